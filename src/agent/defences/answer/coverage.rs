@@ -1,0 +1,120 @@
+//! Whether a draft covers the question: each result used, each failure admitted, each fitting tool tried.
+
+use std::sync::Arc;
+
+use super::ADMISSIONS;
+use super::evidence::Evidence;
+use crate::language::figures::{Figure, Kind, figures};
+use crate::language::{Words, among, fold};
+use crate::question::needs;
+use crate::tools::{BUILT_IN_NAMES, cities, currencies, memory};
+use crate::trace::summary::distinct;
+use crate::trace::{Call, FailureKind, Invocation, Run, history};
+
+/// Questions that a word can answer, with no figure.
+const JUDGEMENTS: &str = "which|should i|do i|will i|is it raining|is it sunny|is it warmer|is it colder|than|what day|weekday|date|zone|timezone";
+const FILLER: &str = "sample|data|rates|with|that|this|from|have|their|there";
+
+pub struct Coverage<'a> {
+    runs: &'a [Arc<Run>],
+    needs: Vec<Invocation>,
+    claims: &'a [Figure],
+    words: &'a Words,
+    evidence: &'a Evidence,
+}
+
+impl<'a> Coverage<'a> {
+    pub fn of(runs: &'a [Arc<Run>], claims: &'a [Figure], words: &'a Words, evidence: &'a Evidence) -> Self {
+        let earlier = history::remembered(runs).next_back().map(|run| needs(run.question(), &[])).unwrap_or_default();
+        let offered = |run: &Run, need: &Invocation| run.start.tools.iter().any(|tool| tool.name == need.name);
+        let needs = runs
+            .last()
+            .into_iter()
+            .flat_map(|run| needs(run.question(), &earlier).into_iter().filter(|need| offered(run, need)));
+        Self { runs, needs: needs.collect(), claims, words, evidence }
+    }
+
+    pub fn ignored(&self) -> Vec<String> {
+        let Some(run) = self.runs.last() else { return Vec::new() };
+        let calls = settled_calls(run);
+        let is_needed = |call: &Call| self.needs.iter().any(|need| meets(call.invocation(), need));
+        // A model may make calls on the way, or to no purpose. Those need not be reported.
+        let any_needed = calls.iter().any(|call| is_needed(call));
+        let is_owed =
+            |call: &Call| !any_needed || is_needed(call) || !BUILT_IN_NAMES.contains(&call.invocation().name.as_str());
+        let any_output = calls.iter().any(|call| call.output().is_some());
+        let is_ignored = |call: &Call| match call.output() {
+            Some(output) => !self.uses(run, call, output),
+            None => (is_needed(call) || !any_output) && !self.words.has_any(ADMISSIONS),
+        };
+        distinct(
+            calls.iter().filter(|call| is_owed(call) && is_ignored(call)).map(|call| call.invocation().signature()),
+        )
+    }
+
+    fn uses(&self, run: &Run, call: &Call, output: &str) -> bool {
+        let call = call.invocation();
+        let given = figures(&call.subject());
+        let is_given = |figure: &Figure| given.iter().any(|it| it.values().next() == figure.values().next());
+        let new: Vec<Figure> =
+            figures(output).into_iter().filter(|it| it.kind != Kind::Date && !is_given(it)).collect();
+        if new.iter().any(|figure| self.claims.iter().any(|claim| self.evidence.rests_on(claim, figure))) {
+            return true;
+        }
+        let question = Words::of(run.question());
+        let is_judgement =
+            question.has_any(JUDGEMENTS) || question.iter().next().is_some_and(|first| among(first, "is|are|does"));
+        let is_telling = |word: &&str| word.len() > 3 && !among(word, FILLER) && !question.has(word);
+        let result = Words::of(output);
+        let mut telling = result.iter().filter(is_telling).peekable();
+        let has_nothing_to_quote = telling.peek().is_none();
+        let quotes_result = telling.any(|word| self.words.has(word));
+        let names_a_side = self.words.has_any("yes|no")
+            || run.calls().any(|it| it.invocation().text("city").is_some_and(|city| self.words.has(city)));
+        (is_judgement && (quotes_result || names_a_side))
+            || (new.is_empty() && (quotes_result || has_nothing_to_quote || !self.claims.is_empty()))
+    }
+
+    pub fn untried(&self) -> Vec<String> {
+        let Some(run) = self.runs.last() else { return Vec::new() };
+        let earlier = history::remembered(self.runs).flat_map(Run::calls).filter(|call| call.output().is_some());
+        let tried: Vec<&Invocation> =
+            run.calls().filter(|call| reached_tool(call)).chain(earlier).map(Call::invocation).collect();
+        let is_untried = |need: &&Invocation| {
+            // A name that is not one of ours may not be a place at all, so the model may pass over it.
+            let is_doubtful = need.text("city").is_some_and(|city| cities::find(city).is_none());
+            let is_excused =
+                is_doubtful && run.calls().any(|call| call.invocation().name == need.name && reached_tool(call));
+            !is_excused && !tried.iter().any(|call| meets(call, need))
+        };
+        self.needs.iter().filter(is_untried).map(|need| format!("{} for {}", need.name, need.subject())).collect()
+    }
+}
+
+fn reached_tool(call: &Call) -> bool {
+    call.result.as_ref().is_some_and(|result| result.checked.is_some())
+}
+
+/// The last word on each distinct call that reached its tool: a result if there ever was one, else its failure.
+pub fn settled_calls(run: &Run) -> Vec<&Call> {
+    let mut settled: Vec<(String, &Call)> = Vec::new();
+    let counts = |call: &&Call| reached_tool(call) && !memory::TOOL_NAMES.contains(&call.invocation().name.as_str());
+    for call in run.calls().filter(counts).filter(|call| call.failure() != Some(FailureKind::NotRun)) {
+        let key = call.invocation().key();
+        match settled.iter_mut().find(|(known, _)| *known == key) {
+            Some((_, earlier)) if call.output().is_some() || earlier.output().is_none() => *earlier = call,
+            Some(_) => {}
+            None => settled.push((key, call)),
+        }
+    }
+    settled.into_iter().map(|(_, call)| call).collect()
+}
+
+/// Loose on purpose: the model may qualify a city, or reach a currency by way of another.
+fn meets(call: &Invocation, need: &Invocation) -> bool {
+    let canonical =
+        |text: &str| fold(cities::find(text).map(|city| city.name).or_else(|| currencies::code(text)).unwrap_or(text));
+    let target = |call: &Invocation| call.text("city").or_else(|| call.text("to_currency")).map(canonical);
+    call.name == need.name
+        && target(call).zip(target(need)).is_some_and(|(a, b)| a.starts_with(&b) || (a.len() > 2 && b.starts_with(&a)))
+}

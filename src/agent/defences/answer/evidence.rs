@@ -1,0 +1,121 @@
+//! The figures that an answer may state: those in the results and the conversation, and simple arithmetic on them.
+
+use std::sync::Arc;
+
+use crate::language::figures::{Figure, Kind, figures};
+use crate::trace::{Run, history};
+
+/// Pairs grow with the square, and so does the chance that one explains a wrong figure by accident.
+const MOST_OPERANDS: usize = 16;
+
+pub struct Evidence {
+    /// Newest first.
+    known: Vec<(Kind, f64)>,
+    derived: Vec<Derived>,
+}
+
+struct Derived {
+    kind: Kind,
+    value: f64,
+    operands: Vec<f64>,
+}
+
+impl Evidence {
+    pub fn of(runs: &[Arc<Run>]) -> Self {
+        let mut known = Vec::new();
+        for run in runs.last().map(Arc::as_ref).into_iter().chain(history::remembered(runs).rev()) {
+            let results = run.calls().rev().filter_map(|call| call.output());
+            // A result's figures have one reading, and the user's may have two.
+            known.extend(results.flat_map(figures).filter_map(|it| Some((it.kind, it.values().next()?))));
+            known.extend(figures(run.question()).iter().flat_map(|it| it.values().map(|value| (it.kind, value))));
+        }
+        let derived = [amounts(&known), temperatures(&known)].into_iter().flatten().collect();
+        let errors = runs.last().into_iter().flat_map(|run| run.calls()).filter(|call| call.failure().is_some());
+        let mut quotable: Vec<String> = errors.filter_map(|call| Some(call.result.as_ref()?.text.clone())).collect();
+        quotable.extend(runs.last().map(|run| run.start.system.clone()));
+        quotable.extend(history::remembered(runs).filter(|run| run.warnings().is_none()).filter_map(Run::answer));
+        known.extend(
+            quotable.iter().flat_map(|text| figures(text)).filter_map(|it| Some((it.kind, it.values().next()?))),
+        );
+        Self { known, derived }
+    }
+
+    pub fn supports(&self, claim: &Figure) -> bool {
+        let has = |wanted: Kind| self.known.iter().any(|(kind, _)| *kind == wanted);
+        let is_harmless = match claim.kind {
+            Kind::SmallCount => true,
+            // Offsets and differences between zones follow from the times, but not by arithmetic on the figures.
+            Kind::Span => has(Kind::Clock),
+            Kind::Date => claim.values().any(|month| month <= 12.0),
+            Kind::Amount | Kind::Temperature | Kind::Clock => false,
+        };
+        is_harmless
+            || self.known.iter().any(|(kind, value)| states(claim, *kind, *value))
+            || self.derived.iter().any(|derived| derived.explains(claim))
+    }
+
+    /// Whether the claim gives `figure`, or something worked out from it.
+    pub fn rests_on(&self, claim: &Figure, figure: &Figure) -> bool {
+        figure.values().take(1).any(|value| {
+            let is_known = || self.known.iter().any(|(kind, value)| states(claim, *kind, *value));
+            let is_operand =
+                || self.derived.iter().any(|derived| derived.operands.contains(&value) && derived.explains(claim));
+            states(claim, figure.kind, value)
+                || (figure.kind == Kind::Clock && claim.kind == Kind::Span)
+                || (!is_known() && is_operand())
+        })
+    }
+}
+
+impl Derived {
+    fn explains(&self, claim: &Figure) -> bool {
+        claim.kind == self.kind && claim.stands_for(self.value)
+    }
+}
+
+/// A temperature of 25 does not follow from the 25th of the month.
+fn states(claim: &Figure, kind: Kind, value: f64) -> bool {
+    let comparable = match (claim.kind, kind) {
+        (Kind::Clock, _) | (_, Kind::Clock) => claim.kind == kind,
+        (Kind::Temperature, Kind::Date) => false,
+        _ => true,
+    };
+    comparable && (claim.stands_for(value) || claim.stands_for(value.abs()))
+}
+
+fn operands(known: &[(Kind, f64)], kinds: &[Kind]) -> Vec<f64> {
+    let mut values = Vec::new();
+    for (_, value) in known.iter().filter(|(kind, _)| kinds.contains(kind)) {
+        if values.len() < MOST_OPERANDS && !values.contains(value) {
+            values.push(*value);
+        }
+    }
+    values
+}
+
+fn pairs(values: &[f64]) -> impl Iterator<Item = (f64, f64)> {
+    values.iter().flat_map(move |a| values.iter().filter(move |b| a != *b).map(move |b| (*a, *b)))
+}
+
+fn amounts(known: &[(Kind, f64)]) -> Vec<Derived> {
+    let values = operands(known, &[Kind::Amount, Kind::SmallCount]);
+    let derived = |value, operands: &[f64]| Derived { kind: Kind::Amount, value, operands: operands.to_vec() };
+    let mut all = Vec::new();
+    for (a, b) in pairs(&values) {
+        all.extend([a + b, a - b, a / b, (a + b) / 2.0].map(|value| derived(value, &[a, b])));
+        // Only between figures of a size, or else a slipped decimal point would pass as a percentage.
+        if (0.01..20.0).contains(&(a / b)) {
+            all.extend([100.0 * a / b, 100.0 * (a / b - 1.0).abs()].map(|value| derived(value, &[a, b])));
+        }
+    }
+    // Running totals, as the newest figures are this run's results.
+    all.extend((3..=values.len()).filter_map(|count| values.get(..count)).map(|some| derived(some.iter().sum(), some)));
+    all
+}
+
+fn temperatures(known: &[(Kind, f64)]) -> Vec<Derived> {
+    let values = operands(known, &[Kind::Temperature]);
+    let derived = |value, operands: &[f64]| Derived { kind: Kind::Temperature, value, operands: operands.to_vec() };
+    let fahrenheit = values.iter().map(|celsius| derived(celsius * 1.8 + 32.0, &[*celsius]));
+    fahrenheit.chain(pairs(&values).map(|(a, b)| derived(a - b, &[a, b]))).collect()
+}

@@ -1,0 +1,44 @@
+//! Break loops: notices calls that bring nothing new, and ends the run with a request that offers no tools.
+
+use std::collections::BTreeMap;
+
+use super::answer;
+use crate::agent::Defence;
+use crate::trace::{Call, FailureKind, Invocation, Note, Run};
+
+const STALE_ITERATIONS: usize = 2;
+
+/// Whether the run already has this call's settled result. A transient failure deserves another try.
+pub fn is_repeat(run: &Run, call: &Invocation) -> bool {
+    let key = call.key();
+    run.calls().any(|earlier| earlier.result.is_some() && !may_pass(earlier) && earlier.invocation().key() == key)
+}
+
+fn may_pass(call: &Call) -> bool {
+    call.output().is_none() && call.failure().is_some_and(FailureKind::is_transient)
+}
+
+/// Whether the next request should go without tools.
+pub fn must_wrap_up(run: &Run) -> bool {
+    let is_last = run.iterations.len() + 1 >= run.policy().limits.cap as usize && !run.iterations.is_empty();
+    run.policy().has(Defence::BreakLoops) && (is_last || stale_iterations(run) >= STALE_ITERATIONS)
+}
+
+/// Counted over the whole run, so that A, B, A, B is caught as well as A, A, A.
+fn stale_iterations(run: &Run) -> usize {
+    let mut seen = BTreeMap::new();
+    let mut is_new = |call: &Call| {
+        let times = seen.entry((call.invocation().key(), call.output().is_some())).or_insert(0);
+        *times += 1;
+        *times <= if may_pass(call) { 2 } else { 1 }
+    };
+    let with_calls = run.iterations.iter().filter(|iteration| !iteration.calls.is_empty());
+    with_calls.filter(|iteration| iteration.calls.iter().filter(|call| is_new(call)).count() == 0).count()
+}
+
+pub fn wrap_up_note(run: &Run) -> Note {
+    Note {
+        defence: Defence::BreakLoops,
+        text: format!("No more tools can be called. {}", answer::request_for_answer(run)),
+    }
+}

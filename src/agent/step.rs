@@ -1,0 +1,110 @@
+//! What a run does next, decided from its recorded events and its policy alone.
+
+use std::sync::Arc;
+
+use super::Defence;
+use super::defences::{answer, loops, replies};
+use crate::faults::Dice;
+use crate::model::{ModelErrorKind, Reply};
+use crate::trace::{Ending, Failure, Flaw, Invocation, Iteration, Note, Plan, Run, Status};
+
+#[derive(Debug, PartialEq)]
+pub enum Step {
+    BeginIteration(Plan),
+    AskModel,
+    CallTool(Invocation),
+    Reject(Flaw),
+    Finish(Ending),
+}
+
+/// For the last of `runs`. `None` once it has ended.
+pub fn next_step(runs: &[Arc<Run>]) -> Option<Step> {
+    let run = runs.last().filter(|run| run.ending.is_none())?;
+    let Some(last) = run.iterations.last() else { return Some(go_on(runs, run, None)) };
+    let has_failed_call = last.calls.iter().any(|call| call.status() == Some(Status::Error));
+    Some(match (&last.rejection, &last.reply, last.unfinished_call()) {
+        _ if has_failed_call && !run.policy().has(Defence::ReturnErrors) => Step::Finish(Ending::Failed(Failure::Call)),
+        (_, _, Some(call)) => Step::CallTool(call.asked.clone()),
+        (Some(flaw), ..) if is_over_budget(run, flaw) => give_up(run, Ending::Failed(Failure::Reply(flaw.clone()))),
+        (Some(flaw), ..) => go_on(runs, run, Some(flaw)),
+        (None, None, _) => without_reply(run, last),
+        (None, Some(reply), _) if last.calls.is_empty() => judge(runs, run, reply),
+        (None, Some(_), _) => go_on(runs, run, None),
+    })
+}
+
+fn without_reply(run: &Run, iteration: &Iteration) -> Step {
+    match iteration.failed_requests.last().map(|(_, failed)| failed).filter(|failed| failed.retry_in_ms.is_none()) {
+        None => Step::AskModel,
+        // The model's mistake, so the same request would fail the same way.
+        Some(failed)
+            if failed.error.kind == ModelErrorKind::UnparsedCall && run.policy().has(Defence::CheckReplies) =>
+        {
+            Step::Reject(Flaw::UnparsedCall)
+        }
+        Some(failed) => give_up(run, Ending::Failed(Failure::Request(failed.error.clone()))),
+    }
+}
+
+/// A reply with no calls to run is the answer, unless something is wrong with it.
+fn judge(runs: &[Arc<Run>], run: &Run, reply: &Reply) -> Step {
+    let policy = run.policy();
+    if !reply.calls.is_empty() && !reply.is_cut() {
+        return Step::Reject(Flaw::UnofferedCall);
+    }
+    if let Some(flaw) = policy.has(Defence::CheckReplies).then(|| replies::flaw(run, reply)).flatten() {
+        return Step::Reject(flaw);
+    }
+    if let Some(flaw) = reply.defect() {
+        return give_up(run, Ending::Failed(Failure::Reply(flaw)));
+    }
+    match policy.has(Defence::CheckAnswer).then(|| answer::check(runs, &reply.text())).flatten() {
+        Some(findings) => Step::Reject(Flaw::Answer(findings)),
+        None => Step::Finish(Ending::Answered { iteration: run.iterations.len() - 1 }),
+    }
+}
+
+fn is_over_budget(run: &Run, flaw: &Flaw) -> bool {
+    let limits = run.policy().limits;
+    let budget = if flaw.defence() == Defence::CheckAnswer { limits.redrafts } else { limits.corrections };
+    let rejections = run.iterations.iter().filter_map(|iteration| iteration.rejection.as_ref());
+    // A model that only ever calls tools is ended by the cap.
+    *flaw != Flaw::UnofferedCall && rejections.filter(|it| it.defence() == flaw.defence()).count() > budget as usize
+}
+
+fn go_on(runs: &[Arc<Run>], run: &Run, after: Option<&Flaw>) -> Step {
+    if run.iterations.len() >= run.policy().limits.cap as usize {
+        return give_up(run, Ending::Capped);
+    }
+    let with_tools = !loops::must_wrap_up(run);
+    let note = match after {
+        _ if !with_tools => Some(loops::wrap_up_note(run)),
+        Some(flaw @ Flaw::Answer(findings)) => {
+            Some(Note { defence: flaw.defence(), text: answer::correction(run, findings) })
+        }
+        Some(flaw) => Some(Note { defence: flaw.defence(), text: replies::correction(run, flaw) }),
+        None => None,
+    };
+    // A note that already ends the history is not said twice. The new seed is then the change, unless sampling is greedy.
+    let unanswered = run.iterations.iter().rev().take_while(|iteration| iteration.calls.is_empty());
+    let standing = unanswered.flat_map(|iteration| iteration.plan.notes.last()).next();
+    let note = note.filter(|note| standing != Some(note) || run.start.model.temperature == 0.0);
+    let seed = Dice(run.start.scenario.seed).model_seed(runs.len(), run.iterations.len());
+    Step::BeginIteration(Plan { with_tools, seed, notes: note.into_iter().collect() })
+}
+
+/// Ends the run with its best rejected draft, or `otherwise` if there is none.
+fn give_up(run: &Run, otherwise: Ending) -> Step {
+    let last_calls = run.iterations.iter().rposition(|iteration| !iteration.calls.is_empty());
+    let drafts = run
+        .iterations
+        .iter()
+        .enumerate()
+        .rev()
+        .filter_map(|(position, iteration)| Some((position, iteration.findings()?)));
+    // A draft written with all the results in hand beats one written before, and one that uses them beats one that says nothing.
+    let best = drafts.min_by_key(|(position, findings)| {
+        (Some(*position) < last_calls, findings.ignored.len() + findings.untried.len(), findings.count())
+    });
+    Step::Finish(best.map_or(otherwise, |(iteration, _)| Ending::Answered { iteration }))
+}

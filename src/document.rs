@@ -1,0 +1,99 @@
+//! The envelope of everything that Rebound saves or opens: JSON that names its `format` and `version`.
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::language::{clip, quote};
+
+pub struct Format {
+    /// The `format` field, without its `rebound.` prefix.
+    pub name: &'static str,
+    pub version: u64,
+    pub limit_mb: usize,
+}
+
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub enum ReadError {
+    #[error("it is larger than the limit of {0} MB")]
+    TooLarge(usize),
+    #[error("it is empty")]
+    Empty,
+    #[error("it is not JSON, or was cut short ({0})")]
+    NotJson(String),
+    #[error("it is not a Rebound {expected} file (its format is {found})")]
+    Foreign { expected: &'static str, found: String },
+    #[error("it is from a newer Rebound (format version {found}; this one reads up to {supported})")]
+    Newer { found: u64, supported: u64 },
+    #[error("it is damaged: {0}")]
+    Damaged(String),
+}
+
+#[derive(serde::Deserialize)]
+struct Header {
+    format: Option<Value>,
+    version: Option<Value>,
+}
+
+#[derive(Serialize)]
+struct Envelope<'a, T> {
+    format: String,
+    version: u64,
+    #[serde(flatten)]
+    body: &'a T,
+}
+
+impl Format {
+    pub fn wrap<'a, T: Serialize>(&self, body: &'a T) -> impl Serialize + 'a {
+        Envelope { format: format!("rebound.{}", self.name), version: self.version, body }
+    }
+
+    pub fn check_size(&self, bytes: u64) -> Result<(), ReadError> {
+        if bytes > (self.limit_mb as u64) << 20 { Err(ReadError::TooLarge(self.limit_mb)) } else { Ok(()) }
+    }
+
+    pub fn read<T: DeserializeOwned>(&self, text: &str) -> Result<T, ReadError> {
+        serde_json::from_str(self.check(text)?).map_err(damaged)
+    }
+
+    /// The header comes first, so that a newer file is called newer and not damaged.
+    fn check<'a>(&self, text: &'a str) -> Result<&'a str, ReadError> {
+        self.check_size(text.len() as u64)?;
+        let text = text.trim_start_matches('\u{feff}');
+        let foreign = |found| ReadError::Foreign { expected: self.name, found };
+        let header: Header = match serde_json::from_str(text) {
+            Ok(header) => header,
+            Err(_) if text.trim().is_empty() => return Err(ReadError::Empty),
+            Err(error) if error.is_data() => return Err(foreign("not stated".into())),
+            Err(error) => return Err(ReadError::NotJson(error.to_string())),
+        };
+        match header.format.as_ref().and_then(Value::as_str) {
+            Some(format) if format.strip_prefix("rebound.") == Some(self.name) => {}
+            other => return Err(foreign(other.map_or("not stated".into(), quote))),
+        }
+        match header.version.as_ref().and_then(Value::as_u64) {
+            Some(found) if found > self.version => Err(ReadError::Newer { found, supported: self.version }),
+            Some(1..) => Ok(text),
+            _ => Err(damaged("its version is missing or not a whole number from 1")),
+        }
+    }
+}
+
+pub fn damaged(cause: impl ToString) -> ReadError {
+    ReadError::Damaged(clip(&cause.to_string(), 300))
+}
+
+// Serialising fails only for maps with keys that are not strings, and we have none.
+pub fn compact(value: &impl Serialize) -> String {
+    serde_json::to_string(value).unwrap_or_default()
+}
+
+/// Indented, for a file. A literal U+FFFD is escaped, as on opening it means that the file was saved in the wrong encoding.
+pub fn pretty(value: &impl Serialize) -> String {
+    indent(&compact(value)).replace('\u{fffd}', "\\ufffd")
+}
+
+/// Going through a `Value` spares the build a second copy of every serialiser.
+fn indent(json: &str) -> String {
+    serde_json::from_str::<Value>(json).map_or_else(|_| json.to_owned(), |value| format!("{value:#}\n"))
+}

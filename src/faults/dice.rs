@@ -1,0 +1,23 @@
+//! Chance as a function of a seed and a key. With no sequence to fall out of step, two runs meet the same faults
+//! however their calls are ordered. Links depend on these values, so the hash and the keys must not change.
+
+use siphasher::sip::SipHasher13;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Dice(pub u32);
+
+impl Dice {
+    /// A number in `0.0..1.0`.
+    pub fn roll(self, key: &str) -> f64 {
+        f64::from(self.number(key)) / 2f64.powi(32)
+    }
+
+    pub fn number(self, key: &str) -> u32 {
+        (SipHasher13::new_with_keys(self.0.into(), 0).hash(key.as_bytes()) >> 32) as u32
+    }
+
+    /// Different for every iteration, so that asking again does not replay a mistake. It fits a signed 32-bit integer.
+    pub fn model_seed(self, run: usize, iteration: usize) -> u32 {
+        self.number(&format!("model {run} {iteration}")) >> 1
+    }
+}

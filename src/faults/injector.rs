@@ -1,0 +1,127 @@
+//! Decides which of a run's faults strike, and keeps note of them for the cards.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::time::Duration;
+
+use futures::future::pending;
+
+use super::{Dice, Fault, FaultKind, Outage, Trigger};
+use crate::agent::User;
+use crate::lab::Scenario;
+use crate::time::Clock;
+use crate::tools::{ToolError, local_time};
+use crate::trace::Invocation;
+use crate::trace::summary::distinct;
+
+pub struct Injector {
+    faults: Vec<Fault>,
+    outage: Outage,
+    user: Rc<dyn User>,
+    dice: Dice,
+    counts: RefCell<BTreeMap<String, u32>>,
+    struck: RefCell<Vec<FaultKind>>,
+}
+
+/// The faults of one call to a tool.
+pub struct CallFaults<'a> {
+    injector: &'a Injector,
+    tool: String,
+    key: String,
+    /// What every attempt meets.
+    lasting: Option<ToolError>,
+}
+
+impl Injector {
+    pub fn new(scenario: &Scenario, user: Rc<dyn User>) -> Self {
+        let (counts, struck) = Default::default();
+        Self {
+            faults: scenario.faults.clone(),
+            outage: scenario.outage,
+            user,
+            dice: Dice(scenario.seed),
+            counts,
+            struck,
+        }
+    }
+
+    /// The faults that have struck since this was last called.
+    pub fn take_struck(&self) -> Vec<FaultKind> {
+        distinct(self.struck.take())
+    }
+
+    pub(super) fn stages(&self, kinds: &[FaultKind]) -> bool {
+        self.faults.iter().any(|fault| kinds.contains(&fault.kind))
+    }
+
+    /// `what`, with how often it has come up in this run.
+    pub(super) fn occasion(&self, what: &str) -> String {
+        format!("{what} #{}", self.count(what))
+    }
+
+    fn count(&self, what: &str) -> u32 {
+        let mut counts = self.counts.borrow_mut();
+        let count = counts.entry(what.into()).or_default();
+        *count += 1;
+        *count
+    }
+
+    /// The fault of this kind that strikes on this occasion, if any. Only ask where one could.
+    pub(super) fn strikes(&self, kind: FaultKind, tool: &str, occasion: &str) -> Option<&Fault> {
+        let aimed = |fault: &Fault| {
+            fault.kind == kind && (!kind.has_target() || fault.tool.as_ref().is_none_or(|it| it == tool))
+        };
+        let fires = |position: usize, fault: &Fault| match fault.trigger {
+            Trigger::Always => true,
+            Trigger::First(times) => self.count(&format!("fault {position}")) <= times,
+            Trigger::Rate(rate) => self.dice.roll(&format!("{kind:?} {occasion}")) < rate,
+        };
+        let (_, fault) =
+            self.faults.iter().enumerate().find(|(position, fault)| aimed(fault) && fires(*position, fault))?;
+        self.struck.borrow_mut().push(kind);
+        Some(fault)
+    }
+
+    pub fn for_call(&self, call: &Invocation) -> CallFaults<'_> {
+        let key = self.occasion(&call.key());
+        let toggle = self.user.outage().unwrap_or(self.outage);
+        let lasting =
+            if toggle.on && call.name == local_time::NAME && self.dice.roll(&format!("toggle {key}")) < toggle.rate {
+                self.struck.borrow_mut().push(FaultKind::Outage);
+                Some(ToolError::Unavailable("the geocoding service is down".into()))
+            } else if self.strikes(FaultKind::Outage, &call.name, &key).is_some() {
+                Some(ToolError::Unavailable("its service is down".into()))
+            } else {
+                self.strikes(FaultKind::Crash, &call.name, &key).map(|_| ToolError::Unexpected("it crashed".into()))
+            };
+        CallFaults { injector: self, tool: call.name.clone(), key, lasting }
+    }
+}
+
+impl CallFaults<'_> {
+    /// Goes before an attempt, and fails or delays it.
+    pub async fn strike(&self, attempt: u32, clock: &dyn Clock) -> Result<(), ToolError> {
+        let occasion = format!("{} attempt {attempt}", self.key);
+        let strikes = |kind| {
+            self.injector.strikes(kind, &self.tool, &occasion).map(|fault| Duration::from_secs(fault.wait_s.into()))
+        };
+        if let Some(error) = &self.lasting {
+            return Err(error.clone());
+        }
+        if let Some(wait) = strikes(FaultKind::RateLimit) {
+            return Err(ToolError::RateLimited { wait: Some(wait) });
+        }
+        if let Some(wait) = strikes(FaultKind::Slow) {
+            clock.sleep(wait).await;
+        }
+        if strikes(FaultKind::Hang).is_some() {
+            pending::<()>().await;
+        }
+        strikes(FaultKind::Flaky).map_or(Ok(()), |_| Err(ToolError::Unavailable("the connection was reset".into())))
+    }
+
+    pub fn jitter(&self, attempt: u32) -> f64 {
+        self.injector.dice.roll(&format!("jitter {} attempt {attempt}", self.key))
+    }
+}

@@ -1,0 +1,78 @@
+//! The mistakes that are put into a model's mouth.
+
+use serde_json::Value;
+
+use super::{FaultKind, Injector};
+use crate::document::compact;
+use crate::language::figures::{Kind, figures};
+use crate::model::Reply;
+use crate::model::wire::ToolCall;
+use crate::trace::Invocation;
+
+/// `repeatable` holds the model's last calls, if it may still call tools.
+pub fn reply(injector: &Injector, mut reply: Reply, mut repeatable: Vec<ToolCall>) -> Reply {
+    let occasion = injector.occasion("reply");
+    let strikes = |kind, tool: &str| injector.strikes(kind, tool, &occasion).is_some();
+    if strikes(FaultKind::EmptyReply, "") {
+        return Reply {
+            prompt_tokens: reply.prompt_tokens,
+            reply_tokens: 1,
+            done_reason: "stop".into(),
+            ..Reply::default()
+        };
+    }
+    if reply.calls.is_empty() {
+        repeatable.retain(|call| strikes(FaultKind::RepeatedCall, &call.function.name));
+        if !repeatable.is_empty() {
+            repeatable.iter_mut().for_each(|call| call.id.push('r'));
+            return Reply { content: String::new(), calls: repeatable, ..reply };
+        }
+        if let Some(altered) = with_wrong_figure(&reply.content).filter(|_| strikes(FaultKind::WrongFigure, "")) {
+            reply.content = altered;
+        }
+    } else if reply.calls.iter().any(|call| strikes(FaultKind::LeakedCall, &call.function.name)) {
+        reply.content =
+            reply.calls.drain(..).map(|call| format!("<tool_call>{}</tool_call>\n", compact(&call.function))).collect();
+    }
+    reply.calls.iter_mut().for_each(|call| garble(injector, &mut call.function));
+    reply
+}
+
+fn garble(injector: &Injector, call: &mut Invocation) {
+    let (tool, occasion) = (call.name.clone(), injector.occasion(&format!("written {}", call.key())));
+    let strikes = |kind| injector.strikes(kind, &tool, &occasion).is_some();
+    if call.arguments.values().any(Value::is_number) && strikes(FaultKind::NumberAsString) {
+        call.arguments
+            .values_mut()
+            .filter(|value| value.is_number())
+            .for_each(|value| *value = value.to_string().into());
+    }
+    if let Some(name) = call.arguments.keys().next().cloned().filter(|_| strikes(FaultKind::WrongArgument)) {
+        let value = call.arguments.remove(&name).unwrap_or_default();
+        call.arguments.insert(if name == "city" { "town".into() } else { format!("input_{name}") }, value);
+    }
+    if let Some(name) = call.arguments.keys().next_back().cloned().filter(|_| strikes(FaultKind::MissingArgument)) {
+        call.arguments.remove(&name);
+    }
+    if strikes(FaultKind::InventedTool) {
+        call.name = format!("lookup_{}", tool.split_once('_').map_or(tool.as_str(), |(_, rest)| rest));
+    }
+}
+
+/// Changes the second digit of the longest figure, which keeps it plausible and a time of day valid.
+fn with_wrong_figure(text: &str) -> Option<String> {
+    let figure = figures(text)
+        .into_iter()
+        .rev()
+        .filter(|it| !matches!(it.kind, Kind::Date | Kind::SmallCount))
+        .max_by_key(|it| it.text.len())?;
+    let (offset, digit) =
+        figure.text.char_indices().filter_map(|(offset, c)| Some((offset, c.to_digit(10)?))).take(2).last()?;
+    let position = figure.span.start + offset;
+    Some(format!(
+        "{}{}{}",
+        text.get(..position)?,
+        if digit >= 3 { digit - 3 } else { digit + 1 },
+        text.get(position + 1..)?
+    ))
+}

@@ -1,0 +1,13 @@
+//! Running things again: scenarios and their links, comparisons, lessons and trials.
+
+pub mod compare;
+pub mod grading;
+pub mod lesson;
+pub mod link;
+pub mod questions;
+pub mod results;
+mod scenario;
+pub mod statistics;
+pub mod trials;
+
+pub use scenario::Scenario;

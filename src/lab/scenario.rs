@@ -1,0 +1,75 @@
+//! All that is needed to run something again. It names no server and no model.
+
+use serde::{Deserialize, Serialize};
+
+use crate::agent::Policy;
+use crate::faults::{Fault, Outage};
+use crate::language::thousands;
+use crate::tools::own::{MOST_TOOLS, OwnTool};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Scenario {
+    pub question: String,
+    pub faults: Vec<Fault>,
+    pub outage: Outage,
+    pub seed: u32,
+    pub policy: Policy,
+    pub system: String,
+    /// The own tools that are on.
+    pub own_tools: Vec<OwnTool>,
+    /// The built-in tools that are off.
+    pub tools_off: Vec<String>,
+}
+
+impl Default for Scenario {
+    fn default() -> Self {
+        Self {
+            question: String::new(),
+            faults: Vec::new(),
+            outage: Outage::default(),
+            seed: 0,
+            policy: Policy::default(),
+            system: Self::USUAL_SYSTEM.into(),
+            own_tools: Vec::new(),
+            tools_off: Vec::new(),
+        }
+    }
+}
+
+impl Scenario {
+    pub const USUAL_SYSTEM: &str = "You are a helpful assistant. Look facts up with your tools, and never guess them. \
+                                    If a call fails, correct it, or tell the user what you could not find out.";
+    pub const LONGEST_TEXT: usize = 100_000;
+    pub const MOST_FAULTS: usize = 30;
+
+    /// Every scenario passes this before it runs, and every one from a link or file before it is used.
+    pub fn validate(&self) -> Result<(), String> {
+        let sizes = [
+            (self.question.chars().count(), Self::LONGEST_TEXT, "characters in the question"),
+            (self.system.chars().count(), Self::LONGEST_TEXT, "characters in the system prompt"),
+            (self.faults.len(), Self::MOST_FAULTS, "faults"),
+            (self.own_tools.len(), MOST_TOOLS, "own tools"),
+        ];
+        if let Some((size, limit, what)) = sizes.into_iter().find(|(size, limit, _)| size > limit) {
+            return Err(format!("there are {} {what}, and the limit is {}", thousands(size), thousands(limit)));
+        }
+        if !(0.0..=1.0).contains(&self.outage.rate) {
+            return Err(format!("the outage's rate is {}, but must be from 0 to 1", self.outage.rate));
+        }
+        if let Some(twice) =
+            self.own_tools.iter().find(|tool| self.own_tools.iter().filter(|it| it.name == tool.name).count() > 1)
+        {
+            return twice.validate().and(Err(format!("two own tools are named {}", twice.name)));
+        }
+        self.faults.iter().try_for_each(Fault::validate)?;
+        self.own_tools.iter().try_for_each(OwnTool::validate)?;
+        self.policy.validate()
+    }
+
+    /// Every fault that is staged, in words.
+    pub fn staged(&self) -> Vec<String> {
+        let outage = self.outage.on.then(|| format!("geocoding outage, {:.0}% of the time", self.outage.rate * 100.0));
+        outage.into_iter().chain(self.faults.iter().map(Fault::describe)).collect()
+    }
+}

@@ -1,0 +1,29 @@
+//! The two statistics that trials report.
+
+/// The 95% Wilson score interval of a success rate. With no trials, it is everything.
+pub fn wilson(successes: usize, trials: usize) -> (f64, f64) {
+    const Z: f64 = 1.959_963_984_540_054;
+    if trials == 0 {
+        return (0.0, 1.0);
+    }
+    let (s, n) = (successes as f64, trials as f64);
+    let centre = (s + Z * Z / 2.0) / (n + Z * Z);
+    let half_width = Z / (n + Z * Z) * (s * (n - s) / n + Z * Z / 4.0).sqrt();
+    ((centre - half_width).max(0.0), (centre + half_width).min(1.0))
+}
+
+/// pass^k for k from 1: the chance that k trials of one question all succeed, averaged over the questions.
+///
+/// Each question is its successes and trials. After a Stop some have fewer trials, and k only goes up to the fewest.
+pub fn pass_k(questions: &[(usize, usize)]) -> Vec<f64> {
+    let fewest = questions.iter().map(|(_, trials)| *trials).min().unwrap_or(0);
+    // C(c,k)/C(n,k) as a running product, which cannot overflow.
+    let mut chances = vec![1.0; questions.len()];
+    let next = |drawn: usize| {
+        for (chance, (successes, trials)) in chances.iter_mut().zip(questions) {
+            *chance *= successes.saturating_sub(drawn) as f64 / (trials - drawn) as f64;
+        }
+        chances.iter().sum::<f64>() / questions.len() as f64
+    };
+    (0..fewest).map(next).collect()
+}

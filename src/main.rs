@@ -1,0 +1,22 @@
+//! Rebound: a tool-calling agent that runs in the browser, and recovers in plain sight.
+//!
+//! Read `trace::Event` first, then `agent::step`. Only `browser` and `ui` name web crates; the rest is tested natively.
+
+// Natively there is no page, so much is only reached from tests. The wasm32 build is the one that finds dead code.
+#![cfg_attr(not(target_arch = "wasm32"), allow(dead_code, unused_imports))]
+
+mod agent;
+mod document;
+mod faults;
+mod lab;
+mod language;
+mod model;
+mod question;
+#[cfg(test)]
+#[path = "../tests/scenarios/mod.rs"]
+mod scenarios;
+mod time;
+mod tools;
+mod trace;
+
+fn main() {}

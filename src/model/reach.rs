@@ -1,0 +1,186 @@
+//! Why a page cannot reach Ollama, and the fix for this origin and this operating system.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Obstacle {
+    BadAddress,
+    NotRunning,
+    /// Still pending: a slow server, or a permission prompt that nobody has answered.
+    NoAnswerYet,
+    NotOllama,
+    OriginRefused,
+    HostRefused,
+    BrowserBlocked,
+    NoModel,
+    NoTools,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum System {
+    Mac,
+    Windows,
+    Linux,
+}
+
+/// A sentence, and the command that it speaks of.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Step {
+    pub text: String,
+    pub command: Option<String>,
+}
+
+/// An address as typed, made into a base URL. A trailing slash would cause a redirect that looks like a refusal.
+pub fn base_url(typed: &str) -> String {
+    let typed = typed.trim();
+    if typed.is_empty() {
+        return super::server::DEFAULT_ADDRESS.into();
+    }
+    let (scheme, rest) = typed.split_once("://").map_or((None, typed), |(scheme, rest)| (Some(scheme), rest));
+    let rest = rest.trim_end_matches('/');
+    let rest = ["/api/chat", "/api", "/v1"].iter().find_map(|path| rest.strip_suffix(path)).unwrap_or(rest);
+    let (host, path) = rest.split_at_checked(rest.find('/').unwrap_or(rest.len())).unwrap_or((rest, ""));
+    // As in OLLAMA_HOST: no scheme and no port means Ollama's own port.
+    let port = if scheme.is_none() && (!host.contains(':') || host.ends_with(']')) { ":11434" } else { "" };
+    format!("{}://{host}{port}{path}", scheme.unwrap_or("http").to_lowercase())
+}
+
+impl System {
+    pub fn from_user_agent(agent: &str) -> Self {
+        if agent.contains("Windows") {
+            Self::Windows
+        } else if agent.contains("Mac") {
+            Self::Mac
+        } else {
+            Self::Linux
+        }
+    }
+}
+
+impl Obstacle {
+    /// Every failed fetch is the same `TypeError`. A `no-cors` fetch and the permission, read afterwards, tell them apart.
+    pub fn behind_failed_fetch(something_listens: bool, permission_denied: bool) -> Self {
+        match (something_listens, permission_denied) {
+            (true, _) => Self::OriginRefused,
+            (false, true) => Self::BrowserBlocked,
+            (false, false) => Self::NotRunning,
+        }
+    }
+
+    /// The page's `data-connection`.
+    pub fn state(self) -> &'static str {
+        match self {
+            Self::BadAddress | Self::NotRunning | Self::NoAnswerYet | Self::NotOllama => "unreachable",
+            Self::OriginRefused | Self::HostRefused => "origin-refused",
+            Self::BrowserBlocked => "browser-blocked",
+            Self::NoModel => "no-model",
+            Self::NoTools => "no-tools",
+        }
+    }
+
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::BadAddress => "That is not a web address",
+            Self::NotRunning => "Ollama is not running",
+            Self::NoAnswerYet => "No answer from Ollama yet",
+            Self::NotOllama => "That server is not Ollama",
+            Self::OriginRefused => "Ollama refuses this page",
+            Self::HostRefused => "Ollama refuses this host name",
+            Self::BrowserBlocked => "The browser blocks Ollama",
+            Self::NoModel => "No model is installed",
+            Self::NoTools => "This model cannot use tools",
+        }
+    }
+
+    pub fn fix(self, address: &str, origin: &str, system: System) -> Vec<Step> {
+        let pull = |text| run(text, format!("ollama pull {}", super::server::SUGGESTED_MODEL));
+        match self {
+            Self::BadAddress => vec![say("In Settings, give Ollama's host and port, such as 127.0.0.1:11434.")],
+            Self::NotRunning => {
+                let start = match system {
+                    System::Mac => run("Open the Ollama app, or run:", "open -a Ollama"),
+                    System::Windows => run("Open Ollama from the Start menu, or run:", "ollama serve"),
+                    System::Linux => run("Start it:", "ollama serve"),
+                };
+                let absent =
+                    say(&format!("Nothing answers at {address}. If you have no Ollama, get it from ollama.com."));
+                let safari = "Already running? Safari, and any browser on an insecure site, blocks this without \
+                              asking. Serve Rebound from localhost instead.";
+                [absent, start].into_iter().chain((!is_local(origin)).then(|| say(safari))).collect()
+            }
+            Self::NoAnswerYet => vec![say(&format!(
+                "The request to {address} is still open. If the browser asks whether this page may reach your \
+                 computer, allow it. Otherwise check the address in Settings."
+            ))],
+            Self::NotOllama => {
+                vec![say(&format!("Something else answers at {address}. Check the address in Settings."))]
+            }
+            Self::OriginRefused => allow_origin(origin, system),
+            Self::HostRefused => {
+                vec![say("Use 127.0.0.1 in Settings, or have your tunnel send `Host: localhost:11434`.")]
+            }
+            Self::BrowserBlocked => vec![
+                say("This site may not reach programs on your computer. Open the site settings from the icon in the \
+                     address bar, and allow local network access."),
+                say("Or serve Rebound from localhost, which needs no permission."),
+            ],
+            Self::NoModel => vec![pull("Ollama is running. Pull a model with the button below, or in a terminal:")],
+            Self::NoTools => vec![pull("Choose another model in Settings, or pull one that can call tools:")],
+        }
+    }
+}
+
+/// A page opened from disk has the origin `null`, which Ollama refuses and crashes on if asked to allow.
+pub fn serve_from_localhost(file_name: &str, system: System) -> Vec<Step> {
+    let python = if system == System::Windows { "py" } else { "python3" };
+    vec![
+        run(
+            "Ollama refuses pages opened from disk. To use a real model, run this in the file's folder:",
+            format!("{python} -m http.server 8000 --bind 127.0.0.1"),
+        ),
+        run("Then open:", format!("http://localhost:8000/{file_name}")),
+    ]
+}
+
+fn allow_origin(origin: &str, system: System) -> Vec<Step> {
+    let in_terminal = "If you start Ollama in a terminal, stop it and run:";
+    let from_shell = run(in_terminal, format!("OLLAMA_ORIGINS=\"{origin}\" ollama serve"));
+    match system {
+        System::Mac => vec![
+            run(
+                "Run this, then quit and reopen the Ollama app:",
+                format!("launchctl setenv OLLAMA_ORIGINS \"{origin}\""),
+            ),
+            from_shell,
+        ],
+        System::Windows => {
+            vec![run(
+                "Quit Ollama from the tray, run this, and start it again:",
+                format!("setx OLLAMA_ORIGINS \"{origin}\""),
+            )]
+        }
+        System::Linux => vec![
+            run(
+                "Run `sudo systemctl edit ollama.service` and add:",
+                format!("[Service]\nEnvironment=\"OLLAMA_ORIGINS={origin}\""),
+            ),
+            run("Then restart it:", "sudo systemctl daemon-reload && sudo systemctl restart ollama"),
+            from_shell,
+        ],
+    }
+}
+
+/// Whether a page from this origin may reach Ollama with no set-up.
+pub fn is_local(origin: &str) -> bool {
+    origin
+        .split("://")
+        .nth(1)
+        .and_then(|rest| rest.split(':').next())
+        .is_some_and(|host| matches!(host, "localhost" | "127.0.0.1"))
+}
+
+fn say(text: &str) -> Step {
+    Step { text: text.into(), command: None }
+}
+
+fn run(text: &str, command: impl Into<String>) -> Step {
+    Step { text: text.into(), command: Some(command.into()) }
+}

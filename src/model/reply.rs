@@ -1,0 +1,69 @@
+//! A model's reply, or a piece of one.
+
+use serde::{Deserialize, Serialize};
+
+use super::wire::ToolCall;
+use crate::trace::Flaw;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Reply {
+    pub content: String,
+    pub thinking: String,
+    pub calls: Vec<ToolCall>,
+    pub done_reason: String,
+    pub prompt_tokens: u32,
+    pub reply_tokens: u32,
+    pub load_ms: u64,
+}
+
+impl Reply {
+    pub fn saying(content: impl Into<String>) -> Self {
+        Self { content: content.into(), ..Self::default() }
+    }
+
+    /// Adds the next piece of the stream. Only the last piece has the reason and the counts.
+    pub fn append(&mut self, piece: Self) {
+        self.content.push_str(&piece.content);
+        self.thinking.push_str(&piece.thinking);
+        self.calls.extend(piece.calls);
+        self.done_reason = piece.done_reason;
+        (self.prompt_tokens, self.reply_tokens, self.load_ms) =
+            (piece.prompt_tokens, piece.reply_tokens, piece.load_ms);
+    }
+
+    /// A cut reply can hold a call that looks whole but has half a value.
+    pub fn is_cut(&self) -> bool {
+        self.done_reason == "length"
+    }
+
+    pub fn tokens(&self) -> u64 {
+        u64::from(self.prompt_tokens) + u64::from(self.reply_tokens)
+    }
+
+    /// The content to show, without the thought markers that Gemma 4 sometimes leaks.
+    pub fn text(&self) -> String {
+        const OPEN: &str = "<|channel>";
+        const CLOSE: &str = "<channel|>";
+        let content = self.content.trim_start();
+        let leaked_thought = content.strip_prefix(OPEN).unwrap_or(content).strip_prefix("thought");
+        let answer = leaked_thought.and_then(|thought| thought.split_once(CLOSE)).map_or(content, |(_, answer)| answer);
+        answer.replace(OPEN, "").replace(CLOSE, "").trim().to_owned()
+    }
+
+    /// What makes this reply unusable under any policy.
+    pub fn defect(&self) -> Option<Flaw> {
+        /// An end marker and a little white space; any call takes more.
+        const TOKENS_OF_SILENCE: u32 = 3;
+        if self.is_cut() {
+            Some(Flaw::Cut)
+        } else if !self.calls.is_empty() || !self.text().is_empty() {
+            None
+        } else if !self.thinking.trim().is_empty() {
+            Some(Flaw::OnlyThinking)
+        } else if self.reply_tokens > TOKENS_OF_SILENCE {
+            Some(Flaw::Dropped)
+        } else {
+            Some(Flaw::Empty)
+        }
+    }
+}

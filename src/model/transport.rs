@@ -1,0 +1,64 @@
+//! The seam between the app and any HTTP service: a request in, a status and bytes out.
+
+use futures::future::LocalBoxFuture;
+use futures::stream::{self, LocalBoxStream};
+use futures::{StreamExt, TryStreamExt};
+
+/// Dropping the future or the body cancels the request.
+pub trait Transport {
+    fn send(&self, request: Request) -> LocalBoxFuture<'_, Result<Response, TransportError>>;
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Request {
+    /// Path and query, from the first slash.
+    pub path: String,
+    /// A JSON body makes it a POST.
+    pub body: Option<String>,
+}
+
+pub type Body = LocalBoxStream<'static, Result<Vec<u8>, TransportError>>;
+
+pub struct Response {
+    pub status: u16,
+    /// The `Retry-After` header, where a page may read it and it counts seconds.
+    pub retry_after_s: Option<u32>,
+    pub body: Body,
+}
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("{0}")]
+pub struct TransportError(pub String);
+
+impl Request {
+    pub fn get(path: impl Into<String>) -> Self {
+        Self { path: path.into(), body: None }
+    }
+
+    pub fn post(path: &str, body: impl ToString) -> Self {
+        Self { path: path.into(), body: Some(body.to_string()) }
+    }
+}
+
+impl Response {
+    pub fn streaming(body: Body) -> Self {
+        Self { status: 200, retry_after_s: None, body }
+    }
+
+    pub fn whole(status: u16, text: impl ToString) -> Self {
+        Self { status, ..Self::streaming(stream::iter([Ok(text.to_string().into_bytes())]).boxed_local()) }
+    }
+
+    /// The whole body, for replies that are not streams.
+    pub async fn text(mut self) -> Result<String, TransportError> {
+        const LIMIT_MB: usize = 8;
+        let mut bytes = Vec::new();
+        while let Some(chunk) = self.body.try_next().await? {
+            bytes.extend(chunk);
+            if bytes.len() > LIMIT_MB << 20 {
+                return Err(TransportError(format!("the response is larger than {LIMIT_MB} MB")));
+            }
+        }
+        Ok(String::from_utf8_lossy(&bytes).into_owned())
+    }
+}

@@ -1,0 +1,177 @@
+//! Picks the topics, places, amounts and currencies out of a question, in the order written.
+
+use crate::language::figures::{Kind, figures};
+use crate::language::{among, fold};
+use crate::tools::{cities, currencies, local_time, population, weather};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Mention {
+    /// The name of the tool that knows about it.
+    Topic(&'static str),
+    Place(String),
+    Amount(f64),
+    Currency(String),
+    /// Any other word. It keeps apart what does not belong together.
+    Word,
+}
+
+const WEATHER: &str = "weather|temperature|temperatures|forecast|rain|raining|rainy|sunny|snowing|cloudy|umbrella|hot|cold|\
+                       warm|warmer|warmest|colder|coldest|hotter|hottest|cooler|degrees|conditions";
+const POPULATION: &str =
+    "population|populations|populous|inhabitants|residents|bigger|biggest|larger|largest|smaller|smallest";
+const BEFORE_PLACE: &str = "in|of|for|at|than|about";
+/// Words that can follow "in" or start a sentence, and name no place.
+const COMMON: &str = "a|about|afternoon|all|also|am|an|and|any|are|at|be|both|but|by|can|celsius|check|cities|city|combined|compare|\
+                      compared|convert|could|current|currently|date|day|did|do|does|each|english|evening|fahrenheit|find|for|from|general|get|\
+                      give|has|have|he|hello|her|here|hey|hi|his|how|hows|i|if|im|in|is|it|its|just|least|like|list|local|look|many|me|\
+                      moment|more|morning|much|my|need|night|now|of|ok|on|once|one|or|order|our|people|please|plus|present|right|she|should|show|so|\
+                      tell|than|thank|thanks|that|the|their|them|then|there|these|they|this|those|time|times|to|today|together|tomorrow|\
+                      tonight|too|total|us|utc|versus|vs|was|we|what|whats|when|where|which|who|why|will|with|would|you|your|\
+                      monday|tuesday|wednesday|thursday|friday|saturday|sunday|january|february|march|april|may|june|july|august|\
+                      september|october|november|december|spring|summer|autumn|winter";
+
+struct Token {
+    written: String,
+    folded: String,
+    amount: Option<f64>,
+}
+
+pub fn mentions(question: &str) -> Vec<Mention> {
+    let tokens = tokens(question);
+    let (mut found, mut position, mut in_list) = (Vec::new(), 0, false);
+    while let Some(rest @ [token, ..]) = tokens.get(position..) {
+        let before = position.checked_sub(1).and_then(|it| tokens.get(it));
+        let previous = before.map_or("", |token| token.folded.as_str());
+        let expects_place = among(previous, BEFORE_PLACE) || in_list;
+        let opens_sentence = before.is_none_or(|token| among(&token.written, ".|?|!"));
+        let (length, mention) = (token.amount.map(|amount| (1, Mention::Amount(amount))))
+            .or_else(|| topic(previous, rest).map(|tool| (1, Mention::Topic(tool))))
+            .or_else(|| currency(rest, &found))
+            .or_else(|| place(rest, expects_place, opens_sentence))
+            .unwrap_or((1, Mention::Word));
+        let joins = token.written == "," || among(&token.folded, "and|or");
+        in_list = joins && (in_list || matches!(found.last(), Some(Mention::Place(_))));
+        found.push(mention);
+        position += length;
+    }
+    found
+}
+
+fn tokens(question: &str) -> Vec<Token> {
+    let (mut tokens, mut position) = (Vec::new(), 0);
+    for figure in figures(question) {
+        tokens.extend(words(question.get(position..figure.span.start).unwrap_or_default()));
+        let amount =
+            figure.values().next().filter(|_| !matches!(figure.kind, Kind::Clock | Kind::Temperature | Kind::Span));
+        position = figure.span.end;
+        tokens.push(Token { written: figure.text, folded: String::new(), amount });
+    }
+    tokens.extend(words(question.get(position..).unwrap_or_default()));
+    tokens
+}
+
+fn words(text: &str) -> Vec<Token> {
+    let mut spaced = String::new();
+    for c in text.replace('’', "'").replace("'s", "").chars() {
+        if ",.?!;:()\"$€£¥₹".contains(c) { spaced.extend([' ', c, ' ']) } else { spaced.push(c) }
+    }
+    let token = |word: &str| Token { written: word.into(), folded: fold(word), amount: spelled(&fold(word)) };
+    spaced.split_whitespace().map(token).collect()
+}
+
+fn spelled(word: &str) -> Option<f64> {
+    let numbers = [
+        ("zero", 0),
+        ("one", 1),
+        ("two", 2),
+        ("five", 5),
+        ("ten", 10),
+        ("twenty", 20),
+        ("fifty", 50),
+        ("hundred", 100),
+        ("thousand", 1000),
+    ];
+    numbers.into_iter().find(|(name, _)| *name == word).map(|(_, number)| number.into())
+}
+
+fn topic(previous: &str, rest: &[Token]) -> Option<&'static str> {
+    let (word, next) = (rest.first()?.folded.as_str(), rest.get(1).map_or("", |token| token.folded.as_str()));
+    // "Time" and "day" have too many other uses to count on their own.
+    let asks_when = among(word, "time|times|day|date")
+        && !among(previous, "best|good|some|free|first|last|long|a|my|one")
+        && (among(previous, "what|local|current|and") || among(next, "in|is|it|and|there|now|zone|difference|"));
+    let asks_how_many =
+        (word == "people" && among(previous, "many|more|fewer|most")) || (word == "big" && previous == "how");
+    if among(word, WEATHER) {
+        Some(weather::NAME)
+    } else if among(word, POPULATION) || asks_how_many {
+        Some(population::NAME)
+    } else {
+        (asks_when || among(word, "clock|timezone|weekday")).then_some(local_time::NAME)
+    }
+}
+
+fn phrase(tokens: &[Token], length: usize) -> Option<String> {
+    Some(tokens.get(..length)?.iter().map(|token| token.written.as_str()).collect::<Vec<_>>().join(" "))
+}
+
+fn is_word(token: &Token) -> bool {
+    !token.folded.is_empty() && token.amount.is_none()
+}
+
+fn currency(rest: &[Token], found: &[Mention]) -> Option<(usize, Mention)> {
+    let token = rest.first()?;
+    let pair = phrase(rest, 2).filter(|_| rest.iter().take(2).all(is_word)).and_then(|name| currencies::code(&name));
+    if let Some((length, code)) = pair.map(|code| (2, code)).or_else(|| Some((1, currencies::code(&token.written)?))) {
+        return Some((length, Mention::Currency(code.into())));
+    }
+    // An unknown currency shows by where it stands: "50 XYZ", or "50 USD to doubloons".
+    let is_code = token.written.len() == 3
+        && token.written.chars().all(|c| c.is_ascii_uppercase())
+        && cities::find(&token.written).is_none();
+    let is_name = is_word(token) && !among(&token.folded, COMMON) && cities::find(&token.written).is_none();
+    let converts = rest.get(1).is_some_and(|next| among(&next.folded, "to|into|in"))
+        && rest.get(2).is_some_and(|it| currencies::code(&it.written).is_some());
+    let fits = match found {
+        [.., Mention::Amount(_)] => is_code || (is_name && converts),
+        [.., Mention::Amount(_), Mention::Currency(_), Mention::Word]
+        | [.., Mention::Currency(_), Mention::Amount(_), Mention::Word] => {
+            is_code || (is_name && rest.get(1).is_none_or(|next| !is_word(next)))
+        }
+        _ => false,
+    };
+    fits.then(|| (1, Mention::Currency(if is_code { token.written.clone() } else { token.written.to_uppercase() })))
+}
+
+fn place(rest: &[Token], expected: bool, opens_sentence: bool) -> Option<(usize, Mention)> {
+    let capital = |token: &Token| token.written.starts_with(char::is_uppercase);
+    let nameable = |token: &Token| {
+        is_word(token)
+            && !among(&token.folded, COMMON)
+            && !among(&token.folded, WEATHER)
+            && !among(&token.folded, POPULATION)
+    };
+    let words = rest.iter().take(3).take_while(|token| is_word(token)).count();
+    let known =
+        (1..=words).rev().find(|length| phrase(rest, *length).is_some_and(|name| cities::find(&name).is_some()));
+    let first = rest.first()?;
+    let length = known.unwrap_or_else(|| match (capital(first), expected) {
+        (true, _) if expected || !opens_sentence => {
+            let continues = |token: &&Token| nameable(token) && (capital(token) || among(&token.folded, "de|del|da"));
+            rest.iter().take(4).take_while(continues).count()
+        }
+        (false, true) => rest.iter().take(2).take_while(|token| nameable(token)).count(),
+        _ => 0,
+    });
+    let name = phrase(rest, length).filter(|_| length > 0)?;
+    // "Paris, Texas" is one place, and "Paris, Tokyo" two.
+    let region = (1..=2).rev().find_map(|words| {
+        let after =
+            rest.get(length..).filter(|after| after.first().is_some_and(|token| token.written == ","))?.get(1..)?;
+        let region =
+            phrase(after, words).filter(|it| after.iter().take(words).all(is_word) && cities::is_region(it))?;
+        Some((length + 1 + words, format!("{name}, {region}")))
+    });
+    let (length, name) = region.unwrap_or((length, name));
+    Some((length, Mention::Place(name)))
+}

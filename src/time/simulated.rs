@@ -1,0 +1,60 @@
+//! A clock that jumps to the next deadline instead of waiting for it.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::pin::pin;
+use std::time::Duration;
+
+use futures::FutureExt;
+use futures::channel::oneshot;
+use futures::future::{LocalBoxFuture, poll_fn};
+
+use super::{Clock, Timestamp};
+
+pub struct SimulatedClock {
+    now: Cell<Timestamp>,
+    sleepers: RefCell<BTreeMap<Timestamp, Vec<oneshot::Sender<()>>>>,
+}
+
+impl SimulatedClock {
+    pub fn starting_at(now: Timestamp) -> Self {
+        Self { now: Cell::new(now), sleepers: RefCell::default() }
+    }
+
+    /// Runs `work`, moving time on whenever it waits. It must wait for nothing but this clock.
+    pub async fn drive<T>(&self, work: impl Future<Output = T>) -> T {
+        let mut work = pin!(work);
+        poll_fn(|context| {
+            loop {
+                let poll = work.as_mut().poll(context);
+                if poll.is_ready() || !self.wake_next() {
+                    return poll;
+                }
+            }
+        })
+        .await
+    }
+
+    fn wake_next(&self) -> bool {
+        while let Some((deadline, sleepers)) = self.sleepers.borrow_mut().pop_first() {
+            // A dropped sleep, such as a timeout that was not needed, must not move time.
+            if sleepers.into_iter().filter_map(|sleeper| sleeper.send(()).ok()).count() > 0 {
+                self.now.set(deadline);
+                return true;
+            }
+        }
+        false
+    }
+}
+
+impl Clock for SimulatedClock {
+    fn now(&self) -> Timestamp {
+        self.now.get()
+    }
+
+    fn sleep(&self, wait: Duration) -> LocalBoxFuture<'static, ()> {
+        let (wake, woken) = oneshot::channel();
+        self.sleepers.borrow_mut().entry(self.now().after(wait)).or_default().push(wake);
+        woken.map(drop).boxed_local()
+    }
+}

@@ -1,0 +1,91 @@
+//! What the four built-in tools share: typed arguments, and an answer from either sample or live data.
+
+use std::marker::PhantomData;
+use std::rc::Rc;
+
+use futures::FutureExt;
+use futures::future::{LocalBoxFuture, ready};
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+
+use super::live::{Lookup, Services};
+use super::{Arguments, Fallback, Tool, ToolResult, ToolSpec, typed};
+use crate::time::{Clock, Timestamp, spoken};
+
+pub trait BuiltIn: 'static {
+    type Arguments: Subject;
+    const NAME: &'static str;
+    const DESCRIPTION: &'static str;
+
+    fn sample(arguments: &Self::Arguments, now: Timestamp) -> ToolResult;
+    async fn live(arguments: &Self::Arguments, lookup: &Lookup<'_>) -> ToolResult;
+}
+
+/// Arguments that name something in a sample table.
+pub trait Subject: JsonSchema + DeserializeOwned {
+    /// What the sample fallback cache holds, in words.
+    fn cached() -> String;
+    fn is_cached(&self) -> bool;
+
+    fn near_miss(&self) -> Option<(&'static str, &'static str)> {
+        None
+    }
+}
+
+pub fn tool<T: BuiltIn>(clock: &Rc<dyn Clock>, services: Option<&Rc<Services>>) -> Rc<dyn Tool> {
+    Rc::new(Backed::<T> { clock: clock.clone(), services: services.cloned(), tool: PhantomData })
+}
+
+struct Backed<T> {
+    clock: Rc<dyn Clock>,
+    /// `None` for sample data.
+    services: Option<Rc<Services>>,
+    tool: PhantomData<T>,
+}
+
+impl<T: BuiltIn> Backed<T> {
+    fn from_table(&self, arguments: &T::Arguments, source: &str) -> Option<Fallback> {
+        Some(Fallback { output: T::sample(arguments, self.clock.now()).ok()?, source: source.into() })
+    }
+
+    async fn last_good(&self, arguments: &T::Arguments, services: &Services) -> Option<Fallback> {
+        let lookup = Lookup::offline(services);
+        let output = T::live(arguments, &lookup).await.ok()?;
+        Some(Fallback { output, source: format!("its last good value, {} old", spoken(lookup.age())) })
+    }
+}
+
+impl<T: BuiltIn> Tool for Backed<T> {
+    fn spec(&self) -> ToolSpec {
+        ToolSpec::of::<T::Arguments>(T::NAME, T::DESCRIPTION)
+    }
+
+    fn call<'a>(&'a self, arguments: &'a Arguments) -> LocalBoxFuture<'a, ToolResult> {
+        match &self.services {
+            Some(services) => async { T::live(&typed(arguments)?, &Lookup::online(services)).await }.boxed_local(),
+            None => ready(typed(arguments).and_then(|arguments| T::sample(&arguments, self.clock.now()))).boxed_local(),
+        }
+    }
+
+    fn fallback<'a>(&'a self, arguments: &'a Arguments) -> LocalBoxFuture<'a, Option<Fallback>> {
+        Box::pin(async {
+            let arguments: T::Arguments = typed(arguments).ok()?;
+            match &self.services {
+                Some(services) => self
+                    .last_good(&arguments, services)
+                    .await
+                    .or_else(|| self.from_table(&arguments, "the sample table, not live data")),
+                None => self.from_table(&arguments, "the fallback cache").filter(|_| arguments.is_cached()),
+            }
+        })
+    }
+
+    fn cached(&self) -> Option<String> {
+        self.services.is_none().then(T::Arguments::cached)
+    }
+
+    /// With live data, a name that is close to one of ours may be another real place.
+    fn near_miss(&self, arguments: &Arguments) -> Option<(&'static str, &'static str)> {
+        typed::<T::Arguments>(arguments).ok().filter(|_| self.services.is_none())?.near_miss()
+    }
+}

@@ -1,0 +1,60 @@
+//! The ways in which a call fails. `wording` turns them into text for the model.
+
+use std::time::Duration;
+
+use crate::time::spoken;
+use crate::trace::FailureKind;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum ToolError {
+    UnknownTool {
+        valid: Vec<String>,
+    },
+    BadArguments {
+        problems: Vec<String>,
+        expected: String,
+        only_drift: bool,
+    },
+    /// Whole sentences: what was wrong, then what would work.
+    BadInput(String),
+    /// A clause that says why.
+    Unavailable(String),
+    RateLimited {
+        wait: Option<Duration>,
+    },
+    TimedOut(Duration),
+    Skipped,
+    Unexpected(String),
+}
+
+impl ToolError {
+    pub fn kind(&self) -> FailureKind {
+        match self {
+            Self::UnknownTool { .. } => FailureKind::UnknownTool,
+            Self::BadArguments { only_drift: true, .. } => FailureKind::TypeDrift,
+            Self::BadArguments { .. } => FailureKind::BadArguments,
+            Self::BadInput(_) => FailureKind::BadInput,
+            Self::Unavailable(_) => FailureKind::Unavailable,
+            Self::RateLimited { .. } => FailureKind::RateLimited,
+            Self::TimedOut(_) => FailureKind::TimedOut,
+            Self::Skipped => FailureKind::Skipped,
+            Self::Unexpected(_) => FailureKind::Unexpected,
+        }
+    }
+
+    pub fn stated_wait(&self) -> Option<Duration> {
+        if let Self::RateLimited { wait } = self { *wait } else { None }
+    }
+
+    pub fn cause(&self) -> String {
+        match self {
+            Self::UnknownTool { .. } => "no such tool".into(),
+            Self::BadArguments { problems, .. } => problems.join("; "),
+            Self::BadInput(text) | Self::Unavailable(text) | Self::Unexpected(text) => text.clone(),
+            Self::RateLimited { wait: Some(wait) } => format!("rate limited for {}", spoken(*wait)),
+            Self::RateLimited { wait: None } => "rate limited".into(),
+            Self::TimedOut(limit) => format!("timed out after {}", spoken(*limit)),
+            Self::Skipped => "it kept failing, so it is being left to recover".into(),
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! What the agent keeps between conversations, and its `remember` and `forget` tools.
+
+use std::rc::Rc;
+
+use futures::FutureExt;
+use futures::future::{LocalBoxFuture, ready};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Arguments, Tool, ToolError, ToolResult, ToolSpec, typed};
+use crate::language::{Words, fold, list, quote};
+
+pub const REMEMBER: &str = "remember";
+pub const FORGET: &str = "forget";
+pub const TOOL_NAMES: [&str; 2] = [REMEMBER, FORGET];
+pub const MOST_ENTRIES: usize = 40;
+pub const LONGEST_ENTRY: usize = 200;
+const HEADING: &str = "You remember these facts from earlier conversations:";
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Memory {
+    pub entries: Vec<String>,
+}
+
+pub trait MemoryStore {
+    /// Applies `change` to what is stored now, which another tab may have changed since the run began.
+    fn change(&self, change: &dyn Fn(&mut Memory) -> ToolResult) -> ToolResult;
+}
+
+impl Memory {
+    pub fn remember(&mut self, fact: &str) -> ToolResult {
+        let fact = entry(fact).map_err(ToolError::BadInput)?;
+        if !self.entries.iter().any(|known| fold(known) == fold(&fact)) {
+            if self.entries.len() >= MOST_ENTRIES {
+                return Err(ToolError::BadInput(format!(
+                    "memory is full, at {MOST_ENTRIES} facts. Ask the user which to forget."
+                )));
+            }
+            self.entries.push(fact.clone());
+        }
+        Ok(format!("Remembered: {fact}"))
+    }
+
+    /// Removes the entry that is `fact`, or else the only one that has all its words.
+    pub fn forget(&mut self, fact: &str) -> ToolResult {
+        let wanted = Words::of(fact);
+        let exact = self.entries.iter().find(|known| fold(known) == fold(fact));
+        let has_words =
+            |known: &&String| wanted.iter().next().is_some() && wanted.iter().all(|word| Words::of(known).has(word));
+        let matches: Vec<String> =
+            exact.map_or_else(|| self.entries.iter().filter(has_words).cloned().collect(), |it| vec![it.clone()]);
+        match matches.as_slice() {
+            [only] => {
+                self.entries.retain(|known| known != only);
+                Ok(format!("Forgotten: {only}"))
+            }
+            [] => {
+                Err(ToolError::BadInput(format!("no remembered fact matches {}. Give its exact words.", quote(fact))))
+            }
+            several => Err(ToolError::BadInput(format!(
+                "several facts match. Give one of {}.",
+                list(several.iter().map(|it| quote(it)))
+            ))),
+        }
+    }
+
+    /// The system message with these entries added. It is made once for a run, so that the prompt cache holds.
+    pub fn added_to(&self, system: &str) -> String {
+        if self.entries.is_empty() {
+            return system.into();
+        }
+        format!("{system}\n\n{HEADING}\n- {}", self.entries.join("\n- ")).trim_start().into()
+    }
+
+    pub fn entries_in(system: &str) -> Vec<&str> {
+        let listed = system.rsplit_once(HEADING).map_or("", |(_, listed)| listed);
+        listed.lines().filter_map(|line| line.strip_prefix("- ")).collect()
+    }
+}
+
+/// A text as one line of memory, or why it cannot be one.
+pub fn entry(text: &str) -> Result<String, String> {
+    let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    match line.chars().count() {
+        0 => Err("the fact is empty.".into()),
+        1..=LONGEST_ENTRY => Ok(super::wording::harmless(&line)),
+        length => Err(format!("the fact has {length} characters. Shorten it to {LONGEST_ENTRY}.")),
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Fact {
+    /// One short sentence, of at most 200 characters
+    fact: String,
+}
+
+struct MemoryTool {
+    spec: ToolSpec,
+    action: fn(&mut Memory, &str) -> ToolResult,
+    store: Rc<dyn MemoryStore>,
+}
+
+pub(super) fn tools(store: &Rc<dyn MemoryStore>) -> [Rc<dyn Tool>; 2] {
+    let tool = |name, description, action| -> Rc<dyn Tool> {
+        Rc::new(MemoryTool { spec: ToolSpec::of::<Fact>(name, description), action, store: store.clone() })
+    };
+    [
+        tool(REMEMBER, "Save a fact about the user for later conversations.", Memory::remember),
+        tool(FORGET, "Delete a remembered fact, when the user asks or it is no longer true.", Memory::forget),
+    ]
+}
+
+impl Tool for MemoryTool {
+    fn spec(&self) -> ToolSpec {
+        self.spec.clone()
+    }
+
+    fn call<'a>(&'a self, arguments: &'a Arguments) -> LocalBoxFuture<'a, ToolResult> {
+        ready(typed(arguments).and_then(|Fact { fact }| self.store.change(&|memory| (self.action)(memory, &fact))))
+            .boxed_local()
+    }
+}

@@ -1,0 +1,156 @@
+//! An own tool's parameters: read from pasted JSON or a form, and checked against what Ollama and Gemma 4 keep.
+
+use serde_json::{Value, json};
+
+use super::is_identifier;
+use crate::language::{among, quote};
+use crate::model::wire::{text_at, too_deep};
+use crate::tools::Arguments;
+use crate::tools::arguments::{is_required, properties, types};
+
+pub const FORM_TYPES: [&str; 4] = ["string", "number", "integer", "boolean"];
+
+/// A pasted JSON Schema, or an OpenAI or Ollama tool definition, which also has a name and description.
+#[derive(Debug, PartialEq)]
+pub struct Pasted {
+    pub name: Option<String>,
+    pub description: Option<String>,
+    pub parameters: Value,
+}
+
+/// One row of the form.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Parameter {
+    pub name: String,
+    pub required: bool,
+    /// All of its schema, so that the form keeps the keywords that it does not show.
+    pub schema: Value,
+}
+
+pub fn read_pasted(text: &str) -> Result<Pasted, String> {
+    let pasted: Value = serde_json::from_str(text.trim_start_matches('\u{feff}'))
+        .map_err(|error| format!("it is not JSON ({error})"))?;
+    let definition = pasted.get("function").unwrap_or(&pasted);
+    let text = |key| definition.get(key).and_then(Value::as_str).map(str::to_owned);
+    let name = text("name");
+    let mut parameters = match definition.get("parameters") {
+        Some(parameters) => parameters.clone(),
+        None if name.is_some() => from_rows(&[]),
+        None => pasted.clone(),
+    };
+    if let Some(fields) = parameters.as_object_mut().filter(|fields| fields.contains_key("properties")) {
+        fields.entry("type").or_insert("object".into());
+    }
+    validate(&parameters)?;
+    Ok(Pasted { description: text("description").filter(|_| name.is_some()), name, parameters })
+}
+
+pub fn rows(schema: &Value) -> Vec<Parameter> {
+    let row = |(name, property): (&String, &Value)| Parameter {
+        name: name.clone(),
+        required: is_required(schema, name),
+        schema: property.clone(),
+    };
+    properties(schema).map(row).collect()
+}
+
+pub fn from_rows(rows: &[Parameter]) -> Value {
+    let properties: Arguments = rows.iter().map(|row| (row.name.clone(), row.schema.clone())).collect();
+    let required: Vec<&String> = rows.iter().filter(|row| row.required).map(|row| &row.name).collect();
+    json!({ "type": "object", "properties": properties, "required": required })
+}
+
+/// Arguments that fit, to start from when trying a tool.
+pub fn sample_arguments(schema: &Value) -> Value {
+    let sample = |property: &Value| match (property.pointer("/enum/0"), types(property).first().copied()) {
+        (Some(first), _) => first.clone(),
+        (_, Some("number")) => json!(100),
+        (_, Some("integer")) => json!(4),
+        (_, Some("boolean")) => json!(true),
+        (_, Some("array")) => json!([]),
+        (_, Some("object")) => sample_arguments(property),
+        _ => json!("text"),
+    };
+    Value::Object(properties(schema).map(|(name, property)| (name.clone(), sample(property))).collect())
+}
+
+/// Refuses what Ollama would answer with a 400.
+pub fn validate(schema: &Value) -> Result<(), String> {
+    if text_at(schema, "/type") != "object" {
+        return Err("the parameters must be a schema whose type is \"object\"".into());
+    }
+    if too_deep(schema, 20) {
+        return Err("the schema is nested more than 20 levels deep".into());
+    }
+    validate_part("the schema", schema)
+}
+
+fn validate_part(name: &str, schema: &Value) -> Result<(), String> {
+    let all =
+        |value: &Value, fits: &dyn Fn(&Value) -> bool| value.as_array().is_some_and(|items| items.iter().all(fits));
+    let is_type =
+        |value: &Value| value.as_str().is_some_and(|it| among(it, "string|number|integer|boolean|array|object|null"));
+    let is_property = |value: &Value| properties(schema).any(|(name, _)| value == name);
+    for (keyword, value) in schema.as_object().ok_or_else(|| format!("{name} must be a JSON object"))? {
+        let (fits, rule) = match keyword.as_str() {
+            "type" => (is_type(value) || all(value, &is_type), "a JSON Schema type"),
+            "required" => (all(value, &is_property), "a list of its properties' names"),
+            "properties" => (value.is_object(), "an object"),
+            "description" => (value.is_string(), "a string"),
+            "enum" => (value.is_array(), "a list"),
+            "anyOf" => (all(value, &Value::is_object), "a list of schemas"),
+            _ => continue,
+        };
+        if !fits {
+            return Err(format!("\"{keyword}\" in {name} must be {rule}"));
+        }
+    }
+    properties(schema).try_for_each(|(name, property)| match name.as_str() {
+        "" => Err("a parameter has no name".into()),
+        _ => validate_part(&quote(name), property),
+    })
+}
+
+/// What the model will not see, or cannot write.
+pub fn warnings(schema: &Value) -> Vec<String> {
+    let mut found = dropped("the schema", schema, "type|properties|required|items|$defs|$schema|title|description");
+    if schema.get("$defs").is_some() {
+        found.push("Gemma 4 does not see \"$defs\". Write each definition where it is used.".into());
+    }
+    property_warnings(schema, &mut found);
+    found
+}
+
+fn property_warnings(schema: &Value, found: &mut Vec<String>) {
+    for (name, property) in properties(schema) {
+        let quoted = quote(name);
+        if among(name, "description|type|properties|required|nullable") {
+            found.push(format!("Gemma 4 does not see a parameter named {quoted}. Rename it."));
+        } else if !is_identifier(name) {
+            found.push(format!(
+                "Ollama drops Gemma 4's whole call for a name like {quoted}. Use letters, digits and underscores."
+            ));
+        }
+        if property.get("enum").is_some() && text_at(property, "/type") != "string" {
+            found.push(format!(
+                "Gemma 4 sees \"enum\" only on plain strings. List the values of {quoted} in its description."
+            ));
+        }
+        found.extend(dropped(&quoted, property, "type|description|enum|items|properties|required|anyOf|title"));
+        property_warnings(property, found);
+    }
+}
+
+fn dropped(name: &str, schema: &Value, kept: &str) -> Vec<String> {
+    let keywords =
+        schema.as_object().into_iter().flat_map(|fields| fields.keys()).filter(|keyword| !among(keyword, kept));
+    let warning = |keyword: &String| {
+        let checked =
+            if among(keyword, "minimum|maximum|additionalProperties") { "" } else { ", and check it in the body" };
+        format!(
+            "Ollama drops {} on {name}, so the model never sees it. Say it in the description{checked}.",
+            quote(keyword)
+        )
+    };
+    keywords.map(warning).collect()
+}

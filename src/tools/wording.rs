@@ -1,0 +1,76 @@
+//! Every text that a call's result sends to the model. An error message is a prompt: it says what was wrong and what would work.
+//!
+//! No text here has the form `key='value'`, which makes Gemma 4 write calls that Ollama drops.
+
+use super::{Fallback, ToolError};
+use crate::language::{clip, list, nearest, quote};
+use crate::trace::Repair;
+
+pub const ERROR_PREFIX: &str = "Error: ";
+/// All that the model is told when Helpful errors is off.
+pub const BARE_ERROR: &str = "failed";
+pub const CACHED_PREFIX: &str = "[cached] ";
+pub const REPEATED: &str = "Note: you already made this call. Do not make it again.";
+/// One long result can push the question out of the context window.
+const LONGEST_RESULT: usize = 4000;
+
+/// `cached` says what the tool's fallback could still answer.
+pub fn error(tool: &str, error: &ToolError, cached: Option<String>) -> String {
+    let text = match error {
+        ToolError::UnknownTool { valid } if valid.is_empty() => {
+            format!("unknown tool {}. There are no tools.", quote(tool))
+        }
+        ToolError::UnknownTool { valid } => {
+            let closest = nearest(tool, valid.iter().map(String::as_str)).and_then(|(_, names)| names.first().copied());
+            format!(
+                "unknown tool {}. Did you mean {}? The tools are {}.",
+                quote(tool),
+                closest.unwrap_or_default(),
+                list(valid)
+            )
+        }
+        ToolError::BadArguments { expected, only_drift, .. } => {
+            let what = if *only_drift { "not a number in the call to" } else { "bad arguments for" };
+            format!(
+                "{what} {tool}: {}. It takes {expected}. Call it again with the arguments corrected.",
+                error.cause()
+            )
+        }
+        ToolError::BadInput(text) => text.clone(),
+        ToolError::Unavailable(_) | ToolError::RateLimited { .. } | ToolError::TimedOut(_) | ToolError::Skipped => {
+            let cached = cached
+                .map(|cached| format!(" Until then it can only answer for {cached}, from its cache."))
+                .unwrap_or_default();
+            format!(
+                "{tool} is temporarily unavailable ({}). Your arguments were fine, and the same call may work later.{cached} \
+                 Try once more, or tell the user that this is unavailable for now.",
+                clip(&error.cause(), 300)
+            )
+        }
+        ToolError::Unexpected(detail) => format!(
+            "{tool} failed unexpectedly ({}). This is a fault in the tool, not in your call. Tell the user that it failed.",
+            clip(detail, 300)
+        ),
+    };
+    format!("{ERROR_PREFIX}{text}")
+}
+
+pub fn cached(fallback: &Fallback) -> String {
+    format!("{CACHED_PREFIX}{}\nNote: the live service is down. This comes from {}.", fallback.output, fallback.source)
+}
+
+pub fn supplied(output: &str) -> String {
+    format!("{output}\nNote: the tool was unavailable, and the user supplied this result.")
+}
+
+pub const SKIPPED_BY_USER: &str = "Note: the user chose to go on without it. Do not call it again.";
+
+pub fn repaired(repair: &Repair) -> String {
+    format!("Note: the {} {} was read as {}.", repair.subject, repair.from, repair.to)
+}
+
+/// Bounded, and with chat templates' control markers broken up, since Ollama passes them to the model as they are.
+pub fn harmless(text: &str) -> String {
+    let markers = [("<|", "< |"), ("|>", "| >"), ("<tool_", "< tool_"), ("</tool_", "< /tool_")];
+    markers.into_iter().fold(clip(text, LONGEST_RESULT), |text, (marker, broken)| text.replace(marker, broken))
+}

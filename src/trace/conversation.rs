@@ -1,0 +1,99 @@
+//! A conversation: its events, and the runs that they fold into.
+
+use std::sync::Arc;
+
+use super::{CallResult, Ending, Entry, Event, Run};
+use crate::language::clip;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Conversation {
+    entries: Vec<Entry>,
+    runs: Vec<Arc<Run>>,
+    /// Where each run starts in `entries`.
+    run_starts: Vec<usize>,
+}
+
+#[derive(Debug, PartialEq, thiserror::Error)]
+#[error("event {position} cannot follow the events before it")]
+pub struct OutOfOrder {
+    /// Counted from 1.
+    position: usize,
+}
+
+impl Conversation {
+    pub fn from_entries(entries: impl IntoIterator<Item = Entry>) -> Result<Self, OutOfOrder> {
+        let mut conversation = Self::default();
+        entries.into_iter().try_for_each(|entry| conversation.push(entry))?;
+        Ok(conversation)
+    }
+
+    pub fn push(&mut self, entry: Entry) -> Result<(), OutOfOrder> {
+        let out_of_order = OutOfOrder { position: self.entries.len() + 1 };
+        match (&entry.event, self.runs.last_mut().filter(|run| run.ending.is_none())) {
+            (Event::RunStarted(start), None) => {
+                self.runs.push(Arc::new(Run::new((**start).clone(), entry.at)));
+                self.run_starts.push(self.entries.len());
+            }
+            (event, Some(run)) => Arc::make_mut(run).apply(entry.at, event).ok_or(out_of_order)?,
+            (_, None) => return Err(out_of_order),
+        }
+        self.entries.push(entry);
+        Ok(())
+    }
+
+    pub fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    pub fn runs(&self) -> &[Arc<Run>] {
+        &self.runs
+    }
+
+    pub fn open_run(&self) -> Option<&Arc<Run>> {
+        self.runs.last().filter(|run| run.ending.is_none())
+    }
+
+    fn start_of(&self, run: usize) -> usize {
+        self.run_starts.get(run).copied().unwrap_or(self.entries.len())
+    }
+
+    pub fn entries_of(&self, run: usize) -> &[Entry] {
+        self.entries.get(self.start_of(run)..self.start_of(run + 1)).unwrap_or_default()
+    }
+
+    /// The conversation as it was before run number `run`, counted from 0.
+    pub fn before(&self, run: usize) -> Self {
+        Self {
+            entries: self.entries.iter().take(self.start_of(run)).cloned().collect(),
+            runs: self.runs.iter().take(run).cloned().collect(),
+            run_starts: self.run_starts.iter().take(run).copied().collect(),
+        }
+    }
+
+    /// The events that end the open run, giving each unfinished call its one result.
+    pub fn closing_events(&self, ending: Ending) -> Vec<Event> {
+        let Some(run) = self.open_run() else { return Vec::new() };
+        let unfinished = run.calls().filter(|call| call.result.is_none());
+        unfinished.map(|_| Event::CallFinished(CallResult::not_run())).chain([Event::RunEnded(ending)]).collect()
+    }
+
+    /// Ends a run that nothing is driving any more, as of its last event.
+    pub fn interrupt(&mut self) {
+        let at = self.entries.last().map(|entry| entry.at).unwrap_or_default();
+        for event in self.closing_events(Ending::Interrupted) {
+            self.record(Entry { at, event });
+        }
+    }
+
+    /// Adds an event of our own making, which can only be out of order through a bug.
+    pub(super) fn record(&mut self, entry: Entry) {
+        if let Err(error) = self.push(entry) {
+            log::error!("{error}");
+        }
+    }
+
+    pub fn default_title(&self) -> String {
+        let question = self.runs.first().map_or("Empty conversation", |run| run.question());
+        clip(&question.split_whitespace().take(30).collect::<Vec<_>>().join(" "), 80)
+    }
+}

@@ -1,0 +1,184 @@
+//! What a trace stores. These types are the file format: see docs/file-formats.md before changing one.
+
+use serde::{Deserialize, Serialize};
+
+use super::{CallResult, Choice, FailedAttempt};
+use crate::agent::Defence;
+use crate::faults::FaultKind;
+use crate::lab::Scenario;
+use crate::model::{ModelError, ModelSetup, Reply};
+use crate::time::Timestamp;
+use crate::tools::ToolSpec;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Entry {
+    pub at: Timestamp,
+    pub event: Event,
+}
+
+/// An event belongs to the last run, its last iteration and that iteration's first unfinished call.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Event {
+    RunStarted(Box<RunStart>),
+    IterationStarted(Plan),
+    RequestFailed(FailedRequest),
+    Replied {
+        reply: Reply,
+        injected: Vec<FaultKind>,
+    },
+    ReplyRejected(Flaw),
+    CallStarted,
+    AttemptFailed(FailedAttempt),
+    /// The call waits for the user's choice.
+    Paused,
+    Resumed(Choice),
+    CallFinished(CallResult),
+    RunEnded(Ending),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RunStart {
+    pub scenario: Scenario,
+    pub origin: Origin,
+    pub model: ModelSetup,
+    /// The system message exactly as sent: the scenario's prompt, then any memory.
+    pub system: String,
+    /// The remembered texts that `system` holds. `None` when memory was off.
+    pub memory: Option<Vec<String>>,
+    pub live_data: bool,
+    pub tools: Vec<ToolSpec>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Origin {
+    Asked,
+    /// Takes the place of the run before it in the history.
+    TriedAgain,
+    /// One side of a comparison. It sees the earlier runs, but its breakers start closed.
+    Rerun,
+}
+
+/// How an iteration's request differs from simply sending the history again.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Plan {
+    pub with_tools: bool,
+    /// The model's sampling seed.
+    pub seed: u32,
+    pub notes: Vec<Note>,
+}
+
+/// Text that a defence adds to the history, as a user message.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Note {
+    pub defence: Defence,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FailedRequest {
+    pub error: ModelError,
+    /// Text that had arrived. It is shown, and never sent back.
+    pub partial: String,
+    pub injected: Vec<FaultKind>,
+    pub retry_in_ms: Option<u64>,
+}
+
+/// Why a reply can be neither run nor shown as the answer.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Flaw {
+    Empty,
+    /// Tokens were generated but nothing arrived: Ollama discards calls that it cannot parse.
+    Dropped,
+    OnlyThinking,
+    /// The reply hit the token limit.
+    Cut,
+    LeakedCall,
+    ImitatedResult,
+    /// Ollama reported that it could not parse a call.
+    UnparsedCall,
+    /// Calls in reply to a request that offered no tools.
+    UnofferedCall,
+    Answer(Findings),
+}
+
+/// Where a draft answer and the tool results disagree.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Findings {
+    /// Figures, as written, that come from neither a result nor the conversation.
+    pub unsupported: Vec<String>,
+    /// Calls whose result or failure the draft passes over.
+    pub ignored: Vec<String>,
+    /// Tools that fit the question and were not tried.
+    pub untried: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Ending {
+    /// The reply of this iteration, counted from 0, is the answer.
+    Answered {
+        iteration: usize,
+    },
+    Capped,
+    Stopped {
+        partial: String,
+    },
+    Failed(Failure),
+    /// The page was closed or reloaded.
+    Interrupted,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Failure {
+    Request(ModelError),
+    Reply(Flaw),
+    /// A call failed, and errors are not returned to the model.
+    Call,
+}
+
+impl Flaw {
+    pub fn label(&self) -> &'static str {
+        match self {
+            Self::Empty => "empty reply",
+            Self::Dropped => "empty reply, call probably dropped",
+            Self::OnlyThinking => "empty reply, only thinking",
+            Self::Cut => "reply cut off",
+            Self::LeakedCall => "call leaked as text",
+            Self::ImitatedResult => "imitated tool result",
+            Self::UnparsedCall => "unreadable call",
+            Self::UnofferedCall => "call instead of an answer",
+            Self::Answer(_) => "draft rejected",
+        }
+    }
+
+    pub fn defence(&self) -> Defence {
+        match self {
+            Self::Answer(_) => Defence::CheckAnswer,
+            Self::UnofferedCall => Defence::BreakLoops,
+            _ => Defence::CheckReplies,
+        }
+    }
+}
+
+impl Findings {
+    pub fn count(&self) -> usize {
+        self.unsupported.len() + self.ignored.len() + self.untried.len()
+    }
+}
+
+impl Ending {
+    /// The page's `data-outcome`.
+    pub fn outcome(&self) -> &'static str {
+        match self {
+            Self::Answered { .. } => "answered",
+            Self::Capped => "capped",
+            Self::Stopped { .. } => "stopped",
+            Self::Failed(_) => "failed",
+            Self::Interrupted => "interrupted",
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! A conversation as a Markdown document to read. Only the JSON file can be imported again.
+
+use super::{Call, Conversation, Iteration, file, summary};
+use crate::agent::Defence;
+use crate::faults::FaultKind;
+use crate::time::spoken;
+
+pub fn write(title: &str, conversation: &Conversation) -> String {
+    let mut blocks = vec![format!("# {}", escape(title))];
+    if file::contains_remembered_text(conversation) {
+        blocks.push("**This conversation contains remembered text.**".into());
+    }
+    for (position, run) in conversation.runs().iter().enumerate() {
+        let data = if run.start.live_data { "live data" } else { "sample data" };
+        let (model, policy, seed) = (escape(&run.start.model.name), run.policy().name(), run.start.scenario.seed);
+        let scripted = if run.start.model.demo { " (scripted, not a language model)" } else { "" };
+        blocks.push(format!("## {}", escape(run.question())));
+        blocks.push(format!("{model}{scripted} · {policy} · seed {seed} · {data}"));
+        for (number, iteration) in (1..).zip(&run.iterations) {
+            blocks.extend(iteration_blocks(number, iteration));
+        }
+        if let Some(answer) = run.answer() {
+            blocks.extend(["### Answer".into(), fenced(&answer)]);
+            blocks.extend(run.warnings().into_iter().flat_map(summary::problems).map(|problem| escape(&problem)));
+            blocks.push(format!("*{}*", summary::basis(conversation.runs().get(..=position).unwrap_or_default())));
+        }
+        blocks.extend(summary::explain(run).map(|it| format!("### No answer\n\n{}", escape(&it.what_happened))));
+    }
+    blocks.join("\n\n") + "\n"
+}
+
+fn iteration_blocks(number: usize, iteration: &Iteration) -> Vec<String> {
+    let headline = summary::headline(iteration).unwrap_or_else(|| "no reply".into());
+    let (injected, defences) = summary::marks(iteration);
+    let mut blocks = vec![format!(
+        "### Iteration {number}: {headline} ({}){}",
+        spoken(iteration.duration()),
+        marks(&injected, &defences)
+    )];
+    blocks
+        .extend(iteration.plan.notes.iter().map(|note| format!("The model was first told:\n\n{}", fenced(&note.text))));
+    blocks.extend(iteration.failed_requests.iter().map(|(_, failed)| escape(&failed.error.to_string())));
+    if let Some(reply) = iteration.reply.as_ref().filter(|it| iteration.rejection.is_some() && !it.content.is_empty()) {
+        blocks.push(fenced(&reply.content));
+    }
+    blocks.extend(iteration.calls.iter().map(call_block));
+    blocks
+}
+
+fn call_block(call: &Call) -> String {
+    let heading = format!("**{}** {}", call.label(), escape(&call.asked.signature()));
+    let Some(result) = &call.result else { return heading };
+    format!("{heading}{}\n\n{}", marks(&result.injected, &result.defences), fenced(&result.text))
+}
+
+fn marks(injected: &[FaultKind], defences: &[Defence]) -> String {
+    let faults = injected.iter().map(|kind| format!(" · injected: {}", kind.label()));
+    faults.chain(defences.iter().map(|defence| format!(" · {}", defence.name()))).collect()
+}
+
+/// A fence longer than any inside, so that the text stays text in whatever renders the file.
+fn fenced(text: &str) -> String {
+    let fence = "`".repeat(text.split(|c| c != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
+    format!("{fence}text\n{text}\n{fence}")
+}
+
+fn escape(text: &str) -> String {
+    let mut escaped = String::new();
+    for c in text.chars() {
+        if "\\`*_[]<>&#|~".contains(c) {
+            escaped.push('\\');
+        }
+        escaped.push(if c.is_control() { ' ' } else { c });
+    }
+    escaped
+}

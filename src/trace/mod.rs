@@ -1,0 +1,21 @@
+//! The trace: the append-only events of a conversation, and the only durable state.
+//!
+//! [`Event`] is what is stored. [`Conversation`] folds events into runs, from which come both the cards and the
+//! [`history`] that the model is sent.
+
+mod call;
+pub mod caption;
+mod conversation;
+mod event;
+pub mod file;
+pub mod history;
+mod journal;
+pub mod markdown;
+mod run;
+pub mod summary;
+
+pub use call::{Call, CallResult, Choice, FailedAttempt, FailureKind, Invocation, Repair, Status};
+pub use conversation::Conversation;
+pub use event::{Ending, Entry, Event, FailedRequest, Failure, Findings, Flaw, Note, Origin, Plan, RunStart};
+pub use journal::{Journal, Observer};
+pub use run::{Iteration, Run};

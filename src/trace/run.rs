@@ -1,0 +1,166 @@
+//! A run's state, folded from its events.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::{Call, Ending, Event, FailedRequest, Findings, Flaw, Plan, RunStart};
+use crate::agent::Policy;
+use crate::faults::FaultKind;
+use crate::model::Reply;
+use crate::time::Timestamp;
+
+/// Parts are shared, so a copy is cheap and a view can tell by pointer which iteration changed.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Run {
+    pub start: Arc<RunStart>,
+    pub started: Timestamp,
+    pub last_event: Timestamp,
+    pub iterations: Vec<Arc<Iteration>>,
+    pub ending: Option<Ending>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Iteration {
+    pub plan: Plan,
+    pub started: Timestamp,
+    pub last_event: Timestamp,
+    pub failed_requests: Vec<(Timestamp, FailedRequest)>,
+    pub reply: Option<Reply>,
+    /// Faults that changed the reply.
+    pub injected: Vec<FaultKind>,
+    pub rejection: Option<Flaw>,
+    /// Only calls that may run: those of a cut reply, or of a request without tools, stay in `reply`.
+    pub calls: Vec<Call>,
+}
+
+impl Run {
+    pub(super) fn new(start: RunStart, at: Timestamp) -> Self {
+        Self { start: Arc::new(start), started: at, last_event: at, iterations: Vec::new(), ending: None }
+    }
+
+    /// `None`, with nothing changed, if the event cannot follow those before it.
+    pub(super) fn apply(&mut self, at: Timestamp, event: &Event) -> Option<()> {
+        let settled = self.iterations.last().is_none_or(|last| last.unfinished_call().is_none());
+        match event {
+            Event::IterationStarted(plan) if settled && self.iterations.len() < *Policy::CAP.end() as usize => {
+                self.iterations.push(Arc::new(Iteration::new(plan.clone(), at)));
+            }
+            Event::RunEnded(ending) if settled => {
+                if let Ending::Answered { iteration } = ending {
+                    self.iterations.get(*iteration)?.reply.as_ref()?;
+                }
+                self.ending = Some(ending.clone());
+            }
+            _ => Arc::make_mut(self.iterations.last_mut()?).apply(at, event)?,
+        }
+        self.last_event = at;
+        Some(())
+    }
+
+    pub fn question(&self) -> &str {
+        &self.start.scenario.question
+    }
+
+    pub fn policy(&self) -> &Policy {
+        &self.start.scenario.policy
+    }
+
+    pub fn calls(&self) -> impl DoubleEndedIterator<Item = &Call> {
+        self.iterations.iter().flat_map(|iteration| &iteration.calls)
+    }
+
+    pub fn duration(&self) -> Duration {
+        self.last_event.since(self.started)
+    }
+
+    pub fn outcome(&self) -> Option<&'static str> {
+        self.ending.as_ref().map(Ending::outcome)
+    }
+
+    fn answering_iteration(&self) -> Option<&Iteration> {
+        match self.ending {
+            Some(Ending::Answered { iteration }) => self.iterations.get(iteration).map(Arc::as_ref),
+            _ => None,
+        }
+    }
+
+    pub fn answer(&self) -> Option<String> {
+        self.answering_iteration()?.reply.as_ref().map(Reply::text)
+    }
+
+    /// What is wrong with the answer, when it is only the best of the rejected drafts.
+    pub fn warnings(&self) -> Option<&Findings> {
+        self.answering_iteration()?.findings()
+    }
+}
+
+impl Iteration {
+    fn new(plan: Plan, at: Timestamp) -> Self {
+        Self {
+            plan,
+            started: at,
+            last_event: at,
+            failed_requests: Vec::new(),
+            reply: None,
+            injected: Vec::new(),
+            rejection: None,
+            calls: Vec::new(),
+        }
+    }
+
+    fn apply(&mut self, at: Timestamp, event: &Event) -> Option<()> {
+        let awaiting_reply = self.reply.is_none() && self.rejection.is_none();
+        match event {
+            Event::RequestFailed(failed) if awaiting_reply => self.failed_requests.push((at, failed.clone())),
+            Event::Replied { reply, injected } if awaiting_reply => {
+                if self.plan.with_tools && !reply.is_cut() {
+                    self.calls =
+                        reply.calls.iter().map(|call| Call::new(call.id.clone(), call.function.clone())).collect();
+                }
+                self.reply = Some(reply.clone());
+                self.injected.clone_from(injected);
+            }
+            Event::ReplyRejected(flaw) if self.rejection.is_none() && self.calls.is_empty() => {
+                self.rejection = Some(flaw.clone());
+            }
+            _ => self.apply_to_call(at, event)?,
+        }
+        self.last_event = at;
+        Some(())
+    }
+
+    fn apply_to_call(&mut self, at: Timestamp, event: &Event) -> Option<()> {
+        let position = self.finished_calls();
+        let call = self.calls.get_mut(position)?;
+        match event {
+            Event::CallStarted => call.started = Some(at),
+            Event::AttemptFailed(attempt) => call.failed_attempts.push((at, attempt.clone())),
+            Event::Paused => {}
+            Event::Resumed(choice) => call.choices.push(choice.clone()),
+            Event::CallFinished(result) => (call.result, call.finished) = (Some(result.clone()), Some(at)),
+            _ => return None,
+        }
+        call.paused = matches!(event, Event::Paused);
+        Some(())
+    }
+
+    /// Calls finish in order.
+    pub fn finished_calls(&self) -> usize {
+        self.calls.partition_point(|call| call.result.is_some())
+    }
+
+    pub fn unfinished_call(&self) -> Option<&Call> {
+        self.calls.get(self.finished_calls())
+    }
+
+    pub fn findings(&self) -> Option<&Findings> {
+        match &self.rejection {
+            Some(Flaw::Answer(findings)) => Some(findings),
+            _ => None,
+        }
+    }
+
+    pub fn duration(&self) -> Duration {
+        self.last_event.since(self.started)
+    }
+}
