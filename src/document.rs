@@ -19,6 +19,8 @@ pub enum ReadError {
     TooLarge(usize),
     #[error("it is empty")]
     Empty,
+    #[error("some of its characters are unreadable. Save it again as UTF-8")]
+    NotUnicode,
     #[error("it is not JSON, or was cut short ({0})")]
     NotJson(String),
     #[error("it is not a Rebound {expected} file (its format is {found})")]
@@ -71,6 +73,9 @@ impl Format {
             Some(format) if format.strip_prefix("rebound.") == Some(self.name) => {}
             other => return Err(foreign(other.map_or("not stated".into(), quote))),
         }
+        if text.contains(char::REPLACEMENT_CHARACTER) {
+            return Err(ReadError::NotUnicode);
+        }
         match header.version.as_ref().and_then(Value::as_u64) {
             Some(found) if found > self.version => Err(ReadError::Newer { found, supported: self.version }),
             Some(1..) => Ok(text),
@@ -83,14 +88,19 @@ pub fn damaged(cause: impl ToString) -> ReadError {
     ReadError::Damaged(clip(&cause.to_string(), 300))
 }
 
-// Serialising fails only for maps with keys that are not strings, and we have none.
 pub fn compact(value: &impl Serialize) -> String {
-    serde_json::to_string(value).unwrap_or_default()
+    // Serialising fails only for maps with keys that are not strings, and we have none.
+    escape_replacements(&serde_json::to_string(value).unwrap_or_default())
 }
 
-/// Indented, for a file. A literal U+FFFD is escaped, as on opening it means that the file was saved in the wrong encoding.
+/// On opening, a literal U+FFFD means that the file was saved in the wrong encoding.
+fn escape_replacements(json: &str) -> String {
+    json.replace(char::REPLACEMENT_CHARACTER, "\\ufffd")
+}
+
+/// Indented, for a file.
 pub fn pretty(value: &impl Serialize) -> String {
-    indent(&compact(value)).replace('\u{fffd}', "\\ufffd")
+    escape_replacements(&indent(&compact(value)))
 }
 
 /// Going through a `Value` spares the build a second copy of every serialiser.

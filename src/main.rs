@@ -6,6 +6,8 @@
 #![cfg_attr(not(target_arch = "wasm32"), allow(dead_code, unused_imports))]
 
 mod agent;
+#[cfg(target_arch = "wasm32")]
+mod browser;
 mod document;
 mod faults;
 mod lab;
@@ -15,8 +17,21 @@ mod question;
 #[cfg(test)]
 #[path = "../tests/scenarios/mod.rs"]
 mod scenarios;
+mod settings;
 mod time;
 mod tools;
 mod trace;
+#[cfg(target_arch = "wasm32")]
+mod ui;
 
-fn main() {}
+#[cfg(target_arch = "wasm32")]
+fn main() {
+    console_log::init_with_level(log::Level::Warn).ok();
+    browser::crash::install_hook();
+    leptos::mount::mount_to_body(ui::page);
+}
+
+#[cfg(not(target_arch = "wasm32"))]
+fn main() {
+    eprintln!("Rebound runs in a browser. Start it with `scripts/serve` or `trunk serve`.");
+}

@@ -81,6 +81,9 @@ Install rustup (or run 'rustup update') or micromamba, then run this again."
     from_cargo wasm-bindgen-cli "$bindgen" wasm-bindgen || fail "Could not install wasm-bindgen-cli $bindgen."
 }
 
+# Failing this, Trunk downloads it.
+need_wasm_opt() { have wasm-opt || from_conda binaryen binaryen=121 || true; }
+
 need_node() {
   local found
   found=$(node --version 2>/dev/null | tr -d v | cut -d. -f1) || true

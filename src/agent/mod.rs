@@ -7,4 +7,4 @@ mod step;
 
 pub use defences::Defence;
 pub use driver::{Absent, Agent, Job, User};
-pub use policy::{LIMITS, Limit, Limits, Policy, Preset};
+pub use policy::{LIMITS, Policy, Preset};

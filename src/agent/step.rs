@@ -76,6 +76,10 @@ fn go_on(runs: &[Arc<Run>], run: &Run, after: Option<&Flaw>) -> Step {
     if run.iterations.len() >= run.policy().limits.cap as usize {
         return give_up(run, Ending::Capped);
     }
+    let seed = Dice(run.start.scenario.seed).model_seed(runs.len(), run.iterations.len());
+    if let Some(note) = after.and_then(|flaw| answer::digest(runs, flaw)) {
+        return Step::BeginIteration(Plan { with_tools: false, from_digest: true, seed, notes: vec![note] });
+    }
     let with_tools = !loops::must_wrap_up(run);
     let note = match after {
         _ if !with_tools => Some(loops::wrap_up_note(run)),
@@ -87,10 +91,12 @@ fn go_on(runs: &[Arc<Run>], run: &Run, after: Option<&Flaw>) -> Step {
     };
     // A note that already ends the history is not said twice. The new seed is then the change, unless sampling is greedy.
     let unanswered = run.iterations.iter().rev().take_while(|iteration| iteration.calls.is_empty());
-    let standing = unanswered.flat_map(|iteration| iteration.plan.notes.last()).next();
+    let standing = unanswered
+        .filter(|iteration| !iteration.plan.from_digest)
+        .flat_map(|iteration| iteration.plan.notes.last())
+        .next();
     let note = note.filter(|note| standing != Some(note) || run.start.model.temperature == 0.0);
-    let seed = Dice(run.start.scenario.seed).model_seed(runs.len(), run.iterations.len());
-    Step::BeginIteration(Plan { with_tools, seed, notes: note.into_iter().collect() })
+    Step::BeginIteration(Plan { with_tools, from_digest: false, seed, notes: note.into_iter().collect() })
 }
 
 /// Ends the run with its best rejected draft, or `otherwise` if there is none.

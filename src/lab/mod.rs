@@ -5,6 +5,7 @@ pub mod grading;
 pub mod lesson;
 pub mod link;
 pub mod questions;
+pub mod recordings;
 pub mod results;
 mod scenario;
 pub mod statistics;

@@ -64,6 +64,16 @@ impl Question {
         self.must.iter().chain(&self.must_not).try_for_each(|pattern| grading::validate(pattern))
     }
 
+    /// What a right answer must and must not contain, in words.
+    pub fn rules(&self) -> Vec<String> {
+        let rule = |verb, pattern: &String| format!("{verb} {}", pattern.replace('|', " or "));
+        self.must
+            .iter()
+            .map(|it| rule("has", it))
+            .chain(self.must_not.iter().map(|it| rule("does not have", it)))
+            .collect()
+    }
+
     pub fn grade(&self, run: &Run) -> Verdict {
         let Some(answer) = run.answer() else {
             return if run.outcome() == Some("capped") { Verdict::Capped } else { Verdict::Failed };

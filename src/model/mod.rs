@@ -29,3 +29,9 @@ pub struct ModelSetup {
     pub context_tokens: u32,
     pub reply_tokens: u32,
 }
+
+impl ModelSetup {
+    pub fn label(&self) -> String {
+        if self.demo { format!("{} (scripted)", self.name) } else { self.name.clone() }
+    }
+}

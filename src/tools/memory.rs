@@ -1,5 +1,6 @@
 //! What the agent keeps between conversations, and its `remember` and `forget` tools.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use futures::FutureExt;
@@ -25,6 +26,12 @@ pub struct Memory {
 pub trait MemoryStore {
     /// Applies `change` to what is stored now, which another tab may have changed since the run began.
     fn change(&self, change: &dyn Fn(&mut Memory) -> ToolResult) -> ToolResult;
+}
+
+impl MemoryStore for RefCell<Memory> {
+    fn change(&self, change: &dyn Fn(&mut Memory) -> ToolResult) -> ToolResult {
+        change(&mut self.borrow_mut())
+    }
 }
 
 impl Memory {

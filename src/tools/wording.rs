@@ -10,7 +10,7 @@ pub const ERROR_PREFIX: &str = "Error: ";
 /// All that the model is told when Helpful errors is off.
 pub const BARE_ERROR: &str = "failed";
 pub const CACHED_PREFIX: &str = "[cached] ";
-pub const REPEATED: &str = "Note: you already made this call. Do not make it again.";
+pub const REPEATED: &str = "Note: this is the same result as before. Now answer the user in plain sentences.";
 /// One long result can push the question out of the context window.
 const LONGEST_RESULT: usize = 4000;
 

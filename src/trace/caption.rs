@@ -33,6 +33,7 @@ pub fn caption(run: &Run, event: &Event) -> Caption {
         Event::RunStarted(_) => (Place::User, false, format!("You ask: {}", clip(run.question(), 110))),
         Event::IterationStarted(plan) => {
             let text = match run.iterations.iter().rev().nth(1) {
+                _ if plan.from_digest => "The model starts afresh, with only the question and the results.",
                 _ if !plan.with_tools => "The tools are taken away, and the model is asked to answer with what it has.",
                 _ if !plan.notes.is_empty() => "The model is told what was wrong, and asked again.",
                 Some(previous) if previous.rejection.is_some() => {

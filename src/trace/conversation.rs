@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{CallResult, Ending, Entry, Event, Run};
+use super::{CallResult, Ending, Entry, Event, Origin, Run};
 use crate::language::clip;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -57,10 +57,6 @@ impl Conversation {
         self.run_starts.get(run).copied().unwrap_or(self.entries.len())
     }
 
-    pub fn entries_of(&self, run: usize) -> &[Entry] {
-        self.entries.get(self.start_of(run)..self.start_of(run + 1)).unwrap_or_default()
-    }
-
     /// The conversation as it was before run number `run`, counted from 0.
     pub fn before(&self, run: usize) -> Self {
         Self {
@@ -68,6 +64,24 @@ impl Conversation {
             runs: self.runs.iter().take(run).cloned().collect(),
             run_starts: self.run_starts.iter().take(run).copied().collect(),
         }
+    }
+
+    /// What came before the last run, without the runs that it was another try at.
+    pub fn seen_by_last_run(&self) -> Self {
+        self.before(self.runs.iter().rposition(|run| run.start.origin != Origin::TriedAgain).unwrap_or(0))
+    }
+
+    /// The conversation as it was after its first so many events.
+    pub fn after_events(&self, events: usize) -> Self {
+        let run = self.run_starts.partition_point(|start| *start < events).saturating_sub(1);
+        let mut conversation = self.before(run);
+        self.entries.iter().take(events).skip(self.start_of(run)).for_each(|entry| conversation.record(entry.clone()));
+        conversation
+    }
+
+    /// A finished run whose events were not kept. It can be drawn, and not saved.
+    pub fn showing(run: Arc<Run>) -> Self {
+        Self { runs: vec![run], run_starts: vec![0], ..Self::default() }
     }
 
     /// The events that end the open run, giving each unfinished call its one result.

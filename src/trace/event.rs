@@ -64,6 +64,8 @@ pub enum Origin {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Plan {
     pub with_tools: bool,
+    /// The calls are left out of the history, and the note restates their results.
+    pub from_digest: bool,
     /// The model's sampling seed.
     pub seed: u32,
     pub notes: Vec<Note>,

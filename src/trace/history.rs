@@ -1,7 +1,7 @@
 //! The fold from runs to the request that the model is sent.
 //!
-//! Within a run the history only grows, so that Ollama's prompt cache holds. Failed requests and rejected replies
-//! never enter it: a small model copies whatever it sees itself saying.
+//! Within a run the history only grows, so that Ollama's prompt cache holds; a request from a digest stands aside from
+//! it. Failed requests and rejected replies never enter it: a small model copies whatever it sees itself saying.
 
 use std::sync::Arc;
 
@@ -20,13 +20,14 @@ pub fn request(runs: &[Arc<Run>], iteration: usize) -> Option<ChatRequest> {
     if !run.start.system.trim().is_empty() {
         messages.push(Message::new(Role::System, &run.start.system));
     }
+    let in_full = |iteration: &&Arc<Iteration>| !current.plan.from_digest && !iteration.plan.from_digest;
     for earlier in remembered(runs) {
         messages.push(Message::new(Role::User, earlier.question()));
-        messages.extend(earlier.iterations.iter().flat_map(|iteration| exchange(iteration, false)));
+        messages.extend(earlier.iterations.iter().filter(in_full).flat_map(|iteration| exchange(iteration, false)));
         messages.extend(earlier.answer().map(|answer| Message::new(Role::Assistant, &answer)));
     }
     messages.push(Message::new(Role::User, run.question()));
-    for done in run.iterations.iter().take(iteration) {
+    for done in run.iterations.iter().take(iteration).filter(in_full) {
         messages.extend(notes(done));
         messages.extend(exchange(done, true));
     }

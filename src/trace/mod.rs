@@ -11,6 +11,7 @@ pub mod file;
 pub mod history;
 mod journal;
 pub mod markdown;
+pub mod record;
 mod run;
 pub mod summary;
 

@@ -28,6 +28,15 @@ pub fn reply(request: &ChatRequest) -> Reply {
     let remembered = Memory::entries_in(system);
     let tools: Vec<&ToolSpec> = request.tools.iter().map(|tool| &tool.function).collect();
 
+    if let [digest] = this_run
+        && tools.is_empty()
+        && digest.content.contains("\n- ")
+    {
+        return Reply::saying(
+            digest.content.lines().filter(|line| line.starts_with("- ")).collect::<Vec<_>>().join("\n"),
+        );
+    }
+
     let (mut calls, mut sentences) = (Vec::new(), Vec::new());
     for (number, intended) in intended_calls(&questions, &remembered, &tools).into_iter().enumerate() {
         // The id ties a call to its purpose, even after a fault has garbled it.

@@ -1,5 +1,6 @@
 //! Tools that the user writes in JavaScript.
 
+pub mod draft;
 pub mod schema;
 
 use std::rc::Rc;

@@ -25,13 +25,7 @@ pub struct Coverage<'a> {
 
 impl<'a> Coverage<'a> {
     pub fn of(runs: &'a [Arc<Run>], claims: &'a [Figure], words: &'a Words, evidence: &'a Evidence) -> Self {
-        let earlier = history::remembered(runs).next_back().map(|run| needs(run.question(), &[])).unwrap_or_default();
-        let offered = |run: &Run, need: &Invocation| run.start.tools.iter().any(|tool| tool.name == need.name);
-        let needs = runs
-            .last()
-            .into_iter()
-            .flat_map(|run| needs(run.question(), &earlier).into_iter().filter(|need| offered(run, need)));
-        Self { runs, needs: needs.collect(), claims, words, evidence }
+        Self { runs, needs: offered_needs(runs), claims, words, evidence }
     }
 
     pub fn ignored(&self) -> Vec<String> {
@@ -74,21 +68,31 @@ impl<'a> Coverage<'a> {
         (is_judgement && (quotes_result || names_a_side))
             || (new.is_empty() && (quotes_result || has_nothing_to_quote || !self.claims.is_empty()))
     }
+}
 
-    pub fn untried(&self) -> Vec<String> {
-        let Some(run) = self.runs.last() else { return Vec::new() };
-        let earlier = history::remembered(self.runs).flat_map(Run::calls).filter(|call| call.output().is_some());
-        let tried: Vec<&Invocation> =
-            run.calls().filter(|call| reached_tool(call)).chain(earlier).map(Call::invocation).collect();
-        let is_untried = |need: &&Invocation| {
-            // A name that is not one of ours may not be a place at all, so the model may pass over it.
-            let is_doubtful = need.text("city").is_some_and(|city| cities::find(city).is_none());
-            let is_excused =
-                is_doubtful && run.calls().any(|call| call.invocation().name == need.name && reached_tool(call));
-            !is_excused && !tried.iter().any(|call| meets(call, need))
-        };
-        self.needs.iter().filter(is_untried).map(|need| format!("{} for {}", need.name, need.subject())).collect()
-    }
+/// The calls that the question asks for and the model has not made.
+pub fn untried(runs: &[Arc<Run>]) -> Vec<String> {
+    let Some(run) = runs.last() else { return Vec::new() };
+    let earlier = history::remembered(runs).flat_map(Run::calls).filter(|call| call.output().is_some());
+    let tried: Vec<&Invocation> =
+        run.calls().filter(|call| reached_tool(call)).chain(earlier).map(Call::invocation).collect();
+    let is_untried = |need: &&Invocation| {
+        // A name that is not one of ours may not be a place at all, so the model may pass over it.
+        let is_doubtful = need.text("city").is_some_and(|city| cities::find(city).is_none());
+        let is_excused =
+            is_doubtful && run.calls().any(|call| call.invocation().name == need.name && reached_tool(call));
+        !is_excused && !tried.iter().any(|call| meets(call, need))
+    };
+    offered_needs(runs).iter().filter(is_untried).map(|need| format!("{} for {}", need.name, need.subject())).collect()
+}
+
+fn offered_needs(runs: &[Arc<Run>]) -> Vec<Invocation> {
+    let Some(run) = runs.last() else { return Vec::new() };
+    let earlier = history::remembered(runs).next_back().map(|run| needs(run.question(), &[])).unwrap_or_default();
+    needs(run.question(), &earlier)
+        .into_iter()
+        .filter(|need| run.start.tools.iter().any(|tool| tool.name == need.name))
+        .collect()
 }
 
 fn reached_tool(call: &Call) -> bool {

@@ -5,10 +5,11 @@ mod evidence;
 
 use std::sync::Arc;
 
+use super::loops;
 use crate::language::figures::figures;
 use crate::language::{Words, clip, list};
 use crate::trace::summary::distinct;
-use crate::trace::{Findings, Run};
+use crate::trace::{FailureKind, Findings, Flaw, Note, Run};
 use coverage::Coverage;
 use evidence::Evidence;
 
@@ -30,7 +31,7 @@ pub fn check(runs: &[Arc<Run>], draft: &str) -> Option<Findings> {
     let findings = Findings {
         unsupported: distinct(unsupported.map(|claim| claim.text.clone())),
         ignored: coverage.ignored(),
-        untried: coverage.untried(),
+        untried: coverage::untried(runs),
     };
 
     // Reading a question by its words can be wrong, so without hard evidence the model gets the last word.
@@ -52,11 +53,27 @@ pub fn correction(run: &Run, findings: &Findings) -> String {
     }
 }
 
+/// A model that sees its own calls tends to write more of them. So once a correction has failed, and every result
+/// is in hand, the next request holds only the question and this note.
+pub fn digest(runs: &[Arc<Run>], flaw: &Flaw) -> Option<Note> {
+    let run = runs.last()?;
+    let since_first_call = run.iterations.iter().skip_while(|iteration| iteration.calls.is_empty());
+    let was_corrected = since_first_call.flat_map(|iteration| &iteration.plan.notes).next().is_some();
+    let has_all =
+        !coverage::settled_calls(run).is_empty() && (loops::must_wrap_up(run) || coverage::untried(runs).is_empty());
+    // Calls in reply to a digest mean that the model did not take it for the results.
+    let was_misread = *flaw == Flaw::UnofferedCall && run.iterations.last()?.plan.from_digest;
+    (was_corrected && has_all && !was_misread).then(|| Note { defence: flaw.defence(), text: request_for_answer(run) })
+}
+
 /// Puts the results and the question last in the prompt, where a small model attends to them.
 pub fn request_for_answer(run: &Run) -> String {
     let results = distinct(coverage::settled_calls(run).into_iter().map(|call| match call.output() {
         Some(output) => format!("- {}\n", clip(output, 600)),
-        None => format!("- There is no data for {}. Say so.\n", call.invocation().subject()),
+        None if call.failure() == Some(FailureKind::BadInput) => {
+            format!("- Sorry, there is no data for {}.\n", call.invocation().subject())
+        }
+        None => format!("- Sorry, {} is unavailable for {}.\n", call.invocation().name, call.invocation().subject()),
     }));
     let question = clip(run.question(), 400);
     if results.is_empty() {

@@ -1,0 +1,22 @@
+//! The real clock.
+
+use std::time::Duration;
+
+use futures::FutureExt;
+use futures::future::LocalBoxFuture;
+use gloo_timers::future::TimeoutFuture;
+
+use crate::time::{Clock, Timestamp, millis};
+
+pub struct BrowserClock;
+
+impl Clock for BrowserClock {
+    fn now(&self) -> Timestamp {
+        Timestamp(js_sys::Date::now() as u64)
+    }
+
+    fn sleep(&self, wait: Duration) -> LocalBoxFuture<'static, ()> {
+        // `setTimeout` fires at once for anything longer.
+        TimeoutFuture::new(millis(wait).min(i32::MAX as u64) as u32).boxed_local()
+    }
+}

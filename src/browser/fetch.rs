@@ -1,0 +1,77 @@
+//! `Transport` over `fetch`, and the probes that tell why a fetch failed.
+
+use futures::future::LocalBoxFuture;
+use futures::{StreamExt, stream};
+use js_sys::{Object, Reflect, Uint8Array};
+use wasm_bindgen::JsCast;
+use wasm_bindgen_futures::JsFuture;
+use wasm_streams::ReadableStream;
+use web_sys::{AbortController, PermissionState, PermissionStatus, RequestCache, RequestMode, Url};
+
+use super::describe;
+use crate::model::reach::Obstacle;
+use crate::model::{Request, Response, Transport, TransportError};
+
+pub struct Fetch {
+    /// With no trailing slash.
+    pub base: String,
+}
+
+struct AbortOnDrop(AbortController);
+
+impl Drop for AbortOnDrop {
+    fn drop(&mut self) {
+        self.0.abort();
+    }
+}
+
+impl Transport for Fetch {
+    fn send(&self, request: Request) -> LocalBoxFuture<'_, Result<Response, TransportError>> {
+        Box::pin(async move {
+            let failed = |error: gloo_net::Error| TransportError(error.to_string());
+            let guard = AbortOnDrop(AbortController::new().map_err(|error| TransportError(describe(error)))?);
+            let (url, signal) = (format!("{}{}", self.base, request.path), guard.0.signal());
+            // Ollama reads JSON whatever the content type, and leaving it unset spares each request a preflight.
+            let built = match request.body {
+                Some(body) => gloo_net::http::Request::post(&url).abort_signal(Some(&signal)).body(body),
+                None => gloo_net::http::Request::get(&url).abort_signal(Some(&signal)).build(),
+            };
+            let response = built.map_err(failed)?.send().await.map_err(failed)?;
+            let chunks = response.body().map(|body| ReadableStream::from_raw(body).into_stream());
+            let body = stream::iter(chunks).flatten().map(move |chunk| {
+                let _alive_with_the_body = &guard;
+                chunk.map(|chunk| Uint8Array::new(&chunk).to_vec()).map_err(|error| TransportError(describe(error)))
+            });
+            let retry_after_s = response.headers().get("retry-after").and_then(|seconds| seconds.trim().parse().ok());
+            Ok(Response { status: response.status(), retry_after_s, body: body.boxed_local() })
+        })
+    }
+}
+
+impl Fetch {
+    pub fn has_valid_base(&self) -> bool {
+        let is_plain = !self.base.contains(['?', '#', '@', ' ']);
+        is_plain && Url::new(&self.base).is_ok_and(|url| matches!(url.protocol().as_str(), "http:" | "https:"))
+    }
+
+    /// For when an ordinary request got no response.
+    pub async fn diagnose(&self) -> Obstacle {
+        let probe = gloo_net::http::Request::get(&format!("{}/api/version", self.base))
+            .mode(RequestMode::NoCors)
+            .cache(RequestCache::NoStore);
+        let something_listens = probe.send().await.is_ok();
+        let state = match permission("loopback-network").await {
+            None => permission("local-network-access").await,
+            known => known,
+        };
+        Obstacle::behind_failed_fetch(something_listens, state == Some(PermissionState::Denied))
+    }
+}
+
+/// `None` where the browser does not know the name.
+async fn permission(name: &str) -> Option<PermissionState> {
+    let descriptor = Object::new();
+    Reflect::set(&descriptor, &"name".into(), &name.into()).ok()?;
+    let query = web_sys::window()?.navigator().permissions().ok()?.query(&descriptor).ok()?;
+    Some(JsFuture::from(query).await.ok()?.unchecked_into::<PermissionStatus>().state())
+}

@@ -1,0 +1,53 @@
+//! Web Locks, by which a tab shows that it is still driving a run. The browser frees a lock when its tab goes.
+
+use futures::channel::oneshot;
+use futures::future::{Either, select};
+use js_sys::{Object, Promise, Reflect};
+use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::{JsFuture, future_to_promise};
+
+// web-sys only has these behind its unstable flag.
+#[wasm_bindgen]
+extern "C" {
+    type LockManager;
+
+    #[wasm_bindgen(method, catch)]
+    fn request(this: &LockManager, name: &str, options: &Object, granted: &JsValue) -> Result<Promise, JsValue>;
+}
+
+/// Held until dropped.
+pub struct Lock {
+    _release: oneshot::Sender<()>,
+}
+
+/// `None` if another tab holds it.
+pub async fn try_acquire(name: &str) -> Option<Lock> {
+    request(name, true).await
+}
+
+pub async fn acquire(name: &str) -> Option<Lock> {
+    request(name, false).await
+}
+
+/// Where there are no locks, as on an insecure origin, the one returned holds nothing. The archive's own check still
+/// keeps tabs from overwriting each other.
+async fn request(name: &str, if_available: bool) -> Option<Lock> {
+    let ((release, released), (answer, answered)) = (oneshot::channel(), oneshot::channel());
+    let hold = Closure::once_into_js(move |lock: JsValue| {
+        answer.send(!lock.is_null()).ok();
+        future_to_promise(async move {
+            released.await.ok();
+            Ok(JsValue::UNDEFINED)
+        })
+    });
+    let options = Object::new();
+    Reflect::set(&options, &"ifAvailable".into(), &if_available.into()).ok()?;
+    let manager = Reflect::get(&web_sys::window()?.navigator(), &"locks".into()).ok().filter(JsValue::is_object);
+    if let Some(Ok(request)) =
+        manager.map(|it| it.unchecked_into::<LockManager>().request(&format!("rebound.{name}"), &options, &hold))
+        && let Either::Left((Ok(false), _)) = select(answered, JsFuture::from(request)).await
+    {
+        return None;
+    }
+    Some(Lock { _release: release })
+}

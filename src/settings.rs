@@ -1,0 +1,96 @@
+//! What the user has chosen, as it is kept in the browser. docs/file-formats.md describes it.
+
+use serde::{Deserialize, Serialize};
+
+use crate::document::Format;
+use crate::lab::Scenario;
+use crate::model::ModelSetup;
+use crate::model::server::{DEFAULT_ADDRESS, InstalledModel};
+use crate::tools::own::OwnTool;
+
+pub const SETTINGS: Format = Format { name: "settings", version: 1, limit_mb: 5 };
+pub const OWN_TOOLS: Format = Format { name: "tools", version: 1, limit_mb: 5 };
+pub const MEMORY: Format = Format { name: "memory", version: 1, limit_mb: 5 };
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Settings {
+    /// As typed.
+    pub address: String,
+    /// Empty to let the page choose.
+    pub model: String,
+    pub demo: bool,
+    pub temperature: f64,
+    pub think: bool,
+    pub context_tokens: u32,
+    pub reply_tokens: u32,
+    pub live_data: bool,
+    pub memory: bool,
+    pub lab: LabSetup,
+}
+
+/// What the Lab is set to. A link brings its own, which stands in for the saved one without replacing it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct LabSetup {
+    pub scenario: Scenario,
+    /// Unpinned, each run draws a new seed.
+    pub seed_pinned: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct OwnTools {
+    pub tools: Vec<SavedTool>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SavedTool {
+    pub tool: OwnTool,
+    pub on: bool,
+}
+
+impl OwnTools {
+    /// Replaces the tool that was named `old_name`, or else adds one that is on.
+    pub fn save(&mut self, old_name: Option<&str>, tool: OwnTool) -> Result<(), String> {
+        if self.tools.iter().any(|saved| saved.tool.name == tool.name && Some(tool.name.as_str()) != old_name) {
+            return Err(format!("you already have a tool named {}", tool.name));
+        }
+        match self.tools.iter_mut().find(|saved| Some(saved.tool.name.as_str()) == old_name) {
+            Some(saved) => saved.tool = tool,
+            None => self.tools.push(SavedTool { tool, on: true }),
+        }
+        Ok(())
+    }
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            address: DEFAULT_ADDRESS.into(),
+            model: String::new(),
+            demo: false,
+            temperature: 0.7,
+            think: true,
+            context_tokens: 8192,
+            reply_tokens: 2048,
+            live_data: false,
+            memory: false,
+            lab: LabSetup::default(),
+        }
+    }
+}
+
+impl Settings {
+    /// Within what the model can do: asking one that cannot think to think is an error.
+    pub fn for_model(&self, model: &InstalledModel, server_version: &str) -> ModelSetup {
+        ModelSetup {
+            name: model.name.clone(),
+            demo: false,
+            server_version: server_version.into(),
+            temperature: self.temperature,
+            think: self.think && model.thinking,
+            context_tokens: self.context_tokens.min(model.longest_context.unwrap_or(u32::MAX)),
+            reply_tokens: self.reply_tokens,
+        }
+    }
+}

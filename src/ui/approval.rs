@@ -1,0 +1,29 @@
+//! Own tools that came by link or file. Each stays off until the user has seen its code and agreed.
+
+use leptos::prelude::*;
+
+use super::kit::{Button, all, code_block, hint, row, said, tag, when};
+use super::state::App;
+use crate::tools::own::OwnTool;
+
+pub fn requests(app: App, tools: &[OwnTool]) -> AnyView {
+    all(tools.iter().map(|tool| {
+        let (asked, shown) = (tool.clone(), tool.clone());
+        when(move || !app.is_trusted(&asked), move || request(app, shown.clone()))
+    }))
+}
+
+fn request(app: App, tool: OwnTool) -> AnyView {
+    tag(
+        "div",
+        "approval",
+        [
+            said("strong", "", &format!("This brings its own tool, {}. It is off until you agree.", tool.name)),
+            said("p", "", &tool.description),
+            code_block(&tool.body),
+            hint("Its code would run in a sandbox, with no network, no storage and no access to this page."),
+            row([Button::new(&format!("Allow {}", tool.name))
+                .on_click(move || app.approved.update(|approved| approved.push(tool.clone())))]),
+        ],
+    )
+}

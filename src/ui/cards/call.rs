@@ -1,0 +1,80 @@
+//! One call's card.
+
+use leptos::prelude::*;
+
+use super::iteration::Current;
+use super::{Context, attempts, marks};
+use crate::agent::Defence;
+use crate::document::compact;
+use crate::time::spoken;
+use crate::trace::{Call, FailureKind, Status};
+use crate::ui::kit::{Icon, Tone, all, badge, bullets, code_block, labelled, live, maybe, said, tag, text};
+
+/// `place` is the iteration's position and the call's.
+pub fn card(context: Context, iteration: &Current, next_move: &ArcMemo<String>, place: (usize, usize)) -> AnyView {
+    let (iteration, next_move) = (iteration.clone(), next_move.clone());
+    let call = ArcMemo::new(move |_| iteration.get()?.calls.get(place.1).cloned());
+    let [named, headed, detailed] = [(); 3].map(|()| call.clone());
+    view! {
+        <details
+            class="call"
+            class:marked=move || context.thread.marked.get() == Some((place.0, Some(place.1)))
+            data-call=move || named.with(|call| call.as_ref().map(|call| call.invocation().name.clone()))
+            data-status=move || call.with(|call| call.as_ref()?.status().map(Status::name))
+        >
+            {tag("summary", "", [live(move || maybe(headed.get().map(|call| heading(context, &call))))])}
+            {tag("div", "inside", [live(move || maybe(detailed.get().map(|call| details(&call, next_move.clone()))))])}
+        </details>
+    }
+    .into_any()
+}
+
+fn heading(context: Context, call: &Call) -> AnyView {
+    let (tone, icon) = match call.status() {
+        None if call.paused => (Tone::Helped, Icon::Ask),
+        None => (Tone::Plain, Icon::Spinner),
+        Some(Status::Ok) => (Tone::Good, Icon::Check),
+        Some(Status::Repaired) => (Tone::Helped, Icon::Pencil),
+        Some(Status::Degraded) => (Tone::Helped, Icon::Cached),
+        Some(Status::Error) if call.failure() == Some(FailureKind::NotRun) => (Tone::Plain, Icon::Stop),
+        Some(Status::Error) => (Tone::Trouble, Icon::Cross),
+    };
+    let marks = call.result.as_ref().map(|result| {
+        // These two act on every failed call, so they are marked inside, beside the text that they made.
+        let telling: Vec<Defence> = result.defences.iter().copied().filter(|defence| !words_errors(*defence)).collect();
+        marks(&result.injected, &telling)
+    });
+    let line = [
+        tag("span", "status", [badge(tone, icon, call.label())]),
+        said("code", "", &call.asked.signature()),
+        maybe(marks),
+        maybe(attempts::of_call(context.thread, call)),
+    ];
+    all([tag("span", "line", line), maybe(call.duration().map(|time| said("span", "time", &spoken(time))))])
+}
+
+fn words_errors(defence: Defence) -> bool {
+    matches!(defence, Defence::ReturnErrors | Defence::HelpfulErrors)
+}
+
+fn details(call: &Call, next_move: ArcMemo<String>) -> AnyView {
+    let arguments = labelled("Arguments", code_block(&compact(&call.asked.arguments)));
+    let Some(result) = &call.result else { return arguments };
+    let repairs: Vec<String> =
+        result.repairs.iter().map(|it| format!("{}: {} → {}", it.subject, it.from, it.to)).collect();
+    let failures: Vec<String> =
+        call.failed_attempts.iter().map(|(_, it)| format!("{}: {}", it.kind.label(), it.detail)).collect();
+    let listed = |caption, items: Vec<String>| maybe((!items.is_empty()).then(|| labelled(caption, bullets(items))));
+    let wording: Vec<Defence> = result.defences.iter().copied().filter(|defence| words_errors(*defence)).collect();
+    let was_told = result.status != Status::Error || wording.contains(&Defence::ReturnErrors);
+    all([
+        arguments,
+        listed("Repairs", repairs),
+        listed("Failed attempts", failures),
+        labelled(
+            if was_told { "The model was told" } else { "Left in the history" },
+            all([code_block(&result.text), marks(&[], &wording)]),
+        ),
+        labelled("What it did next", text(move || next_move.get())),
+    ])
+}

@@ -1,0 +1,90 @@
+//! How a run ended: its answer and what that rests on, or why there is none.
+
+use leptos::prelude::*;
+
+use super::Context;
+use crate::trace::summary::{self, Explanation};
+use crate::trace::{Ending, Findings, Origin, Run};
+use crate::ui::compare;
+use crate::ui::kit::{Button, Icon, all, bullets, code_block, link, markdown, maybe, said, tag, when};
+
+pub fn view(context: Context, position: usize, run: &Run) -> AnyView {
+    let answer = run.answer().map(|answer| {
+        let marked = run.warnings().map_or(&[][..], |findings| &findings.unsupported);
+        view! { <div class="answer" data-answer="">{markdown(&answer, marked)}</div> }.into_any()
+    });
+    let basis = answer
+        .is_some()
+        .then(|| context.thread.read(|it| summary::basis(it.runs().get(..=position).unwrap_or_default())));
+    all([
+        maybe(answer),
+        maybe(run.warnings().map(|findings| warnings(run, findings))),
+        maybe(summary::explain(run).map(|explanation| no_answer(run, explanation))),
+        tag("div", "closing", [maybe(basis.map(|basis| said("p", "basis", &basis))), actions(context, position, run)]),
+        maybe((run.start.live_data && run.calls().next().is_some()).then(attribution)),
+    ])
+}
+
+fn warnings(run: &Run, findings: &Findings) -> AnyView {
+    let results = summary::distinct(run.calls().filter_map(|call| call.output()));
+    let results = (!results.is_empty()).then(|| {
+        all([said("strong", "", "What the tools said"), bullets(results.into_iter().map(str::to_owned).collect())])
+    });
+    let title = tag(
+        "strong",
+        "",
+        [Icon::Warning.view(), "No draft passed the check. This is the best of them.".to_owned().into_any()],
+    );
+    tag("div", "outcome warnings", [title, bullets(summary::problems(findings)), maybe(results)])
+}
+
+fn no_answer(run: &Run, Explanation { what_happened, what_to_try }: Explanation) -> AnyView {
+    let partial = match &run.ending {
+        Some(Ending::Stopped { partial }) if !partial.is_empty() => Some(code_block(partial)),
+        _ => None,
+    };
+    let icon = if what_to_try.is_empty() { Icon::Stop } else { Icon::Warning };
+    let advice = (!what_to_try.is_empty()).then(|| said("p", "", what_to_try));
+    tag("div", "outcome", [tag("strong", "", [icon.view(), what_happened.into_any()]), maybe(advice), maybe(partial)])
+}
+
+fn actions(context: Context, position: usize, run: &Run) -> AnyView {
+    let Context { app, thread, .. } = context;
+    let question = run.question().to_owned();
+    let again = (context.may_try_again && (run.answer().is_none() || run.warnings().is_some())).then(|| {
+        let button = move || {
+            let question = question.clone();
+            Button::new("Try again")
+                .icon(Icon::Retry)
+                .class("small")
+                .on_click(move || app.ask(question.clone(), Origin::TriedAgain))
+        };
+        when(move || thread.rows.with(Vec::len) == position + 1, button)
+    });
+    let compare = context.may_compare.then(|| {
+        let button = Button::new(&format!("Compare with {}", compare::rival(run.policy()).name()))
+            .icon(Icon::Compare)
+            .class("small quiet");
+        button.on_click(move || compare::open(app, thread.read(|conversation| conversation.before(position + 1))))
+    });
+    all([maybe(again), maybe(compare)])
+}
+
+pub fn attribution() -> AnyView {
+    let words = |text: &str| text.to_owned().into_any();
+    let site = |href, name| link(href, "", words(name));
+    tag(
+        "p",
+        "hint",
+        [
+            site("https://open-meteo.com/", "Weather data by Open-Meteo.com"),
+            words(" ("),
+            site("https://creativecommons.org/licenses/by/4.0/", "CC BY 4.0"),
+            words("; free for non-commercial use only, up to 10,000 calls a day). Places from "),
+            site("https://www.geonames.org/", "GeoNames"),
+            words(". Rates from "),
+            site("https://frankfurter.dev/", "Frankfurter"),
+            words("."),
+        ],
+    )
+}

@@ -1,0 +1,36 @@
+//! An iteration's request and reply as JSON. The request is folded from the trace again, by the code that sent it.
+
+use leptos::prelude::*;
+
+use super::Context;
+use crate::document::pretty;
+use crate::model::wire;
+use crate::trace::history;
+use crate::ui::kit::{all, copy_button, hint, labelled, maybe, nothing};
+
+pub fn view(context: Context, position: usize, number: usize) -> AnyView {
+    let found = context.thread.read(|conversation| {
+        let runs = conversation.runs().get(..=position)?;
+        let run = runs.last()?;
+        Some((history::request(runs, number)?, run.iterations.get(number)?.reply.clone(), run.start.model.demo))
+    });
+    let Some((request, reply, is_demo)) = found else { return nothing() };
+    let shown = json("Request", pretty(&request));
+    let curl = copy_button("Copy as curl", Box::new(move || Some(request.curl(&context.app.connection.address()))));
+    let demo = is_demo.then(|| {
+        hint("The demo model answered this inside the page. To send it to Ollama, change its model and num_ctx.")
+    });
+    all([
+        shown,
+        maybe(reply.map(|reply| json("Reply, its pieces joined", pretty(&wire::encode(&reply, true))))),
+        curl,
+        maybe(demo),
+    ])
+}
+
+fn json(caption: &'static str, text: String) -> AnyView {
+    labelled(
+        caption,
+        view! { <pre class="code long" tabindex="0" role="group" aria-label=caption>{text}</pre> }.into_any(),
+    )
+}

@@ -1,0 +1,48 @@
+//! One run: its question, its iterations, and how it ended.
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+
+use super::{Context, ending, iteration, progress};
+use crate::trace::{Origin, Run};
+use crate::ui::kit::{each, maybe, nothing, said, tag, watch};
+
+pub fn card(context: Context, position: usize) -> AnyView {
+    let Some(run) = context.thread.rows.with(|rows| rows.get(position).cloned()) else { return nothing() };
+    let first = run.get();
+    let (counted, drawn, waiting, ended) = (run.clone(), run.clone(), run.clone(), run.clone());
+    let iterations = each(
+        move || 0..counted.with(|run| run.iterations.len()),
+        move |number| iteration::card(context, position, &drawn, number),
+    );
+    let rest = move |is_over| {
+        if is_over {
+            ending::view(context, position, &waiting.get())
+        } else {
+            progress::view(context.thread, waiting.clone())
+        }
+    };
+    view! {
+        <article class="run" data-run=(position + 1).to_string() data-outcome=move || run.with(|run| run.outcome())>
+            {said("h2", "question", first.question())}
+            {about(&first)}
+            {iterations}
+            {watch(move || ended.with(|run| run.ending.is_some()), rest)}
+        </article>
+    }
+    .into_any()
+}
+
+fn about(run: &Arc<Run>) -> AnyView {
+    let start = &run.start;
+    let model = if start.model.demo { "Demo model: scripted, not a language model" } else { &start.model.name };
+    let facts = [
+        model,
+        &run.policy().name(),
+        &format!("seed {}", start.scenario.seed),
+        if start.live_data { "live data" } else { "sample data" },
+    ];
+    let again = (start.origin == Origin::TriedAgain).then(|| said("span", "", " · tried again"));
+    tag("p", "about", [facts.join(" · ").into_any(), maybe(again)])
+}

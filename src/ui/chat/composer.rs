@@ -1,0 +1,47 @@
+//! The message box.
+
+use leptos::ev::{Event, KeyboardEvent};
+use leptos::html::Textarea;
+use leptos::prelude::*;
+
+use crate::trace::Origin;
+use crate::ui::kit::{Button, Icon, tag, watch};
+use crate::ui::state::App;
+
+/// What Safari reports for the Enter that ends a composition, when `isComposing` is already false.
+const IME_KEY_CODE: u32 = 229;
+
+pub fn view(app: App) -> AnyView {
+    let (chat, node) = (app.library.chat, NodeRef::<Textarea>::new());
+    // The button is about to be replaced. In Present mode the keys belong to the stage instead.
+    let refocus = move || {
+        node.get_untracked()
+            .and_then(|area| if app.presenting.get_untracked() { area.blur() } else { area.focus() }.ok())
+    };
+    let send = move || {
+        let question = app.message.get_untracked().trim().to_owned();
+        if !question.is_empty() {
+            app.ask(question, Origin::Asked);
+        }
+        refocus();
+    };
+    let key = move |event: KeyboardEvent| {
+        if event.key() == "Enter" && !event.shift_key() && !event.is_composing() && event.key_code() != IME_KEY_CODE {
+            event.prevent_default();
+            send();
+        }
+    };
+    let stop = move || {
+        chat.stop();
+        refocus();
+    };
+    let button = move |running| match running {
+        true => Button::new("Stop").icon(Icon::Stop).on_click(stop),
+        false => Button::new("Send").icon(Icon::Send).class("primary").on_click(send),
+    };
+    let typed = move |event: Event| app.message.set(event_target_value(&event));
+    let area = view! {
+        <textarea aria-label="Message" placeholder="Ask about a city or a currency" rows="1" node_ref=node prop:value=move || app.message.get() on:input=typed on:keydown=key />
+    };
+    tag("div", "composer", [area.into_any(), watch(move || chat.running.get(), button)])
+}

@@ -1,0 +1,125 @@
+//! A finished run beside a rerun of its scenario, with the same seed and another policy or model.
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+
+use super::cards::{self, Context};
+use super::kit::{Binding, Button, Icon, all, fold, hint, live, maybe, row, said, select, table, tag, when};
+use super::state::{App, Dialog};
+use super::{approval, connect, lab};
+use crate::agent::{Job, Policy, Preset};
+use crate::lab::Scenario;
+use crate::lab::compare::{Difference, first_difference};
+use crate::language::thousands;
+use crate::model::ModelSetup;
+use crate::time::spoken;
+use crate::tools::memory::Memory;
+use crate::trace::{Conversation, Origin, Run, summary};
+
+/// What one click compares a policy with.
+pub fn rival(policy: &Policy) -> Preset {
+    if policy.preset() == Some(Preset::Guarded) { Preset::Basic } else { Preset::Guarded }
+}
+
+/// For the last run of `original`.
+pub fn open(app: App, original: Conversation) {
+    let [left, right] = app.dialog_threads;
+    left.show_copy(original);
+    right.show_copy(Conversation::default());
+    app.dialog.set(Some(Dialog::Compare));
+}
+
+pub fn sides(app: App) -> AnyView {
+    let [left, right] = app.dialog_threads;
+    let Some(run) = left.last_run() else { return maybe(None) };
+    let policy = Binding::new(Policy { defences: rival(run.policy()).defences(), limits: run.policy().limits });
+    let models = app.connection.models();
+    let position =
+        |wanted: &ModelSetup| models.iter().position(|it| (&it.name, it.demo) == (&wanted.name, wanted.demo));
+    let usable = position(&run.start.model).or_else(|| position(&app.connection.model()?));
+    let model = Binding::new(usable.unwrap_or(0));
+    let names = models.iter().map(ModelSetup::label).collect();
+    let controls = [lab::preset_choice("Rerun under", policy.clone()), select("With", names, model.clone())];
+    let (original, edited) = (run.clone(), policy.clone());
+    let start = move || models.get(model.get()).map_or((), |model| rerun(app, &original, policy.get(), model));
+    // Without a model, or with code that nobody has agreed to, a rerun would differ in more than was asked for.
+    if usable.is_some() && run.start.scenario.own_tools.iter().all(|tool| app.is_trusted(tool)) {
+        start();
+    }
+    let again = Button::new("Run again")
+        .icon(Icon::Play)
+        .class("primary")
+        .disabled(move || right.running.get())
+        .on_click(start);
+    let halt = when(
+        move || right.running.get(),
+        move || Button::new("Stop the rerun").icon(Icon::Stop).on_click(move || right.stop()),
+    );
+    let difference = ArcMemo::new(move |_| {
+        Some(first_difference(&*left.last_run()?, &*right.last_run().filter(|it| it.ending.is_some())?))
+    });
+    let marked = difference.clone();
+    Effect::new(move || {
+        let place = marked.get().flatten().map(|it| (it.iteration, it.call));
+        app.dialog_threads.iter().for_each(|thread| thread.marked.set(place));
+    });
+    let side =
+        |title, thread| tag("section", "", [said("h2", "side", title), cards::last_run(Context::still(app, thread))]);
+    all([
+        said("p", "asked", run.question()),
+        maybe(usable.is_none().then(|| connect::diagnosis(app))),
+        approval::requests(app, &run.start.scenario.own_tools),
+        row([all(controls), again, halt]),
+        fold("Change single defences", move || lab::defence_switches(&edited)),
+        hint(&format!(
+            "Both runs have seed {}. The seed fixes the faults, not a real model's words.",
+            run.start.scenario.seed
+        )),
+        live(move || maybe(difference.get().map(verdict))),
+        live(move || figures([left.last_run(), right.last_run()])),
+        tag("div", "sides", [side("Original", left), side("Rerun", right)]),
+    ])
+}
+
+fn rerun(app: App, original: &Run, policy: Policy, model: &ModelSetup) {
+    let [left, right] = app.dialog_threads;
+    let start = &original.start;
+    // The same model keeps the original's sampling, so that only one thing changes.
+    let model = if model.name == start.model.name { &start.model } else { model }.clone();
+    let memory = start.memory.clone().map(|entries| Memory { entries });
+    right.show_copy(left.read(Conversation::seen_by_last_run));
+    let job = Job { scenario: Scenario { policy, ..start.scenario.clone() }, model, origin: Origin::Rerun, memory };
+    app.run_aside(right, job, start.live_data);
+}
+
+fn verdict(difference: Option<Difference>) -> AnyView {
+    let text = difference.map_or(
+        "The two runs did the same things.".into(),
+        |Difference { iteration, sides: [left, right], .. }| {
+            format!("They first differ in iteration {}. Original: {left}. Rerun: {right}.", iteration + 1)
+        },
+    );
+    said("p", "difference", &text)
+}
+
+fn figures(runs: [Option<Arc<Run>>; 2]) -> AnyView {
+    let line = |(side, run): (&str, Option<Arc<Run>>)| {
+        let (run, cost) = run.map(|run| (run.clone(), summary::cost(&run)))?;
+        let outcome = run.outcome().unwrap_or("running").into();
+        let cells = [
+            format!("{side}: {}", run.policy().name()),
+            outcome,
+            thousands(cost.iterations),
+            thousands(cost.requests),
+            thousands(cost.tokens),
+            spoken(cost.time),
+        ];
+        Some(cells.into_iter().map(IntoAny::into_any).collect())
+    };
+    table(
+        "Both runs in figures",
+        &["Run", "Outcome", "Iterations", "Requests", "Tokens", "Time"],
+        ["Original", "Rerun"].into_iter().zip(runs).filter_map(line).collect(),
+    )
+}

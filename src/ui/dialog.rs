@@ -1,0 +1,49 @@
+//! The page's one modal dialog. The browser traps the focus in it, and hands it back afterwards.
+
+use leptos::html;
+use leptos::prelude::*;
+
+use super::kit::{Button, Icon, maybe, tag, text, watch};
+use super::state::{App, Dialog};
+use super::{compare, lab, settings, trials};
+
+pub fn host(app: App) -> AnyView {
+    let node = NodeRef::<html::Dialog>::new();
+    Effect::new(move || match (node.get(), app.dialog.get()) {
+        (Some(dialog), Some(_)) if !dialog.open() => dialog.show_modal().unwrap_or(()),
+        (Some(dialog), None) => {
+            dialog.close();
+            app.dialog_threads.iter().for_each(|thread| thread.stop());
+        }
+        _ => {}
+    });
+    let title = move || match app.dialog.get() {
+        Some(Dialog::Settings) => "Settings",
+        Some(Dialog::Compare) => "Same faults, one change",
+        Some(Dialog::Trial { .. }) => "One trial",
+        Some(Dialog::OwnTool(_)) => "Your own tool",
+        None => "",
+    };
+    let content = move |dialog| match dialog {
+        Dialog::Settings => settings::form(app),
+        Dialog::Compare => compare::sides(app),
+        Dialog::Trial { question, arm } => trials::inspector(app, question, arm),
+        Dialog::OwnTool(position) => lab::tool_editor(app, position),
+    };
+    // `close` arrives late, and by then another dialog may have opened.
+    let closed = move |_| {
+        if node.get_untracked().is_some_and(|dialog| !dialog.open()) {
+            app.dialog.set(None);
+        }
+    };
+    view! {
+        <dialog node_ref=node aria-labelledby="dialog-title" class:wide=move || app.dialog.get() == Some(Dialog::Compare) on:close=closed>
+            <div class="dialog-head">
+                <h2 id="dialog-title">{text(move || title().into())}</h2>
+                {Button::icon_only(Icon::Cross, "Close").on_click(move || app.dialog.set(None))}
+            </div>
+            {tag("div", "dialog-body", [watch(move || app.dialog.get(), move |dialog| maybe(dialog.map(content)))])}
+        </dialog>
+    }
+    .into_any()
+}

@@ -1,0 +1,72 @@
+//! A value that a control shows and changes, wherever it is kept.
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+
+#[derive(Clone)]
+pub struct Binding<T> {
+    get: Arc<dyn Fn() -> T + Send + Sync>,
+    set: Arc<dyn Fn(T) + Send + Sync>,
+}
+
+pub fn bind<T>(get: impl Fn() -> T + Send + Sync + 'static, set: impl Fn(T) + Send + Sync + 'static) -> Binding<T> {
+    Binding { get: Arc::new(get), set: Arc::new(set) }
+}
+
+impl<T: Clone + 'static> Binding<T> {
+    pub fn get(&self) -> T {
+        (self.get)()
+    }
+
+    pub fn set(&self, value: T) {
+        (self.set)(value);
+    }
+
+    pub fn update(&self, change: impl FnOnce(&mut T)) {
+        let mut value = untrack(|| self.get());
+        change(&mut value);
+        self.set(value);
+    }
+
+    /// A view of this value that is read one way and written back another.
+    pub fn map<U>(
+        &self,
+        read: impl Fn(T) -> U + Send + Sync + 'static,
+        write: impl Fn(&mut T, U) + Send + Sync + 'static,
+    ) -> Binding<U> {
+        let (reader, writer) = (self.clone(), self.clone());
+        bind(move || read(reader.get()), move |part| writer.update(|whole| write(whole, part)))
+    }
+
+    pub fn field<U: Clone + 'static>(&self, field: fn(&mut T) -> &mut U) -> Binding<U> {
+        self.map(move |mut whole| field(&mut whole).clone(), move |whole, part| *field(whole) = part)
+    }
+}
+
+impl<T: Clone + Send + Sync + 'static> Binding<T> {
+    /// A value of its own. It lasts as long as any closure holds it, so work that outlives a view may still set it.
+    pub fn new(value: T) -> Self {
+        let writer = ArcRwSignal::new(value);
+        let reader = writer.clone();
+        bind(move || reader.get(), move |value| writer.set(value))
+    }
+
+    pub fn of(signal: RwSignal<T>) -> Self {
+        bind(move || signal.get(), move |value| signal.set(value))
+    }
+}
+
+impl<T: Clone + Send + Sync + 'static> Binding<Vec<T>> {
+    /// `absent` is read for a moment after the item is removed, until its controls are gone too.
+    pub fn item(&self, position: usize, absent: T) -> Binding<T> {
+        self.map(
+            move |items| items.get(position).unwrap_or(&absent).clone(),
+            move |items, value| items.get_mut(position).map_or((), |item| *item = value),
+        )
+    }
+
+    pub fn remove(&self, position: usize) {
+        self.update(|items| drop((position < items.len()).then(|| items.remove(position))));
+    }
+}

@@ -1,0 +1,95 @@
+//! Labelled inputs. Each applies what is typed at once.
+
+use std::ops::RangeInclusive;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use leptos::ev::Event;
+use leptos::html::{Input, Select};
+use leptos::prelude::*;
+use web_sys::{HtmlInputElement, HtmlSelectElement};
+
+use super::{Binding, all, hint, maybe, said};
+
+/// The label stands beside its control, not around it, so that its text is the name alone.
+fn field(label: &str, class: &'static str, control: Box<dyn FnOnce(String) -> AnyView + '_>) -> AnyView {
+    static FIELDS: AtomicU32 = AtomicU32::new(0);
+    let id = format!("field-{}", FIELDS.fetch_add(1, Ordering::Relaxed));
+    let control = control(id.clone());
+    view! { <div class=class><label for=id>{label.to_owned()}</label> {control}</div> }.into_any()
+}
+
+pub fn switch(label: &str, explanation: &str, on: Binding<bool>) -> AnyView {
+    let shown = on.clone();
+    view! {
+        <div class="switch">
+            <button type="button" role="switch" aria-checked=move || shown.get().to_string() on:click=move |_| on.update(|on| *on = !*on)>
+                {label.to_owned()}
+            </button>
+            {maybe((!explanation.is_empty()).then(|| hint(explanation)))}
+        </div>
+    }
+    .into_any()
+}
+
+/// `chosen` is a position in `options`. Past their end, none is selected.
+pub fn select(label: &str, options: Vec<String>, chosen: Binding<usize>) -> AnyView {
+    let options = all(options.iter().map(|name| said("option", "", name)));
+    let (node, shown) = (NodeRef::<Select>::new(), chosen.clone());
+    Effect::new(move || {
+        node.get().map_or((), |select| select.set_selected_index(shown.get().try_into().unwrap_or(-1)))
+    });
+    let change = move |event: Event| {
+        chosen.set(event_target::<HtmlSelectElement>(&event).selected_index().try_into().unwrap_or(0))
+    };
+    field(
+        label,
+        "field",
+        Box::new(|id| view! { <select id=id node_ref=node on:change=change>{options}</select> }.into_any()),
+    )
+}
+
+pub fn text_field(label: &str, value: Binding<String>) -> AnyView {
+    let shown = value.clone();
+    let typed = move |event: Event| value.set(event_target_value(&event));
+    let input = |id| view! { <input id=id type="text" autocomplete="off" spellcheck="false" prop:value=move || shown.get() on:input=typed /> };
+    field(label, "field wide", Box::new(|id| input(id).into_any()))
+}
+
+pub fn text_area(label: &str, class: &'static str, rows: u8, value: Binding<String>) -> AnyView {
+    let shown = value.clone();
+    let typed = move |event: Event| value.set(event_target_value(&event));
+    let area = |id| view! { <textarea id=id class=class rows=rows spellcheck="false" prop:value=move || shown.get() on:input=typed /> };
+    field(label, "field wide", Box::new(|id| area(id).into_any()))
+}
+
+/// A value out of range is ignored while it is being typed, and brought into range when the field is left.
+pub fn number(label: &str, range: RangeInclusive<f64>, step: f64, value: Binding<f64>) -> AnyView {
+    let (node, least, most) = (NodeRef::<Input>::new(), *range.start(), *range.end());
+    let (shown, on_input) = (value.clone(), value.clone());
+    Effect::new(move || {
+        let shown = shown.get();
+        // Writing the same number back would turn a half-typed "0." into "0".
+        node.get().filter(|input| input.value_as_number() != shown).inspect(|input| input.set_value_as_number(shown));
+    });
+    let typed = move |event: Event| {
+        let typed = event_target::<HtmlInputElement>(&event).value_as_number();
+        if range.contains(&typed) && (step < 1.0 || typed.fract() == 0.0) {
+            on_input.set(typed);
+        }
+    };
+    let left = move |event: Event| {
+        let input: HtmlInputElement = event_target(&event);
+        if input.value_as_number().is_finite() {
+            value.set(input.value_as_number().max(least).min(most));
+        }
+        input.set_value_as_number(untrack(|| value.get()));
+    };
+    let [least, most, step] = [least, most, step].map(|number| number.to_string());
+    let input = |id| view! { <input id=id type="number" min=least max=most step=step node_ref=node on:input=typed on:change=left /> };
+    field(label, "field", Box::new(|id| input(id).into_any()))
+}
+
+pub fn whole_number(label: &str, range: RangeInclusive<u32>, value: Binding<u32>) -> AnyView {
+    let value = value.map(f64::from, |whole, typed: f64| *whole = typed.round() as u32);
+    number(label, f64::from(*range.start())..=f64::from(*range.end()), 1.0, value)
+}

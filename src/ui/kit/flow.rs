@@ -1,0 +1,92 @@
+//! Views that come, go and change.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::Duration;
+
+use leptos::prelude::*;
+
+use crate::browser::clock::BrowserClock;
+use crate::time::{Clock, Timestamp};
+
+type Shared<T> = Arc<dyn Fn() -> T + Send + Sync>;
+
+pub fn nothing() -> AnyView {
+    ().into_any()
+}
+
+pub fn maybe(view: Option<AnyView>) -> AnyView {
+    view.unwrap_or_else(nothing)
+}
+
+pub fn all(views: impl IntoIterator<Item = AnyView>) -> AnyView {
+    views.into_iter().collect::<Vec<_>>().into_any()
+}
+
+pub fn text(read: impl Fn() -> String + Send + Sync + 'static) -> AnyView {
+    fn erased(read: Shared<String>) -> AnyView {
+        (move || read()).into_any()
+    }
+    erased(Arc::new(read))
+}
+
+/// Drawn afresh whenever anything that it reads changes.
+pub fn live(draw: impl Fn() -> AnyView + Send + Sync + 'static) -> AnyView {
+    fn erased(draw: Shared<AnyView>) -> AnyView {
+        (move || draw()).into_any()
+    }
+    erased(Arc::new(draw))
+}
+
+/// Drawn afresh only when `key` gives something new, so that focus and open cards survive other changes.
+pub fn watch<K: Clone + PartialEq + Send + Sync + 'static>(
+    key: impl Fn() -> K + Send + Sync + 'static,
+    draw: impl Fn(K) -> AnyView + Send + Sync + 'static,
+) -> AnyView {
+    fn erased<K: Clone + PartialEq + Send + Sync + 'static>(
+        key: Shared<K>,
+        draw: Box<dyn Fn(K) -> AnyView + Send + Sync>,
+    ) -> AnyView {
+        // The memo only counts changes, so that one kind of memo serves every kind of key.
+        let latest = Arc::new(std::sync::Mutex::new(None));
+        let written = latest.clone();
+        let changes = ArcMemo::new(move |before: Option<&u32>| {
+            let key = Some(key());
+            let changed = written.lock().is_ok_and(|mut latest| std::mem::replace(&mut *latest, key) != *latest);
+            before.map_or(0, |before| before + u32::from(changed))
+        });
+        live(move || {
+            changes.track();
+            let key = latest.lock().ok().and_then(|latest| latest.clone());
+            untrack(|| maybe(key.map(&draw)))
+        })
+    }
+    erased(Arc::new(key), Box::new(draw))
+}
+
+pub fn when(
+    condition: impl Fn() -> bool + Send + Sync + 'static,
+    draw: impl Fn() -> AnyView + Send + Sync + 'static,
+) -> AnyView {
+    watch(condition, move |holds| maybe(holds.then(&draw)))
+}
+
+/// One view for each position. Those that stay in the range are left as they are.
+pub fn each(
+    range: impl Fn() -> Range<usize> + Send + Sync + 'static,
+    draw: impl Fn(usize) -> AnyView + Send + Sync + 'static,
+) -> AnyView {
+    fn erased(range: Shared<Range<usize>>, draw: Arc<dyn Fn(usize) -> AnyView + Send + Sync>) -> AnyView {
+        let range = ArcMemo::new(move |_| range());
+        view! { <For each=move || range.get() key=|position| *position children=move |position| untrack(|| draw(position)) /> }.into_any()
+    }
+    erased(Arc::new(range), Arc::new(draw))
+}
+
+/// The time. Whatever reads it runs again a moment later, for as long as it keeps reading it.
+pub fn now() -> Timestamp {
+    let tick = ArcTrigger::new();
+    tick.track();
+    set_timeout(move || tick.notify(), Duration::from_millis(100));
+    BrowserClock.now()
+}

@@ -1,0 +1,84 @@
+//! Markdown as Leptos nodes. HTML in it stays text, and an image becomes a link, so nothing is ever loaded.
+
+use leptos::prelude::*;
+use pulldown_cmark::{Event, Options, Parser, Tag, TextMergeStream};
+
+use super::{all, link, said, tag};
+use crate::language::figures::figures;
+
+/// Building and dropping a view both recurse, so anything deeper is flattened.
+const DEEPEST: usize = 12;
+
+/// The figures in `marked` are highlighted wherever they stand.
+pub fn markdown(source: &str, marked: &[String]) -> AnyView {
+    let mut events =
+        TextMergeStream::new(Parser::new_ext(source, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH));
+    all(nodes(&mut events, marked, 0, false))
+}
+
+/// Up to the end of the enclosing element.
+fn nodes<'a>(
+    events: &mut dyn Iterator<Item = Event<'a>>,
+    marked: &[String],
+    depth: usize,
+    in_head: bool,
+) -> Vec<AnyView> {
+    let (mut views, mut flattened) = (Vec::new(), 0usize);
+    while let Some(event) = events.next() {
+        match event {
+            Event::Start(_) if depth >= DEEPEST => flattened += 1,
+            Event::End(_) if flattened > 0 => flattened -= 1,
+            Event::End(_) => break,
+            Event::Start(start) => {
+                let children = nodes(events, marked, depth + 1, start == Tag::TableHead);
+                views.push(element(start, children, in_head));
+            }
+            Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => views.extend(with_marks(&text, marked)),
+            Event::Code(code) => views.push(tag("code", "", with_marks(&code, marked))),
+            Event::SoftBreak | Event::HardBreak => views.push("\n".to_owned().into_any()),
+            Event::Rule => views.push(tag("hr", "", [])),
+            _ => {}
+        }
+    }
+    views
+}
+
+fn element(start: Tag<'_>, children: Vec<AnyView>, in_head: bool) -> AnyView {
+    let name = match start {
+        Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. } => {
+            let is_safe = ["http://", "https://", "mailto:"].iter().any(|scheme| dest_url.starts_with(scheme));
+            let content = if children.is_empty() { dest_url.to_string().into_any() } else { all(children) };
+            return if is_safe { link(&dest_url, "", content) } else { content };
+        }
+        Tag::List(Some(first)) => return view! { <ol start=first.to_string()>{children}</ol> }.into_any(),
+        Tag::TableHead => return tag("tr", "", children),
+        Tag::List(None) => "ul",
+        Tag::Item => "li",
+        Tag::Paragraph | Tag::HtmlBlock => "p",
+        // The question is the heading above it.
+        Tag::Heading { .. } => "h3",
+        Tag::BlockQuote(_) => "blockquote",
+        Tag::CodeBlock(_) => "pre",
+        Tag::Table(_) => "table",
+        Tag::TableRow => "tr",
+        Tag::TableCell if in_head => "th",
+        Tag::TableCell => "td",
+        Tag::Emphasis => "em",
+        Tag::Strong => "strong",
+        Tag::Strikethrough => "s",
+        _ => "span",
+    };
+    tag(name, "", children)
+}
+
+fn with_marks(text: &str, marked: &[String]) -> Vec<AnyView> {
+    let plain = |from, to| text.get(from..to).unwrap_or_default().to_owned().into_any();
+    let found = if marked.is_empty() { Vec::new() } else { figures(text) };
+    let (mut views, mut position) = (Vec::new(), 0);
+    for figure in found.iter().filter(|figure| marked.contains(&figure.text)) {
+        views.extend([plain(position, figure.span.start), said("mark", "", &figure.text)]);
+        position = figure.span.end;
+    }
+    views.push(plain(position, text.len()));
+    views
+}

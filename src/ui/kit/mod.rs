@@ -1,0 +1,23 @@
+//! The parts that views are built from. They know nothing of the app.
+//!
+//! Closures are boxed at the door, so that the build holds one copy of each part however often it is used.
+
+mod binding;
+mod button;
+mod fields;
+mod flow;
+mod icon;
+mod markdown;
+mod prose;
+mod scroll;
+
+pub use binding::{Binding, bind};
+pub use button::{Button, copy_button, file_button};
+pub use fields::{number, select, switch, text_area, text_field, whole_number};
+pub use flow::{all, each, live, maybe, nothing, now, text, watch, when};
+pub use icon::Icon;
+pub use markdown::markdown;
+pub use prose::{
+    Tone, badge, bullets, code_block, fold, hint, labelled, link, problem, progress, row, said, section, table, tag,
+};
+pub use scroll::following;

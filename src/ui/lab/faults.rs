@@ -1,0 +1,129 @@
+//! Staging faults, and the seed that decides when they strike.
+
+use leptos::prelude::*;
+
+use crate::faults::{Fault, FaultKind, Layer, Trigger};
+use crate::lab::Scenario;
+use crate::trace::summary::distinct;
+use crate::ui::kit::{
+    self, Binding, Button, Icon, all, each, hint, maybe, number, row, select, switch, tag, watch, when, whole_number,
+};
+use crate::ui::state::App;
+
+const TRIGGERS: [(&str, Trigger); 3] =
+    [("Always", Trigger::Always), ("The first times", Trigger::First(1)), ("At a rate", Trigger::Rate(0.3))];
+
+pub fn section(app: App) -> AnyView {
+    let scenario = app.scenario_binding();
+    let faults = scenario.field(|it| &mut it.faults);
+    let (counted, full, added) = (faults.clone(), faults.clone(), faults.clone());
+    let add = Button::new("Add a fault").icon(Icon::Plus).disabled(move || full.get().len() >= Scenario::MOST_FAULTS);
+    // Pinning keeps the seed of the run just seen, which is the one that people want again.
+    let pinned = app.lab_binding().map(
+        |lab| lab.seed_pinned,
+        move |lab, pinned| {
+            lab.seed_pinned = pinned;
+            untrack(|| app.library.chat.last_run()).inspect(|run| lab.scenario.seed = run.start.scenario.seed);
+        },
+    );
+    let seed = scenario.field(|it| &mut it.seed);
+    kit::section(
+        "Faults",
+        [
+            number("Outage probability", 0.0..=1.0, 0.1, scenario.field(|it| &mut it.outage.rate)),
+            hint("For each get_local_time call while the geocoding outage is on. 1 is always."),
+            each(move || 0..counted.get().len(), move |position| editor(app, &faults, position)),
+            row([add.on_click(move || {
+                added.update(|faults| faults.push(Fault::new(FaultKind::Flaky, Trigger::First(2))))
+            })]),
+            switch("Pin the seed", "The same seed meets the same faults. Unpinned, each run draws its own.", pinned),
+            when(move || app.lab(|lab| lab.seed_pinned), move || whole_number("Seed", 0..=u32::MAX, seed.clone())),
+        ],
+    )
+}
+
+fn editor(app: App, faults: &Binding<Vec<Fault>>, position: usize) -> AnyView {
+    let (fault, faults) = (faults.item(position, Fault::new(FaultKind::Flaky, Trigger::Always)), faults.clone());
+    let kind = fault.map(
+        |fault| FaultKind::ALL.iter().position(|kind| *kind == fault.kind).unwrap_or(0),
+        |fault, chosen| fault.kind = FaultKind::ALL.get(chosen).copied().unwrap_or(fault.kind),
+    );
+    let trigger = fault.map(
+        |fault| {
+            TRIGGERS
+                .iter()
+                .position(|(_, it)| std::mem::discriminant(it) == std::mem::discriminant(&fault.trigger))
+                .unwrap_or(0)
+        },
+        |fault, chosen| fault.trigger = TRIGGERS.get(chosen).map_or(fault.trigger, |(_, it)| *it),
+    );
+    let [of_kind, with_kind, with_trigger] = [(); 3].map(|()| fault.clone());
+    let chosen_trigger = trigger.clone();
+    let particulars = move |(kind, tools): (FaultKind, Vec<String>)| {
+        all([
+            hint(kind.explanation()),
+            maybe(kind.has_target().then(|| target(tools, with_kind.field(|it| &mut it.tool)))),
+            maybe(
+                kind.has_wait()
+                    .then(|| whole_number("Wait (s)", 0..=Fault::LONGEST_WAIT_S, with_kind.field(|it| &mut it.wait_s))),
+            ),
+        ])
+    };
+    tag(
+        "div",
+        "fault-editor",
+        [
+            select("Fault", FaultKind::ALL.map(name).into(), kind),
+            // A target that is switched off stays in the list.
+            watch(
+                move || (of_kind.get().kind, distinct(app.tool_names().into_iter().chain(of_kind.get().tool))),
+                particulars,
+            ),
+            select("When", TRIGGERS.map(|(name, _)| name.to_owned()).into(), trigger),
+            watch(move || chosen_trigger.get(), move |_| amount(&with_trigger.field(|it| &mut it.trigger))),
+            row([Button::new("Remove")
+                .icon(Icon::Trash)
+                .class("small quiet")
+                .on_click(move || faults.remove(position))]),
+        ],
+    )
+}
+
+fn name(kind: FaultKind) -> String {
+    let layer = match kind.layer() {
+        Layer::Tool => "Tool",
+        Layer::Model => "Model",
+        Layer::Server => "Server",
+    };
+    format!("{layer}: {}", kind.label())
+}
+
+fn target(tools: Vec<String>, tool: Binding<Option<String>>) -> AnyView {
+    let (options, known) = (["All tools".to_owned()].into_iter().chain(tools.clone()).collect(), tools.clone());
+    let chosen = tool.map(
+        move |tool| known.iter().position(|name| Some(name) == tool.as_ref()).map_or(0, |position| position + 1),
+        move |tool, chosen: usize| *tool = chosen.checked_sub(1).and_then(|position| tools.get(position).cloned()),
+    );
+    select("Target", options, chosen)
+}
+
+fn amount(trigger: &Binding<Trigger>) -> AnyView {
+    match trigger.get() {
+        Trigger::Always => maybe(None),
+        Trigger::First(_) => whole_number(
+            "Times",
+            1..=1000,
+            trigger.map(
+                |it| if let Trigger::First(times) = it { times } else { 1 },
+                |it, times| *it = Trigger::First(times),
+            ),
+        ),
+        Trigger::Rate(_) => number(
+            "Rate",
+            0.0..=1.0,
+            0.1,
+            trigger
+                .map(|it| if let Trigger::Rate(rate) = it { rate } else { 0.0 }, |it, rate| *it = Trigger::Rate(rate)),
+        ),
+    }
+}

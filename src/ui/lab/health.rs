@@ -1,0 +1,54 @@
+//! Each tool's recent outcomes, latency and breaker, in this conversation.
+
+use leptos::prelude::*;
+
+use crate::agent::Policy;
+use crate::agent::defences::breaker::State;
+use crate::browser::clock::BrowserClock;
+use crate::time::{Clock, spoken};
+use crate::tools::health::{Health, health};
+use crate::trace::Status;
+use crate::ui::kit::{self, all, maybe, now, problem, said, tag, text, watch};
+use crate::ui::state::App;
+
+pub fn section(app: App) -> AnyView {
+    kit::section(
+        "Tool health",
+        [watch(move || app.tool_names(), move |names| all(names.into_iter().map(|name| tool(app, name))))],
+    )
+}
+
+fn tool(app: App, name: String) -> AnyView {
+    let (chat, heading) = (app.library.chat, said("code", "", &name));
+    let current = move || {
+        chat.length.track();
+        let policy: Policy = app.lab(|lab| lab.scenario.policy.clone());
+        chat.read(|conversation| health(conversation.runs(), &name, &policy, BrowserClock.now()))
+    };
+    tag("div", "health", [heading, watch(current, report)])
+}
+
+fn report(Health { recent, latency, breaker, failing_for }: Health) -> AnyView {
+    if recent.is_empty() {
+        return said("span", "hint", "no calls yet");
+    }
+    let labels: Vec<&str> = recent.iter().map(|(_, label)| *label).collect();
+    let bars = all(recent.iter().map(|(status, _)| tag("i", Status::name(*status), [])));
+    let breaker = move || match breaker {
+        State::Closed => "breaker closed".into(),
+        State::Open { until } if now() < until => {
+            format!("breaker open for {} s", until.since(BrowserClock.now()).as_secs() + 1)
+        }
+        State::Open { .. } | State::HalfOpen => "breaker half open: the next call is a probe".into(),
+    };
+    let words = format!("Recent calls: {}", labels.join(", "));
+    all([
+        view! { <span class="outcomes" role="img" title=words.clone() aria-label=words>{bars}</span> }.into_any(),
+        tag(
+            "p",
+            "hint",
+            [latency.map(|time| format!("median {} · ", spoken(time))).unwrap_or_default().into_any(), text(breaker)],
+        ),
+        maybe(failing_for.map(|calls| problem(&format!("It keeps failing: {calls} calls in a row.")))),
+    ])
+}

@@ -1,0 +1,38 @@
+//! The Lab panel.
+
+mod defences;
+mod faults;
+mod health;
+mod memory;
+mod parameters;
+mod share;
+mod tool_editor;
+mod tools;
+
+use leptos::prelude::*;
+
+use super::kit::{fold, section};
+use super::state::App;
+pub use defences::{defence_switches, limit_fields, preset_choice};
+pub use tool_editor::view as tool_editor;
+
+pub fn panel(app: App) -> AnyView {
+    let policy = app.scenario_binding().field(|scenario| &mut scenario.policy);
+    let limited = policy.clone();
+    let defences = [
+        preset_choice("Policy", policy.clone()),
+        defence_switches(&policy),
+        fold("Limits", move || limit_fields(&limited)),
+    ];
+    view! {
+        <aside class="panel lab" aria-label="Faults, defences and tools">
+            {faults::section(app)}
+            {section("Defences", defences)}
+            {health::section(app)}
+            {tools::section(app)}
+            {memory::section(app)}
+            {share::section(app)}
+        </aside>
+    }
+    .into_any()
+}

@@ -1,0 +1,48 @@
+//! An own tool's parameters as a form.
+
+use leptos::prelude::*;
+use serde_json::json;
+
+use crate::model::wire::text_at;
+use crate::tools::own::schema::{FORM_TYPES, Parameter};
+use crate::ui::kit::{Binding, Button, Icon, all, each, row, select, switch, tag, text_field};
+
+pub fn form(rows: Binding<Vec<Parameter>>) -> AnyView {
+    let (counted, added) = (rows.clone(), rows.clone());
+    let add = Button::new("Add a parameter")
+        .icon(Icon::Plus)
+        .class("small")
+        .on_click(move || added.update(|rows| rows.push(blank())));
+    all([each(move || 0..counted.get().len(), move |position| line(rows.clone(), position)), row([add])])
+}
+
+fn blank() -> Parameter {
+    Parameter { name: String::new(), required: true, schema: json!({ "type": "string" }) }
+}
+
+fn line(rows: Binding<Vec<Parameter>>, position: usize) -> AnyView {
+    let parameter = rows.item(position, blank());
+    let keyword = |keyword: &'static str| {
+        parameter.map(
+            move |it| text_at(&it.schema, &format!("/{keyword}")),
+            move |it, text: String| {
+                it.schema.as_object_mut().map_or((), |fields| drop(fields.insert(keyword.into(), text.into())))
+            },
+        )
+    };
+    let kind = keyword("type").map(
+        |kind| FORM_TYPES.iter().position(|it| *it == kind).unwrap_or(usize::MAX),
+        |kind, chosen| FORM_TYPES.get(chosen).map_or((), |it| *kind = (*it).into()),
+    );
+    tag(
+        "div",
+        "parameter",
+        [
+            text_field("Parameter", parameter.field(|it| &mut it.name)),
+            select("Type", FORM_TYPES.map(str::to_owned).into(), kind),
+            text_field("Meaning", keyword("description")),
+            switch("Required", "", parameter.field(|it| &mut it.required)),
+            Button::icon_only(Icon::Trash, "Remove this parameter").on_click(move || rows.remove(position)),
+        ],
+    )
+}

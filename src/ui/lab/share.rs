@@ -1,0 +1,80 @@
+//! A conversation as a file, and a scenario as a link.
+
+use std::rc::Rc;
+
+use leptos::prelude::*;
+
+use crate::browser::{files, page};
+use crate::lab::link;
+use crate::trace::{Conversation, file, markdown};
+use crate::ui::kit::{self, Binding, Button, Icon, copy_button, file_button, hint, maybe, row, watch, when};
+use crate::ui::route;
+use crate::ui::state::{App, Page};
+
+/// Chat programs cut links at about this length.
+const LONG_LINK: usize = 8000;
+
+pub fn section(app: App) -> AnyView {
+    let (library, chat) = (app.library, app.library.chat);
+    let export = move |label, name: &'static str, media_type, write: fn(&str, &Conversation) -> String| {
+        let button = Button::new(label).icon(Icon::Download).disabled(move || chat.rows.with(Vec::is_empty));
+        button.on_click(move || {
+            files::save(name, media_type, &chat.read(|conversation| write(&library.title(), conversation)))
+        })
+    };
+    let import = move |_: &str, text: &str| {
+        let (title, conversation) = file::read(text)?;
+        library.adopt(title, conversation);
+        library.save_current();
+        route::go(app, Page::Chat);
+        Ok(())
+    };
+    let remembers = move || chat.length.get() > 0 && chat.read(file::contains_remembered_text);
+    kit::section(
+        "Share",
+        [
+            row([
+                export("Export conversation", "rebound-conversation.json", "application/json", file::write),
+                export("Save as Markdown", "rebound-conversation.md", "text/markdown", markdown::write),
+                file_button("Import conversation", &file::FORMAT, Rc::new(import), app.notices.teller()),
+            ]),
+            when(remembers, || kit::problem("An export of this conversation contains remembered text.")),
+            hint(&format!(
+                "A file holds the whole conversation and opens with no model. The limit is {} MB.",
+                file::FORMAT.limit_mb
+            )),
+            scenario_link(app),
+        ],
+    )
+}
+
+fn scenario_link(app: App) -> AnyView {
+    let made = Binding::new(None::<String>);
+    let shown = made.clone();
+    let make = move || {
+        let typed = app.message.get().trim().to_owned();
+        let scenario = match app.library.chat.last_run() {
+            Some(run) if typed.is_empty() => run.start.scenario.clone(),
+            _ => app.scenario_for(typed),
+        };
+        let fragment = link::encode(&scenario)
+            .inspect_err(|error| app.notices.tell(format!("This scenario does not fit in a link: {error}.")));
+        made.set(fragment.ok().map(|fragment| page::url_with(&fragment)));
+        made.get()
+    };
+    let field = |url: String| {
+        let warning = (url.len() > LONG_LINK)
+            .then(|| hint("Some programs cut a link this long. An exported conversation is safer."));
+        kit::all([
+            view! { <input type="text" aria-label="Scenario link" readonly=true value=url /> }.into_any(),
+            maybe(warning),
+        ])
+    };
+    kit::all([
+        copy_button("Copy a scenario link", Box::new(make)),
+        watch(move || shown.get(), move |url| maybe(url.map(field))),
+        hint(
+            "A link holds the last run's question, faults, seed and policy. If you have typed a question, it holds that and the Lab as it is now.",
+        ),
+    ])
+}

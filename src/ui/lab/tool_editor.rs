@@ -1,0 +1,101 @@
+//! Writing, trying and saving an own tool.
+
+use std::time::Duration;
+
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+
+use super::parameters;
+use crate::browser::clock::BrowserClock;
+use crate::browser::sandbox::FrameSandbox;
+use crate::document::compact;
+use crate::tools::own::draft::Draft;
+use crate::tools::own::{OwnTool, schema};
+use crate::ui::kit::{
+    Binding, Button, Icon, all, bind, code_block, fold, hint, maybe, problem, row, section, text_area, text_field,
+    watch,
+};
+use crate::ui::state::App;
+
+pub fn view(app: App, position: Option<usize>) -> AnyView {
+    let saved = position.and_then(|position| app.own_tools.with(|own| Some(own.tools.get(position)?.tool.clone())));
+    let draft = Binding::new(Draft::of(saved.clone().unwrap_or_else(OwnTool::example)));
+    let [pasted_into, warned, saving] = [(); 3].map(|()| draft.clone());
+    let (old_name, refusal) = (saved.map(|tool| tool.name), Binding::new(None::<String>));
+    let (deleted, refused) = (old_name.clone(), refusal.clone());
+    let finish = move |outcome: Result<(), String>| match outcome {
+        Ok(()) => app.dialog.set(None),
+        Err(cause) => refusal.set(Some(format!("It cannot be saved: {cause}."))),
+    };
+    let save = move || {
+        finish(saving.get().tool().and_then(|tool| app.own_tools.update(|own| own.save(old_name.as_deref(), tool))))
+    };
+    let delete = deleted.map(|name| {
+        Button::new("Delete this tool").icon(Icon::Trash).class("quiet danger").on_click(move || {
+            app.own_tools.update(|own| own.tools.retain(|saved| saved.tool.name != name));
+            app.dialog.set(None);
+        })
+    });
+    all([
+        text_field("Name", draft.field(|it| &mut it.name)),
+        text_field("Description", draft.field(|it| &mut it.description)),
+        section(
+            "Parameters",
+            [
+                parameters::form(draft.field(|it| &mut it.rows)),
+                fold("Paste JSON instead", move || paste(pasted_into.clone())),
+                watch(
+                    move || schema::warnings(&warned.get().parameters()),
+                    |warnings| all(warnings.iter().map(|it| problem(it))),
+                ),
+            ],
+        ),
+        text_area("JavaScript body", "mono", 8, draft.field(|it| &mut it.body)),
+        hint(
+            "It gets args, may await, and returns text or JSON. Throw new BadInput(\"…\") or new Unavailable(\"…\") to fail on purpose. It has no network, no storage and no page.",
+        ),
+        trial(app, draft),
+        watch(move || refused.get(), |cause| maybe(cause.map(|cause| problem(&cause)))),
+        row([Button::new("Save the tool").class("primary").on_click(save), maybe(delete)]),
+    ])
+}
+
+fn paste(draft: Binding<Draft>) -> AnyView {
+    let (text, refusal) = (Binding::new(String::new()), Binding::new(None::<String>));
+    let (area, refused) =
+        (text_area("A JSON Schema, or an OpenAI or Ollama tool definition", "mono", 6, text.clone()), refusal.clone());
+    let apply = move || {
+        refusal.set(schema::read_pasted(&text.get()).map(|pasted| draft.update(|draft| draft.take(pasted))).err())
+    };
+    all([
+        area,
+        watch(
+            move || refused.get(),
+            |cause| maybe(cause.map(|cause| problem(&format!("It cannot be used: {cause}.")))),
+        ),
+        row([Button::new("Use this JSON").class("small").on_click(apply)]),
+    ])
+}
+
+fn trial(app: App, draft: Binding<Draft>) -> AnyView {
+    // Until the user writes their own, the arguments follow the parameters.
+    let (written, outcome) = (Binding::new(None::<String>), Binding::new(String::new()));
+    let (own, sampled, shown) = (written.clone(), draft.clone(), outcome.clone());
+    let arguments = bind(
+        move || own.get().unwrap_or_else(|| compact(&schema::sample_arguments(&sampled.get().parameters()))),
+        move |text| written.set(Some(text)),
+    );
+    let area = text_area("Sample arguments", "mono", 2, arguments.clone());
+    let run = move || {
+        let limit = Duration::from_secs(app.lab(|lab| lab.scenario.policy.limits.tool_timeout_s).into());
+        let (draft, arguments, outcome) = (draft.get(), arguments.get(), outcome.clone());
+        outcome.set("Running…".into());
+        spawn_local(async move { outcome.set(draft.try_out(&arguments, &FrameSandbox, &BrowserClock, limit).await) });
+    };
+    let result = watch(move || shown.get(), |text| maybe((!text.is_empty()).then(|| code_block(&text))));
+    all([
+        area,
+        row([Button::new("Try it").icon(Icon::Play).on_click(run)]),
+        view! { <div role="status">{result}</div> }.into_any(),
+    ])
+}

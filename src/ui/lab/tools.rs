@@ -1,0 +1,63 @@
+//! Which tools the model is offered, and where the built-in ones get their data.
+
+use leptos::prelude::*;
+
+use crate::tools::BUILT_IN_NAMES;
+use crate::tools::own::MOST_TOOLS;
+use crate::ui::cards::attribution;
+use crate::ui::kit::{self, Button, Icon, all, bind, hint, row, switch, tag, watch};
+use crate::ui::state::{App, Dialog};
+
+pub fn section(app: App) -> AnyView {
+    let live = app.settings.binding().field(|it| &mut it.live_data);
+    let built_in = BUILT_IN_NAMES.map(|name| offered(app, name.into()));
+    let names = move || match app.borrowed.get() {
+        Some(lab) => (true, lab.scenario.own_tools.into_iter().map(|tool| tool.name).collect::<Vec<_>>()),
+        None => (false, app.own_tools.with(|own| own.tools.iter().map(|saved| saved.tool.name.clone()).collect())),
+    };
+    let own = move |(borrowed, names): (bool, Vec<String>)| {
+        if borrowed {
+            return all(names
+                .into_iter()
+                .map(|name| offered(app, name))
+                .chain([hint("While a link's scenario is in use, its own tools stand in for yours.")]));
+        }
+        let is_full = names.len() >= MOST_TOOLS;
+        let write = Button::new("Write a tool")
+            .icon(Icon::Plus)
+            .disabled(move || is_full)
+            .on_click(move || app.dialog.set(Some(Dialog::OwnTool(None))));
+        all(names.iter().enumerate().map(|(position, name)| saved(app, position, name)).chain([row([write])]))
+    };
+    kit::section(
+        "Tools",
+        [
+            switch("Live data", "Any city and currency, from public services. Off, the tools use sample data.", live),
+            attribution(),
+            all(built_in),
+            watch(names, own),
+        ],
+    )
+}
+
+fn offered(app: App, name: String) -> AnyView {
+    let (read, written) = (name.clone(), name.clone());
+    let on = app.scenario_binding().map(
+        move |scenario| !scenario.tools_off.contains(&read),
+        move |scenario, on: bool| {
+            scenario.tools_off.retain(|off| *off != written);
+            scenario.tools_off.extend((!on).then(|| written.clone()));
+        },
+    );
+    tag("div", "tool", [switch(&name, "", on)])
+}
+
+fn saved(app: App, position: usize, name: &str) -> AnyView {
+    let on = bind(
+        move || app.own_tools.with(|own| own.tools.get(position).is_some_and(|saved| saved.on)),
+        move |on| app.own_tools.update(|own| own.tools.get_mut(position).map_or((), |saved| saved.on = on)),
+    );
+    let edit = Button::icon_only(Icon::Pencil, &format!("Edit {name}"))
+        .on_click(move || app.dialog.set(Some(Dialog::OwnTool(Some(position)))));
+    tag("div", "tool", [switch(name, "", on), edit])
+}

@@ -1,0 +1,67 @@
+//! The page. `state` holds what changes, `kit` the parts that views are built from, and every other module one view.
+
+mod approval;
+mod cards;
+mod chat;
+mod compare;
+mod connect;
+mod dialog;
+mod header;
+mod history;
+mod kit;
+mod lab;
+mod lessons;
+mod present;
+mod route;
+mod settings;
+mod state;
+mod trials;
+
+use leptos::ev;
+use leptos::prelude::*;
+
+use kit::{Button, Icon, text, watch, when};
+use state::{App, Page};
+
+pub fn page() -> AnyView {
+    let app = App::new();
+    route::start(app);
+    app.connection.recheck();
+    // The user has probably been in a terminal, following the advice.
+    window_event_listener(ev::focus, move |_| {
+        if untrack(|| app.connection.model()).is_none() {
+            app.connection.recheck();
+        }
+    });
+    let content = move |page| match page {
+        Page::Chat => chat::page(app),
+        Page::Lessons => lessons::index(app),
+        Page::Lesson(position) => lessons::page(app, position),
+        Page::Trials => trials::page(app),
+    };
+    view! {
+        <div class="app" class:presenting=app.presenting>
+            {header::bar(app)}
+            <div class="columns">
+                {when(move || app.history_open.get(), move || history::panel(app))}
+                <main>{notices(app)} {watch(move || app.page.get(), content)}</main>
+                {when(move || app.lab_open.get(), move || lab::panel(app))}
+            </div>
+            {dialog::host(app)}
+        </div>
+    }
+    .into_any()
+}
+
+fn notices(app: App) -> AnyView {
+    let notice = move |said: String| {
+        let shown = said.clone();
+        let dismiss = Button::icon_only(Icon::Cross, "Dismiss").on_click(move || app.notices.dismiss(&said));
+        view! { <div class="notice" role="alert">{Icon::Warning.view()} <p>{shown}</p> {dismiss}</div> }.into_any()
+    };
+    view! {
+        <div class="notices">{watch(move || app.notices.shown.get(), move |all| kit::all(all.into_iter().map(notice)))}</div>
+        <p class="unseen" role="status">{text(move || app.notices.spoken.get())}</p>
+    }
+    .into_any()
+}

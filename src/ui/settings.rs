@@ -1,0 +1,104 @@
+//! The Settings dialog.
+
+use leptos::prelude::*;
+
+use super::connect;
+use super::kit::{
+    Binding, Button, all, bind, hint, live, maybe, number, row, section, select, switch, text_area, text_field, watch,
+    whole_number,
+};
+use super::state::{App, Status};
+use crate::agent::Policy;
+use crate::lab::Scenario;
+use crate::model::server::{self, InstalledModel, RECOMMENDED_VERSION, SUGGESTED_MODEL};
+
+pub fn form(app: App) -> AnyView {
+    let (settings, scenario) = (app.settings.binding(), app.scenario_binding());
+    let system = scenario.field(|it| &mut it.system);
+    let restored = system.clone();
+    all([
+        section(
+            "Model",
+            [
+                address(app, settings.field(|it| &mut it.address)),
+                row([live(move || status(app)), connect::recheck(app)]),
+                watch(
+                    move || app.connection.server().map(|server| server.models),
+                    move |models| model_choice(app, models),
+                ),
+            ],
+        ),
+        section(
+            "Requests",
+            [
+                text_area("System prompt", "", 4, system),
+                row([Button::new("Restore the usual prompt")
+                    .class("small")
+                    .on_click(move || restored.set(Scenario::USUAL_SYSTEM.into()))]),
+                number("Temperature", 0.0..=2.0, 0.1, settings.field(|it| &mut it.temperature)),
+                whole_number("Context size (tokens)", 256..=1_048_576, settings.field(|it| &mut it.context_tokens)),
+                whole_number("Longest reply (tokens)", 16..=131_072, settings.field(|it| &mut it.reply_tokens)),
+                whole_number("Iteration cap", Policy::CAP, scenario.field(|it| &mut it.policy.limits.cap)),
+                switch(
+                    "Thinking",
+                    "For models that can think. Slower, and often more careful.",
+                    settings.field(|it| &mut it.think),
+                ),
+            ],
+        ),
+        hint("Changes apply from the next run, and are saved in this browser."),
+    ])
+}
+
+/// Checked once the field is left: half an address could be somebody else's machine.
+fn address(app: App, address: Binding<String>) -> AnyView {
+    view! { <div on:change=move |_| app.connection.recheck()>{text_field("Ollama address", address)}</div> }.into_any()
+}
+
+fn status(app: App) -> AnyView {
+    hint(&match (app.connection.server(), app.connection.status()) {
+        (_, Status::Blocked(obstacle)) => format!("{}.", obstacle.title()),
+        (Some(found), _) if server::is_older(&found.version, RECOMMENDED_VERSION) => {
+            format!(
+                "Ollama {} answers. Gemma 4 calls tools more reliably from {RECOMMENDED_VERSION} on.",
+                found.version
+            )
+        }
+        (Some(found), _) => format!("Ollama {} answers.", found.version),
+        (None, _) => "Not connected to Ollama.".into(),
+    })
+}
+
+/// `installed` is `None` while there is no connection.
+fn model_choice(app: App, installed: Option<Vec<InstalledModel>>) -> AnyView {
+    let may_pull = installed.as_ref().is_some_and(|models| models.iter().all(|model| model.name != SUGGESTED_MODEL));
+    let installed = installed.unwrap_or_default();
+    let label = |model: &InstalledModel| {
+        format!(
+            "{}{}{}",
+            model.name,
+            if model.tools { "" } else { " (no tools)" },
+            if model.remote { " (cloud)" } else { "" }
+        )
+    };
+    let mut options: Vec<String> = installed.iter().map(label).collect();
+    if options.is_empty() {
+        options.push("An Ollama model (none found)".into());
+    }
+    let demo = options.len();
+    options.push("Demo model (scripted)".into());
+    let chosen = move || {
+        let (server, wanted) = (app.connection.server()?, app.settings.with(|settings| settings.model.clone()));
+        server.models.iter().position(|model| Some(model) == server.choose(&wanted))
+    };
+    let choice = bind(
+        move || if app.settings.with(|settings| settings.demo) { demo } else { chosen().unwrap_or(0) },
+        move |position: usize| {
+            app.settings.update(|settings| {
+                settings.demo = position == demo;
+                installed.get(position).inspect(|model| settings.model.clone_from(&model.name));
+            });
+        },
+    );
+    all([select("Model", options, choice), maybe(may_pull.then(|| connect::pull(app)))])
+}

@@ -1,0 +1,153 @@
+//! Whether Ollama can be used, and with which model.
+
+use std::pin::pin;
+use std::rc::Rc;
+use std::time::Duration;
+
+use futures::future::{AbortHandle, Abortable};
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+
+use super::stored::Stored;
+use crate::browser::clock::BrowserClock;
+use crate::browser::fetch::Fetch;
+use crate::browser::page;
+use crate::model::demo::{self, DemoModel};
+use crate::model::reach::{Obstacle, base_url};
+use crate::model::server::{self, PullProgress, SUGGESTED_MODEL, Server, SurveyError};
+use crate::model::{ModelSetup, Transport};
+use crate::settings::Settings;
+use crate::time::within;
+
+const PATIENCE: Duration = Duration::from_secs(3);
+
+#[derive(Clone, Copy)]
+pub struct Connection {
+    settings: Stored<Settings>,
+    /// `None` until the first check is back.
+    survey: RwSignal<Option<Result<Server, Obstacle>>>,
+    pub checking: RwSignal<bool>,
+    checks: StoredValue<u32>,
+    pub pull: RwSignal<Option<Result<PullProgress, String>>>,
+    pulling: StoredValue<Option<AbortHandle>>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Status {
+    Checking,
+    Ready(ModelSetup),
+    Blocked(Obstacle),
+}
+
+impl Connection {
+    pub fn new(settings: Stored<Settings>) -> Self {
+        let (survey, checking, checks, pull, pulling) = Default::default();
+        Self { settings, survey, checking, checks, pull, pulling }
+    }
+
+    pub fn address(self) -> String {
+        self.settings.with(|settings| base_url(&settings.address))
+    }
+
+    pub fn ollama(self) -> Fetch {
+        Fetch { base: untrack(|| self.address()) }
+    }
+
+    pub fn transport(self, model: &ModelSetup) -> Rc<dyn Transport> {
+        if model.demo { Rc::new(DemoModel { clock: Rc::new(BrowserClock) }) } else { Rc::new(self.ollama()) }
+    }
+
+    pub fn server(self) -> Option<Server> {
+        self.survey.get()?.ok()
+    }
+
+    pub fn status(self) -> Status {
+        self.settings.with(|settings| match self.survey.get() {
+            _ if settings.demo => Status::Ready(demo::setup()),
+            None => Status::Checking,
+            Some(Err(obstacle)) => Status::Blocked(obstacle),
+            Some(Ok(server)) => match server.choose(&settings.model) {
+                None => Status::Blocked(Obstacle::NoModel),
+                Some(model) if !model.tools => Status::Blocked(Obstacle::NoTools),
+                Some(model) => Status::Ready(settings.for_model(model, &server.version)),
+            },
+        })
+    }
+
+    pub fn model(self) -> Option<ModelSetup> {
+        if let Status::Ready(model) = self.status() { Some(model) } else { None }
+    }
+
+    /// Every model that a run could use now, the demo model last.
+    pub fn models(self) -> Vec<ModelSetup> {
+        let installed = self.server().into_iter().flat_map(|Server { version, models }| {
+            models
+                .into_iter()
+                .filter(|model| model.tools)
+                .map(move |model| self.settings.with(|settings| settings.for_model(&model, &version)))
+        });
+        installed.chain([demo::setup()]).collect()
+    }
+
+    pub fn recheck(self) {
+        spawn_local(self.check());
+    }
+
+    pub async fn check(self) {
+        self.checks.update_value(|checks| *checks += 1);
+        let this = self.checks.get_value();
+        // A slow check of an old address must not replace a newer result.
+        let report = |survey, is_final: bool| {
+            if self.checks.get_value() == this {
+                self.survey.set(Some(survey));
+                self.checking.set(!is_final);
+            }
+        };
+        self.checking.set(true);
+        let mut survey = pin!(survey(self.ollama()));
+        match within(&BrowserClock, PATIENCE, &mut survey).await {
+            Some(found) => report(found, true),
+            None => {
+                report(Err(Obstacle::NoAnswerYet), false);
+                report(survey.await, true);
+            }
+        }
+    }
+
+    pub fn start_pull(self) {
+        let (handle, registration) = AbortHandle::new_pair();
+        self.pulling.set_value(Some(handle));
+        self.pull.set(Some(Ok(PullProgress::default())));
+        let pull = async move {
+            let outcome =
+                server::pull(&self.ollama(), SUGGESTED_MODEL, &|progress| self.pull.set(Some(Ok(progress)))).await;
+            if outcome.is_ok() {
+                self.settings.update(|settings| (settings.model, settings.demo) = (SUGGESTED_MODEL.into(), false));
+                self.check().await;
+            }
+            outcome
+        };
+        spawn_local(async move {
+            self.pull.set(Abortable::new(pull, registration).await.ok().and_then(Result::err).map(Err))
+        });
+    }
+
+    pub fn cancel_pull(self) {
+        self.pulling.with_value(|handle| handle.iter().for_each(AbortHandle::abort));
+    }
+}
+
+async fn survey(ollama: Fetch) -> Result<Server, Obstacle> {
+    if page::file_on_disk().is_some() {
+        return Err(Obstacle::OriginRefused);
+    }
+    if !ollama.has_valid_base() {
+        return Err(Obstacle::BadAddress);
+    }
+    match server::survey(&ollama).await {
+        Ok(server) => Ok(server),
+        Err(SurveyError::NoResponse) => Err(ollama.diagnose().await),
+        Err(SurveyError::HostRefused) => Err(Obstacle::HostRefused),
+        Err(SurveyError::NotOllama) => Err(Obstacle::NotOllama),
+    }
+}

@@ -1,0 +1,18 @@
+//! The page's state. It is all made once, at the root, so that a run outlives whichever view started it.
+
+mod app;
+mod connection;
+mod draft;
+mod library;
+mod notices;
+mod saver;
+mod stored;
+mod thread;
+mod trials;
+
+pub use app::{App, Dialog, Page};
+pub use connection::Status;
+pub use draft::StreamedText;
+pub use library::Listed;
+pub use thread::Thread;
+pub use trials::{Faults, TrialsForm};

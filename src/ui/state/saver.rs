@@ -1,0 +1,117 @@
+//! A conversation in this tab's memory, and the background writer that brings the archive up to date with it.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use super::thread::Shared;
+use crate::browser::archive::{Archive, ArchiveError};
+use crate::browser::locks::{self, Lock};
+use crate::browser::page;
+use crate::trace::Conversation;
+use crate::trace::record::Header;
+
+pub struct Held {
+    id: RefCell<String>,
+    /// `None` until it is renamed.
+    title: RefCell<Option<String>>,
+    pub conversation: Shared,
+    /// How many of its events the archive has.
+    saved: Cell<usize>,
+    writing: Cell<bool>,
+    deleted: Cell<bool>,
+    lock: RefCell<Option<Lock>>,
+}
+
+fn new_id() -> String {
+    format!("{:08x}{:08x}", page::random(), page::random())
+}
+
+impl Held {
+    pub fn unsaved(title: Option<String>, conversation: Conversation) -> Rc<Self> {
+        let (saved, writing, deleted, lock) = Default::default();
+        Rc::new(Self {
+            id: new_id().into(),
+            title: title.into(),
+            conversation: Rc::new(conversation.into()),
+            saved,
+            writing,
+            deleted,
+            lock,
+        })
+    }
+
+    pub fn loaded(id: &str, header: Header, conversation: Conversation) -> Rc<Self> {
+        let held = Self::unsaved(None, conversation);
+        held.id.replace(id.into());
+        held.agree_with(header);
+        held
+    }
+
+    pub fn agree_with(&self, header: Header) {
+        self.rename(header.title);
+        self.saved.set(header.events);
+    }
+
+    pub fn id(&self) -> String {
+        self.id.borrow().clone()
+    }
+
+    pub fn title(&self) -> String {
+        self.title.borrow().clone().unwrap_or_else(|| self.conversation.borrow().default_title())
+    }
+
+    pub fn rename(&self, title: String) {
+        self.title.replace(Some(title));
+    }
+
+    pub fn is_saved(&self) -> bool {
+        self.deleted.get() || self.saved.get() == self.conversation.borrow().entries().len()
+    }
+
+    pub fn mark_deleted(&self) {
+        self.deleted.set(true);
+    }
+
+    pub fn header(&self) -> Header {
+        let mut header = Header::new(&self.title());
+        header.note(self.conversation.borrow().entries());
+        header
+    }
+
+    /// From here on it is a conversation of its own, and the original is left to the other tab.
+    pub fn branch_off(&self) {
+        self.rename(format!("{} (copy)", self.title()));
+        self.id.replace(new_id());
+        self.saved.set(0);
+        self.lock.take();
+    }
+
+    /// Writes until the archive has every event. If a write is already under way, that one picks up the new events.
+    pub async fn write(&self, archive: &Archive) -> Result<(), ArchiveError> {
+        if self.writing.replace(true) {
+            return Ok(());
+        }
+        let outcome = self.catch_up(archive).await;
+        self.writing.set(false);
+        if self.deleted.get() || self.conversation.borrow().open_run().is_none() {
+            self.lock.take();
+        }
+        outcome
+    }
+
+    async fn catch_up(&self, archive: &Archive) -> Result<(), ArchiveError> {
+        while !self.is_saved() {
+            let id = self.id();
+            // Taken before a run's first event is written, so that no other tab finds the run open and unowned.
+            if self.lock.borrow().is_none() {
+                let lock = locks::try_acquire(&id).await.ok_or(ArchiveError::Conflict)?;
+                self.lock.replace(Some(lock));
+            }
+            let saved = self.saved.get();
+            let entries = self.conversation.borrow().entries().get(saved..).unwrap_or_default().to_vec();
+            archive.append(&id, &self.title(), saved, &entries).await?;
+            self.saved.set(saved + entries.len());
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,132 @@
+//! What a batch of trials is to run.
+
+use std::rc::Rc;
+
+use leptos::prelude::*;
+
+use crate::agent::Preset;
+use crate::lab::questions;
+use crate::language::count;
+use crate::trace::summary::distinct;
+use crate::ui::kit::{
+    Binding, Button, Icon, all, file_button, hint, live, maybe, number, row, section, select, switch, tag, watch, when,
+    whole_number,
+};
+use crate::ui::state::{App, Faults, TrialsForm};
+
+const FAULTS: [(&str, Faults); 3] =
+    [("None", Faults::None), ("Flaky tools", Faults::Flaky), ("As in the Lab", Faults::FromLab)];
+
+pub fn view(app: App) -> AnyView {
+    let (trials, form) = (app.trials, Binding::of(app.trials.form));
+    let start = move || {
+        let Some(model) = app.connection.model() else { return };
+        let batch = trials.form.with(|form| form.batch(app.scenario(), model));
+        match batch.validate() {
+            Ok(()) => trials.start(batch, app.connection),
+            Err(cause) => app.notices.tell(format!("The trials cannot start: {cause}.")),
+        }
+    };
+    let button = move |running| match running {
+        true => Button::new("Stop").icon(Icon::Stop).on_click(move || trials.stop()),
+        false => Button::new("Run trials")
+            .icon(Icon::Play)
+            .class("primary")
+            .disabled(move || app.connection.model().is_none())
+            .on_click(start),
+    };
+    let size = move || {
+        let batch = app.connection.model().map(|model| trials.form.with(|form| form.batch(app.scenario(), model)));
+        maybe(batch.map(|batch| hint(&format!("{} on {}.", count(batch.size(), "run"), batch.model.label()))))
+    };
+    all([
+        tag("div", "trial-form", [question_set(app, &form), policies(app, &form), conditions(app, &form)]),
+        row([watch(move || trials.started.get().is_some(), button), live(size)]),
+    ])
+}
+
+fn question_set(app: App, form: &Binding<TrialsForm>) -> AnyView {
+    let (signal, group) = (app.trials.form, form.field(|it| &mut it.group));
+    let load = move |name: &str, text: &str| {
+        let questions = questions::read(text)?;
+        signal.update(|form| (form.questions, form.source, form.group) = (questions, name.into(), String::new()));
+        Ok(())
+    };
+    let groups = move || {
+        signal
+            .with(|form| distinct([String::new()].into_iter().chain(form.questions.iter().map(|it| it.group.clone()))))
+    };
+    let choice = move |groups: Vec<String>| {
+        let (names, known) =
+            (groups.iter().map(|it| if it.is_empty() { "All" } else { it }.to_owned()).collect(), groups.clone());
+        select(
+            "Group",
+            names,
+            group.map(
+                move |group| known.iter().position(|it| *it == group).unwrap_or(0),
+                move |group, chosen| *group = groups.get(chosen).cloned().unwrap_or_default(),
+            ),
+        )
+    };
+    section(
+        "Questions",
+        [
+            live(move || {
+                signal.with(|form| hint(&format!("{} from {}.", count(form.questions.len(), "question"), form.source)))
+            }),
+            watch(groups, choice),
+            whole_number("Trials each", 1..=1000, form.field(|it| &mut it.repeats)),
+            row([file_button("Load your own", &questions::FORMAT, Rc::new(load), app.notices.teller())]),
+        ],
+    )
+}
+
+fn policies(app: App, form: &Binding<TrialsForm>) -> AnyView {
+    let preset = |preset: Preset| {
+        let on = form.map(
+            move |form| form.presets.contains(&preset),
+            move |form, on: bool| {
+                form.presets.retain(|it| *it != preset);
+                form.presets.extend(on.then_some(preset));
+            },
+        );
+        switch(preset.name(), "", on)
+    };
+    let custom = form.field(|it| &mut it.custom);
+    let mix = move |name: Option<String>| {
+        name.map_or_else(
+            || hint("Switch single defences in the Lab, and that mix can run here too."),
+            |name| switch(&name, "", custom.clone()),
+        )
+    };
+    section(
+        "Policies",
+        [
+            all(Preset::ALL.map(preset)),
+            watch(
+                move || app.lab(|lab| lab.scenario.policy.preset().is_none().then(|| lab.scenario.policy.name())),
+                mix,
+            ),
+        ],
+    )
+}
+
+fn conditions(app: App, form: &Binding<TrialsForm>) -> AnyView {
+    let faults = form.map(
+        |form| FAULTS.iter().position(|(_, it)| *it == form.faults).unwrap_or(0),
+        |form, chosen| form.faults = FAULTS.get(chosen).map_or(form.faults, |(_, it)| *it),
+    );
+    let rate = form.field(|it| &mut it.flaky_rate);
+    section(
+        "Conditions",
+        [
+            select("Faults", FAULTS.map(|(name, _)| name.to_owned()).into(), faults),
+            when(
+                move || app.trials.form.with(|form| form.faults == Faults::Flaky),
+                move || number("Failure rate", 0.0..=1.0, 0.1, rate.clone()),
+            ),
+            whole_number("Seed of the batch", 0..=u32::MAX, form.field(|it| &mut it.seed)),
+            hint("Every policy gets the same prompt, sampling and faults."),
+        ],
+    )
+}

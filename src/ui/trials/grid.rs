@@ -1,0 +1,66 @@
+//! Results by question and policy, and any one trial as cards.
+
+use leptos::prelude::*;
+
+use crate::lab::results::Results;
+use crate::lab::trials::{Batch, Trial};
+use crate::trace::Conversation;
+use crate::ui::cards::{self, Context};
+use crate::ui::kit::{Binding, Button, Icon, all, bullets, labelled, maybe, said, section, select, table, text, watch};
+use crate::ui::state::{App, Dialog};
+
+pub fn view(app: App, batch: &Batch) -> AnyView {
+    let names: Vec<String> = batch.policies.iter().map(|policy| policy.name()).collect();
+    let columns: Vec<&str> = ["Question"].into_iter().chain(names.iter().map(String::as_str)).collect();
+    let line = |heading: AnyView, cell: &dyn Fn(usize) -> AnyView| {
+        [heading].into_iter().chain((0..names.len()).map(cell)).collect()
+    };
+    let groups = batch
+        .groups()
+        .into_iter()
+        .map(|group| line(said("strong", "", &format!("All of “{group}”")), &|arm| total(app, group.into(), arm)));
+    let questions = batch
+        .questions
+        .iter()
+        .enumerate()
+        .map(|(question, it)| line(it.question.clone().into_any(), &|arm| cell(app, question, arm)));
+    section(
+        "Right answers by question",
+        [table("Right answers by question", &columns, questions.chain(groups).collect())],
+    )
+}
+
+fn read<T: Default>(app: App, read: impl FnOnce(&Results) -> Option<T>) -> T {
+    app.trials.results.with(|results| read(results.as_ref()?)).unwrap_or_default()
+}
+
+fn total(app: App, group: String, arm: usize) -> AnyView {
+    text(move || {
+        let (correct, trials) = read(app, |results| Some(results.tallies.get(arm)?.of_group(&results.batch, &group)));
+        format!("{correct} of {trials}")
+    })
+}
+
+fn cell(app: App, question: usize, arm: usize) -> AnyView {
+    let button = move |(correct, trials): (usize, usize)| {
+        let (icon, class) =
+            if correct == trials { (Icon::Check, "small good") } else { (Icon::Cross, "small trouble") };
+        let button = Button::new(&format!("{correct} of {trials}")).icon(icon).class(class);
+        maybe((trials > 0).then(|| button.on_click(move || app.dialog.set(Some(Dialog::Trial { question, arm })))))
+    };
+    watch(move || read(app, |results| Some(results.tallies.get(arm)?.of_question(question))), button)
+}
+
+pub fn inspector(app: App, question: usize, arm: usize) -> AnyView {
+    let is_wanted = |trial: &&Trial| (trial.slot.question, trial.slot.arm) == (question, arm);
+    let trials: Vec<Trial> = read(app, |results| Some(results.trials.iter().filter(is_wanted).cloned().collect()));
+    let rules = read(app, |results| Some(results.batch.questions.get(question)?.rules()));
+    let names = trials.iter().map(|trial| format!("{}: {}", trial.slot.repeat + 1, trial.verdict.label())).collect();
+    let ([thread, _], chosen) = (app.dialog_threads, Binding::new(0));
+    let choice = select("Trial", names, chosen.clone());
+    let cards = move |position: usize| {
+        trials.get(position).inspect(|trial| thread.show_copy(Conversation::showing(trial.run.clone())));
+        cards::last_run(Context::comparable(app, thread))
+    };
+    all([choice, labelled("A right answer", bullets(rules)), watch(move || chosen.get(), cards)])
+}

@@ -1,0 +1,93 @@
+//! The Trials page.
+
+mod charts;
+mod form;
+mod grid;
+
+use leptos::prelude::*;
+
+use super::connect;
+use super::kit::{Button, Icon, all, hint, live, maybe, problem, progress, row, said, tag, watch};
+use super::state::App;
+use crate::browser::clock::BrowserClock;
+use crate::browser::files;
+use crate::lab::results::{DEMO_CAVEAT, Results};
+use crate::lab::trials::Batch;
+use crate::language::{count, thousands};
+use crate::time::{Clock, spoken};
+pub use grid::inspector;
+
+pub fn page(app: App) -> AnyView {
+    let trials = app.trials;
+    let report = move |_| {
+        maybe(
+            trials
+                .results
+                .with(|results| results.as_ref().map(|results| results.batch.clone()))
+                .map(|batch| report(app, &batch)),
+        )
+    };
+    let content = [
+        said("h2", "title", "Trials"),
+        said(
+            "p",
+            "lead",
+            "One run proves little. Ask every question several times under each policy, with the same faults, and count the right answers.",
+        ),
+        connect::diagnosis(app),
+        form::view(app),
+        watch(move || trials.batches.get(), report),
+    ];
+    tag("div", "scroller", [tag("div", "sheet broad", content)])
+}
+
+fn report(app: App, batch: &Batch) -> AnyView {
+    let results = app.trials.results;
+    let drawn = move |draw: fn(App, &Results) -> AnyView| {
+        live(move || maybe(results.with(|it| it.as_ref().map(|it| draw(app, it)))))
+    };
+    let export = move |label, name: &'static str, media_type, write: fn(&Results) -> String| {
+        Button::new(label)
+            .icon(Icon::Download)
+            .class("small")
+            .on_click(move || results.with(|it| it.iter().for_each(|it| files::save(name, media_type, &write(it)))))
+    };
+    let staged = Some(batch.base.staged().join("; "))
+        .filter(|it| !it.is_empty())
+        .map_or("no faults".into(), |faults| format!("injected: {faults}"));
+    all([
+        said("h2", "title", "Results"),
+        hint(&format!("{} · sample data · {staged} · seed {}", batch.model.label(), batch.base.seed)),
+        maybe(batch.model.demo.then(|| problem(DEMO_CAVEAT))),
+        drawn(status),
+        drawn(|_, results| charts::view(results)),
+        grid::view(app, batch),
+        row([
+            export("Export JSON", "rebound-trials.json", "application/json", Results::json),
+            export("Export CSV", "rebound-trials.csv", "text/csv", Results::csv),
+        ]),
+    ])
+}
+
+fn status(app: App, results: &Results) -> AnyView {
+    let (done, planned) = (results.trials.len(), results.batch.size());
+    let tally = format!("{} of {}", thousands(done), count(planned, "trial"));
+    let Some(started) = app.trials.started.get() else {
+        return said(
+            "p",
+            "trial-status",
+            &if done == planned { format!("Finished: {tally}.") } else { format!("Stopped after {tally}.") },
+        );
+    };
+    let each = BrowserClock.now().since(started).checked_div(done as u32);
+    let left = each.map(|each| {
+        format!(
+            ", about {} left",
+            spoken(std::time::Duration::from_secs(each.saturating_mul((planned - done) as u32).as_secs() + 1))
+        )
+    });
+    all([
+        progress("Trials", done as f64 / planned as f64),
+        said("p", "trial-status", &format!("{tally}{}.", left.unwrap_or_default())),
+    ])
+}
