@@ -8,9 +8,7 @@ start_ollama() {
   local port
   port=$(node -e 'const s = net.createServer().listen(0, "127.0.0.1", () => { console.log(`${s.address().port}`); s.close(); })')
   export OLLAMA_HOST=127.0.0.1:$port OLLAMA_URL=http://127.0.0.1:$port
-  # Several prompt caches, since reading the tool list again takes a small CPU longer than a whole reply.
-  OLLAMA_NUM_PARALLEL=3 OLLAMA_MULTIUSER_CACHE=1 \
-    OLLAMA_MODELS=$CACHE/models OLLAMA_ORIGINS='' OLLAMA_NO_CLOUD=1 OLLAMA_NOPRUNE=1 ollama serve >"$CACHE/ollama.log" 2>&1 &
+  OLLAMA_MODELS=$CACHE/models OLLAMA_ORIGINS='' OLLAMA_NO_CLOUD=1 OLLAMA_NOPRUNE=1 ollama serve >"$CACHE/ollama.log" 2>&1 &
   OLLAMA_PID=$!
   trap 'kill "$OLLAMA_PID" 2>/dev/null || true' EXIT
   for _ in {1..100}; do

@@ -77,7 +77,7 @@ fn go_on(runs: &[Arc<Run>], run: &Run, after: Option<&Flaw>) -> Step {
         return give_up(run, Ending::Capped);
     }
     let seed = Dice(run.start.scenario.seed).model_seed(runs.len(), run.iterations.len());
-    if let Some(note) = after.and_then(|flaw| answer::digest(runs, flaw)) {
+    if let Some(note) = answer::digest(runs, after) {
         return Step::BeginIteration(Plan { with_tools: false, from_digest: true, seed, notes: vec![note] });
     }
     let with_tools = !loops::must_wrap_up(run);

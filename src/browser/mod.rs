@@ -5,6 +5,7 @@ pub mod clock;
 pub mod crash;
 pub mod fetch;
 pub mod files;
+pub mod intl;
 pub mod locks;
 pub mod page;
 pub mod sandbox;

@@ -7,7 +7,6 @@ use web_sys::{Location, window};
 
 use super::describe;
 use crate::model::reach::System;
-use crate::time::Timestamp;
 
 #[derive(Clone, Copy)]
 pub enum Storage {
@@ -79,11 +78,4 @@ pub async fn copy(text: &str) -> bool {
 /// Only seeds and ids come from here. All other chance is keyed dice.
 pub fn random() -> u32 {
     getrandom::u32().unwrap_or_else(|_| Date::now() as u64 as u32)
-}
-
-/// "Today", or the date as the user's locale writes it.
-pub fn day_of(time: Timestamp) -> String {
-    let written = |date: Date| String::from(date.to_locale_date_string("default", &JsValue::UNDEFINED));
-    let day = written(Date::new(&(time.0 as f64).into()));
-    if day == written(Date::new_0()) { "Today".into() } else { day }
 }

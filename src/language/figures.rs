@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::among;
+use super::{among, decimal};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Figure {
@@ -170,8 +170,8 @@ fn is_label(before: &str, numeral: &str, after: &str) -> bool {
         && (line_start.is_empty() || line_start.ends_with(['\n', ':']))
         && [". ", ") ", ".*"].iter().any(|it| after.starts_with(it));
     let word = previous_word(before);
-    let in_name =
-        before.ends_with(|c: char| c.is_alphabetic() || c == '_') && !(word.len() == 3 && word == word.to_uppercase());
+    let in_name = before.ends_with(|c: char| c.is_alphabetic() || c == '_')
+        && !(word.len() == 3 && word == word.to_ascii_uppercase());
     numbering || in_name
 }
 
@@ -186,11 +186,11 @@ fn read(numeral: &str, (point, comma): (char, char), factor: f64) -> Option<Read
         _ => true,
     };
     let whole = groups.concat();
-    let value: f64 = format!("{whole}.{fraction}0").parse().ok().filter(|value: &f64| grouped && value.is_finite())?;
+    let value: f64 = decimal(&format!("{whole}.{fraction}0")).filter(|_| grouped)?;
     let zeros =
         if value * factor.abs() >= 100.0 { whole.bytes().rev().take_while(|digit| *digit == b'0').count() } else { 0 };
-    let place = if fraction.is_empty() { zeros as f64 } else { -(fraction.len() as f64) };
-    Some(Reading { value: value * factor, step: 10f64.powf(place) * factor.abs() })
+    let place = if fraction.is_empty() { zeros as i32 } else { -(fraction.len() as i32) };
+    Some(Reading { value: value * factor, step: 10f64.powi(place) * factor.abs() })
 }
 
 fn classify(before: &str, numeral: &str, after: &str, word: &str) -> Kind {
@@ -201,7 +201,7 @@ fn classify(before: &str, numeral: &str, after: &str, word: &str) -> Kind {
             || before.strip_suffix(mark).is_some_and(|it| it.ends_with(|c: char| c.is_ascii_digit()))
     };
     let by_month = among(word, MONTHS) || among(&previous.to_lowercase(), MONTHS) || among(word, "st|nd|rd|th");
-    let code_follows = word.len() == 3 && after.trim_start().starts_with(&word.to_uppercase());
+    let code_follows = word.len() == 3 && after.trim_start().starts_with(&word.to_ascii_uppercase());
     let has_unit = code_follows
         || after.starts_with('%')
         || before.ends_with(['$', '€', '£', '¥', '₹'])

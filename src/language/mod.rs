@@ -2,12 +2,21 @@
 
 pub mod figures;
 
-use unicode_normalization::UnicodeNormalization;
-use unicode_normalization::char::is_combining_mark;
+#[cfg(target_arch = "wasm32")]
+use crate::browser::intl::decomposed;
+
+#[cfg(not(target_arch = "wasm32"))]
+fn decomposed(text: &str) -> String {
+    unicode_normalization::UnicodeNormalization::nfd(text).collect()
+}
 
 /// Lower case, with accents removed.
 pub fn plain(text: &str) -> String {
-    text.nfd().filter(|c| !is_combining_mark(*c)).flat_map(char::to_lowercase).map(straight_apostrophe).collect()
+    if text.is_ascii() {
+        return text.to_ascii_lowercase();
+    }
+    let is_accent = |c: &char| ('\u{300}'..='\u{36f}').contains(c);
+    decomposed(text).chars().filter(|c| !is_accent(c)).flat_map(char::to_lowercase).map(straight_apostrophe).collect()
 }
 
 fn straight_apostrophe(c: char) -> char {
@@ -96,4 +105,17 @@ pub fn thousands(number: impl ToString) -> String {
         grouped.push(digit);
     }
     grouped
+}
+
+/// A finite number. It is read as JSON, since the standard library's parser would add 13 KB to the download.
+pub fn decimal(text: &str) -> Option<f64> {
+    let (sign, digits) =
+        text.strip_prefix('-').map_or((1.0, text.strip_prefix('+').unwrap_or(text)), |digits| (-1.0, digits));
+    if !digits.trim_start_matches('.').starts_with(|c: char| c.is_ascii_digit()) {
+        return None;
+    }
+    // JSON wants no leading zero, and a digit on each side of the point.
+    let digits = digits.strip_suffix('.').unwrap_or(digits).trim_start_matches('0');
+    let zero = if digits.starts_with(|c: char| c.is_ascii_digit()) { "" } else { "0" };
+    serde_json::from_str::<f64>(&format!("{zero}{digits}")).ok().map(|number| sign * number)
 }

@@ -140,7 +140,9 @@ fn currency(rest: &[Token], found: &[Mention]) -> Option<(usize, Mention)> {
         }
         _ => false,
     };
-    fits.then(|| (1, Mention::Currency(if is_code { token.written.clone() } else { token.written.to_uppercase() })))
+    fits.then(|| {
+        (1, Mention::Currency(if is_code { token.written.clone() } else { token.written.to_ascii_uppercase() }))
+    })
 }
 
 fn place(rest: &[Token], expected: bool, opens_sentence: bool) -> Option<(usize, Mention)> {

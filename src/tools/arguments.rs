@@ -6,7 +6,7 @@ use serde_json::{Number, Value};
 
 use super::{Arguments, ToolError};
 use crate::agent::Defence;
-use crate::language::{clip, list, quote};
+use crate::language::{clip, decimal, list, quote};
 use crate::trace::Repair;
 
 const MOST_PROBLEMS: usize = 12;
@@ -52,7 +52,7 @@ pub fn spelled_number(text: &str) -> Option<Number> {
         return None;
     }
     let text = text.replace(',', "");
-    text.parse::<i64>().map(Number::from).ok().or_else(|| Number::from_f64(text.parse().ok()?))
+    text.parse::<i64>().map(Number::from).ok().or_else(|| Number::from_f64(decimal(&text)?))
 }
 
 fn expected(schema: &Value) -> String {

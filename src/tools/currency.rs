@@ -17,11 +17,17 @@ const LARGEST_AMOUNT: f64 = 1e15;
 #[derive(Deserialize, JsonSchema)]
 pub struct Conversion {
     /// How much to convert, zero or more
+    #[schemars(transform = without_format)]
     amount: f64,
     /// Three-letter code of the currency that the amount is in
     from_currency: String,
     /// Three-letter code of the currency wanted
     to_currency: String,
+}
+
+/// Ollama drops it anyway.
+fn without_format(schema: &mut schemars::Schema) {
+    schema.remove("format");
 }
 
 pub struct Currency;

@@ -1,6 +1,6 @@
 //! `get_local_time`. The time is real with either source; only the city's zone is looked up.
 
-use chrono_tz::Tz;
+use chrono::{DateTime, FixedOffset};
 
 use super::built_in::BuiltIn;
 use super::cities::CityArguments;
@@ -19,22 +19,19 @@ impl BuiltIn for LocalTime {
 
     fn sample(arguments: &CityArguments, now: Timestamp) -> ToolResult {
         let city = arguments.sample()?;
-        Ok(sentence(city.name, city.zone, now))
+        Ok(sentence(city.name, city.zone.name(), now.utc().with_timezone(&city.zone).fixed_offset()))
     }
 
     async fn live(arguments: &CityArguments, lookup: &Lookup<'_>) -> ToolResult {
         let place = open_meteo::locate(lookup, &arguments.city).await?;
-        let zone = place.timezone.as_ref().and_then(|name| name.parse().ok());
-        let zone = zone.ok_or_else(|| {
+        let known = place.timezone.as_deref().and_then(|zone| Some((zone, lookup.time_in(zone)?)));
+        let (zone, time) = known.ok_or_else(|| {
             ToolError::BadInput(format!("no time zone is on record for {}. Try a larger city nearby.", place.label()))
         })?;
-        Ok(sentence(&place.label(), zone, lookup.now()))
+        Ok(sentence(&place.label(), zone, time))
     }
 }
 
-fn sentence(place: &str, zone: Tz, now: Timestamp) -> String {
-    format!(
-        "The local time in {place} is {} ({zone}).",
-        now.utc().with_timezone(&zone).format("%H:%M on %A, %-d %B %Y")
-    )
+fn sentence(place: &str, zone: &str, time: DateTime<FixedOffset>) -> String {
+    format!("The local time in {place} is {} ({zone}).", time.format("%H:%M on %A, %-d %B %Y"))
 }

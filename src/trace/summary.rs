@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Call, Ending, Failure, Findings, Flaw, Iteration, Run, Status, history};
+use super::{Call, Ending, Failure, Findings, Flaw, Iteration, Plan, Run, Status, history};
 use crate::agent::Defence;
 use crate::faults::FaultKind;
 use crate::language::{count, list};
@@ -75,7 +75,11 @@ pub fn marks(iteration: &Iteration) -> (Vec<FaultKind>, Vec<Defence>) {
     let failed = || iteration.failed_requests.iter().map(|(_, failed)| failed);
     let injected = failed().flat_map(|it| &it.injected).chain(&iteration.injected).copied();
     let retried = failed().any(|it| it.retry_in_ms.is_some()).then_some(Defence::Retry);
-    let wrapped_up = (!iteration.plan.with_tools && !iteration.plan.from_digest).then_some(Defence::BreakLoops);
+    let wrapped_up = {
+        let Plan { with_tools, from_digest, notes, .. } = &iteration.plan;
+        (!with_tools && (!from_digest || notes.iter().any(|note| note.defence == Defence::BreakLoops)))
+            .then_some(Defence::BreakLoops)
+    };
     let rejected = iteration.rejection.as_ref().map(Flaw::defence);
     (distinct(injected), distinct([retried, wrapped_up, rejected].into_iter().flatten()))
 }

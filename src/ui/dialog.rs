@@ -10,7 +10,7 @@ use super::{compare, lab, settings, trials};
 pub fn host(app: App) -> AnyView {
     let node = NodeRef::<html::Dialog>::new();
     Effect::new(move || match (node.get(), app.dialog.get()) {
-        (Some(dialog), Some(_)) if !dialog.open() => dialog.show_modal().unwrap_or(()),
+        (Some(dialog), Some(_)) if !dialog.open() => dialog.show_modal().map_or((), |()| dialog.set_scroll_top(0)),
         (Some(dialog), None) => {
             dialog.close();
             app.dialog_threads.iter().for_each(|thread| thread.stop());

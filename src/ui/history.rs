@@ -8,7 +8,7 @@ use leptos::task::spawn_local;
 use super::kit::{Binding, Button, Icon, all, hint, maybe, row, said, tag, text_field, watch};
 use super::route;
 use super::state::{App, Listed, Page};
-use crate::browser::page;
+use crate::browser::intl;
 
 /// Search finds the rest.
 const MOST_SHOWN: usize = 200;
@@ -43,7 +43,7 @@ pub fn panel(app: App) -> AnyView {
             listed.get()?.into_iter().filter(|it| it.header.as_ref().map_or(true, |header| header.matches(&query)));
         let item = |Listed { id, header }| Item {
             id,
-            day: header.as_ref().map_or("Unreadable".into(), |header| page::day_of(header.updated)),
+            day: header.as_ref().map_or("Unreadable".into(), |header| intl::day_of(header.updated)),
             title: header.map(|header| header.title),
         };
         Some(matching.take(MOST_SHOWN).map(item).collect::<Vec<_>>())

@@ -195,3 +195,18 @@ pub fn labels(run: &Run) -> Vec<&'static str> {
 pub fn rejections(run: &Run) -> Vec<&'static str> {
     run.iterations.iter().filter_map(|iteration| Some(iteration.rejection.as_ref()?.label())).collect()
 }
+
+#[track_caller]
+pub fn assert_has(text: &str, phrases: &[&str]) {
+    for phrase in phrases {
+        assert!(text.contains(phrase), "{phrase:?} is not in {text:?}");
+    }
+}
+
+pub fn roles(request: &Value) -> Vec<&str> {
+    request["messages"].as_array().unwrap().iter().map(|message| message["role"].as_str().unwrap()).collect()
+}
+
+pub fn last_message(request: &Value) -> &str {
+    request["messages"].as_array().unwrap().last().unwrap()["content"].as_str().unwrap()
+}

@@ -124,7 +124,7 @@ fn flounder(call: &Invocation, tries: usize) -> Invocation {
     let mut call = call.clone();
     for value in call.arguments.values_mut() {
         if let Value::String(text) = value {
-            *text = if tries.is_multiple_of(2) { text.to_lowercase() } else { text.to_uppercase() };
+            *text = if tries.is_multiple_of(2) { text.to_lowercase() } else { text.to_ascii_uppercase() };
         }
     }
     call

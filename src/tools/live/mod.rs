@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::time::Duration;
 
+use chrono::{DateTime, FixedOffset};
 use futures::lock::Mutex;
 use serde_json::Value;
 
@@ -17,8 +18,12 @@ use crate::time::{Clock, Timestamp};
 
 const MOST_KEPT_REPLIES: usize = 500;
 
+/// An IANA zone's offset from UTC at some time.
+pub type Zones = fn(&str, Timestamp) -> Option<FixedOffset>;
+
 pub struct Services {
     clock: Rc<dyn Clock>,
+    zones: Zones,
     geocoding: Service,
     forecast: Service,
     rates: Service,
@@ -42,7 +47,7 @@ struct Refusal {
 
 impl Services {
     /// `connect` gives the transport for an origin.
-    pub fn new(clock: Rc<dyn Clock>, connect: &dyn Fn(&str) -> Rc<dyn Transport>) -> Self {
+    pub fn new(clock: Rc<dyn Clock>, zones: Zones, connect: &dyn Fn(&str) -> Rc<dyn Transport>) -> Self {
         let service = |name, origin, minutes: u64| Service {
             name,
             transport: connect(origin),
@@ -52,6 +57,7 @@ impl Services {
         };
         Self {
             clock,
+            zones,
             geocoding: service("Open-Meteo's geocoder", "https://geocoding-api.open-meteo.com", 24 * 60),
             forecast: service("Open-Meteo", "https://api.open-meteo.com", 10),
             rates: service("Frankfurter", "https://api.frankfurter.dev", 60),
@@ -77,7 +83,11 @@ impl<'a> Lookup<'a> {
         Self { online: false, ..Self::online(services) }
     }
 
-    pub fn now(&self) -> Timestamp {
+    pub fn time_in(&self, zone: &str) -> Option<DateTime<FixedOffset>> {
+        Some(self.now().utc().with_timezone(&(self.services.zones)(zone, self.now())?))
+    }
+
+    fn now(&self) -> Timestamp {
         self.services.clock.now()
     }
 

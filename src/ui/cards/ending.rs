@@ -19,7 +19,7 @@ pub fn view(context: Context, position: usize, run: &Run) -> AnyView {
     all([
         maybe(answer),
         maybe(run.warnings().map(|findings| warnings(run, findings))),
-        maybe(summary::explain(run).map(|explanation| no_answer(run, explanation))),
+        maybe(summary::explain(run).map(|explanation| no_answer(context, run, explanation))),
         tag("div", "closing", [maybe(basis.map(|basis| said("p", "basis", &basis))), actions(context, position, run)]),
         maybe((run.start.live_data && run.calls().next().is_some()).then(attribution)),
     ])
@@ -38,13 +38,14 @@ fn warnings(run: &Run, findings: &Findings) -> AnyView {
     tag("div", "outcome warnings", [title, bullets(summary::problems(findings)), maybe(results)])
 }
 
-fn no_answer(run: &Run, Explanation { what_happened, what_to_try }: Explanation) -> AnyView {
+fn no_answer(context: Context, run: &Run, Explanation { what_happened, what_to_try }: Explanation) -> AnyView {
     let partial = match &run.ending {
         Some(Ending::Stopped { partial }) if !partial.is_empty() => Some(code_block(partial)),
         _ => None,
     };
     let icon = if what_to_try.is_empty() { Icon::Stop } else { Icon::Warning };
-    let advice = (!what_to_try.is_empty()).then(|| said("p", "", what_to_try));
+    // The advice is about the Lab and Settings, which only the chat follows.
+    let advice = (context.may_try_again && !what_to_try.is_empty()).then(|| said("p", "", what_to_try));
     tag("div", "outcome", [tag("strong", "", [icon.view(), what_happened.into_any()]), maybe(advice), maybe(partial)])
 }
 

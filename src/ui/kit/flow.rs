@@ -56,7 +56,7 @@ pub fn watch<K: Clone + PartialEq + Send + Sync + 'static>(
             before.map_or(0, |before| before + u32::from(changed))
         });
         live(move || {
-            changes.track();
+            changes.with(|_| ());
             let key = latest.lock().ok().and_then(|latest| latest.clone());
             untrack(|| maybe(key.map(&draw)))
         })

@@ -1,6 +1,7 @@
 //! Everything that the views share, and the ways to start a run.
 
 use std::cell::RefCell;
+use std::ops::Deref;
 use std::rc::Rc;
 
 use leptos::prelude::*;
@@ -15,8 +16,8 @@ use super::trials::Trials;
 use crate::agent::Job;
 use crate::browser::clock::BrowserClock;
 use crate::browser::fetch::Fetch;
-use crate::browser::page;
 use crate::browser::sandbox::FrameSandbox;
+use crate::browser::{intl, page};
 use crate::faults::Outage;
 use crate::lab::Scenario;
 use crate::lab::lesson::{self, Lesson};
@@ -30,8 +31,19 @@ use crate::tools::{BUILT_IN_NAMES, Extras, ToolResult};
 use crate::trace::{Conversation, Ending, Failure, Origin, summary};
 use crate::ui::kit::{Binding, bind};
 
+/// One pointer, since hundreds of closures each hold a copy.
 #[derive(Clone, Copy)]
-pub struct App {
+pub struct App(&'static AppState);
+
+impl Deref for App {
+    type Target = AppState;
+
+    fn deref(&self) -> &AppState {
+        self.0
+    }
+}
+
+pub struct AppState {
     pub notices: Notices,
     pub settings: Stored<Settings>,
     pub memory: Stored<Memory>,
@@ -89,8 +101,9 @@ impl App {
         let settings: Stored<Settings> = Stored::load(&settings::SETTINGS, notices);
         let borrowed: RwSignal<Option<LabSetup>> = RwSignal::default();
         let saved_outage = move || settings.with(|settings| settings.lab.scenario.outage);
-        let services = Services::new(Rc::new(BrowserClock), &|origin| Rc::new(Fetch { base: origin.into() }));
-        Self {
+        let services =
+            Services::new(Rc::new(BrowserClock), intl::utc_offset, &|origin| Rc::new(Fetch { base: origin.into() }));
+        Self(Box::leak(Box::new(AppState {
             notices,
             settings,
             memory: Stored::load(&settings::MEMORY, notices),
@@ -116,7 +129,7 @@ impl App {
             replay: Thread::new(),
             dialog_threads: [Thread::new(), Thread::new()],
             services: StoredValue::new_local(Rc::new(services)),
-        }
+        })))
     }
 
     pub fn lab<T>(self, read: impl FnOnce(&LabSetup) -> T) -> T {

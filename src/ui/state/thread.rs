@@ -1,6 +1,7 @@
 //! A conversation on screen, and the run that may be adding to it. The chat has one, as do lessons and comparisons.
 
 use std::cell::RefCell;
+use std::ops::Deref;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
@@ -23,8 +24,20 @@ use crate::trace::{Choice, Conversation, Journal, Observer, Run};
 
 pub type Shared = Rc<RefCell<Conversation>>;
 
+/// There are only a few, and each lasts as long as the page.
 #[derive(Clone, Copy)]
-pub struct Thread {
+pub struct Thread(&'static ThreadState);
+
+impl Deref for Thread {
+    type Target = ThreadState;
+
+    fn deref(&self) -> &ThreadState {
+        self.0
+    }
+}
+
+#[derive(Default)]
+pub struct ThreadState {
     conversation: StoredValue<Shared, LocalStorage>,
     /// Each run has its own signal, so that an event redraws one run.
     pub rows: RwSignal<Vec<ArcRwSignal<Arc<Run>>>>,
@@ -52,19 +65,7 @@ pub struct Hookup {
 
 impl Thread {
     pub fn new() -> Self {
-        let (rows, generation, length, draft, running, loading_model, marked, stop, choice) = Default::default();
-        Self {
-            conversation: StoredValue::new_local(Shared::default()),
-            rows,
-            generation,
-            length,
-            draft,
-            running,
-            loading_model,
-            marked,
-            stop,
-            choice,
-        }
+        Self(Box::leak(Box::default()))
     }
 
     pub fn read<T>(self, read: impl FnOnce(&Conversation) -> T) -> T {

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use crate::language::Words;
 use crate::language::figures::{Figure, Kind, figures};
-use crate::trace::{Run, history};
+use crate::trace::{Call, Run, history};
 
 /// Pairs grow with the square, and so does the chance that one explains a wrong figure by accident.
 const MOST_OPERANDS: usize = 16;
@@ -65,6 +66,15 @@ impl Evidence {
                 || (!is_known() && is_operand())
         })
     }
+}
+
+/// The weekdays in a draft, if the results name one and the draft has none of those.
+pub fn wrong_weekdays(run: &Run, draft: &Words) -> Vec<String> {
+    const WEEKDAYS: [&str; 7] = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
+    let is_given = |day: &str| run.calls().filter_map(Call::output).any(|output| output.contains(day));
+    let named: Vec<&str> = WEEKDAYS.into_iter().filter(|day| draft.has(day) && !run.question().contains(day)).collect();
+    let agrees = !WEEKDAYS.into_iter().any(is_given) || WEEKDAYS.into_iter().any(|day| is_given(day) && draft.has(day));
+    named.into_iter().filter(|_| !agrees).map(str::to_owned).collect()
 }
 
 impl Derived {

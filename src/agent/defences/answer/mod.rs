@@ -5,7 +5,7 @@ mod evidence;
 
 use std::sync::Arc;
 
-use super::loops;
+use super::{Defence, loops};
 use crate::language::figures::figures;
 use crate::language::{Words, clip, list};
 use crate::trace::summary::distinct;
@@ -29,7 +29,7 @@ pub fn check(runs: &[Arc<Run>], draft: &str) -> Option<Findings> {
     let unsupported = claims.iter().filter(|claim| !evidence.supports(claim)).take(MOST_UNSUPPORTED);
     let coverage = Coverage::of(runs, &claims, &words, &evidence);
     let findings = Findings {
-        unsupported: distinct(unsupported.map(|claim| claim.text.clone())),
+        unsupported: distinct(unsupported.map(|claim| claim.text.clone()).chain(evidence::wrong_weekdays(run, &words))),
         ignored: coverage.ignored(),
         untried: coverage::untried(runs),
     };
@@ -54,16 +54,20 @@ pub fn correction(run: &Run, findings: &Findings) -> String {
 }
 
 /// A model that sees its own calls tends to write more of them. So once a correction has failed, and every result
-/// is in hand, the next request holds only the question and this note.
-pub fn digest(runs: &[Arc<Run>], flaw: &Flaw) -> Option<Note> {
+/// is in hand, the next request holds only the question and this note. `flaw` is that of the last reply, if any.
+pub fn digest(runs: &[Arc<Run>], flaw: Option<&Flaw>) -> Option<Note> {
     let run = runs.last()?;
+    let last = run.iterations.last()?;
+    let only_repeats =
+        last.calls.iter().all(|call| call.result.as_ref().is_some_and(|it| it.defences.contains(&Defence::BreakLoops)));
+    let defence = flaw.map(Flaw::defence).or(only_repeats.then_some(Defence::BreakLoops))?;
     let since_first_call = run.iterations.iter().skip_while(|iteration| iteration.calls.is_empty());
     let was_corrected = since_first_call.flat_map(|iteration| &iteration.plan.notes).next().is_some();
     let has_all =
         !coverage::settled_calls(run).is_empty() && (loops::must_wrap_up(run) || coverage::untried(runs).is_empty());
     // Calls in reply to a digest mean that the model did not take it for the results.
-    let was_misread = *flaw == Flaw::UnofferedCall && run.iterations.last()?.plan.from_digest;
-    (was_corrected && has_all && !was_misread).then(|| Note { defence: flaw.defence(), text: request_for_answer(run) })
+    let was_misread = flaw == Some(&Flaw::UnofferedCall) && last.plan.from_digest;
+    (was_corrected && has_all && !was_misread).then(|| Note { defence, text: request_for_answer(run) })
 }
 
 /// Puts the results and the question last in the prompt, where a small model attends to them.

@@ -1,0 +1,44 @@
+//! Tables that every browser already has. Shipping our own would add 200 KB to the download.
+
+use chrono::FixedOffset;
+use js_sys::{Date, JsString, Object, Reflect};
+use wasm_bindgen::prelude::*;
+
+use crate::time::Timestamp;
+
+// js-sys does not catch the error for an unknown zone.
+#[wasm_bindgen]
+extern "C" {
+    type Moment;
+
+    #[wasm_bindgen(method, catch, js_name = toLocaleTimeString)]
+    fn written(this: &Moment, locale: &str, options: &Object) -> Result<String, JsValue>;
+}
+
+fn date(time: Timestamp) -> Date {
+    Date::new(&(time.0 as f64).into())
+}
+
+/// `None` if the browser knows no such IANA zone.
+pub fn utc_offset(zone: &str, at: Timestamp) -> Option<FixedOffset> {
+    let options = Object::new();
+    for (name, value) in [("timeZone", zone), ("timeZoneName", "longOffset")] {
+        Reflect::set(&options, &name.into(), &value.into()).ok()?;
+    }
+    match date(at).unchecked_into::<Moment>().written("en", &options).ok()?.split_once("GMT")? {
+        (_, "") => FixedOffset::east_opt(0),
+        (_, offset) => offset.parse().ok(),
+    }
+}
+
+/// Unicode's NFD.
+pub fn decomposed(text: &str) -> String {
+    JsString::from(text).normalize("NFD").into()
+}
+
+/// "Today", or the date as the user's locale writes it.
+pub fn day_of(time: Timestamp) -> String {
+    let written = |date: Date| String::from(date.to_locale_date_string("default", &JsValue::UNDEFINED));
+    let day = written(date(time));
+    if day == written(Date::new_0()) { "Today".into() } else { day }
+}

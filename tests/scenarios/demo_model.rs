@@ -1,0 +1,47 @@
+use super::stage::*;
+use crate::trace::Run;
+
+fn made(run: &Run) -> String {
+    run.calls().map(|call| call.asked.signature()).collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn it_finds_what_a_free_form_question_asks_for() {
+    let cases = [
+        ("is it cold in sydney today", "get_weather(sydney)"),
+        ("Mumbai's population, please", "get_city_population(Mumbai)"),
+        (
+            "What time is it in New York, and how many people live there?",
+            "get_local_time(New York) get_city_population(New York)",
+        ),
+        ("I'm off to Tokyo with £1,200. How much is that in yen?", "convert_currency(1200, GBP, JPY)"),
+        ("How many euros is 75 Canadian dollars?", "convert_currency(75, CAD, EUR)"),
+        ("Weather in Buenos Aires and Paris, Texas", "get_weather(Buenos Aires) get_weather(Paris, Texas)"),
+        ("Change 20 CHF into rupees", "convert_currency(20, CHF, INR)"),
+    ];
+    for (question, calls) in cases {
+        let run = Stage::guarded().ask(question);
+        assert_eq!((made(&run).as_str(), rejections(&run)), (calls, vec![]), "{question}");
+    }
+}
+
+#[test]
+fn it_answers_from_the_results_and_admits_failures() {
+    let run =
+        Stage::guarded().ask("What's the weather in London, Tokyo, and Atlantis right now? And convert 50 GBP to JPY.");
+    assert_has(&run.answer().unwrap(), &["14°C", "22°C", "9,898.73", "could not get that for Atlantis"]);
+}
+
+#[test]
+fn it_follows_up() {
+    let stage = Stage::guarded();
+    stage.ask("What's the weather in Paris?");
+    assert_eq!(made(&stage.ask("And in Tokyo?")), "get_weather(Tokyo)");
+}
+
+#[test]
+fn it_says_when_it_does_not_understand() {
+    let run = Stage::guarded().ask("Write me a sonnet.");
+    assert_has(&run.answer().unwrap(), &["did not understand", "not a language model"]);
+    assert_eq!(made(&run), "");
+}
