@@ -11,7 +11,8 @@ export const LAUNCH = { executablePath: process.env.CHROMIUM || undefined };
 export async function presetSettings(context, settings) {
   await context.addInitScript(
     (saved) => {
-      if (window === window.top && !localStorage.getItem("rebound.settings")) localStorage.setItem("rebound.settings", saved);
+      // A blank tab and a sandboxed frame have no storage.
+      if (origin !== "null" && !localStorage.getItem("rebound.settings")) localStorage.setItem("rebound.settings", saved);
     },
     JSON.stringify({ format: "rebound.settings", version: 1, ...settings }),
   );

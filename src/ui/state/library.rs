@@ -16,6 +16,7 @@ use super::thread::Thread;
 use crate::browser::archive::{Archive, ArchiveError, Records};
 use crate::browser::page::Storage;
 use crate::browser::{files, locks};
+use crate::document::ReadError;
 use crate::trace::Conversation;
 use crate::trace::record::{self, Header};
 
@@ -34,7 +35,9 @@ pub struct Library {
     current: StoredValue<Rc<Held>, LocalStorage>,
     /// Those with events that the archive does not have.
     unsaved: StoredValue<Vec<Rc<Held>>, LocalStorage>,
-    archive: StoredValue<Shared<LocalBoxFuture<'static, Option<Rc<Archive>>>>, LocalStorage>,
+    /// Those that were listed, and then failed to open.
+damaged: StoredValue<Vec<Listed>>,
+archive: StoredValue<Shared<LocalBoxFuture<'static, Option<Rc<Archive>>>>, LocalStorage>,
     other_tabs: StoredValue<Option<BroadcastChannel>, LocalStorage>,
     notices: Notices,
 }
@@ -60,7 +63,7 @@ impl Library {
             revision: RwSignal::default(),
             restoring: RwSignal::new(false),
             current: StoredValue::new_local(Held::unsaved(None, Conversation::default())),
-            unsaved: StoredValue::new_local(Vec::new()),
+            unsaved: StoredValue::new_local(Vec::new()), damaged: StoredValue::default(),
             archive: StoredValue::new_local(archive.boxed_local().shared()),
             other_tabs: StoredValue::new_local(BroadcastChannel::new("rebound").ok()),
             notices,
@@ -123,12 +126,12 @@ impl Library {
 
     async fn load(self, id: &str) -> Option<(Header, Conversation)> {
         let Records { header, events } = self.records(id).await?;
-        let report = |error: &_| {
-            self.notices.tell(format!(
-                "A saved conversation cannot be read: {error}. It is kept, and you can download it from the history."
-            ))
-        };
-        record::read(&header, &events).inspect_err(report).ok()
+        let report = |error: &ReadError| {
+self.notices.tell(format!("A saved conversation cannot be read: {error}. It is kept, and you can download it from the history."));
+self.damaged.update_value(|damaged| damaged.push(Listed { id: id.into(), header: Err(error.to_string()) }));
+self.revision.update(|revision| *revision += 1);
+};
+record::read(&header, &events).inspect_err(report).ok()
     }
 
     pub async fn open(self, id: String) {
@@ -243,10 +246,12 @@ impl Library {
             None => Vec::new(),
         };
         let stored = stored.into_iter().filter(|(id, _)| self.in_memory(id).is_none());
-        let mut listed: Vec<Listed> = stored
-            .map(|(id, text)| Listed { id, header: record::read_header(&text).map_err(|error| error.to_string()) })
-            .collect();
-        listed.extend(self.unsaved.get_value().iter().map(|held| Listed { id: held.id(), header: Ok(held.header()) }));
+        let describe = |(id, text): (String, String)| {
+let damaged = self.damaged.with_value(|damaged| damaged.iter().find(|it| it.id == id).cloned());
+damaged.unwrap_or_else(|| Listed { id, header: record::read_header(&text).map_err(|error| error.to_string()) })
+};
+let mut listed: Vec<Listed> = stored.map(describe).collect();
+listed.extend(self.unsaved.get_value().iter().map(|held| Listed { id: held.id(), header: Ok(held.header()) }));
         listed.sort_unstable_by_key(|it| std::cmp::Reverse(it.header.as_ref().ok().map(|header| header.updated)));
         listed
     }

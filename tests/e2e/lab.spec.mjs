@@ -1,0 +1,52 @@
+import { expect, statuses, test } from "../support/app.mjs";
+
+test("a staged fault is marked, retried with a countdown, and recovered from", async ({ app }) => {
+  await app.open({ demo: true });
+  await app.lab();
+  await app.button("Add a fault").click();
+  await app.field("Fault").selectOption("Tool: rate limit");
+  await app.field("Target").selectOption("get_weather");
+  await app.field("Times").fill("1");
+  const run = await app.send("Weather in Paris?");
+  await expect(run).toContainText(/retry in \d\.\d s/);
+  await expect(run).toHaveAttribute("data-outcome", "answered");
+  await expect(run.locator("[data-call] > summary")).toContainText(/ok.*injected: rate limit.*Retry with backoff/);
+  await app.button("Remove").click();
+  await expect(await app.ask("Weather in Paris?")).not.toContainText("injected");
+});
+
+test("a tool that keeps failing opens its breaker and raises an alert, in this conversation only", async ({ app, page }) => {
+  await app.open({ demo: true, lab: { scenario: { faults: [{ kind: "outage", trigger: "always" }] } } });
+  await app.lab();
+  await app.ask("Weather in Paris, Sydney, Mumbai and London?");
+  await expect(page.locator(".health").first()).toContainText(/breaker (half )?open.*It keeps failing/);
+  await app.button("New chat").click();
+  await expect(page.locator(".health").first()).toContainText("no calls yet");
+  await expect(app.field("Fault")).toHaveValue("Tool: outage");
+});
+
+test("Ask me pauses the run until the user supplies the result", async ({ app }) => {
+  await app.open({ demo: true, lab: { scenario: { outage: { on: true, rate: 1 } } } });
+  await app.policy("Basic");
+  await app.switch("Ask me").check();
+  const run = await app.send("What time is it in Paris?");
+  await app.button("Retry").click();
+  await app.field("Or give the result yourself").fill("It is noon in Paris.");
+  await app.button("Supply it").click();
+  await expect(run.locator("[data-answer]")).toHaveText("It is noon in Paris.");
+  expect(await statuses(run)).toEqual(["degraded"]);
+});
+
+test("one click reruns a scenario under another policy, and marks the first difference", async ({ app, page }) => {
+  await app.open({ demo: true, lab: { scenario: { faults: [{ kind: "flaky", trigger: { first: 2 } }] } } });
+  await app.ask("Weather in Paris?");
+  await app.button("Compare with Basic").click();
+  const dialog = page.getByRole("dialog");
+  await expect(dialog).toContainText("Original: get_weather(Paris): ok after 3 attempts. Rerun: get_weather(Paris): unavailable.");
+  await expect(dialog.locator(".marked")).toHaveCount(2);
+  await app.field("Rerun under").selectOption("Fragile");
+  await app.button("Run again").click();
+  await expect(dialog.getByRole("row", { name: "Rerun: Fragile" })).toContainText("failed");
+  await page.keyboard.press("Escape");
+  await expect(app.runs).toHaveCount(1);
+});

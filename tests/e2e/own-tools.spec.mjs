@@ -1,0 +1,77 @@
+import { listen } from "../../scripts/lib/site.mjs";
+import { App, calls, expect, says, test } from "../support/app.mjs";
+
+const POLICY = { defences: ["return_errors", "helpful_errors"], limits: { tool_timeout_s: 5 } };
+
+async function write(app, body) {
+  await app.lab();
+  await app.button("Write a tool").click();
+  if (body) await app.field("JavaScript body").fill(body);
+  await app.button("Save the tool").click();
+}
+
+async function callIt(app, ollama) {
+  ollama.play(calls(["split_bill", { bill: 90, people: 4 }]), says("Done."));
+  return (await app.ask("Split it.")).locator('[data-call="split_bill"]');
+}
+
+for (const [name, body, told] of [
+  ["works", null, /^ok.*Each person pays 22.50/],
+  ["reports bad input", 'throw new BadInput("Too many.")', /^bad input.*Too many/],
+  ["reports an outage", 'throw new Unavailable("resting")', /^unavailable.*resting/],
+  ["throws", "null.field", /^unexpected.*TypeError/],
+  ["does not parse", "return (", /^unexpected.*SyntaxError/],
+  ["hangs", "for (;;) {}", /^timed out/],
+  ["floods", 'return "x".repeat(5e6)', /^ok.*[^x]x{4000}…/],
+  ["looks for the page", "return [typeof document, typeof localStorage, self.origin].join()", /undefined,undefined,null/],
+]) {
+  test(`a tool that ${name} leaves the page unharmed`, async ({ app, ollama }) => {
+    await app.open({ lab: { scenario: { policy: POLICY } } });
+    await write(app, body);
+    await expect(await callIt(app, ollama)).toHaveText(told);
+    await expect(app.page.locator("iframe")).toHaveCount(0);
+    await app.ask("Still there?");
+  });
+}
+
+test("a tool cannot reach the network", async ({ app, ollama }) => {
+  let requests = 0;
+  const mock = await listen((_, response) => response.end(`${++requests}`));
+  await app.open({ lab: { scenario: { policy: POLICY } } });
+  await write(app, `try { importScripts("${mock.url}/a.js") } catch {}\nawait fetch("${mock.url}", { mode: "no-cors" }); return "reached"`);
+  await expect(await callIt(app, ollama)).toHaveText(/^unexpected.*Failed to fetch/);
+  mock.close();
+  expect(requests).toBe(0);
+});
+
+test("a pasted definition fills the form, with warnings, and the tool is saved and can be switched off", async ({ app, ollama, page }) => {
+  await app.open();
+  await app.lab();
+  await app.button("Write a tool").click();
+  await page.getByText("Paste JSON instead").click();
+  const parameters = { type: "object", properties: { type: { type: "string", pattern: "a" } } };
+  await page.getByLabel("A JSON Schema").fill(JSON.stringify({ type: "function", function: { name: "sort", description: "Sorts.", parameters } }));
+  await app.button("Use this JSON").click();
+  await expect(page.getByRole("dialog")).toContainText(/does not see a parameter named "type".*drops "pattern"/);
+  await app.button("Save the tool").click();
+  await page.reload();
+  await app.lab();
+  await app.switch("get_weather").uncheck();
+  await app.ask("Hi");
+  await app.switch("sort").uncheck();
+  await app.ask("Hi");
+  const offered = ollama.requests.map(({ tools }) => tools.map((tool) => tool.function.name).filter((name) => /sort|weather/.test(name)));
+  expect(offered).toEqual([["sort"], []]);
+});
+
+test("a tool that comes by link stays off until the user has seen its code and agreed", async ({ app, browser, ollama }) => {
+  await app.open({ lab: { scenario: { policy: POLICY } } });
+  await write(app);
+  await app.button("Copy a scenario link").click();
+  const other = await new App(await browser.newPage(), app.url, app.address).open({}, await app.field("Scenario link").inputValue());
+  await expect(other.page.getByText("args.bill / args.people")).toBeVisible();
+  await expect(await callIt(other, ollama)).toHaveText(/^unknown tool/);
+  await other.button("Allow split_bill").click();
+  await expect(await callIt(other, ollama)).toHaveAttribute("data-status", "ok");
+  await other.page.close();
+});

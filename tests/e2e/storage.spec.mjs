@@ -1,0 +1,113 @@
+import { calls, expect, says, statuses, test } from "../support/app.mjs";
+
+const PARIS = calls(["get_weather", { city: "Paris" }]);
+const titles = (app) => app.page.locator(".history .title");
+
+/** Runs `action` on one object store, and gives its result once it is committed. */
+const inStore = (page, store, action, ...values) =>
+  page.evaluate(
+    async ([store, action, values]) => {
+      const database = await new Promise((opened) => (indexedDB.open("rebound").onsuccess = (event) => opened(event.target.result)));
+      const transaction = database.transaction(store, "readwrite");
+      const request = transaction.objectStore(store)[action](...values);
+      await new Promise((done) => (transaction.oncomplete = done));
+      database.close();
+      return request.result;
+    },
+    [store, action, values],
+  );
+const saved = (page, events) => expect.poll(() => inStore(page, "events", "count")).toBe(events);
+
+test("a reload in mid-run loses nothing, and the run can be tried again", async ({ app, ollama, page }) => {
+  ollama.play(PARIS, { lines: [], hang: true }, PARIS, says("It is 16°C."));
+  await app.open();
+  await app.send("Weather in Paris?");
+  await expect.poll(() => ollama.requests.length).toBe(2);
+  await saved(page, 6);
+  await page.reload();
+  await expect(app.runs).toHaveAttribute("data-outcome", "interrupted");
+  expect(await statuses(app.runs)).toEqual(["ok"]);
+  await app.button("Try again").click();
+  await expect(app.runs.nth(1)).toHaveAttribute("data-outcome", "answered");
+});
+
+test("two tabs that write to one conversation at once both keep their runs", async ({ app, ollama }) => {
+  await app.open();
+  await app.ask("First");
+  await saved(app.page, 4);
+  const other = await app.secondTab();
+  await expect(other.runs).toHaveCount(1);
+  ollama.reply = ({ messages }) => ({ ...says(`To ${messages.at(-1).content}`), wait: 2500 });
+  await Promise.all([app.message.fill("Left"), other.message.fill("Right")]);
+  await Promise.all([app.message.press("Enter"), other.message.press("Enter")]);
+  await saved(app.page, 16);
+  for (const [tab, answer] of [[app, "To Left"], [other, "To Right"]]) {
+    await tab.page.reload();
+    await expect(tab.page.locator("[data-answer]")).toHaveText(["Hello.", answer]);
+  }
+});
+
+test("a second tab follows a run, and only closes it once the first tab is gone", async ({ app, ollama }) => {
+  ollama.play({ lines: [], hang: true });
+  await app.open();
+  await app.send("Hi");
+  await saved(app.page, 2);
+  const other = await app.secondTab();
+  await expect(other.runs).toContainText("asking the model");
+  await app.page.close();
+  await expect(other.runs).toHaveAttribute("data-outcome", "interrupted");
+});
+
+test("the history lists, searches, renames, opens and deletes", async ({ app, page }) => {
+  await app.open();
+  await app.ask("About São Paulo");
+  await app.button("New chat").click();
+  await app.ask("About Oslo");
+  await app.button("History").click();
+  await expect(titles(app)).toHaveText(["About Oslo", "About São Paulo"]);
+  await app.field("Search").fill("sao");
+  await expect(titles(app)).toHaveCount(1);
+  await app.button("Rename").click();
+  await page.getByRole("textbox", { name: "Title" }).fill("Brazil");
+  await page.keyboard.press("Enter");
+  await app.button("Brazil").click();
+  await expect(app.runs).toContainText("About São Paulo");
+  await app.button("Delete").click();
+  await app.button("Delete for good").click();
+  await app.field("Search").fill("");
+  await expect(titles(app)).toHaveText(["About Oslo"]);
+  await saved(page, 4);
+});
+
+for (const [name, sabotage] of Object.entries({
+  refused: () => (IDBFactory.prototype.open = () => { throw new DOMException("Denied", "SecurityError"); }),
+  full: () => (IDBObjectStore.prototype.add = () => { throw new DOMException("Full", "QuotaExceededError"); }),
+})) {
+  test(`with storage ${name}, the app goes on in memory and says so`, async ({ app, page }) => {
+    await page.addInitScript(sabotage);
+    await app.open();
+    await app.ask("Kept in memory");
+    await expect(app.notice).toContainText("cannot be saved");
+    await app.button("New chat").click();
+    await app.button("History").click();
+    await titles(app).click();
+    await expect(app.runs).toContainText("Hello.");
+  });
+}
+
+test("records that cannot be read are kept and reported", async ({ app, page }) => {
+  await app.open();
+  await app.ask("Hi");
+  await saved(page, 4);
+  const [id] = await inStore(page, "conversations", "getAllKeys");
+  await inStore(page, "events", "put", "{broken", [id, 1]);
+  await page.evaluate(() => localStorage.setItem("rebound.memory", "{broken"));
+  await page.reload();
+  await expect(app.notice).toContainText(["memory could not be read", "cannot be read: it is damaged: event 2"]);
+  await app.ask("Again");
+  await saved(page, 8);
+  expect(await page.evaluate(() => localStorage.getItem("rebound.memory.unreadable"))).toBe("{broken");
+  await app.button("History").click();
+  
+  expect(await app.download("Download its records")).toContain("{broken");
+});

@@ -1,0 +1,53 @@
+import { execFile } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { promisify } from "node:util";
+import { expect, says, test } from "../support/app.mjs";
+
+test("an instructor's lesson takes a prediction, and its goal is met only after the change", async ({ app, page }) => {
+  await app.open({ demo: true });
+  await app.link("Lessons").click();
+  await expect(page.locator(".lessons li")).toHaveCount(6);
+  await app.load("Open a lesson file", readFileSync("tests/fixtures/lesson-v1.json"));
+  await page.getByRole("radio").last().check();
+  await app.button("Run").click();
+  await expect(page.getByText("As you predicted")).toBeVisible();
+  await expect(page.locator(".conditions")).toContainText("not yet");
+  await app.switch("Check the answer").check();
+  await app.button("Run").click();
+  await expect(page.getByText("Goal met.")).toBeVisible();
+});
+
+test("trials chart their results, open as cards and export", async ({ app, page }) => {
+  await app.open({ demo: true });
+  await app.link("Trials").click();
+  await app.load("Load your own", readFileSync("tests/fixtures/questions-v1.json"));
+  await expect(page.getByText("2 questions from")).toBeVisible();
+  await app.switch("Fragile").check();
+  await app.button("Run trials").click();
+  await expect(page.getByText("Finished: 18 of 18 trials.")).toBeVisible();
+  await expect(page.locator("main")).toContainText(/no evidence about real models.*50% \(3 of 6\), 19% to 81%/s);
+  expect((await app.download("Export CSV")).trim().split("\r\n")).toHaveLength(19);
+  await app.button("0 of 3").click();
+  await expect(app.runs).toHaveAttribute("data-outcome", "failed");
+});
+
+test("Stop keeps the trials that have finished", async ({ app, ollama, page }) => {
+  ollama.play(says("It is 22°C."), { lines: [], hang: true });
+  await app.open();
+  await app.link("Trials").click();
+  await app.button("Run trials").click();
+  await expect(page.getByText(/1 of 144 trials, about .* left/)).toBeVisible();
+  await app.button("Stop").click();
+  await expect(page.getByText("Stopped after 1 of 144")).toBeVisible();
+  expect(JSON.parse(await app.download("Export JSON")).trials).toMatchObject([{ verdict: "correct" }]);
+});
+
+test("scripts/trials prints a table, and fails below the given rate", async ({ ollama }) => {
+  const flags = ["--dist", "dist", "--address", ollama.url, "--first", "2", "--trials", "1", "--min-rate", "0.9"];
+  const trials = (...more) => promisify(execFile)("scripts/trials", [...flags, ...more]).catch((failure) => failure);
+  const passed = await trials("--model", "demo");
+  expect(passed.code).toBeUndefined();
+  expect(passed.stdout).toMatch(/Correct +\| 2 of 2 \(100%\)/);
+  expect(await trials()).toMatchObject({ code: 1, stderr: expect.stringContaining("below 90%") });
+  expect(await trials("--policies", "Bold")).toMatchObject({ code: 2, stderr: expect.stringContaining('no policy "Bold"') });
+});
