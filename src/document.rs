@@ -35,6 +35,8 @@ pub enum ReadError {
 struct Header {
     format: Option<Value>,
     version: Option<Value>,
+    /// Tells characters that were always unreadable from those that saving in a wrong encoding has made so.
+    has_unreadable_characters: Option<Value>,
 }
 
 #[derive(Serialize)]
@@ -73,7 +75,7 @@ impl Format {
             Some(format) if format.strip_prefix("rebound.") == Some(self.name) => {}
             other => return Err(foreign(other.map_or("not stated".into(), quote))),
         }
-        if text.contains(char::REPLACEMENT_CHARACTER) {
+        if text.contains(char::REPLACEMENT_CHARACTER) && header.has_unreadable_characters != Some(Value::Bool(true)) {
             return Err(ReadError::NotUnicode);
         }
         match header.version.as_ref().and_then(Value::as_u64) {
@@ -100,10 +102,20 @@ fn escape_replacements(json: &str) -> String {
 
 /// Indented, for a file.
 pub fn pretty(value: &impl Serialize) -> String {
-    escape_replacements(&indent(&compact(value)))
+    indent(&compact(value))
 }
 
 /// Going through a `Value` spares the build a second copy of every serialiser.
 fn indent(json: &str) -> String {
-    serde_json::from_str::<Value>(json).map_or_else(|_| json.to_owned(), |value| format!("{value:#}\n"))
+    serde_json::from_str::<Value>(json).map_or_else(
+        |_| json.to_owned(),
+        |mut value| {
+            if let Some(fields) =
+                value.as_object_mut().filter(|fields| fields.contains_key("format") && json.contains("\\ufffd"))
+            {
+                fields.insert("has_unreadable_characters".into(), true.into());
+            }
+            format!("{value:#}\n")
+        },
+    )
 }

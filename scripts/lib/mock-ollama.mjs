@@ -47,7 +47,7 @@ export class MockOllama {
 
   /** @type {import("node:http").RequestListener} */
   #handle = async (request, response) => {
-    if (!this.allowsOrigin && request.headers.origin) return response.writeHead(403).end();
+    if (!this.allowsOrigin && request.headers.origin) return void response.writeHead(403).end();
     response.setHeader("access-control-allow-origin", "*");
     const body = /** @type {ChatRequest} */ (request.method === "POST" ? await json(request).catch(() => ({})) : {});
     const { lines, status = 200, wait, pause = 0, hang } = this.#turn(request.url ?? "", body);

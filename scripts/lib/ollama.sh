@@ -6,7 +6,7 @@ start_ollama() {
   need_ollama
   need_node
   local port
-  port=$(node -e 'const s = net.createServer().listen(0, "127.0.0.1", () => { console.log(`${s.address().port}`); s.close(); })')
+  port=$(node -e 'const s = net.createServer().listen(0, "127.0.0.1", () => { console.log(String(s.address().port)); s.close(); })')
   export OLLAMA_HOST=127.0.0.1:$port OLLAMA_URL=http://127.0.0.1:$port
   OLLAMA_MODELS=$CACHE/models OLLAMA_ORIGINS='' OLLAMA_NO_CLOUD=1 OLLAMA_NOPRUNE=1 ollama serve >"$CACHE/ollama.log" 2>&1 &
   OLLAMA_PID=$!

@@ -63,10 +63,11 @@ impl Archive {
         Ok(ids.iter().map(text).zip(texts.iter().map(text)).collect())
     }
 
-    pub async fn load(&self, id: &str) -> Result<Option<Records>, ArchiveError> {
+    /// The header, and the events after the first `known`.
+    pub async fn load(&self, id: &str, known: usize) -> Result<Option<Records>, ArchiveError> {
         let (_transaction, headers, events) = self.begin(TransactionMode::ReadOnly)?;
         let Some(header) = headers.get(JsValue::from(id))?.await? else { return Ok(None) };
-        let events = events.get_all(Some(events_of(id)?), None)?.await?;
+        let events = events.get_all(Some(events_of(id, known)?), None)?.await?;
         Ok(Some(Records { header: text(&header), events: events.iter().map(text).collect() }))
     }
 
@@ -107,7 +108,7 @@ impl Archive {
     pub async fn delete(&self, id: &str) -> Result<(), ArchiveError> {
         let (transaction, headers, events) = self.begin(TransactionMode::ReadWrite)?;
         headers.delete(JsValue::from(id))?;
-        events.delete(events_of(id)?)?;
+        events.delete(events_of(id, 0)?)?;
         commit(transaction).await
     }
 }
@@ -120,8 +121,8 @@ fn key(id: &str, position: f64) -> JsValue {
     Array::of2(&id.into(), &position.into()).into()
 }
 
-fn events_of(id: &str) -> Result<Query, idb::Error> {
-    Ok(KeyRange::bound(&key(id, 0.0), &key(id, f64::INFINITY), None, None)?.into())
+fn events_of(id: &str, first: usize) -> Result<Query, idb::Error> {
+    Ok(KeyRange::bound(&key(id, first as f64), &key(id, f64::INFINITY), None, None)?.into())
 }
 
 /// Anything but a string is unreadable, and is reported as such when it is parsed.

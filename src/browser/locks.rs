@@ -20,6 +20,18 @@ pub struct Lock {
     _release: oneshot::Sender<()>,
 }
 
+fn manager() -> Option<LockManager> {
+    Reflect::get(&web_sys::window()?.navigator(), &"locks".into())
+        .ok()
+        .filter(JsValue::is_object)
+        .map(JsCast::unchecked_into)
+}
+
+/// False on an insecure origin.
+pub fn exist() -> bool {
+    manager().is_some()
+}
+
 /// `None` if another tab holds it.
 pub async fn try_acquire(name: &str) -> Option<Lock> {
     request(name, true).await
@@ -42,9 +54,7 @@ async fn request(name: &str, if_available: bool) -> Option<Lock> {
     });
     let options = Object::new();
     Reflect::set(&options, &"ifAvailable".into(), &if_available.into()).ok()?;
-    let manager = Reflect::get(&web_sys::window()?.navigator(), &"locks".into()).ok().filter(JsValue::is_object);
-    if let Some(Ok(request)) =
-        manager.map(|it| it.unchecked_into::<LockManager>().request(&format!("rebound.{name}"), &options, &hold))
+    if let Some(Ok(request)) = manager().map(|it| it.request(&format!("rebound.{name}"), &options, &hold))
         && let Either::Left((Ok(false), _)) = select(answered, JsFuture::from(request)).await
     {
         return None;

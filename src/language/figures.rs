@@ -20,7 +20,10 @@ pub enum Kind {
     Amount,
     /// A whole number up to ten with no unit, as in "3 cities".
     SmallCount,
-    Temperature,
+    Celsius,
+    Fahrenheit,
+    /// A temperature that names no scale.
+    Degrees,
     /// A time of day, in minutes from midnight.
     Clock,
     /// A number of hours or minutes.
@@ -46,6 +49,12 @@ const SCALES: [(&str, f64); 6] = [
     ("billion|bn", 1e9),
     ("trillion", 1e12),
 ];
+
+impl Kind {
+    pub fn is_temperature(self) -> bool {
+        matches!(self, Self::Celsius | Self::Fahrenheit | Self::Degrees)
+    }
+}
 
 impl Figure {
     /// Whether this is a fair way to write `exact`.
@@ -137,7 +146,10 @@ fn number(before: &str, text: &str) -> (usize, Option<(Kind, Vec<Reading>)>) {
     // "330 m" is a height and "14m" a scale.
     let is_scale = |words: &str| among(&word, words) && (word.len() > 1 || word_length == 1 || after.starts_with(" M"));
     let scale = SCALES.iter().find(|(words, _)| is_scale(words)).map(|(_, scale)| *scale);
-    let negative = before.strip_suffix(['-', '−']).is_some_and(|it| it.ends_with([' ', '(']) || it.ends_with("**"));
+    let is_signed =
+        before.strip_suffix(['-', '−']).is_some_and(|it| it.is_empty() || it.ends_with([' ', '(', '*', '\n']));
+    let is_below_zero = after.chars().take(24).collect::<String>().contains("below zero");
+    let negative = is_signed || is_below_zero || previous_word(before) == "minus";
     let factor = scale.unwrap_or(1.0) * if negative { -1.0 } else { 1.0 };
     let readings: Vec<Reading> =
         [('.', ','), (',', '.')].into_iter().filter_map(|marks| read(numeral, marks, factor)).collect();
@@ -206,9 +218,14 @@ fn classify(before: &str, numeral: &str, after: &str, word: &str) -> Kind {
         || after.starts_with('%')
         || before.ends_with(['$', '€', '£', '¥', '₹'])
         || among(word, "times|percent|dollars|euros|pounds|yen|rupees|reais|people");
-    if after.trim_start().starts_with(['°', 'º', '℃', '℉']) || among(word, "degree|degrees|c|f|celsius|fahrenheit")
-    {
-        Kind::Temperature
+    let unit: String =
+        after.chars().take(24).collect::<String>().to_ascii_lowercase().replace('℃', "°c").replace('℉', "°f");
+    if unit.trim_start().starts_with(['°', 'º']) || among(word, "degree|degrees|c|f|celsius|fahrenheit") {
+        match unit.split(|c: char| !c.is_ascii_alphabetic()).find(|part| !among(part, "|degree|degrees")) {
+            Some("c" | "celsius") => Kind::Celsius,
+            Some("f" | "fahrenheit") => Kind::Fahrenheit,
+            _ => Kind::Degrees,
+        }
     } else if among(word, "hour|hours|h|minute|minutes|min")
         || among(&previous_word(before.trim_end_matches(['+', '-'])), "UTC|GMT")
     {

@@ -1,5 +1,6 @@
 //! Picks the topics, places, amounts and currencies out of a question, in the order written.
 
+use super::numbers::spelled;
 use crate::language::figures::{Kind, figures};
 use crate::language::{among, fold};
 use crate::tools::{cities, currencies, local_time, population, weather};
@@ -62,36 +63,43 @@ fn tokens(question: &str) -> Vec<Token> {
     for figure in figures(question) {
         tokens.extend(words(question.get(position..figure.span.start).unwrap_or_default()));
         let amount =
-            figure.values().next().filter(|_| !matches!(figure.kind, Kind::Clock | Kind::Temperature | Kind::Span));
+            figure.values().next().filter(|_| matches!(figure.kind, Kind::Amount | Kind::SmallCount | Kind::Date));
         position = figure.span.end;
         tokens.push(Token { written: figure.text, folded: String::new(), amount });
     }
     tokens.extend(words(question.get(position..).unwrap_or_default()));
+    // "How many yen is a dollar?"
+    let is_one = |pair: &[Token]| matches!(pair, [word, next] if among(&word.folded, "a|an|per") && currencies::code(&next.written).is_some());
+    let one = tokens.windows(2).position(is_one).filter(|_| tokens.iter().all(|token| token.amount.is_none()));
+    if let Some(token) = one.and_then(|position| tokens.get_mut(position)) {
+        token.amount = Some(1.0);
+    }
     tokens
 }
 
 fn words(text: &str) -> Vec<Token> {
     let mut spaced = String::new();
     for c in text.replace('’', "'").replace("'s", "").chars() {
-        if ",.?!;:()\"$€£¥₹".contains(c) { spaced.extend([' ', c, ' ']) } else { spaced.push(c) }
+        match c {
+            // As in "C$".
+            '$' if spaced.ends_with(|letter: char| letter.is_ascii_uppercase()) => spaced.push_str("$ "),
+            _ if ",.?!;:()\"$€£¥₹".contains(c) => spaced.extend([' ', c, ' ']),
+            _ => spaced.push(c),
+        }
     }
-    let token = |word: &str| Token { written: word.into(), folded: fold(word), amount: spelled(&fold(word)) };
-    spaced.split_whitespace().map(token).collect()
-}
-
-fn spelled(word: &str) -> Option<f64> {
-    let numbers = [
-        ("zero", 0),
-        ("one", 1),
-        ("two", 2),
-        ("five", 5),
-        ("ten", 10),
-        ("twenty", 20),
-        ("fifty", 50),
-        ("hundred", 100),
-        ("thousand", 1000),
-    ];
-    numbers.into_iter().find(|(name, _)| *name == word).map(|(_, number)| number.into())
+    let lower = spaced.to_ascii_lowercase();
+    let words: Vec<(&str, &str)> = spaced.split_whitespace().zip(lower.split_whitespace()).collect();
+    let (mut tokens, mut position) = (Vec::new(), 0);
+    while let Some(rest @ [(written, _), ..]) = words.get(position..) {
+        let number = spelled(rest.iter().map(|(_, lower)| *lower));
+        tokens.push(Token {
+            written: (*written).into(),
+            folded: fold(written),
+            amount: number.map(|(_, amount)| amount),
+        });
+        position += number.map_or(1, |(length, _)| length);
+    }
+    tokens
 }
 
 fn topic(previous: &str, rest: &[Token]) -> Option<&'static str> {
@@ -130,6 +138,10 @@ fn currency(rest: &[Token], found: &[Mention]) -> Option<(usize, Mention)> {
         && token.written.chars().all(|c| c.is_ascii_uppercase())
         && cities::find(&token.written).is_none();
     let is_name = is_word(token) && !among(&token.folded, COMMON) && cities::find(&token.written).is_none();
+    let qualifies = rest.get(1).is_some_and(|next| among(&next.folded, "dollar|dollars|pound|pounds|rupee|rupees"));
+    if is_name && qualifies && !found.is_empty() && token.written.starts_with(char::is_uppercase) {
+        return Some((2, Mention::Currency(phrase(rest, 2)?)));
+    }
     let converts = rest.get(1).is_some_and(|next| among(&next.folded, "to|into|in"))
         && rest.get(2).is_some_and(|it| currencies::code(&it.written).is_some());
     let fits = match found {
@@ -153,13 +165,16 @@ fn place(rest: &[Token], expected: bool, opens_sentence: bool) -> Option<(usize,
             && !among(&token.folded, WEATHER)
             && !among(&token.folded, POPULATION)
     };
+    let is_ours = |token: &Token| cities::find(&token.written).is_some();
     let words = rest.iter().take(3).take_while(|token| is_word(token)).count();
     let known =
         (1..=words).rev().find(|length| phrase(rest, *length).is_some_and(|name| cities::find(&name).is_some()));
     let first = rest.first()?;
     let length = known.unwrap_or_else(|| match (capital(first), expected) {
         (true, _) if expected || !opens_sentence => {
-            let continues = |token: &&Token| nameable(token) && (capital(token) || among(&token.folded, "de|del|da"));
+            let continues = |token: &&Token| {
+                (nameable(token) || token.written == "City") && (capital(token) || among(&token.folded, "de|del|da"))
+            };
             rest.iter().take(4).take_while(continues).count()
         }
         (false, true) => rest.iter().take(2).take_while(|token| nameable(token)).count(),
@@ -167,12 +182,17 @@ fn place(rest: &[Token], expected: bool, opens_sentence: bool) -> Option<(usize,
     });
     let name = phrase(rest, length).filter(|_| length > 0)?;
     // "Paris, Texas" is one place, and "Paris, Tokyo" two.
+    let has_comma = rest.get(length).is_some_and(|token| token.written == ",");
+    let start = length + usize::from(has_comma);
     let region = (1..=2).rev().find_map(|words| {
-        let after =
-            rest.get(length..).filter(|after| after.first().is_some_and(|token| token.written == ","))?.get(1..)?;
-        let region =
-            phrase(after, words).filter(|it| after.iter().take(words).all(is_word) && cities::is_region(it))?;
-        Some((length + 1 + words, format!("{name}, {region}")))
+        let after = rest.get(start..).filter(|after| after.iter().take(words).all(is_word))?;
+        // Short codes such as "IN" are also words, and "Mexico City" is no region.
+        let is_clear = |region: &String| region.len() > 3 || (has_comma && region.starts_with(char::is_uppercase));
+        let goes_on = after
+            .get(words)
+            .is_some_and(|next| next.written == "City" || (capital(next) && nameable(next) && !is_ours(next)));
+        let region = phrase(after, words).filter(|it| cities::is_region(it) && is_clear(it) && !goes_on)?;
+        Some((start + words, format!("{name}, {region}")))
     });
     let (length, name) = region.unwrap_or((length, name));
     Some((length, Mention::Place(name)))

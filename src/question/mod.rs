@@ -3,10 +3,11 @@
 //! The demo model makes these calls, and Check the answer notices when a real model has not.
 
 mod mentions;
+mod numbers;
 
 use serde_json::{Value, json};
 
-use crate::language::clip;
+use crate::language::{Words, among, clip};
 use crate::tools::currency;
 use crate::trace::Invocation;
 use crate::trace::summary::distinct;
@@ -17,10 +18,35 @@ const MOST_NEEDS: usize = 24;
 
 /// `earlier` holds the needs of the question before, for follow-ups such as "And in Paris?".
 pub fn needs(question: &str, earlier: &[Invocation]) -> Vec<Invocation> {
-    let mentions = mentions(&clip(question, LONGEST_QUESTION));
-    let conversions = conversions(&mentions, earlier);
-    let is_follow_up = conversions.is_empty() && mentions.len() <= 8;
-    distinct(lookups(&mentions, earlier, is_follow_up).into_iter().chain(conversions).take(MOST_NEEDS))
+    let question = clip(question, LONGEST_QUESTION);
+    let conversions = conversions(&mentions(&question), earlier);
+    let lookups = lookups(&mentions(&without_asides(&question)), earlier, is_follow_up(&question));
+    distinct(lookups.into_iter().chain(conversions).take(MOST_NEEDS))
+}
+
+/// Whether the question names a tool's subject outright. One that only has a word such as "rain" may be ordinary chat.
+pub fn is_plain_lookup(question: &str) -> bool {
+    let words = Words::of(question);
+    let is_named = words.has_any(
+        "weather|temperature|population|populations|many people|what time|local time|how warm|how cold|how hot",
+    );
+    let is_essay = words.has_any("write|poem|haiku|story|joke|essay|explain|why|history|usually|typically");
+    !is_essay && (is_named || !conversions(&mentions(&clip(question, LONGEST_QUESTION)), &[]).is_empty())
+}
+
+/// Places and nothing else of substance, as in "And what about Paris?".
+fn is_follow_up(text: &str) -> bool {
+    const FILLER: &str = "and|or|what|how|about|in|for|now|then|also|too|ok|okay|try|please|instead|the|same|is|it|s";
+    let places = Words::of(&places(text).join(" "));
+    Words::of(text).iter().all(|word| among(word, FILLER) || places.has(word))
+}
+
+/// Without sentences such as "I live in Paris.", if another asks a whole question by itself.
+fn without_asides(question: &str) -> String {
+    let has_topic = |sentence: &str| mentions(sentence).iter().any(|mention| matches!(mention, Mention::Topic(_)));
+    let sentences = || question.split_inclusive(['.', '?', '!']);
+    let is_whole = sentences().any(|it| has_topic(it) && !places(it).is_empty()) && !Words::of(question).has("there");
+    sentences().filter(|it| !is_whole || has_topic(it) || is_follow_up(it)).collect()
 }
 
 /// The places that a text names.

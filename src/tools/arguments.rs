@@ -37,7 +37,12 @@ pub fn is_required(schema: &Value, name: &str) -> bool {
 pub fn types(schema: &Value) -> Vec<&str> {
     match schema.get("type") {
         Some(Value::Array(types)) => types.iter().filter_map(Value::as_str).collect(),
-        other => other.and_then(Value::as_str).into_iter().collect(),
+        Some(name) => name.as_str().into_iter().collect(),
+        None => {
+            let options = || schema.get("anyOf").and_then(Value::as_array).into_iter().flatten().map(types);
+            // An option with no type allows anything.
+            if options().any(|names| names.is_empty()) { Vec::new() } else { options().flatten().collect() }
+        }
     }
 }
 

@@ -44,7 +44,7 @@ struct Backed<T> {
 }
 
 impl<T: BuiltIn> Backed<T> {
-    fn from_table(&self, arguments: &T::Arguments, source: &str) -> Option<Fallback> {
+    fn sampled(&self, arguments: &T::Arguments, source: &str) -> Option<Fallback> {
         Some(Fallback { output: T::sample(arguments, self.clock.now()).ok()?, source: source.into() })
     }
 
@@ -74,8 +74,8 @@ impl<T: BuiltIn> Tool for Backed<T> {
                 Some(services) => self
                     .last_good(&arguments, services)
                     .await
-                    .or_else(|| self.from_table(&arguments, "the sample table, not live data")),
-                None => self.from_table(&arguments, "the fallback cache").filter(|_| arguments.is_cached()),
+                    .or_else(|| self.sampled(&arguments, "the sample table, not live data")),
+                None => self.sampled(&arguments, "the fallback cache").filter(|_| arguments.is_cached()),
             }
         })
     }

@@ -98,7 +98,7 @@ pub fn find(written: &str) -> Option<&'static City> {
 pub fn is_region(written: &str) -> bool {
     let name = fold(written);
     let is_ours = CITIES.iter().any(|city| among(&name, city.regions));
-    (is_ours || among(&name, OTHER_REGIONS)) && written.starts_with(char::is_uppercase) && name != "newyork"
+    (is_ours || among(&name, OTHER_REGIONS)) && name != "newyork"
 }
 
 fn near_miss(written: &str) -> Option<&'static City> {

@@ -38,7 +38,7 @@ impl Dispatcher<'_> {
             }
             Err(error) => Outcome::Failed(error),
         };
-        self.word(&call, outcome, result)
+        self.word(asked, &call, outcome, result)
     }
 
     /// Finds the tool, and repairs what the policy allows.
@@ -141,7 +141,7 @@ impl Dispatcher<'_> {
         choice
     }
 
-    fn word(&self, call: &Invocation, outcome: Outcome, mut result: CallResult) -> CallResult {
+    fn word(&self, asked: &Invocation, call: &Invocation, outcome: Outcome, mut result: CallResult) -> CallResult {
         let (status, text, output) = match outcome {
             Outcome::Value(output) => {
                 result.failure = None;
@@ -156,11 +156,12 @@ impl Dispatcher<'_> {
             ),
             Outcome::Failed(error) => (Status::Error, self.word_error(call, &error, &mut result), None),
         };
+        result.output = output.as_deref().map(wording::harmless);
         let mut lines = vec![wording::harmless(&text)];
         let guesses = result.repairs.iter().filter(|repair| repair.defence == Defence::RepairNearMisses);
         lines.extend(guesses.map(|repair| wording::harmless(&wording::repaired(repair))));
         if self.policy.has(Defence::BreakLoops)
-            && self.journal.conversation().open_run().is_some_and(|run| loops::is_repeat(run, call))
+            && self.journal.conversation().open_run().is_some_and(|run| loops::is_repeat(run, &result.key(asked)))
         {
             result.defences.push(Defence::BreakLoops);
             lines.push(wording::REPEATED.into());
@@ -168,7 +169,6 @@ impl Dispatcher<'_> {
         CallResult {
             status,
             text: lines.join("\n"),
-            output: output.as_deref().map(wording::harmless),
             defences: distinct(result.repairs.iter().map(|repair| repair.defence).chain(result.defences)),
             injected: self.injector.take_struck(),
             ..result

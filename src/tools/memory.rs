@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Arguments, Tool, ToolError, ToolResult, ToolSpec, typed};
-use crate::language::{Words, fold, list, quote};
+use crate::language::{list, plain, quote};
 
 pub const REMEMBER: &str = "remember";
 pub const FORGET: &str = "forget";
@@ -37,7 +37,7 @@ impl MemoryStore for RefCell<Memory> {
 impl Memory {
     pub fn remember(&mut self, fact: &str) -> ToolResult {
         let fact = entry(fact).map_err(ToolError::BadInput)?;
-        if !self.entries.iter().any(|known| fold(known) == fold(&fact)) {
+        if !self.entries.iter().any(|known| words(known) == words(&fact)) {
             if self.entries.len() >= MOST_ENTRIES {
                 return Err(ToolError::BadInput(format!(
                     "memory is full, at {MOST_ENTRIES} facts. Ask the user which to forget."
@@ -50,10 +50,9 @@ impl Memory {
 
     /// Removes the entry that is `fact`, or else the only one that has all its words.
     pub fn forget(&mut self, fact: &str) -> ToolResult {
-        let wanted = Words::of(fact);
-        let exact = self.entries.iter().find(|known| fold(known) == fold(fact));
-        let has_words =
-            |known: &&String| wanted.iter().next().is_some() && wanted.iter().all(|word| Words::of(known).has(word));
+        let wanted = words(fact);
+        let exact = self.entries.iter().find(|known| words(known) == wanted);
+        let has_words = |known: &&String| !wanted.is_empty() && wanted.iter().all(|word| words(known).contains(word));
         let matches: Vec<String> =
             exact.map_or_else(|| self.entries.iter().filter(has_words).cloned().collect(), |it| vec![it.clone()]);
         match matches.as_slice() {
@@ -83,6 +82,11 @@ impl Memory {
         let listed = system.rsplit_once(HEADING).map_or("", |(_, listed)| listed);
         listed.lines().filter_map(|line| line.strip_prefix("- ")).collect()
     }
+}
+
+/// Only a sentence's punctuation is dropped: "C++" is not "C#".
+fn words(fact: &str) -> Vec<String> {
+    plain(fact).split_whitespace().map(|word| word.trim_matches(['.', ',', '!', '"']).to_owned()).collect()
 }
 
 /// A text as one line of memory, or why it cannot be one.

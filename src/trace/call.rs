@@ -9,7 +9,7 @@ use crate::agent::Defence;
 use crate::faults::FaultKind;
 use crate::language::{clip, plain};
 use crate::time::Timestamp;
-use crate::tools::{Arguments, cities, currency};
+use crate::tools::{Arguments, BUILT_IN_NAMES, cities, currency};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Call {
@@ -112,6 +112,11 @@ impl Call {
         self.result.as_ref().and_then(|result| result.checked.as_ref()).unwrap_or(&self.asked)
     }
 
+    /// Equal for calls that tell the model the same thing. An own tool, such as a die, may answer one call in many ways.
+    pub fn key(&self) -> String {
+        self.result.as_ref().map_or_else(|| self.asked.key(), |result| result.key(&self.asked))
+    }
+
     pub fn status(&self) -> Option<Status> {
         self.result.as_ref().map(|result| result.status)
     }
@@ -186,6 +191,12 @@ impl Invocation {
 }
 
 impl CallResult {
+    pub fn key(&self, asked: &Invocation) -> String {
+        let Some(call) = &self.checked else { return format!("refused {}", asked.key()) };
+        let is_own = !BUILT_IN_NAMES.contains(&call.name.as_str());
+        format!("{}{}", call.key(), self.output.as_deref().filter(|_| is_own).unwrap_or_default())
+    }
+
     pub fn not_run() -> Self {
         let text = "Error: the run ended before this call finished. It has no result.".into();
         Self { failure: Some(FailureKind::NotRun), text, ..Self::default() }

@@ -55,13 +55,19 @@ pub fn read_header(text: &str) -> Result<Header, ReadError> {
 }
 
 pub fn read(header: &str, events: &[String]) -> Result<(Header, Conversation), ReadError> {
-    let header = read_header(header)?;
-    if header.events != events.len() {
-        return Err(damaged(format!("it has {} of its {} events", events.len(), header.events)));
+    let mut conversation = Conversation::default();
+    Ok((read_into(&mut conversation, header, events)?, conversation))
+}
+
+/// `events` are those that follow the conversation's own.
+pub fn read_into(conversation: &mut Conversation, header: &str, events: &[String]) -> Result<Header, ReadError> {
+    let (header, known) = (read_header(header)?, conversation.entries().len());
+    if header.events != known + events.len() {
+        return Err(damaged(format!("it has {} of its {} events", known + events.len(), header.events)));
     }
-    let parse = |(number, text): (usize, &String)| {
-        serde_json::from_str(text).map_err(|error| damaged(format!("event {number}: {error}")))
-    };
-    let entries: Vec<Entry> = (1..).zip(events).map(parse).collect::<Result<_, _>>()?;
-    Ok((header, Conversation::from_entries(entries).map_err(damaged)?))
+    for (number, text) in (known + 1..).zip(events) {
+        let entry = serde_json::from_str(text).map_err(|error| damaged(format!("event {number}: {error}")))?;
+        conversation.push(entry).map_err(damaged)?;
+    }
+    Ok(header)
 }

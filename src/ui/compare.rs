@@ -73,7 +73,7 @@ pub fn sides(app: App) -> AnyView {
         row([all(controls), again, halt]),
         fold("Change single defences", move || lab::defence_switches(&edited)),
         hint(&format!(
-            "Both runs have seed {}. The seed fixes the faults, not a real model's words.",
+            "Both runs have seed {}, and the outage switch as it stood when the original began. The seed fixes the faults, not a real model's words.",
             run.start.scenario.seed
         )),
         live(move || maybe(difference.get().map(verdict))),

@@ -80,7 +80,7 @@ fn entry(app: App, item: Item) -> AnyView {
                 let confirm = Button::new("Delete for good")
                     .class("small danger")
                     .on_click(move || spawn_local(app.library.delete(id.clone())));
-                row([confirm, to(Mode::Listed, Button::new("Keep").class("small"))])
+                row([confirm, to(Mode::Listed, Button::new("Keep").class("small").focused())])
             }
             (Mode::Renaming, Ok(title)) => rename(app, id, title, mode),
             (_, Ok(title)) => {

@@ -53,6 +53,8 @@ test("a pasted definition fills the form, with warnings, and the tool is saved a
   await page.getByLabel("A JSON Schema").fill(JSON.stringify({ type: "function", function: { name: "sort", description: "Sorts.", parameters } }));
   await app.button("Use this JSON").click();
   await expect(page.getByRole("dialog")).toContainText(/does not see a parameter named "type".*drops "pattern"/);
+  await page.keyboard.press("Escape");
+  await app.button("Write a tool").click();
   await app.button("Save the tool").click();
   await page.reload();
   await app.lab();

@@ -58,6 +58,16 @@ test("a second tab follows a run, and only closes it once the first tab is gone"
   await expect(other.runs).toHaveAttribute("data-outcome", "interrupted");
 });
 
+test("where there are no Web Locks, a second tab still leaves a live run alone", async ({ app, context, ollama }) => {
+  await context.addInitScript(() => delete Navigator.prototype.locks);
+  ollama.play({ ...says("Hello."), wait: 6000 });
+  await app.open();
+  await app.send("Hi");
+  await saved(app.page, 2);
+  await expect((await app.secondTab()).runs).toHaveAttribute("data-outcome", "answered");
+  await saved(app.page, 4);
+});
+
 test("the history lists, searches, renames, opens and deletes", async ({ app, page }) => {
   await app.open();
   await app.ask("About São Paulo");

@@ -107,6 +107,8 @@ fn ordinary_chat_is_questioned_once_at_most() {
         run.iterations.len()
     };
     assert_eq!(requests("Tell me a joke.", "Why did the loop stop? It had a cap."), 1);
+    assert_eq!(requests("Write a haiku about rain in Paris.", "Grey drops on the Seine."), 2);
+    assert_eq!(requests("Show the JSON for get_weather.", "{\"name\": \"get_weather\", \"arguments\": {}}"), 1);
     assert_eq!(requests("How tall is the Eiffel Tower?", "It is 330 metres tall."), 2);
 }
 
@@ -136,4 +138,24 @@ fn a_correction_that_only_brings_the_same_call_is_followed_by_a_digest() {
     let run =
         Stage::guarded().model([paris.clone(), says("Thanks!"), paris, says("It is 16°C.")]).ask("Weather in Paris?");
     assert_eq!(run.iterations.iter().map(|it| it.plan.from_digest).collect::<Vec<_>>(), [false, false, false, true]);
+}
+
+#[test]
+fn a_call_for_another_sum_does_not_answer_the_question() {
+    let made = [("convert_currency", json!({ "amount": 500, "from_currency": "GBP", "to_currency": "JPY" }))];
+    assert_eq!(
+        findings("Convert 50 GBP to JPY.", &made, "98,987.34 JPY.").unwrap().untried,
+        ["convert_currency for 50 GBP to JPY"]
+    );
+    assert_eq!(findings("What is the rate between JPY and GBP?", &made, "500 GBP is 98,987.34 JPY."), None);
+}
+
+#[test]
+fn a_temperature_keeps_its_scale_and_sign() {
+    let tokyo = |draft| findings("Weather in Tokyo?", &about("get_weather", &["Tokyo"]), draft).is_none();
+    assert_eq!(
+        ["It is 22 degrees.", "It is 72 degrees Fahrenheit.", "It is 72°C.", "It is 22°F.", "It is minus 22°C."]
+            .map(tokyo),
+        [true, true, false, false, false]
+    );
 }

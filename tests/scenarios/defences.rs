@@ -217,3 +217,14 @@ fn the_last_iteration_under_the_cap_asks_for_an_answer() {
     assert_eq!(stage.requests()[1].get("tools"), None);
     assert_has(last_message(&stage.requests()[1]), &["rainy and 16°C", PARIS]);
 }
+
+#[test]
+fn a_corrected_call_is_not_a_repeat() {
+    let convert =
+        |amount| calls("convert_currency", json!({ "amount": amount, "from_currency": "USD", "to_currency": "EUR" }));
+    let run = Stage::guarded()
+        .defence(Defence::CoerceTypes, false)
+        .model([convert(json!("50")), convert(json!(50)), says("46 EUR.")])
+        .ask("Go.");
+    assert_eq!(told(run.calls().nth(1).unwrap()), "50 USD is 46.00 EUR (sample rates).");
+}

@@ -45,3 +45,33 @@ fn it_says_when_it_does_not_understand() {
     assert_has(&run.answer().unwrap(), &["did not understand", "not a language model"]);
     assert_eq!(made(&run), "");
 }
+
+#[test]
+fn it_reads_amounts_and_places_as_people_write_them() {
+    let cases = [
+        ("five hundred and twenty-five dollars to euros", "convert_currency(525, USD, EUR)"),
+        ("What are two thousand yen in pounds?", "convert_currency(2000, JPY, GBP)"),
+        ("How many yen is a dollar worth?", "convert_currency(1, USD, JPY)"),
+        ("Convert C$100 to EUR", "convert_currency(100, CAD, EUR)"),
+        ("Convert 100 Singapore dollars to EUR", "convert_currency(100, Singapore dollars, EUR)"),
+        ("Weather in Tokyo, Mexico City and Paris", "get_weather(Tokyo) get_weather(Mexico City) get_weather(Paris)"),
+        ("weather in paris, texas", "get_weather(paris, texas)"),
+        ("Population of London Ontario?", "get_city_population(London, Ontario)"),
+        ("I live in Paris. What's the weather in Tokyo? And Sydney?", "get_weather(Tokyo) get_weather(Sydney)"),
+        ("I'm off to Paris. What's the weather like?", "get_weather(Paris)"),
+    ];
+    for (question, calls) in cases {
+        let run = Stage::guarded().ask(question);
+        assert_eq!((made(&run).as_str(), rejections(&run)), (calls, vec![]), "{question}");
+    }
+}
+
+#[test]
+fn a_new_subject_is_not_a_follow_up() {
+    for question in ["Who wrote Hamlet?", "Thanks, Ada!"] {
+        let stage = Stage::guarded();
+        stage.ask("What's the weather in Paris?");
+        let run = stage.ask(question);
+        assert_eq!((made(&run).as_str(), rejections(&run)), ("", vec![]));
+    }
+}

@@ -160,3 +160,12 @@ fn recordings_are_real_runs_in_which_a_defence_acts() {
         assert!(summary::all_marks(&run).1.iter().any(|defence| *defence != Defence::HelpfulErrors));
     }
 }
+
+#[test]
+fn a_replacement_character_that_a_model_wrote_survives_being_saved_again() {
+    let stage = Stage::basic().model([says("S\u{fffd}o Paulo")]);
+    stage.ask("Hi");
+    for text in resaved(&file::write("Title", &stage.conversation.borrow())) {
+        assert_eq!(file::read(&text).unwrap().1, *stage.conversation.borrow());
+    }
+}

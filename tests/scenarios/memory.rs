@@ -35,3 +35,14 @@ fn memory_is_bounded_and_forgets_only_what_is_meant() {
 fn with_memory_off_there_are_no_such_tools() {
     assert_eq!(Stage::basic().call("remember", json!({ "fact": "x" })).label(), "unknown tool");
 }
+
+#[test]
+fn facts_that_differ_only_in_symbols_are_different() {
+    let mut memory = Memory { entries: vec!["I use C++".into()] };
+    assert!(
+        memory.forget("I use C#").is_err()
+            && memory.remember("I use C#").is_ok()
+            && memory.remember("i use c#.").is_ok()
+    );
+    assert_eq!(memory.entries, ["I use C++", "I use C#"]);
+}

@@ -51,3 +51,11 @@ fn a_built_in_tool_can_be_switched_off() {
     assert_eq!(stage.call("get_weather", json!({ "city": "Paris" })).label(), "unknown tool");
     assert_eq!(stage.requests()[0]["tools"].as_array().unwrap().len(), 3);
 }
+
+#[test]
+fn type_drift_is_repaired_in_an_optional_number() {
+    let schema =
+        json!({ "type": "object", "properties": { "size": { "anyOf": [{ "type": "number" }, { "type": "null" }] } } });
+    let given: Arguments = json!({ "size": "100" }).as_object().unwrap().clone();
+    assert_eq!(arguments::check(&schema, &given, true).unwrap().0["size"], 100);
+}

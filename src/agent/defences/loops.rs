@@ -4,14 +4,13 @@ use std::collections::BTreeMap;
 
 use super::answer;
 use crate::agent::Defence;
-use crate::trace::{Call, FailureKind, Invocation, Note, Run};
+use crate::trace::{Call, FailureKind, Note, Run};
 
 const STALE_ITERATIONS: usize = 2;
 
-/// Whether the run already has this call's settled result. A transient failure deserves another try.
-pub fn is_repeat(run: &Run, call: &Invocation) -> bool {
-    let key = call.key();
-    run.calls().any(|earlier| earlier.result.is_some() && !may_pass(earlier) && earlier.invocation().key() == key)
+/// Whether the run already has a settled result with this key. A transient failure deserves another try.
+pub fn is_repeat(run: &Run, key: &str) -> bool {
+    run.calls().any(|earlier| earlier.result.is_some() && !may_pass(earlier) && earlier.key() == key)
 }
 
 fn may_pass(call: &Call) -> bool {
@@ -28,7 +27,7 @@ pub fn must_wrap_up(run: &Run) -> bool {
 fn stale_iterations(run: &Run) -> usize {
     let mut seen = BTreeMap::new();
     let mut is_new = |call: &Call| {
-        let times = seen.entry((call.invocation().key(), call.output().is_some())).or_insert(0);
+        let times = seen.entry((call.key(), call.output().is_some())).or_insert(0);
         *times += 1;
         *times <= if may_pass(call) { 2 } else { 1 }
     };

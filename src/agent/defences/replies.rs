@@ -1,7 +1,7 @@
 //! Check replies: finds a call or a tool result written as text, and words the correction for an unusable reply.
 
 use super::answer;
-use crate::language::list;
+use crate::language::{Words, list};
 use crate::model::Reply;
 use crate::trace::{Flaw, Run};
 
@@ -43,7 +43,11 @@ pub fn flaw(run: &Run, reply: &Reply) -> Option<Flaw> {
             text.matches(marker).count() > quoted && !run.question().contains(marker)
         })
     };
-    let leaks = |text: &str| has(text, &CALL_MARKERS) || tools.iter().any(|tool| is_written_as_call(text, tool));
+    let wants_example = Words::of(run.question()).has_any("json|format|syntax|example|look like");
+    let is_asked_for = |tool: &str| wants_example && run.question().contains(tool);
+    let leaks = |text: &str| {
+        has(text, &CALL_MARKERS) || tools.iter().any(|tool| !is_asked_for(tool) && is_written_as_call(text, tool))
+    };
     // Thinking often rehearses a call. It only counts when nothing else came of it.
     let leaks_in_thinking = if text.is_empty() {
         leaks(&reply.thinking)

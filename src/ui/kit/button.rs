@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use leptos::ev::Event;
+use leptos::html;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use web_sys::HtmlInputElement;
@@ -21,11 +22,12 @@ pub struct Button {
     class: &'static str,
     disabled: Condition,
     expanded: Condition,
+    focused: bool,
 }
 
 impl Button {
     pub fn new(label: &str) -> Self {
-        Self { label: label.into(), icon: None, class: "", disabled: None, expanded: None }
+        Self { label: label.into(), icon: None, class: "", disabled: None, expanded: None, focused: false }
     }
 
     /// The label is still its name, and its tooltip.
@@ -50,16 +52,26 @@ impl Button {
         Self { expanded: Some(Arc::new(when)), ..self }
     }
 
+    /// For a button that takes the place of the one just pressed, so that the keyboard keeps its place.
+    pub fn focused(self) -> Self {
+        Self { focused: true, ..self }
+    }
+
     pub fn on_click(self, action: impl Fn() + 'static) -> AnyView {
         self.view(Box::new(action))
     }
 
     fn view(self, action: Box<dyn Fn()>) -> AnyView {
-        let Self { label, icon, class, disabled, expanded } = self;
+        let Self { label, icon, class, disabled, expanded, focused } = self;
+        let node = NodeRef::<html::Button>::new();
+        if focused {
+            node.on_load(|button| button.focus().unwrap_or(()));
+        }
         let tooltip = (class.contains("bare") || class.contains("shrinks")).then(|| label.clone());
         view! {
             <button
                 type="button"
+                node_ref=node
                 class=format!("button {class}")
                 title=tooltip
                 disabled=move || disabled.as_ref().is_some_and(|when| when())
@@ -98,13 +110,11 @@ pub fn copy_button(label: &str, content: Box<dyn Fn() -> Option<String>>) -> Any
     .into_any()
 }
 
-/// `open` gets the file's name and text. `refuse` gets a sentence that says why it could not be opened.
-pub fn file_button(
-    label: &'static str,
-    format: &'static Format,
-    open: Rc<dyn Fn(&str, &str) -> Result<(), ReadError>>,
-    refuse: Rc<dyn Fn(String)>,
-) -> AnyView {
+/// Takes a file's name and text.
+type Opener = Rc<dyn Fn(&str, &str) -> Result<(), ReadError>>;
+
+/// `refuse` gets a sentence that says why it could not be opened.
+pub fn file_button(label: &'static str, format: &'static Format, open: Opener, refuse: Rc<dyn Fn(String)>) -> AnyView {
     let chosen = move |event: Event| {
         let input: HtmlInputElement = event_target(&event);
         let Some(file) = input.files().and_then(|files| files.get(0)).map(gloo_file::File::from) else { return };

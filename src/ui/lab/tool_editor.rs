@@ -19,23 +19,36 @@ use crate::ui::state::App;
 
 pub fn view(app: App, position: Option<usize>) -> AnyView {
     let saved = position.and_then(|position| app.own_tools.with(|own| Some(own.tools.get(position)?.tool.clone())));
-    let draft = Binding::new(Draft::of(saved.clone().unwrap_or_else(OwnTool::example)));
+    let unfinished = app.tool_draft.get().filter(|(of, _)| *of == position).map(|(_, draft)| draft);
+    let fresh = Draft::of(saved.clone().unwrap_or_else(OwnTool::example));
+    let draft = Binding::new(unfinished.unwrap_or(fresh)).map(
+        |draft| draft,
+        move |draft, changed: Draft| {
+            app.tool_draft.set(Some((position, changed.clone())));
+            *draft = changed;
+        },
+    );
     let [pasted_into, warned, saving] = [(); 3].map(|()| draft.clone());
     let (old_name, refusal) = (saved.map(|tool| tool.name), Binding::new(None::<String>));
     let (deleted, refused) = (old_name.clone(), refusal.clone());
-    let finish = move |outcome: Result<(), String>| match outcome {
-        Ok(()) => app.dialog.set(None),
+    let close = move || {
+        app.tool_draft.set(None);
+        app.dialog.set(None);
+    };
+    let save = move || match saving
+        .get()
+        .tool()
+        .and_then(|tool| app.own_tools.update(|own| own.save(old_name.as_deref(), tool)))
+    {
+        Ok(()) => close(),
         Err(cause) => refusal.set(Some(format!("It cannot be saved: {cause}."))),
     };
-    let save = move || {
-        finish(saving.get().tool().and_then(|tool| app.own_tools.update(|own| own.save(old_name.as_deref(), tool))))
-    };
-    let delete = deleted.map(|name| {
-        Button::new("Delete this tool").icon(Icon::Trash).class("quiet danger").on_click(move || {
+    let delete = move |name: String| {
+        Button::new("Delete for good").icon(Icon::Trash).class("small danger").on_click(move || {
             app.own_tools.update(|own| own.tools.retain(|saved| saved.tool.name != name));
-            app.dialog.set(None);
+            close();
         })
-    });
+    };
     all([
         text_field("Name", draft.field(|it| &mut it.name)),
         text_field("Description", draft.field(|it| &mut it.description)),
@@ -56,7 +69,11 @@ pub fn view(app: App, position: Option<usize>) -> AnyView {
         ),
         trial(app, draft),
         watch(move || refused.get(), |cause| maybe(cause.map(|cause| problem(&cause)))),
-        row([Button::new("Save the tool").class("primary").on_click(save), maybe(delete)]),
+        row([
+            Button::new("Save the tool").class("primary").on_click(save),
+            Button::new("Discard changes").class("quiet").on_click(close),
+        ]),
+        maybe(deleted.map(|name| fold("Delete this tool", move || delete(name.clone())))),
     ])
 }
 

@@ -27,6 +27,7 @@ use crate::settings::{self, LabSetup, OwnTools, Settings};
 use crate::tools::live::Services;
 use crate::tools::memory::{self, Memory, MemoryStore};
 use crate::tools::own::OwnTool;
+use crate::tools::own::draft::Draft;
 use crate::tools::{BUILT_IN_NAMES, Extras, ToolResult};
 use crate::trace::{Conversation, Ending, Failure, Origin, summary};
 use crate::ui::kit::{Binding, bind};
@@ -66,6 +67,8 @@ pub struct AppState {
     pub lessons: RwSignal<Vec<Lesson>>,
     pub passed_lessons: RwSignal<Vec<usize>>,
     pub trials: Trials,
+    /// The own tool that is being written, by its position, so that closing the editor loses nothing.
+    pub tool_draft: RwSignal<Option<(Option<usize>, Draft)>>,
     pub lesson_thread: Thread,
     /// The chat as it was at `step`.
     pub replay: Thread,
@@ -125,6 +128,7 @@ impl App {
             lessons: RwSignal::new(lesson::BUILT_IN.into_iter().filter_map(|text| lesson::read(text).ok()).collect()),
             passed_lessons: RwSignal::default(),
             trials: Trials::new(),
+            tool_draft: RwSignal::default(),
             lesson_thread: Thread::new(),
             replay: Thread::new(),
             dialog_threads: [Thread::new(), Thread::new()],
@@ -196,8 +200,20 @@ impl App {
         let chat = self.library.chat;
         spawn_local(async move {
             if untrack(|| self.connection.model()).is_none() {
-                self.message.set(question.clone());
+                if self.message.with_untracked(|message| message.trim().is_empty()) {
+                    self.message.set(question.clone());
+                }
+                let situation = || {
+                    untrack(|| {
+                        (chat.generation.get(), chat.length.get(), self.message.get(), self.settings.with(|it| it.demo))
+                    })
+                };
+                let before = situation();
                 self.connection.check().await;
+                // A check can take minutes, and by then the user may have moved on.
+                if situation() != before {
+                    return;
+                }
             }
             untrack(|| {
                 let Some(model) = self.connection.model().filter(|_| !chat.running.get()) else { return };

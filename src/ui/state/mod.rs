@@ -5,7 +5,6 @@ mod connection;
 mod draft;
 mod library;
 mod notices;
-mod saver;
 mod stored;
 mod thread;
 mod trials;

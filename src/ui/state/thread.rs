@@ -97,7 +97,7 @@ impl Thread {
         self.refresh();
     }
 
-    fn refresh(self) {
+    pub fn refresh(self) {
         self.draft.clear();
         self.read(|conversation| {
             let runs = conversation.runs();

@@ -28,7 +28,7 @@ pub fn view(app: App) -> AnyView {
         }
     };
     let button = move |running| match running {
-        true => Button::new("Stop").icon(Icon::Stop).on_click(move || trials.stop()),
+        true => Button::new("Stop").icon(Icon::Stop).focused().on_click(move || trials.stop()),
         false => Button::new("Run trials")
             .icon(Icon::Play)
             .class("primary")

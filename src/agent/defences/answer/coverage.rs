@@ -7,7 +7,7 @@ use super::evidence::Evidence;
 use crate::language::figures::{Figure, Kind, figures};
 use crate::language::{Words, among, fold};
 use crate::question::needs;
-use crate::tools::{BUILT_IN_NAMES, cities, currencies, memory};
+use crate::tools::{BUILT_IN_NAMES, cities, currencies, local_time, memory};
 use crate::trace::summary::distinct;
 use crate::trace::{Call, FailureKind, Invocation, Run, history};
 
@@ -73,7 +73,8 @@ impl<'a> Coverage<'a> {
 /// The calls that the question asks for and the model has not made.
 pub fn untried(runs: &[Arc<Run>]) -> Vec<String> {
     let Some(run) = runs.last() else { return Vec::new() };
-    let earlier = history::remembered(runs).flat_map(Run::calls).filter(|call| call.output().is_some());
+    let still_holds = |call: &&Call| call.output().is_some() && call.invocation().name != local_time::NAME;
+    let earlier = history::remembered(runs).flat_map(Run::calls).filter(still_holds);
     let tried: Vec<&Invocation> =
         run.calls().filter(|call| reached_tool(call)).chain(earlier).map(Call::invocation).collect();
     let is_untried = |need: &&Invocation| {
@@ -81,7 +82,8 @@ pub fn untried(runs: &[Arc<Run>]) -> Vec<String> {
         let is_doubtful = need.text("city").is_some_and(|city| cities::find(city).is_none());
         let is_excused =
             is_doubtful && run.calls().any(|call| call.invocation().name == need.name && reached_tool(call));
-        !is_excused && !tried.iter().any(|call| meets(call, need))
+        let is_met = tried.iter().any(|call| meets(call, need)) && tried.iter().any(|call| starts_from(call, need));
+        !is_excused && !is_met
     };
     offered_needs(runs).iter().filter(is_untried).map(|need| format!("{} for {}", need.name, need.subject())).collect()
 }
@@ -104,7 +106,7 @@ pub fn settled_calls(run: &Run) -> Vec<&Call> {
     let mut settled: Vec<(String, &Call)> = Vec::new();
     let counts = |call: &&Call| reached_tool(call) && !memory::TOOL_NAMES.contains(&call.invocation().name.as_str());
     for call in run.calls().filter(counts).filter(|call| call.failure() != Some(FailureKind::NotRun)) {
-        let key = call.invocation().key();
+        let key = call.key();
         match settled.iter_mut().find(|(known, _)| *known == key) {
             Some((_, earlier)) if call.output().is_some() || earlier.output().is_none() => *earlier = call,
             Some(_) => {}
@@ -114,11 +116,27 @@ pub fn settled_calls(run: &Run) -> Vec<&Call> {
     settled.into_iter().map(|(_, call)| call).collect()
 }
 
-/// Loose on purpose: the model may qualify a city, or reach a currency by way of another.
+fn canonical(call: &Invocation, argument: &str) -> Option<String> {
+    let text = call.text(argument)?;
+    Some(fold(cities::find(text).map(|city| city.name).or_else(|| currencies::code(text)).unwrap_or(text)))
+}
+
+fn amount(call: &Invocation) -> Option<f64> {
+    call.arguments.get("amount")?.as_f64()
+}
+
+/// Whether the call converts the sum that was asked about. For a bare rate, or a currency that we do not know, any will do.
+fn starts_from(call: &Invocation, need: &Invocation) -> bool {
+    let is_exact = amount(need) != Some(1.0) && need.text("from_currency").and_then(currencies::code).is_some();
+    !is_exact || (amount(call), canonical(call, "from_currency")) == (amount(need), canonical(need, "from_currency"))
+}
+
+/// Loose on purpose: the model may qualify a city, reach a currency by way of another, or look a rate up backwards.
 fn meets(call: &Invocation, need: &Invocation) -> bool {
-    let canonical =
-        |text: &str| fold(cities::find(text).map(|city| city.name).or_else(|| currencies::code(text)).unwrap_or(text));
-    let target = |call: &Invocation| call.text("city").or_else(|| call.text("to_currency")).map(canonical);
+    let target = |call: &Invocation| canonical(call, "city").or_else(|| canonical(call, "to_currency"));
+    if amount(need) == Some(1.0) && canonical(call, "from_currency") == target(need) {
+        return true;
+    }
     call.name == need.name
         && target(call).zip(target(need)).is_some_and(|(a, b)| a.starts_with(&b) || (a.len() > 2 && b.starts_with(&a)))
 }

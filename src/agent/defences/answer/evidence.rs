@@ -48,7 +48,7 @@ impl Evidence {
             // Offsets and differences between zones follow from the times, but not by arithmetic on the figures.
             Kind::Span => has(Kind::Clock),
             Kind::Date => claim.values().any(|month| month <= 12.0),
-            Kind::Amount | Kind::Temperature | Kind::Clock => false,
+            Kind::Amount | Kind::Celsius | Kind::Fahrenheit | Kind::Degrees | Kind::Clock => false,
         };
         is_harmless
             || self.known.iter().any(|(kind, value)| states(claim, *kind, *value))
@@ -79,7 +79,8 @@ pub fn wrong_weekdays(run: &Run, draft: &Words) -> Vec<String> {
 
 impl Derived {
     fn explains(&self, claim: &Figure) -> bool {
-        claim.kind == self.kind && claim.stands_for(self.value)
+        (claim.kind == self.kind || (claim.kind == Kind::Degrees && self.kind.is_temperature()))
+            && claim.stands_for(self.value)
     }
 }
 
@@ -87,10 +88,11 @@ impl Derived {
 fn states(claim: &Figure, kind: Kind, value: f64) -> bool {
     let comparable = match (claim.kind, kind) {
         (Kind::Clock, _) | (_, Kind::Clock) => claim.kind == kind,
-        (Kind::Temperature, Kind::Date) => false,
+        (Kind::Celsius, Kind::Fahrenheit) | (Kind::Fahrenheit, Kind::Celsius) => false,
+        (_, Kind::Date) => !claim.kind.is_temperature(),
         _ => true,
     };
-    comparable && (claim.stands_for(value) || claim.stands_for(value.abs()))
+    comparable && (claim.stands_for(value) || (!kind.is_temperature() && claim.stands_for(value.abs())))
 }
 
 fn operands(known: &[(Kind, f64)], kinds: &[Kind]) -> Vec<f64> {
@@ -124,8 +126,13 @@ fn amounts(known: &[(Kind, f64)]) -> Vec<Derived> {
 }
 
 fn temperatures(known: &[(Kind, f64)]) -> Vec<Derived> {
-    let values = operands(known, &[Kind::Temperature]);
-    let derived = |value, operands: &[f64]| Derived { kind: Kind::Temperature, value, operands: operands.to_vec() };
-    let fahrenheit = values.iter().map(|celsius| derived(celsius * 1.8 + 32.0, &[*celsius]));
-    fahrenheit.chain(pairs(&values).map(|(a, b)| derived(a - b, &[a, b]))).collect()
+    let values = operands(known, &[Kind::Celsius, Kind::Degrees]);
+    let fahrenheit = values.iter().map(|celsius| Derived {
+        kind: Kind::Fahrenheit,
+        value: celsius * 1.8 + 32.0,
+        operands: vec![*celsius],
+    });
+    fahrenheit
+        .chain(pairs(&values).map(|(a, b)| Derived { kind: Kind::Celsius, value: a - b, operands: vec![a, b] }))
+        .collect()
 }

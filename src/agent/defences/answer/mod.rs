@@ -8,6 +8,7 @@ use std::sync::Arc;
 use super::{Defence, loops};
 use crate::language::figures::figures;
 use crate::language::{Words, clip, list};
+use crate::question::is_plain_lookup;
 use crate::trace::summary::distinct;
 use crate::trace::{FailureKind, Findings, Flaw, Note, Run};
 use coverage::Coverage;
@@ -35,7 +36,9 @@ pub fn check(runs: &[Arc<Run>], draft: &str) -> Option<Findings> {
     };
 
     // Reading a question by its words can be wrong, so without hard evidence the model gets the last word.
-    let is_prose = findings.unsupported.is_empty() && !words.has_any(REFUSALS) && words.iter().count() > 40;
+    let is_prose = findings.unsupported.is_empty()
+        && !words.has_any(REFUSALS)
+        && (words.iter().count() > 40 || !is_plain_lookup(run.question()));
     let is_chat = run.calls().next().is_none() && (findings.untried.is_empty() || is_prose);
     let was_questioned = run.iterations.iter().any(|iteration| iteration.findings().is_some());
     (findings.count() > 0 && !(is_chat && (was_questioned || run.start.tools.is_empty()))).then_some(findings)

@@ -3,12 +3,12 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use super::thread::Shared;
 use crate::browser::archive::{Archive, ArchiveError};
 use crate::browser::locks::{self, Lock};
 use crate::browser::page;
 use crate::trace::Conversation;
 use crate::trace::record::Header;
+use crate::ui::state::thread::Shared;
 
 pub struct Held {
     id: RefCell<String>,

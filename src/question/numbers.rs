@@ -1,0 +1,27 @@
+//! Numbers that are written out in words.
+
+const UNITS: &str = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen \
+                     sixteen seventeen eighteen nineteen";
+const TENS: &str = "twenty thirty forty fifty sixty seventy eighty ninety";
+
+/// The number that the first of these lower-case words spell, and how many of them it takes.
+pub fn spelled<'a>(words: impl Iterator<Item = &'a str>) -> Option<(usize, f64)> {
+    let (mut total, mut group, mut length, mut after_scale) = (0.0, 0.0_f64, 0, false);
+    for (position, word) in words.enumerate().take(12) {
+        match (word, word.split('-').map(below_hundred).sum::<Option<f64>>()) {
+            ("and", _) if after_scale => continue,
+            ("hundred", _) => group = group.max(1.0) * 100.0,
+            ("thousand", _) => (total, group) = (total + group.max(1.0) * 1e3, 0.0),
+            ("million", _) => (total, group) = (total + group.max(1.0) * 1e6, 0.0),
+            (_, Some(value)) => group += value,
+            _ => break,
+        }
+        (length, after_scale) = (position + 1, matches!(word, "hundred" | "thousand" | "million"));
+    }
+    (length > 0).then_some((length, total + group))
+}
+
+fn below_hundred(word: &str) -> Option<f64> {
+    let place = |names: &str| names.split(' ').position(|name| name == word);
+    place(UNITS).or_else(|| Some(20 + 10 * place(TENS)?)).map(|number| number as f64)
+}

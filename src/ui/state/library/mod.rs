@@ -1,0 +1,185 @@
+//! The saved conversations, and which of them the chat shows.
+
+mod held;
+mod listing;
+mod tabs;
+
+use std::rc::Rc;
+
+use futures::FutureExt;
+use futures::future::{LocalBoxFuture, Shared};
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+use web_sys::BroadcastChannel;
+
+use super::notices::Notices;
+use super::thread::Thread;
+use crate::browser::archive::{Archive, ArchiveError, Records};
+use crate::browser::page::Storage;
+use crate::document::ReadError;
+use crate::trace::Conversation;
+use crate::trace::record::{self, Header};
+use held::Held;
+pub use listing::Listed;
+
+const CURRENT: &str = "rebound.current";
+const BRANCHED: &str =
+    "Another tab changed this conversation first, so this tab carries on in a copy. Both are in the history.";
+
+#[derive(Clone, Copy)]
+pub struct Library {
+    pub chat: Thread,
+    pub current_id: RwSignal<String>,
+    /// Changes whenever the list may have.
+    pub revision: RwSignal<u32>,
+    /// True until the last conversation is back after a reload.
+    pub restoring: RwSignal<bool>,
+    current: StoredValue<Rc<Held>, LocalStorage>,
+    /// Those with events that the archive does not have.
+    unsaved: StoredValue<Vec<Rc<Held>>, LocalStorage>,
+    /// Those that were listed, and then failed to open.
+    damaged: StoredValue<Vec<Listed>>,
+    archive: StoredValue<Shared<LocalBoxFuture<'static, Option<Rc<Archive>>>>, LocalStorage>,
+    other_tabs: StoredValue<Option<BroadcastChannel>, LocalStorage>,
+    /// The last conversation that another tab said it was running.
+    driven_elsewhere: StoredValue<String>,
+    notices: Notices,
+}
+
+fn cannot_save(notices: Notices, error: &ArchiveError) {
+    notices.tell(format!("Conversations cannot be saved ({error}). They are kept in memory until you close this tab: export any that you need."));
+}
+
+impl Library {
+    pub fn new(notices: Notices) -> Self {
+        let archive =
+            async move { Archive::open().await.inspect_err(|error| cannot_save(notices, error)).ok().map(Rc::new) };
+        let library = Self {
+            chat: Thread::new(),
+            current_id: RwSignal::default(),
+            revision: RwSignal::default(),
+            restoring: RwSignal::new(false),
+            current: StoredValue::new_local(Held::unsaved(None, Conversation::default())),
+            unsaved: StoredValue::new_local(Vec::new()),
+            damaged: StoredValue::default(),
+            driven_elsewhere: StoredValue::default(),
+            archive: StoredValue::new_local(archive.boxed_local().shared()),
+            other_tabs: StoredValue::new_local(BroadcastChannel::new("rebound").ok()),
+            notices,
+        };
+        library.chat.show(library.current.get_value().conversation.clone());
+        library.listen();
+        library
+    }
+
+    /// This tab's conversation, or in a new tab the one that was last open.
+    pub fn restore(self) {
+        let id = Storage::Tab.get(CURRENT).or_else(|| Storage::Browser.get(CURRENT));
+        self.restoring.set(id.is_some());
+        spawn_local(async move {
+            self.open(id.unwrap_or_default()).await;
+            self.restoring.set(false);
+        });
+    }
+
+    pub fn title(self) -> String {
+        self.current.get_value().title()
+    }
+
+    pub fn new_chat(self) {
+        self.show(Held::unsaved(None, Conversation::default()));
+    }
+
+    /// Shows a conversation from elsewhere. It is saved with its next event, or by `save_current`.
+    pub fn adopt(self, title: String, conversation: Conversation) {
+        self.show(Held::unsaved(Some(title), conversation));
+    }
+
+    fn show(self, held: Rc<Held>) {
+        self.chat.show(held.conversation.clone());
+        self.current.set_value(held);
+        self.note_current();
+    }
+
+    fn note_current(self) {
+        let id = self.current.get_value().id();
+        for storage in [Storage::Tab, Storage::Browser] {
+            storage.set(CURRENT, &id).ok();
+        }
+        self.current_id.set(id);
+    }
+
+    async fn records(self, id: &str, known: usize) -> Option<Records> {
+        let loaded = self.archive.get_value().await?.load(id, known).await;
+        loaded
+            .inspect_err(|error| self.notices.tell(format!("A saved conversation could not be loaded ({error}).")))
+            .ok()?
+    }
+
+    async fn load(self, id: &str) -> Option<(Header, Conversation)> {
+        let Records { header, events } = self.records(id, 0).await?;
+        record::read(&header, &events).inspect_err(|error| self.report_damage(id, error)).ok()
+    }
+
+    fn report_damage(self, id: &str, error: &ReadError) {
+        self.notices.tell(format!(
+            "A saved conversation cannot be read: {error}. It is kept, and you can download it from the history."
+        ));
+        self.damaged.update_value(|damaged| damaged.push(Listed { id: id.into(), header: Err(error.to_string()) }));
+        self.revision.update(|revision| *revision += 1);
+    }
+
+    pub async fn open(self, id: String) {
+        let generation = self.chat.generation.get_untracked();
+        let held = match self.in_memory(&id) {
+            Some(held) => Some(held),
+            None => self.load(&id).await.map(|(header, conversation)| Held::loaded(&id, header, conversation)),
+        };
+        // The user may have moved on while it loaded.
+        let is_wanted = self.chat.generation.get_untracked() == generation && self.current.get_value().id() != id;
+        if let Some(held) = held.filter(|_| is_wanted) {
+            self.show(held);
+            spawn_local(self.close_if_abandoned(id));
+        }
+    }
+
+    fn in_memory(self, id: &str) -> Option<Rc<Held>> {
+        self.unsaved.with_value(|unsaved| unsaved.iter().find(|held| held.id() == id).cloned())
+    }
+
+    /// Makes the current conversation ready for a run from this tab, and returns what saves that run's events.
+    pub fn writer(self) -> impl Fn() {
+        let held = self.current.get_value();
+        if let Some(settled) = self.chat.read(|it| it.open_run().map(|_| it.before(it.runs().len() - 1))) {
+            self.chat.replace(settled);
+            held.branch_off();
+            self.notices.tell(BRANCHED);
+        }
+        self.note_current();
+        move || self.save(held.clone())
+    }
+
+    pub fn save_current(self) {
+        self.save(self.current.get_value());
+    }
+
+    fn save(self, held: Rc<Held>) {
+        if self.in_memory(&held.id()).is_none() {
+            self.unsaved.update_value(|unsaved| unsaved.push(held.clone()));
+        }
+        spawn_local(async move {
+            if let Some(archive) = self.archive.get_value().await {
+                let mut outcome = held.write(&archive).await;
+                if matches!(outcome, Err(ArchiveError::Conflict)) {
+                    held.branch_off();
+                    self.note_current();
+                    self.notices.tell(BRANCHED);
+                    outcome = held.write(&archive).await;
+                }
+                outcome.unwrap_or_else(|error| cannot_save(self.notices, &error));
+            }
+            self.unsaved.update_value(|unsaved| unsaved.retain(|held| !held.is_saved()));
+            if held.is_saved() { self.announce(&held.id()) } else { self.revision.update(|revision| *revision += 1) }
+        });
+    }
+}
