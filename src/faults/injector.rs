@@ -1,7 +1,7 @@
 //! Decides which of a run's faults strike, and keeps note of them for the cards.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -20,7 +20,7 @@ pub struct Injector {
     outage: Outage,
     user: Rc<dyn User>,
     dice: Dice,
-    counts: RefCell<BTreeMap<String, u32>>,
+    counts: RefCell<HashMap<String, u32>>,
     struck: RefCell<Vec<FaultKind>>,
 }
 

@@ -24,7 +24,7 @@ pub struct Question {
     pub group: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Verdict {
     Correct,
     /// The answer has something that it must not.

@@ -1,6 +1,6 @@
 //! A batch of trials: which runs it makes, and what they add up to.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::questions::{Question, Verdict};
@@ -45,9 +45,9 @@ pub struct Trial {
 pub struct Tally {
     pub requests: usize,
     pub tokens: u64,
-    verdicts: BTreeMap<Verdict, usize>,
+    verdicts: HashMap<Verdict, usize>,
     /// Successes and trials, by question.
-    questions: BTreeMap<usize, (usize, usize)>,
+    questions: Vec<(usize, usize)>,
 }
 
 impl Batch {
@@ -101,9 +101,11 @@ impl Tally {
         self.requests += requests;
         self.tokens += tokens;
         *self.verdicts.entry(trial.verdict).or_default() += 1;
-        let (successes, trials) = self.questions.entry(trial.slot.question).or_default();
-        *successes += usize::from(trial.verdict == Verdict::Correct);
-        *trials += 1;
+        self.questions.resize(self.questions.len().max(trial.slot.question + 1), (0, 0));
+        if let Some((successes, trials)) = self.questions.get_mut(trial.slot.question) {
+            *successes += usize::from(trial.verdict == Verdict::Correct);
+            *trials += 1;
+        }
     }
 
     pub fn count(&self, verdict: Verdict) -> usize {
@@ -123,7 +125,7 @@ impl Tally {
     }
 
     pub fn pass_k(&self) -> Vec<f64> {
-        statistics::pass_k(&self.questions.values().copied().collect::<Vec<_>>())
+        statistics::pass_k(&self.questions)
     }
 
     /// `None` while nothing is correct.
@@ -133,7 +135,7 @@ impl Tally {
 
     /// Successes and trials.
     pub fn of_question(&self, question: usize) -> (usize, usize) {
-        self.questions.get(&question).copied().unwrap_or_default()
+        self.questions.get(question).copied().unwrap_or_default()
     }
 
     pub fn of_group(&self, batch: &Batch, group: &str) -> (usize, usize) {

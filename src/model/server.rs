@@ -1,6 +1,6 @@
 //! Ollama's other endpoints: its version, its models, what is loaded, and pulling.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use futures::TryStreamExt;
 use futures::future::join_all;
@@ -99,7 +99,7 @@ pub async fn pull(transport: &dyn Transport, model: &str, report: &dyn Fn(PullPr
     if response.status != 200 {
         return Err(ModelError::from_response(response.status, &response.text().await.map_err(broken)?).detail);
     }
-    let (mut lines, mut layers) = (lines(response.body), BTreeMap::new());
+    let (mut lines, mut layers) = (lines(response.body), HashMap::new());
     while let Some(line) = lines.try_next().await.map_err(broken)? {
         let Ok(line) = serde_json::from_str::<Value>(&line) else { continue };
         if let Some(error) = error_text(&line) {

@@ -33,9 +33,8 @@ fn card(app: App, obstacle: Obstacle, address: &str) -> AnyView {
     };
     let use_demo = Button::new("Use the demo model").icon(Icon::Play).class("primary");
     let retry = on_disk.is_none().then(|| {
-        let change = Button::new("Change the address or model")
-            .class("quiet")
-            .on_click(move || app.dialog.set(Some(Dialog::Settings)));
+        let change =
+            Button::new("Open Settings").class("quiet").on_click(move || app.dialog.set(Some(Dialog::Settings)));
         row([recheck(app), change])
     });
     let fix = [

@@ -33,6 +33,9 @@ pub fn page() -> AnyView {
             app.connection.recheck();
         }
     });
+    document().get_element_by_id("starting").inspect(|note| note.remove());
+    // On the root, since it changes what a rem is. A `:has()` there would restyle every card whenever one is added.
+    Effect::new(move || document().document_element().map(|root| root.set_class_name(if app.presenting.get() { "presenting" } else { "" })));
     let content = move |page| match page {
         Page::Chat => chat::page(app),
         Page::Lessons => lessons::index(app),
@@ -40,7 +43,7 @@ pub fn page() -> AnyView {
         Page::Trials => trials::page(app),
     };
     view! {
-        <div class="app" class:presenting=app.presenting>
+        <div class="app">
             {header::bar(app)}
             <div class="columns">
                 {when(move || app.history_open.get(), move || history::panel(app))}

@@ -1,6 +1,6 @@
 //! Break loops: notices calls that bring nothing new, and ends the run with a request that offers no tools.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use super::answer;
 use crate::agent::Defence;
@@ -25,7 +25,7 @@ pub fn must_wrap_up(run: &Run) -> bool {
 
 /// Counted over the whole run, so that A, B, A, B is caught as well as A, A, A.
 fn stale_iterations(run: &Run) -> usize {
-    let mut seen = BTreeMap::new();
+    let mut seen = HashMap::new();
     let mut is_new = |call: &Call| {
         let times = seen.entry((call.key(), call.output().is_some())).or_insert(0);
         *times += 1;

@@ -4,7 +4,7 @@ pub mod frankfurter;
 pub mod open_meteo;
 
 use std::cell::{Cell, RefCell};
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -35,7 +35,7 @@ struct Service {
     /// How long a kept reply is used in place of asking again.
     fresh_for: Duration,
     turn: Mutex<()>,
-    kept: RefCell<BTreeMap<String, (Timestamp, Value)>>,
+    kept: RefCell<HashMap<String, (Timestamp, Value)>>,
 }
 
 /// A response other than 200.

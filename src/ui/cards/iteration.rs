@@ -32,7 +32,7 @@ pub fn card(context: Context, position: usize, run: &ArcRwSignal<Arc<Run>>, numb
         opened.get().is_some_and(|it| !it.calls.is_empty() || !it.failed_requests.is_empty() || it.rejection.is_some())
     };
     let calls = each(
-        move || 0..counted.get().map_or(0, |it| it.calls.len()),
+        move || counted.get().map_or(0, |it| it.calls.len()),
         move |place| call::card(context, &listed, &next_move, (number, place)),
     );
     view! {

@@ -8,18 +8,22 @@ mod progress;
 mod raw;
 mod run;
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use leptos::prelude::*;
 
-use super::kit::{Binding, Icon, Tone, all, badge, each, watch};
+use super::kit::{Icon, Tone, after, all, badge, each, watch};
 use super::state::{App, Thread};
 use crate::agent::Defence;
 use crate::faults::FaultKind;
+use crate::trace::{Conversation, Run};
 pub use ending::attribution;
 
-/// How many iterations and calls are drawn at once, so that the page answers in between.
-const CARDS_AT_ONCE: usize = 20;
+/// About a screenful.
+const CARDS_AT_ONCE: usize = 15;
+/// Longer than drawing one takes, so that the page answers in between.
+const PER_CARD: Duration = Duration::from_micros(1500);
 
 #[derive(Clone, Copy)]
 pub struct Context {
@@ -44,19 +48,16 @@ impl Context {
     }
 }
 
-/// The newest runs come first, and older ones fill in above them.
+/// A conversation that is opened shows its newest runs at once, and older ones fill in above them.
 pub fn all_runs(context: Context) -> AnyView {
     let thread = context.thread;
     let runs = move |_| {
-        let first = Binding::new(batch_before(thread, thread.rows.with(Vec::len)));
-        let filling = first.clone();
-        Effect::new(move || {
-            let (drawn, filling) = (filling.get(), filling.clone());
-            if drawn > 0 {
-                set_timeout(move || filling.set(batch_before(thread, drawn)), Duration::from_millis(15));
-            }
-        });
-        each(move || first.get()..thread.rows.with(Vec::len), move |position| run::card(context, position))
+        let delays = thread.read(delays);
+        let card = move |position: usize| match delays.get(position).filter(|delay| !delay.is_zero()) {
+            Some(delay) => after(*delay, move || run::card(context, position)),
+            None => run::card(context, position),
+        };
+        each(move || thread.rows.with(Vec::len), card)
     };
     watch(move || thread.generation.get(), runs)
 }
@@ -69,17 +70,17 @@ pub fn last_run(context: Context) -> AnyView {
     )
 }
 
-/// Where the batch of runs that ends before `end` begins.
-fn batch_before(thread: Thread, end: usize) -> usize {
-    thread.read(|conversation| {
-        let mut cards = 0;
-        let batch = conversation.runs().iter().take(end).rev().take_while(|run| {
-            let has_room = cards < CARDS_AT_ONCE;
-            cards += 1 + run.iterations.len() + run.calls().count();
-            has_room
-        });
-        end.min(conversation.runs().len()) - batch.count()
-    })
+/// For each run, how long the cards below it take.
+fn delays(conversation: &Conversation) -> Vec<Duration> {
+    let mut below = 0_usize;
+    let delay = |run: &Arc<Run>| {
+        let waiting = below.saturating_sub(CARDS_AT_ONCE);
+        below += 1 + run.iterations.len() + run.calls().count();
+        PER_CARD.saturating_mul(waiting as u32)
+    };
+    let mut delays: Vec<Duration> = conversation.runs().iter().rev().map(delay).collect();
+    delays.reverse();
+    delays
 }
 
 /// The faults that struck and the defences that acted.

@@ -51,7 +51,7 @@ fn streamed(class: &'static str, streamed: StreamedText) -> AnyView {
                 "div",
                 class,
                 [
-                    each(move || 0..streamed.blocks.with(Vec::len), block),
+                    each(move || streamed.blocks.with(Vec::len), block),
                     tag("div", "", [text(move || streamed.tail.get())]),
                 ],
             )

@@ -13,7 +13,7 @@ pub fn card(context: Context, position: usize) -> AnyView {
     let first = run.get();
     let (counted, drawn, waiting, ended) = (run.clone(), run.clone(), run.clone(), run.clone());
     let iterations = each(
-        move || 0..counted.with(|run| run.iterations.len()),
+        move || counted.with(|run| run.iterations.len()),
         move |number| iteration::card(context, position, &drawn, number),
     );
     let rest = move |is_over| {

@@ -41,7 +41,7 @@ pub fn view(app: App) -> AnyView {
     };
     let typed = move |event: Event| app.message.set(event_target_value(&event));
     let area = view! {
-        <textarea aria-label="Message" placeholder="Ask about a city or a currency" rows="1" node_ref=node prop:value=move || app.message.get() on:input=typed on:keydown=key />
+        <textarea aria-label="Message" placeholder="Ask a question" rows="1" node_ref=node prop:value=move || app.message.get() on:input=typed on:keydown=key />
     };
     tag("div", "composer", [area.into_any(), watch(move || chat.running.get(), button)])
 }

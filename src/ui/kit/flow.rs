@@ -1,11 +1,11 @@
 //! Views that come, go and change.
 
-use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
 use leptos::prelude::*;
 
+use super::Binding;
 use crate::browser::clock::BrowserClock;
 use crate::time::{Clock, Timestamp};
 
@@ -71,16 +71,24 @@ pub fn when(
     watch(condition, move |holds| maybe(holds.then(&draw)))
 }
 
-/// One view for each position. Those that stay in the range are left as they are.
+/// Drawn once `delay` has passed.
+pub fn after(delay: Duration, draw: impl Fn() -> AnyView + Send + Sync + 'static) -> AnyView {
+    let is_due = Binding::new(false);
+    let timed = is_due.clone();
+    set_timeout(move || timed.set(true), delay);
+    when(move || is_due.get(), draw)
+}
+
+/// One view for each position below `count`. Those that stay are left as they are.
 pub fn each(
-    range: impl Fn() -> Range<usize> + Send + Sync + 'static,
+    count: impl Fn() -> usize + Send + Sync + 'static,
     draw: impl Fn(usize) -> AnyView + Send + Sync + 'static,
 ) -> AnyView {
-    fn erased(range: Shared<Range<usize>>, draw: Arc<dyn Fn(usize) -> AnyView + Send + Sync>) -> AnyView {
-        let range = ArcMemo::new(move |_| range());
-        view! { <For each=move || range.get() key=|position| *position children=move |position| untrack(|| draw(position)) /> }.into_any()
+    fn erased(count: Shared<usize>, draw: Arc<dyn Fn(usize) -> AnyView + Send + Sync>) -> AnyView {
+        let count = ArcMemo::new(move |_| count());
+        view! { <For each=move || 0..count.get() key=|position| *position children=move |position| untrack(|| draw(position)) /> }.into_any()
     }
-    erased(Arc::new(range), Arc::new(draw))
+    erased(Arc::new(count), Arc::new(draw))
 }
 
 /// The time. Whatever reads it runs again a moment later, for as long as it keeps reading it.

@@ -32,7 +32,7 @@ pub fn section(app: App) -> AnyView {
         [
             number("Outage probability", 0.0..=1.0, 0.1, scenario.field(|it| &mut it.outage.rate)),
             hint("For each get_local_time call while the geocoding outage is on. 1 is always."),
-            each(move || 0..counted.get().len(), move |position| editor(app, &faults, position)),
+            each(move || counted.get().len(), move |position| editor(app, &faults, position)),
             row([add.on_click(move || {
                 added.update(|faults| faults.push(Fault::new(FaultKind::Flaky, Trigger::First(2))))
             })]),

@@ -15,7 +15,7 @@ pub fn section(app: App) -> AnyView {
         "Memory",
         [
             switch("Memory", explanation, app.settings.binding().field(|settings| &mut settings.memory)),
-            each(move || 0..number(), move |position| entry(app, entries.clone(), position)),
+            each(number, move |position| entry(app, entries.clone(), position)),
             tag("p", "hint", [text(move || format!("{} of {MOST_ENTRIES} facts remembered.", number()))]),
         ],
     )

@@ -13,7 +13,7 @@ pub fn form(rows: Binding<Vec<Parameter>>) -> AnyView {
         .icon(Icon::Plus)
         .class("small")
         .on_click(move || added.update(|rows| rows.push(blank())));
-    all([each(move || 0..counted.get().len(), move |position| line(rows.clone(), position)), row([add])])
+    all([each(move || counted.get().len(), move |position| line(rows.clone(), position)), row([add])])
 }
 
 fn blank() -> Parameter {

@@ -26,7 +26,7 @@ pub fn index(app: App) -> AnyView {
             "lead",
             "Each takes about ten minutes: predict, run, change one thing, and run again. They work with the demo model or a real one.",
         ),
-        tag("ol", "lessons", [each(move || 0..app.lessons.with(Vec::len), move |position| entry(app, position))]),
+        tag("ol", "lessons", [each(move || app.lessons.with(Vec::len), move |position| entry(app, position))]),
         row([
             file_button("Open a lesson file", &FORMAT, Rc::new(open), app.notices.teller()),
             hint("A lesson is one JSON file, so you can write your own."),
