@@ -5,6 +5,13 @@ fn made(run: &Run) -> String {
     run.calls().map(|call| call.asked.signature()).collect::<Vec<_>>().join(" ")
 }
 
+fn assert_makes(cases: &[(&str, &str)]) {
+    for (question, calls) in cases {
+        let run = Stage::guarded().ask(question);
+        assert_eq!((made(&run).as_str(), rejections(&run)), (*calls, vec![]), "{question}");
+    }
+}
+
 #[test]
 fn it_finds_what_a_free_form_question_asks_for() {
     let cases = [
@@ -19,10 +26,7 @@ fn it_finds_what_a_free_form_question_asks_for() {
         ("Weather in Buenos Aires and Paris, Texas", "get_weather(Buenos Aires) get_weather(Paris, Texas)"),
         ("Change 20 CHF into rupees", "convert_currency(20, CHF, INR)"),
     ];
-    for (question, calls) in cases {
-        let run = Stage::guarded().ask(question);
-        assert_eq!((made(&run).as_str(), rejections(&run)), (calls, vec![]), "{question}");
-    }
+    assert_makes(&cases);
 }
 
 #[test]
@@ -60,10 +64,7 @@ fn it_reads_amounts_and_places_as_people_write_them() {
         ("I live in Paris. What's the weather in Tokyo? And Sydney?", "get_weather(Tokyo) get_weather(Sydney)"),
         ("I'm off to Paris. What's the weather like?", "get_weather(Paris)"),
     ];
-    for (question, calls) in cases {
-        let run = Stage::guarded().ask(question);
-        assert_eq!((made(&run).as_str(), rejections(&run)), (calls, vec![]), "{question}");
-    }
+    assert_makes(&cases);
 }
 
 #[test]
