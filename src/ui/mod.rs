@@ -36,9 +36,8 @@ pub fn page() -> AnyView {
     document().get_element_by_id("starting").inspect(|note| note.remove());
     // On the root, since it changes what a rem is. A `:has()` there would restyle every card whenever one is added.
     Effect::new(move || {
-        document()
-            .document_element()
-            .map(|root| root.set_class_name(if app.presenting.get() { "presenting" } else { "" }))
+        let class = if app.presenting.get() { "presenting" } else { "" };
+        document().document_element().inspect(|root| root.set_class_name(class));
     });
     let content = move |page| match page {
         Page::Chat => chat::page(app),
