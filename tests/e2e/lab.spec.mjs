@@ -39,7 +39,7 @@ test("Ask me pauses the run until the user supplies the result", async ({ app })
 
 test("one click reruns a scenario under another policy, and marks the first difference", async ({ app, page }) => {
   await app.open({ demo: true, lab: { scenario: { faults: [{ kind: "flaky", trigger: { first: 2 } }] } } });
-  await app.ask("Weather in Paris?");
+  await expect((await app.ask("Weather in Paris?")).locator("[data-call] li")).toHaveText([/\(2 times\)$/]);
   await app.button("Compare with Basic").click();
   const dialog = page.getByRole("dialog");
   await expect(dialog).toContainText("Original: get_weather(Paris): ok after 3 attempts. Rerun: get_weather(Paris): unavailable.");

@@ -98,3 +98,17 @@ test("Present mode steps through a recording by keyboard, and one key resets it"
   await page.keyboard.press("r");
   await expect(app.button(WEATHER_EXAMPLE)).toBeVisible();
 });
+
+test("Present mode does not call a draft the answer before it is judged", async ({ app, ollama, page }) => {
+  ollama.close();
+  await app.open();
+  await page.locator(".recordings button").last().click();
+  const heading = page.locator('[data-iteration="1"] > summary');
+  await expect(page.locator(".narration")).toContainText("You ask");
+  await page.keyboard.press("ArrowRight");
+  await page.keyboard.press("ArrowRight");
+  await expect(heading).toContainText("draft");
+  await expect(heading).not.toContainText("answer");
+  await page.keyboard.press("ArrowRight");
+  await expect(heading).toContainText("Check the answer");
+});

@@ -62,19 +62,28 @@ fn details(call: &Call, next_move: ArcMemo<String>) -> AnyView {
     let Some(result) = &call.result else { return arguments };
     let repairs: Vec<String> =
         result.repairs.iter().map(|it| format!("{}: {} → {}", it.subject, it.from, it.to)).collect();
-    let failures: Vec<String> =
-        call.failed_attempts.iter().map(|(_, it)| format!("{}: {}", it.kind.label(), it.detail)).collect();
     let listed = |caption, items: Vec<String>| maybe((!items.is_empty()).then(|| labelled(caption, bullets(items))));
     let wording: Vec<Defence> = result.defences.iter().copied().filter(|defence| words_errors(*defence)).collect();
     let was_told = result.status != Status::Error || wording.contains(&Defence::ReturnErrors);
     all([
         arguments,
         listed("Repairs", repairs),
-        listed("Failed attempts", failures),
+        listed("Failed attempts", failures(call)),
         labelled(
             if was_told { "The model was told" } else { "Left in the history" },
             all([code_block(&result.text), marks(&[], &wording)]),
         ),
         labelled("What it did next", text(move || next_move.get())),
     ])
+}
+
+/// Attempts that failed alike, one after another, share a line.
+fn failures(call: &Call) -> Vec<String> {
+    let lines: Vec<String> =
+        call.failed_attempts.iter().map(|(_, it)| format!("{}: {}", it.kind.label(), it.detail)).collect();
+    let once = |alike: &[String]| match alike {
+        [line, _, ..] => format!("{line} ({} times)", alike.len()),
+        _ => alike.concat(),
+    };
+    lines.chunk_by(|a, b| a == b).map(once).collect()
 }

@@ -55,15 +55,22 @@ fn heading(iteration: &Iteration, number: usize, is_over: bool) -> AnyView {
     let has = |status| iteration.calls.iter().any(|call| call.status() == Some(status));
     let is_unusable = iteration.rejection.is_some()
         || iteration.reply.as_ref().map_or(!iteration.failed_requests.is_empty(), |it| it.defect().is_some());
+    // Present mode can pause between a reply and its verdict.
+    let is_unjudged = !is_over && !is_unusable && iteration.reply.is_some() && iteration.calls.is_empty();
     let (tone, icon) = match &iteration.reply {
+        _ if is_unjudged => (Tone::Plain, Icon::Pencil),
         _ if is_unusable || has(Status::Error) => (Tone::Trouble, Icon::Warning),
         None if is_over => (Tone::Plain, Icon::Stop),
         Some(_) if has(Status::Degraded) => (Tone::Helped, Icon::Cached),
         Some(_) if iteration.unfinished_call().is_none() => (Tone::Good, Icon::Check),
         _ => (Tone::Plain, Icon::Spinner),
     };
-    let words =
-        summary::headline(iteration).unwrap_or_else(|| if is_over { "no reply" } else { "asking the model" }.into());
+    let words = match summary::headline(iteration) {
+        _ if is_unjudged => "draft".into(),
+        Some(headline) => headline,
+        None if is_over => "no reply".into(),
+        None => "asking the model".into(),
+    };
     let (injected, defences) = summary::marks(iteration);
     let time = (iteration.last_event > iteration.started).then(|| said("span", "time", &spoken(iteration.duration())));
     all([
