@@ -109,6 +109,7 @@ test("Present mode does not call a draft the answer before it is judged", async 
   await page.keyboard.press("ArrowRight");
   await expect(heading).toContainText("draft");
   await expect(heading).not.toContainText("answer");
+  await expect(page.getByText("The model wrote")).toBeVisible();
   await page.keyboard.press("ArrowRight");
   await expect(heading).toContainText("Check the answer");
 });

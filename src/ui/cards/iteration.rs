@@ -27,9 +27,15 @@ pub fn card(context: Context, position: usize, run: &ArcRwSignal<Arc<Run>>, numb
     let next_move = ArcMemo::new(move |_| later.with(|run| summary::next_move(run, number)));
     let [headed, opened, asked, counted, listed] = [(); 5].map(|()| current.clone());
     let is_over = ArcMemo::new(move |_| outcome.with(|run| run.ending.is_some()));
+    let [draft_opened, draft_shown] = [(); 2].map(|()| is_over.clone());
     // Only an iteration that is simply the answer has nothing to tell.
     let has_story = move || {
-        opened.get().is_some_and(|it| !it.calls.is_empty() || !it.failed_requests.is_empty() || it.rejection.is_some())
+        opened.get().is_some_and(|it| {
+            !it.calls.is_empty()
+                || !it.failed_requests.is_empty()
+                || it.rejection.is_some()
+                || is_draft(&it, &draft_opened)
+        })
     };
     let calls = each(
         move || counted.get().map_or(0, |it| it.calls.len()),
@@ -37,9 +43,9 @@ pub fn card(context: Context, position: usize, run: &ArcRwSignal<Arc<Run>>, numb
     );
     view! {
         <details class="iteration" class:marked=move || context.thread.marked.get() == Some((number, None)) data-iteration=(number + 1).to_string() open=has_story>
-            {tag("summary", "", [live(move || maybe(headed.get().map(|it| heading(&it, number, is_over.get()))))])}
+            {tag("summary", "", [live(move || maybe(headed.get().map(|it| heading(&it, number, &is_over))))])}
             {tag("div", "inside", [
-                live(move || maybe(asked.get().map(|it| before_calls(context, &it)))),
+                live(move || maybe(asked.get().map(|it| before_calls(context, &it, is_draft(&it, &draft_shown))))),
                 calls,
                 watch(move || current.get().map(|it| it.reply.is_some()), {
                     let run = run.clone();
@@ -51,14 +57,23 @@ pub fn card(context: Context, position: usize, run: &ArcRwSignal<Arc<Run>>, numb
     .into_any()
 }
 
-fn heading(iteration: &Iteration, number: usize, is_over: bool) -> AnyView {
+fn is_plain_text(iteration: &Iteration) -> bool {
+    iteration.rejection.is_none()
+        && iteration.reply.as_ref().is_some_and(|reply| reply.calls.is_empty() && reply.defect().is_none())
+}
+
+/// Present mode can pause between a reply and its verdict.
+fn is_draft(iteration: &Iteration, is_over: &ArcMemo<bool>) -> bool {
+    is_plain_text(iteration) && !is_over.get()
+}
+
+fn heading(iteration: &Iteration, number: usize, is_over: &ArcMemo<bool>) -> AnyView {
+    let (is_draft, is_over) = (is_draft(iteration, is_over), is_over.get());
     let has = |status| iteration.calls.iter().any(|call| call.status() == Some(status));
     let is_unusable = iteration.rejection.is_some()
         || iteration.reply.as_ref().map_or(!iteration.failed_requests.is_empty(), |it| it.defect().is_some());
-    // Present mode can pause between a reply and its verdict.
-    let is_unjudged = !is_over && !is_unusable && iteration.reply.is_some() && iteration.calls.is_empty();
     let (tone, icon) = match &iteration.reply {
-        _ if is_unjudged => (Tone::Plain, Icon::Pencil),
+        _ if is_draft => (Tone::Plain, Icon::Pencil),
         _ if is_unusable || has(Status::Error) => (Tone::Trouble, Icon::Warning),
         None if is_over => (Tone::Plain, Icon::Stop),
         Some(_) if has(Status::Degraded) => (Tone::Helped, Icon::Cached),
@@ -66,7 +81,7 @@ fn heading(iteration: &Iteration, number: usize, is_over: bool) -> AnyView {
         _ => (Tone::Plain, Icon::Spinner),
     };
     let words = match summary::headline(iteration) {
-        _ if is_unjudged => "draft".into(),
+        _ if is_draft => "draft".into(),
         Some(headline) => headline,
         None if is_over => "no reply".into(),
         None => "asking the model".into(),
@@ -87,7 +102,7 @@ fn heading(iteration: &Iteration, number: usize, is_over: bool) -> AnyView {
     ])
 }
 
-fn before_calls(context: Context, iteration: &Iteration) -> AnyView {
+fn before_calls(context: Context, iteration: &Iteration, is_draft: bool) -> AnyView {
     let notes = iteration.plan.notes.iter().map(|note| labelled("The model was first told", code_block(&note.text)));
     let failures = iteration.failed_requests.iter().map(|(_, failed)| {
         let partial = (!failed.partial.is_empty()).then(|| code_block(&failed.partial));
@@ -101,8 +116,7 @@ fn before_calls(context: Context, iteration: &Iteration) -> AnyView {
     };
     let written = iteration.reply.as_ref().filter(|reply| !reply.content.trim().is_empty());
     // A plain answer stands below the cards, and would only be repeated here.
-    let is_answer = iteration.rejection.is_none()
-        && written.is_some_and(|reply| reply.calls.is_empty() && reply.defect().is_none());
+    let is_answer = is_plain_text(iteration) && !is_draft;
     let written = written.filter(|_| !is_answer).map(|reply| labelled(caption, code_block(&reply.content)));
     let unrun = iteration.reply.iter().filter(|_| iteration.calls.is_empty()).flat_map(|reply| &reply.calls);
     let unrun = unrun.map(|call| labelled("Not run", said("code", "", &call.function.signature())));
