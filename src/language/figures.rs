@@ -67,6 +67,17 @@ impl Figure {
         })
     }
 
+    /// With its sign and scale, since a temperature can be wrong in those alone.
+    pub fn cited(&self) -> String {
+        let sign = if self.values().any(|value| value < 0.0) { "-" } else { "" };
+        let scale = match self.kind {
+            Kind::Celsius => "°C",
+            Kind::Fahrenheit => "°F",
+            _ => "",
+        };
+        format!("{sign}{}{scale}", self.text)
+    }
+
     pub fn values(&self) -> impl Iterator<Item = f64> {
         self.readings.iter().map(|reading| reading.value)
     }

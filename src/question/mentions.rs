@@ -20,11 +20,15 @@ const WEATHER: &str = "weather|temperature|temperatures|forecast|rain|raining|ra
                        warm|warmer|warmest|colder|coldest|hotter|hottest|cooler|degrees|conditions";
 const POPULATION: &str =
     "population|populations|populous|inhabitants|residents|bigger|biggest|larger|largest|smaller|smallest";
+/// Units that mean a sample currency on their own, and another country's when they follow its name.
+const OUR_UNITS: &str = "dollar|dollars|pound|pounds|rupee|rupees";
+const OTHER_UNITS: &str = "peso|pesos|franc|francs|krona|kronor|krone|kroner|crowns|koruna|dinar|dinars|dirham|dirhams|riyal|riyals|\
+                           shilling|shillings|ruble|rubles|roubles|lira|yuan|won|rand|baht|rupiah|ringgit|dong|zloty|forint|shekels|naira";
 const BEFORE_PLACE: &str = "in|of|for|at|than|about";
 /// Words that can follow "in" or start a sentence, and name no place.
 const COMMON: &str = "a|about|afternoon|all|also|am|an|and|any|are|at|be|both|but|by|can|celsius|check|cities|city|combined|compare|\
                       compared|convert|could|current|currently|date|day|did|do|does|each|english|evening|fahrenheit|find|for|from|general|get|\
-                      give|has|have|he|hello|her|here|hey|hi|his|how|hows|i|if|im|in|is|it|its|just|least|like|list|local|look|many|me|\
+                      give|has|have|he|hello|her|here|hey|hi|his|how|hows|i|if|im|in|into|is|it|its|just|least|like|list|local|look|many|me|\
                       moment|more|morning|much|my|need|night|now|of|ok|on|once|one|or|order|our|people|please|plus|present|right|she|should|show|so|\
                       tell|than|thank|thanks|that|the|their|them|then|there|these|they|this|those|time|times|to|today|together|tomorrow|\
                       tonight|too|total|us|utc|versus|vs|was|we|what|whats|when|where|which|who|why|will|with|would|you|your|\
@@ -47,7 +51,7 @@ pub fn mentions(question: &str) -> Vec<Mention> {
         let opens_sentence = before.is_none_or(|token| among(&token.written, ".|?|!"));
         let (length, mention) = (token.amount.map(|amount| (1, Mention::Amount(amount))))
             .or_else(|| topic(previous, rest).map(|tool| (1, Mention::Topic(tool))))
-            .or_else(|| currency(rest, &found))
+            .or_else(|| currency(previous, rest, &found, opens_sentence))
             .or_else(|| place(rest, expects_place, opens_sentence))
             .unwrap_or((1, Mention::Word));
         let joins = token.written == "," || among(&token.folded, "and|or");
@@ -127,34 +131,49 @@ fn is_word(token: &Token) -> bool {
     !token.folded.is_empty() && token.amount.is_none()
 }
 
-fn currency(rest: &[Token], found: &[Mention]) -> Option<(usize, Mention)> {
+fn currency(previous: &str, rest: &[Token], found: &[Mention], opens_sentence: bool) -> Option<(usize, Mention)> {
     let token = rest.first()?;
-    let pair = phrase(rest, 2).filter(|_| rest.iter().take(2).all(is_word)).and_then(|name| currencies::code(&name));
-    if let Some((length, code)) = pair.map(|code| (2, code)).or_else(|| Some((1, currencies::code(&token.written)?))) {
+    let words = rest.iter().take(3).take_while(|token| is_word(token)).count();
+    let known = (1..=words.max(1)).rev().find_map(|length| Some((length, currencies::code(&phrase(rest, length)?)?)));
+    if let Some((length, code)) = known {
         return Some((length, Mention::Currency(code.into())));
     }
     // An unknown currency shows by where it stands: "50 XYZ", or "50 USD to doubloons".
+    let follows_amount = matches!(found, [.., Mention::Amount(_)]);
+    let is_target = among(previous, "to|into|in")
+        && matches!(
+            found,
+            [.., Mention::Amount(_), Mention::Currency(_), Mention::Word]
+                | [.., Mention::Currency(_), Mention::Amount(_), Mention::Word]
+        );
+    let is_expected = follows_amount || is_target;
     let is_code = token.written.len() == 3
         && token.written.chars().all(|c| c.is_ascii_uppercase())
         && cities::find(&token.written).is_none();
-    let is_name = is_word(token) && !among(&token.folded, COMMON) && cities::find(&token.written).is_none();
-    let qualifies = rest.get(1).is_some_and(|next| among(&next.folded, "dollar|dollars|pound|pounds|rupee|rupees"));
-    if is_name && qualifies && !found.is_empty() && token.written.starts_with(char::is_uppercase) {
-        return Some((2, Mention::Currency(phrase(rest, 2)?)));
+    if is_code && is_expected {
+        return Some((1, Mention::Currency(token.written.clone())));
+    }
+    let is_name = |token: &Token| {
+        is_word(token)
+            && !among(&token.folded, COMMON)
+            && cities::find(&token.written).is_none()
+            && currencies::code(&token.written).is_none()
+    };
+    // Or by its unit. "Hong Kong dollars" must never be read as plain dollars.
+    let is_proper = !opens_sentence && token.written.starts_with(char::is_uppercase);
+    let is_unit = |token: &Token| {
+        (among(&token.folded, OUR_UNITS) && (is_expected || is_proper))
+            || (among(&token.folded, OTHER_UNITS) && is_expected)
+    };
+    let qualifiers = rest.iter().take(2).take_while(|token| is_name(token)).count();
+    if let Some(length) = (1..=qualifiers).find(|length| rest.get(*length).is_some_and(is_unit)) {
+        return Some((length + 1, Mention::Currency(phrase(rest, length + 1)?)));
     }
     let converts = rest.get(1).is_some_and(|next| among(&next.folded, "to|into|in"))
         && rest.get(2).is_some_and(|it| currencies::code(&it.written).is_some());
-    let fits = match found {
-        [.., Mention::Amount(_)] => is_code || (is_name && converts),
-        [.., Mention::Amount(_), Mention::Currency(_), Mention::Word]
-        | [.., Mention::Currency(_), Mention::Amount(_), Mention::Word] => {
-            is_code || (is_name && rest.get(1).is_none_or(|next| !is_word(next)))
-        }
-        _ => false,
-    };
-    fits.then(|| {
-        (1, Mention::Currency(if is_code { token.written.clone() } else { token.written.to_ascii_uppercase() }))
-    })
+    let ends_clause = rest.get(1).is_none_or(|next| !is_word(next));
+    let is_named = is_name(token) && ((follows_amount && converts) || (is_target && ends_clause));
+    is_named.then(|| (1, Mention::Currency(token.written.to_ascii_uppercase())))
 }
 
 fn place(rest: &[Token], expected: bool, opens_sentence: bool) -> Option<(usize, Mention)> {

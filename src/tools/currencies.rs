@@ -6,13 +6,21 @@ use crate::language::{among, fold};
 
 /// Code, hundredths per US dollar, and folded names or symbols.
 const CURRENCIES: [(&str, i64, &str); 8] = [
-    ("USD", 100, "$|US$|dollar|dollars|usdollar|usdollars|americandollars|bucks"),
+    (
+        "USD",
+        100,
+        "$|US$|dollar|dollars|usdollar|usdollars|americandollar|americandollars|unitedstatesdollar|unitedstatesdollars|bucks",
+    ),
     ("EUR", 92, "€|euro|euros"),
-    ("GBP", 79, "£|pound|pounds|sterling|poundsterling|poundssterling|britishpound|britishpounds|quid"),
+    (
+        "GBP",
+        79,
+        "£|pound|pounds|sterling|poundsterling|poundssterling|britishpound|britishpounds|ukpounds|gbpounds|quid",
+    ),
     ("JPY", 15_640, "¥|yen|japaneseyen"),
     ("BRL", 512, "R$|reais|brazilianreal|brazilianreais|brazilianreals"),
     ("CAD", 137, "C$|canadiandollar|canadiandollars"),
-    ("AUD", 151, "A$|australiandollar|australiandollars"),
+    ("AUD", 151, "A$|australiandollar|australiandollars|aussiedollars"),
     ("INR", 8_320, "₹|rupee|rupees|indianrupee|indianrupees"),
 ];
 

@@ -159,3 +159,22 @@ fn a_temperature_keeps_its_scale_and_sign() {
         [true, true, false, false, false]
     );
 }
+
+#[test]
+fn a_temperature_is_cited_with_its_sign_and_scale() {
+    let london = |draft| findings("Weather in London?", &about("get_weather", &["London"]), draft).unwrap().unsupported;
+    assert_eq!([london("It is -14°C."), london("It is 14 degrees Fahrenheit.")].concat(), ["-14°C", "14°F"]);
+}
+
+#[test]
+fn a_right_sum_in_the_wrong_currency_is_found() {
+    assert_eq!(yen("50 GBP is **9,898.73** EUR.").unwrap().unsupported, ["9,898.73 EUR"]);
+    assert_eq!(yen("50 JPY is 9,898.73 GBP.").unwrap().unsupported, ["50 JPY", "9,898.73 GBP"]);
+    assert_eq!(yen("9,899 JPY buys 50 GBP, so 9,899 YEN."), None);
+}
+
+#[test]
+fn a_currency_named_in_words_may_be_called_by_its_code() {
+    let made = [("convert_currency", json!({ "amount": 5, "from_currency": "USD", "to_currency": "MXN" }))];
+    assert_eq!(findings("5 USD to Mexican pesos", &made, "Sorry, I have no rate for that."), None);
+}

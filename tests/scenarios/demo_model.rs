@@ -1,4 +1,12 @@
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use futures::future::LocalBoxFuture;
+
 use super::stage::*;
+use crate::tools::memory::Memory;
+use crate::tools::own::{OwnTool, Sandbox};
+use crate::tools::{Arguments, ToolResult};
 use crate::trace::Run;
 
 fn made(run: &Run) -> String {
@@ -58,6 +66,12 @@ fn it_reads_amounts_and_places_as_people_write_them() {
         ("How many yen is a dollar worth?", "convert_currency(1, USD, JPY)"),
         ("Convert C$100 to EUR", "convert_currency(100, CAD, EUR)"),
         ("Convert 100 Singapore dollars to EUR", "convert_currency(100, Singapore dollars, EUR)"),
+        ("100 Hong Kong dollars to EUR", "convert_currency(100, Hong Kong dollars, EUR)"),
+        ("100 euros in new zealand dollars", "convert_currency(100, EUR, new zealand dollars)"),
+        ("Convert 100 Mexican pesos to USD", "convert_currency(100, Mexican pesos, USD)"),
+        ("Change 20 pesos into dollars", "convert_currency(20, PESOS, USD)"),
+        ("100 United States dollars in yen", "convert_currency(100, USD, JPY)"),
+        ("I paid 50 GBP for shoes. What is that in yen?", "convert_currency(50, GBP, JPY)"),
         ("Weather in Tokyo, Mexico City and Paris", "get_weather(Tokyo) get_weather(Mexico City) get_weather(Paris)"),
         ("weather in paris, texas", "get_weather(paris, texas)"),
         ("Population of London Ontario?", "get_city_population(London, Ontario)"),
@@ -74,5 +88,31 @@ fn a_new_subject_is_not_a_follow_up() {
         stage.ask("What's the weather in Paris?");
         let run = stage.ask(question);
         assert_eq!((made(&run).as_str(), rejections(&run)), ("", vec![]));
+    }
+}
+
+#[test]
+fn a_fact_to_remember_leaves_out_the_question_beside_it() {
+    let store = Rc::new(RefCell::new(Memory::default()));
+    let mut stage = Stage::guarded();
+    stage.memory = Some(Memory::default());
+    stage.extras.memory = Some(store);
+    let run = stage.ask("Remember I am Dr. Ana. I like tea. What is the weather in Paris?");
+    assert_eq!(made(&run), "remember(I am Dr. Ana. I like tea) get_weather(Paris)");
+}
+
+#[test]
+fn a_number_goes_to_the_parameter_of_an_own_tool_that_it_names() {
+    struct Agreeable;
+    impl Sandbox for Agreeable {
+        fn run<'a>(&'a self, _: &'a str, _: &'a Arguments) -> LocalBoxFuture<'a, ToolResult> {
+            Box::pin(async { Ok("Done.".into()) })
+        }
+    }
+    for question in ["Split the bill: 4 people, 90 dollars", "Split a bill of 90 by 4"] {
+        let mut stage = Stage::basic();
+        stage.scenario.own_tools.push(OwnTool::example());
+        stage.extras.sandbox = Some(Rc::new(Agreeable));
+        assert_eq!(made(&stage.ask(question)), "split_bill(90, 4)");
     }
 }

@@ -78,8 +78,9 @@ pub fn untried(runs: &[Arc<Run>]) -> Vec<String> {
     let tried: Vec<&Invocation> =
         run.calls().filter(|call| reached_tool(call)).chain(earlier).map(Call::invocation).collect();
     let is_untried = |need: &&Invocation| {
-        // A name that is not one of ours may not be a place at all, so the model may pass over it.
-        let is_doubtful = need.text("city").is_some_and(|city| cities::find(city).is_none());
+        // A name that is not one of ours may not be a place at all, or the model may know its currency's code.
+        let is_doubtful = need.text("city").is_some_and(|city| cities::find(city).is_none())
+            || need.text("to_currency").is_some_and(|name| currencies::code(name).is_none());
         let is_excused =
             is_doubtful && run.calls().any(|call| call.invocation().name == need.name && reached_tool(call));
         let is_met = tried.iter().any(|call| meets(call, need)) && tried.iter().any(|call| starts_from(call, need));

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use crate::language::Words;
 use crate::language::figures::{Figure, Kind, figures};
+use crate::tools::currencies;
 use crate::trace::{Call, Run, history};
 
 /// Pairs grow with the square, and so does the chance that one explains a wrong figure by accident.
@@ -75,6 +76,27 @@ pub fn wrong_weekdays(run: &Run, draft: &Words) -> Vec<String> {
     let named: Vec<&str> = WEEKDAYS.into_iter().filter(|day| draft.has(day) && !run.question().contains(day)).collect();
     let agrees = !WEEKDAYS.into_iter().any(is_given) || WEEKDAYS.into_iter().any(|day| is_given(day) && draft.has(day));
     named.into_iter().filter(|_| !agrees).map(str::to_owned).collect()
+}
+
+/// The sums in a draft that the results give only in another currency, such as "9,898.73 EUR" for so many JPY.
+pub fn wrong_currencies(run: &Run, draft: &str, claims: &[Figure]) -> Vec<String> {
+    let outputs = run.calls().filter_map(Call::output);
+    let given: Vec<(f64, &str)> = outputs
+        .flat_map(|text| figures(text).into_iter().filter_map(|it| it.values().next().zip(code_after(text, &it))))
+        .collect();
+    let wrong = |claim: &Figure| {
+        let code = code_after(draft, claim).filter(|code| currencies::codes().any(|known| known == *code))?;
+        let mut same_sums = given.iter().filter(|(value, _)| claim.stands_for(*value)).peekable();
+        // "1 GBP is 197.97 JPY" may follow from a result for 1 JPY.
+        let is_telling = same_sums.peek().is_some() && !claim.stands_for(1.0);
+        (is_telling && same_sums.all(|(_, given)| *given != code)).then(|| format!("{} {code}", claim.text))
+    };
+    claims.iter().filter_map(wrong).collect()
+}
+
+fn code_after<'a>(text: &'a str, figure: &Figure) -> Option<&'a str> {
+    let after = text.get(figure.span.end..)?.trim_start_matches([' ', '*']);
+    after.split(|c: char| !c.is_ascii_uppercase()).next().filter(|code| code.len() == 3)
 }
 
 impl Derived {

@@ -6,7 +6,7 @@ mod evidence;
 use std::sync::Arc;
 
 use super::{Defence, loops};
-use crate::language::figures::figures;
+use crate::language::figures::{Figure, figures};
 use crate::language::{Words, clip, list};
 use crate::question::is_plain_lookup;
 use crate::trace::summary::distinct;
@@ -27,10 +27,11 @@ pub fn check(runs: &[Arc<Run>], draft: &str) -> Option<Findings> {
     let run = runs.last()?;
     let (claims, words) = (figures(draft), Words::of(draft));
     let evidence = Evidence::of(runs);
-    let unsupported = claims.iter().filter(|claim| !evidence.supports(claim)).take(MOST_UNSUPPORTED);
+    let unsupported = claims.iter().filter(|claim| !evidence.supports(claim));
+    let mislabelled = [evidence::wrong_weekdays(run, &words), evidence::wrong_currencies(run, draft, &claims)];
     let coverage = Coverage::of(runs, &claims, &words, &evidence);
     let findings = Findings {
-        unsupported: distinct(unsupported.map(|claim| claim.text.clone()).chain(evidence::wrong_weekdays(run, &words))),
+        unsupported: distinct(unsupported.map(Figure::cited).chain(mislabelled.concat()).take(MOST_UNSUPPORTED)),
         ignored: coverage.ignored(),
         untried: coverage::untried(runs),
     };
