@@ -8,8 +8,8 @@ use wasm_bindgen_futures::JsFuture;
 use wasm_streams::ReadableStream;
 use web_sys::{AbortController, PermissionState, PermissionStatus, RequestCache, RequestMode, Url};
 
-use super::describe;
-use crate::model::reach::Obstacle;
+use super::{describe, page};
+use crate::model::reach::{Obstacle, is_local};
 use crate::model::{Request, Response, Transport, TransportError};
 
 pub struct Fetch {
@@ -64,7 +64,9 @@ impl Fetch {
             None => permission("local-network-access").await,
             known => known,
         };
-        Obstacle::behind_failed_fetch(something_listens, state == Some(PermissionState::Denied))
+        // A page that is itself on loopback needs no permission, whatever the browser reports.
+        let is_denied = state == Some(PermissionState::Denied) && !is_local(&page::origin());
+        Obstacle::behind_failed_fetch(something_listens, is_denied)
     }
 }
 

@@ -24,10 +24,14 @@ test("a refused origin gets the fix for this origin, and a recheck", async ({ ap
   await state(app, "ready");
 });
 
-test("a denied permission is told from a stopped server", async ({ app, ollama, page }) => {
+test("a denied permission is told from a stopped server, and means nothing to a page on loopback", async ({ app, ollama, page }) => {
   ollama.close();
   await page.addInitScript(() => (navigator.permissions.query = async () => ({ state: "denied" })));
   await app.open();
+  await state(app, "unreachable");
+  const hosted = "https://workshop.test/";
+  await page.route(`${hosted}**`, async (route) => route.fulfill({ response: await route.fetch({ url: route.request().url().replace(hosted, app.url) }) }));
+  await page.goto(hosted);
   await state(app, "browser-blocked");
 });
 
