@@ -117,6 +117,18 @@ impl Call {
         self.result.as_ref().map_or_else(|| self.asked.key(), |result| result.key(&self.asked))
     }
 
+    /// The call as asked for. Where an argument's name or type was the trouble, those show too.
+    pub fn signature(&self) -> String {
+        let is_malformed = matches!(self.failure(), Some(FailureKind::BadArguments | FailureKind::TypeDrift))
+            || self.result.as_ref().is_some_and(|result| !result.repairs.is_empty());
+        if !is_malformed {
+            return self.asked.signature();
+        }
+        let arguments: Vec<String> =
+            self.asked.arguments.iter().map(|(name, value)| format!("{name}: {value}")).collect();
+        format!("{}({})", clip(&self.asked.name, 64), clip(&arguments.join(", "), 100))
+    }
+
     pub fn status(&self) -> Option<Status> {
         self.result.as_ref().map(|result| result.status)
     }

@@ -86,7 +86,7 @@ pub fn caption(run: &Run, event: &Event) -> Caption {
 }
 
 fn finished_call(run: &Run, call: &Call) -> (Place, bool, String) {
-    let signature = call.asked.signature();
+    let signature = call.signature();
     let faults = call.result.as_ref().map(|result| injected(&result.injected)).unwrap_or_default();
     match call.status() {
         Some(Status::Ok) | None => (Place::Tool, false, format!("The tool answers {signature}{faults}.")),

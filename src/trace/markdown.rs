@@ -48,7 +48,7 @@ fn iteration_blocks(number: usize, iteration: &Iteration) -> Vec<String> {
 }
 
 fn call_block(call: &Call) -> String {
-    let heading = format!("**{}** {}", call.label(), escape(&call.asked.signature()));
+    let heading = format!("**{}** {}", call.label(), escape(&call.signature()));
     let Some(result) = &call.result else { return heading };
     format!("{heading}{}\n\n{}", marks(&result.injected, &result.defences), fenced(&result.text))
 }

@@ -32,21 +32,36 @@ pub fn cost(run: &Run) -> Cost {
 /// The line under an answer: what the last of `runs` rests on.
 pub fn basis(runs: &[Arc<Run>]) -> String {
     let Some(run) = runs.last() else { return String::new() };
-    let number = |wanted: fn(&Call) -> bool| run.calls().filter(|call| wanted(call)).count();
+    let calls = |wanted: fn(&Call) -> bool| run.calls().filter(|call| wanted(call)).collect::<Vec<_>>();
+    let fresh = calls(|call| matches!(call.status(), Some(Status::Ok | Status::Repaired)));
+    let cached = calls(|call| call.status() == Some(Status::Degraded) && !call.is_supplied());
+    let failed = calls(|call| call.status() == Some(Status::Error));
+    // A lookup that was repeated is still one result.
+    let results = |calls: &[&Call]| distinct(calls.iter().map(|call| call.key())).len();
     let parts = [
-        (number(|call| matches!(call.status(), Some(Status::Ok | Status::Repaired))), "result"),
-        (number(|call| call.status() == Some(Status::Degraded) && !call.is_supplied()), "cached result"),
-        (number(Call::is_supplied), "supplied result"),
-        (number(|call| call.status() == Some(Status::Error)), "failed call"),
+        (results(&fresh), "result"),
+        (results(&cached), "cached result"),
+        (results(&calls(Call::is_supplied)), "supplied result"),
+        (failed.len(), "failed call"),
     ];
     let parts: Vec<String> = parts.into_iter().filter(|(n, _)| *n > 0).map(|(n, noun)| count(n, noun)).collect();
     if !parts.is_empty() {
-        format!("Based on {}", list(parts))
+        format!("Based on {}{}{}", list(parts), naming("Cached", &cached), naming("Failed", &failed))
     } else if history::remembered(runs).any(|earlier| earlier.calls().any(|call| call.output().is_some())) {
         "No tool was used for this answer; the model could see earlier results".into()
     } else {
         "No tool was used".into()
     }
+}
+
+fn naming(title: &str, calls: &[&Call]) -> String {
+    const MOST_NAMED: usize = 4;
+    let mut names = distinct(calls.iter().map(|call| call.signature()));
+    if names.len() > MOST_NAMED {
+        let others = names.split_off(MOST_NAMED - 1);
+        names.push(count(others.len(), "other"));
+    }
+    if names.is_empty() { String::new() } else { format!(". {title}: {}", list(names)) }
 }
 
 /// An iteration in a few words, such as "3 calls · 1 failed · 1 cached". `None` before anything has come back.

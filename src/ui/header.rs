@@ -3,8 +3,8 @@
 use leptos::prelude::*;
 
 use super::kit::{Button, Icon, all, said, switch, tag, text, watch};
-use super::route;
 use super::state::{App, Dialog, Page, Status};
+use super::{present, route};
 
 pub fn bar(app: App) -> AnyView {
     let toggle = move |panel: RwSignal<bool>, button: Button| {
@@ -22,7 +22,7 @@ pub fn bar(app: App) -> AnyView {
         Button::new(label)
             .icon(Icon::Screen)
             .class("quiet shrinks")
-            .on_click(move || super::present::set(app, !presenting))
+            .on_click(move || if presenting { present::set(app, false) } else { present::enter(app) })
     };
     tag(
         "header",

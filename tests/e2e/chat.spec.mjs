@@ -100,3 +100,11 @@ test("a stream is followed until the reader scrolls up", async ({ app, ollama })
   await expect.poll(() => scroller.evaluate((area) => area.scrollHeight)).toBeGreaterThan(height + 600);
   expect(await scroller.evaluate((area) => area.scrollTop)).toBe(100);
 });
+
+test("an answer that is only a figure is not taken for a list", async ({ app, ollama }) => {
+  ollama.play(says("391."), says("3. Three\n4. Four"));
+  await app.open();
+  await app.policy("Basic");
+  await expect((await app.ask("What is 17 times 23?")).locator("[data-answer]")).toHaveText("391.");
+  await expect((await app.ask("Count on.")).locator("ol[start='3'] > li")).toHaveText(["Three", "Four"]);
+});

@@ -51,3 +51,26 @@ test("scripts/trials prints a table, and fails below the given rate", async ({ o
   expect(await trials()).toMatchObject({ code: 1, stderr: expect.stringContaining("below 90%") });
   expect(await trials("--policies", "Bold")).toMatchObject({ code: 2, stderr: expect.stringContaining('no policy "Bold"') });
 });
+
+test("a lesson brings Ask me's choices into view, and Present shows its run", async ({ app, page }) => {
+  await page.setViewportSize({ width: 1280, height: 600 });
+  await app.open({ demo: true }, `${app.url}#/lessons/5`);
+  for (const defence of ["Fall back", "Ask me"]) await app.switch(defence).check();
+  await app.button("Run").click();
+  await expect(app.button("Supply it")).toBeInViewport();
+  await app.button("End the run").click();
+  await app.button("Present").click();
+  await expect(page.locator(".narration")).toContainText("New York and Sydney");
+});
+
+test("a refusal gives way to the next, and goes once a file opens", async ({ app }) => {
+  await app.open({ demo: true }, `${app.url}#/trials`);
+  await app.load("Load your own", "{");
+  await expect(app.notice).toBeVisible();
+  const first = await app.notice.innerText();
+  await app.load("Load your own", readFileSync("tests/fixtures/lesson-v1.json"));
+  await expect(app.notice).not.toHaveText(first);
+  await expect(app.notice).toHaveCount(1);
+  await app.load("Load your own", readFileSync("tests/fixtures/questions-v1.json"));
+  await expect(app.notice).toHaveCount(0);
+});

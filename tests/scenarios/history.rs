@@ -18,7 +18,21 @@ fn every_call_in_a_reply_is_run_and_answered_in_order() {
     assert_eq!(roles(second), ["system", "user", "assistant", "tool", "tool"]);
     assert_eq!(second["messages"][4]["tool_name"], "get_weather");
     assert_eq!(second["messages"][4]["tool_call_id"], second["messages"][2]["tool_calls"][1]["id"]);
-    assert_eq!(summary::basis(stage.conversation.borrow().runs()), "Based on 1 result and 1 failed call");
+    assert_eq!(
+        summary::basis(stage.conversation.borrow().runs()),
+        "Based on 1 result and 1 failed call. Failed: get_weather(Atlantis)"
+    );
+}
+
+#[test]
+fn the_basis_counts_a_repeated_result_once_and_shows_what_was_wrong_with_a_call() {
+    let town = calls("get_weather", json!({ "town": "Paris" }));
+    let stage = Stage::basic().model([town, city("get_weather", "Paris"), city("get_weather", "paris"), says("Done.")]);
+    stage.ask("Weather?");
+    assert_eq!(
+        summary::basis(stage.conversation.borrow().runs()),
+        "Based on 1 result and 1 failed call. Failed: get_weather(town: \"Paris\")"
+    );
 }
 
 #[test]

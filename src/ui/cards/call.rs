@@ -46,7 +46,7 @@ fn heading(context: Context, call: &Call) -> AnyView {
     });
     let line = [
         tag("span", "status", [badge(tone, icon, call.label())]),
-        said("code", "", &call.asked.signature()),
+        said("code", "", &call.signature()),
         maybe(marks),
         maybe(attempts::of_call(context.thread, call)),
     ];

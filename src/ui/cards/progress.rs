@@ -5,7 +5,9 @@ use std::sync::Arc;
 use leptos::prelude::*;
 
 use crate::trace::{Choice, Run};
-use crate::ui::kit::{Binding, Button, Icon, all, each, maybe, now, row, said, tag, text, text_field, watch, when};
+use crate::ui::kit::{
+    Binding, Button, Icon, all, each, maybe, now, revealed, row, said, tag, text, text_field, watch, when,
+};
 use crate::ui::state::{StreamedText, Thread};
 
 pub fn view(thread: Thread, run: ArcRwSignal<Arc<Run>>) -> AnyView {
@@ -31,7 +33,7 @@ pub fn view(thread: Thread, run: ArcRwSignal<Arc<Run>>) -> AnyView {
                 .unwrap_or_default()
         };
         all([
-            watch(paused, move |call| maybe(call.map(|call| choices(thread, &call)))),
+            watch(paused, move |call| maybe(call.map(|call| revealed(choices(thread, &call))))),
             streamed("draft thinking", thread.draft.thinking),
             streamed("draft", thread.draft.content),
             tag("p", "hint", [text(wait)]),

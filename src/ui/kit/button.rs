@@ -113,19 +113,24 @@ pub fn copy_button(label: &str, content: Box<dyn Fn() -> Option<String>>) -> Any
 /// Takes a file's name and text.
 type Opener = Rc<dyn Fn(&str, &str) -> Result<(), ReadError>>;
 
-/// `refuse` gets a sentence that says why it could not be opened.
-pub fn file_button(label: &'static str, format: &'static Format, open: Opener, refuse: Rc<dyn Fn(String)>) -> AnyView {
+/// `report` gets a sentence that says why it could not be opened, or `None` if it was.
+pub fn file_button(
+    label: &'static str,
+    format: &'static Format,
+    open: Opener,
+    report: Rc<dyn Fn(Option<String>)>,
+) -> AnyView {
     let chosen = move |event: Event| {
         let input: HtmlInputElement = event_target(&event);
         let Some(file) = input.files().and_then(|files| files.get(0)).map(gloo_file::File::from) else { return };
         // Or else choosing the same file again would not count as a change.
         input.set_value("");
-        let (open, refuse) = (open.clone(), refuse.clone());
+        let (open, report) = (open.clone(), report.clone());
         spawn_local(async move {
-            if let Err(error) = files::read(&file, format).await.and_then(|text| untrack(|| open(&file.name(), &text)))
-            {
-                refuse(format!("{} could not be opened: {error}. Nothing was changed.", file.name()));
-            }
+            let opened = files::read(&file, format).await.and_then(|text| untrack(|| open(&file.name(), &text)));
+            report(
+                opened.err().map(|error| format!("{} could not be opened: {error}. Nothing was changed.", file.name())),
+            );
         });
     };
     view! {

@@ -29,6 +29,7 @@ fn nodes<'a>(
             Event::Start(_) if depth >= DEEPEST => flattened += 1,
             Event::End(_) if flattened > 0 => flattened -= 1,
             Event::End(_) => break,
+            Event::Start(Tag::List(Some(first))) => views.push(numbered(first, events, marked, depth)),
             Event::Start(start) => {
                 let children = nodes(events, marked, depth + 1, start == Tag::TableHead);
                 views.push(element(start, children, in_head));
@@ -43,6 +44,19 @@ fn nodes<'a>(
     views
 }
 
+/// To Markdown the answer "391." is a list, with its figure as a mere marker. So a list of one plain item stays text.
+fn numbered<'a>(first: u64, events: &mut dyn Iterator<Item = Event<'a>>, marked: &[String], depth: usize) -> AnyView {
+    let mut items = Vec::new();
+    while let Some(Event::Start(_)) = events.next() {
+        items.push(nodes(events, marked, depth + 2, false));
+    }
+    if matches!(items.as_slice(), [only] if only.len() <= 1) {
+        return tag("p", "", [all(with_marks(&format!("{first}. "), marked)), all(items.into_iter().flatten())]);
+    }
+    let items = all(items.into_iter().map(|item| tag("li", "", item)));
+    view! { <ol start=first.to_string()>{items}</ol> }.into_any()
+}
+
 fn element(start: Tag<'_>, children: Vec<AnyView>, in_head: bool) -> AnyView {
     let name = match start {
         Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. } => {
@@ -50,7 +64,6 @@ fn element(start: Tag<'_>, children: Vec<AnyView>, in_head: bool) -> AnyView {
             let content = if children.is_empty() { dest_url.to_string().into_any() } else { all(children) };
             return if is_safe { link(&dest_url, "", content) } else { content };
         }
-        Tag::List(Some(first)) => return view! { <ol start=first.to_string()>{children}</ol> }.into_any(),
         Tag::TableHead => return tag("tr", "", children),
         Tag::List(None) => "ul",
         Tag::Item => "li",
@@ -75,7 +88,7 @@ fn with_marks(text: &str, marked: &[String]) -> Vec<AnyView> {
     let plain = |from, to| text.get(from..to).unwrap_or_default().to_owned().into_any();
     let found = if marked.is_empty() { Vec::new() } else { figures(text) };
     let (mut views, mut position) = (Vec::new(), 0);
-    for figure in found.iter().filter(|figure| marked.contains(&figure.text)) {
+    for figure in found.iter().filter(|figure| marked.contains(&figure.cited()) || marked.contains(&figure.text)) {
         views.extend([plain(position, figure.span.start), said("mark", "", &figure.text)]);
         position = figure.span.end;
     }

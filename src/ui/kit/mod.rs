@@ -20,4 +20,4 @@ pub use markdown::markdown;
 pub use prose::{
     Tone, badge, bullets, code_block, fold, hint, labelled, link, problem, progress, row, said, section, table, tag,
 };
-pub use scroll::following;
+pub use scroll::{following, revealed};

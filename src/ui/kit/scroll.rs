@@ -1,12 +1,24 @@
-//! A scrolling area that follows its growing content, until the reader looks at something else.
+//! Keeping what is new in view.
 
 use leptos::ev::{Event, MouseEvent, WheelEvent};
 use leptos::html::Div;
 use leptos::prelude::*;
 use wasm_bindgen::JsCast;
 use wasm_bindgen::closure::Closure;
-use web_sys::{Element, ResizeObserver};
+use web_sys::{Element, ResizeObserver, ScrollIntoViewOptions, ScrollLogicalPosition};
 
+/// Scrolls just far enough to show `content`, once.
+pub fn revealed(content: AnyView) -> AnyView {
+    let node = NodeRef::<Div>::new();
+    node.on_load(|element| {
+        let options = ScrollIntoViewOptions::new();
+        options.set_block(ScrollLogicalPosition::Nearest);
+        element.scroll_into_view_with_scroll_into_view_options(&options);
+    });
+    view! { <div node_ref=node>{content}</div> }.into_any()
+}
+
+/// A scrolling area that follows its growing content, until the reader looks at something else.
 /// `runs` is which conversation is shown and how many runs it has. Following starts again whenever that changes.
 pub fn following(runs: Signal<(u32, usize)>, content: AnyView) -> AnyView {
     let (area, pinned, last_top) = (NodeRef::<Div>::new(), StoredValue::new(false), StoredValue::new(0));

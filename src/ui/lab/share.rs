@@ -36,7 +36,7 @@ pub fn section(app: App) -> AnyView {
             row([
                 export("Export conversation", "rebound-conversation.json", "application/json", file::write),
                 export("Save as Markdown", "rebound-conversation.md", "text/markdown", markdown::write),
-                file_button("Import conversation", &file::FORMAT, Rc::new(import), app.notices.teller()),
+                file_button("Import conversation", &file::FORMAT, Rc::new(import), app.notices.about_files()),
             ]),
             when(remembers, || kit::problem("An export of this conversation contains remembered text.")),
             hint(&format!(
@@ -74,7 +74,7 @@ fn scenario_link(app: App) -> AnyView {
         copy_button("Copy a scenario link", Box::new(make)),
         watch(move || shown.get(), move |url| maybe(url.map(field))),
         hint(
-            "A link holds the last run's question, faults, seed and policy. If you have typed a question, it holds that and the Lab as it is now.",
+            "A link holds the last run's question, faults, seed and policy, but no earlier messages. If you have typed a question, it holds that and the Lab as it is now.",
         ),
     ])
 }

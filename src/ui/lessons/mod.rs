@@ -28,7 +28,7 @@ pub fn index(app: App) -> AnyView {
         ),
         tag("ol", "lessons", [each(move || app.lessons.with(Vec::len), move |position| entry(app, position))]),
         row([
-            file_button("Open a lesson file", &FORMAT, Rc::new(open), app.notices.teller()),
+            file_button("Open a lesson file", &FORMAT, Rc::new(open), app.notices.about_files()),
             hint("A lesson is one JSON file, so you can write your own."),
         ]),
     ];

@@ -24,6 +24,19 @@ pub fn set(app: App, presenting: bool) {
     }
 }
 
+/// In a lesson, it is the lesson's run that the presenter wants to show.
+pub fn enter(app: App) {
+    let lesson = match app.page.get() {
+        Page::Lesson(position) => app.lessons.with(|lessons| Some(lessons.get(position)?.title.clone())),
+        _ => None,
+    };
+    let has_ended = app.lesson_thread.last_run().is_some_and(|run| run.ending.is_some());
+    match lesson.filter(|_| has_ended) {
+        Some(title) => play(app, title, app.lesson_thread.read(Conversation::clone)),
+        None => set(app, true),
+    }
+}
+
 pub fn play(app: App, title: String, conversation: Conversation) {
     app.library.adopt(title, conversation);
     set(app, true);

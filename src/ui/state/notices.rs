@@ -10,6 +10,7 @@ pub struct Notices {
     pub shown: RwSignal<Vec<String>>,
     /// Only for screen readers.
     pub spoken: RwSignal<String>,
+    last_refusal: StoredValue<String>,
 }
 
 impl Notices {
@@ -20,8 +21,15 @@ impl Notices {
         }
     }
 
-    pub fn teller(self) -> Rc<dyn Fn(String)> {
-        Rc::new(move |text| self.tell(text))
+    /// Takes why a file was refused, or `None` if it opened. Either outdates what was said of the file before.
+    pub fn about_files(self) -> Rc<dyn Fn(Option<String>)> {
+        Rc::new(move |refusal| {
+            self.dismiss(&self.last_refusal.get_value());
+            if let Some(refusal) = refusal {
+                self.last_refusal.set_value(refusal.clone());
+                self.tell(refusal);
+            }
+        })
     }
 
     pub fn dismiss(self, text: &str) {

@@ -76,7 +76,7 @@ fn question_set(app: App, form: &Binding<TrialsForm>) -> AnyView {
             }),
             watch(groups, choice),
             whole_number("Trials each", 1..=1000, form.field(|it| &mut it.repeats)),
-            row([file_button("Load your own", &questions::FORMAT, Rc::new(load), app.notices.teller())]),
+            row([file_button("Load your own", &questions::FORMAT, Rc::new(load), app.notices.about_files())]),
         ],
     )
 }
