@@ -1,5 +1,7 @@
 //! The message box.
 
+use std::time::Duration;
+
 use leptos::ev::{Event, KeyboardEvent};
 use leptos::html::Textarea;
 use leptos::prelude::*;
@@ -14,10 +16,13 @@ const IME_KEY_CODE: u32 = 229;
 pub fn view(app: App) -> AnyView {
     let (chat, node) = (app.library.chat, NodeRef::<Textarea>::new());
     // The button is about to be replaced. In Present mode the keys belong to the stage instead.
-    let refocus = move || {
-        node.get_untracked()
-            .and_then(|area| if app.presenting.get_untracked() { area.blur() } else { area.focus() }.ok())
+    let move_focus = move || {
+        node.try_get_untracked()
+            .flatten()
+            .and_then(|area| if app.presenting.get_untracked() { area.blur() } else { area.focus() }.ok());
     };
+    // In a task of its own: on a long page, focusing takes as long as starting the run.
+    let refocus = move || set_timeout(move_focus, Duration::ZERO);
     let send = move || {
         let question = app.message.get_untracked().trim().to_owned();
         if !question.is_empty() {

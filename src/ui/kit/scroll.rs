@@ -15,7 +15,7 @@ pub fn revealed(content: AnyView) -> AnyView {
         options.set_block(ScrollLogicalPosition::Nearest);
         element.scroll_into_view_with_scroll_into_view_options(&options);
     });
-    view! { <div node_ref=node>{content}</div> }.into_any()
+    view! { <div class="revealed" node_ref=node>{content}</div> }.into_any()
 }
 
 /// A scrolling area that follows its growing content, until the reader looks at something else.
