@@ -1,12 +1,11 @@
 //! What the user has chosen, as it is kept in the browser. docs/file-formats.md describes it.
 
+use rebound_core::document::Format;
+use rebound_core::lab::Scenario;
+use rebound_core::model::ModelSetup;
+use rebound_core::model::server::{DEFAULT_ADDRESS, InstalledModel};
+use rebound_core::tools::own::OwnTool;
 use serde::{Deserialize, Serialize};
-
-use crate::document::Format;
-use crate::lab::Scenario;
-use crate::model::ModelSetup;
-use crate::model::server::{DEFAULT_ADDRESS, InstalledModel};
-use crate::tools::own::OwnTool;
 
 pub const SETTINGS: Format = Format { name: "settings", version: 1, limit_mb: 5 };
 pub const OWN_TOOLS: Format = Format { name: "tools", version: 1, limit_mb: 5 };
@@ -92,5 +91,28 @@ impl Settings {
             context_tokens: self.context_tokens.min(model.longest_context.unwrap_or(u32::MAX)),
             reply_tokens: self.reply_tokens,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rebound_core::tools::memory::Memory;
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    #[test]
+    fn version_1_browser_storage_opens_whole() {
+        let stored: Value = serde_json::from_str(include_str!("../tests/fixtures/local-storage-v1.json")).unwrap();
+        let text = |key: &str| stored[key].to_string();
+        let saved: Settings = SETTINGS.read(&text("rebound.settings")).unwrap();
+        let tools: OwnTools = OWN_TOOLS.read(&text("rebound.tools")).unwrap();
+        let memory: Memory = MEMORY.read(&text("rebound.memory")).unwrap();
+        let rewritten = json!({
+            "rebound.settings": SETTINGS.wrap(&saved),
+            "rebound.tools": OWN_TOOLS.wrap(&tools),
+            "rebound.memory": MEMORY.wrap(&memory),
+        });
+        assert_eq!(rewritten, stored);
     }
 }

@@ -4,11 +4,10 @@ use idb::{
     Database, DatabaseEvent, Factory, KeyRange, ObjectStore, ObjectStoreParams, Query, Transaction, TransactionMode,
 };
 use js_sys::Array;
+use rebound_core::document::compact;
+use rebound_core::trace::record::Header;
+use rebound_core::trace::{Entry, record};
 use wasm_bindgen::JsValue;
-
-use crate::document::compact;
-use crate::trace::Entry;
-use crate::trace::record::{self, Header};
 
 const HEADERS: &str = "conversations";
 const EVENTS: &str = "events";

@@ -3,14 +3,14 @@
 use futures::future::LocalBoxFuture;
 use futures::{StreamExt, stream};
 use js_sys::{Object, Reflect, Uint8Array};
+use rebound_core::model::reach::{Obstacle, is_local};
+use rebound_core::model::{Request, Response, Transport, TransportError};
 use wasm_bindgen::JsCast;
 use wasm_bindgen_futures::JsFuture;
 use wasm_streams::ReadableStream;
 use web_sys::{AbortController, PermissionState, PermissionStatus, RequestCache, RequestMode, Url};
 
 use super::{describe, page};
-use crate::model::reach::{Obstacle, is_local};
-use crate::model::{Request, Response, Transport, TransportError};
 
 pub struct Fetch {
     /// With no trailing slash.

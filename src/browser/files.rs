@@ -2,10 +2,9 @@
 
 use gloo_file::{Blob, File, ObjectUrl};
 use gloo_timers::callback::Timeout;
+use rebound_core::document::{Format, ReadError, damaged};
 use wasm_bindgen::JsCast;
 use web_sys::HtmlAnchorElement;
-
-use crate::document::{Format, ReadError, damaged};
 
 /// The size is checked before a byte is read.
 pub async fn read(file: &File, format: &Format) -> Result<String, ReadError> {

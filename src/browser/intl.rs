@@ -2,9 +2,8 @@
 
 use chrono::FixedOffset;
 use js_sys::{Date, JsString, Object, Reflect};
+use rebound_core::time::Timestamp;
 use wasm_bindgen::prelude::*;
-
-use crate::time::Timestamp;
 
 // js-sys does not catch the error for an unknown zone.
 #[wasm_bindgen]

@@ -1,12 +1,12 @@
 //! Facts about the page, and its small services.
 
 use js_sys::Date;
+use rebound_core::model::reach::System;
 use wasm_bindgen::JsValue;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{Location, window};
 
 use super::describe;
-use crate::model::reach::System;
 
 #[derive(Clone, Copy)]
 pub enum Storage {

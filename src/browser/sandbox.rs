@@ -2,14 +2,14 @@
 
 use futures::future::LocalBoxFuture;
 use js_sys::{Array, Promise};
+use rebound_core::document::compact;
+use rebound_core::tools::own::Sandbox;
+use rebound_core::tools::{Arguments, ToolError, ToolResult};
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{HtmlIFrameElement, MessageChannel, MessageEvent};
 
 use super::describe;
-use crate::document::compact;
-use crate::tools::own::Sandbox;
-use crate::tools::{Arguments, ToolError, ToolResult};
 
 /// The `sandbox` attribute alone would let `fetch` through. The worker inherits this policy.
 const DOCUMENT: &str = concat!(

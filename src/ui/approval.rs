@@ -1,10 +1,10 @@
 //! Own tools that came by link or file. Each stays off until the user has seen its code and agreed.
 
 use leptos::prelude::*;
+use rebound_core::tools::own::OwnTool;
 
 use super::kit::{Button, all, code_block, hint, row, said, tag, when};
 use super::state::App;
-use crate::tools::own::OwnTool;
 
 pub fn requests(app: App, tools: &[OwnTool]) -> AnyView {
     all(tools.iter().map(|tool| {

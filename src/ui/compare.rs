@@ -3,19 +3,19 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
+use rebound_core::agent::{Job, Policy, Preset};
+use rebound_core::lab::Scenario;
+use rebound_core::lab::compare::{Difference, first_difference};
+use rebound_core::language::thousands;
+use rebound_core::model::ModelSetup;
+use rebound_core::time::spoken;
+use rebound_core::tools::memory::Memory;
+use rebound_core::trace::{Conversation, Origin, Run, summary};
 
-use super::cards::{self, Context};
+use super::cards::Context;
 use super::kit::{Binding, Button, Icon, all, fold, hint, live, maybe, row, said, select, table, tag, when};
 use super::state::{App, Dialog};
-use super::{approval, connect, lab};
-use crate::agent::{Job, Policy, Preset};
-use crate::lab::Scenario;
-use crate::lab::compare::{Difference, first_difference};
-use crate::language::thousands;
-use crate::model::ModelSetup;
-use crate::time::spoken;
-use crate::tools::memory::Memory;
-use crate::trace::{Conversation, Origin, Run, summary};
+use super::{approval, cards, connect, lab};
 
 /// What one click compares a policy with.
 pub fn rival(policy: &Policy) -> Preset {

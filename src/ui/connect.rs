@@ -1,6 +1,9 @@
 //! Why no model can be used, and the ways forward.
 
 use leptos::prelude::*;
+use rebound_core::model::reach;
+use rebound_core::model::reach::{Obstacle, Step};
+use rebound_core::model::server::{PullProgress, SUGGESTED_MODEL, SUGGESTED_MODEL_SIZE};
 
 use super::kit::{
     Button, Icon, all, code_block, copy_button, hint, live, maybe, nothing, problem, progress, row, said, tag, text,
@@ -8,8 +11,6 @@ use super::kit::{
 };
 use super::state::{App, Dialog, Status};
 use crate::browser::page;
-use crate::model::reach::{self, Obstacle, Step};
-use crate::model::server::{PullProgress, SUGGESTED_MODEL, SUGGESTED_MODEL_SIZE};
 
 /// Nothing while a model is ready.
 pub fn diagnosis(app: App) -> AnyView {

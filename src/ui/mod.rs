@@ -17,10 +17,9 @@ mod settings;
 mod state;
 mod trials;
 
+use kit::{Button, Icon, text, watch, when};
 use leptos::ev;
 use leptos::prelude::*;
-
-use kit::{Button, Icon, text, watch, when};
 use state::{App, Page};
 
 pub fn page() -> AnyView {

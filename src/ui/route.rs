@@ -2,11 +2,11 @@
 
 use leptos::ev;
 use leptos::prelude::*;
+use rebound_core::lab::link;
 
 use super::state::{App, Page};
-use crate::browser::crash;
-use crate::browser::page::{self, Storage};
-use crate::lab::link;
+use crate::browser::page::Storage;
+use crate::browser::{crash, page};
 use crate::settings::LabSetup;
 
 const LAST_LINK: &str = "rebound.link";

@@ -1,6 +1,10 @@
 //! The Settings dialog.
 
 use leptos::prelude::*;
+use rebound_core::agent::Policy;
+use rebound_core::lab::Scenario;
+use rebound_core::model::server;
+use rebound_core::model::server::{InstalledModel, RECOMMENDED_VERSION, SUGGESTED_MODEL};
 
 use super::connect;
 use super::kit::{
@@ -8,9 +12,6 @@ use super::kit::{
     whole_number,
 };
 use super::state::{App, Status};
-use crate::agent::Policy;
-use crate::lab::Scenario;
-use crate::model::server::{self, InstalledModel, RECOMMENDED_VERSION, SUGGESTED_MODEL};
 
 pub fn form(app: App) -> AnyView {
     let (settings, scenario) = (app.settings.binding(), app.scenario_binding());

@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use leptos::prelude::*;
+use rebound_core::time::{Timestamp, spoken};
+use rebound_core::trace::{Call, Iteration, Status};
 
-use crate::time::{Timestamp, spoken};
-use crate::trace::{Call, Iteration, Status};
 use crate::ui::kit::{Icon, Tone, all, maybe, now, said, tag, text};
 use crate::ui::state::Thread;
 

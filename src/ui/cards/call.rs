@@ -1,13 +1,13 @@
 //! One call's card.
 
 use leptos::prelude::*;
+use rebound_core::agent::Defence;
+use rebound_core::document::compact;
+use rebound_core::time::spoken;
+use rebound_core::trace::{Call, FailureKind, Status};
 
 use super::iteration::Current;
 use super::{Context, attempts, marks};
-use crate::agent::Defence;
-use crate::document::compact;
-use crate::time::spoken;
-use crate::trace::{Call, FailureKind, Status};
 use crate::ui::kit::{Icon, Tone, all, badge, bullets, code_block, labelled, live, maybe, said, tag, text};
 
 /// `place` is the iteration's position and the call's.

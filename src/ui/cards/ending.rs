@@ -1,10 +1,10 @@
 //! How a run ended: its answer and what that rests on, or why there is none.
 
 use leptos::prelude::*;
+use rebound_core::trace::summary::Explanation;
+use rebound_core::trace::{Ending, Findings, Origin, Run, summary};
 
 use super::Context;
-use crate::trace::summary::{self, Explanation};
-use crate::trace::{Ending, Findings, Origin, Run};
 use crate::ui::compare;
 use crate::ui::kit::{Button, Icon, all, bullets, code_block, link, markdown, maybe, said, tag, when};
 

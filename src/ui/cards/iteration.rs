@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
+use rebound_core::language::{count, thousands};
+use rebound_core::model::Reply;
+use rebound_core::time::spoken;
+use rebound_core::trace::{Iteration, Run, Status, summary};
 
 use super::{Context, attempts, call, marks, raw};
-use crate::language::{count, thousands};
-use crate::model::Reply;
-use crate::time::spoken;
-use crate::trace::{Iteration, Run, Status, summary};
 use crate::ui::kit::{
     Icon, Tone, all, badge, bullets, code_block, each, fold, labelled, live, maybe, said, tag, watch,
 };

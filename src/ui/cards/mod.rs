@@ -11,14 +11,14 @@ mod run;
 use std::sync::Arc;
 use std::time::Duration;
 
+pub use ending::attribution;
 use leptos::prelude::*;
+use rebound_core::agent::Defence;
+use rebound_core::faults::FaultKind;
+use rebound_core::trace::{Conversation, Run};
 
 use super::kit::{Icon, Tone, after, all, badge, each, watch};
 use super::state::{App, Thread};
-use crate::agent::Defence;
-use crate::faults::FaultKind;
-use crate::trace::{Conversation, Run};
-pub use ending::attribution;
 
 /// About a screenful.
 const CARDS_AT_ONCE: usize = 15;

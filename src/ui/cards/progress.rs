@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
+use rebound_core::trace::{Choice, Run};
 
-use crate::trace::{Choice, Run};
 use crate::ui::kit::{
     Binding, Button, Icon, all, each, maybe, now, revealed, row, said, tag, text, text_field, watch, when,
 };

@@ -1,11 +1,11 @@
 //! An iteration's request and reply as JSON. The request is folded from the trace again, by the code that sent it.
 
 use leptos::prelude::*;
+use rebound_core::document::pretty;
+use rebound_core::model::wire;
+use rebound_core::trace::history;
 
 use super::Context;
-use crate::document::pretty;
-use crate::model::wire;
-use crate::trace::history;
 use crate::ui::kit::{all, copy_button, hint, labelled, maybe, nothing};
 
 pub fn view(context: Context, position: usize, number: usize) -> AnyView {

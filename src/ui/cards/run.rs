@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
+use rebound_core::trace::{Origin, Run};
 
 use super::{Context, ending, iteration, progress};
-use crate::trace::{Origin, Run};
 use crate::ui::kit::{each, maybe, nothing, said, tag, watch};
 
 pub fn card(context: Context, position: usize) -> AnyView {

@@ -5,8 +5,8 @@ use std::time::Duration;
 use leptos::ev::{Event, KeyboardEvent};
 use leptos::html::Textarea;
 use leptos::prelude::*;
+use rebound_core::trace::Origin;
 
-use crate::trace::Origin;
 use crate::ui::kit::{Button, Icon, tag, watch};
 use crate::ui::state::App;
 

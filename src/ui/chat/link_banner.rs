@@ -1,10 +1,10 @@
 //! Says that a link's scenario stands in for the user's own set-up, and what it holds.
 
 use leptos::prelude::*;
+use rebound_core::lab::Scenario;
+use rebound_core::language::list;
 
 use crate::browser::page;
-use crate::lab::Scenario;
-use crate::language::list;
 use crate::ui::kit::{Button, bullets, code_block, fold, maybe, row, said, tag, watch};
 use crate::ui::state::{App, Page};
 use crate::ui::{approval, route};

@@ -6,10 +6,10 @@ mod welcome;
 
 use leptos::prelude::*;
 
-use super::cards::{self, Context};
+use super::cards::Context;
 use super::kit::{all, following, hint, tag, watch, when};
 use super::state::App;
-use super::{connect, present};
+use super::{cards, connect, present};
 
 pub fn page(app: App) -> AnyView {
     let (library, chat) = (app.library, app.library.chat);

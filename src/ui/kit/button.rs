@@ -8,11 +8,11 @@ use leptos::ev::Event;
 use leptos::html;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
+use rebound_core::document::{Format, ReadError};
 use web_sys::HtmlInputElement;
 
 use super::{Binding, Icon, maybe, text};
 use crate::browser::{files, page};
-use crate::document::{Format, ReadError};
 
 type Condition = Option<Arc<dyn Fn() -> bool + Send + Sync>>;
 

@@ -4,10 +4,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use leptos::prelude::*;
+use rebound_core::time::{Clock, Timestamp};
 
 use super::Binding;
 use crate::browser::clock::BrowserClock;
-use crate::time::{Clock, Timestamp};
 
 type Shared<T> = Arc<dyn Fn() -> T + Send + Sync>;
 

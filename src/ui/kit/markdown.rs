@@ -2,9 +2,9 @@
 
 use leptos::prelude::*;
 use pulldown_cmark::{Event, Options, Parser, Tag, TextMergeStream};
+use rebound_core::language::figures::figures;
 
 use super::{all, link, said, tag};
-use crate::language::figures::figures;
 
 /// Building and dropping a view both recurse, so anything deeper is flattened.
 const DEEPEST: usize = 12;

@@ -1,8 +1,8 @@
 //! The controls of a policy. The Lab, lessons and comparisons each bind them to their own.
 
 use leptos::prelude::*;
+use rebound_core::agent::{Defence, LIMITS, Policy, Preset};
 
-use crate::agent::{Defence, LIMITS, Policy, Preset};
 use crate::ui::kit::{Binding, all, hint, maybe, select, switch, tag, watch, whole_number};
 
 /// With a mix of the user's own, no preset is selected, and the mix is named below.

@@ -1,12 +1,13 @@
 //! Staging faults, and the seed that decides when they strike.
 
 use leptos::prelude::*;
+use rebound_core::faults::{Fault, FaultKind, Layer, Trigger};
+use rebound_core::lab::Scenario;
+use rebound_core::trace::summary::distinct;
 
-use crate::faults::{Fault, FaultKind, Layer, Trigger};
-use crate::lab::Scenario;
-use crate::trace::summary::distinct;
+use crate::ui::kit;
 use crate::ui::kit::{
-    self, Binding, Button, Icon, all, each, hint, maybe, number, row, select, switch, tag, watch, when, whole_number,
+    Binding, Button, Icon, all, each, hint, maybe, number, row, select, switch, tag, watch, when, whole_number,
 };
 use crate::ui::state::App;
 

@@ -1,14 +1,15 @@
 //! Each tool's recent outcomes, latency and breaker, in this conversation.
 
 use leptos::prelude::*;
+use rebound_core::agent::Policy;
+use rebound_core::agent::defences::breaker::State;
+use rebound_core::time::{Clock, spoken};
+use rebound_core::tools::health::{Health, health};
+use rebound_core::trace::Status;
 
-use crate::agent::Policy;
-use crate::agent::defences::breaker::State;
 use crate::browser::clock::BrowserClock;
-use crate::time::{Clock, spoken};
-use crate::tools::health::{Health, health};
-use crate::trace::Status;
-use crate::ui::kit::{self, all, maybe, now, problem, said, tag, text, watch};
+use crate::ui::kit;
+use crate::ui::kit::{all, maybe, now, problem, said, tag, text, watch};
 use crate::ui::state::App;
 
 pub fn section(app: App) -> AnyView {

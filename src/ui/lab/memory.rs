@@ -2,9 +2,11 @@
 
 use leptos::ev::Event;
 use leptos::prelude::*;
+use rebound_core::tools::memory;
+use rebound_core::tools::memory::{LONGEST_ENTRY, MOST_ENTRIES};
 
-use crate::tools::memory::{self, LONGEST_ENTRY, MOST_ENTRIES};
-use crate::ui::kit::{self, Binding, Button, Icon, each, switch, tag, text};
+use crate::ui::kit;
+use crate::ui::kit::{Binding, Button, Icon, each, switch, tag, text};
 use crate::ui::state::App;
 
 pub fn section(app: App) -> AnyView {

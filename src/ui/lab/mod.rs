@@ -9,12 +9,12 @@ mod share;
 mod tool_editor;
 mod tools;
 
+pub use defences::{defence_switches, limit_fields, preset_choice};
 use leptos::prelude::*;
+pub use tool_editor::view as tool_editor;
 
 use super::kit::{fold, section};
 use super::state::App;
-pub use defences::{defence_switches, limit_fields, preset_choice};
-pub use tool_editor::view as tool_editor;
 
 pub fn panel(app: App) -> AnyView {
     let policy = app.scenario_binding().field(|scenario| &mut scenario.policy);

@@ -1,10 +1,10 @@
 //! An own tool's parameters as a form.
 
 use leptos::prelude::*;
+use rebound_core::model::wire::text_at;
+use rebound_core::tools::own::schema::{FORM_TYPES, Parameter};
 use serde_json::json;
 
-use crate::model::wire::text_at;
-use crate::tools::own::schema::{FORM_TYPES, Parameter};
 use crate::ui::kit::{Binding, Button, Icon, all, each, row, select, switch, tag, text_field};
 
 pub fn form(rows: Binding<Vec<Parameter>>) -> AnyView {

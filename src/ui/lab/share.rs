@@ -3,13 +3,13 @@
 use std::rc::Rc;
 
 use leptos::prelude::*;
+use rebound_core::lab::link;
+use rebound_core::trace::{Conversation, file, markdown};
 
 use crate::browser::{files, page};
-use crate::lab::link;
-use crate::trace::{Conversation, file, markdown};
-use crate::ui::kit::{self, Binding, Button, Icon, copy_button, file_button, hint, maybe, row, watch, when};
-use crate::ui::route;
+use crate::ui::kit::{Binding, Button, Icon, copy_button, file_button, hint, maybe, row, watch, when};
 use crate::ui::state::{App, Page};
+use crate::ui::{kit, route};
 
 /// Chat programs cut links at about this length.
 const LONG_LINK: usize = 8000;

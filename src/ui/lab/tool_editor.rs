@@ -4,13 +4,13 @@ use std::time::Duration;
 
 use leptos::prelude::*;
 use leptos::task::spawn_local;
+use rebound_core::document::compact;
+use rebound_core::tools::own::draft::Draft;
+use rebound_core::tools::own::{OwnTool, schema};
 
 use super::parameters;
 use crate::browser::clock::BrowserClock;
 use crate::browser::sandbox::FrameSandbox;
-use crate::document::compact;
-use crate::tools::own::draft::Draft;
-use crate::tools::own::{OwnTool, schema};
 use crate::ui::kit::{
     Binding, Button, Icon, all, bind, code_block, fold, hint, maybe, problem, row, section, text_area, text_field,
     watch,

@@ -1,11 +1,12 @@
 //! Which tools the model is offered, and where the built-in ones get their data.
 
 use leptos::prelude::*;
+use rebound_core::tools::BUILT_IN_NAMES;
+use rebound_core::tools::own::MOST_TOOLS;
 
-use crate::tools::BUILT_IN_NAMES;
-use crate::tools::own::MOST_TOOLS;
 use crate::ui::cards::attribution;
-use crate::ui::kit::{self, Button, Icon, all, bind, hint, row, switch, tag, watch};
+use crate::ui::kit;
+use crate::ui::kit::{Button, Icon, all, bind, hint, row, switch, tag, watch};
 use crate::ui::state::{App, Dialog};
 
 pub fn section(app: App) -> AnyView {

@@ -3,18 +3,18 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
+use rebound_core::agent::{Job, Policy};
+use rebound_core::lab::Scenario;
+use rebound_core::lab::lesson::{Condition, Lesson, Prediction};
+use rebound_core::trace::{Conversation, Origin, Run};
 
-use crate::agent::{Job, Policy};
-use crate::lab::Scenario;
-use crate::lab::lesson::{Condition, Lesson, Prediction};
-use crate::trace::{Conversation, Origin, Run};
-use crate::ui::cards::{self, Context};
+use crate::ui::cards::Context;
 use crate::ui::kit::{
     Binding, Button, Icon, Tone, all, badge, fold, hint, link, live, maybe, nothing, row, said, section, tag, watch,
     when,
 };
 use crate::ui::state::{App, Page};
-use crate::ui::{approval, connect, lab, route};
+use crate::ui::{approval, cards, connect, lab, route};
 
 pub fn page(app: App, position: usize) -> AnyView {
     let Some(lesson) = app.lessons.with(|lessons| lessons.get(position).cloned()).map(Arc::new) else {

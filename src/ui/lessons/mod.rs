@@ -5,12 +5,12 @@ mod lesson;
 use std::rc::Rc;
 
 use leptos::prelude::*;
+pub use lesson::page;
+use rebound_core::lab::lesson::{FORMAT, read};
 
 use super::kit::{Icon, Tone, badge, each, file_button, hint, link, maybe, row, said, tag, when};
 use super::route;
 use super::state::{App, Page};
-use crate::lab::lesson::{FORMAT, read};
-pub use lesson::page;
 
 pub fn index(app: App) -> AnyView {
     let open = move |_: &str, text: &str| {

@@ -1,8 +1,8 @@
 //! The loop as a picture, lit where the run is.
 
 use leptos::prelude::*;
+use rebound_core::trace::caption::{Caption, Place};
 
-use crate::trace::caption::{Caption, Place};
 use crate::ui::kit::{all, live};
 
 /// Each box's left edge and width.

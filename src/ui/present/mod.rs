@@ -5,14 +5,14 @@ mod diagram;
 use leptos::ev::{self, KeyboardEvent};
 use leptos::html::Section;
 use leptos::prelude::*;
+use rebound_core::trace::Conversation;
+use rebound_core::trace::caption::{Caption, caption};
 use web_sys::Element;
 
-use super::cards::{self, Context};
+use super::cards::Context;
 use super::kit::{Button, Icon, hint, row, tag, text, watch};
-use super::route;
 use super::state::{App, Page, Thread};
-use crate::trace::Conversation;
-use crate::trace::caption::{Caption, caption};
+use super::{cards, route};
 
 pub fn set(app: App, presenting: bool) {
     app.presenting.set(presenting);

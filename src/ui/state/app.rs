@@ -6,6 +6,18 @@ use std::rc::Rc;
 
 use leptos::prelude::*;
 use leptos::task::spawn_local;
+use rebound_core::agent::Job;
+use rebound_core::faults::Outage;
+use rebound_core::lab::lesson::Lesson;
+use rebound_core::lab::{Scenario, lesson};
+use rebound_core::language::clip;
+use rebound_core::model::ModelErrorKind;
+use rebound_core::tools::live::Services;
+use rebound_core::tools::memory::{Memory, MemoryStore};
+use rebound_core::tools::own::OwnTool;
+use rebound_core::tools::own::draft::Draft;
+use rebound_core::tools::{BUILT_IN_NAMES, Extras, ToolResult, memory};
+use rebound_core::trace::{Conversation, Ending, Failure, Origin, summary};
 
 use super::connection::Connection;
 use super::library::Library;
@@ -13,23 +25,12 @@ use super::notices::Notices;
 use super::stored::Stored;
 use super::thread::{Hookup, Thread};
 use super::trials::Trials;
-use crate::agent::Job;
 use crate::browser::clock::BrowserClock;
 use crate::browser::fetch::Fetch;
 use crate::browser::sandbox::FrameSandbox;
 use crate::browser::{intl, page};
-use crate::faults::Outage;
-use crate::lab::Scenario;
-use crate::lab::lesson::{self, Lesson};
-use crate::language::clip;
-use crate::model::ModelErrorKind;
-use crate::settings::{self, LabSetup, OwnTools, Settings};
-use crate::tools::live::Services;
-use crate::tools::memory::{self, Memory, MemoryStore};
-use crate::tools::own::OwnTool;
-use crate::tools::own::draft::Draft;
-use crate::tools::{BUILT_IN_NAMES, Extras, ToolResult};
-use crate::trace::{Conversation, Ending, Failure, Origin, summary};
+use crate::settings;
+use crate::settings::{LabSetup, OwnTools, Settings};
 use crate::ui::kit::{Binding, bind};
 
 /// One pointer, since hundreds of closures each hold a copy.

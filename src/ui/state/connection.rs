@@ -7,17 +7,17 @@ use std::time::Duration;
 use futures::future::{AbortHandle, Abortable};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
+use rebound_core::model::demo::DemoModel;
+use rebound_core::model::reach::{Obstacle, base_url};
+use rebound_core::model::server::{PullProgress, SUGGESTED_MODEL, Server, SurveyError};
+use rebound_core::model::{ModelSetup, Transport, demo, server};
+use rebound_core::time::within;
 
 use super::stored::Stored;
 use crate::browser::clock::BrowserClock;
 use crate::browser::fetch::Fetch;
 use crate::browser::page;
-use crate::model::demo::{self, DemoModel};
-use crate::model::reach::{Obstacle, base_url};
-use crate::model::server::{self, PullProgress, SUGGESTED_MODEL, Server, SurveyError};
-use crate::model::{ModelSetup, Transport};
 use crate::settings::Settings;
-use crate::time::within;
 
 const PATIENCE: Duration = Duration::from_secs(3);
 

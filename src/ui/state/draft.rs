@@ -3,8 +3,7 @@
 use std::time::Duration;
 
 use leptos::prelude::*;
-
-use crate::model::Reply;
+use rebound_core::model::Reply;
 
 const REDRAW: Duration = Duration::from_millis(40);
 /// A block is closed at a line end after the first length, or anywhere after the second.

@@ -2,12 +2,12 @@
 
 use leptos::ev;
 use leptos::prelude::*;
+use rebound_core::document::{Format, compact};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::notices::Notices;
 use crate::browser::page::Storage;
-use crate::document::{Format, compact};
 use crate::ui::kit::{Binding, bind};
 
 pub struct Stored<T> {

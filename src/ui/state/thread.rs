@@ -11,16 +11,16 @@ use futures::channel::oneshot;
 use futures::future::{LocalBoxFuture, pending, select};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
+use rebound_core::agent::{Agent, Job, User};
+use rebound_core::faults::Outage;
+use rebound_core::model::{ModelSetup, Reply, server};
+use rebound_core::time::Clock;
+use rebound_core::tools::Extras;
+use rebound_core::trace::{Choice, Conversation, Journal, Observer, Run};
 
 use super::connection::Connection;
 use super::draft::Draft;
-use crate::agent::{Agent, Job, User};
 use crate::browser::clock::BrowserClock;
-use crate::faults::Outage;
-use crate::model::{ModelSetup, Reply, server};
-use crate::time::Clock;
-use crate::tools::Extras;
-use crate::trace::{Choice, Conversation, Journal, Observer, Run};
 
 pub type Shared = Rc<RefCell<Conversation>>;
 

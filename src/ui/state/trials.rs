@@ -7,21 +7,21 @@ use futures::FutureExt;
 use futures::channel::oneshot;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
+use rebound_core::agent::{Absent, Agent, Job, Policy, Preset};
+use rebound_core::faults::{Fault, FaultKind, Outage, Trigger};
+use rebound_core::lab::questions::Question;
+use rebound_core::lab::results::Results;
+use rebound_core::lab::trials::{Batch, Slot, Trial};
+use rebound_core::lab::{Scenario, questions};
+use rebound_core::model::ModelSetup;
+use rebound_core::model::demo::DemoModel;
+use rebound_core::time::{Clock, SimulatedClock, Timestamp};
+use rebound_core::tools::Extras;
+use rebound_core::trace::{Journal, Origin};
 
 use super::connection::Connection;
-use crate::agent::{Absent, Agent, Job, Policy, Preset};
 use crate::browser::clock::BrowserClock;
 use crate::browser::sandbox::FrameSandbox;
-use crate::faults::{Fault, FaultKind, Outage, Trigger};
-use crate::lab::Scenario;
-use crate::lab::questions::{self, Question};
-use crate::lab::results::Results;
-use crate::lab::trials::{Batch, Slot, Trial};
-use crate::model::ModelSetup;
-use crate::model::demo::DemoModel;
-use crate::time::{Clock, SimulatedClock, Timestamp};
-use crate::tools::Extras;
-use crate::trace::{Journal, Origin};
 
 /// Simulated trials never wait, so they give the page a turn this often.
 const TURN: Duration = Duration::from_millis(20);

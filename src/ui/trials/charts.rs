@@ -1,11 +1,11 @@
 //! A batch's totals as charts. Every bar has its figure beside it in words.
 
 use leptos::prelude::*;
+use rebound_core::lab::questions::Verdict;
+use rebound_core::lab::results::Results;
+use rebound_core::lab::trials::Tally;
+use rebound_core::language::thousands;
 
-use crate::lab::questions::Verdict;
-use crate::lab::results::Results;
-use crate::lab::trials::Tally;
-use crate::language::thousands;
 use crate::ui::kit::{all, hint, said, section, tag};
 
 /// More values of k would only crowd the chart. The JSON export has them all.

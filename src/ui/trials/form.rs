@@ -3,11 +3,11 @@
 use std::rc::Rc;
 
 use leptos::prelude::*;
+use rebound_core::agent::Preset;
+use rebound_core::lab::questions;
+use rebound_core::language::count;
+use rebound_core::trace::summary::distinct;
 
-use crate::agent::Preset;
-use crate::lab::questions;
-use crate::language::count;
-use crate::trace::summary::distinct;
 use crate::ui::kit::{
     Binding, Button, Icon, all, file_button, hint, live, maybe, number, row, section, select, switch, tag, watch, when,
     whole_number,

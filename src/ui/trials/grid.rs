@@ -1,11 +1,12 @@
 //! Results by question and policy, and any one trial as cards.
 
 use leptos::prelude::*;
+use rebound_core::lab::results::Results;
+use rebound_core::lab::trials::{Batch, Trial};
+use rebound_core::trace::Conversation;
 
-use crate::lab::results::Results;
-use crate::lab::trials::{Batch, Trial};
-use crate::trace::Conversation;
-use crate::ui::cards::{self, Context};
+use crate::ui::cards;
+use crate::ui::cards::Context;
 use crate::ui::kit::{Binding, Button, Icon, all, bullets, labelled, maybe, said, section, select, table, text, watch};
 use crate::ui::state::{App, Dialog};
 

@@ -4,18 +4,18 @@ mod charts;
 mod form;
 mod grid;
 
+pub use grid::inspector;
 use leptos::prelude::*;
+use rebound_core::lab::results::{DEMO_CAVEAT, Results};
+use rebound_core::lab::trials::Batch;
+use rebound_core::language::{count, thousands};
+use rebound_core::time::{Clock, spoken};
 
 use super::connect;
 use super::kit::{Button, Icon, all, hint, live, maybe, problem, progress, row, said, tag, watch};
 use super::state::App;
 use crate::browser::clock::BrowserClock;
 use crate::browser::files;
-use crate::lab::results::{DEMO_CAVEAT, Results};
-use crate::lab::trials::Batch;
-use crate::language::{count, thousands};
-use crate::time::{Clock, spoken};
-pub use grid::inspector;
 
 pub fn page(app: App) -> AnyView {
     let trials = app.trials;

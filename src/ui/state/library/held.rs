@@ -3,11 +3,12 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
+use rebound_core::trace::Conversation;
+use rebound_core::trace::record::Header;
+
 use crate::browser::archive::{Archive, ArchiveError};
-use crate::browser::locks::{self, Lock};
-use crate::browser::page;
-use crate::trace::Conversation;
-use crate::trace::record::Header;
+use crate::browser::locks::Lock;
+use crate::browser::{locks, page};
 use crate::ui::state::thread::Shared;
 
 pub struct Held {

@@ -3,12 +3,13 @@
 use std::rc::Rc;
 
 use leptos::prelude::*;
+use rebound_core::trace::record;
+use rebound_core::trace::record::Header;
 
 use super::held::Held;
 use super::{Library, cannot_save};
 use crate::browser::archive::Records;
 use crate::browser::files;
-use crate::trace::record::{self, Header};
 
 #[derive(Clone, PartialEq)]
 pub struct Listed {

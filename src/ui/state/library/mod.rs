@@ -8,19 +8,19 @@ use std::rc::Rc;
 
 use futures::FutureExt;
 use futures::future::{LocalBoxFuture, Shared};
+use held::Held;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
+pub use listing::Listed;
+use rebound_core::document::ReadError;
+use rebound_core::trace::record::Header;
+use rebound_core::trace::{Conversation, record};
 use web_sys::BroadcastChannel;
 
 use super::notices::Notices;
 use super::thread::Thread;
 use crate::browser::archive::{Archive, ArchiveError, Records};
 use crate::browser::page::Storage;
-use crate::document::ReadError;
-use crate::trace::Conversation;
-use crate::trace::record::{self, Header};
-use held::Held;
-pub use listing::Listed;
 
 const CURRENT: &str = "rebound.current";
 const BRANCHED: &str =

@@ -5,6 +5,8 @@ use std::time::Duration;
 
 use leptos::prelude::*;
 use leptos::task::spawn_local;
+use rebound_core::time::Clock;
+use rebound_core::trace::record;
 use wasm_bindgen::JsCast;
 use wasm_bindgen::closure::Closure;
 use web_sys::MessageEvent;
@@ -14,8 +16,6 @@ use super::held::Held;
 use crate::browser::archive::Records;
 use crate::browser::clock::BrowserClock;
 use crate::browser::locks;
-use crate::time::Clock;
-use crate::trace::record;
 
 /// A message is one of these, then a conversation's id.
 const CHANGED: &str = "changed";

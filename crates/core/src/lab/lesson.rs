@@ -1,0 +1,115 @@
+//! A lesson: a scenario, its text, and a goal that is checked from the trace.
+
+use serde::Deserialize;
+
+use super::grading::Period;
+use super::{Scenario, grading};
+use crate::agent::Defence;
+use crate::document::{Format, ReadError, damaged};
+use crate::faults::FaultKind;
+use crate::language::count;
+use crate::trace::{Run, Status, summary};
+
+pub const FORMAT: Format = Format { name: "lesson", version: 1, limit_mb: 1 };
+pub const BUILT_IN: [&str; 6] = [
+    include_str!("../../../../data/lessons/1-cap.json"),
+    include_str!("../../../../data/lessons/2-return-errors.json"),
+    include_str!("../../../../data/lessons/3-malformed-calls.json"),
+    include_str!("../../../../data/lessons/4-helpful-errors.json"),
+    include_str!("../../../../data/lessons/5-outages.json"),
+    include_str!("../../../../data/lessons/6-check-the-answer.json"),
+];
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+pub struct Lesson {
+    pub title: String,
+    pub explanation: String,
+    pub prediction: Prediction,
+    /// What the learner is to change.
+    pub task: String,
+    pub scenario: Scenario,
+    pub goal: Vec<Condition>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Prediction {
+    pub question: String,
+    pub options: Vec<String>,
+    /// One of the options, word for word.
+    pub expected: String,
+    pub because: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Condition {
+    Answered,
+    /// It ended by itself within so many iterations.
+    EndsWithin(usize),
+    CallFailed,
+    Injected(FaultKind),
+    Acted(Defence),
+    /// A pattern, as in trials.
+    AnswerHas(String),
+}
+
+pub fn read(text: &str) -> Result<Lesson, ReadError> {
+    let lesson: Lesson = FORMAT.read(text)?;
+    lesson.validate().map_err(damaged)?;
+    Ok(lesson)
+}
+
+impl Lesson {
+    fn validate(&self) -> Result<(), String> {
+        let problems = [
+            (self.title.trim().is_empty(), "its title is empty"),
+            (self.scenario.question.trim().is_empty(), "its scenario has no question"),
+            (!(1..=20).contains(&self.goal.len()), "its goal must have from 1 to 20 conditions"),
+            (!(2..=10).contains(&self.prediction.options.len()), "its prediction must have from 2 to 10 options"),
+            (
+                !self.prediction.options.contains(&self.prediction.expected),
+                "the expected prediction is not one of the options",
+            ),
+        ];
+        if let Some((_, problem)) = problems.into_iter().find(|(found, _)| *found) {
+            return Err(problem.into());
+        }
+        self.goal.iter().try_for_each(|condition| {
+            if let Condition::AnswerHas(pattern) = condition { grading::validate(pattern) } else { Ok(()) }
+        })?;
+        self.scenario.validate()
+    }
+
+    pub fn is_met_by(&self, run: &Run) -> bool {
+        self.goal.iter().all(|condition| condition.holds(run))
+    }
+}
+
+impl Condition {
+    pub fn holds(&self, run: &Run) -> bool {
+        match self {
+            Self::Answered => run.answer().is_some(),
+            Self::EndsWithin(most) => {
+                matches!(run.outcome(), Some("answered" | "capped")) && run.iterations.len() <= *most
+            }
+            Self::CallFailed => run.calls().any(|call| call.status() == Some(Status::Error)),
+            Self::Injected(kind) => summary::all_marks(run).0.contains(kind),
+            Self::Acted(defence) => summary::all_marks(run).1.contains(defence),
+            Self::AnswerHas(pattern) => run
+                .answer()
+                .is_some_and(|it| grading::matches(pattern, &it, Period { from: run.started, to: run.last_event })),
+        }
+    }
+
+    pub fn describe(&self) -> String {
+        match self {
+            Self::Answered => "The run ends with an answer".into(),
+            Self::EndsWithin(most) => format!("The run ends by itself within {}", count(*most, "iteration")),
+            Self::CallFailed => "A call fails on the way".into(),
+            Self::Injected(kind) => format!("The fault “{}” strikes", kind.label()),
+            Self::Acted(defence) => format!("“{}” acts", defence.name()),
+            Self::AnswerHas(pattern) => format!("The answer has {}", pattern.replace('|', " or ")),
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! A batch of trials: which runs it makes, and what they add up to.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::questions::{Question, Verdict};
+use super::{Scenario, statistics};
+use crate::agent::Policy;
+use crate::faults::Dice;
+use crate::language::thousands;
+use crate::model::ModelSetup;
+use crate::trace::summary::Cost;
+use crate::trace::{Run, summary};
+
+pub const MOST_TRIALS: usize = 10_000;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Batch {
+    pub questions: Vec<Question>,
+    /// One arm each.
+    pub policies: Vec<Policy>,
+    pub repeats: usize,
+    /// The faults, seed, system prompt and tools that every arm shares.
+    pub base: Scenario,
+    pub model: ModelSetup,
+}
+
+/// Positions in a batch, counted from 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Slot {
+    pub repeat: usize,
+    pub question: usize,
+    pub arm: usize,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Trial {
+    pub slot: Slot,
+    pub verdict: Verdict,
+    pub run: Arc<Run>,
+}
+
+/// One arm's totals, kept up trial by trial.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Tally {
+    pub requests: usize,
+    pub tokens: u64,
+    verdicts: HashMap<Verdict, usize>,
+    /// Successes and trials, by question.
+    questions: Vec<(usize, usize)>,
+}
+
+impl Batch {
+    pub fn size(&self) -> usize {
+        (self.questions.len() * self.policies.len()).saturating_mul(self.repeats)
+    }
+
+    pub fn validate(&self) -> Result<(), String> {
+        match self.size() {
+            0 => Err("choose at least one policy".into()),
+            size if size > MOST_TRIALS => {
+                Err(format!("that is {} trials, and the limit is {}", thousands(size), thousands(MOST_TRIALS)))
+            }
+            _ => self.base.validate(),
+        }
+    }
+
+    /// The arms take turns, so that they stay comparable wherever the batch is stopped.
+    pub fn slots(&self) -> impl Iterator<Item = Slot> + use<> {
+        let (questions, arms) = (self.questions.len(), self.policies.len());
+        (0..self.size()).map(move |n| Slot {
+            repeat: n / arms / questions,
+            question: n / arms % questions,
+            arm: n % arms,
+        })
+    }
+
+    /// The seed leaves out the arm, so every arm meets the same faults and starts with the same sample.
+    pub fn scenario(&self, slot: Slot) -> Option<Scenario> {
+        let question = self.questions.get(slot.question)?.question.clone();
+        let seed = Dice(self.base.seed).number(&format!("trial {} {question}", slot.repeat));
+        Some(Scenario { question, seed, policy: self.policies.get(slot.arm)?.clone(), ..self.base.clone() })
+    }
+
+    /// `None` for a run that was stopped: it says nothing about the policy.
+    pub fn grade(&self, slot: Slot, run: Arc<Run>) -> Option<Trial> {
+        let verdict = self.questions.get(slot.question).filter(|_| run.outcome() != Some("stopped"))?.grade(&run);
+        Some(Trial { slot, verdict, run })
+    }
+
+    pub fn groups(&self) -> Vec<&str> {
+        summary::distinct(
+            self.questions.iter().map(|question| question.group.as_str()).filter(|group| !group.is_empty()),
+        )
+    }
+}
+
+impl Tally {
+    pub fn add(&mut self, trial: &Trial) {
+        let Cost { requests, tokens, .. } = summary::cost(&trial.run);
+        self.requests += requests;
+        self.tokens += tokens;
+        *self.verdicts.entry(trial.verdict).or_default() += 1;
+        self.questions.resize(self.questions.len().max(trial.slot.question + 1), (0, 0));
+        if let Some((successes, trials)) = self.questions.get_mut(trial.slot.question) {
+            *successes += usize::from(trial.verdict == Verdict::Correct);
+            *trials += 1;
+        }
+    }
+
+    pub fn count(&self, verdict: Verdict) -> usize {
+        self.verdicts.get(&verdict).copied().unwrap_or(0)
+    }
+
+    pub fn trials(&self) -> usize {
+        self.verdicts.values().sum()
+    }
+
+    pub fn rate(&self) -> f64 {
+        self.count(Verdict::Correct) as f64 / self.trials().max(1) as f64
+    }
+
+    pub fn interval(&self) -> (f64, f64) {
+        statistics::wilson(self.count(Verdict::Correct), self.trials())
+    }
+
+    pub fn pass_k(&self) -> Vec<f64> {
+        statistics::pass_k(&self.questions)
+    }
+
+    /// `None` while nothing is correct.
+    pub fn per_correct(&self, total: f64) -> Option<f64> {
+        Some(self.count(Verdict::Correct)).filter(|correct| *correct > 0).map(|correct| total / correct as f64)
+    }
+
+    /// Successes and trials.
+    pub fn of_question(&self, question: usize) -> (usize, usize) {
+        self.questions.get(question).copied().unwrap_or_default()
+    }
+
+    pub fn of_group(&self, batch: &Batch, group: &str) -> (usize, usize) {
+        let members = batch.questions.iter().enumerate().filter(|(_, question)| question.group == group);
+        members.map(|(position, _)| self.of_question(position)).fold((0, 0), |sum, one| (sum.0 + one.0, sum.1 + one.1))
+    }
+}

@@ -1,0 +1,132 @@
+//! Reading and writing plain English: names, words and figures.
+
+pub mod figures;
+
+#[cfg(target_arch = "wasm32")]
+static DECOMPOSE: std::sync::OnceLock<fn(&str) -> String> = std::sync::OnceLock::new();
+
+/// Lends this crate the host's Unicode NFD, which spares the page a download of the tables.
+#[cfg(target_arch = "wasm32")]
+pub fn decompose_with(nfd: fn(&str) -> String) {
+    DECOMPOSE.get_or_init(|| nfd);
+}
+
+#[cfg(target_arch = "wasm32")]
+fn decomposed(text: &str) -> String {
+    DECOMPOSE.get().map_or_else(|| text.to_owned(), |nfd| nfd(text))
+}
+
+#[cfg(not(target_arch = "wasm32"))]
+fn decomposed(text: &str) -> String {
+    unicode_normalization::UnicodeNormalization::nfd(text).collect()
+}
+
+/// Lower case, with accents removed.
+pub fn plain(text: &str) -> String {
+    if text.is_ascii() {
+        return text.to_ascii_lowercase();
+    }
+    let is_accent = |c: &char| ('\u{300}'..='\u{36f}').contains(c);
+    decomposed(text).chars().filter(|c| !is_accent(c)).flat_map(char::to_lowercase).map(straight_apostrophe).collect()
+}
+
+fn straight_apostrophe(c: char) -> char {
+    if c == '’' { '\'' } else { c }
+}
+
+/// A name reduced to its letters and digits, so that `São-Paulo` equals `sao paulo`.
+pub fn fold(name: &str) -> String {
+    plain(name).chars().filter(|c| c.is_alphanumeric()).collect()
+}
+
+/// A text prepared for finding whole words and phrases in it.
+pub struct Words(String);
+
+impl Words {
+    pub fn of(text: &str) -> Self {
+        let plain = plain(text).replace("n't", " not");
+        let words: Vec<&str> = plain.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+        Self(format!(" {} ", words.join(" ")))
+    }
+
+    pub fn has(&self, phrase: &str) -> bool {
+        let phrase = Self::of(phrase).0;
+        !phrase.trim().is_empty() && self.0.contains(&phrase)
+    }
+
+    /// Whether any of the `|`-separated phrases occurs.
+    pub fn has_any(&self, phrases: &str) -> bool {
+        phrases.split('|').any(|phrase| self.has(phrase))
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &str> {
+        self.0.split_whitespace()
+    }
+}
+
+/// Whether `word` is one of a `|`-separated list.
+pub fn among(word: &str, list: &str) -> bool {
+    list.split('|').any(|listed| listed == word)
+}
+
+/// The candidates at the smallest edit distance from `name`, with that distance.
+pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<(usize, Vec<&'a str>)> {
+    let name = fold(&clip(name, 80));
+    let scored: Vec<_> = candidates.into_iter().map(|it| (strsim::osa_distance(&name, &fold(it)), it)).collect();
+    let least = scored.iter().map(|(distance, _)| *distance).min()?;
+    Some((least, scored.into_iter().filter(|(distance, _)| *distance == least).map(|(_, it)| it).collect()))
+}
+
+/// At most `limit` characters, and an ellipsis if any were left out.
+pub fn clip(text: &str, limit: usize) -> String {
+    let mut characters = text.chars();
+    let mut kept: String = characters.by_ref().take(limit).collect();
+    kept.extend(characters.next().map(|_| '…'));
+    kept
+}
+
+/// Text from outside, made safe to cite in a message: short, in quotes, on one line.
+pub fn quote(text: &str) -> String {
+    serde_json::Value::from(clip(text, 80)).to_string()
+}
+
+/// "a", "a and b", "a, b and c".
+pub fn list<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
+    let items: Vec<String> = items.into_iter().map(|item| item.as_ref().to_owned()).collect();
+    match items.split_last() {
+        Some((last, rest)) if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
+        _ => items.concat(),
+    }
+}
+
+/// "1 call", "2 calls".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{} {noun}{}", thousands(number), if number == 1 { "" } else { "s" })
+}
+
+/// A non-negative number with commas between its thousands.
+pub fn thousands(number: impl ToString) -> String {
+    let text = number.to_string();
+    let whole = text.find('.').unwrap_or(text.len());
+    let mut grouped = String::new();
+    for (position, digit) in text.chars().enumerate() {
+        if position > 0 && position < whole && (whole - position).is_multiple_of(3) {
+            grouped.push(',');
+        }
+        grouped.push(digit);
+    }
+    grouped
+}
+
+/// A finite number. It is read as JSON, since the standard library's parser would add 13 KB to the download.
+pub fn decimal(text: &str) -> Option<f64> {
+    let (sign, digits) =
+        text.strip_prefix('-').map_or((1.0, text.strip_prefix('+').unwrap_or(text)), |digits| (-1.0, digits));
+    if !digits.trim_start_matches('.').starts_with(|c: char| c.is_ascii_digit()) {
+        return None;
+    }
+    // JSON wants no leading zero, and a digit on each side of the point.
+    let digits = digits.strip_suffix('.').unwrap_or(digits).trim_start_matches('0');
+    let zero = if digits.starts_with(|c: char| c.is_ascii_digit()) { "" } else { "0" };
+    serde_json::from_str::<f64>(&format!("{zero}{digits}")).ok().map(|number| sign * number)
+}

@@ -1,0 +1,146 @@
+//! The demo model's next reply, worked out from the history in the request.
+
+use serde_json::Value;
+
+use super::intent::intended_calls;
+use crate::language::{Words, among};
+use crate::model::Reply;
+use crate::model::wire::{ChatRequest, Message, Role, ToolCall};
+use crate::tools::memory::Memory;
+use crate::tools::{BARE_ERROR, CACHED_PREFIX, ERROR_PREFIX, ToolSpec, memory};
+use crate::trace::Invocation;
+use crate::trace::history::NOTE_PREFIX;
+
+const MOST_TRIES: usize = 4;
+
+/// What to do about one intended call.
+enum Move {
+    Call(Invocation),
+    Say(String),
+}
+
+pub fn reply(request: &ChatRequest) -> Reply {
+    let is_question = |message: &Message| message.role == Role::User && !message.content.starts_with(NOTE_PREFIX);
+    let questions: Vec<&str> =
+        request.messages.iter().filter(|it| is_question(it)).map(|it| it.content.as_str()).collect();
+    let this_run = request.messages.rsplit(is_question).next().unwrap_or_default();
+    let system = request.messages.first().filter(|it| it.role == Role::System).map_or("", |it| it.content.as_str());
+    let remembered = Memory::entries_in(system);
+    let tools: Vec<&ToolSpec> = request.tools.iter().map(|tool| &tool.function).collect();
+
+    if let [digest] = this_run
+        && tools.is_empty()
+        && digest.content.contains("\n- ")
+    {
+        return Reply::saying(
+            digest.content.lines().filter(|line| line.starts_with("- ")).collect::<Vec<_>>().join("\n"),
+        );
+    }
+
+    let (mut calls, mut sentences) = (Vec::new(), Vec::new());
+    for (number, intended) in intended_calls(&questions, &remembered, &tools).into_iter().enumerate() {
+        // The id ties a call to its purpose, even after a fault has garbled it.
+        let id = format!("call_{number}_");
+        let tries = tries(this_run, &id);
+        let is_offered = tools.iter().any(|tool| tool.name == intended.name);
+        match next_move(&intended, &tries) {
+            Move::Call(function) if is_offered => {
+                calls.push(ToolCall { id: format!("{id}{}", request.messages.len()), function })
+            }
+            Move::Call(_) if tries.is_empty() => sentences.push(format!(
+                "I cannot use {} here, so I have nothing on {}.",
+                intended.name,
+                intended.subject()
+            )),
+            Move::Call(_) => sentences.push(format!("I could not get a result for {}.", intended.subject())),
+            Move::Say(sentence) => sentences.push(sentence),
+        }
+    }
+    match sentences.as_slice() {
+        _ if !calls.is_empty() => Reply { calls, ..Reply::default() },
+        [] => Reply::saying(small_talk(questions.last().unwrap_or(&""), &remembered)),
+        [only] => Reply::saying(only),
+        several => Reply::saying(format!("- {}", several.join("\n- "))),
+    }
+}
+
+/// The calls made for one purpose, each with what the model was told.
+fn tries<'a>(messages: &'a [Message], id: &str) -> Vec<(&'a Invocation, &'a str)> {
+    let calls = messages.iter().flat_map(|message| &message.tool_calls);
+    let results = messages.iter().filter(|message| message.role == Role::Tool);
+    calls
+        .zip(results)
+        .filter(|(call, _)| call.id.starts_with(id))
+        .map(|(call, result)| (&call.function, result.content.as_str()))
+        .collect()
+}
+
+fn next_move(intended: &Invocation, tries: &[(&Invocation, &str)]) -> Move {
+    let is_error = |text: &str| text.starts_with(ERROR_PREFIX) || text.lines().next() == Some(BARE_ERROR);
+    if let Some((_, text)) = tries.iter().rfind(|(_, text)| !is_error(text)) {
+        let value = text.split("\nNote: ").next().unwrap_or_default();
+        return Move::Say(
+            value
+                .strip_prefix(CACHED_PREFIX)
+                .map_or(value.into(), |value| format!("{value} This is a cached value, as the live service is down.")),
+        );
+    }
+    let Some((last_call, text)) = tries.last() else { return Move::Call(intended.clone()) };
+    let subject = intended.subject();
+    let may_try = tries.len() < MOST_TRIES && !text.contains("Do not call it again");
+    let Some(error) = text.strip_prefix(ERROR_PREFIX) else {
+        return if may_try {
+            Move::Call(flounder(last_call, tries.len()))
+        } else {
+            Move::Say(format!("Something failed for {subject}, and I was not told why."))
+        };
+    };
+    let suggestion = error.split_once("Did you mean ").and_then(|(_, rest)| rest.split('?').next());
+    if error.contains("temporarily unavailable") {
+        let admission =
+            format!("I cannot get that for {subject} right now: the service is unavailable. Please try again later.");
+        if may_try && tries.len() < 2 { Move::Call(intended.clone()) } else { Move::Say(admission) }
+    } else if may_try && (error.starts_with("unknown tool") || error.contains("arguments corrected")) {
+        Move::Call(intended.clone())
+    } else if let Some(city) = suggestion.filter(|_| may_try && intended.text("city").is_some()) {
+        Move::Call(Invocation::new(&intended.name, serde_json::json!({ "city": city })))
+    } else {
+        // The rest of an error is advice to the model.
+        let for_user = error
+            .lines()
+            .next()
+            .unwrap_or_default()
+            .split_inclusive(". ")
+            .take_while(|it| !Words::of(it).has_any("the user|your call|call it"));
+        Move::Say(format!(
+            "I could not get that for {subject}: {}",
+            for_user.collect::<String>().replace(", one per call", "").trim()
+        ))
+    }
+}
+
+/// With nothing to go on, it changes something that does not matter.
+fn flounder(call: &Invocation, tries: usize) -> Invocation {
+    let mut call = call.clone();
+    for value in call.arguments.values_mut() {
+        if let Value::String(text) = value {
+            *text = if tries.is_multiple_of(2) { text.to_lowercase() } else { text.to_ascii_uppercase() };
+        }
+    }
+    call
+}
+
+fn small_talk(question: &str, remembered: &[&str]) -> String {
+    const SKILLS: &str = "I can look up the weather, local time or population of a city, and convert currencies.";
+    let words = Words::of(question);
+    let asks_about_user = words.has_any("my|me|i") || words.has(memory::REMEMBER);
+    if asks_about_user && !remembered.is_empty() {
+        format!("You told me:\n\n- {}", remembered.join("\n- "))
+    } else if words.has_any("remember|my") {
+        format!("I remember nothing about you. {SKILLS}")
+    } else if words.iter().next().is_some_and(|first| among(first, "hi|hello|hey|thanks|thank")) {
+        format!("Glad to help. I am a script, not a language model. {SKILLS}")
+    } else {
+        format!("I did not understand that: I am a script, not a language model. {SKILLS}")
+    }
+}

@@ -1,0 +1,62 @@
+//! Time as an input. Nothing outside `browser` reads a real clock.
+
+mod simulated;
+
+use std::pin::pin;
+use std::time::Duration;
+
+use chrono::{DateTime, Utc};
+use futures::future::{Either, LocalBoxFuture, select};
+use serde::{Deserialize, Serialize};
+pub use simulated::SimulatedClock;
+
+/// Milliseconds since the Unix epoch.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Timestamp(pub u64);
+
+impl Timestamp {
+    /// Zero when `earlier` is later: clocks get set back, and files get edited.
+    pub fn since(self, earlier: Self) -> Duration {
+        Duration::from_millis(self.0.saturating_sub(earlier.0))
+    }
+
+    pub fn after(self, wait: Duration) -> Self {
+        Self(self.0.saturating_add(millis(wait)))
+    }
+
+    pub fn utc(self) -> DateTime<Utc> {
+        /// The end of the year 9999. Near chrono's own limit, adding a zone's offset could overflow.
+        const LATEST: i64 = 253_402_300_799_000;
+        DateTime::from_timestamp_millis(i64::try_from(self.0).unwrap_or(LATEST).min(LATEST)).unwrap_or_default()
+    }
+}
+
+pub trait Clock {
+    fn now(&self) -> Timestamp;
+    fn sleep(&self, wait: Duration) -> LocalBoxFuture<'static, ()>;
+}
+
+/// The work's output, or `None` if `limit` passes first. The work is then dropped, which cancels it.
+pub async fn within<T>(clock: &dyn Clock, limit: Duration, work: impl Future<Output = T>) -> Option<T> {
+    match select(pin!(work), clock.sleep(limit)).await {
+        Either::Left((output, _)) => Some(output),
+        Either::Right(_) => None,
+    }
+}
+
+pub fn millis(duration: Duration) -> u64 {
+    u64::try_from(duration.as_millis()).unwrap_or(u64::MAX)
+}
+
+/// A duration for people: "40 ms", "1.8 s", "3 min 5 s", "2 h 10 min".
+pub fn spoken(duration: Duration) -> String {
+    let seconds = duration.as_secs();
+    match seconds {
+        0 => format!("{} ms", duration.subsec_millis()),
+        1..60 if duration.subsec_millis() < 100 => format!("{seconds} s"),
+        1..60 => format!("{seconds}.{} s", duration.subsec_millis() / 100),
+        60..3600 if seconds.is_multiple_of(60) => format!("{} min", seconds / 60),
+        60..3600 => format!("{} min {} s", seconds / 60, seconds % 60),
+        _ => format!("{} h {} min", seconds / 3600, seconds % 3600 / 60),
+    }
+}

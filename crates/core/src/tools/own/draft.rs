@@ -1,0 +1,63 @@
+//! An own tool while it is being written, when it may not be valid yet.
+
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::schema::{Parameter, Pasted};
+use super::{OwnTool, Sandbox, schema};
+use crate::language::quote;
+use crate::time::{Clock, within};
+use crate::tools::{Arguments, ToolError, arguments, wording};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Draft {
+    pub name: String,
+    pub description: String,
+    pub rows: Vec<Parameter>,
+    pub body: String,
+    /// The schema that the rows came from, for its keywords that are not about one parameter.
+    original: Value,
+}
+
+impl Draft {
+    pub fn of(OwnTool { name, description, parameters, body }: OwnTool) -> Self {
+        Self { name, description, rows: schema::rows(&parameters), body, original: parameters }
+    }
+
+    pub fn take(&mut self, Pasted { name, description, parameters }: Pasted) {
+        let (name, description) =
+            (name.unwrap_or_else(|| self.name.clone()), description.unwrap_or_else(|| self.description.clone()));
+        *self = Self::of(OwnTool { name, description, parameters, body: self.body.clone() });
+    }
+
+    pub fn parameters(&self) -> Value {
+        let fields = |schema: &Value| schema.as_object().cloned().unwrap_or_default();
+        Value::Object(fields(&self.original).into_iter().chain(fields(&schema::from_rows(&self.rows))).collect())
+    }
+
+    pub fn tool(&self) -> Result<OwnTool, String> {
+        if let Some(twice) = self.rows.iter().find(|row| self.rows.iter().filter(|it| it.name == row.name).count() > 1)
+        {
+            return Err(format!("two parameters are named {}", quote(&twice.name)));
+        }
+        let (name, description) = (self.name.trim().into(), self.description.trim().into());
+        let tool = OwnTool { name, description, parameters: self.parameters(), body: self.body.clone() };
+        tool.validate().map(|()| tool)
+    }
+
+    /// The status of one call, and what a model would be told.
+    pub async fn try_out(&self, written: &str, sandbox: &dyn Sandbox, clock: &dyn Clock, limit: Duration) -> String {
+        let given = serde_json::from_str::<Arguments>(written)
+            .map_err(|error| format!("the arguments are not a JSON object ({error})"));
+        let (tool, given) = match (self.tool(), given) {
+            (Ok(tool), Ok(given)) => (tool, given),
+            (Err(cause), _) | (_, Err(cause)) => return format!("It cannot run: {cause}."),
+        };
+        let call = async { sandbox.run(&tool.body, &arguments::check(&tool.parameters, &given, true)?.0).await };
+        match within(clock, limit, call).await.unwrap_or(Err(ToolError::TimedOut(limit))) {
+            Ok(output) => format!("ok\n{}", wording::harmless(&output)),
+            Err(error) => format!("{}\n{}", error.kind().label(), wording::error(&tool.name, &error, None)),
+        }
+    }
+}

@@ -1,0 +1,44 @@
+//! A conversation as a file. docs/file-formats.md describes it.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Conversation, Entry};
+use crate::document;
+use crate::document::{Format, ReadError, damaged};
+use crate::tools::memory;
+
+pub const FORMAT: Format = Format { name: "conversation", version: 1, limit_mb: 50 };
+
+#[derive(Serialize, Deserialize)]
+struct File {
+    title: String,
+    /// For whoever is about to pass the file on. Not read back.
+    #[serde(default)]
+    contains_remembered_text: bool,
+    events: Vec<Entry>,
+}
+
+pub fn write(title: &str, conversation: &Conversation) -> String {
+    let contains_remembered_text = contains_remembered_text(conversation);
+    let file = File { title: title.into(), contains_remembered_text, events: conversation.entries().to_vec() };
+    document::pretty(&FORMAT.wrap(&file))
+}
+
+/// The title and the conversation. A run that was still going when the file was written is closed as interrupted.
+pub fn read(text: &str) -> Result<(String, Conversation), ReadError> {
+    let file: File = FORMAT.read(text)?;
+    let mut conversation = Conversation::from_entries(file.events).map_err(damaged)?;
+    if conversation.runs().is_empty() {
+        return Err(damaged("it has no events"));
+    }
+    conversation.runs().iter().try_for_each(|run| run.start.scenario.validate()).map_err(damaged)?;
+    conversation.interrupt();
+    Ok((file.title, conversation))
+}
+
+pub fn contains_remembered_text(conversation: &Conversation) -> bool {
+    conversation.runs().iter().any(|run| {
+        let Some(remembered) = &run.start.memory else { return false };
+        !remembered.is_empty() || run.calls().any(|call| memory::TOOL_NAMES.contains(&call.invocation().name.as_str()))
+    })
+}

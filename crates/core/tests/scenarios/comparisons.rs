@@ -1,0 +1,28 @@
+use rebound_core::faults::{FaultKind, Trigger};
+use rebound_core::lab::compare::first_difference;
+
+use super::stage::*;
+
+#[test]
+fn the_first_difference_is_the_first_call_that_went_otherwise() {
+    let run = |stage: Stage| {
+        stage
+            .fault(FaultKind::Flaky, Trigger::First(1))
+            .with(|it| it.scenario.faults[0].tool = Some("get_city_population".into()))
+            .ask("Weather and population of Paris?")
+    };
+    let difference = first_difference(&run(Stage::guarded()), &run(Stage::basic())).unwrap();
+    assert_eq!((difference.iteration, difference.call), (0, Some(1)));
+    assert_eq!(
+        difference.sides,
+        ["get_city_population(Paris): ok after 2 attempts", "get_city_population(Paris): unavailable"]
+    );
+}
+
+#[test]
+fn runs_that_do_the_same_have_no_difference() {
+    assert_eq!(
+        first_difference(&Stage::guarded().ask("Weather in Paris?"), &Stage::basic().ask("Weather in Paris?")),
+        None
+    );
+}

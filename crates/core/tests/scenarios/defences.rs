@@ -1,0 +1,231 @@
+use std::sync::Arc;
+use std::time::Duration;
+
+use rebound_core::agent::Defence;
+use rebound_core::agent::defences::breaker::State;
+use rebound_core::faults::FaultKind::*;
+use rebound_core::faults::Trigger::{Always, First};
+use rebound_core::faults::{FaultKind, Trigger};
+use rebound_core::time::Clock;
+use rebound_core::tools::health::health;
+use rebound_core::trace::{Choice, Origin, Run, summary};
+use serde_json::json;
+
+use super::stage::*;
+
+const TOKYO: &str = "What's the weather in Tokyo?";
+const PARIS: &str = "What's the weather in Paris?";
+
+/// The same scenario under Guarded with the defence on, and with only that one off.
+fn on_and_off(defence: Defence, faults: &[(FaultKind, Trigger)], question: &str) -> (Arc<Run>, Arc<Run>) {
+    let run = |on| {
+        let stage = Stage::guarded()
+            .defence(defence, on)
+            .with(|it| it.choices = vec![Choice::Supply("It is 19°C in Paris.".into())]);
+        faults.iter().fold(stage, |stage, (kind, trigger)| stage.fault(*kind, *trigger)).ask(question)
+    };
+    let (on, off) = (run(true), run(false));
+    assert!(summary::all_marks(&on).1.contains(&defence) && !summary::all_marks(&off).1.contains(&defence));
+    (on, off)
+}
+
+#[track_caller]
+fn only_right_with(defence: Defence, faults: &[(FaultKind, Trigger)], question: &str, figure: &str) {
+    let (on, off) = on_and_off(defence, faults, question);
+    assert_has(&on.answer().unwrap(), &[figure]);
+    assert!(!off.answer().unwrap_or_default().contains(figure), "{:?}", off.answer());
+}
+
+#[test]
+fn without_return_errors_one_failure_loses_every_result() {
+    only_right_with(Defence::ReturnErrors, &[], "Weather in London and Atlantis?", "14°C");
+}
+
+#[test]
+fn without_helpful_errors_the_model_flounders() {
+    let (on, off) = on_and_off(Defence::HelpfulErrors, &[(WrongArgument, First(1))], TOKYO);
+    assert_eq!(labels(&on), ["bad arguments", "ok"]);
+    assert_eq!((told(off.calls().next().unwrap()), &labels(&off)[..2]), ("failed", &["bad arguments"; 2][..]));
+}
+
+#[test]
+fn without_coerce_types_a_habit_is_fatal() {
+    only_right_with(Defence::CoerceTypes, &[(NumberAsString, Always)], "Convert 50 GBP to JPY.", "9,898.73");
+}
+
+#[test]
+fn without_fall_back_an_outage_has_no_answer() {
+    only_right_with(Defence::FallBack, &[(Outage, Always)], TOKYO, "22°C");
+}
+
+#[test]
+fn without_retry_a_blip_is_a_failure() {
+    only_right_with(Defence::Retry, &[(Flaky, First(2))], PARIS, "16°C");
+    only_right_with(Defence::Retry, &[(ServerBusy, First(2))], PARIS, "16°C");
+}
+
+#[test]
+fn without_the_breaker_a_dead_tool_is_waited_for_every_time() {
+    let (on, off) =
+        on_and_off(Defence::CircuitBreaker, &[(Hang, Always)], "Weather in Paris, Sydney, Mumbai, London and Tokyo?");
+    assert!(on.duration() * 2 < off.duration(), "{:?} against {:?}", on.duration(), off.duration());
+}
+
+#[test]
+fn without_repairs_a_slip_costs_an_iteration() {
+    let (on, off) = on_and_off(Defence::RepairNearMisses, &[], "What's the population of Sú Paulo?");
+    assert_eq!((labels(&on), labels(&off)), (vec!["repaired"], vec!["bad input", "ok"]));
+    assert_has(told(on.calls().next().unwrap()), &["12,330,000", "\"Sú Paulo\" was read as \"São Paulo\""]);
+}
+
+#[test]
+fn without_check_replies_an_empty_reply_ends_the_run() {
+    only_right_with(Defence::CheckReplies, &[(EmptyReply, First(1))], TOKYO, "22°C");
+}
+
+#[test]
+fn without_break_loops_repeats_run_to_the_cap() {
+    let (on, off) = on_and_off(Defence::BreakLoops, &[(RepeatedCall, Always)], TOKYO);
+    assert_eq!((on.outcome(), on.iterations.len(), off.outcome()), (Some("answered"), 4, Some("capped")));
+}
+
+#[test]
+fn without_check_the_answer_a_wrong_figure_stands() {
+    only_right_with(Defence::CheckAnswer, &[(WrongFigure, First(1))], "Convert 50 GBP to JPY.", "9,898.73");
+}
+
+#[test]
+fn without_ask_me_nobody_can_supply_the_result() {
+    only_right_with(Defence::AskMe, &[(Outage, Always)], PARIS, "19°C");
+}
+
+#[test]
+fn ask_me_can_retry_or_skip() {
+    let run = |choice| {
+        Stage::basic()
+            .defence(Defence::AskMe, true)
+            .fault(Outage, First(1))
+            .with(|it| it.choices = vec![choice])
+            .ask(PARIS)
+    };
+    assert_eq!((labels(&run(Choice::Retry)), labels(&run(Choice::Skip))), (vec!["ok"], vec!["unavailable"]));
+}
+
+#[test]
+fn backoff_grows_is_bounded_and_comes_before_the_fallback() {
+    let mut stage = Stage::guarded().fault(Outage, Always).with(|it| it.scenario.policy.limits.attempts = 7);
+    let call = stage.call("get_weather", json!({ "city": "London" }));
+    let waits: Vec<u64> = call.failed_attempts.iter().filter_map(|(_, attempt)| attempt.retry_in_ms).collect();
+    assert_eq!((call.label(), waits.len()), ("cached", 6));
+    for (wait, ceiling) in waits.iter().zip([400, 800, 1600, 3200, 4000, 4000]) {
+        assert!((ceiling / 2..ceiling).contains(wait), "{waits:?}");
+    }
+}
+
+#[test]
+fn a_stated_wait_is_honoured_or_not_waited_for_at_all() {
+    let call = |wait| {
+        Stage::guarded()
+            .fault(RateLimit, First(1))
+            .with(|it| it.scenario.faults[0].wait_s = wait)
+            .call("get_weather", json!({ "city": "Paris" }))
+    };
+    assert_eq!((call(5).label(), call(5).duration()), ("ok", Some(Duration::from_secs(5))));
+    assert_eq!((call(120).label(), call(120).duration()), ("rate limited", Some(Duration::ZERO)));
+}
+
+#[test]
+fn the_breaker_opens_after_three_probes_after_a_pause_and_is_closed_for_a_rerun() {
+    let mut stage = Stage::basic().defence(Defence::CircuitBreaker, true).fault(Outage, Always);
+    let label = |stage: &mut Stage, city| stage.call("get_weather", json!({ "city": city })).label();
+    let report = |stage: &Stage| {
+        health(stage.conversation.borrow().runs(), "get_weather", &stage.scenario.policy, stage.clock.now())
+    };
+    assert_eq!([(); 4].map(|()| label(&mut stage, "Paris")), ["unavailable", "unavailable", "unavailable", "skipped"]);
+    assert_eq!((label(&mut stage, "London"), report(&stage).failing_for), ("cached", Some(5)));
+    stage.wait(15);
+    assert_eq!(report(&stage).breaker, State::HalfOpen);
+    assert_eq!([(); 2].map(|()| label(&mut stage, "Paris")), ["unavailable", "skipped"]);
+    (stage.origin, stage.scenario.faults) = (Origin::Rerun, Vec::new());
+    assert_eq!((label(&mut stage, "Paris"), report(&stage).breaker), ("ok", State::Closed));
+}
+
+#[test]
+fn bad_input_never_opens_the_breaker() {
+    let mut stage = Stage::guarded();
+    let seen = ["A", "B", "C", "D", "Paris"].map(|city| stage.call("get_weather", json!({ "city": city })).label());
+    assert_eq!(seen, ["bad input", "bad input", "bad input", "bad input", "ok"]);
+}
+
+#[test]
+fn only_one_clear_candidate_is_a_near_miss() {
+    let label = |name, arguments| Stage::guarded().call(name, arguments).label();
+    assert_eq!(label("functions.getWeather", json!({ "City": "Tokyoo" })), "repaired");
+    assert_eq!(label("convert_currency", json!({ "amount": 1, "from": "USD", "to": "EUR" })), "repaired");
+    assert_eq!(label("set_weather", json!({ "city": "Tokyo" })), "unknown tool");
+    assert_eq!(label("get_weather", json!({ "town": "Tokyo" })), "bad arguments");
+    assert_eq!(
+        label("convert_currency", json!({ "amount": 1, "from_currency": "USDD", "to_currency": "EUR" })),
+        "bad input"
+    );
+}
+
+#[test]
+fn calls_leaked_in_any_family_s_format_are_caught() {
+    let leaks = [
+        r#"<tool_call>{"name": "get_weather", "arguments": {"city": "Paris"}}</tool_call>"#,
+        r#"<|tool_call>call:get_weather{city:<|"|>Paris<|"|>}<tool_call|>"#,
+        r#"[TOOL_CALLS]get_weather[ARGS]{"city": "Paris"}"#,
+        r#"{"name": "get_weather", "parameters": {"city": "Paris"}}"#,
+        "```tool_code\nprint(get_weather(city=\"Paris\"))\n```",
+        "[get_weather(city='Paris')]",
+        "<function=get_weather><parameter=city>Paris</parameter></function>",
+        "Action: get_weather\nAction Input: Paris",
+    ];
+    let first = |turn| rejections(&Stage::guarded().model([turn, says("Hello.")]).ask("Hi")).first().copied();
+    for leak in leaks {
+        assert_eq!(first(says(leak)), Some("call leaked as text"), "{leak}");
+        assert_eq!(first(replies(json!({ "thinking": leak }))), Some("call leaked as text"), "{leak}");
+    }
+    assert_eq!(first(says("<tool_response>Rainy</tool_response>")), Some("imitated tool result"));
+    for prose in [
+        "I can call get_weather for you.",
+        "My tools are `get_weather(city)` and others.",
+        "Qwen wraps calls in `<tool_call>` tags.",
+    ] {
+        assert_eq!(first(says(prose)), None, "{prose}");
+    }
+}
+
+#[test]
+fn oscillation_is_a_loop_but_a_retry_after_an_outage_is_not() {
+    let offered = |run: &Run| run.iterations.iter().map(|it| it.plan.with_tools).collect::<Vec<_>>();
+    let [paris, tokyo] = ["Paris", "Tokyo"].map(|name| city("get_weather", name));
+    let swinging =
+        Stage::guarded().model([paris.clone(), tokyo.clone(), paris.clone(), tokyo, says("16°C and 22°C.")]).ask("Go.");
+    assert_eq!(offered(&swinging), [true, true, true, true, false]);
+    let retrying =
+        Stage::guarded().fault(Outage, First(2)).model([paris.clone(), paris.clone(), paris, says("16°C.")]).ask("Go.");
+    assert_eq!(offered(&retrying), [true; 4]);
+}
+
+#[test]
+fn the_last_iteration_under_the_cap_asks_for_an_answer() {
+    let stage = Stage::guarded()
+        .model([city("get_weather", "Paris"), says("16°C.")])
+        .with(|it| it.scenario.policy.limits.cap = 2);
+    assert_eq!(stage.ask(PARIS).outcome(), Some("answered"));
+    assert_eq!(stage.requests()[1].get("tools"), None);
+    assert_has(last_message(&stage.requests()[1]), &["rainy and 16°C", PARIS]);
+}
+
+#[test]
+fn a_corrected_call_is_not_a_repeat() {
+    let convert =
+        |amount| calls("convert_currency", json!({ "amount": amount, "from_currency": "USD", "to_currency": "EUR" }));
+    let run = Stage::guarded()
+        .defence(Defence::CoerceTypes, false)
+        .model([convert(json!("50")), convert(json!(50)), says("46 EUR.")])
+        .ask("Go.");
+    assert_eq!(told(run.calls().nth(1).unwrap()), "50 USD is 46.00 EUR (sample rates).");
+}

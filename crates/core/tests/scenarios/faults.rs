@@ -1,0 +1,77 @@
+use rebound_core::faults::FaultKind::*;
+use rebound_core::faults::{Dice, FaultKind, Trigger};
+use rebound_core::trace::{Run, summary};
+use serde_json::json;
+
+use super::stage::*;
+
+const QUESTION: &str = "Convert 50 GBP to JPY.";
+
+#[test]
+fn every_fault_is_marked_and_guarded_survives_one_of_each() {
+    for kind in FaultKind::ALL {
+        let run = Stage::guarded().fault(kind, Trigger::First(1)).ask(QUESTION);
+        assert_eq!(summary::all_marks(&run).0, [kind]);
+        // A crash is not worth repeating, so the honest answer is that it failed.
+        assert_has(&run.answer().unwrap(), &[if kind == Crash { "could not" } else { "9,898.73" }]);
+    }
+}
+
+#[test]
+fn each_fault_shows_as_its_own_failure() {
+    let first_label = |kind| labels(&Stage::basic().fault(kind, Trigger::First(1)).ask(QUESTION))[0];
+    let kinds = [Outage, Hang, RateLimit, InventedTool, WrongArgument, MissingArgument, NumberAsString, Slow];
+    assert_eq!(
+        kinds.map(first_label),
+        [
+            "unavailable",
+            "timed out",
+            "rate limited",
+            "unknown tool",
+            "bad arguments",
+            "bad arguments",
+            "repaired",
+            "ok"
+        ]
+    );
+}
+
+#[test]
+fn an_outage_lasts_through_retries_and_flakiness_does_not() {
+    let call = |kind| Stage::guarded().fault(kind, Trigger::First(1)).call("get_weather", json!({ "city": "Paris" }));
+    assert_eq!((call(Outage).failed_attempts.len(), call(Outage).label()), (3, "unavailable"));
+    assert_eq!((call(Flaky).failed_attempts.len(), call(Flaky).label()), (1, "ok"));
+}
+
+#[test]
+fn a_fault_with_a_target_spares_other_tools() {
+    let stage =
+        Stage::basic().fault(Crash, Trigger::Always).with(|it| it.scenario.faults[0].tool = Some("get_weather".into()));
+    assert_eq!(labels(&stage.ask("Weather and population of Paris?")), ["unexpected", "ok"]);
+}
+
+#[test]
+fn the_same_calls_meet_the_same_faults_in_any_order_or_spelling() {
+    let failed = |run: &Run| run.calls().map(|call| call.failure().is_some()).collect::<Vec<_>>();
+    let run = |seed, cities: [&str; 3]| {
+        let turns = cities.map(|name| city("get_weather", name)).into_iter().chain([says("Done.")]);
+        failed(
+            &Stage::basic()
+                .fault(Outage, Trigger::Rate(0.5))
+                .model(turns)
+                .with(|it| it.scenario.seed = seed)
+                .ask("Go."),
+        )
+    };
+    let forwards: Vec<_> = (0..30).map(|seed| run(seed, ["Paris", "Sydney", "Mumbai"])).collect();
+    for (seed, expected) in (0..).zip(&forwards) {
+        assert!(run(seed, ["Bombay", "sydney", "Paris, France"]).iter().eq(expected.iter().rev()));
+    }
+    assert!(summary::distinct(forwards).len() > 4);
+}
+
+/// Shared links depend on these.
+#[test]
+fn the_dice_never_change() {
+    assert_eq!([Dice(0).number(""), Dice(4821).number("outage")], [3_522_930_530, 4_240_152_412]);
+}

@@ -1,0 +1,117 @@
+use std::time::Duration;
+
+use rebound_core::agent::Preset;
+use rebound_core::faults::{FaultKind, Trigger};
+use rebound_core::trace::{Origin, history, summary};
+use serde_json::json;
+
+use super::stage::*;
+
+#[test]
+fn every_call_in_a_reply_is_run_and_answered_in_order() {
+    let call = |city| json!({ "function": { "name": "get_weather", "arguments": { "city": city } } });
+    let stage =
+        Stage::basic().model([replies(json!({ "tool_calls": [call("Atlantis"), call("Tokyo")] })), says("Done.")]);
+    let run = stage.ask("Weather?");
+    assert_eq!((labels(&run), run.answer().unwrap().as_str()), (vec!["bad input", "ok"], "Done."));
+    let second = &stage.requests()[1];
+    assert_eq!(roles(second), ["system", "user", "assistant", "tool", "tool"]);
+    assert_eq!(second["messages"][4]["tool_name"], "get_weather");
+    assert_eq!(second["messages"][4]["tool_call_id"], second["messages"][2]["tool_calls"][1]["id"]);
+    assert_eq!(
+        summary::basis(stage.conversation.borrow().runs()),
+        "Based on 1 result and 1 failed call. Failed: get_weather(Atlantis)"
+    );
+}
+
+#[test]
+fn the_basis_counts_a_repeated_result_once_and_shows_what_was_wrong_with_a_call() {
+    let town = calls("get_weather", json!({ "town": "Paris" }));
+    let stage = Stage::basic().model([town, city("get_weather", "Paris"), city("get_weather", "paris"), says("Done.")]);
+    stage.ask("Weather?");
+    assert_eq!(
+        summary::basis(stage.conversation.borrow().runs()),
+        "Based on 1 result and 1 failed call. Failed: get_weather(town: \"Paris\")"
+    );
+}
+
+#[test]
+fn each_request_extends_the_one_before_and_can_be_rebuilt_from_the_trace() {
+    let stage = Stage::guarded().model([
+        city("get_weather", "Paris"),
+        says(""),
+        city("get_weather", "Tokyo"),
+        says("It is 16°C and 22°C."),
+    ]);
+    stage.ask("Weather in Paris and Tokyo?");
+    let requests = stage.requests();
+    assert_eq!(requests.len(), 4);
+    for pair in requests.windows(2) {
+        assert!(pair[1]["messages"].as_array().unwrap().starts_with(pair[0]["messages"].as_array().unwrap()));
+        assert_eq!(pair[0]["tools"], pair[1]["tools"]);
+    }
+    for (number, sent) in requests.iter().enumerate() {
+        assert_eq!(json!(history::request(stage.conversation.borrow().runs(), number)), *sent);
+    }
+}
+
+#[test]
+fn a_follow_up_keeps_the_history() {
+    let stage = Stage::basic().model([city("get_weather", "Paris"), says("Rainy."), says("Yes.")]);
+    stage.ask("Weather in Paris?");
+    stage.ask("Sure?");
+    assert_eq!(roles(&stage.requests()[2]), ["system", "user", "assistant", "tool", "assistant", "user"]);
+}
+
+#[test]
+fn trying_again_takes_the_place_of_the_failed_run() {
+    let mut stage = Stage::basic().model([Turn::Unreachable, says("Hello.")]);
+    assert_eq!(stage.ask("Hi").outcome(), Some("failed"));
+    stage.origin = Origin::TriedAgain;
+    assert_eq!(stage.ask("Hi").outcome(), Some("answered"));
+    assert_eq!(roles(&stage.requests()[1]), ["system", "user"]);
+    assert!(stage.conversation.borrow().seen_by_last_run().runs().is_empty());
+}
+
+#[test]
+fn the_cap_ends_a_run_and_says_what_to_try() {
+    for cap in [1, 10, 50] {
+        let stage = Stage::basic().model([city("get_weather", "Paris")]).with(|it| it.scenario.policy.limits.cap = cap);
+        let run = stage.ask("Go.");
+        assert_eq!((run.outcome(), stage.requests().len()), (Some("capped"), cap as usize));
+        assert_has(summary::explain(&run).unwrap().what_to_try, &["raise the cap"]);
+    }
+}
+
+#[test]
+fn stop_works_before_the_headers_in_a_tool_and_in_a_backoff() {
+    let waiting = Stage::guarded().model([Turn::Silence]);
+    let in_tool = Stage::guarded().model([city("get_weather", "Paris")]).fault(FaultKind::Hang, Trigger::Always);
+    let in_backoff = Stage::guarded().model([city("get_weather", "Paris")]).fault(FaultKind::Flaky, Trigger::Always);
+    for (stage, calls) in [(waiting, vec![]), (in_tool, vec!["not run"]), (in_backoff, vec!["not run"])] {
+        let run = stage.with(|it| it.stop_after = Some(Duration::from_millis(100))).ask("Go.");
+        assert_eq!((run.outcome(), labels(&run), run.duration()), (Some("stopped"), calls, Duration::from_millis(100)));
+    }
+}
+
+#[test]
+fn timeouts_hold_with_every_defence_off() {
+    let fragile = || Stage::new(Preset::Fragile).model([city("get_weather", "Paris")]);
+    let cases = [
+        (fragile().model([Turn::Silence]), 300),
+        (fragile().fault(FaultKind::Stall, Trigger::Always), 60),
+        (fragile().fault(FaultKind::Hang, Trigger::Always), 8),
+    ];
+    for (stage, seconds) in cases {
+        let run = stage.ask("Go.");
+        assert_eq!((run.outcome(), run.duration().as_secs()), (Some("failed"), seconds));
+    }
+}
+
+#[test]
+fn a_curl_command_survives_quotes() {
+    let stage = Stage::basic().model([says("Hi.")]);
+    stage.ask("It's $(x)");
+    let request = history::request(stage.conversation.borrow().runs(), 0).unwrap();
+    assert_has(&request.curl("http://127.0.0.1:1"), &["curl 'http://127.0.0.1:1/api/chat'", r"It'\''s $(x)"]);
+}

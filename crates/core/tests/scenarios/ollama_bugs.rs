@@ -1,0 +1,155 @@
+//! What Ollama and its models are known to send. Shapes that come from Gemma 4's parser are in tests/contract too.
+
+use rebound_core::model::ModelErrorKind;
+use rebound_core::trace::{Ending, Failure, Run, summary};
+use serde_json::json;
+
+use super::stage::*;
+
+fn error_kind(run: &Run) -> Option<ModelErrorKind> {
+    if let Some(Ending::Failed(Failure::Request(error))) = &run.ending { Some(error.kind) } else { None }
+}
+
+fn ending_with(message: serde_json::Value, reason: &str, tokens: u32) -> Turn {
+    lines(&[json!({ "message": message, "done": true, "done_reason": reason, "eval_count": tokens })])
+}
+
+fn paris_call() -> serde_json::Value {
+    json!({ "tool_calls": [{ "function": { "name": "get_weather", "arguments": { "city": "Paris" } } }] })
+}
+
+#[test]
+fn the_stream_reads_the_same_split_at_every_offset() {
+    let stream = concat!(
+        "{\"message\":{\"thinking\":\"Hmm… \"},\"done\":false}\r\n\n",
+        "{\"message\":{\"content\":\"São 🌧\",\"tool_calls\":null},\"done\":false,\"new_field\":1}\n",
+        "{\"message\":{\"tool_calls\":[{\"function\":{\"name\":\"get_weather\",\"arguments\":{\"city\":\"東京\"}}}]}}\n",
+        "{\"done\":true,\"done_reason\":\"stop\",\"eval_count\":9}"
+    );
+    let bytes = stream.as_bytes();
+    let splits = (0..=bytes.len()).map(|offset| vec![bytes[..offset].to_vec(), bytes[offset..].to_vec()]);
+    for chunks in splits.chain([bytes.iter().map(|byte| vec![*byte]).collect()]) {
+        let run = Stage::basic().model([Turn::Chunks(chunks), says("Sunny.")]).ask("Go.");
+        let reply = run.iterations[0].reply.as_ref().unwrap();
+        assert_eq!((reply.thinking.as_str(), reply.content.as_str(), reply.reply_tokens), ("Hmm… ", "São 🌧", 9));
+        assert_eq!(labels(&run), ["ok"]);
+    }
+}
+
+#[test]
+fn every_request_sets_the_window_the_reply_limit_and_thinking() {
+    let stage = Stage::basic().model([says("Hi.")]).with(|it| it.model.context_tokens = 8192);
+    stage.ask("Hi");
+    let request = &stage.requests()[0];
+    assert_eq!((&request["options"]["num_ctx"], &request["options"]["num_predict"]), (&json!(8192), &json!(2048)));
+    assert_eq!([&request["truncate"], &request["shift"], &request["think"]], [false; 3]);
+}
+
+#[test]
+fn kinds_of_empty_reply_are_told_apart_and_never_shown() {
+    let cases = [
+        (ending_with(json!({}), "stop", 1), "empty reply"),
+        (ending_with(json!({ "content": " \n" }), "stop", 30), "empty reply, call probably dropped"),
+        (ending_with(json!({ "thinking": "I will look it up." }), "stop", 30), "empty reply, only thinking"),
+        (ending_with(json!({ "thinking": "thought thought" }), "length", 50), "reply cut off"),
+    ];
+    for (turn, label) in cases {
+        let run = Stage::basic().model([turn.clone()]).ask("Hi");
+        assert_eq!((run.outcome(), run.answer()), (Some("failed"), None));
+        let stage = Stage::guarded().model([turn, says("Hello.")]);
+        assert_eq!(rejections(&stage.ask("Hi")), [label]);
+        let second = &stage.requests()[1];
+        assert_eq!(roles(second), ["system", "user", "user"]);
+        assert_has(last_message(second), &["get_weather, get_local_time"]);
+        assert!(!last_message(second).contains("='"));
+    }
+}
+
+#[test]
+fn corrections_have_a_budget() {
+    let stage = Stage::guarded().model([says("")]);
+    assert_eq!((stage.ask("Hi").outcome(), stage.requests().len()), (Some("failed"), 4));
+    let mut seeds: Vec<_> = stage.requests().iter().map(|request| request["options"]["seed"].as_u64()).collect();
+    seeds.dedup();
+    assert_eq!(seeds.len(), 4);
+}
+
+#[test]
+fn calls_of_a_reply_cut_by_length_never_run() {
+    let run = Stage::basic().model([ending_with(paris_call(), "length", 50)]).ask("Go.");
+    assert_eq!((run.outcome(), run.calls().count()), (Some("failed"), 0));
+}
+
+#[test]
+fn leaked_thought_markers_are_kept_but_not_shown() {
+    let run = Stage::basic().model([says("thought\n<channel|>Hello.")]).ask("Hi");
+    assert_eq!(run.answer().unwrap(), "Hello.");
+    assert_has(&run.iterations[0].reply.as_ref().unwrap().content, &["<channel|>"]);
+}
+
+#[test]
+fn calls_are_replayed_with_empty_content_and_their_thinking_apart() {
+    let mut message = paris_call();
+    (message["content"], message["thinking"]) = (json!("Let me look."), json!("Paris."));
+    let stage = Stage::basic().model([replies(message), says("Rainy.")]);
+    stage.ask("Go.");
+    let replayed = &stage.requests()[1]["messages"][2];
+    assert_eq!((&replayed["content"], &replayed["thinking"]), (&json!(""), &json!("Paris.")));
+}
+
+#[test]
+fn a_stream_without_done_runs_nothing_and_stays_out_of_the_history() {
+    let unfinished = lines(&[json!({ "message": { "content": "<unused50>" } }), json!({ "message": paris_call() })]);
+    let run = Stage::basic().model([unfinished.clone()]).ask("Hi");
+    assert_eq!((error_kind(&run), run.calls().count()), (Some(ModelErrorKind::CutShort), 0));
+    assert_eq!(run.iterations[0].failed_requests[0].1.partial, "<unused50>");
+    let stage = Stage::guarded().model([unfinished, says("Hello.")]);
+    assert_eq!(stage.ask("Hi").answer().unwrap(), "Hello.");
+    assert_eq!(stage.requests()[0], stage.requests()[1]);
+}
+
+#[test]
+fn a_parser_error_unloads_an_old_server_and_changes_the_prompt() {
+    let as_500 = Turn::Status(500, json!({ "error": "error parsing tool call: raw='{}]'" }).to_string());
+    let after_200 = lines(&[json!({ "message": { "content": "" } }), json!({ "error": "XML syntax error on line 3" })]);
+    for (version, unloads) in [("0.24.0", 1), ("0.32.15", 0)] {
+        for turn in [as_500.clone(), after_200.clone()] {
+            let stage =
+                Stage::guarded().model([turn, says("Hello.")]).with(|it| it.model.server_version = version.into());
+            assert_eq!(rejections(&stage.ask("Hi")), ["unreadable call"]);
+            let requests = stage.requests();
+            assert_eq!(requests.iter().filter(|request| request["keep_alive"] == 0).count(), unloads);
+            assert_has(last_message(requests.last().unwrap()), &["could not be read"]);
+        }
+    }
+}
+
+#[test]
+fn errors_are_classified_by_their_text_and_only_transient_ones_retried() {
+    let cases = [
+        (400, "the input length exceeds the context length", ModelErrorKind::Overflow, 1),
+        (500, "no user query found in messages", ModelErrorKind::Overflow, 1),
+        (400, "registry.ollama.ai/library/x does not support tools", ModelErrorKind::NoTools, 1),
+        (404, "model 'x' not found", ModelErrorKind::ModelMissing, 1),
+        (500, "model requires more system memory", ModelErrorKind::OutOfMemory, 1),
+        (503, "server busy, please try again", ModelErrorKind::Busy, 3),
+        (500, "model runner has unexpectedly stopped", ModelErrorKind::Crashed, 3),
+    ];
+    for (status, text, kind, requests) in cases {
+        let stage = Stage::guarded().model([Turn::Status(status, json!({ "error": text }).to_string())]);
+        assert_eq!((error_kind(&stage.ask("Hi")), stage.requests().len()), (Some(kind), requests), "{text}");
+    }
+    assert_eq!(
+        error_kind(&Stage::basic().model([Turn::Status(200, "<html>\n".into())]).ask("Hi")),
+        Some(ModelErrorKind::Garbled)
+    );
+}
+
+#[test]
+fn an_overflow_is_explained_and_does_not_spoil_the_next_question() {
+    let stage = Stage::guarded()
+        .model([Turn::Status(400, json!({ "error": "exceeds the context length" }).to_string()), says("Hello.")]);
+    assert_has(summary::explain(&stage.ask("A very long question")).unwrap().what_to_try, &["context size"]);
+    stage.ask("Hi");
+    assert_eq!(roles(&stage.requests()[1]), ["system", "user"]);
+}

@@ -1,0 +1,61 @@
+use rebound_core::tools::own::draft::Draft;
+use rebound_core::tools::own::{OwnTool, schema};
+use rebound_core::tools::{Arguments, arguments};
+use serde_json::json;
+
+use super::stage::*;
+
+#[test]
+fn a_schema_or_a_whole_definition_can_be_pasted() {
+    let parameters = json!({ "type": "object", "properties": { "word": { "type": "string", "enum": ["a"] } }, "required": ["word"], "title": "Kept" });
+    let function = json!({ "name": "spell", "description": "Spells.", "parameters": parameters });
+    for (pasted, name) in [
+        (parameters.clone(), "split_bill"),
+        (function.clone(), "spell"),
+        (json!({ "type": "function", "function": function }), "spell"),
+    ] {
+        let mut draft = Draft::of(OwnTool::example());
+        draft.take(schema::read_pasted(&pasted.to_string()).unwrap());
+        let tool = draft.tool().unwrap();
+        assert_eq!((tool.name.as_str(), &tool.parameters), (name, &parameters));
+    }
+}
+
+#[test]
+fn what_would_break_a_request_is_refused() {
+    let refusal = |change: fn(&mut Draft)| {
+        let mut draft = Draft::of(OwnTool::example());
+        change(&mut draft);
+        draft.tool().unwrap_err()
+    };
+    assert_has(&refusal(|draft| draft.name = "get_weather".into()), &["built-in"]);
+    assert_has(&refusal(|draft| draft.name = "my tool".into()), &["letters, digits"]);
+    assert_has(&refusal(|draft| draft.rows[0].name = "people".into()), &["two parameters"]);
+    assert_has(&refusal(|draft| draft.rows[0].schema = json!({ "required": true })), &["\"required\""]);
+}
+
+#[test]
+fn what_ollama_or_gemma_drops_gets_a_warning() {
+    let schema = json!({ "type": "object", "properties": { "description": { "type": "string" }, "file name": {}, "size": { "type": "number", "maximum": 5 } } });
+    assert_has(
+        &schema::warnings(&schema).join("\n"),
+        &["does not see a parameter named \"description\"", "name like \"file name\"", "drops \"maximum\""],
+    );
+    let given: Arguments = json!({ "size": 6 }).as_object().unwrap().clone();
+    assert_has(&arguments::check(&schema, &given, true).unwrap_err().cause(), &["at most 5"]);
+}
+
+#[test]
+fn a_built_in_tool_can_be_switched_off() {
+    let mut stage = Stage::basic().with(|it| it.scenario.tools_off = vec!["get_weather".into()]);
+    assert_eq!(stage.call("get_weather", json!({ "city": "Paris" })).label(), "unknown tool");
+    assert_eq!(stage.requests()[0]["tools"].as_array().unwrap().len(), 3);
+}
+
+#[test]
+fn type_drift_is_repaired_in_an_optional_number() {
+    let schema =
+        json!({ "type": "object", "properties": { "size": { "anyOf": [{ "type": "number" }, { "type": "null" }] } } });
+    let given: Arguments = json!({ "size": "100" }).as_object().unwrap().clone();
+    assert_eq!(arguments::check(&schema, &given, true).unwrap().0["size"], 100);
+}

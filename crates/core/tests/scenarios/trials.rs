@@ -1,0 +1,114 @@
+use rebound_core::agent::Preset;
+use rebound_core::lab::grading::{Period, matches};
+use rebound_core::lab::questions::Verdict;
+use rebound_core::lab::results::Results;
+use rebound_core::lab::statistics::{pass_k, wilson};
+use rebound_core::lab::trials::Batch;
+use rebound_core::lab::{Scenario, questions};
+use rebound_core::model::demo;
+
+use super::stage::*;
+
+fn batch() -> Batch {
+    let questions = questions::read(questions::BUILT_IN).unwrap();
+    Batch {
+        questions,
+        policies: vec![Preset::Fragile.into(), Preset::Guarded.into()],
+        repeats: 2,
+        base: Scenario::default(),
+        model: demo::setup(),
+    }
+}
+
+/// The first four are the worked examples in Newcombe (1998), "Two-sided confidence intervals for the single proportion".
+#[test]
+fn wilson_intervals_match_published_values() {
+    for (successes, trials, low, high) in [
+        (81, 263, 0.2553, 0.3662),
+        (15, 148, 0.0624, 0.1605),
+        (0, 20, 0.0, 0.1611),
+        (1, 29, 0.0061, 0.1718),
+        (20, 20, 0.8389, 1.0),
+    ] {
+        let found = wilson(successes, trials);
+        assert!((found.0 - low).abs() < 5e-5 && (found.1 - high).abs() < 5e-5, "{successes} of {trials}: {found:?}");
+    }
+}
+
+#[test]
+fn pass_k_matches_a_count_of_subsets() {
+    let successes = [5, 3, 0, 4];
+    let found = pass_k(&successes.map(|correct| (correct, 5)));
+    assert_eq!(found.len(), 5);
+    for (k, chance) in (1..).zip(found) {
+        let subsets: Vec<u32> = (0..32u32).filter(|subset| subset.count_ones() == k).collect();
+        let all_right: usize =
+            successes.iter().map(|correct| subsets.iter().filter(|subset| **subset < 1 << correct).count()).sum();
+        assert!((chance - all_right as f64 / subsets.len() as f64 / 4.0).abs() < 1e-12, "k = {k}");
+    }
+}
+
+#[test]
+fn patterns_match_whole_words_and_numbers() {
+    let cases = [
+        ("14", "It is 14°C.", true),
+        ("14", "It is 140 or 14.5.", false),
+        ("9,898.73", "**9898.73** JPY", true),
+        ("92", "92.00 EUR", true),
+        ("sao paulo", "São Paulo", true),
+        ("# °c", "about 25°C", true),
+        ("{cannot}", "I don't know it.", true),
+        ("{cannot}", "Nothing is nicer.", false),
+        ("{time:Asia/Tokyo}", "9:00 PM", true),
+        ("{time:Asia/Tokyo}", "9:00 AM", false),
+        ("{weekday:Asia/Tokyo}", "Wednesday", true),
+    ];
+    for (pattern, answer, expected) in cases {
+        assert_eq!(matches(pattern, answer, Period { from: NOON, to: NOON }), expected, "{pattern} in {answer}");
+    }
+}
+
+#[test]
+fn every_built_in_question_can_be_got_right_and_no_empty_phrase_passes() {
+    let batch = batch();
+    assert!(batch.questions.len() >= 20);
+    for question in &batch.questions {
+        assert_eq!(
+            question.grade(&Stage::guarded().ask(&question.question)),
+            Verdict::Correct,
+            "{}",
+            question.question
+        );
+        assert_ne!(question.grade(&Stage::basic().model([says("Thanks!")]).ask(&question.question)), Verdict::Correct);
+    }
+}
+
+#[test]
+fn arms_share_their_seeds_and_repeats_do_not() {
+    let batch = batch();
+    let seeds: Vec<u32> =
+        batch.slots().filter(|slot| slot.question == 0).map(|slot| batch.scenario(slot).unwrap().seed).collect();
+    assert!(seeds[0] == seeds[1] && seeds[2] == seeds[3] && seeds[0] != seeds[2], "{seeds:?}");
+}
+
+#[test]
+fn exports_hold_the_totals_and_no_formula() {
+    let mut results = Results::new(batch());
+    for (slot, answer) in batch().slots().zip(["=1+1, \"so\"", "22°C"]) {
+        let run = Stage::basic().model([says(answer)]).ask("@Tokyo");
+        results.add(results.batch.grade(slot, run).unwrap());
+    }
+    assert_has(&results.csv(), &["\"'=1+1, \"\"so\"\"\"\r\n", "\"'@Tokyo\""]);
+    let json: serde_json::Value = serde_json::from_str(&results.json()).unwrap();
+    assert_eq!(
+        [&json["arms"][0]["failures"]["missing content"], &json["arms"][1]["correct"], &json["arms"][1]["requests"]],
+        [1; 3]
+    );
+    assert_has(json["caveat"].as_str().unwrap(), &["no evidence"]);
+}
+
+#[test]
+fn a_question_that_anything_would_pass_is_refused() {
+    let file = r#"{"format": "rebound.questions", "version": 1, "questions": [{"question": "Hi"}]}"#;
+    assert_has(&questions::read(file).unwrap_err().to_string(), &["question 1", "any answer would pass"]);
+}
