@@ -14,7 +14,7 @@ mod ui;
 fn main() {
     console_log::init_with_level(log::Level::Warn).ok();
     browser::crash::install_hook();
-    rebound_core::language::decompose_with(browser::intl::decomposed);
+    rebound_core::base::text::decompose_with(browser::intl::decomposed);
     leptos::mount::mount_to_body(ui::page);
 }
 

@@ -1,6 +1,6 @@
 //! What the user has chosen, as it is kept in the browser. docs/file-formats.md describes it.
 
-use rebound_core::document::Format;
+use rebound_core::base::document::Format;
 use rebound_core::lab::Scenario;
 use rebound_core::model::ModelSetup;
 use rebound_core::model::server::{DEFAULT_ADDRESS, InstalledModel};

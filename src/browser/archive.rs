@@ -4,7 +4,7 @@ use idb::{
     Database, DatabaseEvent, Factory, KeyRange, ObjectStore, ObjectStoreParams, Query, Transaction, TransactionMode,
 };
 use js_sys::Array;
-use rebound_core::document::compact;
+use rebound_core::base::document::compact;
 use rebound_core::trace::record::Header;
 use rebound_core::trace::{Entry, record};
 use wasm_bindgen::JsValue;

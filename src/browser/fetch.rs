@@ -3,8 +3,8 @@
 use futures::future::LocalBoxFuture;
 use futures::{StreamExt, stream};
 use js_sys::{Object, Reflect, Uint8Array};
+use rebound_core::base::{Request, Response, Transport, TransportError};
 use rebound_core::model::reach::{Obstacle, is_local};
-use rebound_core::model::{Request, Response, Transport, TransportError};
 use wasm_bindgen::JsCast;
 use wasm_bindgen_futures::JsFuture;
 use wasm_streams::ReadableStream;

@@ -2,7 +2,7 @@
 
 use futures::future::LocalBoxFuture;
 use js_sys::{Array, Promise};
-use rebound_core::document::compact;
+use rebound_core::base::document::compact;
 use rebound_core::tools::own::Sandbox;
 use rebound_core::tools::{Arguments, ToolError, ToolResult};
 use wasm_bindgen::{JsCast, JsValue};

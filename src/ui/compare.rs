@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use rebound_core::agent::{Job, Policy, Preset};
+use rebound_core::base::text::thousands;
+use rebound_core::base::time::spoken;
 use rebound_core::lab::Scenario;
 use rebound_core::lab::compare::{Difference, first_difference};
-use rebound_core::language::thousands;
 use rebound_core::model::ModelSetup;
-use rebound_core::time::spoken;
 use rebound_core::tools::memory::Memory;
 use rebound_core::trace::{Conversation, Origin, Run, summary};
 

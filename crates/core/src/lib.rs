@@ -1,12 +1,10 @@
 //! Everything in Rebound that decides. It does no I/O: time, chance and bytes come in as arguments.
 
 pub mod agent;
-pub mod document;
+pub mod base;
 pub mod faults;
 pub mod lab;
-pub mod language;
 pub mod model;
 pub mod question;
-pub mod time;
 pub mod tools;
 pub mod trace;

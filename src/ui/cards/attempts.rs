@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use leptos::prelude::*;
-use rebound_core::time::{Timestamp, spoken};
+use rebound_core::base::time::{Timestamp, spoken};
 use rebound_core::trace::{Call, Iteration, Status};
 
 use crate::ui::kit::{Icon, Tone, all, maybe, now, said, tag, text};

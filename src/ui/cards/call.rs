@@ -2,8 +2,8 @@
 
 use leptos::prelude::*;
 use rebound_core::agent::Defence;
-use rebound_core::document::compact;
-use rebound_core::time::spoken;
+use rebound_core::base::document::compact;
+use rebound_core::base::time::spoken;
 use rebound_core::trace::{Call, FailureKind, Status};
 
 use super::iteration::Current;

@@ -1,6 +1,7 @@
 //! How a run ended: its answer and what that rests on, or why there is none.
 
 use leptos::prelude::*;
+use rebound_core::base::distinct;
 use rebound_core::trace::summary::Explanation;
 use rebound_core::trace::{Ending, Findings, Origin, Run, summary};
 
@@ -26,7 +27,7 @@ pub fn view(context: Context, position: usize, run: &Run) -> AnyView {
 }
 
 fn warnings(run: &Run, findings: &Findings) -> AnyView {
-    let results = summary::distinct(run.calls().filter_map(|call| call.output()));
+    let results = distinct(run.calls().filter_map(|call| call.output()));
     let results = (!results.is_empty()).then(|| {
         all([said("strong", "", "What the tools said"), bullets(results.into_iter().map(str::to_owned).collect())])
     });

@@ -1,7 +1,7 @@
 //! An iteration's request and reply as JSON. The request is folded from the trace again, by the code that sent it.
 
 use leptos::prelude::*;
-use rebound_core::document::pretty;
+use rebound_core::base::document::pretty;
 use rebound_core::model::wire;
 use rebound_core::trace::history;
 

@@ -1,8 +1,8 @@
 //! Says that a link's scenario stands in for the user's own set-up, and what it holds.
 
 use leptos::prelude::*;
+use rebound_core::base::text::list;
 use rebound_core::lab::Scenario;
-use rebound_core::language::list;
 
 use crate::browser::page;
 use crate::ui::kit::{Button, bullets, code_block, fold, maybe, row, said, tag, watch};

@@ -8,7 +8,7 @@ use leptos::ev::Event;
 use leptos::html;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use rebound_core::document::{Format, ReadError};
+use rebound_core::base::document::{Format, ReadError};
 use web_sys::HtmlInputElement;
 
 use super::{Binding, Icon, maybe, text};

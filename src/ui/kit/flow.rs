@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use leptos::prelude::*;
-use rebound_core::time::{Clock, Timestamp};
+use rebound_core::base::time::{Clock, Timestamp};
 
 use super::Binding;
 use crate::browser::clock::BrowserClock;

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use pulldown_cmark::{Event, Options, Parser, Tag, TextMergeStream};
-use rebound_core::language::figures::figures;
+use rebound_core::base::figures::figures;
 
 use super::{all, link, said, tag};
 

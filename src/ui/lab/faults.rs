@@ -1,9 +1,9 @@
 //! Staging faults, and the seed that decides when they strike.
 
 use leptos::prelude::*;
+use rebound_core::base::distinct;
 use rebound_core::faults::{Fault, FaultKind, Layer, Trigger};
 use rebound_core::lab::Scenario;
-use rebound_core::trace::summary::distinct;
 
 use crate::ui::kit;
 use crate::ui::kit::{

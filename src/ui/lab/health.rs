@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use rebound_core::agent::Policy;
 use rebound_core::agent::defences::breaker::State;
-use rebound_core::time::{Clock, spoken};
+use rebound_core::base::time::{Clock, spoken};
 use rebound_core::tools::health::{Health, health};
 use rebound_core::trace::Status;
 

@@ -1,7 +1,7 @@
 //! An own tool's parameters as a form.
 
 use leptos::prelude::*;
-use rebound_core::model::wire::text_at;
+use rebound_core::base::json::text_at;
 use rebound_core::tools::own::schema::{FORM_TYPES, Parameter};
 use serde_json::json;
 

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use rebound_core::document::compact;
+use rebound_core::base::document::compact;
 use rebound_core::tools::own::draft::Draft;
 use rebound_core::tools::own::{OwnTool, schema};
 

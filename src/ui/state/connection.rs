@@ -7,11 +7,12 @@ use std::time::Duration;
 use futures::future::{AbortHandle, Abortable};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
+use rebound_core::base::Transport;
+use rebound_core::base::time::within;
 use rebound_core::model::demo::DemoModel;
 use rebound_core::model::reach::{Obstacle, base_url};
 use rebound_core::model::server::{PullProgress, SUGGESTED_MODEL, Server, SurveyError};
-use rebound_core::model::{ModelSetup, Transport, demo, server};
-use rebound_core::time::within;
+use rebound_core::model::{ModelSetup, demo, server};
 
 use super::stored::Stored;
 use crate::browser::clock::BrowserClock;

@@ -12,9 +12,9 @@ use futures::future::{LocalBoxFuture, pending, select};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use rebound_core::agent::{Agent, Job, User};
+use rebound_core::base::time::Clock;
 use rebound_core::faults::Outage;
 use rebound_core::model::{ModelSetup, Reply, server};
-use rebound_core::time::Clock;
 use rebound_core::tools::Extras;
 use rebound_core::trace::{Choice, Conversation, Journal, Observer, Run};
 

@@ -8,6 +8,7 @@ use futures::channel::oneshot;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use rebound_core::agent::{Absent, Agent, Job, Policy, Preset};
+use rebound_core::base::time::{Clock, SimulatedClock, Timestamp};
 use rebound_core::faults::{Fault, FaultKind, Outage, Trigger};
 use rebound_core::lab::questions::Question;
 use rebound_core::lab::results::Results;
@@ -15,7 +16,6 @@ use rebound_core::lab::trials::{Batch, Slot, Trial};
 use rebound_core::lab::{Scenario, questions};
 use rebound_core::model::ModelSetup;
 use rebound_core::model::demo::DemoModel;
-use rebound_core::time::{Clock, SimulatedClock, Timestamp};
 use rebound_core::tools::Extras;
 use rebound_core::trace::{Journal, Origin};
 

@@ -1,10 +1,10 @@
 //! A batch's totals as charts. Every bar has its figure beside it in words.
 
 use leptos::prelude::*;
+use rebound_core::base::text::thousands;
 use rebound_core::lab::questions::Verdict;
 use rebound_core::lab::results::Results;
 use rebound_core::lab::trials::Tally;
-use rebound_core::language::thousands;
 
 use crate::ui::kit::{all, hint, said, section, tag};
 

@@ -4,9 +4,9 @@ use std::rc::Rc;
 
 use leptos::prelude::*;
 use rebound_core::agent::Preset;
+use rebound_core::base::distinct;
+use rebound_core::base::text::count;
 use rebound_core::lab::questions;
-use rebound_core::language::count;
-use rebound_core::trace::summary::distinct;
 
 use crate::ui::kit::{
     Binding, Button, Icon, all, file_button, hint, live, maybe, number, row, section, select, switch, tag, watch, when,

@@ -6,10 +6,10 @@ mod grid;
 
 pub use grid::inspector;
 use leptos::prelude::*;
+use rebound_core::base::text::{count, thousands};
+use rebound_core::base::time::{Clock, spoken};
 use rebound_core::lab::results::{DEMO_CAVEAT, Results};
 use rebound_core::lab::trials::Batch;
-use rebound_core::language::{count, thousands};
-use rebound_core::time::{Clock, spoken};
 
 use super::connect;
 use super::kit::{Button, Icon, all, hint, live, maybe, problem, progress, row, said, tag, watch};

@@ -9,11 +9,11 @@ use futures::future::pending;
 
 use super::{Dice, Fault, FaultKind, Outage, Trigger};
 use crate::agent::User;
+use crate::base::distinct;
+use crate::base::time::Clock;
 use crate::lab::Scenario;
-use crate::time::Clock;
 use crate::tools::{ToolError, local_time};
 use crate::trace::Invocation;
-use crate::trace::summary::distinct;
 
 pub struct Injector {
     faults: Vec<Fault>,

@@ -8,8 +8,9 @@ use futures::{StreamExt, TryStreamExt, stream};
 use serde_json::Value;
 
 use super::{FaultKind, Injector, Layer, tamper};
+use crate::base::{Body, Request, Response, Transport, TransportError, lines};
+use crate::model::Reply;
 use crate::model::wire::{Line, ToolCall, encode_line};
-use crate::model::{Body, Reply, Request, Response, Transport, TransportError, lines};
 
 /// These replace what the model says, so its words are held back until it is done. The others only hold back its calls.
 const REWRITING: [FaultKind; 3] = [FaultKind::EmptyReply, FaultKind::RepeatedCall, FaultKind::WrongFigure];

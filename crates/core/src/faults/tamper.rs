@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use super::{FaultKind, Injector};
-use crate::document::compact;
-use crate::language::figures::{Kind, figures};
+use crate::base::document::compact;
+use crate::base::figures::{Kind, figures};
 use crate::model::Reply;
 use crate::model::wire::ToolCall;
 use crate::trace::Invocation;

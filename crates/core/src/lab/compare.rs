@@ -1,6 +1,6 @@
 //! Where two runs of one scenario first part ways.
 
-use crate::language::count;
+use crate::base::text::count;
 use crate::trace::{Call, Iteration, Run, summary};
 
 #[derive(Clone, Debug, PartialEq)]

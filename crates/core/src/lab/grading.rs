@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use chrono_tz::Tz;
 
-use crate::language::{plain, quote};
-use crate::time::Timestamp;
+use crate::base::text::{plain, quote};
+use crate::base::time::Timestamp;
 
 /// `{cannot}`: ways to say that something could not be found out.
 const CANNOT: &str = "not|n't|no|cannot|unable|unknown|unavailable|sorry|unfortunately|fictional|mythical|legendary|myth|invalid|unsupported|unrecognized";

@@ -7,7 +7,7 @@ use miniz_oxide::inflate::{TINFLStatus, decompress_to_vec_with_limit};
 use serde::{Deserialize, Serialize};
 
 use super::Scenario;
-use crate::document::{Format, ReadError, compact, damaged};
+use crate::base::document::{Format, ReadError, compact, damaged};
 
 /// What the fragment of a scenario link starts with.
 pub const PREFIX: &str = "scenario=";

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::grading::Period;
 use super::{Scenario, grading};
-use crate::document::{Format, ReadError, damaged};
+use crate::base::document::{Format, ReadError, damaged};
 use crate::trace::Run;
 
 pub const FORMAT: Format = Format { name: "questions", version: 1, limit_mb: 1 };

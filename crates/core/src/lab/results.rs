@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 
 use super::questions::Verdict;
 use super::trials::{Batch, Tally, Trial};
-use crate::document::{Format, pretty};
-use crate::time::millis;
+use crate::base::document::{Format, pretty};
+use crate::base::time::millis;
 use crate::tools::Arguments;
 use crate::trace::summary;
 

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::agent::Policy;
+use crate::base::text::thousands;
 use crate::faults::{Fault, Outage};
-use crate::language::thousands;
 use crate::tools::own::{MOST_TOOLS, OwnTool};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use super::questions::{Question, Verdict};
 use super::{Scenario, statistics};
 use crate::agent::Policy;
+use crate::base::distinct;
+use crate::base::text::thousands;
 use crate::faults::Dice;
-use crate::language::thousands;
 use crate::model::ModelSetup;
 use crate::trace::summary::Cost;
 use crate::trace::{Run, summary};
@@ -89,9 +90,7 @@ impl Batch {
     }
 
     pub fn groups(&self) -> Vec<&str> {
-        summary::distinct(
-            self.questions.iter().map(|question| question.group.as_str()).filter(|group| !group.is_empty()),
-        )
+        distinct(self.questions.iter().map(|question| question.group.as_str()).filter(|group| !group.is_empty()))
     }
 }
 

@@ -7,9 +7,10 @@ use serde_json::json;
 
 use super::ModelErrorKind::{CutShort, Garbled, NoFirstByte, Overflow, Stalled, Unreachable};
 use super::wire::{CHAT_PATH, ChatRequest, Line};
-use super::{ModelError, ModelSetup, Reply, Request, Transport, lines, server};
-use crate::language::{clip, thousands};
-use crate::time::{Clock, spoken, within};
+use super::{ModelError, ModelSetup, Reply, server};
+use crate::base::text::{clip, thousands};
+use crate::base::time::{Clock, spoken, within};
+use crate::base::{Request, Transport, lines};
 
 /// Bounds on a reply that ignores `num_predict`.
 const MOST_BYTES: usize = 64 << 20;

@@ -1,20 +1,16 @@
-//! Talking to a model: the byte-level [`Transport`], Ollama's wire format on top of it, and the demo model.
+//! Talking to a model: Ollama's wire format, and the demo model.
 
 pub mod chat;
 pub mod demo;
 mod error;
-mod lines;
 pub mod reach;
 mod reply;
 pub mod server;
-mod transport;
 pub mod wire;
 
 pub use error::{ModelError, ModelErrorKind};
-pub use lines::lines;
 pub use reply::Reply;
 use serde::{Deserialize, Serialize};
-pub use transport::{Body, Request, Response, Transport, TransportError};
 
 /// The model and sampling that a run uses.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{ModelSetup, Reply};
+use crate::base::json::{text_at, too_deep};
 use crate::tools::ToolSpec;
 use crate::trace::Invocation;
 
@@ -82,7 +83,7 @@ impl ChatRequest {
     }
 
     pub fn json(&self) -> String {
-        crate::document::compact(self)
+        crate::base::document::compact(self)
     }
 
     /// The same request as a command for a POSIX shell.
@@ -156,11 +157,6 @@ pub fn error_text(body: &Value) -> Option<String> {
     Some(error.as_str().map_or_else(|| error.to_string(), str::to_owned))
 }
 
-/// The string at a JSON pointer, or nothing.
-pub fn text_at(value: &Value, pointer: &str) -> String {
-    value.pointer(pointer).and_then(Value::as_str).unwrap_or_default().to_owned()
-}
-
 fn parse_call(call: &Value) -> ToolCall {
     let arguments = match call.pointer("/function/arguments") {
         Some(Value::Object(arguments)) => arguments.clone(),
@@ -169,14 +165,4 @@ fn parse_call(call: &Value) -> ToolCall {
         Some(other) => [("arguments".to_owned(), other.clone())].into_iter().collect(),
     };
     ToolCall { id: text_at(call, "/id"), function: Invocation { name: text_at(call, "/function/name"), arguments } }
-}
-
-/// A value near serde_json's depth limit would parse here, and then not from inside a saved trace.
-pub fn too_deep(value: &Value, allowed: usize) -> bool {
-    let deeper = |inner| allowed == 0 || too_deep(inner, allowed - 1);
-    match value {
-        Value::Array(items) => items.iter().any(deeper),
-        Value::Object(fields) => fields.values().any(deeper),
-        _ => false,
-    }
 }

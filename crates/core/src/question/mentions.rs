@@ -1,8 +1,8 @@
 //! Picks the topics, places, amounts and currencies out of a question, in the order written.
 
 use super::numbers::spelled;
-use crate::language::figures::{Kind, figures};
-use crate::language::{among, fold};
+use crate::base::figures::{Kind, figures};
+use crate::base::text::{among, fold};
 use crate::tools::{cities, currencies, local_time, population, weather};
 
 #[derive(Clone, Debug, PartialEq)]

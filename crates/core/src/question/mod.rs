@@ -8,10 +8,10 @@ mod numbers;
 use mentions::{Mention, mentions};
 use serde_json::{Value, json};
 
-use crate::language::{Words, among, clip};
+use crate::base::distinct;
+use crate::base::text::{Words, among, clip};
 use crate::tools::currency;
 use crate::trace::Invocation;
-use crate::trace::summary::distinct;
 
 const LONGEST_QUESTION: usize = 2000;
 const MOST_NEEDS: usize = 24;

@@ -6,7 +6,7 @@ use serde_json::{Number, Value};
 
 use super::{Arguments, ToolError};
 use crate::agent::Defence;
-use crate::language::{clip, decimal, list, quote};
+use crate::base::text::{clip, decimal, list, quote};
 use crate::trace::Repair;
 
 const MOST_PROBLEMS: usize = 12;

@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 
 use super::live::{Lookup, Services};
 use super::{Arguments, Fallback, Tool, ToolResult, ToolSpec, typed};
-use crate::time::{Clock, Timestamp, spoken};
+use crate::base::time::{Clock, Timestamp, spoken};
 
 pub trait BuiltIn: 'static {
     type Arguments: Subject;

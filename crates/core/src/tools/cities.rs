@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::ToolError;
 use super::built_in::Subject;
-use crate::language::{among, fold, list, nearest, quote};
+use crate::base::text::{among, fold, list, nearest, quote};
 
 #[derive(Debug, PartialEq)]
 pub struct City {

@@ -2,7 +2,7 @@
 
 use rust_decimal::Decimal;
 
-use crate::language::{among, fold};
+use crate::base::text::{among, fold};
 
 /// Code, hundredths per US dollar, and folded names or symbols.
 const CURRENCIES: [(&str, i64, &str); 8] = [

@@ -7,8 +7,8 @@ use serde::Deserialize;
 use super::built_in::{BuiltIn, Subject};
 use super::live::{Lookup, frankfurter};
 use super::{ToolError, ToolResult, currencies};
-use crate::language::{list, quote, thousands};
-use crate::time::Timestamp;
+use crate::base::text::{list, quote, thousands};
+use crate::base::time::Timestamp;
 
 pub const NAME: &str = "convert_currency";
 const CACHED: [&str; 3] = ["USD", "EUR", "GBP"];

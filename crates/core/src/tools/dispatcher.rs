@@ -5,9 +5,9 @@ use std::time::Duration;
 use super::{Fallback, Tool, ToolError, ToolResult, Toolbox, arguments, wording};
 use crate::agent::defences::{breaker, loops, near_miss, retry};
 use crate::agent::{Defence, Policy, User};
+use crate::base::distinct;
+use crate::base::time::{Clock, millis, within};
 use crate::faults::{CallFaults, Injector};
-use crate::time::{Clock, millis, within};
-use crate::trace::summary::distinct;
 use crate::trace::{CallResult, Choice, Event, FailedAttempt, FailureKind, Invocation, Journal, Status};
 
 pub struct Dispatcher<'a> {

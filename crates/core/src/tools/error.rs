@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::time::spoken;
+use crate::base::time::spoken;
 use crate::trace::FailureKind;
 
 #[derive(Clone, Debug, PartialEq)]

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use crate::agent::Policy;
 use crate::agent::defences::breaker;
-use crate::time::Timestamp;
+use crate::base::time::Timestamp;
 use crate::trace::{Call, FailureKind, Run, Status};
 
 const RECENT_CALLS: usize = 10;

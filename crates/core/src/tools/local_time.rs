@@ -6,7 +6,7 @@ use super::built_in::BuiltIn;
 use super::cities::CityArguments;
 use super::live::{Lookup, open_meteo};
 use super::{ToolError, ToolResult};
-use crate::time::Timestamp;
+use crate::base::time::Timestamp;
 
 pub const NAME: &str = "get_local_time";
 

@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Arguments, Tool, ToolError, ToolResult, ToolSpec, typed};
-use crate::language::{list, plain, quote};
+use crate::base::text::{list, plain, quote};
 
 pub const REMEMBER: &str = "remember";
 pub const FORGET: &str = "forget";

@@ -80,5 +80,6 @@ impl ToolSpec {
 }
 
 fn typed<A: DeserializeOwned>(arguments: &Arguments) -> Result<A, ToolError> {
-    serde_json::from_str(&crate::document::compact(arguments)).map_err(|error| ToolError::Unexpected(error.to_string()))
+    serde_json::from_str(&crate::base::document::compact(arguments))
+        .map_err(|error| ToolError::Unexpected(error.to_string()))
 }

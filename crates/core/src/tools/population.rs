@@ -4,8 +4,8 @@ use super::built_in::BuiltIn;
 use super::cities::CityArguments;
 use super::live::{Lookup, open_meteo};
 use super::{ToolError, ToolResult};
-use crate::language::thousands;
-use crate::time::Timestamp;
+use crate::base::text::thousands;
+use crate::base::time::Timestamp;
 
 pub const NAME: &str = "get_city_population";
 

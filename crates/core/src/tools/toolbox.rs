@@ -6,8 +6,8 @@ use super::live::Services;
 use super::memory::MemoryStore;
 use super::own::Sandbox;
 use super::{Tool, ToolSpec, built_in, currency, local_time, memory, population, weather};
+use crate::base::time::Clock;
 use crate::lab::Scenario;
-use crate::time::Clock;
 
 pub const BUILT_IN_NAMES: [&str; 4] = [weather::NAME, local_time::NAME, population::NAME, currency::NAME];
 

@@ -4,7 +4,7 @@ use super::ToolResult;
 use super::built_in::BuiltIn;
 use super::cities::CityArguments;
 use super::live::{Lookup, open_meteo};
-use crate::time::Timestamp;
+use crate::base::time::Timestamp;
 
 pub const NAME: &str = "get_weather";
 

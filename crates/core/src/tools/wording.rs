@@ -3,7 +3,7 @@
 //! No text here has the form `key='value'`, which makes Gemma 4 write calls that Ollama drops.
 
 use super::{Fallback, ToolError};
-use crate::language::{clip, list, nearest, quote};
+use crate::base::text::{clip, list, nearest, quote};
 use crate::trace::Repair;
 
 pub const ERROR_PREFIX: &str = "Error: ";

@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::agent::Defence;
+use crate::base::text::{clip, plain};
+use crate::base::time::Timestamp;
 use crate::faults::FaultKind;
-use crate::language::{clip, plain};
-use crate::time::Timestamp;
 use crate::tools::{Arguments, BUILT_IN_NAMES, cities, currency};
 
 #[derive(Clone, Debug, PartialEq)]

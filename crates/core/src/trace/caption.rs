@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use super::{Call, Choice, Event, FailureKind, Flaw, Run, Status, summary};
 use crate::agent::Defence;
+use crate::base::text::{clip, count, list};
+use crate::base::time::spoken;
 use crate::faults::FaultKind;
-use crate::language::{clip, count, list};
-use crate::time::spoken;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Place {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{CallResult, Ending, Entry, Event, Origin, Run};
-use crate::language::clip;
+use crate::base::text::clip;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Conversation {

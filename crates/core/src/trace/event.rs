@@ -4,10 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use super::{CallResult, Choice, FailedAttempt};
 use crate::agent::Defence;
+use crate::base::time::Timestamp;
 use crate::faults::FaultKind;
 use crate::lab::Scenario;
 use crate::model::{ModelError, ModelSetup, Reply};
-use crate::time::Timestamp;
 use crate::tools::ToolSpec;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Conversation, Entry};
-use crate::document;
-use crate::document::{Format, ReadError, damaged};
+use crate::base::document;
+use crate::base::document::{Format, ReadError, damaged};
 use crate::tools::memory;
 
 pub const FORMAT: Format = Format { name: "conversation", version: 1, limit_mb: 50 };

@@ -4,8 +4,8 @@ use std::cell::{Ref, RefCell};
 use std::rc::Rc;
 
 use super::{Conversation, Ending, Entry, Event};
+use crate::base::time::Clock;
 use crate::model::Reply;
-use crate::time::Clock;
 
 /// Called from inside the loop, so it must return at once and leave drawing and saving for later.
 pub trait Observer {

@@ -2,8 +2,8 @@
 
 use super::{Call, Conversation, Iteration, file, summary};
 use crate::agent::Defence;
+use crate::base::time::spoken;
 use crate::faults::FaultKind;
-use crate::time::spoken;
 
 pub fn write(title: &str, conversation: &Conversation) -> String {
     let mut blocks = vec![format!("# {}", escape(title))];

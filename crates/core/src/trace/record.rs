@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Conversation, Entry, Event};
-use crate::document::{Format, ReadError, compact, damaged};
-use crate::language::{clip, plain};
-use crate::time::Timestamp;
+use crate::base::document::{Format, ReadError, compact, damaged};
+use crate::base::text::{clip, plain};
+use crate::base::time::Timestamp;
 
 const FORMAT: Format = Format { name: "record", version: 1, limit_mb: 50 };
 /// The header is rewritten with every save, so it must stay small.

@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use super::{Call, Ending, Event, FailedRequest, Findings, Flaw, Plan, RunStart};
 use crate::agent::Policy;
+use crate::base::time::Timestamp;
 use crate::faults::FaultKind;
 use crate::model::Reply;
-use crate::time::Timestamp;
 
 /// Parts are shared, so a copy is cheap and a view can tell by pointer which iteration changed.
 #[derive(Clone, Debug, PartialEq)]

@@ -5,8 +5,9 @@ use std::time::Duration;
 
 use super::{Call, Ending, Failure, Findings, Flaw, Iteration, Plan, Run, Status, history};
 use crate::agent::Defence;
+use crate::base::distinct;
+use crate::base::text::{count, list};
 use crate::faults::FaultKind;
-use crate::language::{count, list};
 use crate::model::Reply;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -111,17 +112,6 @@ pub fn all_marks(run: &Run) -> (Vec<FaultKind>, Vec<Defence>) {
         defences.extend(&result.defences);
     }
     (distinct(injected), distinct(defences))
-}
-
-/// In order of first appearance. For short lists.
-pub fn distinct<T: PartialEq>(items: impl IntoIterator<Item = T>) -> Vec<T> {
-    let mut seen = Vec::new();
-    for item in items {
-        if !seen.contains(&item) {
-            seen.push(item);
-        }
-    }
-    seen
 }
 
 /// What the model did once it had the results of iteration number `iteration`.

@@ -1,3 +1,4 @@
+use rebound_core::base::distinct;
 use rebound_core::faults::FaultKind::*;
 use rebound_core::faults::{Dice, FaultKind, Trigger};
 use rebound_core::trace::{Run, summary};
@@ -67,7 +68,7 @@ fn the_same_calls_meet_the_same_faults_in_any_order_or_spelling() {
     for (seed, expected) in (0..).zip(&forwards) {
         assert!(run(seed, ["Bombay", "sydney", "Paris, France"]).iter().eq(expected.iter().rev()));
     }
-    assert!(summary::distinct(forwards).len() > 4);
+    assert!(distinct(forwards).len() > 4);
 }
 
 /// Shared links depend on these.

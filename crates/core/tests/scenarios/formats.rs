@@ -1,7 +1,7 @@
 //! A released fixture is never edited: it stands for what users have saved.
 
 use rebound_core::agent::Defence;
-use rebound_core::document::{ReadError, compact};
+use rebound_core::base::document::{ReadError, compact};
 use rebound_core::faults::{FaultKind, Trigger};
 use rebound_core::lab::recordings::RECORDINGS;
 use rebound_core::lab::{Scenario, lesson, link, questions};

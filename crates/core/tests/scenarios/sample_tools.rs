@@ -1,6 +1,6 @@
 use std::rc::Rc;
 
-use rebound_core::time::{SimulatedClock, Timestamp};
+use rebound_core::base::time::{SimulatedClock, Timestamp};
 use rebound_core::tools::own::schema;
 use rebound_core::trace::FailureKind;
 use serde_json::{Value, json};

@@ -12,7 +12,7 @@ use held::Held;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 pub use listing::Listed;
-use rebound_core::document::ReadError;
+use rebound_core::base::document::ReadError;
 use rebound_core::trace::record::Header;
 use rebound_core::trace::{Conversation, record};
 use web_sys::BroadcastChannel;

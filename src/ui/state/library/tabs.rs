@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use rebound_core::time::Clock;
+use rebound_core::base::time::Clock;
 use rebound_core::trace::record;
 use wasm_bindgen::JsCast;
 use wasm_bindgen::closure::Closure;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::agent::{Defence, Policy};
-use crate::time::Timestamp;
+use crate::base::time::Timestamp;
 use crate::trace::{Call, FailureKind, Origin, Run};
 
 pub const THRESHOLD: usize = 3;

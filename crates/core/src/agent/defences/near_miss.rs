@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::agent::Defence;
-use crate::language::{fold, nearest, quote};
+use crate::base::text::{fold, nearest, quote};
 use crate::tools::Tool;
 use crate::tools::arguments::properties;
 use crate::trace::{Invocation, Repair};

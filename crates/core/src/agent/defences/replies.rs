@@ -1,7 +1,7 @@
 //! Check replies: finds a call or a tool result written as text, and words the correction for an unusable reply.
 
 use super::answer;
-use crate::language::{Words, list};
+use crate::base::text::{Words, list};
 use crate::model::Reply;
 use crate::trace::{Flaw, Run};
 

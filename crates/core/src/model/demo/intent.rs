@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::language::figures::{Figure, figures};
-use crate::language::{Words, among, fold};
+use crate::base::figures::{Figure, figures};
+use crate::base::text::{Words, among, fold};
 use crate::question::{needs, places};
 use crate::tools::arguments::{properties, types};
 use crate::tools::{BUILT_IN_NAMES, ToolSpec, memory, weather};

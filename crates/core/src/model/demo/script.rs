@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::intent::intended_calls;
-use crate::language::{Words, among};
+use crate::base::text::{Words, among};
 use crate::model::Reply;
 use crate::model::wire::{ChatRequest, Message, Role, ToolCall};
 use crate::tools::memory::Memory;

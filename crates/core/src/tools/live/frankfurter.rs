@@ -4,7 +4,7 @@ use rust_decimal::Decimal;
 use serde_json::Value;
 
 use super::{Lookup, Refusal};
-use crate::model::wire::text_at;
+use crate::base::json::text_at;
 use crate::tools::ToolError;
 
 /// The rate and its date. Both codes are three capital letters.

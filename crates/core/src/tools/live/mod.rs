@@ -13,8 +13,8 @@ use futures::lock::Mutex;
 use serde_json::Value;
 
 use super::ToolError;
-use crate::model::{Request, Transport};
-use crate::time::{Clock, Timestamp};
+use crate::base::time::{Clock, Timestamp};
+use crate::base::{Request, Transport};
 
 const MOST_KEPT_REPLIES: usize = 500;
 

@@ -6,10 +6,10 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 
 use super::{Lookup, Refusal};
-use crate::language::{clip, fold, list, quote};
-use crate::model::wire::text_at;
+use crate::base::distinct;
+use crate::base::json::text_at;
+use crate::base::text::{clip, fold, list, quote};
 use crate::tools::{ToolError, cities};
-use crate::trace::summary::distinct;
 
 #[derive(Clone)]
 pub struct Place {

@@ -6,8 +6,8 @@ use serde_json::Value;
 
 use super::schema::{Parameter, Pasted};
 use super::{OwnTool, Sandbox, schema};
-use crate::language::quote;
-use crate::time::{Clock, within};
+use crate::base::text::quote;
+use crate::base::time::{Clock, within};
 use crate::tools::{Arguments, ToolError, arguments, wording};
 
 #[derive(Clone, Debug, PartialEq)]

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{Arguments, BUILT_IN_NAMES, Tool, ToolResult, ToolSpec, memory};
-use crate::language::{quote, thousands};
+use crate::base::text::{quote, thousands};
 
 pub const MOST_TOOLS: usize = 20;
 const LONGEST_TEXT: usize = 20_000;

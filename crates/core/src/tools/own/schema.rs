@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::is_identifier;
-use crate::language::{among, quote};
-use crate::model::wire::{text_at, too_deep};
+use crate::base::json::{text_at, too_deep};
+use crate::base::text::{among, quote};
 use crate::tools::Arguments;
 use crate::tools::arguments::{is_required, properties, types};
 

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use super::ADMISSIONS;
 use super::evidence::Evidence;
-use crate::language::figures::{Figure, Kind, figures};
-use crate::language::{Words, among, fold};
+use crate::base::distinct;
+use crate::base::figures::{Figure, Kind, figures};
+use crate::base::text::{Words, among, fold};
 use crate::question::needs;
 use crate::tools::{BUILT_IN_NAMES, cities, currencies, local_time, memory};
-use crate::trace::summary::distinct;
 use crate::trace::{Call, FailureKind, Invocation, Run, history};
 
 /// Questions that a word can answer, with no figure.

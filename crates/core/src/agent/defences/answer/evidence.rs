@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::language::Words;
-use crate::language::figures::{Figure, Kind, figures};
+use crate::base::figures::{Figure, Kind, figures};
+use crate::base::text::Words;
 use crate::tools::currencies;
 use crate::trace::{Call, Run, history};
 

@@ -9,10 +9,10 @@ use coverage::Coverage;
 use evidence::Evidence;
 
 use super::{Defence, loops};
-use crate::language::figures::{Figure, figures};
-use crate::language::{Words, clip, list};
+use crate::base::distinct;
+use crate::base::figures::{Figure, figures};
+use crate::base::text::{Words, clip, list};
 use crate::question::is_plain_lookup;
-use crate::trace::summary::distinct;
 use crate::trace::{FailureKind, Findings, Flaw, Note, Run};
 
 const MOST_UNSUPPORTED: usize = 20;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{among, decimal};
+use super::text::{among, decimal};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Figure {

@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::language::{clip, quote};
+use super::text::{clip, quote};
 
 pub struct Format {
     /// The `format` field, without its `rebound.` prefix.

@@ -1,6 +1,4 @@
-//! Reading and writing plain English: names, words and figures.
-
-pub mod figures;
+//! Reading and writing plain English: names and words.
 
 #[cfg(target_arch = "wasm32")]
 static DECOMPOSE: std::sync::OnceLock<fn(&str) -> String> = std::sync::OnceLock::new();

@@ -1,0 +1,20 @@
+//! Reading JSON that came from outside.
+
+use serde_json::Value;
+
+pub type Object = serde_json::Map<String, Value>;
+
+/// The string at a JSON pointer, or nothing.
+pub fn text_at(value: &Value, pointer: &str) -> String {
+    value.pointer(pointer).and_then(Value::as_str).unwrap_or_default().to_owned()
+}
+
+/// A value near serde_json's depth limit would parse here, and then not from inside a saved trace.
+pub fn too_deep(value: &Value, allowed: usize) -> bool {
+    let deeper = |inner| allowed == 0 || too_deep(inner, allowed - 1);
+    match value {
+        Value::Array(items) => items.iter().any(deeper),
+        Value::Object(fields) => fields.values().any(deeper),
+        _ => false,
+    }
+}

@@ -1,0 +1,23 @@
+//! What every other module stands on: time, text, saved documents and the byte-level [`Transport`].
+
+pub mod document;
+pub mod figures;
+pub mod json;
+mod lines;
+pub mod text;
+pub mod time;
+mod transport;
+
+pub use lines::lines;
+pub use transport::{Body, Request, Response, Transport, TransportError};
+
+/// In order of first appearance. For short lists.
+pub fn distinct<T: PartialEq>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+    let mut seen = Vec::new();
+    for item in items {
+        if !seen.contains(&item) {
+            seen.push(item);
+        }
+    }
+    seen
+}
