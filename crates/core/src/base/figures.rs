@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::text::{among, decimal};
+use super::text::decimal;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Figure {
@@ -39,15 +39,17 @@ pub struct Reading {
     step: f64,
 }
 
-const MONTHS: &str = "january|february|march|april|may|june|july|august|september|october|november|december|\
-                      jan|feb|mar|apr|jun|jul|aug|sep|sept|oct|nov|dec";
-const SCALES: [(&str, f64); 6] = [
-    ("thousand|k", 1e3),
-    ("lakh|lakhs", 1e5),
-    ("million|millions|m|mn|mio", 1e6),
-    ("crore|crores", 1e7),
-    ("billion|bn", 1e9),
-    ("trillion", 1e12),
+const MONTHS: &[&str] = &[
+    "january", "february", "march", "april", "may", "june", "july", "august", "september", "october", "november",
+    "december", "jan", "feb", "mar", "apr", "jun", "jul", "aug", "sep", "sept", "oct", "nov", "dec",
+];
+const SCALES: [(&[&str], f64); 6] = [
+    (&["thousand", "k"], 1e3),
+    (&["lakh", "lakhs"], 1e5),
+    (&["million", "millions", "m", "mn", "mio"], 1e6),
+    (&["crore", "crores"], 1e7),
+    (&["billion", "bn"], 1e9),
+    (&["trillion"], 1e12),
 ];
 
 impl Kind {
@@ -155,7 +157,9 @@ fn number(before: &str, text: &str) -> (usize, Option<(Kind, Vec<Reading>)>) {
     }
     let (word, word_length) = next_word(after);
     // "330 m" is a height and "14m" a scale.
-    let is_scale = |words: &str| among(&word, words) && (word.len() > 1 || word_length == 1 || after.starts_with(" M"));
+    let is_scale = |words: &[&str]| {
+        words.contains(&word.as_str()) && (word.len() > 1 || word_length == 1 || after.starts_with(" M"))
+    };
     let scale = SCALES.iter().find(|(words, _)| is_scale(words)).map(|(_, scale)| *scale);
     let is_signed =
         before.strip_suffix(['-', '−']).is_some_and(|it| it.is_empty() || it.ends_with([' ', '(', '*', '\n']));
@@ -223,22 +227,26 @@ fn classify(before: &str, numeral: &str, after: &str, word: &str) -> Kind {
         after.strip_prefix(mark).is_some_and(|it| digits(it) >= 2)
             || before.strip_suffix(mark).is_some_and(|it| it.ends_with(|c: char| c.is_ascii_digit()))
     };
-    let by_month = among(word, MONTHS) || among(&previous.to_lowercase(), MONTHS) || among(word, "st|nd|rd|th");
+    let by_month = MONTHS.contains(&word)
+        || MONTHS.contains(&previous.to_lowercase().as_str())
+        || matches!(word, "st" | "nd" | "rd" | "th");
     let code_follows = word.len() == 3 && after.trim_start().starts_with(&word.to_ascii_uppercase());
     let has_unit = code_follows
         || after.starts_with('%')
         || before.ends_with(['$', '€', '£', '¥', '₹'])
-        || among(word, "times|percent|dollars|euros|pounds|yen|rupees|reais|people");
+        || matches!(word, "times" | "percent" | "dollars" | "euros" | "pounds" | "yen" | "rupees" | "reais" | "people");
     let unit: String =
         after.chars().take(24).collect::<String>().to_ascii_lowercase().replace('℃', "°c").replace('℉', "°f");
-    if unit.trim_start().starts_with(['°', 'º']) || among(word, "degree|degrees|c|f|celsius|fahrenheit") {
-        match unit.split(|c: char| !c.is_ascii_alphabetic()).find(|part| !among(part, "|degree|degrees")) {
+    if unit.trim_start().starts_with(['°', 'º'])
+        || matches!(word, "degree" | "degrees" | "c" | "f" | "celsius" | "fahrenheit")
+    {
+        match unit.split(|c: char| !c.is_ascii_alphabetic()).find(|part| !matches!(*part, "" | "degree" | "degrees")) {
             Some("c" | "celsius") => Kind::Celsius,
             Some("f" | "fahrenheit") => Kind::Fahrenheit,
             _ => Kind::Degrees,
         }
-    } else if among(word, "hour|hours|h|minute|minutes|min")
-        || among(&previous_word(before.trim_end_matches(['+', '-'])), "UTC|GMT")
+    } else if matches!(word, "hour" | "hours" | "h" | "minute" | "minutes" | "min")
+        || matches!(previous_word(before.trim_end_matches(['+', '-'])).as_str(), "UTC" | "GMT")
     {
         Kind::Span
     } else if has_unit {

@@ -52,19 +52,13 @@ impl Words {
         !phrase.trim().is_empty() && self.0.contains(&phrase)
     }
 
-    /// Whether any of the `|`-separated phrases occurs.
-    pub fn has_any(&self, phrases: &str) -> bool {
-        phrases.split('|').any(|phrase| self.has(phrase))
+    pub fn has_any(&self, phrases: &[&str]) -> bool {
+        phrases.iter().any(|phrase| self.has(phrase))
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &str> {
         self.0.split_whitespace()
     }
-}
-
-/// Whether `word` is one of a `|`-separated list.
-pub fn among(word: &str, list: &str) -> bool {
-    list.split('|').any(|listed| listed == word)
 }
 
 /// The candidates at the smallest edit distance from `name`, with that distance.

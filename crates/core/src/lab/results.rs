@@ -13,21 +13,8 @@ const FORMAT: Format = Format { name: "trials", version: 1, limit_mb: 0 };
 pub const DEMO_CAVEAT: &str =
     "These results come from the scripted demo model. They are no evidence about real models.";
 const COLUMNS: [&str; 15] = [
-    "model",
-    "scripted",
-    "policy",
-    "question",
-    "group",
-    "trial",
-    "seed",
-    "verdict",
-    "outcome",
-    "iterations",
-    "requests",
-    "tokens",
-    "ms",
-    "calls",
-    "answer",
+    "model", "scripted", "policy", "question", "group", "trial", "seed", "verdict", "outcome", "iterations",
+    "requests", "tokens", "ms", "calls", "answer",
 ];
 
 #[derive(Clone, Debug, PartialEq)]

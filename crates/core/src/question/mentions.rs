@@ -2,7 +2,7 @@
 
 use super::numbers::spelled;
 use crate::base::figures::{Kind, figures};
-use crate::base::text::{among, fold};
+use crate::base::text::fold;
 use crate::tools::{cities, currencies, local_time, population, weather};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -16,24 +16,38 @@ pub enum Mention {
     Word,
 }
 
-const WEATHER: &str = "weather|temperature|temperatures|forecast|rain|raining|rainy|sunny|snowing|cloudy|umbrella|hot|cold|\
-                       warm|warmer|warmest|colder|coldest|hotter|hottest|cooler|degrees|conditions";
-const POPULATION: &str =
-    "population|populations|populous|inhabitants|residents|bigger|biggest|larger|largest|smaller|smallest";
+const WEATHER: &[&str] = &[
+    "weather", "temperature", "temperatures", "forecast", "rain", "raining", "rainy", "sunny", "snowing", "cloudy",
+    "umbrella", "hot", "cold", "warm", "warmer", "warmest", "colder", "coldest", "hotter", "hottest", "cooler",
+    "degrees", "conditions",
+];
+const POPULATION: &[&str] = &[
+    "population", "populations", "populous", "inhabitants", "residents", "bigger", "biggest", "larger", "largest",
+    "smaller", "smallest",
+];
 /// Units that mean a sample currency on their own, and another country's when they follow its name.
-const OUR_UNITS: &str = "dollar|dollars|pound|pounds|rupee|rupees";
-const OTHER_UNITS: &str = "peso|pesos|franc|francs|krona|kronor|krone|kroner|crowns|koruna|dinar|dinars|dirham|dirhams|riyal|riyals|\
-                           shilling|shillings|ruble|rubles|roubles|lira|yuan|won|rand|baht|rupiah|ringgit|dong|zloty|forint|shekels|naira";
-const BEFORE_PLACE: &str = "in|of|for|at|than|about";
+const OUR_UNITS: &[&str] = &["dollar", "dollars", "pound", "pounds", "rupee", "rupees"];
+const OTHER_UNITS: &[&str] = &[
+    "peso", "pesos", "franc", "francs", "krona", "kronor", "krone", "kroner", "crowns", "koruna", "dinar", "dinars",
+    "dirham", "dirhams", "riyal", "riyals", "shilling", "shillings", "ruble", "rubles", "roubles", "lira", "yuan",
+    "won", "rand", "baht", "rupiah", "ringgit", "dong", "zloty", "forint", "shekels", "naira",
+];
+const BEFORE_PLACE: &[&str] = &["in", "of", "for", "at", "than", "about"];
 /// Words that can follow "in" or start a sentence, and name no place.
-const COMMON: &str = "a|about|afternoon|all|also|am|an|and|any|are|at|be|both|but|by|can|celsius|check|cities|city|combined|compare|\
-                      compared|convert|could|current|currently|date|day|did|do|does|each|english|evening|fahrenheit|find|for|from|general|get|\
-                      give|has|have|he|hello|her|here|hey|hi|his|how|hows|i|if|im|in|into|is|it|its|just|least|like|list|local|look|many|me|\
-                      moment|more|morning|much|my|need|night|now|of|ok|on|once|one|or|order|our|people|please|plus|present|right|she|should|show|so|\
-                      tell|than|thank|thanks|that|the|their|them|then|there|these|they|this|those|time|times|to|today|together|tomorrow|\
-                      tonight|too|total|us|utc|versus|vs|was|we|what|whats|when|where|which|who|why|will|with|would|you|your|\
-                      monday|tuesday|wednesday|thursday|friday|saturday|sunday|january|february|march|april|may|june|july|august|\
-                      september|october|november|december|spring|summer|autumn|winter";
+const COMMON: &[&str] = &[
+    "a", "about", "afternoon", "all", "also", "am", "an", "and", "any", "are", "at", "be", "both", "but", "by", "can",
+    "celsius", "check", "cities", "city", "combined", "compare", "compared", "convert", "could", "current",
+    "currently", "date", "day", "did", "do", "does", "each", "english", "evening", "fahrenheit", "find", "for", "from",
+    "general", "get", "give", "has", "have", "he", "hello", "her", "here", "hey", "hi", "his", "how", "hows", "i",
+    "if", "im", "in", "into", "is", "it", "its", "just", "least", "like", "list", "local", "look", "many", "me",
+    "moment", "more", "morning", "much", "my", "need", "night", "now", "of", "ok", "on", "once", "one", "or", "order",
+    "our", "people", "please", "plus", "present", "right", "she", "should", "show", "so", "tell", "than", "thank",
+    "thanks", "that", "the", "their", "them", "then", "there", "these", "they", "this", "those", "time", "times", "to",
+    "today", "together", "tomorrow", "tonight", "too", "total", "us", "utc", "versus", "vs", "was", "we", "what",
+    "whats", "when", "where", "which", "who", "why", "will", "with", "would", "you", "your", "monday", "tuesday",
+    "wednesday", "thursday", "friday", "saturday", "sunday", "january", "february", "march", "april", "may", "june",
+    "july", "august", "september", "october", "november", "december", "spring", "summer", "autumn", "winter",
+];
 
 struct Token {
     written: String,
@@ -47,14 +61,14 @@ pub fn mentions(question: &str) -> Vec<Mention> {
     while let Some(rest @ [token, ..]) = tokens.get(position..) {
         let before = position.checked_sub(1).and_then(|it| tokens.get(it));
         let previous = before.map_or("", |token| token.folded.as_str());
-        let expects_place = among(previous, BEFORE_PLACE) || in_list;
-        let opens_sentence = before.is_none_or(|token| among(&token.written, ".|?|!"));
+        let expects_place = BEFORE_PLACE.contains(&previous) || in_list;
+        let opens_sentence = before.is_none_or(|token| matches!(token.written.as_str(), "." | "?" | "!"));
         let (length, mention) = (token.amount.map(|amount| (1, Mention::Amount(amount))))
             .or_else(|| topic(previous, rest).map(|tool| (1, Mention::Topic(tool))))
             .or_else(|| currency(previous, rest, &found, opens_sentence))
             .or_else(|| place(rest, expects_place, opens_sentence))
             .unwrap_or((1, Mention::Word));
-        let joins = token.written == "," || among(&token.folded, "and|or");
+        let joins = token.written == "," || matches!(token.folded.as_str(), "and" | "or");
         in_list = joins && (in_list || matches!(found.last(), Some(Mention::Place(_))));
         found.push(mention);
         position += length;
@@ -73,7 +87,7 @@ fn tokens(question: &str) -> Vec<Token> {
     }
     tokens.extend(words(question.get(position..).unwrap_or_default()));
     // "How many yen is a dollar?"
-    let is_one = |pair: &[Token]| matches!(pair, [word, next] if among(&word.folded, "a|an|per") && currencies::code(&next.written).is_some());
+    let is_one = |pair: &[Token]| matches!(pair, [word, next] if matches!(word.folded.as_str(), "a" | "an" | "per") && currencies::code(&next.written).is_some());
     let one = tokens.windows(2).position(is_one).filter(|_| tokens.iter().all(|token| token.amount.is_none()));
     if let Some(token) = one.and_then(|position| tokens.get_mut(position)) {
         token.amount = Some(1.0);
@@ -109,17 +123,18 @@ fn words(text: &str) -> Vec<Token> {
 fn topic(previous: &str, rest: &[Token]) -> Option<&'static str> {
     let (word, next) = (rest.first()?.folded.as_str(), rest.get(1).map_or("", |token| token.folded.as_str()));
     // "Time" and "day" have too many other uses to count on their own.
-    let asks_when = among(word, "time|times|day|date")
-        && !among(previous, "best|good|some|free|first|last|long|a|my|one")
-        && (among(previous, "what|local|current|and") || among(next, "in|is|it|and|there|now|zone|difference|"));
-    let asks_how_many =
-        (word == "people" && among(previous, "many|more|fewer|most")) || (word == "big" && previous == "how");
-    if among(word, WEATHER) {
+    let asks_when = matches!(word, "time" | "times" | "day" | "date")
+        && !matches!(previous, "best" | "good" | "some" | "free" | "first" | "last" | "long" | "a" | "my" | "one")
+        && (matches!(previous, "what" | "local" | "current" | "and")
+            || matches!(next, "in" | "is" | "it" | "and" | "there" | "now" | "zone" | "difference" | ""));
+    let asks_how_many = (word == "people" && matches!(previous, "many" | "more" | "fewer" | "most"))
+        || (word == "big" && previous == "how");
+    if WEATHER.contains(&word) {
         Some(weather::NAME)
-    } else if among(word, POPULATION) || asks_how_many {
+    } else if POPULATION.contains(&word) || asks_how_many {
         Some(population::NAME)
     } else {
-        (asks_when || among(word, "clock|timezone|weekday")).then_some(local_time::NAME)
+        (asks_when || matches!(word, "clock" | "timezone" | "weekday")).then_some(local_time::NAME)
     }
 }
 
@@ -140,7 +155,7 @@ fn currency(previous: &str, rest: &[Token], found: &[Mention], opens_sentence: b
     }
     // An unknown currency shows by where it stands: "50 XYZ", or "50 USD to doubloons".
     let follows_amount = matches!(found, [.., Mention::Amount(_)]);
-    let is_target = among(previous, "to|into|in")
+    let is_target = matches!(previous, "to" | "into" | "in")
         && matches!(
             found,
             [.., Mention::Amount(_), Mention::Currency(_), Mention::Word]
@@ -155,21 +170,21 @@ fn currency(previous: &str, rest: &[Token], found: &[Mention], opens_sentence: b
     }
     let is_name = |token: &Token| {
         is_word(token)
-            && !among(&token.folded, COMMON)
+            && !COMMON.contains(&token.folded.as_str())
             && cities::find(&token.written).is_none()
             && currencies::code(&token.written).is_none()
     };
     // Or by its unit. "Hong Kong dollars" must never be read as plain dollars.
     let is_proper = !opens_sentence && token.written.starts_with(char::is_uppercase);
     let is_unit = |token: &Token| {
-        (among(&token.folded, OUR_UNITS) && (is_expected || is_proper))
-            || (among(&token.folded, OTHER_UNITS) && is_expected)
+        (OUR_UNITS.contains(&token.folded.as_str()) && (is_expected || is_proper))
+            || (OTHER_UNITS.contains(&token.folded.as_str()) && is_expected)
     };
     let qualifiers = rest.iter().take(2).take_while(|token| is_name(token)).count();
     if let Some(length) = (1..=qualifiers).find(|length| rest.get(*length).is_some_and(is_unit)) {
         return Some((length + 1, Mention::Currency(phrase(rest, length + 1)?)));
     }
-    let converts = rest.get(1).is_some_and(|next| among(&next.folded, "to|into|in"))
+    let converts = rest.get(1).is_some_and(|next| matches!(next.folded.as_str(), "to" | "into" | "in"))
         && rest.get(2).is_some_and(|it| currencies::code(&it.written).is_some());
     let ends_clause = rest.get(1).is_none_or(|next| !is_word(next));
     let is_named = is_name(token) && ((follows_amount && converts) || (is_target && ends_clause));
@@ -180,9 +195,9 @@ fn place(rest: &[Token], expected: bool, opens_sentence: bool) -> Option<(usize,
     let capital = |token: &Token| token.written.starts_with(char::is_uppercase);
     let nameable = |token: &Token| {
         is_word(token)
-            && !among(&token.folded, COMMON)
-            && !among(&token.folded, WEATHER)
-            && !among(&token.folded, POPULATION)
+            && !COMMON.contains(&token.folded.as_str())
+            && !WEATHER.contains(&token.folded.as_str())
+            && !POPULATION.contains(&token.folded.as_str())
     };
     let is_ours = |token: &Token| cities::find(&token.written).is_some();
     let words = rest.iter().take(3).take_while(|token| is_word(token)).count();
@@ -192,7 +207,8 @@ fn place(rest: &[Token], expected: bool, opens_sentence: bool) -> Option<(usize,
     let length = known.unwrap_or_else(|| match (capital(first), expected) {
         (true, _) if expected || !opens_sentence => {
             let continues = |token: &&Token| {
-                (nameable(token) || token.written == "City") && (capital(token) || among(&token.folded, "de|del|da"))
+                (nameable(token) || token.written == "City")
+                    && (capital(token) || matches!(token.folded.as_str(), "de" | "del" | "da"))
             };
             rest.iter().take(4).take_while(continues).count()
         }

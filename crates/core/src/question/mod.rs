@@ -9,7 +9,7 @@ use mentions::{Mention, mentions};
 use serde_json::{Value, json};
 
 use crate::base::distinct;
-use crate::base::text::{Words, among, clip};
+use crate::base::text::{Words, clip};
 use crate::tools::currency;
 use crate::trace::Invocation;
 
@@ -27,18 +27,24 @@ pub fn needs(question: &str, earlier: &[Invocation]) -> Vec<Invocation> {
 /// Whether the question names a tool's subject outright. One that only has a word such as "rain" may be ordinary chat.
 pub fn is_plain_lookup(question: &str) -> bool {
     let words = Words::of(question);
-    let is_named = words.has_any(
-        "weather|temperature|population|populations|many people|what time|local time|how warm|how cold|how hot",
-    );
-    let is_essay = words.has_any("write|poem|haiku|story|joke|essay|explain|why|history|usually|typically");
+    let is_named = words.has_any(&[
+        "weather", "temperature", "population", "populations", "many people", "what time", "local time", "how warm",
+        "how cold", "how hot",
+    ]);
+    let is_essay = words.has_any(&[
+        "write", "poem", "haiku", "story", "joke", "essay", "explain", "why", "history", "usually", "typically",
+    ]);
     !is_essay && (is_named || !conversions(&mentions(&clip(question, LONGEST_QUESTION)), &[]).is_empty())
 }
 
 /// Places and nothing else of substance, as in "And what about Paris?".
 fn is_follow_up(text: &str) -> bool {
-    const FILLER: &str = "and|or|what|how|about|in|for|now|then|also|too|ok|okay|try|please|instead|the|same|is|it|s";
+    const FILLER: &[&str] = &[
+        "and", "or", "what", "how", "about", "in", "for", "now", "then", "also", "too", "ok", "okay", "try", "please",
+        "instead", "the", "same", "is", "it", "s",
+    ];
     let places = Words::of(&places(text).join(" "));
-    Words::of(text).iter().all(|word| among(word, FILLER) || places.has(word))
+    Words::of(text).iter().all(|word| FILLER.contains(&word) || places.has(word))
 }
 
 /// Without sentences such as "I live in Paris.", if another asks a whole question by itself.

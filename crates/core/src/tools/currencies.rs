@@ -2,26 +2,32 @@
 
 use rust_decimal::Decimal;
 
-use crate::base::text::{among, fold};
+use crate::base::text::fold;
 
 /// Code, hundredths per US dollar, and folded names or symbols.
-const CURRENCIES: [(&str, i64, &str); 8] = [
+const CURRENCIES: [(&str, i64, &[&str]); 8] = [
     (
         "USD",
         100,
-        "$|US$|dollar|dollars|usdollar|usdollars|americandollar|americandollars|unitedstatesdollar|unitedstatesdollars|bucks",
+        &[
+            "$", "US$", "dollar", "dollars", "usdollar", "usdollars", "americandollar", "americandollars",
+            "unitedstatesdollar", "unitedstatesdollars", "bucks",
+        ],
     ),
-    ("EUR", 92, "€|euro|euros"),
+    ("EUR", 92, &["€", "euro", "euros"]),
     (
         "GBP",
         79,
-        "£|pound|pounds|sterling|poundsterling|poundssterling|britishpound|britishpounds|ukpounds|gbpounds|quid",
+        &[
+            "£", "pound", "pounds", "sterling", "poundsterling", "poundssterling", "britishpound", "britishpounds",
+            "ukpounds", "gbpounds", "quid",
+        ],
     ),
-    ("JPY", 15_640, "¥|yen|japaneseyen"),
-    ("BRL", 512, "R$|reais|brazilianreal|brazilianreais|brazilianreals"),
-    ("CAD", 137, "C$|canadiandollar|canadiandollars"),
-    ("AUD", 151, "A$|australiandollar|australiandollars|aussiedollars"),
-    ("INR", 8_320, "₹|rupee|rupees|indianrupee|indianrupees"),
+    ("JPY", 15_640, &["¥", "yen", "japaneseyen"]),
+    ("BRL", 512, &["R$", "reais", "brazilianreal", "brazilianreais", "brazilianreals"]),
+    ("CAD", 137, &["C$", "canadiandollar", "canadiandollars"]),
+    ("AUD", 151, &["A$", "australiandollar", "australiandollars", "aussiedollars"]),
+    ("INR", 8_320, &["₹", "rupee", "rupees", "indianrupee", "indianrupees"]),
 ];
 
 pub fn codes() -> impl Iterator<Item = &'static str> {
@@ -31,8 +37,8 @@ pub fn codes() -> impl Iterator<Item = &'static str> {
 /// Only exact names count: INR and IDR are one slip apart, and both are real.
 pub fn code(written: &str) -> Option<&'static str> {
     let folded = fold(written);
-    let matches = |code: &str, names: &str| {
-        folded.eq_ignore_ascii_case(code) || among(&folded, names) || among(written.trim(), names)
+    let matches = |code: &str, names: &[&str]| {
+        folded.eq_ignore_ascii_case(code) || names.contains(&folded.as_str()) || names.contains(&written.trim())
     };
     CURRENCIES.iter().find(|(code, _, names)| matches(code, names)).map(|(code, ..)| *code)
 }

@@ -64,20 +64,7 @@ fn a_string_that_spells_one_number_is_repaired() {
 #[test]
 fn any_other_drift_is_an_error_that_quotes_the_value() {
     let strings = [
-        "fifty",
-        "NaN",
-        "inf",
-        "-Infinity",
-        "1e999",
-        "1,5",
-        "1.200,50",
-        "0,500",
-        "1 2",
-        "",
-        ".",
-        "--1",
-        "0x10",
-        "$5",
+        "fifty", "NaN", "inf", "-Infinity", "1e999", "1,5", "1.200,50", "0,500", "1 2", "", ".", "--1", "0x10", "$5",
         "1.2.3",
     ];
     for amount in strings.map(Value::from).into_iter().chain([json!(true)]) {

@@ -25,13 +25,7 @@ fn each_fault_shows_as_its_own_failure() {
     assert_eq!(
         kinds.map(first_label),
         [
-            "unavailable",
-            "timed out",
-            "rate limited",
-            "unknown tool",
-            "bad arguments",
-            "bad arguments",
-            "repaired",
+            "unavailable", "timed out", "rate limited", "unknown tool", "bad arguments", "bad arguments", "repaired",
             "ok"
         ]
     );

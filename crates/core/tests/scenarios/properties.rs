@@ -20,27 +20,8 @@ fn seeded(cases: u32) -> ProptestConfig {
 
 fn text() -> impl Strategy<Value = String> {
     let words = [
-        "",
-        " ",
-        "Paris",
-        "Sú Paulo",
-        "USD",
-        "yen",
-        "1,200.50",
-        "-0",
-        "1e308",
-        "12:30 pm",
-        "9.",
-        "°C",
-        "million",
-        ", ",
-        "\n1. ",
-        "weather in ",
-        " to ",
-        "<tool_call>",
-        "İß",
-        "\u{301}",
-        "🌧",
+        "", " ", "Paris", "Sú Paulo", "USD", "yen", "1,200.50", "-0", "1e308", "12:30 pm", "9.", "°C", "million", ", ",
+        "\n1. ", "weather in ", " to ", "<tool_call>", "İß", "\u{301}", "🌧",
     ];
     vec(prop_oneof![select(words.to_vec()).prop_map(str::to_owned), ".{0,4}"], 0..7).prop_map(|parts| parts.concat())
 }

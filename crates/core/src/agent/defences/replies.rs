@@ -7,28 +7,12 @@ use crate::trace::{Flaw, Run};
 
 /// How Gemma, Qwen and Hermes, Mistral, Llama, Granite, Phi, DeepSeek and gpt-oss open or close a call.
 const CALL_MARKERS: [&str; 14] = [
-    "<|tool_call",
-    "<tool_call",
-    "</tool_call",
-    "```tool_call",
-    "```tool_code",
-    "<start_function_call>",
-    "[TOOL_CALLS]",
-    "<|python_tag|>",
-    "<function=",
-    "<function_call",
-    "functools[",
-    "<｜tool▁call",
-    "to=functions.",
+    "<|tool_call", "<tool_call", "</tool_call", "```tool_call", "```tool_code", "<start_function_call>",
+    "[TOOL_CALLS]", "<|python_tag|>", "<function=", "<function_call", "functools[", "<｜tool▁call", "to=functions.",
     "<invoke name=",
 ];
 const RESULT_MARKERS: [&str; 7] = [
-    "<tool_response",
-    "</tool_response",
-    "<|tool_response",
-    "[TOOL_RESULTS]",
-    "<tool_result",
-    "```tool_output",
+    "<tool_response", "</tool_response", "<|tool_response", "[TOOL_RESULTS]", "<tool_result", "```tool_output",
     "<｜tool▁output",
 ];
 
@@ -43,7 +27,7 @@ pub fn flaw(run: &Run, reply: &Reply) -> Option<Flaw> {
             text.matches(marker).count() > quoted && !run.question().contains(marker)
         })
     };
-    let wants_example = Words::of(run.question()).has_any("json|format|syntax|example|look like");
+    let wants_example = Words::of(run.question()).has_any(&["json", "format", "syntax", "example", "look like"]);
     let is_asked_for = |tool: &str| wants_example && run.question().contains(tool);
     let leaks = |text: &str| {
         has(text, &CALL_MARKERS) || tools.iter().any(|tool| !is_asked_for(tool) && is_written_as_call(text, tool))

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::base::figures::{Figure, figures};
-use crate::base::text::{Words, among, fold};
+use crate::base::text::{Words, fold};
 use crate::question::{needs, places};
 use crate::tools::arguments::{properties, types};
 use crate::tools::{BUILT_IN_NAMES, ToolSpec, memory, weather};
@@ -44,8 +44,12 @@ fn sentences(text: &str) -> impl Iterator<Item = &str> {
 
 /// "Please remember that I live in Paris."
 fn memory_call(question: &str) -> Option<Invocation> {
-    let is_padding =
-        |word: &&str| among(word.to_lowercase().trim_end_matches(','), "please|can|could|you|now|and|also|that|about");
+    let is_padding = |word: &&str| {
+        matches!(
+            word.to_lowercase().trim_end_matches(','),
+            "please" | "can" | "could" | "you" | "now" | "and" | "also" | "that" | "about"
+        )
+    };
     let mut words = question.split_whitespace().skip_while(is_padding);
     let verb = words.next()?.to_lowercase();
     let tool = memory::TOOL_NAMES.into_iter().find(|tool| verb.trim_end_matches([':', ',']) == *tool)?;

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::intent::intended_calls;
-use crate::base::text::{Words, among};
+use crate::base::text::Words;
 use crate::model::Reply;
 use crate::model::wire::{ChatRequest, Message, Role, ToolCall};
 use crate::tools::memory::Memory;
@@ -111,7 +111,7 @@ fn next_move(intended: &Invocation, tries: &[(&Invocation, &str)]) -> Move {
             .next()
             .unwrap_or_default()
             .split_inclusive(". ")
-            .take_while(|it| !Words::of(it).has_any("the user|your call|call it"));
+            .take_while(|it| !Words::of(it).has_any(&["the user", "your call", "call it"]));
         Move::Say(format!(
             "I could not get that for {subject}: {}",
             for_user.collect::<String>().replace(", one per call", "").trim()
@@ -133,12 +133,12 @@ fn flounder(call: &Invocation, tries: usize) -> Invocation {
 fn small_talk(question: &str, remembered: &[&str]) -> String {
     const SKILLS: &str = "I can look up the weather, local time or population of a city, and convert currencies.";
     let words = Words::of(question);
-    let asks_about_user = words.has_any("my|me|i") || words.has(memory::REMEMBER);
+    let asks_about_user = words.has_any(&["my", "me", "i"]) || words.has(memory::REMEMBER);
     if asks_about_user && !remembered.is_empty() {
         format!("You told me:\n\n- {}", remembered.join("\n- "))
-    } else if words.has_any("remember|my") {
+    } else if words.has_any(&["remember", "my"]) {
         format!("I remember nothing about you. {SKILLS}")
-    } else if words.iter().next().is_some_and(|first| among(first, "hi|hello|hey|thanks|thank")) {
+    } else if words.iter().next().is_some_and(|first| matches!(first, "hi" | "hello" | "hey" | "thanks" | "thank")) {
         format!("Glad to help. I am a script, not a language model. {SKILLS}")
     } else {
         format!("I did not understand that: I am a script, not a language model. {SKILLS}")

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::is_identifier;
 use crate::base::json::{text_at, too_deep};
-use crate::base::text::{among, quote};
+use crate::base::text::quote;
 use crate::tools::Arguments;
 use crate::tools::arguments::{is_required, properties, types};
 
@@ -88,8 +88,11 @@ pub fn validate(schema: &Value) -> Result<(), String> {
 fn validate_part(name: &str, schema: &Value) -> Result<(), String> {
     let all =
         |value: &Value, fits: &dyn Fn(&Value) -> bool| value.as_array().is_some_and(|items| items.iter().all(fits));
-    let is_type =
-        |value: &Value| value.as_str().is_some_and(|it| among(it, "string|number|integer|boolean|array|object|null"));
+    let is_type = |value: &Value| {
+        value
+            .as_str()
+            .is_some_and(|it| matches!(it, "string" | "number" | "integer" | "boolean" | "array" | "object" | "null"))
+    };
     let is_property = |value: &Value| properties(schema).any(|(name, _)| value == name);
     for (keyword, value) in schema.as_object().ok_or_else(|| format!("{name} must be a JSON object"))? {
         let (fits, rule) = match keyword.as_str() {
@@ -113,7 +116,11 @@ fn validate_part(name: &str, schema: &Value) -> Result<(), String> {
 
 /// What the model will not see, or cannot write.
 pub fn warnings(schema: &Value) -> Vec<String> {
-    let mut found = dropped("the schema", schema, "type|properties|required|items|$defs|$schema|title|description");
+    let mut found = dropped(
+        "the schema",
+        schema,
+        &["type", "properties", "required", "items", "$defs", "$schema", "title", "description"],
+    );
     if schema.get("$defs").is_some() {
         found.push("Gemma 4 does not see \"$defs\". Write each definition where it is used.".into());
     }
@@ -124,7 +131,7 @@ pub fn warnings(schema: &Value) -> Vec<String> {
 fn property_warnings(schema: &Value, found: &mut Vec<String>) {
     for (name, property) in properties(schema) {
         let quoted = quote(name);
-        if among(name, "description|type|properties|required|nullable") {
+        if matches!(name.as_str(), "description" | "type" | "properties" | "required" | "nullable") {
             found.push(format!("Gemma 4 does not see a parameter named {quoted}. Rename it."));
         } else if !is_identifier(name) {
             found.push(format!(
@@ -136,17 +143,27 @@ fn property_warnings(schema: &Value, found: &mut Vec<String>) {
                 "Gemma 4 sees \"enum\" only on plain strings. List the values of {quoted} in its description."
             ));
         }
-        found.extend(dropped(&quoted, property, "type|description|enum|items|properties|required|anyOf|title"));
+        found.extend(dropped(
+            &quoted,
+            property,
+            &["type", "description", "enum", "items", "properties", "required", "anyOf", "title"],
+        ));
         property_warnings(property, found);
     }
 }
 
-fn dropped(name: &str, schema: &Value, kept: &str) -> Vec<String> {
-    let keywords =
-        schema.as_object().into_iter().flat_map(|fields| fields.keys()).filter(|keyword| !among(keyword, kept));
+fn dropped(name: &str, schema: &Value, kept: &[&str]) -> Vec<String> {
+    let keywords = schema
+        .as_object()
+        .into_iter()
+        .flat_map(|fields| fields.keys())
+        .filter(|keyword| !kept.contains(&keyword.as_str()));
     let warning = |keyword: &String| {
-        let checked =
-            if among(keyword, "minimum|maximum|additionalProperties") { "" } else { ", and check it in the body" };
+        let checked = if matches!(keyword.as_str(), "minimum" | "maximum" | "additionalProperties") {
+            ""
+        } else {
+            ", and check it in the body"
+        };
         format!(
             "Ollama drops {} on {name}, so the model never sees it. Say it in the description{checked}.",
             quote(keyword)

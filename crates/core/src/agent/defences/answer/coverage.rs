@@ -6,14 +6,17 @@ use super::ADMISSIONS;
 use super::evidence::Evidence;
 use crate::base::distinct;
 use crate::base::figures::{Figure, Kind, figures};
-use crate::base::text::{Words, among, fold};
+use crate::base::text::{Words, fold};
 use crate::question::needs;
 use crate::tools::{BUILT_IN_NAMES, cities, currencies, local_time, memory};
 use crate::trace::{Call, FailureKind, Invocation, Run, history};
 
 /// Questions that a word can answer, with no figure.
-const JUDGEMENTS: &str = "which|should i|do i|will i|is it raining|is it sunny|is it warmer|is it colder|than|what day|weekday|date|zone|timezone";
-const FILLER: &str = "sample|data|rates|with|that|this|from|have|their|there";
+const JUDGEMENTS: &[&str] = &[
+    "which", "should i", "do i", "will i", "is it raining", "is it sunny", "is it warmer", "is it colder", "than",
+    "what day", "weekday", "date", "zone", "timezone",
+];
+const FILLER: &[&str] = &["sample", "data", "rates", "with", "that", "this", "from", "have", "their", "there"];
 
 pub struct Coverage<'a> {
     runs: &'a [Arc<Run>],
@@ -56,14 +59,14 @@ impl<'a> Coverage<'a> {
             return true;
         }
         let question = Words::of(run.question());
-        let is_judgement =
-            question.has_any(JUDGEMENTS) || question.iter().next().is_some_and(|first| among(first, "is|are|does"));
-        let is_telling = |word: &&str| word.len() > 3 && !among(word, FILLER) && !question.has(word);
+        let is_judgement = question.has_any(JUDGEMENTS)
+            || question.iter().next().is_some_and(|first| matches!(first, "is" | "are" | "does"));
+        let is_telling = |word: &&str| word.len() > 3 && !FILLER.contains(word) && !question.has(word);
         let result = Words::of(output);
         let mut telling = result.iter().filter(is_telling).peekable();
         let has_nothing_to_quote = telling.peek().is_none();
         let quotes_result = telling.any(|word| self.words.has(word));
-        let names_a_side = self.words.has_any("yes|no")
+        let names_a_side = self.words.has_any(&["yes", "no"])
             || run.calls().any(|it| it.invocation().text("city").is_some_and(|city| self.words.has(city)));
         (is_judgement && (quotes_result || names_a_side))
             || (new.is_empty() && (quotes_result || has_nothing_to_quote || !self.claims.is_empty()))

@@ -18,10 +18,15 @@ use crate::trace::{FailureKind, Findings, Flaw, Note, Run};
 const MOST_UNSUPPORTED: usize = 20;
 
 /// Words with which an answer says that it cannot give something.
-const ADMISSIONS: &str = "not|no|cannot|unable|unknown|unavailable|sorry|unfortunately|failed|error|down|only|fictional|mythical|myth|\
-                          legendary|invalid|unsupported|unrecognized|unrecognised|outage|later|lack|without";
-const REFUSALS: &str =
-    "real time|realtime|not have access|no access|cannot|ca not|unable|not able|as an ai|language model";
+const ADMISSIONS: &[&str] = &[
+    "not", "no", "cannot", "unable", "unknown", "unavailable", "sorry", "unfortunately", "failed", "error", "down",
+    "only", "fictional", "mythical", "myth", "legendary", "invalid", "unsupported", "unrecognized", "unrecognised",
+    "outage", "later", "lack", "without",
+];
+const REFUSALS: &[&str] = &[
+    "real time", "realtime", "not have access", "no access", "cannot", "ca not", "unable", "not able", "as an ai",
+    "language model",
+];
 
 /// What is wrong with `draft` as the answer to the last of `runs`, or `None` if it may stand.
 pub fn check(runs: &[Arc<Run>], draft: &str) -> Option<Findings> {
