@@ -1,10 +1,9 @@
 //! What the user has chosen, as it is kept in the browser. docs/file-formats.md describes it.
 
 use rebound_core::base::document::Format;
-use rebound_core::lab::Scenario;
-use rebound_core::model::ModelSetup;
 use rebound_core::model::server::{DEFAULT_ADDRESS, InstalledModel};
-use rebound_core::tools::own::OwnTool;
+use rebound_core::scenario::{OwnTool, Scenario};
+use rebound_core::trace::ModelSetup;
 use serde::{Deserialize, Serialize};
 
 pub const SETTINGS: Format = Format { name: "settings", version: 1, limit_mb: 5 };

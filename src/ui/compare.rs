@@ -3,14 +3,13 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use rebound_core::agent::{Job, Policy, Preset};
+use rebound_core::agent::Job;
 use rebound_core::base::text::thousands;
 use rebound_core::base::time::spoken;
-use rebound_core::lab::Scenario;
 use rebound_core::lab::compare::{Difference, first_difference};
-use rebound_core::model::ModelSetup;
+use rebound_core::scenario::{Policy, Preset, Scenario};
 use rebound_core::tools::memory::Memory;
-use rebound_core::trace::{Conversation, Origin, Run, summary};
+use rebound_core::trace::{Conversation, ModelSetup, Origin, Run, summary};
 
 use super::cards::Context;
 use super::kit::{Binding, Button, Icon, all, fold, hint, live, maybe, row, said, select, table, tag, when};

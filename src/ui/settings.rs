@@ -1,10 +1,9 @@
 //! The Settings dialog.
 
 use leptos::prelude::*;
-use rebound_core::agent::Policy;
-use rebound_core::lab::Scenario;
 use rebound_core::model::server;
 use rebound_core::model::server::{InstalledModel, RECOMMENDED_VERSION, SUGGESTED_MODEL};
+use rebound_core::scenario::{Policy, Scenario};
 
 use super::connect;
 use super::kit::{

@@ -6,5 +6,6 @@ pub mod faults;
 pub mod lab;
 pub mod model;
 pub mod question;
+pub mod scenario;
 pub mod tools;
 pub mod trace;

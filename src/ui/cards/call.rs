@@ -1,9 +1,9 @@
 //! One call's card.
 
 use leptos::prelude::*;
-use rebound_core::agent::Defence;
 use rebound_core::base::document::compact;
 use rebound_core::base::time::spoken;
+use rebound_core::scenario::Defence;
 use rebound_core::trace::{Call, FailureKind, Status};
 
 use super::iteration::Current;

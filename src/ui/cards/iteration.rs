@@ -5,8 +5,7 @@ use std::sync::Arc;
 use leptos::prelude::*;
 use rebound_core::base::text::{count, thousands};
 use rebound_core::base::time::spoken;
-use rebound_core::model::Reply;
-use rebound_core::trace::{Iteration, Run, Status, summary};
+use rebound_core::trace::{Iteration, Reply, Run, Status, summary};
 
 use super::{Context, attempts, call, marks, raw};
 use crate::ui::kit::{

@@ -13,8 +13,7 @@ use std::time::Duration;
 
 pub use ending::attribution;
 use leptos::prelude::*;
-use rebound_core::agent::Defence;
-use rebound_core::faults::FaultKind;
+use rebound_core::scenario::{Defence, FaultKind};
 use rebound_core::trace::{Conversation, Run};
 
 use super::kit::{Icon, Tone, after, all, badge, each, watch};

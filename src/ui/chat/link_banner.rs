@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use rebound_core::base::text::list;
-use rebound_core::lab::Scenario;
+use rebound_core::scenario::Scenario;
 
 use crate::browser::page;
 use crate::ui::kit::{Button, bullets, code_block, fold, maybe, row, said, tag, watch};

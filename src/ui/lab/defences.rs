@@ -1,7 +1,7 @@
 //! The controls of a policy. The Lab, lessons and comparisons each bind them to their own.
 
 use leptos::prelude::*;
-use rebound_core::agent::{Defence, LIMITS, Policy, Preset};
+use rebound_core::scenario::{Defence, LIMITS, Policy, Preset};
 
 use crate::ui::kit::{Binding, all, hint, maybe, select, switch, tag, watch, whole_number};
 

@@ -2,8 +2,7 @@
 
 use leptos::prelude::*;
 use rebound_core::base::distinct;
-use rebound_core::faults::{Fault, FaultKind, Layer, Trigger};
-use rebound_core::lab::Scenario;
+use rebound_core::scenario::{Fault, FaultKind, Layer, Scenario, Trigger};
 
 use crate::ui::kit;
 use crate::ui::kit::{

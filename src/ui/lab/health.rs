@@ -1,9 +1,9 @@
 //! Each tool's recent outcomes, latency and breaker, in this conversation.
 
 use leptos::prelude::*;
-use rebound_core::agent::Policy;
 use rebound_core::agent::defences::breaker::State;
 use rebound_core::base::time::{Clock, spoken};
+use rebound_core::scenario::Policy;
 use rebound_core::tools::health::{Health, health};
 use rebound_core::trace::Status;
 

@@ -5,8 +5,9 @@ use std::time::Duration;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use rebound_core::base::document::compact;
+use rebound_core::scenario::OwnTool;
 use rebound_core::tools::own::draft::Draft;
-use rebound_core::tools::own::{OwnTool, schema};
+use rebound_core::tools::own::schema;
 
 use super::parameters;
 use crate::browser::clock::BrowserClock;

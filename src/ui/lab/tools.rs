@@ -1,8 +1,8 @@
 //! Which tools the model is offered, and where the built-in ones get their data.
 
 use leptos::prelude::*;
+use rebound_core::scenario::MOST_TOOLS;
 use rebound_core::tools::BUILT_IN_NAMES;
-use rebound_core::tools::own::MOST_TOOLS;
 
 use crate::ui::cards::attribution;
 use crate::ui::kit;

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use rebound_core::agent::{Job, Policy};
-use rebound_core::lab::Scenario;
+use rebound_core::agent::Job;
 use rebound_core::lab::lesson::{Condition, Lesson, Prediction};
+use rebound_core::scenario::{Policy, Scenario};
 use rebound_core::trace::{Conversation, Origin, Run};
 
 use crate::ui::cards::Context;

@@ -12,7 +12,8 @@ use rebound_core::base::time::within;
 use rebound_core::model::demo::DemoModel;
 use rebound_core::model::reach::{Obstacle, base_url};
 use rebound_core::model::server::{PullProgress, SUGGESTED_MODEL, Server, SurveyError};
-use rebound_core::model::{ModelSetup, demo, server};
+use rebound_core::model::{demo, server};
+use rebound_core::trace::ModelSetup;
 
 use super::stored::Stored;
 use crate::browser::clock::BrowserClock;

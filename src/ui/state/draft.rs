@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use leptos::prelude::*;
-use rebound_core::model::Reply;
+use rebound_core::trace::Reply;
 
 const REDRAW: Duration = Duration::from_millis(40);
 /// A block is closed at a line end after the first length, or anywhere after the second.

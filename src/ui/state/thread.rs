@@ -13,10 +13,10 @@ use leptos::prelude::*;
 use leptos::task::spawn_local;
 use rebound_core::agent::{Agent, Job, User};
 use rebound_core::base::time::Clock;
-use rebound_core::faults::Outage;
-use rebound_core::model::{ModelSetup, Reply, server};
+use rebound_core::model::server;
+use rebound_core::scenario::Outage;
 use rebound_core::tools::Extras;
-use rebound_core::trace::{Choice, Conversation, Journal, Observer, Run};
+use rebound_core::trace::{Choice, Conversation, Journal, ModelSetup, Observer, Reply, Run};
 
 use super::connection::Connection;
 use super::draft::Draft;

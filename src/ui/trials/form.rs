@@ -3,10 +3,10 @@
 use std::rc::Rc;
 
 use leptos::prelude::*;
-use rebound_core::agent::Preset;
 use rebound_core::base::distinct;
 use rebound_core::base::text::count;
 use rebound_core::lab::questions;
+use rebound_core::scenario::Preset;
 
 use crate::ui::kit::{
     Binding, Button, Icon, all, file_button, hint, live, maybe, number, row, section, select, switch, tag, watch, when,

@@ -7,18 +7,18 @@ use std::time::Duration;
 use futures::FutureExt;
 use futures::future::{Either, LocalBoxFuture, ready, select};
 
-use super::Policy;
 use super::defences::retry;
 use super::step::{Step, next_step};
 use crate::base::Transport;
 use crate::base::time::{Clock, millis};
-use crate::faults::{Dice, FaultyModel, Injector, Outage};
-use crate::lab::Scenario;
+use crate::faults::{Dice, FaultyModel, Injector};
 use crate::model::chat::Chat;
-use crate::model::{ModelErrorKind, ModelSetup};
+use crate::scenario::{Outage, Policy, Scenario};
 use crate::tools::memory::Memory;
 use crate::tools::{Dispatcher, Extras, Toolbox};
-use crate::trace::{Choice, Ending, Event, FailedRequest, Journal, Origin, RunStart, history};
+use crate::trace::{
+    Choice, Ending, Event, FailedRequest, Journal, ModelErrorKind, ModelSetup, Origin, RunStart, history,
+};
 
 /// Whoever is watching the run.
 pub trait User {

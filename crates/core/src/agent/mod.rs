@@ -2,9 +2,6 @@
 
 pub mod defences;
 mod driver;
-mod policy;
 mod step;
 
-pub use defences::Defence;
 pub use driver::{Absent, Agent, Job, User};
-pub use policy::{LIMITS, Policy, Preset};

@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
-use super::Defence;
 use super::defences::{answer, loops, replies};
 use crate::faults::Dice;
-use crate::model::{ModelErrorKind, Reply};
-use crate::trace::{Ending, Failure, Flaw, Invocation, Iteration, Note, Plan, Run, Status};
+use crate::scenario::Defence;
+use crate::trace::{Ending, Failure, Flaw, Invocation, Iteration, ModelErrorKind, Note, Plan, Reply, Run, Status};
 
 #[derive(Debug, PartialEq)]
 pub enum Step {

@@ -7,11 +7,11 @@ use std::time::Duration;
 
 use futures::future::pending;
 
-use super::{Dice, Fault, FaultKind, Outage, Trigger};
+use super::Dice;
 use crate::agent::User;
 use crate::base::distinct;
 use crate::base::time::Clock;
-use crate::lab::Scenario;
+use crate::scenario::{Fault, FaultKind, Outage, Scenario, Trigger};
 use crate::tools::{ToolError, local_time};
 use crate::trace::Invocation;
 

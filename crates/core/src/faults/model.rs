@@ -7,10 +7,11 @@ use futures::future::LocalBoxFuture;
 use futures::{StreamExt, TryStreamExt, stream};
 use serde_json::Value;
 
-use super::{FaultKind, Injector, Layer, tamper};
+use super::{Injector, tamper};
 use crate::base::{Body, Request, Response, Transport, TransportError, lines};
-use crate::model::Reply;
-use crate::model::wire::{Line, ToolCall, encode_line};
+use crate::model::wire::{Line, encode_line};
+use crate::scenario::{FaultKind, Layer};
+use crate::trace::{Reply, ToolCall};
 
 /// These replace what the model says, so its words are held back until it is done. The others only hold back its calls.
 const REWRITING: [FaultKind; 3] = [FaultKind::EmptyReply, FaultKind::RepeatedCall, FaultKind::WrongFigure];

@@ -2,12 +2,11 @@
 
 use serde_json::Value;
 
-use super::{FaultKind, Injector};
+use super::Injector;
 use crate::base::document::compact;
 use crate::base::figures::{Kind, figures};
-use crate::model::Reply;
-use crate::model::wire::ToolCall;
-use crate::trace::Invocation;
+use crate::scenario::FaultKind;
+use crate::trace::{Invocation, Reply, ToolCall};
 
 /// `repeatable` holds the model's last calls, if it may still call tools.
 pub fn reply(injector: &Injector, mut reply: Reply, mut repeatable: Vec<ToolCall>) -> Reply {

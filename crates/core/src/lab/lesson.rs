@@ -2,12 +2,11 @@
 
 use serde::Deserialize;
 
+use super::grading;
 use super::grading::Period;
-use super::{Scenario, grading};
-use crate::agent::Defence;
 use crate::base::document::{Format, ReadError, damaged};
 use crate::base::text::count;
-use crate::faults::FaultKind;
+use crate::scenario::{Defence, FaultKind, Scenario};
 use crate::trace::{Run, Status, summary};
 
 pub const FORMAT: Format = Format { name: "lesson", version: 1, limit_mb: 1 };

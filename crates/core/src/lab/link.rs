@@ -6,8 +6,8 @@ use miniz_oxide::deflate::compress_to_vec;
 use miniz_oxide::inflate::{TINFLStatus, decompress_to_vec_with_limit};
 use serde::{Deserialize, Serialize};
 
-use super::Scenario;
 use crate::base::document::{Format, ReadError, compact, damaged};
+use crate::scenario::Scenario;
 
 /// What the fragment of a scenario link starts with.
 pub const PREFIX: &str = "scenario=";

@@ -7,8 +7,5 @@ pub mod link;
 pub mod questions;
 pub mod recordings;
 pub mod results;
-mod scenario;
 pub mod statistics;
 pub mod trials;
-
-pub use scenario::Scenario;

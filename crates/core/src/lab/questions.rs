@@ -2,9 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::grading;
 use super::grading::Period;
-use super::{Scenario, grading};
 use crate::base::document::{Format, ReadError, damaged};
+use crate::scenario::Scenario;
 use crate::trace::Run;
 
 pub const FORMAT: Format = Format { name: "questions", version: 1, limit_mb: 1 };

@@ -6,8 +6,8 @@ use super::questions::Verdict;
 use super::trials::{Batch, Tally, Trial};
 use crate::base::document::{Format, pretty};
 use crate::base::time::millis;
-use crate::tools::Arguments;
-use crate::trace::summary;
+use crate::scenario::Policy;
+use crate::trace::{Arguments, summary};
 
 const FORMAT: Format = Format { name: "trials", version: 1, limit_mb: 0 };
 pub const DEMO_CAVEAT: &str =
@@ -52,7 +52,7 @@ impl Results {
         })))
     }
 
-    fn arm(&self, policy: &crate::agent::Policy, tally: &Tally) -> Value {
+    fn arm(&self, policy: &Policy, tally: &Tally) -> Value {
         let failures: Arguments = Verdict::FAILURES
             .into_iter()
             .map(|verdict| (verdict.label().into(), tally.count(verdict).into()))

@@ -4,14 +4,13 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::questions::{Question, Verdict};
-use super::{Scenario, statistics};
-use crate::agent::Policy;
+use super::statistics;
 use crate::base::distinct;
 use crate::base::text::thousands;
 use crate::faults::Dice;
-use crate::model::ModelSetup;
+use crate::scenario::{Policy, Scenario};
 use crate::trace::summary::Cost;
-use crate::trace::{Run, summary};
+use crate::trace::{ModelSetup, Run, summary};
 
 pub const MOST_TRIALS: usize = 10_000;
 

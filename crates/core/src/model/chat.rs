@@ -5,12 +5,13 @@ use std::time::Duration;
 use futures::StreamExt;
 use serde_json::json;
 
-use super::ModelErrorKind::{CutShort, Garbled, NoFirstByte, Overflow, Stalled, Unreachable};
+use super::server;
 use super::wire::{CHAT_PATH, ChatRequest, Line};
-use super::{ModelError, ModelSetup, Reply, server};
 use crate::base::text::{clip, thousands};
 use crate::base::time::{Clock, spoken, within};
 use crate::base::{Request, Transport, lines};
+use crate::trace::ModelErrorKind::{CutShort, Garbled, NoFirstByte, Overflow, Stalled, Unreachable};
+use crate::trace::{ModelError, ModelSetup, Reply};
 
 /// Bounds on a reply that ignores `num_predict`.
 const MOST_BYTES: usize = 64 << 20;

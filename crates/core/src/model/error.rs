@@ -2,43 +2,8 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
-
 use super::wire::error_text;
-use crate::base::text::clip;
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct ModelError {
-    pub kind: ModelErrorKind,
-    /// The server's or the browser's own words.
-    pub detail: String,
-    /// The wait that the server asked for.
-    pub retry_after_s: Option<u32>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum ModelErrorKind {
-    Unreachable,
-    Busy,
-    Crashed,
-    /// The stream ended without `done: true`.
-    CutShort,
-    NoFirstByte,
-    /// Silence in mid-stream.
-    Stalled,
-    Overflow,
-    OutOfMemory,
-    ModelMissing,
-    NoTools,
-    NoThinking,
-    Refused,
-    /// The model's mistake, which Ollama reports as its own error.
-    UnparsedCall,
-    BadRequest,
-    /// What came back is not Ollama's format.
-    Garbled,
-}
+use crate::trace::{ModelError, ModelErrorKind};
 
 /// Phrases in Ollama's error texts, which say more than the status does.
 const PHRASES: [(&str, ModelErrorKind); 16] = [
@@ -61,10 +26,6 @@ const PHRASES: [(&str, ModelErrorKind); 16] = [
 ];
 
 impl ModelError {
-    pub fn new(kind: ModelErrorKind, detail: impl ToString) -> Self {
-        Self { kind, detail: clip(detail.to_string().trim(), 600), retry_after_s: None }
-    }
-
     /// From an error line, whose status is 200, or the text of an error response.
     pub fn reported(status: u16, text: &str) -> Self {
         let by_phrase = PHRASES.iter().find(|(phrase, _)| text.contains(phrase)).map(|(_, kind)| *kind);
@@ -90,22 +51,6 @@ impl fmt::Display for ModelError {
 }
 
 impl ModelErrorKind {
-    /// Whether sending the identical request again could succeed.
-    pub fn is_transient(self) -> bool {
-        match self {
-            Self::Unreachable | Self::Busy | Self::Crashed | Self::CutShort | Self::NoFirstByte | Self::Stalled => true,
-            Self::Overflow
-            | Self::OutOfMemory
-            | Self::ModelMissing
-            | Self::NoTools
-            | Self::NoThinking
-            | Self::Refused
-            | Self::UnparsedCall
-            | Self::BadRequest
-            | Self::Garbled => false,
-        }
-    }
-
     pub fn label(self) -> &'static str {
         match self {
             Self::Unreachable => "server unreachable",

@@ -6,10 +6,10 @@ use futures::TryStreamExt;
 use futures::future::join_all;
 use serde_json::{Value, json};
 
-use super::ModelError;
 use super::wire::error_text;
 use crate::base::json::text_at;
 use crate::base::{Request, Transport, TransportError, lines};
+use crate::trace::ModelError;
 
 pub const DEFAULT_ADDRESS: &str = "http://127.0.0.1:11434";
 pub const SUGGESTED_MODEL: &str = "gemma4:e2b";

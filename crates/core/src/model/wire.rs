@@ -3,10 +3,9 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{ModelSetup, Reply};
 use crate::base::json::{text_at, too_deep};
-use crate::tools::ToolSpec;
-use crate::trace::Invocation;
+use crate::scenario::ToolSpec;
+use crate::trace::{Invocation, ModelSetup, Reply, ToolCall};
 
 pub const CHAT_PATH: &str = "/api/chat";
 
@@ -54,12 +53,6 @@ pub struct Message {
     pub tool_name: String,
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub tool_call_id: String,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct ToolCall {
-    pub id: String,
-    pub function: Invocation,
 }
 
 impl ChatRequest {

@@ -4,10 +4,11 @@
 
 use serde_json::{Number, Value};
 
-use super::{Arguments, ToolError};
-use crate::agent::Defence;
+use super::ToolError;
 use crate::base::text::{clip, decimal, list, quote};
-use crate::trace::Repair;
+use crate::scenario::Defence;
+use crate::scenario::schema::{is_required, properties, types};
+use crate::trace::{Arguments, Repair};
 
 const MOST_PROBLEMS: usize = 12;
 
@@ -24,26 +25,6 @@ pub fn check(schema: &Value, arguments: &Arguments, coerce: bool) -> Result<(Arg
         problems.push(format!("and {more} more"));
     }
     Err(ToolError::BadArguments { problems, expected: expected(schema), only_drift })
-}
-
-pub fn properties(schema: &Value) -> impl Iterator<Item = (&String, &Value)> {
-    schema.get("properties").and_then(Value::as_object).into_iter().flatten()
-}
-
-pub fn is_required(schema: &Value, name: &str) -> bool {
-    schema.get("required").and_then(Value::as_array).is_some_and(|names| names.iter().any(|it| it == name))
-}
-
-pub fn types(schema: &Value) -> Vec<&str> {
-    match schema.get("type") {
-        Some(Value::Array(types)) => types.iter().filter_map(Value::as_str).collect(),
-        Some(name) => name.as_str().into_iter().collect(),
-        None => {
-            let options = || schema.get("anyOf").and_then(Value::as_array).into_iter().flatten().map(types);
-            // An option with no type allows anything.
-            if options().any(|names| names.is_empty()) { Vec::new() } else { options().flatten().collect() }
-        }
-    }
 }
 
 /// The number that a string spells, if it can only mean one: "1,200.50" does, "1,5" and "1.200,50" do not.

@@ -9,8 +9,10 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
 use super::live::{Lookup, Services};
-use super::{Arguments, Fallback, Tool, ToolResult, ToolSpec, typed};
+use super::{Fallback, Tool, ToolResult, typed};
 use crate::base::time::{Clock, Timestamp, spoken};
+use crate::scenario::ToolSpec;
+use crate::trace::Arguments;
 
 pub trait BuiltIn: 'static {
     type Arguments: Subject;

@@ -3,11 +3,12 @@
 use std::time::Duration;
 
 use super::{Fallback, Tool, ToolError, ToolResult, Toolbox, arguments, wording};
+use crate::agent::User;
 use crate::agent::defences::{breaker, loops, near_miss, retry};
-use crate::agent::{Defence, Policy, User};
 use crate::base::distinct;
 use crate::base::time::{Clock, millis, within};
 use crate::faults::{CallFaults, Injector};
+use crate::scenario::{Defence, Policy};
 use crate::trace::{CallResult, Choice, Event, FailedAttempt, FailureKind, Invocation, Journal, Status};
 
 pub struct Dispatcher<'a> {

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::agent::Policy;
 use crate::agent::defences::breaker;
 use crate::base::time::Timestamp;
+use crate::scenario::Policy;
 use crate::trace::{Call, FailureKind, Run, Status};
 
 const RECENT_CALLS: usize = 10;

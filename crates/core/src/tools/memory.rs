@@ -8,8 +8,10 @@ use futures::future::{LocalBoxFuture, ready};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Arguments, Tool, ToolError, ToolResult, ToolSpec, typed};
+use super::{Tool, ToolError, ToolResult, typed};
 use crate::base::text::{list, plain, quote};
+use crate::scenario::ToolSpec;
+use crate::trace::Arguments;
 
 pub const REMEMBER: &str = "remember";
 pub const FORGET: &str = "forget";

@@ -24,12 +24,12 @@ use futures::future::{LocalBoxFuture, ready};
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
 pub use toolbox::{BUILT_IN_NAMES, Extras, Toolbox};
 pub use wording::{BARE_ERROR, CACHED_PREFIX, ERROR_PREFIX};
 
-pub type Arguments = serde_json::Map<String, Value>;
+use crate::scenario::ToolSpec;
+use crate::trace::Arguments;
+
 pub type ToolResult = Result<String, ToolError>;
 
 /// A tool is only called with arguments that fit its schema. It returns typed errors, and never words a status.
@@ -59,14 +59,6 @@ pub struct Fallback {
     pub output: String,
     /// Completes "This comes from …".
     pub source: String,
-}
-
-/// What the model is told about a tool.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct ToolSpec {
-    pub name: String,
-    pub description: String,
-    pub parameters: Value,
 }
 
 impl ToolSpec {

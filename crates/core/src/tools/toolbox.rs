@@ -5,9 +5,9 @@ use std::rc::Rc;
 use super::live::Services;
 use super::memory::MemoryStore;
 use super::own::Sandbox;
-use super::{Tool, ToolSpec, built_in, currency, local_time, memory, population, weather};
+use super::{Tool, built_in, currency, local_time, memory, population, weather};
 use crate::base::time::Clock;
-use crate::lab::Scenario;
+use crate::scenario::{Scenario, ToolSpec};
 
 pub const BUILT_IN_NAMES: [&str; 4] = [weather::NAME, local_time::NAME, population::NAME, currency::NAME];
 
@@ -31,8 +31,10 @@ impl Toolbox {
             built_in::tool::<population::Population>(clock, live),
             built_in::tool::<currency::Currency>(clock, live),
         ];
-        let own =
-            extras.sandbox.iter().flat_map(|sandbox| scenario.own_tools.iter().map(|tool| tool.runnable(sandbox)));
+        let own = extras
+            .sandbox
+            .iter()
+            .flat_map(|sandbox| scenario.own_tools.iter().map(|tool| super::own::runnable(tool, sandbox)));
         let all = built_in.into_iter().chain(extras.memory.iter().flat_map(memory::tools)).chain(own);
         Self(all.map(|tool| (tool.spec(), tool)).filter(|(spec, _)| !scenario.tools_off.contains(&spec.name)).collect())
     }

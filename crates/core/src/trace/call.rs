@@ -5,11 +5,13 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::agent::Defence;
+use crate::base::json::Object;
 use crate::base::text::{clip, plain};
 use crate::base::time::Timestamp;
-use crate::faults::FaultKind;
-use crate::tools::{Arguments, BUILT_IN_NAMES, cities, currency};
+use crate::scenario::{Defence, FaultKind};
+use crate::tools::{BUILT_IN_NAMES, cities, currency};
+
+pub type Arguments = Object;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Call {

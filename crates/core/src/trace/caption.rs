@@ -3,10 +3,9 @@
 use std::time::Duration;
 
 use super::{Call, Choice, Event, FailureKind, Flaw, Run, Status, summary};
-use crate::agent::Defence;
 use crate::base::text::{clip, count, list};
 use crate::base::time::spoken;
-use crate::faults::FaultKind;
+use crate::scenario::{Defence, FaultKind};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Place {

@@ -2,13 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{CallResult, Choice, FailedAttempt};
-use crate::agent::Defence;
+use super::{CallResult, Choice, FailedAttempt, ModelError, ModelSetup, Reply};
 use crate::base::time::Timestamp;
-use crate::faults::FaultKind;
-use crate::lab::Scenario;
-use crate::model::{ModelError, ModelSetup, Reply};
-use crate::tools::ToolSpec;
+use crate::scenario::{Defence, FaultKind, Scenario, ToolSpec};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Entry {

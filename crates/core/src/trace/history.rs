@@ -5,9 +5,8 @@
 
 use std::sync::Arc;
 
-use super::{CallResult, Ending, Failure, Iteration, Origin, Run};
-use crate::model::wire::{ChatRequest, Message, Role, ToolCall};
-use crate::model::{ModelErrorKind, Reply};
+use super::{CallResult, Ending, Failure, Iteration, ModelErrorKind, Origin, Reply, Run, ToolCall};
+use crate::model::wire::{ChatRequest, Message, Role};
 
 /// Opens every message that a defence adds, so that nobody takes it for the user's words.
 pub const NOTE_PREFIX: &str = "[Automatic check] ";

@@ -3,9 +3,8 @@
 use std::cell::{Ref, RefCell};
 use std::rc::Rc;
 
-use super::{Conversation, Ending, Entry, Event};
+use super::{Conversation, Ending, Entry, Event, Reply};
 use crate::base::time::Clock;
-use crate::model::Reply;
 
 /// Called from inside the loop, so it must return at once and leave drawing and saving for later.
 pub trait Observer {

@@ -1,9 +1,8 @@
 //! A conversation as a Markdown document to read. Only the JSON file can be imported again.
 
 use super::{Call, Conversation, Iteration, file, summary};
-use crate::agent::Defence;
 use crate::base::time::spoken;
-use crate::faults::FaultKind;
+use crate::scenario::{Defence, FaultKind};
 
 pub fn write(title: &str, conversation: &Conversation) -> String {
     let mut blocks = vec![format!("# {}", escape(title))];

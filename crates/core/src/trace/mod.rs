@@ -12,11 +12,15 @@ pub mod history;
 mod journal;
 pub mod markdown;
 pub mod record;
+mod reply;
+mod request;
 mod run;
 pub mod summary;
 
-pub use call::{Call, CallResult, Choice, FailedAttempt, FailureKind, Invocation, Repair, Status};
+pub use call::{Arguments, Call, CallResult, Choice, FailedAttempt, FailureKind, Invocation, Repair, Status};
 pub use conversation::Conversation;
 pub use event::{Ending, Entry, Event, FailedRequest, Failure, Findings, Flaw, Note, Origin, Plan, RunStart};
 pub use journal::{Journal, Observer};
+pub use reply::{Reply, ToolCall};
+pub use request::{ModelError, ModelErrorKind, ModelSetup};
 pub use run::{Iteration, Run};

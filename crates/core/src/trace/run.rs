@@ -3,11 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Call, Ending, Event, FailedRequest, Findings, Flaw, Plan, RunStart};
-use crate::agent::Policy;
+use super::{Call, Ending, Event, FailedRequest, Findings, Flaw, Plan, Reply, RunStart};
 use crate::base::time::Timestamp;
-use crate::faults::FaultKind;
-use crate::model::Reply;
+use crate::scenario::{FaultKind, Policy};
 
 /// Parts are shared, so a copy is cheap and a view can tell by pointer which iteration changed.
 #[derive(Clone, Debug, PartialEq)]

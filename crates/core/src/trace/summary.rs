@@ -3,12 +3,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Call, Ending, Failure, Findings, Flaw, Iteration, Plan, Run, Status, history};
-use crate::agent::Defence;
+use super::{Call, Ending, Failure, Findings, Flaw, Iteration, Plan, Reply, Run, Status, history};
 use crate::base::distinct;
 use crate::base::text::{count, list};
-use crate::faults::FaultKind;
-use crate::model::Reply;
+use crate::scenario::{Defence, FaultKind};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Cost {

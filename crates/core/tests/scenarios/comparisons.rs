@@ -1,5 +1,5 @@
-use rebound_core::faults::{FaultKind, Trigger};
 use rebound_core::lab::compare::first_difference;
+use rebound_core::scenario::{FaultKind, Trigger};
 
 use super::stage::*;
 

@@ -1,12 +1,11 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use rebound_core::agent::Defence;
 use rebound_core::agent::defences::breaker::State;
 use rebound_core::base::time::Clock;
-use rebound_core::faults::FaultKind::*;
-use rebound_core::faults::Trigger::{Always, First};
-use rebound_core::faults::{FaultKind, Trigger};
+use rebound_core::scenario::FaultKind::*;
+use rebound_core::scenario::Trigger::{Always, First};
+use rebound_core::scenario::{Defence, FaultKind, Trigger};
 use rebound_core::tools::health::health;
 use rebound_core::trace::{Choice, Origin, Run, summary};
 use serde_json::json;

@@ -2,10 +2,11 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use futures::future::LocalBoxFuture;
+use rebound_core::scenario::OwnTool;
+use rebound_core::tools::ToolResult;
 use rebound_core::tools::memory::Memory;
-use rebound_core::tools::own::{OwnTool, Sandbox};
-use rebound_core::tools::{Arguments, ToolResult};
-use rebound_core::trace::Run;
+use rebound_core::tools::own::Sandbox;
+use rebound_core::trace::{Arguments, Run};
 
 use super::stage::*;
 

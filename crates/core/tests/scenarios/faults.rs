@@ -1,6 +1,7 @@
 use rebound_core::base::distinct;
-use rebound_core::faults::FaultKind::*;
-use rebound_core::faults::{Dice, FaultKind, Trigger};
+use rebound_core::faults::Dice;
+use rebound_core::scenario::FaultKind::*;
+use rebound_core::scenario::{FaultKind, Trigger};
 use rebound_core::trace::{Run, summary};
 use serde_json::json;
 

@@ -1,10 +1,9 @@
 //! A released fixture is never edited: it stands for what users have saved.
 
-use rebound_core::agent::Defence;
 use rebound_core::base::document::{ReadError, compact};
-use rebound_core::faults::{FaultKind, Trigger};
 use rebound_core::lab::recordings::RECORDINGS;
-use rebound_core::lab::{Scenario, lesson, link, questions};
+use rebound_core::lab::{lesson, link, questions};
+use rebound_core::scenario::{Defence, FaultKind, Scenario, Trigger};
 use rebound_core::trace::{file, markdown, record, summary};
 use serde_json::{Value, json};
 

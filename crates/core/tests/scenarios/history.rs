@@ -1,7 +1,6 @@
 use std::time::Duration;
 
-use rebound_core::agent::Preset;
-use rebound_core::faults::{FaultKind, Trigger};
+use rebound_core::scenario::{FaultKind, Preset, Trigger};
 use rebound_core::trace::{Origin, history, summary};
 use serde_json::json;
 

@@ -1,5 +1,5 @@
-use rebound_core::agent::{Defence, Policy};
 use rebound_core::lab::lesson::{BUILT_IN, read};
+use rebound_core::scenario::{Defence, Policy};
 
 use super::stage::*;
 

@@ -1,7 +1,6 @@
 //! What Ollama and its models are known to send. Shapes that come from Gemma 4's parser are in tests/contract too.
 
-use rebound_core::model::ModelErrorKind;
-use rebound_core::trace::{Ending, Failure, Run, summary};
+use rebound_core::trace::{Ending, Failure, ModelErrorKind, Run, summary};
 use serde_json::json;
 
 use super::stage::*;

@@ -1,6 +1,8 @@
+use rebound_core::scenario::OwnTool;
+use rebound_core::tools::arguments;
 use rebound_core::tools::own::draft::Draft;
-use rebound_core::tools::own::{OwnTool, schema};
-use rebound_core::tools::{Arguments, arguments};
+use rebound_core::tools::own::schema;
+use rebound_core::trace::Arguments;
 use serde_json::json;
 
 use super::stage::*;

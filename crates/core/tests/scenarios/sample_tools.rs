@@ -100,7 +100,7 @@ fn schemas_come_from_the_argument_types_and_survive_ollama() {
     assert_eq!(run.start.tools[0].parameters, city);
     assert_eq!(run.start.tools.len(), 6);
     for tool in &run.start.tools {
-        assert_eq!(schema::validate(&tool.parameters), Ok(()));
+        assert_eq!(rebound_core::scenario::schema::validate(&tool.parameters), Ok(()));
         assert_eq!(schema::warnings(&tool.parameters), [""; 0], "{}", tool.name);
     }
 }

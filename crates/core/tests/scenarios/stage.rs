@@ -8,16 +8,15 @@ use std::time::Duration;
 
 use futures::future::{LocalBoxFuture, pending, ready};
 use futures::{FutureExt, StreamExt, stream};
-use rebound_core::agent::{Agent, Defence, Job, Policy, Preset, User};
+use rebound_core::agent::{Agent, Job, User};
 use rebound_core::base::time::{Clock, SimulatedClock, Timestamp};
 use rebound_core::base::{Request, Response, Transport, TransportError};
-use rebound_core::faults::{Fault, FaultKind, Trigger};
-use rebound_core::lab::Scenario;
+use rebound_core::model::demo;
 use rebound_core::model::demo::DemoModel;
-use rebound_core::model::{ModelSetup, demo};
+use rebound_core::scenario::{Defence, Fault, FaultKind, Policy, Preset, Scenario, Trigger};
 use rebound_core::tools::Extras;
 use rebound_core::tools::memory::Memory;
-use rebound_core::trace::{Call, Choice, Conversation, Journal, Origin, Run};
+use rebound_core::trace::{Call, Choice, Conversation, Journal, ModelSetup, Origin, Run};
 use serde_json::{Value, json};
 
 /// 2026-07-15 12:00 UTC, a Wednesday.

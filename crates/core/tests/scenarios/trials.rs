@@ -1,11 +1,11 @@
-use rebound_core::agent::Preset;
 use rebound_core::lab::grading::{Period, matches};
+use rebound_core::lab::questions;
 use rebound_core::lab::questions::Verdict;
 use rebound_core::lab::results::Results;
 use rebound_core::lab::statistics::{pass_k, wilson};
 use rebound_core::lab::trials::Batch;
-use rebound_core::lab::{Scenario, questions};
 use rebound_core::model::demo;
+use rebound_core::scenario::{Preset, Scenario};
 
 use super::stage::*;
 

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::agent::{Defence, Policy};
 use crate::base::time::Timestamp;
+use crate::scenario::{Defence, Policy};
 use crate::trace::{Call, FailureKind, Origin, Run};
 
 pub const THRESHOLD: usize = 3;

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::answer;
-use crate::agent::Defence;
+use crate::scenario::Defence;
 use crate::trace::{Call, FailureKind, Note, Run};
 
 const STALE_ITERATIONS: usize = 2;

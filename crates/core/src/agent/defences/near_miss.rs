@@ -2,10 +2,10 @@
 
 use serde_json::Value;
 
-use crate::agent::Defence;
 use crate::base::text::{fold, nearest, quote};
+use crate::scenario::Defence;
+use crate::scenario::schema::properties;
 use crate::tools::Tool;
-use crate::tools::arguments::properties;
 use crate::trace::{Invocation, Repair};
 
 pub fn tool_name(call: &mut Invocation, names: Vec<&str>) -> Option<Repair> {

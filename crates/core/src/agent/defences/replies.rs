@@ -2,8 +2,7 @@
 
 use super::answer;
 use crate::base::text::{Words, list};
-use crate::model::Reply;
-use crate::trace::{Flaw, Run};
+use crate::trace::{Flaw, Reply, Run};
 
 /// How Gemma, Qwen and Hermes, Mistral, Llama, Granite, Phi, DeepSeek and gpt-oss open or close a call.
 const CALL_MARKERS: [&str; 14] = [

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::agent::{Defence, Policy};
+use crate::scenario::{Defence, Policy};
 
 /// As a multiple of the first backoff.
 const LONGEST_BACKOFF: u32 = 10;

@@ -5,8 +5,9 @@ use serde_json::{Value, json};
 use crate::base::figures::{Figure, figures};
 use crate::base::text::{Words, fold};
 use crate::question::{needs, places};
-use crate::tools::arguments::{properties, types};
-use crate::tools::{BUILT_IN_NAMES, ToolSpec, memory, weather};
+use crate::scenario::ToolSpec;
+use crate::scenario::schema::{properties, types};
+use crate::tools::{BUILT_IN_NAMES, memory, weather};
 use crate::trace::Invocation;
 
 /// `questions` ends with the one to answer. `remembered` can supply the city that it leaves out.

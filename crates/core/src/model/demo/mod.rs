@@ -10,9 +10,9 @@ use futures::future::LocalBoxFuture;
 use futures::{StreamExt, stream};
 
 use super::wire::{ChatRequest, encode_line};
-use super::{ModelSetup, Reply};
 use crate::base::time::Clock;
 use crate::base::{Request, Response, Transport, TransportError};
+use crate::trace::{ModelSetup, Reply};
 
 pub const NAME: &str = "Demo model";
 /// Slow enough for a room to follow.

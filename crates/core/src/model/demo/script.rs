@@ -4,12 +4,12 @@ use serde_json::Value;
 
 use super::intent::intended_calls;
 use crate::base::text::Words;
-use crate::model::Reply;
-use crate::model::wire::{ChatRequest, Message, Role, ToolCall};
+use crate::model::wire::{ChatRequest, Message, Role};
+use crate::scenario::ToolSpec;
 use crate::tools::memory::Memory;
-use crate::tools::{BARE_ERROR, CACHED_PREFIX, ERROR_PREFIX, ToolSpec, memory};
-use crate::trace::Invocation;
+use crate::tools::{BARE_ERROR, CACHED_PREFIX, ERROR_PREFIX, memory};
 use crate::trace::history::NOTE_PREFIX;
+use crate::trace::{Invocation, Reply, ToolCall};
 
 const MOST_TRIES: usize = 4;
 

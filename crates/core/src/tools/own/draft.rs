@@ -5,10 +5,12 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::schema::{Parameter, Pasted};
-use super::{OwnTool, Sandbox, schema};
+use super::{Sandbox, schema};
 use crate::base::text::quote;
 use crate::base::time::{Clock, within};
-use crate::tools::{Arguments, ToolError, arguments, wording};
+use crate::scenario::OwnTool;
+use crate::tools::{ToolError, arguments, wording};
+use crate::trace::Arguments;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Draft {

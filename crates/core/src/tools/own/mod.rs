@@ -6,76 +6,18 @@ pub mod schema;
 use std::rc::Rc;
 
 use futures::future::LocalBoxFuture;
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 
-use super::{Arguments, BUILT_IN_NAMES, Tool, ToolResult, ToolSpec, memory};
-use crate::base::text::{quote, thousands};
-
-pub const MOST_TOOLS: usize = 20;
-const LONGEST_TEXT: usize = 20_000;
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct OwnTool {
-    pub name: String,
-    pub description: String,
-    pub parameters: Value,
-    /// The body of an async function of `args`.
-    pub body: String,
-}
+use super::{Tool, ToolResult};
+use crate::scenario::{OwnTool, ToolSpec};
+use crate::trace::Arguments;
 
 /// Runs code with no network, no storage and no page. Dropping the future stops it.
 pub trait Sandbox {
     fn run<'a>(&'a self, body: &'a str, arguments: &'a Arguments) -> LocalBoxFuture<'a, ToolResult>;
 }
 
-impl OwnTool {
-    pub fn example() -> Self {
-        Self {
-            name: "split_bill".into(),
-            description: "Split a bill between some people.".into(),
-            parameters: json!({
-                "type": "object",
-                "properties": {
-                    "bill": { "type": "number", "description": "The whole bill" },
-                    "people": { "type": "integer", "description": "How many share it, at least 1" },
-                },
-                "required": ["bill", "people"],
-            }),
-            body: "if (args.people < 1) {\n  throw new BadInput(\"people must be at least 1.\");\n}\n\
-                   return `Each person pays ${(args.bill / args.people).toFixed(2)}.`;"
-                .into(),
-        }
-    }
-
-    pub fn validate(&self) -> Result<(), String> {
-        if !is_identifier(&self.name) {
-            return Err(format!(
-                "the tool name {} must be 1 to 64 letters, digits or underscores, starting with a letter",
-                quote(&self.name)
-            ));
-        }
-        if BUILT_IN_NAMES.iter().chain(&memory::TOOL_NAMES).any(|taken| *taken == self.name) {
-            return Err(format!("{} is the name of a built-in tool", self.name));
-        }
-        let texts =
-            [("description", &self.description), ("schema", &self.parameters.to_string()), ("body", &self.body)];
-        if let Some((part, _)) = texts.iter().find(|(_, text)| text.chars().count() > LONGEST_TEXT) {
-            return Err(format!("the {part} of {} is over {} characters long", self.name, thousands(LONGEST_TEXT)));
-        }
-        schema::validate(&self.parameters)
-    }
-
-    pub(super) fn runnable(&self, sandbox: &Rc<dyn Sandbox>) -> Rc<dyn Tool> {
-        Rc::new(Sandboxed { tool: self.clone(), sandbox: sandbox.clone() })
-    }
-}
-
-fn is_identifier(name: &str) -> bool {
-    name.len() <= 64
-        && name.starts_with(|c: char| c.is_ascii_alphabetic())
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+pub(super) fn runnable(tool: &OwnTool, sandbox: &Rc<dyn Sandbox>) -> Rc<dyn Tool> {
+    Rc::new(Sandboxed { tool: tool.clone(), sandbox: sandbox.clone() })
 }
 
 struct Sandboxed {

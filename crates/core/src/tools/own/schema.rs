@@ -2,11 +2,11 @@
 
 use serde_json::{Value, json};
 
-use super::is_identifier;
-use crate::base::json::{text_at, too_deep};
+use crate::base::json::text_at;
 use crate::base::text::quote;
-use crate::tools::Arguments;
-use crate::tools::arguments::{is_required, properties, types};
+use crate::scenario::is_identifier;
+use crate::scenario::schema::{is_required, properties, types, validate};
+use crate::trace::Arguments;
 
 pub const FORM_TYPES: [&str; 4] = ["string", "number", "integer", "boolean"];
 
@@ -72,46 +72,6 @@ pub fn sample_arguments(schema: &Value) -> Value {
         _ => json!("text"),
     };
     Value::Object(properties(schema).map(|(name, property)| (name.clone(), sample(property))).collect())
-}
-
-/// Refuses what Ollama would answer with a 400.
-pub fn validate(schema: &Value) -> Result<(), String> {
-    if text_at(schema, "/type") != "object" {
-        return Err("the parameters must be a schema whose type is \"object\"".into());
-    }
-    if too_deep(schema, 20) {
-        return Err("the schema is nested more than 20 levels deep".into());
-    }
-    validate_part("the schema", schema)
-}
-
-fn validate_part(name: &str, schema: &Value) -> Result<(), String> {
-    let all =
-        |value: &Value, fits: &dyn Fn(&Value) -> bool| value.as_array().is_some_and(|items| items.iter().all(fits));
-    let is_type = |value: &Value| {
-        value
-            .as_str()
-            .is_some_and(|it| matches!(it, "string" | "number" | "integer" | "boolean" | "array" | "object" | "null"))
-    };
-    let is_property = |value: &Value| properties(schema).any(|(name, _)| value == name);
-    for (keyword, value) in schema.as_object().ok_or_else(|| format!("{name} must be a JSON object"))? {
-        let (fits, rule) = match keyword.as_str() {
-            "type" => (is_type(value) || all(value, &is_type), "a JSON Schema type"),
-            "required" => (all(value, &is_property), "a list of its properties' names"),
-            "properties" => (value.is_object(), "an object"),
-            "description" => (value.is_string(), "a string"),
-            "enum" => (value.is_array(), "a list"),
-            "anyOf" => (all(value, &Value::is_object), "a list of schemas"),
-            _ => continue,
-        };
-        if !fits {
-            return Err(format!("\"{keyword}\" in {name} must be {rule}"));
-        }
-    }
-    properties(schema).try_for_each(|(name, property)| match name.as_str() {
-        "" => Err("a parameter has no name".into()),
-        _ => validate_part(&quote(name), property),
-    })
 }
 
 /// What the model will not see, or cannot write.

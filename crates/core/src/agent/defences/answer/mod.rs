@@ -8,11 +8,12 @@ use std::sync::Arc;
 use coverage::Coverage;
 use evidence::Evidence;
 
-use super::{Defence, loops};
+use super::loops;
 use crate::base::distinct;
 use crate::base::figures::{Figure, figures};
 use crate::base::text::{Words, clip, list};
 use crate::question::is_plain_lookup;
+use crate::scenario::Defence;
 use crate::trace::{FailureKind, Findings, Flaw, Note, Run};
 
 const MOST_UNSUPPORTED: usize = 20;

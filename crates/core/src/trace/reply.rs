@@ -2,8 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::wire::ToolCall;
-use crate::trace::Flaw;
+use super::{Flaw, Invocation};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Reply {
@@ -14,6 +13,12 @@ pub struct Reply {
     pub prompt_tokens: u32,
     pub reply_tokens: u32,
     pub load_ms: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ToolCall {
+    pub id: String,
+    pub function: Invocation,
 }
 
 impl Reply {

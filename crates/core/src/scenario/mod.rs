@@ -1,11 +1,20 @@
-//! All that is needed to run something again. It names no server and no model.
+//! All that is needed to run something again. It is plain data, and names no server and no model.
 
+mod defence;
+mod fault;
+mod own_tool;
+mod policy;
+pub mod schema;
+mod tool;
+
+pub use defence::Defence;
+pub use fault::{Fault, FaultKind, Layer, Outage, Trigger};
+pub use own_tool::{MOST_TOOLS, OwnTool, is_identifier};
+pub use policy::{LIMITS, Limits, Policy, Preset};
 use serde::{Deserialize, Serialize};
+pub use tool::ToolSpec;
 
-use crate::agent::Policy;
 use crate::base::text::thousands;
-use crate::faults::{Fault, Outage};
-use crate::tools::own::{MOST_TOOLS, OwnTool};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
