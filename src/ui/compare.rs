@@ -7,9 +7,10 @@ use rebound_core::agent::Job;
 use rebound_core::base::text::thousands;
 use rebound_core::base::time::spoken;
 use rebound_core::lab::compare::{Difference, first_difference};
+use rebound_core::report::comparison;
 use rebound_core::scenario::{Policy, Preset, Scenario};
 use rebound_core::tools::memory::Memory;
-use rebound_core::trace::{Conversation, ModelSetup, Origin, Run, summary};
+use rebound_core::trace::{Conversation, ModelSetup, Origin, Outcome, Run};
 
 use super::cards::Context;
 use super::kit::{Binding, Button, Icon, all, fold, hint, live, maybe, row, said, select, table, tag, when};
@@ -60,8 +61,8 @@ pub fn sides(app: App) -> AnyView {
     });
     let marked = difference.clone();
     Effect::new(move || {
-        let place = marked.get().flatten().map(|it| (it.iteration, it.call));
-        app.dialog_threads.iter().for_each(|thread| thread.marked.set(place));
+        let spot = marked.get().flatten().map(|difference| difference.spot);
+        app.dialog_threads.iter().for_each(|thread| thread.marked.set(spot));
     });
     let side =
         |title, thread| tag("section", "", [said("h2", "side", title), cards::last_run(Context::still(app, thread))]);
@@ -75,7 +76,7 @@ pub fn sides(app: App) -> AnyView {
             "Both runs have seed {}, and the outage switch as it stood when the original began. The seed fixes the faults, not a real model's words.",
             run.start.scenario.seed
         )),
-        live(move || maybe(difference.get().map(verdict))),
+        live(move || maybe(difference.get().map(sentence))),
         live(move || figures([left.last_run(), right.last_run()])),
         tag("div", "sides", [side("Original", left), side("Rerun", right)]),
     ])
@@ -92,20 +93,18 @@ fn rerun(app: App, original: &Run, policy: Policy, model: &ModelSetup) {
     app.run_aside(right, job, start.live_data);
 }
 
-fn verdict(difference: Option<Difference>) -> AnyView {
-    let text = difference.map_or(
-        "The two runs did the same things.".into(),
-        |Difference { iteration, sides: [left, right], .. }| {
-            format!("They first differ in iteration {}. Original: {left}. Rerun: {right}.", iteration + 1)
-        },
-    );
+fn sentence(difference: Option<Difference>) -> AnyView {
+    let text = match difference {
+        Some(Difference { spot, sides }) => comparison::difference(spot, &sides),
+        None => comparison::NO_DIFFERENCE.into(),
+    };
     said("p", "difference", &text)
 }
 
 fn figures(runs: [Option<Arc<Run>>; 2]) -> AnyView {
     let line = |(side, run): (&str, Option<Arc<Run>>)| {
-        let (run, cost) = run.map(|run| (run.clone(), summary::cost(&run)))?;
-        let outcome = run.outcome().unwrap_or("running").into();
+        let (run, cost) = run.map(|run| (run.clone(), run.cost()))?;
+        let outcome = run.outcome().map_or("running", Outcome::name).into();
         let cells = [
             format!("{side}: {}", run.policy().name()),
             outcome,

@@ -6,6 +6,7 @@ pub mod faults;
 pub mod lab;
 pub mod model;
 pub mod question;
+pub mod report;
 pub mod scenario;
 pub mod tools;
 pub mod trace;

@@ -3,22 +3,29 @@
 use leptos::prelude::*;
 use rebound_core::base::document::compact;
 use rebound_core::base::time::spoken;
+use rebound_core::report::Label;
 use rebound_core::scenario::Defence;
-use rebound_core::trace::{Call, FailureKind, Status};
+use rebound_core::trace::{Call, FailureKind, Spot, Status};
 
 use super::iteration::Current;
 use super::{Context, attempts, marks};
 use crate::ui::kit::{Icon, Tone, all, badge, bullets, code_block, labelled, live, maybe, said, tag, text};
 
-/// `place` is the iteration's position and the call's.
-pub fn card(context: Context, iteration: &Current, next_move: &ArcMemo<String>, place: (usize, usize)) -> AnyView {
+/// `number` is the iteration's position, and `position` the call's.
+pub fn card(
+    context: Context,
+    iteration: &Current,
+    next_move: &ArcMemo<String>,
+    number: usize,
+    position: usize,
+) -> AnyView {
     let (iteration, next_move) = (iteration.clone(), next_move.clone());
-    let call = ArcMemo::new(move |_| iteration.get()?.calls.get(place.1).cloned());
+    let call = ArcMemo::new(move |_| iteration.get()?.calls.get(position).cloned());
     let [named, headed, detailed] = [(); 3].map(|()| call.clone());
     view! {
         <details
             class="call"
-            class:marked=move || context.thread.marked.get() == Some((place.0, Some(place.1)))
+            class:marked=move || context.thread.marked.get() == Some(Spot::Call { iteration: number, call: position })
             data-call=move || named.with(|call| call.as_ref().map(|call| call.invocation().name.clone()))
             data-status=move || call.with(|call| call.as_ref()?.status().map(Status::name))
         >

@@ -2,8 +2,9 @@
 
 use leptos::prelude::*;
 use rebound_core::base::distinct;
-use rebound_core::trace::summary::Explanation;
-use rebound_core::trace::{Ending, Findings, Origin, Run, summary};
+use rebound_core::report::ending::{Explanation, explain};
+use rebound_core::report::summary;
+use rebound_core::trace::{Ending, Findings, Origin, Run};
 
 use super::Context;
 use crate::ui::compare;
@@ -20,7 +21,7 @@ pub fn view(context: Context, position: usize, run: &Run) -> AnyView {
     all([
         maybe(answer),
         maybe(run.warnings().map(|findings| warnings(run, findings))),
-        maybe(summary::explain(run).map(|explanation| no_answer(context, run, explanation))),
+        maybe(explain(run).map(|explanation| no_answer(context, run, explanation))),
         tag("div", "closing", [maybe(basis.map(|basis| said("p", "basis", &basis))), actions(context, position, run)]),
         maybe((run.start.live_data && run.calls().next().is_some()).then(attribution)),
     ])

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use leptos::prelude::*;
 use rebound_core::base::text::{count, thousands};
 use rebound_core::base::time::spoken;
-use rebound_core::trace::{Iteration, Reply, Run, Status, summary};
+use rebound_core::report::ending::failed_request;
+use rebound_core::report::summary;
+use rebound_core::trace::{Iteration, Marks, Reply, Run, Spot, Status};
 
 use super::{Context, attempts, call, marks, raw};
 use crate::ui::kit::{
@@ -38,10 +40,10 @@ pub fn card(context: Context, position: usize, run: &ArcRwSignal<Arc<Run>>, numb
     };
     let calls = each(
         move || counted.get().map_or(0, |it| it.calls.len()),
-        move |place| call::card(context, &listed, &next_move, (number, place)),
+        move |position| call::card(context, &listed, &next_move, number, position),
     );
     view! {
-        <details class="iteration" class:marked=move || context.thread.marked.get() == Some((number, None)) data-iteration=(number + 1).to_string() open=has_story>
+        <details class="iteration" class:marked=move || context.thread.marked.get() == Some(Spot::Iteration(number)) data-iteration=(number + 1).to_string() open=has_story>
             {tag("summary", "", [live(move || maybe(headed.get().map(|it| heading(&it, number, &is_over))))])}
             {tag("div", "inside", [
                 live(move || maybe(asked.get().map(|it| before_calls(context, &it, is_draft(&it, &draft_shown))))),
@@ -85,7 +87,7 @@ fn heading(iteration: &Iteration, number: usize, is_over: &ArcMemo<bool>) -> Any
         None if is_over => "no reply".into(),
         None => "asking the model".into(),
     };
-    let (injected, defences) = summary::marks(iteration);
+    let Marks { injected, defences } = iteration.marks();
     let time = (iteration.last_event > iteration.started).then(|| said("span", "time", &spoken(iteration.duration())));
     all([
         tag(
@@ -105,7 +107,7 @@ fn before_calls(context: Context, iteration: &Iteration, is_draft: bool) -> AnyV
     let notes = iteration.plan.notes.iter().map(|note| labelled("The model was first told", code_block(&note.text)));
     let failures = iteration.failed_requests.iter().map(|(_, failed)| {
         let partial = (!failed.partial.is_empty()).then(|| code_block(&failed.partial));
-        labelled("Failed request", all([said("p", "", &failed.error.to_string()), maybe(partial)]))
+        labelled("Failed request", all([said("p", "", &failed_request(&failed.error)), maybe(partial)]))
     });
     let attempts = attempts::of_request(context.thread, iteration).map(|timeline| labelled("Attempts", timeline));
     let caption = match &iteration.rejection {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use rebound_core::trace::{Origin, Run};
+use rebound_core::trace::{Origin, Outcome, Run};
 
 use super::{Context, ending, iteration, progress};
 use crate::ui::kit::{each, maybe, nothing, said, tag, watch};
@@ -24,7 +24,7 @@ pub fn card(context: Context, position: usize) -> AnyView {
         }
     };
     view! {
-        <article class="run" data-run=(position + 1).to_string() data-outcome=move || run.with(|run| run.outcome())>
+        <article class="run" data-run=(position + 1).to_string() data-outcome=move || run.with(|run| run.outcome().map(Outcome::name))>
             {said("h2", "question", first.question())}
             {about(&first)}
             {iterations}

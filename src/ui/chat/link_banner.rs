@@ -2,6 +2,7 @@
 
 use leptos::prelude::*;
 use rebound_core::base::text::list;
+use rebound_core::report::staging;
 use rebound_core::scenario::Scenario;
 
 use crate::browser::page;
@@ -18,7 +19,7 @@ pub fn view(app: App) -> AnyView {
 
 fn banner(app: App, scenario: Scenario) -> AnyView {
     let mut facts = vec![format!("{}, seed {}", scenario.policy.name(), scenario.seed)];
-    facts.extend(scenario.staged().into_iter().map(|fault| format!("Fault: {fault}")));
+    facts.extend(staging::faults(&scenario).into_iter().map(|fault| format!("Fault: {fault}")));
     facts.extend((!scenario.tools_off.is_empty()).then(|| format!("Off: {}", list(&scenario.tools_off))));
     let system = Some(scenario.system).filter(|system| system != Scenario::USUAL_SYSTEM);
     let leave = move || {

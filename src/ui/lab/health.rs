@@ -3,8 +3,8 @@
 use leptos::prelude::*;
 use rebound_core::agent::defences::breaker::State;
 use rebound_core::base::time::{Clock, spoken};
+use rebound_core::report::health::{Health, health};
 use rebound_core::scenario::Policy;
-use rebound_core::tools::health::{Health, health};
 use rebound_core::trace::Status;
 
 use crate::browser::clock::BrowserClock;

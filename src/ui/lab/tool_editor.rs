@@ -5,8 +5,8 @@ use std::time::Duration;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use rebound_core::base::document::compact;
+use rebound_core::lab::tool_form::Draft;
 use rebound_core::scenario::OwnTool;
-use rebound_core::tools::own::draft::Draft;
 use rebound_core::tools::own::schema;
 
 use super::parameters;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use leptos::prelude::*;
 use rebound_core::agent::Job;
 use rebound_core::lab::lesson::{Condition, Lesson, Prediction};
+use rebound_core::report::staging;
 use rebound_core::scenario::{Policy, Scenario};
 use rebound_core::trace::{Conversation, Origin, Run};
 
@@ -47,7 +48,7 @@ pub fn page(app: App, position: usize) -> AnyView {
             ],
         ),
     ];
-    let staged = lesson.scenario.staged();
+    let staged = staging::faults(&lesson.scenario);
     let doing = [
         connect::diagnosis(app),
         approval::requests(app, &lesson.scenario.own_tools),

@@ -1,7 +1,7 @@
 //! The loop as a picture, lit where the run is.
 
 use leptos::prelude::*;
-use rebound_core::trace::caption::{Caption, Place};
+use rebound_core::report::caption::{Caption, Place};
 
 use crate::ui::kit::{all, live};
 

@@ -5,8 +5,8 @@ mod diagram;
 use leptos::ev::{self, KeyboardEvent};
 use leptos::html::Section;
 use leptos::prelude::*;
+use rebound_core::report::caption::{Caption, caption};
 use rebound_core::trace::Conversation;
-use rebound_core::trace::caption::{Caption, caption};
 use web_sys::Element;
 
 use super::cards::Context;

@@ -10,12 +10,14 @@ use rebound_core::agent::Job;
 use rebound_core::base::text::clip;
 use rebound_core::lab::lesson;
 use rebound_core::lab::lesson::Lesson;
+use rebound_core::lab::tool_form::Draft;
+use rebound_core::report::ending::explain;
+use rebound_core::report::summary;
 use rebound_core::scenario::{Outage, OwnTool, Scenario};
 use rebound_core::tools::live::Services;
 use rebound_core::tools::memory::{Memory, MemoryStore};
-use rebound_core::tools::own::draft::Draft;
 use rebound_core::tools::{BUILT_IN_NAMES, Extras, ToolResult, memory};
-use rebound_core::trace::{Conversation, Ending, Failure, ModelErrorKind, Origin, summary};
+use rebound_core::trace::{Conversation, Ending, Failure, ModelErrorKind, Origin};
 
 use super::connection::Connection;
 use super::library::Library;
@@ -257,7 +259,7 @@ impl App {
     /// A screen reader hears how a run ends, and nothing of its stream.
     fn report(self, conversation: &Conversation) {
         let Some(run) = conversation.runs().last() else { return };
-        let said = match (run.answer(), summary::explain(run)) {
+        let said = match (run.answer(), explain(run)) {
             (Some(answer), _) => format!("Answer: {}. {}.", clip(&answer, 600), summary::basis(conversation.runs())),
             (_, Some(explanation)) => explanation.what_happened,
             _ if run.calls().any(|call| call.paused) => {

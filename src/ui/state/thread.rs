@@ -16,7 +16,7 @@ use rebound_core::base::time::Clock;
 use rebound_core::model::server;
 use rebound_core::scenario::Outage;
 use rebound_core::tools::Extras;
-use rebound_core::trace::{Choice, Conversation, Journal, ModelSetup, Observer, Reply, Run};
+use rebound_core::trace::{Choice, Conversation, Journal, ModelSetup, Observer, Reply, Run, Spot};
 
 use super::connection::Connection;
 use super::draft::Draft;
@@ -48,8 +48,8 @@ pub struct ThreadState {
     pub draft: Draft,
     pub running: RwSignal<bool>,
     pub loading_model: RwSignal<bool>,
-    /// The iteration, and perhaps the call, that a comparison points at.
-    pub marked: RwSignal<Option<(usize, Option<usize>)>>,
+    /// The card that a comparison points at.
+    pub marked: RwSignal<Option<Spot>>,
     stop: StoredValue<Option<oneshot::Sender<()>>>,
     choice: StoredValue<Option<oneshot::Sender<Choice>>>,
 }

@@ -10,6 +10,7 @@ use rebound_core::base::text::{count, thousands};
 use rebound_core::base::time::{Clock, spoken};
 use rebound_core::lab::results::{DEMO_CAVEAT, Results};
 use rebound_core::lab::trials::Batch;
+use rebound_core::report::staging;
 
 use super::connect;
 use super::kit::{Button, Icon, all, hint, live, maybe, problem, progress, row, said, tag, watch};
@@ -52,7 +53,7 @@ fn report(app: App, batch: &Batch) -> AnyView {
             .class("small")
             .on_click(move || results.with(|it| it.iter().for_each(|it| files::save(name, media_type, &write(it)))))
     };
-    let staged = Some(batch.base.staged().join("; "))
+    let staged = Some(staging::faults(&batch.base).join("; "))
         .filter(|it| !it.is_empty())
         .map_or("no faults".into(), |faults| format!("injected: {faults}"));
     all([

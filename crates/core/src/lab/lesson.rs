@@ -7,7 +7,7 @@ use super::grading::Period;
 use crate::base::document::{Format, ReadError, damaged};
 use crate::base::text::count;
 use crate::scenario::{Defence, FaultKind, Scenario};
-use crate::trace::{Run, Status, summary};
+use crate::trace::{Outcome, Run, Status};
 
 pub const FORMAT: Format = Format { name: "lesson", version: 1, limit_mb: 1 };
 pub const BUILT_IN: [&str; 6] = [
@@ -90,11 +90,11 @@ impl Condition {
         match self {
             Self::Answered => run.answer().is_some(),
             Self::EndsWithin(most) => {
-                matches!(run.outcome(), Some("answered" | "capped")) && run.iterations.len() <= *most
+                matches!(run.outcome(), Some(Outcome::Answered | Outcome::Capped)) && run.iterations.len() <= *most
             }
             Self::CallFailed => run.calls().any(|call| call.status() == Some(Status::Error)),
-            Self::Injected(kind) => summary::all_marks(run).0.contains(kind),
-            Self::Acted(defence) => summary::all_marks(run).1.contains(defence),
+            Self::Injected(kind) => run.marks().injected.contains(kind),
+            Self::Acted(defence) => run.marks().defences.contains(defence),
             Self::AnswerHas(pattern) => run
                 .answer()
                 .is_some_and(|it| grading::matches(pattern, &it, Period { from: run.started, to: run.last_event })),

@@ -8,4 +8,5 @@ pub mod questions;
 pub mod recordings;
 pub mod results;
 pub mod statistics;
+pub mod tool_form;
 pub mod trials;

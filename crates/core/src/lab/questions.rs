@@ -6,7 +6,7 @@ use super::grading;
 use super::grading::Period;
 use crate::base::document::{Format, ReadError, damaged};
 use crate::scenario::Scenario;
-use crate::trace::Run;
+use crate::trace::{Outcome, Run};
 
 pub const FORMAT: Format = Format { name: "questions", version: 1, limit_mb: 1 };
 pub const BUILT_IN: &str = include_str!("../../../../data/questions.json");
@@ -77,7 +77,7 @@ impl Question {
 
     pub fn grade(&self, run: &Run) -> Verdict {
         let Some(answer) = run.answer() else {
-            return if run.outcome() == Some("capped") { Verdict::Capped } else { Verdict::Failed };
+            return if run.outcome() == Some(Outcome::Capped) { Verdict::Capped } else { Verdict::Failed };
         };
         let has =
             |pattern: &String| grading::matches(pattern, &answer, Period { from: run.started, to: run.last_event });

@@ -6,8 +6,9 @@ use super::questions::Verdict;
 use super::trials::{Batch, Tally, Trial};
 use crate::base::document::{Format, pretty};
 use crate::base::time::millis;
+use crate::report::{Label, staging};
 use crate::scenario::Policy;
-use crate::trace::{Arguments, summary};
+use crate::trace::{Arguments, Outcome};
 
 const FORMAT: Format = Format { name: "trials", version: 1, limit_mb: 0 };
 pub const DEMO_CAVEAT: &str =
@@ -47,7 +48,7 @@ impl Results {
             .map(|trial| COLUMNS.into_iter().map(str::to_owned).zip(self.row(trial)).collect())
             .collect();
         pretty(&FORMAT.wrap(&json!({
-            "model": model, "caveat": model.demo.then_some(DEMO_CAVEAT), "system": base.system, "seed": base.seed, "faults": base.staged(),
+            "model": model, "caveat": model.demo.then_some(DEMO_CAVEAT), "system": base.system, "seed": base.seed, "faults": staging::faults(base),
             "repeats": repeats, "planned": self.batch.size(), "arms": arms, "trials": trials,
         })))
     }
@@ -70,7 +71,7 @@ impl Results {
     }
 
     fn row(&self, Trial { slot, verdict, run }: &Trial) -> [Value; COLUMNS.len()] {
-        let (cost, model) = (summary::cost(run), &self.batch.model);
+        let (cost, model) = (run.cost(), &self.batch.model);
         let calls: Vec<String> =
             run.calls().map(|call| format!("{} {}", call.asked.signature(), call.label())).collect();
         [
@@ -82,7 +83,7 @@ impl Results {
             (slot.repeat + 1).into(),
             run.start.scenario.seed.into(),
             verdict.label().into(),
-            run.outcome().into(),
+            run.outcome().map(Outcome::name).into(),
             cost.iterations.into(),
             cost.requests.into(),
             cost.tokens.into(),

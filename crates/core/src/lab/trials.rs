@@ -9,8 +9,7 @@ use crate::base::distinct;
 use crate::base::text::thousands;
 use crate::faults::Dice;
 use crate::scenario::{Policy, Scenario};
-use crate::trace::summary::Cost;
-use crate::trace::{ModelSetup, Run, summary};
+use crate::trace::{Cost, ModelSetup, Outcome, Run};
 
 pub const MOST_TRIALS: usize = 10_000;
 
@@ -84,7 +83,8 @@ impl Batch {
 
     /// `None` for a run that was stopped: it says nothing about the policy.
     pub fn grade(&self, slot: Slot, run: Arc<Run>) -> Option<Trial> {
-        let verdict = self.questions.get(slot.question).filter(|_| run.outcome() != Some("stopped"))?.grade(&run);
+        let verdict =
+            self.questions.get(slot.question).filter(|_| run.outcome() != Some(Outcome::Stopped))?.grade(&run);
         Some(Trial { slot, verdict, run })
     }
 
@@ -95,7 +95,7 @@ impl Batch {
 
 impl Tally {
     pub fn add(&mut self, trial: &Trial) {
-        let Cost { requests, tokens, .. } = summary::cost(&trial.run);
+        let Cost { requests, tokens, .. } = trial.run.cost();
         self.requests += requests;
         self.tokens += tokens;
         *self.verdicts.entry(trial.verdict).or_default() += 1;

@@ -1,7 +1,5 @@
 //! The ways in which a model request fails, told apart by text as well as status.
 
-use std::fmt;
-
 use super::wire::error_text;
 use crate::trace::{ModelError, ModelErrorKind};
 
@@ -41,58 +39,5 @@ impl ModelError {
     pub fn from_response(status: u16, body: &str) -> Self {
         let text = serde_json::from_str(body).ok().and_then(|body| error_text(&body));
         Self::reported(status, text.as_deref().unwrap_or(body))
-    }
-}
-
-impl fmt::Display for ModelError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "The model request failed: {} ({}).", self.kind.label(), self.detail)
-    }
-}
-
-impl ModelErrorKind {
-    pub fn label(self) -> &'static str {
-        match self {
-            Self::Unreachable => "server unreachable",
-            Self::Busy => "server busy",
-            Self::Crashed => "server error",
-            Self::CutShort => "stream cut short",
-            Self::NoFirstByte => "no reply in time",
-            Self::Stalled => "stream stalled",
-            Self::Overflow => "context window full",
-            Self::OutOfMemory => "out of memory",
-            Self::ModelMissing => "model not installed",
-            Self::NoTools => "model without tools",
-            Self::NoThinking => "model cannot think",
-            Self::Refused => "request refused",
-            Self::UnparsedCall => "unreadable call",
-            Self::BadRequest => "request not understood",
-            Self::Garbled => "unreadable response",
-        }
-    }
-
-    pub fn advice(self) -> &'static str {
-        match self {
-            Self::Unreachable => "Check that Ollama is still running, then try again.",
-            Self::Busy | Self::Crashed | Self::CutShort => "This often passes. If it does not, look at Ollama's log.",
-            Self::NoFirstByte | Self::Stalled => {
-                "If the model is only slow, raise the timeouts under Limits in the Lab."
-            }
-            Self::Overflow => {
-                "The conversation no longer fits the model's context window, and nothing was dropped to make room. \
-                 Raise the context size in Settings, or start a new chat."
-            }
-            Self::OutOfMemory => "Choose a smaller model or context size in Settings.",
-            Self::ModelMissing => "Choose an installed model in Settings, or pull this one.",
-            Self::NoTools => "Choose a model that supports tools in Settings.",
-            Self::NoThinking => "Turn thinking off in Settings.",
-            Self::Refused => {
-                "A cloud model needs `ollama signin`. Through a tunnel, Ollama refuses an unknown Host header."
-            }
-            Self::UnparsedCall => "Turn on Check replies in the Lab, so that the model is asked to correct itself.",
-            Self::BadRequest | Self::Garbled => {
-                "Check that the address in Settings is Ollama's, and that it is up to date."
-            }
-        }
     }
 }

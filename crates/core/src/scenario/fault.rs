@@ -78,19 +78,6 @@ impl Fault {
         3
     }
 
-    /// "flaky on get_weather, the first 2 times".
-    pub fn describe(&self) -> String {
-        let target =
-            self.tool.as_ref().filter(|_| self.kind.has_target()).map(|tool| format!(" on {tool}")).unwrap_or_default();
-        let when = match self.trigger {
-            Trigger::Always => "always".into(),
-            Trigger::First(1) => "the first time".into(),
-            Trigger::First(times) => format!("the first {times} times"),
-            Trigger::Rate(rate) => format!("{:.0}% of the time", rate * 100.0),
-        };
-        format!("{}{target}, {when}", self.kind.label())
-    }
-
     pub fn validate(&self) -> Result<(), String> {
         match self.trigger {
             Trigger::Rate(rate) if !(0.0..=1.0).contains(&rate) => {

@@ -75,10 +75,4 @@ impl Scenario {
         self.own_tools.iter().try_for_each(OwnTool::validate)?;
         self.policy.validate()
     }
-
-    /// Every fault that is staged, in words.
-    pub fn staged(&self) -> Vec<String> {
-        let outage = self.outage.on.then(|| format!("geocoding outage, {:.0}% of the time", self.outage.rate * 100.0));
-        outage.into_iter().chain(self.faults.iter().map(Fault::describe)).collect()
-    }
 }

@@ -7,7 +7,6 @@ pub mod currencies;
 pub mod currency;
 mod dispatcher;
 mod error;
-pub mod health;
 pub mod live;
 pub mod local_time;
 pub mod memory;
@@ -15,7 +14,7 @@ pub mod own;
 pub mod population;
 mod toolbox;
 pub mod weather;
-mod wording;
+pub mod wording;
 
 pub use dispatcher::Dispatcher;
 pub use error::ToolError;

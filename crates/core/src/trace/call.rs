@@ -103,6 +103,22 @@ pub struct Repair {
     pub to: String,
 }
 
+/// Where a call stands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CallState {
+    /// Behind another call of the same reply.
+    Waiting,
+    Running,
+    /// For the user's choice.
+    Paused,
+    Ok,
+    Repaired,
+    Cached,
+    /// The user gave the result.
+    Supplied,
+    Failed(Option<FailureKind>),
+}
+
 impl Call {
     pub(super) fn new(id: String, asked: Invocation) -> Self {
         let (failed_attempts, choices) = (Vec::new(), Vec::new());
@@ -151,18 +167,22 @@ impl Call {
         matches!(self.choices.last(), Some(Choice::Supply(_)))
     }
 
-    /// The word for its status on a card.
-    pub fn label(&self) -> &'static str {
+    pub fn state(&self) -> CallState {
         match self.status() {
-            None if self.paused => "your turn",
-            None if self.started.is_some() => "running",
-            None => "waiting",
-            Some(Status::Ok) => "ok",
-            Some(Status::Repaired) => "repaired",
-            Some(Status::Degraded) if self.is_supplied() => "from you",
-            Some(Status::Degraded) => "cached",
-            Some(Status::Error) => self.failure().map_or("error", FailureKind::label),
+            None if self.paused => CallState::Paused,
+            None if self.started.is_some() => CallState::Running,
+            None => CallState::Waiting,
+            Some(Status::Ok) => CallState::Ok,
+            Some(Status::Repaired) => CallState::Repaired,
+            Some(Status::Degraded) if self.is_supplied() => CallState::Supplied,
+            Some(Status::Degraded) => CallState::Cached,
+            Some(Status::Error) => CallState::Failed(self.failure()),
         }
+    }
+
+    /// How often the tool was tried again.
+    pub fn retries(&self) -> usize {
+        self.failed_attempts.iter().filter(|(_, attempt)| attempt.retry_in_ms.is_some()).count()
     }
 }
 
@@ -240,21 +260,6 @@ impl FailureKind {
             | Self::BadInput
             | Self::Unexpected
             | Self::NotRun => false,
-        }
-    }
-
-    pub fn label(self) -> &'static str {
-        match self {
-            Self::UnknownTool => "unknown tool",
-            Self::BadArguments => "bad arguments",
-            Self::TypeDrift => "type drift",
-            Self::BadInput => "bad input",
-            Self::Unavailable => "unavailable",
-            Self::RateLimited => "rate limited",
-            Self::TimedOut => "timed out",
-            Self::Skipped => "skipped",
-            Self::Unexpected => "unexpected",
-            Self::NotRun => "not run",
         }
     }
 }

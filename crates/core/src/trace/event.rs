@@ -139,20 +139,6 @@ pub enum Failure {
 }
 
 impl Flaw {
-    pub fn label(&self) -> &'static str {
-        match self {
-            Self::Empty => "empty reply",
-            Self::Dropped => "empty reply, call probably dropped",
-            Self::OnlyThinking => "empty reply, only thinking",
-            Self::Cut => "reply cut off",
-            Self::LeakedCall => "call leaked as text",
-            Self::ImitatedResult => "imitated tool result",
-            Self::UnparsedCall => "unreadable call",
-            Self::UnofferedCall => "call instead of an answer",
-            Self::Answer(_) => "draft rejected",
-        }
-    }
-
     pub fn defence(&self) -> Defence {
         match self {
             Self::Answer(_) => Defence::CheckAnswer,
@@ -169,13 +155,35 @@ impl Findings {
 }
 
 impl Ending {
-    /// The page's `data-outcome`.
-    pub fn outcome(&self) -> &'static str {
+    pub fn outcome(&self) -> Outcome {
         match self {
-            Self::Answered { .. } => "answered",
+            Self::Answered { .. } => Outcome::Answered,
+            Self::Capped => Outcome::Capped,
+            Self::Stopped { .. } => Outcome::Stopped,
+            Self::Failed(_) => Outcome::Failed,
+            Self::Interrupted => Outcome::Interrupted,
+        }
+    }
+}
+
+/// The kind of an [`Ending`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Answered,
+    Capped,
+    Stopped,
+    Failed,
+    Interrupted,
+}
+
+impl Outcome {
+    /// The page's `data-outcome`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Answered => "answered",
             Self::Capped => "capped",
-            Self::Stopped { .. } => "stopped",
-            Self::Failed(_) => "failed",
+            Self::Stopped => "stopped",
+            Self::Failed => "failed",
             Self::Interrupted => "interrupted",
         }
     }

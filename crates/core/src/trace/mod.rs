@@ -4,22 +4,23 @@
 //! [`history`] that the model is sent.
 
 mod call;
-pub mod caption;
 mod conversation;
 mod event;
+mod facts;
 pub mod file;
 pub mod history;
 mod journal;
-pub mod markdown;
 pub mod record;
 mod reply;
 mod request;
 mod run;
-pub mod summary;
 
-pub use call::{Arguments, Call, CallResult, Choice, FailedAttempt, FailureKind, Invocation, Repair, Status};
+pub use call::{
+    Arguments, Call, CallResult, CallState, Choice, FailedAttempt, FailureKind, Invocation, Repair, Status,
+};
 pub use conversation::Conversation;
-pub use event::{Ending, Entry, Event, FailedRequest, Failure, Findings, Flaw, Note, Origin, Plan, RunStart};
+pub use event::{Ending, Entry, Event, FailedRequest, Failure, Findings, Flaw, Note, Origin, Outcome, Plan, RunStart};
+pub use facts::{Cost, Gist, Marks, Moment, Spot};
 pub use journal::{Journal, Observer};
 pub use reply::{Reply, ToolCall};
 pub use request::{ModelError, ModelErrorKind, ModelSetup};

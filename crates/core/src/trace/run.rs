@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Call, Ending, Event, FailedRequest, Findings, Flaw, Plan, Reply, RunStart};
+use super::{Call, Ending, Event, FailedRequest, Findings, Flaw, Outcome, Plan, Reply, RunStart};
 use crate::base::time::Timestamp;
 use crate::scenario::{FaultKind, Policy};
 
@@ -71,7 +71,7 @@ impl Run {
         self.last_event.since(self.started)
     }
 
-    pub fn outcome(&self) -> Option<&'static str> {
+    pub fn outcome(&self) -> Option<Outcome> {
         self.ending.as_ref().map(Ending::outcome)
     }
 

@@ -1,5 +1,7 @@
 use rebound_core::lab::compare::first_difference;
+use rebound_core::report::comparison;
 use rebound_core::scenario::{FaultKind, Trigger};
+use rebound_core::trace::Spot;
 
 use super::stage::*;
 
@@ -12,10 +14,11 @@ fn the_first_difference_is_the_first_call_that_went_otherwise() {
             .ask("Weather and population of Paris?")
     };
     let difference = first_difference(&run(Stage::guarded()), &run(Stage::basic())).unwrap();
-    assert_eq!((difference.iteration, difference.call), (0, Some(1)));
+    assert_eq!(difference.spot, Spot::Call { iteration: 0, call: 1 });
     assert_eq!(
-        difference.sides,
-        ["get_city_population(Paris): ok after 2 attempts", "get_city_population(Paris): unavailable"]
+        comparison::difference(difference.spot, &difference.sides),
+        "They first differ in iteration 1. Original: get_city_population(Paris): ok after 2 attempts. \
+         Rerun: get_city_population(Paris): unavailable."
     );
 }
 

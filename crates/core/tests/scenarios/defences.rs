@@ -3,11 +3,12 @@ use std::time::Duration;
 
 use rebound_core::agent::defences::breaker::State;
 use rebound_core::base::time::Clock;
+use rebound_core::report::Label;
+use rebound_core::report::health::health;
 use rebound_core::scenario::FaultKind::*;
 use rebound_core::scenario::Trigger::{Always, First};
 use rebound_core::scenario::{Defence, FaultKind, Trigger};
-use rebound_core::tools::health::health;
-use rebound_core::trace::{Choice, Origin, Run, summary};
+use rebound_core::trace::{Choice, Origin, Outcome, Run};
 use serde_json::json;
 
 use super::stage::*;
@@ -24,7 +25,7 @@ fn on_and_off(defence: Defence, faults: &[(FaultKind, Trigger)], question: &str)
         faults.iter().fold(stage, |stage, (kind, trigger)| stage.fault(*kind, *trigger)).ask(question)
     };
     let (on, off) = (run(true), run(false));
-    assert!(summary::all_marks(&on).1.contains(&defence) && !summary::all_marks(&off).1.contains(&defence));
+    assert!(on.marks().defences.contains(&defence) && !off.marks().defences.contains(&defence));
     (on, off)
 }
 
@@ -85,7 +86,7 @@ fn without_check_replies_an_empty_reply_ends_the_run() {
 #[test]
 fn without_break_loops_repeats_run_to_the_cap() {
     let (on, off) = on_and_off(Defence::BreakLoops, &[(RepeatedCall, Always)], TOKYO);
-    assert_eq!((on.outcome(), on.iterations.len(), off.outcome()), (Some("answered"), 4, Some("capped")));
+    assert_eq!((on.outcome(), on.iterations.len(), off.outcome()), (Some(Outcome::Answered), 4, Some(Outcome::Capped)));
 }
 
 #[test]
@@ -213,7 +214,7 @@ fn the_last_iteration_under_the_cap_asks_for_an_answer() {
     let stage = Stage::guarded()
         .model([city("get_weather", "Paris"), says("16°C.")])
         .with(|it| it.scenario.policy.limits.cap = 2);
-    assert_eq!(stage.ask(PARIS).outcome(), Some("answered"));
+    assert_eq!(stage.ask(PARIS).outcome(), Some(Outcome::Answered));
     assert_eq!(stage.requests()[1].get("tools"), None);
     assert_has(last_message(&stage.requests()[1]), &["rainy and 16°C", PARIS]);
 }

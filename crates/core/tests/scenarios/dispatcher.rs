@@ -1,3 +1,4 @@
+use rebound_core::report::Label;
 use rebound_core::scenario::{FaultKind, Outage, Trigger};
 use rebound_core::trace::{Call, Status};
 use serde_json::{Value, json};

@@ -1,8 +1,9 @@
 use rebound_core::base::distinct;
 use rebound_core::faults::Dice;
+use rebound_core::report::Label;
 use rebound_core::scenario::FaultKind::*;
 use rebound_core::scenario::{FaultKind, Trigger};
-use rebound_core::trace::{Run, summary};
+use rebound_core::trace::Run;
 use serde_json::json;
 
 use super::stage::*;
@@ -13,7 +14,7 @@ const QUESTION: &str = "Convert 50 GBP to JPY.";
 fn every_fault_is_marked_and_guarded_survives_one_of_each() {
     for kind in FaultKind::ALL {
         let run = Stage::guarded().fault(kind, Trigger::First(1)).ask(QUESTION);
-        assert_eq!(summary::all_marks(&run).0, [kind]);
+        assert_eq!(run.marks().injected, [kind]);
         // A crash is not worth repeating, so the honest answer is that it failed.
         assert_has(&run.answer().unwrap(), &[if kind == Crash { "could not" } else { "9,898.73" }]);
     }

@@ -3,8 +3,9 @@
 use rebound_core::base::document::{ReadError, compact};
 use rebound_core::lab::recordings::RECORDINGS;
 use rebound_core::lab::{lesson, link, questions};
+use rebound_core::report::markdown;
 use rebound_core::scenario::{Defence, FaultKind, Scenario, Trigger};
-use rebound_core::trace::{file, markdown, record, summary};
+use rebound_core::trace::{file, record};
 use serde_json::{Value, json};
 
 use super::stage::*;
@@ -31,7 +32,7 @@ fn resaved(text: &str) -> [String; 4] {
 #[test]
 fn a_version_1_conversation_opens_whole() {
     let (title, conversation) = file::read(CONVERSATION).unwrap();
-    let outcomes: Vec<_> = conversation.runs().iter().map(|run| run.outcome().unwrap()).collect();
+    let outcomes: Vec<_> = conversation.runs().iter().map(|run| run.outcome().unwrap().name()).collect();
     assert_eq!(outcomes, ["answered", "answered", "failed", "stopped"]);
     assert_eq!(labels(&conversation.runs()[0]), ["cached", "from you", "repaired"]);
     assert_eq!(
@@ -141,7 +142,7 @@ fn recordings_are_real_runs_in_which_a_defence_acts() {
     for recording in &RECORDINGS {
         let run = file::read(recording.file).unwrap().1.runs()[0].clone();
         assert!(!run.start.model.demo && run.answer().is_some());
-        assert!(summary::all_marks(&run).1.iter().any(|defence| *defence != Defence::HelpfulErrors));
+        assert!(run.marks().defences.iter().any(|defence| *defence != Defence::HelpfulErrors));
     }
 }
 

@@ -1,7 +1,9 @@
 use std::time::Duration;
 
+use rebound_core::report::ending::explain;
+use rebound_core::report::summary;
 use rebound_core::scenario::{FaultKind, Preset, Trigger};
-use rebound_core::trace::{Origin, history, summary};
+use rebound_core::trace::{Origin, Outcome, history};
 use serde_json::json;
 
 use super::stage::*;
@@ -65,9 +67,9 @@ fn a_follow_up_keeps_the_history() {
 #[test]
 fn trying_again_takes_the_place_of_the_failed_run() {
     let mut stage = Stage::basic().model([Turn::Unreachable, says("Hello.")]);
-    assert_eq!(stage.ask("Hi").outcome(), Some("failed"));
+    assert_eq!(stage.ask("Hi").outcome(), Some(Outcome::Failed));
     stage.origin = Origin::TriedAgain;
-    assert_eq!(stage.ask("Hi").outcome(), Some("answered"));
+    assert_eq!(stage.ask("Hi").outcome(), Some(Outcome::Answered));
     assert_eq!(roles(&stage.requests()[1]), ["system", "user"]);
     assert!(stage.conversation.borrow().seen_by_last_run().runs().is_empty());
 }
@@ -77,8 +79,8 @@ fn the_cap_ends_a_run_and_says_what_to_try() {
     for cap in [1, 10, 50] {
         let stage = Stage::basic().model([city("get_weather", "Paris")]).with(|it| it.scenario.policy.limits.cap = cap);
         let run = stage.ask("Go.");
-        assert_eq!((run.outcome(), stage.requests().len()), (Some("capped"), cap as usize));
-        assert_has(summary::explain(&run).unwrap().what_to_try, &["raise the cap"]);
+        assert_eq!((run.outcome(), stage.requests().len()), (Some(Outcome::Capped), cap as usize));
+        assert_has(explain(&run).unwrap().what_to_try, &["raise the cap"]);
     }
 }
 
@@ -89,7 +91,10 @@ fn stop_works_before_the_headers_in_a_tool_and_in_a_backoff() {
     let in_backoff = Stage::guarded().model([city("get_weather", "Paris")]).fault(FaultKind::Flaky, Trigger::Always);
     for (stage, calls) in [(waiting, vec![]), (in_tool, vec!["not run"]), (in_backoff, vec!["not run"])] {
         let run = stage.with(|it| it.stop_after = Some(Duration::from_millis(100))).ask("Go.");
-        assert_eq!((run.outcome(), labels(&run), run.duration()), (Some("stopped"), calls, Duration::from_millis(100)));
+        assert_eq!(
+            (run.outcome(), labels(&run), run.duration()),
+            (Some(Outcome::Stopped), calls, Duration::from_millis(100))
+        );
     }
 }
 
@@ -103,7 +108,7 @@ fn timeouts_hold_with_every_defence_off() {
     ];
     for (stage, seconds) in cases {
         let run = stage.ask("Go.");
-        assert_eq!((run.outcome(), run.duration().as_secs()), (Some("failed"), seconds));
+        assert_eq!((run.outcome(), run.duration().as_secs()), (Some(Outcome::Failed), seconds));
     }
 }
 

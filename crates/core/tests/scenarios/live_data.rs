@@ -1,5 +1,6 @@
 use std::rc::Rc;
 
+use rebound_core::report::Label;
 use rebound_core::tools::live::Services;
 use serde_json::{Value, json};
 

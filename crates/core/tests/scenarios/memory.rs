@@ -1,6 +1,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use rebound_core::report::Label;
 use rebound_core::tools::memory::{MOST_ENTRIES, Memory};
 use rebound_core::trace::file;
 use serde_json::json;

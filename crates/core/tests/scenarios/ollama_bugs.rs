@@ -1,6 +1,7 @@
 //! What Ollama and its models are known to send. Shapes that come from Gemma 4's parser are in tests/contract too.
 
-use rebound_core::trace::{Ending, Failure, ModelErrorKind, Run, summary};
+use rebound_core::report::ending::explain;
+use rebound_core::trace::{Ending, Failure, ModelErrorKind, Outcome, Run};
 use serde_json::json;
 
 use super::stage::*;
@@ -54,7 +55,7 @@ fn kinds_of_empty_reply_are_told_apart_and_never_shown() {
     ];
     for (turn, label) in cases {
         let run = Stage::basic().model([turn.clone()]).ask("Hi");
-        assert_eq!((run.outcome(), run.answer()), (Some("failed"), None));
+        assert_eq!((run.outcome(), run.answer()), (Some(Outcome::Failed), None));
         let stage = Stage::guarded().model([turn, says("Hello.")]);
         assert_eq!(rejections(&stage.ask("Hi")), [label]);
         let second = &stage.requests()[1];
@@ -67,7 +68,7 @@ fn kinds_of_empty_reply_are_told_apart_and_never_shown() {
 #[test]
 fn corrections_have_a_budget() {
     let stage = Stage::guarded().model([says("")]);
-    assert_eq!((stage.ask("Hi").outcome(), stage.requests().len()), (Some("failed"), 4));
+    assert_eq!((stage.ask("Hi").outcome(), stage.requests().len()), (Some(Outcome::Failed), 4));
     let mut seeds: Vec<_> = stage.requests().iter().map(|request| request["options"]["seed"].as_u64()).collect();
     seeds.dedup();
     assert_eq!(seeds.len(), 4);
@@ -76,7 +77,7 @@ fn corrections_have_a_budget() {
 #[test]
 fn calls_of_a_reply_cut_by_length_never_run() {
     let run = Stage::basic().model([ending_with(paris_call(), "length", 50)]).ask("Go.");
-    assert_eq!((run.outcome(), run.calls().count()), (Some("failed"), 0));
+    assert_eq!((run.outcome(), run.calls().count()), (Some(Outcome::Failed), 0));
 }
 
 #[test]
@@ -148,7 +149,7 @@ fn errors_are_classified_by_their_text_and_only_transient_ones_retried() {
 fn an_overflow_is_explained_and_does_not_spoil_the_next_question() {
     let stage = Stage::guarded()
         .model([Turn::Status(400, json!({ "error": "exceeds the context length" }).to_string()), says("Hello.")]);
-    assert_has(summary::explain(&stage.ask("A very long question")).unwrap().what_to_try, &["context size"]);
+    assert_has(explain(&stage.ask("A very long question")).unwrap().what_to_try, &["context size"]);
     stage.ask("Hi");
     assert_eq!(roles(&stage.requests()[1]), ["system", "user"]);
 }

@@ -1,6 +1,7 @@
+use rebound_core::lab::tool_form::Draft;
+use rebound_core::report::Label;
 use rebound_core::scenario::OwnTool;
 use rebound_core::tools::arguments;
-use rebound_core::tools::own::draft::Draft;
 use rebound_core::tools::own::schema;
 use rebound_core::trace::Arguments;
 use serde_json::json;

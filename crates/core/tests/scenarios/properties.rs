@@ -5,9 +5,10 @@ use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
 use proptest::test_runner::RngSeed;
 use rebound_core::model::wire::Role;
+use rebound_core::report::{caption, markdown};
 use rebound_core::scenario::{Defence, Fault, FaultKind, Outage, Policy, Scenario, Trigger};
 use rebound_core::tools::BUILT_IN_NAMES;
-use rebound_core::trace::{Choice, Conversation, caption, file, history, markdown, summary};
+use rebound_core::trace::{Choice, Conversation, Outcome, file, history};
 use serde_json::{Value, json};
 
 use super::stage::*;
@@ -115,12 +116,12 @@ proptest! {
     fn any_run_ends_within_its_budgets_and_repeats_exactly(scenario in scenario(), turns in vec(turn(), 0..5), stop_ms in proptest::option::weighted(0.2, 0..5000u64)) {
         let conversation = play(&scenario, &turns, stop_ms);
         let (run, limits) = (&conversation.runs()[0], scenario.policy.limits);
-        prop_assert!(run.ending.is_some() && run.outcome() != Some("interrupted"));
+        prop_assert!(run.ending.is_some() && run.outcome() != Some(Outcome::Interrupted));
         prop_assert!(run.iterations.len() <= limits.cap as usize);
         prop_assert!(run.iterations.iter().all(|it| it.failed_requests.len() <= limits.attempts as usize));
         prop_assert!(run.iterations.iter().filter(|it| it.findings().is_some()).count() <= limits.redrafts as usize + 1);
         prop_assert!(run.calls().all(|call| call.failed_attempts.len() <= limits.attempts as usize * (call.choices.len() + 1)));
-        let waits = summary::cost(run).requests * 400 + run.calls().map(|call| (call.failed_attempts.len() + 1) * 38).sum::<usize>();
+        let waits = run.cost().requests * 400 + run.calls().map(|call| (call.failed_attempts.len() + 1) * 38).sum::<usize>();
         prop_assert!(run.duration().as_secs() <= waits as u64 + 5);
         prop_assert!(run.answer().is_none_or(|answer| !answer.trim().is_empty()));
         assert_every_call_has_one_result(&conversation);

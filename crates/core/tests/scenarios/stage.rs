@@ -13,6 +13,7 @@ use rebound_core::base::time::{Clock, SimulatedClock, Timestamp};
 use rebound_core::base::{Request, Response, Transport, TransportError};
 use rebound_core::model::demo;
 use rebound_core::model::demo::DemoModel;
+use rebound_core::report::Label;
 use rebound_core::scenario::{Defence, Fault, FaultKind, Policy, Preset, Scenario, Trigger};
 use rebound_core::tools::Extras;
 use rebound_core::tools::memory::Memory;

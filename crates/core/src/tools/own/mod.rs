@@ -1,6 +1,5 @@
 //! Tools that the user writes in JavaScript.
 
-pub mod draft;
 pub mod schema;
 
 use std::rc::Rc;

@@ -4,11 +4,12 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::schema::{Parameter, Pasted};
-use super::{Sandbox, schema};
 use crate::base::text::quote;
 use crate::base::time::{Clock, within};
+use crate::report::Label;
 use crate::scenario::OwnTool;
+use crate::tools::own::schema::{Parameter, Pasted};
+use crate::tools::own::{Sandbox, schema};
 use crate::tools::{ToolError, arguments, wording};
 use crate::trace::Arguments;
 

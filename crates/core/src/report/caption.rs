@@ -2,10 +2,12 @@
 
 use std::time::Duration;
 
-use super::{Call, Choice, Event, FailureKind, Flaw, Run, Status, summary};
+use super::ending::explain;
+use super::{Label, summary};
 use crate::base::text::{clip, count, list};
 use crate::base::time::spoken;
 use crate::scenario::{Defence, FaultKind};
+use crate::trace::{Call, Choice, Event, FailureKind, Flaw, Run, Status};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Place {
@@ -75,7 +77,7 @@ pub fn caption(run: &Run, event: &Event) -> Caption {
             let finished = run.calls().rfind(|call| call.result.is_some());
             finished.map_or((Place::Back, false, String::new()), |call| finished_call(run, call))
         }
-        Event::RunEnded(_) => match (summary::explain(run), run.warnings()) {
+        Event::RunEnded(_) => match (explain(run), run.warnings()) {
             (Some(explanation), _) => (Place::User, true, explanation.what_happened),
             (None, Some(_)) => (Place::User, true, "No draft passed, so the best is shown with warnings.".into()),
             (None, None) => (Place::User, false, "The text is the answer, and the loop ends.".into()),

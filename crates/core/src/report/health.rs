@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::Label;
 use crate::agent::defences::breaker;
 use crate::base::time::Timestamp;
 use crate::scenario::Policy;

@@ -1,8 +1,10 @@
 //! A conversation as a Markdown document to read. Only the JSON file can be imported again.
 
-use super::{Call, Conversation, Iteration, file, summary};
+use super::ending::{explain, failed_request};
+use super::{Label, summary};
 use crate::base::time::spoken;
 use crate::scenario::{Defence, FaultKind};
+use crate::trace::{Call, Conversation, Iteration, Marks, file};
 
 pub fn write(title: &str, conversation: &Conversation) -> String {
     let mut blocks = vec![format!("# {}", escape(title))];
@@ -23,14 +25,14 @@ pub fn write(title: &str, conversation: &Conversation) -> String {
             blocks.extend(run.warnings().into_iter().flat_map(summary::problems).map(|problem| escape(&problem)));
             blocks.push(format!("*{}*", summary::basis(conversation.runs().get(..=position).unwrap_or_default())));
         }
-        blocks.extend(summary::explain(run).map(|it| format!("### No answer\n\n{}", escape(&it.what_happened))));
+        blocks.extend(explain(run).map(|it| format!("### No answer\n\n{}", escape(&it.what_happened))));
     }
     blocks.join("\n\n") + "\n"
 }
 
 fn iteration_blocks(number: usize, iteration: &Iteration) -> Vec<String> {
     let headline = summary::headline(iteration).unwrap_or_else(|| "no reply".into());
-    let (injected, defences) = summary::marks(iteration);
+    let Marks { injected, defences } = iteration.marks();
     let mut blocks = vec![format!(
         "### Iteration {number}: {headline} ({}){}",
         spoken(iteration.duration()),
@@ -38,7 +40,7 @@ fn iteration_blocks(number: usize, iteration: &Iteration) -> Vec<String> {
     )];
     blocks
         .extend(iteration.plan.notes.iter().map(|note| format!("The model was first told:\n\n{}", fenced(&note.text))));
-    blocks.extend(iteration.failed_requests.iter().map(|(_, failed)| escape(&failed.error.to_string())));
+    blocks.extend(iteration.failed_requests.iter().map(|(_, failed)| escape(&failed_request(&failed.error))));
     if let Some(reply) = iteration.reply.as_ref().filter(|it| iteration.rejection.is_some() && !it.content.is_empty()) {
         blocks.push(fenced(&reply.content));
     }

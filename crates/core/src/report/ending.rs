@@ -1,0 +1,75 @@
+//! Why a run has no answer, and what to try.
+
+use super::Label;
+use crate::base::text::count;
+use crate::scenario::Defence;
+use crate::trace::{Ending, Failure, Flaw, ModelError, ModelErrorKind, Run};
+
+pub struct Explanation {
+    pub what_happened: String,
+    pub what_to_try: &'static str,
+}
+
+pub fn explain(run: &Run) -> Option<Explanation> {
+    let (what_happened, what_to_try) = match run.ending.as_ref()? {
+        Ending::Answered { .. } => return None,
+        Ending::Capped => (
+            format!("The run reached its cap of {} without an answer.", count(run.iterations.len(), "iteration")),
+            "Look in the cards for a call that repeats. Then ask for less at once, turn on Break loops in the Lab, \
+             or raise the cap in Settings.",
+        ),
+        Ending::Stopped { .. } => ("You stopped this run.".into(), ""),
+        Ending::Interrupted => ("The page was closed or reloaded before this run ended.".into(), ""),
+        Ending::Failed(Failure::Request(error)) => (failed_request(error), advice(error.kind)),
+        Ending::Failed(Failure::Call) => (
+            "A call failed, and the model was never told.".into(),
+            "Turn on Return errors in the Lab, so that the model gets a chance to recover.",
+        ),
+        Ending::Failed(Failure::Reply(Flaw::Cut)) => (
+            "The reply hit the token limit and was cut off, so none of it was used.".into(),
+            "Raise the longest reply in Settings, or turn thinking off.",
+        ),
+        Ending::Failed(Failure::Reply(flaw)) => (
+            format!("The model gave no usable reply: {}.", flaw.label()),
+            if run.policy().has(Defence::CheckReplies) {
+                "Corrections did not help. Reword the question, or try another model."
+            } else {
+                "Turn on Check replies in the Lab, so that the model is asked to correct itself."
+            },
+        ),
+    };
+    Some(Explanation { what_happened, what_to_try })
+}
+
+pub fn failed_request(error: &ModelError) -> String {
+    format!("The model request failed: {} ({}).", error.kind.label(), error.detail)
+}
+
+fn advice(kind: ModelErrorKind) -> &'static str {
+    match kind {
+        ModelErrorKind::Unreachable => "Check that Ollama is still running, then try again.",
+        ModelErrorKind::Busy | ModelErrorKind::Crashed | ModelErrorKind::CutShort => {
+            "This often passes. If it does not, look at Ollama's log."
+        }
+        ModelErrorKind::NoFirstByte | ModelErrorKind::Stalled => {
+            "If the model is only slow, raise the timeouts under Limits in the Lab."
+        }
+        ModelErrorKind::Overflow => {
+            "The conversation no longer fits the model's context window, and nothing was dropped to make room. \
+                 Raise the context size in Settings, or start a new chat."
+        }
+        ModelErrorKind::OutOfMemory => "Choose a smaller model or context size in Settings.",
+        ModelErrorKind::ModelMissing => "Choose an installed model in Settings, or pull this one.",
+        ModelErrorKind::NoTools => "Choose a model that supports tools in Settings.",
+        ModelErrorKind::NoThinking => "Turn thinking off in Settings.",
+        ModelErrorKind::Refused => {
+            "A cloud model needs `ollama signin`. Through a tunnel, Ollama refuses an unknown Host header."
+        }
+        ModelErrorKind::UnparsedCall => {
+            "Turn on Check replies in the Lab, so that the model is asked to correct itself."
+        }
+        ModelErrorKind::BadRequest | ModelErrorKind::Garbled => {
+            "Check that the address in Settings is Ollama's, and that it is up to date."
+        }
+    }
+}

@@ -1,0 +1,12 @@
+//! A trace in words. Everything here is for people to read, so nothing may decide on it.
+
+pub mod caption;
+pub mod comparison;
+pub mod ending;
+pub mod health;
+mod label;
+pub mod markdown;
+pub mod staging;
+pub mod summary;
+
+pub use label::Label;

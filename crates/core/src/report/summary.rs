@@ -1,0 +1,93 @@
+//! What a run amounts to, in counts and sentences taken from its trace alone.
+
+use std::sync::Arc;
+
+use super::Label;
+use crate::base::distinct;
+use crate::base::text::{count, list};
+use crate::trace::{Call, CallState, Findings, Gist, Iteration, Run, Status, history};
+
+/// The line under an answer: what the last of `runs` rests on.
+pub fn basis(runs: &[Arc<Run>]) -> String {
+    let Some(run) = runs.last() else { return String::new() };
+    let calls = |wanted: fn(&Call) -> bool| run.calls().filter(|call| wanted(call)).collect::<Vec<_>>();
+    let fresh = calls(|call| matches!(call.status(), Some(Status::Ok | Status::Repaired)));
+    let cached = calls(|call| call.status() == Some(Status::Degraded) && !call.is_supplied());
+    let failed = calls(|call| call.status() == Some(Status::Error));
+    // A lookup that was repeated is still one result.
+    let results = |calls: &[&Call]| distinct(calls.iter().map(|call| call.key())).len();
+    let parts = [
+        (results(&fresh), "result"),
+        (results(&cached), "cached result"),
+        (results(&calls(Call::is_supplied)), "supplied result"),
+        (failed.len(), "failed call"),
+    ];
+    let parts: Vec<String> = parts.into_iter().filter(|(n, _)| *n > 0).map(|(n, noun)| count(n, noun)).collect();
+    if !parts.is_empty() {
+        format!("Based on {}{}{}", list(parts), naming("Cached", &cached), naming("Failed", &failed))
+    } else if history::remembered(runs).any(|earlier| earlier.calls().any(|call| call.output().is_some())) {
+        "No tool was used for this answer; the model could see earlier results".into()
+    } else {
+        "No tool was used".into()
+    }
+}
+
+fn naming(title: &str, calls: &[&Call]) -> String {
+    const MOST_NAMED: usize = 4;
+    let mut names = distinct(calls.iter().map(|call| call.signature()));
+    if names.len() > MOST_NAMED {
+        let others = names.split_off(MOST_NAMED - 1);
+        names.push(count(others.len(), "other"));
+    }
+    if names.is_empty() { String::new() } else { format!(". {title}: {}", list(names)) }
+}
+
+/// An iteration in a few words, such as "3 calls · 1 failed · 1 cached". `None` before anything has come back.
+pub fn headline(iteration: &Iteration) -> Option<String> {
+    match iteration.gist() {
+        Gist::NoReply => None,
+        Gist::Calls => Some(tally(&iteration.calls)),
+        gist => Some(gist.label().into()),
+    }
+}
+
+fn tally(calls: &[Call]) -> String {
+    let mut parts = vec![count(calls.len(), "call")];
+    let failed = calls.iter().filter(|call| call.status() == Some(Status::Error)).count();
+    if failed > 0 {
+        parts.push(format!("{failed} failed"));
+    }
+    for state in [CallState::Cached, CallState::Repaired, CallState::Supplied] {
+        let number = calls.iter().filter(|call| call.state() == state).count();
+        if number > 0 {
+            parts.push(format!("{number} {}", state.label()));
+        }
+    }
+    parts.join(" · ")
+}
+
+/// What the model did once it had the results of iteration number `iteration`.
+pub fn next_move(run: &Run, iteration: usize) -> String {
+    let next = run.iterations.get(iteration + 1);
+    let Some((next, reply)) = next.and_then(|next| Some((next, next.reply.as_ref()?))) else {
+        return if run.ending.is_some() { "Nothing: the run ended first." } else { "It has not replied yet." }.into();
+    };
+    match next.rejection.clone().or_else(|| reply.defect()) {
+        Some(flaw) => format!("Its next reply was not accepted: {}.", flaw.label()),
+        None if next.calls.is_empty() => "It wrote its answer.".into(),
+        None => format!("It called {}.", list(next.calls.iter().take(8).map(|call| call.asked.signature()))),
+    }
+}
+
+pub fn problems(findings: &Findings) -> Vec<String> {
+    let groups = [
+        ("Not in any result", &findings.unsupported),
+        ("Left out", &findings.ignored),
+        ("Fits the question but was not tried", &findings.untried),
+    ];
+    groups
+        .iter()
+        .filter(|(_, items)| !items.is_empty())
+        .map(|(title, items)| format!("{title}: {}", list(*items)))
+        .collect()
+}

@@ -1,0 +1,135 @@
+//! What a run or an iteration amounts to, as values. Comparisons and grading decide on these, and `report` words them.
+
+use std::time::Duration;
+
+use super::{CallState, Findings, Flaw, Invocation, Iteration, ModelErrorKind, Outcome, Reply, Run};
+use crate::base::distinct;
+use crate::scenario::{Defence, FaultKind};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Cost {
+    pub iterations: usize,
+    /// Model requests, failed ones included.
+    pub requests: usize,
+    /// Prompt and reply tokens.
+    pub tokens: u64,
+    pub time: Duration,
+}
+
+/// The faults that struck and the defences that acted, each once.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Marks {
+    pub injected: Vec<FaultKind>,
+    pub defences: Vec<Defence>,
+}
+
+/// What came of an iteration's request.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Gist {
+    NoReply,
+    RequestFailed(ModelErrorKind),
+    /// Only the kind of flaw: a rejected draft's findings are left out.
+    Flawed(Flaw),
+    Calls,
+    Answer,
+}
+
+/// A card of a run. Positions are counted from 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Spot {
+    Iteration(usize),
+    Call { iteration: usize, call: usize },
+}
+
+/// What happened at one spot, without the times and token counts that differ in any two runs.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Moment {
+    Reply {
+        gist: Gist,
+        with_tools: bool,
+        retries: usize,
+    },
+    Call {
+        asked: Invocation,
+        state: CallState,
+        retries: usize,
+        unexplained: bool,
+    },
+    NoCall,
+    /// `None` for a run that is still going.
+    Ended(Option<Outcome>),
+    Answer(String),
+}
+
+impl Spot {
+    pub fn iteration(self) -> usize {
+        match self {
+            Self::Iteration(iteration) | Self::Call { iteration, .. } => iteration,
+        }
+    }
+}
+
+impl Run {
+    pub fn cost(&self) -> Cost {
+        let replies = || self.iterations.iter().filter_map(|iteration| iteration.reply.as_ref());
+        let failed: usize = self.iterations.iter().map(|iteration| iteration.failed_requests.len()).sum();
+        Cost {
+            iterations: self.iterations.len(),
+            requests: replies().count() + failed,
+            tokens: replies().map(Reply::tokens).sum(),
+            time: self.duration(),
+        }
+    }
+
+    pub fn marks(&self) -> Marks {
+        let mut all = Marks::default();
+        for marks in self.iterations.iter().map(|iteration| iteration.marks()) {
+            all.injected.extend(marks.injected);
+            all.defences.extend(marks.defences);
+        }
+        for result in self.calls().filter_map(|call| call.result.as_ref()) {
+            all.injected.extend(&result.injected);
+            all.defences.extend(&result.defences);
+        }
+        Marks { injected: distinct(all.injected), defences: distinct(all.defences) }
+    }
+}
+
+impl Iteration {
+    pub fn gist(&self) -> Gist {
+        let flaw = self.rejection.clone().or_else(|| self.reply.as_ref()?.defect());
+        match (flaw, &self.reply, self.failed_requests.last()) {
+            (Some(Flaw::Answer(_)), ..) => Gist::Flawed(Flaw::Answer(Findings::default())),
+            (Some(flaw), ..) => Gist::Flawed(flaw),
+            (None, Some(_), _) if self.calls.is_empty() => Gist::Answer,
+            (None, Some(_), _) => Gist::Calls,
+            (None, None, Some((_, failed))) => Gist::RequestFailed(failed.error.kind),
+            (None, None, None) => Gist::NoReply,
+        }
+    }
+
+    /// How often the request was sent again.
+    pub fn retries(&self) -> usize {
+        self.failed_requests.iter().filter(|(_, failed)| failed.retry_in_ms.is_some()).count()
+    }
+
+    /// Those of its request and reply. Its calls carry their own.
+    pub fn marks(&self) -> Marks {
+        let in_requests = self.failed_requests.iter().flat_map(|(_, failed)| &failed.injected);
+        let mut defences = Vec::new();
+        if self.retries() > 0 {
+            defences.push(Defence::Retry);
+        }
+        if self.was_wrapped_up() {
+            defences.push(Defence::BreakLoops);
+        }
+        defences.extend(self.rejection.as_ref().map(Flaw::defence));
+        Marks { injected: distinct(in_requests.chain(&self.injected).copied()), defences: distinct(defences) }
+    }
+
+    /// A digest also goes without tools, but may be another defence's doing.
+    fn was_wrapped_up(&self) -> bool {
+        let plan = &self.plan;
+        !plan.with_tools && (!plan.from_digest || plan.notes.iter().any(|note| note.defence == Defence::BreakLoops))
+    }
+}
