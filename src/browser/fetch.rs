@@ -2,8 +2,9 @@
 
 use futures::future::LocalBoxFuture;
 use futures::{StreamExt, stream};
+use gloo_net::http::{Method, RequestBuilder};
 use js_sys::{Object, Reflect, Uint8Array};
-use rebound_core::base::{Request, Response, Transport, TransportError};
+use rebound_core::base::{Headers, Request, Response, Transport, TransportError};
 use rebound_core::model::reach::{Obstacle, is_local};
 use wasm_bindgen::JsCast;
 use wasm_bindgen_futures::JsFuture;
@@ -32,9 +33,12 @@ impl Transport for Fetch {
             let guard = AbortOnDrop(AbortController::new().map_err(|error| TransportError(describe(error)))?);
             let (url, signal) = (format!("{}{}", self.base, request.path), guard.0.signal());
             // Ollama reads JSON whatever the content type, and leaving it unset spares each request a preflight.
+            let method = if request.body.is_some() { Method::POST } else { Method::GET };
+            let headers = checked(&request.headers)?;
+            let builder = RequestBuilder::new(&url).method(method).headers(headers).abort_signal(Some(&signal));
             let built = match request.body {
-                Some(body) => gloo_net::http::Request::post(&url).abort_signal(Some(&signal)).body(body),
-                None => gloo_net::http::Request::get(&url).abort_signal(Some(&signal)).build(),
+                Some(body) => builder.body(body),
+                None => builder.build(),
             };
             let response = built.map_err(failed)?.send().await.map_err(failed)?;
             let chunks = response.body().map(|body| ReadableStream::from_raw(body).into_stream());
@@ -42,10 +46,19 @@ impl Transport for Fetch {
                 let _alive_with_the_body = &guard;
                 chunk.map(|chunk| Uint8Array::new(&chunk).to_vec()).map_err(|error| TransportError(describe(error)))
             });
-            let retry_after_s = response.headers().get("retry-after").and_then(|seconds| seconds.trim().parse().ok());
-            Ok(Response { status: response.status(), retry_after_s, body: body.boxed_local() })
+            let headers = response.headers().entries().collect();
+            Ok(Response { status: response.status(), headers, body: body.boxed_local() })
         })
     }
+}
+
+/// Built with the browser's own type, whose errors can be caught.
+fn checked(headers: &Headers) -> Result<gloo_net::http::Headers, TransportError> {
+    let checked = web_sys::Headers::new().map_err(|error| TransportError(describe(error)))?;
+    for (name, value) in headers.iter() {
+        checked.append(name, value).map_err(|_| TransportError(format!("the header {name} is not valid")))?;
+    }
+    Ok(gloo_net::http::Headers::from_raw(checked))
 }
 
 impl Fetch {

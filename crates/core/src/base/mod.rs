@@ -2,12 +2,14 @@
 
 pub mod document;
 pub mod figures;
+mod headers;
 pub mod json;
 mod lines;
 pub mod text;
 pub mod time;
 mod transport;
 
+pub use headers::Headers;
 pub use lines::lines;
 pub use transport::{Body, Request, Response, Transport, TransportError};
 

@@ -1,8 +1,10 @@
-//! The seam between the app and any HTTP service: a request in, a status and bytes out.
+//! The seam between the app and any HTTP service: a request in; a status, headers and bytes out.
 
 use futures::future::LocalBoxFuture;
 use futures::stream::{self, LocalBoxStream};
 use futures::{StreamExt, TryStreamExt};
+
+use super::Headers;
 
 /// Dropping the future or the body cancels the request.
 pub trait Transport {
@@ -13,6 +15,7 @@ pub trait Transport {
 pub struct Request {
     /// Path and query, from the first slash.
     pub path: String,
+    pub headers: Headers,
     /// A JSON body makes it a POST.
     pub body: Option<String>,
 }
@@ -21,8 +24,8 @@ pub type Body = LocalBoxStream<'static, Result<Vec<u8>, TransportError>>;
 
 pub struct Response {
     pub status: u16,
-    /// The `Retry-After` header, where a page may read it and it counts seconds.
-    pub retry_after_s: Option<u32>,
+    /// In a browser, only those that the server lets a page read.
+    pub headers: Headers,
     pub body: Body,
 }
 
@@ -32,21 +35,26 @@ pub struct TransportError(pub String);
 
 impl Request {
     pub fn get(path: impl Into<String>) -> Self {
-        Self { path: path.into(), body: None }
+        Self { path: path.into(), headers: Headers::default(), body: None }
     }
 
     pub fn post(path: &str, body: impl ToString) -> Self {
-        Self { path: path.into(), body: Some(body.to_string()) }
+        Self { body: Some(body.to_string()), ..Self::get(path) }
     }
 }
 
 impl Response {
     pub fn streaming(body: Body) -> Self {
-        Self { status: 200, retry_after_s: None, body }
+        Self { status: 200, headers: Headers::default(), body }
     }
 
     pub fn whole(status: u16, text: impl ToString) -> Self {
         Self { status, ..Self::streaming(stream::iter([Ok(text.to_string().into_bytes())]).boxed_local()) }
+    }
+
+    /// The wait that `Retry-After` asks for, if it counts seconds.
+    pub fn retry_after_s(&self) -> Option<u32> {
+        self.headers.get("retry-after")?.trim().parse().ok()
     }
 
     /// The whole body, for replies that are not streams.

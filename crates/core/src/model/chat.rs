@@ -34,7 +34,7 @@ impl Chat<'_> {
         let response = response.ok_or_else(|| timed_out(NoFirstByte, self.first_byte))?;
         let response = response.map_err(|error| ModelError::new(Unreachable, error))?;
         if response.status != 200 {
-            let (status, retry_after_s) = (response.status, response.retry_after_s);
+            let (status, retry_after_s) = (response.status, response.retry_after_s());
             let body = within(self.clock, self.silence, response.text()).await.and_then(Result::ok);
             return Err(ModelError { retry_after_s, ..ModelError::from_response(status, &body.unwrap_or_default()) });
         }

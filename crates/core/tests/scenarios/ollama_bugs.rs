@@ -153,3 +153,9 @@ fn an_overflow_is_explained_and_does_not_spoil_the_next_question() {
     stage.ask("Hi");
     assert_eq!(roles(&stage.requests()[1]), ["system", "user"]);
 }
+
+#[test]
+fn a_wait_in_the_retry_after_header_is_honoured() {
+    let run = Stage::guarded().model([Turn::RetryAfter(" 7"), says("Hello.")]).ask("Hi");
+    assert_eq!((run.outcome(), run.duration().as_secs()), (Some(Outcome::Answered), 7));
+}

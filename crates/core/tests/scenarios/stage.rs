@@ -28,6 +28,8 @@ pub const NOON: Timestamp = Timestamp(1_784_116_800_000);
 pub enum Turn {
     Chunks(Vec<Vec<u8>>),
     Status(u16, String),
+    /// A 429 whose `Retry-After` is this.
+    RetryAfter(&'static str),
     Unreachable,
     Silence,
 }
@@ -71,6 +73,10 @@ impl Transport for Server {
                 ready(Ok(Response::streaming(stream::iter(chunks).map(Ok).boxed_local()))).boxed_local()
             }
             Turn::Status(status, body) => ready(Ok(Response::whole(status, body))).boxed_local(),
+            Turn::RetryAfter(wait) => {
+                let headers = [("Retry-After", wait)].into_iter().collect();
+                ready(Ok(Response { headers, ..Response::whole(429, "") })).boxed_local()
+            }
             Turn::Unreachable => ready(Err(TransportError("Failed to fetch".into()))).boxed_local(),
             Turn::Silence => pending().boxed_local(),
         }

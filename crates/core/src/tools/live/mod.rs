@@ -130,7 +130,7 @@ impl Service {
         let unreachable = |_| ToolError::Unavailable(format!("{} could not be reached", self.name));
         let response = self.transport.send(Request::get(path)).await.map_err(unreachable)?;
         let (status, wait) =
-            (response.status, response.retry_after_s.map(|seconds| Duration::from_secs(seconds.into())));
+            (response.status, response.retry_after_s().map(|seconds| Duration::from_secs(seconds.into())));
         let body = serde_json::from_str(&response.text().await.map_err(unreachable)?).unwrap_or_default();
         if status == 200 {
             return Ok(body);
