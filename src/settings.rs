@@ -1,9 +1,9 @@
 //! What the user has chosen, as it is kept in the browser. docs/file-formats.md describes it.
 
 use rebound_core::base::document::Format;
-use rebound_core::model::server::{DEFAULT_ADDRESS, InstalledModel};
+use rebound_core::model::Sampling;
+use rebound_core::model::ollama::server::DEFAULT_ADDRESS;
 use rebound_core::scenario::{OwnTool, Scenario};
-use rebound_core::trace::ModelSetup;
 use serde::{Deserialize, Serialize};
 
 pub const SETTINGS: Format = Format { name: "settings", version: 1, limit_mb: 5 };
@@ -63,14 +63,15 @@ impl OwnTools {
 
 impl Default for Settings {
     fn default() -> Self {
+        let Sampling { temperature, think, context_tokens, reply_tokens } = Sampling::USUAL;
         Self {
             address: DEFAULT_ADDRESS.into(),
             model: String::new(),
             demo: false,
-            temperature: 0.7,
-            think: true,
-            context_tokens: 8192,
-            reply_tokens: 2048,
+            temperature,
+            think,
+            context_tokens,
+            reply_tokens,
             live_data: false,
             memory: false,
             lab: LabSetup::default(),
@@ -79,17 +80,9 @@ impl Default for Settings {
 }
 
 impl Settings {
-    /// Within what the model can do: asking one that cannot think to think is an error.
-    pub fn for_model(&self, model: &InstalledModel, server_version: &str) -> ModelSetup {
-        ModelSetup {
-            name: model.name.clone(),
-            demo: false,
-            server_version: server_version.into(),
-            temperature: self.temperature,
-            think: self.think && model.thinking,
-            context_tokens: self.context_tokens.min(model.longest_context.unwrap_or(u32::MAX)),
-            reply_tokens: self.reply_tokens,
-        }
+    pub fn sampling(&self) -> Sampling {
+        let Self { temperature, think, context_tokens, reply_tokens, .. } = *self;
+        Sampling { temperature, think, context_tokens, reply_tokens }
     }
 }
 

@@ -5,7 +5,7 @@ use futures::{StreamExt, stream};
 use gloo_net::http::{Method, RequestBuilder};
 use js_sys::{Object, Reflect, Uint8Array};
 use rebound_core::base::{Headers, Request, Response, Transport, TransportError};
-use rebound_core::model::reach::{Obstacle, is_local};
+use rebound_core::model::ollama::reach::{Obstacle, is_local};
 use wasm_bindgen::JsCast;
 use wasm_bindgen_futures::JsFuture;
 use wasm_streams::ReadableStream;

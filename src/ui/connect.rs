@@ -1,9 +1,9 @@
 //! Why no model can be used, and the ways forward.
 
 use leptos::prelude::*;
-use rebound_core::model::reach;
-use rebound_core::model::reach::{Obstacle, Step};
-use rebound_core::model::server::{PullProgress, SUGGESTED_MODEL, SUGGESTED_MODEL_SIZE};
+use rebound_core::model::ollama::reach;
+use rebound_core::model::ollama::reach::{Obstacle, Step};
+use rebound_core::model::ollama::server::{PullProgress, SUGGESTED_MODEL, SUGGESTED_MODEL_SIZE};
 
 use super::kit::{
     Button, Icon, all, code_block, copy_button, hint, live, maybe, nothing, problem, progress, row, said, tag, text,

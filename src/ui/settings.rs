@@ -1,8 +1,9 @@
 //! The Settings dialog.
 
 use leptos::prelude::*;
-use rebound_core::model::server;
-use rebound_core::model::server::{InstalledModel, RECOMMENDED_VERSION, SUGGESTED_MODEL};
+use rebound_core::model::Sampling;
+use rebound_core::model::ollama::server;
+use rebound_core::model::ollama::server::{InstalledModel, RECOMMENDED_VERSION, SUGGESTED_MODEL};
 use rebound_core::scenario::{Policy, Scenario};
 
 use super::connect;
@@ -35,9 +36,17 @@ pub fn form(app: App) -> AnyView {
                 row([Button::new("Restore the usual prompt")
                     .class("small")
                     .on_click(move || restored.set(Scenario::USUAL_SYSTEM.into()))]),
-                number("Temperature", 0.0..=2.0, 0.1, settings.field(|it| &mut it.temperature)),
-                whole_number("Context size (tokens)", 256..=1_048_576, settings.field(|it| &mut it.context_tokens)),
-                whole_number("Longest reply (tokens)", 16..=131_072, settings.field(|it| &mut it.reply_tokens)),
+                number("Temperature", Sampling::TEMPERATURE, 0.1, settings.field(|it| &mut it.temperature)),
+                whole_number(
+                    "Context size (tokens)",
+                    Sampling::CONTEXT_TOKENS,
+                    settings.field(|it| &mut it.context_tokens),
+                ),
+                whole_number(
+                    "Longest reply (tokens)",
+                    Sampling::REPLY_TOKENS,
+                    settings.field(|it| &mut it.reply_tokens),
+                ),
                 whole_number("Iteration cap", Policy::CAP, scenario.field(|it| &mut it.policy.limits.cap)),
                 switch(
                     "Thinking",

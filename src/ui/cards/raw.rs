@@ -1,9 +1,9 @@
 //! An iteration's request and reply as JSON. The request is folded from the trace again, by the code that sent it.
 
 use leptos::prelude::*;
-use rebound_core::base::document::pretty;
-use rebound_core::model::wire;
-use rebound_core::trace::history;
+use rebound_core::agent::history;
+use rebound_core::base::document::indent;
+use rebound_core::model::dialect;
 
 use super::Context;
 use crate::ui::kit::{all, copy_button, hint, labelled, maybe, nothing};
@@ -12,17 +12,21 @@ pub fn view(context: Context, position: usize, number: usize) -> AnyView {
     let found = context.thread.read(|conversation| {
         let runs = conversation.runs().get(..=position)?;
         let run = runs.last()?;
-        Some((history::request(runs, number)?, run.iterations.get(number)?.reply.clone(), run.start.model.demo))
+        Some((history::request(runs, number)?, run.iterations.get(number)?.reply.clone(), run.start.model.clone()))
     });
-    let Some((request, reply, is_demo)) = found else { return nothing() };
-    let shown = json("Request", pretty(&request));
+    let Some((request, reply, model)) = found else { return nothing() };
+    let shown = json("Request", indent(request.body.as_deref().unwrap_or_default()));
     let curl = copy_button("Copy as curl", Box::new(move || Some(request.curl(&context.app.connection.address()))));
-    let demo = is_demo.then(|| {
+    let demo = model.demo.then(|| {
         hint("The demo model answered this inside the page. To send it to Ollama, change its model and num_ctx.")
     });
     all([
         shown,
-        maybe(reply.map(|reply| json("Reply, its pieces joined", pretty(&wire::encode(&reply, true))))),
+        maybe(
+            reply.map(|reply| {
+                json("Reply, its pieces joined", indent(&dialect(model.dialect).write_piece(&reply, true)))
+            }),
+        ),
         curl,
         maybe(demo),
     ])

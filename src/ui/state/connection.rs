@@ -9,10 +9,11 @@ use leptos::prelude::*;
 use leptos::task::spawn_local;
 use rebound_core::base::Transport;
 use rebound_core::base::time::within;
+use rebound_core::model::demo;
 use rebound_core::model::demo::DemoModel;
-use rebound_core::model::reach::{Obstacle, base_url};
-use rebound_core::model::server::{PullProgress, SUGGESTED_MODEL, Server, SurveyError};
-use rebound_core::model::{demo, server};
+use rebound_core::model::ollama::reach::{Obstacle, base_url};
+use rebound_core::model::ollama::server;
+use rebound_core::model::ollama::server::{PullProgress, SUGGESTED_MODEL, Server, SurveyError};
 use rebound_core::trace::ModelSetup;
 
 use super::stored::Stored;
@@ -71,7 +72,7 @@ impl Connection {
             Some(Ok(server)) => match server.choose(&settings.model) {
                 None => Status::Blocked(Obstacle::NoModel),
                 Some(model) if !model.tools => Status::Blocked(Obstacle::NoTools),
-                Some(model) => Status::Ready(settings.for_model(model, &server.version)),
+                Some(model) => Status::Ready(server.setup(model, settings.sampling())),
             },
         })
     }
@@ -82,13 +83,13 @@ impl Connection {
 
     /// Every model that a run could use now, the demo model last.
     pub fn models(self) -> Vec<ModelSetup> {
-        let installed = self.server().into_iter().flat_map(|Server { version, models }| {
-            models
-                .into_iter()
-                .filter(|model| model.tools)
-                .map(move |model| self.settings.with(|settings| settings.for_model(&model, &version)))
-        });
-        installed.chain([demo::setup()]).collect()
+        let sampling = self.settings.with(Settings::sampling);
+        let mut models = Vec::new();
+        if let Some(server) = self.server() {
+            models.extend(server.models.iter().filter(|model| model.tools).map(|model| server.setup(model, sampling)));
+        }
+        models.push(demo::setup());
+        models
     }
 
     pub fn recheck(self) {

@@ -13,7 +13,7 @@ use leptos::prelude::*;
 use leptos::task::spawn_local;
 use rebound_core::agent::{Agent, Job, User};
 use rebound_core::base::time::Clock;
-use rebound_core::model::server;
+use rebound_core::model::ollama::server;
 use rebound_core::scenario::Outage;
 use rebound_core::tools::Extras;
 use rebound_core::trace::{Choice, Conversation, Journal, ModelSetup, Observer, Reply, Run, Spot};

@@ -8,17 +8,17 @@ use futures::FutureExt;
 use futures::future::{Either, LocalBoxFuture, ready, select};
 
 use super::defences::retry;
+use super::history;
 use super::step::{Step, next_step};
 use crate::base::Transport;
 use crate::base::time::{Clock, millis};
 use crate::faults::{Dice, FaultyModel, Injector};
 use crate::model::chat::Chat;
+use crate::model::{Prompt, dialect};
 use crate::scenario::{Outage, Policy, Scenario};
 use crate::tools::memory::Memory;
 use crate::tools::{Dispatcher, Extras, Toolbox};
-use crate::trace::{
-    Choice, Ending, Event, FailedRequest, Journal, ModelErrorKind, ModelSetup, Origin, RunStart, history,
-};
+use crate::trace::{Choice, Ending, Event, FailedRequest, Journal, ModelSetup, Origin, RunStart};
 
 /// Whoever is watching the run.
 pub trait User {
@@ -74,11 +74,10 @@ impl Agent {
 
         let (policy, clock) = (&scenario.policy, self.clock.as_ref());
         let injector = Rc::new(Injector::new(&scenario, self.user.clone()));
-        let transport = FaultyModel::new(self.transport.clone(), injector.clone());
-        let seconds = |limit: u32| Duration::from_secs(limit.into());
-        let (first_byte, silence) = (seconds(policy.limits.first_byte_s), seconds(policy.limits.silence_s));
+        let transport = FaultyModel::new(self.transport.clone(), dialect(model.dialect), injector.clone());
+
         let driver = Driver {
-            chat: Chat { transport: &transport, clock, model: &model, first_byte, silence },
+            chat: Chat::new(&transport, clock, &model, policy.limits),
             dispatcher: Dispatcher {
                 tools: &tools,
                 policy,
@@ -90,6 +89,7 @@ impl Agent {
             dice: Dice(scenario.seed),
             injector: &injector,
             policy,
+            clock,
             journal,
         };
         // Losing the race drops the work, which aborts its request.
@@ -107,7 +107,15 @@ struct Driver<'a> {
     dice: Dice,
     injector: &'a Injector,
     policy: &'a Policy,
+    clock: &'a dyn Clock,
     journal: &'a Journal,
+}
+
+/// The request that is due. Both numbers count from 0.
+struct Asking {
+    prompt: Prompt,
+    iteration: usize,
+    attempt: u32,
 }
 
 impl Driver<'_> {
@@ -131,35 +139,32 @@ impl Driver<'_> {
 
     /// One attempt, and the wait before the next if there is to be one.
     async fn ask_model(&self) {
-        let (iteration, attempt, request) = {
-            let conversation = self.journal.conversation();
-            let iterations = conversation.open_run().map(|run| run.iterations.as_slice()).unwrap_or_default();
-            let iteration = iterations.len().saturating_sub(1);
-            let attempt = iterations.last().map_or(0, |last| last.failed_requests.len() as u32);
-            (iteration, attempt, history::request(conversation.runs(), iteration))
+        let Some(Asking { prompt, iteration, attempt }) = self.asking() else {
+            return self.journal.close(Ending::Interrupted);
         };
-        let Some(request) = request else { return self.journal.close(Ending::Interrupted) };
-        let outcome = self.chat.ask(&request, &|piece| self.journal.stream(piece)).await;
+        let outcome = self.chat.ask(&prompt, &|piece| self.journal.stream(piece)).await;
         let injected = self.injector.take_struck();
         let error = match outcome {
             Ok(reply) => return self.journal.record(Event::Replied { reply, injected }),
             Err(error) => error,
         };
-        let (kind, stated) = (error.kind, error.retry_after_s.map(|seconds| Duration::from_secs(seconds.into())));
+        let stated = error.retry_after_s.map(|seconds| Duration::from_secs(seconds.into()));
         let roll = self.dice.roll(&format!("request jitter {iteration} {attempt}"));
-        let wait = retry::wait(self.policy, attempt, stated, roll).filter(|_| kind.is_transient());
+        let wait = retry::wait(self.policy, attempt, stated, roll).filter(|_| error.kind.is_transient());
         let partial = self.journal.take_partial();
-        self.journal.record(Event::RequestFailed(FailedRequest {
-            error,
-            partial,
-            injected,
-            retry_in_ms: wait.map(millis),
-        }));
-        if kind == ModelErrorKind::UnparsedCall {
-            self.chat.recover_from_parser_error().await;
-        }
+        let failed = FailedRequest { error: error.clone(), partial, injected, retry_in_ms: wait.map(millis) };
+        self.journal.record(Event::RequestFailed(failed));
+        self.chat.recover_from(&error).await;
         if let Some(wait) = wait {
-            self.chat.clock.sleep(wait).await;
+            self.clock.sleep(wait).await;
         }
+    }
+
+    fn asking(&self) -> Option<Asking> {
+        let conversation = self.journal.conversation();
+        let (current, earlier) = conversation.open_run()?.iterations.split_last()?;
+        let iteration = earlier.len();
+        let prompt = history::prompt(conversation.runs(), iteration)?;
+        Some(Asking { prompt, iteration, attempt: current.failed_requests.len() as u32 })
     }
 }

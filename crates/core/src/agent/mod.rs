@@ -2,6 +2,7 @@
 
 pub mod defences;
 mod driver;
+pub mod history;
 mod step;
 
 pub use driver::{Absent, Agent, Job, User};

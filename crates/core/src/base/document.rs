@@ -106,7 +106,7 @@ pub fn pretty(value: &impl Serialize) -> String {
 }
 
 /// Going through a `Value` spares the build a second copy of every serialiser.
-fn indent(json: &str) -> String {
+pub fn indent(json: &str) -> String {
     serde_json::from_str::<Value>(json).map_or_else(
         |_| json.to_owned(),
         |mut value| {

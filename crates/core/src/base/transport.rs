@@ -41,6 +41,16 @@ impl Request {
     pub fn post(path: &str, body: impl ToString) -> Self {
         Self { body: Some(body.to_string()), ..Self::get(path) }
     }
+
+    /// As a command for a POSIX shell. It leaves out the headers, which may hold a key.
+    pub fn curl(&self, address: &str) -> String {
+        let quoted = |text: &str| format!("'{}'", text.replace('\'', r"'\''"));
+        let url = quoted(&format!("{address}{}", self.path));
+        match &self.body {
+            Some(body) => format!("curl {url} -H 'Content-Type: application/json' -d {}", quoted(body)),
+            None => format!("curl {url}"),
+        }
+    }
 }
 
 impl Response {

@@ -3,61 +3,87 @@
 use std::time::Duration;
 
 use futures::StreamExt;
-use serde_json::json;
 
-use super::server;
-use super::wire::{CHAT_PATH, ChatRequest, Line};
-use crate::base::text::{clip, thousands};
+use super::{Frame, Frames, Meaning, Prompt, dialect};
+use crate::base::Transport;
+use crate::base::text::thousands;
 use crate::base::time::{Clock, spoken, within};
-use crate::base::{Request, Transport, lines};
+use crate::scenario::Limits;
 use crate::trace::ModelErrorKind::{CutShort, Garbled, NoFirstByte, Overflow, Stalled, Unreachable};
-use crate::trace::{ModelError, ModelSetup, Reply};
+use crate::trace::{ModelError, ModelErrorKind, ModelSetup, Reply};
 
-/// Bounds on a reply that ignores `num_predict`.
+/// Bounds on a reply that ignores its token limit.
 const MOST_BYTES: usize = 64 << 20;
 const MOST_CALLS: usize = 100;
 
 pub struct Chat<'a> {
-    pub transport: &'a dyn Transport,
-    pub clock: &'a dyn Clock,
-    pub model: &'a ModelSetup,
+    transport: &'a dyn Transport,
+    clock: &'a dyn Clock,
+    model: &'a ModelSetup,
     /// Ollama sends no headers until it has loaded the model and read the prompt.
-    pub first_byte: Duration,
-    pub silence: Duration,
+    first_byte: Duration,
+    silence: Duration,
 }
 
-impl Chat<'_> {
-    pub async fn ask(&self, request: &ChatRequest, on_piece: &dyn Fn(&Reply)) -> Result<Reply, ModelError> {
-        let timed_out = |kind, limit| ModelError::new(kind, format!("nothing arrived for {}", spoken(limit)));
-        let sent = self.transport.send(Request::post(CHAT_PATH, request.json()));
-        let response = within(self.clock, self.first_byte, sent).await;
-        let response = response.ok_or_else(|| timed_out(NoFirstByte, self.first_byte))?;
-        let response = response.map_err(|error| ModelError::new(Unreachable, error))?;
-        if response.status != 200 {
-            let (status, retry_after_s) = (response.status, response.retry_after_s());
-            let body = within(self.clock, self.silence, response.text()).await.and_then(Result::ok);
-            return Err(ModelError { retry_after_s, ..ModelError::from_response(status, &body.unwrap_or_default()) });
-        }
+impl<'a> Chat<'a> {
+    pub fn new(transport: &'a dyn Transport, clock: &'a dyn Clock, model: &'a ModelSetup, limits: Limits) -> Self {
+        let seconds = |limit: u32| Duration::from_secs(limit.into());
+        Self { transport, clock, model, first_byte: seconds(limits.first_byte_s), silence: seconds(limits.silence_s) }
+    }
 
-        let (mut lines, mut reply, mut bytes) = (lines(response.body), Reply::default(), 0);
+    pub async fn ask(&self, prompt: &Prompt, on_piece: &dyn Fn(&Reply)) -> Result<Reply, ModelError> {
+        let mut frames = self.open(prompt).await?;
+        let (mut reply, mut bytes) = (Reply::default(), 0);
         loop {
-            // A proxy may send the headers early, so the generous limit holds until the first line.
-            let (kind, limit) = if bytes == 0 { (NoFirstByte, self.first_byte) } else { (Stalled, self.silence) };
-            let line = within(self.clock, limit, lines.next()).await.ok_or_else(|| timed_out(kind, limit))?;
-            let line = line.ok_or_else(|| ModelError::new(CutShort, "it ended before the reply was done"))?;
-            let line = line.map_err(|error| ModelError::new(CutShort, error))?;
-            bytes += line.len();
-            let Some((piece, done)) = read_line(&line)? else { continue };
+            let frame = self.next_frame(&mut frames, bytes == 0).await?;
+            bytes += frame.raw.len();
+            let (piece, is_last) = match frame.meaning {
+                Meaning::Piece { piece, is_last } => (piece, is_last),
+                Meaning::Nothing => continue,
+                Meaning::Failure(error) => return Err(error),
+            };
             on_piece(&piece);
             reply.append(piece);
             if bytes > MOST_BYTES || reply.calls.len() > MOST_CALLS {
                 let detail = format!("the reply is over {} MB or {MOST_CALLS} calls long", MOST_BYTES >> 20);
                 return Err(ModelError::new(Garbled, detail));
             }
-            if done {
-                return self.finish(reply, request.messages.len());
+            if is_last {
+                return self.finish(reply, prompt.messages.len());
             }
         }
+    }
+
+    async fn open(&self, prompt: &Prompt) -> Result<Frames, ModelError> {
+        let dialect = dialect(self.model.dialect);
+        let sent = self.transport.send(dialect.write_request(self.model, prompt));
+        let response = self.in_time(self.first_byte, NoFirstByte, sent).await?;
+        let response = response.map_err(|error| ModelError::new(Unreachable, error))?;
+        if response.status == 200 {
+            return Ok(dialect.read_frames(response.body));
+        }
+        let (status, retry_after_s) = (response.status, response.retry_after_s());
+        let body = within(self.clock, self.silence, response.text()).await.and_then(Result::ok);
+        Err(ModelError { retry_after_s, ..dialect.read_refusal(status, &body.unwrap_or_default()) })
+    }
+
+    async fn next_frame(&self, frames: &mut Frames, is_first: bool) -> Result<Frame, ModelError> {
+        // A proxy may send the headers early, so the generous limit holds until the first frame.
+        let (limit, kind) = if is_first { (self.first_byte, NoFirstByte) } else { (self.silence, Stalled) };
+        match self.in_time(limit, kind, frames.next()).await? {
+            Some(frame) => frame.map_err(|error| ModelError::new(CutShort, error)),
+            None => Err(ModelError::new(CutShort, "it ended before the reply was done")),
+        }
+    }
+
+    async fn in_time<T>(
+        &self,
+        limit: Duration,
+        kind: ModelErrorKind,
+        work: impl Future<Output = T>,
+    ) -> Result<T, ModelError> {
+        let timed_out = || ModelError::new(kind, format!("nothing arrived for {}", spoken(limit)));
+        within(self.clock, limit, work).await.ok_or_else(timed_out)
     }
 
     fn finish(&self, mut reply: Reply, history_length: usize) -> Result<Reply, ModelError> {
@@ -73,23 +99,10 @@ impl Chat<'_> {
         Ok(reply)
     }
 
-    /// Before 0.32.15, a parser error can hang the model's next request. Unloading it clears that.
-    pub async fn recover_from_parser_error(&self) {
-        if server::is_older(&self.model.server_version, server::RECOMMENDED_VERSION) {
-            let unload = Request::post(CHAT_PATH, json!({ "model": self.model.name, "messages": [], "keep_alive": 0 }));
-            within(self.clock, self.silence, async { self.transport.send(unload).await?.text().await }).await;
+    /// Does whatever the server needs after this error before it can be asked again.
+    pub async fn recover_from(&self, error: &ModelError) {
+        if let Some(reset) = dialect(self.model.dialect).reset_after(self.model, error) {
+            within(self.clock, self.silence, async { self.transport.send(reset).await?.text().await }).await;
         }
-    }
-}
-
-fn read_line(line: &str) -> Result<Option<(Reply, bool)>, ModelError> {
-    match Line::parse(line) {
-        Some(Line::Piece { piece, done }) => Ok(Some((piece, done))),
-        Some(Line::Error(text)) => Err(ModelError::reported(200, &text)),
-        None if line.trim().is_empty() => Ok(None),
-        None if line.starts_with('{') && !line.ends_with('\n') => {
-            Err(ModelError::new(CutShort, "it ended in mid-line"))
-        }
-        None => Err(ModelError::new(Garbled, clip(line, 120))),
     }
 }

@@ -1,8 +1,12 @@
-//! Talking to a model: Ollama's wire format, and the demo model.
+//! Talking to a model: a neutral [`Prompt`] goes out, a neutral reply comes back, and a [`Dialect`] does the spelling.
 
 pub mod chat;
 pub mod demo;
-mod error;
-pub mod reach;
-pub mod server;
-pub mod wire;
+mod dialect;
+pub mod ollama;
+mod prompt;
+mod sampling;
+
+pub use dialect::{Dialect, Frame, Frames, Meaning, dialect};
+pub use prompt::{Message, Prompt};
+pub use sampling::Sampling;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Label;
 use crate::base::distinct;
 use crate::base::text::{count, list};
-use crate::trace::{Call, CallState, Findings, Gist, Iteration, Run, Status, history};
+use crate::trace::{Call, CallState, Findings, Gist, Iteration, Run, Status, remembered};
 
 /// The line under an answer: what the last of `runs` rests on.
 pub fn basis(runs: &[Arc<Run>]) -> String {
@@ -25,7 +25,7 @@ pub fn basis(runs: &[Arc<Run>]) -> String {
     let parts: Vec<String> = parts.into_iter().filter(|(n, _)| *n > 0).map(|(n, noun)| count(n, noun)).collect();
     if !parts.is_empty() {
         format!("Based on {}{}{}", list(parts), naming("Cached", &cached), naming("Failed", &failed))
-    } else if history::remembered(runs).any(|earlier| earlier.calls().any(|call| call.output().is_some())) {
+    } else if remembered(runs).any(|earlier| earlier.calls().any(|call| call.output().is_some())) {
         "No tool was used for this answer; the model could see earlier results".into()
     } else {
         "No tool was used".into()

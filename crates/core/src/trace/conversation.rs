@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{CallResult, Ending, Entry, Event, Origin, Run};
+use super::{CallResult, Ending, Entry, Event, Failure, ModelErrorKind, Origin, Run};
 use crate::base::text::clip;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -110,4 +110,15 @@ impl Conversation {
         let question = self.runs.first().map_or("Empty conversation", |run| run.question());
         clip(&question.split_whitespace().take(30).collect::<Vec<_>>().join(" "), 80)
     }
+}
+
+/// The runs before the last that the model still sees.
+pub fn remembered(runs: &[Arc<Run>]) -> impl DoubleEndedIterator<Item = &Run> {
+    let pairs = runs.iter().zip(runs.iter().skip(1));
+    pairs.filter(|(run, next)| next.start.origin != Origin::TriedAgain && !overflowed(run)).map(|(run, _)| &**run)
+}
+
+/// Such a run would make every later request overflow too.
+fn overflowed(run: &Run) -> bool {
+    matches!(&run.ending, Some(Ending::Failed(Failure::Request(error))) if error.kind == ModelErrorKind::Overflow)
 }

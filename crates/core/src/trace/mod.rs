@@ -1,14 +1,13 @@
 //! The trace: the append-only events of a conversation, and the only durable state.
 //!
 //! [`Event`] is what is stored. [`Conversation`] folds events into runs, from which come both the cards and the
-//! [`history`] that the model is sent.
+//! history that the model is sent.
 
 mod call;
 mod conversation;
 mod event;
 mod facts;
 pub mod file;
-pub mod history;
 mod journal;
 pub mod record;
 mod reply;
@@ -18,10 +17,10 @@ mod run;
 pub use call::{
     Arguments, Call, CallResult, CallState, Choice, FailedAttempt, FailureKind, Invocation, Repair, Status,
 };
-pub use conversation::Conversation;
+pub use conversation::{Conversation, remembered};
 pub use event::{Ending, Entry, Event, FailedRequest, Failure, Findings, Flaw, Note, Origin, Outcome, Plan, RunStart};
 pub use facts::{Cost, Gist, Marks, Moment, Spot};
 pub use journal::{Journal, Observer};
 pub use reply::{Reply, ToolCall};
-pub use request::{ModelError, ModelErrorKind, ModelSetup};
+pub use request::{ModelError, ModelErrorKind, ModelSetup, WireFormat};
 pub use run::{Iteration, Run};

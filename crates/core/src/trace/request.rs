@@ -10,11 +10,26 @@ pub struct ModelSetup {
     pub name: String,
     /// The scripted demo model, not a language model.
     pub demo: bool,
+    #[serde(default, skip_serializing_if = "WireFormat::is_usual")]
+    pub dialect: WireFormat,
     pub server_version: String,
     pub temperature: f64,
     pub think: bool,
     pub context_tokens: u32,
     pub reply_tokens: u32,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum WireFormat {
+    #[default]
+    Ollama,
+}
+
+impl WireFormat {
+    fn is_usual(&self) -> bool {
+        *self == Self::default()
+    }
 }
 
 impl ModelSetup {
@@ -38,7 +53,7 @@ pub enum ModelErrorKind {
     Unreachable,
     Busy,
     Crashed,
-    /// The stream ended without `done: true`.
+    /// The stream ended before its last piece.
     CutShort,
     NoFirstByte,
     /// Silence in mid-stream.
@@ -49,10 +64,10 @@ pub enum ModelErrorKind {
     NoTools,
     NoThinking,
     Refused,
-    /// The model's mistake, which Ollama reports as its own error.
+    /// The model's mistake, which the server reports as its own error.
     UnparsedCall,
     BadRequest,
-    /// What came back is not Ollama's format.
+    /// What came back is not in the server's format.
     Garbled,
 }
 

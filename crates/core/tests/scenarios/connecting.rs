@@ -1,6 +1,6 @@
-use rebound_core::model::reach::{Obstacle, System, base_url};
-use rebound_core::model::server;
-use rebound_core::model::server::InstalledModel;
+use rebound_core::model::ollama::reach::{Obstacle, System, base_url};
+use rebound_core::model::ollama::server;
+use rebound_core::model::ollama::server::InstalledModel;
 use serde_json::json;
 
 use super::stage::*;

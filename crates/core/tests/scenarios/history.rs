@@ -1,9 +1,10 @@
 use std::time::Duration;
 
+use rebound_core::agent::history;
 use rebound_core::report::ending::explain;
 use rebound_core::report::summary;
 use rebound_core::scenario::{FaultKind, Preset, Trigger};
-use rebound_core::trace::{Origin, Outcome, history};
+use rebound_core::trace::{Origin, Outcome};
 use serde_json::json;
 
 use super::stage::*;
@@ -51,8 +52,8 @@ fn each_request_extends_the_one_before_and_can_be_rebuilt_from_the_trace() {
         assert!(pair[1]["messages"].as_array().unwrap().starts_with(pair[0]["messages"].as_array().unwrap()));
         assert_eq!(pair[0]["tools"], pair[1]["tools"]);
     }
-    for (number, sent) in requests.iter().enumerate() {
-        assert_eq!(json!(history::request(stage.conversation.borrow().runs(), number)), *sent);
+    for (number, sent) in stage.server.as_ref().unwrap().requests.borrow().iter().enumerate() {
+        assert_eq!(history::request(stage.conversation.borrow().runs(), number).as_ref(), Some(sent));
     }
 }
 

@@ -4,11 +4,12 @@ use proptest::collection::{btree_map, vec};
 use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
 use proptest::test_runner::RngSeed;
-use rebound_core::model::wire::Role;
+use rebound_core::agent::history;
+use rebound_core::model::Message;
 use rebound_core::report::{caption, markdown};
 use rebound_core::scenario::{Defence, Fault, FaultKind, Outage, Policy, Scenario, Trigger};
 use rebound_core::tools::BUILT_IN_NAMES;
-use rebound_core::trace::{Choice, Conversation, Outcome, file, history};
+use rebound_core::trace::{Choice, Conversation, Outcome, file};
 use serde_json::{Value, json};
 
 use super::stage::*;
@@ -97,14 +98,16 @@ fn play(scenario: &Scenario, turns: &[Turn], stop_ms: Option<u64>) -> Conversati
 fn assert_every_call_has_one_result(conversation: &Conversation) {
     let stage = Stage::basic().model([says("Hi.")]).with(|it| drop(it.conversation.replace(conversation.clone())));
     stage.ask("Next.");
-    let messages = history::request(stage.conversation.borrow().runs(), 0).unwrap().messages;
+    let messages = history::prompt(stage.conversation.borrow().runs(), 0).unwrap().messages;
     let mut owed = std::collections::VecDeque::new();
     for message in &messages {
-        match message.role {
-            Role::Tool => assert_eq!(owed.pop_front(), Some(&message.tool_call_id)),
+        match message {
+            Message::Result { call_id, .. } => assert_eq!(owed.pop_front(), Some(call_id)),
             _ => assert!(owed.is_empty()),
         }
-        owed.extend(message.tool_calls.iter().map(|call| &call.id));
+        if let Message::Calls { calls, .. } = message {
+            owed.extend(calls.iter().map(|call| &call.id));
+        }
     }
     assert!(owed.is_empty() && conversation.runs()[0].calls().all(|call| call.result.is_some()));
 }

@@ -11,7 +11,7 @@ use crate::tools::{BUILT_IN_NAMES, memory, weather};
 use crate::trace::Invocation;
 
 /// `questions` ends with the one to answer. `remembered` can supply the city that it leaves out.
-pub fn intended_calls(questions: &[&str], remembered: &[&str], tools: &[&ToolSpec]) -> Vec<Invocation> {
+pub fn intended_calls(questions: &[&str], remembered: &[&str], tools: &[ToolSpec]) -> Vec<Invocation> {
     let Some((question, earlier)) = questions.split_last() else { return Vec::new() };
     let is_request = |it: &&str| memory_call(it).is_none() && (it.contains('?') || !needs(it, &[]).is_empty());
     let (requests, statements): (Vec<&str>, Vec<&str>) = sentences(question).partition(is_request);

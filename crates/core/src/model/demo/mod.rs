@@ -9,10 +9,11 @@ use std::time::Duration;
 use futures::future::LocalBoxFuture;
 use futures::{StreamExt, stream};
 
-use super::wire::{ChatRequest, encode_line};
+use super::Dialect;
+use super::ollama::Ollama;
 use crate::base::time::Clock;
 use crate::base::{Request, Response, Transport, TransportError};
-use crate::trace::{ModelSetup, Reply};
+use crate::trace::{ModelSetup, Reply, WireFormat};
 
 pub const NAME: &str = "Demo model";
 /// Slow enough for a room to follow.
@@ -26,11 +27,11 @@ pub struct DemoModel {
 }
 
 pub fn setup() -> ModelSetup {
-    let (name, server_version) = (NAME.into(), String::new());
     ModelSetup {
-        name,
+        name: NAME.into(),
         demo: true,
-        server_version,
+        dialect: WireFormat::Ollama,
+        server_version: String::new(),
         temperature: 0.7,
         think: false,
         context_tokens: u32::MAX,
@@ -41,29 +42,28 @@ pub fn setup() -> ModelSetup {
 impl Transport for DemoModel {
     fn send(&self, request: Request) -> LocalBoxFuture<'_, Result<Response, TransportError>> {
         Box::pin(async move {
-            let body = request.body.unwrap_or_default();
-            let Ok(request) = serde_json::from_str::<ChatRequest>(&body) else {
-                return Ok(Response::whole(400, r#"{"error":"the demo model only answers chat requests"}"#));
+            let Some(prompt) = Ollama.read_request(&request) else {
+                return Ok(Response::whole(400, Ollama.write_refusal("the demo model only answers chat requests")));
             };
             self.clock.sleep(PAUSE).await;
-            let Reply { content, calls, .. } = script::reply(&request);
+            let Reply { content, calls, .. } = script::reply(&prompt);
             let tokens = |bytes: usize| u32::try_from(bytes / BYTES_PER_TOKEN + 1).unwrap_or(u32::MAX);
             let written = content.len() + calls.iter().map(|call| call.function.key().len()).sum::<usize>();
             let last = Reply {
                 calls,
                 done_reason: "stop".into(),
-                prompt_tokens: tokens(body.len()),
+                prompt_tokens: tokens(request.body.map_or(0, |body| body.len())),
                 reply_tokens: tokens(written),
                 ..Reply::default()
             };
-            let words = content.split_inclusive(' ').map(|word| encode_line(&Reply::saying(word), false));
-            let lines: Vec<Vec<u8>> = words.chain([encode_line(&last, true)]).collect();
+            let words = content.split_inclusive(' ').map(|word| Ollama.write_piece(&Reply::saying(word), false));
+            let lines: Vec<String> = words.chain([Ollama.write_piece(&last, true)]).collect();
             let clock = self.clock.clone();
             let paced = stream::iter(lines).then(move |line| {
                 let pause = clock.sleep(PER_WORD);
                 async move {
                     pause.await;
-                    Ok(line)
+                    Ok(line.into_bytes())
                 }
             });
             Ok(Response::streaming(paced.boxed_local()))

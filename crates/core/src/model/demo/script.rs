@@ -3,12 +3,11 @@
 use serde_json::Value;
 
 use super::intent::intended_calls;
+use crate::agent::history::NOTE_PREFIX;
 use crate::base::text::Words;
-use crate::model::wire::{ChatRequest, Message, Role};
-use crate::scenario::ToolSpec;
+use crate::model::{Message, Prompt};
 use crate::tools::memory::Memory;
 use crate::tools::{BARE_ERROR, CACHED_PREFIX, ERROR_PREFIX, memory};
-use crate::trace::history::NOTE_PREFIX;
 use crate::trace::{Invocation, Reply, ToolCall};
 
 const MOST_TRIES: usize = 4;
@@ -19,33 +18,29 @@ enum Move {
     Say(String),
 }
 
-pub fn reply(request: &ChatRequest) -> Reply {
-    let is_question = |message: &Message| message.role == Role::User && !message.content.starts_with(NOTE_PREFIX);
-    let questions: Vec<&str> =
-        request.messages.iter().filter(|it| is_question(it)).map(|it| it.content.as_str()).collect();
-    let this_run = request.messages.rsplit(is_question).next().unwrap_or_default();
-    let system = request.messages.first().filter(|it| it.role == Role::System).map_or("", |it| it.content.as_str());
-    let remembered = Memory::entries_in(system);
-    let tools: Vec<&ToolSpec> = request.tools.iter().map(|tool| &tool.function).collect();
-
-    if let [digest] = this_run
+pub fn reply(Prompt { messages, tools, .. }: &Prompt) -> Reply {
+    let questions: Vec<&str> = messages.iter().filter_map(question).collect();
+    let this_run = messages.rsplit(|message| question(message).is_some()).next().unwrap_or_default();
+    let remembered = match messages.first() {
+        Some(Message::System(system)) => Memory::entries_in(system),
+        _ => Vec::new(),
+    };
+    if let [Message::User(digest)] = this_run
         && tools.is_empty()
-        && digest.content.contains("\n- ")
+        && digest.contains("\n- ")
     {
-        return Reply::saying(
-            digest.content.lines().filter(|line| line.starts_with("- ")).collect::<Vec<_>>().join("\n"),
-        );
+        return Reply::saying(digest.lines().filter(|line| line.starts_with("- ")).collect::<Vec<_>>().join("\n"));
     }
 
     let (mut calls, mut sentences) = (Vec::new(), Vec::new());
-    for (number, intended) in intended_calls(&questions, &remembered, &tools).into_iter().enumerate() {
+    for (number, intended) in intended_calls(&questions, &remembered, tools).into_iter().enumerate() {
         // The id ties a call to its purpose, even after a fault has garbled it.
         let id = format!("call_{number}_");
         let tries = tries(this_run, &id);
         let is_offered = tools.iter().any(|tool| tool.name == intended.name);
         match next_move(&intended, &tries) {
             Move::Call(function) if is_offered => {
-                calls.push(ToolCall { id: format!("{id}{}", request.messages.len()), function })
+                calls.push(ToolCall { id: format!("{id}{}", messages.len()), function })
             }
             Move::Call(_) if tries.is_empty() => sentences.push(format!(
                 "I cannot use {} here, so I have nothing on {}.",
@@ -64,15 +59,26 @@ pub fn reply(request: &ChatRequest) -> Reply {
     }
 }
 
+/// The user's own words, as against a defence's note.
+fn question(message: &Message) -> Option<&str> {
+    match message {
+        Message::User(text) if !text.starts_with(NOTE_PREFIX) => Some(text),
+        _ => None,
+    }
+}
+
 /// The calls made for one purpose, each with what the model was told.
 fn tries<'a>(messages: &'a [Message], id: &str) -> Vec<(&'a Invocation, &'a str)> {
-    let calls = messages.iter().flat_map(|message| &message.tool_calls);
-    let results = messages.iter().filter(|message| message.role == Role::Tool);
-    calls
-        .zip(results)
-        .filter(|(call, _)| call.id.starts_with(id))
-        .map(|(call, result)| (&call.function, result.content.as_str()))
-        .collect()
+    let (mut calls, mut results) = (Vec::new(), Vec::new());
+    for message in messages {
+        match message {
+            Message::Calls { calls: made, .. } => calls.extend(made),
+            Message::Result { text, .. } => results.push(text.as_str()),
+            _ => {}
+        }
+    }
+    let with_results = calls.into_iter().zip(results);
+    with_results.filter(|(call, _)| call.id.starts_with(id)).map(|(call, result)| (&call.function, result)).collect()
 }
 
 fn next_move(intended: &Invocation, tries: &[(&Invocation, &str)]) -> Move {

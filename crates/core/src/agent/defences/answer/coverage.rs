@@ -9,7 +9,7 @@ use crate::base::figures::{Figure, Kind, figures};
 use crate::base::text::{Words, fold};
 use crate::question::needs;
 use crate::tools::{BUILT_IN_NAMES, cities, currencies, local_time, memory};
-use crate::trace::{Call, FailureKind, Invocation, Run, history};
+use crate::trace::{Call, FailureKind, Invocation, Run, remembered};
 
 /// Questions that a word can answer, with no figure.
 const JUDGEMENTS: &[&str] = &[
@@ -77,7 +77,7 @@ impl<'a> Coverage<'a> {
 pub fn untried(runs: &[Arc<Run>]) -> Vec<String> {
     let Some(run) = runs.last() else { return Vec::new() };
     let still_holds = |call: &&Call| call.output().is_some() && call.invocation().name != local_time::NAME;
-    let earlier = history::remembered(runs).flat_map(Run::calls).filter(still_holds);
+    let earlier = remembered(runs).flat_map(Run::calls).filter(still_holds);
     let tried: Vec<&Invocation> =
         run.calls().filter(|call| reached_tool(call)).chain(earlier).map(Call::invocation).collect();
     let is_untried = |need: &&Invocation| {
@@ -94,7 +94,7 @@ pub fn untried(runs: &[Arc<Run>]) -> Vec<String> {
 
 fn offered_needs(runs: &[Arc<Run>]) -> Vec<Invocation> {
     let Some(run) = runs.last() else { return Vec::new() };
-    let earlier = history::remembered(runs).next_back().map(|run| needs(run.question(), &[])).unwrap_or_default();
+    let earlier = remembered(runs).next_back().map(|run| needs(run.question(), &[])).unwrap_or_default();
     needs(run.question(), &earlier)
         .into_iter()
         .filter(|need| run.start.tools.iter().any(|tool| tool.name == need.name))

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::base::figures::{Figure, Kind, figures};
 use crate::base::text::Words;
 use crate::tools::currencies;
-use crate::trace::{Call, Run, history};
+use crate::trace::{Call, Run, remembered};
 
 /// Pairs grow with the square, and so does the chance that one explains a wrong figure by accident.
 const MOST_OPERANDS: usize = 16;
@@ -25,7 +25,7 @@ struct Derived {
 impl Evidence {
     pub fn of(runs: &[Arc<Run>]) -> Self {
         let mut known = Vec::new();
-        for run in runs.last().map(Arc::as_ref).into_iter().chain(history::remembered(runs).rev()) {
+        for run in runs.last().map(Arc::as_ref).into_iter().chain(remembered(runs).rev()) {
             let results = run.calls().rev().filter_map(|call| call.output());
             // A result's figures have one reading, and the user's may have two.
             known.extend(results.flat_map(figures).filter_map(|it| Some((it.kind, it.values().next()?))));
@@ -35,7 +35,7 @@ impl Evidence {
         let errors = runs.last().into_iter().flat_map(|run| run.calls()).filter(|call| call.failure().is_some());
         let mut quotable: Vec<String> = errors.filter_map(|call| Some(call.result.as_ref()?.text.clone())).collect();
         quotable.extend(runs.last().map(|run| run.start.system.clone()));
-        quotable.extend(history::remembered(runs).filter(|run| run.warnings().is_none()).filter_map(Run::answer));
+        quotable.extend(remembered(runs).filter(|run| run.warnings().is_none()).filter_map(Run::answer));
         known.extend(
             quotable.iter().flat_map(|text| figures(text)).filter_map(|it| Some((it.kind, it.values().next()?))),
         );

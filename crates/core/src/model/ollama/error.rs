@@ -1,6 +1,7 @@
-//! The ways in which a model request fails, told apart by text as well as status.
+//! Ollama's errors, told apart by text as well as status.
 
-use super::wire::error_text;
+use serde_json::Value;
+
 use crate::trace::{ModelError, ModelErrorKind};
 
 /// Phrases in Ollama's error texts, which say more than the status does.
@@ -23,21 +24,24 @@ const PHRASES: [(&str, ModelErrorKind); 16] = [
     ("server busy", ModelErrorKind::Busy),
 ];
 
-impl ModelError {
-    /// From an error line, whose status is 200, or the text of an error response.
-    pub fn reported(status: u16, text: &str) -> Self {
-        let by_phrase = PHRASES.iter().find(|(phrase, _)| text.contains(phrase)).map(|(_, kind)| *kind);
-        let kind = by_phrase.unwrap_or(match status {
-            401 | 403 => ModelErrorKind::Refused,
-            408 | 429 | 499 | 502..=504 => ModelErrorKind::Busy,
-            200 | 500.. => ModelErrorKind::Crashed,
-            _ => ModelErrorKind::BadRequest,
-        });
-        if status == 200 { Self::new(kind, text) } else { Self::new(kind, format!("HTTP {status} {text}")) }
-    }
+/// From an error line, whose status is 200, or the text of an error response.
+pub(super) fn classify(status: u16, text: &str) -> ModelError {
+    let by_phrase = PHRASES.iter().find(|(phrase, _)| text.contains(phrase)).map(|(_, kind)| *kind);
+    let kind = by_phrase.unwrap_or(match status {
+        401 | 403 => ModelErrorKind::Refused,
+        408 | 429 | 499 | 502..=504 => ModelErrorKind::Busy,
+        200 | 500.. => ModelErrorKind::Crashed,
+        _ => ModelErrorKind::BadRequest,
+    });
+    if status == 200 { ModelError::new(kind, text) } else { ModelError::new(kind, format!("HTTP {status} {text}")) }
+}
 
-    pub fn from_response(status: u16, body: &str) -> Self {
-        let text = serde_json::from_str(body).ok().and_then(|body| error_text(&body));
-        Self::reported(status, text.as_deref().unwrap_or(body))
-    }
+pub(super) fn from_response(status: u16, body: &str) -> ModelError {
+    let text = serde_json::from_str(body).ok().and_then(|body| text_in(&body));
+    classify(status, text.as_deref().unwrap_or(body))
+}
+
+pub(super) fn text_in(body: &Value) -> Option<String> {
+    let error = body.get("error").filter(|error| !error.is_null())?;
+    Some(error.as_str().map_or_else(|| error.to_string(), str::to_owned))
 }

@@ -6,10 +6,11 @@ use futures::TryStreamExt;
 use futures::future::join_all;
 use serde_json::{Value, json};
 
-use super::wire::error_text;
+use super::error;
 use crate::base::json::text_at;
 use crate::base::{Request, Transport, TransportError, lines};
-use crate::trace::ModelError;
+use crate::model::Sampling;
+use crate::trace::{ModelSetup, WireFormat};
 
 pub const DEFAULT_ADDRESS: &str = "http://127.0.0.1:11434";
 pub const SUGGESTED_MODEL: &str = "gemma4:e2b";
@@ -70,11 +71,30 @@ async fn describe(transport: &dyn Transport, entry: &Value) -> InstalledModel {
 }
 
 impl Server {
+    /// Within what the model can do: asking one that cannot think to think is an error.
+    pub fn setup(&self, model: &InstalledModel, wanted: Sampling) -> ModelSetup {
+        ModelSetup {
+            name: model.name.clone(),
+            demo: false,
+            dialect: WireFormat::Ollama,
+            server_version: self.version.clone(),
+            temperature: wanted.temperature,
+            think: wanted.think && model.thinking,
+            context_tokens: wanted.context_tokens.min(model.longest_context.unwrap_or(u32::MAX)),
+            reply_tokens: wanted.reply_tokens,
+        }
+    }
+
+    /// As in Ollama's own commands, a name with no tag means `:latest`.
+    pub fn find(&self, name: &str) -> Option<&InstalledModel> {
+        self.models.iter().find(|model| model.name == name || model.name.strip_suffix(":latest") == Some(name))
+    }
+
     /// The wanted model if installed, else a Gemma 4, else the first with tools, else the first.
     /// A cloud model would send the chat off this computer, so it is only used when asked for.
     pub fn choose(&self, wanted: &str) -> Option<&InstalledModel> {
         let local = || self.models.iter().filter(|model| !model.remote);
-        (self.models.iter().find(|model| model.name == wanted || model.name == format!("{wanted}:latest")))
+        self.find(wanted)
             .or_else(|| local().find(|model| model.tools && model.name.to_lowercase().contains("gemma4")))
             .or_else(|| local().find(|model| model.tools))
             .or_else(|| local().next())
@@ -99,13 +119,13 @@ pub async fn pull(transport: &dyn Transport, model: &str, report: &dyn Fn(PullPr
     let broken = |error: TransportError| format!("the connection broke ({error})");
     let response = transport.send(Request::post("/api/pull", json!({ "model": model }))).await.map_err(broken)?;
     if response.status != 200 {
-        return Err(ModelError::from_response(response.status, &response.text().await.map_err(broken)?).detail);
+        return Err(error::from_response(response.status, &response.text().await.map_err(broken)?).detail);
     }
     let (mut lines, mut layers) = (lines(response.body), HashMap::new());
     while let Some(line) = lines.try_next().await.map_err(broken)? {
         let Ok(line) = serde_json::from_str::<Value>(&line) else { continue };
-        if let Some(error) = error_text(&line) {
-            return Err(error);
+        if let Some(reason) = error::text_in(&line) {
+            return Err(reason);
         }
         let (status, bytes) = (text_at(&line, "/status"), |key: &str| line.get(key).and_then(Value::as_u64));
         if status == "success" {

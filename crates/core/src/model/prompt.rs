@@ -1,0 +1,31 @@
+//! What a model is asked, in no server's format.
+
+use crate::scenario::ToolSpec;
+use crate::trace::ToolCall;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Prompt {
+    pub messages: Vec<Message>,
+    pub tools: Vec<ToolSpec>,
+    /// For the model's sampling.
+    pub seed: u32,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Message {
+    System(String),
+    User(String),
+    /// An answer that the model gave.
+    Answer(String),
+    /// Calls that the model made. It has no text: Gemma 4's renderer would put that after the results, where it reads
+    /// as the finished answer.
+    Calls {
+        thinking: String,
+        calls: Vec<ToolCall>,
+    },
+    Result {
+        tool: String,
+        call_id: String,
+        text: String,
+    },
+}
