@@ -18,3 +18,18 @@ pub fn too_deep(value: &Value, allowed: usize) -> bool {
         _ => false,
     }
 }
+
+/// An object's fields by name. A dependency can turn on serde_json's `preserve_order`, so anything that feeds the dice
+/// or a duplicate check must not rely on the map's own order.
+pub fn by_name(object: &Object) -> Vec<(&String, &Value)> {
+    let mut fields: Vec<_> = object.iter().collect();
+    fields.sort_unstable_by_key(|(name, _)| *name);
+    fields
+}
+
+/// Compact JSON with every object's fields by name.
+pub fn canonical(value: &Value) -> String {
+    let mut sorted = value.clone();
+    sorted.sort_all_objects();
+    sorted.to_string()
+}

@@ -46,11 +46,11 @@ fn garble(injector: &Injector, call: &mut Invocation) {
             .filter(|value| value.is_number())
             .for_each(|value| *value = value.to_string().into());
     }
-    if let Some(name) = call.arguments.keys().next().cloned().filter(|_| strikes(FaultKind::WrongArgument)) {
+    if let Some(name) = call.arguments.keys().min().cloned().filter(|_| strikes(FaultKind::WrongArgument)) {
         let value = call.arguments.remove(&name).unwrap_or_default();
         call.arguments.insert(if name == "city" { "town".into() } else { format!("input_{name}") }, value);
     }
-    if let Some(name) = call.arguments.keys().next_back().cloned().filter(|_| strikes(FaultKind::MissingArgument)) {
+    if let Some(name) = call.arguments.keys().max().cloned().filter(|_| strikes(FaultKind::MissingArgument)) {
         call.arguments.remove(&name);
     }
     if strikes(FaultKind::InventedTool) {

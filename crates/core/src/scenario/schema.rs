@@ -2,11 +2,11 @@
 
 use serde_json::Value;
 
-use crate::base::json::{text_at, too_deep};
+use crate::base::json::{by_name, text_at, too_deep};
 use crate::base::text::quote;
 
 pub fn properties(schema: &Value) -> impl Iterator<Item = (&String, &Value)> {
-    schema.get("properties").and_then(Value::as_object).into_iter().flatten()
+    schema.get("properties").and_then(Value::as_object).into_iter().flat_map(by_name)
 }
 
 pub fn is_required(schema: &Value, name: &str) -> bool {

@@ -5,6 +5,7 @@
 use serde_json::{Number, Value};
 
 use super::ToolError;
+use crate::base::json::by_name;
 use crate::base::text::{clip, decimal, list, quote};
 use crate::scenario::Defence;
 use crate::scenario::schema::{is_required, properties, types};
@@ -61,7 +62,7 @@ struct Checker {
 impl Checker {
     fn object(&mut self, schema: &Value, fields: &Arguments, prefix: &str) -> Arguments {
         let mut checked = Arguments::new();
-        for (name, value) in fields {
+        for (name, value) in by_name(fields) {
             let path = format!("{prefix}{name}");
             match schema.get("properties").and_then(|known| known.get(name)) {
                 None => self.problems.push(format!("{} is not one of its arguments", quote(&path))),

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::base::json::Object;
+use crate::base::json::{Object, by_name, canonical};
 use crate::base::text::{clip, plain};
 use crate::base::time::Timestamp;
 use crate::scenario::{Defence, FaultKind};
@@ -142,8 +142,10 @@ impl Call {
         if !is_malformed {
             return self.asked.signature();
         }
-        let arguments: Vec<String> =
-            self.asked.arguments.iter().map(|(name, value)| format!("{name}: {value}")).collect();
+        let arguments: Vec<String> = by_name(&self.asked.arguments)
+            .into_iter()
+            .map(|(name, value)| format!("{name}: {}", canonical(value)))
+            .collect();
         format!("{}({})", clip(&self.asked.name, 64), clip(&arguments.join(", "), 100))
     }
 
@@ -199,9 +201,10 @@ impl Invocation {
     pub fn key(&self) -> String {
         let normal = |value: &Value| match value {
             Value::String(text) => plain(cities::find(text).map_or(text.trim(), |city| city.name)),
-            other => other.as_f64().map_or_else(|| other.to_string(), |number| number.to_string()),
+            other => other.as_f64().map_or_else(|| canonical(other), |number| number.to_string()),
         };
-        let arguments: Vec<_> = self.arguments.iter().map(|(name, value)| (name, normal(value))).collect();
+        let arguments: Vec<_> =
+            by_name(&self.arguments).into_iter().map(|(name, value)| (name, normal(value))).collect();
         format!("{}{arguments:?}", self.name)
     }
 
@@ -220,7 +223,7 @@ impl Invocation {
     }
 
     fn values(&self) -> Vec<String> {
-        self.arguments.values().map(|value| value.as_str().map_or_else(|| value.to_string(), str::to_owned)).collect()
+        by_name(&self.arguments).into_iter().map(|(_, value)| unquoted(value)).collect()
     }
 }
 
@@ -262,4 +265,8 @@ impl FailureKind {
             | Self::NotRun => false,
         }
     }
+}
+
+fn unquoted(value: &Value) -> String {
+    value.as_str().map_or_else(|| canonical(value), str::to_owned)
 }

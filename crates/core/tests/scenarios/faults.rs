@@ -3,7 +3,7 @@ use rebound_core::faults::Dice;
 use rebound_core::report::Label;
 use rebound_core::scenario::FaultKind::*;
 use rebound_core::scenario::{FaultKind, Trigger};
-use rebound_core::trace::Run;
+use rebound_core::trace::{Invocation, Run};
 use serde_json::json;
 
 use super::stage::*;
@@ -71,4 +71,21 @@ fn the_same_calls_meet_the_same_faults_in_any_order_or_spelling() {
 #[test]
 fn the_dice_never_change() {
     assert_eq!([Dice(0).number(""), Dice(4821).number("outage")], [3_522_930_530, 4_240_152_412]);
+}
+
+/// `scripts/test` also runs this with serde_json's `preserve_order`, where the two would otherwise differ.
+#[test]
+fn the_order_of_keys_changes_neither_the_dice_nor_what_counts_as_a_repeat() {
+    let written = [
+        r#"{"a": 1, "b": {"x": [{"p": 1, "q": 2}], "y": "NYC"}}"#,
+        r#"{"b": {"y": "NYC", "x": [{"q": 2, "p": 1}]}, "a": 1.0}"#,
+    ];
+    for arguments in written {
+        let call = Invocation::new("own", serde_json::from_str(arguments).unwrap());
+        assert_eq!(call.key(), r#"own[("a", "1"), ("b", "{\"x\":[{\"p\":1,\"q\":2}],\"y\":\"NYC\"}")]"#);
+    }
+    let backwards = json!({ "to_currency": "JPY", "from_currency": "GBP", "amount": 50 });
+    let garbled = |kind| Stage::basic().fault(kind, Trigger::Always).call("convert_currency", backwards.clone()).asked;
+    assert!(garbled(WrongArgument).arguments.contains_key("input_amount"));
+    assert_eq!(garbled(MissingArgument).signature(), "convert_currency(50, GBP)");
 }

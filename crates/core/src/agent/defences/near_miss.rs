@@ -16,8 +16,9 @@ pub fn tool_name(call: &mut Invocation, names: Vec<&str>) -> Option<Repair> {
 }
 
 pub fn argument_names(call: &mut Invocation, schema: &Value) -> Vec<Repair> {
-    let strays: Vec<String> =
+    let mut strays: Vec<String> =
         call.arguments.keys().filter(|key| properties(schema).all(|(name, _)| name != *key)).cloned().collect();
+    strays.sort_unstable();
     let mut repairs = Vec::new();
     for stray in strays {
         let missing: Vec<&str> = properties(schema)
