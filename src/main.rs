@@ -4,6 +4,9 @@
 
 #[cfg(target_arch = "wasm32")]
 mod browser;
+#[cfg(test)]
+#[path = "../tests/support/keeps.rs"]
+mod keeps;
 // Natively there is no page, and only the tests read settings.
 #[cfg_attr(not(target_arch = "wasm32"), allow(dead_code))]
 mod settings;

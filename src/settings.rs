@@ -6,8 +6,8 @@ use rebound_core::model::ollama::server::DEFAULT_ADDRESS;
 use rebound_core::scenario::{OwnTool, Scenario};
 use serde::{Deserialize, Serialize};
 
-pub const SETTINGS: Format = Format { name: "settings", version: 1, limit_mb: 5 };
-pub const OWN_TOOLS: Format = Format { name: "tools", version: 1, limit_mb: 5 };
+pub const SETTINGS: Format = Format { name: "settings", version: 2, limit_mb: 5 };
+pub const OWN_TOOLS: Format = Format { name: "tools", version: 2, limit_mb: 5 };
 pub const MEMORY: Format = Format { name: "memory", version: 1, limit_mb: 5 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -92,6 +92,7 @@ mod tests {
     use serde_json::{Value, json};
 
     use super::*;
+    use crate::keeps::assert_keeps;
 
     #[test]
     fn version_1_browser_storage_opens_whole() {
@@ -105,6 +106,6 @@ mod tests {
             "rebound.tools": OWN_TOOLS.wrap(&tools),
             "rebound.memory": MEMORY.wrap(&memory),
         });
-        assert_eq!(rewritten, stored);
+        assert_keeps(&stored, &rewritten);
     }
 }

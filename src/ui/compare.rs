@@ -89,8 +89,8 @@ fn rerun(app: App, original: &Run, policy: Policy, model: &ModelSetup) {
     let model = if model.name == start.model.name { &start.model } else { model }.clone();
     let memory = start.memory.clone().map(|entries| Memory { entries });
     right.show_copy(left.read(Conversation::seen_by_last_run));
-    let job = Job { scenario: Scenario { policy, ..start.scenario.clone() }, model, origin: Origin::Rerun, memory };
-    app.run_aside(right, job, start.live_data);
+    let job = Job { scenario: Scenario { policy, ..start.scenario.clone() }, model, origin: Origin::Rerun };
+    app.run_aside(right, job, memory, start.live_data);
 }
 
 fn sentence(difference: Option<Difference>) -> AnyView {

@@ -3,6 +3,7 @@
 use leptos::ev;
 use leptos::prelude::*;
 use rebound_core::lab::link;
+use rebound_core::tools::sample::catalogue;
 
 use super::state::{App, Page};
 use crate::browser::page::Storage;
@@ -54,7 +55,7 @@ fn follow(app: App) {
     if page != Page::Chat {
         app.presenting.set(false);
     }
-    match fragment.strip_prefix(link::PREFIX).map(link::decode) {
+    match fragment.strip_prefix(link::PREFIX).map(|encoded| link::decode(encoded, &catalogue())) {
         Some(Ok(scenario)) => {
             Storage::Tab.set(LAST_LINK, &fragment).ok();
             if !app.library.chat.rows.with(Vec::is_empty) {

@@ -4,6 +4,7 @@ use leptos::prelude::*;
 use rebound_core::base::text::list;
 use rebound_core::report::staging;
 use rebound_core::scenario::Scenario;
+use rebound_core::tools::sample::catalogue;
 
 use crate::browser::page;
 use crate::ui::kit::{Button, bullets, code_block, fold, maybe, row, said, tag, watch};
@@ -19,7 +20,7 @@ pub fn view(app: App) -> AnyView {
 
 fn banner(app: App, scenario: Scenario) -> AnyView {
     let mut facts = vec![format!("{}, seed {}", scenario.policy.name(), scenario.seed)];
-    facts.extend(staging::faults(&scenario).into_iter().map(|fault| format!("Fault: {fault}")));
+    facts.extend(staging::faults(&scenario, &catalogue()).into_iter().map(|fault| format!("Fault: {fault}")));
     facts.extend((!scenario.tools_off.is_empty()).then(|| format!("Off: {}", list(&scenario.tools_off))));
     let system = Some(scenario.system).filter(|system| system != Scenario::USUAL_SYSTEM);
     let leave = move || {

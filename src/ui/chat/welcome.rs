@@ -2,6 +2,7 @@
 
 use leptos::prelude::*;
 use rebound_core::lab::recordings::{RECORDINGS, Recording};
+use rebound_core::tools::sample::catalogue;
 use rebound_core::trace::{Origin, file};
 
 use crate::ui::kit::{Button, Icon, all, hint, live, maybe, said, tag};
@@ -54,7 +55,7 @@ pub fn examples(app: App) -> AnyView {
     };
     let recording = |recording: &'static Recording| {
         let button = Button::new(recording.title).icon(Icon::Play).class("small");
-        button.on_click(move || match file::read(recording.file) {
+        button.on_click(move || match file::read(recording.file, &catalogue()) {
             Ok((title, conversation)) => present::play(app, title, conversation),
             Err(error) => app.notices.tell(format!("The recording could not be opened: {error}.")),
         })

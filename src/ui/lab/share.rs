@@ -5,6 +5,7 @@ use std::rc::Rc;
 use leptos::prelude::*;
 use rebound_core::lab::link;
 use rebound_core::report::markdown;
+use rebound_core::tools::sample::catalogue;
 use rebound_core::trace::{Conversation, file};
 
 use crate::browser::{files, page};
@@ -24,7 +25,7 @@ pub fn section(app: App) -> AnyView {
         })
     };
     let import = move |_: &str, text: &str| {
-        let (title, conversation) = file::read(text)?;
+        let (title, conversation) = file::read(text, &catalogue())?;
         library.adopt(title, conversation);
         library.save_current();
         route::go(app, Page::Chat);
@@ -58,7 +59,7 @@ fn scenario_link(app: App) -> AnyView {
             Some(run) if typed.is_empty() => run.start.scenario.clone(),
             _ => app.scenario_for(typed),
         };
-        let fragment = link::encode(&scenario)
+        let fragment = link::encode(&scenario, &catalogue())
             .inspect_err(|error| app.notices.tell(format!("This scenario does not fit in a link: {error}.")));
         made.set(fragment.ok().map(|fragment| page::url_with(&fragment)));
         made.get()

@@ -8,6 +8,7 @@ use rebound_core::base::document::compact;
 use rebound_core::lab::tool_form::Draft;
 use rebound_core::scenario::OwnTool;
 use rebound_core::tools::own::schema;
+use rebound_core::tools::sample::catalogue;
 
 use super::parameters;
 use crate::browser::clock::BrowserClock;
@@ -38,7 +39,7 @@ pub fn view(app: App, position: Option<usize>) -> AnyView {
     };
     let save = move || match saving
         .get()
-        .tool()
+        .tool(&catalogue())
         .and_then(|tool| app.own_tools.update(|own| own.save(old_name.as_deref(), tool)))
     {
         Ok(()) => close(),
@@ -108,7 +109,9 @@ fn trial(app: App, draft: Binding<Draft>) -> AnyView {
         let limit = Duration::from_secs(app.lab(|lab| lab.scenario.policy.limits.tool_timeout_s).into());
         let (draft, arguments, outcome) = (draft.get(), arguments.get(), outcome.clone());
         outcome.set("Running…".into());
-        spawn_local(async move { outcome.set(draft.try_out(&arguments, &FrameSandbox, &BrowserClock, limit).await) });
+        spawn_local(async move {
+            outcome.set(draft.try_out(&arguments, &catalogue(), &FrameSandbox, &BrowserClock, limit).await)
+        });
     };
     let result = watch(move || shown.get(), |text| maybe((!text.is_empty()).then(|| code_block(&text))));
     all([

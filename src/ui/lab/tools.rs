@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use rebound_core::scenario::MOST_TOOLS;
-use rebound_core::tools::BUILT_IN_NAMES;
+use rebound_core::tools::sample::TOOL_NAMES;
 
 use crate::ui::cards::attribution;
 use crate::ui::kit;
@@ -11,7 +11,7 @@ use crate::ui::state::{App, Dialog};
 
 pub fn section(app: App) -> AnyView {
     let live = app.settings.binding().field(|it| &mut it.live_data);
-    let built_in = BUILT_IN_NAMES.map(|name| offered(app, name.into()));
+    let built_in = TOOL_NAMES.map(|name| offered(app, name.into()));
     let names = move || match app.borrowed.get() {
         Some(lab) => (true, lab.scenario.own_tools.into_iter().map(|tool| tool.name).collect::<Vec<_>>()),
         None => (false, app.own_tools.with(|own| own.tools.iter().map(|saved| saved.tool.name.clone()).collect())),

@@ -7,6 +7,7 @@ use rebound_core::agent::Job;
 use rebound_core::lab::lesson::{Condition, Lesson, Prediction};
 use rebound_core::report::staging;
 use rebound_core::scenario::{Policy, Scenario};
+use rebound_core::tools::sample::catalogue;
 use rebound_core::trace::{Conversation, Origin, Run};
 
 use crate::ui::cards::Context;
@@ -48,7 +49,7 @@ pub fn page(app: App, position: usize) -> AnyView {
             ],
         ),
     ];
-    let staged = staging::faults(&lesson.scenario);
+    let staged = staging::faults(&lesson.scenario, &catalogue());
     let doing = [
         connect::diagnosis(app),
         approval::requests(app, &lesson.scenario.own_tools),
@@ -96,8 +97,8 @@ fn controls(app: App, lesson: Arc<Lesson>, policy: Binding<Policy>) -> AnyView {
                 scenario: Scenario { policy: policy.get(), ..lesson.scenario.clone() },
                 model,
                 origin: Origin::Asked,
-                memory: None,
             },
+            None,
             false,
         );
     };

@@ -7,6 +7,7 @@ use std::rc::Rc;
 use leptos::prelude::*;
 pub use lesson::page;
 use rebound_core::lab::lesson::{FORMAT, read};
+use rebound_core::tools::sample::catalogue;
 
 use super::kit::{Icon, Tone, badge, each, file_button, hint, link, maybe, row, said, tag, when};
 use super::route;
@@ -14,7 +15,7 @@ use super::state::{App, Page};
 
 pub fn index(app: App) -> AnyView {
     let open = move |_: &str, text: &str| {
-        let lesson = read(text)?;
+        let lesson = read(text, &catalogue())?;
         app.lessons.update(|lessons| lessons.push(lesson));
         route::go(app, Page::Lesson(app.lessons.with(Vec::len) - 1));
         Ok(())

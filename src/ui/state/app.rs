@@ -16,7 +16,8 @@ use rebound_core::report::summary;
 use rebound_core::scenario::{Outage, OwnTool, Scenario};
 use rebound_core::tools::live::Services;
 use rebound_core::tools::memory::{Memory, MemoryStore};
-use rebound_core::tools::{BUILT_IN_NAMES, Extras, ToolResult, memory};
+use rebound_core::tools::sample::{Extras, TOOL_NAMES, catalogue};
+use rebound_core::tools::{ToolResult, memory};
 use rebound_core::trace::{Conversation, Ending, Failure, ModelErrorKind, Origin};
 
 use super::connection::Connection;
@@ -27,7 +28,6 @@ use super::thread::{Hookup, Thread};
 use super::trials::Trials;
 use crate::browser::clock::BrowserClock;
 use crate::browser::fetch::Fetch;
-use crate::browser::sandbox::FrameSandbox;
 use crate::browser::{intl, page};
 use crate::settings;
 use crate::settings::{LabSetup, OwnTools, Settings};
@@ -126,7 +126,9 @@ impl App {
             lab_open: RwSignal::default(),
             presenting: RwSignal::default(),
             step: RwSignal::default(),
-            lessons: RwSignal::new(lesson::BUILT_IN.into_iter().filter_map(|text| lesson::read(text).ok()).collect()),
+            lessons: RwSignal::new(
+                lesson::BUILT_IN.into_iter().filter_map(|text| lesson::read(text, &catalogue()).ok()).collect(),
+            ),
             passed_lessons: RwSignal::default(),
             trials: Trials::new(),
             tool_draft: RwSignal::default(),
@@ -164,7 +166,7 @@ impl App {
     pub fn tool_names(self) -> Vec<String> {
         let Scenario { own_tools, tools_off, .. } = self.scenario();
         let remembering = memory::TOOL_NAMES.into_iter().filter(|_| self.settings.with(|settings| settings.memory));
-        let names = BUILT_IN_NAMES
+        let names = TOOL_NAMES
             .into_iter()
             .chain(remembering)
             .map(str::to_owned)
@@ -219,20 +221,20 @@ impl App {
             untrack(|| {
                 let Some(model) = self.connection.model().filter(|_| !chat.running.get()) else { return };
                 let scenario = self.scenario_for(question.clone());
-                if let Err(cause) = scenario.validate() {
+                if let Err(cause) = scenario.validate(&catalogue()) {
                     return self.notices.tell(format!("That cannot be sent: {cause}."));
                 }
                 self.message.maybe_update(|message| (message.trim() == question).then(|| message.clear()).is_some());
                 self.step.set(None);
-                let memory = self.settings.with(|settings| settings.memory).then(|| self.memory.with(Clone::clone));
-                let extras = self.extras(true, memory.as_ref().map(|_| Rc::new(self.memory) as Rc<dyn MemoryStore>));
+                let has_memory = self.settings.with(|settings| settings.memory);
+                let extras = self.extras(true, has_memory.then(|| Rc::new(self.memory) as Rc<dyn MemoryStore>));
                 let save = self.library.writer();
                 let on_event = Box::new(move |conversation: &Conversation| {
                     save();
                     self.report(conversation);
                 });
                 chat.start(
-                    Job { scenario, model, origin, memory },
+                    Job { scenario, model, origin },
                     Hookup { connection: self.connection, extras, outage: Some(self.outage), on_event },
                 );
             });
@@ -240,10 +242,9 @@ impl App {
     }
 
     /// Runs a given job outside the chat. Nothing that it does is saved, to memory or the history.
-    pub fn run_aside(self, thread: Thread, mut job: Job, live_data: bool) {
+    pub fn run_aside(self, thread: Thread, mut job: Job, memory: Option<Memory>, live_data: bool) {
         job.scenario.own_tools.retain(|tool| self.is_trusted(tool));
-        let extras = self
-            .extras(live_data, job.memory.clone().map(|memory| Rc::new(RefCell::new(memory)) as Rc<dyn MemoryStore>));
+        let extras = self.extras(live_data, memory.map(|memory| Rc::new(RefCell::new(memory)) as Rc<dyn MemoryStore>));
         thread.start(
             job,
             Hookup { connection: self.connection, extras, outage: None, on_event: Box::new(move |it| self.report(it)) },
@@ -253,7 +254,7 @@ impl App {
     /// Live data is only ever used while the user's own switch is on.
     fn extras(self, live_data: bool, memory: Option<Rc<dyn MemoryStore>>) -> Extras {
         let live = (live_data && self.settings.with(|settings| settings.live_data)).then(|| self.services.get_value());
-        Extras { live, memory, sandbox: Some(Rc::new(FrameSandbox)) }
+        Extras { live, memory }
     }
 
     /// A screen reader hears how a run ends, and nothing of its stream.
@@ -277,6 +278,10 @@ impl App {
 }
 
 impl MemoryStore for Stored<Memory> {
+    fn read(&self) -> Memory {
+        untrack(|| self.with(Clone::clone))
+    }
+
     fn change(&self, change: &dyn Fn(&mut Memory) -> ToolResult) -> ToolResult {
         self.update(change)
     }

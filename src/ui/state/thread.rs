@@ -15,12 +15,13 @@ use rebound_core::agent::{Agent, Job, User};
 use rebound_core::base::time::Clock;
 use rebound_core::model::ollama::server;
 use rebound_core::scenario::Outage;
-use rebound_core::tools::Extras;
+use rebound_core::tools::sample::{Extras, world};
 use rebound_core::trace::{Choice, Conversation, Journal, ModelSetup, Observer, Reply, Run, Spot};
 
 use super::connection::Connection;
 use super::draft::Draft;
 use crate::browser::clock::BrowserClock;
+use crate::browser::sandbox::FrameSandbox;
 
 pub type Shared = Rc<RefCell<Conversation>>;
 
@@ -131,7 +132,8 @@ impl Thread {
             transport: connection.transport(&job.model),
             clock: clock.clone(),
             user: watcher.clone(),
-            extras: hookup.extras,
+            world: world(&hookup.extras),
+            sandbox: Rc::new(FrameSandbox),
         };
         let journal = Journal::new(self.conversation.get_value(), clock, watcher.clone());
         spawn_local(async move {

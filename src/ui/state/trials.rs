@@ -15,7 +15,7 @@ use rebound_core::lab::results::Results;
 use rebound_core::lab::trials::{Batch, Slot, Trial};
 use rebound_core::model::demo::DemoModel;
 use rebound_core::scenario::{Fault, FaultKind, Outage, Policy, Preset, Scenario, Trigger};
-use rebound_core::tools::Extras;
+use rebound_core::tools::sample::{Extras, world};
 use rebound_core::trace::{Journal, ModelSetup, Origin};
 
 use super::connection::Connection;
@@ -143,23 +143,25 @@ async fn run(
     connection: Connection,
     stopped: impl Future<Output = ()> + 'static,
 ) -> Option<Trial> {
-    let job = Job { scenario: batch.scenario(slot)?, model: batch.model.clone(), origin: Origin::Asked, memory: None };
+    let job = Job { scenario: batch.scenario(slot)?, model: batch.model.clone(), origin: Origin::Asked };
     // With nothing real to wait for, the demo model's pauses and the backoffs need not take real time.
     let simulated = (batch.model.demo && batch.base.own_tools.is_empty())
         .then(|| Rc::new(SimulatedClock::starting_at(BrowserClock.now())));
-    let extras = Extras { sandbox: Some(Rc::new(FrameSandbox)), ..Extras::default() };
+    let (world, sandbox) = (world(&Extras::default()), Rc::new(FrameSandbox));
     let agent = match &simulated {
         Some(clock) => Agent {
             transport: Rc::new(DemoModel { clock: clock.clone() }),
             clock: clock.clone(),
             user: Rc::new(Absent),
-            extras,
+            world,
+            sandbox,
         },
         None => Agent {
             transport: connection.transport(&batch.model),
             clock: Rc::new(BrowserClock),
             user: Rc::new(Absent),
-            extras,
+            world,
+            sandbox,
         },
     };
     let journal = Journal::new(Rc::default(), agent.clock.clone(), Rc::new(()));

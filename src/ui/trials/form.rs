@@ -7,6 +7,7 @@ use rebound_core::base::distinct;
 use rebound_core::base::text::count;
 use rebound_core::lab::questions;
 use rebound_core::scenario::Preset;
+use rebound_core::tools::sample::catalogue;
 
 use crate::ui::kit::{
     Binding, Button, Icon, all, file_button, hint, live, maybe, number, row, section, select, switch, tag, watch, when,
@@ -22,7 +23,7 @@ pub fn view(app: App) -> AnyView {
     let start = move || {
         let Some(model) = app.connection.model() else { return };
         let batch = trials.form.with(|form| form.batch(app.scenario(), model));
-        match batch.validate() {
+        match batch.validate(&catalogue()) {
             Ok(()) => trials.start(batch, app.connection),
             Err(cause) => app.notices.tell(format!("The trials cannot start: {cause}.")),
         }

@@ -11,6 +11,7 @@ use rebound_core::base::time::{Clock, spoken};
 use rebound_core::lab::results::{DEMO_CAVEAT, Results};
 use rebound_core::lab::trials::Batch;
 use rebound_core::report::staging;
+use rebound_core::tools::sample::catalogue;
 
 use super::connect;
 use super::kit::{Button, Icon, all, hint, live, maybe, problem, progress, row, said, tag, watch};
@@ -53,7 +54,7 @@ fn report(app: App, batch: &Batch) -> AnyView {
             .class("small")
             .on_click(move || results.with(|it| it.iter().for_each(|it| files::save(name, media_type, &write(it)))))
     };
-    let staged = Some(staging::faults(&batch.base).join("; "))
+    let staged = Some(staging::faults(&batch.base, &catalogue()).join("; "))
         .filter(|it| !it.is_empty())
         .map_or("no faults".into(), |faults| format!("injected: {faults}"));
     all([
@@ -64,7 +65,7 @@ fn report(app: App, batch: &Batch) -> AnyView {
         drawn(|_, results| charts::view(results)),
         grid::view(app, batch),
         row([
-            export("Export JSON", "rebound-trials.json", "application/json", Results::json),
+            export("Export JSON", "rebound-trials.json", "application/json", |results| results.json(&catalogue())),
             export("Export CSV", "rebound-trials.csv", "text/csv", Results::csv),
         ]),
     ])

@@ -8,16 +8,16 @@ use futures::FutureExt;
 use futures::future::{Either, LocalBoxFuture, ready, select};
 
 use super::defences::retry;
-use super::history;
+use super::dispatcher::Dispatcher;
 use super::step::{Step, next_step};
+use super::{Reader, World, history};
 use crate::base::Transport;
 use crate::base::time::{Clock, millis};
 use crate::faults::{Dice, FaultyModel, Injector};
 use crate::model::chat::Chat;
 use crate::model::{Prompt, dialect};
 use crate::scenario::{Outage, Policy, Scenario};
-use crate::tools::memory::Memory;
-use crate::tools::{Dispatcher, Extras, Toolbox};
+use crate::tools::own::Sandbox;
 use crate::trace::{Choice, Ending, Event, FailedRequest, Journal, ModelSetup, Origin, RunStart};
 
 /// Whoever is watching the run.
@@ -25,7 +25,7 @@ pub trait User {
     /// What to do about a tool that stays unavailable.
     fn choose(&self) -> LocalBoxFuture<'static, Choice>;
 
-    /// The outage toggle as it is now, if it can be flipped during this run.
+    /// The outage switch as it is now, if it can be flipped during this run.
     fn outage(&self) -> Option<Outage> {
         None
     }
@@ -44,7 +44,8 @@ pub struct Agent {
     pub transport: Rc<dyn Transport>,
     pub clock: Rc<dyn Clock>,
     pub user: Rc<dyn User>,
-    pub extras: Extras,
+    pub world: World,
+    pub sandbox: Rc<dyn Sandbox>,
 }
 
 /// What one run is to do.
@@ -53,27 +54,25 @@ pub struct Job {
     pub scenario: Scenario,
     pub model: ModelSetup,
     pub origin: Origin,
-    /// `None` when memory is off.
-    pub memory: Option<Memory>,
 }
 
 impl Agent {
     /// Adds one run to the journal. It always ends with a closing event, also when `stop` comes first.
     pub async fn run(&self, job: Job, journal: &Journal, stop: impl Future<Output = ()>) {
-        let Job { scenario, model, origin, memory } = job;
-        let tools = Toolbox::new(&scenario, &self.clock, &self.extras);
+        let Job { scenario, model, origin } = job;
+        let tools = Rc::new(self.world.tools.for_scenario(&scenario, &self.sandbox));
         journal.record(Event::RunStarted(Box::new(RunStart {
             scenario: scenario.clone(),
             origin,
             model: model.clone(),
-            system: memory.as_ref().map_or_else(|| scenario.system.clone(), |memory| memory.added_to(&scenario.system)),
-            memory: memory.map(|memory| memory.entries),
-            live_data: self.extras.live.is_some(),
-            tools: tools.specs().cloned().collect(),
+            system: self.world.system_message(&scenario.system),
+            memory: self.world.remembered.clone(),
+            live_data: self.world.live_data,
+            tools: tools.offered().map(|(spec, _)| spec.clone()).collect(),
         })));
 
         let (policy, clock) = (&scenario.policy, self.clock.as_ref());
-        let injector = Rc::new(Injector::new(&scenario, self.user.clone()));
+        let injector = Rc::new(Injector::new(&scenario, tools.clone()));
         let transport = FaultyModel::new(self.transport.clone(), dialect(model.dialect), injector.clone());
 
         let driver = Driver {
@@ -86,6 +85,7 @@ impl Agent {
                 clock,
                 journal,
             },
+            reader: self.world.reader.as_ref(),
             dice: Dice(scenario.seed),
             injector: &injector,
             policy,
@@ -104,6 +104,7 @@ impl Agent {
 struct Driver<'a> {
     chat: Chat<'a>,
     dispatcher: Dispatcher<'a>,
+    reader: &'a dyn Reader,
     dice: Dice,
     injector: &'a Injector,
     policy: &'a Policy,
@@ -121,7 +122,7 @@ struct Asking {
 impl Driver<'_> {
     async fn drive(&self) -> Ending {
         loop {
-            let step = next_step(self.journal.conversation().runs());
+            let step = next_step(self.journal.conversation().runs(), self.reader);
             match step {
                 Some(Step::BeginIteration(plan)) => self.journal.record(Event::IterationStarted(plan)),
                 Some(Step::AskModel) => self.ask_model().await,

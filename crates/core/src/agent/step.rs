@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::Reader;
 use super::defences::{answer, loops, replies};
 use crate::faults::Dice;
 use crate::scenario::Defence;
@@ -17,18 +18,18 @@ pub enum Step {
 }
 
 /// For the last of `runs`. `None` once it has ended.
-pub fn next_step(runs: &[Arc<Run>]) -> Option<Step> {
+pub fn next_step(runs: &[Arc<Run>], reader: &dyn Reader) -> Option<Step> {
     let run = runs.last().filter(|run| run.ending.is_none())?;
-    let Some(last) = run.iterations.last() else { return Some(go_on(runs, run, None)) };
+    let Some(last) = run.iterations.last() else { return Some(go_on(runs, reader, run, None)) };
     let has_failed_call = last.calls.iter().any(|call| call.status() == Some(Status::Error));
     Some(match (&last.rejection, &last.reply, last.unfinished_call()) {
         _ if has_failed_call && !run.policy().has(Defence::ReturnErrors) => Step::Finish(Ending::Failed(Failure::Call)),
         (_, _, Some(call)) => Step::CallTool(call.asked.clone()),
         (Some(flaw), ..) if is_over_budget(run, flaw) => give_up(run, Ending::Failed(Failure::Reply(flaw.clone()))),
-        (Some(flaw), ..) => go_on(runs, run, Some(flaw)),
+        (Some(flaw), ..) => go_on(runs, reader, run, Some(flaw)),
         (None, None, _) => without_reply(run, last),
-        (None, Some(reply), _) if last.calls.is_empty() => judge(runs, run, reply),
-        (None, Some(_), _) => go_on(runs, run, None),
+        (None, Some(reply), _) if last.calls.is_empty() => judge(runs, reader, run, reply),
+        (None, Some(_), _) => go_on(runs, reader, run, None),
     })
 }
 
@@ -46,7 +47,7 @@ fn without_reply(run: &Run, iteration: &Iteration) -> Step {
 }
 
 /// A reply with no calls to run is the answer, unless something is wrong with it.
-fn judge(runs: &[Arc<Run>], run: &Run, reply: &Reply) -> Step {
+fn judge(runs: &[Arc<Run>], reader: &dyn Reader, run: &Run, reply: &Reply) -> Step {
     let policy = run.policy();
     if !reply.calls.is_empty() && !reply.is_cut() {
         return Step::Reject(Flaw::UnofferedCall);
@@ -57,7 +58,7 @@ fn judge(runs: &[Arc<Run>], run: &Run, reply: &Reply) -> Step {
     if let Some(flaw) = reply.defect() {
         return give_up(run, Ending::Failed(Failure::Reply(flaw)));
     }
-    match policy.has(Defence::CheckAnswer).then(|| answer::check(runs, &reply.text())).flatten() {
+    match policy.has(Defence::CheckAnswer).then(|| answer::check(runs, reader, &reply.text())).flatten() {
         Some(findings) => Step::Reject(Flaw::Answer(findings)),
         None => Step::Finish(Ending::Answered { iteration: run.iterations.len() - 1 }),
     }
@@ -71,12 +72,12 @@ fn is_over_budget(run: &Run, flaw: &Flaw) -> bool {
     *flaw != Flaw::UnofferedCall && rejections.filter(|it| it.defence() == flaw.defence()).count() > budget as usize
 }
 
-fn go_on(runs: &[Arc<Run>], run: &Run, after: Option<&Flaw>) -> Step {
+fn go_on(runs: &[Arc<Run>], reader: &dyn Reader, run: &Run, after: Option<&Flaw>) -> Step {
     if run.iterations.len() >= run.policy().limits.cap as usize {
         return give_up(run, Ending::Capped);
     }
     let seed = Dice(run.start.scenario.seed).model_seed(runs.len(), run.iterations.len());
-    if let Some(note) = answer::digest(runs, after) {
+    if let Some(note) = answer::digest(runs, reader, after) {
         return Step::BeginIteration(Plan { with_tools: false, from_digest: true, seed, notes: vec![note] });
     }
     let with_tools = !loops::must_wrap_up(run);

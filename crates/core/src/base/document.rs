@@ -57,11 +57,17 @@ impl Format {
     }
 
     pub fn read<T: DeserializeOwned>(&self, text: &str) -> Result<T, ReadError> {
-        serde_json::from_str(self.check(text)?).map_err(damaged)
+        Ok(self.read_versioned(text)?.0)
+    }
+
+    /// With the version that it was written in, for a reader that has something to upgrade.
+    pub fn read_versioned<T: DeserializeOwned>(&self, text: &str) -> Result<(T, u64), ReadError> {
+        let (text, version) = self.check(text)?;
+        Ok((serde_json::from_str(text).map_err(damaged)?, version))
     }
 
     /// The header comes first, so that a newer file is called newer and not damaged.
-    fn check<'a>(&self, text: &'a str) -> Result<&'a str, ReadError> {
+    fn check<'a>(&self, text: &'a str) -> Result<(&'a str, u64), ReadError> {
         self.check_size(text.len() as u64)?;
         let text = text.trim_start_matches('\u{feff}');
         let foreign = |found| ReadError::Foreign { expected: self.name, found };
@@ -80,7 +86,7 @@ impl Format {
         }
         match header.version.as_ref().and_then(Value::as_u64) {
             Some(found) if found > self.version => Err(ReadError::Newer { found, supported: self.version }),
-            Some(1..) => Ok(text),
+            Some(version @ 1..) => Ok((text, version)),
             _ => Err(damaged("its version is missing or not a whole number from 1")),
         }
     }

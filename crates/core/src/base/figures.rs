@@ -190,7 +190,7 @@ fn numeral_length(text: &str) -> usize {
     length
 }
 
-/// List numbering, or digits inside a name such as "CO2". "USD100" is a figure.
+/// List numbering, or digits inside a name such as "CO2". After a code of three capitals they are a figure.
 fn is_label(before: &str, numeral: &str, after: &str) -> bool {
     let line_start = before.trim_end_matches([' ', '*', '#', '(']);
     let numbering = numeral.len() <= 2
@@ -205,7 +205,7 @@ fn is_label(before: &str, numeral: &str, after: &str) -> bool {
 fn read(numeral: &str, (point, comma): (char, char), factor: f64) -> Option<Reading> {
     let (whole, fraction) = numeral.split_once(point).unwrap_or((numeral, ""));
     let groups: Vec<&str> = whole.split(|c: char| c == comma || !(c.is_ascii_digit() || c == point)).collect();
-    // Pairs of digits are India's grouping.
+    // Pairs of digits are the grouping by lakh and crore.
     let grouped = match groups.as_slice() {
         [first, middle @ .., last] => {
             first.len() <= 3 && last.len() == 3 && middle.iter().all(|it| matches!(it.len(), 2 | 3))
@@ -233,8 +233,8 @@ fn classify(before: &str, numeral: &str, after: &str, word: &str) -> Kind {
     let code_follows = word.len() == 3 && after.trim_start().starts_with(&word.to_ascii_uppercase());
     let has_unit = code_follows
         || after.starts_with('%')
-        || before.ends_with(['$', '€', '£', '¥', '₹'])
-        || matches!(word, "times" | "percent" | "dollars" | "euros" | "pounds" | "yen" | "rupees" | "reais" | "people");
+        || before.ends_with(is_money_sign)
+        || matches!(word, "times" | "percent" | "people");
     let unit: String =
         after.chars().take(24).collect::<String>().to_ascii_lowercase().replace('℃', "°c").replace('℉', "°f");
     if unit.trim_start().starts_with(['°', 'º'])
@@ -260,4 +260,9 @@ fn classify(before: &str, numeral: &str, after: &str, word: &str) -> Kind {
     } else {
         Kind::Amount
     }
+}
+
+/// Those of Latin-1, and Unicode's block of them.
+fn is_money_sign(c: char) -> bool {
+    matches!(c, '\u{24}' | '\u{a2}'..='\u{a5}' | '\u{20a0}'..='\u{20cf}')
 }

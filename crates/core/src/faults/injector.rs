@@ -8,17 +8,16 @@ use std::time::Duration;
 use futures::future::pending;
 
 use super::Dice;
-use crate::agent::User;
 use crate::base::distinct;
 use crate::base::time::Clock;
-use crate::scenario::{Fault, FaultKind, Outage, Scenario, Trigger};
-use crate::tools::{ToolError, local_time};
+use crate::scenario::{Catalogue, Fault, FaultKind, Outage, Scenario, Trigger};
+use crate::tools::ToolError;
 use crate::trace::Invocation;
 
 pub struct Injector {
     faults: Vec<Fault>,
     outage: Outage,
-    user: Rc<dyn User>,
+    pub(super) tools: Rc<dyn Catalogue>,
     dice: Dice,
     counts: RefCell<HashMap<String, u32>>,
     struck: RefCell<Vec<FaultKind>>,
@@ -34,12 +33,12 @@ pub struct CallFaults<'a> {
 }
 
 impl Injector {
-    pub fn new(scenario: &Scenario, user: Rc<dyn User>) -> Self {
+    pub fn new(scenario: &Scenario, tools: Rc<dyn Catalogue>) -> Self {
         let (counts, struck) = Default::default();
         Self {
             faults: scenario.faults.clone(),
             outage: scenario.outage,
-            user,
+            tools,
             dice: Dice(scenario.seed),
             counts,
             struck,
@@ -83,19 +82,25 @@ impl Injector {
         Some(fault)
     }
 
-    pub fn for_call(&self, call: &Invocation) -> CallFaults<'_> {
-        let key = self.occasion(&call.key());
-        let toggle = self.user.outage().unwrap_or(self.outage);
-        let lasting =
-            if toggle.on && call.name == local_time::NAME && self.dice.roll(&format!("toggle {key}")) < toggle.rate {
-                self.struck.borrow_mut().push(FaultKind::Outage);
-                Some(ToolError::Unavailable("the geocoding service is down".into()))
-            } else if self.strikes(FaultKind::Outage, &call.name, &key).is_some() {
-                Some(ToolError::Unavailable("its service is down".into()))
-            } else {
-                self.strikes(FaultKind::Crash, &call.name, &key).map(|_| ToolError::Unexpected("it crashed".into()))
-            };
+    /// `switch` is the outage switch as it stands now, if it can be flipped during this run.
+    pub fn for_call(&self, call: &Invocation, switch: Option<Outage>) -> CallFaults<'_> {
+        let key = self.occasion(&call.key(self.tools.as_ref()));
+        let lasting = self.lasting_error(&call.name, &key, switch.unwrap_or(self.outage));
         CallFaults { injector: self, tool: call.name.clone(), key, lasting }
+    }
+
+    fn lasting_error(&self, tool: &str, key: &str, switch: Outage) -> Option<ToolError> {
+        if switch.on
+            && let Some(service) = self.tools.traits(tool).and_then(|traits| traits.outage_service.as_ref())
+            && self.dice.roll(&format!("toggle {key}")) < switch.rate
+        {
+            self.struck.borrow_mut().push(FaultKind::Outage);
+            return Some(ToolError::Unavailable(format!("the {service} service is down")));
+        }
+        if self.strikes(FaultKind::Outage, tool, key).is_some() {
+            return Some(ToolError::Unavailable("its service is down".into()));
+        }
+        self.strikes(FaultKind::Crash, tool, key).map(|_| ToolError::Unexpected("it crashed".into()))
     }
 }
 

@@ -5,8 +5,8 @@ use serde_json::Value;
 use super::Injector;
 use crate::base::document::compact;
 use crate::base::figures::{Kind, figures};
-use crate::scenario::FaultKind;
-use crate::trace::{Invocation, Reply, ToolCall};
+use crate::scenario::{FaultKind, Spoilable};
+use crate::trace::{Arguments, Invocation, Reply, ToolCall};
 
 /// `repeatable` holds the model's last calls, if it may still call tools.
 pub fn reply(injector: &Injector, mut reply: Reply, mut repeatable: Vec<ToolCall>) -> Reply {
@@ -38,23 +38,44 @@ pub fn reply(injector: &Injector, mut reply: Reply, mut repeatable: Vec<ToolCall
 }
 
 fn garble(injector: &Injector, call: &mut Invocation) {
-    let (tool, occasion) = (call.name.clone(), injector.occasion(&format!("written {}", call.key())));
+    let tool = call.name.clone();
+    let occasion = injector.occasion(&format!("written {}", call.key(injector.tools.as_ref())));
     let strikes = |kind| injector.strikes(kind, &tool, &occasion).is_some();
+    let spoilable = injector.tools.traits(&tool).and_then(|traits| traits.spoilable.as_ref());
     if call.arguments.values().any(Value::is_number) && strikes(FaultKind::NumberAsString) {
-        call.arguments
-            .values_mut()
-            .filter(|value| value.is_number())
-            .for_each(|value| *value = value.to_string().into());
+        for value in call.arguments.values_mut().filter(|value| value.is_number()) {
+            *value = value.to_string().into();
+        }
     }
-    if let Some(name) = call.arguments.keys().min().cloned().filter(|_| strikes(FaultKind::WrongArgument)) {
-        let value = call.arguments.remove(&name).unwrap_or_default();
-        call.arguments.insert(if name == "city" { "town".into() } else { format!("input_{name}") }, value);
+    if !call.arguments.is_empty() && strikes(FaultKind::WrongArgument) {
+        misname(&mut call.arguments, spoilable);
     }
-    if let Some(name) = call.arguments.keys().max().cloned().filter(|_| strikes(FaultKind::MissingArgument)) {
-        call.arguments.remove(&name);
+    if !call.arguments.is_empty() && strikes(FaultKind::MissingArgument) {
+        leave_out(&mut call.arguments, spoilable);
     }
     if strikes(FaultKind::InventedTool) {
         call.name = format!("lookup_{}", tool.split_once('_').map_or(tool.as_str(), |(_, rest)| rest));
+    }
+}
+
+/// The argument that the tool offers for it, or else the first by name.
+fn misname(arguments: &mut Arguments, spoilable: Option<&Spoilable>) {
+    if let Some(Spoilable { argument, wrong_name }) = spoilable
+        && let Some(value) = arguments.remove(argument)
+    {
+        arguments.insert(wrong_name.clone(), value);
+    } else if let Some(first) = arguments.keys().min().cloned()
+        && let Some(value) = arguments.remove(&first)
+    {
+        arguments.insert(format!("input_{first}"), value);
+    }
+}
+
+/// The argument that the tool offers for it, or else the last by name.
+fn leave_out(arguments: &mut Arguments, spoilable: Option<&Spoilable>) {
+    let offered = spoilable.map(|it| &it.argument).filter(|name| arguments.contains_key(*name));
+    if let Some(name) = offered.or_else(|| arguments.keys().max()).cloned() {
+        arguments.remove(&name);
     }
 }
 

@@ -6,10 +6,10 @@ use super::grading;
 use super::grading::Period;
 use crate::base::document::{Format, ReadError, damaged};
 use crate::base::text::count;
-use crate::scenario::{Defence, FaultKind, Scenario};
+use crate::scenario::{Catalogue, Defence, FaultKind, Scenario};
 use crate::trace::{Outcome, Run, Status};
 
-pub const FORMAT: Format = Format { name: "lesson", version: 1, limit_mb: 1 };
+pub const FORMAT: Format = Format { name: "lesson", version: 2, limit_mb: 1 };
 pub const BUILT_IN: [&str; 6] = [
     include_str!("../../../../data/lessons/1-cap.json"),
     include_str!("../../../../data/lessons/2-return-errors.json"),
@@ -53,14 +53,14 @@ pub enum Condition {
     AnswerHas(String),
 }
 
-pub fn read(text: &str) -> Result<Lesson, ReadError> {
+pub fn read(text: &str, built_in: &dyn Catalogue) -> Result<Lesson, ReadError> {
     let lesson: Lesson = FORMAT.read(text)?;
-    lesson.validate().map_err(damaged)?;
+    lesson.validate(built_in).map_err(damaged)?;
     Ok(lesson)
 }
 
 impl Lesson {
-    fn validate(&self) -> Result<(), String> {
+    fn validate(&self, built_in: &dyn Catalogue) -> Result<(), String> {
         let problems = [
             (self.title.trim().is_empty(), "its title is empty"),
             (self.scenario.question.trim().is_empty(), "its scenario has no question"),
@@ -77,7 +77,7 @@ impl Lesson {
         self.goal.iter().try_for_each(|condition| {
             if let Condition::AnswerHas(pattern) = condition { grading::validate(pattern) } else { Ok(()) }
         })?;
-        self.scenario.validate()
+        self.scenario.validate(built_in)
     }
 
     pub fn is_met_by(&self, run: &Run) -> bool {

@@ -7,26 +7,26 @@ use miniz_oxide::inflate::{TINFLStatus, decompress_to_vec_with_limit};
 use serde::{Deserialize, Serialize};
 
 use crate::base::document::{Format, ReadError, compact, damaged};
-use crate::scenario::Scenario;
+use crate::scenario::{Catalogue, Scenario};
 
 /// What the fragment of a scenario link starts with.
 pub const PREFIX: &str = "scenario=";
-const FORMAT: Format = Format { name: "scenario", version: 1, limit_mb: 1 };
+const FORMAT: Format = Format { name: "scenario", version: 2, limit_mb: 1 };
 
 #[derive(Serialize, Deserialize)]
 struct Link {
     scenario: Scenario,
 }
 
-pub fn encode(scenario: &Scenario) -> Result<String, ReadError> {
+pub fn encode(scenario: &Scenario, built_in: &dyn Catalogue) -> Result<String, ReadError> {
     let json = compact(&FORMAT.wrap(&Link { scenario: scenario.clone() }));
     FORMAT.check_size(json.len() as u64)?;
-    scenario.validate().map_err(damaged)?;
+    scenario.validate(built_in).map_err(damaged)?;
     Ok(format!("{PREFIX}{}", URL_SAFE_NO_PAD.encode(compress_to_vec(json.as_bytes(), 9))))
 }
 
 /// `encoded` is what follows [`PREFIX`].
-pub fn decode(encoded: &str) -> Result<Scenario, ReadError> {
+pub fn decode(encoded: &str, built_in: &dyn Catalogue) -> Result<Scenario, ReadError> {
     let broken = || damaged("part of it is missing or was changed on the way");
     FORMAT.check_size(encoded.len() as u64)?;
     // A link at the end of a sentence picks up its punctuation.
@@ -35,6 +35,6 @@ pub fn decode(encoded: &str) -> Result<Scenario, ReadError> {
         if error.status == TINFLStatus::HasMoreOutput { ReadError::TooLarge(FORMAT.limit_mb) } else { broken() }
     })?;
     let Link { scenario } = FORMAT.read(&String::from_utf8(json).map_err(|_| broken())?)?;
-    scenario.validate().map_err(damaged)?;
+    scenario.validate(built_in).map_err(damaged)?;
     Ok(scenario)
 }

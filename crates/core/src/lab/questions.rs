@@ -6,6 +6,7 @@ use super::grading;
 use super::grading::Period;
 use crate::base::document::{Format, ReadError, damaged};
 use crate::scenario::Scenario;
+use crate::tools::Toolbox;
 use crate::trace::{Outcome, Run};
 
 pub const FORMAT: Format = Format { name: "questions", version: 1, limit_mb: 1 };
@@ -61,7 +62,7 @@ impl Question {
         if self.must.is_empty() && self.must_not.is_empty() {
             return Err("there is no \"must\" or \"must_not\", so any answer would pass".into());
         }
-        Scenario { question: self.question.clone(), ..Scenario::default() }.validate()?;
+        Scenario { question: self.question.clone(), ..Scenario::default() }.validate(&Toolbox::default())?;
         self.must.iter().chain(&self.must_not).try_for_each(|pattern| grading::validate(pattern))
     }
 

@@ -7,7 +7,7 @@ use super::trials::{Batch, Tally, Trial};
 use crate::base::document::{Format, pretty};
 use crate::base::time::millis;
 use crate::report::{Label, staging};
-use crate::scenario::Policy;
+use crate::scenario::{Catalogue, Policy};
 use crate::trace::{Arguments, Outcome};
 
 const FORMAT: Format = Format { name: "trials", version: 1, limit_mb: 0 };
@@ -38,7 +38,7 @@ impl Results {
         }
     }
 
-    pub fn json(&self) -> String {
+    pub fn json(&self, tools: &dyn Catalogue) -> String {
         let Batch { model, base, policies, repeats, .. } = &self.batch;
         let arms: Vec<Value> =
             policies.iter().zip(&self.tallies).map(|(policy, tally)| self.arm(policy, tally)).collect();
@@ -48,7 +48,7 @@ impl Results {
             .map(|trial| COLUMNS.into_iter().map(str::to_owned).zip(self.row(trial)).collect())
             .collect();
         pretty(&FORMAT.wrap(&json!({
-            "model": model, "caveat": model.demo.then_some(DEMO_CAVEAT), "system": base.system, "seed": base.seed, "faults": staging::faults(base),
+            "model": model, "caveat": model.demo.then_some(DEMO_CAVEAT), "system": base.system, "seed": base.seed, "faults": staging::faults(base, tools),
             "repeats": repeats, "planned": self.batch.size(), "arms": arms, "trials": trials,
         })))
     }

@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::base::text::quote;
 use crate::base::time::{Clock, within};
 use crate::report::Label;
-use crate::scenario::OwnTool;
+use crate::scenario::{Catalogue, Effect, OwnTool};
 use crate::tools::own::schema::{Parameter, Pasted};
 use crate::tools::own::{Sandbox, schema};
 use crate::tools::{ToolError, arguments, wording};
@@ -19,19 +19,20 @@ pub struct Draft {
     pub description: String,
     pub rows: Vec<Parameter>,
     pub body: String,
+    pub effect: Effect,
     /// The schema that the rows came from, for its keywords that are not about one parameter.
     original: Value,
 }
 
 impl Draft {
-    pub fn of(OwnTool { name, description, parameters, body }: OwnTool) -> Self {
-        Self { name, description, rows: schema::rows(&parameters), body, original: parameters }
+    pub fn of(OwnTool { name, description, parameters, body, effect }: OwnTool) -> Self {
+        Self { name, description, rows: schema::rows(&parameters), body, effect, original: parameters }
     }
 
     pub fn take(&mut self, Pasted { name, description, parameters }: Pasted) {
         let (name, description) =
             (name.unwrap_or_else(|| self.name.clone()), description.unwrap_or_else(|| self.description.clone()));
-        *self = Self::of(OwnTool { name, description, parameters, body: self.body.clone() });
+        *self = Self::of(OwnTool { name, description, parameters, body: self.body.clone(), effect: self.effect });
     }
 
     pub fn parameters(&self) -> Value {
@@ -39,21 +40,29 @@ impl Draft {
         Value::Object(fields(&self.original).into_iter().chain(fields(&schema::from_rows(&self.rows))).collect())
     }
 
-    pub fn tool(&self) -> Result<OwnTool, String> {
+    pub fn tool(&self, built_in: &dyn Catalogue) -> Result<OwnTool, String> {
         if let Some(twice) = self.rows.iter().find(|row| self.rows.iter().filter(|it| it.name == row.name).count() > 1)
         {
             return Err(format!("two parameters are named {}", quote(&twice.name)));
         }
         let (name, description) = (self.name.trim().into(), self.description.trim().into());
-        let tool = OwnTool { name, description, parameters: self.parameters(), body: self.body.clone() };
-        tool.validate().map(|()| tool)
+        let tool =
+            OwnTool { name, description, parameters: self.parameters(), body: self.body.clone(), effect: self.effect };
+        tool.validate(built_in).map(|()| tool)
     }
 
     /// The status of one call, and what a model would be told.
-    pub async fn try_out(&self, written: &str, sandbox: &dyn Sandbox, clock: &dyn Clock, limit: Duration) -> String {
+    pub async fn try_out(
+        &self,
+        written: &str,
+        built_in: &dyn Catalogue,
+        sandbox: &dyn Sandbox,
+        clock: &dyn Clock,
+        limit: Duration,
+    ) -> String {
         let given = serde_json::from_str::<Arguments>(written)
             .map_err(|error| format!("the arguments are not a JSON object ({error})"));
-        let (tool, given) = match (self.tool(), given) {
+        let (tool, given) = match (self.tool(built_in), given) {
             (Ok(tool), Ok(given)) => (tool, given),
             (Err(cause), _) | (_, Err(cause)) => return format!("It cannot run: {cause}."),
         };

@@ -8,7 +8,7 @@ use super::statistics;
 use crate::base::distinct;
 use crate::base::text::thousands;
 use crate::faults::Dice;
-use crate::scenario::{Policy, Scenario};
+use crate::scenario::{Catalogue, Policy, Scenario};
 use crate::trace::{Cost, ModelSetup, Outcome, Run};
 
 pub const MOST_TRIALS: usize = 10_000;
@@ -54,13 +54,13 @@ impl Batch {
         (self.questions.len() * self.policies.len()).saturating_mul(self.repeats)
     }
 
-    pub fn validate(&self) -> Result<(), String> {
+    pub fn validate(&self, built_in: &dyn Catalogue) -> Result<(), String> {
         match self.size() {
             0 => Err("choose at least one policy".into()),
             size if size > MOST_TRIALS => {
                 Err(format!("that is {} trials, and the limit is {}", thousands(size), thousands(MOST_TRIALS)))
             }
-            _ => self.base.validate(),
+            _ => self.base.validate(built_in),
         }
     }
 

@@ -4,6 +4,7 @@
 
 mod mentions;
 mod numbers;
+pub mod reader;
 
 use mentions::{Mention, mentions};
 use serde_json::{Value, json};
@@ -25,7 +26,7 @@ pub fn needs(question: &str, earlier: &[Invocation]) -> Vec<Invocation> {
 }
 
 /// Whether the question names a tool's subject outright. One that only has a word such as "rain" may be ordinary chat.
-pub fn is_plain_lookup(question: &str) -> bool {
+fn is_plain_lookup(question: &str) -> bool {
     let words = Words::of(question);
     let is_named = words.has_any(&[
         "weather", "temperature", "population", "populations", "many people", "what time", "local time", "how warm",

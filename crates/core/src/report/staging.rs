@@ -1,10 +1,11 @@
 //! What a scenario stages, in words.
 
-use crate::scenario::{Fault, Scenario, Trigger};
+use crate::scenario::{Catalogue, Fault, Outage, Scenario, Trigger};
 
-pub fn faults(scenario: &Scenario) -> Vec<String> {
-    let outage =
-        scenario.outage.on.then(|| format!("geocoding outage, {}", how_often(Trigger::Rate(scenario.outage.rate))));
+pub fn faults(scenario: &Scenario, tools: &dyn Catalogue) -> Vec<String> {
+    let Outage { on, rate } = scenario.outage;
+    let service = tools.specs().iter().find_map(|spec| spec.traits.outage_service.as_ref()).filter(|_| on);
+    let outage = service.map(|service| format!("{service} outage, {}", how_often(Trigger::Rate(rate))));
     outage.into_iter().chain(scenario.faults.iter().map(fault)).collect()
 }
 

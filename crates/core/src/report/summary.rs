@@ -15,7 +15,7 @@ pub fn basis(runs: &[Arc<Run>]) -> String {
     let cached = calls(|call| call.status() == Some(Status::Degraded) && !call.is_supplied());
     let failed = calls(|call| call.status() == Some(Status::Error));
     // A lookup that was repeated is still one result.
-    let results = |calls: &[&Call]| distinct(calls.iter().map(|call| call.key())).len();
+    let results = |calls: &[&Call]| distinct(calls.iter().map(|call| call.fingerprint())).len();
     let parts = [
         (results(&fresh), "result"),
         (results(&cached), "cached result"),

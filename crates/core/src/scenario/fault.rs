@@ -24,7 +24,7 @@ pub enum Trigger {
     Rate(f64),
 }
 
-/// The outage toggle: an outage of `get_local_time`.
+/// The outage switch. It strikes each tool that names an `outage_service` in its traits.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Outage {

@@ -7,12 +7,14 @@ mod policy;
 pub mod schema;
 mod tool;
 
+use std::collections::BTreeSet;
+
 pub use defence::Defence;
 pub use fault::{Fault, FaultKind, Layer, Outage, Trigger};
 pub use own_tool::{MOST_TOOLS, OwnTool, is_identifier};
 pub use policy::{LIMITS, Limits, Policy, Preset};
 use serde::{Deserialize, Serialize};
-pub use tool::ToolSpec;
+pub use tool::{Catalogue, Effect, Spoilable, ToolSpec, Traits};
 
 use crate::base::text::thousands;
 
@@ -53,7 +55,7 @@ impl Scenario {
     pub const MOST_FAULTS: usize = 30;
 
     /// Every scenario passes this before it runs, and every one from a link or file before it is used.
-    pub fn validate(&self) -> Result<(), String> {
+    pub fn validate(&self, built_in: &dyn Catalogue) -> Result<(), String> {
         let sizes = [
             (self.question.chars().count(), Self::LONGEST_TEXT, "characters in the question"),
             (self.system.chars().count(), Self::LONGEST_TEXT, "characters in the system prompt"),
@@ -66,13 +68,14 @@ impl Scenario {
         if !(0.0..=1.0).contains(&self.outage.rate) {
             return Err(format!("the outage's rate is {}, but must be from 0 to 1", self.outage.rate));
         }
-        if let Some(twice) =
-            self.own_tools.iter().find(|tool| self.own_tools.iter().filter(|it| it.name == tool.name).count() > 1)
-        {
-            return twice.validate().and(Err(format!("two own tools are named {}", twice.name)));
-        }
         self.faults.iter().try_for_each(Fault::validate)?;
-        self.own_tools.iter().try_for_each(OwnTool::validate)?;
+        let mut names = BTreeSet::new();
+        for tool in &self.own_tools {
+            tool.validate(built_in)?;
+            if !names.insert(&tool.name) {
+                return Err(format!("two own tools are named {}", tool.name));
+            }
+        }
         self.policy.validate()
     }
 }

@@ -3,9 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::schema;
+use super::{Catalogue, Effect, schema};
 use crate::base::text::{quote, thousands};
-use crate::tools::{BUILT_IN_NAMES, memory};
 
 pub const MOST_TOOLS: usize = 20;
 
@@ -19,6 +18,8 @@ pub struct OwnTool {
     pub parameters: Value,
     /// The body of an async function of `args`.
     pub body: String,
+    #[serde(default)]
+    pub effect: Effect,
 }
 
 impl OwnTool {
@@ -37,17 +38,18 @@ impl OwnTool {
             body: "if (args.people < 1) {\n  throw new BadInput(\"people must be at least 1.\");\n}\n\
                    return `Each person pays ${(args.bill / args.people).toFixed(2)}.`;"
                 .into(),
+            effect: Effect::Reads,
         }
     }
 
-    pub fn validate(&self) -> Result<(), String> {
+    pub fn validate(&self, built_in: &dyn Catalogue) -> Result<(), String> {
         if !is_identifier(&self.name) {
             return Err(format!(
                 "the tool name {} must be 1 to 64 letters, digits or underscores, starting with a letter",
                 quote(&self.name)
             ));
         }
-        if BUILT_IN_NAMES.iter().chain(&memory::TOOL_NAMES).any(|taken| *taken == self.name) {
+        if built_in.traits(&self.name).is_some() {
             return Err(format!("{} is the name of a built-in tool", self.name));
         }
         let texts =

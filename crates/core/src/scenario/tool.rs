@@ -1,12 +1,65 @@
-//! What a tool says of itself.
+//! What a tool says of itself. The core asks this, and never matches on a tool's name.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-/// What the model is told about a tool.
+/// The model is told all but the traits.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ToolSpec {
     pub name: String,
     pub description: String,
     pub parameters: Value,
+    #[serde(default)]
+    pub traits: Traits,
+}
+
+/// The defaults fit a tool of which nothing more is known.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Traits {
+    pub effect: Effect,
+    /// Asking again tells the model nothing new, even if the text differs. That holds for a clock, and not for a die.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub steady: bool,
+    /// It keeps the user's words for later conversations.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub remembers: bool,
+    /// What a call is about, with arguments in braces: "{nights} nights in {room}".
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub subject: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub spoilable: Option<Spoilable>,
+    /// The service behind it that the outage switch takes down.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outage_service: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Effect {
+    #[default]
+    Reads,
+    /// It changes something, but twice is the same as once.
+    Repeatable,
+    Writes,
+}
+
+/// The argument that a staged fault misnames or leaves out.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Spoilable {
+    pub argument: String,
+    /// A name that a model might give it by mistake.
+    pub wrong_name: String,
+}
+
+/// Some tools, to ask about. It covers those that are switched off too.
+pub trait Catalogue {
+    fn specs(&self) -> &[ToolSpec];
+
+    /// The usual spelling of a value that one of them knows under several.
+    fn known_value(&self, written: &str) -> Option<String>;
+
+    fn traits(&self, tool: &str) -> Option<&Traits> {
+        self.specs().iter().find(|spec| spec.name == tool).map(|spec| &spec.traits)
+    }
 }

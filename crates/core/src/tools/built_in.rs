@@ -9,15 +9,21 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
 use super::live::{Lookup, Services};
-use super::{Fallback, Tool, ToolResult, typed};
-use crate::base::time::{Clock, Timestamp, spoken};
-use crate::scenario::ToolSpec;
+use super::typed::{spec, typed};
+use super::{Fallback, Tool, ToolResult};
+use crate::base::time::{Timestamp, spoken};
+use crate::scenario::{ToolSpec, Traits};
 use crate::trace::Arguments;
 
 pub trait BuiltIn: 'static {
     type Arguments: Subject;
     const NAME: &'static str;
     const DESCRIPTION: &'static str;
+
+    /// What it says of itself beyond being steady, which all four are.
+    fn traits() -> Traits {
+        Self::Arguments::traits()
+    }
 
     fn sample(arguments: &Self::Arguments, now: Timestamp) -> ToolResult;
     async fn live(arguments: &Self::Arguments, lookup: &Lookup<'_>) -> ToolResult;
@@ -28,26 +34,30 @@ pub trait Subject: JsonSchema + DeserializeOwned {
     /// What the sample fallback cache holds, in words.
     fn cached() -> String;
     fn is_cached(&self) -> bool;
+    fn traits() -> Traits;
+
+    fn known_value(_written: &str) -> Option<&'static str> {
+        None
+    }
 
     fn near_miss(&self) -> Option<(&'static str, &'static str)> {
         None
     }
 }
 
-pub fn tool<T: BuiltIn>(clock: &Rc<dyn Clock>, services: Option<&Rc<Services>>) -> Rc<dyn Tool> {
-    Rc::new(Backed::<T> { clock: clock.clone(), services: services.cloned(), tool: PhantomData })
+pub fn tool<T: BuiltIn>(services: Option<&Rc<Services>>) -> Rc<dyn Tool> {
+    Rc::new(Backed::<T> { services: services.cloned(), tool: PhantomData })
 }
 
 struct Backed<T> {
-    clock: Rc<dyn Clock>,
     /// `None` for sample data.
     services: Option<Rc<Services>>,
     tool: PhantomData<T>,
 }
 
 impl<T: BuiltIn> Backed<T> {
-    fn sampled(&self, arguments: &T::Arguments, source: &str) -> Option<Fallback> {
-        Some(Fallback { output: T::sample(arguments, self.clock.now()).ok()?, source: source.into() })
+    fn sampled(arguments: &T::Arguments, now: Timestamp, source: &str) -> Option<Fallback> {
+        Some(Fallback { output: T::sample(arguments, now).ok()?, source: source.into() })
     }
 
     async fn last_good(&self, arguments: &T::Arguments, services: &Services) -> Option<Fallback> {
@@ -59,31 +69,35 @@ impl<T: BuiltIn> Backed<T> {
 
 impl<T: BuiltIn> Tool for Backed<T> {
     fn spec(&self) -> ToolSpec {
-        ToolSpec::of::<T::Arguments>(T::NAME, T::DESCRIPTION)
+        spec::<T::Arguments>(T::NAME, T::DESCRIPTION, Traits { steady: true, ..T::traits() })
     }
 
-    fn call<'a>(&'a self, arguments: &'a Arguments) -> LocalBoxFuture<'a, ToolResult> {
+    fn call<'a>(&'a self, arguments: &'a Arguments, now: Timestamp) -> LocalBoxFuture<'a, ToolResult> {
         match &self.services {
             Some(services) => async { T::live(&typed(arguments)?, &Lookup::online(services)).await }.boxed_local(),
-            None => ready(typed(arguments).and_then(|arguments| T::sample(&arguments, self.clock.now()))).boxed_local(),
+            None => ready(typed(arguments).and_then(|arguments| T::sample(&arguments, now))).boxed_local(),
         }
     }
 
-    fn fallback<'a>(&'a self, arguments: &'a Arguments) -> LocalBoxFuture<'a, Option<Fallback>> {
-        Box::pin(async {
+    fn fallback<'a>(&'a self, arguments: &'a Arguments, now: Timestamp) -> LocalBoxFuture<'a, Option<Fallback>> {
+        Box::pin(async move {
             let arguments: T::Arguments = typed(arguments).ok()?;
             match &self.services {
                 Some(services) => self
                     .last_good(&arguments, services)
                     .await
-                    .or_else(|| self.sampled(&arguments, "the sample table, not live data")),
-                None => self.sampled(&arguments, "the fallback cache").filter(|_| arguments.is_cached()),
+                    .or_else(|| Self::sampled(&arguments, now, "the sample table, not live data")),
+                None => Self::sampled(&arguments, now, "the fallback cache").filter(|_| arguments.is_cached()),
             }
         })
     }
 
     fn cached(&self) -> Option<String> {
         self.services.is_none().then(T::Arguments::cached)
+    }
+
+    fn known_value(&self, written: &str) -> Option<String> {
+        T::Arguments::known_value(written).map(str::to_owned)
     }
 
     /// With live data, a name that is close to one of ours may be another real place.

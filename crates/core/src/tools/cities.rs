@@ -7,6 +7,7 @@ use serde::Deserialize;
 use super::ToolError;
 use super::built_in::Subject;
 use crate::base::text::{fold, list, nearest, quote};
+use crate::scenario::{Spoilable, Traits};
 
 #[derive(Debug, PartialEq)]
 pub struct City {
@@ -75,6 +76,15 @@ impl Subject for CityArguments {
 
     fn is_cached(&self) -> bool {
         find(&self.city).is_some_and(|city| city.cached)
+    }
+
+    fn traits() -> Traits {
+        let spoilable = Spoilable { argument: "city".into(), wrong_name: "town".into() };
+        Traits { spoilable: Some(spoilable), ..Traits::default() }
+    }
+
+    fn known_value(written: &str) -> Option<&'static str> {
+        find(written).map(|city| city.name)
     }
 
     fn near_miss(&self) -> Option<(&'static str, &'static str)> {

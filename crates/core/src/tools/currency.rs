@@ -9,6 +9,7 @@ use super::live::{Lookup, frankfurter};
 use super::{ToolError, ToolResult, currencies};
 use crate::base::text::{list, quote, thousands};
 use crate::base::time::Timestamp;
+use crate::scenario::Traits;
 
 pub const NAME: &str = "convert_currency";
 const CACHED: [&str; 3] = ["USD", "EUR", "GBP"];
@@ -86,6 +87,10 @@ impl Conversion {
 impl Subject for Conversion {
     fn cached() -> String {
         list(CACHED)
+    }
+
+    fn traits() -> Traits {
+        Traits { subject: Some("{amount} {from_currency} to {to_currency}".into()), ..Traits::default() }
     }
 
     fn is_cached(&self) -> bool {

@@ -2,11 +2,12 @@
 
 use chrono::{DateTime, FixedOffset};
 
-use super::built_in::BuiltIn;
+use super::built_in::{BuiltIn, Subject};
 use super::cities::CityArguments;
 use super::live::{Lookup, open_meteo};
 use super::{ToolError, ToolResult};
 use crate::base::time::Timestamp;
+use crate::scenario::Traits;
 
 pub const NAME: &str = "get_local_time";
 
@@ -16,6 +17,10 @@ impl BuiltIn for LocalTime {
     type Arguments = CityArguments;
     const NAME: &'static str = NAME;
     const DESCRIPTION: &'static str = "Get the current local time, weekday and date in a city.";
+
+    fn traits() -> Traits {
+        Traits { outage_service: Some("geocoding".into()), ..CityArguments::traits() }
+    }
 
     fn sample(arguments: &CityArguments, now: Timestamp) -> ToolResult {
         let city = arguments.sample()?;

@@ -8,9 +8,12 @@ use futures::future::{LocalBoxFuture, ready};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Tool, ToolError, ToolResult, typed};
+use super::typed::{spec, typed};
+use super::wording::harmless;
+use super::{Tool, ToolError, ToolResult};
 use crate::base::text::{list, plain, quote};
-use crate::scenario::ToolSpec;
+use crate::base::time::Timestamp;
+use crate::scenario::{Effect, ToolSpec, Traits};
 use crate::trace::Arguments;
 
 pub const REMEMBER: &str = "remember";
@@ -26,11 +29,17 @@ pub struct Memory {
 }
 
 pub trait MemoryStore {
+    fn read(&self) -> Memory;
+
     /// Applies `change` to what is stored now, which another tab may have changed since the run began.
     fn change(&self, change: &dyn Fn(&mut Memory) -> ToolResult) -> ToolResult;
 }
 
 impl MemoryStore for RefCell<Memory> {
+    fn read(&self) -> Memory {
+        self.borrow().clone()
+    }
+
     fn change(&self, change: &dyn Fn(&mut Memory) -> ToolResult) -> ToolResult {
         change(&mut self.borrow_mut())
     }
@@ -72,12 +81,9 @@ impl Memory {
         }
     }
 
-    /// The system message with these entries added. It is made once for a run, so that the prompt cache holds.
-    pub fn added_to(&self, system: &str) -> String {
-        if self.entries.is_empty() {
-            return system.into();
-        }
-        format!("{system}\n\n{HEADING}\n- {}", self.entries.join("\n- ")).trim_start().into()
+    /// What these entries add to the system message.
+    pub fn briefing(&self) -> Option<String> {
+        (!self.entries.is_empty()).then(|| format!("{HEADING}\n- {}", self.entries.join("\n- ")))
     }
 
     pub fn entries_in(system: &str) -> Vec<&str> {
@@ -96,7 +102,7 @@ pub fn entry(text: &str) -> Result<String, String> {
     let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
     match line.chars().count() {
         0 => Err("the fact is empty.".into()),
-        1..=LONGEST_ENTRY => Ok(super::wording::harmless(&line)),
+        1..=LONGEST_ENTRY => Ok(harmless(&line)),
         length => Err(format!("the fact has {length} characters. Shorten it to {LONGEST_ENTRY}.")),
     }
 }
@@ -113,13 +119,20 @@ struct MemoryTool {
     store: Rc<dyn MemoryStore>,
 }
 
-pub(super) fn tools(store: &Rc<dyn MemoryStore>) -> [Rc<dyn Tool>; 2] {
-    let tool = |name, description, action| -> Rc<dyn Tool> {
-        Rc::new(MemoryTool { spec: ToolSpec::of::<Fact>(name, description), action, store: store.clone() })
+pub fn tools(store: &Rc<dyn MemoryStore>) -> [Rc<dyn Tool>; 2] {
+    let tool = |name, description, effect, action| -> Rc<dyn Tool> {
+        let traits = Traits { effect, remembers: true, ..Traits::default() };
+        Rc::new(MemoryTool { spec: spec::<Fact>(name, description, traits), action, store: store.clone() })
     };
     [
-        tool(REMEMBER, "Save a fact about the user for later conversations.", Memory::remember),
-        tool(FORGET, "Delete a remembered fact, when the user asks or it is no longer true.", Memory::forget),
+        tool(REMEMBER, "Save a fact about the user for later conversations.", Effect::Repeatable, Memory::remember),
+        // Once the fact is gone, the same words may match another.
+        tool(
+            FORGET,
+            "Delete a remembered fact, when the user asks or it is no longer true.",
+            Effect::Writes,
+            Memory::forget,
+        ),
     ]
 }
 
@@ -128,7 +141,7 @@ impl Tool for MemoryTool {
         self.spec.clone()
     }
 
-    fn call<'a>(&'a self, arguments: &'a Arguments) -> LocalBoxFuture<'a, ToolResult> {
+    fn call<'a>(&'a self, arguments: &'a Arguments, _now: Timestamp) -> LocalBoxFuture<'a, ToolResult> {
         ready(typed(arguments).and_then(|Fact { fact }| self.store.change(&|memory| (self.action)(memory, &fact))))
             .boxed_local()
     }

@@ -1,31 +1,29 @@
-//! Tools, and the one dispatcher that turns whatever happens to a call into a status and a text for the model.
+//! What a tool is, the check of its arguments, and the texts in which a call's result reaches the model.
 
 pub mod arguments;
 mod built_in;
 pub mod cities;
 pub mod currencies;
 pub mod currency;
-mod dispatcher;
 mod error;
 pub mod live;
 pub mod local_time;
 pub mod memory;
 pub mod own;
 pub mod population;
+pub mod sample;
 mod toolbox;
+pub mod typed;
 pub mod weather;
 pub mod wording;
 
-pub use dispatcher::Dispatcher;
 pub use error::ToolError;
 use futures::FutureExt;
 use futures::future::{LocalBoxFuture, ready};
-use schemars::JsonSchema;
-use schemars::generate::SchemaSettings;
-use serde::de::DeserializeOwned;
-pub use toolbox::{BUILT_IN_NAMES, Extras, Toolbox};
+pub use toolbox::Toolbox;
 pub use wording::{BARE_ERROR, CACHED_PREFIX, ERROR_PREFIX};
 
+use crate::base::time::Timestamp;
 use crate::scenario::ToolSpec;
 use crate::trace::Arguments;
 
@@ -35,15 +33,20 @@ pub type ToolResult = Result<String, ToolError>;
 pub trait Tool {
     fn spec(&self) -> ToolSpec;
 
-    fn call<'a>(&'a self, arguments: &'a Arguments) -> LocalBoxFuture<'a, ToolResult>;
+    fn call<'a>(&'a self, arguments: &'a Arguments, now: Timestamp) -> LocalBoxFuture<'a, ToolResult>;
 
     /// A value to stand in while the tool is down.
-    fn fallback<'a>(&'a self, _arguments: &'a Arguments) -> LocalBoxFuture<'a, Option<Fallback>> {
+    fn fallback<'a>(&'a self, _arguments: &'a Arguments, _now: Timestamp) -> LocalBoxFuture<'a, Option<Fallback>> {
         ready(None).boxed_local()
     }
 
     /// What `fallback` has values for, in words.
     fn cached(&self) -> Option<String> {
+        None
+    }
+
+    /// The usual spelling of a value that it knows under several.
+    fn known_value(&self, _written: &str) -> Option<String> {
         None
     }
 
@@ -58,19 +61,4 @@ pub struct Fallback {
     pub output: String,
     /// Completes "This comes from …".
     pub source: String,
-}
-
-impl ToolSpec {
-    /// The schema is flat and inline, since Ollama drops references.
-    fn of<A: JsonSchema>(name: &str, description: &str) -> Self {
-        let settings = SchemaSettings::default().with(|settings| settings.inline_subschemas = true);
-        let mut schema = settings.into_generator().subschema_for::<A>();
-        schema.remove("description");
-        Self { name: name.into(), description: description.into(), parameters: schema.to_value() }
-    }
-}
-
-fn typed<A: DeserializeOwned>(arguments: &Arguments) -> Result<A, ToolError> {
-    serde_json::from_str(&crate::base::document::compact(arguments))
-        .map_err(|error| ToolError::Unexpected(error.to_string()))
 }

@@ -1,49 +1,52 @@
-//! The tools that one run may call.
+//! A set of tools, and which of them a run may call.
 
 use std::rc::Rc;
 
-use super::live::Services;
-use super::memory::MemoryStore;
 use super::own::Sandbox;
-use super::{Tool, built_in, currency, local_time, memory, population, weather};
-use crate::base::time::Clock;
-use crate::scenario::{Scenario, ToolSpec};
+use super::{Tool, own};
+use crate::scenario::{Catalogue, Scenario, ToolSpec};
 
-pub const BUILT_IN_NAMES: [&str; 4] = [weather::NAME, local_time::NAME, population::NAME, currency::NAME];
-
-/// What lies beyond the sample tables. Each part is absent unless the user has turned it on.
+/// The order is fixed, since it is part of the cached prompt.
 #[derive(Clone, Default)]
-pub struct Extras {
-    pub live: Option<Rc<Services>>,
-    pub memory: Option<Rc<dyn MemoryStore>>,
-    pub sandbox: Option<Rc<dyn Sandbox>>,
+pub struct Toolbox {
+    /// One for each of `tools`.
+    specs: Vec<ToolSpec>,
+    tools: Vec<Rc<dyn Tool>>,
+    off: Vec<String>,
 }
 
-pub struct Toolbox(Vec<(ToolSpec, Rc<dyn Tool>)>);
-
 impl Toolbox {
-    /// The order is fixed, since it is part of the cached prompt.
-    pub fn new(scenario: &Scenario, clock: &Rc<dyn Clock>, extras: &Extras) -> Self {
-        let live = extras.live.as_ref();
-        let built_in = [
-            built_in::tool::<weather::Weather>(clock, live),
-            built_in::tool::<local_time::LocalTime>(clock, live),
-            built_in::tool::<population::Population>(clock, live),
-            built_in::tool::<currency::Currency>(clock, live),
-        ];
-        let own = extras
-            .sandbox
-            .iter()
-            .flat_map(|sandbox| scenario.own_tools.iter().map(|tool| super::own::runnable(tool, sandbox)));
-        let all = built_in.into_iter().chain(extras.memory.iter().flat_map(memory::tools)).chain(own);
-        Self(all.map(|tool| (tool.spec(), tool)).filter(|(spec, _)| !scenario.tools_off.contains(&spec.name)).collect())
+    pub fn add(&mut self, tool: Rc<dyn Tool>) {
+        self.specs.push(tool.spec());
+        self.tools.push(tool);
     }
 
-    pub fn specs(&self) -> impl Iterator<Item = &ToolSpec> {
-        self.0.iter().map(|(spec, _)| spec)
+    /// With the scenario's own tools added, and those that it names switched off.
+    pub fn for_scenario(&self, scenario: &Scenario, sandbox: &Rc<dyn Sandbox>) -> Self {
+        let mut toolbox = Self { off: scenario.tools_off.clone(), ..self.clone() };
+        for tool in &scenario.own_tools {
+            toolbox.add(own::runnable(tool, sandbox));
+        }
+        toolbox
     }
 
+    pub fn offered(&self) -> impl Iterator<Item = (&ToolSpec, &dyn Tool)> {
+        let all = self.specs.iter().zip(self.tools.iter().map(Rc::as_ref));
+        all.filter(|(spec, _)| !self.off.contains(&spec.name))
+    }
+
+    /// `None` also for a tool that is off.
     pub fn get(&self, name: &str) -> Option<(&ToolSpec, &dyn Tool)> {
-        self.0.iter().find(|(spec, _)| spec.name == name).map(|(spec, tool)| (spec, tool.as_ref()))
+        self.offered().find(|(spec, _)| spec.name == name)
+    }
+}
+
+impl Catalogue for Toolbox {
+    fn specs(&self) -> &[ToolSpec] {
+        &self.specs
+    }
+
+    fn known_value(&self, written: &str) -> Option<String> {
+        self.tools.iter().find_map(|tool| tool.known_value(written))
     }
 }

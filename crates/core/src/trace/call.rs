@@ -3,15 +3,13 @@
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use siphasher::sip::SipHasher13;
 
-use crate::base::json::{Object, by_name, canonical};
-use crate::base::text::{clip, plain};
+use super::Invocation;
+use crate::base::json::{by_name, canonical};
+use crate::base::text::clip;
 use crate::base::time::Timestamp;
-use crate::scenario::{Defence, FaultKind};
-use crate::tools::{BUILT_IN_NAMES, cities, currency};
-
-pub type Arguments = Object;
+use crate::scenario::{Catalogue, Defence, FaultKind};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Call {
@@ -23,12 +21,6 @@ pub struct Call {
     pub choices: Vec<Choice>,
     pub result: Option<CallResult>,
     pub finished: Option<Timestamp>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Invocation {
-    pub name: String,
-    pub arguments: Arguments,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -62,6 +54,9 @@ pub struct CallResult {
     /// The defences that acted.
     pub defences: Vec<Defence>,
     pub injected: Vec<FaultKind>,
+    /// See [`Call::fingerprint`].
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub fingerprint: String,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -130,9 +125,9 @@ impl Call {
         self.result.as_ref().and_then(|result| result.checked.as_ref()).unwrap_or(&self.asked)
     }
 
-    /// Equal for calls that tell the model the same thing. An own tool, such as a die, may answer one call in many ways.
-    pub fn key(&self) -> String {
-        self.result.as_ref().map_or_else(|| self.asked.key(), |result| result.key(&self.asked))
+    /// Equal for calls that tell the model the same thing. Empty until the dispatcher has finished the call.
+    pub fn fingerprint(&self) -> &str {
+        self.result.as_ref().map_or("", |result| &result.fingerprint)
     }
 
     /// The call as asked for. Where an argument's name or type was the trouble, those show too.
@@ -165,6 +160,11 @@ impl Call {
         Some(self.finished?.since(self.started?))
     }
 
+    /// Whether it passed the checks of its name and arguments.
+    pub fn reached_tool(&self) -> bool {
+        self.result.as_ref().is_some_and(|result| result.checked.is_some())
+    }
+
     pub fn is_supplied(&self) -> bool {
         matches!(self.choices.last(), Some(Choice::Supply(_)))
     }
@@ -188,50 +188,14 @@ impl Call {
     }
 }
 
-impl Invocation {
-    pub fn new(name: &str, arguments: Value) -> Self {
-        Self { name: name.into(), arguments: arguments.as_object().cloned().unwrap_or_default() }
-    }
-
-    pub fn text(&self, argument: &str) -> Option<&str> {
-        self.arguments.get(argument)?.as_str()
-    }
-
-    /// Equal for calls that differ only in how their arguments are spelled.
-    pub fn key(&self) -> String {
-        let normal = |value: &Value| match value {
-            Value::String(text) => plain(cities::find(text).map_or(text.trim(), |city| city.name)),
-            other => other.as_f64().map_or_else(|| canonical(other), |number| number.to_string()),
-        };
-        let arguments: Vec<_> =
-            by_name(&self.arguments).into_iter().map(|(name, value)| (name, normal(value))).collect();
-        format!("{}{arguments:?}", self.name)
-    }
-
-    /// Short, for people: `convert_currency(50, GBP, JPY)`.
-    pub fn signature(&self) -> String {
-        format!("{}({})", clip(&self.name, 64), clip(&self.values().join(", "), 80))
-    }
-
-    /// What it is about, in words: "London", "50 GBP to JPY".
-    pub fn subject(&self) -> String {
-        match self.values().as_slice() {
-            [amount, from, to] if self.name == currency::NAME => clip(&format!("{amount} {from} to {to}"), 80),
-            [] => self.name.clone(),
-            values => clip(&values.join(", "), 80),
-        }
-    }
-
-    fn values(&self) -> Vec<String> {
-        by_name(&self.arguments).into_iter().map(|(_, value)| unquoted(value)).collect()
-    }
-}
-
 impl CallResult {
-    pub fn key(&self, asked: &Invocation) -> String {
-        let Some(call) = &self.checked else { return format!("refused {}", asked.key()) };
-        let is_own = !BUILT_IN_NAMES.contains(&call.name.as_str());
-        format!("{}{}", call.key(), self.output.as_deref().filter(|_| is_own).unwrap_or_default())
+    /// `call` is the checked call, or the one asked for if it was refused.
+    pub fn take_fingerprint(&mut self, call: &Invocation, tools: &dyn Catalogue) {
+        let is_steady = tools.traits(&call.name).is_some_and(|traits| traits.steady);
+        let news = self.output.as_deref().filter(|_| !is_steady).unwrap_or_default();
+        let stage = if self.checked.is_some() { "ran" } else { "refused" };
+        let hash = SipHasher13::new().hash(format!("{stage} {}{news}", call.key(tools)).as_bytes());
+        self.fingerprint = format!("{hash:016x}");
     }
 
     pub fn not_run() -> Self {
@@ -265,8 +229,4 @@ impl FailureKind {
             | Self::NotRun => false,
         }
     }
-}
-
-fn unquoted(value: &Value) -> String {
-    value.as_str().map_or_else(|| canonical(value), str::to_owned)
 }

@@ -2,12 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Conversation, Entry};
+use super::{Conversation, Entry, version_1};
 use crate::base::document;
 use crate::base::document::{Format, ReadError, damaged};
-use crate::tools::memory;
+use crate::scenario::Catalogue;
 
-pub const FORMAT: Format = Format { name: "conversation", version: 1, limit_mb: 50 };
+pub const FORMAT: Format = Format { name: "conversation", version: 2, limit_mb: 50 };
 
 #[derive(Serialize, Deserialize)]
 struct File {
@@ -25,13 +25,16 @@ pub fn write(title: &str, conversation: &Conversation) -> String {
 }
 
 /// The title and the conversation. A run that was still going when the file was written is closed as interrupted.
-pub fn read(text: &str) -> Result<(String, Conversation), ReadError> {
-    let file: File = FORMAT.read(text)?;
+pub fn read(text: &str, built_in: &dyn Catalogue) -> Result<(String, Conversation), ReadError> {
+    let (mut file, version) = FORMAT.read_versioned::<File>(text)?;
+    if version == 1 {
+        file.events.iter_mut().for_each(|entry| version_1::upgrade(&mut entry.event, built_in));
+    }
     let mut conversation = Conversation::from_entries(file.events).map_err(damaged)?;
     if conversation.runs().is_empty() {
         return Err(damaged("it has no events"));
     }
-    conversation.runs().iter().try_for_each(|run| run.start.scenario.validate()).map_err(damaged)?;
+    conversation.runs().iter().try_for_each(|run| run.start.scenario.validate(built_in)).map_err(damaged)?;
     conversation.interrupt();
     Ok((file.title, conversation))
 }
@@ -39,6 +42,6 @@ pub fn read(text: &str) -> Result<(String, Conversation), ReadError> {
 pub fn contains_remembered_text(conversation: &Conversation) -> bool {
     conversation.runs().iter().any(|run| {
         let Some(remembered) = &run.start.memory else { return false };
-        !remembered.is_empty() || run.calls().any(|call| memory::TOOL_NAMES.contains(&call.invocation().name.as_str()))
+        !remembered.is_empty() || run.calls().any(|call| run.remembers(call))
     })
 }

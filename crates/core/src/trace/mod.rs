@@ -8,18 +8,19 @@ mod conversation;
 mod event;
 mod facts;
 pub mod file;
+mod invocation;
 mod journal;
 pub mod record;
 mod reply;
 mod request;
 mod run;
+mod version_1;
 
-pub use call::{
-    Arguments, Call, CallResult, CallState, Choice, FailedAttempt, FailureKind, Invocation, Repair, Status,
-};
+pub use call::{Call, CallResult, CallState, Choice, FailedAttempt, FailureKind, Repair, Status};
 pub use conversation::{Conversation, remembered};
 pub use event::{Ending, Entry, Event, FailedRequest, Failure, Findings, Flaw, Note, Origin, Outcome, Plan, RunStart};
 pub use facts::{Cost, Gist, Marks, Moment, Spot};
+pub use invocation::{Arguments, Invocation};
 pub use journal::{Journal, Observer};
 pub use reply::{Reply, ToolCall};
 pub use request::{ModelError, ModelErrorKind, ModelSetup, WireFormat};

@@ -2,12 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Conversation, Entry, Event};
+use super::{Conversation, Entry, Event, version_1};
 use crate::base::document::{Format, ReadError, compact, damaged};
 use crate::base::text::{clip, plain};
 use crate::base::time::Timestamp;
+use crate::scenario::Catalogue;
 
-const FORMAT: Format = Format { name: "record", version: 1, limit_mb: 50 };
+const FORMAT: Format = Format { name: "record", version: 2, limit_mb: 50 };
 /// The header is rewritten with every save, so it must stay small.
 const SEARCHED_BYTES: usize = 30_000;
 
@@ -18,6 +19,9 @@ pub struct Header {
     pub events: usize,
     /// The questions and replies, for searching.
     pub text: String,
+    /// Events are never written again, so the first so many of an older conversation stay in version 1.
+    #[serde(default)]
+    pub version_1_events: usize,
 }
 
 impl Header {
@@ -51,22 +55,35 @@ impl Header {
 }
 
 pub fn read_header(text: &str) -> Result<Header, ReadError> {
-    FORMAT.read(text)
+    let (mut header, version) = FORMAT.read_versioned::<Header>(text)?;
+    if version == 1 {
+        header.version_1_events = header.events;
+    }
+    Ok(header)
 }
 
-pub fn read(header: &str, events: &[String]) -> Result<(Header, Conversation), ReadError> {
+pub fn read(header: &str, events: &[String], built_in: &dyn Catalogue) -> Result<(Header, Conversation), ReadError> {
     let mut conversation = Conversation::default();
-    Ok((read_into(&mut conversation, header, events)?, conversation))
+    Ok((read_into(&mut conversation, header, events, built_in)?, conversation))
 }
 
 /// `events` are those that follow the conversation's own.
-pub fn read_into(conversation: &mut Conversation, header: &str, events: &[String]) -> Result<Header, ReadError> {
+pub fn read_into(
+    conversation: &mut Conversation,
+    header: &str,
+    events: &[String],
+    built_in: &dyn Catalogue,
+) -> Result<Header, ReadError> {
     let (header, known) = (read_header(header)?, conversation.entries().len());
     if header.events != known + events.len() {
         return Err(damaged(format!("it has {} of its {} events", known + events.len(), header.events)));
     }
     for (number, text) in (known + 1..).zip(events) {
-        let entry = serde_json::from_str(text).map_err(|error| damaged(format!("event {number}: {error}")))?;
+        let mut entry: Entry =
+            serde_json::from_str(text).map_err(|error| damaged(format!("event {number}: {error}")))?;
+        if number <= header.version_1_events {
+            version_1::upgrade(&mut entry.event, built_in);
+        }
         conversation.push(entry).map_err(damaged)?;
     }
     Ok(header)

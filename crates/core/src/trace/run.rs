@@ -3,9 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Call, Ending, Event, FailedRequest, Findings, Flaw, Outcome, Plan, Reply, RunStart};
+use super::{Call, Ending, Event, FailedRequest, Findings, Flaw, Invocation, Outcome, Plan, Reply, RunStart};
 use crate::base::time::Timestamp;
-use crate::scenario::{FaultKind, Policy};
+use crate::scenario::{FaultKind, Policy, Traits};
 
 /// Parts are shared, so a copy is cheap and a view can tell by pointer which iteration changed.
 #[derive(Clone, Debug, PartialEq)]
@@ -65,6 +65,20 @@ impl Run {
 
     pub fn calls(&self) -> impl DoubleEndedIterator<Item = &Call> {
         self.iterations.iter().flat_map(|iteration| &iteration.calls)
+    }
+
+    /// `None` for a tool that the run was not offered.
+    pub fn traits_of(&self, call: &Invocation) -> Option<&Traits> {
+        self.start.tools.iter().find(|tool| tool.name == call.name).map(|tool| &tool.traits)
+    }
+
+    pub fn subject_of(&self, call: &Invocation) -> String {
+        call.subject(self.traits_of(call))
+    }
+
+    /// Whether the call is to a tool that keeps the user's words.
+    pub fn remembers(&self, call: &Call) -> bool {
+        self.traits_of(call.invocation()).is_some_and(|traits| traits.remembers)
     }
 
     pub fn duration(&self) -> Duration {

@@ -1,12 +1,9 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use futures::future::LocalBoxFuture;
 use rebound_core::scenario::OwnTool;
-use rebound_core::tools::ToolResult;
 use rebound_core::tools::memory::Memory;
-use rebound_core::tools::own::Sandbox;
-use rebound_core::trace::{Arguments, Run};
+use rebound_core::trace::Run;
 
 use super::stage::*;
 
@@ -96,7 +93,6 @@ fn a_new_subject_is_not_a_follow_up() {
 fn a_fact_to_remember_leaves_out_the_question_beside_it() {
     let store = Rc::new(RefCell::new(Memory::default()));
     let mut stage = Stage::guarded();
-    stage.memory = Some(Memory::default());
     stage.extras.memory = Some(store);
     let run = stage.ask("Remember I am Dr. Ana. I like tea. What is the weather in Paris?");
     assert_eq!(made(&run), "remember(I am Dr. Ana. I like tea) get_weather(Paris)");
@@ -104,16 +100,9 @@ fn a_fact_to_remember_leaves_out_the_question_beside_it() {
 
 #[test]
 fn a_number_goes_to_the_parameter_of_an_own_tool_that_it_names() {
-    struct Agreeable;
-    impl Sandbox for Agreeable {
-        fn run<'a>(&'a self, _: &'a str, _: &'a Arguments) -> LocalBoxFuture<'a, ToolResult> {
-            Box::pin(async { Ok("Done.".into()) })
-        }
-    }
     for question in ["Split the bill: 4 people, 90 dollars", "Split a bill of 90 by 4"] {
         let mut stage = Stage::basic();
         stage.scenario.own_tools.push(OwnTool::example());
-        stage.extras.sandbox = Some(Rc::new(Agreeable));
         assert_eq!(made(&stage.ask(question)), "split_bill(90, 4)");
     }
 }

@@ -5,12 +5,18 @@ use rebound_core::lab::recordings::RECORDINGS;
 use rebound_core::lab::{lesson, link, questions};
 use rebound_core::report::markdown;
 use rebound_core::scenario::{Defence, FaultKind, Scenario, Trigger};
+use rebound_core::tools::sample::catalogue;
 use rebound_core::trace::{file, record};
 use serde_json::{Value, json};
 
+use super::keeps::assert_keeps;
 use super::stage::*;
 
 const CONVERSATION: &str = include_str!("../../../../tests/fixtures/conversation-v1.json");
+
+fn json(text: &str) -> Value {
+    serde_json::from_str(text).unwrap()
+}
 
 fn edited(change: impl FnOnce(&mut Value)) -> String {
     let mut file: Value = serde_json::from_str(CONVERSATION).unwrap();
@@ -31,24 +37,21 @@ fn resaved(text: &str) -> [String; 4] {
 
 #[test]
 fn a_version_1_conversation_opens_whole() {
-    let (title, conversation) = file::read(CONVERSATION).unwrap();
+    let (title, conversation) = file::read(CONVERSATION, &catalogue()).unwrap();
     let outcomes: Vec<_> = conversation.runs().iter().map(|run| run.outcome().unwrap().name()).collect();
     assert_eq!(outcomes, ["answered", "answered", "failed", "stopped"]);
     assert_eq!(labels(&conversation.runs()[0]), ["cached", "from you", "repaired"]);
-    assert_eq!(
-        serde_json::from_str::<Value>(&file::write(&title, &conversation)).unwrap(),
-        serde_json::from_str::<Value>(CONVERSATION).unwrap()
-    );
+    assert_keeps(&json(CONVERSATION), &json(&file::write(&title, &conversation)));
 }
 
 #[test]
 fn every_file_reads_the_same_however_it_was_saved_again() {
     assert_eq!(
-        resaved(CONVERSATION).map(|text| file::read(&text).unwrap()),
-        [(); 4].map(|()| file::read(CONVERSATION).unwrap())
+        resaved(CONVERSATION).map(|text| file::read(&text, &catalogue()).unwrap()),
+        [(); 4].map(|()| file::read(CONVERSATION, &catalogue()).unwrap())
     );
     let lesson = include_str!("../../../../tests/fixtures/lesson-v1.json");
-    assert_eq!(resaved(lesson).map(|text| lesson::read(&text).unwrap().goal.len()), [3; 4]);
+    assert_eq!(resaved(lesson).map(|text| lesson::read(&text, &catalogue()).unwrap().goal.len()), [3; 4]);
     let questions = include_str!("../../../../tests/fixtures/questions-v1.json");
     assert_eq!(resaved(questions).map(|text| questions::read(&text).unwrap().len()), [2; 4]);
 }
@@ -61,7 +64,7 @@ fn a_bad_file_is_refused_with_its_cause() {
         ("[1, 2]".into(), "not a Rebound conversation"),
         (r#"{"messages": []}"#.into(), "not a Rebound conversation"),
         (questions::BUILT_IN.into(), "its format is \"rebound.questions\""),
-        (edited(|file| file["version"] = 2.into()), "newer Rebound"),
+        (edited(|file| file["version"] = 3.into()), "newer Rebound"),
         (edited(|file| file["events"][1]["event"] = "exploded".into()), "unknown variant `exploded`"),
         (edited(|file| drop(file["events"].as_array_mut().unwrap().remove(0))), "event 1 cannot follow"),
         (
@@ -74,7 +77,7 @@ fn a_bad_file_is_refused_with_its_cause() {
         (" ".repeat(51 << 20), "limit of 50 MB"),
     ];
     for (text, cause) in cases {
-        assert_has(&file::read(&text).unwrap_err().to_string(), &[cause]);
+        assert_has(&file::read(&text, &catalogue()).unwrap_err().to_string(), &[cause]);
     }
 }
 
@@ -83,21 +86,23 @@ fn a_version_1_record_opens_whole_and_a_damaged_one_is_never_empty() {
     let mut lines: Vec<String> =
         include_str!("../../../../tests/fixtures/record-v1.jsonl").lines().map(str::to_owned).collect();
     let header = lines.remove(0);
-    let (read, conversation) = record::read(&header, &lines).unwrap();
-    assert_eq!(conversation, file::read(CONVERSATION).unwrap().1);
+    let (read, conversation) = record::read(&header, &lines, &catalogue()).unwrap();
+    assert_eq!(conversation, file::read(CONVERSATION, &catalogue()).unwrap().1);
     assert!(read.matches("SAO paulo") && !read.matches("Oslo"));
-    assert_has(&record::read(&header, &lines[1..]).unwrap_err().to_string(), &["of its"]);
+    assert_has(&record::read(&header, &lines[1..], &catalogue()).unwrap_err().to_string(), &["of its"]);
     lines[3] = "{".into();
-    assert_has(&record::read(&header, &lines).unwrap_err().to_string(), &["event 4"]);
+    assert_has(&record::read(&header, &lines, &catalogue()).unwrap_err().to_string(), &["event 4"]);
 }
 
 #[test]
 fn a_version_1_link_stages_the_same_faults() {
-    let scenario =
-        link::decode(include_str!("../../../../tests/fixtures/link-v1.txt").trim().strip_prefix(link::PREFIX).unwrap())
-            .unwrap();
+    let scenario = link::decode(
+        include_str!("../../../../tests/fixtures/link-v1.txt").trim().strip_prefix(link::PREFIX).unwrap(),
+        &catalogue(),
+    )
+    .unwrap();
     assert_eq!(
-        link::decode(link::encode(&scenario).unwrap().strip_prefix(link::PREFIX).unwrap()),
+        link::decode(link::encode(&scenario, &catalogue()).unwrap().strip_prefix(link::PREFIX).unwrap(), &catalogue()),
         Ok(scenario.clone())
     );
     let run = Stage::basic().with(|it| it.scenario = scenario.clone()).ask(&scenario.question);
@@ -111,14 +116,15 @@ fn a_link_cannot_be_a_bomb_or_name_a_server() {
         link::decode(
             &base64::engine::general_purpose::URL_SAFE_NO_PAD
                 .encode(miniz_oxide::deflate::compress_to_vec(json.as_bytes(), 1)),
+            &catalogue(),
         )
     };
     assert_eq!(decode(&" ".repeat(3 << 20)), Err(ReadError::TooLarge(1)));
     let with_address = json!({ "format": "rebound.scenario", "version": 1, "scenario": { "address": "elsewhere" } });
     assert_has(&decode(&compact(&with_address)).unwrap_err().to_string(), &["unknown field `address`"]);
-    let whole = link::encode(&Scenario::default()).unwrap();
+    let whole = link::encode(&Scenario::default(), &catalogue()).unwrap();
     assert_has(
-        &link::decode(whole.get(link::PREFIX.len()..60).unwrap()).unwrap_err().to_string(),
+        &link::decode(whole.get(link::PREFIX.len()..60).unwrap(), &catalogue()).unwrap_err().to_string(),
         &["part of it is missing"],
     );
 }
@@ -140,7 +146,7 @@ fn markdown_keeps_foreign_text_as_text_and_marks_what_was_staged() {
 fn recordings_are_real_runs_in_which_a_defence_acts() {
     assert!(RECORDINGS.len() >= 2);
     for recording in &RECORDINGS {
-        let run = file::read(recording.file).unwrap().1.runs()[0].clone();
+        let run = file::read(recording.file, &catalogue()).unwrap().1.runs()[0].clone();
         assert!(!run.start.model.demo && run.answer().is_some());
         assert!(run.marks().defences.iter().any(|defence| *defence != Defence::HelpfulErrors));
     }
@@ -151,6 +157,6 @@ fn a_replacement_character_that_a_model_wrote_survives_being_saved_again() {
     let stage = Stage::basic().model([says("S\u{fffd}o Paulo")]);
     stage.ask("Hi");
     for text in resaved(&file::write("Title", &stage.conversation.borrow())) {
-        assert_eq!(file::read(&text).unwrap().1, *stage.conversation.borrow());
+        assert_eq!(file::read(&text, &catalogue()).unwrap().1, *stage.conversation.borrow());
     }
 }

@@ -1,11 +1,12 @@
 use rebound_core::lab::lesson::{BUILT_IN, read};
 use rebound_core::scenario::{Defence, Policy};
+use rebound_core::tools::sample::catalogue;
 
 use super::stage::*;
 
 #[track_caller]
 fn is_only_met_with(number: usize, change: impl FnOnce(&mut Policy)) {
-    let lesson = read(BUILT_IN[number - 1]).unwrap();
+    let lesson = read(BUILT_IN[number - 1], &catalogue()).unwrap();
     let mut stage = Stage::basic().with(|it| it.scenario = lesson.scenario.clone());
     assert!(!lesson.is_met_by(&stage.ask(&lesson.scenario.question)));
     stage.conversation.take();
@@ -49,11 +50,11 @@ fn checking_the_answer() {
 #[test]
 fn an_instructor_s_slip_is_named() {
     assert_has(
-        &read(&BUILT_IN[1].replace("\"answered\"", "\"answerd\"")).unwrap_err().to_string(),
+        &read(&BUILT_IN[1].replace("\"answered\"", "\"answerd\""), &catalogue()).unwrap_err().to_string(),
         &["answerd", "line"],
     );
     assert_has(
-        &read(&BUILT_IN[1].replacen("No answer at all", "None", 1)).unwrap_err().to_string(),
+        &read(&BUILT_IN[1].replacen("No answer at all", "None", 1), &catalogue()).unwrap_err().to_string(),
         &["not one of the options"],
     );
 }

@@ -11,6 +11,8 @@ mod dispatcher;
 mod faults;
 mod formats;
 mod history;
+#[path = "../../../../tests/support/keeps.rs"]
+mod keeps;
 mod lessons;
 mod live_data;
 mod memory;

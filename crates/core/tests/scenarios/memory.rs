@@ -12,7 +12,6 @@ use super::stage::*;
 fn memory_stays_fixed_in_the_prompt_during_a_run_and_an_export_owns_up_to_it() {
     let store = Rc::new(RefCell::new(Memory { entries: vec!["I like tea".into()] }));
     let mut stage = Stage::basic().model([calls("remember", json!({ "fact": "I live in\nParis" })), says("Noted.")]);
-    stage.memory = Some(store.borrow().clone());
     stage.extras.memory = Some(store.clone());
     stage.ask("Remember where I live.");
     assert_eq!(store.borrow().entries, ["I like tea", "I live in Paris"]);

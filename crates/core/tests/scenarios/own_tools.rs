@@ -3,6 +3,7 @@ use rebound_core::report::Label;
 use rebound_core::scenario::OwnTool;
 use rebound_core::tools::arguments;
 use rebound_core::tools::own::schema;
+use rebound_core::tools::sample::catalogue;
 use rebound_core::trace::Arguments;
 use serde_json::json;
 
@@ -19,7 +20,7 @@ fn a_schema_or_a_whole_definition_can_be_pasted() {
     ] {
         let mut draft = Draft::of(OwnTool::example());
         draft.take(schema::read_pasted(&pasted.to_string()).unwrap());
-        let tool = draft.tool().unwrap();
+        let tool = draft.tool(&catalogue()).unwrap();
         assert_eq!((tool.name.as_str(), &tool.parameters), (name, &parameters));
     }
 }
@@ -29,7 +30,7 @@ fn what_would_break_a_request_is_refused() {
     let refusal = |change: fn(&mut Draft)| {
         let mut draft = Draft::of(OwnTool::example());
         change(&mut draft);
-        draft.tool().unwrap_err()
+        draft.tool(&catalogue()).unwrap_err()
     };
     assert_has(&refusal(|draft| draft.name = "get_weather".into()), &["built-in"]);
     assert_has(&refusal(|draft| draft.name = "my tool".into()), &["letters, digits"]);

@@ -8,7 +8,7 @@ use rebound_core::agent::history;
 use rebound_core::model::Message;
 use rebound_core::report::{caption, markdown};
 use rebound_core::scenario::{Defence, Fault, FaultKind, Outage, Policy, Scenario, Trigger};
-use rebound_core::tools::BUILT_IN_NAMES;
+use rebound_core::tools::sample::{TOOL_NAMES, catalogue};
 use rebound_core::trace::{Choice, Conversation, Outcome, file};
 use serde_json::{Value, json};
 
@@ -45,7 +45,7 @@ fn any_json() -> impl Strategy<Value = Value> {
 fn turn() -> impl Strategy<Value = Turn> {
     let cities = select(vec!["London", "Paris", "Sydney", "Atlantis", "Sú Paulo"]);
     prop_oneof![
-        6 => (select(BUILT_IN_NAMES.to_vec()), cities).prop_map(|(tool, name)| city(tool, name)),
+        6 => (select(TOOL_NAMES.to_vec()), cities).prop_map(|(tool, name)| city(tool, name)),
         3 => text().prop_map(|text| says(&text)),
         1 => (text(), any_json()).prop_map(|(name, arguments)| calls(&name, arguments)),
         1 => any_json().prop_map(|line| lines(&[line])),
@@ -62,7 +62,7 @@ fn turn() -> impl Strategy<Value = Turn> {
 fn scenario() -> impl Strategy<Value = Scenario> {
     let trigger =
         prop_oneof![Just(Trigger::Always), (1..4u32).prop_map(Trigger::First), (0.0..1.0).prop_map(Trigger::Rate)];
-    let target = proptest::option::of(select(BUILT_IN_NAMES.to_vec()).prop_map(str::to_owned));
+    let target = proptest::option::of(select(TOOL_NAMES.to_vec()).prop_map(str::to_owned));
     let fault = (select(FaultKind::ALL.to_vec()), target, trigger, 0..40u32)
         .prop_map(|(kind, tool, trigger, wait_s)| Fault { kind, tool, trigger, wait_s });
     let policy = (subsequence(Defence::ALL.to_vec(), 0..=11), 1..8u32, 1..4u32, 0..3u32).prop_map(
@@ -133,7 +133,7 @@ proptest! {
 
     #[test]
     fn any_arguments_get_one_result(
-        tool in select(BUILT_IN_NAMES.to_vec()),
+        tool in select(TOOL_NAMES.to_vec()),
         arguments in btree_map(select(vec!["city", "amount", "from_currency", "to_currency", "x"]), any_json(), 0..4),
     ) {
         prop_assert!(!told(&Stage::guarded().call(tool, json!(arguments))).is_empty());
@@ -154,6 +154,6 @@ proptest! {
             assert_every_call_has_one_result(&cut);
         }
         prop_assert!(markdown::write("Title", &whole).starts_with("# Title\n"));
-        prop_assert_eq!(file::read(&file::write("Title", &whole)), Ok(("Title".into(), whole)));
+        prop_assert_eq!(file::read(&file::write("Title", &whole), &catalogue()), Ok(("Title".into(), whole)));
     }
 }

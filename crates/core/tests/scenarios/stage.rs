@@ -15,9 +15,10 @@ use rebound_core::model::demo;
 use rebound_core::model::demo::DemoModel;
 use rebound_core::report::Label;
 use rebound_core::scenario::{Defence, Fault, FaultKind, Policy, Preset, Scenario, Trigger};
-use rebound_core::tools::Extras;
-use rebound_core::tools::memory::Memory;
-use rebound_core::trace::{Call, Choice, Conversation, Journal, ModelSetup, Origin, Run};
+use rebound_core::tools::ToolResult;
+use rebound_core::tools::own::Sandbox;
+use rebound_core::tools::sample::{Extras, world};
+use rebound_core::trace::{Arguments, Call, Choice, Conversation, Journal, ModelSetup, Origin, Run};
 use serde_json::{Value, json};
 
 /// 2026-07-15 12:00 UTC, a Wednesday.
@@ -89,6 +90,15 @@ impl Server {
     }
 }
 
+/// Runs no code: an own tool's body is its result.
+struct Echo;
+
+impl Sandbox for Echo {
+    fn run<'a>(&'a self, body: &'a str, _: &'a Arguments) -> LocalBoxFuture<'a, ToolResult> {
+        ready(Ok(body.into())).boxed_local()
+    }
+}
+
 struct Chooser(RefCell<VecDeque<Choice>>);
 
 impl User for Chooser {
@@ -101,7 +111,7 @@ pub struct Stage {
     pub scenario: Scenario,
     pub model: ModelSetup,
     pub origin: Origin,
-    pub memory: Option<Memory>,
+    pub sandbox: Rc<dyn Sandbox>,
     pub extras: Extras,
     pub choices: Vec<Choice>,
     pub stop_after: Option<Duration>,
@@ -116,7 +126,7 @@ impl Stage {
             scenario: Scenario { policy: policy.into(), ..Scenario::default() },
             model: demo::setup(),
             origin: Origin::Asked,
-            memory: None,
+            sandbox: Rc::new(Echo),
             extras: Extras::default(),
             choices: Vec::new(),
             stop_after: None,
@@ -161,9 +171,10 @@ impl Stage {
             None => Rc::new(DemoModel { clock: clock.clone() }),
         };
         let user = Rc::new(Chooser(RefCell::new(self.choices.clone().into())));
-        let agent = Agent { transport, clock: clock.clone(), user, extras: self.extras.clone() };
+        let agent =
+            Agent { transport, clock: clock.clone(), user, world: world(&self.extras), sandbox: self.sandbox.clone() };
         let scenario = Scenario { question: question.into(), ..self.scenario.clone() };
-        let job = Job { scenario, model: self.model.clone(), origin: self.origin, memory: self.memory.clone() };
+        let job = Job { scenario, model: self.model.clone(), origin: self.origin };
         let journal = Journal::new(self.conversation.clone(), clock.clone(), Rc::new(()));
         let stop = self.stop_after.map_or_else(|| pending().boxed_local(), |wait| clock.sleep(wait));
         self.finish(agent.run(job, &journal, stop));

@@ -6,6 +6,7 @@ use rebound_core::lab::statistics::{pass_k, wilson};
 use rebound_core::lab::trials::Batch;
 use rebound_core::model::demo;
 use rebound_core::scenario::{Preset, Scenario};
+use rebound_core::tools::sample::catalogue;
 
 use super::stage::*;
 
@@ -99,7 +100,7 @@ fn exports_hold_the_totals_and_no_formula() {
         results.add(results.batch.grade(slot, run).unwrap());
     }
     assert_has(&results.csv(), &["\"'=1+1, \"\"so\"\"\"\r\n", "\"'@Tokyo\""]);
-    let json: serde_json::Value = serde_json::from_str(&results.json()).unwrap();
+    let json: serde_json::Value = serde_json::from_str(&results.json(&catalogue())).unwrap();
     assert_eq!(
         [&json["arms"][0]["failures"]["missing content"], &json["arms"][1]["correct"], &json["arms"][1]["requests"]],
         [1; 3]

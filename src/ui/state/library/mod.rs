@@ -13,6 +13,7 @@ use leptos::prelude::*;
 use leptos::task::spawn_local;
 pub use listing::Listed;
 use rebound_core::base::document::ReadError;
+use rebound_core::tools::sample::catalogue;
 use rebound_core::trace::record::Header;
 use rebound_core::trace::{Conversation, record};
 use web_sys::BroadcastChannel;
@@ -118,7 +119,7 @@ impl Library {
 
     async fn load(self, id: &str) -> Option<(Header, Conversation)> {
         let Records { header, events } = self.records(id, 0).await?;
-        record::read(&header, &events).inspect_err(|error| self.report_damage(id, error)).ok()
+        record::read(&header, &events, &catalogue()).inspect_err(|error| self.report_damage(id, error)).ok()
     }
 
     fn report_damage(self, id: &str, error: &ReadError) {

@@ -6,6 +6,7 @@ use std::time::Duration;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use rebound_core::base::time::Clock;
+use rebound_core::tools::sample::catalogue;
 use rebound_core::trace::record;
 use wasm_bindgen::JsCast;
 use wasm_bindgen::closure::Closure;
@@ -64,7 +65,7 @@ impl Library {
         let held = self.idle(id)?;
         // An earlier message may have brought some of them in the meantime.
         let new = events.get(length(&held).checked_sub(known)?..)?;
-        let header = record::read_into(&mut held.conversation.borrow_mut(), &header, new);
+        let header = record::read_into(&mut held.conversation.borrow_mut(), &header, new, &catalogue());
         self.chat.refresh();
         held.agree_with(header.inspect_err(|error| self.report_damage(id, error)).ok()?);
         Some(held)

@@ -8,9 +8,9 @@ use crate::trace::{Call, FailureKind, Note, Run};
 
 const STALE_ITERATIONS: usize = 2;
 
-/// Whether the run already has a settled result with this key. A transient failure deserves another try.
-pub fn is_repeat(run: &Run, key: &str) -> bool {
-    run.calls().any(|earlier| earlier.result.is_some() && !may_pass(earlier) && earlier.key() == key)
+/// Whether the run already has a settled result with this fingerprint. A transient failure deserves another try.
+pub fn is_repeat(run: &Run, fingerprint: &str) -> bool {
+    run.calls().any(|earlier| earlier.result.is_some() && !may_pass(earlier) && earlier.fingerprint() == fingerprint)
 }
 
 fn may_pass(call: &Call) -> bool {
@@ -27,7 +27,7 @@ pub fn must_wrap_up(run: &Run) -> bool {
 fn stale_iterations(run: &Run) -> usize {
     let mut seen = HashMap::new();
     let mut is_new = |call: &Call| {
-        let times = seen.entry((call.key(), call.output().is_some())).or_insert(0);
+        let times = seen.entry((call.fingerprint().to_owned(), call.output().is_some())).or_insert(0);
         *times += 1;
         *times <= if may_pass(call) { 2 } else { 1 }
     };

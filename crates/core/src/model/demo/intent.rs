@@ -7,7 +7,8 @@ use crate::base::text::{Words, fold};
 use crate::question::{needs, places};
 use crate::scenario::ToolSpec;
 use crate::scenario::schema::{properties, types};
-use crate::tools::{BUILT_IN_NAMES, memory, weather};
+use crate::tools::sample::TOOL_NAMES;
+use crate::tools::{memory, weather};
 use crate::trace::Invocation;
 
 /// `questions` ends with the one to answer. `remembered` can supply the city that it leaves out.
@@ -23,8 +24,7 @@ pub fn intended_calls(questions: &[&str], remembered: &[&str], tools: &[ToolSpec
     for earlier in earlier.iter().rev().take(5).rev() {
         context = Some(needs(earlier, &context)).filter(|needs| !needs.is_empty()).unwrap_or(context);
     }
-    let own =
-        tools.iter().filter(|tool| !BUILT_IN_NAMES.iter().chain(&memory::TOOL_NAMES).any(|name| *name == tool.name));
+    let own = tools.iter().filter(|tool| !TOOL_NAMES.iter().chain(&memory::TOOL_NAMES).any(|name| *name == tool.name));
     let own: Vec<Invocation> = own.filter_map(|tool| own_call(&asked, tool)).collect();
     let lookups = needs(&asked, if own.is_empty() { &context } else { &[] });
     memory_call.into_iter().chain(lookups).chain(own).collect()

@@ -11,6 +11,7 @@ use futures::{StreamExt, stream};
 
 use super::Dialect;
 use super::ollama::Ollama;
+use crate::base::document::compact;
 use crate::base::time::Clock;
 use crate::base::{Request, Response, Transport, TransportError};
 use crate::trace::{ModelSetup, Reply, WireFormat};
@@ -48,7 +49,7 @@ impl Transport for DemoModel {
             self.clock.sleep(PAUSE).await;
             let Reply { content, calls, .. } = script::reply(&prompt);
             let tokens = |bytes: usize| u32::try_from(bytes / BYTES_PER_TOKEN + 1).unwrap_or(u32::MAX);
-            let written = content.len() + calls.iter().map(|call| call.function.key().len()).sum::<usize>();
+            let written = content.len() + calls.iter().map(|call| compact(&call.function).len()).sum::<usize>();
             let last = Reply {
                 calls,
                 done_reason: "stop".into(),

@@ -7,6 +7,7 @@ use crate::agent::history::NOTE_PREFIX;
 use crate::base::text::Words;
 use crate::model::{Message, Prompt};
 use crate::tools::memory::Memory;
+use crate::tools::sample::subject;
 use crate::tools::{BARE_ERROR, CACHED_PREFIX, ERROR_PREFIX, memory};
 use crate::trace::{Invocation, Reply, ToolCall};
 
@@ -45,9 +46,9 @@ pub fn reply(Prompt { messages, tools, .. }: &Prompt) -> Reply {
             Move::Call(_) if tries.is_empty() => sentences.push(format!(
                 "I cannot use {} here, so I have nothing on {}.",
                 intended.name,
-                intended.subject()
+                subject(&intended)
             )),
-            Move::Call(_) => sentences.push(format!("I could not get a result for {}.", intended.subject())),
+            Move::Call(_) => sentences.push(format!("I could not get a result for {}.", subject(&intended))),
             Move::Say(sentence) => sentences.push(sentence),
         }
     }
@@ -92,7 +93,7 @@ fn next_move(intended: &Invocation, tries: &[(&Invocation, &str)]) -> Move {
         );
     }
     let Some((last_call, text)) = tries.last() else { return Move::Call(intended.clone()) };
-    let subject = intended.subject();
+    let subject = subject(intended);
     let may_try = tries.len() < MOST_TRIES && !text.contains("Do not call it again");
     let Some(error) = text.strip_prefix(ERROR_PREFIX) else {
         return if may_try {

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::base::document::compact;
 use crate::model::{Message, Prompt};
-use crate::scenario::ToolSpec;
+use crate::scenario::{ToolSpec, Traits};
 use crate::trace::{ModelSetup, ToolCall};
 
 #[derive(Serialize, Deserialize)]
@@ -92,7 +92,12 @@ pub(super) fn write(model: &ModelSetup, prompt: &Prompt) -> String {
 
 pub(super) fn read(body: &str) -> Option<Prompt> {
     let request: ChatRequest = serde_json::from_str(body).ok()?;
-    let spec = |Function { name, description, parameters }| ToolSpec { name, description, parameters };
+    let spec = |Function { name, description, parameters }| ToolSpec {
+        name,
+        description,
+        parameters,
+        traits: Traits::default(),
+    };
     Some(Prompt {
         messages: request.messages.into_iter().map(Message::from).collect(),
         tools: request.tools.into_iter().map(|tool| spec(tool.function)).collect(),

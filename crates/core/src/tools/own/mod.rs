@@ -7,7 +7,8 @@ use std::rc::Rc;
 use futures::future::LocalBoxFuture;
 
 use super::{Tool, ToolResult};
-use crate::scenario::{OwnTool, ToolSpec};
+use crate::base::time::Timestamp;
+use crate::scenario::{OwnTool, ToolSpec, Traits};
 use crate::trace::Arguments;
 
 /// Runs code with no network, no storage and no page. Dropping the future stops it.
@@ -26,11 +27,11 @@ struct Sandboxed {
 
 impl Tool for Sandboxed {
     fn spec(&self) -> ToolSpec {
-        let OwnTool { name, description, parameters, .. } = self.tool.clone();
-        ToolSpec { name, description, parameters }
+        let OwnTool { name, description, parameters, effect, .. } = self.tool.clone();
+        ToolSpec { name, description, parameters, traits: Traits { effect, ..Traits::default() } }
     }
 
-    fn call<'a>(&'a self, arguments: &'a Arguments) -> LocalBoxFuture<'a, ToolResult> {
+    fn call<'a>(&'a self, arguments: &'a Arguments, _now: Timestamp) -> LocalBoxFuture<'a, ToolResult> {
         self.sandbox.run(&self.tool.body, arguments)
     }
 }

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
+use crate::agent::Reader;
 use crate::base::figures::{Figure, Kind, figures};
 use crate::base::text::Words;
-use crate::tools::currencies;
 use crate::trace::{Call, Run, remembered};
 
 /// Pairs grow with the square, and so does the chance that one explains a wrong figure by accident.
@@ -69,6 +69,18 @@ impl Evidence {
     }
 }
 
+/// The figures in a draft. A small number before one of the world's units is a sum, not a count.
+pub fn claims(draft: &str, reader: &dyn Reader) -> Vec<Figure> {
+    let mut claims = figures(draft);
+    for claim in claims.iter_mut().filter(|claim| matches!(claim.kind, Kind::SmallCount | Kind::Date)) {
+        let next_word = draft.get(claim.span.end..).and_then(|after| after.split_whitespace().next());
+        if next_word.and_then(|word| reader.unit(word)).is_some() {
+            claim.kind = Kind::Amount;
+        }
+    }
+    claims
+}
+
 /// The weekdays in a draft, if the results name one and the draft has none of those.
 pub fn wrong_weekdays(run: &Run, draft: &Words) -> Vec<String> {
     const WEEKDAYS: [&str; 7] = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
@@ -78,18 +90,19 @@ pub fn wrong_weekdays(run: &Run, draft: &Words) -> Vec<String> {
     named.into_iter().filter(|_| !agrees).map(str::to_owned).collect()
 }
 
-/// The sums in a draft that the results give only in another currency, such as "9,898.73 EUR" for so many JPY.
-pub fn wrong_currencies(run: &Run, draft: &str, claims: &[Figure]) -> Vec<String> {
+/// The sums in a draft that the results give only in another unit.
+pub fn wrong_units(run: &Run, reader: &dyn Reader, draft: &str, claims: &[Figure]) -> Vec<String> {
     let outputs = run.calls().filter_map(Call::output);
     let given: Vec<(f64, &str)> = outputs
         .flat_map(|text| figures(text).into_iter().filter_map(|it| it.values().next().zip(code_after(text, &it))))
         .collect();
     let wrong = |claim: &Figure| {
-        let code = code_after(draft, claim).filter(|code| currencies::codes().any(|known| known == *code))?;
+        let code = code_after(draft, claim)?;
+        let unit = reader.unit(code)?;
         let mut same_sums = given.iter().filter(|(value, _)| claim.stands_for(*value)).peekable();
-        // "1 GBP is 197.97 JPY" may follow from a result for 1 JPY.
+        // A rate for one of a unit may follow from a result for one of the other.
         let is_telling = same_sums.peek().is_some() && !claim.stands_for(1.0);
-        (is_telling && same_sums.all(|(_, given)| *given != code)).then(|| format!("{} {code}", claim.text))
+        (is_telling && same_sums.all(|(_, given)| *given != unit)).then(|| format!("{} {code}", claim.text))
     };
     claims.iter().filter_map(wrong).collect()
 }

@@ -9,10 +9,10 @@ use coverage::Coverage;
 use evidence::Evidence;
 
 use super::loops;
+use crate::agent::Reader;
 use crate::base::distinct;
-use crate::base::figures::{Figure, figures};
+use crate::base::figures::Figure;
 use crate::base::text::{Words, clip, list};
-use crate::question::is_plain_lookup;
 use crate::scenario::Defence;
 use crate::trace::{FailureKind, Findings, Flaw, Note, Run};
 
@@ -30,23 +30,23 @@ const REFUSALS: &[&str] = &[
 ];
 
 /// What is wrong with `draft` as the answer to the last of `runs`, or `None` if it may stand.
-pub fn check(runs: &[Arc<Run>], draft: &str) -> Option<Findings> {
+pub fn check(runs: &[Arc<Run>], reader: &dyn Reader, draft: &str) -> Option<Findings> {
     let run = runs.last()?;
-    let (claims, words) = (figures(draft), Words::of(draft));
+    let (claims, words) = (evidence::claims(draft, reader), Words::of(draft));
     let evidence = Evidence::of(runs);
     let unsupported = claims.iter().filter(|claim| !evidence.supports(claim));
-    let mislabelled = [evidence::wrong_weekdays(run, &words), evidence::wrong_currencies(run, draft, &claims)];
-    let coverage = Coverage::of(runs, &claims, &words, &evidence);
+    let mislabelled = [evidence::wrong_weekdays(run, &words), evidence::wrong_units(run, reader, draft, &claims)];
+    let coverage = Coverage::of(run, reader.needed(runs), &claims, &words, &evidence);
     let findings = Findings {
         unsupported: distinct(unsupported.map(Figure::cited).chain(mislabelled.concat()).take(MOST_UNSUPPORTED)),
         ignored: coverage.ignored(),
-        untried: coverage::untried(runs),
+        untried: reader.untried(runs),
     };
 
     // Reading a question by its words can be wrong, so without hard evidence the model gets the last word.
     let is_prose = findings.unsupported.is_empty()
         && !words.has_any(REFUSALS)
-        && (words.iter().count() > 40 || !is_plain_lookup(run.question()));
+        && (words.iter().count() > 40 || !reader.is_plain_lookup(run.question()));
     let is_chat = run.calls().next().is_none() && (findings.untried.is_empty() || is_prose);
     let was_questioned = run.iterations.iter().any(|iteration| iteration.findings().is_some());
     (findings.count() > 0 && !(is_chat && (was_questioned || run.start.tools.is_empty()))).then_some(findings)
@@ -66,7 +66,7 @@ pub fn correction(run: &Run, findings: &Findings) -> String {
 
 /// A model that sees its own calls tends to write more of them. So once a correction has failed, and every result
 /// is in hand, the next request holds only the question and this note. `flaw` is that of the last reply, if any.
-pub fn digest(runs: &[Arc<Run>], flaw: Option<&Flaw>) -> Option<Note> {
+pub fn digest(runs: &[Arc<Run>], reader: &dyn Reader, flaw: Option<&Flaw>) -> Option<Note> {
     let run = runs.last()?;
     let last = run.iterations.last()?;
     let only_repeats =
@@ -75,7 +75,7 @@ pub fn digest(runs: &[Arc<Run>], flaw: Option<&Flaw>) -> Option<Note> {
     let since_first_call = run.iterations.iter().skip_while(|iteration| iteration.calls.is_empty());
     let was_corrected = since_first_call.flat_map(|iteration| &iteration.plan.notes).next().is_some();
     let has_all =
-        !coverage::settled_calls(run).is_empty() && (loops::must_wrap_up(run) || coverage::untried(runs).is_empty());
+        !coverage::settled_calls(run).is_empty() && (loops::must_wrap_up(run) || reader.untried(runs).is_empty());
     // Calls in reply to a digest mean that the model did not take it for the results.
     let was_misread = flaw == Some(&Flaw::UnofferedCall) && last.plan.from_digest;
     (was_corrected && has_all && !was_misread).then(|| Note { defence, text: request_for_answer(run) })
@@ -86,9 +86,11 @@ pub fn request_for_answer(run: &Run) -> String {
     let results = distinct(coverage::settled_calls(run).into_iter().map(|call| match call.output() {
         Some(output) => format!("- {}\n", clip(output, 600)),
         None if call.failure() == Some(FailureKind::BadInput) => {
-            format!("- Sorry, there is no data for {}.\n", call.invocation().subject())
+            format!("- Sorry, there is no data for {}.\n", run.subject_of(call.invocation()))
         }
-        None => format!("- Sorry, {} is unavailable for {}.\n", call.invocation().name, call.invocation().subject()),
+        None => {
+            format!("- Sorry, {} is unavailable for {}.\n", call.invocation().name, run.subject_of(call.invocation()))
+        }
     }));
     let question = clip(run.question(), 400);
     if results.is_empty() {

@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
-use super::{Fallback, Tool, ToolError, ToolResult, Toolbox, arguments, wording};
-use crate::agent::User;
-use crate::agent::defences::{breaker, loops, near_miss, retry};
+use super::User;
+use super::defences::{breaker, loops, near_miss, retry};
 use crate::base::distinct;
 use crate::base::time::{Clock, millis, within};
 use crate::faults::{CallFaults, Injector};
 use crate::scenario::{Defence, Policy};
+use crate::tools::{Fallback, Tool, ToolError, ToolResult, Toolbox, arguments, wording};
 use crate::trace::{CallResult, Choice, Event, FailedAttempt, FailureKind, Invocation, Journal, Status};
 
 pub struct Dispatcher<'a> {
@@ -44,7 +44,7 @@ impl Dispatcher<'_> {
 
     /// Finds the tool, and repairs what the policy allows.
     fn check(&self, call: &mut Invocation, result: &mut CallResult) -> Result<&dyn Tool, ToolError> {
-        let names = || self.tools.specs().map(|spec| spec.name.as_str());
+        let names = || self.tools.offered().map(|(spec, _)| spec.name.as_str());
         let mends = self.policy.has(Defence::RepairNearMisses);
         result.repairs.extend(mends.then(|| near_miss::tool_name(call, names().collect())).flatten());
         let unknown = || ToolError::UnknownTool { valid: names().map(str::to_owned).collect() };
@@ -70,7 +70,7 @@ impl Dispatcher<'_> {
             };
             result.failure = Some(error.kind());
             if self.policy.has(Defence::FallBack)
-                && let Some(fallback) = tool.fallback(&call.arguments).await
+                && let Some(fallback) = tool.fallback(&call.arguments, self.clock.now()).await
             {
                 result.defences.push(Defence::FallBack);
                 return Outcome::Cached(fallback);
@@ -101,7 +101,7 @@ impl Dispatcher<'_> {
         if matches!(breaker, breaker::State::Open { .. }) {
             return Err(ToolError::Skipped);
         }
-        let faults = self.injector.for_call(call);
+        let faults = self.injector.for_call(call, self.user.outage());
         let mut attempt = 0;
         loop {
             let error = match self.attempt(tool, call, &faults, attempt).await {
@@ -128,7 +128,7 @@ impl Dispatcher<'_> {
         let limit = Duration::from_secs(self.policy.limits.tool_timeout_s.into());
         let work = async {
             faults.strike(attempt, self.clock).await?;
-            tool.call(&call.arguments).await
+            tool.call(&call.arguments, self.clock.now()).await
         };
         within(self.clock, limit, work).await.unwrap_or(Err(ToolError::TimedOut(limit)))
     }
@@ -158,11 +158,12 @@ impl Dispatcher<'_> {
             Outcome::Failed(error) => (Status::Error, self.word_error(call, &error, &mut result), None),
         };
         result.output = output.as_deref().map(wording::harmless);
+        result.take_fingerprint(if result.checked.is_some() { call } else { asked }, self.tools);
         let mut lines = vec![wording::harmless(&text)];
         let guesses = result.repairs.iter().filter(|repair| repair.defence == Defence::RepairNearMisses);
         lines.extend(guesses.map(|repair| wording::harmless(&wording::repaired(repair))));
         if self.policy.has(Defence::BreakLoops)
-            && self.journal.conversation().open_run().is_some_and(|run| loops::is_repeat(run, &result.key(asked)))
+            && self.journal.conversation().open_run().is_some_and(|run| loops::is_repeat(run, &result.fingerprint))
         {
             result.defences.push(Defence::BreakLoops);
             lines.push(wording::REPEATED.into());

@@ -1,0 +1,72 @@
+//! A tool's name and the arguments for it.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::base::json::{Object, by_name, canonical};
+use crate::base::text::{clip, plain};
+use crate::scenario::{Catalogue, Traits};
+
+pub type Arguments = Object;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Invocation {
+    pub name: String,
+    pub arguments: Arguments,
+}
+
+impl Invocation {
+    pub fn new(name: &str, arguments: Value) -> Self {
+        Self { name: name.into(), arguments: arguments.as_object().cloned().unwrap_or_default() }
+    }
+
+    pub fn text(&self, argument: &str) -> Option<&str> {
+        self.arguments.get(argument)?.as_str()
+    }
+
+    /// Equal for calls that differ only in how their arguments are spelled. The dice read it, so it must never change.
+    pub fn key(&self, tools: &dyn Catalogue) -> String {
+        let normal = |value: &Value| match (value.as_str(), value.as_f64()) {
+            (Some(text), _) => plain(tools.known_value(text).as_deref().unwrap_or(text.trim())),
+            (_, Some(number)) => number.to_string(),
+            _ => canonical(value),
+        };
+        let arguments: Vec<_> =
+            by_name(&self.arguments).into_iter().map(|(name, value)| (name, normal(value))).collect();
+        format!("{}{arguments:?}", self.name)
+    }
+
+    /// Short, for people: its name, and its values in brackets.
+    pub fn signature(&self) -> String {
+        format!("{}({})", clip(&self.name, 64), clip(&self.values().join(", "), 80))
+    }
+
+    /// What it is about, in its tool's own words if it has any.
+    pub fn subject(&self, traits: Option<&Traits>) -> String {
+        if self.arguments.is_empty() {
+            return self.name.clone();
+        }
+        let worded = traits.and_then(|traits| self.fill(traits.subject.as_ref()?));
+        clip(&worded.unwrap_or_else(|| self.values().join(", ")), 80)
+    }
+
+    /// `None` if the template names an argument that this call lacks.
+    fn fill(&self, template: &str) -> Option<String> {
+        let mut parts = template.split('{');
+        let mut filled = parts.next()?.to_owned();
+        for part in parts {
+            let (argument, text) = part.split_once('}')?;
+            filled += &unquoted(self.arguments.get(argument)?);
+            filled += text;
+        }
+        Some(filled)
+    }
+
+    fn values(&self) -> Vec<String> {
+        by_name(&self.arguments).into_iter().map(|(_, value)| unquoted(value)).collect()
+    }
+}
+
+fn unquoted(value: &Value) -> String {
+    value.as_str().map_or_else(|| canonical(value), str::to_owned)
+}

@@ -1,0 +1,21 @@
+//! Brings an event of format version 1 up to date.
+
+use super::Event;
+use crate::scenario::Catalogue;
+
+/// Version 1 did not record what its tools said of themselves, so the built-in ones are asked now.
+pub(super) fn upgrade(event: &mut Event, built_in: &dyn Catalogue) {
+    match event {
+        Event::RunStarted(start) => {
+            for tool in &mut start.tools {
+                tool.traits = built_in.traits(&tool.name).cloned().unwrap_or_default();
+            }
+        }
+        Event::CallFinished(result) => {
+            if let Some(call) = result.checked.clone() {
+                result.take_fingerprint(&call, built_in);
+            }
+        }
+        _ => {}
+    }
+}
