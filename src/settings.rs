@@ -88,7 +88,7 @@ impl Settings {
 
 #[cfg(test)]
 mod tests {
-    use rebound_core::tools::memory::Memory;
+    use rebound_worlds::memory::Memory;
     use serde_json::{Value, json};
 
     use super::*;

@@ -9,8 +9,8 @@ use rebound_core::base::time::spoken;
 use rebound_core::lab::compare::{Difference, first_difference};
 use rebound_core::report::comparison;
 use rebound_core::scenario::{Policy, Preset, Scenario};
-use rebound_core::tools::memory::Memory;
 use rebound_core::trace::{Conversation, ModelSetup, Origin, Outcome, Run};
+use rebound_worlds::memory::Memory;
 
 use super::cards::Context;
 use super::kit::{Binding, Button, Icon, all, fold, hint, live, maybe, row, said, select, table, tag, when};

@@ -3,7 +3,7 @@
 use leptos::ev;
 use leptos::prelude::*;
 use rebound_core::lab::link;
-use rebound_core::tools::sample::catalogue;
+use rebound_worlds::sample::catalogue;
 
 use super::state::{App, Page};
 use crate::browser::page::Storage;

@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use rebound_core::base::text::list;
 use rebound_core::report::staging;
 use rebound_core::scenario::Scenario;
-use rebound_core::tools::sample::catalogue;
+use rebound_worlds::sample::catalogue;
 
 use crate::browser::page;
 use crate::ui::kit::{Button, bullets, code_block, fold, maybe, row, said, tag, watch};

@@ -1,9 +1,9 @@
 //! What an empty chat offers: example questions, and recordings of a real model.
 
 use leptos::prelude::*;
-use rebound_core::lab::recordings::{RECORDINGS, Recording};
-use rebound_core::tools::sample::catalogue;
 use rebound_core::trace::{Origin, file};
+use rebound_worlds::sample::catalogue;
+use rebound_worlds::shipped::{RECORDINGS, Recording};
 
 use crate::ui::kit::{Button, Icon, all, hint, live, maybe, said, tag};
 use crate::ui::present;

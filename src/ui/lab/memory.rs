@@ -2,8 +2,8 @@
 
 use leptos::ev::Event;
 use leptos::prelude::*;
-use rebound_core::tools::memory;
-use rebound_core::tools::memory::{LONGEST_ENTRY, MOST_ENTRIES};
+use rebound_worlds::memory;
+use rebound_worlds::memory::{LONGEST_ENTRY, MOST_ENTRIES};
 
 use crate::ui::kit;
 use crate::ui::kit::{Binding, Button, Icon, each, switch, tag, text};

@@ -5,8 +5,8 @@ use std::rc::Rc;
 use leptos::prelude::*;
 use rebound_core::lab::link;
 use rebound_core::report::markdown;
-use rebound_core::tools::sample::catalogue;
 use rebound_core::trace::{Conversation, file};
+use rebound_worlds::sample::catalogue;
 
 use crate::browser::{files, page};
 use crate::ui::kit::{Binding, Button, Icon, copy_button, file_button, hint, maybe, row, watch, when};

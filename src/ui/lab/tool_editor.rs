@@ -6,9 +6,9 @@ use leptos::prelude::*;
 use leptos::task::spawn_local;
 use rebound_core::base::document::compact;
 use rebound_core::lab::tool_form::Draft;
-use rebound_core::scenario::OwnTool;
 use rebound_core::tools::own::schema;
-use rebound_core::tools::sample::catalogue;
+use rebound_worlds::sample::catalogue;
+use rebound_worlds::shipped;
 
 use super::parameters;
 use crate::browser::clock::BrowserClock;
@@ -22,7 +22,7 @@ use crate::ui::state::App;
 pub fn view(app: App, position: Option<usize>) -> AnyView {
     let saved = position.and_then(|position| app.own_tools.with(|own| Some(own.tools.get(position)?.tool.clone())));
     let unfinished = app.tool_draft.get().filter(|(of, _)| *of == position).map(|(_, draft)| draft);
-    let fresh = Draft::of(saved.clone().unwrap_or_else(OwnTool::example));
+    let fresh = Draft::of(saved.clone().unwrap_or_else(shipped::example_tool));
     let draft = Binding::new(unfinished.unwrap_or(fresh)).map(
         |draft| draft,
         move |draft, changed: Draft| {

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use rebound_core::scenario::MOST_TOOLS;
-use rebound_core::tools::sample::TOOL_NAMES;
+use rebound_worlds::sample::TOOL_NAMES;
 
 use crate::ui::cards::attribution;
 use crate::ui::kit;

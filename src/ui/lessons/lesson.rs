@@ -7,8 +7,8 @@ use rebound_core::agent::Job;
 use rebound_core::lab::lesson::{Condition, Lesson, Prediction};
 use rebound_core::report::staging;
 use rebound_core::scenario::{Policy, Scenario};
-use rebound_core::tools::sample::catalogue;
 use rebound_core::trace::{Conversation, Origin, Run};
+use rebound_worlds::sample::catalogue;
 
 use crate::ui::cards::Context;
 use crate::ui::kit::{

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use leptos::prelude::*;
 pub use lesson::page;
 use rebound_core::lab::lesson::{FORMAT, read};
-use rebound_core::tools::sample::catalogue;
+use rebound_worlds::sample::catalogue;
 
 use super::kit::{Icon, Tone, badge, each, file_button, hint, link, maybe, row, said, tag, when};
 use super::route;

@@ -14,11 +14,12 @@ use rebound_core::lab::tool_form::Draft;
 use rebound_core::report::ending::explain;
 use rebound_core::report::summary;
 use rebound_core::scenario::{Outage, OwnTool, Scenario};
-use rebound_core::tools::live::Services;
-use rebound_core::tools::memory::{Memory, MemoryStore};
-use rebound_core::tools::sample::{Extras, TOOL_NAMES, catalogue};
-use rebound_core::tools::{ToolResult, memory};
+use rebound_core::tools::ToolResult;
 use rebound_core::trace::{Conversation, Ending, Failure, ModelErrorKind, Origin};
+use rebound_worlds::memory::{Memory, MemoryStore};
+use rebound_worlds::sample::live::Services;
+use rebound_worlds::sample::{Extras, TOOL_NAMES, catalogue};
+use rebound_worlds::{memory, shipped};
 
 use super::connection::Connection;
 use super::library::Library;
@@ -127,7 +128,7 @@ impl App {
             presenting: RwSignal::default(),
             step: RwSignal::default(),
             lessons: RwSignal::new(
-                lesson::BUILT_IN.into_iter().filter_map(|text| lesson::read(text, &catalogue()).ok()).collect(),
+                shipped::LESSONS.into_iter().filter_map(|text| lesson::read(text, &catalogue()).ok()).collect(),
             ),
             passed_lessons: RwSignal::default(),
             trials: Trials::new(),

@@ -9,12 +9,12 @@ use leptos::prelude::*;
 use leptos::task::spawn_local;
 use rebound_core::base::Transport;
 use rebound_core::base::time::within;
-use rebound_core::model::demo;
-use rebound_core::model::demo::DemoModel;
 use rebound_core::model::ollama::reach::{Obstacle, base_url};
 use rebound_core::model::ollama::server;
 use rebound_core::model::ollama::server::{PullProgress, SUGGESTED_MODEL, Server, SurveyError};
 use rebound_core::trace::ModelSetup;
+use rebound_worlds::demo;
+use rebound_worlds::demo::DemoModel;
 
 use super::stored::Stored;
 use crate::browser::clock::BrowserClock;

@@ -15,8 +15,8 @@ use rebound_core::agent::{Agent, Job, User};
 use rebound_core::base::time::Clock;
 use rebound_core::model::ollama::server;
 use rebound_core::scenario::Outage;
-use rebound_core::tools::sample::{Extras, world};
 use rebound_core::trace::{Choice, Conversation, Journal, ModelSetup, Observer, Reply, Run, Spot};
+use rebound_worlds::sample::{Extras, world};
 
 use super::connection::Connection;
 use super::draft::Draft;

@@ -13,10 +13,11 @@ use rebound_core::lab::questions;
 use rebound_core::lab::questions::Question;
 use rebound_core::lab::results::Results;
 use rebound_core::lab::trials::{Batch, Slot, Trial};
-use rebound_core::model::demo::DemoModel;
 use rebound_core::scenario::{Fault, FaultKind, Outage, Policy, Preset, Scenario, Trigger};
-use rebound_core::tools::sample::{Extras, world};
 use rebound_core::trace::{Journal, ModelSetup, Origin};
+use rebound_worlds::demo::DemoModel;
+use rebound_worlds::sample::{Extras, world};
+use rebound_worlds::shipped;
 
 use super::connection::Connection;
 use crate::browser::clock::BrowserClock;
@@ -62,7 +63,7 @@ impl Default for TrialsForm {
     fn default() -> Self {
         Self {
             source: "the built-in set".into(),
-            questions: questions::read(questions::BUILT_IN).unwrap_or_default(),
+            questions: questions::read(shipped::QUESTIONS).unwrap_or_default(),
             group: String::new(),
             presets: vec![Preset::Basic, Preset::Guarded],
             custom: false,

@@ -7,7 +7,7 @@ use rebound_core::base::distinct;
 use rebound_core::base::text::count;
 use rebound_core::lab::questions;
 use rebound_core::scenario::Preset;
-use rebound_core::tools::sample::catalogue;
+use rebound_worlds::sample::catalogue;
 
 use crate::ui::kit::{
     Binding, Button, Icon, all, file_button, hint, live, maybe, number, row, section, select, switch, tag, watch, when,

@@ -11,7 +11,7 @@ use rebound_core::base::time::{Clock, spoken};
 use rebound_core::lab::results::{DEMO_CAVEAT, Results};
 use rebound_core::lab::trials::Batch;
 use rebound_core::report::staging;
-use rebound_core::tools::sample::catalogue;
+use rebound_worlds::sample::catalogue;
 
 use super::connect;
 use super::kit::{Button, Icon, all, hint, live, maybe, problem, progress, row, said, tag, watch};

@@ -10,14 +10,6 @@ use crate::scenario::{Catalogue, Defence, FaultKind, Scenario};
 use crate::trace::{Outcome, Run, Status};
 
 pub const FORMAT: Format = Format { name: "lesson", version: 2, limit_mb: 1 };
-pub const BUILT_IN: [&str; 6] = [
-    include_str!("../../../../data/lessons/1-cap.json"),
-    include_str!("../../../../data/lessons/2-return-errors.json"),
-    include_str!("../../../../data/lessons/3-malformed-calls.json"),
-    include_str!("../../../../data/lessons/4-helpful-errors.json"),
-    include_str!("../../../../data/lessons/5-outages.json"),
-    include_str!("../../../../data/lessons/6-check-the-answer.json"),
-];
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 pub struct Lesson {

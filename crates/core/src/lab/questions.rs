@@ -10,7 +10,6 @@ use crate::tools::Toolbox;
 use crate::trace::{Outcome, Run};
 
 pub const FORMAT: Format = Format { name: "questions", version: 1, limit_mb: 1 };
-pub const BUILT_IN: &str = include_str!("../../../../data/questions.json");
 const MOST_QUESTIONS: usize = 500;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

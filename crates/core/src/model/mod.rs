@@ -1,7 +1,6 @@
 //! Talking to a model: a neutral [`Prompt`] goes out, a neutral reply comes back, and a [`Dialect`] does the spelling.
 
 pub mod chat;
-pub mod demo;
 mod dialect;
 pub mod ollama;
 mod prompt;

@@ -1,7 +1,7 @@
 //! A tool that the user wrote in JavaScript, as it is stored and shared.
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{Catalogue, Effect, schema};
 use crate::base::text::{quote, thousands};
@@ -23,25 +23,6 @@ pub struct OwnTool {
 }
 
 impl OwnTool {
-    pub fn example() -> Self {
-        Self {
-            name: "split_bill".into(),
-            description: "Split a bill between some people.".into(),
-            parameters: json!({
-                "type": "object",
-                "properties": {
-                    "bill": { "type": "number", "description": "The whole bill" },
-                    "people": { "type": "integer", "description": "How many share it, at least 1" },
-                },
-                "required": ["bill", "people"],
-            }),
-            body: "if (args.people < 1) {\n  throw new BadInput(\"people must be at least 1.\");\n}\n\
-                   return `Each person pays ${(args.bill / args.people).toFixed(2)}.`;"
-                .into(),
-            effect: Effect::Reads,
-        }
-    }
-
     pub fn validate(&self, built_in: &dyn Catalogue) -> Result<(), String> {
         if !is_identifier(&self.name) {
             return Err(format!(

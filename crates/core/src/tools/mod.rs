@@ -1,20 +1,9 @@
 //! What a tool is, the check of its arguments, and the texts in which a call's result reaches the model.
 
 pub mod arguments;
-mod built_in;
-pub mod cities;
-pub mod currencies;
-pub mod currency;
 mod error;
-pub mod live;
-pub mod local_time;
-pub mod memory;
 pub mod own;
-pub mod population;
-pub mod sample;
 mod toolbox;
-pub mod typed;
-pub mod weather;
 pub mod wording;
 
 pub use error::ToolError;

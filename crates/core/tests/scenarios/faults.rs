@@ -3,8 +3,8 @@ use rebound_core::faults::Dice;
 use rebound_core::report::Label;
 use rebound_core::scenario::FaultKind::*;
 use rebound_core::scenario::{FaultKind, Trigger};
-use rebound_core::tools::sample::catalogue;
 use rebound_core::trace::{Invocation, Run};
+use rebound_worlds::sample::catalogue;
 use serde_json::json;
 
 use super::stage::*;

@@ -1,12 +1,13 @@
 //! A released fixture is never edited: it stands for what users have saved.
 
 use rebound_core::base::document::{ReadError, compact};
-use rebound_core::lab::recordings::RECORDINGS;
 use rebound_core::lab::{lesson, link, questions};
 use rebound_core::report::markdown;
 use rebound_core::scenario::{Defence, FaultKind, Scenario, Trigger};
-use rebound_core::tools::sample::catalogue;
 use rebound_core::trace::{file, record};
+use rebound_worlds::sample::catalogue;
+use rebound_worlds::shipped;
+use rebound_worlds::shipped::RECORDINGS;
 use serde_json::{Value, json};
 
 use super::keeps::assert_keeps;
@@ -63,7 +64,7 @@ fn a_bad_file_is_refused_with_its_cause() {
         (CONVERSATION.chars().take(500).collect(), "cut short"),
         ("[1, 2]".into(), "not a Rebound conversation"),
         (r#"{"messages": []}"#.into(), "not a Rebound conversation"),
-        (questions::BUILT_IN.into(), "its format is \"rebound.questions\""),
+        (shipped::QUESTIONS.into(), "its format is \"rebound.questions\""),
         (edited(|file| file["version"] = 3.into()), "newer Rebound"),
         (edited(|file| file["events"][1]["event"] = "exploded".into()), "unknown variant `exploded`"),
         (edited(|file| drop(file["events"].as_array_mut().unwrap().remove(0))), "event 1 cannot follow"),

@@ -1,10 +1,10 @@
 use rebound_core::lab::tool_form::Draft;
 use rebound_core::report::Label;
-use rebound_core::scenario::OwnTool;
 use rebound_core::tools::arguments;
 use rebound_core::tools::own::schema;
-use rebound_core::tools::sample::catalogue;
 use rebound_core::trace::Arguments;
+use rebound_worlds::sample::catalogue;
+use rebound_worlds::shipped;
 use serde_json::json;
 
 use super::stage::*;
@@ -18,7 +18,7 @@ fn a_schema_or_a_whole_definition_can_be_pasted() {
         (function.clone(), "spell"),
         (json!({ "type": "function", "function": function }), "spell"),
     ] {
-        let mut draft = Draft::of(OwnTool::example());
+        let mut draft = Draft::of(shipped::example_tool());
         draft.take(schema::read_pasted(&pasted.to_string()).unwrap());
         let tool = draft.tool(&catalogue()).unwrap();
         assert_eq!((tool.name.as_str(), &tool.parameters), (name, &parameters));
@@ -28,7 +28,7 @@ fn a_schema_or_a_whole_definition_can_be_pasted() {
 #[test]
 fn what_would_break_a_request_is_refused() {
     let refusal = |change: fn(&mut Draft)| {
-        let mut draft = Draft::of(OwnTool::example());
+        let mut draft = Draft::of(shipped::example_tool());
         change(&mut draft);
         draft.tool(&catalogue()).unwrap_err()
     };

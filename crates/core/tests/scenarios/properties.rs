@@ -8,8 +8,8 @@ use rebound_core::agent::history;
 use rebound_core::model::Message;
 use rebound_core::report::{caption, markdown};
 use rebound_core::scenario::{Defence, Fault, FaultKind, Outage, Policy, Scenario, Trigger};
-use rebound_core::tools::sample::{TOOL_NAMES, catalogue};
 use rebound_core::trace::{Choice, Conversation, Outcome, file};
+use rebound_worlds::sample::{TOOL_NAMES, catalogue};
 use serde_json::{Value, json};
 
 use super::stage::*;

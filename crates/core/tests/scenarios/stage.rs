@@ -11,14 +11,14 @@ use futures::{FutureExt, StreamExt, stream};
 use rebound_core::agent::{Agent, Job, User};
 use rebound_core::base::time::{Clock, SimulatedClock, Timestamp};
 use rebound_core::base::{Request, Response, Transport, TransportError};
-use rebound_core::model::demo;
-use rebound_core::model::demo::DemoModel;
 use rebound_core::report::Label;
 use rebound_core::scenario::{Defence, Fault, FaultKind, Policy, Preset, Scenario, Trigger};
 use rebound_core::tools::ToolResult;
 use rebound_core::tools::own::Sandbox;
-use rebound_core::tools::sample::{Extras, world};
 use rebound_core::trace::{Arguments, Call, Choice, Conversation, Journal, ModelSetup, Origin, Run};
+use rebound_worlds::demo;
+use rebound_worlds::demo::DemoModel;
+use rebound_worlds::sample::{Extras, world};
 use serde_json::{Value, json};
 
 /// 2026-07-15 12:00 UTC, a Wednesday.

@@ -4,14 +4,14 @@ use rebound_core::lab::questions::Verdict;
 use rebound_core::lab::results::Results;
 use rebound_core::lab::statistics::{pass_k, wilson};
 use rebound_core::lab::trials::Batch;
-use rebound_core::model::demo;
 use rebound_core::scenario::{Preset, Scenario};
-use rebound_core::tools::sample::catalogue;
+use rebound_worlds::sample::catalogue;
+use rebound_worlds::{demo, shipped};
 
 use super::stage::*;
 
 fn batch() -> Batch {
-    let questions = questions::read(questions::BUILT_IN).unwrap();
+    let questions = questions::read(shipped::QUESTIONS).unwrap();
     Batch {
         questions,
         policies: vec![Preset::Fragile.into(), Preset::Guarded.into()],

@@ -13,9 +13,9 @@ use leptos::prelude::*;
 use leptos::task::spawn_local;
 pub use listing::Listed;
 use rebound_core::base::document::ReadError;
-use rebound_core::tools::sample::catalogue;
 use rebound_core::trace::record::Header;
 use rebound_core::trace::{Conversation, record};
+use rebound_worlds::sample::catalogue;
 use web_sys::BroadcastChannel;
 
 use super::notices::Notices;

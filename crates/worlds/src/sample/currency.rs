@@ -1,0 +1,114 @@
+//! `convert_currency`, in decimal arithmetic.
+
+use rebound_core::base::text::{list, quote, thousands};
+use rebound_core::base::time::Timestamp;
+use rebound_core::scenario::Traits;
+use rebound_core::tools::{ToolError, ToolResult};
+use rust_decimal::{Decimal, RoundingStrategy};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::built_in::{BuiltIn, Subject};
+use super::currencies;
+use super::live::{Lookup, frankfurter};
+
+pub const NAME: &str = "convert_currency";
+const CACHED: [&str; 3] = ["USD", "EUR", "GBP"];
+const LARGEST_AMOUNT: f64 = 1e15;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Conversion {
+    /// How much to convert, zero or more
+    #[schemars(transform = without_format)]
+    amount: f64,
+    /// Three-letter code of the currency that the amount is in
+    from_currency: String,
+    /// Three-letter code of the currency wanted
+    to_currency: String,
+}
+
+/// Ollama drops it anyway.
+fn without_format(schema: &mut schemars::Schema) {
+    schema.remove("format");
+}
+
+pub struct Currency;
+
+impl BuiltIn for Currency {
+    type Arguments = Conversion;
+    const NAME: &'static str = NAME;
+    const DESCRIPTION: &'static str = "Convert an amount of money from one currency to another.";
+
+    fn sample(conversion: &Conversion, _now: Timestamp) -> ToolResult {
+        let known = |written| currencies::code(written).and_then(|code| Some((code, currencies::per_dollar(code)?)));
+        let written = [&conversion.from_currency, &conversion.to_currency];
+        let [Some((from, from_rate)), Some((to, to_rate))] = written.map(|it| known(it)) else {
+            return Err(ToolError::BadInput(format!(
+                "unknown currency {}. The known currencies are {}. For any other, tell the user that there is no rate.",
+                list(written.into_iter().filter(|it| known(it).is_none()).map(|it| quote(it))),
+                list(currencies::codes())
+            )));
+        };
+        conversion.sentence((from, from_rate), (to, to_rate), "sample rates")
+    }
+
+    async fn live(conversion: &Conversion, lookup: &Lookup<'_>) -> ToolResult {
+        let (from, to) = (iso_code(&conversion.from_currency)?, iso_code(&conversion.to_currency)?);
+        let (rate, source) = if from == to {
+            (Decimal::ONE, "same currency".into())
+        } else {
+            frankfurter::rate(lookup, &from, &to)
+                .await
+                .map(|(rate, date)| (rate, format!("Frankfurter, rate of {date}")))?
+        };
+        conversion.sentence((&from, Decimal::ONE), (&to, rate), &source)
+    }
+}
+
+impl Conversion {
+    fn sentence(&self, (from, from_rate): (&str, Decimal), (to, to_rate): (&str, Decimal), source: &str) -> ToolResult {
+        // Through the shortest text of the float, so that 0.1 is one tenth. Multiplying first keeps exact halves exact.
+        let amount = (0.0..=LARGEST_AMOUNT)
+            .contains(&self.amount)
+            .then(|| self.amount.abs().to_string().parse::<Decimal>().ok())
+            .flatten();
+        let converted = amount.and_then(|amount| amount.checked_mul(to_rate)?.checked_div(from_rate));
+        let (Some(amount), Some(converted)) = (amount, converted) else {
+            let (given, most) = (serde_json::Value::from(self.amount), thousands(LARGEST_AMOUNT));
+            return Err(ToolError::BadInput(format!(
+                "the amount {given} is out of range. It must be from 0 to {most}."
+            )));
+        };
+        let mut converted = converted.round_dp_with_strategy(2, RoundingStrategy::MidpointAwayFromZero);
+        converted.rescale(2);
+        Ok(format!("{} {from} is {} {to} ({source}).", thousands(amount), thousands(converted)))
+    }
+}
+
+impl Subject for Conversion {
+    fn cached() -> String {
+        list(CACHED)
+    }
+
+    fn traits() -> Traits {
+        Traits { subject: Some("{amount} {from_currency} to {to_currency}".into()), ..Traits::default() }
+    }
+
+    fn is_cached(&self) -> bool {
+        [&self.from_currency, &self.to_currency]
+            .iter()
+            .all(|it| currencies::code(it).is_some_and(|code| CACHED.contains(&code)))
+    }
+}
+
+/// Three letters and nothing else, since it becomes part of a URL's path.
+fn iso_code(written: &str) -> Result<String, ToolError> {
+    let code = currencies::code(written).unwrap_or(written.trim()).to_ascii_uppercase();
+    if code.len() == 3 && code.bytes().all(|letter| letter.is_ascii_uppercase()) {
+        return Ok(code);
+    }
+    Err(ToolError::BadInput(format!(
+        "{} is not a currency code. Use a three-letter ISO 4217 code, such as CHF.",
+        quote(written)
+    )))
+}

@@ -1,0 +1,26 @@
+//! Frankfurter's daily exchange rates, through its v2 API.
+
+use rebound_core::base::json::text_at;
+use rebound_core::tools::ToolError;
+use rust_decimal::Decimal;
+use serde_json::Value;
+
+use super::{Lookup, Refusal};
+
+/// The rate and its date. Both codes are three capital letters.
+pub async fn rate(lookup: &Lookup<'_>, from: &str, to: &str) -> Result<(Decimal, String), ToolError> {
+    let read = |reply: &Value| {
+        let rate = reply.get("rate")?.as_f64().filter(|rate| *rate > 0.0)?;
+        Some((rate.to_string().parse().ok()?, reply.get("date")?.as_str()?.to_owned()))
+    };
+    let explain = |refusal: &Refusal| match (refusal.status, text_at(&refusal.body, "/message")) {
+        (422, message) if message.starts_with("invalid currency") => {
+            Some(ToolError::BadInput(format!("{message}. Use an ISO 4217 code, such as USD, EUR or CHF.")))
+        }
+        (404, message) if !message.is_empty() => {
+            Some(ToolError::BadInput(format!("no rate is published from {from} to {to}. Tell the user so.")))
+        }
+        _ => None,
+    };
+    lookup.get(&lookup.services.rates, format!("/v2/rate/{from}/{to}"), read, &explain).await
+}

@@ -1,0 +1,136 @@
+//! Open-Meteo's geocoder and forecast.
+
+use std::time::Duration;
+
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use rebound_core::base::distinct;
+use rebound_core::base::json::text_at;
+use rebound_core::base::text::{clip, fold, list, quote};
+use rebound_core::tools::ToolError;
+use serde_json::Value;
+
+use super::{Lookup, Refusal};
+use crate::sample::cities;
+
+#[derive(Clone)]
+pub struct Place {
+    name: String,
+    /// Its province, country and country code. Any may be empty.
+    regions: [String; 3],
+    is_settlement: bool,
+    latitude: f64,
+    longitude: f64,
+    pub timezone: Option<String>,
+    pub population: Option<u64>,
+}
+
+pub struct CurrentWeather {
+    pub conditions: Option<&'static str>,
+    pub celsius: f64,
+    pub time: String,
+}
+
+impl Place {
+    /// The geocoder leaves out every empty or zero field, coordinates included.
+    fn read(result: &Value) -> Option<Self> {
+        let text = |pointer| Some(text_at(result, pointer)).filter(|it| !it.is_empty());
+        let degrees = |key| result.get(key).and_then(Value::as_f64).unwrap_or(0.0);
+        Some(Self {
+            name: text("/name")?,
+            regions: ["/admin1", "/country", "/country_code"].map(|pointer| text_at(result, pointer)),
+            is_settlement: text_at(result, "/feature_code").starts_with("PPL"),
+            latitude: degrees("latitude"),
+            longitude: degrees("longitude"),
+            timezone: text("/timezone"),
+            population: result.get("population").and_then(Value::as_u64),
+        })
+    }
+
+    /// In full, because a search by prefix can match the wrong place.
+    pub fn label(&self) -> String {
+        let [province, country, _] = &self.regions;
+        distinct([&self.name, province, country].into_iter().filter(|part| !part.is_empty()).map(String::as_str))
+            .join(", ")
+    }
+
+    fn lies_in(&self, region: &str) -> bool {
+        let region = match fold(region).as_str() {
+            "uk" | "britain" | "greatbritain" => "gb".into(),
+            "usa" | "america" | "unitedstatesofamerica" => "us".into(),
+            other => other.to_owned(),
+        };
+        region.is_empty() || self.regions.iter().any(|own| fold(own) == region)
+    }
+}
+
+pub async fn locate(lookup: &Lookup<'_>, written: &str) -> Result<Place, ToolError> {
+    // The geocoder knows no short forms such as NYC.
+    let mut parts = cities::find(written).map_or(written, |city| city.name).split(',');
+    let name = clip(parts.next().unwrap_or_default().trim(), 100);
+    let unknown = |advice: &str| ToolError::BadInput(format!("no place called {} was found. {advice}", quote(written)));
+    if name.is_empty() {
+        return Err(unknown("Give the name of a city."));
+    }
+    let path = format!("/v1/search?name={}&count=20&language=en", utf8_percent_encode(&name, NON_ALPHANUMERIC));
+    // No match is a 200 with no `results`.
+    let read = |reply: &Value| {
+        let results = reply.as_object()?.get("results").and_then(Value::as_array);
+        Some(results.into_iter().flatten().filter_map(Place::read).collect::<Vec<_>>())
+    };
+    let places = lookup.get(&lookup.services.geocoding, path, read, &explain).await?;
+    let fitting = places.iter().filter(|place| parts.clone().all(|region| place.lies_in(region)));
+    // The first of the best, as results come in order of importance.
+    let best = fitting.min_by_key(|place| !place.is_settlement);
+    best.cloned().ok_or_else(|| match list(places.iter().take(4).map(|place| quote(&place.label()))) {
+        others if others.is_empty() => unknown("Check the spelling, or tell the user that there is no data."),
+        others => unknown(&format!("Places of that name are {others}.")),
+    })
+}
+
+pub async fn current_weather(lookup: &Lookup<'_>, place: &Place) -> Result<CurrentWeather, ToolError> {
+    let Place { latitude, longitude, .. } = place;
+    let path = format!(
+        "/v1/forecast?latitude={latitude}&longitude={longitude}&current=temperature_2m,weather_code&timezone=auto"
+    );
+    let read = |reply: &Value| {
+        let current = reply.get("current")?;
+        Some(CurrentWeather {
+            conditions: current.get("weather_code").and_then(Value::as_u64).and_then(conditions),
+            celsius: current.get("temperature_2m")?.as_f64()?,
+            time: current.get("time")?.as_str()?.replace('T', " "),
+        })
+    };
+    lookup.get(&lookup.services.forecast, path, read, &explain).await
+}
+
+/// Open-Meteo sends no `Retry-After`; the reason names the limit.
+fn explain(refusal: &Refusal) -> Option<ToolError> {
+    let reason = text_at(&refusal.body, "/reason");
+    let (_, seconds) = [("Minutely", 60), ("Hourly", 3600), ("Daily", 86_400)]
+        .into_iter()
+        .find(|(limit, _)| reason.starts_with(limit))?;
+    (refusal.status == 429).then_some(ToolError::RateLimited { wait: Some(Duration::from_secs(seconds)) })
+}
+
+/// From a WMO weather code.
+fn conditions(code: u64) -> Option<&'static str> {
+    Some(match code {
+        0 => "clear",
+        1 => "mainly clear",
+        2 => "partly cloudy",
+        3 => "overcast",
+        45 | 48 => "foggy",
+        51 | 53 | 55 => "drizzly",
+        56 | 57 => "freezing drizzle",
+        61 | 63 => "rainy",
+        65 => "heavy rain",
+        66 | 67 => "freezing rain",
+        71 | 73 | 77 => "snowy",
+        75 => "heavy snow",
+        80..=82 => "showery",
+        85 | 86 => "snow showers",
+        95 => "thundery",
+        96 | 99 => "thundery with hail",
+        _ => return None,
+    })
+}

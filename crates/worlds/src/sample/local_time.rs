@@ -1,0 +1,42 @@
+//! `get_local_time`. The time is real with either source; only the city's zone is looked up.
+
+use chrono::{DateTime, FixedOffset};
+use rebound_core::base::time::Timestamp;
+use rebound_core::scenario::Traits;
+use rebound_core::tools::{ToolError, ToolResult};
+
+use super::built_in::{BuiltIn, Subject};
+use super::cities::CityArguments;
+use super::live::{Lookup, open_meteo};
+
+pub const NAME: &str = "get_local_time";
+
+pub struct LocalTime;
+
+impl BuiltIn for LocalTime {
+    type Arguments = CityArguments;
+    const NAME: &'static str = NAME;
+    const DESCRIPTION: &'static str = "Get the current local time, weekday and date in a city.";
+
+    fn traits() -> Traits {
+        Traits { outage_service: Some("geocoding".into()), ..CityArguments::traits() }
+    }
+
+    fn sample(arguments: &CityArguments, now: Timestamp) -> ToolResult {
+        let city = arguments.sample()?;
+        Ok(sentence(city.name, city.zone.name(), now.utc().with_timezone(&city.zone).fixed_offset()))
+    }
+
+    async fn live(arguments: &CityArguments, lookup: &Lookup<'_>) -> ToolResult {
+        let place = open_meteo::locate(lookup, &arguments.city).await?;
+        let known = place.timezone.as_deref().and_then(|zone| Some((zone, lookup.time_in(zone)?)));
+        let (zone, time) = known.ok_or_else(|| {
+            ToolError::BadInput(format!("no time zone is on record for {}. Try a larger city nearby.", place.label()))
+        })?;
+        Ok(sentence(&place.label(), zone, time))
+    }
+}
+
+fn sentence(place: &str, zone: &str, time: DateTime<FixedOffset>) -> String {
+    format!("The local time in {place} is {} ({zone}).", time.format("%H:%M on %A, %-d %B %Y"))
+}

@@ -1,0 +1,61 @@
+//! The sample world: four tools about cities and money, on sample tables or live data.
+
+mod built_in;
+mod cities;
+mod currencies;
+mod currency;
+pub mod live;
+mod local_time;
+mod population;
+pub(crate) mod question;
+pub(crate) mod weather;
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use built_in::BuiltIn;
+use live::Services;
+use question::reader::SampleReader;
+use rebound_core::agent::World;
+use rebound_core::tools::Toolbox;
+use rebound_core::trace::Invocation;
+
+use crate::memory;
+use crate::memory::{Memory, MemoryStore};
+
+pub const TOOL_NAMES: [&str; 4] = [weather::NAME, local_time::NAME, population::NAME, currency::NAME];
+
+/// What lies beyond the sample tables. Each part is absent unless the user has turned it on.
+#[derive(Clone, Default)]
+pub struct Extras {
+    pub live: Option<Rc<Services>>,
+    pub memory: Option<Rc<dyn MemoryStore>>,
+}
+
+/// For one run: it holds the memory as it is now.
+pub fn world(Extras { live, memory }: &Extras) -> World {
+    let mut tools = Toolbox::default();
+    tools.add(built_in::tool::<weather::Weather>(live.as_ref()));
+    tools.add(built_in::tool::<local_time::LocalTime>(live.as_ref()));
+    tools.add(built_in::tool::<population::Population>(live.as_ref()));
+    tools.add(built_in::tool::<currency::Currency>(live.as_ref()));
+    memory.iter().flat_map(memory::tools).for_each(|tool| tools.add(tool));
+    let remembered = memory.as_ref().map(|store| store.read());
+    World {
+        tools,
+        reader: Rc::new(SampleReader),
+        briefing: remembered.as_ref().and_then(Memory::briefing),
+        remembered: remembered.map(|memory| memory.entries),
+        live_data: live.is_some(),
+    }
+}
+
+/// Every tool that Rebound ships, for whoever reads a file or checks a name.
+pub fn catalogue() -> Toolbox {
+    world(&Extras { live: None, memory: Some(Rc::new(RefCell::new(Memory::default()))) }).tools
+}
+
+/// What a call is about, for the demo model and the question reader, which have no traits at hand.
+pub(crate) fn subject(call: &Invocation) -> String {
+    call.subject((call.name == currency::NAME).then(currency::Currency::traits).as_ref())
+}

@@ -1,0 +1,81 @@
+use std::rc::Rc;
+
+use rebound_core::report::Label;
+use rebound_worlds::sample::live::Services;
+use serde_json::{Value, json};
+
+use super::stage::*;
+
+fn ok(body: Value) -> Turn {
+    Turn::Status(200, body.to_string())
+}
+
+fn places() -> Turn {
+    let place = |admin1, country| json!({ "name": "Paris", "admin1": admin1, "country": country, "feature_code": "PPL", "latitude": 1.5, "timezone": "Far/East" });
+    ok(json!({ "results": [place("Île-de-France", "France"), place("Texas", "United States")] }))
+}
+
+fn weather(celsius: f64) -> Turn {
+    ok(json!({ "current": { "time": "2026-07-15T14:00", "temperature_2m": celsius, "weather_code": 3 } }))
+}
+
+/// All three services play from one list.
+fn live(turns: impl IntoIterator<Item = Turn>) -> (Stage, Rc<Server>) {
+    let (mut stage, server) = (Stage::basic(), Server::playing(turns));
+    let services =
+        Services::new(stage.clock.clone(), |_, _| chrono::FixedOffset::east_opt(20_700), &|_| server.clone());
+    stage.extras.live = Some(Rc::new(services));
+    (stage, server)
+}
+
+#[test]
+fn a_result_names_the_place_and_the_date() {
+    let (mut stage, server) = live([places(), weather(-3.5)]);
+    let call = stage.call("get_weather", json!({ "city": "Paris, Texas" }));
+    assert_eq!(
+        told(&call),
+        "The weather in Paris, Texas, United States is overcast and -3.5°C (Open-Meteo, as of 2026-07-15 14:00 local time)."
+    );
+    assert_has(told(&stage.call("get_local_time", json!({ "city": "Paris" }))), &["France is 17:45", "(Far/East)"]);
+    assert_eq!(server.requests.borrow().len(), 2, "the place is looked up once");
+}
+
+#[test]
+fn each_failure_becomes_the_right_kind() {
+    let cases = [
+        (vec![Turn::Silence], "timed out"),
+        (vec![Turn::Unreachable], "unavailable"),
+        (
+            vec![Turn::Status(429, json!({ "reason": "Minutely API request limit exceeded." }).to_string())],
+            "rate limited",
+        ),
+        (vec![Turn::Status(502, "<html>".into())], "unavailable"),
+        (vec![Turn::Status(200, "<html>".into())], "unavailable"),
+        (vec![ok(json!({ "generationtime_ms": 1 }))], "bad input"),
+        (vec![places(), ok(json!({ "current": {} }))], "unavailable"),
+        (vec![places(), Turn::Status(400, json!({ "error": true, "reason": "No." }).to_string())], "unexpected"),
+    ];
+    for (turns, label) in cases {
+        assert_eq!(live(turns.clone()).0.call("get_weather", json!({ "city": "Oslo" })).label(), label, "{turns:?}");
+    }
+}
+
+#[test]
+fn it_falls_back_to_the_last_good_value_and_returns_when_the_service_does() {
+    let (mut stage, _) = live([places(), weather(20.0), Turn::Unreachable, weather(21.0)]);
+    let ask = |stage: &mut Stage| told(&stage.call("get_weather", json!({ "city": "Paris" }))).to_owned();
+    assert_has(&ask(&mut stage), &["20°C"]);
+    stage.wait(900);
+    assert_has(&ask(&mut stage), &["[cached]", "20°C", "15 min old"]);
+    assert_has(&ask(&mut stage), &["21°C"]);
+    assert_has(&ask(&mut live([Turn::Unreachable]).0), &["[cached]", "16°C", "the sample table"]);
+}
+
+#[test]
+fn a_model_s_text_never_shapes_a_url() {
+    let (mut stage, server) = live([ok(json!({}))]);
+    stage.call("get_weather", json!({ "city": "a&count=1#/../b" }));
+    let call = stage.call("convert_currency", json!({ "amount": 1, "from_currency": "../", "to_currency": "USD" }));
+    assert_eq!((call.label(), server.requests.borrow().len()), ("bad input", 1));
+    assert_eq!(server.requests.borrow()[0].path, "/v1/search?name=a%26count%3D1%23%2F%2E%2E%2Fb&count=20&language=en");
+}
