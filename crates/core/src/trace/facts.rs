@@ -97,14 +97,17 @@ impl Run {
 
 impl Iteration {
     pub fn gist(&self) -> Gist {
-        let flaw = self.rejection.clone().or_else(|| self.reply.as_ref()?.defect());
-        match (flaw, &self.reply, self.failed_requests.last()) {
-            (Some(Flaw::Answer(_)), ..) => Gist::Flawed(Flaw::Answer(Findings::default())),
-            (Some(flaw), ..) => Gist::Flawed(flaw),
-            (None, Some(_), _) if self.calls.is_empty() => Gist::Answer,
-            (None, Some(_), _) => Gist::Calls,
-            (None, None, Some((_, failed))) => Gist::RequestFailed(failed.error.kind),
-            (None, None, None) => Gist::NoReply,
+        let Some(reply) = &self.reply else {
+            return self
+                .failed_requests
+                .last()
+                .map_or(Gist::NoReply, |(_, failed)| Gist::RequestFailed(failed.error.kind));
+        };
+        match self.rejection.clone().or_else(|| reply.defect()) {
+            Some(Flaw::Answer(_)) => Gist::Flawed(Flaw::Answer(Findings::default())),
+            Some(flaw) => Gist::Flawed(flaw),
+            None if self.calls.is_empty() => Gist::Answer,
+            None => Gist::Calls,
         }
     }
 

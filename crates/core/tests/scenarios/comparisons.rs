@@ -29,3 +29,10 @@ fn runs_that_do_the_same_have_no_difference() {
         None
     );
 }
+
+#[test]
+fn a_call_that_neither_side_could_read_is_no_difference_but_what_follows_is() {
+    let run =
+        |stage: Stage| stage.model([Turn::Status(500, "error parsing tool call".into()), says("Hello.")]).ask("Hi");
+    assert_eq!(first_difference(&run(Stage::guarded()), &run(Stage::basic())).unwrap().spot, Spot::Iteration(1));
+}
