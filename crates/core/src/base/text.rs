@@ -32,7 +32,7 @@ fn straight_apostrophe(c: char) -> char {
     if c == '’' { '\'' } else { c }
 }
 
-/// A name reduced to its letters and digits, so that `São-Paulo` equals `sao paulo`.
+/// A name reduced to its letters and digits, so that `Crème-Brûlée` equals `creme brulee`.
 pub fn fold(name: &str) -> String {
     plain(name).chars().filter(|c| c.is_alphanumeric()).collect()
 }

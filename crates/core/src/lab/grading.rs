@@ -34,7 +34,7 @@ pub fn validate(pattern: &str) -> Result<(), String> {
             Err(format!("the pattern {} has an empty alternative", quote(pattern)))
         }
         None => Err(format!(
-            "{} is not {{cannot}}, {{time:ZONE}} or {{weekday:ZONE}} with the IANA zone of a sample city",
+            "{} is not {{cannot}}, {{time:ZONE}} or {{weekday:ZONE}} with an IANA zone. The page knows only those of its sample data",
             quote(alternative)
         )),
         Some(_) => Ok(()),

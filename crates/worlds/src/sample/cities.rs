@@ -99,7 +99,7 @@ impl CityArguments {
             ToolError::BadInput(format!(
                 "unknown city {}.{guess} The known cities are {}, one per call. For any other, tell the user that there is no data.",
                 quote(&self.city),
-                list(CITIES.iter().map(|city| city.name))
+                list(names())
             ))
         })
     }
@@ -118,6 +118,10 @@ pub fn find(written: &str) -> Option<&'static City> {
     CITIES.iter().find(|city| city.aliases.contains(&name.as_str()) && city.lies_in(parts.clone()))
 }
 
+pub fn names() -> impl Iterator<Item = &'static str> {
+    CITIES.iter().map(|city| city.name)
+}
+
 pub fn is_region(written: &str) -> bool {
     let name = fold(written);
     let is_ours = CITIES.iter().any(|city| city.regions.contains(&name.as_str()));
@@ -127,8 +131,8 @@ pub fn is_region(written: &str) -> bool {
 fn near_miss(written: &str) -> Option<&'static City> {
     let mut parts = written.split(',');
     let name = parts.next().filter(|name| find(written).is_none() && !OTHER_PLACES.contains(&fold(name).as_str()))?;
-    let (distance, names) = nearest(name, CITIES.iter().map(|city| city.name))?;
-    let city = find(names.first()?)?;
+    let (distance, closest) = nearest(name, names())?;
+    let city = find(closest.first()?)?;
     let slips = if fold(city.name).len() >= 8 { 2 } else { 1 };
-    (names.len() == 1 && distance <= slips && city.lies_in(parts)).then_some(city)
+    (closest.len() == 1 && distance <= slips && city.lies_in(parts)).then_some(city)
 }

@@ -59,3 +59,8 @@ pub fn catalogue() -> Toolbox {
 pub(crate) fn subject(call: &Invocation) -> String {
     call.subject((call.name == currency::NAME).then(currency::Currency::traits).as_ref())
 }
+
+/// The cities and currencies that the sample tables know.
+pub fn subjects() -> impl Iterator<Item = &'static str> {
+    cities::names().chain(currencies::codes())
+}

@@ -9,7 +9,7 @@ use crate::tools::Tool;
 use crate::trace::{Invocation, Repair};
 
 pub fn tool_name(call: &mut Invocation, names: Vec<&str>) -> Option<Repair> {
-    // Models put a namespace in front, as in `functions.get_weather`.
+    // Models put a namespace in front, as in `functions.find_room`.
     let bare = call.name.rsplit(['.', ':', '/']).next().filter(|_| !names.contains(&call.name.as_str()))?;
     let meant = one_slip_away(bare, &names)?;
     Some(repair("tool name", &std::mem::replace(&mut call.name, meant.into()), meant))
@@ -39,7 +39,7 @@ pub fn value(call: &mut Invocation, tool: &dyn Tool) -> Option<Repair> {
     Some(repair(argument, written.as_str().unwrap_or_default(), meant))
 }
 
-/// The first letter must match: `set_weather` is not a slip for `get_weather`.
+/// The first letter must match: `set_limit` is not a slip for `get_limit`.
 fn one_slip_away<'a>(written: &str, names: &[&'a str]) -> Option<&'a str> {
     let (distance, closest) = nearest(written, names.iter().copied())?;
     let [name] = closest.as_slice() else { return None };
@@ -47,7 +47,7 @@ fn one_slip_away<'a>(written: &str, names: &[&'a str]) -> Option<&'a str> {
     (distance <= slips && fold(name).chars().next() == fold(written).chars().next()).then_some(name)
 }
 
-/// `from` for `from_currency`, or `city_name` for `city`.
+/// `from` for `from_date`, or `user_name` for `user`.
 fn one_part_away<'a>(written: &str, names: &[&'a str]) -> Option<&'a str> {
     let mut related = names
         .iter()
