@@ -96,7 +96,17 @@ mod tests {
 
     #[test]
     fn version_1_browser_storage_opens_whole() {
-        let stored: Value = serde_json::from_str(include_str!("../tests/fixtures/local-storage-v1.json")).unwrap();
+        assert_opens_whole(serde_json::from_str(include_str!("../tests/fixtures/local-storage-v1.json")).unwrap());
+    }
+
+    #[test]
+    fn the_storage_that_81040c4_wrote_opens_whole() {
+        let texts: Value = serde_json::from_str(include_str!("../tests/fixtures/81040c4/local-storage.json")).unwrap();
+        let parsed = |key: &'static str| (key, serde_json::from_str::<Value>(texts[key].as_str().unwrap()).unwrap());
+        assert_opens_whole(["rebound.settings", "rebound.tools", "rebound.memory"].map(parsed).into_iter().collect());
+    }
+
+    fn assert_opens_whole(stored: Value) {
         let text = |key: &str| stored[key].to_string();
         let saved: Settings = SETTINGS.read(&text("rebound.settings")).unwrap();
         let tools: OwnTools = OWN_TOOLS.read(&text("rebound.tools")).unwrap();

@@ -15,5 +15,6 @@ mod keeps;
 mod ollama_bugs;
 mod own_tools;
 mod properties;
+mod release_81040c4;
 mod stage;
 mod trials;

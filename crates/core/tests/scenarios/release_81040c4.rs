@@ -1,0 +1,92 @@
+//! What the release 81040c4 wrote in a browser opens whole, and its seeds still meet the same faults.
+
+use rebound_core::base::document::compact;
+use rebound_core::lab::{lesson, link, questions};
+use rebound_core::report::{Label, summary};
+use rebound_core::scenario::Effect;
+use rebound_core::trace::{Run, file, record};
+use rebound_worlds::sample::catalogue;
+use serde_json::{Value, json};
+
+use super::keeps::assert_keeps;
+use super::stage::*;
+
+macro_rules! fixture {
+    ($name:literal) => {
+        include_str!(concat!("../../../../tests/fixtures/81040c4/", $name))
+    };
+}
+
+/// Each conversation's header and events.
+fn records() -> Vec<(String, Vec<String>)> {
+    let dump: Value = serde_json::from_str(fixture!("indexeddb.json")).unwrap();
+    let store = |name: &str| dump["stores"][name].as_array().unwrap().clone();
+    let text = |record: &Value| record["value"].as_str().unwrap().to_owned();
+    let events = |id: &Value| store("events").iter().filter(|event| event["key"][0] == *id).map(text).collect();
+    store("conversations").iter().map(|header| (text(header), events(&header["key"]))).collect()
+}
+
+#[test]
+fn the_export_opens_whole_and_is_written_again_as_version_2() {
+    let (title, conversation) = file::read(fixture!("conversation.json"), &catalogue()).unwrap();
+    let written = file::write(&title, &conversation);
+    let rewritten: Value = serde_json::from_str(&written).unwrap();
+    assert_keeps(&serde_json::from_str(fixture!("conversation.json")).unwrap(), &rewritten);
+    assert_eq!(rewritten["version"], 2);
+    assert_eq!(file::read(&written, &catalogue()).unwrap().1, conversation);
+    assert_has(&summary::basis(&conversation.runs()[..1]), &["Based on 4 results and 3 failed calls"]);
+    let effects: Vec<Effect> = conversation.runs()[0].start.tools.iter().map(|tool| tool.traits.effect).collect();
+    assert_eq!(effects[3..], [Effect::Reads, Effect::Repeatable, Effect::Writes, Effect::Reads]);
+}
+
+#[test]
+fn every_saved_conversation_opens_whole_and_still_owns_up_to_remembered_text() {
+    assert_eq!(records().len(), 2);
+    for (header, events) in records() {
+        let (_, conversation) = record::read(&header, &events, &catalogue()).unwrap();
+        let stored: Vec<Value> = events.iter().map(|event| serde_json::from_str(event).unwrap()).collect();
+        assert_keeps(&stored.into(), &json!(conversation.entries()));
+        assert!(file::contains_remembered_text(&conversation));
+    }
+}
+
+#[test]
+fn a_saved_conversation_can_go_on_with_its_old_events_left_as_they_are() {
+    for (header, mut events) in records() {
+        let (mut header, conversation) = record::read(&header, &events, &catalogue()).unwrap();
+        let stage = Stage::guarded().with(|it| drop(it.conversation.replace(conversation)));
+        stage.ask("Weather in Paris?");
+        let conversation = stage.conversation.take();
+        let added = &conversation.entries()[events.len()..];
+        header.note(added);
+        events.extend(added.iter().map(compact));
+        assert_eq!(record::read(&header.json(), &events, &catalogue()).unwrap().1, conversation);
+    }
+}
+
+#[test]
+fn the_link_meets_the_faults_that_its_run_met() {
+    let encoded = fixture!("link.txt").trim().strip_prefix(link::PREFIX).unwrap();
+    let scenario = link::decode(encoded, &catalogue()).unwrap();
+    let then = file::read(fixture!("conversation.json"), &catalogue()).unwrap().1.runs()[0].clone();
+    assert_eq!(scenario, then.start.scenario);
+    let now = Stage::basic().with(|it| it.scenario = scenario.clone()).ask(&scenario.question);
+    let met = |run: &Run| {
+        let calls = run.calls().map(|call| {
+            let waits: Vec<_> = call.failed_attempts.iter().map(|(_, attempt)| attempt.retry_in_ms).collect();
+            (call.signature(), call.label(), call.result.clone().unwrap().injected, waits)
+        });
+        calls.collect::<Vec<_>>()
+    };
+    assert_eq!(met(&now), met(&then));
+}
+
+#[test]
+fn the_lesson_and_the_questions_open_whole() {
+    let lesson = lesson::read(fixture!("lesson.json"), &catalogue()).unwrap();
+    let written: Value = serde_json::from_str(fixture!("lesson.json")).unwrap();
+    assert_keeps(&written["scenario"], &json!(lesson.scenario));
+    assert_eq!(lesson.goal.len(), written["goal"].as_array().unwrap().len());
+    let written: Value = serde_json::from_str(fixture!("questions.json")).unwrap();
+    assert_keeps(&written["questions"], &json!(questions::read(fixture!("questions.json")).unwrap()));
+}
