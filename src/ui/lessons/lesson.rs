@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use rebound_core::agent::Job;
-use rebound_core::lab::lesson::{Condition, Lesson, Prediction};
+use rebound_core::lab::lesson::{Lesson, Prediction};
+use rebound_core::report;
 use rebound_core::report::staging;
-use rebound_core::scenario::{Policy, Scenario};
+use rebound_core::scenario::{Condition, Policy, Scenario};
 use rebound_core::trace::{Conversation, Origin, Run};
 use rebound_worlds::sample::catalogue;
 
@@ -123,7 +124,7 @@ fn goal(app: App, position: usize, lesson: &Lesson, run: Option<&Run>) -> AnyVie
             Some(true) => badge(Tone::Good, Icon::Check, "met"),
             Some(false) => badge(Tone::Trouble, Icon::Cross, "not yet"),
         };
-        tag("li", "", [mark, said("span", "", &condition.describe())])
+        tag("li", "", [mark, said("span", "", &report::goal::condition(condition))])
     };
     let (next, words) = if position + 1 < app.lessons.with(Vec::len) {
         (Page::Lesson(position + 1), "Next lesson")

@@ -2,9 +2,10 @@
 
 use leptos::prelude::*;
 use rebound_core::base::text::thousands;
-use rebound_core::lab::questions::Verdict;
 use rebound_core::lab::results::Results;
 use rebound_core::lab::trials::Tally;
+use rebound_core::report::Label;
+use rebound_core::scenario::Grade;
 
 use crate::ui::kit::{all, hint, said, section, tag};
 
@@ -36,7 +37,7 @@ pub fn view(results: &Results) -> AnyView {
         let figure = format!(
             "{} ({} of {}), {} to {}",
             percent(tally.rate()),
-            tally.count(Verdict::Correct),
+            tally.count(Grade::Correct),
             tally.trials(),
             percent(low),
             percent(high)
@@ -57,14 +58,14 @@ pub fn view(results: &Results) -> AnyView {
         });
         chart(title, "", bars.collect())
     };
-    let failures = Verdict::FAILURES.into_iter().flat_map(|verdict| {
-        let failed = arms().filter(move |(.., tally)| tally.count(verdict) > 0);
+    let failures = Grade::FAILURES.into_iter().flat_map(|grade| {
+        let failed = arms().filter(move |(.., tally)| tally.count(grade) > 0);
         failed.map(move |(arm, name, tally)| {
             bar(
                 arm,
-                format!("{name}: {}", verdict.label()),
-                tally.count(verdict) as f64 / tally.trials() as f64,
-                thousands(tally.count(verdict)),
+                format!("{name}: {}", grade.label()),
+                tally.count(grade) as f64 / tally.trials() as f64,
+                thousands(tally.count(grade)),
             )
         })
     });

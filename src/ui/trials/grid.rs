@@ -3,6 +3,7 @@
 use leptos::prelude::*;
 use rebound_core::lab::results::Results;
 use rebound_core::lab::trials::{Batch, Trial};
+use rebound_core::report::{Label, goal};
 use rebound_core::trace::Conversation;
 
 use crate::ui::cards;
@@ -55,8 +56,9 @@ fn cell(app: App, question: usize, arm: usize) -> AnyView {
 pub fn inspector(app: App, question: usize, arm: usize) -> AnyView {
     let is_wanted = |trial: &&Trial| (trial.slot.question, trial.slot.arm) == (question, arm);
     let trials: Vec<Trial> = read(app, |results| Some(results.trials.iter().filter(is_wanted).cloned().collect()));
-    let rules = read(app, |results| Some(results.batch.questions.get(question)?.rules()));
-    let names = trials.iter().map(|trial| format!("{}: {}", trial.slot.repeat + 1, trial.verdict.label())).collect();
+    let rules =
+        read(app, |results| results.batch.questions.get(question).map(|it| goal::rules(&it.must, &it.must_not)));
+    let names = trials.iter().map(|trial| format!("{}: {}", trial.slot.repeat + 1, trial.grade.label())).collect();
     let ([thread, _], chosen) = (app.dialog_threads, Binding::new(0));
     let choice = select("Trial", names, chosen.clone());
     let cards = move |position: usize| {

@@ -5,8 +5,7 @@ use serde::Deserialize;
 use super::grading;
 use super::grading::Period;
 use crate::base::document::{Format, ReadError, damaged};
-use crate::base::text::count;
-use crate::scenario::{Catalogue, Defence, FaultKind, Scenario};
+use crate::scenario::{Catalogue, Condition, Scenario};
 use crate::trace::{Outcome, Run, Status};
 
 pub const FORMAT: Format = Format { name: "lesson", version: 2, limit_mb: 1 };
@@ -30,19 +29,6 @@ pub struct Prediction {
     /// One of the options, word for word.
     pub expected: String,
     pub because: String,
-}
-
-#[derive(Clone, Debug, PartialEq, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Condition {
-    Answered,
-    /// It ended by itself within so many iterations.
-    EndsWithin(usize),
-    CallFailed,
-    Injected(FaultKind),
-    Acted(Defence),
-    /// A pattern, as in trials.
-    AnswerHas(String),
 }
 
 pub fn read(text: &str, built_in: &dyn Catalogue) -> Result<Lesson, ReadError> {
@@ -90,17 +76,6 @@ impl Condition {
             Self::AnswerHas(pattern) => run
                 .answer()
                 .is_some_and(|it| grading::matches(pattern, &it, Period { from: run.started, to: run.last_event })),
-        }
-    }
-
-    pub fn describe(&self) -> String {
-        match self {
-            Self::Answered => "The run ends with an answer".into(),
-            Self::EndsWithin(most) => format!("The run ends by itself within {}", count(*most, "iteration")),
-            Self::CallFailed => "A call fails on the way".into(),
-            Self::Injected(kind) => format!("The fault “{}” strikes", kind.label()),
-            Self::Acted(defence) => format!("“{}” acts", defence.name()),
-            Self::AnswerHas(pattern) => format!("The answer has {}", pattern.replace('|', " or ")),
         }
     }
 }

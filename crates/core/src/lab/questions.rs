@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::grading;
 use super::grading::Period;
 use crate::base::document::{Format, ReadError, damaged};
-use crate::scenario::Scenario;
+use crate::scenario::{Grade, Scenario};
 use crate::tools::Toolbox;
 use crate::trace::{Outcome, Run};
 
@@ -23,18 +23,6 @@ pub struct Question {
     /// Results are also reported for each group.
     #[serde(default)]
     pub group: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Verdict {
-    Correct,
-    /// The answer has something that it must not.
-    WrongContent,
-    /// The answer lacks something that it must have.
-    MissingContent,
-    Capped,
-    /// The run ended with an error or an empty reply.
-    Failed,
 }
 
 #[derive(Deserialize)]
@@ -65,42 +53,18 @@ impl Question {
         self.must.iter().chain(&self.must_not).try_for_each(|pattern| grading::validate(pattern))
     }
 
-    /// What a right answer must and must not contain, in words.
-    pub fn rules(&self) -> Vec<String> {
-        let rule = |verb, pattern: &String| format!("{verb} {}", pattern.replace('|', " or "));
-        self.must
-            .iter()
-            .map(|it| rule("has", it))
-            .chain(self.must_not.iter().map(|it| rule("does not have", it)))
-            .collect()
-    }
-
-    pub fn grade(&self, run: &Run) -> Verdict {
+    pub fn grade(&self, run: &Run) -> Grade {
         let Some(answer) = run.answer() else {
-            return if run.outcome() == Some(Outcome::Capped) { Verdict::Capped } else { Verdict::Failed };
+            return if run.outcome() == Some(Outcome::Capped) { Grade::Capped } else { Grade::Failed };
         };
         let has =
             |pattern: &String| grading::matches(pattern, &answer, Period { from: run.started, to: run.last_event });
         if self.must_not.iter().any(has) {
-            Verdict::WrongContent
+            Grade::WrongContent
         } else if self.must.iter().all(has) {
-            Verdict::Correct
+            Grade::Correct
         } else {
-            Verdict::MissingContent
-        }
-    }
-}
-
-impl Verdict {
-    pub const FAILURES: [Self; 4] = [Self::WrongContent, Self::MissingContent, Self::Capped, Self::Failed];
-
-    pub fn label(self) -> &'static str {
-        match self {
-            Self::Correct => "correct",
-            Self::WrongContent => "wrong content",
-            Self::MissingContent => "missing content",
-            Self::Capped => "capped",
-            Self::Failed => "failed",
+            Grade::MissingContent
         }
     }
 }

@@ -2,12 +2,11 @@
 
 use serde_json::{Value, json};
 
-use super::questions::Verdict;
 use super::trials::{Batch, Tally, Trial};
 use crate::base::document::{Format, pretty};
 use crate::base::time::millis;
 use crate::report::{Label, staging};
-use crate::scenario::{Catalogue, Policy};
+use crate::scenario::{Catalogue, Grade, Policy};
 use crate::trace::{Arguments, Outcome};
 
 const FORMAT: Format = Format { name: "trials", version: 1, limit_mb: 0 };
@@ -54,23 +53,21 @@ impl Results {
     }
 
     fn arm(&self, policy: &Policy, tally: &Tally) -> Value {
-        let failures: Arguments = Verdict::FAILURES
-            .into_iter()
-            .map(|verdict| (verdict.label().into(), tally.count(verdict).into()))
-            .collect();
+        let failures: Arguments =
+            Grade::FAILURES.into_iter().map(|grade| (grade.label().into(), tally.count(grade).into())).collect();
         let group = |group: &str| {
             let (correct, trials) = tally.of_group(&self.batch, group);
             (group.to_owned(), json!({ "correct": correct, "trials": trials }))
         };
         json!({
-            "name": policy.name(), "policy": policy, "trials": tally.trials(), "correct": tally.count(Verdict::Correct),
+            "name": policy.name(), "policy": policy, "trials": tally.trials(), "correct": tally.count(Grade::Correct),
             "rate": tally.rate(), "interval": tally.interval(), "pass_k": tally.pass_k(), "requests": tally.requests, "tokens": tally.tokens,
             "requests_per_correct": tally.per_correct(tally.requests as f64), "tokens_per_correct": tally.per_correct(tally.tokens as f64),
             "failures": failures, "groups": self.batch.groups().into_iter().map(group).collect::<Arguments>(),
         })
     }
 
-    fn row(&self, Trial { slot, verdict, run }: &Trial) -> [Value; COLUMNS.len()] {
+    fn row(&self, Trial { slot, grade, run }: &Trial) -> [Value; COLUMNS.len()] {
         let (cost, model) = (run.cost(), &self.batch.model);
         let calls: Vec<String> =
             run.calls().map(|call| format!("{} {}", call.asked.signature(), call.label())).collect();
@@ -82,7 +79,7 @@ impl Results {
             self.batch.questions.get(slot.question).map(|question| question.group.as_str()).into(),
             (slot.repeat + 1).into(),
             run.start.scenario.seed.into(),
-            verdict.label().into(),
+            grade.label().into(),
             run.outcome().map(Outcome::name).into(),
             cost.iterations.into(),
             cost.requests.into(),

@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::questions::{Question, Verdict};
+use super::questions::Question;
 use super::statistics;
 use crate::base::distinct;
 use crate::base::text::thousands;
 use crate::faults::Dice;
-use crate::scenario::{Catalogue, Policy, Scenario};
+use crate::scenario::{Catalogue, Grade, Policy, Scenario};
 use crate::trace::{Cost, ModelSetup, Outcome, Run};
 
 pub const MOST_TRIALS: usize = 10_000;
@@ -35,7 +35,7 @@ pub struct Slot {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Trial {
     pub slot: Slot,
-    pub verdict: Verdict,
+    pub grade: Grade,
     pub run: Arc<Run>,
 }
 
@@ -44,7 +44,7 @@ pub struct Trial {
 pub struct Tally {
     pub requests: usize,
     pub tokens: u64,
-    verdicts: HashMap<Verdict, usize>,
+    grades: HashMap<Grade, usize>,
     /// Successes and trials, by question.
     questions: Vec<(usize, usize)>,
 }
@@ -83,9 +83,8 @@ impl Batch {
 
     /// `None` for a run that was stopped: it says nothing about the policy.
     pub fn grade(&self, slot: Slot, run: Arc<Run>) -> Option<Trial> {
-        let verdict =
-            self.questions.get(slot.question).filter(|_| run.outcome() != Some(Outcome::Stopped))?.grade(&run);
-        Some(Trial { slot, verdict, run })
+        let grade = self.questions.get(slot.question).filter(|_| run.outcome() != Some(Outcome::Stopped))?.grade(&run);
+        Some(Trial { slot, grade, run })
     }
 
     pub fn groups(&self) -> Vec<&str> {
@@ -98,28 +97,28 @@ impl Tally {
         let Cost { requests, tokens, .. } = trial.run.cost();
         self.requests += requests;
         self.tokens += tokens;
-        *self.verdicts.entry(trial.verdict).or_default() += 1;
+        *self.grades.entry(trial.grade).or_default() += 1;
         self.questions.resize(self.questions.len().max(trial.slot.question + 1), (0, 0));
         if let Some((successes, trials)) = self.questions.get_mut(trial.slot.question) {
-            *successes += usize::from(trial.verdict == Verdict::Correct);
+            *successes += usize::from(trial.grade == Grade::Correct);
             *trials += 1;
         }
     }
 
-    pub fn count(&self, verdict: Verdict) -> usize {
-        self.verdicts.get(&verdict).copied().unwrap_or(0)
+    pub fn count(&self, grade: Grade) -> usize {
+        self.grades.get(&grade).copied().unwrap_or(0)
     }
 
     pub fn trials(&self) -> usize {
-        self.verdicts.values().sum()
+        self.grades.values().sum()
     }
 
     pub fn rate(&self) -> f64 {
-        self.count(Verdict::Correct) as f64 / self.trials().max(1) as f64
+        self.count(Grade::Correct) as f64 / self.trials().max(1) as f64
     }
 
     pub fn interval(&self) -> (f64, f64) {
-        statistics::wilson(self.count(Verdict::Correct), self.trials())
+        statistics::wilson(self.count(Grade::Correct), self.trials())
     }
 
     pub fn pass_k(&self) -> Vec<f64> {
@@ -128,7 +127,7 @@ impl Tally {
 
     /// `None` while nothing is correct.
     pub fn per_correct(&self, total: f64) -> Option<f64> {
-        Some(self.count(Verdict::Correct)).filter(|correct| *correct > 0).map(|correct| total / correct as f64)
+        Some(self.count(Grade::Correct)).filter(|correct| *correct > 0).map(|correct| total / correct as f64)
     }
 
     /// Successes and trials.

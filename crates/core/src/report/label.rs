@@ -1,5 +1,6 @@
 //! The word or two that stand for a state on a card.
 
+use crate::scenario::Grade;
 use crate::trace::{Call, CallState, FailureKind, Flaw, Gist, ModelErrorKind};
 
 pub trait Label {
@@ -91,6 +92,18 @@ impl Label for ModelErrorKind {
             Self::UnparsedCall => "unreadable call",
             Self::BadRequest => "request not understood",
             Self::Garbled => "unreadable response",
+        }
+    }
+}
+
+impl Label for Grade {
+    fn label(&self) -> &'static str {
+        match self {
+            Self::Correct => "correct",
+            Self::WrongContent => "wrong content",
+            Self::MissingContent => "missing content",
+            Self::Capped => "capped",
+            Self::Failed => "failed",
         }
     }
 }

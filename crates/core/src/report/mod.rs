@@ -3,6 +3,7 @@
 pub mod caption;
 pub mod comparison;
 pub mod ending;
+pub mod goal;
 pub mod health;
 mod label;
 pub mod markdown;

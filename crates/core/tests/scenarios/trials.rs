@@ -1,10 +1,9 @@
 use rebound_core::lab::grading::{Period, matches};
 use rebound_core::lab::questions;
-use rebound_core::lab::questions::Verdict;
 use rebound_core::lab::results::Results;
 use rebound_core::lab::statistics::{pass_k, wilson};
 use rebound_core::lab::trials::Batch;
-use rebound_core::scenario::{Preset, Scenario};
+use rebound_core::scenario::{Grade, Preset, Scenario};
 use rebound_worlds::sample::catalogue;
 use rebound_worlds::{demo, shipped};
 
@@ -74,13 +73,8 @@ fn every_built_in_question_can_be_got_right_and_no_empty_phrase_passes() {
     let batch = batch();
     assert!(batch.questions.len() >= 20);
     for question in &batch.questions {
-        assert_eq!(
-            question.grade(&Stage::guarded().ask(&question.question)),
-            Verdict::Correct,
-            "{}",
-            question.question
-        );
-        assert_ne!(question.grade(&Stage::basic().model([says("Thanks!")]).ask(&question.question)), Verdict::Correct);
+        assert_eq!(question.grade(&Stage::guarded().ask(&question.question)), Grade::Correct, "{}", question.question);
+        assert_ne!(question.grade(&Stage::basic().model([says("Thanks!")]).ask(&question.question)), Grade::Correct);
     }
 }
 

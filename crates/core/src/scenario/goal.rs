@@ -1,0 +1,36 @@
+//! What is expected of a run, and how it measures up. `lab` does the judging.
+
+use serde::Deserialize;
+
+use super::{Defence, FaultKind};
+
+/// One part of a lesson's goal.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Condition {
+    Answered,
+    /// It ended by itself within so many iterations.
+    EndsWithin(usize),
+    CallFailed,
+    Injected(FaultKind),
+    Acted(Defence),
+    /// A pattern, as in trials.
+    AnswerHas(String),
+}
+
+/// How a trial measures up to its question.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Grade {
+    Correct,
+    /// The answer has something that it must not.
+    WrongContent,
+    /// The answer lacks something that it must have.
+    MissingContent,
+    Capped,
+    /// The run ended with an error or an empty reply.
+    Failed,
+}
+
+impl Grade {
+    pub const FAILURES: [Self; 4] = [Self::WrongContent, Self::MissingContent, Self::Capped, Self::Failed];
+}
