@@ -7,14 +7,13 @@ use std::time::Duration;
 use futures::future::{AbortHandle, Abortable};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use rebound_core::base::Transport;
 use rebound_core::base::time::within;
+use rebound_core::lab::runner::Connect;
 use rebound_core::model::ollama::reach::{Obstacle, base_url};
 use rebound_core::model::ollama::server;
 use rebound_core::model::ollama::server::{PullProgress, SUGGESTED_MODEL, Server, SurveyError};
 use rebound_core::trace::ModelSetup;
 use rebound_worlds::demo;
-use rebound_worlds::demo::DemoModel;
 
 use super::stored::Stored;
 use crate::browser::clock::BrowserClock;
@@ -56,8 +55,13 @@ impl Connection {
         Fetch { base: untrack(|| self.address()) }
     }
 
-    pub fn transport(self, model: &ModelSetup) -> Rc<dyn Transport> {
-        if model.demo { Rc::new(DemoModel { clock: Rc::new(BrowserClock) }) } else { Rc::new(self.ollama()) }
+    /// To the address as it is now, whatever is typed later.
+    pub fn connect(self, model: &ModelSetup) -> Connect {
+        if model.demo {
+            return Box::new(demo::connect);
+        }
+        let ollama = Rc::new(self.ollama());
+        Box::new(move |_| ollama.clone())
     }
 
     pub fn server(self) -> Option<Server> {

@@ -121,7 +121,8 @@ impl Thread {
         let (stop, stopped) = oneshot::channel();
         self.stop.set_value(Some(stop));
         self.running.set(true);
-        let (connection, clock) = (hookup.connection, Rc::new(BrowserClock));
+        let connection = hookup.connection;
+        let clock: Rc<dyn Clock> = Rc::new(BrowserClock);
         let watcher = Rc::new(Watcher {
             thread: self,
             generation: self.generation.get_untracked(),
@@ -129,7 +130,7 @@ impl Thread {
             on_event: hookup.on_event,
         });
         let agent = Agent {
-            transport: connection.transport(&job.model),
+            transport: connection.connect(&job.model)(&clock),
             clock: clock.clone(),
             user: watcher.clone(),
             world: world(&hookup.extras),

@@ -5,17 +5,17 @@ use std::time::Duration;
 
 use futures::FutureExt;
 use futures::channel::oneshot;
+use futures::future::select;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use rebound_core::agent::{Absent, Agent, Job};
-use rebound_core::base::time::{Clock, SimulatedClock, Timestamp};
+use rebound_core::base::time::{Clock, Timestamp};
 use rebound_core::lab::questions;
 use rebound_core::lab::questions::Question;
 use rebound_core::lab::results::Results;
-use rebound_core::lab::trials::{Batch, Slot, Trial};
+use rebound_core::lab::runner::{Halt, Runner};
+use rebound_core::lab::trials::Batch;
 use rebound_core::scenario::{Fault, FaultKind, Outage, Policy, Preset, Scenario, Trigger};
-use rebound_core::trace::{Journal, ModelSetup, Origin};
-use rebound_worlds::demo::DemoModel;
+use rebound_core::trace::ModelSetup;
 use rebound_worlds::sample::{Extras, world};
 use rebound_worlds::shipped;
 
@@ -34,6 +34,8 @@ pub struct Trials {
     pub batches: RwSignal<u32>,
     /// When the running batch began.
     pub started: RwSignal<Option<Timestamp>>,
+    /// Why the last batch could not go on.
+    pub halt: RwSignal<Option<Halt>>,
     stop: StoredValue<Option<oneshot::Sender<()>>>,
 }
 
@@ -102,74 +104,49 @@ impl TrialsForm {
 
 impl Trials {
     pub fn new() -> Self {
-        let (form, results, batches, started, stop) = Default::default();
-        Self { form, results, batches, started, stop }
+        let (form, results, batches, started, halt, stop) = Default::default();
+        Self { form, results, batches, started, halt, stop }
     }
 
     pub fn start(self, batch: Batch, connection: Connection) {
         let (stop, stopped) = oneshot::channel();
         self.stop.set_value(Some(stop));
         self.results.set(Some(Results::new(batch.clone())));
+        self.halt.set(None);
         self.batches.update(|batches| *batches += 1);
         self.started.set(Some(BrowserClock.now()));
+        let runner = Runner {
+            world: world(&Extras::default()),
+            sandbox: Rc::new(FrameSandbox),
+            clock: Rc::new(BrowserClock),
+            connect: connection.connect(&batch.model),
+        };
         spawn_local(async move {
-            let (stopped, mut last_turn, mut finished) = (stopped.map(drop).shared(), BrowserClock.now(), Vec::new());
-            let show = |finished: &mut Vec<Trial>| {
-                self.results
-                    .update(|it| it.iter_mut().for_each(|it| finished.drain(..).for_each(|trial| it.add(trial))))
-            };
-            for slot in batch.slots() {
-                let Some(trial) = run(&batch, slot, connection, stopped.clone()).await else { break };
-                finished.push(trial);
-                if BrowserClock.now().since(last_turn) > TURN {
-                    show(&mut finished);
-                    BrowserClock.sleep(Duration::ZERO).await;
-                    last_turn = BrowserClock.now();
-                }
-            }
-            show(&mut finished);
+            select(stopped, self.run(&runner, &batch).boxed_local()).await;
+            self.results.notify();
             self.started.set(None);
         });
+    }
+
+    async fn run(self, runner: &Runner, batch: &Batch) {
+        let mut last_turn = BrowserClock.now();
+        for slot in batch.slots() {
+            let trial = match runner.trial(batch, slot).await {
+                Ok(trial) => trial,
+                Err(halt) => return self.halt.set(Some(halt)),
+            };
+            if let Some(results) = self.results.write_untracked().as_mut() {
+                results.add(trial);
+            }
+            if BrowserClock.now().since(last_turn) > TURN {
+                self.results.notify();
+                BrowserClock.sleep(Duration::ZERO).await;
+                last_turn = BrowserClock.now();
+            }
+        }
     }
 
     pub fn stop(self) {
         self.stop.set_value(None);
     }
-}
-
-/// In a conversation of its own, with sample data and no memory. `None` if it was stopped.
-async fn run(
-    batch: &Batch,
-    slot: Slot,
-    connection: Connection,
-    stopped: impl Future<Output = ()> + 'static,
-) -> Option<Trial> {
-    let job = Job { scenario: batch.scenario(slot)?, model: batch.model.clone(), origin: Origin::Asked };
-    // With nothing real to wait for, the demo model's pauses and the backoffs need not take real time.
-    let simulated = (batch.model.demo && batch.base.own_tools.is_empty())
-        .then(|| Rc::new(SimulatedClock::starting_at(BrowserClock.now())));
-    let (world, sandbox) = (world(&Extras::default()), Rc::new(FrameSandbox));
-    let agent = match &simulated {
-        Some(clock) => Agent {
-            transport: Rc::new(DemoModel { clock: clock.clone() }),
-            clock: clock.clone(),
-            user: Rc::new(Absent),
-            world,
-            sandbox,
-        },
-        None => Agent {
-            transport: connection.transport(&batch.model),
-            clock: Rc::new(BrowserClock),
-            user: Rc::new(Absent),
-            world,
-            sandbox,
-        },
-    };
-    let journal = Journal::new(Rc::default(), agent.clock.clone(), Rc::new(()));
-    let work = agent.run(job, &journal, stopped.boxed_local()).boxed_local();
-    match &simulated {
-        Some(clock) => clock.drive(work).await,
-        None => work.await,
-    }
-    batch.grade(slot, journal.conversation().runs().first()?.clone())
 }

@@ -1,7 +1,7 @@
 //! A batch's totals as charts. Every bar has its figure beside it in words.
 
 use leptos::prelude::*;
-use rebound_core::base::text::thousands;
+use rebound_core::base::text::{percent, thousands};
 use rebound_core::lab::results::Results;
 use rebound_core::lab::trials::Tally;
 use rebound_core::report::Label;
@@ -84,10 +84,6 @@ pub fn view(results: &Results) -> AnyView {
             ),
         ],
     )
-}
-
-fn percent(share: f64) -> String {
-    format!("{:.0}%", share * 100.0)
 }
 
 fn chart(title: &str, note: &str, bars: Vec<Bar>) -> AnyView {

@@ -2,6 +2,7 @@
 
 use leptos::prelude::*;
 use rebound_core::lab::results::Results;
+use rebound_core::lab::statistics::Score;
 use rebound_core::lab::trials::{Batch, Trial};
 use rebound_core::report::{Label, goal};
 use rebound_core::trace::Conversation;
@@ -38,13 +39,14 @@ fn read<T: Default>(app: App, read: impl FnOnce(&Results) -> Option<T>) -> T {
 
 fn total(app: App, group: String, arm: usize) -> AnyView {
     text(move || {
-        let (correct, trials) = read(app, |results| Some(results.tallies.get(arm)?.of_group(&results.batch, &group)));
+        let Score { correct, trials } =
+            read(app, |results| Some(results.tallies.get(arm)?.of_group(&results.batch, &group)));
         format!("{correct} of {trials}")
     })
 }
 
 fn cell(app: App, question: usize, arm: usize) -> AnyView {
-    let button = move |(correct, trials): (usize, usize)| {
+    let button = move |Score { correct, trials }| {
         let (icon, class) =
             if correct == trials { (Icon::Check, "small good") } else { (Icon::Cross, "small trouble") };
         let button = Button::new(&format!("{correct} of {trials}")).icon(icon).class(class);
@@ -62,7 +64,7 @@ pub fn inspector(app: App, question: usize, arm: usize) -> AnyView {
     let ([thread, _], chosen) = (app.dialog_threads, Binding::new(0));
     let choice = select("Trial", names, chosen.clone());
     let cards = move |position: usize| {
-        trials.get(position).inspect(|trial| thread.show_copy(Conversation::showing(trial.run.clone())));
+        trials.get(position).inspect(|trial| thread.show_copy(Conversation::clone(&trial.conversation)));
         cards::last_run(Context::comparable(app, thread))
     };
     all([choice, labelled("A right answer", bullets(rules)), watch(move || chosen.get(), cards)])

@@ -6,10 +6,11 @@ mod grid;
 
 pub use grid::inspector;
 use leptos::prelude::*;
-use rebound_core::base::text::{count, thousands};
-use rebound_core::base::time::{Clock, spoken};
+use rebound_core::base::time::Clock;
 use rebound_core::lab::results::{DEMO_CAVEAT, Results};
 use rebound_core::lab::trials::Batch;
+use rebound_core::lab::{results_csv, results_file};
+use rebound_core::report;
 use rebound_core::report::staging;
 use rebound_worlds::sample::catalogue;
 
@@ -65,31 +66,23 @@ fn report(app: App, batch: &Batch) -> AnyView {
         drawn(|_, results| charts::view(results)),
         grid::view(app, batch),
         row([
-            export("Export JSON", "rebound-trials.json", "application/json", |results| results.json(&catalogue())),
-            export("Export CSV", "rebound-trials.csv", "text/csv", Results::csv),
+            export("Export JSON", "rebound-trials.json", "application/json", |results| {
+                results_file::write(results, &catalogue())
+            }),
+            export("Export CSV", "rebound-trials.csv", "text/csv", results_csv::write),
         ]),
     ])
 }
 
 fn status(app: App, results: &Results) -> AnyView {
     let (done, planned) = (results.trials.len(), results.batch.size());
-    let tally = format!("{} of {}", thousands(done), count(planned, "trial"));
     let Some(started) = app.trials.started.get() else {
-        return said(
-            "p",
-            "trial-status",
-            &if done == planned { format!("Finished: {tally}.") } else { format!("Stopped after {tally}.") },
-        );
+        let halt = app.trials.halt.get().map(|halt| problem(&halt.to_string()));
+        return all([said("p", "trial-status", &report::progress::ended(done, planned)), maybe(halt)]);
     };
-    let each = BrowserClock.now().since(started).checked_div(done as u32);
-    let left = each.map(|each| {
-        format!(
-            ", about {} left",
-            spoken(std::time::Duration::from_secs(each.saturating_mul((planned - done) as u32).as_secs() + 1))
-        )
-    });
+    let pace = BrowserClock.now().since(started).checked_div(done as u32);
     all([
         progress("Trials", done as f64 / planned as f64),
-        said("p", "trial-status", &format!("{tally}{}.", left.unwrap_or_default())),
+        said("p", "trial-status", &report::progress::running(done, planned, pace)),
     ])
 }

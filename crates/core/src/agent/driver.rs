@@ -2,6 +2,7 @@
 
 use std::pin::pin;
 use std::rc::Rc;
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures::FutureExt;
@@ -61,7 +62,7 @@ impl Agent {
     pub async fn run(&self, job: Job, journal: &Journal, stop: impl Future<Output = ()>) {
         let Job { scenario, model, origin } = job;
         let tools = Rc::new(self.world.tools.for_scenario(&scenario, &self.sandbox));
-        journal.record(Event::RunStarted(Box::new(RunStart {
+        journal.record(Event::RunStarted(Arc::new(RunStart {
             scenario: scenario.clone(),
             origin,
             model: model.clone(),

@@ -18,7 +18,7 @@ pub struct Figure {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Amount,
-    /// A whole number up to ten with no unit, as in "3 cities".
+    /// A whole number up to ten with no unit, as in "3 items".
     SmallCount,
     Celsius,
     Fahrenheit,

@@ -122,3 +122,8 @@ pub fn decimal(text: &str) -> Option<f64> {
     let zero = if digits.starts_with(|c: char| c.is_ascii_digit()) { "" } else { "0" };
     serde_json::from_str::<f64>(&format!("{zero}{digits}")).ok().map(|number| sign * number)
 }
+
+/// A share from 0 to 1, to the nearest whole.
+pub fn percent(share: f64) -> String {
+    format!("{}%", (share * 100.0).round())
+}

@@ -1,5 +1,24 @@
 //! The two statistics that trials report.
 
+use std::iter::Sum;
+
+use serde::Serialize;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+pub struct Score {
+    pub correct: usize,
+    pub trials: usize,
+}
+
+impl Sum for Score {
+    fn sum<I: Iterator<Item = Self>>(scores: I) -> Self {
+        scores.fold(Self::default(), |sum, one| Self {
+            correct: sum.correct + one.correct,
+            trials: sum.trials + one.trials,
+        })
+    }
+}
+
 /// The 95% Wilson score interval of a success rate. With no trials, it is everything.
 pub fn wilson(successes: usize, trials: usize) -> (f64, f64) {
     const Z: f64 = 1.959_963_984_540_054;
@@ -14,14 +33,14 @@ pub fn wilson(successes: usize, trials: usize) -> (f64, f64) {
 
 /// pass^k for k from 1: the chance that k trials of one question all succeed, averaged over the questions.
 ///
-/// Each question is its successes and trials. After a Stop some have fewer trials, and k only goes up to the fewest.
-pub fn pass_k(questions: &[(usize, usize)]) -> Vec<f64> {
-    let fewest = questions.iter().map(|(_, trials)| *trials).min().unwrap_or(0);
+/// After a Stop some questions have fewer trials, and k only goes up to the fewest.
+pub fn pass_k(questions: &[Score]) -> Vec<f64> {
+    let fewest = questions.iter().map(|score| score.trials).min().unwrap_or(0);
     // C(c,k)/C(n,k) as a running product, which cannot overflow.
     let mut chances = vec![1.0; questions.len()];
     let next = |drawn: usize| {
-        for (chance, (successes, trials)) in chances.iter_mut().zip(questions) {
-            *chance *= successes.saturating_sub(drawn) as f64 / (trials - drawn) as f64;
+        for (chance, Score { correct, trials }) in chances.iter_mut().zip(questions) {
+            *chance *= correct.saturating_sub(drawn) as f64 / (trials - drawn) as f64;
         }
         chances.iter().sum::<f64>() / questions.len() as f64
     };

@@ -3,17 +3,20 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::questions::Question;
 use super::statistics;
+use super::statistics::Score;
 use crate::base::distinct;
 use crate::base::text::thousands;
 use crate::faults::Dice;
 use crate::scenario::{Catalogue, Grade, Policy, Scenario};
-use crate::trace::{Cost, ModelSetup, Outcome, Run};
+use crate::trace::{Conversation, Cost, ModelSetup, Outcome, Run};
 
 pub const MOST_TRIALS: usize = 10_000;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Batch {
     pub questions: Vec<Question>,
     /// One arm each.
@@ -25,7 +28,7 @@ pub struct Batch {
 }
 
 /// Positions in a batch, counted from 0.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Slot {
     pub repeat: usize,
     pub question: usize,
@@ -36,7 +39,9 @@ pub struct Slot {
 pub struct Trial {
     pub slot: Slot,
     pub grade: Grade,
+    /// The only run of `conversation`.
     pub run: Arc<Run>,
+    pub conversation: Arc<Conversation>,
 }
 
 /// One arm's totals, kept up trial by trial.
@@ -45,13 +50,12 @@ pub struct Tally {
     pub requests: usize,
     pub tokens: u64,
     grades: HashMap<Grade, usize>,
-    /// Successes and trials, by question.
-    questions: Vec<(usize, usize)>,
+    questions: Vec<Score>,
 }
 
 impl Batch {
     pub fn size(&self) -> usize {
-        (self.questions.len() * self.policies.len()).saturating_mul(self.repeats)
+        self.questions.len().saturating_mul(self.policies.len()).saturating_mul(self.repeats)
     }
 
     pub fn validate(&self, built_in: &dyn Catalogue) -> Result<(), String> {
@@ -81,10 +85,12 @@ impl Batch {
         Some(Scenario { question, seed, policy: self.policies.get(slot.arm)?.clone(), ..self.base.clone() })
     }
 
-    /// `None` for a run that was stopped: it says nothing about the policy.
-    pub fn grade(&self, slot: Slot, run: Arc<Run>) -> Option<Trial> {
-        let grade = self.questions.get(slot.question).filter(|_| run.outcome() != Some(Outcome::Stopped))?.grade(&run);
-        Some(Trial { slot, grade, run })
+    /// `None` unless the conversation is one run that ended by itself. Any other says nothing about the policy.
+    pub fn grade(&self, slot: Slot, conversation: Conversation) -> Option<Trial> {
+        let [run] = conversation.runs() else { return None };
+        let has_ended = matches!(run.outcome()?, Outcome::Answered | Outcome::Capped | Outcome::Failed);
+        let grade = self.questions.get(slot.question).filter(|_| has_ended)?.grade(run);
+        Some(Trial { slot, grade, run: run.clone(), conversation: Arc::new(conversation) })
     }
 
     pub fn groups(&self) -> Vec<&str> {
@@ -98,10 +104,10 @@ impl Tally {
         self.requests += requests;
         self.tokens += tokens;
         *self.grades.entry(trial.grade).or_default() += 1;
-        self.questions.resize(self.questions.len().max(trial.slot.question + 1), (0, 0));
-        if let Some((successes, trials)) = self.questions.get_mut(trial.slot.question) {
-            *successes += usize::from(trial.grade == Grade::Correct);
-            *trials += 1;
+        self.questions.resize(self.questions.len().max(trial.slot.question + 1), Score::default());
+        if let Some(score) = self.questions.get_mut(trial.slot.question) {
+            score.correct += usize::from(trial.grade == Grade::Correct);
+            score.trials += 1;
         }
     }
 
@@ -130,13 +136,12 @@ impl Tally {
         Some(self.count(Grade::Correct)).filter(|correct| *correct > 0).map(|correct| total / correct as f64)
     }
 
-    /// Successes and trials.
-    pub fn of_question(&self, question: usize) -> (usize, usize) {
+    pub fn of_question(&self, question: usize) -> Score {
         self.questions.get(question).copied().unwrap_or_default()
     }
 
-    pub fn of_group(&self, batch: &Batch, group: &str) -> (usize, usize) {
+    pub fn of_group(&self, batch: &Batch, group: &str) -> Score {
         let members = batch.questions.iter().enumerate().filter(|(_, question)| question.group == group);
-        members.map(|(position, _)| self.of_question(position)).fold((0, 0), |sum, one| (sum.0 + one.0, sum.1 + one.1))
+        members.map(|(position, _)| self.of_question(position)).sum()
     }
 }

@@ -7,6 +7,7 @@ pub mod goal;
 pub mod health;
 mod label;
 pub mod markdown;
+pub mod progress;
 pub mod staging;
 pub mod summary;
 

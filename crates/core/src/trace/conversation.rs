@@ -31,7 +31,7 @@ impl Conversation {
         let out_of_order = OutOfOrder { position: self.entries.len() + 1 };
         match (&entry.event, self.runs.last_mut().filter(|run| run.ending.is_none())) {
             (Event::RunStarted(start), None) => {
-                self.runs.push(Arc::new(Run::new((**start).clone(), entry.at)));
+                self.runs.push(Arc::new(Run::new(start.clone(), entry.at)));
                 self.run_starts.push(self.entries.len());
             }
             (event, Some(run)) => Arc::make_mut(run).apply(entry.at, event).ok_or(out_of_order)?,
@@ -77,11 +77,6 @@ impl Conversation {
         let mut conversation = self.before(run);
         self.entries.iter().take(events).skip(self.start_of(run)).for_each(|entry| conversation.record(entry.clone()));
         conversation
-    }
-
-    /// A finished run whose events were not kept. It can be drawn, and not saved.
-    pub fn showing(run: Arc<Run>) -> Self {
-        Self { runs: vec![run], run_starts: vec![0], ..Self::default() }
     }
 
     /// The events that end the open run, giving each unfinished call its one result.

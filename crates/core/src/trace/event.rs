@@ -1,5 +1,7 @@
 //! What a trace stores. These types are the file format: see docs/file-formats.md before changing one.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use super::{CallResult, Choice, FailedAttempt, ModelError, ModelSetup, Reply};
@@ -16,7 +18,7 @@ pub struct Entry {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Event {
-    RunStarted(Box<RunStart>),
+    RunStarted(Arc<RunStart>),
     IterationStarted(Plan),
     RequestFailed(FailedRequest),
     Replied {

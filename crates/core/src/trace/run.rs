@@ -32,8 +32,8 @@ pub struct Iteration {
 }
 
 impl Run {
-    pub(super) fn new(start: RunStart, at: Timestamp) -> Self {
-        Self { start: Arc::new(start), started: at, last_event: at, iterations: Vec::new(), ending: None }
+    pub(super) fn new(start: Arc<RunStart>, at: Timestamp) -> Self {
+        Self { start, started: at, last_event: at, iterations: Vec::new(), ending: None }
     }
 
     /// `None`, with nothing changed, if the event cannot follow those before it.

@@ -1,5 +1,7 @@
 //! Brings an event of format version 1 up to date.
 
+use std::sync::Arc;
+
 use super::Event;
 use crate::scenario::Catalogue;
 
@@ -7,7 +9,7 @@ use crate::scenario::Catalogue;
 pub(super) fn upgrade(event: &mut Event, built_in: &dyn Catalogue) {
     match event {
         Event::RunStarted(start) => {
-            for tool in &mut start.tools {
+            for tool in &mut Arc::make_mut(start).tools {
                 tool.traits = built_in.traits(&tool.name).cloned().unwrap_or_default();
             }
         }

@@ -16,5 +16,6 @@ mod ollama_bugs;
 mod own_tools;
 mod properties;
 mod release_81040c4;
+mod runner;
 mod stage;
 mod trials;

@@ -1,8 +1,8 @@
 use rebound_core::lab::grading::{Period, matches};
-use rebound_core::lab::questions;
 use rebound_core::lab::results::Results;
-use rebound_core::lab::statistics::{pass_k, wilson};
+use rebound_core::lab::statistics::{Score, pass_k, wilson};
 use rebound_core::lab::trials::Batch;
+use rebound_core::lab::{questions, results_csv, results_file};
 use rebound_core::scenario::{Grade, Preset, Scenario};
 use rebound_worlds::sample::catalogue;
 use rebound_worlds::{demo, shipped};
@@ -38,7 +38,7 @@ fn wilson_intervals_match_published_values() {
 #[test]
 fn pass_k_matches_a_count_of_subsets() {
     let successes = [5, 3, 0, 4];
-    let found = pass_k(&successes.map(|correct| (correct, 5)));
+    let found = pass_k(&successes.map(|correct| Score { correct, trials: 5 }));
     assert_eq!(found.len(), 5);
     for (k, chance) in (1..).zip(found) {
         let subsets: Vec<u32> = (0..32u32).filter(|subset| subset.count_ones() == k).collect();
@@ -90,11 +90,12 @@ fn arms_share_their_seeds_and_repeats_do_not() {
 fn exports_hold_the_totals_and_no_formula() {
     let mut results = Results::new(batch());
     for (slot, answer) in batch().slots().zip(["=1+1, \"so\"", "22°C"]) {
-        let run = Stage::basic().model([says(answer)]).ask("@Tokyo");
-        results.add(results.batch.grade(slot, run).unwrap());
+        let stage = Stage::basic().model([says(answer)]);
+        stage.ask("@Tokyo");
+        results.add(results.batch.grade(slot, stage.conversation.take()).unwrap());
     }
-    assert_has(&results.csv(), &["\"'=1+1, \"\"so\"\"\"\r\n", "\"'@Tokyo\""]);
-    let json: serde_json::Value = serde_json::from_str(&results.json(&catalogue())).unwrap();
+    assert_has(&results_csv::write(&results), &["\"'=1+1, \"\"so\"\"\"\r\n", "\"'@Tokyo\""]);
+    let json: serde_json::Value = serde_json::from_str(&results_file::write(&results, &catalogue())).unwrap();
     assert_eq!(
         [&json["arms"][0]["failures"]["missing content"], &json["arms"][1]["correct"], &json["arms"][1]["requests"]],
         [1; 3]

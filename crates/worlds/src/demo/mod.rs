@@ -26,6 +26,11 @@ pub struct DemoModel {
     pub clock: Rc<dyn Clock>,
 }
 
+/// For a `Runner`, whose clock the script's pauses follow.
+pub fn connect(clock: &Rc<dyn Clock>) -> Rc<dyn Transport> {
+    Rc::new(DemoModel { clock: clock.clone() })
+}
+
 pub fn setup() -> ModelSetup {
     ModelSetup {
         name: NAME.into(),

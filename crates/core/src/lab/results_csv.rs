@@ -1,0 +1,54 @@
+//! A batch's trials as rows for a spreadsheet.
+
+use serde_json::Value;
+
+use super::results::Results;
+use super::trials::{Batch, Trial};
+use crate::base::time::millis;
+use crate::report::Label;
+use crate::trace::Outcome;
+
+pub(super) const COLUMNS: [&str; 15] = [
+    "model", "scripted", "policy", "question", "group", "trial", "seed", "verdict", "outcome", "iterations",
+    "requests", "tokens", "ms", "calls", "answer",
+];
+
+pub fn write(results: &Results) -> String {
+    let lines: String = results.trials.iter().map(|trial| line(&results.batch, trial)).collect();
+    // With a BOM, by which Excel knows that it is UTF-8.
+    format!("\u{feff}{}\r\n{lines}", COLUMNS.join(","))
+}
+
+/// What a trial adds to the file.
+pub fn line(batch: &Batch, trial: &Trial) -> String {
+    row(batch, trial).map(|value| cell(&value)).join(",") + "\r\n"
+}
+
+pub(super) fn row(batch: &Batch, Trial { slot, grade, run, .. }: &Trial) -> [Value; COLUMNS.len()] {
+    let (cost, model) = (run.cost(), &batch.model);
+    let calls: Vec<String> = run.calls().map(|call| format!("{} {}", call.asked.signature(), call.label())).collect();
+    [
+        model.name.as_str().into(),
+        model.demo.into(),
+        run.policy().name().into(),
+        run.question().into(),
+        batch.questions.get(slot.question).map(|question| question.group.as_str()).into(),
+        (slot.repeat + 1).into(),
+        run.start.scenario.seed.into(),
+        grade.label().into(),
+        run.outcome().map(Outcome::name).into(),
+        cost.iterations.into(),
+        cost.requests.into(),
+        cost.tokens.into(),
+        millis(cost.time).into(),
+        calls.join("; ").into(),
+        run.answer().unwrap_or_default().into(),
+    ]
+}
+
+/// All text is quoted, and text that a spreadsheet would run as a formula gets an apostrophe.
+fn cell(value: &Value) -> String {
+    let Some(text) = value.as_str() else { return value.to_string() };
+    let is_formula = text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@']);
+    format!("\"{}{}\"", if is_formula { "'" } else { "" }, text.replace('"', "\"\""))
+}

@@ -1,0 +1,107 @@
+//! A batch's results as one JSON file: an opening line, a line for each trial, and the totals.
+//!
+//! So a trial is added by writing over the totals alone, and a file that was torn in that write loses no earlier trial.
+
+use std::collections::HashSet;
+
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::results::{DEMO_CAVEAT, Results};
+use super::results_csv::{COLUMNS, row};
+use super::trials::{Batch, Slot, Tally, Trial};
+use crate::base::document::{Format, ReadError, compact, damaged};
+use crate::base::json::Object;
+use crate::report::{Label, staging};
+use crate::scenario::{Catalogue, Grade, Policy};
+use crate::trace::{Conversation, Entry};
+
+pub const FORMAT: Format = Format { name: "trials", version: 2, limit_mb: 1000 };
+
+/// What is read back. The grades and totals are worked out again from the events.
+#[derive(Deserialize)]
+struct File {
+    batch: Batch,
+    trials: Vec<SavedTrial>,
+}
+
+#[derive(Deserialize)]
+struct SavedTrial {
+    slot: Slot,
+    events: Vec<Entry>,
+}
+
+#[derive(Serialize)]
+struct Line<'a> {
+    #[serde(flatten)]
+    row: Object,
+    slot: Slot,
+    events: &'a [Entry],
+}
+
+pub fn write(results: &Results, tools: &dyn Catalogue) -> String {
+    let lines: String = (0..results.trials.len()).map(|position| line(results, position)).collect();
+    opening(&results.batch) + &lines + &totals(results, tools)
+}
+
+fn opening(batch: &Batch) -> String {
+    let Format { name, version, .. } = FORMAT;
+    format!("{{\"format\":\"rebound.{name}\",\"version\":{version},\"batch\":{},\"trials\":[\n", compact(batch))
+}
+
+/// What the trial at this position adds before the totals.
+pub fn line(results: &Results, position: usize) -> String {
+    let Some(trial @ Trial { slot, conversation, .. }) = results.trials.get(position) else { return String::new() };
+    let row = COLUMNS.into_iter().map(str::to_owned).zip(row(&results.batch, trial)).collect();
+    let comma = if position == 0 { "" } else { "," };
+    format!("{comma}{}\n", compact(&Line { row, slot: *slot, events: conversation.entries() }))
+}
+
+/// The end of the file.
+pub fn totals(Results { batch, tallies, .. }: &Results, tools: &dyn Catalogue) -> String {
+    let Batch { model, base, policies, repeats, .. } = batch;
+    let arms: Vec<Value> = policies.iter().zip(tallies).map(|(policy, tally)| arm(batch, policy, tally)).collect();
+    let totals = json!({
+        "model": model, "caveat": model.demo.then_some(DEMO_CAVEAT), "system": base.system, "seed": base.seed,
+        "faults": staging::faults(base, tools), "repeats": repeats, "planned": batch.size(), "arms": arms,
+    });
+    format!("],{}\n", compact(&totals).trim_start_matches('{'))
+}
+
+fn arm(batch: &Batch, policy: &Policy, tally: &Tally) -> Value {
+    let failures: Object =
+        Grade::FAILURES.into_iter().map(|grade| (grade.label().into(), tally.count(grade).into())).collect();
+    let group = |group: &str| (group.to_owned(), json!(tally.of_group(batch, group)));
+    json!({
+        "name": policy.name(), "policy": policy, "trials": tally.trials(), "correct": tally.count(Grade::Correct),
+        "rate": tally.rate(), "interval": tally.interval(), "pass_k": tally.pass_k(), "requests": tally.requests, "tokens": tally.tokens,
+        "requests_per_correct": tally.per_correct(tally.requests as f64), "tokens_per_correct": tally.per_correct(tally.tokens as f64),
+        "failures": failures, "groups": batch.groups().into_iter().map(group).collect::<Object>(),
+    })
+}
+
+pub fn read(text: &str, built_in: &dyn Catalogue) -> Result<Results, ReadError> {
+    let File { batch, trials } = match FORMAT.read(text) {
+        Err(torn @ ReadError::NotJson(_)) => FORMAT.read(&whole_lines(text)).map_err(|_| torn)?,
+        read => read?,
+    };
+    batch.validate(built_in).map_err(damaged)?;
+    let mut open: HashSet<Slot> = batch.slots().collect();
+    let mut results = Results::new(batch);
+    for (number, SavedTrial { slot, events }) in (1..).zip(trials) {
+        let conversation =
+            Conversation::from_entries(events).map_err(|error| damaged(format!("in trial {number}, {error}")))?;
+        let trial = results.batch.grade(slot, conversation).filter(|_| open.remove(&slot));
+        results.add(trial.ok_or_else(|| damaged(format!("trial {number} is not a finished run of its batch")))?);
+    }
+    Ok(results)
+}
+
+/// The opening and the trials that were written whole, closed again.
+fn whole_lines(text: &str) -> String {
+    let mut lines = text.lines();
+    let opening = lines.next().unwrap_or_default();
+    let is_trial = |line: &&str| serde_json::from_str::<IgnoredAny>(line.trim_start_matches(',')).is_ok();
+    format!("{opening}{}]}}", lines.take_while(is_trial).collect::<String>())
+}
