@@ -3,7 +3,7 @@
 use futures::future::LocalBoxFuture;
 use js_sys::{Array, Promise};
 use rebound_core::base::document::compact;
-use rebound_core::tools::own::Sandbox;
+use rebound_core::tools::own::{Sandbox, script};
 use rebound_core::tools::{ToolError, ToolResult};
 use rebound_core::trace::Arguments;
 use wasm_bindgen::{JsCast, JsValue};
@@ -34,20 +34,16 @@ impl Drop for Frame {
 impl Sandbox for FrameSandbox {
     fn run<'a>(&'a self, body: &'a str, arguments: &'a Arguments) -> LocalBoxFuture<'a, ToolResult> {
         Box::pin(async move {
-            let reply =
-                exchange(body, &compact(arguments)).await.map_err(|error| ToolError::Unexpected(describe(error)))?;
+            let reply = exchange(&script::source(body), &compact(arguments))
+                .await
+                .map_err(|error| ToolError::Unexpected(describe(error)))?;
             let [kind, text] = [0, 1].map(|position| reply.get(position).as_string().unwrap_or_default());
-            match kind.as_str() {
-                "ok" => Ok(text),
-                "bad input" => Err(ToolError::BadInput(text)),
-                "unavailable" => Err(ToolError::Unavailable(text)),
-                _ => Err(ToolError::Unexpected(text)),
-            }
+            script::outcome(&kind, text)
         })
     }
 }
 
-async fn exchange(body: &str, arguments: &str) -> Result<Array, JsValue> {
+async fn exchange(script: &str, arguments: &str) -> Result<Array, JsValue> {
     let document = web_sys::window().and_then(|window| window.document()).ok_or("there is no page")?;
     let frame = Frame(document.create_element("iframe")?.unchecked_into());
     frame.0.set_attribute("sandbox", "allow-scripts")?;
@@ -62,7 +58,7 @@ async fn exchange(body: &str, arguments: &str) -> Result<Array, JsValue> {
     let inside = frame.0.content_window().ok_or("the sandbox did not start")?;
     // An opaque origin has no name to aim at.
     inside.post_message_with_transfer(
-        &Array::of2(&body.into(), &arguments.into()),
+        &Array::of2(&script.into(), &arguments.into()),
         "*",
         &Array::of1(&channel.port2()),
     )?;

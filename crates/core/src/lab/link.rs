@@ -11,7 +11,7 @@ use crate::scenario::{Catalogue, Scenario};
 
 /// What the fragment of a scenario link starts with.
 pub const PREFIX: &str = "scenario=";
-const FORMAT: Format = Format { name: "scenario", version: 2, limit_mb: 1 };
+pub const FORMAT: Format = Format { name: "scenario", version: 2, limit_mb: 1 };
 
 #[derive(Serialize, Deserialize)]
 struct Link {
@@ -34,7 +34,12 @@ pub fn decode(encoded: &str, built_in: &dyn Catalogue) -> Result<Scenario, ReadE
     let json = decompress_to_vec_with_limit(&deflated, FORMAT.limit_mb << 20).map_err(|error| {
         if error.status == TINFLStatus::HasMoreOutput { ReadError::TooLarge(FORMAT.limit_mb) } else { broken() }
     })?;
-    let Link { scenario } = FORMAT.read(&String::from_utf8(json).map_err(|_| broken())?)?;
+    read(&String::from_utf8(json).map_err(|_| broken())?, built_in)
+}
+
+/// What a link holds, as a file.
+pub fn read(json: &str, built_in: &dyn Catalogue) -> Result<Scenario, ReadError> {
+    let Link { scenario } = FORMAT.read(json)?;
     scenario.validate(built_in).map_err(damaged)?;
     Ok(scenario)
 }

@@ -1,6 +1,7 @@
 //! Tools that the user writes in JavaScript.
 
 pub mod schema;
+pub mod script;
 
 use std::rc::Rc;
 
