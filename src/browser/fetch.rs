@@ -5,7 +5,7 @@ use futures::{StreamExt, stream};
 use gloo_net::http::{Method, RequestBuilder};
 use js_sys::{Object, Reflect, Uint8Array};
 use rebound_core::base::{Headers, Request, Response, Transport, TransportError};
-use rebound_core::model::ollama::reach::{Obstacle, is_local};
+use rebound_core::model::ollama::reach::{Obstacle, is_local, is_plain};
 use wasm_bindgen::JsCast;
 use wasm_bindgen_futures::JsFuture;
 use wasm_streams::ReadableStream;
@@ -63,8 +63,8 @@ fn checked(headers: &Headers) -> Result<gloo_net::http::Headers, TransportError>
 
 impl Fetch {
     pub fn has_valid_base(&self) -> bool {
-        let is_plain = !self.base.contains(['?', '#', '@', ' ']);
-        is_plain && Url::new(&self.base).is_ok_and(|url| matches!(url.protocol().as_str(), "http:" | "https:"))
+        is_plain(&self.base)
+            && Url::new(&self.base).is_ok_and(|url| matches!(url.protocol().as_str(), "http:" | "https:"))
     }
 
     /// For when an ordinary request got no response.

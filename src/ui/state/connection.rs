@@ -153,7 +153,7 @@ async fn survey(ollama: Fetch) -> Result<Server, Obstacle> {
     }
     match server::survey(&ollama).await {
         Ok(server) => Ok(server),
-        Err(SurveyError::NoResponse) => Err(ollama.diagnose().await),
+        Err(SurveyError::NoResponse(_)) => Err(ollama.diagnose().await),
         Err(SurveyError::HostRefused) => Err(Obstacle::HostRefused),
         Err(SurveyError::NotOllama) => Err(Obstacle::NotOllama),
     }

@@ -52,8 +52,12 @@ impl Format {
         Envelope { format: format!("rebound.{}", self.name), version: self.version, body }
     }
 
+    pub fn limit_bytes(&self) -> u64 {
+        (self.limit_mb as u64) << 20
+    }
+
     pub fn check_size(&self, bytes: u64) -> Result<(), ReadError> {
-        if bytes > (self.limit_mb as u64) << 20 { Err(ReadError::TooLarge(self.limit_mb)) } else { Ok(()) }
+        if bytes > self.limit_bytes() { Err(ReadError::TooLarge(self.limit_mb)) } else { Ok(()) }
     }
 
     pub fn read<T: DeserializeOwned>(&self, text: &str) -> Result<T, ReadError> {

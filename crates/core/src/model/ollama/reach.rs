@@ -43,6 +43,11 @@ pub fn base_url(typed: &str) -> String {
     format!("{}://{host}{port}{path}", scheme.unwrap_or("http").to_lowercase())
 }
 
+/// Whether a path can follow this base URL, and it carries no credentials.
+pub fn is_plain(base: &str) -> bool {
+    !base.contains(['?', '#', '@', ' '])
+}
+
 impl System {
     pub fn from_user_agent(agent: &str) -> Self {
         if agent.contains("Windows") {

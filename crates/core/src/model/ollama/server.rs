@@ -36,8 +36,8 @@ pub struct InstalledModel {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum SurveyError {
-    /// The browser gives no reason for these; see [`super::reach`].
-    NoResponse,
+    /// A browser gives no useful reason for these; see [`super::reach`].
+    NoResponse(TransportError),
     /// Ollama's check of the `Host` header, which tunnels trip.
     HostRefused,
     NotOllama,
@@ -152,7 +152,7 @@ fn listed(reply: &Value) -> impl Iterator<Item = &Value> {
 }
 
 async fn fetch(transport: &dyn Transport, request: Request) -> Result<Value, SurveyError> {
-    let response = transport.send(request).await.map_err(|_| SurveyError::NoResponse)?;
+    let response = transport.send(request).await.map_err(SurveyError::NoResponse)?;
     match response.status {
         200 => {
             response.text().await.ok().and_then(|text| serde_json::from_str(&text).ok()).ok_or(SurveyError::NotOllama)

@@ -1,0 +1,104 @@
+//! `Transport` over HTTP.
+
+use std::net::IpAddr;
+
+use anyhow::{Context, Result};
+use futures::future::LocalBoxFuture;
+use futures::{StreamExt, stream};
+use rebound_core::base::text::quote;
+use rebound_core::base::{Request, Response, Transport, TransportError};
+use rebound_core::model::ollama::reach::{base_url, is_plain};
+use reqwest::header::CONTENT_TYPE;
+use reqwest::redirect::Policy;
+use reqwest::{Client, Url};
+
+pub struct Http {
+    /// With no trailing slash.
+    pub base: String,
+    client: Client,
+}
+
+impl Http {
+    /// `address` is as the user typed it.
+    pub fn new(address: &str) -> Result<Self> {
+        let base = base_url(address);
+        let url = Url::parse(&base).ok().filter(|url| is_plain(&base) && matches!(url.scheme(), "http" | "https"));
+        let url = url.with_context(|| {
+            format!("{} is not a web address. Give a host and port, such as 127.0.0.1:11434", quote(address))
+        })?;
+        // A request goes to the address that the user gave, and nowhere else.
+        let mut builder = Client::builder().redirect(Policy::none());
+        if is_loopback(&url) {
+            builder = builder.no_proxy();
+        }
+        if url.scheme() == "http" {
+            // Or else a machine with no certificates, such as a slim container, could not even reach its own Ollama.
+            builder = builder.tls_certs_only([]);
+        }
+        Ok(Self { base, client: builder.build()? })
+    }
+}
+
+impl Transport for Http {
+    fn send(&self, request: Request) -> LocalBoxFuture<'_, Result<Response, TransportError>> {
+        Box::pin(async move {
+            let url = format!("{}{}", self.base, request.path);
+            let mut builder = match request.body {
+                Some(body) => self.client.post(url).header(CONTENT_TYPE, "application/json").body(body),
+                None => self.client.get(url),
+            };
+            for (name, value) in request.headers.iter() {
+                builder = builder.header(name, value);
+            }
+            let response = builder.send().await.map_err(failure)?;
+            let status = response.status().as_u16();
+            let headers = response
+                .headers()
+                .iter()
+                .filter_map(|(name, value)| Some((name.as_str(), value.to_str().ok()?)))
+                .collect();
+            let body = stream::try_unfold(response, |mut response| async move {
+                let chunk = response.chunk().await.map_err(failure)?;
+                Ok(chunk.map(|chunk| (chunk.to_vec(), response)))
+            });
+            Ok(Response { status, headers, body: body.boxed_local() })
+        })
+    }
+}
+
+/// The outer layers only say that a request failed.
+fn failure(error: reqwest::Error) -> TransportError {
+    TransportError(anyhow::Error::new(error).root_cause().to_string())
+}
+
+fn is_loopback(url: &Url) -> bool {
+    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
+    host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::{BufRead, BufReader, Write};
+    use std::net::TcpListener;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn headers_go_both_ways_and_a_redirect_is_not_followed() {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let http = Http::new(&listener.local_addr().unwrap().to_string()).unwrap();
+        let server = std::thread::spawn(move || {
+            let (mut socket, _) = listener.accept().unwrap();
+            let lines = BufReader::new(&socket).lines().map(Result::unwrap);
+            let head: Vec<String> = lines.take_while(|line| !line.is_empty()).collect();
+            write!(socket, "HTTP/1.1 307 Moved\r\nLocation: /b\r\nRetry-After: 7\r\nContent-Length: 2\r\n\r\nhi")
+                .unwrap();
+            head
+        });
+        let request = Request { headers: [("X-Room", "12")].into_iter().collect(), ..Request::get("/a") };
+        let response = http.send(request).await.unwrap();
+        assert_eq!((response.status, response.retry_after_s()), (307, Some(7)));
+        assert_eq!(response.text().await.unwrap(), "hi");
+        assert!(server.join().unwrap().contains(&"x-room: 12".to_owned()));
+    }
+}

@@ -1,0 +1,45 @@
+//! The `rebound` program: the page's core, with a native clock, HTTP client and script sandbox.
+
+mod clock;
+mod files;
+mod http;
+mod sandbox;
+mod terminal;
+mod trials;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Measure how a tool-calling agent recovers, without a browser.
+#[derive(Parser)]
+#[command(name = "rebound", version)]
+struct Program {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Trials(trials::Flags),
+}
+
+/// What a command found, as its exit status.
+enum Finding {
+    Holds = 0,
+    FallsShort = 1,
+    /// Also what clap exits with on a bad flag.
+    NotMeasured = 2,
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> ExitCode {
+    let outcome = match Program::parse().command {
+        Command::Trials(flags) => trials::run(&flags).await,
+    };
+    let finding = outcome.unwrap_or_else(|error| {
+        terminal::tell(&format!("error: {error:#}"));
+        Finding::NotMeasured
+    });
+    ExitCode::from(finding as u8)
+}

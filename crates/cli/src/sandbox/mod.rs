@@ -1,0 +1,146 @@
+//! Runs a user's JavaScript in QuickJS, which has no way to reach a file or the network.
+//!
+//! Each call gets a new engine on a thread of its own, as it gets a new worker in the page.
+
+use std::rc::Rc;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, TryRecvError};
+use std::thread;
+use std::time::Duration;
+
+use futures::channel::oneshot;
+use futures::future::LocalBoxFuture;
+use rebound_core::base::document::compact;
+use rebound_core::tools::own::{Sandbox, script};
+use rebound_core::tools::{ToolError, ToolResult};
+use rebound_core::trace::Arguments;
+use rquickjs::context::EvalOptions;
+use rquickjs::{CatchResultExt, CaughtError, Coerced, Context, Ctx, FromJs, Function, Object, Promise, Runtime};
+
+const MEMORY_MB: usize = 256;
+/// The thread has far more, so that endless recursion is the engine's error and not a crash.
+const SCRIPT_STACK_MB: usize = 4;
+const THREAD_STACK_MB: usize = 16;
+
+pub struct QuickJs;
+
+/// Nothing is ever sent. The call's future holds the other end, so dropping that ends the wait and the script.
+type Wanted = Rc<Receiver<()>>;
+
+impl Sandbox for QuickJs {
+    fn run<'a>(&'a self, body: &'a str, arguments: &'a Arguments) -> LocalBoxFuture<'a, ToolResult> {
+        let (source, arguments) = (script::source(body), compact(arguments));
+        Box::pin(async move {
+            let (_while_wanted, wanted) = mpsc::channel();
+            let (reply, replied) = oneshot::channel();
+            let work = move || reply.send(execute(&source, &arguments, Rc::new(wanted)));
+            thread::Builder::new().stack_size(THREAD_STACK_MB << 20).spawn(work).map_err(unexpected)?;
+            replied.await.map_err(unexpected)?
+        })
+    }
+}
+
+fn execute(source: &str, arguments: &str, wanted: Wanted) -> ToolResult {
+    let runtime = Runtime::new().map_err(unexpected)?;
+    runtime.set_memory_limit(MEMORY_MB << 20);
+    runtime.set_max_stack_size(SCRIPT_STACK_MB << 20);
+    let watched = wanted.clone();
+    runtime.set_interrupt_handler(Some(Box::new(move || !is_wanted(&watched))));
+    Context::full(&runtime).map_err(unexpected)?.with(|ctx| {
+        let texts = call(&ctx, source, arguments, &wanted).catch(&ctx).map_err(|error| thrown(&ctx, error))?;
+        match <[String; 2]>::try_from(texts) {
+            Ok([kind, text]) => script::outcome(&kind, text),
+            Err(_) => Err(unexpected("the body gave no result")),
+        }
+    })
+}
+
+/// The event loop: promises, then the next timer. A body that waits for nothing waits until its call times out.
+fn call(ctx: &Ctx<'_>, source: &str, arguments: &str, wanted: &Wanted) -> rquickjs::Result<Vec<String>> {
+    let host: Object = ctx.eval(include_str!("host.js"))?;
+    let method = |name: &str| host.get::<_, Function>(name);
+    let mut classic = EvalOptions::default();
+    classic.strict = false;
+    ctx.eval_with_options::<(), _>(source, classic)?;
+    let start: Function = ctx.eval("(json) => runTool(tool, json)")?;
+    let running: Promise = start.call((arguments,))?;
+    let texts: Promise = method("wellFormed")?.call((running,))?;
+    while is_wanted(wanted) {
+        match texts.finish() {
+            Err(rquickjs::Error::WouldBlock) => {}
+            settled => return settled,
+        }
+        let wait: Option<f64> = method("nextTimerInMs")?.call(())?;
+        let wait = wait.and_then(|ms| Duration::try_from_secs_f64(ms / 1000.0).ok()).unwrap_or(Duration::MAX);
+        if wanted.recv_timeout(wait) == Err(RecvTimeoutError::Timeout) {
+            method("fireNextTimer")?.call::<_, ()>(())?;
+        }
+    }
+    Ok(Vec::new())
+}
+
+fn is_wanted(wanted: &Wanted) -> bool {
+    wanted.try_recv() == Err(TryRecvError::Empty)
+}
+
+/// An error that nothing caught, in the words that a browser's worker reports it with.
+fn thrown<'js>(ctx: &Ctx<'js>, error: CaughtError<'js>) -> ToolError {
+    let value = match error {
+        CaughtError::Exception(exception) => exception.into_value(),
+        CaughtError::Value(value) => value,
+        CaughtError::Error(error) => return unexpected(error),
+    };
+    Coerced::<String>::from_js(ctx, value).map_or_else(unexpected, |text| unexpected(format!("Uncaught {}", text.0)))
+}
+
+fn unexpected(cause: impl ToString) -> ToolError {
+    ToolError::Unexpected(cause.to_string())
+}
+
+#[cfg(test)]
+mod tests {
+    use rebound_core::lab::tool_form::Draft;
+    use rebound_core::scenario::OwnTool;
+    use rebound_worlds::{sample, shipped};
+
+    use super::*;
+    use crate::clock::SystemClock;
+
+    async fn try_out(body: &str, seconds: u64) -> String {
+        let form = Draft::of(OwnTool { body: body.into(), ..shipped::example_tool() });
+        let arguments = r#"{"bill": 90, "people": 4}"#;
+        form.try_out(arguments, &sample::catalogue(), &QuickJs, &SystemClock, Duration::from_secs(seconds)).await
+    }
+
+    /// The browser tests put the same cases to the page.
+    #[tokio::test]
+    async fn the_cases_of_both_sandboxes_hold() {
+        let cases: Vec<serde_json::Value> =
+            serde_json::from_str(include_str!("../../../../tests/sandbox-cases.json")).unwrap();
+        for case in cases {
+            let [body, label, told] = ["body", "label", "told"].map(|field| case[field].as_str().unwrap());
+            let outcome = try_out(body, if label == "timed out" { 1 } else { 60 }).await;
+            assert!(outcome.starts_with(&format!("{label}\n")) && outcome.contains(told), "{body} gave {outcome}");
+        }
+    }
+
+    #[tokio::test]
+    async fn a_tool_runs_out_of_memory_alone_and_has_no_network() {
+        let hoarding = try_out("const kept = []; for (;;) kept.push(new Uint8Array(1e7))", 60).await;
+        assert!(hoarding.starts_with("unexpected") && hoarding.contains("out of memory"), "{hoarding}");
+        let network = try_out("return [typeof fetch, typeof XMLHttpRequest, typeof WebSocket].join()", 60).await;
+        assert_eq!(network, "ok\nundefined,undefined,undefined");
+    }
+
+    #[test]
+    fn a_script_that_is_no_longer_wanted_ends() {
+        for body in
+            ["for (;;) {}", "for (;;) await null", "/(a+)+$/.test('a'.repeat(99) + '!')", "await new Promise(() => {})"]
+        {
+            let (while_wanted, wanted) = mpsc::channel();
+            let running = thread::spawn(move || execute(&script::source(body), "{}", Rc::new(wanted)));
+            thread::sleep(Duration::from_millis(100));
+            drop(while_wanted);
+            assert!(running.join().unwrap().is_err(), "{body}");
+        }
+    }
+}

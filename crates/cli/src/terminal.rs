@@ -1,0 +1,33 @@
+//! Text for the terminal. Whatever a server or a file supplied is only ever text there too.
+
+use std::io::{self, Write};
+
+/// On standard error. If that is closed, there is nobody to tell.
+pub fn tell(text: &str) {
+    writeln!(io::stderr(), "{}", printable(text)).ok();
+}
+
+/// On standard output.
+pub fn print(lines: &[String]) -> io::Result<()> {
+    lines.iter().try_for_each(|line| writeln!(io::stdout(), "{}", printable(line)))
+}
+
+/// A control character could move the cursor, or rewrite what is on the screen.
+fn printable(text: &str) -> String {
+    text.replace(char::is_control, " ")
+}
+
+/// A Markdown table, which reads in a terminal and pastes into a document. The first row is its heading.
+pub fn table(rows: &[Vec<String>]) -> Vec<String> {
+    let columns = rows.first().map_or(0, Vec::len);
+    let width = |column| {
+        rows.iter().filter_map(|row| row.get(column)).map(|cell: &String| cell.chars().count()).fold(3, usize::max)
+    };
+    let widths: Vec<usize> = (0..columns).map(width).collect();
+    let line = |row: &Vec<String>| {
+        let padded = |(cell, width): (&String, &usize)| cell.clone() + &" ".repeat(width - cell.chars().count());
+        format!("| {} |", row.iter().zip(&widths).map(padded).collect::<Vec<_>>().join(" | "))
+    };
+    let rule = widths.iter().map(|width| "-".repeat(*width)).collect();
+    rows.iter().take(1).chain([&rule]).chain(rows.iter().skip(1)).map(line).collect()
+}

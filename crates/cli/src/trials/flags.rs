@@ -1,0 +1,141 @@
+//! The flags of `rebound trials`.
+
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+
+use clap::Args;
+use rebound_core::base::text::{decimal, fold, list, quote};
+use rebound_core::model::Sampling;
+use rebound_core::model::ollama::server::DEFAULT_ADDRESS;
+use rebound_core::scenario::{Defence, Policy, Preset};
+
+/// Ask every question several times under each policy, with the same faults, and count the right answers.
+#[derive(Args)]
+#[command(args_override_self = true)]
+#[command(
+    after_help = "Exits with 0 when --min-rate holds, 1 when it does not, and 2 when the trials could not all run.\n\
+                        Ctrl-C stops them, and reports those that finished."
+)]
+pub struct Flags {
+    /// An installed model, or "demo". By default a Gemma 4, else the first that can use tools
+    #[arg(long, value_name = "NAME")]
+    pub model: Option<String>,
+    /// Where Ollama is
+    #[arg(long, value_name = "URL", default_value = DEFAULT_ADDRESS)]
+    pub address: String,
+    /// Out of Fragile, Basic and Guarded. Basic+retry adds a defence, and Guarded-fall_back takes one away
+    #[arg(long, value_name = "A,B", default_value = "Basic,Guarded", value_parser = policies)]
+    pub policies: Policies,
+    /// By default, the built-in set
+    #[arg(long, value_name = "FILE")]
+    pub questions: Option<PathBuf>,
+    /// Only the questions of this group
+    #[arg(long, value_name = "NAME")]
+    pub group: Option<String>,
+    /// Only the first N questions
+    #[arg(long, value_name = "N", value_parser = whole(1..=500))]
+    pub first: Option<u32>,
+    /// Runs per question and policy
+    #[arg(long, value_name = "N", default_value = "3", value_parser = whole(1..=1000))]
+    pub trials: u32,
+    /// Take the own tools, faults, limits, system prompt and seed of a scenario file, or of a link copied from the page
+    #[arg(long, value_name = "FILE|LINK")]
+    pub scenario: Option<String>,
+    /// The chance that an attempt at a tool fails
+    #[arg(long, value_name = "R", default_value = "0", value_parser = number(0.0..=1.0))]
+    pub fault_rate: f64,
+    /// By default 1, or the scenario's
+    #[arg(long, value_name = "N", value_parser = whole(0..=u32::MAX))]
+    pub seed: Option<u32>,
+    /// The model's sampling temperature
+    #[arg(long, value_name = "T", default_value_t = Sampling::USUAL.temperature, value_parser = number(Sampling::TEMPERATURE))]
+    temperature: f64,
+    /// The size of the model's context window
+    #[arg(long, value_name = "TOKENS", default_value_t = Sampling::USUAL.context_tokens, value_parser = whole(Sampling::CONTEXT_TOKENS))]
+    context: u32,
+    /// Where a reply is cut off
+    #[arg(long, value_name = "TOKENS", default_value_t = Sampling::USUAL.reply_tokens, value_parser = whole(Sampling::REPLY_TOKENS))]
+    longest_reply: u32,
+    /// The results file. Each run is added as it finishes, and the same command resumes a batch that was interrupted
+    #[arg(long, value_name = "FILE")]
+    pub json: Option<PathBuf>,
+    /// Also save one row for each run
+    #[arg(long, value_name = "FILE")]
+    pub csv: Option<PathBuf>,
+    /// The success rate that the last policy must reach, from 0 to 1
+    #[arg(long, value_name = "R", default_value = "0", value_parser = number(0.0..=1.0))]
+    pub min_rate: f64,
+    /// Only check the flags and the files that they name
+    #[arg(long)]
+    pub check: bool,
+}
+
+#[derive(Clone)]
+pub struct Policies {
+    /// The presets in the page's order, and then any mixes.
+    pub arms: Vec<Policy>,
+    /// The position in `arms` of the one named last.
+    pub judged: usize,
+}
+
+impl Flags {
+    pub fn sampling(&self) -> Sampling {
+        Sampling {
+            temperature: self.temperature,
+            context_tokens: self.context,
+            reply_tokens: self.longest_reply,
+            ..Sampling::USUAL
+        }
+    }
+}
+
+fn number(range: RangeInclusive<f64>) -> impl Fn(&str) -> Result<f64, String> + Clone {
+    move |text| {
+        let number = decimal(text.trim()).filter(|number| range.contains(number));
+        number.ok_or_else(|| format!("it must be a number from {} to {}", range.start(), range.end()))
+    }
+}
+
+fn whole(range: RangeInclusive<u32>) -> impl Fn(&str) -> Result<u32, String> + Clone {
+    move |text| {
+        let exact = decimal(text.trim()).filter(|number| f64::from(*number as u32) == *number);
+        let number = exact.map(|number| number as u32).filter(|number| range.contains(number));
+        number.ok_or_else(|| format!("it must be a whole number from {} to {}", range.start(), range.end()))
+    }
+}
+
+fn policies(text: &str) -> Result<Policies, String> {
+    let named = text.split(',').map(policy).collect::<Result<Vec<_>, _>>()?;
+    let mut arms = rebound_core::base::distinct(named.clone());
+    arms.sort_by_key(|arm| Preset::ALL.iter().position(|preset| Some(*preset) == arm.preset()).unwrap_or(usize::MAX));
+    let judged = arms.iter().position(|arm| Some(arm) == named.last()).unwrap_or(0);
+    Ok(Policies { arms, judged })
+}
+
+/// A preset, and then any number of defences, each after a plus or a minus.
+fn policy(text: &str) -> Result<Policy, String> {
+    const SIGNS: [char; 3] = ['+', '-', '−'];
+    let mut names = text.split(SIGNS);
+    let name = names.next().unwrap_or_default();
+    let Some(preset) = Preset::ALL.into_iter().find(|preset| fold(preset.name()) == fold(name)) else {
+        return Err(format!(
+            "There is no policy {}. The policies are {}.",
+            quote(name),
+            list(Preset::ALL.map(Preset::name))
+        ));
+    };
+    let mut policy = Policy::from(preset);
+    for (sign, name) in text.matches(SIGNS).zip(names) {
+        policy.set(defence(name)?, sign == "+");
+    }
+    Ok(policy)
+}
+
+/// By its name on the page, or in a file.
+fn defence(name: &str) -> Result<Defence, String> {
+    let in_files = |defence: Defence| serde_json::json!(defence).as_str().unwrap_or_default().to_owned();
+    let found = Defence::ALL.into_iter().find(|it| [fold(it.name()), fold(&in_files(*it))].contains(&fold(name)));
+    found.ok_or_else(|| {
+        format!("There is no defence {}. The defences are {}.", quote(name), list(Defence::ALL.map(in_files)))
+    })
+}
