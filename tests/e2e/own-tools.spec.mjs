@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { listen } from "../../scripts/lib/site.mjs";
 import { App, calls, expect, says, test } from "../support/app.mjs";
 
@@ -15,20 +16,16 @@ async function callIt(app, ollama) {
   return (await app.ask("Split it.")).locator('[data-call="split_bill"]');
 }
 
-for (const [name, body, told] of [
-  ["works", null, /^ok.*Each person pays 22.50/],
-  ["reports bad input", 'throw new BadInput("Too many.")', /^bad input.*Too many/],
-  ["reports an outage", 'throw new Unavailable("resting")', /^unavailable.*resting/],
-  ["throws", "null.field", /^unexpected.*TypeError/],
-  ["does not parse", "return (", /^unexpected.*SyntaxError/],
-  ["hangs", "for (;;) {}", /^timed out/],
-  ["floods", 'return "x".repeat(5e6)', /^ok.*[^x]x{4000}…/],
-  ["looks for the page", "return [typeof document, typeof localStorage, self.origin].join()", /undefined,undefined,null/],
-]) {
+// The program's tests put the same cases to its own sandbox.
+const CASES = JSON.parse(readFileSync("tests/sandbox-cases.json", "utf8"));
+const ONLY_HERE = { name: "asks for its origin", body: "return `from ${self.origin}`", label: "ok", told: "from null" };
+
+for (const { name, body, label, told } of [...CASES, ONLY_HERE]) {
   test(`a tool that ${name} leaves the page unharmed`, async ({ app, ollama }) => {
     await app.open({ lab: { scenario: { policy: POLICY } } });
     await write(app, body);
-    await expect(await callIt(app, ollama)).toHaveText(told);
+    await expect(await callIt(app, ollama)).toHaveText(new RegExp(`^${label}`));
+    expect(ollama.requests[1].messages.at(-1).content).toContain(told);
     await expect(app.page.locator("iframe")).toHaveCount(0);
     await app.ask("Still there?");
   });
