@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { calls, expect, says, statuses, test } from "../support/app.mjs";
 
 const PARIS = calls(["get_weather", { city: "Paris" }]);
@@ -120,4 +121,36 @@ test("records that cannot be read are kept and reported", async ({ app, page }) 
   await app.button("History").click();
   
   expect(await app.download("Download its records")).toContain("{broken");
+});
+
+test("a browser profile that 81040c4 wrote opens whole, and its conversation goes on", async ({ app, page }) => {
+  const fixture = (name) => JSON.parse(readFileSync(`tests/fixtures/81040c4/${name}.json`, "utf8"));
+  const withAddress = (settings, address) => JSON.stringify({ ...JSON.parse(settings), address });
+  await page.route("**/blank", (route) => route.fulfill({ contentType: "text/html", body: "" }));
+  await page.goto(`${app.url}blank`);
+  await page.evaluate(async ([stored, { name, version, stores }]) => {
+    Object.assign(localStorage, stored);
+    const opening = indexedDB.open(name, version);
+    opening.onupgradeneeded = () => {
+      for (const [store, records] of Object.entries(stores)) {
+        const made = opening.result.createObjectStore(store);
+        for (const { key, value } of records) made.add(value, key);
+      }
+    };
+    await new Promise((opened) => (opening.onsuccess = opened));
+    opening.result.close();
+  }, [{ ...fixture("local-storage"), "rebound.settings": withAddress(fixture("local-storage")["rebound.settings"], app.address) }, fixture("indexeddb")]);
+  await page.goto(app.url);
+  await expect(app.runs).toHaveCount(3);
+  await expect(app.runs.first()).toContainText("Based on 4 results and 3 failed calls");
+  await app.lab();
+  await expect(app.switch("split_bill")).toBeChecked();
+  await expect(app.field("Remembered fact 1")).toHaveValue("I live in Sydney");
+  await expect(app.field("Seed")).toHaveValue("4821");
+  await app.ask("Hello");
+  await expect.poll(async () => (await inStore(page, "events", "getAll")).filter((event) => event.includes("run_ended"))).toHaveLength(5);
+  const before = await app.runs.allTextContents();
+  await page.reload();
+  await expect(app.runs).toHaveText(before);
+  await expect(app.notice).toHaveCount(0);
 });
