@@ -8,7 +8,7 @@ mkdir -p "$CACHE"
 if [[ -n ${NO_COLOR:-} ]]; then export NO_COLOR=true; fi
 
 say() { printf '\n==> %s\n' "$*" >&2; }
-fail() { printf 'error: %s\n' "$*" >&2; exit 1; }
+fail() { printf 'error: %s\n' "$*" >&2; exit "${FAIL_STATUS:-1}"; }
 have() { command -v "$1" >/dev/null; }
 
 # Prints the comment at the top of the calling script.
@@ -79,6 +79,22 @@ Install rustup (or run 'rustup update') or micromamba, then run this again."
   bindgen=$(tr -d '\r' <Cargo.lock | sed -n '/^name = "wasm-bindgen"$/{n;s/version = "\(.*\)"/\1/p;}')
   [[ $(wasm-bindgen --version 2>/dev/null) == "wasm-bindgen $bindgen" ]] ||
     from_cargo wasm-bindgen-cli "$bindgen" wasm-bindgen || fail "Could not install wasm-bindgen-cli $bindgen."
+}
+
+# The program needs no wasm target. The toolchain is the page's if that is there, so that the two share a build folder.
+need_native_rust() {
+  if ! rust_is_recent || { [[ -e $CACHE/toolchain/.complete ]] && ! has_wasm_target; }; then
+    rust_from_conda || fail "Rebound needs Rust 1.95 or later. Install rustup (or run 'rustup update') or micromamba, then run this again."
+  fi
+  have cc || from_debian build-essential || fail "This needs a C compiler. Install your system's, then run this again."
+}
+
+# Sets PROGRAM to the release build of `rebound`.
+build_program() {
+  need_native_rust
+  PROGRAM=$PWD/target/release/rebound
+  if [[ ! -x $PROGRAM ]]; then say "Building the program. The first time takes a few minutes."; fi
+  cargo build --quiet --release --locked --package rebound-cli --target-dir target >&2 || fail "The program could not be built."
 }
 
 # Failing this, Trunk downloads it.

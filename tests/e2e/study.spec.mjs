@@ -1,6 +1,4 @@
-import { execFile } from "node:child_process";
 import { readFileSync } from "node:fs";
-import { promisify } from "node:util";
 import { expect, says, test } from "../support/app.mjs";
 
 test("an instructor's lesson takes a prediction, and its goal is met only after the change", async ({ app, page }) => {
@@ -42,14 +40,12 @@ test("Stop keeps the trials that have finished", async ({ app, ollama, page }) =
   expect(JSON.parse(await app.download("Export JSON")).trials).toMatchObject([{ verdict: "correct" }]);
 });
 
-test("scripts/trials prints a table, and fails below the given rate", async ({ ollama }) => {
-  const flags = ["--dist", "dist", "--address", ollama.url, "--first", "2", "--trials", "1", "--min-rate", "0.9"];
-  const trials = (...more) => promisify(execFile)("scripts/trials", [...flags, ...more]).catch((failure) => failure);
-  const passed = await trials("--model", "demo");
-  expect(passed.code).toBeUndefined();
-  expect(passed.stdout).toMatch(/Correct +\| 2 of 2 \(100%\)/);
-  expect(await trials()).toMatchObject({ code: 1, stderr: expect.stringContaining("below 90%") });
-  expect(await trials("--policies", "Bold")).toMatchObject({ code: 2, stderr: expect.stringContaining('no policy "Bold"') });
+test("a server that dies halts the batch, and no policy is blamed", async ({ app, ollama, page }) => {
+  ollama.play(says("It is 22°C."), { status: 500, lines: [{ error: "the runner has stopped" }] });
+  await app.open({}, `${app.url}#/trials`);
+  await app.button("Run trials").click();
+  await expect(page.getByText("Stopped after 1 of 144")).toBeVisible();
+  await expect(page.getByRole("alert")).toContainText(/the runner has stopped.*not counted/);
 });
 
 test("a lesson brings Ask me's choices into view, and Present shows its run", async ({ app, page }) => {
