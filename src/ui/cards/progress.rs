@@ -26,7 +26,7 @@ pub fn view(thread: Thread, run: ArcRwSignal<Arc<Run>>) -> AnyView {
             } else {
                 "Waiting for the model"
             };
-            let is_silent = thread.draft.content.is_empty() && thread.draft.thinking.is_empty();
+            let is_silent = thread.incoming.content.is_empty() && thread.incoming.thinking.is_empty();
             awaited_since()
                 .filter(|_| is_silent)
                 .map(|since| format!("{doing}… {} s", now().since(since).as_secs()))
@@ -34,8 +34,8 @@ pub fn view(thread: Thread, run: ArcRwSignal<Arc<Run>>) -> AnyView {
         };
         all([
             watch(paused, move |call| maybe(call.map(|call| revealed(choices(thread, &call))))),
-            streamed("draft thinking", thread.draft.thinking),
-            streamed("draft", thread.draft.content),
+            streamed("incoming thinking", thread.incoming.thinking),
+            streamed("incoming", thread.incoming.content),
             tag("p", "hint", [text(wait)]),
         ])
     };

@@ -5,7 +5,7 @@ use std::time::Duration;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use rebound_core::base::document::compact;
-use rebound_core::lab::tool_form::Draft;
+use rebound_core::lab::tool_form::ToolForm;
 use rebound_core::tools::own::schema;
 use rebound_worlds::sample::catalogue;
 use rebound_worlds::shipped;
@@ -21,20 +21,20 @@ use crate::ui::state::App;
 
 pub fn view(app: App, position: Option<usize>) -> AnyView {
     let saved = position.and_then(|position| app.own_tools.with(|own| Some(own.tools.get(position)?.tool.clone())));
-    let unfinished = app.tool_draft.get().filter(|(of, _)| *of == position).map(|(_, draft)| draft);
-    let fresh = Draft::of(saved.clone().unwrap_or_else(shipped::example_tool));
-    let draft = Binding::new(unfinished.unwrap_or(fresh)).map(
-        |draft| draft,
-        move |draft, changed: Draft| {
-            app.tool_draft.set(Some((position, changed.clone())));
-            *draft = changed;
+    let unfinished = app.tool_form.get().filter(|(of, _)| *of == position).map(|(_, form)| form);
+    let fresh = ToolForm::of(saved.clone().unwrap_or_else(shipped::example_tool));
+    let form = Binding::new(unfinished.unwrap_or(fresh)).map(
+        |form| form,
+        move |form, changed: ToolForm| {
+            app.tool_form.set(Some((position, changed.clone())));
+            *form = changed;
         },
     );
-    let [pasted_into, warned, saving] = [(); 3].map(|()| draft.clone());
+    let [pasted_into, warned, saving] = [(); 3].map(|()| form.clone());
     let (old_name, refusal) = (saved.map(|tool| tool.name), Binding::new(None::<String>));
     let (deleted, refused) = (old_name.clone(), refusal.clone());
     let close = move || {
-        app.tool_draft.set(None);
+        app.tool_form.set(None);
         app.dialog.set(None);
     };
     let save = move || match saving
@@ -52,12 +52,12 @@ pub fn view(app: App, position: Option<usize>) -> AnyView {
         })
     };
     all([
-        text_field("Name", draft.field(|it| &mut it.name)),
-        text_field("Description", draft.field(|it| &mut it.description)),
+        text_field("Name", form.field(|it| &mut it.name)),
+        text_field("Description", form.field(|it| &mut it.description)),
         section(
             "Parameters",
             [
-                parameters::form(draft.field(|it| &mut it.rows)),
+                parameters::form(form.field(|it| &mut it.rows)),
                 fold("Paste JSON instead", move || paste(pasted_into.clone())),
                 watch(
                     move || schema::warnings(&warned.get().parameters()),
@@ -65,11 +65,11 @@ pub fn view(app: App, position: Option<usize>) -> AnyView {
                 ),
             ],
         ),
-        text_area("JavaScript body", "mono", 8, draft.field(|it| &mut it.body)),
+        text_area("JavaScript body", "mono", 8, form.field(|it| &mut it.body)),
         hint(
             "It gets args, may await, and returns text or JSON. Throw new BadInput(\"…\") or new Unavailable(\"…\") to fail on purpose. It has no network, no storage and no page.",
         ),
-        trial(app, draft),
+        trial(app, form),
         watch(move || refused.get(), |cause| maybe(cause.map(|cause| problem(&cause)))),
         row([
             Button::new("Save the tool").class("primary").on_click(save),
@@ -79,13 +79,12 @@ pub fn view(app: App, position: Option<usize>) -> AnyView {
     ])
 }
 
-fn paste(draft: Binding<Draft>) -> AnyView {
+fn paste(form: Binding<ToolForm>) -> AnyView {
     let (text, refusal) = (Binding::new(String::new()), Binding::new(None::<String>));
     let (area, refused) =
         (text_area("A JSON Schema, or an OpenAI or Ollama tool definition", "mono", 6, text.clone()), refusal.clone());
-    let apply = move || {
-        refusal.set(schema::read_pasted(&text.get()).map(|pasted| draft.update(|draft| draft.take(pasted))).err())
-    };
+    let apply =
+        move || refusal.set(schema::read_pasted(&text.get()).map(|pasted| form.update(|form| form.take(pasted))).err());
     all([
         area,
         watch(
@@ -96,10 +95,10 @@ fn paste(draft: Binding<Draft>) -> AnyView {
     ])
 }
 
-fn trial(app: App, draft: Binding<Draft>) -> AnyView {
+fn trial(app: App, form: Binding<ToolForm>) -> AnyView {
     // Until the user writes their own, the arguments follow the parameters.
     let (written, outcome) = (Binding::new(None::<String>), Binding::new(String::new()));
-    let (own, sampled, shown) = (written.clone(), draft.clone(), outcome.clone());
+    let (own, sampled, shown) = (written.clone(), form.clone(), outcome.clone());
     let arguments = bind(
         move || own.get().unwrap_or_else(|| compact(&schema::sample_arguments(&sampled.get().parameters()))),
         move |text| written.set(Some(text)),
@@ -107,10 +106,10 @@ fn trial(app: App, draft: Binding<Draft>) -> AnyView {
     let area = text_area("Sample arguments", "mono", 2, arguments.clone());
     let run = move || {
         let limit = Duration::from_secs(app.lab(|lab| lab.scenario.policy.limits.tool_timeout_s).into());
-        let (draft, arguments, outcome) = (draft.get(), arguments.get(), outcome.clone());
+        let (form, arguments, outcome) = (form.get(), arguments.get(), outcome.clone());
         outcome.set("Running…".into());
         spawn_local(async move {
-            outcome.set(draft.try_out(&arguments, &catalogue(), &FrameSandbox, &BrowserClock, limit).await)
+            outcome.set(form.try_out(&arguments, &catalogue(), &FrameSandbox, &BrowserClock, limit).await)
         });
     };
     let result = watch(move || shown.get(), |text| maybe((!text.is_empty()).then(|| code_block(&text))));

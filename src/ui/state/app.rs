@@ -10,7 +10,7 @@ use rebound_core::agent::Job;
 use rebound_core::base::text::clip;
 use rebound_core::lab::lesson;
 use rebound_core::lab::lesson::Lesson;
-use rebound_core::lab::tool_form::Draft;
+use rebound_core::lab::tool_form::ToolForm;
 use rebound_core::report::ending::explain;
 use rebound_core::report::summary;
 use rebound_core::scenario::{Outage, OwnTool, Scenario};
@@ -70,7 +70,7 @@ pub struct AppState {
     pub passed_lessons: RwSignal<Vec<usize>>,
     pub trials: Trials,
     /// The own tool that is being written, by its position, so that closing the editor loses nothing.
-    pub tool_draft: RwSignal<Option<(Option<usize>, Draft)>>,
+    pub tool_form: RwSignal<Option<(Option<usize>, ToolForm)>>,
     pub lesson_thread: Thread,
     /// The chat as it was at `step`.
     pub replay: Thread,
@@ -132,7 +132,7 @@ impl App {
             ),
             passed_lessons: RwSignal::default(),
             trials: Trials::new(),
-            tool_draft: RwSignal::default(),
+            tool_form: RwSignal::default(),
             lesson_thread: Thread::new(),
             replay: Thread::new(),
             dialog_threads: [Thread::new(), Thread::new()],

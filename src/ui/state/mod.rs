@@ -2,7 +2,7 @@
 
 mod app;
 mod connection;
-mod draft;
+mod incoming;
 mod library;
 mod notices;
 mod stored;
@@ -11,7 +11,7 @@ mod trials;
 
 pub use app::{App, Dialog, Page};
 pub use connection::Status;
-pub use draft::StreamedText;
+pub use incoming::StreamedText;
 pub use library::Listed;
 pub use thread::Thread;
 pub use trials::{Faults, TrialsForm};

@@ -19,7 +19,7 @@ use rebound_core::trace::{Choice, Conversation, Journal, ModelSetup, Observer, R
 use rebound_worlds::sample::{Extras, world};
 
 use super::connection::Connection;
-use super::draft::Draft;
+use super::incoming::Incoming;
 use crate::browser::clock::BrowserClock;
 use crate::browser::sandbox::FrameSandbox;
 
@@ -46,7 +46,7 @@ pub struct ThreadState {
     pub generation: RwSignal<u32>,
     /// Changes with every event.
     pub length: RwSignal<usize>,
-    pub draft: Draft,
+    pub incoming: Incoming,
     pub running: RwSignal<bool>,
     pub loading_model: RwSignal<bool>,
     /// The card that a comparison points at.
@@ -99,7 +99,7 @@ impl Thread {
     }
 
     pub fn refresh(self) {
-        self.draft.clear();
+        self.incoming.clear();
         self.read(|conversation| {
             let runs = conversation.runs();
             self.rows.maybe_update(|rows| {
@@ -153,7 +153,7 @@ impl Thread {
         while loading {
             BrowserClock.sleep(Duration::from_secs(1)).await;
             let replied = untrack(|| {
-                !self.draft.content.is_empty() || self.last_run().is_some_and(|run| run.calls().next().is_some())
+                !self.incoming.content.is_empty() || self.last_run().is_some_and(|run| run.calls().next().is_some())
             });
             loading = !replied && server::is_loaded(&connection.ollama(), &model.name).await == Some(false);
             self.loading_model.set(loading);
@@ -193,7 +193,7 @@ impl Observer for Watcher {
 
     fn streamed(&self, piece: &Reply) {
         if self.is_shown() {
-            self.thread.draft.add(piece);
+            self.thread.incoming.add(piece);
         }
     }
 }

@@ -98,7 +98,7 @@ fn unexpected(cause: impl ToString) -> ToolError {
 
 #[cfg(test)]
 mod tests {
-    use rebound_core::lab::tool_form::Draft;
+    use rebound_core::lab::tool_form::ToolForm;
     use rebound_core::scenario::OwnTool;
     use rebound_worlds::{sample, shipped};
 
@@ -106,7 +106,7 @@ mod tests {
     use crate::clock::SystemClock;
 
     async fn try_out(body: &str, seconds: u64) -> String {
-        let form = Draft::of(OwnTool { body: body.into(), ..shipped::example_tool() });
+        let form = ToolForm::of(OwnTool { body: body.into(), ..shipped::example_tool() });
         let arguments = r#"{"bill": 90, "people": 4}"#;
         form.try_out(arguments, &sample::catalogue(), &QuickJs, &SystemClock, Duration::from_secs(seconds)).await
     }

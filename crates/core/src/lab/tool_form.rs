@@ -14,7 +14,7 @@ use crate::tools::{ToolError, arguments, wording};
 use crate::trace::Arguments;
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Draft {
+pub struct ToolForm {
     pub name: String,
     pub description: String,
     pub rows: Vec<Parameter>,
@@ -24,7 +24,7 @@ pub struct Draft {
     original: Value,
 }
 
-impl Draft {
+impl ToolForm {
     pub fn of(OwnTool { name, description, parameters, body, effect }: OwnTool) -> Self {
         Self { name, description, rows: schema::rows(&parameters), body, effect, original: parameters }
     }

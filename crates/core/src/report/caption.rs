@@ -9,8 +9,9 @@ use crate::base::time::spoken;
 use crate::scenario::{Defence, FaultKind};
 use crate::trace::{Call, Choice, Event, FailureKind, Flaw, Run, Status};
 
+/// A part of the loop, as Present mode draws it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Place {
+pub enum Station {
     User,
     Model,
     Dispatcher,
@@ -22,16 +23,26 @@ pub enum Place {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Caption {
     pub text: String,
-    pub place: Place,
+    pub station: Station,
     pub trouble: bool,
+}
+
+impl Caption {
+    fn calm(station: Station, text: String) -> Self {
+        Self { text, station, trouble: false }
+    }
+
+    fn troubled(station: Station, text: String) -> Self {
+        Self { text, station, trouble: true }
+    }
 }
 
 /// `run` is the state just after `event`.
 pub fn caption(run: &Run, event: &Event) -> Caption {
     let open_call = run.iterations.last().and_then(|iteration| iteration.unfinished_call());
     let signature = open_call.map(|call| call.asked.signature()).unwrap_or_default();
-    let (place, trouble, text) = match event {
-        Event::RunStarted(_) => (Place::User, false, format!("You ask: {}", clip(run.question(), 110))),
+    match event {
+        Event::RunStarted(_) => Caption::calm(Station::User, format!("You ask: {}", clip(run.question(), 110))),
         Event::IterationStarted(plan) => {
             let text = match run.iterations.iter().rev().nth(1) {
                 _ if plan.from_digest => "The model starts afresh, with only the question and the results.",
@@ -43,11 +54,14 @@ pub fn caption(run: &Run, event: &Event) -> Caption {
                 Some(_) => "The model gets the whole history again, now with the results.",
                 None => "The model gets the question and the list of tools.",
             };
-            (Place::Model, false, text.into())
+            Caption::calm(Station::Model, text.into())
         }
         Event::RequestFailed(failed) => {
             let (label, faults) = (failed.error.kind.label(), injected(&failed.injected));
-            (Place::Model, true, format!("The request fails: {label}{faults}.{}", retry(failed.retry_in_ms)))
+            Caption::troubled(
+                Station::Model,
+                format!("The request fails: {label}{faults}.{}", retry(failed.retry_in_ms)),
+            )
         }
         Event::Replied { reply, injected: faults } => {
             let text = match reply.calls.len() {
@@ -55,53 +69,60 @@ pub fn caption(run: &Run, event: &Event) -> Caption {
                 0 => "The model replies with text and no calls".into(),
                 calls => format!("The model asks for {}", count(calls, "call")),
             };
-            (Place::Model, !faults.is_empty(), format!("{text}{}.", injected(faults)))
+            Caption {
+                text: format!("{text}{}.", injected(faults)),
+                station: Station::Model,
+                trouble: !faults.is_empty(),
+            }
         }
-        Event::ReplyRejected(Flaw::Answer(findings)) => (
-            Place::Dispatcher,
-            true,
+        Event::ReplyRejected(Flaw::Answer(findings)) => Caption::troubled(
+            Station::Dispatcher,
             format!("The draft fails its check. {}.", clip(&summary::problems(findings).join(". "), 90)),
         ),
         Event::ReplyRejected(flaw) => {
-            (Place::Dispatcher, true, format!("The reply is not accepted: {}.", flaw.label()))
+            Caption::troubled(Station::Dispatcher, format!("The reply is not accepted: {}.", flaw.label()))
         }
-        Event::CallStarted => (Place::Dispatcher, false, format!("The dispatcher checks {signature}.")),
-        Event::AttemptFailed(attempt) => {
-            (Place::Tool, true, format!("The tool fails: {}.{}", attempt.kind.label(), retry(attempt.retry_in_ms)))
+        Event::CallStarted => Caption::calm(Station::Dispatcher, format!("The dispatcher checks {signature}.")),
+        Event::AttemptFailed(attempt) => Caption::troubled(
+            Station::Tool,
+            format!("The tool fails: {}.{}", attempt.kind.label(), retry(attempt.retry_in_ms)),
+        ),
+        Event::Paused => {
+            Caption::troubled(Station::User, format!("{signature} stays unavailable, so the run waits for you."))
         }
-        Event::Paused => (Place::User, true, format!("{signature} stays unavailable, so the run waits for you.")),
-        Event::Resumed(Choice::Retry) => (Place::User, false, "You choose to try the tool again.".into()),
-        Event::Resumed(Choice::Skip) => (Place::User, false, "You choose to go on without it.".into()),
-        Event::Resumed(Choice::Supply(_)) => (Place::User, false, "You supply the result yourself.".into()),
+        Event::Resumed(Choice::Retry) => Caption::calm(Station::User, "You choose to try the tool again.".into()),
+        Event::Resumed(Choice::Skip) => Caption::calm(Station::User, "You choose to go on without it.".into()),
+        Event::Resumed(Choice::Supply(_)) => Caption::calm(Station::User, "You supply the result yourself.".into()),
         Event::CallFinished(_) => {
             let finished = run.calls().rfind(|call| call.result.is_some());
-            finished.map_or((Place::Back, false, String::new()), |call| finished_call(run, call))
+            finished.map_or(Caption::calm(Station::Back, String::new()), |call| finished_call(run, call))
         }
         Event::RunEnded(_) => match (explain(run), run.warnings()) {
-            (Some(explanation), _) => (Place::User, true, explanation.what_happened),
-            (None, Some(_)) => (Place::User, true, "No draft passed, so the best is shown with warnings.".into()),
-            (None, None) => (Place::User, false, "The text is the answer, and the loop ends.".into()),
+            (Some(explanation), _) => Caption::troubled(Station::User, explanation.what_happened),
+            (None, Some(_)) => {
+                Caption::troubled(Station::User, "No draft passed, so the best is shown with warnings.".into())
+            }
+            (None, None) => Caption::calm(Station::User, "The text is the answer, and the loop ends.".into()),
         },
-    };
-    Caption { text, place, trouble }
+    }
 }
 
-fn finished_call(run: &Run, call: &Call) -> (Place, bool, String) {
+fn finished_call(run: &Run, call: &Call) -> Caption {
     let signature = call.signature();
     let faults = call.result.as_ref().map(|result| injected(&result.injected)).unwrap_or_default();
     match call.status() {
-        Some(Status::Ok) | None => (Place::Tool, false, format!("The tool answers {signature}{faults}.")),
+        Some(Status::Ok) | None => Caption::calm(Station::Tool, format!("The tool answers {signature}{faults}.")),
         Some(Status::Repaired) => {
-            (Place::Tool, false, format!("The dispatcher repairs {signature}, and the tool answers."))
+            Caption::calm(Station::Tool, format!("The dispatcher repairs {signature}, and the tool answers."))
         }
         Some(Status::Degraded) if call.is_supplied() => {
-            (Place::Back, false, "Your result goes back to the model.".into())
+            Caption::calm(Station::Back, "Your result goes back to the model.".into())
         }
         Some(Status::Degraded) => {
-            (Place::Back, false, format!("The tool is down{faults}, so a cached value goes back instead."))
+            Caption::calm(Station::Back, format!("The tool is down{faults}, so a cached value goes back instead."))
         }
         Some(Status::Error) if call.failure() == Some(FailureKind::NotRun) => {
-            (Place::Dispatcher, true, format!("{signature} never runs."))
+            Caption::troubled(Station::Dispatcher, format!("{signature} never runs."))
         }
         Some(Status::Error) => {
             let told = if run.policy().has(Defence::ReturnErrors) {
@@ -109,7 +130,7 @@ fn finished_call(run: &Run, call: &Call) -> (Place, bool, String) {
             } else {
                 "Nobody tells the model"
             };
-            (Place::Back, true, format!("{signature} fails: {}{faults}. {told}.", call.label()))
+            Caption::troubled(Station::Back, format!("{signature} fails: {}{faults}. {told}.", call.label()))
         }
     }
 }

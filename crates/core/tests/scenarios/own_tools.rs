@@ -1,4 +1,4 @@
-use rebound_core::lab::tool_form::Draft;
+use rebound_core::lab::tool_form::ToolForm;
 use rebound_core::report::Label;
 use rebound_core::tools::arguments;
 use rebound_core::tools::own::schema;
@@ -18,24 +18,24 @@ fn a_schema_or_a_whole_definition_can_be_pasted() {
         (function.clone(), "spell"),
         (json!({ "type": "function", "function": function }), "spell"),
     ] {
-        let mut draft = Draft::of(shipped::example_tool());
-        draft.take(schema::read_pasted(&pasted.to_string()).unwrap());
-        let tool = draft.tool(&catalogue()).unwrap();
+        let mut form = ToolForm::of(shipped::example_tool());
+        form.take(schema::read_pasted(&pasted.to_string()).unwrap());
+        let tool = form.tool(&catalogue()).unwrap();
         assert_eq!((tool.name.as_str(), &tool.parameters), (name, &parameters));
     }
 }
 
 #[test]
 fn what_would_break_a_request_is_refused() {
-    let refusal = |change: fn(&mut Draft)| {
-        let mut draft = Draft::of(shipped::example_tool());
-        change(&mut draft);
-        draft.tool(&catalogue()).unwrap_err()
+    let refusal = |change: fn(&mut ToolForm)| {
+        let mut form = ToolForm::of(shipped::example_tool());
+        change(&mut form);
+        form.tool(&catalogue()).unwrap_err()
     };
-    assert_has(&refusal(|draft| draft.name = "get_weather".into()), &["built-in"]);
-    assert_has(&refusal(|draft| draft.name = "my tool".into()), &["letters, digits"]);
-    assert_has(&refusal(|draft| draft.rows[0].name = "people".into()), &["two parameters"]);
-    assert_has(&refusal(|draft| draft.rows[0].schema = json!({ "required": true })), &["\"required\""]);
+    assert_has(&refusal(|form| form.name = "get_weather".into()), &["built-in"]);
+    assert_has(&refusal(|form| form.name = "my tool".into()), &["letters, digits"]);
+    assert_has(&refusal(|form| form.rows[0].name = "people".into()), &["two parameters"]);
+    assert_has(&refusal(|form| form.rows[0].schema = json!({ "required": true })), &["\"required\""]);
 }
 
 #[test]

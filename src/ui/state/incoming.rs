@@ -10,7 +10,7 @@ const REDRAW: Duration = Duration::from_millis(40);
 const BLOCK_BYTES: (usize, usize) = (400, 3000);
 
 #[derive(Clone, Copy, Default)]
-pub struct Draft {
+pub struct Incoming {
     pub thinking: StreamedText,
     pub content: StreamedText,
     undrawn: StoredValue<Option<Reply>>,
@@ -23,7 +23,7 @@ pub struct StreamedText {
     pub tail: RwSignal<String>,
 }
 
-impl Draft {
+impl Incoming {
     pub fn add(self, piece: &Reply) {
         if self.undrawn.with_value(Option::is_none) {
             set_timeout(move || self.draw(), REDRAW);
