@@ -11,6 +11,8 @@ mod keeps;
 #[cfg_attr(not(target_arch = "wasm32"), allow(dead_code))]
 mod settings;
 #[cfg(target_arch = "wasm32")]
+mod state;
+#[cfg(target_arch = "wasm32")]
 mod ui;
 
 #[cfg(target_arch = "wasm32")]

@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use rebound_core::scenario::OwnTool;
 
 use super::kit::{Button, all, code_block, hint, row, said, tag, when};
-use super::state::App;
+use crate::state::App;
 
 pub fn requests(app: App, tools: &[OwnTool]) -> AnyView {
     all(tools.iter().map(|tool| {

@@ -13,9 +13,9 @@ use rebound_core::trace::{Conversation, ModelSetup, Origin, Outcome, Run};
 use rebound_worlds::memory::Memory;
 
 use super::cards::Context;
-use super::kit::{Binding, Button, Icon, all, fold, hint, live, maybe, row, said, select, table, tag, when};
-use super::state::{App, Dialog};
+use super::kit::{Button, Icon, all, fold, hint, live, maybe, row, said, select, table, tag, when};
 use super::{approval, cards, connect, lab};
+use crate::state::{App, Binding, Dialog};
 
 /// What one click compares a policy with.
 pub fn rival(policy: &Policy) -> Preset {

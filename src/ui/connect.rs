@@ -9,8 +9,8 @@ use super::kit::{
     Button, Icon, all, code_block, copy_button, hint, live, maybe, nothing, problem, progress, row, said, tag, text,
     watch,
 };
-use super::state::{App, Dialog, Status};
 use crate::browser::page;
+use crate::state::{App, Dialog, Status};
 
 /// Nothing while a model is ready.
 pub fn diagnosis(app: App) -> AnyView {

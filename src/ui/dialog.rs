@@ -4,8 +4,8 @@ use leptos::html;
 use leptos::prelude::*;
 
 use super::kit::{Button, Icon, maybe, tag, text, watch};
-use super::state::{App, Dialog};
 use super::{compare, lab, settings, trials};
+use crate::state::{App, Dialog};
 
 pub fn host(app: App) -> AnyView {
     let node = NodeRef::<html::Dialog>::new();

@@ -3,8 +3,8 @@
 use leptos::prelude::*;
 
 use super::kit::{Button, Icon, all, said, switch, tag, text, watch};
-use super::state::{App, Dialog, Page, Status};
 use super::{present, route};
+use crate::state::{App, Dialog, Page, Status};
 
 pub fn bar(app: App) -> AnyView {
     let toggle = move |panel: RwSignal<bool>, button: Button| {

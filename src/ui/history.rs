@@ -5,10 +5,10 @@ use leptos::html::Input;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 
-use super::kit::{Binding, Button, Icon, all, hint, maybe, row, said, tag, text_field, watch};
+use super::kit::{Button, Icon, all, hint, maybe, row, said, tag, text_field, watch};
 use super::route;
-use super::state::{App, Listed, Page};
 use crate::browser::intl;
+use crate::state::{App, Binding, Listed, Page};
 
 /// Search finds the rest.
 const MOST_SHOWN: usize = 200;

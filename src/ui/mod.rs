@@ -1,4 +1,4 @@
-//! The page. `state` holds what changes, `kit` the parts that views are built from, and every other module one view.
+//! The page. `kit` holds the parts that views are built from, and every other module one view.
 
 mod approval;
 mod cards;
@@ -14,13 +14,13 @@ mod lessons;
 mod present;
 mod route;
 mod settings;
-mod state;
 mod trials;
 
 use kit::{Button, Icon, text, watch, when};
 use leptos::ev;
 use leptos::prelude::*;
-use state::{App, Page};
+
+use crate::state::{App, Page};
 
 pub fn page() -> AnyView {
     let app = App::new();

@@ -5,10 +5,10 @@ use leptos::prelude::*;
 use rebound_core::lab::link;
 use rebound_worlds::sample::catalogue;
 
-use super::state::{App, Page};
 use crate::browser::page::Storage;
 use crate::browser::{crash, page};
 use crate::settings::LabSetup;
+use crate::state::{App, Page};
 
 const LAST_LINK: &str = "rebound.link";
 

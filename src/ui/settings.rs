@@ -8,10 +8,9 @@ use rebound_core::scenario::{Policy, Scenario};
 
 use super::connect;
 use super::kit::{
-    Binding, Button, all, bind, hint, live, maybe, number, row, section, select, switch, text_area, text_field, watch,
-    whole_number,
+    Button, all, hint, live, maybe, number, row, section, select, switch, text_area, text_field, watch, whole_number,
 };
-use super::state::{App, Status};
+use crate::state::{App, Binding, Status, bind};
 
 pub fn form(app: App) -> AnyView {
     let (settings, scenario) = (app.settings.binding(), app.scenario_binding());

@@ -6,8 +6,8 @@ use leptos::prelude::*;
 use rebound_core::base::time::{Timestamp, spoken};
 use rebound_core::trace::{Call, Iteration, Status};
 
+use crate::state::Thread;
 use crate::ui::kit::{Icon, Tone, all, maybe, now, said, tag, text};
-use crate::ui::state::Thread;
 
 /// When an attempt failed, and the wait before the next.
 type Failed = (Timestamp, Option<u64>);

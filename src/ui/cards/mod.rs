@@ -17,7 +17,7 @@ use rebound_core::scenario::{Defence, FaultKind};
 use rebound_core::trace::{Conversation, Run};
 
 use super::kit::{Icon, Tone, after, all, badge, each, watch};
-use super::state::{App, Thread};
+use crate::state::{App, Thread};
 
 /// About a screenful.
 const CARDS_AT_ONCE: usize = 15;

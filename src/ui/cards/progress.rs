@@ -5,10 +5,8 @@ use std::sync::Arc;
 use leptos::prelude::*;
 use rebound_core::trace::{Choice, Run};
 
-use crate::ui::kit::{
-    Binding, Button, Icon, all, each, maybe, now, revealed, row, said, tag, text, text_field, watch, when,
-};
-use crate::ui::state::{StreamedText, Thread};
+use crate::state::{Binding, StreamedText, Thread};
+use crate::ui::kit::{Button, Icon, all, each, maybe, now, revealed, row, said, tag, text, text_field, watch, when};
 
 pub fn view(thread: Thread, run: ArcRwSignal<Arc<Run>>) -> AnyView {
     let running = move || {

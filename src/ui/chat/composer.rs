@@ -7,8 +7,8 @@ use leptos::html::Textarea;
 use leptos::prelude::*;
 use rebound_core::trace::Origin;
 
+use crate::state::App;
 use crate::ui::kit::{Button, Icon, tag, watch};
-use crate::ui::state::App;
 
 /// What Safari reports for the Enter that ends a composition, when `isComposing` is already false.
 const IME_KEY_CODE: u32 = 229;

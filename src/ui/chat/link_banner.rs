@@ -7,8 +7,8 @@ use rebound_core::scenario::Scenario;
 use rebound_worlds::sample::catalogue;
 
 use crate::browser::page;
+use crate::state::{App, Page};
 use crate::ui::kit::{Button, bullets, code_block, fold, maybe, row, said, tag, watch};
-use crate::ui::state::{App, Page};
 use crate::ui::{approval, route};
 
 pub fn view(app: App) -> AnyView {

@@ -8,8 +8,8 @@ use leptos::prelude::*;
 
 use super::cards::Context;
 use super::kit::{all, following, hint, tag, watch, when};
-use super::state::App;
 use super::{cards, connect, present};
+use crate::state::App;
 
 pub fn page(app: App) -> AnyView {
     let (library, chat) = (app.library, app.library.chat);

@@ -5,9 +5,9 @@ use rebound_core::trace::{Origin, file};
 use rebound_worlds::sample::catalogue;
 use rebound_worlds::shipped::{RECORDINGS, Recording};
 
+use crate::state::App;
 use crate::ui::kit::{Button, Icon, all, hint, live, maybe, said, tag};
 use crate::ui::present;
-use crate::ui::state::App;
 
 /// The question, what it shows, and whether it turns the outage on.
 const EXAMPLES: [(&str, &str, bool); 4] = [

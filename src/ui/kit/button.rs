@@ -11,8 +11,9 @@ use leptos::task::spawn_local;
 use rebound_core::base::document::{Format, ReadError};
 use web_sys::HtmlInputElement;
 
-use super::{Binding, Icon, maybe, text};
+use super::{Icon, maybe, text};
 use crate::browser::{files, page};
+use crate::state::Binding;
 
 type Condition = Option<Arc<dyn Fn() -> bool + Send + Sync>>;
 

@@ -8,7 +8,8 @@ use leptos::html::{Input, Select};
 use leptos::prelude::*;
 use web_sys::{HtmlInputElement, HtmlSelectElement};
 
-use super::{Binding, all, hint, maybe, said};
+use super::{all, hint, maybe, said};
+use crate::state::Binding;
 
 /// The label stands beside its control, not around it, so that its text is the name alone.
 fn field(label: &str, class: &'static str, control: Box<dyn FnOnce(String) -> AnyView + '_>) -> AnyView {

@@ -6,8 +6,8 @@ use std::time::Duration;
 use leptos::prelude::*;
 use rebound_core::base::time::{Clock, Timestamp};
 
-use super::Binding;
 use crate::browser::clock::BrowserClock;
+use crate::state::Binding;
 
 type Shared<T> = Arc<dyn Fn() -> T + Send + Sync>;
 

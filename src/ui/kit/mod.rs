@@ -2,7 +2,6 @@
 //!
 //! Closures are boxed at the door, so that the build holds one copy of each part however often it is used.
 
-mod binding;
 mod button;
 mod fields;
 mod flow;
@@ -11,7 +10,6 @@ mod markdown;
 mod prose;
 mod scroll;
 
-pub use binding::{Binding, bind};
 pub use button::{Button, copy_button, file_button};
 pub use fields::{number, select, switch, text_area, text_field, whole_number};
 pub use flow::{after, all, each, live, maybe, nothing, now, text, watch, when};

@@ -3,7 +3,8 @@
 use leptos::html::custom;
 use leptos::prelude::*;
 
-use super::{Binding, Icon, all, when};
+use super::{Icon, all, when};
+use crate::state::Binding;
 
 /// How something went. Its colour never stands alone.
 #[derive(Clone, Copy, PartialEq)]

@@ -3,7 +3,8 @@
 use leptos::prelude::*;
 use rebound_core::scenario::{Defence, LIMITS, Policy, Preset};
 
-use crate::ui::kit::{Binding, all, hint, maybe, select, switch, tag, watch, whole_number};
+use crate::state::Binding;
+use crate::ui::kit::{all, hint, maybe, select, switch, tag, watch, whole_number};
 
 /// With a mix of the user's own, no preset is selected, and the mix is named below.
 pub fn preset_choice(label: &'static str, policy: Binding<Policy>) -> AnyView {

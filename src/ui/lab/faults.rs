@@ -4,11 +4,11 @@ use leptos::prelude::*;
 use rebound_core::base::distinct;
 use rebound_core::scenario::{Fault, FaultKind, Layer, Scenario, Trigger};
 
+use crate::state::{App, Binding};
 use crate::ui::kit;
 use crate::ui::kit::{
-    Binding, Button, Icon, all, each, hint, maybe, number, row, select, switch, tag, watch, when, whole_number,
+    Button, Icon, all, each, hint, maybe, number, row, select, switch, tag, watch, when, whole_number,
 };
-use crate::ui::state::App;
 
 const TRIGGERS: [(&str, Trigger); 3] =
     [("Always", Trigger::Always), ("The first times", Trigger::First(1)), ("At a rate", Trigger::Rate(0.3))];

@@ -8,9 +8,9 @@ use rebound_core::scenario::Policy;
 use rebound_core::trace::Status;
 
 use crate::browser::clock::BrowserClock;
+use crate::state::App;
 use crate::ui::kit;
 use crate::ui::kit::{all, maybe, now, problem, said, tag, text, watch};
-use crate::ui::state::App;
 
 pub fn section(app: App) -> AnyView {
     kit::section(

@@ -5,9 +5,9 @@ use leptos::prelude::*;
 use rebound_worlds::memory;
 use rebound_worlds::memory::{LONGEST_ENTRY, MOST_ENTRIES};
 
+use crate::state::{App, Binding};
 use crate::ui::kit;
-use crate::ui::kit::{Binding, Button, Icon, each, switch, tag, text};
-use crate::ui::state::App;
+use crate::ui::kit::{Button, Icon, each, switch, tag, text};
 
 pub fn section(app: App) -> AnyView {
     let entries = app.memory.binding().field(|memory| &mut memory.entries);

@@ -14,7 +14,7 @@ use leptos::prelude::*;
 pub use tool_editor::view as tool_editor;
 
 use super::kit::{fold, section};
-use super::state::App;
+use crate::state::App;
 
 pub fn panel(app: App) -> AnyView {
     let policy = app.scenario_binding().field(|scenario| &mut scenario.policy);

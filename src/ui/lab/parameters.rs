@@ -5,7 +5,8 @@ use rebound_core::base::json::text_at;
 use rebound_core::tools::own::schema::{FORM_TYPES, Parameter};
 use serde_json::json;
 
-use crate::ui::kit::{Binding, Button, Icon, all, each, row, select, switch, tag, text_field};
+use crate::state::Binding;
+use crate::ui::kit::{Button, Icon, all, each, row, select, switch, tag, text_field};
 
 pub fn form(rows: Binding<Vec<Parameter>>) -> AnyView {
     let (counted, added) = (rows.clone(), rows.clone());

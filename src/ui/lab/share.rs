@@ -9,8 +9,8 @@ use rebound_core::trace::{Conversation, file};
 use rebound_worlds::sample::catalogue;
 
 use crate::browser::{files, page};
-use crate::ui::kit::{Binding, Button, Icon, copy_button, file_button, hint, maybe, row, watch, when};
-use crate::ui::state::{App, Page};
+use crate::state::{App, Binding, Page};
+use crate::ui::kit::{Button, Icon, copy_button, file_button, hint, maybe, row, watch, when};
 use crate::ui::{kit, route};
 
 /// Chat programs cut links at about this length.

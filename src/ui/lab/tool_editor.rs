@@ -13,11 +13,10 @@ use rebound_worlds::shipped;
 use super::parameters;
 use crate::browser::clock::BrowserClock;
 use crate::browser::sandbox::FrameSandbox;
+use crate::state::{App, Binding, bind};
 use crate::ui::kit::{
-    Binding, Button, Icon, all, bind, code_block, fold, hint, maybe, problem, row, section, text_area, text_field,
-    watch,
+    Button, Icon, all, code_block, fold, hint, maybe, problem, row, section, text_area, text_field, watch,
 };
-use crate::ui::state::App;
 
 pub fn view(app: App, position: Option<usize>) -> AnyView {
     let saved = position.and_then(|position| app.own_tools.with(|own| Some(own.tools.get(position)?.tool.clone())));

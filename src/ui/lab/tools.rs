@@ -4,10 +4,10 @@ use leptos::prelude::*;
 use rebound_core::scenario::MOST_TOOLS;
 use rebound_worlds::sample::TOOL_NAMES;
 
+use crate::state::{App, Dialog, bind};
 use crate::ui::cards::attribution;
 use crate::ui::kit;
-use crate::ui::kit::{Button, Icon, all, bind, hint, row, switch, tag, watch};
-use crate::ui::state::{App, Dialog};
+use crate::ui::kit::{Button, Icon, all, hint, row, switch, tag, watch};
 
 pub fn section(app: App) -> AnyView {
     let live = app.settings.binding().field(|it| &mut it.live_data);

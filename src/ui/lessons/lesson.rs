@@ -11,12 +11,11 @@ use rebound_core::scenario::{Condition, Policy, Scenario};
 use rebound_core::trace::{Conversation, Origin, Run};
 use rebound_worlds::sample::catalogue;
 
+use crate::state::{App, Binding, Page};
 use crate::ui::cards::Context;
 use crate::ui::kit::{
-    Binding, Button, Icon, Tone, all, badge, fold, hint, link, live, maybe, nothing, row, said, section, tag, watch,
-    when,
+    Button, Icon, Tone, all, badge, fold, hint, link, live, maybe, nothing, row, said, section, tag, watch, when,
 };
-use crate::ui::state::{App, Page};
 use crate::ui::{approval, cards, connect, lab, route};
 
 pub fn page(app: App, position: usize) -> AnyView {

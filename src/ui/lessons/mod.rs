@@ -11,7 +11,7 @@ use rebound_worlds::sample::catalogue;
 
 use super::kit::{Icon, Tone, badge, each, file_button, hint, link, maybe, row, said, tag, when};
 use super::route;
-use super::state::{App, Page};
+use crate::state::{App, Page};
 
 pub fn index(app: App) -> AnyView {
     let open = move |_: &str, text: &str| {

@@ -11,8 +11,8 @@ use web_sys::Element;
 
 use super::cards::Context;
 use super::kit::{Button, Icon, hint, row, tag, text, watch};
-use super::state::{App, Page, Thread};
 use super::{cards, route};
+use crate::state::{App, Page, Thread};
 
 pub fn set(app: App, presenting: bool) {
     app.presenting.set(presenting);

@@ -9,11 +9,11 @@ use rebound_core::lab::questions;
 use rebound_core::scenario::Preset;
 use rebound_worlds::sample::catalogue;
 
+use crate::state::{App, Binding, Faults, TrialsForm};
 use crate::ui::kit::{
-    Binding, Button, Icon, all, file_button, hint, live, maybe, number, row, section, select, switch, tag, watch, when,
+    Button, Icon, all, file_button, hint, live, maybe, number, row, section, select, switch, tag, watch, when,
     whole_number,
 };
-use crate::ui::state::{App, Faults, TrialsForm};
 
 const FAULTS: [(&str, Faults); 3] =
     [("None", Faults::None), ("Flaky tools", Faults::Flaky), ("As in the Lab", Faults::FromLab)];

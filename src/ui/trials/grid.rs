@@ -7,10 +7,10 @@ use rebound_core::lab::trials::{Batch, Trial};
 use rebound_core::report::{Label, goal};
 use rebound_core::trace::Conversation;
 
+use crate::state::{App, Binding, Dialog};
 use crate::ui::cards;
 use crate::ui::cards::Context;
-use crate::ui::kit::{Binding, Button, Icon, all, bullets, labelled, maybe, said, section, select, table, text, watch};
-use crate::ui::state::{App, Dialog};
+use crate::ui::kit::{Button, Icon, all, bullets, labelled, maybe, said, section, select, table, text, watch};
 
 pub fn view(app: App, batch: &Batch) -> AnyView {
     let names: Vec<String> = batch.policies.iter().map(|policy| policy.name()).collect();

@@ -16,9 +16,9 @@ use rebound_worlds::sample::catalogue;
 
 use super::connect;
 use super::kit::{Button, Icon, all, hint, live, maybe, problem, progress, row, said, tag, watch};
-use super::state::App;
 use crate::browser::clock::BrowserClock;
 use crate::browser::files;
+use crate::state::App;
 
 pub fn page(app: App) -> AnyView {
     let trials = app.trials;

@@ -27,12 +27,12 @@ use super::notices::Notices;
 use super::stored::Stored;
 use super::thread::{Hookup, Thread};
 use super::trials::Trials;
+use super::{Binding, bind};
 use crate::browser::clock::BrowserClock;
 use crate::browser::fetch::Fetch;
 use crate::browser::{intl, page};
 use crate::settings;
 use crate::settings::{LabSetup, OwnTools, Settings};
-use crate::ui::kit::{Binding, bind};
 
 /// One pointer, since hundreds of closures each hold a copy.
 #[derive(Clone, Copy)]

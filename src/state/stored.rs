@@ -7,8 +7,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::notices::Notices;
+use super::{Binding, bind};
 use crate::browser::page::Storage;
-use crate::ui::kit::{Binding, bind};
 
 pub struct Stored<T> {
     value: RwSignal<T>,

@@ -9,7 +9,7 @@ use rebound_core::trace::record::Header;
 use crate::browser::archive::{Archive, ArchiveError};
 use crate::browser::locks::Lock;
 use crate::browser::{locks, page};
-use crate::ui::state::thread::Shared;
+use crate::state::thread::Shared;
 
 pub struct Held {
     id: RefCell<String>,
