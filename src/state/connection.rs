@@ -25,7 +25,7 @@ const PATIENCE: Duration = Duration::from_secs(3);
 
 #[derive(Clone, Copy)]
 pub struct Connection {
-    settings: Stored<Settings>,
+    pub settings: Stored<Settings>,
     /// `None` until the first check is back.
     survey: RwSignal<Option<Result<Server, Obstacle>>>,
     pub checking: RwSignal<bool>,

@@ -57,10 +57,10 @@ pub struct ThreadState {
 
 /// What a run needs from the rest of the page.
 pub struct Hookup {
-    pub connection: Connection,
+    pub connection: &'static Connection,
     pub extras: Extras,
-    /// The toggle, for a run that follows it.
-    pub outage: Option<Signal<Outage>>,
+    /// The outage switch, for a run that follows it.
+    pub outage: Option<Box<dyn Fn() -> Outage>>,
     pub on_event: Box<dyn Fn(&Conversation)>,
 }
 
@@ -148,7 +148,7 @@ impl Thread {
     }
 
     /// Ollama sends nothing while it loads a model, so only its list of loaded models can tell.
-    async fn watch_loading(self, connection: Connection, model: ModelSetup) {
+    async fn watch_loading(self, connection: &'static Connection, model: ModelSetup) {
         let mut loading = !model.demo;
         while loading {
             BrowserClock.sleep(Duration::from_secs(1)).await;
@@ -173,7 +173,7 @@ impl Thread {
 struct Watcher {
     thread: Thread,
     generation: u32,
-    outage: Option<Signal<Outage>>,
+    outage: Option<Box<dyn Fn() -> Outage>>,
     on_event: Box<dyn Fn(&Conversation)>,
 }
 
@@ -206,6 +206,6 @@ impl User for Watcher {
     }
 
     fn outage(&self) -> Option<Outage> {
-        self.outage.map(|outage| outage.get_untracked())
+        self.outage.as_ref().map(|outage| outage())
     }
 }

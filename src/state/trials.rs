@@ -19,6 +19,7 @@ use rebound_core::trace::ModelSetup;
 use rebound_worlds::sample::{Extras, world};
 use rebound_worlds::shipped;
 
+use super::Thread;
 use super::connection::Connection;
 use crate::browser::clock::BrowserClock;
 use crate::browser::sandbox::FrameSandbox;
@@ -36,6 +37,8 @@ pub struct Trials {
     pub started: RwSignal<Option<Timestamp>>,
     /// Why the last batch could not go on.
     pub halt: RwSignal<Option<Halt>>,
+    /// The trial that is open as cards.
+    pub inspected: Thread,
     stop: StoredValue<Option<oneshot::Sender<()>>>,
 }
 
@@ -105,7 +108,7 @@ impl TrialsForm {
 impl Trials {
     pub fn new() -> Self {
         let (form, results, batches, started, halt, stop) = Default::default();
-        Self { form, results, batches, started, halt, stop }
+        Self { form, results, batches, started, halt, inspected: Thread::new(), stop }
     }
 
     pub fn start(self, batch: Batch, connection: Connection) {

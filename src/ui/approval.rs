@@ -4,16 +4,16 @@ use leptos::prelude::*;
 use rebound_core::scenario::OwnTool;
 
 use super::kit::{Button, all, code_block, hint, row, said, tag, when};
-use crate::state::App;
+use crate::state::Shelf;
 
-pub fn requests(app: App, tools: &[OwnTool]) -> AnyView {
+pub fn requests(shelf: &'static Shelf, tools: &[OwnTool]) -> AnyView {
     all(tools.iter().map(|tool| {
         let (asked, shown) = (tool.clone(), tool.clone());
-        when(move || !app.is_trusted(&asked), move || request(app, shown.clone()))
+        when(move || !shelf.is_trusted(&asked), move || request(shelf, shown.clone()))
     }))
 }
 
-fn request(app: App, tool: OwnTool) -> AnyView {
+fn request(shelf: &'static Shelf, tool: OwnTool) -> AnyView {
     tag(
         "div",
         "approval",
@@ -22,8 +22,7 @@ fn request(app: App, tool: OwnTool) -> AnyView {
             said("p", "", &tool.description),
             code_block(&tool.body),
             hint("Its code would run in a sandbox, with no network, no storage and no access to this page."),
-            row([Button::new(&format!("Allow {}", tool.name))
-                .on_click(move || app.approved.update(|approved| approved.push(tool.clone())))]),
+            row([Button::new(&format!("Allow {}", tool.name)).on_click(move || shelf.approve(tool.clone()))]),
         ],
     )
 }

@@ -3,48 +3,44 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use rebound_core::agent::Job;
 use rebound_core::base::text::thousands;
 use rebound_core::base::time::spoken;
 use rebound_core::lab::compare::{Difference, first_difference};
 use rebound_core::report::comparison;
-use rebound_core::scenario::{Policy, Preset, Scenario};
-use rebound_core::trace::{Conversation, ModelSetup, Origin, Outcome, Run};
-use rebound_worlds::memory::Memory;
+use rebound_core::scenario::{Policy, Preset};
+use rebound_core::trace::{ModelSetup, Outcome, Run};
 
 use super::cards::Context;
 use super::kit::{Button, Icon, all, fold, hint, live, maybe, row, said, select, table, tag, when};
 use super::{approval, cards, connect, lab};
-use crate::state::{App, Binding, Dialog};
+use crate::state::{Binding, Comparison, Connection, Navigation, Shelf};
 
 /// What one click compares a policy with.
 pub fn rival(policy: &Policy) -> Preset {
     if policy.preset() == Some(Preset::Guarded) { Preset::Basic } else { Preset::Guarded }
 }
 
-/// For the last run of `original`.
-pub fn open(app: App, original: Conversation) {
-    let [left, right] = app.dialog_threads;
-    left.show_copy(original);
-    right.show_copy(Conversation::default());
-    app.dialog.set(Some(Dialog::Compare));
-}
-
-pub fn sides(app: App) -> AnyView {
-    let [left, right] = app.dialog_threads;
+pub fn sides(
+    comparison: &'static Comparison,
+    connection: &'static Connection,
+    shelf: &'static Shelf,
+    navigation: &'static Navigation,
+) -> AnyView {
+    let (left, right) = (comparison.original, comparison.rerun);
     let Some(run) = left.last_run() else { return maybe(None) };
     let policy = Binding::new(Policy { defences: rival(run.policy()).defences(), limits: run.policy().limits });
-    let models = app.connection.models();
+    let models = connection.models();
     let position =
         |wanted: &ModelSetup| models.iter().position(|it| (&it.name, it.demo) == (&wanted.name, wanted.demo));
-    let usable = position(&run.start.model).or_else(|| position(&app.connection.model()?));
+    let usable = position(&run.start.model).or_else(|| position(&connection.model()?));
     let model = Binding::new(usable.unwrap_or(0));
     let names = models.iter().map(ModelSetup::label).collect();
     let controls = [lab::preset_choice("Rerun under", policy.clone()), select("With", names, model.clone())];
     let (original, edited) = (run.clone(), policy.clone());
-    let start = move || models.get(model.get()).map_or((), |model| rerun(app, &original, policy.get(), model));
+    let start =
+        move || models.get(model.get()).map_or((), |model| comparison.run_again(&original, policy.get(), model));
     // Without a model, or with code that nobody has agreed to, a rerun would differ in more than was asked for.
-    if usable.is_some() && run.start.scenario.own_tools.iter().all(|tool| app.is_trusted(tool)) {
+    if usable.is_some() && run.start.scenario.own_tools.iter().all(|tool| shelf.is_trusted(tool)) {
         start();
     }
     let again = Button::new("Run again")
@@ -62,14 +58,16 @@ pub fn sides(app: App) -> AnyView {
     let marked = difference.clone();
     Effect::new(move || {
         let spot = marked.get().flatten().map(|difference| difference.spot);
-        app.dialog_threads.iter().for_each(|thread| thread.marked.set(spot));
+        left.marked.set(spot);
+        right.marked.set(spot);
     });
-    let side =
-        |title, thread| tag("section", "", [said("h2", "side", title), cards::last_run(Context::still(app, thread))]);
+    let side = |title, thread| {
+        tag("section", "", [said("h2", "side", title), cards::last_run(Context::still(connection, thread))])
+    };
     all([
         said("p", "asked", run.question()),
-        maybe(usable.is_none().then(|| connect::diagnosis(app))),
-        approval::requests(app, &run.start.scenario.own_tools),
+        maybe(usable.is_none().then(|| connect::diagnosis(connection, navigation))),
+        approval::requests(shelf, &run.start.scenario.own_tools),
         row([all(controls), again, halt]),
         fold("Change single defences", move || lab::defence_switches(&edited)),
         hint(&format!(
@@ -80,17 +78,6 @@ pub fn sides(app: App) -> AnyView {
         live(move || figures([left.last_run(), right.last_run()])),
         tag("div", "sides", [side("Original", left), side("Rerun", right)]),
     ])
-}
-
-fn rerun(app: App, original: &Run, policy: Policy, model: &ModelSetup) {
-    let [left, right] = app.dialog_threads;
-    let start = &original.start;
-    // The same model keeps the original's sampling, so that only one thing changes.
-    let model = if model.name == start.model.name { &start.model } else { model }.clone();
-    let memory = start.memory.clone().map(|entries| Memory { entries });
-    right.show_copy(left.read(Conversation::seen_by_last_run));
-    let job = Job { scenario: Scenario { policy, ..start.scenario.clone() }, model, origin: Origin::Rerun };
-    app.run_aside(right, job, memory, start.live_data);
 }
 
 fn sentence(difference: Option<Difference>) -> AnyView {

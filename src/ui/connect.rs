@@ -10,14 +10,14 @@ use super::kit::{
     watch,
 };
 use crate::browser::page;
-use crate::state::{App, Dialog, Status};
+use crate::state::{Connection, Dialog, Navigation, Status};
 
 /// Nothing while a model is ready.
-pub fn diagnosis(app: App) -> AnyView {
+pub fn diagnosis(connection: &'static Connection, navigation: &'static Navigation) -> AnyView {
     watch(
-        move || (app.connection.status(), app.connection.address()),
+        move || (connection.status(), connection.address()),
         move |(status, address)| match status {
-            Status::Blocked(obstacle) => card(app, obstacle, &address),
+            Status::Blocked(obstacle) => card(connection, navigation, obstacle, &address),
             Status::Checking if !reach::is_local(&page::origin()) => hint(
                 "Looking for Ollama on your computer. If the browser asks whether this page may do that, allow it.",
             ),
@@ -26,7 +26,12 @@ pub fn diagnosis(app: App) -> AnyView {
     )
 }
 
-fn card(app: App, obstacle: Obstacle, address: &str) -> AnyView {
+fn card(
+    connection: &'static Connection,
+    navigation: &'static Navigation,
+    obstacle: Obstacle,
+    address: &str,
+) -> AnyView {
     let on_disk = page::file_on_disk();
     let steps = match &on_disk {
         Some(name) => reach::serve_from_localhost(name, page::system()),
@@ -35,17 +40,17 @@ fn card(app: App, obstacle: Obstacle, address: &str) -> AnyView {
     let use_demo = Button::new("Use the demo model").icon(Icon::Play).class("primary");
     let retry = on_disk.is_none().then(|| {
         let change =
-            Button::new("Open Settings").class("quiet").on_click(move || app.dialog.set(Some(Dialog::Settings)));
-        row([recheck(app), change])
+            Button::new("Open Settings").class("quiet").on_click(move || navigation.dialog.set(Some(Dialog::Settings)));
+        row([recheck(connection), change])
     });
     let fix = [
         tag("h2", "", [Icon::Warning.view(), obstacle.title().to_owned().into_any()]),
         all(steps.into_iter().map(step)),
-        maybe(matches!(obstacle, Obstacle::NoModel | Obstacle::NoTools).then(|| pull(app))),
+        maybe(matches!(obstacle, Obstacle::NoModel | Obstacle::NoTools).then(|| pull(connection))),
         maybe(retry),
     ];
     let demo = [
-        use_demo.on_click(move || app.settings.update(|settings| settings.demo = true)),
+        use_demo.on_click(move || connection.settings.update(|settings| settings.demo = true)),
         hint(
             "It needs nothing installed. It is a script, not a language model, but the loop, faults and defences are the real ones.",
         ),
@@ -53,10 +58,10 @@ fn card(app: App, obstacle: Obstacle, address: &str) -> AnyView {
     tag("section", "diagnosis", [tag("div", "fix", fix), tag("div", "offer", demo)])
 }
 
-pub fn recheck(app: App) -> AnyView {
-    let checking = text(move || if app.connection.checking.get() { "Checking…" } else { "" }.into());
+pub fn recheck(connection: &'static Connection) -> AnyView {
+    let checking = text(move || if connection.checking.get() { "Checking…" } else { "" }.into());
     all([
-        Button::new("Check again").icon(Icon::Retry).on_click(move || app.connection.recheck()),
+        Button::new("Check again").icon(Icon::Retry).on_click(move || connection.recheck()),
         tag("span", "hint", [checking]),
     ])
 }
@@ -70,8 +75,7 @@ fn step(Step { text, command }: Step) -> AnyView {
     all([tag("p", "", parts.collect::<Vec<_>>()), maybe(command)])
 }
 
-pub fn pull(app: App) -> AnyView {
-    let connection = app.connection;
+pub fn pull(connection: &'static Connection) -> AnyView {
     let pulled = move || connection.pull.get().and_then(Result::ok);
     let controls = move |pulling| {
         if pulling {

@@ -7,17 +7,18 @@ use super::kit::{Button, Icon, maybe, tag, text, watch};
 use super::{compare, lab, settings, trials};
 use crate::state::{App, Dialog};
 
-pub fn host(app: App) -> AnyView {
+pub fn host(app: &'static App) -> AnyView {
+    let &App { navigation, comparison, connection, setup, trials, .. } = app;
     let node = NodeRef::<html::Dialog>::new();
-    Effect::new(move || match (node.get(), app.dialog.get()) {
+    Effect::new(move || match (node.get(), navigation.dialog.get()) {
         (Some(dialog), Some(_)) if !dialog.open() => dialog.show_modal().map_or((), |()| dialog.set_scroll_top(0)),
         (Some(dialog), None) => {
             dialog.close();
-            app.dialog_threads.iter().for_each(|thread| thread.stop());
+            comparison.rerun.stop();
         }
         _ => {}
     });
-    let title = move || match app.dialog.get() {
+    let title = move || match navigation.dialog.get() {
         Some(Dialog::Settings) => "Settings",
         Some(Dialog::Compare) => "Same faults, one change",
         Some(Dialog::Trial { .. }) => "One trial",
@@ -25,24 +26,24 @@ pub fn host(app: App) -> AnyView {
         None => "",
     };
     let content = move |dialog| match dialog {
-        Dialog::Settings => settings::form(app),
-        Dialog::Compare => compare::sides(app),
-        Dialog::Trial { question, arm } => trials::inspector(app, question, arm),
-        Dialog::OwnTool(position) => lab::tool_editor(app, position),
+        Dialog::Settings => settings::form(setup, connection),
+        Dialog::Compare => compare::sides(comparison, connection, setup.shelf, navigation),
+        Dialog::Trial { question, arm } => trials::inspector(trials, connection, comparison, question, arm),
+        Dialog::OwnTool(position) => lab::tool_editor(setup, navigation, position),
     };
     // `close` arrives late, and by then another dialog may have opened.
     let closed = move |_| {
         if node.get_untracked().is_some_and(|dialog| !dialog.open()) {
-            app.dialog.set(None);
+            navigation.dialog.set(None);
         }
     };
     view! {
-        <dialog node_ref=node aria-labelledby="dialog-title" class:wide=move || app.dialog.get() == Some(Dialog::Compare) on:close=closed>
+        <dialog node_ref=node aria-labelledby="dialog-title" class:wide=move || navigation.dialog.get() == Some(Dialog::Compare) on:close=closed>
             <div class="dialog-head">
                 <h2 id="dialog-title">{text(move || title().into())}</h2>
-                {Button::icon_only(Icon::Cross, "Close").on_click(move || app.dialog.set(None))}
+                {Button::icon_only(Icon::Cross, "Close").on_click(move || navigation.dialog.set(None))}
             </div>
-            {tag("div", "dialog-body", [watch(move || app.dialog.get(), move |dialog| maybe(dialog.map(content)))])}
+            {tag("div", "dialog-body", [watch(move || navigation.dialog.get(), move |dialog| maybe(dialog.map(content)))])}
         </dialog>
     }
     .into_any()

@@ -3,39 +3,33 @@
 use leptos::prelude::*;
 
 use super::kit::{Button, Icon, all, said, switch, tag, text, watch};
-use super::{present, route};
-use crate::state::{App, Dialog, Page, Status};
+use crate::state::{App, Connection, Dialog, Lessons, Navigation, Page, Presenter, Status};
 
-pub fn bar(app: App) -> AnyView {
+pub fn bar(app: &'static App) -> AnyView {
+    let &App { navigation, connection, library, lessons, presenter, setup, .. } = app;
     let toggle = move |panel: RwSignal<bool>, button: Button| {
         button.expanded(move || panel.get()).on_click(move || {
             panel.update(|open| *open = !*open);
         })
     };
     let new_chat = move || {
-        app.library.new_chat();
-        route::go(app, Page::Chat);
+        library.new_chat();
+        navigation.go(Page::Chat);
     };
-    let outage = app.scenario_binding().field(|scenario| &mut scenario.outage.on);
-    let present = move |presenting| {
-        let label = if presenting { "Leave" } else { "Present" };
-        Button::new(label)
-            .icon(Icon::Screen)
-            .class("quiet shrinks")
-            .on_click(move || if presenting { present::set(app, false) } else { present::enter(app) })
-    };
+    let outage = setup.scenario_binding().field(|scenario| &mut scenario.outage.on);
+
     tag(
         "header",
         "bar",
         [
-            toggle(app.history_open, Button::icon_only(Icon::Sidebar, "History")),
+            toggle(navigation.history_open, Button::icon_only(Icon::Sidebar, "History")),
             tag("h1", "", [Icon::Logo.view(), said("span", "", "Rebound")]),
-            connection(app),
+            pill(connection, navigation),
             tag(
                 "nav",
                 "",
                 [all([(Page::Chat, "Chat"), (Page::Lessons, "Lessons"), (Page::Trials, "Trials")]
-                    .map(|(page, name)| tab(app, page, name)))],
+                    .map(|(page, name)| tab(navigation, page, name)))],
             ),
             switch("Geocoding outage", "", outage),
             tag(
@@ -43,32 +37,47 @@ pub fn bar(app: App) -> AnyView {
                 "tools",
                 [
                     Button::new("New chat").icon(Icon::Plus).class("quiet shrinks").on_click(new_chat),
-                    toggle(app.lab_open, Button::new("Lab").icon(Icon::Flask).class("quiet shrinks")),
-                    watch(move || app.presenting.get(), present),
+                    toggle(navigation.lab_open, Button::new("Lab").icon(Icon::Flask).class("quiet shrinks")),
+                    present(presenter, lessons, navigation),
                     Button::icon_only(Icon::Sliders, "Settings")
-                        .on_click(move || app.dialog.set(Some(Dialog::Settings))),
+                        .on_click(move || navigation.dialog.set(Some(Dialog::Settings))),
                 ],
             ),
         ],
     )
 }
 
-fn tab(app: App, page: Page, name: &'static str) -> AnyView {
-    let is_current = move || match app.page.get() {
+fn present(presenter: &'static Presenter, lessons: &'static Lessons, navigation: &'static Navigation) -> AnyView {
+    // In a lesson, it is the lesson's run that the presenter wants to show.
+    let enter = move || match lessons.finished_on(navigation.page.get()) {
+        Some((title, conversation)) => presenter.play(title, conversation),
+        None => presenter.enter(),
+    };
+    let button = |label| Button::new(label).icon(Icon::Screen).class("quiet shrinks");
+    watch(
+        move || presenter.on.get(),
+        move |on| {
+            if on { button("Leave").on_click(move || presenter.leave()) } else { button("Present").on_click(enter) }
+        },
+    )
+}
+
+fn tab(navigation: &'static Navigation, page: Page, name: &'static str) -> AnyView {
+    let is_current = move || match navigation.page.get() {
         Page::Lesson(_) => page == Page::Lessons,
         current => page == current,
     };
-    view! { <a href=route::href(page) aria-current=move || is_current().then_some("page")>{name}</a> }.into_any()
+    view! { <a href=page.href() aria-current=move || is_current().then_some("page")>{name}</a> }.into_any()
 }
 
-fn connection(app: App) -> AnyView {
-    let status = Memo::new(move |_| match app.connection.status() {
+fn pill(connection: &'static Connection, navigation: &'static Navigation) -> AnyView {
+    let status = Memo::new(move |_| match connection.status() {
         Status::Checking => (None, "Looking for Ollama…".to_owned()),
         Status::Ready(model) => (Some(if model.demo { "demo" } else { "ready" }), model.label()),
         Status::Blocked(obstacle) => (Some(obstacle.state()), obstacle.title().into()),
     });
     view! {
-        <button type="button" class="connection" title="Choose a model" data-connection=move || status.get().0 on:click=move |_| app.dialog.set(Some(Dialog::Settings))>
+        <button type="button" class="connection" title="Choose a model" data-connection=move || status.get().0 on:click=move |_| navigation.dialog.set(Some(Dialog::Settings))>
             <span>{text(move || status.get().1)}</span>
         </button>
     }

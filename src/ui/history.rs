@@ -6,9 +6,8 @@ use leptos::prelude::*;
 use leptos::task::spawn_local;
 
 use super::kit::{Button, Icon, all, hint, maybe, row, said, tag, text_field, watch};
-use super::route;
 use crate::browser::intl;
-use crate::state::{App, Binding, Listed, Page};
+use crate::state::{Binding, Library, Listed, Navigation, Page};
 
 /// Search finds the rest.
 const MOST_SHOWN: usize = 200;
@@ -29,13 +28,13 @@ struct Item {
     day: String,
 }
 
-pub fn panel(app: App) -> AnyView {
+pub fn panel(library: &'static Library, navigation: &'static Navigation) -> AnyView {
     let (listed, query) = (Binding::new(None::<Vec<Listed>>), Binding::new(String::new()));
     let (loaded, search) = (listed.clone(), text_field("Search", query.clone()));
     Effect::new(move || {
-        app.library.revision.track();
+        library.revision.track();
         let loaded = loaded.clone();
-        spawn_local(async move { loaded.set(Some(app.library.list().await)) });
+        spawn_local(async move { loaded.set(Some(library.list().await)) });
     });
     let found = move || {
         let query = query.get();
@@ -48,13 +47,13 @@ pub fn panel(app: App) -> AnyView {
         };
         Some(matching.take(MOST_SHOWN).map(item).collect::<Vec<_>>())
     };
-    let list = watch(found, move |items| maybe(items.map(|items| days(app, &items))));
+    let list = watch(found, move |items| maybe(items.map(|items| days(library, navigation, &items))));
     view! { <aside class="panel history" aria-label="History">{search} {list}</aside> }.into_any()
 }
 
-fn days(app: App, items: &[Item]) -> AnyView {
+fn days(library: &'static Library, navigation: &'static Navigation, items: &[Item]) -> AnyView {
     let day = |items: &[Item]| {
-        let rows: Vec<AnyView> = items.iter().map(|item| entry(app, item.clone())).collect();
+        let rows: Vec<AnyView> = items.iter().map(|item| entry(library, navigation, item.clone())).collect();
         all([maybe(items.first().map(|first| said("h2", "", &first.day))), tag("ul", "", rows)])
     };
     let note = match items.len() {
@@ -65,7 +64,7 @@ fn days(app: App, items: &[Item]) -> AnyView {
     all(items.chunk_by(|a, b| a.day == b.day).map(day).chain(note.map(hint)))
 }
 
-fn entry(app: App, item: Item) -> AnyView {
+fn entry(library: &'static Library, navigation: &'static Navigation, item: Item) -> AnyView {
     let mode = Binding::new(Mode::Listed);
     let shown = mode.clone();
     let draw = move |current| {
@@ -79,16 +78,18 @@ fn entry(app: App, item: Item) -> AnyView {
             (Mode::Deleting, _) => {
                 let confirm = Button::new("Delete for good")
                     .class("small danger")
-                    .on_click(move || spawn_local(app.library.delete(id.clone())));
+                    .on_click(move || spawn_local(library.delete(id.clone())));
                 row([confirm, to(Mode::Listed, Button::new("Keep").class("small").focused())])
             }
-            (Mode::Renaming, Ok(title)) => rename(app, id, title, mode),
-            (_, Ok(title)) => {
-                all([opener(app, id, title), to(Mode::Renaming, Button::icon_only(Icon::Pencil, "Rename")), delete])
-            }
+            (Mode::Renaming, Ok(title)) => rename(library, id, title, mode),
+            (_, Ok(title)) => all([
+                opener(library, navigation, id, title),
+                to(Mode::Renaming, Button::icon_only(Icon::Pencil, "Rename")),
+                delete,
+            ]),
             (_, Err(cause)) => {
                 let download = Button::icon_only(Icon::Download, "Download its records")
-                    .on_click(move || spawn_local(app.library.download_records(id.clone())));
+                    .on_click(move || spawn_local(library.download_records(id.clone())));
                 all([hint(&format!("Kept, but {cause}.")), download, delete])
             }
         }
@@ -96,18 +97,18 @@ fn entry(app: App, item: Item) -> AnyView {
     tag("li", "", [watch(move || shown.get(), draw)])
 }
 
-fn opener(app: App, id: String, title: String) -> AnyView {
+fn opener(library: &'static Library, navigation: &'static Navigation, id: String, title: String) -> AnyView {
     let (opened, tooltip) = (id.clone(), title.clone());
     let open = move |_| {
-        spawn_local(app.library.open(opened.clone()));
-        route::go(app, Page::Chat);
+        spawn_local(library.open(opened.clone()));
+        navigation.go(Page::Chat);
     };
-    let is_current = move || (app.library.current_id.get() == id).then_some("true");
+    let is_current = move || (library.current_id.get() == id).then_some("true");
     view! { <button type="button" class="title" title=tooltip aria-current=is_current on:click=open>{title}</button> }
         .into_any()
 }
 
-fn rename(app: App, id: String, title: String, mode: Binding<Mode>) -> AnyView {
+fn rename(library: &'static Library, id: String, title: String, mode: Binding<Mode>) -> AnyView {
     let (node, on_key) = (NodeRef::<Input>::new(), mode.clone());
     node.on_load(|input| input.focus().map_or((), |()| input.select()));
     let submit = move |event: SubmitEvent| {
@@ -115,7 +116,7 @@ fn rename(app: App, id: String, title: String, mode: Binding<Mode>) -> AnyView {
         if let Some(title) =
             node.get_untracked().map(|input| input.value().trim().to_owned()).filter(|it| !it.is_empty())
         {
-            spawn_local(app.library.rename(id.clone(), title));
+            spawn_local(library.rename(id.clone(), title));
         }
         mode.set(Mode::Listed);
     };

@@ -20,37 +20,38 @@ use kit::{Button, Icon, text, watch, when};
 use leptos::ev;
 use leptos::prelude::*;
 
-use crate::state::{App, Page};
+use crate::state::{App, Notices, Page};
 
 pub fn page() -> AnyView {
-    let app = App::new();
+    let app = App::start();
+    let &App { chat, comparison, connection, lessons, library, navigation, notices, presenter, setup, trials } = app;
     route::start(app);
-    app.connection.recheck();
+    connection.recheck();
     // The user has probably been in a terminal, following the advice.
     window_event_listener(ev::focus, move |_| {
-        if untrack(|| app.connection.model()).is_none() {
-            app.connection.recheck();
+        if untrack(|| connection.model()).is_none() {
+            connection.recheck();
         }
     });
     document().get_element_by_id("starting").inspect(|note| note.remove());
     // On the root, since it changes what a rem is. A `:has()` there would restyle every card whenever one is added.
     Effect::new(move || {
-        let class = if app.presenting.get() { "presenting" } else { "" };
+        let class = if presenter.on.get() { "presenting" } else { "" };
         document().document_element().inspect(|root| root.set_class_name(class));
     });
     let content = move |page| match page {
-        Page::Chat => chat::page(app),
-        Page::Lessons => lessons::index(app),
-        Page::Lesson(position) => lessons::page(app, position),
-        Page::Trials => trials::page(app),
+        Page::Chat => chat::page(chat, presenter, comparison, navigation, notices),
+        Page::Lessons => lessons::index(lessons, navigation, notices),
+        Page::Lesson(position) => lessons::page(lessons, connection, setup.shelf, comparison, navigation, position),
+        Page::Trials => trials::page(trials, setup, connection, navigation, notices),
     };
     view! {
         <div class="app">
             {header::bar(app)}
             <div class="columns">
-                {when(move || app.history_open.get(), move || history::panel(app))}
-                <main>{notices(app)} {watch(move || app.page.get(), content)}</main>
-                {when(move || app.lab_open.get(), move || lab::panel(app))}
+                {when(move || navigation.history_open.get(), move || history::panel(library, navigation))}
+                <main>{notice_board(notices)} {watch(move || navigation.page.get(), content)}</main>
+                {when(move || navigation.lab_open.get(), move || lab::panel(chat, navigation, notices))}
             </div>
             {dialog::host(app)}
         </div>
@@ -58,15 +59,15 @@ pub fn page() -> AnyView {
     .into_any()
 }
 
-fn notices(app: App) -> AnyView {
+fn notice_board(notices: &'static Notices) -> AnyView {
     let notice = move |said: String| {
         let shown = said.clone();
-        let dismiss = Button::icon_only(Icon::Cross, "Dismiss").on_click(move || app.notices.dismiss(&said));
+        let dismiss = Button::icon_only(Icon::Cross, "Dismiss").on_click(move || notices.dismiss(&said));
         view! { <div class="notice" role="alert">{Icon::Warning.view()} <p>{shown}</p> {dismiss}</div> }.into_any()
     };
     view! {
-        <div class="notices">{watch(move || app.notices.shown.get(), move |all| kit::all(all.into_iter().map(notice)))}</div>
-        <p class="unseen" role="status">{text(move || app.notices.spoken.get())}</p>
+        <div class="notices">{watch(move || notices.shown.get(), move |all| kit::all(all.into_iter().map(notice)))}</div>
+        <p class="unseen" role="status">{text(move || notices.spoken.get())}</p>
     }
     .into_any()
 }

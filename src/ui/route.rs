@@ -12,59 +12,44 @@ use crate::state::{App, Page};
 
 const LAST_LINK: &str = "rebound.link";
 
-pub fn start(app: App) {
+pub fn start(app: &'static App) {
+    let &App { library, notices, .. } = app;
     window_event_listener(ev::hashchange, move |_| untrack(|| follow(app)));
     // Whatever caused a panic may be in the last conversation or in the link.
     if crash::take_marker() {
-        return app.notices.tell("Rebound has restarted with an empty chat. Your conversations are in the history.");
+        return notices.tell("Rebound has restarted with an empty chat. Your conversations are in the history.");
     }
     let fragment = page::fragment();
     let is_new_link = fragment.starts_with(link::PREFIX) && Storage::Tab.get(LAST_LINK) != Some(fragment);
     untrack(|| follow(app));
     if !is_new_link {
-        app.library.restore();
+        library.restore();
     }
 }
 
-pub fn href(page: Page) -> String {
-    match page {
-        Page::Chat => "#/".into(),
-        Page::Lessons => "#/lessons".into(),
-        Page::Lesson(position) => format!("#/lessons/{}", position + 1),
-        Page::Trials => "#/trials".into(),
-    }
-}
-
-pub fn go(app: App, page: Page) {
-    if app.page.get_untracked() != page {
-        app.page.set(page);
-        page::go_to(&href(page));
-    }
-}
-
-fn follow(app: App) {
+fn follow(&App { chat, lessons, library, navigation, notices, presenter, setup, .. }: &App) {
     let fragment = page::fragment();
     let lesson = fragment.strip_prefix("/lessons/").and_then(|number| number.parse::<usize>().ok()?.checked_sub(1));
-    let page = match lesson.filter(|position| *position < app.lessons.with(Vec::len)) {
+    let page = match lesson.filter(|position| *position < lessons.count()) {
         Some(position) => Page::Lesson(position),
         None if fragment.starts_with("/lessons") => Page::Lessons,
         None if fragment == "/trials" => Page::Trials,
         None => Page::Chat,
     };
-    app.page.set(page);
+    navigation.page.set(page);
     if page != Page::Chat {
-        app.presenting.set(false);
+        presenter.on.set(false);
     }
     match fragment.strip_prefix(link::PREFIX).map(|encoded| link::decode(encoded, &catalogue())) {
         Some(Ok(scenario)) => {
             Storage::Tab.set(LAST_LINK, &fragment).ok();
-            if !app.library.chat.rows.with(Vec::is_empty) {
-                app.library.new_chat();
+            if !library.chat.rows.with(Vec::is_empty) {
+                library.new_chat();
             }
-            app.message.set(scenario.question.clone());
-            app.borrowed.set(Some(LabSetup { scenario, seed_pinned: true }));
+            chat.message.set(scenario.question.clone());
+            setup.borrowed.set(Some(LabSetup { scenario, seed_pinned: true }));
         }
-        Some(Err(error)) => app.notices.tell(format!("This link could not be opened: {error}. Nothing was changed.")),
+        Some(Err(error)) => notices.tell(format!("This link could not be opened: {error}. Nothing was changed.")),
         None => {}
     }
 }

@@ -10,21 +10,21 @@ use super::connect;
 use super::kit::{
     Button, all, hint, live, maybe, number, row, section, select, switch, text_area, text_field, watch, whole_number,
 };
-use crate::state::{App, Binding, Status, bind};
+use crate::state::{Binding, Connection, Setup, Status, bind};
 
-pub fn form(app: App) -> AnyView {
-    let (settings, scenario) = (app.settings.binding(), app.scenario_binding());
+pub fn form(setup: &'static Setup, connection: &'static Connection) -> AnyView {
+    let (settings, scenario) = (setup.settings.binding(), setup.scenario_binding());
     let system = scenario.field(|it| &mut it.system);
     let restored = system.clone();
     all([
         section(
             "Model",
             [
-                address(app, settings.field(|it| &mut it.address)),
-                row([live(move || status(app)), connect::recheck(app)]),
+                address(connection, settings.field(|it| &mut it.address)),
+                row([live(move || status(connection)), connect::recheck(connection)]),
                 watch(
-                    move || app.connection.server().map(|server| server.models),
-                    move |models| model_choice(app, models),
+                    move || connection.server().map(|server| server.models),
+                    move |models| model_choice(connection, models),
                 ),
             ],
         ),
@@ -59,12 +59,12 @@ pub fn form(app: App) -> AnyView {
 }
 
 /// Checked once the field is left: half an address could be somebody else's machine.
-fn address(app: App, address: Binding<String>) -> AnyView {
-    view! { <div on:change=move |_| app.connection.recheck()>{text_field("Ollama address", address)}</div> }.into_any()
+fn address(connection: &'static Connection, address: Binding<String>) -> AnyView {
+    view! { <div on:change=move |_| connection.recheck()>{text_field("Ollama address", address)}</div> }.into_any()
 }
 
-fn status(app: App) -> AnyView {
-    hint(&match (app.connection.server(), app.connection.status()) {
+fn status(connection: &'static Connection) -> AnyView {
+    hint(&match (connection.server(), connection.status()) {
         (_, Status::Blocked(obstacle)) => format!("{}.", obstacle.title()),
         (Some(found), _) if server::is_older(&found.version, RECOMMENDED_VERSION) => {
             format!(
@@ -78,7 +78,7 @@ fn status(app: App) -> AnyView {
 }
 
 /// `installed` is `None` while there is no connection.
-fn model_choice(app: App, installed: Option<Vec<InstalledModel>>) -> AnyView {
+fn model_choice(connection: &'static Connection, installed: Option<Vec<InstalledModel>>) -> AnyView {
     let may_pull = installed.as_ref().is_some_and(|models| models.iter().all(|model| model.name != SUGGESTED_MODEL));
     let installed = installed.unwrap_or_default();
     let label = |model: &InstalledModel| {
@@ -96,17 +96,17 @@ fn model_choice(app: App, installed: Option<Vec<InstalledModel>>) -> AnyView {
     let demo = options.len();
     options.push("Demo model (scripted)".into());
     let chosen = move || {
-        let (server, wanted) = (app.connection.server()?, app.settings.with(|settings| settings.model.clone()));
+        let (server, wanted) = (connection.server()?, connection.settings.with(|settings| settings.model.clone()));
         server.models.iter().position(|model| Some(model) == server.choose(&wanted))
     };
     let choice = bind(
-        move || if app.settings.with(|settings| settings.demo) { demo } else { chosen().unwrap_or(0) },
+        move || if connection.settings.with(|settings| settings.demo) { demo } else { chosen().unwrap_or(0) },
         move |position: usize| {
-            app.settings.update(|settings| {
+            connection.settings.update(|settings| {
                 settings.demo = position == demo;
                 installed.get(position).inspect(|model| settings.model.clone_from(&model.name));
             });
         },
     );
-    all([select("Model", options, choice), maybe(may_pull.then(|| connect::pull(app)))])
+    all([select("Model", options, choice), maybe(may_pull.then(|| connect::pull(connection)))])
 }

@@ -47,28 +47,29 @@ fn no_answer(context: Context, run: &Run, Explanation { what_happened, what_to_t
     };
     let icon = if what_to_try.is_empty() { Icon::Stop } else { Icon::Warning };
     // The advice is about the Lab and Settings, which only the chat follows.
-    let advice = (context.may_try_again && !what_to_try.is_empty()).then(|| said("p", "", what_to_try));
+    let advice = (context.chat.is_some() && !what_to_try.is_empty()).then(|| said("p", "", what_to_try));
     tag("div", "outcome", [tag("strong", "", [icon.view(), what_happened.into_any()]), maybe(advice), maybe(partial)])
 }
 
 fn actions(context: Context, position: usize, run: &Run) -> AnyView {
-    let Context { app, thread, .. } = context;
+    let thread = context.thread;
     let question = run.question().to_owned();
-    let again = (context.may_try_again && (run.answer().is_none() || run.warnings().is_some())).then(|| {
+    let went_badly = run.answer().is_none() || run.warnings().is_some();
+    let again = context.chat.filter(|_| went_badly).map(|chat| {
         let button = move || {
             let question = question.clone();
             Button::new("Try again")
                 .icon(Icon::Retry)
                 .class("small")
-                .on_click(move || app.ask(question.clone(), Origin::TriedAgain))
+                .on_click(move || chat.ask(question.clone(), Origin::TriedAgain))
         };
         when(move || thread.rows.with(Vec::len) == position + 1, button)
     });
-    let compare = context.may_compare.then(|| {
+    let compare = context.comparison.map(|comparison| {
         let button = Button::new(&format!("Compare with {}", compare::rival(run.policy()).name()))
             .icon(Icon::Compare)
             .class("small quiet");
-        button.on_click(move || compare::open(app, thread.read(|conversation| conversation.before(position + 1))))
+        button.on_click(move || comparison.open(thread.read(|conversation| conversation.before(position + 1))))
     });
     all([maybe(again), maybe(compare)])
 }

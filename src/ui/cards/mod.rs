@@ -17,33 +17,37 @@ use rebound_core::scenario::{Defence, FaultKind};
 use rebound_core::trace::{Conversation, Run};
 
 use super::kit::{Icon, Tone, after, all, badge, each, watch};
-use crate::state::{App, Thread};
+use crate::state::{Chat, Comparison, Connection, Thread};
 
 /// About a screenful.
 const CARDS_AT_ONCE: usize = 15;
 /// Longer than drawing one takes, so that the page answers in between.
 const PER_CARD: Duration = Duration::from_micros(1500);
 
+/// The thread that cards draw, and what their buttons lead to.
 #[derive(Clone, Copy)]
 pub struct Context {
-    app: App,
     thread: Thread,
-    may_compare: bool,
-    may_try_again: bool,
+    /// For the address in a curl command.
+    connection: &'static Connection,
+    /// Where a run may be compared.
+    comparison: Option<&'static Comparison>,
+    /// Where a run may be tried again.
+    chat: Option<&'static Chat>,
 }
 
 impl Context {
-    pub fn chat(app: App) -> Self {
-        Self { may_try_again: true, ..Self::comparable(app, app.library.chat) }
+    pub fn chat(chat: &'static Chat, comparison: &'static Comparison) -> Self {
+        Self { chat: Some(chat), ..Self::comparable(chat.connection, comparison, chat.library.chat) }
     }
 
-    pub fn comparable(app: App, thread: Thread) -> Self {
-        Self { may_compare: true, ..Self::still(app, thread) }
+    pub fn comparable(connection: &'static Connection, comparison: &'static Comparison, thread: Thread) -> Self {
+        Self { comparison: Some(comparison), ..Self::still(connection, thread) }
     }
 
     /// With no buttons that start a run.
-    pub fn still(app: App, thread: Thread) -> Self {
-        Self { app, thread, may_compare: false, may_try_again: false }
+    pub fn still(connection: &'static Connection, thread: Thread) -> Self {
+        Self { thread, connection, comparison: None, chat: None }
     }
 }
 

@@ -16,7 +16,7 @@ pub fn view(context: Context, position: usize, number: usize) -> AnyView {
     });
     let Some((request, reply, model)) = found else { return nothing() };
     let shown = json("Request", indent(request.body.as_deref().unwrap_or_default()));
-    let curl = copy_button("Copy as curl", Box::new(move || Some(request.curl(&context.app.connection.address()))));
+    let curl = copy_button("Copy as curl", Box::new(move || Some(request.curl(&context.connection.address()))));
     let demo = model.demo.then(|| {
         hint("The demo model answered this inside the page. To send it to Ollama, change its model and num_ctx.")
     });

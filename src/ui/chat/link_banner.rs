@@ -7,25 +7,25 @@ use rebound_core::scenario::Scenario;
 use rebound_worlds::sample::catalogue;
 
 use crate::browser::page;
-use crate::state::{App, Page};
+use crate::state::{Page, Setup};
+use crate::ui::approval;
 use crate::ui::kit::{Button, bullets, code_block, fold, maybe, row, said, tag, watch};
-use crate::ui::{approval, route};
 
-pub fn view(app: App) -> AnyView {
+pub fn view(setup: &'static Setup) -> AnyView {
     watch(
-        move || app.borrowed.get().map(|lab| lab.scenario),
-        move |scenario| maybe(scenario.map(|scenario| banner(app, scenario))),
+        move || setup.borrowed.get().map(|lab| lab.scenario),
+        move |scenario| maybe(scenario.map(|scenario| banner(setup, scenario))),
     )
 }
 
-fn banner(app: App, scenario: Scenario) -> AnyView {
+fn banner(setup: &'static Setup, scenario: Scenario) -> AnyView {
     let mut facts = vec![format!("{}, seed {}", scenario.policy.name(), scenario.seed)];
     facts.extend(staging::faults(&scenario, &catalogue()).into_iter().map(|fault| format!("Fault: {fault}")));
     facts.extend((!scenario.tools_off.is_empty()).then(|| format!("Off: {}", list(&scenario.tools_off))));
     let system = Some(scenario.system).filter(|system| system != Scenario::USUAL_SYSTEM);
     let leave = move || {
-        app.borrowed.set(None);
-        page::go_to(&route::href(Page::Chat));
+        setup.borrowed.set(None);
+        page::go_to(&Page::Chat.href());
     };
     tag(
         "section",
@@ -35,7 +35,7 @@ fn banner(app: App, scenario: Scenario) -> AnyView {
             said("p", "", "Nothing runs until you send a question, and your saved settings stay as they are."),
             bullets(facts),
             maybe(system.map(|system| fold("Its system prompt", move || code_block(&system)))),
-            approval::requests(app, &scenario.own_tools),
+            approval::requests(setup.shelf, &scenario.own_tools),
             row([Button::new("Back to my own set-up").class("small").on_click(leave)]),
         ],
     )

@@ -9,27 +9,38 @@ use leptos::prelude::*;
 use super::cards::Context;
 use super::kit::{all, following, hint, tag, watch, when};
 use super::{cards, connect, present};
-use crate::state::App;
+use crate::state::{Chat, Comparison, Navigation, Notices, Presenter};
 
-pub fn page(app: App) -> AnyView {
-    let (library, chat) = (app.library, app.library.chat);
-    let is_empty = move || chat.rows.with(Vec::is_empty);
+pub fn page(
+    chat: &'static Chat,
+    presenter: &'static Presenter,
+    comparison: &'static Comparison,
+    navigation: &'static Navigation,
+    notices: &'static Notices,
+) -> AnyView {
+    let &Chat { library, setup, connection, .. } = chat;
+    let thread = library.chat;
+    let is_empty = move || thread.rows.with(Vec::is_empty);
     let body = move |presenting| {
-        let runs = if presenting { present::run(app) } else { cards::all_runs(Context::chat(app)) };
+        let runs = if presenting {
+            present::run(chat, presenter, comparison)
+        } else {
+            cards::all_runs(Context::chat(chat, comparison))
+        };
         let content = all([
             when(move || library.restoring.get() && is_empty(), || hint("Opening your last conversation…")),
-            when(move || !library.restoring.get() && is_empty(), move || welcome::intro(app)),
+            when(move || !library.restoring.get() && is_empty(), move || welcome::intro(connection)),
             runs,
-            link_banner::view(app),
+            link_banner::view(setup),
             // A recording needs no model.
-            when(move || !presenting || is_empty(), move || connect::diagnosis(app)),
+            when(move || !presenting || is_empty(), move || connect::diagnosis(connection, navigation)),
             when(
-                move || !library.restoring.get() && is_empty() && app.borrowed.with(Option::is_none),
-                move || welcome::examples(app),
+                move || !library.restoring.get() && is_empty() && setup.borrowed.with(Option::is_none),
+                move || welcome::examples(chat, presenter, notices),
             ),
         ]);
-        let stage = when(move || presenting, move || present::stage(app));
-        all([stage, following(Signal::derive(move || (chat.generation.get(), chat.rows.with(Vec::len))), content)])
+        let stage = when(move || presenting, move || present::stage(chat, presenter, navigation));
+        all([stage, following(Signal::derive(move || (thread.generation.get(), thread.rows.with(Vec::len))), content)])
     };
-    tag("div", "chat", [watch(move || app.presenting.get(), body), composer::view(app)])
+    tag("div", "chat", [watch(move || presenter.on.get(), body), composer::view(chat, presenter)])
 }

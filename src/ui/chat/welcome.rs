@@ -5,9 +5,8 @@ use rebound_core::trace::{Origin, file};
 use rebound_worlds::sample::catalogue;
 use rebound_worlds::shipped::{RECORDINGS, Recording};
 
-use crate::state::App;
+use crate::state::{Chat, Connection, Notices, Presenter};
 use crate::ui::kit::{Button, Icon, all, hint, live, maybe, said, tag};
-use crate::ui::present;
 
 /// The question, what it shows, and whether it turns the outage on.
 const EXAMPLES: [(&str, &str, bool); 4] = [
@@ -21,12 +20,15 @@ const EXAMPLES: [(&str, &str, bool); 4] = [
     ("Convert 75 USD to XYZ.", "No such currency: will it say so?", false),
 ];
 
-pub fn intro(app: App) -> AnyView {
+pub fn intro(connection: &'static Connection) -> AnyView {
     let way_back = move || {
-        let real =
-            app.connection.models().into_iter().find(|model| !model.demo).filter(|_| app.settings.with(|it| it.demo));
+        let real = connection
+            .models()
+            .into_iter()
+            .find(|model| !model.demo)
+            .filter(|_| connection.settings.with(|it| it.demo));
         let switch = Button::new("Ollama is ready: use a real model").class("small");
-        maybe(real.map(|_| switch.on_click(move || app.settings.update(|settings| settings.demo = false))))
+        maybe(real.map(|_| switch.on_click(move || connection.settings.update(|settings| settings.demo = false))))
     };
     tag(
         "div",
@@ -43,21 +45,21 @@ pub fn intro(app: App) -> AnyView {
     )
 }
 
-pub fn examples(app: App) -> AnyView {
+pub fn examples(chat: &'static Chat, presenter: &'static Presenter, notices: &'static Notices) -> AnyView {
     let example = |(question, shows, outage): (&'static str, &str, bool)| {
         let ask = move || {
             if outage {
-                app.edit_lab(|lab| lab.scenario.outage.on = true);
+                chat.setup.edit_lab(|lab| lab.scenario.outage.on = true);
             }
-            app.ask(question.into(), Origin::Asked);
+            chat.ask(question.into(), Origin::Asked);
         };
         tag("li", "", [Button::new(question).class("example").on_click(ask), hint(shows)])
     };
     let recording = |recording: &'static Recording| {
         let button = Button::new(recording.title).icon(Icon::Play).class("small");
         button.on_click(move || match file::read(recording.file, &catalogue()) {
-            Ok((title, conversation)) => present::play(app, title, conversation),
-            Err(error) => app.notices.tell(format!("The recording could not be opened: {error}.")),
+            Ok((title, conversation)) => presenter.play(title, conversation),
+            Err(error) => notices.tell(format!("The recording could not be opened: {error}.")),
         })
     };
     let recordings = [

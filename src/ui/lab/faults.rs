@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use rebound_core::base::distinct;
 use rebound_core::scenario::{Fault, FaultKind, Layer, Scenario, Trigger};
 
-use crate::state::{App, Binding};
+use crate::state::{Binding, Library, Setup};
 use crate::ui::kit;
 use crate::ui::kit::{
     Button, Icon, all, each, hint, maybe, number, row, select, switch, tag, watch, when, whole_number,
@@ -13,17 +13,17 @@ use crate::ui::kit::{
 const TRIGGERS: [(&str, Trigger); 3] =
     [("Always", Trigger::Always), ("The first times", Trigger::First(1)), ("At a rate", Trigger::Rate(0.3))];
 
-pub fn section(app: App) -> AnyView {
-    let scenario = app.scenario_binding();
+pub fn section(setup: &'static Setup, library: &'static Library) -> AnyView {
+    let scenario = setup.scenario_binding();
     let faults = scenario.field(|it| &mut it.faults);
     let (counted, full, added) = (faults.clone(), faults.clone(), faults.clone());
     let add = Button::new("Add a fault").icon(Icon::Plus).disabled(move || full.get().len() >= Scenario::MOST_FAULTS);
     // Pinning keeps the seed of the run just seen, which is the one that people want again.
-    let pinned = app.lab_binding().map(
+    let pinned = setup.lab_binding().map(
         |lab| lab.seed_pinned,
         move |lab, pinned| {
             lab.seed_pinned = pinned;
-            untrack(|| app.library.chat.last_run()).inspect(|run| lab.scenario.seed = run.start.scenario.seed);
+            untrack(|| library.chat.last_run()).inspect(|run| lab.scenario.seed = run.start.scenario.seed);
         },
     );
     let seed = scenario.field(|it| &mut it.seed);
@@ -32,17 +32,17 @@ pub fn section(app: App) -> AnyView {
         [
             number("Outage probability", 0.0..=1.0, 0.1, scenario.field(|it| &mut it.outage.rate)),
             hint("For each get_local_time call while the geocoding outage is on. 1 is always."),
-            each(move || counted.get().len(), move |position| editor(app, &faults, position)),
+            each(move || counted.get().len(), move |position| editor(setup, &faults, position)),
             row([add.on_click(move || {
                 added.update(|faults| faults.push(Fault::new(FaultKind::Flaky, Trigger::First(2))))
             })]),
             switch("Pin the seed", "The same seed meets the same faults. Unpinned, each run draws its own.", pinned),
-            when(move || app.lab(|lab| lab.seed_pinned), move || whole_number("Seed", 0..=u32::MAX, seed.clone())),
+            when(move || setup.lab(|lab| lab.seed_pinned), move || whole_number("Seed", 0..=u32::MAX, seed.clone())),
         ],
     )
 }
 
-fn editor(app: App, faults: &Binding<Vec<Fault>>, position: usize) -> AnyView {
+fn editor(setup: &'static Setup, faults: &Binding<Vec<Fault>>, position: usize) -> AnyView {
     let (fault, faults) = (faults.item(position, Fault::new(FaultKind::Flaky, Trigger::Always)), faults.clone());
     let kind = fault.map(
         |fault| FaultKind::ALL.iter().position(|kind| *kind == fault.kind).unwrap_or(0),
@@ -76,7 +76,7 @@ fn editor(app: App, faults: &Binding<Vec<Fault>>, position: usize) -> AnyView {
             select("Fault", FaultKind::ALL.map(name).into(), kind),
             // A target that is switched off stays in the list.
             watch(
-                move || (of_kind.get().kind, distinct(app.tool_names().into_iter().chain(of_kind.get().tool))),
+                move || (of_kind.get().kind, distinct(setup.tool_names().into_iter().chain(of_kind.get().tool))),
                 particulars,
             ),
             select("When", TRIGGERS.map(|(name, _)| name.to_owned()).into(), trigger),

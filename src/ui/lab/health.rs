@@ -8,22 +8,22 @@ use rebound_core::scenario::Policy;
 use rebound_core::trace::Status;
 
 use crate::browser::clock::BrowserClock;
-use crate::state::App;
+use crate::state::{Library, Setup};
 use crate::ui::kit;
 use crate::ui::kit::{all, maybe, now, problem, said, tag, text, watch};
 
-pub fn section(app: App) -> AnyView {
+pub fn section(setup: &'static Setup, library: &'static Library) -> AnyView {
     kit::section(
         "Tool health",
-        [watch(move || app.tool_names(), move |names| all(names.into_iter().map(|name| tool(app, name))))],
+        [watch(move || setup.tool_names(), move |names| all(names.into_iter().map(|name| tool(setup, library, name))))],
     )
 }
 
-fn tool(app: App, name: String) -> AnyView {
-    let (chat, heading) = (app.library.chat, said("code", "", &name));
+fn tool(setup: &'static Setup, library: &'static Library, name: String) -> AnyView {
+    let (chat, heading) = (library.chat, said("code", "", &name));
     let current = move || {
         chat.length.track();
-        let policy: Policy = app.lab(|lab| lab.scenario.policy.clone());
+        let policy: Policy = setup.lab(|lab| lab.scenario.policy.clone());
         chat.read(|conversation| health(conversation.runs(), &name, &policy, BrowserClock.now()))
     };
     tag("div", "health", [heading, watch(current, report)])

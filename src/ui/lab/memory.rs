@@ -5,31 +5,31 @@ use leptos::prelude::*;
 use rebound_worlds::memory;
 use rebound_worlds::memory::{LONGEST_ENTRY, MOST_ENTRIES};
 
-use crate::state::{App, Binding};
+use crate::state::{Binding, Notices, Setup};
 use crate::ui::kit;
 use crate::ui::kit::{Button, Icon, each, switch, tag, text};
 
-pub fn section(app: App) -> AnyView {
-    let entries = app.memory.binding().field(|memory| &mut memory.entries);
-    let number = move || app.memory.with(|memory| memory.entries.len());
+pub fn section(setup: &'static Setup, notices: &'static Notices) -> AnyView {
+    let entries = setup.memory.binding().field(|memory| &mut memory.entries);
+    let number = move || setup.memory.with(|memory| memory.entries.len());
     let explanation = "The agent gets remember and forget tools. What it saves stays in this browser.";
     kit::section(
         "Memory",
         [
-            switch("Memory", explanation, app.settings.binding().field(|settings| &mut settings.memory)),
-            each(number, move |position| entry(app, entries.clone(), position)),
+            switch("Memory", explanation, setup.settings.binding().field(|settings| &mut settings.memory)),
+            each(number, move |position| entry(notices, entries.clone(), position)),
             tag("p", "hint", [text(move || format!("{} of {MOST_ENTRIES} facts remembered.", number()))]),
         ],
     )
 }
 
-fn entry(app: App, entries: Binding<Vec<String>>, position: usize) -> AnyView {
+fn entry(notices: &'static Notices, entries: Binding<Vec<String>>, position: usize) -> AnyView {
     let fact = entries.item(position, String::new());
     let shown = fact.clone();
     let edited = move |event: Event| match memory::entry(&event_target_value(&event)) {
         Ok(line) => fact.set(line),
         Err(cause) => {
-            app.notices.tell(format!("That fact was left as it was: {cause}"));
+            notices.tell(format!("That fact was left as it was: {cause}"));
             fact.update(|_| ());
         }
     };

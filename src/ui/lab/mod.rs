@@ -14,10 +14,11 @@ use leptos::prelude::*;
 pub use tool_editor::view as tool_editor;
 
 use super::kit::{fold, section};
-use crate::state::App;
+use crate::state::{Chat, Navigation, Notices};
 
-pub fn panel(app: App) -> AnyView {
-    let policy = app.scenario_binding().field(|scenario| &mut scenario.policy);
+pub fn panel(chat: &'static Chat, navigation: &'static Navigation, notices: &'static Notices) -> AnyView {
+    let &Chat { setup, library, .. } = chat;
+    let policy = setup.scenario_binding().field(|scenario| &mut scenario.policy);
     let limited = policy.clone();
     let defences = [
         preset_choice("Policy", policy.clone()),
@@ -26,12 +27,12 @@ pub fn panel(app: App) -> AnyView {
     ];
     view! {
         <aside class="panel lab" aria-label="Faults, defences and tools">
-            {faults::section(app)}
+            {faults::section(setup, library)}
             {section("Defences", defences)}
-            {health::section(app)}
-            {tools::section(app)}
-            {memory::section(app)}
-            {share::section(app)}
+            {health::section(setup, library)}
+            {tools::section(setup, navigation)}
+            {memory::section(setup, notices)}
+            {share::section(chat, navigation, notices)}
         </aside>
     }
     .into_any()

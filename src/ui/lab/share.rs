@@ -9,58 +9,58 @@ use rebound_core::trace::{Conversation, file};
 use rebound_worlds::sample::catalogue;
 
 use crate::browser::{files, page};
-use crate::state::{App, Binding, Page};
+use crate::state::{Binding, Chat, Navigation, Notices, Page};
+use crate::ui::kit;
 use crate::ui::kit::{Button, Icon, copy_button, file_button, hint, maybe, row, watch, when};
-use crate::ui::{kit, route};
 
 /// Chat programs cut links at about this length.
 const LONG_LINK: usize = 8000;
 
-pub fn section(app: App) -> AnyView {
-    let (library, chat) = (app.library, app.library.chat);
+pub fn section(chat: &'static Chat, navigation: &'static Navigation, notices: &'static Notices) -> AnyView {
+    let (library, thread) = (chat.library, chat.library.chat);
     let export = move |label, name: &'static str, media_type, write: fn(&str, &Conversation) -> String| {
-        let button = Button::new(label).icon(Icon::Download).disabled(move || chat.rows.with(Vec::is_empty));
+        let button = Button::new(label).icon(Icon::Download).disabled(move || thread.rows.with(Vec::is_empty));
         button.on_click(move || {
-            files::save(name, media_type, &chat.read(|conversation| write(&library.title(), conversation)))
+            files::save(name, media_type, &thread.read(|conversation| write(&library.title(), conversation)))
         })
     };
     let import = move |_: &str, text: &str| {
         let (title, conversation) = file::read(text, &catalogue())?;
         library.adopt(title, conversation);
         library.save_current();
-        route::go(app, Page::Chat);
+        navigation.go(Page::Chat);
         Ok(())
     };
-    let remembers = move || chat.length.get() > 0 && chat.read(file::contains_remembered_text);
+    let remembers = move || thread.length.get() > 0 && thread.read(file::contains_remembered_text);
     kit::section(
         "Share",
         [
             row([
                 export("Export conversation", "rebound-conversation.json", "application/json", file::write),
                 export("Save as Markdown", "rebound-conversation.md", "text/markdown", markdown::write),
-                file_button("Import conversation", &file::FORMAT, Rc::new(import), app.notices.about_files()),
+                file_button("Import conversation", &file::FORMAT, Rc::new(import), notices.about_files()),
             ]),
             when(remembers, || kit::problem("An export of this conversation contains remembered text.")),
             hint(&format!(
                 "A file holds the whole conversation and opens with no model. The limit is {} MB.",
                 file::FORMAT.limit_mb
             )),
-            scenario_link(app),
+            scenario_link(chat, notices),
         ],
     )
 }
 
-fn scenario_link(app: App) -> AnyView {
+fn scenario_link(chat: &'static Chat, notices: &'static Notices) -> AnyView {
     let made = Binding::new(None::<String>);
     let shown = made.clone();
     let make = move || {
-        let typed = app.message.get().trim().to_owned();
-        let scenario = match app.library.chat.last_run() {
+        let typed = chat.message.get().trim().to_owned();
+        let scenario = match chat.library.chat.last_run() {
             Some(run) if typed.is_empty() => run.start.scenario.clone(),
-            _ => app.scenario_for(typed),
+            _ => chat.setup.scenario_for(typed),
         };
         let fragment = link::encode(&scenario, &catalogue())
-            .inspect_err(|error| app.notices.tell(format!("This scenario does not fit in a link: {error}.")));
+            .inspect_err(|error| notices.tell(format!("This scenario does not fit in a link: {error}.")));
         made.set(fragment.ok().map(|fragment| page::url_with(&fragment)));
         made.get()
     };

@@ -13,19 +13,20 @@ use rebound_worlds::shipped;
 use super::parameters;
 use crate::browser::clock::BrowserClock;
 use crate::browser::sandbox::FrameSandbox;
-use crate::state::{App, Binding, bind};
+use crate::state::{Binding, Navigation, Setup, Unfinished, bind};
 use crate::ui::kit::{
     Button, Icon, all, code_block, fold, hint, maybe, problem, row, section, text_area, text_field, watch,
 };
 
-pub fn view(app: App, position: Option<usize>) -> AnyView {
-    let saved = position.and_then(|position| app.own_tools.with(|own| Some(own.tools.get(position)?.tool.clone())));
-    let unfinished = app.tool_form.get().filter(|(of, _)| *of == position).map(|(_, form)| form);
+pub fn view(setup: &'static Setup, navigation: &'static Navigation, position: Option<usize>) -> AnyView {
+    let shelf = setup.shelf;
+    let saved = position.and_then(|position| shelf.saved.with(|own| Some(own.tools.get(position)?.tool.clone())));
+    let unfinished = shelf.unfinished.get().filter(|it| it.position == position).map(|it| it.form);
     let fresh = ToolForm::of(saved.clone().unwrap_or_else(shipped::example_tool));
     let form = Binding::new(unfinished.unwrap_or(fresh)).map(
         |form| form,
         move |form, changed: ToolForm| {
-            app.tool_form.set(Some((position, changed.clone())));
+            shelf.unfinished.set(Some(Unfinished { position, form: changed.clone() }));
             *form = changed;
         },
     );
@@ -33,20 +34,20 @@ pub fn view(app: App, position: Option<usize>) -> AnyView {
     let (old_name, refusal) = (saved.map(|tool| tool.name), Binding::new(None::<String>));
     let (deleted, refused) = (old_name.clone(), refusal.clone());
     let close = move || {
-        app.tool_form.set(None);
-        app.dialog.set(None);
+        shelf.unfinished.set(None);
+        navigation.dialog.set(None);
     };
     let save = move || match saving
         .get()
         .tool(&catalogue())
-        .and_then(|tool| app.own_tools.update(|own| own.save(old_name.as_deref(), tool)))
+        .and_then(|tool| shelf.saved.update(|own| own.save(old_name.as_deref(), tool)))
     {
         Ok(()) => close(),
         Err(cause) => refusal.set(Some(format!("It cannot be saved: {cause}."))),
     };
     let delete = move |name: String| {
         Button::new("Delete for good").icon(Icon::Trash).class("small danger").on_click(move || {
-            app.own_tools.update(|own| own.tools.retain(|saved| saved.tool.name != name));
+            shelf.saved.update(|own| own.tools.retain(|saved| saved.tool.name != name));
             close();
         })
     };
@@ -68,7 +69,7 @@ pub fn view(app: App, position: Option<usize>) -> AnyView {
         hint(
             "It gets args, may await, and returns text or JSON. Throw new BadInput(\"…\") or new Unavailable(\"…\") to fail on purpose. It has no network, no storage and no page.",
         ),
-        trial(app, form),
+        trial(setup, form),
         watch(move || refused.get(), |cause| maybe(cause.map(|cause| problem(&cause)))),
         row([
             Button::new("Save the tool").class("primary").on_click(save),
@@ -94,7 +95,7 @@ fn paste(form: Binding<ToolForm>) -> AnyView {
     ])
 }
 
-fn trial(app: App, form: Binding<ToolForm>) -> AnyView {
+fn trial(setup: &'static Setup, form: Binding<ToolForm>) -> AnyView {
     // Until the user writes their own, the arguments follow the parameters.
     let (written, outcome) = (Binding::new(None::<String>), Binding::new(String::new()));
     let (own, sampled, shown) = (written.clone(), form.clone(), outcome.clone());
@@ -104,7 +105,7 @@ fn trial(app: App, form: Binding<ToolForm>) -> AnyView {
     );
     let area = text_area("Sample arguments", "mono", 2, arguments.clone());
     let run = move || {
-        let limit = Duration::from_secs(app.lab(|lab| lab.scenario.policy.limits.tool_timeout_s).into());
+        let limit = Duration::from_secs(setup.lab(|lab| lab.scenario.policy.limits.tool_timeout_s).into());
         let (form, arguments, outcome) = (form.get(), arguments.get(), outcome.clone());
         outcome.set("Running…".into());
         spawn_local(async move {

@@ -4,31 +4,36 @@ use leptos::prelude::*;
 use rebound_core::scenario::MOST_TOOLS;
 use rebound_worlds::sample::TOOL_NAMES;
 
-use crate::state::{App, Dialog, bind};
+use crate::state::{Dialog, Navigation, Setup, Shelf, bind};
 use crate::ui::cards::attribution;
 use crate::ui::kit;
 use crate::ui::kit::{Button, Icon, all, hint, row, switch, tag, watch};
 
-pub fn section(app: App) -> AnyView {
-    let live = app.settings.binding().field(|it| &mut it.live_data);
-    let built_in = TOOL_NAMES.map(|name| offered(app, name.into()));
-    let names = move || match app.borrowed.get() {
+pub fn section(setup: &'static Setup, navigation: &'static Navigation) -> AnyView {
+    let shelf = setup.shelf;
+    let live = setup.settings.binding().field(|it| &mut it.live_data);
+    let built_in = TOOL_NAMES.map(|name| offered(setup, name.into()));
+    let names = move || match setup.borrowed.get() {
         Some(lab) => (true, lab.scenario.own_tools.into_iter().map(|tool| tool.name).collect::<Vec<_>>()),
-        None => (false, app.own_tools.with(|own| own.tools.iter().map(|saved| saved.tool.name.clone()).collect())),
+        None => (false, shelf.saved.with(|own| own.tools.iter().map(|saved| saved.tool.name.clone()).collect())),
     };
     let own = move |(borrowed, names): (bool, Vec<String>)| {
         if borrowed {
             return all(names
                 .into_iter()
-                .map(|name| offered(app, name))
+                .map(|name| offered(setup, name))
                 .chain([hint("While a link's scenario is in use, its own tools stand in for yours.")]));
         }
         let is_full = names.len() >= MOST_TOOLS;
         let write = Button::new("Write a tool")
             .icon(Icon::Plus)
             .disabled(move || is_full)
-            .on_click(move || app.dialog.set(Some(Dialog::OwnTool(None))));
-        all(names.iter().enumerate().map(|(position, name)| saved(app, position, name)).chain([row([write])]))
+            .on_click(move || navigation.dialog.set(Some(Dialog::OwnTool(None))));
+        all(names
+            .iter()
+            .enumerate()
+            .map(|(position, name)| saved(shelf, navigation, position, name))
+            .chain([row([write])]))
     };
     kit::section(
         "Tools",
@@ -41,9 +46,9 @@ pub fn section(app: App) -> AnyView {
     )
 }
 
-fn offered(app: App, name: String) -> AnyView {
+fn offered(setup: &'static Setup, name: String) -> AnyView {
     let (read, written) = (name.clone(), name.clone());
-    let on = app.scenario_binding().map(
+    let on = setup.scenario_binding().map(
         move |scenario| !scenario.tools_off.contains(&read),
         move |scenario, on: bool| {
             scenario.tools_off.retain(|off| *off != written);
@@ -53,12 +58,12 @@ fn offered(app: App, name: String) -> AnyView {
     tag("div", "tool", [switch(&name, "", on)])
 }
 
-fn saved(app: App, position: usize, name: &str) -> AnyView {
+fn saved(shelf: &'static Shelf, navigation: &'static Navigation, position: usize, name: &str) -> AnyView {
     let on = bind(
-        move || app.own_tools.with(|own| own.tools.get(position).is_some_and(|saved| saved.on)),
-        move |on| app.own_tools.update(|own| own.tools.get_mut(position).map_or((), |saved| saved.on = on)),
+        move || shelf.saved.with(|own| own.tools.get(position).is_some_and(|saved| saved.on)),
+        move |on| shelf.saved.update(|own| own.tools.get_mut(position).map_or((), |saved| saved.on = on)),
     );
     let edit = Button::icon_only(Icon::Pencil, &format!("Edit {name}"))
-        .on_click(move || app.dialog.set(Some(Dialog::OwnTool(Some(position)))));
+        .on_click(move || navigation.dialog.set(Some(Dialog::OwnTool(Some(position)))));
     tag("div", "tool", [switch(name, "", on), edit])
 }

@@ -3,26 +3,32 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use rebound_core::agent::Job;
 use rebound_core::lab::lesson::{Lesson, Prediction};
 use rebound_core::report;
 use rebound_core::report::staging;
 use rebound_core::scenario::{Condition, Policy, Scenario};
-use rebound_core::trace::{Conversation, Origin, Run};
+use rebound_core::trace::{Conversation, Run};
 use rebound_worlds::sample::catalogue;
 
-use crate::state::{App, Binding, Page};
+use crate::state::{Binding, Comparison, Connection, Lessons, Navigation, Page, Shelf};
 use crate::ui::cards::Context;
 use crate::ui::kit::{
     Button, Icon, Tone, all, badge, fold, hint, link, live, maybe, nothing, row, said, section, tag, watch, when,
 };
-use crate::ui::{approval, cards, connect, lab, route};
+use crate::ui::{approval, cards, connect, lab};
 
-pub fn page(app: App, position: usize) -> AnyView {
-    let Some(lesson) = app.lessons.with(|lessons| lessons.get(position).cloned()).map(Arc::new) else {
+pub fn page(
+    lessons: &'static Lessons,
+    connection: &'static Connection,
+    shelf: &'static Shelf,
+    comparison: &'static Comparison,
+    navigation: &'static Navigation,
+    position: usize,
+) -> AnyView {
+    let Some(lesson) = lessons.get(position).map(Arc::new) else {
         return nothing();
     };
-    let thread = app.lesson_thread;
+    let thread = lessons.thread;
     thread.show_copy(Conversation::default());
     let (policy, has_run) = (Binding::new(lesson.scenario.policy.clone()), Binding::new(false));
     let finished = move || thread.last_run().filter(|run| run.ending.is_some());
@@ -31,12 +37,12 @@ pub fn page(app: App, position: usize) -> AnyView {
         let Some(run) = finished() else { return };
         ran.set(true);
         if judged.is_met_by(&run) {
-            app.passed_lessons.update(|passed| passed.push(position));
+            lessons.passed.update(|passed| passed.push(position));
         }
     });
     let (limited, checked) = (policy.clone(), lesson.clone());
     let reading = [
-        link(&route::href(Page::Lessons), "back", all([Icon::Back.view(), said("span", "", "All lessons")])),
+        link(&Page::Lessons.href(), "back", all([Icon::Back.view(), said("span", "", "All lessons")])),
         said("h2", "title", &lesson.title),
         said("p", "", &lesson.explanation),
         section("1. Predict", [prediction(&lesson.prediction, has_run)]),
@@ -51,19 +57,19 @@ pub fn page(app: App, position: usize) -> AnyView {
     ];
     let staged = staging::faults(&lesson.scenario, &catalogue());
     let doing = [
-        connect::diagnosis(app),
-        approval::requests(app, &lesson.scenario.own_tools),
+        connect::diagnosis(connection, navigation),
+        approval::requests(shelf, &lesson.scenario.own_tools),
         tag(
             "div",
             "goal",
             [
                 said("p", "asked", &lesson.scenario.question),
                 maybe((!staged.is_empty()).then(|| hint(&format!("Injected: {}.", staged.join("; "))))),
-                controls(app, lesson.clone(), policy),
-                live(move || goal(app, position, &checked, finished().as_deref())),
+                controls(lessons, connection, lesson.clone(), policy),
+                live(move || goal(lessons, position, &checked, finished().as_deref())),
             ],
         ),
-        cards::last_run(Context::comparable(app, thread)),
+        cards::last_run(Context::comparable(connection, comparison, thread)),
     ];
     tag("div", "scroller", [tag("div", "lesson", [tag("div", "stack", reading), tag("div", "stack doing", doing)])])
 }
@@ -85,28 +91,23 @@ fn prediction(prediction: &Prediction, has_run: Binding<bool>) -> AnyView {
     all([options, when(move || has_run.get(), reveal)])
 }
 
-fn controls(app: App, lesson: Arc<Lesson>, policy: Binding<Policy>) -> AnyView {
-    let thread = app.lesson_thread;
+fn controls(
+    lessons: &'static Lessons,
+    connection: &'static Connection,
+    lesson: Arc<Lesson>,
+    policy: Binding<Policy>,
+) -> AnyView {
+    let thread = lessons.thread;
     let (original, restored) = (lesson.scenario.policy.clone(), policy.clone());
     let start = move || {
-        let Some(model) = app.connection.model() else { return };
-        thread.show_copy(Conversation::default());
-        app.run_aside(
-            thread,
-            Job {
-                scenario: Scenario { policy: policy.get(), ..lesson.scenario.clone() },
-                model,
-                origin: Origin::Asked,
-            },
-            None,
-            false,
-        );
+        let Some(model) = connection.model() else { return };
+        lessons.run(Scenario { policy: policy.get(), ..lesson.scenario.clone() }, model);
     };
     row([
         Button::new("Run")
             .icon(Icon::Play)
             .class("primary")
-            .disabled(move || app.connection.model().is_none())
+            .disabled(move || connection.model().is_none())
             .on_click(start),
         watch(
             move || thread.running.get(),
@@ -116,7 +117,7 @@ fn controls(app: App, lesson: Arc<Lesson>, policy: Binding<Policy>) -> AnyView {
     ])
 }
 
-fn goal(app: App, position: usize, lesson: &Lesson, run: Option<&Run>) -> AnyView {
+fn goal(lessons: &'static Lessons, position: usize, lesson: &Lesson, run: Option<&Run>) -> AnyView {
     let condition = |condition: &Condition| {
         let mark = match run.map(|run| condition.holds(run)) {
             None => badge(Tone::Plain, Icon::Ask, "goal"),
@@ -125,13 +126,13 @@ fn goal(app: App, position: usize, lesson: &Lesson, run: Option<&Run>) -> AnyVie
         };
         tag("li", "", [mark, said("span", "", &report::goal::condition(condition))])
     };
-    let (next, words) = if position + 1 < app.lessons.with(Vec::len) {
+    let (next, words) = if position + 1 < lessons.count() {
         (Page::Lesson(position + 1), "Next lesson")
     } else {
         (Page::Trials, "Now measure it in Trials")
     };
     let passed = run
         .is_some_and(|run| lesson.is_met_by(run))
-        .then(|| row([said("strong", "", "Goal met."), link(&route::href(next), "", words.to_owned().into_any())]));
+        .then(|| row([said("strong", "", "Goal met."), link(&next.href(), "", words.to_owned().into_any())]));
     all([tag("ul", "conditions", lesson.goal.iter().map(condition).collect::<Vec<_>>()), maybe(passed)])
 }

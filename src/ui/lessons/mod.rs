@@ -10,14 +10,13 @@ use rebound_core::lab::lesson::{FORMAT, read};
 use rebound_worlds::sample::catalogue;
 
 use super::kit::{Icon, Tone, badge, each, file_button, hint, link, maybe, row, said, tag, when};
-use super::route;
-use crate::state::{App, Page};
+use crate::state::{Lessons, Navigation, Notices, Page};
 
-pub fn index(app: App) -> AnyView {
+pub fn index(lessons: &'static Lessons, navigation: &'static Navigation, notices: &'static Notices) -> AnyView {
     let open = move |_: &str, text: &str| {
         let lesson = read(text, &catalogue())?;
-        app.lessons.update(|lessons| lessons.push(lesson));
-        route::go(app, Page::Lesson(app.lessons.with(Vec::len) - 1));
+        lessons.all.update(|lessons| lessons.push(lesson));
+        navigation.go(Page::Lesson(lessons.count() - 1));
         Ok(())
     };
     let content = [
@@ -27,26 +26,26 @@ pub fn index(app: App) -> AnyView {
             "lead",
             "Each takes about ten minutes: predict, run, change one thing, and run again. They work with the demo model or a real one.",
         ),
-        tag("ol", "lessons", [each(move || app.lessons.with(Vec::len), move |position| entry(app, position))]),
+        tag("ol", "lessons", [each(move || lessons.count(), move |position| entry(lessons, position))]),
         row([
-            file_button("Open a lesson file", &FORMAT, Rc::new(open), app.notices.about_files()),
+            file_button("Open a lesson file", &FORMAT, Rc::new(open), notices.about_files()),
             hint("A lesson is one JSON file, so you can write your own."),
         ]),
     ];
     tag("div", "scroller", [tag("div", "sheet", content)])
 }
 
-fn entry(app: App, position: usize) -> AnyView {
-    maybe(app.lessons.with(|lessons| lessons.get(position).cloned()).map(|lesson| {
+fn entry(lessons: &'static Lessons, position: usize) -> AnyView {
+    maybe(lessons.get(position).map(|lesson| {
         let passed = when(
-            move || app.passed_lessons.with(|passed| passed.contains(&position)),
+            move || lessons.passed.with(|passed| passed.contains(&position)),
             || badge(Tone::Good, Icon::Check, "goal met"),
         );
         tag(
             "li",
             "",
             [
-                row([link(&route::href(Page::Lesson(position)), "", lesson.title.into_any()), passed]),
+                row([link(&Page::Lesson(position).href(), "", lesson.title.into_any()), passed]),
                 hint(&lesson.prediction.question),
             ],
         )

@@ -9,7 +9,7 @@ use rebound_core::lab::questions;
 use rebound_core::scenario::Preset;
 use rebound_worlds::sample::catalogue;
 
-use crate::state::{App, Binding, Faults, TrialsForm};
+use crate::state::{Binding, Connection, Faults, Notices, Setup, Trials, TrialsForm};
 use crate::ui::kit::{
     Button, Icon, all, file_button, hint, live, maybe, number, row, section, select, switch, tag, watch, when,
     whole_number,
@@ -18,14 +18,19 @@ use crate::ui::kit::{
 const FAULTS: [(&str, Faults); 3] =
     [("None", Faults::None), ("Flaky tools", Faults::Flaky), ("As in the Lab", Faults::FromLab)];
 
-pub fn view(app: App) -> AnyView {
-    let (trials, form) = (app.trials, Binding::of(app.trials.form));
+pub fn view(
+    trials: &'static Trials,
+    setup: &'static Setup,
+    connection: &'static Connection,
+    notices: &'static Notices,
+) -> AnyView {
+    let form = Binding::of(trials.form);
     let start = move || {
-        let Some(model) = app.connection.model() else { return };
-        let batch = trials.form.with(|form| form.batch(app.scenario(), model));
+        let Some(model) = connection.model() else { return };
+        let batch = trials.form.with(|form| form.batch(setup.scenario(), model));
         match batch.validate(&catalogue()) {
-            Ok(()) => trials.start(batch, app.connection),
-            Err(cause) => app.notices.tell(format!("The trials cannot start: {cause}.")),
+            Ok(()) => trials.start(batch, *connection),
+            Err(cause) => notices.tell(format!("The trials cannot start: {cause}.")),
         }
     };
     let button = move |running| match running {
@@ -33,21 +38,25 @@ pub fn view(app: App) -> AnyView {
         false => Button::new("Run trials")
             .icon(Icon::Play)
             .class("primary")
-            .disabled(move || app.connection.model().is_none())
+            .disabled(move || connection.model().is_none())
             .on_click(start),
     };
     let size = move || {
-        let batch = app.connection.model().map(|model| trials.form.with(|form| form.batch(app.scenario(), model)));
+        let batch = connection.model().map(|model| trials.form.with(|form| form.batch(setup.scenario(), model)));
         maybe(batch.map(|batch| hint(&format!("{} on {}.", count(batch.size(), "run"), batch.model.label()))))
     };
     all([
-        tag("div", "trial-form", [question_set(app, &form), policies(app, &form), conditions(app, &form)]),
+        tag(
+            "div",
+            "trial-form",
+            [question_set(trials, notices, &form), policies(setup, &form), conditions(trials, &form)],
+        ),
         row([watch(move || trials.started.get().is_some(), button), live(size)]),
     ])
 }
 
-fn question_set(app: App, form: &Binding<TrialsForm>) -> AnyView {
-    let (signal, group) = (app.trials.form, form.field(|it| &mut it.group));
+fn question_set(trials: &'static Trials, notices: &'static Notices, form: &Binding<TrialsForm>) -> AnyView {
+    let (signal, group) = (trials.form, form.field(|it| &mut it.group));
     let load = move |name: &str, text: &str| {
         let questions = questions::read(text)?;
         signal.update(|form| (form.questions, form.source, form.group) = (questions, name.into(), String::new()));
@@ -77,12 +86,12 @@ fn question_set(app: App, form: &Binding<TrialsForm>) -> AnyView {
             }),
             watch(groups, choice),
             whole_number("Trials each", 1..=1000, form.field(|it| &mut it.repeats)),
-            row([file_button("Load your own", &questions::FORMAT, Rc::new(load), app.notices.about_files())]),
+            row([file_button("Load your own", &questions::FORMAT, Rc::new(load), notices.about_files())]),
         ],
     )
 }
 
-fn policies(app: App, form: &Binding<TrialsForm>) -> AnyView {
+fn policies(setup: &'static Setup, form: &Binding<TrialsForm>) -> AnyView {
     let preset = |preset: Preset| {
         let on = form.map(
             move |form| form.presets.contains(&preset),
@@ -105,14 +114,14 @@ fn policies(app: App, form: &Binding<TrialsForm>) -> AnyView {
         [
             all(Preset::ALL.map(preset)),
             watch(
-                move || app.lab(|lab| lab.scenario.policy.preset().is_none().then(|| lab.scenario.policy.name())),
+                move || setup.lab(|lab| lab.scenario.policy.preset().is_none().then(|| lab.scenario.policy.name())),
                 mix,
             ),
         ],
     )
 }
 
-fn conditions(app: App, form: &Binding<TrialsForm>) -> AnyView {
+fn conditions(trials: &'static Trials, form: &Binding<TrialsForm>) -> AnyView {
     let faults = form.map(
         |form| FAULTS.iter().position(|(_, it)| *it == form.faults).unwrap_or(0),
         |form, chosen| form.faults = FAULTS.get(chosen).map_or(form.faults, |(_, it)| *it),
@@ -123,7 +132,7 @@ fn conditions(app: App, form: &Binding<TrialsForm>) -> AnyView {
         [
             select("Faults", FAULTS.map(|(name, _)| name.to_owned()).into(), faults),
             when(
-                move || app.trials.form.with(|form| form.faults == Faults::Flaky),
+                move || trials.form.with(|form| form.faults == Faults::Flaky),
                 move || number("Failure rate", 0.0..=1.0, 0.1, rate.clone()),
             ),
             whole_number("Seed of the batch", 0..=u32::MAX, form.field(|it| &mut it.seed)),

@@ -7,65 +7,69 @@ use rebound_core::lab::trials::{Batch, Trial};
 use rebound_core::report::{Label, goal};
 use rebound_core::trace::Conversation;
 
-use crate::state::{App, Binding, Dialog};
+use crate::state::{Binding, Comparison, Connection, Dialog, Navigation, Trials};
 use crate::ui::cards;
 use crate::ui::cards::Context;
 use crate::ui::kit::{Button, Icon, all, bullets, labelled, maybe, said, section, select, table, text, watch};
 
-pub fn view(app: App, batch: &Batch) -> AnyView {
+pub fn view(trials: &'static Trials, navigation: &'static Navigation, batch: &Batch) -> AnyView {
     let names: Vec<String> = batch.policies.iter().map(|policy| policy.name()).collect();
     let columns: Vec<&str> = ["Question"].into_iter().chain(names.iter().map(String::as_str)).collect();
     let line = |heading: AnyView, cell: &dyn Fn(usize) -> AnyView| {
         [heading].into_iter().chain((0..names.len()).map(cell)).collect()
     };
-    let groups = batch
-        .groups()
-        .into_iter()
-        .map(|group| line(said("strong", "", &format!("All of “{group}”")), &|arm| total(app, group.into(), arm)));
+    let groups = batch.groups().into_iter().map(|group| {
+        line(said("strong", "", &format!("All of “{group}”")), &|arm| total(trials, group.into(), arm))
+    });
     let questions = batch
         .questions
         .iter()
         .enumerate()
-        .map(|(question, it)| line(it.question.clone().into_any(), &|arm| cell(app, question, arm)));
+        .map(|(question, it)| line(it.question.clone().into_any(), &|arm| cell(trials, navigation, question, arm)));
     section(
         "Right answers by question",
         [table("Right answers by question", &columns, questions.chain(groups).collect())],
     )
 }
 
-fn read<T: Default>(app: App, read: impl FnOnce(&Results) -> Option<T>) -> T {
-    app.trials.results.with(|results| read(results.as_ref()?)).unwrap_or_default()
+fn read<T: Default>(trials: &'static Trials, read: impl FnOnce(&Results) -> Option<T>) -> T {
+    trials.results.with(|results| read(results.as_ref()?)).unwrap_or_default()
 }
 
-fn total(app: App, group: String, arm: usize) -> AnyView {
+fn total(trials: &'static Trials, group: String, arm: usize) -> AnyView {
     text(move || {
-        let Score { correct, trials } =
-            read(app, |results| Some(results.tallies.get(arm)?.of_group(&results.batch, &group)));
-        format!("{correct} of {trials}")
+        let Score { correct, trials: made } =
+            read(trials, |results| Some(results.tallies.get(arm)?.of_group(&results.batch, &group)));
+        format!("{correct} of {made}")
     })
 }
 
-fn cell(app: App, question: usize, arm: usize) -> AnyView {
-    let button = move |Score { correct, trials }| {
-        let (icon, class) =
-            if correct == trials { (Icon::Check, "small good") } else { (Icon::Cross, "small trouble") };
-        let button = Button::new(&format!("{correct} of {trials}")).icon(icon).class(class);
-        maybe((trials > 0).then(|| button.on_click(move || app.dialog.set(Some(Dialog::Trial { question, arm })))))
+fn cell(trials: &'static Trials, navigation: &'static Navigation, question: usize, arm: usize) -> AnyView {
+    let button = move |Score { correct, trials: made }| {
+        let (icon, class) = if correct == made { (Icon::Check, "small good") } else { (Icon::Cross, "small trouble") };
+        let button = Button::new(&format!("{correct} of {made}")).icon(icon).class(class);
+        maybe((made > 0).then(|| button.on_click(move || navigation.dialog.set(Some(Dialog::Trial { question, arm })))))
     };
-    watch(move || read(app, |results| Some(results.tallies.get(arm)?.of_question(question))), button)
+    watch(move || read(trials, |results| Some(results.tallies.get(arm)?.of_question(question))), button)
 }
 
-pub fn inspector(app: App, question: usize, arm: usize) -> AnyView {
+pub fn inspector(
+    trials: &'static Trials,
+    connection: &'static Connection,
+    comparison: &'static Comparison,
+    question: usize,
+    arm: usize,
+) -> AnyView {
     let is_wanted = |trial: &&Trial| (trial.slot.question, trial.slot.arm) == (question, arm);
-    let trials: Vec<Trial> = read(app, |results| Some(results.trials.iter().filter(is_wanted).cloned().collect()));
+    let listed: Vec<Trial> = read(trials, |results| Some(results.trials.iter().filter(is_wanted).cloned().collect()));
     let rules =
-        read(app, |results| results.batch.questions.get(question).map(|it| goal::rules(&it.must, &it.must_not)));
-    let names = trials.iter().map(|trial| format!("{}: {}", trial.slot.repeat + 1, trial.grade.label())).collect();
-    let ([thread, _], chosen) = (app.dialog_threads, Binding::new(0));
+        read(trials, |results| results.batch.questions.get(question).map(|it| goal::rules(&it.must, &it.must_not)));
+    let names = listed.iter().map(|trial| format!("{}: {}", trial.slot.repeat + 1, trial.grade.label())).collect();
+    let (thread, chosen) = (trials.inspected, Binding::new(0));
     let choice = select("Trial", names, chosen.clone());
     let cards = move |position: usize| {
-        trials.get(position).inspect(|trial| thread.show_copy(Conversation::clone(&trial.conversation)));
-        cards::last_run(Context::comparable(app, thread))
+        listed.get(position).inspect(|trial| thread.show_copy(Conversation::clone(&trial.conversation)));
+        cards::last_run(Context::comparable(connection, comparison, thread))
     };
     all([choice, labelled("A right answer", bullets(rules)), watch(move || chosen.get(), cards)])
 }

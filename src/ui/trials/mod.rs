@@ -18,16 +18,21 @@ use super::connect;
 use super::kit::{Button, Icon, all, hint, live, maybe, problem, progress, row, said, tag, watch};
 use crate::browser::clock::BrowserClock;
 use crate::browser::files;
-use crate::state::App;
+use crate::state::{Connection, Navigation, Notices, Setup, Trials};
 
-pub fn page(app: App) -> AnyView {
-    let trials = app.trials;
+pub fn page(
+    trials: &'static Trials,
+    setup: &'static Setup,
+    connection: &'static Connection,
+    navigation: &'static Navigation,
+    notices: &'static Notices,
+) -> AnyView {
     let report = move |_| {
         maybe(
             trials
                 .results
                 .with(|results| results.as_ref().map(|results| results.batch.clone()))
-                .map(|batch| report(app, &batch)),
+                .map(|batch| report(trials, navigation, &batch)),
         )
     };
     let content = [
@@ -37,17 +42,17 @@ pub fn page(app: App) -> AnyView {
             "lead",
             "One run proves little. Ask every question several times under each policy, with the same faults, and count the right answers.",
         ),
-        connect::diagnosis(app),
-        form::view(app),
+        connect::diagnosis(connection, navigation),
+        form::view(trials, setup, connection, notices),
         watch(move || trials.batches.get(), report),
     ];
     tag("div", "scroller", [tag("div", "sheet broad", content)])
 }
 
-fn report(app: App, batch: &Batch) -> AnyView {
-    let results = app.trials.results;
-    let drawn = move |draw: fn(App, &Results) -> AnyView| {
-        live(move || maybe(results.with(|it| it.as_ref().map(|it| draw(app, it)))))
+fn report(trials: &'static Trials, navigation: &'static Navigation, batch: &Batch) -> AnyView {
+    let results = trials.results;
+    let drawn = move |draw: fn(&'static Trials, &Results) -> AnyView| {
+        live(move || maybe(results.with(|it| it.as_ref().map(|it| draw(trials, it)))))
     };
     let export = move |label, name: &'static str, media_type, write: fn(&Results) -> String| {
         Button::new(label)
@@ -64,7 +69,7 @@ fn report(app: App, batch: &Batch) -> AnyView {
         maybe(batch.model.demo.then(|| problem(DEMO_CAVEAT))),
         drawn(status),
         drawn(|_, results| charts::view(results)),
-        grid::view(app, batch),
+        grid::view(trials, navigation, batch),
         row([
             export("Export JSON", "rebound-trials.json", "application/json", |results| {
                 results_file::write(results, &catalogue())
@@ -74,10 +79,10 @@ fn report(app: App, batch: &Batch) -> AnyView {
     ])
 }
 
-fn status(app: App, results: &Results) -> AnyView {
+fn status(trials: &'static Trials, results: &Results) -> AnyView {
     let (done, planned) = (results.trials.len(), results.batch.size());
-    let Some(started) = app.trials.started.get() else {
-        let halt = app.trials.halt.get().map(|halt| problem(&halt.to_string()));
+    let Some(started) = trials.started.get() else {
+        let halt = trials.halt.get().map(|halt| problem(&halt.to_string()));
         return all([said("p", "trial-status", &report::progress::ended(done, planned)), maybe(halt)]);
     };
     let pace = BrowserClock.now().since(started).checked_div(done as u32);

@@ -1,0 +1,39 @@
+//! A finished run, and the rerun that it is compared with.
+
+use leptos::prelude::*;
+use rebound_core::agent::Job;
+use rebound_core::scenario::{Policy, Scenario};
+use rebound_core::trace::{Conversation, ModelSetup, Origin, Run};
+use rebound_worlds::memory::Memory;
+
+use super::{Dialog, Launcher, Navigation, Thread};
+
+pub struct Comparison {
+    pub original: Thread,
+    pub rerun: Thread,
+    launcher: &'static Launcher,
+    navigation: &'static Navigation,
+}
+
+impl Comparison {
+    pub fn new(launcher: &'static Launcher, navigation: &'static Navigation) -> Self {
+        Self { original: Thread::new(), rerun: Thread::new(), launcher, navigation }
+    }
+
+    /// For the last run of `original`.
+    pub fn open(&self, original: Conversation) {
+        self.original.show_copy(original);
+        self.rerun.show_copy(Conversation::default());
+        self.navigation.dialog.set(Some(Dialog::Compare));
+    }
+
+    pub fn run_again(&self, original: &Run, policy: Policy, model: &ModelSetup) {
+        let start = &original.start;
+        // The same model keeps the original's sampling, so that only one thing changes.
+        let model = if model.name == start.model.name { &start.model } else { model }.clone();
+        let memory = start.memory.clone().map(|entries| Memory { entries });
+        self.rerun.show_copy(self.original.read(Conversation::seen_by_last_run));
+        let job = Job { scenario: Scenario { policy, ..start.scenario.clone() }, model, origin: Origin::Rerun };
+        self.launcher.run_aside(self.rerun, job, memory, start.live_data);
+    }
+}

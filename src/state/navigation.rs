@@ -1,0 +1,54 @@
+//! Which page, panels and dialog are shown.
+
+use leptos::prelude::*;
+
+use crate::browser::page;
+
+#[derive(Default)]
+pub struct Navigation {
+    pub page: RwSignal<Page>,
+    pub dialog: RwSignal<Option<Dialog>>,
+    pub history_open: RwSignal<bool>,
+    pub lab_open: RwSignal<bool>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Page {
+    #[default]
+    Chat,
+    Lessons,
+    Lesson(usize),
+    Trials,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Dialog {
+    Settings,
+    Compare,
+    Trial {
+        question: usize,
+        arm: usize,
+    },
+    /// The own tool at this position, or a new one.
+    OwnTool(Option<usize>),
+}
+
+impl Navigation {
+    pub fn go(&self, to: Page) {
+        if self.page.get_untracked() != to {
+            self.page.set(to);
+            page::go_to(&to.href());
+        }
+    }
+}
+
+impl Page {
+    pub fn href(self) -> String {
+        match self {
+            Self::Chat => "#/".into(),
+            Self::Lessons => "#/lessons".into(),
+            Self::Lesson(position) => format!("#/lessons/{}", position + 1),
+            Self::Trials => "#/trials".into(),
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! Present mode, and how far into the conversation it has stepped.
+
+use leptos::prelude::*;
+use rebound_core::trace::Conversation;
+
+use super::{Library, Navigation, Page, Thread};
+
+pub struct Presenter {
+    pub on: RwSignal<bool>,
+    /// The event that is shown. `None` follows the newest.
+    pub step: RwSignal<Option<usize>>,
+    /// The chat as it was at `step`.
+    pub replay: Thread,
+    library: &'static Library,
+    navigation: &'static Navigation,
+}
+
+impl Presenter {
+    pub fn new(library: &'static Library, navigation: &'static Navigation) -> Self {
+        Self { on: RwSignal::default(), step: RwSignal::default(), replay: Thread::new(), library, navigation }
+    }
+
+    pub fn enter(&self) {
+        self.on.set(true);
+        self.step.set(None);
+        self.navigation.lab_open.set(false);
+        self.navigation.history_open.set(false);
+        self.navigation.go(Page::Chat);
+    }
+
+    pub fn leave(&self) {
+        self.on.set(false);
+        self.step.set(None);
+    }
+
+    /// From its first event.
+    pub fn play(&self, title: String, conversation: Conversation) {
+        self.library.adopt(title, conversation);
+        self.enter();
+        self.step.set(Some(0));
+    }
+
+    pub fn reset(&self) {
+        self.library.new_chat();
+    }
+
+    pub fn events(&self) -> usize {
+        self.library.chat.length.get()
+    }
+
+    pub fn events_shown(&self) -> usize {
+        self.step.get().map_or(self.events(), |step| self.events().min(step + 1))
+    }
+
+    pub fn step_by(&self, change: isize) {
+        let shown = self.events_shown().saturating_add_signed(change).max(1);
+        self.step.set((shown < self.events()).then_some(shown - 1));
+    }
+
+    pub fn shown_so_far(&self) -> Conversation {
+        let shown = self.events_shown();
+        self.library.chat.read(|conversation| conversation.after_events(shown))
+    }
+}

@@ -1,0 +1,89 @@
+//! What the next run is set to: the user's own settings, or those that a link lends.
+
+use leptos::prelude::*;
+use rebound_core::scenario::Scenario;
+use rebound_core::tools::ToolResult;
+use rebound_worlds::memory;
+use rebound_worlds::memory::{Memory, MemoryStore};
+use rebound_worlds::sample::TOOL_NAMES;
+
+use super::{Binding, Notices, Shelf, Stored, bind};
+use crate::browser::page;
+use crate::settings;
+use crate::settings::{LabSetup, Settings};
+
+pub struct Setup {
+    pub settings: Stored<Settings>,
+    /// A link's set-up. While there is one, the Lab shows and edits it, and nothing of it is saved.
+    pub borrowed: RwSignal<Option<LabSetup>>,
+    pub shelf: &'static Shelf,
+    pub memory: Stored<Memory>,
+}
+
+impl Setup {
+    pub fn new(settings: Stored<Settings>, shelf: &'static Shelf, notices: Notices) -> Self {
+        Self { settings, borrowed: RwSignal::default(), shelf, memory: Stored::load(&settings::MEMORY, notices) }
+    }
+
+    pub fn lab<T>(&self, read: impl FnOnce(&LabSetup) -> T) -> T {
+        self.borrowed.with(|borrowed| match borrowed {
+            Some(lab) => read(lab),
+            None => self.settings.with(|settings| read(&settings.lab)),
+        })
+    }
+
+    pub fn edit_lab(&self, change: impl FnOnce(&mut LabSetup)) {
+        if self.borrowed.with_untracked(Option::is_some) {
+            self.borrowed.update(|borrowed| borrowed.as_mut().map_or((), change));
+        } else {
+            self.settings.update(|settings| change(&mut settings.lab));
+        }
+    }
+
+    pub fn lab_binding(&'static self) -> Binding<LabSetup> {
+        bind(move || self.lab(Clone::clone), move |changed| self.edit_lab(|lab| *lab = changed))
+    }
+
+    pub fn scenario_binding(&'static self) -> Binding<Scenario> {
+        self.lab_binding().field(|lab| &mut lab.scenario)
+    }
+
+    /// The tools that a run would be offered now.
+    pub fn tool_names(&self) -> Vec<String> {
+        let Scenario { own_tools, tools_off, .. } = self.scenario();
+        let remembering = memory::TOOL_NAMES.into_iter().filter(|_| self.settings.with(|settings| settings.memory));
+        let names = TOOL_NAMES
+            .into_iter()
+            .chain(remembering)
+            .map(str::to_owned)
+            .chain(own_tools.into_iter().map(|tool| tool.name));
+        names.filter(|name| !tools_off.contains(name)).collect()
+    }
+
+    /// What the Lab is set to, with the own tools that are on. Its question is empty.
+    pub fn scenario(&self) -> Scenario {
+        let mut scenario = Scenario { question: String::new(), ..self.lab(|lab| lab.scenario.clone()) };
+        if self.borrowed.with(Option::is_none) {
+            scenario.own_tools = self.shelf.switched_on();
+        }
+        scenario.own_tools.retain(|tool| self.shelf.is_trusted(tool));
+        scenario
+    }
+
+    /// The scenario that asking `question` now would run.
+    pub fn scenario_for(&self, question: String) -> Scenario {
+        let scenario = Scenario { question, ..self.scenario() };
+        // Short enough to read out to a room.
+        if self.lab(|lab| lab.seed_pinned) { scenario } else { Scenario { seed: page::random() % 100_000, ..scenario } }
+    }
+}
+
+impl MemoryStore for Stored<Memory> {
+    fn read(&self) -> Memory {
+        untrack(|| self.with(Clone::clone))
+    }
+
+    fn change(&self, change: &dyn Fn(&mut Memory) -> ToolResult) -> ToolResult {
+        self.update(change)
+    }
+}
