@@ -67,6 +67,10 @@ impl<T: Clone + Send + Sync + 'static> Binding<Vec<T>> {
     }
 
     pub fn remove(&self, position: usize) {
-        self.update(|items| drop((position < items.len()).then(|| items.remove(position))));
+        self.update(|items| {
+            if position < items.len() {
+                items.remove(position);
+            }
+        });
     }
 }

@@ -4,7 +4,7 @@ use std::pin::pin;
 use std::rc::Rc;
 use std::time::Duration;
 
-use futures::future::{AbortHandle, Abortable};
+use futures::future::{AbortHandle, Abortable, Aborted};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use rebound_core::base::time::within;
@@ -135,7 +135,10 @@ impl Connection {
             outcome
         };
         spawn_local(async move {
-            self.pull.set(Abortable::new(pull, registration).await.ok().and_then(Result::err).map(Err))
+            match Abortable::new(pull, registration).await {
+                Ok(Err(cause)) => self.pull.set(Some(Err(cause))),
+                Ok(Ok(())) | Err(Aborted) => self.pull.set(None),
+            }
         });
     }
 

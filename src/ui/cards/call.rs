@@ -21,19 +21,29 @@ pub fn card(
 ) -> AnyView {
     let (iteration, next_move) = (iteration.clone(), next_move.clone());
     let call = ArcMemo::new(move |_| iteration.get()?.calls.get(position).cloned());
-    let [named, headed, detailed] = [(); 3].map(|()| call.clone());
+    let is_marked = move || context.thread.marked.get() == Some(Spot::Call { iteration: number, call: position });
     view! {
         <details
             class="call"
-            class:marked=move || context.thread.marked.get() == Some(Spot::Call { iteration: number, call: position })
-            data-call=move || named.with(|call| call.as_ref().map(|call| call.invocation().name.clone()))
-            data-status=move || call.with(|call| call.as_ref()?.status().map(Status::name))
+            class:marked=is_marked
+            data-call=reading(&call, |call| Some(call.invocation().name.clone()))
+            data-status=reading(&call, |call| call.status().map(Status::name))
         >
-            {tag("summary", "", [live(move || maybe(headed.get().map(|call| heading(context, &call))))])}
-            {tag("div", "inside", [live(move || maybe(detailed.get().map(|call| details(&call, next_move.clone()))))])}
+            {tag("summary", "", [drawing(&call, move |call| heading(context, call))])}
+            {tag("div", "inside", [drawing(&call, move |call| details(call, next_move.clone()))])}
         </details>
     }
     .into_any()
+}
+
+fn reading<T>(call: &ArcMemo<Option<Call>>, read: fn(&Call) -> Option<T>) -> impl Fn() -> Option<T> + use<T> {
+    let call = call.clone();
+    move || call.with(|call| read(call.as_ref()?))
+}
+
+fn drawing(call: &ArcMemo<Option<Call>>, draw: impl Fn(&Call) -> AnyView + Send + Sync + 'static) -> AnyView {
+    let call = call.clone();
+    live(move || maybe(call.get().map(|call| draw(&call))))
 }
 
 fn heading(context: Context, call: &Call) -> AnyView {

@@ -18,44 +18,78 @@ use crate::ui::kit::{
 pub type Current = ArcMemo<Option<Arc<Iteration>>>;
 
 pub fn card(context: Context, position: usize, run: &ArcRwSignal<Arc<Run>>, number: usize) -> AnyView {
-    let (source, later, outcome) = (run.clone(), run.clone(), run.clone());
-    let current: Current = ArcMemo::new_with_compare(
-        move |_| source.with(|run| run.iterations.get(number).cloned()),
-        |before, after| {
-            before.and_then(Option::as_ref).map(Arc::as_ptr) != after.and_then(Option::as_ref).map(Arc::as_ptr)
-        },
-    );
-    let next_move = ArcMemo::new(move |_| later.with(|run| summary::next_move(run, number)));
-    let [headed, opened, asked, counted, listed] = [(); 5].map(|()| current.clone());
-    let is_over = ArcMemo::new(move |_| outcome.with(|run| run.ending.is_some()));
-    let [draft_opened, draft_shown] = [(); 2].map(|()| is_over.clone());
-    // Only an iteration that is simply the answer has nothing to tell.
-    let has_story = move || {
-        opened.get().is_some_and(|it| {
-            !it.calls.is_empty()
-                || !it.failed_requests.is_empty()
-                || it.rejection.is_some()
-                || is_draft(&it, &draft_opened)
-        })
-    };
-    let calls = each(
-        move || counted.get().map_or(0, |it| it.calls.len()),
-        move |position| call::card(context, &listed, &next_move, number, position),
-    );
+    let current = current(run.clone(), number);
+    let is_over = of_run(run, |run| run.ending.is_some());
+    let next_move = of_run(run, move |run| summary::next_move(run, number));
+    let head = live_heading(current.clone(), number, is_over.clone());
+    let inside = [
+        live_before_calls(context, current.clone(), is_over.clone()),
+        calls(context, current.clone(), next_move, number),
+        footer(context, current.clone(), position, number),
+    ];
+    let is_open = move || current.get().is_some_and(|iteration| has_story(&iteration, &is_over));
+    let is_marked = move || context.thread.marked.get() == Some(Spot::Iteration(number));
     view! {
-        <details class="iteration" class:marked=move || context.thread.marked.get() == Some(Spot::Iteration(number)) data-iteration=(number + 1).to_string() open=has_story>
-            {tag("summary", "", [live(move || maybe(headed.get().map(|it| heading(&it, number, &is_over))))])}
-            {tag("div", "inside", [
-                live(move || maybe(asked.get().map(|it| before_calls(context, &it, is_draft(&it, &draft_shown))))),
-                calls,
-                watch(move || current.get().map(|it| it.reply.is_some()), {
-                    let run = run.clone();
-                    move |_| maybe(run.get().iterations.get(number).map(|it| after_calls(context, position, number, it.reply.as_ref())))
-                }),
-            ])}
+        <details class="iteration" class:marked=is_marked data-iteration=(number + 1).to_string() open=is_open>
+            {tag("summary", "", [head])}
+            {tag("div", "inside", inside)}
         </details>
     }
     .into_any()
+}
+
+/// An iteration that has changed is a new `Arc`, so its pointer is all there is to compare.
+fn current(run: ArcRwSignal<Arc<Run>>, number: usize) -> Current {
+    fn pointer(value: Option<&Option<Arc<Iteration>>>) -> Option<*const Iteration> {
+        value?.as_ref().map(Arc::as_ptr)
+    }
+    ArcMemo::new_with_compare(
+        move |_| run.with(|run| run.iterations.get(number).cloned()),
+        |before, after| pointer(before) != pointer(after),
+    )
+}
+
+fn of_run<T: PartialEq + Send + Sync + 'static>(
+    run: &ArcRwSignal<Arc<Run>>,
+    read: impl Fn(&Run) -> T + Send + Sync + 'static,
+) -> ArcMemo<T> {
+    let run = run.clone();
+    ArcMemo::new(move |_| run.with(|run| read(run)))
+}
+
+/// Only an iteration that is simply the answer has nothing to tell.
+fn has_story(iteration: &Iteration, is_over: &ArcMemo<bool>) -> bool {
+    !iteration.calls.is_empty()
+        || !iteration.failed_requests.is_empty()
+        || iteration.rejection.is_some()
+        || is_draft(iteration, is_over)
+}
+
+fn live_heading(current: Current, number: usize, is_over: ArcMemo<bool>) -> AnyView {
+    live(move || maybe(current.get().map(|iteration| heading(&iteration, number, &is_over))))
+}
+
+fn live_before_calls(context: Context, current: Current, is_over: ArcMemo<bool>) -> AnyView {
+    live(move || {
+        maybe(current.get().map(|iteration| before_calls(context, &iteration, is_draft(&iteration, &is_over))))
+    })
+}
+
+fn calls(context: Context, current: Current, next_move: ArcMemo<String>, number: usize) -> AnyView {
+    let counted = current.clone();
+    each(
+        move || counted.get().map_or(0, |iteration| iteration.calls.len()),
+        move |position| call::card(context, &current, &next_move, number, position),
+    )
+}
+
+/// Drawn again only when the reply arrives, so that an open fold stays open.
+fn footer(context: Context, current: Current, position: usize, number: usize) -> AnyView {
+    let watched = current.clone();
+    watch(
+        move || watched.get().map(|iteration| iteration.reply.is_some()),
+        move |_| maybe(current.get().map(|iteration| after_calls(context, position, number, iteration.reply.as_ref()))),
+    )
 }
 
 fn is_plain_text(iteration: &Iteration) -> bool {

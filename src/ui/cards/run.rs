@@ -6,32 +6,35 @@ use leptos::prelude::*;
 use rebound_core::trace::{Origin, Outcome, Run};
 
 use super::{Context, ending, iteration, progress};
-use crate::ui::kit::{each, maybe, nothing, said, tag, watch};
+use crate::ui::kit::{all, each, maybe, nothing, said, tag, watch};
 
 pub fn card(context: Context, position: usize) -> AnyView {
     let Some(run) = context.thread.rows.with(|rows| rows.get(position).cloned()) else { return nothing() };
     let first = run.get();
-    let (counted, drawn, waiting, ended) = (run.clone(), run.clone(), run.clone(), run.clone());
-    let iterations = each(
+    let parts = all([
+        said("h2", "question", first.question()),
+        about(&first),
+        iterations(context, position, run.clone()),
+        end(context, position, run.clone()),
+    ]);
+    let outcome = move || run.with(|run| run.outcome().map(Outcome::name));
+    view! { <article class="run" data-run=(position + 1).to_string() data-outcome=outcome>{parts}</article> }.into_any()
+}
+
+fn iterations(context: Context, position: usize, run: ArcRwSignal<Arc<Run>>) -> AnyView {
+    let counted = run.clone();
+    each(
         move || counted.with(|run| run.iterations.len()),
-        move |number| iteration::card(context, position, &drawn, number),
-    );
-    let rest = move |is_over| {
-        if is_over {
-            ending::view(context, position, &waiting.get())
-        } else {
-            progress::view(context.thread, waiting.clone())
-        }
+        move |number| iteration::card(context, position, &run, number),
+    )
+}
+
+fn end(context: Context, position: usize, run: ArcRwSignal<Arc<Run>>) -> AnyView {
+    let watched = run.clone();
+    let draw = move |is_over| {
+        if is_over { ending::view(context, position, &run.get()) } else { progress::view(context.thread, run.clone()) }
     };
-    view! {
-        <article class="run" data-run=(position + 1).to_string() data-outcome=move || run.with(|run| run.outcome().map(Outcome::name))>
-            {said("h2", "question", first.question())}
-            {about(&first)}
-            {iterations}
-            {watch(move || ended.with(|run| run.ending.is_some()), rest)}
-        </article>
-    }
-    .into_any()
+    watch(move || watched.with(|run| run.ending.is_some()), draw)
 }
 
 fn about(run: &Arc<Run>) -> AnyView {

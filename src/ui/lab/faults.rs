@@ -57,36 +57,33 @@ fn editor(setup: &'static Setup, faults: &Binding<Vec<Fault>>, position: usize) 
         },
         |fault, chosen| fault.trigger = TRIGGERS.get(chosen).map_or(fault.trigger, |(_, it)| *it),
     );
-    let [of_kind, with_kind, with_trigger] = [(); 3].map(|()| fault.clone());
-    let chosen_trigger = trigger.clone();
-    let particulars = move |(kind, tools): (FaultKind, Vec<String>)| {
+    let remove = Button::new("Remove").icon(Icon::Trash).class("small quiet");
+    let fields = [
+        select("Fault", FaultKind::ALL.map(name).into(), kind),
+        particulars(setup, fault.clone()),
+        select("When", TRIGGERS.map(|(name, _)| name.to_owned()).into(), trigger.clone()),
+        watch(move || trigger.get(), move |_| amount(&fault.field(|it| &mut it.trigger))),
+        row([remove.on_click(move || faults.remove(position))]),
+    ];
+    tag("div", "fault-editor", fields)
+}
+
+/// The fields that only some kinds of fault have.
+fn particulars(setup: &'static Setup, fault: Binding<Fault>) -> AnyView {
+    let watched = fault.clone();
+    let kind_and_targets = move || {
+        let Fault { kind, tool, .. } = watched.get();
+        // A target that is switched off stays in the list.
+        (kind, distinct(setup.tool_names().into_iter().chain(tool)))
+    };
+    watch(kind_and_targets, move |(kind, targets)| {
+        let wait = || whole_number("Wait (s)", 0..=Fault::LONGEST_WAIT_S, fault.field(|it| &mut it.wait_s));
         all([
             hint(kind.explanation()),
-            maybe(kind.has_target().then(|| target(tools, with_kind.field(|it| &mut it.tool)))),
-            maybe(
-                kind.has_wait()
-                    .then(|| whole_number("Wait (s)", 0..=Fault::LONGEST_WAIT_S, with_kind.field(|it| &mut it.wait_s))),
-            ),
+            maybe(kind.has_target().then(|| target(targets, fault.field(|it| &mut it.tool)))),
+            maybe(kind.has_wait().then(wait)),
         ])
-    };
-    tag(
-        "div",
-        "fault-editor",
-        [
-            select("Fault", FaultKind::ALL.map(name).into(), kind),
-            // A target that is switched off stays in the list.
-            watch(
-                move || (of_kind.get().kind, distinct(setup.tool_names().into_iter().chain(of_kind.get().tool))),
-                particulars,
-            ),
-            select("When", TRIGGERS.map(|(name, _)| name.to_owned()).into(), trigger),
-            watch(move || chosen_trigger.get(), move |_| amount(&with_trigger.field(|it| &mut it.trigger))),
-            row([Button::new("Remove")
-                .icon(Icon::Trash)
-                .class("small quiet")
-                .on_click(move || faults.remove(position))]),
-        ],
-    )
+    })
 }
 
 fn name(kind: FaultKind) -> String {

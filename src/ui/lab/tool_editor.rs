@@ -30,7 +30,7 @@ pub fn view(setup: &'static Setup, navigation: &'static Navigation, position: Op
             *form = changed;
         },
     );
-    let [pasted_into, warned, saving] = [(); 3].map(|()| form.clone());
+    let saving = form.clone();
     let (old_name, refusal) = (saved.map(|tool| tool.name), Binding::new(None::<String>));
     let (deleted, refused) = (old_name.clone(), refusal.clone());
     let close = move || {
@@ -54,17 +54,7 @@ pub fn view(setup: &'static Setup, navigation: &'static Navigation, position: Op
     all([
         text_field("Name", form.field(|it| &mut it.name)),
         text_field("Description", form.field(|it| &mut it.description)),
-        section(
-            "Parameters",
-            [
-                parameters::form(form.field(|it| &mut it.rows)),
-                fold("Paste JSON instead", move || paste(pasted_into.clone())),
-                watch(
-                    move || schema::warnings(&warned.get().parameters()),
-                    |warnings| all(warnings.iter().map(|it| problem(it))),
-                ),
-            ],
-        ),
+        parameter_section(&form),
         text_area("JavaScript body", "mono", 8, form.field(|it| &mut it.body)),
         hint(
             "It gets args, may await, and returns text or JSON. Throw new BadInput(\"…\") or new Unavailable(\"…\") to fail on purpose. It has no network, no storage and no page.",
@@ -77,6 +67,17 @@ pub fn view(setup: &'static Setup, navigation: &'static Navigation, position: Op
         ]),
         maybe(deleted.map(|name| fold("Delete this tool", move || delete(name.clone())))),
     ])
+}
+
+fn parameter_section(form: &Binding<ToolForm>) -> AnyView {
+    let (pasted_into, watched) = (form.clone(), form.clone());
+    let warnings = move || schema::warnings(&watched.get().parameters());
+    let parts = [
+        parameters::form(form.field(|it| &mut it.rows)),
+        fold("Paste JSON instead", move || paste(pasted_into.clone())),
+        watch(warnings, |warnings| all(warnings.iter().map(|warning| problem(warning)))),
+    ];
+    section("Parameters", parts)
 }
 
 fn paste(form: Binding<ToolForm>) -> AnyView {
