@@ -3,6 +3,7 @@
 #![cfg(test)]
 
 mod answer_check;
+mod arbitrary;
 mod comparisons;
 mod connecting;
 mod defences;
@@ -17,5 +18,6 @@ mod own_tools;
 mod properties;
 mod release_81040c4;
 mod runner;
+mod soak;
 mod stage;
 mod trials;

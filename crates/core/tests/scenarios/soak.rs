@@ -1,0 +1,140 @@
+//! Seeded runs over random faults, policies, replies, Stop and crash points. `scripts/test --soak` makes a million.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use proptest::collection::vec;
+use proptest::option;
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
+use proptest::strategy::ValueTree;
+use proptest::test_runner::{RngSeed, TestRunner};
+use rebound_core::base::document::compact;
+use rebound_core::report::{caption, markdown};
+use rebound_core::scenario::{OwnTool, Scenario};
+use rebound_core::tools::Toolbox;
+use rebound_core::trace::record::Header;
+use rebound_core::trace::{Choice, Conversation, Outcome, file, record};
+use rebound_worlds::sample::catalogue;
+use rebound_worlds::shipped;
+use serde_json::json;
+
+use super::arbitrary::*;
+use super::stage::*;
+
+#[derive(Clone, Debug)]
+struct Case {
+    scenario: Scenario,
+    /// With none, the demo model replies.
+    turns: Vec<Turn>,
+    choices: Vec<Choice>,
+    stop_ms: Option<u64>,
+    /// A crash leaves only the events up to this one.
+    crash: Option<Index>,
+}
+
+fn cases() -> impl Strategy<Value = Case> {
+    // The stage's sandbox answers with the body.
+    let own_tool = option::of(text().prop_map(|body| OwnTool { body, ..shipped::example_tool() }));
+    let own_call =
+        (any_json(), 0..5).prop_map(|(bill, people)| calls("split_bill", json!({ "bill": bill, "people": people })));
+    let turns = vec(prop_oneof![6 => turn(), 1 => own_call], 0..6);
+    let choices = vec(prop_oneof![select(vec![Choice::Retry, Choice::Skip]), text().prop_map(Choice::Supply)], 0..3);
+    let ends = (option::weighted(0.25, prop_oneof![0..2000u64, 0..40_000u64]), option::weighted(0.25, any::<Index>()));
+    (scenario(), own_tool, turns, choices, ends).prop_map(|(scenario, own_tool, turns, choices, (stop_ms, crash))| {
+        Case {
+            scenario: Scenario { own_tools: own_tool.into_iter().collect(), ..scenario },
+            turns,
+            choices,
+            stop_ms,
+            crash,
+        }
+    })
+}
+
+/// As browser storage holds it, and as the next page finds it.
+fn reloaded(conversation: &Conversation, built_in: &Toolbox) -> Conversation {
+    let mut header = Header::new("Title");
+    header.note(conversation.entries());
+    let events: Vec<String> = conversation.entries().iter().map(compact).collect();
+    record::read(&header.json(), &events, built_in).unwrap().1
+}
+
+fn check(Case { scenario, turns, choices, stop_ms, crash }: Case, built_in: &Toolbox) -> Outcome {
+    let mut stage = if turns.is_empty() { Stage::basic() } else { Stage::basic().model(turns) };
+    stage.scenario = scenario.clone();
+    stage.choices = choices;
+    stage.stop_after = stop_ms.map(Duration::from_millis);
+    let run = stage.ask(&scenario.question);
+    assert!(run.ending.is_some() && run.outcome() != Some(Outcome::Interrupted));
+    assert!(run.iterations.len() <= scenario.policy.limits.cap as usize);
+
+    let mut conversation = stage.conversation.take();
+    if let Some(crash) = crash {
+        conversation = conversation.after_events(crash.index(conversation.entries().len()) + 1);
+    }
+    assert_eq!(reloaded(&conversation, built_in), conversation);
+    assert!(!caption::caption(&conversation.runs()[0], &conversation.entries().last().unwrap().event).text.is_empty());
+    conversation.interrupt();
+    assert_every_call_has_one_result(&conversation);
+    assert_eq!(file::read(&file::write("Title", &conversation), built_in).unwrap().1, conversation);
+    assert!(markdown::write("Title", &conversation).starts_with("# Title\n"));
+    conversation.runs()[0].outcome().unwrap()
+}
+
+/// Each seed's outcome, or `None` if it broke a check.
+fn play(seeds: impl Iterator<Item = u64>) -> Vec<(u64, Option<Outcome>)> {
+    let (cases, built_in) = (cases(), catalogue());
+    let play = |seed| {
+        let config =
+            ProptestConfig { rng_seed: RngSeed::Fixed(seed), failure_persistence: None, ..ProptestConfig::default() };
+        let case = cases.new_tree(&mut TestRunner::new(config)).unwrap().current();
+        (seed, catch_unwind(AssertUnwindSafe(|| check(case, &built_in))).ok())
+    };
+    seeds.map(play).collect()
+}
+
+/// Gives how often each outcome came up.
+fn soak(seeds: Range<u64>) -> BTreeMap<&'static str, usize> {
+    let threads = thread::available_parallelism().unwrap().get();
+    let played: Vec<_> = thread::scope(|scope| {
+        let share = |first| seeds.clone().skip(first).step_by(threads);
+        let workers: Vec<_> = (0..threads).map(share).map(|seeds| scope.spawn(|| play(seeds))).collect();
+        workers.into_iter().flat_map(|worker| worker.join().unwrap()).collect()
+    });
+    let broken: Vec<u64> = played.iter().filter(|(_, outcome)| outcome.is_none()).map(|(seed, _)| *seed).collect();
+    assert!(
+        broken.is_empty(),
+        "{} seeds broke a check, among them {:?}",
+        broken.len(),
+        &broken[..broken.len().min(20)]
+    );
+    let mut outcomes = BTreeMap::new();
+    for outcome in played.into_iter().filter_map(|(_, outcome)| outcome) {
+        *outcomes.entry(outcome.name()).or_default() += 1;
+    }
+    outcomes
+}
+
+#[test]
+fn a_slice_holds_and_meets_every_outcome() {
+    let outcomes = soak(0..1000);
+    assert_eq!(
+        outcomes.keys().copied().collect::<Vec<_>>(),
+        ["answered", "capped", "failed", "interrupted", "stopped"]
+    );
+}
+
+/// `SOAK_SEEDS=17..18` runs one seed again.
+#[test]
+#[ignore = "takes minutes: scripts/test --soak"]
+fn a_million_hold() {
+    let seeds = std::env::var("SOAK_SEEDS").unwrap_or("0..1000000".into());
+    let (first, end) = seeds.split_once("..").expect("SOAK_SEEDS is a range, such as 0..5000");
+    let started = Instant::now();
+    let outcomes = soak(first.parse().unwrap()..end.parse().unwrap());
+    println!("Seeds {seeds} held, in {:.0?}: {outcomes:?}", started.elapsed());
+}
