@@ -62,7 +62,11 @@ impl<T: Clone + Send + Sync + 'static> Binding<Vec<T>> {
     pub fn item(&self, position: usize, absent: T) -> Binding<T> {
         self.map(
             move |items| items.get(position).unwrap_or(&absent).clone(),
-            move |items, value| items.get_mut(position).map_or((), |item| *item = value),
+            move |items, value| {
+                if let Some(item) = items.get_mut(position) {
+                    *item = value;
+                }
+            },
         )
     }
 

@@ -33,8 +33,9 @@ impl Setup {
     }
 
     pub fn edit_lab(&self, change: impl FnOnce(&mut LabSetup)) {
-        if self.borrowed.with_untracked(Option::is_some) {
-            self.borrowed.update(|borrowed| borrowed.as_mut().map_or((), change));
+        if let Some(mut lab) = self.borrowed.get_untracked() {
+            change(&mut lab);
+            self.borrowed.set(Some(lab));
         } else {
             self.settings.update(|settings| change(&mut settings.lab));
         }

@@ -37,8 +37,11 @@ pub fn sides(
     let names = models.iter().map(ModelSetup::label).collect();
     let controls = [lab::preset_choice("Rerun under", policy.clone()), select("With", names, model.clone())];
     let (original, edited) = (run.clone(), policy.clone());
-    let start =
-        move || models.get(model.get()).map_or((), |model| comparison.run_again(&original, policy.get(), model));
+    let start = move || {
+        if let Some(model) = models.get(model.get()) {
+            comparison.run_again(&original, policy.get(), model);
+        }
+    };
     // Without a model, or with code that nobody has agreed to, a rerun would differ in more than was asked for.
     if usable.is_some() && run.start.scenario.own_tools.iter().all(|tool| shelf.is_trusted(tool)) {
         start();

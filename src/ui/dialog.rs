@@ -11,7 +11,10 @@ pub fn host(app: &'static App) -> AnyView {
     let &App { navigation, comparison, connection, setup, trials, .. } = app;
     let node = NodeRef::<html::Dialog>::new();
     Effect::new(move || match (node.get(), navigation.dialog.get()) {
-        (Some(dialog), Some(_)) if !dialog.open() => dialog.show_modal().map_or((), |()| dialog.set_scroll_top(0)),
+        (Some(dialog), Some(_)) if !dialog.open() => {
+            dialog.show_modal().ok();
+            dialog.set_scroll_top(0);
+        }
         (Some(dialog), None) => {
             dialog.close();
             comparison.rerun.stop();

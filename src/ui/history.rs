@@ -110,7 +110,10 @@ fn opener(library: &'static Library, navigation: &'static Navigation, id: String
 
 fn rename(library: &'static Library, id: String, title: String, mode: Binding<Mode>) -> AnyView {
     let (node, on_key) = (NodeRef::<Input>::new(), mode.clone());
-    node.on_load(|input| input.focus().map_or((), |()| input.select()));
+    node.on_load(|input| {
+        input.focus().ok();
+        input.select();
+    });
     let submit = move |event: SubmitEvent| {
         event.prevent_default();
         if let Some(title) =

@@ -37,7 +37,9 @@ pub fn select(label: &str, options: Vec<String>, chosen: Binding<usize>) -> AnyV
     let options = all(options.iter().map(|name| said("option", "", name)));
     let (node, shown) = (NodeRef::<Select>::new(), chosen.clone());
     Effect::new(move || {
-        node.get().map_or((), |select| select.set_selected_index(shown.get().try_into().unwrap_or(-1)))
+        if let Some(select) = node.get() {
+            select.set_selected_index(shown.get().try_into().unwrap_or(-1));
+        }
     });
     let change = move |event: Event| {
         chosen.set(event_target::<HtmlSelectElement>(&event).selected_index().try_into().unwrap_or(0))

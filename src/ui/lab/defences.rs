@@ -10,7 +10,11 @@ use crate::ui::kit::{all, hint, maybe, select, switch, tag, watch, whole_number}
 pub fn preset_choice(label: &'static str, policy: Binding<Policy>) -> AnyView {
     let chosen = policy.map(
         |policy| Preset::ALL.iter().position(|preset| Some(*preset) == policy.preset()).unwrap_or(usize::MAX),
-        |policy, position| Preset::ALL.get(position).map_or((), |preset| policy.defences = preset.defences()),
+        |policy, position| {
+            if let Some(preset) = Preset::ALL.get(position) {
+                policy.defences = preset.defences();
+            }
+        },
     );
     let mix = move || Some(policy.get()).filter(|policy| policy.preset().is_none()).map(|policy| policy.name());
     all([

@@ -27,13 +27,19 @@ fn line(rows: Binding<Vec<Parameter>>, position: usize) -> AnyView {
         parameter.map(
             move |it| text_at(&it.schema, &format!("/{keyword}")),
             move |it, text: String| {
-                it.schema.as_object_mut().map_or((), |fields| drop(fields.insert(keyword.into(), text.into())))
+                if let Some(fields) = it.schema.as_object_mut() {
+                    fields.insert(keyword.into(), text.into());
+                }
             },
         )
     };
     let kind = keyword("type").map(
         |kind| FORM_TYPES.iter().position(|it| *it == kind).unwrap_or(usize::MAX),
-        |kind, chosen| FORM_TYPES.get(chosen).map_or((), |it| *kind = (*it).into()),
+        |kind, chosen| {
+            if let Some(name) = FORM_TYPES.get(chosen) {
+                *kind = (*name).into();
+            }
+        },
     );
     tag(
         "div",

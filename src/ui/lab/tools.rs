@@ -61,7 +61,13 @@ fn offered(setup: &'static Setup, name: String) -> AnyView {
 fn saved(shelf: &'static Shelf, navigation: &'static Navigation, position: usize, name: &str) -> AnyView {
     let on = bind(
         move || shelf.saved.with(|own| own.tools.get(position).is_some_and(|saved| saved.on)),
-        move |on| shelf.saved.update(|own| own.tools.get_mut(position).map_or((), |saved| saved.on = on)),
+        move |on| {
+            shelf.saved.update(|own| {
+                if let Some(saved) = own.tools.get_mut(position) {
+                    saved.on = on;
+                }
+            })
+        },
     );
     let edit = Button::icon_only(Icon::Pencil, &format!("Edit {name}"))
         .on_click(move || navigation.dialog.set(Some(Dialog::OwnTool(Some(position)))));
