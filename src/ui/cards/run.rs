@@ -6,7 +6,7 @@ use leptos::prelude::*;
 use rebound_core::trace::{Origin, Outcome, Run};
 
 use super::{Context, ending, iteration, progress};
-use crate::ui::kit::{all, each, maybe, nothing, said, tag, watch};
+use crate::ui::kit::{all, each, maybe, nothing, problem, said, tag, watch};
 
 pub fn card(context: Context, position: usize) -> AnyView {
     let Some(run) = context.thread.rows.with(|rows| rows.get(position).cloned()) else { return nothing() };
@@ -47,5 +47,7 @@ fn about(run: &Arc<Run>) -> AnyView {
         if start.live_data { "live data" } else { "sample data" },
     ];
     let again = (start.origin == Origin::TriedAgain).then(|| said("span", "", " · tried again"));
-    tag("p", "about", [facts.join(" · ").into_any(), maybe(again)])
+    let broken =
+        start.scenario.broken_tools().map(|(tool, cause)| problem(&format!("{tool} is off in this run: {cause}.")));
+    all([tag("p", "about", [facts.join(" · ").into_any(), maybe(again)]), all(broken)])
 }

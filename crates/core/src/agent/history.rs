@@ -7,6 +7,8 @@ use std::sync::Arc;
 
 use crate::base::Request;
 use crate::model::{Message, Prompt, dialect};
+use crate::scenario::ToolSpec;
+use crate::tools::arguments::inlined;
 use crate::trace::{CallResult, Iteration, Run, remembered};
 
 /// Opens every message that a defence adds, so that nobody takes it for the user's words.
@@ -32,7 +34,7 @@ pub fn prompt(runs: &[Arc<Run>], iteration: usize) -> Option<Prompt> {
         messages.extend(exchange(done, true));
     }
     messages.extend(notes(current));
-    let tools = if current.plan.with_tools { run.start.tools.clone() } else { Vec::new() };
+    let tools = if current.plan.with_tools { run.start.tools.iter().map(as_shown).collect() } else { Vec::new() };
     Some(Prompt { messages, tools, seed: current.plan.seed })
 }
 
@@ -58,4 +60,8 @@ fn exchange(iteration: &Iteration, with_thinking: bool) -> Vec<Message> {
 pub fn request(runs: &[Arc<Run>], iteration: usize) -> Option<Request> {
     let model = &runs.last()?.start.model;
     Some(dialect(model.dialect).write_request(model, &prompt(runs, iteration)?))
+}
+
+fn as_shown(tool: &ToolSpec) -> ToolSpec {
+    ToolSpec { parameters: inlined(&tool.parameters), ..tool.clone() }
 }

@@ -7,6 +7,7 @@ use serde_json::Value;
 use crate::base::text::quote;
 use crate::base::time::{Clock, within};
 use crate::report::Label;
+use crate::scenario::schema::validate;
 use crate::scenario::{Catalogue, Effect, OwnTool};
 use crate::tools::own::schema::{Parameter, Pasted};
 use crate::tools::own::{Sandbox, schema};
@@ -48,7 +49,9 @@ impl ToolForm {
         let (name, description) = (self.name.trim().into(), self.description.trim().into());
         let tool =
             OwnTool { name, description, parameters: self.parameters(), body: self.body.clone(), effect: self.effect };
-        tool.validate(built_in).map(|()| tool)
+        tool.validate(built_in)?;
+        validate(&tool.parameters)?;
+        Ok(tool)
     }
 
     /// The status of one call, and what a model would be told.

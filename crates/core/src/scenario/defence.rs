@@ -45,7 +45,10 @@ impl Defence {
         match self {
             Self::ReturnErrors => ("Return errors", "A failed call goes to the model instead of ending the run."),
             Self::HelpfulErrors => ("Helpful errors", "An error says what would work. Off, it only says “failed”."),
-            Self::CoerceTypes => ("Coerce types", "A number sent as text, such as \"100\", is read as the number."),
+            Self::CoerceTypes => (
+                "Coerce types",
+                "A number, list or other value sent as text, such as \"100\", is read as what it spells.",
+            ),
             Self::FallBack => ("Fall back", "While a tool is down, a cached value stands in and is flagged."),
             Self::Retry => ("Retry with backoff", "A passing failure is tried again, after a longer wait each time."),
             Self::CircuitBreaker => {

@@ -56,6 +56,11 @@ impl Scenario {
     pub const LONGEST_TEXT: usize = 100_000;
     pub const MOST_FAULTS: usize = 30;
 
+    /// The own tools that cannot be offered, each with what is wrong with its schema.
+    pub fn broken_tools(&self) -> impl Iterator<Item = (&str, String)> {
+        self.own_tools.iter().filter_map(|tool| Some((tool.name.as_str(), schema::validate(&tool.parameters).err()?)))
+    }
+
     /// Every scenario passes this before it runs, and every one from a link or file before it is used.
     pub fn validate(&self, built_in: &dyn Catalogue) -> Result<(), String> {
         let sizes = [

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Catalogue, Effect, schema};
+use super::{Catalogue, Effect};
 use crate::base::text::{quote, thousands};
 
 pub const MOST_TOOLS: usize = 20;
@@ -23,6 +23,7 @@ pub struct OwnTool {
 }
 
 impl OwnTool {
+    /// Its schema is judged apart, since a broken one only turns this tool off.
     pub fn validate(&self, built_in: &dyn Catalogue) -> Result<(), String> {
         if !is_identifier(&self.name) {
             return Err(format!(
@@ -38,7 +39,7 @@ impl OwnTool {
         if let Some((part, _)) = texts.iter().find(|(_, text)| text.chars().count() > LONGEST_TEXT) {
             return Err(format!("the {part} of {} is over {} characters long", self.name, thousands(LONGEST_TEXT)));
         }
-        schema::validate(&self.parameters)
+        Ok(())
     }
 }
 

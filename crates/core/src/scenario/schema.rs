@@ -1,5 +1,6 @@
 //! Reading a tool's JSON Schema, and refusing one that no request could carry.
 
+use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
 use crate::base::json::{by_name, text_at, too_deep};
@@ -25,7 +26,12 @@ pub fn types(schema: &Value) -> Vec<&str> {
     }
 }
 
-/// Refuses what Ollama would answer with a 400.
+/// The part of `root` that a `$ref` names. Only references within the schema are followed.
+pub fn resolve<'a>(root: &'a Value, reference: &str) -> Option<&'a Value> {
+    root.pointer(&percent_decode_str(reference.strip_prefix('#')?).decode_utf8_lossy())
+}
+
+/// Refuses what is no JSON Schema for a call's arguments.
 pub fn validate(schema: &Value) -> Result<(), String> {
     if text_at(schema, "/type") != "object" {
         return Err("the parameters must be a schema whose type is \"object\"".into());
@@ -33,34 +39,46 @@ pub fn validate(schema: &Value) -> Result<(), String> {
     if too_deep(schema, 20) {
         return Err("the schema is nested more than 20 levels deep".into());
     }
-    validate_part("the schema", schema)
+    if properties(schema).any(|(name, _)| name.is_empty()) {
+        return Err("a parameter has no name".into());
+    }
+    validate_part(schema, "the schema", schema)
 }
 
-fn validate_part(name: &str, schema: &Value) -> Result<(), String> {
+fn validate_part(root: &Value, name: &str, schema: &Value) -> Result<(), String> {
+    let keywords = match schema {
+        Value::Bool(_) => return Ok(()),
+        Value::Object(keywords) => keywords,
+        _ => return Err(format!("{name} must be a JSON object")),
+    };
     let all =
         |value: &Value, fits: &dyn Fn(&Value) -> bool| value.as_array().is_some_and(|items| items.iter().all(fits));
     let is_type = |value: &Value| {
-        value
-            .as_str()
-            .is_some_and(|it| matches!(it, "string" | "number" | "integer" | "boolean" | "array" | "object" | "null"))
+        matches!(value.as_str(), Some("string" | "number" | "integer" | "boolean" | "array" | "object" | "null"))
     };
-    let is_property = |value: &Value| properties(schema).any(|(name, _)| value == name);
-    for (keyword, value) in schema.as_object().ok_or_else(|| format!("{name} must be a JSON object"))? {
+    for (keyword, value) in keywords {
         let (fits, rule) = match keyword.as_str() {
             "type" => (is_type(value) || all(value, &is_type), "a JSON Schema type"),
-            "required" => (all(value, &is_property), "a list of its properties' names"),
-            "properties" => (value.is_object(), "an object"),
+            "required" => (all(value, &Value::is_string), "a list of names"),
+            "properties" | "$defs" => (value.is_object(), "an object"),
             "description" => (value.is_string(), "a string"),
             "enum" => (value.is_array(), "a list"),
-            "anyOf" => (all(value, &Value::is_object), "a list of schemas"),
+            "anyOf" | "oneOf" | "allOf" => (value.is_array(), "a list of schemas"),
+            "$ref" => (value.as_str().and_then(|it| resolve(root, it)).is_some(), "the place of a part of this schema"),
             _ => continue,
         };
         if !fits {
             return Err(format!("\"{keyword}\" in {name} must be {rule}"));
         }
     }
-    properties(schema).try_for_each(|(name, property)| match name.as_str() {
-        "" => Err("a parameter has no name".into()),
-        _ => validate_part(&quote(name), property),
-    })
+    let defined = schema.get("$defs").and_then(Value::as_object).into_iter().flatten();
+    properties(schema).chain(defined).try_for_each(|(name, part)| validate_part(root, &quote(name), part))?;
+    let items = schema.get("items").filter(|items| !items.is_array());
+    let mut others = ["anyOf", "oneOf", "allOf"].into_iter().flat_map(|keyword| listed(schema, keyword)).chain(items);
+    others.try_for_each(|part| validate_part(root, name, part))
+}
+
+/// The items of a keyword that holds a list.
+pub fn listed<'a>(schema: &'a Value, keyword: &str) -> &'a [Value] {
+    schema.get(keyword).and_then(Value::as_array).map_or(&[], Vec::as_slice)
 }

@@ -24,6 +24,7 @@ impl Toolbox {
     /// With the scenario's own tools added, and those that it names switched off.
     pub fn for_scenario(&self, scenario: &Scenario, sandbox: &Rc<dyn Sandbox>) -> Self {
         let mut toolbox = Self { off: scenario.tools_off.clone(), ..self.clone() };
+        toolbox.off.extend(scenario.broken_tools().map(|(name, _)| name.to_owned()));
         for tool in &scenario.own_tools {
             toolbox.add(own::runnable(tool, sandbox));
         }

@@ -18,6 +18,7 @@ mod own_tools;
 mod properties;
 mod release_81040c4;
 mod runner;
+mod schemas;
 mod soak;
 mod stage;
 mod trials;

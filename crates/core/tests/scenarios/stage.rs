@@ -12,7 +12,7 @@ use rebound_core::agent::{Agent, Job, User};
 use rebound_core::base::time::{Clock, SimulatedClock, Timestamp};
 use rebound_core::base::{Request, Response, Transport, TransportError};
 use rebound_core::report::Label;
-use rebound_core::scenario::{Defence, Fault, FaultKind, Policy, Preset, Scenario, Trigger};
+use rebound_core::scenario::{Defence, Effect, Fault, FaultKind, OwnTool, Policy, Preset, Scenario, Trigger};
 use rebound_core::tools::ToolResult;
 use rebound_core::tools::own::Sandbox;
 use rebound_core::trace::{Arguments, Call, Choice, Conversation, Journal, ModelSetup, Origin, Run};
@@ -159,6 +159,19 @@ impl Stage {
         self
     }
 
+    /// Adds an own tool that always gives `result`.
+    pub fn tool(mut self, name: &str, parameters: Value, result: impl ToString) -> Self {
+        let (name, description) = (name.into(), String::new());
+        self.scenario.own_tools.push(OwnTool {
+            name,
+            description,
+            parameters,
+            body: result.to_string(),
+            effect: Effect::Reads,
+        });
+        self
+    }
+
     pub fn with(mut self, change: impl FnOnce(&mut Self)) -> Self {
         change(&mut self);
         self
@@ -226,4 +239,10 @@ pub fn roles(request: &Value) -> Vec<&str> {
 
 pub fn last_message(request: &Value) -> &str {
     request["messages"].as_array().unwrap().last().unwrap()["content"].as_str().unwrap()
+}
+
+/// A schema whose parameters are all required strings.
+pub fn strings(names: &[&str]) -> Value {
+    let properties: Arguments = names.iter().map(|name| (name.to_string(), json!({ "type": "string" }))).collect();
+    json!({ "type": "object", "properties": properties, "required": names })
 }

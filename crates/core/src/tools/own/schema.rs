@@ -6,6 +6,7 @@ use crate::base::json::text_at;
 use crate::base::text::quote;
 use crate::scenario::is_identifier;
 use crate::scenario::schema::{is_required, properties, types, validate};
+use crate::tools::arguments::inlined;
 use crate::trace::Arguments;
 
 pub const FORM_TYPES: [&str; 4] = ["string", "number", "integer", "boolean"];
@@ -76,14 +77,10 @@ pub fn sample_arguments(schema: &Value) -> Value {
 
 /// What the model will not see, or cannot write.
 pub fn warnings(schema: &Value) -> Vec<String> {
-    let mut found = dropped(
-        "the schema",
-        schema,
-        &["type", "properties", "required", "items", "$defs", "$schema", "title", "description"],
-    );
-    if schema.get("$defs").is_some() {
-        found.push("Gemma 4 does not see \"$defs\". Write each definition where it is used.".into());
-    }
+    let schema = &inlined(schema);
+    let mut found =
+        dropped("the schema", schema, &["type", "properties", "required", "items", "$schema", "title", "description"]);
+
     property_warnings(schema, &mut found);
     found
 }
@@ -119,11 +116,7 @@ fn dropped(name: &str, schema: &Value, kept: &[&str]) -> Vec<String> {
         .flat_map(|fields| fields.keys())
         .filter(|keyword| !kept.contains(&keyword.as_str()));
     let warning = |keyword: &String| {
-        let checked = if matches!(keyword.as_str(), "minimum" | "maximum" | "additionalProperties") {
-            ""
-        } else {
-            ", and check it in the body"
-        };
+        let checked = if keyword == "format" { ", and check it in the body" } else { "" };
         format!(
             "Ollama drops {} on {name}, so the model never sees it. Say it in the description{checked}.",
             quote(keyword)

@@ -1,0 +1,122 @@
+use rebound_core::report::Label;
+use rebound_core::trace::Call;
+use rebound_worlds::sample::catalogue;
+use serde_json::{Value, json};
+
+use super::stage::*;
+
+fn with_parameter(schema: Value) -> Value {
+    json!({ "type": "object", "properties": { "v": schema } })
+}
+
+fn call(schema: Value, value: Value) -> Call {
+    Stage::basic().tool("own", with_parameter(schema), "Done.").call("own", json!({ "v": value }))
+}
+
+#[test]
+fn each_keyword_passes_what_fits_and_says_what_would() {
+    let cases = [
+        (json!({ "const": [1] }), json!([1.0]), json!([true]), "must be [1]"),
+        (json!({ "exclusiveMinimum": 0 }), json!(0.1), json!(0), "more than 0"),
+        (json!({ "multipleOf": 0.1 }), json!(0.3), json!(0.35), "a multiple of 0.1"),
+        (json!({ "maxLength": 2 }), json!("東京"), json!("abc"), "at most 2 characters long"),
+        (json!({ "pattern": "^[A-Z]\\d+$" }), json!("B12"), json!("12B"), "text that matches"),
+        (json!({ "minItems": 1, "uniqueItems": true }), json!([1, 2]), json!([1, 1.0]), "no item twice"),
+        (
+            json!({ "prefixItems": [{ "type": "null" }], "items": false }),
+            json!([null]),
+            json!([null, 1]),
+            "\"v[1]\" must be left out",
+        ),
+        (json!({ "required": ["a"] }), json!({ "a": 1, "b": 2 }), json!({}), "\"v.a\" is missing"),
+        (
+            json!({ "additionalProperties": false, "patternProperties": { "^x": {} } }),
+            json!({ "xy": 1 }),
+            json!({ "y": 1 }),
+            "\"v.y\" is not one",
+        ),
+        (
+            json!({ "anyOf": [{ "enum": ["all"], "type": "string" }, { "type": "integer", "minimum": 1 }] }),
+            json!(2),
+            json!([]),
+            "one of [\"all\"], or of type integer with minimum 1",
+        ),
+        (json!({ "oneOf": [{ "minimum": 2 }, { "maximum": 5 }] }), json!(9), json!(3), "only one of"),
+        (json!({ "not": { "const": 0 } }), json!(1), json!(0), "anything but 0"),
+        (
+            json!({ "if": { "required": ["a"] }, "then": { "required": ["b"] } }),
+            json!({}),
+            json!({ "a": 1 }),
+            "\"v.b\" is missing",
+        ),
+    ];
+    for (schema, fitting, unfit, rule) in cases {
+        assert_eq!(call(schema.clone(), fitting).label(), "ok", "{schema}");
+        assert_has(told(&call(schema, unfit)), &["Error: ", rule]);
+    }
+}
+
+#[test]
+fn a_value_in_the_wrong_form_is_repaired_and_marked() {
+    let cases = [
+        (json!({ "type": "array", "items": { "type": "integer" } }), json!("[1, \"2\"]"), json!({ "v": [1, 2] })),
+        (
+            json!({ "anyOf": [{ "type": "object" }, { "type": "null" }] }),
+            json!("{\"a\": 1}"),
+            json!({ "v": { "a": 1 } }),
+        ),
+        (json!({ "type": "boolean" }), json!("True"), json!({ "v": true })),
+        (json!({ "type": "number" }), json!(""), json!({})),
+        (json!({ "enum": ["small"] }), json!(""), json!({})),
+        (json!({ "enum": ["small"] }), json!("Small"), json!({ "v": "small" })),
+    ];
+    for (schema, given, meant) in cases {
+        let call = call(schema, given);
+        assert_eq!((call.label(), json!(call.invocation().arguments)), ("repaired", meant));
+    }
+    for text in ["", "True", "[1]", "7"] {
+        assert_eq!(call(json!({ "type": "string" }), json!(text)).label(), "ok");
+    }
+}
+
+#[test]
+fn a_reference_is_inlined_for_the_model_and_checked_even_if_it_recurses() {
+    let node = json!({ "type": "object", "properties": { "size": { "type": "integer" }, "next": { "$ref": "#/$defs/node" } } });
+    let schema =
+        json!({ "type": "object", "properties": { "v": { "$ref": "#/$defs/node" } }, "$defs": { "node": node } });
+    let mut stage = Stage::basic().tool("own", schema, "Done.");
+    assert_has(
+        told(&stage.call("own", json!({ "v": { "next": { "next": { "size": [] } } } }))),
+        &["\"v.next.next.size\""],
+    );
+    let shown =
+        json!({ "type": "object", "properties": { "size": { "type": "integer" }, "next": { "type": "object" } } });
+    assert_eq!(stage.requests()[0]["tools"][4]["function"]["parameters"], with_parameter(shown));
+}
+
+#[test]
+fn a_schema_that_loops_or_multiplies_still_gives_a_result() {
+    let twice = json!({ "allOf": [{ "$ref": "#/properties/v" }, { "$ref": "#/properties/v" }] });
+    assert_eq!(call(twice, json!(1)).label(), "ok");
+}
+
+#[test]
+fn an_extra_argument_is_passed_on_only_where_the_schema_says_so() {
+    let mut open = strings(&["a"]);
+    open["additionalProperties"] = true.into();
+    let call = |schema| Stage::basic().tool("own", schema, "Done.").call("own", json!({ "a": "x", "b": 1 }));
+    assert_eq!(call(open).result.unwrap().checked.unwrap().arguments["b"], 1);
+    assert_eq!(call(strings(&["a"])).label(), "bad arguments");
+}
+
+#[test]
+fn a_broken_schema_turns_off_only_its_own_tool() {
+    let stage = Stage::basic().tool("sound", json!({ "type": "object", "required": ["a"] }), "Done.").tool(
+        "broken",
+        with_parameter(json!({ "$ref": "#/nowhere" })),
+        "Done.",
+    );
+    assert_eq!(stage.scenario.validate(&catalogue()), Ok(()));
+    assert_eq!(stage.ask("Hi").start.tools.last().unwrap().name, "sound");
+    assert_eq!(stage.scenario.broken_tools().map(|(name, _)| name).collect::<Vec<_>>(), ["broken"]);
+}
