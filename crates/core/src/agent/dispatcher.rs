@@ -46,10 +46,14 @@ impl Dispatcher<'_> {
     fn check(&self, call: &mut Invocation, result: &mut CallResult) -> Result<&dyn Tool, ToolError> {
         let names = || self.tools.offered().map(|(spec, _)| spec.name.as_str());
         let mends = self.policy.has(Defence::RepairNearMisses);
-        result.repairs.extend(mends.then(|| near_miss::tool_name(call, names().collect())).flatten());
+        if mends {
+            let specs: Vec<_> = self.tools.offered().map(|(spec, _)| spec).collect();
+            result.repairs.extend(near_miss::tool_name(call, &specs));
+        }
         let unknown = || ToolError::UnknownTool { valid: names().map(str::to_owned).collect() };
         let (spec, tool) = self.tools.get(&call.name).ok_or_else(unknown)?;
         if mends {
+            result.repairs.extend(near_miss::wrapping(call, &spec.parameters));
             result.repairs.extend(near_miss::argument_names(call, &spec.parameters));
         }
         let (checked, coerced) =

@@ -127,3 +127,16 @@ pub fn decimal(text: &str) -> Option<f64> {
 pub fn percent(share: f64) -> String {
     format!("{}%", (share * 100.0).round())
 }
+
+/// The words of a name in code, in lower case: `findRoom` and `find_room` have the same.
+pub fn name_words(name: &str) -> Vec<String> {
+    let (mut spaced, mut after_lower) = (String::new(), false);
+    for c in name.chars().take(200) {
+        if after_lower && c.is_uppercase() {
+            spaced.push(' ');
+        }
+        spaced.push(c);
+        after_lower = c.is_lowercase();
+    }
+    Words::of(&spaced).iter().map(str::to_owned).collect()
+}

@@ -161,7 +161,7 @@ fn bad_input_never_opens_the_breaker() {
 fn only_one_clear_candidate_is_a_near_miss() {
     let label = |name, arguments| Stage::guarded().call(name, arguments).label();
     assert_eq!(label("functions.getWeather", json!({ "City": "Tokyoo" })), "repaired");
-    assert_eq!(label("convert_currency", json!({ "amount": 1, "from": "USD", "to": "EUR" })), "repaired");
+    assert_eq!(label("convert_currency", json!({ "amount": 1, "from": "USD", "to": "EUR" })), "bad arguments");
     assert_eq!(label("set_weather", json!({ "city": "Tokyo" })), "unknown tool");
     assert_eq!(label("get_weather", json!({ "town": "Tokyo" })), "bad arguments");
     assert_eq!(

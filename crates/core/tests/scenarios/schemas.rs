@@ -120,3 +120,50 @@ fn a_broken_schema_turns_off_only_its_own_tool() {
     assert_eq!(stage.ask("Hi").start.tools.last().unwrap().name, "sound");
     assert_eq!(stage.scenario.broken_tools().map(|(name, _)| name).collect::<Vec<_>>(), ["broken"]);
 }
+
+#[test]
+fn a_name_is_repaired_for_a_slip_and_never_into_another_word() {
+    let label = |written, name| Stage::guarded().tool(name, strings(&[]), "Done.").call(written, json!({})).label();
+    let slips = [
+        ("find_room<|channel|>commentary", "find_room"),
+        ("tools/FindRoom", "find_room"),
+        ("find_rom", "find_room"),
+        ("serch_notes", "search_notes"),
+        ("get_calender", "get_calendar"),
+        ("list_oredrs", "list_orders"),
+    ];
+    for (written, name) in slips {
+        assert_eq!(label(written, name), "repaired", "{written}");
+    }
+    let others = [
+        ("turn_off_light", "turn_on_light"),
+        ("unlock_door", "lock_door"),
+        ("get_contact", "get_contract"),
+        ("charge_plan", "change_plan"),
+        ("drop_table", "drop_tables"),
+        ("read_slot2", "read_slot22x"),
+        ("get_date", "get_data"),
+    ];
+    for (written, name) in others {
+        assert_eq!(label(written, name), "unknown tool", "{written}");
+    }
+    let priced = |key: &str| {
+        Stage::guarded().tool("own", strings(&["max_price"]), "Done.").call("own", json!({ key: "low" })).label()
+    };
+    assert_eq!(["maxPrice", "min_price", "max"].map(priced), ["repaired", "bad arguments", "bad arguments"]);
+}
+
+#[test]
+fn wrapped_arguments_are_unwrapped_unless_they_name_another_tool() {
+    let call = |arguments| Stage::guarded().tool("own", strings(&["a"]), "Done.").call("own", arguments);
+    let inner = json!({ "a": "x" });
+    for wrapped in [
+        json!({ "arguments": inner }),
+        json!({ "arguments": inner.to_string() }),
+        json!({ "name": "own", "parameters": inner }),
+    ] {
+        let call = call(wrapped);
+        assert_eq!((call.label(), json!(call.invocation().arguments)), ("repaired", inner.clone()));
+    }
+    assert_eq!(call(json!({ "name": "other", "arguments": inner })).label(), "bad arguments");
+}

@@ -1,18 +1,56 @@
-//! Repair near misses. Each function changes the call only where there is one clear candidate.
+//! Repair near misses. Each function changes the call only where there is one clear candidate, and only for a slip of
+//! spelling, case or wrapping. Another word may be another action.
 
 use serde_json::Value;
 
-use crate::base::text::{fold, nearest, quote};
-use crate::scenario::Defence;
+use crate::base::document::compact;
+use crate::base::json::too_deep;
+use crate::base::text::{clip, fold, name_words, quote};
 use crate::scenario::schema::properties;
+use crate::scenario::{Defence, Effect, ToolSpec};
 use crate::tools::Tool;
-use crate::trace::{Invocation, Repair};
+use crate::trace::{Arguments, Invocation, Repair};
 
-pub fn tool_name(call: &mut Invocation, names: Vec<&str>) -> Option<Repair> {
-    // Models put a namespace in front, as in `functions.find_room`.
-    let bare = call.name.rsplit(['.', ':', '/']).next().filter(|_| !names.contains(&call.name.as_str()))?;
-    let meant = one_slip_away(bare, &names)?;
+/// The keys under which a whole call holds its arguments.
+const WRAPPERS: [&str; 5] = ["arguments", "parameters", "args", "input", "params"];
+
+pub fn tool_name(call: &mut Invocation, tools: &[&ToolSpec]) -> Option<Repair> {
+    if tools.iter().any(|tool| tool.name == call.name) {
+        return None;
+    }
+    // Models put a namespace in front, as in `functions.find_room`, and a template's marker or brackets behind.
+    let unmarked = call.name.split(['<', '(', '[', '{']).next()?;
+    let bare = unmarked.trim().rsplit(['.', ':', '/']).next()?;
+    // A guess at spelling is not worth a change to the world.
+    let candidates = tools.iter().filter(|tool| tool.traits.effect == Effect::Reads || fold(&tool.name) == fold(bare));
+    let meant = one_slip_away(bare, &candidates.map(|tool| tool.name.as_str()).collect::<Vec<_>>())?;
     Some(repair("tool name", &std::mem::replace(&mut call.name, meant.into()), meant))
+}
+
+/// Arguments inside one more object, or the whole call inside its arguments.
+pub fn wrapping(call: &mut Invocation, schema: &Value) -> Option<Repair> {
+    let is_own = |key: &str| properties(schema).any(|(name, _)| name == key);
+    let wrapper = WRAPPERS.into_iter().find(|key| call.arguments.contains_key(*key) && !is_own(key))?;
+    let only_names_the_tool =
+        |value: &Value| value == "function" || value.as_str().is_some_and(|name| fold(name) == fold(&call.name));
+    if !call.arguments.iter().all(|(key, value)| key == wrapper || only_names_the_tool(value)) {
+        return None;
+    }
+    let inner: Arguments = match call.arguments.get(wrapper)? {
+        Value::Object(inner) => inner.clone(),
+        Value::String(text) => serde_json::from_str(text)
+            .ok()
+            .filter(|inner| !too_deep(inner, 20))
+            .and_then(|inner: Value| inner.as_object().cloned())?,
+        _ => return None,
+    };
+    let from = clip(&compact(&std::mem::replace(&mut call.arguments, inner)), 80);
+    Some(Repair {
+        defence: Defence::RepairNearMisses,
+        subject: "wrapping".into(),
+        from,
+        to: clip(&compact(&call.arguments), 80),
+    })
 }
 
 pub fn argument_names(call: &mut Invocation, schema: &Value) -> Vec<Repair> {
@@ -25,7 +63,7 @@ pub fn argument_names(call: &mut Invocation, schema: &Value) -> Vec<Repair> {
             .map(|(name, _)| name.as_str())
             .filter(|name| !call.arguments.contains_key(*name))
             .collect();
-        let Some(meant) = one_slip_away(&stray, &missing).or_else(|| one_part_away(&stray, &missing)) else { continue };
+        let Some(meant) = one_slip_away(&stray, &missing) else { continue };
         let value = call.arguments.remove(&stray).unwrap_or_default();
         call.arguments.insert(meant.into(), value);
         repairs.push(repair("argument name", &stray, meant));
@@ -39,20 +77,44 @@ pub fn value(call: &mut Invocation, tool: &dyn Tool) -> Option<Repair> {
     Some(repair(argument, written.as_str().unwrap_or_default(), meant))
 }
 
-/// The first letter must match: `set_limit` is not a slip for `get_limit`.
 fn one_slip_away<'a>(written: &str, names: &[&'a str]) -> Option<&'a str> {
-    let (distance, closest) = nearest(written, names.iter().copied())?;
-    let [name] = closest.as_slice() else { return None };
-    let slips = (fold(name).len() / 4).min(2);
-    (distance <= slips && fold(name).chars().next() == fold(written).chars().next()).then_some(name)
+    let only = |fits: &dyn Fn(&str) -> bool| match names.iter().filter(|name| fits(name)).collect::<Vec<_>>().as_slice()
+    {
+        [only] => Some(**only),
+        _ => None,
+    };
+    only(&|name| fold(name) == fold(written)).or_else(|| only(&|name| differs_by_a_slip(written, name)))
 }
 
-/// `from` for `from_date`, or `user_name` for `user`.
-fn one_part_away<'a>(written: &str, names: &[&'a str]) -> Option<&'a str> {
-    let mut related = names
-        .iter()
-        .filter(|name| name.starts_with(&format!("{written}_")) || fold(written) == fold(&format!("{name}_name")));
-    related.next().copied().filter(|_| related.next().is_none())
+fn differs_by_a_slip(written: &str, name: &str) -> bool {
+    let (written, name) = (name_words(written), name_words(name));
+    let differing: Vec<_> = written.iter().zip(&name).filter(|(a, b)| a != b).collect();
+    written.len() == name.len() && matches!(differing.as_slice(), [(a, b)] if is_misspelling(a, b))
+}
+
+/// With no dictionary, only the slips that seldom make another word. A changed or added consonant often does, as in
+/// "charge" for "change" or "contact" for "contract", and so does any change to a short word or an ending.
+fn is_misspelling(written: &str, word: &str) -> bool {
+    let (written, word): (Vec<char>, Vec<char>) = (written.chars().collect(), word.chars().collect());
+    let same = written.iter().zip(&word).take_while(|(a, b)| a == b).count();
+    let (Some(previous), Some(given), Some(wanted)) =
+        (same.checked_sub(1).and_then(|at| word.get(at)), written.get(same..), word.get(same..))
+    else {
+        return false;
+    };
+    let is_vowel = |letter: &char| "aeiou".contains(*letter);
+    let is_one_extra = |longer: &[char], shorter: &[char]| match longer {
+        [extra, rest @ ..] if rest == shorter && extra.is_alphabetic() => {
+            extra == previous || (is_vowel(extra) && !rest.is_empty() && word.len() >= 5)
+        }
+        _ => false,
+    };
+    let is_swap =
+        matches!((given, wanted), ([a, b, x @ ..], [c, d, y @ ..]) if (a, b, x) == (d, c, y) && a.is_alphabetic());
+    let is_other_vowel = matches!((given, wanted), ([a, x @ ..], [b, y @ ..]) if is_vowel(a) && is_vowel(b) && x == y);
+    (word.len() >= 4 && (is_one_extra(given, wanted) || is_one_extra(wanted, given)))
+        || (word.len() >= 5 && is_swap)
+        || (word.len() >= 7 && is_other_vowel)
 }
 
 fn repair(subject: &str, from: &str, to: &str) -> Repair {
