@@ -3,7 +3,7 @@
 addEventListener(
   "message",
   (/** @type {MessageEvent<[string, string]>} */ { data: [script, args], ports: [port] }) => {
-    const LONGEST_OUTPUT = 8000;
+    const LONGEST_OUTPUT = 2_000_000;
     /** @type {(kind: unknown, text: unknown) => void} */
     const reply = (kind, text) => port.postMessage([String(kind).slice(0, 20), String(text).slice(0, LONGEST_OUTPUT)]);
     const source = `onmessage = async ({ data }) => postMessage(await runTool(tool, data));\n${script}`;

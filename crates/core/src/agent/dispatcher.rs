@@ -5,10 +5,12 @@ use std::time::Duration;
 use super::User;
 use super::defences::{breaker, loops, near_miss, retry};
 use crate::base::distinct;
+use crate::base::text::clip;
 use crate::base::time::{Clock, millis, within};
 use crate::faults::{CallFaults, Injector};
 use crate::scenario::{Defence, Policy};
-use crate::tools::{Fallback, Tool, ToolError, ToolResult, Toolbox, arguments, wording};
+use crate::tools::output::Shortened;
+use crate::tools::{Fallback, Tool, ToolError, ToolResult, Toolbox, arguments, output, wording};
 use crate::trace::{CallResult, Choice, Event, FailedAttempt, FailureKind, Invocation, Journal, Status};
 
 pub struct Dispatcher<'a> {
@@ -117,7 +119,7 @@ impl Dispatcher<'_> {
                 .filter(|_| breaker == breaker::State::Closed);
             let failed = FailedAttempt {
                 kind: error.kind(),
-                detail: wording::harmless(&error.cause()),
+                detail: wording::harmless(&clip(&error.cause(), 300)),
                 retry_in_ms: wait.map(millis),
             };
             self.journal.record(Event::AttemptFailed(failed));
@@ -132,7 +134,7 @@ impl Dispatcher<'_> {
         let limit = Duration::from_secs(self.policy.limits.tool_timeout_s.into());
         let work = async {
             faults.strike(attempt, self.clock).await?;
-            tool.call(&call.arguments, self.clock.now()).await
+            tool.call(&call.arguments, self.clock.now()).await.and_then(output::unless_failure)
         };
         within(self.clock, limit, work).await.unwrap_or(Err(ToolError::TimedOut(limit)))
     }
@@ -147,23 +149,9 @@ impl Dispatcher<'_> {
     }
 
     fn word(&self, asked: &Invocation, call: &Invocation, outcome: Outcome, mut result: CallResult) -> CallResult {
-        let (status, text, output) = match outcome {
-            Outcome::Value(output) => {
-                result.failure = None;
-                (if result.repairs.is_empty() { Status::Ok } else { Status::Repaired }, output.clone(), Some(output))
-            }
-            Outcome::Cached(fallback) => (Status::Degraded, wording::cached(&fallback), Some(fallback.output)),
-            Outcome::Supplied(output) => (Status::Degraded, wording::supplied(&output), Some(output)),
-            Outcome::SkippedByUser(error) => (
-                Status::Error,
-                format!("{}\n{}", self.word_error(call, &error, &mut result), wording::SKIPPED_BY_USER),
-                None,
-            ),
-            Outcome::Failed(error) => (Status::Error, self.word_error(call, &error, &mut result), None),
-        };
-        result.output = output.as_deref().map(wording::harmless);
+        let (status, lines) = self.first_lines(call, outcome, &mut result);
+        let mut lines: Vec<String> = lines.iter().map(|line| wording::harmless(line)).collect();
         result.take_fingerprint(if result.checked.is_some() { call } else { asked }, self.tools);
-        let mut lines = vec![wording::harmless(&text)];
         let guesses = result.repairs.iter().filter(|repair| repair.defence == Defence::RepairNearMisses);
         lines.extend(guesses.map(|repair| wording::harmless(&wording::repaired(repair))));
         if self.policy.has(Defence::BreakLoops)
@@ -179,6 +167,28 @@ impl Dispatcher<'_> {
             injected: self.injector.take_struck(),
             ..result
         }
+    }
+
+    /// The value or the error, and what the model must know about it.
+    fn first_lines(&self, call: &Invocation, outcome: Outcome, result: &mut CallResult) -> (Status, Vec<String>) {
+        let output = match &outcome {
+            Outcome::Value(output) | Outcome::Supplied(output) | Outcome::Cached(Fallback { output, .. }) => output,
+            Outcome::Failed(error) => return (Status::Error, vec![self.word_error(call, error, result)]),
+            Outcome::SkippedByUser(error) => {
+                return (Status::Error, vec![self.word_error(call, error, result), wording::SKIPPED_BY_USER.into()]);
+            }
+        };
+        let Shortened { text, left_out } = output::shorten(output, output::LONGEST);
+        result.output = Some(wording::harmless(&text));
+        let (status, text) = match &outcome {
+            Outcome::Cached(fallback) => (Status::Degraded, wording::cached(&text, &fallback.source)),
+            Outcome::Supplied(_) => (Status::Degraded, wording::supplied(&text)),
+            _ => {
+                result.failure = None;
+                (if result.repairs.is_empty() { Status::Ok } else { Status::Repaired }, text)
+            }
+        };
+        (status, [text].into_iter().chain(left_out.as_deref().map(wording::shortened)).collect())
     }
 
     fn word_error(&self, call: &Invocation, error: &ToolError, result: &mut CallResult) -> String {

@@ -9,9 +9,10 @@ use crate::base::time::{Clock, within};
 use crate::report::Label;
 use crate::scenario::schema::validate;
 use crate::scenario::{Catalogue, Effect, OwnTool};
+use crate::tools::output::Shortened;
 use crate::tools::own::schema::{Parameter, Pasted};
 use crate::tools::own::{Sandbox, schema};
-use crate::tools::{ToolError, arguments, wording};
+use crate::tools::{ToolError, arguments, output, wording};
 use crate::trace::Arguments;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -70,8 +71,16 @@ impl ToolForm {
             (Err(cause), _) | (_, Err(cause)) => return format!("It cannot run: {cause}."),
         };
         let call = async { sandbox.run(&tool.body, &arguments::check(&tool.parameters, &given, true)?.0).await };
-        match within(clock, limit, call).await.unwrap_or(Err(ToolError::TimedOut(limit))) {
-            Ok(output) => format!("ok\n{}", wording::harmless(&output)),
+        match within(clock, limit, call)
+            .await
+            .unwrap_or(Err(ToolError::TimedOut(limit)))
+            .and_then(output::unless_failure)
+        {
+            Ok(output) => {
+                let Shortened { text, left_out } = output::shorten(&output, output::LONGEST);
+                let note = left_out.map(|left_out| format!("\n{}", wording::shortened(&left_out))).unwrap_or_default();
+                wording::harmless(&format!("ok\n{text}{note}"))
+            }
             Err(error) => format!("{}\n{}", error.kind().label(), wording::error(&tool.name, &error, None)),
         }
     }

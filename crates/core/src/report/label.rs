@@ -48,6 +48,7 @@ impl Label for FailureKind {
             Self::BadArguments => "bad arguments",
             Self::TypeDrift => "type drift",
             Self::BadInput => "bad input",
+            Self::Declined => "declined",
             Self::Unavailable => "unavailable",
             Self::RateLimited => "rate limited",
             Self::TimedOut => "timed out",

@@ -17,6 +17,8 @@ pub enum ToolError {
     },
     /// Whole sentences: what was wrong, then what would work.
     BadInput(String),
+    /// The tool answered, and its answer reports a failure.
+    Declined(String),
     /// A clause that says why.
     Unavailable(String),
     RateLimited {
@@ -34,6 +36,7 @@ impl ToolError {
             Self::BadArguments { only_drift: true, .. } => FailureKind::TypeDrift,
             Self::BadArguments { .. } => FailureKind::BadArguments,
             Self::BadInput(_) => FailureKind::BadInput,
+            Self::Declined(_) => FailureKind::Declined,
             Self::Unavailable(_) => FailureKind::Unavailable,
             Self::RateLimited { .. } => FailureKind::RateLimited,
             Self::TimedOut(_) => FailureKind::TimedOut,
@@ -50,7 +53,9 @@ impl ToolError {
         match self {
             Self::UnknownTool { .. } => "no such tool".into(),
             Self::BadArguments { problems, .. } => problems.join("; "),
-            Self::BadInput(text) | Self::Unavailable(text) | Self::Unexpected(text) => text.clone(),
+            Self::BadInput(text) | Self::Declined(text) | Self::Unavailable(text) | Self::Unexpected(text) => {
+                text.clone()
+            }
             Self::RateLimited { wait: Some(wait) } => format!("rate limited for {}", spoken(*wait)),
             Self::RateLimited { wait: None } => "rate limited".into(),
             Self::TimedOut(limit) => format!("timed out after {}", spoken(*limit)),

@@ -2,7 +2,7 @@
 //!
 //! No text here has the form `key='value'`, which makes Gemma 4 write calls that Ollama drops.
 
-use super::{Fallback, ToolError};
+use super::{ToolError, output};
 use crate::base::text::{clip, list, nearest, quote};
 use crate::trace::Repair;
 
@@ -11,8 +11,6 @@ pub const ERROR_PREFIX: &str = "Error: ";
 pub const BARE_ERROR: &str = "failed";
 pub const CACHED_PREFIX: &str = "[cached] ";
 pub const REPEATED: &str = "Note: this is the same result as before. Now answer the user in plain sentences.";
-/// One long result can push the question out of the context window.
-const LONGEST_RESULT: usize = 4000;
 
 /// `cached` says what the tool's fallback could still answer.
 pub fn error(tool: &str, error: &ToolError, cached: Option<String>) -> String {
@@ -36,7 +34,10 @@ pub fn error(tool: &str, error: &ToolError, cached: Option<String>) -> String {
                 error.cause()
             )
         }
-        ToolError::BadInput(text) => text.clone(),
+        ToolError::BadInput(text) => clip(text, output::LONGEST),
+        ToolError::Declined(answer) => {
+            format!("{tool} reported a failure: {}", output::shorten(answer, output::LONGEST).text)
+        }
         ToolError::Unavailable(_) | ToolError::RateLimited { .. } | ToolError::TimedOut(_) | ToolError::Skipped => {
             let cached = cached
                 .map(|cached| format!(" Until then it can only answer for {cached}, from its cache."))
@@ -55,8 +56,12 @@ pub fn error(tool: &str, error: &ToolError, cached: Option<String>) -> String {
     format!("{ERROR_PREFIX}{text}")
 }
 
-pub fn cached(fallback: &Fallback) -> String {
-    format!("{CACHED_PREFIX}{}\nNote: the live service is down. This comes from {}.", fallback.output, fallback.source)
+pub fn shortened(left_out: &str) -> String {
+    format!("Note: the result was too long. Left out: {left_out}. Ask for less if you need those.")
+}
+
+pub fn cached(output: &str, source: &str) -> String {
+    format!("{CACHED_PREFIX}{output}\nNote: the live service is down. This comes from {source}.")
 }
 
 pub fn supplied(output: &str) -> String {
@@ -69,8 +74,8 @@ pub fn repaired(repair: &Repair) -> String {
     format!("Note: the {} {} was read as {}.", repair.subject, repair.from, repair.to)
 }
 
-/// Bounded, and with chat templates' control markers broken up, since Ollama passes them to the model as they are.
+/// With chat templates' control markers broken up, since Ollama passes them to the model as they are.
 pub fn harmless(text: &str) -> String {
     let markers = [("<|", "< |"), ("|>", "| >"), ("<tool_", "< tool_"), ("</tool_", "< /tool_")];
-    markers.into_iter().fold(clip(text, LONGEST_RESULT), |text, (marker, broken)| text.replace(marker, broken))
+    markers.into_iter().fold(text.to_owned(), |text, (marker, broken)| text.replace(marker, broken))
 }

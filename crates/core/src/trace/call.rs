@@ -79,6 +79,8 @@ pub enum FailureKind {
     TypeDrift,
     /// Well-formed arguments that the tool has no answer for.
     BadInput,
+    /// The tool answered, and its answer reports a failure.
+    Declined,
     Unavailable,
     RateLimited,
     TimedOut,
@@ -225,6 +227,7 @@ impl FailureKind {
             | Self::BadArguments
             | Self::TypeDrift
             | Self::BadInput
+            | Self::Declined
             | Self::Unexpected
             | Self::NotRun => false,
         }

@@ -17,6 +17,7 @@ mod ollama_bugs;
 mod own_tools;
 mod properties;
 mod release_81040c4;
+mod results;
 mod runner;
 mod schemas;
 mod soak;

@@ -22,7 +22,9 @@ pub enum State {
 
 pub fn state(runs: &[Arc<Run>], tool: &str, policy: &Policy, now: Timestamp) -> State {
     // Bad input says nothing about the tool's health, and neither does a call that never reached it.
-    let telling = |call: &&Call| !matches!(call.failure(), Some(FailureKind::Skipped | FailureKind::BadInput));
+    let telling = |call: &&Call| {
+        !matches!(call.failure(), Some(FailureKind::Skipped | FailureKind::BadInput | FailureKind::Declined))
+    };
     let failed = |call: &&Call| call.failure().is_some_and(FailureKind::is_transient);
     let failures: Vec<&Call> = calls_to(runs, tool).filter(telling).take_while(failed).take(THRESHOLD).collect();
     let Some(latest) = failures.first().filter(|_| failures.len() == THRESHOLD && policy.has(Defence::CircuitBreaker))

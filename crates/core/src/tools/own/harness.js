@@ -5,7 +5,7 @@ class Unavailable extends Error {}
 
 /** @type {(tool: (args: unknown) => Promise<unknown>, json: string) => Promise<[string, string]>} */
 async function runTool(tool, json) {
-  const LONGEST_OUTPUT = 8000;
+  const LONGEST_OUTPUT = 2_000_000;
   try {
     const value = await tool(JSON.parse(json));
     if (value === undefined) throw new Error("the body returned nothing");

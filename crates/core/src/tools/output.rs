@@ -1,0 +1,119 @@
+//! What a tool returned: whether it reports a failure, and how it is cut down to what a model can take.
+
+use serde_json::Value;
+
+use super::{ToolError, ToolResult};
+use crate::base::json::by_name;
+use crate::base::text::{clip, count, list, thousands};
+
+/// In characters. One long result can push the question out of the context window.
+pub const LONGEST: usize = 8000;
+/// How many items and fields, and how many characters of a text, to keep. Each is tried in turn.
+const CUTS: [(usize, usize); 9] =
+    [(usize::MAX, 2000), (200, 2000), (100, 1000), (50, 1000), (30, 500), (20, 300), (10, 200), (4, 100), (1, 60)];
+/// An object with more fields than this is a table by key, and not one record.
+const FIELDS_OF_A_RECORD: usize = 40;
+
+pub struct Shortened {
+    pub text: String,
+    /// In words, if anything was.
+    pub left_out: Option<String>,
+}
+
+/// Many services report a failure in an ordinary reply.
+pub fn unless_failure(output: String) -> ToolResult {
+    if reports_failure(&output) { Err(ToolError::Declined(output)) } else { Ok(output) }
+}
+
+fn reports_failure(output: &str) -> bool {
+    let Ok(Value::Object(fields)) = serde_json::from_str(output) else { return false };
+    if let Some(succeeded) = ["ok", "success"].iter().find_map(|flag| fields.get(*flag)?.as_bool()) {
+        return !succeeded;
+    }
+    // A number could be a margin of error, and an empty one means that there was none.
+    match fields.get("error") {
+        Some(Value::String(text)) => !text.trim().is_empty(),
+        Some(Value::Object(details)) => !details.is_empty(),
+        other => other == Some(&Value::Bool(true)),
+    }
+}
+
+/// JSON stays JSON with fewer items, and other text keeps whole lines.
+pub fn shorten(output: &str, limit: usize) -> Shortened {
+    if output.chars().nth(limit).is_none() {
+        return Shortened { text: output.into(), left_out: None };
+    }
+    serde_json::from_str(output)
+        .ok()
+        .and_then(|json| by_structure(&json, limit))
+        .unwrap_or_else(|| by_lines(output, limit))
+}
+
+fn by_structure(json: &Value, limit: usize) -> Option<Shortened> {
+    CUTS.into_iter().find_map(|(items, characters)| {
+        let mut cut = Cut { items, characters, left_out: Vec::new() };
+        let text = cut.apply(json, "the result").to_string();
+        let more = cut
+            .left_out
+            .len()
+            .checked_sub(4)
+            .filter(|more| *more > 0)
+            .map(|more| format!("parts of {}", count(more, "other field")));
+        let left_out = list(cut.left_out.into_iter().take(4).chain(more));
+        text.chars()
+            .nth(limit)
+            .is_none()
+            .then(|| Shortened { text, left_out: (!left_out.is_empty()).then_some(left_out) })
+    })
+}
+
+fn by_lines(output: &str, limit: usize) -> Shortened {
+    let head: String = output.chars().take(limit).collect();
+    let whole = head.rsplit_once('\n').map(|(lines, _)| lines).filter(|lines| lines.len() > head.len() / 2);
+    let kept = whole.unwrap_or(&head);
+    let all = output.chars().count();
+    let left_out = format!("the last {} of its {}", thousands(all - kept.chars().count()), count(all, "character"));
+    Shortened { text: kept.into(), left_out: Some(left_out) }
+}
+
+struct Cut {
+    items: usize,
+    characters: usize,
+    left_out: Vec<String>,
+}
+
+impl Cut {
+    fn apply(&mut self, value: &Value, name: &str) -> Value {
+        match value {
+            Value::String(text) => {
+                self.note(text.chars().count(), self.characters, "character", name);
+                clip(text, self.characters).into()
+            }
+            Value::Array(items) => {
+                self.note(items.len(), self.items, "item", name);
+                items.iter().take(self.items).map(|item| self.apply(item, name)).collect()
+            }
+            Value::Object(fields) => {
+                let kept = self.items.max(FIELDS_OF_A_RECORD);
+                self.note(fields.len(), kept, "field", name);
+                by_name(fields)
+                    .into_iter()
+                    .take(kept)
+                    .map(|(key, field)| (key.clone(), self.apply(field, key)))
+                    .collect()
+            }
+            other => other.clone(),
+        }
+    }
+
+    fn note(&mut self, size: usize, kept: usize, unit: &str, name: &str) {
+        if size > kept {
+            self.left_out.push(format!(
+                "the last {} of the {} of {}",
+                thousands(size - kept),
+                count(size, unit),
+                clip(name, 40)
+            ));
+        }
+    }
+}
