@@ -16,8 +16,8 @@ use crate::base::Transport;
 use crate::base::time::{Clock, millis};
 use crate::faults::{Dice, FaultyModel, Injector};
 use crate::model::chat::Chat;
-use crate::model::{Prompt, dialect};
-use crate::scenario::{Outage, Policy, Scenario};
+use crate::model::{Prompt, Repetition, dialect};
+use crate::scenario::{Defence, Outage, Policy, Scenario};
 use crate::tools::own::Sandbox;
 use crate::trace::{Choice, Ending, Event, FailedRequest, Journal, ModelSetup, Origin, RunStart};
 
@@ -87,6 +87,7 @@ impl Agent {
                 journal,
             },
             reader: self.world.reader.as_ref(),
+            question: &scenario.question,
             dice: Dice(scenario.seed),
             injector: &injector,
             policy,
@@ -106,6 +107,7 @@ struct Driver<'a> {
     chat: Chat<'a>,
     dispatcher: Dispatcher<'a>,
     reader: &'a dyn Reader,
+    question: &'a str,
     dice: Dice,
     injector: &'a Injector,
     policy: &'a Policy,
@@ -144,7 +146,8 @@ impl Driver<'_> {
         let Some(Asking { prompt, iteration, attempt }) = self.asking() else {
             return self.journal.close(Ending::Interrupted);
         };
-        let outcome = self.chat.ask(&prompt, &|piece| self.journal.stream(piece)).await;
+        let watch = self.policy.has(Defence::CheckReplies).then(|| Repetition::in_reply_to(self.question));
+        let outcome = self.chat.ask(&prompt, watch, &|piece| self.journal.stream(piece)).await;
         let injected = self.injector.take_struck();
         let error = match outcome {
             Ok(reply) => return self.journal.record(Event::Replied { reply, injected }),

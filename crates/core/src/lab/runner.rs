@@ -93,7 +93,7 @@ impl Runner {
         let prompt = Prompt { messages: vec![Message::User("Hello.".into())], tools: Vec::new(), seed: 0 };
         let transport = (self.connect)(&self.clock);
         let chat = Chat::new(transport.as_ref(), self.clock.as_ref(), &model, batch.base.policy.limits);
-        chat.ask(&prompt, &|_| {}).await.map(drop)
+        chat.ask(&prompt, None, &|_| {}).await.map(drop)
     }
 }
 

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use futures::StreamExt;
 
-use super::{Frame, Frames, Meaning, Prompt, dialect};
+use super::{Frame, Frames, Meaning, Prompt, Repetition, dialect};
 use crate::base::Transport;
 use crate::base::text::thousands;
 use crate::base::time::{Clock, spoken, within};
@@ -31,7 +31,13 @@ impl<'a> Chat<'a> {
         Self { transport, clock, model, first_byte: seconds(limits.first_byte_s), silence: seconds(limits.silence_s) }
     }
 
-    pub async fn ask(&self, prompt: &Prompt, on_piece: &dyn Fn(&Reply)) -> Result<Reply, ModelError> {
+    /// With `watch`, a reply that repeats itself is cut off.
+    pub async fn ask(
+        &self,
+        prompt: &Prompt,
+        mut watch: Option<Repetition>,
+        on_piece: &dyn Fn(&Reply),
+    ) -> Result<Reply, ModelError> {
         let mut frames = self.open(prompt).await?;
         let (mut reply, mut bytes) = (Reply::default(), 0);
         loop {
@@ -47,6 +53,9 @@ impl<'a> Chat<'a> {
             if bytes > MOST_BYTES || reply.calls.len() > MOST_CALLS {
                 let detail = format!("the reply is over {} MB or {MOST_CALLS} calls long", MOST_BYTES >> 20);
                 return Err(ModelError::new(Garbled, detail));
+            }
+            if watch.as_mut().is_some_and(|watch| watch.is_found_in(&reply.content)) {
+                return Ok(Reply { done_reason: Reply::REPEATING.into(), ..reply });
             }
             if is_last {
                 return self.finish(reply, prompt.messages.len());
@@ -92,6 +101,7 @@ impl<'a> Chat<'a> {
             let detail = format!("the reply reached the end of {} tokens", thousands(self.model.context_tokens));
             return Err(ModelError::new(Overflow, detail));
         }
+        reply.separate_thinking();
         // Ollama gives no ids before 0.12.10.
         for (position, call) in reply.calls.iter_mut().enumerate().filter(|(_, call)| call.id.is_empty()) {
             call.id = format!("call_{history_length}_{position}");

@@ -4,8 +4,10 @@ pub mod chat;
 mod dialect;
 pub mod ollama;
 mod prompt;
+mod repetition;
 mod sampling;
 
 pub use dialect::{Dialect, Frame, Frames, Meaning, dialect};
 pub use prompt::{Message, Prompt};
+pub use repetition::Repetition;
 pub use sampling::Sampling;

@@ -66,6 +66,7 @@ impl Label for Flaw {
             Self::Dropped => "empty reply, call probably dropped",
             Self::OnlyThinking => "empty reply, only thinking",
             Self::Cut => "reply cut off",
+            Self::Repeating => "reply repeats itself",
             Self::LeakedCall => "call leaked as text",
             Self::ImitatedResult => "imitated tool result",
             Self::UnparsedCall => "unreadable call",

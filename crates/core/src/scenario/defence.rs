@@ -58,7 +58,7 @@ impl Defence {
                 ("Repair near misses", "A garbled name with one clear match is put right, and both sides are told.")
             }
             Self::CheckReplies => {
-                ("Check replies", "An empty or cut reply, or a call written as text, gets a correction.")
+                ("Check replies", "An empty, cut or endless reply, or a call written as text, gets a correction.")
             }
             Self::BreakLoops => ("Break loops", "When calls only repeat, the model must answer from what it has."),
             Self::CheckAnswer => {

@@ -95,6 +95,8 @@ pub enum Flaw {
     OnlyThinking,
     /// The reply hit the token limit.
     Cut,
+    /// It was cut off because it said the same thing over and over.
+    Repeating,
     LeakedCall,
     ImitatedResult,
     /// Ollama reported that it could not parse a call.

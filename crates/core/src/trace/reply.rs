@@ -22,6 +22,9 @@ pub struct ToolCall {
 }
 
 impl Reply {
+    /// The `done_reason` of a reply that Rebound itself cut off.
+    pub const REPEATING: &str = "repeating";
+
     pub fn saying(content: impl Into<String>) -> Self {
         Self { content: content.into(), ..Self::default() }
     }
@@ -38,7 +41,7 @@ impl Reply {
 
     /// A cut reply can hold a call that looks whole but has half a value.
     pub fn is_cut(&self) -> bool {
-        self.done_reason == "length"
+        self.done_reason == "length" || self.done_reason == Self::REPEATING
     }
 
     pub fn tokens(&self) -> u64 {
@@ -55,11 +58,25 @@ impl Reply {
         answer.replace(OPEN, "").replace(CLOSE, "").trim().to_owned()
     }
 
+    /// Moves `<think>` text that a server left in the content. A template may have opened the tag in the prompt.
+    pub fn separate_thinking(&mut self) {
+        let content = self.content.trim_start();
+        let (thought, rest) = match (content.strip_prefix("<think>"), content.split_once("</think>")) {
+            (Some(opened), _) => opened.split_once("</think>").unwrap_or((opened, "")),
+            (None, Some((thought, rest))) if !thought.contains("<think>") && !thought.ends_with('`') => (thought, rest),
+            _ => return,
+        };
+        self.thinking.push_str(thought.trim());
+        self.content = rest.trim_start().into();
+    }
+
     /// What makes this reply unusable under any policy.
     pub fn defect(&self) -> Option<Flaw> {
         /// An end marker and a little white space; any call takes more.
         const TOKENS_OF_SILENCE: u32 = 3;
-        if self.is_cut() {
+        if self.done_reason == Self::REPEATING {
+            Some(Flaw::Repeating)
+        } else if self.is_cut() {
             Some(Flaw::Cut)
         } else if !self.calls.is_empty() || !self.text().is_empty() {
             None

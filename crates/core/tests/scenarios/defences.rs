@@ -181,6 +181,14 @@ fn calls_leaked_in_any_family_s_format_are_caught() {
         "[get_weather(city='Paris')]",
         "<function=get_weather><parameter=city>Paris</parameter></function>",
         "Action: get_weather\nAction Input: Paris",
+        r#"<|python_start|>[get_weather(city="Paris")]<|python_end|>"#,
+        r#"<｜DSML｜tool_calls><｜DSML｜invoke name="get_weather">"#,
+        r#"<steptml:invoke name="get_weather"><steptml:parameter name="city">Paris"#,
+        r#"<function name="get_weather"><param name="city">Paris</param></function>"#,
+        r#"<|tools_prefix|>[{"get_weather": {"city": "Paris"}}]<|tools_suffix|>"#,
+        r#"I will look. {"get_weather": {"city": "Paris"}}"#,
+        "<get_weather><city>Paris</city></get_weather>",
+        "get_local_time()",
     ];
     let first = |turn| rejections(&Stage::guarded().model([turn, says("Hello.")]).ask("Hi")).first().copied();
     for leak in leaks {
@@ -191,6 +199,8 @@ fn calls_leaked_in_any_family_s_format_are_caught() {
     for prose in [
         "I can call get_weather for you.",
         "My tools are `get_weather(city)` and others.",
+        "In C++, include <functional> and use std::function<void()>.",
+        "See [the tools](https://tools.test), or\n```python\nprint(1)\n```",
         "Qwen wraps calls in `<tool_call>` tags.",
     ] {
         assert_eq!(first(says(prose)), None, "{prose}");

@@ -1,6 +1,7 @@
 //! What Ollama and its models are known to send. Shapes that come from Gemma 4's parser are in tests/contract too.
 
 use rebound_core::report::ending::explain;
+use rebound_core::scenario::Defence;
 use rebound_core::trace::{Ending, Failure, ModelErrorKind, Outcome, Run};
 use serde_json::json;
 
@@ -158,4 +159,36 @@ fn an_overflow_is_explained_and_does_not_spoil_the_next_question() {
 fn a_wait_in_the_retry_after_header_is_honoured() {
     let run = Stage::guarded().model([Turn::RetryAfter(" 7"), says("Hello.")]).ask("Hi");
     assert_eq!((run.outcome(), run.duration().as_secs()), (Some(Outcome::Answered), 7));
+}
+
+#[test]
+fn think_tags_in_the_content_go_to_the_thinking() {
+    for content in ["<think>Hmm.</think>\n\nHello.", "Hmm.\n</think>Hello."] {
+        let run = Stage::basic().model([says(content)]).ask("Hi");
+        assert_eq!(
+            (run.iterations[0].reply.as_ref().unwrap().thinking.as_str(), run.answer().unwrap().as_str()),
+            ("Hmm.", "Hello.")
+        );
+    }
+    let about_the_tag = "Some models write <think> and </think> around it.";
+    assert_eq!(Stage::basic().model([says(about_the_tag)]).ask("Hi").answer().unwrap(), about_the_tag);
+}
+
+#[test]
+fn a_reply_that_repeats_itself_is_cut_off_unless_that_was_asked_for() {
+    let sentence = "I will not shout in class. ";
+    let endless =
+        lines(&[vec![json!({ "message": { "content": sentence } }); 80], vec![json!({ "done": true })]].concat());
+    let run = Stage::guarded().model([endless.clone(), says("Hello.")]).ask("Hi");
+    assert_eq!((rejections(&run), run.answer().unwrap().as_str()), (vec!["reply repeats itself"], "Hello."));
+    assert!(run.iterations[0].reply.as_ref().unwrap().content.len() < sentence.len() * 30);
+    assert_eq!(
+        rejections(
+            &Stage::basic()
+                .defence(Defence::CheckReplies, true)
+                .model([endless])
+                .ask(&format!("Write 80 times: {sentence}"))
+        ),
+        [""; 0]
+    );
 }

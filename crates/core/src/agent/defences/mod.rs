@@ -2,6 +2,7 @@
 
 pub mod answer;
 pub mod breaker;
+mod leaks;
 pub mod loops;
 pub mod near_miss;
 pub mod replies;
