@@ -59,6 +59,16 @@ impl Kind {
 }
 
 impl Figure {
+    /// A number that is known exactly, such as one in JSON.
+    pub fn exact(text: &str, span: Range<usize>, value: f64) -> Self {
+        Self { text: text.into(), span, kind: Kind::Amount, readings: vec![Reading { value, step: 0.0 }] }
+    }
+
+    /// Its likeliest reading.
+    pub fn value(&self) -> f64 {
+        self.values().next().unwrap_or_default()
+    }
+
     /// Whether this is a fair way to write `exact`.
     pub fn stands_for(&self, exact: f64) -> bool {
         self.readings.iter().any(|Reading { value, step }| {
@@ -161,8 +171,10 @@ fn number(before: &str, text: &str) -> (usize, Option<(Kind, Vec<Reading>)>) {
         words.contains(&word.as_str()) && (word.len() > 1 || word_length == 1 || after.starts_with(" M"))
     };
     let scale = SCALES.iter().find(|(words, _)| is_scale(words)).map(|(_, scale)| *scale);
+    // After a letter or digit, a dash joins words or spans a range.
+    let sign_onwards = before.trim_end_matches(is_money_sign).strip_suffix(['-', '−']);
     let is_signed =
-        before.strip_suffix(['-', '−']).is_some_and(|it| it.is_empty() || it.ends_with([' ', '(', '*', '\n']));
+        sign_onwards.is_some_and(|it| !it.ends_with(|c: char| c.is_ascii_alphanumeric() || "-%°\u{1}".contains(c)));
     let is_below_zero = after.chars().take(24).collect::<String>().contains("below zero");
     let negative = is_signed || is_below_zero || previous_word(before) == "minus";
     let factor = scale.unwrap_or(1.0) * if negative { -1.0 } else { 1.0 };
@@ -263,6 +275,6 @@ fn classify(before: &str, numeral: &str, after: &str, word: &str) -> Kind {
 }
 
 /// Those of Latin-1, and Unicode's block of them.
-fn is_money_sign(c: char) -> bool {
+pub fn is_money_sign(c: char) -> bool {
     matches!(c, '\u{24}' | '\u{a2}'..='\u{a5}' | '\u{20a0}'..='\u{20cf}')
 }

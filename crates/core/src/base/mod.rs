@@ -5,9 +5,11 @@ pub mod figures;
 mod headers;
 pub mod json;
 mod lines;
+pub mod numbers;
 pub mod text;
 pub mod time;
 mod transport;
+pub mod values;
 
 pub use headers::Headers;
 pub use lines::lines;

@@ -14,6 +14,7 @@ pub mod record;
 mod reply;
 mod request;
 mod run;
+pub mod sources;
 mod version_1;
 
 pub use call::{Call, CallResult, CallState, Choice, FailedAttempt, FailureKind, Repair, Status};

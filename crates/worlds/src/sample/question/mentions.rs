@@ -1,9 +1,9 @@
 //! Picks the topics, places, amounts and currencies out of a question, in the order written.
 
 use rebound_core::base::figures::{Kind, figures};
+use rebound_core::base::numbers::spelled;
 use rebound_core::base::text::fold;
 
-use super::numbers::spelled;
 use crate::sample::{cities, currencies, local_time, population, weather};
 
 #[derive(Clone, Debug, PartialEq)]

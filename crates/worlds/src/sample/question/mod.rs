@@ -3,7 +3,6 @@
 //! The demo model makes these calls, and Check the answer notices when a real model has not.
 
 mod mentions;
-mod numbers;
 pub mod reader;
 
 use mentions::{Mention, mentions};

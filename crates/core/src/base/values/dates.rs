@@ -1,0 +1,110 @@
+//! Dates, in digits or with an English month.
+
+use std::ops::Range;
+
+use chrono::{Month, NaiveDate};
+
+use super::Value;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Day {
+    pub year: Option<i32>,
+    pub month: u32,
+    pub day: u32,
+}
+
+impl Day {
+    /// A day with no year is that day of any year.
+    pub fn is(self, other: Self) -> bool {
+        (self.month, self.day) == (other.month, other.day) && self.year.zip(other.year).is_none_or(|(a, b)| a == b)
+    }
+
+    pub fn date(self) -> Option<NaiveDate> {
+        NaiveDate::from_ymd_opt(self.year?, self.month, self.day)
+    }
+}
+
+/// A run of digits or of ASCII letters, and what stands between it and the next.
+struct Token<'a> {
+    start: usize,
+    text: &'a str,
+    gap: &'a str,
+}
+
+pub(super) fn find(text: &str) -> Vec<(Range<usize>, Value)> {
+    let tokens = tokens(text);
+    let (mut found, mut position) = (Vec::new(), 0);
+    while let Some(rest @ [first, ..]) = tokens.get(position..) {
+        // Otherwise it is the end of an id.
+        let stands_alone = !text
+            .get(..first.start)
+            .unwrap_or_default()
+            .ends_with(|c: char| c.is_ascii_alphanumeric() || "-_".contains(c));
+        let date = in_digits(rest).or_else(|| with_month(rest)).filter(|(_, days)| stands_alone && !days.is_empty());
+        let (length, days) = date.unwrap_or((1, Vec::new()));
+        if let Some(last) = rest.get(length - 1).filter(|_| !days.is_empty()) {
+            // The T of an ISO time goes with its date.
+            let has_time = last.gap.is_empty() && rest.get(length).is_some_and(|next| next.text == "T");
+            found.push((first.start..last.start + last.text.len() + usize::from(has_time), Value::Date(days)));
+        }
+        position += length;
+    }
+    found
+}
+
+fn tokens(text: &str) -> Vec<Token<'_>> {
+    let (mut tokens, mut rest) = (Vec::new(), text.trim_start_matches(|c: char| !c.is_ascii_alphanumeric()));
+    while let Some(first) = rest.chars().next() {
+        let after = rest
+            .trim_start_matches(|c: char| c.is_ascii_alphanumeric() && c.is_ascii_digit() == first.is_ascii_digit());
+        let next = after.trim_start_matches(|c: char| !c.is_ascii_alphanumeric());
+        let (word, gap) = (rest.strip_suffix(after).unwrap_or_default(), after.strip_suffix(next).unwrap_or_default());
+        tokens.push(Token { start: text.len() - rest.len(), text: word, gap });
+        rest = next;
+    }
+    tokens
+}
+
+fn year(token: &Token<'_>) -> Option<i32> {
+    token.text.parse().ok().filter(|_| token.text.len() == 4)
+}
+
+fn small(token: &Token<'_>) -> Option<u32> {
+    token.text.parse().ok().filter(|_| token.text.len() <= 2)
+}
+
+/// How many tokens it takes, and its readings. A day that no month has is still a date, so that a slip in one shows.
+fn in_digits(tokens: &[Token<'_>]) -> Option<(usize, Vec<Day>)> {
+    let [a, b, c, ..] = tokens else { return None };
+    if !((a.gap == b.gap && matches!(a.gap, "-" | "/" | ".")) || (a.gap, b.gap) == ("年", "月")) {
+        return None;
+    }
+    if let Some(year) = year(a) {
+        return Some((3, vec![Day { year: Some(year), month: small(b)?, day: small(c)? }]));
+    }
+    let (year, first, second) = (Some(year(c)?), small(a)?, small(b)?);
+    Some((3, vec![Day { year, month: second, day: first }, Day { year, month: first, day: second }]))
+}
+
+/// "May 23rd, 2026" or "23rd of May".
+fn with_month(tokens: &[Token<'_>]) -> Option<(usize, Vec<Day>)> {
+    let month = |token: &Token<'_>| {
+        let name = if token.text == "Sept" { "Sep" } else { token.text };
+        name.parse::<Month>()
+            .ok()
+            .filter(|_| name.starts_with(char::is_uppercase))
+            .map(|month| month.number_from_month())
+    };
+    let is_filler = |token: &Token<'_>| matches!(token.text, "st" | "nd" | "rd" | "th" | "of");
+    let joined = tokens.iter().take(5).take_while(|token| matches!(token.gap, "" | " " | ", " | ". ")).count() + 1;
+    let mut parts = (1..).zip(tokens.iter().take(joined)).filter(|(count, token)| *count == 1 || !is_filler(token));
+    let ((_, first), (length, second)) = (parts.next()?, parts.next()?);
+    let (month, day) = month(first).zip(small(second)).or_else(|| month(second).zip(small(first)))?;
+    if second.gap == ":" || !(1..=31).contains(&day) {
+        return None;
+    }
+    match parts.next().and_then(|(length, token)| Some((length, year(token)?))) {
+        Some((length, year)) => Some((length, vec![Day { year: Some(year), month, day }])),
+        None => Some((length, vec![Day { year: None, month, day }])),
+    }
+}
