@@ -4,6 +4,7 @@ use rebound_core::base::document::Format;
 use rebound_core::model::Sampling;
 use rebound_core::model::ollama::server::DEFAULT_ADDRESS;
 use rebound_core::scenario::{OwnTool, Scenario};
+use rebound_worlds::memory::Memory;
 use serde::{Deserialize, Serialize};
 
 pub const SETTINGS: Format = Format { name: "settings", version: 2, limit_mb: 5 };
@@ -79,6 +80,21 @@ impl Default for Settings {
     }
 }
 
+/// What is kept in `localStorage`.
+pub trait Kept {
+    fn upgrade_from_version_1(&mut self) {}
+}
+
+impl Kept for OwnTools {}
+
+impl Kept for Memory {}
+
+impl Kept for Settings {
+    fn upgrade_from_version_1(&mut self) {
+        self.lab.scenario.policy.upgrade_from_version_1();
+    }
+}
+
 impl Settings {
     pub fn sampling(&self) -> Sampling {
         let Self { temperature, think, context_tokens, reply_tokens, .. } = *self;
@@ -88,7 +104,6 @@ impl Settings {
 
 #[cfg(test)]
 mod tests {
-    use rebound_worlds::memory::Memory;
     use serde_json::{Value, json};
 
     use super::*;
@@ -108,7 +123,8 @@ mod tests {
 
     fn assert_opens_whole(stored: Value) {
         let text = |key: &str| stored[key].to_string();
-        let saved: Settings = SETTINGS.read(&text("rebound.settings")).unwrap();
+        let saved = SETTINGS.read_upgrading(&text("rebound.settings"), Settings::upgrade_from_version_1).unwrap();
+        assert!(saved.lab.scenario.policy.has(rebound_core::scenario::Defence::Digest));
         let tools: OwnTools = OWN_TOOLS.read(&text("rebound.tools")).unwrap();
         let memory: Memory = MEMORY.read(&text("rebound.memory")).unwrap();
         let rewritten = json!({

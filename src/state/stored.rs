@@ -9,6 +9,7 @@ use serde::de::DeserializeOwned;
 use super::notices::Notices;
 use super::{Binding, bind};
 use crate::browser::page::Storage;
+use crate::settings::Kept;
 
 pub struct Stored<T> {
     value: RwSignal<T>,
@@ -24,7 +25,7 @@ impl<T> Clone for Stored<T> {
 
 impl<T> Copy for Stored<T> {}
 
-impl<T: Clone + Default + Serialize + DeserializeOwned + Send + Sync + 'static> Stored<T> {
+impl<T: Kept + Clone + Default + Serialize + DeserializeOwned + Send + Sync + 'static> Stored<T> {
     pub fn load(format: &'static Format, notices: Notices) -> Self {
         let stored = Self { value: RwSignal::default(), format, notices };
         stored.reload();
@@ -42,7 +43,7 @@ impl<T: Clone + Default + Serialize + DeserializeOwned + Send + Sync + 'static> 
 
     fn reload(self) {
         let Some(text) = Storage::Browser.get(&self.key()) else { return };
-        match self.format.read(&text) {
+        match self.format.read_upgrading(&text, T::upgrade_from_version_1) {
             Ok(value) => self.value.set(value),
             Err(error) => {
                 // The next change will write over the original.

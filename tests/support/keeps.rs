@@ -2,13 +2,19 @@
 
 use serde_json::Value;
 
-/// `new` may have more fields and another version, and nothing else may differ.
+/// `new` may have more fields, more defences and another version, and nothing else may differ.
 #[track_caller]
 pub fn assert_keeps(old: &Value, new: &Value) {
     match (old, new) {
         (Value::Object(old), Value::Object(new)) => {
             for (name, value) in old.iter().filter(|(name, _)| *name != "version") {
-                assert_keeps(value, new.get(name).unwrap_or_else(|| panic!("{name} is lost")));
+                let kept = new.get(name).unwrap_or_else(|| panic!("{name} is lost"));
+                match (value.as_array(), kept.as_array()) {
+                    (Some(old), Some(new)) if name == "defences" => {
+                        assert!(old.iter().all(|it| new.contains(it)), "{new:?}")
+                    }
+                    _ => assert_keeps(value, kept),
+                }
             }
         }
         (Value::Array(old), Value::Array(new)) if old.len() == new.len() => {

@@ -2,8 +2,10 @@
 
 use std::time::Duration;
 
+use serde_json::Value;
+
 use super::User;
-use super::defences::{breaker, loops, near_miss, retry};
+use super::defences::{breaker, loops, near_miss, provenance, retry};
 use crate::base::distinct;
 use crate::base::text::clip;
 use crate::base::time::{Clock, millis, within};
@@ -63,7 +65,26 @@ impl Dispatcher<'_> {
         call.arguments = checked;
         result.repairs.extend(coerced);
         result.repairs.extend(mends.then(|| near_miss::value(call, tool)).flatten());
+        self.hold_back(call, &spec.parameters, result)?;
         Ok(tool)
+    }
+
+    /// For a call that is well formed, and still must not run.
+    fn hold_back(&self, call: &Invocation, schema: &Value, result: &mut CallResult) -> Result<(), ToolError> {
+        let conversation = self.journal.conversation();
+        if self.policy.has(Defence::CheckSources)
+            && let Some(guess) = provenance::check(conversation.runs(), call, schema)
+        {
+            result.defences.push(Defence::CheckSources);
+            return Err(guess);
+        }
+        if self.policy.has(Defence::BreakLoops)
+            && conversation.open_run().is_some_and(|run| loops::repeats_a_change(run, call))
+        {
+            result.defences.push(Defence::BreakLoops);
+            return Err(ToolError::Repeated);
+        }
+        Ok(())
     }
 
     async fn obtain(&self, tool: &dyn Tool, call: &Invocation, result: &mut CallResult) -> Outcome {

@@ -8,7 +8,7 @@ use std::time::Duration;
 use futures::FutureExt;
 use futures::future::{Either, LocalBoxFuture, ready, select};
 
-use super::defences::retry;
+use super::defences::{invite, retry};
 use super::dispatcher::Dispatcher;
 use super::step::{Step, next_step};
 use super::{Reader, World, history};
@@ -19,7 +19,9 @@ use crate::model::chat::Chat;
 use crate::model::{Prompt, Repetition, dialect};
 use crate::scenario::{Defence, Outage, Policy, Scenario};
 use crate::tools::own::Sandbox;
-use crate::trace::{Choice, Ending, Event, FailedRequest, Journal, ModelSetup, Origin, RunStart};
+use crate::trace::{
+    Choice, Ending, Event, FailedRequest, Invitation, Invited, Journal, ModelSetup, Origin, RunStart, ToolCall,
+};
 
 /// Whoever is watching the run.
 pub trait User {
@@ -78,6 +80,7 @@ impl Agent {
 
         let driver = Driver {
             chat: Chat::new(&transport, clock, &model, policy.limits),
+            unstaged: Chat::new(self.transport.as_ref(), clock, &model, policy.limits),
             dispatcher: Dispatcher {
                 tools: &tools,
                 policy,
@@ -105,6 +108,8 @@ impl Agent {
 
 struct Driver<'a> {
     chat: Chat<'a>,
+    /// For invitations. They meet no faults, so that the other requests meet the same ones as under any policy.
+    unstaged: Chat<'a>,
     dispatcher: Dispatcher<'a>,
     reader: &'a dyn Reader,
     question: &'a str,
@@ -134,6 +139,7 @@ impl Driver<'_> {
                     let result = self.dispatcher.dispatch(&call).await;
                     self.journal.record(Event::CallFinished(result));
                 }
+                Some(Step::Invite(invitation)) => self.invite(invitation).await,
                 Some(Step::Reject(flaw)) => self.journal.record(Event::ReplyRejected(flaw)),
                 Some(Step::Finish(ending)) => return ending,
                 None => return Ending::Interrupted,
@@ -163,6 +169,20 @@ impl Driver<'_> {
         if let Some(wait) = wait {
             self.clock.sleep(wait).await;
         }
+    }
+
+    async fn invite(&self, invitation: Invitation) {
+        let iteration = self.asking().map_or(0, |asking| asking.iteration);
+        let prompt = history::inviting(self.journal.conversation().runs(), iteration, &invitation);
+        let Some(prompt) = prompt else { return self.journal.close(Ending::Interrupted) };
+        let response = self.unstaged.ask(&prompt, None, &|_| {}).await;
+        if let Err(error) = &response {
+            self.unstaged.recover_from(error).await;
+        }
+        let run = self.journal.conversation().open_run().cloned();
+        let function = run.zip(response.as_ref().ok()).and_then(|(run, reply)| invite::read(&run, &invitation, reply));
+        let call = function.map(|function| ToolCall { id: format!("invited_{}", prompt.messages.len()), function });
+        self.journal.record(Event::Invited(Box::new(Invited { invitation, response, call })));
     }
 
     fn asking(&self) -> Option<Asking> {

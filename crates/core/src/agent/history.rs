@@ -5,11 +5,12 @@
 
 use std::sync::Arc;
 
+use super::defences::invite;
 use crate::base::Request;
 use crate::model::{Message, Prompt, dialect};
 use crate::scenario::ToolSpec;
 use crate::tools::arguments::inlined;
-use crate::trace::{CallResult, Iteration, Run, remembered};
+use crate::trace::{CallResult, Invitation, Iteration, Run, ToolCall, remembered};
 
 /// Opens every message that a defence adds, so that nobody takes it for the user's words.
 pub const NOTE_PREFIX: &str = "[Automatic check] ";
@@ -35,7 +36,7 @@ pub fn prompt(runs: &[Arc<Run>], iteration: usize) -> Option<Prompt> {
     }
     messages.extend(notes(current));
     let tools = if current.plan.with_tools { run.start.tools.iter().map(as_shown).collect() } else { Vec::new() };
-    Some(Prompt { messages, tools, seed: current.plan.seed })
+    Some(Prompt { messages, tools, format: None, seed: current.plan.seed })
 }
 
 /// A user message, since Gemma 4's renderer skips a tool message that follows no call.
@@ -48,7 +49,9 @@ fn notes(iteration: &Iteration) -> Option<Message> {
 fn exchange(iteration: &Iteration, with_thinking: bool) -> Vec<Message> {
     let Some(reply) = iteration.reply.as_ref().filter(|_| !iteration.calls.is_empty()) else { return Vec::new() };
     let thinking = if with_thinking { reply.thinking.clone() } else { String::new() };
-    let mut messages = vec![Message::Calls { thinking, calls: reply.calls.clone() }];
+    let calls =
+        iteration.calls.iter().map(|call| ToolCall { id: call.id.clone(), function: call.asked.clone() }).collect();
+    let mut messages = vec![Message::Calls { thinking, calls }];
     for call in &iteration.calls {
         let text = call.result.as_ref().map_or_else(|| CallResult::not_run().text, |result| result.text.clone());
         messages.push(Message::Result { tool: call.asked.name.clone(), call_id: call.id.clone(), text });
@@ -64,4 +67,11 @@ pub fn request(runs: &[Arc<Run>], iteration: usize) -> Option<Request> {
 
 fn as_shown(tool: &ToolSpec) -> ToolSpec {
     ToolSpec { parameters: inlined(&tool.parameters), ..tool.clone() }
+}
+
+/// That prompt with an invitation to call. It stands aside from the history, as the reply that set it off does.
+pub fn inviting(runs: &[Arc<Run>], iteration: usize, invitation: &Invitation) -> Option<Prompt> {
+    let mut prompt = prompt(runs, iteration)?;
+    prompt.messages.push(Message::User(format!("{NOTE_PREFIX}{}", invitation.note.text)));
+    Some(Prompt { format: Some(invite::format(runs.last()?, invitation)), ..prompt })
 }

@@ -3,16 +3,19 @@
 use std::sync::Arc;
 
 use super::Reader;
-use super::defences::{answer, loops, replies};
+use super::defences::{answer, digest, invite, loops, replies};
 use crate::faults::Dice;
 use crate::scenario::Defence;
-use crate::trace::{Ending, Failure, Flaw, Invocation, Iteration, ModelErrorKind, Note, Plan, Reply, Run, Status};
+use crate::trace::{
+    Ending, Failure, Flaw, Invitation, Invocation, Iteration, ModelErrorKind, Note, Plan, Reply, Run, Status,
+};
 
 #[derive(Debug, PartialEq)]
 pub enum Step {
     BeginIteration(Plan),
     AskModel,
     CallTool(Invocation),
+    Invite(Invitation),
     Reject(Flaw),
     Finish(Ending),
 }
@@ -20,16 +23,17 @@ pub enum Step {
 /// For the last of `runs`. `None` once it has ended.
 pub fn next_step(runs: &[Arc<Run>], reader: &dyn Reader) -> Option<Step> {
     let run = runs.last().filter(|run| run.ending.is_none())?;
-    let Some(last) = run.iterations.last() else { return Some(go_on(runs, reader, run, None)) };
+    let Some(last) = run.iterations.last() else { return Some(go_on(runs, run, None)) };
     let has_failed_call = last.calls.iter().any(|call| call.status() == Some(Status::Error));
     Some(match (&last.rejection, &last.reply, last.unfinished_call()) {
         _ if has_failed_call && !run.policy().has(Defence::ReturnErrors) => Step::Finish(Ending::Failed(Failure::Call)),
         (_, _, Some(call)) => Step::CallTool(call.asked.clone()),
         (Some(flaw), ..) if is_over_budget(run, flaw) => give_up(run, Ending::Failed(Failure::Reply(flaw.clone()))),
-        (Some(flaw), ..) => go_on(runs, reader, run, Some(flaw)),
+        (Some(Flaw::Answer(_)), ..) if is_stuck(run) => give_up(run, Ending::Capped),
+        (Some(flaw), ..) => go_on(runs, run, Some(flaw)),
         (None, None, _) => without_reply(run, last),
         (None, Some(reply), _) if last.calls.is_empty() => judge(runs, reader, run, reply),
-        (None, Some(_), _) => go_on(runs, reader, run, None),
+        (None, Some(_), _) => go_on(runs, run, None),
     })
 }
 
@@ -58,10 +62,22 @@ fn judge(runs: &[Arc<Run>], reader: &dyn Reader, run: &Run, reply: &Reply) -> St
     if let Some(flaw) = reply.defect() {
         return give_up(run, Ending::Failed(Failure::Reply(flaw)));
     }
-    match policy.has(Defence::CheckAnswer).then(|| answer::check(runs, reader, &reply.text())).flatten() {
+    // A call needs another iteration after it, for the answer.
+    let may_invite = run.iterations.len() + 1 < policy.limits.cap as usize
+        && run.iterations.last().is_some_and(|last| last.plan.with_tools && last.invited.is_none());
+    if may_invite && let Some(invitation) = invite::invitation(runs, reader, &reply.text()) {
+        return Step::Invite(invitation);
+    }
+    match policy.has(Defence::CheckAnswer).then(|| answer::check(runs, &reply.text())).flatten() {
         Some(findings) => Step::Reject(Flaw::Answer(findings)),
         None => Step::Finish(Ending::Answered { iteration: run.iterations.len() - 1 }),
     }
+}
+
+/// Whether the last draft is the same as the one before, and nothing different is left to try.
+fn is_stuck(run: &Run) -> bool {
+    let [.., before, last] = run.iterations.as_slice() else { return false };
+    last.repeats_draft_of(before) && (last.plan.from_digest || !run.policy().has(Defence::Digest))
 }
 
 fn is_over_budget(run: &Run, flaw: &Flaw) -> bool {
@@ -72,20 +88,18 @@ fn is_over_budget(run: &Run, flaw: &Flaw) -> bool {
     *flaw != Flaw::UnofferedCall && rejections.filter(|it| it.defence() == flaw.defence()).count() > budget as usize
 }
 
-fn go_on(runs: &[Arc<Run>], reader: &dyn Reader, run: &Run, after: Option<&Flaw>) -> Step {
+fn go_on(runs: &[Arc<Run>], run: &Run, after: Option<&Flaw>) -> Step {
     if run.iterations.len() >= run.policy().limits.cap as usize {
         return give_up(run, Ending::Capped);
     }
     let seed = Dice(run.start.scenario.seed).model_seed(runs.len(), run.iterations.len());
-    if let Some(note) = answer::digest(runs, reader, after) {
+    if let Some(note) = digest::note(run, after) {
         return Step::BeginIteration(Plan { with_tools: false, from_digest: true, seed, notes: vec![note] });
     }
     let with_tools = !loops::must_wrap_up(run);
     let note = match after {
         _ if !with_tools => Some(loops::wrap_up_note(run)),
-        Some(flaw @ Flaw::Answer(findings)) => {
-            Some(Note { defence: flaw.defence(), text: answer::correction(run, findings) })
-        }
+        Some(flaw @ Flaw::Answer(_)) => Some(Note { defence: flaw.defence(), text: digest::request_for_answer(run) }),
         Some(flaw) => Some(Note { defence: flaw.defence(), text: replies::correction(run, flaw) }),
         None => None,
     };
@@ -109,8 +123,7 @@ fn give_up(run: &Run, otherwise: Ending) -> Step {
         .rev()
         .filter_map(|(position, iteration)| Some((position, iteration.findings()?)));
     // A draft written with all the results in hand beats one written before, and one that uses them beats one that says nothing.
-    let best = drafts.min_by_key(|(position, findings)| {
-        (Some(*position) < last_calls, findings.ignored.len() + findings.untried.len(), findings.count())
-    });
+    let best = drafts
+        .min_by_key(|(position, findings)| (Some(*position) < last_calls, findings.ignored.len(), findings.count()));
     Step::Finish(best.map_or(otherwise, |(iteration, _)| Ending::Answered { iteration }))
 }

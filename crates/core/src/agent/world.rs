@@ -17,19 +17,10 @@ pub struct World {
     pub live_data: bool,
 }
 
-/// What a world can tell from the words of a question. Each method is about the last of `runs`.
+/// What a world can tell from the words of a question. It may invite a call, and never rejects an answer.
 pub trait Reader {
-    /// The calls that the question asks for and the model has not made, in words.
-    fn untried(&self, runs: &[Arc<Run>]) -> Vec<String>;
-
-    /// The calls that the model has made and the question asks for.
-    fn needed<'a>(&self, runs: &'a [Arc<Run>]) -> Vec<&'a Invocation>;
-
-    /// Whether the question names a tool's subject outright, so that it cannot be ordinary chat.
-    fn is_plain_lookup(&self, question: &str) -> bool;
-
-    /// The code by which results name the unit that this word stands for.
-    fn unit(&self, word: &str) -> Option<&'static str>;
+    /// The calls that the question of the last of `runs` plainly asks for, and the model has not made.
+    fn missing_calls(&self, runs: &[Arc<Run>]) -> Vec<Invocation>;
 }
 
 impl World {

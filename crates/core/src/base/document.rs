@@ -61,13 +61,21 @@ impl Format {
     }
 
     pub fn read<T: DeserializeOwned>(&self, text: &str) -> Result<T, ReadError> {
-        Ok(self.read_versioned(text)?.0)
+        self.read_upgrading(text, |_| {})
     }
 
-    /// With the version that it was written in, for a reader that has something to upgrade.
-    pub fn read_versioned<T: DeserializeOwned>(&self, text: &str) -> Result<(T, u64), ReadError> {
+    /// `upgrade` is applied to what was written in version 1.
+    pub fn read_upgrading<T: DeserializeOwned>(
+        &self,
+        text: &str,
+        upgrade: impl FnOnce(&mut T),
+    ) -> Result<T, ReadError> {
         let (text, version) = self.check(text)?;
-        Ok((serde_json::from_str(text).map_err(damaged)?, version))
+        let mut read = serde_json::from_str(text).map_err(damaged)?;
+        if version == 1 {
+            upgrade(&mut read);
+        }
+        Ok(read)
     }
 
     /// The header comes first, so that a newer file is called newer and not damaged.

@@ -32,7 +32,7 @@ pub struct Prediction {
 }
 
 pub fn read(text: &str, built_in: &dyn Catalogue) -> Result<Lesson, ReadError> {
-    let lesson: Lesson = FORMAT.read(text)?;
+    let lesson = FORMAT.read_upgrading(text, |lesson: &mut Lesson| lesson.scenario.policy.upgrade_from_version_1())?;
     lesson.validate(built_in).map_err(damaged)?;
     Ok(lesson)
 }

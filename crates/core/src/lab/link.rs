@@ -39,7 +39,8 @@ pub fn decode(encoded: &str, built_in: &dyn Catalogue) -> Result<Scenario, ReadE
 
 /// What a link holds, as a file.
 pub fn read(json: &str, built_in: &dyn Catalogue) -> Result<Scenario, ReadError> {
-    let Link { scenario } = FORMAT.read(json)?;
+    let Link { scenario } =
+        FORMAT.read_upgrading(json, |link: &mut Link| link.scenario.policy.upgrade_from_version_1())?;
     scenario.validate(built_in).map_err(damaged)?;
     Ok(scenario)
 }

@@ -90,7 +90,8 @@ impl Runner {
     /// The smallest request that shows whether the server and its model work at all.
     async fn greet(&self, batch: &Batch) -> Result<(), ModelError> {
         let model = ModelSetup { reply_tokens: 1, ..batch.model.clone() };
-        let prompt = Prompt { messages: vec![Message::User("Hello.".into())], tools: Vec::new(), seed: 0 };
+        let prompt =
+            Prompt { messages: vec![Message::User("Hello.".into())], tools: Vec::new(), format: None, seed: 0 };
         let transport = (self.connect)(&self.clock);
         let chat = Chat::new(transport.as_ref(), self.clock.as_ref(), &model, batch.base.policy.limits);
         chat.ask(&prompt, None, &|_| {}).await.map(drop)
@@ -119,5 +120,8 @@ fn blame(kind: ModelErrorKind) -> Blame {
 fn real_failure(run: &Run) -> Option<&ModelError> {
     let failed = run.iterations.iter().flat_map(|iteration| &iteration.failed_requests).map(|(_, failed)| failed);
     let unstaged = failed.filter(|failed| failed.injected.iter().all(|fault| fault.layer() != Layer::Server));
-    unstaged.map(|failed| &failed.error).rfind(|error| blame(error.kind) != Blame::Model)
+    let invited = run.iterations.iter().filter_map(|iteration| iteration.invited.as_ref()?.response.as_ref().err());
+    // A server may only refuse the schema of an invitation.
+    let invited = invited.filter(|error| error.kind.is_transient());
+    invited.chain(unstaged.map(|failed| &failed.error)).rfind(|error| blame(error.kind) != Blame::Model)
 }

@@ -1,5 +1,7 @@
 //! What a model is asked, in no server's format.
 
+use serde_json::Value;
+
 use crate::scenario::ToolSpec;
 use crate::trace::ToolCall;
 
@@ -7,6 +9,8 @@ use crate::trace::ToolCall;
 pub struct Prompt {
     pub messages: Vec<Message>,
     pub tools: Vec<ToolSpec>,
+    /// A JSON Schema that the reply must fit.
+    pub format: Option<Value>,
     /// For the model's sampling.
     pub seed: u32,
 }

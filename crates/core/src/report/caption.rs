@@ -82,6 +82,10 @@ pub fn caption(run: &Run, event: &Event) -> Caption {
         Event::ReplyRejected(flaw) => {
             Caption::troubled(Station::Dispatcher, format!("The reply is not accepted: {}.", flaw.label()))
         }
+        Event::Invited(invited) => Caption::calm(
+            Station::Model,
+            format!("The model is asked for its next call. {}", summary::response(invited)),
+        ),
         Event::CallStarted => Caption::calm(Station::Dispatcher, format!("The dispatcher checks {signature}.")),
         Event::AttemptFailed(attempt) => Caption::troubled(
             Station::Tool,

@@ -49,6 +49,8 @@ impl Label for FailureKind {
             Self::TypeDrift => "type drift",
             Self::BadInput => "bad input",
             Self::Declined => "declined",
+            Self::Unsourced => "guessed id",
+            Self::Repeated => "held back",
             Self::Unavailable => "unavailable",
             Self::RateLimited => "rate limited",
             Self::TimedOut => "timed out",

@@ -23,7 +23,11 @@ pub fn write(title: &str, conversation: &Conversation) -> String {
         if let Some(answer) = run.answer() {
             blocks.extend(["### Answer".into(), fenced(&answer)]);
             blocks.extend(run.warnings().into_iter().flat_map(summary::problems).map(|problem| escape(&problem)));
-            blocks.push(format!("*{}*", summary::basis(conversation.runs().get(..=position).unwrap_or_default())));
+
+            blocks.push(format!(
+                "*{}*",
+                escape(&summary::basis(conversation.runs().get(..=position).unwrap_or_default()))
+            ));
         }
         blocks.extend(explain(run).map(|it| format!("### No answer\n\n{}", escape(&it.what_happened))));
     }
@@ -43,6 +47,10 @@ fn iteration_blocks(number: usize, iteration: &Iteration) -> Vec<String> {
     blocks.extend(iteration.failed_requests.iter().map(|(_, failed)| escape(&failed_request(&failed.error))));
     if let Some(reply) = iteration.reply.as_ref().filter(|it| iteration.rejection.is_some() && !it.content.is_empty()) {
         blocks.push(fenced(&reply.content));
+    }
+    if let Some(invited) = &iteration.invited {
+        blocks.push(format!("The model was then asked:\n\n{}", fenced(&invited.invitation.note.text)));
+        blocks.push(escape(&summary::response(invited)));
     }
     blocks.extend(iteration.calls.iter().map(call_block));
     blocks

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Label;
 use crate::base::distinct;
 use crate::base::text::{count, list};
-use crate::trace::{Call, CallState, Findings, Gist, Iteration, Run, Status, remembered};
+use crate::trace::{Call, CallState, Contradiction, Findings, Gist, Invited, Iteration, Rule, Run, Status, remembered};
 
 /// The line under an answer: what the last of `runs` rests on.
 pub fn basis(runs: &[Arc<Run>]) -> String {
@@ -85,9 +85,25 @@ pub fn problems(findings: &Findings) -> Vec<String> {
         ("Left out", &findings.ignored),
         ("Fits the question but was not tried", &findings.untried),
     ];
-    groups
-        .iter()
-        .filter(|(_, items)| !items.is_empty())
-        .map(|(title, items)| format!("{title}: {}", list(*items)))
-        .collect()
+    let groups =
+        groups.iter().filter(|(_, items)| !items.is_empty()).map(|(title, items)| format!("{title}: {}", list(*items)));
+    findings.contradictions.iter().map(contradiction).chain(groups).collect()
+}
+
+fn contradiction(Contradiction { rule, claim, given, call }: &Contradiction) -> String {
+    let call = call.signature();
+    match rule {
+        Rule::NearMiss => format!("Near miss: it says {claim}, and {call} gave {given}"),
+        Rule::LostSign => format!("Wrong sign: it says {claim}, and {call} gave {given}"),
+        Rule::FailedCall => format!("A figure for a failed call: it says {claim}, and {call} gave nothing"),
+    }
+}
+
+/// What came of an invitation to call.
+pub fn response(invited: &Invited) -> String {
+    match (&invited.call, &invited.response) {
+        (Some(call), _) => format!("It chooses {}.", call.function.signature()),
+        (None, Ok(_)) => "It makes no new call, so its reply stands.".into(),
+        (None, Err(error)) => format!("The request fails ({}), so its reply stands.", error.kind.label()),
+    }
 }

@@ -15,11 +15,15 @@ pub enum Defence {
     CheckReplies,
     BreakLoops,
     CheckAnswer,
+    Digest,
+    CheckSources,
+    AskForCall,
+    ReadQuestion,
     AskMe,
 }
 
 impl Defence {
-    pub const ALL: [Self; 11] = [
+    pub const ALL: [Self; 15] = [
         Self::ReturnErrors,
         Self::HelpfulErrors,
         Self::CoerceTypes,
@@ -30,6 +34,10 @@ impl Defence {
         Self::CheckReplies,
         Self::BreakLoops,
         Self::CheckAnswer,
+        Self::Digest,
+        Self::CheckSources,
+        Self::AskForCall,
+        Self::ReadQuestion,
         Self::AskMe,
     ];
 
@@ -62,8 +70,24 @@ impl Defence {
             }
             Self::BreakLoops => ("Break loops", "When calls only repeat, the model must answer from what it has."),
             Self::CheckAnswer => {
-                ("Check the answer", "An answer that disagrees with the tool results is drafted again.")
+                ("Check the answer", "An answer that contradicts the results, or ignores them all, is drafted again.")
             }
+            Self::Digest => (
+                "Answer from a digest",
+                "When a correction has failed, the model gets only the question and the results.",
+            ),
+            Self::CheckSources => (
+                "Check the arguments' sources",
+                "An id that is in no message and no result is not used the first time.",
+            ),
+            Self::AskForCall => (
+                "Ask for the call",
+                "When a reply refuses or stops halfway, the model is asked for its next call, or none.",
+            ),
+            Self::ReadQuestion => (
+                "Read the question",
+                "For the sample tools only: a lookup that an English question asks for is put to the model.",
+            ),
             Self::AskMe => ("Ask me", "When a tool stays unavailable, the run waits for your decision."),
         }
     }

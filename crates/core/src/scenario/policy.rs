@@ -122,6 +122,24 @@ impl Policy {
         }
     }
 
+    /// Format version 1 had four defences fewer. Its Guarded becomes today's, and any other mix keeps what it did: the
+    /// digest came with three of its defences, and Check the answer read the question.
+    pub fn upgrade_from_version_1(&mut self) {
+        use Defence::*;
+        let mut with_new = self.defences.clone();
+        with_new.extend([Digest, CheckSources, AskForCall, ReadQuestion]);
+        if with_new == Preset::Guarded.defences() {
+            self.defences = with_new;
+            return;
+        }
+        if [CheckReplies, BreakLoops, CheckAnswer].into_iter().any(|defence| self.has(defence)) {
+            self.set(Digest, true);
+        }
+        if self.has(CheckAnswer) {
+            self.set(ReadQuestion, true);
+        }
+    }
+
     pub fn preset(&self) -> Option<Preset> {
         Preset::ALL.into_iter().find(|preset| preset.defences() == self.defences)
     }

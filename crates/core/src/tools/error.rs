@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use crate::base::text::quote;
 use crate::base::time::spoken;
 use crate::trace::FailureKind;
 
@@ -19,6 +20,13 @@ pub enum ToolError {
     BadInput(String),
     /// The tool answered, and its answer reports a failure.
     Declined(String),
+    Unsourced {
+        argument: String,
+        value: String,
+        /// The other tools that only read.
+        lookups: Vec<String>,
+    },
+    Repeated,
     /// A clause that says why.
     Unavailable(String),
     RateLimited {
@@ -37,6 +45,8 @@ impl ToolError {
             Self::BadArguments { .. } => FailureKind::BadArguments,
             Self::BadInput(_) => FailureKind::BadInput,
             Self::Declined(_) => FailureKind::Declined,
+            Self::Unsourced { .. } => FailureKind::Unsourced,
+            Self::Repeated => FailureKind::Repeated,
             Self::Unavailable(_) => FailureKind::Unavailable,
             Self::RateLimited { .. } => FailureKind::RateLimited,
             Self::TimedOut(_) => FailureKind::TimedOut,
@@ -56,6 +66,10 @@ impl ToolError {
             Self::BadInput(text) | Self::Declined(text) | Self::Unavailable(text) | Self::Unexpected(text) => {
                 text.clone()
             }
+            Self::Unsourced { argument, value, .. } => {
+                format!("the {argument} {} is in no message and no result", quote(value))
+            }
+            Self::Repeated => "the same call was already made in this reply".into(),
             Self::RateLimited { wait: Some(wait) } => format!("rate limited for {}", spoken(*wait)),
             Self::RateLimited { wait: None } => "rate limited".into(),
             Self::TimedOut(limit) => format!("timed out after {}", spoken(*limit)),

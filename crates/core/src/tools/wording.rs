@@ -35,6 +35,16 @@ pub fn error(tool: &str, error: &ToolError, cached: Option<String>) -> String {
             )
         }
         ToolError::BadInput(text) => clip(text, output::LONGEST),
+        ToolError::Unsourced { lookups, .. } => {
+            let look_up = if lookups.is_empty() {
+                String::new()
+            } else {
+                format!("Look it up with {}, or ", lookups.join(" or "))
+            };
+            let ask = if lookups.is_empty() { "Ask" } else { "ask" };
+            format!("{}, so {tool} did not run. Never guess an id. {look_up}{ask} the user for it.", error.cause())
+        }
+        ToolError::Repeated => format!("{}, so {tool} did not run again.", error.cause()),
         ToolError::Declined(answer) => {
             format!("{tool} reported a failure: {}", output::shorten(answer, output::LONGEST).text)
         }

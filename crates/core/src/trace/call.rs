@@ -81,6 +81,10 @@ pub enum FailureKind {
     BadInput,
     /// The tool answered, and its answer reports a failure.
     Declined,
+    /// An id that the model can only have guessed kept the call from its tool.
+    Unsourced,
+    /// The same change was already made in this reply.
+    Repeated,
     Unavailable,
     RateLimited,
     TimedOut,
@@ -167,6 +171,12 @@ impl Call {
         self.result.as_ref().is_some_and(|result| result.checked.is_some())
     }
 
+    /// Bad input is put right with other arguments, and any other failure only by the same call.
+    pub(super) fn is_made_good_by(&self, later: &Self) -> bool {
+        let (failed, good) = (self.invocation(), later.invocation());
+        failed.name == good.name && (failed == good || self.failure() == Some(FailureKind::BadInput))
+    }
+
     pub fn is_supplied(&self) -> bool {
         matches!(self.choices.last(), Some(Choice::Supply(_)))
     }
@@ -228,6 +238,8 @@ impl FailureKind {
             | Self::TypeDrift
             | Self::BadInput
             | Self::Declined
+            | Self::Unsourced
+            | Self::Repeated
             | Self::Unexpected
             | Self::NotRun => false,
         }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{CallResult, Choice, FailedAttempt, ModelError, ModelSetup, Reply};
+use super::{CallResult, Choice, FailedAttempt, Invocation, ModelError, ModelSetup, Reply, ToolCall};
 use crate::base::time::Timestamp;
 use crate::scenario::{Defence, FaultKind, Scenario, ToolSpec};
 
@@ -25,6 +25,8 @@ pub enum Event {
         reply: Reply,
         injected: Vec<FaultKind>,
     },
+    /// After a reply with no calls. A call that comes of it belongs to the same iteration.
+    Invited(Box<Invited>),
     ReplyRejected(Flaw),
     CallStarted,
     AttemptFailed(FailedAttempt),
@@ -109,12 +111,48 @@ pub enum Flaw {
 /// Where a draft answer and the tool results disagree.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Findings {
-    /// Figures, as written, that come from neither a result nor the conversation.
+    #[serde(default)]
+    pub contradictions: Vec<Contradiction>,
+    /// Other values, as written, that have no source. By themselves they only get a mark.
     pub unsupported: Vec<String>,
-    /// Calls whose result or failure the draft passes over.
+    /// Calls whose results the draft passes over.
     pub ignored: Vec<String>,
-    /// Tools that fit the question and were not tried.
+    /// Only in format version 1: tools that fit the question and were not tried.
     pub untried: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Contradiction {
+    pub rule: Rule,
+    /// What the draft says.
+    pub claim: String,
+    /// What the call gave instead. Empty if it failed.
+    pub given: String,
+    pub call: Invocation,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Rule {
+    NearMiss,
+    LostSign,
+    FailedCall,
+}
+
+/// One more request, whose reply may only be a call or "none".
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Invitation {
+    pub note: Note,
+    /// The tools that it may call.
+    pub tools: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Invited {
+    pub invitation: Invitation,
+    pub response: Result<Reply, ModelError>,
+    /// With `None`, the reply before it stands.
+    pub call: Option<ToolCall>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -154,7 +192,7 @@ impl Flaw {
 
 impl Findings {
     pub fn count(&self) -> usize {
-        self.unsupported.len() + self.ignored.len() + self.untried.len()
+        self.contradictions.len() + self.unsupported.len() + self.ignored.len() + self.untried.len()
     }
 }
 

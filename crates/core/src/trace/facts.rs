@@ -72,11 +72,12 @@ impl Spot {
 impl Run {
     pub fn cost(&self) -> Cost {
         let replies = || self.iterations.iter().filter_map(|iteration| iteration.reply.as_ref());
+        let invited = || self.iterations.iter().filter_map(|iteration| iteration.invited.as_ref());
         let failed: usize = self.iterations.iter().map(|iteration| iteration.failed_requests.len()).sum();
         Cost {
             iterations: self.iterations.len(),
-            requests: replies().count() + failed,
-            tokens: replies().map(Reply::tokens).sum(),
+            requests: replies().count() + failed + invited().count(),
+            tokens: replies().chain(invited().flat_map(|it| &it.response)).map(Reply::tokens).sum(),
             time: self.duration(),
         }
     }
@@ -105,9 +106,9 @@ impl Iteration {
         };
         match self.rejection.clone().or_else(|| reply.defect()) {
             Some(Flaw::Answer(_)) => Gist::Flawed(Flaw::Answer(Findings::default())),
-            Some(flaw) => Gist::Flawed(flaw),
+            Some(flaw) if self.calls.is_empty() => Gist::Flawed(flaw),
             None if self.calls.is_empty() => Gist::Answer,
-            None => Gist::Calls,
+            _ => Gist::Calls,
         }
     }
 
@@ -126,6 +127,10 @@ impl Iteration {
         if self.was_wrapped_up() {
             defences.push(Defence::BreakLoops);
         }
+        if self.plan.from_digest {
+            defences.push(Defence::Digest);
+        }
+        defences.extend(self.invited.as_ref().map(|invited| invited.invitation.note.defence));
         defences.extend(self.rejection.as_ref().map(Flaw::defence));
         Marks { injected: distinct(in_requests.chain(&self.injected).copied()), defences: distinct(defences) }
     }

@@ -26,10 +26,9 @@ pub fn write(title: &str, conversation: &Conversation) -> String {
 
 /// The title and the conversation. A run that was still going when the file was written is closed as interrupted.
 pub fn read(text: &str, built_in: &dyn Catalogue) -> Result<(String, Conversation), ReadError> {
-    let (mut file, version) = FORMAT.read_versioned::<File>(text)?;
-    if version == 1 {
+    let file = FORMAT.read_upgrading(text, |file: &mut File| {
         file.events.iter_mut().for_each(|entry| version_1::upgrade(&mut entry.event, built_in));
-    }
+    })?;
     let mut conversation = Conversation::from_entries(file.events).map_err(damaged)?;
     if conversation.runs().is_empty() {
         return Err(damaged("it has no events"));

@@ -19,7 +19,10 @@ mod version_1;
 
 pub use call::{Call, CallResult, CallState, Choice, FailedAttempt, FailureKind, Repair, Status};
 pub use conversation::{Conversation, remembered};
-pub use event::{Ending, Entry, Event, FailedRequest, Failure, Findings, Flaw, Note, Origin, Outcome, Plan, RunStart};
+pub use event::{
+    Contradiction, Ending, Entry, Event, FailedRequest, Failure, Findings, Flaw, Invitation, Invited, Note, Origin,
+    Outcome, Plan, Rule, RunStart,
+};
 pub use facts::{Cost, Gist, Marks, Moment, Spot};
 pub use invocation::{Arguments, Invocation};
 pub use journal::{Journal, Observer};

@@ -55,11 +55,7 @@ impl Header {
 }
 
 pub fn read_header(text: &str) -> Result<Header, ReadError> {
-    let (mut header, version) = FORMAT.read_versioned::<Header>(text)?;
-    if version == 1 {
-        header.version_1_events = header.events;
-    }
-    Ok(header)
+    FORMAT.read_upgrading(text, |header: &mut Header| header.version_1_events = header.events)
 }
 
 pub fn read(header: &str, events: &[String], built_in: &dyn Catalogue) -> Result<(Header, Conversation), ReadError> {

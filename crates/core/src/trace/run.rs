@@ -3,7 +3,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Call, Ending, Event, FailedRequest, Findings, Flaw, Invocation, Outcome, Plan, Reply, RunStart};
+use super::{
+    Call, Ending, Event, FailedRequest, FailureKind, Findings, Flaw, Invited, Invocation, Outcome, Plan, Reply,
+    RunStart, Spot,
+};
 use crate::base::time::Timestamp;
 use crate::scenario::{FaultKind, Policy, Traits};
 
@@ -26,6 +29,7 @@ pub struct Iteration {
     pub reply: Option<Reply>,
     /// Faults that changed the reply.
     pub injected: Vec<FaultKind>,
+    pub invited: Option<Invited>,
     pub rejection: Option<Flaw>,
     /// Only calls that may run: those of a cut reply, or of a request without tools, stay in `reply`.
     pub calls: Vec<Call>,
@@ -81,12 +85,30 @@ impl Run {
         self.traits_of(call.invocation()).is_some_and(|traits| traits.remembers)
     }
 
+    pub fn call_at(&self, spot: Spot) -> Option<&Call> {
+        let Spot::Call { iteration, call } = spot else { return None };
+        self.iterations.get(iteration)?.calls.get(call)
+    }
+
     pub fn duration(&self) -> Duration {
         self.last_event.since(self.started)
     }
 
     pub fn outcome(&self) -> Option<Outcome> {
         self.ending.as_ref().map(Ending::outcome)
+    }
+
+    /// The failed calls that no later call to the same tool made good. A refused call is made good by any result.
+    pub fn unmended_calls(&self) -> Vec<&Call> {
+        let mut unmended: Vec<&Call> = Vec::new();
+        for iteration in &self.iterations {
+            for good in iteration.calls.iter().filter(|call| call.output().is_some()) {
+                unmended.retain(|failed| failed.reached_tool() && !failed.is_made_good_by(good));
+            }
+            let failed = iteration.calls.iter().filter(|call| call.result.is_some() && call.output().is_none());
+            unmended.extend(failed.filter(|call| call.failure() != Some(FailureKind::Repeated)));
+        }
+        unmended
     }
 
     fn answering_iteration(&self) -> Option<&Iteration> {
@@ -115,6 +137,7 @@ impl Iteration {
             failed_requests: Vec::new(),
             reply: None,
             injected: Vec::new(),
+            invited: None,
             rejection: None,
             calls: Vec::new(),
         }
@@ -131,6 +154,10 @@ impl Iteration {
                 }
                 self.reply = Some(reply.clone());
                 self.injected.clone_from(injected);
+            }
+            Event::Invited(invited) if self.is_unjudged_text() && self.invited.is_none() => {
+                self.calls.extend(invited.call.iter().map(|call| Call::new(call.id.clone(), call.function.clone())));
+                self.invited = Some((**invited).clone());
             }
             Event::ReplyRejected(flaw) if self.rejection.is_none() && self.calls.is_empty() => {
                 self.rejection = Some(flaw.clone());
@@ -156,6 +183,10 @@ impl Iteration {
         Some(())
     }
 
+    fn is_unjudged_text(&self) -> bool {
+        self.reply.is_some() && self.calls.is_empty() && self.rejection.is_none()
+    }
+
     /// Calls finish in order.
     pub fn finished_calls(&self) -> usize {
         self.calls.partition_point(|call| call.result.is_some())
@@ -163,6 +194,12 @@ impl Iteration {
 
     pub fn unfinished_call(&self) -> Option<&Call> {
         self.calls.get(self.finished_calls())
+    }
+
+    /// Whether both are rejected drafts with the same text.
+    pub fn repeats_draft_of(&self, other: &Self) -> bool {
+        let draft = |iteration: &Self| iteration.findings().and(iteration.reply.as_ref()).map(Reply::text);
+        draft(self).is_some() && draft(self) == draft(other)
     }
 
     pub fn findings(&self) -> Option<&Findings> {

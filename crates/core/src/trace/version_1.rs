@@ -9,7 +9,9 @@ use crate::scenario::Catalogue;
 pub(super) fn upgrade(event: &mut Event, built_in: &dyn Catalogue) {
     match event {
         Event::RunStarted(start) => {
-            for tool in &mut Arc::make_mut(start).tools {
+            let start = Arc::make_mut(start);
+            start.scenario.policy.upgrade_from_version_1();
+            for tool in &mut start.tools {
                 tool.traits = built_in.traits(&tool.name).cloned().unwrap_or_default();
             }
         }

@@ -1,135 +1,12 @@
-use rebound_core::trace::Findings;
+use rebound_core::scenario::{Defence, FaultKind, Trigger};
+use rebound_core::trace::sources::Source;
+use rebound_core::trace::{Rule, sources};
 use serde_json::{Value, json};
 
 use super::stage::*;
 
-/// What the check finds in `draft`, written after these calls.
-fn findings(question: &str, made: &[(&str, Value)], draft: &str) -> Option<Findings> {
-    let turns = made.iter().map(|(name, arguments)| calls(name, arguments.clone())).chain([says(draft)]);
-    Stage::guarded().model(turns).ask(question).iterations[made.len()].findings().cloned()
-}
-
 fn about<'a>(tool: &'a str, cities: &[&str]) -> Vec<(&'a str, Value)> {
     cities.iter().map(|city| (tool, json!({ "city": city }))).collect()
-}
-
-fn yen(draft: &str) -> Option<Findings> {
-    findings(
-        "Convert 50 GBP to JPY.",
-        &[("convert_currency", json!({ "amount": 50, "from_currency": "GBP", "to_currency": "JPY" }))],
-        draft,
-    )
-}
-
-fn people(draft: &str) -> Option<Findings> {
-    findings(
-        "What are the populations of London and Tokyo?",
-        &about("get_city_population", &["London", "Tokyo"]),
-        draft,
-    )
-}
-
-#[test]
-fn fair_ways_to_write_a_result_pass() {
-    for draft in [
-        "£50 is **¥9,898.73**.",
-        "About 9,899 yen.",
-        "Roughly 9,900 JPY.",
-        "9.898,73 JPY",
-        "9 898,73 yen",
-        "9898.73 JPY, a rate of 197.97.",
-    ] {
-        assert_eq!(yen(draft), None, "{draft}");
-    }
-    let drafts = [
-        "1. London: 8.98 million\n2. Tokyo: 14 million",
-        "London has 8,982,000 and Tokyo 13,960,000: 22,942,000 in all, and 4,978,000 apart.",
-        "Tokyo (13.96M) is 1.55 times London (9 million), or 55% larger.",
-    ];
-    for draft in drafts {
-        assert_eq!(people(draft), None, "{draft}");
-    }
-    assert_eq!(findings("Weather in London?", &about("get_weather", &["London"]), "It is 14 °C (57 °F)."), None);
-    assert_eq!(
-        findings(
-            "What time is it in Mumbai?",
-            &about("get_local_time", &["Mumbai"]),
-            "It is 5:30 PM on Wednesday, July 15th, 2026."
-        ),
-        None
-    );
-}
-
-#[test]
-fn an_altered_or_invented_figure_is_found() {
-    assert_eq!(yen("That is 98,987.30 JPY.").unwrap().unsupported, ["98,987.30"]);
-    assert_eq!(yen("That is 9,889.73 JPY.").unwrap().unsupported, ["9,889.73"]);
-    assert_eq!(people("London has 8,982,000 and Tokyo 37 million.").unwrap().unsupported, ["37 million"]);
-}
-
-#[test]
-fn a_wrong_time_or_weekday_is_found() {
-    let time = |draft| {
-        findings("What time is it in Mumbai?", &about("get_local_time", &["Mumbai"]), draft).map(|it| it.unsupported)
-    };
-    assert_eq!(time("It is 4:30 PM.").unwrap(), ["4:30 PM"]);
-    assert_eq!(time("It is 5:30 PM on Thursday.").unwrap(), ["Thursday"]);
-    assert_eq!(time("It is 17:30 on Wednesday, so Thursday is hours away."), None);
-}
-
-#[test]
-fn an_ignored_result_or_failure_is_found() {
-    assert_eq!(people("Tokyo has 13,960,000 people.").unwrap().ignored, ["get_city_population(London)"]);
-    assert_eq!(yen("Thanks!").unwrap().ignored.len(), 1);
-    let atlantis =
-        |draft| findings("Weather in London and Atlantis?", &about("get_weather", &["London", "Atlantis"]), draft);
-    assert_eq!(atlantis("London is 14°C.").unwrap().ignored, ["get_weather(Atlantis)"]);
-    assert_eq!(atlantis("London is 14°C. I have no data for Atlantis."), None);
-}
-
-#[test]
-fn a_refusal_or_guess_without_trying_a_fitting_tool_is_found() {
-    assert_eq!(
-        findings("How warm is it in Sydney?", &[], "I don't have real-time capabilities.").unwrap().untried,
-        ["get_weather for Sydney"]
-    );
-    assert_eq!(
-        findings("Population of Paris?", &[], "It is 2.1 million, as per the census.").unwrap().unsupported,
-        ["2.1 million"]
-    );
-}
-
-#[test]
-fn ordinary_chat_is_questioned_once_at_most() {
-    let requests = |question, reply| {
-        let run = Stage::guarded().model([says(reply)]).ask(question);
-        assert_eq!((run.answer().unwrap().as_str(), run.warnings()), (reply, None));
-        run.iterations.len()
-    };
-    assert_eq!(requests("Tell me a joke.", "Why did the loop stop? It had a cap."), 1);
-    assert_eq!(requests("Write a haiku about rain in Paris.", "Grey drops on the Seine."), 2);
-    assert_eq!(requests("Show the JSON for get_weather.", "{\"name\": \"get_weather\", \"arguments\": {}}"), 1);
-    assert_eq!(requests("How tall is the Eiffel Tower?", "It is 330 metres tall."), 2);
-}
-
-#[test]
-fn redrafts_reuse_the_results_and_the_best_draft_is_shown_with_warnings() {
-    let stage = Stage::guarded().model([
-        city("get_weather", "Paris"),
-        says("Thanks!"),
-        says("It is 16°C, with 87% humidity."),
-        says("It is 44°C."),
-    ]);
-    let run = stage.ask("Weather in Paris?");
-    assert_eq!((run.calls().count(), rejections(&run)), (1, vec!["draft rejected"; 4]));
-    assert_eq!(
-        (run.answer().unwrap().as_str(), &run.warnings().unwrap().unsupported),
-        ("It is 16°C, with 87% humidity.", &vec!["87".to_owned()])
-    );
-    let requests = stage.requests();
-    assert_eq!(roles(&requests[2]), ["system", "user", "assistant", "tool", "user"]);
-    assert_eq!((roles(&requests[3]), requests[3].get("tools")), (vec!["system", "user", "user"], None));
-    assert_has(last_message(&requests[3]), &["rainy and 16°C"]);
 }
 
 #[test]
@@ -140,41 +17,182 @@ fn a_correction_that_only_brings_the_same_call_is_followed_by_a_digest() {
     assert_eq!(run.iterations.iter().map(|it| it.plan.from_digest).collect::<Vec<_>>(), [false, false, false, true]);
 }
 
+#[derive(Debug, PartialEq)]
+enum Fate {
+    Passes,
+    Marked,
+    Contradicts(Rule),
+    Ignores,
+}
+use Fate::*;
+
+/// What becomes of `draft`, written after these calls.
+fn fate_on(stage: Stage, question: &str, made: &[(&str, Value)], draft: &str) -> Fate {
+    let turns = made.iter().map(|(name, arguments)| calls(name, arguments.clone())).chain([says(draft)]);
+    let stage = stage.defence(Defence::CheckAnswer, true).model(turns);
+    let run = stage.ask(question);
+    match run.iterations[made.len()].findings() {
+        Some(findings) => findings.contradictions.first().map_or(Ignores, |it| Contradicts(it.rule)),
+        None if sources::claims(stage.conversation.borrow().runs(), draft)
+            .iter()
+            .any(|claim| claim.is_unverified()) =>
+        {
+            Marked
+        }
+        None => Passes,
+    }
+}
+
+fn fate(question: &str, made: &[(&str, Value)], draft: &str) -> Fate {
+    fate_on(Stage::basic(), question, made, draft)
+}
+
+fn after(result: Value, question: &str, draft: &str) -> Fate {
+    fate_on(Stage::basic().tool("own", strings(&[]), result), question, &[("own", json!({}))], draft)
+}
+
+fn yen(question: &str, draft: &str) -> Fate {
+    fate(
+        question,
+        &[("convert_currency", json!({ "amount": 50, "from_currency": "GBP", "to_currency": "JPY" }))],
+        draft,
+    )
+}
+
 #[test]
-fn a_call_for_another_sum_does_not_answer_the_question() {
-    let made = [("convert_currency", json!({ "amount": 500, "from_currency": "GBP", "to_currency": "JPY" }))];
+fn fair_ways_to_write_a_result_pass() {
+    let drafts = [
+        "£50 is **¥9,898.73**.",
+        "About 9,899 yen.",
+        "Roughly 9,900 JPY.",
+        "9.898,73 JPY",
+        "9 898,73 yen",
+        "9898.73 JPY, a rate of 197.97.",
+        "JPY9898.73",
+    ];
+    for draft in drafts {
+        assert_eq!(yen("Convert 50 GBP to JPY.", draft), Passes, "{draft}");
+    }
+    let drafts = [
+        "1. London: 8.98 million\n2. Tokyo: 14 million",
+        "London has 8,982,000 and Tokyo 13,960,000: 22,942,000 in all, and 4,978,000 apart.",
+        "Tokyo (13.96M) is 1.55 times London (9 million), or 55% larger.",
+        "London and Tokyo have 8,982,000 and 13,960,000.",
+    ];
+    for draft in drafts {
+        assert_eq!(
+            fate("Populations of London and Tokyo?", &about("get_city_population", &["London", "Tokyo"]), draft),
+            Passes,
+            "{draft}"
+        );
+    }
+    assert_eq!(fate("Weather in London?", &about("get_weather", &["London"]), "It is 14 °C (57 °F)."), Passes);
     assert_eq!(
-        findings("Convert 50 GBP to JPY.", &made, "98,987.34 JPY.").unwrap().untried,
-        ["convert_currency for 50 GBP to JPY"]
+        fate("Time in Mumbai?", &about("get_local_time", &["Mumbai"]), "It is 5:30 PM on Wednesday, July 15th, 2026."),
+        Passes
     );
-    assert_eq!(findings("What is the rate between JPY and GBP?", &made, "500 GBP is 98,987.34 JPY."), None);
 }
 
 #[test]
-fn a_temperature_keeps_its_scale_and_sign() {
-    let tokyo = |draft| findings("Weather in Tokyo?", &about("get_weather", &["Tokyo"]), draft).is_none();
+fn right_answers_on_json_results_pass() {
+    let lines = json!({ "lines": [{ "qty": 2, "price": 4.5 }, { "qty": 3, "price": 12 }] });
+    let cases = [
+        (json!({ "balance": -42.5 }), "Balance?", "The balance is -$42.50."),
+        (json!({ "sales": [110, 125, 140] }), "Sales?", "110, 125 and 140, so 375 in 3 months."),
+        (json!({ "ok": true }), "Do it.", "Done."),
+        (json!({ "price": 37 }), "I want three.", "That is $111."),
+        (json!({ "price": 80 }), "With 15% off?", "It is 68 €."),
+        (lines, "What do I owe?", "45 in all."),
+        (json!({ "due": "2026-03-09T14:30:00Z" }), "When?", "On 9th of March 2026 (09/03/2026), at 2:30 pm."),
+        (json!({ "due": "2026-03-09" }), "Quand ?", "Le 9 mars 2026."),
+        (json!({ "card": "visa_88217334", "share": 0.15 }), "Card?", "It ends in 7334, and pays 15%."),
+        (json!({ "title": "Café Noir" }), "Name?", "It is called “cafe noir”."),
+        (json!({ "sky": "晴れ" }), "天気は？", "今日は晴れです。"),
+    ];
+    for (result, question, draft) in cases {
+        assert_eq!(after(result, question, draft), Passes, "{draft}");
+    }
+    assert_eq!(yen("Convert 50 GBP to JPY, for four people.", "39,594.92 JPY in all."), Passes);
+}
+
+#[test]
+fn a_value_with_no_source_is_marked_and_let_through() {
+    assert_eq!(after(json!({ "sky": "sunny", "uv": 9 }), "Sunscreen?", "Take SPF 50."), Marked);
+    assert_eq!(after(json!({ "price": 37 }), "Price?", "It is $37, and \"Rapid Post\" takes 12 days."), Marked);
+    let two = |draft| fate("Weather in London and Tokyo?", &about("get_weather", &["London", "Tokyo"]), draft);
+    assert_eq!(two("London is 22°C and Tokyo is 14°C."), Marked);
+    assert_eq!(two("It is 22°C in Tokyo and 14°C in London, so 8°C apart."), Passes);
+    assert_eq!(two("It is 8 °C."), Contradicts(Rule::NearMiss));
+}
+
+#[test]
+fn a_near_miss_or_a_lost_sign_is_sent_back() {
+    for draft in ["98,987.30 JPY.", "9,889.73 JPY.", "50 GBP is **9,898.73** EUR."] {
+        assert_eq!(yen("Convert 50 GBP to JPY.", draft), Contradicts(Rule::NearMiss), "{draft}");
+    }
+    for draft in ["9,948.73 JPY", "9,848.73 JPY", "4,974 JPY"] {
+        assert!(!matches!(yen("Convert 50 GBP to JPY.", draft), Passes | Marked), "{draft}");
+    }
+    assert_eq!(after(json!({ "ref": "ZK4P9Q" }), "Ref?", "It is ZK4P8Q."), Contradicts(Rule::NearMiss));
+    assert_eq!(after(json!({ "due": "2026-03-09" }), "When?", "March 8, 2026."), Contradicts(Rule::NearMiss));
+    assert_eq!(after(json!({ "balance": -42.5 }), "Balance?", "It is 42.5."), Contradicts(Rule::LostSign));
+    let tokyo = |draft| fate("Weather in Tokyo?", &about("get_weather", &["Tokyo"]), draft);
+    assert_eq!(["It is 22 degrees.", "It is 72 degrees Fahrenheit."].map(tokyo), [Passes, Passes]);
     assert_eq!(
-        ["It is 22 degrees.", "It is 72 degrees Fahrenheit.", "It is 72°C.", "It is 22°F.", "It is minus 22°C."]
-            .map(tokyo),
-        [true, true, false, false, false]
+        ["It is 72°C.", "It is 22°F.", "It is minus 22°C."].map(tokyo),
+        [Rule::NearMiss, Rule::NearMiss, Rule::LostSign].map(Contradicts)
+    );
+    for draft in ["It is 4:30 PM.", "It is 5:30 PM on Thursday."] {
+        assert_eq!(fate("Time in Mumbai?", &about("get_local_time", &["Mumbai"]), draft), Contradicts(Rule::NearMiss));
+    }
+}
+
+#[test]
+fn a_figure_for_a_failed_call_is_sent_back_and_an_admission_in_any_language_is_not() {
+    let atlantis =
+        |draft| fate("Weather in London and Atlantis?", &about("get_weather", &["London", "Atlantis"]), draft);
+    assert_eq!(atlantis("London is 14°C. Atlantis is 25°C."), Contradicts(Rule::FailedCall));
+    assert_eq!(atlantis("Je n'ai rien trouvé."), Passes);
+}
+
+#[test]
+fn a_reply_that_ignores_every_result_is_sent_back() {
+    assert_eq!(yen("Convert 50 GBP to JPY.", "I have converted 50 GBP to JPY."), Ignores);
+    assert_eq!(after(json!({ "status": "shipped", "items": 14 }), "Status?", "Thanks!"), Ignores);
+    assert_eq!(
+        fate(
+            "People in London and Tokyo?",
+            &about("get_city_population", &["London", "Tokyo"]),
+            "Tokyo has 13,960,000."
+        ),
+        Passes
     );
 }
 
 #[test]
-fn a_temperature_is_cited_with_its_sign_and_scale() {
-    let london = |draft| findings("Weather in London?", &about("get_weather", &["London"]), draft).unwrap().unsupported;
-    assert_eq!([london("It is -14°C."), london("It is 14 degrees Fahrenheit.")].concat(), ["-14°C", "14°F"]);
+fn a_source_is_the_place_of_the_value_in_what_the_model_was_told() {
+    let stage = Stage::basic()
+        .tool("own", strings(&[]), r#"{"a": "é 7", "b": [1, -20.5]}"#)
+        .model([calls("own", json!({})), says("-20.5")]);
+    let run = stage.ask("Go.");
+    let claims = sources::claims(stage.conversation.borrow().runs(), "-20.5");
+    let Some(Source::Result { spot, span, .. }) = claims[0].source() else { panic!("{claims:?}") };
+    assert_eq!(told(run.call_at(*spot).unwrap()).get(span.clone()), Some("-20.5"));
 }
 
 #[test]
-fn a_right_sum_in_the_wrong_currency_is_found() {
-    assert_eq!(yen("50 GBP is **9,898.73** EUR.").unwrap().unsupported, ["9,898.73 EUR"]);
-    assert_eq!(yen("50 JPY is 9,898.73 GBP.").unwrap().unsupported, ["50 JPY", "9,898.73 GBP"]);
-    assert_eq!(yen("9,899 JPY buys 50 GBP, so 9,899 YEN."), None);
-}
-
-#[test]
-fn a_currency_named_in_words_may_be_called_by_its_code() {
-    let made = [("convert_currency", json!({ "amount": 5, "from_currency": "USD", "to_currency": "MXN" }))];
-    assert_eq!(findings("5 USD to Mexican pesos", &made, "Sorry, I have no rate for that."), None);
+fn the_same_draft_again_ends_the_redrafts_and_is_shown_with_its_findings() {
+    let stage = Stage::guarded()
+        .fault(FaultKind::Outage, Trigger::Always)
+        .model([city("get_weather", "Tokyo"), says("It is 44°C.")]);
+    let run = stage.ask("Weather in Tokyo?");
+    assert_eq!((rejections(&run).len(), run.warnings().unwrap().contradictions[0].given.as_str()), (3, "22°C"));
+    let digest = &stage.requests()[3];
+    assert_eq!((roles(digest), digest.get("tools")), (vec!["system", "user", "user"], None));
+    assert_has(last_message(digest), &["get_weather for Tokyo gave: [cached] The weather"]);
+    let without = Stage::guarded()
+        .defence(Defence::Digest, false)
+        .model([city("get_weather", "Tokyo"), says("It is 44°C.")])
+        .ask("Weather in Tokyo?");
+    assert!(without.iterations.iter().all(|iteration| !iteration.plan.from_digest));
 }

@@ -4,6 +4,7 @@
 
 mod answer_check;
 mod arbitrary;
+mod chains;
 mod comparisons;
 mod connecting;
 mod defences;

@@ -1,5 +1,6 @@
 //! The demo model's next reply, worked out from the history in the request.
 
+use rebound_core::agent::defences::digest::GAVE;
 use rebound_core::agent::history::NOTE_PREFIX;
 use rebound_core::base::text::Words;
 use rebound_core::model::{Message, Prompt};
@@ -20,7 +21,11 @@ enum Move {
     Say(String),
 }
 
-pub fn reply(Prompt { messages, tools, .. }: &Prompt) -> Reply {
+pub fn reply(Prompt { messages, tools, format, .. }: &Prompt) -> Reply {
+    // It makes every call that it means to without being asked.
+    if format.is_some() {
+        return Reply::saying(r#"{"name": "none"}"#);
+    }
     let questions: Vec<&str> = messages.iter().filter_map(question).collect();
     let this_run = messages.rsplit(|message| question(message).is_some()).next().unwrap_or_default();
     let remembered = match messages.first() {
@@ -31,7 +36,9 @@ pub fn reply(Prompt { messages, tools, .. }: &Prompt) -> Reply {
         && tools.is_empty()
         && digest.contains("\n- ")
     {
-        return Reply::saying(digest.lines().filter(|line| line.starts_with("- ")).collect::<Vec<_>>().join("\n"));
+        return Reply::saying(
+            digest.lines().filter(|line| line.starts_with("- ")).map(without_call).collect::<Vec<_>>().join("\n"),
+        );
     }
 
     let (mut calls, mut sentences) = (Vec::new(), Vec::new());
@@ -59,6 +66,10 @@ pub fn reply(Prompt { messages, tools, .. }: &Prompt) -> Reply {
         [only] => Reply::saying(only),
         several => Reply::saying(format!("- {}", several.join("\n- "))),
     }
+}
+
+fn without_call(line: &str) -> String {
+    line.split_once(GAVE).map_or(line.into(), |(_, result)| format!("- {result}"))
 }
 
 /// The user's own words, as against a defence's note.

@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::answer;
-use crate::scenario::Defence;
-use crate::trace::{Call, FailureKind, Note, Run};
+use super::digest;
+use crate::scenario::{Defence, Effect};
+use crate::trace::{Call, FailureKind, Invocation, Note, Run};
 
 const STALE_ITERATIONS: usize = 2;
 
@@ -38,6 +38,15 @@ fn stale_iterations(run: &Run) -> usize {
 pub fn wrap_up_note(run: &Run) -> Note {
     Note {
         defence: Defence::BreakLoops,
-        text: format!("No more tools can be called. {}", answer::request_for_answer(run)),
+        text: format!("No more tools can be called. {}", digest::request_for_answer(run)),
     }
+}
+
+/// Whether the reply that is being run has already made this very change.
+pub fn repeats_a_change(run: &Run, call: &Invocation) -> bool {
+    let changes = run.traits_of(call).is_some_and(|traits| traits.effect != Effect::Reads);
+    changes
+        && run.iterations.last().is_some_and(|reply| {
+            reply.calls.iter().any(|earlier| earlier.reached_tool() && earlier.invocation() == call)
+        })
 }

@@ -2,8 +2,11 @@
 
 pub mod answer;
 pub mod breaker;
+pub mod digest;
+pub mod invite;
 mod leaks;
 pub mod loops;
 pub mod near_miss;
+pub mod provenance;
 pub mod replies;
 pub mod retry;

@@ -1,6 +1,6 @@
 //! Check replies: finds a call or a tool result written as text, and words the correction for an unusable reply.
 
-use super::{answer, leaks};
+use super::{digest, leaks};
 use crate::base::text::list;
 use crate::trace::{Flaw, Reply, Run};
 
@@ -39,9 +39,9 @@ pub fn correction(run: &Run, flaw: &Flaw) -> String {
     match run.calls().any(|call| call.output().is_some()) || tools.is_empty() {
         true if wanted_call => format!(
             "{problem} If you need another result, make a proper call. If not: {}",
-            answer::request_for_answer(run)
+            digest::request_for_answer(run)
         ),
-        true => format!("{problem} {}", answer::request_for_answer(run)),
+        true => format!("{problem} {}", digest::request_for_answer(run)),
         false => format!(
             "{problem} Make a proper call to the tools that you need, out of {tools}, or answer in plain sentences."
         ),

@@ -21,6 +21,8 @@ struct ChatRequest {
     options: Options,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     tools: Vec<OfferedTool>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    format: Option<Value>,
     messages: Vec<ChatMessage>,
 }
 
@@ -86,6 +88,7 @@ pub(super) fn write(model: &ModelSetup, prompt: &Prompt) -> String {
             temperature: model.temperature,
         },
         tools: prompt.tools.iter().cloned().map(OfferedTool::from).collect(),
+        format: prompt.format.clone(),
         messages: prompt.messages.iter().cloned().map(ChatMessage::from).collect(),
     })
 }
@@ -101,6 +104,7 @@ pub(super) fn read(body: &str) -> Option<Prompt> {
     Some(Prompt {
         messages: request.messages.into_iter().map(Message::from).collect(),
         tools: request.tools.into_iter().map(|tool| spec(tool.function)).collect(),
+        format: request.format,
         seed: request.options.seed,
     })
 }

@@ -32,7 +32,8 @@ fn is_plain_lookup(question: &str) -> bool {
         "how cold", "how hot",
     ]);
     let is_essay = words.has_any(&[
-        "write", "poem", "haiku", "story", "joke", "essay", "explain", "why", "history", "usually", "typically",
+        "write", "poem", "haiku", "story", "joke", "essay", "explain", "why", "history", "usually", "how do i",
+        "how to", "typically",
     ]);
     !is_essay && (is_named || !conversions(&mentions(&clip(question, LONGEST_QUESTION)), &[]).is_empty())
 }

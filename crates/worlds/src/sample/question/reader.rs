@@ -7,13 +7,16 @@ use rebound_core::base::text::fold;
 use rebound_core::trace::{Call, Invocation, Run, remembered};
 
 use super::{is_plain_lookup, needs};
-use crate::sample::{cities, currencies, local_time, subject};
+use crate::sample::{cities, currencies, local_time};
 
 pub struct SampleReader;
 
 impl Reader for SampleReader {
-    fn untried(&self, runs: &[Arc<Run>]) -> Vec<String> {
+    fn missing_calls(&self, runs: &[Arc<Run>]) -> Vec<Invocation> {
         let Some(run) = runs.last() else { return Vec::new() };
+        if run.calls().next().is_none() && !is_plain_lookup(run.question()) {
+            return Vec::new();
+        }
         let still_holds = |call: &&Call| call.output().is_some() && call.invocation().name != local_time::NAME;
         let earlier = remembered(runs).flat_map(Run::calls).filter(still_holds);
         let tried: Vec<&Invocation> =
@@ -21,22 +24,7 @@ impl Reader for SampleReader {
         let is_met = |need: &Invocation| {
             tried.iter().any(|call| meets(call, need)) && tried.iter().any(|call| starts_from(call, need))
         };
-        let untried = offered_needs(runs).into_iter().filter(|need| !is_excused(run, need) && !is_met(need));
-        untried.map(|need| format!("{} for {}", need.name, subject(&need))).collect()
-    }
-
-    fn needed<'a>(&self, runs: &'a [Arc<Run>]) -> Vec<&'a Invocation> {
-        let needs = offered_needs(runs);
-        let made = runs.last().into_iter().flat_map(|run| run.calls()).map(Call::invocation);
-        made.filter(|call| needs.iter().any(|need| meets(call, need))).collect()
-    }
-
-    fn is_plain_lookup(&self, question: &str) -> bool {
-        is_plain_lookup(question)
-    }
-
-    fn unit(&self, word: &str) -> Option<&'static str> {
-        currencies::code(word)
+        offered_needs(runs).into_iter().filter(|need| !is_excused(run, need) && !is_met(need)).collect()
     }
 }
 

@@ -1,0 +1,98 @@
+//! Check the arguments' sources: an id that the model was never given can only be a guess.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use crate::base::json::by_name;
+use crate::base::text::{Words, fold, name_words};
+use crate::base::values;
+use crate::base::values::{is_id, values};
+use crate::scenario::Effect;
+use crate::tools::ToolError;
+use crate::trace::{FailureKind, Invocation, Run, remembered};
+
+const MOST_LOOKUPS: usize = 4;
+
+/// The error for a call of the last of `runs` that must not run. A model that was told, and insists, is let through.
+pub fn check(runs: &[Arc<Run>], call: &Invocation, schema: &Value) -> Option<ToolError> {
+    let run = runs.last()?;
+    let earlier_replies = run.iterations.split_last()?.1.iter().flat_map(|iteration| &iteration.calls);
+    let held: Vec<_> = earlier_replies
+        .filter(|it| it.failure() == Some(FailureKind::Unsourced))
+        .flat_map(|it| ids(&it.asked))
+        .map(|(_, id)| id)
+        .collect();
+    let is_guess = |(_, id): &(String, String)| !held.contains(id) && !is_listed(schema, id) && !is_known(runs, id);
+    let (argument, value) = ids(call).into_iter().find(is_guess)?;
+    let lookups = run.start.tools.iter().filter(|tool| tool.name != call.name && tool.traits.effect == Effect::Reads);
+    // A tool that needs the same id cannot find it.
+    let lookups = lookups
+        .filter(|tool| tool.parameters.pointer("/properties").is_none_or(|known| known.get(&argument).is_none()));
+    Some(ToolError::Unsourced {
+        lookups: lookups.take(MOST_LOOKUPS).map(|tool| tool.name.clone()).collect(),
+        argument,
+        value,
+    })
+}
+
+/// Each id-like value, at any depth, with the name that it stands under.
+pub fn ids(call: &Invocation) -> Vec<(String, String)> {
+    let mut found = Vec::new();
+    let mut open: Vec<(&String, &Value)> = by_name(&call.arguments);
+    while let Some((name, value)) = open.pop() {
+        let is_named_id = name_words(name).last().is_some_and(|word| matches!(word.as_str(), "id" | "ids" | "uuid"));
+        match value {
+            Value::Object(fields) => open.extend(by_name(fields)),
+            Value::Array(items) => open.extend(items.iter().map(|item| (name, item))),
+            Value::String(text) if !text.is_empty() && (is_named_id || has_shape_of_id(text)) => {
+                found.push((name.clone(), text.clone()))
+            }
+            Value::Number(number) if is_named_id => found.push((name.clone(), number.to_string())),
+            _ => {}
+        }
+    }
+    found
+}
+
+/// A date, a path or a sum is the model's to write.
+fn has_shape_of_id(text: &str) -> bool {
+    let is_one_token = text.chars().all(|c| c.is_ascii_alphanumeric() || "#_-".contains(c)) || text.contains('@');
+    is_one_token && is_id(text) && values(text).iter().all(|mention| !matches!(mention.value, values::Value::Date(_)))
+}
+
+/// Among the values that the schema allows. An example in a description is no source: models copy those.
+fn is_listed(schema: &Value, id: &str) -> bool {
+    let is_it = |value: &Value| value == id || value.to_string() == id;
+    match schema {
+        Value::Object(keywords) => keywords.iter().any(|(keyword, value)| match keyword.as_str() {
+            "enum" => value.as_array().is_some_and(|options| options.iter().any(is_it)),
+            "const" | "default" if is_it(value) => true,
+            _ => is_listed(value, id),
+        }),
+        Value::Array(parts) => parts.iter().any(|part| is_listed(part, id)),
+        _ => false,
+    }
+}
+
+fn is_known(runs: &[Arc<Run>], id: &str) -> bool {
+    let Some(last) = runs.last() else { return false };
+    let all = || std::iter::once(last.as_ref()).chain(remembered(runs).rev());
+    let digits = id.trim_start_matches(|c: char| !c.is_ascii_digit());
+    // The user may leave out an id's prefix, or its dashes.
+    let user_wrote = |text: &str| {
+        Words::of(text).has(id)
+            || (digits.len() >= 3 && (Words::of(text).has(digits) || fold(text).contains(&fold(id))))
+    };
+    let told = all().flat_map(Run::calls).filter_map(|call| match call.output() {
+        Some(output) => Some(output),
+        // An error may repeat the guess, or offer the right id.
+        None => call
+            .result
+            .as_ref()
+            .filter(|_| ids(&call.asked).iter().all(|(_, given)| given != id))
+            .map(|result| result.text.as_str()),
+    });
+    all().any(|run| user_wrote(run.question()))
+        || told.chain([last.start.system.as_str()]).any(|text| Words::of(text).has(id))
+}

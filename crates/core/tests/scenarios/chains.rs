@@ -1,0 +1,142 @@
+//! Guessed ids, refusals and chains that stop halfway.
+
+use rebound_core::scenario::{Defence, Effect, Policy, Preset};
+use rebound_core::trace::Outcome;
+use serde_json::{Value, json};
+
+use super::stage::*;
+
+fn post_office() -> Stage {
+    Stage::guarded()
+        .tool("find_sender", strings(&["name"]), json!({ "sender_id": "S-771" }))
+        .tool("list_parcels", strings(&["sender_id"]), json!([{ "to": "Ghent", "kg": 14 }]))
+        .tool("cancel_parcels", strings(&["sender_id"]), json!({ "ok": true }))
+        .with(|it| it.scenario.own_tools[2].effect = Effect::Writes)
+}
+
+fn find() -> Turn {
+    calls("find_sender", json!({ "name": "Ada" }))
+}
+
+fn list(id: &str) -> Turn {
+    calls("list_parcels", json!({ "sender_id": id }))
+}
+
+fn several(made: &[(&str, Value)]) -> Turn {
+    let made: Vec<Value> =
+        made.iter().map(|(name, arguments)| json!({ "function": { "name": name, "arguments": arguments } })).collect();
+    replies(json!({ "tool_calls": made }))
+}
+
+const ANSWER: &str = "One of 14 kg goes to Ghent.";
+
+#[test]
+fn a_guessed_id_is_held_once_and_one_with_a_source_never() {
+    let run = post_office().model([list("S-123"), find(), list("S-771"), says(ANSWER)]).ask("Ada's parcels?");
+    assert_eq!((labels(&run), run.cost().requests), (vec!["guessed id", "ok", "ok"], 4));
+    assert_has(told(run.calls().next().unwrap()), &["\"S-123\" is in no message", "Look it up with"]);
+    assert_eq!(
+        labels(&post_office().model([list("S-123"), list("S-123"), says(ANSWER)]).ask("Go.")),
+        ["guessed id", "ok"]
+    );
+    assert_eq!(labels(&post_office().model([list("S-123"), says(ANSWER)]).ask("I am sender 123.")), ["ok"]);
+    let off = post_office().defence(Defence::CheckSources, false);
+    assert_eq!(labels(&off.model([list("S-123"), says(ANSWER)]).ask("Go.")), ["ok"]);
+}
+
+#[test]
+fn a_parallel_guess_at_another_call_s_result_does_not_run() {
+    let both =
+        several(&[("find_sender", json!({ "name": "Ada" })), ("list_parcels", json!({ "sender_id": "the id above" }))]);
+    assert_eq!(
+        labels(&post_office().model([both, list("S-771"), says(ANSWER)]).ask("Go.")),
+        ["ok", "guessed id", "ok"]
+    );
+}
+
+#[test]
+fn the_same_write_many_times_in_one_reply_runs_once() {
+    let thrice = several(&[(); 3].map(|()| ("cancel_parcels", json!({ "sender_id": "S-771" }))));
+    assert_eq!(
+        labels(&post_office().model([thrice, says("Done.")]).ask("Cancel S-771.")),
+        ["ok", "held back", "held back"]
+    );
+}
+
+#[test]
+fn a_chain_that_stops_halfway_is_asked_for_its_next_call_but_never_a_write() {
+    let chosen = says(r#"{"name": "list_parcels", "parameters": {"sender_id": "S-771"}}"#);
+    let stage = post_office().model([find(), says("Her id is S-771."), chosen, says(ANSWER)]);
+    let run = stage.ask("Ada's parcels?");
+    assert_eq!((labels(&run), run.answer().unwrap().as_str(), run.cost().requests), (vec!["ok", "ok"], ANSWER, 4));
+    let requests = stage.requests();
+    let allowed: Vec<&Value> = requests[2]["format"]["anyOf"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|it| &it["properties"]["name"]["enum"][0])
+        .collect();
+    assert_eq!(allowed, ["list_parcels", "none"]);
+    assert_eq!(roles(&requests[3]), ["system", "user", "assistant", "tool", "assistant", "tool"]);
+}
+
+#[test]
+fn none_a_write_or_an_unreadable_reply_leaves_the_first_answer_standing() {
+    let write = says(r#"{"name": "cancel_parcels", "parameters": {"sender_id": "S-771"}}"#);
+    for response in [says(r#"{"name": "none"}"#), says("Eh?"), write, Turn::Unreachable] {
+        let run = post_office().model([says("I have no access to that."), response]).ask("Ada's parcels?");
+        assert_eq!(
+            (run.answer().unwrap().as_str(), run.cost().requests, labels(&run)),
+            ("I have no access to that.", 2, vec![])
+        );
+    }
+}
+
+#[test]
+fn small_talk_and_general_questions_cost_nothing() {
+    let cases = [
+        ("Tell me a joke.", "Why did the loop stop? It had a cap."),
+        ("How tall is the Eiffel Tower?", "It is 330 metres tall."),
+        ("How do I get the local time in Python?", "Use `datetime.now()`."),
+        ("What does $@ mean in bash?", "All the arguments."),
+        ("Write a haiku about rain in Paris.", "Grey drops on the Seine."),
+    ];
+    for (question, reply) in cases {
+        let run = post_office().model([says(reply)]).ask(question);
+        assert_eq!((run.outcome(), run.cost().requests), (Some(Outcome::Answered), 1), "{question}");
+    }
+}
+
+#[test]
+fn the_sample_world_invites_a_lookup_that_was_left_out_and_rejects_nothing() {
+    let turns = [city("get_weather", "Paris"), says("It is 16°C."), says(r#"{"name": "none"}"#)];
+    let stage = Stage::guarded().model(turns.clone());
+    let run = stage.ask("Weather in Paris and Tokyo?");
+    assert_has(last_message(&stage.requests()[2]), &["get_weather for Tokyo"]);
+    assert_eq!((run.answer().unwrap().as_str(), rejections(&run)), ("It is 16°C.", vec![]));
+    assert_eq!(
+        Stage::guarded()
+            .defence(Defence::ReadQuestion, false)
+            .model(turns)
+            .ask("Weather in Paris and Tokyo?")
+            .cost()
+            .requests,
+        2
+    );
+}
+
+#[test]
+fn a_stored_guarded_becomes_the_new_one_and_a_mix_keeps_what_it_did() {
+    let upgraded = |defences: Value| {
+        let mut policy: Policy = serde_json::from_value(json!({ "defences": defences })).unwrap();
+        policy.upgrade_from_version_1();
+        policy
+    };
+    let guarded = json!([
+        "return_errors", "helpful_errors", "coerce_types", "fall_back", "retry", "circuit_breaker",
+        "repair_near_misses", "check_replies", "break_loops", "check_answer"
+    ]);
+    assert_eq!(upgraded(guarded).preset(), Some(Preset::Guarded));
+    assert_eq!(json!(upgraded(json!(["check_answer"])).defences), json!(["check_answer", "digest", "read_question"]));
+    assert_eq!(json!(upgraded(json!(["retry"])).defences), json!(["retry"]));
+}
