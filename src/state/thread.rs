@@ -15,6 +15,7 @@ use rebound_core::agent::{Agent, Job, User};
 use rebound_core::base::time::Clock;
 use rebound_core::model::ollama::server;
 use rebound_core::scenario::Outage;
+use rebound_core::trace::sources::Source;
 use rebound_core::trace::{Choice, Conversation, Journal, ModelSetup, Observer, Reply, Run, Spot};
 use rebound_worlds::sample::{Extras, world};
 
@@ -51,6 +52,8 @@ pub struct ThreadState {
     pub loading_model: RwSignal<bool>,
     /// The card that a comparison points at.
     pub marked: RwSignal<Option<Spot>>,
+    /// The source of the value in an answer that was last pointed at.
+    pub pointed: RwSignal<Option<Source>>,
     stop: StoredValue<Option<oneshot::Sender<()>>>,
     choice: StoredValue<Option<oneshot::Sender<Choice>>>,
 }
@@ -82,6 +85,7 @@ impl Thread {
         self.stop();
         self.running.set(false);
         self.marked.set(None);
+        self.pointed.set(None);
         self.generation.update(|generation| *generation += 1);
         self.rows.set(Vec::new());
         self.conversation.set_value(conversation);

@@ -72,6 +72,8 @@ test("the keyboard reaches a card and a dialog, and gets its place back", async 
   await page.keyboard.press("Escape");
   await expect(app.button("Compare with Basic")).toBeFocused();
   await page.keyboard.press("Shift+Tab");
+  await expect(app.button("16")).toBeFocused();
+  await page.keyboard.press("Shift+Tab");
   await page.keyboard.press("Enter");
   await expect(page.locator('[data-iteration="2"]')).toHaveAttribute("open");
 });

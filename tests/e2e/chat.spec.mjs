@@ -77,6 +77,23 @@ test("drafts that fail the check stay visible, and the best is marked", async ({
   await expect(run.locator("[data-answer] mark")).toHaveText("44");
   await expect(run.locator(".warnings")).toContainText("rainy and 16°C");
   await expect(run.locator('[data-iteration="2"]').getByText("It is 44°C.")).toBeVisible();
+  await expect(run.locator("[data-rejected]:visible")).toContainText([/Near miss: it says 44°C, and get_weather\(Paris\) gave 16°C.*same draft 2 times more/]);
+  await app.button("Show each").click();
+  await expect(run.locator("[data-rejected]:visible")).toHaveCount(3);
+});
+
+test("a value leads to its source by hover, focus or tap, and one with none is marked and not green", async ({ app, ollama }) => {
+  ollama.play(calls(weather("Paris"), weather("Tokyo"), weather("Sydney")), says("Paris 16°C, Tokyo 22°C and Sydney 24°C, at 87% humidity."));
+  await app.open();
+  const run = await app.ask("Weather in Paris, Tokyo and Sydney?");
+  await expect(run.locator("[data-answer] [data-unverified]")).toHaveText(["87"]);
+  await expect(run.locator('[data-iteration="2"] > summary .badge')).toHaveClass(["badge helped"]);
+  for (const [value, city, point] of [["16", "Paris", "hover"], ["22", "Tokyo", "focus"], ["24", "Sydney", "click"]]) {
+    await app.button(value)[point]();
+    await expect(run.locator("[data-call][open]", { hasText: city }).locator("mark")).toHaveText(value);
+  }
+  ollama.play(says("It is 330 metres tall."));
+  await expect((await app.ask("How tall is it?")).locator("[data-answer] :is(mark, button)")).toHaveCount(0);
 });
 
 test("Enter sends, but not during IME composition", async ({ app, ollama }) => {

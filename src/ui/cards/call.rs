@@ -1,27 +1,36 @@
 //! One call's card.
 
+use std::ops::Range;
+
 use leptos::prelude::*;
 use rebound_core::base::document::compact;
 use rebound_core::base::time::spoken;
 use rebound_core::report::Label;
 use rebound_core::scenario::Defence;
+use rebound_core::trace::sources::Source;
 use rebound_core::trace::{Call, FailureKind, Spot, Status};
 
 use super::iteration::Current;
 use super::{Context, attempts, marks};
 use crate::ui::kit::{Icon, Tone, all, badge, bullets, code_block, labelled, live, maybe, said, tag, text};
 
-/// `number` is the iteration's position, and `position` the call's.
+/// `run` and `number` are the positions of its run and its iteration.
 pub fn card(
     context: Context,
     iteration: &Current,
     next_move: &ArcMemo<String>,
+    run: usize,
     number: usize,
     position: usize,
 ) -> AnyView {
     let (iteration, next_move) = (iteration.clone(), next_move.clone());
     let call = ArcMemo::new(move |_| iteration.get()?.calls.get(position).cloned());
-    let is_marked = move || context.thread.marked.get() == Some(Spot::Call { iteration: number, call: position });
+    let spot = Spot::Call { iteration: number, call: position };
+    let is_marked = move || context.thread.marked.get() == Some(spot);
+    let pointed = ArcMemo::new(move |_| match context.thread.pointed.get()? {
+        Source::Result { run: its_run, spot: its_spot, span } if (its_run, its_spot) == (run, spot) => Some(span),
+        _ => None,
+    });
     view! {
         <details
             class="call"
@@ -30,7 +39,7 @@ pub fn card(
             data-status=reading(&call, |call| call.status().map(Status::name))
         >
             {tag("summary", "", [drawing(&call, move |call| heading(context, call))])}
-            {tag("div", "inside", [drawing(&call, move |call| details(call, next_move.clone()))])}
+            {tag("div", "inside", [drawing(&call, move |call| details(call, next_move.clone(), pointed.get()))])}
         </details>
     }
     .into_any()
@@ -74,7 +83,7 @@ fn words_errors(defence: Defence) -> bool {
     matches!(defence, Defence::ReturnErrors | Defence::HelpfulErrors)
 }
 
-fn details(call: &Call, next_move: ArcMemo<String>) -> AnyView {
+fn details(call: &Call, next_move: ArcMemo<String>, pointed: Option<Range<usize>>) -> AnyView {
     let arguments = labelled("Arguments", code_block(&compact(&call.asked.arguments)));
     let Some(result) = &call.result else { return arguments };
     let repairs: Vec<String> =
@@ -88,10 +97,19 @@ fn details(call: &Call, next_move: ArcMemo<String>) -> AnyView {
         listed("Failed attempts", failures(call)),
         labelled(
             if was_told { "The model was told" } else { "Left in the history" },
-            all([code_block(&result.text), marks(&[], &wording)]),
+            all([told(&result.text, pointed), marks(&[], &wording)]),
         ),
         labelled("What it did next", text(move || next_move.get())),
     ])
+}
+
+/// With the value that an answer points at marked.
+fn told(text: &str, pointed: Option<Range<usize>>) -> AnyView {
+    let parts = pointed
+        .filter(|span| !span.is_empty())
+        .and_then(|span| Some([text.get(..span.start)?, text.get(span.clone())?, text.get(span.end..)?]));
+    let Some([before, value, after]) = parts else { return code_block(text) };
+    tag("pre", "code", [before.to_owned().into_any(), said("mark", "source", value), after.to_owned().into_any()])
 }
 
 /// Attempts that failed alike, one after another, share a line.

@@ -4,17 +4,15 @@ use leptos::prelude::*;
 use rebound_core::base::distinct;
 use rebound_core::report::ending::{Explanation, explain};
 use rebound_core::report::summary;
+use rebound_core::trace::sources::Claim;
 use rebound_core::trace::{Ending, Findings, Origin, Run};
 
-use super::Context;
+use super::{Context, answer};
 use crate::ui::compare;
-use crate::ui::kit::{Button, Icon, all, bullets, code_block, link, markdown, maybe, said, tag, when};
+use crate::ui::kit::{Button, Icon, all, bullets, code_block, link, maybe, said, tag, when};
 
-pub fn view(context: Context, position: usize, run: &Run) -> AnyView {
-    let answer = run.answer().map(|answer| {
-        let marked = run.warnings().map_or(&[][..], |findings| &findings.unsupported);
-        view! { <div class="answer" data-answer="">{markdown(&answer, marked)}</div> }.into_any()
-    });
+pub fn view(context: Context, position: usize, run: &Run, claims: &[Claim]) -> AnyView {
+    let answer = run.answer().map(|text| answer::view(context.thread, &text, claims));
     let basis = answer
         .is_some()
         .then(|| context.thread.read(|it| summary::basis(it.runs().get(..=position).unwrap_or_default())));

@@ -6,31 +6,36 @@ use leptos::prelude::*;
 use rebound_core::base::text::{count, thousands};
 use rebound_core::base::time::spoken;
 use rebound_core::report::ending::failed_request;
-use rebound_core::report::summary;
-use rebound_core::trace::{Iteration, Marks, Reply, Run, Spot, Status};
+use rebound_core::report::{backing, summary};
+use rebound_core::trace::{Backing, Invited, Iteration, Marks, Reply, Run, Spot, Status};
 
+use super::run::Shown;
 use super::{Context, attempts, call, marks, raw};
 use crate::ui::kit::{
-    Icon, Tone, all, badge, bullets, code_block, each, fold, labelled, live, maybe, said, tag, watch,
+    Button, Icon, Tone, all, badge, bullets, code_block, each, fold, labelled, live, maybe, row, said, tag, watch,
 };
 
 /// The iteration as it is now. It is gone for a moment when Present mode steps back past its start.
 pub type Current = ArcMemo<Option<Arc<Iteration>>>;
 
-pub fn card(context: Context, position: usize, run: &ArcRwSignal<Arc<Run>>, number: usize) -> AnyView {
+pub fn card(context: Context, shown: &Shown, number: usize) -> AnyView {
+    let &Shown { position, ref run, .. } = shown;
     let current = current(run.clone(), number);
     let is_over = of_run(run, |run| run.ending.is_some());
     let next_move = of_run(run, move |run| summary::next_move(run, number));
-    let head = live_heading(current.clone(), number, is_over.clone());
+    let head = live_heading(current.clone(), number, is_over.clone(), shown.clone());
     let inside = [
         live_before_calls(context, current.clone(), is_over.clone()),
-        calls(context, current.clone(), next_move, number),
+        repeats(shown, number),
+        calls(context, current.clone(), next_move, position, number),
         footer(context, current.clone(), position, number),
     ];
+    let is_rejected = of_run(run, move |run| run.iterations.get(number).is_some_and(|it| it.rejection.is_some()));
+    let (is_repeat, unfolded) = (of_run(run, move |run| is_repeat(run, number)), shown.repeats_unfolded.clone());
     let is_open = move || current.get().is_some_and(|iteration| has_story(&iteration, &is_over));
     let is_marked = move || context.thread.marked.get() == Some(Spot::Iteration(number));
     view! {
-        <details class="iteration" class:marked=is_marked data-iteration=(number + 1).to_string() open=is_open>
+        <details class="iteration" class:marked=is_marked data-iteration=(number + 1).to_string() open=is_open data-rejected=move || is_rejected.get() hidden=move || is_repeat.get() && !unfolded.get()>
             {tag("summary", "", [head])}
             {tag("div", "inside", inside)}
         </details>
@@ -62,11 +67,32 @@ fn has_story(iteration: &Iteration, is_over: &ArcMemo<bool>) -> bool {
     !iteration.calls.is_empty()
         || !iteration.failed_requests.is_empty()
         || iteration.rejection.is_some()
+        || iteration.invited.is_some()
         || is_draft(iteration, is_over)
 }
 
-fn live_heading(current: Current, number: usize, is_over: ArcMemo<bool>) -> AnyView {
-    live(move || maybe(current.get().map(|iteration| heading(&iteration, number, &is_over))))
+fn live_heading(current: Current, number: usize, is_over: ArcMemo<bool>, shown: Shown) -> AnyView {
+    live(move || maybe(current.get().map(|iteration| heading(&iteration, number, &is_over, &shown))))
+}
+
+fn is_repeat(run: &Run, number: usize) -> bool {
+    let before = number.checked_sub(1).and_then(|before| run.iterations.get(before));
+    run.iterations.get(number).zip(before).is_some_and(|(iteration, before)| iteration.repeats_draft_of(before))
+}
+
+/// On the first of several identical drafts, which stands for the others until they are asked for.
+fn repeats(shown: &Shown, number: usize) -> AnyView {
+    let times = of_run(&shown.run, move |run| (number + 1..).take_while(|later| is_repeat(run, *later)).count());
+    let (unfolded, watched) = (shown.repeats_unfolded.clone(), shown.repeats_unfolded.clone());
+    let draw = move |times: usize| {
+        let unfolded = unfolded.clone();
+        let show = Button::new("Show each").class("small quiet").on_click(move || unfolded.set(true));
+        labelled(
+            "Repeated",
+            row([said("span", "", &format!("The model wrote the same draft {} more.", count(times, "time"))), show]),
+        )
+    };
+    watch(move || Some(times.get()).filter(|times| *times > 0 && !watched.get()), move |times| maybe(times.map(&draw)))
 }
 
 fn live_before_calls(context: Context, current: Current, is_over: ArcMemo<bool>) -> AnyView {
@@ -75,11 +101,11 @@ fn live_before_calls(context: Context, current: Current, is_over: ArcMemo<bool>)
     })
 }
 
-fn calls(context: Context, current: Current, next_move: ArcMemo<String>, number: usize) -> AnyView {
+fn calls(context: Context, current: Current, next_move: ArcMemo<String>, run: usize, number: usize) -> AnyView {
     let counted = current.clone();
     each(
         move || counted.get().map_or(0, |iteration| iteration.calls.len()),
-        move |position| call::card(context, &current, &next_move, number, position),
+        move |position| call::card(context, &current, &next_move, run, number, position),
     )
 }
 
@@ -94,6 +120,7 @@ fn footer(context: Context, current: Current, position: usize, number: usize) ->
 
 fn is_plain_text(iteration: &Iteration) -> bool {
     iteration.rejection.is_none()
+        && iteration.calls.is_empty()
         && iteration.reply.as_ref().is_some_and(|reply| reply.calls.is_empty() && reply.defect().is_none())
 }
 
@@ -102,20 +129,25 @@ fn is_draft(iteration: &Iteration, is_over: &ArcMemo<bool>) -> bool {
     is_plain_text(iteration) && !is_over.get()
 }
 
-fn heading(iteration: &Iteration, number: usize, is_over: &ArcMemo<bool>) -> AnyView {
+fn heading(iteration: &Iteration, number: usize, is_over: &ArcMemo<bool>, shown: &Shown) -> AnyView {
     let (is_draft, is_over) = (is_draft(iteration, is_over), is_over.get());
+    let is_answer = is_over && is_plain_text(iteration) && shown.run.with(|run| run.answer().is_some());
+    let backing = is_answer.then(|| shown.claims.with(|claims| shown.run.with(|run| Backing::of(run, claims))));
     let has = |status| iteration.calls.iter().any(|call| call.status() == Some(status));
     let is_unusable = iteration.rejection.is_some()
         || iteration.reply.as_ref().map_or(!iteration.failed_requests.is_empty(), |it| it.defect().is_some());
     let (tone, icon) = match &iteration.reply {
         _ if is_draft => (Tone::Plain, Icon::Pencil),
+        _ if backing == Some(Backing::NoCalls) => (Tone::Plain, Icon::Check),
+        _ if backing == Some(Backing::Cached) => (Tone::Helped, Icon::Cached),
+        _ if backing.is_some_and(|backing| backing != Backing::Results) => (Tone::Helped, Icon::Warning),
         _ if is_unusable || has(Status::Error) => (Tone::Trouble, Icon::Warning),
         None if is_over => (Tone::Plain, Icon::Stop),
         Some(_) if has(Status::Degraded) => (Tone::Helped, Icon::Cached),
         Some(_) if iteration.unfinished_call().is_none() => (Tone::Good, Icon::Check),
         _ => (Tone::Plain, Icon::Spinner),
     };
-    let words = match summary::headline(iteration) {
+    let words = match backing.map(backing::headline).or_else(|| summary::headline(iteration)) {
         _ if is_draft => "draft".into(),
         Some(headline) => headline,
         None if is_over => "no reply".into(),
@@ -156,7 +188,18 @@ fn before_calls(context: Context, iteration: &Iteration, is_draft: bool) -> AnyV
     let unrun = iteration.reply.iter().filter(|_| iteration.calls.is_empty()).flat_map(|reply| &reply.calls);
     let unrun = unrun.map(|call| labelled("Not run", said("code", "", &call.function.signature())));
     let findings = iteration.findings().map(|findings| labelled("Why", bullets(summary::problems(findings))));
-    all(notes.chain(attempts).chain(failures).chain(written).chain(unrun).chain(findings))
+    all(notes
+        .chain(attempts)
+        .chain(failures)
+        .chain(written)
+        .chain(unrun)
+        .chain(iteration.invited.as_ref().map(invitation))
+        .chain(findings))
+}
+
+fn invitation(invited: &Invited) -> AnyView {
+    let asked = labelled("The model was then asked", code_block(&invited.invitation.note.text));
+    all([asked, labelled("Its choice", said("p", "", &summary::response(invited)))])
 }
 
 fn after_calls(context: Context, position: usize, number: usize, reply: Option<&Reply>) -> AnyView {

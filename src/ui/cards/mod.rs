@@ -1,5 +1,6 @@
 //! A conversation as cards: a run holds its iterations, and an iteration its calls.
 
+mod answer;
 mod attempts;
 mod call;
 mod ending;

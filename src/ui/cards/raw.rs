@@ -15,6 +15,11 @@ pub fn view(context: Context, position: usize, number: usize) -> AnyView {
         Some((history::request(runs, number)?, run.iterations.get(number)?.reply.clone(), run.start.model.clone()))
     });
     let Some((request, reply, model)) = found else { return nothing() };
+    let invitation = context.thread.read(|conversation| {
+        let runs = conversation.runs().get(..=position)?;
+        let invited = runs.last()?.iterations.get(number)?.invited.as_ref()?;
+        dialect(model.dialect).write_request(&model, &history::inviting(runs, number, &invited.invitation)?).body
+    });
     let shown = json("Request", indent(request.body.as_deref().unwrap_or_default()));
     let curl = copy_button("Copy as curl", Box::new(move || Some(request.curl(&context.connection.address()))));
     let demo = model.demo.then(|| {
@@ -27,6 +32,7 @@ pub fn view(context: Context, position: usize, number: usize) -> AnyView {
                 json("Reply, its pieces joined", indent(&dialect(model.dialect).write_piece(&reply, true)))
             }),
         ),
+        maybe(invitation.map(|body| json("The request for a call", indent(&body)))),
         curl,
         maybe(demo),
     ])

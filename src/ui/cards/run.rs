@@ -3,36 +3,61 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use rebound_core::trace::{Origin, Outcome, Run};
+use rebound_core::trace::sources::Claim;
+use rebound_core::trace::{Origin, Outcome, Run, sources};
 
 use super::{Context, ending, iteration, progress};
 use crate::ui::kit::{all, each, maybe, nothing, problem, said, tag, watch};
 
+/// A run, and what its cards share.
+#[derive(Clone)]
+pub struct Shown {
+    pub position: usize,
+    pub run: ArcRwSignal<Arc<Run>>,
+    /// The values in its answer.
+    pub claims: ArcMemo<Vec<Claim>>,
+    /// Whether drafts that repeat the one before have cards of their own.
+    pub repeats_unfolded: ArcRwSignal<bool>,
+}
+
+impl Shown {
+    fn of(context: Context, position: usize, run: ArcRwSignal<Arc<Run>>) -> Self {
+        let answered = run.clone();
+        let claims = ArcMemo::new(move |_| {
+            let Some(answer) = answered.with(|run| run.answer()) else { return Vec::new() };
+            context.thread.read(|it| sources::claims(it.runs().get(..=position).unwrap_or_default(), &answer))
+        });
+        Self { position, run, claims, repeats_unfolded: ArcRwSignal::new(false) }
+    }
+}
+
 pub fn card(context: Context, position: usize) -> AnyView {
     let Some(run) = context.thread.rows.with(|rows| rows.get(position).cloned()) else { return nothing() };
     let first = run.get();
+    let shown = Shown::of(context, position, run.clone());
     let parts = all([
         said("h2", "question", first.question()),
         about(&first),
-        iterations(context, position, run.clone()),
-        end(context, position, run.clone()),
+        iterations(context, shown.clone()),
+        end(context, shown),
     ]);
     let outcome = move || run.with(|run| run.outcome().map(Outcome::name));
     view! { <article class="run" data-run=(position + 1).to_string() data-outcome=outcome>{parts}</article> }.into_any()
 }
 
-fn iterations(context: Context, position: usize, run: ArcRwSignal<Arc<Run>>) -> AnyView {
-    let counted = run.clone();
-    each(
-        move || counted.with(|run| run.iterations.len()),
-        move |number| iteration::card(context, position, &run, number),
-    )
+fn iterations(context: Context, shown: Shown) -> AnyView {
+    let counted = shown.run.clone();
+    each(move || counted.with(|run| run.iterations.len()), move |number| iteration::card(context, &shown, number))
 }
 
-fn end(context: Context, position: usize, run: ArcRwSignal<Arc<Run>>) -> AnyView {
+fn end(context: Context, Shown { position, run, claims, .. }: Shown) -> AnyView {
     let watched = run.clone();
     let draw = move |is_over| {
-        if is_over { ending::view(context, position, &run.get()) } else { progress::view(context.thread, run.clone()) }
+        if is_over {
+            ending::view(context, position, &run.get(), &claims.get())
+        } else {
+            progress::view(context.thread, run.clone())
+        }
     };
     watch(move || watched.with(|run| run.ending.is_some()), draw)
 }

@@ -1,41 +1,50 @@
 //! Markdown as Leptos nodes. HTML in it stays text, and an image becomes a link, so nothing is ever loaded.
 
-use leptos::prelude::*;
-use pulldown_cmark::{Event, Options, Parser, Tag, TextMergeStream};
-use rebound_core::base::figures::figures;
+use std::ops::Range;
 
-use super::{all, link, said, tag};
+use leptos::prelude::*;
+use pulldown_cmark::{Event, Options, Parser, Tag, TextMergeWithOffset};
+
+use super::{all, link, tag};
 
 /// Building and dropping a view both recurse, so anything deeper is flattened.
 const DEEPEST: usize = 12;
 
-/// The figures in `marked` are highlighted wherever they stand.
-pub fn markdown(source: &str, marked: &[String]) -> AnyView {
-    let mut events =
-        TextMergeStream::new(Parser::new_ext(source, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH));
-    all(nodes(&mut events, marked, 0, false))
+/// Parts of the source that are drawn in a way of their own.
+pub struct Marked<'a> {
+    /// Where each starts in the source, in order, and its text.
+    pub parts: Vec<(usize, String)>,
+    /// Takes a position in `parts`, and the text.
+    pub draw: &'a dyn Fn(usize, &str) -> AnyView,
+}
+
+pub fn markdown(source: &str, marked: &Marked<'_>) -> AnyView {
+    let parser = Parser::new_ext(source, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH);
+    all(nodes(&mut TextMergeWithOffset::new(parser.into_offset_iter()), marked, 0, false))
 }
 
 /// Up to the end of the enclosing element.
 fn nodes<'a>(
-    events: &mut dyn Iterator<Item = Event<'a>>,
-    marked: &[String],
+    events: &mut dyn Iterator<Item = (Event<'a>, Range<usize>)>,
+    marked: &Marked<'_>,
     depth: usize,
     in_head: bool,
 ) -> Vec<AnyView> {
     let (mut views, mut flattened) = (Vec::new(), 0usize);
-    while let Some(event) = events.next() {
+    while let Some((event, span)) = events.next() {
         match event {
             Event::Start(_) if depth >= DEEPEST => flattened += 1,
             Event::End(_) if flattened > 0 => flattened -= 1,
             Event::End(_) => break,
-            Event::Start(Tag::List(Some(first))) => views.push(numbered(first, events, marked, depth)),
+            Event::Start(Tag::List(Some(first))) => views.push(numbered(first, span.start, events, marked, depth)),
             Event::Start(start) => {
                 let children = nodes(events, marked, depth + 1, start == Tag::TableHead);
                 views.push(element(start, children, in_head));
             }
-            Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => views.extend(with_marks(&text, marked)),
-            Event::Code(code) => views.push(tag("code", "", with_marks(&code, marked))),
+            Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => {
+                views.extend(with_marks(&text, span, marked))
+            }
+            Event::Code(code) => views.push(tag("code", "", with_marks(&code, span, marked))),
             Event::SoftBreak | Event::HardBreak => views.push("\n".to_owned().into_any()),
             Event::Rule => views.push(tag("hr", "", [])),
             _ => {}
@@ -45,13 +54,23 @@ fn nodes<'a>(
 }
 
 /// To Markdown the answer "391." is a list, with its figure as a mere marker. So a list of one plain item stays text.
-fn numbered<'a>(first: u64, events: &mut dyn Iterator<Item = Event<'a>>, marked: &[String], depth: usize) -> AnyView {
+fn numbered<'a>(
+    first: u64,
+    start: usize,
+    events: &mut dyn Iterator<Item = (Event<'a>, Range<usize>)>,
+    marked: &Marked<'_>,
+    depth: usize,
+) -> AnyView {
     let mut items = Vec::new();
-    while let Some(Event::Start(_)) = events.next() {
+    while let Some((Event::Start(_), _)) = events.next() {
         items.push(nodes(events, marked, depth + 2, false));
     }
     if matches!(items.as_slice(), [only] if only.len() <= 1) {
-        return tag("p", "", [all(with_marks(&format!("{first}. "), marked)), all(items.into_iter().flatten())]);
+        return tag(
+            "p",
+            "",
+            [all(with_marks(&format!("{first}. "), start..start + 1, marked)), all(items.into_iter().flatten())],
+        );
     }
     let items = all(items.into_iter().map(|item| tag("li", "", item)));
     view! { <ol start=first.to_string()>{items}</ol> }.into_any()
@@ -84,14 +103,16 @@ fn element(start: Tag<'_>, children: Vec<AnyView>, in_head: bool) -> AnyView {
     tag(name, "", children)
 }
 
-fn with_marks(text: &str, marked: &[String]) -> Vec<AnyView> {
-    let plain = |from, to| text.get(from..to).unwrap_or_default().to_owned().into_any();
-    let found = if marked.is_empty() { Vec::new() } else { figures(text) };
-    let (mut views, mut position) = (Vec::new(), 0);
-    for figure in found.iter().filter(|figure| marked.contains(&figure.cited()) || marked.contains(&figure.text)) {
-        views.extend([plain(position, figure.span.start), said("mark", "", &figure.text)]);
-        position = figure.span.end;
+/// Escapes make `text` differ from its `span` in the source, so each part is looked for again.
+fn with_marks(text: &str, span: Range<usize>, marked: &Marked<'_>) -> Vec<AnyView> {
+    let (mut views, mut rest) = (Vec::new(), text);
+    for (position, (_, part)) in marked.parts.iter().enumerate().filter(|(_, (start, _))| span.contains(start)) {
+        let part = part.replace('\\', "");
+        if let Some((before, after)) = rest.split_once(&part) {
+            views.extend([before.to_owned().into_any(), (marked.draw)(position, &part)]);
+            rest = after;
+        }
     }
-    views.push(plain(position, text.len()));
+    views.push(rest.to_owned().into_any());
     views
 }

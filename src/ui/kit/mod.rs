@@ -14,7 +14,7 @@ pub use button::{Button, copy_button, file_button};
 pub use fields::{number, select, switch, text_area, text_field, whole_number};
 pub use flow::{after, all, each, live, maybe, nothing, now, text, watch, when};
 pub use icon::Icon;
-pub use markdown::markdown;
+pub use markdown::{Marked, markdown};
 pub use prose::{
     Tone, badge, bullets, code_block, fold, hint, labelled, link, problem, progress, row, said, section, table, tag,
 };

@@ -1,5 +1,6 @@
 //! A trace in words. Everything here is for people to read, so nothing may decide on it.
 
+pub mod backing;
 pub mod caption;
 pub mod comparison;
 pub mod ending;

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::sources::Claim;
 use super::{CallState, Findings, Flaw, Invocation, Iteration, ModelErrorKind, Outcome, Reply, Run};
 use crate::base::distinct;
 use crate::scenario::{Defence, FaultKind};
@@ -139,5 +140,29 @@ impl Iteration {
     fn was_wrapped_up(&self) -> bool {
         let plan = &self.plan;
         !plan.with_tools && (!plan.from_digest || plan.notes.iter().any(|note| note.defence == Defence::BreakLoops))
+    }
+}
+
+/// What an answer rests on: the first that applies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Backing {
+    NoCalls,
+    Unverified(usize),
+    /// A call failed, and nothing made it good.
+    Incomplete,
+    Cached,
+    Results,
+}
+
+impl Backing {
+    /// `claims` are those of the run's answer.
+    pub fn of(run: &Run, claims: &[Claim]) -> Self {
+        match claims.iter().filter(|claim| claim.is_unverified()).count() {
+            _ if run.calls().next().is_none() => Self::NoCalls,
+            unverified @ 1.. => Self::Unverified(unverified),
+            _ if !run.unmended_calls().is_empty() => Self::Incomplete,
+            _ if run.calls().any(|call| call.state() == CallState::Cached) => Self::Cached,
+            _ => Self::Results,
+        }
     }
 }
