@@ -19,7 +19,8 @@ fn main() {
         return eprintln!("Give the folder that holds the data. docs/figures.md names the files.");
     };
     let read = |name: &str| -> Vec<Value> {
-        let text = std::fs::read_to_string(Path::new(&folder).join(name)).unwrap_or_else(|error| panic!("{name}: {error}"));
+        let text =
+            std::fs::read_to_string(Path::new(&folder).join(name)).unwrap_or_else(|error| panic!("{name}: {error}"));
         serde_json::from_str(&text).unwrap()
     };
     println!("| What | Measured | Target | Holds |\n| --- | --- | --- | --- |");

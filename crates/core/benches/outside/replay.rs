@@ -14,8 +14,8 @@ use rebound_core::faults::Dice;
 use rebound_core::scenario::{Effect, OwnTool};
 use rebound_core::tools::own::Sandbox;
 use rebound_core::tools::{ToolError, ToolResult};
-use rebound_core::trace::sources::{self, Claim, Source, Support};
-use rebound_core::trace::{Arguments, FailureKind, Run};
+use rebound_core::trace::sources::{Claim, Source, Support};
+use rebound_core::trace::{Arguments, FailureKind, Run, sources};
 use rebound_worlds::sample::TOOL_NAMES;
 use serde_json::Value;
 
@@ -31,7 +31,8 @@ impl Sandbox for Recorded {
         let mut recorded = self.0.borrow_mut();
         let position = recorded.iter().position(|(given, _)| given.as_object() == Some(arguments)).unwrap_or(0);
         let (_, result) = recorded.remove(position).unwrap_or_default();
-        ready(result.strip_prefix("Error: ").map_or(Ok(result.clone()), |error| Err(ToolError::BadInput(error.into())))).boxed_local()
+        ready(result.strip_prefix("Error: ").map_or(Ok(result.clone()), |error| Err(ToolError::BadInput(error.into()))))
+            .boxed_local()
     }
 }
 
@@ -55,7 +56,12 @@ pub fn measure(conversations: &[Value], tools: &[Value]) {
     }
     row("Solved replies after a call that are rejected", counts.rejected, counts.replies, Target::AtMost(3.0));
     row("Those that are marked", counts.marked, counts.replies, Target::AtMost(15.0));
-    row("Requests in those turns, against the recording", counts.requests, counts.recorded_requests, Target::AtMost(115.0));
+    row(
+        "Requests in those turns, against the recording",
+        counts.requests,
+        counts.recorded_requests,
+        Target::AtMost(115.0),
+    );
     row("Calls held for a guessed id", counts.held, counts.calls, Target::AtMost(3.0));
     row("Changed values that are rejected or marked", counts.noticed, counts.changed, Target::AtLeast(85.0));
 }
@@ -93,12 +99,19 @@ fn own_tool(function: &Value) -> OwnTool {
     let text = |key: &str| function[key].as_str().unwrap().to_owned();
     let reads = ["get_", "search_", "list_", "calculate", "think"].iter().any(|start| text("name").starts_with(start));
     let effect = if reads { Effect::Reads } else { Effect::Writes };
-    OwnTool { name: text("name"), description: text("description"), parameters: function["parameters"].clone(), body: String::new(), effect }
+    OwnTool {
+        name: text("name"),
+        description: text("description"),
+        parameters: function["parameters"].clone(),
+        body: String::new(),
+        effect,
+    }
 }
 
 fn count(runs: &[Arc<Run>], run: &Run, reply: &str, counts: &mut Counts) {
     let claims = sources::claims(runs, reply);
-    let unverified: Vec<&str> = claims.iter().filter(|claim| claim.is_unverified()).map(|claim| claim.mention.text.as_str()).collect();
+    let unverified: Vec<&str> =
+        claims.iter().filter(|claim| claim.is_unverified()).map(|claim| claim.mention.text.as_str()).collect();
     let rejection = run.iterations.iter().find_map(|iteration| iteration.rejection.as_ref());
     if rejection.is_some() || !unverified.is_empty() {
         eprintln!("{rejection:?}, marks {unverified:?} in {reply:?}");
@@ -117,11 +130,13 @@ fn count(runs: &[Arc<Run>], run: &Run, reply: &str, counts: &mut Counts) {
         let marks = sources::claims(runs, &changed).iter().filter(|claim| claim.is_unverified()).count();
         counts.changed += 1;
         if marks > unverified.len() || answer::check(runs, &changed).is_some() {
- counts.noticed += 1;
-} else {
- let now = sources::claims(runs, &changed).into_iter().find(|it| it.mention.span.contains(&claim.mention.span.start));
- eprintln!("unnoticed: {} became {:?}", claim.mention.text, now.map(|it| (it.mention.text, it.support)));
-}
+            counts.noticed += 1;
+        } else {
+            let now = sources::claims(runs, &changed)
+                .into_iter()
+                .find(|it| it.mention.span.contains(&claim.mention.span.start));
+            eprintln!("unnoticed: {} became {:?}", claim.mention.text, now.map(|it| (it.mention.text, it.support)));
+        }
     }
 }
 
@@ -131,7 +146,8 @@ fn with_one_character_changed(reply: &str, claim: &Claim) -> Option<String> {
     let roll = |what: &str| Dice(1).number(&format!("{what} {span:?} {reply}")) as usize;
     let has_digits = text.contains(|c: char| c.is_ascii_digit());
     let (first, kinds) = if has_digits { (b'0', 10) } else { (b'A', 26) };
-    let places: Vec<(usize, u8)> = text.bytes().enumerate().filter(|(_, byte)| (first..first + kinds).contains(byte)).collect();
+    let places: Vec<(usize, u8)> =
+        text.bytes().enumerate().filter(|(_, byte)| (first..first + kinds).contains(byte)).collect();
     let (offset, old) = *places.get(roll("place") % places.len().max(1))?;
     let new = first + (old - first + 1 + (roll("character") % usize::from(kinds - 1)) as u8) % kinds;
     let mut changed = reply.as_bytes().to_vec();

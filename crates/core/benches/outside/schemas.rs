@@ -11,7 +11,8 @@ pub fn measure(groups: &[Value]) {
     let (mut agreed, mut cases) = (0, 0);
     for group in groups {
         for case in group["tests"].as_array().unwrap() {
-            let given = [("v".to_owned(), serde_json::from_str(case["raw"].as_str().unwrap()).unwrap())].into_iter().collect();
+            let given =
+                [("v".to_owned(), serde_json::from_str(case["raw"].as_str().unwrap()).unwrap())].into_iter().collect();
             let is_valid = arguments::check(&group["parameters"], &given, false).is_ok();
             cases += 1;
             if schema::validate(&group["parameters"]).is_ok() && case["valid"] == is_valid {

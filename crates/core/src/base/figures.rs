@@ -140,15 +140,20 @@ fn clock(text: &str) -> Option<(usize, Vec<Reading>)> {
     let sixtieths =
         |at: usize| from(text, at).strip_prefix(':').filter(|it| digits(it) == 2)?.get(..2)?.parse::<u8>().ok();
     let mut length = digits(text);
-    let hour: u8 = text.get(..length)?.parse().ok().filter(|hour| *hour <= 24)?;
+    let hour: u8 = text.get(..length)?.parse().ok().filter(|_| length <= 2)?;
     let minute = sixtieths(length);
     length += minute.map_or(0, |_| 3 + sixtieths(length + 3).map_or(0, |_| 3));
     let suffix: String = from(text, length).chars().take(6).collect::<String>().to_lowercase();
     let half = [" a.m.", " p.m.", " am", " pm", "am", "pm"]
         .into_iter()
         .find(|half| suffix.strip_prefix(half).is_some_and(|rest| !rest.starts_with(char::is_alphabetic)));
+    // No time of day, so it can only equal the same digits.
+    if let Some(minute) = minute.filter(|minute| hour > 24 || *minute >= 60) {
+        return Some((length, vec![Reading { value: 1e4 + f64::from(hour) * 100.0 + f64::from(minute), step: 1.0 }]));
+    }
     let hours = match (half, minute) {
         (None, None) => return None,
+        _ if hour > 24 => return None,
         (Some(half), _) if hour <= 12 => vec![hour % 12 + if half.contains('p') { 12 } else { 0 }],
         (None, _) if hour < 12 && !text.starts_with('0') => vec![hour, hour + 12],
         _ => vec![hour % 24],

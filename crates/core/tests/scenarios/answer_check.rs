@@ -119,6 +119,9 @@ fn right_answers_on_json_results_pass() {
 fn a_value_with_no_source_is_marked_and_let_through() {
     assert_eq!(after(json!({ "sky": "sunny", "uv": 9 }), "Sunscreen?", "Take SPF 50."), Marked);
     assert_eq!(after(json!({ "price": 37 }), "Price?", "It is $37, and \"Rapid Post\" takes 12 days."), Marked);
+    let prices = json!([{ "price": 130, "seats": 9 }, { "price": 187, "seats": 17 }, { "price": 164, "seats": 23 }]);
+    assert_ne!(after(prices, "Prices?", "$130 with 9 seats, $147 with 17, and $164 with 23."), Passes);
+    assert_ne!(after(json!({ "opens": "09:30", "rooms": 39, "desks": 30 }), "When?", "At 39:30."), Passes);
     let two = |draft| fate("Weather in London and Tokyo?", &about("get_weather", &["London", "Tokyo"]), draft);
     assert_eq!(two("London is 22°C and Tokyo is 14°C."), Marked);
     assert_eq!(two("It is 22°C in Tokyo and 14°C in London, so 8°C apart."), Passes);

@@ -16,6 +16,7 @@ use crate::base::values::{Day, Mention, Value, is_code, values};
 
 /// More would only be a table that nobody reads value by value.
 const MOST_CLAIMS: usize = 300;
+const FEW_OPERANDS: usize = 4;
 /// How many steps of working are followed.
 const STEPS: usize = 2;
 
@@ -75,6 +76,9 @@ pub fn claims(runs: &[Arc<Run>], text: &str) -> Vec<Claim> {
 }
 
 fn work_out(claims: &mut [Claim], evidence: &Evidence<'_>, question: &str, mut stated: Vec<Operand<'_>>) {
+    let is_left_out = |fact: &&Fact| !claims.iter().any(|claim| states(&claim.mention, &fact.mention));
+    let left_out: Vec<&Fact> =
+        evidence.facts.iter().filter(|fact| fact.is_fresh && fact.call.is_some()).filter(is_left_out).collect();
     for _ in 0..STEPS {
         if !claims.iter().any(Claim::is_unverified) {
             return;
@@ -84,7 +88,12 @@ fn work_out(claims: &mut [Claim], evidence: &Evidence<'_>, question: &str, mut s
         let is_open = |claim: &&mut Claim| {
             claim.is_unverified() && !evidence.facts.iter().any(|fact| has_same_size(&claim.mention, fact))
         };
+        let is_crowded = stated.len() > FEW_OPERANDS;
         for claim in claims.iter_mut().filter(is_open) {
+            // Some sum of many figures comes to nearly anything, so then a slip is the likelier reading.
+            if is_crowded && left_out.iter().any(|fact| is_one_digit_off(&claim.mention, &fact.mention)) {
+                continue;
+            }
             if let Some(source) =
                 claim.mention.figure().filter(|it| it.kind != Kind::Clock).and_then(|figure| derived.explains(figure))
             {
@@ -103,6 +112,13 @@ pub fn has_same_size(mention: &Mention, fact: &Fact<'_>) -> bool {
     claimed.kind != Kind::Clock
         && known.kind != Kind::Clock
         && (claimed.stands_for(known.value()) || claimed.stands_for(-known.value()))
+}
+
+/// One digit changed, or two swapped.
+pub fn is_one_digit_off(claim: &Mention, known: &Mention) -> bool {
+    let digits =
+        |mention: &Mention| mention.figure().filter(|it| it.kind != Kind::Clock).map(|it| it.value().abs().to_string());
+    digits(claim).zip(digits(known)).is_some_and(|(a, b)| a.len() == b.len() && strsim::osa_distance(&a, &b) == 1)
 }
 
 /// The 2 of "Option 2:" counts the answer's own parts.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::base::figures::{Figure, Kind};
 use crate::base::text::{Words, fold};
 use crate::base::values::{Day, Mention, Value};
-use crate::trace::sources::{Claim, Evidence, Fact, Support, has_same_size, states};
+use crate::trace::sources::{Claim, Evidence, Fact, Support, has_same_size, is_one_digit_off, states};
 use crate::trace::{Call, Contradiction, Rule, Run};
 
 /// Among more values than this, some short one is one slip from nearly anything.
@@ -47,7 +47,8 @@ fn rule(claim: &Mention, fact: &Fact<'_>, are_few: bool) -> Option<Rule> {
         (Value::Figure { figure, unit }, Value::Figure { figure: given, unit: given_unit }) if !fact.is_echo() => {
             let is_same_thing = (unit.is_some() && unit == given_unit)
                 || (figure.kind == given.kind && (figure.kind.is_temperature() || figure.kind == Kind::Clock));
-            (are_few && is_same_thing && unit.is_none()) || is_figure_slip(figure, given, are_few, is_same_thing)
+            (are_few && is_same_thing && unit.is_none())
+                || is_figure_slip(figure, given, is_one_digit_off(claim, &fact.mention), are_few, is_same_thing)
         }
         (Value::Date(days), Value::Date(given)) => {
             are_few && days.iter().any(|day| given.iter().any(|it| is_date_slip(*day, *it)))
@@ -61,13 +62,12 @@ fn rule(claim: &Mention, fact: &Fact<'_>, are_few: bool) -> Option<Rule> {
 }
 
 /// One digit changed, two swapped, or the point moved.
-fn is_figure_slip(claimed: &Figure, given: &Figure, are_few: bool, is_same_thing: bool) -> bool {
+fn is_figure_slip(claimed: &Figure, given: &Figure, is_one_off: bool, are_few: bool, is_same_thing: bool) -> bool {
     if claimed.kind == Kind::Clock || given.kind == Kind::Clock {
         return false;
     }
     let [written, known] = [claimed, given].map(|figure| figure.value().abs().to_string());
     let significant = |number: &str| number.replace('.', "").trim_matches('0').to_owned();
-    let is_one_off = written.len() == known.len() && strsim::osa_distance(&written, &known) == 1;
     let is_shifted = is_same_thing && significant(&known).len() >= 3 && significant(&written) == significant(&known);
     let is_telling = match known.replace('.', "").len() {
         0 | 1 => false,
