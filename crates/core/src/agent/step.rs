@@ -56,17 +56,24 @@ fn judge(runs: &[Arc<Run>], reader: &dyn Reader, run: &Run, reply: &Reply) -> St
     if !reply.calls.is_empty() && !reply.is_cut() {
         return Step::Reject(Flaw::UnofferedCall);
     }
-    if let Some(flaw) = policy.has(Defence::CheckReplies).then(|| replies::flaw(run, reply)).flatten() {
+    let flaw = policy.has(Defence::CheckReplies).then(|| replies::flaw(run, reply)).flatten();
+    let is_unusable = flaw.is_some() || reply.defect().is_some();
+    // A call needs another iteration after it, for the answer.
+    let may_invite = run.iterations.len() + 1 < policy.limits.cap as usize
+        && run.iterations.last().is_some_and(|last| last.plan.with_tools && last.invited.is_none());
+    // In mid-chain, a reply that cannot be used says nothing, and the next call helps more than a correction.
+    let draft = if is_unusable { String::new() } else { reply.text() };
+    if may_invite
+        && !(is_unusable && run.calls().next().is_none())
+        && let Some(invitation) = invite::invitation(runs, reader, &draft)
+    {
+        return Step::Invite(invitation);
+    }
+    if let Some(flaw) = flaw {
         return Step::Reject(flaw);
     }
     if let Some(flaw) = reply.defect() {
         return give_up(run, Ending::Failed(Failure::Reply(flaw)));
-    }
-    // A call needs another iteration after it, for the answer.
-    let may_invite = run.iterations.len() + 1 < policy.limits.cap as usize
-        && run.iterations.last().is_some_and(|last| last.plan.with_tools && last.invited.is_none());
-    if may_invite && let Some(invitation) = invite::invitation(runs, reader, &reply.text()) {
-        return Step::Invite(invitation);
     }
     match policy.has(Defence::CheckAnswer).then(|| answer::check(runs, &reply.text())).flatten() {
         Some(findings) => Step::Reject(Flaw::Answer(findings)),

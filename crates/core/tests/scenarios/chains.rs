@@ -140,3 +140,12 @@ fn a_stored_guarded_becomes_the_new_one_and_a_mix_keeps_what_it_did() {
     assert_eq!(json!(upgraded(json!(["check_answer"])).defences), json!(["check_answer", "digest", "read_question"]));
     assert_eq!(json!(upgraded(json!(["retry"])).defences), json!(["retry"]));
 }
+
+#[test]
+fn an_unusable_reply_in_mid_chain_is_asked_for_the_next_call_before_any_correction() {
+    let chosen = says(r#"{"name": "list_parcels", "parameters": {"sender_id": "S-771"}}"#);
+    let run = post_office()
+        .model([find(), says("<tool_response>None</tool_response>"), chosen, says(ANSWER)])
+        .ask("Ada's parcels?");
+    assert_eq!((labels(&run), rejections(&run)), (vec!["ok", "ok"], vec![]));
+}

@@ -10,7 +10,7 @@ use super::answer::usage;
 use super::provenance;
 use crate::agent::Reader;
 use crate::base::json::too_deep;
-use crate::base::text::{Words, clip, fold, list, name_words};
+use crate::base::text::{Words, clip, fold, name_words};
 use crate::base::values::json::contents;
 use crate::base::values::values;
 use crate::base::{distinct, values};
@@ -18,7 +18,7 @@ use crate::scenario::schema::{listed, properties};
 use crate::scenario::{Defence, Effect, ToolSpec};
 use crate::tools::arguments::inlined;
 use crate::trace::sources::Claim;
-use crate::trace::{Call, Invitation, Invocation, Note, Reply, Run, sources};
+use crate::trace::{Call, FailureKind, Invitation, Invocation, Note, Reply, Run, sources};
 
 const NONE: &str = "none";
 const MOST_IN_A_RUN: usize = 4;
@@ -64,13 +64,14 @@ pub fn invitation(runs: &[Arc<Run>], reader: &dyn Reader, draft: &str) -> Option
     } else {
         return None;
     };
-    let tools: Vec<String> = tools.into_iter().map(|tool| tool.name.clone()).collect();
+    let options: String =
+        tools.iter().map(|tool| format!("- {}: {}\n", tool.name, clip(&tool.description, 200))).collect();
     let text = format!(
-        "The question was: {}{hint}\nWhich call comes next, to find out what is still missing? Reply in JSON with its \"name\", out of {}, \
-         and its \"parameters\". If no call can help, give the name \"{NONE}\".",
+        "Which call comes next? Reply in JSON with its \"name\" and its \"parameters\".\n{options}- {NONE}: No call can help.\n\
+         The question was: {}{hint}",
         clip(run.question(), 400),
-        list(&tools)
     );
+    let tools: Vec<String> = tools.into_iter().map(|tool| tool.name.clone()).collect();
     (!tools.is_empty()).then_some(Invitation { note: Note { defence, text }, tools })
 }
 
@@ -100,8 +101,12 @@ fn worth_asking<'a>(runs: &[Arc<Run>], readers: Vec<&'a ToolSpec>, draft: &str) 
         // A tool that is down will be no better for being asked for.
         let could_do_better =
             last.failure().is_some_and(|kind| !kind.is_transient()) && run.calls().all(|call| call.output().is_none());
-        let is_fresh =
-            |tool: &&ToolSpec| !run.calls().any(|call| call.invocation().name == tool.name && call.reached_tool());
+        let is_fresh = |tool: &&ToolSpec| {
+            !run.calls().any(|call| {
+                call.invocation().name == tool.name
+                    && (call.reached_tool() || call.failure() == Some(FailureKind::Unsourced))
+            })
+        };
         let chain =
             readers.iter().copied().filter(|tool| !is_tried(tool) && follows_from(run, tool) && !last.reached_tool());
         let others = readers
