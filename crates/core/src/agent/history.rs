@@ -5,7 +5,6 @@
 
 use std::sync::Arc;
 
-use super::defences::invite;
 use crate::base::Request;
 use crate::model::{Message, Prompt, dialect};
 use crate::scenario::ToolSpec;
@@ -73,5 +72,5 @@ fn as_shown(tool: &ToolSpec) -> ToolSpec {
 pub fn inviting(runs: &[Arc<Run>], iteration: usize, invitation: &Invitation) -> Option<Prompt> {
     let mut prompt = prompt(runs, iteration)?;
     prompt.messages.push(Message::User(format!("{NOTE_PREFIX}{}", invitation.note.text)));
-    Some(Prompt { format: Some(invite::format(runs.last()?, invitation)), ..prompt })
+    Some(Prompt { format: Some(invitation.format.clone()), ..prompt })
 }

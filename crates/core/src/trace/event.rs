@@ -145,6 +145,8 @@ pub struct Invitation {
     pub note: Note,
     /// The tools that it may call.
     pub tools: Vec<String>,
+    /// The schema that the reply must fit.
+    pub format: serde_json::Value,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -76,6 +76,10 @@ fn a_chain_that_stops_halfway_is_asked_for_its_next_call_but_never_a_write() {
         .iter()
         .map(|it| &it["properties"]["name"]["enum"][0])
         .collect();
+    assert_eq!(
+        requests[2].pointer("/format/anyOf/0/properties/parameters/properties/sender_id/enum"),
+        Some(&json!(["S-771"]))
+    );
     assert_eq!(allowed, ["list_parcels", "none"]);
     assert_eq!(roles(&requests[3]), ["system", "user", "assistant", "tool", "assistant", "tool"]);
 }

@@ -22,6 +22,7 @@ use crate::trace::{Call, FailureKind, Invitation, Invocation, Note, Reply, Run, 
 
 const NONE: &str = "none";
 const MOST_IN_A_RUN: usize = 4;
+const MOST_IDS: usize = 20;
 const REFUSING: &[&str] = &[
     "no access",
     "not have access",
@@ -56,7 +57,7 @@ pub fn invitation(runs: &[Arc<Run>], reader: &dyn Reader, draft: &str) -> Option
     }
     let readers: Vec<&ToolSpec> = run.start.tools.iter().filter(|tool| tool.traits.effect == Effect::Reads).collect();
     let missing = if run.policy().has(Defence::ReadQuestion) { reader.missing_calls(runs) } else { Vec::new() };
-    let (defence, tools, hint) = if let Some(first) = missing.first() {
+    let (defence, tools, hint): (_, Vec<_>, _) = if let Some(first) = missing.first() {
         let hint = format!(" It seems to need {} for {}.", first.name, run.subject_of(first));
         (Defence::ReadQuestion, readers.into_iter().filter(|tool| tool.name == first.name).collect(), hint)
     } else if run.policy().has(Defence::AskForCall) {
@@ -71,8 +72,9 @@ pub fn invitation(runs: &[Arc<Run>], reader: &dyn Reader, draft: &str) -> Option
          The question was: {}{hint}",
         clip(run.question(), 400),
     );
+    let format = format(runs, &tools);
     let tools: Vec<String> = tools.into_iter().map(|tool| tool.name.clone()).collect();
-    (!tools.is_empty()).then_some(Invitation { note: Note { defence, text }, tools })
+    (!tools.is_empty()).then_some(Invitation { note: Note { defence, text }, tools, format })
 }
 
 /// The tools to offer. None, if nothing suggests that the reply stopped short.
@@ -131,13 +133,10 @@ fn worth_asking<'a>(runs: &[Arc<Run>], readers: Vec<&'a ToolSpec>, draft: &str) 
 fn follows_from(run: &Run, tool: &ToolSpec) -> bool {
     let keys = |call: &Call| call.output().and_then(contents).map(|json| json.keys).unwrap_or_default();
     let is_new = |call: &Call, key: &String| !call.invocation().arguments.contains_key(key);
-    let found: Vec<Vec<String>> = run
-        .calls()
-        .flat_map(|call| keys(call).into_iter().filter(move |key| is_new(call, key)))
-        .map(|key| name_words(&key))
-        .collect();
-    let mut needed = listed(&tool.parameters, "required").iter().filter_map(Value::as_str).map(name_words);
-    needed.any(|need| found.iter().any(|key| !key.is_empty() && (need.ends_with(key) || key.ends_with(&need))))
+    let found: Vec<String> =
+        run.calls().flat_map(|call| keys(call).into_iter().filter(move |key| is_new(call, key))).collect();
+    let mut needed = listed(&tool.parameters, "required").iter().filter_map(Value::as_str);
+    needed.any(|need| found.iter().any(|key| is_same_field(need, key)))
 }
 
 /// A tool that takes just what the failed one did is no other way to the same end.
@@ -158,14 +157,38 @@ fn has_untouched_id(runs: &[Arc<Run>]) -> bool {
 }
 
 /// The schema of the reply. A server writes its keys in this order, so the tool is chosen before its arguments.
-pub fn format(run: &Run, invitation: &Invitation) -> Value {
-    let tools = run.start.tools.iter().filter(|tool| invitation.tools.contains(&tool.name));
-    let calls = tools.map(|tool| {
-        let properties = json!({ "name": { "enum": [tool.name] }, "parameters": inlined(&tool.parameters) });
+fn format(runs: &[Arc<Run>], tools: &[&ToolSpec]) -> Value {
+    let calls = tools.iter().map(|tool| {
+        let properties = json!({ "name": { "enum": [tool.name] }, "parameters": with_found_ids(runs, tool) });
         json!({ "type": "object", "properties": properties, "required": ["name", "parameters"] })
     });
     let none = json!({ "type": "object", "properties": { "name": { "enum": [NONE] } }, "required": ["name"] });
     json!({ "anyOf": calls.chain([none]).collect::<Vec<_>>() })
+}
+
+/// The tool's schema, in which an id that the results hold can only be one of those. Asked freely, a model that has
+/// guessed once copies its guess.
+fn with_found_ids(runs: &[Arc<Run>], tool: &ToolSpec) -> Value {
+    let mut schema = inlined(&tool.parameters);
+    let Some(run) = runs.last().filter(|_| !has_untouched_id(runs)) else { return schema };
+    let results = run.calls().filter_map(|call| serde_json::from_str::<Value>(call.output()?).ok());
+    let found = provenance::ids(&Invocation::new("", json!({ "results": results.collect::<Vec<_>>() })));
+    for (name, property) in schema.get_mut("properties").and_then(Value::as_object_mut).into_iter().flatten() {
+        let ids =
+            distinct(found.iter().filter(|(key, _)| is_same_field(name, key)).map(|(_, id)| id).take(MOST_IDS + 1));
+        if let Some(keywords) = property.as_object_mut().filter(|it| it.get("type") == Some(&json!("string")))
+            && (1..=MOST_IDS).contains(&ids.len())
+        {
+            keywords.insert("enum".into(), json!(ids));
+        }
+    }
+    schema
+}
+
+/// `order_id` is `orderId`, and may be a result's plain `id`.
+fn is_same_field(parameter: &str, key: &str) -> bool {
+    let (parameter, key) = (name_words(parameter), name_words(key));
+    !key.is_empty() && (parameter.ends_with(&key) || key.ends_with(&parameter))
 }
 
 /// The call in a reply to an invitation. "None", anything unreadable and a call that was already made are all `None`.
