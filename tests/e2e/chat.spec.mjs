@@ -77,7 +77,7 @@ test("drafts that fail the check stay visible, and the best is marked", async ({
   await expect(run.locator("[data-answer] mark")).toHaveText("44");
   await expect(run.locator(".warnings")).toContainText("rainy and 16°C");
   await expect(run.locator('[data-iteration="2"]').getByText("It is 44°C.")).toBeVisible();
-  await expect(run.locator("[data-rejected]:visible")).toContainText([/Near miss: it says 44°C, and get_weather\(Paris\) gave 16°C.*same draft 2 times more/]);
+  await expect(run.locator("[data-rejected]:visible")).toContainText([/Near miss: it says 44°C, and get_weather\(Paris\) gave 16°C.*this draft 3 times in a row/]);
   await app.button("Show each").click();
   await expect(run.locator("[data-rejected]:visible")).toHaveCount(3);
 });
@@ -87,7 +87,7 @@ test("a value leads to its source by hover, focus or tap, and one with none is m
   await app.open();
   const run = await app.ask("Weather in Paris, Tokyo and Sydney?");
   await expect(run.locator("[data-answer] [data-unverified]")).toHaveText(["87"]);
-  await expect(run.locator('[data-iteration="2"] > summary .badge')).toHaveClass(["badge helped"]);
+  await expect(run.locator('[data-iteration="2"] > summary .badge')).toHaveClass(["badge trouble"]);
   for (const [value, city, point] of [["16", "Paris", "hover"], ["22", "Tokyo", "focus"], ["24", "Sydney", "click"]]) {
     await app.button(value)[point]();
     await expect(run.locator("[data-call][open]", { hasText: city }).locator("mark")).toHaveText(value);

@@ -10,7 +10,7 @@ use rebound_core::trace::sources::{Claim, Source};
 use web_sys::{Element, ScrollIntoViewOptions, ScrollLogicalPosition};
 
 use crate::state::Thread;
-use crate::ui::kit::{Marked, all, hint, markdown, maybe};
+use crate::ui::kit::{Marked, all, markdown, maybe, said};
 
 /// A pointer that only crosses a value should not open a card.
 const HOVER: Duration = Duration::from_millis(300);
@@ -19,7 +19,7 @@ pub fn view(thread: Thread, answer: &str, claims: &[Claim]) -> AnyView {
     let parts = claims.iter().map(|Claim { mention, .. }| (mention.span.start, mention.text.clone())).collect();
     let draw = |position: usize, text: &str| maybe(claims.get(position).map(|claim| value(thread, claim, text.into())));
     let text = view! { <div class="answer" data-answer="">{markdown(answer, &Marked { parts, draw: &draw })}</div> };
-    all([text.into_any(), maybe(backing::unverified(claims).map(|note| hint(&note)))])
+    all([text.into_any(), maybe(backing::unverified(claims).map(|note| said("p", "basis", &note)))])
 }
 
 fn value(thread: Thread, claim: &Claim, text: String) -> AnyView {

@@ -89,7 +89,10 @@ fn repeats(shown: &Shown, number: usize) -> AnyView {
         let show = Button::new("Show each").class("small quiet").on_click(move || unfolded.set(true));
         labelled(
             "Repeated",
-            row([said("span", "", &format!("The model wrote the same draft {} more.", count(times, "time"))), show]),
+            row([
+                said("span", "", &format!("The model wrote this draft {} in a row.", count(times + 1, "time"))),
+                show,
+            ]),
         )
     };
     watch(move || Some(times.get()).filter(|times| *times > 0 && !watched.get()), move |times| maybe(times.map(&draw)))
@@ -140,7 +143,7 @@ fn heading(iteration: &Iteration, number: usize, is_over: &ArcMemo<bool>, shown:
         _ if is_draft => (Tone::Plain, Icon::Pencil),
         _ if backing == Some(Backing::NoCalls) => (Tone::Plain, Icon::Check),
         _ if backing == Some(Backing::Cached) => (Tone::Helped, Icon::Cached),
-        _ if backing.is_some_and(|backing| backing != Backing::Results) => (Tone::Helped, Icon::Warning),
+        _ if backing.is_some_and(|backing| backing != Backing::Results) => (Tone::Trouble, Icon::Warning),
         _ if is_unusable || has(Status::Error) => (Tone::Trouble, Icon::Warning),
         None if is_over => (Tone::Plain, Icon::Stop),
         Some(_) if has(Status::Degraded) => (Tone::Helped, Icon::Cached),
