@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Catalogue, Effect};
+use crate::base::json::too_deep;
 use crate::base::text::{quote, thousands};
 
 pub const MOST_TOOLS: usize = 20;
@@ -38,6 +39,9 @@ impl OwnTool {
             [("description", &self.description), ("schema", &self.parameters.to_string()), ("body", &self.body)];
         if let Some((part, _)) = texts.iter().find(|(_, text)| text.chars().count() > LONGEST_TEXT) {
             return Err(format!("the {part} of {} is over {} characters long", self.name, thousands(LONGEST_TEXT)));
+        }
+        if too_deep(&self.parameters, 20) {
+            return Err(format!("the schema of {} is nested more than 20 levels deep", self.name));
         }
         Ok(())
     }

@@ -3,7 +3,7 @@
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
-use crate::base::json::{by_name, text_at, too_deep};
+use crate::base::json::{by_name, text_at};
 use crate::base::text::quote;
 
 pub fn properties(schema: &Value) -> impl Iterator<Item = (&String, &Value)> {
@@ -35,9 +35,6 @@ pub fn resolve<'a>(root: &'a Value, reference: &str) -> Option<&'a Value> {
 pub fn validate(schema: &Value) -> Result<(), String> {
     if text_at(schema, "/type") != "object" {
         return Err("the parameters must be a schema whose type is \"object\"".into());
-    }
-    if too_deep(schema, 20) {
-        return Err("the schema is nested more than 20 levels deep".into());
     }
     if properties(schema).any(|(name, _)| name.is_empty()) {
         return Err("a parameter has no name".into());

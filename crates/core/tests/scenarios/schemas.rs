@@ -1,5 +1,5 @@
 use rebound_core::report::Label;
-use rebound_core::trace::Call;
+use rebound_core::trace::{Arguments, Call};
 use rebound_worlds::sample::catalogue;
 use serde_json::{Value, json};
 
@@ -166,4 +166,18 @@ fn wrapped_arguments_are_unwrapped_unless_they_name_another_tool() {
         assert_eq!((call.label(), json!(call.invocation().arguments)), ("repaired", inner.clone()));
     }
     assert_eq!(call(json!({ "name": "other", "arguments": inner })).label(), "bad arguments");
+}
+
+#[test]
+fn no_schema_can_nest_a_request_too_deep_to_be_read() {
+    let nested = |inner| (0..7).fold(inner, |inner, _| with_parameter(inner));
+    let parts: Arguments =
+        (0..12).map(|n| (format!("p{n}"), nested(json!({ "$ref": format!("#/$defs/p{}", (n + 1) % 12) })))).collect();
+    let mut schema = with_parameter(json!({ "$ref": "#/$defs/p0" }));
+    schema["$defs"] = parts.into();
+    let stage = Stage::basic().tool("own", schema, "Done.").model([says("Hi.")]);
+    assert_eq!(stage.scenario.validate(&catalogue()), Ok(()));
+    stage.ask("Hi");
+    assert_eq!(stage.requests()[0]["tools"][4]["function"]["name"], "own");
+    assert!(Stage::basic().tool("own", nested(nested(json!({}))), "").scenario.validate(&catalogue()).is_err());
 }

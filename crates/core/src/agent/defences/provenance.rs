@@ -63,7 +63,7 @@ fn has_shape_of_id(text: &str) -> bool {
 
 /// Among the values that the schema allows. An example in a description is no source: models copy those.
 fn is_listed(schema: &Value, id: &str) -> bool {
-    let is_it = |value: &Value| value == id || value.to_string() == id;
+    let is_it = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned) == id;
     match schema {
         Value::Object(keywords) => keywords.iter().any(|(keyword, value)| match keyword.as_str() {
             "enum" => value.as_array().is_some_and(|options| options.iter().any(is_it)),

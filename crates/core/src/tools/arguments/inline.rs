@@ -7,9 +7,11 @@ use crate::scenario::schema::resolve;
 
 /// References can multiply a small schema without bound.
 const MOST_REFERENCES: usize = 200;
+/// And nest it deeper than a saved trace can be read.
+const DEEPEST_REFERENCE: usize = 16;
 
 pub fn inlined(schema: &Value) -> Value {
-    Inliner { root: schema, following: vec!["#"], references: 0 }.part(schema).into()
+    Inliner { root: schema, following: vec!["#"], references: 0, depth: 0 }.part(schema).into()
 }
 
 struct Inliner<'a> {
@@ -17,11 +19,13 @@ struct Inliner<'a> {
     /// The references that lead to this part. One of them again is recursion, and is left open.
     following: Vec<&'a str>,
     references: usize,
+    depth: usize,
 }
 
 impl<'a> Inliner<'a> {
     fn part(&mut self, schema: &'a Value) -> Object {
         let mut flat = Object::new();
+        self.depth += 1;
         let mut merged = Vec::new();
         for (keyword, value) in schema.as_object().into_iter().flatten() {
             match (keyword.as_str(), value) {
@@ -47,6 +51,7 @@ impl<'a> Inliner<'a> {
                 }
             }
         }
+        self.depth -= 1;
         merged.into_iter().for_each(|other| merge(&mut flat, other));
         flat
     }
@@ -54,7 +59,7 @@ impl<'a> Inliner<'a> {
     fn follow(&mut self, reference: &'a str) -> Object {
         let Some(target) = resolve(self.root, reference) else { return Object::new() };
         self.references += 1;
-        if self.following.contains(&reference) || self.following.len() > 10 || self.references > MOST_REFERENCES {
+        if self.following.contains(&reference) || self.depth > DEEPEST_REFERENCE || self.references > MOST_REFERENCES {
             return target.get("type").map(|kind| ("type".to_owned(), kind.clone())).into_iter().collect();
         }
         self.following.push(reference);
