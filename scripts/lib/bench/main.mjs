@@ -17,7 +17,11 @@ import { ask, click, conversations, cost, load, median, repeat, withPage } from 
 const ratio = (what, value, base, unit, most) => [what, `${(value / base).toFixed(2)} times (${value.toFixed(0)} against ${base.toFixed(0)} ${unit})`, `${most} times`, value / base <= most];
 
 /** One word is one token. @type {(tokens: number, pause: number) => import("../mock-ollama.mjs").Turn} */
-const longReply = (tokens, pause) => ({ ...says(`A **long** reply goes on ${"and on ".repeat(17)}again.\n\n `.repeat(tokens / 40)), pause });
+function longReply(tokens, pause) {
+  // Each is different, or else Check replies would cut the reply off.
+  const paragraphs = Array.from({ length: tokens / 40 }, (_, number) => `Long **part** ${number} goes on ${"and on ".repeat(17)}again.\n\n `);
+  return { ...says(paragraphs.join("")), pause };
+}
 
 /** @type {(rig: Rig) => Promise<Row[]>} */
 async function firstLoad(rig) {

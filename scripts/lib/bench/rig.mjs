@@ -59,7 +59,11 @@ export const ask = (page, question) =>
       watcher.observe(document.body, { subtree: true, attributeFilter: ["data-outcome"] });
       box.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter", bubbles: true }));
     });
-    return performance.now() - started;
+    const time = performance.now() - started;
+    // A reply that was sent back or cut off would make any figure look good.
+    const run = document.querySelector(`[data-run="${before + 1}"]`);
+    if (!run?.querySelector("[data-answer]") || run.querySelector("[data-rejected]")) throw new Error("The reply was not taken as the answer.");
+    return time;
   }, question);
 
 /** What `work` costs the page. A task under 50 ms is not reported by the browser, and counts as 0. @type {(page: Page, work: () => Promise<unknown>) => Promise<Cost>} */
