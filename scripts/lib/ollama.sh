@@ -18,19 +18,45 @@ start_ollama() {
   fail "Ollama did not start. Its log is $CACHE/ollama.log."
 }
 
-# Registers SmolLM2-1.7B-Instruct as `smollm2-tools`. HF_ENDPOINT picks a mirror.
+# from_hugging_face MODEL FOLDER FILE... HF_ENDPOINT picks a mirror.
+from_hugging_face() {
+  local file
+  mkdir -p "$2"
+  for file in "${@:3}"; do
+    curl --fail --location --silent --show-error --retry 3 --output "$2/$file" \
+      "${HF_ENDPOINT:-https://huggingface.co}/$1/resolve/main/$file" || fail "Could not download $file."
+  done
+}
+
+# register NAME [FLAG...]: makes $CACHE/NAME the model NAME-tools, and then removes the folder.
+register() {
+  cp "tests/real-model/Modelfile.$1" "$CACHE/$1/Modelfile"
+  (cd "$CACHE/$1" && ollama create "$1-tools" "${@:2}" >"$CACHE/ollama-create.log" 2>&1) ||
+    fail "Ollama could not import it. The log is $CACHE/ollama-create.log."
+  rm -rf "${CACHE:?}/$1"
+}
+
 need_smollm2() {
   if ollama show smollm2-tools >/dev/null 2>&1; then return; fi
-  local folder=$CACHE/smollm2 name=SmolLM2-1.7B-Instruct file
+  local name=SmolLM2-1.7B-Instruct
   say "Downloading $name (3.4 GB, once)"
-  mkdir -p "$folder/$name"
-  for file in {config,generation_config,tokenizer,tokenizer_config,special_tokens_map}.json model.safetensors; do
-    curl --fail --location --silent --show-error --retry 3 --output "$folder/$name/$file" \
-      "${HF_ENDPOINT:-https://huggingface.co}/HuggingFaceTB/$name/resolve/main/$file" || fail "Could not download $file."
-  done
-  cp tests/real-model/Modelfile "$folder"
+  from_hugging_face "HuggingFaceTB/$name" "$CACHE/smollm2/$name" \
+    {config,generation_config,tokenizer,tokenizer_config,special_tokens_map}.json model.safetensors
   say "Quantising it (a minute or two)"
-  (cd "$folder" && ollama create smollm2-tools --quantize q8_0 >"$CACHE/ollama-create.log" 2>&1) ||
-    fail "Ollama could not import it. The log is $CACHE/ollama-create.log."
-  rm -rf "$folder"
+  register smollm2 --quantize q8_0
+}
+
+need_granite() {
+  if ollama show granite-tools >/dev/null 2>&1; then return; fi
+  need_python
+  need_llama_cpp
+  local folder=$CACHE/granite name=granite-3.3-2b-instruct
+  say "Downloading $name (5 GB, once)"
+  from_hugging_face "ibm-granite/$name" "$folder" \
+    {config,tokenizer,tokenizer_config}.json model-0000{1,2}-of-00002.safetensors
+  say "Converting and quantising it (a few minutes)"
+  python scripts/lib/granite_to_gguf.py "$folder" "$folder/granite-f16.gguf" || fail "Could not convert it."
+  llama-quantize "$folder"/granite-{f16,q4}.gguf Q4_0 >"$CACHE/llama-quantize.log" 2>&1 ||
+    fail "Could not quantise it. The log is $CACHE/llama-quantize.log."
+  register granite
 }

@@ -153,3 +153,25 @@ need_ollama() {
   if [[ $(uname) == Linux ]]; then build+='=cpu*'; fi
   from_conda ollama "$build" || have ollama || fail "This needs Ollama. Install it or micromamba, then run this again."
 }
+
+need_llama_cpp() {
+  local build='llama.cpp'
+  if [[ $(uname) == Linux ]]; then build+='=*=cpu*'; fi
+  have llama-quantize || from_conda llama-cpp "$build" || fail "This needs llama.cpp. Install it or micromamba, then run this again."
+}
+
+# Puts a Python with the packages of requirements.txt on PATH. There is one environment for each version of that file.
+need_python() {
+  local prefix
+  prefix=$CACHE/python-$(cksum <requirements.txt | cut -d' ' -f1)
+  if [[ ! -e $prefix/.complete ]]; then
+    python3 -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null || from_conda python 'python>=3.11' ||
+      fail "This needs Python 3.11 or later. Install it or micromamba, then run this again."
+    say "Installing the Python packages into $prefix"
+    python3 -m venv --clear "$prefix" >&2
+    "$prefix/bin/pip" install --quiet --disable-pip-version-check --requirement requirements.txt >&2 ||
+      fail "pip could not install them."
+    touch "$prefix/.complete"
+  fi
+  export PATH=$prefix/bin:$PATH
+}
