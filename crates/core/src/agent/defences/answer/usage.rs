@@ -6,7 +6,7 @@ use crate::base::text::{Words, plain};
 use crate::base::values::{Value, is_code, json};
 use crate::scenario::Effect;
 use crate::trace::sources::{Claim, Source, Support, was_given};
-use crate::trace::{Call, Run};
+use crate::trace::{Call, FailureKind, Run};
 
 /// A verdict needs no quotation. These words only ever let a reply through.
 const VERDICTS: &[&str] = &["yes", "no", "oui", "non", "ja", "nein", "si", "sim", "nao", "да", "нет", "はい", "いいえ"];
@@ -19,17 +19,33 @@ pub fn ignored<'a>(runs: &'a [Arc<Run>], draft: &str, claims: &[Claim]) -> Vec<&
     let Some(run) = runs.last() else { return Vec::new() };
     let words = Words::of(draft);
     let is_judgement = words.iter().next().is_some_and(|first| VERDICTS.contains(&first)) && !words.has("no access");
-    // After a failure that was the last word, the answer may be all about that.
-    let ended_in_failure = run.calls().next_back().is_some_and(|call| call.output().is_none());
     let has_a_name = claims.iter().any(|claim| claim.is_unverified() && is_part_of_a_name(draft, claim));
     let is_long = words.iter().count() > LONGEST_EMPTY_PHRASE && !claims.iter().any(Claim::is_unverified);
-    if is_judgement || ended_in_failure || has_a_name || is_long || Words::of(run.question()).has_any(JUDGING) {
+    if is_judgement
+        || may_be_about_a_failure(run)
+        || has_a_name
+        || is_long
+        || Words::of(run.question()).has_any(JUDGING)
+    {
         return Vec::new();
     }
     let is_to_be_told = |call: &&Call| run.traits_of(call.invocation()).is_some_and(|it| it.effect == Effect::Reads);
     let fetched: Vec<&Call> = run.calls().filter(|call| call.output().is_some()).collect();
     let is_used = |call: &&Call| !is_to_be_told(call) || uses(runs, call, draft, claims, &|_| true) != Some(false);
     if fetched.iter().any(is_used) { Vec::new() } else { fetched }
+}
+
+/// After a failure that was the last word, the answer may be all about that. But not when the model had only strayed
+/// into a refused call, with the very field that was asked for already in a result.
+fn may_be_about_a_failure(run: &Run) -> bool {
+    let Some(last) = run.calls().next_back().filter(|call| call.output().is_none()) else { return false };
+    let question = Words::of(run.question());
+    let has_what_was_asked = |call: &Call| {
+        let keys = call.output().and_then(json::contents).map(|json| json.keys).unwrap_or_default();
+        let is_asked = |key: &String| !call.invocation().arguments.contains_key(key) && question.has(key);
+        call.invocation().name != last.invocation().name && keys.iter().any(is_asked)
+    };
+    last.failure() != Some(FailureKind::BadInput) || !run.calls().any(has_what_was_asked)
 }
 
 /// Whether the draft has something of the call's result that the question did not already hold. `None` if the result
