@@ -39,7 +39,7 @@ fn the_basis_counts_a_repeated_result_once_and_shows_what_was_wrong_with_a_call(
 
 #[test]
 fn each_request_extends_the_one_before_and_can_be_rebuilt_from_the_trace() {
-    let stage = Stage::guarded().defence(Defence::ReadQuestion, false).model([
+    let stage = Stage::guarded().defence(Defence::ReadQuestion, false).defence(Defence::AskForCall, false).model([
         city("get_weather", "Paris"),
         says(""),
         city("get_weather", "Tokyo"),

@@ -41,7 +41,7 @@ pub fn ids(call: &Invocation) -> Vec<(String, String)> {
     let mut found = Vec::new();
     let mut open: Vec<(&String, &Value)> = by_name(&call.arguments);
     while let Some((name, value)) = open.pop() {
-        let is_named_id = name_words(name).last().is_some_and(|word| matches!(word.as_str(), "id" | "ids" | "uuid"));
+        let is_named_id = is_name_of_id(name);
         match value {
             Value::Object(fields) => open.extend(by_name(fields)),
             Value::Array(items) => open.extend(items.iter().map(|item| (name, item))),
@@ -53,6 +53,10 @@ pub fn ids(call: &Invocation) -> Vec<(String, String)> {
         }
     }
     found
+}
+
+pub fn is_name_of_id(name: &str) -> bool {
+    name_words(name).last().is_some_and(|word| matches!(word.as_str(), "id" | "ids" | "uuid"))
 }
 
 /// A date, a path or a sum is the model's to write.

@@ -1,0 +1,206 @@
+//! The signs that a reply stopped short, and the tools that could take the run further.
+//!
+//! The model decides, so a wrong hint costs one request and no more. That is why English phrases may serve here.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::format::is_same_field;
+use super::question::{self, LeftOut};
+use crate::agent::defences::answer::usage;
+use crate::agent::defences::provenance;
+use crate::base::text::{Words, name_words};
+use crate::base::values::json::contents;
+use crate::base::values::values;
+use crate::base::{distinct, values};
+use crate::scenario::ToolSpec;
+use crate::scenario::schema::{listed, properties};
+use crate::trace::sources::Claim;
+use crate::trace::{Call, FailureKind, Run, sources};
+
+const REFUSING: &[&str] = &[
+    "no access",
+    "not have access",
+    "not have the ability",
+    "not have the capability",
+    "real time",
+    "unable to",
+    "not able to",
+    "i cannot",
+    "i ca not",
+    "as an ai",
+    "language model",
+    "not have any information",
+    "not have information",
+    "not have that information",
+    "not have the",
+];
+const STALLING: &[&str] = &[
+    "let me", "i will", "i ll", "i am going to", "i m going to", "i need to", "i would need", "one moment",
+    "please wait", "hold on", "you can use", "we can use", "we need to",
+];
+const ASKING: &[&str] = &["provide", "tell me", "give me", "specify"];
+
+/// A draft, and what is known of its run.
+struct Signs<'a> {
+    runs: &'a [Arc<Run>],
+    run: &'a Run,
+    draft: &'a str,
+    /// Later in a conversation, asking back and promising to act are ordinary turns.
+    is_first_question: bool,
+    gives_up: bool,
+    asks_back: bool,
+}
+
+/// What an invitation puts to the model.
+#[derive(Default)]
+pub struct Offer<'a> {
+    pub tools: Vec<&'a ToolSpec>,
+    /// What the call should be about, in the question's words.
+    pub subject: Option<String>,
+}
+
+impl<'a> From<Vec<&'a ToolSpec>> for Offer<'a> {
+    fn from(tools: Vec<&'a ToolSpec>) -> Self {
+        Self { tools, subject: None }
+    }
+}
+
+/// Out of `readers`. It has no tools if nothing suggests that the reply stopped short.
+pub fn offer<'a>(runs: &[Arc<Run>], readers: Vec<&'a ToolSpec>, draft: &str) -> Offer<'a> {
+    let Some(run) = runs.last() else { return Offer::default() };
+    let words = Words::of(draft);
+    let signs = Signs {
+        runs,
+        run,
+        draft,
+        is_first_question: runs.len() == 1,
+        gives_up: words.has_any(REFUSING) || words.has_any(STALLING),
+        asks_back: words.has_any(ASKING),
+    };
+    match run.calls().next_back() {
+        None if signs.lacks_a_call(&readers) => signs.likeliest(readers).into(),
+        None => Offer::default(),
+        Some(last) if last.output().is_none() => signs.after_failure(last, readers).into(),
+        Some(last) => match question::left_out(run, draft).filter(|_| signs.is_first_question) {
+            Some(left_out) => signs.for_left_out(left_out, readers),
+            None => signs.after_result(last, readers).into(),
+        },
+    }
+}
+
+impl Signs<'_> {
+    fn lacks_a_call(&self, readers: &[&ToolSpec]) -> bool {
+        if !self.is_first_question {
+            return self.gives_up && !self.draft.contains('?');
+        }
+        let question = Words::of(self.run.question());
+        let is_on_topic = readers
+            .iter()
+            .flat_map(|tool| name_words(&tool.name).into_iter().skip(1))
+            .any(|word| word.len() > 3 && (question.has(&word) || question.has(&format!("{word}s"))));
+        let has_figures = values(self.draft).iter().any(|it| it.figure().is_some());
+        self.gives_up || question::untouched_id(self.run).is_some() || (is_on_topic && (self.asks_back || has_figures))
+    }
+
+    /// A small model chooses better among few.
+    fn likeliest<'a>(&self, tools: Vec<&'a ToolSpec>) -> Vec<&'a ToolSpec> {
+        let could_have_id = !self.is_first_question || question::has_id(self.run);
+        let callable = narrowed(tools, |tool| could_have_id || !needs_an_id(tool));
+        narrowed(callable, |tool| question::labels_id_for(self.run, tool))
+    }
+
+    fn after_failure<'a>(&self, last: &Call, readers: Vec<&'a ToolSpec>) -> Vec<&'a ToolSpec> {
+        let run = self.run;
+        // A tool that is down will be no better for being asked for.
+        if last.failure().is_none_or(FailureKind::is_transient) {
+            return Vec::new();
+        }
+        if run.calls().any(|call| call.output().is_some()) {
+            return readers.into_iter().filter(|tool| self.is_next(tool)).collect();
+        }
+        let tried = distinct(run.calls().filter(|call| call.reached_tool()).map(|call| &call.invocation().name));
+        // A name that one tool does not know may be another's business. A second miss is the answer.
+        let may_be_elsewhere = tried.is_empty() || (tried.len() == 1 && question::names_something(run));
+        let is_another_way = |tool: &&ToolSpec| !was_called(run, tool) && !has_same_inputs(run, last, tool);
+        self.likeliest(readers.into_iter().filter(|tool| may_be_elsewhere && is_another_way(tool)).collect())
+    }
+
+    fn for_left_out<'a>(&self, LeftOut { subject, tool }: LeftOut, readers: Vec<&'a ToolSpec>) -> Offer<'a> {
+        let tools = match tool {
+            Some(name) => readers.into_iter().filter(|tool| tool.name == name).collect(),
+            None => {
+                let untried = narrowed(self.likeliest(readers), |tool| !has_refused(self.run, tool));
+                narrowed(untried, |tool| self.is_asked_for(tool))
+            }
+        };
+        Offer { tools, subject: Some(subject) }
+    }
+
+    /// One sign alone is common in a good answer.
+    fn after_result<'a>(&self, last: &Call, readers: Vec<&'a ToolSpec>) -> Vec<&'a ToolSpec> {
+        let claims = sources::claims(self.runs, self.draft);
+        // An id is only a way to the answer.
+        let is_substance = |value: &values::Value| !matches!(value, values::Value::Id(_));
+        let stops_short = usage::uses(self.runs, last, self.draft, &claims, &is_substance) == Some(false)
+            || claims.iter().any(Claim::is_unverified)
+            || (self.is_first_question && (self.gives_up || self.asks_back));
+        let is_worth_it = |tool: &&ToolSpec| {
+            let signs = [stops_short, self.is_next(tool), self.is_asked_for(tool)];
+            signs.into_iter().filter(|holds| *holds).count() >= 2
+        };
+        let worth_it: Vec<&ToolSpec> = readers.iter().copied().filter(is_worth_it).collect();
+        if worth_it.is_empty() && stops_short && self.is_first_question && question::has_open_part(self.run) {
+            return readers.into_iter().filter(|tool| !has_answered(self.run, tool)).collect();
+        }
+        worth_it
+    }
+
+    fn is_next(&self, tool: &ToolSpec) -> bool {
+        !has_answered(self.run, tool) && follows_from(self.run, tool)
+    }
+
+    fn is_asked_for(&self, tool: &ToolSpec) -> bool {
+        self.is_first_question && !has_answered(self.run, tool) && question::asks_for(self.run, tool)
+    }
+}
+
+/// Those that are `wanted`, or else all.
+fn narrowed(tools: Vec<&ToolSpec>, wanted: impl Fn(&ToolSpec) -> bool) -> Vec<&ToolSpec> {
+    if tools.iter().any(|tool| wanted(tool)) { tools.into_iter().filter(|tool| wanted(tool)).collect() } else { tools }
+}
+
+fn needs_an_id(tool: &ToolSpec) -> bool {
+    listed(&tool.parameters, "required").iter().filter_map(Value::as_str).any(provenance::is_name_of_id)
+}
+
+fn has_answered(run: &Run, tool: &ToolSpec) -> bool {
+    run.calls().any(|call| call.invocation().name == tool.name && call.output().is_some())
+}
+
+fn has_refused(run: &Run, tool: &ToolSpec) -> bool {
+    run.calls().any(|call| call.invocation().name == tool.name && call.failure() == Some(FailureKind::BadInput))
+}
+
+fn was_called(run: &Run, tool: &ToolSpec) -> bool {
+    let counts = |call: &Call| call.reached_tool() || call.failure() == Some(FailureKind::Unsourced);
+    run.calls().any(|call| call.invocation().name == tool.name && counts(call))
+}
+
+/// Whether a result has a field for something that the tool needs, as when one call finds the id for the next.
+fn follows_from(run: &Run, tool: &ToolSpec) -> bool {
+    let keys = |call: &Call| call.output().and_then(contents).map(|json| json.keys).unwrap_or_default();
+    let is_new = |call: &Call, key: &String| !call.invocation().arguments.contains_key(key);
+    let found: Vec<String> =
+        run.calls().flat_map(|call| keys(call).into_iter().filter(move |key| is_new(call, key))).collect();
+    let mut needed = listed(&tool.parameters, "required").iter().filter_map(Value::as_str);
+    needed.any(|need| found.iter().any(|key| is_same_field(need, key)))
+}
+
+/// A tool that takes just what the failed one did is no other way to the same end.
+fn has_same_inputs(run: &Run, failed: &Call, tool: &ToolSpec) -> bool {
+    let names = |tool: &ToolSpec| properties(&tool.parameters).map(|(name, _)| name.clone()).collect::<Vec<_>>();
+    let other = run.start.tools.iter().find(|it| it.name == failed.invocation().name);
+    failed.reached_tool() && other.is_some_and(|other| names(other) == names(tool))
+}

@@ -1,0 +1,69 @@
+//! Ask for the call, and Read the question: one request whose reply may only be a next call, or "none".
+
+mod format;
+mod hints;
+mod question;
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use crate::agent::Reader;
+use crate::base::json::too_deep;
+use crate::base::text::clip;
+use crate::scenario::{Defence, Effect, ToolSpec};
+use crate::trace::{Invitation, Invocation, Note, Reply, Run};
+
+const NONE: &str = "none";
+const MOST_IN_A_RUN: usize = 4;
+
+/// For `draft`, a reply with no calls in the last of `runs`.
+pub fn invitation(runs: &[Arc<Run>], reader: &dyn Reader, draft: &str) -> Option<Invitation> {
+    let run = runs.last()?;
+    let earlier: Vec<_> = run.iterations.iter().filter_map(|iteration| iteration.invited.as_ref()).collect();
+    // Code in a reply that no call came before is an explanation, unless it is about one of the tools.
+    let names_a_tool = run.start.tools.iter().any(|tool| draft.contains(&tool.name));
+    let explains = draft.contains('`') && !names_a_tool && run.calls().next().is_none();
+    if explains || earlier.len() >= MOST_IN_A_RUN || earlier.iter().any(|invited| invited.call.is_none()) {
+        return None;
+    }
+    let readers: Vec<&ToolSpec> = run.start.tools.iter().filter(|tool| tool.traits.effect == Effect::Reads).collect();
+    let missing = if run.policy().has(Defence::ReadQuestion) { reader.missing_calls(runs) } else { Vec::new() };
+    let (defence, offer, hint) = if let Some(first) = missing.first() {
+        let tools: Vec<_> = readers.into_iter().filter(|tool| tool.name == first.name).collect();
+        (
+            Defence::ReadQuestion,
+            tools.into(),
+            format!(" It seems to need {} for {}.", first.name, run.subject_of(first)),
+        )
+    } else if run.policy().has(Defence::AskForCall) {
+        let offer = hints::offer(runs, readers, draft);
+        let hint = offer.subject.as_ref().map(|subject| format!(" No result is about {subject} yet."));
+        (Defence::AskForCall, offer, hint.unwrap_or_default())
+    } else {
+        return None;
+    };
+    let options: String =
+        offer.tools.iter().map(|tool| format!("- {}: {}\n", tool.name, clip(&tool.description, 200))).collect();
+    let text = format!(
+        "Which call comes next? Reply in JSON with its \"name\" and its \"parameters\".\n{options}- {NONE}: No call can help.\n\
+         The question was: {}{hint}",
+        clip(run.question(), 400),
+    );
+    let format = format::of_reply(run, &offer);
+    let tools: Vec<String> = offer.tools.iter().map(|tool| tool.name.clone()).collect();
+    (!tools.is_empty()).then_some(Invitation { note: Note { defence, text }, tools, format })
+}
+
+/// The call in a reply to an invitation. "None", anything unreadable and a call that was already made are all `None`.
+pub fn read(run: &Run, invitation: &Invitation, reply: &Reply) -> Option<Invocation> {
+    let written = || {
+        let json: Value = serde_json::from_str(&reply.text()).ok().filter(|json| !too_deep(json, 40))?;
+        let arguments = json.get("parameters").or_else(|| json.get("arguments")).cloned().unwrap_or_default();
+        Some(Invocation::new(json.get("name")?.as_str()?, arguments))
+    };
+    // A server may have read the JSON as a call itself.
+    let call = reply.calls.first().map(|call| call.function.clone()).or_else(written)?;
+    let is_new = !run.calls().any(|earlier| earlier.asked == call);
+    (invitation.tools.contains(&call.name) && is_new && !reply.is_cut()).then_some(call)
+}
