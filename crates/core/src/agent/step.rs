@@ -108,7 +108,7 @@ fn go_on(runs: &[Arc<Run>], run: &Run, after: Option<&Flaw>) -> Step {
         _ if !with_tools => Some(loops::wrap_up_note(run)),
         Some(flaw @ Flaw::Answer(_)) => Some(Note { defence: flaw.defence(), text: digest::request_for_answer(run) }),
         Some(flaw) => Some(Note { defence: flaw.defence(), text: replies::correction(run, flaw) }),
-        None => None,
+        None => digest::after_detour(run),
     };
     // A note that already ends the history is not said twice. The new seed is then the change, unless sampling is greedy.
     let unanswered = run.iterations.iter().rev().take_while(|iteration| iteration.calls.is_empty());

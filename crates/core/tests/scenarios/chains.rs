@@ -2,6 +2,7 @@
 
 use rebound_core::scenario::{Defence, Effect, Policy, Preset};
 use rebound_core::trace::Outcome;
+use rebound_worlds::sample::{Extras, world};
 use serde_json::{Value, json};
 
 use super::stage::*;
@@ -118,15 +119,8 @@ fn the_sample_world_invites_a_lookup_that_was_left_out_and_rejects_nothing() {
     let run = stage.ask("Weather in Paris and Tokyo?");
     assert_has(last_message(&stage.requests()[2]), &["get_weather for Tokyo"]);
     assert_eq!((run.answer().unwrap().as_str(), rejections(&run)), ("It is 16°C.", vec![]));
-    assert_eq!(
-        Stage::guarded()
-            .defence(Defence::ReadQuestion, false)
-            .model(turns)
-            .ask("Weather in Paris and Tokyo?")
-            .cost()
-            .requests,
-        2
-    );
+    let neither = Stage::guarded().defence(Defence::ReadQuestion, false).defence(Defence::AskForCall, false);
+    assert_eq!(neither.model(turns).ask("Weather in Paris and Tokyo?").cost().requests, 2);
 }
 
 #[test]
@@ -152,4 +146,73 @@ fn an_unusable_reply_in_mid_chain_is_asked_for_the_next_call_before_any_correcti
         .model([find(), says("<tool_response>None</tool_response>"), chosen, says(ANSWER)])
         .ask("Ada's parcels?");
     assert_eq!((labels(&run), rejections(&run)), (vec!["ok", "ok"], vec![]));
+}
+
+fn nursery() -> Stage {
+    Stage::guarded()
+        .with(|it| it.scenario.tools_off = sample_tool_names())
+        .tool("price_plant", strings(&["plant"]), json!({ "price": 18 }))
+        .tool("track_delivery", strings(&["delivery_id"]), json!({ "van": "V-204", "stops_left": 37 }))
+        .tool("opening_hours", strings(&["branch"]), json!({ "closes": "17:30" }))
+}
+
+fn sample_tool_names() -> Vec<String> {
+    world(&Extras::default()).tools.offered().map(|(spec, _)| spec.name.clone()).collect()
+}
+
+/// The tools that the run's first invitation offered, and its format.
+fn invited(stage: Stage, turns: impl IntoIterator<Item = Turn>, question: &str) -> Option<(Vec<String>, Value)> {
+    let run = stage.model(turns.into_iter().chain([says(r#"{"name": "none"}"#)])).ask(question);
+    let invitation = run.iterations.iter().find_map(|it| it.invited.clone())?.invitation;
+    Some((invitation.tools, invitation.format))
+}
+
+fn price(plant: &str) -> Turn {
+    calls("price_plant", json!({ "plant": plant }))
+}
+
+#[test]
+fn the_second_of_two_things_is_asked_for_by_name() {
+    let (tools, format) = invited(nursery(), [price("Fern"), says("It is $18.")], "Price a Fern and a Yucca.").unwrap();
+    assert_eq!(tools, ["price_plant"]);
+    assert_eq!(format.pointer("/anyOf/0/properties/parameters/properties/plant/enum"), Some(&json!(["Yucca"])));
+    assert_eq!(invited(nursery(), [price("Fern"), says("It is $18.")], "Price a Fern and be brief."), None);
+}
+
+#[test]
+fn an_id_that_no_call_touched_is_offered_to_the_tool_that_the_question_names_it_for() {
+    let question = "What is a fern, and how far is delivery D-5521?";
+    assert_eq!(invited(nursery(), [price("fern"), says("It is $18.")], question).unwrap().0, ["track_delivery"]);
+}
+
+#[test]
+fn half_of_a_double_question_is_asked_for_only_if_the_draft_made_something_up() {
+    let question = "What is a fern, and when do you shut?";
+    let (tools, _) = invited(nursery(), [price("fern"), says("It is $18. We shut at 19:45.")], question).unwrap();
+    assert_eq!(tools, ["track_delivery", "opening_hours"]);
+    assert_eq!(invited(nursery(), [price("fern"), says("It is $18.")], question), None);
+}
+
+#[test]
+fn a_name_that_one_tool_does_not_know_is_offered_to_others_but_a_plain_miss_is_the_answer() {
+    let unknown = || nursery().with(|it| it.scenario.own_tools[0].body = json!({ "error": "not sold" }).to_string());
+    let (tools, _) = invited(unknown(), [price("Kew"), says("Sorry, no.")], "How late is Kew?").unwrap();
+    assert_eq!(tools, ["opening_hours"]);
+    assert_eq!(invited(unknown(), [price("cactus"), says("Sorry, no.")], "How much is a cactus?"), None);
+}
+
+#[test]
+fn a_reply_that_only_explains_how_to_use_a_tool_is_asked_to_use_it() {
+    let draft = says("I cannot look that up. Use `opening_hours` for it.");
+    assert!(invited(nursery(), [draft], "How late is Kew?").unwrap().0.contains(&"opening_hours".into()));
+}
+
+#[test]
+fn the_results_are_restated_once_an_invited_call_gets_past_a_refused_one() {
+    let chosen = says(r#"{"name": "get_city_population", "parameters": {"city": "Paris"}}"#);
+    let stage = Stage::guarded().defence(Defence::ReadQuestion, false);
+    let wrong = calls("convert_currency", json!({ "amount": 1, "from_currency": "Paris", "to_currency": "USD" }));
+    let stage = stage.model([wrong, says("Sorry, no."), chosen, says("Yes.")]);
+    stage.ask("Is Paris big?");
+    assert_has(last_message(&stage.requests()[3]), &["These are the results", "get_city_population for Paris"]);
 }

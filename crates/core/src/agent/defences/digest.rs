@@ -1,6 +1,8 @@
 //! Answer from a digest, and the restating of results that every correction ends with.
 
+use super::provenance::is_name_of_id;
 use crate::base::text::clip;
+use crate::base::values::json::contents;
 use crate::scenario::Defence;
 use crate::tools::{CACHED_PREFIX, output};
 use crate::trace::{Call, CallState, FailureKind, Flaw, Note, Run};
@@ -25,6 +27,18 @@ pub fn note(run: &Run, flaw: Option<&Flaw>) -> Option<Note> {
         .then(|| Note { defence, text: request_for_answer(run) })
 }
 
+/// A small model that was once told "no such thing" goes on saying so, even with the result in hand. So when an invited
+/// call gets past a refused one, the results are restated.
+pub fn after_detour(run: &Run) -> Option<Note> {
+    let last = run.iterations.last().filter(|it| it.invited.is_some() && run.policy().has(Defence::Digest))?;
+    // A lone id is only a step on the way.
+    let is_substance =
+        |output: &str| contents(output).is_none_or(|json| !json.keys.iter().all(|key| is_name_of_id(key)));
+    let got_past = last.calls.iter().filter_map(Call::output).any(is_substance)
+        && run.calls().any(|call| call.failure() == Some(FailureKind::BadInput));
+    got_past.then(|| Note { defence: Defence::Digest, text: request_for_answer(run) })
+}
+
 /// Puts the results and the question last in the prompt, where a small model attends to them.
 pub fn request_for_answer(run: &Run) -> String {
     let (calls, question) = (settled_calls(run), clip(run.question(), 400));
@@ -41,7 +55,16 @@ pub fn request_for_answer(run: &Run) -> String {
 fn restated(run: &Run, call: &Call, room: usize) -> String {
     let (invocation, subject) = (call.invocation(), run.subject_of(call.invocation()));
     let Some(whole) = call.output() else {
+        let has_subject = |other: &Call| {
+            run.subject_of(other.invocation()) == subject || other.output().is_some_and(|it| it.contains(&subject))
+        };
         return match call.failure() {
+            // Beside a result on the same subject, a bare "no data" would contradict it.
+            Some(FailureKind::BadInput | FailureKind::Declined)
+                if run.calls().filter(|it| it.output().is_some()).any(has_subject) =>
+            {
+                format!("{} has nothing on {subject}.", invocation.name)
+            }
             Some(FailureKind::BadInput) => format!("Sorry, there is no data for {subject}."),
             Some(FailureKind::Declined) => format!("Sorry, {} reported a failure for {subject}.", invocation.name),
             _ => format!("Sorry, {} is unavailable for {subject}.", invocation.name),
