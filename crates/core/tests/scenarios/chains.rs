@@ -216,3 +216,20 @@ fn the_results_are_restated_once_an_invited_call_gets_past_a_refused_one() {
     stage.ask("Is Paris big?");
     assert_has(last_message(&stage.requests()[3]), &["These are the results", "get_city_population for Paris"]);
 }
+
+#[test]
+fn a_part_of_an_id_is_a_guess_and_a_term_or_a_regrouped_id_is_not() {
+    let label = |question: &str, name: &str, value: &str| {
+        let stage = Stage::guarded().tool("own", strings(&[name]), "Fine.");
+        labels(&stage.model([calls("own", json!({ name: value })), says("Fine.")]).ask(question))[0]
+    };
+    for (question, id) in [("Scrap LM-4471.", "LM-447"), ("Scrap 4471.", "447"), ("Scrap XLM-4.", "LM4")] {
+        assert_eq!(label(question, "loom_id", id), "guessed id", "{id}");
+    }
+    for (question, id) in [("Scrap lm 44 71.", "LM-4471"), ("Scrap loom three.", "3")] {
+        assert_eq!(label(question, "loom_id", id), "ok", "{id}");
+    }
+    for term in ["H2SO4", "2027-Q1", "#ff0000", "A4", "mp3"] {
+        assert_eq!(label("Go.", "what", term), "ok", "{term}");
+    }
+}

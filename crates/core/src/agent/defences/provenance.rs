@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use crate::base::json::by_name;
+use crate::base::numbers::spelled;
 use crate::base::text::{Words, fold, name_words};
 use crate::base::values;
 use crate::base::values::{is_id, values};
@@ -13,6 +14,8 @@ use crate::tools::ToolError;
 use crate::trace::{FailureKind, Invocation, Run, remembered};
 
 const MOST_LOOKUPS: usize = 4;
+/// Of an id that is written in groups.
+const MOST_PARTS: usize = 8;
 
 /// The error for a call of the last of `runs` that must not run. A model that was told, and insists, is let through.
 pub fn check(runs: &[Arc<Run>], call: &Invocation, schema: &Value) -> Option<ToolError> {
@@ -59,10 +62,15 @@ pub fn is_name_of_id(name: &str) -> bool {
     name_words(name).last().is_some_and(|word| matches!(word.as_str(), "id" | "ids" | "uuid"))
 }
 
-/// A date, a path or a sum is the model's to write.
+/// A date, a path, a sum, a colour, a period or a short term such as "A4" is the model's to write.
 fn has_shape_of_id(text: &str) -> bool {
     let is_one_token = text.chars().all(|c| c.is_ascii_alphanumeric() || "#_-".contains(c)) || text.contains('@');
-    is_one_token && is_id(text) && values(text).iter().all(|mention| !matches!(mention.value, values::Value::Date(_)))
+    let is_term = text.len() <= 5 && !text.contains('-') && text.matches(char::is_numeric).count() < 3;
+    let is_colour = text.strip_prefix('#').is_some_and(|hex| hex.len() == 6 && u32::from_str_radix(hex, 16).is_ok());
+    let is_year = |part: &str| part.parse().is_ok_and(|year: u32| (1900..2100).contains(&year));
+    let is_period = text.len() <= 8 && text.split(['-', '_']).any(is_year);
+    let has_date = values(text).iter().any(|mention| matches!(mention.value, values::Value::Date(_)));
+    is_one_token && is_id(text) && !(is_term || is_colour || is_period || has_date)
 }
 
 /// Among the values that the schema allows. An example in a description is no source: models copy those.
@@ -82,12 +90,6 @@ fn is_listed(schema: &Value, id: &str) -> bool {
 fn is_known(runs: &[Arc<Run>], id: &str) -> bool {
     let Some(last) = runs.last() else { return false };
     let all = || std::iter::once(last.as_ref()).chain(remembered(runs).rev());
-    let digits = id.trim_start_matches(|c: char| !c.is_ascii_digit());
-    // The user may leave out an id's prefix, or its dashes.
-    let user_wrote = |text: &str| {
-        Words::of(text).has(id)
-            || (digits.len() >= 3 && (Words::of(text).has(digits) || fold(text).contains(&fold(id))))
-    };
     let told = all().flat_map(Run::calls).filter_map(|call| match call.output() {
         Some(output) => Some(output),
         // An error may repeat the guess, or offer the right id.
@@ -97,6 +99,19 @@ fn is_known(runs: &[Arc<Run>], id: &str) -> bool {
             .filter(|_| ids(&call.asked).iter().all(|(_, given)| given != id))
             .map(|result| result.text.as_str()),
     });
-    all().any(|run| user_wrote(run.question()))
+    all().any(|run| user_wrote(run.question(), id))
         || told.chain([last.start.system.as_str()]).any(|text| Words::of(text).has(id))
+}
+
+/// The user may leave out an id's prefix, put its gaps elsewhere, or spell a small number. A part of one is another id.
+fn user_wrote(text: &str, id: &str) -> bool {
+    let (words, folded) = (Words::of(text), fold(id));
+    let digits = id.trim_start_matches(|c: char| !c.is_ascii_digit());
+    let each: Vec<&str> = words.iter().collect();
+    let starts_at = |start: usize| {
+        let rest = each.get(start..).unwrap_or_default();
+        (1..=MOST_PARTS).any(|length| rest.get(..length).is_some_and(|parts| parts.concat() == folded))
+            || spelled(rest.iter().copied()).is_some_and(|(_, number)| number.to_string() == id)
+    };
+    words.has(id) || (digits.len() >= 3 && words.has(digits)) || (0..each.len()).any(starts_at)
 }
