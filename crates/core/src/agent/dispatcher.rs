@@ -58,7 +58,7 @@ impl Dispatcher<'_> {
         let (spec, tool) = self.tools.get(&call.name).ok_or_else(unknown)?;
         if mends {
             result.repairs.extend(near_miss::wrapping(call, &spec.parameters));
-            result.repairs.extend(near_miss::argument_names(call, &spec.parameters));
+            result.repairs.extend(near_miss::argument_names(call, spec));
         }
         let (checked, coerced) =
             arguments::check(&spec.parameters, &call.arguments, self.policy.has(Defence::CoerceTypes))?;

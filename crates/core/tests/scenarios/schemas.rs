@@ -181,3 +181,14 @@ fn no_schema_can_nest_a_request_too_deep_to_be_read() {
     assert_eq!(stage.requests()[0]["tools"][4]["function"]["name"], "own");
     assert!(Stage::basic().tool("own", nested(nested(json!({}))), "").scenario.validate(&catalogue()).is_err());
 }
+
+#[test]
+fn a_slip_that_makes_a_real_word_is_not_repaired() {
+    for (written, name) in [("get_trail", "get_trial"), ("get_diary", "get_dairy"), ("get_dessert", "get_desert")] {
+        assert_eq!(Stage::guarded().tool(name, strings(&[]), "Fine.").call(written, json!({})).label(), "unknown tool");
+    }
+    let writer = Stage::guarded().tool("own", strings(&["address"]), "Fine.");
+    let mut writer = writer.with(|it| it.scenario.own_tools[0].effect = rebound_core::scenario::Effect::Writes);
+    let labels = ["Address", "adress"].map(|key| writer.call("own", json!({ key: "Quay" })).label());
+    assert_eq!(labels, ["repaired", "bad arguments"]);
+}

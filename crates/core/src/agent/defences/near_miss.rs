@@ -13,6 +13,11 @@ use crate::trace::{Arguments, Invocation, Repair};
 
 /// The keys under which a whole call holds its arguments.
 const WRAPPERS: [&str; 5] = ["arguments", "parameters", "args", "input", "params"];
+/// Words that are one likely slip from another word. No rule on letters can tell these from typing errors.
+const TWINS: &str = "casual causal marital martial united untied sacred scared silver sliver discrete discreet board broad \
+                     carve crave complaint compliant conserve converse reserve reverse desert dessert diner dinner later \
+                     latter super supper filing filling planing planning loose lose choose chose coma comma \
+                     complement compliment stationary stationery dependant dependent planet plant route rote";
 
 pub fn tool_name(call: &mut Invocation, tools: &[&ToolSpec]) -> Option<Repair> {
     if tools.iter().any(|tool| tool.name == call.name) {
@@ -53,7 +58,8 @@ pub fn wrapping(call: &mut Invocation, schema: &Value) -> Option<Repair> {
     })
 }
 
-pub fn argument_names(call: &mut Invocation, schema: &Value) -> Vec<Repair> {
+pub fn argument_names(call: &mut Invocation, tool: &ToolSpec) -> Vec<Repair> {
+    let schema = &tool.parameters;
     let mut strays: Vec<String> =
         call.arguments.keys().filter(|key| properties(schema).all(|(name, _)| name != *key)).cloned().collect();
     strays.sort_unstable();
@@ -62,6 +68,7 @@ pub fn argument_names(call: &mut Invocation, schema: &Value) -> Vec<Repair> {
         let missing: Vec<&str> = properties(schema)
             .map(|(name, _)| name.as_str())
             .filter(|name| !call.arguments.contains_key(*name))
+            .filter(|name| tool.traits.effect == Effect::Reads || fold(name) == fold(&stray))
             .collect();
         let Some(meant) = one_slip_away(&stray, &missing) else { continue };
         let value = call.arguments.remove(&stray).unwrap_or_default();
@@ -89,7 +96,11 @@ fn one_slip_away<'a>(written: &str, names: &[&'a str]) -> Option<&'a str> {
 fn differs_by_a_slip(written: &str, name: &str) -> bool {
     let (written, name) = (name_words(written), name_words(name));
     let differing: Vec<_> = written.iter().zip(&name).filter(|(a, b)| a != b).collect();
-    written.len() == name.len() && matches!(differing.as_slice(), [(a, b)] if is_misspelling(a, b))
+    written.len() == name.len() && matches!(differing.as_slice(), [(a, b)] if is_misspelling(a, b) && !is_a_twin(a))
+}
+
+fn is_a_twin(word: &str) -> bool {
+    TWINS.split(' ').any(|twin| twin == word || word.strip_suffix('s') == Some(twin))
 }
 
 /// With no dictionary, only the slips that seldom make another word. A changed or added consonant often does, as in
@@ -109,8 +120,10 @@ fn is_misspelling(written: &str, word: &str) -> bool {
         }
         _ => false,
     };
-    let is_swap =
-        matches!((given, wanted), ([a, b, x @ ..], [c, d, y @ ..]) if (a, b, x) == (d, c, y) && a.is_alphabetic());
+    // Two vowels the other way round are often a word, as in "trail" and "trial".
+    let is_harmless = |a: &char, b: &char| !(is_vowel(a) && is_vowel(b)) || matches!((a, b), ('e', 'i') | ('i', 'e') | ('a', 'e'));
+    let is_swap = matches!((given, wanted), ([a, b, x @ ..], [c, d, y @ ..])
+        if (a, b, x) == (d, c, y) && a.is_alphabetic() && is_harmless(a, b));
     let is_other_vowel = matches!((given, wanted), ([a, x @ ..], [b, y @ ..]) if is_vowel(a) && is_vowel(b) && x == y);
     (word.len() >= 4 && (is_one_extra(given, wanted) || is_one_extra(wanted, given)))
         || (word.len() >= 5 && is_swap)
