@@ -43,7 +43,9 @@ const MONTHS: &[&str] = &[
     "january", "february", "march", "april", "may", "june", "july", "august", "september", "october", "november",
     "december", "jan", "feb", "mar", "apr", "jun", "jul", "aug", "sep", "sept", "oct", "nov", "dec",
 ];
-const SCALES: [(&[&str], f64); 6] = [
+const SCALES: [(&[&str], f64); 8] = [
+    (&["万"], 1e4),
+    (&["億", "亿"], 1e8),
     (&["thousand", "k"], 1e3),
     (&["lakh", "lakhs"], 1e5),
     (&["million", "millions", "m", "mn", "mio"], 1e6),
@@ -170,7 +172,10 @@ fn number(before: &str, text: &str) -> (usize, Option<(Kind, Vec<Reading>)>) {
     if is_label(before, numeral, after) {
         return (length, None);
     }
-    let (word, word_length) = next_word(after);
+    let (word, word_length) = match after.chars().next() {
+        Some(sign @ ('万' | '億' | '亿')) => (sign.to_string(), sign.len_utf8()),
+        _ => next_word(after),
+    };
     // "330 m" is a height and "14m" a scale.
     let is_scale = |words: &[&str]| {
         words.contains(&word.as_str()) && (word.len() > 1 || word_length == 1 || after.starts_with(" M"))
@@ -207,14 +212,14 @@ fn numeral_length(text: &str) -> usize {
     length
 }
 
-/// List numbering, or digits inside a name such as "CO2". After a code of three capitals they are a figure.
+/// List numbering, or digits inside a name such as "CO2" in a script with word gaps. After a code of three capitals they are a figure.
 fn is_label(before: &str, numeral: &str, after: &str) -> bool {
     let line_start = before.trim_end_matches([' ', '*', '#', '(']);
     let numbering = numeral.len() <= 2
         && (line_start.is_empty() || line_start.ends_with(['\n', ':']))
         && [". ", ") ", ".*"].iter().any(|it| after.starts_with(it));
     let word = previous_word(before);
-    let in_name = before.ends_with(|c: char| c.is_alphabetic() || c == '_')
+    let in_name = before.ends_with(|c: char| c.is_lowercase() || c.is_uppercase() || c == '_')
         && !(word.len() == 3 && word == word.to_ascii_uppercase());
     numbering || in_name
 }

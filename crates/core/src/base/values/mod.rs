@@ -63,6 +63,28 @@ impl Mention {
 
 /// In the order written.
 pub fn values(text: &str) -> Vec<Mention> {
+    if text.chars().all(|c| western(c) == c) {
+        return in_western_digits(text);
+    }
+    // For each byte of the rewritten text, where its character stood.
+    let mut origins: Vec<usize> =
+        text.char_indices().flat_map(|(at, c)| std::iter::repeat_n(at, western(c).len_utf8())).collect();
+    origins.push(text.len());
+    let as_written = |mention: Mention| {
+        let span = *origins.get(mention.span.start)?..*origins.get(mention.span.end)?;
+        Some(Mention { text: text.get(span.clone())?.into(), span, ..mention })
+    };
+    in_western_digits(&text.chars().map(western).collect::<String>()).into_iter().filter_map(as_written).collect()
+}
+
+/// The standard library knows which characters are digits, but not their values.
+fn western(c: char) -> char {
+    const ZEROS: [char; 6] = ['０', '٠', '۰', '०', '০', '๐'];
+    let digit = |zero: &char| char::from_digit(u32::from(c).checked_sub(u32::from(*zero))?, 10);
+    ZEROS.iter().find_map(digit).unwrap_or(c)
+}
+
+fn in_western_digits(text: &str) -> Vec<Mention> {
     let mut unread = text.to_owned();
     let mut found = Vec::new();
     for find in [dates::find, ids::find] {
