@@ -13,7 +13,12 @@ pub struct Figure {
     pub kind: Kind,
     /// More than one where locales disagree, as on "1.200". The English reading comes first.
     pub readings: Vec<Reading>,
+    /// One of [`MEASURES`].
+    pub measure: Option<&'static str>,
 }
+
+/// Units of mass, volume and length whose abbreviations mean little else.
+pub const MEASURES: [&str; 11] = ["mg", "g", "kg", "lb", "oz", "ml", "l", "mm", "cm", "km", "mi"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -63,7 +68,7 @@ impl Kind {
 impl Figure {
     /// A number that is known exactly, such as one in JSON.
     pub fn exact(text: &str, span: Range<usize>, value: f64) -> Self {
-        Self { text: text.into(), span, kind: Kind::Amount, readings: vec![Reading { value, step: 0.0 }] }
+        Self { text: text.into(), span, kind: Kind::Amount, readings: vec![Reading { value, step: 0.0 }], measure: None }
     }
 
     /// Its likeliest reading.
@@ -89,7 +94,8 @@ impl Figure {
             Kind::Fahrenheit => "°F",
             _ => "",
         };
-        format!("{sign}{}{scale}", self.text)
+        let measure = self.measure.map(|measure| format!(" {measure}")).unwrap_or_default();
+        format!("{sign}{}{scale}{measure}", self.text)
     }
 
     pub fn values(&self) -> impl Iterator<Item = f64> {
@@ -111,6 +117,7 @@ pub fn figures(text: &str) -> Vec<Figure> {
             span,
             kind,
             readings,
+            measure: MEASURES.into_iter().find(|measure| next_word(from(text, position)).0 == *measure),
         }));
     }
     found

@@ -207,3 +207,30 @@ fn figures_are_read_in_other_scripts() {
     }
     assert_eq!(after(json!({ "stock": 348 }), "?", "在庫は３４９個です。"), Contradicts(Rule::NearMiss));
 }
+
+#[test]
+fn a_larger_unit_or_a_sign_in_words_is_the_same_value() {
+    let cases = [
+        (json!({ "weight_g": 2350 }), "It weighs 2.35 kg."),
+        (json!({ "duration_minutes": 150 }), "It takes 2 hours 30 minutes."),
+        (json!({ "size_bytes": 5_242_880 }), "It has 5 MB."),
+        (json!({ "change_pct": -3.7 }), "It fell by 3.7%."),
+        (json!({ "balance": -318.4 }), "You are overdrawn by $318.40."),
+        (json!({ "temp_c": -7 }), "Hace 7 grados bajo cero."),
+    ];
+    for (result, draft) in cases {
+        assert_eq!(after(result, "Well?", draft), Passes, "{draft}");
+    }
+}
+
+#[test]
+fn the_same_figure_in_another_unit_is_sent_back() {
+    let cases = [
+        (json!({ "dose": "15 mg" }), "Give 15 g."),
+        (json!({ "dose_mg": 15 }), "Give 15 ml."),
+        (json!({ "price": 640, "currency": "EUR" }), "It is 640 USD."),
+    ];
+    for (result, draft) in cases {
+        assert_eq!(after(result, "Well?", draft), Contradicts(Rule::NearMiss), "{draft}");
+    }
+}

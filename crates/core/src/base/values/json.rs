@@ -2,9 +2,9 @@
 
 use serde::de::IgnoredAny;
 
-use super::{Mention, Value, values};
-use crate::base::figures::Figure;
-use crate::base::text::decimal;
+use super::{Mention, Value, is_code, values};
+use crate::base::figures::{Figure, MEASURES};
+use crate::base::text::{decimal, name_words};
 
 pub struct Field {
     pub mention: Mention,
@@ -61,7 +61,7 @@ pub fn contents(text: &str) -> Option<Contents> {
                     contents.texts.push(string);
                 }
             }
-            _ => mentions.extend(number(token, start)),
+            _ => mentions.extend(number(token, start, &inner.key)),
         }
         let inner = open.last()?;
         contents.fields.extend(mentions.into_iter().map(|mention| Field {
@@ -71,7 +71,26 @@ pub fn contents(text: &str) -> Option<Contents> {
         }));
         start += token.len();
     }
+    contents.spread_currency();
     Some(contents)
+}
+
+impl Contents {
+    /// A result that names one currency in a field of its own has its amounts in that.
+    fn spread_currency(&mut self) {
+        let mut codes = self.texts.iter().filter(|text| is_code(text));
+        let Some(code) = codes.next().filter(|first| codes.all(|other| other == *first)) else { return };
+        if !self.keys.iter().any(|key| name_words(key).iter().any(|word| word == "currency")) {
+            return;
+        }
+        for field in &mut self.fields {
+            if let Value::Figure { unit: unit @ None, figure } = &mut field.mention.value
+                && figure.measure.is_none()
+            {
+                *unit = Some(code.clone());
+            }
+        }
+    }
 }
 
 fn token_length(rest: &str) -> usize {
@@ -96,8 +115,10 @@ fn in_string(string: &str, token: &str, start: usize) -> Vec<Mention> {
     values(string).into_iter().map(moved).collect()
 }
 
-fn number(token: &str, start: usize) -> Option<Mention> {
+fn number(token: &str, start: usize, key: &str) -> Option<Mention> {
     let span = start..start + token.len();
-    let figure = Figure::exact(token.trim_start_matches('-'), span.clone(), decimal(token)?);
+    let last_word = name_words(key).pop();
+    let measure = MEASURES.into_iter().find(|measure| last_word.as_deref() == Some(measure));
+    let figure = Figure { measure, ..Figure::exact(token.trim_start_matches('-'), span.clone(), decimal(token)?) };
     Some(Mention { text: token.into(), span, value: Value::Figure { figure, unit: None } })
 }

@@ -51,6 +51,15 @@ impl Mention {
         if let Value::Figure { unit, .. } = &self.value { unit.as_deref() } else { None }
     }
 
+    /// `text` is the one that it was found in.
+    pub fn sentence_in(&self, text: &str) -> String {
+        let (before, after) = text.split_at_checked(self.span.start).unwrap_or_default();
+        let ends_sentence = |c: char| "\n!?;。".contains(c);
+        let before = before.rsplit(ends_sentence).next().and_then(|part| part.rsplit(". ").next());
+        let after = after.split(ends_sentence).next().and_then(|part| part.split(". ").next());
+        before.into_iter().chain(after).collect()
+    }
+
     /// With the sign and scale that its text leaves out.
     pub fn cited(&self) -> String {
         match &self.value {

@@ -1,6 +1,7 @@
 //! Traces each value in an answer to where the model got it. It is a fold, so it holds under every policy.
 
 mod arithmetic;
+mod conversions;
 mod evidence;
 mod subjects;
 
@@ -11,7 +12,6 @@ pub use evidence::{Evidence, Fact, Source, was_given};
 
 use super::Run;
 use crate::base::figures::{Figure, Kind, figures};
-use crate::base::text::fold;
 use crate::base::values::{Day, Mention, Value, is_code, values};
 
 /// More would only be a table that nobody reads value by value.
@@ -63,7 +63,7 @@ pub fn claims(runs: &[Arc<Run>], text: &str) -> Vec<Claim> {
     let mut stated = Vec::new();
     let mut claims = Vec::new();
     for mention in mentions {
-        let fact = stating(&evidence, &mention);
+        let fact = stating(&evidence, &mention).or_else(|| conversions::with_sign_in_words(&evidence, &mention, text));
         stated.extend(fact.and_then(Operand::of));
         let support =
             fact.map_or_else(|| without_arithmetic(&evidence, &mention), |fact| Support::Stated(fact.source.clone()));
@@ -148,6 +148,7 @@ pub fn states(claim: &Mention, known: &Mention) -> bool {
             let codes = unit.as_deref().filter(|it| is_code(it)).zip(given_unit.as_deref().filter(|it| is_code(it)));
             are_comparable(figure.kind, given.kind)
                 && codes.is_none_or(|(a, b)| a == b)
+                && figure.measure.zip(given.measure).is_none_or(|(a, b)| a == b)
                 && given.values().any(|value| figure.stands_for(value))
         }
         (Value::Figure { figure, .. }, Value::Date(days))
@@ -185,7 +186,7 @@ fn without_arithmetic(evidence: &Evidence<'_>, mention: &Mention) -> Support {
         Value::Id(_) => by_its_parts(evidence, mention),
         Value::Date(days) => arithmetic::later_date(evidence, days),
         Value::Figure { figure, unit } => {
-            let converted = evidence.facts.iter().find(|fact| is_converted(figure, unit.as_deref(), fact));
+            let converted = evidence.facts.iter().find(|fact| conversions::leads_to(figure, unit.as_deref(), fact));
             converted.map(|fact| fact.source.clone()).or_else(|| as_a_count(evidence, figure, unit.is_some()))
         }
     };
@@ -204,22 +205,6 @@ fn by_its_parts(evidence: &Evidence<'_>, mention: &Mention) -> Option<Source> {
         evidence.facts.iter().find(|fact| fact.mention.figure().is_some_and(|it| it.value() == part.value()))
     };
     Some(parts.iter().map(source).collect::<Option<Vec<_>>>()?.first()?.source.clone())
-}
-
-fn is_converted(figure: &Figure, unit: Option<&str>, fact: &Fact<'_>) -> bool {
-    let Some(given) = fact.mention.figure() else { return false };
-    let is_in_hundredths = fact.field.as_ref().is_some_and(|(name, _)| fold(name).contains("cents"));
-    match (figure.kind, given.kind) {
-        (Kind::Fahrenheit, Kind::Celsius | Kind::Degrees | Kind::Amount) => {
-            figure.stands_for(given.value() * 1.8 + 32.0)
-        }
-        (Kind::Celsius, Kind::Fahrenheit) => figure.stands_for((given.value() - 32.0) / 1.8),
-        // A duration or an offset follows from the times, but not by arithmetic on the figures.
-        (Kind::Span, Kind::Clock) => true,
-        (Kind::Clock, _) | (_, Kind::Clock) => false,
-        _ if unit == Some("%") => given.value().abs() <= 1.0 && figure.stands_for(given.value() * 100.0),
-        _ => is_in_hundredths && figure.stands_for(given.value() / 100.0),
-    }
 }
 
 /// Of a list's items or the calls, or of some of them.

@@ -10,6 +10,8 @@ use crate::trace::{Call, Contradiction, Rule, Run};
 
 /// Among more values than this, some short one is one slip from nearly anything.
 const FEW_VALUES: usize = 12;
+/// After such a question, a date near a result's may well be meant.
+const COUNTING_DAYS: &[&str] = &["day before", "day after", "days before", "days after", "week", "weeks", "earlier", "later"];
 
 pub fn find(runs: &[Arc<Run>], draft: &str, claims: &[Claim]) -> Vec<Contradiction> {
     let (Some(run), evidence) = (runs.last(), Evidence::fresh(runs)) else { return Vec::new() };
@@ -18,7 +20,11 @@ pub fn find(runs: &[Arc<Run>], draft: &str, claims: &[Claim]) -> Vec<Contradicti
     let results = || evidence.facts.iter().filter(|fact| fact.call.is_some());
     let unstated: Vec<&Fact> = results().filter(is_unstated).collect();
     let are_few = results().count() <= FEW_VALUES;
+    let counts_days = Words::of(run.question()).has_any(COUNTING_DAYS);
     let contradiction = |Claim { mention, .. }: &Claim| {
+        if counts_days && matches!(mention.value, Value::Date(_)) {
+            return None;
+        }
         let against =
             |fact: &&Fact| Some((rule(mention, fact, are_few)?, fact.mention.cited(), fact.call?.invocation().clone()));
         let for_failed_call =
@@ -88,10 +94,7 @@ fn is_date_slip(claimed: Day, given: Day) -> bool {
 fn failed_call<'a>(run: &'a Run, draft: &str, claim: &Mention) -> Option<&'a Call> {
     // "Try again in 5 minutes" is no result.
     claim.figure().filter(|figure| !matches!(figure.kind, Kind::SmallCount | Kind::Span | Kind::Date))?;
-    let ends_sentence = |c: char| "\n!?;。".contains(c);
-    let before = draft.get(..claim.span.start)?.rsplit(ends_sentence).next()?.rsplit(". ").next()?;
-    let after = draft.get(claim.span.start..)?.split(ends_sentence).next()?.split(". ").next()?;
-    let sentence = fold(&format!("{before}{after}"));
+    let sentence = fold(&claim.sentence_in(draft));
     let is_named = |call: &Call| {
         call.invocation()
             .arguments
