@@ -234,3 +234,32 @@ fn the_same_figure_in_another_unit_is_sent_back() {
         assert_eq!(after(result, "Well?", draft), Contradicts(Rule::NearMiss), "{draft}");
     }
 }
+
+#[test]
+fn a_result_in_other_words_is_not_taken_for_ignored() {
+    let cases = [
+        (json!({ "in_stock": 0, "price": 19 }), "It is out of stock."),
+        (json!({ "tickets": [], "owner": "Desk" }), "You have nothing open."),
+        (json!({ "free": 2 }), "There are two."),
+        (json!({ "departs": "17:45" }), "Il part à 17h45."),
+        (json!({ "phone": "+441632960481" }), "Call +44 1632 960481."),
+        (json!({ "at": 1_784_116_800 }), "On 15 July 2026."),
+    ];
+    for (result, draft) in cases {
+        assert!(matches!(after(result, "Well?", draft), Passes | Marked), "{draft}");
+    }
+}
+
+#[test]
+fn common_words_in_a_question_or_a_reply_excuse_nothing() {
+    let cases = [
+        ("How much do I owe?", "I do not have access to that."),
+        ("Can I see my balance?", "I cannot see it."),
+        ("Which is heaviest?", "Bees are fascinating."),
+        ("How many?", "No problem! Bees are fascinating."),
+    ];
+    for (question, draft) in cases {
+        assert_eq!(after(json!({ "total": 318.4 }), question, draft), Ignores, "{question}");
+    }
+    assert_eq!(after(json!({ "total": 318.4 }), "Can I afford it?", "That should work."), Passes);
+}

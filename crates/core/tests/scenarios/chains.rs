@@ -103,6 +103,10 @@ fn small_talk_and_general_questions_cost_nothing() {
         ("Tell me a joke.", "Why did the loop stop? It had a cap."),
         ("How tall is the Eiffel Tower?", "It is 330 metres tall."),
         ("How do I get the local time in Python?", "Use `datetime.now()`."),
+        ("Thanks, bye", "You are welcome. Let me know if you need more."),
+        ("Hello", "Hi! I will be glad to help."),
+        ("How do I reverse a list?", "You can use reversed()."),
+        ("What is vitamin B12 for?", "Nerves and blood."),
         ("What does $@ mean in bash?", "All the arguments."),
         ("Write a haiku about rain in Paris.", "Grey drops on the Seine."),
     ];

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::base::numbers::spelled;
 use crate::base::text::{Words, plain};
 use crate::base::values::{Value, is_code, json};
 use crate::scenario::Effect;
@@ -10,29 +11,43 @@ use crate::trace::{Call, FailureKind, Run};
 
 /// A verdict needs no quotation. These words only ever let a reply through.
 const VERDICTS: &[&str] = &["yes", "no", "oui", "non", "ja", "nein", "si", "sim", "nao", "да", "нет", "はい", "いいえ"];
-const JUDGING: &[&str] = &["should i", "do i", "will i", "can i", "which", "whether"];
+/// How a question opens that wants a judgement.
+const JUDGING: &[&str] = &["should i", "do i", "will i", "can i", "is it", "would it"];
+pub const REFUSING: &[&str] = &[
+    "no access", "not have access", "not have the ability", "not have the capability", "real time", "unable to",
+    "not able to", "i cannot", "i ca not", "as an ai", "language model", "not have any information",
+    "not have information", "not have that information", "not have the",
+];
 /// A longer reply has more to say than that it has nothing to say.
 const LONGEST_EMPTY_PHRASE: usize = 25;
 
 /// The results of the last of `runs`, if the draft passes over every one of them.
 pub fn ignored<'a>(runs: &'a [Arc<Run>], draft: &str, claims: &[Claim]) -> Vec<&'a Call> {
     let Some(run) = runs.last() else { return Vec::new() };
-    let words = Words::of(draft);
-    let is_judgement = words.iter().next().is_some_and(|first| VERDICTS.contains(&first)) && !words.has("no access");
     let has_a_name = claims.iter().any(|claim| claim.is_unverified() && is_part_of_a_name(draft, claim));
-    let is_long = words.iter().count() > LONGEST_EMPTY_PHRASE && !claims.iter().any(Claim::is_unverified);
-    if is_judgement
-        || may_be_about_a_failure(run)
-        || has_a_name
-        || is_long
-        || Words::of(run.question()).has_any(JUDGING)
-    {
+    let is_long = Words::of(draft).iter().count() > LONGEST_EMPTY_PHRASE && !claims.iter().any(Claim::is_unverified);
+    if is_judgement(run, draft) || may_be_about_a_failure(run) || has_a_name || is_long {
         return Vec::new();
     }
     let is_to_be_told = |call: &&Call| run.traits_of(call.invocation()).is_some_and(|it| it.effect == Effect::Reads);
     let fetched: Vec<&Call> = run.calls().filter(|call| call.output().is_some()).collect();
-    let is_used = |call: &&Call| !is_to_be_told(call) || uses(runs, call, draft, claims, &|_| true) != Some(false);
+    let is_used = |call: &&Call| {
+        !is_to_be_told(call)
+            || uses(runs, call, draft, claims, &|_| true) != Some(false)
+            || call.output().is_some_and(|output| may_be_reworded(output, draft, claims))
+    };
     if fetched.iter().any(is_used) { Vec::new() } else { fetched }
+}
+
+/// A yes, a no, or a choice among the things that the calls were about.
+fn is_judgement(run: &Run, draft: &str) -> bool {
+    let (words, question) = (Words::of(draft), Words::of(run.question()));
+    // "No problem" is no verdict.
+    let is_verdict = words.iter().next().is_some_and(|first| VERDICTS.contains(&first)) && !plain(draft).starts_with("no ");
+    let opening = question.iter().take(2).collect::<Vec<_>>().join(" ");
+    let mut subjects = run.calls().flat_map(|call| call.invocation().arguments.values()).filter_map(|it| it.as_str());
+    let is_choice = question.has_any(&["which", "whether", "or"]) && subjects.any(|subject| words.has(subject));
+    is_verdict || ((JUDGING.contains(&opening.as_str()) || is_choice) && !words.has_any(REFUSING))
 }
 
 /// After a failure that was the last word, the answer may be all about that. But not when the model had only strayed
@@ -46,6 +61,26 @@ fn may_be_about_a_failure(run: &Run) -> bool {
         call.invocation().name != last.invocation().name && keys.iter().any(is_asked)
     };
     last.failure() != Some(FailureKind::BadInput) || !run.calls().any(has_what_was_asked)
+}
+
+/// Whether the draft could be the result in a form that is not traced: "none" for a zero, a number in words, a time for
+/// a timestamp, or the same digits with other gaps.
+fn may_be_reworded(output: &str, draft: &str, claims: &[Claim]) -> bool {
+    const FEWEST_DIGITS: usize = 4;
+    const TIMESTAMPS: std::ops::Range<f64> = 1e9..4e12;
+    let Some(json) = json::contents(output) else { return false };
+    let digits = |text: &str| text.matches(|c: char| c.is_ascii_digit()).collect::<String>();
+    let (words, written) = (Words::of(draft), digits(draft));
+    let words: Vec<&str> = words.iter().collect();
+    let in_words: Vec<f64> =
+        (0..words.len()).filter_map(|start| Some(spelled(words.get(start..)?.iter().copied())?.1)).collect();
+    let has_date = claims.iter().any(|claim| matches!(claim.mention.value, Value::Date(_)));
+    let fits = |number: f64| number == 0.0 || in_words.contains(&number) || (has_date && TIMESTAMPS.contains(&number));
+    let is_reworded = |field: &json::Field| {
+        let known = digits(&field.mention.text);
+        (known.len() >= FEWEST_DIGITS && written.contains(&known)) || field.mention.figure().is_some_and(|it| fits(it.value()))
+    };
+    json.lengths.contains(&0) || json.fields.iter().any(is_reworded)
 }
 
 /// Whether the draft has something of the call's result that the question did not already hold. `None` if the result

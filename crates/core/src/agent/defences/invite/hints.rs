@@ -10,7 +10,7 @@ use super::format::is_same_field;
 use super::question::{self, LeftOut};
 use crate::agent::defences::answer::usage;
 use crate::agent::defences::provenance;
-use crate::base::text::{Words, name_words};
+use crate::base::text::{Words, name_words, plain};
 use crate::base::values::json::contents;
 use crate::base::values::values;
 use crate::base::{distinct, values};
@@ -19,27 +19,12 @@ use crate::scenario::schema::{listed, properties};
 use crate::trace::sources::Claim;
 use crate::trace::{Call, FailureKind, Run, sources};
 
-const REFUSING: &[&str] = &[
-    "no access",
-    "not have access",
-    "not have the ability",
-    "not have the capability",
-    "real time",
-    "unable to",
-    "not able to",
-    "i cannot",
-    "i ca not",
-    "as an ai",
-    "language model",
-    "not have any information",
-    "not have information",
-    "not have that information",
-    "not have the",
-];
 const STALLING: &[&str] = &[
     "let me", "i will", "i ll", "i am going to", "i m going to", "i need to", "i would need", "one moment",
-    "please wait", "hold on", "you can use", "we can use", "we need to",
+    "please wait", "hold on", "we need to",
 ];
+/// These only sound like stalling.
+const COURTESIES: &[&str] = &["let me know", "i will be", "i'll be", "i will do my best", "i'll do my best"];
 const ASKING: &[&str] = &["provide", "tell me", "give me", "specify"];
 
 /// A draft, and what is known of its run.
@@ -76,7 +61,7 @@ pub fn offer<'a>(runs: &[Arc<Run>], readers: Vec<&'a ToolSpec>, draft: &str) -> 
         run,
         draft,
         is_first_question: runs.len() == 1,
-        gives_up: words.has_any(REFUSING) || words.has_any(STALLING),
+        gives_up: words.has_any(usage::REFUSING) || stalls(run, draft),
         asks_back: words.has_any(ASKING),
     };
     match run.calls().next_back() {
@@ -100,8 +85,12 @@ impl Signs<'_> {
             .iter()
             .flat_map(|tool| name_words(&tool.name).into_iter().skip(1))
             .any(|word| word.len() > 3 && (question.has(&word) || question.has(&format!("{word}s"))));
+        // With few digits and nothing to say what it is, it may be a term, like "B12".
+        let is_labelled = readers.iter().any(|tool| question::labels_id_for(self.run, tool));
+        let has_an_id = question::untouched_id(self.run)
+            .is_some_and(|id| is_labelled || id.contains('@') || id.matches(char::is_numeric).count() > 2);
         let has_figures = values(self.draft).iter().any(|it| it.figure().is_some());
-        self.gives_up || question::untouched_id(self.run).is_some() || (is_on_topic && (self.asks_back || has_figures))
+        self.gives_up || has_an_id || (is_on_topic && (self.asks_back || has_figures))
     }
 
     /// A small model chooses better among few.
@@ -164,6 +153,12 @@ impl Signs<'_> {
     fn is_asked_for(&self, tool: &ToolSpec) -> bool {
         self.is_first_question && !has_answered(self.run, tool) && question::asks_for(self.run, tool)
     }
+}
+
+fn stalls(run: &Run, draft: &str) -> bool {
+    let words = Words::of(&COURTESIES.iter().fold(plain(draft), |text, courtesy| text.replace(courtesy, "")));
+    let names_a_tool = run.start.tools.iter().any(|tool| draft.contains(&tool.name));
+    words.has_any(STALLING) || (names_a_tool && words.has("can use"))
 }
 
 /// Those that are `wanted`, or else all.
