@@ -239,3 +239,11 @@ fn a_corrected_call_is_not_a_repeat() {
         .ask("Go.");
     assert_eq!(told(run.calls().nth(1).unwrap()), "50 USD is 46.00 EUR (sample rates).");
 }
+
+#[test]
+fn a_call_as_an_element_or_as_yaml_is_a_leak() {
+    for text in [r#"<get_weather city="Paris"/>"#, "tool: get_weather\narguments:\n  city: Paris"] {
+        let run = Stage::guarded().model([says(text), says("Hello.")]).ask("Hi");
+        assert_eq!(rejections(&run), ["call leaked as text"], "{text}");
+    }
+}

@@ -1,5 +1,5 @@
 //! Finds a call or a result that a model wrote as text. Each model has a notation of its own, but there are only three
-//! families: markup, JSON and code.
+//! families: markup, data and code.
 
 use crate::base::text::{Words, name_words};
 use crate::trace::Run;
@@ -17,7 +17,7 @@ pub fn call(run: &Run, text: &str) -> bool {
         .map(|tool| tool.name.as_str())
         .filter(|tool| !(wants_example && run.question().contains(tool)));
     call_marker(run, text)
-        || tools.any(|tool| as_markup(&dense, tool) || as_json(&dense, tool) || as_code(text, &dense, tool))
+        || tools.any(|tool| as_markup(text, &dense, tool) || as_json(&dense, tool) || as_yaml(text, tool) || as_code(text, &dense, tool))
 }
 
 pub fn call_marker(run: &Run, text: &str) -> bool {
@@ -56,15 +56,22 @@ fn is_about_results(words: &[String]) -> bool {
 }
 
 /// The tool's name as a tag, or after a keyword of Gemma's, gpt-oss's or ReAct's.
-fn as_markup(dense: &str, tool: &str) -> bool {
-    [
+fn as_markup(text: &str, dense: &str, tool: &str) -> bool {
+    let has_attributes = text.contains(&format!("<{tool} ")) && text.contains("=\"");
+    let forms = [
         format!("<{tool}>"),
         format!("call:{tool}{{"),
         format!("to=functions.{tool}"),
         format!("Action:{tool}ActionInput:"),
-    ]
-    .iter()
-    .any(|form| dense.contains(form))
+    ];
+    has_attributes || forms.iter().any(|form| dense.contains(form))
+}
+
+/// The tool's name as a value, beside a key for its arguments.
+fn as_yaml(text: &str, tool: &str) -> bool {
+    let fields = || text.lines().filter_map(|line| line.trim_start_matches([' ', '-']).split_once(':'));
+    fields().any(|(_, value)| value.trim() == tool)
+        && fields().any(|(key, _)| matches!(key, "arguments" | "parameters" | "args" | "input"))
 }
 
 /// The tool's name as a value beside an object, or as the key of one.
