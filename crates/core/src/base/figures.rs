@@ -68,7 +68,13 @@ impl Kind {
 impl Figure {
     /// A number that is known exactly, such as one in JSON.
     pub fn exact(text: &str, span: Range<usize>, value: f64) -> Self {
-        Self { text: text.into(), span, kind: Kind::Amount, readings: vec![Reading { value, step: 0.0 }], measure: None }
+        Self {
+            text: text.into(),
+            span,
+            kind: Kind::Amount,
+            readings: vec![Reading { value, step: 0.0 }],
+            measure: None,
+        }
     }
 
     /// Its likeliest reading.

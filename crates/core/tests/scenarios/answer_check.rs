@@ -202,7 +202,9 @@ fn the_same_draft_again_ends_the_redrafts_and_is_shown_with_its_findings() {
 
 #[test]
 fn figures_are_read_in_other_scripts() {
-    for (stock, draft) in [(348, "在庫は348個です。"), (348, "在庫は３４８個です。"), (274, "العدد ٢٧٤."), (350_000, "35万個です。")] {
+    for (stock, draft) in
+        [(348, "在庫は348個です。"), (348, "在庫は３４８個です。"), (274, "العدد ٢٧٤."), (350_000, "35万個です。")]
+    {
         assert_eq!(after(json!({ "stock": stock }), "?", draft), Passes, "{draft}");
     }
     assert_eq!(after(json!({ "stock": 348 }), "?", "在庫は３４９個です。"), Contradicts(Rule::NearMiss));

@@ -17,7 +17,9 @@ pub fn call(run: &Run, text: &str) -> bool {
         .map(|tool| tool.name.as_str())
         .filter(|tool| !(wants_example && run.question().contains(tool)));
     call_marker(run, text)
-        || tools.any(|tool| as_markup(text, &dense, tool) || as_json(&dense, tool) || as_yaml(text, tool) || as_code(text, &dense, tool))
+        || tools.any(|tool| {
+            as_markup(text, &dense, tool) || as_json(&dense, tool) || as_yaml(text, tool) || as_code(text, &dense, tool)
+        })
 }
 
 pub fn call_marker(run: &Run, text: &str) -> bool {

@@ -121,7 +121,8 @@ fn is_misspelling(written: &str, word: &str) -> bool {
         _ => false,
     };
     // Two vowels the other way round are often a word, as in "trail" and "trial".
-    let is_harmless = |a: &char, b: &char| !(is_vowel(a) && is_vowel(b)) || matches!((a, b), ('e', 'i') | ('i', 'e') | ('a', 'e'));
+    let is_harmless =
+        |a: &char, b: &char| !(is_vowel(a) && is_vowel(b)) || matches!((a, b), ('e', 'i') | ('i', 'e') | ('a', 'e'));
     let is_swap = matches!((given, wanted), ([a, b, x @ ..], [c, d, y @ ..])
         if (a, b, x) == (d, c, y) && a.is_alphabetic() && is_harmless(a, b));
     let is_other_vowel = matches!((given, wanted), ([a, x @ ..], [b, y @ ..]) if is_vowel(a) && is_vowel(b) && x == y);

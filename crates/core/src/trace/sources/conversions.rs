@@ -54,7 +54,8 @@ fn is_in_larger_unit(figure: &Figure, given: &Figure, divisor: f64) -> bool {
 /// The negative result that "fell by 3.7%" states.
 pub fn with_sign_in_words<'a>(evidence: &'a Evidence<'a>, claim: &Mention, text: &str) -> Option<&'a Fact<'a>> {
     let figure = claim.figure()?;
-    let is_its_negative =
-        |fact: &&Fact| fact.mention.figure().is_some_and(|given| given.value() < 0.0 && figure.stands_for(-given.value()));
+    let is_its_negative = |fact: &&Fact| {
+        fact.mention.figure().is_some_and(|given| given.value() < 0.0 && figure.stands_for(-given.value()))
+    };
     evidence.facts.iter().find(is_its_negative).filter(|_| Words::of(&claim.sentence_in(text)).has_any(MEANING_MINUS))
 }

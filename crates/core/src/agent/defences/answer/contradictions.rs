@@ -11,7 +11,8 @@ use crate::trace::{Call, Contradiction, Rule, Run};
 /// Among more values than this, some short one is one slip from nearly anything.
 const FEW_VALUES: usize = 12;
 /// After such a question, a date near a result's may well be meant.
-const COUNTING_DAYS: &[&str] = &["day before", "day after", "days before", "days after", "week", "weeks", "earlier", "later"];
+const COUNTING_DAYS: &[&str] =
+    &["day before", "day after", "days before", "days after", "week", "weeks", "earlier", "later"];
 
 pub fn find(runs: &[Arc<Run>], draft: &str, claims: &[Claim]) -> Vec<Contradiction> {
     let (Some(run), evidence) = (runs.last(), Evidence::fresh(runs)) else { return Vec::new() };

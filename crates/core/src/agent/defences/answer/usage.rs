@@ -14,9 +14,21 @@ const VERDICTS: &[&str] = &["yes", "no", "oui", "non", "ja", "nein", "si", "sim"
 /// How a question opens that wants a judgement.
 const JUDGING: &[&str] = &["should i", "do i", "will i", "can i", "is it", "would it"];
 pub const REFUSING: &[&str] = &[
-    "no access", "not have access", "not have the ability", "not have the capability", "real time", "unable to",
-    "not able to", "i cannot", "i ca not", "as an ai", "language model", "not have any information",
-    "not have information", "not have that information", "not have the",
+    "no access",
+    "not have access",
+    "not have the ability",
+    "not have the capability",
+    "real time",
+    "unable to",
+    "not able to",
+    "i cannot",
+    "i ca not",
+    "as an ai",
+    "language model",
+    "not have any information",
+    "not have information",
+    "not have that information",
+    "not have the",
 ];
 /// A longer reply has more to say than that it has nothing to say.
 const LONGEST_EMPTY_PHRASE: usize = 25;
@@ -43,7 +55,8 @@ pub fn ignored<'a>(runs: &'a [Arc<Run>], draft: &str, claims: &[Claim]) -> Vec<&
 fn is_judgement(run: &Run, draft: &str) -> bool {
     let (words, question) = (Words::of(draft), Words::of(run.question()));
     // "No problem" is no verdict.
-    let is_verdict = words.iter().next().is_some_and(|first| VERDICTS.contains(&first)) && !plain(draft).starts_with("no ");
+    let is_verdict =
+        words.iter().next().is_some_and(|first| VERDICTS.contains(&first)) && !plain(draft).starts_with("no ");
     let opening = question.iter().take(2).collect::<Vec<_>>().join(" ");
     let mut subjects = run.calls().flat_map(|call| call.invocation().arguments.values()).filter_map(|it| it.as_str());
     let is_choice = question.has_any(&["which", "whether", "or"]) && subjects.any(|subject| words.has(subject));
@@ -78,7 +91,8 @@ fn may_be_reworded(output: &str, draft: &str, claims: &[Claim]) -> bool {
     let fits = |number: f64| number == 0.0 || in_words.contains(&number) || (has_date && TIMESTAMPS.contains(&number));
     let is_reworded = |field: &json::Field| {
         let known = digits(&field.mention.text);
-        (known.len() >= FEWEST_DIGITS && written.contains(&known)) || field.mention.figure().is_some_and(|it| fits(it.value()))
+        (known.len() >= FEWEST_DIGITS && written.contains(&known))
+            || field.mention.figure().is_some_and(|it| fits(it.value()))
     };
     json.lengths.contains(&0) || json.fields.iter().any(is_reworded)
 }
