@@ -250,6 +250,7 @@ fn a_result_in_other_words_is_not_taken_for_ignored() {
     for (result, draft) in cases {
         assert!(matches!(after(result, "Well?", draft), Passes | Marked), "{draft}");
     }
+    assert_eq!(after(json!({ "due": "2027-05-14" }), "What is the day before?", "13 May."), Marked);
 }
 
 #[test]

@@ -230,7 +230,9 @@ fn a_part_of_an_id_is_a_guess_and_a_term_or_a_regrouped_id_is_not() {
     for (question, id) in [("Scrap LM-4471.", "LM-447"), ("Scrap 4471.", "447"), ("Scrap XLM-4.", "LM4")] {
         assert_eq!(label(question, "loom_id", id), "guessed id", "{id}");
     }
-    for (question, id) in [("Scrap lm 44 71.", "LM-4471"), ("Scrap loom three.", "3")] {
+    for (question, id) in
+        [("Scrap lm 44 71.", "LM-4471"), ("Scrap loom three.", "3"), ("織機LM4471の状態は?", "LM4471")]
+    {
         assert_eq!(label(question, "loom_id", id), "ok", "{id}");
     }
     for term in ["H2SO4", "2027-Q1", "#ff0000", "A4", "mp3"] {

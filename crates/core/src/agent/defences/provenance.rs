@@ -113,5 +113,7 @@ fn user_wrote(text: &str, id: &str) -> bool {
         (1..=MOST_PARTS).any(|length| rest.get(..length).is_some_and(|parts| parts.concat() == folded))
             || spelled(rest.iter().copied()).is_some_and(|(_, number)| number.to_string() == id)
     };
-    words.has(id) || (digits.len() >= 3 && words.has(digits)) || (0..each.len()).any(starts_at)
+    // Some scripts leave no gap around an id.
+    let is_a_value = values(text).iter().any(|mention| fold(&mention.text) == folded);
+    is_a_value || words.has(id) || (digits.len() >= 3 && words.has(digits)) || (0..each.len()).any(starts_at)
 }

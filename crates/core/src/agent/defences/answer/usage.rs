@@ -76,8 +76,8 @@ fn may_be_about_a_failure(run: &Run) -> bool {
     last.failure() != Some(FailureKind::BadInput) || !run.calls().any(has_what_was_asked)
 }
 
-/// Whether the draft could be the result in a form that is not traced: "none" for a zero, a number in words, a time for
-/// a timestamp, or the same digits with other gaps.
+/// Whether the draft could be the result in a form that is not traced: "none" for a zero, a number in words, a date that
+/// follows from a date or a timestamp, or the same digits with other gaps.
 fn may_be_reworded(output: &str, draft: &str, claims: &[Claim]) -> bool {
     const FEWEST_DIGITS: usize = 4;
     const TIMESTAMPS: std::ops::Range<f64> = 1e9..4e12;
@@ -92,6 +92,7 @@ fn may_be_reworded(output: &str, draft: &str, claims: &[Claim]) -> bool {
     let is_reworded = |field: &json::Field| {
         let known = digits(&field.mention.text);
         (known.len() >= FEWEST_DIGITS && written.contains(&known))
+            || (has_date && matches!(field.mention.value, Value::Date(_)))
             || field.mention.figure().is_some_and(|it| fits(it.value()))
     };
     json.lengths.contains(&0) || json.fields.iter().any(is_reworded)
