@@ -171,6 +171,11 @@ impl Call {
         self.result.as_ref().is_some_and(|result| result.checked.is_some())
     }
 
+    /// Whether the tool worked, and had nothing for these arguments.
+    pub fn was_refused(&self) -> bool {
+        matches!(self.failure(), Some(FailureKind::BadInput | FailureKind::Declined))
+    }
+
     /// Bad input is put right with other arguments, and any other failure only by the same call.
     pub(super) fn is_made_good_by(&self, later: &Self) -> bool {
         let (failed, good) = (self.invocation(), later.invocation());

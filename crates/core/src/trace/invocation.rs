@@ -24,6 +24,11 @@ impl Invocation {
         self.arguments.get(argument)?.as_str()
     }
 
+    /// The arguments that are text.
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        by_name(&self.arguments).into_iter().filter_map(|(_, value)| value.as_str())
+    }
+
     /// Equal for calls that differ only in how their arguments are spelled. The dice read it, so it must never change.
     pub fn key(&self, tools: &dyn Catalogue) -> String {
         let normal = |value: &Value| match (value.as_str(), value.as_f64()) {

@@ -155,12 +155,16 @@ fn a_figure_for_a_failed_call_is_sent_back_and_an_admission_in_any_language_is_n
     let atlantis =
         |draft| fate("Weather in London and Atlantis?", &about("get_weather", &["London", "Atlantis"]), draft);
     assert_eq!(atlantis("London is 14°C. Atlantis is 25°C."), Contradicts(Rule::FailedCall));
-    assert_eq!(atlantis("Je n'ai rien trouvé."), Passes);
+    assert_eq!(atlantis("Londres : 14°C. Rien trouvé pour l'autre."), Passes);
+    assert_eq!(atlantis("Je n'ai rien trouvé."), Ignores);
+    assert_eq!(fate("Weather in Atlantis?", &about("get_weather", &["Atlantis"]), "Je n'ai rien trouvé."), Passes);
 }
 
 #[test]
 fn a_reply_that_ignores_every_result_is_sent_back() {
     assert_eq!(yen("Convert 50 GBP to JPY.", "I have converted 50 GBP to JPY."), Ignores);
+    let refusal = format!("As an AI, I have no databases. {}", "Please ask a forecaster instead. ".repeat(6));
+    assert_eq!(fate("Weather in Tokyo?", &about("get_weather", &["Tokyo"]), &refusal), Ignores);
     assert_eq!(after(json!({ "status": "shipped", "items": 14 }), "Status?", "Thanks!"), Ignores);
     assert_eq!(
         fate(

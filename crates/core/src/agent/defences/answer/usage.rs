@@ -7,7 +7,7 @@ use crate::base::text::{Words, plain};
 use crate::base::values::{Value, is_code, json};
 use crate::scenario::Effect;
 use crate::trace::sources::{Claim, Source, Support, was_given};
-use crate::trace::{Call, FailureKind, Run};
+use crate::trace::{Call, Run};
 
 /// A verdict needs no quotation. These words only ever let a reply through.
 const VERDICTS: &[&str] = &["yes", "no", "oui", "non", "ja", "nein", "si", "sim", "nao", "да", "нет", "はい", "いいえ"];
@@ -30,6 +30,8 @@ pub const REFUSING: &[&str] = &[
     "not have that information",
     "not have the",
 ];
+/// A model that says this has not noticed its results.
+const DISOWNING: &[&str] = &["as an ai", "language model", "real time access", "access to real time"];
 /// A longer reply has more to say than that it has nothing to say.
 const LONGEST_EMPTY_PHRASE: usize = 25;
 
@@ -38,14 +40,16 @@ pub fn ignored<'a>(runs: &'a [Arc<Run>], draft: &str, claims: &[Claim]) -> Vec<&
     let Some(run) = runs.last() else { return Vec::new() };
     let has_a_name = claims.iter().any(|claim| claim.is_unverified() && is_part_of_a_name(draft, claim));
     let is_long = Words::of(draft).iter().count() > LONGEST_EMPTY_PHRASE && !claims.iter().any(Claim::is_unverified);
-    if is_judgement(run, draft) || may_be_about_a_failure(run) || has_a_name || is_long {
+    // However long it is, and whatever words it shares with a result by chance.
+    let only_refuses = runs.len() == 1 && claims.is_empty() && Words::of(draft).has_any(DISOWNING);
+    if is_judgement(run, draft) || may_be_about_a_failure(runs) || has_a_name || (is_long && !only_refuses) {
         return Vec::new();
     }
     let is_to_be_told = |call: &&Call| run.traits_of(call.invocation()).is_some_and(|it| it.effect == Effect::Reads);
     let fetched: Vec<&Call> = run.calls().filter(|call| call.output().is_some()).collect();
     let is_used = |call: &&Call| {
         !is_to_be_told(call)
-            || uses(runs, call, draft, claims, &|_| true) != Some(false)
+            || uses(runs, call, draft, claims, &|_| true).is_none_or(|uses| uses && !only_refuses)
             || call.output().is_some_and(|output| may_be_reworded(output, draft, claims))
     };
     if fetched.iter().any(is_used) { Vec::new() } else { fetched }
@@ -58,22 +62,28 @@ fn is_judgement(run: &Run, draft: &str) -> bool {
     let is_verdict =
         words.iter().next().is_some_and(|first| VERDICTS.contains(&first)) && !plain(draft).starts_with("no ");
     let opening = question.iter().take(2).collect::<Vec<_>>().join(" ");
-    let mut subjects = run.calls().flat_map(|call| call.invocation().arguments.values()).filter_map(|it| it.as_str());
+    let mut subjects = run.calls().flat_map(|call| call.invocation().texts());
     let is_choice = question.has_any(&["which", "whether", "or"]) && subjects.any(|subject| words.has(subject));
     is_verdict || ((JUDGING.contains(&opening.as_str()) || is_choice) && !words.has_any(REFUSING))
 }
 
-/// After a failure that was the last word, the answer may be all about that. But not when the model had only strayed
-/// into a refused call, with the very field that was asked for already in a result.
-fn may_be_about_a_failure(run: &Run) -> bool {
+/// After a failure that was the last word, the answer may be all about that. But not when a result stands apart from it:
+/// it has the very field that was asked for, or it is about another thing that the question named.
+fn may_be_about_a_failure(runs: &[Arc<Run>]) -> bool {
+    let Some(run) = runs.last() else { return false };
     let Some(last) = run.calls().next_back().filter(|call| call.output().is_none()) else { return false };
     let question = Words::of(run.question());
+    let is_from_question = |call: &Call| call.invocation().texts().any(|text| question.has(text));
     let has_what_was_asked = |call: &Call| {
         let keys = call.output().and_then(json::contents).map(|json| json.keys).unwrap_or_default();
         let is_asked = |key: &String| !call.invocation().arguments.contains_key(key) && question.has(key);
         call.invocation().name != last.invocation().name && keys.iter().any(is_asked)
     };
-    last.failure() != Some(FailureKind::BadInput) || !run.calls().any(has_what_was_asked)
+    let is_another_part = |call: &Call| {
+        let is_other = call.invocation().arguments != last.invocation().arguments;
+        runs.len() == 1 && call.output().is_some() && is_other && is_from_question(call) && is_from_question(last)
+    };
+    !last.was_refused() || !run.calls().any(|call| has_what_was_asked(call) || is_another_part(call))
 }
 
 /// Whether the draft could be the result in a form that is not traced: "none" for a zero, a number in words, a date that
