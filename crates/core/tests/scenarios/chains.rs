@@ -239,3 +239,12 @@ fn a_part_of_an_id_is_a_guess_and_a_term_or_a_regrouped_id_is_not() {
         assert_eq!(label("Go.", "what", term), "ok", "{term}");
     }
 }
+
+#[test]
+fn a_digest_leaves_out_a_refused_lookup_of_something_made_up() {
+    let turns = [city("get_weather", "Gotham"), city("get_city_population", "Paris"), says("Thanks!"), says("Yes.")];
+    let stage = Stage::guarded().defence(Defence::AskForCall, false).model(turns);
+    stage.ask("How many people live in Paris?");
+    let note = last_message(stage.requests().last().unwrap()).to_owned();
+    assert!(note.contains("2,161,000") && !note.contains("Gotham"), "{note}");
+}

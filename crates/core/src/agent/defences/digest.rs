@@ -1,9 +1,9 @@
 //! Answer from a digest, and the restating of results that every correction ends with.
 
 use super::provenance::is_name_of_id;
-use crate::base::text::clip;
+use crate::base::text::{clip, fold};
 use crate::base::values::json::contents;
-use crate::scenario::Defence;
+use crate::scenario::{Defence, Effect};
 use crate::tools::{CACHED_PREFIX, output};
 use crate::trace::{Call, CallState, FailureKind, Flaw, Note, Run};
 
@@ -34,8 +34,7 @@ pub fn after_detour(run: &Run) -> Option<Note> {
     // A lone id is only a step on the way.
     let is_substance =
         |output: &str| contents(output).is_none_or(|json| !json.keys.iter().all(|key| is_name_of_id(key)));
-    let got_past = last.calls.iter().filter_map(Call::output).any(is_substance)
-        && run.calls().any(|call| call.failure() == Some(FailureKind::BadInput));
+    let got_past = last.calls.iter().filter_map(Call::output).any(is_substance) && run.calls().any(Call::was_refused);
     got_past.then(|| Note { defence: Defence::Digest, text: request_for_answer(run) })
 }
 
@@ -55,16 +54,7 @@ pub fn request_for_answer(run: &Run) -> String {
 fn restated(run: &Run, call: &Call, room: usize) -> String {
     let (invocation, subject) = (call.invocation(), run.subject_of(call.invocation()));
     let Some(whole) = call.output() else {
-        let has_subject = |other: &Call| {
-            run.subject_of(other.invocation()) == subject || other.output().is_some_and(|it| it.contains(&subject))
-        };
         return match call.failure() {
-            // Beside a result on the same subject, a bare "no data" would contradict it.
-            Some(FailureKind::BadInput | FailureKind::Declined)
-                if run.calls().filter(|it| it.output().is_some()).any(has_subject) =>
-            {
-                format!("{} has nothing on {subject}.", invocation.name)
-            }
             Some(FailureKind::BadInput) => format!("Sorry, there is no data for {subject}."),
             Some(FailureKind::Declined) => format!("Sorry, {} reported a failure for {subject}.", invocation.name),
             _ => format!("Sorry, {} is unavailable for {subject}.", invocation.name),
@@ -80,8 +70,10 @@ fn restated(run: &Run, call: &Call, room: usize) -> String {
 /// Each distinct result, and each failure that was not made good.
 fn settled_calls(run: &Run) -> Vec<&Call> {
     let unmended = run.unmended_calls();
-    let is_settled =
-        |call: &&Call| call.output().is_some() || unmended.iter().any(|failed| std::ptr::eq(*failed, *call));
+    let is_settled = |call: &&Call| {
+        call.output().is_some()
+            || (unmended.iter().any(|failed| std::ptr::eq(*failed, *call)) && !was_a_detour(run, call))
+    };
     let mut settled: Vec<&Call> = Vec::new();
     for call in run.calls().filter(|call| call.reached_tool() && !run.remembers(call)).filter(is_settled) {
         match settled.iter_mut().find(|earlier| earlier.fingerprint() == call.fingerprint()) {
@@ -91,4 +83,20 @@ fn settled_calls(run: &Run) -> Vec<&Call> {
         }
     }
     settled
+}
+
+/// A refused lookup that says nothing about the question, and would only make a small model apologise: its subject was
+/// made up, or another tool knew it.
+fn was_a_detour(run: &Run, failed: &Call) -> bool {
+    let only_reads = run.traits_of(failed.invocation()).is_some_and(|traits| traits.effect == Effect::Reads);
+    let good: Vec<&Call> = run.calls().filter(|call| call.output().is_some()).collect();
+    let is_known_elsewhere =
+        |text: &str| good.iter().any(|call| call.invocation().texts().any(|it| fold(it) == fold(text)));
+    let is_made_up = |text: &str| {
+        let mut sources = good.iter().filter_map(|call| call.output()).chain([run.question()]);
+        !sources.any(|source| fold(source).contains(&fold(text)))
+    };
+    let subjects: Vec<&str> = failed.invocation().texts().collect();
+    let is_beside_the_point = matches!(subjects.as_slice(), [only] if is_known_elsewhere(only) || is_made_up(only));
+    only_reads && failed.was_refused() && !good.is_empty() && is_beside_the_point
 }
