@@ -247,3 +247,10 @@ fn a_call_as_an_element_or_as_yaml_is_a_leak() {
         assert_eq!(rejections(&run), ["call leaked as text"], "{text}");
     }
 }
+
+#[test]
+fn a_model_that_keeps_making_up_arguments_is_asked_to_answer() {
+    let guesses = ["Narnia", "Gondor", "Oz", "Utopia"].map(|place| city("get_weather", place));
+    let run = Stage::guarded().model(guesses.into_iter().chain([says("Sorry, no.")])).ask("Weather?");
+    assert_eq!(run.iterations.iter().map(|it| it.plan.with_tools).collect::<Vec<_>>(), [true, true, true, true, false]);
+}

@@ -1,12 +1,14 @@
 //! Break loops: notices calls that bring nothing new, and ends the run with a request that offers no tools.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::digest;
 use crate::scenario::{Defence, Effect};
 use crate::trace::{Call, FailureKind, Invocation, Note, Run};
 
 const STALE_ITERATIONS: usize = 2;
+/// A model that makes up new arguments never repeats itself, and gets nowhere either.
+const FRUITLESS_ITERATIONS: usize = 4;
 
 /// Whether the run already has a settled result with this fingerprint. A transient failure deserves another try.
 pub fn is_repeat(run: &Run, fingerprint: &str) -> bool {
@@ -20,7 +22,19 @@ fn may_pass(call: &Call) -> bool {
 /// Whether the next request should go without tools.
 pub fn must_wrap_up(run: &Run) -> bool {
     let is_last = run.iterations.len() + 1 >= run.policy().limits.cap as usize && !run.iterations.is_empty();
-    run.policy().has(Defence::BreakLoops) && (is_last || stale_iterations(run) >= STALE_ITERATIONS)
+    let is_stuck = stale_iterations(run) >= STALE_ITERATIONS || fruitless_iterations(run) >= FRUITLESS_ITERATIONS;
+    run.policy().has(Defence::BreakLoops) && (is_last || is_stuck)
+}
+
+/// Those with a call that was refused or guessed, and no new result.
+fn fruitless_iterations(run: &Run) -> usize {
+    let mut results = HashSet::new();
+    let is_fruitless = |calls: &&Vec<Call>| {
+        let new = calls.iter().filter(|call| call.output().is_some() && results.insert(call.fingerprint().to_owned()));
+        new.count() == 0
+            && calls.iter().any(|call| call.was_refused() || call.failure() == Some(FailureKind::Unsourced))
+    };
+    run.iterations.iter().map(|iteration| &iteration.calls).filter(is_fruitless).count()
 }
 
 /// Counted over the whole run, so that A, B, A, B is caught as well as A, A, A.
