@@ -200,8 +200,11 @@ fn half_of_a_double_question_is_asked_for_only_if_the_draft_made_something_up() 
 #[test]
 fn a_name_that_one_tool_does_not_know_is_offered_to_others_but_a_plain_miss_is_the_answer() {
     let unknown = || nursery().with(|it| it.scenario.own_tools[0].body = json!({ "error": "not sold" }).to_string());
-    let (tools, _) = invited(unknown(), [price("Kew"), says("Sorry, no.")], "How late is Kew?").unwrap();
+    let (tools, format) = invited(unknown(), [price("Kew"), says("Sorry, no.")], "How late is Kew?").unwrap();
     assert_eq!(tools, ["opening_hours"]);
+    assert_eq!(format.pointer("/anyOf/0/properties/parameters/properties/branch/enum"), Some(&json!(["Kew"])));
+    let (tools, _) = invited(unknown(), [price("D-5521"), says("Sorry, no.")], "Where is D-5521?").unwrap();
+    assert_eq!(tools, ["track_delivery"]);
     assert_eq!(invited(unknown(), [price("cactus"), says("Sorry, no.")], "How much is a cactus?"), None);
 }
 

@@ -6,16 +6,17 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::elsewhere;
 use super::format::is_same_field;
+use super::narrowing::{narrowed, needs_an_id};
 use super::question::{self, LeftOut};
 use crate::agent::defences::answer::usage;
-use crate::agent::defences::provenance;
 use crate::base::text::{Words, name_words, plain};
+use crate::base::values;
 use crate::base::values::json::contents;
 use crate::base::values::values;
-use crate::base::{distinct, values};
 use crate::scenario::ToolSpec;
-use crate::scenario::schema::{listed, properties};
+use crate::scenario::schema::listed;
 use crate::trace::sources::Claim;
 use crate::trace::{Call, FailureKind, Run, sources};
 
@@ -67,7 +68,7 @@ pub fn offer<'a>(runs: &[Arc<Run>], readers: Vec<&'a ToolSpec>, draft: &str) -> 
     match run.calls().next_back() {
         None if signs.lacks_a_call(&readers) => signs.likeliest(readers).into(),
         None => Offer::default(),
-        Some(last) if last.output().is_none() => signs.after_failure(last, readers).into(),
+        Some(last) if last.output().is_none() => signs.after_failure(last, readers),
         Some(last) => match question::left_out(run, draft).filter(|_| signs.is_first_question) {
             Some(left_out) => signs.for_left_out(left_out, readers),
             None => signs.after_result(last, readers).into(),
@@ -100,20 +101,24 @@ impl Signs<'_> {
         narrowed(callable, |tool| question::labels_id_for(self.run, tool))
     }
 
-    fn after_failure<'a>(&self, last: &Call, readers: Vec<&'a ToolSpec>) -> Vec<&'a ToolSpec> {
+    fn after_failure<'a>(&self, last: &Call, readers: Vec<&'a ToolSpec>) -> Offer<'a> {
         let run = self.run;
         // A tool that is down will be no better for being asked for.
         if last.failure().is_none_or(FailureKind::is_transient) {
-            return Vec::new();
+            return Offer::default();
         }
-        if run.calls().any(|call| call.output().is_some()) {
-            return readers.into_iter().filter(|tool| self.is_next(tool)).collect();
+        let next: Vec<&ToolSpec> = readers.iter().copied().filter(|tool| self.is_next(tool)).collect();
+        if !next.is_empty() {
+            return next.into();
         }
-        let tried = distinct(run.calls().filter(|call| call.reached_tool()).map(|call| &call.invocation().name));
-        // A name that one tool does not know may be another's business. A second miss is the answer.
-        let may_be_elsewhere = tried.is_empty() || (tried.len() == 1 && question::names_something(run));
-        let is_another_way = |tool: &&ToolSpec| !was_called(run, tool) && !has_same_inputs(run, last, tool);
-        self.likeliest(readers.into_iter().filter(|tool| may_be_elsewhere && is_another_way(tool)).collect())
+        if !run.calls().any(Call::reached_tool) {
+            return self.likeliest(readers.into_iter().filter(|tool| !was_called(run, tool)).collect()).into();
+        }
+        if last.was_refused() && self.is_first_question {
+            elsewhere::offer(run, last, readers)
+        } else {
+            Offer::default()
+        }
     }
 
     fn for_left_out<'a>(&self, LeftOut { subject, tool }: LeftOut, readers: Vec<&'a ToolSpec>) -> Offer<'a> {
@@ -161,21 +166,12 @@ fn stalls(run: &Run, draft: &str) -> bool {
     words.has_any(STALLING) || (names_a_tool && words.has("can use"))
 }
 
-/// Those that are `wanted`, or else all.
-fn narrowed(tools: Vec<&ToolSpec>, wanted: impl Fn(&ToolSpec) -> bool) -> Vec<&ToolSpec> {
-    if tools.iter().any(|tool| wanted(tool)) { tools.into_iter().filter(|tool| wanted(tool)).collect() } else { tools }
-}
-
-fn needs_an_id(tool: &ToolSpec) -> bool {
-    listed(&tool.parameters, "required").iter().filter_map(Value::as_str).any(provenance::is_name_of_id)
-}
-
 fn has_answered(run: &Run, tool: &ToolSpec) -> bool {
     run.calls().any(|call| call.invocation().name == tool.name && call.output().is_some())
 }
 
 fn has_refused(run: &Run, tool: &ToolSpec) -> bool {
-    run.calls().any(|call| call.invocation().name == tool.name && call.failure() == Some(FailureKind::BadInput))
+    run.calls().any(|call| call.invocation().name == tool.name && call.was_refused())
 }
 
 fn was_called(run: &Run, tool: &ToolSpec) -> bool {
@@ -191,11 +187,4 @@ fn follows_from(run: &Run, tool: &ToolSpec) -> bool {
         run.calls().flat_map(|call| keys(call).into_iter().filter(move |key| is_new(call, key))).collect();
     let mut needed = listed(&tool.parameters, "required").iter().filter_map(Value::as_str);
     needed.any(|need| found.iter().any(|key| is_same_field(need, key)))
-}
-
-/// A tool that takes just what the failed one did is no other way to the same end.
-fn has_same_inputs(run: &Run, failed: &Call, tool: &ToolSpec) -> bool {
-    let names = |tool: &ToolSpec| properties(&tool.parameters).map(|(name, _)| name.clone()).collect::<Vec<_>>();
-    let other = run.start.tools.iter().find(|it| it.name == failed.invocation().name);
-    failed.reached_tool() && other.is_some_and(|other| names(other) == names(tool))
 }

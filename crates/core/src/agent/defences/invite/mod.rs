@@ -1,7 +1,9 @@
 //! Ask for the call, and Read the question: one request whose reply may only be a next call, or "none".
 
+mod elsewhere;
 mod format;
 mod hints;
+mod narrowing;
 mod question;
 
 use std::sync::Arc;

@@ -1,6 +1,6 @@
 //! The parts of a question that no call has touched.
 
-use crate::base::text::{Words, fold, name_words};
+use crate::base::text::{Words, fold, name_words, plain};
 use crate::base::values::{Value, values};
 use crate::scenario::ToolSpec;
 use crate::scenario::schema::properties;
@@ -36,16 +36,31 @@ pub fn left_out(run: &Run, draft: &str) -> Option<LeftOut> {
 
 pub fn untouched_id(run: &Run) -> Option<String> {
     let mut ids = values(run.question()).into_iter().filter(|mention| matches!(mention.value, Value::Id(_)));
-    ids.find(|mention| !is_touched(run, &mention.text) || was_taken_for_a_name(run, &mention.text)).map(|it| it.text)
+    ids.find(|mention| !is_touched(run, &mention.text) || went_astray(run, &mention.text)).map(|it| it.text)
 }
 
-/// Whether its only use was as a name, which the tool did not know.
-fn was_taken_for_a_name(run: &Run, id: &str) -> bool {
+/// Whether its only use was refused, by a tool that has answered nothing else either.
+fn went_astray(run: &Run, id: &str) -> bool {
     let id = fold(id);
     let uses: Vec<&Call> = run.calls().filter(|call| was_given(call, &id)).collect();
-    let is_by_name =
-        |call: &Call| call.invocation().arguments.keys().any(|key| name_words(key).contains(&"name".into()));
-    matches!(uses.as_slice(), [only] if only.failure() == Some(FailureKind::BadInput) && is_by_name(only))
+    let has_answered = |name: &str| run.calls().any(|call| call.invocation().name == name && call.output().is_some());
+    matches!(uses.as_slice(), [only] if only.was_refused() && !has_answered(&only.invocation().name))
+}
+
+/// What the question names and this call was about, without the joins that a model puts in: `sea_salt` is "sea salt".
+pub fn subject_of(run: &Run, call: &Call) -> Option<String> {
+    let forms = call.invocation().texts().flat_map(|text| [text.to_owned(), text.replace(['_', '-'], " ")]);
+    let question = plain(run.question());
+    forms.filter(|form| !form.trim().is_empty()).find(|form| question.contains(&plain(form)))
+}
+
+/// Its first id, or else its first capitals in mid-sentence.
+pub fn first_named(run: &Run) -> Option<String> {
+    let id = values(run.question()).into_iter().find(|mention| matches!(mention.value, Value::Id(_)));
+    let words = run.question().split_whitespace().skip(1).take(MOST_WORDS).skip_while(|word| !is_name(word));
+    let name = words.take_while(|word| is_name(word)).take(LONGEST_SUBJECT).collect::<Vec<_>>().join(" ");
+    let name = name.trim_end_matches(|c: char| !c.is_alphanumeric()).trim_end_matches("'s");
+    id.map(|mention| mention.text).or_else(|| (!name.is_empty()).then(|| name.to_owned()))
 }
 
 /// The Y of "X and Y", where a call was given X.
@@ -78,11 +93,6 @@ pub fn has_open_part(run: &Run) -> bool {
     parts > run.calls().filter(|call| call.output().is_some()).count()
 }
 
-/// Whether it has an id, or a capital in mid-sentence.
-pub fn names_something(run: &Run) -> bool {
-    has_id(run) || run.question().split_whitespace().skip(1).take(MOST_WORDS).any(is_name)
-}
-
 /// Whether anything in it could be an id.
 pub fn has_id(run: &Run) -> bool {
     values(run.question()).iter().any(|mention| !matches!(mention.value, Value::Name(_) | Value::Date(_)))
@@ -99,7 +109,7 @@ fn is_name(word: &str) -> bool {
     word.starts_with(char::is_uppercase) && fold(word).chars().count() > 1 && !word.starts_with("I'")
 }
 
-fn was_given(call: &Call, folded: &str) -> bool {
+pub fn was_given(call: &Call, folded: &str) -> bool {
     call.failure() != Some(FailureKind::Unsourced)
         && call.invocation().arguments.values().any(|value| fold(&value.to_string()).contains(folded))
 }

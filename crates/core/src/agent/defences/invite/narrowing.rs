@@ -1,0 +1,25 @@
+//! Cutting down the tools that are offered. A small model chooses better among few.
+
+use serde_json::Value;
+
+use crate::agent::defences::provenance::is_name_of_id;
+use crate::base::text::name_words;
+use crate::scenario::ToolSpec;
+use crate::scenario::schema::listed;
+
+/// Those that are `wanted`, or else all.
+pub fn narrowed(tools: Vec<&ToolSpec>, wanted: impl Fn(&ToolSpec) -> bool) -> Vec<&ToolSpec> {
+    if tools.iter().any(|tool| wanted(tool)) { tools.into_iter().filter(|tool| wanted(tool)).collect() } else { tools }
+}
+
+pub fn needs_an_id(tool: &ToolSpec) -> bool {
+    let is_like_an_id = |name: &str| {
+        name_words(name)
+            .last()
+            .is_some_and(|word| matches!(word.as_str(), "number" | "no" | "code" | "ref" | "reference"))
+    };
+    listed(&tool.parameters, "required")
+        .iter()
+        .filter_map(Value::as_str)
+        .any(|name| is_name_of_id(name) || is_like_an_id(name))
+}
