@@ -251,3 +251,22 @@ fn a_digest_leaves_out_a_refused_lookup_of_something_made_up() {
     let note = last_message(stage.requests().last().unwrap()).to_owned();
     assert!(note.contains("2,161,000") && !note.contains("Gotham"), "{note}");
 }
+
+#[test]
+fn a_second_id_goes_to_the_tool_that_knew_its_like() {
+    let first = calls("track_delivery", json!({ "delivery_id": "D-5521" }));
+    let (tools, _) = invited(nursery(), [first, says("37 stops.")], "Where are D-5521, D-5533?").unwrap();
+    assert_eq!(tools, ["track_delivery"]);
+}
+
+#[test]
+fn a_name_that_was_given_as_an_id_goes_to_the_tool_that_speaks_of_its_owner() {
+    let stage = nursery().tool("search_deliveries", strings(&["street"]), "None.").tool(
+        "find_grower",
+        strings(&["name"]),
+        "None.",
+    );
+    let stage = stage.tool("get_stock", strings(&["grower_id"]), json!({ "error": "unknown" }));
+    let wrong = calls("get_stock", json!({ "grower_id": "Ada" }));
+    assert_eq!(invited(stage, [wrong, says("Sorry, no.")], "What has Ada got?").unwrap().0, ["find_grower"]);
+}

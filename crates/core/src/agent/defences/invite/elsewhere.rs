@@ -3,7 +3,7 @@
 use super::hints::Offer;
 use super::narrowing::{narrowed, needs_an_id};
 use super::question;
-use crate::base::text::fold;
+use crate::base::text::{Words, fold, name_words};
 use crate::base::values::is_id;
 use crate::scenario::ToolSpec;
 use crate::scenario::schema::{listed, properties};
@@ -24,7 +24,16 @@ pub fn offer<'a>(run: &Run, refused: &Call, readers: Vec<&'a ToolSpec>) -> Offer
     let tools = readers.into_iter().filter(|tool| tried.len() < 2 && could_take_it(tool)).collect();
     let tools = narrowed(tools, |tool| question::labels_id_for(run, tool));
     let tools = narrowed(tools, |tool| is_id(&subject) == needs_an_id(tool));
+    let tools = narrowed(tools, |tool| tool.name != refused.invocation().name);
+    let tools = narrowed(tools, |tool| may_find_the_id(tool, refused));
     Offer { tools, subject: Some(subject) }
+}
+
+/// A `guest_id` is likely to come from a tool that speaks of guests.
+fn may_find_the_id(tool: &ToolSpec, refused: &Call) -> bool {
+    let own = Words::of(&format!("{} {}", tool.name, tool.description));
+    let mut owners = refused.invocation().arguments.keys().filter_map(|key| name_words(key).into_iter().rev().nth(1));
+    owners.any(|owner| own.has(&owner) || own.has(&format!("{owner}s")))
 }
 
 /// A plain word that the right kind of tool does not know is simply unknown.

@@ -125,7 +125,8 @@ impl Signs<'_> {
         let tools = match tool {
             Some(name) => readers.into_iter().filter(|tool| tool.name == name).collect(),
             None => {
-                let untried = narrowed(self.likeliest(readers), |tool| !has_refused(self.run, tool));
+                let proven = narrowed(readers, |tool| has_answered_its_like(self.run, tool, &subject));
+                let untried = narrowed(self.likeliest(proven), |tool| !has_refused(self.run, tool));
                 narrowed(untried, |tool| self.is_asked_for(tool))
             }
         };
@@ -168,6 +169,13 @@ fn stalls(run: &Run, draft: &str) -> bool {
 
 fn has_answered(run: &Run, tool: &ToolSpec) -> bool {
     run.calls().any(|call| call.invocation().name == tool.name && call.output().is_some())
+}
+
+/// For an id with the same letters.
+fn has_answered_its_like(run: &Run, tool: &ToolSpec, id: &str) -> bool {
+    let shape = |text: &str| text.replace(|c: char| c.is_ascii_digit(), "0");
+    let mut good = run.calls().filter(|call| call.invocation().name == tool.name && call.output().is_some());
+    good.any(|call| call.invocation().texts().any(|text| shape(text) == shape(id)))
 }
 
 fn has_refused(run: &Run, tool: &ToolSpec) -> bool {
