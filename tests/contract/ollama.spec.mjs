@@ -72,10 +72,23 @@ test("a runaway is cut by the reply limit, and its calls never run", async ({ ap
   expect(await statuses(run)).toEqual([]);
 });
 
-test("a stream that the repeat guard ends without done is no answer", async ({ app }) => {
+test("a stream that the repeat guard ends is the model's mistake, and no answer", async ({ app }) => {
   await open(app, ["<unused50>"], policy([], 3), { endless: 0 });
-  await expect(await app.ask("Hi", "failed")).toContainText("stream cut short");
+  await expect(await app.ask("Hi", "failed")).toContainText("reply repeats itself");
 });
+
+for (const [parser, pieces, wording] of [
+  ["ministral", ["[TOOL_CALLS]", "get_wether", "[ARGS]", '{"city":"London"}'], "tool 'get_wether' not found"],
+  ["ministral", ["[TOOL_CALLS]", "get_weather", "[ARGS]", "{city:London}"], "invalid character"],
+  ["qwen3", ["<tool_call>", '{"name":get_weather}', "</tool_call>"], "failed to parse JSON"],
+  ["glm-4.7", ["<tool_call>", "get_weather<arg_key>city</arg_key>", "</tool_call>"], "mismatched arg_key"],
+]) {
+  test(`${parser}'s "${wording}" is an unreadable call, and no crash`, async ({ app }) => {
+    const sent = await open(app, pieces, { think: false, ...policy(["retry"], 2) }, { parser, renderer: "gemma4" });
+    await expect(await app.ask("Weather in London?", "failed")).toContainText(new RegExp(`unreadable call.*${wording}`));
+    expect(sent.filter((request) => request.messages.length)).toHaveLength(1);
+  });
+}
 
 test("an overflow is explained, not truncated", async ({ app }) => {
   await open(app, ["Good day."], { context_tokens: 2048 });

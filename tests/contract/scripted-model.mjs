@@ -75,12 +75,12 @@ export async function post(path, body) {
  * Gives the model's name. Each piece is one token, so they must differ from each other and from the prompt's last.
  * With `endless`, the piece at that position follows the last, for ever.
  */
-export async function scriptedModel(pieces, { parser = "gemma4", endless } = {}) {
+export async function scriptedModel(pieces, { parser = "gemma4", renderer = parser, endless } = {}) {
   const weights = gguf(pieces, endless);
   const hash = createHash("sha256").update(weights).digest("hex");
   const model = `scripted-${hash.slice(0, 8)}:latest`;
   await post(`/api/blobs/sha256:${hash}`, weights);
   const files = { "model.gguf": `sha256:${hash}` };
-  await post("/api/create", { model, files, renderer: parser, parser, parameters: { num_thread: 1 }, stream: false });
+  await post("/api/create", { model, files, renderer, parser, parameters: { num_thread: 1 }, stream: false });
   return model;
 }

@@ -38,15 +38,13 @@ pub fn next_step(runs: &[Arc<Run>], reader: &dyn Reader) -> Option<Step> {
 }
 
 fn without_reply(run: &Run, iteration: &Iteration) -> Step {
-    match iteration.failed_requests.last().map(|(_, failed)| failed).filter(|failed| failed.retry_in_ms.is_none()) {
-        None => Step::AskModel,
-        // The model's mistake, so the same request would fail the same way.
-        Some(failed)
-            if failed.error.kind == ModelErrorKind::UnparsedCall && run.policy().has(Defence::CheckReplies) =>
-        {
-            Step::Reject(Flaw::UnparsedCall)
-        }
-        Some(failed) => give_up(run, Ending::Failed(Failure::Request(failed.error.clone()))),
+    let last = iteration.failed_requests.last().map(|(_, failed)| failed);
+    let Some(failed) = last.filter(|failed| failed.retry_in_ms.is_none()) else { return Step::AskModel };
+    // The model's own mistakes. The same request, with the same seed, would fail the same way.
+    match failed.error.kind {
+        ModelErrorKind::UnparsedCall if run.policy().has(Defence::CheckReplies) => Step::Reject(Flaw::UnparsedCall),
+        ModelErrorKind::Repeating if run.policy().has(Defence::CheckReplies) => Step::Reject(Flaw::Repeating),
+        _ => give_up(run, Ending::Failed(Failure::Request(failed.error.clone()))),
     }
 }
 

@@ -102,14 +102,14 @@ impl Runner {
 enum Blame {
     Model,
     Server,
-    /// A server also fails this way on something that the model wrote, such as one token over and over.
+    /// A server also fails this way on something that the model wrote.
     Either,
 }
 
 fn blame(kind: ModelErrorKind) -> Blame {
     use ModelErrorKind::*;
     match kind {
-        Overflow | UnparsedCall => Blame::Model,
+        Overflow | UnparsedCall | Repeating => Blame::Model,
         Crashed | CutShort | Garbled => Blame::Either,
         Unreachable | Busy | NoFirstByte | Stalled | OutOfMemory | ModelMissing | NoTools | NoThinking | Refused
         | BadRequest => Blame::Server,

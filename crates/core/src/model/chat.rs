@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use futures::StreamExt;
 
+use super::pace::Pace;
 use super::{Frame, Frames, Meaning, Prompt, Repetition, dialect};
 use crate::base::Transport;
 use crate::base::text::thousands;
@@ -39,9 +40,10 @@ impl<'a> Chat<'a> {
         on_piece: &dyn Fn(&Reply),
     ) -> Result<Reply, ModelError> {
         let mut frames = self.open(prompt).await?;
-        let (mut reply, mut bytes) = (Reply::default(), 0);
+        let (mut reply, mut bytes, mut pace) = (Reply::default(), 0, Pace::default());
         loop {
-            let frame = self.next_frame(&mut frames, bytes == 0).await?;
+            let frame = self.next_frame(&mut frames, bytes == 0).await.map_err(|error| pace.explain(error))?;
+            pace.note(&frame.meaning, self.model)?;
             bytes += frame.raw.len();
             let (piece, is_last) = match frame.meaning {
                 Meaning::Piece { piece, is_last } => (piece, is_last),

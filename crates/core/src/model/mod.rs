@@ -3,6 +3,7 @@
 pub mod chat;
 mod dialect;
 pub mod ollama;
+mod pace;
 mod prompt;
 mod repetition;
 mod sampling;

@@ -65,7 +65,7 @@ fn advice(kind: ModelErrorKind) -> &'static str {
         ModelErrorKind::Refused => {
             "A cloud model needs `ollama signin`. Through a tunnel, Ollama refuses an unknown Host header."
         }
-        ModelErrorKind::UnparsedCall => {
+        ModelErrorKind::UnparsedCall | ModelErrorKind::Repeating => {
             "Turn on Check replies in the Lab, so that the model is asked to correct itself."
         }
         ModelErrorKind::BadRequest | ModelErrorKind::Garbled => {

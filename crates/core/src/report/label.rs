@@ -94,6 +94,7 @@ impl Label for ModelErrorKind {
             Self::NoThinking => "model cannot think",
             Self::Refused => "request refused",
             Self::UnparsedCall => "unreadable call",
+            Self::Repeating => "reply repeats itself",
             Self::BadRequest => "request not understood",
             Self::Garbled => "unreadable response",
         }

@@ -66,6 +66,8 @@ pub enum ModelErrorKind {
     Refused,
     /// The model's mistake, which the server reports as its own error.
     UnparsedCall,
+    /// The server ended a reply that had one token over and over.
+    Repeating,
     BadRequest,
     /// What came back is not in the server's format.
     Garbled,
@@ -89,6 +91,7 @@ impl ModelErrorKind {
             | Self::NoThinking
             | Self::Refused
             | Self::UnparsedCall
+            | Self::Repeating
             | Self::BadRequest
             | Self::Garbled => false,
         }

@@ -133,6 +133,16 @@ fn errors_are_classified_by_their_text_and_only_transient_ones_retried() {
         (400, "registry.ollama.ai/library/x does not support tools", ModelErrorKind::NoTools, 1),
         (404, "model 'x' not found", ModelErrorKind::ModelMissing, 1),
         (500, "model requires more system memory", ModelErrorKind::OutOfMemory, 1),
+        (
+            500,
+            "input length (9 tokens) exceeds the model's maximum context length (8 tokens)",
+            ModelErrorKind::Overflow,
+            1,
+        ),
+        (500, "cudaMalloc failed", ModelErrorKind::OutOfMemory, 1),
+        (500, "memory layout cannot be allocated with num_gpu = 9", ModelErrorKind::OutOfMemory, 1),
+        (500, "vk::Device::allocateMemory: ErrorOutOfMemory", ModelErrorKind::OutOfMemory, 1),
+        (400, "invalid character 'x' looking for beginning of value", ModelErrorKind::BadRequest, 1),
         (503, "server busy, please try again", ModelErrorKind::Busy, 3),
         (500, "model runner has unexpectedly stopped", ModelErrorKind::Crashed, 3),
     ];
@@ -191,4 +201,29 @@ fn a_reply_that_repeats_itself_is_cut_off_unless_that_was_asked_for() {
         ),
         [""; 0]
     );
+}
+
+#[test]
+fn a_model_s_own_mistake_gets_a_correction_and_a_new_seed() {
+    let errors = [
+        "tool 'get_wether' not found",
+        "failed to parse JSON: unexpected end of JSON input",
+        "invalid character 'c' looking for beginning of object key string",
+        "mismatched arg_key and arg_value counts: 1 keys, 2 values",
+        "prediction aborted, token repeat limit reached",
+    ];
+    let ends_silently = lines(&vec![json!({ "message": { "content": "ha" }, "done": false }); 31]);
+    for turn in errors.map(|error| lines(&[json!({ "error": error })])).into_iter().chain([ends_silently]) {
+        let stage = Stage::guarded().model([turn.clone(), says("Hello.")]);
+        assert_eq!(rejections(&stage.ask("Hi")).len(), 1, "{turn:?}");
+        assert_ne!(stage.requests()[0]["options"]["seed"], stage.requests()[1]["options"]["seed"]);
+    }
+}
+
+#[test]
+fn a_stream_of_lines_that_hold_nothing_is_ended() {
+    for line in ["\n", "{}\n"] {
+        let run = Stage::basic().model([Turn::Chunks(vec![line.repeat(5000).into_bytes()])]).ask("Hi");
+        assert_eq!(error_kind(&run), Some(ModelErrorKind::Garbled));
+    }
 }

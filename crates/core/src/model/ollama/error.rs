@@ -4,29 +4,65 @@ use serde_json::Value;
 
 use crate::trace::{ModelError, ModelErrorKind};
 
-/// Phrases in Ollama's error texts, which say more than the status does.
-const PHRASES: [(&str, ModelErrorKind); 16] = [
-    ("exceeds the context length", ModelErrorKind::Overflow),
-    ("exceed_context_size_error", ModelErrorKind::Overflow),
-    ("longer than the context length", ModelErrorKind::Overflow),
-    ("no user query found", ModelErrorKind::Overflow),
-    ("error parsing tool call", ModelErrorKind::UnparsedCall),
-    ("XML syntax error", ModelErrorKind::UnparsedCall),
-    ("invalid tool call arguments", ModelErrorKind::UnparsedCall),
-    ("does not support tools", ModelErrorKind::NoTools),
-    ("does not support chat", ModelErrorKind::NoTools),
-    ("does not support thinking", ModelErrorKind::NoThinking),
-    ("try pulling it first", ModelErrorKind::ModelMissing),
-    ("' not found", ModelErrorKind::ModelMissing),
-    ("requires more system memory", ModelErrorKind::OutOfMemory),
-    ("out of memory", ModelErrorKind::OutOfMemory),
-    ("must be of type", ModelErrorKind::BadRequest),
-    ("server busy", ModelErrorKind::Busy),
+/// Phrases in Ollama's error texts, in lower case. They say more than the status does. The first that fits counts.
+const PHRASES: [(ModelErrorKind, &[&str]); 9] = [
+    (
+        ModelErrorKind::Overflow,
+        &[
+            "exceeds the context length",
+            "exceed_context_size_error",
+            "longer than the context length",
+            "no user query found",
+            "maximum context length",
+        ],
+    ),
+    (
+        ModelErrorKind::UnparsedCall,
+        &[
+            "error parsing tool call",
+            "xml syntax error",
+            "invalid tool call",
+            "failed to parse json",
+            "failed to parse xml",
+            "mismatched arg_key",
+            "empty function name",
+            "tool call parsing failed",
+            "tool '",
+        ],
+    ),
+    (ModelErrorKind::Repeating, &["token repeat limit"]),
+    (ModelErrorKind::NoTools, &["does not support tools", "does not support chat"]),
+    (ModelErrorKind::NoThinking, &["does not support thinking"]),
+    (ModelErrorKind::ModelMissing, &["try pulling it first", "' not found"]),
+    (
+        ModelErrorKind::OutOfMemory,
+        &[
+            "requires more system memory",
+            "out of memory",
+            "out of device memory",
+            "out_of_device_memory",
+            "outofmemory",
+            "malloc failed",
+            "failed to allocate",
+            "unable to allocate",
+            "allocation failed",
+            "not enough memory",
+            "insufficient memory",
+            "memory layout cannot be allocated",
+            "failed to reserve graph",
+        ],
+    ),
+    (ModelErrorKind::BadRequest, &["must be of type"]),
+    (ModelErrorKind::Busy, &["server busy"]),
 ];
 
 /// From an error line, whose status is 200, or the text of an error response.
 pub(super) fn classify(status: u16, text: &str) -> ModelError {
-    let by_phrase = PHRASES.iter().find(|(phrase, _)| text.contains(phrase)).map(|(_, kind)| *kind);
+    let lower = text.to_lowercase();
+    let fitting = PHRASES.iter().find(|(_, phrases)| phrases.iter().any(|phrase| lower.contains(phrase)));
+    // Go's own words for bad JSON. With a 400, the JSON was ours.
+    let is_bad_json = matches!(status, 200 | 500) && lower.starts_with("invalid character");
+    let by_phrase = fitting.map(|(kind, _)| *kind).or(is_bad_json.then_some(ModelErrorKind::UnparsedCall));
     let kind = by_phrase.unwrap_or(match status {
         401 | 403 => ModelErrorKind::Refused,
         408 | 429 | 499 | 502..=504 => ModelErrorKind::Busy,
