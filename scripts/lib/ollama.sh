@@ -12,7 +12,8 @@ start_ollama() {
   OLLAMA_PID=$!
   trap 'kill "$OLLAMA_PID" 2>/dev/null || true' EXIT
   for _ in {1..100}; do
-    if ollama list >/dev/null 2>&1; then return; fi
+    # Not `ollama list`, which on macOS starts the desktop app while no server answers.
+    if curl --fail --silent --noproxy 127.0.0.1 --output /dev/null "$OLLAMA_URL/api/version"; then return; fi
     sleep 0.3
   done
   fail "Ollama did not start. Its log is $CACHE/ollama.log."
