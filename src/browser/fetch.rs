@@ -35,7 +35,9 @@ impl Transport for Fetch {
             // Ollama reads JSON whatever the content type, and leaving it unset spares each request a preflight.
             let method = if request.body.is_some() { Method::POST } else { Method::GET };
             let headers = checked(&request.headers)?;
-            let builder = RequestBuilder::new(&url).method(method).headers(headers).abort_signal(Some(&signal));
+            // Frankfurter lets a browser keep a rate, which would then pass for fresh.
+            let builder = RequestBuilder::new(&url).method(method).cache(RequestCache::NoStore);
+            let builder = builder.headers(headers).abort_signal(Some(&signal));
             let built = match request.body {
                 Some(body) => builder.body(body),
                 None => builder.build(),

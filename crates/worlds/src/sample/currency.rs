@@ -54,14 +54,14 @@ impl BuiltIn for Currency {
 
     async fn live(conversion: &Conversion, lookup: &Lookup<'_>) -> ToolResult {
         let (from, to) = (iso_code(&conversion.from_currency)?, iso_code(&conversion.to_currency)?);
-        let (rate, source) = if from == to {
-            (Decimal::ONE, "same currency".into())
-        } else {
-            frankfurter::rate(lookup, &from, &to)
-                .await
-                .map(|(rate, date)| (rate, format!("Frankfurter, rate of {date}")))?
-        };
-        conversion.sentence((&from, Decimal::ONE), (&to, rate), &source)
+        if from == to {
+            return conversion.sentence((&from, Decimal::ONE), (&to, Decimal::ONE), "same currency");
+        }
+        let rate = frankfurter::rate(lookup, &from, &to).await?;
+        if rate.from.is_zero() {
+            return Err(ToolError::Unavailable("Frankfurter sent a rate of zero".into()));
+        }
+        conversion.sentence((&from, rate.from), (&to, rate.to), &format!("Frankfurter, rate of {}", rate.date))
     }
 }
 
@@ -79,10 +79,18 @@ impl Conversion {
                 "the amount {given} is out of range. It must be from 0 to {most}."
             )));
         };
-        let mut converted = converted.round_dp_with_strategy(2, RoundingStrategy::MidpointAwayFromZero);
-        converted.rescale(2);
-        Ok(format!("{} {from} is {} {to} ({source}).", thousands(amount), thousands(converted)))
+        Ok(format!("{} {from} is {} {to} ({source}).", thousands(amount), thousands(rounded(converted))))
     }
+}
+
+/// To hundredths, or to three digits where that would leave fewer than two.
+fn rounded(amount: Decimal) -> Decimal {
+    let strategy = RoundingStrategy::MidpointAwayFromZero;
+    let is_small = !amount.is_zero() && amount < Decimal::new(1, 1);
+    let small = amount.round_sf_with_strategy(3, strategy).filter(|_| is_small).map(|it| it.normalize());
+    let mut rounded = small.unwrap_or_else(|| amount.round_dp_with_strategy(2, strategy));
+    rounded.rescale(rounded.scale().max(2));
+    rounded
 }
 
 impl Subject for Conversion {

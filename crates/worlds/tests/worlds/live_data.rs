@@ -79,3 +79,16 @@ fn a_model_s_text_never_shapes_a_url() {
     assert_eq!((call.label(), server.requests.borrow().len()), ("bad input", 1));
     assert_eq!(server.requests.borrow()[0].path, "/v1/search?name=a%26count%3D1%23%2F%2E%2E%2Fb&count=20&language=en");
 }
+
+#[test]
+fn a_small_rate_is_asked_for_the_other_way_round_and_a_small_sum_keeps_its_digits() {
+    let rate = |rate: f64| ok(json!({ "rate": rate, "date": "2026-07-15" }));
+    let (mut stage, server) = live([rate(0.00014), rate(7400.0)]);
+    let mut convert = |amount| {
+        told(&stage.call("convert_currency", json!({ "amount": amount, "from_currency": "PYG", "to_currency": "USD" })))
+            .to_owned()
+    };
+    assert_has(&convert(7_400_000), &["is 1,000.00 USD"]);
+    assert_has(&convert(1), &["is 0.000135 USD"]);
+    assert_eq!(server.requests.borrow()[1].path, "/v2/rate/USD/PYG");
+}

@@ -7,10 +7,29 @@ use serde_json::Value;
 
 use super::{Lookup, Refusal};
 
-/// The rate and its date. Both codes are three capital letters.
-pub async fn rate(lookup: &Lookup<'_>, from: &str, to: &str) -> Result<(Decimal, String), ToolError> {
+/// Below this, the published rate may have lost digits to rounding.
+const SMALL: Decimal = Decimal::from_parts(1, 0, 0, false, 1);
+
+/// So much of the one currency is worth so much of the other.
+pub struct Rate {
+    pub from: Decimal,
+    pub to: Decimal,
+    pub date: String,
+}
+
+/// Both codes are three capital letters.
+pub async fn rate(lookup: &Lookup<'_>, from: &str, to: &str) -> Result<Rate, ToolError> {
+    let (rate, date) = published(lookup, from, to).await?;
+    if rate >= SMALL {
+        return Ok(Rate { from: Decimal::ONE, to: rate, date });
+    }
+    let (inverse, date) = published(lookup, to, from).await?;
+    Ok(Rate { from: inverse, to: Decimal::ONE, date })
+}
+
+async fn published(lookup: &Lookup<'_>, from: &str, to: &str) -> Result<(Decimal, String), ToolError> {
     let read = |reply: &Value| {
-        let rate = reply.get("rate")?.as_f64().filter(|rate| *rate > 0.0)?;
+        let rate = reply.get("rate")?.as_f64().filter(|rate| *rate >= 0.0)?;
         Some((rate.to_string().parse().ok()?, reply.get("date")?.as_str()?.to_owned()))
     };
     let explain = |refusal: &Refusal| match (refusal.status, text_at(&refusal.body, "/message")) {
