@@ -77,7 +77,7 @@ fn a_model_s_text_never_shapes_a_url() {
     stage.call("get_weather", json!({ "city": "a&count=1#/../b" }));
     let call = stage.call("convert_currency", json!({ "amount": 1, "from_currency": "../", "to_currency": "USD" }));
     assert_eq!((call.label(), server.requests.borrow().len()), ("bad input", 1));
-    assert_eq!(server.requests.borrow()[0].path, "/v1/search?name=a%26count%3D1%23%2F%2E%2E%2Fb&count=20&language=en");
+    assert_eq!(server.requests.borrow()[0].path, "/v1/search?name=a%26count%3D1%23%2F%2E%2E%2Fb&count=100&language=en");
 }
 
 #[test]
@@ -91,4 +91,42 @@ fn a_small_rate_is_asked_for_the_other_way_round_and_a_small_sum_keeps_its_digit
     assert_has(&convert(7_400_000), &["is 1,000.00 USD"]);
     assert_has(&convert(1), &["is 0.000135 USD"]);
     assert_eq!(server.requests.borrow()[1].path, "/v2/rate/USD/PYG");
+}
+
+#[test]
+fn a_place_is_found_by_its_state_s_code_its_territory_or_its_size() {
+    let place = |name, kind, admin1, code, population: u32| json!({ "name": name, "feature_code": kind, "admin1": admin1, "country_code": code, "population": population });
+    let cases = [
+        (
+            "Richmond, CA",
+            [place("Richmond", "PPL", "B.C.", "CA", 200), place("Richmond", "PPL", "California", "US", 100)],
+            "California",
+        ),
+        (
+            "San Juan, Puerto Rico",
+            [place("San Juan", "PPLA", "Cuyo", "AR", 500), place("San Juan", "PPLC", "Island", "PR", 400)],
+            "Island",
+        ),
+        ("Bali", [place("Bali", "PPL", "Bengal", "IN", 290), place("Bali", "ISL", "Sunda", "ID", 4200)], "Sunda"),
+        ("Bern", [place("Bern", "ADM1", "Canton", "CH", 1000), place("Bern", "PPLC", "Town", "CH", 130)], "Town"),
+    ];
+    for (city, results, region) in cases {
+        let (mut stage, _) = live([ok(json!({ "results": results }))]);
+        assert_has(told(&stage.call("get_city_population", json!({ "city": city }))), &[region]);
+    }
+}
+
+#[test]
+fn an_error_in_a_200_is_not_kept_as_no_such_place() {
+    let (mut stage, _) = live([ok(json!({ "error": true, "reason": "Busy." })), places(), weather(5.0)]);
+    let labels = [(); 2].map(|()| stage.call("get_weather", json!({ "city": "Oslo" })).label());
+    assert_eq!(labels, ["unavailable", "ok"]);
+}
+
+#[test]
+fn a_rate_limit_lasts_until_the_clock_resets_it() {
+    let (mut stage, _) =
+        live([Turn::Status(429, json!({ "reason": "Hourly API request limit exceeded." }).to_string())]);
+    stage.wait(50 * 60);
+    assert_has(told(&stage.call("get_weather", json!({ "city": "Oslo" }))), &["rate limited for 10 min"]);
 }
