@@ -5,10 +5,10 @@ use std::ops::Range;
 use leptos::prelude::*;
 use rebound_core::base::document::compact;
 use rebound_core::base::time::spoken;
-use rebound_core::report::Label;
+use rebound_core::report::{Label, summary};
 use rebound_core::scenario::Defence;
 use rebound_core::trace::sources::Source;
-use rebound_core::trace::{Call, FailureKind, Spot, Status};
+use rebound_core::trace::{Call, CallState, Spot, Status};
 
 use super::iteration::Current;
 use super::{Context, attempts, marks};
@@ -56,24 +56,23 @@ fn drawing(call: &ArcMemo<Option<Call>>, draw: impl Fn(&Call) -> AnyView + Send 
 }
 
 fn heading(context: Context, call: &Call) -> AnyView {
-    let (tone, icon) = match call.status() {
-        None if call.paused => (Tone::Helped, Icon::Ask),
-        None => (Tone::Plain, Icon::Spinner),
-        Some(Status::Ok) => (Tone::Good, Icon::Check),
-        Some(Status::Repaired) => (Tone::Helped, Icon::Pencil),
-        Some(Status::Degraded) => (Tone::Helped, Icon::Cached),
-        Some(Status::Error) if call.failure() == Some(FailureKind::NotRun) => (Tone::Plain, Icon::Stop),
-        Some(Status::Error) => (Tone::Trouble, Icon::Cross),
+    let (tone, icon) = match call.state() {
+        CallState::Paused => (Tone::Helped, Icon::Ask),
+        CallState::Waiting | CallState::Running => (Tone::Plain, Icon::Spinner),
+        CallState::Ok => (Tone::Good, Icon::Check),
+        CallState::Repaired => (Tone::Helped, Icon::Pencil),
+        CallState::Cached | CallState::Supplied => (Tone::Helped, Icon::Cached),
+        CallState::CutShort | CallState::NotRun => (Tone::Plain, Icon::Stop),
+        CallState::Failed(_) => (Tone::Trouble, Icon::Cross),
     };
-    let marks = call.result.as_ref().map(|result| {
-        // These two act on every failed call, so they are marked inside, beside the text that they made.
-        let telling: Vec<Defence> = result.defences.iter().copied().filter(|defence| !words_errors(*defence)).collect();
-        marks(&result.injected, &telling)
-    });
+    // Two defences act on every failed call, so they are marked inside, beside the text that they made.
+    let defences = call.result.iter().flat_map(|result| &result.defences).copied();
+    let telling: Vec<Defence> = defences.filter(|defence| !words_errors(*defence)).collect();
     let line = [
         tag("span", "status", [badge(tone, icon, call.label())]),
         said("code", "", &call.signature()),
-        maybe(marks),
+        marks(&call.injected(), &telling),
+        maybe(summary::breaker_pause(call).map(|pause| said("span", "hint", &pause))),
         maybe(attempts::of_call(context.thread, call)),
     ];
     all([tag("span", "line", line), maybe(call.duration().map(|time| said("span", "time", &spoken(time))))])
@@ -90,7 +89,8 @@ fn details(call: &Call, next_move: ArcMemo<String>, pointed: Option<Range<usize>
         result.repairs.iter().map(|it| format!("{}: {} → {}", it.subject, it.from, it.to)).collect();
     let listed = |caption, items: Vec<String>| maybe((!items.is_empty()).then(|| labelled(caption, bullets(items))));
     let wording: Vec<Defence> = result.defences.iter().copied().filter(|defence| words_errors(*defence)).collect();
-    let was_told = result.status != Status::Error || wording.contains(&Defence::ReturnErrors);
+    let was_told =
+        result.status != Status::Error || call.was_skipped_by_user() || wording.contains(&Defence::ReturnErrors);
     all([
         arguments,
         listed("Repairs", repairs),

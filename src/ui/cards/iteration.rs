@@ -5,9 +5,9 @@ use std::sync::Arc;
 use leptos::prelude::*;
 use rebound_core::base::text::{count, thousands};
 use rebound_core::base::time::spoken;
-use rebound_core::report::ending::failed_request;
+use rebound_core::report::ending::{failed_request, is_technical};
 use rebound_core::report::{backing, summary};
-use rebound_core::trace::{Backing, Invited, Iteration, Marks, Reply, Run, Spot, Status};
+use rebound_core::trace::{Backing, Call, Invited, Iteration, Marks, Reply, Run, Spot, Status};
 
 use super::run::Shown;
 use super::{Context, attempts, call, marks, raw};
@@ -144,7 +144,8 @@ fn heading(iteration: &Iteration, number: usize, is_over: &ArcMemo<bool>, shown:
         _ if backing == Some(Backing::NoCalls) => (Tone::Plain, Icon::Check),
         _ if backing == Some(Backing::Cached) => (Tone::Helped, Icon::Cached),
         _ if backing.is_some_and(|backing| backing != Backing::Results) => (Tone::Trouble, Icon::Warning),
-        _ if is_unusable || has(Status::Error) => (Tone::Trouble, Icon::Warning),
+        _ if is_unusable || iteration.calls.iter().any(Call::has_failed) => (Tone::Trouble, Icon::Warning),
+        _ if has(Status::Error) => (Tone::Plain, Icon::Stop),
         None if is_over => (Tone::Plain, Icon::Stop),
         Some(_) if has(Status::Degraded) => (Tone::Helped, Icon::Cached),
         Some(_) if iteration.unfinished_call().is_none() => (Tone::Good, Icon::Check),
@@ -176,7 +177,9 @@ fn before_calls(context: Context, iteration: &Iteration, is_draft: bool) -> AnyV
     let notes = iteration.plan.notes.iter().map(|note| labelled("The model was first told", code_block(&note.text)));
     let failures = iteration.failed_requests.iter().map(|(_, failed)| {
         let partial = (!failed.partial.is_empty()).then(|| code_block(&failed.partial));
-        labelled("Failed request", all([said("p", "", &failed_request(&failed.error)), maybe(partial)]))
+        let detail = is_technical(&failed.error).then(|| failed.error.detail.clone());
+        let detail = detail.map(|detail| fold("Details", move || code_block(&detail)));
+        labelled("Failed request", all([said("p", "", &failed_request(&failed.error)), maybe(detail), maybe(partial)]))
     });
     let attempts = attempts::of_request(context.thread, iteration).map(|timeline| labelled("Attempts", timeline));
     let caption = match &iteration.rejection {

@@ -5,7 +5,7 @@ mod diagram;
 use leptos::ev::{self, KeyboardEvent};
 use leptos::html::Section;
 use leptos::prelude::*;
-use rebound_core::report::caption::{Caption, caption};
+use rebound_core::report::caption::{self, Caption};
 use web_sys::Element;
 
 use super::cards;
@@ -30,10 +30,7 @@ pub fn run(chat: &'static Chat, presenter: &'static Presenter, comparison: &'sta
 pub fn stage(chat: &'static Chat, presenter: &'static Presenter, navigation: &'static Navigation) -> AnyView {
     let keys = window_event_listener(ev::keydown, move |event| untrack(|| on_key(chat, presenter, navigation, &event)));
     on_cleanup(move || keys.remove());
-    let current: ArcMemo<Option<Caption>> = ArcMemo::new(move |_| {
-        let conversation = presenter.shown_so_far();
-        Some(caption(conversation.runs().last()?, &conversation.entries().last()?.event))
-    });
+    let current: ArcMemo<Option<Caption>> = ArcMemo::new(move |_| caption::latest(&presenter.shown_so_far()));
     let (said, node) = (current.clone(), NodeRef::<Section>::new());
     node.on_load(|stage| stage.focus().unwrap_or(()));
     let counter = move || match presenter.events() {

@@ -10,7 +10,7 @@ use crate::base::distinct;
 use crate::base::text::clip;
 use crate::base::time::{Clock, millis, within};
 use crate::faults::{CallFaults, Injector};
-use crate::scenario::{Defence, Policy};
+use crate::scenario::{Defence, FaultKind, Policy};
 use crate::tools::output::Shortened;
 use crate::tools::{Fallback, Tool, ToolError, ToolResult, Toolbox, arguments, output, wording};
 use crate::trace::{CallResult, Choice, Event, FailedAttempt, FailureKind, Invocation, Journal, Status};
@@ -88,7 +88,7 @@ impl Dispatcher<'_> {
     }
 
     async fn obtain(&self, tool: &dyn Tool, call: &Invocation, result: &mut CallResult) -> Outcome {
-        let mut breaker = breaker::state(self.journal.conversation().runs(), &call.name, self.policy, self.clock.now());
+        let mut breaker = self.breaker(call);
         loop {
             let error = match self.try_tool(tool, call, breaker, result).await {
                 Ok(output) => return Outcome::Value(output),
@@ -115,6 +115,18 @@ impl Dispatcher<'_> {
         }
     }
 
+    /// Once the user has turned the outage switch off, there is no sense in waiting for the probe.
+    fn breaker(&self, call: &Invocation) -> breaker::State {
+        let conversation = self.journal.conversation();
+        let state = breaker::state(conversation.runs(), &call.name, self.policy, self.clock.now());
+        let last_try =
+            breaker::calls_to(conversation.runs(), &call.name).find(|it| it.failure() != Some(FailureKind::Skipped));
+        let was_the_switch = last_try.is_some_and(|it| it.injected().contains(&FaultKind::Outage))
+            && !self.injector.stages(&[FaultKind::Outage]);
+        let is_over = was_the_switch && self.user.outage().is_some_and(|switch| !switch.on);
+        if is_over && state != breaker::State::Closed { breaker::State::HalfOpen } else { state }
+    }
+
     async fn try_tool(
         &self,
         tool: &dyn Tool,
@@ -125,7 +137,9 @@ impl Dispatcher<'_> {
         if breaker != breaker::State::Closed {
             result.defences.push(Defence::CircuitBreaker);
         }
-        if matches!(breaker, breaker::State::Open { .. }) {
+        result.breaker_ms = None;
+        if let breaker::State::Open { until } = breaker {
+            result.breaker_ms = Some(millis(until.since(self.clock.now())));
             return Err(ToolError::Skipped);
         }
         let faults = self.injector.for_call(call, self.user.outage());
@@ -154,10 +168,23 @@ impl Dispatcher<'_> {
     async fn attempt(&self, tool: &dyn Tool, call: &Invocation, faults: &CallFaults<'_>, attempt: u32) -> ToolResult {
         let limit = Duration::from_secs(self.policy.limits.tool_timeout_s.into());
         let work = async {
-            faults.strike(attempt, self.clock).await?;
+            faults
+                .strike(attempt, self.clock, &|| self.announce_faults())
+                .await
+                .inspect_err(|_| self.announce_faults())?;
             tool.call(&call.arguments, self.clock.now()).await.and_then(output::unless_failure)
         };
         within(self.clock, limit, work).await.unwrap_or(Err(ToolError::TimedOut(limit)))
+    }
+
+    fn announce_faults(&self) {
+        let run = self.journal.conversation().open_run().cloned();
+        let call = run.as_ref().and_then(|run| run.iterations.last()?.unfinished_call());
+        for fault in
+            self.injector.struck().into_iter().filter(|fault| call.is_some_and(|it| !it.struck.contains(fault)))
+        {
+            self.journal.record(Event::Struck(fault));
+        }
     }
 
     async fn ask_user(&self) -> Choice {
@@ -196,7 +223,8 @@ impl Dispatcher<'_> {
             Outcome::Value(output) | Outcome::Supplied(output) | Outcome::Cached(Fallback { output, .. }) => output,
             Outcome::Failed(error) => return (Status::Error, vec![self.word_error(call, error, result)]),
             Outcome::SkippedByUser(error) => {
-                return (Status::Error, vec![self.word_error(call, error, result), wording::SKIPPED_BY_USER.into()]);
+                result.failure = Some(error.kind());
+                return (Status::Error, vec![wording::skipped_by_user(&call.name, error)]);
             }
         };
         let Shortened { text, left_out } = output::shorten(output, output::LONGEST);

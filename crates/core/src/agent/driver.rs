@@ -1,5 +1,6 @@
 //! Does what `next_step` says, and records what came of it.
 
+use std::cell::Cell;
 use std::pin::pin;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -17,10 +18,10 @@ use crate::base::time::{Clock, millis};
 use crate::faults::{Dice, FaultyModel, Injector};
 use crate::model::chat::Chat;
 use crate::model::{Prompt, Repetition, dialect};
-use crate::scenario::{Defence, Outage, Policy, Scenario};
+use crate::scenario::{Defence, FaultKind, Outage, Policy, Scenario};
 use crate::tools::own::Sandbox;
 use crate::trace::{
-    Choice, Ending, Event, FailedRequest, Invitation, Invited, Journal, ModelSetup, Origin, RunStart, ToolCall,
+    Choice, Ending, Event, FailedRequest, Invitation, Invited, Journal, ModelSetup, Origin, Reply, RunStart, ToolCall,
 };
 
 /// Whoever is watching the run.
@@ -153,7 +154,15 @@ impl Driver<'_> {
             return self.journal.close(Ending::Interrupted);
         };
         let watch = self.policy.has(Defence::CheckReplies).then(|| Repetition::in_reply_to(self.question));
-        let outcome = self.chat.ask(&prompt, watch, &|piece| self.journal.stream(piece)).await;
+        let is_announced = Cell::new(false);
+        let on_piece = |piece: &Reply| {
+            // Every other fault of a request shows at once, with its outcome.
+            if self.injector.struck().contains(&FaultKind::Stall) && !is_announced.replace(true) {
+                self.journal.record(Event::Struck(FaultKind::Stall));
+            }
+            self.journal.stream(piece);
+        };
+        let outcome = self.chat.ask(&prompt, watch, &on_piece).await;
         let injected = self.injector.take_struck();
         let error = match outcome {
             Ok(reply) => return self.journal.record(Event::Replied { reply, injected }),

@@ -6,9 +6,7 @@ use super::Reader;
 use super::defences::{answer, digest, invite, loops, replies};
 use crate::faults::Dice;
 use crate::scenario::Defence;
-use crate::trace::{
-    Ending, Failure, Flaw, Invitation, Invocation, Iteration, ModelErrorKind, Note, Plan, Reply, Run, Status,
-};
+use crate::trace::{Ending, Failure, Flaw, Invitation, Invocation, Iteration, ModelErrorKind, Note, Plan, Reply, Run};
 
 #[derive(Debug, PartialEq)]
 pub enum Step {
@@ -24,7 +22,7 @@ pub enum Step {
 pub fn next_step(runs: &[Arc<Run>], reader: &dyn Reader) -> Option<Step> {
     let run = runs.last().filter(|run| run.ending.is_none())?;
     let Some(last) = run.iterations.last() else { return Some(go_on(runs, run, None)) };
-    let has_failed_call = last.calls.iter().any(|call| call.status() == Some(Status::Error));
+    let has_failed_call = last.calls.iter().any(|call| call.has_failed() && !call.was_skipped_by_user());
     Some(match (&last.rejection, &last.reply, last.unfinished_call()) {
         _ if has_failed_call && !run.policy().has(Defence::ReturnErrors) => Step::Finish(Ending::Failed(Failure::Call)),
         (_, _, Some(call)) => Step::CallTool(call.asked.clone()),

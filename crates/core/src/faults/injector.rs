@@ -50,7 +50,12 @@ impl Injector {
         distinct(self.struck.take())
     }
 
-    pub(super) fn stages(&self, kinds: &[FaultKind]) -> bool {
+    /// The same, but they stay noted.
+    pub fn struck(&self) -> Vec<FaultKind> {
+        distinct(self.struck.borrow().iter().copied())
+    }
+
+    pub fn stages(&self, kinds: &[FaultKind]) -> bool {
         self.faults.iter().any(|fault| kinds.contains(&fault.kind))
     }
 
@@ -105,8 +110,8 @@ impl Injector {
 }
 
 impl CallFaults<'_> {
-    /// Goes before an attempt, and fails or delays it.
-    pub async fn strike(&self, attempt: u32, clock: &dyn Clock) -> Result<(), ToolError> {
+    /// Goes before an attempt, and fails or delays it. `announce` is called before any wait.
+    pub async fn strike(&self, attempt: u32, clock: &dyn Clock, announce: &dyn Fn()) -> Result<(), ToolError> {
         let occasion = format!("{} attempt {attempt}", self.key);
         let strikes = |kind| {
             self.injector.strikes(kind, &self.tool, &occasion).map(|fault| Duration::from_secs(fault.wait_s.into()))
@@ -118,9 +123,11 @@ impl CallFaults<'_> {
             return Err(ToolError::RateLimited { wait: Some(wait) });
         }
         if let Some(wait) = strikes(FaultKind::Slow) {
+            announce();
             clock.sleep(wait).await;
         }
         if strikes(FaultKind::Hang).is_some() {
+            announce();
             pending::<()>().await;
         }
         strikes(FaultKind::Flaky).map_or(Ok(()), |_| Err(ToolError::Unavailable("the connection was reset".into())))

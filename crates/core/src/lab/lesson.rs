@@ -6,7 +6,7 @@ use super::grading;
 use super::grading::Period;
 use crate::base::document::{Format, ReadError, damaged};
 use crate::scenario::{Catalogue, Condition, Scenario};
-use crate::trace::{Outcome, Run, Status};
+use crate::trace::{Call, Outcome, Run};
 
 pub const FORMAT: Format = Format { name: "lesson", version: 2, limit_mb: 1 };
 
@@ -70,7 +70,7 @@ impl Condition {
             Self::EndsWithin(most) => {
                 matches!(run.outcome(), Some(Outcome::Answered | Outcome::Capped)) && run.iterations.len() <= *most
             }
-            Self::CallFailed => run.calls().any(|call| call.status() == Some(Status::Error)),
+            Self::CallFailed => run.calls().any(Call::has_failed),
             Self::Injected(kind) => run.marks().injected.contains(kind),
             Self::Acted(defence) => run.marks().defences.contains(defence),
             Self::AnswerHas(pattern) => run

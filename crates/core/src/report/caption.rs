@@ -6,8 +6,8 @@ use super::ending::explain;
 use super::{Label, summary};
 use crate::base::text::{clip, count, list};
 use crate::base::time::spoken;
-use crate::scenario::{Defence, FaultKind};
-use crate::trace::{Call, Choice, Event, FailureKind, Flaw, Run, Status};
+use crate::scenario::FaultKind;
+use crate::trace::{Call, CallState, Choice, Conversation, Event, FailureKind, Flaw, Run, remembered};
 
 /// A part of the loop, as Present mode draws it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,8 +37,13 @@ impl Caption {
     }
 }
 
-/// `run` is the state just after `event`.
-pub fn caption(run: &Run, event: &Event) -> Caption {
+/// For the last event of `conversation`.
+pub fn latest(conversation: &Conversation) -> Option<Caption> {
+    let has_history = remembered(conversation.runs()).next().is_some();
+    Some(caption(conversation.runs().last()?, &conversation.entries().last()?.event, has_history))
+}
+
+fn caption(run: &Run, event: &Event, has_history: bool) -> Caption {
     let open_call = run.iterations.last().and_then(|iteration| iteration.unfinished_call());
     let signature = open_call.map(|call| call.asked.signature()).unwrap_or_default();
     match event {
@@ -47,11 +52,15 @@ pub fn caption(run: &Run, event: &Event) -> Caption {
             let text = match run.iterations.iter().rev().nth(1) {
                 _ if plan.from_digest => "The model starts afresh, with only the question and the results.",
                 _ if !plan.with_tools => "The tools are taken away, and the model is asked to answer with what it has.",
+                Some(previous) if !plan.notes.is_empty() && previous.rejection.is_none() => {
+                    "The model gets the whole history again, with the results restated."
+                }
                 _ if !plan.notes.is_empty() => "The model is told what was wrong, and asked again.",
                 Some(previous) if previous.rejection.is_some() => {
                     "That reply is dropped, and the model is asked again."
                 }
                 Some(_) => "The model gets the whole history again, now with the results.",
+                None if has_history => "The model gets the earlier messages, the new question and the list of tools.",
                 None => "The model gets the question and the list of tools.",
             };
             Caption::calm(Station::Model, text.into())
@@ -86,6 +95,10 @@ pub fn caption(run: &Run, event: &Event) -> Caption {
             Station::Model,
             format!("The model is asked for its next call. {}", summary::response(invited)),
         ),
+        Event::Struck(fault) => {
+            let station = if open_call.is_some() { Station::Tool } else { Station::Model };
+            Caption::troubled(station, format!("An injected fault strikes: {}.", fault.label()))
+        }
         Event::CallStarted => Caption::calm(Station::Dispatcher, format!("The dispatcher checks {signature}.")),
         Event::AttemptFailed(attempt) => Caption::troubled(
             Station::Tool,
@@ -113,29 +126,32 @@ pub fn caption(run: &Run, event: &Event) -> Caption {
 
 fn finished_call(run: &Run, call: &Call) -> Caption {
     let signature = call.signature();
-    let faults = call.result.as_ref().map(|result| injected(&result.injected)).unwrap_or_default();
-    match call.status() {
-        Some(Status::Ok) | None => Caption::calm(Station::Tool, format!("The tool answers {signature}{faults}.")),
-        Some(Status::Repaired) => {
+    let faults = injected(&call.injected());
+    let onward = if summary::reaches_model(run, call) { "goes back to the model" } else { "never reaches the model" };
+    let was_kept_away = call.failure() == Some(FailureKind::Skipped);
+    match call.state() {
+        CallState::Waiting | CallState::Running | CallState::Paused | CallState::Ok => {
+            Caption::calm(Station::Tool, format!("The tool answers {signature}{faults}."))
+        }
+        CallState::Repaired => {
             Caption::calm(Station::Tool, format!("The dispatcher repairs {signature}, and the tool answers."))
         }
-        Some(Status::Degraded) if call.is_supplied() => {
-            Caption::calm(Station::Back, "Your result goes back to the model.".into())
+        CallState::Supplied => Caption::calm(Station::Back, format!("Your result {onward}.")),
+        CallState::Cached if was_kept_away => {
+            Caption::calm(Station::Back, format!("The circuit breaker skips the tool. A cached value {onward}."))
         }
-        Some(Status::Degraded) => {
-            Caption::calm(Station::Back, format!("The tool is down{faults}, so a cached value goes back instead."))
+        CallState::Cached => {
+            Caption::calm(Station::Back, format!("The tool is down{faults}. A cached value {onward}."))
         }
-        Some(Status::Error) if call.failure() == Some(FailureKind::NotRun) => {
-            Caption::troubled(Station::Dispatcher, format!("{signature} never runs."))
+        CallState::NotRun => Caption::troubled(Station::Dispatcher, format!("{signature} never runs.")),
+        CallState::CutShort => Caption::troubled(Station::Dispatcher, format!("{signature} is cut short{faults}.")),
+        CallState::Failed(_) if was_kept_away => {
+            Caption::troubled(Station::Back, format!("The circuit breaker skips {signature}. The error {onward}."))
         }
-        Some(Status::Error) => {
-            let told = if run.policy().has(Defence::ReturnErrors) {
-                "The error goes back to the model"
-            } else {
-                "Nobody tells the model"
-            };
-            Caption::troubled(Station::Back, format!("{signature} fails: {}{faults}. {told}.", call.label()))
-        }
+        CallState::Failed(_) => Caption::troubled(
+            Station::Back,
+            format!("{signature} fails: {}{faults}. The error {onward}.", call.label()),
+        ),
     }
 }
 

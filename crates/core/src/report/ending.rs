@@ -2,7 +2,7 @@
 
 use super::Label;
 use crate::base::text::count;
-use crate::scenario::Defence;
+use crate::scenario::{Defence, Layer};
 use crate::trace::{Ending, Failure, Flaw, ModelError, ModelErrorKind, Run};
 
 pub struct Explanation {
@@ -20,6 +20,11 @@ pub fn explain(run: &Run) -> Option<Explanation> {
         ),
         Ending::Stopped { .. } => ("You stopped this run.".into(), ""),
         Ending::Interrupted => ("The page was closed or reloaded before this run ended.".into(), ""),
+        Ending::Exported => ("This run was still going when its file was saved.".into(), ""),
+        Ending::Failed(Failure::Request(error)) if was_staged(run) => (
+            format!("The model request failed: {} (injected).", error.kind.label()),
+            "The server is fine. Remove the fault in the Lab, or turn on Retry with backoff and give it more attempts.",
+        ),
         Ending::Failed(Failure::Request(error)) => (failed_request(error), advice(error.kind)),
         Ending::Failed(Failure::Call) => (
             "A call failed, and the model was never told.".into(),
@@ -41,8 +46,20 @@ pub fn explain(run: &Run) -> Option<Explanation> {
     Some(Explanation { what_happened, what_to_try })
 }
 
+fn was_staged(run: &Run) -> bool {
+    let last = run.iterations.last().and_then(|iteration| iteration.failed_requests.last());
+    last.is_some_and(|(_, failed)| failed.injected.iter().any(|fault| fault.layer() == Layer::Server))
+}
+
 pub fn failed_request(error: &ModelError) -> String {
-    format!("The model request failed: {} ({}).", error.kind.label(), error.detail)
+    let detail = if is_technical(error) { String::new() } else { format!(" ({})", error.detail) };
+    format!("The model request failed: {}{detail}.", error.kind.label())
+}
+
+/// Whether its detail is a browser's exception or a web page, which belong in a fold.
+pub fn is_technical(error: &ModelError) -> bool {
+    let detail = error.detail.to_lowercase();
+    ["<html", "<!doctype", "<body", "<head", "</", "typeerror", "aborterror"].iter().any(|sign| detail.contains(sign))
 }
 
 fn advice(kind: ModelErrorKind) -> &'static str {
@@ -56,14 +73,14 @@ fn advice(kind: ModelErrorKind) -> &'static str {
         }
         ModelErrorKind::Overflow => {
             "The conversation no longer fits the model's context window, and nothing was dropped to make room. \
-                 Raise the context size in Settings, or start a new chat."
+                 Start a new chat, or see in Settings whether this model allows a larger context size."
         }
         ModelErrorKind::OutOfMemory => "Choose a smaller model or context size in Settings.",
         ModelErrorKind::ModelMissing => "Choose an installed model in Settings, or pull this one.",
         ModelErrorKind::NoTools => "Choose a model that supports tools in Settings.",
         ModelErrorKind::NoThinking => "Turn thinking off in Settings.",
         ModelErrorKind::Refused => {
-            "A cloud model needs `ollama signin`. Through a tunnel, Ollama refuses an unknown Host header."
+            "A cloud model needs you to run “ollama signin”. Through a tunnel, Ollama refuses an unknown Host header."
         }
         ModelErrorKind::UnparsedCall | ModelErrorKind::Repeating => {
             "Turn on Check replies in the Lab, so that the model is asked to correct itself."

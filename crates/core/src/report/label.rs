@@ -25,6 +25,8 @@ impl Label for CallState {
             Self::Supplied => "from you",
             Self::Failed(Some(kind)) => kind.label(),
             Self::Failed(None) => "error",
+            Self::CutShort => "cut short",
+            Self::NotRun => "not run",
         }
     }
 }

@@ -59,7 +59,7 @@ fn iteration_blocks(number: usize, iteration: &Iteration) -> Vec<String> {
 fn call_block(call: &Call) -> String {
     let heading = format!("**{}** {}", call.label(), escape(&call.signature()));
     let Some(result) = &call.result else { return heading };
-    format!("{heading}{}\n\n{}", marks(&result.injected, &result.defences), fenced(&result.text))
+    format!("{heading}{}\n\n{}", marks(&call.injected(), &result.defences), fenced(&result.text))
 }
 
 fn marks(injected: &[FaultKind], defences: &[Defence]) -> String {

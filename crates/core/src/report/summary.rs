@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::Label;
 use crate::base::distinct;
 use crate::base::text::{count, list};
+use crate::scenario::Defence;
 use crate::trace::{Call, CallState, Contradiction, Findings, Gist, Invited, Iteration, Rule, Run, Status, remembered};
 
 /// The line under an answer: what the last of `runs` rests on.
@@ -13,7 +14,7 @@ pub fn basis(runs: &[Arc<Run>]) -> String {
     let calls = |wanted: fn(&Call) -> bool| run.calls().filter(|call| wanted(call)).collect::<Vec<_>>();
     let fresh = calls(|call| matches!(call.status(), Some(Status::Ok | Status::Repaired)));
     let cached = calls(|call| call.status() == Some(Status::Degraded) && !call.is_supplied());
-    let failed = calls(|call| call.status() == Some(Status::Error));
+    let failed = calls(Call::has_failed);
     // A lookup that was repeated is still one result.
     let results = |calls: &[&Call]| distinct(calls.iter().map(|call| call.fingerprint())).len();
     let parts = [
@@ -53,11 +54,11 @@ pub fn headline(iteration: &Iteration) -> Option<String> {
 
 fn tally(calls: &[Call]) -> String {
     let mut parts = vec![count(calls.len(), "call")];
-    let failed = calls.iter().filter(|call| call.status() == Some(Status::Error)).count();
+    let failed = calls.iter().filter(|call| call.has_failed()).count();
     if failed > 0 {
         parts.push(format!("{failed} failed"));
     }
-    for state in [CallState::Cached, CallState::Repaired, CallState::Supplied] {
+    for state in [CallState::Cached, CallState::Repaired, CallState::Supplied, CallState::CutShort, CallState::NotRun] {
         let number = calls.iter().filter(|call| call.state() == state).count();
         if number > 0 {
             parts.push(format!("{number} {}", state.label()));
@@ -106,4 +107,16 @@ pub fn response(invited: &Invited) -> String {
         (None, Ok(_)) => "It makes no new call, so its reply stands.".into(),
         (None, Err(error)) => format!("The request fails ({}), so its reply stands.", error.kind.label()),
     }
+}
+
+/// For a call that the circuit breaker kept from its tool.
+pub fn breaker_pause(call: &Call) -> Option<String> {
+    let left = call.result.as_ref()?.breaker_ms?;
+    Some(format!("tool left alone for another {} s", left.div_ceil(1000)))
+}
+
+/// Whether the model gets to see the result of a call in the last iteration of `run`.
+pub fn reaches_model(run: &Run, call: &Call) -> bool {
+    let is_handed_on = !call.has_failed() || call.was_skipped_by_user() || run.policy().has(Defence::ReturnErrors);
+    is_handed_on && run.iterations.len() < run.policy().limits.cap as usize
 }

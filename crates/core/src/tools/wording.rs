@@ -78,7 +78,12 @@ pub fn supplied(output: &str) -> String {
     format!("{output}\nNote: the tool was unavailable, and the user supplied this result.")
 }
 
-pub const SKIPPED_BY_USER: &str = "Note: the user chose to go on without it. Do not call it again.";
+pub fn skipped_by_user(tool: &str, error: &ToolError) -> String {
+    let cause = clip(&error.cause(), 300);
+    format!(
+        "{ERROR_PREFIX}{tool} is temporarily unavailable ({cause}). The user chose to go on without it. Do not call it again."
+    )
+}
 
 pub fn repaired(repair: &Repair) -> String {
     format!("Note: the {} {} was read as {}.", repair.subject, repair.from, repair.to)

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use siphasher::sip::SipHasher13;
 
 use super::Invocation;
+use crate::base::distinct;
 use crate::base::json::{by_name, canonical};
 use crate::base::text::clip;
 use crate::base::time::Timestamp;
@@ -16,6 +17,8 @@ pub struct Call {
     pub id: String,
     pub asked: Invocation,
     pub started: Option<Timestamp>,
+    /// The faults that were announced while it ran. See [`Call::injected`].
+    pub struck: Vec<FaultKind>,
     pub failed_attempts: Vec<(Timestamp, FailedAttempt)>,
     pub paused: bool,
     pub choices: Vec<Choice>,
@@ -54,6 +57,9 @@ pub struct CallResult {
     /// The defences that acted.
     pub defences: Vec<Defence>,
     pub injected: Vec<FaultKind>,
+    /// How much longer the circuit breaker was to keep calls from the tool, if it kept this one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub breaker_ms: Option<u64>,
     /// See [`Call::fingerprint`].
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub fingerprint: String,
@@ -118,12 +124,16 @@ pub enum CallState {
     /// The user gave the result.
     Supplied,
     Failed(Option<FailureKind>),
+    /// The run ended while it was under way.
+    CutShort,
+    /// The run ended before its turn.
+    NotRun,
 }
 
 impl Call {
     pub(super) fn new(id: String, asked: Invocation) -> Self {
-        let (failed_attempts, choices) = (Vec::new(), Vec::new());
-        Self { id, asked, started: None, failed_attempts, paused: false, choices, result: None, finished: None }
+        let (struck, failed_attempts, choices) = Default::default();
+        Self { id, asked, started: None, struck, failed_attempts, paused: false, choices, result: None, finished: None }
     }
 
     /// The call as it ran, or as it was asked for if it never did.
@@ -195,8 +205,26 @@ impl Call {
             Some(Status::Repaired) => CallState::Repaired,
             Some(Status::Degraded) if self.is_supplied() => CallState::Supplied,
             Some(Status::Degraded) => CallState::Cached,
-            Some(Status::Error) => CallState::Failed(self.failure()),
+            Some(Status::Error) => match self.failure() {
+                Some(FailureKind::NotRun) if self.started.is_some() => CallState::CutShort,
+                Some(FailureKind::NotRun) => CallState::NotRun,
+                failure => CallState::Failed(failure),
+            },
         }
+    }
+
+    /// A call that the run's end cut short did not fail.
+    pub fn has_failed(&self) -> bool {
+        matches!(self.state(), CallState::Failed(_))
+    }
+
+    /// The faults that have struck it so far.
+    pub fn injected(&self) -> Vec<FaultKind> {
+        distinct(self.struck.iter().chain(self.result.iter().flat_map(|result| &result.injected)).copied())
+    }
+
+    pub fn was_skipped_by_user(&self) -> bool {
+        self.choices.last() == Some(&Choice::Skip)
     }
 
     /// How often the tool was tried again.

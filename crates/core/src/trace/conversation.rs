@@ -88,8 +88,12 @@ impl Conversation {
 
     /// Ends a run that nothing is driving any more, as of its last event.
     pub fn interrupt(&mut self) {
+        self.end_as(Ending::Interrupted);
+    }
+
+    pub(super) fn end_as(&mut self, ending: Ending) {
         let at = self.entries.last().map(|entry| entry.at).unwrap_or_default();
-        for event in self.closing_events(Ending::Interrupted) {
+        for event in self.closing_events(ending) {
             self.record(Entry { at, event });
         }
     }

@@ -28,6 +28,8 @@ pub enum Event {
     /// After a reply with no calls. A call that comes of it belongs to the same iteration.
     Invited(Box<Invited>),
     ReplyRejected(Flaw),
+    /// A staged fault has struck the request or the call that is under way.
+    Struck(FaultKind),
     CallStarted,
     AttemptFailed(FailedAttempt),
     /// The call waits for the user's choice.
@@ -171,6 +173,8 @@ pub enum Ending {
     Failed(Failure),
     /// The page was closed or reloaded.
     Interrupted,
+    /// It was still going when its file was written.
+    Exported,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -205,7 +209,7 @@ impl Ending {
             Self::Capped => Outcome::Capped,
             Self::Stopped { .. } => Outcome::Stopped,
             Self::Failed(_) => Outcome::Failed,
-            Self::Interrupted => Outcome::Interrupted,
+            Self::Interrupted | Self::Exported => Outcome::Interrupted,
         }
     }
 }

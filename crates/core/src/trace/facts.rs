@@ -89,9 +89,9 @@ impl Run {
             all.injected.extend(marks.injected);
             all.defences.extend(marks.defences);
         }
-        for result in self.calls().filter_map(|call| call.result.as_ref()) {
-            all.injected.extend(&result.injected);
-            all.defences.extend(&result.defences);
+        for call in self.calls() {
+            all.injected.extend(call.injected());
+            all.defences.extend(call.result.iter().flat_map(|result| &result.defences));
         }
         Marks { injected: distinct(all.injected), defences: distinct(all.defences) }
     }

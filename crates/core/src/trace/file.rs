@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Conversation, Entry, version_1};
+use super::{Conversation, Ending, Entry, version_1};
 use crate::base::document;
 use crate::base::document::{Format, ReadError, damaged};
 use crate::scenario::Catalogue;
@@ -34,7 +34,7 @@ pub fn read(text: &str, built_in: &dyn Catalogue) -> Result<(String, Conversatio
         return Err(damaged("it has no events"));
     }
     conversation.runs().iter().try_for_each(|run| run.start.scenario.validate(built_in)).map_err(damaged)?;
-    conversation.interrupt();
+    conversation.end_as(Ending::Exported);
     Ok((file.title, conversation))
 }
 

@@ -147,6 +147,7 @@ impl Iteration {
         let awaiting_reply = self.reply.is_none() && self.rejection.is_none();
         match event {
             Event::RequestFailed(failed) if awaiting_reply => self.failed_requests.push((at, failed.clone())),
+            Event::Struck(fault) if awaiting_reply => self.injected.push(*fault),
             Event::Replied { reply, injected } if awaiting_reply => {
                 if self.plan.with_tools && !reply.is_cut() {
                     self.calls =
@@ -174,6 +175,7 @@ impl Iteration {
         match event {
             Event::CallStarted => call.started = Some(at),
             Event::AttemptFailed(attempt) => call.failed_attempts.push((at, attempt.clone())),
+            Event::Struck(fault) => call.struck.push(*fault),
             Event::Paused => {}
             Event::Resumed(choice) => call.choices.push(choice.clone()),
             Event::CallFinished(result) => (call.result, call.finished) = (Some(result.clone()), Some(at)),

@@ -24,3 +24,4 @@ mod schemas;
 mod soak;
 mod stage;
 mod trials;
+mod words;

@@ -26,7 +26,7 @@ use super::arbitrary::*;
 use super::stage::*;
 
 #[derive(Clone, Debug)]
-struct Case {
+pub struct Case {
     scenario: Scenario,
     /// With none, the demo model replies.
     turns: Vec<Turn>,
@@ -36,7 +36,7 @@ struct Case {
     crash: Option<Index>,
 }
 
-fn cases() -> impl Strategy<Value = Case> {
+pub fn cases() -> impl Strategy<Value = Case> {
     // The stage's sandbox answers with the body.
     let own_tool = option::of(text().prop_map(|body| OwnTool { body, ..shipped::example_tool() }));
     let own_call =
@@ -63,12 +63,20 @@ fn reloaded(conversation: &Conversation, built_in: &Toolbox) -> Conversation {
     record::read(&header.json(), &events, built_in).unwrap().1
 }
 
-fn check(Case { scenario, turns, choices, stop_ms, crash }: Case, built_in: &Toolbox) -> Outcome {
-    let mut stage = if turns.is_empty() { Stage::basic() } else { Stage::basic().model(turns) };
-    stage.scenario = scenario.clone();
-    stage.choices = choices;
-    stage.stop_after = stop_ms.map(Duration::from_millis);
-    let run = stage.ask(&scenario.question);
+impl Case {
+    pub fn played(&self) -> Stage {
+        let mut stage = if self.turns.is_empty() { Stage::basic() } else { Stage::basic().model(self.turns.clone()) };
+        stage.scenario = self.scenario.clone();
+        stage.choices = self.choices.clone();
+        stage.stop_after = self.stop_ms.map(Duration::from_millis);
+        stage.ask(&self.scenario.question);
+        stage
+    }
+}
+
+fn check(case: Case, built_in: &Toolbox) -> Outcome {
+    let (stage, Case { scenario, crash, .. }) = (case.played(), case);
+    let run = stage.conversation.borrow().runs()[0].clone();
     assert!(run.ending.is_some() && run.outcome() != Some(Outcome::Interrupted));
     assert!(run.iterations.len() <= scenario.policy.limits.cap as usize);
 
@@ -77,7 +85,7 @@ fn check(Case { scenario, turns, choices, stop_ms, crash }: Case, built_in: &Too
         conversation = conversation.after_events(crash.index(conversation.entries().len()) + 1);
     }
     assert_eq!(reloaded(&conversation, built_in), conversation);
-    assert!(!caption::caption(&conversation.runs()[0], &conversation.entries().last().unwrap().event).text.is_empty());
+    assert!(!caption::latest(&conversation).unwrap().text.is_empty());
     conversation.interrupt();
     assert_every_call_has_one_result(&conversation);
     assert_eq!(file::read(&file::write("Title", &conversation), built_in).unwrap().1, conversation);
