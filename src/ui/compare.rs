@@ -5,7 +5,7 @@ use std::sync::Arc;
 use leptos::prelude::*;
 use rebound_core::base::text::thousands;
 use rebound_core::base::time::spoken;
-use rebound_core::lab::compare::{Difference, first_difference};
+use rebound_core::lab::compare::{first_difference, nearest_card};
 use rebound_core::report::comparison;
 use rebound_core::scenario::{Policy, Preset};
 use rebound_core::trace::{ModelSetup, Outcome, Run};
@@ -55,14 +55,12 @@ pub fn sides(
         move || right.running.get(),
         move || Button::new("Stop the rerun").icon(Icon::Stop).on_click(move || right.stop()),
     );
-    let difference = ArcMemo::new(move |_| {
-        Some(first_difference(&*left.last_run()?, &*right.last_run().filter(|it| it.ending.is_some())?))
-    });
-    let marked = difference.clone();
+    let finished = move || Some([left.last_run()?, right.last_run().filter(|it| it.ending.is_some())?]);
     Effect::new(move || {
-        let spot = marked.get().flatten().map(|difference| difference.spot);
-        left.marked.set(spot);
-        right.marked.set(spot);
+        let spot = finished().and_then(|[original, rerun]| first_difference(&original, &rerun)).map(|it| it.spot);
+        for thread in [left, right] {
+            thread.marked.set(spot.zip(thread.last_run()).map(|(spot, run)| nearest_card(&run, spot)));
+        }
     });
     let side = |title, thread| {
         tag("section", "", [said("h2", "side", title), cards::last_run(Context::still(connection, thread))])
@@ -73,22 +71,16 @@ pub fn sides(
         approval::requests(shelf, &run.start.scenario.own_tools),
         row([all(controls), again, halt]),
         fold("Change single defences", move || lab::defence_switches(&edited)),
-        hint(&format!(
-            "Both runs have seed {}, and the outage switch as it stood when the original began. The seed fixes the faults, not a real model's words.",
-            run.start.scenario.seed
-        )),
-        live(move || maybe(difference.get().map(sentence))),
+        hint(&format!("Both runs have seed {}, for the faults and for the model's sampling.", run.start.scenario.seed)),
+        live(move || maybe(finished().map(findings))),
         live(move || figures([left.last_run(), right.last_run()])),
         tag("div", "sides", [side("Original", left), side("Rerun", right)]),
     ])
 }
 
-fn sentence(difference: Option<Difference>) -> AnyView {
-    let text = match difference {
-        Some(Difference { spot, sides }) => comparison::difference(spot, &sides),
-        None => comparison::NO_DIFFERENCE.into(),
-    };
-    said("p", "difference", &text)
+fn findings([original, rerun]: [Arc<Run>; 2]) -> AnyView {
+    let sentence = comparison::sentence([&original, &rerun], first_difference(&original, &rerun).as_ref());
+    all([said("p", "difference", &sentence), all(comparison::caveats([&original, &rerun]).into_iter().map(hint))])
 }
 
 fn figures(runs: [Option<Arc<Run>>; 2]) -> AnyView {

@@ -23,7 +23,7 @@ pub fn host(app: &'static App) -> AnyView {
     });
     let title = move || match navigation.dialog.get() {
         Some(Dialog::Settings) => "Settings",
-        Some(Dialog::Compare) => "Same faults, one change",
+        Some(Dialog::Compare) => "Same seed, one change",
         Some(Dialog::Trial { .. }) => "One trial",
         Some(Dialog::OwnTool(_)) => "Your own tool",
         None => "",

@@ -42,7 +42,7 @@ test("one click reruns a scenario under another policy, and marks the first diff
   await expect((await app.ask("Weather in Paris?")).locator("[data-call] li")).toHaveText([/\(2 times\)$/]);
   await app.button("Compare with Basic").click();
   const dialog = page.getByRole("dialog");
-  await expect(dialog).toContainText("Original: get_weather(Paris): ok after 3 attempts. Rerun: get_weather(Paris): unavailable.");
+  await expect(dialog).toContainText(/original had get_weather\(Paris\) ok after 3 attempts.*rerun get_weather\(Paris\) unavailable.*counts tries/s);
   await expect(dialog.locator(".marked")).toHaveCount(2);
   await app.field("Rerun under").selectOption("Fragile");
   await app.button("Run again").click();

@@ -21,17 +21,17 @@ pub enum Step {
 /// For the last of `runs`. `None` once it has ended.
 pub fn next_step(runs: &[Arc<Run>], reader: &dyn Reader) -> Option<Step> {
     let run = runs.last().filter(|run| run.ending.is_none())?;
-    let Some(last) = run.iterations.last() else { return Some(go_on(runs, run, None)) };
+    let Some(last) = run.iterations.last() else { return Some(go_on(run, None)) };
     let has_failed_call = last.calls.iter().any(|call| call.has_failed() && !call.was_skipped_by_user());
     Some(match (&last.rejection, &last.reply, last.unfinished_call()) {
         _ if has_failed_call && !run.policy().has(Defence::ReturnErrors) => Step::Finish(Ending::Failed(Failure::Call)),
         (_, _, Some(call)) => Step::CallTool(call.asked.clone()),
         (Some(flaw), ..) if is_over_budget(run, flaw) => give_up(run, Ending::Failed(Failure::Reply(flaw.clone()))),
         (Some(Flaw::Answer(_)), ..) if is_stuck(run) => give_up(run, Ending::Capped),
-        (Some(flaw), ..) => go_on(runs, run, Some(flaw)),
+        (Some(flaw), ..) => go_on(run, Some(flaw)),
         (None, None, _) => without_reply(run, last),
         (None, Some(reply), _) if last.calls.is_empty() => judge(runs, reader, run, reply),
-        (None, Some(_), _) => go_on(runs, run, None),
+        (None, Some(_), _) => go_on(run, None),
     })
 }
 
@@ -91,11 +91,11 @@ fn is_over_budget(run: &Run, flaw: &Flaw) -> bool {
     *flaw != Flaw::UnofferedCall && rejections.filter(|it| it.defence() == flaw.defence()).count() > budget as usize
 }
 
-fn go_on(runs: &[Arc<Run>], run: &Run, after: Option<&Flaw>) -> Step {
+fn go_on(run: &Run, after: Option<&Flaw>) -> Step {
     if run.iterations.len() >= run.policy().limits.cap as usize {
         return give_up(run, Ending::Capped);
     }
-    let seed = Dice(run.start.scenario.seed).model_seed(runs.len(), run.iterations.len());
+    let seed = Dice(run.start.scenario.seed).model_seed(run.iterations.len());
     if let Some(note) = digest::note(run, after) {
         return Step::BeginIteration(Plan { with_tools: false, from_digest: true, seed, notes: vec![note] });
     }

@@ -17,7 +17,8 @@ impl Dice {
     }
 
     /// Different for every iteration, so that asking again does not replay a mistake. It fits a signed 32-bit integer.
-    pub fn model_seed(self, run: usize, iteration: usize) -> u32 {
-        self.number(&format!("model {run} {iteration}")) >> 1
+    /// A run's place in its conversation plays no part, so that a link or a rerun samples alike.
+    pub fn model_seed(self, iteration: usize) -> u32 {
+        self.number(&format!("model 1 {iteration}")) >> 1
     }
 }

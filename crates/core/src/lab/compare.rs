@@ -1,16 +1,13 @@
 //! Where two runs of one scenario first part ways.
 
-use crate::scenario::Defence;
-use crate::trace::{CallState, FailureKind, Moment, Run, Spot};
+use crate::base::figures::Kind;
+use crate::base::json::canonical;
+use crate::base::values::{Mention, Value, values};
+use crate::trace::{Call, Difference, Iteration, Marks, Masked, Moment, Run, Spot};
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct Difference {
-    pub spot: Spot,
-    /// What happened there, on each side.
-    pub sides: [Moment; 2],
-}
+/// Seconds or milliseconds since 1970, in this century.
+const TIMESTAMPS: [std::ops::Range<f64>; 2] = [1e9..4.1e9, 1e12..4.1e12];
 
-/// Timing and token counts do not count as differences. Neither do results, since a clock moves on between runs.
 pub fn first_difference(left: &Run, right: &Run) -> Option<Difference> {
     let runs = [left, right];
     let iterations = left.iterations.len().max(right.iterations.len());
@@ -18,10 +15,18 @@ pub fn first_difference(left: &Run, right: &Run) -> Option<Difference> {
         .flat_map(|iteration| spots(runs, iteration))
         .map(|spot| Difference { spot, sides: runs.map(|run| moment(run, spot)) });
     let endings = runs.map(|run| Moment::Ended(run.outcome()));
-    let answers = runs.map(|run| Moment::Answer(run.answer().unwrap_or_default()));
+    let answers = runs.map(|run| Moment::Answer(masked(run, run.answer().unwrap_or_default())));
     let last = Spot::Iteration(iterations.saturating_sub(1));
     let at_the_end = [endings, answers].map(|sides| Difference { spot: last, sides });
     on_the_way.chain(at_the_end).find(|Difference { sides: [left, right], .. }| left != right)
+}
+
+/// The card of `run` that stands for `spot`, which it may never have reached.
+pub fn nearest_card(run: &Run, spot: Spot) -> Spot {
+    if run.call_at(spot).is_some() {
+        return spot;
+    }
+    Spot::Iteration(spot.iteration().min(run.iterations.len().saturating_sub(1)))
 }
 
 /// An iteration's reply, and then as many calls as either side has.
@@ -31,20 +36,53 @@ fn spots(runs: [&Run; 2], iteration: usize) -> impl Iterator<Item = Spot> {
 }
 
 fn moment(run: &Run, spot: Spot) -> Moment {
-    let Some(iteration) = run.iterations.get(spot.iteration()) else { return Moment::Ended(run.outcome()) };
-    let Spot::Call { call, .. } = spot else {
-        return Moment::Reply {
-            gist: iteration.gist(),
-            with_tools: iteration.plan.with_tools,
-            retries: iteration.retries(),
-        };
-    };
-    let Some(call) = iteration.calls.get(call) else { return Moment::NoCall };
-    let has_error = matches!(call.state(), CallState::Failed(kind) if kind != Some(FailureKind::NotRun));
+    match (run.iterations.get(spot.iteration()), spot) {
+        (None, _) => Moment::Ended(run.outcome()),
+        (Some(iteration), Spot::Iteration(_)) => of_reply(run, iteration),
+        (Some(_), Spot::Call { .. }) => run.call_at(spot).map_or(Moment::NoCall, |call| of_call(run, call)),
+    }
+}
+
+fn of_reply(run: &Run, iteration: &Iteration) -> Moment {
+    let notes: Vec<&str> = iteration.plan.notes.iter().map(|note| note.text.as_str()).collect();
+    Moment::Reply {
+        gist: iteration.gist(),
+        with_tools: iteration.plan.with_tools,
+        retries: iteration.retries(),
+        marks: iteration.marks(),
+        told: masked(run, notes.join("\n")),
+    }
+}
+
+fn of_call(run: &Run, call: &Call) -> Moment {
+    let result = call.result.clone().unwrap_or_default();
+    let whole = format!("{} {}", call.asked.name, canonical(&call.asked.arguments.clone().into()));
     Moment::Call {
-        asked: call.asked.clone(),
+        asked: Masked { shown: call.signature(), ..masked(run, whole) },
         state: call.state(),
         retries: call.retries(),
-        unexplained: has_error && !run.policy().has(Defence::HelpfulErrors),
+        marks: Marks { injected: call.injected(), defences: result.defences },
+        told: masked(run, result.text),
+    }
+}
+
+fn masked(run: &Run, shown: String) -> Masked {
+    let (mut compared, mut start) = (String::new(), 0);
+    for mention in values(&shown).iter().filter(|mention| moves_on(mention) && !run.question().contains(&mention.text))
+    {
+        compared.extend([shown.get(start..mention.span.start).unwrap_or_default(), "_"]);
+        start = start.max(mention.span.end);
+    }
+    compared.extend(shown.get(start..));
+    Masked { shown, compared }
+}
+
+fn moves_on(mention: &Mention) -> bool {
+    match &mention.value {
+        Value::Date(_) | Value::Id(_) => true,
+        Value::Figure { figure, .. } => {
+            matches!(figure.kind, Kind::Clock | Kind::Span) || TIMESTAMPS.iter().any(|it| it.contains(&figure.value()))
+        }
+        Value::Capitals(_) | Value::Name(_) => false,
     }
 }

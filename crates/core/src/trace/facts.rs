@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::sources::Claim;
-use super::{CallState, Findings, Flaw, Invocation, Iteration, ModelErrorKind, Outcome, Reply, Run};
+use super::{CallState, Findings, Flaw, Iteration, ModelErrorKind, Outcome, Reply, Run};
 use crate::base::distinct;
 use crate::scenario::{Defence, FaultKind};
 
@@ -42,24 +42,47 @@ pub enum Spot {
     Call { iteration: usize, call: usize },
 }
 
-/// What happened at one spot, without the times and token counts that differ in any two runs.
+/// What happened at one spot, without the times, ids and token counts that differ in any two runs.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Moment {
     Reply {
         gist: Gist,
         with_tools: bool,
         retries: usize,
+        marks: Marks,
+        told: Masked,
     },
     Call {
-        asked: Invocation,
+        asked: Masked,
         state: CallState,
         retries: usize,
-        unexplained: bool,
+        marks: Marks,
+        told: Masked,
     },
     NoCall,
     /// `None` for a run that is still going.
     Ended(Option<Outcome>),
-    Answer(String),
+    Answer(Masked),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Difference {
+    pub spot: Spot,
+    /// What happened there, in a run and in its rerun.
+    pub sides: [Moment; 2],
+}
+
+/// A text that equals another which differs only in what moves on between two runs.
+#[derive(Clone, Debug)]
+pub struct Masked {
+    pub shown: String,
+    pub compared: String,
+}
+
+impl PartialEq for Masked {
+    fn eq(&self, other: &Self) -> bool {
+        self.compared == other.compared
+    }
 }
 
 impl Spot {

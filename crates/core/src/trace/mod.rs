@@ -23,7 +23,7 @@ pub use event::{
     Contradiction, Ending, Entry, Event, FailedRequest, Failure, Findings, Flaw, Invitation, Invited, Note, Origin,
     Outcome, Plan, Rule, RunStart,
 };
-pub use facts::{Backing, Cost, Gist, Marks, Moment, Spot};
+pub use facts::{Backing, Cost, Difference, Gist, Marks, Masked, Moment, Spot};
 pub use invocation::{Arguments, Invocation};
 pub use journal::{Journal, Observer};
 pub use reply::{Reply, ToolCall};
