@@ -62,6 +62,23 @@ fn patterns_match_whole_words_and_numbers() {
         ("{time:Asia/Tokyo}", "9:00 PM", true),
         ("{time:Asia/Tokyo}", "9:00 AM", false),
         ("{weekday:Asia/Tokyo}", "Wednesday", true),
+        ("92 EUR", "92.00 EUR", true),
+        ("108.7", "108.70 USD", true),
+        ("108.70", "108.7 USD", true),
+        ("14", "-14°C", false),
+        ("22 °C", "−22 °C", false),
+        ("-5", "−5°C", true),
+        ("-42.5", "You have -$42.50.", true),
+        ("16", "From 14-16 degrees.", true),
+        ("22", "I could not get it on 2026-12-22", false),
+        ("2026-12-22", "On 2026-12-22.", true),
+        ("{time:Europe/London}", "1:00 AM", false),
+        ("{time:Europe/London}", "13:00:19", true),
+        ("{cannot}", "Warm, with no rain", false),
+        ("{cannot}", "The lookup failed", true),
+        ("{cannot} find", "I cannot find it", true),
+        ("晴れ", "東京の天気は晴れです。", true),
+        ("N640", "Shelf N640.", true),
     ];
     for (pattern, answer, expected) in cases {
         assert_eq!(matches(pattern, answer, Period { from: NOON, to: NOON }), expected, "{pattern} in {answer}");
@@ -107,4 +124,16 @@ fn exports_hold_the_totals_and_no_formula() {
 fn a_question_that_anything_would_pass_is_refused() {
     let file = r#"{"format": "rebound.questions", "version": 1, "questions": [{"question": "Hi"}]}"#;
     assert_has(&questions::read(file).unwrap_err().to_string(), &["question 1", "any answer would pass"]);
+}
+
+#[test]
+fn the_published_results_grade_as_they_are_recorded() {
+    for file in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../data/results")).unwrap() {
+        let text = std::fs::read_to_string(file.unwrap().path()).unwrap();
+        let recorded: serde_json::Value = serde_json::from_str(&text).unwrap();
+        for (position, trial) in results_file::read(&text, &catalogue()).unwrap().trials.iter().enumerate() {
+            let was_correct = recorded["trials"][position]["verdict"] == "correct";
+            assert_eq!(trial.grade == Grade::Correct, was_correct, "{:?}", trial.run.answer());
+        }
+    }
 }
