@@ -5,12 +5,13 @@ use rebound_core::lab::results::Results;
 use rebound_core::lab::statistics::Score;
 use rebound_core::lab::trials::{Batch, Trial};
 use rebound_core::report::{Label, goal};
+use rebound_core::scenario::Grade;
 use rebound_core::trace::Conversation;
 
 use crate::state::{Binding, Comparison, Connection, Dialog, Navigation, Trials};
 use crate::ui::cards;
 use crate::ui::cards::Context;
-use crate::ui::kit::{Button, Icon, all, bullets, labelled, maybe, said, section, select, table, text, watch};
+use crate::ui::kit::{Button, Icon, all, bullets, labelled, maybe, problem, said, section, select, table, text, watch};
 
 pub fn view(trials: &'static Trials, navigation: &'static Navigation, batch: &Batch) -> AnyView {
     let names: Vec<String> = batch.policies.iter().map(|policy| policy.name()).collect();
@@ -62,14 +63,17 @@ pub fn inspector(
 ) -> AnyView {
     let is_wanted = |trial: &&Trial| (trial.slot.question, trial.slot.arm) == (question, arm);
     let listed: Vec<Trial> = read(trials, |results| Some(results.trials.iter().filter(is_wanted).cloned().collect()));
-    let rules =
-        read(trials, |results| results.batch.questions.get(question).map(|it| goal::rules(&it.must, &it.must_not)));
+    let asked = read(trials, |results| results.batch.questions.get(question).cloned());
+    let rules = asked.rules().iter().map(goal::rule).collect();
     let names = listed.iter().map(|trial| format!("{}: {}", trial.slot.repeat + 1, trial.grade.label())).collect();
-    let (thread, chosen) = (trials.inspected, Binding::new(0));
+    let first_failed = listed.iter().position(|trial| trial.grade != Grade::Correct);
+    let (thread, chosen) = (trials.inspected, Binding::new(first_failed.unwrap_or(0)));
     let choice = select("Trial", names, chosen.clone());
     let cards = move |position: usize| {
-        listed.get(position).inspect(|trial| thread.show_copy(Conversation::clone(&trial.conversation)));
-        cards::last_run(Context::comparable(connection, comparison, thread))
+        let Some(trial) = listed.get(position) else { return maybe(None) };
+        thread.show_copy(Conversation::clone(&trial.conversation));
+        let broken = all(asked.broken_rules(&trial.run).iter().map(|rule| problem(&goal::broken(rule))));
+        all([broken, cards::last_run(Context::comparable(connection, comparison, thread))])
     };
     all([choice, labelled("A right answer", bullets(rules)), watch(move || chosen.get(), cards)])
 }

@@ -4,6 +4,7 @@ pub mod compare;
 pub mod grading;
 pub mod lesson;
 pub mod link;
+mod question_text;
 pub mod questions;
 pub mod results;
 pub mod results_csv;

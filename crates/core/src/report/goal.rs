@@ -1,7 +1,7 @@
 //! What is expected of a run, in words.
 
 use crate::base::text::count;
-use crate::scenario::Condition;
+use crate::scenario::{Condition, Expectation};
 
 pub fn condition(condition: &Condition) -> String {
     match condition {
@@ -14,12 +14,34 @@ pub fn condition(condition: &Condition) -> String {
     }
 }
 
-/// Each completes "A right answer …".
-pub fn rules(must: &[String], must_not: &[String]) -> Vec<String> {
-    let wanted = must.iter().map(|pattern| format!("has {}", alternatives(pattern)));
-    wanted.chain(must_not.iter().map(|pattern| format!("does not have {}", alternatives(pattern)))).collect()
+/// It completes "A right answer …".
+pub fn rule(rule: &Expectation) -> String {
+    match rule {
+        Expectation::Has(pattern) => format!("has {}", alternatives(pattern)),
+        Expectation::Lacks(pattern) => format!("does not have {}", alternatives(pattern)),
+        Expectation::Sourced => "has a source for every value. Nothing else is checked".into(),
+    }
+}
+
+pub fn broken(rule: &Expectation) -> String {
+    match rule {
+        Expectation::Has(pattern) => format!("The answer lacks {}.", alternatives(pattern)),
+        Expectation::Lacks(pattern) => format!("The answer has {}, which it must not.", alternatives(pattern)),
+        Expectation::Sourced => "The answer has a value with no source, or failed its check.".into(),
+    }
 }
 
 fn alternatives(pattern: &str) -> String {
-    pattern.replace('|', " or ")
+    let one = |alternative: &str| {
+        let placeholder = alternative.strip_prefix('{').and_then(|it| it.strip_suffix('}'));
+        match placeholder.map(|it| it.split_once(':').unwrap_or((it, ""))) {
+            Some(("cannot", _)) => "an admission that it could not be found out".into(),
+            Some((what, zone)) => {
+                format!("the {what} in {}", zone.rsplit('/').next().unwrap_or(zone).replace('_', " "))
+            }
+            None if alternative.contains('#') => format!("a number, as in “{}”", alternative.replace('#', "12")),
+            None => format!("“{}”", alternative.replace("{cannot}", "cannot")),
+        }
+    };
+    pattern.split('|').map(str::trim).map(one).collect::<Vec<_>>().join(" or ")
 }

@@ -18,6 +18,15 @@ pub enum Condition {
     AnswerHas(String),
 }
 
+/// One rule for the answer to a trial's question.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Expectation {
+    Has(String),
+    Lacks(String),
+    /// For a question with no pattern: every value has a source.
+    Sourced,
+}
+
 /// How a trial measures up to its question.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Grade {

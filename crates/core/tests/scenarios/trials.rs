@@ -3,6 +3,7 @@ use rebound_core::lab::results::Results;
 use rebound_core::lab::statistics::{Score, pass_k, wilson};
 use rebound_core::lab::trials::Batch;
 use rebound_core::lab::{questions, results_csv, results_file};
+use rebound_core::report::goal;
 use rebound_core::scenario::{Grade, Preset, Scenario};
 use rebound_worlds::sample::catalogue;
 use rebound_worlds::{demo, shipped};
@@ -136,4 +137,31 @@ fn the_published_results_grade_as_they_are_recorded() {
             assert_eq!(trial.grade == Grade::Correct, was_correct, "{:?}", trial.run.answer());
         }
     }
+}
+
+#[test]
+fn a_spreadsheet_s_csv_reads_the_same_however_it_was_saved() {
+    let clean = questions::read("question,must,must_not\n\"Warm, or not?\",-5; rain,sun\nWhen?,9:30,\n").unwrap();
+    assert_eq!((clean[0].question.as_str(), clean[0].must.len(), clean.len()), ("Warm, or not?", 2, 2));
+    let variants = [
+        "\u{feff}Question,Must,Must not\r\n\"Warm, or not?\",'-5; rain,sun\r\nWhen?,9:30,\r\n,,\r\n",
+        "sep=;\nquestion;must;must_not\nWarm, or not?;\"-5\nrain\";sun\nWhen?;9:30;",
+        "Questions\t\t\n\t\t\nmust_not\tQuestion\tExpected\nsun\tWarm, or not?\t-5;rain\n\tWhen?\t9:30\n",
+    ];
+    for text in variants {
+        assert_eq!(questions::read(text).unwrap(), clean, "{text}");
+    }
+    assert_has(&questions::read("When?,9:30").unwrap_err().to_string(), &["line 1", "question,must"]);
+    assert_has(&questions::read("question,must\nA, or b?,1").unwrap_err().to_string(), &["question 1", "quotes"]);
+}
+
+#[test]
+fn typed_questions_are_graded_by_their_patterns_or_else_by_their_sources() {
+    let typed = questions::read("Weather in Paris? => 16; rainy\n\nWeather in Paris?\n").unwrap();
+    let saying = |text| Stage::basic().model([city("get_weather", "Paris"), says(text)]).ask("Go.");
+    assert_eq!(
+        typed[0].broken_rules(&saying("16°C")).iter().map(goal::broken).collect::<Vec<_>>(),
+        ["The answer lacks “rainy”."]
+    );
+    assert_eq!([saying("16°C"), saying("44°C")].map(|run| typed[1].grade(&run)), [Grade::Correct, Grade::WrongContent]);
 }
