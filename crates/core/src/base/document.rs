@@ -4,6 +4,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use super::complaint::plainly;
 use super::text::{clip, quote};
 
 pub struct Format {
@@ -23,7 +24,9 @@ pub enum ReadError {
     NotUnicode,
     #[error("it is not JSON, or was cut short ({0})")]
     NotJson(String),
-    #[error("it is not a Rebound {expected} file (its format is {found})")]
+    #[error(
+        "it is not a Rebound {expected} file (its format is {found}). One starts with {{\"format\": \"rebound.{expected}\", \"version\": 1"
+    )]
     Foreign { expected: &'static str, found: String },
     #[error("it is from a newer Rebound (format version {found}; this one reads up to {supported})")]
     Newer { found: u64, supported: u64 },
@@ -71,7 +74,7 @@ impl Format {
         upgrade: impl FnOnce(&mut T),
     ) -> Result<T, ReadError> {
         let (text, version) = self.check(text)?;
-        let mut read = serde_json::from_str(text).map_err(damaged)?;
+        let mut read = serde_json::from_str(text).map_err(|error| damaged(plainly(&error)))?;
         if version == 1 {
             upgrade(&mut read);
         }
@@ -87,7 +90,7 @@ impl Format {
             Ok(header) => header,
             Err(_) if text.trim().is_empty() => return Err(ReadError::Empty),
             Err(error) if error.is_data() => return Err(foreign("not stated".into())),
-            Err(error) => return Err(ReadError::NotJson(error.to_string())),
+            Err(error) => return Err(ReadError::NotJson(plainly(&error))),
         };
         match header.format.as_ref().and_then(Value::as_str) {
             Some(format) if format.strip_prefix("rebound.") == Some(self.name) => {}

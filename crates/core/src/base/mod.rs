@@ -1,5 +1,6 @@
 //! What every other module stands on: time, text, saved documents and the byte-level [`Transport`].
 
+pub mod complaint;
 pub mod document;
 pub mod figures;
 mod headers;

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+use crate::base::complaint::plainly;
 use crate::base::text::quote;
 use crate::base::time::{Clock, within};
 use crate::report::Label;
@@ -65,7 +66,7 @@ impl ToolForm {
         limit: Duration,
     ) -> String {
         let given = serde_json::from_str::<Arguments>(written)
-            .map_err(|error| format!("the arguments are not a JSON object ({error})"));
+            .map_err(|error| format!("the arguments are not a JSON object ({})", plainly(&error)));
         let (tool, given) = match (self.tool(built_in), given) {
             (Ok(tool), Ok(given)) => (tool, given),
             (Err(cause), _) | (_, Err(cause)) => return format!("It cannot run: {cause}."),

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Conversation, Entry, Event, version_1};
+use crate::base::complaint::plainly;
 use crate::base::document::{Format, ReadError, compact, damaged};
 use crate::base::text::{clip, plain};
 use crate::base::time::Timestamp;
@@ -76,7 +77,7 @@ pub fn read_into(
     }
     for (number, text) in (known + 1..).zip(events) {
         let mut entry: Entry =
-            serde_json::from_str(text).map_err(|error| damaged(format!("event {number}: {error}")))?;
+            serde_json::from_str(text).map_err(|error| damaged(format!("event {number}: {}", plainly(&error))))?;
         if number <= header.version_1_events {
             version_1::upgrade(&mut entry.event, built_in);
         }

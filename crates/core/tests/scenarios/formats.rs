@@ -161,3 +161,20 @@ fn a_replacement_character_that_a_model_wrote_survives_being_saved_again() {
         assert_eq!(file::read(&text, &catalogue()).unwrap().1, *stage.conversation.borrow());
     }
 }
+
+#[test]
+fn a_refusal_names_the_place_and_the_right_shape_with_no_rust_in_it() {
+    let refusal = |scenario: &str| {
+        let file = format!("{{\"format\": \"rebound.scenario\", \"version\": 1,\n\"scenario\": {scenario}}}");
+        rebound_core::lab::link::read(&file, &catalogue()).unwrap_err().to_string()
+    };
+    let cases = [
+        (r#"{"seed": "7"}"#, "found the text \"7\", expected a whole number from 0"),
+        (r#"{"faults": {}}"#, "found an object, expected a list in [ ]"),
+        (r#"{"policy": "Basic"}"#, "expected an object in { }"),
+        (r#"{"sead": 1}"#, "there is no field \"sead\". What would work is one of \"question\""),
+    ];
+    for (scenario, words) in cases {
+        assert_has(&refusal(scenario), &["in line 2", words]);
+    }
+}

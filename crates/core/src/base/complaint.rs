@@ -1,0 +1,43 @@
+//! serde's complaints about a file, in the words of someone who writes JSON and not Rust.
+
+const TERMS: [(&str, &str); 25] = [
+    ("invalid type: ", "found "),
+    ("invalid value: ", "found "),
+    ("invalid length", "found a list of"),
+    ("missing field", "it lacks"),
+    ("duplicate field", "it has twice the field"),
+    ("unknown field", "there is no field"),
+    ("unknown variant", "there is no option"),
+    (", expected one of", ". What would work is one of"),
+    ("EOF while parsing", "it ends in the middle of"),
+    ("floating point", "the number"),
+    ("integer ", "the number "),
+    ("found string", "found the text"),
+    ("found boolean", "found"),
+    ("found sequence", "found a list"),
+    ("found map", "found an object"),
+    ("unit variant", "a plain word"),
+    ("newtype variant", "an object with a value"),
+    ("a sequence", "a list in [ ]"),
+    ("a map", "an object in { }"),
+    ("a string", "text in quotes"),
+    ("a boolean", "true or false"),
+    ("expected f64", "expected a number"),
+    ("expected u32", "expected a whole number from 0"),
+    ("expected u64", "expected a whole number from 0"),
+    ("expected usize", "expected a whole number from 0"),
+];
+
+/// With the place first, so that it survives a long list of options being cut.
+pub fn plainly(error: &serde_json::Error) -> String {
+    let whole = error.to_string();
+    let cause = whole.rsplit_once(" at line ").map_or(whole.as_str(), |(cause, _)| cause);
+    let cause = match cause.split_once("expected struct ").or_else(|| cause.split_once("expected enum ")) {
+        Some((found, _)) => format!("{found}expected a map"),
+        None => cause
+            .replace("expected ident", "expected true, false or null")
+            .replace("expected value", "expected a value"),
+    };
+    let cause = TERMS.into_iter().fold(cause, |cause, (from, to)| cause.replace(from, to)).replace('`', "\"");
+    format!("in line {}, column {}, {cause}", error.line(), error.column())
+}
