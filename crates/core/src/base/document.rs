@@ -126,17 +126,23 @@ pub fn pretty(value: &impl Serialize) -> String {
     indent(&compact(value))
 }
 
+/// For a file that would be too large if it were indented.
+pub fn tight(value: &impl Serialize) -> String {
+    let json = compact(value);
+    for_a_file(&json).map_or(json, |value| value.to_string())
+}
+
 /// Going through a `Value` spares the build a second copy of every serialiser.
 pub fn indent(json: &str) -> String {
-    serde_json::from_str::<Value>(json).map_or_else(
-        |_| json.to_owned(),
-        |mut value| {
-            if let Some(fields) =
-                value.as_object_mut().filter(|fields| fields.contains_key("format") && json.contains("\\ufffd"))
-            {
-                fields.insert("has_unreadable_characters".into(), true.into());
-            }
-            format!("{value:#}\n")
-        },
-    )
+    for_a_file(json).map_or_else(|| json.to_owned(), |value| format!("{value:#}\n"))
+}
+
+fn for_a_file(json: &str) -> Option<Value> {
+    let mut value: Value = serde_json::from_str(json).ok()?;
+    if let Some(fields) =
+        value.as_object_mut().filter(|fields| fields.contains_key("format") && json.contains("\\ufffd"))
+    {
+        fields.insert("has_unreadable_characters".into(), true.into());
+    }
+    Some(value)
 }

@@ -44,9 +44,15 @@ impl Request {
 
     /// As a command for a POSIX shell. It leaves out the headers, which may hold a key.
     pub fn curl(&self, address: &str) -> String {
+        /// Well under what any system allows.
+        const LONGEST_ARGUMENT: usize = 30_000;
         let quoted = |text: &str| format!("'{}'", text.replace('\'', r"'\''"));
         let url = quoted(&format!("{address}{}", self.path));
         match &self.body {
+            // The body is one line of JSON, so it cannot hold the line that ends it.
+            Some(body) if body.len() > LONGEST_ARGUMENT => {
+                format!("curl {url} -H 'Content-Type: application/json' --data-binary @- <<'END'\n{body}\nEND\n")
+            }
             Some(body) => format!("curl {url} -H 'Content-Type: application/json' -d {}", quoted(body)),
             None => format!("curl {url}"),
         }

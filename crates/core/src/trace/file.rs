@@ -7,7 +7,7 @@ use crate::base::document;
 use crate::base::document::{Format, ReadError, damaged};
 use crate::scenario::Catalogue;
 
-pub const FORMAT: Format = Format { name: "conversation", version: 2, limit_mb: 50 };
+pub const FORMAT: Format = Format { name: "conversation", version: 2, limit_mb: 200 };
 
 #[derive(Serialize, Deserialize)]
 struct File {
@@ -21,7 +21,9 @@ struct File {
 pub fn write(title: &str, conversation: &Conversation) -> String {
     let contains_remembered_text = contains_remembered_text(conversation);
     let file = File { title: title.into(), contains_remembered_text, events: conversation.entries().to_vec() };
-    document::pretty(&FORMAT.wrap(&file))
+    let pretty = document::pretty(&FORMAT.wrap(&file));
+    // Indenting can triple the size.
+    if FORMAT.check_size(pretty.len() as u64).is_ok() { pretty } else { document::tight(&FORMAT.wrap(&file)) }
 }
 
 /// The title and the conversation. A run that was still going when the file was written is closed as interrupted.
