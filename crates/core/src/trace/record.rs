@@ -1,24 +1,26 @@
 //! A conversation as browser storage holds it: a header, and one JSON text per event.
 
+use std::collections::HashSet;
+
 use serde::{Deserialize, Serialize};
 
 use super::{Conversation, Entry, Event, version_1};
 use crate::base::complaint::plainly;
 use crate::base::document::{Format, ReadError, compact, damaged};
-use crate::base::text::{clip, plain};
+use crate::base::text::plain;
 use crate::base::time::Timestamp;
 use crate::scenario::Catalogue;
 
 const FORMAT: Format = Format { name: "record", version: 2, limit_mb: 50 };
 /// The header is rewritten with every save, so it must stay small.
-const SEARCHED_BYTES: usize = 30_000;
+const SEARCHED_BYTES: usize = 200_000;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Header {
     pub title: String,
     pub updated: Timestamp,
     pub events: usize,
-    /// The questions and replies, for searching.
+    /// The words of the questions and replies, each once, for searching.
     pub text: String,
     /// Events are never written again, so the first so many of an older conversation stay in version 1.
     #[serde(default)]
@@ -32,6 +34,7 @@ impl Header {
 
     /// Takes in the events that are being added.
     pub fn note(&mut self, entries: &[Entry]) {
+        let mut known = None;
         for entry in entries {
             (self.updated, self.events) = (entry.at, self.events + 1);
             let said = match &entry.event {
@@ -39,8 +42,11 @@ impl Header {
                 Event::Replied { reply, .. } => &reply.content,
                 _ => continue,
             };
-            if self.text.len() < SEARCHED_BYTES {
-                self.text.extend([plain(&clip(said, 1000)).as_str(), " "]);
+            let known = known.get_or_insert_with(|| self.text.split(' ').map(str::to_owned).collect::<HashSet<_>>());
+            for word in plain(said).split_whitespace() {
+                if self.text.len() < SEARCHED_BYTES && known.insert(word.into()) {
+                    self.text.extend([word, " "]);
+                }
             }
         }
     }

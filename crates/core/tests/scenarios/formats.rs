@@ -178,3 +178,12 @@ fn a_refusal_names_the_place_and_the_right_shape_with_no_rust_in_it() {
         assert_has(&refusal(scenario), &["in line 2", words]);
     }
 }
+
+#[test]
+fn search_finds_a_word_at_the_end_of_a_long_reply() {
+    let stage = Stage::basic().model([says(&format!("{} zeppelin", "word ".repeat(9000)))]);
+    stage.ask("Hi");
+    let mut header = rebound_core::trace::record::Header::new("Title");
+    header.note(stage.conversation.borrow().entries());
+    assert!(header.matches("Zeppelin") && !header.matches("balloon"));
+}
