@@ -41,7 +41,7 @@ fn base(flags: &Flags, built_in: &dyn Catalogue) -> Result<Scenario> {
 }
 
 fn scenario(given: &str, built_in: &dyn Catalogue) -> Result<Scenario> {
-    match given.rsplit('#').next().and_then(|fragment| fragment.strip_prefix(link::PREFIX)) {
+    match given.rsplit('#').next().and_then(link::in_fragment) {
         Some(encoded) => link::decode(encoded.trim(), built_in).context("The link could not be opened"),
         None => files::open(Path::new(given), &link::FORMAT, |text| link::read(text, built_in)),
     }

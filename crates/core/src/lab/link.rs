@@ -25,12 +25,19 @@ pub fn encode(scenario: &Scenario, built_in: &dyn Catalogue) -> Result<String, R
     Ok(format!("{PREFIX}{}", URL_SAFE_NO_PAD.encode(compress_to_vec(json.as_bytes(), 9))))
 }
 
+/// What follows [`PREFIX`]. A mail program may have escaped its `=`.
+pub fn in_fragment(fragment: &str) -> Option<&str> {
+    [PREFIX, "scenario%3D", "scenario%3d"].into_iter().find_map(|prefix| fragment.strip_prefix(prefix))
+}
+
 /// `encoded` is what follows [`PREFIX`].
 pub fn decode(encoded: &str, built_in: &dyn Catalogue) -> Result<Scenario, ReadError> {
     let broken = || damaged("part of it is missing or was changed on the way");
     FORMAT.check_size(encoded.len() as u64)?;
     // A link at the end of a sentence picks up its punctuation.
-    let deflated = URL_SAFE_NO_PAD.decode(encoded.trim_end_matches(['.', ',', ')', '='])).map_err(|_| broken())?;
+    let deflated = URL_SAFE_NO_PAD
+        .decode(encoded.replace("%3D", "").replace("%3d", "").trim_end_matches(['.', ',', ')', '=']))
+        .map_err(|_| broken())?;
     let json = decompress_to_vec_with_limit(&deflated, FORMAT.limit_mb << 20).map_err(|error| {
         if error.status == TINFLStatus::HasMoreOutput { ReadError::TooLarge(FORMAT.limit_mb) } else { broken() }
     })?;

@@ -187,3 +187,11 @@ fn search_finds_a_word_at_the_end_of_a_long_reply() {
     header.note(stage.conversation.borrow().entries());
     assert!(header.matches("Zeppelin") && !header.matches("balloon"));
 }
+
+#[test]
+fn a_link_whose_equals_signs_were_escaped_opens() {
+    use rebound_core::lab::link;
+    let scenario = rebound_core::scenario::Scenario::default();
+    let escaped = format!("{}%3D", link::encode(&scenario, &catalogue()).unwrap().replace('=', "%3D"));
+    assert_eq!(link::decode(link::in_fragment(&escaped).unwrap(), &catalogue()), Ok(scenario));
+}
