@@ -6,7 +6,7 @@ use leptos::prelude::*;
 use leptos::task::spawn_local;
 use rebound_core::base::document::compact;
 use rebound_core::lab::tool_form::ToolForm;
-use rebound_core::tools::own::schema;
+use rebound_core::tools::own::schema::{self, Pasted};
 use rebound_worlds::sample::catalogue;
 use rebound_worlds::shipped;
 
@@ -81,19 +81,30 @@ fn parameter_section(form: &Binding<ToolForm>) -> AnyView {
 }
 
 fn paste(form: Binding<ToolForm>) -> AnyView {
-    let (text, refusal) = (Binding::new(String::new()), Binding::new(None::<String>));
-    let (area, refused) =
-        (text_area("A JSON Schema, or an OpenAI or Ollama tool definition", "mono", 6, text.clone()), refusal.clone());
-    let apply =
-        move || refusal.set(schema::read_pasted(&text.get()).map(|pasted| form.update(|form| form.take(pasted))).err());
-    all([
-        area,
-        watch(
-            move || refused.get(),
-            |cause| maybe(cause.map(|cause| problem(&format!("It cannot be used: {cause}.")))),
-        ),
-        row([Button::new("Use this JSON").class("small").on_click(apply)]),
-    ])
+    let text = Binding::new(format!("{:#}", form.get().parameters()));
+    let area = text_area("A JSON Schema, or one or more tool definitions", "mono", 8, text.clone());
+    let outcome = Binding::new(Ok(Vec::new()));
+    let (shown, chosen_into) = (outcome.clone(), form.clone());
+    let apply = move || {
+        let read = schema::read_pasted(&text.get());
+        if let Ok([only]) = read.as_deref() {
+            form.update(|form| form.take(only.clone()));
+        }
+        outcome.set(read);
+    };
+    let draw = move |read: Result<Vec<Pasted>, String>| match read {
+        Err(cause) => problem(&format!("It cannot be used: {cause}.")),
+        Ok(tools) if tools.len() > 1 => {
+            row([hint("Which one?"), all(tools.into_iter().map(|it| choice(&chosen_into, it)))])
+        }
+        Ok(_) => maybe(None),
+    };
+    all([area, row([Button::new("Use this JSON").class("small").on_click(apply)]), watch(move || shown.get(), draw)])
+}
+
+fn choice(form: &Binding<ToolForm>, pasted: Pasted) -> AnyView {
+    let (form, button) = (form.clone(), Button::new(pasted.name.as_deref().unwrap_or("No name")).class("small"));
+    button.on_click(move || form.update(|form| form.take(pasted.clone())))
 }
 
 fn trial(setup: &'static Setup, form: Binding<ToolForm>) -> AnyView {

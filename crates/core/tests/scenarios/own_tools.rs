@@ -16,10 +16,13 @@ fn a_schema_or_a_whole_definition_can_be_pasted() {
     for (pasted, name) in [
         (parameters.clone(), "split_bill"),
         (function.clone(), "spell"),
+        (json!([function]), "spell"),
+        (json!({ "tools": [{ "name": "spell", "inputSchema": parameters }] }), "spell"),
+        (json!({ "name": "spell", "input_schema": parameters }), "spell"),
         (json!({ "type": "function", "function": function }), "spell"),
     ] {
         let mut form = ToolForm::of(shipped::example_tool());
-        form.take(schema::read_pasted(&pasted.to_string()).unwrap());
+        form.take(schema::read_pasted(&pasted.to_string()).unwrap().remove(0));
         let tool = form.tool(&catalogue()).unwrap();
         assert_eq!((tool.name.as_str(), &tool.parameters), (name, &parameters));
     }

@@ -63,7 +63,7 @@ proptest! {
         for events in 1..=whole.entries().len() {
             let mut cut = whole.after_events(events);
             prop_assert_eq!(cut.entries(), &whole.entries()[..events]);
-            prop_assert!(!caption::caption(&cut.runs()[0], &cut.entries()[events - 1].event).text.is_empty());
+            prop_assert!(!caption::latest(&cut).unwrap().text.is_empty());
             cut.interrupt();
             assert_every_call_has_one_result(&cut);
         }

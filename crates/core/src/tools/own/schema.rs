@@ -1,7 +1,9 @@
 //! An own tool's parameters: read from pasted JSON or a form, and checked against what Ollama and Gemma 4 keep.
 
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::base::complaint::plainly;
 use crate::base::json::text_at;
 use crate::base::text::quote;
 use crate::scenario::is_identifier;
@@ -11,8 +13,8 @@ use crate::trace::Arguments;
 
 pub const FORM_TYPES: [&str; 4] = ["string", "number", "integer", "boolean"];
 
-/// A pasted JSON Schema, or an OpenAI or Ollama tool definition, which also has a name and description.
-#[derive(Debug, PartialEq)]
+/// A pasted JSON Schema, or a tool definition in OpenAI's, Anthropic's or MCP's form, which also has a name and description.
+#[derive(Clone, Debug, PartialEq)]
 pub struct Pasted {
     pub name: Option<String>,
     pub description: Option<String>,
@@ -20,7 +22,7 @@ pub struct Pasted {
 }
 
 /// One row of the form.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Parameter {
     pub name: String,
     pub required: bool,
@@ -28,17 +30,31 @@ pub struct Parameter {
     pub schema: Value,
 }
 
-pub fn read_pasted(text: &str) -> Result<Pasted, String> {
+/// One for each tool in the text, and never none.
+pub fn read_pasted(text: &str) -> Result<Vec<Pasted>, String> {
     let pasted: Value = serde_json::from_str(text.trim_start_matches('\u{feff}'))
-        .map_err(|error| format!("it is not JSON ({error})"))?;
-    let definition = pasted.get("function").unwrap_or(&pasted);
+        .map_err(|error| format!("it is not JSON ({})", plainly(&error)))?;
+    let list = ["", "/tools", "/functions", "/result/tools"].into_iter().find_map(|at| pasted.pointer(at)?.as_array());
+    match list {
+        None => Ok(vec![one(&pasted)?]),
+        Some(tools) if tools.is_empty() => Err("its list of tools is empty".into()),
+        Some(tools) => (1..)
+            .zip(tools)
+            .map(|(number, tool)| one(tool).map_err(|cause| format!("in tool {number}, {cause}")))
+            .collect(),
+    }
+}
+
+fn one(pasted: &Value) -> Result<Pasted, String> {
+    let definition = pasted.get("function").unwrap_or(pasted);
     let text = |key| definition.get(key).and_then(Value::as_str).map(str::to_owned);
     let name = text("name");
-    let mut parameters = match definition.get("parameters") {
-        Some(parameters) => parameters.clone(),
-        None if name.is_some() => from_rows(&[]),
-        None => pasted.clone(),
-    };
+    let mut parameters =
+        match ["parameters", "input_schema", "inputSchema"].into_iter().find_map(|key| definition.get(key)) {
+            Some(parameters) => parameters.clone(),
+            None if name.is_some() => from_rows(&[]),
+            None => pasted.clone(),
+        };
     if let Some(fields) = parameters.as_object_mut().filter(|fields| fields.contains_key("properties")) {
         fields.entry("type").or_insert("object".into());
     }
