@@ -34,4 +34,4 @@ pub use setup::Setup;
 pub use shelf::{Shelf, Unfinished};
 pub use stored::Stored;
 pub use thread::Thread;
-pub use trials::{Faults, Trials, TrialsForm};
+pub use trials::{BUILT_IN_SOURCE, Faults, Trials, TrialsForm};

@@ -24,6 +24,7 @@ use super::connection::Connection;
 use crate::browser::clock::BrowserClock;
 use crate::browser::sandbox::FrameSandbox;
 
+pub const BUILT_IN_SOURCE: &str = "the built-in set";
 /// Simulated trials never wait, so they give the page a turn this often.
 const TURN: Duration = Duration::from_millis(20);
 
@@ -45,6 +46,7 @@ pub struct Trials {
 #[derive(Clone, PartialEq)]
 pub struct TrialsForm {
     pub source: String,
+    pub typed: String,
     pub questions: Vec<Question>,
     /// Empty for every question.
     pub group: String,
@@ -67,7 +69,8 @@ pub enum Faults {
 impl Default for TrialsForm {
     fn default() -> Self {
         Self {
-            source: "the built-in set".into(),
+            source: BUILT_IN_SOURCE.into(),
+            typed: String::new(),
             questions: questions::read(shipped::QUESTIONS).unwrap_or_default(),
             group: String::new(),
             presets: vec![Preset::Basic, Preset::Guarded],

@@ -70,3 +70,16 @@ test("a refusal gives way to the next, and goes once a file opens", async ({ app
   await app.load("Load your own", readFileSync("tests/fixtures/questions-v1.json"));
   await expect(app.notice).toHaveCount(0);
 });
+
+test("typed questions run, a cell says which rule failed, and the built-in set comes back", async ({ app, page }) => {
+  await app.open({ demo: true }, `${app.url}#/trials`);
+  await page.getByText("Type your own").click();
+  await app.field("Questions, one to a line").fill("Weather in Paris? => 16; snow");
+  await app.button("Use these questions").click();
+  await app.button("Run trials").click();
+  await app.button("0 of 3").first().click();
+  await expect(page.getByRole("dialog")).toContainText("The answer lacks “snow”.");
+  await page.keyboard.press("Escape");
+  await app.button("Use the built-in set").click();
+  await expect(page.getByText("24 questions from")).toBeVisible();
+});

@@ -138,7 +138,7 @@ pub fn file_button(
         <label class="button">
             {Icon::Upload.view()}
             <span>{label}</span>
-            <input class="unseen" type="file" accept=".json,application/json" on:change=chosen />
+            <input class="unseen" type="file" accept=".json,.csv,.tsv,.txt" on:change=chosen />
         </label>
     }
     .into_any()

@@ -33,6 +33,9 @@ pub fn view(results: &Results) -> AnyView {
     };
     let bar = |arm, label, share, figure| Bar { arm, label, share, interval: None, figure };
     let success = arms().map(|(arm, name, tally)| {
+        if tally.trials() == 0 {
+            return bar(arm, name, 0.0, "no trials yet".into());
+        }
         let (low, high) = tally.interval();
         let figure = format!(
             "{} ({} of {}), {} to {}",

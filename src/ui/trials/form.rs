@@ -9,10 +9,10 @@ use rebound_core::lab::questions;
 use rebound_core::scenario::Preset;
 use rebound_worlds::sample::catalogue;
 
-use crate::state::{Binding, Connection, Faults, Notices, Setup, Trials, TrialsForm};
+use crate::state::{BUILT_IN_SOURCE, Binding, Connection, Faults, Notices, Setup, Trials, TrialsForm};
 use crate::ui::kit::{
-    Button, Icon, all, file_button, hint, live, maybe, number, row, section, select, switch, tag, watch, when,
-    whole_number,
+    Button, Icon, all, file_button, fold, hint, live, maybe, number, problem, row, section, select, switch, tag,
+    text_area, watch, when, whole_number,
 };
 
 const FAULTS: [(&str, Faults); 3] =
@@ -78,6 +78,14 @@ fn question_set(trials: &'static Trials, notices: &'static Notices, form: &Bindi
             ),
         )
     };
+    let restore = move || {
+        let TrialsForm { questions, source, group, .. } = TrialsForm::default();
+        signal.update(|form| (form.questions, form.source, form.group) = (questions, source, group));
+    };
+    let built_in = when(
+        move || signal.with(|form| form.source != BUILT_IN_SOURCE),
+        move || Button::new("Use the built-in set").class("small quiet").on_click(restore),
+    );
     section(
         "Questions",
         [
@@ -86,7 +94,33 @@ fn question_set(trials: &'static Trials, notices: &'static Notices, form: &Bindi
             }),
             watch(groups, choice),
             whole_number("Trials each", 1..=1000, form.field(|it| &mut it.repeats)),
-            row([file_button("Load your own", &questions::FORMAT, Rc::new(load), notices.about_files())]),
+            row([file_button("Load your own", &questions::FORMAT, Rc::new(load), notices.about_files()), built_in]),
+            fold("Type your own", move || typed(trials)),
+        ],
+    )
+}
+
+fn typed(trials: &'static Trials) -> AnyView {
+    let (form, refusal) = (Binding::of(trials.form), Binding::new(None::<String>));
+    let (area, refused) =
+        (text_area("Questions, one to a line", "", 5, form.field(|it| &mut it.typed)), refusal.clone());
+    let take = move |questions| {
+        form.update(|form| {
+            (form.questions, form.source, form.group) = (questions, "what you typed".into(), String::new())
+        });
+    };
+    let apply = move || {
+        let read = trials.form.with(|form| questions::read(&form.typed));
+        refusal.set(read.map(&take).err().map(|error| format!("They cannot be used: {error}.")));
+    };
+    tag(
+        "div",
+        "stack",
+        [
+            area,
+            hint("After a question, => and what its answer must have. For example: Weather in Paris? => 16; rainy"),
+            watch(move || refused.get(), |cause| maybe(cause.map(|cause| problem(&cause)))),
+            row([Button::new("Use these questions").class("small").on_click(apply)]),
         ],
     )
 }
@@ -136,7 +170,7 @@ fn conditions(trials: &'static Trials, form: &Binding<TrialsForm>) -> AnyView {
                 move || number("Failure rate", 0.0..=1.0, 0.1, rate.clone()),
             ),
             whole_number("Seed of the batch", 0..=u32::MAX, form.field(|it| &mut it.seed)),
-            hint("Every policy gets the same prompt, sampling and faults."),
+            hint("Every policy gets the same prompt and the same seeds."),
         ],
     )
 }

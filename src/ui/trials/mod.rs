@@ -6,6 +6,7 @@ mod grid;
 
 pub use grid::inspector;
 use leptos::prelude::*;
+use rebound_core::base::text::list;
 use rebound_core::base::time::Clock;
 use rebound_core::lab::results::{DEMO_CAVEAT, Results};
 use rebound_core::lab::trials::Batch;
@@ -40,7 +41,7 @@ pub fn page(
         said(
             "p",
             "lead",
-            "One run proves little. Ask every question several times under each policy, with the same faults, and count the right answers.",
+            "One run proves little. Ask every question several times under each policy, with the same seeds, and count the right answers.",
         ),
         connect::diagnosis(connection, navigation),
         form::view(trials, setup, connection, notices),
@@ -66,6 +67,10 @@ fn report(trials: &'static Trials, navigation: &'static Navigation, batch: &Batc
     all([
         said("h2", "title", "Results"),
         hint(&format!("{} · sample data · {staged} · seed {}", batch.model.label(), batch.base.seed)),
+        maybe(
+            (!batch.base.tools_off.is_empty())
+                .then(|| problem(&format!("Off in the Lab: {}.", list(&batch.base.tools_off)))),
+        ),
         maybe(batch.model.demo.then(|| problem(DEMO_CAVEAT))),
         drawn(status),
         drawn(|_, results| charts::view(results)),

@@ -9,7 +9,7 @@ use rebound_core::model::Sampling;
 use rebound_core::model::ollama::server::DEFAULT_ADDRESS;
 use rebound_core::scenario::{Defence, Policy, Preset};
 
-/// Ask every question several times under each policy, with the same faults, and count the right answers.
+/// Ask every question several times under each policy, with the same seeds, and count the right answers.
 #[derive(Args)]
 #[command(args_override_self = true)]
 #[command(
@@ -26,7 +26,7 @@ pub struct Flags {
     /// Out of Fragile, Basic and Guarded. Basic+retry adds a defence, and Guarded-fall_back takes one away
     #[arg(long, value_name = "A,B", default_value = "Basic,Guarded", value_parser = policies)]
     pub policies: Policies,
-    /// By default, the built-in set
+    /// JSON, CSV, or one to a line. By default, the built-in set
     #[arg(long, value_name = "FILE")]
     pub questions: Option<PathBuf>,
     /// Only the questions of this group
