@@ -25,6 +25,7 @@ use crate::state::{App, Notices, Page};
 pub fn page() -> AnyView {
     let app = App::start();
     let &App { chat, comparison, connection, lessons, library, navigation, notices, presenter, setup, trials } = app;
+    kit::double_click::guard();
     route::start(app);
     connection.recheck();
     // The user has probably been in a terminal, following the advice.

@@ -125,3 +125,11 @@ test("an answer that is only a figure is not taken for a list", async ({ app, ol
   await expect((await app.ask("What is 17 times 23?")).locator("[data-answer]")).toHaveText("391.");
   await expect((await app.ask("Count on.")).locator("ol[start='3'] > li")).toHaveText(["Three", "Four"]);
 });
+
+test("a double click on Send does not stop its run", async ({ app, ollama }) => {
+  ollama.play({ ...says("Hello."), wait: 1000 });
+  await app.open();
+  await app.message.fill("Hi");
+  await app.button("Send").dblclick({ delay: 80 });
+  await expect(app.runs).toHaveAttribute("data-outcome", "answered");
+});

@@ -3,6 +3,7 @@
 //! Closures are boxed at the door, so that the build holds one copy of each part however often it is used.
 
 mod button;
+pub mod double_click;
 mod fields;
 mod flow;
 mod icon;

@@ -38,9 +38,9 @@ pub fn stage(chat: &'static Chat, presenter: &'static Presenter, navigation: &'s
         events => format!("{} of {events}", presenter.events_shown()),
     };
     let controls = [
-        Button::icon_only(Icon::Back, "Previous step").on_click(move || presenter.step_by(-1)),
+        Button::icon_only(Icon::Back, "Previous step").class("bare repeats").on_click(move || presenter.step_by(-1)),
         tag("span", "counter", [text(counter)]),
-        Button::icon_only(Icon::Forward, "Next step").on_click(move || presenter.step_by(1)),
+        Button::icon_only(Icon::Forward, "Next step").class("bare repeats").on_click(move || presenter.step_by(1)),
         Button::new("Reset").icon(Icon::Retry).class("small quiet").on_click(move || presenter.reset()),
         hint("← → step · Home, End · R resets · Esc leaves"),
     ];
