@@ -133,3 +133,12 @@ test("a double click on Send does not stop its run", async ({ app, ollama }) => 
   await app.button("Send").dblclick({ delay: 80 });
   await expect(app.runs).toHaveAttribute("data-outcome", "answered");
 });
+
+test("a table that would have too many cells stays text", async ({ app, ollama }) => {
+  const table = (columns, rows) => ({ lines: [piece({ content: `${"|a".repeat(columns)}|\n${"|-".repeat(columns)}|\n${"b\n".repeat(rows)}` }), DONE] });
+  ollama.play(table(3, 2), table(900, 1500));
+  await app.open();
+  await app.policy("Basic");
+  await expect((await app.ask("Small")).locator("[data-answer] td")).toHaveCount(6);
+  await expect((await app.ask("Wide")).locator("[data-answer] td")).toHaveCount(0);
+});

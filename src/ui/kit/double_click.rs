@@ -20,7 +20,8 @@ pub fn guard() {
             last_pressed = control;
             return;
         }
-        let may_repeat = |control: &Element| Some(control) == last_pressed.as_ref() && control.matches(REPEATABLE) == Ok(true);
+        let may_repeat =
+            |control: &Element| Some(control) == last_pressed.as_ref() && control.matches(REPEATABLE) == Ok(true);
         if control.is_some_and(|control| !may_repeat(&control)) {
             event.prevent_default();
             event.stop_immediate_propagation();

@@ -9,6 +9,8 @@ use super::{all, link, tag};
 
 /// Building and dropping a view both recurse, so anything deeper is flattened.
 const DEEPEST: usize = 12;
+/// Tables with more stay text.
+const MOST_CELLS: usize = 5000;
 
 /// Parts of the source that are drawn in a way of their own.
 pub struct Marked<'a> {
@@ -19,8 +21,19 @@ pub struct Marked<'a> {
 }
 
 pub fn markdown(source: &str, marked: &Marked<'_>) -> AnyView {
-    let parser = Parser::new_ext(source, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH);
+    let mut options = Options::ENABLE_STRIKETHROUGH;
+    options.set(Options::ENABLE_TABLES, most_cells(source) <= MOST_CELLS);
+    let parser = Parser::new_ext(source, options);
     all(nodes(&mut TextMergeWithOffset::new(parser.into_offset_iter()), marked, 0, false))
+}
+
+/// The parser fills every row up to its heading's width, so a short text can make a huge table. A blank line ends one.
+fn most_cells(source: &str) -> usize {
+    let lines: Vec<&str> = source.lines().collect();
+    let cells = |block: &[&str]| {
+        block.len().saturating_mul(block.iter().map(|line| line.matches('|').count()).max().unwrap_or(0))
+    };
+    lines.split(|line| line.trim().is_empty()).map(cells).fold(0, usize::saturating_add)
 }
 
 /// Up to the end of the enclosing element.
