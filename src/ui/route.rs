@@ -20,7 +20,7 @@ pub fn start(app: &'static App) {
         return notices.tell("Rebound has restarted with an empty chat. Your conversations are in the history.");
     }
     let fragment = page::fragment();
-    let is_new_link = fragment.starts_with(link::PREFIX) && Storage::Tab.get(LAST_LINK) != Some(fragment);
+    let is_new_link = link::in_fragment(&fragment).is_some() && Storage::Tab.get(LAST_LINK) != Some(fragment);
     untrack(|| follow(app));
     if !is_new_link {
         library.restore();
@@ -40,7 +40,7 @@ fn follow(&App { chat, lessons, library, navigation, notices, presenter, setup, 
     if page != Page::Chat {
         presenter.on.set(false);
     }
-    match fragment.strip_prefix(link::PREFIX).map(|encoded| link::decode(encoded, &catalogue())) {
+    match link::in_fragment(&fragment).map(|encoded| link::decode(encoded, &catalogue())) {
         Some(Ok(scenario)) => {
             Storage::Tab.set(LAST_LINK, &fragment).ok();
             if !library.chat.rows.with(Vec::is_empty) {

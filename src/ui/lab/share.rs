@@ -21,7 +21,11 @@ pub fn section(chat: &'static Chat, navigation: &'static Navigation, notices: &'
     let export = move |label, name: &'static str, media_type, write: fn(&str, &Conversation) -> String| {
         let button = Button::new(label).icon(Icon::Download).disabled(move || thread.rows.with(Vec::is_empty));
         button.on_click(move || {
-            files::save(name, media_type, &thread.read(|conversation| write(&library.title(), conversation)))
+            let text = thread.read(|conversation| write(&library.title(), conversation));
+            match file::FORMAT.check_size(text.len() as u64) {
+                Ok(()) => files::save(name, media_type, &text),
+                Err(error) => notices.tell(format!("This conversation cannot be exported: {error}.")),
+            }
         })
     };
     let import = move |_: &str, text: &str| {
