@@ -66,7 +66,7 @@ fn a_bad_file_is_refused_with_its_cause() {
         (r#"{"messages": []}"#.into(), "not a Rebound conversation"),
         (shipped::QUESTIONS.into(), "its format is \"rebound.questions\""),
         (edited(|file| file["version"] = 3.into()), "newer Rebound"),
-        (edited(|file| file["events"][1]["event"] = "exploded".into()), "unknown variant `exploded`"),
+        (edited(|file| file["events"][1]["event"] = "exploded".into()), "there is no option \"exploded\""),
         (edited(|file| drop(file["events"].as_array_mut().unwrap().remove(0))), "event 1 cannot follow"),
         (
             edited(|file| {
@@ -122,7 +122,7 @@ fn a_link_cannot_be_a_bomb_or_name_a_server() {
     };
     assert_eq!(decode(&" ".repeat(3 << 20)), Err(ReadError::TooLarge(1)));
     let with_address = json!({ "format": "rebound.scenario", "version": 1, "scenario": { "address": "elsewhere" } });
-    assert_has(&decode(&compact(&with_address)).unwrap_err().to_string(), &["unknown field `address`"]);
+    assert_has(&decode(&compact(&with_address)).unwrap_err().to_string(), &["there is no field \"address\""]);
     let whole = link::encode(&Scenario::default(), &catalogue()).unwrap();
     assert_has(
         &link::decode(whole.get(link::PREFIX.len()..60).unwrap(), &catalogue()).unwrap_err().to_string(),

@@ -18,6 +18,7 @@ const CANNOT: &str = "can not|could not|unable|unable to|not able|not able to|fa
     unknown|unavailable|invalid|unsupported|unrecognized|unrecognised|fictional|mythical|mythological|legendary|myth|\
     i _ not|we _ not|not found|not available|not known|not recognized|not listed|not supported|not exist|not have|not in|\
     not a|not an|not one|not among|not real|not valid|not enrolled|not provided|not be found|not _ available|\
+    not provide|not support|not cover|not include|not contain|not recognize|not find|not know|not part|not _ in|\
     no such|no data|no _ data|no information|no _ information|no record|no records|no result|no results|no match|no rate|\
     no _ rate|no _ named|no _ called|no _ found|no _ with|no _ #";
 /// Each multiplies the ways to match.
