@@ -75,7 +75,7 @@ fn a_bad_file_is_refused_with_its_cause() {
             "from 1 to 50",
         ),
         (CONVERSATION.replace('ã', "\u{fffd}"), "as UTF-8"),
-        (" ".repeat(51 << 20), "limit of 50 MB"),
+        (" ".repeat(201 << 20), "limit of 200 MB"),
     ];
     for (text, cause) in cases {
         assert_has(&file::read(&text, &catalogue()).unwrap_err().to_string(), &[cause]);

@@ -90,7 +90,7 @@ fn stop_works_before_the_headers_in_a_tool_and_in_a_backoff() {
     let waiting = Stage::guarded().model([Turn::Silence]);
     let in_tool = Stage::guarded().model([city("get_weather", "Paris")]).fault(FaultKind::Hang, Trigger::Always);
     let in_backoff = Stage::guarded().model([city("get_weather", "Paris")]).fault(FaultKind::Flaky, Trigger::Always);
-    for (stage, calls) in [(waiting, vec![]), (in_tool, vec!["cut short"]), (in_backoff, vec!["not run"])] {
+    for (stage, calls) in [(waiting, vec![]), (in_tool, vec!["cut short"]), (in_backoff, vec!["cut short"])] {
         let run = stage.with(|it| it.stop_after = Some(Duration::from_millis(100))).ask("Go.");
         assert_eq!(
             (run.outcome(), labels(&run), run.duration()),
