@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::elsewhere;
 use super::format::is_same_field;
 use super::narrowing::{narrowed, needs_an_id};
-use super::question::{self, LeftOut};
+use super::question::{self, LeftOut, has_answered};
 use crate::agent::defences::answer::usage;
 use crate::base::text::{Words, name_words, plain};
 use crate::base::values;
@@ -147,28 +147,27 @@ impl Signs<'_> {
         };
         let worth_it: Vec<&ToolSpec> = readers.iter().copied().filter(is_worth_it).collect();
         if worth_it.is_empty() && stops_short && self.is_first_question && question::has_open_part(self.run) {
-            return readers.into_iter().filter(|tool| !has_answered(self.run, tool)).collect();
+            return readers.into_iter().filter(|tool| !has_answered(self.run, &tool.name)).collect();
         }
         worth_it
     }
 
     fn is_next(&self, tool: &ToolSpec) -> bool {
-        !has_answered(self.run, tool) && follows_from(self.run, tool)
+        !has_answered(self.run, &tool.name) && follows_from(self.run, tool)
     }
 
     fn is_asked_for(&self, tool: &ToolSpec) -> bool {
-        self.is_first_question && !has_answered(self.run, tool) && question::asks_for(self.run, tool)
+        self.is_first_question && !has_answered(self.run, &tool.name) && question::asks_for(self.run, tool)
     }
 }
 
 fn stalls(run: &Run, draft: &str) -> bool {
     let words = Words::of(&COURTESIES.iter().fold(plain(draft), |text, courtesy| text.replace(courtesy, "")));
-    let names_a_tool = run.start.tools.iter().any(|tool| draft.contains(&tool.name));
-    words.has_any(STALLING) || (names_a_tool && words.has("can use"))
+    words.has_any(STALLING) || (names_a_tool(run, draft) && words.has("can use"))
 }
 
-fn has_answered(run: &Run, tool: &ToolSpec) -> bool {
-    run.calls().any(|call| call.invocation().name == tool.name && call.output().is_some())
+pub fn names_a_tool(run: &Run, draft: &str) -> bool {
+    run.start.tools.iter().any(|tool| draft.contains(&tool.name))
 }
 
 /// For an id with the same letters.

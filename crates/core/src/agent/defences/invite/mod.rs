@@ -24,8 +24,7 @@ pub fn invitation(runs: &[Arc<Run>], reader: &dyn Reader, draft: &str) -> Option
     let run = runs.last()?;
     let earlier: Vec<_> = run.iterations.iter().filter_map(|iteration| iteration.invited.as_ref()).collect();
     // Code in a reply that no call came before is an explanation, unless it is about one of the tools.
-    let names_a_tool = run.start.tools.iter().any(|tool| draft.contains(&tool.name));
-    let explains = draft.contains('`') && !names_a_tool && run.calls().next().is_none();
+    let explains = draft.contains('`') && !hints::names_a_tool(run, draft) && run.calls().next().is_none();
     if explains || earlier.len() >= MOST_IN_A_RUN || earlier.iter().any(|invited| invited.call.is_none()) {
         return None;
     }

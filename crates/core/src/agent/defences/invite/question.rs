@@ -43,8 +43,11 @@ pub fn untouched_id(run: &Run) -> Option<String> {
 fn went_astray(run: &Run, id: &str) -> bool {
     let id = fold(id);
     let uses: Vec<&Call> = run.calls().filter(|call| was_given(call, &id)).collect();
-    let has_answered = |name: &str| run.calls().any(|call| call.invocation().name == name && call.output().is_some());
-    matches!(uses.as_slice(), [only] if only.was_refused() && !has_answered(&only.invocation().name))
+    matches!(uses.as_slice(), [only] if only.was_refused() && !has_answered(run, &only.invocation().name))
+}
+
+pub fn has_answered(run: &Run, tool: &str) -> bool {
+    run.calls().any(|call| call.invocation().name == tool && call.output().is_some())
 }
 
 /// What the question names and this call was about, without the joins that a model puts in: `sea_salt` is "sea salt".
