@@ -21,6 +21,11 @@ pub fn spelled<'a>(words: impl Iterator<Item = &'a str>) -> Option<(usize, f64)>
     (length > 0).then_some((length, total + group))
 }
 
+/// The number that starts at each of these lower-case words, where one does.
+pub fn all_spelled(words: &[&str]) -> impl Iterator<Item = f64> {
+    (0..words.len()).filter_map(|start| Some(spelled(words.iter().skip(start).copied())?.1))
+}
+
 fn below_hundred(word: &str) -> Option<f64> {
     let place = |names: &str| names.split(' ').position(|name| name == word);
     place(UNITS).or_else(|| Some(20 + 10 * place(TENS)?)).map(|number| number as f64)

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use crate::base::json::by_name;
-use crate::base::numbers::spelled;
+use crate::base::numbers::all_spelled;
 use crate::base::text::{Words, fold, name_words};
 use crate::base::values;
 use crate::base::values::{is_id, values};
@@ -108,12 +108,9 @@ fn user_wrote(text: &str, id: &str) -> bool {
     let (words, folded) = (Words::of(text), fold(id));
     let digits = id.trim_start_matches(|c: char| !c.is_ascii_digit());
     let each: Vec<&str> = words.iter().collect();
-    let starts_at = |start: usize| {
-        let rest = each.get(start..).unwrap_or_default();
-        (1..=MOST_PARTS).any(|length| rest.get(..length).is_some_and(|parts| parts.concat() == folded))
-            || spelled(rest.iter().copied()).is_some_and(|(_, number)| number.to_string() == id)
-    };
+    let is_in_groups = (1..=MOST_PARTS).flat_map(|length| each.windows(length)).any(|parts| parts.concat() == folded);
+    let is_spelled = all_spelled(&each).any(|number| number.to_string() == id);
     // Some scripts leave no gap around an id.
     let is_a_value = values(text).iter().any(|mention| fold(&mention.text) == folded);
-    is_a_value || words.has(id) || (digits.len() >= 3 && words.has(digits)) || (0..each.len()).any(starts_at)
+    is_a_value || is_in_groups || is_spelled || words.has(id) || (digits.len() >= 3 && words.has(digits))
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use crate::base::figures::Figure;
-use crate::base::numbers::spelled;
+use crate::base::numbers::all_spelled;
 use crate::base::text::{Words, fold};
 use crate::base::values::{Mention, Value, json, values};
 use crate::trace::{Call, Run, Spot, remembered};
@@ -100,7 +100,7 @@ impl<'a> Evidence<'a> {
         self.add_text(run.question(), Source::User, is_fresh);
         let words = Words::of(run.question());
         let words: Vec<&str> = words.iter().take(500).collect();
-        for (_, number) in (0..words.len()).filter_map(|start| spelled(words.iter().skip(start).copied())) {
+        for number in all_spelled(&words) {
             let value = Value::Figure { figure: Figure::exact("", 0..0, number), unit: None };
             let mention = Mention { text: number.to_string(), span: 0..0, value };
             self.facts.push(Fact { mention, source: Source::User, call: None, field: None, is_fresh });

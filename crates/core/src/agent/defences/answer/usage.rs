@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::base::numbers::spelled;
+use crate::base::numbers::all_spelled;
 use crate::base::text::{Words, plain};
 use crate::base::values::{Value, is_code, json};
 use crate::scenario::Effect;
@@ -95,8 +95,7 @@ fn may_be_reworded(output: &str, draft: &str, claims: &[Claim]) -> bool {
     let digits = |text: &str| text.matches(|c: char| c.is_ascii_digit()).collect::<String>();
     let (words, written) = (Words::of(draft), digits(draft));
     let words: Vec<&str> = words.iter().collect();
-    let in_words: Vec<f64> =
-        (0..words.len()).filter_map(|start| Some(spelled(words.get(start..)?.iter().copied())?.1)).collect();
+    let in_words: Vec<f64> = all_spelled(&words).collect();
     let has_date = claims.iter().any(|claim| matches!(claim.mention.value, Value::Date(_)));
     let fits = |number: f64| number == 0.0 || in_words.contains(&number) || (has_date && TIMESTAMPS.contains(&number));
     let is_reworded = |field: &json::Field| {
