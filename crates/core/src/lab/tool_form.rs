@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::base::complaint::plainly;
@@ -17,7 +16,7 @@ use crate::tools::own::{Sandbox, schema};
 use crate::tools::{ToolError, arguments, output, wording};
 use crate::trace::Arguments;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct ToolForm {
     pub name: String,
     pub description: String,

@@ -1,6 +1,5 @@
 //! An own tool's parameters: read from pasted JSON or a form, and checked against what Ollama and Gemma 4 keep.
 
-use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::base::complaint::plainly;
@@ -22,7 +21,7 @@ pub struct Pasted {
 }
 
 /// One row of the form.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Parameter {
     pub name: String,
     pub required: bool,
