@@ -118,12 +118,13 @@ pub fn figures(text: &str) -> Vec<Figure> {
             clock(rest).map_or_else(|| number(before, rest), |(length, it)| (length, Some((Kind::Clock, it))));
         position = start + length;
         let span = start..position;
+        let (word_after, _) = next_word(from(text, position));
         found.extend(read.map(|(kind, readings)| Figure {
             text: text.get(span.clone()).unwrap_or_default().into(),
             span,
             kind,
             readings,
-            measure: MEASURES.into_iter().find(|measure| next_word(from(text, position)).0 == *measure),
+            measure: MEASURES.into_iter().find(|measure| word_after == *measure),
         }));
     }
     found
