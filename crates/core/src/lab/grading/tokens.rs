@@ -39,7 +39,8 @@ pub fn tokens(text: &str) -> Vec<Token> {
             _ if first.is_alphabetic() => (1, Token::Word(first.to_string())),
             _ => (1, Token::Sign(*first)),
         };
-        let is_minus = *first == '-' && is_signed(characters.get(..=position).unwrap_or_default(), rest);
+        let leads_to_digit = || rest.iter().skip(1).find(|c| !is_money_sign(**c)).is_some_and(char::is_ascii_digit);
+        let is_minus = ends_with_minus(characters.get(..=position).unwrap_or_default()) && leads_to_digit();
         if !first.is_whitespace() && !is_minus {
             found.push(token);
         }
@@ -107,7 +108,7 @@ fn number(before: &[char], text: &[char]) -> (usize, Token) {
     let only_digits = |part: &[char], size| part.iter().take(size).filter(|c| c.is_ascii_digit()).collect::<String>();
     let written = format!("{}.{}0", only_digits(text, whole), only_digits(after(text, whole), fraction));
     let before = before.split_last().filter(|(last, _)| is_money_sign(**last)).map_or(before, |(_, earlier)| earlier);
-    let sign = if is_signed(before, &['-', '0']) { -1.0 } else { 1.0 };
+    let sign = if ends_with_minus(before) { -1.0 } else { 1.0 };
     (whole + fraction, Token::Number(sign * decimal(&written).unwrap_or(f64::MAX)))
 }
 
@@ -116,9 +117,8 @@ fn lakh(text: &[char]) -> Option<usize> {
     group(text, ',', &[2]).filter(|length| group(after(text, *length), ',', &[2, 3]).is_some())
 }
 
-/// Whether `before` ends with a minus, which `onward` starts with. After a letter or a digit, a dash joins or spans.
-fn is_signed(before: &[char], onward: &[char]) -> bool {
-    let Some(earlier) = before.strip_suffix(&['-']) else { return false };
-    let leads_to_digit = onward.iter().skip(1).find(|c| !is_money_sign(**c)).is_some_and(char::is_ascii_digit);
-    leads_to_digit && !earlier.last().is_some_and(|c| c.is_ascii_alphanumeric() || "%°-".contains(*c))
+/// After a letter or a digit, a dash joins or spans.
+fn ends_with_minus(text: &[char]) -> bool {
+    let Some(earlier) = text.strip_suffix(&['-']) else { return false };
+    !earlier.last().is_some_and(|c| c.is_ascii_alphanumeric() || "%°-".contains(*c))
 }
