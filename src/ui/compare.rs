@@ -8,7 +8,7 @@ use rebound_core::base::time::spoken;
 use rebound_core::lab::compare::{first_difference, nearest_card};
 use rebound_core::report::comparison;
 use rebound_core::scenario::{Policy, Preset};
-use rebound_core::trace::{ModelSetup, Outcome, Run};
+use rebound_core::trace::{Difference, ModelSetup, Outcome, Run};
 
 use super::cards::Context;
 use super::kit::{Button, Icon, all, fold, hint, live, maybe, row, said, select, table, tag, when};
@@ -56,8 +56,11 @@ pub fn sides(
         move || Button::new("Stop the rerun").icon(Icon::Stop).on_click(move || right.stop()),
     );
     let finished = move || Some([left.last_run()?, right.last_run().filter(|it| it.ending.is_some())?]);
+    let difference =
+        ArcMemo::new(move |_| finished().and_then(|[original, rerun]| first_difference(&original, &rerun)));
+    let marked = difference.clone();
     Effect::new(move || {
-        let spot = finished().and_then(|[original, rerun]| first_difference(&original, &rerun)).map(|it| it.spot);
+        let spot = marked.get().map(|it| it.spot);
         for thread in [left, right] {
             thread.marked.set(spot.zip(thread.last_run()).map(|(spot, run)| nearest_card(&run, spot)));
         }
@@ -72,14 +75,14 @@ pub fn sides(
         row([all(controls), again, halt]),
         fold("Change single defences", move || lab::defence_switches(&edited)),
         hint(&format!("Both runs have seed {}, for the faults and for the model's sampling.", run.start.scenario.seed)),
-        live(move || maybe(finished().map(findings))),
+        live(move || maybe(finished().map(|runs| findings(runs, difference.get().as_ref())))),
         live(move || figures([left.last_run(), right.last_run()])),
         tag("div", "sides", [side("Original", left), side("Rerun", right)]),
     ])
 }
 
-fn findings([original, rerun]: [Arc<Run>; 2]) -> AnyView {
-    let sentence = comparison::sentence([&original, &rerun], first_difference(&original, &rerun).as_ref());
+fn findings([original, rerun]: [Arc<Run>; 2], difference: Option<&Difference>) -> AnyView {
+    let sentence = comparison::sentence([&original, &rerun], difference);
     all([said("p", "difference", &sentence), all(comparison::caveats([&original, &rerun]).into_iter().map(hint))])
 }
 
