@@ -18,9 +18,9 @@ pub struct Archive(Database);
 pub enum ArchiveError {
     #[error("another tab changed it first")]
     Conflict,
-    #[error("storage is full or the browser refused the write")]
+    #[error("this browser's storage is full, or it refused the write")]
     Aborted,
-    #[error("{0}")]
+    #[error("this browser's storage is full or turned off")]
     Browser(#[from] idb::Error),
 }
 

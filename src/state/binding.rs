@@ -69,12 +69,4 @@ impl<T: Clone + Send + Sync + 'static> Binding<Vec<T>> {
             },
         )
     }
-
-    pub fn remove(&self, position: usize) {
-        self.update(|items| {
-            if position < items.len() {
-                items.remove(position);
-            }
-        });
-    }
 }

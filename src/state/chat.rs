@@ -6,7 +6,7 @@ use rebound_core::agent::Job;
 use rebound_core::trace::Origin;
 use rebound_worlds::sample::catalogue;
 
-use super::{Connection, Launcher, Library, Notices, Presenter, Setup};
+use super::{Connection, Launcher, Library, Notices, Presenter, Setup, Topic};
 
 pub struct Chat {
     pub message: RwSignal<String>,
@@ -61,8 +61,9 @@ impl Chat {
         let Some(model) = self.connection.model().filter(|_| !thread.running.get()) else { return };
         let scenario = self.setup.scenario_for(question);
         if let Err(cause) = scenario.validate(&catalogue()) {
-            return self.notices.tell(format!("That cannot be sent: {cause}."));
+            return self.notices.tell(Topic::Starting, format!("That cannot be sent: {cause}."));
         }
+        self.notices.clear(Topic::Starting);
         if self.message.with(|message| message.trim() == scenario.question) {
             self.message.set(String::new());
         }

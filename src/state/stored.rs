@@ -6,8 +6,7 @@ use rebound_core::base::document::{Format, compact};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::notices::Notices;
-use super::{Binding, bind};
+use super::{Binding, Notices, Topic, bind};
 use crate::browser::page::Storage;
 use crate::settings::Kept;
 
@@ -51,11 +50,8 @@ impl<T: Kept + Clone + Default + Serialize + DeserializeOwned + Send + Sync + 's
                 let kept = Storage::Browser
                     .set(&copy, &text)
                     .map(|()| format!(" A copy is kept in this browser's local storage, as {copy}."));
-                self.notices.tell(format!(
-                    "Your saved {} could not be read: {error}.{}",
-                    self.format.name,
-                    kept.unwrap_or_default()
-                ));
+                let (name, kept) = (self.format.name, kept.unwrap_or_default());
+                self.notices.tell(Topic::Reading(name), format!("Your saved {name} could not be read: {error}.{kept}"));
             }
         }
     }
@@ -76,11 +72,13 @@ impl<T: Kept + Clone + Default + Serialize + DeserializeOwned + Send + Sync + 's
 
     fn save(self) {
         let json = self.value.with_untracked(|value| compact(&self.format.wrap(value)));
-        if let Err(cause) = Storage::Browser.set(&self.key(), &json) {
-            self.notices.tell(format!(
-                "Your {} cannot be saved, so changes last until you close this tab ({cause}).",
-                self.format.name
-            ));
-        }
+        let name = self.format.name;
+        let refusal = Storage::Browser.set(&self.key(), &json).err().map(|_| {
+            format!(
+                "Your {name} cannot be saved: this browser's storage is full or turned off. \
+                 Changes last until you close this tab."
+            )
+        });
+        self.notices.set(Topic::Saving(name), refusal);
     }
 }

@@ -20,12 +20,13 @@ use kit::{Button, Icon, text, watch, when};
 use leptos::ev;
 use leptos::prelude::*;
 
-use crate::state::{App, Notices, Page};
+use crate::state::{App, Notice, Notices, Page};
 
 pub fn page() -> AnyView {
     let app = App::start();
     let &App { chat, comparison, connection, lessons, library, navigation, notices, presenter, setup, trials } = app;
     kit::double_click::guard();
+    kit::focus::keep();
     route::start(app);
     connection.recheck();
     // The user has probably been in a terminal, following the advice.
@@ -61,13 +62,13 @@ pub fn page() -> AnyView {
 }
 
 fn notice_board(notices: &'static Notices) -> AnyView {
-    let notice = move |said: String| {
-        let shown = said.clone();
-        let dismiss = Button::icon_only(Icon::Cross, "Dismiss").on_click(move || notices.dismiss(&said));
-        view! { <div class="notice" role="alert">{Icon::Warning.view()} <p>{shown}</p> {dismiss}</div> }.into_any()
+    let notice = move |Notice { topic, text }| {
+        let dismiss = Button::icon_only(Icon::Cross, "Dismiss").on_click(move || notices.clear(topic));
+        view! { <div class="notice" role="alert">{Icon::Warning.view()} <p>{text}</p> {dismiss}</div> }.into_any()
     };
     view! {
         <div class="notices">{watch(move || notices.shown.get(), move |all| kit::all(all.into_iter().map(notice)))}</div>
+        {kit::undo_bar(notices.undo)}
         <p class="unseen" role="status">{text(move || notices.spoken.get())}</p>
     }
     .into_any()

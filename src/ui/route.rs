@@ -8,7 +8,7 @@ use rebound_worlds::sample::catalogue;
 use crate::browser::page::Storage;
 use crate::browser::{crash, page};
 use crate::settings::LabSetup;
-use crate::state::{App, Page};
+use crate::state::{App, Page, Topic};
 
 const LAST_LINK: &str = "rebound.link";
 
@@ -17,7 +17,10 @@ pub fn start(app: &'static App) {
     window_event_listener(ev::hashchange, move |_| untrack(|| follow(app)));
     // Whatever caused a panic may be in the last conversation or in the link.
     if crash::take_marker() {
-        return notices.tell("Rebound has restarted with an empty chat. Your conversations are in the history.");
+        return notices.tell(
+            Topic::Conversation,
+            "Rebound has restarted with an empty chat. Your conversations are in the history.",
+        );
     }
     let fragment = page::fragment();
     let is_new_link = link::in_fragment(&fragment).is_some() && Storage::Tab.get(LAST_LINK) != Some(fragment);
@@ -49,7 +52,9 @@ fn follow(&App { chat, lessons, library, navigation, notices, presenter, setup, 
             chat.message.set(scenario.question.clone());
             setup.borrowed.set(Some(LabSetup { scenario, seed_pinned: true }));
         }
-        Some(Err(error)) => notices.tell(format!("This link could not be opened: {error}. Nothing was changed.")),
+        Some(Err(error)) => {
+            notices.tell(Topic::File, format!("This link could not be opened: {error}. Nothing was changed."))
+        }
         None => {}
     }
 }

@@ -7,7 +7,7 @@ use rebound_core::trace::record;
 use rebound_core::trace::record::Header;
 
 use super::held::Held;
-use super::{Library, cannot_save};
+use super::{Library, READING, SAVING, cannot_save};
 use crate::browser::archive::Records;
 use crate::browser::files;
 
@@ -25,7 +25,7 @@ impl Library {
             Some(archive) => archive
                 .list()
                 .await
-                .inspect_err(|error| self.notices.tell(format!("The history could not be read ({error}).")))
+                .inspect_err(|error| self.notices.tell(READING, format!("The history could not be read: {error}.")))
                 .unwrap_or_default(),
             None => Vec::new(),
         };
@@ -60,10 +60,9 @@ impl Library {
             self.new_chat();
         }
         if let Some(archive) = self.archive.get_value().await {
-            archive
-                .delete(&id)
-                .await
-                .unwrap_or_else(|error| self.notices.tell(format!("The conversation could not be deleted ({error}).")));
+            archive.delete(&id).await.unwrap_or_else(|error| {
+                self.notices.tell(SAVING, format!("The conversation could not be deleted: {error}."))
+            });
         }
         self.announce(&id);
     }

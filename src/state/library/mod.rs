@@ -18,8 +18,7 @@ use rebound_core::trace::{Conversation, record};
 use rebound_worlds::sample::catalogue;
 use web_sys::BroadcastChannel;
 
-use super::notices::Notices;
-use super::thread::Thread;
+use super::{Notices, Thread, Topic};
 use crate::browser::archive::{Archive, ArchiveError, Records};
 use crate::browser::page::Storage;
 
@@ -47,8 +46,12 @@ pub struct Library {
     notices: Notices,
 }
 
+const SAVING: Topic = Topic::Saving("conversations");
+const READING: Topic = Topic::Reading("conversations");
+
 fn cannot_save(notices: Notices, error: &ArchiveError) {
-    notices.tell(format!("Conversations cannot be saved ({error}). They are kept in memory until you close this tab: export any that you need."));
+    let advice = "They are kept in memory until you close this tab: export any that you need.";
+    notices.tell(SAVING, format!("Conversations cannot be saved: {error}. {advice}"));
 }
 
 impl Library {
@@ -113,7 +116,9 @@ impl Library {
     async fn records(self, id: &str, known: usize) -> Option<Records> {
         let loaded = self.archive.get_value().await?.load(id, known).await;
         loaded
-            .inspect_err(|error| self.notices.tell(format!("A saved conversation could not be loaded ({error}).")))
+            .inspect_err(|error| {
+                self.notices.tell(READING, format!("A saved conversation could not be loaded: {error}."))
+            })
             .ok()?
     }
 
@@ -123,9 +128,12 @@ impl Library {
     }
 
     fn report_damage(self, id: &str, error: &ReadError) {
-        self.notices.tell(format!(
-            "A saved conversation cannot be read: {error}. It is kept, and you can download it from the history."
-        ));
+        self.notices.tell(
+            READING,
+            format!(
+                "A saved conversation cannot be read: {error}. It is kept, and you can download it from the history."
+            ),
+        );
         self.damaged.update_value(|damaged| damaged.push(Listed { id: id.into(), header: Err(error.to_string()) }));
         self.revision.update(|revision| *revision += 1);
     }
@@ -154,7 +162,7 @@ impl Library {
         if let Some(settled) = self.chat.read(|it| it.open_run().map(|_| it.before(it.runs().len() - 1))) {
             self.chat.replace(settled);
             held.branch_off();
-            self.notices.tell(BRANCHED);
+            self.notices.tell(Topic::Conversation, BRANCHED);
         }
         self.note_current();
         move || self.save(held.clone())
@@ -174,10 +182,14 @@ impl Library {
                 if matches!(outcome, Err(ArchiveError::Conflict)) {
                     held.branch_off();
                     self.note_current();
-                    self.notices.tell(BRANCHED);
+                    self.notices.tell(Topic::Conversation, BRANCHED);
                     outcome = held.write(&archive).await;
                 }
-                outcome.unwrap_or_else(|error| cannot_save(self.notices, &error));
+                match outcome {
+                    Ok(()) if held.is_saved() => self.notices.clear(SAVING),
+                    Ok(()) => {}
+                    Err(error) => cannot_save(self.notices, &error),
+                }
             }
             self.unsaved.update_value(|unsaved| unsaved.retain(|held| !held.is_saved()));
             if held.is_saved() { self.announce(&held.id()) } else { self.revision.update(|revision| *revision += 1) }

@@ -5,7 +5,7 @@ use rebound_core::trace::{Origin, file};
 use rebound_worlds::sample::catalogue;
 use rebound_worlds::shipped::{RECORDINGS, Recording};
 
-use crate::state::{Chat, Connection, Notices, Presenter};
+use crate::state::{Chat, Connection, Notices, Presenter, Topic};
 use crate::ui::kit::{Button, Icon, all, hint, live, maybe, said, tag};
 
 /// The question, what it shows, and whether it turns the outage on.
@@ -59,7 +59,7 @@ pub fn examples(chat: &'static Chat, presenter: &'static Presenter, notices: &'s
         let button = Button::new(recording.title).icon(Icon::Play).class("small");
         button.on_click(move || match file::read(recording.file, &catalogue()) {
             Ok((title, conversation)) => presenter.play(title, conversation),
-            Err(error) => notices.tell(format!("The recording could not be opened: {error}.")),
+            Err(error) => notices.tell(Topic::File, format!("The recording could not be opened: {error}.")),
         })
     };
     let recordings = [

@@ -6,10 +6,12 @@ mod button;
 pub mod double_click;
 mod fields;
 mod flow;
+pub mod focus;
 mod icon;
 mod markdown;
 mod prose;
 mod scroll;
+mod undo;
 
 pub use button::{Button, copy_button, file_button};
 pub use fields::{number, select, switch, text_area, text_field, whole_number};
@@ -20,3 +22,4 @@ pub use prose::{
     Tone, badge, bullets, code_block, fold, hint, labelled, link, problem, progress, row, said, section, table, tag,
 };
 pub use scroll::{following, revealed};
+pub use undo::undo_bar;

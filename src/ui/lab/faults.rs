@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use rebound_core::base::distinct;
 use rebound_core::scenario::{Fault, FaultKind, Layer, Scenario, Trigger};
 
-use crate::state::{Binding, Library, Setup};
+use crate::state::{Binding, Library, Setup, Undo};
 use crate::ui::kit;
 use crate::ui::kit::{
     Button, Icon, all, each, hint, maybe, number, row, select, switch, tag, watch, when, whole_number,
@@ -13,7 +13,7 @@ use crate::ui::kit::{
 const TRIGGERS: [(&str, Trigger); 3] =
     [("Always", Trigger::Always), ("The first times", Trigger::First(1)), ("At a rate", Trigger::Rate(0.3))];
 
-pub fn section(setup: &'static Setup, library: &'static Library) -> AnyView {
+pub fn section(setup: &'static Setup, library: &'static Library, undo: Undo) -> AnyView {
     let scenario = setup.scenario_binding();
     let faults = scenario.field(|it| &mut it.faults);
     let (counted, full, added) = (faults.clone(), faults.clone(), faults.clone());
@@ -32,7 +32,7 @@ pub fn section(setup: &'static Setup, library: &'static Library) -> AnyView {
         [
             number("Outage probability", 0.0..=1.0, 0.1, scenario.field(|it| &mut it.outage.rate)),
             hint("For each get_local_time call while the geocoding outage is on. 1 is always."),
-            each(move || counted.get().len(), move |position| editor(setup, &faults, position)),
+            each(move || counted.get().len(), move |position| editor(setup, undo, &faults, position)),
             row([add.on_click(move || {
                 added.update(|faults| faults.push(Fault::new(FaultKind::Flaky, Trigger::First(2))))
             })]),
@@ -42,7 +42,7 @@ pub fn section(setup: &'static Setup, library: &'static Library) -> AnyView {
     )
 }
 
-fn editor(setup: &'static Setup, faults: &Binding<Vec<Fault>>, position: usize) -> AnyView {
+fn editor(setup: &'static Setup, undo: Undo, faults: &Binding<Vec<Fault>>, position: usize) -> AnyView {
     let (fault, faults) = (faults.item(position, Fault::new(FaultKind::Flaky, Trigger::Always)), faults.clone());
     let kind = fault.map(
         |fault| FaultKind::ALL.iter().position(|kind| *kind == fault.kind).unwrap_or(0),
@@ -63,7 +63,9 @@ fn editor(setup: &'static Setup, faults: &Binding<Vec<Fault>>, position: usize) 
         particulars(setup, fault.clone()),
         select("When", TRIGGERS.map(|(name, _)| name.to_owned()).into(), trigger.clone()),
         watch(move || trigger.get(), move |_| amount(&fault.field(|it| &mut it.trigger))),
-        row([remove.on_click(move || faults.remove(position))]),
+        row([remove.on_click(move || {
+            undo.remove(&faults, position, |it| format!("Removed the fault “{}”.", it.kind.label()))
+        })]),
     ];
     tag("div", "fault-editor", fields)
 }

@@ -1,11 +1,14 @@
 //! What the agent remembers, for the user to read, change and delete.
 
 use leptos::ev::Event;
+use leptos::html::Textarea;
 use leptos::prelude::*;
+use rebound_core::base::text::clip;
 use rebound_worlds::memory;
 use rebound_worlds::memory::{LONGEST_ENTRY, MOST_ENTRIES};
+use web_sys::HtmlTextAreaElement;
 
-use crate::state::{Binding, Notices, Setup};
+use crate::state::{Binding, Notices, Setup, Topic};
 use crate::ui::kit;
 use crate::ui::kit::{Button, Icon, each, switch, tag, text};
 
@@ -24,24 +27,36 @@ pub fn section(setup: &'static Setup, notices: &'static Notices) -> AnyView {
 }
 
 fn entry(notices: &'static Notices, entries: Binding<Vec<String>>, position: usize) -> AnyView {
-    let fact = entries.item(position, String::new());
-    let shown = fact.clone();
-    let edited = move |event: Event| match memory::entry(&event_target_value(&event)) {
-        Ok(line) => fact.set(line),
-        Err(cause) => {
-            notices.tell(format!("That fact was left as it was: {cause}"));
-            fact.update(|_| ());
+    let remove = Button::icon_only(Icon::Trash, &format!("Delete fact {}", position + 1));
+    let area = editor(notices, entries.item(position, String::new()), position);
+    let said = |fact: &String| format!("Deleted the fact “{}”.", clip(fact, 40));
+    tag("div", "fact", [area, remove.on_click(move || notices.undo.remove(&entries, position, said))])
+}
+
+/// Each keystroke that leaves a valid fact is saved.
+fn editor(notices: &'static Notices, fact: Binding<String>, position: usize) -> AnyView {
+    let (node, shown, on_input) = (NodeRef::<Textarea>::new(), fact.clone(), fact.clone());
+    Effect::new(move |before: Option<Option<String>>| {
+        let (area, saved) = (node.get()?, shown.get());
+        // Writing the same fact back would eat the space that was just typed.
+        if before.flatten().as_ref() != Some(&saved) && memory::entry(&area.value()).as_ref() != Ok(&saved) {
+            area.set_value(&saved);
+        }
+        Some(saved)
+    });
+    let typed = move |event: Event| {
+        if let Ok(line) = memory::entry(&event_target_value(&event)) {
+            notices.clear(Topic::Memory);
+            on_input.set(line);
         }
     };
-    let label = format!("Remembered fact {}", position + 1);
-    let area = view! { <textarea aria-label=label rows="2" maxlength=LONGEST_ENTRY.to_string() prop:value=move || shown.get() on:change=edited /> };
-    tag(
-        "div",
-        "fact",
-        [
-            area.into_any(),
-            Button::icon_only(Icon::Trash, &format!("Delete fact {}", position + 1))
-                .on_click(move || entries.remove(position)),
-        ],
-    )
+    let left = move |event: Event| {
+        if let Err(cause) = memory::entry(&event_target_value(&event)) {
+            notices.tell(Topic::Memory, format!("That fact was left as it was: {cause}"));
+            event_target::<HtmlTextAreaElement>(&event).set_value(&untrack(|| fact.get()));
+        }
+    };
+    let (label, longest) = (format!("Remembered fact {}", position + 1), LONGEST_ENTRY.to_string());
+    view! { <textarea aria-label=label rows="2" maxlength=longest node_ref=node on:input=typed on:change=left /> }
+        .into_any()
 }

@@ -27,7 +27,7 @@ pub fn panel(chat: &'static Chat, navigation: &'static Navigation, notices: &'st
     ];
     view! {
         <aside class="panel lab" aria-label="Faults, defences and tools">
-            {faults::section(setup, library)}
+            {faults::section(setup, library, notices.undo)}
             {section("Defences", defences)}
             {health::section(setup, library)}
             {tools::section(setup, navigation)}

@@ -2,11 +2,12 @@
 
 use leptos::prelude::*;
 use rebound_core::base::json::text_at;
+use rebound_core::base::text::quote;
 use rebound_core::tools::own::schema::{FORM_TYPES, Parameter};
 use serde_json::json;
 
-use crate::state::Binding;
-use crate::ui::kit::{Button, Icon, all, each, row, select, switch, tag, text_field};
+use crate::state::{Binding, Undo};
+use crate::ui::kit::{Button, Icon, all, each, row, select, switch, tag, text_field, undo_bar};
 
 pub fn form(rows: Binding<Vec<Parameter>>) -> AnyView {
     let (counted, added) = (rows.clone(), rows.clone());
@@ -14,14 +15,19 @@ pub fn form(rows: Binding<Vec<Parameter>>) -> AnyView {
         .icon(Icon::Plus)
         .class("small")
         .on_click(move || added.update(|rows| rows.push(blank())));
-    all([each(move || counted.get().len(), move |position| line(rows.clone(), position)), row([add])])
+    // Its own, since the page's is behind the dialog, and this one means nothing once the form is gone.
+    let undo = Undo::default();
+    all([
+        each(move || counted.get().len(), move |position| line(undo, rows.clone(), position)),
+        row([add, undo_bar(undo)]),
+    ])
 }
 
 fn blank() -> Parameter {
     Parameter { name: String::new(), required: true, schema: json!({ "type": "string" }) }
 }
 
-fn line(rows: Binding<Vec<Parameter>>, position: usize) -> AnyView {
+fn line(undo: Undo, rows: Binding<Vec<Parameter>>, position: usize) -> AnyView {
     let parameter = rows.item(position, blank());
     let keyword = |keyword: &'static str| {
         parameter.map(
@@ -49,7 +55,9 @@ fn line(rows: Binding<Vec<Parameter>>, position: usize) -> AnyView {
             select("Type", FORM_TYPES.map(str::to_owned).into(), kind),
             text_field("Meaning", keyword("description")),
             switch("Required", "", parameter.field(|it| &mut it.required)),
-            Button::icon_only(Icon::Trash, "Remove this parameter").on_click(move || rows.remove(position)),
+            Button::icon_only(Icon::Trash, "Remove this parameter").on_click(move || {
+                undo.remove(&rows, position, |it| format!("Removed the parameter {}.", quote(&it.name)))
+            }),
         ],
     )
 }

@@ -9,7 +9,7 @@ use rebound_core::trace::{Conversation, file};
 use rebound_worlds::sample::catalogue;
 
 use crate::browser::{files, page};
-use crate::state::{Binding, Chat, Navigation, Notices, Page};
+use crate::state::{Binding, Chat, Navigation, Notices, Page, Topic};
 use crate::ui::kit;
 use crate::ui::kit::{Button, Icon, copy_button, file_button, hint, maybe, row, watch, when};
 
@@ -24,7 +24,7 @@ pub fn section(chat: &'static Chat, navigation: &'static Navigation, notices: &'
             let text = thread.read(|conversation| write(&library.title(), conversation));
             match file::FORMAT.check_size(text.len() as u64) {
                 Ok(()) => files::save(name, media_type, &text),
-                Err(error) => notices.tell(format!("This conversation cannot be exported: {error}.")),
+                Err(error) => notices.tell(Topic::File, format!("This conversation cannot be exported: {error}.")),
             }
         })
     };
@@ -64,7 +64,7 @@ fn scenario_link(chat: &'static Chat, notices: &'static Notices) -> AnyView {
             _ => chat.setup.scenario_for(typed),
         };
         let fragment = link::encode(&scenario, &catalogue())
-            .inspect_err(|error| notices.tell(format!("This scenario does not fit in a link: {error}.")));
+            .inspect_err(|error| notices.tell(Topic::File, format!("This scenario does not fit in a link: {error}.")));
         made.set(fragment.ok().map(|fragment| page::url_with(&fragment)));
         made.get()
     };

@@ -9,7 +9,7 @@ use rebound_core::lab::questions;
 use rebound_core::scenario::Preset;
 use rebound_worlds::sample::catalogue;
 
-use crate::state::{BUILT_IN_SOURCE, Binding, Connection, Faults, Notices, Setup, Trials, TrialsForm};
+use crate::state::{BUILT_IN_SOURCE, Binding, Connection, Faults, Notices, Setup, Topic, Trials, TrialsForm};
 use crate::ui::kit::{
     Button, Icon, all, file_button, fold, hint, live, maybe, number, problem, row, section, select, switch, tag,
     text_area, watch, when, whole_number,
@@ -29,8 +29,11 @@ pub fn view(
         let Some(model) = connection.model() else { return };
         let batch = trials.form.with(|form| form.batch(setup.scenario(), model));
         match batch.validate(&catalogue()) {
-            Ok(()) => trials.start(batch, *connection),
-            Err(cause) => notices.tell(format!("The trials cannot start: {cause}.")),
+            Ok(()) => {
+                notices.clear(Topic::Starting);
+                trials.start(batch, *connection);
+            }
+            Err(cause) => notices.tell(Topic::Starting, format!("The trials cannot start: {cause}.")),
         }
     };
     let button = move |running| match running {
