@@ -13,7 +13,7 @@ use rebound_worlds::memory::{Memory, MemoryStore};
 use rebound_worlds::sample::Extras;
 use rebound_worlds::sample::live::Services;
 
-use super::thread::Hookup;
+use super::live_run::Hookup;
 use super::{Connection, Notices, Setup, Thread};
 use crate::browser::clock::BrowserClock;
 use crate::browser::fetch::Fetch;

@@ -9,6 +9,7 @@ mod incoming;
 mod launcher;
 mod lessons;
 mod library;
+mod live_run;
 mod navigation;
 mod notices;
 mod presenter;

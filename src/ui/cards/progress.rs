@@ -6,10 +6,14 @@ use leptos::prelude::*;
 use rebound_core::trace::{Choice, Run};
 
 use crate::state::{Binding, StreamedText, Thread};
-use crate::ui::kit::{Button, Icon, all, each, maybe, now, revealed, row, said, tag, text, text_field, watch, when};
+use crate::ui::kit::{
+    Button, Icon, all, each, form, maybe, nothing, now, revealed, row, said, tag, text, text_field, watch, when,
+};
 
 pub fn view(thread: Thread, run: ArcRwSignal<Arc<Run>>) -> AnyView {
     let running = move || {
+        let Some(live) = thread.live_run() else { return nothing() };
+        let (loading, supplied) = (live.loading_model.clone(), live.supplied.clone());
         let (asking, waiting) = (run.clone(), run.clone());
         let paused = move || {
             asking.with(|run| {
@@ -19,11 +23,8 @@ pub fn view(thread: Thread, run: ArcRwSignal<Arc<Run>>) -> AnyView {
         let awaited_since =
             move || waiting.with(|run| run.iterations.last().filter(|it| it.reply.is_none()).map(|it| it.started));
         let wait = move || {
-            let doing = if thread.loading_model.get() {
-                "Loading the model, which can take a minute"
-            } else {
-                "Waiting for the model"
-            };
+            let doing =
+                if loading.get() { "Loading the model, which can take a minute" } else { "Waiting for the model" };
             let is_silent = thread.incoming.content.is_empty() && thread.incoming.thinking.is_empty();
             awaited_since()
                 .filter(|_| is_silent)
@@ -31,7 +32,7 @@ pub fn view(thread: Thread, run: ArcRwSignal<Arc<Run>>) -> AnyView {
                 .unwrap_or_default()
         };
         all([
-            watch(paused, move |call| maybe(call.map(|call| revealed(choices(thread, &call))))),
+            watch(paused, move |call| maybe(call.map(|call| revealed(choices(thread, &call, supplied.clone()))))),
             streamed("incoming thinking", thread.incoming.thinking),
             streamed("incoming", thread.incoming.content),
             tag("p", "hint", [text(wait)]),
@@ -59,23 +60,23 @@ fn streamed(class: &'static str, streamed: StreamedText) -> AnyView {
     )
 }
 
-fn choices(thread: Thread, call: &str) -> AnyView {
-    let result = Binding::new(String::new());
+fn choices(thread: Thread, call: &str, result: Binding<String>) -> AnyView {
+    let decide = move |choice| thread.live_run().map_or((), |run| run.decide(choice));
     let (typed, supplied) = (result.clone(), result.clone());
-    let supply = Button::new("Supply it")
-        .disabled(move || typed.get().trim().is_empty())
-        .on_click(move || thread.choose(Choice::Supply(supplied.get())));
+    let is_empty = move || typed.get().trim().is_empty();
+    let own_result =
+        [text_field("Or give the result yourself", result), Button::new("Supply it").disabled(is_empty).submits()];
     tag(
         "div",
         "ask",
         [
             said("strong", "", &format!("{call} stays unavailable. What should the run do?")),
             row([
-                Button::new("Retry").icon(Icon::Retry).on_click(move || thread.choose(Choice::Retry)),
-                Button::new("Skip").icon(Icon::Forward).on_click(move || thread.choose(Choice::Skip)),
+                Button::new("Retry").icon(Icon::Retry).on_click(move || decide(Choice::Retry)),
+                Button::new("Skip").icon(Icon::Forward).on_click(move || decide(Choice::Skip)),
                 Button::new("End the run").icon(Icon::Stop).on_click(move || thread.stop()),
             ]),
-            row([text_field("Or give the result yourself", result), supply]),
+            form(own_result, move || decide(Choice::Supply(supplied.get()))),
         ],
     )
 }

@@ -59,10 +59,15 @@ impl Button {
     }
 
     pub fn on_click(self, action: impl Fn() + 'static) -> AnyView {
-        self.view(Box::new(action))
+        self.view("button", Box::new(action))
     }
 
-    fn view(self, action: Box<dyn Fn()>) -> AnyView {
+    /// Inside a [`form`](super::form).
+    pub fn submits(self) -> AnyView {
+        self.view("submit", Box::new(|| ()))
+    }
+
+    fn view(self, kind: &'static str, action: Box<dyn Fn()>) -> AnyView {
         let Self { label, icon, class, disabled, expanded, focused } = self;
         let node = NodeRef::<html::Button>::new();
         if focused {
@@ -71,7 +76,7 @@ impl Button {
         let tooltip = (class.contains("bare") || class.contains("shrinks")).then(|| label.clone());
         view! {
             <button
-                type="button"
+                type=kind
                 node_ref=node
                 class=format!("button {class}")
                 title=tooltip

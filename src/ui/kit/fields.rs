@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use leptos::ev::Event;
+use leptos::ev::{Event, SubmitEvent};
 use leptos::html::{Input, Select};
 use leptos::prelude::*;
 use web_sys::{HtmlInputElement, HtmlSelectElement};
@@ -17,6 +17,18 @@ fn field(label: &str, class: &'static str, control: Box<dyn FnOnce(String) -> An
     let id = format!("field-{}", FIELDS.fetch_add(1, Ordering::Relaxed));
     let control = control(id.clone());
     view! { <div class=class><label for=id>{label.to_owned()}</label> {control}</div> }.into_any()
+}
+
+/// A row of fields that Enter submits.
+pub fn form(children: impl Into<Vec<AnyView>>, submit: impl Fn() + 'static) -> AnyView {
+    fn erased(children: Vec<AnyView>, submit: Box<dyn Fn()>) -> AnyView {
+        let submitted = move |event: SubmitEvent| {
+            event.prevent_default();
+            untrack(&submit);
+        };
+        view! { <form class="row" on:submit=submitted>{children}</form> }.into_any()
+    }
+    erased(children.into(), Box::new(submit))
 }
 
 pub fn switch(label: &str, explanation: &str, on: Binding<bool>) -> AnyView {
