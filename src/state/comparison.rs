@@ -20,10 +20,12 @@ impl Comparison {
         Self { original: Thread::new(), rerun: Thread::new(), launcher, navigation }
     }
 
-    /// For the last run of `original`.
+    /// For the last run of `original`. If that was the last to be compared, its rerun is still there.
     pub fn open(&self, original: Conversation) {
-        self.original.show_copy(original);
-        self.rerun.show_copy(Conversation::default());
+        if self.original.read(|shown| *shown != original) {
+            self.original.show_copy(original);
+            self.rerun.show_copy(Conversation::default());
+        }
         self.navigation.dialog.set(Some(Dialog::Compare));
     }
 

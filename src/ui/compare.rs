@@ -8,7 +8,7 @@ use rebound_core::base::time::spoken;
 use rebound_core::lab::compare::{first_difference, nearest_card};
 use rebound_core::report::comparison;
 use rebound_core::scenario::{Policy, Preset};
-use rebound_core::trace::{Difference, ModelSetup, Outcome, Run};
+use rebound_core::trace::{Difference, ModelSetup, Origin, Outcome, Run};
 
 use super::cards::Context;
 use super::kit::{Button, Icon, all, fold, hint, live, maybe, row, said, select, table, tag, when};
@@ -28,11 +28,13 @@ pub fn sides(
 ) -> AnyView {
     let (left, right) = (comparison.original, comparison.rerun);
     let Some(run) = left.last_run() else { return maybe(None) };
-    let policy = Binding::new(Policy { defences: rival(run.policy()).defences(), limits: run.policy().limits });
+    let earlier = right.last_run().filter(|rerun| rerun.start.origin == Origin::Rerun);
+    let usual = Policy { defences: rival(run.policy()).defences(), limits: run.policy().limits };
+    let policy = Binding::new(earlier.as_ref().map_or(usual, |rerun| rerun.policy().clone()));
     let models = connection.models();
     let position =
         |wanted: &ModelSetup| models.iter().position(|it| (&it.name, it.demo) == (&wanted.name, wanted.demo));
-    let usable = position(&run.start.model).or_else(|| position(&connection.model()?));
+    let usable = position(&earlier.as_ref().unwrap_or(&run).start.model).or_else(|| position(&connection.model()?));
     let model = Binding::new(usable.unwrap_or(0));
     let names = models.iter().map(ModelSetup::label).collect();
     let controls = [lab::preset_choice("Rerun under", policy.clone()), select("With", names, model.clone())];
@@ -43,7 +45,7 @@ pub fn sides(
         }
     };
     // Without a model, or with code that nobody has agreed to, a rerun would differ in more than was asked for.
-    if usable.is_some() && run.start.scenario.own_tools.iter().all(|tool| shelf.is_trusted(tool)) {
+    if earlier.is_none() && usable.is_some() && run.start.scenario.own_tools.iter().all(|tool| shelf.is_trusted(tool)) {
         start();
     }
     let again = Button::new("Run again")

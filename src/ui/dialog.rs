@@ -15,10 +15,7 @@ pub fn host(app: &'static App) -> AnyView {
             dialog.show_modal().ok();
             dialog.set_scroll_top(0);
         }
-        (Some(dialog), None) => {
-            dialog.close();
-            comparison.rerun.stop();
-        }
+        (Some(dialog), None) => dialog.close(),
         _ => {}
     });
     let title = move || match navigation.dialog.get() {
