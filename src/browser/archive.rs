@@ -5,9 +5,12 @@ use idb::{
 };
 use js_sys::Array;
 use rebound_core::base::document::compact;
+use rebound_core::base::time::Clock;
 use rebound_core::trace::record::Header;
 use rebound_core::trace::{Entry, record};
 use wasm_bindgen::JsValue;
+
+use super::clock::BrowserClock;
 
 const HEADERS: &str = "conversations";
 const EVENTS: &str = "events";
@@ -18,6 +21,8 @@ pub struct Archive(Database);
 pub enum ArchiveError {
     #[error("another tab changed it first")]
     Conflict,
+    #[error("another tab deleted it")]
+    Gone,
     #[error("this browser's storage is full, or it refused the write")]
     Aborted,
     #[error("this browser's storage is full or turned off")]
@@ -75,12 +80,15 @@ impl Archive {
         let (transaction, headers, events) = self.begin(TransactionMode::ReadWrite)?;
         let mut header = match headers.get(JsValue::from(id))?.await? {
             Some(stored) => record::read_header(&text(&stored)).map_err(|_| ArchiveError::Conflict)?,
+            None if saved > 0 => return Err(ArchiveError::Gone),
             None => Header::new(title),
         };
         if header.events != saved {
             return Err(ArchiveError::Conflict);
         }
         header.note(entries);
+        // An import is filed under today, whenever its events were.
+        header.updated = BrowserClock.now();
         let write = || {
             for (position, entry) in (saved..).zip(entries) {
                 events.add(&compact(entry).into(), Some(&key(id, position as f64)))?;
@@ -101,6 +109,16 @@ impl Archive {
         {
             headers.put(&Header { title: title.into(), ..header }.json().into(), Some(&id.into()))?;
         }
+        commit(transaction).await
+    }
+
+    /// Puts back what [`Archive::load`] gave.
+    pub async fn restore(&self, id: &str, records: &Records) -> Result<(), ArchiveError> {
+        let (transaction, headers, events) = self.begin(TransactionMode::ReadWrite)?;
+        for (position, event) in records.events.iter().enumerate() {
+            events.put(&event.into(), Some(&key(id, position as f64)))?;
+        }
+        headers.put(&records.header.as_str().into(), Some(&id.into()))?;
         commit(transaction).await
     }
 

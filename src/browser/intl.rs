@@ -39,5 +39,9 @@ pub fn decomposed(text: &str) -> String {
 pub fn day_of(time: Timestamp) -> String {
     let written = |date: Date| String::from(date.to_locale_date_string("default", &JsValue::UNDEFINED));
     let day = written(date(time));
-    if day == written(Date::new_0()) { "Today".into() } else { day }
+    match day {
+        _ if date(time).get_time().is_nan() => "Undated".into(),
+        day if day == written(Date::new_0()) => "Today".into(),
+        day => day,
+    }
 }

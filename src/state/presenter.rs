@@ -35,7 +35,7 @@ impl Presenter {
 
     /// From its first event.
     pub fn play(&self, title: String, conversation: Conversation) {
-        self.library.adopt(title, conversation);
+        self.library.exhibit(title, conversation);
         self.enter();
         self.step.set(Some(0));
     }

@@ -1,23 +1,16 @@
 //! The sidebar of saved conversations.
 
-use leptos::ev::SubmitEvent;
+use leptos::ev::{Event, KeyboardEvent};
 use leptos::html::Input;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 
-use super::kit::{Button, Icon, all, hint, maybe, row, said, tag, text_field, watch};
+use super::kit::{Button, Icon, Tone, all, badge, form, hint, maybe, said, tag, text_field, watch};
 use crate::browser::intl;
 use crate::state::{Binding, Library, Listed, Navigation, Page};
 
 /// Search finds the rest.
 const MOST_SHOWN: usize = 200;
-
-#[derive(Clone, Copy, PartialEq)]
-enum Mode {
-    Listed,
-    Renaming,
-    Deleting,
-}
 
 /// What a row shows. It leaves out the exact time, so that saving an event does not redraw the list.
 #[derive(Clone, PartialEq)]
@@ -26,6 +19,7 @@ struct Item {
     /// Or why it cannot be read.
     title: Result<String, String>,
     day: String,
+    running: bool,
 }
 
 pub fn panel(library: &'static Library, navigation: &'static Navigation) -> AnyView {
@@ -33,6 +27,10 @@ pub fn panel(library: &'static Library, navigation: &'static Navigation) -> AnyV
     let (loaded, search) = (listed.clone(), text_field("Search", query.clone()));
     Effect::new(move || {
         library.revision.track();
+        // A list that is drawn afresh would take the title's field from under the user's fingers.
+        if library.renaming.with(Option::is_some) && untrack(|| loaded.get().is_some()) {
+            return;
+        }
         let loaded = loaded.clone();
         spawn_local(async move { loaded.set(Some(library.list().await)) });
     });
@@ -40,8 +38,9 @@ pub fn panel(library: &'static Library, navigation: &'static Navigation) -> AnyV
         let query = query.get();
         let matching =
             listed.get()?.into_iter().filter(|it| it.header.as_ref().map_or(true, |header| header.matches(&query)));
-        let item = |Listed { id, header }| Item {
+        let item = |Listed { id, header, running }| Item {
             id,
+            running,
             day: header.as_ref().map_or("Unreadable".into(), |header| intl::day_of(header.updated)),
             title: header.map(|header| header.title),
         };
@@ -65,36 +64,34 @@ fn days(library: &'static Library, navigation: &'static Navigation, items: &[Ite
 }
 
 fn entry(library: &'static Library, navigation: &'static Navigation, item: Item) -> AnyView {
-    let mode = Binding::new(Mode::Listed);
-    let shown = mode.clone();
-    let draw = move |current| {
-        let (id, mode) = (item.id.clone(), mode.clone());
-        let to = |next, button: Button| {
-            let mode = mode.clone();
-            button.on_click(move || mode.set(next))
-        };
-        let delete = to(Mode::Deleting, Button::icon_only(Icon::Trash, "Delete"));
-        match (current, item.title.clone()) {
-            (Mode::Deleting, _) => {
-                let confirm = Button::new("Delete for good")
-                    .class("small danger")
-                    .on_click(move || spawn_local(library.delete(id.clone())));
-                row([confirm, to(Mode::Listed, Button::new("Keep").class("small").focused())])
-            }
-            (Mode::Renaming, Ok(title)) => rename(library, id, title, mode),
-            (_, Ok(title)) => all([
-                opener(library, navigation, id, title),
-                to(Mode::Renaming, Button::icon_only(Icon::Pencil, "Rename")),
-                delete,
-            ]),
-            (_, Err(cause)) => {
-                let download = Button::icon_only(Icon::Download, "Download its records")
-                    .on_click(move || spawn_local(library.download_records(id.clone())));
-                all([hint(&format!("Kept, but {cause}.")), download, delete])
-            }
+    let id = item.id.clone();
+    let is_renamed = move || library.renaming.with(|renaming| renaming.as_ref().is_some_and(|(it, _)| *it == id));
+    let draw = move |is_renamed| if is_renamed { rename(library) } else { listed(library, navigation, item.clone()) };
+    tag("li", "", [watch(is_renamed, draw)])
+}
+
+fn listed(
+    library: &'static Library,
+    navigation: &'static Navigation,
+    Item { id, title, running, .. }: Item,
+) -> AnyView {
+    let deleted = (id.clone(), title.clone().unwrap_or_else(|_| "Unreadable conversation".into()));
+    let delete = Button::icon_only(Icon::Trash, "Delete")
+        .on_click(move || spawn_local(library.delete(deleted.0.clone(), deleted.1.clone())));
+    match title {
+        Ok(title) => all([
+            opener(library, navigation, id.clone(), title.clone()),
+            maybe(running.then(|| badge(Tone::Defence, Icon::Play, "running"))),
+            Button::icon_only(Icon::Pencil, "Rename")
+                .on_click(move || library.renaming.set(Some((id.clone(), title.clone())))),
+            delete,
+        ]),
+        Err(cause) => {
+            let download = Button::icon_only(Icon::Download, "Download its records")
+                .on_click(move || spawn_local(library.download_records(id.clone())));
+            all([hint(&format!("Kept, but {cause}.")), download, delete])
         }
-    };
-    tag("li", "", [watch(move || shown.get(), draw)])
+    }
 }
 
 fn opener(library: &'static Library, navigation: &'static Navigation, id: String, title: String) -> AnyView {
@@ -108,31 +105,27 @@ fn opener(library: &'static Library, navigation: &'static Navigation, id: String
         .into_any()
 }
 
-fn rename(library: &'static Library, id: String, title: String, mode: Binding<Mode>) -> AnyView {
-    let (node, on_key) = (NodeRef::<Input>::new(), mode.clone());
+fn rename(library: &'static Library) -> AnyView {
+    let (node, renaming) = (NodeRef::<Input>::new(), library.renaming);
     node.on_load(|input| {
         input.focus().ok();
         input.select();
     });
-    let submit = move |event: SubmitEvent| {
-        event.prevent_default();
-        if let Some(title) =
-            node.get_untracked().map(|input| input.value().trim().to_owned()).filter(|it| !it.is_empty())
-        {
-            spawn_local(library.rename(id.clone(), title));
+    let save = move || {
+        let named = renaming.write().take().filter(|(_, title)| !title.trim().is_empty());
+        if let Some((id, title)) = named {
+            spawn_local(library.rename(id, title.trim().into()));
         }
-        mode.set(Mode::Listed);
     };
-    let key = move |event: leptos::ev::KeyboardEvent| {
+    let typed = move |event: Event| {
+        renaming.update(|renaming| renaming.iter_mut().for_each(|(_, title)| *title = event_target_value(&event)));
+    };
+    let key = move |event: KeyboardEvent| {
         if event.key() == "Escape" {
-            on_key.set(Mode::Listed);
+            renaming.set(None);
         }
     };
-    view! {
-        <form on:submit=submit>
-            <input type="text" aria-label="Title" maxlength="200" value=title node_ref=node on:keydown=key />
-            <button class="button small">"Save"</button>
-        </form>
-    }
-    .into_any()
+    let title = renaming.get().map(|(_, title)| title);
+    let input = view! { <input type="text" aria-label="Title" maxlength="200" value=title node_ref=node on:input=typed on:keydown=key /> };
+    form([input.into_any(), Button::new("Save").class("small").submits()], save)
 }

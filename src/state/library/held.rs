@@ -3,10 +3,12 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
+use rebound_core::base::time::Clock;
 use rebound_core::trace::Conversation;
 use rebound_core::trace::record::Header;
 
 use crate::browser::archive::{Archive, ArchiveError};
+use crate::browser::clock::BrowserClock;
 use crate::browser::locks::Lock;
 use crate::browser::{locks, page};
 use crate::state::thread::Shared;
@@ -16,7 +18,6 @@ pub struct Held {
     /// `None` until it is renamed.
     title: RefCell<Option<String>>,
     pub conversation: Shared,
-    /// How many of its events the archive has.
     saved: Cell<usize>,
     writing: Cell<bool>,
     deleted: Cell<bool>,
@@ -69,21 +70,31 @@ impl Held {
         self.deleted.get() || self.saved.get() == self.conversation.borrow().entries().len()
     }
 
-    pub fn mark_deleted(&self) {
-        self.deleted.set(true);
+    /// How many of its events the archive has.
+    pub fn saved(&self) -> usize {
+        self.saved.get()
+    }
+
+    /// The archive has none of it, so the next write starts from its first event.
+    pub fn forget_saved(&self) {
+        self.saved.set(0);
+    }
+
+    pub fn set_deleted(&self, deleted: bool) {
+        self.deleted.set(deleted);
     }
 
     pub fn header(&self) -> Header {
         let mut header = Header::new(&self.title());
         header.note(self.conversation.borrow().entries());
-        header
+        Header { updated: BrowserClock.now(), ..header }
     }
 
     /// From here on it is a conversation of its own, and the original is left to the other tab.
     pub fn branch_off(&self) {
         self.rename(format!("{} (copy)", self.title()));
         self.id.replace(new_id());
-        self.saved.set(0);
+        self.forget_saved();
         self.lock.take();
     }
 

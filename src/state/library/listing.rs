@@ -7,7 +7,7 @@ use rebound_core::trace::record;
 use rebound_core::trace::record::Header;
 
 use super::held::Held;
-use super::{Library, READING, SAVING, cannot_save};
+use super::{Library, READING, cannot_save};
 use crate::browser::archive::Records;
 use crate::browser::files;
 
@@ -16,10 +16,11 @@ pub struct Listed {
     pub id: String,
     /// Or why it cannot be read.
     pub header: Result<Header, String>,
+    pub running: bool,
 }
 
 impl Library {
-    /// Newest first, and unreadable ones last.
+    /// Unreadable ones first, so that no number of others hides them, and then the newest.
     pub async fn list(self) -> Vec<Listed> {
         let stored = match self.archive.get_value().await {
             Some(archive) => archive
@@ -29,15 +30,18 @@ impl Library {
                 .unwrap_or_default(),
             None => Vec::new(),
         };
-        let stored = stored.into_iter().filter(|(id, _)| self.in_memory(id).is_none());
         let describe = |(id, text): (String, String)| {
-            let damaged = self.damaged.with_value(|damaged| damaged.iter().find(|it| it.id == id).cloned());
-            damaged
-                .unwrap_or_else(|| Listed { id, header: record::read_header(&text).map_err(|error| error.to_string()) })
+            let damage = self.damaged.with_value(|damaged| damaged.get(&id).cloned());
+            let header = damage.map_or_else(|| record::read_header(&text).map_err(|error| error.to_string()), Err);
+            Listed { running: self.in_memory(&id).is_some_and(|held| self.is_running(&held)), id, header }
         };
-        let mut listed: Vec<Listed> = stored.map(describe).collect();
-        listed.extend(self.unsaved.get_value().iter().map(|held| Listed { id: held.id(), header: Ok(held.header()) }));
-        listed.sort_unstable_by_key(|it| std::cmp::Reverse(it.header.as_ref().ok().map(|header| header.updated)));
+        let mut listed: Vec<Listed> = stored.into_iter().map(describe).collect();
+        for held in self.unsaved.get_value() {
+            if listed.iter().all(|it| it.id != held.id()) {
+                listed.push(Listed { id: held.id(), header: Ok(held.header()), running: self.is_running(&held) });
+            }
+        }
+        listed.sort_unstable_by_key(|it| it.header.as_ref().ok().map(|header| std::cmp::Reverse(header.updated)));
         listed
     }
 
@@ -49,20 +53,6 @@ impl Library {
         self.held(&id).inspect(|held| held.rename(title.clone()));
         if let Some(archive) = self.archive.get_value().await {
             archive.rename(&id, &title).await.unwrap_or_else(|error| cannot_save(self.notices, &error));
-        }
-        self.announce(&id);
-    }
-
-    pub async fn delete(self, id: String) {
-        self.held(&id).inspect(|held| held.mark_deleted());
-        self.unsaved.update_value(|unsaved| unsaved.retain(|held| held.id() != id));
-        if self.current.get_value().id() == id {
-            self.new_chat();
-        }
-        if let Some(archive) = self.archive.get_value().await {
-            archive.delete(&id).await.unwrap_or_else(|error| {
-                self.notices.tell(SAVING, format!("The conversation could not be deleted: {error}."))
-            });
         }
         self.announce(&id);
     }

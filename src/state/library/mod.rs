@@ -1,9 +1,12 @@
 //! The saved conversations, and which of them the chat shows.
 
+mod deleting;
 mod held;
 mod listing;
+mod parting;
 mod tabs;
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use futures::FutureExt;
@@ -25,6 +28,7 @@ use crate::browser::page::Storage;
 const CURRENT: &str = "rebound.current";
 const BRANCHED: &str =
     "Another tab changed this conversation first, so this tab carries on in a copy. Both are in the history.";
+const REVIVED: &str = "Another tab deleted this conversation while it went on here, so it is in the history again.";
 
 #[derive(Clone, Copy)]
 pub struct Library {
@@ -35,10 +39,14 @@ pub struct Library {
     /// True until the last conversation is back after a reload.
     pub restoring: RwSignal<bool>,
     current: StoredValue<Rc<Held>, LocalStorage>,
-    /// Those with events that the archive does not have.
+    /// True while the chat shows a recording, which nothing is added to.
+    pub exhibiting: RwSignal<bool>,
+    /// The conversation that is being renamed, and the title so far.
+    pub renaming: RwSignal<Option<(String, String)>>,
+    /// Those with a live run, or with events that the archive does not have.
     unsaved: StoredValue<Vec<Rc<Held>>, LocalStorage>,
-    /// Those that were listed, and then failed to open.
-    damaged: StoredValue<Vec<Listed>>,
+    /// Those that were listed, and then failed to open, each with the cause.
+    damaged: StoredValue<BTreeMap<String, String>>,
     archive: StoredValue<Shared<LocalBoxFuture<'static, Option<Rc<Archive>>>>, LocalStorage>,
     other_tabs: StoredValue<Option<BroadcastChannel>, LocalStorage>,
     /// The last conversation that another tab said it was running.
@@ -56,13 +64,18 @@ fn cannot_save(notices: Notices, error: &ArchiveError) {
 
 impl Library {
     pub fn new(notices: Notices) -> Self {
-        let archive =
-            async move { Archive::open().await.inspect_err(|error| cannot_save(notices, error)).ok().map(Rc::new) };
+        let archive = async move {
+            let archive = Archive::open().await.inspect_err(|error| cannot_save(notices, error)).ok()?;
+            parting::recover(&archive).await;
+            Some(Rc::new(archive))
+        };
         let library = Self {
             chat: Thread::new(),
             current_id: RwSignal::default(),
             revision: RwSignal::default(),
             restoring: RwSignal::new(false),
+            exhibiting: RwSignal::new(false),
+            renaming: RwSignal::default(),
             current: StoredValue::new_local(Held::unsaved(None, Conversation::default())),
             unsaved: StoredValue::new_local(Vec::new()),
             damaged: StoredValue::default(),
@@ -73,6 +86,7 @@ impl Library {
         };
         library.chat.show(library.current.get_value().conversation.clone());
         library.listen();
+        window_event_listener(leptos::ev::pagehide, move |_| parting::leave(&library.unsaved.get_value()));
         library
     }
 
@@ -94,15 +108,30 @@ impl Library {
         self.show(Held::unsaved(None, Conversation::default()));
     }
 
-    /// Shows a conversation from elsewhere. It is saved with its next event, or by `save_current`.
-    pub fn adopt(self, title: String, conversation: Conversation) {
-        self.show(Held::unsaved(Some(title), conversation));
+    /// Saves a conversation from elsewhere, and shows it.
+    pub fn import(self, title: String, conversation: Conversation) {
+        let held = Held::unsaved(Some(title), conversation);
+        self.show(held.clone());
+        self.save(held);
+    }
+
+    /// Shows a conversation that is not the user's. A reload goes back to the one that is.
+    pub fn exhibit(self, title: String, conversation: Conversation) {
+        self.put_on_screen(Held::unsaved(Some(title), conversation));
+        self.exhibiting.set(true);
     }
 
     fn show(self, held: Rc<Held>) {
-        self.chat.show(held.conversation.clone());
-        self.current.set_value(held);
+        self.put_on_screen(held);
         self.note_current();
+    }
+
+    fn put_on_screen(self, held: Rc<Held>) {
+        self.chat.show(held.conversation.clone());
+        self.current_id.set(held.id());
+        self.current.set_value(held);
+        self.exhibiting.set(false);
+        self.notices.clear(Topic::Conversation);
     }
 
     fn note_current(self) {
@@ -134,7 +163,7 @@ impl Library {
                 "A saved conversation cannot be read: {error}. It is kept, and you can download it from the history."
             ),
         );
-        self.damaged.update_value(|damaged| damaged.push(Listed { id: id.into(), header: Err(error.to_string()) }));
+        self.damaged.update_value(|damaged| drop(damaged.insert(id.into(), error.to_string())));
         self.revision.update(|revision| *revision += 1);
     }
 
@@ -150,6 +179,10 @@ impl Library {
             self.show(held);
             spawn_local(self.close_if_abandoned(id));
         }
+    }
+
+    fn is_running(self, held: &Held) -> bool {
+        held.conversation.borrow().open_run().is_some() && self.chat.live_run_of(&held.conversation).is_some()
     }
 
     fn in_memory(self, id: &str) -> Option<Rc<Held>> {
@@ -168,10 +201,6 @@ impl Library {
         move || self.save(held.clone())
     }
 
-    pub fn save_current(self) {
-        self.save(self.current.get_value());
-    }
-
     fn save(self, held: Rc<Held>) {
         if self.in_memory(&held.id()).is_none() {
             self.unsaved.update_value(|unsaved| unsaved.push(held.clone()));
@@ -179,10 +208,8 @@ impl Library {
         spawn_local(async move {
             if let Some(archive) = self.archive.get_value().await {
                 let mut outcome = held.write(&archive).await;
-                if matches!(outcome, Err(ArchiveError::Conflict)) {
-                    held.branch_off();
-                    self.note_current();
-                    self.notices.tell(Topic::Conversation, BRANCHED);
+                if let Err(error @ (ArchiveError::Conflict | ArchiveError::Gone)) = &outcome {
+                    self.carry_on_alone(&held, error);
                     outcome = held.write(&archive).await;
                 }
                 match outcome {
@@ -191,8 +218,19 @@ impl Library {
                     Err(error) => cannot_save(self.notices, &error),
                 }
             }
-            self.unsaved.update_value(|unsaved| unsaved.retain(|held| !held.is_saved()));
+            self.unsaved.update_value(|unsaved| unsaved.retain(|held| !held.is_saved() || self.is_running(held)));
             if held.is_saved() { self.announce(&held.id()) } else { self.revision.update(|revision| *revision += 1) }
         });
+    }
+
+    fn carry_on_alone(self, held: &Held, cause: &ArchiveError) {
+        if let ArchiveError::Gone = cause {
+            held.forget_saved();
+            self.notices.tell(Topic::Conversation, REVIVED);
+        } else {
+            held.branch_off();
+            self.note_current();
+            self.notices.tell(Topic::Conversation, BRANCHED);
+        }
     }
 }

@@ -12,14 +12,16 @@ use wasm_bindgen::JsCast;
 use wasm_bindgen::closure::Closure;
 use web_sys::MessageEvent;
 
-use super::Library;
 use super::held::Held;
+use super::{Library, parting};
 use crate::browser::archive::Records;
 use crate::browser::clock::BrowserClock;
 use crate::browser::locks;
+use crate::state::Topic;
 
 /// A message is one of these, then a conversation's id.
 const CHANGED: &str = "changed";
+const DELETED: &str = "deleted";
 const WHO_DRIVES: &str = "who";
 const I_DRIVE: &str = "me";
 
@@ -31,7 +33,8 @@ impl Library {
                     self.revision.update(|revision| *revision += 1);
                     spawn_local(self.follow(id.into()));
                 }
-                Some((WHO_DRIVES, id)) if self.held(id).is_some() && self.chat.running.get_untracked() => {
+                Some((DELETED, id)) => self.follow_deletion(id),
+                Some((WHO_DRIVES, id)) if self.held(id).is_some_and(|held| self.is_running(&held)) => {
                     self.tell_tabs(I_DRIVE, id)
                 }
                 Some((I_DRIVE, id)) => self.driven_elsewhere.set_value(id.into()),
@@ -50,6 +53,19 @@ impl Library {
     pub(super) fn announce(self, id: &str) {
         self.revision.update(|revision| *revision += 1);
         self.tell_tabs(CHANGED, id);
+    }
+
+    pub(super) fn announce_deletion(self, id: &str) {
+        self.revision.update(|revision| *revision += 1);
+        self.tell_tabs(DELETED, id);
+    }
+
+    fn follow_deletion(self, id: &str) {
+        self.revision.update(|revision| *revision += 1);
+        if self.idle(id).is_some() {
+            self.new_chat();
+            self.notices.tell(Topic::Conversation, "The conversation that was open here was deleted in another tab.");
+        }
     }
 
     /// The conversation on screen, if it is `id` and this tab has nothing of its own in it.
@@ -93,8 +109,9 @@ impl Library {
         if self.chat.read(|conversation| conversation.open_run().is_none()) || !self.is_abandoned(&id).await {
             return;
         }
-        let Some(held) = self.catch_up(&id).await else { return };
         let Some(archive) = self.archive.get_value().await else { return };
+        parting::recover(&archive).await;
+        let Some(held) = self.catch_up(&id).await else { return };
         let mut conversation = self.chat.read(Clone::clone);
         let saved = conversation.entries().len();
         conversation.interrupt();

@@ -30,8 +30,7 @@ pub fn section(chat: &'static Chat, navigation: &'static Navigation, notices: &'
     };
     let import = move |_: &str, text: &str| {
         let (title, conversation) = file::read(text, &catalogue())?;
-        library.adopt(title, conversation);
-        library.save_current();
+        library.import(title, conversation);
         navigation.go(Page::Chat);
         Ok(())
     };
