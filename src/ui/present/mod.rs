@@ -6,7 +6,8 @@ use leptos::ev::{self, KeyboardEvent};
 use leptos::html::Section;
 use leptos::prelude::*;
 use rebound_core::report::caption::{self, Caption};
-use web_sys::Element;
+use wasm_bindgen::JsCast;
+use web_sys::{Element, HtmlElement};
 
 use super::cards;
 use super::cards::Context;
@@ -42,7 +43,7 @@ pub fn stage(chat: &'static Chat, presenter: &'static Presenter, navigation: &'s
         tag("span", "counter", [text(counter)]),
         Button::icon_only(Icon::Forward, "Next step").class("bare repeats").on_click(move || presenter.step_by(1)),
         Button::new("Reset").icon(Icon::Retry).class("small quiet").on_click(move || presenter.reset()),
-        hint("← → step · Home, End · R resets · Esc leaves"),
+        hint("← → step · Home, End · / asks · R resets · Esc leaves"),
     ];
     view! {
         <section class="stage" aria-label="The loop" tabindex="-1" node_ref=node>
@@ -74,8 +75,16 @@ fn on_key(chat: &'static Chat, presenter: &'static Presenter, navigation: &'stat
         "Home" => presenter.step_by(isize::MIN),
         "End" => presenter.step_by(isize::MAX),
         " " if !is_within("textarea, button, summary") => presenter.step_by(1),
-        "r" | "R" if !in_box => presenter.reset(),
+        "r" | "R" if !in_box && !chat.library.chat.running.get() => presenter.reset(),
+        "/" if !in_box => focus_message_box(),
+        // The letter then lands in the box, so that a question can simply be typed.
+        key if key.chars().count() == 1 && key != " " => return focus_message_box(),
         _ => return,
     }
     event.prevent_default();
+}
+
+fn focus_message_box() {
+    let area = document().query_selector(".composer textarea").ok().flatten();
+    area.and_then(|area| area.unchecked_into::<HtmlElement>().focus().ok());
 }
