@@ -1,15 +1,19 @@
 //! How a run ended: its answer and what that rests on, or why there is none.
 
+use std::sync::Arc;
+
 use leptos::prelude::*;
 use rebound_core::base::distinct;
+use rebound_core::base::text::list;
 use rebound_core::report::ending::{Explanation, explain};
-use rebound_core::report::summary;
+use rebound_core::report::{staging, summary};
 use rebound_core::trace::sources::Claim;
-use rebound_core::trace::{Ending, Findings, Origin, Run};
+use rebound_core::trace::{Ending, Findings, Origin, Run, RunStart};
 
 use super::{Context, answer};
+use crate::state::Chat;
 use crate::ui::compare;
-use crate::ui::kit::{Button, Icon, all, bullets, code_block, link, maybe, said, tag, when};
+use crate::ui::kit::{Button, Icon, all, bullets, code_block, link, maybe, said, tag, text, when};
 
 pub fn view(context: Context, position: usize, run: &Run, claims: &[Claim]) -> AnyView {
     let answer = run.answer().map(|text| answer::view(context.thread, &text, claims));
@@ -51,17 +55,10 @@ fn no_answer(context: Context, run: &Run, Explanation { what_happened, what_to_t
 
 fn actions(context: Context, position: usize, run: &Run) -> AnyView {
     let thread = context.thread;
-    let question = run.question().to_owned();
     let went_badly = run.answer().is_none() || run.warnings().is_some();
     let again = context.chat.filter(|_| went_badly).map(|chat| {
-        let button = move || {
-            let question = question.clone();
-            Button::new("Try again")
-                .icon(Icon::Retry)
-                .class("small")
-                .on_click(move || chat.ask(question.clone(), Origin::TriedAgain))
-        };
-        when(move || thread.rows.with(Vec::len) == position + 1, button)
+        let start = run.start.clone();
+        when(move || thread.rows.with(Vec::len) == position + 1, move || try_again(chat, start.clone()))
     });
     let compare = context.comparison.map(|comparison| {
         let button = Button::new(&format!("Compare with {}", compare::rival(run.policy()).name()))
@@ -70,6 +67,18 @@ fn actions(context: Context, position: usize, run: &Run) -> AnyView {
         button.on_click(move || comparison.open(thread.read(|conversation| conversation.before(position + 1))))
     });
     all([maybe(again), maybe(compare)])
+}
+
+/// It runs as the Lab is now, so that a change can be tried. It says where that differs from the run.
+fn try_again(chat: &'static Chat, start: Arc<RunStart>) -> AnyView {
+    let question = start.scenario.question.clone();
+    let changes = move || {
+        let mut changed = staging::differences(&start.scenario, &chat.setup.scenario());
+        changed.extend(chat.connection.model().filter(|model| model.name != start.model.name).map(|_| "model"));
+        if changed.is_empty() { String::new() } else { format!("with your own {}, not this run's", list(changed)) }
+    };
+    let button = Button::new("Try again").icon(Icon::Retry).class("small");
+    all([button.on_click(move || chat.ask(question.clone(), Origin::TriedAgain)), tag("span", "hint", [text(changes)])])
 }
 
 pub fn attribution() -> AnyView {

@@ -3,13 +3,15 @@
 use std::rc::Rc;
 
 use leptos::prelude::*;
+use rebound_core::base::text::clip;
 use rebound_core::lab::link;
-use rebound_core::report::markdown;
+use rebound_core::report::{markdown, staging};
+use rebound_core::scenario::Scenario;
 use rebound_core::trace::{Conversation, file};
 use rebound_worlds::sample::catalogue;
 
 use crate::browser::{files, page};
-use crate::state::{Binding, Chat, Navigation, Notices, Page, Topic};
+use crate::state::{Binding, Chat, Navigation, Notices, Page, Setup, Topic};
 use crate::ui::kit;
 use crate::ui::kit::{Button, Icon, copy_button, file_button, hint, maybe, row, watch, when};
 
@@ -53,33 +55,47 @@ pub fn section(chat: &'static Chat, navigation: &'static Navigation, notices: &'
     )
 }
 
+/// The Lab as it is now. With nothing typed, the question and an unpinned seed are the last run's.
+fn staged(chat: &'static Chat, spare_seed: u32) -> Scenario {
+    let typed = chat.message.get().trim().to_owned();
+    let last = chat.library.chat.last_run().filter(|_| typed.is_empty());
+    let (question, seed) = last.map_or((typed, spare_seed), |run| (run.question().into(), run.start.scenario.seed));
+    let scenario = Scenario { question, ..chat.setup.scenario() };
+    if chat.setup.lab(|lab| lab.seed_pinned) { scenario } else { Scenario { seed, ..scenario } }
+}
+
 fn scenario_link(chat: &'static Chat, notices: &'static Notices) -> AnyView {
-    let made = Binding::new(None::<String>);
-    let shown = made.clone();
-    let make = move || {
-        let typed = chat.message.get().trim().to_owned();
-        let scenario = match chat.library.chat.last_run() {
-            Some(run) if typed.is_empty() => run.start.scenario.clone(),
-            _ => chat.setup.scenario_for(typed),
+    let spare_seed = Setup::new_seed();
+    // Drawn afresh with every change, so that an address on screen is never an old one.
+    let draw = move |scenario: Scenario| {
+        let question = match scenario.question.as_str() {
+            "" => "No question".into(),
+            question => format!("“{}”", clip(question, 80)),
         };
-        let fragment = link::encode(&scenario, &catalogue())
-            .inspect_err(|error| notices.tell(Topic::File, format!("This scenario does not fit in a link: {error}.")));
-        made.set(fragment.ok().map(|fragment| page::url_with(&fragment)));
-        made.get()
-    };
-    let field = |url: String| {
-        let warning = (url.len() > LONG_LINK)
-            .then(|| hint("Some programs cut a link this long. An exported conversation is safer."));
+        let contents = [question].into_iter().chain(staging::contents(&scenario, &catalogue())).collect();
+        let made = Binding::new(None::<String>);
+        let shown = made.clone();
+        let make = move || {
+            let fragment = link::encode(&scenario, &catalogue());
+            let refusal =
+                fragment.as_ref().err().map(|error| format!("This scenario does not fit in a link: {error}."));
+            notices.set(Topic::File, refusal);
+            made.set(fragment.ok().map(|fragment| page::url_with(&fragment)));
+            made.get()
+        };
         kit::all([
-            view! { <input type="text" aria-label="Scenario link" readonly=true value=url /> }.into_any(),
-            maybe(warning),
+            hint("A link holds no earlier messages, and names no model. It holds:"),
+            kit::tag("div", "hint", [kit::bullets(contents)]),
+            copy_button("Copy a scenario link", Box::new(make)),
+            watch(move || shown.get(), move |url| maybe(url.map(address))),
         ])
     };
-    kit::all([
-        copy_button("Copy a scenario link", Box::new(make)),
-        watch(move || shown.get(), move |url| maybe(url.map(field))),
-        hint(
-            "A link holds the last run's question, faults, seed and policy, but no earlier messages. If you have typed a question, it holds that and the Lab as it is now.",
-        ),
-    ])
+    watch(move || staged(chat, spare_seed), draw)
+}
+
+fn address(url: String) -> AnyView {
+    let warning =
+        (url.len() > LONG_LINK).then(|| hint("Some programs cut a link this long. An exported conversation is safer."));
+    let field = view! { <input type="text" aria-label="Scenario link" readonly=true value=url /> };
+    kit::all([field.into_any(), maybe(warning)])
 }

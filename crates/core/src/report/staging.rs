@@ -1,12 +1,36 @@
 //! What a scenario stages, in words.
 
-use crate::scenario::{Catalogue, Fault, Outage, Scenario, Trigger};
+use crate::base::text::list;
+use crate::scenario::{Catalogue, Fault, Limits, Outage, Scenario, Trigger};
 
 pub fn faults(scenario: &Scenario, tools: &dyn Catalogue) -> Vec<String> {
     let Outage { on, rate } = scenario.outage;
     let service = tools.specs().iter().find_map(|spec| spec.traits.outage_service.as_ref()).filter(|_| on);
     let outage = service.map(|service| format!("{service} outage, {}", how_often(Trigger::Rate(rate))));
     outage.into_iter().chain(scenario.faults.iter().map(fault)).collect()
+}
+
+/// All that it holds besides its question, a line each.
+pub fn contents(scenario: &Scenario, tools: &dyn Catalogue) -> Vec<String> {
+    let own: Vec<&str> = scenario.own_tools.iter().map(|tool| tool.name.as_str()).collect();
+    let mut lines = vec![format!("{}, seed {}", scenario.policy.name(), scenario.seed)];
+    lines.extend(faults(scenario, tools).into_iter().map(|fault| format!("Fault: {fault}")));
+    lines.extend((scenario.policy.limits != Limits::default()).then(|| "Limits of its own".into()));
+    lines.extend((scenario.system != Scenario::USUAL_SYSTEM).then(|| "A system prompt of its own".into()));
+    lines.extend((!own.is_empty()).then(|| format!("Own tools, with their code: {}", list(&own))));
+    lines.extend((!scenario.tools_off.is_empty()).then(|| format!("Off: {}", list(&scenario.tools_off))));
+    lines
+}
+
+/// The parts in which two set-ups differ. Questions and seeds do not count.
+pub fn differences(one: &Scenario, other: &Scenario) -> Vec<&'static str> {
+    let parts = [
+        (one.policy != other.policy, "policy"),
+        (one.faults != other.faults || one.outage.on != other.outage.on, "faults"),
+        (one.own_tools != other.own_tools || one.tools_off != other.tools_off, "tools"),
+        (one.system != other.system, "system prompt"),
+    ];
+    parts.into_iter().filter_map(|(differs, part)| differs.then_some(part)).collect()
 }
 
 /// Its kind, its target if it has one, and its trigger.
