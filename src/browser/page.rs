@@ -65,6 +65,11 @@ pub fn go_to(fragment: &str) {
     window().and_then(|window| window.location().set_hash(fragment).ok());
 }
 
+/// Leaves no entry to go back to.
+pub fn replace_with(fragment: &str) {
+    window().and_then(|window| window.history().ok()?.replace_state_with_url(&JsValue::NULL, "", Some(fragment)).ok());
+}
+
 pub fn system() -> System {
     System::from_user_agent(&window().and_then(|window| window.navigator().user_agent().ok()).unwrap_or_default())
 }

@@ -1,7 +1,5 @@
 //! Makes each area of the state, and hands it the others that it works with.
 
-use leptos::prelude::*;
-
 use super::{
     Chat, Comparison, Connection, Launcher, Lessons, Library, Navigation, Notices, Presenter, Setup, Shelf, Stored,
     Trials,
@@ -38,7 +36,7 @@ impl App {
         let launcher = keep(Launcher::new(connection, setup, notices));
         let presenter = keep(Presenter::new(library, navigation));
         keep(Self {
-            chat: keep(Chat { message: RwSignal::default(), library, setup, connection, presenter, launcher, notices }),
+            chat: keep(Chat::new(library, setup, connection, presenter, launcher, notices)),
             comparison: keep(Comparison::new(launcher, navigation)),
             connection,
             lessons: keep(Lessons::new(launcher)),

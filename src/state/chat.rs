@@ -3,19 +3,24 @@
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use rebound_core::agent::Job;
+use rebound_core::scenario::Scenario;
 use rebound_core::trace::Origin;
 use rebound_worlds::sample::catalogue;
+use rebound_worlds::sample::examples::Example;
 
-use super::{Connection, Launcher, Library, Notices, Presenter, Setup, Topic};
+use super::{Connection, Launcher, Library, Notices, Presenter, Setup, Topic, tab};
+use crate::settings::LabSetup;
 
 pub struct Chat {
     pub message: RwSignal<String>,
     pub library: &'static Library,
     pub setup: &'static Setup,
     pub connection: &'static Connection,
-    pub(super) presenter: &'static Presenter,
-    pub(super) launcher: &'static Launcher,
-    pub(super) notices: Notices,
+    presenter: &'static Presenter,
+    launcher: &'static Launcher,
+    notices: Notices,
+    /// The example that was picked, until it has run.
+    example: StoredValue<Option<&'static Example>>,
 }
 
 /// If any of this changes while a question waits for a connection, the user has moved on.
@@ -27,7 +32,41 @@ struct Situation {
     demo: bool,
 }
 
+const NO_MODEL: &str = "No model is connected, so your question was not sent. It waits in the message box.";
+
 impl Chat {
+    pub fn new(
+        library: &'static Library,
+        setup: &'static Setup,
+        connection: &'static Connection,
+        presenter: &'static Presenter,
+        launcher: &'static Launcher,
+        notices: Notices,
+    ) -> Self {
+        Effect::new(move || connection.model().map_or((), |_| notices.clear(Topic::Starting)));
+        let (message, example) = (tab::kept("message"), StoredValue::default());
+        Self { message, library, setup, connection, presenter, launcher, notices, example }
+    }
+
+    pub fn ask_example(&'static self, example: &'static Example) {
+        if example.is_outage {
+            self.setup.edit_lab(|lab| lab.scenario.outage.on = true);
+        }
+        self.example.set_value(Some(example));
+        self.ask(example.question.into(), Origin::Asked);
+    }
+
+    /// Sets up a link's scenario in a new chat, and waits for Send.
+    pub fn borrow(&self, scenario: Scenario) {
+        let (message, unsent) = (self.message, self.message.get());
+        if !unsent.trim().is_empty() && unsent != scenario.question {
+            self.notices.undo.offer("The link's question replaced your unsent one.", move || message.set(unsent));
+        }
+        message.set(scenario.question.clone());
+        self.library.new_chat();
+        self.setup.borrowed.set(Some(LabSetup { scenario, seed_pinned: true }));
+    }
+
     /// If that cannot be done now, the question waits in the message box.
     pub fn ask(&'static self, question: String, origin: Origin) {
         spawn_local(async move {
@@ -56,10 +95,13 @@ impl Chat {
         }
     }
 
-    fn start(&self, question: String, origin: Origin) {
+    fn start(&self, question: String, mut origin: Origin) {
         let thread = self.library.chat;
-        let Some(model) = self.connection.model().filter(|_| !thread.running.get()) else { return };
-        let scenario = self.setup.scenario_for(question);
+        let Some(model) = self.connection.model() else { return self.notices.tell(Topic::Starting, NO_MODEL) };
+        if thread.running.get() {
+            return;
+        }
+        let mut scenario = self.setup.scenario_for(question);
         if let Err(cause) = scenario.validate(&catalogue()) {
             return self.notices.tell(Topic::Starting, format!("That cannot be sent: {cause}."));
         }
@@ -67,7 +109,14 @@ impl Chat {
         if self.message.with(|message| message.trim() == scenario.question) {
             self.message.set(String::new());
         }
+        if self.library.exhibiting.get() {
+            self.library.new_chat();
+            origin = Origin::Asked;
+        }
+        let example = self.example.write_value().take().filter(|example| example.question == scenario.question);
+        let live_data = example.is_none_or(|example| !example.is_outage);
+        example.inspect(|example| example.stage(&mut scenario));
         self.presenter.step.set(None);
-        self.launcher.run_in_chat(thread, Job { scenario, model, origin }, Box::new(self.library.writer()));
+        self.launcher.run_in_chat(thread, Job { scenario, model, origin }, live_data, Box::new(self.library.writer()));
     }
 }

@@ -8,6 +8,7 @@ use rebound_core::agent::Job;
 use rebound_core::base::text::clip;
 use rebound_core::report::ending::explain;
 use rebound_core::report::summary;
+use rebound_core::scenario::Outage;
 use rebound_core::trace::{Conversation, Ending, Failure, ModelErrorKind};
 use rebound_worlds::memory::{Memory, MemoryStore};
 use rebound_worlds::sample::Extras;
@@ -34,14 +35,14 @@ impl Launcher {
     }
 
     /// With the user's own memory, and the outage switch as it is flipped. `save` follows every event.
-    pub fn run_in_chat(&'static self, thread: Thread, job: Job, save: Box<dyn Fn()>) {
-        let setup = self.setup;
+    pub fn run_in_chat(&'static self, thread: Thread, job: Job, live_data: bool, save: Box<dyn Fn()>) {
+        let (setup, rate) = (self.setup, job.scenario.outage.rate);
         let has_memory = setup.settings.with(|settings| settings.memory);
         let memory = has_memory.then(|| Rc::new(setup.memory) as Rc<dyn MemoryStore>);
         let hookup = Hookup {
             connection: self.connection,
-            extras: self.extras(true, memory),
-            outage: Some(Box::new(move || untrack(|| setup.lab(|lab| lab.scenario.outage)))),
+            extras: self.extras(live_data, memory),
+            outage: Some(Box::new(move || Outage { on: untrack(|| setup.lab(|lab| lab.scenario.outage.on)), rate })),
             on_event: Box::new(move |conversation| {
                 save();
                 self.report(conversation);

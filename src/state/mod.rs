@@ -16,6 +16,7 @@ mod presenter;
 mod setup;
 mod shelf;
 mod stored;
+mod tab;
 mod thread;
 mod trials;
 mod undo;

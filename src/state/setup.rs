@@ -7,14 +7,14 @@ use rebound_worlds::memory;
 use rebound_worlds::memory::{Memory, MemoryStore};
 use rebound_worlds::sample::TOOL_NAMES;
 
-use super::{Binding, Notices, Shelf, Stored, bind};
+use super::{Binding, Notices, Shelf, Stored, bind, tab};
 use crate::browser::page;
 use crate::settings;
 use crate::settings::{LabSetup, Settings};
 
 pub struct Setup {
     pub settings: Stored<Settings>,
-    /// A link's set-up. While there is one, the Lab shows and edits it, and nothing of it is saved.
+    /// A link's set-up. While there is one, the Lab shows and edits it, and it stays in this tab.
     pub borrowed: RwSignal<Option<LabSetup>>,
     pub shelf: &'static Shelf,
     pub memory: Stored<Memory>,
@@ -22,7 +22,7 @@ pub struct Setup {
 
 impl Setup {
     pub fn new(settings: Stored<Settings>, shelf: &'static Shelf, notices: Notices) -> Self {
-        Self { settings, borrowed: RwSignal::default(), shelf, memory: Stored::load(&settings::MEMORY, notices) }
+        Self { settings, borrowed: tab::kept("borrowed"), shelf, memory: Stored::load(&settings::MEMORY, notices) }
     }
 
     pub fn lab<T>(&self, read: impl FnOnce(&LabSetup) -> T) -> T {
@@ -74,8 +74,12 @@ impl Setup {
     /// The scenario that asking `question` now would run.
     pub fn scenario_for(&self, question: String) -> Scenario {
         let scenario = Scenario { question, ..self.scenario() };
-        // Short enough to read out to a room.
-        if self.lab(|lab| lab.seed_pinned) { scenario } else { Scenario { seed: page::random() % 100_000, ..scenario } }
+        if self.lab(|lab| lab.seed_pinned) { scenario } else { Scenario { seed: Self::new_seed(), ..scenario } }
+    }
+
+    /// Short enough to read out to a room.
+    pub fn new_seed() -> u32 {
+        page::random() % 100_000
     }
 }
 

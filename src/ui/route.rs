@@ -5,12 +5,8 @@ use leptos::prelude::*;
 use rebound_core::lab::link;
 use rebound_worlds::sample::catalogue;
 
-use crate::browser::page::Storage;
 use crate::browser::{crash, page};
-use crate::settings::LabSetup;
 use crate::state::{App, Page, Topic};
-
-const LAST_LINK: &str = "rebound.link";
 
 pub fn start(app: &'static App) {
     let &App { library, notices, .. } = app;
@@ -22,15 +18,13 @@ pub fn start(app: &'static App) {
             "Rebound has restarted with an empty chat. Your conversations are in the history.",
         );
     }
-    let fragment = page::fragment();
-    let is_new_link = link::in_fragment(&fragment).is_some() && Storage::Tab.get(LAST_LINK) != Some(fragment);
-    untrack(|| follow(app));
-    if !is_new_link {
+    if link::in_fragment(&page::fragment()).is_none() {
         library.restore();
     }
+    untrack(|| follow(app));
 }
 
-fn follow(&App { chat, lessons, library, navigation, notices, presenter, setup, .. }: &App) {
+fn follow(&App { chat, lessons, navigation, notices, presenter, .. }: &App) {
     let fragment = page::fragment();
     let lesson = fragment.strip_prefix("/lessons/").and_then(|number| number.parse::<usize>().ok()?.checked_sub(1));
     let page = match lesson.filter(|position| *position < lessons.count()) {
@@ -40,17 +34,16 @@ fn follow(&App { chat, lessons, library, navigation, notices, presenter, setup, 
         None => Page::Chat,
     };
     navigation.page.set(page);
+    navigation.dialog.set(None);
     if page != Page::Chat {
         presenter.on.set(false);
     }
     match link::in_fragment(&fragment).map(|encoded| link::decode(encoded, &catalogue())) {
         Some(Ok(scenario)) => {
-            Storage::Tab.set(LAST_LINK, &fragment).ok();
-            if !library.chat.rows.with(Vec::is_empty) {
-                library.new_chat();
-            }
-            chat.message.set(scenario.question.clone());
-            setup.borrowed.set(Some(LabSetup { scenario, seed_pinned: true }));
+            // Or else Back and a reload would each open it again.
+            page::replace_with(&Page::Chat.href());
+            notices.clear(Topic::File);
+            chat.borrow(scenario);
         }
         Some(Err(error)) => {
             notices.tell(Topic::File, format!("This link could not be opened: {error}. Nothing was changed."))

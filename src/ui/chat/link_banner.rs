@@ -1,42 +1,43 @@
 //! Says that a link's scenario stands in for the user's own set-up, and what it holds.
 
 use leptos::prelude::*;
-use rebound_core::base::text::list;
 use rebound_core::report::staging;
 use rebound_core::scenario::Scenario;
 use rebound_worlds::sample::catalogue;
 
-use crate::browser::page;
-use crate::state::{Page, Setup};
+use crate::state::Chat;
 use crate::ui::approval;
-use crate::ui::kit::{Button, bullets, code_block, fold, maybe, row, said, tag, watch};
+use crate::ui::kit::{Button, all, bullets, code_block, fold, maybe, nothing, row, said, tag, watch};
 
-pub fn view(setup: &'static Setup) -> AnyView {
-    watch(
-        move || setup.borrowed.get().map(|lab| lab.scenario),
-        move |scenario| maybe(scenario.map(|scenario| banner(setup, scenario))),
-    )
+/// Once there are cards to look at, it shrinks to a line, and in Present mode to what still needs consent.
+pub fn view(chat: &'static Chat, presenting: bool) -> AnyView {
+    let (setup, thread) = (chat.setup, chat.library.chat);
+    let draw = move |(scenario, has_runs): (Option<Scenario>, bool)| {
+        let Some(scenario) = scenario else { return nothing() };
+        let consent = approval::requests(setup.shelf, &scenario.own_tools);
+        let leave = Button::new("Back to my own set-up").class("small").on_click(move || setup.borrowed.set(None));
+        let parts = match (has_runs, presenting) {
+            (true, true) => return consent,
+            (true, false) => {
+                vec![fold("A link's scenario is in use", move || contents(&scenario)), consent, row([leave])]
+            }
+            (false, _) => vec![
+                said("h2", "", "A scenario from a link"),
+                said("p", "", "Nothing runs until you send a question, and your saved settings stay as they are."),
+                contents(&scenario),
+                consent,
+                row([leave]),
+            ],
+        };
+        tag("section", "borrowed", parts)
+    };
+    watch(move || (setup.borrowed.get().map(|lab| lab.scenario), !thread.rows.with(Vec::is_empty)), draw)
 }
 
-fn banner(setup: &'static Setup, scenario: Scenario) -> AnyView {
-    let mut facts = vec![format!("{}, seed {}", scenario.policy.name(), scenario.seed)];
-    facts.extend(staging::faults(&scenario, &catalogue()).into_iter().map(|fault| format!("Fault: {fault}")));
-    facts.extend((!scenario.tools_off.is_empty()).then(|| format!("Off: {}", list(&scenario.tools_off))));
-    let system = Some(scenario.system).filter(|system| system != Scenario::USUAL_SYSTEM);
-    let leave = move || {
-        setup.borrowed.set(None);
-        page::go_to(&Page::Chat.href());
-    };
-    tag(
-        "section",
-        "borrowed",
-        [
-            said("h2", "", "A scenario from a link"),
-            said("p", "", "Nothing runs until you send a question, and your saved settings stay as they are."),
-            bullets(facts),
-            maybe(system.map(|system| fold("Its system prompt", move || code_block(&system)))),
-            approval::requests(setup.shelf, &scenario.own_tools),
-            row([Button::new("Back to my own set-up").class("small").on_click(leave)]),
-        ],
-    )
+fn contents(scenario: &Scenario) -> AnyView {
+    let system = Some(scenario.system.clone()).filter(|system| system != Scenario::USUAL_SYSTEM);
+    all([
+        bullets(staging::contents(scenario, &catalogue())),
+        maybe(system.map(|system| fold("Its system prompt", move || code_block(&system)))),
+    ])
 }

@@ -31,9 +31,12 @@ pub fn page(
             when(move || library.restoring.get() && is_empty(), || hint("Opening your last conversation…")),
             when(move || !library.restoring.get() && is_empty(), move || welcome::intro(connection)),
             runs,
-            link_banner::view(setup),
+            link_banner::view(chat, presenting),
             // A recording needs no model.
-            when(move || !presenting || is_empty(), move || connect::diagnosis(connection, navigation)),
+            when(
+                move || !presenting || is_empty() || !chat.message.with(String::is_empty),
+                move || connect::diagnosis(connection, navigation),
+            ),
             when(
                 move || !library.restoring.get() && is_empty() && setup.borrowed.with(Option::is_none),
                 move || welcome::examples(chat, presenter, notices),

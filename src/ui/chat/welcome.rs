@@ -1,24 +1,13 @@
 //! What an empty chat offers: example questions, and recordings of a real model.
 
 use leptos::prelude::*;
-use rebound_core::trace::{Origin, file};
+use rebound_core::trace::file;
 use rebound_worlds::sample::catalogue;
+use rebound_worlds::sample::examples::{EXAMPLES, Example};
 use rebound_worlds::shipped::{RECORDINGS, Recording};
 
 use crate::state::{Chat, Connection, Notices, Presenter, Topic};
-use crate::ui::kit::{Button, Icon, all, hint, live, maybe, said, tag};
-
-/// The question, what it shows, and whether it turns the outage on.
-const EXAMPLES: [(&str, &str, bool); 4] = [
-    (
-        "What's the weather in London, Tokyo, and Atlantis right now? And convert 50 GBP to JPY.",
-        "One call fails, and the rest carry on",
-        false,
-    ),
-    ("What's the local time in London and Paris?", "Turns the outage on. Only London is cached", true),
-    ("How many people live in Sao Paolo?", "A misspelt name, one slip from a real one", false),
-    ("Convert 75 USD to XYZ.", "No such currency: will it say so?", false),
-];
+use crate::ui::kit::{Button, Icon, all, hint, live, maybe, said, tag, text};
 
 pub fn intro(connection: &'static Connection) -> AnyView {
     let way_back = move || {
@@ -46,14 +35,10 @@ pub fn intro(connection: &'static Connection) -> AnyView {
 }
 
 pub fn examples(chat: &'static Chat, presenter: &'static Presenter, notices: &'static Notices) -> AnyView {
-    let example = |(question, shows, outage): (&'static str, &str, bool)| {
-        let ask = move || {
-            if outage {
-                chat.setup.edit_lab(|lab| lab.scenario.outage.on = true);
-            }
-            chat.ask(question.into(), Origin::Asked);
-        };
-        tag("li", "", [Button::new(question).class("example").on_click(ask), hint(shows)])
+    let example = |example: &'static Example| {
+        let shows = text(move || chat.setup.lab(|lab| example.shows(&lab.scenario.policy).into()));
+        let button = Button::new(example.question).class("example").on_click(move || chat.ask_example(example));
+        tag("li", "", [button, tag("p", "hint", [shows])])
     };
     let recording = |recording: &'static Recording| {
         let button = Button::new(recording.title).icon(Icon::Play).class("small");
@@ -66,5 +51,5 @@ pub fn examples(chat: &'static Chat, presenter: &'static Presenter, notices: &'s
         hint(&format!("Or step through a recording of a real model, {}:", Recording::MODEL)),
         tag("div", "row", RECORDINGS.each_ref().map(recording)),
     ];
-    all([tag("ul", "examples", EXAMPLES.map(example)), tag("div", "recordings", recordings)])
+    all([tag("ul", "examples", EXAMPLES.each_ref().map(example)), tag("div", "recordings", recordings)])
 }

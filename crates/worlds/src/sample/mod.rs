@@ -4,6 +4,7 @@ mod built_in;
 mod cities;
 mod currencies;
 mod currency;
+pub mod examples;
 pub mod live;
 mod local_time;
 mod population;

@@ -1,0 +1,24 @@
+//! Values that belong to one tab, and outlive its reloads.
+
+use leptos::prelude::*;
+use rebound_core::base::document::{Format, compact};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::browser::page::Storage;
+
+#[derive(Serialize, Deserialize)]
+struct Kept<T> {
+    value: T,
+}
+
+/// Where the browser keeps nothing, it is an ordinary signal.
+pub fn kept<T: Default + Serialize + DeserializeOwned + Send + Sync + 'static>(name: &'static str) -> RwSignal<T> {
+    let (format, key) = (Format { name, version: 1, limit_mb: 5 }, format!("rebound.{name}"));
+    let before = Storage::Tab.get(&key).and_then(|text| format.read::<Kept<T>>(&text).ok());
+    let signal = RwSignal::new(before.map(|kept| kept.value).unwrap_or_default());
+    Effect::new(move || {
+        signal.with(|value| Storage::Tab.set(&key, &compact(&format.wrap(&Kept { value })))).ok();
+    });
+    signal
+}
