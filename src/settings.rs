@@ -60,6 +60,19 @@ impl OwnTools {
         }
         Ok(())
     }
+
+    pub fn take(&mut self, name: &str) -> Option<SavedTool> {
+        let position = self.tools.iter().position(|saved| saved.tool.name == name)?;
+        Some(self.tools.remove(position))
+    }
+
+    /// If another has taken its name in the meantime, it gets a longer one.
+    pub fn put_back(&mut self, mut saved: SavedTool) {
+        while self.tools.iter().any(|other| other.tool.name == saved.tool.name) {
+            saved.tool.name.push_str("_2");
+        }
+        self.tools.push(saved);
+    }
 }
 
 impl Default for Settings {

@@ -21,7 +21,7 @@ pub enum Page {
     Trials,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, PartialEq)]
 pub enum Dialog {
     Settings,
     Compare,
@@ -29,8 +29,8 @@ pub enum Dialog {
         question: usize,
         arm: usize,
     },
-    /// The own tool at this position, or a new one.
-    OwnTool(Option<usize>),
+    /// The own tool of this name, or with an empty name a new one.
+    OwnTool(String),
 }
 
 impl Navigation {

@@ -1,35 +1,75 @@
 //! The user's own tools: those saved, the one being written, and those from elsewhere that may run.
 
+use std::collections::BTreeMap;
+
 use leptos::prelude::*;
+use rebound_core::base::document::Format;
 use rebound_core::lab::tool_form::ToolForm;
 use rebound_core::scenario::OwnTool;
+use rebound_worlds::shipped;
+use serde::{Deserialize, Serialize};
 
-use super::{Notices, Stored};
+use super::{Binding, Notices, Stored, Undo, bind};
 use crate::settings;
-use crate::settings::OwnTools;
+use crate::settings::{Kept, OwnTools};
 
 pub struct Shelf {
     pub saved: Stored<OwnTools>,
-    /// Kept here, so that closing the editor loses nothing.
-    pub unfinished: RwSignal<Option<Unfinished>>,
+    unfinished: Stored<Unfinished>,
     /// Tools from links and files whose code the user has agreed to run.
     approved: RwSignal<Vec<OwnTool>>,
+    undo: Undo,
 }
 
-#[derive(Clone)]
-pub struct Unfinished {
-    /// Of the saved tool that is being changed. `None` for a new one.
-    pub position: Option<usize>,
-    pub form: ToolForm,
+const UNFINISHED: Format = Format { name: "unfinished-tools", version: 1, limit_mb: 5 };
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct Unfinished {
+    /// By the name of the saved tool that is being changed. A new tool's is empty.
+    forms: BTreeMap<String, ToolForm>,
 }
+
+impl Kept for Unfinished {}
 
 impl Shelf {
     pub fn new(notices: Notices) -> Self {
         Self {
             saved: Stored::load(&settings::OWN_TOOLS, notices),
-            unfinished: RwSignal::default(),
+            unfinished: Stored::load(&UNFINISHED, notices),
+            undo: notices.undo,
             approved: RwSignal::default(),
         }
+    }
+
+    /// The editor's form for the saved tool of this name, or with an empty name for a new tool. Each change is kept.
+    pub fn form(&self, name: &str) -> Binding<ToolForm> {
+        let saved = self.saved.with(|own| Some(own.tools.iter().find(|it| it.tool.name == name)?.tool.clone()));
+        let fresh = ToolForm::of(saved.unwrap_or_else(shipped::example_tool));
+        let (unfinished, read, written) = (self.unfinished, name.to_owned(), name.to_owned());
+        bind(
+            move || unfinished.with(|it| it.forms.get(&read).unwrap_or(&fresh).clone()),
+            move |form| unfinished.update(|it| drop(it.forms.insert(written.clone(), form))),
+        )
+    }
+
+    pub fn save(&self, name: &str, tool: OwnTool) -> Result<(), String> {
+        self.saved.update(|own| own.save(Some(name), tool))?;
+        self.unfinished.update(|it| it.forms.remove(name));
+        Ok(())
+    }
+
+    pub fn discard_changes(&self, name: &str) {
+        if let Some(discarded) = self.unfinished.update(|it| it.forms.remove(name)) {
+            let form = self.form(name);
+            self.undo.offer(format!("Discarded the changes to {}.", discarded.name), move || form.set(discarded));
+        }
+    }
+
+    pub fn delete(&self, name: &str) {
+        let saved = self.saved;
+        let Some(deleted) = saved.update(|own| own.take(name)) else { return };
+        self.unfinished.update(|it| it.forms.remove(name));
+        self.undo.offer(format!("Deleted the tool {name}."), move || saved.update(|own| own.put_back(deleted)));
     }
 
     pub fn switched_on(&self) -> Vec<OwnTool> {

@@ -29,7 +29,7 @@ pub fn host(app: &'static App) -> AnyView {
         Dialog::Settings => settings::form(setup, connection),
         Dialog::Compare => compare::sides(comparison, connection, setup.shelf, navigation),
         Dialog::Trial { question, arm } => trials::inspector(trials, connection, comparison, question, arm),
-        Dialog::OwnTool(position) => lab::tool_editor(setup, navigation, position),
+        Dialog::OwnTool(name) => lab::tool_editor(setup, navigation, name),
     };
     // `close` arrives late, and by then another dialog may have opened.
     let closed = move |_| {

@@ -8,48 +8,33 @@ use rebound_core::base::document::compact;
 use rebound_core::lab::tool_form::ToolForm;
 use rebound_core::tools::own::schema::{self, Pasted};
 use rebound_worlds::sample::catalogue;
-use rebound_worlds::shipped;
 
 use super::parameters;
 use crate::browser::clock::BrowserClock;
 use crate::browser::sandbox::FrameSandbox;
-use crate::state::{Binding, Navigation, Setup, Unfinished, bind};
+use crate::state::{Binding, Navigation, Setup, Shelf, bind};
 use crate::ui::kit::{
     Button, Icon, all, code_block, fold, hint, maybe, problem, row, section, text_area, text_field, watch,
 };
 
-pub fn view(setup: &'static Setup, navigation: &'static Navigation, position: Option<usize>) -> AnyView {
-    let shelf = setup.shelf;
-    let saved = position.and_then(|position| shelf.saved.with(|own| Some(own.tools.get(position)?.tool.clone())));
-    let unfinished = shelf.unfinished.get().filter(|it| it.position == position).map(|it| it.form);
-    let fresh = ToolForm::of(saved.clone().unwrap_or_else(shipped::example_tool));
-    let form = Binding::new(unfinished.unwrap_or(fresh)).map(
-        |form| form,
-        move |form, changed: ToolForm| {
-            shelf.unfinished.set(Some(Unfinished { position, form: changed.clone() }));
-            *form = changed;
-        },
-    );
-    let saving = form.clone();
-    let (old_name, refusal) = (saved.map(|tool| tool.name), Binding::new(None::<String>));
-    let (deleted, refused) = (old_name.clone(), refusal.clone());
-    let close = move || {
-        shelf.unfinished.set(None);
-        navigation.dialog.set(None);
+/// `name` is a saved tool's, or empty for a new one.
+pub fn view(setup: &'static Setup, navigation: &'static Navigation, name: String) -> AnyView {
+    let (shelf, form) = (setup.shelf, setup.shelf.form(&name));
+    let refusal = Binding::new(None::<(ToolForm, String)>);
+    let (saving, refused, current) = (form.clone(), refusal.clone(), form.clone());
+    let closing = |act: fn(&Shelf, &str)| {
+        let name = name.clone();
+        move || {
+            act(shelf, &name);
+            navigation.dialog.set(None);
+        }
     };
-    let save = move || match saving
-        .get()
-        .tool(&catalogue())
-        .and_then(|tool| shelf.saved.update(|own| own.save(old_name.as_deref(), tool)))
-    {
-        Ok(()) => close(),
-        Err(cause) => refusal.set(Some(format!("It cannot be saved: {cause}."))),
-    };
-    let delete = move |name: String| {
-        Button::new("Delete for good").icon(Icon::Trash).class("small danger").on_click(move || {
-            shelf.saved.update(|own| own.tools.retain(|saved| saved.tool.name != name));
-            close();
-        })
+    let discard = Button::new("Discard changes").class("quiet").on_click(closing(Shelf::discard_changes));
+    let delete = Button::new("Delete this tool").icon(Icon::Trash).class("quiet");
+    let delete = maybe((!name.is_empty()).then(|| delete.on_click(closing(Shelf::delete))));
+    let save = move || match saving.get().tool(&catalogue()).and_then(|tool| shelf.save(&name, tool)) {
+        Ok(()) => navigation.dialog.set(None),
+        Err(cause) => refusal.set(Some((saving.get(), format!("It cannot be saved: {cause}.")))),
     };
     all([
         text_field("Name", form.field(|it| &mut it.name)),
@@ -60,12 +45,11 @@ pub fn view(setup: &'static Setup, navigation: &'static Navigation, position: Op
             "It gets args, may await, and returns text or JSON. Throw new BadInput(\"…\") or new Unavailable(\"…\") to fail on purpose. It has no network, no storage and no page.",
         ),
         trial(setup, form),
-        watch(move || refused.get(), |cause| maybe(cause.map(|cause| problem(&cause)))),
-        row([
-            Button::new("Save the tool").class("primary").on_click(save),
-            Button::new("Discard changes").class("quiet").on_click(close),
-        ]),
-        maybe(deleted.map(|name| fold("Delete this tool", move || delete(name.clone())))),
+        watch(
+            move || refused.get().filter(|(form, _)| *form == current.get()),
+            |refusal| maybe(refusal.map(|(_, cause)| problem(&cause))),
+        ),
+        row([Button::new("Save the tool").class("primary").on_click(save), discard, delete]),
     ])
 }
 
@@ -107,24 +91,38 @@ fn choice(form: &Binding<ToolForm>, pasted: Pasted) -> AnyView {
     button.on_click(move || form.update(|form| form.take(pasted.clone())))
 }
 
+/// What came of a form and its sample arguments. It is shown only while both are unchanged.
+#[derive(Clone)]
+struct Tried {
+    input: (ToolForm, String),
+    told: String,
+}
+
 fn trial(setup: &'static Setup, form: Binding<ToolForm>) -> AnyView {
     // Until the user writes their own, the arguments follow the parameters.
-    let (written, outcome) = (Binding::new(None::<String>), Binding::new(String::new()));
+    let (written, outcome) = (Binding::new(None::<String>), Binding::new(None::<Tried>));
     let (own, sampled, shown) = (written.clone(), form.clone(), outcome.clone());
     let arguments = bind(
         move || own.get().unwrap_or_else(|| compact(&schema::sample_arguments(&sampled.get().parameters()))),
         move |text| written.set(Some(text)),
     );
     let area = text_area("Sample arguments", "mono", 2, arguments.clone());
+    let input = move || (form.get(), arguments.get());
+    let current = input.clone();
     let run = move || {
         let limit = Duration::from_secs(setup.lab(|lab| lab.scenario.policy.limits.tool_timeout_s).into());
-        let (form, arguments, outcome) = (form.get(), arguments.get(), outcome.clone());
-        outcome.set("Running…".into());
+        let (input, outcome) = (input(), outcome.clone());
+        outcome.set(Some(Tried { input: input.clone(), told: "Running…".into() }));
         spawn_local(async move {
-            outcome.set(form.try_out(&arguments, &catalogue(), &FrameSandbox, &BrowserClock, limit).await)
+            let (form, arguments) = &input;
+            let told = form.try_out(arguments, &catalogue(), &FrameSandbox, &BrowserClock, limit).await;
+            outcome.update(|shown| {
+                shown.iter_mut().filter(|it| it.input == input).for_each(|it| it.told.clone_from(&told))
+            });
         });
     };
-    let result = watch(move || shown.get(), |text| maybe((!text.is_empty()).then(|| code_block(&text))));
+    let still_true = move || shown.get().filter(|tried| tried.input == current()).map(|tried| tried.told);
+    let result = watch(still_true, |told| maybe(told.map(|told| code_block(&told))));
     all([
         area,
         row([Button::new("Try it").icon(Icon::Play).on_click(run)]),

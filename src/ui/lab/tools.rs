@@ -7,7 +7,7 @@ use rebound_worlds::sample::TOOL_NAMES;
 use crate::state::{Dialog, Navigation, Setup, Shelf, bind};
 use crate::ui::cards::attribution;
 use crate::ui::kit;
-use crate::ui::kit::{Button, Icon, all, hint, row, switch, tag, watch};
+use crate::ui::kit::{Button, Icon, all, hint, row, said, switch, tag, watch};
 
 pub fn section(setup: &'static Setup, navigation: &'static Navigation) -> AnyView {
     let shelf = setup.shelf;
@@ -21,14 +21,14 @@ pub fn section(setup: &'static Setup, navigation: &'static Navigation) -> AnyVie
         if borrowed {
             return all(names
                 .into_iter()
-                .map(|name| offered(setup, name))
+                .map(|name| lent(setup, name))
                 .chain([hint("While a link's scenario is in use, its own tools stand in for yours.")]));
         }
         let is_full = names.len() >= MOST_TOOLS;
         let write = Button::new("Write a tool")
             .icon(Icon::Plus)
             .disabled(move || is_full)
-            .on_click(move || navigation.dialog.set(Some(Dialog::OwnTool(None))));
+            .on_click(move || navigation.dialog.set(Some(Dialog::OwnTool(String::new()))));
         all(names
             .iter()
             .enumerate()
@@ -44,6 +44,16 @@ pub fn section(setup: &'static Setup, navigation: &'static Navigation) -> AnyVie
             watch(names, own),
         ],
     )
+}
+
+/// A link's tool has no switch until the user has agreed to it.
+fn lent(setup: &'static Setup, name: String) -> AnyView {
+    let asked = name.clone();
+    let is_trusted = move || setup.scenario().own_tools.iter().any(|tool| tool.name == asked);
+    watch(is_trusted, move |is_trusted| match is_trusted {
+        true => offered(setup, name.clone()),
+        false => tag("div", "tool", [said("code", "", &name), hint("off until you allow it")]),
+    })
 }
 
 fn offered(setup: &'static Setup, name: String) -> AnyView {
@@ -69,7 +79,8 @@ fn saved(shelf: &'static Shelf, navigation: &'static Navigation, position: usize
             })
         },
     );
+    let editor = Dialog::OwnTool(name.into());
     let edit = Button::icon_only(Icon::Pencil, &format!("Edit {name}"))
-        .on_click(move || navigation.dialog.set(Some(Dialog::OwnTool(Some(position)))));
+        .on_click(move || navigation.dialog.set(Some(editor.clone())));
     tag("div", "tool", [switch(name, "", on), edit])
 }

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::base::complaint::plainly;
@@ -16,7 +17,7 @@ use crate::tools::own::{Sandbox, schema};
 use crate::tools::{ToolError, arguments, output, wording};
 use crate::trace::Arguments;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ToolForm {
     pub name: String,
     pub description: String,

@@ -1,5 +1,6 @@
 //! An own tool's parameters: read from pasted JSON or a form, and checked against what Ollama and Gemma 4 keep.
 
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::base::complaint::plainly;
@@ -21,7 +22,7 @@ pub struct Pasted {
 }
 
 /// One row of the form.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Parameter {
     pub name: String,
     pub required: bool,
