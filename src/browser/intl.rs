@@ -35,6 +35,11 @@ pub fn decomposed(text: &str) -> String {
     JsString::from(text).normalize("NFD").into()
 }
 
+/// The time of day as the user's locale writes it.
+pub fn time_of(time: Timestamp) -> String {
+    date(time).to_locale_time_string("default").into()
+}
+
 /// "Today", or the date as the user's locale writes it.
 pub fn day_of(time: Timestamp) -> String {
     let written = |date: Date| String::from(date.to_locale_date_string("default", &JsValue::UNDEFINED));

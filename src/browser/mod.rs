@@ -3,10 +3,12 @@
 pub mod archive;
 pub mod clock;
 pub mod crash;
+pub mod database;
 pub mod fetch;
 pub mod files;
 pub mod intl;
 pub mod locks;
+pub mod logs;
 pub mod page;
 pub mod sandbox;
 

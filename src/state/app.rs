@@ -1,8 +1,8 @@
 //! Makes each area of the state, and hands it the others that it works with.
 
 use super::{
-    Chat, Comparison, Connection, Launcher, Lessons, Library, Navigation, Notices, Presenter, Setup, Shelf, Stored,
-    Trials,
+    Chat, Comparison, Connection, Launcher, Lessons, Library, Logbook, Navigation, Notices, Presenter, Setup, Shelf,
+    Stored, Trials,
 };
 use crate::settings;
 
@@ -29,6 +29,7 @@ impl App {
     pub fn start() -> &'static Self {
         let notices = Notices::default();
         let settings = Stored::load(&settings::SETTINGS, notices);
+        let logbook = Logbook::new(notices);
         let navigation = keep(Navigation::default());
         let connection = keep(Connection::new(settings));
         let library = keep(Library::new(notices));
@@ -39,13 +40,13 @@ impl App {
             chat: keep(Chat::new(library, setup, connection, presenter, launcher, notices)),
             comparison: keep(Comparison::new(launcher, navigation)),
             connection,
-            lessons: keep(Lessons::new(launcher)),
+            lessons: keep(Lessons::new(launcher, logbook, notices)),
             library,
             navigation,
             notices: keep(notices),
             presenter,
             setup,
-            trials: keep(Trials::new()),
+            trials: keep(Trials::new(logbook, notices)),
         })
     }
 }

@@ -51,10 +51,6 @@ impl<T: Clone + Send + Sync + 'static> Binding<T> {
         let reader = writer.clone();
         bind(move || reader.get(), move |value| writer.set(value))
     }
-
-    pub fn of(signal: RwSignal<T>) -> Self {
-        bind(move || signal.get(), move |value| signal.set(value))
-    }
 }
 
 impl<T: Clone + Send + Sync + 'static> Binding<Vec<T>> {

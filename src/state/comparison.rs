@@ -6,6 +6,7 @@ use rebound_core::scenario::{Policy, Scenario};
 use rebound_core::trace::{Conversation, ModelSetup, Origin, Run};
 use rebound_worlds::memory::Memory;
 
+use super::launcher::Aside;
 use super::{Dialog, Launcher, Navigation, Thread};
 
 pub struct Comparison {
@@ -36,6 +37,10 @@ impl Comparison {
         let memory = start.memory.clone().map(|entries| Memory { entries });
         self.rerun.show_copy(self.original.read(Conversation::seen_by_last_run));
         let job = Job { scenario: Scenario { policy, ..start.scenario.clone() }, model, origin: Origin::Rerun };
-        self.launcher.run_aside(self.rerun, job, memory, start.live_data);
+        self.launcher.run_aside(
+            self.rerun,
+            job,
+            Aside { memory, live_data: start.live_data, on_event: Box::new(|_| ()) },
+        );
     }
 }

@@ -27,6 +27,13 @@ pub struct Launcher {
     services: StoredValue<Rc<Services>, LocalStorage>,
 }
 
+/// What a run outside the chat starts with, and who follows it.
+pub struct Aside {
+    pub memory: Option<Memory>,
+    pub live_data: bool,
+    pub on_event: Box<dyn Fn(&Conversation)>,
+}
+
 impl Launcher {
     pub fn new(connection: &'static Connection, setup: &'static Setup, notices: Notices) -> Self {
         let services =
@@ -51,15 +58,18 @@ impl Launcher {
         thread.start(job, hookup);
     }
 
-    /// Outside the chat. Nothing that it does is saved, to memory or the history.
-    pub fn run_aside(&'static self, thread: Thread, mut job: Job, memory: Option<Memory>, live_data: bool) {
+    /// Outside the chat. Nothing that it does reaches the user's memory or history.
+    pub fn run_aside(&'static self, thread: Thread, mut job: Job, Aside { memory, live_data, on_event }: Aside) {
         job.scenario.own_tools.retain(|tool| self.setup.shelf.is_trusted(tool));
         let memory = memory.map(|memory| Rc::new(RefCell::new(memory)) as Rc<dyn MemoryStore>);
         let hookup = Hookup {
             connection: self.connection,
             extras: self.extras(live_data, memory),
             outage: None,
-            on_event: Box::new(move |conversation| self.report(conversation)),
+            on_event: Box::new(move |conversation| {
+                on_event(conversation);
+                self.report(conversation);
+            }),
         };
         thread.start(job, hookup);
     }

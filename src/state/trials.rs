@@ -1,4 +1,4 @@
-//! The Trials page's form, and the batch that it is running.
+//! The batch of trials that is shown or running, and those before it. Each is saved as it goes.
 
 use std::rc::Rc;
 use std::time::Duration;
@@ -8,141 +8,160 @@ use futures::channel::oneshot;
 use futures::future::select;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
+use rebound_core::base::document::Format;
 use rebound_core::base::time::{Clock, Timestamp};
-use rebound_core::lab::questions;
-use rebound_core::lab::questions::Question;
 use rebound_core::lab::results::Results;
+use rebound_core::lab::results_file;
 use rebound_core::lab::runner::{Halt, Runner};
 use rebound_core::lab::trials::Batch;
-use rebound_core::scenario::{Fault, FaultKind, Outage, Policy, Preset, Scenario, Trigger};
-use rebound_core::trace::ModelSetup;
-use rebound_worlds::sample::{Extras, world};
-use rebound_worlds::shipped;
+use rebound_worlds::sample::{Extras, catalogue, world};
+use serde::{Deserialize, Serialize};
 
-use super::Thread;
-use super::connection::Connection;
+use super::{Connection, Logbook, Notices, Stored, Thread, Topic, TrialsForm, trials_form};
 use crate::browser::clock::BrowserClock;
+use crate::browser::locks;
 use crate::browser::sandbox::FrameSandbox;
+use crate::settings::Kept;
 
-pub const BUILT_IN_SOURCE: &str = "the built-in set";
+pub const MOST_BATCHES: usize = 10;
+const BATCHES: Format = Format { name: "batches", version: 1, limit_mb: 1 };
 /// Simulated trials never wait, so they give the page a turn this often.
 const TURN: Duration = Duration::from_millis(20);
 
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Batches {
+    pub newest_first: Vec<SavedBatch>,
+}
+
+impl Kept for Batches {}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct SavedBatch {
+    pub started: Timestamp,
+    pub title: String,
+}
+
+impl SavedBatch {
+    /// Of its log and its lock.
+    fn name(&self) -> String {
+        format!("trials {}", self.started.0)
+    }
+}
+
+/// When the running batch began or went on, and how many trials it had by then.
+#[derive(Clone, Copy)]
+pub struct Stint {
+    pub since: Timestamp,
+    pub done_before: usize,
+}
+
 #[derive(Clone, Copy)]
 pub struct Trials {
-    pub form: RwSignal<TrialsForm>,
+    pub form: Stored<TrialsForm>,
+    pub saved: Stored<Batches>,
+    /// The batch that `results` belong to.
+    pub shown: RwSignal<Option<SavedBatch>>,
     pub results: RwSignal<Option<Results>>,
-    /// Counts the batches that were started.
-    pub batches: RwSignal<u32>,
-    /// When the running batch began.
-    pub started: RwSignal<Option<Timestamp>>,
+    pub running: RwSignal<Option<Stint>>,
     /// Why the last batch could not go on.
     pub halt: RwSignal<Option<Halt>>,
     /// The trial that is open as cards.
     pub inspected: Thread,
     stop: StoredValue<Option<oneshot::Sender<()>>>,
-}
-
-#[derive(Clone, PartialEq)]
-pub struct TrialsForm {
-    pub source: String,
-    pub typed: String,
-    pub questions: Vec<Question>,
-    /// Empty for every question.
-    pub group: String,
-    pub presets: Vec<Preset>,
-    /// Adds the Lab's own mix of defences as an arm.
-    pub custom: bool,
-    pub repeats: u32,
-    pub faults: Faults,
-    pub flaky_rate: f64,
-    pub seed: u32,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Faults {
-    None,
-    Flaky,
-    FromLab,
-}
-
-impl Default for TrialsForm {
-    fn default() -> Self {
-        Self {
-            source: BUILT_IN_SOURCE.into(),
-            typed: String::new(),
-            questions: questions::read(shipped::QUESTIONS).unwrap_or_default(),
-            group: String::new(),
-            presets: vec![Preset::Basic, Preset::Guarded],
-            custom: false,
-            repeats: 3,
-            faults: Faults::None,
-            flaky_rate: 0.3,
-            seed: 1,
-        }
-    }
-}
-
-impl TrialsForm {
-    pub fn batch(&self, lab: Scenario, model: ModelSetup) -> Batch {
-        let presets = Preset::ALL.into_iter().filter(|preset| self.presets.contains(preset));
-        let presets = presets.map(|preset| Policy { defences: preset.defences(), limits: lab.policy.limits });
-        let custom = Some(lab.policy.clone()).filter(|policy| self.custom && policy.preset().is_none());
-        let (faults, outage) = match self.faults {
-            Faults::None => (Vec::new(), Outage::default()),
-            Faults::Flaky => (vec![Fault::new(FaultKind::Flaky, Trigger::Rate(self.flaky_rate))], Outage::default()),
-            Faults::FromLab => (lab.faults.clone(), lab.outage),
-        };
-        Batch {
-            questions: self
-                .questions
-                .iter()
-                .filter(|it| self.group.is_empty() || it.group == self.group)
-                .cloned()
-                .collect(),
-            policies: presets.chain(custom).collect(),
-            repeats: self.repeats as usize,
-            base: Scenario { faults, outage, seed: self.seed, ..lab },
-            model,
-        }
-    }
+    logbook: Logbook,
+    notices: Notices,
 }
 
 impl Trials {
-    pub fn new() -> Self {
-        let (form, results, batches, started, halt, stop) = Default::default();
-        Self { form, results, batches, started, halt, inspected: Thread::new(), stop }
+    pub fn new(logbook: Logbook, notices: Notices) -> Self {
+        let (shown, results, running, halt, stop) = Default::default();
+        let (form, saved) = (Stored::load(&trials_form::FORMAT, notices), Stored::load(&BATCHES, notices));
+        Self { form, saved, shown, results, running, halt, inspected: Thread::new(), stop, logbook, notices }
+    }
+
+    /// Brings back the newest batch, unless one is shown.
+    pub fn restore(self) {
+        let newest = self.saved.with(|saved| saved.newest_first.first().cloned());
+        if let Some(newest) = newest.filter(|_| self.shown.with(Option::is_none)) {
+            spawn_local(self.open(newest));
+        }
+    }
+
+    pub async fn open(self, batch: SavedBatch) {
+        let lines = self.logbook.read(&batch.name()).await;
+        if self.running.get_untracked().is_some() || lines.is_empty() {
+            return;
+        }
+        let read = results_file::read(&lines.concat(), &catalogue());
+        let refusal = read.as_ref().err().map(|error| format!("A saved batch of trials cannot be read: {error}."));
+        self.notices.set(Topic::Reading("trials"), refusal);
+        if let Ok(results) = read {
+            self.show(batch, results);
+        }
+    }
+
+    fn show(self, batch: SavedBatch, results: Results) {
+        self.results.set(Some(results));
+        self.halt.set(None);
+        self.shown.set(Some(batch));
     }
 
     pub fn start(self, batch: Batch, connection: Connection) {
+        let saved = SavedBatch { started: BrowserClock.now(), title: batch.title() };
+        self.logbook.write(saved.name(), 0, vec![results_file::opening(&batch)]);
+        let dropped = self.saved.update(|Batches { newest_first }| {
+            newest_first.insert(0, saved.clone());
+            newest_first.split_off(MOST_BATCHES.min(newest_first.len()))
+        });
+        dropped.iter().for_each(|old| self.logbook.write(old.name(), 0, Vec::new()));
+        self.show(saved.clone(), Results::new(batch));
+        self.run(saved, connection);
+    }
+
+    /// Runs the trials that the shown batch lacks.
+    pub fn resume(self, connection: Connection) {
+        let Some(saved) = self.shown.get() else { return };
+        spawn_local(async move {
+            // Another tab may have added some.
+            self.open(saved.clone()).await;
+            self.run(saved, connection);
+        });
+    }
+
+    fn run(self, saved: SavedBatch, connection: Connection) {
+        let Some(results) = self.results.get_untracked().filter(|_| self.running.get_untracked().is_none()) else {
+            return;
+        };
         let (stop, stopped) = oneshot::channel();
         self.stop.set_value(Some(stop));
-        self.results.set(Some(Results::new(batch.clone())));
-        self.halt.set(None);
-        self.batches.update(|batches| *batches += 1);
-        self.started.set(Some(BrowserClock.now()));
+        self.running.set(Some(Stint { since: BrowserClock.now(), done_before: results.trials.len() }));
         let runner = Runner {
             world: world(&Extras::default()),
             sandbox: Rc::new(FrameSandbox),
             clock: Rc::new(BrowserClock),
-            connect: connection.connect(&batch.model),
+            connect: connection.connect(&results.batch.model),
         };
         spawn_local(async move {
-            select(stopped, self.run(&runner, &batch).boxed_local()).await;
+            match locks::try_acquire(&saved.name()).await {
+                Some(_held) => drop(select(stopped, self.play(&runner, &saved, &results).boxed_local()).await),
+                None => self.notices.tell(Topic::Starting, "Another tab is running this batch."),
+            }
             self.results.notify();
-            self.started.set(None);
+            self.running.set(None);
         });
     }
 
-    async fn run(self, runner: &Runner, batch: &Batch) {
+    async fn play(self, runner: &Runner, saved: &SavedBatch, before: &Results) {
         let mut last_turn = BrowserClock.now();
-        for slot in batch.slots() {
-            let trial = match runner.trial(batch, slot).await {
+        for slot in before.pending() {
+            let trial = match runner.trial(&before.batch, slot).await {
                 Ok(trial) => trial,
                 Err(halt) => return self.halt.set(Some(halt)),
             };
             if let Some(results) = self.results.write_untracked().as_mut() {
+                let position = results.trials.len();
                 results.add(trial);
+                self.logbook.write(saved.name(), position + 1, vec![results_file::line(results, position)]);
             }
             if BrowserClock.now().since(last_turn) > TURN {
                 self.results.notify();

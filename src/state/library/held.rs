@@ -7,8 +7,9 @@ use rebound_core::base::time::Clock;
 use rebound_core::trace::Conversation;
 use rebound_core::trace::record::Header;
 
-use crate::browser::archive::{Archive, ArchiveError};
+use crate::browser::archive::Archive;
 use crate::browser::clock::BrowserClock;
+use crate::browser::database::StorageError;
 use crate::browser::locks::Lock;
 use crate::browser::{locks, page};
 use crate::state::thread::Shared;
@@ -99,7 +100,7 @@ impl Held {
     }
 
     /// Writes until the archive has every event. If a write is already under way, that one picks up the new events.
-    pub async fn write(&self, archive: &Archive) -> Result<(), ArchiveError> {
+    pub async fn write(&self, archive: &Archive) -> Result<(), StorageError> {
         if self.writing.replace(true) {
             return Ok(());
         }
@@ -111,12 +112,12 @@ impl Held {
         outcome
     }
 
-    async fn catch_up(&self, archive: &Archive) -> Result<(), ArchiveError> {
+    async fn catch_up(&self, archive: &Archive) -> Result<(), StorageError> {
         while !self.is_saved() {
             let id = self.id();
             // Taken before a run's first event is written, so that no other tab finds the run open and unowned.
             if self.lock.borrow().is_none() {
-                let lock = locks::try_acquire(&id).await.ok_or(ArchiveError::Conflict)?;
+                let lock = locks::try_acquire(&id).await.ok_or(StorageError::Conflict)?;
                 self.lock.replace(Some(lock));
             }
             let saved = self.saved.get();

@@ -22,7 +22,8 @@ use rebound_worlds::sample::catalogue;
 use web_sys::BroadcastChannel;
 
 use super::{Notices, Thread, Topic};
-use crate::browser::archive::{Archive, ArchiveError, Records};
+use crate::browser::archive::{Archive, Records};
+use crate::browser::database::StorageError;
 use crate::browser::page::Storage;
 
 const CURRENT: &str = "rebound.current";
@@ -57,7 +58,7 @@ pub struct Library {
 const SAVING: Topic = Topic::Saving("conversations");
 const READING: Topic = Topic::Reading("conversations");
 
-fn cannot_save(notices: Notices, error: &ArchiveError) {
+fn cannot_save(notices: Notices, error: &StorageError) {
     let advice = "They are kept in memory until you close this tab: export any that you need.";
     notices.tell(SAVING, format!("Conversations cannot be saved: {error}. {advice}"));
 }
@@ -208,7 +209,7 @@ impl Library {
         spawn_local(async move {
             if let Some(archive) = self.archive.get_value().await {
                 let mut outcome = held.write(&archive).await;
-                if let Err(error @ (ArchiveError::Conflict | ArchiveError::Gone)) = &outcome {
+                if let Err(error @ (StorageError::Conflict | StorageError::Gone)) = &outcome {
                     self.carry_on_alone(&held, error);
                     outcome = held.write(&archive).await;
                 }
@@ -223,8 +224,8 @@ impl Library {
         });
     }
 
-    fn carry_on_alone(self, held: &Held, cause: &ArchiveError) {
-        if let ArchiveError::Gone = cause {
+    fn carry_on_alone(self, held: &Held, cause: &StorageError) {
+        if let StorageError::Gone = cause {
             held.forget_saved();
             self.notices.tell(Topic::Conversation, REVIVED);
         } else {

@@ -1,19 +1,19 @@
 //! One lesson: read, predict, run, change something, and meet the goal.
 
-use std::sync::Arc;
-
 use leptos::prelude::*;
-use rebound_core::lab::lesson::{Lesson, Prediction};
+use rebound_core::base::text::quote;
+use rebound_core::lab::lesson::{Lesson, Prediction, Progress};
 use rebound_core::report;
 use rebound_core::report::staging;
-use rebound_core::scenario::{Condition, Policy, Scenario};
-use rebound_core::trace::{Conversation, Run};
+use rebound_core::scenario::Condition;
+use rebound_core::trace::Run;
 use rebound_worlds::sample::catalogue;
 
-use crate::state::{Binding, Comparison, Connection, Lessons, Navigation, Page, Shelf};
+use crate::state::{Binding, Comparison, Connection, Lessons, ListedLesson, Navigation, Page, Shelf};
 use crate::ui::cards::Context;
 use crate::ui::kit::{
-    Button, Icon, Tone, all, badge, fold, hint, link, live, maybe, nothing, row, said, section, tag, watch, when,
+    Button, Icon, Tone, all, badge, fold, hint, link, live, maybe, nothing, problem, row, said, section, tag, watch,
+    when,
 };
 use crate::ui::{approval, cards, connect, lab};
 
@@ -25,27 +25,19 @@ pub fn page(
     navigation: &'static Navigation,
     position: usize,
 ) -> AnyView {
-    let Some(lesson) = lessons.get(position).map(Arc::new) else {
-        return nothing();
-    };
-    let thread = lessons.thread;
-    thread.show_copy(Conversation::default());
-    let (policy, has_run) = (Binding::new(lesson.scenario.policy.clone()), Binding::new(false));
+    let Some(listed) = lessons.get(position) else { return nothing() };
+    lessons.show(&listed.key);
+    let (thread, lesson, progress) = (lessons.thread, listed.lesson.clone(), lessons.progress(&listed.key));
+    let usual = lesson.scenario.policy.clone();
+    let policy =
+        progress.map(move |it| it.policy.unwrap_or_else(|| usual.clone()), |it, policy| it.policy = Some(policy));
     let finished = move || thread.last_run().filter(|run| run.ending.is_some());
-    let (judged, ran) = (lesson.clone(), has_run.clone());
-    Effect::new(move || {
-        let Some(run) = finished() else { return };
-        ran.set(true);
-        if judged.is_met_by(&run) {
-            lessons.passed.update(|passed| passed.push(position));
-        }
-    });
     let (limited, checked) = (policy.clone(), lesson.clone());
     let reading = [
         link(&Page::Lessons.href(), "back", all([Icon::Back.view(), said("span", "", "All lessons")])),
         said("h2", "title", &lesson.title),
         said("p", "", &lesson.explanation),
-        section("1. Predict", [prediction(&lesson.prediction, has_run)]),
+        section("1. Predict", [prediction(&lesson.prediction, progress.clone())]),
         section(
             "2. Run it, then change something",
             [
@@ -56,6 +48,10 @@ pub fn page(
         ),
     ];
     let staged = staging::faults(&lesson.scenario, &catalogue());
+    let missing = lesson.scenario.missing_targets(&catalogue());
+    let earlier = move || {
+        all([said("h2", "side", "The run before"), cards::last_run(Context::still(connection, lessons.earlier))])
+    };
     let doing = [
         connect::diagnosis(connection, navigation),
         approval::requests(shelf, &lesson.scenario.own_tools),
@@ -65,55 +61,65 @@ pub fn page(
             [
                 said("p", "asked", &lesson.scenario.question),
                 maybe((!staged.is_empty()).then(|| hint(&format!("Injected: {}.", staged.join("; "))))),
-                controls(lessons, connection, lesson.clone(), policy),
+                all(missing
+                    .into_iter()
+                    .map(|tool| problem(&format!("There is no tool {}, so its fault never strikes.", quote(tool))))),
+                controls(lessons, connection, listed, progress),
                 live(move || goal(lessons, position, &checked, finished().as_deref())),
             ],
         ),
         cards::last_run(Context::comparable(connection, comparison, thread)),
+        when(move || !lessons.earlier.rows.with(Vec::is_empty), earlier),
     ];
     tag("div", "scroller", [tag("div", "lesson", [tag("div", "stack", reading), tag("div", "stack doing", doing)])])
 }
 
-fn prediction(prediction: &Prediction, has_run: Binding<bool>) -> AnyView {
-    let chosen = Binding::new(None::<String>);
+fn prediction(prediction: &Prediction, progress: Binding<Progress>) -> AnyView {
     let option = |text: &String| {
-        let (chosen, picked, has_run) = (chosen.clone(), text.clone(), has_run.clone());
-        let radio = view! { <input type="radio" name="prediction" disabled=move || has_run.get() on:change=move |_| chosen.set(Some(picked.clone())) /> };
+        let (chosen, own) = (progress.field(|it| &mut it.predicted), Some(text.clone()));
+        let (shown, compared, settled) = (chosen.clone(), own.clone(), progress.clone());
+        let radio = view! {
+            <input
+                type="radio"
+                name="prediction"
+                prop:checked=move || shown.get() == compared
+                disabled=move || settled.get().has_seen_outcome
+                on:change=move |_| chosen.set(own.clone())
+            />
+        };
         tag("label", "", [radio.into_any(), said("span", "", text)])
     };
     let options =
         tag("fieldset", "", [said("legend", "", &prediction.question), all(prediction.options.iter().map(option))]);
     let Prediction { expected, because, .. } = prediction.clone();
-    let reveal = move || {
-        let verdict = if chosen.get().as_ref() == Some(&expected) { "As you predicted" } else { "What to expect" };
-        tag("p", "reveal", [said("strong", "", &format!("{verdict}: {expected}. ")), because.clone().into_any()])
+    let reveal = move |Progress { predicted, has_seen_outcome, passed, .. }| {
+        let lead = if has_seen_outcome && predicted.as_ref() == Some(&expected) {
+            "As you predicted"
+        } else {
+            "What to expect"
+        };
+        let words = [said("strong", "", &format!("{lead}: {expected}. ")), because.clone().into_any()];
+        maybe((has_seen_outcome || passed).then(|| tag("p", "reveal", words)))
     };
-    all([options, when(move || has_run.get(), reveal)])
+    all([options, watch(move || progress.get(), reveal)])
 }
 
 fn controls(
     lessons: &'static Lessons,
     connection: &'static Connection,
-    lesson: Arc<Lesson>,
-    policy: Binding<Policy>,
+    listed: ListedLesson,
+    progress: Binding<Progress>,
 ) -> AnyView {
     let thread = lessons.thread;
-    let (original, restored) = (lesson.scenario.policy.clone(), policy.clone());
-    let start = move || {
-        let Some(model) = connection.model() else { return };
-        lessons.run(Scenario { policy: policy.get(), ..lesson.scenario.clone() }, model);
-    };
+    let start = move || connection.model().map_or((), |model| lessons.run(listed.clone(), model));
+    let run = Button::new("Run").icon(Icon::Play).class("primary");
     row([
-        Button::new("Run")
-            .icon(Icon::Play)
-            .class("primary")
-            .disabled(move || connection.model().is_none())
-            .on_click(start),
-        watch(
+        run.disabled(move || connection.model().is_none() || thread.running.get()).on_click(start),
+        when(
             move || thread.running.get(),
-            move |running| maybe(running.then(|| Button::new("Stop").icon(Icon::Stop).on_click(move || thread.stop()))),
+            move || Button::new("Stop").icon(Icon::Stop).on_click(move || thread.stop()),
         ),
-        Button::new("Undo my changes").class("quiet").on_click(move || restored.set(original.clone())),
+        Button::new("Undo my changes").class("quiet").on_click(move || progress.update(|it| it.policy = None)),
     ])
 }
 

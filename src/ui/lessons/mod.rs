@@ -6,18 +6,18 @@ use std::rc::Rc;
 
 use leptos::prelude::*;
 pub use lesson::page;
-use rebound_core::lab::lesson::{FORMAT, read};
-use rebound_worlds::sample::catalogue;
+use rebound_core::lab::lesson::FORMAT;
 
-use super::kit::{Icon, Tone, badge, each, file_button, hint, link, maybe, row, said, tag, when};
-use crate::state::{Lessons, Navigation, Notices, Page};
+use super::kit::{Button, Icon, Tone, all, badge, file_button, hint, link, maybe, row, said, tag, watch, when};
+use crate::state::{Lessons, ListedLesson, Navigation, Notices, Page};
 
 pub fn index(lessons: &'static Lessons, navigation: &'static Navigation, notices: &'static Notices) -> AnyView {
     let open = move |_: &str, text: &str| {
-        let lesson = read(text, &catalogue())?;
-        lessons.all.update(|lessons| lessons.push(lesson));
-        navigation.go(Page::Lesson(lessons.count() - 1));
+        navigation.go(Page::Lesson(lessons.open_file(text)?));
         Ok(())
+    };
+    let entries = move |listed: Vec<ListedLesson>| {
+        all(listed.into_iter().enumerate().map(|(position, listed)| entry(lessons, position, listed)))
     };
     let content = [
         said("h2", "title", "Lessons"),
@@ -26,7 +26,7 @@ pub fn index(lessons: &'static Lessons, navigation: &'static Navigation, notices
             "lead",
             "Each takes about ten minutes: predict, run, change one thing, and run again. They work with the demo model or a real one.",
         ),
-        tag("ol", "lessons", [each(move || lessons.count(), move |position| entry(lessons, position))]),
+        tag("ol", "lessons", [watch(move || lessons.all.get(), entries)]),
         row([
             file_button("Open a lesson file", &FORMAT, Rc::new(open), notices.about_files()),
             hint("A lesson is one JSON file, so you can write your own."),
@@ -35,19 +35,12 @@ pub fn index(lessons: &'static Lessons, navigation: &'static Navigation, notices
     tag("div", "scroller", [tag("div", "sheet", content)])
 }
 
-fn entry(lessons: &'static Lessons, position: usize) -> AnyView {
-    maybe(lessons.get(position).map(|lesson| {
-        let passed = when(
-            move || lessons.passed.with(|passed| passed.contains(&position)),
-            || badge(Tone::Good, Icon::Check, "goal met"),
-        );
-        tag(
-            "li",
-            "",
-            [
-                row([link(&Page::Lesson(position).href(), "", lesson.title.into_any()), passed]),
-                hint(&lesson.prediction.question),
-            ],
-        )
-    }))
+fn entry(lessons: &'static Lessons, position: usize, listed: ListedLesson) -> AnyView {
+    let (progress, lesson) = (lessons.progress(&listed.key), listed.lesson.clone());
+    let passed = when(move || progress.get().passed, || badge(Tone::Good, Icon::Check, "goal met"));
+    let remove = listed.is_from_file.then(|| {
+        Button::icon_only(Icon::Trash, &format!("Remove {}", lesson.title)).on_click(move || lessons.remove(&listed))
+    });
+    let title = link(&Page::Lesson(position).href(), "", lesson.title.clone().into_any());
+    tag("li", "", [row([title, passed, maybe(remove)]), hint(&lesson.prediction.question)])
 }

@@ -9,7 +9,7 @@ use rebound_core::lab::questions;
 use rebound_core::scenario::Preset;
 use rebound_worlds::sample::catalogue;
 
-use crate::state::{BUILT_IN_SOURCE, Binding, Connection, Faults, Notices, Setup, Topic, Trials, TrialsForm};
+use crate::state::{Binding, Connection, Faults, Notices, QuestionSet, Setup, Topic, Trials, TrialsForm};
 use crate::ui::kit::{
     Button, Icon, all, file_button, fold, hint, live, maybe, number, problem, row, section, select, switch, tag,
     text_area, watch, when, whole_number,
@@ -24,7 +24,7 @@ pub fn view(
     connection: &'static Connection,
     notices: &'static Notices,
 ) -> AnyView {
-    let form = Binding::of(trials.form);
+    let form = trials.form.binding();
     let start = move || {
         let Some(model) = connection.model() else { return };
         let batch = trials.form.with(|form| form.batch(setup.scenario(), model));
@@ -54,20 +54,21 @@ pub fn view(
             "trial-form",
             [question_set(trials, notices, &form), policies(setup, &form), conditions(trials, &form)],
         ),
-        row([watch(move || trials.started.get().is_some(), button), live(size)]),
+        row([watch(move || trials.running.get().is_some(), button), live(size)]),
     ])
 }
 
 fn question_set(trials: &'static Trials, notices: &'static Notices, form: &Binding<TrialsForm>) -> AnyView {
     let (signal, group) = (trials.form, form.field(|it| &mut it.group));
     let load = move |name: &str, text: &str| {
-        let questions = questions::read(text)?;
-        signal.update(|form| (form.questions, form.source, form.group) = (questions, name.into(), String::new()));
+        let own = QuestionSet { source: name.into(), questions: questions::read(text)? };
+        signal.update(|form| form.choose(Some(own)));
         Ok(())
     };
     let groups = move || {
-        signal
-            .with(|form| distinct([String::new()].into_iter().chain(form.questions.iter().map(|it| it.group.clone()))))
+        signal.with(|form| {
+            distinct([String::new()].into_iter().chain(form.questions().questions.iter().map(|it| it.group.clone())))
+        })
     };
     let choice = move |groups: Vec<String>| {
         let (names, known) =
@@ -82,18 +83,21 @@ fn question_set(trials: &'static Trials, notices: &'static Notices, form: &Bindi
         )
     };
     let restore = move || {
-        let TrialsForm { questions, source, group, .. } = TrialsForm::default();
-        signal.update(|form| (form.questions, form.source, form.group) = (questions, source, group));
+        let own = signal.update(|form| form.own.take());
+        signal.update(|form| form.choose(None));
+        notices.undo.offer("Your own questions were put away.", move || signal.update(|form| form.choose(own)));
     };
     let built_in = when(
-        move || signal.with(|form| form.source != BUILT_IN_SOURCE),
+        move || signal.with(|form| form.own.is_some()),
         move || Button::new("Use the built-in set").class("small quiet").on_click(restore),
     );
     section(
         "Questions",
         [
             live(move || {
-                signal.with(|form| hint(&format!("{} from {}.", count(form.questions.len(), "question"), form.source)))
+                let (number, source) =
+                    signal.with(|form| (form.questions().questions.len(), form.questions().source.clone()));
+                hint(&format!("{} from {source}.", count(number, "question")))
             }),
             watch(groups, choice),
             whole_number("Trials each", 1..=1000, form.field(|it| &mut it.repeats)),
@@ -104,13 +108,11 @@ fn question_set(trials: &'static Trials, notices: &'static Notices, form: &Bindi
 }
 
 fn typed(trials: &'static Trials) -> AnyView {
-    let (form, refusal) = (Binding::of(trials.form), Binding::new(None::<String>));
+    let (form, refusal) = (trials.form.binding(), Binding::new(None::<String>));
     let (area, refused) =
         (text_area("Questions, one to a line", "", 5, form.field(|it| &mut it.typed)), refusal.clone());
     let take = move |questions| {
-        form.update(|form| {
-            (form.questions, form.source, form.group) = (questions, "what you typed".into(), String::new())
-        });
+        form.update(|form| form.choose(Some(QuestionSet { source: "what you typed".into(), questions })));
     };
     let apply = move || {
         let read = trials.form.with(|form| questions::read(&form.typed));

@@ -6,6 +6,7 @@ mod grid;
 
 pub use grid::inspector;
 use leptos::prelude::*;
+use leptos::task::spawn_local;
 use rebound_core::base::text::list;
 use rebound_core::base::time::Clock;
 use rebound_core::lab::results::{DEMO_CAVEAT, Results};
@@ -16,10 +17,10 @@ use rebound_core::report::staging;
 use rebound_worlds::sample::catalogue;
 
 use super::connect;
-use super::kit::{Button, Icon, all, hint, live, maybe, problem, progress, row, said, tag, watch};
+use super::kit::{Button, Icon, all, hint, live, maybe, problem, progress, row, said, select, tag, watch, when};
 use crate::browser::clock::BrowserClock;
-use crate::browser::files;
-use crate::state::{Connection, Navigation, Notices, Setup, Trials};
+use crate::browser::{files, intl};
+use crate::state::{Connection, MOST_BATCHES, Navigation, Notices, SavedBatch, Setup, Stint, Trials, bind};
 
 pub fn page(
     trials: &'static Trials,
@@ -28,12 +29,13 @@ pub fn page(
     navigation: &'static Navigation,
     notices: &'static Notices,
 ) -> AnyView {
+    trials.restore();
     let report = move |_| {
         maybe(
             trials
                 .results
                 .with(|results| results.as_ref().map(|results| results.batch.clone()))
-                .map(|batch| report(trials, navigation, &batch)),
+                .map(|batch| report(trials, connection, navigation, &batch)),
         )
     };
     let content = [
@@ -45,12 +47,33 @@ pub fn page(
         ),
         connect::diagnosis(connection, navigation),
         form::view(trials, setup, connection, notices),
-        watch(move || trials.batches.get(), report),
+        watch(move || trials.saved.with(|saved| saved.newest_first.clone()), move |saved| history(trials, saved)),
+        watch(move || trials.shown.get(), report),
     ];
     tag("div", "scroller", [tag("div", "sheet broad", content)])
 }
 
-fn report(trials: &'static Trials, navigation: &'static Navigation, batch: &Batch) -> AnyView {
+fn history(trials: &'static Trials, saved: Vec<SavedBatch>) -> AnyView {
+    let choice = move |saved: Vec<SavedBatch>| {
+        let name =
+            |it: &SavedBatch| format!("{} {}: {}", intl::day_of(it.started), intl::time_of(it.started), it.title);
+        let (names, listed) = (saved.iter().map(name).collect(), saved.clone());
+        let chosen = bind(
+            move || listed.iter().position(|it| Some(it) == trials.shown.get().as_ref()).unwrap_or(0),
+            move |position| saved.get(position).map_or((), |batch| spawn_local(trials.open(batch.clone()))),
+        );
+        row([select("Batch", names, chosen), hint(&format!("The last {MOST_BATCHES} are kept in this browser."))])
+    };
+    let has_choice = saved.len() > 1;
+    when(move || has_choice && trials.running.get().is_none(), move || choice(saved.clone()))
+}
+
+fn report(
+    trials: &'static Trials,
+    connection: &'static Connection,
+    navigation: &'static Navigation,
+    batch: &Batch,
+) -> AnyView {
     let results = trials.results;
     let drawn = move |draw: fn(&'static Trials, &Results) -> AnyView| {
         live(move || maybe(results.with(|it| it.as_ref().map(|it| draw(trials, it)))))
@@ -61,6 +84,8 @@ fn report(trials: &'static Trials, navigation: &'static Navigation, batch: &Batc
             .class("small")
             .on_click(move || results.with(|it| it.iter().for_each(|it| files::save(name, media_type, &write(it)))))
     };
+    let is_unfinished =
+        move || trials.running.get().is_none() && results.with(|it| it.as_ref().is_some_and(|it| !it.is_complete()));
     let staged = Some(staging::faults(&batch.base, &catalogue()).join("; "))
         .filter(|it| !it.is_empty())
         .map_or("no faults".into(), |faults| format!("injected: {faults}"));
@@ -73,6 +98,9 @@ fn report(trials: &'static Trials, navigation: &'static Navigation, batch: &Batc
         ),
         maybe(batch.model.demo.then(|| problem(DEMO_CAVEAT))),
         drawn(status),
+        when(is_unfinished, move || {
+            row([Button::new("Continue").icon(Icon::Play).on_click(move || trials.resume(*connection))])
+        }),
         drawn(|_, results| charts::view(results)),
         grid::view(trials, navigation, batch),
         row([
@@ -86,11 +114,11 @@ fn report(trials: &'static Trials, navigation: &'static Navigation, batch: &Batc
 
 fn status(trials: &'static Trials, results: &Results) -> AnyView {
     let (done, planned) = (results.trials.len(), results.batch.size());
-    let Some(started) = trials.started.get() else {
+    let Some(Stint { since, done_before }) = trials.running.get() else {
         let halt = trials.halt.get().map(|halt| problem(&halt.to_string()));
         return all([said("p", "trial-status", &report::progress::ended(done, planned)), maybe(halt)]);
     };
-    let pace = BrowserClock.now().since(started).checked_div(done as u32);
+    let pace = BrowserClock.now().since(since).checked_div(done.saturating_sub(done_before) as u32);
     all([
         progress("Trials", done as f64 / planned as f64),
         said("p", "trial-status", &report::progress::running(done, planned, pace)),

@@ -1,12 +1,12 @@
 //! A lesson: a scenario, its text, and a goal that is checked from the trace.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::grading;
 use super::grading::Period;
 use crate::base::document::{Format, ReadError, damaged};
-use crate::scenario::{Catalogue, Condition, Scenario};
-use crate::trace::{Call, Outcome, Run};
+use crate::scenario::{Catalogue, Condition, Layer, Policy, Scenario};
+use crate::trace::{Call, Ending, Failure, Outcome, Run};
 
 pub const FORMAT: Format = Format { name: "lesson", version: 2, limit_mb: 1 };
 
@@ -29,6 +29,25 @@ pub struct Prediction {
     /// One of the options, word for word.
     pub expected: String,
     pub because: String,
+}
+
+/// How far a learner has come in one lesson.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Progress {
+    pub predicted: Option<String>,
+    /// Whether the scenario, as the lesson sets it, has run to its end. Only that tests the prediction.
+    pub has_seen_outcome: bool,
+    /// `None` until the learner changes it.
+    pub policy: Option<Policy>,
+    pub passed: bool,
+}
+
+impl Progress {
+    pub fn note(&mut self, lesson: &Lesson, run: &Run) {
+        self.has_seen_outcome |= lesson.is_played_by(run);
+        self.passed |= lesson.is_met_by(run);
+    }
 }
 
 pub fn read(text: &str, built_in: &dyn Catalogue) -> Result<Lesson, ReadError> {
@@ -56,6 +75,17 @@ impl Lesson {
             if let Condition::AnswerHas(pattern) = condition { grading::validate(pattern) } else { Ok(()) }
         })?;
         self.scenario.validate(built_in)
+    }
+
+    /// Under the lesson's own policy, and ended by the loop: not by Stop, and not by a server that really failed.
+    fn is_played_by(&self, run: &Run) -> bool {
+        let is_server_staged = run.marks().injected.iter().any(|fault| fault.layer() == Layer::Server);
+        let has_run_its_course = match &run.ending {
+            Some(Ending::Failed(Failure::Request(_))) => is_server_staged,
+            Some(Ending::Answered { .. } | Ending::Capped | Ending::Failed(_)) => true,
+            Some(Ending::Stopped { .. } | Ending::Interrupted | Ending::Exported) | None => false,
+        };
+        has_run_its_course && *run.policy() == self.scenario.policy
     }
 
     pub fn is_met_by(&self, run: &Run) -> bool {

@@ -45,7 +45,8 @@ pub fn write(results: &Results, tools: &dyn Catalogue) -> String {
     opening(&results.batch) + &lines + &totals(results, tools)
 }
 
-fn opening(batch: &Batch) -> String {
+/// The first line.
+pub fn opening(batch: &Batch) -> String {
     let Format { name, version, .. } = FORMAT;
     format!("{{\"format\":\"rebound.{name}\",\"version\":{version},\"batch\":{},\"trials\":[\n", compact(batch))
 }

@@ -9,7 +9,7 @@ use super::questions::Question;
 use super::statistics;
 use super::statistics::Score;
 use crate::base::distinct;
-use crate::base::text::thousands;
+use crate::base::text::{count, list, thousands};
 use crate::faults::Dice;
 use crate::scenario::{Catalogue, Grade, Policy, Scenario};
 use crate::trace::{Conversation, Cost, ModelSetup, Outcome, Run};
@@ -56,6 +56,12 @@ pub struct Tally {
 impl Batch {
     pub fn size(&self) -> usize {
         self.questions.len().saturating_mul(self.policies.len()).saturating_mul(self.repeats)
+    }
+
+    /// Enough to tell it from another in a list.
+    pub fn title(&self) -> String {
+        let policies = list(self.policies.iter().map(Policy::name));
+        format!("{policies} on {}, {}", self.model.name, count(self.size(), "trial"))
     }
 
     pub fn validate(&self, built_in: &dyn Catalogue) -> Result<(), String> {

@@ -18,6 +18,7 @@ pub use policy::{LIMITS, Limits, Policy, Preset};
 use serde::{Deserialize, Serialize};
 pub use tool::{Catalogue, Effect, Spoilable, ToolSpec, Traits};
 
+use crate::base::distinct;
 use crate::base::text::thousands;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -59,6 +60,13 @@ impl Scenario {
     /// The own tools that cannot be offered, each with what is wrong with its schema.
     pub fn broken_tools(&self) -> impl Iterator<Item = (&str, String)> {
         self.own_tools.iter().filter_map(|tool| Some((tool.name.as_str(), schema::validate(&tool.parameters).err()?)))
+    }
+
+    /// The tools that a fault aims at, and that do not exist. Such a fault never strikes.
+    pub fn missing_targets(&self, built_in: &dyn Catalogue) -> Vec<&str> {
+        let exists = |name: &str| built_in.traits(name).is_some() || self.own_tools.iter().any(|it| it.name == name);
+        let targets = self.faults.iter().filter(|fault| fault.kind.has_target()).filter_map(|it| it.tool.as_deref());
+        distinct(targets.filter(|name| !exists(name)))
     }
 
     /// Every scenario passes this before it runs, and every one from a link or file before it is used.

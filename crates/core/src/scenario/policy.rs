@@ -48,7 +48,7 @@ pub static LIMITS: [Limit; 9] = [
     Limit { label: "Silence in mid-stream (s)", range: 1..=600, field: |it| &mut it.silence_s },
 ];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Preset {
     Fragile,
     Basic,

@@ -1,0 +1,103 @@
+//! What the next batch of trials is to run.
+
+use std::sync::LazyLock;
+
+use rebound_core::base::document::Format;
+use rebound_core::lab::questions;
+use rebound_core::lab::questions::Question;
+use rebound_core::lab::trials::Batch;
+use rebound_core::scenario::{Fault, FaultKind, Outage, Policy, Preset, Scenario, Trigger};
+use rebound_core::trace::ModelSetup;
+use rebound_worlds::shipped;
+use serde::{Deserialize, Serialize};
+
+use crate::settings::Kept;
+
+pub const FORMAT: Format = Format { name: "trial-settings", version: 1, limit_mb: 5 };
+
+static BUILT_IN: LazyLock<QuestionSet> = LazyLock::new(|| QuestionSet {
+    source: "the built-in set".into(),
+    questions: questions::read(shipped::QUESTIONS).unwrap_or_default(),
+});
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct QuestionSet {
+    pub source: String,
+    pub questions: Vec<Question>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct TrialsForm {
+    /// `None` for the built-in set.
+    pub own: Option<QuestionSet>,
+    pub typed: String,
+    /// Empty for every question.
+    pub group: String,
+    pub presets: Vec<Preset>,
+    /// Adds the Lab's own mix of defences as an arm.
+    pub custom: bool,
+    pub repeats: u32,
+    pub faults: Faults,
+    pub flaky_rate: f64,
+    pub seed: u32,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Faults {
+    None,
+    Flaky,
+    FromLab,
+}
+
+impl Default for TrialsForm {
+    fn default() -> Self {
+        Self {
+            own: None,
+            typed: String::new(),
+            group: String::new(),
+            presets: vec![Preset::Basic, Preset::Guarded],
+            custom: false,
+            repeats: 3,
+            faults: Faults::None,
+            flaky_rate: 0.3,
+            seed: 1,
+        }
+    }
+}
+
+impl Kept for TrialsForm {}
+
+impl TrialsForm {
+    pub fn questions(&self) -> &QuestionSet {
+        self.own.as_ref().unwrap_or(&BUILT_IN)
+    }
+
+    pub fn choose(&mut self, own: Option<QuestionSet>) {
+        (self.own, self.group) = (own, String::new());
+    }
+
+    pub fn batch(&self, lab: Scenario, model: ModelSetup) -> Batch {
+        let presets = Preset::ALL.into_iter().filter(|preset| self.presets.contains(preset));
+        let presets = presets.map(|preset| Policy { defences: preset.defences(), limits: lab.policy.limits });
+        let custom = Some(lab.policy.clone()).filter(|policy| self.custom && policy.preset().is_none());
+        let (faults, outage) = match self.faults {
+            Faults::None => (Vec::new(), Outage::default()),
+            Faults::Flaky => (vec![Fault::new(FaultKind::Flaky, Trigger::Rate(self.flaky_rate))], Outage::default()),
+            Faults::FromLab => (lab.faults.clone(), lab.outage),
+        };
+        Batch {
+            questions: self
+                .questions()
+                .questions
+                .iter()
+                .filter(|it| self.group.is_empty() || it.group == self.group)
+                .cloned()
+                .collect(),
+            policies: presets.chain(custom).collect(),
+            repeats: self.repeats as usize,
+            base: Scenario { faults, outage, seed: self.seed, ..lab },
+            model,
+        }
+    }
+}
