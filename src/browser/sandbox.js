@@ -4,17 +4,18 @@ addEventListener(
   "message",
   (/** @type {MessageEvent<[string, string]>} */ { data: [script, args], ports: [port] }) => {
     const LONGEST_OUTPUT = 2_000_000;
-    /** @type {(kind: unknown, text: unknown) => void} */
-    const reply = (kind, text) => port.postMessage([String(kind).slice(0, 20), String(text).slice(0, LONGEST_OUTPUT)]);
-    const source = `onmessage = async ({ data }) => postMessage(await runTool(tool, data));\n${script}`;
+    /** @type {(texts: unknown[]) => void} */
+    const reply = (texts) => port.postMessage([0, 1, 2].map((position) => String(texts?.[position]).slice(0, LONGEST_OUTPUT)));
+    // On the script's first line, so that an error's line is the script's own.
+    const source = `onmessage = async ({ data }) => postMessage(await runTool(tool, data));${script}`;
     const worker = new Worker(URL.createObjectURL(new Blob([source], { type: "text/javascript" })));
     worker.onmessage = ({ data }) => {
       worker.terminate();
-      reply(data?.[0], data?.[1]);
+      reply(data);
     };
     worker.onerror = (event) => {
       event.preventDefault();
-      reply("", event.message);
+      reply(["", event.message, `:${event.lineno}:${event.colno}`]);
     };
     worker.postMessage(args);
   },

@@ -37,8 +37,7 @@ impl Sandbox for FrameSandbox {
             let reply = exchange(&script::source(body), &compact(arguments))
                 .await
                 .map_err(|error| ToolError::Unexpected(describe(error)))?;
-            let [kind, text] = [0, 1].map(|position| reply.get(position).as_string().unwrap_or_default());
-            script::outcome(&kind, text)
+            script::outcome(body, [0, 1, 2].map(|position| reply.get(position).as_string().unwrap_or_default()))
         })
     }
 }

@@ -28,29 +28,27 @@ type Wanted = Rc<Receiver<()>>;
 
 impl Sandbox for QuickJs {
     fn run<'a>(&'a self, body: &'a str, arguments: &'a Arguments) -> LocalBoxFuture<'a, ToolResult> {
-        let (source, arguments) = (script::source(body), compact(arguments));
+        let (body, arguments) = (body.to_owned(), compact(arguments));
         Box::pin(async move {
             let (_while_wanted, wanted) = mpsc::channel();
             let (reply, replied) = oneshot::channel();
-            let work = move || reply.send(execute(&source, &arguments, Rc::new(wanted)));
+            let work = move || reply.send(execute(&body, &arguments, Rc::new(wanted)));
             thread::Builder::new().stack_size(THREAD_STACK_MB << 20).spawn(work).map_err(unexpected)?;
             replied.await.map_err(unexpected)?
         })
     }
 }
 
-fn execute(source: &str, arguments: &str, wanted: Wanted) -> ToolResult {
+fn execute(body: &str, arguments: &str, wanted: Wanted) -> ToolResult {
     let runtime = Runtime::new().map_err(unexpected)?;
     runtime.set_memory_limit(MEMORY_MB << 20);
     runtime.set_max_stack_size(SCRIPT_STACK_MB << 20);
     let watched = wanted.clone();
     runtime.set_interrupt_handler(Some(Box::new(move || !is_wanted(&watched))));
     Context::full(&runtime).map_err(unexpected)?.with(|ctx| {
-        let texts = call(&ctx, source, arguments, &wanted).catch(&ctx).map_err(|error| thrown(&ctx, error))?;
-        match <[String; 2]>::try_from(texts) {
-            Ok([kind, text]) => script::outcome(&kind, text),
-            Err(_) => Err(unexpected("the body gave no result")),
-        }
+        let texts = call(&ctx, &script::source(body), arguments, &wanted).catch(&ctx);
+        let texts = texts.unwrap_or_else(|error| thrown(&ctx, error)).try_into();
+        script::outcome(body, texts.map_err(|_| unexpected("the body gave no result"))?)
     })
 }
 
@@ -83,13 +81,14 @@ fn is_wanted(wanted: &Wanted) -> bool {
 }
 
 /// An error that nothing caught, in the words that a browser's worker reports it with.
-fn thrown<'js>(ctx: &Ctx<'js>, error: CaughtError<'js>) -> ToolError {
-    let value = match error {
-        CaughtError::Exception(exception) => exception.into_value(),
-        CaughtError::Value(value) => value,
-        CaughtError::Error(error) => return unexpected(error),
+fn thrown<'js>(ctx: &Ctx<'js>, error: CaughtError<'js>) -> Vec<String> {
+    let (stack, value) = match error {
+        CaughtError::Exception(exception) => (exception.stack(), exception.into_value()),
+        CaughtError::Value(value) => (None, value),
+        CaughtError::Error(error) => return vec![String::new(), error.to_string(), String::new()],
     };
-    Coerced::<String>::from_js(ctx, value).map_or_else(unexpected, |text| unexpected(format!("Uncaught {}", text.0)))
+    let text = Coerced::<String>::from_js(ctx, value).map_or_else(|error| error.to_string(), |text| text.0);
+    vec![String::new(), format!("Uncaught {text}"), stack.unwrap_or_default()]
 }
 
 fn unexpected(cause: impl ToString) -> ToolError {
@@ -137,7 +136,7 @@ mod tests {
             ["for (;;) {}", "for (;;) await null", "/(a+)+$/.test('a'.repeat(99) + '!')", "await new Promise(() => {})"]
         {
             let (while_wanted, wanted) = mpsc::channel();
-            let running = thread::spawn(move || execute(&script::source(body), "{}", Rc::new(wanted)));
+            let running = thread::spawn(move || execute(body, "{}", Rc::new(wanted)));
             thread::sleep(Duration::from_millis(100));
             drop(while_wanted);
             assert!(running.join().unwrap().is_err(), "{body}");
