@@ -19,8 +19,8 @@ pub fn too_deep(value: &Value, allowed: usize) -> bool {
     }
 }
 
-/// An object's fields by name. A dependency can turn on serde_json's `preserve_order`, so anything that feeds the dice
-/// or a duplicate check must not rely on the map's own order.
+/// An object's fields by name. The map keeps the order in which they were written, and nothing that feeds the dice
+/// or a duplicate check may rely on that.
 pub fn by_name(object: &Object) -> Vec<(&String, &Value)> {
     let mut fields: Vec<_> = object.iter().collect();
     fields.sort_unstable_by_key(|(name, _)| *name);

@@ -62,13 +62,14 @@ fn one(pasted: &Value) -> Result<Pasted, String> {
     Ok(Pasted { description: text("description").filter(|_| name.is_some()), name, parameters })
 }
 
+/// In the order in which they were written.
 pub fn rows(schema: &Value) -> Vec<Parameter> {
     let row = |(name, property): (&String, &Value)| Parameter {
         name: name.clone(),
         required: is_required(schema, name),
         schema: property.clone(),
     };
-    properties(schema).map(row).collect()
+    schema.get("properties").and_then(Value::as_object).into_iter().flatten().map(row).collect()
 }
 
 pub fn from_rows(rows: &[Parameter]) -> Value {
