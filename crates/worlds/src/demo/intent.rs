@@ -8,7 +8,7 @@ use rebound_core::trace::Invocation;
 use serde_json::{Value, json};
 
 use crate::memory;
-use crate::sample::question::{needs, places};
+use crate::sample::question::{is_essay, needs, places};
 use crate::sample::{TOOL_NAMES, weather};
 
 /// `questions` ends with the one to answer. `remembered` can supply the city that it leaves out.
@@ -26,7 +26,8 @@ pub fn intended_calls(questions: &[&str], remembered: &[&str], tools: &[ToolSpec
     }
     let own = tools.iter().filter(|tool| !TOOL_NAMES.iter().chain(&memory::TOOL_NAMES).any(|name| *name == tool.name));
     let own: Vec<Invocation> = own.filter_map(|tool| own_call(&asked, tool)).collect();
-    let lookups = needs(&asked, if own.is_empty() { &context } else { &[] });
+    let plain: String = sentences(&asked).filter(|sentence| !is_essay(sentence)).collect();
+    let lookups = needs(&plain, if own.is_empty() { &context } else { &[] });
     memory_call.into_iter().chain(lookups).chain(own).collect()
 }
 

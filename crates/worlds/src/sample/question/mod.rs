@@ -31,11 +31,15 @@ fn is_plain_lookup(question: &str) -> bool {
         "weather", "temperature", "population", "populations", "many people", "what time", "local time", "how warm",
         "how cold", "how hot",
     ]);
-    let is_essay = words.has_any(&[
+    !is_essay(question) && (is_named || !conversions(&mentions(&clip(question, LONGEST_QUESTION)), &[]).is_empty())
+}
+
+/// Whether it asks for writing or an explanation, which no lookup gives.
+pub fn is_essay(question: &str) -> bool {
+    Words::of(question).has_any(&[
         "write", "poem", "haiku", "story", "joke", "essay", "explain", "why", "history", "usually", "how do i",
-        "how to", "typically",
-    ]);
-    !is_essay && (is_named || !conversions(&mentions(&clip(question, LONGEST_QUESTION)), &[]).is_empty())
+        "how to", "typically", "translate", "summarise", "summarize", "recommend",
+    ])
 }
 
 /// Places and nothing else of substance, as in "And what about Paris?".
