@@ -87,7 +87,7 @@ impl Obstacle {
             Self::NotRunning => "Ollama is not running",
             Self::NoAnswerYet => "No answer from Ollama yet",
             Self::NotOllama => "That server is not Ollama",
-            Self::OriginRefused => "Ollama refuses this page",
+            Self::OriginRefused => "The server refuses this page",
             Self::HostRefused => "Ollama refuses this host name",
             Self::BrowserBlocked => "The browser blocks Ollama",
             Self::NoModel => "No model is installed",
@@ -118,7 +118,15 @@ impl Obstacle {
             Self::NotOllama => {
                 vec![say(&format!("Something else answers at {address}. Check the address in Settings."))]
             }
-            Self::OriginRefused => allow_origin(origin, system),
+            Self::OriginRefused => {
+                // A browser hides the whole response, so nothing says which server gave it.
+                let doubt = if is_local(origin) { " Ollama would, so it may be another server." } else { "" };
+                let lead = say(&format!(
+                    "Something answers at {address}, but does not allow this page (CORS).{doubt} \
+                     Check the address in Settings. If it is Ollama:"
+                ));
+                [lead].into_iter().chain(allow_origin(origin, system)).collect()
+            }
             Self::HostRefused => {
                 vec![say("Use 127.0.0.1 in Settings, or have your tunnel send `Host: localhost:11434`.")]
             }
