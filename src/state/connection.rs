@@ -68,6 +68,18 @@ impl Connection {
         self.survey.get()?.ok()
     }
 
+    /// Why Ollama cannot be reached, also while the demo model stands in.
+    pub fn obstacle(self) -> Option<Obstacle> {
+        self.survey.get()?.err()
+    }
+
+    /// The model that the user chose and that is gone, and the one that stands in for it.
+    pub fn replaced_model(self) -> Option<(String, String)> {
+        let (server, used) = (self.server()?, self.model().filter(|model| !model.demo)?);
+        let wanted = self.settings.with(|settings| settings.model.clone());
+        (!wanted.is_empty() && server.find(&wanted).is_none()).then_some((wanted, used.name))
+    }
+
     pub fn status(self) -> Status {
         self.settings.with(|settings| match self.survey.get() {
             _ if settings.demo => Status::Ready(demo::setup()),

@@ -28,6 +28,7 @@ pub enum Topic {
     File,
     /// Starting a run or a batch.
     Starting,
+    Model,
     Memory,
     /// Something that has happened to a conversation.
     Conversation,

@@ -20,7 +20,7 @@ use kit::{Button, Icon, text, watch, when};
 use leptos::ev;
 use leptos::prelude::*;
 
-use crate::state::{App, Notice, Notices, Page};
+use crate::state::{App, Notice, Notices, Page, Topic};
 
 pub fn page() -> AnyView {
     let app = App::start();
@@ -34,6 +34,11 @@ pub fn page() -> AnyView {
         if untrack(|| connection.model()).is_none() {
             connection.recheck();
         }
+    });
+    let replaced = Memo::new(move |_| connection.replaced_model());
+    Effect::new(move || {
+        let words = |(gone, used)| format!("{gone} is no longer installed, so {used} is used. Choose one in Settings.");
+        notices.set(Topic::Model, replaced.get().map(words));
     });
     document().get_element_by_id("starting").inspect(|note| note.remove());
     // On the root, since it changes what a rem is. A `:has()` there would restyle every card whenever one is added.

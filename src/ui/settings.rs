@@ -1,14 +1,16 @@
 //! The Settings dialog.
 
 use leptos::prelude::*;
+use rebound_core::base::text::thousands;
 use rebound_core::model::Sampling;
+use rebound_core::model::ollama::reach::Obstacle;
 use rebound_core::model::ollama::server;
 use rebound_core::model::ollama::server::{InstalledModel, RECOMMENDED_VERSION, SUGGESTED_MODEL};
 use rebound_core::scenario::{Policy, Scenario};
 
 use super::connect;
 use super::kit::{
-    Button, all, hint, live, maybe, number, row, section, select, switch, text_area, text_field, watch, whole_number,
+    Button, all, hint, live, maybe, number, row, section, select_or, switch, text_area, text_field, watch, whole_number,
 };
 use crate::state::{Binding, Connection, Setup, Status, bind};
 
@@ -41,6 +43,7 @@ pub fn form(setup: &'static Setup, connection: &'static Connection) -> AnyView {
                     Sampling::CONTEXT_TOKENS,
                     settings.field(|it| &mut it.context_tokens),
                 ),
+                live(move || context_cap(connection)),
                 whole_number(
                     "Longest reply (tokens)",
                     Sampling::REPLY_TOKENS,
@@ -73,8 +76,15 @@ fn status(connection: &'static Connection) -> AnyView {
             )
         }
         (Some(found), _) => format!("Ollama {} answers.", found.version),
-        (None, _) => "Not connected to Ollama.".into(),
+        (None, _) => format!("{}.", connection.obstacle().map_or("Looking for Ollama", Obstacle::title)),
     })
+}
+
+fn context_cap(connection: &'static Connection) -> AnyView {
+    let wanted = connection.settings.with(|settings| settings.context_tokens);
+    maybe(connection.model().filter(|model| model.context_tokens < wanted).map(|model| {
+        hint(&format!("{} holds at most {} tokens, so that size is used.", model.name, thousands(model.context_tokens)))
+    }))
 }
 
 /// `installed` is `None` while there is no connection.
@@ -90,6 +100,7 @@ fn model_choice(connection: &'static Connection, installed: Option<Vec<Installed
         )
     };
     let mut options: Vec<String> = installed.iter().map(label).collect();
+    let unchosen = if options.is_empty() { 0 } else { usize::MAX };
     if options.is_empty() {
         options.push("An Ollama model (none found)".into());
     }
@@ -100,7 +111,7 @@ fn model_choice(connection: &'static Connection, installed: Option<Vec<Installed
         server.models.iter().position(|model| Some(model) == server.choose(&wanted))
     };
     let choice = bind(
-        move || if connection.settings.with(|settings| settings.demo) { demo } else { chosen().unwrap_or(0) },
+        move || if connection.settings.with(|settings| settings.demo) { demo } else { chosen().unwrap_or(unchosen) },
         move |position: usize| {
             connection.settings.update(|settings| {
                 settings.demo = position == demo;
@@ -108,5 +119,8 @@ fn model_choice(connection: &'static Connection, installed: Option<Vec<Installed
             });
         },
     );
-    all([select("Model", options, choice), maybe(may_pull.then(|| connect::pull(connection)))])
+    all([
+        select_or("Model", options, choice, Box::new(|| "None chosen".into())),
+        maybe(may_pull.then(|| connect::pull(connection))),
+    ])
 }

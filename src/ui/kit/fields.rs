@@ -8,7 +8,7 @@ use leptos::html::{Input, Select};
 use leptos::prelude::*;
 use web_sys::{HtmlInputElement, HtmlSelectElement};
 
-use super::{all, hint, maybe, said};
+use super::{all, hint, maybe, said, watch};
 use crate::state::Binding;
 
 /// The label stands beside its control, not around it, so that its text is the name alone.
@@ -44,13 +44,27 @@ pub fn switch(label: &str, explanation: &str, on: Binding<bool>) -> AnyView {
     .into_any()
 }
 
-/// `chosen` is a position in `options`. Past their end, none is selected.
+/// `chosen` is a position in `options`.
 pub fn select(label: &str, options: Vec<String>, chosen: Binding<usize>) -> AnyView {
-    let options = all(options.iter().map(|name| said("option", "", name)));
-    let (node, shown) = (NodeRef::<Select>::new(), chosen.clone());
+    select_or(label, options, chosen, Box::new(String::new))
+}
+
+/// While `chosen` is past the end of `options`, it shows `otherwise`, which cannot be picked.
+pub fn select_or(
+    label: &str,
+    options: Vec<String>,
+    chosen: Binding<usize>,
+    otherwise: Box<dyn Fn() -> String + Send + Sync>,
+) -> AnyView {
+    let (node, shown, outside, count) = (NodeRef::<Select>::new(), chosen.clone(), chosen.clone(), options.len());
+    let stand_in = watch(
+        move || (outside.get() >= count).then(&otherwise),
+        |name| maybe(name.map(|name| view! { <option disabled=true selected=true>{name}</option> }.into_any())),
+    );
+    let options = all(options.iter().map(|name| said("option", "", name)).chain([stand_in]));
     Effect::new(move || {
-        if let Some(select) = node.get() {
-            select.set_selected_index(shown.get().try_into().unwrap_or(-1));
+        if let Some((select, position)) = node.get().zip(Some(shown.get()).filter(|position| *position < count)) {
+            select.set_selected_index(position as i32);
         }
     });
     let change = move |event: Event| {

@@ -4,9 +4,9 @@ use leptos::prelude::*;
 use rebound_core::scenario::{Defence, LIMITS, Policy, Preset};
 
 use crate::state::Binding;
-use crate::ui::kit::{all, hint, maybe, select, switch, tag, watch, whole_number};
+use crate::ui::kit::{select_or, switch, tag, whole_number};
 
-/// With a mix of the user's own, no preset is selected, and the mix is named below.
+/// A mix of the user's own is shown by its name.
 pub fn preset_choice(label: &'static str, policy: Binding<Policy>) -> AnyView {
     let chosen = policy.map(
         |policy| Preset::ALL.iter().position(|preset| Some(*preset) == policy.preset()).unwrap_or(usize::MAX),
@@ -16,11 +16,8 @@ pub fn preset_choice(label: &'static str, policy: Binding<Policy>) -> AnyView {
             }
         },
     );
-    let mix = move || Some(policy.get()).filter(|policy| policy.preset().is_none()).map(|policy| policy.name());
-    all([
-        select(label, Preset::ALL.map(|preset| preset.name().to_owned()).into(), chosen),
-        watch(mix, |name| maybe(name.map(|name| hint(&format!("Your own mix: {name}"))))),
-    ])
+    let presets = Preset::ALL.map(|preset| preset.name().to_owned()).into();
+    select_or(label, presets, chosen, Box::new(move || policy.get().name()))
 }
 
 pub fn defence_switches(policy: &Binding<Policy>) -> AnyView {

@@ -7,7 +7,7 @@ use rebound_core::tools::own::schema::{FORM_TYPES, Parameter};
 use serde_json::json;
 
 use crate::state::{Binding, Undo};
-use crate::ui::kit::{Button, Icon, all, each, row, select, switch, tag, text_field, undo_bar};
+use crate::ui::kit::{Button, Icon, all, each, row, select_or, switch, tag, text_field, undo_bar};
 
 pub fn form(rows: Binding<Vec<Parameter>>) -> AnyView {
     let (counted, added) = (rows.clone(), rows.clone());
@@ -52,7 +52,7 @@ fn line(undo: Undo, rows: Binding<Vec<Parameter>>, position: usize) -> AnyView {
         "parameter",
         [
             text_field("Parameter", parameter.field(|it| &mut it.name)),
-            select("Type", FORM_TYPES.map(str::to_owned).into(), kind),
+            select_or("Type", FORM_TYPES.map(str::to_owned).into(), kind, Box::new(|| "as in its schema".into())),
             text_field("Meaning", keyword("description")),
             switch("Required", "", parameter.field(|it| &mut it.required)),
             Button::icon_only(Icon::Trash, "Remove this parameter").on_click(move || {
