@@ -25,10 +25,10 @@ test("an example runs every call, returns the error and shows the answer", async
   expect(JSON.parse(curl.split(" -d '")[1].slice(0, -1).replaceAll("'\\''", "'"))).toEqual(ollama.requests[0]);
 });
 
-test("the second example turns the outage on, and the switch can be flipped in mid-run", async ({ app, ollama }) => {
+test("the second example always meets the outage, and the switch can be flipped in mid-run", async ({ app, ollama }) => {
   const time = (city) => ["get_local_time", { city }];
   ollama.play(calls(time("London"), time("Paris")), { ...calls(time("Paris")), wait: 3000 }, says("Done."));
-  await app.open({ lab: { scenario: { outage: { on: false, rate: 1 } } } });
+  await app.open({ lab: { scenario: { outage: { on: false, rate: 0 } } } });
   await app.policy("Basic");
   await app.button(TIME_EXAMPLE).click();
   await expect(app.runs.locator('[data-status="error"]')).toContainText("injected");

@@ -1,4 +1,4 @@
-import { expect, says, test } from "../support/app.mjs";
+import { DONE, expect, piece, says, test } from "../support/app.mjs";
 
 const state = (app, name) => expect(app.connection).toHaveAttribute("data-connection", name);
 
@@ -19,6 +19,7 @@ test("a refused origin gets the fix for this origin, and a recheck", async ({ ap
   await app.open();
   await state(app, "origin-refused");
   await expect(app.page.locator(".diagnosis")).toContainText(new URL(app.url).origin);
+  await expect(app.page.locator(".diagnosis")).toContainText("it may be another server");
   ollama.allowsOrigin = true;
   await app.button("Check again").click();
   await state(app, "ready");
@@ -71,4 +72,24 @@ test("a model that is loading says so", async ({ app, ollama }) => {
   ollama.play({ ...says("Hello."), wait: 60_000 });
   await app.open();
   await expect(await app.send("Hi")).toContainText("Loading the model");
+});
+
+test("a model that has begun to think is no longer said to be loading", async ({ app, ollama }) => {
+  ollama.isLoaded = false;
+  ollama.play({ lines: [piece({ thinking: "Hm" }), DONE], wait: 2500 }, { lines: [], hang: true });
+  await app.open();
+  const run = await app.send("Hi");
+  await expect(run).toContainText("Loading the model");
+  await expect(run).toContainText(/Iteration 2.*Waiting for the model/s);
+});
+
+test("a model that is gone is named, and the demo model does not hide why there is no connection", async ({ app, ollama, page }) => {
+  await app.open({ model: "removed:1b" });
+  await expect(app.notice).toContainText("removed:1b is no longer installed, so gemma4:e2b is used");
+  await app.button("Settings").click();
+  await app.field("Model").selectOption("Demo model (scripted)");
+  await expect(app.notice).toHaveCount(0);
+  ollama.close();
+  await app.button("Check again").click();
+  await expect(page.getByRole("dialog")).toContainText("Ollama is not running");
 });

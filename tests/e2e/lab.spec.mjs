@@ -50,3 +50,20 @@ test("one click reruns a scenario under another policy, and marks the first diff
   await page.keyboard.press("Escape");
   await expect(app.runs).toHaveCount(1);
 });
+
+test("a mix of defences is named in the Policy list", async ({ app }) => {
+  await app.open();
+  await app.policy("Basic");
+  await app.switch("Ask me").check();
+  await expect(app.field("Policy")).toHaveValue("Basic + Ask me");
+  await app.policy("Fragile");
+  await expect(app.field("Policy").locator("option")).toHaveText(["Fragile", "Basic", "Guarded"]);
+  await expect(app.field("Policy")).toHaveValue("Fragile");
+});
+
+test("once the outage is turned off, the breaker lets the next call through", async ({ app }) => {
+  await app.open({ demo: true, lab: { scenario: { outage: { on: true, rate: 1 }, policy: { defences: ["return_errors", "circuit_breaker"], limits: { breaker_pause_s: 600 } } } } });
+  await expect(await app.ask("What time is it in Paris, Sydney, Mumbai and Tokyo?")).toContainText("Circuit breaker");
+  await app.switch("Geocoding outage").uncheck();
+  expect(await statuses(await app.ask("What time is it in Paris?"))).toEqual(["ok"]);
+});

@@ -69,8 +69,25 @@ test("a tool that comes by link stays off until the user has seen its code and a
   await app.button("Copy a scenario link").click();
   const other = await new App(await browser.newPage(), app.url, app.address).open({}, await app.field("Scenario link").inputValue());
   await expect(other.page.getByText("args.bill / args.people")).toBeVisible();
+  await other.lab();
+  await expect(other.page.locator(".lab")).toContainText("split_billoff until you allow it");
   await expect(await callIt(other, ollama)).toHaveText(/^unknown tool/);
   await other.button("Allow split_bill").click();
   await expect(await callIt(other, ollama)).toHaveAttribute("data-status", "ok");
   await other.page.close();
+});
+
+test("one of a pasted list can be chosen, its parameters keep their order, and Try it shows no old result", async ({ app, page }) => {
+  await app.open();
+  await app.lab();
+  await app.button("Write a tool").click();
+  await app.button("Try it").click();
+  await expect(page.getByRole("dialog")).toContainText("Each person pays 25.00.");
+  await page.getByText("Paste JSON instead").click();
+  const schema = { type: "object", properties: { zone: { type: "string" }, day: { type: "string" } } };
+  await page.getByLabel("A JSON Schema").fill(JSON.stringify({ tools: [{ name: "one" }, { name: "two", input_schema: schema }] }));
+  await app.button("Use this JSON").click();
+  await app.button("two").click();
+  await expect(app.field("Parameter").first()).toHaveValue("zone");
+  await expect(page.getByRole("dialog")).not.toContainText("Each person pays 25.00.");
 });

@@ -75,6 +75,53 @@ test("a link waits for Send, meets the same faults, and leaves saved settings al
   await other.page.close();
 });
 
+test("a link holds what is staged now, says so, and keeps apart from the user's conversations", async ({ app, page }) => {
+  await app.open({ demo: true });
+  await app.ask("Weather in Paris?");
+  await app.lab();
+  await app.button("Add a fault").click();
+  await expect(page.locator(".lab")).toContainText(/It holds:“Weather in Paris\?”.*Fault: flaky, the first 2 times/);
+  await app.button("Copy a scenario link").click();
+  const link = await app.field("Scenario link").inputValue();
+  await app.button("Remove").click();
+  await expect(app.field("Scenario link")).toHaveCount(0);
+
+  await page.goto(link);
+  await expect(app.message).toHaveValue("Weather in Paris?");
+  await app.link("Lessons").click();
+  await app.link("Chat").click();
+  await page.reload();
+  await expect(page.getByText("A scenario from a link")).toBeVisible();
+  await app.button("Send").click();
+  await expect(app.runs).toContainText("injected: flaky");
+  await page.goBack();
+  await page.goBack();
+  await expect(app.runs).toHaveAttribute("data-outcome", "answered");
+});
+
+test("a question asked during a recording starts a chat of its own, or says why not", async ({ app, ollama, page }) => {
+  ollama.close();
+  await app.open();
+  await page.locator(".recordings button").first().click();
+  await app.message.fill("Weather in Paris?");
+  await app.button("Send").click();
+  await expect(app.notice).toContainText("No model is connected");
+  await app.button("Use the demo model").click();
+  await expect(app.notice).toHaveCount(0);
+  await app.button("Send").click();
+  await expect(page.locator('[data-run="1"] [data-answer]')).toContainText("16°C");
+});
+
+test("Try again says when it would not use the run's own set-up", async ({ app, ollama }) => {
+  ollama.play({ lines: [], hang: true });
+  await app.open();
+  await app.send("Hi");
+  await app.button("Stop").click();
+  await expect(app.runs).toContainText(/Try againCompare/);
+  await app.policy("Basic");
+  await expect(app.runs).toContainText("with your own policy, not this run's");
+});
+
 test("a damaged link is named", async ({ app }) => {
   await app.open({}, `${app.url}#scenario=AAAA`);
   await expect(app.notice).toContainText("This link could not be opened");

@@ -84,10 +84,60 @@ test("the history lists, searches, renames, opens and deletes", async ({ app, pa
   await app.button("Brazil").click();
   await expect(app.runs).toContainText("About São Paulo");
   await app.button("Delete").click();
-  await app.button("Delete for good").click();
   await app.field("Search").fill("");
   await expect(titles(app)).toHaveText(["About Oslo"]);
   await saved(page, 4);
+  await app.button("Undo").click();
+  await expect(app.runs).toContainText("About São Paulo");
+  await page.reload();
+  await app.button("History").click();
+  await expect(titles(app)).toHaveText(["About Oslo", "Brazil"]);
+});
+
+test("a conversation that another tab deletes stays deleted", async ({ app }) => {
+  await app.open();
+  await app.ask("First");
+  await saved(app.page, 4);
+  const other = await app.secondTab();
+  await other.button("History").click();
+  await other.button("Delete").click();
+  await expect(app.notice).toContainText("deleted in another tab");
+  await app.ask("Second");
+  await expect(titles(other)).toHaveText(["Second"]);
+});
+
+test("a title that is being typed outlives another tab's saving", async ({ app, page }) => {
+  await app.open();
+  await app.ask("First");
+  await app.button("History").click();
+  await app.button("Rename").click();
+  await page.keyboard.type("Half");
+  const other = await app.secondTab();
+  await other.button("New chat").click();
+  await other.ask("Second");
+  await page.keyboard.type(" done\n");
+  await expect(titles(app)).toHaveText(["Second", "Half done"]);
+  await expect(page.locator("aside:focus-within")).toHaveCount(1);
+});
+
+test("a run's ending is kept when the page goes before it is written", async ({ app, ollama, page }) => {
+  ollama.play({ ...says("Hello."), wait: 1500 });
+  await app.open();
+  await app.send("Hi");
+  await saved(page, 2);
+  await page.evaluate(() => (IDBObjectStore.prototype.add = () => { throw new DOMException("Too late", "AbortError"); }));
+  await expect(app.runs).toHaveAttribute("data-outcome", "answered");
+  await page.reload();
+  await expect(app.runs).toHaveAttribute("data-outcome", "answered");
+  await saved(page, 4);
+});
+
+test("an import is filed under today, whatever its dates", async ({ app, page }) => {
+  await app.open();
+  await app.lab();
+  await app.load("Import conversation", readFileSync("tests/fixtures/conversation-v1.json"));
+  await app.button("History").click();
+  await expect(page.locator(".history h2")).toHaveText(["Today"]);
 });
 
 for (const [name, sabotage] of Object.entries({

@@ -106,3 +106,26 @@ fn a_number_goes_to_the_parameter_of_an_own_tool_that_it_names() {
         assert_eq!(made(&stage.ask(question)), "split_bill(90, 4)");
     }
 }
+
+#[test]
+fn it_says_what_it_can_do_when_asked_for_writing() {
+    for question in ["Write a poem about the weather in Paris.", "Why is it so rainy in London?"] {
+        let run = Stage::basic().ask(question);
+        assert_eq!(run.calls().count(), 0, "{question}");
+        assert_has(&run.answer().unwrap(), &["I can look up"]);
+    }
+}
+
+#[test]
+fn the_outage_example_shows_london_from_the_cache_and_paris_failing_on_every_seed() {
+    let example = rebound_worlds::sample::examples::EXAMPLES.iter().find(|it| it.is_outage).unwrap();
+    for seed in 0..50 {
+        let stage = Stage::guarded().with(|it| {
+            (it.scenario.seed, it.scenario.outage.on) = (seed, true);
+            example.stage(&mut it.scenario);
+        });
+        let run = stage.ask(example.question);
+        let statuses: Vec<_> = run.calls().take(2).map(|call| call.status().unwrap().name()).collect();
+        assert_eq!(statuses, ["degraded", "error"]);
+    }
+}

@@ -1,4 +1,4 @@
-use rebound_core::lab::lesson::read;
+use rebound_core::lab::lesson::{Progress, read};
 use rebound_core::scenario::{Defence, Policy};
 use rebound_worlds::sample::catalogue;
 use rebound_worlds::shipped::LESSONS;
@@ -19,6 +19,10 @@ fn is_only_met_with(number: usize, change: impl FnOnce(&mut Policy)) {
 fn the_cap() {
     is_only_met_with(1, |policy| policy.limits.cap = 5);
     is_only_met_with(1, |policy| policy.set(Defence::BreakLoops, true));
+    is_only_met_with(1, |policy| {
+        policy.set(Defence::BreakLoops, true);
+        policy.limits.cap = 2;
+    });
 }
 
 #[test]
@@ -58,4 +62,28 @@ fn an_instructor_s_slip_is_named() {
         &read(&LESSONS[1].replacen("No answer at all", "None", 1), &catalogue()).unwrap_err().to_string(),
         &["not one of the options"],
     );
+}
+
+#[test]
+fn only_the_lesson_s_own_run_tests_a_prediction() {
+    let lesson = read(LESSONS[1], &catalogue()).unwrap();
+    let progress_after = |change: fn(&mut Stage)| {
+        let run =
+            Stage::basic().with(|it| it.scenario = lesson.scenario.clone()).with(change).ask(&lesson.scenario.question);
+        let mut progress = Progress::default();
+        progress.note(&lesson, &run);
+        (progress.has_seen_outcome, progress.passed)
+    };
+    assert_eq!(progress_after(|_| ()), (true, false));
+    assert_eq!(progress_after(|it| it.scenario.policy.set(Defence::ReturnErrors, true)), (false, true));
+    assert_eq!(progress_after(|it| it.stop_after = Some(std::time::Duration::ZERO)), (false, false));
+}
+
+#[test]
+fn a_fault_that_aims_at_no_tool_is_named() {
+    let mut scenario = read(LESSONS[3], &catalogue()).unwrap().scenario;
+    scenario.faults[0].tool = Some("get_weather".into());
+    assert!(scenario.missing_targets(&catalogue()).is_empty());
+    scenario.faults[0].tool = Some("get_wether".into());
+    assert_eq!(scenario.missing_targets(&catalogue()), ["get_wether"]);
 }
