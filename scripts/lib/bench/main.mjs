@@ -84,6 +84,14 @@ function reply(rig, tokens) {
   return withPage(rig, {}, (page) => cost(page, () => ask(page, "Go on.")));
 }
 
+/** Runs of ten calls each, in one conversation. @type {(rig: Rig, count: number) => Promise<Cost>} */
+function manyCalls(rig, count) {
+  let amount = 0;
+  const conversion = () => /** @type {[string, object]} */ (["convert_currency", { amount: ++amount, from_currency: "USD", to_currency: "USD" }]);
+  rig.ollama.reply = ({ messages }) => (messages.at(-1)?.role === "tool" ? says(`The last is ${amount} USD.`) : calls(...Array.from({ length: 10 }, conversion)));
+  return withPage(rig, {}, (page) => cost(page, () => repeat(count / 10, () => ask(page, "Convert some more."))));
+}
+
 /** @type {(rig: Rig, count: number) => Promise<Cost>} */
 const trials = (rig, count) =>
   withPage(rig, { demo: true }, async (page) => {
@@ -130,6 +138,7 @@ try {
     await streaming(rig, conversation(1000)),
     ...(await scaling("2,000 tokens", 2000, (tokens) => reply(rig, tokens))),
     ...(await scaling("100 cards", 100, (cards) => withPage(rig, {}, (page) => cost(page, () => load(page, conversation(cards)))))),
+    ...(await scaling("50 calls", 50, (count) => manyCalls(rig, count))),
     ...(await scaling("100 trials", 100, (count) => trials(rig, count))),
     ...(await reopening(rig, conversation(1000))),
   ];
