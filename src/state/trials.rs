@@ -1,5 +1,6 @@
 //! The batch of trials that is shown or running, and those before it. Each is saved as it goes.
 
+use std::cell::Cell;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -143,7 +144,12 @@ impl Trials {
         };
         spawn_local(async move {
             match locks::try_acquire(&saved.name()).await {
-                Some(_held) => drop(select(stopped, self.play(&runner, &saved, &results).boxed_local()).await),
+                Some(_held) => {
+                    let written = Cell::new(results.trials.len());
+                    let save = || self.save_new_trials(&saved, &written);
+                    select(stopped, self.play(&runner, &results, &save).boxed_local()).await;
+                    save();
+                }
                 None => self.notices.tell(Topic::Starting, "Another tab is running this batch."),
             }
             self.results.notify();
@@ -151,7 +157,7 @@ impl Trials {
         });
     }
 
-    async fn play(self, runner: &Runner, saved: &SavedBatch, before: &Results) {
+    async fn play(self, runner: &Runner, before: &Results, save: &dyn Fn()) {
         let mut last_turn = BrowserClock.now();
         for slot in before.pending() {
             let trial = match runner.trial(&before.batch, slot).await {
@@ -159,15 +165,23 @@ impl Trials {
                 Err(halt) => return self.halt.set(Some(halt)),
             };
             if let Some(results) = self.results.write_untracked().as_mut() {
-                let position = results.trials.len();
                 results.add(trial);
-                self.logbook.write(saved.name(), position + 1, vec![results_file::line(results, position)]);
             }
-            if BrowserClock.now().since(last_turn) > TURN {
+            if !before.batch.model.demo || BrowserClock.now().since(last_turn) > TURN {
+                save();
                 self.results.notify();
                 BrowserClock.sleep(Duration::ZERO).await;
                 last_turn = BrowserClock.now();
             }
+        }
+    }
+
+    /// In one write, since storage would fall far behind the demo model with one for each.
+    fn save_new_trials(self, saved: &SavedBatch, written: &Cell<usize>) {
+        if let Some(results) = self.results.read_untracked().as_ref() {
+            let first = written.replace(results.trials.len());
+            let lines = (first..results.trials.len()).map(|position| results_file::line(results, position));
+            self.logbook.write(saved.name(), first + 1, lines.collect());
         }
     }
 
