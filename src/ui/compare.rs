@@ -78,7 +78,7 @@ pub fn sides(
         fold("Change single defences", move || lab::defence_switches(&edited)),
         hint(&format!("Both runs have seed {}, for the faults and for the model's sampling.", run.start.scenario.seed)),
         live(move || maybe(finished().map(|runs| findings(runs, difference.get().as_ref())))),
-        live(move || figures([left.last_run(), right.last_run()])),
+        tag("div", "figures", [live(move || figures([left.last_run(), right.last_run()]))]),
         tag("div", "sides", [side("Original", left), side("Rerun", right)]),
     ])
 }
