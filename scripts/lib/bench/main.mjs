@@ -86,9 +86,10 @@ function reply(rig, tokens) {
 
 /** Runs of ten calls each, in one conversation. @type {(rig: Rig, count: number) => Promise<Cost>} */
 function manyCalls(rig, count) {
-  let amount = 0;
-  const conversion = () => /** @type {[string, object]} */ (["convert_currency", { amount: ++amount, from_currency: "USD", to_currency: "USD" }]);
-  rig.ollama.reply = ({ messages }) => (messages.at(-1)?.role === "tool" ? says(`The last is ${amount} USD.`) : calls(...Array.from({ length: 10 }, conversion)));
+  let made = 0;
+  const conversion = () => /** @type {[string, object]} */ (["convert_currency", { amount: 100 * ++made, from_currency: "USD", to_currency: "EUR" }]);
+  const answer = () => says(`They are ${Array.from({ length: 10 }, (_, back) => 92 * (made - back)).join("; ")} EUR.`);
+  rig.ollama.reply = ({ messages }) => (messages.at(-1)?.content === "Convert some more." ? calls(...Array.from({ length: 10 }, conversion)) : answer());
   return withPage(rig, {}, (page) => cost(page, () => repeat(count / 10, () => ask(page, "Convert some more."))));
 }
 
