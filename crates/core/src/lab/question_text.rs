@@ -29,6 +29,9 @@ pub fn read(text: &str) -> Result<Vec<Question>, ReadError> {
     if text.contains([char::REPLACEMENT_CHARACTER, '\0']) {
         return Err(ReadError::NotUnicode);
     }
+    // As a chat program hands a table over.
+    let fenced = text.trim().strip_prefix("```").and_then(|rest| rest.strip_suffix("```")?.split_once('\n'));
+    let text = fenced.map_or(text, |(_language, inside)| inside);
     let tables = SEPARATORS.into_iter().rev().filter_map(|separator| Table::find(text, separator));
     match tables.max_by_key(|table| table.columns.len()) {
         Some(table) => table.questions(),

@@ -165,3 +165,12 @@ fn typed_questions_are_graded_by_their_patterns_or_else_by_their_sources() {
     );
     assert_eq!([saying("16°C"), saying("44°C")].map(|run| typed[1].grade(&run)), [Grade::Correct, Grade::WrongContent]);
 }
+
+#[test]
+fn a_table_in_a_markdown_fence_reads_as_it_does_without() {
+    let table = "question,must\nHow warm?,22\n";
+    assert_eq!(
+        rebound_core::lab::questions::read(&format!("```csv\n{table}```\n")),
+        rebound_core::lab::questions::read(table)
+    );
+}
