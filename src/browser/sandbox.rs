@@ -1,14 +1,15 @@
 //! Runs a user's JavaScript in a worker, inside a frame with an opaque origin and a policy that allows no request.
 
+use futures::StreamExt;
+use futures::channel::mpsc;
 use futures::future::LocalBoxFuture;
 use js_sys::{Array, Promise};
-use rebound_core::base::document::compact;
-use rebound_core::tools::own::{Sandbox, script};
+use rebound_core::tools::own::{Sandbox, Script};
 use rebound_core::tools::{ToolError, ToolResult};
-use rebound_core::trace::Arguments;
+use wasm_bindgen::closure::Closure;
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{HtmlIFrameElement, MessageChannel, MessageEvent};
+use web_sys::{HtmlIFrameElement, MessageChannel, MessageEvent, MessagePort};
 
 use super::describe;
 
@@ -32,17 +33,22 @@ impl Drop for Frame {
 }
 
 impl Sandbox for FrameSandbox {
-    fn run<'a>(&'a self, body: &'a str, arguments: &'a Arguments) -> LocalBoxFuture<'a, ToolResult> {
-        Box::pin(async move {
-            let reply = exchange(&script::source(body), &compact(arguments))
-                .await
-                .map_err(|error| ToolError::Unexpected(describe(error)))?;
-            script::outcome(body, [0, 1, 2].map(|position| reply.get(position).as_string().unwrap_or_default()))
-        })
+    fn run<'a>(&'a self, script: Script<'a>) -> LocalBoxFuture<'a, ToolResult> {
+        Box::pin(async move { exchange(&script).await.map_err(|error| ToolError::Unexpected(describe(error)))? })
     }
 }
 
-async fn exchange(script: &str, arguments: &str) -> Result<Array, JsValue> {
+/// Its listener must not be called once that is gone.
+struct Port(MessagePort);
+
+impl Drop for Port {
+    fn drop(&mut self) {
+        self.0.set_onmessage(None);
+        self.0.close();
+    }
+}
+
+async fn exchange(script: &Script<'_>) -> Result<ToolResult, JsValue> {
     let document = web_sys::window().and_then(|window| window.document()).ok_or("there is no page")?;
     let frame = Frame(document.create_element("iframe")?.unchecked_into());
     frame.0.set_attribute("sandbox", "allow-scripts")?;
@@ -53,13 +59,21 @@ async fn exchange(script: &str, arguments: &str) -> Result<Array, JsValue> {
     JsFuture::from(loaded).await?;
 
     let channel = MessageChannel::new()?;
-    let replied = Promise::new(&mut |resolve, _| channel.port1().set_onmessage(Some(&resolve)));
+    let (post, mut posted) = mpsc::unbounded();
+    let listener = Closure::<dyn Fn(MessageEvent)>::new(move |event: MessageEvent| {
+        let texts: Array = event.data().unchecked_into();
+        post.unbounded_send([0, 1, 2].map(|position| texts.get(position).as_string().unwrap_or_default())).ok();
+    });
+    let port = Port(channel.port1());
+    port.0.set_onmessage(Some(listener.as_ref().unchecked_ref()));
     let inside = frame.0.content_window().ok_or("the sandbox did not start")?;
+    let message = Array::of2(&script.source().into(), &script.input().into());
     // An opaque origin has no name to aim at.
-    inside.post_message_with_transfer(
-        &Array::of2(&script.into(), &arguments.into()),
-        "*",
-        &Array::of1(&channel.port2()),
-    )?;
-    JsFuture::from(replied).await?.unchecked_into::<MessageEvent>().data().dyn_into()
+    inside.post_message_with_transfer(&message, "*", &Array::of1(&channel.port2()))?;
+    while let Some(message) = posted.next().await {
+        if let Some(outcome) = script.receive(message) {
+            return Ok(outcome);
+        }
+    }
+    Err("the sandbox gave no result".into())
 }

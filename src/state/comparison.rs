@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use rebound_core::agent::Job;
 use rebound_core::scenario::{Policy, Scenario};
-use rebound_core::trace::{Conversation, ModelSetup, Origin, Run};
+use rebound_core::trace::{Conversation, ModelSetup, Origin, Run, state};
 use rebound_worlds::memory::Memory;
 
 use super::launcher::Aside;
@@ -36,7 +36,8 @@ impl Comparison {
         let model = if model.name == start.model.name { &start.model } else { model }.clone();
         let memory = start.memory.clone().map(|entries| Memory { entries });
         self.rerun.show_copy(self.original.read(Conversation::seen_by_last_run));
-        let job = Job { scenario: Scenario { policy, ..start.scenario.clone() }, model, origin: Origin::Rerun };
+        let state = self.original.read(|conversation| state::before_last(conversation.runs()));
+        let job = Job { scenario: Scenario { policy, state, ..start.scenario.clone() }, model, origin: Origin::Rerun };
         self.launcher.run_aside(
             self.rerun,
             job,

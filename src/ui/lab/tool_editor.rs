@@ -5,7 +5,8 @@ use std::time::Duration;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use rebound_core::base::document::compact;
-use rebound_core::lab::tool_form::ToolForm;
+use rebound_core::lab::tool_form::{Bench, ToolForm};
+use rebound_core::scenario::Effect;
 use rebound_core::tools::own::schema::{self, Pasted};
 use rebound_worlds::sample::catalogue;
 
@@ -14,7 +15,7 @@ use crate::browser::clock::BrowserClock;
 use crate::browser::sandbox::FrameSandbox;
 use crate::state::{Binding, Navigation, Setup, Shelf, bind};
 use crate::ui::kit::{
-    Button, Icon, all, code_block, fold, hint, maybe, problem, row, section, text_area, text_field, watch,
+    Button, Icon, all, code_block, fold, hint, maybe, problem, row, section, select, text_area, text_field, watch,
 };
 
 /// `name` is a saved tool's, or empty for a new one.
@@ -40,9 +41,10 @@ pub fn view(setup: &'static Setup, navigation: &'static Navigation, name: String
         text_field("Name", form.field(|it| &mut it.name)),
         text_field("Description", form.field(|it| &mut it.description)),
         parameter_section(&form),
+        effect_choice(form.field(|it| &mut it.effect)),
         text_area("JavaScript body", "mono", 8, form.field(|it| &mut it.body)),
         hint(
-            "It gets args, may await, and returns text or JSON. Throw new BadInput(\"…\") or new Unavailable(\"…\") to fail on purpose. It has no network, no storage and no page.",
+            "It gets args and state, may await, and returns text or JSON. Throw new BadInput(\"…\") or new Unavailable(\"…\") to fail on purpose. It has no network, no storage and no page.",
         ),
         trial(setup, form),
         watch(
@@ -50,6 +52,17 @@ pub fn view(setup: &'static Setup, navigation: &'static Navigation, name: String
             |refusal| maybe(refusal.map(|(_, cause)| problem(&cause))),
         ),
         row([Button::new("Save the tool").class("primary").on_click(save), discard, delete]),
+    ])
+}
+
+fn effect_choice(effect: Binding<Effect>) -> AnyView {
+    let chosen = effect.map(
+        |effect| Effect::ALL.iter().position(|it| *it == effect).unwrap_or(0),
+        |effect, chosen| *effect = Effect::ALL.get(chosen).copied().unwrap_or_default(),
+    );
+    all([
+        select("Effect", Effect::ALL.map(|effect| effect.name().to_owned()).into(), chosen),
+        hint("A repeatable tool changes something, but twice is the same as once. One that writes does it again."),
     ])
 }
 
@@ -111,11 +124,12 @@ fn trial(setup: &'static Setup, form: Binding<ToolForm>) -> AnyView {
     let current = input.clone();
     let run = move || {
         let limit = Duration::from_secs(setup.lab(|lab| lab.scenario.policy.limits.tool_timeout_s).into());
-        let (input, outcome) = (input(), outcome.clone());
+        let (input, outcome, state) = (input(), outcome.clone(), setup.scenario().state);
         outcome.set(Some(Tried { input: input.clone(), told: "Running…".into() }));
         spawn_local(async move {
             let (form, arguments) = &input;
-            let told = form.try_out(arguments, &catalogue(), &FrameSandbox, &BrowserClock, limit).await;
+            let bench = Bench { built_in: &catalogue(), sandbox: &FrameSandbox, clock: &BrowserClock, limit, state };
+            let told = form.try_out(arguments, bench).await;
             outcome.update(|shown| {
                 shown.iter_mut().filter(|it| it.input == input).for_each(|it| it.told.clone_from(&told))
             });

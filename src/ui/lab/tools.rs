@@ -1,13 +1,14 @@
 //! Which tools the model is offered, and where the built-in ones get their data.
 
 use leptos::prelude::*;
-use rebound_core::scenario::MOST_TOOLS;
+use rebound_core::base::document::pretty;
+use rebound_core::scenario::{MOST_TOOLS, read_state};
 use rebound_worlds::sample::TOOL_NAMES;
 
-use crate::state::{Dialog, Navigation, Setup, Shelf, bind};
+use crate::state::{Binding, Dialog, Navigation, Setup, Shelf, bind};
 use crate::ui::cards::attribution;
 use crate::ui::kit;
-use crate::ui::kit::{Button, Icon, all, hint, row, said, switch, tag, watch};
+use crate::ui::kit::{Button, Icon, all, fold, hint, maybe, problem, row, said, switch, tag, text_area, watch};
 
 pub fn section(setup: &'static Setup, navigation: &'static Navigation) -> AnyView {
     let shelf = setup.shelf;
@@ -42,8 +43,28 @@ pub fn section(setup: &'static Setup, navigation: &'static Navigation) -> AnyVie
             attribution(),
             all(built_in),
             watch(names, own),
+            fold("Your tools' starting state", move || starting_state(setup)),
         ],
     )
+}
+
+/// Each text that is a valid state is saved as it is typed.
+fn starting_state(setup: &'static Setup) -> AnyView {
+    let state = setup.scenario_binding().field(|scenario| &mut scenario.state);
+    let typed = Binding::new(pretty(&state.get())).map(
+        |text| text,
+        move |text, changed: String| {
+            read_state(&changed).into_iter().for_each(|read| state.set(read));
+            *text = changed;
+        },
+    );
+    let checked = typed.clone();
+    let refusal = |cause: Option<String>| maybe(cause.map(|cause| problem(&format!("It is not saved yet: {cause}."))));
+    all([
+        text_area("State, as a JSON object", "mono", 6, typed),
+        watch(move || read_state(&checked.get()).err(), refusal),
+        hint("Each conversation starts from it. A tool's body reads and changes it as state."),
+    ])
 }
 
 /// A link's tool has no switch until the user has agreed to it.

@@ -33,8 +33,8 @@
   });
 
   return {
-    /** Half a surrogate pair is no Rust string. @type {(running: Promise<string[]>) => Promise<string[]>} */
-    wellFormed: async (running) => (await running).map((text) => text.toWellFormed()),
+    /** Half a surrogate pair is no Rust string. @type {(post: (...texts: string[]) => void) => (message: string[]) => void} */
+    posting: (post) => (message) => post(...message.map((text) => text.toWellFormed())),
     nextTimerInMs: () => next() && Math.max(0, (next()?.due ?? 0) - Date.now()),
     fireNextTimer: () => next()?.fire(),
   };

@@ -7,12 +7,12 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, TryRecvError};
 use std::thread;
 use std::time::Duration;
 
-use futures::channel::oneshot;
+use futures::StreamExt;
+use futures::channel::mpsc::{UnboundedSender, unbounded};
 use futures::future::LocalBoxFuture;
-use rebound_core::base::document::compact;
-use rebound_core::tools::own::{Sandbox, script};
+use rebound_core::tools::own::script::Message;
+use rebound_core::tools::own::{Sandbox, Script};
 use rebound_core::tools::{ToolError, ToolResult};
-use rebound_core::trace::Arguments;
 use rquickjs::context::EvalOptions;
 use rquickjs::{CatchResultExt, CaughtError, Coerced, Context, Ctx, FromJs, Function, Object, Promise, Runtime};
 
@@ -27,43 +27,57 @@ pub struct QuickJs;
 type Wanted = Rc<Receiver<()>>;
 
 impl Sandbox for QuickJs {
-    fn run<'a>(&'a self, body: &'a str, arguments: &'a Arguments) -> LocalBoxFuture<'a, ToolResult> {
-        let (body, arguments) = (body.to_owned(), compact(arguments));
+    fn run<'a>(&'a self, script: Script<'a>) -> LocalBoxFuture<'a, ToolResult> {
         Box::pin(async move {
+            let (source, input) = (script.source(), script.input());
             let (_while_wanted, wanted) = mpsc::channel();
-            let (reply, replied) = oneshot::channel();
-            let work = move || reply.send(execute(&body, &arguments, Rc::new(wanted)));
+            let (post, mut posted) = unbounded();
+            let work = move || execute(&source, &input, &post, Rc::new(wanted));
             thread::Builder::new().stack_size(THREAD_STACK_MB << 20).spawn(work).map_err(unexpected)?;
-            replied.await.map_err(unexpected)?
+            while let Some(message) = posted.next().await {
+                if let Some(outcome) = script.receive(message) {
+                    return outcome;
+                }
+            }
+            Err(unexpected("the sandbox gave no result"))
         })
     }
 }
 
-fn execute(body: &str, arguments: &str, wanted: Wanted) -> ToolResult {
-    let runtime = Runtime::new().map_err(unexpected)?;
+/// Runs until the body ends, or is no longer wanted.
+fn execute(source: &str, input: &str, post: &UnboundedSender<Message>, wanted: Wanted) -> rquickjs::Result<()> {
+    let runtime = Runtime::new()?;
     runtime.set_memory_limit(MEMORY_MB << 20);
     runtime.set_max_stack_size(SCRIPT_STACK_MB << 20);
     let watched = wanted.clone();
     runtime.set_interrupt_handler(Some(Box::new(move || !is_wanted(&watched))));
-    Context::full(&runtime).map_err(unexpected)?.with(|ctx| {
-        let texts = call(&ctx, &script::source(body), arguments, &wanted).catch(&ctx);
-        let texts = texts.unwrap_or_else(|error| thrown(&ctx, error)).try_into();
-        script::outcome(body, texts.map_err(|_| unexpected("the body gave no result"))?)
-    })
+    Context::full(&runtime)?.with(|ctx| {
+        if let Err(error) = call(&ctx, source, input, post.clone(), &wanted).catch(&ctx) {
+            post.unbounded_send(thrown(&ctx, error)).ok();
+        }
+    });
+    Ok(())
 }
 
 /// The event loop: promises, then the next timer. A body that waits for nothing waits until its call times out.
-fn call(ctx: &Ctx<'_>, source: &str, arguments: &str, wanted: &Wanted) -> rquickjs::Result<Vec<String>> {
+fn call(
+    ctx: &Ctx<'_>,
+    source: &str,
+    input: &str,
+    post: UnboundedSender<Message>,
+    wanted: &Wanted,
+) -> rquickjs::Result<()> {
     let host: Object = ctx.eval(include_str!("host.js"))?;
     let method = |name: &str| host.get::<_, Function>(name);
     let mut classic = EvalOptions::default();
     classic.strict = false;
     ctx.eval_with_options::<(), _>(source, classic)?;
-    let start: Function = ctx.eval("(json) => runTool(tool, json)")?;
-    let running: Promise = start.call((arguments,))?;
-    let texts: Promise = method("wellFormed")?.call((running,))?;
+    let post = Function::new(ctx.clone(), move |kind, text, stack| post.unbounded_send([kind, text, stack]).is_ok())?;
+    let post: Function = method("posting")?.call((post,))?;
+    let start: Function = ctx.eval("(input, post) => runTool(tool, input, post)")?;
+    let running: Promise = start.call((input, post))?;
     while is_wanted(wanted) {
-        match texts.finish() {
+        match running.finish() {
             Err(rquickjs::Error::WouldBlock) => {}
             settled => return settled,
         }
@@ -73,7 +87,7 @@ fn call(ctx: &Ctx<'_>, source: &str, arguments: &str, wanted: &Wanted) -> rquick
             method("fireNextTimer")?.call::<_, ()>(())?;
         }
     }
-    Ok(Vec::new())
+    Ok(())
 }
 
 fn is_wanted(wanted: &Wanted) -> bool {
@@ -81,14 +95,14 @@ fn is_wanted(wanted: &Wanted) -> bool {
 }
 
 /// An error that nothing caught, in the words that a browser's worker reports it with.
-fn thrown<'js>(ctx: &Ctx<'js>, error: CaughtError<'js>) -> Vec<String> {
+fn thrown<'js>(ctx: &Ctx<'js>, error: CaughtError<'js>) -> Message {
     let (stack, value) = match error {
         CaughtError::Exception(exception) => (exception.stack(), exception.into_value()),
         CaughtError::Value(value) => (None, value),
-        CaughtError::Error(error) => return vec![String::new(), error.to_string(), String::new()],
+        CaughtError::Error(error) => return [String::new(), error.to_string(), String::new()],
     };
     let text = Coerced::<String>::from_js(ctx, value).map_or_else(|error| error.to_string(), |text| text.0);
-    vec![String::new(), format!("Uncaught {text}"), stack.unwrap_or_default()]
+    [String::new(), format!("Uncaught {text}"), stack.unwrap_or_default()]
 }
 
 fn unexpected(cause: impl ToString) -> ToolError {
@@ -97,7 +111,7 @@ fn unexpected(cause: impl ToString) -> ToolError {
 
 #[cfg(test)]
 mod tests {
-    use rebound_core::lab::tool_form::ToolForm;
+    use rebound_core::lab::tool_form::{Bench, ToolForm};
     use rebound_core::scenario::OwnTool;
     use rebound_worlds::{sample, shipped};
 
@@ -107,7 +121,9 @@ mod tests {
     async fn try_out(body: &str, seconds: u64) -> String {
         let form = ToolForm::of(OwnTool { body: body.into(), ..shipped::example_tool() });
         let arguments = r#"{"bill": 90, "people": 4}"#;
-        form.try_out(arguments, &sample::catalogue(), &QuickJs, &SystemClock, Duration::from_secs(seconds)).await
+        let (state, limit) = (Default::default(), Duration::from_secs(seconds));
+        let bench = Bench { built_in: &sample::catalogue(), sandbox: &QuickJs, clock: &SystemClock, limit, state };
+        form.try_out(arguments, bench).await
     }
 
     /// The browser tests put the same cases to the page.
@@ -136,10 +152,13 @@ mod tests {
             ["for (;;) {}", "for (;;) await null", "/(a+)+$/.test('a'.repeat(99) + '!')", "await new Promise(() => {})"]
         {
             let (while_wanted, wanted) = mpsc::channel();
-            let running = thread::spawn(move || execute(body, "{}", Rc::new(wanted)));
+            let (post, mut posted) = unbounded();
+            let source = Script { body, arguments: &Default::default(), state: &Default::default() }.source();
+            let running = thread::spawn(move || execute(&source, "[{}, {}]", &post, Rc::new(wanted)));
             thread::sleep(Duration::from_millis(100));
+            assert!(!running.is_finished() && posted.try_recv().is_err(), "{body}");
             drop(while_wanted);
-            assert!(running.join().unwrap().is_err(), "{body}");
+            running.join().unwrap().unwrap();
         }
     }
 }

@@ -12,10 +12,10 @@ use futures::future::{LocalBoxFuture, ready};
 use rebound_core::agent::defences::answer;
 use rebound_core::faults::Dice;
 use rebound_core::scenario::{Effect, OwnTool};
-use rebound_core::tools::own::Sandbox;
+use rebound_core::tools::own::{Sandbox, Script};
 use rebound_core::tools::{ToolError, ToolResult};
 use rebound_core::trace::sources::{Claim, Source, Support};
-use rebound_core::trace::{Arguments, FailureKind, Run, sources};
+use rebound_core::trace::{FailureKind, Run, sources};
 use rebound_worlds::sample::TOOL_NAMES;
 use serde_json::Value;
 
@@ -27,7 +27,7 @@ use super::{Target, row};
 struct Recorded(RefCell<VecDeque<(Value, String)>>);
 
 impl Sandbox for Recorded {
-    fn run<'a>(&'a self, _: &'a str, arguments: &'a Arguments) -> LocalBoxFuture<'a, ToolResult> {
+    fn run<'a>(&'a self, Script { arguments, .. }: Script<'a>) -> LocalBoxFuture<'a, ToolResult> {
         let mut recorded = self.0.borrow_mut();
         let position = recorded.iter().position(|(given, _)| given.as_object() == Some(arguments)).unwrap_or(0);
         let (_, result) = recorded.remove(position).unwrap_or_default();

@@ -1,21 +1,24 @@
 //! An own tool while it is being written, when it may not be valid yet.
 
+use std::cell::RefCell;
+use std::rc::Rc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::base::complaint::plainly;
+use crate::base::json::Object;
 use crate::base::text::quote;
 use crate::base::time::{Clock, within};
-use crate::report::Label;
+use crate::report::{Label, effects};
 use crate::scenario::schema::validate;
 use crate::scenario::{Catalogue, Effect, OwnTool};
 use crate::tools::output::Shortened;
 use crate::tools::own::schema::{Parameter, Pasted};
-use crate::tools::own::{Sandbox, schema};
+use crate::tools::own::{Sandbox, Script, schema};
 use crate::tools::{ToolError, arguments, output, wording};
-use crate::trace::Arguments;
+use crate::trace::{Arguments, state};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ToolForm {
@@ -26,6 +29,15 @@ pub struct ToolForm {
     pub effect: Effect,
     /// The schema that the rows came from, for its keywords that are not about one parameter.
     original: Value,
+}
+
+/// Where a tool is tried out.
+pub struct Bench<'a> {
+    pub built_in: &'a dyn Catalogue,
+    pub sandbox: &'a dyn Sandbox,
+    pub clock: &'a dyn Clock,
+    pub limit: Duration,
+    pub state: Object,
 }
 
 impl ToolForm {
@@ -57,23 +69,20 @@ impl ToolForm {
         Ok(tool)
     }
 
-    /// The status of one call, and what a model would be told.
-    pub async fn try_out(
-        &self,
-        written: &str,
-        built_in: &dyn Catalogue,
-        sandbox: &dyn Sandbox,
-        clock: &dyn Clock,
-        limit: Duration,
-    ) -> String {
+    /// The status of one call, what a model would be told, and how the state changed.
+    pub async fn try_out(&self, written: &str, Bench { built_in, sandbox, clock, limit, state }: Bench<'_>) -> String {
         let given = serde_json::from_str::<Arguments>(written)
             .map_err(|error| format!("the arguments are not a JSON object ({})", plainly(&error)));
         let (tool, given) = match (self.tool(built_in), given) {
             (Ok(tool), Ok(given)) => (tool, given),
             (Err(cause), _) | (_, Err(cause)) => return format!("It cannot run: {cause}."),
         };
-        let call = async { sandbox.run(&tool.body, &arguments::check(&tool.parameters, &given, true)?.0).await };
-        match within(clock, limit, call)
+        let shared = Rc::new(RefCell::new(state.clone()));
+        let call = async {
+            let (arguments, _) = arguments::check(&tool.parameters, &given, true)?;
+            sandbox.run(Script { body: &tool.body, arguments: &arguments, state: &shared }).await
+        };
+        let told = match within(clock, limit, call)
             .await
             .unwrap_or(Err(ToolError::TimedOut(limit)))
             .and_then(output::unless_failure)
@@ -84,6 +93,8 @@ impl ToolForm {
                 wording::harmless(&format!("ok\n{text}{note}"))
             }
             Err(error) => format!("{}\n{}", error.kind().label(), wording::error(&tool.name, &error, None)),
-        }
+        };
+        let changes = state::changes(&state, &shared.borrow());
+        told + &changes.iter().map(|change| format!("\nIn the state, {}", effects::change(change))).collect::<String>()
     }
 }

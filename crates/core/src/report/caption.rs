@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::ending::explain;
-use super::{Label, summary};
+use super::{Label, effects, summary};
 use crate::base::text::{clip, count, list};
 use crate::base::time::spoken;
 use crate::scenario::FaultKind;
@@ -100,6 +100,10 @@ fn caption(run: &Run, event: &Event, has_history: bool) -> Caption {
             Caption::troubled(station, format!("An injected fault strikes: {}.", fault.label()))
         }
         Event::CallStarted => Caption::calm(Station::Dispatcher, format!("The dispatcher checks {signature}.")),
+        Event::Acted(act) => {
+            let first = act.changes.first().map(|change| format!(": {}", clip(&effects::change(change), 70)));
+            Caption::calm(Station::Tool, format!("{signature} acts{}.", first.unwrap_or_default()))
+        }
         Event::AttemptFailed(attempt) => Caption::troubled(
             Station::Tool,
             format!("The tool fails: {}.{}", attempt.kind.label(), retry(attempt.retry_in_ms)),

@@ -3,6 +3,7 @@
 pub mod backing;
 pub mod caption;
 pub mod comparison;
+pub mod effects;
 pub mod ending;
 pub mod goal;
 pub mod health;

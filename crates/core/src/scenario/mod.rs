@@ -6,6 +6,7 @@ mod goal;
 mod own_tool;
 mod policy;
 pub mod schema;
+mod state;
 mod tool;
 
 use std::collections::BTreeSet;
@@ -16,9 +17,11 @@ pub use goal::{Condition, Expectation, Grade};
 pub use own_tool::{MOST_TOOLS, OwnTool, is_identifier};
 pub use policy::{LIMITS, Limits, Policy, Preset};
 use serde::{Deserialize, Serialize};
-pub use tool::{Catalogue, Effect, Spoilable, ToolSpec, Traits};
+pub use state::{read_state, validate_state};
+pub use tool::{Catalogue, Effect, Spoilable, ToolSpec, Traits, is_idempotency_key};
 
 use crate::base::distinct;
+use crate::base::json::Object;
 use crate::base::text::thousands;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -34,6 +37,9 @@ pub struct Scenario {
     pub own_tools: Vec<OwnTool>,
     /// The built-in tools that are off.
     pub tools_off: Vec<String>,
+    /// What the own tools see as `state` when a conversation starts.
+    #[serde(skip_serializing_if = "Object::is_empty")]
+    pub state: Object,
 }
 
 impl Default for Scenario {
@@ -47,6 +53,7 @@ impl Default for Scenario {
             system: Self::USUAL_SYSTEM.into(),
             own_tools: Vec::new(),
             tools_off: Vec::new(),
+            state: Object::new(),
         }
     }
 }
@@ -83,6 +90,7 @@ impl Scenario {
         if !(0.0..=1.0).contains(&self.outage.rate) {
             return Err(format!("the outage's rate is {}, but must be from 0 to 1", self.outage.rate));
         }
+        validate_state(&self.state)?;
         self.faults.iter().try_for_each(Fault::validate)?;
         let mut names = BTreeSet::new();
         for tool in &self.own_tools {

@@ -3,6 +3,9 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::schema::properties;
+use crate::base::text::fold;
+
 /// The model is told all but the traits.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ToolSpec {
@@ -42,6 +45,29 @@ pub enum Effect {
     /// It changes something, but twice is the same as once.
     Repeatable,
     Writes,
+}
+
+impl Effect {
+    pub const ALL: [Self; 3] = [Self::Reads, Self::Repeatable, Self::Writes];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Reads => "reads",
+            Self::Repeatable => "repeatable",
+            Self::Writes => "writes",
+        }
+    }
+}
+
+impl ToolSpec {
+    /// The parameter by which the tool knows a call that it has already carried out.
+    pub fn idempotency_key(&self) -> Option<&String> {
+        properties(&self.parameters).map(|(name, _)| name).find(|name| is_idempotency_key(name))
+    }
+}
+
+pub fn is_idempotency_key(parameter: &str) -> bool {
+    fold(parameter) == "idempotencykey"
 }
 
 /// The argument that a staged fault misnames or leaves out.

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::own::Sandbox;
+use super::own::{Sandbox, State};
 use super::{Tool, own};
 use crate::scenario::{Catalogue, Scenario, ToolSpec};
 
@@ -13,6 +13,8 @@ pub struct Toolbox {
     specs: Vec<ToolSpec>,
     tools: Vec<Rc<dyn Tool>>,
     off: Vec<String>,
+    /// What the own tools share.
+    pub state: State,
 }
 
 impl Toolbox {
@@ -23,10 +25,10 @@ impl Toolbox {
 
     /// With the scenario's own tools added, and those that it names switched off.
     pub fn for_scenario(&self, scenario: &Scenario, sandbox: &Rc<dyn Sandbox>) -> Self {
-        let mut toolbox = Self { off: scenario.tools_off.clone(), ..self.clone() };
+        let mut toolbox = Self { off: scenario.tools_off.clone(), state: State::default(), ..self.clone() };
         toolbox.off.extend(scenario.broken_tools().map(|(name, _)| name.to_owned()));
         for tool in &scenario.own_tools {
-            toolbox.add(own::runnable(tool, sandbox));
+            toolbox.add(own::runnable(tool, sandbox, &toolbox.state));
         }
         toolbox
     }

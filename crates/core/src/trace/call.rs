@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use siphasher::sip::SipHasher13;
 
-use super::Invocation;
+use super::{Act, Invocation};
 use crate::base::distinct;
 use crate::base::json::{by_name, canonical};
 use crate::base::text::clip;
@@ -20,6 +20,8 @@ pub struct Call {
     /// The faults that were announced while it ran. See [`Call::injected`].
     pub struck: Vec<FaultKind>,
     pub failed_attempts: Vec<(Timestamp, FailedAttempt)>,
+    /// What it is known to have done. An attempt that is made again may act again.
+    pub acts: Vec<Act>,
     pub paused: bool,
     pub choices: Vec<Choice>,
     pub result: Option<CallResult>,
@@ -51,6 +53,9 @@ pub struct CallResult {
     pub text: String,
     /// The value alone, without the notes that `text` adds.
     pub output: Option<String>,
+    /// What the tool really gave, if a staged fault spoiled it. The model never sees this.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub true_output: Option<String>,
     /// The call after repairs. `None` if it never passed the checks.
     pub checked: Option<Invocation>,
     pub repairs: Vec<Repair>,
@@ -132,8 +137,19 @@ pub enum CallState {
 
 impl Call {
     pub(super) fn new(id: String, asked: Invocation) -> Self {
-        let (struck, failed_attempts, choices) = Default::default();
-        Self { id, asked, started: None, struck, failed_attempts, paused: false, choices, result: None, finished: None }
+        let (struck, failed_attempts, acts, choices) = Default::default();
+        Self {
+            id,
+            asked,
+            started: None,
+            struck,
+            failed_attempts,
+            acts,
+            paused: false,
+            choices,
+            result: None,
+            finished: None,
+        }
     }
 
     /// The call as it ran, or as it was asked for if it never did.
@@ -190,6 +206,10 @@ impl Call {
     pub(super) fn is_made_good_by(&self, later: &Self) -> bool {
         let (failed, good) = (self.invocation(), later.invocation());
         failed.name == good.name && (failed == good || self.failure() == Some(FailureKind::BadInput))
+    }
+
+    pub fn is_spoiled(&self) -> bool {
+        self.result.as_ref().is_some_and(|result| result.true_output.is_some())
     }
 
     pub fn is_supplied(&self) -> bool {

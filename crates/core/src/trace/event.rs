@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{CallResult, Choice, FailedAttempt, Invocation, ModelError, ModelSetup, Reply, ToolCall};
+use super::{Act, CallResult, Choice, FailedAttempt, Invocation, ModelError, ModelSetup, Reply, ToolCall};
 use crate::base::time::Timestamp;
 use crate::scenario::{Defence, FaultKind, Scenario, ToolSpec};
 
@@ -31,6 +31,8 @@ pub enum Event {
     /// A staged fault has struck the request or the call that is under way.
     Struck(FaultKind),
     CallStarted,
+    /// The call has changed something, whether or not its reply arrives.
+    Acted(Act),
     AttemptFailed(FailedAttempt),
     /// The call waits for the user's choice.
     Paused,

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::base::json::{Object, by_name, canonical};
 use crate::base::text::{clip, plain};
-use crate::scenario::{Catalogue, Traits};
+use crate::scenario::{Catalogue, ToolSpec, Traits, is_idempotency_key};
 
 pub type Arguments = Object;
 
@@ -41,6 +41,22 @@ impl Invocation {
         format!("{}{arguments:?}", self.name)
     }
 
+    /// Whether both ask for the same thing, however their values are spelled and whatever their idempotency keys.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        self.name == other.name
+            && self.without_idempotency_key().key(&NoTools) == other.without_idempotency_key().key(&NoTools)
+    }
+
+    pub fn idempotency_key(&self) -> Option<&Value> {
+        self.arguments.iter().find(|(name, _)| is_idempotency_key(name)).map(|(_, key)| key)
+    }
+
+    pub fn without_idempotency_key(&self) -> Self {
+        let mut call = self.clone();
+        call.arguments.retain(|name, _| !is_idempotency_key(name));
+        call
+    }
+
     /// Short, for people: its name, and its values in brackets.
     pub fn signature(&self) -> String {
         format!("{}({})", clip(&self.name, 64), clip(&self.values().join(", "), 80))
@@ -74,4 +90,16 @@ impl Invocation {
 
 fn unquoted(value: &Value) -> String {
     value.as_str().map_or_else(|| canonical(value), str::to_owned)
+}
+
+struct NoTools;
+
+impl Catalogue for NoTools {
+    fn specs(&self) -> &[ToolSpec] {
+        &[]
+    }
+
+    fn known_value(&self, _written: &str) -> Option<String> {
+        None
+    }
 }

@@ -15,6 +15,7 @@ mod reply;
 mod request;
 mod run;
 pub mod sources;
+pub mod state;
 mod version_1;
 
 pub use call::{Call, CallResult, CallState, Choice, FailedAttempt, FailureKind, Repair, Status};
@@ -29,3 +30,4 @@ pub use journal::{Journal, Observer};
 pub use reply::{Reply, ToolCall};
 pub use request::{ModelError, ModelErrorKind, ModelSetup, WireFormat};
 pub use run::{Iteration, Run};
+pub use state::{Act, Change};

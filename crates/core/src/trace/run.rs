@@ -8,7 +8,7 @@ use super::{
     RunStart, Spot,
 };
 use crate::base::time::Timestamp;
-use crate::scenario::{FaultKind, Policy, Traits};
+use crate::scenario::{Effect, FaultKind, Policy, Traits};
 
 /// Parts are shared, so a copy is cheap and a view can tell by pointer which iteration changed.
 #[derive(Clone, Debug, PartialEq)]
@@ -74,6 +74,10 @@ impl Run {
     /// `None` for a tool that the run was not offered.
     pub fn traits_of(&self, call: &Invocation) -> Option<&Traits> {
         self.start.tools.iter().find(|tool| tool.name == call.name).map(|tool| &tool.traits)
+    }
+
+    pub fn effect_of(&self, call: &Invocation) -> Effect {
+        self.traits_of(call).map_or(Effect::Reads, |traits| traits.effect)
     }
 
     pub fn subject_of(&self, call: &Invocation) -> String {
@@ -174,6 +178,7 @@ impl Iteration {
         let call = self.calls.get_mut(position)?;
         match event {
             Event::CallStarted => call.started = Some(at),
+            Event::Acted(act) => call.acts.push(act.clone()),
             Event::AttemptFailed(attempt) => call.failed_attempts.push((at, attempt.clone())),
             Event::Struck(fault) => call.struck.push(*fault),
             Event::Paused => {}

@@ -1,29 +1,45 @@
 //! Tools that the user writes in JavaScript.
 
+mod records;
 pub mod schema;
 pub mod script;
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use futures::future::LocalBoxFuture;
+use serde_json::Value;
 
 use super::{Tool, ToolResult};
+use crate::base::json::Object;
 use crate::base::time::Timestamp;
 use crate::scenario::{OwnTool, ToolSpec, Traits};
 use crate::trace::Arguments;
 
-/// Runs code with no network, no storage and no page. Dropping the future stops it.
-pub trait Sandbox {
-    fn run<'a>(&'a self, body: &'a str, arguments: &'a Arguments) -> LocalBoxFuture<'a, ToolResult>;
+/// A world's state, as its tools read and change it.
+pub type State = Rc<RefCell<Object>>;
+
+/// One run of a tool's body.
+pub struct Script<'a> {
+    pub body: &'a str,
+    pub arguments: &'a Arguments,
+    /// The sandbox keeps it up to date while the body runs, so that what a body did before it hung is known.
+    pub state: &'a State,
 }
 
-pub(super) fn runnable(tool: &OwnTool, sandbox: &Rc<dyn Sandbox>) -> Rc<dyn Tool> {
-    Rc::new(Sandboxed { tool: tool.clone(), sandbox: sandbox.clone() })
+/// Runs code with no network, no storage and no page. Dropping the future stops it.
+pub trait Sandbox {
+    fn run<'a>(&'a self, script: Script<'a>) -> LocalBoxFuture<'a, ToolResult>;
+}
+
+pub(super) fn runnable(tool: &OwnTool, sandbox: &Rc<dyn Sandbox>, state: &State) -> Rc<dyn Tool> {
+    Rc::new(Sandboxed { tool: tool.clone(), sandbox: sandbox.clone(), state: state.clone() })
 }
 
 struct Sandboxed {
     tool: OwnTool,
     sandbox: Rc<dyn Sandbox>,
+    state: State,
 }
 
 impl Tool for Sandboxed {
@@ -33,6 +49,15 @@ impl Tool for Sandboxed {
     }
 
     fn call<'a>(&'a self, arguments: &'a Arguments, _now: Timestamp) -> LocalBoxFuture<'a, ToolResult> {
-        self.sandbox.run(&self.tool.body, arguments)
+        self.sandbox.run(Script { body: &self.tool.body, arguments, state: &self.state })
+    }
+
+    fn neighbour(&self, arguments: &Arguments) -> Option<Arguments> {
+        let state = Value::Object(self.state.borrow().clone());
+        let (name, other) =
+            arguments.iter().find_map(|(name, value)| Some((name, records::sibling(&state, value)?)))?;
+        let mut arguments = arguments.clone();
+        arguments.insert(name.clone(), other);
+        Some(arguments)
     }
 }

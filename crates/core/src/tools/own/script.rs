@@ -1,22 +1,45 @@
 //! What every sandbox runs, and how its answer is read. Sharing these keeps the page and the program alike.
 
+use serde_json::json;
+
+use super::Script;
+use crate::base::document::compact;
+use crate::base::json::Object;
+use crate::scenario::validate_state;
 use crate::tools::{ToolError, ToolResult};
 
 const HARNESS: &str = include_str!("harness.js");
 
-/// A classic script. `runTool(tool, json)` then gives a promise of the three texts for [`outcome`].
-pub fn source(body: &str) -> String {
-    format!("{HARNESS}async function tool(args) {{\n{body}\n}}")
-}
+/// A kind, a text, and the engine's stack if it is an error.
+pub type Message = [String; 3];
 
-/// `stack` is the engine's trace of an error in the [`source`] of `body`.
-pub fn outcome(body: &str, [kind, text, stack]: [String; 3]) -> ToolResult {
-    match (kind.as_str(), line_in(body, &stack)) {
-        ("ok", _) => Ok(text),
-        ("bad input", _) => Err(ToolError::BadInput(text)),
-        ("unavailable", _) => Err(ToolError::Unavailable(text)),
-        (_, Some(line)) => Err(ToolError::Unexpected(format!("{text}, in line {line}"))),
-        (_, None) => Err(ToolError::Unexpected(text)),
+impl Script<'_> {
+    /// A classic script. `runTool(tool, input, post)` then posts each [`Message`].
+    pub fn source(&self) -> String {
+        format!("{HARNESS}async function tool(args) {{\n{}\n}}", self.body)
+    }
+
+    pub fn input(&self) -> String {
+        compact(&json!([self.arguments, *self.state.borrow()]))
+    }
+
+    /// `None` while the body is still running.
+    pub fn receive(&self, [kind, text, stack]: Message) -> Option<ToolResult> {
+        Some(match (kind.as_str(), line_in(self.body, &stack)) {
+            ("state", _) => Err(ToolError::Unexpected(self.take_state(&text).err()?)),
+            ("ok", _) => Ok(text),
+            ("bad input", _) => Err(ToolError::BadInput(text)),
+            ("unavailable", _) => Err(ToolError::Unavailable(text)),
+            (_, Some(line)) => Err(ToolError::Unexpected(format!("{text}, in line {line}"))),
+            (_, None) => Err(ToolError::Unexpected(text)),
+        })
+    }
+
+    fn take_state(&self, json: &str) -> Result<(), String> {
+        let state: Object = serde_json::from_str(json).map_err(|_| "the state is too large or too deep to keep")?;
+        validate_state(&state)?;
+        self.state.replace(state);
+        Ok(())
     }
 }
 

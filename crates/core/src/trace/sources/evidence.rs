@@ -7,7 +7,7 @@ use crate::base::figures::Figure;
 use crate::base::numbers::all_spelled;
 use crate::base::text::{Words, fold};
 use crate::base::values::{Mention, Value, json, values};
-use crate::trace::{Call, Run, Spot, remembered};
+use crate::trace::{Call, Invocation, Run, Spot, remembered};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Source {
@@ -51,7 +51,11 @@ impl Fact<'_> {
 }
 
 pub fn was_given(call: &Call, mention: &Mention) -> bool {
-    call.invocation().arguments.values().any(|argument| match (argument.as_f64(), mention.figure()) {
+    was_given_to(call.invocation(), mention)
+}
+
+pub fn was_given_to(call: &Invocation, mention: &Mention) -> bool {
+    call.arguments.values().any(|argument| match (argument.as_f64(), mention.figure()) {
         (Some(number), Some(figure)) => number == figure.value(),
         _ => argument.as_str().is_some_and(|text| fold(text) == fold(&mention.text)),
     })

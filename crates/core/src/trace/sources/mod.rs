@@ -8,7 +8,7 @@ mod subjects;
 use std::sync::Arc;
 
 use arithmetic::{Derived, Operand};
-pub use evidence::{Evidence, Fact, Source, was_given};
+pub use evidence::{Evidence, Fact, Source, was_given, was_given_to};
 
 use super::Run;
 use crate::base::figures::{Figure, Kind, figures};
