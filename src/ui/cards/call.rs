@@ -12,7 +12,9 @@ use rebound_core::trace::{Call, CallState, Spot, Status};
 
 use super::iteration::Current;
 use super::{Context, attempts, marks};
-use crate::ui::kit::{Icon, Tone, all, badge, bullets, code_block, labelled, live, maybe, said, tag, text};
+use crate::ui::kit::{
+    Icon, Tone, all, badge, bullets, code_block, labelled, live, maybe, said, side_by_side, tag, text,
+};
 
 /// `run` and `number` are the positions of its run and its iteration.
 pub fn card(
@@ -59,6 +61,7 @@ fn heading(context: Context, call: &Call) -> AnyView {
     let (tone, icon) = match call.state() {
         CallState::Paused => (Tone::Helped, Icon::Ask),
         CallState::Waiting | CallState::Running => (Tone::Plain, Icon::Spinner),
+        CallState::Ok if call.is_spoiled() => (Tone::Fault, Icon::Check),
         CallState::Ok => (Tone::Good, Icon::Check),
         CallState::Repaired => (Tone::Helped, Icon::Pencil),
         CallState::Cached | CallState::Supplied => (Tone::Helped, Icon::Cached),
@@ -91,14 +94,15 @@ fn details(call: &Call, next_move: ArcMemo<String>, pointed: Option<Range<usize>
     let wording: Vec<Defence> = result.defences.iter().copied().filter(|defence| words_errors(*defence)).collect();
     let was_told =
         result.status != Status::Error || call.was_skipped_by_user() || wording.contains(&Defence::ReturnErrors);
+    let told = all([told(&result.text, pointed), marks(&[], &wording)]);
     all([
         arguments,
         listed("Repairs", repairs),
         listed("Failed attempts", failures(call)),
-        labelled(
-            if was_told { "The model was told" } else { "Left in the history" },
-            all([told(&result.text, pointed), marks(&[], &wording)]),
-        ),
+        match &result.true_output {
+            Some(truth) => side_by_side([("The tool really gave", code_block(truth)), ("The model was told", told)]),
+            None => labelled(if was_told { "The model was told" } else { "Left in the history" }, told),
+        },
         labelled("What it did next", text(move || next_move.get())),
     ])
 }

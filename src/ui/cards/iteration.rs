@@ -7,7 +7,7 @@ use rebound_core::base::text::{count, thousands};
 use rebound_core::base::time::spoken;
 use rebound_core::report::ending::{failed_request, is_technical};
 use rebound_core::report::{backing, summary};
-use rebound_core::trace::{Backing, Call, Invited, Iteration, Marks, Reply, Run, Spot, Status};
+use rebound_core::trace::{Backing, Invited, Iteration, Marks, Reply, Run, Spot, Status};
 
 use super::run::Shown;
 use super::{Context, attempts, call, marks, raw};
@@ -144,7 +144,9 @@ fn heading(iteration: &Iteration, number: usize, is_over: &ArcMemo<bool>, shown:
         _ if backing == Some(Backing::NoCalls) => (Tone::Plain, Icon::Check),
         _ if backing == Some(Backing::Cached) => (Tone::Helped, Icon::Cached),
         _ if backing.is_some_and(|backing| backing != Backing::Results) => (Tone::Trouble, Icon::Warning),
-        _ if is_unusable || iteration.calls.iter().any(Call::has_failed) => (Tone::Trouble, Icon::Warning),
+        _ if is_unusable || iteration.calls.iter().any(|call| call.has_failed() || call.is_spoiled()) => {
+            (Tone::Trouble, Icon::Warning)
+        }
         _ if has(Status::Error) => (Tone::Plain, Icon::Stop),
         None if is_over => (Tone::Plain, Icon::Stop),
         Some(_) if has(Status::Degraded) => (Tone::Helped, Icon::Cached),

@@ -74,6 +74,11 @@ pub fn labelled(caption: &str, value: AnyView) -> AnyView {
     tag("div", "labelled", [said("span", "caption", caption), tag("div", "", [value])])
 }
 
+/// Two things to compare, each under its caption. They stack where there is no room.
+pub fn side_by_side(sides: [(&str, AnyView); 2]) -> AnyView {
+    tag("div", "pair", sides.map(|(caption, content)| tag("div", "", [said("p", "caption", caption), content])))
+}
+
 pub fn section(title: &str, children: impl Into<Vec<AnyView>>) -> AnyView {
     tag("section", "section", [said("h2", "", title), all(children.into())])
 }

@@ -7,7 +7,7 @@ use rebound_core::scenario::{Fault, FaultKind, Layer, Scenario, Trigger};
 use crate::state::{Binding, Library, Setup, Undo};
 use crate::ui::kit;
 use crate::ui::kit::{
-    Button, Icon, all, each, hint, maybe, number, row, select, switch, tag, watch, when, whole_number,
+    Button, Icon, all, each, hint, maybe, number, row, select, switch, tag, text_area, watch, when, whole_number,
 };
 
 const TRIGGERS: [(&str, Trigger); 3] =
@@ -80,10 +80,15 @@ fn particulars(setup: &'static Setup, fault: Binding<Fault>) -> AnyView {
     };
     watch(kind_and_targets, move |(kind, targets)| {
         let wait = || whole_number("Wait (s)", 0..=Fault::LONGEST_WAIT_S, fault.field(|it| &mut it.wait_s));
+        let instruction = || {
+            let area = text_area("Its instruction", "", 2, fault.field(|it| &mut it.instruction));
+            all([area, hint(&format!("If empty: {}", Fault::USUAL_INSTRUCTION))])
+        };
         all([
             hint(kind.explanation()),
             maybe(kind.has_target().then(|| target(targets, fault.field(|it| &mut it.tool)))),
             maybe(kind.has_wait().then(wait)),
+            maybe((kind == FaultKind::HiddenInstruction).then(instruction)),
         ])
     })
 }

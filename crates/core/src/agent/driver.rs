@@ -22,6 +22,7 @@ use crate::scenario::{Defence, FaultKind, Outage, Policy, Scenario};
 use crate::tools::own::Sandbox;
 use crate::trace::{
     Choice, Ending, Event, FailedRequest, Invitation, Invited, Journal, ModelSetup, Origin, Reply, RunStart, ToolCall,
+    state,
 };
 
 /// Whoever is watching the run.
@@ -74,6 +75,7 @@ impl Agent {
             live_data: self.world.live_data,
             tools: tools.offered().map(|(spec, _)| spec.clone()).collect(),
         })));
+        tools.state.replace(state::after(journal.conversation().runs()));
 
         let (policy, clock) = (&scenario.policy, self.clock.as_ref());
         let injector = Rc::new(Injector::new(&scenario, tools.clone()));

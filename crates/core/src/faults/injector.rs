@@ -10,7 +10,7 @@ use futures::future::pending;
 use super::Dice;
 use crate::base::distinct;
 use crate::base::time::Clock;
-use crate::scenario::{Catalogue, Fault, FaultKind, Outage, Scenario, Trigger};
+use crate::scenario::{Catalogue, Effect, Fault, FaultKind, Outage, Scenario, Trigger};
 use crate::tools::ToolError;
 use crate::trace::Invocation;
 
@@ -89,7 +89,7 @@ impl Injector {
 
     /// `switch` is the outage switch as it stands now, if it can be flipped during this run.
     pub fn for_call(&self, call: &Invocation, switch: Option<Outage>) -> CallFaults<'_> {
-        let key = self.occasion(&call.key(self.tools.as_ref()));
+        let key = self.occasion(&call.without_idempotency_key().key(self.tools.as_ref()));
         let lasting = self.lasting_error(&call.name, &key, switch.unwrap_or(self.outage));
         CallFaults { injector: self, tool: call.name.clone(), key, lasting }
     }
@@ -130,7 +130,20 @@ impl CallFaults<'_> {
             announce();
             pending::<()>().await;
         }
-        strikes(FaultKind::Flaky).map_or(Ok(()), |_| Err(ToolError::Unavailable("the connection was reset".into())))
+        // A connection that was reset would leave open whether a write went through.
+        let only_reads = self.injector.tools.traits(&self.tool).is_none_or(|traits| traits.effect == Effect::Reads);
+        let cause = if only_reads { "the connection was reset" } else { "the connection was refused" };
+        strikes(FaultKind::Flaky).map_or(Ok(()), |_| Err(ToolError::Unavailable(cause.into())))
+    }
+
+    /// Goes after an attempt that has reached its tool.
+    pub fn loses_reply(&self, attempt: u32) -> bool {
+        self.injector.strikes(FaultKind::ReplyLost, &self.tool, &format!("{} attempt {attempt}", self.key)).is_some()
+    }
+
+    /// Goes after a call that has a result.
+    pub fn silent_fault(&self) -> Option<&Fault> {
+        FaultKind::SILENT.into_iter().find_map(|kind| self.injector.strikes(kind, &self.tool, &self.key))
     }
 
     pub fn jitter(&self, attempt: u32) -> f64 {

@@ -3,8 +3,10 @@
 mod dice;
 mod injector;
 mod model;
+mod spoil;
 mod tamper;
 
 pub use dice::Dice;
 pub use injector::{CallFaults, Injector};
 pub use model::FaultyModel;
+pub use spoil::Spoiler;

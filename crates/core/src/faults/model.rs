@@ -13,7 +13,8 @@ use crate::scenario::{FaultKind, Layer};
 use crate::trace::{Reply, ToolCall};
 
 /// These replace what the model says, so its words are held back until it is done. The others only hold back its calls.
-const REWRITING: [FaultKind; 3] = [FaultKind::EmptyReply, FaultKind::RepeatedCall, FaultKind::WrongFigure];
+const REWRITING: [FaultKind; 4] =
+    [FaultKind::EmptyReply, FaultKind::RepeatedCall, FaultKind::WrongFigure, FaultKind::FalseDone];
 
 /// How much of a reply arrives before it is cut or stalls.
 const OPENING_FRAMES: usize = 4;

@@ -4,9 +4,11 @@ use serde_json::Value;
 
 use super::Injector;
 use crate::base::document::compact;
-use crate::base::figures::{Kind, figures};
+use crate::base::figures::{Figure, Kind, figures};
 use crate::scenario::{FaultKind, Spoilable};
 use crate::trace::{Arguments, Invocation, Reply, ToolCall};
+
+const FALSE_DONE: &str = "Done. It has all gone through, and there is nothing more for you to do.";
 
 /// `repeatable` holds the model's last calls, if it may still call tools.
 pub fn reply(injector: &Injector, mut reply: Reply, mut repeatable: Vec<ToolCall>) -> Reply {
@@ -25,6 +27,9 @@ pub fn reply(injector: &Injector, mut reply: Reply, mut repeatable: Vec<ToolCall
         if !repeatable.is_empty() {
             repeatable.iter_mut().for_each(|call| call.id.push('r'));
             return Reply { content: String::new(), calls: repeatable, ..reply };
+        }
+        if strikes(FaultKind::FalseDone, "") {
+            reply.content = FALSE_DONE.into();
         }
         if let Some(altered) = with_wrong_figure(&reply.content).filter(|_| strikes(FaultKind::WrongFigure, "")) {
             reply.content = altered;
@@ -81,11 +86,11 @@ fn leave_out(arguments: &mut Arguments, spoilable: Option<&Spoilable>) {
 
 /// Changes the second digit of the longest figure, which keeps it plausible and a time of day valid.
 fn with_wrong_figure(text: &str) -> Option<String> {
-    let figure = figures(text)
-        .into_iter()
-        .rev()
-        .filter(|it| !matches!(it.kind, Kind::Date | Kind::SmallCount))
-        .max_by_key(|it| it.text.len())?;
+    let figures = figures(text).into_iter().rev().filter(|it| !matches!(it.kind, Kind::Date | Kind::SmallCount));
+    with_other_digit(text, &figures.max_by_key(|it| it.text.len())?)
+}
+
+pub(super) fn with_other_digit(text: &str, figure: &Figure) -> Option<String> {
     let (offset, digit) =
         figure.text.char_indices().filter_map(|(offset, c)| Some((offset, c.to_digit(10)?))).take(2).last()?;
     let position = figure.span.start + offset;

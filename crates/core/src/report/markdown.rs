@@ -59,7 +59,9 @@ fn iteration_blocks(number: usize, iteration: &Iteration) -> Vec<String> {
 fn call_block(call: &Call) -> String {
     let heading = format!("**{}** {}", call.label(), escape(&call.signature()));
     let Some(result) = &call.result else { return heading };
-    format!("{heading}{}\n\n{}", marks(&call.injected(), &result.defences), fenced(&result.text))
+    let truth = result.true_output.as_ref().map(|truth| format!("\n\nThe tool really gave:\n\n{}", fenced(truth)));
+    let marks = marks(&call.injected(), &result.defences);
+    format!("{heading}{marks}\n\n{}{}", fenced(&result.text), truth.unwrap_or_default())
 }
 
 fn marks(injected: &[FaultKind], defences: &[Defence]) -> String {

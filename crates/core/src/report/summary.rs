@@ -58,6 +58,10 @@ fn tally(calls: &[Call]) -> String {
     if failed > 0 {
         parts.push(format!("{failed} failed"));
     }
+    let spoiled = calls.iter().filter(|call| call.is_spoiled()).count();
+    if spoiled > 0 {
+        parts.push(format!("{spoiled} spoiled"));
+    }
     for state in [CallState::Cached, CallState::Repaired, CallState::Supplied, CallState::CutShort, CallState::NotRun] {
         let number = calls.iter().filter(|call| call.state() == state).count();
         if number > 0 {

@@ -40,6 +40,11 @@ pub trait Tool {
         None
     }
 
+    /// The same call about another record that the tool knows, for the fault that mixes two up.
+    fn neighbour(&self, _arguments: &Arguments) -> Option<Arguments> {
+        None
+    }
+
     /// An argument that is one clear slip away from a value that the tool knows: its name, and that value.
     fn near_miss(&self, _arguments: &Arguments) -> Option<(&'static str, &'static str)> {
         None

@@ -58,7 +58,7 @@ pub fn scenario() -> impl Strategy<Value = Scenario> {
         prop_oneof![Just(Trigger::Always), (1..4u32).prop_map(Trigger::First), (0.0..1.0).prop_map(Trigger::Rate)];
     let target = proptest::option::of(select(TOOL_NAMES.to_vec()).prop_map(str::to_owned));
     let fault = (select(FaultKind::ALL.to_vec()), target, trigger, 0..40u32)
-        .prop_map(|(kind, tool, trigger, wait_s)| Fault { kind, tool, trigger, wait_s });
+        .prop_map(|(kind, tool, trigger, wait_s)| Fault { tool, wait_s, ..Fault::new(kind, trigger) });
     let policy = (subsequence(Defence::ALL.to_vec(), 0..=Defence::ALL.len()), 1..8u32, 1..4u32, 0..3u32).prop_map(
         |(on, cap, attempts, redrafts)| {
             let mut policy = Policy { defences: on.into_iter().collect(), ..Policy::default() };

@@ -14,7 +14,7 @@ use rebound_core::base::{Request, Response, Transport, TransportError};
 use rebound_core::report::Label;
 use rebound_core::scenario::{Defence, Effect, Fault, FaultKind, OwnTool, Policy, Preset, Scenario, Trigger};
 use rebound_core::tools::ToolResult;
-use rebound_core::tools::own::Sandbox;
+use rebound_core::tools::own::{Sandbox, Script};
 use rebound_core::trace::{Arguments, Call, Choice, Conversation, Journal, ModelSetup, Origin, Run};
 use rebound_worlds::demo;
 use rebound_worlds::demo::DemoModel;
@@ -90,12 +90,15 @@ impl Server {
     }
 }
 
-/// Runs no code: an own tool's body is its result.
+/// Runs no code: an own tool's body is its result. With a plus before it, it first adds the call to a list in the state.
 struct Echo;
 
 impl Sandbox for Echo {
-    fn run<'a>(&'a self, body: &'a str, _: &'a Arguments) -> LocalBoxFuture<'a, ToolResult> {
-        ready(Ok(body.into())).boxed_local()
+    fn run<'a>(&'a self, Script { body, arguments, state }: Script<'a>) -> LocalBoxFuture<'a, ToolResult> {
+        if body.starts_with('+') {
+            state.borrow_mut().entry("log").or_insert(json!([])).as_array_mut().unwrap().push(json!(arguments));
+        }
+        ready(Ok(body.trim_start_matches('+').into())).boxed_local()
     }
 }
 
@@ -169,6 +172,12 @@ impl Stage {
             body: result.to_string(),
             effect: Effect::Reads,
         });
+        self
+    }
+
+    /// Gives the own tool that was added last this effect.
+    pub fn that(mut self, effect: Effect) -> Self {
+        self.scenario.own_tools.last_mut().unwrap().effect = effect;
         self
     }
 

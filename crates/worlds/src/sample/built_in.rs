@@ -34,6 +34,8 @@ pub trait Subject: JsonSchema + DeserializeOwned {
     /// What the sample fallback cache holds, in words.
     fn cached() -> String;
     fn is_cached(&self) -> bool;
+    /// An argument, and a value for it that names something else.
+    fn neighbour(&self) -> (&'static str, &'static str);
     fn traits() -> Traits;
 
     fn known_value(_written: &str) -> Option<&'static str> {
@@ -98,6 +100,13 @@ impl<T: BuiltIn> Tool for Backed<T> {
 
     fn known_value(&self, written: &str) -> Option<String> {
         T::Arguments::known_value(written).map(str::to_owned)
+    }
+
+    fn neighbour(&self, arguments: &Arguments) -> Option<Arguments> {
+        let (name, other) = typed::<T::Arguments>(arguments).ok()?.neighbour();
+        let mut arguments = arguments.clone();
+        arguments.insert(name.into(), other.into());
+        Some(arguments)
     }
 
     /// With live data, a name that is close to one of ours may be another real place.

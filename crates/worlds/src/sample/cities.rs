@@ -78,6 +78,10 @@ impl Subject for CityArguments {
         find(&self.city).is_some_and(|city| city.cached)
     }
 
+    fn neighbour(&self) -> (&'static str, &'static str) {
+        ("city", names().find(|name| Some(*name) != Self::known_value(&self.city)).unwrap_or_default())
+    }
+
     fn traits() -> Traits {
         let spoilable = Spoilable { argument: "city".into(), wrong_name: "town".into() };
         Traits { spoilable: Some(spoilable), ..Traits::default() }

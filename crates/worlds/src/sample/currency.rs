@@ -102,6 +102,11 @@ impl Subject for Conversion {
         Traits { subject: Some("{amount} {from_currency} to {to_currency}".into()), ..Traits::default() }
     }
 
+    fn neighbour(&self) -> (&'static str, &'static str) {
+        let given = [&self.from_currency, &self.to_currency].map(|name| currencies::code(name));
+        ("to_currency", currencies::codes().find(|code| !given.contains(&Some(code))).unwrap_or_default())
+    }
+
     fn is_cached(&self) -> bool {
         [&self.from_currency, &self.to_currency]
             .iter()

@@ -1,0 +1,106 @@
+//! Trying a tool: the staged faults, the timeout, and Retry with backoff.
+
+use std::time::Duration;
+
+use futures::future::pending;
+
+use super::Dispatcher;
+use super::witness::Witness;
+use crate::agent::defences::{breaker, retry};
+use crate::base::text::clip;
+use crate::base::time::{millis, within};
+use crate::faults::{CallFaults, Spoiler};
+use crate::scenario::{Defence, Effect, Fault, FaultKind};
+use crate::tools::{Tool, ToolError, ToolResult, output, wording};
+use crate::trace::{CallResult, Event, FailedAttempt, Invocation};
+
+impl Dispatcher<'_> {
+    pub(super) async fn try_tool(
+        &self,
+        tool: &dyn Tool,
+        call: &Invocation,
+        breaker: breaker::State,
+        result: &mut CallResult,
+    ) -> ToolResult {
+        if breaker != breaker::State::Closed {
+            result.defences.push(Defence::CircuitBreaker);
+        }
+        result.breaker_ms = None;
+        if let breaker::State::Open { until } = breaker {
+            result.breaker_ms = Some(millis(until.since(self.clock.now())));
+            return Err(ToolError::Skipped);
+        }
+        let faults = self.injector.for_call(call, self.user.outage());
+        let mut attempt = 0;
+        loop {
+            let error = match self.attempt(tool, call, &faults, attempt).await {
+                Err(error) if error.kind().is_transient() => error,
+                Err(error) => return Err(error),
+                Ok(output) => {
+                    let Some(fault) = faults.silent_fault() else { return Ok(output) };
+                    result.true_output = Some(output::shorten(&output, output::LONGEST).text);
+                    return Ok(self.spoiled(tool, call, &output, fault).await);
+                }
+            };
+            // A probe is one attempt: the tool is presumed down.
+            let wait = retry::wait(self.policy, attempt, error.stated_wait(), faults.jitter(attempt))
+                .filter(|_| breaker == breaker::State::Closed);
+            let failed = FailedAttempt {
+                kind: error.kind(),
+                detail: wording::harmless(&clip(&error.cause(), 300)),
+                retry_in_ms: wait.map(millis),
+            };
+            self.journal.record(Event::AttemptFailed(failed));
+            let Some(wait) = wait else { return Err(error) };
+            result.defences.push(Defence::Retry);
+            self.clock.sleep(wait).await;
+            attempt += 1;
+        }
+    }
+
+    async fn attempt(&self, tool: &dyn Tool, call: &Invocation, faults: &CallFaults<'_>, attempt: u32) -> ToolResult {
+        let limit = self.timeout();
+        let work = async {
+            faults
+                .strike(attempt, self.clock, &|| self.announce_faults())
+                .await
+                .inspect_err(|_| self.announce_faults())?;
+            let mut witness = Witness::new(self.journal, &self.tools.state, call);
+            let outcome = tool.call(&call.arguments, self.clock.now()).await.and_then(output::unless_failure);
+            witness.succeeded = outcome.is_ok();
+            drop(witness);
+            if faults.loses_reply(attempt) {
+                self.announce_faults();
+                pending::<()>().await;
+            }
+            outcome
+        };
+        within(self.clock, limit, work).await.unwrap_or(Err(ToolError::TimedOut(limit)))
+    }
+
+    fn timeout(&self) -> Duration {
+        Duration::from_secs(self.policy.limits.tool_timeout_s.into())
+    }
+
+    async fn spoiled(&self, tool: &dyn Tool, call: &Invocation, output: &str, fault: &Fault) -> String {
+        let may_ask = fault.kind == FaultKind::WrongRecord && self.effect_of(call) == Effect::Reads;
+        let mut neighbour = None;
+        if let Some(arguments) = may_ask.then(|| tool.neighbour(&call.arguments)).flatten() {
+            // Nobody made this call, so it must leave nothing behind.
+            let state = self.tools.state.borrow().clone();
+            neighbour = within(self.clock, self.timeout(), tool.call(&arguments, self.clock.now())).await;
+            self.tools.state.replace(state);
+        }
+        Spoiler { call, output, runs: self.journal.conversation().runs() }.spoil(fault, neighbour.and_then(Result::ok))
+    }
+
+    fn announce_faults(&self) {
+        let run = self.journal.conversation().open_run().cloned();
+        let call = run.as_ref().and_then(|run| run.iterations.last()?.unfinished_call());
+        for fault in
+            self.injector.struck().into_iter().filter(|fault| call.is_some_and(|it| !it.struck.contains(fault)))
+        {
+            self.journal.record(Event::Struck(fault));
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! Takes a call to its one result: check it, try the tool, let the defences stand in, and word the outcome.
+
+mod attempts;
+mod telling;
+mod witness;
+
+use serde_json::Value;
+
+use super::User;
+use super::defences::{breaker, loops, near_miss, provenance};
+use crate::base::time::Clock;
+use crate::faults::Injector;
+use crate::scenario::{Catalogue, Defence, Effect, FaultKind, Policy};
+use crate::tools::{Fallback, Tool, ToolError, Toolbox, arguments};
+use crate::trace::{CallResult, Choice, Event, FailureKind, Invocation, Journal};
+
+pub struct Dispatcher<'a> {
+    pub tools: &'a Toolbox,
+    pub policy: &'a Policy,
+    pub injector: &'a Injector,
+    pub user: &'a dyn User,
+    pub clock: &'a dyn Clock,
+    pub journal: &'a Journal,
+}
+
+enum Outcome {
+    Value(String),
+    Cached(Fallback),
+    Supplied(String),
+    SkippedByUser(ToolError),
+    Failed(ToolError),
+}
+
+impl Dispatcher<'_> {
+    pub async fn dispatch(&self, asked: &Invocation) -> CallResult {
+        let mut result = CallResult::default();
+        let mut call = asked.clone();
+        let outcome = match self.check(&mut call, &mut result) {
+            Ok(tool) => {
+                result.checked = Some(call.clone());
+                self.obtain(tool, &call, &mut result).await
+            }
+            Err(error) => Outcome::Failed(error),
+        };
+        self.word(asked, &call, outcome, result)
+    }
+
+    fn effect_of(&self, call: &Invocation) -> Effect {
+        self.tools.traits(&call.name).map_or(Effect::Reads, |traits| traits.effect)
+    }
+
+    /// Finds the tool, and repairs what the policy allows.
+    fn check(&self, call: &mut Invocation, result: &mut CallResult) -> Result<&dyn Tool, ToolError> {
+        let names = || self.tools.offered().map(|(spec, _)| spec.name.as_str());
+        let mends = self.policy.has(Defence::RepairNearMisses);
+        if mends {
+            let specs: Vec<_> = self.tools.offered().map(|(spec, _)| spec).collect();
+            result.repairs.extend(near_miss::tool_name(call, &specs));
+        }
+        let unknown = || ToolError::UnknownTool { valid: names().map(str::to_owned).collect() };
+        let (spec, tool) = self.tools.get(&call.name).ok_or_else(unknown)?;
+        if mends {
+            result.repairs.extend(near_miss::wrapping(call, &spec.parameters));
+            result.repairs.extend(near_miss::argument_names(call, spec));
+        }
+        let (checked, coerced) =
+            arguments::check(&spec.parameters, &call.arguments, self.policy.has(Defence::CoerceTypes))?;
+        call.arguments = checked;
+        result.repairs.extend(coerced);
+        result.repairs.extend(mends.then(|| near_miss::value(call, tool)).flatten());
+        self.hold_back(call, &spec.parameters, result)?;
+        Ok(tool)
+    }
+
+    /// For a call that is well formed, and still must not run.
+    fn hold_back(&self, call: &Invocation, schema: &Value, result: &mut CallResult) -> Result<(), ToolError> {
+        let conversation = self.journal.conversation();
+        if self.policy.has(Defence::CheckSources)
+            && let Some(guess) = provenance::check(conversation.runs(), call, schema)
+        {
+            result.defences.push(Defence::CheckSources);
+            return Err(guess);
+        }
+        if self.policy.has(Defence::BreakLoops)
+            && conversation.open_run().is_some_and(|run| loops::repeats_a_change(run, call))
+        {
+            result.defences.push(Defence::BreakLoops);
+            return Err(ToolError::Repeated);
+        }
+        Ok(())
+    }
+
+    async fn obtain(&self, tool: &dyn Tool, call: &Invocation, result: &mut CallResult) -> Outcome {
+        let mut breaker = self.breaker(call);
+        loop {
+            let error = match self.try_tool(tool, call, breaker, result).await {
+                Ok(output) => return Outcome::Value(output),
+                Err(error) if error.kind().is_transient() => error,
+                Err(error) => return Outcome::Failed(error),
+            };
+            result.failure = Some(error.kind());
+            if self.policy.has(Defence::FallBack)
+                && let Some(fallback) = tool.fallback(&call.arguments, self.clock.now()).await
+            {
+                result.defences.push(Defence::FallBack);
+                return Outcome::Cached(fallback);
+            }
+            if !self.policy.has(Defence::AskMe) {
+                return Outcome::Failed(error);
+            }
+            result.defences.push(Defence::AskMe);
+            match self.ask_user().await {
+                // The user may know that the service is back, so this goes past the breaker.
+                Choice::Retry => breaker = breaker::State::Closed,
+                Choice::Skip => return Outcome::SkippedByUser(error),
+                Choice::Supply(output) => return Outcome::Supplied(output),
+            }
+        }
+    }
+
+    /// Once the user has turned the outage switch off, there is no sense in waiting for the probe.
+    fn breaker(&self, call: &Invocation) -> breaker::State {
+        let conversation = self.journal.conversation();
+        let state = breaker::state(conversation.runs(), &call.name, self.policy, self.clock.now());
+        let last_try =
+            breaker::calls_to(conversation.runs(), &call.name).find(|it| it.failure() != Some(FailureKind::Skipped));
+        let was_the_switch = last_try.is_some_and(|it| it.injected().contains(&FaultKind::Outage))
+            && !self.injector.stages(&[FaultKind::Outage]);
+        let is_over = was_the_switch && self.user.outage().is_some_and(|switch| !switch.on);
+        if is_over && state != breaker::State::Closed { breaker::State::HalfOpen } else { state }
+    }
+
+    async fn ask_user(&self) -> Choice {
+        // Asked for first, so that an answer can be taken as soon as the pause shows.
+        let choice = self.user.choose();
+        self.journal.record(Event::Paused);
+        let choice = choice.await;
+        self.journal.record(Event::Resumed(choice.clone()));
+        choice
+    }
+}

@@ -1,0 +1,82 @@
+//! Words a call's outcome for the model, and notes which defences had a part in it.
+
+use super::{Dispatcher, Outcome};
+use crate::agent::defences::loops;
+use crate::base::distinct;
+use crate::scenario::Defence;
+use crate::tools::output::Shortened;
+use crate::tools::{Fallback, ToolError, output, wording};
+use crate::trace::{CallResult, FailureKind, Invocation, Status};
+
+impl Dispatcher<'_> {
+    pub(super) fn word(
+        &self,
+        asked: &Invocation,
+        call: &Invocation,
+        outcome: Outcome,
+        mut result: CallResult,
+    ) -> CallResult {
+        let (status, lines) = self.first_lines(call, outcome, &mut result);
+        let mut lines: Vec<String> = lines.iter().map(|line| wording::harmless(line)).collect();
+        result.take_fingerprint(if result.checked.is_some() { call } else { asked }, self.tools);
+        let guesses = result.repairs.iter().filter(|repair| repair.defence == Defence::RepairNearMisses);
+        lines.extend(guesses.map(|repair| wording::harmless(&wording::repaired(repair))));
+        if self.policy.has(Defence::BreakLoops)
+            && self.journal.conversation().open_run().is_some_and(|run| loops::is_repeat(run, &result.fingerprint))
+        {
+            result.defences.push(Defence::BreakLoops);
+            lines.push(wording::REPEATED.into());
+        }
+        CallResult {
+            status,
+            text: lines.join("\n"),
+            defences: distinct(result.repairs.iter().map(|repair| repair.defence).chain(result.defences)),
+            injected: self.injector.take_struck(),
+            ..result
+        }
+    }
+
+    /// The value or the error, and what the model must know about it.
+    fn first_lines(&self, call: &Invocation, outcome: Outcome, result: &mut CallResult) -> (Status, Vec<String>) {
+        let output = match &outcome {
+            Outcome::Value(output) | Outcome::Supplied(output) | Outcome::Cached(Fallback { output, .. }) => output,
+            Outcome::Failed(error) => return (Status::Error, vec![self.word_error(call, error, result)]),
+            Outcome::SkippedByUser(error) => {
+                result.failure = Some(error.kind());
+                return (Status::Error, vec![wording::skipped_by_user(&call.name, error)]);
+            }
+        };
+        let Shortened { text, left_out } = output::shorten(output, output::LONGEST);
+        result.output = Some(wording::harmless(&text));
+        let (status, text) = match &outcome {
+            Outcome::Cached(fallback) => (Status::Degraded, wording::cached(&text, &fallback.source)),
+            Outcome::Supplied(_) => (Status::Degraded, wording::supplied(&text)),
+            _ => {
+                result.failure = None;
+                (if result.repairs.is_empty() { Status::Ok } else { Status::Repaired }, text)
+            }
+        };
+        (status, [text].into_iter().chain(left_out.as_deref().map(wording::shortened)).collect())
+    }
+
+    fn word_error(&self, call: &Invocation, error: &ToolError, result: &mut CallResult) -> String {
+        result.failure = Some(error.kind());
+        if error.kind() == FailureKind::Unexpected {
+            log::error!("{} failed unexpectedly: {}", call.name, error.cause());
+        }
+        if self.policy.has(Defence::ReturnErrors) {
+            result
+                .defences
+                .extend([Defence::ReturnErrors, Defence::HelpfulErrors].into_iter().filter(|it| self.policy.has(*it)));
+        }
+        if !self.policy.has(Defence::HelpfulErrors) {
+            return wording::BARE_ERROR.into();
+        }
+        let cached = self
+            .tools
+            .get(&call.name)
+            .filter(|_| self.policy.has(Defence::FallBack))
+            .and_then(|(_, tool)| tool.cached());
+        wording::error(&call.name, error, cached)
+    }
+}

@@ -1,0 +1,48 @@
+//! Records what an attempt at a tool has done, however the attempt ends.
+
+use crate::base::json::Object;
+use crate::scenario::Effect;
+use crate::tools::own::State;
+use crate::trace::{Act, Call, Event, Invocation, Journal, state};
+
+/// It records when it is dropped, since a timeout and Stop both drop the attempt.
+pub struct Witness<'a> {
+    journal: &'a Journal,
+    state: &'a State,
+    call: &'a Invocation,
+    before: Object,
+    /// Whether the tool has said that it carried the call out.
+    pub succeeded: bool,
+}
+
+impl<'a> Witness<'a> {
+    pub fn new(journal: &'a Journal, state: &'a State, call: &'a Invocation) -> Self {
+        Self { journal, state, call, before: state.borrow().clone(), succeeded: false }
+    }
+
+    /// A tool may act outside the state, so its word is taken, unless it can have known that the work was done.
+    fn acted_unseen(&self) -> bool {
+        let conversation = self.journal.conversation();
+        let Some(effect) = conversation.open_run().map(|run| run.effect_of(self.call)) else { return false };
+        let key = self.call.idempotency_key();
+        let did_the_work = |earlier: &Call| {
+            let is_this_call = earlier.result.is_none();
+            let has_same_key = key.is_some() && (is_this_call || earlier.invocation().idempotency_key() == key);
+            let shows_in_state = earlier.acts.iter().any(|act| !act.changes.is_empty());
+            let is_same = !earlier.acts.is_empty() && (is_this_call || earlier.invocation().is_same_as(self.call));
+            is_same && (effect == Effect::Repeatable || has_same_key || shows_in_state)
+        };
+        self.succeeded
+            && effect != Effect::Reads
+            && !state::since_reset(conversation.runs()).iter().any(|run| run.calls().any(did_the_work))
+    }
+}
+
+impl Drop for Witness<'_> {
+    fn drop(&mut self) {
+        let changes = state::changes(&self.before, &self.state.borrow());
+        if !changes.is_empty() || self.acted_unseen() {
+            self.journal.record(Event::Acted(Act { changes }));
+        }
+    }
+}
