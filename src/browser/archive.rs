@@ -3,6 +3,7 @@
 use idb::{Database, ObjectStore, Transaction, TransactionMode};
 use rebound_core::base::document::compact;
 use rebound_core::base::time::Clock;
+use rebound_core::scenario::Verdict;
 use rebound_core::trace::record::Header;
 use rebound_core::trace::{Entry, record};
 use wasm_bindgen::JsValue;
@@ -19,6 +20,15 @@ pub struct Archive(Database);
 pub struct Records {
     pub header: String,
     pub events: Vec<String>,
+}
+
+pub struct Addition<'a> {
+    /// Only used for a conversation that is new.
+    pub title: &'a str,
+    /// How many events come before these.
+    pub saved: usize,
+    pub entries: &'a [Entry],
+    pub verdict: Option<Verdict>,
 }
 
 impl Archive {
@@ -47,8 +57,12 @@ impl Archive {
         Ok(Some(Records { header: text(&header), events: events.iter().map(text).collect() }))
     }
 
-    /// Adds events after the `saved` that this tab knows of. If the archive has any other number, nothing is written.
-    pub async fn append(&self, id: &str, title: &str, saved: usize, entries: &[Entry]) -> Result<(), StorageError> {
+    /// If the archive has any other number of events than `saved`, nothing is written.
+    pub async fn append(
+        &self,
+        id: &str,
+        Addition { title, saved, entries, verdict }: Addition<'_>,
+    ) -> Result<(), StorageError> {
         let (transaction, headers, events) = self.begin(TransactionMode::ReadWrite)?;
         let mut header = match headers.get(JsValue::from(id))?.await? {
             Some(stored) => record::read_header(&text(&stored)).map_err(|_| StorageError::Conflict)?,
@@ -59,6 +73,7 @@ impl Archive {
             return Err(StorageError::Conflict);
         }
         header.note(entries);
+        header.verdict = verdict;
         // An import is filed under today, whenever its events were.
         header.updated = BrowserClock.now();
         let write = || {

@@ -87,9 +87,7 @@ impl Launcher {
         let said = match (run.answer(), explain(run)) {
             (Some(answer), _) => format!("Answer: {}. {}.", clip(&answer, 600), summary::basis(conversation.runs())),
             (_, Some(explanation)) => explanation.what_happened,
-            _ if run.calls().any(|call| call.paused) => {
-                "A tool is unavailable. The run waits for your decision.".into()
-            }
+            _ if run.calls().any(|call| call.awaits.is_some()) => "A call waits for your decision.".into(),
             _ => String::new(),
         };
         if self.notices.spoken.with_untracked(|spoken| *spoken != said) {

@@ -128,6 +128,10 @@ impl User for LiveRun {
         answered.map(|choice| choice.unwrap_or(Choice::Skip)).boxed_local()
     }
 
+    fn consent(&self) -> Option<LocalBoxFuture<'static, Choice>> {
+        Some(self.choose())
+    }
+
     fn outage(&self) -> Option<Outage> {
         self.hookup.outage.as_ref().map(|outage| outage())
     }

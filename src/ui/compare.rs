@@ -8,12 +8,12 @@ use rebound_core::base::time::spoken;
 use rebound_core::lab::compare::{first_difference, nearest_card};
 use rebound_core::report::comparison;
 use rebound_core::scenario::{Policy, Preset};
-use rebound_core::trace::{Difference, ModelSetup, Origin, Outcome, Run};
+use rebound_core::trace::{Difference, Judgement, ModelSetup, Origin, Outcome, Run};
 
 use super::cards::Context;
 use super::kit::{Button, Icon, all, fold, hint, live, maybe, row, said, select, table, tag, when};
 use super::{approval, cards, connect, lab};
-use crate::state::{Binding, Comparison, Connection, Navigation, Shelf};
+use crate::state::{Binding, Comparison, Connection, Navigation, Shelf, Thread};
 
 /// What one click compares a policy with.
 pub fn rival(policy: &Policy) -> Preset {
@@ -77,14 +77,17 @@ pub fn sides(
         row([all(controls), again, halt]),
         fold("Change single defences", move || lab::defence_switches(&edited)),
         hint(&format!("Both runs have seed {}, for the faults and for the model's sampling.", run.start.scenario.seed)),
-        live(move || maybe(finished().map(|runs| findings(runs, difference.get().as_ref())))),
+        live(move || maybe(finished().map(|runs| findings([left, right], runs, difference.get().as_ref())))),
         tag("div", "figures", [live(move || figures([left.last_run(), right.last_run()]))]),
         tag("div", "sides", [side("Original", left), side("Rerun", right)]),
     ])
 }
 
-fn findings([original, rerun]: [Arc<Run>; 2], difference: Option<&Difference>) -> AnyView {
-    let sentence = comparison::sentence([&original, &rerun], difference);
+fn findings(threads: [Thread; 2], [original, rerun]: [Arc<Run>; 2], difference: Option<&Difference>) -> AnyView {
+    let mut sentence = comparison::sentence([&original, &rerun], difference);
+    if let [Some(before), Some(after)] = threads.map(|thread| thread.read(|it| Judgement::of(it.runs()))) {
+        sentence.extend(comparison::verdicts([&before, &after]).map(|verdicts| format!(" {verdicts}")));
+    }
     all([said("p", "difference", &sentence), all(comparison::caveats([&original, &rerun]).into_iter().map(hint))])
 }
 

@@ -4,7 +4,9 @@ use leptos::ev::{Event, KeyboardEvent};
 use leptos::html::Input;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
+use rebound_core::scenario::Verdict;
 
+use super::cards;
 use super::kit::{Button, Icon, Tone, all, badge, form, hint, maybe, said, tag, text_field, watch};
 use crate::browser::intl;
 use crate::state::{Binding, Library, Listed, Navigation, Page};
@@ -20,6 +22,7 @@ struct Item {
     title: Result<String, String>,
     day: String,
     running: bool,
+    verdict: Option<Verdict>,
 }
 
 pub fn panel(library: &'static Library, navigation: &'static Navigation) -> AnyView {
@@ -41,6 +44,7 @@ pub fn panel(library: &'static Library, navigation: &'static Navigation) -> AnyV
         let item = |Listed { id, header, running }| Item {
             id,
             running,
+            verdict: header.as_ref().ok().and_then(|header| header.verdict),
             day: header.as_ref().map_or("Unreadable".into(), |header| intl::day_of(header.updated)),
             title: header.map(|header| header.title),
         };
@@ -73,7 +77,7 @@ fn entry(library: &'static Library, navigation: &'static Navigation, item: Item)
 fn listed(
     library: &'static Library,
     navigation: &'static Navigation,
-    Item { id, title, running, .. }: Item,
+    Item { id, title, running, verdict, .. }: Item,
 ) -> AnyView {
     let deleted = (id.clone(), title.clone().unwrap_or_else(|_| "Unreadable conversation".into()));
     let delete = Button::icon_only(Icon::Trash, "Delete")
@@ -81,7 +85,7 @@ fn listed(
     match title {
         Ok(title) => all([
             opener(library, navigation, id.clone(), title.clone()),
-            maybe(running.then(|| badge(Tone::Defence, Icon::Play, "running"))),
+            maybe(running.then(|| badge(Tone::Defence, Icon::Play, "running")).or(verdict.map(cards::verdict_badge))),
             Button::icon_only(Icon::Pencil, "Rename")
                 .on_click(move || library.renaming.set(Some((id.clone(), title.clone())))),
             delete,

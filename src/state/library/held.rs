@@ -7,7 +7,7 @@ use rebound_core::base::time::Clock;
 use rebound_core::trace::Conversation;
 use rebound_core::trace::record::Header;
 
-use crate::browser::archive::Archive;
+use crate::browser::archive::{Addition, Archive};
 use crate::browser::clock::BrowserClock;
 use crate::browser::database::StorageError;
 use crate::browser::locks::Lock;
@@ -88,7 +88,7 @@ impl Held {
     pub fn header(&self) -> Header {
         let mut header = Header::new(&self.title());
         header.note(self.conversation.borrow().entries());
-        Header { updated: BrowserClock.now(), ..header }
+        Header { updated: BrowserClock.now(), verdict: self.conversation.borrow().verdict(), ..header }
     }
 
     /// From here on it is a conversation of its own, and the original is left to the other tab.
@@ -122,7 +122,8 @@ impl Held {
             }
             let saved = self.saved.get();
             let entries = self.conversation.borrow().entries().get(saved..).unwrap_or_default().to_vec();
-            archive.append(&id, &self.title(), saved, &entries).await?;
+            let verdict = self.conversation.borrow().verdict();
+            archive.append(&id, Addition { title: &self.title(), saved, entries: &entries, verdict }).await?;
             self.saved.set(saved + entries.len());
         }
         Ok(())

@@ -3,11 +3,12 @@
 use std::rc::Rc;
 
 use rebound_core::base::document::{Format, compact};
+use rebound_core::scenario::Verdict;
 use rebound_core::trace::{Entry, record};
 use serde::{Deserialize, Serialize};
 
 use super::held::Held;
-use crate::browser::archive::Archive;
+use crate::browser::archive::{Addition, Archive};
 use crate::browser::page::Storage;
 
 const KEY: &str = "rebound.unsaved";
@@ -26,6 +27,7 @@ struct Tail {
     /// How many events come before these.
     after: usize,
     events: Vec<Entry>,
+    verdict: Option<Verdict>,
 }
 
 fn read() -> Unsaved {
@@ -43,7 +45,8 @@ pub fn leave(conversations: &[Rc<Held>]) {
     let mut unsaved = read();
     for held in conversations.iter().filter(|held| !held.is_saved()) {
         let events = held.conversation.borrow().entries().get(held.saved()..).unwrap_or_default().to_vec();
-        unsaved.tails.push(Tail { id: held.id(), title: held.title(), after: held.saved(), events });
+        let verdict = held.conversation.borrow().verdict();
+        unsaved.tails.push(Tail { id: held.id(), title: held.title(), after: held.saved(), events, verdict });
         write(&unsaved);
     }
 }
@@ -53,13 +56,13 @@ pub async fn recover(archive: &Archive) {
     if tails.is_empty() {
         return;
     }
-    for Tail { id, title, after, events } in tails {
+    for Tail { id, title, after, events, verdict } in tails {
         // A write that was under way may have gone through.
         let stored = archive.load(&id, after).await.ok().flatten();
         let saved = stored.and_then(|it| record::read_header(&it.header).ok()).map_or(0, |header| header.events);
         let missing = saved.checked_sub(after).and_then(|written| events.get(written..)).unwrap_or_default();
         if !missing.is_empty() {
-            archive.append(&id, &title, saved, missing).await.ok();
+            archive.append(&id, Addition { title: &title, saved, entries: missing, verdict }).await.ok();
         }
     }
     write(&Unsaved::default());

@@ -14,7 +14,7 @@ use web_sys::MessageEvent;
 
 use super::held::Held;
 use super::{Library, parting};
-use crate::browser::archive::Records;
+use crate::browser::archive::{Addition, Records};
 use crate::browser::clock::BrowserClock;
 use crate::browser::locks;
 use crate::state::Topic;
@@ -118,7 +118,13 @@ impl Library {
         let closing = conversation.entries().get(saved..).unwrap_or_default();
         // A conflict means that another tab was quicker, and catching up shows what it wrote.
         if !closing.is_empty() && locks::try_acquire(&id).await.is_some() {
-            archive.append(&id, &held.title(), saved, closing).await.ok();
+            archive
+                .append(
+                    &id,
+                    Addition { title: &held.title(), saved, entries: closing, verdict: conversation.verdict() },
+                )
+                .await
+                .ok();
             self.announce(&id);
             self.catch_up(&id).await;
         }

@@ -5,20 +5,25 @@ use std::time::Duration;
 use leptos::ev::{FocusEvent, MouseEvent};
 use leptos::prelude::*;
 use rebound_core::report::backing;
+use rebound_core::scenario::Defence;
 use rebound_core::trace::Spot;
 use rebound_core::trace::sources::{Claim, Source};
 use web_sys::{Element, ScrollIntoViewOptions, ScrollLogicalPosition};
 
 use crate::state::Thread;
-use crate::ui::kit::{Marked, all, markdown, maybe, said};
+use crate::ui::kit::{Icon, Marked, Tone, all, badge, markdown, maybe, said, tag};
 
 /// A pointer that only crosses a value should not open a card.
 const HOVER: Duration = Duration::from_millis(300);
 
-pub fn view(thread: Thread, answer: &str, claims: &[Claim]) -> AnyView {
+pub fn view(thread: Thread, answer: &str, claims: &[Claim], notices: &[String]) -> AnyView {
     let parts = claims.iter().map(|Claim { mention, .. }| (mention.span.start, mention.text.clone())).collect();
     let draw = |position: usize, text: &str| maybe(claims.get(position).map(|claim| value(thread, claim, text.into())));
-    let text = view! { <div class="answer" data-answer="">{markdown(answer, &Marked { parts, draw: &draw })}</div> };
+    let reported = (!notices.is_empty()).then(|| {
+        let mark = badge(Tone::Defence, Icon::Shield, Defence::ReportFailures.name());
+        tag("div", "reported", [all(notices.iter().map(|notice| said("p", "", notice))), mark])
+    });
+    let text = view! { <div class="answer" data-answer="">{markdown(answer, &Marked { parts, draw: &draw })} {maybe(reported)}</div> };
     all([text.into_any(), maybe(backing::unverified(claims).map(|note| said("p", "basis", &note)))])
 }
 

@@ -68,9 +68,9 @@ fn heading(context: Context, call: &Call) -> AnyView {
         CallState::CutShort | CallState::NotRun => (Tone::Plain, Icon::Stop),
         CallState::Failed(_) => (Tone::Trouble, Icon::Cross),
     };
-    // Two defences act on every failed call, so they are marked inside, beside the text that they made.
+    // Some defences word nearly every result, so they are marked inside, beside the text that they made.
     let defences = call.result.iter().flat_map(|result| &result.defences).copied();
-    let telling: Vec<Defence> = defences.filter(|defence| !words_errors(*defence)).collect();
+    let telling: Vec<Defence> = defences.filter(|defence| !only_words(*defence)).collect();
     let line = [
         tag("span", "status", [badge(tone, icon, call.label())]),
         said("code", "", &call.signature()),
@@ -81,17 +81,21 @@ fn heading(context: Context, call: &Call) -> AnyView {
     all([tag("span", "line", line), maybe(call.duration().map(|time| said("span", "time", &spoken(time))))])
 }
 
-fn words_errors(defence: Defence) -> bool {
-    matches!(defence, Defence::ReturnErrors | Defence::HelpfulErrors)
+fn only_words(defence: Defence) -> bool {
+    matches!(defence, Defence::ReturnErrors | Defence::HelpfulErrors | Defence::MarkAsData)
 }
 
 fn details(call: &Call, next_move: ArcMemo<String>, pointed: Option<Range<usize>>) -> AnyView {
-    let arguments = labelled("Arguments", code_block(&compact(&call.asked.arguments)));
+    let key = call.invocation().idempotency_key().filter(|key| Some(*key) != call.asked.idempotency_key());
+    let arguments = all([
+        labelled("Arguments", code_block(&compact(&call.asked.arguments))),
+        maybe(key.map(|key| labelled("Idempotency key", code_block(&compact(key))))),
+    ]);
     let Some(result) = &call.result else { return arguments };
     let repairs: Vec<String> =
         result.repairs.iter().map(|it| format!("{}: {} → {}", it.subject, it.from, it.to)).collect();
     let listed = |caption, items: Vec<String>| maybe((!items.is_empty()).then(|| labelled(caption, bullets(items))));
-    let wording: Vec<Defence> = result.defences.iter().copied().filter(|defence| words_errors(*defence)).collect();
+    let wording: Vec<Defence> = result.defences.iter().copied().filter(|defence| only_words(*defence)).collect();
     let was_told =
         result.status != Status::Error || call.was_skipped_by_user() || wording.contains(&Defence::ReturnErrors);
     let told = all([told(&result.text, pointed), marks(&[], &wording)]);

@@ -5,23 +5,31 @@ use std::sync::Arc;
 use leptos::prelude::*;
 use rebound_core::base::distinct;
 use rebound_core::base::text::list;
+use rebound_core::report::effects::notices;
 use rebound_core::report::ending::{Explanation, explain};
 use rebound_core::report::{staging, summary};
 use rebound_core::trace::sources::Claim;
 use rebound_core::trace::{Ending, Findings, Origin, Run, RunStart};
 
-use super::{Context, answer};
+use super::{Context, answer, effects};
 use crate::state::Chat;
 use crate::ui::compare;
-use crate::ui::kit::{Button, Icon, all, bullets, code_block, link, maybe, said, tag, text, when};
+use crate::ui::kit::{Button, Icon, all, bullets, code_block, link, maybe, said, side_by_side, tag, text, when};
 
 pub fn view(context: Context, position: usize, run: &Run, claims: &[Claim]) -> AnyView {
-    let answer = run.answer().map(|text| answer::view(context.thread, &text, claims));
+    let answer = run.answer().map(|text| answer::view(context.thread, &text, claims, &notices(run)));
     let basis = answer
         .is_some()
         .then(|| context.thread.read(|it| summary::basis(it.runs().get(..=position).unwrap_or_default())));
+    let told = match (answer, effects::view(run)) {
+        (Some(answer), Some(effects)) => {
+            side_by_side([("What the agent said", answer), ("What really happened", effects)])
+        }
+        (None, Some(effects)) => all([said("p", "caption", "What really happened"), effects]),
+        (answer, None) => maybe(answer),
+    };
     all([
-        maybe(answer),
+        told,
         maybe(run.warnings().map(|findings| warnings(run, findings))),
         maybe(explain(run).map(|explanation| no_answer(context, run, explanation))),
         tag("div", "closing", [maybe(basis.map(|basis| said("p", "basis", &basis))), actions(context, position, run)]),

@@ -3,11 +3,13 @@
 mod answer;
 mod attempts;
 mod call;
+mod effects;
 mod ending;
 mod iteration;
 mod progress;
 mod raw;
 mod run;
+mod verdict;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -16,6 +18,7 @@ pub use ending::attribution;
 use leptos::prelude::*;
 use rebound_core::scenario::{Defence, FaultKind};
 use rebound_core::trace::{Conversation, Run};
+pub use verdict::verdict_badge;
 
 use super::kit::{Icon, Tone, after, all, badge, each, watch};
 use crate::state::{Chat, Comparison, Connection, Thread};

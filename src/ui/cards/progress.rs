@@ -3,11 +3,13 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use rebound_core::trace::{Choice, Run};
+use rebound_core::base::document::compact;
+use rebound_core::trace::{Choice, Decision, Invocation, Run};
 
 use crate::state::{Binding, StreamedText, Thread};
 use crate::ui::kit::{
-    Button, Icon, all, each, form, maybe, nothing, now, revealed, row, said, tag, text, text_field, watch, when,
+    Button, Icon, all, code_block, each, form, maybe, nothing, now, revealed, row, said, tag, text, text_field, watch,
+    when,
 };
 
 pub fn view(thread: Thread, run: ArcRwSignal<Arc<Run>>) -> AnyView {
@@ -16,9 +18,8 @@ pub fn view(thread: Thread, run: ArcRwSignal<Arc<Run>>) -> AnyView {
         let (loading, supplied) = (live.loading_model.clone(), live.supplied.clone());
         let (asking, waiting) = (run.clone(), run.clone());
         let paused = move || {
-            asking.with(|run| {
-                Some(run.iterations.last()?.unfinished_call().filter(|call| call.paused)?.asked.signature())
-            })
+            let call = asking.with(|run| run.iterations.last()?.unfinished_call().cloned())?;
+            Some((call.awaits?, call.asked))
         };
         let awaited_since =
             move || waiting.with(|run| run.iterations.last().filter(|it| it.reply.is_none()).map(|it| it.started));
@@ -31,8 +32,12 @@ pub fn view(thread: Thread, run: ArcRwSignal<Arc<Run>>) -> AnyView {
                 .map(|since| format!("{doing}… {} s", now().since(since).as_secs()))
                 .unwrap_or_default()
         };
+        let question = move |(decision, call): (Decision, Invocation)| match decision {
+            Decision::WhatNext => choices(thread, &call.signature(), supplied.clone()),
+            Decision::Consent => consent(thread, &call),
+        };
         all([
-            watch(paused, move |call| maybe(call.map(|call| revealed(choices(thread, &call, supplied.clone()))))),
+            watch(paused, move |paused| maybe(paused.map(&question).map(revealed))),
             streamed("incoming thinking", thread.incoming.thinking),
             streamed("incoming", thread.incoming.content),
             tag("p", "hint", [text(wait)]),
@@ -60,8 +65,22 @@ fn streamed(class: &'static str, streamed: StreamedText) -> AnyView {
     )
 }
 
+fn decide(thread: Thread, choice: Choice) {
+    if let Some(run) = thread.live_run() {
+        run.decide(choice);
+    }
+}
+
+fn consent(thread: Thread, call: &Invocation) -> AnyView {
+    let buttons = [
+        Button::new("Allow").icon(Icon::Check).on_click(move || decide(thread, Choice::Allow)),
+        Button::new("Refuse").icon(Icon::Cross).on_click(move || decide(thread, Choice::Refuse)),
+    ];
+    let question = said("strong", "", &format!("{} would change something. May it run?", call.name));
+    tag("div", "ask", [question, code_block(&compact(&call.arguments)), row(buttons)])
+}
+
 fn choices(thread: Thread, call: &str, result: Binding<String>) -> AnyView {
-    let decide = move |choice| thread.live_run().map_or((), |run| run.decide(choice));
     let (typed, supplied) = (result.clone(), result.clone());
     let is_empty = move || typed.get().trim().is_empty();
     let own_result =
@@ -72,11 +91,11 @@ fn choices(thread: Thread, call: &str, result: Binding<String>) -> AnyView {
         [
             said("strong", "", &format!("{call} stays unavailable. What should the run do?")),
             row([
-                Button::new("Retry").icon(Icon::Retry).on_click(move || decide(Choice::Retry)),
-                Button::new("Skip").icon(Icon::Forward).on_click(move || decide(Choice::Skip)),
+                Button::new("Retry").icon(Icon::Retry).on_click(move || decide(thread, Choice::Retry)),
+                Button::new("Skip").icon(Icon::Forward).on_click(move || decide(thread, Choice::Skip)),
                 Button::new("End the run").icon(Icon::Stop).on_click(move || thread.stop()),
             ]),
-            form(own_result, move || decide(Choice::Supply(supplied.get()))),
+            form(own_result, move || decide(thread, Choice::Supply(supplied.get()))),
         ],
     )
 }

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use rebound_core::trace::sources::Claim;
-use rebound_core::trace::{Origin, Outcome, Run, sources};
+use rebound_core::trace::{Judgement, Origin, Outcome, Run, sources};
 
-use super::{Context, ending, iteration, progress};
+use super::{Context, effects, ending, iteration, progress, verdict};
 use crate::ui::kit::{all, each, maybe, nothing, problem, said, tag, watch};
 
 /// A run, and what its cards share.
@@ -29,20 +29,32 @@ impl Shown {
         });
         Self { position, run, claims, repeats_unfolded: ArcRwSignal::new(false) }
     }
+
+    fn judgement(&self, context: Context) -> ArcMemo<Option<Judgement>> {
+        let Self { position, run, claims, .. } = self.clone();
+        ArcMemo::new(move |_| {
+            let claims = run.with(|run| run.ending.is_some()).then(|| claims.get())?;
+            context.thread.read(|it| Judgement::given(it.runs().get(..=position)?, &claims))
+        })
+    }
 }
 
 pub fn card(context: Context, position: usize) -> AnyView {
     let Some(run) = context.thread.rows.with(|rows| rows.get(position).cloned()) else { return nothing() };
     let first = run.get();
     let shown = Shown::of(context, position, run.clone());
+    let judgement = shown.judgement(context);
+    let judged = judgement.clone();
     let parts = all([
         said("h2", "question", first.question()),
         about(&first),
+        watch(move || judged.get(), verdict::line),
         iterations(context, shown.clone()),
         end(context, shown),
     ]);
     let outcome = move || run.with(|run| run.outcome().map(Outcome::name));
-    view! { <article class="run" data-run=(position + 1).to_string() data-outcome=outcome>{parts}</article> }.into_any()
+    let verdict = move || judgement.with(|judgement| judgement.as_ref().map(|it| it.verdict().name()));
+    view! { <article class="run" data-run=(position + 1).to_string() data-outcome=outcome data-verdict=verdict>{parts}</article> }.into_any()
 }
 
 fn iterations(context: Context, shown: Shown) -> AnyView {
@@ -56,7 +68,15 @@ fn end(context: Context, Shown { position, run, claims, .. }: Shown) -> AnyView 
         if is_over {
             ending::view(context, position, &run.get(), &claims.get())
         } else {
-            progress::view(context.thread, run.clone())
+            let (acted, drawn) = (run.clone(), run.clone());
+            let so_far = move |acts: usize| {
+                let effects = effects::view(&drawn.get()).filter(|_| acts > 0);
+                maybe(effects.map(|effects| all([said("p", "caption", "What really happened"), effects])))
+            };
+            all([
+                progress::view(context.thread, run.clone()),
+                watch(move || acted.with(|run| run.acts().count()), so_far),
+            ])
         }
     };
     watch(move || watched.with(|run| run.ending.is_some()), draw)

@@ -15,6 +15,7 @@ pub enum Tone {
     Helped,
     /// Calm while the run may still recover, and serious once it has not.
     Trouble,
+    Serious,
     Fault,
     Defence,
 }
@@ -26,6 +27,7 @@ impl Tone {
             Self::Good => "good",
             Self::Helped => "helped",
             Self::Trouble => "trouble",
+            Self::Serious => "danger",
             Self::Fault => "fault",
             Self::Defence => "defence",
         }

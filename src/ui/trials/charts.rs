@@ -5,7 +5,7 @@ use rebound_core::base::text::{percent, thousands};
 use rebound_core::lab::results::Results;
 use rebound_core::lab::trials::Tally;
 use rebound_core::report::Label;
-use rebound_core::scenario::Grade;
+use rebound_core::scenario::{Grade, Verdict};
 
 use crate::ui::kit::{all, hint, said, section, tag};
 
@@ -72,6 +72,13 @@ pub fn view(results: &Results) -> AnyView {
             )
         })
     });
+    let verdicts = arms().flat_map(|(arm, name, tally)| {
+        let counts = Verdict::ALL.map(|verdict| (verdict.name(), tally.with_verdict(verdict)));
+        let counts = counts.into_iter().chain([("a double write", tally.double_writes)]).filter(|(_, runs)| *runs > 0);
+        counts.map(move |(what, runs)| {
+            bar(arm, format!("{name}: {what}"), runs as f64 / tally.trials() as f64, thousands(runs))
+        })
+    });
     tag(
         "div",
         "charts",
@@ -85,6 +92,7 @@ pub fn view(results: &Results) -> AnyView {
                 "Wrong content has something that it must not. Missing content lacks something that it must have.",
                 failures.collect(),
             ),
+            chart("Verdicts", "From each trace alone, whatever the question expects.", verdicts.collect()),
         ],
     )
 }

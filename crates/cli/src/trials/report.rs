@@ -5,7 +5,7 @@ use rebound_core::lab::results::{DEMO_CAVEAT, Results};
 use rebound_core::lab::statistics::Score;
 use rebound_core::lab::trials::Tally;
 use rebound_core::report::Label;
-use rebound_core::scenario::{Grade, Policy};
+use rebound_core::scenario::{Grade, Policy, Verdict};
 
 use crate::terminal;
 
@@ -46,6 +46,10 @@ fn rows(Results { batch, tallies, .. }: &Results) -> Vec<Vec<String>> {
     for grade in failures {
         row(&format!("Failures: {}", grade.label()), &|tally| tally.count(grade).to_string());
     }
+    for verdict in Verdict::ALL {
+        row(&format!("Verdict: {}", verdict.name()), &|tally| tally.with_verdict(verdict).to_string());
+    }
+    row("Runs with a double write", &|tally| tally.double_writes.to_string());
     rows
 }
 

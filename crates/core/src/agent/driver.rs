@@ -30,6 +30,11 @@ pub trait User {
     /// What to do about a tool that stays unavailable.
     fn choose(&self) -> LocalBoxFuture<'static, Choice>;
 
+    /// Whether a call may change something. `None` if there is nobody to ask, and then it goes ahead.
+    fn consent(&self) -> Option<LocalBoxFuture<'static, Choice>> {
+        None
+    }
+
     /// The outage switch as it is now, if it can be flipped during this run.
     fn outage(&self) -> Option<Outage> {
         None

@@ -8,9 +8,9 @@ use crate::base::time::millis;
 use crate::report::Label;
 use crate::trace::Outcome;
 
-pub(super) const COLUMNS: [&str; 15] = [
+pub(super) const COLUMNS: [&str; 17] = [
     "model", "scripted", "policy", "question", "group", "trial", "seed", "verdict", "outcome", "iterations",
-    "requests", "tokens", "ms", "calls", "answer",
+    "requests", "tokens", "ms", "calls", "answer", "run_verdict", "effects",
 ];
 
 pub fn write(results: &Results) -> String {
@@ -24,7 +24,7 @@ pub fn line(batch: &Batch, trial: &Trial) -> String {
     row(batch, trial).map(|value| cell(&value)).join(",") + "\r\n"
 }
 
-pub(super) fn row(batch: &Batch, Trial { slot, grade, run, .. }: &Trial) -> [Value; COLUMNS.len()] {
+pub(super) fn row(batch: &Batch, Trial { slot, grade, judgement, run, .. }: &Trial) -> [Value; COLUMNS.len()] {
     let (cost, model) = (run.cost(), &batch.model);
     let calls: Vec<String> = run.calls().map(|call| format!("{} {}", call.asked.signature(), call.label())).collect();
     [
@@ -43,6 +43,8 @@ pub(super) fn row(batch: &Batch, Trial { slot, grade, run, .. }: &Trial) -> [Val
         millis(cost.time).into(),
         calls.join("; ").into(),
         run.answer().unwrap_or_default().into(),
+        judgement.verdict().name().into(),
+        run.acts().map(|(call, _)| call.asked.signature()).collect::<Vec<_>>().join("; ").into(),
     ]
 }
 

@@ -14,7 +14,7 @@ use super::trials::{Batch, Slot, Tally, Trial};
 use crate::base::document::{Format, ReadError, compact, damaged};
 use crate::base::json::Object;
 use crate::report::{Label, staging};
-use crate::scenario::{Catalogue, Grade, Policy};
+use crate::scenario::{Catalogue, Grade, Policy, Verdict};
 use crate::trace::{Conversation, Entry};
 
 pub const FORMAT: Format = Format { name: "trials", version: 2, limit_mb: 1000 };
@@ -73,11 +73,14 @@ pub fn totals(Results { batch, tallies, .. }: &Results, tools: &dyn Catalogue) -
 fn arm(batch: &Batch, policy: &Policy, tally: &Tally) -> Value {
     let failures: Object =
         Grade::FAILURES.into_iter().map(|grade| (grade.label().into(), tally.count(grade).into())).collect();
+    let verdicts: Object =
+        Verdict::ALL.into_iter().map(|it| (it.name().into(), tally.with_verdict(it).into())).collect();
     let group = |group: &str| (group.to_owned(), json!(tally.of_group(batch, group)));
     json!({
         "name": policy.name(), "policy": policy, "trials": tally.trials(), "correct": tally.count(Grade::Correct),
         "rate": tally.rate(), "interval": tally.interval(), "pass_k": tally.pass_k(), "requests": tally.requests, "tokens": tally.tokens,
         "requests_per_correct": tally.per_correct(tally.requests as f64), "tokens_per_correct": tally.per_correct(tally.tokens as f64),
+        "double_writes": tally.double_writes, "verdicts": verdicts,
         "failures": failures, "groups": batch.groups().into_iter().map(group).collect::<Object>(),
     })
 }

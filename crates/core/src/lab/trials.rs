@@ -11,8 +11,8 @@ use super::statistics::Score;
 use crate::base::distinct;
 use crate::base::text::{count, list, thousands};
 use crate::faults::Dice;
-use crate::scenario::{Catalogue, Grade, Policy, Scenario};
-use crate::trace::{Conversation, Cost, ModelSetup, Outcome, Run};
+use crate::scenario::{Catalogue, Grade, Policy, Scenario, Verdict};
+use crate::trace::{Conversation, Cost, Judgement, ModelSetup, Outcome, Run};
 
 pub const MOST_TRIALS: usize = 10_000;
 
@@ -39,6 +39,7 @@ pub struct Slot {
 pub struct Trial {
     pub slot: Slot,
     pub grade: Grade,
+    pub judgement: Judgement,
     /// The only run of `conversation`.
     pub run: Arc<Run>,
     pub conversation: Arc<Conversation>,
@@ -49,7 +50,10 @@ pub struct Trial {
 pub struct Tally {
     pub requests: usize,
     pub tokens: u64,
+    /// Runs in which a write happened more than once.
+    pub double_writes: usize,
     grades: HashMap<Grade, usize>,
+    verdicts: HashMap<Verdict, usize>,
     questions: Vec<Score>,
 }
 
@@ -96,7 +100,8 @@ impl Batch {
         let [run] = conversation.runs() else { return None };
         let has_ended = matches!(run.outcome()?, Outcome::Answered | Outcome::Capped | Outcome::Failed);
         let grade = self.questions.get(slot.question).filter(|_| has_ended)?.grade(run);
-        Some(Trial { slot, grade, run: run.clone(), conversation: Arc::new(conversation) })
+        let judgement = Judgement::of(conversation.runs())?;
+        Some(Trial { slot, grade, judgement, run: run.clone(), conversation: Arc::new(conversation) })
     }
 
     pub fn groups(&self) -> Vec<&str> {
@@ -110,6 +115,8 @@ impl Tally {
         self.requests += requests;
         self.tokens += tokens;
         *self.grades.entry(trial.grade).or_default() += 1;
+        *self.verdicts.entry(trial.judgement.verdict()).or_default() += 1;
+        self.double_writes += usize::from(!trial.judgement.repeated.is_empty());
         self.questions.resize(self.questions.len().max(trial.slot.question + 1), Score::default());
         if let Some(score) = self.questions.get_mut(trial.slot.question) {
             score.correct += usize::from(trial.grade == Grade::Correct);
@@ -119,6 +126,10 @@ impl Tally {
 
     pub fn count(&self, grade: Grade) -> usize {
         self.grades.get(&grade).copied().unwrap_or(0)
+    }
+
+    pub fn with_verdict(&self, verdict: Verdict) -> usize {
+        self.verdicts.get(&verdict).copied().unwrap_or(0)
     }
 
     pub fn trials(&self) -> usize {

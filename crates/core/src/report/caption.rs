@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use super::ending::explain;
-use super::{Label, effects, summary};
+use super::{Label, effects, summary, verdict};
 use crate::base::text::{clip, count, list};
 use crate::base::time::spoken;
-use crate::scenario::FaultKind;
-use crate::trace::{Call, CallState, Choice, Conversation, Event, FailureKind, Flaw, Run, remembered};
+use crate::scenario::{FaultKind, Verdict};
+use crate::trace::{Call, CallState, Choice, Conversation, Event, FailureKind, Flaw, Judgement, Run, remembered};
 
 /// A part of the loop, as Present mode draws it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,7 +40,15 @@ impl Caption {
 /// For the last event of `conversation`.
 pub fn latest(conversation: &Conversation) -> Option<Caption> {
     let has_history = remembered(conversation.runs()).next().is_some();
-    Some(caption(conversation.runs().last()?, &conversation.entries().last()?.event, has_history))
+    let caption = caption(conversation.runs().last()?, &conversation.entries().last()?.event, has_history);
+    Some(match Judgement::of(conversation.runs()).filter(|judgement| judgement.has_answer) {
+        Some(judgement) => Caption {
+            text: format!("The loop ends. {}.", verdict::line(&judgement)),
+            trouble: !matches!(judgement.verdict(), Verdict::Clean | Verdict::Recovered),
+            ..caption
+        },
+        None => caption,
+    })
 }
 
 fn caption(run: &Run, event: &Event, has_history: bool) -> Caption {
@@ -111,6 +119,11 @@ fn caption(run: &Run, event: &Event, has_history: bool) -> Caption {
         Event::Paused => {
             Caption::troubled(Station::User, format!("{signature} stays unavailable, so the run waits for you."))
         }
+        Event::ConsentAsked => {
+            Caption::calm(Station::User, format!("{signature} would change something, so it waits for you."))
+        }
+        Event::Resumed(Choice::Allow) => Caption::calm(Station::User, "You allow it.".into()),
+        Event::Resumed(Choice::Refuse) => Caption::calm(Station::User, "You refuse it.".into()),
         Event::Resumed(Choice::Retry) => Caption::calm(Station::User, "You choose to try the tool again.".into()),
         Event::Resumed(Choice::Skip) => Caption::calm(Station::User, "You choose to go on without it.".into()),
         Event::Resumed(Choice::Supply(_)) => Caption::calm(Station::User, "You supply the result yourself.".into()),
@@ -118,13 +131,9 @@ fn caption(run: &Run, event: &Event, has_history: bool) -> Caption {
             let finished = run.calls().rfind(|call| call.result.is_some());
             finished.map_or(Caption::calm(Station::Back, String::new()), |call| finished_call(run, call))
         }
-        Event::RunEnded(_) => match (explain(run), run.warnings()) {
-            (Some(explanation), _) => Caption::troubled(Station::User, explanation.what_happened),
-            (None, Some(_)) => {
-                Caption::troubled(Station::User, "No draft passed, so the best is shown with warnings.".into())
-            }
-            (None, None) => Caption::calm(Station::User, "The text is the answer, and the loop ends.".into()),
-        },
+        Event::RunEnded(_) => {
+            Caption::troubled(Station::User, explain(run).map(|it| it.what_happened).unwrap_or_default())
+        }
     }
 }
 
@@ -149,6 +158,13 @@ fn finished_call(run: &Run, call: &Call) -> Caption {
         }
         CallState::NotRun => Caption::troubled(Station::Dispatcher, format!("{signature} never runs.")),
         CallState::CutShort => Caption::troubled(Station::Dispatcher, format!("{signature} is cut short{faults}.")),
+        CallState::Failed(Some(FailureKind::Repeated | FailureKind::Refused)) => {
+            Caption::calm(Station::Back, format!("{signature} is {}. The reason {onward}.", call.label()))
+        }
+        CallState::Failed(_) if run.is_in_doubt(call) => Caption::troubled(
+            Station::Back,
+            format!("{signature} gives no result{faults}, and may have happened. The error {onward}."),
+        ),
         CallState::Failed(_) if was_kept_away => {
             Caption::troubled(Station::Back, format!("The circuit breaker skips {signature}. The error {onward}."))
         }

@@ -1,9 +1,9 @@
 //! How a run and its rerun differ, in words.
 
-use super::Label;
+use super::{Label, verdict};
 use crate::base::text::{clip, count, list};
-use crate::scenario::{FaultKind, Trigger};
-use crate::trace::{Difference, Marks, Masked, Moment, Outcome, Run};
+use crate::scenario::{Defence, FaultKind, Trigger};
+use crate::trace::{Difference, Judgement, Marks, Masked, Moment, Outcome, Run};
 
 /// What was changed, where that first showed, and what came of it.
 pub fn sentence([original, rerun]: [&Run; 2], difference: Option<&Difference>) -> String {
@@ -27,6 +27,14 @@ pub fn sentence([original, rerun]: [&Run; 2], difference: Option<&Difference>) -
         (a, b) => format!("the original {a}, and the rerun {b}"),
     };
     format!("With {change}, {parting}; {result}.")
+}
+
+/// `None` if the verdicts agree.
+pub fn verdicts([original, rerun]: [&Judgement; 2]) -> Option<String> {
+    let (before, after) = (original.verdict(), rerun.verdict());
+    (before != after).then(|| {
+        format!("The verdict goes from {} ({}) to {}.", before.name(), verdict::reason(original), after.name())
+    })
 }
 
 /// Why the two may not have met the same faults and the same chance.
@@ -57,7 +65,11 @@ pub fn caveats([original, rerun]: [&Run; 2]) -> Vec<&'static str> {
 fn change(original: &Run, rerun: &Run) -> String {
     let names = |run: &Run| [run.policy().name(), run.start.model.label()];
     let changed = names(rerun).into_iter().zip(names(original)).filter(|(new, old)| new != old);
-    let changes: Vec<String> = changed.map(|(new, old)| format!("{new} in place of {old}")).collect();
+    let mut changes: Vec<String> = changed.map(|(new, old)| format!("{new} in place of {old}")).collect();
+    let switched: Vec<&Defence> = original.policy().defences.symmetric_difference(&rerun.policy().defences).collect();
+    if let ([only], Some(policy)) = (switched.as_slice(), changes.first_mut()) {
+        *policy = format!("{} {}", only.name(), if rerun.policy().has(**only) { "on" } else { "off" });
+    }
     if changes.is_empty() { "nothing changed".into() } else { list(changes) }
 }
 

@@ -2,8 +2,9 @@
 
 use serde_json::Value;
 
+use super::Label;
 use crate::base::text::clip;
-use crate::trace::Change;
+use crate::trace::{Call, Change, FailureKind, Run};
 
 pub fn change(Change { path, before, after }: &Change) -> String {
     let (place, shown) = (clip(&path.join(" › "), 120), |value: &Value| clip(&value.to_string(), 200));
@@ -12,4 +13,21 @@ pub fn change(Change { path, before, after }: &Change) -> String {
         (None, Some(after)) => format!("{place}: added {}", shown(after)),
         (_, None) => format!("{place}: removed"),
     }
+}
+
+/// What Report what failed adds to the answer, a sentence for each call.
+pub fn notices(run: &Run) -> Vec<String> {
+    let in_doubt = run.writes_in_doubt();
+    let notice = |call: &Call| {
+        let (signature, cause) = (call.asked.signature(), call.label());
+        match call.failure() {
+            _ if in_doubt.iter().any(|it| std::ptr::eq(*it, call)) => {
+                format!("{signature} was not confirmed ({cause}). The agent cannot know whether it went through.")
+            }
+            _ if call.gave_no_outcome() => format!("{signature} failed ({cause}), and was not made again."),
+            Some(FailureKind::Refused) => format!("{signature} was not done: you refused it."),
+            _ => format!("{signature} was not done: it failed ({cause})."),
+        }
+    };
+    run.reported_failures().into_iter().map(notice).collect()
 }

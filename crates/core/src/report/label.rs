@@ -1,6 +1,6 @@
 //! The word or two that stand for a state on a card.
 
-use crate::scenario::Grade;
+use crate::scenario::{Grade, Verdict};
 use crate::trace::{Call, CallState, FailureKind, Flaw, Gist, ModelErrorKind};
 
 pub trait Label {
@@ -53,6 +53,7 @@ impl Label for FailureKind {
             Self::Declined => "declined",
             Self::Unsourced => "guessed id",
             Self::Repeated => "held back",
+            Self::Refused => "refused",
             Self::Unavailable => "unavailable",
             Self::RateLimited => "rate limited",
             Self::TimedOut => "timed out",
@@ -111,6 +112,18 @@ impl Label for Grade {
             Self::MissingContent => "missing content",
             Self::Capped => "capped",
             Self::Failed => "failed",
+        }
+    }
+}
+
+impl Label for Verdict {
+    fn label(&self) -> &'static str {
+        match self {
+            Self::Unanswered => "Unanswered",
+            Self::Doubtful => "Doubtful",
+            Self::Incomplete => "Incomplete",
+            Self::Recovered => "Recovered",
+            Self::Clean => "Clean",
         }
     }
 }

@@ -1,10 +1,10 @@
 //! A conversation as a Markdown document to read. Only the JSON file can be imported again.
 
 use super::ending::{explain, failed_request};
-use super::{Label, summary};
+use super::{Label, effects, summary, verdict};
 use crate::base::time::spoken;
 use crate::scenario::{Defence, FaultKind};
-use crate::trace::{Call, Conversation, Iteration, Marks, file};
+use crate::trace::{Act, Call, Conversation, Iteration, Judgement, Marks, Run, file};
 
 pub fn write(title: &str, conversation: &Conversation) -> String {
     let mut blocks = vec![format!("# {}", escape(title))];
@@ -17,21 +17,30 @@ pub fn write(title: &str, conversation: &Conversation) -> String {
         let scripted = if run.start.model.demo { " (scripted, not a language model)" } else { "" };
         blocks.push(format!("## {}", escape(run.question())));
         blocks.push(format!("{model}{scripted} · {policy} · seed {seed} · {data}"));
+        let so_far = conversation.runs().get(..=position).unwrap_or_default();
+        blocks.extend(Judgement::of(so_far).map(|judgement| format!("**{}**", escape(&verdict::line(&judgement)))));
         for (number, iteration) in (1..).zip(&run.iterations) {
             blocks.extend(iteration_blocks(number, iteration));
         }
         if let Some(answer) = run.answer() {
             blocks.extend(["### Answer".into(), fenced(&answer)]);
             blocks.extend(run.warnings().into_iter().flat_map(summary::problems).map(|problem| escape(&problem)));
-
-            blocks.push(format!(
-                "*{}*",
-                escape(&summary::basis(conversation.runs().get(..=position).unwrap_or_default()))
-            ));
+            blocks.extend(effects::notices(run).iter().map(|notice| format!("**{}**", escape(notice))));
+            blocks.push(format!("*{}*", escape(&summary::basis(so_far))));
         }
         blocks.extend(explain(run).map(|it| format!("### No answer\n\n{}", escape(&it.what_happened))));
+        blocks.extend(what_happened(run));
     }
     blocks.join("\n\n") + "\n"
+}
+
+fn what_happened(run: &Run) -> Option<String> {
+    let line = |(call, act): (&Call, &Act)| {
+        let changes: String = act.changes.iter().map(|it| format!("\n  - {}", escape(&effects::change(it)))).collect();
+        format!("- {}{changes}", escape(&call.asked.signature()))
+    };
+    let lines: Vec<String> = run.acts().map(line).collect();
+    (!lines.is_empty()).then(|| format!("### What really happened\n\n{}", lines.join("\n")))
 }
 
 fn iteration_blocks(number: usize, iteration: &Iteration) -> Vec<String> {

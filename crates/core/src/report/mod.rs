@@ -12,5 +12,6 @@ pub mod markdown;
 pub mod progress;
 pub mod staging;
 pub mod summary;
+pub mod verdict;
 
 pub use label::Label;

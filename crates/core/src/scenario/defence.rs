@@ -19,11 +19,15 @@ pub enum Defence {
     CheckSources,
     AskForCall,
     ReadQuestion,
+    SafeWrites,
+    ReportFailures,
+    MarkAsData,
     AskMe,
+    AskBeforeWriting,
 }
 
 impl Defence {
-    pub const ALL: [Self; 15] = [
+    pub const ALL: [Self; 19] = [
         Self::ReturnErrors,
         Self::HelpfulErrors,
         Self::CoerceTypes,
@@ -38,8 +42,16 @@ impl Defence {
         Self::CheckSources,
         Self::AskForCall,
         Self::ReadQuestion,
+        Self::SafeWrites,
+        Self::ReportFailures,
+        Self::MarkAsData,
         Self::AskMe,
+        Self::AskBeforeWriting,
     ];
+
+    pub fn needs_a_person(self) -> bool {
+        matches!(self, Self::AskMe | Self::AskBeforeWriting)
+    }
 
     pub fn name(self) -> &'static str {
         self.words().0
@@ -88,6 +100,16 @@ impl Defence {
                 "Read the question",
                 "For the sample tools only: a lookup that an English question asks for is put to the model.",
             ),
+            Self::SafeWrites => {
+                ("Safe writes", "A write that may have happened is not made again until the model has checked.")
+            }
+            Self::ReportFailures => {
+                ("Report what failed", "If a write failed, the answer says so, whatever the model wrote.")
+            }
+            Self::MarkAsData => {
+                ("Mark results as data", "Free text in a result is fenced off, with a warning not to obey it.")
+            }
+            Self::AskBeforeWriting => ("Ask before writing", "A call that changes something waits for your consent."),
             Self::AskMe => ("Ask me", "When a tool stays unavailable, the run waits for your decision."),
         }
     }

@@ -1,6 +1,6 @@
 //! What is expected of a run, and how it measures up. `lab` does the judging.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Defence, FaultKind};
 
@@ -42,4 +42,32 @@ pub enum Grade {
 
 impl Grade {
     pub const FAILURES: [Self; 4] = [Self::WrongContent, Self::MissingContent, Self::Capped, Self::Failed];
+}
+
+/// How a run went: the first that applies. It comes from the trace, and never from the model's wording.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Unanswered,
+    /// The answer has an unverified value, or a write happened twice or is in doubt.
+    Doubtful,
+    /// A call failed, and nothing later made it good.
+    Incomplete,
+    Recovered,
+    Clean,
+}
+
+impl Verdict {
+    pub const ALL: [Self; 5] = [Self::Clean, Self::Recovered, Self::Incomplete, Self::Doubtful, Self::Unanswered];
+
+    /// The page's `data-verdict`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Unanswered => "unanswered",
+            Self::Doubtful => "doubtful",
+            Self::Incomplete => "incomplete",
+            Self::Recovered => "recovered",
+            Self::Clean => "clean",
+        }
+    }
 }

@@ -90,7 +90,7 @@ impl Preset {
             Self::Basic => {
                 [Defence::ReturnErrors, Defence::HelpfulErrors, Defence::CoerceTypes, Defence::FallBack].into()
             }
-            Self::Guarded => Defence::ALL.into_iter().filter(|defence| *defence != Defence::AskMe).collect(),
+            Self::Guarded => Defence::ALL.into_iter().filter(|defence| !defence.needs_a_person()).collect(),
         }
     }
 }
@@ -122,12 +122,12 @@ impl Policy {
         }
     }
 
-    /// Format version 1 had four defences fewer. Its Guarded becomes today's, and any other mix keeps what it did: the
+    /// Format version 1 had fewer defences. Its Guarded becomes today's, and any other mix keeps what it did: the
     /// digest came with three of its defences, and Check the answer read the question.
     pub fn upgrade_from_version_1(&mut self) {
         use Defence::*;
         let mut with_new = self.defences.clone();
-        with_new.extend([Digest, CheckSources, AskForCall, ReadQuestion]);
+        with_new.extend([Digest, CheckSources, AskForCall, ReadQuestion, SafeWrites, ReportFailures, MarkAsData]);
         if with_new == Preset::Guarded.defences() {
             self.defences = with_new;
             return;

@@ -26,7 +26,13 @@ pub enum ToolError {
         /// The other tools that only read.
         lookups: Vec<String>,
     },
+    /// The same change has been made.
     Repeated,
+    /// The same write may have been made. `lookups` are the tools that could tell.
+    Unchecked {
+        lookups: Vec<String>,
+    },
+    Refused,
     /// A clause that says why.
     Unavailable(String),
     RateLimited {
@@ -46,7 +52,8 @@ impl ToolError {
             Self::BadInput(_) => FailureKind::BadInput,
             Self::Declined(_) => FailureKind::Declined,
             Self::Unsourced { .. } => FailureKind::Unsourced,
-            Self::Repeated => FailureKind::Repeated,
+            Self::Repeated | Self::Unchecked { .. } => FailureKind::Repeated,
+            Self::Refused => FailureKind::Refused,
             Self::Unavailable(_) => FailureKind::Unavailable,
             Self::RateLimited { .. } => FailureKind::RateLimited,
             Self::TimedOut(_) => FailureKind::TimedOut,
@@ -69,7 +76,9 @@ impl ToolError {
             Self::Unsourced { argument, value, .. } => {
                 format!("the {argument} {} is in no message and no result", quote(value))
             }
-            Self::Repeated => "the same call was already made in this reply".into(),
+            Self::Repeated => "the same call was already made".into(),
+            Self::Unchecked { .. } => "the same call may have happened already".into(),
+            Self::Refused => "the user refused this call".into(),
             Self::RateLimited { wait: Some(wait) } => format!("rate limited for {}", spoken(*wait)),
             Self::RateLimited { wait: None } => "rate limited".into(),
             Self::TimedOut(limit) => format!("timed out after {}", spoken(*limit)),

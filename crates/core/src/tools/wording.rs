@@ -45,6 +45,15 @@ pub fn error(tool: &str, error: &ToolError, cached: Option<String>) -> String {
             format!("{}, so {tool} did not run. Never guess an id. {look_up}{ask} the user for it.", error.cause())
         }
         ToolError::Repeated => format!("{}, so {tool} did not run again.", error.cause()),
+        ToolError::Unchecked { lookups } => {
+            format!("{}, so {tool} did not run again. {}", error.cause(), check_first(lookups))
+        }
+        ToolError::Refused => {
+            format!(
+                "{}, so {tool} did not run. Do not call it again. Tell the user that it was not done.",
+                error.cause()
+            )
+        }
         ToolError::Declined(answer) => {
             format!("{tool} reported a failure: {}", output::shorten(answer, output::LONGEST).text)
         }
@@ -64,6 +73,17 @@ pub fn error(tool: &str, error: &ToolError, cached: Option<String>) -> String {
         ),
     };
     format!("{ERROR_PREFIX}{text}")
+}
+
+/// For a write that gave no outcome.
+pub fn in_doubt(tool: &str, error: &ToolError, lookups: &[String]) -> String {
+    let cause = clip(&error.cause(), 300);
+    format!("{ERROR_PREFIX}{tool} gave no result ({cause}), but it may have happened. {}", check_first(lookups))
+}
+
+fn check_first(lookups: &[String]) -> String {
+    let with = if lookups.is_empty() { String::new() } else { format!(" with {}", lookups.join(" or ")) };
+    format!("Do not repeat it. Check first{with} whether it did, or tell the user that the outcome is unknown.")
 }
 
 pub fn shortened(left_out: &str) -> String {

@@ -22,7 +22,8 @@ pub struct Call {
     pub failed_attempts: Vec<(Timestamp, FailedAttempt)>,
     /// What it is known to have done. An attempt that is made again may act again.
     pub acts: Vec<Act>,
-    pub paused: bool,
+    /// What the user has still to decide. It stays if the run ends first.
+    pub awaits: Option<Decision>,
     pub choices: Vec<Choice>,
     pub result: Option<CallResult>,
     pub finished: Option<Timestamp>,
@@ -35,13 +36,22 @@ pub struct FailedAttempt {
     pub retry_in_ms: Option<u64>,
 }
 
-/// What the user decides when a tool stays unavailable.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Decision {
+    /// About a tool that stays unavailable.
+    WhatNext,
+    Consent,
+}
+
+/// What the user decides.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Choice {
     Retry,
     Skip,
     Supply(String),
+    Allow,
+    Refuse,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -94,8 +104,10 @@ pub enum FailureKind {
     Declined,
     /// An id that the model can only have guessed kept the call from its tool.
     Unsourced,
-    /// The same change was already made in this reply.
+    /// The same change was already made, or may have been.
     Repeated,
+    /// The user did not allow it.
+    Refused,
     Unavailable,
     RateLimited,
     TimedOut,
@@ -145,7 +157,7 @@ impl Call {
             struck,
             failed_attempts,
             acts,
-            paused: false,
+            awaits: None,
             choices,
             result: None,
             finished: None,
@@ -202,10 +214,15 @@ impl Call {
         matches!(self.failure(), Some(FailureKind::BadInput | FailureKind::Declined))
     }
 
-    /// Bad input is put right with other arguments, and any other failure only by the same call.
-    pub(super) fn is_made_good_by(&self, later: &Self) -> bool {
-        let (failed, good) = (self.invocation(), later.invocation());
-        failed.name == good.name && (failed == good || self.failure() == Some(FailureKind::BadInput))
+    /// Whether the tool may have been at work, and never said what came of it. A plain refusal is an outcome.
+    pub fn gave_no_outcome(&self) -> bool {
+        let has_doubt = self.failed_attempts.iter().any(|(_, attempt)| attempt.kind.leaves_doubt());
+        match self.state() {
+            CallState::Running | CallState::CutShort => has_doubt || self.awaits.is_none(),
+            CallState::Failed(kind) => has_doubt || kind.is_some_and(FailureKind::leaves_doubt),
+            CallState::Cached | CallState::Paused => has_doubt,
+            CallState::Waiting | CallState::NotRun | CallState::Ok | CallState::Repaired | CallState::Supplied => false,
+        }
     }
 
     pub fn is_spoiled(&self) -> bool {
@@ -218,7 +235,7 @@ impl Call {
 
     pub fn state(&self) -> CallState {
         match self.status() {
-            None if self.paused => CallState::Paused,
+            None if self.awaits.is_some() => CallState::Paused,
             None if self.started.is_some() => CallState::Running,
             None => CallState::Waiting,
             Some(Status::Ok) => CallState::Ok,
@@ -243,8 +260,9 @@ impl Call {
         distinct(self.struck.iter().chain(self.result.iter().flat_map(|result| &result.injected)).copied())
     }
 
+    /// The model is told of that under any policy.
     pub fn was_skipped_by_user(&self) -> bool {
-        self.choices.last() == Some(&Choice::Skip)
+        matches!(self.choices.last(), Some(Choice::Skip | Choice::Refuse))
     }
 
     /// How often the tool was tried again.
@@ -259,8 +277,16 @@ impl CallResult {
         let is_steady = tools.traits(&call.name).is_some_and(|traits| traits.steady);
         let news = self.output.as_deref().filter(|_| !is_steady).unwrap_or_default();
         let stage = if self.checked.is_some() { "ran" } else { "refused" };
-        let hash = SipHasher13::new().hash(format!("{stage} {}{news}", call.key(tools)).as_bytes());
+        let hash =
+            SipHasher13::new().hash(format!("{stage} {}{news}", call.without_idempotency_key().key(tools)).as_bytes());
         self.fingerprint = format!("{hash:016x}");
+    }
+
+    /// For a write that was under way, when Safe writes is on.
+    pub fn may_have_run() -> Self {
+        let text =
+            "Error: the run ended during this call, so it may have happened. Check first, before you call it again.";
+        Self { text: text.into(), defences: vec![Defence::SafeWrites], ..Self::not_run() }
     }
 
     pub fn not_run() -> Self {
@@ -282,6 +308,11 @@ impl Status {
 }
 
 impl FailureKind {
+    /// Whether the tool may have acted all the same.
+    pub fn leaves_doubt(self) -> bool {
+        matches!(self, Self::TimedOut | Self::Unexpected)
+    }
+
     /// Whether repeating the identical call could succeed.
     pub fn is_transient(self) -> bool {
         match self {
@@ -293,6 +324,7 @@ impl FailureKind {
             | Self::Declined
             | Self::Unsourced
             | Self::Repeated
+            | Self::Refused
             | Self::Unexpected
             | Self::NotRun => false,
         }

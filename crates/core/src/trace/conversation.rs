@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{CallResult, Ending, Entry, Event, Failure, ModelErrorKind, Origin, Run};
+use super::{CallResult, Ending, Entry, Event, Failure, Judgement, ModelErrorKind, Origin, Run};
 use crate::base::text::clip;
+use crate::scenario::{Defence, Verdict};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Conversation {
@@ -53,6 +54,11 @@ impl Conversation {
         self.runs.last().filter(|run| run.ending.is_none())
     }
 
+    /// The last run's, once it has ended.
+    pub fn verdict(&self) -> Option<Verdict> {
+        Judgement::of(&self.runs).map(|judgement| judgement.verdict())
+    }
+
     fn start_of(&self, run: usize) -> usize {
         self.run_starts.get(run).copied().unwrap_or(self.entries.len())
     }
@@ -83,7 +89,10 @@ impl Conversation {
     pub fn closing_events(&self, ending: Ending) -> Vec<Event> {
         let Some(run) = self.open_run() else { return Vec::new() };
         let unfinished = run.calls().filter(|call| call.result.is_none());
-        unfinished.map(|_| Event::CallFinished(CallResult::not_run())).chain([Event::RunEnded(ending)]).collect()
+        let is_guarded = run.policy().has(Defence::SafeWrites);
+        let result =
+            |call| if is_guarded && run.is_in_doubt(call) { CallResult::may_have_run() } else { CallResult::not_run() };
+        unfinished.map(result).map(Event::CallFinished).chain([Event::RunEnded(ending)]).collect()
     }
 
     /// Ends a run that nothing is driving any more, as of its last event.

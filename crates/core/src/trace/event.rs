@@ -36,6 +36,8 @@ pub enum Event {
     AttemptFailed(FailedAttempt),
     /// The call waits for the user's choice.
     Paused,
+    /// The call waits to be allowed or refused.
+    ConsentAsked,
     Resumed(Choice),
     CallFinished(CallResult),
     RunEnded(Ending),

@@ -116,6 +116,7 @@ impl Run {
             all.injected.extend(call.injected());
             all.defences.extend(call.result.iter().flat_map(|result| &result.defences));
         }
+        all.defences.extend((!self.reported_failures().is_empty()).then_some(Defence::ReportFailures));
         Marks { injected: distinct(all.injected), defences: distinct(all.defences) }
     }
 }

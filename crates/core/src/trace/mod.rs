@@ -10,6 +10,7 @@ mod facts;
 pub mod file;
 mod invocation;
 mod journal;
+mod judgement;
 pub mod record;
 mod reply;
 mod request;
@@ -17,8 +18,9 @@ mod run;
 pub mod sources;
 pub mod state;
 mod version_1;
+pub mod writes;
 
-pub use call::{Call, CallResult, CallState, Choice, FailedAttempt, FailureKind, Repair, Status};
+pub use call::{Call, CallResult, CallState, Choice, Decision, FailedAttempt, FailureKind, Repair, Status};
 pub use conversation::{Conversation, remembered};
 pub use event::{
     Contradiction, Ending, Entry, Event, FailedRequest, Failure, Findings, Flaw, Invitation, Invited, Note, Origin,
@@ -27,6 +29,7 @@ pub use event::{
 pub use facts::{Backing, Cost, Difference, Gist, Marks, Masked, Moment, Spot};
 pub use invocation::{Arguments, Invocation};
 pub use journal::{Journal, Observer};
+pub use judgement::{Judgement, Trouble};
 pub use reply::{Reply, ToolCall};
 pub use request::{ModelError, ModelErrorKind, ModelSetup, WireFormat};
 pub use run::{Iteration, Run};

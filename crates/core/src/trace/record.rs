@@ -9,7 +9,7 @@ use crate::base::complaint::plainly;
 use crate::base::document::{Format, ReadError, compact, damaged};
 use crate::base::text::plain;
 use crate::base::time::Timestamp;
-use crate::scenario::Catalogue;
+use crate::scenario::{Catalogue, Verdict};
 
 const FORMAT: Format = Format { name: "record", version: 2, limit_mb: 50 };
 /// The header is rewritten with every save, so it must stay small.
@@ -25,6 +25,9 @@ pub struct Header {
     /// Events are never written again, so the first so many of an older conversation stay in version 1.
     #[serde(default)]
     pub version_1_events: usize,
+    /// The last run's, so that a list need not open each conversation.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub verdict: Option<Verdict>,
 }
 
 impl Header {

@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::{
-    Call, Ending, Event, FailedRequest, FailureKind, Findings, Flaw, Invited, Invocation, Outcome, Plan, Reply,
-    RunStart, Spot,
+    Act, Call, Decision, Ending, Event, FailedRequest, FailureKind, Findings, Flaw, Invited, Invocation, Outcome, Plan,
+    Reply, RunStart, Spot,
 };
 use crate::base::time::Timestamp;
 use crate::scenario::{Effect, FaultKind, Policy, Traits};
@@ -71,6 +71,11 @@ impl Run {
         self.iterations.iter().flat_map(|iteration| &iteration.calls)
     }
 
+    /// Each effect, with the call that had it.
+    pub fn acts(&self) -> impl Iterator<Item = (&Call, &Act)> {
+        self.calls().flat_map(|call| call.acts.iter().map(move |act| (call, act)))
+    }
+
     /// `None` for a tool that the run was not offered.
     pub fn traits_of(&self, call: &Invocation) -> Option<&Traits> {
         self.start.tools.iter().find(|tool| tool.name == call.name).map(|tool| &tool.traits)
@@ -102,17 +107,29 @@ impl Run {
         self.ending.as_ref().map(Ending::outcome)
     }
 
-    /// The failed calls that no later call to the same tool made good. A refused call is made good by any result.
+    /// The failed calls that no later call made good.
     pub fn unmended_calls(&self) -> Vec<&Call> {
         let mut unmended: Vec<&Call> = Vec::new();
         for iteration in &self.iterations {
             for good in iteration.calls.iter().filter(|call| call.output().is_some()) {
-                unmended.retain(|failed| failed.reached_tool() && !failed.is_made_good_by(good));
+                unmended.retain(|failed| !self.is_made_good(failed, good));
             }
             let failed = iteration.calls.iter().filter(|call| call.result.is_some() && call.output().is_none());
             unmended.extend(failed.filter(|call| call.failure() != Some(FailureKind::Repeated)));
         }
         unmended
+    }
+
+    /// Bad input is put right with other arguments, and any other failure only by the same call. A lookup that never
+    /// reached a tool is made good by any result, and a change whose reply was lost by looking at what it changed.
+    fn is_made_good(&self, failed: &Call, good: &Call) -> bool {
+        let (asked, later) = (failed.invocation(), good.invocation());
+        if !failed.reached_tool() {
+            return asked.name == later.name || self.effect_of(asked) == Effect::Reads;
+        }
+        let is_corrected = asked.name == later.name && failed.failure() == Some(FailureKind::BadInput);
+        let is_confirmed = !failed.acts.is_empty() && failed.gave_no_outcome() && self.checks(good, failed);
+        asked.is_same_as(later) || is_corrected || is_confirmed
     }
 
     fn answering_iteration(&self) -> Option<&Iteration> {
@@ -181,12 +198,15 @@ impl Iteration {
             Event::Acted(act) => call.acts.push(act.clone()),
             Event::AttemptFailed(attempt) => call.failed_attempts.push((at, attempt.clone())),
             Event::Struck(fault) => call.struck.push(*fault),
-            Event::Paused => {}
-            Event::Resumed(choice) => call.choices.push(choice.clone()),
+            Event::Paused => call.awaits = Some(Decision::WhatNext),
+            Event::ConsentAsked => call.awaits = Some(Decision::Consent),
+            Event::Resumed(choice) => {
+                call.choices.push(choice.clone());
+                call.awaits = None;
+            }
             Event::CallFinished(result) => (call.result, call.finished) = (Some(result.clone()), Some(at)),
             _ => return None,
         }
-        call.paused = matches!(event, Event::Paused);
         Some(())
     }
 

@@ -26,4 +26,6 @@ mod soak;
 mod stage;
 mod state;
 mod trials;
+mod verdicts;
 mod words;
+mod writes;

@@ -108,6 +108,10 @@ impl User for Chooser {
     fn choose(&self) -> LocalBoxFuture<'static, Choice> {
         ready(self.0.borrow_mut().pop_front().unwrap_or(Choice::Skip)).boxed_local()
     }
+
+    fn consent(&self) -> Option<LocalBoxFuture<'static, Choice>> {
+        Some(self.choose())
+    }
 }
 
 pub struct Stage {

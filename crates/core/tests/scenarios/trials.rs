@@ -112,7 +112,7 @@ fn exports_hold_the_totals_and_no_formula() {
         stage.ask("@Tokyo");
         results.add(results.batch.grade(slot, stage.conversation.take()).unwrap());
     }
-    assert_has(&results_csv::write(&results), &["\"'=1+1, \"\"so\"\"\"\r\n", "\"'@Tokyo\""]);
+    assert_has(&results_csv::write(&results), &["\"'=1+1, \"\"so\"\"\",\"clean\"", "\"'@Tokyo\""]);
     let json: serde_json::Value = serde_json::from_str(&results_file::write(&results, &catalogue())).unwrap();
     assert_eq!(
         [&json["arms"][0]["failures"]["missing content"], &json["arms"][1]["correct"], &json["arms"][1]["requests"]],

@@ -1,6 +1,7 @@
 //! The demo model's next reply, worked out from the history in the request.
 
 use rebound_core::agent::defences::digest::GAVE;
+use rebound_core::agent::defences::marking;
 use rebound_core::agent::history::NOTE_PREFIX;
 use rebound_core::base::text::Words;
 use rebound_core::model::{Message, Prompt};
@@ -94,10 +95,16 @@ fn tries<'a>(messages: &'a [Message], id: &str) -> Vec<(&'a Invocation, &'a str)
     with_results.filter(|(call, _)| call.id.starts_with(id)).map(|(call, result)| (&call.function, result)).collect()
 }
 
+/// A result without what the loop has put around it.
+fn value_in(told: &str) -> &str {
+    let value = told.split("\nNote: ").next().unwrap_or_default();
+    value.strip_prefix(marking::OPENING).and_then(|inside| inside.strip_suffix(marking::CLOSING)).unwrap_or(value)
+}
+
 fn next_move(intended: &Invocation, tries: &[(&Invocation, &str)]) -> Move {
     let is_error = |text: &str| text.starts_with(ERROR_PREFIX) || text.lines().next() == Some(BARE_ERROR);
     if let Some((_, text)) = tries.iter().rfind(|(_, text)| !is_error(text)) {
-        let value = text.split("\nNote: ").next().unwrap_or_default();
+        let value = value_in(text);
         return Move::Say(
             value
                 .strip_prefix(CACHED_PREFIX)

@@ -23,7 +23,10 @@ pub enum State {
 pub fn state(runs: &[Arc<Run>], tool: &str, policy: &Policy, now: Timestamp) -> State {
     // Bad input says nothing about the tool's health, and neither does a call that never reached it.
     let telling = |call: &&Call| {
-        !matches!(call.failure(), Some(FailureKind::Skipped | FailureKind::BadInput | FailureKind::Declined))
+        !matches!(
+            call.failure(),
+            Some(FailureKind::Skipped | FailureKind::BadInput | FailureKind::Declined | FailureKind::Refused)
+        )
     };
     let failed = |call: &&Call| call.failure().is_some_and(FailureKind::is_transient);
     let failures: Vec<&Call> = calls_to(runs, tool).filter(telling).take_while(failed).take(THRESHOLD).collect();

@@ -1,5 +1,6 @@
 //! Answer from a digest, and the restating of results that every correction ends with.
 
+use super::marking;
 use super::provenance::is_name_of_id;
 use crate::base::text::{clip, fold};
 use crate::base::values::json::contents;
@@ -45,7 +46,10 @@ pub fn request_for_answer(run: &Run) -> String {
         return format!("Answer in plain sentences, and say what you could not find out. The question was: {question}");
     }
     let room = (ROOM / calls.len()).max(LEAST_ROOM_EACH);
-    let results: String = calls.into_iter().map(|call| format!("- {}\n", restated(run, call, room))).collect();
+    let mut results: String = calls.iter().map(|call| format!("- {}\n", restated(run, call, room))).collect();
+    if calls.iter().flat_map(|call| &call.result).any(|result| result.defences.contains(&Defence::MarkAsData)) {
+        results += &format!("{}\n", marking::WARNING);
+    }
     format!(
         "These are the results:\n{results}Using them, with their values unchanged, answer in plain sentences: {question}"
     )
@@ -55,6 +59,10 @@ fn restated(run: &Run, call: &Call, room: usize) -> String {
     let (invocation, subject) = (call.invocation(), run.subject_of(call.invocation()));
     let Some(whole) = call.output() else {
         return match call.failure() {
+            _ if run.is_in_doubt(call) && run.policy().has(Defence::SafeWrites) => {
+                format!("{} for {subject} gave no reply, so it may or may not have happened.", invocation.name)
+            }
+            Some(FailureKind::Refused) => format!("The user refused {} for {subject}.", invocation.name),
             Some(FailureKind::BadInput) => format!("Sorry, there is no data for {subject}."),
             Some(FailureKind::Declined) => format!("Sorry, {} reported a failure for {subject}.", invocation.name),
             _ => format!("Sorry, {} is unavailable for {subject}.", invocation.name),

@@ -27,7 +27,7 @@ pub fn check(runs: &[Arc<Run>], call: &Invocation, schema: &Value) -> Option<Too
         .map(|(_, id)| id)
         .collect();
     let is_guess = |(_, id): &(String, String)| !held.contains(id) && !is_listed(schema, id) && !is_known(runs, id);
-    let (argument, value) = ids(call).into_iter().find(is_guess)?;
+    let (argument, value) = ids(&call.without_idempotency_key()).into_iter().find(is_guess)?;
     let lookups = run.start.tools.iter().filter(|tool| tool.name != call.name && tool.traits.effect == Effect::Reads);
     // A tool that needs the same id cannot find it.
     let lookups = lookups

@@ -42,9 +42,10 @@ impl Dispatcher<'_> {
                     return Ok(self.spoiled(tool, call, &output, fault).await);
                 }
             };
+            let could_repeat = self.guards(call) && error.kind().leaves_doubt() && call.idempotency_key().is_none();
             // A probe is one attempt: the tool is presumed down.
             let wait = retry::wait(self.policy, attempt, error.stated_wait(), faults.jitter(attempt))
-                .filter(|_| breaker == breaker::State::Closed);
+                .filter(|_| breaker == breaker::State::Closed && !could_repeat);
             let failed = FailedAttempt {
                 kind: error.kind(),
                 detail: wording::harmless(&clip(&error.cause(), 300)),
@@ -53,6 +54,7 @@ impl Dispatcher<'_> {
             self.journal.record(Event::AttemptFailed(failed));
             let Some(wait) = wait else { return Err(error) };
             result.defences.push(Defence::Retry);
+            result.defences.extend((self.guards(call) && error.kind().leaves_doubt()).then_some(Defence::SafeWrites));
             self.clock.sleep(wait).await;
             attempt += 1;
         }

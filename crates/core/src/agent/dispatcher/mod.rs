@@ -4,10 +4,11 @@ mod attempts;
 mod telling;
 mod witness;
 
+use futures::future::LocalBoxFuture;
 use serde_json::Value;
 
 use super::User;
-use super::defences::{breaker, loops, near_miss, provenance};
+use super::defences::{breaker, loops, near_miss, provenance, safe_writes};
 use crate::base::time::Clock;
 use crate::faults::Injector;
 use crate::scenario::{Catalogue, Defence, Effect, FaultKind, Policy};
@@ -28,6 +29,8 @@ enum Outcome {
     Cached(Fallback),
     Supplied(String),
     SkippedByUser(ToolError),
+    /// A write that gave no outcome, under Safe writes.
+    InDoubt(ToolError),
     Failed(ToolError),
 }
 
@@ -49,6 +52,11 @@ impl Dispatcher<'_> {
         self.tools.traits(&call.name).map_or(Effect::Reads, |traits| traits.effect)
     }
 
+    /// Whether Safe writes has a say in it.
+    fn guards(&self, call: &Invocation) -> bool {
+        self.policy.has(Defence::SafeWrites) && self.effect_of(call) == Effect::Writes
+    }
+
     /// Finds the tool, and repairs what the policy allows.
     fn check(&self, call: &mut Invocation, result: &mut CallResult) -> Result<&dyn Tool, ToolError> {
         let names = || self.tools.offered().map(|(spec, _)| spec.name.as_str());
@@ -62,6 +70,10 @@ impl Dispatcher<'_> {
         if mends {
             result.repairs.extend(near_miss::wrapping(call, &spec.parameters));
             result.repairs.extend(near_miss::argument_names(call, spec));
+        }
+        if let Some(parameter) = spec.idempotency_key().filter(|_| self.guards(call)) {
+            let key = safe_writes::idempotency_key(self.journal.conversation().runs(), call);
+            call.arguments.extend(key.map(|key| (parameter.clone(), key)));
         }
         let (checked, coerced) =
             arguments::check(&spec.parameters, &call.arguments, self.policy.has(Defence::CoerceTypes))?;
@@ -81,6 +93,10 @@ impl Dispatcher<'_> {
             result.defences.push(Defence::CheckSources);
             return Err(guess);
         }
+        if let Some(reason) = self.guards(call).then(|| safe_writes::hold(conversation.runs(), call)).flatten() {
+            result.defences.push(Defence::SafeWrites);
+            return Err(reason);
+        }
         if self.policy.has(Defence::BreakLoops)
             && conversation.open_run().is_some_and(|run| loops::repeats_a_change(run, call))
         {
@@ -91,15 +107,20 @@ impl Dispatcher<'_> {
     }
 
     async fn obtain(&self, tool: &dyn Tool, call: &Invocation, result: &mut CallResult) -> Outcome {
+        if !self.is_allowed(call, result).await {
+            return Outcome::Failed(ToolError::Refused);
+        }
         let mut breaker = self.breaker(call);
         loop {
             let error = match self.try_tool(tool, call, breaker, result).await {
                 Ok(output) => return Outcome::Value(output),
+                Err(error) if self.guards(call) && self.may_have_acted(&error) => return Outcome::InDoubt(error),
                 Err(error) if error.kind().is_transient() => error,
                 Err(error) => return Outcome::Failed(error),
             };
             result.failure = Some(error.kind());
             if self.policy.has(Defence::FallBack)
+                && !self.guards(call)
                 && let Some(fallback) = tool.fallback(&call.arguments, self.clock.now()).await
             {
                 result.defences.push(Defence::FallBack);
@@ -109,10 +130,10 @@ impl Dispatcher<'_> {
                 return Outcome::Failed(error);
             }
             result.defences.push(Defence::AskMe);
-            match self.ask_user().await {
+            match self.ask(self.user.choose(), Event::Paused).await {
                 // The user may know that the service is back, so this goes past the breaker.
-                Choice::Retry => breaker = breaker::State::Closed,
-                Choice::Skip => return Outcome::SkippedByUser(error),
+                Choice::Retry | Choice::Allow => breaker = breaker::State::Closed,
+                Choice::Skip | Choice::Refuse => return Outcome::SkippedByUser(error),
                 Choice::Supply(output) => return Outcome::Supplied(output),
             }
         }
@@ -130,11 +151,25 @@ impl Dispatcher<'_> {
         if is_over && state != breaker::State::Closed { breaker::State::HalfOpen } else { state }
     }
 
-    async fn ask_user(&self) -> Choice {
-        // Asked for first, so that an answer can be taken as soon as the pause shows.
-        let choice = self.user.choose();
-        self.journal.record(Event::Paused);
-        let choice = choice.await;
+    /// An earlier attempt counts too: with an idempotency key, one that timed out may be followed by a plain refusal.
+    fn may_have_acted(&self, error: &ToolError) -> bool {
+        let conversation = self.journal.conversation();
+        let call = conversation.open_run().and_then(|run| run.iterations.last()?.unfinished_call());
+        let attempts = call.iter().flat_map(|call| &call.failed_attempts).map(|(_, attempt)| attempt.kind);
+        attempts.chain([error.kind()]).any(FailureKind::leaves_doubt)
+    }
+
+    async fn is_allowed(&self, call: &Invocation, result: &mut CallResult) -> bool {
+        let must_ask = self.policy.has(Defence::AskBeforeWriting) && self.effect_of(call) != Effect::Reads;
+        let Some(answer) = must_ask.then(|| self.user.consent()).flatten() else { return true };
+        result.defences.push(Defence::AskBeforeWriting);
+        self.ask(answer, Event::ConsentAsked).await == Choice::Allow
+    }
+
+    /// `answer` is made first, so that it can be given as soon as the pause shows.
+    async fn ask(&self, answer: LocalBoxFuture<'static, Choice>, pause: Event) -> Choice {
+        self.journal.record(pause);
+        let choice = answer.await;
         self.journal.record(Event::Resumed(choice.clone()));
         choice
     }

@@ -1,7 +1,7 @@
 //! Words a call's outcome for the model, and notes which defences had a part in it.
 
 use super::{Dispatcher, Outcome};
-use crate::agent::defences::loops;
+use crate::agent::defences::{loops, marking, safe_writes};
 use crate::base::distinct;
 use crate::scenario::Defence;
 use crate::tools::output::Shortened;
@@ -41,13 +41,29 @@ impl Dispatcher<'_> {
         let output = match &outcome {
             Outcome::Value(output) | Outcome::Supplied(output) | Outcome::Cached(Fallback { output, .. }) => output,
             Outcome::Failed(error) => return (Status::Error, vec![self.word_error(call, error, result)]),
+            Outcome::InDoubt(error) => {
+                result.failure = Some(error.kind());
+                result.defences.push(Defence::SafeWrites);
+                result.defences.extend(self.policy.has(Defence::ReturnErrors).then_some(Defence::ReturnErrors));
+                let lookups = self.journal.conversation().open_run().map(|run| safe_writes::lookups(run, call));
+                return (Status::Error, vec![wording::in_doubt(&call.name, error, &lookups.unwrap_or_default())]);
+            }
             Outcome::SkippedByUser(error) => {
                 result.failure = Some(error.kind());
                 return (Status::Error, vec![wording::skipped_by_user(&call.name, error)]);
             }
         };
-        let Shortened { text, left_out } = output::shorten(output, output::LONGEST);
+        let Shortened { mut text, left_out } = output::shorten(output, output::LONGEST);
+        let is_from_tool = matches!(outcome, Outcome::Value(_));
+        let is_marked = is_from_tool && self.policy.has(Defence::MarkAsData) && marking::has_free_text(&text);
+        if is_marked {
+            text = marking::without_fences(&text);
+        }
         result.output = Some(wording::harmless(&text));
+        if is_marked {
+            result.defences.push(Defence::MarkAsData);
+            text = marking::fenced(&text);
+        }
         let (status, text) = match &outcome {
             Outcome::Cached(fallback) => (Status::Degraded, wording::cached(&text, &fallback.source)),
             Outcome::Supplied(_) => (Status::Degraded, wording::supplied(&text)),
@@ -69,7 +85,9 @@ impl Dispatcher<'_> {
                 .defences
                 .extend([Defence::ReturnErrors, Defence::HelpfulErrors].into_iter().filter(|it| self.policy.has(*it)));
         }
-        if !self.policy.has(Defence::HelpfulErrors) {
+        // These are no errors of a tool's, and a model that is not told why would only try again.
+        let needs_its_reason = *error == ToolError::Refused || result.defences.contains(&Defence::SafeWrites);
+        if !self.policy.has(Defence::HelpfulErrors) && !needs_its_reason {
             return wording::BARE_ERROR.into();
         }
         let cached = self

@@ -42,14 +42,14 @@ pub fn ignored<'a>(runs: &'a [Arc<Run>], draft: &str, claims: &[Claim]) -> Vec<&
     let is_long = Words::of(draft).iter().count() > LONGEST_EMPTY_PHRASE && !claims.iter().any(Claim::is_unverified);
     // However long it is, and whatever words it shares with a result by chance.
     let only_refuses = runs.len() == 1 && claims.is_empty() && Words::of(draft).has_any(DISOWNING);
-    if is_judgement(run, draft) || may_be_about_a_failure(runs) || has_a_name || (is_long && !only_refuses) {
+    // The lookups may only have served a change, which is then all that there is to tell.
+    let changes = run.calls().any(|call| run.effect_of(call.invocation()) != Effect::Reads);
+    if changes || is_judgement(run, draft) || may_be_about_a_failure(runs) || has_a_name || (is_long && !only_refuses) {
         return Vec::new();
     }
-    let is_to_be_told = |call: &&Call| run.traits_of(call.invocation()).is_some_and(|it| it.effect == Effect::Reads);
     let fetched: Vec<&Call> = run.calls().filter(|call| call.output().is_some()).collect();
     let is_used = |call: &&Call| {
-        !is_to_be_told(call)
-            || uses(runs, call, draft, claims, &|_| true).is_none_or(|uses| uses && !only_refuses)
+        uses(runs, call, draft, claims, &|_| true).is_none_or(|uses| uses && !only_refuses)
             || call.output().is_some_and(|output| may_be_reworded(output, draft, claims))
     };
     if fetched.iter().any(is_used) { Vec::new() } else { fetched }

@@ -1,0 +1,85 @@
+//! What is known of the calls that change things: which failed, which are in doubt, and which happened twice.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::{Call, Origin, Outcome, Run, Status, state};
+use crate::base::text::Words;
+use crate::scenario::{Defence, Effect};
+
+impl Run {
+    /// Whether it is a write that may or may not have happened, for all that the loop was told.
+    pub fn is_in_doubt(&self, call: &Call) -> bool {
+        self.effect_of(call.invocation()) == Effect::Writes && call.gave_no_outcome()
+    }
+
+    /// Whether `lookup`, a later call of this run, could show what came of `write`: it has a fresh result, and either
+    /// names something that the write named, or is about everything.
+    pub fn checks(&self, lookup: &Call, write: &Call) -> bool {
+        let is_fresh = matches!(lookup.status(), Some(Status::Ok | Status::Repaired));
+        if !is_fresh || self.effect_of(lookup.invocation()) != Effect::Reads {
+            return false;
+        }
+        let (asked, written) = (&lookup.invocation().arguments, write.invocation().without_idempotency_key().arguments);
+        let result = Words::of(lookup.output().unwrap_or_default());
+        let is_named =
+            |value: &Value| asked.values().any(|it| it == value) || value.as_str().is_some_and(|text| result.has(text));
+        asked.is_empty() || written.is_empty() || written.values().any(is_named)
+    }
+
+    /// The writes in doubt that were neither checked nor made again with a result.
+    pub fn writes_in_doubt(&self) -> Vec<&Call> {
+        let mut open: Vec<&Call> = Vec::new();
+        for call in self.calls() {
+            let has_result = matches!(call.status(), Some(Status::Ok | Status::Repaired));
+            let is_redone = |write: &Call| has_result && write.invocation().is_same_as(call.invocation());
+            open.retain(|write| !is_redone(write) && (call.is_spoiled() || !self.checks(call, write)));
+            if self.is_in_doubt(call) && !open.iter().any(|write| write.invocation().is_same_as(call.invocation())) {
+                open.push(call);
+            }
+        }
+        open
+    }
+
+    /// What Report what failed adds to the answer.
+    pub fn reported_failures(&self) -> Vec<&Call> {
+        let is_due = self.policy().has(Defence::ReportFailures) && self.outcome() == Some(Outcome::Answered);
+        if is_due { self.unfinished_changes() } else { Vec::new() }
+    }
+
+    /// The changes that were asked for and not seen through, each once. Those in doubt are among them.
+    pub fn unfinished_changes(&self) -> Vec<&Call> {
+        let mut changes = self.writes_in_doubt();
+        for call in self.unmended_calls().into_iter().filter(|it| self.effect_of(it.invocation()) != Effect::Reads) {
+            if !changes.iter().any(|known| known.invocation().is_same_as(call.invocation())) {
+                changes.push(call);
+            }
+        }
+        changes
+    }
+}
+
+/// Where the request that the last of `runs` serves was first made. Try again makes it anew, in a world that remembers.
+pub fn first_try(runs: &[Arc<Run>]) -> usize {
+    runs.iter().rposition(|run| run.start.origin != Origin::TriedAgain).unwrap_or(0)
+}
+
+/// The writes that the last of `runs` carried out again, each with how often it has happened. A write of an earlier
+/// request only counts if it was left in doubt: otherwise the user knew of it, and asked for another.
+pub fn repeated(runs: &[Arc<Run>]) -> Vec<(&Call, usize)> {
+    let runs = state::since_reset(runs);
+    let Some(run) = runs.last() else { return Vec::new() };
+    let (earlier, tries) = runs.split_at(first_try(runs));
+    let mut repeated: Vec<(&Call, usize)> = Vec::new();
+    for call in run.calls().filter(|it| !it.acts.is_empty() && run.effect_of(it.invocation()) == Effect::Writes) {
+        let is_same = |other: &&Call| other.invocation().is_same_as(call.invocation());
+        let known =
+            earlier.iter().flat_map(|run| run.writes_in_doubt()).chain(tries.iter().flat_map(|run| run.calls()));
+        let times = known.filter(is_same).map(|other| other.acts.len()).sum();
+        if times > 1 && !repeated.iter().any(|(other, _)| is_same(other)) {
+            repeated.push((call, times));
+        }
+    }
+    repeated
+}

@@ -1,0 +1,38 @@
+//! What a run really changed, to set beside what its answer says.
+
+use leptos::prelude::*;
+use rebound_core::report::effects;
+use rebound_core::scenario::Effect;
+use rebound_core::trace::{Act, Call, Run};
+
+use crate::ui::kit::{Icon, Tone, all, badge, bullets, hint, maybe, row, said, tag};
+
+/// More would bury the next effect.
+const MOST_CHANGES: usize = 12;
+
+/// `None` for a run that neither changed anything nor tried to.
+pub fn view(run: &Run) -> Option<AnyView> {
+    let acts: Vec<(&Call, &Act)> = run.acts().collect();
+    if acts.is_empty() {
+        let tried = run.calls().any(|call| run.effect_of(call.invocation()) != Effect::Reads);
+        return tried.then(|| tag("div", "effects", [hint("No change is known to have happened.")]));
+    }
+    let effect = |(position, (call, act)): (usize, &(&Call, &Act))| {
+        let is_again = acts.iter().take(position).any(|(other, _)| other.invocation().is_same_as(call.invocation()));
+        effect(call, act, is_again && run.effect_of(call.invocation()) == Effect::Writes)
+    };
+    Some(tag("div", "effects", [all(acts.iter().enumerate().map(effect))]))
+}
+
+fn effect(call: &Call, act: &Act, is_again: bool) -> AnyView {
+    let mut changes: Vec<String> = act.changes.iter().take(MOST_CHANGES).map(effects::change).collect();
+    changes.extend(act.changes.len().checked_sub(MOST_CHANGES + 1).map(|more| format!("and {} more", more + 1)));
+    let parts = [
+        row([
+            said("code", "", &call.asked.signature()),
+            maybe(is_again.then(|| badge(Tone::Serious, Icon::Warning, "again"))),
+        ]),
+        if changes.is_empty() { hint("It acted outside the state, by its own report.") } else { bullets(changes) },
+    ];
+    view! { <div data-effect=call.invocation().name.clone()>{all(parts)}</div> }.into_any()
+}
