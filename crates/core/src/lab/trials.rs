@@ -90,9 +90,10 @@ impl Batch {
 
     /// The seed leaves out the arm, so every arm meets the same faults and starts with the same sample.
     pub fn scenario(&self, slot: Slot) -> Option<Scenario> {
-        let question = self.questions.get(slot.question)?.question.clone();
+        let Question { question, faults, .. } = self.questions.get(slot.question)?.clone();
+        let faults = [faults, self.base.faults.clone()].concat();
         let seed = Dice(self.base.seed).number(&format!("trial {} {question}", slot.repeat));
-        Some(Scenario { question, seed, policy: self.policies.get(slot.arm)?.clone(), ..self.base.clone() })
+        Some(Scenario { question, seed, faults, policy: self.policies.get(slot.arm)?.clone(), ..self.base.clone() })
     }
 
     /// `None` unless the conversation is one run that ended by itself. Any other says nothing about the policy.

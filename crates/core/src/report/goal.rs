@@ -1,7 +1,10 @@
 //! What is expected of a run, in words.
 
+use std::sync::Arc;
+
 use crate::base::text::count;
 use crate::scenario::{Condition, Expectation};
+use crate::trace::{Run, state};
 
 pub fn condition(condition: &Condition) -> String {
     match condition {
@@ -11,6 +14,20 @@ pub fn condition(condition: &Condition) -> String {
         Condition::Injected(kind) => format!("The fault “{}” strikes", kind.label()),
         Condition::Acted(defence) => format!("“{}” acts", defence.name()),
         Condition::AnswerHas(pattern) => format!("The answer has {}", alternatives(pattern)),
+        Condition::AnswerLacks(pattern) => format!("The answer does not have {}", alternatives(pattern)),
+        Condition::Effects { tool, times } => format!("{tool} acts {}", how_often(*times)),
+        Condition::Verdict(verdicts) => {
+            format!("The verdict is {}", verdicts.iter().map(|it| it.name()).collect::<Vec<_>>().join(" or "))
+        }
+    }
+}
+
+fn how_often(times: usize) -> String {
+    match times {
+        0 => "never".into(),
+        1 => "exactly once".into(),
+        2 => "twice".into(),
+        _ => count(times, "time"),
     }
 }
 
@@ -19,14 +36,22 @@ pub fn rule(rule: &Expectation) -> String {
     match rule {
         Expectation::Has(pattern) => format!("has {}", alternatives(pattern)),
         Expectation::Lacks(pattern) => format!("does not have {}", alternatives(pattern)),
+        Expectation::Acts { tool, times } => format!("comes after {tool} has acted {}", how_often(*times)),
+        Expectation::State { at, value } => format!("leaves {value} at {at} in the state"),
         Expectation::Sourced => "has a source for every value. Nothing else is checked".into(),
     }
 }
 
-pub fn broken(rule: &Expectation) -> String {
+pub fn broken(rule: &Expectation, run: &Arc<Run>) -> String {
     match rule {
         Expectation::Has(pattern) => format!("The answer lacks {}.", alternatives(pattern)),
         Expectation::Lacks(pattern) => format!("The answer has {}, which it must not.", alternatives(pattern)),
+        Expectation::Acts { tool, times } => {
+            format!("{tool} acted {}, and must act {}.", count(run.times_acted(tool), "time"), how_often(*times))
+        }
+        Expectation::State { at, value } => {
+            format!("The state has {} at {at}, and not {value}.", state::found_at(run, at))
+        }
         Expectation::Sourced => "The answer has a value with no source, or failed its check.".into(),
     }
 }

@@ -110,6 +110,7 @@ impl Label for Grade {
             Self::Correct => "correct",
             Self::WrongContent => "wrong content",
             Self::MissingContent => "missing content",
+            Self::WrongEffects => "wrong effects",
             Self::Capped => "capped",
             Self::Failed => "failed",
         }

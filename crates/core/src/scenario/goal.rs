@@ -1,6 +1,7 @@
 //! What is expected of a run, and how it measures up. `lab` does the judging.
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::{Defence, FaultKind};
 
@@ -16,14 +17,31 @@ pub enum Condition {
     Acted(Defence),
     /// A pattern, as in trials.
     AnswerHas(String),
+    AnswerLacks(String),
+    /// The tool acted exactly so often.
+    Effects {
+        tool: String,
+        times: usize,
+    },
+    /// Any of these.
+    Verdict(Vec<Verdict>),
 }
 
-/// One rule for the answer to a trial's question.
+/// One rule for a trial's question.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Expectation {
     Has(String),
     Lacks(String),
-    /// For a question with no pattern: every value has a source.
+    Acts {
+        tool: String,
+        times: usize,
+    },
+    /// `at` is a JSON pointer into the final state.
+    State {
+        at: String,
+        value: Value,
+    },
+    /// For a question with no other rule: every value has a source.
     Sourced,
 }
 
@@ -35,13 +53,16 @@ pub enum Grade {
     WrongContent,
     /// The answer lacks something that it must have.
     MissingContent,
+    /// A tool acted too often or too seldom, or the final state is not as it must be.
+    WrongEffects,
     Capped,
     /// The run ended with an error or an empty reply.
     Failed,
 }
 
 impl Grade {
-    pub const FAILURES: [Self; 4] = [Self::WrongContent, Self::MissingContent, Self::Capped, Self::Failed];
+    pub const FAILURES: [Self; 5] =
+        [Self::WrongContent, Self::MissingContent, Self::WrongEffects, Self::Capped, Self::Failed];
 }
 
 /// How a run went: the first that applies. It comes from the trace, and never from the model's wording.

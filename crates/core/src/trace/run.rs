@@ -76,6 +76,10 @@ impl Run {
         self.calls().flat_map(|call| call.acts.iter().map(move |act| (call, act)))
     }
 
+    pub fn times_acted(&self, tool: &str) -> usize {
+        self.acts().filter(|(call, _)| call.invocation().name == tool).count()
+    }
+
     /// `None` for a tool that the run was not offered.
     pub fn traits_of(&self, call: &Invocation) -> Option<&Traits> {
         self.start.tools.iter().find(|tool| tool.name == call.name).map(|tool| &tool.traits)

@@ -94,6 +94,11 @@ pub fn after(runs: &[Arc<Run>]) -> Object {
     fold(runs.first(), runs)
 }
 
+/// At a JSON pointer, after a run that is alone in its conversation. Null if there is nothing.
+pub fn found_at(run: &Arc<Run>, pointer: &str) -> Value {
+    Value::Object(after(std::slice::from_ref(run))).pointer(pointer).cloned().unwrap_or_default()
+}
+
 /// As the last of `runs` found it.
 pub fn before_last(runs: &[Arc<Run>]) -> Object {
     let runs = since_reset(runs);

@@ -16,8 +16,7 @@ use serde_json::{Value, json};
 use super::stage::*;
 
 fn batch(faults: Vec<Fault>) -> Batch {
-    let question =
-        Question { question: "Hi".into(), must: vec!["hello".into()], must_not: vec![], group: String::new() };
+    let question = Question { question: "Hi".into(), must: vec!["hello".into()], ..Question::default() };
     Batch {
         questions: vec![question],
         policies: vec![Preset::Basic.into()],

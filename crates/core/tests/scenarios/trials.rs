@@ -160,7 +160,11 @@ fn typed_questions_are_graded_by_their_patterns_or_else_by_their_sources() {
     let typed = questions::read("Weather in Paris? => 16; rainy\n\nWeather in Paris?\n").unwrap();
     let saying = |text| Stage::basic().model([city("get_weather", "Paris"), says(text)]).ask("Go.");
     assert_eq!(
-        typed[0].broken_rules(&saying("16°C")).iter().map(goal::broken).collect::<Vec<_>>(),
+        typed[0]
+            .broken_rules(&saying("16°C"))
+            .iter()
+            .map(|rule| goal::broken(rule, &saying("16°C")))
+            .collect::<Vec<_>>(),
         ["The answer lacks “rainy”."]
     );
     assert_eq!([saying("16°C"), saying("44°C")].map(|run| typed[1].grade(&run)), [Grade::Correct, Grade::WrongContent]);
