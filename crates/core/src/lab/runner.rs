@@ -5,17 +5,18 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use futures::FutureExt;
-use futures::future::pending;
+use futures::future::{LocalBoxFuture, pending};
 
 use super::trials::{Batch, Slot, Trial};
 use crate::agent::{Absent, Agent, Job, World};
 use crate::base::Transport;
-use crate::base::time::{Clock, SimulatedClock};
+use crate::base::time::{Clock, SimulatedClock, within};
 use crate::model::chat::Chat;
 use crate::model::{Message, Prompt};
 use crate::report::ending::failed_request;
 use crate::scenario::Layer;
-use crate::tools::own::Sandbox;
+use crate::tools::ToolResult;
+use crate::tools::own::{Sandbox, Script};
 use crate::trace::{Conversation, Journal, ModelError, ModelErrorKind, ModelSetup, Origin, Run};
 
 /// How often a trial is run before a server that keeps failing in it is given up on.
@@ -64,15 +65,18 @@ impl Runner {
     /// In a conversation of its own.
     async fn play(&self, batch: &Batch, slot: Slot) -> Option<Conversation> {
         let job = Job { scenario: batch.scenario(slot)?, model: batch.model.clone(), origin: Origin::Asked };
-        // With nothing real to wait for, the demo model's pauses and the backoffs need not take real time.
-        if batch.model.demo && batch.base.own_tools.is_empty() {
+        // The demo model's pauses, the backoffs and the staged faults need not take real time.
+        if batch.model.demo {
             let clock = Rc::new(SimulatedClock::starting_at(self.clock.now()));
-            return Some(clock.drive(self.run(job, clock.clone())).await);
+            let limit = Duration::from_secs(job.scenario.policy.limits.tool_timeout_s.into());
+            let sandbox =
+                OffTheClock { inner: self.sandbox.clone(), simulated: clock.clone(), real: self.clock.clone(), limit };
+            return Some(clock.drive(self.run(job, clock.clone(), Rc::new(sandbox))).await);
         }
-        Some(self.run(job, self.clock.clone()).await)
+        Some(self.run(job, self.clock.clone(), self.sandbox.clone()).await)
     }
 
-    async fn run(&self, job: Job, clock: Rc<dyn Clock>) -> Conversation {
+    async fn run(&self, job: Job, clock: Rc<dyn Clock>, sandbox: Rc<dyn Sandbox>) -> Conversation {
         let conversation = Rc::new(RefCell::default());
         let journal = Journal::new(conversation.clone(), clock.clone(), Rc::new(()));
         let agent = Agent {
@@ -80,7 +84,7 @@ impl Runner {
             clock,
             user: Rc::new(Absent),
             world: self.world.clone(),
-            sandbox: self.sandbox.clone(),
+            sandbox,
         };
         // Boxed, so that the page holds one copy of the loop.
         agent.run(job, &journal, pending().boxed_local()).boxed_local().await;
@@ -95,6 +99,25 @@ impl Runner {
         let transport = (self.connect)(&self.clock);
         let chat = Chat::new(transport.as_ref(), self.clock.as_ref(), &model, batch.base.policy.limits);
         chat.ask(&prompt, None, &|_| {}).await.map(drop)
+    }
+}
+
+/// A real sandbox in a simulated run. A body that really outlasts the timeout then meets it on the simulated clock.
+struct OffTheClock {
+    inner: Rc<dyn Sandbox>,
+    simulated: Rc<SimulatedClock>,
+    real: Rc<dyn Clock>,
+    limit: Duration,
+}
+
+impl Sandbox for OffTheClock {
+    fn run<'a>(&'a self, script: Script<'a>) -> LocalBoxFuture<'a, ToolResult> {
+        Box::pin(async move {
+            match self.simulated.pausing(within(self.real.as_ref(), self.limit, self.inner.run(script))).await {
+                Some(outcome) => outcome,
+                None => pending().await,
+            }
+        })
     }
 }
 

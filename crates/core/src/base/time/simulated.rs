@@ -3,6 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::pin::pin;
+use std::rc::Rc;
 use std::time::Duration;
 
 use futures::FutureExt;
@@ -13,26 +14,34 @@ use super::{Clock, Timestamp};
 
 pub struct SimulatedClock {
     now: Cell<Timestamp>,
+    /// Time stands still while anyone else has a copy.
+    hold: Rc<()>,
     sleepers: RefCell<BTreeMap<Timestamp, Vec<oneshot::Sender<()>>>>,
 }
 
 impl SimulatedClock {
     pub fn starting_at(now: Timestamp) -> Self {
-        Self { now: Cell::new(now), sleepers: RefCell::default() }
+        Self { now: Cell::new(now), hold: Rc::default(), sleepers: RefCell::default() }
     }
 
-    /// Runs `work`, moving time on whenever it waits. It must wait for nothing but this clock.
+    /// Runs `work`, moving time on whenever it waits. It must wait for nothing but this clock, or else use `pausing`.
     pub async fn drive<T>(&self, work: impl Future<Output = T>) -> T {
         let mut work = pin!(work);
         poll_fn(|context| {
             loop {
                 let poll = work.as_mut().poll(context);
-                if poll.is_ready() || !self.wake_next() {
+                if poll.is_ready() || Rc::strong_count(&self.hold) > 1 || !self.wake_next() {
                     return poll;
                 }
             }
         })
         .await
+    }
+
+    /// Work that takes real time takes none on this clock.
+    pub async fn pausing<T>(&self, work: impl Future<Output = T>) -> T {
+        let _held = self.hold.clone();
+        work.await
     }
 
     fn wake_next(&self) -> bool {
