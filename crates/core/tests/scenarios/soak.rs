@@ -14,16 +14,17 @@ use proptest::strategy::ValueTree;
 use proptest::test_runner::{RngSeed, TestRunner};
 use rebound_core::base::document::compact;
 use rebound_core::report::{caption, markdown};
-use rebound_core::scenario::{OwnTool, Scenario};
+use rebound_core::scenario::{Defence, Effect, FaultKind, OwnTool, Preset, Scenario, Trigger};
 use rebound_core::tools::Toolbox;
 use rebound_core::trace::record::Header;
-use rebound_core::trace::{Choice, Conversation, Outcome, file, record};
+use rebound_core::trace::{Choice, Conversation, Invocation, Outcome, Run, file, record};
 use rebound_worlds::sample::catalogue;
 use rebound_worlds::shipped;
 use serde_json::json;
 
 use super::arbitrary::*;
 use super::stage::*;
+use super::writes::{bank, breaking, pay};
 
 #[derive(Clone, Debug)]
 pub struct Case {
@@ -38,11 +39,20 @@ pub struct Case {
 
 pub fn cases() -> impl Strategy<Value = Case> {
     // The stage's sandbox answers with the body.
-    let own_tool = option::of(text().prop_map(|body| OwnTool { body, ..shipped::example_tool() }));
+    let own_tool = (select(vec!["", "+"]), text(), select(Effect::ALL.to_vec()))
+        .prop_map(|(acts, body, effect)| OwnTool { body: format!("{acts}{body}"), effect, ..shipped::example_tool() });
+    let own_tool = option::weighted(0.8, own_tool);
     let own_call =
         (any_json(), 0..5).prop_map(|(bill, people)| calls("split_bill", json!({ "bill": bill, "people": people })));
-    let turns = vec(prop_oneof![6 => turn(), 1 => own_call], 0..6);
-    let choices = vec(prop_oneof![select(vec![Choice::Retry, Choice::Skip]), text().prop_map(Choice::Supply)], 0..3);
+    let usual_call = Just(calls("split_bill", json!({ "bill": 90, "people": 4 })));
+    let turns = vec(prop_oneof![6 => turn(), 1 => own_call, 3 => usual_call], 0..6);
+    let choices = vec(
+        prop_oneof![
+            select(vec![Choice::Retry, Choice::Skip, Choice::Allow, Choice::Refuse]),
+            text().prop_map(Choice::Supply)
+        ],
+        0..3,
+    );
     let ends = (option::weighted(0.25, prop_oneof![0..2000u64, 0..40_000u64]), option::weighted(0.25, any::<Index>()));
     (scenario(), own_tool, turns, choices, ends).prop_map(|(scenario, own_tool, turns, choices, (stop_ms, crash))| {
         Case {
@@ -74,11 +84,30 @@ impl Case {
     }
 }
 
+/// No call acts twice, and between two like writes that act stands a lookup that worked.
+fn assert_no_write_is_repeated(run: &Run) {
+    let mut unchecked: Vec<&Invocation> = Vec::new();
+    for call in run.calls() {
+        if run.effect_of(call.invocation()) == Effect::Reads && call.output().is_some() {
+            unchecked.clear();
+        }
+        // A tool that acts and then says that it refused has lied, and nothing can guard against that.
+        if run.effect_of(call.invocation()) == Effect::Writes && !call.acts.is_empty() && !call.was_refused() {
+            assert!(call.acts.len() == 1 && !unchecked.contains(&call.invocation()));
+            unchecked.push(call.invocation());
+        }
+    }
+}
+
 fn check(case: Case, built_in: &Toolbox) -> Outcome {
     let (stage, Case { scenario, crash, .. }) = (case.played(), case);
     let run = stage.conversation.borrow().runs()[0].clone();
     assert!(run.ending.is_some() && run.outcome() != Some(Outcome::Interrupted));
     assert!(run.iterations.len() <= scenario.policy.limits.cap as usize);
+
+    if scenario.policy.has(Defence::SafeWrites) {
+        assert_no_write_is_repeated(&run);
+    }
 
     let mut conversation = stage.conversation.take();
     if let Some(crash) = crash {
@@ -145,4 +174,13 @@ fn a_million_hold() {
     let started = Instant::now();
     let outcomes = soak(first.parse().unwrap()..end.parse().unwrap());
     println!("Seeds {seeds} held, in {:.0?}: {outcomes:?}", started.elapsed());
+}
+
+#[test]
+#[should_panic = "call.acts.len() == 1"]
+fn the_check_on_writes_fails_without_safe_writes() {
+    let stage = breaking(bank(Preset::Guarded), FaultKind::ReplyLost, Trigger::First(1));
+    assert_no_write_is_repeated(
+        &stage.defence(Defence::SafeWrites, false).model([pay(), says("Paid.")]).ask("Pay Ana."),
+    );
 }
