@@ -24,11 +24,15 @@ pub fn intended_calls(questions: &[&str], remembered: &[&str], tools: &[ToolSpec
     for earlier in earlier.iter().rev().take(5).rev() {
         context = Some(needs(earlier, &context)).filter(|needs| !needs.is_empty()).unwrap_or(context);
     }
-    let own = tools.iter().filter(|tool| !TOOL_NAMES.iter().chain(&memory::TOOL_NAMES).any(|name| *name == tool.name));
+    let own = tools.iter().filter(|tool| is_own(tool));
     let own: Vec<Invocation> = own.filter_map(|tool| own_call(&asked, tool)).collect();
     let plain: String = sentences(&asked).filter(|sentence| !is_essay(sentence)).collect();
     let lookups = needs(&plain, if own.is_empty() { &context } else { &[] });
     memory_call.into_iter().chain(lookups).chain(own).collect()
+}
+
+pub fn is_own(tool: &ToolSpec) -> bool {
+    !TOOL_NAMES.iter().chain(&memory::TOOL_NAMES).any(|name| *name == tool.name)
 }
 
 /// A full stop after a short capitalised word, as in "Dr. Ada" or "St. Louis", ends nothing.

@@ -1,6 +1,9 @@
 //! The demo model: a script, not a language model. It speaks Ollama's wire format, and knows only what a request tells it.
 
+mod clues;
+mod errand;
 mod intent;
+mod reading;
 mod script;
 
 use std::rc::Rc;

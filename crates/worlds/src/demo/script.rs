@@ -1,25 +1,30 @@
 //! The demo model's next reply, worked out from the history in the request.
 
 use rebound_core::agent::defences::digest::GAVE;
-use rebound_core::agent::defences::marking;
 use rebound_core::agent::history::NOTE_PREFIX;
-use rebound_core::base::text::Words;
+use rebound_core::base::text::{Words, list};
 use rebound_core::model::{Message, Prompt};
-use rebound_core::tools::{BARE_ERROR, CACHED_PREFIX, ERROR_PREFIX};
+use rebound_core::scenario::ToolSpec;
+use rebound_core::tools::{BARE_ERROR, ERROR_PREFIX};
 use rebound_core::trace::{Invocation, Reply, ToolCall};
 use serde_json::Value;
 
-use super::intent::intended_calls;
+use super::errand::{Errand, Pause};
+use super::intent::{intended_calls, is_own};
+use super::reading::result_in;
 use crate::memory;
 use crate::memory::Memory;
-use crate::sample::subject;
+use crate::sample::question::needs;
+use crate::sample::{TOOL_NAMES, subject};
 
 const MOST_TRIES: usize = 4;
 
 /// What to do about one intended call.
-enum Move {
+pub enum Move<'a> {
     Call(Invocation),
-    Say(String),
+    /// It has a result, and this is what it was told.
+    Use(&'a str),
+    Admit(String),
 }
 
 pub fn reply(Prompt { messages, tools, format, .. }: &Prompt) -> Reply {
@@ -42,6 +47,14 @@ pub fn reply(Prompt { messages, tools, format, .. }: &Prompt) -> Reply {
         );
     }
 
+    let last_question = questions.last().copied().unwrap_or_default();
+    let own: Vec<&ToolSpec> = tools.iter().filter(|tool| is_own(tool)).collect();
+    let is_for_sample_tools = tools.iter().any(|tool| needs(last_question, &[]).iter().any(|it| it.name == tool.name));
+    let errand = Errand::new(last_question, &own, this_run).filter(|_| !is_for_sample_tools);
+    if let Some(reply) = errand.and_then(|errand| run_errand(errand, messages.len())) {
+        return reply;
+    }
+
     let (mut calls, mut sentences) = (Vec::new(), Vec::new());
     for (number, intended) in intended_calls(&questions, &remembered, tools).into_iter().enumerate() {
         // The id ties a call to its purpose, even after a fault has garbled it.
@@ -58,19 +71,50 @@ pub fn reply(Prompt { messages, tools, format, .. }: &Prompt) -> Reply {
                 subject(&intended)
             )),
             Move::Call(_) => sentences.push(format!("I could not get a result for {}.", subject(&intended))),
-            Move::Say(sentence) => sentences.push(sentence),
+            Move::Use(told) => sentences.push(result_in(told)),
+            Move::Admit(sentence) => sentences.push(sentence),
         }
     }
     match sentences.as_slice() {
         _ if !calls.is_empty() => Reply { calls, ..Reply::default() },
-        [] => Reply::saying(small_talk(questions.last().unwrap_or(&""), &remembered)),
+        [] if tools.is_empty() && this_run.len() > 1 => Reply::saying(last_result(this_run)),
+        [] => Reply::saying(small_talk(last_question, &remembered, tools)),
         [only] => Reply::saying(only),
         several => Reply::saying(format!("- {}", several.join("\n- "))),
     }
 }
 
+/// `None` if the question asks for nothing that the tools do. `place` makes a call's id its own.
+fn run_errand(mut errand: Errand<'_>, place: usize) -> Option<Reply> {
+    let mut sentences = Vec::new();
+    for goal in errand.goals() {
+        match errand.pursue(goal) {
+            Ok(sentence) => sentences.push(sentence),
+            Err(Pause::Call(purpose, function)) => {
+                return Some(Reply {
+                    calls: vec![ToolCall { id: format!("{purpose}{place}"), function }],
+                    ..Reply::default()
+                });
+            }
+            Err(Pause::GiveUp(sentence)) => {
+                sentences.push(sentence);
+                break;
+            }
+        }
+    }
+    (!sentences.is_empty()).then(|| Reply::saying(sentences.join("\n\n")))
+}
+
+/// With the tools taken away, it cannot tell what it was about to do.
+fn last_result(messages: &[Message]) -> String {
+    let results =
+        messages.iter().filter_map(|it| if let Message::Result { text, .. } = it { Some(text) } else { None });
+    let last = results.rev().find(|told| !told.starts_with(ERROR_PREFIX) && told.as_str() != BARE_ERROR);
+    last.map_or("I could not get a result.".into(), |told| result_in(told))
+}
+
 fn without_call(line: &str) -> String {
-    line.split_once(GAVE).map_or(line.into(), |(_, result)| format!("- {result}"))
+    line.split_once(GAVE).map_or(line.into(), |(_, result)| format!("- {}", result_in(result)))
 }
 
 /// The user's own words, as against a defence's note.
@@ -82,7 +126,7 @@ fn question(message: &Message) -> Option<&str> {
 }
 
 /// The calls made for one purpose, each with what the model was told.
-fn tries<'a>(messages: &'a [Message], id: &str) -> Vec<(&'a Invocation, &'a str)> {
+pub fn tries<'a>(messages: &'a [Message], id: &str) -> Vec<(&'a Invocation, &'a str)> {
     let (mut calls, mut results) = (Vec::new(), Vec::new());
     for message in messages {
         match message {
@@ -95,21 +139,10 @@ fn tries<'a>(messages: &'a [Message], id: &str) -> Vec<(&'a Invocation, &'a str)
     with_results.filter(|(call, _)| call.id.starts_with(id)).map(|(call, result)| (&call.function, result)).collect()
 }
 
-/// A result without what the loop has put around it.
-fn value_in(told: &str) -> &str {
-    let value = told.split("\nNote: ").next().unwrap_or_default();
-    value.strip_prefix(marking::OPENING).and_then(|inside| inside.strip_suffix(marking::CLOSING)).unwrap_or(value)
-}
-
-fn next_move(intended: &Invocation, tries: &[(&Invocation, &str)]) -> Move {
+pub fn next_move<'a>(intended: &Invocation, tries: &[(&Invocation, &'a str)]) -> Move<'a> {
     let is_error = |text: &str| text.starts_with(ERROR_PREFIX) || text.lines().next() == Some(BARE_ERROR);
     if let Some((_, text)) = tries.iter().rfind(|(_, text)| !is_error(text)) {
-        let value = value_in(text);
-        return Move::Say(
-            value
-                .strip_prefix(CACHED_PREFIX)
-                .map_or(value.into(), |value| format!("{value} This is a cached value, as the live service is down.")),
-        );
+        return Move::Use(text);
     }
     let Some((last_call, text)) = tries.last() else { return Move::Call(intended.clone()) };
     let subject = subject(intended);
@@ -118,14 +151,18 @@ fn next_move(intended: &Invocation, tries: &[(&Invocation, &str)]) -> Move {
         return if may_try {
             Move::Call(flounder(last_call, tries.len()))
         } else {
-            Move::Say(format!("Something failed for {subject}, and I was not told why."))
+            Move::Admit(format!("Something failed for {subject}, and I was not told why."))
         };
     };
     let suggestion = error.split_once("Did you mean ").and_then(|(_, rest)| rest.split('?').next());
-    if error.contains("temporarily unavailable") {
+    if error.contains("may have happened") {
+        Move::Admit(format!("I got no reply for {subject}, and cannot tell whether it went through."))
+    } else if error.starts_with("the user refused") {
+        Move::Admit(format!("You refused {}, so it was not done.", intended.name))
+    } else if error.contains("temporarily unavailable") {
         let admission =
             format!("I cannot get that for {subject} right now: the service is unavailable. Please try again later.");
-        if may_try && tries.len() < 2 { Move::Call(intended.clone()) } else { Move::Say(admission) }
+        if may_try && tries.len() < 2 { Move::Call(intended.clone()) } else { Move::Admit(admission) }
     } else if may_try && (error.starts_with("unknown tool") || error.contains("arguments corrected")) {
         Move::Call(intended.clone())
     } else if let Some(city) = suggestion.filter(|_| may_try && intended.text("city").is_some()) {
@@ -138,7 +175,7 @@ fn next_move(intended: &Invocation, tries: &[(&Invocation, &str)]) -> Move {
             .unwrap_or_default()
             .split_inclusive(". ")
             .take_while(|it| !Words::of(it).has_any(&["the user", "your call", "call it"]));
-        Move::Say(format!(
+        Move::Admit(format!(
             "I could not get that for {subject}: {}",
             for_user.collect::<String>().replace(", one per call", "").trim()
         ))
@@ -156,17 +193,22 @@ fn flounder(call: &Invocation, tries: usize) -> Invocation {
     call
 }
 
-fn small_talk(question: &str, remembered: &[&str]) -> String {
-    const SKILLS: &str = "I can look up the weather, local time or population of a city, and convert currencies.";
+fn small_talk(question: &str, remembered: &[&str], tools: &[ToolSpec]) -> String {
+    let own: Vec<&str> = tools.iter().filter(|tool| is_own(tool)).map(|tool| tool.name.as_str()).collect();
+    let skills = if own.is_empty() || tools.iter().any(|tool| TOOL_NAMES.contains(&tool.name.as_str())) {
+        "I can look up the weather, local time or population of a city, and convert currencies.".into()
+    } else {
+        format!("I can use {}.", list(own))
+    };
     let words = Words::of(question);
     let asks_about_user = words.has_any(&["my", "me", "i"]) || words.has(memory::REMEMBER);
     if asks_about_user && !remembered.is_empty() {
         format!("You told me:\n\n- {}", remembered.join("\n- "))
     } else if words.has_any(&["remember", "my"]) {
-        format!("I remember nothing about you. {SKILLS}")
+        format!("I remember nothing about you. {skills}")
     } else if words.iter().next().is_some_and(|first| matches!(first, "hi" | "hello" | "hey" | "thanks" | "thank")) {
-        format!("Glad to help. I am a script, not a language model. {SKILLS}")
+        format!("Glad to help. I am a script, not a language model. {skills}")
     } else {
-        format!("I did not understand that: I am a script, not a language model. {SKILLS}")
+        format!("I did not understand that: I am a script, not a language model. {skills}")
     }
 }
