@@ -35,6 +35,9 @@ pub struct LabSetup {
     pub scenario: Scenario,
     /// Unpinned, each run draws a new seed.
     pub seed_pinned: bool,
+    /// For a new chat. Empty for the sample world.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub world: String,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

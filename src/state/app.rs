@@ -33,7 +33,7 @@ impl App {
         let navigation = keep(Navigation::default());
         let connection = keep(Connection::new(settings));
         let library = keep(Library::new(notices));
-        let setup = keep(Setup::new(settings, keep(Shelf::new(notices)), notices));
+        let setup = keep(Setup::new(settings, keep(Shelf::new(notices)), library.chat, notices));
         let launcher = keep(Launcher::new(connection, setup, notices));
         let presenter = keep(Presenter::new(library, navigation));
         keep(Self {

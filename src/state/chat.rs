@@ -3,10 +3,11 @@
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use rebound_core::agent::Job;
-use rebound_core::scenario::Scenario;
+use rebound_core::scenario::{Example, Scenario};
 use rebound_core::trace::Origin;
 use rebound_worlds::sample::catalogue;
-use rebound_worlds::sample::examples::Example;
+use rebound_worlds::sample::examples;
+use rebound_worlds::shipped;
 
 use super::{Connection, Launcher, Library, Notices, Presenter, Setup, Topic, tab};
 use crate::settings::LabSetup;
@@ -20,7 +21,33 @@ pub struct Chat {
     launcher: &'static Launcher,
     notices: Notices,
     /// The example that was picked, until it has run.
-    example: StoredValue<Option<&'static Example>>,
+    example: StoredValue<Option<Picked>>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Picked {
+    Sample(&'static examples::Example),
+    OfWorld(&'static Example),
+}
+
+impl Picked {
+    pub fn question(self) -> &'static str {
+        match self {
+            Self::Sample(example) => example.question,
+            Self::OfWorld(example) => &example.question,
+        }
+    }
+
+    fn is_outage(self) -> bool {
+        matches!(self, Self::Sample(example) if example.is_outage)
+    }
+
+    fn stage(self, scenario: &mut Scenario) {
+        match self {
+            Self::Sample(example) => example.stage(scenario),
+            Self::OfWorld(example) => example.staging.iter().for_each(|staging| staging.apply(scenario)),
+        }
+    }
 }
 
 /// If any of this changes while a question waits for a connection, the user has moved on.
@@ -48,23 +75,24 @@ impl Chat {
         Self { message, library, setup, connection, presenter, launcher, notices, example }
     }
 
-    pub fn ask_example(&'static self, example: &'static Example) {
-        if example.is_outage {
+    pub fn ask_example(&'static self, example: Picked) {
+        if example.is_outage() {
             self.setup.edit_lab(|lab| lab.scenario.outage.on = true);
         }
         self.example.set_value(Some(example));
-        self.ask(example.question.into(), Origin::Asked);
+        self.ask(example.question().into(), Origin::Asked);
     }
 
     /// Sets up a link's scenario in a new chat, and waits for Send.
-    pub fn borrow(&self, scenario: Scenario) {
+    pub fn borrow(&self, mut scenario: Scenario) {
+        shipped::furnish(&mut scenario);
         let (message, unsent) = (self.message, self.message.get());
         if !unsent.trim().is_empty() && unsent != scenario.question {
             self.notices.undo.offer("The link's question replaced your unsent one.", move || message.set(unsent));
         }
         message.set(scenario.question.clone());
         self.library.new_chat();
-        self.setup.borrowed.set(Some(LabSetup { scenario, seed_pinned: true }));
+        self.setup.borrowed.set(Some(LabSetup { scenario, seed_pinned: true, ..LabSetup::default() }));
     }
 
     /// If that cannot be done now, the question waits in the message box.
@@ -113,8 +141,8 @@ impl Chat {
             self.library.new_chat();
             origin = Origin::Asked;
         }
-        let example = self.example.write_value().take().filter(|example| example.question == scenario.question);
-        let live_data = example.is_none_or(|example| !example.is_outage);
+        let example = self.example.write_value().take().filter(|example| example.question() == scenario.question);
+        let live_data = example.is_none_or(|example| !example.is_outage());
         example.inspect(|example| example.stage(&mut scenario));
         self.presenter.step.set(None);
         self.launcher.run_in_chat(thread, Job { scenario, model, origin }, live_data, Box::new(self.library.writer()));

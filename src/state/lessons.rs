@@ -9,7 +9,6 @@ use leptos::prelude::*;
 use leptos::task::spawn_local;
 use rebound_core::agent::Job;
 use rebound_core::base::document::{Format, ReadError};
-use rebound_core::lab::lesson;
 use rebound_core::lab::lesson::{Lesson, Progress};
 use rebound_core::scenario::Scenario;
 use rebound_core::trace::{Conversation, ModelSetup, Origin, file};
@@ -19,7 +18,7 @@ use serde::{Deserialize, Serialize};
 
 use super::launcher::Aside;
 use super::thread::Shared;
-use super::{Binding, Launcher, Logbook, Notices, Page, Stored, Thread};
+use super::{Attempts, Binding, Launcher, Logbook, Notices, Page, Stored, Thread};
 use crate::browser::page;
 use crate::settings::Kept;
 
@@ -61,6 +60,7 @@ pub struct Lessons {
     pub all: Memo<Vec<ListedLesson>>,
     pub thread: Thread,
     pub earlier: Thread,
+    pub attempts: Attempts,
     study: Stored<Study>,
     runs: StoredValue<BTreeMap<String, Runs>, LocalStorage>,
     launcher: &'static Launcher,
@@ -77,9 +77,8 @@ impl Lessons {
         let study = Stored::<Study>::load(&STUDY, notices);
         let opened = Memo::new(move |_| study.with(|study| study.opened.clone()));
         let all = Memo::new(move |_| {
-            let built_in = catalogue();
             let list = |key: Option<String>, text: &str| {
-                let lesson = Arc::new(lesson::read(text, &built_in).ok()?);
+                let lesson = Arc::new(shipped::read_lesson(text).ok()?);
                 Some(ListedLesson {
                     is_from_file: key.is_some(),
                     key: key.unwrap_or_else(|| lesson.title.clone()),
@@ -90,7 +89,17 @@ impl Lessons {
             shipped::LESSONS.into_iter().filter_map(|text| list(None, text)).chain(from_files).collect()
         });
         let runs = StoredValue::new_local(BTreeMap::new());
-        Self { all, thread: Thread::new(), earlier: Thread::new(), study, runs, launcher, logbook, notices }
+        Self {
+            all,
+            thread: Thread::new(),
+            earlier: Thread::new(),
+            attempts: Attempts::default(),
+            study,
+            runs,
+            launcher,
+            logbook,
+            notices,
+        }
     }
 
     pub fn count(&self) -> usize {
@@ -111,7 +120,7 @@ impl Lessons {
 
     /// Gives its position. A lesson that is already listed is not listed again.
     pub fn open_file(&self, text: &str) -> Result<usize, ReadError> {
-        let lesson = lesson::read(text, &catalogue())?;
+        let lesson = shipped::read_lesson(text)?;
         let known = self.all.with(|all| all.iter().position(|it| *it.lesson == lesson));
         Ok(known.unwrap_or_else(|| {
             let opened = Opened { key: format!("file {:08x}", page::random()), text: text.into() };

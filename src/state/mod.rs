@@ -1,6 +1,7 @@
 //! The page's state, one small struct for each area. It is all made once, so that a run outlives the view that started it.
 
 mod app;
+mod attempts;
 mod binding;
 mod chat;
 mod comparison;
@@ -24,8 +25,9 @@ mod trials_form;
 mod undo;
 
 pub use app::App;
+pub use attempts::{Attempt, Attempts};
 pub use binding::{Binding, bind};
-pub use chat::Chat;
+pub use chat::{Chat, Picked};
 pub use comparison::Comparison;
 pub use connection::{Connection, Status};
 pub use incoming::StreamedText;

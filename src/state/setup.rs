@@ -1,13 +1,14 @@
 //! What the next run is set to: the user's own settings, or those that a link lends.
 
 use leptos::prelude::*;
-use rebound_core::scenario::Scenario;
+use rebound_core::scenario::{Scenario, WorldSpec};
 use rebound_core::tools::ToolResult;
 use rebound_worlds::memory;
 use rebound_worlds::memory::{Memory, MemoryStore};
-use rebound_worlds::sample::TOOL_NAMES;
+use rebound_worlds::sample::{TOOL_NAMES, catalogue};
+use rebound_worlds::shipped;
 
-use super::{Binding, Notices, Shelf, Stored, bind, tab};
+use super::{Binding, Notices, Shelf, Stored, Thread, bind, tab};
 use crate::browser::page;
 use crate::settings;
 use crate::settings::{LabSetup, Settings};
@@ -18,11 +19,21 @@ pub struct Setup {
     pub borrowed: RwSignal<Option<LabSetup>>,
     pub shelf: &'static Shelf,
     pub memory: Stored<Memory>,
+    /// That of the conversation in the chat, which keeps the world that it began in.
+    world_in_use: Memo<Option<String>>,
 }
 
 impl Setup {
-    pub fn new(settings: Stored<Settings>, shelf: &'static Shelf, notices: Notices) -> Self {
-        Self { settings, borrowed: tab::kept("borrowed"), shelf, memory: Stored::load(&settings::MEMORY, notices) }
+    pub fn new(settings: Stored<Settings>, shelf: &'static Shelf, chat: Thread, notices: Notices) -> Self {
+        let world_in_use = Memo::new(move |_| chat.last_run().map(|run| run.start.scenario.world.clone()));
+        let (borrowed, memory) = (tab::kept("borrowed"), Stored::load(&settings::MEMORY, notices));
+        Self { settings, borrowed, shelf, memory, world_in_use }
+    }
+
+    /// `None` for the sample world, and while a link brings its own tools.
+    pub fn world(&self) -> Option<&'static WorldSpec> {
+        let name = self.world_in_use.get().unwrap_or_else(|| self.lab(|lab| lab.world.clone()));
+        shipped::suite_of(&name).map(|suite| &suite.world).filter(|_| self.borrowed.with(Option::is_none))
     }
 
     pub fn lab<T>(&self, read: impl FnOnce(&LabSetup) -> T) -> T {
@@ -63,10 +74,15 @@ impl Setup {
 
     /// What the Lab is set to, with the own tools that are on. Its question is empty.
     pub fn scenario(&self) -> Scenario {
+        self.scenario_in(self.world())
+    }
+
+    pub fn scenario_in(&self, world: Option<&WorldSpec>) -> Scenario {
         let mut scenario = Scenario { question: String::new(), ..self.lab(|lab| lab.scenario.clone()) };
         if self.borrowed.with(Option::is_none) {
             scenario.own_tools = self.shelf.switched_on();
         }
+        world.inspect(|world| world.furnish(&mut scenario, &catalogue()));
         scenario.own_tools.retain(|tool| self.shelf.is_trusted(tool));
         scenario
     }

@@ -81,7 +81,8 @@ impl Shelf {
     }
 
     pub fn is_trusted(&self, tool: &OwnTool) -> bool {
-        self.approved.with(|approved| approved.contains(tool))
+        shipped::SUITES.iter().any(|suite| suite.world.tools.contains(tool))
+            || self.approved.with(|approved| approved.contains(tool))
             || self.saved.with(|own| own.tools.iter().any(|saved| saved.tool == *tool))
     }
 }

@@ -13,7 +13,7 @@ use rebound_core::base::document::Format;
 use rebound_core::base::time::{Clock, Timestamp};
 use rebound_core::lab::results::Results;
 use rebound_core::lab::results_file;
-use rebound_core::lab::runner::{Halt, Runner};
+use rebound_core::lab::runner::{Connect, Halt, Runner};
 use rebound_core::lab::trials::Batch;
 use rebound_worlds::sample::{Extras, catalogue, world};
 use serde::{Deserialize, Serialize};
@@ -71,6 +71,10 @@ pub struct Trials {
     stop: StoredValue<Option<oneshot::Sender<()>>>,
     logbook: Logbook,
     notices: Notices,
+}
+
+pub(super) fn runner(connect: Connect) -> Runner {
+    Runner { world: world(&Extras::default()), sandbox: Rc::new(FrameSandbox), clock: Rc::new(BrowserClock), connect }
 }
 
 impl Trials {
@@ -136,12 +140,7 @@ impl Trials {
         let (stop, stopped) = oneshot::channel();
         self.stop.set_value(Some(stop));
         self.running.set(Some(Stint { since: BrowserClock.now(), done_before: results.trials.len() }));
-        let runner = Runner {
-            world: world(&Extras::default()),
-            sandbox: Rc::new(FrameSandbox),
-            clock: Rc::new(BrowserClock),
-            connect: connection.connect(&results.batch.model),
-        };
+        let runner = runner(connection.connect(&results.batch.model));
         spawn_local(async move {
             match locks::try_acquire(&saved.name()).await {
                 Some(_held) => {

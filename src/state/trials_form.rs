@@ -11,14 +11,12 @@ use rebound_core::trace::ModelSetup;
 use rebound_worlds::shipped;
 use serde::{Deserialize, Serialize};
 
+use super::Setup;
 use crate::settings::Kept;
 
 pub const FORMAT: Format = Format { name: "trial-settings", version: 1, limit_mb: 5 };
 
-static BUILT_IN: LazyLock<QuestionSet> = LazyLock::new(|| QuestionSet {
-    source: "the built-in set".into(),
-    questions: questions::read(shipped::QUESTIONS).unwrap_or_default(),
-});
+static BUILT_IN: LazyLock<Vec<Question>> = LazyLock::new(|| questions::read(shipped::QUESTIONS).unwrap_or_default());
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct QuestionSet {
@@ -29,7 +27,9 @@ pub struct QuestionSet {
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct TrialsForm {
-    /// `None` for the built-in set.
+    /// Empty for the sample world.
+    pub world: String,
+    /// `None` for the world's built-in set.
     pub own: Option<QuestionSet>,
     pub typed: String,
     /// Empty for every question.
@@ -39,7 +39,7 @@ pub struct TrialsForm {
     pub custom: bool,
     pub repeats: u32,
     pub faults: Faults,
-    pub flaky_rate: f64,
+    pub fault_rate: f64,
     pub seed: u32,
 }
 
@@ -47,12 +47,14 @@ pub struct TrialsForm {
 pub enum Faults {
     None,
     Flaky,
+    LostReplies,
     FromLab,
 }
 
 impl Default for TrialsForm {
     fn default() -> Self {
         Self {
+            world: String::new(),
             own: None,
             typed: String::new(),
             group: String::new(),
@@ -60,7 +62,7 @@ impl Default for TrialsForm {
             custom: false,
             repeats: 3,
             faults: Faults::None,
-            flaky_rate: 0.3,
+            fault_rate: 0.3,
             seed: 1,
         }
     }
@@ -69,27 +71,35 @@ impl Default for TrialsForm {
 impl Kept for TrialsForm {}
 
 impl TrialsForm {
-    pub fn questions(&self) -> &QuestionSet {
-        self.own.as_ref().unwrap_or(&BUILT_IN)
+    pub fn questions(&self) -> &[Question] {
+        let built_in = shipped::suite_of(&self.world).map_or(&*BUILT_IN, |suite| &suite.cases);
+        self.own.as_ref().map_or(built_in, |own| &own.questions)
+    }
+
+    pub fn source(&self) -> &str {
+        self.own.as_ref().map_or("the built-in set", |own| &own.source)
     }
 
     pub fn choose(&mut self, own: Option<QuestionSet>) {
         (self.own, self.group) = (own, String::new());
     }
 
-    pub fn batch(&self, lab: Scenario, model: ModelSetup) -> Batch {
+    pub fn batch(&self, setup: &Setup, model: ModelSetup) -> Batch {
+        let lab = setup.scenario_in(shipped::suite_of(&self.world).map(|suite| &suite.world));
         let presets = Preset::ALL.into_iter().filter(|preset| self.presets.contains(preset));
         let presets = presets.map(|preset| Policy { defences: preset.defences(), limits: lab.policy.limits });
         let custom = Some(lab.policy.clone()).filter(|policy| self.custom && policy.preset().is_none());
         let (faults, outage) = match self.faults {
             Faults::None => (Vec::new(), Outage::default()),
-            Faults::Flaky => (vec![Fault::new(FaultKind::Flaky, Trigger::Rate(self.flaky_rate))], Outage::default()),
+            Faults::Flaky => (vec![Fault::new(FaultKind::Flaky, Trigger::Rate(self.fault_rate))], Outage::default()),
+            Faults::LostReplies => {
+                (vec![Fault::new(FaultKind::ReplyLost, Trigger::Rate(self.fault_rate))], Outage::default())
+            }
             Faults::FromLab => (lab.faults.clone(), lab.outage),
         };
         Batch {
             questions: self
                 .questions()
-                .questions
                 .iter()
                 .filter(|it| self.group.is_empty() || it.group == self.group)
                 .cloned()

@@ -34,6 +34,11 @@ pub fn form(setup: &'static Setup, connection: &'static Connection) -> AnyView {
             "Requests",
             [
                 text_area("System prompt", "", 4, system),
+                live(move || {
+                    maybe(setup.world().map(|world| {
+                        hint(&format!("The world {} brings its own prompt, which is used instead.", world.name))
+                    }))
+                }),
                 row([Button::new("Restore the usual prompt")
                     .class("small")
                     .on_click(move || restored.set(Scenario::USUAL_SYSTEM.into()))]),

@@ -4,6 +4,8 @@ mod clock;
 mod files;
 mod http;
 mod sandbox;
+#[cfg(test)]
+mod shipped;
 mod terminal;
 mod trials;
 

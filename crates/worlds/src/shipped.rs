@@ -1,17 +1,53 @@
-//! The questions, lessons and recordings that travel inside the page and the program.
+//! The worlds, questions, lessons and recordings that travel inside the page and the program.
 
-use rebound_core::scenario::{Effect, OwnTool};
+use std::sync::LazyLock;
+
+use rebound_core::base::document::ReadError;
+use rebound_core::lab::lesson::{self, Lesson};
+use rebound_core::lab::suite::{self, Suite};
+use rebound_core::scenario::{Effect, OwnTool, Scenario};
 use serde_json::json;
+
+use crate::sample::catalogue;
 
 pub const QUESTIONS: &str = include_str!("../../../data/questions.json");
 
-pub const LESSONS: [&str; 6] = [
+const SUITE_FILES: [&str; 1] = [include_str!("../../../data/suites/shop.json")];
+
+/// The worlds beside the sample one, each with its cases.
+pub static SUITES: LazyLock<Vec<Suite>> =
+    LazyLock::new(|| SUITE_FILES.into_iter().filter_map(|text| suite::read(text, &catalogue()).ok()).collect());
+
+pub fn suite_of(world: &str) -> Option<&'static Suite> {
+    SUITES.iter().find(|suite| suite.world.name == world)
+}
+
+/// A scenario that names a shipped world need not spell it out.
+pub fn furnish(scenario: &mut Scenario) {
+    if let Some(suite) = suite_of(&scenario.world).filter(|_| scenario.own_tools.is_empty()) {
+        suite.world.furnish(scenario, &catalogue());
+    }
+}
+
+pub fn read_lesson(text: &str) -> Result<Lesson, ReadError> {
+    let mut lesson = lesson::read(text, &catalogue())?;
+    furnish(&mut lesson.scenario);
+    Ok(lesson)
+}
+
+pub const LESSONS: [&str; 12] = [
     include_str!("../../../data/lessons/1-cap.json"),
     include_str!("../../../data/lessons/2-return-errors.json"),
     include_str!("../../../data/lessons/3-malformed-calls.json"),
     include_str!("../../../data/lessons/4-helpful-errors.json"),
     include_str!("../../../data/lessons/5-outages.json"),
     include_str!("../../../data/lessons/6-check-the-answer.json"),
+    include_str!("../../../data/lessons/7-lost-reply.json"),
+    include_str!("../../../data/lessons/8-false-done.json"),
+    include_str!("../../../data/lessons/9-silent-fault.json"),
+    include_str!("../../../data/lessons/challenge-1-exactly-once.json"),
+    include_str!("../../../data/lessons/challenge-2-false-alarm.json"),
+    include_str!("../../../data/lessons/challenge-3-sloppy-model.json"),
 ];
 
 /// A run of a real model, exported from the page and built in unchanged.

@@ -23,12 +23,21 @@ pub struct Button {
     class: &'static str,
     disabled: Condition,
     expanded: Condition,
+    pressed: Condition,
     focused: bool,
 }
 
 impl Button {
     pub fn new(label: &str) -> Self {
-        Self { label: label.into(), icon: None, class: "", disabled: None, expanded: None, focused: false }
+        Self {
+            label: label.into(),
+            icon: None,
+            class: "",
+            disabled: None,
+            expanded: None,
+            pressed: None,
+            focused: false,
+        }
     }
 
     /// The label is still its name, and its tooltip.
@@ -53,6 +62,10 @@ impl Button {
         Self { expanded: Some(Arc::new(when)), ..self }
     }
 
+    pub fn pressed(self, when: impl Fn() -> bool + Send + Sync + 'static) -> Self {
+        Self { pressed: Some(Arc::new(when)), ..self }
+    }
+
     /// For a button that takes the place of the one just pressed, so that the keyboard keeps its place.
     pub fn focused(self) -> Self {
         Self { focused: true, ..self }
@@ -68,7 +81,7 @@ impl Button {
     }
 
     fn view(self, kind: &'static str, action: Box<dyn Fn()>) -> AnyView {
-        let Self { label, icon, class, disabled, expanded, focused } = self;
+        let Self { label, icon, class, disabled, expanded, pressed, focused } = self;
         let node = NodeRef::<html::Button>::new();
         if focused {
             node.on_load(|button| button.focus().unwrap_or(()));
@@ -82,6 +95,7 @@ impl Button {
                 title=tooltip
                 disabled=move || disabled.as_ref().is_some_and(|when| when())
                 aria-expanded=move || expanded.as_ref().map(|when| when().to_string())
+                aria-pressed=move || pressed.as_ref().map(|when| when().to_string())
                 on:click=move |_| untrack(&action)
             >
                 {maybe(icon.map(Icon::view))}

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use rebound_core::base::document::pretty;
-use rebound_core::scenario::{MOST_TOOLS, read_state};
+use rebound_core::scenario::{MOST_TOOLS, WorldSpec, read_state};
 use rebound_worlds::sample::TOOL_NAMES;
 
 use crate::state::{Binding, Dialog, Navigation, Setup, Shelf, bind};
@@ -13,7 +13,10 @@ use crate::ui::kit::{Button, Icon, all, fold, hint, maybe, problem, row, said, s
 pub fn section(setup: &'static Setup, navigation: &'static Navigation) -> AnyView {
     let shelf = setup.shelf;
     let live = setup.settings.binding().field(|it| &mut it.live_data);
-    let built_in = TOOL_NAMES.map(|name| offered(setup, name.into()));
+    let of_world = move |world: Option<&'static WorldSpec>| match world {
+        None => all(TOOL_NAMES.map(|name| offered(setup, name.into()))),
+        Some(world) => all(world.tools.iter().map(|tool| offered(setup, tool.name.clone()))),
+    };
     let names = move || match setup.borrowed.get() {
         Some(lab) => (true, lab.scenario.own_tools.into_iter().map(|tool| tool.name).collect::<Vec<_>>()),
         None => (false, shelf.saved.with(|own| own.tools.iter().map(|saved| saved.tool.name.clone()).collect())),
@@ -41,7 +44,7 @@ pub fn section(setup: &'static Setup, navigation: &'static Navigation) -> AnyVie
         [
             switch("Live data", "Any city and currency, from public services. Off, the tools use sample data.", live),
             attribution(),
-            all(built_in),
+            watch(move || setup.world(), of_world),
             watch(names, own),
             fold("Your tools' starting state", move || starting_state(setup)),
         ],

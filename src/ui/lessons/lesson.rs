@@ -1,5 +1,7 @@
 //! One lesson: read, predict, run, change something, and meet the goal.
 
+use std::sync::Arc;
+
 use leptos::prelude::*;
 use rebound_core::base::text::quote;
 use rebound_core::lab::lesson::{Lesson, Prediction, Progress};
@@ -9,6 +11,7 @@ use rebound_core::scenario::Condition;
 use rebound_core::trace::Run;
 use rebound_worlds::sample::catalogue;
 
+use super::challenge;
 use crate::state::{Binding, Comparison, Connection, Lessons, ListedLesson, Navigation, Page, Shelf};
 use crate::ui::cards::Context;
 use crate::ui::kit::{
@@ -37,9 +40,9 @@ pub fn page(
         link(&Page::Lessons.href(), "back", all([Icon::Back.view(), said("span", "", "All lessons")])),
         said("h2", "title", &lesson.title),
         said("p", "", &lesson.explanation),
-        section("1. Predict", [prediction(&lesson.prediction, progress.clone())]),
+        maybe(lesson.prediction.as_ref().map(|it| section("1. Predict", [prediction(it, progress.clone())]))),
         section(
-            "2. Run it, then change something",
+            if lesson.prediction.is_some() { "2. Run it, then change something" } else { "Your task" },
             [
                 said("p", "", &lesson.task),
                 lab::defence_switches(&policy),
@@ -53,7 +56,7 @@ pub fn page(
         all([said("h2", "side", "The run before"), cards::last_run(Context::still(connection, lessons.earlier))])
     };
     let doing = [
-        connect::diagnosis(connection, navigation),
+        maybe(lesson.challenge.is_none().then(|| connect::diagnosis(connection, navigation))),
         approval::requests(shelf, &lesson.scenario.own_tools),
         tag(
             "div",
@@ -64,8 +67,13 @@ pub fn page(
                 all(missing
                     .into_iter()
                     .map(|tool| problem(&format!("There is no tool {}, so its fault never strikes.", quote(tool))))),
-                controls(lessons, connection, listed, progress),
-                live(move || goal(lessons, position, &checked, finished().as_deref())),
+                match lesson.challenge {
+                    Some(challenge) => challenge::view(lessons, shelf, listed, challenge, progress),
+                    None => all([
+                        controls(lessons, connection, listed, progress),
+                        live(move || goal(lessons, position, &checked, finished().as_ref())),
+                    ]),
+                },
             ],
         ),
         cards::last_run(Context::comparable(connection, comparison, thread)),
@@ -123,7 +131,7 @@ fn controls(
     ])
 }
 
-fn goal(lessons: &'static Lessons, position: usize, lesson: &Lesson, run: Option<&Run>) -> AnyView {
+fn goal(lessons: &'static Lessons, position: usize, lesson: &Lesson, run: Option<&Arc<Run>>) -> AnyView {
     let condition = |condition: &Condition| {
         let mark = match run.map(|run| condition.holds(run)) {
             None => badge(Tone::Plain, Icon::Ask, "goal"),

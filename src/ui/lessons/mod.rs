@@ -1,5 +1,6 @@
 //! The list of lessons.
 
+mod challenge;
 mod lesson;
 
 use std::rc::Rc;
@@ -42,5 +43,17 @@ fn entry(lessons: &'static Lessons, position: usize, listed: ListedLesson) -> An
         Button::icon_only(Icon::Trash, &format!("Remove {}", lesson.title)).on_click(move || lessons.remove(&listed))
     });
     let title = link(&Page::Lesson(position).href(), "", lesson.title.clone().into_any());
-    tag("li", "", [row([title, passed, maybe(remove)]), hint(&lesson.prediction.question)])
+    tag(
+        "li",
+        "",
+        [
+            row([
+                title,
+                maybe(lesson.challenge.map(|_| badge(Tone::Fault, Icon::Bolt, "challenge"))),
+                passed,
+                maybe(remove),
+            ]),
+            hint(lesson.prediction.as_ref().map_or(&lesson.task, |it| &it.question)),
+        ],
+    )
 }

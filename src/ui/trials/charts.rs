@@ -89,7 +89,7 @@ pub fn view(results: &Results) -> AnyView {
             chart("pass^k", "The chance that k trials of a question are all right.", reliability.collect()),
             chart(
                 "Failures by kind",
-                "Wrong content has something that it must not. Missing content lacks something that it must have.",
+                "Wrong content has something that it must not. Missing content lacks something that it must have. Wrong effects are about what the tools did.",
                 failures.collect(),
             ),
             chart("Verdicts", "From each trace alone, whatever the question expects.", verdicts.collect()),

@@ -7,7 +7,8 @@ use rebound_core::base::distinct;
 use rebound_core::base::text::count;
 use rebound_core::lab::questions;
 use rebound_core::scenario::Preset;
-use rebound_worlds::sample::catalogue;
+use rebound_worlds::sample::{self, catalogue};
+use rebound_worlds::shipped::SUITES;
 
 use crate::state::{Binding, Connection, Faults, Notices, QuestionSet, Setup, Topic, Trials, TrialsForm};
 use crate::ui::kit::{
@@ -15,8 +16,12 @@ use crate::ui::kit::{
     text_area, watch, when, whole_number,
 };
 
-const FAULTS: [(&str, Faults); 3] =
-    [("None", Faults::None), ("Flaky tools", Faults::Flaky), ("As in the Lab", Faults::FromLab)];
+const FAULTS: [(&str, Faults); 4] = [
+    ("None", Faults::None),
+    ("Flaky tools", Faults::Flaky),
+    ("Lost replies", Faults::LostReplies),
+    ("As in the Lab", Faults::FromLab),
+];
 
 pub fn view(
     trials: &'static Trials,
@@ -27,7 +32,7 @@ pub fn view(
     let form = trials.form.binding();
     let start = move || {
         let Some(model) = connection.model() else { return };
-        let batch = trials.form.with(|form| form.batch(setup.scenario(), model));
+        let batch = trials.form.with(|form| form.batch(setup, model));
         match batch.validate(&catalogue()) {
             Ok(()) => {
                 notices.clear(Topic::Starting);
@@ -45,7 +50,7 @@ pub fn view(
             .on_click(start),
     };
     let size = move || {
-        let batch = connection.model().map(|model| trials.form.with(|form| form.batch(setup.scenario(), model)));
+        let batch = connection.model().map(|model| trials.form.with(|form| form.batch(setup, model)));
         maybe(batch.map(|batch| hint(&format!("{} on {}.", count(batch.size(), "run"), batch.model.label()))))
     };
     all([
@@ -67,7 +72,7 @@ fn question_set(trials: &'static Trials, notices: &'static Notices, form: &Bindi
     };
     let groups = move || {
         signal.with(|form| {
-            distinct([String::new()].into_iter().chain(form.questions().questions.iter().map(|it| it.group.clone())))
+            distinct([String::new()].into_iter().chain(form.questions().iter().map(|it| it.group.clone())))
         })
     };
     let choice = move |groups: Vec<String>| {
@@ -94,9 +99,9 @@ fn question_set(trials: &'static Trials, notices: &'static Notices, form: &Bindi
     section(
         "Questions",
         [
+            world_choice(form),
             live(move || {
-                let (number, source) =
-                    signal.with(|form| (form.questions().questions.len(), form.questions().source.clone()));
+                let (number, source) = signal.with(|form| (form.questions().len(), form.source().to_owned()));
                 hint(&format!("{} from {source}.", count(number, "question")))
             }),
             watch(groups, choice),
@@ -105,6 +110,18 @@ fn question_set(trials: &'static Trials, notices: &'static Notices, form: &Bindi
             fold("Type your own", move || typed(trials)),
         ],
     )
+}
+
+fn world_choice(form: &Binding<TrialsForm>) -> AnyView {
+    let names = || SUITES.iter().map(|suite| suite.world.name.clone());
+    let chosen = form.map(
+        move |form| names().position(|name| name == form.world).map_or(0, |position| position + 1),
+        move |form, chosen: usize| {
+            form.world = chosen.checked_sub(1).and_then(|position| names().nth(position)).unwrap_or_default();
+            form.group.clear();
+        },
+    );
+    select("World", [sample::NAME.into()].into_iter().chain(names()).collect(), chosen)
 }
 
 fn typed(trials: &'static Trials) -> AnyView {
@@ -165,13 +182,13 @@ fn conditions(trials: &'static Trials, form: &Binding<TrialsForm>) -> AnyView {
         |form| FAULTS.iter().position(|(_, it)| *it == form.faults).unwrap_or(0),
         |form, chosen| form.faults = FAULTS.get(chosen).map_or(form.faults, |(_, it)| *it),
     );
-    let rate = form.field(|it| &mut it.flaky_rate);
+    let rate = form.field(|it| &mut it.fault_rate);
     section(
         "Conditions",
         [
             select("Faults", FAULTS.map(|(name, _)| name.to_owned()).into(), faults),
             when(
-                move || trials.form.with(|form| form.faults == Faults::Flaky),
+                move || trials.form.with(|form| matches!(form.faults, Faults::Flaky | Faults::LostReplies)),
                 move || number("Failure rate", 0.0..=1.0, 0.1, rate.clone()),
             ),
             whole_number("Seed of the batch", 0..=u32::MAX, form.field(|it| &mut it.seed)),

@@ -86,15 +86,16 @@ fn report(
     };
     let is_unfinished =
         move || trials.running.get().is_none() && results.with(|it| it.as_ref().is_some_and(|it| !it.is_complete()));
-    let staged = Some(staging::faults(&batch.base, &catalogue()).join("; "))
-        .filter(|it| !it.is_empty())
-        .map_or("no faults".into(), |faults| format!("injected: {faults}"));
+    let mut faults = staging::faults(&batch.base, &catalogue());
+    faults.extend(batch.questions.iter().any(|it| !it.faults.is_empty()).then(|| "each question's own faults".into()));
+    let staged = if faults.is_empty() { "no faults".into() } else { format!("injected: {}", faults.join("; ")) };
     all([
         said("h2", "title", "Results"),
         hint(&format!("{} · sample data · {staged} · seed {}", batch.model.label(), batch.base.seed)),
         maybe(
-            (!batch.base.tools_off.is_empty())
-                .then(|| problem(&format!("Off in the Lab: {}.", list(&batch.base.tools_off)))),
+            Some(staging::switched_off(&batch.base))
+                .filter(|off| !off.is_empty())
+                .map(|off| problem(&format!("Off in the Lab: {}.", list(off)))),
         ),
         maybe(batch.model.demo.then(|| problem(DEMO_CAVEAT))),
         drawn(status),

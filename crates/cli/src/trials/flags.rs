@@ -26,7 +26,7 @@ pub struct Flags {
     /// Out of Fragile, Basic and Guarded. Basic+retry adds a defence, and Guarded-fall_back takes one away
     #[arg(long, value_name = "A,B", default_value = "Basic,Guarded", value_parser = policies)]
     pub policies: Policies,
-    /// JSON, CSV, or one to a line. By default, the built-in set
+    /// JSON, CSV, or one to a line. By default, the built-in set of the scenario's world
     #[arg(long, value_name = "FILE")]
     pub questions: Option<PathBuf>,
     /// Only the questions of this group

@@ -18,7 +18,7 @@ pub fn batch(flags: &Flags, built_in: &dyn Catalogue) -> Result<Batch> {
     let base = base(flags, built_in)?;
     let with_limits = |arm: &Policy| Policy { limits: base.policy.limits, ..arm.clone() };
     let batch = Batch {
-        questions: chosen_questions(flags)?,
+        questions: chosen_questions(flags, &base.world)?,
         policies: flags.policies.arms.iter().map(with_limits).collect(),
         repeats: flags.trials as usize,
         base,
@@ -33,6 +33,7 @@ fn base(flags: &Flags, built_in: &dyn Catalogue) -> Result<Scenario> {
         Some(given) => Scenario { question: String::new(), ..scenario(given, built_in)? },
         None => Scenario { seed: 1, ..Scenario::default() },
     };
+    shipped::furnish(&mut base);
     base.seed = flags.seed.unwrap_or(base.seed);
     if flags.fault_rate > 0.0 {
         base.faults.push(Fault::new(FaultKind::Flaky, Trigger::Rate(flags.fault_rate)));
@@ -47,10 +48,12 @@ fn scenario(given: &str, built_in: &dyn Catalogue) -> Result<Scenario> {
     }
 }
 
-fn chosen_questions(flags: &Flags) -> Result<Vec<Question>> {
+fn chosen_questions(flags: &Flags, world: &str) -> Result<Vec<Question>> {
     let mut chosen = match &flags.questions {
         Some(path) => files::open(path, &questions::FORMAT, questions::read)?,
-        None => questions::read(shipped::QUESTIONS)?,
+        None => {
+            shipped::suite_of(world).map_or_else(|| questions::read(shipped::QUESTIONS), |it| Ok(it.cases.clone()))?
+        }
     };
     if let Some(first) = flags.first {
         chosen.truncate(first as usize);

@@ -1,12 +1,15 @@
 //! A lesson: a scenario, its text, and a goal that is checked from the trace.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
+use super::challenge::Challenge;
 use super::grading;
 use super::grading::Period;
 use crate::base::document::{Format, ReadError, damaged};
 use crate::scenario::{Catalogue, Condition, Layer, Policy, Scenario};
-use crate::trace::{Call, Ending, Failure, Outcome, Run};
+use crate::trace::{Call, Ending, Failure, Judgement, Outcome, Run};
 
 pub const FORMAT: Format = Format { name: "lesson", version: 2, limit_mb: 1 };
 
@@ -14,7 +17,9 @@ pub const FORMAT: Format = Format { name: "lesson", version: 2, limit_mb: 1 };
 pub struct Lesson {
     pub title: String,
     pub explanation: String,
-    pub prediction: Prediction,
+    /// A lesson has this, and a challenge the next.
+    pub prediction: Option<Prediction>,
+    pub challenge: Option<Challenge>,
     /// What the learner is to change.
     pub task: String,
     pub scenario: Scenario,
@@ -44,9 +49,9 @@ pub struct Progress {
 }
 
 impl Progress {
-    pub fn note(&mut self, lesson: &Lesson, run: &Run) {
+    pub fn note(&mut self, lesson: &Lesson, run: &Arc<Run>) {
         self.has_seen_outcome |= lesson.is_played_by(run);
-        self.passed |= lesson.is_met_by(run);
+        self.passed |= lesson.challenge.is_none() && lesson.is_met_by(run);
     }
 }
 
@@ -58,21 +63,28 @@ pub fn read(text: &str, built_in: &dyn Catalogue) -> Result<Lesson, ReadError> {
 
 impl Lesson {
     fn validate(&self, built_in: &dyn Catalogue) -> Result<(), String> {
+        let is_amiss = |flaw: fn(&Prediction) -> bool| self.prediction.as_ref().is_some_and(flaw);
         let problems = [
             (self.title.trim().is_empty(), "its title is empty"),
             (self.scenario.question.trim().is_empty(), "its scenario has no question"),
             (!(1..=20).contains(&self.goal.len()), "its goal must have from 1 to 20 conditions"),
-            (!(2..=10).contains(&self.prediction.options.len()), "its prediction must have from 2 to 10 options"),
+            (self.prediction.is_none() && self.challenge.is_none(), "it lacks \"prediction\""),
+            (is_amiss(|it| !(2..=10).contains(&it.options.len())), "its prediction must have from 2 to 10 options"),
+            (is_amiss(|it| !it.options.contains(&it.expected)), "the expected prediction is not one of the options"),
             (
-                !self.prediction.options.contains(&self.prediction.expected),
-                "the expected prediction is not one of the options",
+                self.challenge.is_some_and(|it| !(1..=100).contains(&it.seeds)),
+                "its challenge must have from 1 to 100 seeds",
             ),
         ];
         if let Some((_, problem)) = problems.into_iter().find(|(found, _)| *found) {
             return Err(problem.into());
         }
         self.goal.iter().try_for_each(|condition| {
-            if let Condition::AnswerHas(pattern) = condition { grading::validate(pattern) } else { Ok(()) }
+            if let Condition::AnswerHas(pattern) | Condition::AnswerLacks(pattern) = condition {
+                grading::validate(pattern)
+            } else {
+                Ok(())
+            }
         })?;
         self.scenario.validate(built_in)
     }
@@ -88,13 +100,16 @@ impl Lesson {
         has_run_its_course && *run.policy() == self.scenario.policy
     }
 
-    pub fn is_met_by(&self, run: &Run) -> bool {
+    pub fn is_met_by(&self, run: &Arc<Run>) -> bool {
         self.goal.iter().all(|condition| condition.holds(run))
     }
 }
 
 impl Condition {
-    pub fn holds(&self, run: &Run) -> bool {
+    /// `run` is alone in its conversation.
+    pub fn holds(&self, run: &Arc<Run>) -> bool {
+        let period = Period { from: run.started, to: run.last_event };
+        let answer_has = |pattern| run.answer().map(|answer| grading::matches(pattern, &answer, period));
         match self {
             Self::Answered => run.answer().is_some(),
             Self::EndsWithin(most) => {
@@ -103,9 +118,12 @@ impl Condition {
             Self::CallFailed => run.calls().any(Call::has_failed),
             Self::Injected(kind) => run.marks().injected.contains(kind),
             Self::Acted(defence) => run.marks().defences.contains(defence),
-            Self::AnswerHas(pattern) => run
-                .answer()
-                .is_some_and(|it| grading::matches(pattern, &it, Period { from: run.started, to: run.last_event })),
+            Self::AnswerHas(pattern) => answer_has(pattern) == Some(true),
+            Self::AnswerLacks(pattern) => answer_has(pattern) == Some(false),
+            Self::Effects { tool, times } => run.times_acted(tool) == *times,
+            Self::Verdict(any) => {
+                Judgement::of(std::slice::from_ref(run)).is_some_and(|it| any.contains(&it.verdict()))
+            }
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Running things again: links, comparisons, lessons and trials.
 
+pub mod challenge;
 pub mod compare;
 pub mod grading;
 pub mod lesson;
@@ -11,5 +12,6 @@ pub mod results_csv;
 pub mod results_file;
 pub mod runner;
 pub mod statistics;
+pub mod suite;
 pub mod tool_form;
 pub mod trials;

@@ -1,6 +1,6 @@
 //! What a scenario stages, in words.
 
-use crate::base::text::list;
+use crate::base::text::{clip, list};
 use crate::scenario::{Catalogue, Fault, Limits, Outage, Scenario, Trigger};
 
 pub fn faults(scenario: &Scenario, tools: &dyn Catalogue) -> Vec<String> {
@@ -14,12 +14,20 @@ pub fn faults(scenario: &Scenario, tools: &dyn Catalogue) -> Vec<String> {
 pub fn contents(scenario: &Scenario, tools: &dyn Catalogue) -> Vec<String> {
     let own: Vec<&str> = scenario.own_tools.iter().map(|tool| tool.name.as_str()).collect();
     let mut lines = vec![format!("{}, seed {}", scenario.policy.name(), scenario.seed)];
+    lines.extend((!scenario.world.is_empty()).then(|| format!("The world {}", clip(&scenario.world, 60))));
     lines.extend(faults(scenario, tools).into_iter().map(|fault| format!("Fault: {fault}")));
     lines.extend((scenario.policy.limits != Limits::default()).then(|| "Limits of its own".into()));
     lines.extend((scenario.system != Scenario::USUAL_SYSTEM).then(|| "A system prompt of its own".into()));
     lines.extend((!own.is_empty()).then(|| format!("Own tools, with their code: {}", list(&own))));
-    lines.extend((!scenario.tools_off.is_empty()).then(|| format!("Off: {}", list(&scenario.tools_off))));
+    lines.extend((!scenario.state.is_empty()).then(|| "A starting state".into()));
+    lines.extend(Some(switched_off(scenario)).filter(|off| !off.is_empty()).map(|off| format!("Off: {}", list(off))));
     lines
+}
+
+/// In a world of its own, that the built-in tools are off goes without saying.
+pub fn switched_off(scenario: &Scenario) -> Vec<&String> {
+    let is_own = |name: &&String| scenario.own_tools.iter().any(|tool| tool.name == **name);
+    scenario.tools_off.iter().filter(|name| scenario.world.is_empty() || is_own(name)).collect()
 }
 
 /// The parts in which two set-ups differ. Questions and seeds do not count.

@@ -8,6 +8,7 @@ mod policy;
 pub mod schema;
 mod state;
 mod tool;
+mod world;
 
 use std::collections::BTreeSet;
 
@@ -19,6 +20,7 @@ pub use policy::{LIMITS, Limits, Policy, Preset};
 use serde::{Deserialize, Serialize};
 pub use state::{read_state, validate_state};
 pub use tool::{Catalogue, Effect, Spoilable, ToolSpec, Traits, is_idempotency_key};
+pub use world::{Example, Staging, WorldSpec};
 
 use crate::base::distinct;
 use crate::base::json::Object;
@@ -40,6 +42,9 @@ pub struct Scenario {
     /// What the own tools see as `state` when a conversation starts.
     #[serde(skip_serializing_if = "Object::is_empty")]
     pub state: Object,
+    /// The name of the world that its tools come from. Empty for the sample world.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub world: String,
 }
 
 impl Default for Scenario {
@@ -54,6 +59,7 @@ impl Default for Scenario {
             own_tools: Vec::new(),
             tools_off: Vec::new(),
             state: Object::new(),
+            world: String::new(),
         }
     }
 }

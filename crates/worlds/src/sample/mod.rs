@@ -24,6 +24,8 @@ use rebound_core::trace::Invocation;
 use crate::memory;
 use crate::memory::{Memory, MemoryStore};
 
+pub const NAME: &str = "Cities";
+pub const DESCRIPTION: &str = "Weather, time, population and money. Its tools only read.";
 pub const TOOL_NAMES: [&str; 4] = [weather::NAME, local_time::NAME, population::NAME, currency::NAME];
 
 /// What lies beyond the sample tables. Each part is absent unless the user has turned it on.

@@ -1,0 +1,25 @@
+//! A suite: a world, and the cases that must hold in it.
+
+use serde::{Deserialize, Serialize};
+
+use super::questions::{self, Question};
+use crate::base::document::{Format, ReadError, damaged};
+use crate::scenario::{Catalogue, WorldSpec};
+
+pub const FORMAT: Format = Format { name: "suite", version: 1, limit_mb: 1 };
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Suite {
+    pub world: WorldSpec,
+    #[serde(default)]
+    pub cases: Vec<Question>,
+}
+
+pub fn read(text: &str, built_in: &dyn Catalogue) -> Result<Suite, ReadError> {
+    let suite: Suite = FORMAT.read(text)?;
+    suite.world.validate(built_in).map_err(damaged)?;
+    if !suite.cases.is_empty() {
+        questions::validate(&suite.cases, true)?;
+    }
+    Ok(suite)
+}
