@@ -2,7 +2,7 @@
 
 use rebound_core::base::document::Format;
 use rebound_core::model::Sampling;
-use rebound_core::model::ollama::server::DEFAULT_ADDRESS;
+use rebound_core::model::server::DEFAULT_ADDRESS;
 use rebound_core::scenario::{OwnTool, Scenario};
 use rebound_worlds::memory::Memory;
 use serde::{Deserialize, Serialize};

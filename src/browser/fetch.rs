@@ -5,7 +5,7 @@ use futures::{StreamExt, stream};
 use gloo_net::http::{Method, RequestBuilder};
 use js_sys::{Object, Reflect, Uint8Array};
 use rebound_core::base::{Headers, Request, Response, Transport, TransportError};
-use rebound_core::model::ollama::reach::{Obstacle, is_local, is_plain};
+use rebound_core::model::reach::{Obstacle, is_local, is_plain};
 use wasm_bindgen::JsCast;
 use wasm_bindgen_futures::JsFuture;
 use wasm_streams::ReadableStream;
@@ -81,7 +81,7 @@ impl Fetch {
         };
         // A page that is itself on loopback needs no permission, whatever the browser reports.
         let is_denied = state == Some(PermissionState::Denied) && !is_local(&page::origin());
-        Obstacle::behind_failed_fetch(something_listens, is_denied)
+        Obstacle::behind_failed_fetch(&self.base, something_listens, is_denied)
     }
 }
 

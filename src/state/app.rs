@@ -31,7 +31,7 @@ impl App {
         let settings = Stored::load(&settings::SETTINGS, notices);
         let logbook = Logbook::new(notices);
         let navigation = keep(Navigation::default());
-        let connection = keep(Connection::new(settings));
+        let connection = keep(Connection::new(settings, notices));
         let library = keep(Library::new(notices));
         let setup = keep(Setup::new(settings, keep(Shelf::new(notices)), library.chat, notices));
         let launcher = keep(Launcher::new(connection, setup, notices));

@@ -1,4 +1,4 @@
-//! Whether Ollama can be used, and with which model.
+//! Whether the model server can be used, and with which model.
 
 use std::pin::pin;
 use std::rc::Rc;
@@ -7,15 +7,19 @@ use std::time::Duration;
 use futures::future::{AbortHandle, Abortable, Aborted};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
+use rebound_core::base::Keyed;
 use rebound_core::base::time::within;
 use rebound_core::lab::runner::Connect;
-use rebound_core::model::ollama::reach::{Obstacle, base_url};
-use rebound_core::model::ollama::server;
-use rebound_core::model::ollama::server::{PullProgress, SUGGESTED_MODEL, Server, SurveyError};
-use rebound_core::trace::ModelSetup;
+use rebound_core::model::ollama::service;
+use rebound_core::model::ollama::service::{PullProgress, SUGGESTED_MODEL};
+use rebound_core::model::reach::{Obstacle, base_url};
+use rebound_core::model::server;
+use rebound_core::model::server::{Server, SurveyError};
+use rebound_core::trace::{ModelSetup, WireFormat};
 use rebound_worlds::demo;
 
-use super::stored::Stored;
+use super::server_key::ServerKey;
+use super::{Notices, Stored};
 use crate::browser::clock::BrowserClock;
 use crate::browser::fetch::Fetch;
 use crate::browser::page;
@@ -26,6 +30,7 @@ const PATIENCE: Duration = Duration::from_secs(3);
 #[derive(Clone, Copy)]
 pub struct Connection {
     pub settings: Stored<Settings>,
+    pub key: ServerKey,
     /// `None` until the first check is back.
     survey: RwSignal<Option<Result<Server, Obstacle>>>,
     pub checking: RwSignal<bool>,
@@ -42,17 +47,20 @@ pub enum Status {
 }
 
 impl Connection {
-    pub fn new(settings: Stored<Settings>) -> Self {
+    pub fn new(settings: Stored<Settings>, notices: Notices) -> Self {
         let (survey, checking, checks, pull, pulling) = Default::default();
-        Self { settings, survey, checking, checks, pull, pulling }
+        Self { settings, key: ServerKey::new(notices), survey, checking, checks, pull, pulling }
     }
 
     pub fn address(self) -> String {
         self.settings.with(|settings| base_url(&settings.address))
     }
 
-    pub fn ollama(self) -> Fetch {
-        Fetch { base: untrack(|| self.address()) }
+    pub fn transport(self) -> Keyed<Fetch> {
+        untrack(|| Keyed {
+            key: self.key.key_for(&self.address()).ok().flatten(),
+            inner: Fetch { base: self.address() },
+        })
     }
 
     /// To the address as it is now, whatever is typed later.
@@ -60,15 +68,15 @@ impl Connection {
         if model.demo {
             return Box::new(demo::connect);
         }
-        let ollama = Rc::new(self.ollama());
-        Box::new(move |_| ollama.clone())
+        let transport = Rc::new(self.transport());
+        Box::new(move |_| transport.clone())
     }
 
     pub fn server(self) -> Option<Server> {
         self.survey.get()?.ok()
     }
 
-    /// Why Ollama cannot be reached, also while the demo model stands in.
+    /// Why the server cannot be reached, also while the demo model stands in.
     pub fn obstacle(self) -> Option<Obstacle> {
         self.survey.get()?.err()
     }
@@ -80,13 +88,17 @@ impl Connection {
         (!wanted.is_empty() && server.find(&wanted).is_none()).then_some((wanted, used.name))
     }
 
+    pub fn is_ollama(self) -> bool {
+        self.server().is_some_and(|server| server.dialect == WireFormat::Ollama)
+    }
+
     pub fn status(self) -> Status {
         self.settings.with(|settings| match self.survey.get() {
             _ if settings.demo => Status::Ready(demo::setup()),
             None => Status::Checking,
             Some(Err(obstacle)) => Status::Blocked(obstacle),
             Some(Ok(server)) => match server.choose(&settings.model) {
-                None => Status::Blocked(Obstacle::NoModel),
+                None => Status::Blocked(Obstacle::no_model(server.dialect)),
                 Some(model) if !model.tools => Status::Blocked(Obstacle::NoTools),
                 Some(model) => Status::Ready(server.setup(model, settings.sampling())),
             },
@@ -123,7 +135,7 @@ impl Connection {
             }
         };
         self.checking.set(true);
-        let mut survey = pin!(survey(self.ollama()));
+        let mut survey = pin!(survey(self.transport()));
         match within(&BrowserClock, PATIENCE, &mut survey).await {
             Some(found) => report(found, true),
             None => {
@@ -139,7 +151,7 @@ impl Connection {
         self.pull.set(Some(Ok(PullProgress::default())));
         let pull = async move {
             let outcome =
-                server::pull(&self.ollama(), SUGGESTED_MODEL, &|progress| self.pull.set(Some(Ok(progress)))).await;
+                service::pull(&self.transport(), SUGGESTED_MODEL, &|progress| self.pull.set(Some(Ok(progress)))).await;
             if outcome.is_ok() {
                 self.settings.update(|settings| (settings.model, settings.demo) = (SUGGESTED_MODEL.into(), false));
                 self.check().await;
@@ -159,17 +171,19 @@ impl Connection {
     }
 }
 
-async fn survey(ollama: Fetch) -> Result<Server, Obstacle> {
-    if page::file_on_disk().is_some() {
+async fn survey(transport: Keyed<Fetch>) -> Result<Server, Obstacle> {
+    // Ollama refuses such a page, but other servers may not.
+    if page::file_on_disk().is_some() && transport.inner.base == server::DEFAULT_ADDRESS {
         return Err(Obstacle::OriginRefused);
     }
-    if !ollama.has_valid_base() {
+    if !transport.inner.has_valid_base() {
         return Err(Obstacle::BadAddress);
     }
-    match server::survey(&ollama).await {
+    match server::survey(&transport).await {
         Ok(server) => Ok(server),
-        Err(SurveyError::NoResponse(_)) => Err(ollama.diagnose().await),
+        Err(SurveyError::NoResponse(_)) => Err(transport.inner.diagnose().await),
+        Err(SurveyError::KeyRefused) => Err(Obstacle::KeyRefused),
         Err(SurveyError::HostRefused) => Err(Obstacle::HostRefused),
-        Err(SurveyError::NotOllama) => Err(Obstacle::NotOllama),
+        Err(SurveyError::NoModelServer) => Err(Obstacle::NoModelServer),
     }
 }

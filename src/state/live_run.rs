@@ -10,7 +10,7 @@ use futures::future::{LocalBoxFuture, pending, select};
 use leptos::prelude::*;
 use rebound_core::agent::{Agent, Job, User};
 use rebound_core::base::time::Clock;
-use rebound_core::model::ollama::server;
+use rebound_core::model::ollama::service;
 use rebound_core::scenario::Outage;
 use rebound_core::trace::{Choice, Conversation, Event, Journal, ModelSetup, Observer, Reply};
 use rebound_worlds::sample::{Extras, world};
@@ -82,12 +82,12 @@ impl LiveRun {
     /// Ollama sends nothing while it loads a model, so only its list of loaded models can tell.
     async fn watch_loading(&self, model: ModelSetup) {
         let connection = self.hookup.connection;
-        let server = untrack(|| connection.server());
+        let server = untrack(|| connection.server().filter(|_| connection.is_ollama()));
         let mut loading = server.as_ref().and_then(|server| server.find(&model.name)).is_some_and(|it| !it.remote);
         while loading {
             BrowserClock.sleep(Duration::from_secs(1)).await;
             loading = !self.has_heard_from_model.get()
-                && server::is_loaded(&connection.ollama(), &model.name).await == Some(false);
+                && service::is_loaded(&connection.transport(), &model.name).await == Some(false);
             self.loading_model.set(loading && !self.has_heard_from_model.get());
         }
         pending().await

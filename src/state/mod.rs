@@ -15,6 +15,7 @@ mod logbook;
 mod navigation;
 mod notices;
 mod presenter;
+mod server_key;
 mod setup;
 mod shelf;
 mod stored;

@@ -1,9 +1,9 @@
 //! Why no model can be used, and the ways forward.
 
 use leptos::prelude::*;
-use rebound_core::model::ollama::reach;
-use rebound_core::model::ollama::reach::{Obstacle, Step};
-use rebound_core::model::ollama::server::{PullProgress, SUGGESTED_MODEL, SUGGESTED_MODEL_SIZE};
+use rebound_core::model::ollama::service::{PullProgress, SUGGESTED_MODEL, SUGGESTED_MODEL_SIZE};
+use rebound_core::model::reach;
+use rebound_core::model::reach::{Obstacle, Step};
 
 use super::kit::{
     Button, Icon, all, code_block, copy_button, hint, live, maybe, nothing, problem, progress, row, said, tag, text,
@@ -32,7 +32,7 @@ fn card(
     obstacle: Obstacle,
     address: &str,
 ) -> AnyView {
-    let on_disk = page::file_on_disk();
+    let on_disk = page::file_on_disk().filter(|_| obstacle == Obstacle::OriginRefused);
     let steps = match &on_disk {
         Some(name) => reach::serve_from_localhost(name, page::system()),
         None => obstacle.fix(address, &page::origin(), page::system()),
@@ -46,7 +46,10 @@ fn card(
     let fix = [
         tag("h2", "", [Icon::Warning.view(), obstacle.title().to_owned().into_any()]),
         all(steps.into_iter().map(step)),
-        maybe(matches!(obstacle, Obstacle::NoModel | Obstacle::NoTools).then(|| pull(connection))),
+        maybe(
+            (matches!(obstacle, Obstacle::NoModel | Obstacle::NoTools) && connection.is_ollama())
+                .then(|| pull(connection)),
+        ),
         maybe(retry),
     ];
     let demo = [

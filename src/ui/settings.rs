@@ -3,14 +3,16 @@
 use leptos::prelude::*;
 use rebound_core::base::text::thousands;
 use rebound_core::model::Sampling;
-use rebound_core::model::ollama::reach::Obstacle;
-use rebound_core::model::ollama::server;
-use rebound_core::model::ollama::server::{InstalledModel, RECOMMENDED_VERSION, SUGGESTED_MODEL};
+use rebound_core::model::ollama::service;
+use rebound_core::model::ollama::service::{RECOMMENDED_VERSION, SUGGESTED_MODEL};
+use rebound_core::model::reach::Obstacle;
+use rebound_core::model::server::InstalledModel;
 use rebound_core::scenario::{Policy, Scenario};
 
 use super::connect;
 use super::kit::{
-    Button, all, hint, live, maybe, number, row, section, select_or, switch, text_area, text_field, watch, whole_number,
+    Button, all, fold, hint, live, maybe, number, problem, row, secret_field, section, select_or, switch, text_area,
+    text_field, watch, whole_number,
 };
 use crate::state::{Binding, Connection, Setup, Status, bind};
 
@@ -23,6 +25,7 @@ pub fn form(setup: &'static Setup, connection: &'static Connection) -> AnyView {
             "Model",
             [
                 address(connection, settings.field(|it| &mut it.address)),
+                fold("Key, if the server wants one", move || key(connection)),
                 row([live(move || status(connection)), connect::recheck(connection)]),
                 watch(
                     move || connection.server().map(|server| server.models),
@@ -68,20 +71,43 @@ pub fn form(setup: &'static Setup, connection: &'static Connection) -> AnyView {
 
 /// Checked once the field is left: half an address could be somebody else's machine.
 fn address(connection: &'static Connection, address: Binding<String>) -> AnyView {
-    view! { <div on:change=move |_| connection.recheck()>{text_field("Ollama address", address)}</div> }.into_any()
+    view! { <div on:change=move |_| connection.recheck()>{text_field("Server address", address)}</div> }.into_any()
+}
+
+fn key(connection: &'static Connection) -> AnyView {
+    let key = connection.key;
+    let typed = bind(
+        move || key.text_for(&connection.address()),
+        move |text| key.enter(untrack(|| connection.address()), text),
+    );
+    let refusal = move || {
+        maybe(key.key_for(&connection.address()).err().map(|cause| problem(&format!("It is not sent: {cause}."))))
+    };
+    all([
+        view! { <div on:change=move |_| connection.recheck()>{secret_field("API key", typed)}</div> }.into_any(),
+        live(refusal),
+        switch(
+            "Keep the key in this browser",
+            "Otherwise a reload forgets it. It is sent only to the address above.",
+            bind(move || key.is_kept(), move |is_kept| key.keep(is_kept)),
+        ),
+    ])
 }
 
 fn status(connection: &'static Connection) -> AnyView {
     hint(&match (connection.server(), connection.status()) {
         (_, Status::Blocked(obstacle)) => format!("{}.", obstacle.title()),
-        (Some(found), _) if server::is_older(&found.version, RECOMMENDED_VERSION) => {
+        (Some(_), _) if !connection.is_ollama() => {
+            "An OpenAI-compatible server answers. It sets its own context size.".into()
+        }
+        (Some(found), _) if service::is_older(&found.version, RECOMMENDED_VERSION) => {
             format!(
                 "Ollama {} answers. Gemma 4 calls tools more reliably from {RECOMMENDED_VERSION} on.",
                 found.version
             )
         }
         (Some(found), _) => format!("Ollama {} answers.", found.version),
-        (None, _) => format!("{}.", connection.obstacle().map_or("Looking for Ollama", Obstacle::title)),
+        (None, _) => format!("{}.", connection.obstacle().map_or("Looking for the server", Obstacle::title)),
     })
 }
 
@@ -94,7 +120,8 @@ fn context_cap(connection: &'static Connection) -> AnyView {
 
 /// `installed` is `None` while there is no connection.
 fn model_choice(connection: &'static Connection, installed: Option<Vec<InstalledModel>>) -> AnyView {
-    let may_pull = installed.as_ref().is_some_and(|models| models.iter().all(|model| model.name != SUGGESTED_MODEL));
+    let may_pull = connection.is_ollama()
+        && installed.as_ref().is_some_and(|models| models.iter().all(|model| model.name != SUGGESTED_MODEL));
     let installed = installed.unwrap_or_default();
     let label = |model: &InstalledModel| {
         format!(
@@ -107,7 +134,7 @@ fn model_choice(connection: &'static Connection, installed: Option<Vec<Installed
     let mut options: Vec<String> = installed.iter().map(label).collect();
     let unchosen = if options.is_empty() { 0 } else { usize::MAX };
     if options.is_empty() {
-        options.push("An Ollama model (none found)".into());
+        options.push("A real model (none found)".into());
     }
     let demo = options.len();
     options.push("Demo model (scripted)".into());

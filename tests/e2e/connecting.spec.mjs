@@ -53,7 +53,7 @@ test("settings reach the request and survive a reload", async ({ app, ollama, pa
   ollama.models.other = ["tools", "thinking"];
   await app.open();
   await app.button("Settings").click();
-  await app.field("Ollama address").fill(`${ollama.url.replace("http://", "")}/`);
+  await app.field("Server address").fill(`${ollama.url.replace("http://", "")}/`);
   await app.field("Model").selectOption("other");
   await app.field("System prompt").fill("Be brief.");
   await app.field("Temperature").fill("0.25");
@@ -91,5 +91,5 @@ test("a model that is gone is named, and the demo model does not hide why there 
   await expect(app.notice).toHaveCount(0);
   ollama.close();
   await app.button("Check again").click();
-  await expect(page.getByRole("dialog")).toContainText("Ollama is not running");
+  await expect(page.getByRole("dialog")).toContainText("is not running");
 });

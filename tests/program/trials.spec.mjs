@@ -1,3 +1,4 @@
+import { mockOpenAi } from "../support/mock-openai.mjs";
 import { readdirSync } from "node:fs";
 import { resolve } from "node:path";
 import { expect, says, test } from "../support/program.mjs";
@@ -88,4 +89,14 @@ test("the archive's program works by itself, with nothing on PATH", async ({ fol
   const [, archive, name] = /Wrote (dist\/(.*)\.tar\.gz)/.exec(stdout);
   await folder.run("tar", ["-xzf", resolve(archive)]);
   expect(await folder.run(`./${name}/rebound`, ["trials", "--model", "demo", "--min-rate", 1], {})).toMatchObject({ code: 0, stdout: expect.stringContaining("72 of 72") });
+});
+
+test("an OpenAI-compatible server gets its key from the variable, and no file or message has it", async ({ folder }) => {
+  const [key, flags] = ["sk-class-7f3a91", ["--first", 1, "--trials", 1, "--json", "out.json"]];
+  const server = await mockOpenAi(key);
+  expect(await folder.trials("--address", server.url, ...flags)).toMatchObject({ code: 2, stderr: expect.stringContaining("REBOUND_API_KEY") });
+  const ran = await folder.run(resolve("target/release/rebound"), ["trials", "--address", `${server.url}/v1`, ...flags], { REBOUND_API_KEY: key });
+  server.close();
+  expect(ran).toMatchObject({ code: 0, stdout: expect.stringContaining("class-model") });
+  expect(ran.stdout + ran.stderr + folder.text("out.json")).not.toContain(key);
 });

@@ -7,7 +7,7 @@ use futures::future::LocalBoxFuture;
 use futures::{StreamExt, stream};
 use rebound_core::base::text::quote;
 use rebound_core::base::{Request, Response, Transport, TransportError};
-use rebound_core::model::ollama::reach::{base_url, is_plain};
+use rebound_core::model::reach::is_plain;
 use reqwest::header::CONTENT_TYPE;
 use reqwest::redirect::Policy;
 use reqwest::{Client, Url};
@@ -19,12 +19,11 @@ pub struct Http {
 }
 
 impl Http {
-    /// `address` is as the user typed it.
-    pub fn new(address: &str) -> Result<Self> {
-        let base = base_url(address);
+    /// `base` is what a request's path follows.
+    pub fn new(base: String) -> Result<Self> {
         let url = Url::parse(&base).ok().filter(|url| is_plain(&base) && matches!(url.scheme(), "http" | "https"));
         let url = url.with_context(|| {
-            format!("{} is not a web address. Give a host and port, such as 127.0.0.1:11434", quote(address))
+            format!("{} is not a web address. Give a host and port, such as 127.0.0.1:11434", quote(&base))
         })?;
         // A request goes to the address that the user gave, and nowhere else.
         let mut builder = Client::builder().redirect(Policy::none());
@@ -44,6 +43,7 @@ impl Transport for Http {
         Box::pin(async move {
             let url = format!("{}{}", self.base, request.path);
             let mut builder = match request.body {
+                Some(body) if request.headers.get("content-type").is_some() => self.client.post(url).body(body),
                 Some(body) => self.client.post(url).header(CONTENT_TYPE, "application/json").body(body),
                 None => self.client.get(url),
             };
@@ -86,7 +86,7 @@ mod tests {
     #[tokio::test]
     async fn headers_go_both_ways_and_a_redirect_is_not_followed() {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let http = Http::new(&listener.local_addr().unwrap().to_string()).unwrap();
+        let http = Http::new(format!("http://{}", listener.local_addr().unwrap())).unwrap();
         let server = std::thread::spawn(move || {
             let (mut socket, _) = listener.accept().unwrap();
             let lines = BufReader::new(&socket).lines().map(Result::unwrap);

@@ -27,11 +27,7 @@ pub fn view(context: Context, position: usize, number: usize) -> AnyView {
     });
     all([
         shown,
-        maybe(
-            reply.map(|reply| {
-                json("Reply, its pieces joined", indent(&dialect(model.dialect).write_piece(&reply, true)))
-            }),
-        ),
+        maybe(reply.map(|reply| json("Reply, its pieces joined", indent(&dialect(model.dialect).write_whole(&reply))))),
         maybe(invitation.map(|body| json("The request for a call", indent(&body)))),
         curl,
         maybe(demo),

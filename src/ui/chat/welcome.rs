@@ -17,7 +17,7 @@ pub fn intro(connection: &'static Connection) -> AnyView {
             .into_iter()
             .find(|model| !model.demo)
             .filter(|_| connection.settings.with(|it| it.demo));
-        let switch = Button::new("Ollama is ready: use a real model").class("small");
+        let switch = Button::new("A server is ready: use a real model").class("small");
         maybe(real.map(|_| switch.on_click(move || connection.settings.update(|settings| settings.demo = false))))
     };
     tag(

@@ -78,9 +78,17 @@ pub fn select_or(
 }
 
 pub fn text_field(label: &str, value: Binding<String>) -> AnyView {
+    line_field(label, "text", value)
+}
+
+pub fn secret_field(label: &str, value: Binding<String>) -> AnyView {
+    line_field(label, "password", value)
+}
+
+fn line_field(label: &str, kind: &'static str, value: Binding<String>) -> AnyView {
     let shown = value.clone();
     let typed = move |event: Event| value.set(event_target_value(&event));
-    let input = |id| view! { <input id=id type="text" autocomplete="off" spellcheck="false" prop:value=move || shown.get() on:input=typed /> };
+    let input = |id| view! { <input id=id type=kind autocomplete="off" spellcheck="false" prop:value=move || shown.get() on:input=typed /> };
     field(label, "field wide", Box::new(|id| input(id).into_any()))
 }
 

@@ -6,7 +6,6 @@ use std::path::PathBuf;
 use clap::Args;
 use rebound_core::base::text::{decimal, fold, list, quote};
 use rebound_core::model::Sampling;
-use rebound_core::model::ollama::server::DEFAULT_ADDRESS;
 use rebound_core::scenario::{Defence, Policy, Preset};
 
 /// Ask every question several times under each policy, with the same seeds, and count the right answers.
@@ -20,9 +19,9 @@ pub struct Flags {
     /// An installed model, or "demo". By default a Gemma 4, else the first that can use tools
     #[arg(long, value_name = "NAME")]
     pub model: Option<String>,
-    /// Where Ollama is
-    #[arg(long, value_name = "URL", default_value = DEFAULT_ADDRESS)]
-    pub address: String,
+    /// Ollama, or an OpenAI-compatible server, whose key is read from REBOUND_API_KEY. By default 127.0.0.1:11434
+    #[arg(long, value_name = "URL")]
+    pub address: Option<String>,
     /// Out of Fragile, Basic and Guarded. Basic+retry adds a defence, and Guarded-fall_back takes one away
     #[arg(long, value_name = "A,B", default_value = "Basic,Guarded", value_parser = policies)]
     pub policies: Policies,

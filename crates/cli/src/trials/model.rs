@@ -6,10 +6,12 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, ensure};
 use rebound_core::base::text::list;
 use rebound_core::base::time::within;
+use rebound_core::base::{Key, Keyed};
 use rebound_core::lab::runner::Connect;
-use rebound_core::model::ollama::reach::Obstacle;
-use rebound_core::model::ollama::server;
-use rebound_core::model::ollama::server::{SUGGESTED_MODEL, Server, SurveyError};
+use rebound_core::model::ollama::service::SUGGESTED_MODEL;
+use rebound_core::model::reach::{Obstacle, base_url};
+use rebound_core::model::server;
+use rebound_core::model::server::{Server, SurveyError};
 use rebound_core::trace::ModelSetup;
 use rebound_worlds::demo;
 
@@ -17,13 +19,15 @@ use super::Flags;
 use crate::clock::SystemClock;
 use crate::http::Http;
 
+const KEY_VARIABLE: &str = "REBOUND_API_KEY";
 const PATIENCE: Duration = Duration::from_secs(30);
 
 pub async fn find(flags: &Flags) -> Result<(ModelSetup, Connect)> {
     if flags.model.as_deref() == Some("demo") {
         return Ok((demo::setup(), Box::new(demo::connect)));
     }
-    let http = Rc::new(Http::new(&flags.address)?);
+    let http =
+        Rc::new(Keyed { inner: Http::new(base_url(flags.address.as_deref().unwrap_or_default()))?, key: key(flags)? });
     let server = survey(&http).await?;
     let model = match flags.model.as_deref().filter(|name| !name.is_empty()) {
         Some(name) => server.find(name).with_context(|| {
@@ -33,21 +37,29 @@ pub async fn find(flags: &Flags) -> Result<(ModelSetup, Connect)> {
                 if installed.is_empty() { "none" } else { &installed }
             )
         })?,
-        None => server
-            .choose("")
-            .with_context(|| format!("{}. Run: ollama pull {SUGGESTED_MODEL}", Obstacle::NoModel.title()))?,
+        None => server.choose("").with_context(|| match Obstacle::no_model(server.dialect) {
+            Obstacle::NoModel => format!("{}. Run: ollama pull {SUGGESTED_MODEL}", Obstacle::NoModel.title()),
+            other => format!("{}.", other.title()),
+        })?,
     };
     ensure!(model.tools, "{}: {}. Name another with --model.", Obstacle::NoTools.title(), model.name);
     Ok((server.setup(model, flags.sampling()), Box::new(move |_| http.clone())))
 }
 
-async fn survey(http: &Http) -> Result<Server> {
+/// A key that happens to be set must not go to an address that nobody named.
+fn key(flags: &Flags) -> Result<Option<Key>> {
+    let typed = flags.address.as_ref().and_then(|_| std::env::var(KEY_VARIABLE).ok()).unwrap_or_default();
+    Key::read(&typed).map_err(|cause| anyhow!("{KEY_VARIABLE} cannot be used: {cause}."))
+}
+
+async fn survey(http: &Keyed<Http>) -> Result<Server> {
     let (obstacle, detail) = match within(&SystemClock, PATIENCE, server::survey(http)).await {
         Some(Ok(server)) => return Ok(server),
-        Some(Err(SurveyError::NoResponse(cause))) => (Obstacle::NotRunning, format!(", {cause}")),
+        Some(Err(SurveyError::NoResponse(cause))) => (Obstacle::silence_at(&http.inner.base), format!(", {cause}")),
         Some(Err(SurveyError::HostRefused)) => (Obstacle::HostRefused, String::new()),
-        Some(Err(SurveyError::NotOllama)) => (Obstacle::NotOllama, String::new()),
+        Some(Err(SurveyError::NoModelServer)) => (Obstacle::NoModelServer, String::new()),
+        Some(Err(SurveyError::KeyRefused)) => (Obstacle::KeyRefused, format!(", from {KEY_VARIABLE}")),
         None => (Obstacle::NoAnswerYet, String::new()),
     };
-    Err(anyhow!("{} ({}{detail}). Check --address, or try --model demo.", obstacle.title(), http.base))
+    Err(anyhow!("{} ({}{detail}). Check --address, or try --model demo.", obstacle.title(), http.inner.base))
 }

@@ -2,9 +2,11 @@
 
 pub mod complaint;
 pub mod document;
+mod events;
 pub mod figures;
 mod headers;
 pub mod json;
+mod keyed;
 mod lines;
 pub mod numbers;
 pub mod text;
@@ -12,7 +14,9 @@ pub mod time;
 mod transport;
 pub mod values;
 
+pub use events::events;
 pub use headers::Headers;
+pub use keyed::{Key, Keyed};
 pub use lines::lines;
 pub use transport::{Body, Request, Response, Transport, TransportError};
 

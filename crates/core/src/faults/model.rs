@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use futures::future::LocalBoxFuture;
+use futures::future::{LocalBoxFuture, ready};
 use futures::{StreamExt, TryStreamExt, stream};
 
 use super::{Injector, tamper};
@@ -84,13 +84,18 @@ impl FaultyModel {
         self.rewritten(body, move |piece, _| dialect.write_piece(&piece, false)).take(OPENING_FRAMES).boxed_local()
     }
 
-    /// One chunk for each frame. Whatever is not a piece of the reply passes unchanged.
+    /// One chunk for each frame, up to the last piece. Whatever is not a piece of the reply passes unchanged.
     fn rewritten(&self, body: Body, mut rewrite: impl FnMut(Reply, bool) -> String + 'static) -> Body {
         let chunk = move |Frame { raw, meaning }| match meaning {
             Meaning::Piece { piece, is_last } => rewrite(piece, is_last).into_bytes(),
             Meaning::Nothing | Meaning::Failure(_) => raw.into_bytes(),
         };
-        self.dialect.read_frames(body).map_ok(chunk).boxed_local()
+        let mut has_ended = false;
+        let is_wanted = move |frame: &Frame| {
+            let is_last = matches!(frame.meaning, Meaning::Piece { is_last: true, .. });
+            ready(Ok(!std::mem::replace(&mut has_ended, is_last)))
+        };
+        self.dialect.read_frames(body).try_take_while(is_wanted).map_ok(chunk).boxed_local()
     }
 }
 

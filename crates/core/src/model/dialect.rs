@@ -4,6 +4,7 @@ use futures::stream::LocalBoxStream;
 
 use super::Prompt;
 use super::ollama::Ollama;
+use super::openai::OpenAi;
 use crate::base::{Body, Request, TransportError};
 use crate::trace::{ModelError, ModelSetup, Reply, WireFormat};
 
@@ -18,6 +19,9 @@ pub trait Dialect {
     fn read_frames(&self, body: Body) -> Frames;
 
     fn write_piece(&self, piece: &Reply, is_last: bool) -> String;
+
+    /// As one JSON document, the way that it would come if it were not streamed.
+    fn write_whole(&self, reply: &Reply) -> String;
 
     /// For any other status.
     fn read_refusal(&self, status: u16, body: &str) -> ModelError;
@@ -46,5 +50,6 @@ pub enum Meaning {
 pub fn dialect(format: WireFormat) -> &'static dyn Dialect {
     match format {
         WireFormat::Ollama => &Ollama,
+        WireFormat::OpenAi => &OpenAi,
     }
 }

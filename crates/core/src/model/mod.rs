@@ -2,11 +2,15 @@
 
 pub mod chat;
 mod dialect;
+mod error;
 pub mod ollama;
+pub mod openai;
 mod pace;
 mod prompt;
+pub mod reach;
 mod repetition;
 mod sampling;
+pub mod server;
 
 pub use dialect::{Dialect, Frame, Frames, Meaning, dialect};
 pub use prompt::{Message, Prompt};

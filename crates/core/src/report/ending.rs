@@ -3,7 +3,7 @@
 use super::Label;
 use crate::base::text::count;
 use crate::scenario::{Defence, Layer};
-use crate::trace::{Ending, Failure, Flaw, ModelError, ModelErrorKind, Run};
+use crate::trace::{Ending, Failure, Flaw, ModelError, ModelErrorKind, Run, WireFormat};
 
 pub struct Explanation {
     pub what_happened: String,
@@ -25,7 +25,7 @@ pub fn explain(run: &Run) -> Option<Explanation> {
             format!("The model request failed: {} (injected).", error.kind.label()),
             "The server is fine. Remove the fault in the Lab, or turn on Retry with backoff and give it more attempts.",
         ),
-        Ending::Failed(Failure::Request(error)) => (failed_request(error), advice(error.kind)),
+        Ending::Failed(Failure::Request(error)) => (failed_request(error), advice(error.kind, run.start.model.dialect)),
         Ending::Failed(Failure::Call) => (
             "A call failed, and the model was never told.".into(),
             "Turn on Return errors in the Lab, so that the model gets a chance to recover.",
@@ -62,11 +62,19 @@ pub fn is_technical(error: &ModelError) -> bool {
     ["<html", "<!doctype", "<body", "<head", "</", "typeerror", "aborterror"].iter().any(|sign| detail.contains(sign))
 }
 
-fn advice(kind: ModelErrorKind) -> &'static str {
+fn advice(kind: ModelErrorKind, dialect: WireFormat) -> &'static str {
+    let is_ollama = dialect == WireFormat::Ollama;
     match kind {
-        ModelErrorKind::Unreachable => "Check that Ollama is still running, then try again.",
+        ModelErrorKind::Overflow if !is_ollama => {
+            "The conversation no longer fits the model's context window. Start a new chat, or start the server with a larger one."
+        }
+        ModelErrorKind::NoTools if !is_ollama => {
+            "Start the server with tool calling on: --jinja for llama-server, --enable-auto-tool-choice for vLLM."
+        }
+        ModelErrorKind::Refused if !is_ollama => "If the server wants a key, enter it in Settings.",
+        ModelErrorKind::Unreachable => "Check that the server is still running, then try again.",
         ModelErrorKind::Busy | ModelErrorKind::Crashed | ModelErrorKind::CutShort => {
-            "This often passes. If it does not, look at Ollama's log."
+            "This often passes. If it does not, look at the server's log."
         }
         ModelErrorKind::NoFirstByte | ModelErrorKind::Stalled => {
             "If the model is only slow, raise the timeouts under Limits in the Lab."
@@ -86,7 +94,7 @@ fn advice(kind: ModelErrorKind) -> &'static str {
             "Turn on Check replies in the Lab, so that the model is asked to correct itself."
         }
         ModelErrorKind::BadRequest | ModelErrorKind::Garbled => {
-            "Check that the address in Settings is Ollama's, and that it is up to date."
+            "Check the address in Settings, and that the server is up to date."
         }
     }
 }

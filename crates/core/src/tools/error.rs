@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::base::text::quote;
+use crate::base::text::{clip, quote};
 use crate::base::time::spoken;
 use crate::trace::FailureKind;
 
@@ -16,6 +16,8 @@ pub enum ToolError {
         expected: String,
         only_drift: bool,
     },
+    /// The arguments, which are no JSON object.
+    Unreadable(String),
     /// Whole sentences: what was wrong, then what would work.
     BadInput(String),
     /// The tool answered, and its answer reports a failure.
@@ -48,7 +50,7 @@ impl ToolError {
         match self {
             Self::UnknownTool { .. } => FailureKind::UnknownTool,
             Self::BadArguments { only_drift: true, .. } => FailureKind::TypeDrift,
-            Self::BadArguments { .. } => FailureKind::BadArguments,
+            Self::BadArguments { .. } | Self::Unreadable(_) => FailureKind::BadArguments,
             Self::BadInput(_) => FailureKind::BadInput,
             Self::Declined(_) => FailureKind::Declined,
             Self::Unsourced { .. } => FailureKind::Unsourced,
@@ -78,6 +80,7 @@ impl ToolError {
             }
             Self::Repeated => "the same call was already made".into(),
             Self::Unchecked { .. } => "the same call may have happened already".into(),
+            Self::Unreadable(written) => format!("they are not a valid JSON object: {}", clip(written, 300)),
             Self::Refused => "the user refused this call".into(),
             Self::RateLimited { wait: Some(wait) } => format!("rate limited for {}", spoken(*wait)),
             Self::RateLimited { wait: None } => "rate limited".into(),

@@ -34,6 +34,9 @@ pub fn error(tool: &str, error: &ToolError, cached: Option<String>) -> String {
                 error.cause()
             )
         }
+        ToolError::Unreadable(_) => {
+            format!("bad arguments for {tool}: {}. Call it again with the arguments corrected.", error.cause())
+        }
         ToolError::BadInput(text) => clip(text, output::LONGEST),
         ToolError::Unsourced { lookups, .. } => {
             let look_up = if lookups.is_empty() {

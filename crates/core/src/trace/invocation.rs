@@ -3,11 +3,14 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::base::json::{Object, by_name, canonical};
+use crate::base::json::{Object, by_name, canonical, too_deep};
 use crate::base::text::{clip, plain};
 use crate::scenario::{Catalogue, ToolSpec, Traits, is_idempotency_key};
 
 pub type Arguments = Object;
+
+const UNREADABLE: &str = "(not JSON)";
+const DEEPEST: usize = 35;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Invocation {
@@ -18,6 +21,22 @@ pub struct Invocation {
 impl Invocation {
     pub fn new(name: &str, arguments: Value) -> Self {
         Self { name: name.into(), arguments: arguments.as_object().cloned().unwrap_or_default() }
+    }
+
+    /// From arguments that were sent as text. If that is no JSON object, it is kept for the error to quote.
+    pub fn parse(name: &str, written: &str) -> Self {
+        let arguments = match serde_json::from_str::<Value>(written) {
+            _ if written.trim().is_empty() => Arguments::new(),
+            Ok(Value::Null) => Arguments::new(),
+            Ok(Value::Object(fields)) if !fields.values().any(|value| too_deep(value, DEEPEST)) => fields,
+            _ => [(UNREADABLE.to_owned(), written.into())].into_iter().collect(),
+        };
+        Self { name: name.into(), arguments }
+    }
+
+    /// The arguments as they were written, if they could not be read.
+    pub fn unreadable(&self) -> Option<&str> {
+        self.text(UNREADABLE)
     }
 
     pub fn text(&self, argument: &str) -> Option<&str> {

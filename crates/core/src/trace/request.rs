@@ -24,6 +24,9 @@ pub struct ModelSetup {
 pub enum WireFormat {
     #[default]
     Ollama,
+    /// `/v1/chat/completions`, as llama.cpp, LM Studio and vLLM serve it.
+    #[serde(rename = "openai")]
+    OpenAi,
 }
 
 impl WireFormat {

@@ -1,6 +1,7 @@
-use rebound_core::model::ollama::reach::{Obstacle, System, base_url};
-use rebound_core::model::ollama::server;
-use rebound_core::model::ollama::server::InstalledModel;
+use rebound_core::model::ollama::service;
+use rebound_core::model::reach::{Obstacle, System, base_url};
+use rebound_core::model::server;
+use rebound_core::model::server::InstalledModel;
 use serde_json::json;
 
 use super::stage::*;
@@ -45,7 +46,7 @@ fn gemma_4_is_picked_then_any_local_model_with_tools() {
         model("qwen", true, false),
         model("gemma4:e4b", true, false),
     ];
-    let mut server = server::Server { version: String::new(), models };
+    let mut server = server::Server { dialect: Default::default(), version: String::new(), models };
     assert_eq!(server.choose("gone").unwrap().name, "gemma4:e4b");
     server.models.pop();
     assert_eq!(server.choose("").unwrap().name, "qwen");
@@ -65,7 +66,7 @@ fn show_decides_what_a_model_can_do_whatever_the_list_says() {
 #[test]
 fn a_pull_that_fails_after_its_200_is_a_failure() {
     let pull = |last| {
-        Stage::basic().finish(server::pull(
+        Stage::basic().finish(service::pull(
             &*Server::playing([lines(&[json!({ "status": "pulling" }), last])]),
             "x",
             &drop,

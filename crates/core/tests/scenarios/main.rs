@@ -15,6 +15,7 @@ mod history;
 #[path = "../../../../tests/support/keeps.rs"]
 mod keeps;
 mod ollama_bugs;
+mod openai;
 mod own_tools;
 mod properties;
 mod release_81040c4;

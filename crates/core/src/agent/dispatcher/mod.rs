@@ -67,6 +67,9 @@ impl Dispatcher<'_> {
         }
         let unknown = || ToolError::UnknownTool { valid: names().map(str::to_owned).collect() };
         let (spec, tool) = self.tools.get(&call.name).ok_or_else(unknown)?;
+        if let Some(written) = call.unreadable() {
+            return Err(ToolError::Unreadable(written.into()));
+        }
         if mends {
             result.repairs.extend(near_miss::wrapping(call, &spec.parameters));
             result.repairs.extend(near_miss::argument_names(call, spec));

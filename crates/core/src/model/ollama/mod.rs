@@ -1,15 +1,13 @@
-//! Ollama: the dialect of its `/api/chat`, its other endpoints, and how to reach it.
+//! Ollama: the dialect of its `/api/chat`, and its other endpoints.
 
-mod error;
-pub mod reach;
 mod reply;
 mod request;
-pub mod server;
+pub mod service;
 
 use futures::{StreamExt, TryStreamExt};
 use serde_json::json;
 
-use super::{Dialect, Frame, Frames, Prompt};
+use super::{Dialect, Frame, Frames, Prompt, error};
 use crate::base::{Body, Request, lines};
 use crate::trace::{ModelError, ModelErrorKind, ModelSetup, Reply};
 
@@ -35,6 +33,10 @@ impl Dialect for Ollama {
         reply::write(piece, is_last)
     }
 
+    fn write_whole(&self, reply: &Reply) -> String {
+        reply::write(reply, true)
+    }
+
     fn read_refusal(&self, status: u16, body: &str) -> ModelError {
         error::from_response(status, body)
     }
@@ -46,7 +48,7 @@ impl Dialect for Ollama {
     /// Before 0.32.15, a parser error can hang the model's next request. Unloading it clears that.
     fn reset_after(&self, model: &ModelSetup, error: &ModelError) -> Option<Request> {
         let may_hang = error.kind == ModelErrorKind::UnparsedCall
-            && server::is_older(&model.server_version, server::RECOMMENDED_VERSION);
+            && service::is_older(&model.server_version, service::RECOMMENDED_VERSION);
         may_hang.then(|| Request::post(CHAT_PATH, json!({ "model": model.name, "messages": [], "keep_alive": 0 })))
     }
 }

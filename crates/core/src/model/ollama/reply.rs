@@ -2,11 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::error;
 use super::request::ChatMessage;
 use crate::base::json::{text_at, too_deep};
 use crate::base::text::clip;
-use crate::model::Meaning;
+use crate::model::{Meaning, error};
 use crate::trace::{Invocation, ModelError, ModelErrorKind, Reply, ToolCall};
 
 const DEEPEST: usize = 40;

@@ -6,51 +6,25 @@ use futures::TryStreamExt;
 use futures::future::join_all;
 use serde_json::{Value, json};
 
-use super::error;
 use crate::base::json::text_at;
 use crate::base::{Request, Transport, TransportError, lines};
-use crate::model::Sampling;
-use crate::trace::{ModelSetup, WireFormat};
+use crate::model::error;
+use crate::model::server::{InstalledModel, Server, SurveyError, fetch};
+use crate::trace::WireFormat;
 
-pub const DEFAULT_ADDRESS: &str = "http://127.0.0.1:11434";
 pub const SUGGESTED_MODEL: &str = "gemma4:e2b";
 pub const SUGGESTED_MODEL_SIZE: &str = "7.2 GB";
 /// It has the fixes to Gemma 4's tool loop and to the hang after a parser error.
 pub const RECOMMENDED_VERSION: &str = "0.32.15";
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct Server {
-    pub version: String,
-    pub models: Vec<InstalledModel>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct InstalledModel {
-    pub name: String,
-    pub tools: bool,
-    pub thinking: bool,
-    /// Runs in Ollama's cloud, not on this computer.
-    pub remote: bool,
-    pub longest_context: Option<u32>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum SurveyError {
-    /// A browser gives no useful reason for these; see [`super::reach`].
-    NoResponse(TransportError),
-    /// Ollama's check of the `Host` header, which tunnels trip.
-    HostRefused,
-    NotOllama,
-}
-
 pub async fn survey(transport: &dyn Transport) -> Result<Server, SurveyError> {
     let version = text_at(&fetch(transport, Request::get("/api/version")).await?, "/version");
     if version.is_empty() {
-        return Err(SurveyError::NotOllama);
+        return Err(SurveyError::NoModelServer);
     }
     let tags = fetch(transport, Request::get("/api/tags")).await?;
     let models = join_all(listed(&tags).map(|entry| describe(transport, entry))).await;
-    Ok(Server { version, models })
+    Ok(Server { dialect: WireFormat::Ollama, version, models })
 }
 
 /// `/api/tags` can leave `tools` out of a model's capabilities, so `/api/show` decides.
@@ -67,37 +41,6 @@ async fn describe(transport: &dyn Transport, entry: &Value) -> InstalledModel {
         thinking: can("thinking").unwrap_or(false),
         remote: !text_at(entry, "/remote_host").is_empty(),
         longest_context: context.and_then(Value::as_u64).and_then(|tokens| tokens.try_into().ok()),
-    }
-}
-
-impl Server {
-    /// Within what the model can do: asking one that cannot think to think is an error.
-    pub fn setup(&self, model: &InstalledModel, wanted: Sampling) -> ModelSetup {
-        ModelSetup {
-            name: model.name.clone(),
-            demo: false,
-            dialect: WireFormat::Ollama,
-            server_version: self.version.clone(),
-            temperature: wanted.temperature,
-            think: wanted.think && model.thinking,
-            context_tokens: wanted.context_tokens.min(model.longest_context.unwrap_or(u32::MAX)),
-            reply_tokens: wanted.reply_tokens,
-        }
-    }
-
-    /// As in Ollama's own commands, a name with no tag means `:latest`.
-    pub fn find(&self, name: &str) -> Option<&InstalledModel> {
-        self.models.iter().find(|model| model.name == name || model.name.strip_suffix(":latest") == Some(name))
-    }
-
-    /// The wanted model if installed, else a Gemma 4, else the first with tools, else the first.
-    /// A cloud model would send the chat off this computer, so it is only used when asked for.
-    pub fn choose(&self, wanted: &str) -> Option<&InstalledModel> {
-        let local = || self.models.iter().filter(|model| !model.remote);
-        self.find(wanted)
-            .or_else(|| local().find(|model| model.tools && model.name.to_lowercase().contains("gemma4")))
-            .or_else(|| local().find(|model| model.tools))
-            .or_else(|| local().next())
     }
 }
 
@@ -149,15 +92,4 @@ pub fn is_older(version: &str, than: &str) -> bool {
 
 fn listed(reply: &Value) -> impl Iterator<Item = &Value> {
     reply.get("models").and_then(Value::as_array).into_iter().flatten()
-}
-
-async fn fetch(transport: &dyn Transport, request: Request) -> Result<Value, SurveyError> {
-    let response = transport.send(request).await.map_err(SurveyError::NoResponse)?;
-    match response.status {
-        200 => {
-            response.text().await.ok().and_then(|text| serde_json::from_str(&text).ok()).ok_or(SurveyError::NotOllama)
-        }
-        403 => Err(SurveyError::HostRefused),
-        _ => Err(SurveyError::NotOllama),
-    }
 }

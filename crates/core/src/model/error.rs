@@ -1,10 +1,10 @@
-//! Ollama's errors, told apart by text as well as status.
+//! Servers' errors, told apart by text as well as status.
 
 use serde_json::Value;
 
 use crate::trace::{ModelError, ModelErrorKind};
 
-/// Phrases in Ollama's error texts, in lower case. They say more than the status does. The first that fits counts.
+/// Phrases in their error texts, in lower case. They say more than the status does. The first that fits counts.
 const PHRASES: [(ModelErrorKind, &[&str]); 9] = [
     (
         ModelErrorKind::Overflow,
@@ -14,6 +14,10 @@ const PHRASES: [(ModelErrorKind, &[&str]); 9] = [
             "longer than the context length",
             "no user query found",
             "maximum context length",
+            "exceeds the available context",
+            "context_length_exceeded",
+            "context size has been exceeded",
+            "context length of only",
         ],
     ),
     (
@@ -28,12 +32,17 @@ const PHRASES: [(ModelErrorKind, &[&str]); 9] = [
             "empty function name",
             "tool call parsing failed",
             "tool '",
+            "failed to parse tool call",
+            "failed to parse input",
         ],
     ),
     (ModelErrorKind::Repeating, &["token repeat limit"]),
-    (ModelErrorKind::NoTools, &["does not support tools", "does not support chat"]),
+    (
+        ModelErrorKind::NoTools,
+        &["does not support tools", "does not support chat", "--jinja", "--enable-auto-tool-choice"],
+    ),
     (ModelErrorKind::NoThinking, &["does not support thinking"]),
-    (ModelErrorKind::ModelMissing, &["try pulling it first", "' not found"]),
+    (ModelErrorKind::ModelMissing, &["try pulling it first", "' not found", "model_not_found", "` does not exist"]),
     (
         ModelErrorKind::OutOfMemory,
         &[
@@ -57,7 +66,7 @@ const PHRASES: [(ModelErrorKind, &[&str]); 9] = [
 ];
 
 /// From an error line, whose status is 200, or the text of an error response.
-pub(super) fn classify(status: u16, text: &str) -> ModelError {
+pub fn classify(status: u16, text: &str) -> ModelError {
     let lower = text.to_lowercase();
     let fitting = PHRASES.iter().find(|(_, phrases)| phrases.iter().any(|phrase| lower.contains(phrase)));
     // Go's own words for bad JSON. With a 400, the JSON was ours.
@@ -72,12 +81,20 @@ pub(super) fn classify(status: u16, text: &str) -> ModelError {
     if status == 200 { ModelError::new(kind, text) } else { ModelError::new(kind, format!("HTTP {status} {text}")) }
 }
 
-pub(super) fn from_response(status: u16, body: &str) -> ModelError {
+pub fn from_response(status: u16, body: &str) -> ModelError {
     let text = serde_json::from_str(body).ok().and_then(|body| text_in(&body));
     classify(status, text.as_deref().unwrap_or(body))
 }
 
-pub(super) fn text_in(body: &Value) -> Option<String> {
-    let error = body.get("error").filter(|error| !error.is_null())?;
-    Some(error.as_str().map_or_else(|| error.to_string(), str::to_owned))
+/// With its type and code, which often say more than its message.
+pub fn text_in(body: &Value) -> Option<String> {
+    // Older vLLM has no "error" around it.
+    let bare = (body.get("object") == Some(&"error".into())).then_some(body);
+    let error = body.get("error").filter(|error| !error.is_null()).or(bare)?;
+    if let Some(text) = error.as_str() {
+        return Some(text.into());
+    }
+    let Some(message) = error.get("message").and_then(Value::as_str) else { return Some(error.to_string()) };
+    let kinds = ["/type", "/code", "/metadata/error_type"].into_iter().filter_map(|at| error.pointer(at)?.as_str());
+    Some(kinds.fold(message.into(), |text, kind| format!("{text} [{kind}]")))
 }

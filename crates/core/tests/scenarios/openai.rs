@@ -1,0 +1,184 @@
+//! The dialect of OpenAI-compatible servers, with the broken patterns that real ones send.
+
+use rebound_core::base::{Key, Keyed, Request, Transport};
+use rebound_core::model::server;
+use rebound_core::report::ending::explain;
+use rebound_core::scenario::{FaultKind, Layer, Trigger};
+use rebound_core::trace::{ModelErrorKind, WireFormat};
+use serde_json::{Value, json};
+
+use super::stage::*;
+
+fn sse(events: &[String]) -> Turn {
+    // One byte at a time, with a comment and CRLF, as a proxy may send it.
+    let text: String = events.iter().map(|data| format!(": ping\r\ndata: {data}\r\n\r\n")).collect();
+    Turn::Chunks(text.bytes().map(|byte| vec![byte]).collect())
+}
+
+fn delta(delta: Value) -> String {
+    json!({ "choices": [{ "delta": delta, "finish_reason": null }] }).to_string()
+}
+
+fn whole(deltas: Vec<Value>, reason: &str) -> Turn {
+    let finish = json!({ "choices": [{ "delta": {}, "finish_reason": reason }] }).to_string();
+    let usage = json!({ "choices": [], "usage": { "prompt_tokens": 30, "completion_tokens": 7 } }).to_string();
+    sse(&deltas.into_iter().map(delta).chain([finish, usage, "[DONE]".into()]).collect::<Vec<_>>())
+}
+
+fn text(content: &str) -> Turn {
+    whole(vec![json!({ "content": content })], "stop")
+}
+
+fn fragments(fragments: Vec<Value>) -> Turn {
+    whole(fragments.into_iter().map(|fragment| json!({ "tool_calls": [fragment] })).collect(), "tool_calls")
+}
+
+fn fragment(index: Option<u64>, id: &str, name: &str, arguments: &str) -> Value {
+    json!({ "index": index, "id": id, "function": { "name": name, "arguments": arguments } })
+}
+
+fn speaking(stage: Stage, turns: Vec<Turn>) -> Stage {
+    stage.with(|it| it.model.dialect = WireFormat::OpenAi).model(turns)
+}
+
+#[test]
+fn text_thinking_and_the_counts_after_the_finish_are_read() {
+    let turn = whole(
+        vec![json!({ "reasoning": "Hm, " }), json!({ "reasoning_content": "so." }), json!({ "content": "Olá." })],
+        "stop",
+    );
+    let reply = speaking(Stage::basic(), vec![turn]).ask("Hi").iterations[0].reply.clone().unwrap();
+    assert_eq!((reply.content.as_str(), reply.thinking.as_str(), reply.tokens()), ("Olá.", "Hm, so.", 37));
+}
+
+#[test]
+fn two_calls_are_put_together_however_they_are_split() {
+    let (weather, paris, tokyo) = ("get_weather", r#"{"city":"Paris"}"#, r#"{"city":"Tokyo"}"#);
+    let (first, second) = (Some(0), Some(1));
+    let patterns = [
+        vec![
+            fragment(first, "a", weather, ""),
+            fragment(second, "b", weather, tokyo.split_at(5).0),
+            fragment(first, "", "", paris),
+            fragment(second, "", "", tokyo.split_at(5).1),
+        ],
+        vec![
+            fragment(None, "a", weather, paris.split_at(3).0),
+            fragment(None, "", "", paris.split_at(3).1),
+            fragment(None, "b", weather, tokyo),
+        ],
+        vec![fragment(first, "a", weather, paris), fragment(first, "b", weather, tokyo)],
+        vec![fragment(first, "", weather, paris), fragment(first, "", weather, tokyo)],
+        vec![
+            fragment(first, "a", "get_", ""),
+            fragment(first, "", "weather", paris),
+            fragment(second, "b", weather, tokyo.split_at(5).0),
+            fragment(second, "b", weather, tokyo.split_at(5).1),
+        ],
+        vec![
+            json!({ "function": { "name": weather, "arguments": { "city": "Paris" } } }),
+            fragment(None, "", weather, tokyo),
+        ],
+    ];
+    for pattern in patterns {
+        let stage = speaking(Stage::basic(), vec![fragments(pattern.clone()), text("Fine.")]);
+        let asked: Vec<String> = stage.ask("Go.").calls().map(|call| call.signature()).collect();
+        assert_eq!(asked, ["get_weather(Paris)", "get_weather(Tokyo)"], "{pattern:?}");
+        let messages = stage.requests()[1]["messages"].clone();
+        let id = messages[2]["tool_calls"][1]["id"].as_str().unwrap();
+        assert!(messages[4]["tool_call_id"] == id && (id == "b" || id.len() == 9), "{id}");
+    }
+}
+
+#[test]
+fn broken_arguments_are_quoted_in_the_error_and_never_replayed() {
+    for broken in [r#"{"city": "Par"#, "[1]", "Paris"] {
+        let stage = Stage::guarded().tool("ping", json!({ "type": "object" }), "pong");
+        let stage = speaking(stage, vec![fragments(vec![fragment(Some(0), "a", "ping", broken)]), text("Sorry.")]);
+        assert_eq!(labels(&stage.ask("Go.")), ["bad arguments"]);
+        let request = &stage.requests()[1];
+        assert_eq!(request["messages"][2]["tool_calls"][0]["function"]["arguments"], "{}");
+        assert_has(last_message(request), &["not a valid JSON object", broken]);
+    }
+}
+
+#[test]
+fn an_error_is_an_error_wherever_it_stands() {
+    let opening = delta(json!({ "content": "It is" }));
+    let error = |message: &str, kind: &str| json!({ "error": { "message": message, "type": kind } }).to_string();
+    let cases = [
+        (sse(&[opening.clone(), error("boom", "server_error"), "[DONE]".into()]), ModelErrorKind::Crashed),
+        (sse(&[opening.clone(), "[DONE]".into()]), ModelErrorKind::CutShort),
+        (sse(&[opening]), ModelErrorKind::CutShort),
+        (Turn::Status(400, error("too long", "exceed_context_size_error")), ModelErrorKind::Overflow),
+        (
+            Turn::Status(
+                400,
+                json!({ "object": "error", "message": "This model's maximum context length is 8" }).to_string(),
+            ),
+            ModelErrorKind::Overflow,
+        ),
+        (Turn::Status(200, error("context length of only 4096 tokens", "")), ModelErrorKind::Overflow),
+        (Turn::Status(500, error("tools param requires --jinja flag", "server_error")), ModelErrorKind::NoTools),
+        (Turn::Chunks(vec![": ping\n".repeat(20_000).into()]), ModelErrorKind::CutShort),
+    ];
+    for (turn, kind) in cases {
+        let run = speaking(Stage::basic(), vec![turn]).ask("Hi");
+        assert_eq!(run.iterations[0].failed_requests[0].1.error.kind, kind);
+        assert!(!explain(&run).unwrap().what_to_try.contains("Ollama"));
+    }
+}
+
+#[test]
+fn a_forced_call_has_a_schema_and_no_tools() {
+    let forced = text(r#"{"name": "get_weather", "parameters": {"city": "Paris"}}"#);
+    let stage = speaking(Stage::guarded(), vec![text("I cannot look that up."), forced, text("It is 16°C.")]);
+    assert_eq!(labels(&stage.ask("Weather in Paris?")), ["ok"]);
+    let request = &stage.requests()[1];
+    assert!(request["response_format"]["json_schema"]["schema"].is_object() && request.get("tools").is_none());
+}
+
+#[test]
+fn every_model_and_server_fault_strikes_here_too() {
+    let call = || {
+        fragments(vec![fragment(
+            Some(0),
+            "a",
+            "convert_currency",
+            r#"{"amount":50,"from_currency":"GBP","to_currency":"JPY"}"#,
+        )])
+    };
+    for kind in FaultKind::ALL.into_iter().filter(|kind| kind.layer() != Layer::Tool) {
+        let stage =
+            speaking(Stage::guarded().fault(kind, Trigger::First(1)), vec![call(), text("It is 9,898.73 JPY.")]);
+        let run = stage.ask("Go.");
+        assert_eq!((run.marks().injected, run.answer().is_some()), (vec![kind], true));
+        assert_eq!(run.iterations[0].failed_requests.len(), usize::from(kind.layer() == Layer::Server), "{kind:?}");
+    }
+}
+
+#[test]
+fn a_server_that_is_not_ollama_is_found_by_its_list_of_models() {
+    for refusal in [Turn::Status(404, String::new()), Turn::Unreachable] {
+        let other =
+            Server::playing([refusal, lines(&[json!({ "data": [{ "id": "text-embedding" }, { "id": "qwen" }] })])]);
+        let found = Stage::basic().finish(server::survey(&*other)).unwrap();
+        assert_eq!((found.dialect, found.choose("").unwrap().name.as_str()), (WireFormat::OpenAi, "qwen"));
+    }
+}
+
+#[test]
+fn a_key_goes_out_as_a_header_and_never_comes_back() {
+    let inner = Server {
+        turns: [Turn::Status(401, "sk-secret is wrong".into())]
+            .into_iter()
+            .collect::<std::collections::VecDeque<_>>()
+            .into(),
+        ..Server::default()
+    };
+    let keyed = Keyed { inner, key: Key::read(" sk-secret\n").unwrap() };
+    let said = Stage::basic().finish(async { keyed.send(Request::get("/")).await.unwrap().text().await.unwrap() });
+    assert_eq!(said, "[key] is wrong");
+    assert_eq!(keyed.inner.requests.borrow()[0].headers.get("authorization"), Some("Bearer sk-secret"));
+    assert!(Key::read("a\r\nX-Other: b").is_err());
+}
