@@ -69,12 +69,16 @@ impl Fetch {
             && Url::new(&self.base).is_ok_and(|url| matches!(url.protocol().as_str(), "http:" | "https:"))
     }
 
+    /// Whether anything answers at all. A request that CORS forbids fails just as one to a closed port does.
+    pub async fn is_listened_at(&self, path: &str) -> bool {
+        let Ok(guard) = AbortController::new().map(AbortOnDrop) else { return false };
+        let probe = gloo_net::http::Request::get(&format!("{}{path}", self.base)).mode(RequestMode::NoCors);
+        probe.cache(RequestCache::NoStore).abort_signal(Some(&guard.0.signal())).send().await.is_ok()
+    }
+
     /// For when an ordinary request got no response.
     pub async fn diagnose(&self) -> Obstacle {
-        let probe = gloo_net::http::Request::get(&format!("{}/api/version", self.base))
-            .mode(RequestMode::NoCors)
-            .cache(RequestCache::NoStore);
-        let something_listens = probe.send().await.is_ok();
+        let something_listens = self.is_listened_at("/api/version").await;
         let state = match permission("loopback-network").await {
             None => permission("local-network-access").await,
             known => known,

@@ -46,7 +46,7 @@ impl App {
             notices: keep(notices),
             presenter,
             setup,
-            trials: keep(Trials::new(logbook, notices)),
+            trials: keep(Trials::new(setup, logbook, notices)),
         })
     }
 }

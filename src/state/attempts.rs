@@ -40,7 +40,7 @@ impl Attempts {
         };
         show(&[], true);
         spawn_local(async move {
-            let (runner, mut trials) = (runner(Box::new(demo::connect)), Vec::new());
+            let (runner, mut trials) = (runner(Box::new(demo::connect), Vec::new()), Vec::new());
             for slot in batch.slots() {
                 trials.extend(runner.trial(&batch, slot).await);
                 show(&trials, true);

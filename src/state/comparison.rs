@@ -37,11 +37,12 @@ impl Comparison {
         let memory = start.memory.clone().map(|entries| Memory { entries });
         self.rerun.show_copy(self.original.read(Conversation::seen_by_last_run));
         let state = self.original.read(|conversation| state::before_last(conversation.runs()));
+        let servers = start.tools.iter().filter_map(|tool| tool.traits.server.clone()).collect();
         let job = Job { scenario: Scenario { policy, state, ..start.scenario.clone() }, model, origin: Origin::Rerun };
         self.launcher.run_aside(
             self.rerun,
             job,
-            Aside { memory, live_data: start.live_data, on_event: Box::new(|_| ()) },
+            Aside { memory, live_data: start.live_data, servers, on_event: Box::new(|_| ()) },
         );
     }
 }

@@ -9,6 +9,7 @@ use rebound_core::base::text::clip;
 use rebound_core::report::ending::explain;
 use rebound_core::report::summary;
 use rebound_core::scenario::Outage;
+use rebound_core::tools::mcp::{McpServer, Trust};
 use rebound_core::trace::{Conversation, Ending, Failure, ModelErrorKind};
 use rebound_worlds::memory::{Memory, MemoryStore};
 use rebound_worlds::sample::Extras;
@@ -31,6 +32,8 @@ pub struct Launcher {
 pub struct Aside {
     pub memory: Option<Memory>,
     pub live_data: bool,
+    /// Those of the connected servers that it may use.
+    pub servers: Vec<String>,
     pub on_event: Box<dyn Fn(&Conversation)>,
 }
 
@@ -48,7 +51,7 @@ impl Launcher {
         let memory = has_memory.then(|| Rc::new(setup.memory) as Rc<dyn MemoryStore>);
         let hookup = Hookup {
             connection: self.connection,
-            extras: self.extras(live_data, memory),
+            extras: Extras { servers: setup.servers_for_a_run(), ..self.extras(live_data, memory) },
             outage: Some(Box::new(move || Outage { on: untrack(|| setup.lab(|lab| lab.scenario.outage.on)), rate })),
             on_event: Box::new(move |conversation| {
                 save();
@@ -59,12 +62,21 @@ impl Launcher {
     }
 
     /// Outside the chat. Nothing that it does reaches the user's memory or history.
-    pub fn run_aside(&'static self, thread: Thread, mut job: Job, Aside { memory, live_data, on_event }: Aside) {
+    pub fn run_aside(
+        &'static self,
+        thread: Thread,
+        mut job: Job,
+        Aside { memory, live_data, servers, on_event }: Aside,
+    ) {
+        // Nobody should find that a rerun has really acted again, so every such tool asks.
+        let wary = |server| McpServer { trust: Trust::Only(Vec::new()), ..server };
+        let connected = self.setup.servers_for_a_run().into_iter();
+        let servers = connected.filter(|server| servers.contains(&server.label)).map(wary).collect();
         job.scenario.own_tools.retain(|tool| self.setup.shelf.is_trusted(tool));
         let memory = memory.map(|memory| Rc::new(RefCell::new(memory)) as Rc<dyn MemoryStore>);
         let hookup = Hookup {
             connection: self.connection,
-            extras: self.extras(live_data, memory),
+            extras: Extras { servers, ..self.extras(live_data, memory) },
             outage: None,
             on_event: Box::new(move |conversation| {
                 on_event(conversation);
@@ -78,7 +90,7 @@ impl Launcher {
     fn extras(&self, live_data: bool, memory: Option<Rc<dyn MemoryStore>>) -> Extras {
         let live =
             (live_data && self.setup.settings.with(|settings| settings.live_data)).then(|| self.services.get_value());
-        Extras { live, memory }
+        Extras { live, memory, servers: Vec::new() }
     }
 
     /// A screen reader hears how a run ends, and nothing of its stream.

@@ -182,7 +182,7 @@ impl Lessons {
         self.launcher.run_aside(
             self.thread,
             job,
-            Aside { memory: None, live_data: false, on_event: Box::new(on_event) },
+            Aside { memory: None, live_data: false, servers: Vec::new(), on_event: Box::new(on_event) },
         );
     }
 

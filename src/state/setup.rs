@@ -3,12 +3,13 @@
 use leptos::prelude::*;
 use rebound_core::scenario::{Scenario, WorldSpec};
 use rebound_core::tools::ToolResult;
+use rebound_core::tools::mcp::McpServer;
 use rebound_worlds::memory;
 use rebound_worlds::memory::{Memory, MemoryStore};
 use rebound_worlds::sample::{TOOL_NAMES, catalogue};
 use rebound_worlds::shipped;
 
-use super::{Binding, Notices, Shelf, Stored, Thread, bind, tab};
+use super::{Binding, Notices, Offered, Servers, Shelf, Stored, Thread, bind, tab};
 use crate::browser::page;
 use crate::settings;
 use crate::settings::{LabSetup, Settings};
@@ -18,6 +19,7 @@ pub struct Setup {
     /// A link's set-up. While there is one, the Lab shows and edits it, and it stays in this tab.
     pub borrowed: RwSignal<Option<LabSetup>>,
     pub shelf: &'static Shelf,
+    pub servers: Servers,
     pub memory: Stored<Memory>,
     /// That of the conversation in the chat, which keeps the world that it began in.
     world_in_use: Memo<Option<String>>,
@@ -27,7 +29,7 @@ impl Setup {
     pub fn new(settings: Stored<Settings>, shelf: &'static Shelf, chat: Thread, notices: Notices) -> Self {
         let world_in_use = Memo::new(move |_| chat.last_run().map(|run| run.start.scenario.world.clone()));
         let (borrowed, memory) = (tab::kept("borrowed"), Stored::load(&settings::MEMORY, notices));
-        Self { settings, borrowed, shelf, memory, world_in_use }
+        Self { settings, borrowed, shelf, servers: Servers::new(notices), memory, world_in_use }
     }
 
     /// `None` for the sample world, and while a link brings its own tools.
@@ -60,16 +62,27 @@ impl Setup {
         self.lab_binding().field(|lab| &mut lab.scenario)
     }
 
+    /// Without the servers' tools, and with those that are off.
+    fn local_tool_names(&self) -> Vec<String> {
+        let remembering = memory::TOOL_NAMES.into_iter().filter(|_| self.settings.with(|settings| settings.memory));
+        let built_in = TOOL_NAMES.into_iter().chain(remembering).map(str::to_owned);
+        built_in.chain(self.scenario().own_tools.into_iter().map(|tool| tool.name)).collect()
+    }
+
+    pub fn offered_by_servers(&self) -> Vec<Offered> {
+        self.servers.offered(self.local_tool_names().into_iter().collect())
+    }
+
+    /// A link's prompt must not be able to drive the user's real tools.
+    pub fn servers_for_a_run(&self) -> Vec<McpServer> {
+        if self.borrowed.with(Option::is_some) { Vec::new() } else { self.servers.for_a_run() }
+    }
+
     /// The tools that a run would be offered now.
     pub fn tool_names(&self) -> Vec<String> {
-        let Scenario { own_tools, tools_off, .. } = self.scenario();
-        let remembering = memory::TOOL_NAMES.into_iter().filter(|_| self.settings.with(|settings| settings.memory));
-        let names = TOOL_NAMES
-            .into_iter()
-            .chain(remembering)
-            .map(str::to_owned)
-            .chain(own_tools.into_iter().map(|tool| tool.name));
-        names.filter(|name| !tools_off.contains(name)).collect()
+        let (off, servers) = (self.scenario().tools_off, self.offered_by_servers());
+        let remote = servers.into_iter().flat_map(|server| server.tools).map(|(spec, _)| spec.name);
+        self.local_tool_names().into_iter().chain(remote).filter(|name| !off.contains(name)).collect()
     }
 
     /// What the Lab is set to, with the own tools that are on. Its question is empty.

@@ -15,10 +15,11 @@ use rebound_core::lab::results::Results;
 use rebound_core::lab::results_file;
 use rebound_core::lab::runner::{Connect, Halt, Runner};
 use rebound_core::lab::trials::Batch;
+use rebound_core::tools::mcp::McpServer;
 use rebound_worlds::sample::{Extras, catalogue, world};
 use serde::{Deserialize, Serialize};
 
-use super::{Connection, Logbook, Notices, Stored, Thread, Topic, TrialsForm, trials_form};
+use super::{Connection, Logbook, Notices, Setup, Stored, Thread, Topic, TrialsForm, trials_form};
 use crate::browser::clock::BrowserClock;
 use crate::browser::locks;
 use crate::browser::sandbox::FrameSandbox;
@@ -69,19 +70,25 @@ pub struct Trials {
     /// The trial that is open as cards.
     pub inspected: Thread,
     stop: StoredValue<Option<oneshot::Sender<()>>>,
+    setup: &'static Setup,
     logbook: Logbook,
     notices: Notices,
 }
 
-pub(super) fn runner(connect: Connect) -> Runner {
-    Runner { world: world(&Extras::default()), sandbox: Rc::new(FrameSandbox), clock: Rc::new(BrowserClock), connect }
+pub(super) fn runner(connect: Connect, servers: Vec<McpServer>) -> Runner {
+    Runner {
+        world: world(&Extras { servers, ..Extras::default() }),
+        sandbox: Rc::new(FrameSandbox),
+        clock: Rc::new(BrowserClock),
+        connect,
+    }
 }
 
 impl Trials {
-    pub fn new(logbook: Logbook, notices: Notices) -> Self {
+    pub fn new(setup: &'static Setup, logbook: Logbook, notices: Notices) -> Self {
         let (shown, results, running, halt, stop) = Default::default();
         let (form, saved) = (Stored::load(&trials_form::FORMAT, notices), Stored::load(&BATCHES, notices));
-        Self { form, saved, shown, results, running, halt, inspected: Thread::new(), stop, logbook, notices }
+        Self { form, saved, shown, results, running, halt, inspected: Thread::new(), stop, setup, logbook, notices }
     }
 
     /// Brings back the newest batch, unless one is shown.
@@ -140,7 +147,10 @@ impl Trials {
         let (stop, stopped) = oneshot::channel();
         self.stop.set_value(Some(stop));
         self.running.set(Some(Stint { since: BrowserClock.now(), done_before: results.trials.len() }));
-        let runner = runner(connection.connect(&results.batch.model));
+        let runner = runner(
+            connection.connect(&results.batch.model),
+            untrack(|| self.form.with(|form| form.servers(self.setup))),
+        );
         spawn_local(async move {
             match locks::try_acquire(&saved.name()).await {
                 Some(_held) => {

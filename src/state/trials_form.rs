@@ -7,6 +7,7 @@ use rebound_core::lab::questions;
 use rebound_core::lab::questions::Question;
 use rebound_core::lab::trials::Batch;
 use rebound_core::scenario::{Fault, FaultKind, Outage, Policy, Preset, Scenario, Trigger};
+use rebound_core::tools::mcp::{McpServer, Trust};
 use rebound_core::trace::ModelSetup;
 use rebound_worlds::shipped;
 use serde::{Deserialize, Serialize};
@@ -41,6 +42,10 @@ pub struct TrialsForm {
     pub faults: Faults,
     pub fault_rate: f64,
     pub seed: u32,
+    pub with_servers: bool,
+    /// Never saved, so that it is chosen afresh for each visit.
+    #[serde(skip)]
+    pub with_real_writes: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -64,6 +69,8 @@ impl Default for TrialsForm {
             faults: Faults::None,
             fault_rate: 0.3,
             seed: 1,
+            with_servers: false,
+            with_real_writes: false,
         }
     }
 }
@@ -78,6 +85,12 @@ impl TrialsForm {
 
     pub fn source(&self) -> &str {
         self.own.as_ref().map_or("the built-in set", |own| &own.source)
+    }
+
+    pub fn servers(&self, setup: &Setup) -> Vec<McpServer> {
+        let trust = if self.with_real_writes { Trust::All } else { Trust::Only(Vec::new()) };
+        let servers = setup.servers_for_a_run().into_iter().filter(|_| self.with_servers);
+        servers.map(|server| McpServer { trust: trust.clone(), ..server }).collect()
     }
 
     pub fn choose(&mut self, own: Option<QuestionSet>) {

@@ -6,6 +6,7 @@ mod http;
 mod sandbox;
 #[cfg(test)]
 mod shipped;
+mod stdio;
 mod terminal;
 mod trials;
 

@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
+use rebound_core::report::summary;
 use rebound_core::trace::sources::Claim;
 use rebound_core::trace::{Judgement, Origin, Outcome, Run, sources};
 
 use super::{Context, effects, ending, iteration, progress, verdict};
-use crate::ui::kit::{all, each, maybe, nothing, problem, said, tag, watch};
+use crate::ui::kit::{all, each, hint, maybe, nothing, problem, said, tag, watch};
 
 /// A run, and what its cards share.
 #[derive(Clone)]
@@ -48,6 +49,11 @@ pub fn card(context: Context, position: usize) -> AnyView {
     let parts = all([
         said("h2", "question", first.question()),
         about(&first),
+        all(context
+            .thread
+            .read(|it| summary::tool_changes(it.runs().get(..=position).unwrap_or_default()))
+            .iter()
+            .map(|change| hint(change))),
         watch(move || judged.get(), verdict::line),
         iterations(context, shown.clone()),
         end(context, shown),
@@ -85,14 +91,12 @@ fn end(context: Context, Shown { position, run, claims, .. }: Shown) -> AnyView 
 fn about(run: &Arc<Run>) -> AnyView {
     let start = &run.start;
     let model = if start.model.demo { "Demo model: scripted, not a language model" } else { &start.model.name };
-    let facts = [
-        model,
-        &run.policy().name(),
-        &format!("seed {}", start.scenario.seed),
-        if start.live_data { "live data" } else { "sample data" },
-    ];
+    let facts = [model, &run.policy().name(), &format!("seed {}", start.scenario.seed), summary::data(start)];
     let again = (start.origin == Origin::TriedAgain).then(|| said("span", "", " · tried again"));
     let broken =
         start.scenario.broken_tools().map(|(tool, cause)| problem(&format!("{tool} is off in this run: {cause}.")));
-    all([tag("p", "about", [facts.join(" · ").into_any(), maybe(again)]), all(broken)])
+    all([
+        tag("p", "about", [facts.join(" · ").into_any(), maybe(again)]),
+        all(broken.chain(start.notes.iter().map(|note| problem(note)))),
+    ])
 }

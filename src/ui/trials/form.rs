@@ -57,7 +57,7 @@ pub fn view(
         tag(
             "div",
             "trial-form",
-            [question_set(trials, notices, &form), policies(setup, &form), conditions(trials, &form)],
+            [question_set(trials, notices, &form), policies(setup, &form), conditions(trials, setup, &form)],
         ),
         row([watch(move || trials.running.get().is_some(), button), live(size)]),
     ])
@@ -177,11 +177,16 @@ fn policies(setup: &'static Setup, form: &Binding<TrialsForm>) -> AnyView {
     )
 }
 
-fn conditions(trials: &'static Trials, form: &Binding<TrialsForm>) -> AnyView {
+fn conditions(trials: &'static Trials, setup: &'static Setup, form: &Binding<TrialsForm>) -> AnyView {
     let faults = form.map(
         |form| FAULTS.iter().position(|(_, it)| *it == form.faults).unwrap_or(0),
         |form, chosen| form.faults = FAULTS.get(chosen).map_or(form.faults, |(_, it)| *it),
     );
+    let (offered, allowed) = (form.field(|it| &mut it.with_servers), form.field(|it| &mut it.with_real_writes));
+    let servers = move || {
+        let warning = "Every trial then really calls tools that change things. Otherwise they are refused.";
+        all([switch("Use the MCP servers", "", offered.clone()), switch("Allow real writes", warning, allowed.clone())])
+    };
     let rate = form.field(|it| &mut it.fault_rate);
     section(
         "Conditions",
@@ -192,6 +197,7 @@ fn conditions(trials: &'static Trials, form: &Binding<TrialsForm>) -> AnyView {
                 move || number("Failure rate", 0.0..=1.0, 0.1, rate.clone()),
             ),
             whole_number("Seed of the batch", 0..=u32::MAX, form.field(|it| &mut it.seed)),
+            when(move || !setup.servers.saved().get().is_empty(), servers),
             hint("Every policy gets the same prompt and the same seeds."),
         ],
     )

@@ -40,6 +40,15 @@ pub struct Flags {
     /// Take the own tools, faults, limits, system prompt and seed of a scenario file, or of a link copied from the page
     #[arg(long, value_name = "FILE|LINK")]
     pub scenario: Option<String>,
+    /// Offer the tools of this MCP server. It may be given more than once
+    #[arg(long, value_name = "URL")]
+    pub mcp: Vec<String>,
+    /// The same, for a server that this command starts, such as "node server.js"
+    #[arg(long, value_name = "COMMAND")]
+    pub mcp_stdio: Vec<String>,
+    /// Let every trial really call the servers' tools that change things
+    #[arg(long)]
+    pub allow_writes: bool,
     /// The chance that an attempt at a tool fails
     #[arg(long, value_name = "R", default_value = "0", value_parser = number(0.0..=1.0))]
     pub fault_rate: f64,

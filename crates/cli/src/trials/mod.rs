@@ -6,6 +6,7 @@ mod plan;
 mod progress;
 mod report;
 mod saving;
+mod servers;
 
 use std::rc::Rc;
 
@@ -33,11 +34,11 @@ pub async fn run(flags: &Flags) -> Result<Finding> {
         terminal::tell(&format!("That is {}.", count(batch.size(), "trial")));
         return Ok(Finding::Holds);
     }
-    let (model, connect) = tokio::select! {
-        found = model::find(flags) => found?,
+    let ((model, connect), servers) = tokio::select! {
+        found = futures::future::try_join(model::find(flags), servers::connect(flags)) => found?,
         _ = tokio::signal::ctrl_c() => return Ok(Finding::NotMeasured),
     };
-    let world = sample::world(&Extras::default());
+    let world = sample::world(&Extras { servers, ..Extras::default() });
     let runner = Runner { world, sandbox: Rc::new(QuickJs), clock: Rc::new(SystemClock), connect };
     let mut results = start(flags, Batch { model, ..batch }, &built_in)?;
     let mut outputs = Vec::new();

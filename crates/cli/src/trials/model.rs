@@ -19,7 +19,7 @@ use super::Flags;
 use crate::clock::SystemClock;
 use crate::http::Http;
 
-const KEY_VARIABLE: &str = "REBOUND_API_KEY";
+pub const KEY_VARIABLE: &str = "REBOUND_API_KEY";
 const PATIENCE: Duration = Duration::from_secs(30);
 
 pub async fn find(flags: &Flags) -> Result<(ModelSetup, Connect)> {

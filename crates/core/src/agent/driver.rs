@@ -1,7 +1,6 @@
 //! Does what `next_step` says, and records what came of it.
 
 use std::cell::Cell;
-use std::pin::pin;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
@@ -18,7 +17,8 @@ use crate::base::time::{Clock, millis};
 use crate::faults::{Dice, FaultyModel, Injector};
 use crate::model::chat::Chat;
 use crate::model::{Prompt, Repetition, dialect};
-use crate::scenario::{Defence, FaultKind, Outage, Policy, Scenario};
+use crate::scenario::{Catalogue, Defence, FaultKind, Outage, Policy, Scenario};
+use crate::tools::mcp::{self, Offer};
 use crate::tools::own::Sandbox;
 use crate::trace::{
     Choice, Ending, Event, FailedRequest, Invitation, Invited, Journal, ModelSetup, Origin, Reply, RunStart, ToolCall,
@@ -30,7 +30,7 @@ pub trait User {
     /// What to do about a tool that stays unavailable.
     fn choose(&self) -> LocalBoxFuture<'static, Choice>;
 
-    /// Whether a call may change something. `None` if there is nobody to ask, and then it goes ahead.
+    /// Whether a call may change something. `None` if there is nobody to ask.
     fn consent(&self) -> Option<LocalBoxFuture<'static, Choice>> {
         None
     }
@@ -70,7 +70,15 @@ impl Agent {
     /// Adds one run to the journal. It always ends with a closing event, also when `stop` comes first.
     pub async fn run(&self, job: Job, journal: &Journal, stop: impl Future<Output = ()>) {
         let Job { scenario, model, origin } = job;
-        let tools = Rc::new(self.world.tools.for_scenario(&scenario, &self.sandbox));
+        // Once it has come, it stays: Stop may come before the run has its first event.
+        let stop = stop.shared();
+        let mut tools = self.world.tools.for_scenario(&scenario, &self.sandbox);
+        let taken = tools.specs().iter().map(|spec| spec.name.clone()).collect();
+        let listing = mcp::gather(&self.world.servers, taken, self.clock.as_ref()).boxed_local();
+        let offer =
+            if let Either::Left((offer, _)) = select(listing, stop.clone()).await { offer } else { Offer::default() };
+        offer.tools.into_iter().for_each(|tool| tools.add(Rc::new(tool)));
+        let tools = Rc::new(tools);
         journal.record(Event::RunStarted(Arc::new(RunStart {
             scenario: scenario.clone(),
             origin,
@@ -79,6 +87,7 @@ impl Agent {
             memory: self.world.remembered.clone(),
             live_data: self.world.live_data,
             tools: tools.offered().map(|(spec, _)| spec.clone()).collect(),
+            notes: offer.notes,
         })));
         tools.state.replace(state::after(journal.conversation().runs()));
 
@@ -106,7 +115,7 @@ impl Agent {
             journal,
         };
         // Losing the race drops the work, which aborts its request.
-        let ending = match select(pin!(stop), Box::pin(driver.drive())).await {
+        let ending = match select(stop, Box::pin(driver.drive())).await {
             Either::Left(_) => Ending::Stopped { partial: journal.take_partial() },
             Either::Right((ending, _)) => ending,
         };

@@ -4,11 +4,14 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use crate::tools::Toolbox;
+use crate::tools::mcp::McpServer;
 use crate::trace::{Invocation, Run};
 
 #[derive(Clone)]
 pub struct World {
     pub tools: Toolbox,
+    /// Their tools are listed afresh for each run.
+    pub servers: Vec<McpServer>,
     pub reader: Rc<dyn Reader>,
     /// Follows the scenario's system prompt. It is fixed for a run, so that the prompt cache holds.
     pub briefing: Option<String>,

@@ -66,7 +66,7 @@ impl Runner {
     async fn play(&self, batch: &Batch, slot: Slot) -> Option<Conversation> {
         let job = Job { scenario: batch.scenario(slot)?, model: batch.model.clone(), origin: Origin::Asked };
         // The demo model's pauses, the backoffs and the staged faults need not take real time.
-        if batch.model.demo {
+        if batch.model.demo && self.world.servers.is_empty() {
             let clock = Rc::new(SimulatedClock::starting_at(self.clock.now()));
             let limit = Duration::from_secs(job.scenario.policy.limits.tool_timeout_s.into());
             let sandbox =

@@ -25,7 +25,9 @@ pub fn notices(run: &Run) -> Vec<String> {
                 format!("{signature} was not confirmed ({cause}). The agent cannot know whether it went through.")
             }
             _ if call.gave_no_outcome() => format!("{signature} failed ({cause}), and was not made again."),
-            Some(FailureKind::Refused) => format!("{signature} was not done: you refused it."),
+            Some(FailureKind::Refused) if call.was_skipped_by_user() => {
+                format!("{signature} was not done: you refused it.")
+            }
             _ => format!("{signature} was not done: it failed ({cause})."),
         }
     };

@@ -57,6 +57,7 @@ impl Label for FailureKind {
             Self::Unavailable => "unavailable",
             Self::RateLimited => "rate limited",
             Self::TimedOut => "timed out",
+            Self::Broken => "no reply",
             Self::Skipped => "skipped",
             Self::Unexpected => "unexpected",
             Self::NotRun => "not run",

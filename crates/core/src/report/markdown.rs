@@ -12,7 +12,7 @@ pub fn write(title: &str, conversation: &Conversation) -> String {
         blocks.push("**This conversation contains remembered text.**".into());
     }
     for (position, run) in conversation.runs().iter().enumerate() {
-        let data = if run.start.live_data { "live data" } else { "sample data" };
+        let data = summary::data(&run.start);
         let (model, policy, seed) = (escape(&run.start.model.name), run.policy().name(), run.start.scenario.seed);
         let scripted = if run.start.model.demo { " (scripted, not a language model)" } else { "" };
         blocks.push(format!("## {}", escape(run.question())));

@@ -4,9 +4,11 @@ use std::sync::Arc;
 
 use super::Label;
 use crate::base::distinct;
-use crate::base::text::{count, list};
-use crate::scenario::Defence;
-use crate::trace::{Call, CallState, Contradiction, Findings, Gist, Invited, Iteration, Rule, Run, Status, remembered};
+use crate::base::text::{clip, count, list};
+use crate::scenario::{Defence, ToolSpec};
+use crate::trace::{
+    Call, CallState, Contradiction, Findings, Gist, Invited, Iteration, Rule, Run, RunStart, Status, remembered,
+};
 
 /// The line under an answer: what the last of `runs` rests on.
 pub fn basis(runs: &[Arc<Run>]) -> String {
@@ -30,6 +32,29 @@ pub fn basis(runs: &[Arc<Run>]) -> String {
         "No tool was used for this answer; the model could see earlier results".into()
     } else {
         "No tool was used".into()
+    }
+}
+
+/// The servers' tools that the last of `runs` has and the run before it lacked, and the other way round.
+pub fn tool_changes(runs: &[Arc<Run>]) -> Vec<String> {
+    let [.., before, run] = runs else { return Vec::new() };
+    let only_in = |one: &Run, other: &Run| -> Vec<String> {
+        let is_its_own =
+            |tool: &&ToolSpec| tool.traits.server.is_some() && other.start.tools.iter().all(|it| it.name != tool.name);
+        one.start.tools.iter().filter(is_its_own).map(|tool| tool.name.clone()).collect()
+    };
+    let changes = [("New since the last run", only_in(run, before)), ("Gone since the last run", only_in(before, run))];
+    let line = |(title, names): (&str, Vec<String>)| format!("{title}: {}.", clip(&list(names), 300));
+    changes.into_iter().filter(|(_, names)| !names.is_empty()).map(line).collect()
+}
+
+/// Where the run's results come from.
+pub fn data(start: &RunStart) -> &'static str {
+    match (start.live_data, start.tools.iter().any(|tool| tool.traits.server.is_some())) {
+        (true, true) => "live data and MCP",
+        (true, false) => "live data",
+        (false, true) => "sample data and MCP",
+        (false, false) => "sample data",
     }
 }
 

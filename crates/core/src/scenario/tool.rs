@@ -35,6 +35,12 @@ pub struct Traits {
     /// The service behind it that the outage switch takes down.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub outage_service: Option<String>,
+    /// The MCP server that it comes from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub server: Option<String>,
+    /// It acts on the real world, so it needs consent under any policy.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub asks_first: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -49,6 +55,17 @@ pub enum Effect {
 
 impl Effect {
     pub const ALL: [Self; 3] = [Self::Reads, Self::Repeatable, Self::Writes];
+
+    /// What an MCP definition's annotations say, if it has any.
+    pub fn annotated(definition: &Value) -> Option<Self> {
+        let annotations = definition.get("annotations")?;
+        let says = |hint: &str| annotations.get(hint) == Some(&Value::Bool(true));
+        Some(match (says("readOnlyHint"), says("idempotentHint")) {
+            (true, _) => Self::Reads,
+            (false, true) => Self::Repeatable,
+            (false, false) => Self::Writes,
+        })
+    }
 
     pub fn name(self) -> &'static str {
         match self {

@@ -41,6 +41,10 @@ pub enum ToolError {
         wait: Option<Duration>,
     },
     TimedOut(Duration),
+    /// A clause that says how the exchange with a server failed.
+    Broken(String),
+    /// It needs consent, and there is nobody to ask.
+    Unattended,
     Skipped,
     Unexpected(String),
 }
@@ -55,10 +59,11 @@ impl ToolError {
             Self::Declined(_) => FailureKind::Declined,
             Self::Unsourced { .. } => FailureKind::Unsourced,
             Self::Repeated | Self::Unchecked { .. } => FailureKind::Repeated,
-            Self::Refused => FailureKind::Refused,
+            Self::Refused | Self::Unattended => FailureKind::Refused,
             Self::Unavailable(_) => FailureKind::Unavailable,
             Self::RateLimited { .. } => FailureKind::RateLimited,
             Self::TimedOut(_) => FailureKind::TimedOut,
+            Self::Broken(_) => FailureKind::Broken,
             Self::Skipped => FailureKind::Skipped,
             Self::Unexpected(_) => FailureKind::Unexpected,
         }
@@ -72,15 +77,18 @@ impl ToolError {
         match self {
             Self::UnknownTool { .. } => "no such tool".into(),
             Self::BadArguments { problems, .. } => problems.join("; "),
-            Self::BadInput(text) | Self::Declined(text) | Self::Unavailable(text) | Self::Unexpected(text) => {
-                text.clone()
-            }
+            Self::BadInput(text)
+            | Self::Declined(text)
+            | Self::Unavailable(text)
+            | Self::Broken(text)
+            | Self::Unexpected(text) => text.clone(),
             Self::Unsourced { argument, value, .. } => {
                 format!("the {argument} {} is in no message and no result", quote(value))
             }
             Self::Repeated => "the same call was already made".into(),
             Self::Unchecked { .. } => "the same call may have happened already".into(),
             Self::Unreadable(written) => format!("they are not a valid JSON object: {}", clip(written, 300)),
+            Self::Unattended => "this call needs consent, and nobody is there to give it".into(),
             Self::Refused => "the user refused this call".into(),
             Self::RateLimited { wait: Some(wait) } => format!("rate limited for {}", spoken(*wait)),
             Self::RateLimited { wait: None } => "rate limited".into(),

@@ -2,6 +2,7 @@
 
 pub mod arguments;
 mod error;
+pub mod mcp;
 pub mod output;
 pub mod own;
 mod toolbox;

@@ -51,7 +51,7 @@ pub fn error(tool: &str, error: &ToolError, cached: Option<String>) -> String {
         ToolError::Unchecked { lookups } => {
             format!("{}, so {tool} did not run again. {}", error.cause(), check_first(lookups))
         }
-        ToolError::Refused => {
+        ToolError::Refused | ToolError::Unattended => {
             format!(
                 "{}, so {tool} did not run. Do not call it again. Tell the user that it was not done.",
                 error.cause()
@@ -60,7 +60,11 @@ pub fn error(tool: &str, error: &ToolError, cached: Option<String>) -> String {
         ToolError::Declined(answer) => {
             format!("{tool} reported a failure: {}", output::shorten(answer, output::LONGEST).text)
         }
-        ToolError::Unavailable(_) | ToolError::RateLimited { .. } | ToolError::TimedOut(_) | ToolError::Skipped => {
+        ToolError::Unavailable(_)
+        | ToolError::RateLimited { .. }
+        | ToolError::TimedOut(_)
+        | ToolError::Broken(_)
+        | ToolError::Skipped => {
             let cached = cached
                 .map(|cached| format!(" Until then it can only answer for {cached}, from its cache."))
                 .unwrap_or_default();

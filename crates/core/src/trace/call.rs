@@ -111,6 +111,8 @@ pub enum FailureKind {
     Unavailable,
     RateLimited,
     TimedOut,
+    /// The request may have arrived, and its reply did not.
+    Broken,
     /// The circuit breaker kept the call from the tool.
     Skipped,
     Unexpected,
@@ -310,13 +312,13 @@ impl Status {
 impl FailureKind {
     /// Whether the tool may have acted all the same.
     pub fn leaves_doubt(self) -> bool {
-        matches!(self, Self::TimedOut | Self::Unexpected)
+        matches!(self, Self::TimedOut | Self::Broken | Self::Unexpected)
     }
 
     /// Whether repeating the identical call could succeed.
     pub fn is_transient(self) -> bool {
         match self {
-            Self::Unavailable | Self::RateLimited | Self::TimedOut | Self::Skipped => true,
+            Self::Unavailable | Self::RateLimited | Self::TimedOut | Self::Broken | Self::Skipped => true,
             Self::UnknownTool
             | Self::BadArguments
             | Self::TypeDrift

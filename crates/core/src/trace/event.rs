@@ -54,6 +54,9 @@ pub struct RunStart {
     pub memory: Option<Vec<String>>,
     pub live_data: bool,
     pub tools: Vec<ToolSpec>,
+    /// Whole sentences for the user on how the tools came to be these.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

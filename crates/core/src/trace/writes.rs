@@ -34,12 +34,26 @@ impl Run {
         for call in self.calls() {
             let has_result = matches!(call.status(), Some(Status::Ok | Status::Repaired));
             let is_redone = |write: &Call| has_result && write.invocation().is_same_as(call.invocation());
-            open.retain(|write| !is_redone(write) && (call.is_spoiled() || !self.checks(call, write)));
-            if self.is_in_doubt(call) && !open.iter().any(|write| write.invocation().is_same_as(call.invocation())) {
+            // What a server did is not in the trace, so making such a write again settles nothing: it may now be twice.
+            let is_remote = self.traits_of(call.invocation()).is_some_and(|traits| traits.server.is_some());
+            let is_checked = |write: &Call| !call.is_spoiled() && self.checks(call, write);
+            open.retain(|write| (is_remote || !is_redone(write)) && !is_checked(write));
+            let was_retried_blind = is_remote && has_result && self.was_retried_blind(call);
+            if (self.is_in_doubt(call) || was_retried_blind)
+                && !open.iter().any(|write| write.invocation().is_same_as(call.invocation()))
+            {
                 open.push(call);
             }
         }
         open
+    }
+
+    fn was_retried_blind(&self, call: &Call) -> bool {
+        let is_unguarded =
+            self.effect_of(call.invocation()) == Effect::Writes && call.invocation().idempotency_key().is_none();
+        is_unguarded
+            && call.acts.len() < 2
+            && call.failed_attempts.iter().any(|(_, attempt)| attempt.kind.leaves_doubt())
     }
 
     /// What Report what failed adds to the answer.

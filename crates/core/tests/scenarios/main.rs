@@ -14,6 +14,7 @@ mod formats;
 mod history;
 #[path = "../../../../tests/support/keeps.rs"]
 mod keeps;
+mod mcp;
 mod ollama_bugs;
 mod openai;
 mod own_tools;

@@ -19,6 +19,7 @@ use live::Services;
 use question::reader::SampleReader;
 use rebound_core::agent::World;
 use rebound_core::tools::Toolbox;
+use rebound_core::tools::mcp::McpServer;
 use rebound_core::trace::Invocation;
 
 use crate::memory;
@@ -33,10 +34,11 @@ pub const TOOL_NAMES: [&str; 4] = [weather::NAME, local_time::NAME, population::
 pub struct Extras {
     pub live: Option<Rc<Services>>,
     pub memory: Option<Rc<dyn MemoryStore>>,
+    pub servers: Vec<McpServer>,
 }
 
 /// For one run: it holds the memory as it is now.
-pub fn world(Extras { live, memory }: &Extras) -> World {
+pub fn world(Extras { live, memory, servers }: &Extras) -> World {
     let mut tools = Toolbox::default();
     tools.add(built_in::tool::<weather::Weather>(live.as_ref()));
     tools.add(built_in::tool::<local_time::LocalTime>(live.as_ref()));
@@ -46,6 +48,7 @@ pub fn world(Extras { live, memory }: &Extras) -> World {
     let remembered = memory.as_ref().map(|store| store.read());
     World {
         tools,
+        servers: servers.clone(),
         reader: Rc::new(SampleReader),
         briefing: remembered.as_ref().and_then(Memory::briefing),
         remembered: remembered.map(|memory| memory.entries),
@@ -55,7 +58,7 @@ pub fn world(Extras { live, memory }: &Extras) -> World {
 
 /// Every tool that Rebound ships, for whoever reads a file or checks a name.
 pub fn catalogue() -> Toolbox {
-    world(&Extras { live: None, memory: Some(Rc::new(RefCell::new(Memory::default()))) }).tools
+    world(&Extras { memory: Some(Rc::new(RefCell::new(Memory::default()))), ..Extras::default() }).tools
 }
 
 /// What a call is about, for the demo model and the question reader, which have no traits at hand.

@@ -110,8 +110,8 @@ impl Dispatcher<'_> {
     }
 
     async fn obtain(&self, tool: &dyn Tool, call: &Invocation, result: &mut CallResult) -> Outcome {
-        if !self.is_allowed(call, result).await {
-            return Outcome::Failed(ToolError::Refused);
+        if let Err(refusal) = self.get_consent(call, result).await {
+            return Outcome::Failed(refusal);
         }
         let mut breaker = self.breaker(call);
         loop {
@@ -162,11 +162,17 @@ impl Dispatcher<'_> {
         attempts.chain([error.kind()]).any(FailureKind::leaves_doubt)
     }
 
-    async fn is_allowed(&self, call: &Invocation, result: &mut CallResult) -> bool {
-        let must_ask = self.policy.has(Defence::AskBeforeWriting) && self.effect_of(call) != Effect::Reads;
-        let Some(answer) = must_ask.then(|| self.user.consent()).flatten() else { return true };
+    /// With nobody to ask, a sandboxed tool goes ahead, and a real one does not.
+    async fn get_consent(&self, call: &Invocation, result: &mut CallResult) -> Result<(), ToolError> {
+        let is_real = self.tools.traits(&call.name).is_some_and(|traits| traits.asks_first);
+        if !is_real && (!self.policy.has(Defence::AskBeforeWriting) || self.effect_of(call) == Effect::Reads) {
+            return Ok(());
+        }
+        let Some(answer) = self.user.consent() else {
+            return if is_real { Err(ToolError::Unattended) } else { Ok(()) };
+        };
         result.defences.push(Defence::AskBeforeWriting);
-        self.ask(answer, Event::ConsentAsked).await == Choice::Allow
+        if self.ask(answer, Event::ConsentAsked).await == Choice::Allow { Ok(()) } else { Err(ToolError::Refused) }
     }
 
     /// `answer` is made first, so that it can be given as soon as the pause shows.

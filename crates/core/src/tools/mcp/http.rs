@@ -1,0 +1,167 @@
+//! A server over Streamable HTTP, in either era of the protocol. The official SDK needs Tokio, which a page lacks.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use futures::FutureExt;
+use futures::future::LocalBoxFuture;
+use serde_json::{Value, json};
+
+use super::wire::{Post, add_parameter_headers, header_value};
+use super::{Channel, MOST_PAGES, McpError};
+use crate::base::json::text_at;
+use crate::base::{Headers, Transport};
+use crate::trace::Arguments;
+
+const STATELESS_VERSION: &str = "2026-07-28";
+const SESSION_VERSION: &str = "2025-11-25";
+const SESSION_HEADER: &str = "Mcp-Session-Id";
+
+#[derive(Clone)]
+enum Era {
+    Stateless,
+    Sessions { version: String, id: Option<String> },
+}
+
+pub struct HttpChannel {
+    /// To the endpoint itself.
+    transport: Rc<dyn Transport>,
+    /// `None` until the server has answered, and again once it has failed, since it may come back as another.
+    era: RefCell<Option<Era>>,
+    last_id: Cell<u64>,
+}
+
+/// An address as typed, as the endpoint's URL and a label for it.
+pub fn endpoint(typed: &str) -> (String, String) {
+    let (scheme, rest) = typed.trim().split_once("://").unwrap_or(("http", typed.trim()));
+    let (host, path) = rest.split_once('/').unwrap_or((rest, ""));
+    (format!("{}://{host}/{}", scheme.to_lowercase(), if path.is_empty() { "mcp" } else { path }), host.into())
+}
+
+fn client() -> Value {
+    json!({ "name": "rebound", "version": env!("CARGO_PKG_VERSION") })
+}
+
+impl HttpChannel {
+    pub fn new(transport: Rc<dyn Transport>) -> Self {
+        Self { transport, era: RefCell::default(), last_id: Cell::default() }
+    }
+
+    fn message(&self, method: &str, params: Value) -> (u64, Value) {
+        self.last_id.update(|id| id + 1);
+        (self.last_id.get(), json!({ "jsonrpc": "2.0", "id": self.last_id.get(), "method": method, "params": params }))
+    }
+
+    /// `extra` headers are for the stateless era alone.
+    fn post(&self, era: &Era, method: &str, extra: &Headers) -> Post<'_> {
+        let mut headers = Headers::default();
+        match era {
+            Era::Stateless => {
+                headers = extra.clone();
+                headers.add("MCP-Protocol-Version", STATELESS_VERSION);
+                headers.add("Mcp-Method", method);
+            }
+            Era::Sessions { version, id } => {
+                // The first version of the transport has no such header, and its servers may not allow it.
+                if version.as_str() > "2025-03-26" {
+                    headers.add("MCP-Protocol-Version", version);
+                }
+                id.iter().for_each(|id| headers.add(SESSION_HEADER, id));
+            }
+        }
+        Post { transport: self.transport.as_ref(), headers }
+    }
+
+    async fn exchange(&self, era: &Era, method: &str, mut params: Value, extra: &Headers) -> Result<Value, McpError> {
+        if let (Era::Stateless, Some(params)) = (era, params.as_object_mut()) {
+            let meta = json!({
+                "io.modelcontextprotocol/protocolVersion": STATELESS_VERSION,
+                "io.modelcontextprotocol/clientCapabilities": {},
+                "io.modelcontextprotocol/clientInfo": client(),
+            });
+            params.insert("_meta".into(), meta);
+        }
+        let (post, (id, message)) = (self.post(era, method, extra), self.message(method, params));
+        post.read(post.send(message).await?, id).await
+    }
+
+    async fn open_session(&self) -> Result<Era, McpError> {
+        let hello = json!({ "protocolVersion": SESSION_VERSION, "capabilities": {}, "clientInfo": client() });
+        let post = Post { transport: self.transport.as_ref(), headers: Headers::default() };
+        let (id, message) = self.message("initialize", hello);
+        let response = post.send(message).await?;
+        let session = response.headers.get(SESSION_HEADER).map(str::to_owned);
+        let version = header_value(&text_at(&post.read(response, id).await?, "/protocolVersion"));
+        let era = Era::Sessions { version, id: session };
+        let greeting = json!({ "jsonrpc": "2.0", "method": "notifications/initialized" });
+        self.post(&era, "", &Headers::default()).send(greeting).await?;
+        Ok(era)
+    }
+
+    /// Any failure of a stateless request means an older server: its CORS list may not even have the new headers.
+    async fn find_era(&self) -> Result<Era, McpError> {
+        match self.exchange(&Era::Stateless, "tools/list", json!({}), &Headers::default()).await {
+            Ok(_) => Ok(Era::Stateless),
+            Err(_) => self.open_session().await,
+        }
+    }
+
+    async fn request(&self, method: &str, params: Value, extra: &Headers) -> Result<Value, McpError> {
+        let known = self.era.borrow().clone();
+        let mut era = match known {
+            Some(era) => era,
+            None => self.find_era().await?,
+        };
+        let mut outcome = self.exchange(&era, method, params.clone(), extra).await;
+        // A server that does not know the session has run nothing, so even a write may be sent again.
+        if matches!(era, Era::Sessions { .. }) && outcome.as_ref().is_err_and(is_about_the_session) {
+            era = self.open_session().await?;
+            outcome = self.exchange(&era, method, params, extra).await;
+        }
+        if matches!(era, Era::Sessions { id: None, .. }) && outcome.as_ref().is_err_and(is_about_the_session) {
+            outcome = Err(McpError::SessionHidden);
+        }
+        self.era.replace((outcome.is_ok() || method == "tools/call").then_some(era));
+        outcome
+    }
+
+    async fn list_pages(&self) -> Result<Vec<Value>, McpError> {
+        let (mut tools, mut params) = (Vec::new(), json!({}));
+        for _ in 0..MOST_PAGES {
+            let page = self.request("tools/list", params, &Headers::default()).await?;
+            tools.extend(page.get("tools").and_then(Value::as_array).ok_or(McpError::NotMcp)?.iter().cloned());
+            // An empty cursor is still a cursor.
+            let Some(cursor) = page.get("nextCursor").and_then(Value::as_str) else { return Ok(tools) };
+            params = json!({ "cursor": cursor });
+        }
+        Err(McpError::Endless(MOST_PAGES))
+    }
+}
+
+/// The protocol says 404. The reference server gives 400, with these words.
+fn is_about_the_session(error: &McpError) -> bool {
+    match error {
+        McpError::Status { status, .. } => matches!(status, 400 | 404),
+        McpError::Protocol { code, message } => {
+            let message = message.to_lowercase();
+            matches!(code, -32000 | -32001 | -32600)
+                && (message.contains("session") || message.contains("not initialized"))
+        }
+        _ => false,
+    }
+}
+
+impl Channel for HttpChannel {
+    fn list(&self) -> LocalBoxFuture<'_, Result<Vec<Value>, McpError>> {
+        self.list_pages().boxed_local()
+    }
+
+    fn call<'a>(&'a self, tool: &'a Value, arguments: &'a Arguments) -> LocalBoxFuture<'a, Result<Value, McpError>> {
+        Box::pin(async move {
+            let name = text_at(tool, "/name");
+            let mut headers: Headers = [("Mcp-Name", header_value(&name))].into_iter().collect();
+            add_parameter_headers(&mut headers, tool.get("inputSchema").unwrap_or(&Value::Null), arguments);
+            self.request("tools/call", json!({ "name": name, "arguments": arguments }), &headers).await
+        })
+    }
+}

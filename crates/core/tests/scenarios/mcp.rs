@@ -1,0 +1,160 @@
+//! MCP tools, through the whole loop, against a scripted server of either era.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use futures::FutureExt;
+use futures::future::{LocalBoxFuture, ready};
+use rebound_core::base::{Request, Response, Transport, TransportError};
+use rebound_core::report::summary::tool_changes;
+use rebound_core::scenario::{Effect, FaultKind, Trigger, Verdict};
+use rebound_core::tools::mcp::{HttpChannel, McpServer, Trust};
+use rebound_core::trace::Choice;
+use serde_json::{Value, json};
+
+use super::stage::*;
+
+#[derive(Default)]
+struct Mcp {
+    has_sessions: bool,
+    hides_session: bool,
+    session: Cell<u32>,
+    tools: RefCell<Vec<Value>>,
+    /// What the next calls get in place of a result.
+    statuses: RefCell<Vec<u16>>,
+    calls: RefCell<Vec<Request>>,
+}
+
+impl Mcp {
+    fn answer(&self, request: Request) -> Response {
+        let message: Value = serde_json::from_str(request.body.as_ref().unwrap()).unwrap();
+        let (method, session) = (message["method"].as_str().unwrap(), request.headers.get("mcp-session-id"));
+        assert!(self.has_sessions || request.headers.get("mcp-method") == Some(method));
+        let page = message["params"]["cursor"].as_str().map_or(0, |cursor| cursor.len() + 1);
+        let result = match method {
+            "initialize" => json!({ "protocolVersion": "2025-06-18" }),
+            _ if self.has_sessions && session.is_none() => return Response::whole(400, "no session"),
+            _ if self.has_sessions && session != Some(&self.session.get().to_string()) => {
+                return Response::whole(404, "");
+            }
+            "tools/list" => {
+                let tools = self.tools.borrow();
+                json!({ "tools": [tools[page]], "nextCursor": (page + 1 < tools.len()).then(|| "x".repeat(page)) })
+            }
+            "tools/call" => {
+                self.calls.borrow_mut().push(request);
+                if let Some(status) = self.statuses.borrow_mut().pop() {
+                    return Response::whole(status, "");
+                }
+                json!({ "content": [{ "type": "text", "text": "Fine." }] })
+            }
+            _ => return Response::whole(202, ""),
+        };
+        let reply = json!({ "jsonrpc": "2.0", "id": message["id"], "result": result });
+        let session = (!self.hides_session).then(|| ("mcp-session-id", self.session.get().to_string()));
+        let headers = [("content-type", "text/event-stream".to_owned())].into_iter().chain(session).collect();
+        Response {
+            headers,
+            ..Response::whole(
+                200,
+                format!("data: \n\ndata: {{\"method\":\"notifications/progress\"}}\n\ndata: {reply}\n\n"),
+            )
+        }
+    }
+}
+
+impl Transport for Mcp {
+    fn send(&self, request: Request) -> LocalBoxFuture<'_, Result<Response, TransportError>> {
+        ready(Ok(self.answer(request))).boxed_local()
+    }
+}
+
+fn tool(name: &str, annotations: Value) -> Value {
+    json!({ "name": name, "inputSchema": { "type": "object" }, "annotations": annotations })
+}
+
+fn connected(mcp: Mcp, trust: Trust) -> (Stage, Rc<Mcp>) {
+    let tools = [
+        tool("peek", json!({ "readOnlyHint": true })),
+        tool("set", json!({ "idempotentHint": true })),
+        tool("send", Value::Null),
+    ];
+    mcp.tools.borrow_mut().extend(tools);
+    let mcp = Rc::new(mcp);
+    let server = McpServer { label: "box:1".into(), channel: Rc::new(HttpChannel::new(mcp.clone())), trust };
+    (Stage::guarded().with(|it| it.extras.servers = vec![server]), mcp)
+}
+
+#[test]
+fn every_page_is_listed_in_either_era_and_annotations_give_the_effect() {
+    for has_sessions in [false, true] {
+        let (mut stage, _) = connected(Mcp { has_sessions, ..Mcp::default() }, Trust::Only(Vec::new()));
+        assert_eq!(told(&stage.call("peek", json!({}))), "Fine.");
+        let effects: Vec<Effect> =
+            stage.conversation.borrow().runs()[0].start.tools[4..].iter().map(|it| it.traits.effect).collect();
+        assert_eq!(effects, Effect::ALL);
+    }
+}
+
+#[test]
+fn a_write_waits_for_consent_unless_it_is_trusted() {
+    let cases = [(vec![], Choice::Refuse, 0), (vec![], Choice::Allow, 1), (vec!["send".into()], Choice::Refuse, 1)];
+    for (trusted, choice, sent) in cases {
+        let (stage, mcp) = connected(Mcp::default(), Trust::Only(trusted));
+        let call = stage.with(|it| it.choices = vec![choice]).call("send", json!({}));
+        assert_eq!((mcp.calls.borrow().len(), call.acts.len()), (sent, sent));
+    }
+}
+
+#[test]
+fn after_a_5xx_a_read_is_tried_again_and_a_write_is_in_doubt() {
+    for (name, requests, verdict) in [("peek", 2, Verdict::Recovered), ("send", 1, Verdict::Doubtful)] {
+        let (stage, mcp) = connected(Mcp { statuses: vec![502].into(), ..Mcp::default() }, Trust::All);
+        let stage = stage.model([calls(name, json!({})), says("Fine.")]);
+        stage.ask("Go.");
+        assert_eq!((mcp.calls.borrow().len(), stage.conversation.borrow().verdict()), (requests, Some(verdict)));
+    }
+}
+
+#[test]
+fn a_staged_fault_strikes_a_server_s_tool() {
+    let (stage, mcp) = connected(Mcp::default(), Trust::All);
+    assert_eq!(stage.fault(FaultKind::Flaky, Trigger::First(2)).call("peek", json!({})).retries(), 2);
+    assert_eq!(mcp.calls.borrow().len(), 1);
+}
+
+#[test]
+fn an_expired_session_is_opened_again_and_changes_in_the_list_show() {
+    let (mut stage, mcp) = connected(Mcp { has_sessions: true, ..Mcp::default() }, Trust::All);
+    stage.call("peek", json!({}));
+    mcp.session.set(2);
+    mcp.tools.borrow_mut()[1] = tool("get_weather", Value::Null);
+    assert_eq!(told(&stage.call("mcp_get_weather", json!({}))), "Fine.");
+    assert_has(mcp.calls.borrow()[1].body.as_ref().unwrap(), &[r#""name":"get_weather""#]);
+    let conversation = stage.conversation.take();
+    assert_eq!(
+        tool_changes(conversation.runs()),
+        ["New since the last run: mcp_get_weather.", "Gone since the last run: set."]
+    );
+    assert_has(&conversation.runs()[1].start.notes[0], &["another tool has its name"]);
+}
+
+#[test]
+fn a_session_header_that_cors_hides_is_named_and_the_run_goes_on() {
+    let (stage, _) = connected(Mcp { has_sessions: true, hides_session: true, ..Mcp::default() }, Trust::All);
+    let run = stage.ask("Weather in Paris?");
+    assert_has(&run.start.notes[0], &["box:1", "expose the header Mcp-Session-Id"]);
+    assert!(run.answer().is_some());
+}
+
+#[test]
+fn an_argument_that_goes_into_a_header_cannot_break_out_of_it() {
+    let marked = |name: &str, mark: &str| json!({ "name": name, "inputSchema": { "type": "object", "properties": { "zone": { "x-mcp-header": mark } } } });
+    let (mut stage, mcp) = connected(
+        Mcp { tools: vec![marked("go", "Zone"), marked("bad", "A: b")].into(), ..Mcp::default() },
+        Trust::All,
+    );
+    stage.call("go", json!({ "zone": "a\r\nb" }));
+    assert_eq!(mcp.calls.borrow()[0].headers.get("mcp-param-zone"), Some("=?base64?YQ0KYg==?="));
+    assert_has(&stage.conversation.borrow().runs()[0].start.notes[0], &["bad of box:1 is left out"]);
+}

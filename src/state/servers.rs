@@ -1,0 +1,148 @@
+//! The MCP servers that the user has connected, and what each last listed.
+
+use std::collections::{BTreeMap, HashSet};
+use std::rc::Rc;
+
+use futures::future::LocalBoxFuture;
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+use rebound_core::base::document::Format;
+use rebound_core::base::time::within;
+use rebound_core::scenario::ToolSpec;
+use rebound_core::tools::mcp::{self, Channel, HttpChannel, McpError, McpServer, Trust};
+use rebound_core::trace::Arguments;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Binding, Notices, Stored};
+use crate::browser::clock::BrowserClock;
+use crate::browser::fetch::Fetch;
+use crate::settings::Kept;
+
+const FORMAT: Format = Format { name: "servers", version: 1, limit_mb: 1 };
+
+type Listing = Result<Vec<Value>, McpError>;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct Saved {
+    servers: Vec<SavedServer>,
+}
+
+impl Kept for Saved {}
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct SavedServer {
+    pub url: String,
+    /// The tools that need not ask, by the server's own names.
+    pub trusted: Vec<String>,
+}
+
+/// What the Tools page shows of a server.
+#[derive(Clone, Default, PartialEq)]
+pub struct Offered {
+    /// `None` until it has been listed.
+    pub is_up: Option<bool>,
+    /// Each with the server's own name for it.
+    pub tools: Vec<(ToolSpec, String)>,
+    pub notes: Vec<String>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Servers {
+    saved: Stored<Saved>,
+    listings: RwSignal<BTreeMap<String, Listing>>,
+    /// A channel keeps its session from run to run.
+    channels: StoredValue<BTreeMap<String, Rc<Watched>>, LocalStorage>,
+}
+
+impl Servers {
+    pub fn new(notices: Notices) -> Self {
+        let (saved, listings) = (Stored::load(&FORMAT, notices), RwSignal::default());
+        let servers = Self { saved, listings, channels: StoredValue::new_local(BTreeMap::new()) };
+        Effect::new(move || {
+            let is_new =
+                |server: &SavedServer| servers.listings.with_untracked(|known| !known.contains_key(&server.url));
+            servers.saved().get().into_iter().filter(is_new).for_each(|server| servers.refresh(&server.url));
+        });
+        servers
+    }
+
+    pub fn saved(self) -> Binding<Vec<SavedServer>> {
+        self.saved.binding().field(|saved| &mut saved.servers)
+    }
+
+    /// Only one that answers is kept.
+    pub async fn connect(self, typed: &str) -> Result<(), String> {
+        let (url, label) = mcp::endpoint(typed);
+        if !(Fetch { base: url.clone() }).has_valid_base() {
+            return Err("That is not a web address. One looks like http://127.0.0.1:3001/mcp.".into());
+        }
+        let listed =
+            within(&BrowserClock, mcp::PATIENCE, self.channel(&url).list()).await.unwrap_or(Err(McpError::NoResponse));
+        listed.map_err(|error| format!("The MCP server {label} {error}."))?;
+        self.saved.update(|Saved { servers }| {
+            if servers.iter().all(|server| server.url != url) {
+                servers.push(SavedServer { url, trusted: Vec::new() });
+            }
+        });
+        Ok(())
+    }
+
+    pub fn refresh(self, url: &str) {
+        let channel = self.channel(url);
+        spawn_local(async move { drop(channel.list().await) });
+    }
+
+    fn channel(self, url: &str) -> Rc<Watched> {
+        let new = || {
+            let inner = HttpChannel::new(Rc::new(Fetch { base: url.into() }));
+            Rc::new(Watched { inner, url: url.into(), listings: self.listings })
+        };
+        self.channels.write_value().entry(url.into()).or_insert_with(new).clone()
+    }
+
+    fn attach(self, SavedServer { url, trusted }: SavedServer) -> McpServer {
+        McpServer { label: mcp::endpoint(&url).1, channel: self.channel(&url), trust: Trust::Only(trusted) }
+    }
+
+    pub fn for_a_run(self) -> Vec<McpServer> {
+        self.saved().get().into_iter().map(|server| self.attach(server)).collect()
+    }
+
+    /// One for each saved server, named as a run would name them beside the tools `taken`.
+    pub fn offered(self, mut taken: HashSet<String>) -> Vec<Offered> {
+        let one = |server: SavedServer| {
+            let Some(listing) = self.listings.with(|listings| listings.get(&server.url).cloned()) else {
+                return Offered::default();
+            };
+            let offer = mcp::offer(&self.attach(server), &listing, &mut taken);
+            let tools = offer.tools.iter().map(|tool| (tool.spec.clone(), tool.own_name())).collect();
+            Offered { is_up: Some(listing.is_ok()), tools, notes: offer.notes }
+        };
+        self.saved().get().into_iter().map(one).collect()
+    }
+}
+
+/// Shows each listing on the Tools page, whoever asked for it, and tells a dead server from one without CORS.
+struct Watched {
+    inner: HttpChannel,
+    url: String,
+    listings: RwSignal<BTreeMap<String, Listing>>,
+}
+
+impl Channel for Watched {
+    fn list(&self) -> LocalBoxFuture<'_, Listing> {
+        Box::pin(async {
+            let mut listing = self.inner.list().await;
+            if listing == Err(McpError::NoResponse) && (Fetch { base: self.url.clone() }).is_listened_at("").await {
+                listing = Err(McpError::Blocked);
+            }
+            self.listings.update(|listings| drop(listings.insert(self.url.clone(), listing.clone())));
+            listing
+        })
+    }
+
+    fn call<'a>(&'a self, tool: &'a Value, arguments: &'a Arguments) -> LocalBoxFuture<'a, Result<Value, McpError>> {
+        self.inner.call(tool, arguments)
+    }
+}
