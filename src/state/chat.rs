@@ -24,25 +24,25 @@ pub struct Chat {
     example: StoredValue<Option<Picked>>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub enum Picked {
     Sample(&'static examples::Example),
-    OfWorld(&'static Example),
+    OfWorld(Example),
 }
 
 impl Picked {
-    pub fn question(self) -> &'static str {
+    pub fn question(&self) -> &str {
         match self {
             Self::Sample(example) => example.question,
             Self::OfWorld(example) => &example.question,
         }
     }
 
-    fn is_outage(self) -> bool {
+    fn is_outage(&self) -> bool {
         matches!(self, Self::Sample(example) if example.is_outage)
     }
 
-    fn stage(self, scenario: &mut Scenario) {
+    fn stage(&self, scenario: &mut Scenario) {
         match self {
             Self::Sample(example) => example.stage(scenario),
             Self::OfWorld(example) => example.staging.iter().for_each(|staging| staging.apply(scenario)),
@@ -79,8 +79,17 @@ impl Chat {
         if example.is_outage() {
             self.setup.edit_lab(|lab| lab.scenario.outage.on = true);
         }
-        self.example.set_value(Some(example));
+        self.example.set_value(Some(example.clone()));
         self.ask(example.question().into(), Origin::Asked);
+    }
+
+    /// A conversation keeps its world, so another needs a new chat.
+    pub fn enter_world(&self, name: &str) {
+        self.setup.borrowed.set(None);
+        self.setup.edit_lab(|lab| lab.world = name.into());
+        if self.library.chat.last_run().is_some_and(|run| run.start.scenario.world != name) {
+            self.library.new_chat();
+        }
     }
 
     /// Sets up a link's scenario in a new chat, and waits for Send.
@@ -142,7 +151,7 @@ impl Chat {
             origin = Origin::Asked;
         }
         let example = self.example.write_value().take().filter(|example| example.question() == scenario.question);
-        let live_data = example.is_none_or(|example| !example.is_outage());
+        let live_data = example.as_ref().is_none_or(|example| !example.is_outage());
         example.inspect(|example| example.stage(&mut scenario));
         self.presenter.step.set(None);
         self.launcher.run_in_chat(thread, Job { scenario, model, origin }, live_data, Box::new(self.library.writer()));

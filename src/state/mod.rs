@@ -25,6 +25,7 @@ mod thread;
 mod trials;
 mod trials_form;
 mod undo;
+mod worlds;
 
 pub use app::App;
 pub use attempts::{Attempt, Attempts};
@@ -48,3 +49,4 @@ pub use thread::Thread;
 pub use trials::{MOST_BATCHES, SavedBatch, Stint, Trials};
 pub use trials_form::{Faults, QuestionSet, TrialsForm};
 pub use undo::Undo;
+pub use worlds::Worlds;

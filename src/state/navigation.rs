@@ -16,6 +16,7 @@ pub struct Navigation {
 pub enum Page {
     #[default]
     Chat,
+    Tools,
     Lessons,
     Lesson(usize),
     Trials,
@@ -46,6 +47,7 @@ impl Page {
     pub fn href(self) -> String {
         match self {
             Self::Chat => "#/".into(),
+            Self::Tools => "#/tools".into(),
             Self::Lessons => "#/lessons".into(),
             Self::Lesson(position) => format!("#/lessons/{}", position + 1),
             Self::Trials => "#/trials".into(),

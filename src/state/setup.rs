@@ -1,13 +1,15 @@
 //! What the next run is set to: the user's own settings, or those that a link lends.
 
+use std::sync::Arc;
+
 use leptos::prelude::*;
-use rebound_core::scenario::{Scenario, WorldSpec};
+use rebound_core::lab::suite::Suite;
+use rebound_core::scenario::Scenario;
 use rebound_core::tools::ToolResult;
 use rebound_core::tools::mcp::McpServer;
 use rebound_worlds::memory;
 use rebound_worlds::memory::{Memory, MemoryStore};
 use rebound_worlds::sample::{TOOL_NAMES, catalogue};
-use rebound_worlds::shipped;
 
 use super::{Binding, Notices, Offered, Servers, Shelf, Stored, Thread, bind, tab};
 use crate::browser::page;
@@ -33,9 +35,9 @@ impl Setup {
     }
 
     /// `None` for the sample world, and while a link brings its own tools.
-    pub fn world(&self) -> Option<&'static WorldSpec> {
+    pub fn world(&self) -> Option<Arc<Suite>> {
         let name = self.world_in_use.get().unwrap_or_else(|| self.lab(|lab| lab.world.clone()));
-        shipped::suite_of(&name).map(|suite| &suite.world).filter(|_| self.borrowed.with(Option::is_none))
+        self.shelf.worlds.get(&name).filter(|_| self.borrowed.with(Option::is_none))
     }
 
     pub fn lab<T>(&self, read: impl FnOnce(&LabSetup) -> T) -> T {
@@ -87,15 +89,15 @@ impl Setup {
 
     /// What the Lab is set to, with the own tools that are on. Its question is empty.
     pub fn scenario(&self) -> Scenario {
-        self.scenario_in(self.world())
+        self.scenario_in(self.world().as_deref())
     }
 
-    pub fn scenario_in(&self, world: Option<&WorldSpec>) -> Scenario {
+    pub fn scenario_in(&self, suite: Option<&Suite>) -> Scenario {
         let mut scenario = Scenario { question: String::new(), ..self.lab(|lab| lab.scenario.clone()) };
         if self.borrowed.with(Option::is_none) {
             scenario.own_tools = self.shelf.switched_on();
         }
-        world.inspect(|world| world.furnish(&mut scenario, &catalogue()));
+        suite.inspect(|suite| suite.world.furnish(&mut scenario, &catalogue()));
         scenario.own_tools.retain(|tool| self.shelf.is_trusted(tool));
         scenario
     }

@@ -5,16 +5,19 @@ use std::collections::BTreeMap;
 use leptos::prelude::*;
 use rebound_core::base::document::Format;
 use rebound_core::lab::tool_form::ToolForm;
-use rebound_core::scenario::OwnTool;
+use rebound_core::scenario::{MOST_TOOLS, OwnTool};
+use rebound_core::tools::own::schema;
+use rebound_worlds::sample::catalogue;
 use rebound_worlds::shipped;
 use serde::{Deserialize, Serialize};
 
-use super::{Binding, Notices, Stored, Undo, bind};
+use super::{Binding, Notices, Stored, Undo, Worlds, bind};
 use crate::settings;
 use crate::settings::{Kept, OwnTools};
 
 pub struct Shelf {
     pub saved: Stored<OwnTools>,
+    pub worlds: Worlds,
     unfinished: Stored<Unfinished>,
     /// Tools from links and files whose code the user has agreed to run.
     approved: RwSignal<Vec<OwnTool>>,
@@ -36,6 +39,7 @@ impl Shelf {
         Self {
             saved: Stored::load(&settings::OWN_TOOLS, notices),
             unfinished: Stored::load(&UNFINISHED, notices),
+            worlds: Worlds::new(notices),
             undo: notices.undo,
             approved: RwSignal::default(),
         }
@@ -58,6 +62,22 @@ impl Shelf {
         Ok(())
     }
 
+    /// From pasted definitions. Gives how many there were. If one cannot be added, none is.
+    pub fn add_with_tables(&self, pasted: &str) -> Result<usize, String> {
+        let (mut own, definitions) = (self.saved.with(Clone::clone), schema::read_pasted(pasted)?);
+        let number = definitions.len();
+        for definition in definitions {
+            let tool = definition.with_a_table()?;
+            tool.validate(&catalogue())?;
+            own.save(None, tool)?;
+        }
+        if own.tools.len() > MOST_TOOLS {
+            return Err(format!("that would make {} own tools, and the limit is {MOST_TOOLS}", own.tools.len()));
+        }
+        self.saved.update(|saved| *saved = own);
+        Ok(number)
+    }
+
     pub fn discard_changes(&self, name: &str) {
         if let Some(discarded) = self.unfinished.update(|it| it.forms.remove(name)) {
             let form = self.form(name);
@@ -77,11 +97,13 @@ impl Shelf {
     }
 
     pub fn approve(&self, tool: OwnTool) {
+        self.worlds.allow(&tool);
         self.approved.update(|approved| approved.push(tool));
     }
 
     pub fn is_trusted(&self, tool: &OwnTool) -> bool {
-        shipped::SUITES.iter().any(|suite| suite.world.tools.contains(tool))
+        !tool.has_code()
+            || self.worlds.is_trusted(tool)
             || self.approved.with(|approved| approved.contains(tool))
             || self.saved.with(|own| own.tools.iter().any(|saved| saved.tool == *tool))
     }

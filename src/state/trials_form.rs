@@ -6,13 +6,13 @@ use rebound_core::base::document::Format;
 use rebound_core::lab::questions;
 use rebound_core::lab::questions::Question;
 use rebound_core::lab::trials::Batch;
-use rebound_core::scenario::{Fault, FaultKind, Outage, Policy, Preset, Scenario, Trigger};
+use rebound_core::scenario::{Example, Fault, FaultKind, Outage, Policy, Preset, Scenario, Trigger};
 use rebound_core::tools::mcp::{McpServer, Trust};
 use rebound_core::trace::ModelSetup;
 use rebound_worlds::shipped;
 use serde::{Deserialize, Serialize};
 
-use super::Setup;
+use super::{Setup, Worlds};
 use crate::settings::Kept;
 
 pub const FORMAT: Format = Format { name: "trial-settings", version: 1, limit_mb: 5 };
@@ -78,9 +78,15 @@ impl Default for TrialsForm {
 impl Kept for TrialsForm {}
 
 impl TrialsForm {
-    pub fn questions(&self) -> &[Question] {
-        let built_in = shipped::suite_of(&self.world).map_or(&*BUILT_IN, |suite| &suite.cases);
-        self.own.as_ref().map_or(built_in, |own| &own.questions)
+    /// A world with no cases is asked its examples.
+    pub fn questions(&self, worlds: Worlds) -> Vec<Question> {
+        let asked = |example: &Example| Question { question: example.question.clone(), ..Question::default() };
+        match (&self.own, worlds.get(&self.world)) {
+            (Some(own), _) => own.questions.clone(),
+            (None, Some(suite)) if suite.cases.is_empty() => suite.world.examples.iter().map(asked).collect(),
+            (None, Some(suite)) => suite.cases.clone(),
+            (None, None) => BUILT_IN.clone(),
+        }
     }
 
     pub fn source(&self) -> &str {
@@ -98,7 +104,7 @@ impl TrialsForm {
     }
 
     pub fn batch(&self, setup: &Setup, model: ModelSetup) -> Batch {
-        let lab = setup.scenario_in(shipped::suite_of(&self.world).map(|suite| &suite.world));
+        let lab = setup.scenario_in(setup.shelf.worlds.get(&self.world).as_deref());
         let presets = Preset::ALL.into_iter().filter(|preset| self.presets.contains(preset));
         let presets = presets.map(|preset| Policy { defences: preset.defences(), limits: lab.policy.limits });
         let custom = Some(lab.policy.clone()).filter(|policy| self.custom && policy.preset().is_none());
@@ -112,7 +118,7 @@ impl TrialsForm {
         };
         Batch {
             questions: self
-                .questions()
+                .questions(setup.shelf.worlds)
                 .iter()
                 .filter(|it| self.group.is_empty() || it.group == self.group)
                 .cloned()

@@ -4,7 +4,7 @@ use leptos::html;
 use leptos::prelude::*;
 
 use super::kit::{Button, Icon, maybe, tag, text, watch};
-use super::{compare, lab, settings, trials};
+use super::{compare, settings, tools, trials};
 use crate::state::{App, Dialog};
 
 pub fn host(app: &'static App) -> AnyView {
@@ -29,7 +29,7 @@ pub fn host(app: &'static App) -> AnyView {
         Dialog::Settings => settings::form(setup, connection),
         Dialog::Compare => compare::sides(comparison, connection, setup.shelf, navigation),
         Dialog::Trial { question, arm } => trials::inspector(trials, connection, comparison, question, arm),
-        Dialog::OwnTool(name) => lab::tool_editor(setup, navigation, name),
+        Dialog::OwnTool(name) => tools::editor(setup, navigation, name),
     };
     // `close` arrives late, and by then another dialog may have opened.
     let closed = move |_| {
@@ -38,7 +38,7 @@ pub fn host(app: &'static App) -> AnyView {
         }
     };
     view! {
-        <dialog node_ref=node aria-labelledby="dialog-title" class:wide=move || navigation.dialog.get() == Some(Dialog::Compare) on:close=closed>
+        <dialog node_ref=node aria-labelledby="dialog-title" class:wide=move || matches!(navigation.dialog.get(), Some(Dialog::Compare | Dialog::OwnTool(_))) on:close=closed>
             <div class="dialog-head">
                 <h2 id="dialog-title">{text(move || title().into())}</h2>
                 {Button::icon_only(Icon::Cross, "Close").on_click(move || navigation.dialog.set(None))}

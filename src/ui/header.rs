@@ -28,8 +28,13 @@ pub fn bar(app: &'static App) -> AnyView {
             tag(
                 "nav",
                 "",
-                [all([(Page::Chat, "Chat"), (Page::Lessons, "Lessons"), (Page::Trials, "Trials")]
-                    .map(|(page, name)| tab(navigation, page, name)))],
+                [all([
+                    (Page::Chat, "Chat"),
+                    (Page::Tools, "Tools"),
+                    (Page::Lessons, "Lessons"),
+                    (Page::Trials, "Trials"),
+                ]
+                .map(|(page, name)| tab(navigation, page, name)))],
             ),
             switch("Geocoding outage", "", outage),
             tag(

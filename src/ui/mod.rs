@@ -14,6 +14,7 @@ mod lessons;
 mod present;
 mod route;
 mod settings;
+mod tools;
 mod trials;
 
 use kit::{Button, Icon, text, watch, when};
@@ -48,6 +49,7 @@ pub fn page() -> AnyView {
     });
     let content = move |page| match page {
         Page::Chat => chat::page(chat, presenter, comparison, navigation, notices),
+        Page::Tools => tools::page(chat, navigation, notices),
         Page::Lessons => lessons::index(lessons, navigation, notices),
         Page::Lesson(position) => lessons::page(lessons, connection, setup.shelf, comparison, navigation, position),
         Page::Trials => trials::page(trials, setup, connection, navigation, notices),

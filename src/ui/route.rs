@@ -30,6 +30,7 @@ fn follow(&App { chat, lessons, navigation, notices, presenter, .. }: &App) {
     let page = match lesson.filter(|position| *position < lessons.count()) {
         Some(position) => Page::Lesson(position),
         None if fragment.starts_with("/lessons") => Page::Lessons,
+        None if fragment == "/tools" => Page::Tools,
         None if fragment == "/trials" => Page::Trials,
         None => Page::Chat,
     };

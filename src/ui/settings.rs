@@ -38,8 +38,8 @@ pub fn form(setup: &'static Setup, connection: &'static Connection) -> AnyView {
             [
                 text_area("System prompt", "", 4, system),
                 live(move || {
-                    maybe(setup.world().map(|world| {
-                        hint(&format!("The world {} brings its own prompt, which is used instead.", world.name))
+                    maybe(setup.world().filter(|suite| !suite.world.system.is_empty()).map(|world| {
+                        hint(&format!("The world {} brings its own prompt, which is used instead.", suite.world.name))
                     }))
                 }),
                 row([Button::new("Restore the usual prompt")

@@ -26,7 +26,7 @@ for (const [colorScheme, width] of [["light", 1366], ["dark", 360]]) {
       await app.button("History").click();
       await page.locator("main details").evaluateAll((cards) => cards.forEach((card) => (card.open = true)));
       await check(page);
-      for (const opener of ["Write a tool", "Settings", "Compare with Guarded"]) {
+      for (const opener of ["Settings", "Compare with Guarded"]) {
         await app.button(opener).first().click();
         await check(page);
         await app.button("Close").click();
@@ -35,13 +35,18 @@ for (const [colorScheme, width] of [["light", 1366], ["dark", 360]]) {
       await check(page);
     });
 
-    test("lessons and trials pass axe and fit", async ({ app, page }) => {
+    test("lessons, tools and trials pass axe and fit", async ({ app, page }) => {
       await app.open({ demo: true }, `${app.url}#/lessons`);
       await check(page);
       await app.link("Return errors to the model").click();
       await app.button("Run").click();
       await expect(app.runs).toHaveAttribute("data-outcome", "failed");
       await check(page);
+      await app.tools();
+      await check(page);
+      await app.button("Write a tool").click();
+      await check(page);
+      await app.button("Close").click();
       await app.link("Trials").click();
       await app.button("Run trials").click();
       await expect(page.getByText("Finished:")).toBeVisible();

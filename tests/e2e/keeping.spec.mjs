@@ -37,18 +37,19 @@ test("a message, a fact and a half-written tool outlive a reload", async ({ app,
   await app.open({ demo: true, memory: true });
   await app.ask("Remember that I like tea.");
   await app.message.fill("Half a thought");
-  await app.lab();
+  await app.tools();
   await app.button("Write a tool").click();
   await app.field("Description").fill("Half a tool");
   await page.keyboard.press("Escape");
   await app.field("Remembered fact 1").press("End");
   await page.keyboard.type(" and cake");
   await page.reload();
-  await expect(app.message).toHaveValue("Half a thought");
-  await app.lab();
   await expect(app.field("Remembered fact 1")).toHaveValue("I like tea and cake");
   await app.button("Write a tool").click();
   await expect(app.field("Description")).toHaveValue("Half a tool");
+  await page.keyboard.press("Escape");
+  await app.link("Chat").click();
+  await expect(app.message).toHaveValue("Half a thought");
 });
 
 test("a double click deletes one thing, and Undo brings it back", async ({ app, page }) => {
@@ -60,6 +61,7 @@ test("a double click deletes one thing, and Undo brings it back", async ({ app, 
   await app.button("Undo").click();
   await expect(app.field("Fault").first()).toHaveValue("Tool: flaky");
 
+  await app.tools();
   await app.button("Write a tool").click();
   await app.button("Remove this parameter").first().dblclick({ delay: 80 });
   await expect(app.field("Parameter")).toHaveValue("people");

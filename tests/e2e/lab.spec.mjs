@@ -19,8 +19,10 @@ test("a tool that keeps failing opens its breaker and raises an alert, in this c
   await app.open({ demo: true, lab: { scenario: { faults: [{ kind: "outage", trigger: "always" }] } } });
   await app.lab();
   await app.ask("Weather in Paris, Sydney, Mumbai and London?");
-  await expect(page.locator(".health").first()).toContainText(/breaker (half )?open.*It keeps failing/);
+  await app.tools();
+  await expect(page.locator(".health").first()).toContainText(/failed.*breaker (half )?open.*It keeps failing/);
   await app.button("New chat").click();
+  await app.tools();
   await expect(page.locator(".health").first()).toContainText("no calls yet");
   await expect(app.field("Fault")).toHaveValue("Tool: outage");
 });

@@ -5,7 +5,7 @@ import { App, calls, expect, says, test } from "../support/app.mjs";
 const POLICY = { defences: ["return_errors", "helpful_errors"], limits: { tool_timeout_s: 5 } };
 
 async function write(app, body) {
-  await app.lab();
+  await app.tools();
   await app.button("Write a tool").click();
   if (body) await app.field("JavaScript body").fill(body);
   await app.button("Save the tool").click();
@@ -43,7 +43,7 @@ test("a tool cannot reach the network", async ({ app, ollama }) => {
 
 test("a pasted definition fills the form, with warnings, and the tool is saved and can be switched off", async ({ app, ollama, page }) => {
   await app.open();
-  await app.lab();
+  await app.tools();
   await app.button("Write a tool").click();
   await page.getByText("Paste JSON instead").click();
   const parameters = { type: "object", properties: { type: { type: "string", pattern: "a" } } };
@@ -54,9 +54,10 @@ test("a pasted definition fills the form, with warnings, and the tool is saved a
   await app.button("Write a tool").click();
   await app.button("Save the tool").click();
   await page.reload();
-  await app.lab();
+  await app.tools();
   await app.switch("get_weather").uncheck();
   await app.ask("Hi");
+  await app.tools();
   await app.switch("sort").uncheck();
   await app.ask("Hi");
   const offered = ollama.requests.map(({ tools }) => tools.map((tool) => tool.function.name).filter((name) => /sort|weather/.test(name)));
@@ -66,11 +67,13 @@ test("a pasted definition fills the form, with warnings, and the tool is saved a
 test("a tool that comes by link stays off until the user has seen its code and agreed", async ({ app, browser, ollama }) => {
   await app.open({ lab: { scenario: { policy: POLICY } } });
   await write(app);
+  await app.lab();
   await app.button("Copy a scenario link").click();
   const other = await new App(await browser.newPage(), app.url, app.address).open({}, await app.field("Scenario link").inputValue());
   await expect(other.page.getByText("args.bill / args.people")).toBeVisible();
-  await other.lab();
-  await expect(other.page.locator(".lab")).toContainText("split_billoff until you allow it");
+  await other.tools();
+  await expect(other.button("Allow split_bill")).toBeVisible();
+  await expect(other.switch("split_bill")).toHaveCount(0);
   await expect(await callIt(other, ollama)).toHaveText(/^unknown tool/);
   await other.button("Allow split_bill").click();
   await expect(await callIt(other, ollama)).toHaveAttribute("data-status", "ok");
@@ -79,7 +82,7 @@ test("a tool that comes by link stays off until the user has seen its code and a
 
 test("one of a pasted list can be chosen, its parameters keep their order, and Try it shows no old result", async ({ app, page }) => {
   await app.open();
-  await app.lab();
+  await app.tools();
   await app.button("Write a tool").click();
   await app.button("Try it").click();
   await expect(page.getByRole("dialog")).toContainText("Each person pays 25.00.");
@@ -90,4 +93,28 @@ test("one of a pasted list can be chosen, its parameters keep their order, and T
   await app.button("two").click();
   await expect(app.field("Parameter").first()).toHaveValue("zone");
   await expect(page.getByRole("dialog")).not.toContainText("Each person pays 25.00.");
+});
+
+test("pasted definitions answer from a table, and save as a world that another browser opens", async ({ app, browser, ollama }) => {
+  await app.open();
+  await app.tools();
+  await app.page.getByText("Paste a list of definitions").click();
+  const schema = { type: "object", properties: { room: { type: "string" } } };
+  await app.field("Tool definitions").fill(JSON.stringify([{ name: "find-room", input_schema: schema }, { name: "book", inputSchema: schema, annotations: {} }]));
+  await app.button("Add these tools").click();
+  await expect(app.page.locator(".tool", { hasText: "book" })).toContainText("writes");
+  await app.button("Edit find-room").click();
+  await app.button("Add a result").click();
+  await app.field("When given (JSON)").last().fill('{"room": "Attic"}');
+  await app.field("Result").last().fill("Free until noon");
+  await app.button("Save the tool").click();
+
+  const other = await new App(await browser.newPage(), app.url, app.address).open({}, `${app.url}#/tools`);
+  await other.load("Open a world", await app.download("Save as a world"));
+  await expect(other.button("My world")).toHaveAttribute("aria-pressed", "true");
+  ollama.play(calls(["find-room", { room: "attic" }]), says("Free until noon."));
+  await other.ask("Is the attic free?");
+  expect(ollama.requests[1].messages.at(-1).content).toBe("Free until noon");
+  expect(ollama.requests[0].tools).toHaveLength(2);
+  await other.page.close();
 });

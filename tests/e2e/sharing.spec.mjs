@@ -12,7 +12,7 @@ test("the one file, opened from disk with no network, answers a question of the 
   await expect(page.locator(".diagnosis")).toContainText("http.server");
   await app.button("Use the demo model").click();
   await expect((await app.ask("How many people are in Bombay, and what is 12 euros in rupees?")).locator("[data-answer]")).toContainText(/20,410,000.*1,085.22/s);
-  await app.lab();
+  await app.tools();
   await app.button("Write a tool").click();
   await app.button("Try it").click();
   await expect(page.getByRole("dialog")).toContainText("Each person pays 25.00.");

@@ -194,6 +194,7 @@ test("a browser profile that 81040c4 wrote opens whole, and its conversation goe
   await expect(app.runs).toHaveCount(3);
   await expect(app.runs.first()).toContainText("Based on 4 results and 3 failed calls");
   await app.lab();
+  await app.tools();
   await expect(app.switch("split_bill")).toBeChecked();
   await expect(app.field("Remembered fact 1")).toHaveValue("I live in Sydney");
   await expect(app.field("Seed")).toHaveValue("4821");

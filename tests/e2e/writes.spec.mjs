@@ -46,7 +46,7 @@ test("a write waits for Allow or Refuse, and the answer says what was not done",
 
 test("an own tool that acts and then hangs has its effect shown, and is not tried again", async ({ app, ollama }) => {
   await app.open({ lab: { scenario: { policy: { defences: ["return_errors", "retry", "safe_writes"], limits: { tool_timeout_s: 3 } } } } });
-  await app.lab();
+  await app.tools();
   await app.page.getByText("Your tools' starting state").click();
   await app.field("State, as a JSON object").fill('{"paid": 5}');
   await app.button("Write a tool").click();

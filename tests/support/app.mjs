@@ -39,6 +39,10 @@ export class App {
     if ((await this.button("Lab").getAttribute("aria-expanded")) === "false") await this.button("Lab").click();
   }
 
+  async tools() {
+    await this.link("Tools").click();
+  }
+
   async policy(name) {
     await this.lab();
     await this.field("Policy").selectOption(name);
@@ -46,6 +50,8 @@ export class App {
 
   /** Gives the new run, which may still be going. */
   async send(question) {
+    if (!(await this.message.isVisible())) await this.link("Chat").click();
+    await this.message.waitFor();
     const run = this.runs.nth(await this.runs.count());
     await this.message.fill(question);
     await this.button("Send").click();

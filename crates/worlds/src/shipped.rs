@@ -1,6 +1,6 @@
 //! The worlds, questions, lessons and recordings that travel inside the page and the program.
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use rebound_core::base::document::ReadError;
 use rebound_core::lab::lesson::{self, Lesson};
@@ -15,10 +15,11 @@ pub const QUESTIONS: &str = include_str!("../../../data/questions.json");
 const SUITE_FILES: [&str; 1] = [include_str!("../../../data/suites/shop.json")];
 
 /// The worlds beside the sample one, each with its cases.
-pub static SUITES: LazyLock<Vec<Suite>> =
-    LazyLock::new(|| SUITE_FILES.into_iter().filter_map(|text| suite::read(text, &catalogue()).ok()).collect());
+pub static SUITES: LazyLock<Vec<Arc<Suite>>> = LazyLock::new(|| {
+    SUITE_FILES.into_iter().filter_map(|text| suite::read(text, &catalogue()).ok().map(Arc::new)).collect()
+});
 
-pub fn suite_of(world: &str) -> Option<&'static Suite> {
+pub fn suite_of(world: &str) -> Option<&'static Arc<Suite>> {
     SUITES.iter().find(|suite| suite.world.name == world)
 }
 
@@ -86,5 +87,6 @@ pub fn example_tool() -> OwnTool {
                    return `Each person pays ${(args.bill / args.people).toFixed(2)}.`;"
             .into(),
         effect: Effect::Reads,
+        results: Vec::new(),
     }
 }

@@ -1,14 +1,17 @@
 //! What an empty chat offers: example questions, and recordings of a real model.
 
-use leptos::prelude::*;
-use rebound_core::scenario::WorldSpec;
-use rebound_core::trace::file;
-use rebound_worlds::sample::examples::{EXAMPLES, Example};
-use rebound_worlds::sample::{self, catalogue};
-use rebound_worlds::shipped::{RECORDINGS, Recording, SUITES};
+use std::sync::Arc;
 
-use crate::state::{Chat, Connection, Notices, Picked, Presenter, Setup, Topic};
+use leptos::prelude::*;
+use rebound_core::lab::suite::Suite;
+use rebound_core::trace::file;
+use rebound_worlds::sample::catalogue;
+use rebound_worlds::sample::examples::{EXAMPLES, Example};
+use rebound_worlds::shipped::{RECORDINGS, Recording};
+
+use crate::state::{Chat, Connection, Notices, Picked, Presenter, Topic};
 use crate::ui::kit::{Button, Icon, all, hint, live, maybe, said, tag, text, watch};
+use crate::ui::{approval, tools};
 
 pub fn intro(connection: &'static Connection) -> AnyView {
     let way_back = move || {
@@ -38,17 +41,19 @@ pub fn intro(connection: &'static Connection) -> AnyView {
 pub fn examples(chat: &'static Chat, presenter: &'static Presenter, notices: &'static Notices) -> AnyView {
     let setup = chat.setup;
     let card = move |example: Picked, shows: AnyView| {
-        let button = Button::new(example.question()).class("example").on_click(move || chat.ask_example(example));
+        let button =
+            Button::new(example.question()).class("example").on_click(move || chat.ask_example(example.clone()));
         tag("li", "", [button, tag("p", "hint", [shows])])
     };
     let of_sample = move |example: &'static Example| {
         card(Picked::Sample(example), text(move || setup.lab(|lab| example.shows(&lab.scenario.policy).into())))
     };
-    let cards = move |world: Option<&'static WorldSpec>| match world {
+    let cards = move |suite: Option<Arc<Suite>>| match suite {
         None => tag("ul", "examples", EXAMPLES.each_ref().map(of_sample)),
-        Some(world) => {
-            let cards = world.examples.iter().map(|it| card(Picked::OfWorld(it), it.shows.clone().into_any()));
-            tag("ul", "examples", cards.collect::<Vec<_>>())
+        Some(suite) => {
+            let cards =
+                suite.world.examples.iter().map(|it| card(Picked::OfWorld(it.clone()), it.shows.clone().into_any()));
+            all([approval::requests(setup.shelf, &suite.world.tools), tag("ul", "examples", cards.collect::<Vec<_>>())])
         }
     };
     let recording = |recording: &'static Recording| {
@@ -62,20 +67,5 @@ pub fn examples(chat: &'static Chat, presenter: &'static Presenter, notices: &'s
         hint(&format!("Or step through a recording of a real model, {}:", Recording::MODEL)),
         tag("div", "row", RECORDINGS.each_ref().map(recording)),
     ];
-    all([world_choice(setup), watch(move || setup.world(), cards), tag("div", "recordings", recordings)])
-}
-
-fn world_choice(setup: &'static Setup) -> AnyView {
-    let option = |(label, name): (&str, &'static str)| {
-        let is_chosen = move || setup.world().map_or("", |world| &world.name) == name;
-        Button::new(label)
-            .class("small")
-            .pressed(is_chosen)
-            .on_click(move || setup.edit_lab(|lab| lab.world = name.into()))
-    };
-    let shipped = SUITES.iter().map(|suite| (suite.world.name.as_str(), suite.world.name.as_str()));
-    let about = move || setup.world().map_or(sample::DESCRIPTION, |world| &world.description).to_owned();
-    let options = all([(sample::NAME, "")].into_iter().chain(shipped).map(option));
-    view! { <div class="row" role="group" aria-label="World">{options} {tag("p", "hint", [text(about)])}</div> }
-        .into_any()
+    all([tools::world_choice(chat), watch(move || setup.world(), cards), tag("div", "recordings", recordings)])
 }

@@ -2,18 +2,13 @@
 
 mod defences;
 mod faults;
-mod health;
-mod memory;
-mod parameters;
 mod share;
-mod tool_editor;
-mod tools;
 
 pub use defences::{defence_switches, limit_fields, preset_choice};
 use leptos::prelude::*;
-pub use tool_editor::view as tool_editor;
 
-use super::kit::{fold, section};
+use super::cards::attribution;
+use super::kit::{fold, section, switch};
 use crate::state::{Chat, Navigation, Notices};
 
 pub fn panel(chat: &'static Chat, navigation: &'static Navigation, notices: &'static Notices) -> AnyView {
@@ -25,13 +20,16 @@ pub fn panel(chat: &'static Chat, navigation: &'static Navigation, notices: &'st
         defence_switches(&policy),
         fold("Limits", move || limit_fields(&limited)),
     ];
+    let live = setup.settings.binding().field(|it| &mut it.live_data);
+    let data = [
+        switch("Live data", "Any city and currency, from public services. Off, the tools use sample data.", live),
+        attribution(),
+    ];
     view! {
-        <aside class="panel lab" aria-label="Faults, defences and tools">
+        <aside class="panel lab" aria-label="Faults, defences and sharing">
             {faults::section(setup, library, notices.undo)}
             {section("Defences", defences)}
-            {health::section(setup, library)}
-            {tools::section(setup, navigation)}
-            {memory::section(setup, notices)}
+            {section("Data", data)}
             {share::section(chat, navigation, notices)}
         </aside>
     }

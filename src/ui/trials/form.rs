@@ -8,9 +8,8 @@ use rebound_core::base::text::count;
 use rebound_core::lab::questions;
 use rebound_core::scenario::Preset;
 use rebound_worlds::sample::{self, catalogue};
-use rebound_worlds::shipped::SUITES;
 
-use crate::state::{Binding, Connection, Faults, Notices, QuestionSet, Setup, Topic, Trials, TrialsForm};
+use crate::state::{Binding, Connection, Faults, Notices, QuestionSet, Setup, Topic, Trials, TrialsForm, Worlds};
 use crate::ui::kit::{
     Button, Icon, all, file_button, fold, hint, live, maybe, number, problem, row, section, select, switch, tag,
     text_area, watch, when, whole_number,
@@ -57,13 +56,22 @@ pub fn view(
         tag(
             "div",
             "trial-form",
-            [question_set(trials, notices, &form), policies(setup, &form), conditions(trials, setup, &form)],
+            [
+                question_set(trials, setup.shelf.worlds, notices, &form),
+                policies(setup, &form),
+                conditions(trials, setup, &form),
+            ],
         ),
         row([watch(move || trials.running.get().is_some(), button), live(size)]),
     ])
 }
 
-fn question_set(trials: &'static Trials, notices: &'static Notices, form: &Binding<TrialsForm>) -> AnyView {
+fn question_set(
+    trials: &'static Trials,
+    worlds: Worlds,
+    notices: &'static Notices,
+    form: &Binding<TrialsForm>,
+) -> AnyView {
     let (signal, group) = (trials.form, form.field(|it| &mut it.group));
     let load = move |name: &str, text: &str| {
         let own = QuestionSet { source: name.into(), questions: questions::read(text)? };
@@ -72,7 +80,7 @@ fn question_set(trials: &'static Trials, notices: &'static Notices, form: &Bindi
     };
     let groups = move || {
         signal.with(|form| {
-            distinct([String::new()].into_iter().chain(form.questions().iter().map(|it| it.group.clone())))
+            distinct([String::new()].into_iter().chain(form.questions(worlds).into_iter().map(|it| it.group)))
         })
     };
     let choice = move |groups: Vec<String>| {
@@ -99,9 +107,9 @@ fn question_set(trials: &'static Trials, notices: &'static Notices, form: &Bindi
     section(
         "Questions",
         [
-            world_choice(form),
+            world_choice(worlds, form),
             live(move || {
-                let (number, source) = signal.with(|form| (form.questions().len(), form.source().to_owned()));
+                let (number, source) = signal.with(|form| (form.questions(worlds).len(), form.source().to_owned()));
                 hint(&format!("{} from {source}.", count(number, "question")))
             }),
             watch(groups, choice),
@@ -112,8 +120,8 @@ fn question_set(trials: &'static Trials, notices: &'static Notices, form: &Bindi
     )
 }
 
-fn world_choice(form: &Binding<TrialsForm>) -> AnyView {
-    let names = || SUITES.iter().map(|suite| suite.world.name.clone());
+fn world_choice(worlds: Worlds, form: &Binding<TrialsForm>) -> AnyView {
+    let names = move || worlds.all().into_iter().map(|suite| suite.world.name.clone());
     let chosen = form.map(
         move |form| names().position(|name| name == form.world).map_or(0, |position| position + 1),
         move |form, chosen: usize| {

@@ -122,7 +122,8 @@ mod tests {
         let form = ToolForm::of(OwnTool { body: body.into(), ..shipped::example_tool() });
         let arguments = r#"{"bill": 90, "people": 4}"#;
         let (state, limit) = (Default::default(), Duration::from_secs(seconds));
-        let bench = Bench { built_in: &sample::catalogue(), sandbox: &QuickJs, clock: &SystemClock, limit, state };
+        let bench =
+            Bench { built_in: &sample::catalogue(), sandbox: Rc::new(QuickJs), clock: &SystemClock, limit, state };
         form.try_out(arguments, bench).await
     }
 

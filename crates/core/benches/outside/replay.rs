@@ -103,8 +103,9 @@ fn own_tool(function: &Value) -> OwnTool {
         name: text("name"),
         description: text("description"),
         parameters: function["parameters"].clone(),
-        body: String::new(),
+        body: "recorded".into(),
         effect,
+        results: Vec::new(),
     }
 }
 

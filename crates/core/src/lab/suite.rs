@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::questions::{self, Question};
-use crate::base::document::{Format, ReadError, damaged};
+use crate::base::document::{Format, ReadError, damaged, pretty};
 use crate::scenario::{Catalogue, WorldSpec};
 
 pub const FORMAT: Format = Format { name: "suite", version: 1, limit_mb: 1 };
@@ -13,6 +13,10 @@ pub struct Suite {
     pub world: WorldSpec,
     #[serde(default)]
     pub cases: Vec<Question>,
+}
+
+pub fn write(suite: &Suite) -> String {
+    pretty(&FORMAT.wrap(suite))
 }
 
 pub fn read(text: &str, built_in: &dyn Catalogue) -> Result<Suite, ReadError> {

@@ -8,15 +8,16 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::base::complaint::plainly;
+use crate::base::document::compact;
 use crate::base::json::Object;
 use crate::base::text::quote;
 use crate::base::time::{Clock, within};
 use crate::report::{Label, effects};
 use crate::scenario::schema::validate;
-use crate::scenario::{Catalogue, Effect, OwnTool};
+use crate::scenario::{Catalogue, Effect, ExampleResult, OwnTool};
 use crate::tools::output::Shortened;
 use crate::tools::own::schema::{Parameter, Pasted};
-use crate::tools::own::{Sandbox, Script, schema};
+use crate::tools::own::{Sandbox, runnable, schema};
 use crate::tools::{ToolError, arguments, output, wording};
 use crate::trace::{Arguments, state};
 
@@ -27,28 +28,61 @@ pub struct ToolForm {
     pub rows: Vec<Parameter>,
     pub body: String,
     pub effect: Effect,
+    /// Whether `results` answer, and not `body`.
+    #[serde(default)]
+    pub uses_table: bool,
+    #[serde(default)]
+    pub results: Vec<ResultRow>,
     /// The schema that the rows came from, for its keywords that are not about one parameter.
     original: Value,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ResultRow {
+    /// As typed. Blank for any call.
+    pub arguments: String,
+    pub result: String,
+    pub fails: bool,
 }
 
 /// Where a tool is tried out.
 pub struct Bench<'a> {
     pub built_in: &'a dyn Catalogue,
-    pub sandbox: &'a dyn Sandbox,
+    pub sandbox: Rc<dyn Sandbox>,
     pub clock: &'a dyn Clock,
     pub limit: Duration,
     pub state: Object,
 }
 
 impl ToolForm {
-    pub fn of(OwnTool { name, description, parameters, body, effect }: OwnTool) -> Self {
-        Self { name, description, rows: schema::rows(&parameters), body, effect, original: parameters }
+    pub fn of(tool: OwnTool) -> Self {
+        let uses_table = !tool.has_code();
+        let OwnTool { name, description, parameters, body, effect, results } = tool;
+        let row = |ExampleResult { arguments, result, fails }| ResultRow {
+            arguments: if arguments.is_empty() { String::new() } else { compact(&arguments) },
+            result,
+            fails,
+        };
+        let (rows, results) = (schema::rows(&parameters), results.into_iter().map(row).collect());
+        Self { name, description, rows, body, effect, uses_table, results, original: parameters }
     }
 
-    pub fn take(&mut self, Pasted { name, description, parameters }: Pasted) {
-        let (name, description) =
-            (name.unwrap_or_else(|| self.name.clone()), description.unwrap_or_else(|| self.description.clone()));
-        *self = Self::of(OwnTool { name, description, parameters, body: self.body.clone(), effect: self.effect });
+    pub fn take(&mut self, Pasted { name, description, parameters, effect }: Pasted) {
+        self.name = name.unwrap_or_else(|| self.name.clone());
+        self.description = description.unwrap_or_else(|| self.description.clone());
+        self.effect = effect.unwrap_or(self.effect);
+        (self.rows, self.original) = (schema::rows(&parameters), parameters);
+    }
+
+    fn table(&self) -> Result<Vec<ExampleResult>, String> {
+        let read = |(number, ResultRow { arguments, result, fails }): (usize, &ResultRow)| {
+            let arguments =
+                serde_json::from_str(if arguments.trim().is_empty() { "{}" } else { arguments }).map_err(|error| {
+                    format!("the arguments of result {number} are not a JSON object ({})", plainly(&error))
+                })?;
+            Ok(ExampleResult { arguments, result: result.clone(), fails: *fails })
+        };
+        (1..).zip(&self.results).map(read).collect()
     }
 
     pub fn parameters(&self) -> Value {
@@ -62,8 +96,9 @@ impl ToolForm {
             return Err(format!("two parameters are named {}", quote(&twice.name)));
         }
         let (name, description) = (self.name.trim().into(), self.description.trim().into());
-        let tool =
-            OwnTool { name, description, parameters: self.parameters(), body: self.body.clone(), effect: self.effect };
+        let (body, results) =
+            if self.uses_table { (String::new(), self.table()?) } else { (self.body.clone(), Vec::new()) };
+        let tool = OwnTool { name, description, parameters: self.parameters(), body, effect: self.effect, results };
         tool.validate(built_in)?;
         validate(&tool.parameters)?;
         Ok(tool)
@@ -80,7 +115,7 @@ impl ToolForm {
         let shared = Rc::new(RefCell::new(state.clone()));
         let call = async {
             let (arguments, _) = arguments::check(&tool.parameters, &given, true)?;
-            sandbox.run(Script { body: &tool.body, arguments: &arguments, state: &shared }).await
+            runnable(&tool, &sandbox, &shared).call(&arguments, clock.now()).await
         };
         let told = match within(clock, limit, call)
             .await

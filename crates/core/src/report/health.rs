@@ -13,6 +13,8 @@ const RECENT_CALLS: usize = 10;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Health {
+    pub calls: usize,
+    pub failures: usize,
     /// Status and label of the latest calls, oldest first.
     pub recent: Vec<(Status, &'static str)>,
     /// The median, retries included.
@@ -31,6 +33,8 @@ pub fn health(runs: &[Arc<Run>], tool: &str, policy: &Policy, now: Timestamp) ->
     let telling = breaker::calls_to(runs, tool).filter(|call| call.failure().is_none_or(own_fault));
     let failures = telling.take_while(|call| call.failure().is_some()).count();
     Health {
+        calls: breaker::calls_to(runs, tool).count(),
+        failures: breaker::calls_to(runs, tool).filter(|call| call.failure().is_some()).count(),
         recent: latest.iter().rev().filter_map(|call| Some((call.status()?, call.label()))).collect(),
         latency: times.get(times.len() / 2).copied(),
         breaker: breaker::state(runs, tool, policy, now),

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Catalogue, Effect};
-use crate::base::json::too_deep;
+use crate::base::json::{Object, too_deep};
 use crate::base::text::{quote, thousands};
 
 pub const MOST_TOOLS: usize = 20;
@@ -17,18 +17,37 @@ pub struct OwnTool {
     pub name: String,
     pub description: String,
     pub parameters: Value,
-    /// The body of an async function of `args`.
+    /// The body of an async function of `args`. With none, the tool answers from `results`.
+    #[serde(default)]
     pub body: String,
     #[serde(default)]
     pub effect: Effect,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub results: Vec<ExampleResult>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ExampleResult {
+    /// It answers a call that has at least these.
+    #[serde(default)]
+    pub arguments: Object,
+    pub result: String,
+    /// The result is an error's text.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub fails: bool,
 }
 
 impl OwnTool {
+    pub fn has_code(&self) -> bool {
+        !self.body.trim().is_empty()
+    }
+
     /// Its schema is judged apart, since a broken one only turns this tool off.
     pub fn validate(&self, built_in: &dyn Catalogue) -> Result<(), String> {
-        if !is_identifier(&self.name) {
+        if !is_identifier(&self.name.replace('-', "_")) {
             return Err(format!(
-                "the tool name {} must be 1 to 64 letters, digits or underscores, starting with a letter",
+                "the tool name {} must be 1 to 64 letters, digits, hyphens or underscores, starting with a letter",
                 quote(&self.name)
             ));
         }
@@ -39,6 +58,9 @@ impl OwnTool {
             [("description", &self.description), ("schema", &self.parameters.to_string()), ("body", &self.body)];
         if let Some((part, _)) = texts.iter().find(|(_, text)| text.chars().count() > LONGEST_TEXT) {
             return Err(format!("the {part} of {} is over {} characters long", self.name, thousands(LONGEST_TEXT)));
+        }
+        if self.results.iter().flat_map(|row| row.arguments.values()).any(|value| too_deep(value, 40)) {
+            return Err(format!("an example of {} is nested too deeply", self.name));
         }
         if too_deep(&self.parameters, 20) {
             return Err(format!("the schema of {} is nested more than 20 levels deep", self.name));

@@ -66,3 +66,27 @@ fn type_drift_is_repaired_in_an_optional_number() {
     let given: Arguments = json!({ "size": "100" }).as_object().unwrap().clone();
     assert_eq!(arguments::check(&schema, &given, true).unwrap().0["size"], 100);
 }
+
+#[test]
+fn a_table_answers_by_its_most_exact_row_in_turn_and_says_what_it_lacks() {
+    let rows = json!([
+        { "arguments": { "room": "Attic" }, "result": "busy", "fails": true },
+        { "arguments": { "room": "Attic" }, "result": "free" },
+        { "arguments": { "room": "Attic", "day": 3 }, "result": "closed" },
+    ]);
+    let stage = Stage::basic().tool("ask", json!({ "type": "object" }), "");
+    let stage = stage.with(|it| it.scenario.own_tools[0].results = serde_json::from_value(rows).unwrap());
+    let attic = || calls("ask", json!({ "room": "attic ", "day": 1 }));
+    let turns = [
+        attic(),
+        attic(),
+        attic(),
+        calls("ask", json!({ "room": "Attic", "day": 3 })),
+        calls("ask", json!({ "room": "Hall" })),
+        says("So."),
+    ];
+    let run = stage.model(turns).ask("Go.");
+    let said: Vec<&str> = run.calls().map(told).collect();
+    assert_eq!(said[1..4], ["free", "free", "closed"]);
+    assert!(said[0].ends_with("busy") && said[4].contains("no recorded result"), "{said:?}");
+}

@@ -175,6 +175,7 @@ impl Stage {
             parameters,
             body: result.to_string(),
             effect: Effect::Reads,
+            results: Vec::new(),
         });
         self
     }

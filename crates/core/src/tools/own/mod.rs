@@ -3,6 +3,7 @@
 mod records;
 pub mod schema;
 pub mod script;
+mod table;
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -32,7 +33,16 @@ pub trait Sandbox {
     fn run<'a>(&'a self, script: Script<'a>) -> LocalBoxFuture<'a, ToolResult>;
 }
 
-pub(super) fn runnable(tool: &OwnTool, sandbox: &Rc<dyn Sandbox>, state: &State) -> Rc<dyn Tool> {
+fn spec(tool: &OwnTool) -> ToolSpec {
+    let OwnTool { name, description, parameters, effect, .. } = tool;
+    let traits = Traits { effect: *effect, ..Traits::default() };
+    ToolSpec { name: name.clone(), description: description.clone(), parameters: parameters.clone(), traits }
+}
+
+pub fn runnable(tool: &OwnTool, sandbox: &Rc<dyn Sandbox>, state: &State) -> Rc<dyn Tool> {
+    if !tool.has_code() {
+        return Rc::new(table::Table::new(tool.clone()));
+    }
     Rc::new(Sandboxed { tool: tool.clone(), sandbox: sandbox.clone(), state: state.clone() })
 }
 
@@ -44,8 +54,7 @@ struct Sandboxed {
 
 impl Tool for Sandboxed {
     fn spec(&self) -> ToolSpec {
-        let OwnTool { name, description, parameters, effect, .. } = self.tool.clone();
-        ToolSpec { name, description, parameters, traits: Traits { effect, ..Traits::default() } }
+        spec(&self.tool)
     }
 
     fn call<'a>(&'a self, arguments: &'a Arguments, _now: Timestamp) -> LocalBoxFuture<'a, ToolResult> {

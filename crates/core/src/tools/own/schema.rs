@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 use crate::base::complaint::plainly;
 use crate::base::json::text_at;
 use crate::base::text::quote;
-use crate::scenario::is_identifier;
 use crate::scenario::schema::{is_required, properties, types, validate};
+use crate::scenario::{Effect, ExampleResult, OwnTool, is_identifier};
 use crate::tools::arguments::inlined;
 use crate::trace::Arguments;
 
@@ -19,6 +19,19 @@ pub struct Pasted {
     pub name: Option<String>,
     pub description: Option<String>,
     pub parameters: Value,
+    /// If its annotations say.
+    pub effect: Option<Effect>,
+}
+
+impl Pasted {
+    /// As a tool that answers every call alike, until its table is filled in.
+    pub fn with_a_table(self) -> Result<OwnTool, String> {
+        let Self { name, description, parameters, effect } = self;
+        let (name, description) = (name.ok_or("a definition has no name")?, description.unwrap_or_default());
+        let results =
+            vec![ExampleResult { arguments: Arguments::new(), result: r#"{"ok": true}"#.into(), fails: false }];
+        Ok(OwnTool { name, description, parameters, body: String::new(), effect: effect.unwrap_or_default(), results })
+    }
 }
 
 /// One row of the form.
@@ -45,7 +58,7 @@ pub fn read_pasted(text: &str) -> Result<Vec<Pasted>, String> {
     }
 }
 
-fn one(pasted: &Value) -> Result<Pasted, String> {
+pub fn one(pasted: &Value) -> Result<Pasted, String> {
     let definition = pasted.get("function").unwrap_or(pasted);
     let text = |key| definition.get(key).and_then(Value::as_str).map(str::to_owned);
     let name = text("name");
@@ -59,7 +72,12 @@ fn one(pasted: &Value) -> Result<Pasted, String> {
         fields.entry("type").or_insert("object".into());
     }
     validate(&parameters)?;
-    Ok(Pasted { description: text("description").filter(|_| name.is_some()), name, parameters })
+    Ok(Pasted {
+        description: text("description").filter(|_| name.is_some()),
+        name,
+        parameters,
+        effect: Effect::annotated(definition),
+    })
 }
 
 /// In the order in which they were written.

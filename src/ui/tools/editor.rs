@@ -1,5 +1,6 @@
 //! Writing, trying and saving an own tool.
 
+use std::rc::Rc;
 use std::time::Duration;
 
 use leptos::prelude::*;
@@ -10,12 +11,13 @@ use rebound_core::scenario::Effect;
 use rebound_core::tools::own::schema::{self, Pasted};
 use rebound_worlds::sample::catalogue;
 
-use super::parameters;
+use super::{parameters, results};
 use crate::browser::clock::BrowserClock;
 use crate::browser::sandbox::FrameSandbox;
 use crate::state::{Binding, Navigation, Setup, Shelf, bind};
 use crate::ui::kit::{
-    Button, Icon, all, code_block, fold, hint, maybe, problem, row, section, select, text_area, text_field, watch,
+    Button, Icon, all, code_block, fold, hint, maybe, problem, row, section, select, switch, tag, text_area,
+    text_field, watch,
 };
 
 /// `name` is a saved tool's, or empty for a new one.
@@ -37,22 +39,35 @@ pub fn view(setup: &'static Setup, navigation: &'static Navigation, name: String
         Ok(()) => navigation.dialog.set(None),
         Err(cause) => refusal.set(Some((saving.get(), format!("It cannot be saved: {cause}.")))),
     };
-    all([
+    let definition = [
         text_field("Name", form.field(|it| &mut it.name)),
         text_field("Description", form.field(|it| &mut it.description)),
-        parameter_section(&form),
         effect_choice(form.field(|it| &mut it.effect)),
-        text_area("JavaScript body", "mono", 8, form.field(|it| &mut it.body)),
-        hint(
-            "It gets args and state, may await, and returns text or JSON. Throw new BadInput(\"…\") or new Unavailable(\"…\") to fail on purpose. It has no network, no storage and no page.",
+        parameter_section(&form),
+    ];
+    all([
+        tag(
+            "div",
+            "editor",
+            [tag("div", "stack", definition), tag("div", "stack", [answering(&form), trial(setup, form)])],
         ),
-        trial(setup, form),
         watch(
             move || refused.get().filter(|(form, _)| *form == current.get()),
             |refusal| maybe(refusal.map(|(_, cause)| problem(&cause))),
         ),
         row([Button::new("Save the tool").class("primary").on_click(save), discard, delete]),
     ])
+}
+
+fn answering(form: &Binding<ToolForm>) -> AnyView {
+    const ABOUT_THE_BODY: &str = "It gets args and state, may await, and returns text or JSON. Throw new BadInput(\"…\") or \
+                                  new Unavailable(\"…\") to fail on purpose. It has no network, no storage and no page.";
+    let (uses_table, form) = (form.field(|it| &mut it.uses_table), form.clone());
+    let draw = move |uses_table| match uses_table {
+        true => results::form(form.field(|it| &mut it.results)),
+        false => all([text_area("JavaScript body", "mono", 12, form.field(|it| &mut it.body)), hint(ABOUT_THE_BODY)]),
+    };
+    all([switch("Answer from a table", "", uses_table.clone()), watch(move || uses_table.get(), draw)])
 }
 
 fn effect_choice(effect: Binding<Effect>) -> AnyView {
@@ -128,7 +143,8 @@ fn trial(setup: &'static Setup, form: Binding<ToolForm>) -> AnyView {
         outcome.set(Some(Tried { input: input.clone(), told: "Running…".into() }));
         spawn_local(async move {
             let (form, arguments) = &input;
-            let bench = Bench { built_in: &catalogue(), sandbox: &FrameSandbox, clock: &BrowserClock, limit, state };
+            let bench =
+                Bench { built_in: &catalogue(), sandbox: Rc::new(FrameSandbox), clock: &BrowserClock, limit, state };
             let told = form.try_out(arguments, bench).await;
             outcome.update(|shown| {
                 shown.iter_mut().filter(|it| it.input == input).for_each(|it| it.told.clone_from(&told))

@@ -4,15 +4,25 @@ use leptos::ev::Event;
 use leptos::html::Textarea;
 use leptos::prelude::*;
 use rebound_core::base::text::clip;
+use rebound_core::scenario::{Catalogue, ToolSpec};
 use rebound_worlds::memory;
 use rebound_worlds::memory::{LONGEST_ENTRY, MOST_ENTRIES};
+use rebound_worlds::sample::catalogue;
 use web_sys::HtmlTextAreaElement;
 
-use crate::state::{Binding, Notices, Setup, Topic};
+use super::line::{Line, offered};
+use crate::state::{Binding, Chat, Notices, Topic};
 use crate::ui::kit;
-use crate::ui::kit::{Button, Icon, each, switch, tag, text};
+use crate::ui::kit::{Button, Icon, all, each, switch, tag, text, when};
 
-pub fn section(setup: &'static Setup, notices: &'static Notices) -> AnyView {
+pub fn section(chat: &'static Chat, notices: &'static Notices) -> AnyView {
+    let setup = chat.setup;
+    let tools = move || {
+        let line = |ToolSpec { name, description, traits, .. }: &ToolSpec| {
+            Line { name, description, effect: traits.effect, on: offered(setup, name), extra: None }.view(chat)
+        };
+        all(catalogue().specs().iter().filter(|spec| spec.traits.remembers).map(line))
+    };
     let entries = setup.memory.binding().field(|memory| &mut memory.entries);
     let number = move || setup.memory.with(|memory| memory.entries.len());
     let explanation = "The agent gets remember and forget tools. What it saves stays in this browser.";
@@ -20,6 +30,7 @@ pub fn section(setup: &'static Setup, notices: &'static Notices) -> AnyView {
         "Memory",
         [
             switch("Memory", explanation, setup.settings.binding().field(|settings| &mut settings.memory)),
+            when(move || setup.settings.with(|settings| settings.memory), tools),
             each(number, move |position| entry(notices, entries.clone(), position)),
             tag("p", "hint", [text(move || format!("{} of {MOST_ENTRIES} facts remembered.", number()))]),
         ],

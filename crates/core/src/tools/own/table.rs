@@ -1,0 +1,57 @@
+//! An own tool with no code, which answers from a table of example results.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+
+use futures::FutureExt;
+use futures::future::{LocalBoxFuture, ready};
+
+use crate::base::time::Timestamp;
+use crate::scenario::{ExampleResult, OwnTool, ToolSpec};
+use crate::tools::{Tool, ToolError, ToolResult};
+use crate::trace::{Arguments, Invocation};
+
+pub struct Table {
+    tool: OwnTool,
+    /// How often each set of like rows has answered, by the position of its first.
+    used: RefCell<HashMap<usize, usize>>,
+}
+
+impl Table {
+    pub fn new(tool: OwnTool) -> Self {
+        Self { tool, used: RefCell::default() }
+    }
+
+    /// The row that names the most arguments counts. Rows that tie answer in turn, and the last then stays.
+    pub fn answer(&self, arguments: &Arguments) -> ToolResult {
+        let fits = |row: &ExampleResult| {
+            let mut given = arguments.clone();
+            given.retain(|name, _| row.arguments.contains_key(name));
+            Invocation::new("", given.into()).is_same_as(&Invocation::new("", row.arguments.clone().into()))
+        };
+        let mut rows: Vec<(usize, &ExampleResult)> =
+            self.tool.results.iter().enumerate().filter(|(_, row)| fits(row)).collect();
+        let most = rows.iter().map(|(_, row)| row.arguments.len()).max();
+        rows.retain(|(_, row)| Some(row.arguments.len()) == most);
+        let Some((&(first, _), &(_, last))) = rows.first().zip(rows.last()) else {
+            return Err(ToolError::BadInput(format!("{} has no recorded result for these arguments.", self.tool.name)));
+        };
+        let turn = *self.used.borrow_mut().entry(first).and_modify(|turn| *turn += 1).or_default();
+        let row = rows.get(turn).map_or(last, |(_, row)| row);
+        if row.fails { Err(ToolError::Declined(row.result.clone())) } else { Ok(row.result.clone()) }
+    }
+}
+
+impl Tool for Table {
+    fn spec(&self) -> ToolSpec {
+        super::spec(&self.tool)
+    }
+
+    fn call<'a>(&'a self, arguments: &'a Arguments, _now: Timestamp) -> LocalBoxFuture<'a, ToolResult> {
+        ready(self.answer(arguments)).boxed_local()
+    }
+
+    fn neighbour(&self, arguments: &Arguments) -> Option<Arguments> {
+        self.tool.results.iter().map(|row| &row.arguments).find(|other| *other != arguments).cloned()
+    }
+}

@@ -1,0 +1,77 @@
+//! The worlds beside the sample one: those shipped, and those that the user has opened or made.
+
+use std::sync::Arc;
+
+use rebound_core::base::document::Format;
+use rebound_core::lab::suite::Suite;
+use rebound_core::scenario::OwnTool;
+use rebound_worlds::{sample, shipped};
+use serde::{Deserialize, Serialize};
+
+use super::{Notices, Stored, Undo};
+use crate::settings::Kept;
+
+const FORMAT: Format = Format { name: "worlds", version: 1, limit_mb: 5 };
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct Saved {
+    suites: Vec<Arc<Suite>>,
+    /// The tools of those whose code the user has agreed to run.
+    allowed: Vec<OwnTool>,
+}
+
+impl Kept for Saved {}
+
+#[derive(Clone, Copy)]
+pub struct Worlds {
+    saved: Stored<Saved>,
+    undo: Undo,
+}
+
+impl Worlds {
+    pub fn new(notices: Notices) -> Self {
+        Self { saved: Stored::load(&FORMAT, notices), undo: notices.undo }
+    }
+
+    pub fn all(self) -> Vec<Arc<Suite>> {
+        self.saved.with(|saved| shipped::SUITES.iter().chain(&saved.suites).cloned().collect())
+    }
+
+    pub fn get(self, name: &str) -> Option<Arc<Suite>> {
+        self.all().into_iter().find(|suite| suite.world.name == name)
+    }
+
+    /// Gives its name, which gets a number if another world has it.
+    pub fn add(self, mut suite: Suite) -> String {
+        let wanted = suite.world.name.clone();
+        for number in 2.. {
+            match self.get(&suite.world.name) {
+                Some(known) if *known == suite => return suite.world.name,
+                None if suite.world.name != sample::NAME => break,
+                _ => suite.world.name = format!("{wanted} {number}"),
+            }
+        }
+        let name = suite.world.name.clone();
+        self.saved.update(|saved| saved.suites.push(Arc::new(suite)));
+        name
+    }
+
+    pub fn remove(self, name: &str) {
+        let suites = self.saved.binding().field(|saved| &mut saved.suites);
+        if let Some(position) = suites.get().iter().position(|suite| suite.world.name == name) {
+            self.undo.remove(&suites, position, |_| format!("Removed the world {name}."));
+        }
+    }
+
+    /// It is remembered if the tool belongs to one of the user's worlds.
+    pub fn allow(self, tool: &OwnTool) {
+        if self.saved.with(|saved| saved.suites.iter().any(|suite| suite.world.tools.contains(tool))) {
+            self.saved.update(|saved| saved.allowed.push(tool.clone()));
+        }
+    }
+
+    pub fn is_trusted(self, tool: &OwnTool) -> bool {
+        shipped::SUITES.iter().any(|suite| suite.world.tools.contains(tool))
+            || self.saved.with(|saved| saved.allowed.contains(tool))
+    }
+}

@@ -1,0 +1,30 @@
+//! The Tools page: worlds, own tools, MCP servers and memory.
+
+mod editor;
+mod health;
+mod line;
+mod memory;
+mod own;
+mod parameters;
+mod results;
+mod servers;
+mod worlds;
+
+pub use editor::view as editor;
+use leptos::prelude::*;
+pub use worlds::choice as world_choice;
+
+use super::kit::{said, tag};
+use crate::state::{Chat, Navigation, Notices};
+
+pub fn page(chat: &'static Chat, navigation: &'static Navigation, notices: &'static Notices) -> AnyView {
+    let content = [
+        said("h2", "title", "Tools"),
+        said("p", "lead", "What the model may call. Each tool's health is from the conversation that is open."),
+        worlds::section(chat, notices),
+        own::section(chat, navigation),
+        servers::section(chat, notices.undo),
+        memory::section(chat, notices),
+    ];
+    tag("div", "scroller", [tag("div", "sheet toolshed", content)])
+}

@@ -1,0 +1,82 @@
+//! Choosing, opening and saving a world, and the list of its tools.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use leptos::prelude::*;
+use rebound_core::lab::suite::{self, Suite};
+use rebound_core::scenario::{Catalogue, OwnTool, Scenario, ToolSpec, WorldSpec};
+use rebound_worlds::sample::{self, catalogue};
+use rebound_worlds::shipped;
+
+use super::line::{Line, offered};
+use crate::browser::files;
+use crate::state::{Chat, Notices, Setup};
+use crate::ui::approval;
+use crate::ui::kit::{self, Button, Icon, all, file_button, maybe, row, tag, text, watch};
+
+pub fn choice(chat: &'static Chat) -> AnyView {
+    let setup = chat.setup;
+    let option = move |name: String| {
+        let (button, own) = (Button::new(if name.is_empty() { sample::NAME } else { &name }), name.clone());
+        let is_chosen = move || setup.world().map(|suite| suite.world.name.clone()).unwrap_or_default() == own;
+        button.class("small").pressed(is_chosen).on_click(move || chat.enter_world(&name))
+    };
+    let names = move || setup.shelf.worlds.all().iter().map(|suite| suite.world.name.clone()).collect::<Vec<_>>();
+    let options = watch(names, move |names| all([String::new()].into_iter().chain(names).map(option)));
+    let about = move || setup.world().map_or(sample::DESCRIPTION.into(), |suite| suite.world.description.clone());
+    view! { <div class="row" role="group" aria-label="World">{options} {tag("p", "hint", [text(about)])}</div> }
+        .into_any()
+}
+
+pub fn section(chat: &'static Chat, notices: &'static Notices) -> AnyView {
+    let setup = chat.setup;
+    let open = move |_: &str, text: &str| {
+        chat.enter_world(&setup.shelf.worlds.add(suite::read(text, &catalogue())?));
+        Ok(())
+    };
+    let save =
+        Button::new("Save as a world").icon(Icon::Download).disabled(move || setup.scenario().own_tools.is_empty());
+    let save =
+        save.on_click(move || files::save("rebound-world.json", "application/json", &suite::write(&as_it_is(setup))));
+    let removal = move |name: Option<String>| {
+        let own = name.filter(|name| shipped::suite_of(name).is_none());
+        let remove = Button::new("Remove this world").icon(Icon::Trash).class("quiet");
+        maybe(own.map(|name| remove.on_click(move || setup.shelf.worlds.remove(&name))))
+    };
+    let buttons = [
+        file_button("Open a world", &suite::FORMAT, Rc::new(open), notices.about_files()),
+        save,
+        watch(move || setup.world().map(|suite| suite.world.name.clone()), removal),
+    ];
+    kit::section("World", [choice(chat), watch(move || setup.world(), move |suite| tools(chat, suite)), row(buttons)])
+}
+
+fn tools(chat: &'static Chat, suite: Option<Arc<Suite>>) -> AnyView {
+    let line = |name, description, effect| {
+        Line { name, description, effect, on: offered(chat.setup, name), extra: None }.view(chat)
+    };
+    let built_in = catalogue();
+    match &suite {
+        None => {
+            let specs = built_in.specs().iter().filter(|spec| !spec.traits.remembers);
+            all(specs.map(|ToolSpec { name, description, traits, .. }| line(name, description, traits.effect)))
+        }
+        Some(suite) => {
+            let lines = suite
+                .world
+                .tools
+                .iter()
+                .map(|OwnTool { name, description, effect, .. }| line(name, description, *effect));
+            all([approval::requests(chat.setup.shelf, &suite.world.tools), all(lines)])
+        }
+    }
+}
+
+/// The world that is in use, with the user's own tools that are on.
+fn as_it_is(setup: &Setup) -> Suite {
+    let Scenario { system, state, own_tools: tools, .. } = setup.scenario();
+    let named = || Suite { world: WorldSpec { name: "My world".into(), ..WorldSpec::default() }, cases: Vec::new() };
+    let Suite { world, cases } = setup.world().map_or_else(named, Arc::unwrap_or_clone);
+    Suite { world: WorldSpec { system, state, tools, ..world }, cases }
+}

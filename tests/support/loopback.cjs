@@ -1,0 +1,7 @@
+// The reference MCP server listens on every interface and has no option for that, so it is loaded after this.
+const { Server } = require("node:net");
+
+const listen = Server.prototype.listen;
+Server.prototype.listen = function (port, ...rest) {
+  return listen.call(this, Number(port), "127.0.0.1", rest.find((given) => typeof given === "function"));
+};
