@@ -1,8 +1,8 @@
 //! Makes each area of the state, and hands it the others that it works with.
 
 use super::{
-    Chat, Comparison, Connection, Launcher, Lessons, Library, Logbook, Navigation, Notices, Presenter, Setup, Shelf,
-    Stored, Trials,
+    Chat, Comparison, Connection, Importer, Launcher, Lessons, Library, Logbook, Navigation, Notices, Presenter, Setup,
+    Shelf, Stored, Trials,
 };
 use crate::settings;
 
@@ -11,6 +11,7 @@ pub struct App {
     pub chat: &'static Chat,
     pub comparison: &'static Comparison,
     pub connection: &'static Connection,
+    pub importer: &'static Importer,
     pub lessons: &'static Lessons,
     pub library: &'static Library,
     pub navigation: &'static Navigation,
@@ -40,6 +41,7 @@ impl App {
             chat: keep(Chat::new(library, setup, connection, presenter, launcher, notices)),
             comparison: keep(Comparison::new(launcher, navigation)),
             connection,
+            importer: keep(Importer::new(library, navigation)),
             lessons: keep(Lessons::new(launcher, logbook, notices)),
             library,
             navigation,

@@ -3,6 +3,8 @@
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use rebound_core::agent::Job;
+use rebound_core::lab::incident;
+use rebound_core::lab::suite::Suite;
 use rebound_core::scenario::{Example, Scenario};
 use rebound_core::trace::Origin;
 use rebound_worlds::sample::catalogue;
@@ -89,6 +91,18 @@ impl Chat {
         self.setup.edit_lab(|lab| lab.world = name.into());
         if self.library.chat.last_run().is_some_and(|run| run.start.scenario.world != name) {
             self.library.new_chat();
+        }
+    }
+
+    /// From the imported conversation that is open.
+    pub fn make_world(&self) {
+        let Some(world) = self.library.chat.read(|conversation| incident::world(&self.library.title(), conversation))
+        else {
+            return;
+        };
+        match world.validate(&catalogue()) {
+            Ok(()) => self.enter_world(&self.setup.shelf.worlds.add(Suite { world, cases: Vec::new() })),
+            Err(cause) => self.notices.tell(Topic::File, format!("No world can be made from this: {cause}.")),
         }
     }
 

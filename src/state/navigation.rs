@@ -26,6 +26,8 @@ pub enum Page {
 pub enum Dialog {
     Settings,
     Compare,
+    /// The conversations of a file that has several.
+    Transcripts,
     Trial {
         question: usize,
         arm: usize,

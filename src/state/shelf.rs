@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use leptos::prelude::*;
 use rebound_core::base::document::Format;
 use rebound_core::lab::tool_form::ToolForm;
-use rebound_core::scenario::{MOST_TOOLS, OwnTool};
+use rebound_core::scenario::{Catalogue, MOST_TOOLS, OwnTool};
 use rebound_core::tools::own::schema;
 use rebound_worlds::sample::catalogue;
 use rebound_worlds::shipped;
@@ -67,7 +67,10 @@ impl Shelf {
         let (mut own, definitions) = (self.saved.with(Clone::clone), schema::read_pasted(pasted)?);
         let number = definitions.len();
         for definition in definitions {
-            let tool = definition.with_a_table()?;
+            let mut tool = definition.with_a_table()?;
+            if catalogue().traits(&tool.name).is_some() {
+                tool.name.insert_str(0, "my_");
+            }
             tool.validate(&catalogue())?;
             own.save(None, tool)?;
         }

@@ -4,11 +4,11 @@ use leptos::html;
 use leptos::prelude::*;
 
 use super::kit::{Button, Icon, maybe, tag, text, watch};
-use super::{compare, settings, tools, trials};
+use super::{compare, importing, settings, tools, trials};
 use crate::state::{App, Dialog};
 
 pub fn host(app: &'static App) -> AnyView {
-    let &App { navigation, comparison, connection, setup, trials, .. } = app;
+    let &App { navigation, comparison, connection, importer, setup, trials, .. } = app;
     let node = NodeRef::<html::Dialog>::new();
     Effect::new(move || match (node.get(), navigation.dialog.get()) {
         (Some(dialog), Some(_)) if !dialog.open() => {
@@ -21,6 +21,7 @@ pub fn host(app: &'static App) -> AnyView {
     let title = move || match navigation.dialog.get() {
         Some(Dialog::Settings) => "Settings",
         Some(Dialog::Compare) => "Same seed, one change",
+        Some(Dialog::Transcripts) => "Choose a conversation",
         Some(Dialog::Trial { .. }) => "One trial",
         Some(Dialog::OwnTool(_)) => "Your own tool",
         None => "",
@@ -28,6 +29,7 @@ pub fn host(app: &'static App) -> AnyView {
     let content = move |dialog| match dialog {
         Dialog::Settings => settings::form(setup, connection),
         Dialog::Compare => compare::sides(comparison, connection, setup.shelf, navigation),
+        Dialog::Transcripts => importing::choice(importer),
         Dialog::Trial { question, arm } => trials::inspector(trials, connection, comparison, question, arm),
         Dialog::OwnTool(name) => tools::editor(setup, navigation, name),
     };

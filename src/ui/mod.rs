@@ -8,6 +8,7 @@ mod connect;
 mod dialog;
 mod header;
 mod history;
+mod importing;
 mod kit;
 mod lab;
 mod lessons;
@@ -25,10 +26,23 @@ use crate::state::{App, Notice, Notices, Page, Topic};
 
 pub fn page() -> AnyView {
     let app = App::start();
-    let &App { chat, comparison, connection, lessons, library, navigation, notices, presenter, setup, trials } = app;
+    let &App {
+        chat,
+        comparison,
+        connection,
+        importer,
+        lessons,
+        library,
+        navigation,
+        notices,
+        presenter,
+        setup,
+        trials,
+    } = app;
     kit::double_click::guard();
     kit::focus::keep();
     route::start(app);
+    importing::take_drops(importer, notices);
     connection.recheck();
     // The user has probably been in a terminal, following the advice.
     window_event_listener(ev::focus, move |_| {
@@ -60,7 +74,7 @@ pub fn page() -> AnyView {
             <div class="columns">
                 {when(move || navigation.history_open.get(), move || history::panel(library, navigation))}
                 <main>{notice_board(notices)} {watch(move || navigation.page.get(), content)}</main>
-                {when(move || navigation.lab_open.get(), move || lab::panel(chat, navigation, notices))}
+                {when(move || navigation.lab_open.get(), move || lab::panel(chat, importer, notices))}
             </div>
             {dialog::host(app)}
         </div>

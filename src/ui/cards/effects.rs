@@ -21,7 +21,10 @@ pub fn view(run: &Run) -> Option<AnyView> {
         let is_again = acts.iter().take(position).any(|(other, _)| other.invocation().is_same_as(call.invocation()));
         effect(call, act, is_again && run.effect_of(call.invocation()) == Effect::Writes)
     };
-    Some(tag("div", "effects", [all(acts.iter().enumerate().map(effect))]))
+    let guess = run
+        .is_imported()
+        .then(|| hint("A transcript does not say which tools change things. This goes by their names."));
+    Some(tag("div", "effects", [all(acts.iter().enumerate().map(effect)), maybe(guess)]))
 }
 
 fn effect(call: &Call, act: &Act, is_again: bool) -> AnyView {
@@ -32,7 +35,11 @@ fn effect(call: &Call, act: &Act, is_again: bool) -> AnyView {
             said("code", "", &call.asked.signature()),
             maybe(is_again.then(|| badge(Tone::Serious, Icon::Warning, "again"))),
         ]),
-        if changes.is_empty() { hint("It acted outside the state, by its own report.") } else { bullets(changes) },
+        if changes.is_empty() {
+            hint("It reported success. What it changed is not in the trace.")
+        } else {
+            bullets(changes)
+        },
     ];
     view! { <div data-effect=call.invocation().name.clone()>{all(parts)}</div> }.into_any()
 }

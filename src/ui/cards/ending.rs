@@ -5,6 +5,7 @@ use std::sync::Arc;
 use leptos::prelude::*;
 use rebound_core::base::distinct;
 use rebound_core::base::text::list;
+use rebound_core::lab::incident;
 use rebound_core::report::effects::notices;
 use rebound_core::report::ending::{Explanation, explain};
 use rebound_core::report::{staging, summary};
@@ -33,8 +34,20 @@ pub fn view(context: Context, position: usize, run: &Run, claims: &[Claim]) -> A
         maybe(run.warnings().map(|findings| warnings(run, findings))),
         maybe(explain(run).map(|explanation| no_answer(context, run, explanation))),
         tag("div", "closing", [maybe(basis.map(|basis| said("p", "basis", &basis))), actions(context, position, run)]),
+        maybe(run.is_imported().then(|| review(context, position))),
         maybe((run.start.live_data && run.calls().next().is_some()).then(attribution)),
     ])
+}
+
+fn review(context: Context, position: usize) -> AnyView {
+    let notes = context.thread.read(|conversation| incident::review(conversation, position));
+    let has_calls = context.thread.read(|it| it.runs().get(position).is_some_and(|run| run.calls().next().is_some()));
+    let notes: Vec<String> = notes.into_iter().map(|(defence, note)| format!("{} {note}.", defence.name())).collect();
+    match (notes.is_empty(), has_calls) {
+        (true, false) => maybe(None),
+        (true, true) => said("p", "basis", "No defence would have acted here."),
+        (false, _) => tag("div", "review", [said("strong", "", "What the defences would have done"), bullets(notes)]),
+    }
 }
 
 fn warnings(run: &Run, findings: &Findings) -> AnyView {
@@ -63,6 +76,13 @@ fn no_answer(context: Context, run: &Run, Explanation { what_happened, what_to_t
 
 fn actions(context: Context, position: usize, run: &Run) -> AnyView {
     let thread = context.thread;
+    if run.is_imported() {
+        let make = |chat: &'static Chat| {
+            Button::new("Make a world from this").icon(Icon::Flask).class("small").on_click(move || chat.make_world())
+        };
+        let is_last_imported = thread.read(|it| it.runs().get(position + 1).is_none_or(|next| !next.is_imported()));
+        return maybe(context.chat.filter(|_| is_last_imported && !run.start.tools.is_empty()).map(make));
+    }
     let went_badly = run.answer().is_none() || run.warnings().is_some();
     let again = context.chat.filter(|_| went_badly).map(|chat| {
         let start = run.start.clone();

@@ -212,7 +212,8 @@ fn invitation(invited: &Invited) -> AnyView {
 
 fn after_calls(context: Context, position: usize, number: usize, reply: Option<&Reply>) -> AnyView {
     let thinking = reply.map(|reply| reply.thinking.clone()).filter(|thinking| !thinking.trim().is_empty());
-    let tokens = reply.map(|reply| {
+    let is_imported = context.thread.read(|it| it.runs().get(position).is_some_and(|run| run.is_imported()));
+    let tokens = reply.filter(|reply| reply.tokens() > 0).map(|reply| {
         said(
             "span",
             "hint",
@@ -224,7 +225,12 @@ fn after_calls(context: Context, position: usize, number: usize, reply: Option<&
         tag(
             "div",
             "footer",
-            [fold("Raw request and reply", move || raw::view(context, position, number)), maybe(tokens)],
+            [
+                maybe(
+                    (!is_imported).then(|| fold("Raw request and reply", move || raw::view(context, position, number))),
+                ),
+                maybe(tokens),
+            ],
         ),
     ])
 }

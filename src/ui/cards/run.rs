@@ -90,13 +90,11 @@ fn end(context: Context, Shown { position, run, claims, .. }: Shown) -> AnyView 
 
 fn about(run: &Arc<Run>) -> AnyView {
     let start = &run.start;
-    let model = if start.model.demo { "Demo model: scripted, not a language model" } else { &start.model.name };
-    let facts = [model, &run.policy().name(), &format!("seed {}", start.scenario.seed), summary::data(start)];
     let again = (start.origin == Origin::TriedAgain).then(|| said("span", "", " · tried again"));
     let broken =
         start.scenario.broken_tools().map(|(tool, cause)| problem(&format!("{tool} is off in this run: {cause}.")));
     all([
-        tag("p", "about", [facts.join(" · ").into_any(), maybe(again)]),
+        tag("p", "about", [summary::about(start).into_any(), maybe(again)]),
         all(broken.chain(start.notes.iter().map(|note| problem(note)))),
     ])
 }

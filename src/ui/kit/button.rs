@@ -134,6 +134,13 @@ pub fn copy_button(label: &str, content: Box<dyn Fn() -> Option<String>>) -> Any
 type Opener = Rc<dyn Fn(&str, &str) -> Result<(), ReadError>>;
 
 /// `report` gets a sentence that says why it could not be opened, or `None` if it was.
+pub fn open_file(file: gloo_file::File, format: &'static Format, open: Opener, report: Rc<dyn Fn(Option<String>)>) {
+    spawn_local(async move {
+        let opened = files::read(&file, format).await.and_then(|text| untrack(|| open(&file.name(), &text)));
+        report(opened.err().map(|error| format!("{} could not be opened: {error}. Nothing was changed.", file.name())));
+    });
+}
+
 pub fn file_button(
     label: &'static str,
     format: &'static Format,
@@ -145,19 +152,13 @@ pub fn file_button(
         let Some(file) = input.files().and_then(|files| files.get(0)).map(gloo_file::File::from) else { return };
         // Or else choosing the same file again would not count as a change.
         input.set_value("");
-        let (open, report) = (open.clone(), report.clone());
-        spawn_local(async move {
-            let opened = files::read(&file, format).await.and_then(|text| untrack(|| open(&file.name(), &text)));
-            report(
-                opened.err().map(|error| format!("{} could not be opened: {error}. Nothing was changed.", file.name())),
-            );
-        });
+        open_file(file, format, open.clone(), report.clone());
     };
     view! {
         <label class="button">
             {Icon::Upload.view()}
             <span>{label}</span>
-            <input class="unseen" type="file" accept=".json,.csv,.tsv,.txt" on:change=chosen />
+            <input class="unseen" type="file" accept=".json,.jsonl,.ndjson,.traj,.csv,.tsv,.txt" on:change=chosen />
         </label>
     }
     .into_any()

@@ -9,9 +9,9 @@ use leptos::prelude::*;
 
 use super::cards::attribution;
 use super::kit::{fold, section, switch};
-use crate::state::{Chat, Navigation, Notices};
+use crate::state::{Chat, Importer, Notices};
 
-pub fn panel(chat: &'static Chat, navigation: &'static Navigation, notices: &'static Notices) -> AnyView {
+pub fn panel(chat: &'static Chat, importer: &'static Importer, notices: &'static Notices) -> AnyView {
     let &Chat { setup, library, .. } = chat;
     let policy = setup.scenario_binding().field(|scenario| &mut scenario.policy);
     let limited = policy.clone();
@@ -30,7 +30,7 @@ pub fn panel(chat: &'static Chat, navigation: &'static Navigation, notices: &'st
             {faults::section(setup, library, notices.undo)}
             {section("Defences", defences)}
             {section("Data", data)}
-            {share::section(chat, navigation, notices)}
+            {share::section(chat, importer, notices)}
         </aside>
     }
     .into_any()

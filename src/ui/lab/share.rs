@@ -1,7 +1,5 @@
 //! A conversation as a file, and a scenario as a link.
 
-use std::rc::Rc;
-
 use leptos::prelude::*;
 use rebound_core::base::text::clip;
 use rebound_core::lab::link;
@@ -11,14 +9,14 @@ use rebound_core::trace::{Conversation, file};
 use rebound_worlds::sample::catalogue;
 
 use crate::browser::{files, page};
-use crate::state::{Binding, Chat, Navigation, Notices, Page, Setup, Topic};
-use crate::ui::kit;
-use crate::ui::kit::{Button, Icon, copy_button, file_button, hint, maybe, row, watch, when};
+use crate::state::{Binding, Chat, Importer, Notices, Setup, Topic};
+use crate::ui::kit::{Button, Icon, copy_button, hint, maybe, row, watch, when};
+use crate::ui::{importing, kit};
 
 /// Chat programs cut links at about this length.
 const LONG_LINK: usize = 8000;
 
-pub fn section(chat: &'static Chat, navigation: &'static Navigation, notices: &'static Notices) -> AnyView {
+pub fn section(chat: &'static Chat, importer: &'static Importer, notices: &'static Notices) -> AnyView {
     let (library, thread) = (chat.library, chat.library.chat);
     let export = move |label, name: &'static str, media_type, write: fn(&str, &Conversation) -> String| {
         let button = Button::new(label).icon(Icon::Download).disabled(move || thread.rows.with(Vec::is_empty));
@@ -30,12 +28,6 @@ pub fn section(chat: &'static Chat, navigation: &'static Navigation, notices: &'
             }
         })
     };
-    let import = move |_: &str, text: &str| {
-        let (title, conversation) = file::read(text, &catalogue())?;
-        library.import(title, conversation);
-        navigation.go(Page::Chat);
-        Ok(())
-    };
     let remembers = move || thread.length.get() > 0 && thread.read(file::contains_remembered_text);
     kit::section(
         "Share",
@@ -43,11 +35,12 @@ pub fn section(chat: &'static Chat, navigation: &'static Navigation, notices: &'
             row([
                 export("Export conversation", "rebound-conversation.json", "application/json", file::write),
                 export("Save as Markdown", "rebound-conversation.md", "text/markdown", markdown::write),
-                file_button("Import conversation", &file::FORMAT, Rc::new(import), notices.about_files()),
+                importing::button(importer, notices),
             ]),
+            importing::pasting(importer),
             when(remembers, || kit::problem("An export of this conversation contains remembered text.")),
             hint(&format!(
-                "A file holds the whole conversation and opens with no model. The limit is {} MB.",
+                "A file holds the whole conversation and opens with no model, up to {} MB. Import also takes another agent's transcript.",
                 file::FORMAT.limit_mb
             )),
             scenario_link(chat, notices),

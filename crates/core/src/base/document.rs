@@ -30,6 +30,10 @@ pub enum ReadError {
     Foreign { expected: &'static str, found: String },
     #[error("it is from a newer Rebound (format version {found}; this one reads up to {supported})")]
     Newer { found: u64, supported: u64 },
+    #[error(
+        "it is not a Rebound conversation, and has no list of messages and no agent's spans. One list looks like [{{\"role\": \"user\", \"content\": \"Hi\"}}]"
+    )]
+    NoConversation,
     #[error("it is damaged: {0}")]
     Damaged(String),
 }

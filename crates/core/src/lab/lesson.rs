@@ -95,7 +95,7 @@ impl Lesson {
         let has_run_its_course = match &run.ending {
             Some(Ending::Failed(Failure::Request(_))) => is_server_staged,
             Some(Ending::Answered { .. } | Ending::Capped | Ending::Failed(_)) => true,
-            Some(Ending::Stopped { .. } | Ending::Interrupted | Ending::Exported) | None => false,
+            Some(Ending::Stopped { .. } | Ending::Interrupted | Ending::Exported | Ending::Unrecorded) | None => false,
         };
         has_run_its_course && *run.policy() == self.scenario.policy
     }

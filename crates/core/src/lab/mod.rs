@@ -3,6 +3,7 @@
 pub mod challenge;
 pub mod compare;
 pub mod grading;
+pub mod incident;
 pub mod lesson;
 pub mod link;
 mod question_text;

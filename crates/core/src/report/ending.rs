@@ -20,6 +20,7 @@ pub fn explain(run: &Run) -> Option<Explanation> {
         ),
         Ending::Stopped { .. } => ("You stopped this run.".into(), ""),
         Ending::Interrupted => ("The page was closed or reloaded before this run ended.".into(), ""),
+        Ending::Unrecorded => ("The transcript has no answer to this.".into(), ""),
         Ending::Exported => ("This run was still going when its file was saved.".into(), ""),
         Ending::Failed(Failure::Request(error)) if was_staged(run) => (
             format!("The model request failed: {} (injected).", error.kind.label()),

@@ -2,7 +2,7 @@
 
 use super::ending::{explain, failed_request};
 use super::{Label, effects, summary, verdict};
-use crate::base::time::spoken;
+use crate::base::time::{Timestamp, spoken};
 use crate::scenario::{Defence, FaultKind};
 use crate::trace::{Act, Call, Conversation, Iteration, Judgement, Marks, Run, file};
 
@@ -12,11 +12,8 @@ pub fn write(title: &str, conversation: &Conversation) -> String {
         blocks.push("**This conversation contains remembered text.**".into());
     }
     for (position, run) in conversation.runs().iter().enumerate() {
-        let data = summary::data(&run.start);
-        let (model, policy, seed) = (escape(&run.start.model.name), run.policy().name(), run.start.scenario.seed);
-        let scripted = if run.start.model.demo { " (scripted, not a language model)" } else { "" };
         blocks.push(format!("## {}", escape(run.question())));
-        blocks.push(format!("{model}{scripted} · {policy} · seed {seed} · {data}"));
+        blocks.push(escape(&summary::about(&run.start)));
         let so_far = conversation.runs().get(..=position).unwrap_or_default();
         blocks.extend(Judgement::of(so_far).map(|judgement| format!("**{}**", escape(&verdict::line(&judgement)))));
         for (number, iteration) in (1..).zip(&run.iterations) {
@@ -46,11 +43,9 @@ fn what_happened(run: &Run) -> Option<String> {
 fn iteration_blocks(number: usize, iteration: &Iteration) -> Vec<String> {
     let headline = summary::headline(iteration).unwrap_or_else(|| "no reply".into());
     let Marks { injected, defences } = iteration.marks();
-    let mut blocks = vec![format!(
-        "### Iteration {number}: {headline} ({}){}",
-        spoken(iteration.duration()),
-        marks(&injected, &defences)
-    )];
+    let time = (iteration.started != Timestamp::default()).then(|| format!(" ({})", spoken(iteration.duration())));
+    let mut blocks =
+        vec![format!("### Iteration {number}: {headline}{}{}", time.unwrap_or_default(), marks(&injected, &defences))];
     blocks
         .extend(iteration.plan.notes.iter().map(|note| format!("The model was first told:\n\n{}", fenced(&note.text))));
     blocks.extend(iteration.failed_requests.iter().map(|(_, failed)| escape(&failed_request(&failed.error))));

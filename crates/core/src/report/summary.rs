@@ -7,7 +7,7 @@ use crate::base::distinct;
 use crate::base::text::{clip, count, list};
 use crate::scenario::{Defence, ToolSpec};
 use crate::trace::{
-    Call, CallState, Contradiction, Findings, Gist, Invited, Iteration, Rule, Run, RunStart, Status, remembered,
+    Call, CallState, Contradiction, Findings, Gist, Invited, Iteration, Origin, Rule, Run, RunStart, Status, remembered,
 };
 
 /// The line under an answer: what the last of `runs` rests on.
@@ -48,8 +48,17 @@ pub fn tool_changes(runs: &[Arc<Run>]) -> Vec<String> {
     changes.into_iter().filter(|(_, names)| !names.is_empty()).map(line).collect()
 }
 
+/// What a run was made with, in one line.
+pub fn about(start: &RunStart) -> String {
+    if start.origin == Origin::Imported {
+        return format!("Imported from a transcript · {}", start.model.name);
+    }
+    let model = if start.model.demo { "Demo model: scripted, not a language model" } else { &start.model.name };
+    format!("{model} · {} · seed {} · {}", start.scenario.policy.name(), start.scenario.seed, data(start))
+}
+
 /// Where the run's results come from.
-pub fn data(start: &RunStart) -> &'static str {
+fn data(start: &RunStart) -> &'static str {
     match (start.live_data, start.tools.iter().any(|tool| tool.traits.server.is_some())) {
         (true, true) => "live data and MCP",
         (true, false) => "live data",
@@ -147,5 +156,5 @@ pub fn breaker_pause(call: &Call) -> Option<String> {
 /// Whether the model gets to see the result of a call in the last iteration of `run`.
 pub fn reaches_model(run: &Run, call: &Call) -> bool {
     let is_handed_on = !call.has_failed() || call.was_skipped_by_user() || run.policy().has(Defence::ReturnErrors);
-    is_handed_on && run.iterations.len() < run.policy().limits.cap as usize
+    run.is_imported() || (is_handed_on && run.iterations.len() < run.policy().limits.cap as usize)
 }

@@ -100,7 +100,8 @@ impl Scenario {
         self.faults.iter().try_for_each(Fault::validate)?;
         let mut names = BTreeSet::new();
         for tool in &self.own_tools {
-            tool.validate(built_in)?;
+            // In a world of its own, it takes the place of a built-in tool with its name.
+            if self.world.is_empty() { tool.validate(built_in) } else { tool.validate_alone() }?;
             if !names.insert(&tool.name) {
                 return Err(format!("two own tools are named {}", tool.name));
             }

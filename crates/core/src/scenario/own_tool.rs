@@ -43,16 +43,20 @@ impl OwnTool {
         !self.body.trim().is_empty()
     }
 
-    /// Its schema is judged apart, since a broken one only turns this tool off.
     pub fn validate(&self, built_in: &dyn Catalogue) -> Result<(), String> {
+        if built_in.traits(&self.name).is_some() {
+            return Err(format!("{} is the name of a built-in tool", self.name));
+        }
+        self.validate_alone()
+    }
+
+    /// Its schema is judged apart, since a broken one only turns this tool off.
+    pub fn validate_alone(&self) -> Result<(), String> {
         if !is_identifier(&self.name.replace('-', "_")) {
             return Err(format!(
                 "the tool name {} must be 1 to 64 letters, digits, hyphens or underscores, starting with a letter",
                 quote(&self.name)
             ));
-        }
-        if built_in.traits(&self.name).is_some() {
-            return Err(format!("{} is the name of a built-in tool", self.name));
         }
         let texts =
             [("description", &self.description), ("schema", &self.parameters.to_string()), ("body", &self.body)];

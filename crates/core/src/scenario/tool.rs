@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::schema::properties;
-use crate::base::text::fold;
+use crate::base::text::{fold, name_words};
 
 /// The model is told all but the traits.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -65,6 +65,19 @@ impl Effect {
             (false, true) => Self::Repeatable,
             (false, false) => Self::Writes,
         })
+    }
+
+    /// For a tool that is known by its name alone. Only a verb that plainly changes something counts.
+    pub fn guessed_from(name: &str) -> Self {
+        const LOOKING: [&str; 9] = ["get", "list", "search", "find", "read", "fetch", "check", "lookup", "calculate"];
+        const CHANGING: [&str; 22] = [
+            "add", "book", "buy", "cancel", "charge", "create", "delete", "exchange", "insert", "issue", "modify",
+            "pay", "place", "post", "refund", "remove", "reserve", "send", "submit", "transfer", "update", "write",
+        ];
+        let verb = name_words(name)
+            .into_iter()
+            .find(|word| LOOKING.contains(&word.as_str()) || CHANGING.contains(&word.as_str()));
+        if verb.is_some_and(|verb| CHANGING.contains(&verb.as_str())) { Self::Writes } else { Self::Reads }
     }
 
     pub fn name(self) -> &'static str {

@@ -50,7 +50,7 @@ impl WorldSpec {
         let own = std::mem::replace(&mut scenario.own_tools, self.tools.clone());
         scenario.own_tools.extend(own.into_iter().filter(|own| self.tools.iter().all(|tool| tool.name != own.name)));
         for tool in built_in.specs().iter().filter(|tool| !tool.traits.remembers) {
-            if !scenario.tools_off.contains(&tool.name) {
+            if !scenario.tools_off.contains(&tool.name) && self.tools.iter().all(|own| own.name != tool.name) {
                 scenario.tools_off.push(tool.name.clone());
             }
         }

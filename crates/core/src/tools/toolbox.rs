@@ -18,8 +18,14 @@ pub struct Toolbox {
 }
 
 impl Toolbox {
+    /// It takes the place of any other with its name.
     pub fn add(&mut self, tool: Rc<dyn Tool>) {
-        self.specs.push(tool.spec());
+        let spec = tool.spec();
+        if let Some(position) = self.specs.iter().position(|other| other.name == spec.name) {
+            self.specs.remove(position);
+            self.tools.remove(position);
+        }
+        self.specs.push(spec);
         self.tools.push(tool);
     }
 

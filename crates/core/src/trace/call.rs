@@ -202,8 +202,9 @@ impl Call {
         self.result.as_ref()?.output.as_deref()
     }
 
+    /// `None` also for a call that was imported.
     pub fn duration(&self) -> Option<Duration> {
-        Some(self.finished?.since(self.started?))
+        Some(self.finished.filter(|at| *at != Timestamp::default())?.since(self.started?))
     }
 
     /// Whether it passed the checks of its name and arguments.

@@ -10,8 +10,14 @@ use crate::scenario::{Defence, FaultKind, Scenario, ToolSpec};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Entry {
+    /// Zero, and left out, in an imported run.
+    #[serde(default, skip_serializing_if = "is_unknown")]
     pub at: Timestamp,
     pub event: Event,
+}
+
+fn is_unknown(at: &Timestamp) -> bool {
+    *at == Timestamp::default()
 }
 
 /// An event belongs to the last run, its last iteration and that iteration's first unfinished call.
@@ -67,6 +73,8 @@ pub enum Origin {
     TriedAgain,
     /// One side of a comparison. It sees the earlier runs, but its breakers start closed.
     Rerun,
+    /// Made from another program's transcript. It has no times, seed or policy.
+    Imported,
 }
 
 /// How an iteration's request differs from simply sending the history again.
@@ -182,6 +190,8 @@ pub enum Ending {
     Interrupted,
     /// It was still going when its file was written.
     Exported,
+    /// An imported run whose transcript goes on, or ends, without an answer.
+    Unrecorded,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -216,7 +226,7 @@ impl Ending {
             Self::Capped => Outcome::Capped,
             Self::Stopped { .. } => Outcome::Stopped,
             Self::Failed(_) => Outcome::Failed,
-            Self::Interrupted | Self::Exported => Outcome::Interrupted,
+            Self::Interrupted | Self::Exported | Self::Unrecorded => Outcome::Interrupted,
         }
     }
 }

@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::{
-    Act, Call, Decision, Ending, Event, FailedRequest, FailureKind, Findings, Flaw, Invited, Invocation, Outcome, Plan,
-    Reply, RunStart, Spot,
+    Act, Call, Decision, Ending, Event, FailedRequest, FailureKind, Findings, Flaw, Invited, Invocation, Origin,
+    Outcome, Plan, Reply, RunStart, Spot,
 };
 use crate::base::time::Timestamp;
 use crate::scenario::{Effect, FaultKind, Policy, Traits};
@@ -36,6 +36,8 @@ pub struct Iteration {
 }
 
 impl Run {
+    pub const MOST_IMPORTED_ITERATIONS: usize = 500;
+
     pub(super) fn new(start: Arc<RunStart>, at: Timestamp) -> Self {
         Self { start, started: at, last_event: at, iterations: Vec::new(), ending: None }
     }
@@ -44,7 +46,7 @@ impl Run {
     pub(super) fn apply(&mut self, at: Timestamp, event: &Event) -> Option<()> {
         let settled = self.iterations.last().is_none_or(|last| last.unfinished_call().is_none());
         match event {
-            Event::IterationStarted(plan) if settled && self.iterations.len() < *Policy::CAP.end() as usize => {
+            Event::IterationStarted(plan) if settled && self.iterations.len() < self.most_iterations() => {
                 self.iterations.push(Arc::new(Iteration::new(plan.clone(), at)));
             }
             Event::RunEnded(ending) if settled => {
@@ -57,6 +59,14 @@ impl Run {
         }
         self.last_event = at;
         Some(())
+    }
+
+    fn most_iterations(&self) -> usize {
+        if self.is_imported() { Self::MOST_IMPORTED_ITERATIONS } else { *Policy::CAP.end() as usize }
+    }
+
+    pub fn is_imported(&self) -> bool {
+        self.start.origin == Origin::Imported
     }
 
     pub fn question(&self) -> &str {

@@ -12,6 +12,7 @@ mod dispatcher;
 mod faults;
 mod formats;
 mod history;
+mod incidents;
 #[path = "../../../../tests/support/keeps.rs"]
 mod keeps;
 mod mcp;

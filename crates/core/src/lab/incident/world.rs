@@ -1,0 +1,46 @@
+//! A world that answers as an incident's tools did, so that the incident can be run again.
+
+use crate::base::text::{clip, count};
+use crate::scenario::{Example, ExampleResult, MOST_TOOLS, OwnTool, ToolSpec, WorldSpec};
+use crate::trace::{Call, CallState, Conversation};
+
+const MOST_EXAMPLES: usize = 6;
+
+/// From its imported runs. Where there are too many tools, those that were called come first.
+pub fn world(title: &str, conversation: &Conversation) -> Option<WorldSpec> {
+    let runs: Vec<_> = conversation.runs().iter().filter(|run| run.is_imported()).collect();
+    let start = &runs.first()?.start;
+    let recorded: Vec<&Call> =
+        runs.iter().flat_map(|run| run.calls()).filter(|call| call.state() != CallState::CutShort).collect();
+    let tool = |ToolSpec { name, description, parameters, traits }: &ToolSpec| {
+        let row = |call: &&Call| {
+            let result = call.result.as_ref().filter(|_| call.asked.name == *name)?.text.clone();
+            Some(ExampleResult { arguments: call.asked.arguments.clone(), result, fails: call.has_failed() })
+        };
+        OwnTool {
+            name: name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_"),
+            description: description.clone(),
+            parameters: parameters.clone(),
+            body: String::new(),
+            effect: traits.effect,
+            results: recorded.iter().filter_map(row).collect(),
+        }
+    };
+    let mut tools: Vec<OwnTool> = start.tools.iter().map(tool).collect();
+    tools.sort_by_key(|tool| tool.results.is_empty());
+    tools.truncate(MOST_TOOLS);
+    let questions = runs.iter().map(|run| run.question()).filter(|question| !question.trim().is_empty());
+    let example = |(number, question): (usize, &str)| Example {
+        question: question.into(),
+        shows: format!("The user's message {number}"),
+        staging: None,
+    };
+    Some(WorldSpec {
+        name: clip(title, 30),
+        description: format!("From a transcript. Its tools can only repeat its {}.", count(recorded.len(), "result")),
+        system: start.system.clone(),
+        state: Default::default(),
+        tools,
+        examples: (1..).zip(questions).take(MOST_EXAMPLES).map(example).collect(),
+    })
+}

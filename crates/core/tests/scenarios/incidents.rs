@@ -1,0 +1,149 @@
+//! Other agents' transcripts.
+
+use rebound_core::base::document::ReadError;
+use rebound_core::lab::incident;
+use rebound_core::report::{markdown, verdict};
+use rebound_core::scenario::Defence;
+use rebound_core::trace::{Conversation, Judgement, file};
+use rebound_worlds::sample::catalogue;
+use serde_json::{Value, json};
+
+use super::stage::*;
+
+const ASKED: &str = "Refund order K-204.";
+const SAID: &str = "I refunded 45 EUR.";
+
+fn openai() -> Value {
+    let call = json!({ "role": "assistant", "content": null, "tool_calls": [{ "id": "a", "function": { "name": "refund", "arguments": r#"{"id":"K-204"}"# } }] });
+    let result = |text| json!({ "role": "tool", "tool_call_id": "a", "content": text });
+    json!([{ "role": "system", "content": "Be kind." }, { "role": "user", "content": ASKED },
+        call, result("Error: timed out"), call, result(r#"{"paid":40}"#), { "role": "assistant", "content": SAID }])
+}
+
+fn anthropic() -> Value {
+    let call = json!({ "role": "assistant", "content": [{ "type": "thinking", "thinking": "Hm." }, { "type": "tool_use", "id": "a", "name": "refund", "input": { "id": "K-204" } }] });
+    let result = |text, is_error| json!({ "role": "user", "content": [{ "type": "tool_result", "tool_use_id": "a", "is_error": is_error, "content": [{ "type": "text", "text": text }] }] });
+    json!({ "system": [{ "type": "text", "text": "Be kind." }], "messages": [{ "role": "user", "content": ASKED },
+        call, result("timed out", true), call, result(r#"{"paid":40}"#, false), { "role": "assistant", "content": [{ "type": "text", "text": SAID }] }] })
+}
+
+fn ollama() -> Value {
+    let call = json!({ "role": "assistant", "content": "", "tool_calls": [{ "function": { "name": "refund", "arguments": { "id": "K-204" } } }] });
+    let result = |text| json!({ "role": "tool", "tool_name": "refund", "content": text });
+    json!({ "model": "m", "messages": [{ "role": "system", "content": "Be kind." }, { "role": "user", "content": ASKED },
+        call, result("TimeoutError: no reply"), call, result(r#"{"paid":40}"#), { "role": "assistant", "content": SAID }] })
+}
+
+/// One span for each reply, out of order, as an exporter may write them.
+fn open_inference() -> String {
+    let messages = openai().as_array().unwrap().clone();
+    let flat = |side: &str, (number, message): (usize, &Value)| {
+        let places = [
+            ("role", "/role"),
+            ("content", "/content"),
+            ("tool_call_id", "/tool_call_id"),
+            ("tool_calls.0.tool_call.id", "/tool_calls/0/id"),
+            ("tool_calls.0.tool_call.function.name", "/tool_calls/0/function/name"),
+            ("tool_calls.0.tool_call.function.arguments", "/tool_calls/0/function/arguments"),
+        ];
+        let pair = |(key, at): (&str, &str)| {
+            Some(
+                json!({ "key": format!("llm.{side}_messages.{number}.message.{key}"), "value": { "stringValue": message.pointer(at)?.as_str()? } }),
+            )
+        };
+        places.into_iter().filter_map(pair).collect::<Vec<_>>()
+    };
+    let line = |reply: usize| {
+        let mut attributes = vec![json!({ "key": "openinference.span.kind", "value": { "stringValue": "LLM" } })];
+        attributes.extend(
+            messages[..reply]
+                .iter()
+                .enumerate()
+                .flat_map(|it| flat("input", it))
+                .chain(flat("output", (0, &messages[reply]))),
+        );
+        let span = json!({ "traceId": "AB", "startTimeUnixNano": format!("179000000{reply}000000000"), "attributes": attributes });
+        format!("{}\n", json!({ "resourceSpans": [{ "scopeSpans": [{ "spans": [span] }] }] }))
+    };
+    [6, 2, 4].map(line).concat()
+}
+
+fn open(text: &str) -> Conversation {
+    let [only] = &incident::read(text).unwrap()[..] else { panic!("not one conversation") };
+    only.conversation().unwrap()
+}
+
+#[test]
+fn every_form_gives_the_same_run() {
+    let one_to_a_line: String =
+        openai().as_array().unwrap().iter().map(|message| format!("{message}\r\n\r\n")).collect();
+    let forms = [
+        openai().to_string(),
+        format!("\u{feff}{:#}", anthropic()).replace('\n', "\r\n"),
+        format!("```json\n{}\n```", ollama()),
+        one_to_a_line,
+        json!([{ "task_id": 3, "traj": openai() }]).to_string(),
+        open_inference(),
+    ];
+    for form in forms {
+        let conversation = open(&form);
+        let [run] = conversation.runs() else { panic!("{form}") };
+        assert_eq!(
+            (run.question(), run.answer().as_deref(), run.start.system.as_str()),
+            (ASKED, Some(SAID), "Be kind."),
+            "{form}"
+        );
+        assert_eq!(labels(run), ["timed out", "ok"], "{form}");
+        assert_has(
+            &verdict::line(&Judgement::of(conversation.runs()).unwrap()),
+            &["Doubtful", "1 value with no source"],
+        );
+    }
+}
+
+#[test]
+fn no_time_is_invented_and_it_can_be_saved_and_opened_again() {
+    let conversation = open(&openai().to_string());
+    let written = file::write("T", &conversation);
+    assert!(!written.contains("\"at\"") && !markdown::write("T", &conversation).contains(" ms"));
+    assert_eq!(file::read(&written, &catalogue()).unwrap().1, conversation);
+}
+
+#[test]
+fn the_review_names_the_defences_that_would_have_acted() {
+    let notes = incident::review(&open(&openai().to_string()), 0);
+    assert_eq!(
+        notes.iter().map(|(defence, _)| *defence).collect::<Vec<_>>(),
+        [Defence::SafeWrites, Defence::SafeWrites, Defence::CheckAnswer]
+    );
+    assert_has(&notes[1].1, &["would have held back refund(K-204)"]);
+}
+
+#[test]
+fn its_world_repeats_the_recording_also_under_a_built_in_tool_s_name() {
+    let world = incident::world("Case", &open(&openai().to_string().replace("refund", "get_weather"))).unwrap();
+    world.validate(&catalogue()).unwrap();
+    let ask = |id| calls("get_weather", json!({ "id": id }));
+    let stage = Stage::basic().with(|it| world.furnish(&mut it.scenario, &catalogue()));
+    let run = stage.model([ask("K-204"), ask("K-204"), ask("K-9"), says("So.")]).ask(&world.examples[0].question);
+    assert_eq!(labels(&run), ["declined", "ok", "bad input"]);
+    assert_has(told(run.calls().last().unwrap()), &["no recorded result"]);
+}
+
+#[test]
+fn a_file_with_many_lists_each_and_a_wrong_one_names_its_cause() {
+    let many = incident::read(&format!("{}\n{}", anthropic(), json!({ "task_id": 7, "traj": openai() }))).unwrap();
+    assert_eq!(
+        many.iter().map(|it| it.summary()).collect::<Vec<_>>(),
+        ["6 messages · 1 error", "task 7 · 6 messages · 1 error"]
+    );
+    assert_eq!(incident::read(r#"{"rows": [1]}"#), Err(ReadError::NoConversation));
+    assert!(matches!(incident::read("[{\"role\":"), Err(ReadError::NotJson(_))));
+}
+
+#[test]
+fn a_call_with_no_result_and_a_turn_with_no_answer_say_so() {
+    let conversation = open(&json!(openai().as_array().unwrap()[..3]).to_string());
+    assert_has(told(conversation.runs()[0].calls().next().unwrap()), &["no result for this call"]);
+    assert_has(&markdown::write("T", &conversation), &["The transcript has no answer"]);
+}

@@ -1,0 +1,90 @@
+//! The ways in for a conversation: a file, a paste or a drop, and the choice among several.
+
+use std::rc::Rc;
+
+use leptos::ev::{self, DragEvent};
+use leptos::prelude::*;
+use rebound_core::base::text::{count, thousands};
+use rebound_core::lab::incident::Transcript;
+use rebound_core::trace::file;
+
+use super::kit::{
+    Button, all, file_button, fold, hint, maybe, open_file, problem, row, tag, text_area, text_field, watch,
+};
+use crate::state::{Binding, Importer, Notices};
+
+const MOST_LISTED: usize = 300;
+
+pub fn button(importer: &'static Importer, notices: &'static Notices) -> AnyView {
+    file_button(
+        "Import conversation",
+        &file::FORMAT,
+        Rc::new(move |_, text| importer.open(text)),
+        notices.about_files(),
+    )
+}
+
+pub fn pasting(importer: &'static Importer) -> AnyView {
+    let (text, refusal) = (Binding::new(String::new()), Binding::new(None::<String>));
+    fold("Paste a transcript", move || {
+        let (text, refusal, refused) = (text.clone(), refusal.clone(), refusal.clone());
+        let area = text_area("Messages or spans, as JSON", "mono", 5, text.clone());
+        let open = move || {
+            refusal.set(importer.open(&text.get()).err().map(|error| format!("It could not be opened: {error}.")))
+        };
+        all([area, row([Button::new("Open it").class("small").on_click(open)]), refusal_of(refused)])
+    })
+}
+
+fn refusal_of(refusal: Binding<Option<String>>) -> AnyView {
+    watch(move || refusal.get(), |cause| maybe(cause.map(|cause| problem(&cause))))
+}
+
+/// Anywhere on the page. Otherwise the browser would leave it, to show the file.
+pub fn take_drops(importer: &'static Importer, notices: &'static Notices) {
+    let has_files =
+        |event: &DragEvent| event.data_transfer().is_some_and(|data| data.types().includes(&"Files".into(), 0));
+    window_event_listener(ev::dragover, move |event| {
+        if has_files(&event) {
+            event.prevent_default();
+        }
+    });
+    window_event_listener(ev::drop, move |event| {
+        if let Some(dropped) = event.data_transfer().and_then(|data| data.files()?.get(0)) {
+            event.prevent_default();
+            open_file(
+                dropped.into(),
+                &file::FORMAT,
+                Rc::new(move |_, text| importer.open(text)),
+                notices.about_files(),
+            );
+        }
+    });
+}
+
+pub fn choice(importer: &'static Importer) -> AnyView {
+    let (query, refusal) = (Binding::new(String::new()), Binding::new(None::<String>));
+    let (search, refused) = (text_field("Search these", query.clone()), refusal.clone());
+    let described = |transcript: &Transcript| (transcript.title(), transcript.summary());
+    let all_of_them: Vec<(String, String)> = importer.choices.with(|choices| choices.iter().map(described).collect());
+    let intro = format!("The file has {}. Which one?", count(all_of_them.len(), "conversation"));
+    let draw = move |query: String| {
+        let fits = |(_, (title, summary)): &(usize, &(String, String))| {
+            format!("{title} {summary}").to_lowercase().contains(&query)
+        };
+        let entry = |(position, (title, summary)): (usize, &(String, String))| {
+            let refusal = refusal.clone();
+            let open = move || {
+                let chosen = importer.choices.with(|choices| choices.get(position).cloned()).unwrap_or_default();
+                refusal
+                    .set(importer.choose(&chosen).err().map(|error| format!("That one could not be opened: {error}.")));
+            };
+            tag("li", "", [Button::new(title).class("example").on_click(open), hint(summary)])
+        };
+        let entries: Vec<AnyView> = all_of_them.iter().enumerate().filter(fits).take(MOST_LISTED).map(entry).collect();
+        let more = (entries.len() == MOST_LISTED)
+            .then(|| hint(&format!("Only {} are listed. Search for others.", thousands(MOST_LISTED))));
+        all([tag("ul", "examples", entries), maybe(more)])
+    };
+    all([hint(&intro), search, refusal_of(refused), watch(move || query.get().to_lowercase(), draw)])
+}
