@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use rebound_core::base::text::clip;
 use rebound_core::lab::link;
-use rebound_core::report::{markdown, staging};
+use rebound_core::report::{markdown, otlp, staging};
 use rebound_core::scenario::Scenario;
 use rebound_core::trace::{Conversation, file};
 use rebound_worlds::sample::catalogue;
@@ -35,6 +35,7 @@ pub fn section(chat: &'static Chat, importer: &'static Importer, notices: &'stat
             row([
                 export("Export conversation", "rebound-conversation.json", "application/json", file::write),
                 export("Save as Markdown", "rebound-conversation.md", "text/markdown", markdown::write),
+                export("Export as OTLP", "rebound-spans.json", "application/json", |_, it| otlp::write(it)),
                 importing::button(importer, notices),
             ]),
             importing::pasting(importer),

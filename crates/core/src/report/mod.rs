@@ -9,6 +9,7 @@ pub mod goal;
 pub mod health;
 mod label;
 pub mod markdown;
+pub mod otlp;
 pub mod progress;
 pub mod staging;
 pub mod summary;

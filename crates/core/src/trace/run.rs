@@ -27,6 +27,7 @@ pub struct Iteration {
     pub last_event: Timestamp,
     pub failed_requests: Vec<(Timestamp, FailedRequest)>,
     pub reply: Option<Reply>,
+    pub replied: Option<Timestamp>,
     /// Faults that changed the reply.
     pub injected: Vec<FaultKind>,
     pub invited: Option<Invited>,
@@ -171,6 +172,7 @@ impl Iteration {
             last_event: at,
             failed_requests: Vec::new(),
             reply: None,
+            replied: None,
             injected: Vec::new(),
             invited: None,
             rejection: None,
@@ -188,7 +190,7 @@ impl Iteration {
                     self.calls =
                         reply.calls.iter().map(|call| Call::new(call.id.clone(), call.function.clone())).collect();
                 }
-                self.reply = Some(reply.clone());
+                (self.reply, self.replied) = (Some(reply.clone()), Some(at));
                 self.injected.clone_from(injected);
             }
             Event::Invited(invited) if self.is_unjudged_text() && self.invited.is_none() => {

@@ -2,8 +2,8 @@
 
 use rebound_core::base::document::ReadError;
 use rebound_core::lab::incident;
-use rebound_core::report::{markdown, verdict};
-use rebound_core::scenario::Defence;
+use rebound_core::report::{markdown, otlp, verdict};
+use rebound_core::scenario::{Defence, FaultKind, Trigger};
 use rebound_core::trace::{Conversation, Judgement, file};
 use rebound_worlds::sample::catalogue;
 use serde_json::{Value, json};
@@ -146,4 +146,27 @@ fn a_call_with_no_result_and_a_turn_with_no_answer_say_so() {
     let conversation = open(&json!(openai().as_array().unwrap()[..3]).to_string());
     assert_has(told(conversation.runs()[0].calls().next().unwrap()), &["no result for this call"]);
     assert_has(&markdown::write("T", &conversation), &["The transcript has no answer"]);
+}
+
+#[test]
+fn an_otlp_export_marks_faults_and_defences_and_opens_again_as_the_same_runs() {
+    let stage =
+        Stage::guarded().fault(FaultKind::Flaky, Trigger::First(1)).fault(FaultKind::ServerBusy, Trigger::First(1));
+    let runs = [stage.ask("Weather in Paris and Atlantis?"), stage.ask("And in Tokyo?")];
+    let written = otlp::write(&stage.conversation.borrow());
+    let document: Value = serde_json::from_str(&written).unwrap();
+    let spans = document["resourceSpans"][0]["scopeSpans"][0]["spans"].as_array().unwrap();
+    let names: Vec<&str> =
+        spans.iter().take(5).map(|span| span["name"].as_str().unwrap().split(' ').next().unwrap()).collect();
+    assert_eq!(names, ["invoke_agent", "chat", "chat", "execute_tool", "execute_tool"]);
+    assert_eq!((&spans[3]["parentSpanId"], spans[3]["traceId"].as_str().unwrap().len()), (&spans[0]["spanId"], 32));
+    assert_has(&spans[3].to_string(), &["rebound.faults", "flaky", "rebound.defences", "retry"]);
+    let told = |run: &std::sync::Arc<rebound_core::trace::Run>| {
+        (
+            run.question().to_owned(),
+            run.answer(),
+            run.calls().map(|call| (call.signature(), call.has_failed())).collect::<Vec<_>>(),
+        )
+    };
+    assert_eq!(open(&written).runs().iter().map(told).collect::<Vec<_>>(), runs.iter().map(told).collect::<Vec<_>>());
 }
