@@ -38,7 +38,7 @@ pub fn form(setup: &'static Setup, connection: &'static Connection) -> AnyView {
             [
                 text_area("System prompt", "", 4, system),
                 live(move || {
-                    maybe(setup.world().filter(|suite| !suite.world.system.is_empty()).map(|world| {
+                    maybe(setup.world().filter(|suite| !suite.world.system.is_empty()).map(|suite| {
                         hint(&format!("The world {} brings its own prompt, which is used instead.", suite.world.name))
                     }))
                 }),
