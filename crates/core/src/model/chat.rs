@@ -98,6 +98,10 @@ impl<'a> Chat<'a> {
     }
 
     fn finish(&self, mut reply: Reply, history_length: usize) -> Result<Reply, ModelError> {
+        // Ollama's /v1 gives this reason for any reply with a call, also one that the token limit has cut.
+        if reply.done_reason == "tool_calls" && reply.reply_tokens >= self.model.reply_tokens {
+            reply.done_reason = "length".into();
+        }
         // With `shift` off, a full window ends the reply just as the token limit does, a token or two short of it.
         if reply.is_cut() && reply.tokens() + 2 >= self.model.context_tokens.into() {
             let detail = format!("the reply reached the end of {} tokens", thousands(self.model.context_tokens));
