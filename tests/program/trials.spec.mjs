@@ -41,7 +41,7 @@ test("whatever keeps it from measuring exits with 2, and names the cause", async
   await refused("not a web address", "--address", "ftp://box");
   expect(ollama.requests).toEqual([]);
   ollama.close();
-  await refused("Ollama is not running");
+  await refused("The server is not running");
 });
 
 test("a server that dies in the batch is not the policy's failure", async ({ folder, ollama }) => {
