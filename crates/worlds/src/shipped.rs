@@ -51,19 +51,16 @@ pub const LESSONS: [&str; 12] = [
     include_str!("../../../data/lessons/challenge-3-sloppy-model.json"),
 ];
 
-/// A run of a real model, exported from the page and built in unchanged.
+/// A run of a real model, built in unchanged. It names its model.
 pub struct Recording {
     pub title: &'static str,
     /// A conversation file.
     pub file: &'static str,
 }
 
-impl Recording {
-    pub const MODEL: &str = "SmolLM2-1.7B-Instruct";
-}
-
-pub static RECORDINGS: [Recording; 2] = [
+pub static RECORDINGS: [Recording; 3] = [
     Recording { title: "An outage, then a loop", file: include_str!("../../../data/recordings/outage.json") },
+    Recording { title: "A refund, paid twice", file: include_str!("../../../data/recordings/double-refund.json") },
     Recording {
         title: "Four bad replies, then a good one",
         file: include_str!("../../../data/recordings/rejected-drafts.json"),

@@ -64,7 +64,7 @@ pub fn examples(chat: &'static Chat, presenter: &'static Presenter, notices: &'s
         })
     };
     let recordings = [
-        hint(&format!("Or step through a recording of a real model, {}:", Recording::MODEL)),
+        hint("Or step through a recording of a small real model:"),
         tag("div", "row", RECORDINGS.each_ref().map(recording)),
     ];
     all([tools::world_choice(chat), watch(move || setup.world(), cards), tag("div", "recordings", recordings)])
