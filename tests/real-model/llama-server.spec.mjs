@@ -22,7 +22,8 @@ test("a call is made, recovers from a fault and is answered, and an overflow is 
     await expect(app.connection).toHaveAttribute("data-connection", "ready");
 
     const run = await app.send("What is the weather in Paris?");
-    await expect(run).toHaveAttribute("data-verdict", "recovered", { timeout: 600_000 });
+    await expect(run).toHaveAttribute("data-outcome", /./, { timeout: 600_000 });
+    await expect(run).toHaveAttribute("data-verdict", "recovered");
     await expect(run.locator("[data-answer]")).toContainText("16");
     await expect(await app.ask("word ".repeat(3000), "failed")).toContainText("context window full");
   } finally {

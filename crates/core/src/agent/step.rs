@@ -57,6 +57,12 @@ fn judge(runs: &[Arc<Run>], reader: &dyn Reader, run: &Run, reply: &Reply) -> St
     // A call needs another iteration after it, for the answer.
     let may_invite = run.iterations.len() + 1 < policy.limits.cap as usize
         && run.iterations.last().is_some_and(|last| last.plan.with_tools && last.invited.is_none());
+    if may_invite
+        && flaw == Some(Flaw::LeakedCall)
+        && let Some(invitation) = invite::after_leaks(run, &reply.text())
+    {
+        return Step::Invite(invitation);
+    }
     // In mid-chain, a reply that cannot be used says nothing, and the next call helps more than a correction.
     let draft = if is_unusable { String::new() } else { reply.text() };
     if may_invite

@@ -270,3 +270,11 @@ fn a_name_that_was_given_as_an_id_goes_to_the_tool_that_speaks_of_its_owner() {
     let wrong = calls("get_stock", json!({ "grower_id": "Ada" }));
     assert_eq!(invited(stage, [wrong, says("Sorry, no.")], "What has Ada got?").unwrap().0, ["find_grower"]);
 }
+
+#[test]
+fn a_call_that_leaks_twice_is_asked_for_under_its_schema() {
+    let leak = || says(r#"<|tool_call|>[{"name": "get_weather", "arguments": {"city": "Paris"}}]"#);
+    let forced = says(r#"{"name": "get_weather", "parameters": {"city": "Paris"}}"#);
+    let run = Stage::guarded().model([leak(), leak(), forced, says("It is 16°C.")]).ask("Is it warm there?");
+    assert_eq!((rejections(&run), labels(&run)), (vec!["call leaked as text"], vec!["ok"]));
+}

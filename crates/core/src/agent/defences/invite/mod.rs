@@ -14,7 +14,7 @@ use crate::agent::Reader;
 use crate::base::json::too_deep;
 use crate::base::text::clip;
 use crate::scenario::{Defence, Effect, ToolSpec};
-use crate::trace::{Invitation, Invocation, Note, Reply, Run};
+use crate::trace::{Flaw, Invitation, Invocation, Note, Reply, Run};
 
 const NONE: &str = "none";
 const MOST_IN_A_RUN: usize = 4;
@@ -22,10 +22,9 @@ const MOST_IN_A_RUN: usize = 4;
 /// For `draft`, a reply with no calls in the last of `runs`.
 pub fn invitation(runs: &[Arc<Run>], reader: &dyn Reader, draft: &str) -> Option<Invitation> {
     let run = runs.last()?;
-    let earlier: Vec<_> = run.iterations.iter().filter_map(|iteration| iteration.invited.as_ref()).collect();
     // Code in a reply that no call came before is an explanation, unless it is about one of the tools.
     let explains = draft.contains('`') && !hints::names_a_tool(run, draft) && run.calls().next().is_none();
-    if explains || earlier.len() >= MOST_IN_A_RUN || earlier.iter().any(|invited| invited.call.is_none()) {
+    if explains || has_asked_enough(run) {
         return None;
     }
     let readers: Vec<&ToolSpec> = run.start.tools.iter().filter(|tool| tool.traits.effect == Effect::Reads).collect();
@@ -44,6 +43,26 @@ pub fn invitation(runs: &[Arc<Run>], reader: &dyn Reader, draft: &str) -> Option
     } else {
         return None;
     };
+    worded(run, defence, &offer, &hint)
+}
+
+/// For a call that is written as text again after a correction. The server may be unable to read this model's calls at all.
+pub fn after_leaks(run: &Run, written: &str) -> Option<Invitation> {
+    let has_leaked = run.iterations.iter().any(|iteration| iteration.rejection == Some(Flaw::LeakedCall));
+    if !has_leaked || !run.policy().has(Defence::AskForCall) || has_asked_enough(run) {
+        return None;
+    }
+    let named =
+        run.start.tools.iter().filter(|tool| tool.traits.effect == Effect::Reads && written.contains(&tool.name));
+    worded(run, Defence::AskForCall, &named.collect::<Vec<_>>().into(), "")
+}
+
+fn has_asked_enough(run: &Run) -> bool {
+    let earlier: Vec<_> = run.iterations.iter().filter_map(|iteration| iteration.invited.as_ref()).collect();
+    earlier.len() >= MOST_IN_A_RUN || earlier.iter().any(|invited| invited.call.is_none())
+}
+
+fn worded(run: &Run, defence: Defence, offer: &hints::Offer, hint: &str) -> Option<Invitation> {
     let options: String =
         offer.tools.iter().map(|tool| format!("- {}: {}\n", tool.name, clip(&tool.description, 200))).collect();
     let text = format!(
@@ -51,7 +70,7 @@ pub fn invitation(runs: &[Arc<Run>], reader: &dyn Reader, draft: &str) -> Option
          The question was: {}{hint}",
         clip(run.question(), 400),
     );
-    let format = format::of_reply(run, &offer);
+    let format = format::of_reply(run, offer);
     let tools: Vec<String> = offer.tools.iter().map(|tool| tool.name.clone()).collect();
     (!tools.is_empty()).then_some(Invitation { note: Note { defence, text }, tools, format })
 }
