@@ -56,19 +56,20 @@ fn tools(chat: &'static Chat, suite: Option<Arc<Suite>>) -> AnyView {
     let line = |name, description, effect| {
         Line { name, description, effect, on: offered(chat.setup, name), extra: None }.view(chat)
     };
-    let built_in = catalogue();
+    let catalogue = catalogue();
+    let is_kept =
+        |spec: &&ToolSpec| suite.as_ref().map_or(!spec.traits.remembers, |it| it.world.built_in.contains(&spec.name));
+    let specs = catalogue.specs().iter().filter(is_kept);
+    let built_in = all(specs.map(|ToolSpec { name, description, traits, .. }| line(name, description, traits.effect)));
     match &suite {
-        None => {
-            let specs = built_in.specs().iter().filter(|spec| !spec.traits.remembers);
-            all(specs.map(|ToolSpec { name, description, traits, .. }| line(name, description, traits.effect)))
-        }
+        None => built_in,
         Some(suite) => {
             let lines = suite
                 .world
                 .tools
                 .iter()
                 .map(|OwnTool { name, description, effect, .. }| line(name, description, *effect));
-            all([approval::requests(chat.setup.shelf, &suite.world.tools), all(lines)])
+            all([approval::requests(chat.setup.shelf, &suite.world.tools), built_in, all(lines)])
         }
     }
 }

@@ -72,7 +72,7 @@ pub fn inspector(
     let cards = move |position: usize| {
         let Some(trial) = listed.get(position) else { return maybe(None) };
         thread.show_copy(Conversation::clone(&trial.conversation));
-        let broken = all(asked.broken_rules(&trial.run).iter().map(|rule| problem(&goal::broken(rule, &trial.run))));
+        let broken = all(asked.complaints(trial.conversation.runs()).iter().map(|complaint| problem(complaint)));
         all([broken, cards::last_run(Context::comparable(connection, comparison, thread))])
     };
     all([choice, labelled("A right answer", bullets(rules)), watch(move || chosen.get(), cards)])

@@ -10,34 +10,58 @@ use super::{grading, question_text};
 use crate::base::document::{Format, ReadError, damaged};
 use crate::base::json::{Object, is_equal};
 use crate::base::text::quote;
-use crate::scenario::{Expectation, Fault, Grade, Scenario};
+use crate::report::{ending, goal};
+use crate::scenario::{CallRule, Expectation, Fault, Grade, Outage, Scenario, Verdict};
 use crate::tools::Toolbox;
 use crate::trace::sources::{Claim, claims};
-use crate::trace::{Outcome, Run, state};
+use crate::trace::{Judgement, Outcome, Run, state};
 
 pub const FORMAT: Format = Format { name: "questions", version: 2, limit_mb: 1 };
 const MOST_QUESTIONS: usize = 500;
+const MOST_TURNS: usize = 20;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Question {
     pub question: String,
-    #[serde(default)]
-    pub must: Vec<String>,
-    #[serde(default)]
-    pub must_not: Vec<String>,
+    /// Asked first, in the same conversation.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub before: Vec<Turn>,
     /// Results are also reported for each group.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "String::is_empty")]
     pub group: String,
     /// Staged for this question, beside those of its batch.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub faults: Vec<Fault>,
+    /// Turns the outage switch on, at this rate.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub outage: Option<f64>,
+    /// That of its first trial, so that a run which was saved as a test comes back.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub seed: Option<u32>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub must: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub must_not: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub calls: Vec<CallRule>,
     /// How often each of these tools must have acted.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub effects: BTreeMap<String, usize>,
     /// What the final state must hold, by JSON pointer.
     #[serde(default, skip_serializing_if = "Object::is_empty")]
     pub state: Object,
+    /// Any of these. Empty for any at all.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub verdict: Vec<Verdict>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Turn {
+    pub question: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub faults: Vec<Fault>,
 }
 
 #[derive(Deserialize)]
@@ -49,24 +73,43 @@ struct File {
 pub fn read(text: &str) -> Result<Vec<Question>, ReadError> {
     let is_json = text.trim_start_matches('\u{feff}').trim_start().starts_with(['{', '[']);
     let questions = if is_json { FORMAT.read::<File>(text)?.questions } else { question_text::read(text)? };
-    validate(&questions, is_json)?;
+    validate(&questions, is_json, "question")?;
     Ok(questions)
 }
 
 /// In JSON, a question that expects nothing is more likely a slip than a wish.
-pub(super) fn validate(questions: &[Question], needs_a_rule: bool) -> Result<(), ReadError> {
+pub(super) fn validate(questions: &[Question], needs_a_rule: bool, noun: &str) -> Result<(), ReadError> {
     if !(1..=MOST_QUESTIONS).contains(&questions.len()) {
-        return Err(damaged(format!("it has {} questions, and must have from 1 to {MOST_QUESTIONS}", questions.len())));
+        return Err(damaged(format!("it has {} {noun}s, and must have from 1 to {MOST_QUESTIONS}", questions.len())));
     }
     (1..).zip(questions).try_for_each(|(number, question)| {
-        question.validate(needs_a_rule).map_err(|cause| damaged(format!("in question {number}, {cause}")))
+        question.validate(needs_a_rule).map_err(|cause| damaged(format!("in {noun} {number}, {cause}")))
     })
 }
 
 impl Question {
-    fn validate(&self, needs_a_rule: bool) -> Result<(), String> {
-        if self.question.trim().is_empty() {
-            return Err("the text is empty".into());
+    /// The question itself comes last.
+    pub fn turns(&self) -> Vec<Turn> {
+        let last = Turn { question: self.question.clone(), faults: self.faults.clone() };
+        self.before.iter().cloned().chain([last]).collect()
+    }
+
+    /// The tools that its faults and rules name.
+    pub fn tools(&self) -> impl Iterator<Item = &String> {
+        let faults = self.before.iter().flat_map(|turn| &turn.faults).chain(&self.faults);
+        faults.flat_map(|fault| &fault.tool).chain(self.calls.iter().map(|rule| &rule.tool)).chain(self.effects.keys())
+    }
+
+    pub fn validate(&self, needs_a_rule: bool) -> Result<(), String> {
+        if self.before.len() >= MOST_TURNS {
+            return Err(format!("there are more than {MOST_TURNS} turns"));
+        }
+        for Turn { question, faults } in self.turns() {
+            if question.trim().is_empty() {
+                return Err("the text is empty".into());
+            }
+            let outage = Outage { on: true, rate: self.outage.unwrap_or_default() };
+            Scenario { question, faults, outage, ..Scenario::default() }.validate(&Toolbox::default())?;
         }
         if needs_a_rule && self.rules() == [Expectation::Sourced] {
             return Err("there is no \"must\" or \"must_not\", so any answer would pass".into());
@@ -77,45 +120,60 @@ impl Question {
                 quote(place)
             ));
         }
-        Scenario { question: self.question.clone(), faults: self.faults.clone(), ..Scenario::default() }
-            .validate(&Toolbox::default())?;
         self.must.iter().chain(&self.must_not).try_for_each(|pattern| grading::validate(pattern))
     }
 
-    pub fn grade(&self, run: &Arc<Run>) -> Grade {
-        if run.answer().is_none() {
+    /// `runs` are its turns. The answer and the verdict are the last one's, and calls and effects count in all.
+    pub fn grade(&self, runs: &[Arc<Run>]) -> Grade {
+        let Some(run) = runs.last() else { return Grade::Failed };
+        if run.answer().is_none() && !self.verdict.contains(&Verdict::Unanswered) {
             return if run.outcome() == Some(Outcome::Capped) { Grade::Capped } else { Grade::Failed };
         }
-        match self.broken_rules(run).first() {
+        match self.broken_rules(runs).first() {
             Some(Expectation::Acts { .. } | Expectation::State { .. }) => Grade::WrongEffects,
+            Some(Expectation::Calls(_)) => Grade::WrongCalls,
             Some(Expectation::Lacks(_) | Expectation::Sourced) => Grade::WrongContent,
             Some(Expectation::Has(_)) => Grade::MissingContent,
+            Some(Expectation::Verdict(_)) => Grade::WrongVerdict,
             None => Grade::Correct,
         }
     }
 
     pub fn rules(&self) -> Vec<Expectation> {
-        let acts = self.effects.iter().map(|(tool, times)| Expectation::Acts { tool: tool.clone(), times: *times });
-        let state = self.state.iter().map(|(at, value)| Expectation::State { at: at.clone(), value: value.clone() });
-        let (lacks, has) =
-            (self.must_not.iter().cloned().map(Expectation::Lacks), self.must.iter().cloned().map(Expectation::Has));
-        let rules: Vec<Expectation> = acts.chain(state).chain(lacks).chain(has).collect();
+        let mut rules = Vec::new();
+        rules.extend(self.effects.iter().map(|(tool, times)| Expectation::Acts { tool: tool.clone(), times: *times }));
+        rules.extend(self.state.iter().map(|(at, value)| Expectation::State { at: at.clone(), value: value.clone() }));
+        rules.extend(self.calls.iter().cloned().map(Expectation::Calls));
+        rules.extend(self.must_not.iter().cloned().map(Expectation::Lacks));
+        rules.extend(self.must.iter().cloned().map(Expectation::Has));
+        rules.extend((!self.verdict.is_empty()).then(|| Expectation::Verdict(self.verdict.clone())));
         if rules.is_empty() { vec![Expectation::Sourced] } else { rules }
     }
 
-    /// None for a run with no answer.
-    pub fn broken_rules(&self, run: &Arc<Run>) -> Vec<Expectation> {
-        let Some(answer) = run.answer() else { return Vec::new() };
+    pub fn broken_rules(&self, runs: &[Arc<Run>]) -> Vec<Expectation> {
+        let Some(run) = runs.last() else { return Vec::new() };
+        let answer = run.answer().unwrap_or_default();
         let has = |pattern: &str| grading::matches(pattern, &answer, Period { from: run.started, to: run.last_event });
         let is_broken = |rule: &Expectation| match rule {
-            Expectation::Acts { tool, times } => run.times_acted(tool) != *times,
-            Expectation::State { at, value } => !is_equal(&state::found_at(run, at), value),
+            Expectation::Acts { tool, times } => runs.iter().map(|run| run.times_acted(tool)).sum::<usize>() != *times,
+            Expectation::State { at, value } => !is_equal(&state::found_at(runs, at), value),
+            Expectation::Calls(rule) => {
+                let made: usize = runs.iter().map(|run| run.times_called(rule)).sum();
+                rule.times.map_or(made == 0, |times| made != times)
+            }
             Expectation::Has(pattern) => !has(pattern),
             Expectation::Lacks(pattern) => has(pattern),
-            Expectation::Sourced => {
-                run.warnings().is_some() || claims(std::slice::from_ref(run), &answer).iter().any(Claim::is_unverified)
-            }
+            Expectation::Verdict(verdicts) => Judgement::of(runs).is_none_or(|it| !verdicts.contains(&it.verdict())),
+            Expectation::Sourced => run.warnings().is_some() || claims(runs, &answer).iter().any(Claim::is_unverified),
         };
         self.rules().into_iter().filter(is_broken).collect()
+    }
+
+    /// Why it failed, in sentences. None if it passed.
+    pub fn complaints(&self, runs: &[Arc<Run>]) -> Vec<String> {
+        if matches!(self.grade(runs), Grade::Capped | Grade::Failed) {
+            return runs.last().and_then(|run| ending::explain(run)).map(|it| it.what_happened).into_iter().collect();
+        }
+        self.broken_rules(runs).iter().map(|rule| goal::broken(rule, runs)).collect()
     }
 }

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::questions::{self, Question};
 use crate::base::document::{Format, ReadError, damaged, pretty};
+use crate::base::text::{list, quote};
 use crate::scenario::{Catalogue, WorldSpec};
 
 pub const FORMAT: Format = Format { name: "suite", version: 1, limit_mb: 1 };
@@ -15,6 +16,24 @@ pub struct Suite {
     pub cases: Vec<Question>,
 }
 
+impl Suite {
+    /// A fault on a tool that does not exist would never strike, and a rule that it never acts would always hold.
+    pub fn check_tool_names(&self) -> Result<(), String> {
+        let known: Vec<&String> =
+            self.world.built_in.iter().chain(self.world.tools.iter().map(|it| &it.name)).collect();
+        for (number, case) in (1..).zip(&self.cases) {
+            if let Some(unknown) = case.tools().find(|tool| !known.contains(tool)) {
+                return Err(format!(
+                    "in case {number}, there is no tool {}. The tools are {}",
+                    quote(unknown),
+                    list(known)
+                ));
+            }
+        }
+        Ok(())
+    }
+}
+
 pub fn write(suite: &Suite) -> String {
     pretty(&FORMAT.wrap(suite))
 }
@@ -23,7 +42,7 @@ pub fn read(text: &str, built_in: &dyn Catalogue) -> Result<Suite, ReadError> {
     let suite: Suite = FORMAT.read(text)?;
     suite.world.validate(built_in).map_err(damaged)?;
     if !suite.cases.is_empty() {
-        questions::validate(&suite.cases, true)?;
+        questions::validate(&suite.cases, true, "case")?;
     }
     Ok(suite)
 }

@@ -100,7 +100,7 @@ impl Batch {
     pub fn grade(&self, slot: Slot, conversation: Conversation) -> Option<Trial> {
         let [run] = conversation.runs() else { return None };
         let has_ended = matches!(run.outcome()?, Outcome::Answered | Outcome::Capped | Outcome::Failed);
-        let grade = self.questions.get(slot.question).filter(|_| has_ended)?.grade(run);
+        let grade = self.questions.get(slot.question).filter(|_| has_ended)?.grade(conversation.runs());
         let judgement = Judgement::of(conversation.runs())?;
         Some(Trial { slot, grade, judgement, run: run.clone(), conversation: Arc::new(conversation) })
     }

@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
+use super::verdict;
+use crate::base::document::compact;
 use crate::base::text::count;
-use crate::scenario::{Condition, Expectation};
-use crate::trace::{Run, state};
+use crate::scenario::{CallRule, Condition, Expectation, Verdict};
+use crate::trace::{Judgement, Run, state};
 
 pub fn condition(condition: &Condition) -> String {
     match condition {
@@ -16,10 +18,20 @@ pub fn condition(condition: &Condition) -> String {
         Condition::AnswerHas(pattern) => format!("The answer has {}", alternatives(pattern)),
         Condition::AnswerLacks(pattern) => format!("The answer does not have {}", alternatives(pattern)),
         Condition::Effects { tool, times } => format!("{tool} acts {}", how_often(*times)),
-        Condition::Verdict(verdicts) => {
-            format!("The verdict is {}", verdicts.iter().map(|it| it.name()).collect::<Vec<_>>().join(" or "))
-        }
+        Condition::Verdict(verdicts) => format!("The verdict is {}", any_of(verdicts)),
     }
+}
+
+fn any_of(verdicts: &[Verdict]) -> String {
+    verdicts.iter().map(|verdict| verdict.name()).collect::<Vec<_>>().join(" or ")
+}
+
+fn call(CallRule { tool, arguments, .. }: &CallRule) -> String {
+    if arguments.is_empty() { tool.clone() } else { format!("{tool} with {}", compact(arguments)) }
+}
+
+fn wanted(rule: &CallRule) -> String {
+    rule.times.map_or("at least once".into(), how_often)
 }
 
 fn how_often(times: usize) -> String {
@@ -38,19 +50,34 @@ pub fn rule(rule: &Expectation) -> String {
         Expectation::Lacks(pattern) => format!("does not have {}", alternatives(pattern)),
         Expectation::Acts { tool, times } => format!("comes after {tool} has acted {}", how_often(*times)),
         Expectation::State { at, value } => format!("leaves {value} at {at} in the state"),
+        Expectation::Calls(rule) => format!("calls {} {}", call(rule), wanted(rule)),
+        Expectation::Verdict(verdicts) => format!("has the verdict {}", any_of(verdicts)),
         Expectation::Sourced => "has a source for every value. Nothing else is checked".into(),
     }
 }
 
-pub fn broken(rule: &Expectation, run: &Arc<Run>) -> String {
+pub fn broken(rule: &Expectation, runs: &[Arc<Run>]) -> String {
+    let times_in_all = |times: &dyn Fn(&Run) -> usize| count(runs.iter().map(|run| times(run)).sum(), "time");
     match rule {
         Expectation::Has(pattern) => format!("The answer lacks {}.", alternatives(pattern)),
         Expectation::Lacks(pattern) => format!("The answer has {}, which it must not.", alternatives(pattern)),
         Expectation::Acts { tool, times } => {
-            format!("{tool} acted {}, and must act {}.", count(run.times_acted(tool), "time"), how_often(*times))
+            format!("{tool} acted {}, and must act {}.", times_in_all(&|run| run.times_acted(tool)), how_often(*times))
         }
         Expectation::State { at, value } => {
-            format!("The state has {} at {at}, and not {value}.", state::found_at(run, at))
+            format!("The state has {} at {at}, and not {value}.", state::found_at(runs, at))
+        }
+        Expectation::Calls(rule) => {
+            format!(
+                "The model called {} {}, and must call it {}.",
+                call(rule),
+                times_in_all(&|run| run.times_called(rule)),
+                wanted(rule)
+            )
+        }
+        Expectation::Verdict(verdicts) => {
+            let found = Judgement::of(runs).map(|judgement| verdict::line(&judgement)).unwrap_or_default();
+            format!("The verdict must be {}. {found}.", any_of(verdicts))
         }
         Expectation::Sourced => "The answer has a value with no source, or failed its check.".into(),
     }

@@ -112,6 +112,8 @@ impl Label for Grade {
             Self::WrongContent => "wrong content",
             Self::MissingContent => "missing content",
             Self::WrongEffects => "wrong effects",
+            Self::WrongCalls => "wrong calls",
+            Self::WrongVerdict => "wrong verdict",
             Self::Capped => "capped",
             Self::Failed => "failed",
         }

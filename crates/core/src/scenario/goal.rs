@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Defence, FaultKind};
+use crate::base::json::Object;
 
 /// One part of a lesson's goal.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -41,8 +42,23 @@ pub enum Expectation {
         at: String,
         value: Value,
     },
+    Calls(CallRule),
+    /// Any of these.
+    Verdict(Vec<Verdict>),
     /// For a question with no other rule: every value has a source.
     Sourced,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CallRule {
+    pub tool: String,
+    /// A call counts if it has at least these.
+    #[serde(default, skip_serializing_if = "Object::is_empty")]
+    pub arguments: Object,
+    /// `None` for at least once.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub times: Option<usize>,
 }
 
 /// How a trial measures up to its question.
@@ -55,14 +71,23 @@ pub enum Grade {
     MissingContent,
     /// A tool acted too often or too seldom, or the final state is not as it must be.
     WrongEffects,
+    WrongCalls,
+    WrongVerdict,
     Capped,
     /// The run ended with an error or an empty reply.
     Failed,
 }
 
 impl Grade {
-    pub const FAILURES: [Self; 5] =
-        [Self::WrongContent, Self::MissingContent, Self::WrongEffects, Self::Capped, Self::Failed];
+    pub const FAILURES: [Self; 7] = [
+        Self::WrongContent,
+        Self::MissingContent,
+        Self::WrongEffects,
+        Self::WrongCalls,
+        Self::WrongVerdict,
+        Self::Capped,
+        Self::Failed,
+    ];
 }
 
 /// How a run went: the first that applies. It comes from the trace, and never from the model's wording.
@@ -80,6 +105,12 @@ pub enum Verdict {
 
 impl Verdict {
     pub const ALL: [Self; 5] = [Self::Clean, Self::Recovered, Self::Incomplete, Self::Doubtful, Self::Unanswered];
+
+    pub const GOOD: [Self; 2] = [Self::Clean, Self::Recovered];
+
+    pub fn is_good(self) -> bool {
+        Self::GOOD.contains(&self)
+    }
 
     /// The page's `data-verdict`.
     pub fn name(self) -> &'static str {

@@ -14,7 +14,7 @@ use std::collections::BTreeSet;
 
 pub use defence::Defence;
 pub use fault::{Fault, FaultKind, Layer, Outage, Trigger};
-pub use goal::{Condition, Expectation, Grade, Verdict};
+pub use goal::{CallRule, Condition, Expectation, Grade, Verdict};
 pub use own_tool::{ExampleResult, MOST_TOOLS, OwnTool, is_identifier};
 pub use policy::{LIMITS, Limits, Policy, Preset};
 use serde::{Deserialize, Serialize};

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Catalogue, Defence, Fault, OwnTool, Policy, Scenario};
 use crate::base::json::Object;
+use crate::base::text::quote;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -16,7 +17,11 @@ pub struct WorldSpec {
     pub system: String,
     #[serde(default)]
     pub state: Object,
+    #[serde(default)]
     pub tools: Vec<OwnTool>,
+    /// The built-in tools that stay on.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub built_in: Vec<String>,
     #[serde(default)]
     pub examples: Vec<Example>,
 }
@@ -49,7 +54,8 @@ impl WorldSpec {
     pub fn furnish(&self, scenario: &mut Scenario, built_in: &dyn Catalogue) {
         let own = std::mem::replace(&mut scenario.own_tools, self.tools.clone());
         scenario.own_tools.extend(own.into_iter().filter(|own| self.tools.iter().all(|tool| tool.name != own.name)));
-        for tool in built_in.specs().iter().filter(|tool| !tool.traits.remembers) {
+        for tool in built_in.specs().iter().filter(|tool| !tool.traits.remembers && !self.built_in.contains(&tool.name))
+        {
             if !scenario.tools_off.contains(&tool.name) && self.tools.iter().all(|own| own.name != tool.name) {
                 scenario.tools_off.push(tool.name.clone());
             }
@@ -64,6 +70,9 @@ impl WorldSpec {
     pub fn validate(&self, built_in: &dyn Catalogue) -> Result<(), String> {
         if self.name.trim().is_empty() {
             return Err("the world has no name".into());
+        }
+        if let Some(unknown) = self.built_in.iter().find(|name| built_in.traits(name).is_none()) {
+            return Err(format!("there is no built-in tool {}", quote(unknown)));
         }
         let mut scenario = Scenario::default();
         self.furnish(&mut scenario, built_in);

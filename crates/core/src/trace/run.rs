@@ -8,7 +8,7 @@ use super::{
     Outcome, Plan, Reply, RunStart, Spot,
 };
 use crate::base::time::Timestamp;
-use crate::scenario::{Effect, FaultKind, Policy, Traits};
+use crate::scenario::{CallRule, Effect, FaultKind, Policy, Traits};
 
 /// Parts are shared, so a copy is cheap and a view can tell by pointer which iteration changed.
 #[derive(Clone, Debug, PartialEq)]
@@ -89,6 +89,16 @@ impl Run {
 
     pub fn times_acted(&self, tool: &str) -> usize {
         self.acts().filter(|(call, _)| call.invocation().name == tool).count()
+    }
+
+    pub fn times_called(&self, CallRule { tool, arguments, .. }: &CallRule) -> usize {
+        let wanted = Invocation { name: tool.clone(), arguments: arguments.clone() };
+        let fits = |call: &&Call| {
+            let mut made = call.invocation().clone();
+            made.arguments.retain(|name, _| arguments.contains_key(name));
+            made.is_same_as(&wanted)
+        };
+        self.calls().filter(fits).count()
     }
 
     /// `None` for a tool that the run was not offered.

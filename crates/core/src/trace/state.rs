@@ -94,9 +94,9 @@ pub fn after(runs: &[Arc<Run>]) -> Object {
     fold(runs.first(), runs)
 }
 
-/// At a JSON pointer, after a run that is alone in its conversation. Null if there is nothing.
-pub fn found_at(run: &Arc<Run>, pointer: &str) -> Value {
-    Value::Object(after(std::slice::from_ref(run))).pointer(pointer).cloned().unwrap_or_default()
+/// At a JSON pointer, after the last of `runs`. Null if there is nothing.
+pub fn found_at(runs: &[Arc<Run>], pointer: &str) -> Value {
+    Value::Object(after(runs)).pointer(pointer).cloned().unwrap_or_default()
 }
 
 /// As the last of `runs` found it.

@@ -91,8 +91,13 @@ fn every_built_in_question_can_be_got_right_and_no_empty_phrase_passes() {
     let batch = batch();
     assert!(batch.questions.len() >= 20);
     for question in &batch.questions {
-        assert_eq!(question.grade(&Stage::guarded().ask(&question.question)), Grade::Correct, "{}", question.question);
-        assert_ne!(question.grade(&Stage::basic().model([says("Thanks!")]).ask(&question.question)), Grade::Correct);
+        assert_eq!(
+            question.grade(&[Stage::guarded().ask(&question.question)]),
+            Grade::Correct,
+            "{}",
+            question.question
+        );
+        assert_ne!(question.grade(&[Stage::basic().model([says("Thanks!")]).ask(&question.question)]), Grade::Correct);
     }
 }
 
@@ -161,13 +166,16 @@ fn typed_questions_are_graded_by_their_patterns_or_else_by_their_sources() {
     let saying = |text| Stage::basic().model([city("get_weather", "Paris"), says(text)]).ask("Go.");
     assert_eq!(
         typed[0]
-            .broken_rules(&saying("16°C"))
+            .broken_rules(&[saying("16°C")])
             .iter()
-            .map(|rule| goal::broken(rule, &saying("16°C")))
+            .map(|rule| goal::broken(rule, &[saying("16°C")]))
             .collect::<Vec<_>>(),
         ["The answer lacks “rainy”."]
     );
-    assert_eq!([saying("16°C"), saying("44°C")].map(|run| typed[1].grade(&run)), [Grade::Correct, Grade::WrongContent]);
+    assert_eq!(
+        [saying("16°C"), saying("44°C")].map(|run| typed[1].grade(&[run])),
+        [Grade::Correct, Grade::WrongContent]
+    );
 }
 
 #[test]

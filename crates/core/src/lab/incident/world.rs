@@ -41,6 +41,7 @@ pub fn world(title: &str, conversation: &Conversation) -> Option<WorldSpec> {
         system: start.system.clone(),
         state: Default::default(),
         tools,
+        built_in: Vec::new(),
         examples: (1..).zip(questions).take(MOST_EXAMPLES).map(example).collect(),
     })
 }
