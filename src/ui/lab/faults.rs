@@ -10,8 +10,12 @@ use crate::ui::kit::{
     Button, Icon, all, each, hint, maybe, number, row, select, switch, tag, text_area, watch, when, whole_number,
 };
 
-const TRIGGERS: [(&str, Trigger); 3] =
-    [("Always", Trigger::Always), ("The first times", Trigger::First(1)), ("At a rate", Trigger::Rate(0.3))];
+const TRIGGERS: [(&str, Trigger); 4] = [
+    ("Always", Trigger::Always),
+    ("The first times", Trigger::First(1)),
+    ("At a rate", Trigger::Rate(0.3)),
+    ("Only once", Trigger::Nth(1)),
+];
 
 pub fn section(setup: &'static Setup, library: &'static Library, undo: Undo) -> AnyView {
     let scenario = setup.scenario_binding();
@@ -120,6 +124,14 @@ fn amount(trigger: &Binding<Trigger>) -> AnyView {
             trigger.map(
                 |it| if let Trigger::First(times) = it { times } else { 1 },
                 |it, times| *it = Trigger::First(times),
+            ),
+        ),
+        Trigger::Nth(_) => whole_number(
+            "At call or reply",
+            1..=1000,
+            trigger.map(
+                |it| if let Trigger::Nth(number) = it { number } else { 1 },
+                |it, number| *it = Trigger::Nth(number),
             ),
         ),
         Trigger::Rate(_) => number(

@@ -18,6 +18,7 @@ use crate::faults::{Dice, FaultyModel, Injector};
 use crate::model::chat::Chat;
 use crate::model::{Prompt, Repetition, dialect};
 use crate::scenario::{Catalogue, Defence, FaultKind, Outage, Policy, Scenario};
+use crate::tools::Toolbox;
 use crate::tools::mcp::{self, Offer};
 use crate::tools::own::Sandbox;
 use crate::trace::{
@@ -72,32 +73,54 @@ impl Agent {
         let Job { scenario, model, origin } = job;
         // Once it has come, it stays: Stop may come before the run has its first event.
         let stop = stop.shared();
-        let mut tools = self.world.tools.for_scenario(&scenario, &self.sandbox);
-        let taken = tools.specs().iter().map(|spec| spec.name.clone()).collect();
-        let listing = mcp::gather(&self.world.servers, taken, self.clock.as_ref()).boxed_local();
-        let offer =
-            if let Either::Left((offer, _)) = select(listing, stop.clone()).await { offer } else { Offer::default() };
-        offer.tools.into_iter().for_each(|tool| tools.add(Rc::new(tool)));
-        let tools = Rc::new(tools);
+        let (tools, notes) = self.equip(&scenario, stop.clone()).await;
         journal.record(Event::RunStarted(Arc::new(RunStart {
-            scenario: scenario.clone(),
-            origin,
-            model: model.clone(),
             system: self.world.system_message(&scenario.system),
             memory: self.world.remembered.clone(),
             live_data: self.world.live_data,
             tools: tools.offered().map(|(spec, _)| spec.clone()).collect(),
-            notes: offer.notes,
+            scenario,
+            origin,
+            model,
+            notes,
+            fork: None,
         })));
-        tools.state.replace(state::after(journal.conversation().runs()));
+        self.carry_on(tools, journal, stop.boxed_local()).await;
+    }
 
+    /// Takes the journal's open run to its end. Nothing that it has already done is done again.
+    pub async fn resume(&self, journal: &Journal, stop: impl Future<Output = ()>) {
+        let Some(run) = journal.conversation().open_run().cloned() else { return };
+        let stop = stop.shared();
+        let (tools, _) = self.equip(&run.start.scenario, stop.clone()).await;
+        self.carry_on(tools, journal, stop.boxed_local()).await;
+    }
+
+    /// With what the user should know about the servers' tools.
+    async fn equip(&self, scenario: &Scenario, stop: impl Future<Output = ()> + Unpin) -> (Toolbox, Vec<String>) {
+        let mut tools = self.world.tools.for_scenario(scenario, &self.sandbox);
+        let taken = tools.specs().iter().map(|spec| spec.name.clone()).collect();
+        let listing = mcp::gather(&self.world.servers, taken, self.clock.as_ref()).boxed_local();
+        let offer = if let Either::Left((offer, _)) = select(listing, stop).await { offer } else { Offer::default() };
+        offer.tools.into_iter().for_each(|tool| tools.add(Rc::new(tool)));
+        (tools, offer.notes)
+    }
+
+    async fn carry_on(&self, tools: Toolbox, journal: &Journal, stop: LocalBoxFuture<'_, ()>) {
+        let Some(run) = journal.conversation().open_run().cloned() else { return };
+        let (start, tools) = (run.start.clone(), Rc::new(tools));
+        let RunStart { scenario, model, .. } = &*start;
+        tools.state.replace(state::after(journal.conversation().runs()));
         let (policy, clock) = (&scenario.policy, self.clock.as_ref());
-        let injector = Rc::new(Injector::new(&scenario, tools.clone()));
+        let injector = Rc::new(Injector::new(scenario, tools.clone()));
+        injector.catch_up(&run);
+        // Or else each event would have to copy the run.
+        drop(run);
         let transport = FaultyModel::new(self.transport.clone(), dialect(model.dialect), injector.clone());
 
         let driver = Driver {
-            chat: Chat::new(&transport, clock, &model, policy.limits),
-            unstaged: Chat::new(self.transport.as_ref(), clock, &model, policy.limits),
+            chat: Chat::new(&transport, clock, model, policy.limits),
+            unstaged: Chat::new(self.transport.as_ref(), clock, model, policy.limits),
             dispatcher: Dispatcher {
                 tools: &tools,
                 policy,

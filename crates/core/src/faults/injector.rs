@@ -9,10 +9,17 @@ use futures::future::pending;
 
 use super::Dice;
 use crate::base::distinct;
+use crate::base::text::decimal;
 use crate::base::time::Clock;
-use crate::scenario::{Catalogue, Effect, Fault, FaultKind, Outage, Scenario, Trigger};
+use crate::scenario::{Catalogue, Effect, Fault, FaultKind, Layer, Outage, Scenario, Trigger};
 use crate::tools::ToolError;
-use crate::trace::Invocation;
+use crate::trace::{Invocation, Reply, Run, ToolCall};
+
+// What is counted. The first two are also part of the dice's keys.
+pub(super) const REQUEST: &str = "request";
+pub(super) const REPLY: &str = "reply";
+const CALL: &str = "call to ";
+const WRITING: &str = "writing a call to ";
 
 pub struct Injector {
     faults: Vec<Fault>,
@@ -21,6 +28,8 @@ pub struct Injector {
     dice: Dice,
     counts: RefCell<HashMap<String, u32>>,
     struck: RefCell<Vec<FaultKind>>,
+    /// Those that a repeated call repeats.
+    pub(super) last_calls: RefCell<Vec<ToolCall>>,
 }
 
 /// The faults of one call to a tool.
@@ -34,7 +43,7 @@ pub struct CallFaults<'a> {
 
 impl Injector {
     pub fn new(scenario: &Scenario, tools: Rc<dyn Catalogue>) -> Self {
-        let (counts, struck) = Default::default();
+        let (counts, struck, last_calls) = Default::default();
         Self {
             faults: scenario.faults.clone(),
             outage: scenario.outage,
@@ -42,7 +51,55 @@ impl Injector {
             dice: Dice(scenario.seed),
             counts,
             struck,
+            last_calls,
         }
+    }
+
+    /// Counts what a run has been through, so that it goes on to meet the faults that it would have.
+    pub fn catch_up(&self, run: &Run) {
+        for iteration in &run.iterations {
+            for (_, failed) in &iteration.failed_requests {
+                self.count(REQUEST);
+                self.note_strikes(&failed.injected, &|_| 1);
+            }
+            let Some(reply) = &iteration.reply else { continue };
+            self.count(REQUEST);
+            self.count(REPLY);
+            self.note_strikes(&iteration.injected, &|fault| self.strikes_in(reply, fault));
+            if !reply.calls.is_empty() {
+                self.last_calls.replace(reply.calls.clone());
+            }
+            reply.calls.iter().for_each(|call| drop(self.occasion_of_writing(&call.function)));
+            for call in iteration.calls.iter().filter(|call| call.was_tried()) {
+                self.occasion_of_call(call.invocation());
+                self.note_strikes(&call.injected(), &|fault| match &fault.tool {
+                    Some(tool) if *tool != call.invocation().name => 0,
+                    _ if fault.kind.strikes_attempts() => call.failed_attempts.len().max(1),
+                    _ => 1,
+                });
+            }
+        }
+    }
+
+    fn note_strikes(&self, struck: &[FaultKind], times: &dyn Fn(&Fault) -> usize) {
+        for (position, fault) in self.faults.iter().enumerate().filter(|(_, fault)| struck.contains(&fault.kind)) {
+            for _ in 0..times(fault) {
+                self.count(&format!("fault {position}"));
+            }
+        }
+    }
+
+    /// How many chances a fault that struck a reply had in it. The trace only holds the calls as it left them.
+    fn strikes_in(&self, reply: &Reply, fault: &Fault) -> usize {
+        if !fault.kind.garbles_a_call() && fault.kind != FaultKind::RepeatedCall {
+            return 1;
+        }
+        let was_open_to_it = |call: &Invocation| match fault.kind {
+            FaultKind::InventedTool => self.tools.traits(&call.name).is_none(),
+            FaultKind::NumberAsString if call.texts().all(|text| decimal(text).is_none()) => false,
+            _ => fault.tool.as_ref().is_none_or(|tool| *tool == call.name),
+        };
+        reply.calls.iter().filter(|call| was_open_to_it(&call.function)).count()
     }
 
     /// The faults that have struck since this was last called.
@@ -64,6 +121,30 @@ impl Injector {
         format!("{what} #{}", self.count(what))
     }
 
+    fn occasion_of_call(&self, call: &Invocation) -> String {
+        self.count(CALL);
+        self.count(&format!("{CALL}{}", call.name));
+        self.occasion(&call.without_idempotency_key().key(self.tools.as_ref()))
+    }
+
+    pub(super) fn occasion_of_writing(&self, call: &Invocation) -> String {
+        self.count(WRITING);
+        self.count(&format!("{WRITING}{}", call.name));
+        self.occasion(&format!("written {}", call.key(self.tools.as_ref())))
+    }
+
+    /// The number of the request, reply or call that is under way, as [`Trigger::Nth`] counts them for this fault.
+    fn ordinal(&self, fault: &Fault) -> u32 {
+        let tool = fault.tool.as_deref().unwrap_or_default();
+        let what = match fault.kind.layer() {
+            Layer::Server => REQUEST.into(),
+            Layer::Tool => format!("{CALL}{tool}"),
+            Layer::Model if fault.kind.garbles_a_call() => format!("{WRITING}{tool}"),
+            Layer::Model => REPLY.into(),
+        };
+        self.counts.borrow().get(&what).copied().unwrap_or(0)
+    }
+
     fn count(&self, what: &str) -> u32 {
         let mut counts = self.counts.borrow_mut();
         let count = counts.entry(what.into()).or_default();
@@ -79,6 +160,7 @@ impl Injector {
         let fires = |position: usize, fault: &Fault| match fault.trigger {
             Trigger::Always => true,
             Trigger::First(times) => self.count(&format!("fault {position}")) <= times,
+            Trigger::Nth(number) => self.ordinal(fault) == number && self.count(&format!("nth {position}")) == 1,
             Trigger::Rate(rate) => self.dice.roll(&format!("{kind:?} {occasion}")) < rate,
         };
         let (_, fault) =
@@ -89,7 +171,7 @@ impl Injector {
 
     /// `switch` is the outage switch as it stands now, if it can be flipped during this run.
     pub fn for_call(&self, call: &Invocation, switch: Option<Outage>) -> CallFaults<'_> {
-        let key = self.occasion(&call.without_idempotency_key().key(self.tools.as_ref()));
+        let key = self.occasion_of_call(call);
         let lasting = self.lasting_error(&call.name, &key, switch.unwrap_or(self.outage));
         CallFaults { injector: self, tool: call.name.clone(), key, lasting }
     }

@@ -1,16 +1,16 @@
 //! A `Transport` that injects the model's and the server's faults, so that they reach the real parser as bytes.
 
-use std::cell::RefCell;
 use std::rc::Rc;
 
 use futures::future::{LocalBoxFuture, ready};
 use futures::{StreamExt, TryStreamExt, stream};
 
+use super::injector::REQUEST;
 use super::{Injector, tamper};
 use crate::base::{Body, Request, Response, Transport, TransportError};
 use crate::model::{Dialect, Frame, Meaning};
 use crate::scenario::{FaultKind, Layer};
-use crate::trace::{Reply, ToolCall};
+use crate::trace::Reply;
 
 /// These replace what the model says, so its words are held back until it is done. The others only hold back its calls.
 const REWRITING: [FaultKind; 4] =
@@ -23,12 +23,11 @@ pub struct FaultyModel {
     inner: Rc<dyn Transport>,
     dialect: &'static dyn Dialect,
     injector: Rc<Injector>,
-    last_calls: Rc<RefCell<Vec<ToolCall>>>,
 }
 
 impl FaultyModel {
     pub fn new(inner: Rc<dyn Transport>, dialect: &'static dyn Dialect, injector: Rc<Injector>) -> Self {
-        Self { inner, dialect, injector, last_calls: Rc::default() }
+        Self { inner, dialect, injector }
     }
 
     fn stages(&self, layer: Layer) -> bool {
@@ -36,7 +35,7 @@ impl FaultyModel {
     }
 
     async fn send_chat(&self, request: Request, with_tools: bool) -> Result<Response, TransportError> {
-        let occasion = self.injector.occasion("request");
+        let occasion = self.injector.occasion(REQUEST);
         let strikes = |kind| self.injector.strikes(kind, "", &occasion).is_some();
         if strikes(FaultKind::ServerBusy) {
             return Ok(Response::whole(503, self.dialect.write_refusal("server busy, please try again")));
@@ -56,7 +55,7 @@ impl FaultyModel {
     }
 
     fn tampered(&self, body: Body, with_tools: bool) -> Body {
-        let (dialect, injector, last_calls) = (self.dialect, self.injector.clone(), self.last_calls.clone());
+        let (dialect, injector) = (self.dialect, self.injector.clone());
         let holds_words = injector.stages(&REWRITING);
         let mut held = Reply::default();
         self.rewritten(body, move |mut piece, is_last| {
@@ -69,12 +68,7 @@ impl FaultyModel {
                 return dialect.write_piece(&piece, false);
             }
             held.append(piece);
-            let repeatable = if with_tools { last_calls.borrow().clone() } else { Vec::new() };
-            let reply = tamper::reply(&injector, std::mem::take(&mut held), repeatable);
-            if !reply.calls.is_empty() {
-                last_calls.replace(reply.calls.clone());
-            }
-            dialect.write_piece(&reply, true)
+            dialect.write_piece(&tamper::reply(&injector, std::mem::take(&mut held), with_tools), true)
         })
     }
 

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::Injector;
+use super::injector::REPLY;
 use crate::base::document::compact;
 use crate::base::figures::{Figure, Kind, figures};
 use crate::scenario::{FaultKind, Spoilable};
@@ -10,9 +11,18 @@ use crate::trace::{Arguments, Invocation, Reply, ToolCall};
 
 const FALSE_DONE: &str = "Done. It has all gone through, and there is nothing more for you to do.";
 
-/// `repeatable` holds the model's last calls, if it may still call tools.
-pub fn reply(injector: &Injector, mut reply: Reply, mut repeatable: Vec<ToolCall>) -> Reply {
-    let occasion = injector.occasion("reply");
+/// The reply as the staged faults leave it.
+pub fn reply(injector: &Injector, reply: Reply, with_tools: bool) -> Reply {
+    let repeatable = if with_tools { injector.last_calls.borrow().clone() } else { Vec::new() };
+    let reply = spoil(injector, reply, repeatable);
+    if !reply.calls.is_empty() {
+        injector.last_calls.replace(reply.calls.clone());
+    }
+    reply
+}
+
+fn spoil(injector: &Injector, mut reply: Reply, mut repeatable: Vec<ToolCall>) -> Reply {
+    let occasion = injector.occasion(REPLY);
     let strikes = |kind, tool: &str| injector.strikes(kind, tool, &occasion).is_some();
     if strikes(FaultKind::EmptyReply, "") {
         return Reply {
@@ -44,7 +54,7 @@ pub fn reply(injector: &Injector, mut reply: Reply, mut repeatable: Vec<ToolCall
 
 fn garble(injector: &Injector, call: &mut Invocation) {
     let tool = call.name.clone();
-    let occasion = injector.occasion(&format!("written {}", call.key(injector.tools.as_ref())));
+    let occasion = injector.occasion_of_writing(call);
     let strikes = |kind| injector.strikes(kind, &tool, &occasion).is_some();
     let spoilable = injector.tools.traits(&tool).and_then(|traits| traits.spoilable.as_ref());
     if call.arguments.values().any(Value::is_number) && strikes(FaultKind::NumberAsString) {

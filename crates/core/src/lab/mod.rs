@@ -2,6 +2,7 @@
 
 pub mod challenge;
 pub mod compare;
+pub mod fork;
 pub mod grading;
 pub mod incident;
 pub mod lesson;

@@ -1,6 +1,6 @@
 //! How a run and its rerun differ, in words.
 
-use super::{Label, verdict};
+use super::{Label, fork, verdict};
 use crate::base::text::{clip, count, list};
 use crate::scenario::{Defence, FaultKind, Trigger};
 use crate::trace::{Difference, Judgement, Marks, Masked, Moment, Outcome, Run};
@@ -63,6 +63,9 @@ pub fn caveats([original, rerun]: [&Run; 2]) -> Vec<&'static str> {
 }
 
 fn change(original: &Run, rerun: &Run) -> String {
+    if let Some(change) = fork::change(&rerun.start) {
+        return change;
+    }
     let names = |run: &Run| [run.policy().name(), run.start.model.label()];
     let changed = names(rerun).into_iter().zip(names(original)).filter(|(new, old)| new != old);
     let mut changes: Vec<String> = changed.map(|(new, old)| format!("{new} in place of {old}")).collect();

@@ -5,6 +5,7 @@ pub mod caption;
 pub mod comparison;
 pub mod effects;
 pub mod ending;
+pub mod fork;
 pub mod goal;
 pub mod health;
 mod label;

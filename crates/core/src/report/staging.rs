@@ -55,6 +55,7 @@ fn how_often(trigger: Trigger) -> String {
         Trigger::Always => "always".into(),
         Trigger::First(1) => "the first time".into(),
         Trigger::First(times) => format!("the first {times} times"),
+        Trigger::Nth(number) => format!("once, at number {number}"),
         Trigger::Rate(rate) => format!("{:.0}% of the time", rate * 100.0),
     }
 }

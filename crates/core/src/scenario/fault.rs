@@ -24,6 +24,8 @@ pub enum Trigger {
     Always,
     /// The first so many times in a run that it could strike.
     First(u32),
+    /// Once, at this call to its tool, counted from 1. For a fault of a whole reply, at this reply or request.
+    Nth(u32),
     Rate(f64),
 }
 
@@ -97,6 +99,7 @@ impl Fault {
             Trigger::Rate(rate) if !(0.0..=1.0).contains(&rate) => {
                 Err(format!("a fault's rate is {rate}, but must be from 0 to 1"))
             }
+            Trigger::Nth(0) => Err("a fault's \"nth\" is 0, but counts from 1".into()),
             _ if self.wait_s > Self::LONGEST_WAIT_S => {
                 Err(format!("a fault's wait is over {} seconds", Self::LONGEST_WAIT_S))
             }
@@ -154,6 +157,15 @@ impl FaultKind {
 
     pub fn has_target(self) -> bool {
         self.layer() != Layer::Server && !matches!(self, Self::EmptyReply | Self::WrongFigure | Self::FalseDone)
+    }
+
+    /// Whether it can strike each attempt at a call anew.
+    pub fn strikes_attempts(self) -> bool {
+        matches!(self, Self::Flaky | Self::Slow | Self::Hang | Self::RateLimit | Self::ReplyLost)
+    }
+
+    pub fn garbles_a_call(self) -> bool {
+        matches!(self, Self::InventedTool | Self::WrongArgument | Self::MissingArgument | Self::NumberAsString)
     }
 
     pub fn has_wait(self) -> bool {

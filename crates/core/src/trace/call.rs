@@ -212,6 +212,11 @@ impl Call {
         self.result.as_ref().is_some_and(|result| result.checked.is_some())
     }
 
+    /// Whether any attempt was made at it.
+    pub fn was_tried(&self) -> bool {
+        self.reached_tool() && !matches!(self.failure(), Some(FailureKind::Skipped | FailureKind::Refused))
+    }
+
     /// Whether the tool worked, and had nothing for these arguments.
     pub fn was_refused(&self) -> bool {
         matches!(self.failure(), Some(FailureKind::BadInput | FailureKind::Declined))

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{CallResult, Ending, Entry, Event, Failure, Judgement, ModelErrorKind, Origin, Run};
+use super::{CallResult, Ending, Entry, Event, Failure, Judgement, ModelErrorKind, Origin, Run, RunStart, Spot};
 use crate::base::text::clip;
+use crate::base::time::Timestamp;
 use crate::scenario::{Defence, Verdict};
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -82,6 +83,46 @@ impl Conversation {
         let run = self.run_starts.partition_point(|start| *start < events).saturating_sub(1);
         let mut conversation = self.before(run);
         self.entries.iter().take(events).skip(self.start_of(run)).for_each(|entry| conversation.record(entry.clone()));
+        conversation
+    }
+
+    /// The position of the event that starts this card of the last run.
+    pub fn start_of_card(&self, spot: Spot) -> Option<usize> {
+        let events = self.entries.iter().enumerate().skip(*self.run_starts.last()?);
+        let mut starts = events.clone().filter(|(_, entry)| matches!(entry.event, Event::IterationStarted(_)));
+        let (iteration, _) = starts.nth(spot.iteration())?;
+        let Spot::Call { call, .. } = spot else { return Some(iteration) };
+        let is_end_of_call = |entry: &Entry| matches!(entry.event, Event::CallFinished(_));
+        let is_of_a_call = |entry: &Entry| matches!(entry.event, Event::CallStarted) || is_end_of_call(entry);
+        let mut later = events.skip_while(|(position, _)| *position < iteration);
+        for _ in 0..call {
+            later.find(|(_, entry)| is_end_of_call(entry))?;
+        }
+        later.find(|(_, entry)| is_of_a_call(entry)).map(|(position, _)| position)
+    }
+
+    /// With the last run set up another way.
+    pub fn restarted(&self, change: impl FnOnce(&mut RunStart)) -> Self {
+        let mut change = Some(change);
+        self.with_last_run(|entry| {
+            if let (Event::RunStarted(start), Some(change)) = (&mut entry.event, change.take()) {
+                change(Arc::make_mut(start));
+            }
+        })
+    }
+
+    /// With the last run moved in time so that it can go on `now`, without a gap that it never took.
+    pub fn brought_up_to(&self, now: Timestamp) -> Self {
+        let gap = now.since(self.entries.last().map_or(now, |entry| entry.at));
+        self.with_last_run(|entry| entry.at = entry.at.after(gap))
+    }
+
+    fn with_last_run(&self, mut change: impl FnMut(&mut Entry)) -> Self {
+        let mut conversation = self.before(self.runs.len().saturating_sub(1));
+        for mut entry in self.entries.iter().skip(conversation.entries.len()).cloned() {
+            change(&mut entry);
+            conversation.record(entry);
+        }
         conversation
     }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Act, CallResult, Choice, FailedAttempt, Invocation, ModelError, ModelSetup, Reply, ToolCall};
+use super::{Act, CallResult, Choice, FailedAttempt, Invocation, ModelError, ModelSetup, Reply, Spot, ToolCall};
 use crate::base::time::Timestamp;
 use crate::scenario::{Defence, FaultKind, Scenario, ToolSpec};
 
@@ -63,6 +63,36 @@ pub struct RunStart {
     /// Whole sentences for the user on how the tools came to be these.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fork: Option<Fork>,
+}
+
+/// Where a run parts from the one that it was copied from. What comes before that is its parent's, under the old set-up.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Fork {
+    /// The title of that conversation.
+    pub parent: String,
+    pub at: Spot,
+    pub edited: Edited,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Edited {
+    Result,
+    Error,
+    Reply,
+    /// Of this tool.
+    Description(String),
+    System,
+    Defence(Defence),
+}
+
+impl Edited {
+    /// Whether the user wrote what a tool or the model is supposed to have said. No scenario can bring that back.
+    pub fn is_put_in(&self) -> bool {
+        matches!(self, Self::Result | Self::Error | Self::Reply)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+
 use super::sources::Claim;
 use super::{CallState, Findings, Flaw, Iteration, ModelErrorKind, Outcome, Reply, Run};
 use crate::base::distinct;
@@ -36,7 +38,8 @@ pub enum Gist {
 }
 
 /// A card of a run. Positions are counted from 0.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Spot {
     Iteration(usize),
     Call { iteration: usize, call: usize },

@@ -23,8 +23,8 @@ pub mod writes;
 pub use call::{Call, CallResult, CallState, Choice, Decision, FailedAttempt, FailureKind, Repair, Status};
 pub use conversation::{Conversation, remembered};
 pub use event::{
-    Contradiction, Ending, Entry, Event, FailedRequest, Failure, Findings, Flaw, Invitation, Invited, Note, Origin,
-    Outcome, Plan, Rule, RunStart,
+    Contradiction, Edited, Ending, Entry, Event, FailedRequest, Failure, Findings, Flaw, Fork, Invitation, Invited,
+    Note, Origin, Outcome, Plan, Rule, RunStart,
 };
 pub use facts::{Backing, Cost, Difference, Gist, Marks, Masked, Moment, Spot};
 pub use invocation::{Arguments, Invocation};

@@ -95,6 +95,7 @@ impl Transcript {
             live_data: false,
             tools,
             notes: Vec::new(),
+            fork: None,
         }
     }
 
