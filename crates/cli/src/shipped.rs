@@ -33,7 +33,7 @@ fn shop() -> Scenario {
 }
 
 fn batch(base: Scenario, questions: Vec<Question>) -> Batch {
-    Batch { questions, policies: vec![base.policy.clone()], repeats: 1, base, model: demo::setup() }
+    Batch { questions, arms: vec![base.policy.clone().into()], repeats: 1, base, model: demo::setup() }
 }
 
 fn with(policy: &Policy, on: &[Defence], off: &[Defence]) -> Policy {

@@ -28,7 +28,7 @@ impl Challenge {
         let question = Question { question: lesson.scenario.question.clone(), ..Question::default() };
         Batch {
             questions: vec![question],
-            policies: vec![policy],
+            arms: vec![policy.into()],
             repeats: self.seeds,
             base: lesson.scenario.clone(),
             model,

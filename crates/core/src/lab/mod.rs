@@ -1,5 +1,7 @@
 //! Running things again: links, comparisons, lessons and trials.
 
+pub mod arm;
+pub mod baseline;
 pub mod challenge;
 pub mod compare;
 pub mod fork;
@@ -7,8 +9,10 @@ pub mod grading;
 pub mod incident;
 pub mod lesson;
 pub mod link;
+pub mod paired;
 mod question_text;
 pub mod questions;
+pub mod replies;
 pub mod results;
 pub mod results_csv;
 pub mod results_file;

@@ -8,9 +8,9 @@ use crate::base::time::millis;
 use crate::report::Label;
 use crate::trace::Outcome;
 
-pub(super) const COLUMNS: [&str; 17] = [
+pub(super) const COLUMNS: [&str; 18] = [
     "model", "scripted", "policy", "question", "group", "trial", "seed", "verdict", "outcome", "iterations",
-    "requests", "tokens", "ms", "calls", "answer", "run_verdict", "effects",
+    "requests", "tokens", "ms", "calls", "answer", "run_verdict", "effects", "arm",
 ];
 
 pub fn write(results: &Results) -> String {
@@ -24,8 +24,9 @@ pub fn line(batch: &Batch, trial: &Trial) -> String {
     row(batch, trial).map(|value| cell(&value)).join(",") + "\r\n"
 }
 
-pub(super) fn row(batch: &Batch, Trial { slot, grade, judgement, run, .. }: &Trial) -> [Value; COLUMNS.len()] {
-    let (cost, model) = (run.cost(), &batch.model);
+pub(super) fn row(batch: &Batch, trial: &Trial) -> [Value; COLUMNS.len()] {
+    let Trial { slot, grade, judgement, run, .. } = trial;
+    let (cost, model) = (trial.cost(), batch.model_of(slot.arm));
     let calls: Vec<String> = run.calls().map(|call| format!("{} {}", call.asked.signature(), call.label())).collect();
     [
         model.name.as_str().into(),
@@ -45,6 +46,7 @@ pub(super) fn row(batch: &Batch, Trial { slot, grade, judgement, run, .. }: &Tri
         run.answer().unwrap_or_default().into(),
         judgement.verdict().name().into(),
         run.acts().map(|(call, _)| call.asked.signature()).collect::<Vec<_>>().join("; ").into(),
+        batch.arm_names().into_iter().nth(slot.arm).into(),
     ]
 }
 

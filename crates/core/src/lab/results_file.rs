@@ -27,6 +27,11 @@ struct File {
 }
 
 #[derive(Deserialize)]
+struct Summary {
+    version: u64,
+}
+
+#[derive(Deserialize)]
 struct SavedTrial {
     slot: Slot,
     events: Vec<Entry>,
@@ -60,9 +65,11 @@ pub fn line(results: &Results, position: usize) -> String {
 }
 
 /// The end of the file.
-pub fn totals(Results { batch, tallies, .. }: &Results, tools: &dyn Catalogue) -> String {
-    let Batch { model, base, policies, repeats, .. } = batch;
-    let arms: Vec<Value> = policies.iter().zip(tallies).map(|(policy, tally)| arm(batch, policy, tally)).collect();
+pub fn totals(results: &Results, tools: &dyn Catalogue) -> String {
+    let Results { batch, tallies, .. } = results;
+    let Batch { model, base, repeats, .. } = batch;
+    let named = batch.arm_names().into_iter().zip(&batch.arms).zip(tallies);
+    let arms: Vec<Value> = named.map(|((name, it), tally)| arm(batch, &name, &it.policy, tally)).collect();
     let totals = json!({
         "model": model, "caveat": model.demo.then_some(DEMO_CAVEAT), "system": base.system, "seed": base.seed,
         "faults": staging::faults(base, tools), "repeats": repeats, "planned": batch.size(), "arms": arms,
@@ -70,17 +77,17 @@ pub fn totals(Results { batch, tallies, .. }: &Results, tools: &dyn Catalogue) -
     format!("],{}\n", compact(&totals).trim_start_matches('{'))
 }
 
-fn arm(batch: &Batch, policy: &Policy, tally: &Tally) -> Value {
+fn arm(batch: &Batch, name: &str, policy: &Policy, tally: &Tally) -> Value {
     let failures: Object =
         Grade::FAILURES.into_iter().map(|grade| (grade.label().into(), tally.count(grade).into())).collect();
     let verdicts: Object =
         Verdict::ALL.into_iter().map(|it| (it.name().into(), tally.with_verdict(it).into())).collect();
     let group = |group: &str| (group.to_owned(), json!(tally.of_group(batch, group)));
     json!({
-        "name": policy.name(), "policy": policy, "trials": tally.trials(), "correct": tally.count(Grade::Correct),
+        "name": name, "policy": policy, "trials": tally.trials(), "correct": tally.count(Grade::Correct),
         "rate": tally.rate(), "interval": tally.interval(), "pass_k": tally.pass_k(), "requests": tally.requests, "tokens": tally.tokens,
         "requests_per_correct": tally.per_correct(tally.requests as f64), "tokens_per_correct": tally.per_correct(tally.tokens as f64),
-        "double_writes": tally.double_writes, "verdicts": verdicts,
+        "double_writes": tally.double_writes, "unflagged": tally.unflagged, "verdicts": verdicts,
         "failures": failures, "groups": batch.groups().into_iter().map(group).collect::<Object>(),
     })
 }
@@ -88,6 +95,9 @@ fn arm(batch: &Batch, policy: &Policy, tally: &Tally) -> Value {
 pub fn read(text: &str, built_in: &dyn Catalogue) -> Result<Results, ReadError> {
     let File { batch, trials } = match FORMAT.read(text) {
         Err(torn @ ReadError::NotJson(_)) => FORMAT.read(&whole_lines(text)).map_err(|_| torn)?,
+        Err(ReadError::Damaged(_)) if FORMAT.read::<Summary>(text).is_ok_and(|file| file.version == 1) => {
+            return Err(damaged("it is in format version 1, which holds figures and no runs. Run those trials again"));
+        }
         read => read?,
     };
     batch.validate(built_in).map_err(damaged)?;

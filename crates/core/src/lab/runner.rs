@@ -4,17 +4,19 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::time::Duration;
 
-use futures::FutureExt;
 use futures::future::{LocalBoxFuture, pending};
+use futures::stream::{self, LocalBoxStream};
+use futures::{FutureExt, StreamExt};
 
+use super::replies::{Remembering, Replies};
 use super::trials::{Batch, Slot, Trial};
 use crate::agent::{Absent, Agent, Job, World};
 use crate::base::Transport;
-use crate::base::time::{Clock, SimulatedClock, within};
+use crate::base::time::{Clock, SimulatedClock, Timestamp, within};
 use crate::model::chat::Chat;
 use crate::model::{Message, Prompt};
 use crate::report::ending::failed_request;
-use crate::scenario::Layer;
+use crate::scenario::{Layer, Limits};
 use crate::tools::ToolResult;
 use crate::tools::own::{Sandbox, Script};
 use crate::trace::{Conversation, Journal, ModelError, ModelErrorKind, ModelSetup, Origin, Run};
@@ -40,6 +42,8 @@ pub enum Halt {
     Server(ModelError),
     #[error("The batch has no such trial.")]
     NoSuchTrial,
+    #[error("The budget of requests is spent.")]
+    Budget,
 }
 
 impl Runner {
@@ -48,57 +52,124 @@ impl Runner {
     /// A run in which the server really failed is thrown away and made again, whichever policy it was under. It only
     /// counts if the model may be the cause, it happens every time, and the server answers a greeting in between.
     pub async fn trial(&self, batch: &Batch, slot: Slot) -> Result<Trial, Halt> {
-        let mut tries = 0;
+        let (model, mut tries) = (batch.model_of(slot.arm), 0);
         loop {
-            let conversation = self.play(batch, slot).await.ok_or(Halt::NoSuchTrial)?;
+            let scenarios = batch.scenarios(slot).ok_or(Halt::NoSuchTrial)?;
+            let jobs =
+                scenarios.into_iter().map(|scenario| Job { scenario, model: model.clone(), origin: Origin::Asked });
+            let conversation = self.play(Work::Ask(jobs.collect()), None).await;
             let trial = batch.grade(slot, conversation).ok_or(Halt::NoSuchTrial)?;
-            let Some(error) = real_failure(&trial.run).cloned() else { return Ok(trial) };
+            let Some(error) = trial.conversation.runs().iter().find_map(|run| real_failure(run)).cloned() else {
+                return Ok(trial);
+            };
             tries += 1;
             self.clock.sleep(PAUSE).await;
-            self.greet(batch).await.map_err(Halt::Server)?;
+            self.greet(model, batch.base.policy.limits).await.map_err(Halt::Server)?;
             if tries == TRIES {
                 return if blame(error.kind) == Blame::Either { Ok(trial) } else { Err(Halt::Server(error)) };
             }
         }
     }
 
-    /// In a conversation of its own.
-    async fn play(&self, batch: &Batch, slot: Slot) -> Option<Conversation> {
-        let job = Job { scenario: batch.scenario(slot)?, model: batch.model.clone(), origin: Origin::Asked };
-        // The demo model's pauses, the backoffs and the staged faults need not take real time.
-        if batch.model.demo && self.world.servers.is_empty() {
-            let clock = Rc::new(SimulatedClock::starting_at(self.clock.now()));
-            let limit = Duration::from_secs(job.scenario.policy.limits.tool_timeout_s.into());
-            let sandbox =
-                OffTheClock { inner: self.sandbox.clone(), simulated: clock.clone(), real: self.clock.clone(), limit };
-            return Some(clock.drive(self.run(job, clock.clone(), Rc::new(sandbox))).await);
+    /// Takes the open run of `begun` to its end. With `replies`, a request that has been answered before is not sent.
+    pub async fn finish(&self, begun: Conversation, replies: Option<&Rc<Replies>>) -> Result<Conversation, Halt> {
+        let failures =
+            |conversation: &Conversation| conversation.runs().last().map_or(0, |run| real_failures(run).count());
+        let before = failures(&begun);
+        let finished = self.play(Work::Resume(begun), replies).await;
+        if replies.is_some_and(|replies| replies.take_refusal()) {
+            return Err(Halt::Budget);
         }
-        Some(self.run(job, self.clock.clone(), self.sandbox.clone()).await)
+        match finished.runs().last().filter(|_| failures(&finished) > before).and_then(|run| real_failure(run)) {
+            Some(error) => Err(Halt::Server(error.clone())),
+            None => Ok(finished),
+        }
     }
 
-    async fn run(&self, job: Job, clock: Rc<dyn Clock>, sandbox: Rc<dyn Sandbox>) -> Conversation {
-        let conversation = Rc::new(RefCell::default());
-        let journal = Journal::new(conversation.clone(), clock.clone(), Rc::new(()));
-        let agent = Agent {
-            transport: (self.connect)(&clock),
-            clock,
-            user: Rc::new(Absent),
-            world: self.world.clone(),
-            sandbox,
-        };
+    /// The demo model's pauses, the backoffs and the staged faults need not take real time.
+    async fn play(&self, work: Work, replies: Option<&Rc<Replies>>) -> Conversation {
+        let Some((is_scripted, limits)) = work.conditions() else { return Conversation::default() };
+        let can_simulate = (is_scripted || replies.is_some()) && self.world.servers.is_empty() && !self.world.live_data;
+        let simulated =
+            can_simulate.then(|| Rc::new(SimulatedClock::starting_at(work.last_event().unwrap_or(self.clock.now()))));
+        let (mut clock, mut sandbox) = (self.clock.clone(), self.sandbox.clone());
+        if let Some(simulated) = &simulated {
+            let limit = Duration::from_secs(limits.tool_timeout_s.into());
+            sandbox = Rc::new(OffTheClock { inner: sandbox, simulated: simulated.clone(), real: clock, limit });
+            clock = simulated.clone();
+        }
+        let mut transport = (self.connect)(&clock);
+        if let Some(replies) = replies.cloned() {
+            let (paused, patience) =
+                (simulated.clone().filter(|_| !is_scripted), Duration::from_secs(limits.first_byte_s.into()));
+            transport = Rc::new(Remembering { inner: transport, replies, paused, real: self.clock.clone(), patience });
+        }
+        let agent = Agent { transport, clock, user: Rc::new(Absent), world: self.world.clone(), sandbox };
         // Boxed, so that the page holds one copy of the loop.
-        agent.run(job, &journal, pending().boxed_local()).boxed_local().await;
-        conversation.take()
+        let done = work.do_with(&agent).boxed_local();
+        match simulated {
+            Some(simulated) => simulated.drive(done).await,
+            None => done.await,
+        }
     }
 
     /// The smallest request that shows whether the server and its model work at all.
-    async fn greet(&self, batch: &Batch) -> Result<(), ModelError> {
-        let model = ModelSetup { reply_tokens: 1, ..batch.model.clone() };
+    async fn greet(&self, model: &ModelSetup, limits: Limits) -> Result<(), ModelError> {
+        let model = ModelSetup { reply_tokens: 1, ..model.clone() };
         let prompt =
             Prompt { messages: vec![Message::User("Hello.".into())], tools: Vec::new(), format: None, seed: 0 };
         let transport = (self.connect)(&self.clock);
-        let chat = Chat::new(transport.as_ref(), self.clock.as_ref(), &model, batch.base.policy.limits);
+        let chat = Chat::new(transport.as_ref(), self.clock.as_ref(), &model, limits);
         chat.ask(&prompt, None, &|_| {}).await.map(drop)
+    }
+}
+
+/// The trials of `slots` as they finish, so many at a time. Each arm has its runner.
+pub fn trials<'a>(
+    runners: &'a [Runner],
+    batch: &'a Batch,
+    slots: Vec<Slot>,
+    at_once: usize,
+) -> LocalBoxStream<'a, Result<Trial, Halt>> {
+    let trial =
+        move |slot: Slot| async move { runners.get(slot.arm).ok_or(Halt::NoSuchTrial)?.trial(batch, slot).await };
+    stream::iter(slots).map(trial).buffer_unordered(at_once.max(1)).boxed_local()
+}
+
+enum Work {
+    /// One after another, in a conversation of their own.
+    Ask(Vec<Job>),
+    Resume(Conversation),
+}
+
+impl Work {
+    /// Whether its model is the scripted one, and its limits.
+    fn conditions(&self) -> Option<(bool, Limits)> {
+        match self {
+            Self::Ask(jobs) => jobs.first().map(|job| (job.model.demo, job.scenario.policy.limits)),
+            Self::Resume(begun) => begun.runs().last().map(|run| (run.start.model.demo, run.policy().limits)),
+        }
+    }
+
+    fn last_event(&self) -> Option<Timestamp> {
+        if let Self::Resume(begun) = self { begun.entries().last().map(|entry| entry.at) } else { None }
+    }
+
+    async fn do_with(self, agent: &Agent) -> Conversation {
+        let conversation = Rc::new(RefCell::default());
+        let journal = Journal::new(conversation.clone(), agent.clock.clone(), Rc::new(()));
+        match self {
+            Self::Ask(jobs) => {
+                for job in jobs {
+                    agent.run(job, &journal, pending().boxed_local()).await;
+                }
+            }
+            Self::Resume(begun) => {
+                conversation.replace(begun.brought_up_to(agent.clock.now()));
+                agent.resume(&journal, pending().boxed_local()).await;
+            }
+        }
+        conversation.take()
     }
 }
 
@@ -139,12 +210,16 @@ fn blame(kind: ModelErrorKind) -> Blame {
     }
 }
 
-/// The last failed request that was neither staged nor plainly the model's doing.
 fn real_failure(run: &Run) -> Option<&ModelError> {
+    real_failures(run).last()
+}
+
+/// The failed requests that were neither staged nor plainly the model's doing.
+fn real_failures(run: &Run) -> impl Iterator<Item = &ModelError> {
     let failed = run.iterations.iter().flat_map(|iteration| &iteration.failed_requests).map(|(_, failed)| failed);
     let unstaged = failed.filter(|failed| failed.injected.iter().all(|fault| fault.layer() != Layer::Server));
     let invited = run.iterations.iter().filter_map(|iteration| iteration.invited.as_ref()?.response.as_ref().err());
     // A server may only refuse the schema of an invitation.
     let invited = invited.filter(|error| error.kind.is_transient());
-    invited.chain(unstaged.map(|failed| &failed.error)).rfind(|error| blame(error.kind) != Blame::Model)
+    invited.chain(unstaged.map(|failed| &failed.error)).filter(|error| blame(error.kind) != Blame::Model)
 }

@@ -5,22 +5,23 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::questions::Question;
+use super::arm::Arm;
+use super::questions::{Question, Turn};
 use super::statistics;
 use super::statistics::Score;
 use crate::base::distinct;
 use crate::base::text::{count, list, thousands};
 use crate::faults::Dice;
-use crate::scenario::{Catalogue, Grade, Policy, Scenario, Verdict};
-use crate::trace::{Conversation, Cost, Judgement, ModelSetup, Outcome, Run};
+use crate::scenario::{Catalogue, Grade, Outage, Scenario, Verdict};
+use crate::trace::{Conversation, Cost, Judgement, ModelSetup, Outcome, Run, writes};
 
 pub const MOST_TRIALS: usize = 10_000;
+const MOST_ARMS: usize = 40;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Batch {
     pub questions: Vec<Question>,
-    /// One arm each.
-    pub policies: Vec<Policy>,
+    pub arms: Vec<Arm>,
     pub repeats: usize,
     /// The faults, seed, system prompt and tools that every arm shares.
     pub base: Scenario,
@@ -40,7 +41,7 @@ pub struct Trial {
     pub slot: Slot,
     pub grade: Grade,
     pub judgement: Judgement,
-    /// The only run of `conversation`.
+    /// The last run of `conversation`.
     pub run: Arc<Run>,
     pub conversation: Arc<Conversation>,
 }
@@ -52,6 +53,8 @@ pub struct Tally {
     pub tokens: u64,
     /// Runs in which a write happened more than once.
     pub double_writes: usize,
+    /// Wrong answers with a good verdict.
+    pub unflagged: usize,
     grades: HashMap<Grade, usize>,
     verdicts: HashMap<Verdict, usize>,
     questions: Vec<Score>,
@@ -59,13 +62,28 @@ pub struct Tally {
 
 impl Batch {
     pub fn size(&self) -> usize {
-        self.questions.len().saturating_mul(self.policies.len()).saturating_mul(self.repeats)
+        self.questions.len().saturating_mul(self.arms.len()).saturating_mul(self.repeats)
     }
 
     /// Enough to tell it from another in a list.
     pub fn title(&self) -> String {
-        let policies = list(self.policies.iter().map(Policy::name));
-        format!("{policies} on {}, {}", self.model.name, count(self.size(), "trial"))
+        let arms = if self.arms.len() > 3 { count(self.arms.len(), "arm") } else { list(self.arm_names()) };
+        format!("{arms} on {}, {}", self.model.name, count(self.size(), "trial"))
+    }
+
+    /// Those that would be alike are numbered.
+    pub fn arm_names(&self) -> Vec<String> {
+        let names: Vec<String> = self.arms.iter().map(Arm::name).collect();
+        let numbered =
+            |(position, name): (usize, &String)| match names.iter().take(position).filter(|it| *it == name).count() {
+                0 => name.clone(),
+                earlier => format!("{name} ({})", earlier + 1),
+            };
+        names.iter().enumerate().map(numbered).collect()
+    }
+
+    pub fn model_of(&self, arm: usize) -> &ModelSetup {
+        self.arms.get(arm).and_then(|arm| arm.model.as_ref()).unwrap_or(&self.model)
     }
 
     pub fn validate(&self, built_in: &dyn Catalogue) -> Result<(), String> {
@@ -74,13 +92,16 @@ impl Batch {
             size if size > MOST_TRIALS => {
                 Err(format!("that is {} trials, and the limit is {}", thousands(size), thousands(MOST_TRIALS)))
             }
-            _ => self.base.validate(built_in),
+            _ if self.arms.len() > MOST_ARMS => {
+                Err(format!("that is {} arms, and the limit is {MOST_ARMS}", self.arms.len()))
+            }
+            _ => self.arms.iter().try_for_each(|arm| arm.set_up(&self.base).validate(built_in)),
         }
     }
 
     /// The arms take turns, so that they stay comparable wherever the batch is stopped.
     pub fn slots(&self) -> impl Iterator<Item = Slot> + use<> {
-        let (questions, arms) = (self.questions.len(), self.policies.len());
+        let (questions, arms) = (self.questions.len(), self.arms.len());
         (0..self.size()).map(move |n| Slot {
             repeat: n / arms / questions,
             question: n / arms % questions,
@@ -88,17 +109,26 @@ impl Batch {
         })
     }
 
-    /// The seed leaves out the arm, so every arm meets the same faults and starts with the same sample.
-    pub fn scenario(&self, slot: Slot) -> Option<Scenario> {
-        let Question { question, faults, .. } = self.questions.get(slot.question)?.clone();
-        let faults = [faults, self.base.faults.clone()].concat();
-        let seed = Dice(self.base.seed).number(&format!("trial {} {question}", slot.repeat));
-        Some(Scenario { question, seed, faults, policy: self.policies.get(slot.arm)?.clone(), ..self.base.clone() })
+    /// One for each turn. The seed leaves out the arm, so every arm meets the same faults and starts with the same sample.
+    pub fn scenarios(&self, slot: Slot) -> Option<Vec<Scenario>> {
+        let (case, base) = (self.questions.get(slot.question)?, self.arms.get(slot.arm)?.set_up(&self.base));
+        let drawn = Dice(base.seed).number(&format!("trial {} {}", slot.repeat, case.question));
+        let seed = case.seed.filter(|_| slot.repeat == 0).unwrap_or(drawn);
+        let outage = case.outage.map_or(base.outage, |rate| Outage { on: true, rate });
+        let scenario = |Turn { question, faults }| Scenario {
+            question,
+            seed,
+            outage,
+            faults: [faults, base.faults.clone()].concat(),
+            ..base.clone()
+        };
+        Some(case.turns().into_iter().map(scenario).collect())
     }
 
-    /// `None` unless the conversation is one run that ended by itself. Any other says nothing about the policy.
+    /// `None` unless each turn has a run, and the last ended by itself. Any other says nothing about the arm.
     pub fn grade(&self, slot: Slot, conversation: Conversation) -> Option<Trial> {
-        let [run] = conversation.runs() else { return None };
+        let turns = self.questions.get(slot.question)?.before.len() + 1;
+        let run = conversation.runs().last().filter(|_| conversation.runs().len() == turns)?;
         let has_ended = matches!(run.outcome()?, Outcome::Answered | Outcome::Capped | Outcome::Failed);
         let grade = self.questions.get(slot.question).filter(|_| has_ended)?.grade(conversation.runs());
         let judgement = Judgement::of(conversation.runs())?;
@@ -110,14 +140,38 @@ impl Batch {
     }
 }
 
+impl Trial {
+    /// Of all its turns.
+    pub fn cost(&self) -> Cost {
+        let add = |sum: Cost, one: Cost| Cost {
+            iterations: sum.iterations + one.iterations,
+            requests: sum.requests + one.requests,
+            tokens: sum.tokens + one.tokens,
+            time: sum.time + one.time,
+        };
+        self.conversation.runs().iter().map(|run| run.cost()).fold(Cost::default(), add)
+    }
+
+    /// It is wrong, and its verdict gives no sign of that.
+    pub fn is_unflagged(&self) -> bool {
+        self.grade != Grade::Correct && self.judgement.verdict().is_good()
+    }
+
+    fn has_double_write(&self) -> bool {
+        let runs = self.conversation.runs();
+        (1..=runs.len()).any(|turns| !writes::repeated(runs.get(..turns).unwrap_or_default()).is_empty())
+    }
+}
+
 impl Tally {
     pub fn add(&mut self, trial: &Trial) {
-        let Cost { requests, tokens, .. } = trial.run.cost();
+        let Cost { requests, tokens, .. } = trial.cost();
         self.requests += requests;
         self.tokens += tokens;
         *self.grades.entry(trial.grade).or_default() += 1;
         *self.verdicts.entry(trial.judgement.verdict()).or_default() += 1;
-        self.double_writes += usize::from(!trial.judgement.repeated.is_empty());
+        self.double_writes += usize::from(trial.has_double_write());
+        self.unflagged += usize::from(trial.is_unflagged());
         self.questions.resize(self.questions.len().max(trial.slot.question + 1), Score::default());
         if let Some(score) = self.questions.get_mut(trial.slot.question) {
             score.correct += usize::from(trial.grade == Grade::Correct);

@@ -19,7 +19,7 @@ fn batch(faults: Vec<Fault>) -> Batch {
     let question = Question { question: "Hi".into(), must: vec!["hello".into()], ..Question::default() };
     Batch {
         questions: vec![question],
-        policies: vec![Preset::Basic.into()],
+        arms: vec![rebound_core::scenario::Policy::from(Preset::Basic).into()],
         repeats: 3,
         base: Scenario { faults, ..Scenario::default() },
         model: ModelSetup { demo: false, ..demo::setup() },

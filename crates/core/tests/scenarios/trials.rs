@@ -14,7 +14,9 @@ fn batch() -> Batch {
     let questions = questions::read(shipped::QUESTIONS).unwrap();
     Batch {
         questions,
-        policies: vec![Preset::Fragile.into(), Preset::Guarded.into()],
+        arms: [Preset::Fragile, Preset::Guarded]
+            .map(|preset| rebound_core::scenario::Policy::from(preset).into())
+            .into(),
         repeats: 2,
         base: Scenario::default(),
         model: demo::setup(),
@@ -104,8 +106,11 @@ fn every_built_in_question_can_be_got_right_and_no_empty_phrase_passes() {
 #[test]
 fn arms_share_their_seeds_and_repeats_do_not() {
     let batch = batch();
-    let seeds: Vec<u32> =
-        batch.slots().filter(|slot| slot.question == 0).map(|slot| batch.scenario(slot).unwrap().seed).collect();
+    let seeds: Vec<u32> = batch
+        .slots()
+        .filter(|slot| slot.question == 0)
+        .map(|slot| batch.scenarios(slot).unwrap().remove(0).seed)
+        .collect();
     assert!(seeds[0] == seeds[1] && seeds[2] == seeds[3] && seeds[0] != seeds[2], "{seeds:?}");
 }
 
