@@ -17,6 +17,7 @@ pub mod results;
 pub mod results_csv;
 pub mod results_file;
 pub mod runner;
+pub mod search;
 pub mod statistics;
 pub mod suite;
 pub mod tool_form;

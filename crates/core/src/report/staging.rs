@@ -1,7 +1,7 @@
 //! What a scenario stages, in words.
 
 use crate::base::text::{clip, list};
-use crate::scenario::{Catalogue, Fault, Limits, Outage, Scenario, Trigger};
+use crate::scenario::{Catalogue, Fault, Layer, Limits, Outage, Scenario, Trigger};
 
 pub fn faults(scenario: &Scenario, tools: &dyn Catalogue) -> Vec<String> {
     let Outage { on, rate } = scenario.outage;
@@ -42,8 +42,17 @@ pub fn differences(one: &Scenario, other: &Scenario) -> Vec<&'static str> {
 }
 
 /// Its kind, its target if it has one, and its trigger.
-fn fault(fault: &Fault) -> String {
-    let (kind, when) = (fault.kind.label(), how_often(fault.trigger));
+pub fn fault(fault: &Fault) -> String {
+    let (kind, when) = (
+        fault.kind.label(),
+        match fault.trigger {
+            Trigger::Nth(number) if fault.kind.layer() == Layer::Server => format!("at request {number}"),
+            Trigger::Nth(number) if fault.kind.layer() == Layer::Model && !fault.kind.garbles_a_call() => {
+                format!("at reply {number}")
+            }
+            other => how_often(other),
+        },
+    );
     match &fault.tool {
         Some(tool) if fault.kind.has_target() => format!("{kind} on {tool}, {when}"),
         _ => format!("{kind}, {when}"),
@@ -55,7 +64,7 @@ fn how_often(trigger: Trigger) -> String {
         Trigger::Always => "always".into(),
         Trigger::First(1) => "the first time".into(),
         Trigger::First(times) => format!("the first {times} times"),
-        Trigger::Nth(number) => format!("once, at number {number}"),
+        Trigger::Nth(number) => format!("at call {number}"),
         Trigger::Rate(rate) => format!("{:.0}% of the time", rate * 100.0),
     }
 }
