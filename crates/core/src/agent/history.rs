@@ -5,6 +5,7 @@
 
 use std::sync::Arc;
 
+use super::defences::learning;
 use crate::base::Request;
 use crate::model::{Message, Prompt, dialect};
 use crate::scenario::ToolSpec;
@@ -34,7 +35,11 @@ pub fn prompt(runs: &[Arc<Run>], iteration: usize) -> Option<Prompt> {
         messages.extend(exchange(done, true));
     }
     messages.extend(notes(current));
-    let tools = if current.plan.with_tools { run.start.tools.iter().map(as_shown).collect() } else { Vec::new() };
+    let tools = if current.plan.with_tools {
+        run.start.tools.iter().map(|tool| as_shown(tool, run)).collect()
+    } else {
+        Vec::new()
+    };
     Some(Prompt { messages, tools, format: None, seed: current.plan.seed })
 }
 
@@ -64,8 +69,12 @@ pub fn request(runs: &[Arc<Run>], iteration: usize) -> Option<Request> {
     Some(dialect(model.dialect).write_request(model, &prompt(runs, iteration)?))
 }
 
-fn as_shown(tool: &ToolSpec) -> ToolSpec {
-    ToolSpec { parameters: inlined(&tool.parameters), ..tool.clone() }
+fn as_shown(tool: &ToolSpec, run: &Run) -> ToolSpec {
+    ToolSpec {
+        description: learning::described(tool, &run.start.scenario),
+        parameters: inlined(&tool.parameters),
+        ..tool.clone()
+    }
 }
 
 /// That prompt with an invitation to call. It stands aside from the history, as the reply that set it off does.

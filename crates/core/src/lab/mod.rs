@@ -9,6 +9,7 @@ pub mod grading;
 pub mod incident;
 pub mod lesson;
 pub mod link;
+pub mod notebook;
 pub mod paired;
 mod question_text;
 pub mod questions;

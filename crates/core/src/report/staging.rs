@@ -19,6 +19,7 @@ pub fn contents(scenario: &Scenario, tools: &dyn Catalogue) -> Vec<String> {
     lines.extend((scenario.policy.limits != Limits::default()).then(|| "Limits of its own".into()));
     lines.extend((scenario.system != Scenario::USUAL_SYSTEM).then(|| "A system prompt of its own".into()));
     lines.extend((!own.is_empty()).then(|| format!("Own tools, with their code: {}", list(&own))));
+    lines.extend((!scenario.notes.is_empty()).then(|| "Notes for its tools".into()));
     lines.extend((!scenario.state.is_empty()).then(|| "A starting state".into()));
     lines.extend(Some(switched_off(scenario)).filter(|off| !off.is_empty()).map(|off| format!("Off: {}", list(off))));
     lines

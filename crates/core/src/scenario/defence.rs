@@ -24,10 +24,11 @@ pub enum Defence {
     MarkAsData,
     AskMe,
     AskBeforeWriting,
+    LearnFromFailures,
 }
 
 impl Defence {
-    pub const ALL: [Self; 19] = [
+    pub const ALL: [Self; 20] = [
         Self::ReturnErrors,
         Self::HelpfulErrors,
         Self::CoerceTypes,
@@ -47,10 +48,12 @@ impl Defence {
         Self::MarkAsData,
         Self::AskMe,
         Self::AskBeforeWriting,
+        Self::LearnFromFailures,
     ];
 
-    pub fn needs_a_person(self) -> bool {
-        matches!(self, Self::AskMe | Self::AskBeforeWriting)
+    /// These need a person, or carry something from one conversation to the next.
+    pub fn is_opt_in(self) -> bool {
+        matches!(self, Self::AskMe | Self::AskBeforeWriting | Self::LearnFromFailures)
     }
 
     pub fn name(self) -> &'static str {
@@ -110,6 +113,9 @@ impl Defence {
                 ("Mark results as data", "Free text in a result is fenced off, with a warning not to obey it.")
             }
             Self::AskBeforeWriting => ("Ask before writing", "A call that changes something waits for your consent."),
+            Self::LearnFromFailures => {
+                ("Learn from failures", "A call that was put right leaves a note in its tool's description.")
+            }
             Self::AskMe => ("Ask me", "When a tool stays unavailable, the run waits for your decision."),
         }
     }

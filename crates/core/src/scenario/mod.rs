@@ -19,7 +19,7 @@ pub use own_tool::{ExampleResult, MOST_TOOLS, OwnTool, is_identifier};
 pub use policy::{LIMITS, Limits, Policy, Preset};
 use serde::{Deserialize, Serialize};
 pub use state::{read_state, validate_state};
-pub use tool::{Catalogue, Effect, Spoilable, ToolSpec, Traits, is_idempotency_key};
+pub use tool::{Catalogue, Effect, Spoilable, ToolNote, ToolSpec, Traits, is_idempotency_key};
 pub use world::{Example, Staging, WorldSpec};
 
 use crate::base::distinct;
@@ -45,6 +45,9 @@ pub struct Scenario {
     /// The name of the world that its tools come from. Empty for the sample world.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub world: String,
+    /// For Learn from failures.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<ToolNote>,
 }
 
 impl Default for Scenario {
@@ -60,6 +63,7 @@ impl Default for Scenario {
             tools_off: Vec::new(),
             state: Object::new(),
             world: String::new(),
+            notes: Vec::new(),
         }
     }
 }
@@ -88,6 +92,7 @@ impl Scenario {
             (self.question.chars().count(), Self::LONGEST_TEXT, "characters in the question"),
             (self.system.chars().count(), Self::LONGEST_TEXT, "characters in the system prompt"),
             (self.faults.len(), Self::MOST_FAULTS, "faults"),
+            (self.notes.iter().map(|note| note.text.len()).sum(), Self::LONGEST_TEXT, "bytes of notes"),
             (self.own_tools.len(), MOST_TOOLS, "own tools"),
         ];
         if let Some((size, limit, what)) = sizes.into_iter().find(|(size, limit, _)| size > limit) {

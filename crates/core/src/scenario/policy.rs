@@ -90,7 +90,7 @@ impl Preset {
             Self::Basic => {
                 [Defence::ReturnErrors, Defence::HelpfulErrors, Defence::CoerceTypes, Defence::FallBack].into()
             }
-            Self::Guarded => Defence::ALL.into_iter().filter(|defence| !defence.needs_a_person()).collect(),
+            Self::Guarded => Defence::ALL.into_iter().filter(|defence| !defence.is_opt_in()).collect(),
         }
     }
 }

@@ -100,6 +100,14 @@ pub fn is_idempotency_key(parameter: &str) -> bool {
     fold(parameter) == "idempotencykey"
 }
 
+/// What an earlier failure taught about a tool.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ToolNote {
+    pub tool: String,
+    pub text: String,
+}
+
 /// The argument that a staged fault misnames or leaves out.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Spoilable {

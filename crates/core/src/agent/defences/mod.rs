@@ -5,6 +5,7 @@ pub mod breaker;
 pub mod digest;
 pub mod invite;
 mod leaks;
+pub mod learning;
 pub mod loops;
 pub mod marking;
 pub mod near_miss;
