@@ -11,6 +11,7 @@ pub mod lesson;
 pub mod link;
 pub mod notebook;
 pub mod paired;
+pub mod proposal;
 mod question_text;
 pub mod questions;
 pub mod replies;

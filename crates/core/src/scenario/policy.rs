@@ -144,10 +144,14 @@ impl Policy {
         Preset::ALL.into_iter().find(|preset| preset.defences() == self.defences)
     }
 
+    pub fn nearest_preset(&self) -> Preset {
+        let distance = |preset: &Preset| preset.defences().symmetric_difference(&self.defences).count();
+        Preset::ALL.into_iter().min_by_key(distance).unwrap_or(Preset::Guarded)
+    }
+
     /// The nearest preset and how this differs from it: "Guarded", or "Basic + Ask me".
     pub fn name(&self) -> String {
-        let distance = |preset: &Preset| preset.defences().symmetric_difference(&self.defences).count();
-        let nearest = Preset::ALL.into_iter().min_by_key(distance).unwrap_or(Preset::Guarded);
+        let nearest = self.nearest_preset();
         let change = |defence: &Defence| format!(" {} {}", if self.has(*defence) { '+' } else { '−' }, defence.name());
         format!(
             "{}{}",
