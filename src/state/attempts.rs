@@ -1,6 +1,7 @@
 //! The learner's last attempt at each challenge.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 use std::time::Duration;
 
 use leptos::prelude::*;
@@ -40,7 +41,7 @@ impl Attempts {
         };
         show(&[], true);
         spawn_local(async move {
-            let (runner, mut trials) = (runner(Box::new(demo::connect), Vec::new()), Vec::new());
+            let (runner, mut trials) = (runner(Rc::new(demo::connect), Vec::new()), Vec::new());
             for slot in batch.slots() {
                 trials.extend(runner.trial(&batch, slot).await);
                 show(&trials, true);

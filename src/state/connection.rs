@@ -66,10 +66,10 @@ impl Connection {
     /// To the address as it is now, whatever is typed later.
     pub fn connect(self, model: &ModelSetup) -> Connect {
         if model.demo {
-            return Box::new(demo::connect);
+            return Rc::new(demo::connect);
         }
         let transport = Rc::new(self.transport());
-        Box::new(move |_| transport.clone())
+        Rc::new(move |_| transport.clone())
     }
 
     pub fn server(self) -> Option<Server> {

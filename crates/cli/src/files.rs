@@ -6,6 +6,9 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use rebound_core::base::document::{Format, ReadError};
+use rebound_core::lab::results::Results;
+use rebound_core::lab::{link, results_file};
+use rebound_core::scenario::{Catalogue, Scenario};
 
 pub fn open<T>(path: &Path, format: &Format, parse: impl FnOnce(&str) -> Result<T, ReadError>) -> Result<T> {
     let read = || -> Result<T> {
@@ -18,4 +21,16 @@ pub fn open<T>(path: &Path, format: &Format, parse: impl FnOnce(&str) -> Result<
         Ok(parse(&text)?)
     };
     read().with_context(|| format!("{} could not be opened", path.display()))
+}
+
+/// From a file, or a link.
+pub fn scenario(given: &str, built_in: &dyn Catalogue) -> Result<Scenario> {
+    match given.rsplit('#').next().and_then(link::in_fragment) {
+        Some(encoded) => link::decode(encoded.trim(), built_in).context("The link could not be opened"),
+        None => open(Path::new(given), &link::FORMAT, |text| link::read(text, built_in)),
+    }
+}
+
+pub fn results(path: &Path, built_in: &dyn Catalogue) -> Result<Results> {
+    open(path, &results_file::FORMAT, |text| results_file::read(text, built_in))
 }

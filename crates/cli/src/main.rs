@@ -7,6 +7,7 @@ mod sandbox;
 #[cfg(test)]
 mod shipped;
 mod stdio;
+mod suite;
 mod terminal;
 mod trials;
 
@@ -24,7 +25,12 @@ struct Program {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Ask every question several times in each arm, with the same seeds, and count the right answers
+    #[command(after_help = trials::EXIT_STATUSES)]
     Trials(trials::Flags),
+    /// Run the cases of a suite, and say whether it holds
+    #[command(after_help = suite::EXIT_STATUSES)]
+    Test(suite::Flags),
 }
 
 /// What a command found, as its exit status.
@@ -39,6 +45,7 @@ enum Finding {
 async fn main() -> ExitCode {
     let outcome = match Program::parse().command {
         Command::Trials(flags) => trials::run(&flags).await,
+        Command::Test(flags) => suite::run(&flags).await,
     };
     let finding = outcome.unwrap_or_else(|error| {
         terminal::tell(&format!("error: {error:#}"));

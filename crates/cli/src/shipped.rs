@@ -18,7 +18,7 @@ use crate::sandbox::QuickJs;
 
 async fn play(batch: &Batch) -> Vec<Trial> {
     let (sandbox, clock) = (Rc::new(QuickJs), Rc::new(SystemClock));
-    let runner = Runner { world: world(&Extras::default()), sandbox, clock, connect: Box::new(demo::connect) };
+    let runner = Runner { world: world(&Extras::default()), sandbox, clock, connect: Rc::new(demo::connect) };
     let mut trials = Vec::new();
     for slot in batch.slots() {
         trials.push(runner.trial(batch, slot).await.unwrap());

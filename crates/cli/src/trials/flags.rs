@@ -1,4 +1,4 @@
-//! The flags of `rebound trials`.
+//! The flags of `rebound trials`, which `rebound test` takes too.
 
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
@@ -8,13 +8,10 @@ use rebound_core::base::text::{decimal, fold, list, quote};
 use rebound_core::model::Sampling;
 use rebound_core::scenario::{Defence, Policy, Preset};
 
-/// Ask every question several times under each policy, with the same seeds, and count the right answers.
+use super::arms::{self, Variation};
+
 #[derive(Args)]
 #[command(args_override_self = true)]
-#[command(
-    after_help = "Exits with 0 when --min-rate holds, 1 when it does not, and 2 when the trials could not all run.\n\
-                        Ctrl-C stops them, and reports those that finished."
-)]
 pub struct Flags {
     /// An installed model, or "demo". By default a Gemma 4, else the first that can use tools
     #[arg(long, value_name = "NAME")]
@@ -22,9 +19,23 @@ pub struct Flags {
     /// Ollama, or an OpenAI-compatible server, whose key is read from REBOUND_API_KEY. By default 127.0.0.1:11434
     #[arg(long, value_name = "URL")]
     pub address: Option<String>,
-    /// Out of Fragile, Basic and Guarded. Basic+retry adds a defence, and Guarded-fall_back takes one away
-    #[arg(long, value_name = "A,B", default_value = "Basic,Guarded", value_parser = policies)]
-    pub policies: Policies,
+    /// Out of Fragile, Basic and Guarded. Basic+retry adds a defence, and Guarded-fall_back takes one away.
+    /// By default Basic,Guarded, and for a test Guarded
+    #[arg(long, value_name = "A,B", value_parser = policies)]
+    pub policies: Option<Policies>,
+    /// One more arm: the last policy with model=NAME, address=URL, system=FILE or world=SUITE, or several with commas
+    /// between. It may be given more than once
+    #[arg(long, value_name = "KEY=VALUE", value_parser = arms::variation)]
+    pub arm: Vec<Variation>,
+    /// Measure the last policy, and the same without each of its defences in turn
+    #[arg(long)]
+    pub each_defence: bool,
+    /// How many trials run at once. The server must allow it too
+    #[arg(long, value_name = "N", default_value = "1", value_parser = whole(1..=16))]
+    pub parallel: u32,
+    /// Start a policy that has learn_from_failures with the notes that this results file teaches
+    #[arg(long, value_name = "FILE")]
+    pub notes: Option<PathBuf>,
     /// JSON, CSV, or one to a line. By default, the built-in set of the scenario's world
     #[arg(long, value_name = "FILE")]
     pub questions: Option<PathBuf>,
@@ -70,9 +81,9 @@ pub struct Flags {
     /// Also save one row for each run
     #[arg(long, value_name = "FILE")]
     pub csv: Option<PathBuf>,
-    /// The success rate that the last policy must reach, from 0 to 1
-    #[arg(long, value_name = "R", default_value = "0", value_parser = number(0.0..=1.0))]
-    pub min_rate: f64,
+    /// The success rate that the last policy must reach, from 0 to 1. By default 0, and for a test 1
+    #[arg(long, value_name = "R", value_parser = number(0.0..=1.0))]
+    pub min_rate: Option<f64>,
     /// Only check the flags and the files that they name
     #[arg(long)]
     pub check: bool,
@@ -84,6 +95,13 @@ pub struct Policies {
     pub arms: Vec<Policy>,
     /// The position in `arms` of the one named last.
     pub judged: usize,
+}
+
+impl Policies {
+    /// The last is judged.
+    pub fn presets(presets: &[Preset]) -> Self {
+        Self { arms: presets.iter().copied().map(Policy::from).collect(), judged: presets.len().saturating_sub(1) }
+    }
 }
 
 impl Flags {
@@ -121,7 +139,7 @@ fn policies(text: &str) -> Result<Policies, String> {
 }
 
 /// A preset, and then any number of defences, each after a plus or a minus.
-fn policy(text: &str) -> Result<Policy, String> {
+pub fn policy(text: &str) -> Result<Policy, String> {
     const SIGNS: [char; 3] = ['+', '-', '−'];
     let mut names = text.split(SIGNS);
     let name = names.next().unwrap_or_default();

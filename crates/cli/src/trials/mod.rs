@@ -1,5 +1,6 @@
 //! `rebound trials`.
 
+mod arms;
 mod flags;
 mod model;
 mod plan;
@@ -12,10 +13,12 @@ use std::rc::Rc;
 
 use anyhow::Result;
 pub use flags::Flags;
+use futures::TryStreamExt;
+pub use plan::{Plan, plan};
 use progress::Progress;
 use rebound_core::base::text::{count, percent};
 use rebound_core::lab::results::Results;
-use rebound_core::lab::runner::Runner;
+use rebound_core::lab::runner::{self, Runner};
 use rebound_core::lab::trials::Batch;
 use rebound_core::report::progress::ended;
 use rebound_core::scenario::Catalogue;
@@ -27,20 +30,35 @@ use crate::clock::SystemClock;
 use crate::sandbox::QuickJs;
 use crate::{Finding, terminal};
 
+pub const EXIT_STATUSES: &str = "Exits with 0 when --min-rate holds, 1 when it does not, and 2 when the trials could not all run.\n\
+    Ctrl-C stops them, and reports those that finished.";
+
 pub async fn run(flags: &Flags) -> Result<Finding> {
-    let built_in = sample::catalogue();
-    let batch = plan::batch(flags, &built_in)?;
+    let Plan { batch, judged } = plan(flags, None, &sample::catalogue())?;
     if flags.check {
-        terminal::tell(&format!("That is {}.", count(batch.size(), "trial")));
-        return Ok(Finding::Holds);
+        return Ok(say_size(&batch));
     }
-    let ((model, connect), servers) = tokio::select! {
-        found = futures::future::try_join(model::find(flags), servers::connect(flags)) => found?,
-        _ = tokio::signal::ctrl_c() => return Ok(Finding::NotMeasured),
+    let results = carry_out(flags, batch, &|results| Ok(terminal::print(&report::lines(results))?)).await?;
+    Ok(results.map_or(Finding::NotMeasured, |results| judge(&results, judged, flags.min_rate.unwrap_or(0.0))))
+}
+
+pub fn say_size(batch: &Batch) -> Finding {
+    terminal::tell(&format!("That is {}.", count(batch.size(), "trial")));
+    Finding::Holds
+}
+
+/// Runs and saves the batch. `report` gets whatever finished, and `None` means that Ctrl-C cut it short.
+pub async fn carry_out(
+    flags: &Flags,
+    mut batch: Batch,
+    report: &dyn Fn(&Results) -> Result<()>,
+) -> Result<Option<Results>> {
+    let built_in = sample::catalogue();
+    let runners = tokio::select! {
+        runners = connect(flags, &mut batch) => runners?,
+        _ = tokio::signal::ctrl_c() => return Ok(None),
     };
-    let world = sample::world(&Extras { servers, ..Extras::default() });
-    let runner = Runner { world, sandbox: Rc::new(QuickJs), clock: Rc::new(SystemClock), connect };
-    let mut results = start(flags, Batch { model, ..batch }, &built_in)?;
+    let mut results = start(flags, batch, &built_in)?;
     let mut outputs = Vec::new();
     for (kind, path) in [(Kind::Json, &flags.json), (Kind::Csv, &flags.csv)] {
         if let Some(path) = path {
@@ -51,15 +69,30 @@ pub async fn run(flags: &Flags) -> Result<Finding> {
     let ending = tokio::select! {
         biased;
         _ = tokio::signal::ctrl_c() => Ok(()),
-        ending = measure(&runner, &mut results, &mut outputs) => ending,
+        ending = measure(&runners, flags.parallel as usize, &mut results, &mut outputs) => ending,
     };
     terminal::tell(&ended(results.trials.len(), results.batch.size()));
     if !results.is_complete() && !results.trials.is_empty() {
         say_how_to_resume(flags, &results, &built_in)?;
     }
-    terminal::print(&report::lines(&results))?;
+    report(&results)?;
     outputs.into_iter().try_for_each(|output| output.finish(&results))?;
-    ending.map(|()| judge(flags, &results))
+    ending.map(|()| Some(results).filter(Results::is_complete))
+}
+
+/// One runner for each arm. It gives the batch and its arms their models.
+async fn connect(flags: &Flags, batch: &mut Batch) -> Result<Vec<Runner>> {
+    let (model, connect) = model::find(flags, flags.model.as_deref(), None).await?;
+    let world = sample::world(&Extras { servers: servers::connect(flags).await?, ..Extras::default() });
+    let mut runners =
+        vec![Runner { world, sandbox: Rc::new(QuickJs), clock: Rc::new(SystemClock), connect }; batch.arms.len()];
+    batch.model = model;
+    let varied = batch.arms.iter_mut().zip(&mut runners).rev().zip(flags.arm.iter().rev());
+    for ((arm, runner), variation) in varied.filter(|(_, it)| it.model.is_some() || it.address.is_some()) {
+        let (model, connect) = model::find(flags, variation.model.as_deref(), variation.address.as_deref()).await?;
+        (arm.model, runner.connect) = (Some(model), connect);
+    }
+    Ok(runners)
 }
 
 fn start(flags: &Flags, batch: Batch, built_in: &dyn Catalogue) -> Result<Results> {
@@ -72,10 +105,11 @@ fn start(flags: &Flags, batch: Batch, built_in: &dyn Catalogue) -> Result<Result
     Ok(Results::new(batch))
 }
 
-async fn measure(runner: &Runner, results: &mut Results, outputs: &mut [Output<'_>]) -> Result<()> {
+async fn measure(runners: &[Runner], at_once: usize, results: &mut Results, outputs: &mut [Output<'_>]) -> Result<()> {
     let mut progress = Progress::start(results.trials.len(), results.batch.size());
-    for slot in results.pending() {
-        let trial = runner.trial(&results.batch, slot).await?;
+    let batch = results.batch.clone();
+    let mut trials = runner::trials(runners, &batch, results.pending(), at_once);
+    while let Some(trial) = trials.try_next().await? {
         results.add(trial);
         outputs.iter_mut().try_for_each(|output| output.add(results))?;
         progress.show(results.trials.len());
@@ -97,14 +131,16 @@ fn say_how_to_resume(flags: &Flags, results: &Results, built_in: &dyn Catalogue)
     Ok(())
 }
 
-fn judge(flags: &Flags, results: &Results) -> Finding {
-    let judged = results.batch.policies.iter().zip(&results.tallies).nth(flags.policies.judged);
-    match judged.filter(|_| results.is_complete()) {
+pub fn judge(results: &Results, arm: usize, min_rate: f64) -> Finding {
+    match results.batch.arm_names().iter().zip(&results.tallies).nth(arm) {
         None => Finding::NotMeasured,
-        Some((_, tally)) if tally.rate() >= flags.min_rate => Finding::Holds,
-        Some((policy, tally)) => {
-            let (rate, wanted) = (percent(tally.rate()), percent(flags.min_rate));
-            terminal::tell(&format!("{} is right in {rate} of runs, which is below {wanted}.", policy.name()));
+        Some((_, tally)) if tally.rate() >= min_rate => Finding::Holds,
+        Some((name, tally)) => {
+            terminal::tell(&format!(
+                "{name} is right in {} of runs, which is below {}.",
+                percent(tally.rate()),
+                percent(min_rate)
+            ));
             Finding::FallsShort
         }
     }

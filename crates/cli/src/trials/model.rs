@@ -22,14 +22,15 @@ use crate::http::Http;
 pub const KEY_VARIABLE: &str = "REBOUND_API_KEY";
 const PATIENCE: Duration = Duration::from_secs(30);
 
-pub async fn find(flags: &Flags) -> Result<(ModelSetup, Connect)> {
-    if flags.model.as_deref() == Some("demo") {
-        return Ok((demo::setup(), Box::new(demo::connect)));
+/// `elsewhere` is an arm's own server, which never gets the key.
+pub async fn find(flags: &Flags, name: Option<&str>, elsewhere: Option<&str>) -> Result<(ModelSetup, Connect)> {
+    if name == Some("demo") {
+        return Ok((demo::setup(), Rc::new(demo::connect)));
     }
-    let http =
-        Rc::new(Keyed { inner: Http::new(base_url(flags.address.as_deref().unwrap_or_default()))?, key: key(flags)? });
+    let address = base_url(elsewhere.or(flags.address.as_deref()).unwrap_or_default());
+    let http = Rc::new(Keyed { inner: Http::new(address)?, key: key(flags)?.filter(|_| elsewhere.is_none()) });
     let server = survey(&http).await?;
-    let model = match flags.model.as_deref().filter(|name| !name.is_empty()) {
+    let model = match name.filter(|name| !name.is_empty()) {
         Some(name) => server.find(name).with_context(|| {
             let installed = list(server.models.iter().map(|model| &model.name));
             format!(
@@ -43,7 +44,7 @@ pub async fn find(flags: &Flags) -> Result<(ModelSetup, Connect)> {
         })?,
     };
     ensure!(model.tools, "{}: {}. Name another with --model.", Obstacle::NoTools.title(), model.name);
-    Ok((server.setup(model, flags.sampling()), Box::new(move |_| http.clone())))
+    Ok((server.setup(model, flags.sampling()), Rc::new(move |_| http.clone())))
 }
 
 /// A key that happens to be set must not go to an address that nobody named.

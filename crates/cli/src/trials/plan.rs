@@ -1,39 +1,62 @@
 //! The batch that the flags ask for.
 
-use std::path::Path;
-
-use anyhow::{Context, Result, anyhow, ensure};
-use rebound_core::base::text::quote;
-use rebound_core::lab::questions::Question;
+use anyhow::{Result, anyhow, ensure};
+use rebound_core::base::text::{count, quote};
+use rebound_core::lab::arm::Arm;
+use rebound_core::lab::notebook::Notebook;
+use rebound_core::lab::questions::{self, Question};
+use rebound_core::lab::suite::Suite;
 use rebound_core::lab::trials::Batch;
-use rebound_core::lab::{link, questions};
-use rebound_core::scenario::{Catalogue, Fault, FaultKind, Policy, Scenario, Trigger};
+use rebound_core::scenario::{Catalogue, Fault, FaultKind, Preset, Scenario, Trigger};
 use rebound_worlds::{demo, shipped};
 
 use super::Flags;
-use crate::files;
+use super::flags::Policies;
+use crate::{files, terminal};
 
-/// With the demo model, until a server has been asked.
-pub fn batch(flags: &Flags, built_in: &dyn Catalogue) -> Result<Batch> {
-    let base = base(flags, built_in)?;
-    let with_limits = |arm: &Policy| Policy { limits: base.policy.limits, ..arm.clone() };
-    let batch = Batch {
-        questions: chosen_questions(flags, &base.world)?,
-        policies: flags.policies.arms.iter().map(with_limits).collect(),
-        repeats: flags.trials as usize,
-        base,
-        model: demo::setup(),
-    };
-    batch.validate(built_in).map_err(|cause| anyhow!("The trials cannot start: {cause}."))?;
-    Ok(batch)
+pub struct Plan {
+    /// With the demo model, until a server has been asked. The arms of `--arm` come last.
+    pub batch: Batch,
+    /// The arm of the policy that was named last.
+    pub judged: usize,
 }
 
-fn base(flags: &Flags, built_in: &dyn Catalogue) -> Result<Scenario> {
+/// With a suite, its world and cases take the place of the built-in ones.
+pub fn plan(flags: &Flags, suite: Option<&Suite>, built_in: &dyn Catalogue) -> Result<Plan> {
+    let base = base(flags, suite, built_in)?;
+    let usual: &[Preset] = if suite.is_some() { &[Preset::Guarded] } else { &[Preset::Basic, Preset::Guarded] };
+    let Policies { arms: mut policies, mut judged } =
+        flags.policies.clone().unwrap_or_else(|| Policies::presets(usual));
+    policies.iter_mut().for_each(|policy| policy.limits = base.policy.limits);
+    let last = policies.get(judged).cloned().unwrap_or_default();
+    let mut arms: Vec<Arm> = policies.into_iter().map(Arm::from).collect();
+    if flags.each_defence {
+        (arms, judged) = (Arm::each_defence_of(&last), 0);
+    }
+    for variation in &flags.arm {
+        arms.push(variation.arm(&last, built_in)?);
+    }
+    let questions = chosen_questions(flags, suite.or(shipped::suite_of(&base.world).map(|suite| &**suite)))?;
+    let batch = Batch { questions, arms, repeats: flags.trials as usize, base, model: demo::setup() };
+    batch.validate(built_in).map_err(|cause| anyhow!("The trials cannot start: {cause}."))?;
+    Ok(Plan { batch, judged })
+}
+
+fn base(flags: &Flags, suite: Option<&Suite>, built_in: &dyn Catalogue) -> Result<Scenario> {
     let mut base = match &flags.scenario {
-        Some(given) => Scenario { question: String::new(), ..scenario(given, built_in)? },
+        Some(given) => Scenario { question: String::new(), ..files::scenario(given, built_in)? },
         None => Scenario { seed: 1, ..Scenario::default() },
     };
-    shipped::furnish(&mut base);
+    match suite {
+        Some(suite) => suite.world.furnish(&mut base, built_in),
+        None => shipped::furnish(&mut base),
+    }
+    if let Some(path) = &flags.notes {
+        let mut notebook = Notebook::default();
+        files::results(path, built_in)?.trials.iter().for_each(|trial| notebook.learn(trial.conversation.runs()));
+        base.notes = notebook.best(&base.world);
+        terminal::tell(&format!("{} teaches {}.", path.display(), count(base.notes.len(), "note")));
+    }
     base.seed = flags.seed.unwrap_or(base.seed);
     if flags.fault_rate > 0.0 {
         base.faults.push(Fault::new(FaultKind::Flaky, Trigger::Rate(flags.fault_rate)));
@@ -41,19 +64,10 @@ fn base(flags: &Flags, built_in: &dyn Catalogue) -> Result<Scenario> {
     Ok(base)
 }
 
-fn scenario(given: &str, built_in: &dyn Catalogue) -> Result<Scenario> {
-    match given.rsplit('#').next().and_then(link::in_fragment) {
-        Some(encoded) => link::decode(encoded.trim(), built_in).context("The link could not be opened"),
-        None => files::open(Path::new(given), &link::FORMAT, |text| link::read(text, built_in)),
-    }
-}
-
-fn chosen_questions(flags: &Flags, world: &str) -> Result<Vec<Question>> {
+fn chosen_questions(flags: &Flags, suite: Option<&Suite>) -> Result<Vec<Question>> {
     let mut chosen = match &flags.questions {
         Some(path) => files::open(path, &questions::FORMAT, questions::read)?,
-        None => {
-            shipped::suite_of(world).map_or_else(|| questions::read(shipped::QUESTIONS), |it| Ok(it.cases.clone()))?
-        }
+        None => suite.map_or_else(|| questions::read(shipped::QUESTIONS), |it| Ok(it.cases.clone()))?,
     };
     if let Some(first) = flags.first {
         chosen.truncate(first as usize);

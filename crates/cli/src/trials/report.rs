@@ -1,22 +1,34 @@
-//! A batch's totals as a table, with one column for each policy.
+//! A batch's totals as a table, with one column for each arm.
 
 use rebound_core::base::text::percent;
 use rebound_core::lab::results::{DEMO_CAVEAT, Results};
+use rebound_core::lab::standings;
 use rebound_core::lab::statistics::Score;
 use rebound_core::lab::trials::Tally;
 use rebound_core::report::Label;
-use rebound_core::scenario::{Grade, Policy, Verdict};
+use rebound_core::scenario::{Grade, Verdict};
 
 use crate::terminal;
+
+const MOST_COLUMNS: usize = 4;
 
 pub fn lines(results: &Results) -> Vec<String> {
     let model = &results.batch.model;
     let title = if model.demo { format!("{}. {DEMO_CAVEAT}", model.name) } else { model.name.clone() };
-    [title, String::new()].into_iter().chain(terminal::table(&rows(results))).collect()
+    let mut rows = rows(results);
+    // So many columns would not fit a terminal.
+    if results.batch.arms.len() > MOST_COLUMNS {
+        rows = brief_rows(results);
+    }
+    [vec![title, String::new()], terminal::table(&rows), vec![String::new()], results.comparisons()].concat()
+}
+
+fn brief_rows(results: &Results) -> Vec<Vec<String>> {
+    [standings::COLUMNS.map(str::to_owned)].into_iter().chain(standings::rows(results)).map(Vec::from).collect()
 }
 
 fn rows(Results { batch, tallies, .. }: &Results) -> Vec<Vec<String>> {
-    let mut rows = vec![[String::new()].into_iter().chain(batch.policies.iter().map(Policy::name)).collect()];
+    let mut rows = vec![[String::new()].into_iter().chain(batch.arm_names()).collect()];
     let mut row = |title: &str, cell: &dyn Fn(&Tally) -> String| {
         rows.push([title.to_owned()].into_iter().chain(tallies.iter().map(cell)).collect());
     };
@@ -49,6 +61,7 @@ fn rows(Results { batch, tallies, .. }: &Results) -> Vec<Vec<String>> {
     for verdict in Verdict::ALL {
         row(&format!("Verdict: {}", verdict.name()), &|tally| tally.with_verdict(verdict).to_string());
     }
+    row("Wrong, and not flagged", &|tally| tally.unflagged.to_string());
     row("Runs with a double write", &|tally| tally.double_writes.to_string());
     rows
 }

@@ -17,7 +17,7 @@ pub fn resume(path: &Path, batch: &Batch, built_in: &dyn Catalogue) -> Result<Op
     if !path.is_file() {
         return Ok(None);
     }
-    let earlier = files::open(path, &results_file::FORMAT, |text| results_file::read(text, built_in));
+    let earlier = files::results(path, built_in);
     match earlier.ok().filter(|earlier| !earlier.is_complete() && !earlier.trials.is_empty()) {
         Some(earlier) if earlier.batch == *batch => Ok(Some(earlier)),
         Some(_) => {

@@ -20,6 +20,7 @@ pub mod results_csv;
 pub mod results_file;
 pub mod runner;
 pub mod search;
+pub mod standings;
 pub mod statistics;
 pub mod suite;
 pub mod tool_form;

@@ -26,8 +26,9 @@ const TRIES: u32 = 3;
 const PAUSE: Duration = Duration::from_secs(1);
 
 /// Gives the model's transport, on the clock that a run uses.
-pub type Connect = Box<dyn Fn(&Rc<dyn Clock>) -> Rc<dyn Transport>>;
+pub type Connect = Rc<dyn Fn(&Rc<dyn Clock>) -> Rc<dyn Transport>>;
 
+#[derive(Clone)]
 pub struct Runner {
     pub world: World,
     pub sandbox: Rc<dyn Sandbox>,

@@ -32,7 +32,7 @@ fn run(batch: &Batch, turns: impl IntoIterator<Item = Turn>) -> Vec<Result<Trial
         world: world(&stage.extras),
         sandbox: stage.sandbox.clone(),
         clock: stage.clock.clone(),
-        connect: Box::new(move |_| server.clone() as Rc<_>),
+        connect: Rc::new(move |_| server.clone() as Rc<_>),
     };
     batch.slots().map(|slot| stage.finish(runner.trial(batch, slot))).collect()
 }

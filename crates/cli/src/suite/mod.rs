@@ -1,0 +1,95 @@
+//! `rebound test`.
+
+mod junit;
+mod report;
+
+use std::path::PathBuf;
+
+use anyhow::{Result, anyhow, bail, ensure};
+use clap::Args;
+use rebound_core::base::text::count;
+use rebound_core::lab::baseline::{self, Standing};
+use rebound_core::lab::results::Results;
+use rebound_core::lab::suite::{self, Suite};
+use rebound_core::scenario::Catalogue;
+use rebound_worlds::sample;
+
+use crate::trials::{self, Plan};
+use crate::{Finding, files, terminal};
+
+pub const EXIT_STATUSES: &str = "Exits with 0 when the suite holds, 1 when it does not, and 2 when it could not run.";
+
+#[derive(Args)]
+#[group(id = "test")]
+pub struct Flags {
+    /// A file with a world and its cases
+    suite: PathBuf,
+    /// Also write the outcome as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    /// Where each failing trace is saved, for the page to open
+    #[arg(long, value_name = "FOLDER", default_value = "rebound-failures")]
+    traces: PathBuf,
+    /// An earlier --json file. The suite then fails only on a real fall from it
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    #[command(flatten)]
+    trials: trials::Flags,
+}
+
+pub async fn run(flags: &Flags) -> Result<Finding> {
+    let built_in = sample::catalogue();
+    let suite = open(flags, &built_in)?;
+    let baseline = flags.baseline.as_ref().map(|path| files::results(path, &built_in)).transpose()?;
+    let Plan { batch, judged } = trials::plan(&flags.trials, Some(&suite), &built_in)?;
+    if flags.trials.check {
+        return Ok(trials::say_size(&batch));
+    }
+    let report = |results: &Results| {
+        terminal::print(&report::lines(results, judged, &flags.traces)?)?;
+        flags.junit.as_ref().map_or(Ok(()), |path| junit::write(path, results))
+    };
+    let Some(results) = trials::carry_out(&flags.trials, batch, &report).await? else {
+        return Ok(Finding::NotMeasured);
+    };
+    if let Some(baseline) = &baseline
+        && has_fallen(baseline, &results, judged)?
+    {
+        return Ok(Finding::FallsShort);
+    }
+    let usual_rate = if baseline.is_some() { 0.0 } else { 1.0 };
+    Ok(trials::judge(&results, judged, flags.trials.min_rate.unwrap_or(usual_rate)))
+}
+
+fn open(flags: &Flags, built_in: &dyn Catalogue) -> Result<Suite> {
+    let (suite, path) =
+        (files::open(&flags.suite, &suite::FORMAT, |text| suite::read(text, built_in))?, flags.suite.display());
+    ensure!(!suite.cases.is_empty() || flags.trials.questions.is_some(), "{path} has no \"cases\".");
+    // These bring more tools.
+    if flags.trials.mcp.is_empty() && flags.trials.mcp_stdio.is_empty() && flags.trials.scenario.is_none() {
+        suite.check_tool_names().map_err(|cause| anyhow!("{path} has a mistake: {cause}."))?;
+    }
+    Ok(suite)
+}
+
+fn has_fallen(baseline: &Results, results: &Results, arm: usize) -> Result<bool> {
+    let Standing { paired, unmatched, has_fallen } = baseline::standing(baseline, results, arm);
+    if paired.pairs == 0 {
+        bail!("The baseline has none of these cases, so nothing can be held against it.");
+    }
+    let finding = match has_fallen {
+        true => "That is a real fall.",
+        false if paired.only_first > paired.only_second => "That is within chance.",
+        false => "That is no fall.",
+    };
+    let pairs = count(paired.pairs, "pair");
+    let mut lines = vec![format!(
+        "Against the baseline: {} lost and {} won, of {pairs}. {finding}",
+        paired.only_first, paired.only_second
+    )];
+    lines.extend(
+        (unmatched > 0).then(|| format!("It has nothing to hold {} against.", count(unmatched, "other trial"))),
+    );
+    terminal::print(&lines)?;
+    Ok(has_fallen)
+}
