@@ -1,15 +1,15 @@
 //! Makes each area of the state, and hands it the others that it works with.
 
 use super::{
-    Chat, Comparison, Connection, Importer, Launcher, Lessons, Library, Logbook, Navigation, Notices, Presenter, Setup,
-    Shelf, Stored, Trials,
+    Chat, Connection, Importer, Launcher, Lessons, Library, Logbook, Navigation, Notices, Presenter, Setup, Shelf,
+    Stored, Trials, Workbench,
 };
 use crate::settings;
 
 /// Only for the few views that put the page together. Every other takes the areas that it draws.
 pub struct App {
     pub chat: &'static Chat,
-    pub comparison: &'static Comparison,
+    pub workbench: &'static Workbench,
     pub connection: &'static Connection,
     pub importer: &'static Importer,
     pub lessons: &'static Lessons,
@@ -39,7 +39,7 @@ impl App {
         let presenter = keep(Presenter::new(library, navigation));
         keep(Self {
             chat: keep(Chat::new(library, setup, connection, presenter, launcher, notices)),
-            comparison: keep(Comparison::new(launcher, navigation)),
+            workbench: keep(Workbench::new(library, setup.shelf, launcher, navigation)),
             connection,
             importer: keep(Importer::new(library, navigation)),
             lessons: keep(Lessons::new(launcher, logbook, notices)),

@@ -4,7 +4,6 @@ use leptos::prelude::*;
 use rebound_core::agent::Job;
 use rebound_core::scenario::{Policy, Scenario};
 use rebound_core::trace::{Conversation, ModelSetup, Origin, Run, state};
-use rebound_worlds::memory::Memory;
 
 use super::launcher::Aside;
 use super::{Dialog, Launcher, Navigation, Thread};
@@ -34,15 +33,9 @@ impl Comparison {
         let start = &original.start;
         // The same model keeps the original's sampling, so that only one thing changes.
         let model = if model.name == start.model.name { &start.model } else { model }.clone();
-        let memory = start.memory.clone().map(|entries| Memory { entries });
         self.rerun.show_copy(self.original.read(Conversation::seen_by_last_run));
         let state = self.original.read(|conversation| state::before_last(conversation.runs()));
-        let servers = start.tools.iter().filter_map(|tool| tool.traits.server.clone()).collect();
         let job = Job { scenario: Scenario { policy, state, ..start.scenario.clone() }, model, origin: Origin::Rerun };
-        self.launcher.run_aside(
-            self.rerun,
-            job,
-            Aside { memory, live_data: start.live_data, servers, on_event: Box::new(|_| ()) },
-        );
+        self.launcher.run_aside(self.rerun, job, Aside::like(start));
     }
 }

@@ -6,16 +6,18 @@ use std::rc::Rc;
 use leptos::prelude::*;
 use rebound_core::agent::Job;
 use rebound_core::base::text::clip;
+use rebound_core::lab::runner::Runner;
 use rebound_core::report::ending::explain;
 use rebound_core::report::summary;
 use rebound_core::scenario::Outage;
 use rebound_core::tools::mcp::{McpServer, Trust};
-use rebound_core::trace::{Conversation, Ending, Failure, ModelErrorKind};
+use rebound_core::trace::{Conversation, Ending, Failure, ModelErrorKind, ModelSetup, RunStart};
 use rebound_worlds::memory::{Memory, MemoryStore};
-use rebound_worlds::sample::Extras;
 use rebound_worlds::sample::live::Services;
+use rebound_worlds::sample::{Extras, world};
 
-use super::live_run::Hookup;
+use super::live_run::{Hookup, Task};
+use super::trials::runner;
 use super::{Connection, Notices, Setup, Thread};
 use crate::browser::clock::BrowserClock;
 use crate::browser::fetch::Fetch;
@@ -35,6 +37,17 @@ pub struct Aside {
     /// Those of the connected servers that it may use.
     pub servers: Vec<String>,
     pub on_event: Box<dyn Fn(&Conversation)>,
+}
+
+impl Aside {
+    pub fn like(start: &RunStart) -> Self {
+        Self {
+            memory: start.memory.clone().map(|entries| Memory { entries }),
+            live_data: start.live_data,
+            servers: start.tools.iter().filter_map(|tool| tool.traits.server.clone()).collect(),
+            on_event: Box::new(|_| ()),
+        }
+    }
 }
 
 impl Launcher {
@@ -58,32 +71,68 @@ impl Launcher {
                 self.report(conversation);
             }),
         };
-        thread.start(job, hookup);
+        thread.start(Task::Ask(Box::new(job)), hookup);
     }
 
     /// Outside the chat. Nothing that it does reaches the user's memory or history.
-    pub fn run_aside(
-        &'static self,
-        thread: Thread,
-        mut job: Job,
-        Aside { memory, live_data, servers, on_event }: Aside,
-    ) {
+    pub fn run_aside(&'static self, thread: Thread, mut job: Job, aside: Aside) {
+        job.scenario.own_tools.retain(|tool| self.setup.shelf.is_trusted(tool));
+        thread.start(Task::Ask(Box::new(job)), self.hook_up(aside));
+    }
+
+    /// Goes on with the run that is open in `thread`, in the surroundings that it began in.
+    pub fn resume(&'static self, thread: Thread, save: Box<dyn Fn()>) {
+        let Some(run) = thread.last_run() else { return };
+        let aside = Aside { on_event: Box::new(move |_| save()), ..Aside::like(&run.start) };
+        thread.start(Task::Resume(run.start.model.clone()), self.hook_up(aside));
+    }
+
+    /// For running a run again many times, with nobody watching.
+    pub fn runner_like(&self, start: &RunStart) -> Runner {
+        Runner {
+            world: world(&self.extras_aside(&Aside::like(start))),
+            ..runner(self.connection.connect(&start.model), Vec::new())
+        }
+    }
+
+    /// The conversation, ready for its last run to be taken up again, or why it cannot be.
+    pub fn ready_again(&self, conversation: &Conversation) -> Result<Conversation, &'static str> {
+        let start = &conversation.runs().last().ok_or("there is no run")?.start;
+        if !start.scenario.own_tools.iter().all(|tool| self.setup.shelf.is_trusted(tool)) {
+            return Err("its tools have code that you have not allowed yet");
+        }
+        let is_its_model = |it: &ModelSetup| {
+            (&it.name, it.demo, it.dialect) == (&start.model.name, start.model.demo, start.model.dialect)
+        };
+        if self.connection.models().iter().any(is_its_model) {
+            return Ok(conversation.clone());
+        }
+        let model = self.connection.model().ok_or("no model is connected")?;
+        Ok(conversation.restarted(|start| {
+            start.notes.push(format!("The copied part is by {}, which is not here.", start.model.label()));
+            start.model = model;
+        }))
+    }
+
+    fn hook_up(&'static self, aside: Aside) -> Hookup {
+        Hookup {
+            connection: self.connection,
+            extras: self.extras_aside(&aside),
+            outage: None,
+            on_event: Box::new(move |conversation| {
+                (aside.on_event)(conversation);
+                self.report(conversation);
+            }),
+        }
+    }
+
+    fn extras_aside(&self, Aside { memory, live_data, servers, .. }: &Aside) -> Extras {
         // Nobody should find that a rerun has really acted again, so every such tool asks.
         let wary = |server| McpServer { trust: Trust::Only(Vec::new()), ..server };
         let connected = self.setup.servers_for_a_run().into_iter();
         let servers = connected.filter(|server| servers.contains(&server.label)).map(wary).collect();
-        job.scenario.own_tools.retain(|tool| self.setup.shelf.is_trusted(tool));
-        let memory = memory.map(|memory| Rc::new(RefCell::new(memory)) as Rc<dyn MemoryStore>);
-        let hookup = Hookup {
-            connection: self.connection,
-            extras: Extras { servers, ..self.extras(live_data, memory) },
-            outage: None,
-            on_event: Box::new(move |conversation| {
-                on_event(conversation);
-                self.report(conversation);
-            }),
-        };
-        thread.start(job, hookup);
+        let memory = memory.clone().map(|memory| Rc::new(RefCell::new(memory)) as Rc<dyn MemoryStore>);
+        Extras { servers, ..self.extras(*live_data, memory) }
     }
 
     /// Live data is only ever used while the user's own switch is on.

@@ -20,6 +20,21 @@ use super::{Binding, Connection, Thread};
 use crate::browser::clock::BrowserClock;
 use crate::browser::sandbox::FrameSandbox;
 
+pub enum Task {
+    Ask(Box<Job>),
+    /// The conversation's open run, which has this model.
+    Resume(ModelSetup),
+}
+
+impl Task {
+    fn model(&self) -> &ModelSetup {
+        match self {
+            Self::Ask(job) => &job.model,
+            Self::Resume(model) => model,
+        }
+    }
+}
+
 /// What a run needs from the rest of the page.
 pub struct Hookup {
     pub connection: &'static Connection,
@@ -45,10 +60,10 @@ pub struct LiveRun {
 
 impl LiveRun {
     /// The run, and the work of driving it to its end.
-    pub fn start(thread: Thread, job: Job, hookup: Hookup) -> (Rc<Self>, LocalBoxFuture<'static, ()>) {
+    pub fn start(thread: Thread, task: Task, hookup: Hookup) -> (Rc<Self>, LocalBoxFuture<'static, ()>) {
         let (stop, stopped) = oneshot::channel();
         let clock: Rc<dyn Clock> = Rc::new(BrowserClock);
-        let (transport, world) = (hookup.connection.connect(&job.model)(&clock), world(&hookup.extras));
+        let (transport, world) = (hookup.connection.connect(task.model())(&clock), world(&hookup.extras));
         let run = Rc::new(Self {
             conversation: thread.shown(),
             streamed: RefCell::default(),
@@ -64,8 +79,13 @@ impl LiveRun {
         let agent = Agent { transport, clock, user: run.clone(), world, sandbox: Rc::new(FrameSandbox) };
         let watched = run.clone();
         let work = async move {
-            let loading = watched.watch_loading(job.model.clone()).boxed_local();
-            select(agent.run(job, &journal, stopped.map(drop)).boxed_local(), loading).await;
+            let loading = watched.watch_loading(task.model().clone()).boxed_local();
+            let stopped = stopped.map(drop).boxed_local();
+            let driving = match task {
+                Task::Ask(job) => agent.run(*job, &journal, stopped).boxed_local(),
+                Task::Resume(_) => agent.resume(&journal, stopped).boxed_local(),
+            };
+            select(driving, loading).await;
         };
         (run, work.boxed_local())
     }

@@ -26,6 +26,9 @@ pub enum Page {
 pub enum Dialog {
     Settings,
     Compare,
+    WhatIf,
+    Search,
+    SaveAsTest,
     /// The conversations of a file that has several.
     Transcripts,
     Trial {
@@ -41,6 +44,14 @@ impl Navigation {
         if self.page.get_untracked() != to {
             self.page.set(to);
             page::go_to(&to.href());
+        }
+    }
+
+    /// A change of the fragment would close the dialog, and replacing it does not.
+    pub fn go_behind_dialog(&self, to: Page) {
+        if self.page.get_untracked() != to {
+            self.page.set(to);
+            page::replace_with(&to.href());
         }
     }
 }

@@ -8,12 +8,11 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use rebound_core::agent::Job;
 use rebound_core::trace::sources::Source;
 use rebound_core::trace::{Conversation, Run, Spot};
 
 use super::incoming::Incoming;
-use super::live_run::{Hookup, LiveRun};
+use super::live_run::{Hookup, LiveRun, Task};
 
 pub type Shared = Rc<RefCell<Conversation>>;
 
@@ -120,8 +119,8 @@ impl Thread {
     }
 
     /// In the conversation on screen.
-    pub fn start(self, job: Job, hookup: Hookup) {
-        let (run, work) = LiveRun::start(self, job, hookup);
+    pub fn start(self, task: Task, hookup: Hookup) {
+        let (run, work) = LiveRun::start(self, task, hookup);
         self.live_runs.update_value(|runs| runs.push(run.clone()));
         self.running.set(true);
         spawn_local(async move {

@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use rebound_core::base::document::Format;
-use rebound_core::lab::suite::Suite;
-use rebound_core::scenario::OwnTool;
+use rebound_core::lab::questions::Question;
+use rebound_core::lab::suite::{self, Suite};
+use rebound_core::scenario::{OwnTool, WorldSpec};
 use rebound_worlds::{sample, shipped};
 use serde::{Deserialize, Serialize};
 
@@ -56,6 +57,29 @@ impl Worlds {
         name
     }
 
+    /// To the user's suite that has these tools, this state and this prompt, or else to a new one.
+    pub fn add_case(self, world: WorldSpec, case: Question) -> Result<Arc<Suite>, String> {
+        let essence = |it: &WorldSpec| (it.tools.clone(), it.built_in.clone(), it.state.clone(), it.system.clone());
+        let known = self
+            .saved
+            .with(|saved| saved.suites.iter().find(|suite| essence(&suite.world) == essence(&world)).cloned());
+        let mut suite = known.as_deref().cloned().unwrap_or(Suite { world, cases: Vec::new() });
+        if !suite.cases.contains(&case) {
+            suite.cases.push(case);
+        }
+        suite::read(&suite::write(&suite), &sample::catalogue()).map_err(|error| error.to_string())?;
+        let name = match known {
+            Some(known) => {
+                self.saved.update(|saved| {
+                    saved.suites.iter_mut().filter(|it| **it == known).for_each(|it| *it = Arc::new(suite.clone()))
+                });
+                suite.world.name
+            }
+            None => self.add(suite),
+        };
+        self.get(&name).ok_or_else(|| "the suite is gone".into())
+    }
+
     pub fn remove(self, name: &str) {
         let suites = self.saved.binding().field(|saved| &mut saved.suites);
         if let Some(position) = suites.get().iter().position(|suite| suite.world.name == name) {
@@ -65,7 +89,9 @@ impl Worlds {
 
     /// It is remembered if the tool belongs to one of the user's worlds.
     pub fn allow(self, tool: &OwnTool) {
-        if self.saved.with(|saved| saved.suites.iter().any(|suite| suite.world.tools.contains(tool))) {
+        if !self.is_trusted(tool)
+            && self.saved.with(|saved| saved.suites.iter().any(|suite| suite.world.tools.contains(tool)))
+        {
             self.saved.update(|saved| saved.allowed.push(tool.clone()));
         }
     }

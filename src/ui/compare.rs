@@ -57,6 +57,19 @@ pub fn sides(
         move || right.running.get(),
         move || Button::new("Stop the rerun").icon(Icon::Stop).on_click(move || right.stop()),
     );
+    all([
+        said("p", "asked", run.question()),
+        maybe(usable.is_none().then(|| connect::diagnosis(connection, navigation))),
+        approval::requests(shelf, &run.start.scenario.own_tools),
+        row([all(controls), again, halt]),
+        fold("Change single defences", move || lab::defence_switches(&edited)),
+        hint(&format!("Both runs have seed {}, for the faults and for the model's sampling.", run.start.scenario.seed)),
+        beside(connection, [left, right], "Rerun"),
+    ])
+}
+
+/// The last runs of two threads, with their first difference marked and put in words.
+pub fn beside(connection: &'static Connection, [left, right]: [Thread; 2], second: &'static str) -> AnyView {
     let finished = move || Some([left.last_run()?, right.last_run().filter(|it| it.ending.is_some())?]);
     let difference =
         ArcMemo::new(move |_| finished().and_then(|[original, rerun]| first_difference(&original, &rerun)));
@@ -67,19 +80,14 @@ pub fn sides(
             thread.marked.set(spot.zip(thread.last_run()).map(|(spot, run)| nearest_card(&run, spot)));
         }
     });
+    on_cleanup(move || right.marked.set(None));
     let side = |title, thread| {
         tag("section", "", [said("h2", "side", title), cards::last_run(Context::still(connection, thread))])
     };
     all([
-        said("p", "asked", run.question()),
-        maybe(usable.is_none().then(|| connect::diagnosis(connection, navigation))),
-        approval::requests(shelf, &run.start.scenario.own_tools),
-        row([all(controls), again, halt]),
-        fold("Change single defences", move || lab::defence_switches(&edited)),
-        hint(&format!("Both runs have seed {}, for the faults and for the model's sampling.", run.start.scenario.seed)),
         live(move || maybe(finished().map(|runs| findings([left, right], runs, difference.get().as_ref())))),
-        tag("div", "figures", [live(move || figures([left.last_run(), right.last_run()]))]),
-        tag("div", "sides", [side("Original", left), side("Rerun", right)]),
+        tag("div", "figures", [live(move || figures([left.last_run(), right.last_run()], second))]),
+        tag("div", "sides", [side("Original", left), side(second, right)]),
     ])
 }
 
@@ -91,7 +99,7 @@ fn findings(threads: [Thread; 2], [original, rerun]: [Arc<Run>; 2], difference: 
     all([said("p", "difference", &sentence), all(comparison::caveats([&original, &rerun]).into_iter().map(hint))])
 }
 
-fn figures(runs: [Option<Arc<Run>>; 2]) -> AnyView {
+fn figures(runs: [Option<Arc<Run>>; 2], second: &str) -> AnyView {
     let line = |(side, run): (&str, Option<Arc<Run>>)| {
         let (run, cost) = run.map(|run| (run.clone(), run.cost()))?;
         let outcome = run.outcome().map_or("running", Outcome::name).into();
@@ -108,6 +116,6 @@ fn figures(runs: [Option<Arc<Run>>; 2]) -> AnyView {
     table(
         "Both runs in figures",
         &["Run", "Outcome", "Iterations", "Requests", "Tokens", "Time"],
-        ["Original", "Rerun"].into_iter().zip(runs).filter_map(line).collect(),
+        ["Original", second].into_iter().zip(runs).filter_map(line).collect(),
     )
 }

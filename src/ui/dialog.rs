@@ -4,11 +4,11 @@ use leptos::html;
 use leptos::prelude::*;
 
 use super::kit::{Button, Icon, maybe, tag, text, watch};
-use super::{compare, importing, settings, tools, trials};
+use super::{compare, importing, new_test, search, settings, tools, trials, what_if};
 use crate::state::{App, Dialog};
 
 pub fn host(app: &'static App) -> AnyView {
-    let &App { navigation, comparison, connection, importer, setup, trials, .. } = app;
+    let &App { navigation, workbench, connection, importer, setup, trials, .. } = app;
     let node = NodeRef::<html::Dialog>::new();
     Effect::new(move || match (node.get(), navigation.dialog.get()) {
         (Some(dialog), Some(_)) if !dialog.open() => {
@@ -21,6 +21,9 @@ pub fn host(app: &'static App) -> AnyView {
     let title = move || match navigation.dialog.get() {
         Some(Dialog::Settings) => "Settings",
         Some(Dialog::Compare) => "Same seed, one change",
+        Some(Dialog::WhatIf) => "What if…",
+        Some(Dialog::Search) => "Find what breaks it",
+        Some(Dialog::SaveAsTest) => "Save as test",
         Some(Dialog::Transcripts) => "Choose a conversation",
         Some(Dialog::Trial { .. }) => "One trial",
         Some(Dialog::OwnTool(_)) => "Your own tool",
@@ -28,9 +31,12 @@ pub fn host(app: &'static App) -> AnyView {
     };
     let content = move |dialog| match dialog {
         Dialog::Settings => settings::form(setup, connection),
-        Dialog::Compare => compare::sides(comparison, connection, setup.shelf, navigation),
+        Dialog::Compare => compare::sides(&workbench.comparison, connection, setup.shelf, navigation),
+        Dialog::WhatIf => what_if::view(&workbench.what_if, connection, setup.shelf),
+        Dialog::Search => search::view(workbench, connection, setup.shelf),
+        Dialog::SaveAsTest => new_test::view(&workbench.new_test),
         Dialog::Transcripts => importing::choice(importer),
-        Dialog::Trial { question, arm } => trials::inspector(trials, connection, comparison, question, arm),
+        Dialog::Trial { question, arm } => trials::inspector(trials, connection, workbench, question, arm),
         Dialog::OwnTool(name) => tools::editor(setup, navigation, name),
     };
     // `close` arrives late, and by then another dialog may have opened.
@@ -40,7 +46,7 @@ pub fn host(app: &'static App) -> AnyView {
         }
     };
     view! {
-        <dialog node_ref=node aria-labelledby="dialog-title" class:wide=move || matches!(navigation.dialog.get(), Some(Dialog::Compare | Dialog::OwnTool(_))) on:close=closed>
+        <dialog node_ref=node aria-labelledby="dialog-title" class:wide=move || matches!(navigation.dialog.get(), Some(Dialog::Compare | Dialog::WhatIf | Dialog::Search | Dialog::OwnTool(_))) on:close=closed>
             <div class="dialog-head">
                 <h2 id="dialog-title">{text(move || title().into())}</h2>
                 {Button::icon_only(Icon::Cross, "Close").on_click(move || navigation.dialog.set(None))}

@@ -9,7 +9,7 @@ use rebound_core::lab::incident::Transcript;
 use rebound_core::trace::file;
 
 use super::kit::{
-    Button, all, file_button, fold, hint, maybe, open_file, problem, row, tag, text_area, text_field, watch,
+    self, Button, all, file_button, fold, hint, maybe, open_file, row, tag, text_area, text_field, watch,
 };
 use crate::state::{Binding, Importer, Notices};
 
@@ -32,12 +32,8 @@ pub fn pasting(importer: &'static Importer) -> AnyView {
         let open = move || {
             refusal.set(importer.open(&text.get()).err().map(|error| format!("It could not be opened: {error}.")))
         };
-        all([area, row([Button::new("Open it").class("small").on_click(open)]), refusal_of(refused)])
+        all([area, row([Button::new("Open it").class("small").on_click(open)]), kit::refusal(&refused)])
     })
-}
-
-fn refusal_of(refusal: Binding<Option<String>>) -> AnyView {
-    watch(move || refusal.get(), |cause| maybe(cause.map(|cause| problem(&cause))))
 }
 
 /// Anywhere on the page. Otherwise the browser would leave it, to show the file.
@@ -86,5 +82,5 @@ pub fn choice(importer: &'static Importer) -> AnyView {
             .then(|| hint(&format!("Only {} are listed. Search for others.", thousands(MOST_LISTED))));
         all([tag("ul", "examples", entries), maybe(more)])
     };
-    all([hint(&intro), search, refusal_of(refused), watch(move || query.get().to_lowercase(), draw)])
+    all([hint(&intro), search, kit::refusal(&refused), watch(move || query.get().to_lowercase(), draw)])
 }

@@ -6,17 +6,21 @@ mod chat;
 mod compare;
 mod connect;
 mod dialog;
+mod errand;
 mod header;
 mod history;
 mod importing;
 mod kit;
 mod lab;
 mod lessons;
+mod new_test;
 mod present;
 mod route;
+mod search;
 mod settings;
 mod tools;
 mod trials;
+mod what_if;
 
 use kit::{Button, Icon, text, watch, when};
 use leptos::ev;
@@ -26,19 +30,8 @@ use crate::state::{App, Notice, Notices, Page, Topic};
 
 pub fn page() -> AnyView {
     let app = App::start();
-    let &App {
-        chat,
-        comparison,
-        connection,
-        importer,
-        lessons,
-        library,
-        navigation,
-        notices,
-        presenter,
-        setup,
-        trials,
-    } = app;
+    let &App { chat, workbench, connection, importer, lessons, library, navigation, notices, presenter, setup, trials } =
+        app;
     kit::double_click::guard();
     kit::focus::keep();
     route::start(app);
@@ -62,10 +55,10 @@ pub fn page() -> AnyView {
         document().document_element().inspect(|root| root.set_class_name(class));
     });
     let content = move |page| match page {
-        Page::Chat => chat::page(chat, presenter, comparison, navigation, notices),
+        Page::Chat => chat::page(chat, presenter, workbench, navigation, notices),
         Page::Tools => tools::page(chat, navigation, notices),
         Page::Lessons => lessons::index(lessons, navigation, notices),
-        Page::Lesson(position) => lessons::page(lessons, connection, setup.shelf, comparison, navigation, position),
+        Page::Lesson(position) => lessons::page(lessons, connection, setup.shelf, workbench, navigation, position),
         Page::Trials => trials::page(trials, setup, connection, navigation, notices),
     };
     view! {

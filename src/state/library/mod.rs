@@ -116,6 +116,13 @@ impl Library {
         self.save(held);
     }
 
+    /// Shows a conversation whose open run this tab is about to take up, and returns what saves that run's events.
+    pub fn adopt(self, title: String, conversation: Conversation) -> impl Fn() {
+        let held = Held::unsaved(Some(title), conversation);
+        self.show(held.clone());
+        move || self.save(held.clone())
+    }
+
     /// Shows a conversation that is not the user's. A reload goes back to the one that is.
     pub fn exhibit(self, title: String, conversation: Conversation) {
         self.put_on_screen(Held::unsaved(Some(title), conversation));

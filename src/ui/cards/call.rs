@@ -11,7 +11,7 @@ use rebound_core::trace::sources::Source;
 use rebound_core::trace::{Call, CallState, Spot, Status};
 
 use super::iteration::Current;
-use super::{Context, attempts, marks};
+use super::{Context, attempts, is_edited, marks, what_if};
 use crate::ui::kit::{
     Icon, Tone, all, badge, bullets, code_block, labelled, live, maybe, said, side_by_side, tag, text,
 };
@@ -37,11 +37,12 @@ pub fn card(
         <details
             class="call"
             class:marked=is_marked
+            class:edited=is_edited(context, run, spot)
             data-call=reading(&call, |call| Some(call.invocation().name.clone()))
             data-status=reading(&call, |call| call.status().map(Status::name))
         >
             {tag("summary", "", [drawing(&call, move |call| heading(context, call))])}
-            {tag("div", "inside", [drawing(&call, move |call| details(call, next_move.clone(), pointed.get()))])}
+            {tag("div", "inside", [drawing(&call, move |call| details(call, next_move.clone(), pointed.get())), what_if(context, run, spot)])}
         </details>
     }
     .into_any()

@@ -10,7 +10,7 @@ use rebound_core::report::{backing, summary};
 use rebound_core::trace::{Backing, Invited, Iteration, Marks, Reply, Run, Spot, Status};
 
 use super::run::Shown;
-use super::{Context, attempts, call, marks, raw};
+use super::{Context, attempts, call, fork_of, is_edited, marks, raw, what_if};
 use crate::ui::kit::{
     Button, Icon, Tone, all, badge, bullets, code_block, each, fold, labelled, live, maybe, row, said, tag, watch,
 };
@@ -35,7 +35,7 @@ pub fn card(context: Context, shown: &Shown, number: usize) -> AnyView {
     let is_open = move || current.get().is_some_and(|iteration| has_story(&iteration, &is_over));
     let is_marked = move || context.thread.marked.get() == Some(Spot::Iteration(number));
     view! {
-        <details class="iteration" class:marked=is_marked data-iteration=(number + 1).to_string() open=is_open data-rejected=move || is_rejected.get() hidden=move || is_repeat.get() && !unfolded.get()>
+        <details class="iteration" class:marked=is_marked class:edited=is_edited(context, position, Spot::Iteration(number)) data-iteration=(number + 1).to_string() open=is_open data-rejected=move || is_rejected.get() hidden=move || is_repeat.get() && !unfolded.get()>
             {tag("summary", "", [head])}
             {tag("div", "inside", inside)}
         </details>
@@ -213,6 +213,9 @@ fn invitation(invited: &Invited) -> AnyView {
 fn after_calls(context: Context, position: usize, number: usize, reply: Option<&Reply>) -> AnyView {
     let thinking = reply.map(|reply| reply.thinking.clone()).filter(|thinking| !thinking.trim().is_empty());
     let is_imported = context.thread.read(|it| it.runs().get(position).is_some_and(|run| run.is_imported()));
+    // Its request was made under the set-up of the fork's parent.
+    let is_copied = fork_of(context, position)
+        .is_some_and(|fork| number <= fork.at.iteration() && fork.at != Spot::Iteration(number));
     let tokens = reply.filter(|reply| reply.tokens() > 0).map(|reply| {
         said(
             "span",
@@ -227,9 +230,11 @@ fn after_calls(context: Context, position: usize, number: usize, reply: Option<&
             "footer",
             [
                 maybe(
-                    (!is_imported).then(|| fold("Raw request and reply", move || raw::view(context, position, number))),
+                    (!is_imported && !is_copied)
+                        .then(|| fold("Raw request and reply", move || raw::view(context, position, number))),
                 ),
                 maybe(tokens),
+                what_if(context, position, Spot::Iteration(number)),
             ],
         ),
     ])

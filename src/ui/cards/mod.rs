@@ -1,5 +1,6 @@
 //! A conversation as cards: a run holds its iterations, and an iteration its calls.
 
+mod actions;
 mod answer;
 mod attempts;
 mod call;
@@ -17,11 +18,11 @@ use std::time::Duration;
 pub use ending::attribution;
 use leptos::prelude::*;
 use rebound_core::scenario::{Defence, FaultKind};
-use rebound_core::trace::{Conversation, Run};
-pub use verdict::verdict_badge;
+use rebound_core::trace::{Conversation, Fork, Run, Spot};
+pub use verdict::{look, verdict_badge};
 
-use super::kit::{Icon, Tone, after, all, badge, each, watch};
-use crate::state::{Chat, Comparison, Connection, Thread};
+use super::kit::{Button, Icon, Tone, after, all, badge, each, nothing, watch, when};
+use crate::state::{Chat, Connection, Thread, Workbench};
 
 /// About a screenful.
 const CARDS_AT_ONCE: usize = 15;
@@ -34,24 +35,24 @@ pub struct Context {
     thread: Thread,
     /// For the address in a curl command.
     connection: &'static Connection,
-    /// Where a run may be compared.
-    comparison: Option<&'static Comparison>,
+    /// Where a run may be compared, forked, searched or saved as a test.
+    workbench: Option<&'static Workbench>,
     /// Where a run may be tried again.
     chat: Option<&'static Chat>,
 }
 
 impl Context {
-    pub fn chat(chat: &'static Chat, comparison: &'static Comparison) -> Self {
-        Self { chat: Some(chat), ..Self::comparable(chat.connection, comparison, chat.library.chat) }
+    pub fn chat(chat: &'static Chat, workbench: &'static Workbench) -> Self {
+        Self { chat: Some(chat), ..Self::comparable(chat.connection, workbench, chat.library.chat) }
     }
 
-    pub fn comparable(connection: &'static Connection, comparison: &'static Comparison, thread: Thread) -> Self {
-        Self { comparison: Some(comparison), ..Self::still(connection, thread) }
+    pub fn comparable(connection: &'static Connection, workbench: &'static Workbench, thread: Thread) -> Self {
+        Self { workbench: Some(workbench), ..Self::still(connection, thread) }
     }
 
     /// With no buttons that start a run.
     pub fn still(connection: &'static Connection, thread: Thread) -> Self {
-        Self { thread, connection, comparison: None, chat: None }
+        Self { thread, connection, workbench: None, chat: None }
     }
 }
 
@@ -88,6 +89,28 @@ fn delays(conversation: &Conversation) -> Vec<Duration> {
     let mut delays: Vec<Duration> = conversation.runs().iter().rev().map(delay).collect();
     delays.reverse();
     delays
+}
+
+/// For a card of run number `position`, once that has ended.
+fn what_if(context: Context, position: usize, spot: Spot) -> AnyView {
+    let run = context.thread.rows.with_untracked(|rows| rows.get(position).cloned());
+    let Some((workbench, run)) = context.workbench.zip(run) else { return nothing() };
+    let button = move || {
+        Button::new("What if…")
+            .icon(Icon::Fork)
+            .class("small quiet")
+            .on_click(move || workbench.what_if.open(context.thread, position, spot))
+    };
+    when(move || run.with(|run| run.ending.is_some() && !run.is_imported()), button)
+}
+
+fn fork_of(context: Context, position: usize) -> Option<Fork> {
+    context.thread.read(|conversation| conversation.runs().get(position)?.start.fork.clone())
+}
+
+/// Whether the user wrote what this card says.
+fn is_edited(context: Context, position: usize, spot: Spot) -> bool {
+    fork_of(context, position).is_some_and(|fork| fork.at == spot && fork.edited.is_put_in())
 }
 
 /// The faults that struck and the defences that acted.

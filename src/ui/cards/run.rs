@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use rebound_core::report::summary;
+use rebound_core::report::{fork, summary};
 use rebound_core::trace::sources::Claim;
 use rebound_core::trace::{Judgement, Origin, Outcome, Run, sources};
 
@@ -95,6 +95,8 @@ fn about(run: &Arc<Run>) -> AnyView {
         start.scenario.broken_tools().map(|(tool, cause)| problem(&format!("{tool} is off in this run: {cause}.")));
     all([
         tag("p", "about", [summary::about(start).into_any(), maybe(again)]),
+        maybe(fork::origin(start).map(|origin| said("p", "forked", &origin))),
+        maybe(summary::notes_in_use(start).map(|notes| hint(&notes))),
         all(broken.chain(start.notes.iter().map(|note| problem(note)))),
     ])
 }

@@ -7,7 +7,7 @@ use rebound_core::trace::Judgement;
 
 use crate::ui::kit::{Icon, Tone, badge, said, tag};
 
-fn look(verdict: Verdict) -> (Tone, Icon) {
+pub fn look(verdict: Verdict) -> (Tone, Icon) {
     match verdict {
         Verdict::Clean => (Tone::Good, Icon::Check),
         Verdict::Recovered => (Tone::Helped, Icon::Shield),

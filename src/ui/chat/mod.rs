@@ -9,12 +9,12 @@ use leptos::prelude::*;
 use super::cards::Context;
 use super::kit::{all, following, hint, tag, watch, when};
 use super::{cards, connect, present};
-use crate::state::{Chat, Comparison, Navigation, Notices, Presenter};
+use crate::state::{Chat, Navigation, Notices, Presenter, Workbench};
 
 pub fn page(
     chat: &'static Chat,
     presenter: &'static Presenter,
-    comparison: &'static Comparison,
+    workbench: &'static Workbench,
     navigation: &'static Navigation,
     notices: &'static Notices,
 ) -> AnyView {
@@ -23,9 +23,9 @@ pub fn page(
     let is_empty = move || thread.rows.with(Vec::is_empty);
     let body = move |presenting| {
         let runs = if presenting {
-            present::run(chat, presenter, comparison)
+            present::run(chat, presenter, workbench)
         } else {
-            cards::all_runs(Context::chat(chat, comparison))
+            cards::all_runs(Context::chat(chat, workbench))
         };
         let content = all([
             when(move || library.restoring.get() && is_empty(), || hint("Opening your last conversation…")),

@@ -19,8 +19,8 @@ pub use flow::{after, all, each, live, maybe, nothing, now, text, watch, when};
 pub use icon::Icon;
 pub use markdown::{Marked, markdown};
 pub use prose::{
-    Tone, badge, bullets, code_block, fold, hint, labelled, link, problem, progress, row, said, section, side_by_side,
-    table, tag,
+    Tone, badge, bullets, code_block, fold, hint, labelled, link, problem, progress, refusal, row, said, section,
+    side_by_side, table, tag,
 };
 pub use scroll::{following, revealed};
 pub use undo::undo_bar;

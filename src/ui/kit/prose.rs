@@ -3,7 +3,7 @@
 use leptos::html::custom;
 use leptos::prelude::*;
 
-use super::{Icon, all, when};
+use super::{Icon, all, maybe, watch, when};
 use crate::state::Binding;
 
 /// How something went. Its colour never stands alone.
@@ -115,4 +115,10 @@ pub fn table(label: &'static str, columns: &[&str], rows: Vec<Vec<AnyView>>) -> 
     let line = |cells: Vec<AnyView>| tag("tr", "", cells.into_iter().enumerate().map(cell).collect::<Vec<_>>());
     let parts = [tag("thead", "", [head]), tag("tbody", "", rows.into_iter().map(line).collect::<Vec<_>>())];
     view! { <div class="table" role="group" aria-label=label tabindex="0">{tag("table", "", parts)}</div> }.into_any()
+}
+
+/// Why something could not be done, for as long as there is a reason.
+pub fn refusal(cause: &Binding<Option<String>>) -> AnyView {
+    let cause = cause.clone();
+    watch(move || cause.get(), |cause| maybe(cause.map(|cause| problem(&cause))))
 }

@@ -12,7 +12,7 @@ use rebound_core::trace::Run;
 use rebound_worlds::sample::catalogue;
 
 use super::challenge;
-use crate::state::{Binding, Comparison, Connection, Lessons, ListedLesson, Navigation, Page, Shelf};
+use crate::state::{Binding, Connection, Lessons, ListedLesson, Navigation, Page, Shelf, Workbench};
 use crate::ui::cards::Context;
 use crate::ui::kit::{
     Button, Icon, Tone, all, badge, fold, hint, link, live, maybe, nothing, problem, row, said, section, tag, watch,
@@ -24,7 +24,7 @@ pub fn page(
     lessons: &'static Lessons,
     connection: &'static Connection,
     shelf: &'static Shelf,
-    comparison: &'static Comparison,
+    workbench: &'static Workbench,
     navigation: &'static Navigation,
     position: usize,
 ) -> AnyView {
@@ -76,7 +76,7 @@ pub fn page(
                 },
             ],
         ),
-        cards::last_run(Context::comparable(connection, comparison, thread)),
+        cards::last_run(Context::comparable(connection, workbench, thread)),
         when(move || !lessons.earlier.rows.with(Vec::is_empty), earlier),
     ];
     tag("div", "scroller", [tag("div", "lesson", [tag("div", "stack", reading), tag("div", "stack doing", doing)])])

@@ -12,13 +12,13 @@ use web_sys::{Element, HtmlElement};
 use super::cards;
 use super::cards::Context;
 use super::kit::{Button, Icon, hint, row, tag, text, watch};
-use crate::state::{Chat, Comparison, Navigation, Presenter, Thread};
+use crate::state::{Chat, Navigation, Presenter, Thread, Workbench};
 
 /// The live run while the newest event is shown, and otherwise a copy that ends at the chosen one.
-pub fn run(chat: &'static Chat, presenter: &'static Presenter, comparison: &'static Comparison) -> AnyView {
+pub fn run(chat: &'static Chat, presenter: &'static Presenter, workbench: &'static Workbench) -> AnyView {
     let draw = move |is_live| {
         if is_live {
-            return cards::last_run(Context::chat(chat, comparison));
+            return cards::last_run(Context::chat(chat, workbench));
         }
         let replay: Thread = presenter.replay;
         replay.show_copy(presenter.shown_so_far());

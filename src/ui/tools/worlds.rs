@@ -35,8 +35,9 @@ pub fn section(chat: &'static Chat, notices: &'static Notices) -> AnyView {
         chat.enter_world(&setup.shelf.worlds.add(suite::read(text, &catalogue())?));
         Ok(())
     };
-    let save =
-        Button::new("Save as a world").icon(Icon::Download).disabled(move || setup.scenario().own_tools.is_empty());
+    let save = Button::new("Save as a world")
+        .icon(Icon::Download)
+        .disabled(move || setup.world().is_none() && setup.scenario().own_tools.is_empty());
     let save =
         save.on_click(move || files::save("rebound-world.json", "application/json", &suite::write(&as_it_is(setup))));
     let removal = move |name: Option<String>| {

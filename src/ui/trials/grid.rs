@@ -8,7 +8,7 @@ use rebound_core::report::{Label, goal};
 use rebound_core::scenario::Grade;
 use rebound_core::trace::Conversation;
 
-use crate::state::{Binding, Comparison, Connection, Dialog, Navigation, Trials};
+use crate::state::{Binding, Connection, Dialog, Navigation, Trials, Workbench};
 use crate::ui::cards;
 use crate::ui::cards::Context;
 use crate::ui::kit::{Button, Icon, all, bullets, labelled, maybe, problem, said, section, select, table, text, watch};
@@ -57,7 +57,7 @@ fn cell(trials: &'static Trials, navigation: &'static Navigation, question: usiz
 pub fn inspector(
     trials: &'static Trials,
     connection: &'static Connection,
-    comparison: &'static Comparison,
+    workbench: &'static Workbench,
     question: usize,
     arm: usize,
 ) -> AnyView {
@@ -73,7 +73,7 @@ pub fn inspector(
         let Some(trial) = listed.get(position) else { return maybe(None) };
         thread.show_copy(Conversation::clone(&trial.conversation));
         let broken = all(asked.complaints(trial.conversation.runs()).iter().map(|complaint| problem(complaint)));
-        all([broken, cards::last_run(Context::comparable(connection, comparison, thread))])
+        all([broken, cards::last_run(Context::comparable(connection, workbench, thread))])
     };
     all([choice, labelled("A right answer", bullets(rules)), watch(move || chosen.get(), cards)])
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::Label;
+use crate::agent::defences::learning;
 use crate::base::distinct;
 use crate::base::text::{clip, count, list};
 use crate::scenario::{Defence, ToolSpec};
@@ -55,6 +56,17 @@ pub fn about(start: &RunStart) -> String {
     }
     let model = if start.model.demo { "Demo model: scripted, not a language model" } else { &start.model.name };
     format!("{model} · {} · seed {} · {}", start.scenario.policy.name(), start.scenario.seed, data(start))
+}
+
+/// What Learn from failures has added to the run's tools.
+pub fn notes_in_use(start: &RunStart) -> Option<String> {
+    let of = |tool: &ToolSpec| {
+        learning::in_use(&start.scenario, &tool.name).map(|note| format!("{}: {note}", tool.name)).collect::<Vec<_>>()
+    };
+    let notes: Vec<String> = start.tools.iter().flat_map(of).collect();
+    (!notes.is_empty()).then(|| {
+        format!("The model has {} from earlier failures. {}", count(notes.len(), "note"), clip(&notes.join(" "), 400))
+    })
 }
 
 /// Where the run's results come from.

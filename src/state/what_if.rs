@@ -1,0 +1,117 @@
+//! The run that is being forked, the change, and how the two versions fare.
+
+use futures::FutureExt;
+use leptos::prelude::*;
+use rebound_core::base::time::Clock;
+use rebound_core::lab::fork::{self, Versions};
+use rebound_core::report;
+use rebound_core::scenario::Verdict;
+use rebound_core::trace::{Conversation, Edited, Fork, Spot};
+
+use super::{Binding, Dialog, Errand, Launcher, Library, Navigation, Page, Thread};
+use crate::browser::clock::BrowserClock;
+
+pub const REPEATS: usize = 10;
+
+pub struct WhatIf {
+    pub original: Thread,
+    pub fork: Binding<Fork>,
+    pub text: Binding<String>,
+    /// For each repeat, whether the original and the fork ended well.
+    pub outcomes: RwSignal<Vec<(bool, bool)>>,
+    pub repeating: Errand,
+    /// With the chat's generation, by which it is known whether the chat still shows that fork.
+    made: RwSignal<Option<(u32, Versions)>>,
+    library: &'static Library,
+    launcher: &'static Launcher,
+    navigation: &'static Navigation,
+}
+
+impl WhatIf {
+    pub fn new(library: &'static Library, launcher: &'static Launcher, navigation: &'static Navigation) -> Self {
+        let fork = Binding::new(Fork { parent: String::new(), at: Spot::Iteration(0), edited: Edited::Reply });
+        let (outcomes, repeating, made) = Default::default();
+        Self {
+            original: Thread::new(),
+            fork,
+            text: Binding::new(String::new()),
+            outcomes,
+            repeating,
+            made,
+            library,
+            launcher,
+            navigation,
+        }
+    }
+
+    /// For a card of run number `position` in `thread`. What was being typed for the same card is still there.
+    pub fn open(&self, thread: Thread, position: usize, at: Spot) {
+        let parent = thread.read(|conversation| conversation.before(position + 1));
+        if self.fork.get().at != at || self.original.read(|shown| *shown != parent) {
+            let title =
+                if thread.shows(&self.library.chat.shown()) { self.library.title() } else { parent.default_title() };
+            let likeliest = parent.runs().last().and_then(|run| fork::choices(run, at).into_iter().next());
+            self.original.show_copy(parent);
+            self.fork.update(|fork| (fork.parent, fork.at) = (title, at));
+            self.choose(likeliest.unwrap_or(Edited::Reply));
+            self.made.set(None);
+        }
+        self.show();
+    }
+
+    pub fn show(&self) {
+        self.navigation.dialog.set(Some(Dialog::WhatIf));
+    }
+
+    pub fn choose(&self, edited: Edited) {
+        let at = untrack(|| self.fork.get().at);
+        self.text.set(
+            untrack(|| self.original.last_run()).map(|run| fork::present_text(&run, at, &edited)).unwrap_or_default(),
+        );
+        self.fork.update(|fork| fork.edited = edited);
+    }
+
+    /// The fork, while it is the conversation in the chat.
+    pub fn shown_fork(&self) -> Option<Thread> {
+        let chat = self.library.chat;
+        self.made
+            .with(|made| made.as_ref().map(|(generation, _)| *generation) == Some(chat.generation.get()))
+            .then_some(chat)
+    }
+
+    pub fn go_on(&self) -> Result<(), String> {
+        let parent = self.original.read(|parent| self.launcher.ready_again(parent))?;
+        let versions = fork::versions(&parent, self.fork.get(), &self.text.get())?;
+        let change =
+            versions.changed.runs().last().and_then(|run| report::fork::change(&run.start)).unwrap_or_default();
+        let title = format!("What if: {change} ({})", parent.default_title());
+        let save = self.library.adopt(title, versions.changed.brought_up_to(BrowserClock.now()));
+        self.launcher.resume(self.library.chat, Box::new(save));
+        self.repeating.stop();
+        self.outcomes.set(Vec::new());
+        self.made.set(Some((self.library.chat.generation.get(), versions)));
+        self.navigation.go_behind_dialog(Page::Chat);
+        Ok(())
+    }
+
+    pub fn repeat(&'static self) {
+        let Some((_, versions)) = self.made.get() else { return };
+        let Some(runner) = versions.changed.runs().last().map(|run| self.launcher.runner_like(&run.start)) else {
+            return;
+        };
+        self.outcomes.set(Vec::new());
+        let work = async move {
+            let ends_well = async |begun: Conversation| {
+                Ok(runner.finish(begun, None).await?.verdict().is_some_and(Verdict::is_good))
+            };
+            for repeat in 0..REPEATS {
+                let [original, changed] = versions.reseeded(repeat);
+                let outcome = (ends_well(original).await?, ends_well(changed).await?);
+                self.outcomes.update(|outcomes| outcomes.push(outcome));
+                Errand::pause().await;
+            }
+            Ok(())
+        };
+        self.repeating.start(work.boxed_local());
+    }
+}

@@ -1,0 +1,71 @@
+//! The buttons under a run that has ended.
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+use rebound_core::base::text::list;
+use rebound_core::lab::search::can_search;
+use rebound_core::report::staging;
+use rebound_core::scenario::Verdict;
+use rebound_core::trace::{Origin, Run, RunStart};
+
+use super::Context;
+use crate::state::{Chat, Thread, Workbench};
+use crate::ui::compare;
+use crate::ui::kit::{Button, Icon, all, maybe, tag, text, when};
+
+pub fn view(context: Context, position: usize, run: &Run, verdict: Option<Verdict>) -> AnyView {
+    let thread = context.thread;
+    if run.is_imported() {
+        let make = |chat: &'static Chat| {
+            Button::new("Make a world from this").icon(Icon::Flask).class("small").on_click(move || chat.make_world())
+        };
+        let is_last_imported = thread.read(|it| it.runs().get(position + 1).is_none_or(|next| !next.is_imported()));
+        return maybe(context.chat.filter(|_| is_last_imported && !run.start.tools.is_empty()).map(make));
+    }
+    let went_badly = run.answer().is_none() || run.warnings().is_some();
+    let again = context.chat.filter(|_| went_badly).map(|chat| {
+        let start = run.start.clone();
+        when(move || thread.rows.with(Vec::len) == position + 1, move || try_again(chat, start.clone()))
+    });
+    all([maybe(again), maybe(context.workbench.map(|workbench| further(workbench, thread, position, run, verdict)))])
+}
+
+fn further(
+    workbench: &'static Workbench,
+    thread: Thread,
+    position: usize,
+    run: &Run,
+    verdict: Option<Verdict>,
+) -> AnyView {
+    let Workbench { comparison, what_if, searching, new_test } = workbench;
+    let button = |label: &str, icon| Button::new(label).icon(icon).class("small quiet");
+    let up_to_it = move || thread.read(|conversation| conversation.before(position + 1));
+    let is_last_fork = run.start.fork.is_some();
+    let beside = when(
+        move || is_last_fork && what_if.shown_fork().is_some_and(|fork| fork.shows(&thread.shown())),
+        move || button("Beside the original", Icon::Fork).on_click(move || what_if.show()),
+    );
+    let search = (verdict.is_some_and(Verdict::is_good) && can_search(run))
+        .then(|| button("Find what breaks it", Icon::Bolt).on_click(move || searching.open(up_to_it())));
+    let rival = format!("Compare with {}", compare::rival(run.policy()).name());
+    let buttons = [
+        beside,
+        maybe(search),
+        button("Save as test", Icon::Check).on_click(move || new_test.open(up_to_it())),
+        button(&rival, Icon::Compare).on_click(move || comparison.open(up_to_it())),
+    ];
+    tag("div", "actions", buttons)
+}
+
+/// It runs as the Lab is now, so that a change can be tried. It says where that differs from the run.
+fn try_again(chat: &'static Chat, start: Arc<RunStart>) -> AnyView {
+    let question = start.scenario.question.clone();
+    let changes = move || {
+        let mut changed = staging::differences(&start.scenario, &chat.setup.scenario());
+        changed.extend(chat.connection.model().filter(|model| model.name != start.model.name).map(|_| "model"));
+        if changed.is_empty() { String::new() } else { format!("with your own {}, not this run's", list(changed)) }
+    };
+    let button = Button::new("Try again").icon(Icon::Retry).class("small");
+    all([button.on_click(move || chat.ask(question.clone(), Origin::TriedAgain)), tag("span", "hint", [text(changes)])])
+}
