@@ -1,6 +1,7 @@
 //! What the user has chosen, as it is kept in the browser. docs/file-formats.md describes it.
 
 use rebound_core::base::document::Format;
+use rebound_core::lab::notebook::Notebook;
 use rebound_core::model::Sampling;
 use rebound_core::model::server::DEFAULT_ADDRESS;
 use rebound_core::scenario::{OwnTool, Scenario};
@@ -9,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 pub const SETTINGS: Format = Format { name: "settings", version: 2, limit_mb: 5 };
 pub const OWN_TOOLS: Format = Format { name: "tools", version: 2, limit_mb: 5 };
+pub const NOTES: Format = Format { name: "notes", version: 1, limit_mb: 1 };
 pub const MEMORY: Format = Format { name: "memory", version: 1, limit_mb: 5 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -104,6 +106,7 @@ pub trait Kept {
 impl Kept for OwnTools {}
 
 impl Kept for Memory {}
+impl Kept for Notebook {}
 
 impl Kept for Settings {
     fn upgrade_from_version_1(&mut self) {

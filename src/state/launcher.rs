@@ -60,6 +60,7 @@ impl Launcher {
     /// With the user's own memory, and the outage switch as it is flipped. `save` follows every event.
     pub fn run_in_chat(&'static self, thread: Thread, job: Job, live_data: bool, save: Box<dyn Fn()>) {
         let (setup, rate) = (self.setup, job.scenario.outage.rate);
+        let learns = setup.learns(&job.scenario);
         let has_memory = setup.settings.with(|settings| settings.memory);
         let memory = has_memory.then(|| Rc::new(setup.memory) as Rc<dyn MemoryStore>);
         let hookup = Hookup {
@@ -68,6 +69,9 @@ impl Launcher {
             outage: Some(Box::new(move || Outage { on: untrack(|| setup.lab(|lab| lab.scenario.outage.on)), rate })),
             on_event: Box::new(move |conversation| {
                 save();
+                if learns && conversation.open_run().is_none() {
+                    setup.notebook.update(|notebook| notebook.learn(conversation.runs()));
+                }
                 self.report(conversation);
             }),
         };

@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
+use rebound_core::lab::notebook::Notebook;
 use rebound_core::lab::suite::Suite;
-use rebound_core::scenario::Scenario;
+use rebound_core::scenario::{Defence, Scenario};
 use rebound_core::tools::ToolResult;
 use rebound_core::tools::mcp::McpServer;
 use rebound_worlds::memory;
@@ -23,6 +24,7 @@ pub struct Setup {
     pub shelf: &'static Shelf,
     pub servers: Servers,
     pub memory: Stored<Memory>,
+    pub notebook: Stored<Notebook>,
     /// That of the conversation in the chat, which keeps the world that it began in.
     world_in_use: Memo<Option<String>>,
 }
@@ -31,7 +33,15 @@ impl Setup {
     pub fn new(settings: Stored<Settings>, shelf: &'static Shelf, chat: Thread, notices: Notices) -> Self {
         let world_in_use = Memo::new(move |_| chat.last_run().map(|run| run.start.scenario.world.clone()));
         let (borrowed, memory) = (tab::kept("borrowed"), Stored::load(&settings::MEMORY, notices));
-        Self { settings, borrowed, shelf, servers: Servers::new(notices), memory, world_in_use }
+        Self {
+            settings,
+            borrowed,
+            shelf,
+            servers: Servers::new(notices),
+            memory,
+            notebook: Stored::load(&settings::NOTES, notices),
+            world_in_use,
+        }
     }
 
     /// `None` for the sample world, and while a link brings its own tools.
@@ -104,8 +114,16 @@ impl Setup {
 
     /// The scenario that asking `question` now would run.
     pub fn scenario_for(&self, question: String) -> Scenario {
-        let scenario = Scenario { question, ..self.scenario() };
+        let mut scenario = Scenario { question, ..self.scenario() };
+        if self.learns(&scenario) {
+            scenario.notes = self.notebook.with(|notebook| notebook.best(&scenario.world));
+        }
         if self.lab(|lab| lab.seed_pinned) { scenario } else { Scenario { seed: Self::new_seed(), ..scenario } }
+    }
+
+    /// A link's run neither reads the user's notes nor adds to them.
+    pub fn learns(&self, scenario: &Scenario) -> bool {
+        scenario.policy.has(Defence::LearnFromFailures) && self.borrowed.with(Option::is_none)
     }
 
     /// Short enough to read out to a room.

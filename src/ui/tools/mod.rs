@@ -4,6 +4,7 @@ mod editor;
 mod health;
 mod line;
 mod memory;
+mod notes;
 mod own;
 mod parameters;
 mod results;
@@ -25,6 +26,7 @@ pub fn page(chat: &'static Chat, navigation: &'static Navigation, notices: &'sta
         own::section(chat, navigation),
         servers::section(chat, notices.undo),
         memory::section(chat, notices),
+        notes::section(chat.setup, notices.undo),
     ];
     tag("div", "scroller", [tag("div", "sheet toolshed", content)])
 }
