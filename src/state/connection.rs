@@ -57,19 +57,33 @@ impl Connection {
     }
 
     pub fn transport(self) -> Keyed<Fetch> {
-        untrack(|| Keyed {
-            key: self.key.key_for(&self.address()).ok().flatten(),
-            inner: Fetch { base: self.address() },
-        })
+        self.transport_to(untrack(|| self.address()))
+    }
+
+    fn transport_to(self, base: String) -> Keyed<Fetch> {
+        Keyed { key: untrack(|| self.key.key_for(&base).ok().flatten()), inner: Fetch { base } }
     }
 
     /// To the address as it is now, whatever is typed later.
     pub fn connect(self, model: &ModelSetup) -> Connect {
+        self.connect_at(model, None)
+    }
+
+    pub fn connect_at(self, model: &ModelSetup, elsewhere: Option<String>) -> Connect {
         if model.demo {
             return Rc::new(demo::connect);
         }
-        let transport = Rc::new(self.transport());
+        let transport = Rc::new(elsewhere.map_or_else(|| self.transport(), |address| self.transport_to(address)));
         Rc::new(move |_| transport.clone())
+    }
+
+    /// The model of this name on another server, or else the one that would be chosen there.
+    pub async fn model_at(self, address: String, wanted: &str) -> Result<ModelSetup, Obstacle> {
+        let server = within(&BrowserClock, PATIENCE * 3, survey(self.transport_to(address)))
+            .await
+            .ok_or(Obstacle::NoAnswerYet)??;
+        let model = server.choose(wanted).ok_or(Obstacle::no_model(server.dialect))?;
+        Ok(server.setup(model, untrack(|| self.settings.with(Settings::sampling))))
     }
 
     pub fn server(self) -> Option<Server> {

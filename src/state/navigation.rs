@@ -34,6 +34,8 @@ pub enum Dialog {
     Trial {
         question: usize,
         arm: usize,
+        /// `None` for the first that failed.
+        repeat: Option<usize>,
     },
     /// The own tool of this name, or with an empty name a new one.
     OwnTool(String),

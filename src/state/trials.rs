@@ -4,17 +4,17 @@ use std::cell::Cell;
 use std::rc::Rc;
 use std::time::Duration;
 
-use futures::FutureExt;
 use futures::channel::oneshot;
 use futures::future::select;
+use futures::{FutureExt, StreamExt};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use rebound_core::base::document::Format;
+use rebound_core::base::document::{Format, ReadError};
 use rebound_core::base::time::{Clock, Timestamp};
+use rebound_core::lab::arm::Arm;
 use rebound_core::lab::results::Results;
 use rebound_core::lab::results_file;
-use rebound_core::lab::runner::{Connect, Halt, Runner};
-use rebound_core::lab::trials::Batch;
+use rebound_core::lab::runner::{self, Connect, Halt, Runner};
 use rebound_core::tools::mcp::McpServer;
 use rebound_worlds::sample::{Extras, catalogue, world};
 use serde::{Deserialize, Serialize};
@@ -41,6 +41,9 @@ impl Kept for Batches {}
 pub struct SavedBatch {
     pub started: Timestamp,
     pub title: String,
+    /// It may name servers and hold code that the user has not agreed to, so it is only read.
+    #[serde(default)]
+    pub is_from_file: bool,
 }
 
 impl SavedBatch {
@@ -118,16 +121,49 @@ impl Trials {
         self.shown.set(Some(batch));
     }
 
-    pub fn start(self, batch: Batch, connection: Connection) {
-        let saved = SavedBatch { started: BrowserClock.now(), title: batch.title() };
-        self.logbook.write(saved.name(), 0, vec![results_file::opening(&batch)]);
+    /// With `each_defence`, the arms are the last policy with and without each of its defences.
+    pub async fn start(self, connection: Connection, each_defence: bool) -> Result<(), String> {
+        let mut batch = untrack(|| self.form.with(|form| form.batch(self.setup, connection)))?;
+        if let Some(last) = batch.arms.last().filter(|_| each_defence) {
+            batch.arms = Arm::each_defence_of(&last.policy);
+        }
+        batch.validate(&catalogue())?;
+        for arm in &mut batch.arms {
+            if let Some(address) = arm.address.clone() {
+                let found = connection.model_at(address.clone(), &batch.model.name).await;
+                arm.model = Some(found.map_err(|obstacle| format!("{} at {address}", obstacle.title()))?);
+            }
+        }
+        if self.running.get_untracked().is_none() {
+            self.run(self.keep(Results::new(batch), false), connection);
+        }
+        Ok(())
+    }
+
+    pub fn open_file(self, text: &str) -> Result<(), ReadError> {
+        let results = results_file::read(text, &catalogue())?;
+        if self.running.get_untracked().is_none() {
+            self.keep(results, true);
+        }
+        Ok(())
+    }
+
+    /// Shows it, as the newest in the history.
+    fn keep(self, results: Results, is_from_file: bool) -> SavedBatch {
+        let saved = SavedBatch { started: BrowserClock.now(), title: results.batch.title(), is_from_file };
+        let trials = (0..results.trials.len()).map(|position| results_file::line(&results, position));
+        self.logbook.write(
+            saved.name(),
+            0,
+            [results_file::opening(&results.batch)].into_iter().chain(trials).collect(),
+        );
         let dropped = self.saved.update(|Batches { newest_first }| {
             newest_first.insert(0, saved.clone());
             newest_first.split_off(MOST_BATCHES.min(newest_first.len()))
         });
         dropped.iter().for_each(|old| self.logbook.write(old.name(), 0, Vec::new()));
-        self.show(saved.clone(), Results::new(batch));
-        self.run(saved, connection);
+        self.show(saved.clone(), results);
+        saved
     }
 
     /// Runs the trials that the shown batch lacks.
@@ -147,16 +183,17 @@ impl Trials {
         let (stop, stopped) = oneshot::channel();
         self.stop.set_value(Some(stop));
         self.running.set(Some(Stint { since: BrowserClock.now(), done_before: results.trials.len() }));
-        let runner = runner(
-            connection.connect(&results.batch.model),
-            untrack(|| self.form.with(|form| form.servers(self.setup))),
-        );
+        let servers = untrack(|| self.form.with(|form| form.servers(self.setup)));
+        let of_arm = |(position, arm): (usize, &Arm)| {
+            runner(connection.connect_at(results.batch.model_of(position), arm.address.clone()), servers.clone())
+        };
+        let runners: Vec<Runner> = results.batch.arms.iter().enumerate().map(of_arm).collect();
         spawn_local(async move {
             match locks::try_acquire(&saved.name()).await {
                 Some(_held) => {
                     let written = Cell::new(results.trials.len());
                     let save = || self.save_new_trials(&saved, &written);
-                    select(stopped, self.play(&runner, &results, &save).boxed_local()).await;
+                    select(stopped, self.play(&runners, &results, &save).boxed_local()).await;
                     save();
                 }
                 None => self.notices.tell(Topic::Starting, "Another tab is running this batch."),
@@ -166,10 +203,12 @@ impl Trials {
         });
     }
 
-    async fn play(self, runner: &Runner, before: &Results, save: &dyn Fn()) {
+    async fn play(self, runners: &[Runner], before: &Results, save: &dyn Fn()) {
         let mut last_turn = BrowserClock.now();
-        for slot in before.pending() {
-            let trial = match runner.trial(&before.batch, slot).await {
+        let at_once = untrack(|| self.form.with(|form| form.at_once)) as usize;
+        let mut trials = runner::trials(runners, &before.batch, before.pending(), at_once);
+        while let Some(outcome) = trials.next().await {
+            let trial = match outcome {
                 Ok(trial) => trial,
                 Err(halt) => return self.halt.set(Some(halt)),
             };

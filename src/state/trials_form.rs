@@ -3,16 +3,16 @@
 use std::sync::LazyLock;
 
 use rebound_core::base::document::Format;
+use rebound_core::lab::arm::Arm;
 use rebound_core::lab::questions;
 use rebound_core::lab::questions::Question;
 use rebound_core::lab::trials::Batch;
 use rebound_core::scenario::{Example, Fault, FaultKind, Outage, Policy, Preset, Scenario, Trigger};
 use rebound_core::tools::mcp::{McpServer, Trust};
-use rebound_core::trace::ModelSetup;
 use rebound_worlds::shipped;
 use serde::{Deserialize, Serialize};
 
-use super::{Setup, Worlds};
+use super::{Connection, ExtraArm, Setup, Worlds};
 use crate::settings::Kept;
 
 pub const FORMAT: Format = Format { name: "trial-settings", version: 1, limit_mb: 5 };
@@ -38,7 +38,11 @@ pub struct TrialsForm {
     pub presets: Vec<Preset>,
     /// Adds the Lab's own mix of defences as an arm.
     pub custom: bool,
+    pub extra_arms: Vec<ExtraArm>,
     pub repeats: u32,
+    pub at_once: u32,
+    /// For an arm that has Learn from failures.
+    pub with_notes: bool,
     pub faults: Faults,
     pub fault_rate: f64,
     pub seed: u32,
@@ -65,7 +69,10 @@ impl Default for TrialsForm {
             group: String::new(),
             presets: vec![Preset::Basic, Preset::Guarded],
             custom: false,
+            extra_arms: Vec::new(),
             repeats: 3,
+            at_once: 1,
+            with_notes: false,
             faults: Faults::None,
             fault_rate: 0.3,
             seed: 1,
@@ -103,7 +110,8 @@ impl TrialsForm {
         (self.own, self.group) = (own, String::new());
     }
 
-    pub fn batch(&self, setup: &Setup, model: ModelSetup) -> Batch {
+    pub fn batch(&self, setup: &Setup, connection: Connection) -> Result<Batch, String> {
+        let model = connection.model().ok_or("no model is connected")?;
         let lab = setup.scenario_in(setup.shelf.worlds.get(&self.world).as_deref());
         let presets = Preset::ALL.into_iter().filter(|preset| self.presets.contains(preset));
         let presets = presets.map(|preset| Policy { defences: preset.defences(), limits: lab.policy.limits });
@@ -116,17 +124,27 @@ impl TrialsForm {
             }
             Faults::FromLab => (lab.faults.clone(), lab.outage),
         };
-        Batch {
+        let mut arms: Vec<Arm> = presets.chain(custom).map(Arm::from).collect();
+        let last = arms.last().map_or_else(|| lab.policy.clone(), |arm| arm.policy.clone());
+        for extra in &self.extra_arms {
+            arms.push(extra.arm(last.clone(), connection, setup.shelf.worlds)?);
+        }
+        for world in arms.iter_mut().flat_map(|arm| &mut arm.world) {
+            world.own_tools.retain(|tool| setup.shelf.is_trusted(tool));
+        }
+        let notes =
+            if self.with_notes { setup.notebook.with(|notebook| notebook.best(&lab.world)) } else { Vec::new() };
+        Ok(Batch {
             questions: self
                 .questions(setup.shelf.worlds)
                 .iter()
                 .filter(|it| self.group.is_empty() || it.group == self.group)
                 .cloned()
                 .collect(),
-            policies: presets.chain(custom).collect(),
+            arms,
             repeats: self.repeats as usize,
-            base: Scenario { faults, outage, seed: self.seed, ..lab },
+            base: Scenario { faults, outage, seed: self.seed, notes, ..lab },
             model,
-        }
+        })
     }
 }

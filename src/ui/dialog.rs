@@ -36,7 +36,9 @@ pub fn host(app: &'static App) -> AnyView {
         Dialog::Search => search::view(workbench, connection, setup.shelf),
         Dialog::SaveAsTest => new_test::view(&workbench.new_test),
         Dialog::Transcripts => importing::choice(importer),
-        Dialog::Trial { question, arm } => trials::inspector(trials, connection, workbench, question, arm),
+        Dialog::Trial { question, arm, repeat } => {
+            trials::inspector(trials, connection, workbench, question, arm, repeat)
+        }
         Dialog::OwnTool(name) => tools::editor(setup, navigation, name),
     };
     // `close` arrives late, and by then another dialog may have opened.

@@ -4,13 +4,14 @@ use leptos::prelude::*;
 use rebound_core::base::text::{percent, thousands};
 use rebound_core::lab::results::Results;
 use rebound_core::lab::trials::Tally;
-use rebound_core::report::Label;
 use rebound_core::scenario::{Grade, Verdict};
 
 use crate::ui::kit::{all, hint, said, section, tag};
 
 /// More values of k would only crowd the chart. The JSON export has them all.
 const MOST_K: usize = 6;
+/// With more, the table says it better.
+const MOST_ARMS: usize = 4;
 
 /// `share` and `interval` are fractions of the chart's width.
 struct Bar {
@@ -25,11 +26,11 @@ pub fn view(results: &Results) -> AnyView {
     let arms = || {
         results
             .batch
-            .policies
-            .iter()
+            .arm_names()
+            .into_iter()
             .zip(&results.tallies)
             .enumerate()
-            .map(|(arm, (policy, tally))| (arm, policy.name(), tally))
+            .map(|(arm, (name, tally))| (arm, name, tally))
     };
     let bar = |arm, label, share, figure| Bar { arm, label, share, interval: None, figure };
     let success = arms().map(|(arm, name, tally)| {
@@ -61,17 +62,6 @@ pub fn view(results: &Results) -> AnyView {
         });
         chart(title, "", bars.collect())
     };
-    let failures = Grade::FAILURES.into_iter().flat_map(|grade| {
-        let failed = arms().filter(move |(.., tally)| tally.count(grade) > 0);
-        failed.map(move |(arm, name, tally)| {
-            bar(
-                arm,
-                format!("{name}: {}", grade.label()),
-                tally.count(grade) as f64 / tally.trials() as f64,
-                thousands(tally.count(grade)),
-            )
-        })
-    });
     let verdicts = arms().flat_map(|(arm, name, tally)| {
         let counts = Verdict::ALL.map(|verdict| (verdict.name(), tally.with_verdict(verdict)));
         let counts = counts.into_iter().chain([("a double write", tally.double_writes)]).filter(|(_, runs)| *runs > 0);
@@ -79,22 +69,16 @@ pub fn view(results: &Results) -> AnyView {
             bar(arm, format!("{name}: {what}"), runs as f64 / tally.trials() as f64, thousands(runs))
         })
     });
-    tag(
-        "div",
-        "charts",
-        [
-            chart("Success rate", "The line is the 95% Wilson interval.", success.collect()),
+    let mut charts = vec![chart("Success rate", "The line is the 95% Wilson interval.", success.collect())];
+    if results.tallies.len() <= MOST_ARMS {
+        charts.extend([
             cost("Requests per correct answer", |tally| tally.requests as f64, |requests| format!("{requests:.1}")),
             cost("Tokens per correct answer", |tally| tally.tokens as f64, |tokens| thousands(tokens.round())),
             chart("pass^k", "The chance that k trials of a question are all right.", reliability.collect()),
-            chart(
-                "Failures by kind",
-                "Wrong content has something that it must not. Missing content lacks something that it must have. Wrong effects are about what the tools did.",
-                failures.collect(),
-            ),
             chart("Verdicts", "From each trace alone, whatever the question expects.", verdicts.collect()),
-        ],
-    )
+        ]);
+    }
+    tag("div", "charts", charts)
 }
 
 fn chart(title: &str, note: &str, bars: Vec<Bar>) -> AnyView {

@@ -3,12 +3,13 @@
 use std::rc::Rc;
 
 use leptos::prelude::*;
+use leptos::task::spawn_local;
 use rebound_core::base::distinct;
-use rebound_core::base::text::count;
-use rebound_core::lab::questions;
-use rebound_core::scenario::Preset;
-use rebound_worlds::sample::{self, catalogue};
+use rebound_core::base::text::{count, thousands};
+use rebound_core::lab::{questions, results_file};
+use rebound_worlds::sample;
 
+use super::arms;
 use crate::state::{Binding, Connection, Faults, Notices, QuestionSet, Setup, Topic, Trials, TrialsForm, Worlds};
 use crate::ui::kit::{
     Button, Icon, all, file_button, fold, hint, live, maybe, number, problem, row, section, select, switch, tag,
@@ -29,28 +30,39 @@ pub fn view(
     notices: &'static Notices,
 ) -> AnyView {
     let form = trials.form.binding();
-    let start = move || {
-        let Some(model) = connection.model() else { return };
-        let batch = trials.form.with(|form| form.batch(setup, model));
-        match batch.validate(&catalogue()) {
-            Ok(()) => {
-                notices.clear(Topic::Starting);
-                trials.start(batch, *connection);
-            }
-            Err(cause) => notices.tell(Topic::Starting, format!("The trials cannot start: {cause}.")),
-        }
+    let start = move |each_defence| {
+        spawn_local(async move {
+            let refusal = trials.start(*connection, each_defence).await.err();
+            notices.set(Topic::Starting, refusal.map(|cause| format!("The trials cannot start: {cause}.")));
+        });
     };
-    let button = move |running| match running {
-        true => Button::new("Stop").icon(Icon::Stop).focused().on_click(move || trials.stop()),
-        false => Button::new("Run trials")
-            .icon(Icon::Play)
-            .class("primary")
-            .disabled(move || connection.model().is_none())
-            .on_click(start),
+    let buttons = move |running| {
+        if running {
+            return Button::new("Stop").icon(Icon::Stop).focused().on_click(move || trials.stop());
+        }
+        let button = |label| Button::new(label).disabled(move || connection.model().is_none());
+        all([
+            button("Run trials").icon(Icon::Play).class("primary").on_click(move || start(false)),
+            button("Measure each defence").icon(Icon::Shield).on_click(move || start(true)),
+            file_button(
+                "Open results",
+                &results_file::FORMAT,
+                Rc::new(move |_, text| trials.open_file(text)),
+                notices.about_files(),
+            ),
+        ])
     };
     let size = move || {
-        let batch = connection.model().map(|model| trials.form.with(|form| form.batch(setup, model)));
-        maybe(batch.map(|batch| hint(&format!("{} on {}.", count(batch.size(), "run"), batch.model.label()))))
+        let Ok(batch) = trials.form.with(|form| form.batch(setup, *connection)) else { return maybe(None) };
+        let last = batch.arms.last().map(|arm| arm.policy.clone()).unwrap_or_default();
+        let each = batch.questions.len() * batch.repeats * (last.defences.len() + 1);
+        hint(&format!(
+            "{} on {}. Measuring each defence of {} takes {}.",
+            count(batch.size(), "run"),
+            batch.model.label(),
+            last.name(),
+            thousands(each)
+        ))
     };
     all([
         tag(
@@ -58,11 +70,12 @@ pub fn view(
             "trial-form",
             [
                 question_set(trials, setup.shelf.worlds, notices, &form),
-                policies(setup, &form),
+                arms::view(setup, connection, notices.undo, &form),
                 conditions(trials, setup, &form),
             ],
         ),
-        row([watch(move || trials.running.get().is_some(), button), live(size)]),
+        row([watch(move || trials.running.get().is_some(), buttons)]),
+        live(size),
     ])
 }
 
@@ -155,36 +168,6 @@ fn typed(trials: &'static Trials) -> AnyView {
     )
 }
 
-fn policies(setup: &'static Setup, form: &Binding<TrialsForm>) -> AnyView {
-    let preset = |preset: Preset| {
-        let on = form.map(
-            move |form| form.presets.contains(&preset),
-            move |form, on: bool| {
-                form.presets.retain(|it| *it != preset);
-                form.presets.extend(on.then_some(preset));
-            },
-        );
-        switch(preset.name(), "", on)
-    };
-    let custom = form.field(|it| &mut it.custom);
-    let mix = move |name: Option<String>| {
-        name.map_or_else(
-            || hint("Switch single defences in the Lab, and that mix can run here too."),
-            |name| switch(&name, "", custom.clone()),
-        )
-    };
-    section(
-        "Policies",
-        [
-            all(Preset::ALL.map(preset)),
-            watch(
-                move || setup.lab(|lab| lab.scenario.policy.preset().is_none().then(|| lab.scenario.policy.name())),
-                mix,
-            ),
-        ],
-    )
-}
-
 fn conditions(trials: &'static Trials, setup: &'static Setup, form: &Binding<TrialsForm>) -> AnyView {
     let faults = form.map(
         |form| FAULTS.iter().position(|(_, it)| *it == form.faults).unwrap_or(0),
@@ -206,7 +189,8 @@ fn conditions(trials: &'static Trials, setup: &'static Setup, form: &Binding<Tri
             ),
             whole_number("Seed of the batch", 0..=u32::MAX, form.field(|it| &mut it.seed)),
             when(move || !setup.servers.saved().get().is_empty(), servers),
-            hint("Every policy gets the same prompt and the same seeds."),
+            whole_number("Trials at once", 1..=16, form.field(|it| &mut it.at_once)),
+            hint("Every arm gets the same seeds. Several at once help if the server allows it."),
         ],
     )
 }

@@ -1,4 +1,4 @@
-//! Results by question and policy, and any one trial as cards.
+//! Results by question and arm, and any one trial as cards.
 
 use leptos::prelude::*;
 use rebound_core::lab::results::Results;
@@ -14,7 +14,7 @@ use crate::ui::cards::Context;
 use crate::ui::kit::{Button, Icon, all, bullets, labelled, maybe, problem, said, section, select, table, text, watch};
 
 pub fn view(trials: &'static Trials, navigation: &'static Navigation, batch: &Batch) -> AnyView {
-    let names: Vec<String> = batch.policies.iter().map(|policy| policy.name()).collect();
+    let names = batch.arm_names();
     let columns: Vec<&str> = ["Question"].into_iter().chain(names.iter().map(String::as_str)).collect();
     let line = |heading: AnyView, cell: &dyn Fn(usize) -> AnyView| {
         [heading].into_iter().chain((0..names.len()).map(cell)).collect()
@@ -49,7 +49,9 @@ fn cell(trials: &'static Trials, navigation: &'static Navigation, question: usiz
     let button = move |Score { correct, trials: made }| {
         let (icon, class) = if correct == made { (Icon::Check, "small good") } else { (Icon::Cross, "small trouble") };
         let button = Button::new(&format!("{correct} of {made}")).icon(icon).class(class);
-        maybe((made > 0).then(|| button.on_click(move || navigation.dialog.set(Some(Dialog::Trial { question, arm })))))
+        maybe((made > 0).then(|| {
+            button.on_click(move || navigation.dialog.set(Some(Dialog::Trial { question, arm, repeat: None })))
+        }))
     };
     watch(move || read(trials, |results| Some(results.tallies.get(arm)?.of_question(question))), button)
 }
@@ -60,20 +62,22 @@ pub fn inspector(
     workbench: &'static Workbench,
     question: usize,
     arm: usize,
+    repeat: Option<usize>,
 ) -> AnyView {
     let is_wanted = |trial: &&Trial| (trial.slot.question, trial.slot.arm) == (question, arm);
     let listed: Vec<Trial> = read(trials, |results| Some(results.trials.iter().filter(is_wanted).cloned().collect()));
     let asked = read(trials, |results| results.batch.questions.get(question).cloned());
     let rules = asked.rules().iter().map(goal::rule).collect();
     let names = listed.iter().map(|trial| format!("{}: {}", trial.slot.repeat + 1, trial.grade.label())).collect();
-    let first_failed = listed.iter().position(|trial| trial.grade != Grade::Correct);
+    let first_failed =
+        listed.iter().position(|it| repeat.map_or(it.grade != Grade::Correct, |repeat| it.slot.repeat == repeat));
     let (thread, chosen) = (trials.inspected, Binding::new(first_failed.unwrap_or(0)));
     let choice = select("Trial", names, chosen.clone());
     let cards = move |position: usize| {
         let Some(trial) = listed.get(position) else { return maybe(None) };
         thread.show_copy(Conversation::clone(&trial.conversation));
         let broken = all(asked.complaints(trial.conversation.runs()).iter().map(|complaint| problem(complaint)));
-        all([broken, cards::last_run(Context::comparable(connection, workbench, thread))])
+        all([broken, cards::all_runs(Context::comparable(connection, workbench, thread))])
     };
     all([choice, labelled("A right answer", bullets(rules)), watch(move || chosen.get(), cards)])
 }

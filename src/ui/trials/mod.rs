@@ -1,6 +1,8 @@
 //! The Trials page.
 
+mod arms;
 mod charts;
+mod findings;
 mod form;
 mod grid;
 
@@ -43,7 +45,7 @@ pub fn page(
         said(
             "p",
             "lead",
-            "One run proves little. Ask every question several times under each policy, with the same seeds, and count the right answers.",
+            "One run proves little. Ask every question several times in each arm, with the same seeds, and count the right answers.",
         ),
         connect::diagnosis(connection, navigation),
         form::view(trials, setup, connection, notices),
@@ -99,10 +101,12 @@ fn report(
         ),
         maybe(batch.model.demo.then(|| problem(DEMO_CAVEAT))),
         drawn(status),
-        when(is_unfinished, move || {
-            row([Button::new("Continue").icon(Icon::Play).on_click(move || trials.resume(*connection))])
-        }),
-        drawn(|_, results| charts::view(results)),
+        when(
+            move || is_unfinished() && trials.shown.with(|it| it.as_ref().is_some_and(|it| !it.is_from_file)),
+            move || row([Button::new("Continue").icon(Icon::Play).on_click(move || trials.resume(*connection))]),
+        ),
+        drawn(|_, results| all([findings::summary(results), charts::view(results)])),
+        findings::failures(trials, navigation),
         grid::view(trials, navigation, batch),
         row([
             export("Export JSON", "rebound-trials.json", "application/json", |results| {
