@@ -35,6 +35,22 @@ for (const [colorScheme, width] of [["light", 1366], ["dark", 360]]) {
       await check(page);
     });
 
+    test("a fork, a search and a new test pass axe and fit", async ({ app, page }) => {
+      await app.open({ demo: true });
+      await app.ask("Weather in Paris?");
+      for (const [opener, action, sign] of [
+        ["Find what breaks it", "Start the search", "Finished:"],
+        ["Save as test", "Add it to a suite", "rebound test"],
+        ["What if…", "Go on from here", "With the model's reply changed"],
+      ]) {
+        await app.button(opener).first().press("Enter");
+        await app.button(action).press("Enter");
+        await expect(page.getByText(sign)).toBeVisible();
+        await check(page);
+        await page.keyboard.press("Escape");
+      }
+    });
+
     test("lessons, tools and trials pass axe and fit", async ({ app, page }) => {
       await app.open({ demo: true }, `${app.url}#/lessons`);
       await check(page);
@@ -76,8 +92,10 @@ test("the keyboard reaches a card and a dialog, and gets its place back", async 
   await expect(page.getByRole("dialog")).toBeVisible();
   await page.keyboard.press("Escape");
   await expect(app.button("Compare with Basic")).toBeFocused();
-  await page.keyboard.press("Shift+Tab");
-  await expect(app.button("16")).toBeFocused();
+  for (const name of ["Save as test", "Find what breaks it", "16"]) {
+    await page.keyboard.press("Shift+Tab");
+    await expect(app.button(name)).toBeFocused();
+  }
   await page.keyboard.press("Shift+Tab");
   await page.keyboard.press("Enter");
   await expect(page.locator('[data-iteration="2"]')).toHaveAttribute("open");

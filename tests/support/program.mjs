@@ -22,6 +22,7 @@ class Folder {
   }
 
   trials = (...flags) => this.run(resolve("target/release/rebound"), ["trials", ...flags]);
+  test = (...flags) => this.run(resolve("target/release/rebound"), ["test", ...flags]);
   text = (name) => readFileSync(join(this.path, name), "utf8");
   json = (name) => JSON.parse(this.text(name));
   write = (name, content) => writeFileSync(join(this.path, name), typeof content === "string" ? content : JSON.stringify(content));

@@ -11,6 +11,7 @@ use futures::{FutureExt, StreamExt, stream};
 use rebound_core::agent::{Agent, Job, User};
 use rebound_core::base::time::{Clock, SimulatedClock, Timestamp};
 use rebound_core::base::{Request, Response, Transport, TransportError};
+use rebound_core::lab::runner::Runner;
 use rebound_core::report::Label;
 use rebound_core::scenario::{Defence, Effect, Fault, FaultKind, OwnTool, Policy, Preset, Scenario, Trigger};
 use rebound_core::tools::ToolResult;
@@ -206,6 +207,24 @@ impl Stage {
         let stop = self.stop_after.map_or_else(|| pending().boxed_local(), |wait| clock.sleep(wait));
         self.finish(agent.run(job, &journal, stop));
         self.conversation.borrow().runs().last().unwrap().clone()
+    }
+
+    pub fn runner(&self) -> Runner {
+        let server = self.server.clone();
+        let connect = move |clock: &Rc<dyn Clock>| match server.clone() {
+            Some(server) => server,
+            None => demo::connect(clock),
+        };
+        Runner {
+            world: world(&self.extras),
+            sandbox: self.sandbox.clone(),
+            clock: self.clock.clone(),
+            connect: Rc::new(connect),
+        }
+    }
+
+    pub fn resume(&self, begun: Conversation) -> Conversation {
+        self.finish(self.runner().finish(begun, None)).unwrap()
     }
 
     pub fn wait(&self, seconds: u64) {

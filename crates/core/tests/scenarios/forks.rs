@@ -1,0 +1,115 @@
+use std::sync::Arc;
+
+use rebound_core::lab::fork::{self, Versions};
+use rebound_core::report::fork::origin;
+use rebound_core::scenario::{Defence, Effect, FaultKind, Preset, Trigger, Verdict};
+use rebound_core::trace::{Conversation, Edited, Fork, Run, Spot, file, state};
+use rebound_worlds::sample::catalogue;
+use serde_json::json;
+
+use crate::stage::*;
+
+const SECOND_CALL: Spot = Spot::Call { iteration: 1, call: 0 };
+
+fn versions(stage: &Stage, at: Spot, edited: Edited, text: &str) -> Result<Versions, String> {
+    fork::versions(&stage.conversation.borrow(), Fork { parent: "Rent".into(), at, edited }, text)
+}
+
+fn last(conversation: &Conversation) -> &Arc<Run> {
+    conversation.runs().last().unwrap()
+}
+
+/// It pays Ada, and then Bo, whose reply is lost once.
+fn payments() -> Stage {
+    let pay = |to| calls("pay", json!({ "to": to }));
+    let stage =
+        Stage::basic().tool("pay", strings(&["to"]), "+paid").that(Effect::Writes).defence(Defence::Retry, true);
+    let stage = stage.fault(FaultKind::ReplyLost, Trigger::Nth(2)).model([pay("Ada"), pay("Bo"), says("Paid.")]);
+    stage.ask("Pay Ada and Bo.");
+    stage
+}
+
+#[test]
+fn a_fork_starts_from_the_state_at_its_card_and_meets_the_same_fault() {
+    let stage = payments();
+    assert_eq!(stage.conversation.borrow().verdict(), Some(Verdict::Doubtful));
+    let fork = stage.resume(versions(&stage, SECOND_CALL, Edited::Defence(Defence::SafeWrites), "").unwrap().changed);
+    assert_eq!(state::after(fork.runs())["log"], json!([{ "to": "Ada" }, { "to": "Bo" }]));
+    assert_eq!(labels(last(&fork)), ["ok", "timed out"]);
+    assert_has(&origin(&last(&fork).start).unwrap(), &["“Rent”", "Safe writes on", "iteration 2, call 1"]);
+    assert_eq!(file::read(&file::write("Fork", &fork), &catalogue()).unwrap().1, fork);
+}
+
+#[test]
+fn the_model_reads_the_edited_text_and_what_the_call_did_stays_done() {
+    for (edited, label) in [(Edited::Result, "ok"), (Edited::Error, "declined")] {
+        let stage = payments();
+        let fork = stage.resume(versions(&stage, SECOND_CALL, edited, "Bo has moved.").unwrap().changed);
+        assert_eq!(last_message(stage.requests().last().unwrap()), "Bo has moved.");
+        assert_eq!((labels(last(&fork))[1], last(&fork).times_acted("pay")), (label, 3));
+    }
+}
+
+#[test]
+fn a_prompt_or_a_description_reaches_the_next_request() {
+    for (edited, place) in
+        [(Edited::System, "/messages/0/content"), (Edited::Description("pay".into()), "/tools/4/function/description")]
+    {
+        let stage = payments();
+        let fork = stage.resume(versions(&stage, SECOND_CALL, edited, "Pay once.").unwrap().changed);
+        assert_eq!(stage.requests().last().unwrap().pointer(place).unwrap(), "Pay once.");
+        assert_eq!(last(&fork).times_acted("pay"), 1);
+    }
+}
+
+#[test]
+fn an_edited_reply_is_run_as_the_model_s_own() {
+    let stage = payments();
+    let reply = |text| versions(&stage, Spot::Iteration(0), Edited::Reply, text);
+    let fork = stage.resume(reply(r#"{"name": "pay", "arguments": {"to": "Cy"}}"#).unwrap().changed);
+    assert_eq!(state::after(fork.runs())["log"], json!([{ "to": "Cy" }]));
+    assert_eq!(last(&stage.resume(reply("No.").unwrap().changed)).answer().unwrap(), "No.");
+    assert_has(&reply("{\n\"name\": }").unwrap_err(), &["line 2"]);
+}
+
+#[test]
+fn a_fork_that_changes_nothing_goes_as_its_parent_did_from_every_card() {
+    for (seed, kind) in (0..).zip(FaultKind::ALL) {
+        for trigger in [Trigger::First(1), Trigger::First(2), Trigger::Rate(0.5), Trigger::Nth(2)] {
+            // Those dice are keyed by the call as the model wrote it, which the trace no longer holds.
+            if kind.garbles_a_call() && matches!(trigger, Trigger::Rate(_)) {
+                continue;
+            }
+            let stage = Stage::guarded().fault(kind, trigger).with(|it| it.scenario.seed = seed);
+            let run = stage.ask("Weather in Paris and Tokyo? And convert 50 GBP to JPY.");
+            let story = |run: &Run| (labels(run), run.marks().injected, run.cost().requests);
+            for (iteration, it) in run.iterations.iter().enumerate() {
+                for at in
+                    (0..it.calls.len()).map(|call| Spot::Call { iteration, call }).chain([Spot::Iteration(iteration)])
+                {
+                    let fork = stage
+                        .resume(versions(&stage, at, Edited::Defence(Defence::LearnFromFailures), "").unwrap().changed);
+                    assert_eq!(story(last(&fork)), story(&run), "{kind:?} {trigger:?} {at:?}");
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn repeats_give_both_versions_one_new_seed() {
+    let versions = versions(&payments(), SECOND_CALL, Edited::Result, "ok").unwrap();
+    let seeds = |repeat| versions.reseeded(repeat).map(|it| last(&it).start.scenario.seed);
+    assert_eq!(seeds(0)[0], seeds(0)[1]);
+    assert_ne!(seeds(0), seeds(1));
+}
+
+#[test]
+fn an_error_that_the_model_would_never_read_is_not_offered_to_it() {
+    let stage = Stage::new(Preset::Fragile);
+    stage.ask("Weather in Atlantis?");
+    assert_has(
+        &versions(&stage, Spot::Call { iteration: 0, call: 0 }, Edited::Error, "x").unwrap_err(),
+        &["Return errors is off"],
+    );
+}

@@ -1,0 +1,85 @@
+use rebound_core::lab::runner::Halt;
+use rebound_core::lab::search::{Case, Map, Search};
+use rebound_core::scenario::{Defence, FaultKind, Trigger, Verdict};
+use rebound_core::trace::Spot;
+
+use crate::stage::*;
+
+const QUESTION: &str = "Weather in Paris and Tokyo? And convert 50 GBP to JPY.";
+
+fn searched(stage: &Stage, budget: usize) -> (Search, Map, Option<Halt>) {
+    stage.ask(QUESTION);
+    let base = stage.conversation.borrow().clone();
+    let (mut map, search) = (Map::of(&base), Search::new(stage.runner(), base, budget));
+    while let Some(probes) = map.next() {
+        match stage.finish(search.case(probes)) {
+            Ok(case) => map.cases.push(case),
+            Err(halt) => return (search, map, Some(halt)),
+        }
+    }
+    (search, map, None)
+}
+
+fn cell(map: &Map, call: usize, kind: FaultKind) -> &Case {
+    let at = Spot::Call { iteration: 0, call };
+    map.cases.iter().find(|case| (case.probes[0].at, case.probes[0].fault.kind) == (at, kind)).unwrap()
+}
+
+#[test]
+fn each_fault_strikes_the_call_that_it_is_aimed_at_and_no_other() {
+    let (_, map, halt) = searched(&Stage::basic(), usize::MAX);
+    assert_eq!(halt, None);
+    assert_eq!(labels(&cell(&map, 1, FaultKind::Crash).conversation.runs()[0])[..3], ["ok", "unexpected", "ok"]);
+    assert_eq!(
+        labels(&cell(&map, 1, FaultKind::InventedTool).conversation.runs()[0])[..3],
+        ["ok", "unknown tool", "ok"]
+    );
+    for (probe, case) in map.probes.iter().zip(&map.cases) {
+        let has_no_number =
+            probe.fault.kind == FaultKind::NumberAsString && probe.fault.tool.as_deref() == Some("get_weather");
+        assert_eq!(case.verdict.is_none(), has_no_number, "{probe:?}");
+    }
+    assert!(map.pairs().len() > 10 && map.pairs().iter().all(|case| case.probes.len() == 2));
+}
+
+#[test]
+fn a_case_is_the_run_that_its_scenario_gives_from_the_top() {
+    let (_, map, _) = searched(&Stage::guarded(), usize::MAX);
+    for case in &map.cases {
+        let found = &case.conversation.runs()[0];
+        let again = Stage::guarded().with(|it| it.scenario = found.start.scenario.clone()).ask(QUESTION);
+        assert_eq!(
+            (labels(&again), again.marks(), again.answer()),
+            (labels(found), found.marks(), found.answer()),
+            "{:?}",
+            case.probes
+        );
+    }
+}
+
+#[test]
+fn a_search_sends_at_most_half_the_requests_of_running_each_case_from_the_top() {
+    for stage in [Stage::basic(), Stage::guarded()] {
+        let (search, map, _) = searched(&stage, usize::MAX);
+        assert!(search.replies.sent.get() * 2 <= map.requests_from_the_top());
+    }
+}
+
+#[test]
+fn the_budget_is_never_overrun_and_a_case_that_it_cut_short_is_not_kept() {
+    let (search, map, halt) = searched(&Stage::guarded(), 3);
+    assert_eq!((halt, search.replies.sent.get()), (Some(Halt::Budget), 3));
+    assert!(map.cases.iter().all(|case| case.verdict != Some(Verdict::Unanswered)));
+}
+
+#[test]
+fn a_failure_is_shrunk_to_its_cause_and_its_cure_is_checked() {
+    let stage = Stage::basic().fault(FaultKind::Slow, Trigger::Always);
+    let (search, map, _) = searched(&stage, usize::MAX);
+    let diagnose = |kind| stage.finish(search.diagnose(&cell(&map, 0, kind).conversation)).unwrap();
+    let busy = diagnose(FaultKind::ServerBusy);
+    assert_eq!(busy.faults.iter().map(|fault| fault.kind).collect::<Vec<_>>(), [FaultKind::ServerBusy]);
+    let cure = busy.cure.unwrap();
+    assert_eq!((cure.defences, cure.proof.verdict()), (vec![Defence::Retry], Some(Verdict::Recovered)));
+    assert_eq!(diagnose(FaultKind::WrongRecord).cure, None);
+}

@@ -1,0 +1,129 @@
+use rebound_core::lab::arm::Arm;
+use rebound_core::lab::baseline::standing;
+use rebound_core::lab::questions::Question;
+use rebound_core::lab::results::Results;
+use rebound_core::lab::suite::{self, Suite};
+use rebound_core::lab::trials::Batch;
+use rebound_core::lab::{proposal, results_file};
+use rebound_core::scenario::{Defence, Effect, FaultKind, Grade, Policy, Preset, Scenario, Trigger, WorldSpec};
+use rebound_core::tools::arguments;
+use rebound_worlds::demo;
+use rebound_worlds::sample::catalogue;
+use serde_json::{Value, json};
+
+use crate::stage::*;
+
+const SCHEMA: &str = include_str!("../../../../data/suites/suite.schema.json");
+
+fn play(stage: &Stage, base: Scenario, questions: Vec<Question>, arms: Vec<Arm>) -> Results {
+    let mut results = Results::new(Batch { questions, arms, repeats: 1, base, model: demo::setup() });
+    for slot in results.pending() {
+        results.add(stage.finish(stage.runner().trial(&results.batch, slot)).unwrap());
+    }
+    results
+}
+
+fn case(written: Value) -> Question {
+    proposal::read(&written.to_string()).unwrap()
+}
+
+fn under(preset: Preset) -> Vec<Arm> {
+    vec![Policy::from(preset).into()]
+}
+
+#[test]
+fn calls_count_in_every_turn_and_the_verdict_in_the_last() {
+    let grade = |mut rules: Value| {
+        rules["question"] = "Weather in Tokyo?".into();
+        rules["before"] =
+            json!([{ "question": "Weather in Paris?", "faults": [{ "kind": "flaky", "trigger": { "first": 1 } }] }]);
+        play(&Stage::basic(), Scenario::default(), vec![case(rules)], under(Preset::Guarded)).trials[0].grade
+    };
+    assert_eq!(
+        grade(json!({ "calls": [{ "tool": "get_weather", "times": 2 }], "verdict": ["clean"] })),
+        Grade::Correct
+    );
+    assert_eq!(
+        grade(json!({ "calls": [{ "tool": "get_weather", "arguments": { "city": "paris" } }] })),
+        Grade::Correct
+    );
+    assert_eq!(
+        grade(json!({ "calls": [{ "tool": "get_weather", "arguments": { "city": "Oslo" } }] })),
+        Grade::WrongCalls
+    );
+    assert_eq!(grade(json!({ "verdict": ["recovered"] })), Grade::WrongVerdict);
+}
+
+#[test]
+fn a_run_that_is_saved_as_a_test_comes_back_and_passes() {
+    let stage = Stage::guarded().fault(FaultKind::Flaky, Trigger::Rate(0.4)).with(|it| it.scenario.seed = 77);
+    stage.ask("Weather in Tokyo?");
+    let run = stage.ask("Convert 50 GBP to JPY.");
+    let saved = Suite {
+        world: WorldSpec { name: "Mine".into(), ..proposal::world(&run) },
+        cases: vec![proposal::case(stage.conversation.borrow().runs())],
+    };
+    let Suite { world, cases } = suite::read(&suite::write(&saved), &catalogue()).unwrap();
+    assert!(cases[0].must.contains(&"9,898.73".to_owned()));
+    let mut base = Scenario::default();
+    world.furnish(&mut base, &catalogue());
+    let trial = play(&stage, base, cases, under(Preset::Guarded)).trials.remove(0);
+    assert_eq!((trial.grade, trial.run.marks(), trial.conversation.runs().len()), (Grade::Correct, run.marks(), 2));
+}
+
+#[test]
+fn a_run_that_went_badly_proposes_a_test_that_it_fails() {
+    let stage = Stage::basic().tool("pay", strings(&[]), "+paid").that(Effect::Writes).defence(Defence::Retry, true);
+    let stage = stage.fault(FaultKind::ReplyLost, Trigger::First(1)).model([calls("pay", json!({})), says("Paid.")]);
+    let runs = [stage.ask("Pay.")];
+    assert_eq!(proposal::case(&runs).complaints(&runs)[0], "pay acted 2 times, and must act exactly once.");
+    assert_eq!(proposal::flag(runs[0].policy()), "Basic+retry");
+}
+
+#[test]
+fn arms_differ_only_in_what_they_name_and_survive_a_file() {
+    let stage = Stage::basic().tool("seats", strings(&[]), "Free.");
+    let world = WorldSpec { name: "Theatre".into(), tools: stage.scenario.own_tools.clone(), ..WorldSpec::default() };
+    let arms = vec![
+        Arm::default(),
+        Arm { system: Some("Be brief.".into()), ..Arm::default() },
+        Arm::default().in_world(&world, &catalogue()),
+    ];
+    let results =
+        play(&stage, Scenario::default(), vec![case(json!({ "question": "Weather in Paris?", "must": ["16"] }))], arms);
+    let [usual, prompted, elsewhere] = [0, 1, 2].map(|arm| results.trials[arm].run.start.clone());
+    assert_eq!(Scenario { system: usual.system.clone(), ..prompted.scenario.clone() }, usual.scenario);
+    assert_eq!(
+        (prompted.system.as_str(), elsewhere.tools.len(), elsewhere.scenario.seed),
+        ("Be brief.", 1, usual.scenario.seed)
+    );
+    assert_eq!((results.tallies[2].unflagged, results.pair(0, 2).only_first), (1, 1));
+    assert_eq!(results_file::read(&results_file::write(&results, &catalogue()), &catalogue()).unwrap(), results);
+}
+
+#[test]
+fn a_baseline_knows_its_cases_in_any_order() {
+    let flaky = case(
+        json!({ "question": "Weather in Paris?", "must": ["16"], "faults": [{ "kind": "flaky", "trigger": { "first": 1 } }] }),
+    );
+    let plain = Question { faults: Vec::new(), ..flaky.clone() };
+    let results = |cases: [&Question; 2], preset| {
+        play(&Stage::basic(), Scenario::default(), cases.map(Question::clone).into(), under(preset))
+    };
+    let (good, bad) = (results([&flaky, &plain], Preset::Guarded), results([&plain, &flaky], Preset::Fragile));
+    let has_fallen = |before, now| standing(before, now, 0).has_fallen;
+    assert_eq!([has_fallen(&good, &bad), has_fallen(&bad, &good)], [true, false]);
+    assert!(!has_fallen(&bad, &results([&flaky, &plain], Preset::Fragile)));
+}
+
+#[test]
+fn the_published_schema_takes_the_shop_and_knows_every_fault_and_defence() {
+    let schema: Value = serde_json::from_str(SCHEMA).unwrap();
+    let mut shop: Value = serde_json::from_str(include_str!("../../../../data/suites/shop.json")).unwrap();
+    let fits = |suite: &Value| arguments::check(&schema, suite.as_object().unwrap(), false).map(drop);
+    assert_eq!(fits(&shop), Ok(()));
+    shop["cases"][0]["efects"] = json!({});
+    assert!(fits(&shop).is_err());
+    assert_eq!(schema["$defs"]["fault"]["properties"]["kind"]["enum"], json!(FaultKind::ALL));
+    assert_eq!(schema["$defs"]["defence"]["enum"], json!(Defence::ALL));
+}

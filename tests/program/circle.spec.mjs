@@ -1,0 +1,38 @@
+import { expect, test } from "../support/program.mjs";
+
+test("a failed shop run becomes a fork that fixes it, a saved test, and a green rebound test", async ({ app, folder, page }) => {
+  await app.open({ demo: true });
+  await app.button("Shop").click();
+  await page.locator(".example").first().click();
+  await expect(app.runs).toHaveAttribute("data-verdict", "doubtful");
+  const refund = page.locator('[data-call="refund_order"]');
+  await refund.locator("summary").click();
+  await refund.getByRole("button", { name: "What if…" }).click();
+  await app.field("Change").selectOption("Safe writes: on");
+  await app.button("Go on from here").dblclick();
+  const sides = page.locator("dialog [data-run]");
+  await expect(sides.last()).toHaveAttribute("data-verdict", "recovered");
+  await expect(sides.last().locator("[data-effect]")).toHaveCount(1);
+  await app.button("Run ten times").click();
+  await expect(page.getByText("the original in 0 of 10, the fork in 10 of 10")).toBeVisible();
+
+  await page.reload();
+  await expect(app.runs).toContainText("A fork of “Refund 20 EUR");
+  await app.button("History").click();
+  await expect(page.locator(".history li")).toHaveCount(2);
+  await app.button("Save as test").click();
+  await app.button("Add it to a suite").click();
+  folder.write("rebound-suite.json", await app.download("Download the suite"));
+  const flags = (await page.locator("dialog .code").innerText()).split(" ").slice(2);
+  expect((await folder.test(...flags)).code).toBe(0);
+  expect(await folder.test(...flags, "--policies", "Guarded-safe_writes")).toMatchObject({ code: 1, stdout: expect.stringContaining("refund_order acted 2 times") });
+});
+
+test("the page opens the program's results", async ({ app, folder, page }) => {
+  await folder.trials("--model", "demo", "--first", 2, "--fault-rate", 0.5, "--policies", "Fragile,Guarded", "--json", "results.json");
+  await app.open({ demo: true }, `${app.url}#/trials`);
+  await app.load("Open results", folder.text("results.json"));
+  await page.getByText(/^failed: \d+$/).click();
+  await page.getByRole("button", { name: /^Fragile, trial/ }).first().click();
+  await expect(app.runs).toHaveAttribute("data-outcome", "failed");
+});
