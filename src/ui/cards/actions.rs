@@ -16,12 +16,12 @@ use crate::ui::kit::{Button, Icon, all, maybe, tag, text, when};
 
 pub fn view(context: Context, position: usize, run: &Run, verdict: Option<Verdict>) -> AnyView {
     let thread = context.thread;
-    if run.is_imported() {
+    if run.is_foreign() {
         let make = |chat: &'static Chat| {
             Button::new("Make a world from this").icon(Icon::Flask).class("small").on_click(move || chat.make_world())
         };
-        let is_last_imported = thread.read(|it| it.runs().get(position + 1).is_none_or(|next| !next.is_imported()));
-        return maybe(context.chat.filter(|_| is_last_imported && !run.start.tools.is_empty()).map(make));
+        let is_last_foreign = thread.read(|it| it.runs().get(position + 1).is_none_or(|next| !next.is_foreign()));
+        return maybe(context.chat.filter(|_| is_last_foreign && !run.start.tools.is_empty()).map(make));
     }
     let went_badly = run.answer().is_none() || run.warnings().is_some();
     let again = context.chat.filter(|_| went_badly).map(|chat| {

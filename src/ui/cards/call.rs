@@ -28,6 +28,7 @@ pub fn card(
     let (iteration, next_move) = (iteration.clone(), next_move.clone());
     let call = ArcMemo::new(move |_| iteration.get()?.calls.get(position).cloned());
     let spot = Spot::Call { iteration: number, call: position };
+    let is_foreign = context.thread.read(|it| it.runs().get(run).is_some_and(|run| run.is_foreign()));
     let is_marked = move || context.thread.marked.get() == Some(spot);
     let pointed = ArcMemo::new(move |_| match context.thread.pointed.get()? {
         Source::Result { run: its_run, spot: its_spot, span } if (its_run, its_spot) == (run, spot) => Some(span),
@@ -42,7 +43,7 @@ pub fn card(
             data-status=reading(&call, |call| call.status().map(Status::name))
         >
             {tag("summary", "", [drawing(&call, move |call| heading(context, call))])}
-            {tag("div", "inside", [drawing(&call, move |call| details(call, next_move.clone(), pointed.get())), what_if(context, run, spot)])}
+            {tag("div", "inside", [drawing(&call, move |call| details(call, next_move.clone(), pointed.get(), is_foreign)), what_if(context, run, spot)])}
         </details>
     }
     .into_any()
@@ -86,7 +87,7 @@ fn only_words(defence: Defence) -> bool {
     matches!(defence, Defence::ReturnErrors | Defence::HelpfulErrors | Defence::MarkAsData)
 }
 
-fn details(call: &Call, next_move: ArcMemo<String>, pointed: Option<Range<usize>>) -> AnyView {
+fn details(call: &Call, next_move: ArcMemo<String>, pointed: Option<Range<usize>>, is_foreign: bool) -> AnyView {
     let key = call.invocation().idempotency_key().filter(|key| Some(*key) != call.asked.idempotency_key());
     let arguments = all([
         labelled("Arguments", code_block(&compact(&call.asked.arguments))),
@@ -97,8 +98,10 @@ fn details(call: &Call, next_move: ArcMemo<String>, pointed: Option<Range<usize>
         result.repairs.iter().map(|it| format!("{}: {} → {}", it.subject, it.from, it.to)).collect();
     let listed = |caption, items: Vec<String>| maybe((!items.is_empty()).then(|| labelled(caption, bullets(items))));
     let wording: Vec<Defence> = result.defences.iter().copied().filter(|defence| only_words(*defence)).collect();
-    let was_told =
-        result.status != Status::Error || call.was_skipped_by_user() || wording.contains(&Defence::ReturnErrors);
+    let was_told = result.status != Status::Error
+        || call.was_skipped_by_user()
+        || wording.contains(&Defence::ReturnErrors)
+        || is_foreign;
     let told = all([told(&result.text, pointed), marks(&[], &wording)]);
     all([
         arguments,

@@ -22,8 +22,8 @@ pub fn view(run: &Run) -> Option<AnyView> {
         effect(call, act, is_again && run.effect_of(call.invocation()) == Effect::Writes)
     };
     let guess = run
-        .is_imported()
-        .then(|| hint("A transcript does not say which tools change things. This goes by their names."));
+        .is_foreign()
+        .then(|| hint("Another agent does not say which tools change things. This goes by their names."));
     Some(tag("div", "effects", [all(acts.iter().enumerate().map(effect)), maybe(guess)]))
 }
 

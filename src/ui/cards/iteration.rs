@@ -212,7 +212,7 @@ fn invitation(invited: &Invited) -> AnyView {
 
 fn after_calls(context: Context, position: usize, number: usize, reply: Option<&Reply>) -> AnyView {
     let thinking = reply.map(|reply| reply.thinking.clone()).filter(|thinking| !thinking.trim().is_empty());
-    let is_imported = context.thread.read(|it| it.runs().get(position).is_some_and(|run| run.is_imported()));
+    let is_foreign = context.thread.read(|it| it.runs().get(position).is_some_and(|run| run.is_foreign()));
     // Its request was made under the set-up of the fork's parent.
     let is_copied = fork_of(context, position)
         .is_some_and(|fork| number <= fork.at.iteration() && fork.at != Spot::Iteration(number));
@@ -230,7 +230,7 @@ fn after_calls(context: Context, position: usize, number: usize, reply: Option<&
             "footer",
             [
                 maybe(
-                    (!is_imported && !is_copied)
+                    (!is_foreign && !is_copied)
                         .then(|| fold("Raw request and reply", move || raw::view(context, position, number))),
                 ),
                 maybe(tokens),

@@ -101,7 +101,7 @@ fn what_if(context: Context, position: usize, spot: Spot) -> AnyView {
             .class("small quiet")
             .on_click(move || workbench.what_if.open(context.thread, position, spot))
     };
-    when(move || run.with(|run| run.ending.is_some() && !run.is_imported()), button)
+    when(move || run.with(|run| run.ending.is_some() && !run.is_foreign()), button)
 }
 
 fn fork_of(context: Context, position: usize) -> Option<Fork> {

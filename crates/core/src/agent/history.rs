@@ -44,13 +44,13 @@ pub fn prompt(runs: &[Arc<Run>], iteration: usize) -> Option<Prompt> {
 }
 
 /// A user message, since Gemma 4's renderer skips a tool message that follows no call.
-fn notes(iteration: &Iteration) -> Option<Message> {
+pub fn notes(iteration: &Iteration) -> Option<Message> {
     let texts: Vec<&str> = iteration.plan.notes.iter().map(|note| note.text.as_str()).collect();
     (!texts.is_empty()).then(|| Message::User(format!("{NOTE_PREFIX}{}", texts.join("\n"))))
 }
 
 /// An iteration's calls, then exactly one result for each.
-fn exchange(iteration: &Iteration, with_thinking: bool) -> Vec<Message> {
+pub fn exchange(iteration: &Iteration, with_thinking: bool) -> Vec<Message> {
     let Some(reply) = iteration.reply.as_ref().filter(|_| !iteration.calls.is_empty()) else { return Vec::new() };
     let thinking = if with_thinking { reply.thinking.clone() } else { String::new() };
     let calls =

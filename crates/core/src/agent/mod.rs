@@ -4,7 +4,8 @@ pub mod defences;
 mod dispatcher;
 mod driver;
 pub mod history;
-mod step;
+pub mod step;
+pub mod vetting;
 mod world;
 
 pub use driver::{Absent, Agent, Job, User};

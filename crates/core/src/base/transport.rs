@@ -75,14 +75,17 @@ impl Response {
 
     /// The whole body, for replies that are not streams.
     pub async fn text(mut self) -> Result<String, TransportError> {
-        const LIMIT_MB: usize = 8;
+        Ok(String::from_utf8_lossy(&self.bytes(8).await?).into_owned())
+    }
+
+    pub async fn bytes(&mut self, limit_mb: usize) -> Result<Vec<u8>, TransportError> {
         let mut bytes = Vec::new();
         while let Some(chunk) = self.body.try_next().await? {
             bytes.extend(chunk);
-            if bytes.len() > LIMIT_MB << 20 {
-                return Err(TransportError(format!("the response is larger than {LIMIT_MB} MB")));
+            if bytes.len() > limit_mb << 20 {
+                return Err(TransportError(format!("the response is larger than {limit_mb} MB")));
             }
         }
-        Ok(String::from_utf8_lossy(&bytes).into_owned())
+        Ok(bytes)
     }
 }

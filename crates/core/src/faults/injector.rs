@@ -169,6 +169,17 @@ impl Injector {
         Some(fault)
     }
 
+    /// For whoever carries a request's faults out by other means than [`super::FaultyModel`].
+    pub fn for_request(&self) -> Option<FaultKind> {
+        let occasion = self.occasion(REQUEST);
+        let mut of_server = FaultKind::ALL.into_iter().filter(|kind| kind.layer() == Layer::Server);
+        of_server.find(|kind| self.strikes(*kind, "", &occasion).is_some())
+    }
+
+    pub fn stages_layer(&self, layer: Layer) -> bool {
+        self.faults.iter().any(|fault| fault.kind.layer() == layer)
+    }
+
     /// `switch` is the outage switch as it stands now, if it can be flipped during this run.
     pub fn for_call(&self, call: &Invocation, switch: Option<Outage>) -> CallFaults<'_> {
         let key = self.occasion_of_call(call);

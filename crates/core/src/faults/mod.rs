@@ -4,7 +4,7 @@ mod dice;
 mod injector;
 mod model;
 mod spoil;
-mod tamper;
+pub mod tamper;
 
 pub use dice::Dice;
 pub use injector::{CallFaults, Injector};

@@ -30,10 +30,6 @@ impl FaultyModel {
         Self { inner, dialect, injector }
     }
 
-    fn stages(&self, layer: Layer) -> bool {
-        FaultKind::ALL.into_iter().any(|kind| kind.layer() == layer && self.injector.stages(&[kind]))
-    }
-
     async fn send_chat(&self, request: Request, with_tools: bool) -> Result<Response, TransportError> {
         let occasion = self.injector.occasion(REQUEST);
         let strikes = |kind| self.injector.strikes(kind, "", &occasion).is_some();
@@ -47,7 +43,7 @@ impl FaultyModel {
             Response::streaming(self.opening(response.body))
         } else if strikes(FaultKind::Stall) {
             Response::streaming(self.opening(response.body).chain(stream::pending()).boxed_local())
-        } else if self.stages(Layer::Model) {
+        } else if self.injector.stages_layer(Layer::Model) {
             Response::streaming(self.tampered(response.body, with_tools))
         } else {
             response
@@ -95,7 +91,7 @@ impl FaultyModel {
 
 impl Transport for FaultyModel {
     fn send(&self, request: Request) -> LocalBoxFuture<'_, Result<Response, TransportError>> {
-        let is_staged = self.stages(Layer::Model) || self.stages(Layer::Server);
+        let is_staged = self.injector.stages_layer(Layer::Model) || self.injector.stages_layer(Layer::Server);
         if is_staged && let Some(prompt) = self.dialect.read_request(&request) {
             return Box::pin(self.send_chat(request, !prompt.tools.is_empty()));
         }

@@ -12,6 +12,7 @@ pub mod link;
 pub mod notebook;
 pub mod paired;
 pub mod proposal;
+pub mod proxy;
 mod question_text;
 pub mod questions;
 pub mod replies;

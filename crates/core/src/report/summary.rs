@@ -54,6 +54,13 @@ pub fn about(start: &RunStart) -> String {
     if start.origin == Origin::Imported {
         return format!("Imported from a transcript · {}", start.model.name);
     }
+    if start.origin == Origin::Proxied {
+        let defences = match start.scenario.policy.defences.len() {
+            0 => "no defences".into(),
+            number => count(number, "defence"),
+        };
+        return format!("Through the proxy, with {defences} · {} · seed {}", start.model.name, start.scenario.seed);
+    }
     let model = if start.model.demo { "Demo model: scripted, not a language model" } else { &start.model.name };
     format!("{model} · {} · seed {} · {}", start.scenario.policy.name(), start.scenario.seed, data(start))
 }
@@ -168,5 +175,5 @@ pub fn breaker_pause(call: &Call) -> Option<String> {
 /// Whether the model gets to see the result of a call in the last iteration of `run`.
 pub fn reaches_model(run: &Run, call: &Call) -> bool {
     let is_handed_on = !call.has_failed() || call.was_skipped_by_user() || run.policy().has(Defence::ReturnErrors);
-    run.is_imported() || (is_handed_on && run.iterations.len() < run.policy().limits.cap as usize)
+    run.is_foreign() || (is_handed_on && run.iterations.len() < run.policy().limits.cap as usize)
 }

@@ -105,6 +105,8 @@ pub enum Origin {
     Rerun,
     /// Made from another program's transcript. It has no times, seed or policy.
     Imported,
+    /// Another agent's, which the proxy saw go by.
+    Proxied,
 }
 
 /// How an iteration's request differs from simply sending the history again.

@@ -26,6 +26,18 @@ pub fn write(title: &str, conversation: &Conversation) -> String {
     if FORMAT.check_size(pretty.len() as u64).is_ok() { pretty } else { document::tight(&FORMAT.wrap(&file)) }
 }
 
+/// For a file that grows: this, then each event with a comma between, then [`CLOSING`].
+pub fn opening(title: &str) -> String {
+    let empty = document::compact(&FORMAT.wrap(&File {
+        title: title.into(),
+        contains_remembered_text: false,
+        events: Vec::new(),
+    }));
+    empty.strip_suffix(CLOSING.trim()).unwrap_or(&empty).to_owned()
+}
+
+pub const CLOSING: &str = "\n]}\n";
+
 /// The title and the conversation. A run that was still going when the file was written is closed as interrupted.
 pub fn read(text: &str, built_in: &dyn Catalogue) -> Result<(String, Conversation), ReadError> {
     let file = FORMAT.read_upgrading(text, |file: &mut File| {

@@ -37,7 +37,7 @@ pub struct Iteration {
 }
 
 impl Run {
-    pub const MOST_IMPORTED_ITERATIONS: usize = 500;
+    pub const MOST_FOREIGN_ITERATIONS: usize = 500;
 
     pub(super) fn new(start: Arc<RunStart>, at: Timestamp) -> Self {
         Self { start, started: at, last_event: at, iterations: Vec::new(), ending: None }
@@ -63,11 +63,16 @@ impl Run {
     }
 
     fn most_iterations(&self) -> usize {
-        if self.is_imported() { Self::MOST_IMPORTED_ITERATIONS } else { *Policy::CAP.end() as usize }
+        if self.is_foreign() { Self::MOST_FOREIGN_ITERATIONS } else { *Policy::CAP.end() as usize }
     }
 
     pub fn is_imported(&self) -> bool {
         self.start.origin == Origin::Imported
+    }
+
+    /// Another agent made it, so its tools are not here, and its requests were its own.
+    pub fn is_foreign(&self) -> bool {
+        matches!(self.start.origin, Origin::Imported | Origin::Proxied)
     }
 
     pub fn question(&self) -> &str {

@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use super::User;
 use super::defences::{breaker, loops, near_miss, provenance, safe_writes};
+use crate::base::distinct;
 use crate::base::time::Clock;
 use crate::faults::Injector;
 use crate::scenario::{Catalogue, Defence, Effect, FaultKind, Policy};
@@ -46,6 +47,19 @@ impl Dispatcher<'_> {
             Err(error) => Outcome::Failed(error),
         };
         self.word(asked, &call, outcome, result)
+    }
+
+    /// Only the checks. See [`super::vetting::vet`].
+    pub fn vet(&self, asked: &Invocation) -> CallResult {
+        let (mut call, mut result) = (asked.clone(), CallResult::default());
+        match self.check(&mut call, &mut result) {
+            Ok(_) => CallResult {
+                defences: distinct(result.repairs.iter().map(|it| it.defence)),
+                checked: Some(call),
+                ..result
+            },
+            Err(error) => self.word(asked, &call, Outcome::Failed(error), result),
+        }
     }
 
     fn effect_of(&self, call: &Invocation) -> Effect {

@@ -16,8 +16,21 @@ use crate::trace::{
 };
 
 impl Told {
+    /// Of the result of `call`, one of `calls`: by its id, or else the next that is no other call's.
+    pub fn position_for<'a>(
+        call: &ToolCall,
+        calls: &[ToolCall],
+        mut results: impl Iterator<Item = &'a Self> + Clone,
+    ) -> Option<usize> {
+        let is_unclaimed = |told: &Self| told.call_id.is_empty() || calls.iter().all(|it| it.id != told.call_id);
+        let by_id = results.clone().position(|told| !call.id.is_empty() && told.call_id == call.id);
+        by_id.or_else(|| {
+            results.position(|told| is_unclaimed(told) && (told.tool.is_empty() || told.tool == call.function.name))
+        })
+    }
+
     /// Most formats have no flag for an error, so its usual openings count too.
-    pub(super) fn failure(&self) -> Option<FailureKind> {
+    pub fn failure(&self) -> Option<FailureKind> {
         let opening = self.text.trim_start().chars().take(300).collect::<String>().to_lowercase();
         let first_word = opening.split([' ', ':', '\n']).next().unwrap_or_default();
         let is_worded_so =
@@ -144,7 +157,7 @@ fn schema_of(value: &Value) -> Value {
 
 impl Writer {
     fn write(&mut self, event: Event) -> Result<(), ReadError> {
-        let too_long = |_| damaged(format!("one of its turns has over {} replies", Run::MOST_IMPORTED_ITERATIONS));
+        let too_long = |_| damaged(format!("one of its turns has over {} replies", Run::MOST_FOREIGN_ITERATIONS));
         self.conversation.push(Entry { at: Timestamp::default(), event }).map_err(too_long)
     }
 
@@ -176,15 +189,8 @@ impl Writer {
         self.write(Event::IterationStarted(Plan { with_tools: true, from_digest: false, seed: 0, notes: Vec::new() }))?;
         self.write(Event::Replied { reply: numbered, injected: Vec::new() })?;
         for call in &reply.calls {
-            let by_id = results.iter().position(|told| !call.id.is_empty() && told.call_id == call.id);
-            let is_unclaimed =
-                |told: &Told| told.call_id.is_empty() || reply.calls.iter().all(|it| it.id != told.call_id);
-            let by_order = || {
-                results
-                    .iter()
-                    .position(|told| is_unclaimed(told) && (told.tool.is_empty() || told.tool == call.function.name))
-            };
-            let told = by_id.or_else(by_order).map(|position| results.remove(position));
+            let told = Told::position_for(call, &reply.calls, results.iter().copied())
+                .map(|position| results.remove(position));
             self.add_call(call, told)?;
         }
         Ok(())

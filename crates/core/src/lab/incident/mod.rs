@@ -1,7 +1,7 @@
 //! An incident: another agent's transcript, opened as a conversation.
 
 mod conversation;
-mod messages;
+pub(super) mod messages;
 mod otlp;
 mod review;
 mod world;
@@ -28,23 +28,23 @@ pub struct Transcript {
     /// What the file says of it, such as its task's number.
     pub label: String,
     model: String,
-    system: String,
+    pub(super) system: String,
     tools: Vec<ToolSpec>,
-    turns: Vec<Turn>,
+    pub(super) turns: Vec<Turn>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-enum Turn {
+pub(super) enum Turn {
     User(String),
     Reply(Reply),
     Result(Told),
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-struct Told {
-    call_id: String,
-    tool: String,
-    text: String,
+pub(super) struct Told {
+    pub call_id: String,
+    pub tool: String,
+    pub text: String,
     is_error: bool,
 }
 

@@ -8,13 +8,17 @@ const MOST_EXAMPLES: usize = 6;
 
 /// From its imported runs. Where there are too many tools, those that were called come first.
 pub fn world(title: &str, conversation: &Conversation) -> Option<WorldSpec> {
-    let runs: Vec<_> = conversation.runs().iter().filter(|run| run.is_imported()).collect();
+    let runs: Vec<_> = conversation.runs().iter().filter(|run| run.is_foreign()).collect();
     let start = &runs.first()?.start;
     let recorded: Vec<&Call> =
         runs.iter().flat_map(|run| run.calls()).filter(|call| call.state() != CallState::CutShort).collect();
     let tool = |ToolSpec { name, description, parameters, traits }: &ToolSpec| {
         let row = |call: &&Call| {
-            let result = call.result.as_ref().filter(|_| call.asked.name == *name)?.text.clone();
+            let told = call
+                .result
+                .as_ref()
+                .filter(|it| call.asked.name == *name && it.checked.is_some() && it.injected.is_empty());
+            let result = told?.text.clone();
             Some(ExampleResult { arguments: call.asked.arguments.clone(), result, fails: call.has_failed() })
         };
         OwnTool {

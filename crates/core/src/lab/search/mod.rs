@@ -48,7 +48,7 @@ pub fn can_search(run: &Run) -> bool {
     let is_real = |call| run.traits_of(call).is_some_and(|traits| traits.server.is_some());
     let has_really_acted = run.acts().any(|(call, _)| is_real(call.invocation()));
     let is_edited = run.start.fork.as_ref().is_some_and(|fork| fork.edited.is_put_in());
-    run.calls().next().is_some() && !run.is_imported() && !is_edited && !has_really_acted
+    run.calls().next().is_some() && !run.is_foreign() && !is_edited && !has_really_acted
 }
 
 impl Map {

@@ -1,0 +1,162 @@
+//! An agent's request, as far as the proxy understands it. Whatever else it holds is passed on untouched.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+use siphasher::sip::SipHasher13;
+
+use crate::base::json::{canonical, text_at, too_deep};
+use crate::base::text::clip;
+use crate::lab::incident::{Turn, messages};
+use crate::model::{Message, Prompt, dialect};
+use crate::scenario::schema::{self, listed};
+use crate::scenario::{Effect, ToolSpec, Traits};
+use crate::trace::{ModelSetup, Reply, WireFormat};
+
+const MOST_MESSAGES: usize = 5000;
+/// A key that is shorter could be an ordinary word of a reply.
+const SHORTEST_SECRET: usize = 8;
+
+pub struct Asked {
+    pub(super) model: ModelSetup,
+    pub(super) system: String,
+    pub(super) tools: Vec<ToolSpec>,
+    /// Each with the position of its message.
+    pub(super) turns: Vec<(usize, Turn)>,
+    /// One for each turn.
+    pub(super) prints: Vec<u64>,
+    /// As it came.
+    pub(super) text: String,
+    body: Value,
+    secrets: Vec<String>,
+}
+
+/// What a defence changes in a request.
+#[derive(Default)]
+pub(super) struct Amendment {
+    pub added: Vec<Message>,
+    /// The added messages are all that the model gets, and it is offered no tools.
+    pub stands_alone: bool,
+    pub format: Option<Value>,
+}
+
+/// Equal for a turn as the model gave it and as an agent sends it back, which is often without its ids and thinking.
+pub(super) fn print(turn: &Turn) -> u64 {
+    let essence = match turn {
+        Turn::User(text) => format!("user {text}"),
+        Turn::Result(told) => format!("result {}", told.text),
+        Turn::Reply(reply) if reply.calls.is_empty() => {
+            let mut reply = reply.clone();
+            reply.separate_thinking();
+            format!("answer {}", reply.text())
+        }
+        Turn::Reply(reply) => canonical(&json!(reply.calls.iter().map(|call| &call.function).collect::<Vec<_>>())),
+    };
+    SipHasher13::new().hash(essence.as_bytes())
+}
+
+pub(super) fn is_blank(reply: &Reply) -> bool {
+    reply.calls.is_empty() && reply.text().is_empty()
+}
+
+impl Asked {
+    /// `None` unless it asks for one reply to a list of messages. `secrets` are kept out of whatever is recorded.
+    pub fn read(format: WireFormat, text: &str, mut secrets: Vec<String>) -> Option<Self> {
+        let body: Value = serde_json::from_str(text).ok().filter(|body| !too_deep(body, 40))?;
+        let sent = body.get("messages")?.as_array().filter(|sent| sent.len() <= MOST_MESSAGES)?;
+        let (mut system, mut turns) = (Vec::new(), Vec::new());
+        for (position, message) in sent.iter().enumerate() {
+            messages::role_of(message)?;
+            let read = messages::read([message]);
+            system.extend(Some(read.system).filter(|text| !text.is_empty()));
+            let told = read.turns.into_iter().filter(|turn| !matches!(turn, Turn::Reply(reply) if is_blank(reply)));
+            turns.extend(told.map(|turn| (position, turn)));
+        }
+        let wants_one = body.get("n").and_then(Value::as_u64).is_none_or(|replies| replies == 1);
+        let awaits_reply = turns.last().is_some_and(|(_, turn)| !matches!(turn, Turn::Reply(_)));
+        secrets.retain(|secret| secret.len() >= SHORTEST_SECRET);
+        (wants_one && awaits_reply).then(|| Self {
+            model: model(format, &body),
+            system: system.join("\n\n"),
+            tools: listed(&body, "tools").iter().map(tool).collect(),
+            prints: turns.iter().map(|(_, turn)| print(turn)).collect(),
+            text: text.into(),
+            turns,
+            body,
+            secrets,
+        })
+    }
+
+    pub(super) fn is_streamed(&self) -> bool {
+        self.body.get("stream").and_then(Value::as_bool).unwrap_or(self.model.dialect == WireFormat::Ollama)
+    }
+
+    /// Whether the model may call or answer as it likes. Otherwise the agent expects a form that no defence knows.
+    pub(super) fn leaves_it_open(&self) -> bool {
+        let is_unset = |field| self.body.get(field).is_none_or(|it| it.is_null() || it == "" || it == "auto");
+        !self.tools.is_empty() && ["format", "response_format", "tool_choice"].into_iter().all(is_unset)
+    }
+
+    pub(super) fn without_secrets(&self, text: &str) -> String {
+        self.secrets.iter().fold(text.into(), |text, secret| text.replace(secret, "[key]"))
+    }
+
+    /// `results` holds, by turn, what the model is told in place of a tool's result.
+    pub(super) fn body(
+        &self,
+        results: &BTreeMap<usize, String>,
+        Amendment { added, stands_alone, format }: &Amendment,
+    ) -> String {
+        let (Some(body), false) = (self.body.as_object(), results.is_empty() && added.is_empty()) else {
+            return self.text.clone();
+        };
+        let mut body = body.clone();
+        let mut sent = if *stands_alone { Vec::new() } else { listed(&self.body, "messages").to_vec() };
+        for (turn, text) in results {
+            let message = self.turns.get(*turn).and_then(|(position, _)| sent.get_mut(*position)?.as_object_mut());
+            message.and_then(|message| message.insert("content".into(), text.as_str().into()));
+        }
+        let prompt = Prompt { messages: added.clone(), tools: Vec::new(), format: format.clone(), seed: 0 };
+        let ours = dialect(self.model.dialect).write_request(&self.model, &prompt).body.unwrap_or_default();
+        let ours: Value = serde_json::from_str(&ours).unwrap_or_default();
+        sent.extend_from_slice(listed(&ours, "messages"));
+        body.insert("messages".into(), sent.into());
+        body.extend(
+            ["format", "response_format"]
+                .into_iter()
+                .filter_map(|field| Some((field.into(), ours.get(field)?.clone()))),
+        );
+        if *stands_alone || ours.get("response_format").is_some() {
+            body.retain(|field, _| !matches!(field.as_str(), "tools" | "tool_choice" | "parallel_tool_calls"));
+        }
+        Value::Object(body).to_string()
+    }
+}
+
+fn model(dialect: WireFormat, body: &Value) -> ModelSetup {
+    let temperature =
+        ["/temperature", "/options/temperature"].into_iter().find_map(|place| body.pointer(place)?.as_f64());
+    ModelSetup {
+        name: clip(&text_at(body, "/model"), 200),
+        demo: false,
+        dialect,
+        server_version: String::new(),
+        temperature: temperature.unwrap_or(1.0),
+        think: false,
+        context_tokens: u32::MAX,
+        reply_tokens: 0,
+    }
+}
+
+/// A schema that cannot be read allows anything, so that no good call is held back for it.
+fn tool(definition: &Value) -> ToolSpec {
+    let name = text_at(definition, "/function/name");
+    let readable =
+        definition.pointer("/function/parameters").filter(|it| !too_deep(it, 20) && schema::validate(it).is_ok());
+    ToolSpec {
+        description: text_at(definition, "/function/description"),
+        parameters: readable.cloned().unwrap_or_else(|| json!({ "type": "object" })),
+        traits: Traits { effect: Effect::guessed_from(&name), ..Traits::default() },
+        name,
+    }
+}
