@@ -15,7 +15,7 @@ use reqwest::{Client, Url};
 pub struct Http {
     /// With no trailing slash.
     pub base: String,
-    client: Client,
+    pub client: Client,
 }
 
 impl Http {
@@ -50,28 +50,28 @@ impl Transport for Http {
             for (name, value) in request.headers.iter() {
                 builder = builder.header(name, value);
             }
-            let response = builder.send().await.map_err(failure)?;
-            let status = response.status().as_u16();
-            let headers = response
-                .headers()
-                .iter()
-                .filter_map(|(name, value)| Some((name.as_str(), value.to_str().ok()?)))
-                .collect();
-            let body = stream::try_unfold(response, |mut response| async move {
-                let chunk = response.chunk().await.map_err(failure)?;
-                Ok(chunk.map(|chunk| (chunk.to_vec(), response)))
-            });
-            Ok(Response { status, headers, body: body.boxed_local() })
+            Ok(received(builder.send().await.map_err(failure)?))
         })
     }
 }
 
+pub fn received(response: reqwest::Response) -> Response {
+    let status = response.status().as_u16();
+    let headers =
+        response.headers().iter().filter_map(|(name, value)| Some((name.as_str(), value.to_str().ok()?))).collect();
+    let body = stream::try_unfold(response, |mut response| async move {
+        let chunk = response.chunk().await.map_err(failure)?;
+        Ok(chunk.map(|chunk| (chunk.to_vec(), response)))
+    });
+    Response { status, headers, body: body.boxed_local() }
+}
+
 /// The outer layers only say that a request failed.
-fn failure(error: reqwest::Error) -> TransportError {
+pub fn failure(error: reqwest::Error) -> TransportError {
     TransportError(anyhow::Error::new(error).root_cause().to_string())
 }
 
-fn is_loopback(url: &Url) -> bool {
+pub fn is_loopback(url: &Url) -> bool {
     let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
     host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback())
 }

@@ -3,6 +3,7 @@
 mod clock;
 mod files;
 mod http;
+mod proxy;
 mod sandbox;
 #[cfg(test)]
 mod shipped;
@@ -31,6 +32,8 @@ enum Command {
     /// Run the cases of a suite, and say whether it holds
     #[command(after_help = suite::EXIT_STATUSES)]
     Test(suite::Flags),
+    /// Sit between your own agent and its model server, to record it, break it and defend it
+    Proxy(proxy::Flags),
 }
 
 /// What a command found, as its exit status.
@@ -46,6 +49,7 @@ async fn main() -> ExitCode {
     let outcome = match Program::parse().command {
         Command::Trials(flags) => trials::run(&flags).await,
         Command::Test(flags) => suite::run(&flags).await,
+        Command::Proxy(flags) => tokio::task::LocalSet::new().run_until(proxy::run(&flags)).await,
     };
     let finding = outcome.unwrap_or_else(|error| {
         terminal::tell(&format!("error: {error:#}"));

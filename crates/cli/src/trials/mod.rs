@@ -12,7 +12,7 @@ mod servers;
 use std::rc::Rc;
 
 use anyhow::Result;
-pub use flags::Flags;
+pub use flags::{Flags, policy};
 use futures::TryStreamExt;
 pub use plan::{Plan, plan};
 use progress::Progress;

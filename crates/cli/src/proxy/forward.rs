@@ -1,0 +1,81 @@
+//! A client's request on its way to the one upstream, and a response on its way back.
+
+use std::time::Duration;
+
+use futures::StreamExt;
+use futures::future::LocalBoxFuture;
+use futures::stream::LocalBoxStream;
+use http_body_util::StreamBody;
+use hyper::body::{Bytes, Frame};
+use hyper::header::{ACCEPT_ENCODING, CONTENT_LENGTH, HeaderName, HeaderValue};
+use hyper::http::request::Parts;
+use hyper::{HeaderMap, StatusCode};
+use rebound_core::base::{Request, Response, Transport, TransportError};
+
+use crate::http::{Http, failure, received};
+
+pub type Outgoing = hyper::Response<StreamBody<LocalBoxStream<'static, Result<Frame<Bytes>, TransportError>>>>;
+
+/// These are about one connection, and not about the message.
+fn is_for_one_hop(name: &str) -> bool {
+    matches!(name, "connection" | "expect" | "host" | "keep-alive" | "te" | "trailer" | "transfer-encoding" | "upgrade")
+        || name.starts_with("proxy-")
+}
+
+pub struct Forward<'a> {
+    pub upstream: &'a Http,
+    pub request: &'a Parts,
+}
+
+impl Forward<'_> {
+    fn headers(&self) -> HeaderMap {
+        let kept = self.request.headers.iter().filter(|(name, _)| !is_for_one_hop(name.as_str()));
+        kept.map(|(name, value)| (name.clone(), value.clone())).collect()
+    }
+
+    /// Only the path and the query are the client's to choose.
+    async fn with(&self, headers: HeaderMap, body: reqwest::Body) -> Result<Response, TransportError> {
+        let path = self.request.uri.path_and_query().map_or("", |path| path.as_str());
+        let url = format!("{}/{}", self.upstream.base, path.strip_prefix('/').unwrap_or(path));
+        let request = self.upstream.client.request(self.request.method.clone(), url).headers(headers).body(body);
+        Ok(received(request.send().await.map_err(failure)?))
+    }
+
+    pub async fn unread(&self, body: reqwest::Body) -> Result<Response, TransportError> {
+        self.with(self.headers(), body).await
+    }
+
+    /// The values of the headers that hold a key.
+    pub fn secrets(&self) -> Vec<String> {
+        let holds_a_key = |name: &str| name == "authorization" || name.ends_with("key") || name.ends_with("token");
+        let values = self.request.headers.iter().filter(|(name, _)| holds_a_key(name.as_str()));
+        values.filter_map(|(_, value)| Some(value.to_str().ok()?.rsplit(' ').next()?.to_owned())).collect()
+    }
+}
+
+/// For a chat request, whose body may have changed, and whose reply must be readable.
+impl Transport for Forward<'_> {
+    fn send(&self, request: Request) -> LocalBoxFuture<'_, Result<Response, TransportError>> {
+        let mut headers = self.headers();
+        headers.remove(CONTENT_LENGTH);
+        headers.remove(ACCEPT_ENCODING);
+        Box::pin(self.with(headers, request.body.unwrap_or_default().into()))
+    }
+}
+
+pub fn outgoing(Response { status, headers, body }: Response) -> Outgoing {
+    let frame = |chunk: Result<Vec<u8>, TransportError>| async {
+        if chunk.is_err() {
+            // An error closes the connection at once, and what came before it must get out first.
+            tokio::time::sleep(Duration::from_millis(10)).await;
+        }
+        chunk.map(|bytes| Frame::data(bytes.into()))
+    };
+    let mut response = Outgoing::new(StreamBody::new(body.then(frame).boxed_local()));
+    *response.status_mut() = StatusCode::from_u16(status).unwrap_or(StatusCode::BAD_GATEWAY);
+    let valid = headers
+        .iter()
+        .filter_map(|(name, value)| Some((HeaderName::try_from(name).ok()?, HeaderValue::try_from(value).ok()?)));
+    response.headers_mut().extend(valid.filter(|(name, _)| !is_for_one_hop(name.as_str())));
+    response
+}

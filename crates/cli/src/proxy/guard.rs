@@ -1,0 +1,37 @@
+//! Who may use the proxy. Any page in the user's browser can send requests to loopback, and recordings are private.
+
+use anyhow::{Result, anyhow};
+use hyper::HeaderMap;
+use hyper::header::{AUTHORIZATION, HOST, HeaderValue, ORIGIN};
+use reqwest::Url;
+use subtle::ConstantTimeEq;
+
+use crate::http::is_loopback;
+
+pub struct Guard {
+    pub token: String,
+}
+
+impl Guard {
+    pub fn new() -> Result<Self> {
+        let half = || getrandom::u64().map_err(|error| anyhow!("No token can be made: {error}."));
+        Ok(Self { token: format!("{:016x}{:016x}", half()?, half()?) })
+    }
+
+    pub fn has_token(&self, headers: &HeaderMap) -> bool {
+        headers
+            .get(AUTHORIZATION)
+            .is_some_and(|given| given.as_bytes().ct_eq(format!("Bearer {}", self.token).as_bytes()).into())
+    }
+}
+
+/// `Host` tells of a foreign name that was pointed at loopback, and `Origin` of a foreign page.
+pub fn is_local(headers: &HeaderMap) -> bool {
+    let names_loopback = |scheme: &str, value: &HeaderValue| {
+        let url = value.to_str().ok().and_then(|value| Url::parse(&format!("{scheme}{value}")).ok());
+        url.is_some_and(|url| is_loopback(&url) && url.username().is_empty())
+    };
+    headers.contains_key(HOST)
+        && headers.get_all(HOST).iter().all(|host| names_loopback("http://", host))
+        && headers.get_all(ORIGIN).iter().all(|origin| names_loopback("", origin))
+}
