@@ -2,7 +2,7 @@
 
 use super::{
     Chat, Connection, Importer, Launcher, Lessons, Library, Logbook, Navigation, Notices, Presenter, Setup, Shelf,
-    Stored, Trials, Workbench,
+    Stored, Trials, Watcher, Workbench,
 };
 use crate::settings;
 
@@ -19,6 +19,7 @@ pub struct App {
     pub presenter: &'static Presenter,
     pub setup: &'static Setup,
     pub trials: &'static Trials,
+    pub watcher: &'static Watcher,
 }
 
 /// An area lasts as long as the page, and hundreds of closures each hold it by one pointer.
@@ -49,6 +50,7 @@ impl App {
             presenter,
             setup,
             trials: keep(Trials::new(setup, logbook, notices)),
+            watcher: keep(Watcher::new(setup)),
         })
     }
 }

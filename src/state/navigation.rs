@@ -20,6 +20,7 @@ pub enum Page {
     Lessons,
     Lesson(usize),
     Trials,
+    Watch,
 }
 
 #[derive(Clone, PartialEq)]
@@ -66,6 +67,7 @@ impl Page {
             Self::Lessons => "#/lessons".into(),
             Self::Lesson(position) => format!("#/lessons/{}", position + 1),
             Self::Trials => "#/trials".into(),
+            Self::Watch => "#/watch".into(),
         }
     }
 }

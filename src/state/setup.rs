@@ -25,6 +25,8 @@ pub struct Setup {
     pub servers: Servers,
     pub memory: Stored<Memory>,
     pub notebook: Stored<Notebook>,
+    /// Those of the agent behind a proxy.
+    pub watched_tools: RwSignal<Vec<String>>,
     /// That of the conversation in the chat, which keeps the world that it began in.
     world_in_use: Memo<Option<String>>,
 }
@@ -40,6 +42,7 @@ impl Setup {
             servers: Servers::new(notices),
             memory,
             notebook: Stored::load(&settings::NOTES, notices),
+            watched_tools: RwSignal::default(),
             world_in_use,
         }
     }

@@ -70,6 +70,7 @@ fn present(presenter: &'static Presenter, lessons: &'static Lessons, navigation:
 fn tab(navigation: &'static Navigation, page: Page, name: &'static str) -> AnyView {
     let is_current = move || match navigation.page.get() {
         Page::Lesson(_) => page == Page::Lessons,
+        Page::Watch => page == Page::Tools,
         current => page == current,
     };
     view! { <a href=page.href() aria-current=move || is_current().then_some("page")>{name}</a> }.into_any()

@@ -20,6 +20,7 @@ mod search;
 mod settings;
 mod tools;
 mod trials;
+mod watching;
 mod what_if;
 
 use kit::{Button, Icon, text, watch, when};
@@ -30,11 +31,24 @@ use crate::state::{App, Notice, Notices, Page, Topic};
 
 pub fn page() -> AnyView {
     let app = App::start();
-    let &App { chat, workbench, connection, importer, lessons, library, navigation, notices, presenter, setup, trials } =
-        app;
+    let &App {
+        chat,
+        workbench,
+        connection,
+        importer,
+        lessons,
+        library,
+        navigation,
+        notices,
+        presenter,
+        setup,
+        trials,
+        watcher,
+    } = app;
     kit::double_click::guard();
     kit::focus::keep();
     route::start(app);
+    watcher.start();
     importing::take_drops(importer, notices);
     connection.recheck();
     // The user has probably been in a terminal, following the advice.
@@ -56,9 +70,10 @@ pub fn page() -> AnyView {
     });
     let content = move |page| match page {
         Page::Chat => chat::page(chat, presenter, workbench, navigation, notices),
-        Page::Tools => tools::page(chat, navigation, notices),
+        Page::Tools => tools::page(chat, watcher, navigation, notices),
         Page::Lessons => lessons::index(lessons, navigation, notices),
         Page::Lesson(position) => lessons::page(lessons, connection, setup.shelf, workbench, navigation, position),
+        Page::Watch => watching::page(watcher, connection, library, navigation),
         Page::Trials => trials::page(trials, setup, connection, navigation, notices),
     };
     view! {

@@ -3,6 +3,7 @@
 use leptos::ev;
 use leptos::prelude::*;
 use rebound_core::lab::link;
+use rebound_core::lab::proxy::watch;
 use rebound_worlds::sample::catalogue;
 
 use crate::browser::{crash, page};
@@ -24,7 +25,7 @@ pub fn start(app: &'static App) {
     untrack(|| follow(app));
 }
 
-fn follow(&App { chat, lessons, navigation, notices, presenter, .. }: &App) {
+fn follow(&App { chat, lessons, navigation, notices, presenter, watcher, .. }: &App) {
     let fragment = page::fragment();
     let lesson = fragment.strip_prefix("/lessons/").and_then(|number| number.parse::<usize>().ok()?.checked_sub(1));
     let page = match lesson.filter(|position| *position < lessons.count()) {
@@ -32,12 +33,18 @@ fn follow(&App { chat, lessons, navigation, notices, presenter, .. }: &App) {
         None if fragment.starts_with("/lessons") => Page::Lessons,
         None if fragment == "/tools" => Page::Tools,
         None if fragment == "/trials" => Page::Trials,
+        None if fragment == "/watch" || fragment.starts_with(watch::PREFIX) => Page::Watch,
         None => Page::Chat,
     };
     navigation.page.set(page);
     navigation.dialog.set(None);
     if page != Page::Chat {
         presenter.on.set(false);
+    }
+    // Only ever of the proxy that serves this page, so no link can make it connect elsewhere.
+    if fragment.starts_with(watch::PREFIX) {
+        watcher.watch(format!("{}#{fragment}", page::origin()));
+        page::replace_with(&Page::Watch.href());
     }
     match link::in_fragment(&fragment).map(|encoded| link::decode(encoded, &catalogue())) {
         Some(Ok(scenario)) => {

@@ -80,7 +80,7 @@ fn particulars(setup: &'static Setup, fault: Binding<Fault>) -> AnyView {
     let kind_and_targets = move || {
         let Fault { kind, tool, .. } = watched.get();
         // A target that is switched off stays in the list.
-        (kind, distinct(setup.tool_names().into_iter().chain(tool)))
+        (kind, distinct(setup.tool_names().into_iter().chain(setup.watched_tools.get()).chain(tool)))
     };
     watch(kind_and_targets, move |(kind, targets)| {
         let wait = || whole_number("Wait (s)", 0..=Fault::LONGEST_WAIT_S, fault.field(|it| &mut it.wait_s));

@@ -16,15 +16,22 @@ use leptos::prelude::*;
 pub use worlds::choice as world_choice;
 
 use super::kit::{said, tag};
-use crate::state::{Chat, Navigation, Notices};
+use super::watching;
+use crate::state::{Chat, Navigation, Notices, Watcher};
 
-pub fn page(chat: &'static Chat, navigation: &'static Navigation, notices: &'static Notices) -> AnyView {
+pub fn page(
+    chat: &'static Chat,
+    watcher: &'static Watcher,
+    navigation: &'static Navigation,
+    notices: &'static Notices,
+) -> AnyView {
     let content = [
         said("h2", "title", "Tools"),
         said("p", "lead", "What the model may call. Each tool's health is from the conversation that is open."),
         worlds::section(chat, notices),
         own::section(chat, navigation),
         servers::section(chat, notices.undo),
+        watching::section(watcher, navigation),
         memory::section(chat, notices),
         notes::section(chat.setup, notices.undo),
     ];

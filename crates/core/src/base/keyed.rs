@@ -28,10 +28,18 @@ pub struct Keyed<T> {
     pub key: Option<Key>,
 }
 
+impl<T> Keyed<T> {
+    pub fn sign(&self, request: &mut Request) {
+        if let Some(Key(key)) = &self.key {
+            request.headers.add("Authorization", format!("Bearer {key}"));
+        }
+    }
+}
+
 impl<T: Transport> Transport for Keyed<T> {
     fn send(&self, mut request: Request) -> LocalBoxFuture<'_, Result<Response, TransportError>> {
         let Some(Key(key)) = self.key.clone() else { return self.inner.send(request) };
-        request.headers.add("Authorization", format!("Bearer {key}"));
+        self.sign(&mut request);
         Box::pin(async move {
             let response = self.inner.send(request).await?;
             if response.status == 200 && key.len() < SHORTEST_HIDDEN_IN_A_REPLY {
