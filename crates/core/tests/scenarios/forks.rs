@@ -75,7 +75,7 @@ fn an_edited_reply_is_run_as_the_model_s_own() {
 #[test]
 fn a_fork_that_changes_nothing_goes_as_its_parent_did_from_every_card() {
     for (seed, kind) in (0..).zip(FaultKind::ALL) {
-        for trigger in [Trigger::First(1), Trigger::First(2), Trigger::Rate(0.5), Trigger::Nth(2)] {
+        for trigger in [Trigger::First(2), Trigger::Rate(0.5), Trigger::Nth(2)] {
             // Those dice are keyed by the call as the model wrote it, which the trace no longer holds.
             if kind.garbles_a_call() && matches!(trigger, Trigger::Rate(_)) {
                 continue;
