@@ -7,14 +7,12 @@ import { LAUNCH } from "../browser.mjs";
 import { MockOllama, calls, says } from "../mock-ollama.mjs";
 import { serveSite } from "../site.mjs";
 import { printTable } from "../table.mjs";
-import { ask, click, conversations, cost, load, median, repeat, withPage } from "./rig.mjs";
+import { proxy } from "./proxy.mjs";
+import { ask, click, conversations, cost, load, median, ratio, repeat, withPage } from "./rig.mjs";
 
 /** @typedef {import("./rig.mjs").Rig} Rig */
 /** @typedef {import("./rig.mjs").Cost} Cost */
-/** @typedef {[what: string, figure: string, target: string, holds: boolean]} Row */
-
-/** @type {(what: string, value: number, base: number, unit: string, most: number) => Row} */
-const ratio = (what, value, base, unit, most) => [what, `${(value / base).toFixed(2)} times (${value.toFixed(0)} against ${base.toFixed(0)} ${unit})`, `${most} times`, value / base <= most];
+/** @typedef {import("./rig.mjs").Row} Row */
 
 /** One word is one token. @type {(tokens: number, pause: number) => import("../mock-ollama.mjs").Turn} */
 function longReply(tokens, pause) {
@@ -142,6 +140,7 @@ try {
     ...(await scaling("50 calls", 50, (count) => manyCalls(rig, count))),
     ...(await scaling("100 trials", 100, (count) => trials(rig, count))),
     ...(await reopening(rig, conversation(1000))),
+    ...(await proxy(ollama)),
   ];
   console.log(`Chromium ${browser.version()}\n`);
   printTable([["What", "Measured", "At most", "Holds"], ...rows.map(([what, figure, target, holds]) => [what, figure, target, holds ? "yes" : "no"])]);

@@ -6,6 +6,11 @@ import { calls, says } from "../mock-ollama.mjs";
 /** @typedef {{ browser: import("@playwright/test").Browser, url: string, ollama: import("../mock-ollama.mjs").MockOllama }} Rig */
 /** @typedef {{ ms: number, bytes: number, longestTask: number }} Cost */
 
+/** @typedef {[what: string, figure: string, target: string, holds: boolean]} Row */
+
+/** @type {(what: string, value: number, base: number, unit: string, most: number) => Row} */
+export const ratio = (what, value, base, unit, most) => [what, `${(value / base).toFixed(2)} times (${value.toFixed(0)} against ${base.toFixed(0)} ${unit})`, `${most} times`, value / base <= most];
+
 /** Two iterations and eight calls. */
 const CARDS_PER_RUN = 10;
 
