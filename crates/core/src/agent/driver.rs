@@ -128,6 +128,7 @@ impl Agent {
                 user: self.user.as_ref(),
                 clock,
                 journal,
+                head_starts: Default::default(),
             },
             reader: self.world.reader.as_ref(),
             question: &scenario.question,
@@ -176,7 +177,7 @@ impl Driver<'_> {
                 Some(Step::AskModel) => self.ask_model().await,
                 Some(Step::CallTool(call)) => {
                     self.journal.record(Event::CallStarted);
-                    let result = self.dispatcher.dispatch(&call).await;
+                    let result = self.dispatcher.dispatch_with_others(&call).await;
                     self.journal.record(Event::CallFinished(result));
                 }
                 Some(Step::Invite(invitation)) => self.invite(invitation).await,

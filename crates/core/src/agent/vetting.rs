@@ -35,5 +35,6 @@ pub fn declared(specs: &[ToolSpec]) -> Toolbox {
 /// A call that may run has `checked` and its repairs, and no outcome yet. Any other has its whole error.
 pub fn vet(call: &Invocation, tools: &Toolbox, policy: &Policy, journal: &Journal, clock: &dyn Clock) -> CallResult {
     let injector = Injector::new(&Scenario::default(), Rc::new(Toolbox::default()));
-    Dispatcher { tools, policy, injector: &injector, user: &Absent, clock, journal }.vet(call)
+    Dispatcher { tools, policy, injector: &injector, user: &Absent, clock, journal, head_starts: Default::default() }
+        .vet(call)
 }

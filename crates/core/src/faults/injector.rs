@@ -5,12 +5,11 @@ use std::collections::HashMap;
 use std::rc::Rc;
 use std::time::Duration;
 
-use futures::future::pending;
+use futures::future::{LocalBoxFuture, pending};
 
 use super::Dice;
 use crate::base::distinct;
 use crate::base::text::decimal;
-use crate::base::time::Clock;
 use crate::scenario::{Catalogue, Effect, Fault, FaultKind, Layer, Outage, Scenario, Trigger};
 use crate::tools::ToolError;
 use crate::trace::{Invocation, Reply, Run, ToolCall};
@@ -116,6 +115,11 @@ impl Injector {
         self.faults.iter().any(|fault| kinds.contains(&fault.kind))
     }
 
+    /// The same, counting the outage switch, which may have been flipped during the run.
+    pub fn may_stage(&self, kinds: &[FaultKind], switch: Option<Outage>) -> bool {
+        self.stages(kinds) || (switch.unwrap_or(self.outage).on && kinds.contains(&FaultKind::Outage))
+    }
+
     /// `what`, with how often it has come up in this run.
     pub(super) fn occasion(&self, what: &str) -> String {
         format!("{what} #{}", self.count(what))
@@ -204,7 +208,12 @@ impl Injector {
 
 impl CallFaults<'_> {
     /// Goes before an attempt, and fails or delays it. `announce` is called before any wait.
-    pub async fn strike(&self, attempt: u32, clock: &dyn Clock, announce: &dyn Fn()) -> Result<(), ToolError> {
+    pub async fn strike(
+        &self,
+        attempt: u32,
+        sleep: &dyn Fn(Duration) -> LocalBoxFuture<'static, ()>,
+        announce: &dyn Fn(),
+    ) -> Result<(), ToolError> {
         let occasion = format!("{} attempt {attempt}", self.key);
         let strikes = |kind| {
             self.injector.strikes(kind, &self.tool, &occasion).map(|fault| Duration::from_secs(fault.wait_s.into()))
@@ -217,7 +226,7 @@ impl CallFaults<'_> {
         }
         if let Some(wait) = strikes(FaultKind::Slow) {
             announce();
-            clock.sleep(wait).await;
+            sleep(wait).await;
         }
         if strikes(FaultKind::Hang).is_some() {
             announce();

@@ -26,6 +26,11 @@ pub trait Tool {
 
     fn call<'a>(&'a self, arguments: &'a Arguments, now: Timestamp) -> LocalBoxFuture<'a, ToolResult>;
 
+    /// For a tool that only reads, before the call's turn. It must leave nothing behind. With `None`, it is called in its turn.
+    fn call_early<'a>(&'a self, _arguments: &'a Arguments, _now: Timestamp) -> LocalBoxFuture<'a, Option<ToolResult>> {
+        ready(None).boxed_local()
+    }
+
     /// A value to stand in while the tool is down.
     fn fallback<'a>(&'a self, _arguments: &'a Arguments, _now: Timestamp) -> LocalBoxFuture<'a, Option<Fallback>> {
         ready(None).boxed_local()

@@ -44,6 +44,10 @@ impl Toolbox {
         all.filter(|(spec, _)| !self.off.contains(&spec.name))
     }
 
+    pub fn shared(&self, name: &str) -> Option<Rc<dyn Tool>> {
+        self.tools.get(self.specs.iter().position(|spec| spec.name == name)?).cloned()
+    }
+
     /// `None` also for a tool that is off.
     pub fn get(&self, name: &str) -> Option<(&ToolSpec, &dyn Tool)> {
         self.offered().find(|(spec, _)| spec.name == name)

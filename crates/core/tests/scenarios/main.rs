@@ -12,6 +12,7 @@ mod dispatcher;
 mod faults;
 mod forks;
 mod formats;
+mod head_starts;
 mod history;
 mod incidents;
 #[path = "../../../../tests/support/keeps.rs"]

@@ -81,6 +81,13 @@ impl<T: BuiltIn> Tool for Backed<T> {
         }
     }
 
+    fn call_early<'a>(&'a self, arguments: &'a Arguments, now: Timestamp) -> LocalBoxFuture<'a, Option<ToolResult>> {
+        Box::pin(async move {
+            self.services.as_ref()?;
+            Some(self.call(arguments, now).await)
+        })
+    }
+
     fn fallback<'a>(&'a self, arguments: &'a Arguments, now: Timestamp) -> LocalBoxFuture<'a, Option<Fallback>> {
         Box::pin(async move {
             let arguments: T::Arguments = typed(arguments).ok()?;

@@ -61,14 +61,21 @@ impl Dispatcher<'_> {
     }
 
     async fn attempt(&self, tool: &dyn Tool, call: &Invocation, faults: &CallFaults<'_>, attempt: u32) -> ToolResult {
-        let limit = self.timeout();
+        let (limit, head_start) = (self.timeout(), self.take_head_start());
+        let waited = self.waited(head_start.as_ref());
+        // A delay that outlasts the timeout must do so here too.
+        let still_to_wait = |delay: Duration| if delay < limit { delay.saturating_sub(waited) } else { delay };
         let work = async {
             faults
-                .strike(attempt, self.clock, &|| self.announce_faults())
+                .strike(attempt, &|delay| self.clock.sleep(still_to_wait(delay)), &|| self.announce_faults())
                 .await
                 .inspect_err(|_| self.announce_faults())?;
             let mut witness = Witness::new(self.journal, &self.tools.state, call);
-            let outcome = tool.call(&call.arguments, self.clock.now()).await.and_then(output::unless_failure);
+            let outcome = match self.early_outcome(head_start, call).await {
+                Some(outcome) => outcome,
+                None => tool.call(&call.arguments, self.clock.now()).await,
+            };
+            let outcome = outcome.and_then(output::unless_failure);
             witness.succeeded = outcome.is_ok();
             drop(witness);
             if faults.loses_reply(attempt) {
@@ -80,7 +87,7 @@ impl Dispatcher<'_> {
         within(self.clock, limit, work).await.unwrap_or(Err(ToolError::TimedOut(limit)))
     }
 
-    fn timeout(&self) -> Duration {
+    pub(super) fn timeout(&self) -> Duration {
         Duration::from_secs(self.policy.limits.tool_timeout_s.into())
     }
 

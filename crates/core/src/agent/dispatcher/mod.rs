@@ -1,10 +1,12 @@
 //! Takes a call to its one result: check it, try the tool, let the defences stand in, and word the outcome.
 
 mod attempts;
+mod head_start;
 mod telling;
 mod witness;
 
 use futures::future::LocalBoxFuture;
+use head_start::HeadStarts;
 use serde_json::Value;
 
 use super::User;
@@ -23,6 +25,7 @@ pub struct Dispatcher<'a> {
     pub user: &'a dyn User,
     pub clock: &'a dyn Clock,
     pub journal: &'a Journal,
+    pub head_starts: HeadStarts,
 }
 
 enum Outcome {
@@ -36,7 +39,7 @@ enum Outcome {
 }
 
 impl Dispatcher<'_> {
-    pub async fn dispatch(&self, asked: &Invocation) -> CallResult {
+    async fn dispatch(&self, asked: &Invocation) -> CallResult {
         let mut result = CallResult::default();
         let mut call = asked.clone();
         let outcome = match self.check(&mut call, &mut result) {

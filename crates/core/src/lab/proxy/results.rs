@@ -58,7 +58,10 @@ impl Recording {
     fn strike(&self, injector: &Injector, run: &Run, call: &Invocation, result: &mut CallResult) -> Duration {
         let (faults, clock) = (injector.for_call(call, None), SimulatedClock::starting_at(Timestamp::default()));
         let limit = Duration::from_secs(run.policy().limits.tool_timeout_s.into());
-        let error = match clock.drive(within(&clock, limit, faults.strike(0, &clock, &|| ()))).now_or_never().flatten()
+        let error = match clock
+            .drive(within(&clock, limit, faults.strike(0, &|delay| clock.sleep(delay), &|| ())))
+            .now_or_never()
+            .flatten()
         {
             Some(Ok(())) if !faults.loses_reply(0) => {
                 if let Some(fault) = result.failure.is_none().then(|| faults.silent_fault()).flatten() {

@@ -38,6 +38,10 @@ impl Tool for RemoteTool {
     fn call<'a>(&'a self, arguments: &'a Arguments, _now: Timestamp) -> LocalBoxFuture<'a, ToolResult> {
         Box::pin(async move { read(&self.channel.call(&self.listed, arguments).await.map_err(failure)?) })
     }
+
+    fn call_early<'a>(&'a self, arguments: &'a Arguments, now: Timestamp) -> LocalBoxFuture<'a, Option<ToolResult>> {
+        Box::pin(async move { Some(self.call(arguments, now).await) })
+    }
 }
 
 fn read(result: &Value) -> ToolResult {

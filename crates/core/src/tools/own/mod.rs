@@ -15,7 +15,7 @@ use super::{Tool, ToolResult};
 use crate::base::json::Object;
 use crate::base::time::Timestamp;
 use crate::scenario::{OwnTool, ToolSpec, Traits};
-use crate::trace::Arguments;
+use crate::trace::{Arguments, state};
 
 /// A world's state, as its tools read and change it.
 pub type State = Rc<RefCell<Object>>;
@@ -59,6 +59,16 @@ impl Tool for Sandboxed {
 
     fn call<'a>(&'a self, arguments: &'a Arguments, _now: Timestamp) -> LocalBoxFuture<'a, ToolResult> {
         self.sandbox.run(Script { body: &self.tool.body, arguments, state: &self.state })
+    }
+
+    /// On a copy of the state, since a body may change it whatever its tool declares.
+    fn call_early<'a>(&'a self, arguments: &'a Arguments, _now: Timestamp) -> LocalBoxFuture<'a, Option<ToolResult>> {
+        Box::pin(async move {
+            let before = self.state.borrow().clone();
+            let copy = State::new(before.clone().into());
+            let outcome = self.sandbox.run(Script { body: &self.tool.body, arguments, state: &copy }).await;
+            state::changes(&before, &copy.take()).is_empty().then_some(outcome)
+        })
     }
 
     fn neighbour(&self, arguments: &Arguments) -> Option<Arguments> {
