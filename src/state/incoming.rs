@@ -5,7 +5,7 @@ use std::time::Duration;
 use leptos::prelude::*;
 use rebound_core::trace::Reply;
 
-const REDRAW: Duration = Duration::from_millis(40);
+const REDRAW: Duration = Duration::from_millis(100);
 /// A block is closed at a line end after the first length, or anywhere after the second.
 const BLOCK_BYTES: (usize, usize) = (400, 3000);
 

@@ -97,7 +97,7 @@ fn list(watcher: &'static Watcher, listed: Vec<Listed>) -> AnyView {
     let entry = move |Listed { number, title, verdict }| {
         let is_shown = move || watcher.news.with(|news| news.as_ref().is_some_and(|news| news.number == number));
         let button = Button::new(&format!("{number}. {title}")).class("small quiet").pressed(is_shown);
-        let state = verdict.map_or_else(|| badge(Tone::Plain, Icon::Spinner, "running"), cards::verdict_badge);
+        let state = verdict.map_or_else(|| badge(Tone::Plain, Icon::Waiting, "running"), cards::verdict_badge);
         tag(
             "li",
             "",

@@ -3,9 +3,10 @@
 use std::time::Duration;
 
 use leptos::prelude::*;
-use rebound_core::base::time::{Timestamp, spoken};
+use rebound_core::base::time::{Clock, Timestamp, spoken};
 use rebound_core::trace::{Call, Iteration, Status};
 
+use crate::browser::clock::BrowserClock;
 use crate::state::Thread;
 use crate::ui::kit::{Icon, Tone, all, maybe, now, said, tag, text};
 
@@ -48,7 +49,9 @@ fn point(tone: Tone, icon: Icon, word: &str) -> AnyView {
 }
 
 fn countdown(thread: Thread, since: Timestamp, wait: Duration) -> AnyView {
-    text(move || match thread.running.get().then(|| since.after(wait).since(now())) {
+    // Once the wait is over, the attempt may take minutes, and nothing here needs to tick.
+    let is_waiting = move || thread.running.get() && BrowserClock.now() < since.after(wait);
+    text(move || match is_waiting().then(|| since.after(wait).since(now(Duration::from_millis(100)))) {
         Some(left) if !left.is_zero() => format!("retry in {:.1} s", left.as_secs_f64()),
         _ => spoken(wait),
     })

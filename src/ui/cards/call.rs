@@ -62,7 +62,7 @@ fn drawing(call: &ArcMemo<Option<Call>>, draw: impl Fn(&Call) -> AnyView + Send 
 fn heading(context: Context, call: &Call) -> AnyView {
     let (tone, icon) = match call.state() {
         CallState::Paused => (Tone::Helped, Icon::Ask),
-        CallState::Waiting | CallState::Running => (Tone::Plain, Icon::Spinner),
+        CallState::Waiting | CallState::Running => (Tone::Plain, Icon::Waiting),
         CallState::Ok if call.is_spoiled() => (Tone::Fault, Icon::Check),
         CallState::Ok => (Tone::Good, Icon::Check),
         CallState::Repaired => (Tone::Helped, Icon::Pencil),

@@ -151,7 +151,7 @@ fn heading(iteration: &Iteration, number: usize, is_over: &ArcMemo<bool>, shown:
         None if is_over => (Tone::Plain, Icon::Stop),
         Some(_) if has(Status::Degraded) => (Tone::Helped, Icon::Cached),
         Some(_) if iteration.unfinished_call().is_none() => (Tone::Good, Icon::Check),
-        _ => (Tone::Plain, Icon::Spinner),
+        _ => (Tone::Plain, Icon::Waiting),
     };
     let words = match backing.map(backing::headline).or_else(|| summary::headline(iteration)) {
         _ if is_draft => "draft".into(),

@@ -1,6 +1,7 @@
 //! The end of a run that is still going: the reply streaming in, or the question that Ask me puts.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use leptos::prelude::*;
 use rebound_core::base::document::compact;
@@ -29,7 +30,7 @@ pub fn view(thread: Thread, run: ArcRwSignal<Arc<Run>>) -> AnyView {
             let is_silent = thread.incoming.content.is_empty() && thread.incoming.thinking.is_empty();
             awaited_since()
                 .filter(|_| is_silent)
-                .map(|since| format!("{doing}… {} s", now().since(since).as_secs()))
+                .map(|since| format!("{doing}… {} s", now(Duration::from_secs(1)).since(since).as_secs()))
                 .unwrap_or_default()
         };
         let question = move |(decision, call): (Decision, Invocation)| match decision {

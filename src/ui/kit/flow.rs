@@ -91,10 +91,10 @@ pub fn each(
     erased(Arc::new(count), Arc::new(draw))
 }
 
-/// The time. Whatever reads it runs again a moment later, for as long as it keeps reading it.
-pub fn now() -> Timestamp {
+/// The time. Whatever reads it runs again after `period`, for as long as it keeps reading it.
+pub fn now(period: Duration) -> Timestamp {
     let tick = ArcTrigger::new();
     tick.track();
-    set_timeout(move || tick.notify(), Duration::from_millis(100));
+    set_timeout(move || tick.notify(), period);
     BrowserClock.now()
 }

@@ -1,4 +1,6 @@
 //! Line icons on a 24-unit grid. Each stands beside a word, so none is announced.
+//!
+//! None moves: on a laptop the page shares its processor with the model.
 
 use leptos::prelude::*;
 
@@ -26,7 +28,7 @@ pub enum Icon {
     Shield,
     Sidebar,
     Sliders,
-    Spinner,
+    Waiting,
     Stop,
     Trash,
     Upload,
@@ -35,8 +37,7 @@ pub enum Icon {
 
 impl Icon {
     pub fn view(self) -> AnyView {
-        let class = if self == Self::Spinner { "icon spinning" } else { "icon" };
-        view! { <svg class=class viewBox="0 0 24 24" aria-hidden="true"><path d=self.path() /></svg> }.into_any()
+        view! { <svg class="icon" viewBox="0 0 24 24" aria-hidden="true"><path d=self.path() /></svg> }.into_any()
     }
 
     fn path(self) -> &'static str {
@@ -63,7 +64,7 @@ impl Icon {
             Self::Shield => "M12 3l7 3v6c0 4-3 7-7 9-4-2-7-5-7-9V6z",
             Self::Sidebar => "M3 5h18v14H3zM9 5v14",
             Self::Sliders => "M4 7h16M4 17h16M9 4v6M15 14v6",
-            Self::Spinner => "M12 4a8 8 0 1 1-8 8",
+            Self::Waiting => "M12 4a8 8 0 1 0 0 16 8 8 0 0 0 0-16M12 8v4l3 2",
             Self::Stop => "M7 7h10v10H7z",
             Self::Trash => "M4 7h16M9 7V4h6v3M6 7l1 13h10l1-13",
             Self::Upload => "M12 16V5M7 9l5-5 5 5M5 20h14",

@@ -47,7 +47,7 @@ fn result(lessons: &'static Lessons, lesson: &Lesson, challenge: Challenge, atte
         button.on_click(move || lessons.thread.show_copy(Conversation::clone(&conversation)))
     };
     let mark = match (attempt.is_running, is_won) {
-        (true, _) => badge(Tone::Plain, Icon::Spinner, "running"),
+        (true, _) => badge(Tone::Plain, Icon::Waiting, "running"),
         (_, true) => badge(Tone::Good, Icon::Check, "Challenge won"),
         (_, false) => badge(Tone::Trouble, Icon::Cross, "not yet"),
     };

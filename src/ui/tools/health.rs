@@ -1,5 +1,7 @@
 //! A tool's recent outcomes, latency and breaker, in this conversation.
 
+use std::time::Duration;
+
 use leptos::prelude::*;
 use rebound_core::agent::defences::breaker::State;
 use rebound_core::base::text::count;
@@ -30,7 +32,7 @@ fn report(Health { calls, failures, recent, latency, breaker, failing_for }: Hea
     let bars = all(recent.iter().map(|(status, _)| tag("i", Status::name(*status), [])));
     let breaker = move || match breaker {
         State::Closed => "breaker closed".into(),
-        State::Open { until } if now() < until => {
+        State::Open { until } if now(Duration::from_secs(1)) < until => {
             format!("breaker open for {} s", until.since(BrowserClock.now()).as_secs() + 1)
         }
         State::Open { .. } | State::HalfOpen => "breaker half open: the next call is a probe".into(),

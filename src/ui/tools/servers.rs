@@ -60,7 +60,7 @@ fn server(chat: &'static Chat, undo: Undo, all_offered: Memo<Vec<Offered>>, posi
     };
     let draw = move |(url, Offered { is_up, tools, notes }): (String, Offered)| {
         let status = match is_up {
-            None => badge(Tone::Plain, Icon::Spinner, "connecting"),
+            None => badge(Tone::Plain, Icon::Waiting, "connecting"),
             Some(true) => badge(Tone::Good, Icon::Check, &count(tools.len(), "tool")),
             Some(false) => badge(Tone::Serious, Icon::Cross, "not connected"),
         };
