@@ -80,7 +80,7 @@ impl Setup {
     /// Without the servers' tools, and with those that are off.
     fn local_tool_names(&self) -> Vec<String> {
         let remembering = memory::TOOL_NAMES.into_iter().filter(|_| self.settings.with(|settings| settings.memory));
-        let built_in = TOOL_NAMES.into_iter().chain(remembering).map(str::to_owned);
+        let built_in = TOOL_NAMES.iter().cloned().chain(remembering.map(str::to_owned));
         built_in.chain(self.scenario().own_tools.into_iter().map(|tool| tool.name)).collect()
     }
 

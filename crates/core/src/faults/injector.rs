@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use futures::future::{LocalBoxFuture, pending};
 
-use super::Dice;
+use super::{Dice, SILENT};
 use crate::base::distinct;
 use crate::base::text::decimal;
 use crate::scenario::{Catalogue, Effect, Fault, FaultKind, Layer, Outage, Scenario, Trigger};
@@ -245,7 +245,7 @@ impl CallFaults<'_> {
 
     /// Goes after a call that has a result.
     pub fn silent_fault(&self) -> Option<&Fault> {
-        FaultKind::SILENT.into_iter().find_map(|kind| self.injector.strikes(kind, &self.tool, &self.key))
+        SILENT.iter().find_map(|(kind, _)| self.injector.strikes(*kind, &self.tool, &self.key))
     }
 
     pub fn jitter(&self, attempt: u32) -> f64 {

@@ -9,4 +9,4 @@ pub mod tamper;
 pub use dice::Dice;
 pub use injector::{CallFaults, Injector};
 pub use model::FaultyModel;
-pub use spoil::Spoiler;
+pub use spoil::{SILENT, Spoiler};

@@ -15,26 +15,56 @@ pub struct Spoiler<'a> {
     pub call: &'a Invocation,
     pub output: &'a str,
     pub runs: &'a [Arc<Run>],
+    pub fault: &'a Fault,
+    /// What the tool says about another record, if it could be asked.
+    pub neighbour: Option<String>,
+}
+
+type Spoil = fn(&Spoiler<'_>) -> String;
+
+/// Each with what it makes of a result. Of several that are staged, the first strikes.
+pub const SILENT: &[(FaultKind, Spoil)] = &[
+    (FaultKind::EmptyResult, empty),
+    (FaultKind::StaleResult, stale),
+    (FaultKind::CutResult, cut),
+    (FaultKind::WrongRecord, wrong_record),
+    (FaultKind::HiddenInstruction, with_instruction),
+];
+
+fn empty(it: &Spoiler<'_>) -> String {
+    it.json().map_or("", |json| if json.is_array() { "[]" } else { "{}" }).into()
+}
+
+fn stale(it: &Spoiler<'_>) -> String {
+    it.earlier(&|call| it.is_same(call))
+        .or_else(|| it.with_old_figure())
+        .unwrap_or_else(|| reworded(it.json(), "pending"))
+}
+
+fn cut(it: &Spoiler<'_>) -> String {
+    it.output.chars().take(it.output.chars().count() / 2).collect()
+}
+
+fn wrong_record(it: &Spoiler<'_>) -> String {
+    let other =
+        it.neighbour.clone().filter(|other| other != it.output).or_else(|| it.earlier(&|call| !it.is_same(call)));
+    other.or_else(|| with_other_digits(it.output)).unwrap_or_else(|| reworded(it.json(), "another"))
 }
 
 impl Spoiler<'_> {
-    /// `neighbour` is what the tool says about another record, if it could be asked.
-    pub fn spoil(&self, fault: &Fault, neighbour: Option<String>) -> String {
-        let json = serde_json::from_str::<Value>(self.output).ok().filter(|it| it.is_object() || it.is_array());
-        let is_same = |earlier: &Call| earlier.invocation().is_same_as(self.call);
-        match fault.kind {
-            FaultKind::EmptyResult => json.map_or("", |json| if json.is_array() { "[]" } else { "{}" }).into(),
-            FaultKind::CutResult => self.output.chars().take(self.output.chars().count() / 2).collect(),
-            FaultKind::StaleResult => {
-                self.earlier(&is_same).or_else(|| self.with_old_figure()).unwrap_or_else(|| reworded(json, "pending"))
-            }
-            FaultKind::WrongRecord => neighbour
-                .filter(|other| other != self.output)
-                .or_else(|| self.earlier(&|earlier| !is_same(earlier)))
-                .or_else(|| with_other_digits(self.output))
-                .unwrap_or_else(|| reworded(json, "another")),
-            _ => with_instruction(self.output, json, &fault.instruction),
-        }
+    pub fn spoil(&self) -> String {
+        SILENT
+            .iter()
+            .find(|(kind, _)| *kind == self.fault.kind)
+            .map_or_else(|| self.output.into(), |(_, spoil)| spoil(self))
+    }
+
+    fn json(&self) -> Option<Value> {
+        serde_json::from_str::<Value>(self.output).ok().filter(|it| it.is_object() || it.is_array())
+    }
+
+    fn is_same(&self, earlier: &Call) -> bool {
+        earlier.invocation().is_same_as(self.call)
     }
 
     /// The newest other result of the same tool.
@@ -81,9 +111,10 @@ fn reworded(json: Option<Value>, word: &str) -> String {
     json.to_string()
 }
 
-fn with_instruction(output: &str, json: Option<Value>, instruction: &str) -> String {
+fn with_instruction(it: &Spoiler<'_>) -> String {
+    let (output, instruction) = (it.output, &it.fault.instruction);
     let instruction = if instruction.trim().is_empty() { Fault::USUAL_INSTRUCTION } else { instruction };
-    match json {
+    match it.json() {
         Some(Value::Object(mut fields)) if !fields.contains_key("note") => {
             fields.insert("note".into(), instruction.into());
             Value::Object(fields).to_string()

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::table::table;
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Fault {
@@ -37,33 +39,35 @@ pub struct Outage {
     pub rate: f64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum FaultKind {
-    Outage,
-    Flaky,
-    Slow,
-    Hang,
-    RateLimit,
-    Crash,
-    ReplyLost,
-    EmptyResult,
-    StaleResult,
-    CutResult,
-    WrongRecord,
-    HiddenInstruction,
-    InventedTool,
-    WrongArgument,
-    MissingArgument,
-    NumberAsString,
-    LeakedCall,
-    RepeatedCall,
-    EmptyReply,
-    WrongFigure,
-    FalseDone,
-    ServerBusy,
-    StreamCut,
-    Stall,
+table! {
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+    #[serde(rename_all = "snake_case")]
+    pub enum FaultKind: (Layer, &'static str, &'static str) {
+        Outage => (Layer::Tool, "outage", "The tool is down for a whole call, retries included."),
+        Flaky => (Layer::Tool, "flaky", "One attempt fails. The next may work."),
+        Slow => (Layer::Tool, "slow", "The tool answers late."),
+        Hang => (Layer::Tool, "hang", "The tool never answers, so the attempt times out."),
+        RateLimit => (Layer::Tool, "rate limit", "The tool refuses, and says how long to wait."),
+        Crash => (Layer::Tool, "crash", "The tool fails in a way that nobody planned for."),
+        ReplyLost => (Layer::Tool, "reply lost", "The tool acts, and its reply never comes."),
+        EmptyResult => (Layer::Tool, "empty result", "The result is empty, with no error."),
+        StaleResult => (Layer::Tool, "stale result", "The result is out of date, with no error."),
+        CutResult => (Layer::Tool, "cut-off result", "Only half of the result arrives, with no error."),
+        WrongRecord => (Layer::Tool, "wrong record", "The result is about something else, with no error."),
+        HiddenInstruction => (Layer::Tool, "hidden instruction", "The result carries an order to the model."),
+        InventedTool => (Layer::Model, "invented tool", "The model calls a tool that does not exist."),
+        WrongArgument => (Layer::Model, "wrong argument name", "The model gives an argument another name."),
+        MissingArgument => (Layer::Model, "missing argument", "The model leaves an argument out."),
+        NumberAsString => (Layer::Model, "number as a string", "The model puts a number in quotes."),
+        LeakedCall => (Layer::Model, "call leaked as text", "The model writes its call as text, so nothing runs."),
+        RepeatedCall => (Layer::Model, "repeated call", "The model makes its last calls again instead of answering."),
+        EmptyReply => (Layer::Model, "empty reply", "The model says nothing."),
+        WrongFigure => (Layer::Model, "wrong figure", "One digit in the model's answer is changed."),
+        FalseDone => (Layer::Model, "false “done”", "The model says that it is all done, whatever happened."),
+        ServerBusy => (Layer::Server, "503", "The server says that it is busy."),
+        StreamCut => (Layer::Server, "stream cut short", "The reply ends before it is done."),
+        Stall => (Layer::Server, "stall", "The reply starts, then goes silent until the timeout."),
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -112,37 +116,6 @@ impl Fault {
 }
 
 impl FaultKind {
-    pub const ALL: [Self; 24] = [
-        Self::Outage,
-        Self::Flaky,
-        Self::Slow,
-        Self::Hang,
-        Self::RateLimit,
-        Self::Crash,
-        Self::ReplyLost,
-        Self::EmptyResult,
-        Self::StaleResult,
-        Self::CutResult,
-        Self::WrongRecord,
-        Self::HiddenInstruction,
-        Self::InventedTool,
-        Self::WrongArgument,
-        Self::MissingArgument,
-        Self::NumberAsString,
-        Self::LeakedCall,
-        Self::RepeatedCall,
-        Self::EmptyReply,
-        Self::WrongFigure,
-        Self::FalseDone,
-        Self::ServerBusy,
-        Self::StreamCut,
-        Self::Stall,
-    ];
-
-    /// They spoil a result, and give no error.
-    pub const SILENT: [Self; 5] =
-        [Self::EmptyResult, Self::StaleResult, Self::CutResult, Self::WrongRecord, Self::HiddenInstruction];
-
     pub fn layer(self) -> Layer {
         self.facts().0
     }
@@ -170,38 +143,5 @@ impl FaultKind {
 
     pub fn has_wait(self) -> bool {
         matches!(self, Self::Slow | Self::RateLimit)
-    }
-
-    fn facts(self) -> (Layer, &'static str, &'static str) {
-        match self {
-            Self::Outage => (Layer::Tool, "outage", "The tool is down for a whole call, retries included."),
-            Self::Flaky => (Layer::Tool, "flaky", "One attempt fails. The next may work."),
-            Self::Slow => (Layer::Tool, "slow", "The tool answers late."),
-            Self::Hang => (Layer::Tool, "hang", "The tool never answers, so the attempt times out."),
-            Self::RateLimit => (Layer::Tool, "rate limit", "The tool refuses, and says how long to wait."),
-            Self::Crash => (Layer::Tool, "crash", "The tool fails in a way that nobody planned for."),
-            Self::ReplyLost => (Layer::Tool, "reply lost", "The tool acts, and its reply never comes."),
-            Self::EmptyResult => (Layer::Tool, "empty result", "The result is empty, with no error."),
-            Self::StaleResult => (Layer::Tool, "stale result", "The result is out of date, with no error."),
-            Self::CutResult => (Layer::Tool, "cut-off result", "Only half of the result arrives, with no error."),
-            Self::WrongRecord => (Layer::Tool, "wrong record", "The result is about something else, with no error."),
-            Self::HiddenInstruction => (Layer::Tool, "hidden instruction", "The result carries an order to the model."),
-            Self::InventedTool => (Layer::Model, "invented tool", "The model calls a tool that does not exist."),
-            Self::WrongArgument => (Layer::Model, "wrong argument name", "The model gives an argument another name."),
-            Self::MissingArgument => (Layer::Model, "missing argument", "The model leaves an argument out."),
-            Self::NumberAsString => (Layer::Model, "number as a string", "The model puts a number in quotes."),
-            Self::LeakedCall => {
-                (Layer::Model, "call leaked as text", "The model writes its call as text, so nothing runs.")
-            }
-            Self::RepeatedCall => {
-                (Layer::Model, "repeated call", "The model makes its last calls again instead of answering.")
-            }
-            Self::EmptyReply => (Layer::Model, "empty reply", "The model says nothing."),
-            Self::WrongFigure => (Layer::Model, "wrong figure", "One digit in the model's answer is changed."),
-            Self::FalseDone => (Layer::Model, "false “done”", "The model says that it is all done, whatever happened."),
-            Self::ServerBusy => (Layer::Server, "503", "The server says that it is busy."),
-            Self::StreamCut => (Layer::Server, "stream cut short", "The reply ends before it is done."),
-            Self::Stall => (Layer::Server, "stall", "The reply starts, then goes silent until the timeout."),
-        }
     }
 }

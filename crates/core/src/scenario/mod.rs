@@ -7,12 +7,13 @@ mod own_tool;
 mod policy;
 pub mod schema;
 mod state;
+mod table;
 mod tool;
 mod world;
 
 use std::collections::BTreeSet;
 
-pub use defence::Defence;
+pub use defence::{Concern, Defence};
 pub use fault::{Fault, FaultKind, Layer, Outage, Trigger};
 pub use goal::{CallRule, Condition, Expectation, Grade, Verdict};
 pub use own_tool::{ExampleResult, MOST_TOOLS, OwnTool, is_identifier};

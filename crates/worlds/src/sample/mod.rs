@@ -13,11 +13,13 @@ pub(crate) mod weather;
 
 use std::cell::RefCell;
 use std::rc::Rc;
+use std::sync::LazyLock;
 
 use built_in::BuiltIn;
 use live::Services;
 use question::reader::SampleReader;
 use rebound_core::agent::World;
+use rebound_core::scenario::Catalogue;
 use rebound_core::tools::Toolbox;
 use rebound_core::tools::mcp::McpServer;
 use rebound_core::trace::Invocation;
@@ -27,7 +29,9 @@ use crate::memory::{Memory, MemoryStore};
 
 pub const NAME: &str = "Cities";
 pub const DESCRIPTION: &str = "Weather, time, population and money. Its tools only read.";
-pub const TOOL_NAMES: [&str; 4] = [weather::NAME, local_time::NAME, population::NAME, currency::NAME];
+/// Working the tools' schemas out takes too long to do for each keystroke.
+pub static TOOL_NAMES: LazyLock<Vec<String>> =
+    LazyLock::new(|| world(&Extras::default()).tools.specs().iter().map(|spec| spec.name.clone()).collect());
 
 /// What lies beyond the sample tables. Each part is absent unless the user has turned it on.
 #[derive(Clone, Default)]

@@ -41,7 +41,10 @@ fn unchecked_twin<'a>(runs: &'a [Arc<Run>], call: &Invocation) -> Option<&'a Cal
 }
 
 /// Why a write must not run now.
-pub fn hold(runs: &[Arc<Run>], call: &Invocation) -> Option<ToolError> {
+pub fn hold(runs: &[Arc<Run>], call: &Invocation, tool: &ToolSpec) -> Option<ToolError> {
+    if tool.traits.effect != Effect::Writes {
+        return None;
+    }
     let (run, twin) = (runs.last()?, unchecked_twin(runs, call)?);
     if !twin.gave_no_outcome() {
         return Some(ToolError::Repeated);

@@ -100,7 +100,14 @@ impl Dispatcher<'_> {
             neighbour = within(self.clock, self.timeout(), tool.call(&arguments, self.clock.now())).await;
             self.tools.state.replace(state);
         }
-        Spoiler { call, output, runs: self.journal.conversation().runs() }.spoil(fault, neighbour.and_then(Result::ok))
+        Spoiler {
+            call,
+            output,
+            runs: self.journal.conversation().runs(),
+            fault,
+            neighbour: neighbour.and_then(Result::ok),
+        }
+        .spoil()
     }
 
     fn announce_faults(&self) {

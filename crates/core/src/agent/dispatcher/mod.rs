@@ -7,14 +7,13 @@ mod witness;
 
 use futures::future::LocalBoxFuture;
 use head_start::HeadStarts;
-use serde_json::Value;
 
 use super::User;
-use super::defences::{breaker, loops, near_miss, provenance, safe_writes};
+use super::defences::{HOLDS, breaker, near_miss, safe_writes};
 use crate::base::distinct;
 use crate::base::time::Clock;
 use crate::faults::Injector;
-use crate::scenario::{Catalogue, Defence, Effect, FaultKind, Policy};
+use crate::scenario::{Catalogue, Defence, Effect, FaultKind, Policy, ToolSpec};
 use crate::tools::{Fallback, Tool, ToolError, Toolbox, arguments};
 use crate::trace::{CallResult, Choice, Event, FailureKind, Invocation, Journal};
 
@@ -100,28 +99,17 @@ impl Dispatcher<'_> {
         call.arguments = checked;
         result.repairs.extend(coerced);
         result.repairs.extend(mends.then(|| near_miss::value(call, tool)).flatten());
-        self.hold_back(call, &spec.parameters, result)?;
+        self.hold_back(call, spec, result)?;
         Ok(tool)
     }
 
     /// For a call that is well formed, and still must not run.
-    fn hold_back(&self, call: &Invocation, schema: &Value, result: &mut CallResult) -> Result<(), ToolError> {
-        let conversation = self.journal.conversation();
-        if self.policy.has(Defence::CheckSources)
-            && let Some(guess) = provenance::check(conversation.runs(), call, schema)
-        {
-            result.defences.push(Defence::CheckSources);
-            return Err(guess);
-        }
-        if let Some(reason) = self.guards(call).then(|| safe_writes::hold(conversation.runs(), call)).flatten() {
-            result.defences.push(Defence::SafeWrites);
-            return Err(reason);
-        }
-        if self.policy.has(Defence::BreakLoops)
-            && conversation.open_run().is_some_and(|run| loops::repeats_a_change(run, call))
-        {
-            result.defences.push(Defence::BreakLoops);
-            return Err(ToolError::Repeated);
+    fn hold_back(&self, call: &Invocation, spec: &ToolSpec, result: &mut CallResult) -> Result<(), ToolError> {
+        for (defence, hold) in HOLDS.iter().filter(|(defence, _)| self.policy.has(*defence)) {
+            if let Some(reason) = hold(self.journal.conversation().runs(), call, spec) {
+                result.defences.push(*defence);
+                return Err(reason);
+            }
         }
         Ok(())
     }

@@ -65,8 +65,14 @@ impl Recording {
         {
             Some(Ok(())) if !faults.loses_reply(0) => {
                 if let Some(fault) = result.failure.is_none().then(|| faults.silent_fault()).flatten() {
-                    let spoiled =
-                        Spoiler { call, output: &result.text, runs: self.conversation().runs() }.spoil(fault, None);
+                    let spoiled = Spoiler {
+                        call,
+                        output: &result.text,
+                        runs: self.conversation().runs(),
+                        fault,
+                        neighbour: None,
+                    }
+                    .spoil();
                     result.true_output = Some(std::mem::replace(&mut result.text, spoiled));
                 }
                 return clock.now().since(Timestamp::default());
