@@ -69,3 +69,14 @@ test("once the outage is turned off, the breaker lets the next call through", as
   await app.switch("Geocoding outage").uncheck();
   expect(await statuses(await app.ask("What time is it in Paris?"))).toEqual(["ok"]);
 });
+
+test("the Lab fits one screen at 1280 by 720, also with three faults staged and one being edited", async ({ app, page }) => {
+  await app.open({ demo: true });
+  await app.lab();
+  for (let faults = 0; faults < 3; faults++) await app.button("Add a fault").press("Enter");
+  await expect(page.locator(".staged")).toHaveCount(3);
+  for (const control of [app.field("Policy"), app.field("Fault"), app.switch("Live data"), app.button("Export conversation"), app.switch("Geocoding outage")]) {
+    await expect(control).toBeInViewport({ ratio: 1 });
+  }
+  expect(await page.locator(".lab").evaluate((lab) => lab.scrollHeight - lab.clientHeight)).toBe(0);
+});

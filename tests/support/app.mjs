@@ -39,6 +39,12 @@ export class App {
     if ((await this.button("Lab").getAttribute("aria-expanded")) === "false") await this.button("Lab").click();
   }
 
+  /** Opens the Lab, and these of its folds. */
+  async unfold(...titles) {
+    await this.lab();
+    for (const title of titles) await this.page.locator(".lab summary", { hasText: title }).evaluate((summary) => (summary.parentElement.open = true));
+  }
+
   async tools() {
     await this.link("Tools").click();
   }

@@ -1,10 +1,10 @@
 //! The controls of a policy. The Lab, lessons and comparisons each bind them to their own.
 
 use leptos::prelude::*;
-use rebound_core::scenario::{Defence, LIMITS, Policy, Preset};
+use rebound_core::scenario::{Concern, Defence, LIMITS, Policy, Preset};
 
 use crate::state::Binding;
-use crate::ui::kit::{select_or, switch, tag, whole_number};
+use crate::ui::kit::{said, select_or, switch, tag, whole_number};
 
 /// A mix of the user's own is shown by its name.
 pub fn preset_choice(label: &'static str, policy: Binding<Policy>) -> AnyView {
@@ -28,7 +28,12 @@ pub fn defence_switches(policy: &Binding<Policy>) -> AnyView {
             policy.map(move |it| it.has(defence), move |it, on| it.set(defence, on)),
         )
     };
-    tag("div", "switches", Defence::ALL.map(one))
+    let group = |concern: Concern| {
+        let members: Vec<AnyView> =
+            Defence::ALL.into_iter().filter(|defence| defence.concern() == concern).map(one).collect();
+        tag("fieldset", "concern", [said("legend", "caption", concern.title()), tag("div", "switches", members)])
+    };
+    tag("div", "stack", Concern::ALL.map(group))
 }
 
 pub fn limit_fields(policy: &Binding<Policy>) -> AnyView {

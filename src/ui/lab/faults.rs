@@ -2,12 +2,13 @@
 
 use leptos::prelude::*;
 use rebound_core::base::distinct;
+use rebound_core::report::staging;
 use rebound_core::scenario::{Fault, FaultKind, Layer, Scenario, Trigger};
 
 use crate::state::{Binding, Library, Setup, Undo};
-use crate::ui::kit;
 use crate::ui::kit::{
-    Button, Icon, all, each, hint, maybe, number, row, select, switch, tag, text_area, watch, when, whole_number,
+    Button, Icon, all, each, fold, hint, maybe, number, said, select, switch, tag, text, text_area, watch, when,
+    whole_number,
 };
 
 const TRIGGERS: [(&str, Trigger); 4] = [
@@ -21,7 +22,10 @@ pub fn section(setup: &'static Setup, library: &'static Library, undo: Undo) -> 
     let scenario = setup.scenario_binding();
     let faults = scenario.field(|it| &mut it.faults);
     let (counted, full, added) = (faults.clone(), faults.clone(), faults.clone());
-    let add = Button::new("Add a fault").icon(Icon::Plus).disabled(move || full.get().len() >= Scenario::MOST_FAULTS);
+    let add = Button::new("Add a fault")
+        .icon(Icon::Plus)
+        .class("small")
+        .disabled(move || full.get().len() >= Scenario::MOST_FAULTS);
     // Pinning keeps the seed of the run just seen, which is the one that people want again.
     let pinned = setup.lab_binding().map(
         |lab| lab.seed_pinned,
@@ -31,23 +35,58 @@ pub fn section(setup: &'static Setup, library: &'static Library, undo: Undo) -> 
         },
     );
     let seed = scenario.field(|it| &mut it.seed);
-    kit::section(
-        "Faults",
-        [
-            number("Outage probability", 0.0..=1.0, 0.1, scenario.field(|it| &mut it.outage.rate)),
+    let rate = scenario.field(|it| &mut it.outage.rate);
+    let chance = move || {
+        let seed = seed.clone();
+        let fields = [
+            number("Outage probability", 0.0..=1.0, 0.1, rate.clone()),
             hint("For each get_local_time call while the geocoding outage is on. 1 is always."),
-            each(move || counted.get().len(), move |position| editor(setup, undo, &faults, position)),
-            row([add.on_click(move || {
-                added.update(|faults| faults.push(Fault::new(FaultKind::Flaky, Trigger::First(2))))
-            })]),
-            switch("Pin the seed", "The same seed meets the same faults. Unpinned, each run draws its own.", pinned),
+            switch(
+                "Pin the seed",
+                "The same seed meets the same faults. Unpinned, each run draws its own.",
+                pinned.clone(),
+            ),
             when(move || setup.lab(|lab| lab.seed_pinned), move || whole_number("Seed", 0..=u32::MAX, seed.clone())),
-        ],
-    )
+        ];
+        tag("div", "stack", fields)
+    };
+    // One is edited at a time, so that the others stay a line each.
+    let edited = RwSignal::new(None);
+    let add = add.on_click(move || {
+        edited.set(Some(added.get().len()));
+        added.update(|faults| faults.push(Fault::new(FaultKind::Flaky, Trigger::First(2))));
+    });
+    let parts = [
+        tag("div", "heading", [said("h2", "", "Faults"), add]),
+        each(move || counted.get().len(), move |position| staged(setup, undo, &faults, position, edited)),
+        fold("Outage and seed", chance),
+    ];
+    tag("section", "section", parts)
 }
 
-fn editor(setup: &'static Setup, undo: Undo, faults: &Binding<Vec<Fault>>, position: usize) -> AnyView {
+fn staged(
+    setup: &'static Setup,
+    undo: Undo,
+    faults: &Binding<Vec<Fault>>,
+    position: usize,
+    edited: RwSignal<Option<usize>>,
+) -> AnyView {
     let (fault, faults) = (faults.item(position, Fault::new(FaultKind::Flaky, Trigger::Always)), faults.clone());
+    let (named, is_edited) = (fault.clone(), move || edited.get() == Some(position));
+    let remove = Button::icon_only(Icon::Trash, "Remove").on_click(move || {
+        edited.set(None);
+        undo.remove(&faults, position, |it| format!("Removed the fault “{}”.", it.kind.label()));
+    });
+    let name = view! {
+        <button type="button" aria-expanded=move || is_edited().to_string() on:click=move |_| edited.set((!is_edited()).then_some(position))>
+            {Icon::Bolt.view()}
+            {text(move || staging::fault(&named.get()))}
+        </button>
+    };
+    tag("div", "staged", [name.into_any(), remove, when(is_edited, move || editor(setup, fault.clone()))])
+}
+
+fn editor(setup: &'static Setup, fault: Binding<Fault>) -> AnyView {
     let kind = fault.map(
         |fault| FaultKind::ALL.iter().position(|kind| *kind == fault.kind).unwrap_or(0),
         |fault, chosen| fault.kind = FaultKind::ALL.get(chosen).copied().unwrap_or(fault.kind),
@@ -61,15 +100,11 @@ fn editor(setup: &'static Setup, undo: Undo, faults: &Binding<Vec<Fault>>, posit
         },
         |fault, chosen| fault.trigger = TRIGGERS.get(chosen).map_or(fault.trigger, |(_, it)| *it),
     );
-    let remove = Button::new("Remove").icon(Icon::Trash).class("small quiet");
     let fields = [
         select("Fault", FaultKind::ALL.map(name).into(), kind),
         particulars(setup, fault.clone()),
         select("When", TRIGGERS.map(|(name, _)| name.to_owned()).into(), trigger.clone()),
         watch(move || trigger.get(), move |_| amount(&fault.field(|it| &mut it.trigger))),
-        row([remove.on_click(move || {
-            undo.remove(&faults, position, |it| format!("Removed the fault “{}”.", it.kind.label()))
-        })]),
     ];
     tag("div", "fault-editor", fields)
 }

@@ -10,7 +10,7 @@ use rebound_worlds::sample::catalogue;
 
 use crate::browser::{files, page};
 use crate::state::{Binding, Chat, Importer, Notices, Setup, Topic};
-use crate::ui::kit::{Button, Icon, copy_button, hint, maybe, row, watch, when};
+use crate::ui::kit::{Button, Icon, copy_button, fold, hint, maybe, row, tag, watch, when};
 use crate::ui::{importing, kit};
 
 /// Chat programs cut links at about this length.
@@ -29,24 +29,27 @@ pub fn section(chat: &'static Chat, importer: &'static Importer, notices: &'stat
         })
     };
     let remembers = move || thread.length.get() > 0 && thread.read(file::contains_remembered_text);
-    kit::section(
-        "Share",
-        [
-            row([
-                export("Export conversation", "rebound-conversation.json", "application/json", file::write),
-                export("Save as Markdown", "rebound-conversation.md", "text/markdown", markdown::write),
-                export("Export as OTLP", "rebound-spans.json", "application/json", |_, it| otlp::write(it)),
-                importing::button(importer, notices),
-            ]),
-            importing::pasting(importer),
-            when(remembers, || kit::problem("An export of this conversation contains remembered text.")),
-            hint(&format!(
-                "A file holds the whole conversation and opens with no model, up to {} MB. Import also takes another agent's transcript.",
-                file::FORMAT.limit_mb
-            )),
-            scenario_link(chat, notices),
-        ],
-    )
+    let more = move || {
+        let limit = format!(
+            "A file holds the whole conversation and opens with no model, up to {} MB. Import also takes another agent's transcript.",
+            file::FORMAT.limit_mb
+        );
+        let buttons = [
+            export("Save as Markdown", "rebound-conversation.md", "text/markdown", markdown::write),
+            export("Export as OTLP", "rebound-spans.json", "application/json", |_, it| otlp::write(it)),
+        ];
+        tag("div", "stack", [row(buttons), hint(&limit), importing::pasting(importer)])
+    };
+    let parts = [
+        row([
+            export("Export conversation", "rebound-conversation.json", "application/json", file::write),
+            importing::button(importer, notices),
+        ]),
+        when(remembers, || kit::problem("An export of this conversation contains remembered text.")),
+        fold("Share a link", move || tag("div", "stack", [scenario_link(chat, notices)])),
+        fold("Other formats", more),
+    ];
+    tag("div", "section sharing", parts)
 }
 
 /// The Lab as it is now. With nothing typed, the question and an unpinned seed are the last run's.
@@ -79,7 +82,7 @@ fn scenario_link(chat: &'static Chat, notices: &'static Notices) -> AnyView {
         };
         kit::all([
             hint("A link holds no earlier messages, and names no model. It holds:"),
-            kit::tag("div", "hint", [kit::bullets(contents)]),
+            tag("div", "hint", [kit::bullets(contents)]),
             copy_button("Copy a scenario link", Box::new(make)),
             watch(move || shown.get(), move |url| maybe(url.map(address))),
         ])
