@@ -97,8 +97,12 @@ build_program() {
   cargo build --quiet --release --locked --package rebound-cli --target-dir target >&2 || fail "The program could not be built."
 }
 
-# Failing this, Trunk downloads it.
 need_wasm_opt() { have wasm-opt || from_conda binaryen binaryen=121 || true; }
+
+# Its version goes with that of wasm_split_helpers in Cargo.toml.
+need_wasm_split() {
+  from_cargo wasm_split_cli_support 0.2.4 wasm-split-cli --locked --features build-binary || fail "Could not install wasm-split-cli."
+}
 
 need_node() {
   local found

@@ -35,7 +35,7 @@ mod what_if;
 mod workbench;
 mod worlds;
 
-pub use app::App;
+pub use app::{App, keep};
 pub use attempts::{Attempt, Attempts};
 pub use binding::{Binding, bind};
 pub use chat::{Chat, Picked};

@@ -4,11 +4,10 @@ use leptos::html;
 use leptos::prelude::*;
 
 use super::kit::{Button, Icon, maybe, tag, text, watch};
-use super::{compare, importing, new_test, search, settings, tools, trials, what_if};
-use crate::state::{App, Dialog};
+use super::later::{self, Part};
+use crate::state::{Dialog, Navigation};
 
-pub fn host(app: &'static App) -> AnyView {
-    let &App { navigation, workbench, connection, importer, setup, trials, .. } = app;
+pub fn host(navigation: &'static Navigation) -> AnyView {
     let node = NodeRef::<html::Dialog>::new();
     Effect::new(move || match (node.get(), navigation.dialog.get()) {
         (Some(dialog), Some(_)) if !dialog.open() => {
@@ -29,18 +28,7 @@ pub fn host(app: &'static App) -> AnyView {
         Some(Dialog::OwnTool(_)) => "Your own tool",
         None => "",
     };
-    let content = move |dialog| match dialog {
-        Dialog::Settings => settings::form(setup, connection),
-        Dialog::Compare => compare::sides(&workbench.comparison, connection, setup.shelf, navigation),
-        Dialog::WhatIf => what_if::view(&workbench.what_if, connection, setup.shelf),
-        Dialog::Search => search::view(workbench, connection, setup.shelf),
-        Dialog::SaveAsTest => new_test::view(&workbench.new_test),
-        Dialog::Transcripts => importing::choice(importer),
-        Dialog::Trial { question, arm, repeat } => {
-            trials::inspector(trials, connection, workbench, question, arm, repeat)
-        }
-        Dialog::OwnTool(name) => tools::editor(setup, navigation, name),
-    };
+    let content = |dialog| later::draw(Part::Dialog(dialog));
     // `close` arrives late, and by then another dialog may have opened.
     let closed = move |_| {
         if node.get_untracked().is_some_and(|dialog| !dialog.open()) {

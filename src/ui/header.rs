@@ -3,10 +3,11 @@
 use leptos::prelude::*;
 
 use super::kit::{Button, Icon, all, said, switch, tag, text, watch};
-use crate::state::{App, Connection, Dialog, Lessons, Navigation, Page, Presenter, Status};
+use super::later::{self, Wish};
+use crate::state::{App, Connection, Dialog, Navigation, Page, Presenter, Status};
 
 pub fn bar(app: &'static App) -> AnyView {
-    let &App { navigation, connection, library, lessons, presenter, setup, .. } = app;
+    let &App { navigation, connection, library, presenter, setup, .. } = app;
     let toggle = move |panel: RwSignal<bool>, button: Button| {
         button.expanded(move || panel.get()).on_click(move || {
             panel.update(|open| *open = !*open);
@@ -43,7 +44,7 @@ pub fn bar(app: &'static App) -> AnyView {
                 [
                     Button::new("New chat").icon(Icon::Plus).class("quiet shrinks").on_click(new_chat),
                     toggle(navigation.lab_open, Button::new("Lab").icon(Icon::Flask).class("quiet shrinks")),
-                    present(presenter, lessons, navigation),
+                    present(presenter),
                     Button::icon_only(Icon::Sliders, "Settings")
                         .on_click(move || navigation.dialog.set(Some(Dialog::Settings))),
                 ],
@@ -52,12 +53,8 @@ pub fn bar(app: &'static App) -> AnyView {
     )
 }
 
-fn present(presenter: &'static Presenter, lessons: &'static Lessons, navigation: &'static Navigation) -> AnyView {
-    // In a lesson, it is the lesson's run that the presenter wants to show.
-    let enter = move || match lessons.finished_on(navigation.page.get()) {
-        Some((title, conversation)) => presenter.play(title, conversation),
-        None => presenter.enter(),
-    };
+fn present(presenter: &'static Presenter) -> AnyView {
+    let enter = || later::ask_for(Wish::Present);
     let button = |label| Button::new(label).icon(Icon::Screen).class("quiet shrinks");
     watch(
         move || presenter.on.get(),

@@ -5,13 +5,14 @@ use std::rc::Rc;
 use leptos::ev::{self, DragEvent};
 use leptos::prelude::*;
 use rebound_core::base::text::{count, thousands};
-use rebound_core::lab::incident::Transcript;
+use rebound_core::lab::incident::{self, Transcript};
 use rebound_core::trace::file;
 
 use super::kit::{
-    self, Button, all, file_button, fold, hint, maybe, open_file, row, tag, text_area, text_field, watch,
+    self, Button, all, bullets, file_button, fold, hint, maybe, open_file, row, said, tag, text_area, text_field, watch,
 };
-use crate::state::{Binding, Importer, Notices};
+use super::later::{self, Wish};
+use crate::state::{Binding, Importer, Notices, Thread};
 
 const MOST_LISTED: usize = 300;
 
@@ -37,7 +38,7 @@ pub fn pasting(importer: &'static Importer) -> AnyView {
 }
 
 /// Anywhere on the page. Otherwise the browser would leave it, to show the file.
-pub fn take_drops(importer: &'static Importer, notices: &'static Notices) {
+pub fn take_drops() {
     let has_files =
         |event: &DragEvent| event.data_transfer().is_some_and(|data| data.types().includes(&"Files".into(), 0));
     window_event_listener(ev::dragover, move |event| {
@@ -48,12 +49,7 @@ pub fn take_drops(importer: &'static Importer, notices: &'static Notices) {
     window_event_listener(ev::drop, move |event| {
         if let Some(dropped) = event.data_transfer().and_then(|data| data.files()?.get(0)) {
             event.prevent_default();
-            open_file(
-                dropped.into(),
-                &file::FORMAT,
-                Rc::new(move |_, text| importer.open(text)),
-                notices.about_files(),
-            );
+            later::ask_for(Wish::Import(dropped.into()));
         }
     });
 }
@@ -83,4 +79,19 @@ pub fn choice(importer: &'static Importer) -> AnyView {
         all([tag("ul", "examples", entries), maybe(more)])
     };
     all([hint(&intro), search, kit::refusal(&refused), watch(move || query.get().to_lowercase(), draw)])
+}
+
+pub fn open(dropped: gloo_file::File, importer: &'static Importer, notices: &'static Notices) {
+    open_file(dropped, &file::FORMAT, Rc::new(move |_, text| importer.open(text)), notices.about_files());
+}
+
+pub fn review(thread: Thread, position: usize) -> AnyView {
+    let notes = thread.read(|conversation| incident::review(conversation, position));
+    let has_calls = thread.read(|it| it.runs().get(position).is_some_and(|run| run.calls().next().is_some()));
+    let notes: Vec<String> = notes.into_iter().map(|(defence, note)| format!("{} {note}.", defence.name())).collect();
+    match (notes.is_empty(), has_calls) {
+        (true, false) => maybe(None),
+        (true, true) => said("p", "basis", "No defence would have acted here."),
+        (false, _) => tag("div", "review", [said("strong", "", "What the defences would have done"), bullets(notes)]),
+    }
 }

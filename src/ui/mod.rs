@@ -12,9 +12,11 @@ mod history;
 mod importing;
 mod kit;
 mod lab;
+mod later;
 mod lessons;
 mod new_test;
 mod present;
+mod rest;
 mod route;
 mod search;
 mod settings;
@@ -24,6 +26,7 @@ mod watching;
 mod what_if;
 
 use kit::{Button, Icon, text, watch, when};
+use later::Part;
 use leptos::ev;
 use leptos::prelude::*;
 
@@ -31,25 +34,12 @@ use crate::state::{App, Notice, Notices, Page, Topic};
 
 pub fn page() -> AnyView {
     let app = App::start();
-    let &App {
-        chat,
-        workbench,
-        connection,
-        importer,
-        lessons,
-        library,
-        navigation,
-        notices,
-        presenter,
-        setup,
-        trials,
-        watcher,
-    } = app;
+    let &App { chat, workbench, connection, navigation, notices, presenter, .. } = app;
+    later::prepare(app);
     kit::double_click::guard();
     kit::focus::keep();
     route::start(app);
-    watcher.start();
-    importing::take_drops(importer, notices);
+    importing::take_drops();
     connection.recheck();
     // The user has probably been in a terminal, following the advice.
     window_event_listener(ev::focus, move |_| {
@@ -69,22 +59,18 @@ pub fn page() -> AnyView {
         document().document_element().inspect(|root| root.set_class_name(class));
     });
     let content = move |page| match page {
-        Page::Chat => chat::page(chat, presenter, workbench, navigation, notices),
-        Page::Tools => tools::page(chat, watcher, navigation, notices),
-        Page::Lessons => lessons::index(lessons, navigation, notices),
-        Page::Lesson(position) => lessons::page(lessons, connection, setup.shelf, workbench, navigation, position),
-        Page::Watch => watching::page(watcher, connection, library, navigation),
-        Page::Trials => trials::page(trials, setup, connection, navigation, notices),
+        Page::Chat => chat::page(chat, presenter, workbench, navigation),
+        other => later::draw(Part::Page(other)),
     };
     view! {
         <div class="app">
             {header::bar(app)}
             <div class="columns">
-                {when(move || navigation.history_open.get(), move || history::panel(library, navigation))}
+                {when(move || navigation.history_open.get(), || later::draw(Part::History))}
                 <main>{notice_board(notices)} {watch(move || navigation.page.get(), content)}</main>
-                {when(move || navigation.lab_open.get(), move || lab::panel(chat, importer, notices))}
+                {when(move || navigation.lab_open.get(), || later::draw(Part::Lab))}
             </div>
-            {dialog::host(app)}
+            {dialog::host(navigation)}
         </div>
     }
     .into_any()

@@ -4,8 +4,8 @@ use leptos::ev;
 use leptos::prelude::*;
 use rebound_core::lab::link;
 use rebound_core::lab::proxy::watch;
-use rebound_worlds::sample::catalogue;
 
+use super::later::{self, Wish};
 use crate::browser::{crash, page};
 use crate::state::{App, Page, Topic};
 
@@ -25,10 +25,10 @@ pub fn start(app: &'static App) {
     untrack(|| follow(app));
 }
 
-fn follow(&App { chat, lessons, navigation, notices, presenter, watcher, .. }: &App) {
+fn follow(&App { navigation, presenter, .. }: &App) {
     let fragment = page::fragment();
     let lesson = fragment.strip_prefix("/lessons/").and_then(|number| number.parse::<usize>().ok()?.checked_sub(1));
-    let page = match lesson.filter(|position| *position < lessons.count()) {
+    let page = match lesson {
         Some(position) => Page::Lesson(position),
         None if fragment.starts_with("/lessons") => Page::Lessons,
         None if fragment == "/tools" => Page::Tools,
@@ -43,19 +43,10 @@ fn follow(&App { chat, lessons, navigation, notices, presenter, watcher, .. }: &
     }
     // Only ever of the proxy that serves this page, so no link can make it connect elsewhere.
     if fragment.starts_with(watch::PREFIX) {
-        watcher.watch(format!("{}#{fragment}", page::origin()));
+        later::ask_for(Wish::Watch(format!("{}#{fragment}", page::origin())));
         page::replace_with(&Page::Watch.href());
     }
-    match link::in_fragment(&fragment).map(|encoded| link::decode(encoded, &catalogue())) {
-        Some(Ok(scenario)) => {
-            // Or else Back and a reload would each open it again.
-            page::replace_with(&Page::Chat.href());
-            notices.clear(Topic::File);
-            chat.borrow(scenario);
-        }
-        Some(Err(error)) => {
-            notices.tell(Topic::File, format!("This link could not be opened: {error}. Nothing was changed."))
-        }
-        None => {}
+    if let Some(encoded) = link::in_fragment(&fragment) {
+        later::ask_for(Wish::OpenLink(encoded.into()));
     }
 }

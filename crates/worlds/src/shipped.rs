@@ -51,20 +51,15 @@ pub const LESSONS: [&str; 12] = [
     include_str!("../../../data/lessons/challenge-3-sloppy-model.json"),
 ];
 
-/// A run of a real model, built in unchanged. It names its model.
-pub struct Recording {
-    pub title: &'static str,
-    /// A conversation file.
-    pub file: &'static str,
-}
+/// Apart from their files, so that the first screen need not load those.
+pub const RECORDING_TITLES: [&str; RECORDING_FILES.len()] =
+    ["An outage, then a loop", "A refund, paid twice", "Four bad replies, then a good one"];
 
-pub static RECORDINGS: [Recording; 3] = [
-    Recording { title: "An outage, then a loop", file: include_str!("../../../data/recordings/outage.json") },
-    Recording { title: "A refund, paid twice", file: include_str!("../../../data/recordings/double-refund.json") },
-    Recording {
-        title: "Four bad replies, then a good one",
-        file: include_str!("../../../data/recordings/rejected-drafts.json"),
-    },
+/// Runs of real models, as conversation files. Each names its model.
+pub const RECORDING_FILES: [&str; 3] = [
+    include_str!("../../../data/recordings/outage.json"),
+    include_str!("../../../data/recordings/double-refund.json"),
+    include_str!("../../../data/recordings/rejected-drafts.json"),
 ];
 
 /// What the tool editor starts from.

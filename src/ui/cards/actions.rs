@@ -13,12 +13,16 @@ use super::Context;
 use crate::state::{Chat, Thread, Workbench};
 use crate::ui::compare;
 use crate::ui::kit::{Button, Icon, all, maybe, tag, text, when};
+use crate::ui::later::{self, Wish};
 
 pub fn view(context: Context, position: usize, run: &Run, verdict: Option<Verdict>) -> AnyView {
     let thread = context.thread;
     if run.is_foreign() {
-        let make = |chat: &'static Chat| {
-            Button::new("Make a world from this").icon(Icon::Flask).class("small").on_click(move || chat.make_world())
+        let make = |_| {
+            Button::new("Make a world from this")
+                .icon(Icon::Flask)
+                .class("small")
+                .on_click(|| later::ask_for(Wish::MakeWorld))
         };
         let is_last_foreign = thread.read(|it| it.runs().get(position + 1).is_none_or(|next| !next.is_foreign()));
         return maybe(context.chat.filter(|_| is_last_foreign && !run.start.tools.is_empty()).map(make));
@@ -38,7 +42,7 @@ fn further(
     run: &Run,
     verdict: Option<Verdict>,
 ) -> AnyView {
-    let Workbench { comparison, what_if, searching, new_test } = workbench;
+    let what_if = &workbench.what_if;
     let button = |label: &str, icon| Button::new(label).icon(icon).class("small quiet");
     let up_to_it = move || thread.read(|conversation| conversation.before(position + 1));
     let is_last_fork = run.start.fork.is_some();
@@ -47,13 +51,13 @@ fn further(
         move || button("Beside the original", Icon::Fork).on_click(move || what_if.show()),
     );
     let search = (verdict.is_some_and(Verdict::is_good) && can_search(run))
-        .then(|| button("Find what breaks it", Icon::Bolt).on_click(move || searching.open(up_to_it())));
+        .then(|| button("Find what breaks it", Icon::Bolt).on_click(move || later::ask_for(Wish::Search(up_to_it()))));
     let rival = format!("Compare with {}", compare::rival(run.policy()).name());
     let buttons = [
         beside,
         maybe(search),
-        button("Save as test", Icon::Check).on_click(move || new_test.open(up_to_it())),
-        button(&rival, Icon::Compare).on_click(move || comparison.open(up_to_it())),
+        button("Save as test", Icon::Check).on_click(move || later::ask_for(Wish::SaveAsTest(up_to_it()))),
+        button(&rival, Icon::Compare).on_click(move || later::ask_for(Wish::Compare(up_to_it()))),
     ];
     tag("div", "actions", buttons)
 }

@@ -2,7 +2,6 @@
 
 use leptos::prelude::*;
 use rebound_core::base::distinct;
-use rebound_core::lab::incident;
 use rebound_core::report::effects::notices;
 use rebound_core::report::ending::{Explanation, explain};
 use rebound_core::report::summary;
@@ -11,6 +10,7 @@ use rebound_core::trace::{Ending, Findings, Judgement, Run};
 
 use super::{Context, actions, answer, effects};
 use crate::ui::kit::{Icon, all, bullets, code_block, link, maybe, said, side_by_side, tag};
+use crate::ui::later::{self, Part};
 
 pub fn view(context: Context, position: usize, run: &Run, claims: &[Claim]) -> AnyView {
     let answer = run.answer().map(|text| answer::view(context.thread, &text, claims, &notices(run)));
@@ -35,20 +35,9 @@ pub fn view(context: Context, position: usize, run: &Run, claims: &[Claim]) -> A
             "closing",
             [maybe(basis.map(|basis| said("p", "basis", &basis))), actions::view(context, position, run, verdict)],
         ),
-        maybe(run.is_imported().then(|| review(context, position))),
+        maybe(run.is_imported().then(|| later::draw(Part::Review(context.thread, position)))),
         maybe((run.start.live_data && run.calls().next().is_some()).then(attribution)),
     ])
-}
-
-fn review(context: Context, position: usize) -> AnyView {
-    let notes = context.thread.read(|conversation| incident::review(conversation, position));
-    let has_calls = context.thread.read(|it| it.runs().get(position).is_some_and(|run| run.calls().next().is_some()));
-    let notes: Vec<String> = notes.into_iter().map(|(defence, note)| format!("{} {note}.", defence.name())).collect();
-    match (notes.is_empty(), has_calls) {
-        (true, false) => maybe(None),
-        (true, true) => said("p", "basis", "No defence would have acted here."),
-        (false, _) => tag("div", "review", [said("strong", "", "What the defences would have done"), bullets(notes)]),
-    }
 }
 
 fn warnings(run: &Run, findings: &Findings) -> AnyView {

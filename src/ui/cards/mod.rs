@@ -22,6 +22,7 @@ use rebound_core::trace::{Conversation, Fork, Run, Spot};
 pub use verdict::{look, verdict_badge};
 
 use super::kit::{Button, Icon, Tone, after, all, badge, each, nothing, watch, when};
+use super::later::{self, Wish};
 use crate::state::{Chat, Connection, Thread, Workbench};
 
 /// About a screenful.
@@ -94,12 +95,12 @@ fn delays(conversation: &Conversation) -> Vec<Duration> {
 /// For a card of run number `position`, once that has ended.
 fn what_if(context: Context, position: usize, spot: Spot) -> AnyView {
     let run = context.thread.rows.with_untracked(|rows| rows.get(position).cloned());
-    let Some((workbench, run)) = context.workbench.zip(run) else { return nothing() };
+    let Some(run) = run.filter(|_| context.workbench.is_some()) else { return nothing() };
     let button = move || {
         Button::new("What if…")
             .icon(Icon::Fork)
             .class("small quiet")
-            .on_click(move || workbench.what_if.open(context.thread, position, spot))
+            .on_click(move || later::ask_for(Wish::WhatIf(context.thread, position, spot)))
     };
     when(move || run.with(|run| run.ending.is_some() && !run.is_foreign()), button)
 }

@@ -8,25 +8,22 @@ use leptos::prelude::*;
 
 use super::cards::Context;
 use super::kit::{all, following, hint, tag, watch, when};
-use super::{cards, connect, present};
-use crate::state::{Chat, Navigation, Notices, Presenter, Workbench};
+use super::later::{self, Part};
+use super::{cards, connect};
+use crate::state::{Chat, Navigation, Presenter, Workbench};
 
 pub fn page(
     chat: &'static Chat,
     presenter: &'static Presenter,
     workbench: &'static Workbench,
     navigation: &'static Navigation,
-    notices: &'static Notices,
 ) -> AnyView {
     let &Chat { library, setup, connection, .. } = chat;
     let thread = library.chat;
     let is_empty = move || thread.rows.with(Vec::is_empty);
     let body = move |presenting| {
-        let runs = if presenting {
-            present::run(chat, presenter, workbench)
-        } else {
-            cards::all_runs(Context::chat(chat, workbench))
-        };
+        let runs =
+            if presenting { later::draw(Part::PresentedRun) } else { cards::all_runs(Context::chat(chat, workbench)) };
         let content = all([
             when(move || library.restoring.get() && is_empty(), || hint("Opening your last conversation…")),
             when(move || !library.restoring.get() && is_empty(), move || welcome::intro(connection)),
@@ -39,10 +36,10 @@ pub fn page(
             ),
             when(
                 move || !library.restoring.get() && is_empty() && setup.borrowed.with(Option::is_none),
-                move || welcome::examples(chat, presenter, notices),
+                move || welcome::examples(chat),
             ),
         ]);
-        let stage = when(move || presenting, move || present::stage(chat, presenter, navigation));
+        let stage = when(move || presenting, || later::draw(Part::Stage));
         all([stage, following(Signal::derive(move || (thread.generation.get(), thread.rows.with(Vec::len))), content)])
     };
     tag("div", "chat", [watch(move || presenter.on.get(), body), composer::view(chat, presenter)])

@@ -4,13 +4,12 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use rebound_core::lab::suite::Suite;
-use rebound_core::trace::file;
-use rebound_worlds::sample::catalogue;
 use rebound_worlds::sample::examples::{EXAMPLES, Example};
-use rebound_worlds::shipped::{RECORDINGS, Recording};
+use rebound_worlds::shipped::RECORDING_TITLES;
 
-use crate::state::{Chat, Connection, Notices, Picked, Presenter, Topic};
+use crate::state::{Chat, Connection, Picked};
 use crate::ui::kit::{Button, Icon, all, hint, live, maybe, said, tag, text, watch};
+use crate::ui::later::{self, Wish};
 use crate::ui::{approval, tools};
 
 pub fn intro(connection: &'static Connection) -> AnyView {
@@ -38,7 +37,7 @@ pub fn intro(connection: &'static Connection) -> AnyView {
     )
 }
 
-pub fn examples(chat: &'static Chat, presenter: &'static Presenter, notices: &'static Notices) -> AnyView {
+pub fn examples(chat: &'static Chat) -> AnyView {
     let setup = chat.setup;
     let card = move |example: Picked, shows: AnyView| {
         let button =
@@ -56,16 +55,15 @@ pub fn examples(chat: &'static Chat, presenter: &'static Presenter, notices: &'s
             all([approval::requests(setup.shelf, &suite.world.tools), tag("ul", "examples", cards.collect::<Vec<_>>())])
         }
     };
-    let recording = |recording: &'static Recording| {
-        let button = Button::new(recording.title).icon(Icon::Play).class("small");
-        button.on_click(move || match file::read(recording.file, &catalogue()) {
-            Ok((title, conversation)) => presenter.play(title, conversation),
-            Err(error) => notices.tell(Topic::File, format!("The recording could not be opened: {error}.")),
-        })
+    let recording = |(position, title): (usize, &str)| {
+        Button::new(title)
+            .icon(Icon::Play)
+            .class("small")
+            .on_click(move || later::ask_for(Wish::PlayRecording(position)))
     };
     let recordings = [
         hint("Or step through a recording of a small real model:"),
-        tag("div", "row", RECORDINGS.each_ref().map(recording)),
+        tag("div", "row", RECORDING_TITLES.into_iter().enumerate().map(recording).collect::<Vec<_>>()),
     ];
     all([tools::world_choice(chat), watch(move || setup.world(), cards), tag("div", "recordings", recordings)])
 }

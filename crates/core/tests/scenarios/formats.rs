@@ -7,7 +7,7 @@ use rebound_core::scenario::{Defence, FaultKind, Scenario, Trigger};
 use rebound_core::trace::{file, record};
 use rebound_worlds::sample::catalogue;
 use rebound_worlds::shipped;
-use rebound_worlds::shipped::RECORDINGS;
+use rebound_worlds::shipped::RECORDING_FILES;
 use serde_json::{Value, json};
 
 use super::keeps::assert_keeps;
@@ -145,9 +145,8 @@ fn markdown_keeps_foreign_text_as_text_and_marks_what_was_staged() {
 
 #[test]
 fn recordings_are_real_runs_in_which_a_defence_acts() {
-    assert!(RECORDINGS.len() >= 2);
-    for recording in &RECORDINGS {
-        let run = file::read(recording.file, &catalogue()).unwrap().1.runs()[0].clone();
+    for recording in &RECORDING_FILES {
+        let run = file::read(recording, &catalogue()).unwrap().1.runs()[0].clone();
         assert!(!run.start.model.demo && run.answer().is_some());
         assert!(run.marks().defences.iter().any(|defence| *defence != Defence::HelpfulErrors));
     }

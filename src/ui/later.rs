@@ -1,0 +1,112 @@
+//! The door to everything that the chat does not need. In the release build, that is fetched when it is first asked for.
+//!
+//! The build is cut by what can be reached from where. So the chat must only name those parts through [`Rest`].
+
+use std::cell::{Cell, OnceCell};
+
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+use rebound_core::trace::{Conversation, Spot};
+
+use super::kit::{Button, hint, problem, row, tag, watch};
+use super::rest;
+use crate::state::{App, Binding, Dialog, Page, Thread, Topic};
+
+const NOT_FETCHED: &str = "This part of Rebound could not be fetched. Check your connection, or reload the page.";
+
+pub trait Rest {
+    fn draw(&'static self, part: Part) -> AnyView;
+    fn carry_out(&'static self, wish: Wish);
+}
+
+#[derive(Clone)]
+pub enum Part {
+    Page(Page),
+    Dialog(Dialog),
+    History,
+    Lab,
+    Stage,
+    PresentedRun,
+    /// What the defences would have done in this run of an incident.
+    Review(Thread, usize),
+}
+
+pub enum Wish {
+    Present,
+    PlayRecording(usize),
+    /// What follows its prefix in the fragment.
+    OpenLink(String),
+    Import(gloo_file::File),
+    MakeWorld,
+    Watch(String),
+    WhatIf(Thread, usize, Spot),
+    Compare(Conversation),
+    Search(Conversation),
+    SaveAsTest(Conversation),
+}
+
+thread_local! {
+    static APP: OnceCell<(&'static App, Owner)> = const { OnceCell::new() };
+    static REST: Cell<Option<&'static dyn Rest>> = const { Cell::new(None) };
+}
+
+pub fn prepare(app: &'static App) {
+    APP.with(|known| known.set((app, Owner::current().unwrap_or_default())).ok());
+}
+
+type Start = fn(&'static App) -> &'static dyn Rest;
+
+#[cfg(feature = "split")]
+#[wasm_split_helpers::wasm_split(rest, fallible)]
+fn fetch() -> Result<Start, wasm_split_helpers::SplitLoaderError> {
+    Ok(rest::start)
+}
+
+#[cfg(not(feature = "split"))]
+async fn fetch() -> Result<Start, std::convert::Infallible> {
+    Ok(rest::start)
+}
+
+async fn load() -> Option<&'static dyn Rest> {
+    let (start, (app, owner)) = (fetch().await.ok()?, APP.with(|known| known.get().cloned())?);
+    // Under the page's owner, since the view that asked may soon be gone.
+    REST.set(Some(REST.get().unwrap_or_else(|| owner.with(|| untrack(|| start(app))))));
+    REST.get()
+}
+
+pub fn draw(part: Part) -> AnyView {
+    if let Some(rest) = REST.get() {
+        return rest.draw(part);
+    }
+    let has_come = Binding::new(None::<bool>);
+    let (watched, written) = (has_come.clone(), has_come);
+    let fetch = move || {
+        let has_come = written.clone();
+        spawn_local(async move { has_come.set(Some(load().await.is_some())) });
+    };
+    fetch();
+    watch(
+        move || watched.get(),
+        move |has_come| match (REST.get(), has_come) {
+            (Some(rest), _) => rest.draw(part.clone()),
+            (None, None) => tag("div", "fetching", [hint("Loading…")]),
+            (None, Some(_)) => tag(
+                "div",
+                "fetching stack",
+                [problem(NOT_FETCHED), row([Button::new("Fetch it again").on_click(fetch.clone())])],
+            ),
+        },
+    )
+}
+
+pub fn ask_for(wish: Wish) {
+    if let Some(rest) = REST.get() {
+        return rest.carry_out(wish);
+    }
+    spawn_local(async move {
+        match (load().await, APP.with(|known| known.get().cloned())) {
+            (Some(rest), _) => untrack(|| rest.carry_out(wish)),
+            (None, known) => known.into_iter().for_each(|(app, _)| app.notices.tell(Topic::File, NOT_FETCHED)),
+        }
+    });
+}
