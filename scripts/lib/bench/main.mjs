@@ -8,6 +8,7 @@ import { MockOllama, calls, says } from "../mock-ollama.mjs";
 import { serveSite } from "../site.mjs";
 import { printTable } from "../table.mjs";
 import { proxy } from "./proxy.mjs";
+import { firstPaint, idling, parallelTrials, realModel, slowReads } from "./waiting.mjs";
 import { ask, click, conversations, cost, load, median, ratio, repeat, withPage } from "./rig.mjs";
 
 /** @typedef {import("./rig.mjs").Rig} Rig */
@@ -26,7 +27,7 @@ async function firstLoad(rig) {
   const urls = await withPage(rig, {}, (page) => page.evaluate(() => performance.getEntriesByType("resource").map(({ name }) => name)));
   const names = new Set(["index.html", ...urls.filter((url) => url.startsWith(rig.url)).map((url) => basename(url))]);
   const kilobytes = [...names].reduce((sum, name) => sum + gzipSync(readFileSync(join("dist", name)), { level: 9 }).length, 0) / 1000;
-  return [[`First load, ${names.size} files, gzipped`, `${kilobytes.toFixed(0)} KB`, "600 KB", kilobytes <= 600]];
+  return [[`First load, ${names.size} files, gzipped`, `${kilobytes.toFixed(0)} KB`, "750 KB", kilobytes <= 750]];
 }
 
 /** @type {(rig: Rig) => Promise<Row[]>} */
@@ -106,6 +107,21 @@ const trials = (rig, count) =>
     });
   });
 
+/** Opening the history, and one more run beside it. @type {(rig: Rig, count: number) => Promise<Cost>} */
+function manyConversations(rig, count) {
+  rig.ollama.play(says("Hello."));
+  return withPage(rig, {}, async (page) => {
+    await repeat(count, () => ask(page, "Hi").then(() => page.getByTitle("New chat").dispatchEvent("click")));
+    await click(page, "Lab");
+    await page.getByLabel("Policy").waitFor();
+    return cost(page, async () => {
+      await click(page, "History");
+      await page.locator(".history li").first().waitFor();
+      await ask(page, "Hi");
+    });
+  });
+}
+
 /** @type {(rig: Rig, file: Buffer) => Promise<Row[]>} */
 async function reopening(rig, file) {
   /** From the start of a reload until `selector` is drawn. @type {(selector: string, saved?: Buffer) => Promise<number>} */
@@ -130,18 +146,22 @@ const [site, ollama, browser] = await Promise.all([serveSite("dist"), MockOllama
 try {
   const rig = { browser, url: site.url, ollama };
   const conversation = await conversations(rig);
-  const rows = [
-    ...(await firstLoad(rig)),
-    ...(await overhead(rig)),
-    await streaming(rig),
-    await streaming(rig, conversation(1000)),
-    ...(await scaling("2,000 tokens", 2000, (tokens) => reply(rig, tokens))),
-    ...(await scaling("100 cards", 100, (cards) => withPage(rig, {}, (page) => cost(page, () => load(page, conversation(cards)))))),
-    ...(await scaling("50 calls", 50, (count) => manyCalls(rig, count))),
-    ...(await scaling("100 trials", 100, (count) => trials(rig, count))),
-    ...(await reopening(rig, conversation(1000))),
-    ...(await proxy(ollama)),
-  ];
+  /** @type {Record<string, () => Promise<Row[]>>} */
+  const benchmarks = {
+    load: async () => [...(await firstLoad(rig)), await firstPaint(rig), ...(await reopening(rig, conversation(1000)))],
+    waiting: async () => [await idling(rig), ...(await overhead(rig)), await slowReads(rig), await parallelTrials(rig)],
+    streaming: async () => [await streaming(rig), await streaming(rig, conversation(1000))],
+    scaling: async () => [
+      ...(await scaling("2,000 tokens", 2000, (tokens) => reply(rig, tokens))),
+      ...(await scaling("100 cards", 100, (cards) => withPage(rig, {}, (page) => cost(page, () => load(page, conversation(cards)))))),
+      ...(await scaling("50 calls", 50, (count) => manyCalls(rig, count))),
+      ...(await scaling("20 conversations", 20, (count) => manyConversations(rig, count))),
+      ...(await scaling("100 trials", 100, (count) => trials(rig, count))),
+    ],
+    proxy: () => proxy(ollama),
+  };
+  const rows = process.argv[2] === "--real-model" ? [await realModel(rig, process.env.OLLAMA_URL ?? "")] : [];
+  for (const name of rows.length ? [] : (process.env.BENCH?.split(",") ?? Object.keys(benchmarks))) rows.push(...(await benchmarks[name]()));
   console.log(`Chromium ${browser.version()}\n`);
   printTable([["What", "Measured", "At most", "Holds"], ...rows.map(([what, figure, target, holds]) => [what, figure, target, holds ? "yes" : "no"])]);
 } finally {

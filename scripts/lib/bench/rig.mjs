@@ -36,7 +36,7 @@ export async function withPage({ browser, url, ollama }, settings, use) {
     const instantiate = WebAssembly.instantiateStreaming;
     WebAssembly.instantiateStreaming = async (...given) => {
       const made = await instantiate(...given);
-      Object.assign(window, { wasmMemory: made.instance.exports.memory });
+      if (!Reflect.has(window, "wasmMemory")) Object.assign(window, { wasmMemory: made.instance.exports.memory });
       return made;
     };
   });
