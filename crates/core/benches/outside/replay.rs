@@ -71,7 +71,7 @@ fn replay(messages: &[Value], tools: &[Value], counts: &mut Counts) {
     let (mut stage, recorded) = (Stage::guarded(), Rc::new(Recorded::default()));
     stage.sandbox = recorded.clone();
     stage.scenario.system = text(&messages[0]);
-    stage.scenario.tools_off = TOOL_NAMES.map(str::to_owned).into();
+    stage.scenario.tools_off = TOOL_NAMES.clone();
     stage.scenario.own_tools = tools.iter().map(|tool| own_tool(&tool["function"])).collect();
     stage.scenario.policy.limits.cap = 50;
     for turn in messages[1..].chunk_by(|_, next| next["role"] != "user") {

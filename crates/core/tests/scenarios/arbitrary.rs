@@ -39,7 +39,7 @@ pub fn any_json() -> impl Strategy<Value = Value> {
 pub fn turn() -> impl Strategy<Value = Turn> {
     let cities = select(vec!["London", "Paris", "Sydney", "Atlantis", "Sú Paulo"]);
     prop_oneof![
-        6 => (select(TOOL_NAMES.to_vec()), cities).prop_map(|(tool, name)| city(tool, name)),
+        6 => (select(TOOL_NAMES.to_vec()), cities).prop_map(|(tool, name)| city(&tool, name)),
         3 => text().prop_map(|text| says(&text)),
         1 => (text(), any_json()).prop_map(|(name, arguments)| calls(&name, arguments)),
         1 => any_json().prop_map(|line| lines(&[line])),
@@ -56,7 +56,7 @@ pub fn turn() -> impl Strategy<Value = Turn> {
 pub fn scenario() -> impl Strategy<Value = Scenario> {
     let trigger =
         prop_oneof![Just(Trigger::Always), (1..4u32).prop_map(Trigger::First), (0.0..1.0).prop_map(Trigger::Rate)];
-    let target = proptest::option::of(select(TOOL_NAMES.to_vec()).prop_map(str::to_owned));
+    let target = proptest::option::of(select(TOOL_NAMES.to_vec()));
     let fault = (select(FaultKind::ALL.to_vec()), target, trigger, 0..40u32)
         .prop_map(|(kind, tool, trigger, wait_s)| Fault { tool, wait_s, ..Fault::new(kind, trigger) });
     let policy = (subsequence(Defence::ALL.to_vec(), 0..=Defence::ALL.len()), 1..8u32, 1..4u32, 0..3u32).prop_map(

@@ -14,7 +14,9 @@ const QUESTION: &str = "Convert 50 GBP to JPY.";
 #[test]
 fn every_fault_is_marked_and_guarded_survives_one_of_each() {
     // Nothing in a trace gives these away to the loop.
-    let is_silent = |kind: &FaultKind| FaultKind::SILENT.contains(kind) || *kind == FaultKind::FalseDone;
+    let is_silent = |kind: &FaultKind| {
+        rebound_core::faults::SILENT.iter().any(|(silent, _)| silent == kind) || *kind == FaultKind::FalseDone
+    };
     for kind in FaultKind::ALL.into_iter().filter(|kind| !is_silent(kind)) {
         let run = Stage::guarded().fault(kind, Trigger::First(1)).ask(QUESTION);
         assert_eq!(run.marks().injected, [kind]);

@@ -47,7 +47,7 @@ proptest! {
 
     #[test]
     fn any_arguments_get_one_result(
-        tool in select(TOOL_NAMES.to_vec()),
+        tool in select(TOOL_NAMES.iter().map(String::as_str).collect::<Vec<_>>()),
         arguments in btree_map(select(vec!["city", "amount", "from_currency", "to_currency", "x"]), any_json(), 0..4),
     ) {
         prop_assert!(!told(&Stage::guarded().call(tool, json!(arguments))).is_empty());

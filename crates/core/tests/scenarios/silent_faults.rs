@@ -22,7 +22,9 @@ fn spoiled(kind: FaultKind, result: &str) -> String {
 fn each_changes_any_result_and_keeps_the_true_one() {
     let results =
         [r#"{"id":"K-204","left":37}"#, r#"{"open":true}"#, r#"[{"name":"Ana"}]"#, "All is well", "晴れです", "12"];
-    for (kind, result) in FaultKind::SILENT.into_iter().flat_map(|kind| results.map(|result| (kind, result))) {
+    for (kind, result) in
+        rebound_core::faults::SILENT.iter().flat_map(|&(kind, _)| results.map(|result| (kind, result)))
+    {
         let told = spoiled(kind, result);
         assert_ne!(told, result, "{kind:?}");
         if result.starts_with('{') && kind != FaultKind::CutResult {

@@ -32,7 +32,7 @@ pub fn intended_calls(questions: &[&str], remembered: &[&str], tools: &[ToolSpec
 }
 
 pub fn is_own(tool: &ToolSpec) -> bool {
-    !TOOL_NAMES.iter().chain(&memory::TOOL_NAMES).any(|name| *name == tool.name)
+    !TOOL_NAMES.contains(&tool.name) && !memory::TOOL_NAMES.contains(&tool.name.as_str())
 }
 
 /// A full stop after a short capitalised word, as in "Dr. Ada" or "St. Louis", ends nothing.

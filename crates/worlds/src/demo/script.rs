@@ -195,7 +195,7 @@ fn flounder(call: &Invocation, tries: usize) -> Invocation {
 
 fn small_talk(question: &str, remembered: &[&str], tools: &[ToolSpec]) -> String {
     let own: Vec<&str> = tools.iter().filter(|tool| is_own(tool)).map(|tool| tool.name.as_str()).collect();
-    let skills = if own.is_empty() || tools.iter().any(|tool| TOOL_NAMES.contains(&tool.name.as_str())) {
+    let skills = if own.is_empty() || tools.iter().any(|tool| TOOL_NAMES.contains(&tool.name)) {
         "I can look up the weather, local time or population of a city, and convert currencies.".into()
     } else {
         format!("I can use {}.", list(own))

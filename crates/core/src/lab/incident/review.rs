@@ -3,7 +3,7 @@
 use crate::agent::defences::{answer, loops, marking, provenance, replies, safe_writes};
 use crate::base::distinct;
 use crate::report::{Label, summary};
-use crate::scenario::{Defence, Effect};
+use crate::scenario::Defence;
 use crate::tools::{ToolError, arguments};
 use crate::trace::{Call, Conversation, Event, FailureKind, Run};
 
@@ -64,7 +64,7 @@ fn before_call(conversation: &Conversation, run: &Run) -> Option<(Defence, Strin
         Ok(_) => {}
     }
     let held = |defence, reason: ToolError| (defence, format!("would have held back {signature}: {}", reason.cause()));
-    let repeat = (tool.traits.effect == Effect::Writes).then(|| safe_writes::hold(runs, call)).flatten();
+    let repeat = safe_writes::hold(runs, call, tool);
     let guess = || provenance::check(runs, call, &tool.parameters).map(|reason| held(Defence::CheckSources, reason));
     repeat.map(|reason| held(Defence::SafeWrites, reason)).or_else(guess)
 }
