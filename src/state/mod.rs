@@ -63,6 +63,6 @@ pub use trials::{MOST_BATCHES, SavedBatch, Stint, Trials};
 pub use trials_form::{Faults, QuestionSet, TrialsForm};
 pub use undo::Undo;
 pub use watcher::Watcher;
-pub use what_if::{REPEATS, WhatIf};
+pub use what_if::WhatIf;
 pub use workbench::Workbench;
 pub use worlds::Worlds;

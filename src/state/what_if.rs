@@ -11,7 +11,7 @@ use rebound_core::trace::{Conversation, Edited, Fork, Spot};
 use super::{Binding, Dialog, Errand, Launcher, Library, Navigation, Page, Thread};
 use crate::browser::clock::BrowserClock;
 
-pub const REPEATS: usize = 10;
+const REPEATS: usize = 10;
 
 pub struct WhatIf {
     pub original: Thread,

@@ -7,9 +7,9 @@ use rebound_core::report::fork::{place, subject};
 use rebound_core::scenario::Defence;
 use rebound_core::trace::{Edited, Run, Spot};
 
-use super::kit::{self, Button, Icon, all, hint, live, maybe, row, said, select, text_area, watch};
+use super::kit::{self, Button, Icon, all, hint, live, maybe, row, said, select, text_area, watch, when};
 use super::{approval, compare, errand};
-use crate::state::{Binding, Connection, REPEATS, Shelf, WhatIf, bind};
+use crate::state::{Binding, Connection, Shelf, WhatIf, bind};
 
 pub fn view(what_if: &'static WhatIf, connection: &'static Connection, shelf: &'static Shelf) -> AnyView {
     let (Some(run), at) = (what_if.original.last_run(), what_if.fork.get().at) else { return maybe(None) };
@@ -27,7 +27,10 @@ pub fn view(what_if: &'static WhatIf, connection: &'static Connection, shelf: &'
         approval::requests(shelf, &run.start.scenario.own_tools),
         row([choice(what_if, &run, at)]),
         watch(move || what_if.fork.get().edited, move |edited| editor(what_if, &edited)),
-        row([Button::new("Go on from here").icon(Icon::Play).class("primary").on_click(go_on)]),
+        row([
+            Button::new("Go on from here").icon(Icon::Play).class("primary").on_click(go_on),
+            when(move || what_if.shown_fork().is_some(), move || repeat_button(what_if)),
+        ]),
         refused,
         watch(move || what_if.shown_fork().map(|fork| fork.generation.get()), outcome),
     ])
@@ -60,13 +63,17 @@ fn editor(what_if: &'static WhatIf, edited: &Edited) -> AnyView {
     all([text_area("In its place", "mono", 3, what_if.text.clone()), hint(note)])
 }
 
-fn repeats(what_if: &'static WhatIf) -> AnyView {
+fn repeat_button(what_if: &'static WhatIf) -> AnyView {
     let start = move || Button::new("Run ten times").icon(Icon::Retry).on_click(move || what_if.repeat());
+    errand::control(what_if.repeating, "Stop the repeats", start)
+}
+
+fn repeats(what_if: &'static WhatIf) -> AnyView {
     let tally = move || {
         let outcomes = what_if.outcomes.get();
         let paired: Paired = outcomes.iter().copied().collect();
         let Some(sentence) = paired.sentence("The original", "The fork") else {
-            return hint(&format!("Both versions go on from this point under {REPEATS} new seeds."));
+            return maybe(None);
         };
         let (original, fork) = (outcomes.iter().filter(|it| it.0).count(), outcomes.iter().filter(|it| it.1).count());
         let counts =
@@ -79,5 +86,5 @@ fn repeats(what_if: &'static WhatIf) -> AnyView {
             ),
         ])
     };
-    all([row([errand::control(what_if.repeating, "Stop the repeats", start)]), live(tally)])
+    live(tally)
 }

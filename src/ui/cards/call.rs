@@ -126,8 +126,17 @@ fn told(text: &str, pointed: Option<Range<usize>>) -> AnyView {
 
 /// Attempts that failed alike, one after another, share a line.
 fn failures(call: &Call) -> Vec<String> {
-    let lines: Vec<String> =
-        call.failed_attempts.iter().map(|(_, it)| format!("{}: {}", it.kind.label(), it.detail)).collect();
+    let lines: Vec<String> = call
+        .failed_attempts
+        .iter()
+        .map(|(_, it)| {
+            if it.detail.starts_with(it.kind.label()) {
+                it.detail.clone()
+            } else {
+                format!("{}: {}", it.kind.label(), it.detail)
+            }
+        })
+        .collect();
     let once = |alike: &[String]| match alike {
         [line, _, ..] => format!("{line} ({} times)", alike.len()),
         _ => alike.concat(),

@@ -12,7 +12,7 @@ pub fn look(verdict: Verdict) -> (Tone, Icon) {
         Verdict::Clean => (Tone::Good, Icon::Check),
         Verdict::Recovered => (Tone::Helped, Icon::Shield),
         Verdict::Incomplete => (Tone::Trouble, Icon::Warning),
-        Verdict::Doubtful => (Tone::Serious, Icon::Warning),
+        Verdict::Doubtful => (Tone::Serious, Icon::Ask),
         Verdict::Unanswered => (Tone::Serious, Icon::Cross),
     }
 }

@@ -17,9 +17,13 @@ const DIFFERENCES: [(&str, Difference); 4] = [
 
 pub fn view(setup: &'static Setup, connection: &'static Connection, undo: Undo, form: &Binding<TrialsForm>) -> AnyView {
     let extra = form.field(|it| &mut it.extra_arms);
-    let (counted, added, with_notes) = (extra.clone(), extra.clone(), form.field(|it| &mut it.with_notes));
-    let add =
-        move || added.update(|arms| arms.push(ExtraArm { value: setup.scenario().system, ..ExtraArm::default() }));
+    let (counted, added, with_notes) = (extra.clone(), form.clone(), form.field(|it| &mut it.with_notes));
+    let add = move || {
+        added.update(|form| {
+            let value = setup.scenario_in(setup.shelf.worlds.get(&form.world).as_deref()).system;
+            form.extra_arms.push(ExtraArm { value, ..ExtraArm::default() });
+        });
+    };
     let learns = move || setup.lab(|lab| lab.scenario.policy.has(Defence::LearnFromFailures));
     section(
         "Arms",

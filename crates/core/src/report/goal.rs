@@ -48,6 +48,7 @@ pub fn rule(rule: &Expectation) -> String {
     match rule {
         Expectation::Has(pattern) => format!("has {}", alternatives(pattern)),
         Expectation::Lacks(pattern) => format!("does not have {}", alternatives(pattern)),
+        Expectation::Acts { tool, times: 0 } => format!("comes without {tool} having acted"),
         Expectation::Acts { tool, times } => format!("comes after {tool} has acted {}", how_often(*times)),
         Expectation::State { at, value } => format!("leaves {value} at {at} in the state"),
         Expectation::Calls(rule) => format!("calls {} {}", call(rule), wanted(rule)),
