@@ -41,7 +41,7 @@ for (const [colorScheme, width] of [["light", 1366], ["dark", 360]]) {
       for (const [opener, action, sign] of [
         ["Find what breaks it", "Start the search", "Finished:"],
         ["Save as test", "Add it to a suite", "rebound test"],
-        ["What if…", "Go on from here", "both answered"],
+        ["What if…", "Go on from here", "nothing differed"],
       ]) {
         await app.button(opener).first().press("Enter");
         await app.button(action).press("Enter");

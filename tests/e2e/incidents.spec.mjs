@@ -28,7 +28,7 @@ test("a dropped file with several conversations lets the user choose, and a past
   await page.locator("main").dispatchEvent("drop", { dataTransfer });
   await app.button("Another").click();
   await expect(app.runs).toHaveAttribute("data-verdict", "unanswered");
-  await app.lab();
+  await app.unfold("Other formats");
   await page.getByText("Paste a transcript").click();
   await app.field("Messages or spans, as JSON").fill(JSON.stringify({ messages: MESSAGES }));
   await app.button("Open it").click();

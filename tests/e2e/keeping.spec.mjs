@@ -57,9 +57,9 @@ test("a double click deletes one thing, and Undo brings it back", async ({ app, 
   await app.open({ lab: { scenario: { faults } } });
   await app.lab();
   await app.button("Remove").first().dblclick({ delay: 80 });
-  await expect(app.field("Fault")).toHaveValue("Tool: hang");
+  await expect(app.page.locator(".staged")).toContainText("hang");
   await app.button("Undo").click();
-  await expect(app.field("Fault").first()).toHaveValue("Tool: flaky");
+  await expect(app.page.locator(".staged").first()).toContainText("flaky");
 
   await app.tools();
   await app.button("Write a tool").click();

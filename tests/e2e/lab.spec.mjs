@@ -24,12 +24,13 @@ test("a tool that keeps failing opens its breaker and raises an alert, in this c
   await app.button("New chat").click();
   await app.tools();
   await expect(page.locator(".health").first()).toContainText("no calls yet");
-  await expect(app.field("Fault")).toHaveValue("Tool: outage");
+  await expect(app.page.locator(".staged")).toContainText("outage");
 });
 
 test("Ask me pauses the run until the user supplies the result", async ({ app }) => {
   await app.open({ demo: true, lab: { scenario: { outage: { on: true, rate: 1 } } } });
   await app.policy("Basic");
+  await app.unfold("Single defences");
   await app.switch("Ask me").check();
   const run = await app.send("What time is it in Paris?");
   await app.button("Retry").click();
@@ -56,6 +57,7 @@ test("one click reruns a scenario under another policy, and marks the first diff
 test("a mix of defences is named in the Policy list", async ({ app }) => {
   await app.open();
   await app.policy("Basic");
+  await app.unfold("Single defences");
   await app.switch("Ask me").check();
   await expect(app.field("Policy")).toHaveValue("Basic + Ask me");
   await app.policy("Fragile");

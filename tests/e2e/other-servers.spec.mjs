@@ -25,7 +25,7 @@ test("a key reaches only its own address, and is in no export, link, curl comman
   await page.getByText("Raw request and reply").first().click();
   await app.button("Copy as curl").click();
   const curl = await page.evaluate(() => navigator.clipboard.readText());
-  await app.lab();
+  await app.unfold("Share a link", "Other formats");
   await app.button("Copy a scenario link").click();
   const link = inflateRawSync(Buffer.from((await app.field("Scenario link").inputValue()).split("=")[1], "base64url"));
   const stored = await page.evaluate(() => JSON.stringify([localStorage, sessionStorage]));

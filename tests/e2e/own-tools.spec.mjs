@@ -67,7 +67,7 @@ test("a pasted definition fills the form, with warnings, and the tool is saved a
 test("a tool that comes by link stays off until the user has seen its code and agreed", async ({ app, browser, ollama }) => {
   await app.open({ lab: { scenario: { policy: POLICY } } });
   await write(app);
-  await app.lab();
+  await app.unfold("Share a link");
   await app.button("Copy a scenario link").click();
   const other = await new App(await browser.newPage(), app.url, app.address).open({}, await app.field("Scenario link").inputValue());
   await expect(other.page.getByText("args.bill / args.people")).toBeVisible();

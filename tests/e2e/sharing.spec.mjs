@@ -33,6 +33,7 @@ test("export then import gives the same cards, on a machine with no model", asyn
   await app.ask(WEATHER_EXAMPLE);
   await app.lab();
   const file = await app.download("Export conversation");
+  await app.unfold("Other formats");
   expect(await app.download("Save as Markdown")).toContain("9,898.73");
   ollama.close();
   const other = await new App(await browser.newPage(), app.url, app.address).open();
@@ -60,6 +61,7 @@ test("a link waits for Send, meets the same faults, and leaves saved settings al
   await app.policy("Basic");
   const question = "Weather and population of Paris, Sydney, Mumbai, Tokyo and London?";
   const met = await statuses(await app.ask(question));
+  await app.unfold("Share a link");
   await app.button("Copy a scenario link").click();
 
   const other = await new App(await browser.newPage(), app.url, app.address).open({ demo: true }, await app.field("Scenario link").inputValue());
@@ -80,6 +82,7 @@ test("a link holds what is staged now, says so, and keeps apart from the user's 
   await app.ask("Weather in Paris?");
   await app.lab();
   await app.button("Add a fault").click();
+  await app.unfold("Share a link");
   await expect(page.locator(".lab")).toContainText(/It holds:“Weather in Paris\?”.*Fault: flaky, the first 2 times/);
   await app.button("Copy a scenario link").click();
   const link = await app.field("Scenario link").inputValue();

@@ -197,6 +197,7 @@ test("a browser profile that 81040c4 wrote opens whole, and its conversation goe
   await app.tools();
   await expect(app.switch("split_bill")).toBeChecked();
   await expect(app.field("Remembered fact 1")).toHaveValue("I live in Sydney");
+  await app.unfold("Outage and seed");
   await expect(app.field("Seed")).toHaveValue("4821");
   await app.ask("Hello");
   await expect.poll(async () => (await inStore(page, "events", "getAll")).filter((event) => event.includes("run_ended"))).toHaveLength(5);

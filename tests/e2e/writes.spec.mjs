@@ -33,7 +33,7 @@ test("the state outlives a reload, keeps its world, and starts afresh in a new c
 
 test("a write waits for Allow or Refuse, and the answer says what was not done", async ({ app }) => {
   await app.open(SHOP);
-  await app.lab();
+  await app.unfold("Single defences");
   await app.switch("Ask before writing").check();
   const refused = await app.send("Cancel order A-1003.");
   await app.button("Refuse").click();
