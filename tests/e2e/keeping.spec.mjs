@@ -25,6 +25,7 @@ test("typing in Present mode neither stops a run nor is lost", async ({ app, oll
   ollama.play(HANG);
   await app.open();
   await app.button("Present").click();
+  await expect(page.locator(".stage")).toBeFocused();
   await page.keyboard.type("Where?\n");
   await expect(app.runs).toContainText(/Where\?.*So far/s);
   await page.locator(".stage").click();

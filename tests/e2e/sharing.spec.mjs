@@ -120,7 +120,7 @@ test("Try again says when it would not use the run's own set-up", async ({ app, 
   await app.open();
   await app.send("Hi");
   await app.button("Stop").click();
-  await expect(app.runs).toContainText(/Try againCompare/);
+  await expect(app.runs).toContainText(/Try againSave as test/);
   await app.policy("Basic");
   await expect(app.runs).toContainText("with your own policy, not this run's");
 });
