@@ -27,7 +27,7 @@ function script(response) {
 
 /** Under a name that changes with its content, so that no cache can mix two builds. @type {(name: string, content: Buffer | string) => string} */
 function publish(name, content) {
-  const published = `rebound-${createHash("sha256").update(content).digest("hex").slice(0, 16)}${name.replace(/^rebound|^split/, "")}`;
+  const published = `${createHash("sha256").update(content).digest("hex").slice(0, 16)}-${name}`;
   writeFileSync(join(dist, published), content);
   return `./${published}`;
 }

@@ -4,6 +4,7 @@ pub mod archive;
 pub mod clock;
 pub mod crash;
 pub mod database;
+pub mod doors;
 pub mod fetch;
 pub mod files;
 pub mod intl;

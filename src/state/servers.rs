@@ -1,5 +1,6 @@
 //! The MCP servers that the user has connected, and what each last listed.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashSet};
 use std::rc::Rc;
 
@@ -9,13 +10,14 @@ use leptos::task::spawn_local;
 use rebound_core::base::document::Format;
 use rebound_core::base::time::within;
 use rebound_core::scenario::ToolSpec;
-use rebound_core::tools::mcp::{self, Channel, HttpChannel, McpError, McpServer, Trust};
+use rebound_core::tools::mcp::{self, Channel, McpError, McpServer, Trust};
 use rebound_core::trace::Arguments;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Binding, Notices, Stored};
 use crate::browser::clock::BrowserClock;
+use crate::browser::doors;
 use crate::browser::fetch::Fetch;
 use crate::settings::Kept;
 
@@ -94,10 +96,7 @@ impl Servers {
     }
 
     fn channel(self, url: &str) -> Rc<Watched> {
-        let new = || {
-            let inner = HttpChannel::new(Rc::new(Fetch { base: url.into() }));
-            Rc::new(Watched { inner, url: url.into(), listings: self.listings })
-        };
+        let new = || Rc::new(Watched { inner: OnceCell::new(), url: url.into(), listings: self.listings });
         self.channels.write_value().entry(url.into()).or_insert_with(new).clone()
     }
 
@@ -125,15 +124,22 @@ impl Servers {
 
 /// Shows each listing on the Tools page, whoever asked for it, and tells a dead server from one without CORS.
 struct Watched {
-    inner: HttpChannel,
+    inner: OnceCell<Rc<dyn Channel>>,
     url: String,
     listings: RwSignal<BTreeMap<String, Listing>>,
+}
+
+impl Watched {
+    async fn inner(&self) -> Result<&Rc<dyn Channel>, McpError> {
+        let open = doors::mcp_client().await.ok_or(McpError::NoResponse)?;
+        Ok(self.inner.get_or_init(|| open(Rc::new(Fetch { base: self.url.clone() }))))
+    }
 }
 
 impl Channel for Watched {
     fn list(&self) -> LocalBoxFuture<'_, Listing> {
         Box::pin(async {
-            let mut listing = self.inner.list().await;
+            let mut listing = async { self.inner().await?.list().await }.await;
             if listing == Err(McpError::NoResponse) && (Fetch { base: self.url.clone() }).is_listened_at("").await {
                 listing = Err(McpError::Blocked);
             }
@@ -143,6 +149,6 @@ impl Channel for Watched {
     }
 
     fn call<'a>(&'a self, tool: &'a Value, arguments: &'a Arguments) -> LocalBoxFuture<'a, Result<Value, McpError>> {
-        self.inner.call(tool, arguments)
+        Box::pin(async move { self.inner().await?.call(tool, arguments).await })
     }
 }

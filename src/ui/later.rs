@@ -1,6 +1,4 @@
-//! The door to everything that the chat does not need. In the release build, that is fetched when it is first asked for.
-//!
-//! The build is cut by what can be reached from where. So the chat must only name those parts through [`Rest`].
+//! The pages, panels and dialogs that the chat does not need. They lie behind a door, so it only names them through [`Rest`].
 
 use std::cell::{Cell, OnceCell};
 
@@ -10,9 +8,8 @@ use rebound_core::trace::{Conversation, Spot};
 
 use super::kit::{Button, hint, problem, row, tag, watch};
 use super::rest;
+use crate::browser::doors::{NOT_FETCHED, door};
 use crate::state::{App, Binding, Dialog, Page, Thread, Topic};
-
-const NOT_FETCHED: &str = "This part of Rebound could not be fetched. Check your connection, or reload the page.";
 
 pub trait Rest {
     fn draw(&'static self, part: Part) -> AnyView;
@@ -56,19 +53,10 @@ pub fn prepare(app: &'static App) {
 
 type Start = fn(&'static App) -> &'static dyn Rest;
 
-#[cfg(feature = "split")]
-#[wasm_split_helpers::wasm_split(rest, fallible)]
-fn fetch() -> Result<Start, wasm_split_helpers::SplitLoaderError> {
-    Ok(rest::start)
-}
-
-#[cfg(not(feature = "split"))]
-async fn fetch() -> Result<Start, std::convert::Infallible> {
-    Ok(rest::start)
-}
+door!(rest, fetch: Start = rest::start);
 
 async fn load() -> Option<&'static dyn Rest> {
-    let (start, (app, owner)) = (fetch().await.ok()?, APP.with(|known| known.get().cloned())?);
+    let (start, (app, owner)) = (fetch().await?, APP.with(|known| known.get().cloned())?);
     // Under the page's owner, since the view that asked may soon be gone.
     REST.set(Some(REST.get().unwrap_or_else(|| owner.with(|| untrack(|| start(app))))));
     REST.get()

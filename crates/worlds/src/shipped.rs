@@ -14,10 +14,9 @@ pub const QUESTIONS: &str = include_str!("../../../data/questions.json");
 
 const SUITE_FILES: [&str; 1] = [include_str!("../../../data/suites/shop.json")];
 
-/// The worlds beside the sample one, each with its cases.
-pub static SUITES: LazyLock<Vec<Arc<Suite>>> = LazyLock::new(|| {
-    SUITE_FILES.into_iter().filter_map(|text| suite::read(text, &catalogue()).ok().map(Arc::new)).collect()
-});
+/// The worlds beside the sample one, each with its cases. A test checks them, so that the page need not.
+pub static SUITES: LazyLock<Vec<Arc<Suite>>> =
+    LazyLock::new(|| SUITE_FILES.into_iter().filter_map(|text| suite::FORMAT.read(text).ok().map(Arc::new)).collect());
 
 pub fn suite_of(world: &str) -> Option<&'static Arc<Suite>> {
     SUITES.iter().find(|suite| suite.world.name == world)

@@ -16,14 +16,15 @@ use leptos::prelude::*;
 use leptos::task::spawn_local;
 pub use listing::Listed;
 use rebound_core::base::document::ReadError;
+use rebound_core::trace::Conversation;
 use rebound_core::trace::record::Header;
-use rebound_core::trace::{Conversation, record};
 use rebound_worlds::sample::catalogue;
 use web_sys::BroadcastChannel;
 
 use super::{Notices, Thread, Topic};
 use crate::browser::archive::{Archive, Records};
 use crate::browser::database::StorageError;
+use crate::browser::doors::{self, NOT_FETCHED};
 use crate::browser::page::Storage;
 
 const CURRENT: &str = "rebound.current";
@@ -161,7 +162,15 @@ impl Library {
 
     async fn load(self, id: &str) -> Option<(Header, Conversation)> {
         let Records { header, events } = self.records(id, 0).await?;
-        record::read(&header, &events, &catalogue()).inspect_err(|error| self.report_damage(id, error)).ok()
+        let Some(read) = doors::record_reader().await else {
+            self.notices.tell(READING, NOT_FETCHED);
+            return None;
+        };
+        let mut conversation = Conversation::default();
+        let header = read(&mut conversation, &header, &events, &catalogue())
+            .inspect_err(|error| self.report_damage(id, error))
+            .ok()?;
+        Some((header, conversation))
     }
 
     fn report_damage(self, id: &str, error: &ReadError) {

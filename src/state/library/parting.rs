@@ -4,11 +4,13 @@ use std::rc::Rc;
 
 use rebound_core::base::document::{Format, compact};
 use rebound_core::scenario::Verdict;
-use rebound_core::trace::{Entry, record};
+use rebound_core::trace::record;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::held::Held;
 use crate::browser::archive::{Addition, Archive};
+use crate::browser::doors;
 use crate::browser::page::Storage;
 
 const KEY: &str = "rebound.unsaved";
@@ -26,7 +28,8 @@ struct Tail {
     title: String,
     /// How many events come before these.
     after: usize,
-    events: Vec<Entry>,
+    /// As plain JSON, so that a tab which has none to file needs no reader for them.
+    events: Value,
     verdict: Option<Verdict>,
 }
 
@@ -45,6 +48,7 @@ pub fn leave(conversations: &[Rc<Held>]) {
     let mut unsaved = read();
     for held in conversations.iter().filter(|held| !held.is_saved()) {
         let events = held.conversation.borrow().entries().get(held.saved()..).unwrap_or_default().to_vec();
+        let events = serde_json::from_str(&compact(&events)).unwrap_or_default();
         let verdict = held.conversation.borrow().verdict();
         unsaved.tails.push(Tail { id: held.id(), title: held.title(), after: held.saved(), events, verdict });
         write(&unsaved);
@@ -56,7 +60,9 @@ pub async fn recover(archive: &Archive) {
     if tails.is_empty() {
         return;
     }
+    let Some(read_entries) = doors::entries_reader().await else { return };
     for Tail { id, title, after, events, verdict } in tails {
+        let events = read_entries(&compact(&events)).unwrap_or_default();
         // A write that was under way may have gone through.
         let stored = archive.load(&id, after).await.ok().flatten();
         let saved = stored.and_then(|it| record::read_header(&it.header).ok()).map_or(0, |header| header.events);

@@ -6,7 +6,6 @@ use std::time::Duration;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use rebound_core::base::time::Clock;
-use rebound_core::trace::record;
 use rebound_worlds::sample::catalogue;
 use wasm_bindgen::JsCast;
 use wasm_bindgen::closure::Closure;
@@ -16,6 +15,7 @@ use super::held::Held;
 use super::{Library, parting};
 use crate::browser::archive::{Addition, Records};
 use crate::browser::clock::BrowserClock;
+use crate::browser::doors;
 use crate::browser::locks;
 use crate::state::Topic;
 
@@ -78,10 +78,11 @@ impl Library {
         let length = |held: &Held| held.conversation.borrow().entries().len();
         let known = length(&*self.idle(id)?);
         let Records { header, events } = self.records(id, known).await?;
+        let read = doors::record_reader().await?;
         let held = self.idle(id)?;
         // An earlier message may have brought some of them in the meantime.
         let new = events.get(length(&held).checked_sub(known)?..)?;
-        let header = record::read_into(&mut held.conversation.borrow_mut(), &header, new, &catalogue());
+        let header = read(&mut held.conversation.borrow_mut(), &header, new, &catalogue());
         self.chat.refresh();
         held.agree_with(header.inspect_err(|error| self.report_damage(id, error)).ok()?);
         Some(held)

@@ -1,6 +1,6 @@
 //! `get_local_time`. The time is real with either source; only the city's zone is looked up.
 
-use chrono::{DateTime, FixedOffset};
+use chrono::{DateTime, Datelike, FixedOffset, Month, Timelike};
 use rebound_core::base::time::Timestamp;
 use rebound_core::scenario::Traits;
 use rebound_core::tools::{ToolError, ToolResult};
@@ -38,5 +38,15 @@ impl BuiltIn for LocalTime {
 }
 
 fn sentence(place: &str, zone: &str, time: DateTime<FixedOffset>) -> String {
-    format!("The local time in {place} is {} ({zone}).", time.format("%H:%M on %A, %-d %B %Y"))
+    // chrono's formatter would add 5 KB to the first load.
+    const DAYS: [&str; 7] = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
+    let day = DAYS.get(time.weekday().num_days_from_monday() as usize).unwrap_or(&"");
+    let month = Month::try_from(time.month() as u8).map_or("", |month| month.name());
+    format!(
+        "The local time in {place} is {:02}:{:02} on {day}, {} {month} {} ({zone}).",
+        time.hour(),
+        time.minute(),
+        time.day(),
+        time.year()
+    )
 }

@@ -95,7 +95,7 @@ impl<'a> Lookup<'a> {
     }
 
     pub fn fetched_on(&self) -> String {
-        self.fetched.get().utc().format("%Y-%m-%d").to_string()
+        self.fetched.get().utc().date_naive().to_string()
     }
 
     /// Only a reply that `read` understands is kept. `explain` words the refusals that are particular to the service.

@@ -1,0 +1,44 @@
+//! Code that the first screen does not need. In the release build, each part is fetched when its door is first opened.
+//!
+//! The build is cut by what can be reached from where, so what lies behind a door must be named nowhere else.
+
+use std::rc::Rc;
+
+use rebound_core::base::Transport;
+use rebound_core::base::document::ReadError;
+use rebound_core::scenario::Catalogue;
+use rebound_core::tools::mcp::{Channel, HttpChannel};
+use rebound_core::trace::record::{self, Header};
+use rebound_core::trace::{Conversation, Entry};
+
+pub const NOT_FETCHED: &str = "A part of Rebound could not be fetched. Check your connection, or reload the page.";
+
+/// Declares `async fn $name() -> Option<$type>`, which is `None` if the file of `$part` could not be fetched.
+macro_rules! door {
+    ($part:ident, $name:ident: $type:ty = $value:expr) => {
+        pub async fn $name() -> Option<$type> {
+            #[cfg(feature = "split")]
+            #[wasm_split_helpers::wasm_split($part, fallible)]
+            fn $name() -> Result<$type, wasm_split_helpers::SplitLoaderError> {
+                Ok($value)
+            }
+
+            #[cfg(not(feature = "split"))]
+            async fn $name() -> Result<$type, std::convert::Infallible> {
+                Ok($value)
+            }
+
+            $name().await.ok()
+        }
+    };
+}
+
+pub(crate) use door;
+
+type ReadRecord = fn(&mut Conversation, &str, &[String], &dyn Catalogue) -> Result<Header, ReadError>;
+type ReadEntries = fn(&str) -> Option<Vec<Entry>>;
+type OpenChannel = fn(Rc<dyn Transport>) -> Rc<dyn Channel>;
+
+door!(saved, record_reader: ReadRecord = record::read_into);
+door!(saved, entries_reader: ReadEntries = |json| serde_json::from_str(json).ok());
+door!(mcp, mcp_client: OpenChannel = |transport| Rc::new(HttpChannel::new(transport)));
