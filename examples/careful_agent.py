@@ -1,5 +1,6 @@
 """The same loop with the defences that matter most, on the openai client. Each is marked with its name in Rebound.
 
+To run it:
     pip install openai
     OPENAI_BASE_URL=http://127.0.0.1:11435/v1 python careful_agent.py gemma4:e2b "Weather in Paris?"
 """

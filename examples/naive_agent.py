@@ -1,5 +1,6 @@
 """The loop that everyone writes first, on the ollama client. Whatever goes wrong ends it, or goes unnoticed.
 
+To run it:
     pip install ollama
     OLLAMA_HOST=127.0.0.1:11435 python naive_agent.py gemma4:e2b "Weather in Paris?"
 """
