@@ -39,6 +39,6 @@ type ReadRecord = fn(&mut Conversation, &str, &[String], &dyn Catalogue) -> Resu
 type ReadEntries = fn(&str) -> Option<Vec<Entry>>;
 type OpenChannel = fn(Rc<dyn Transport>) -> Rc<dyn Channel>;
 
-door!(saved, record_reader: ReadRecord = record::read_into);
-door!(saved, entries_reader: ReadEntries = |json| serde_json::from_str(json).ok());
+door!(chats, record_reader: ReadRecord = record::read_into);
+door!(chats, entries_reader: ReadEntries = |json| serde_json::from_str(json).ok());
 door!(mcp, mcp_client: OpenChannel = |transport| Rc::new(HttpChannel::new(transport)));

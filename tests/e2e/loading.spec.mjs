@@ -1,4 +1,4 @@
-import { expect, test } from "../support/app.mjs";
+import { calls, expect, says, test } from "../support/app.mjs";
 
 test("the shell shows while the WebAssembly is still on its way", async ({ app, page }) => {
   await page.route("**/*.wasm", () => {});
@@ -16,4 +16,16 @@ test("the outage example needs only the first part, and a part that failed to co
   await page.unroute("**/*_rest.wasm");
   await app.button("Fetch it again").click();
   await expect(app.link("Return errors to the model")).toBeVisible();
+});
+
+test("an answer shows with its marks even if the Markdown parser does not come, and is formatted once it does", async ({ app, page, ollama }) => {
+  await page.route("**/*_chats.wasm", (route) => route.abort());
+  ollama.play(calls(["get_weather", { city: "Paris" }]), says("It is **warm**, at 16°C."), says("Hello."));
+  await app.open();
+  await app.ask("Weather in Paris?");
+  await expect(page.locator("[data-answer]")).toHaveText("It is **warm**, at 16°C.");
+  await expect(page.locator("[data-answer] .sourced")).toContainText("16");
+  await page.unroute("**/*_chats.wasm");
+  await app.ask("Hi");
+  await expect(page.locator("[data-answer] strong")).toHaveText("warm");
 });

@@ -18,12 +18,15 @@ const HOVER: Duration = Duration::from_millis(300);
 
 pub fn view(thread: Thread, answer: &str, claims: &[Claim], notices: &[String]) -> AnyView {
     let parts = claims.iter().map(|Claim { mention, .. }| (mention.span.start, mention.text.clone())).collect();
-    let draw = |position: usize, text: &str| maybe(claims.get(position).map(|claim| value(thread, claim, text.into())));
+    let drawn = claims.to_vec();
+    let draw = Box::new(move |position: usize, text: &str| {
+        maybe(drawn.get(position).map(|claim| value(thread, claim, text.into())))
+    });
     let reported = (!notices.is_empty()).then(|| {
         let mark = badge(Tone::Defence, Icon::Shield, Defence::ReportFailures.name());
         tag("div", "reported", [all(notices.iter().map(|notice| said("p", "", notice))), mark])
     });
-    let text = view! { <div class="answer" data-answer="">{markdown(answer, &Marked { parts, draw: &draw })} {maybe(reported)}</div> };
+    let text = view! { <div class="answer" data-answer="">{markdown(answer.into(), Marked { parts, draw })} {maybe(reported)}</div> };
     all([text.into_any(), maybe(backing::unverified(claims).map(|note| said("p", "basis", &note)))])
 }
 

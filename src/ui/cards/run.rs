@@ -8,7 +8,7 @@ use rebound_core::trace::sources::Claim;
 use rebound_core::trace::{Judgement, Origin, Outcome, Run, sources};
 
 use super::{Context, effects, ending, iteration, progress, verdict};
-use crate::ui::kit::{all, each, hint, maybe, nothing, problem, said, tag, watch};
+use crate::ui::kit::{all, each, hint, maybe, nothing, prepare_markdown, problem, said, tag, watch};
 
 /// A run, and what its cards share.
 #[derive(Clone)]
@@ -42,6 +42,7 @@ impl Shown {
 
 pub fn card(context: Context, position: usize) -> AnyView {
     let Some(run) = context.thread.rows.with(|rows| rows.get(position).cloned()) else { return nothing() };
+    prepare_markdown();
     let first = run.get();
     let shown = Shown::of(context, position, run.clone());
     let judgement = shown.judgement(context);

@@ -3,24 +3,57 @@
 use std::ops::Range;
 
 use leptos::prelude::*;
+use leptos::task::spawn_local;
 use pulldown_cmark::{Event, Options, Parser, Tag, TextMergeWithOffset};
 
-use super::{all, link, tag};
+use super::{all, link, tag, watch};
+use crate::browser::doors::door;
 
 /// Building and dropping a view both recurse, so anything deeper is flattened.
 const DEEPEST: usize = 12;
 /// Tables with more stay text.
 const MOST_CELLS: usize = 5000;
 
+type DrawPart = dyn Fn(usize, &str) -> AnyView + Send + Sync;
+
 /// Parts of the source that are drawn in a way of their own.
-pub struct Marked<'a> {
+pub struct Marked {
     /// Where each starts in the source, in order, and its text.
     pub parts: Vec<(usize, String)>,
     /// Takes a position in `parts`, and the text.
-    pub draw: &'a dyn Fn(usize, &str) -> AnyView,
+    pub draw: Box<DrawPart>,
 }
 
-pub fn markdown(source: &str, marked: &Marked<'_>) -> AnyView {
+type Format = fn(&str, &Marked) -> AnyView;
+
+door!(chats, formatter: Format = formatted);
+
+thread_local! {
+    static FORMAT: ArcRwSignal<Option<Format>> = ArcRwSignal::new(None);
+}
+
+/// The parser is large, and can come while the model is thinking.
+pub fn prepare_markdown() {
+    if FORMAT.with(|format| format.get_untracked().is_none()) {
+        spawn_local(async {
+            if let Some(fetched) = formatter().await {
+                FORMAT.with(|format| format.set(Some(fetched)));
+            }
+        });
+    }
+}
+
+/// Plain text with the same marks, until the parser has come.
+pub fn markdown(source: String, marked: Marked) -> AnyView {
+    let draw = move |_| match FORMAT.with(|format| format.get()) {
+        Some(format) => format(&source, &marked),
+        None => tag("p", "", with_marks(&source, 0..source.len(), &marked)),
+    };
+    prepare_markdown();
+    watch(|| FORMAT.with(|format| format.get().is_some()), draw)
+}
+
+fn formatted(source: &str, marked: &Marked) -> AnyView {
     let mut options = Options::ENABLE_STRIKETHROUGH;
     options.set(Options::ENABLE_TABLES, most_cells(source) <= MOST_CELLS);
     let parser = Parser::new_ext(source, options);
@@ -39,7 +72,7 @@ fn most_cells(source: &str) -> usize {
 /// Up to the end of the enclosing element.
 fn nodes<'a>(
     events: &mut dyn Iterator<Item = (Event<'a>, Range<usize>)>,
-    marked: &Marked<'_>,
+    marked: &Marked,
     depth: usize,
     in_head: bool,
 ) -> Vec<AnyView> {
@@ -71,7 +104,7 @@ fn numbered<'a>(
     first: u64,
     start: usize,
     events: &mut dyn Iterator<Item = (Event<'a>, Range<usize>)>,
-    marked: &Marked<'_>,
+    marked: &Marked,
     depth: usize,
 ) -> AnyView {
     let mut items = Vec::new();
@@ -117,7 +150,7 @@ fn element(start: Tag<'_>, children: Vec<AnyView>, in_head: bool) -> AnyView {
 }
 
 /// Escapes make `text` differ from its `span` in the source, so each part is looked for again.
-fn with_marks(text: &str, span: Range<usize>, marked: &Marked<'_>) -> Vec<AnyView> {
+fn with_marks(text: &str, span: Range<usize>, marked: &Marked) -> Vec<AnyView> {
     let (mut views, mut rest) = (Vec::new(), text);
     for (position, (_, part)) in marked.parts.iter().enumerate().filter(|(_, (start, _))| span.contains(start)) {
         let part = part.replace('\\', "");
