@@ -173,8 +173,8 @@ test("records that cannot be read are kept and reported", async ({ app, page }) 
   expect(await app.download("Download its records")).toContain("{broken");
 });
 
-test("a browser profile that 81040c4 wrote opens whole, and its conversation goes on", async ({ app, page }) => {
-  const fixture = (name) => JSON.parse(readFileSync(`tests/fixtures/81040c4/${name}.json`, "utf8"));
+async function openProfile(app, page, folder) {
+  const fixture = (name) => JSON.parse(readFileSync(`tests/fixtures/${folder}/${name}.json`, "utf8"));
   const withAddress = (settings, address) => JSON.stringify({ ...JSON.parse(settings), address });
   await page.route("**/blank", (route) => route.fulfill({ contentType: "text/html", body: "" }));
   await page.goto(`${app.url}blank`);
@@ -191,6 +191,21 @@ test("a browser profile that 81040c4 wrote opens whole, and its conversation goe
     opening.result.close();
   }, [{ ...fixture("local-storage"), "rebound.settings": withAddress(fixture("local-storage")["rebound.settings"], app.address) }, fixture("indexeddb")]);
   await page.goto(app.url);
+}
+
+test("a browser profile of version 2 opens with its fork, its suite and its questions", async ({ app, page }) => {
+  await openProfile(app, page, "version-2");
+  await expect(app.runs).toHaveAttribute("data-verdict", "recovered");
+  await expect(page.locator('[data-effect="refund_order"]')).toHaveCount(1);
+  await app.link("Tools").click();
+  await expect(page.getByText("Shop tests").first()).toBeVisible();
+  await app.link("Trials").click();
+  await expect(page.getByText("2 runs on")).toBeVisible();
+  await expect(app.notice).toHaveCount(0);
+});
+
+test("a browser profile that 81040c4 wrote opens whole, and its conversation goes on", async ({ app, page }) => {
+  await openProfile(app, page, "81040c4");
   await expect(app.runs).toHaveCount(3);
   await expect(app.runs.first()).toContainText("Based on 4 results and 3 failed calls");
   await app.lab();

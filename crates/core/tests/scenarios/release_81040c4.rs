@@ -8,6 +8,7 @@ use rebound_core::trace::{Run, file, record};
 use rebound_worlds::sample::catalogue;
 use serde_json::{Value, json};
 
+use super::dump::records;
 use super::keeps::assert_keeps;
 use super::stage::*;
 
@@ -15,15 +16,6 @@ macro_rules! fixture {
     ($name:literal) => {
         include_str!(concat!("../../../../tests/fixtures/81040c4/", $name))
     };
-}
-
-/// Each conversation's header and events.
-fn records() -> Vec<(String, Vec<String>)> {
-    let dump: Value = serde_json::from_str(fixture!("indexeddb.json")).unwrap();
-    let store = |name: &str| dump["stores"][name].as_array().unwrap().clone();
-    let text = |record: &Value| record["value"].as_str().unwrap().to_owned();
-    let events = |id: &Value| store("events").iter().filter(|event| event["key"][0] == *id).map(text).collect();
-    store("conversations").iter().map(|header| (text(header), events(&header["key"]))).collect()
 }
 
 #[test]
@@ -41,8 +33,8 @@ fn the_export_opens_whole_and_is_written_again_as_version_2() {
 
 #[test]
 fn every_saved_conversation_opens_whole_and_still_owns_up_to_remembered_text() {
-    assert_eq!(records().len(), 2);
-    for (header, events) in records() {
+    assert_eq!(records(fixture!("indexeddb.json")).len(), 2);
+    for (header, events) in records(fixture!("indexeddb.json")) {
         let (_, conversation) = record::read(&header, &events, &catalogue()).unwrap();
         let stored: Vec<Value> = events.iter().map(|event| serde_json::from_str(event).unwrap()).collect();
         assert_keeps(&stored.into(), &json!(conversation.entries()));
@@ -52,7 +44,7 @@ fn every_saved_conversation_opens_whole_and_still_owns_up_to_remembered_text() {
 
 #[test]
 fn a_saved_conversation_can_go_on_with_its_old_events_left_as_they_are() {
-    for (header, mut events) in records() {
+    for (header, mut events) in records(fixture!("indexeddb.json")) {
         let (mut header, conversation) = record::read(&header, &events, &catalogue()).unwrap();
         let stage = Stage::guarded().with(|it| drop(it.conversation.replace(conversation)));
         stage.ask("Weather in Paris?");
