@@ -110,6 +110,7 @@ test("a batch and its questions outlive a reload, go on, and are not erased by t
 test("a lesson's file, prediction, switches and runs outlive Back and a reload", async ({ app, page }) => {
   const open = () => app.load("Open a lesson file", readFileSync("tests/fixtures/lesson-v1.json"));
   await app.open({ demo: true }, `${app.url}#/lessons`);
+  await page.locator(".lessons li").first().waitFor();
   const shipped = await page.locator(".lessons li").count();
   await open();
   await page.getByRole("radio").last().check();
