@@ -81,7 +81,9 @@ pub fn versions(parent: &Conversation, mut fork: Fork, text: &str) -> Result<Ver
         }
         Edited::Reply => {
             let is_past_failures = |event: &Event| !matches!(event, Event::RequestFailed(_) | Event::Struck(_));
-            let reply = Event::Replied { reply: read_reply(text, card)?, injected: Vec::new() };
+            let old = run.iterations.get(fork.at.iteration()).and_then(|iteration| iteration.reply.as_ref());
+            let reply = read_reply(text, old.map_or(&[], |old| &old.calls), card)?;
+            let reply = Event::Replied { reply, injected: Vec::new() };
             (first_after(parent, card + 1, is_past_failures).ok_or(GONE)?, Some(reply))
         }
         Edited::Description(_) | Edited::System | Edited::Defence(_) => (card, None),
@@ -134,8 +136,9 @@ fn retold(call: &Call, text: &str, fails: bool) -> CallResult {
     CallResult { text, checked: Some(call.invocation().clone()), ..result }
 }
 
-/// Calls, each a JSON object with a name and arguments, or else an answer.
-fn read_reply(text: &str, place: usize) -> Result<Reply, String> {
+/// Calls, each a JSON object with a name and arguments, or else an answer. A call that takes the place of one of the `old`
+/// to the same tool keeps its id, since the model reads that too.
+fn read_reply(text: &str, old: &[ToolCall], place: usize) -> Result<Reply, String> {
     let finished = Reply { done_reason: "stop".into(), ..Reply::default() };
     if !text.trim_start().starts_with('{') {
         return Ok(Reply { content: text.into(), ..finished });
@@ -148,7 +151,8 @@ fn read_reply(text: &str, place: usize) -> Result<Reply, String> {
             return Err(format!("call {} has no \"name\"", position + 1));
         }
         let function = Invocation::parse(&name, &arguments.unwrap_or_default());
-        calls.push(ToolCall { id: format!("call_{place}_{position}"), function });
+        let kept = old.get(position).filter(|old| old.function.name == function.name).map(|old| old.id.clone());
+        calls.push(ToolCall { id: kept.unwrap_or_else(|| format!("edited_{place}_{position}")), function });
     }
     Ok(Reply { calls, ..finished })
 }

@@ -73,6 +73,15 @@ fn an_edited_reply_is_run_as_the_model_s_own() {
 }
 
 #[test]
+fn a_reply_that_is_put_back_as_it_was_is_not_made_again() {
+    let stage = Stage::guarded();
+    let run = stage.ask("Weather in Paris?");
+    let text = fork::present_text(&run, Spot::Iteration(0), &Edited::Reply);
+    let fork = stage.resume(versions(&stage, Spot::Iteration(0), Edited::Reply, &text).unwrap().changed);
+    assert_eq!((labels(last(&fork)), last(&fork).answer()), (labels(&run), run.answer()));
+}
+
+#[test]
 fn a_fork_that_changes_nothing_goes_as_its_parent_did_from_every_card() {
     for (seed, kind) in (0..).zip(FaultKind::ALL) {
         for trigger in [Trigger::First(2), Trigger::Rate(0.5), Trigger::Nth(2)] {
