@@ -12,5 +12,6 @@ test("an unchanged Pydantic AI agent meets faults of the server, the model and i
   expect(ran).toMatchObject({ code: 0, stdout: "Out of requests.\n" });
   const { traces } = await proxy.stop();
   expect(traces).toHaveLength(1);
-  expect(results(traces[0]).slice(0, 3).map(({ text }) => text)).toEqual([expect.stringContaining("validation error"), expect.stringContaining("get_weather failed"), "It is 14°C in London."]);
+  expect(results(traces[0]).slice(0, 3).map(({ text }) => text)).toEqual([expect.stringContaining("Field required"), expect.stringContaining("get_weather failed"), "It is 14°C in London."]);
+  expect(results(traces[0]).slice(0, 3).map(({ status }) => status)).toEqual(["error", "error", "ok"]);
 });

@@ -34,6 +34,7 @@ fn reports_failure(output: &str) -> bool {
     match fields.get("error") {
         Some(Value::String(text)) => !text.trim().is_empty(),
         Some(Value::Object(details)) => !details.is_empty(),
+        Some(Value::Array(items)) => items.iter().any(|item| item.is_string() || item.is_object()),
         other => other == Some(&Value::Bool(true)),
     }
 }

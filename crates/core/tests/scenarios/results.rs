@@ -12,6 +12,7 @@ fn giving(result: impl ToString) -> Call {
 fn a_result_that_reports_a_failure_is_one() {
     for result in [
         json!({ "ok": false }),
+        json!({ "error": [{ "type": "missing", "msg": "Field required" }] }),
         json!({ "success": false }),
         json!({ "error": "declined" }),
         json!({ "error": { "code": 7 } }),
@@ -25,6 +26,7 @@ fn a_result_that_reports_a_failure_is_one() {
         json!({ "error": 0.02 }),
         json!({ "ok": true, "error": "none" }),
         json!([{ "ok": false }]),
+        json!({ "error": [0.1, 0.2] }),
     ] {
         assert_eq!(giving(&result).label(), "ok", "{result}");
     }
