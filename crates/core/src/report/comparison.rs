@@ -3,7 +3,7 @@
 use super::{Label, fork, verdict};
 use crate::base::text::{clip, count, list};
 use crate::scenario::{Defence, FaultKind, Trigger};
-use crate::trace::{Difference, Judgement, Marks, Masked, Moment, Outcome, Run};
+use crate::trace::{Difference, Gist, Judgement, Marks, Masked, Moment, Outcome, Run};
 
 /// What was changed, where that first showed, and what came of it.
 pub fn sentence([original, rerun]: [&Run; 2], difference: Option<&Difference>) -> String {
@@ -119,7 +119,12 @@ fn headline(moment: &Moment) -> String {
     match moment {
         Moment::Reply { gist, with_tools, retries, .. } => {
             let tools = if *with_tools { "" } else { " without tools" };
-            format!("“{}”{tools}{}", gist.label(), after(*retries))
+            let reply = match gist {
+                Gist::Answer => "an answer".into(),
+                Gist::Calls => "tool calls".into(),
+                Gist::NoReply | Gist::RequestFailed(_) | Gist::Flawed(_) => format!("“{}”", gist.label()),
+            };
+            format!("{reply}{tools}{}", after(*retries))
         }
         Moment::Call { asked, state, retries, .. } => format!("{} {}{}", asked.shown, state.label(), after(*retries)),
         Moment::NoCall => "no such call".into(),
