@@ -5,8 +5,10 @@ use std::time::Duration;
 
 use leptos::prelude::*;
 use rebound_core::base::document::compact;
+use rebound_core::base::time::{Clock, Timestamp};
 use rebound_core::trace::{Choice, Decision, Invocation, Run};
 
+use crate::browser::clock::BrowserClock;
 use crate::state::{Binding, StreamedText, Thread};
 use crate::ui::kit::{
     Button, Icon, all, code_block, each, form, maybe, nothing, now, revealed, row, said, tag, text, text_field, watch,
@@ -30,7 +32,7 @@ pub fn view(thread: Thread, run: ArcRwSignal<Arc<Run>>) -> AnyView {
             let is_silent = thread.incoming.content.is_empty() && thread.incoming.thinking.is_empty();
             awaited_since()
                 .filter(|_| is_silent)
-                .map(|since| format!("{doing}… {} s", now(Duration::from_secs(1)).since(since).as_secs()))
+                .map(|since| format!("{doing}… {} s", seconds_since(since)))
                 .unwrap_or_default()
         };
         let question = move |(decision, call): (Decision, Invocation)| match decision {
@@ -45,6 +47,16 @@ pub fn view(thread: Thread, run: ArcRwSignal<Arc<Run>>) -> AnyView {
         ])
     };
     when(move || thread.running.get(), running)
+}
+
+/// In steps of five after the first few, since each repaint takes the processor from the model.
+fn seconds_since(start: Timestamp) -> u64 {
+    const STEP: u64 = 5;
+    let waited = BrowserClock.now().since(start);
+    let step = if waited.as_secs() < STEP { 1 } else { STEP };
+    let shown = waited.as_secs() / step * step;
+    now(Duration::from_secs(shown + step).saturating_sub(waited));
+    shown
 }
 
 fn streamed(class: &'static str, streamed: StreamedText) -> AnyView {
