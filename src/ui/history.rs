@@ -4,10 +4,11 @@ use leptos::ev::{Event, KeyboardEvent};
 use leptos::html::Input;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
+use rebound_core::base::distinct;
 use rebound_core::scenario::Verdict;
 
 use super::cards;
-use super::kit::{Button, Icon, Tone, all, badge, form, hint, maybe, said, tag, text_field, watch};
+use super::kit::{Button, Icon, Tone, all, badge, form, hint, keyed, maybe, said, tag, text_field, watch};
 use crate::browser::intl;
 use crate::state::{Binding, Library, Listed, Navigation, Page};
 
@@ -15,7 +16,7 @@ use crate::state::{Binding, Library, Listed, Navigation, Page};
 const MOST_SHOWN: usize = 200;
 
 /// What a row shows. It leaves out the exact time, so that saving an event does not redraw the list.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 struct Item {
     id: String,
     /// Or why it cannot be read.
@@ -50,21 +51,24 @@ pub fn panel(library: &'static Library, navigation: &'static Navigation) -> AnyV
         };
         Some(matching.take(MOST_SHOWN).map(item).collect::<Vec<_>>())
     };
-    let list = watch(found, move |items| maybe(items.map(|items| days(library, navigation, &items))));
+    let list = days(library, navigation, Memo::new(move |_| found()));
     view! { <aside class="panel history" aria-label="History">{search} {list}</aside> }.into_any()
 }
 
-fn days(library: &'static Library, navigation: &'static Navigation, items: &[Item]) -> AnyView {
-    let day = |items: &[Item]| {
-        let rows: Vec<AnyView> = items.iter().map(|item| entry(library, navigation, item.clone())).collect();
-        all([maybe(items.first().map(|first| said("h2", "", &first.day))), tag("ul", "", rows)])
+/// `items` is `None` until the list has been read.
+fn days(library: &'static Library, navigation: &'static Navigation, items: Memo<Option<Vec<Item>>>) -> AnyView {
+    let names = move || distinct(items.get().into_iter().flatten().map(|item| item.day));
+    let day = move |name: String| {
+        let heading = said("h2", "", &name);
+        let rows = move || items.get().into_iter().flatten().filter(|item| item.day == name).collect();
+        all([heading, tag("ul", "", [keyed(rows, move |item| entry(library, navigation, item))])])
     };
-    let note = match items.len() {
+    let note = move || match items.with(|items| items.as_ref().map(Vec::len))? {
         0 => Some("No conversations found. Each is saved here, in this browser, as it happens."),
         MOST_SHOWN => Some("Search to find older ones."),
         _ => None,
     };
-    all(items.chunk_by(|a, b| a.day == b.day).map(day).chain(note.map(hint)))
+    all([keyed(names, day), watch(note, |note| maybe(note.map(hint)))])
 }
 
 fn entry(library: &'static Library, navigation: &'static Navigation, item: Item) -> AnyView {

@@ -1,5 +1,6 @@
 //! Views that come, go and change.
 
+use std::hash::Hash;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -89,6 +90,14 @@ pub fn each(
         view! { <For each=move || 0..count.get() key=|position| *position children=move |position| untrack(|| draw(position)) /> }.into_any()
     }
     erased(Arc::new(count), Arc::new(draw))
+}
+
+/// One view for each item, in their order. An item that stays the same keeps its view, wherever it moves.
+pub fn keyed<T: Clone + Eq + Hash + Send + Sync + 'static>(
+    items: impl Fn() -> Vec<T> + Send + Sync + 'static,
+    draw: impl Fn(T) -> AnyView + Clone + Send + Sync + 'static,
+) -> AnyView {
+    view! { <For each=items key=T::clone children=move |item| untrack(|| draw(item)) /> }.into_any()
 }
 
 /// The time. Whatever reads it runs again after `period`, for as long as it keeps reading it.

@@ -15,7 +15,7 @@ mod undo;
 
 pub use button::{Button, copy_button, file_button, open_file};
 pub use fields::{form, number, secret_field, select, select_or, switch, text_area, text_field, whole_number};
-pub use flow::{after, all, each, live, maybe, nothing, now, text, watch, when};
+pub use flow::{after, all, each, keyed, live, maybe, nothing, now, text, watch, when};
 pub use icon::Icon;
 pub use markdown::{Marked, markdown, prepare_markdown};
 pub use prose::{
