@@ -5,7 +5,10 @@ use std::time::Duration;
 use leptos::prelude::*;
 use rebound_core::trace::Reply;
 
-const REDRAW: Duration = Duration::from_millis(100);
+const LOOK_EVERY: Duration = Duration::from_millis(100);
+/// A slow model is likely to share the page's processor, and pays for each repaint. So its words come a few at a time.
+const ENOUGH_PIECES: usize = 6;
+const LONGEST_WAIT: Duration = Duration::from_millis(700);
 /// A block is closed at a line end after the first length, or anywhere after the second.
 const BLOCK_BYTES: (usize, usize) = (400, 3000);
 
@@ -13,7 +16,7 @@ const BLOCK_BYTES: (usize, usize) = (400, 3000);
 pub struct Incoming {
     pub thinking: StreamedText,
     pub content: StreamedText,
-    undrawn: StoredValue<Option<Reply>>,
+    undrawn: StoredValue<Vec<Reply>>,
 }
 
 /// Text in closed blocks and an open tail, so that the browser only lays out the tail again.
@@ -25,21 +28,33 @@ pub struct StreamedText {
 
 impl Incoming {
     pub fn add(self, piece: &Reply) {
-        if self.undrawn.with_value(Option::is_none) {
-            set_timeout(move || self.draw(), REDRAW);
+        if self.undrawn.with_value(Vec::is_empty) {
+            self.draw_when_due(LOOK_EVERY);
         }
-        self.undrawn.update_value(|undrawn| undrawn.get_or_insert_default().append(piece.clone()));
+        self.undrawn.write_value().push(piece.clone());
+    }
+
+    fn draw_when_due(self, waited: Duration) {
+        let look = move || {
+            let is_first = untrack(|| self.thinking.is_empty() && self.content.is_empty());
+            match self.undrawn.with_value(Vec::len) {
+                0 => {}
+                pieces if is_first || pieces >= ENOUGH_PIECES || waited >= LONGEST_WAIT => self.draw(),
+                _ => self.draw_when_due(waited + LOOK_EVERY),
+            }
+        };
+        set_timeout(look, LOOK_EVERY);
     }
 
     fn draw(self) {
-        if let Some(piece) = self.undrawn.write_value().take() {
-            self.thinking.add(&piece.thinking);
-            self.content.add(&piece.content);
-        }
+        let mut gathered = Reply::default();
+        self.undrawn.write_value().drain(..).for_each(|piece| gathered.append(piece));
+        self.thinking.add(&gathered.thinking);
+        self.content.add(&gathered.content);
     }
 
     pub fn clear(self) {
-        self.undrawn.set_value(None);
+        self.undrawn.set_value(Vec::new());
         self.thinking.clear();
         self.content.clear();
     }
