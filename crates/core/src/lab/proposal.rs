@@ -26,9 +26,7 @@ pub fn case(runs: &[Arc<Run>]) -> Question {
     let calls = || turns.iter().flat_map(|run| run.calls());
     let went_well = Judgement::of(runs).is_some_and(|judgement| judgement.verdict().is_good());
     let times_due = |tool: &str| {
-        let made = calls()
-            .filter(|it| it.invocation().name == tool && (!it.acts.is_empty() || (!went_well && it.was_tried())));
-        distinct(made.map(|call| call.invocation().without_idempotency_key())).len()
+        turns.iter().map(|run| if went_well { run.times_acted(tool) } else { writes_meant(run, tool) }).sum()
     };
     let changing = run.start.tools.iter().filter(|tool| tool.traits.effect != Effect::Reads && !tool.traits.remembers);
     let used = distinct(calls().filter(|call| call.was_tried()).map(|call| call.invocation().name.clone()));
@@ -48,6 +46,13 @@ pub fn case(runs: &[Arc<Run>]) -> Question {
         (case.must, case.state) = (figures_in_answer(runs), changed_places(runs));
     }
     case
+}
+
+/// Each write that acted or could have, once. One that the tool refused was never due.
+fn writes_meant(run: &Run, tool: &str) -> usize {
+    let made = run.calls().filter(|call| call.invocation().name == tool);
+    let meant = made.filter(|call| !call.acts.is_empty() || (call.was_tried() && !call.was_refused()));
+    distinct(meant.map(|call| call.invocation().without_idempotency_key())).len()
 }
 
 /// Those that come from a result. A time of day would be wrong a minute later.

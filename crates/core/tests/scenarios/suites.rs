@@ -81,6 +81,23 @@ fn a_run_that_went_badly_proposes_a_test_that_it_fails() {
 }
 
 #[test]
+fn a_write_that_the_tool_refused_is_not_expected_to_happen() {
+    let stage = Stage::basic().tool("pay", strings(&[]), r#"{"error": "the account is closed"}"#).that(Effect::Writes);
+    let runs = [stage.model([calls("pay", json!({})), says("Paid.")]).ask("Pay.")];
+    assert_eq!(labels(&runs[0]), ["declined"]);
+    assert_eq!(proposal::case(&runs).effects["pay"], 0);
+}
+
+#[test]
+fn a_write_that_is_asked_for_in_two_turns_is_expected_twice() {
+    let turn = [calls("pay", json!({})), says("Paid.")];
+    let stage =
+        Stage::basic().tool("pay", strings(&[]), "+paid").that(Effect::Writes).model([turn.clone(), turn].concat());
+    let runs = [stage.ask("Pay."), stage.ask("Pay again.")];
+    assert_eq!(proposal::case(&runs).effects["pay"], 2);
+}
+
+#[test]
 fn arms_differ_only_in_what_they_name_and_survive_a_file() {
     let stage = Stage::basic().tool("seats", strings(&[]), "Free.");
     let world = WorldSpec { name: "Theatre".into(), tools: stage.scenario.own_tools.clone(), ..WorldSpec::default() };
