@@ -120,7 +120,7 @@ fn set_up(start: &mut RunStart, fork: Fork, text: &str) {
     start.fork = Some(fork);
 }
 
-/// What the call did to the world stays done.
+/// What the call did to the world stays done, and a fault that struck it stays spent.
 fn retold(call: &Call, text: &str, fails: bool) -> CallResult {
     let (old, text) = (call.result.clone().unwrap_or_default(), wording::harmless(text));
     let mut result = match fails {
@@ -133,7 +133,7 @@ fn retold(call: &Call, text: &str, fails: bool) -> CallResult {
         false => CallResult { status: Status::Ok, output: Some(text.clone()), ..CallResult::default() },
     };
     result.take_fingerprint(call.invocation(), &Toolbox::default());
-    CallResult { text, checked: Some(call.invocation().clone()), ..result }
+    CallResult { text, checked: Some(call.invocation().clone()), injected: old.injected, ..result }
 }
 
 /// Calls, each a JSON object with a name and arguments, or else an answer. A call that takes the place of one of the `old`

@@ -51,6 +51,17 @@ fn the_model_reads_the_edited_text_and_what_the_call_did_stays_done() {
 }
 
 #[test]
+fn a_fault_whose_result_is_edited_does_not_strike_again() {
+    let turns = || [city("get_weather", "Paris"), city("get_weather", "Tokyo"), says("It is mild.")];
+    let stage = Stage::basic().fault(FaultKind::EmptyResult, Trigger::First(1)).model(turns());
+    stage.ask("Weather in Paris and Tokyo?");
+    let changed = versions(&stage, Spot::Call { iteration: 0, call: 0 }, Edited::Result, "16 °C").unwrap().changed;
+    let fork = stage.model(turns().into_iter().skip(1)).resume(changed);
+    assert_eq!(last(&fork).call_at(SECOND_CALL).unwrap().injected(), []);
+    assert_eq!(fork.verdict(), Some(Verdict::Clean));
+}
+
+#[test]
 fn a_prompt_or_a_description_reaches_the_next_request() {
     for (edited, place) in
         [(Edited::System, "/messages/0/content"), (Edited::Description("pay".into()), "/tools/4/function/description")]
