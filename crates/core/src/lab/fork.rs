@@ -53,7 +53,7 @@ pub fn present_text(run: &Run, spot: Spot, edited: &Edited) -> String {
             .find(|tool| tool.name == *name)
             .map(|tool| tool.description.clone())
             .unwrap_or_default(),
-        Edited::System => run.start.system.clone(),
+        Edited::System => run.start.scenario.system.clone(),
         Edited::Defence(_) => String::new(),
     }
 }
@@ -113,7 +113,12 @@ fn set_up(start: &mut RunStart, fork: Fork, text: &str) {
                 .filter(|tool| tool.name == *name)
                 .for_each(|tool| tool.description = text.into());
         }
-        Edited::System => (*system, scenario.system) = (text.into(), text.into()),
+        // Memory follows the prompt, and stays out of the scenario, which goes into links and suites.
+        Edited::System => {
+            let memory = system.strip_prefix(scenario.system.trim_start()).unwrap_or_default().trim_start();
+            *system = if memory.is_empty() { text.into() } else { format!("{text}\n\n{memory}").trim_start().into() };
+            scenario.system = text.into();
+        }
         Edited::Defence(defence) => scenario.policy.set(*defence, !scenario.policy.has(*defence)),
         Edited::Result | Edited::Error | Edited::Reply => {}
     }

@@ -74,6 +74,17 @@ fn a_prompt_or_a_description_reaches_the_next_request() {
 }
 
 #[test]
+fn an_edited_prompt_keeps_memory_for_the_model_and_out_of_the_scenario() {
+    let stage = payments();
+    let parent = stage.conversation.borrow().restarted(|start| start.system += "\n\nThe user lives in Oslo.");
+    assert!(!fork::present_text(last(&parent), SECOND_CALL, &Edited::System).contains("Oslo"));
+    let fork = Fork { parent: "Rent".into(), at: SECOND_CALL, edited: Edited::System };
+    let changed = fork::versions(&parent, fork, "Pay once.").unwrap().changed;
+    let start = &last(&changed).start;
+    assert_eq!([&start.scenario.system, &start.system], ["Pay once.", "Pay once.\n\nThe user lives in Oslo."]);
+}
+
+#[test]
 fn an_edited_reply_is_run_as_the_model_s_own() {
     let stage = payments();
     let reply = |text| versions(&stage, Spot::Iteration(0), Edited::Reply, text);
