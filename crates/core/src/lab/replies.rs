@@ -11,13 +11,14 @@ use futures::future::LocalBoxFuture;
 use crate::agent::history;
 use crate::base::time::{Clock, SimulatedClock, spoken, within};
 use crate::base::{Request, Response, Transport, TransportError};
-use crate::model::{Prompt, dialect};
-use crate::trace::{Reply, Run};
+use crate::model::{Prompt, dialect, read_whole};
+use crate::trace::{ModelErrorKind, Reply, Run, WireFormat};
 
 #[derive(Default)]
 pub struct Replies {
     /// By the request's body, which holds its seed.
     known: RefCell<HashMap<String, String>>,
+    format: WireFormat,
     pub sent: Cell<usize>,
     pub budget: Cell<usize>,
     has_refused: Cell<bool>,
@@ -26,9 +27,10 @@ pub struct Replies {
 impl Replies {
     /// Starting from those of the last of `runs` that no fault changed.
     pub fn of(runs: &[Arc<Run>], budget: usize) -> Self {
-        let replies = Self { budget: budget.into(), ..Self::default() };
+        let format = runs.last().map(|run| run.start.model.dialect).unwrap_or_default();
+        let replies = Self { format, budget: budget.into(), ..Self::default() };
         let Some(run) = runs.last() else { return replies };
-        let (model, dialect) = (&run.start.model, dialect(run.start.model.dialect));
+        let (model, dialect) = (&run.start.model, dialect(format));
         let keep = |prompt: Option<Prompt>, reply: Option<&Reply>| {
             let body = prompt.and_then(|prompt| dialect.write_request(model, &prompt).body);
             replies.known.borrow_mut().extend(body.zip(reply.map(|reply| dialect.write_piece(reply, true))));
@@ -72,7 +74,7 @@ impl Remembering {
 impl Transport for Remembering {
     fn send(&self, request: Request) -> LocalBoxFuture<'_, Result<Response, TransportError>> {
         Box::pin(async move {
-            let Replies { known, sent, budget, has_refused } = &*self.replies;
+            let Replies { known, format, sent, budget, has_refused } = &*self.replies;
             let body = request.body.clone().unwrap_or_default();
             if let Some(reply) = known.borrow().get(&body) {
                 return Ok(Response::whole(200, reply));
@@ -83,10 +85,16 @@ impl Transport for Remembering {
             }
             sent.set(sent.get() + 1);
             let (status, reply) = self.fetch(request).await?;
-            if status == 200 {
+            if status == 200 && would_come_again(*format, &reply) {
                 known.borrow_mut().insert(body, reply.clone());
             }
             Ok(Response::whole(status, reply))
         })
     }
+}
+
+/// A whole reply would, and so would the model's own mistake. A stream that the server broke says nothing about the next.
+fn would_come_again(format: WireFormat, body: &str) -> bool {
+    let failure = read_whole(format, body).err();
+    failure.is_none_or(|error| matches!(error.kind, ModelErrorKind::UnparsedCall | ModelErrorKind::Repeating))
 }

@@ -11,8 +11,10 @@ pub mod reach;
 mod repetition;
 mod sampling;
 pub mod server;
+mod whole;
 
 pub use dialect::{Dialect, Frame, Frames, Meaning, dialect};
 pub use prompt::{Message, Prompt};
 pub use repetition::Repetition;
 pub use sampling::Sampling;
+pub use whole::read_whole;

@@ -2,6 +2,7 @@ use rebound_core::lab::runner::Halt;
 use rebound_core::lab::search::{Case, Map, Search};
 use rebound_core::scenario::{Defence, FaultKind, Trigger, Verdict};
 use rebound_core::trace::Spot;
+use serde_json::json;
 
 use crate::stage::*;
 
@@ -82,4 +83,17 @@ fn a_failure_is_shrunk_to_its_cause_and_its_cure_is_checked() {
     let cure = busy.cure.unwrap();
     assert_eq!((cure.defences, cure.proof.verdict()), (vec![Defence::Retry], Some(Verdict::Recovered)));
     assert_eq!(diagnose(FaultKind::WrongRecord).cure, None);
+}
+
+#[test]
+fn a_search_goes_on_once_a_server_that_broke_its_stream_is_well_again() {
+    let broken = lines(&[json!({ "message": { "content": "It is" }, "done": false })]);
+    let stage = Stage::basic().model([city("get_weather", "Paris"), says("It is 16°C."), broken]);
+    stage.ask("Weather in Paris?");
+    let base = stage.conversation.borrow().clone();
+    let (map, search) = (Map::of(&base), Search::new(stage.runner(), base, usize::MAX));
+    let case = || stage.finish(search.case(map.next().unwrap()));
+    assert!(matches!(case(), Err(Halt::Server(_))));
+    stage.server.as_ref().unwrap().turns.replace([says("I could not get it.")].into());
+    assert!(case().is_ok());
 }

@@ -1,35 +1,17 @@
 //! Replies as bytes: reading what the server sent, and writing one that any client takes.
 
-use futures::{FutureExt, StreamExt, stream};
+use futures::{StreamExt, stream};
 use serde_json::{Value, json};
 
 use super::asked::Asked;
 use crate::base::time::Timestamp;
 use crate::base::{Headers, Response};
-use crate::model::{Meaning, dialect};
-use crate::trace::{ModelError, ModelErrorKind, Reply, WireFormat};
+use crate::model::{dialect, read_whole};
+use crate::trace::{ModelError, Reply, WireFormat};
 
 /// From the whole body of a response whose status is 200.
 pub fn read(asked: &Asked, body: &[u8]) -> Result<Reply, ModelError> {
-    let text = asked.without_secrets(&String::from_utf8_lossy(body));
-    // A reply that is not streamed may be indented over many lines.
-    let text = serde_json::from_str::<Value>(&text).map_or(text, |whole| format!("{whole}\n"));
-    let mut frames = dialect(asked.model.dialect).read_frames(Response::whole(200, text).body);
-    let mut reply = Reply::default();
-    while let Some(Some(Ok(frame))) = frames.next().now_or_never() {
-        match frame.meaning {
-            Meaning::Piece { piece, is_last } => {
-                reply.append(piece);
-                if is_last {
-                    reply.separate_thinking();
-                    return Ok(reply);
-                }
-            }
-            Meaning::Nothing => {}
-            Meaning::Failure(error) => return Err(error),
-        }
-    }
-    Err(ModelError::new(ModelErrorKind::CutShort, "it ended before the reply was done"))
+    read_whole(asked.model.dialect, &asked.without_secrets(&String::from_utf8_lossy(body)))
 }
 
 /// Whether a stream that ends in these bytes may be whole. A client may ask again before the connection says so.
