@@ -5,6 +5,7 @@ pub mod document;
 mod events;
 pub mod figures;
 mod headers;
+mod impatient;
 pub mod json;
 mod keyed;
 mod lines;
@@ -16,6 +17,7 @@ pub mod values;
 
 pub use events::events;
 pub use headers::Headers;
+pub use impatient::Impatient;
 pub use keyed::{Key, Keyed};
 pub use lines::lines;
 pub use transport::{Body, Request, Response, Transport, TransportError};

@@ -9,8 +9,8 @@ use std::time::Duration;
 use futures::future::LocalBoxFuture;
 
 use crate::agent::history;
-use crate::base::time::{Clock, SimulatedClock, spoken, within};
-use crate::base::{Request, Response, Transport, TransportError};
+use crate::base::time::{Clock, SimulatedClock};
+use crate::base::{Impatient, Request, Response, Transport, TransportError};
 use crate::model::{Prompt, dialect, read_whole};
 use crate::trace::{ModelErrorKind, Reply, Run, WireFormat};
 
@@ -61,13 +61,13 @@ pub(super) struct Remembering {
 
 impl Remembering {
     async fn fetch(&self, request: Request) -> Result<(u16, String), TransportError> {
-        let whole = async {
-            let response = self.inner.send(request).await?;
+        let whole = async |transport: &dyn Transport| {
+            let response = transport.send(request).await?;
             Ok((response.status, response.text().await?))
         };
-        let Some(paused) = &self.paused else { return whole.await };
-        let in_time = paused.pausing(within(self.real.as_ref(), self.patience, whole)).await;
-        in_time.unwrap_or_else(|| Err(TransportError(format!("no whole reply came in {}", spoken(self.patience)))))
+        let Some(paused) = &self.paused else { return whole(self.inner.as_ref()).await };
+        let impatient = Impatient { inner: self.inner.as_ref(), clock: self.real.clone(), patience: self.patience };
+        paused.pausing(whole(&impatient)).await
     }
 }
 

@@ -25,6 +25,7 @@ mod openai;
 mod own_tools;
 mod pairs;
 mod properties;
+mod proxy;
 mod release_81040c4;
 mod results;
 mod runner;

@@ -86,7 +86,7 @@ impl Exchange {
         Err(Attempt { outcome: Err(error), response: wire::whole(response.status, response.headers, body) })
     }
 
-    pub fn unreachable(&self, cause: &TransportError) -> Attempt {
+    fn unreachable(&self, cause: &TransportError) -> Attempt {
         let response = wire::refusal(
             self.asked.model.dialect,
             502,

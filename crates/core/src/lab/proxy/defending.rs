@@ -9,8 +9,8 @@ use super::wire;
 use crate::agent::defences::{invite, retry};
 use crate::agent::step::{Step, next_step};
 use crate::agent::{Reader, history, vetting};
-use crate::base::time::{millis, spoken, within};
-use crate::base::{Response, Transport, TransportError};
+use crate::base::time::millis;
+use crate::base::{Impatient, Response, Transport};
 use crate::faults::Dice;
 use crate::model::Message;
 use crate::scenario::Defence;
@@ -35,6 +35,9 @@ enum Ruling {
 impl Exchange {
     pub async fn defend(self, upstream: &dyn Transport) -> Response {
         let first = self.run().map_or(0, |run| run.iterations.len().saturating_sub(1));
+        let limits = self.run().map(|run| run.policy().limits).unwrap_or_default();
+        let patience = Duration::from_secs(limits.first_byte_s.into());
+        let upstream = &Impatient { inner: upstream, clock: self.proxy.clock.clone(), patience };
         loop {
             let Attempt { outcome, response } = self.ask(upstream, &self.amendment(first)).await;
             let Ok(reply) = outcome else { return response };
@@ -77,14 +80,10 @@ impl Exchange {
     /// Sends it as often as Retry with backoff allows, and records each outcome.
     async fn ask(&self, upstream: &dyn Transport, amendment: &Amendment) -> Attempt {
         let scenario = self.run().map(|run| run.start.scenario.clone()).unwrap_or_default();
-        let (clock, patience) =
-            (self.proxy.clock.as_ref(), Duration::from_secs(scenario.policy.limits.first_byte_s.into()));
         let mut number = 0;
         loop {
             let fault = self.injector().and_then(|injector| injector.for_request());
-            let attempt = within(clock, patience, self.attempt(upstream, amendment, fault)).await;
-            let attempt = attempt
-                .unwrap_or_else(|| self.unreachable(&TransportError(format!("none came in {}", spoken(patience)))));
+            let attempt = self.attempt(upstream, amendment, fault).await;
             let error = match &attempt.outcome {
                 Ok(reply) => {
                     self.record_reply(reply);
@@ -97,7 +96,7 @@ impl Exchange {
             let wait = retry::wait(&scenario.policy, number, stated, roll).filter(|_| error.kind.is_transient());
             self.record_failure(error, wait.map(millis));
             let Some(wait) = wait else { return attempt };
-            clock.sleep(wait).await;
+            self.proxy.clock.sleep(wait).await;
             number += 1;
         }
     }

@@ -1,0 +1,76 @@
+//! The proxy's logic on a simulated clock. `tests/program` has its HTTP.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use futures::future::LocalBoxFuture;
+use futures::{StreamExt, stream};
+use rebound_core::base::time::Clock;
+use rebound_core::base::{Request, Response, Transport, TransportError};
+use rebound_core::lab::proxy::{Asked, Proxy};
+use rebound_core::scenario::{Preset, Trigger};
+use rebound_core::trace::WireFormat;
+use rebound_worlds::sample::catalogue;
+use serde_json::{Value, json};
+
+use crate::stage::*;
+
+/// With the stage's scenario, in front of its server.
+struct Between {
+    stage: Stage,
+    proxy: Rc<Proxy>,
+    keys: Vec<String>,
+}
+
+impl Between {
+    fn new(stage: Stage) -> Self {
+        let proxy = Proxy::new(stage.scenario.clone(), stage.clock.clone(), Rc::new(catalogue()), Box::new(|| ()));
+        Self { stage, proxy, keys: Vec::new() }
+    }
+
+    /// The status and the body that the agent gets.
+    fn send(&self, messages: &[Value]) -> (u16, String) {
+        self.send_to(self.stage.server.as_deref().unwrap(), messages)
+    }
+
+    fn send_to(&self, upstream: &dyn Transport, messages: &[Value]) -> (u16, String) {
+        let tools = json!([{ "function": { "name": "track", "parameters": strings(&["parcel"]) } }]);
+        let request = json!({ "model": "m", "messages": messages, "tools": tools }).to_string();
+        let asked = Asked::read(WireFormat::Ollama, &request, self.keys.clone()).unwrap();
+        self.stage.finish(async {
+            let response = self.proxy.answer(asked, upstream).await;
+            (response.status, response.text().await.unwrap())
+        })
+    }
+}
+
+fn message(role: &str, content: &str) -> Value {
+    json!({ "role": role, "content": content })
+}
+
+/// Sends ten words, with this pause before each.
+struct Slow(Rc<dyn Clock>, Duration);
+
+impl Transport for Slow {
+    fn send(&self, _: Request) -> LocalBoxFuture<'_, Result<Response, TransportError>> {
+        let (clock, pause) = (self.0.clone(), self.1);
+        let words = stream::iter("One two three four five six seven eight nine ten.".split(' ')).then(move |word| {
+            let paused = clock.sleep(pause);
+            let line = json!({ "message": { "content": format!("{word} ") }, "done": word == "ten." });
+            async move {
+                paused.await;
+                Ok(format!("{line}\n").into_bytes())
+            }
+        });
+        Box::pin(async { Ok(Response::streaming(words.boxed_local())) })
+    }
+}
+
+#[test]
+fn a_held_reply_may_take_as_long_as_it_keeps_coming() {
+    for (pause_s, status) in [(9, 200), (11, 502)] {
+        let between = Between::new(Stage::basic().with(|it| it.scenario.policy.limits.first_byte_s = 10));
+        let slow = Slow(between.stage.clock.clone(), Duration::from_secs(pause_s));
+        assert_eq!(between.send_to(&slow, &[message("user", "Count.")]).0, status);
+    }
+}
