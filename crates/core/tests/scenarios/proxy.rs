@@ -74,3 +74,13 @@ fn a_held_reply_may_take_as_long_as_it_keeps_coming() {
         assert_eq!(between.send_to(&slow, &[message("user", "Count.")]).0, status);
     }
 }
+
+#[test]
+fn a_call_that_the_server_could_not_parse_is_corrected_for_the_agent() {
+    let unparsed = || Turn::Status(500, json!({ "error": "error parsing tool call: raw='{', err=EOF" }).to_string());
+    let question = [message("user", "Where is P-1?")];
+    let cured = Between::new(Stage::guarded().model([unparsed(), calls("track", json!({ "parcel": "P-1" }))]));
+    assert_has(&cured.send(&question).1, &["P-1"]);
+    assert_eq!(roles(&cured.stage.requests()[1]), ["user", "user"]);
+    assert_eq!(Between::new(Stage::guarded().model([unparsed()])).send(&question).0, 500);
+}

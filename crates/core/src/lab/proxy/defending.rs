@@ -40,7 +40,11 @@ impl Exchange {
         let upstream = &Impatient { inner: upstream, clock: self.proxy.clock.clone(), patience };
         loop {
             let Attempt { outcome, response } = self.ask(upstream, &self.amendment(first)).await;
-            let Ok(reply) = outcome else { return response };
+            let reply = match outcome {
+                Ok(reply) => reply,
+                Err(_) if self.asked.leaves_it_open() && self.correct_failure() => continue,
+                Err(_) => return response,
+            };
             let ruling = if self.asked.leaves_it_open() {
                 self.judge(upstream, &reply, first).await
             } else {
@@ -99,6 +103,17 @@ impl Exchange {
             self.proxy.clock.sleep(wait).await;
             number += 1;
         }
+    }
+
+    /// A request can fail on what the model wrote. Gives whether an iteration with a correction has been started.
+    fn correct_failure(&self) -> bool {
+        let step = || next_step(self.recording.conversation().runs(), &NoReader);
+        let Some(Step::Reject(flaw)) = step() else { return false };
+        self.record(Event::ReplyRejected(flaw));
+        let Some(Step::BeginIteration(plan)) = step() else { return false };
+        self.record(Event::IterationStarted(plan));
+        self.recording.state.borrow_mut().unless_retried = None;
+        true
     }
 
     async fn judge(&self, upstream: &dyn Transport, reply: &Reply, first: usize) -> Ruling {
