@@ -8,7 +8,7 @@ use futures::{StreamExt, stream};
 use rebound_core::base::time::Clock;
 use rebound_core::base::{Request, Response, Transport, TransportError};
 use rebound_core::lab::proxy::{Asked, Proxy};
-use rebound_core::scenario::{Preset, Trigger};
+use rebound_core::scenario::{FaultKind, Policy, Trigger, Verdict};
 use rebound_core::trace::WireFormat;
 use rebound_worlds::sample::catalogue;
 use serde_json::{Value, json};
@@ -42,6 +42,10 @@ impl Between {
             (response.status, response.text().await.unwrap())
         })
     }
+}
+
+fn undefended() -> Stage {
+    Stage::new(Policy { defences: Default::default(), ..Policy::default() })
 }
 
 fn message(role: &str, content: &str) -> Value {
@@ -83,4 +87,15 @@ fn a_call_that_the_server_could_not_parse_is_corrected_for_the_agent() {
     assert_has(&cured.send(&question).1, &["P-1"]);
     assert_eq!(roles(&cured.stage.requests()[1]), ["user", "user"]);
     assert_eq!(Between::new(Stage::guarded().model([unparsed()])).send(&question).0, 500);
+}
+
+#[test]
+fn an_agent_that_waits_as_long_as_it_was_told_goes_on_with_its_run() {
+    let between = Between::new(undefended().model([Turn::RetryAfter("20"), says("Hello.")]));
+    between.send(&[message("user", "Hi")]);
+    between.stage.wait(21);
+    between.proxy.close_abandoned(false);
+    between.send(&[message("user", "Hi")]);
+    let verdicts: Vec<_> = between.proxy.take_changed().iter().map(|it| it.conversation().verdict()).collect();
+    assert_eq!(verdicts, [Some(Verdict::Recovered)]);
 }

@@ -15,10 +15,11 @@ use crate::faults::Injector;
 use crate::lab::incident::{Told, Turn};
 use crate::scenario::{Scenario, ToolSpec, Verdict};
 use crate::trace::{
-    CallResult, Conversation, Ending, Event, Failure, Journal, ModelErrorKind, Origin, Plan, Reply, Run, RunStart,
+    CallResult, Conversation, Ending, Event, Failure, Journal, ModelError, ModelErrorKind, Origin, Plan, Reply, Run,
+    RunStart,
 };
 
-/// How long an agent gets to ask again after a failure. OpenAI's clients wait 8 seconds at most.
+/// How long an agent gets to ask again after a failure. OpenAI's clients wait 8 seconds at most, unless told to wait longer.
 const WAIT_FOR_A_RETRY: Duration = Duration::from_secs(10);
 const WAIT_FOR_RESULTS: Duration = Duration::from_secs(600);
 const JOINED_LATE: &str = "The proxy first saw this in a later request, so its times mean nothing.";
@@ -227,6 +228,9 @@ impl Recording {
         let patience = match &self.state.borrow().unless_retried {
             // The agent is still reading that stream, and has its own timeout.
             Some(Ending::Failed(Failure::Request(error))) if error.kind == ModelErrorKind::Stalled => WAIT_FOR_RESULTS,
+            Some(Ending::Failed(Failure::Request(ModelError { retry_after_s: Some(stated), .. }))) => {
+                WAIT_FOR_RESULTS.min(WAIT_FOR_A_RETRY + Duration::from_secs((*stated).into()))
+            }
             Some(_) => WAIT_FOR_A_RETRY,
             None => WAIT_FOR_RESULTS,
         };
