@@ -25,6 +25,8 @@ pub struct Injector {
     outage: Outage,
     pub(super) tools: Rc<dyn Catalogue>,
     dice: Dice,
+    /// For the faults of the server and the model.
+    reply_dice: Dice,
     counts: RefCell<HashMap<String, u32>>,
     struck: RefCell<Vec<FaultKind>>,
     /// Those that a repeated call repeats.
@@ -48,10 +50,16 @@ impl Injector {
             outage: scenario.outage,
             tools,
             dice: Dice(scenario.seed),
+            reply_dice: Dice(scenario.seed),
             counts,
             struck,
             last_calls,
         }
+    }
+
+    /// For many conversations under one seed. A request is keyed by its number alone, so at a rate it would fail in all or none.
+    pub fn keyed_by(self, question: &str) -> Self {
+        Self { reply_dice: Dice(self.dice.number(question)), ..self }
     }
 
     /// Counts what a run has been through, so that it goes on to meet the faults that it would have.
@@ -161,11 +169,12 @@ impl Injector {
         let aimed = |fault: &Fault| {
             fault.kind == kind && (!kind.has_target() || fault.tool.as_ref().is_none_or(|it| it == tool))
         };
+        let dice = if kind.layer() == Layer::Tool { self.dice } else { self.reply_dice };
         let fires = |position: usize, fault: &Fault| match fault.trigger {
             Trigger::Always => true,
             Trigger::First(times) => self.count(&format!("fault {position}")) <= times,
             Trigger::Nth(number) => self.ordinal(fault) == number && self.count(&format!("nth {position}")) == 1,
-            Trigger::Rate(rate) => self.dice.roll(&format!("{kind:?} {occasion}")) < rate,
+            Trigger::Rate(rate) => dice.roll(&format!("{kind:?} {occasion}")) < rate,
         };
         let (_, fault) =
             self.faults.iter().enumerate().find(|(position, fault)| aimed(fault) && fires(*position, fault))?;

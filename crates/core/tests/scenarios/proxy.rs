@@ -99,3 +99,14 @@ fn an_agent_that_waits_as_long_as_it_was_told_goes_on_with_its_run() {
     let verdicts: Vec<_> = between.proxy.take_changed().iter().map(|it| it.conversation().verdict()).collect();
     assert_eq!(verdicts, [Some(Verdict::Recovered)]);
 }
+
+#[test]
+fn a_fault_at_a_rate_strikes_that_share_of_the_conversations_and_the_same_ones_each_time() {
+    let refused = || {
+        let between =
+            Between::new(undefended().fault(FaultKind::ServerBusy, Trigger::Rate(0.3)).model([says("Hello.")]));
+        (0..200).filter(|number| between.send(&[message("user", &format!("Hi {number}"))]).0 == 503).collect::<Vec<_>>()
+    };
+    assert!((40..=80).contains(&refused().len()));
+    assert_eq!(refused(), refused());
+}

@@ -171,7 +171,7 @@ impl Recording {
             |run: &Arc<Run>| (&run.start.scenario.faults, run.start.scenario.outage) == (&scenario.faults, outage);
         if !self.conversation().runs().last().is_some_and(is_staged_alike) {
             self.state.borrow_mut().injector =
-                Some(Rc::new(Injector::new(&scenario, Rc::new(vetting::declared(&tools)))));
+                Some(Rc::new(Injector::new(&scenario, Rc::new(vetting::declared(&tools))).keyed_by(question)));
         }
         self.verdict.set(None);
         self.journal.record(Event::RunStarted(Arc::new(RunStart {
