@@ -79,6 +79,16 @@ test("a tool's fault stays the same on every later request", async ({ ollama, st
   expect((await proxy.stop()).printed).toMatch(/“P-1” Recovered: 1 failure\n.*“P-2” Clean/);
 });
 
+test("turns that were over before the proxy saw them meet no fault, and are not counted", async ({ ollama, startProxy }) => {
+  ollama.reply = tracking;
+  const proxy = await startProxy({ faults: [once("flaky")] });
+  const call = { role: "assistant", tool_calls: [{ function: { name: "track", arguments: { parcel: "P-0" } } }] };
+  await agent(proxy, "P-1", [user("P-0"), call, { role: "tool", content: "P-0 weighs 5 g" }, { role: "assistant", content: "5 g" }]);
+  const told = ollama.requests.at(-1).messages.filter(({ role }) => role === "tool").map(({ content }) => content);
+  expect(told).toEqual(["P-0 weighs 5 g", "Error: track failed: the connection was reset.", "P-1 weighs 4817 g"]);
+  expect((await proxy.stop()).printed).toContain("1 run: 1 recovered.");
+});
+
 test("a cut stream reaches the agent as an error, and asking again goes on with the same run", async ({ ollama, startProxy }) => {
   ollama.play(says("A fairly long answer, in many pieces."));
   const proxy = await startProxy({ faults: [once("stream_cut")] });

@@ -77,6 +77,9 @@ impl Log {
         for (position, run) in conversation.runs().iter().enumerate().skip(recording.reported.get()) {
             let Some(judgement) = conversation.runs().get(..=position).and_then(Judgement::of) else { break };
             recording.reported.set(position + 1);
+            if recording.is_history(position) {
+                continue;
+            }
             *self.verdicts.borrow_mut().entry(judgement.verdict()).or_default() += 1;
             terminal::print(&[format!(
                 "{}. “{}” {}",

@@ -1,7 +1,7 @@
 //! One conversation of an agent: which requests belong to it, and its trace.
 
 use std::cell::{Cell, Ref, RefCell};
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
@@ -44,6 +44,8 @@ pub(super) struct State {
     /// The reply that the agent was given for it.
     given: Option<Reply>,
     bytes: usize,
+    /// The positions of the runs that were over when the proxy first saw them.
+    history: BTreeSet<usize>,
     /// How the run ends, unless the agent asks again.
     pub unless_retried: Option<Ending>,
     /// What the model is told in place of a result, by turn.
@@ -70,6 +72,11 @@ impl Recording {
 
     pub fn conversation(&self) -> Ref<'_, Conversation> {
         self.journal.conversation()
+    }
+
+    /// Such a run is an example in the agent's prompt, or has been reported as part of another conversation.
+    pub fn is_history(&self, run: usize) -> bool {
+        self.state.borrow().history.contains(&run)
     }
 
     pub(super) fn bytes(&self) -> usize {
@@ -107,16 +114,17 @@ impl Recording {
         let (known, was_given) = (self.state.borrow().asked.len(), self.state.borrow().given.is_some());
         let mut turns = asked.turns.iter().map(|(_, turn)| turn).enumerate().skip(known).peekable();
         turns.next_if(|(_, turn)| was_given && matches!(turn, Turn::Reply(_)));
-        let mut delay = Duration::ZERO;
+        let (mut delay, earlier_runs) = (Duration::ZERO, self.conversation().runs().len());
+        let last_reply = asked.turns.iter().rposition(|(_, turn)| matches!(turn, Turn::Reply(_)));
         while let Some((position, turn)) = turns.next() {
-            let is_late = || asked.turns.iter().skip(position).any(|(_, later)| matches!(later, Turn::Reply(_)));
+            let is_late = Some(position) < last_reply;
             match turn {
                 Turn::User(text) => {
                     let mut question = text.clone();
                     while let Some((_, Turn::User(more))) = turns.next_if(|(_, turn)| matches!(turn, Turn::User(_))) {
                         question += &format!("\n\n{more}");
                     }
-                    self.begin_run(&question, asked, proxy, is_late());
+                    self.begin_run(&question, asked, proxy, is_late);
                 }
                 Turn::Reply(reply) => {
                     self.begin_iteration(asked, proxy);
@@ -130,7 +138,7 @@ impl Recording {
                     {
                         results.push((position, told));
                     }
-                    delay = self.finish_calls(results);
+                    delay = self.finish_calls(results, !is_late);
                 }
             }
         }
@@ -140,6 +148,7 @@ impl Recording {
             self.begin_iteration(asked, proxy);
         }
         let mut state = self.state.borrow_mut();
+        state.history.extend(earlier_runs..self.conversation().runs().len().saturating_sub(1));
         (state.asked, state.given, state.unless_retried, state.bytes) =
             (asked.prints.clone(), None, None, asked.text.len());
         delay
@@ -188,7 +197,7 @@ impl Recording {
     }
 
     fn begin_iteration(&self, asked: &Asked, proxy: &Proxy) {
-        self.finish_calls(Vec::new());
+        self.finish_calls(Vec::new(), false);
         // The defences may add some more.
         let has_room =
             self.conversation().open_run().is_some_and(|run| run.iterations.len() < Run::MOST_FOREIGN_ITERATIONS - 50);

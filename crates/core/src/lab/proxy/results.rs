@@ -14,7 +14,8 @@ use crate::trace::{Act, CallResult, Event, Invocation, Run, Status, ToolCall};
 
 impl Recording {
     /// Gives each open call its result, out of `results` and their turns. Returns how long a slow tool delays them.
-    pub(super) fn finish_calls(&self, mut results: Vec<(usize, &Told)>) -> Duration {
+    /// Only fresh results meet faults: the model has already replied to the others.
+    pub(super) fn finish_calls(&self, mut results: Vec<(usize, &Told)>, are_fresh: bool) -> Duration {
         let run = self.conversation().open_run().cloned();
         let Some((run, injector)) = run.zip(self.state.borrow().injector.clone()) else { return Duration::ZERO };
         let open = run.iterations.last().into_iter().flat_map(|last| &last.calls).filter(|call| call.result.is_none());
@@ -38,7 +39,9 @@ impl Recording {
                 self.journal.record(Event::Acted(Act::default()));
             }
             (result.text, result.failure) = (told.text.clone(), told.failure());
-            delay += self.strike(&injector, &run, &made.function, &mut result);
+            if are_fresh {
+                delay += self.strike(&injector, &run, &made.function, &mut result);
+            }
             if result.text != told.text {
                 self.state.borrow_mut().replaced.insert(turn, result.text.clone());
             }
