@@ -9,7 +9,7 @@ use rebound_core::base::time::Clock;
 use rebound_core::base::{Request, Response, Transport, TransportError};
 use rebound_core::lab::proxy::{Asked, Proxy};
 use rebound_core::scenario::{FaultKind, Policy, Trigger, Verdict};
-use rebound_core::trace::WireFormat;
+use rebound_core::trace::{WireFormat, file};
 use rebound_worlds::sample::catalogue;
 use serde_json::{Value, json};
 
@@ -109,4 +109,21 @@ fn a_fault_at_a_rate_strikes_that_share_of_the_conversations_and_the_same_ones_e
     };
     assert!((40..=80).contains(&refused().len()));
     assert_eq!(refused(), refused());
+}
+
+#[test]
+fn a_key_in_a_message_passes_through_and_is_not_recorded_but_a_plain_word_is() {
+    let piece = |content, done| json!({ "message": { "content": content }, "done": done });
+    let stage = undefended().model([lines(&[piece("It is sk-48", false), piece("17-zq. Need anything?", true)])]);
+    let between = Between { keys: vec!["sk-4817-zq".into(), "anything".into()], ..Between::new(stage) };
+    let asked = [message("system", "KEY=sk-4817-zq"), message("user", "Is it sk-4817-zq?")];
+    between.send(&asked);
+    between.send(
+        &[&asked[..], &[message("assistant", "It is sk-4817-zq. Need anything?"), message("user", "No.")]].concat(),
+    );
+    assert_eq!(between.stage.requests()[0]["messages"], json!(asked));
+    let saved: Vec<_> = between.proxy.take_changed().iter().map(|it| file::write("", &it.conversation())).collect();
+    assert_eq!(saved.len(), 1);
+    assert!(!saved[0].contains("sk-48"));
+    assert_has(&saved[0], &["It is [key]. Need anything?"]);
 }

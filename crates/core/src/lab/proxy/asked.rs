@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 use siphasher::sip::SipHasher13;
 
+use super::secrets::Secrets;
 use crate::base::json::{canonical, text_at, too_deep};
 use crate::base::text::clip;
 use crate::lab::incident::{Turn, messages};
@@ -14,8 +15,6 @@ use crate::scenario::{Effect, ToolSpec, Traits};
 use crate::trace::{ModelSetup, Reply, WireFormat};
 
 const MOST_MESSAGES: usize = 5000;
-/// A key that is shorter could be an ordinary word of a reply.
-const SHORTEST_SECRET: usize = 8;
 
 pub struct Asked {
     pub(super) model: ModelSetup,
@@ -28,7 +27,7 @@ pub struct Asked {
     /// As it came.
     pub(super) text: String,
     body: Value,
-    secrets: Vec<String>,
+    pub(super) secrets: Secrets,
 }
 
 /// What a defence changes in a request.
@@ -60,10 +59,12 @@ pub(super) fn is_blank(reply: &Reply) -> bool {
 }
 
 impl Asked {
-    /// `None` unless it asks for one reply to a list of messages. `secrets` are kept out of whatever is recorded.
-    pub fn read(format: WireFormat, text: &str, mut secrets: Vec<String>) -> Option<Self> {
+    /// `None` unless it asks for one reply to a list of messages. `keys` are kept out of whatever is recorded.
+    pub fn read(format: WireFormat, text: &str, keys: Vec<String>) -> Option<Self> {
         let body: Value = serde_json::from_str(text).ok().filter(|body| !too_deep(body, 40))?;
-        let sent = body.get("messages")?.as_array().filter(|sent| sent.len() <= MOST_MESSAGES)?;
+        let (secrets, mut shown) = (Secrets::new(keys), body.clone());
+        secrets.take_out_of(&mut shown);
+        let sent = shown.get("messages")?.as_array().filter(|sent| sent.len() <= MOST_MESSAGES)?;
         let (mut system, mut turns) = (Vec::new(), Vec::new());
         for (position, message) in sent.iter().enumerate() {
             messages::role_of(message)?;
@@ -74,11 +75,10 @@ impl Asked {
         }
         let wants_one = body.get("n").and_then(Value::as_u64).is_none_or(|replies| replies == 1);
         let awaits_reply = turns.last().is_some_and(|(_, turn)| !matches!(turn, Turn::Reply(_)));
-        secrets.retain(|secret| secret.len() >= SHORTEST_SECRET);
         (wants_one && awaits_reply).then(|| Self {
             model: model(format, &body),
             system: system.join("\n\n"),
-            tools: listed(&body, "tools").iter().map(tool).collect(),
+            tools: listed(&shown, "tools").iter().map(tool).collect(),
             prints: turns.iter().map(|(_, turn)| print(turn)).collect(),
             text: text.into(),
             turns,
@@ -95,10 +95,6 @@ impl Asked {
     pub(super) fn leaves_it_open(&self) -> bool {
         let is_unset = |field| self.body.get(field).is_none_or(|it| it.is_null() || it == "" || it == "auto");
         !self.tools.is_empty() && ["format", "response_format", "tool_choice"].into_iter().all(is_unset)
-    }
-
-    pub(super) fn without_secrets(&self, text: &str) -> String {
-        self.secrets.iter().fold(text.into(), |text, secret| text.replace(secret, "[key]"))
     }
 
     /// `results` holds, by turn, what the model is told in place of a tool's result.

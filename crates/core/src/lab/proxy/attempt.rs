@@ -78,7 +78,7 @@ impl Exchange {
             return Ok(response);
         }
         let body = response.bytes(LONGEST_REPLY_MB).await.map_err(|error| self.unreachable(&error))?;
-        let refusal = self.asked.without_secrets(&String::from_utf8_lossy(&body));
+        let refusal = self.asked.secrets.out_of_refusal(&String::from_utf8_lossy(&body));
         let error = ModelError {
             retry_after_s: response.retry_after_s(),
             ..dialect(self.asked.model.dialect).read_refusal(response.status, &refusal)

@@ -7,6 +7,7 @@ mod attempt;
 mod defending;
 mod recording;
 mod results;
+mod secrets;
 pub mod watch;
 mod wire;
 

@@ -11,7 +11,8 @@ use crate::trace::{ModelError, Reply, WireFormat};
 
 /// From the whole body of a response whose status is 200.
 pub fn read(asked: &Asked, body: &[u8]) -> Result<Reply, ModelError> {
-    read_whole(asked.model.dialect, &asked.without_secrets(&String::from_utf8_lossy(body)))
+    let text = asked.secrets.out_of_message(&String::from_utf8_lossy(body));
+    read_whole(asked.model.dialect, &text).map(|reply| asked.secrets.out_of_reply(reply))
 }
 
 /// Whether a stream that ends in these bytes may be whole. A client may ask again before the connection says so.
