@@ -31,6 +31,17 @@ test("with a baseline, only a fall fails", async ({ folder }) => {
   expect([await against("Basic"), await against("Guarded"), await against("Fragile")]).toEqual([0, 0, 1]);
 });
 
+test("a file that is read is never written over", async ({ folder }) => {
+  folder.write("suite.json", shop());
+  await folder.test("suite.json", ...demo("Basic"), "--json", "before.json");
+  const files = () => ["suite.json", "before.json"].map((name) => folder.text(name));
+  const before = files();
+  for (const flags of [["--baseline", "before.json", "--json", "./before.json"], ["--junit", "suite.json"], ["--csv", "suite.json"]]) {
+    expect(await folder.test("suite.json", ...demo("Fragile"), ...flags)).toMatchObject({ code: 2, stderr: expect.stringContaining("would be written over") });
+  }
+  expect(files()).toEqual(before);
+});
+
 test("a mistake in a suite is named with its place before anything runs", async ({ folder, ollama }) => {
   for (const [spoil, cause] of [
     [(it) => (it.cases[2].efects = {}), /line \d+, column \d+, there is no field "efects"/],

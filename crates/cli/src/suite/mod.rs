@@ -38,6 +38,8 @@ pub struct Flags {
 }
 
 pub async fn run(flags: &Flags) -> Result<Finding> {
+    let inputs = [&flags.trials.inputs()[..], &[Some(&flags.suite), flags.baseline.as_deref()]].concat();
+    files::keep_apart(&inputs, &[&flags.trials.outputs()[..], &[flags.junit.as_deref()]].concat())?;
     let built_in = sample::catalogue();
     let suite = open(flags, &built_in)?;
     let baseline = flags.baseline.as_ref().map(|path| files::results(path, &built_in)).transpose()?;

@@ -1,7 +1,7 @@
 //! The flags of `rebound trials`, which `rebound test` takes too.
 
 use std::ops::RangeInclusive;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use rebound_core::base::text::{decimal, fold, list, quote};
@@ -105,6 +105,14 @@ impl Policies {
 }
 
 impl Flags {
+    pub fn inputs(&self) -> [Option<&Path>; 3] {
+        [self.questions.as_deref(), self.scenario.as_deref().map(Path::new), self.notes.as_deref()]
+    }
+
+    pub fn outputs(&self) -> [Option<&Path>; 2] {
+        [self.json.as_deref(), self.csv.as_deref()]
+    }
+
     pub fn sampling(&self) -> Sampling {
         Sampling {
             temperature: self.temperature,

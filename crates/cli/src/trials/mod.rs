@@ -28,12 +28,13 @@ use saving::{Kind, Output};
 
 use crate::clock::SystemClock;
 use crate::sandbox::QuickJs;
-use crate::{Finding, terminal};
+use crate::{Finding, files, terminal};
 
 pub const EXIT_STATUSES: &str = "Exits with 0 when --min-rate holds, 1 when it does not, and 2 when the trials could not all run.\n\
     Ctrl-C stops them, and reports those that finished.";
 
 pub async fn run(flags: &Flags) -> Result<Finding> {
+    files::keep_apart(&flags.inputs(), &flags.outputs())?;
     let Plan { batch, judged } = plan(flags, None, &sample::catalogue())?;
     if flags.check {
         return Ok(say_size(&batch));
