@@ -71,6 +71,15 @@ test("the program starts a stdio server, and only writes when it is told that it
   expect(await folder.trials(...flags, "--allow-writes")).toMatchObject({ code: 0 });
 });
 
+test("a suite may name a server's tools, and no others", async ({ folder }) => {
+  const run = (tool) => {
+    folder.write("suite.json", { format: "rebound.suite", version: 1, world: { name: "Notes" }, cases: [{ question: 'Add a note "Milk"', effects: { [tool]: 1 } }] });
+    return folder.test("suite.json", "--model", "demo", "--trials", 1, "--allow-writes", "--mcp-stdio", `python "${NOTES}" stdio`);
+  };
+  expect(await run("add_note")).toMatchObject({ code: 0 });
+  expect(await run("add_notes")).toMatchObject({ code: 2, stderr: expect.stringContaining('there is no tool "add_notes"') });
+});
+
 test("the program uses the reference server over HTTP", async ({ folder }) => {
   const server = await everything();
   folder.write("questions.txt", "What is the sum of 19 and 23? => 42");

@@ -57,6 +57,16 @@ test("a mistake in a suite is named with its place before anything runs", async 
   expect(ollama.requests).toEqual([]);
 });
 
+test("a tool that does not exist is named wherever the cases and the tools come from", async ({ folder }) => {
+  const cases = [{ question: "Refund it.", effects: { refund_ordr: 0 } }];
+  folder.write("suite.json", { ...shop(), cases });
+  folder.write("limits.json", { format: "rebound.scenario", version: 2, scenario: {} });
+  folder.write("questions.json", { format: "rebound.questions", version: 2, questions: cases });
+  for (const given of [["suite.json", "--scenario", "limits.json"], [SHOP, "--questions", "questions.json"]]) {
+    expect(await folder.test(...given, "--model", "demo")).toMatchObject({ code: 2, stderr: expect.stringContaining('there is no tool "refund_ordr"') });
+  }
+});
+
 test("an arm may be another server or prompt, and the arms are compared in pairs", async ({ folder, ollama }) => {
   const other = await MockOllama.start();
   other.reply = ({ messages }) => (messages.at(-1).role === "tool" ? says("It is 16°C.") : calls(["get_weather", { city: "Paris" }]));

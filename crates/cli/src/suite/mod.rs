@@ -44,6 +44,17 @@ pub async fn run(flags: &Flags) -> Result<Finding> {
     let suite = open(flags, &built_in)?;
     let baseline = flags.baseline.as_ref().map(|path| files::results(path, &built_in)).transpose()?;
     let Plan { batch, judged } = trials::plan(&flags.trials, Some(&suite), &built_in)?;
+    let (cases, path) = match &flags.trials.questions {
+        Some(path) => (batch.questions.clone(), path.display()),
+        None => (suite.cases, flags.suite.display()),
+    };
+    let check_tools = |tools: &[String]| {
+        suite::check_tool_names(&cases, tools).map_err(|cause| anyhow!("{path} has a mistake: {cause}."))
+    };
+    // A server's tools are only known once it has been asked.
+    if flags.trials.mcp.is_empty() && flags.trials.mcp_stdio.is_empty() {
+        check_tools(&batch.tool_names(&built_in))?;
+    }
     if flags.trials.check {
         return Ok(trials::say_size(&batch));
     }
@@ -51,7 +62,7 @@ pub async fn run(flags: &Flags) -> Result<Finding> {
         terminal::print(&report::lines(results, judged, &flags.traces)?)?;
         flags.junit.as_ref().map_or(Ok(()), |path| junit::write(path, results))
     };
-    let Some(results) = trials::carry_out(&flags.trials, batch, &report).await? else {
+    let Some(results) = trials::carry_out(&flags.trials, batch, &check_tools, &report).await? else {
         return Ok(Finding::NotMeasured);
     };
     if let Some(baseline) = &baseline
@@ -67,10 +78,6 @@ fn open(flags: &Flags, built_in: &dyn Catalogue) -> Result<Suite> {
     let (suite, path) =
         (files::open(&flags.suite, &suite::FORMAT, |text| suite::read(text, built_in))?, flags.suite.display());
     ensure!(!suite.cases.is_empty() || flags.trials.questions.is_some(), "{path} has no \"cases\".");
-    // These bring more tools.
-    if flags.trials.mcp.is_empty() && flags.trials.mcp_stdio.is_empty() && flags.trials.scenario.is_none() {
-        suite.check_tool_names().map_err(|cause| anyhow!("{path} has a mistake: {cause}."))?;
-    }
     Ok(suite)
 }
 

@@ -39,7 +39,8 @@ pub async fn run(flags: &Flags) -> Result<Finding> {
     if flags.check {
         return Ok(say_size(&batch));
     }
-    let results = carry_out(flags, batch, &|results| Ok(terminal::print(&report::lines(results))?)).await?;
+    let results =
+        carry_out(flags, batch, &|_| Ok(()), &|results| Ok(terminal::print(&report::lines(results))?)).await?;
     Ok(results.map_or(Finding::NotMeasured, |results| judge(&results, judged, flags.min_rate.unwrap_or(0.0))))
 }
 
@@ -48,17 +49,21 @@ pub fn say_size(batch: &Batch) -> Finding {
     Finding::Holds
 }
 
-/// Runs and saves the batch. `report` gets whatever finished, and `None` means that Ctrl-C cut it short.
+/// Runs and saves the batch, unless `check_tools` refuses their names. `report` gets whatever finished, and `None` means
+/// that Ctrl-C cut it short.
 pub async fn carry_out(
     flags: &Flags,
     mut batch: Batch,
+    check_tools: &dyn Fn(&[String]) -> Result<()>,
     report: &dyn Fn(&Results) -> Result<()>,
 ) -> Result<Option<Results>> {
     let built_in = sample::catalogue();
+    let mut tools = batch.tool_names(&built_in);
     let runners = tokio::select! {
-        runners = connect(flags, &mut batch) => runners?,
+        runners = connect(flags, &mut batch, &mut tools) => runners?,
         _ = tokio::signal::ctrl_c() => return Ok(None),
     };
+    check_tools(&tools)?;
     let mut results = start(flags, batch, &built_in)?;
     let mut outputs = Vec::new();
     for (kind, path) in [(Kind::Json, &flags.json), (Kind::Csv, &flags.csv)] {
@@ -81,10 +86,10 @@ pub async fn carry_out(
     ending.map(|()| Some(results).filter(Results::is_complete))
 }
 
-/// One runner for each arm. It gives the batch and its arms their models.
-async fn connect(flags: &Flags, batch: &mut Batch) -> Result<Vec<Runner>> {
+/// One runner for each arm. It gives the batch and its arms their models, and adds the servers' tools to `tools`.
+async fn connect(flags: &Flags, batch: &mut Batch, tools: &mut Vec<String>) -> Result<Vec<Runner>> {
     let (model, connect) = model::find(flags, flags.model.as_deref(), None).await?;
-    let world = sample::world(&Extras { servers: servers::connect(flags).await?, ..Extras::default() });
+    let world = sample::world(&Extras { servers: servers::connect(flags, tools).await?, ..Extras::default() });
     let mut runners =
         vec![Runner { world, sandbox: Rc::new(QuickJs), clock: Rc::new(SystemClock), connect }; batch.arms.len()];
     batch.model = model;

@@ -13,8 +13,8 @@ use crate::http::Http;
 use crate::stdio::Stdio;
 use crate::terminal;
 
-/// Each is listed once now, so that a batch does not run for an hour without its tools.
-pub async fn connect(flags: &Flags) -> Result<Vec<McpServer>> {
+/// Each is listed once now, so that a batch does not run for an hour without its tools. Their names join `tools`.
+pub async fn connect(flags: &Flags, tools: &mut Vec<String>) -> Result<Vec<McpServer>> {
     let mut channels: Vec<(String, Rc<dyn Channel>)> = Vec::new();
     for address in &flags.mcp {
         let (url, label) = mcp::endpoint(address);
@@ -31,7 +31,8 @@ pub async fn connect(flags: &Flags) -> Result<Vec<McpServer>> {
     for (label, channel) in channels {
         let listed = channel.list().await.map_err(|error| anyhow!("The MCP server {label} {error}."))?;
         let server = McpServer { label, channel, trust: trust.clone() };
-        let offer = mcp::offer(&server, &Ok(listed), &mut Default::default());
+        let offer = mcp::offer(&server, &Ok(listed), &mut tools.iter().cloned().collect());
+        tools.extend(offer.tools.iter().map(|it| it.spec.name.clone()));
         let held: Vec<&String> =
             offer.tools.iter().filter(|it| it.spec.traits.asks_first).map(|it| &it.spec.name).collect();
         if !held.is_empty() {

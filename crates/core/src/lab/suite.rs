@@ -16,22 +16,18 @@ pub struct Suite {
     pub cases: Vec<Question>,
 }
 
-impl Suite {
-    /// A fault on a tool that does not exist would never strike, and a rule that it never acts would always hold.
-    pub fn check_tool_names(&self) -> Result<(), String> {
-        let known: Vec<&String> =
-            self.world.built_in.iter().chain(self.world.tools.iter().map(|it| &it.name)).collect();
-        for (number, case) in (1..).zip(&self.cases) {
-            if let Some(unknown) = case.tools().find(|tool| !known.contains(tool)) {
-                return Err(format!(
-                    "in case {number}, there is no tool {}. The tools are {}",
-                    quote(unknown),
-                    list(known)
-                ));
-            }
+/// A fault on a tool that does not exist would never strike, and a rule that it never acts would always hold.
+pub fn check_tool_names(cases: &[Question], known: &[String]) -> Result<(), String> {
+    for (number, case) in (1..).zip(cases) {
+        if let Some(unknown) = case.tools().find(|tool| !known.contains(tool)) {
+            return Err(format!(
+                "in case {number}, there is no tool {}. The tools are {}",
+                quote(unknown),
+                list(known)
+            ));
         }
-        Ok(())
     }
+    Ok(())
 }
 
 pub fn write(suite: &Suite) -> String {

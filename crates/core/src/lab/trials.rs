@@ -135,6 +135,16 @@ impl Batch {
         Some(Trial { slot, grade, judgement, run: run.clone(), conversation: Arc::new(conversation) })
     }
 
+    /// The own and built-in tools that any arm has.
+    pub fn tool_names(&self, built_in: &dyn Catalogue) -> Vec<String> {
+        let in_arm = |arm: &Arm| {
+            let Scenario { own_tools, tools_off, .. } = arm.set_up(&self.base);
+            let sample = built_in.specs().iter().filter(|tool| !tool.traits.remembers).map(|tool| tool.name.clone());
+            sample.chain(own_tools.into_iter().map(|tool| tool.name)).filter(move |name| !tools_off.contains(name))
+        };
+        distinct(self.arms.iter().flat_map(in_arm))
+    }
+
     pub fn groups(&self) -> Vec<&str> {
         distinct(self.questions.iter().map(|question| question.group.as_str()).filter(|group| !group.is_empty()))
     }

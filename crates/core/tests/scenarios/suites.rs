@@ -139,7 +139,6 @@ fn the_published_schema_takes_the_shop_and_knows_every_fault_and_defence() {
     let mut shop: Value = serde_json::from_str(include_str!("../../../../data/suites/shop.json")).unwrap();
     let fits = |suite: &Value| arguments::check(&schema, suite.as_object().unwrap(), false).map(drop);
     assert_eq!(fits(&shop), Ok(()));
-    assert_eq!(suite::read(&shop.to_string(), &catalogue()).unwrap().check_tool_names(), Ok(()));
     shop["cases"][0]["efects"] = json!({});
     assert!(fits(&shop).is_err());
     assert_eq!(schema["$defs"]["fault"]["properties"]["kind"]["enum"], json!(FaultKind::ALL));
