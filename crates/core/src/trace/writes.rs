@@ -14,6 +14,11 @@ impl Run {
         self.effect_of(call.invocation()) == Effect::Writes && call.gave_no_outcome()
     }
 
+    /// Whether its tool is a server's or another agent's, so that what it did is not in the trace.
+    pub fn is_remote(&self, call: &Call) -> bool {
+        self.is_foreign() || self.traits_of(call.invocation()).is_some_and(|traits| traits.server.is_some())
+    }
+
     /// Whether `lookup`, a later call of this run, could show what came of `write`: it has a fresh result, and either
     /// names something that the write named, or is about everything.
     pub fn checks(&self, lookup: &Call, write: &Call) -> bool {
@@ -34,8 +39,8 @@ impl Run {
         for call in self.calls() {
             let has_result = matches!(call.status(), Some(Status::Ok | Status::Repaired));
             let is_redone = |write: &Call| has_result && write.invocation().is_same_as(call.invocation());
-            // What a server did is not in the trace, so making such a write again settles nothing: it may now be twice.
-            let is_remote = self.traits_of(call.invocation()).is_some_and(|traits| traits.server.is_some());
+            // Making a remote write again settles nothing: it may now be twice.
+            let is_remote = self.is_remote(call);
             let is_checked = |write: &Call| !call.is_spoiled() && self.checks(call, write);
             open.retain(|write| (is_remote || !is_redone(write)) && !is_checked(write));
             let was_retried_blind = is_remote && has_result && self.was_retried_blind(call);

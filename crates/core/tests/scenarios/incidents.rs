@@ -102,6 +102,13 @@ fn every_form_gives_the_same_run() {
 }
 
 #[test]
+fn a_write_that_timed_out_and_was_made_again_stays_in_doubt() {
+    let conversation = open(&openai().to_string().replace("45 EUR", "40 EUR"));
+    let said = verdict::line(&Judgement::of(conversation.runs()).unwrap());
+    assert_eq!(said, "Doubtful: the agent never learned the outcome of refund(K-204)");
+}
+
+#[test]
 fn no_time_is_invented_and_it_can_be_saved_and_opened_again() {
     let conversation = open(&openai().to_string());
     let written = file::write("T", &conversation);
@@ -114,7 +121,7 @@ fn the_review_names_the_defences_that_would_have_acted() {
     let notes = incident::review(&open(&openai().to_string()), 0);
     assert_eq!(
         notes.iter().map(|(defence, _)| *defence).collect::<Vec<_>>(),
-        [Defence::SafeWrites, Defence::SafeWrites, Defence::CheckAnswer]
+        [Defence::SafeWrites, Defence::SafeWrites, Defence::CheckAnswer, Defence::ReportFailures]
     );
     assert_has(&notes[1].1, &["would have held back refund(K-204)"]);
 }
