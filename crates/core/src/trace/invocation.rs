@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use crate::base::json::{Object, by_name, canonical, too_deep};
 use crate::base::text::{clip, plain};
+use crate::base::values::{is_id, is_name_of_id};
 use crate::scenario::{Catalogue, ToolSpec, Traits, is_idempotency_key};
 
 pub type Arguments = Object;
@@ -64,6 +65,14 @@ impl Invocation {
     pub fn is_same_as(&self, other: &Self) -> bool {
         self.name == other.name
             && self.without_idempotency_key().key(&NoTools) == other.without_idempotency_key().key(&NoTools)
+    }
+
+    /// Its ids, and then its other values, each as text and in the order written. The idempotency key is neither.
+    pub fn ids_and_contents(&self) -> [Vec<String>; 2] {
+        let given = self.arguments.iter().filter(|(name, _)| !is_idempotency_key(name));
+        let (ids, contents): (Vec<_>, Vec<_>) =
+            given.partition(|(name, value)| is_name_of_id(name) || value.as_str().is_some_and(is_id));
+        [ids, contents].map(|values| values.into_iter().map(|(_, value)| unquoted(value)).collect())
     }
 
     pub fn idempotency_key(&self) -> Option<&Value> {

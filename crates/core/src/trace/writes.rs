@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use serde_json::Value;
-
 use super::{Call, Origin, Outcome, Run, Status, state};
 use crate::base::text::Words;
 use crate::scenario::{Defence, Effect};
@@ -19,8 +17,8 @@ impl Run {
         self.is_foreign() || self.traits_of(call.invocation()).is_some_and(|traits| traits.server.is_some())
     }
 
-    /// Whether `lookup`, a later call of this run, could show what came of `write`: it has a fresh result, and either
-    /// names something that the write named, or is about everything.
+    /// Whether `lookup`, a later call of this run, could show what came of `write`: it has a fresh result, and it
+    /// asks for a value of the write, shows what was written, or is about everything.
     pub fn checks(&self, lookup: &Call, write: &Call) -> bool {
         let is_fresh = matches!(lookup.status(), Some(Status::Ok | Status::Repaired));
         if !is_fresh || self.effect_of(lookup.invocation()) != Effect::Reads {
@@ -28,9 +26,11 @@ impl Run {
         }
         let (asked, written) = (&lookup.invocation().arguments, write.invocation().without_idempotency_key().arguments);
         let result = Words::of(lookup.output().unwrap_or_default());
-        let is_named =
-            |value: &Value| asked.values().any(|it| it == value) || value.as_str().is_some_and(|text| result.has(text));
-        asked.is_empty() || written.is_empty() || written.values().any(is_named)
+        let is_asked_for = written.values().any(|value| asked.values().any(|it| it == value));
+        // A list that only mentions the record says nothing of what was done to it.
+        let [ids, contents] = write.invocation().ids_and_contents();
+        let is_shown = if contents.is_empty() { ids } else { contents }.iter().any(|value| result.has(value));
+        asked.is_empty() || written.is_empty() || is_asked_for || is_shown
     }
 
     /// The writes in doubt that were neither checked nor made again with a result.

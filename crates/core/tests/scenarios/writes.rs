@@ -67,6 +67,18 @@ fn only_a_check_that_the_model_has_seen_lets_the_write_through() {
 }
 
 #[test]
+fn a_lookup_that_only_mentions_the_record_is_no_check() {
+    for (found, last) in [(r#"{"orders": ["K-204"]}"#, "held back"), (r#"[{"order": "K-204", "paid": 35}]"#, "ok")] {
+        let stage = Stage::guarded().tool("find", strings(&["name"]), found);
+        let stage = stage.tool("pay", strings(&["order_id", "sum"]), "+Paid.").that(Effect::Writes);
+        let pay = calls("pay", json!({ "order_id": "K-204", "sum": "35" }));
+        let turns = [pay.clone(), calls("find", json!({ "name": "Ana" })), pay, says("Hm.")];
+        let run = breaking(stage, FaultKind::Hang, Trigger::First(1)).model(turns).ask("Pay Ana 35 for K-204.");
+        assert_eq!(labels(&run)[2], last);
+    }
+}
+
+#[test]
 fn a_write_that_worked_is_not_made_again_until_the_user_asks_again() {
     let stage = bank(Preset::Guarded).model([pay(), pay(), says("Paid."), pay(), says("Paid.")]);
     assert_eq!(labels(&stage.ask("Pay Ana.")), ["ok", "held back"]);

@@ -1,7 +1,7 @@
 //! The values in a question that a call could take: ids, a figure, a name and a quotation.
 
-use rebound_core::agent::defences::provenance::is_name_of_id;
 use rebound_core::base::text::{Words, name_words};
+use rebound_core::base::values::is_name_of_id;
 use rebound_core::base::values::{self, values};
 use rebound_core::scenario::schema::types;
 use serde_json::Value;

@@ -3,9 +3,9 @@
 //! It goes by their names and schemas: it finds the ids that it lacks, looks at a record before it changes it, and
 //! looks again when it is told that a change may have happened.
 
-use rebound_core::agent::defences::provenance::is_name_of_id;
 use rebound_core::base::json::Object;
 use rebound_core::base::text::{Words, name_words};
+use rebound_core::base::values::is_name_of_id;
 use rebound_core::model::Message;
 use rebound_core::scenario::ToolSpec;
 use rebound_core::scenario::schema::listed;

@@ -1,8 +1,8 @@
 //! Answer from a digest, and the restating of results that every correction ends with.
 
 use super::marking;
-use super::provenance::is_name_of_id;
 use crate::base::text::{clip, fold};
+use crate::base::values::is_name_of_id;
 use crate::base::values::json::contents;
 use crate::scenario::{Defence, Effect};
 use crate::tools::{CACHED_PREFIX, output};

@@ -6,9 +6,9 @@ use serde_json::Value;
 
 use crate::base::json::by_name;
 use crate::base::numbers::all_spelled;
-use crate::base::text::{Words, fold, name_words};
+use crate::base::text::{Words, fold};
 use crate::base::values;
-use crate::base::values::{is_id, values};
+use crate::base::values::{is_id, is_name_of_id, values};
 use crate::scenario::Effect;
 use crate::tools::ToolError;
 use crate::trace::{FailureKind, Invocation, Run, remembered};
@@ -56,10 +56,6 @@ pub fn ids(call: &Invocation) -> Vec<(String, String)> {
         }
     }
     found
-}
-
-pub fn is_name_of_id(name: &str) -> bool {
-    name_words(name).last().is_some_and(|word| matches!(word.as_str(), "id" | "ids" | "uuid"))
 }
 
 /// A date, a path, a sum, a colour, a period or a short term such as "A4" is the model's to write.

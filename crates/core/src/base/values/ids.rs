@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Value;
-use crate::base::text::fold;
+use crate::base::text::{fold, name_words};
 
 const FEWEST_CAPITALS: usize = 5;
 /// As in a phone number. With fewer, digits around a dash are more likely a range.
@@ -25,6 +25,10 @@ pub(super) fn find(text: &str) -> Vec<(Range<usize>, Value)> {
         start += piece.len();
     }
     found
+}
+
+pub fn is_name_of_id(name: &str) -> bool {
+    name_words(name).last().is_some_and(|word| matches!(word.as_str(), "id" | "ids" | "uuid"))
 }
 
 pub fn is_id(token: &str) -> bool {

@@ -7,7 +7,7 @@ pub mod json;
 use std::ops::Range;
 
 pub use dates::Day;
-pub use ids::is_id;
+pub use ids::{is_id, is_name_of_id};
 
 use super::figures::{Figure, Kind, figures, is_money_sign};
 use super::text::fold;

@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use crate::agent::defences::provenance::is_name_of_id;
 use crate::base::text::name_words;
+use crate::base::values::is_name_of_id;
 use crate::scenario::ToolSpec;
 use crate::scenario::schema::listed;
 
