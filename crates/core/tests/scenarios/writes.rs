@@ -114,6 +114,15 @@ fn a_write_that_stop_or_a_crash_cut_short_is_held_in_the_next_run() {
 }
 
 #[test]
+fn a_model_that_was_held_back_is_still_held_after_the_next_message() {
+    let stage = breaking(bank(Preset::Guarded), FaultKind::ReplyLost, Trigger::First(1));
+    let mut stage = stage.model([pay(), pay(), says("Hm."), pay(), says("Hm.")]);
+    assert_eq!(labels(&stage.ask("Pay Ana.")), ["timed out", "held back"]);
+    stage.scenario.faults.clear();
+    assert_eq!(labels(&stage.ask("Did it go through?")), ["held back"]);
+}
+
+#[test]
 fn a_tool_with_an_idempotency_key_is_retried_with_the_same_one() {
     let stage = Stage::guarded().tool("pay", strings(&["account", "idempotencyKey"]), "+Paid.").that(Effect::Writes);
     let stage = breaking(stage, FaultKind::ReplyLost, Trigger::First(4)).model([

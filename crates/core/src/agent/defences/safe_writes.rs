@@ -18,7 +18,7 @@ fn unchecked_twin<'a>(runs: &'a [Arc<Run>], call: &Invocation) -> Option<&'a Cal
     let first_try = writes::first_try(runs);
     let mut twin: Option<&Call> = None;
     for (position, run) in runs.iter().enumerate() {
-        let is_this_request = position >= first_try;
+        let (is_this_request, inherited) = (position >= first_try, twin);
         for (number, iteration) in run.iterations.iter().enumerate() {
             // The model has not yet seen the results of this reply, nor any of a run that it tries again.
             let is_seen = if position + 1 == runs.len() { number + 1 < run.iterations.len() } else { !is_this_request };
@@ -28,9 +28,11 @@ fn unchecked_twin<'a>(runs: &'a [Arc<Run>], call: &Invocation) -> Option<&'a Cal
                     continue;
                 }
                 let succeeded = matches!(earlier.status(), Some(Status::Ok | Status::Repaired));
+                let was_held_from_the_user = earlier.failure() == Some(FailureKind::Repeated)
+                    && twin.zip(inherited).is_some_and(|(twin, inherited)| std::ptr::eq(twin, inherited));
                 if earlier.gave_no_outcome() || (succeeded && is_this_request) {
                     twin = Some(earlier);
-                } else if !is_this_request && (succeeded || earlier.failure() == Some(FailureKind::Repeated)) {
+                } else if !is_this_request && (succeeded || was_held_from_the_user) {
                     // The user has been told, and has asked once more.
                     twin = None;
                 }
