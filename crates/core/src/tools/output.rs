@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::{ToolError, ToolResult};
 use crate::base::json::by_name;
 use crate::base::text::{clip, count, list, thousands};
+use crate::trace::FailureKind;
 
 /// In characters. One long result can push the question out of the context window.
 pub const LONGEST: usize = 8000;
@@ -23,6 +24,16 @@ pub struct Shortened {
 /// Many services report a failure in an ordinary reply.
 pub fn unless_failure(output: String) -> ToolResult {
     if reports_failure(&output) { Err(ToolError::Declined(output)) } else { Ok(output) }
+}
+
+/// How a failure that a tool reports in its own words leaves open whether it acted, if it does.
+pub fn doubt_in(report: &str) -> Option<FailureKind> {
+    let opening = clip(report.trim_start(), 300).to_lowercase();
+    let says = |phrases: &[&str]| phrases.iter().any(|phrase| opening.contains(phrase));
+    if says(&["timed out", "timeout", "timedout", "deadline exceeded"]) {
+        return Some(FailureKind::TimedOut);
+    }
+    says(&["connection reset", "econnreset", "socket hang up", "bad gateway"]).then_some(FailureKind::Broken)
 }
 
 fn reports_failure(output: &str) -> bool {

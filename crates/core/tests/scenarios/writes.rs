@@ -95,6 +95,17 @@ fn a_write_that_was_plainly_refused_is_retried() {
 }
 
 #[test]
+fn a_write_whose_tool_reports_a_timeout_is_in_doubt() {
+    for (report, expected) in
+        [("upstream timed out", ["no reply", "held back"]), ("no funds", ["declined", "declined"])]
+    {
+        let stage =
+            Stage::guarded().tool("pay", strings(&["account"]), json!({ "error": report })).that(Effect::Writes);
+        assert_eq!(labels(&stage.model([pay(), pay(), says("Hm.")]).ask("Pay Ana.")), expected);
+    }
+}
+
+#[test]
 fn a_write_that_stop_or_a_crash_cut_short_is_held_in_the_next_run() {
     for (origin, crashes) in [(Origin::Asked, false), (Origin::TriedAgain, false), (Origin::TriedAgain, true)] {
         let mut stage = breaking(bank(Preset::Guarded), FaultKind::ReplyLost, Trigger::Always);

@@ -75,7 +75,7 @@ impl Dispatcher<'_> {
                 Some(outcome) => outcome,
                 None => tool.call(&call.arguments, self.clock.now()).await,
             };
-            let outcome = outcome.and_then(output::unless_failure);
+            let outcome = outcome.and_then(output::unless_failure).map_err(|error| self.with_its_doubt(call, error));
             witness.succeeded = outcome.is_ok();
             drop(witness);
             if faults.loses_reply(attempt) {
@@ -85,6 +85,18 @@ impl Dispatcher<'_> {
             outcome
         };
         within(self.clock, limit, work).await.unwrap_or(Err(ToolError::TimedOut(limit)))
+    }
+
+    /// A write whose tool reports a timeout further on is no plain refusal.
+    fn with_its_doubt(&self, call: &Invocation, error: ToolError) -> ToolError {
+        match error {
+            ToolError::Declined(report)
+                if self.effect_of(call) == Effect::Writes && output::doubt_in(&report).is_some() =>
+            {
+                ToolError::Broken(report)
+            }
+            error => error,
+        }
     }
 
     pub(super) fn timeout(&self) -> Duration {

@@ -39,14 +39,11 @@ impl Told {
             return None;
         }
         let says = |phrases: &[&str]| phrases.iter().any(|phrase| opening.contains(phrase));
-        Some(match () {
-            () if says(&["timed out", "timeout"]) => FailureKind::TimedOut,
+        output::doubt_in(&self.text).or(Some(match () {
             () if says(&["rate limit", "too many requests"]) => FailureKind::RateLimited,
-            () if says(&["service unavailable", "temporarily", "bad gateway", "connection re"]) => {
-                FailureKind::Unavailable
-            }
+            () if says(&["service unavailable", "temporarily", "connection refused"]) => FailureKind::Unavailable,
             () => FailureKind::Declined,
-        })
+        }))
     }
 }
 
