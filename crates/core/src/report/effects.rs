@@ -24,6 +24,9 @@ pub fn notices(run: &Run) -> Vec<String> {
             _ if in_doubt.iter().any(|it| std::ptr::eq(*it, call)) => {
                 format!("{signature} was not confirmed ({cause}). The agent cannot know whether it went through.")
             }
+            _ if call.gave_no_outcome() && run.is_remote(call) => {
+                format!("{signature} gave no result ({cause}), and was not made again. It may have gone through.")
+            }
             _ if call.gave_no_outcome() => format!("{signature} failed ({cause}), and was not made again."),
             Some(FailureKind::Refused) if call.was_skipped_by_user() => {
                 format!("{signature} was not done: you refused it.")

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use futures::FutureExt;
 use futures::future::{LocalBoxFuture, ready};
 use rebound_core::base::{Request, Response, Transport, TransportError};
+use rebound_core::report::effects::notices;
 use rebound_core::report::summary::tool_changes;
 use rebound_core::scenario::{Effect, FaultKind, Trigger, Verdict};
 use rebound_core::tools::mcp::{HttpChannel, McpServer, Trust};
@@ -114,6 +115,13 @@ fn after_a_5xx_a_read_is_tried_again_and_a_write_is_in_doubt() {
         stage.ask("Go.");
         assert_eq!((mcp.calls.borrow().len(), stage.conversation.borrow().verdict()), (requests, Some(verdict)));
     }
+}
+
+#[test]
+fn a_write_with_no_reply_is_not_said_to_have_failed_after_a_check() {
+    let (stage, _) = connected(Mcp { statuses: vec![504].into(), ..Mcp::default() }, Trust::All);
+    let run = stage.model([calls("send", json!({})), calls("peek", json!({})), says("Fine.")]).ask("Go.");
+    assert_has(&notices(&run).concat(), &["It may have gone through"]);
 }
 
 #[test]
