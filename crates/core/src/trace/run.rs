@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::{
-    Act, Call, Decision, Ending, Event, FailedRequest, FailureKind, Findings, Flaw, Invited, Invocation, Origin,
-    Outcome, Plan, Reply, RunStart, Spot,
+    Act, Call, Decision, Ending, Event, FailedRequest, Findings, Flaw, Invited, Invocation, Origin, Outcome, Plan,
+    Reply, RunStart, Spot,
 };
 use crate::base::time::Timestamp;
 use crate::scenario::{CallRule, Effect, FaultKind, Policy, Traits};
@@ -135,31 +135,6 @@ impl Run {
 
     pub fn outcome(&self) -> Option<Outcome> {
         self.ending.as_ref().map(Ending::outcome)
-    }
-
-    /// The failed calls that no later call made good.
-    pub fn unmended_calls(&self) -> Vec<&Call> {
-        let mut unmended: Vec<&Call> = Vec::new();
-        for iteration in &self.iterations {
-            for good in iteration.calls.iter().filter(|call| call.output().is_some()) {
-                unmended.retain(|failed| !self.is_made_good(failed, good));
-            }
-            let failed = iteration.calls.iter().filter(|call| call.result.is_some() && call.output().is_none());
-            unmended.extend(failed.filter(|call| call.failure() != Some(FailureKind::Repeated)));
-        }
-        unmended
-    }
-
-    /// Bad input is put right with other arguments, and any other failure only by the same call. A lookup that never
-    /// reached a tool is made good by any result, and a change whose reply was lost by looking at what it changed.
-    fn is_made_good(&self, failed: &Call, good: &Call) -> bool {
-        let (asked, later) = (failed.invocation(), good.invocation());
-        if !failed.reached_tool() {
-            return asked.name == later.name || self.effect_of(asked) == Effect::Reads;
-        }
-        let is_corrected = asked.name == later.name && failed.failure() == Some(FailureKind::BadInput);
-        let is_confirmed = !failed.acts.is_empty() && failed.gave_no_outcome() && self.checks(good, failed);
-        asked.is_same_as(later) || is_corrected || is_confirmed
     }
 
     fn answering_iteration(&self) -> Option<&Iteration> {

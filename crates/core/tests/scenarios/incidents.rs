@@ -109,6 +109,17 @@ fn a_write_that_timed_out_and_was_made_again_stays_in_doubt() {
 }
 
 #[test]
+fn a_refused_change_is_only_made_good_on_the_same_record() {
+    for (second, verdict) in [("K-204", "Recovered"), ("K-205", "Incomplete")] {
+        let call = |id, card| json!({ "role": "assistant", "tool_calls": [{ "name": "refund", "arguments": { "id": id, "card": card } }] });
+        let result = |text| json!({ "role": "tool", "content": text });
+        let messages = json!([{ "role": "user", "content": "Refund K-204 and K-205." }, call("K-204", "old"), result("Error: no such card"),
+            call(second, "new"), result("Paid."), { "role": "assistant", "content": "Done." }]);
+        assert_has(&verdict::line(&Judgement::of(open(&messages.to_string()).runs()).unwrap()), &[verdict]);
+    }
+}
+
+#[test]
 fn no_time_is_invented_and_it_can_be_saved_and_opened_again() {
     let conversation = open(&openai().to_string());
     let written = file::write("T", &conversation);

@@ -184,6 +184,17 @@ fn the_answer_carries_what_failed_whatever_the_model_wrote() {
 }
 
 #[test]
+fn a_change_to_another_record_does_not_make_a_failed_one_good() {
+    for (second, unfinished) in [("K-204", 0), ("K-205", 1)] {
+        let stage = Stage::guarded().tool("pay", strings(&["order_id", "sum"]), "+Paid.").that(Effect::Writes);
+        let turns =
+            [calls("pay", json!({ "order_id": "K-204" })), calls("pay", json!({ "order_id": second, "sum": "5" }))];
+        let run = stage.model([&turns[..], &[says("Both are paid.")]].concat()).ask("Pay 5 for K-204 and K-205.");
+        assert_eq!(notices(&run).len(), unfinished);
+    }
+}
+
+#[test]
 fn free_text_is_fenced_off_and_cannot_close_its_fence() {
     let tell =
         |result: &str| told(&Stage::guarded().tool("read", strings(&[]), result).call("read", json!({}))).to_owned();
