@@ -45,7 +45,9 @@ impl Mcp {
             "tools/call" => {
                 self.calls.borrow_mut().push(request);
                 if let Some(status) = self.statuses.borrow_mut().pop() {
-                    return Response::whole(status, "");
+                    let error =
+                        json!({ "id": message["id"], "error": { "code": -32000, "message": "A session timed out" } });
+                    return Response::whole(status, error);
                 }
                 json!({ "content": [{ "type": "text", "text": "Fine." }] })
             }
@@ -122,6 +124,16 @@ fn a_write_with_no_reply_is_not_said_to_have_failed_after_a_check() {
     let (stage, _) = connected(Mcp { statuses: vec![504].into(), ..Mcp::default() }, Trust::All);
     let run = stage.model([calls("send", json!({})), calls("peek", json!({})), says("Fine.")]).ask("Go.");
     assert_has(&notices(&run).concat(), &["It may have gone through"]);
+}
+
+#[test]
+fn a_write_is_only_sent_again_if_the_status_says_that_its_session_is_gone() {
+    for (status, sent) in [(400, 2), (200, 1)] {
+        let (mut stage, mcp) =
+            connected(Mcp { has_sessions: true, statuses: vec![status].into(), ..Mcp::default() }, Trust::All);
+        stage.call("send", json!({}));
+        assert_eq!(mcp.calls.borrow().len(), sent);
+    }
 }
 
 #[test]

@@ -138,17 +138,9 @@ impl HttpChannel {
     }
 }
 
-/// The protocol says 404. The reference server gives 400, with these words.
+/// The protocol says 404, and the reference server gives 400. An error under 200 comes from a call that has begun.
 fn is_about_the_session(error: &McpError) -> bool {
-    match error {
-        McpError::Status { status, .. } => matches!(status, 400 | 404),
-        McpError::Protocol { code, message } => {
-            let message = message.to_lowercase();
-            matches!(code, -32000 | -32001 | -32600)
-                && (message.contains("session") || message.contains("not initialized"))
-        }
-        _ => false,
-    }
+    matches!(error, McpError::Status { status: 400 | 404, .. })
 }
 
 impl Channel for HttpChannel {

@@ -36,9 +36,7 @@ impl Post<'_> {
         }
         let body = response.text().await.map_err(|_| McpError::Broken)?;
         match serde_json::from_str::<Value>(&body) {
-            Ok(message) if status == 200 || (status == 400 && message.pointer("/error/code").is_some()) => {
-                outcome(message)
-            }
+            Ok(message) if status == 200 || (status == 400 && is_error_of_the_call(&message)) => outcome(message),
             _ if status == 200 => Err(McpError::NotMcp),
             _ => Err(McpError::Status { status, retry_after_s }),
         }
@@ -61,6 +59,12 @@ impl Post<'_> {
         }
         Err(McpError::Broken)
     }
+}
+
+/// Under 400, it may also be about the session, which the status says well enough.
+fn is_error_of_the_call(message: &Value) -> bool {
+    let words = text_at(message, "/error/message").to_lowercase();
+    message.pointer("/error/code").is_some() && !words.contains("session") && !words.contains("not initialized")
 }
 
 fn outcome(mut message: Value) -> Result<Value, McpError> {
