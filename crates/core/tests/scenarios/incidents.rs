@@ -120,6 +120,40 @@ fn a_refused_change_is_only_made_good_on_the_same_record() {
 }
 
 #[test]
+fn calls_keep_their_results_however_a_log_spreads_them_over_its_items() {
+    let (asked, text) = (json!({ "role": "user", "content": "Look." }), json!({ "type": "text", "text": "Both." }));
+    let said = |blocks: &[Value]| json!({ "role": "assistant", "content": blocks });
+    let used = |kind, id| json!({ "type": kind, "id": id, "name": "look", "input": { "at": id } });
+    let found = |kind, id| json!({ "type": kind, "tool_use_id": id, "content": format!("saw {id}") });
+    let item = |id| json!({ "type": "function_call", "id": "fc", "call_id": id, "name": "look", "arguments": "{}" });
+    let output = |id| json!({ "type": "function_call_output", "call_id": id, "output": format!("saw {id}") });
+    let (answer, searched) = (said(std::slice::from_ref(&text)), "web_search_tool_result");
+    let results = json!({ "role": "user", "content": [found("tool_result", "a"), found("tool_result", "b")] });
+    let forms = [
+        json!({ "input": [asked, item("a"), item("b"), output("b"), output("a"), answer] }),
+        json!([asked, said(&[used("tool_use", "a")]), said(&[used("tool_use", "b")]), results, answer]),
+        json!([
+            asked,
+            said(&[
+                used("server_tool_use", "a"),
+                found(searched, "a"),
+                used("server_tool_use", "b"),
+                found(searched, "b"),
+                text
+            ])
+        ]),
+    ];
+    for form in forms {
+        let run = open(&form.to_string()).runs()[0].clone();
+        assert_eq!(
+            (run.calls().map(told).collect(), run.answer()),
+            (vec!["saw a", "saw b"], Some("Both.".into())),
+            "{form}"
+        );
+    }
+}
+
+#[test]
 fn no_time_is_invented_and_it_can_be_saved_and_opened_again() {
     let conversation = open(&openai().to_string());
     let written = file::write("T", &conversation);

@@ -1,5 +1,7 @@
 //! Messages in OpenAI's, Anthropic's, Ollama's and the GenAI convention's forms. They differ little enough for one reader.
 
+use std::mem::take;
+
 use serde_json::Value;
 
 use super::{Told, Transcript, Turn};
@@ -59,8 +61,13 @@ fn block_text(block: &Value) -> String {
 pub fn read<'a>(messages: impl IntoIterator<Item = &'a Value>) -> Transcript {
     let mut transcript = Transcript::default();
     for message in messages {
-        let Some(role) = role_of(message) else { continue };
-        transcript.add(&role.to_lowercase(), unwrapped(message));
+        // OpenAI's Responses API lists calls and results beside the messages.
+        match (role_of(message), text_at(message, "/type").as_str()) {
+            (Some(role), _) => transcript.add(&role.to_lowercase(), unwrapped(message)),
+            (None, "function_call") => transcript.add_reply(Reply { calls: vec![call(message)], ..Reply::default() }),
+            (None, "function_call_output") => transcript.turns.push(Turn::Result(result(message))),
+            (None, _) => {}
+        }
     }
     transcript
 }
@@ -76,11 +83,17 @@ impl Transcript {
             thinking: first_text(message, &["/thinking", "/reasoning_content", "/reasoning"]),
             ..Reply::default()
         };
-        let mut texts = Vec::new();
+        let mut texts: Vec<String> = Vec::new();
         for block in content.as_array().map_or(std::slice::from_ref(content), Vec::as_slice) {
             match text_at(block, "/type").as_str() {
-                _ if is_result(block) => self.turns.push(Turn::Result(result(block))),
-                "tool_use" | "tool_call" | "server_tool_use" => said.calls.push(call(block)),
+                _ if is_result(block) => {
+                    // A tool that the server runs has its call, its result and the answer in one message.
+                    if !said.calls.is_empty() {
+                        self.add_reply(Reply { content: take(&mut texts).join("\n"), ..take(&mut said) });
+                    }
+                    self.turns.push(Turn::Result(result(block)));
+                }
+                "tool_use" | "tool_call" | "server_tool_use" | "mcp_tool_use" => said.calls.push(call(block)),
                 "thinking" | "reasoning" => said.thinking += &first_text(block, &["/thinking", "/content", "/text"]),
                 _ => texts.extend(Some(block_text(block)).filter(|text| !text.is_empty())),
             }
@@ -90,22 +103,34 @@ impl Transcript {
         match role {
             "system" | "developer" if self.system.is_empty() => self.system = said.content,
             "system" | "developer" => self.system += &format!("\n\n{}", said.content),
-            "assistant" | "model" | "ai" => self.turns.push(Turn::Reply(said)),
+            "assistant" | "model" | "ai" => self.add_reply(said),
             _ if said.content.is_empty() && has_result_blocks => {}
             _ => self.turns.push(Turn::User(said.content)),
+        }
+    }
+
+    /// A log may give each call of one reply a line of its own.
+    fn add_reply(&mut self, reply: Reply) {
+        match self.turns.last_mut() {
+            Some(Turn::Reply(last)) if !last.calls.is_empty() && !reply.calls.is_empty() => {
+                last.content += &reply.content;
+                last.calls.extend(reply.calls);
+            }
+            _ => self.turns.push(Turn::Reply(reply)),
         }
     }
 }
 
 fn is_result(block: &Value) -> bool {
-    matches!(text_at(block, "/type").as_str(), "tool_result" | "tool_call_response")
+    let kind = text_at(block, "/type");
+    kind.ends_with("tool_result") || kind == "tool_call_response"
 }
 
 fn result(message: &Value) -> Told {
     Told {
-        call_id: first_text(message, &["/tool_call_id", "/tool_use_id", "/tool_call_ids/0", "/id"]),
+        call_id: first_text(message, &["/tool_call_id", "/tool_use_id", "/tool_call_ids/0", "/call_id", "/id"]),
         tool: first_text(message, &["/tool_name", "/name"]),
-        text: first_text(message, &["/content", "/response", "/result", "/parts"]),
+        text: first_text(message, &["/content", "/response", "/result", "/output", "/parts"]),
         is_error: message.get("is_error") == Some(&Value::Bool(true)) || text_at(message, "/status") == "error",
     }
 }
@@ -114,7 +139,10 @@ fn call(call: &Value) -> ToolCall {
     let name = first_text(call, &["/function/name", "/name"]);
     let arguments = first(call, &["/function/arguments", "/input", "/arguments", "/args"]);
     let written = arguments.map(|given| given.as_str().map_or_else(|| given.to_string(), str::to_owned));
-    ToolCall { id: text_at(call, "/id"), function: Invocation::parse(&name, &written.unwrap_or_default()) }
+    ToolCall {
+        id: first_text(call, &["/call_id", "/id"]),
+        function: Invocation::parse(&name, &written.unwrap_or_default()),
+    }
 }
 
 /// Those that can be read. Unless a definition says what its tool does, that is guessed from its name.

@@ -20,8 +20,8 @@ use crate::trace::Reply;
 const LIMIT_MB: usize = 50;
 const MOST_MESSAGES: usize = 5000;
 /// Where files keep their list of messages.
-const LISTS: [&str; 6] =
-    ["/messages", "/traj", "/history", "/body/messages", "/request/messages", "/request/body/messages"];
+const LISTS: [&str; 7] =
+    ["/messages", "/input", "/traj", "/history", "/body/messages", "/request/messages", "/request/body/messages"];
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Transcript {
