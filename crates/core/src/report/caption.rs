@@ -108,6 +108,9 @@ fn caption(run: &Run, event: &Event, has_history: bool) -> Caption {
             Caption::troubled(station, format!("An injected fault strikes: {}.", fault.label()))
         }
         Event::CallStarted => Caption::calm(Station::Dispatcher, format!("The dispatcher checks {signature}.")),
+        Event::CallAmended(amended) => {
+            Caption::calm(Station::Dispatcher, format!("It will run as {}.", amended.signature()))
+        }
         Event::Acted(act) => {
             let first = act.changes.first().map(|change| format!(": {}", clip(&effects::change(change), 70)));
             Caption::calm(Station::Tool, format!("{signature} acts{}.", first.unwrap_or_default()))

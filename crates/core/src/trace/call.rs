@@ -16,6 +16,7 @@ use crate::scenario::{Catalogue, Defence, FaultKind};
 pub struct Call {
     pub id: String,
     pub asked: Invocation,
+    pub(super) amended: Option<Invocation>,
     pub started: Option<Timestamp>,
     /// The faults that were announced while it ran. See [`Call::injected`].
     pub struck: Vec<FaultKind>,
@@ -155,6 +156,7 @@ impl Call {
         Self {
             id,
             asked,
+            amended: None,
             started: None,
             struck,
             failed_attempts,
@@ -168,7 +170,7 @@ impl Call {
 
     /// The call as it ran, or as it was asked for if it never did.
     pub fn invocation(&self) -> &Invocation {
-        self.result.as_ref().and_then(|result| result.checked.as_ref()).unwrap_or(&self.asked)
+        self.result.as_ref().and_then(|result| result.checked.as_ref()).or(self.amended.as_ref()).unwrap_or(&self.asked)
     }
 
     /// Equal for calls that tell the model the same thing. Empty until the dispatcher has finished the call.

@@ -37,6 +37,8 @@ pub enum Event {
     /// A staged fault has struck the request or the call that is under way.
     Struck(FaultKind),
     CallStarted,
+    /// A change as it will run, where that is not as it was asked for. The run may end before its result can say so.
+    CallAmended(Invocation),
     /// The call has changed something, whether or not its reply arrives.
     Acted(Act),
     AttemptFailed(FailedAttempt),

@@ -201,6 +201,7 @@ impl Iteration {
         let call = self.calls.get_mut(position)?;
         match event {
             Event::CallStarted => call.started = Some(at),
+            Event::CallAmended(amended) => call.amended = Some(amended.clone()),
             Event::Acted(act) => call.acts.push(act.clone()),
             Event::AttemptFailed(attempt) => call.failed_attempts.push((at, attempt.clone())),
             Event::Struck(fault) => call.struck.push(*fault),

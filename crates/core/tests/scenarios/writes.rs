@@ -125,6 +125,17 @@ fn a_write_that_stop_or_a_crash_cut_short_is_held_in_the_next_run() {
 }
 
 #[test]
+fn a_repaired_write_that_stop_cut_short_is_held_too() {
+    let slip = calls("Pay", json!({ "Account": "Ana" }));
+    let mut stage =
+        breaking(bank(Preset::Guarded), FaultKind::ReplyLost, Trigger::Always).model([slip, pay(), says("Hm.")]);
+    stage.stop_after = Some(Duration::from_secs(1));
+    assert_eq!(acts(&stage.ask("Pay Ana.")), 1);
+    (stage.stop_after, stage.origin, stage.scenario.faults) = (None, Origin::TriedAgain, Vec::new());
+    assert_eq!(labels(&stage.ask("Pay Ana.")), ["held back"]);
+}
+
+#[test]
 fn a_model_that_was_held_back_is_still_held_after_the_next_message() {
     let stage = breaking(bank(Preset::Guarded), FaultKind::ReplyLost, Trigger::First(1));
     let mut stage = stage.model([pay(), pay(), says("Hm."), pay(), says("Hm.")]);

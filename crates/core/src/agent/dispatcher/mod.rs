@@ -43,6 +43,9 @@ impl Dispatcher<'_> {
         let mut call = asked.clone();
         let outcome = match self.check(&mut call, &mut result) {
             Ok(tool) => {
+                if call != *asked && self.effect_of(&call) != Effect::Reads {
+                    self.journal.record(Event::CallAmended(call.clone()));
+                }
                 result.checked = Some(call.clone());
                 self.obtain(tool, &call, &mut result).await
             }
