@@ -204,6 +204,7 @@ fn a_call_with_no_result_and_a_turn_with_no_answer_say_so() {
 fn an_otlp_export_marks_faults_and_defences_and_opens_again_as_the_same_runs() {
     let stage =
         Stage::guarded().fault(FaultKind::Flaky, Trigger::First(1)).fault(FaultKind::ServerBusy, Trigger::First(1));
+    let stage = stage.fault(FaultKind::WrongFigure, Trigger::First(2));
     let runs = [stage.ask("Weather in Paris and Atlantis?"), stage.ask("And in Tokyo?")];
     let written = otlp::write(&stage.conversation.borrow());
     let document: Value = serde_json::from_str(&written).unwrap();

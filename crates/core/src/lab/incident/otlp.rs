@@ -77,6 +77,10 @@ impl Span {
         }
     }
 
+    fn is_own_run(&self) -> bool {
+        self.attributes.contains_key("rebound.policy")
+    }
+
     /// `side` is "input" or "output".
     fn messages(&self, side: &str) -> Transcript {
         let listed = self.json(&format!("gen_ai.{side}.messages")).and_then(|list| list.as_array().cloned());
@@ -143,6 +147,9 @@ fn flat_message(flat: &Object) -> Value {
 }
 
 fn transcript(spans: &[&Span]) -> Transcript {
+    if spans.iter().any(|span| span.is_own_run()) {
+        return own_transcript(spans);
+    }
     let mut whole = Transcript::default();
     let has_messages = spans.iter().any(|span| span.kind() == Kind::Model && !span.messages("output").turns.is_empty());
     for span in spans {
@@ -162,12 +169,36 @@ fn transcript(spans: &[&Span]) -> Transcript {
     whole
 }
 
+/// In Rebound's own export, the requests also hold corrections and drafts. Each run's span has its question and its answer.
+fn own_transcript(spans: &[&Span]) -> Transcript {
+    let mut whole = Transcript::default();
+    for (root, rest) in spans.chunk_by(|_, next| !next.is_own_run()).filter_map(<[_]>::split_first) {
+        whole.turns.extend(root.messages("input").turns);
+        for span in rest {
+            match span.kind() {
+                Kind::Model => {
+                    let has_calls = |turn: &Turn| matches!(turn, Turn::Reply(reply) if !reply.calls.is_empty());
+                    let is_taken = |turn: &Turn| has_calls(turn) && !span.attributes.contains_key("rebound.rejected");
+                    if whole.system.is_empty() {
+                        whole.take_set_up(span, span.messages("input").system);
+                    }
+                    whole.turns.extend(span.messages("output").turns.into_iter().filter(is_taken));
+                }
+                Kind::Tool => whole.add_tool(span),
+                Kind::Other => {}
+            }
+        }
+        whole.turns.extend(root.messages("output").turns);
+    }
+    whole
+}
+
 impl Transcript {
-    fn add_request(&mut self, span: &Span) {
-        let input = span.messages("input");
+    /// `system` is what its messages hold, which is used unless the span states its own.
+    fn take_set_up(&mut self, span: &Span, system: String) {
         self.model =
             span.text(&["gen_ai.request.model", "llm.model_name", "gen_ai.response.model"]).unwrap_or_default();
-        self.system = span.json("gen_ai.system_instructions").as_ref().map_or(input.system, messages::text_of);
+        self.system = span.json("gen_ai.system_instructions").as_ref().map_or(system, messages::text_of);
         let schema = |tool: &Object| serde_json::from_str::<Value>(tool.get("tool.json_schema")?.as_str()?).ok();
         let definitions = span.json("gen_ai.tool.definitions");
         let definitions =
@@ -177,6 +208,11 @@ impl Transcript {
                 self.tools.push(tool);
             }
         }
+    }
+
+    fn add_request(&mut self, span: &Span) {
+        let input = span.messages("input");
+        self.take_set_up(span, input.system);
         // A request repeats the history. Only what follows its last reply is new, unless it is the first.
         let last_reply = input.turns.iter().rposition(|turn| matches!(turn, Turn::Reply(_)));
         let known = last_reply.filter(|_| !self.turns.is_empty()).map_or(0, |position| position + 1);
