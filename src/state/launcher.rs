@@ -62,7 +62,7 @@ impl Launcher {
         let (setup, rate) = (self.setup, job.scenario.outage.rate);
         let learns = setup.learns(&job.scenario);
         let has_memory = setup.settings.with(|settings| settings.memory);
-        let memory = has_memory.then(|| Rc::new(setup.memory) as Rc<dyn MemoryStore>);
+        let memory = has_memory.then(|| setup.memory_for_a_run());
         let hookup = Hookup {
             connection: self.connection,
             extras: Extras { servers: setup.servers_for_a_run(), ..self.extras(live_data, memory) },

@@ -1,5 +1,7 @@
 //! What the next run is set to: the user's own settings, or those that a link lends.
 
+use std::cell::RefCell;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use leptos::prelude::*;
@@ -91,6 +93,15 @@ impl Setup {
     /// A link's prompt must not be able to drive the user's real tools.
     pub fn servers_for_a_run(&self) -> Vec<McpServer> {
         if self.borrowed.with(Option::is_some) { Vec::new() } else { self.servers.for_a_run() }
+    }
+
+    /// A link's run gets a copy, so that it can neither remember nor forget for the user.
+    pub fn memory_for_a_run(&self) -> Rc<dyn MemoryStore> {
+        if self.borrowed.with(Option::is_some) {
+            Rc::new(RefCell::new(self.memory.read()))
+        } else {
+            Rc::new(self.memory)
+        }
     }
 
     /// The tools that a run would be offered now.

@@ -1,0 +1,15 @@
+// One thing is left half done, and another is begun.
+import { deflateRawSync } from "node:zlib";
+import { MockOllama, expect, piece, says, test } from "../support/app.mjs";
+
+const linkTo = (app, scenario) => `${app.url}#scenario=${deflateRawSync(JSON.stringify({ format: "rebound.scenario", version: 2, scenario })).toString("base64url")}`;
+const HANG = { lines: [piece({ content: "So far" })], hang: true };
+
+test("a link's run leaves the user's memory as it is", async ({ app }) => {
+  await app.open({ demo: true, memory: true }, linkTo(app, {}));
+  await expect((await app.ask("Remember that I like tea.")).locator('[data-call="remember"]')).toHaveAttribute("data-status", "ok");
+  await app.button("Back to my own set-up").click();
+  await app.ask("Remember that I like cake.");
+  await app.tools();
+  await expect(app.field("Remembered fact 1")).toHaveValue("I like cake");
+});
