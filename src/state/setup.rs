@@ -75,6 +75,17 @@ impl Setup {
         bind(move || self.lab(Clone::clone), move |changed| self.edit_lab(|lab| *lab = changed))
     }
 
+    /// The set-up that is in use now, for a change that comes later, when a link may have been opened or left.
+    pub fn present_lab(&'static self) -> Binding<LabSetup> {
+        if self.borrowed.with_untracked(Option::is_none) {
+            return self.settings.binding().field(|settings| &mut settings.lab);
+        }
+        bind(
+            move || self.borrowed.get().unwrap_or_default(),
+            move |changed| self.borrowed.update(|lab| *lab = lab.as_ref().and(Some(changed))),
+        )
+    }
+
     pub fn scenario_binding(&'static self) -> Binding<Scenario> {
         self.lab_binding().field(|lab| &mut lab.scenario)
     }

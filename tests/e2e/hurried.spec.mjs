@@ -13,3 +13,13 @@ test("a link's run leaves the user's memory as it is", async ({ app }) => {
   await app.tools();
   await expect(app.field("Remembered fact 1")).toHaveValue("I like cake");
 });
+
+test("Undo never moves a link's fault into the user's own set-up", async ({ app, page }) => {
+  await app.open({ demo: true }, linkTo(app, { faults: [{ kind: "hang", trigger: "always" }] }));
+  await app.lab();
+  await app.button("Remove").click();
+  await app.button("Back to my own set-up").click();
+  await app.button("Undo").click();
+  await expect(app.button("Undo")).toBeHidden();
+  await expect(page.locator(".staged")).toHaveCount(0);
+});

@@ -71,10 +71,11 @@ fn staged(
     position: usize,
     edited: RwSignal<Option<usize>>,
 ) -> AnyView {
-    let (fault, faults) = (faults.item(position, Fault::new(FaultKind::Flaky, Trigger::Always)), faults.clone());
+    let fault = faults.item(position, Fault::new(FaultKind::Flaky, Trigger::Always));
     let (named, is_edited) = (fault.clone(), move || edited.get() == Some(position));
     let remove = Button::icon_only(Icon::Trash, "Remove").on_click(move || {
         edited.set(None);
+        let faults = setup.present_lab().field(|lab| &mut lab.scenario.faults);
         undo.remove(&faults, position, |it| format!("Removed the fault “{}”.", it.kind.label()));
     });
     let name = view! {
