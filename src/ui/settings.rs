@@ -9,6 +9,7 @@ use rebound_core::model::reach::Obstacle;
 use rebound_core::model::server::InstalledModel;
 use rebound_core::scenario::{Policy, Scenario};
 
+use super::chat::link_banner;
 use super::connect;
 use super::kit::{
     Button, all, fold, hint, live, maybe, number, problem, row, secret_field, section, select_or, switch, text_area,
@@ -36,6 +37,7 @@ pub fn form(setup: &'static Setup, connection: &'static Connection) -> AnyView {
         section(
             "Requests",
             [
+                link_banner::reminder(setup, "The system prompt and the iteration cap are its own, and are not saved."),
                 text_area("System prompt", "", 4, system),
                 live(move || {
                     maybe(setup.world().filter(|suite| !suite.world.system.is_empty()).map(|suite| {

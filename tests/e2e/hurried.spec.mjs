@@ -23,3 +23,12 @@ test("Undo never moves a link's fault into the user's own set-up", async ({ app,
   await expect(app.button("Undo")).toBeHidden();
   await expect(page.locator(".staged")).toHaveCount(0);
 });
+
+test("Trials says that a link's scenario is in use, and leads back", async ({ app, page }) => {
+  await app.open({ demo: true }, linkTo(app, { system: "Be brief." }));
+  await page.getByText("A scenario from a link").waitFor();
+  await app.link("Trials").click();
+  await expect(page.locator(".borrowed")).toContainText("Trials take its prompt");
+  await app.button("Back to my own set-up").click();
+  await expect(page.locator(".borrowed")).toBeHidden();
+});

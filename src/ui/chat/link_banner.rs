@@ -5,9 +5,9 @@ use rebound_core::report::staging;
 use rebound_core::scenario::Scenario;
 use rebound_worlds::sample::catalogue;
 
-use crate::state::Chat;
+use crate::state::{Chat, Setup};
 use crate::ui::approval;
-use crate::ui::kit::{Button, all, bullets, code_block, fold, maybe, nothing, row, said, tag, watch};
+use crate::ui::kit::{Button, all, bullets, code_block, fold, maybe, nothing, row, said, tag, watch, when};
 
 /// Once there are cards to look at, it shrinks to a line, and in Present mode to what still needs consent.
 pub fn view(chat: &'static Chat, presenting: bool) -> AnyView {
@@ -15,7 +15,7 @@ pub fn view(chat: &'static Chat, presenting: bool) -> AnyView {
     let draw = move |(scenario, has_runs): (Option<Scenario>, bool)| {
         let Some(scenario) = scenario else { return nothing() };
         let consent = approval::requests(setup.shelf, &scenario.own_tools);
-        let leave = Button::new("Back to my own set-up").class("small").on_click(move || setup.borrowed.set(None));
+        let leave = leave(setup);
         let parts = match (has_runs, presenting) {
             (true, true) => return consent,
             (true, false) => {
@@ -32,6 +32,24 @@ pub fn view(chat: &'static Chat, presenting: bool) -> AnyView {
         tag("section", "borrowed", parts)
     };
     watch(move || (setup.borrowed.get().map(|lab| lab.scenario), !thread.rows.with(Vec::is_empty)), draw)
+}
+
+/// For another page that the link bears on. `effect` says how.
+pub fn reminder(setup: &'static Setup, effect: &'static str) -> AnyView {
+    when(
+        move || setup.borrowed.with(Option::is_some),
+        move || {
+            tag(
+                "section",
+                "borrowed",
+                [said("p", "", &format!("A link's scenario is in use. {effect}")), row([leave(setup)])],
+            )
+        },
+    )
+}
+
+fn leave(setup: &'static Setup) -> AnyView {
+    Button::new("Back to my own set-up").class("small").on_click(move || setup.borrowed.set(None))
 }
 
 fn contents(scenario: &Scenario) -> AnyView {

@@ -1,7 +1,7 @@
 //! The Chat page.
 
 mod composer;
-mod link_banner;
+pub mod link_banner;
 mod welcome;
 
 use leptos::prelude::*;

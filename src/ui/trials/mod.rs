@@ -18,6 +18,7 @@ use rebound_core::report;
 use rebound_core::report::staging;
 use rebound_worlds::sample::catalogue;
 
+use super::chat::link_banner;
 use super::connect;
 use super::kit::{Button, Icon, all, hint, live, maybe, problem, progress, row, said, select, tag, watch, when};
 use crate::browser::clock::BrowserClock;
@@ -48,6 +49,7 @@ pub fn page(
             "One run proves little. Ask every question several times in each arm, with the same seeds, and count the right answers.",
         ),
         connect::diagnosis(connection, navigation),
+        link_banner::reminder(setup, "Trials take its prompt, limits and tools, and leave your servers out."),
         form::view(trials, setup, connection, notices),
         watch(move || trials.saved.with(|saved| saved.newest_first.clone()), move |saved| history(trials, saved)),
         watch(move || trials.shown.get(), report),
