@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use rebound_core::base::text::thousands;
+use rebound_core::base::distinct;
+use rebound_core::base::text::{list, thousands};
 use rebound_core::base::time::spoken;
 use rebound_core::lab::compare::{first_difference, nearest_card};
 use rebound_core::report::comparison;
@@ -45,7 +46,10 @@ pub fn sides(
         }
     };
     // Without a model, or with code that nobody has agreed to, a rerun would differ in more than was asked for.
-    if earlier.is_none() && usable.is_some() && run.start.scenario.own_tools.iter().all(|tool| shelf.is_trusted(tool)) {
+    let is_alike = usable.is_some() && run.start.scenario.own_tools.iter().all(|tool| shelf.is_trusted(tool));
+    // The run may be from a file, and its prompt must not reach the user's servers unasked.
+    let servers = distinct(run.start.tools.iter().filter_map(|tool| tool.traits.server.as_ref()));
+    if earlier.is_none() && is_alike && servers.is_empty() {
         start();
     }
     let again = Button::new("Run again")
@@ -62,6 +66,10 @@ pub fn sides(
         maybe(usable.is_none().then(|| connect::diagnosis(connection, navigation))),
         approval::requests(shelf, &run.start.scenario.own_tools),
         row([all(controls), again, halt]),
+        maybe(
+            (!servers.is_empty())
+                .then(|| hint(&format!("A rerun may call the tools of {}, if connected.", list(servers)))),
+        ),
         fold("Change single defences", move || lab::defence_switches(&edited)),
         hint(&format!("Both runs have seed {}, for the faults and for the model's sampling.", run.start.scenario.seed)),
         beside(connection, [left, right], "Rerun"),

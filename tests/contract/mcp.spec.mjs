@@ -21,6 +21,12 @@ test("the reference server's tool is broken on purpose and recovers, and outlive
     const run = await app.ask("What is the sum of 19 and 23?");
     await expect(run).toHaveAttribute("data-verdict", "recovered");
     await expect(run.locator("[data-answer]")).toContainText("42");
+    await app.button("Compare with Basic").click();
+    await expect(app.page.getByText("A rerun may call the tools of 127.0.0.1")).toBeVisible();
+    await expect(app.page.locator("dialog [data-run]")).toHaveCount(1);
+    await app.button("Run again").click();
+    await expect(app.page.locator("dialog [data-outcome]")).toHaveCount(2);
+    await app.button("Close").click();
 
     await server.close();
     await expect(await app.ask("Hello")).toContainText(/does not answer.*Gone since the last run: |Gone since the last run: .*does not answer/s);
