@@ -32,3 +32,14 @@ test("Trials says that a link's scenario is in use, and leads back", async ({ ap
   await app.button("Back to my own set-up").click();
   await expect(page.locator(".borrowed")).toBeHidden();
 });
+
+test("a second Enter, or Space to scroll, does not stop a batch", async ({ app, ollama, page }) => {
+  ollama.play(HANG);
+  await app.open({}, `${app.url}#/trials`);
+  await app.button("Run trials").press("Enter");
+  await expect.poll(() => ollama.requests.length).toBe(1);
+  await page.keyboard.press("Enter");
+  await page.keyboard.press("Space");
+  await page.keyboard.press("Tab");
+  await expect(app.button("Stop")).toBeFocused();
+});

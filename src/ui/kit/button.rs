@@ -5,7 +5,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use leptos::ev::Event;
-use leptos::html;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use rebound_core::base::document::{Format, ReadError};
@@ -24,20 +23,11 @@ pub struct Button {
     disabled: Condition,
     expanded: Condition,
     pressed: Condition,
-    focused: bool,
 }
 
 impl Button {
     pub fn new(label: &str) -> Self {
-        Self {
-            label: label.into(),
-            icon: None,
-            class: "",
-            disabled: None,
-            expanded: None,
-            pressed: None,
-            focused: false,
-        }
+        Self { label: label.into(), icon: None, class: "", disabled: None, expanded: None, pressed: None }
     }
 
     /// The label is still its name, and its tooltip.
@@ -66,11 +56,6 @@ impl Button {
         Self { pressed: Some(Arc::new(when)), ..self }
     }
 
-    /// For a button that takes the place of the one just pressed, so that the keyboard keeps its place.
-    pub fn focused(self) -> Self {
-        Self { focused: true, ..self }
-    }
-
     pub fn on_click(self, action: impl Fn() + 'static) -> AnyView {
         self.view("button", Box::new(action))
     }
@@ -81,16 +66,11 @@ impl Button {
     }
 
     fn view(self, kind: &'static str, action: Box<dyn Fn()>) -> AnyView {
-        let Self { label, icon, class, disabled, expanded, pressed, focused } = self;
-        let node = NodeRef::<html::Button>::new();
-        if focused {
-            node.on_load(|button| button.focus().unwrap_or(()));
-        }
+        let Self { label, icon, class, disabled, expanded, pressed } = self;
         let tooltip = (class.contains("bare") || class.contains("shrinks")).then(|| label.clone());
         view! {
             <button
                 type=kind
-                node_ref=node
                 class=format!("button {class}")
                 title=tooltip
                 disabled=move || disabled.as_ref().is_some_and(|when| when())

@@ -38,7 +38,7 @@ pub fn view(
     };
     let buttons = move |running| {
         if running {
-            return Button::new("Stop").icon(Icon::Stop).focused().on_click(move || trials.stop());
+            return Button::new("Stop").icon(Icon::Stop).on_click(move || trials.stop());
         }
         let button = |label| Button::new(label).disabled(move || connection.model().is_none());
         all([
