@@ -26,6 +26,10 @@ pub enum Difference {
 }
 
 impl ExtraArm {
+    pub fn world(&self) -> Option<&str> {
+        (self.differs_in == Difference::World).then(|| self.value.trim())
+    }
+
     /// One on another server has no model until that has been asked.
     pub fn arm(&self, policy: Policy, connection: Connection, worlds: Worlds) -> Result<Arm, String> {
         let (arm, value) = (Arm::from(policy), self.value.trim());

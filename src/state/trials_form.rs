@@ -2,12 +2,14 @@
 
 use std::sync::LazyLock;
 
+use leptos::prelude::*;
+use rebound_core::base::distinct;
 use rebound_core::base::document::Format;
 use rebound_core::lab::arm::Arm;
 use rebound_core::lab::questions;
 use rebound_core::lab::questions::Question;
 use rebound_core::lab::trials::Batch;
-use rebound_core::scenario::{Example, Fault, FaultKind, Outage, Policy, Preset, Scenario, Trigger};
+use rebound_core::scenario::{Example, Fault, FaultKind, Outage, OwnTool, Policy, Preset, Scenario, Trigger};
 use rebound_core::tools::mcp::{McpServer, Trust};
 use rebound_worlds::shipped;
 use serde::{Deserialize, Serialize};
@@ -106,13 +108,23 @@ impl TrialsForm {
         servers.map(|server| McpServer { trust: trust.clone(), ..server }).collect()
     }
 
+    /// Those of its worlds and of a link, which may still need the user's consent.
+    pub fn tools_brought(&self, setup: &Setup) -> Vec<OwnTool> {
+        let names = [self.world.as_str()].into_iter().chain(self.extra_arms.iter().filter_map(ExtraArm::world));
+        let in_worlds =
+            names.filter_map(|name| setup.shelf.worlds.get(name)).flat_map(|suite| suite.world.tools.clone());
+        let lent = setup.borrowed.get().into_iter().flat_map(|lab| lab.scenario.own_tools);
+        distinct(in_worlds.chain(lent))
+    }
+
     pub fn choose(&mut self, own: Option<QuestionSet>) {
         (self.own, self.group) = (own, String::new());
     }
 
     pub fn batch(&self, setup: &Setup, connection: Connection) -> Result<Batch, String> {
         let model = connection.model().ok_or("no model is connected")?;
-        let lab = setup.scenario_in(setup.shelf.worlds.get(&self.world).as_deref());
+        let world = setup.shelf.worlds.get(&self.world);
+        let lab = setup.scenario_in(world.as_deref());
         let presets = Preset::ALL.into_iter().filter(|preset| self.presets.contains(preset));
         let presets = presets.map(|preset| Policy { defences: preset.defences(), limits: lab.policy.limits });
         let custom = Some(lab.policy.clone()).filter(|policy| self.custom && policy.preset().is_none());
@@ -129,8 +141,8 @@ impl TrialsForm {
         for extra in &self.extra_arms {
             arms.push(extra.arm(last.clone(), connection, setup.shelf.worlds)?);
         }
-        for world in arms.iter_mut().flat_map(|arm| &mut arm.world) {
-            world.own_tools.retain(|tool| setup.shelf.is_trusted(tool));
+        if let Some(tool) = self.tools_brought(setup).iter().find(|tool| !setup.shelf.is_trusted(tool)) {
+            return Err(format!("{} has code that you have not allowed yet", tool.name));
         }
         let notes =
             if self.with_notes { setup.notebook.with(|notebook| notebook.best(&lab.world)) } else { Vec::new() };

@@ -43,3 +43,14 @@ test("a second Enter, or Space to scroll, does not stop a batch", async ({ app, 
   await page.keyboard.press("Tab");
   await expect(app.button("Stop")).toBeFocused();
 });
+
+test("a batch does not start without a tool that still needs consent", async ({ app, page }) => {
+  const own_tools = [{ name: "seats", description: "", parameters: { type: "object" }, body: "return 4;" }];
+  await app.open({ demo: true }, linkTo(app, { own_tools }));
+  await app.button("Allow seats").waitFor();
+  await app.link("Trials").click();
+  await app.button("Run trials").click();
+  await expect(app.notice).toContainText("seats has code that you have not allowed yet");
+  await app.button("Allow seats").click();
+  await expect(page.getByText(/runs on/)).toBeVisible();
+});

@@ -11,6 +11,7 @@ use rebound_worlds::sample;
 
 use super::arms;
 use crate::state::{Binding, Connection, Faults, Notices, QuestionSet, Setup, Topic, Trials, TrialsForm, Worlds};
+use crate::ui::approval;
 use crate::ui::kit::{
     Button, Icon, all, file_button, fold, hint, live, maybe, number, problem, row, section, select, switch, tag,
     text_area, watch, when, whole_number,
@@ -73,6 +74,10 @@ pub fn view(
                 arms::view(setup, connection, notices.undo, &form),
                 conditions(trials, setup, &form),
             ],
+        ),
+        watch(
+            move || trials.form.with(|form| form.tools_brought(setup)),
+            move |tools| approval::requests(setup.shelf, &tools),
         ),
         row([watch(move || trials.running.get().is_some(), buttons)]),
         live(size),
