@@ -10,12 +10,14 @@ use futures::{FutureExt, StreamExt};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use rebound_core::base::document::{Format, ReadError};
+use rebound_core::base::text::list;
 use rebound_core::base::time::{Clock, Timestamp};
 use rebound_core::lab::arm::Arm;
 use rebound_core::lab::results::Results;
 use rebound_core::lab::results_file;
 use rebound_core::lab::runner::{self, Connect, Halt, Runner};
 use rebound_core::tools::mcp::McpServer;
+use rebound_core::trace::ModelSetup;
 use rebound_worlds::sample::{Extras, catalogue, world};
 use serde::{Deserialize, Serialize};
 
@@ -44,6 +46,9 @@ pub struct SavedBatch {
     /// It may name servers and hold code that the user has not agreed to, so it is only read.
     #[serde(default)]
     pub is_from_file: bool,
+    /// The servers that it ran on, in words. The rest of it must run on the same.
+    #[serde(default)]
+    servers: String,
 }
 
 impl SavedBatch {
@@ -135,7 +140,8 @@ impl Trials {
             }
         }
         if self.running.get_untracked().is_none() {
-            self.run(self.keep(Results::new(batch), false), connection);
+            let servers = self.servers_for(&batch.model, connection);
+            self.run(self.keep(Results::new(batch), Some(servers)), connection);
         }
         Ok(())
     }
@@ -143,14 +149,27 @@ impl Trials {
     pub fn open_file(self, text: &str) -> Result<(), ReadError> {
         let results = results_file::read(text, &catalogue())?;
         if self.running.get_untracked().is_none() {
-            self.keep(results, true);
+            self.keep(results, None);
         }
         Ok(())
     }
 
-    /// Shows it, as the newest in the history.
-    fn keep(self, results: Results, is_from_file: bool) -> SavedBatch {
-        let saved = SavedBatch { started: BrowserClock.now(), title: results.batch.title(), is_from_file };
+    fn servers_for(self, model: &ModelSetup, connection: Connection) -> String {
+        untrack(|| {
+            let (servers, writes) = self.form.with(|form| (form.servers(self.setup), form.with_real_writes));
+            let tools = match list(servers.iter().map(|server| &server.label)) {
+                _ if servers.is_empty() => "no MCP server".into(),
+                labels if writes => format!("the tools of {labels} and real writes"),
+                labels => format!("the tools of {labels} and no real writes"),
+            };
+            format!("{}, with {tools}", if model.demo { "the demo model".into() } else { connection.address() })
+        })
+    }
+
+    /// Shows it, as the newest in the history. One from a file has no `servers`.
+    fn keep(self, results: Results, servers: Option<String>) -> SavedBatch {
+        let (is_from_file, servers) = (servers.is_none(), servers.unwrap_or_default());
+        let saved = SavedBatch { started: BrowserClock.now(), title: results.batch.title(), is_from_file, servers };
         let trials = (0..results.trials.len()).map(|position| results_file::line(&results, position));
         self.logbook.write(
             saved.name(),
@@ -169,6 +188,12 @@ impl Trials {
     /// Runs the trials that the shown batch lacks.
     pub fn resume(self, connection: Connection) {
         let Some(saved) = self.shown.get() else { return };
+        let now = self.results.with(|results| Some(self.servers_for(&results.as_ref()?.batch.model, connection)));
+        if !saved.servers.is_empty() && now.is_some_and(|now| now != saved.servers) {
+            let refusal = format!("This batch ran on {}. Set that again to continue it.", saved.servers);
+            return self.notices.tell(Topic::Starting, refusal);
+        }
+        self.notices.clear(Topic::Starting);
         spawn_local(async move {
             // Another tab may have added some.
             self.open(saved.clone()).await;
