@@ -33,6 +33,8 @@ pub struct Connection {
     pub key: ServerKey,
     /// `None` until the first check is back.
     survey: RwSignal<Option<Result<Server, Obstacle>>>,
+    /// The address that was last checked.
+    surveyed: StoredValue<String>,
     pub checking: RwSignal<bool>,
     checks: StoredValue<u32>,
     pub pull: RwSignal<Option<Result<PullProgress, String>>>,
@@ -48,8 +50,8 @@ pub enum Status {
 
 impl Connection {
     pub fn new(settings: Stored<Settings>, notices: Notices) -> Self {
-        let (survey, checking, checks, pull, pulling) = Default::default();
-        Self { settings, key: ServerKey::new(notices), survey, checking, checks, pull, pulling }
+        let (survey, surveyed, checking, checks, pull, pulling) = Default::default();
+        Self { settings, key: ServerKey::new(notices), survey, surveyed, checking, checks, pull, pulling }
     }
 
     pub fn address(self) -> String {
@@ -134,6 +136,13 @@ impl Connection {
         models
     }
 
+    /// The user may have been in a terminal, following the advice, or have changed the address in another tab.
+    pub fn welcome_back(self) {
+        if untrack(|| self.model().is_none() || self.address() != self.surveyed.get_value()) {
+            self.recheck();
+        }
+    }
+
     pub fn recheck(self) {
         spawn_local(self.check());
     }
@@ -149,6 +158,7 @@ impl Connection {
             }
         };
         self.checking.set(true);
+        self.surveyed.set_value(untrack(|| self.address()));
         let mut survey = pin!(survey(self.transport()));
         match within(&BrowserClock, PATIENCE, &mut survey).await {
             Some(found) => report(found, true),

@@ -41,12 +41,7 @@ pub fn page() -> AnyView {
     route::start(app);
     importing::take_drops();
     connection.recheck();
-    // The user has probably been in a terminal, following the advice.
-    window_event_listener(ev::focus, move |_| {
-        if untrack(|| connection.model()).is_none() {
-            connection.recheck();
-        }
-    });
+    window_event_listener(ev::focus, move |_| connection.welcome_back());
     let replaced = Memo::new(move |_| connection.replaced_model());
     Effect::new(move || {
         let words = |(gone, used)| format!("{gone} is no longer installed, so {used} is used. Choose one in Settings.");

@@ -54,3 +54,21 @@ test("a batch does not start without a tool that still needs consent", async ({ 
   await app.button("Allow seats").click();
   await expect(page.getByText(/runs on/)).toBeVisible();
 });
+
+test("another tab's address is checked, and a batch does not go on there", async ({ app, ollama, page }) => {
+  const other = Object.assign(await MockOllama.start(), { models: { "other:1b": ["completion", "tools"] } });
+  ollama.play(HANG);
+  await app.open({}, `${app.url}#/trials`);
+  await app.button("Run trials").click();
+  await expect.poll(() => ollama.requests.length).toBe(1);
+  await app.button("Stop").click();
+  const second = await app.secondTab();
+  await second.button("Settings").click();
+  await second.field("Server address").fill(other.url);
+  await expect.poll(() => page.evaluate(() => localStorage.getItem("rebound.settings"))).toContain(other.url);
+  await page.evaluate(() => window.dispatchEvent(new Event("focus")));
+  await expect(app.connection).toContainText("other:1b");
+  await app.button("Continue").click();
+  await expect(app.notice).toContainText(`This batch ran on ${ollama.url}, with no MCP server.`);
+  other.close();
+});
