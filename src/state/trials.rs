@@ -73,6 +73,8 @@ pub struct Trials {
     pub shown: RwSignal<Option<SavedBatch>>,
     pub results: RwSignal<Option<Results>>,
     pub running: RwSignal<Option<Stint>>,
+    /// The batch that another tab is running, if this one has looked at it.
+    elsewhere: RwSignal<Option<SavedBatch>>,
     /// Why the last batch could not go on.
     pub halt: RwSignal<Option<Halt>>,
     /// The trial that is open as cards.
@@ -94,20 +96,51 @@ pub(super) fn runner(connect: Connect, servers: Vec<McpServer>) -> Runner {
 
 impl Trials {
     pub fn new(setup: &'static Setup, logbook: Logbook, notices: Notices) -> Self {
-        let (shown, results, running, halt, stop) = Default::default();
+        let (shown, results, running, elsewhere, halt, stop) = Default::default();
         let (form, saved) = (Stored::load(&trials_form::FORMAT, notices), Stored::load(&BATCHES, notices));
-        Self { form, saved, shown, results, running, halt, inspected: Thread::new(), stop, setup, logbook, notices }
+        Self {
+            form,
+            saved,
+            shown,
+            results,
+            running,
+            elsewhere,
+            halt,
+            inspected: Thread::new(),
+            stop,
+            setup,
+            logbook,
+            notices,
+        }
     }
 
     /// Brings back the newest batch, unless one is shown.
     pub fn restore(self) {
         let newest = self.saved.with(|saved| saved.newest_first.first().cloned());
         if let Some(newest) = newest.filter(|_| self.shown.with(Option::is_none)) {
-            spawn_local(self.open(newest));
+            spawn_local(self.look_at(newest));
         }
     }
 
-    pub async fn open(self, batch: SavedBatch) {
+    /// One that another tab is running is opened again when that ends.
+    pub async fn look_at(self, batch: SavedBatch) {
+        let is_free = locks::try_acquire(&batch.name()).await.is_some();
+        self.elsewhere.set((!is_free).then(|| batch.clone()));
+        self.open(batch.clone()).await;
+        if !is_free {
+            locks::acquire(&batch.name()).await;
+            if untrack(|| self.shown.get()).as_ref() == Some(&batch) {
+                self.open(batch).await;
+                self.elsewhere.set(None);
+            }
+        }
+    }
+
+    pub fn is_running_elsewhere(self) -> bool {
+        self.elsewhere.with(|batch| batch.is_some() && *batch == self.shown.get())
+    }
+
+    async fn open(self, batch: SavedBatch) {
         let lines = self.logbook.read(&batch.name()).await;
         if self.running.get_untracked().is_some() || lines.is_empty() {
             return;
@@ -221,7 +254,7 @@ impl Trials {
                     select(stopped, self.play(&runners, &results, &save).boxed_local()).await;
                     save();
                 }
-                None => self.notices.tell(Topic::Starting, "Another tab is running this batch."),
+                None => spawn_local(self.look_at(saved)),
             }
             self.results.notify();
             self.running.set(None);

@@ -72,3 +72,17 @@ test("another tab's address is checked, and a batch does not go on there", async
   await expect(app.notice).toContainText(`This batch ran on ${ollama.url}, with no MCP server.`);
   other.close();
 });
+
+test("a second tab says that a batch is running, and shows how it ends", async ({ app, ollama }) => {
+  ollama.play(says("It is 22°C."), HANG);
+  await app.open({}, `${app.url}#/trials`);
+  await app.load("Load your own", "Is it warm? => 22");
+  await app.button("Run trials").click();
+  await expect(app.page.getByText(/^1 of 6 trials/)).toBeVisible();
+  const second = await app.secondTab();
+  await second.link("Trials").click();
+  await expect(second.page.locator(".trial-status")).toContainText("Another tab is running");
+  await expect(second.button("Continue")).toBeHidden();
+  await app.button("Stop").click();
+  await expect(second.page.locator(".trial-status")).toContainText("Stopped after 1 of 6");
+});

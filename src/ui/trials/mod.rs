@@ -64,7 +64,7 @@ fn history(trials: &'static Trials, saved: Vec<SavedBatch>) -> AnyView {
         let (names, listed) = (saved.iter().map(name).collect(), saved.clone());
         let chosen = bind(
             move || listed.iter().position(|it| Some(it) == trials.shown.get().as_ref()).unwrap_or(0),
-            move |position| saved.get(position).map_or((), |batch| spawn_local(trials.open(batch.clone()))),
+            move |position| saved.get(position).map_or((), |batch| spawn_local(trials.look_at(batch.clone()))),
         );
         row([select("Batch", names, chosen), hint(&format!("The last {MOST_BATCHES} are kept in this browser."))])
     };
@@ -104,7 +104,11 @@ fn report(
         maybe(batch.model.demo.then(|| problem(DEMO_CAVEAT))),
         drawn(status),
         when(
-            move || is_unfinished() && trials.shown.with(|it| it.as_ref().is_some_and(|it| !it.is_from_file)),
+            move || {
+                is_unfinished()
+                    && !trials.is_running_elsewhere()
+                    && trials.shown.with(|it| it.as_ref().is_some_and(|it| !it.is_from_file))
+            },
             move || row([Button::new("Continue").icon(Icon::Play).on_click(move || trials.resume(*connection))]),
         ),
         drawn(|_, results| all([findings::summary(results), charts::view(results)])),
@@ -121,6 +125,13 @@ fn report(
 
 fn status(trials: &'static Trials, results: &Results) -> AnyView {
     let (done, planned) = (results.trials.len(), results.batch.size());
+    if trials.is_running_elsewhere() {
+        return said(
+            "p",
+            "trial-status",
+            "Another tab is running this batch. All of its results show here when it ends.",
+        );
+    }
     let Some(Stint { since, done_before }) = trials.running.get() else {
         let halt = trials.halt.get().map(|halt| problem(&halt.to_string()));
         return all([said("p", "trial-status", &report::progress::ended(done, planned)), maybe(halt)]);
