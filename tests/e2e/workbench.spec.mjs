@@ -28,6 +28,8 @@ test("a search keeps to its budget, goes on, and names the cure", async ({ app, 
   await app.field("Budget of requests").fill("200");
   await app.button("Go on").click();
   await expect(page.locator(".search-status")).toContainText("Finished");
+  await page.getByRole("button", { name: /: Recovered$/ }).first().click();
+  await expect(page.getByRole("dialog").locator(".actions button")).toHaveText(["Save as test", "Compare with Guarded"]);
   await app.button("503 at get_weather(Paris): Unanswered").click();
   await app.button("Shrink it and find the cure").click();
   await expect(page.locator(".difference")).toContainText("The cure is Retry with backoff");

@@ -50,7 +50,9 @@ fn further(
         move || is_last_fork && what_if.shown_fork().is_some_and(|fork| fork.shows(&thread.shown())),
         move || button("Beside the original", Icon::Fork).on_click(move || what_if.show()),
     );
-    let search = (verdict.is_some_and(Verdict::is_good) && can_search(run))
+    // A new search would take the place of the map that this run is a cell of.
+    let is_cell = thread.shows(&workbench.searching.inspected.shown());
+    let search = (verdict.is_some_and(Verdict::is_good) && can_search(run) && !is_cell)
         .then(|| button("Find what breaks it", Icon::Bolt).on_click(move || later::ask_for(Wish::Search(up_to_it()))));
     let rival = format!("Compare with {}", compare::rival(run.policy()).name());
     let buttons = [
