@@ -31,10 +31,6 @@ pub fn panel(library: &'static Library, navigation: &'static Navigation) -> AnyV
     let (loaded, search) = (listed.clone(), text_field("Search", query.clone()));
     Effect::new(move || {
         library.revision.track();
-        // A list that is drawn afresh would take the title's field from under the user's fingers.
-        if library.renaming.with(Option::is_some) && untrack(|| loaded.get().is_some()) {
-            return;
-        }
         let loaded = loaded.clone();
         spawn_local(async move { loaded.set(Some(library.list().await)) });
     });
@@ -49,7 +45,13 @@ pub fn panel(library: &'static Library, navigation: &'static Navigation) -> AnyV
             day: header.as_ref().map_or("Unreadable".into(), |header| intl::day_of(header.updated)),
             title: header.map(|header| header.title),
         };
-        Some(matching.take(MOST_SHOWN).map(item).collect::<Vec<_>>())
+        // A row that is drawn afresh would take the title's field from under the user's fingers.
+        let renamed = library.renaming.get().map(|(id, _)| id);
+        let steady = |item: Item| match renamed.as_ref() == Some(&item.id) {
+            true => Item { title: Ok(String::new()), running: false, verdict: None, ..item },
+            false => item,
+        };
+        Some(matching.take(MOST_SHOWN).map(item).map(steady).collect::<Vec<_>>())
     };
     let list = days(library, navigation, Memo::new(move |_| found()));
     view! { <aside class="panel history" aria-label="History">{search} {list}</aside> }.into_any()

@@ -86,3 +86,15 @@ test("a second tab says that a batch is running, and shows how it ends", async (
   await app.button("Stop").click();
   await expect(second.page.locator(".trial-status")).toContainText("Stopped after 1 of 6");
 });
+
+test("History keeps up while a rename is left open", async ({ app, page }) => {
+  await app.open();
+  await app.ask("First");
+  await app.button("History").click();
+  await app.button("Rename").click();
+  await app.field("Title").fill("Half a ti");
+  await app.button("New chat").click();
+  await app.ask("Second");
+  await expect(page.locator(".history li").first()).toContainText("Second");
+  await expect(app.field("Title")).toHaveValue("Half a ti");
+});
