@@ -167,7 +167,7 @@ impl Chat {
         let example = self.example.write_value().take().filter(|example| example.question() == scenario.question);
         let live_data = example.as_ref().is_none_or(|example| !example.is_outage());
         example.inspect(|example| example.stage(&mut scenario));
-        self.presenter.step.set(None);
+        self.presenter.go_to(None);
         self.launcher.run_in_chat(thread, Job { scenario, model, origin }, live_data, Box::new(self.library.writer()));
     }
 }

@@ -7,8 +7,8 @@ use super::{Library, Navigation, Page, Thread};
 
 pub struct Presenter {
     pub on: RwSignal<bool>,
-    /// The event that is shown. `None` follows the newest.
-    pub step: RwSignal<Option<usize>>,
+    /// With the chat's generation, so that it says nothing about another conversation.
+    step: RwSignal<Option<(u32, usize)>>,
     /// The chat as it was at `step`.
     pub replay: Thread,
     library: &'static Library,
@@ -20,9 +20,21 @@ impl Presenter {
         Self { on: RwSignal::default(), step: RwSignal::default(), replay: Thread::new(), library, navigation }
     }
 
+    /// The event that is shown. `None` follows the newest.
+    pub fn step(&self) -> Option<usize> {
+        self.step
+            .get()
+            .filter(|(generation, _)| *generation == self.library.chat.generation.get())
+            .map(|(_, step)| step)
+    }
+
+    pub fn go_to(&self, step: Option<usize>) {
+        self.step.set(step.map(|step| (self.library.chat.generation.get_untracked(), step)));
+    }
+
     pub fn enter(&self) {
         self.on.set(true);
-        self.step.set(None);
+        self.go_to(None);
         self.navigation.lab_open.set(false);
         self.navigation.history_open.set(false);
         self.navigation.go(Page::Chat);
@@ -30,14 +42,14 @@ impl Presenter {
 
     pub fn leave(&self) {
         self.on.set(false);
-        self.step.set(None);
+        self.go_to(None);
     }
 
     /// From its first event.
     pub fn play(&self, title: String, conversation: Conversation) {
         self.library.exhibit(title, conversation);
         self.enter();
-        self.step.set(Some(0));
+        self.go_to(Some(0));
     }
 
     pub fn reset(&self) {
@@ -49,12 +61,12 @@ impl Presenter {
     }
 
     pub fn events_shown(&self) -> usize {
-        self.step.get().map_or(self.events(), |step| self.events().min(step + 1))
+        self.step().map_or(self.events(), |step| self.events().min(step + 1))
     }
 
     pub fn step_by(&self, change: isize) {
         let shown = self.events_shown().saturating_add_signed(change).max(1);
-        self.step.set((shown < self.events()).then_some(shown - 1));
+        self.go_to((shown < self.events()).then_some(shown - 1));
     }
 
     pub fn shown_so_far(&self) -> Conversation {

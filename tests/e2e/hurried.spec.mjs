@@ -98,3 +98,16 @@ test("History keeps up while a rename is left open", async ({ app, page }) => {
   await expect(page.locator(".history li").first()).toContainText("Second");
   await expect(app.field("Title")).toHaveValue("Half a ti");
 });
+
+test("Present shows another conversation from its end, under its own question", async ({ app, page }) => {
+  await app.open({ demo: true });
+  await app.ask("Weather in Paris?");
+  await app.button("New chat").click();
+  await app.ask("Weather in Tokyo?");
+  await app.button("Present").click();
+  await app.button("Previous step").click();
+  await app.button("History").click();
+  await page.locator(".history").getByRole("button", { name: "Weather in Paris?" }).click();
+  await expect(app.runs).toHaveAttribute("data-outcome", "answered");
+  await expect(app.runs).not.toContainText("Tokyo");
+});

@@ -16,7 +16,7 @@ use crate::state::{Chat, Navigation, Presenter, Thread, Workbench};
 
 /// The live run while the newest event is shown, and otherwise a copy that ends at the chosen one.
 pub fn run(chat: &'static Chat, presenter: &'static Presenter, workbench: &'static Workbench) -> AnyView {
-    let draw = move |is_live| {
+    let draw = move |(is_live, _)| {
         if is_live {
             return cards::last_run(Context::chat(chat, workbench));
         }
@@ -25,7 +25,7 @@ pub fn run(chat: &'static Chat, presenter: &'static Presenter, workbench: &'stat
         Effect::new(move || replay.replace(presenter.shown_so_far()));
         cards::last_run(Context::still(chat.connection, replay))
     };
-    watch(move || presenter.step.get().is_none(), draw)
+    watch(move || (presenter.step().is_none(), chat.library.chat.generation.get()), draw)
 }
 
 pub fn stage(chat: &'static Chat, presenter: &'static Presenter, navigation: &'static Navigation) -> AnyView {
