@@ -26,8 +26,8 @@ test("typing in Present mode neither stops a run nor is lost", async ({ app, oll
   await app.open();
   await app.button("Present").click();
   await expect(page.locator(".stage")).toBeFocused();
-  await page.keyboard.type("Where?\n");
-  await expect(app.runs).toContainText(/Where\?.*So far/s);
+  await page.keyboard.type("Rain?\n");
+  await expect(app.runs).toContainText(/Rain\?.*So far/s);
   await page.locator(".stage").click();
   await page.keyboard.type("rain");
   await expect(app.message).toHaveValue("rain");

@@ -75,7 +75,7 @@ fn on_key(chat: &'static Chat, presenter: &'static Presenter, navigation: &'stat
         "Home" => presenter.step_by(isize::MIN),
         "End" => presenter.step_by(isize::MAX),
         " " if !is_within("textarea, button, summary") => presenter.step_by(1),
-        "r" | "R" if !in_box && !chat.library.chat.running.get() => presenter.reset(),
+        "r" | "R" if !in_box && presenter.events() > 0 && !chat.library.chat.running.get() => presenter.reset(),
         "/" if !in_box => focus_message_box(),
         // The letter then lands in the box, so that a question can simply be typed.
         key if key.chars().count() == 1 && key != " " => return focus_message_box(),
