@@ -20,8 +20,8 @@ pub struct WhatIf {
     /// For each repeat, whether the original and the fork ended well.
     pub outcomes: RwSignal<Vec<(bool, bool)>>,
     pub repeating: Errand,
-    /// With the chat's generation, by which it is known whether the chat still shows that fork.
-    made: RwSignal<Option<(u32, Versions)>>,
+    /// With the id of the fork's conversation.
+    made: RwSignal<Option<(String, Versions)>>,
     library: &'static Library,
     launcher: &'static Launcher,
     navigation: &'static Navigation,
@@ -54,6 +54,7 @@ impl WhatIf {
             self.original.show_copy(parent);
             self.fork.update(|fork| (fork.parent, fork.at) = (title, at));
             self.choose(likeliest.unwrap_or(Edited::Reply));
+            self.repeating.stop();
             self.made.set(None);
         }
         self.show();
@@ -73,10 +74,8 @@ impl WhatIf {
 
     /// The fork, while it is the conversation in the chat.
     pub fn shown_fork(&self) -> Option<Thread> {
-        let chat = self.library.chat;
-        self.made
-            .with(|made| made.as_ref().map(|(generation, _)| *generation) == Some(chat.generation.get()))
-            .then_some(chat)
+        let is_shown = self.made.with(|made| made.as_ref().is_some_and(|(id, _)| *id == self.library.current_id.get()));
+        is_shown.then_some(self.library.chat)
     }
 
     pub fn go_on(&self) -> Result<(), String> {
@@ -89,7 +88,7 @@ impl WhatIf {
         self.launcher.resume(self.library.chat, Box::new(save));
         self.repeating.stop();
         self.outcomes.set(Vec::new());
-        self.made.set(Some((self.library.chat.generation.get(), versions)));
+        self.made.set(Some((self.library.current_id.get(), versions)));
         self.navigation.go_behind_dialog(Page::Chat);
         Ok(())
     }

@@ -14,6 +14,11 @@ test("a reworded error reaches the model, and is marked as edited", async ({ app
   await app.button("Close").click();
   await expect(call).toHaveClass(/edited/);
   await expect(app.button("Find what breaks it")).toHaveCount(0);
+  await app.button("New chat").click();
+  await app.button("History").click();
+  await page.locator(".history").getByRole("button", { name: /^What if/ }).click();
+  await app.button("Beside the original").click();
+  await expect(app.button("Run ten times")).toBeVisible();
 });
 
 test("a search keeps to its budget, goes on, and names the cure", async ({ app, page }) => {
