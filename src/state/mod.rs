@@ -58,6 +58,7 @@ pub use servers::{Offered, SavedServer, Servers};
 pub use setup::Setup;
 pub use shelf::Shelf;
 pub use stored::Stored;
+pub use tab::draft;
 pub use thread::Thread;
 pub use trials::{MOST_BATCHES, SavedBatch, Stint, Trials};
 pub use trials_form::{Faults, QuestionSet, TrialsForm};

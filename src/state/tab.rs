@@ -5,6 +5,7 @@ use rebound_core::base::document::{Format, compact};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::{Binding, bind};
 use crate::browser::page::Storage;
 
 #[derive(Serialize, Deserialize)]
@@ -21,4 +22,10 @@ pub fn kept<T: Default + Serialize + DeserializeOwned + Send + Sync + 'static>(n
         signal.with(|value| Storage::Tab.set(&key, &compact(&format.wrap(&Kept { value })))).ok();
     });
     signal
+}
+
+/// Text that is being typed in a view, and is there again when the view is.
+pub fn draft(name: &'static str) -> Binding<String> {
+    let text = kept::<String>(name);
+    bind(move || text.try_get().unwrap_or_default(), move |typed| text.set(typed))
 }

@@ -12,7 +12,7 @@ use super::kit::{
     self, Button, all, bullets, file_button, fold, hint, maybe, open_file, row, said, tag, text_area, text_field, watch,
 };
 use super::later::{self, Wish};
-use crate::state::{Binding, Importer, Notices, Thread};
+use crate::state::{Binding, Importer, Notices, Thread, draft};
 
 const MOST_LISTED: usize = 300;
 
@@ -26,12 +26,13 @@ pub fn button(importer: &'static Importer, notices: &'static Notices) -> AnyView
 }
 
 pub fn pasting(importer: &'static Importer) -> AnyView {
-    let (text, refusal) = (Binding::new(String::new()), Binding::new(None::<String>));
+    let (text, refusal) = (draft("pasted-transcript"), Binding::new(None::<String>));
     fold("Paste a transcript", move || {
         let (text, refusal, refused) = (text.clone(), refusal.clone(), refusal.clone());
         let area = text_area("Messages or spans, as JSON", "mono", 5, text.clone());
         let open = move || {
-            refusal.set(importer.open(&text.get()).err().map(|error| format!("It could not be opened: {error}.")))
+            let opened = importer.open(&text.get()).inspect(|()| text.set(String::new()));
+            refusal.set(opened.err().map(|error| format!("It could not be opened: {error}.")))
         };
         all([area, row([Button::new("Open it").class("small").on_click(open)]), kit::refusal(&refused)])
     })

@@ -111,3 +111,12 @@ test("Present shows another conversation from its end, under its own question", 
   await expect(app.runs).toHaveAttribute("data-outcome", "answered");
   await expect(app.runs).not.toContainText("Tokyo");
 });
+
+test("pasted definitions outlive a reload", async ({ app, page }) => {
+  await app.open({ demo: true }, `${app.url}#/tools`);
+  await page.getByText("Paste a list of definitions").click();
+  await app.field("Tool definitions").fill('[{"name": "half');
+  await page.reload();
+  await page.getByText("Paste a list of definitions").click();
+  await expect(app.field("Tool definitions")).toHaveValue('[{"name": "half');
+});

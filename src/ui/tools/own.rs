@@ -7,7 +7,7 @@ use rebound_core::scenario::{MOST_TOOLS, OwnTool, read_state};
 
 use super::line::{Line, offered};
 use crate::settings::SavedTool;
-use crate::state::{Binding, Chat, Dialog, Navigation, Setup, Shelf};
+use crate::state::{Binding, Chat, Dialog, Navigation, Setup, Shelf, draft};
 use crate::ui::approval;
 use crate::ui::kit::{self, Button, Icon, all, fold, hint, maybe, problem, row, text_area, watch, when};
 
@@ -64,7 +64,7 @@ fn saved(
 }
 
 fn pasting(shelf: &'static Shelf) -> AnyView {
-    let (text, outcome) = (Binding::new(String::new()), Binding::new(None));
+    let (text, outcome) = (draft("pasted-tools"), Binding::new(None));
     let (area, shown) = (text_area("Tool definitions", "mono", 8, text.clone()), outcome.clone());
     let add = move || outcome.set(Some(shelf.add_with_tables(&text.get()).inspect(|_| text.set(String::new()))));
     let report = |outcome: Result<usize, String>| match outcome {
