@@ -73,15 +73,18 @@ pub fn read(header: &str, events: &[String], built_in: &dyn Catalogue) -> Result
     Ok((read_into(&mut conversation, header, events, built_in)?, conversation))
 }
 
-/// `events` are those that follow the conversation's own.
+/// Adds `events`, which follow the conversation's own, and gives the header that describes the result.
+///
+/// A header may count fewer events than are stored, since an Undo used to put an old header over a conversation that had
+/// gone on. Such events are read like any other, and the header that is returned takes them in.
 pub fn read_into(
     conversation: &mut Conversation,
     header: &str,
     events: &[String],
     built_in: &dyn Catalogue,
 ) -> Result<Header, ReadError> {
-    let (header, known) = (read_header(header)?, conversation.entries().len());
-    if header.events != known + events.len() {
+    let (mut header, known) = (read_header(header)?, conversation.entries().len());
+    if !(known..=known + events.len()).contains(&header.events) {
         return Err(damaged(format!("it has {} of its {} events", known + events.len(), header.events)));
     }
     for (number, text) in (known + 1..).zip(events) {
@@ -91,6 +94,11 @@ pub fn read_into(
             version_1::upgrade(&mut entry.event, built_in);
         }
         conversation.push(entry).map_err(damaged)?;
+    }
+    let uncounted = conversation.entries().get(header.events..).unwrap_or_default();
+    if !uncounted.is_empty() {
+        header.note(uncounted);
+        header.verdict = conversation.verdict();
     }
     Ok(header)
 }

@@ -96,6 +96,21 @@ fn a_version_1_record_opens_whole_and_a_damaged_one_is_never_empty() {
 }
 
 #[test]
+fn a_record_whose_header_counts_too_few_events_opens_whole() {
+    let whole = file::read(CONVERSATION, &catalogue()).unwrap().1;
+    let header_of = |conversation: &rebound_core::trace::Conversation| {
+        let mut header = record::Header { verdict: conversation.verdict(), ..record::Header::new("Title") };
+        header.note(conversation.entries());
+        header
+    };
+    let events: Vec<String> = whole.entries().iter().map(|entry| serde_json::to_string(entry).unwrap()).collect();
+    for counted in 1..events.len() {
+        let stale = header_of(&whole.after_events(counted)).json();
+        assert_eq!(record::read(&stale, &events, &catalogue()).unwrap(), (header_of(&whole), whole.clone()));
+    }
+}
+
+#[test]
 fn a_version_1_link_stages_the_same_faults() {
     let scenario = link::decode(
         include_str!("../../../../tests/fixtures/link-v1.txt").trim().strip_prefix(link::PREFIX).unwrap(),
