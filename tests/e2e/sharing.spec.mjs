@@ -130,7 +130,7 @@ test("a damaged link is named", async ({ app }) => {
   await expect(app.notice).toContainText("This link could not be opened");
 });
 
-test("Present mode steps through a recording by keyboard, and one key resets it", async ({ app, ollama, page }) => {
+test("Present mode steps through a recording by keyboard, and Alt+R resets it", async ({ app, ollama, page }) => {
   ollama.close();
   await app.open();
   await page.locator(".recordings button").first().click();
@@ -145,7 +145,7 @@ test("Present mode steps through a recording by keyboard, and one key resets it"
   await expect(app.runs).not.toHaveAttribute("data-outcome");
   await page.keyboard.press("Home");
   await expect(page.locator("[data-iteration]")).toHaveCount(0);
-  await page.keyboard.press("r");
+  await page.keyboard.press("Alt+r");
   await expect(app.button(WEATHER_EXAMPLE)).toBeVisible();
 });
 

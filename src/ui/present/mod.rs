@@ -43,7 +43,7 @@ pub fn stage(chat: &'static Chat, presenter: &'static Presenter, navigation: &'s
         tag("span", "counter", [text(counter)]),
         Button::icon_only(Icon::Forward, "Next step").class("bare repeats").on_click(move || presenter.step_by(1)),
         Button::new("Reset").icon(Icon::Retry).class("small quiet").on_click(move || presenter.reset()),
-        hint("← → step · Home, End · / asks · R resets · Esc leaves"),
+        hint("← → step · Home, End · / asks · Alt+R resets · Esc leaves"),
     ];
     view! {
         <section class="stage" aria-label="The loop" tabindex="-1" node_ref=node>
@@ -61,11 +61,21 @@ pub fn stage(chat: &'static Chat, presenter: &'static Presenter, navigation: &'s
 
 fn on_key(chat: &'static Chat, presenter: &'static Presenter, navigation: &'static Navigation, event: &KeyboardEvent) {
     let is_within = |selector| event_target::<Element>(event).closest(selector).is_ok_and(|it| it.is_some());
-    let is_shortcut = event.ctrl_key() || event.meta_key() || event.alt_key();
-    if is_shortcut || navigation.dialog.get().is_some() || is_within("input, select") {
+    let (in_box, is_writing) = (is_within(".composer textarea"), !chat.message.with(String::is_empty));
+    let in_other_field = !in_box && is_within("input, select, textarea");
+    if in_other_field || event.is_composing() || navigation.dialog.get().is_some() {
         return;
     }
-    let (in_box, is_writing) = (is_within("textarea"), !chat.message.with(String::is_empty));
+    // AltGr types a character, although some systems report it as Ctrl and Alt.
+    if (event.ctrl_key() || event.meta_key() || event.alt_key()) && !event.get_modifier_state("AltGraph") {
+        // Reset takes Alt, since a question may begin with any letter. On a Mac, Alt changes the key's name but not its code.
+        let is_reset = event.alt_key() && !event.ctrl_key() && !event.meta_key() && event.code() == "KeyR";
+        if is_reset && !(in_box && is_writing) && !chat.library.chat.running.get() {
+            presenter.reset();
+            event.prevent_default();
+        }
+        return;
+    }
     // A presenter's clicker sends Page Up and Page Down.
     match event.key().as_str() {
         "Escape" => presenter.leave(),
@@ -75,10 +85,11 @@ fn on_key(chat: &'static Chat, presenter: &'static Presenter, navigation: &'stat
         "Home" => presenter.step_by(isize::MIN),
         "End" => presenter.step_by(isize::MAX),
         " " if !is_within("textarea, button, summary") => presenter.step_by(1),
-        "r" | "R" if !in_box && presenter.events() > 0 && !chat.library.chat.running.get() => presenter.reset(),
         "/" if !in_box => focus_message_box(),
         // The letter then lands in the box, so that a question can simply be typed.
         key if key.chars().count() == 1 && key != " " => return focus_message_box(),
+        // These begin an accented letter, or a word in an input method.
+        "Dead" | "Process" => return focus_message_box(),
         _ => return,
     }
     event.prevent_default();
