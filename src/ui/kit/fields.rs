@@ -8,7 +8,7 @@ use leptos::html::{Input, Select};
 use leptos::prelude::*;
 use web_sys::{HtmlInputElement, HtmlSelectElement};
 
-use super::{all, hint, maybe, said, watch};
+use super::{LiveEdit, all, hint, maybe, said, watch};
 use crate::state::Binding;
 
 /// The label stands beside its control, not around it, so that its text is the name alone.
@@ -99,22 +99,23 @@ pub fn text_area(label: &str, class: &'static str, rows: u8, value: Binding<Stri
     field(label, "field wide", Box::new(|id| area(id).into_any()))
 }
 
-/// A value out of range is ignored while it is being typed, and brought into range when the field is left.
+/// A value out of range is not applied while it is being typed, and is brought into range when the field is left. A field
+/// that is left empty keeps the value that it had.
 pub fn number(label: &str, range: RangeInclusive<f64>, step: f64, value: Binding<f64>) -> AnyView {
     let (node, least, most) = (NodeRef::<Input>::new(), *range.start(), *range.end());
-    let (shown, on_input) = (value.clone(), value.clone());
+    let edit = LiveEdit::new(value.clone());
+    let (shown, watched, on_input, on_blur) = (value.clone(), edit.clone(), edit.clone(), edit.clone());
     Effect::new(move || {
         let shown = shown.get();
-        // Writing the same number back would turn a half-typed "0." into "0".
-        node.get().filter(|input| input.value_as_number() != shown).inspect(|input| input.set_value_as_number(shown));
+        // Writing back what the user's own typing saved would turn a half-typed "0." into "0".
+        node.get().filter(|_| !watched.has_saved(&shown)).inspect(|input| input.set_value_as_number(shown));
     });
     let typed = move |event: Event| {
         let typed = event_target::<HtmlInputElement>(&event).value_as_number();
-        if range.contains(&typed) && (step < 1.0 || typed.fract() == 0.0) {
-            on_input.set(typed);
-        }
+        on_input.typed((range.contains(&typed) && (step < 1.0 || typed.fract() == 0.0)).then_some(typed));
     };
     let left = move |event: Event| {
+        edit.end();
         let input: HtmlInputElement = event_target(&event);
         if input.value_as_number().is_finite() {
             value.set(input.value_as_number().max(least).min(most));
@@ -122,7 +123,7 @@ pub fn number(label: &str, range: RangeInclusive<f64>, step: f64, value: Binding
         input.set_value_as_number(untrack(|| value.get()));
     };
     let [least, most, step] = [least, most, step].map(|number| number.to_string());
-    let input = |id| view! { <input id=id type="number" min=least max=most step=step node_ref=node on:input=typed on:change=left /> };
+    let input = |id| view! { <input id=id type="number" min=least max=most step=step node_ref=node on:input=typed on:change=left on:blur=move |_| on_blur.end() /> };
     field(label, "field", Box::new(|id| input(id).into_any()))
 }
 

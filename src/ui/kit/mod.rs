@@ -8,6 +8,7 @@ mod fields;
 mod flow;
 pub mod focus;
 mod icon;
+mod live_edit;
 mod markdown;
 mod prose;
 mod scroll;
@@ -17,6 +18,7 @@ pub use button::{Button, copy_button, file_button, open_file};
 pub use fields::{form, number, secret_field, select, select_or, switch, text_area, text_field, whole_number};
 pub use flow::{after, all, each, keyed, live, maybe, nothing, now, text, watch, when};
 pub use icon::Icon;
+pub use live_edit::LiveEdit;
 pub use markdown::{Marked, markdown, prepare_markdown};
 pub use prose::{
     Tone, badge, bullets, code_block, fold, hint, labelled, link, problem, progress, refusal, row, said, section,

@@ -1,6 +1,6 @@
 //! What the agent remembers, for the user to read, change and delete.
 
-use leptos::ev::Event;
+use leptos::ev::{Event, FocusEvent};
 use leptos::html::Textarea;
 use leptos::prelude::*;
 use rebound_core::base::text::clip;
@@ -13,7 +13,7 @@ use web_sys::HtmlTextAreaElement;
 use super::line::{Line, offered};
 use crate::state::{Binding, Chat, Notices, Topic};
 use crate::ui::kit;
-use crate::ui::kit::{Button, Icon, all, each, switch, tag, text, when};
+use crate::ui::kit::{Button, Icon, LiveEdit, all, each, switch, tag, text, when};
 
 pub fn section(chat: &'static Chat, notices: &'static Notices) -> AnyView {
     let setup = chat.setup;
@@ -44,30 +44,26 @@ fn entry(notices: &'static Notices, entries: Binding<Vec<String>>, position: usi
     tag("div", "fact", [area, remove.on_click(move || notices.undo.remove(&entries, position, said))])
 }
 
-/// Each keystroke that leaves a valid fact is saved.
+/// Each keystroke that leaves a valid fact is saved. While the text is no valid fact, the one from before the edit is.
 fn editor(notices: &'static Notices, fact: Binding<String>, position: usize) -> AnyView {
-    let (node, shown, on_input) = (NodeRef::<Textarea>::new(), fact.clone(), fact.clone());
-    Effect::new(move |before: Option<Option<String>>| {
-        let (area, saved) = (node.get()?, shown.get());
-        // Writing the same fact back would eat the space that was just typed.
-        if before.flatten().as_ref() != Some(&saved) && memory::entry(&area.value()).as_ref() != Ok(&saved) {
-            area.set_value(&saved);
-        }
-        Some(saved)
+    let (node, edit) = (NodeRef::<Textarea>::new(), LiveEdit::new(fact.clone()));
+    let (shown, watched, on_input) = (fact.clone(), edit.clone(), edit.clone());
+    Effect::new(move || {
+        let (area, saved) = (node.get(), shown.get());
+        // Writing back what the user's own typing saved would eat a space, or refill a field that was just emptied.
+        area.filter(|_| !watched.has_saved(&saved)).inspect(|area| area.set_value(&saved));
     });
     let typed = move |event: Event| {
-        if let Ok(line) = memory::entry(&event_target_value(&event)) {
-            notices.clear(Topic::Memory);
-            on_input.set(line);
-        }
+        on_input.typed(memory::entry(&event_target_value(&event)).inspect(|_| notices.clear(Topic::Memory)).ok());
     };
-    let left = move |event: Event| {
+    let left = move |event: FocusEvent| {
+        edit.end();
         if let Err(cause) = memory::entry(&event_target_value(&event)) {
             notices.tell(Topic::Memory, format!("That fact was left as it was: {cause}"));
             event_target::<HtmlTextAreaElement>(&event).set_value(&untrack(|| fact.get()));
         }
     };
     let (label, longest) = (format!("Remembered fact {}", position + 1), LONGEST_ENTRY.to_string());
-    view! { <textarea aria-label=label rows="2" maxlength=longest node_ref=node on:input=typed on:change=left /> }
+    view! { <textarea aria-label=label rows="2" maxlength=longest node_ref=node on:input=typed on:blur=left /> }
         .into_any()
 }
