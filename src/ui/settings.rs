@@ -13,14 +13,14 @@ use super::chat::link_banner;
 use super::connect;
 use super::kit::{
     Button, all, fold, hint, live, maybe, number, problem, row, secret_field, section, select_or, switch, text_area,
-    text_field, watch, whole_number,
+    text_field, undo_bar, watch, whole_number,
 };
-use crate::state::{Binding, Connection, Setup, Status, bind};
+use crate::state::{Binding, Connection, Setup, Status, Undo, bind};
 
 pub fn form(setup: &'static Setup, connection: &'static Connection) -> AnyView {
     let (settings, scenario) = (setup.settings.binding(), setup.scenario_binding());
     let system = scenario.field(|it| &mut it.system);
-    let restored = system.clone();
+    let restore = restore_prompt(system.clone());
     all([
         section(
             "Model",
@@ -44,9 +44,7 @@ pub fn form(setup: &'static Setup, connection: &'static Connection) -> AnyView {
                         hint(&format!("The world {} brings its own prompt, which is used instead.", suite.world.name))
                     }))
                 }),
-                row([Button::new("Restore the usual prompt")
-                    .class("small")
-                    .on_click(move || restored.set(Scenario::USUAL_SYSTEM.into()))]),
+                restore,
                 number("Temperature", Sampling::TEMPERATURE, 0.1, settings.field(|it| &mut it.temperature)),
                 whole_number(
                     "Context size (tokens)",
@@ -69,6 +67,19 @@ pub fn form(setup: &'static Setup, connection: &'static Connection) -> AnyView {
         ),
         hint("Changes apply from the next run, and are saved in this browser."),
     ])
+}
+
+/// The button that restores the usual system prompt. It has an Undo of its own, since the page's is behind the dialog.
+fn restore_prompt(system: Binding<String>) -> AnyView {
+    let undo = Undo::default();
+    let restore = move || {
+        let (system, own) = (system.clone(), system.get());
+        system.set(Scenario::USUAL_SYSTEM.into());
+        if own != Scenario::USUAL_SYSTEM {
+            undo.offer("The usual prompt replaced yours.", move || system.set(own));
+        }
+    };
+    row([Button::new("Restore the usual prompt").class("small").on_click(restore), undo_bar(undo)])
 }
 
 /// Checked once the field is left: half an address could be somebody else's machine.

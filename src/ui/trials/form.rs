@@ -10,7 +10,7 @@ use rebound_core::lab::{questions, results_file};
 use rebound_worlds::sample;
 
 use super::arms;
-use crate::state::{Binding, Connection, Faults, Notices, QuestionSet, Setup, Topic, Trials, TrialsForm, Worlds};
+use crate::state::{Binding, Connection, Faults, Notices, QuestionSet, Setup, Topic, Trials, TrialsForm, Undo, Worlds};
 use crate::ui::approval;
 use crate::ui::kit::{
     Button, Icon, all, file_button, fold, hint, live, maybe, number, problem, row, section, select, switch, tag,
@@ -93,7 +93,7 @@ fn question_set(
     let (signal, group) = (trials.form, form.field(|it| &mut it.group));
     let load = move |name: &str, text: &str| {
         let own = QuestionSet { source: name.into(), questions: questions::read(text)? };
-        signal.update(|form| form.choose(Some(own)));
+        use_questions(trials, notices.undo, own);
         Ok(())
     };
     let groups = move || {
@@ -133,7 +133,7 @@ fn question_set(
             watch(groups, choice),
             whole_number("Trials each", 1..=1000, form.field(|it| &mut it.repeats)),
             row([file_button("Load your own", &questions::FORMAT, Rc::new(load), notices.about_files()), built_in]),
-            fold("Type your own", move || typed(trials)),
+            fold("Type your own", move || typed(trials, notices.undo)),
         ],
     )
 }
@@ -150,12 +150,22 @@ fn world_choice(worlds: Worlds, form: &Binding<TrialsForm>) -> AnyView {
     select("World", [sample::NAME.into()].into_iter().chain(names()).collect(), chosen)
 }
 
-fn typed(trials: &'static Trials) -> AnyView {
+/// Makes these the questions of the next batch. If they replace others of the user's own, Undo brings those back.
+fn use_questions(trials: &'static Trials, undo: Undo, new: QuestionSet) {
+    let replaced = trials.form.with(|form| form.own.clone()).filter(|own| own.questions != new.questions);
+    trials.form.update(|form| form.choose(Some(new)));
+    if let Some(own) = replaced {
+        let said = format!("Replaced the questions from {}.", own.source);
+        undo.offer(said, move || trials.form.update(|form| form.choose(Some(own))));
+    }
+}
+
+fn typed(trials: &'static Trials, undo: Undo) -> AnyView {
     let (form, refusal) = (trials.form.binding(), Binding::new(None::<String>));
     let (area, refused) =
         (text_area("Questions, one to a line", "", 5, form.field(|it| &mut it.typed)), refusal.clone());
     let take = move |questions| {
-        form.update(|form| form.choose(Some(QuestionSet { source: "what you typed".into(), questions })));
+        use_questions(trials, undo, QuestionSet { source: "what you typed".into(), questions });
     };
     let apply = move || {
         let read = trials.form.with(|form| questions::read(&form.typed));
