@@ -4,7 +4,7 @@ use futures::channel::oneshot;
 use futures::future::{Either, select};
 use js_sys::{Object, Promise, Reflect};
 use wasm_bindgen::prelude::*;
-use wasm_bindgen_futures::{JsFuture, future_to_promise};
+use wasm_bindgen_futures::{JsFuture, future_to_promise, spawn_local};
 
 // web-sys only has these behind its unstable flag.
 #[wasm_bindgen]
@@ -39,6 +39,16 @@ pub async fn try_acquire(name: &str) -> Option<Lock> {
 
 pub async fn acquire(name: &str) -> Option<Lock> {
     request(name, false).await
+}
+
+/// Joins the queue for a lock without waiting. It is held from when its turn comes until the result is dropped.
+pub fn queue_for(name: &str) -> Lock {
+    let (name, (release, released)) = (name.to_owned(), oneshot::channel());
+    spawn_local(async move {
+        let _held = acquire(&name).await;
+        released.await.ok();
+    });
+    Lock { _release: release }
 }
 
 /// Where there are no locks, as on an insecure origin, the one returned holds nothing. The archive's own check still

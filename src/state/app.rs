@@ -1,6 +1,8 @@
 //! Makes each area of the state, and hands it the others that it works with.
 
-use super::{Chat, Connection, Launcher, Library, Navigation, Notices, Presenter, Setup, Shelf, Stored, Workbench};
+use super::{
+    Chat, Connection, Launcher, Library, Navigation, Notices, Presenter, Setup, Shelf, Stored, Workbench, pending,
+};
 use crate::settings;
 
 /// What the chat needs. `ui::rest` adds the other areas. Only for the few views that put the page together. Every other takes the areas that it draws.
@@ -24,6 +26,7 @@ pub fn keep<T>(area: T) -> &'static T {
 impl App {
     pub fn start() -> &'static Self {
         let notices = Notices::default();
+        pending::guard(notices);
         let settings = Stored::load(&settings::SETTINGS, notices);
         let navigation = keep(Navigation::default());
         let connection = keep(Connection::new(settings, notices));

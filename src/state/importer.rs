@@ -3,13 +3,13 @@
 use leptos::prelude::*;
 use rebound_core::base::document::ReadError;
 use rebound_core::lab::incident::{self, Transcript};
-use rebound_core::trace::file;
+use rebound_core::trace::{Conversation, file};
 use rebound_worlds::sample::catalogue;
 
 use super::{Dialog, Library, Navigation, Page};
 
 pub struct Importer {
-    /// Those of the last file that had several.
+    /// The conversations of the files that had several, for the user to choose from.
     pub choices: RwSignal<Vec<Transcript>>,
     library: &'static Library,
     navigation: &'static Navigation,
@@ -27,25 +27,44 @@ impl Importer {
             Err(ReadError::NotJson(_)) => return self.open_transcripts(text),
             read => read?,
         };
-        self.library.import(title, conversation);
-        self.navigation.go(Page::Chat);
+        self.import(title, conversation);
         Ok(())
+    }
+
+    fn is_choosing(&self) -> bool {
+        self.navigation.dialog.get_untracked() == Some(Dialog::Transcripts)
+    }
+
+    /// Imports a conversation and turns to the chat. A choice that another file has opened stays open.
+    fn import(&self, title: String, conversation: Conversation) {
+        self.library.import(title, conversation);
+        if self.is_choosing() {
+            self.navigation.go_behind_dialog(Page::Chat);
+        } else {
+            self.navigation.dialog.set(None);
+            self.navigation.go(Page::Chat);
+        }
     }
 
     fn open_transcripts(&self, text: &str) -> Result<(), ReadError> {
         let transcripts = incident::read(text)?;
         if let [only] = transcripts.as_slice() {
-            return self.choose(only);
+            self.import(only.title(), only.conversation()?);
+            return Ok(());
         }
-        self.choices.set(transcripts);
+        if self.is_choosing() {
+            self.choices.update(|choices| choices.extend(transcripts));
+        } else {
+            self.choices.set(transcripts);
+        }
         self.navigation.dialog.set(Some(Dialog::Transcripts));
         Ok(())
     }
 
     pub fn choose(&self, transcript: &Transcript) -> Result<(), ReadError> {
-        self.library.import(transcript.title(), transcript.conversation()?);
+        let conversation = transcript.conversation()?;
         self.navigation.dialog.set(None);
-        self.navigation.go(Page::Chat);
+        self.import(transcript.title(), conversation);
         Ok(())
     }
 }

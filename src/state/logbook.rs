@@ -7,6 +7,7 @@ use futures::future::{LocalBoxFuture, Shared};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 
+use super::pending::Pending;
 use super::{Notices, Topic};
 use crate::browser::logs::Logs;
 
@@ -32,14 +33,21 @@ impl Logbook {
         logs.read(name).await.unwrap_or_default()
     }
 
-    /// Replaces all that follows the first `kept` lines.
+    /// Replaces all that follows the first `kept` lines, in the background.
     pub fn write(self, name: String, kept: usize, lines: Vec<String>) {
-        spawn_local(async move {
-            let is_saved = match self.logs.get_value().await {
-                Some(logs) => logs.write(&name, kept, &lines).await.is_ok(),
-                None => false,
-            };
-            self.notices.set(Topic::Saving("work"), (!is_saved).then(|| NOT_SAVED.into()));
-        });
+        spawn_local(self.save(name, kept, lines));
+    }
+
+    /// Writes a new log in the background, and keeps `pending` under way until it is saved.
+    pub fn write_guarded(self, name: String, lines: Vec<String>, pending: Pending) {
+        spawn_local(self.save(name, 0, lines).map(|()| drop(pending)));
+    }
+
+    async fn save(self, name: String, kept: usize, lines: Vec<String>) {
+        let is_saved = match self.logs.get_value().await {
+            Some(logs) => logs.write(&name, kept, &lines).await.is_ok(),
+            None => false,
+        };
+        self.notices.set(Topic::Saving("work"), (!is_saved).then(|| NOT_SAVED.into()));
     }
 }

@@ -18,6 +18,7 @@ mod logbook;
 mod navigation;
 mod new_test;
 mod notices;
+pub mod pending;
 mod presenter;
 mod searching;
 mod server_key;

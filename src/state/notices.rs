@@ -32,6 +32,8 @@ pub enum Topic {
     Memory,
     /// Something that has happened to a conversation.
     Conversation,
+    /// Work that an earlier page did not finish.
+    CutShort,
     /// Each names what is stored.
     Reading(&'static str),
     Saving(&'static str),

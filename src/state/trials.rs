@@ -21,7 +21,7 @@ use rebound_core::trace::ModelSetup;
 use rebound_worlds::sample::{Extras, catalogue, world};
 use serde::{Deserialize, Serialize};
 
-use super::{Connection, Logbook, Notices, Setup, Stored, Thread, Topic, TrialsForm, trials_form};
+use super::{Connection, Logbook, Notices, Setup, Stored, Thread, Topic, TrialsForm, pending, trials_form};
 use crate::browser::clock::BrowserClock;
 use crate::browser::locks;
 use crate::browser::sandbox::FrameSandbox;
@@ -204,11 +204,8 @@ impl Trials {
         let (is_from_file, servers) = (servers.is_none(), servers.unwrap_or_default());
         let saved = SavedBatch { started: BrowserClock.now(), title: results.batch.title(), is_from_file, servers };
         let trials = (0..results.trials.len()).map(|position| results_file::line(&results, position));
-        self.logbook.write(
-            saved.name(),
-            0,
-            [results_file::opening(&results.batch)].into_iter().chain(trials).collect(),
-        );
+        let lines = [results_file::opening(&results.batch)].into_iter().chain(trials).collect();
+        self.logbook.write_guarded(saved.name(), lines, pending::begin("saving a batch of trials".into()));
         let dropped = self.saved.update(|Batches { newest_first }| {
             newest_first.insert(0, saved.clone());
             newest_first.split_off(MOST_BATCHES.min(newest_first.len()))

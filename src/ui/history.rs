@@ -93,7 +93,7 @@ fn listed(
             opener(library, navigation, id.clone(), title.clone()),
             maybe(running.then(|| badge(Tone::Defence, Icon::Play, "running")).or(verdict.map(cards::verdict_badge))),
             Button::icon_only(Icon::Pencil, "Rename")
-                .on_click(move || library.renaming.set(Some((id.clone(), title.clone())))),
+                .on_click(move || library.start_renaming(id.clone(), title.clone())),
             delete,
         ]),
         Err(cause) => {
@@ -121,21 +121,15 @@ fn rename(library: &'static Library) -> AnyView {
         input.focus().ok();
         input.select();
     });
-    let save = move || {
-        let named = renaming.write().take().filter(|(_, title)| !title.trim().is_empty());
-        if let Some((id, title)) = named {
-            spawn_local(library.rename(id, title.trim().into()));
-        }
-    };
     let typed = move |event: Event| {
         renaming.update(|renaming| renaming.iter_mut().for_each(|(_, title)| *title = event_target_value(&event)));
     };
     let key = move |event: KeyboardEvent| {
-        if event.key() == "Escape" {
+        if event.key() == "Escape" && !event.is_composing() {
             renaming.set(None);
         }
     };
     let title = renaming.get().map(|(_, title)| title);
     let input = view! { <input type="text" aria-label="Title" maxlength="200" value=title node_ref=node on:input=typed on:keydown=key /> };
-    form([input.into_any(), Button::new("Save").class("small").submits()], save)
+    form([input.into_any(), Button::new("Save").class("small").submits()], move || library.finish_renaming())
 }

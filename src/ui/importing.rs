@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use leptos::ev::{self, DragEvent};
 use leptos::prelude::*;
-use rebound_core::base::text::{count, thousands};
+use rebound_core::base::text::{count, list, thousands};
 use rebound_core::lab::incident::{self, Transcript};
 use rebound_core::trace::file;
 
@@ -12,7 +12,8 @@ use super::kit::{
     self, Button, all, bullets, file_button, fold, hint, maybe, open_file, row, said, tag, text_area, text_field, watch,
 };
 use super::later::{self, Wish};
-use crate::state::{Binding, Importer, Notices, Thread, draft};
+use crate::state::pending::{self, Pending};
+use crate::state::{Binding, Importer, Notices, Thread, Topic, draft};
 
 const MOST_LISTED: usize = 300;
 
@@ -48,19 +49,27 @@ pub fn take_drops() {
         }
     });
     window_event_listener(ev::drop, move |event| {
-        if let Some(dropped) = event.data_transfer().and_then(|data| data.files()?.get(0)) {
+        let files = event.data_transfer().and_then(|data| data.files()).map(gloo_file::FileList::from);
+        if let Some(files) = files.filter(|files| !files.is_empty()) {
             event.prevent_default();
-            later::ask_for(Wish::Import(dropped.into()));
+            let with_guard =
+                |file: &gloo_file::File| (file.clone(), pending::begin(format!("opening {}", file.name())));
+            later::ask_for(Wish::Import(files.iter().map(with_guard).collect()));
         }
     });
 }
 
+/// The conversations to choose from. The list grows if another file with several is read while it is open.
 pub fn choice(importer: &'static Importer) -> AnyView {
+    watch(move || importer.choices.with(Vec::len), move |_| listed_choices(importer))
+}
+
+fn listed_choices(importer: &'static Importer) -> AnyView {
     let (query, refusal) = (Binding::new(String::new()), Binding::new(None::<String>));
     let (search, refused) = (text_field("Search these", query.clone()), refusal.clone());
     let described = |transcript: &Transcript| (transcript.title(), transcript.summary());
     let all_of_them: Vec<(String, String)> = importer.choices.with(|choices| choices.iter().map(described).collect());
-    let intro = format!("The file has {}. Which one?", count(all_of_them.len(), "conversation"));
+    let intro = format!("Found {}. Which one?", count(all_of_them.len(), "conversation"));
     let draw = move |query: String| {
         let fits = |(_, (title, summary)): &(usize, &(String, String))| {
             format!("{title} {summary}").to_lowercase().contains(&query)
@@ -82,8 +91,21 @@ pub fn choice(importer: &'static Importer) -> AnyView {
     all([hint(&intro), search, kit::refusal(&refused), watch(move || query.get().to_lowercase(), draw)])
 }
 
-pub fn open(dropped: gloo_file::File, importer: &'static Importer, notices: &'static Notices) {
-    open_file(dropped, &file::FORMAT, Rc::new(move |_, text| importer.open(text)), notices.about_files());
+/// Imports each of the files that were dropped together, and then says what became of them.
+pub async fn open(dropped: Vec<(gloo_file::File, Pending)>, importer: &'static Importer, notices: &'static Notices) {
+    let (is_one, mut read, mut said) = (dropped.len() == 1, Vec::new(), Vec::new());
+    for (file, _pending) in dropped {
+        match open_file(&file, &file::FORMAT, Rc::new(move |_, text| importer.open(text))).await {
+            Ok(()) => read.push(file.name()),
+            Err(refusal) => said.push(refusal),
+        }
+    }
+    if read.is_empty() {
+        said.push("Nothing was changed.".into());
+    } else if !is_one {
+        said.push(format!("Read {}. Each conversation that is imported is in the history.", list(read)));
+    }
+    notices.set(Topic::File, (!said.is_empty()).then(|| said.join(" ")));
 }
 
 pub fn review(thread: Thread, position: usize) -> AnyView {

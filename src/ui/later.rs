@@ -9,6 +9,7 @@ use rebound_core::trace::{Conversation, Spot};
 use super::kit::{Button, hint, problem, row, tag, watch};
 use super::rest;
 use crate::browser::doors::{NOT_FETCHED, door};
+use crate::state::pending::Pending;
 use crate::state::{App, Binding, Dialog, Page, Thread, Topic};
 
 pub trait Rest {
@@ -33,7 +34,8 @@ pub enum Wish {
     PlayRecording(usize),
     /// What follows its prefix in the fragment.
     OpenLink(String),
-    Import(gloo_file::File),
+    /// Files that were dropped together, each with the guard that lasts until it has been read.
+    Import(Vec<(gloo_file::File, Pending)>),
     MakeWorld,
     Watch(String),
     WhatIf(Thread, usize, Spot),

@@ -1,6 +1,7 @@
 //! All that lies behind `later`'s door, and the areas of the state that only it needs.
 
 use leptos::prelude::*;
+use leptos::task::spawn_local;
 use rebound_core::lab::link;
 use rebound_core::trace::file;
 use rebound_worlds::sample::catalogue;
@@ -64,7 +65,7 @@ impl Rest for Areas {
                 }
             }
             Wish::OpenLink(encoded) => self.open_link(&encoded),
-            Wish::Import(dropped) => importing::open(dropped, &self.importer, notices),
+            Wish::Import(dropped) => spawn_local(importing::open(dropped, &self.importer, notices)),
             Wish::MakeWorld => chat.make_world(),
             Wish::Watch(address) => self.watcher.watch(address),
             Wish::WhatIf(thread, position, spot) => workbench.what_if.open(thread, position, spot),

@@ -1,22 +1,10 @@
 import { readFileSync } from "node:fs";
 import { calls, expect, says, statuses, test } from "../support/app.mjs";
+import { inStore } from "../support/storage.mjs";
 
 const PARIS = calls(["get_weather", { city: "Paris" }]);
 const titles = (app) => app.page.locator(".history .title");
 
-/** Runs `action` on one object store, and gives its result once it is committed. */
-const inStore = (page, store, action, ...values) =>
-  page.evaluate(
-    async ([store, action, values]) => {
-      const database = await new Promise((opened) => (indexedDB.open("rebound").onsuccess = (event) => opened(event.target.result)));
-      const transaction = database.transaction(store, "readwrite");
-      const request = transaction.objectStore(store)[action](...values);
-      await new Promise((done) => (transaction.oncomplete = done));
-      database.close();
-      return request.result;
-    },
-    [store, action, values],
-  );
 const saved = (page, events) => expect.poll(() => inStore(page, "events", "count")).toBe(events);
 
 test("a reload in mid-run loses nothing, and the run can be tried again", async ({ app, ollama, page }) => {

@@ -25,8 +25,14 @@ pub struct Held {
     lock: RefCell<Option<Lock>>,
 }
 
-fn new_id() -> String {
+/// An id that no conversation has had.
+pub fn new_id() -> String {
     format!("{:08x}{:08x}", page::random(), page::random())
+}
+
+/// The title of a conversation that was split off from the one with this title.
+pub fn title_of_copy(title: &str) -> String {
+    format!("{title} (copy)")
 }
 
 impl Held {
@@ -71,6 +77,11 @@ impl Held {
         self.deleted.get() || self.saved.get() == self.conversation.borrow().entries().len()
     }
 
+    /// Whether it has unsaved events that no write is taking care of, as after a write has failed.
+    pub fn is_stuck(&self) -> bool {
+        !self.is_saved() && !self.writing.get()
+    }
+
     /// How many of its events the archive has.
     pub fn saved(&self) -> usize {
         self.saved.get()
@@ -93,7 +104,7 @@ impl Held {
 
     /// From here on it is a conversation of its own, and the original is left to the other tab.
     pub fn branch_off(&self) {
-        self.rename(format!("{} (copy)", self.title()));
+        self.rename(title_of_copy(&self.title()));
         self.id.replace(new_id());
         self.forget_saved();
         self.lock.take();
@@ -117,8 +128,11 @@ impl Held {
             let id = self.id();
             // Taken before a run's first event is written, so that no other tab finds the run open and unowned.
             if self.lock.borrow().is_none() {
-                let lock = locks::try_acquire(&id).await.ok_or(StorageError::Conflict)?;
+                // A lock that is taken is no conflict: a tab may only be checking it, or this one still releasing it.
+                let lock = locks::try_acquire(&id).await.unwrap_or_else(|| locks::queue_for(&id));
                 self.lock.replace(Some(lock));
+                // The conversation may have been deleted during that wait.
+                continue;
             }
             let saved = self.saved.get();
             let entries = self.conversation.borrow().entries().get(saved..).unwrap_or_default().to_vec();

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use leptos::prelude::*;
+use leptos::task::spawn_local;
 use rebound_core::trace::record;
 use rebound_core::trace::record::Header;
 
@@ -10,6 +11,7 @@ use super::held::Held;
 use super::{Library, READING, cannot_save};
 use crate::browser::archive::Records;
 use crate::browser::files;
+use crate::state::pending;
 
 #[derive(Clone, PartialEq)]
 pub struct Listed {
@@ -49,7 +51,22 @@ impl Library {
         self.in_memory(id).or_else(|| Some(self.current.get_value()).filter(|held| held.id() == id))
     }
 
-    pub async fn rename(self, id: String, title: String) {
+    /// Starts renaming a conversation. A title that is being typed for another one is saved first.
+    pub fn start_renaming(self, id: String, title: String) {
+        self.finish_renaming();
+        self.renaming.set(Some((id, title)));
+    }
+
+    /// Saves the title that is being typed, unless it is blank.
+    pub fn finish_renaming(self) {
+        let named = self.renaming.write().take().filter(|(_, title)| !title.trim().is_empty());
+        if let Some((id, title)) = named {
+            spawn_local(self.rename(id, title.trim().into()));
+        }
+    }
+
+    async fn rename(self, id: String, title: String) {
+        let _pending = pending::begin(format!("saving the title “{title}”"));
         self.held(&id).inspect(|held| held.rename(title.clone()));
         if let Some(archive) = self.archive.get_value().await {
             archive.rename(&id, &title).await.unwrap_or_else(|error| cannot_save(self.notices, &error));

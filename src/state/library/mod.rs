@@ -17,11 +17,11 @@ use leptos::task::spawn_local;
 pub use listing::Listed;
 use rebound_core::base::document::ReadError;
 use rebound_core::trace::Conversation;
-use rebound_core::trace::record::Header;
+use rebound_core::trace::record::{self, Header};
 use rebound_worlds::sample::catalogue;
 use web_sys::BroadcastChannel;
 
-use super::{Notices, Thread, Topic};
+use super::{Notices, Thread, Topic, tab};
 use crate::browser::archive::{Archive, Records};
 use crate::browser::database::StorageError;
 use crate::browser::doors::{self, NOT_FETCHED};
@@ -45,6 +45,8 @@ pub struct Library {
     pub exhibiting: RwSignal<bool>,
     /// The conversation that is being renamed, and the title so far.
     pub renaming: RwSignal<Option<(String, String)>>,
+    /// The id of the import that is shown once it is saved, unless the user turns to something else first.
+    importing: StoredValue<Option<String>>,
     /// Those with a live run, or with events that the archive does not have.
     unsaved: StoredValue<Vec<Rc<Held>>, LocalStorage>,
     /// Those that were listed, and then failed to open, each with the cause.
@@ -64,11 +66,18 @@ fn cannot_save(notices: Notices, error: &StorageError) {
     notices.tell(SAVING, format!("Conversations cannot be saved: {error}. {advice}"));
 }
 
+/// Notes which conversation a reload, or a new tab, is to open.
+fn remember_as_current(id: &str) {
+    for storage in [Storage::Tab, Storage::Browser] {
+        storage.set(CURRENT, id).ok();
+    }
+}
+
 impl Library {
     pub fn new(notices: Notices) -> Self {
         let archive = async move {
             let archive = Archive::open().await.inspect_err(|error| cannot_save(notices, error)).ok()?;
-            parting::recover(&archive).await;
+            parting::recover(&archive, notices).await;
             Some(Rc::new(archive))
         };
         let library = Self {
@@ -77,7 +86,8 @@ impl Library {
             revision: RwSignal::default(),
             restoring: RwSignal::new(false),
             exhibiting: RwSignal::new(false),
-            renaming: RwSignal::default(),
+            renaming: tab::kept("renaming"),
+            importing: StoredValue::default(),
             current: StoredValue::new_local(Held::unsaved(None, Conversation::default())),
             unsaved: StoredValue::new_local(Vec::new()),
             damaged: StoredValue::default(),
@@ -89,6 +99,11 @@ impl Library {
         library.chat.show(library.current.get_value().conversation.clone());
         library.listen();
         window_event_listener(leptos::ev::pagehide, move |_| parting::leave(&library.unsaved.get_value()));
+        window_event_listener(leptos::ev::beforeunload, move |event| {
+            if parting::risks_loss(&library.unsaved.get_value()) {
+                event.prevent_default();
+            }
+        });
         library
     }
 
@@ -110,11 +125,18 @@ impl Library {
         self.show(Held::unsaved(None, Conversation::default()));
     }
 
-    /// Saves a conversation from elsewhere, and shows it.
+    /// Saves a conversation from elsewhere, and then shows it. Drawing a long one first would hold up its saving for seconds.
     pub fn import(self, title: String, conversation: Conversation) {
         let held = Held::unsaved(Some(title), conversation);
-        self.show(held.clone());
-        self.save(held);
+        self.importing.set_value(Some(held.id()));
+        remember_as_current(&held.id());
+        self.mark_unsaved(&held);
+        spawn_local(async move {
+            self.write(&held).await;
+            if self.importing.get_value() == Some(held.id()) {
+                self.show(held);
+            }
+        });
     }
 
     /// Shows a conversation whose open run this tab is about to take up, and returns what saves that run's events.
@@ -140,14 +162,13 @@ impl Library {
         self.current_id.set(held.id());
         self.current.set_value(held);
         self.exhibiting.set(false);
+        self.importing.set_value(None);
         self.notices.clear(Topic::Conversation);
     }
 
     fn note_current(self) {
         let id = self.current.get_value().id();
-        for storage in [Storage::Tab, Storage::Browser] {
-            storage.set(CURRENT, &id).ok();
-        }
+        remember_as_current(&id);
         self.current_id.set(id);
     }
 
@@ -161,15 +182,21 @@ impl Library {
     }
 
     async fn load(self, id: &str) -> Option<(Header, Conversation)> {
-        let Records { header, events } = self.records(id, 0).await?;
+        let Records { header: stored, events } = self.records(id, 0).await?;
         let Some(read) = doors::record_reader().await else {
             self.notices.tell(READING, NOT_FETCHED);
             return None;
         };
         let mut conversation = Conversation::default();
-        let header = read(&mut conversation, &header, &events, &catalogue())
+        let header = read(&mut conversation, &stored, &events, &catalogue())
             .inspect_err(|error| self.report_damage(id, error))
             .ok()?;
+        // A header that counts too few events is corrected, or else the next event would be taken for a conflict.
+        if record::read_header(&stored).is_ok_and(|stored| stored.events != header.events) {
+            let corrected = self.archive.get_value().await?.replace_header(id, &stored, &header).await;
+            corrected.unwrap_or_else(|error| cannot_save(self.notices, &error));
+            self.announce(id);
+        }
         Some((header, conversation))
     }
 
@@ -185,13 +212,14 @@ impl Library {
     }
 
     pub async fn open(self, id: String) {
-        let generation = self.chat.generation.get_untracked();
+        let situation = || (self.chat.generation.get_untracked(), self.importing.get_value());
+        let before = situation();
         let held = match self.in_memory(&id) {
             Some(held) => Some(held),
             None => self.load(&id).await.map(|(header, conversation)| Held::loaded(&id, header, conversation)),
         };
         // The user may have moved on while it loaded.
-        let is_wanted = self.chat.generation.get_untracked() == generation && self.current.get_value().id() != id;
+        let is_wanted = situation() == before && self.current.get_value().id() != id;
         if let Some(held) = held.filter(|_| is_wanted) {
             self.show(held);
             spawn_local(self.close_if_abandoned(id));
@@ -214,30 +242,41 @@ impl Library {
             held.branch_off();
             self.notices.tell(Topic::Conversation, BRANCHED);
         }
+        self.importing.set_value(None);
         self.note_current();
         move || self.save(held.clone())
     }
 
     fn save(self, held: Rc<Held>) {
-        if self.in_memory(&held.id()).is_none() {
+        self.mark_unsaved(&held);
+        spawn_local(async move { self.write(&held).await });
+    }
+
+    fn mark_unsaved(self, held: &Rc<Held>) {
+        if !self.unsaved.with_value(|unsaved| unsaved.iter().any(|other| Rc::ptr_eq(other, held))) {
             self.unsaved.update_value(|unsaved| unsaved.push(held.clone()));
         }
-        spawn_local(async move {
-            if let Some(archive) = self.archive.get_value().await {
-                let mut outcome = held.write(&archive).await;
-                if let Err(error @ (StorageError::Conflict | StorageError::Gone)) = &outcome {
-                    self.carry_on_alone(&held, error);
-                    outcome = held.write(&archive).await;
+    }
+
+    /// Brings the archive up to date with a conversation, whatever other tabs have done to it.
+    async fn write(self, held: &Held) {
+        if let Some(archive) = self.archive.get_value().await {
+            let mut outcome = held.write(&archive).await;
+            // This ends, since no other tab knows the id of a copy.
+            while let Err(error @ (StorageError::Conflict | StorageError::Gone)) = &outcome {
+                if !held.is_saved() {
+                    self.carry_on_alone(held, error);
                 }
-                match outcome {
-                    Ok(()) if held.is_saved() => self.notices.clear(SAVING),
-                    Ok(()) => {}
-                    Err(error) => cannot_save(self.notices, &error),
-                }
+                outcome = held.write(&archive).await;
             }
-            self.unsaved.update_value(|unsaved| unsaved.retain(|held| !held.is_saved() || self.is_running(held)));
-            if held.is_saved() { self.announce(&held.id()) } else { self.revision.update(|revision| *revision += 1) }
-        });
+            match outcome {
+                Ok(()) if held.is_saved() => self.notices.clear(SAVING),
+                Ok(()) => {}
+                Err(error) => cannot_save(self.notices, &error),
+            }
+        }
+        self.unsaved.update_value(|unsaved| unsaved.retain(|held| !held.is_saved() || self.is_running(held)));
+        if held.is_saved() { self.announce(&held.id()) } else { self.revision.update(|revision| *revision += 1) }
     }
 
     fn carry_on_alone(self, held: &Held, cause: &StorageError) {

@@ -6,6 +6,7 @@ use std::time::Duration;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use rebound_core::base::time::Clock;
+use rebound_core::trace::record;
 use rebound_worlds::sample::catalogue;
 use wasm_bindgen::JsCast;
 use wasm_bindgen::closure::Closure;
@@ -78,6 +79,10 @@ impl Library {
         let length = |held: &Held| held.conversation.borrow().entries().len();
         let known = length(&*self.idle(id)?);
         let Records { header, events } = self.records(id, known).await?;
+        // Another tab's Undo can bring back less than this tab has. That is no damage, and a write from here makes a copy.
+        if record::read_header(&header).is_ok_and(|header| header.events < known) {
+            return None;
+        }
         let read = doors::record_reader().await?;
         let held = self.idle(id)?;
         // An earlier message may have brought some of them in the meantime.
@@ -88,7 +93,17 @@ impl Library {
         Some(held)
     }
 
+    /// Takes over another tab's renaming, so that a conversation which is saved anew from here keeps that title.
+    async fn follow_title(self, id: &str) -> Option<()> {
+        let held = self.held(id)?;
+        held.rename(self.archive.get_value().await?.header(id).await?.title);
+        Some(())
+    }
+
     async fn follow(self, id: String) {
+        if self.idle(&id).is_none() {
+            self.follow_title(&id).await;
+        }
         let had_open_run = self.chat.read(|conversation| conversation.open_run().is_some());
         if self.catch_up(&id).await.is_some() && !had_open_run {
             self.close_if_abandoned(id).await;
@@ -111,7 +126,7 @@ impl Library {
             return;
         }
         let Some(archive) = self.archive.get_value().await else { return };
-        parting::recover(&archive).await;
+        parting::recover(&archive, self.notices).await;
         let Some(held) = self.catch_up(&id).await else { return };
         let mut conversation = self.chat.read(Clone::clone);
         let saved = conversation.entries().len();

@@ -12,7 +12,7 @@ use web_sys::HtmlInputElement;
 
 use super::{Icon, maybe, text};
 use crate::browser::{files, page};
-use crate::state::Binding;
+use crate::state::{Binding, pending};
 
 type Condition = Option<Arc<dyn Fn() -> bool + Send + Sync>>;
 
@@ -113,14 +113,13 @@ pub fn copy_button(label: &str, content: Box<dyn Fn() -> Option<String>>) -> Any
 /// Takes a file's name and text.
 type Opener = Rc<dyn Fn(&str, &str) -> Result<(), ReadError>>;
 
-/// `report` gets a sentence that says why it could not be opened, or `None` if it was.
-pub fn open_file(file: gloo_file::File, format: &'static Format, open: Opener, report: Rc<dyn Fn(Option<String>)>) {
-    spawn_local(async move {
-        let opened = files::read(&file, format).await.and_then(|text| untrack(|| open(&file.name(), &text)));
-        report(opened.err().map(|error| format!("{} could not be opened: {error}. Nothing was changed.", file.name())));
-    });
+/// Reads a file and opens it, or gives a sentence that says why it could not be opened.
+pub async fn open_file(file: &gloo_file::File, format: &'static Format, open: Opener) -> Result<(), String> {
+    let opened = files::read(file, format).await.and_then(|text| untrack(|| open(&file.name(), &text)));
+    opened.map_err(|error| format!("{} could not be opened: {error}.", file.name()))
 }
 
+/// A button that picks one file. `report` gets a sentence that says why it could not be opened, or `None` if it was.
 pub fn file_button(
     label: &'static str,
     format: &'static Format,
@@ -132,7 +131,11 @@ pub fn file_button(
         let Some(file) = input.files().and_then(|files| files.get(0)).map(gloo_file::File::from) else { return };
         // Or else choosing the same file again would not count as a change.
         input.set_value("");
-        open_file(file, format, open.clone(), report.clone());
+        let (open, report) = (open.clone(), report.clone());
+        spawn_local(async move {
+            let _pending = pending::begin(format!("opening {}", file.name()));
+            report(open_file(&file, format, open).await.err().map(|refusal| format!("{refusal} Nothing was changed.")));
+        });
     };
     view! {
         <label class="button">
