@@ -31,7 +31,7 @@ impl App {
         let navigation = keep(Navigation::default());
         let connection = keep(Connection::new(settings, notices));
         let library = keep(Library::new(notices));
-        let setup = keep(Setup::new(settings, keep(Shelf::new(notices)), library.chat, notices));
+        let setup = keep(Setup::new(settings, keep(Shelf::new(notices)), library, notices));
         let launcher = keep(Launcher::new(connection, setup, notices));
         let presenter = keep(Presenter::new(library, navigation));
         keep(Self {

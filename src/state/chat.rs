@@ -24,6 +24,10 @@ pub struct Chat {
     notices: Notices,
     /// The example that was picked, until it has run.
     example: StoredValue<Option<Picked>>,
+    /// The last question that the page put in the message box, as opposed to one that the user typed.
+    suggested: StoredValue<String>,
+    /// Counts the questions asked, so that only the newest goes on after waiting for a connection.
+    asked: StoredValue<u32>,
 }
 
 #[derive(Clone)]
@@ -55,12 +59,14 @@ impl Picked {
 /// If any of this changes while a question waits for a connection, the user has moved on.
 #[derive(PartialEq)]
 struct Situation {
+    asked: u32,
     conversation: u32,
     events: usize,
     message: String,
     demo: bool,
 }
 
+const REPLACED: &str = "That question replaced your unsent one.";
 const NO_MODEL: &str = "No model is connected, so your question was not sent. It waits in the message box.";
 
 impl Chat {
@@ -73,8 +79,8 @@ impl Chat {
         notices: Notices,
     ) -> Self {
         Effect::new(move || connection.model().map_or((), |_| notices.clear(Topic::Starting)));
-        let (message, example) = (tab::kept("message"), StoredValue::default());
-        Self { message, library, setup, connection, presenter, launcher, notices, example }
+        let (message, (example, suggested, asked)) = (tab::kept("message"), Default::default());
+        Self { message, library, setup, connection, presenter, launcher, notices, example, suggested, asked }
     }
 
     pub fn ask_example(&'static self, example: Picked) {
@@ -87,9 +93,9 @@ impl Chat {
 
     /// A conversation keeps its world, so another needs a new chat.
     pub fn enter_world(&self, name: &str) {
-        self.setup.borrowed.set(None);
+        self.setup.link.replace(None);
         self.setup.edit_lab(|lab| lab.world = name.into());
-        if self.library.chat.last_run().is_some_and(|run| run.start.scenario.world != name) {
+        if self.library.chat.first_run().is_some_and(|run| run.start.scenario.world != name) {
             self.library.new_chat();
         }
     }
@@ -107,23 +113,43 @@ impl Chat {
     }
 
     /// Sets up a link's scenario in a new chat, and waits for Send.
-    pub fn borrow(&self, mut scenario: Scenario) {
+    pub fn borrow(&'static self, mut scenario: Scenario) {
         shipped::furnish(&mut scenario);
-        let (message, unsent) = (self.message, self.message.get());
-        if !unsent.trim().is_empty() && unsent != scenario.question {
-            self.notices.undo.offer("The link's question replaced your unsent one.", move || message.set(unsent));
+        if !scenario.question.is_empty() {
+            self.suggest(&scenario.question, "The link's question replaced your unsent one.");
         }
-        message.set(scenario.question.clone());
         self.library.new_chat();
-        self.setup.borrowed.set(Some(LabSetup { scenario, seed_pinned: true, ..LabSetup::default() }));
+        self.setup.link.replace(Some(LabSetup { scenario, seed_pinned: true, ..LabSetup::default() }));
+    }
+
+    /// What is in the message box, if the user typed or changed it.
+    fn typed(&self) -> Option<String> {
+        Some(self.message.get_untracked()).filter(|text| !text.trim().is_empty() && *text != self.suggested.get_value())
+    }
+
+    /// Puts a question in the message box. If that replaces the user's own words, Undo is offered with `replaced`.
+    fn suggest(&'static self, question: &str, replaced: &str) {
+        if self.message.with_untracked(|message| message.trim() == question) {
+            return;
+        }
+        if let Some(unsent) = self.typed() {
+            self.notices.undo.offer(replaced, move || {
+                // What was typed in the meantime stays too.
+                let since = self.typed().map(|typed| format!("\n{typed}")).unwrap_or_default();
+                self.message.set(unsent + &since);
+            });
+        }
+        self.message.set(question.into());
+        self.suggested.set_value(question.into());
     }
 
     /// If that cannot be done now, the question waits in the message box.
     pub fn ask(&'static self, question: String, origin: Origin) {
+        self.asked.update_value(|asked| *asked += 1);
         spawn_local(async move {
             if untrack(|| self.connection.model()).is_none() {
-                if self.message.with_untracked(|message| message.trim().is_empty()) {
-                    self.message.set(question.clone());
+                if self.typed().is_none() {
+                    self.suggest(&question, REPLACED);
                 }
                 let before = untrack(|| self.situation());
                 // This can take minutes.
@@ -139,6 +165,7 @@ impl Chat {
     fn situation(&self) -> Situation {
         let thread = self.library.chat;
         Situation {
+            asked: self.asked.get_value(),
             conversation: thread.generation.get(),
             events: thread.length.get(),
             message: self.message.get(),
@@ -146,9 +173,12 @@ impl Chat {
         }
     }
 
-    fn start(&self, question: String, mut origin: Origin) {
+    fn start(&'static self, question: String, mut origin: Origin) {
         let thread = self.library.chat;
-        let Some(model) = self.connection.model() else { return self.notices.tell(Topic::Starting, NO_MODEL) };
+        let Some(model) = self.connection.model() else {
+            self.suggest(&question, REPLACED);
+            return self.notices.tell(Topic::Starting, NO_MODEL);
+        };
         if thread.running.get() {
             return;
         }

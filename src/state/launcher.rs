@@ -18,7 +18,7 @@ use rebound_worlds::sample::{Extras, world};
 
 use super::live_run::{Hookup, Task};
 use super::trials::runner;
-use super::{Connection, Notices, Setup, Thread};
+use super::{Connection, Link, Notices, Setup, Thread};
 use crate::browser::clock::BrowserClock;
 use crate::browser::fetch::Fetch;
 use crate::browser::intl;
@@ -63,12 +63,15 @@ impl Launcher {
         let learns = setup.learns(&job.scenario);
         let has_memory = setup.settings.with(|settings| settings.memory);
         let memory = has_memory.then(|| setup.memory_for_a_run());
+        // The user may turn to a conversation with another set-up while this run goes on.
+        let (lab, link) = (setup.present_lab(), self.link_in_use());
         let hookup = Hookup {
             connection: self.connection,
             extras: Extras { servers: setup.servers_for_a_run(), ..self.extras(live_data, memory) },
-            outage: Some(Box::new(move || Outage { on: untrack(|| setup.lab(|lab| lab.scenario.outage.on)), rate })),
+            outage: Some(Box::new(move || Outage { on: untrack(|| lab.get().scenario.outage.on), rate })),
             on_event: Box::new(move |conversation| {
                 save();
+                link.inspect(|link| link.include(conversation));
                 if learns && conversation.open_run().is_none() {
                     setup.notebook.update(|notebook| notebook.learn(conversation.runs()));
                 }
@@ -76,6 +79,11 @@ impl Launcher {
             }),
         };
         thread.start(Task::Ask(Box::new(job)), hookup);
+    }
+
+    /// The open link, if it applies to the conversation in the chat.
+    pub fn link_in_use(&self) -> Option<Link> {
+        self.setup.borrowed.with_untracked(Option::is_some).then_some(self.setup.link)
     }
 
     /// Outside the chat. Nothing that it does reaches the user's memory or history.

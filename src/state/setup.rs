@@ -14,15 +14,17 @@ use rebound_worlds::memory;
 use rebound_worlds::memory::{Memory, MemoryStore};
 use rebound_worlds::sample::{TOOL_NAMES, catalogue};
 
-use super::{Binding, Notices, Offered, Servers, Shelf, Stored, Thread, bind, tab};
+use super::{Binding, Library, Link, Notices, Offered, Servers, Shelf, Stored, bind};
 use crate::browser::page;
 use crate::settings;
 use crate::settings::{LabSetup, Settings};
 
 pub struct Setup {
     pub settings: Stored<Settings>,
-    /// A link's set-up. While there is one, the Lab shows and edits it, and it stays in this tab.
-    pub borrowed: RwSignal<Option<LabSetup>>,
+    /// The link that is open in this tab.
+    pub link: Link,
+    /// The link's set-up, while it applies to the chat. The Lab then shows and edits it.
+    pub borrowed: Memo<Option<LabSetup>>,
     pub shelf: &'static Shelf,
     pub servers: Servers,
     pub memory: Stored<Memory>,
@@ -34,12 +36,13 @@ pub struct Setup {
 }
 
 impl Setup {
-    pub fn new(settings: Stored<Settings>, shelf: &'static Shelf, chat: Thread, notices: Notices) -> Self {
-        let world_in_use = Memo::new(move |_| chat.last_run().map(|run| run.start.scenario.world.clone()));
-        let (borrowed, memory) = (tab::kept("borrowed"), Stored::load(&settings::MEMORY, notices));
+    pub fn new(settings: Stored<Settings>, shelf: &'static Shelf, library: &'static Library, notices: Notices) -> Self {
+        let world_in_use = Memo::new(move |_| library.chat.first_run().map(|run| run.start.scenario.world.clone()));
+        let (link, memory) = (Link::restore(notices.undo), Stored::load(&settings::MEMORY, notices));
         Self {
             settings,
-            borrowed,
+            link,
+            borrowed: Memo::new(move |_| link.lab_for_chat(library)),
             shelf,
             servers: Servers::new(notices),
             memory,
@@ -65,7 +68,7 @@ impl Setup {
     pub fn edit_lab(&self, change: impl FnOnce(&mut LabSetup)) {
         if let Some(mut lab) = self.borrowed.get_untracked() {
             change(&mut lab);
-            self.borrowed.set(Some(lab));
+            self.link.edit(lab);
         } else {
             self.settings.update(|settings| change(&mut settings.lab));
         }
@@ -80,10 +83,7 @@ impl Setup {
         if self.borrowed.with_untracked(Option::is_none) {
             return self.settings.binding().field(|settings| &mut settings.lab);
         }
-        bind(
-            move || self.borrowed.get().unwrap_or_default(),
-            move |changed| self.borrowed.update(|lab| *lab = lab.as_ref().and(Some(changed))),
-        )
+        bind(move || self.link.lab().unwrap_or_default(), move |changed| self.link.edit(changed))
     }
 
     pub fn scenario_binding(&'static self) -> Binding<Scenario> {

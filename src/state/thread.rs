@@ -56,6 +56,11 @@ impl Thread {
         read(&self.conversation.get_value().borrow())
     }
 
+    /// The first run of the conversation on screen.
+    pub fn first_run(self) -> Option<Arc<Run>> {
+        self.rows.with(|rows| rows.first().map(|row| row.get()))
+    }
+
     pub fn last_run(self) -> Option<Arc<Run>> {
         self.rows.with(|rows| rows.last().map(|row| row.get()))
     }

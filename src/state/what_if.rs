@@ -84,7 +84,9 @@ impl WhatIf {
         let change =
             versions.changed.runs().last().and_then(|run| report::fork::change(&run.start)).unwrap_or_default();
         let title = format!("What if: {change} ({})", parent.default_title());
-        let save = self.library.adopt(title, versions.changed.brought_up_to(BrowserClock.now()));
+        let fork = versions.changed.brought_up_to(BrowserClock.now());
+        self.launcher.link_in_use().inspect(|link| link.include(&fork));
+        let save = self.library.adopt(title, fork);
         self.launcher.resume(self.library.chat, Box::new(save));
         self.repeating.stop();
         self.outcomes.set(Vec::new());

@@ -9,6 +9,8 @@ use crate::state::{Chat, Setup};
 use crate::ui::approval;
 use crate::ui::kit::{Button, all, bullets, code_block, fold, maybe, nothing, row, said, tag, watch, when};
 
+const SET_ASIDE: &str = "This conversation runs with your own set-up. A new chat would use the link that you opened.";
+
 /// Once there are cards to look at, it shrinks to a line, and in Present mode to what still needs consent.
 pub fn view(chat: &'static Chat, presenting: bool) -> AnyView {
     let (setup, thread) = (chat.setup, chat.library.chat);
@@ -31,7 +33,11 @@ pub fn view(chat: &'static Chat, presenting: bool) -> AnyView {
         };
         tag("section", "borrowed", parts)
     };
-    watch(move || (setup.borrowed.get().map(|lab| lab.scenario), !thread.rows.with(Vec::is_empty)), draw)
+    let is_set_aside = move || !presenting && setup.link.is_open() && setup.borrowed.with(Option::is_none);
+    all([
+        watch(move || (setup.borrowed.get().map(|lab| lab.scenario), !thread.rows.with(Vec::is_empty)), draw),
+        when(is_set_aside, move || tag("section", "borrowed", [said("p", "", SET_ASIDE), row([leave(setup)])])),
+    ])
 }
 
 /// For another page that the link bears on. `effect` says how.
@@ -49,7 +55,7 @@ pub fn reminder(setup: &'static Setup, effect: &'static str) -> AnyView {
 }
 
 fn leave(setup: &'static Setup) -> AnyView {
-    Button::new("Back to my own set-up").class("small").on_click(move || setup.borrowed.set(None))
+    Button::new("Back to my own set-up").class("small").on_click(move || setup.link.leave())
 }
 
 fn contents(scenario: &Scenario) -> AnyView {

@@ -31,7 +31,9 @@ pub fn section(chat: &'static Chat, navigation: &'static Navigation) -> AnyView 
     let parts = [
         watch(listed, draw),
         fold("Paste a list of definitions", move || pasting(shelf)),
-        fold("Your tools' starting state", move || starting_state(setup)),
+        fold("Your tools' starting state", move || {
+            watch(move || setup.borrowed.with(Option::is_some), move |_| starting_state(setup))
+        }),
     ];
     kit::section("Your own tools", parts)
 }
