@@ -1,8 +1,6 @@
 // One thing is left half done, and another is begun.
-import { deflateRawSync } from "node:zlib";
-import { MockOllama, expect, piece, says, test } from "../support/app.mjs";
+import { MockOllama, expect, linkTo, piece, says, test } from "../support/app.mjs";
 
-const linkTo = (app, scenario) => `${app.url}#scenario=${deflateRawSync(JSON.stringify({ format: "rebound.scenario", version: 2, scenario })).toString("base64url")}`;
 const HANG = { lines: [piece({ content: "So far" })], hang: true };
 
 test("a link's run leaves the user's memory as it is", async ({ app }) => {

@@ -1,4 +1,5 @@
 // The release build under a sub-path, a mock Ollama of the test's own, and the page as scripts may drive it.
+import { deflateRawSync } from "node:zlib";
 import { test as base, expect } from "@playwright/test";
 import { download, presetSettings } from "../../scripts/lib/browser.mjs";
 import { MockOllama } from "../../scripts/lib/mock-ollama.mjs";
@@ -75,6 +76,9 @@ export class App {
     await this.field(label).setInputFiles({ name: "file.json", mimeType: "application/json", buffer: Buffer.from(text) });
   }
 }
+
+/** The address of a link to this scenario. */
+export const linkTo = (app, scenario) => `${app.url}#scenario=${deflateRawSync(JSON.stringify({ format: "rebound.scenario", version: 2, scenario })).toString("base64url")}`;
 
 export const statuses = (run) => run.locator("[data-call]").evaluateAll((calls) => calls.map((call) => call.dataset.status));
 
