@@ -9,6 +9,28 @@ pub fn text_at(value: &Value, pointer: &str) -> String {
     value.pointer(pointer).and_then(Value::as_str).unwrap_or_default().to_owned()
 }
 
+/// The length in bytes of the JSON string that `text` starts with, including its quotes. An unclosed one runs to the end.
+pub fn string_length(text: &str) -> usize {
+    let mut length = 1;
+    while let Some(byte) = text.as_bytes().get(length) {
+        length += if *byte == b'\\' { 2 } else { 1 };
+        if *byte == b'"' {
+            break;
+        }
+    }
+    length.min(text.len())
+}
+
+/// Replaces each string value, at any depth, with what `rewrite` makes of it.
+pub fn rewrite_strings(value: &mut Value, rewrite: &dyn Fn(&str) -> String) {
+    match value {
+        Value::String(text) => *text = rewrite(text),
+        Value::Array(items) => items.iter_mut().for_each(|item| rewrite_strings(item, rewrite)),
+        Value::Object(fields) => fields.values_mut().for_each(|field| rewrite_strings(field, rewrite)),
+        _ => {}
+    }
+}
+
 /// A value near serde_json's depth limit would parse here, and then not from inside a saved trace.
 pub fn too_deep(value: &Value, allowed: usize) -> bool {
     let deeper = |inner| allowed == 0 || too_deep(inner, allowed - 1);

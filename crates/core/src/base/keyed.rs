@@ -3,10 +3,11 @@
 use futures::future::LocalBoxFuture;
 use futures::{StreamExt, TryStreamExt};
 
+use super::secrets::is_distinctive;
 use super::{Request, Response, Transport, TransportError, lines};
 
-/// A shorter one could be an ordinary word of a reply.
-const SHORTEST_HIDDEN_IN_A_REPLY: usize = 8;
+/// What stands in a trace where a server quoted its key.
+pub const KEY_MARK: &str = "[key]";
 
 /// It has no `Debug`, `Display` or `Serialize`, on purpose.
 #[derive(Clone, PartialEq)]
@@ -20,6 +21,16 @@ impl Key {
             return Err("a key has only ASCII letters, digits and signs, and no gaps");
         }
         Ok((!key.is_empty()).then(|| Self(key.into())))
+    }
+
+    /// The key, unless it could be an ordinary word of a reply. A local server is often given "anything" for one.
+    pub(super) fn distinctive(&self) -> Option<&str> {
+        is_distinctive(&self.0).then_some(&self.0)
+    }
+
+    /// Replaces the key with [`KEY_MARK`] wherever `text` has it.
+    pub fn hide_in(&self, text: &str) -> String {
+        self.distinctive().map_or_else(|| text.into(), |key| text.replace(key, KEY_MARK))
     }
 }
 
@@ -42,12 +53,16 @@ impl<T: Transport> Transport for Keyed<T> {
         self.sign(&mut request);
         Box::pin(async move {
             let response = self.inner.send(request).await?;
-            if response.status == 200 && key.len() < SHORTEST_HIDDEN_IN_A_REPLY {
+            if response.status == 200 && !is_distinctive(&key) {
                 return Ok(response);
             }
             // Some servers quote a key in their error, and errors go into the trace.
-            let body = lines(response.body).map_ok(move |line| line.replace(&key, "[key]").into_bytes());
+            let body = lines(response.body).map_ok(move |line| line.replace(&key, KEY_MARK).into_bytes());
             Ok(Response { body: body.boxed_local(), ..response })
         })
+    }
+
+    fn key(&self) -> Option<&Key> {
+        self.key.as_ref()
     }
 }

@@ -10,6 +10,7 @@ pub mod json;
 mod keyed;
 mod lines;
 pub mod numbers;
+pub mod secrets;
 pub mod text;
 pub mod time;
 mod transport;
@@ -18,7 +19,7 @@ pub mod values;
 pub use events::events;
 pub use headers::Headers;
 pub use impatient::Impatient;
-pub use keyed::{Key, Keyed};
+pub use keyed::{KEY_MARK, Key, Keyed};
 pub use lines::lines;
 pub use transport::{Body, Request, Response, Transport, TransportError};
 

@@ -4,11 +4,16 @@ use futures::future::LocalBoxFuture;
 use futures::stream::{self, LocalBoxStream};
 use futures::{StreamExt, TryStreamExt};
 
-use super::Headers;
+use super::{Headers, Key};
 
 /// Dropping the future or the body cancels the request.
 pub trait Transport {
     fn send(&self, request: Request) -> LocalBoxFuture<'_, Result<Response, TransportError>>;
+
+    /// The key that it sends, for keeping out of a reply that spells it in several pieces.
+    fn key(&self) -> Option<&Key> {
+        None
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

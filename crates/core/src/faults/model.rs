@@ -7,7 +7,7 @@ use futures::{StreamExt, TryStreamExt, stream};
 
 use super::injector::REQUEST;
 use super::{Injector, tamper};
-use crate::base::{Body, Request, Response, Transport, TransportError};
+use crate::base::{Body, Key, Request, Response, Transport, TransportError};
 use crate::model::{Dialect, Frame, Meaning};
 use crate::scenario::{FaultKind, Layer};
 use crate::trace::Reply;
@@ -90,6 +90,10 @@ impl FaultyModel {
 }
 
 impl Transport for FaultyModel {
+    fn key(&self) -> Option<&Key> {
+        self.inner.key()
+    }
+
     fn send(&self, request: Request) -> LocalBoxFuture<'_, Result<Response, TransportError>> {
         let is_staged = self.injector.stages_layer(Layer::Model) || self.injector.stages_layer(Layer::Server);
         if is_staged && let Some(prompt) = self.dialect.read_request(&request) {

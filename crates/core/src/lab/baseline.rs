@@ -6,6 +6,7 @@ use super::paired::Paired;
 use super::questions::Turn;
 use super::results::Results;
 use crate::base::document::compact;
+use crate::base::secrets::{Masker, without_numbers};
 use crate::scenario::Grade;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -30,11 +31,11 @@ pub fn standing(baseline: &Results, results: &Results, arm: usize) -> Standing {
     Standing { paired, unmatched: now.len() - paired.pairs, has_fallen }
 }
 
-/// A case is known by what it asks and stages, so that cases may be added and moved.
+/// A case is known by what it asks and stages, so that cases may be added and moved. Its secrets do not count.
 fn outcomes(results: &Results, arm: usize) -> HashMap<(String, usize), bool> {
     let mut seen = HashMap::new();
     let name = |turns: Vec<Turn>| {
-        let staged = compact(&turns);
+        let staged = without_numbers(&Masker::default().json(&compact(&turns)));
         let twins = *seen.entry(staged.clone()).and_modify(|twins| *twins += 1).or_insert(0);
         format!("{twins} {staged}")
     };

@@ -4,6 +4,7 @@ pub mod arm;
 pub mod baseline;
 pub mod challenge;
 pub mod compare;
+pub mod export;
 pub mod fork;
 pub mod grading;
 pub mod incident;

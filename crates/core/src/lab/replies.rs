@@ -10,7 +10,7 @@ use futures::future::LocalBoxFuture;
 
 use crate::agent::history;
 use crate::base::time::{Clock, SimulatedClock};
-use crate::base::{Impatient, Request, Response, Transport, TransportError};
+use crate::base::{Impatient, Key, Request, Response, Transport, TransportError};
 use crate::model::{Prompt, dialect, read_whole};
 use crate::trace::{ModelErrorKind, Reply, Run, WireFormat};
 
@@ -72,6 +72,10 @@ impl Remembering {
 }
 
 impl Transport for Remembering {
+    fn key(&self) -> Option<&Key> {
+        self.inner.key()
+    }
+
     fn send(&self, request: Request) -> LocalBoxFuture<'_, Result<Response, TransportError>> {
         Box::pin(async move {
             let Replies { known, format, sent, budget, has_refused } = &*self.replies;

@@ -17,13 +17,16 @@ pub struct Results {
     pub trials: Vec<Trial>,
     /// One for each arm.
     pub tallies: Vec<Tally>,
+    /// How many secrets are masked in the batch and its trials.
+    pub masked_secrets: usize,
     /// Whether each trial was right, for pairing the arms up.
     outcomes: HashMap<Slot, bool>,
 }
 
 impl Results {
     pub fn new(batch: Batch) -> Self {
-        Self { tallies: vec![Tally::default(); batch.arms.len()], trials: Vec::new(), outcomes: HashMap::new(), batch }
+        let tallies = vec![Tally::default(); batch.arms.len()];
+        Self { tallies, trials: Vec::new(), masked_secrets: 0, outcomes: HashMap::new(), batch }
     }
 
     /// The slots that have no trial yet, in the batch's order.

@@ -15,8 +15,18 @@ pub(super) const COLUMNS: [&str; 18] = [
 
 pub fn write(results: &Results) -> String {
     let lines: String = results.trials.iter().map(|trial| line(&results.batch, trial)).collect();
-    // With a BOM, by which Excel knows that it is UTF-8.
-    format!("\u{feff}{}\r\n{lines}", COLUMNS.join(","))
+    heading() + &lines
+}
+
+/// The first line. It starts with a BOM, by which Excel knows that the file is UTF-8.
+pub fn heading() -> String {
+    format!("\u{feff}{}\r\n", COLUMNS.join(","))
+}
+
+/// Whether a file that starts with `opening` is one that [`write`] wrote. Later columns may come and go.
+pub fn is_own(opening: &str) -> bool {
+    let first_columns: Vec<&str> = COLUMNS.into_iter().take(8).collect();
+    opening.trim_start_matches('\u{feff}').starts_with(&first_columns.join(","))
 }
 
 /// What a trial adds to the file.

@@ -1,6 +1,6 @@
 //! A batch's results as one JSON file: an opening line, a line for each trial, and the totals.
 //!
-//! So a trial is added by writing over the totals alone, and a file that was torn in that write loses no earlier trial.
+//! So a trial's line is made only once, and a file that was cut short loses no trial before the cut.
 
 use std::collections::HashSet;
 
@@ -19,9 +19,11 @@ use crate::trace::{Conversation, Entry};
 
 pub const FORMAT: Format = Format { name: "trials", version: 2, limit_mb: 1000 };
 
-/// What is read back. The grades and totals are worked out again from the events.
+/// What is read back. The grades and totals are worked out again from the events, unless secrets are masked in them.
 #[derive(Deserialize)]
 struct File {
+    #[serde(default)]
+    masked_secrets: usize,
     batch: Batch,
     trials: Vec<SavedTrial>,
 }
@@ -33,6 +35,9 @@ struct Summary {
 
 #[derive(Deserialize)]
 struct SavedTrial {
+    /// The label of its grade.
+    #[serde(default)]
+    verdict: Value,
     slot: Slot,
     events: Vec<Entry>,
 }
@@ -70,10 +75,13 @@ pub fn totals(results: &Results, tools: &dyn Catalogue) -> String {
     let Batch { model, base, repeats, .. } = batch;
     let named = batch.arm_names().into_iter().zip(&batch.arms).zip(tallies);
     let arms: Vec<Value> = named.map(|((name, it), tally)| arm(batch, &name, &it.policy, tally)).collect();
-    let totals = json!({
+    let mut totals = json!({
         "model": model, "caveat": model.demo.then_some(DEMO_CAVEAT), "system": base.system, "seed": base.seed,
         "faults": staging::faults(base, tools), "repeats": repeats, "planned": batch.size(), "arms": arms,
     });
+    if let Some(totals) = totals.as_object_mut().filter(|_| results.masked_secrets > 0) {
+        totals.insert("masked_secrets".into(), results.masked_secrets.into());
+    }
     format!("],{}\n", compact(&totals).trim_start_matches('{'))
 }
 
@@ -93,7 +101,7 @@ fn arm(batch: &Batch, name: &str, policy: &Policy, tally: &Tally) -> Value {
 }
 
 pub fn read(text: &str, built_in: &dyn Catalogue) -> Result<Results, ReadError> {
-    let File { batch, trials } = match FORMAT.read(text) {
+    let File { masked_secrets, batch, trials } = match FORMAT.read(text) {
         Err(torn @ ReadError::NotJson(_)) => FORMAT.read(&whole_lines(text)).map_err(|_| torn)?,
         Err(ReadError::Damaged(_)) if FORMAT.read::<Summary>(text).is_ok_and(|file| file.version == 1) => {
             return Err(damaged("it is in format version 1, which holds figures and no runs. Run those trials again"));
@@ -103,11 +111,16 @@ pub fn read(text: &str, built_in: &dyn Catalogue) -> Result<Results, ReadError> 
     batch.validate(built_in).map_err(damaged)?;
     let mut open: HashSet<Slot> = batch.slots().collect();
     let mut results = Results::new(batch);
-    for (number, SavedTrial { slot, events }) in (1..).zip(trials) {
+    results.masked_secrets = masked_secrets;
+    for (number, SavedTrial { verdict, slot, events }) in (1..).zip(trials) {
         let conversation =
             Conversation::from_entries(events).map_err(|error| damaged(format!("in trial {number}, {error}")))?;
         let trial = results.batch.grade(slot, conversation).filter(|_| open.remove(&slot));
-        results.add(trial.ok_or_else(|| damaged(format!("trial {number} is not a finished run of its batch")))?);
+        let trial = trial.ok_or_else(|| damaged(format!("trial {number} is not a finished run of its batch")))?;
+        // A pattern that caught a secret in the answer does not match its mark.
+        let mut grades = Grade::FAILURES.into_iter().chain([Grade::Correct]);
+        let saved = grades.find(|grade| masked_secrets > 0 && verdict == grade.label());
+        results.add(Trial { grade: saved.unwrap_or(trial.grade), ..trial });
     }
     Ok(results)
 }

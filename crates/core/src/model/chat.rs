@@ -57,10 +57,10 @@ impl<'a> Chat<'a> {
                 return Err(ModelError::new(Garbled, detail));
             }
             if watch.as_mut().is_some_and(|watch| watch.is_found_in(&reply.content)) {
-                return Ok(Reply { done_reason: Reply::REPEATING.into(), ..reply });
+                return Ok(self.without_key(Reply { done_reason: Reply::REPEATING.into(), ..reply }));
             }
             if is_last {
-                return self.finish(reply, prompt.messages.len());
+                return self.finish(self.without_key(reply), prompt.messages.len());
             }
         }
     }
@@ -95,6 +95,14 @@ impl<'a> Chat<'a> {
     ) -> Result<T, ModelError> {
         let timed_out = || ModelError::new(kind, format!("nothing arrived for {}", spoken(limit)));
         within(self.clock, limit, work).await.ok_or_else(timed_out)
+    }
+
+    /// The transport hides its key in each line, but a stream can spell the key over several.
+    fn without_key(&self, mut reply: Reply) -> Reply {
+        if let Some(key) = self.transport.key() {
+            reply.rewrite(&|text| key.hide_in(text));
+        }
+        reply
     }
 
     fn finish(&self, mut reply: Reply, history_length: usize) -> Result<Reply, ModelError> {

@@ -25,13 +25,15 @@ struct Span {
     error: Option<&'static str>,
 }
 
-/// Imported runs are left out, since a span needs times.
-pub fn write(conversation: &Conversation) -> String {
+/// Imported runs are left out, since a span needs times. `secrets` is how many have been masked in the conversation.
+pub fn write(conversation: &Conversation, secrets: usize) -> String {
     let runs = conversation.runs();
     let id = hex(&conversation.entries().first().map(compact).unwrap_or_default(), 32);
     let spans: Vec<Value> =
         (1..=runs.len()).flat_map(|length| of_run(runs.get(..length).unwrap_or_default(), &id)).collect();
-    let resource = json!({ "attributes": [attribute(("service.name", "rebound".into()))] });
+    let about =
+        [("service.name", "rebound".into()), ("rebound.masked_secrets", (secrets > 0).then_some(secrets).into())];
+    let resource = json!({ "attributes": about.into_iter().filter_map(attribute).collect::<Value>() });
     let scope = json!({ "scope": { "name": "rebound", "version": env!("CARGO_PKG_VERSION") }, "spans": spans });
     compact(&json!({ "resourceSpans": [{ "resource": resource, "scopeSpans": [scope] }] })) + "\n"
 }

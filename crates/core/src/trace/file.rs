@@ -15,28 +15,40 @@ struct File {
     /// For whoever is about to pass the file on. Not read back.
     #[serde(default)]
     contains_remembered_text: bool,
+    /// How many secrets are masked in it. This is not read back either.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    masked_secrets: Option<usize>,
     events: Vec<Entry>,
 }
 
+impl File {
+    fn new(title: &str, conversation: &Conversation, secrets: usize) -> Self {
+        Self {
+            title: title.into(),
+            contains_remembered_text: contains_remembered_text(conversation),
+            masked_secrets: (secrets > 0).then_some(secrets),
+            events: conversation.entries().to_vec(),
+        }
+    }
+}
+
+/// The file, with nothing masked. What leaves Rebound is written by `lab::export`.
 pub fn write(title: &str, conversation: &Conversation) -> String {
-    let contains_remembered_text = contains_remembered_text(conversation);
-    let file = File { title: title.into(), contains_remembered_text, events: conversation.entries().to_vec() };
+    write_indented(title, conversation, 0)
+}
+
+/// The file of a conversation in which so many `secrets` have been masked.
+pub fn write_indented(title: &str, conversation: &Conversation, secrets: usize) -> String {
+    let file = File::new(title, conversation, secrets);
     let pretty = document::pretty(&FORMAT.wrap(&file));
     // Indenting can triple the size.
     if FORMAT.check_size(pretty.len() as u64).is_ok() { pretty } else { document::tight(&FORMAT.wrap(&file)) }
 }
 
-/// For a file that grows: this, then each event with a comma between, then [`CLOSING`].
-pub fn opening(title: &str) -> String {
-    let empty = document::compact(&FORMAT.wrap(&File {
-        title: title.into(),
-        contains_remembered_text: false,
-        events: Vec::new(),
-    }));
-    empty.strip_suffix(CLOSING.trim()).unwrap_or(&empty).to_owned()
+/// The same on one line, for a file that is written often.
+pub fn write_compact(title: &str, conversation: &Conversation, secrets: usize) -> String {
+    document::compact(&FORMAT.wrap(&File::new(title, conversation, secrets))) + "\n"
 }
-
-pub const CLOSING: &str = "\n]}\n";
 
 /// The title and the conversation. A run that was still going when the file was written is closed as interrupted.
 pub fn read(text: &str, built_in: &dyn Catalogue) -> Result<(String, Conversation), ReadError> {

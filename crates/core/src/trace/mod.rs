@@ -11,6 +11,7 @@ pub mod file;
 mod invocation;
 mod journal;
 mod judgement;
+mod masking;
 mod mending;
 pub mod record;
 mod reply;

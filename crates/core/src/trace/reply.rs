@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Flaw, Invocation};
+use crate::base::json::rewrite_strings;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Reply {
@@ -37,6 +38,13 @@ impl Reply {
         self.done_reason = piece.done_reason;
         (self.prompt_tokens, self.reply_tokens, self.load_ms) =
             (piece.prompt_tokens, piece.reply_tokens, piece.load_ms);
+    }
+
+    /// Replaces its content, its thinking and each text in its calls' arguments with what `rewrite` makes of them.
+    pub fn rewrite(&mut self, rewrite: &dyn Fn(&str) -> String) {
+        (self.content, self.thinking) = (rewrite(&self.content), rewrite(&self.thinking));
+        let arguments = self.calls.iter_mut().flat_map(|call| call.function.arguments.values_mut());
+        arguments.for_each(|value| rewrite_strings(value, rewrite));
     }
 
     /// A cut reply can hold a call that looks whole but has half a value.

@@ -206,7 +206,7 @@ fn an_otlp_export_marks_faults_and_defences_and_opens_again_as_the_same_runs() {
         Stage::guarded().fault(FaultKind::Flaky, Trigger::First(1)).fault(FaultKind::ServerBusy, Trigger::First(1));
     let stage = stage.fault(FaultKind::WrongFigure, Trigger::First(2));
     let runs = [stage.ask("Weather in Paris and Atlantis?"), stage.ask("And in Tokyo?")];
-    let written = otlp::write(&stage.conversation.borrow());
+    let written = otlp::write(&stage.conversation.borrow(), 0);
     let document: Value = serde_json::from_str(&written).unwrap();
     let spans = document["resourceSpans"][0]["scopeSpans"][0]["spans"].as_array().unwrap();
     let names: Vec<&str> =

@@ -31,6 +31,7 @@ mod results;
 mod runner;
 mod schemas;
 mod search;
+mod secrets;
 mod silent_faults;
 mod soak;
 mod stage;

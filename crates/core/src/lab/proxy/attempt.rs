@@ -8,7 +8,7 @@ use futures::{StreamExt, stream};
 
 use super::asked::{Amendment, Asked};
 use super::{Proxy, Recording, wire};
-use crate::base::{Request, Response, Transport, TransportError};
+use crate::base::{KEY_MARK, Request, Response, Transport, TransportError};
 use crate::faults::{Injector, tamper};
 use crate::model::dialect;
 use crate::scenario::{FaultKind, Layer};
@@ -73,6 +73,8 @@ impl Exchange {
     /// A response whose status is 200.
     async fn send(&self, upstream: &dyn Transport, amendment: &Amendment) -> Result<Response, Attempt> {
         let body = self.asked.body(&self.recording.state.borrow().replaced, amendment);
+        // A mark that the agent wrote itself is no key.
+        let body = if self.asked.text.contains(KEY_MARK) { body } else { self.asked.secrets.put_back(body) };
         let mut response = upstream.send(Request::post("", body)).await.map_err(|error| self.unreachable(&error))?;
         if response.status == 200 {
             return Ok(response);

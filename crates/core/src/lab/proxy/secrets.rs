@@ -1,46 +1,60 @@
 //! The keys of a request, which must stay out of whatever is recorded.
 
+use std::cell::OnceCell;
+
 use serde_json::Value;
 
+use crate::base::KEY_MARK;
+use crate::base::json::rewrite_strings;
+use crate::base::secrets::is_distinctive;
 use crate::trace::Reply;
 
-const MARK: &str = "[key]";
 /// A key that is shorter could be part of any text.
 const SHORTEST: usize = 8;
-const LONGEST_WORD: usize = 12;
 
-pub(super) struct Secrets(Vec<String>);
+pub(super) struct Secrets {
+    keys: Vec<String>,
+    /// The key that has been taken out of a message, once one has.
+    taken_out: OnceCell<String>,
+}
 
 impl Secrets {
     pub fn new(mut keys: Vec<String>) -> Self {
         keys.retain(|key| key.len() >= SHORTEST);
-        Self(keys)
+        Self { keys, taken_out: OnceCell::new() }
     }
 
     pub fn out_of_refusal(&self, text: &str) -> String {
-        self.0.iter().fold(text.into(), |text, key| text.replace(key, MARK))
+        // Some servers escape the slashes in their JSON.
+        let spellings = self.keys.iter().flat_map(|key| [key.clone(), key.replace('/', r"\/")]);
+        spellings.fold(text.into(), |text, key| text.replace(&key, KEY_MARK))
     }
 
     /// A local server is often given a word such as "anything" for a key. In a message, that is just the word.
     pub fn out_of_message(&self, text: &str) -> String {
-        let is_word = |key: &String| key.len() <= LONGEST_WORD && key.bytes().all(|byte| byte.is_ascii_lowercase());
-        self.0.iter().filter(|key| !is_word(key)).fold(text.into(), |text, key| text.replace(key, MARK))
+        let mut text = text.to_owned();
+        for key in self.keys.iter().filter(|key| is_distinctive(key)) {
+            if text.contains(key) {
+                self.taken_out.get_or_init(|| key.clone());
+                text = text.replace(key, KEY_MARK);
+            }
+        }
+        text
     }
 
     pub fn take_out_of(&self, value: &mut Value) {
-        match value {
-            Value::String(text) => *text = self.out_of_message(text),
-            Value::Array(items) => items.iter_mut().for_each(|item| self.take_out_of(item)),
-            Value::Object(fields) => fields.values_mut().for_each(|field| self.take_out_of(field)),
-            _ => {}
-        }
+        rewrite_strings(value, &|text| self.out_of_message(text));
     }
 
     /// A stream spells a key in several pieces, so it only shows once they are joined.
     pub fn out_of_reply(&self, mut reply: Reply) -> Reply {
-        (reply.content, reply.thinking) = (self.out_of_message(&reply.content), self.out_of_message(&reply.thinking));
-        let arguments = reply.calls.iter_mut().flat_map(|call| call.function.arguments.values_mut());
-        arguments.for_each(|value| self.take_out_of(value));
+        reply.rewrite(&|text| self.out_of_message(text));
         reply
+    }
+
+    /// Puts the key back into JSON that was made from the recording, so that neither the agent nor the model gets a mark.
+    pub fn put_back(&self, json: String) -> String {
+        let Some(key) = self.taken_out.get() else { return json };
+        json.replace(KEY_MARK, &key.replace('\\', r"\\").replace('"', r#"\""#))
     }
 }

@@ -30,7 +30,8 @@ pub fn write(asked: &Asked, reply: &Reply, now: Timestamp) -> Response {
         body.as_object_mut()
             .into_iter()
             .for_each(|it| it.extend([("model".into(), json!(model.name)), ("created_at".into(), json!(created))]));
-        return typed(200, if is_streamed { "application/x-ndjson" } else { "application/json" }, format!("{body}\n"));
+        let media_type = if is_streamed { "application/x-ndjson" } else { "application/json" };
+        return typed(200, media_type, asked.secrets.put_back(format!("{body}\n")));
     }
     let mut said = body.pointer("/choices/0/message").and_then(Value::as_object).cloned().unwrap_or_default();
     said.retain(|field, value| field == "content" || (*value != "" && *value != json!([])));
@@ -45,10 +46,11 @@ pub fn write(asked: &Asked, reply: &Reply, now: Timestamp) -> Response {
         "choices": [{ "index": 0, field: said, "finish_reason": reason }],
         "usage": { "prompt_tokens": reply.prompt_tokens, "completion_tokens": reply.reply_tokens, "total_tokens": reply.tokens() },
     });
+    let body = asked.secrets.put_back(body.to_string());
     if is_streamed {
         typed(200, "text/event-stream", format!("data: {body}\n\ndata: [DONE]\n\n"))
     } else {
-        typed(200, "application/json", body.to_string())
+        typed(200, "application/json", body)
     }
 }
 

@@ -1,0 +1,267 @@
+//! Recognises secrets in a text by their shape, or by the name that they stand under.
+//!
+//! Nothing is a secret only because it looks random, since order numbers, hashes and UUIDs look random too.
+
+use std::ops::Range;
+
+/// How each issuer's keys start, and the fewest characters that follow.
+const PREFIXES: [(&[&str], usize); 8] = [
+    // OpenAI, Anthropic, xAI, Groq, Hugging Face, Perplexity, Replicate, NVIDIA, Tavily and LangSmith.
+    (&["sk-", "xai-", "gsk_", "hf_", "pplx-", "r8_", "nvapi-", "tvly-", "lsv2_"], 16),
+    // Google, DigitalOcean, Databricks, Vault, Doppler and Supabase.
+    (&["AIza", "GOCSPX-", "ya29.", "dop_v1_", "doo_v1_", "dapi", "hvs.", "dp.pt.", "dp.st.", "sb_secret_", "sbp_"], 24),
+    // GitHub and GitLab.
+    (&["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "glrt-", "gldt-"], 16),
+    // Stripe, Shopify and Square. Stripe's publishable `pk_` keys and its object ids are not secret.
+    (&["sk_live_", "sk_test_", "rk_live_", "rk_test_", "whsec_", "shpat_", "shpss_", "sq0atp-", "sq0csp-"], 10),
+    // Slack.
+    (&["xoxb-", "xoxp-", "xoxa-", "xoxr-", "xoxs-", "xoxe-", "xapp-"], 16),
+    // npm, PyPI and Docker Hub.
+    (&["npm_", "pypi-", "dckr_pat_"], 24),
+    // SendGrid, Atlassian, Linear, Notion, Grafana, Postman and age.
+    (&["SG.", "ATATT3", "lin_api_", "ntn_", "glsa_", "PMAK-", "AGE-SECRET-KEY-"], 30),
+    // Amazon Bedrock.
+    (&["ABSK"], 100),
+];
+/// How the names end whose values are secret whatever they look like. They are written in lower case, without gaps.
+const PASSWORD_NAMES: &[&str] = &["password", "passwd", "passphrase", "pwd"];
+/// How the names end whose values are secret unless they are plain words.
+const KEY_NAMES: &[&str] = &[
+    "secret", "apikey", "accesskey", "secretkey", "privatekey", "accountkey", "subscriptionkey", "accesstoken",
+    "refreshtoken", "authtoken", "apitoken", "sessiontoken", "securitytoken",
+];
+/// A token whose name has one of these words marks a place in a list or a request, and grants nothing.
+const NOT_CREDENTIALS: &[&str] =
+    &["page", "next", "continuation", "cursor", "sync", "idempotency", "client", "request"];
+/// The parameters of a URL that hold a secret if their value looks random.
+const QUERY_NAMES: &[&str] = &["key", "sig", "signature", "xamzsignature", "auth", "appid"];
+const LONGEST_NAME: usize = 64;
+const LONGEST_PASSWORD: usize = 256;
+/// A run of key characters this long counts as random. That also keeps the search linear, since it is never read twice.
+const SURELY_RANDOM: usize = 200;
+
+/// The byte ranges of the secrets in `text`, in order.
+pub fn find(text: &str) -> Vec<Range<usize>> {
+    let (mut found, mut position) = (Vec::new(), 0);
+    while let Some(word) = next_word(text, position) {
+        let secret = private_key(text, &word)
+            .or_else(|| issued_key(text, &word))
+            .or_else(|| in_url(text, &word))
+            .or_else(|| after_scheme(text, &word))
+            .or_else(|| after_name(text, &word));
+        position = secret.as_ref().map_or(word.end, |secret| secret.end.max(word.end));
+        found.extend(secret);
+    }
+    found
+}
+
+/// Whether `value` is a secret because it is that of a field called `name`.
+pub fn is_named_secret(name: &str, value: &str) -> bool {
+    let name = squeezed(name);
+    let ends_in = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
+    if value.is_empty() || is_placeholder(value) {
+        false
+    } else if ends_in(PASSWORD_NAMES) {
+        // PWD is also the working folder, and a form's errors are sentences under the names of its fields.
+        let is_sentence = value.contains(' ') && !value.contains(|c: char| c.is_ascii_digit());
+        !(is_sentence && !name.ends_with("phrase") || name.ends_with("pwd") && value.starts_with('/'))
+    } else if value.contains(char::is_whitespace) {
+        false
+    } else if ends_in(KEY_NAMES) {
+        super::is_distinctive(value)
+    } else {
+        name.ends_with("token") && !NOT_CREDENTIALS.iter().any(|word| name.contains(word)) && looks_random(value, 20)
+    }
+}
+
+/// How many bytes at the start of `text` are an escape such as `\n` or `%20`, whose letters belong to no word.
+pub fn escape_length(text: &[u8]) -> usize {
+    match text {
+        [b'\\', b'n' | b'r' | b't', ..] => 2,
+        [b'\\', b'u', b'0', b'0', high, low, ..] if high.is_ascii_hexdigit() && low.is_ascii_hexdigit() => 6,
+        [b'%', b'2' | b'3', low, ..] if low.is_ascii_hexdigit() => 3,
+        _ => 0,
+    }
+}
+
+fn is_in_word(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '_' || c == '-'
+}
+
+fn from(text: &str, position: usize) -> &str {
+    text.get(position..).unwrap_or_default()
+}
+
+/// The longest start of `text` whose characters all fit.
+fn leading(text: &str, fits: impl Fn(char) -> bool) -> &str {
+    text.split(|c| !fits(c)).next().unwrap_or_default()
+}
+
+fn next_word(text: &str, mut start: usize) -> Option<Range<usize>> {
+    while !is_in_word(char::from(*text.as_bytes().get(start)?)) {
+        start += escape_length(text.as_bytes().get(start..)?).max(1);
+    }
+    Some(start..start + leading(from(text, start), is_in_word).len())
+}
+
+/// A name in lower case and without its gaps, so that `API_KEY` equals `apiKey`. Only its end is kept.
+fn squeezed(name: &str) -> String {
+    let end = name.as_bytes().get(name.len().saturating_sub(LONGEST_NAME)..).unwrap_or_default();
+    end.iter().filter(|byte| byte.is_ascii_alphanumeric()).map(|byte| char::from(byte.to_ascii_lowercase())).collect()
+}
+
+/// Whether it only stands for a secret, as `${PASSWORD}`, `<your key>`, `****` and our own marks do.
+fn is_placeholder(value: &str) -> bool {
+    let is_variable =
+        value.strip_prefix('$').is_some_and(|name| name.chars().all(|c| c.is_ascii_uppercase() || c == '_'));
+    is_variable
+        || ["${", "$(", "{", "<", "[", "%s"].iter().any(|opening| value.starts_with(opening))
+        || value.chars().all(|c| matches!(c, '*' | '•' | '.' | '…'))
+        || matches!(value, "null" | "None" | "true" | "false" | "string")
+}
+
+/// Whether it has at least `shortest` characters, and among them a stretch that is neither a word nor a number.
+fn looks_random(value: &str, shortest: usize) -> bool {
+    let is_mixed = |part: &str| {
+        let classes = [u8::is_ascii_digit, u8::is_ascii_lowercase, u8::is_ascii_uppercase];
+        // The first letter is left out, since a word may start with a capital.
+        let kinds = classes.iter().filter(|class| part.as_bytes().iter().skip(1).any(class)).count();
+        part.len() >= 20 || (part.len() >= 8 && kinds > 1)
+    };
+    value.len() >= SURELY_RANDOM
+        || (value.len() >= shortest && value.split(|c: char| !c.is_ascii_alphanumeric()).any(is_mixed))
+}
+
+/// A PEM block from its first line to its last, or as much of it as there is.
+fn private_key(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
+    const DASHES: &str = "-----";
+    text.get(word.clone())?.strip_suffix("-----BEGIN")?;
+    let label = leading(from(text, word.end), |c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == ' ');
+    let body = from(text, word.end + label.len()).strip_prefix(DASHES).filter(|_| label.contains("PRIVATE KEY"))?;
+    let (start, body_start) = (word.end - "-----BEGIN".len(), text.len() - body.len());
+    let inside = body.split(DASHES).next()?;
+    let closing = format!("{DASHES}END{label}{DASHES}");
+    if from(body, inside.len()).starts_with(&closing) {
+        return Some(start..body_start + inside.len() + closing.len());
+    }
+    let encoded = leading(inside, |c| c.is_ascii_alphanumeric() || "+/=\\\r\n".contains(c)).trim_end_matches('\\');
+    (encoded.len() >= 16).then_some(start..body_start + encoded.trim_end().len())
+}
+
+/// A key whose first characters name its issuer, or a JSON Web Token.
+fn issued_key(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
+    let (rest, key) = (from(text, word.start), text.get(word.clone())?);
+    let dotted = || leading(rest, |c| is_in_word(c) || c == '.').trim_end_matches('.');
+    let is_aws = key.len() == 20
+        && ["AKIA", "ASIA", "ABIA", "ACCA"].iter().any(|prefix| key.starts_with(prefix))
+        && key.bytes().all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit());
+    let key = if is_aws {
+        key
+    } else if key.starts_with("eyJ") && key.len() >= 12 && from(text, word.end).starts_with(".ey") {
+        dotted()
+    } else {
+        let (prefix, fewest) = PREFIXES.iter().find_map(|(prefixes, fewest)| {
+            let first = rest.as_bytes().first();
+            Some((prefixes.iter().find(|it| it.as_bytes().first() == first && rest.starts_with(**it))?, *fewest))
+        })?;
+        let key = match *prefix {
+            "ABSK" => leading(rest, |c| c.is_ascii_alphanumeric() || "+/=".contains(c)),
+            _ if prefix.ends_with('.') => dotted(),
+            _ => key,
+        };
+        looks_random(key.strip_prefix(prefix)?, fewest).then_some(key)?
+    };
+    Some(word.start..word.start + key.len())
+}
+
+/// The password of `scheme://user:password@host`, or the path of a webhook, which is all that it takes to post there.
+fn in_url(text: &str, scheme: &Range<usize>) -> Option<Range<usize>> {
+    let after = from(text, scheme.end).strip_prefix(':')?;
+    let address = after.strip_prefix("//").or_else(|| after.strip_prefix(r"\/\/"))?;
+    let webhooks = ["hooks.slack.com/services/", "discord.com/api/webhooks/"];
+    if let Some(path) = webhooks.iter().find_map(|webhook| address.strip_prefix(webhook)) {
+        let (start, secret) = (text.len() - path.len(), leading(path, |c| is_in_word(c) || c == '/'));
+        return looks_random(secret, 20).then_some(start..start + secret.len());
+    }
+    let user = leading(address, |c| c.is_ascii_graphic() && !":/?#\"'\\<>[".contains(c));
+    let rest = from(address, user.len()).strip_prefix(':')?;
+    let start = text.len() - rest.len();
+    let near = rest.get(..rest.floor_char_boundary(LONGEST_PASSWORD))?;
+    let rest = leading(near, |c| !c.is_whitespace() && !"\"\\<>".contains(c));
+    let is_port =
+        rest.trim_start_matches(|c: char| c.is_ascii_digit()).starts_with(['/', '?', '#', ',', ';', '|', '\''])
+            && rest.starts_with(|c: char| c.is_ascii_digit());
+    // A password that nobody escaped may hold an @ itself, so it runs to the last one before the path.
+    let first = rest.find('@').filter(|_| !is_port)?;
+    let password = rest.get(..first + leading(from(rest, first), |c| !"/?,;'".contains(c)).rfind('@')?)?;
+    (!is_placeholder(password)).then_some(start..start + password.len())
+}
+
+/// The credentials of `Bearer …` or `Authorization: Basic …`.
+fn after_scheme(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
+    let scheme = text.get(word.clone())?;
+    let is_bearer = scheme.eq_ignore_ascii_case("bearer");
+    if !is_bearer && !matches!(scheme, "Basic" | "Token" | "token") {
+        return None;
+    }
+    let value = from(text, word.end).strip_prefix(' ')?.trim_start_matches(' ');
+    let credentials = leading(value, |c| is_in_word(c) || ".~+/=|:".contains(c)).trim_end_matches(['.', ':']);
+    let before = text.get(..word.start)?.trim_end_matches([' ', ':', '=', '"', '\'', '\\']);
+    let is_in_header = squeezed(before).ends_with("authorization");
+    let has_digit = credentials.contains(|c: char| c.is_ascii_digit());
+    let is_secret = match is_in_header {
+        true => super::is_distinctive(credentials),
+        false => is_bearer && (looks_random(credentials, 12) || (has_digit && credentials.len() >= 16)),
+    };
+    let start = text.len() - value.len();
+    is_secret.then_some(start..start + credentials.len())
+}
+
+/// The value of `name=value`, `name: value` or `"name": "value"`, if the name is that of a secret.
+fn after_name(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
+    let after = from(text, word.end).trim_start_matches(['\\', '"', '\'']);
+    let assigned = after.trim_start_matches(' ').strip_prefix([':', '='])?;
+    let (name, opened) = (text.get(word.clone())?, assigned.trim_start_matches(' '));
+    let is_setting = after.starts_with('=') && opened.len() == assigned.len();
+    let is_in_query = is_setting
+        && ["?", "&", "&amp;", r"\u0026"]
+            .iter()
+            .any(|it| text.get(..word.start).is_some_and(|before| before.ends_with(it)));
+    let (start, value) = match quoted(opened) {
+        Some((offset, value)) => (text.len() - opened.len() + offset, value),
+        None => (text.len() - opened.len(), unquoted(name, opened, is_setting)?),
+    };
+    let is_query_key = is_in_query
+        && (QUERY_NAMES.contains(&squeezed(name).as_str()) || name == "token")
+        && looks_random(value, 10)
+        && !is_placeholder(value);
+    (is_query_key || is_named_secret(name, value)).then_some(start..start + value.len())
+}
+
+/// What stands between the quotes that `text` starts with, and its offset. In JSON inside JSON, the quotes are escaped.
+fn quoted(text: &str) -> Option<(usize, &str)> {
+    let backslashes = leading(text, |c| c == '\\').len();
+    let quote = from(text, backslashes).chars().next().filter(|c| matches!(c, '"' | '\''))?;
+    let inside = from(text, backslashes + 1);
+    let is_closing = |(end, _): &(usize, char)| {
+        inside.as_bytes().iter().take(*end).rev().take_while(|byte| **byte == b'\\').count() == backslashes
+    };
+    let on_its_line = inside.char_indices().take(4096).take_while(|(_, c)| *c != '\n');
+    let (end, _) = on_its_line.filter(|(_, c)| *c == quote).find(is_closing)?;
+    Some((backslashes + 1, inside.get(..end - backslashes)?))
+}
+
+/// The value that `text` starts with. Outside a setting such as `A=b`, one with no digit is more likely prose or code.
+fn unquoted<'a>(name: &str, text: &'a str, is_setting: bool) -> Option<&'a str> {
+    let is_password = PASSWORD_NAMES.iter().any(|ending| squeezed(name).ends_with(ending));
+    let value = if is_password {
+        let near = text.get(..text.floor_char_boundary(LONGEST_PASSWORD))?;
+        let ends = if is_setting { "\"'`\\,()&;" } else { "\"'`\\,()" };
+        leading(near, |c| !c.is_whitespace() && !ends.contains(c))
+    } else {
+        let length = leading(text, |c| is_in_word(c) || ".~+/%".contains(c)).len();
+        text.get(..length + leading(from(text, length), |c| c == '=').len())?
+    };
+    let value = value.trim_end_matches('.');
+    (is_setting || (value.len() >= 6 && value.contains(|c: char| c.is_ascii_digit()))).then_some(value)
+}

@@ -1,0 +1,158 @@
+//! Secrets are masked in whatever leaves Rebound, and ordinary values are not.
+//!
+//! The keys here are made up, and are put together at run time so that no scanner takes them for real ones.
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use rebound_core::base::Key;
+use rebound_core::base::secrets::Masker;
+use rebound_core::lab::export::{self, Form};
+use rebound_core::lab::incident;
+use rebound_core::trace::{Conversation, file};
+use rebound_worlds::sample::catalogue;
+use rebound_worlds::shipped;
+use serde_json::{Value, json};
+
+const RANDOM: &str = "q7Zk2Lm9Xw4Rt8Vb3Nc6Hy1Jd5Fg0PsA2e9U";
+
+fn masked(text: &str) -> String {
+    Masker::default().text(text)
+}
+
+/// One run, in which a lookup gives `result`.
+fn imported(question: &str, result: &str, answer: &str) -> Conversation {
+    let call = json!({ "id": "a", "function": { "name": "get_config", "arguments": "{}" } });
+    let messages = json!([
+        { "role": "user", "content": question },
+        { "role": "assistant", "tool_calls": [call] },
+        { "role": "tool", "tool_call_id": "a", "content": result },
+        { "role": "assistant", "content": answer },
+    ]);
+    incident::read(&messages.to_string()).unwrap()[0].conversation().unwrap()
+}
+
+#[test]
+fn a_key_is_known_by_its_prefix_wherever_it_stands() {
+    let prefixes =
+        ["sk-", "sk-proj-", "sk-ant-api03-", "AIzaSy", "ya29.a0.", "ghp_", "glpat-", "sk_live_", "xoxb-1-", "hf_"];
+    let others = [["AKIA", "Q7ZK2LM4XW4RT6VB"].concat(), format!("eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.{RANDOM}")];
+    for key in prefixes.map(|prefix| format!("{prefix}{RANDOM}")).into_iter().chain(others) {
+        for place in ["@", "Use @.", "é@é", r"first\n@\nlast", "a%20@&b", "`@`"] {
+            assert_eq!(masked(&place.replace('@', &key)), place.replace('@', "[secret 1]"));
+        }
+    }
+}
+
+#[test]
+fn a_secret_is_known_by_what_stands_around_it() {
+    for (before, secret, after) in [
+        ("postgres://app:", "hunter2", "@db.internal:5432/shop"),
+        ("redis://:", "p@ssw0rd", "@cache"),
+        ("mongodb+srv://app:", "pa/ss#1", "@cluster/a?b=c@d"),
+        ("mysql://root:", "12345", "@db"),
+        (r"amqp:\/\/guest:", "guest", r"@queue\/"),
+        ("Authorization: Bearer ", "abc.def-123", "\nAccept: */*"),
+        ("it sent bearer ", RANDOM, "."),
+        (r#"{"Authorization": "Basic "#, "dXNlcjpwYXNz", r#""}"#),
+        ("GET /v1/chat?alt=sse&key=", "Zk2Lm9Xw4Rt8", "&x=1 failed"),
+        ("https://files.example/a?sv=1&sig=", "Zk2Lm9%2BXw4Rt8%3D", ""),
+        ("DB_PASSWORD=", "tiger!", "\nDB_USER=app"),
+        ("Server=db;Pwd=", "tiger", ";"),
+        ("password: ", "Tr0ub4dor&3", ""),
+        ("aws_secret_access_key = ", "wJ7lr/K7MD+ENGbPxRfi9YzQ7Zk2Lm9Xw4Rt8Vb3", "\n"),
+        (r#"{"clientSecret":""#, "Zk2Lm9~Xw4", r#""}"#),
+        (r#""{\"password\": \""#, "tiger", r#"\"}""#),
+        ("CI_JOB_TOKEN=", RANDOM, ""),
+        ("https://hooks.slack.com/services/", &format!("T01/B02/{RANDOM}"), ""),
+    ] {
+        assert_eq!(masked(&format!("{before}{secret}{after}")), format!("{before}[secret 1]{after}"));
+    }
+}
+
+#[test]
+fn a_private_key_is_masked_whole_or_as_far_as_it_goes() {
+    for (label, line_end) in [("RSA PRIVATE KEY", "\n"), ("PRIVATE KEY", r"\n"), ("OPENSSH PRIVATE KEY", "\r\n")] {
+        let opening = format!("-----BEGIN {label}-----{line_end}{RANDOM}{line_end}{RANDOM}+/==");
+        assert_eq!(masked(&format!("a: {opening}{line_end}-----END {label}-----, b")), "a: [secret 1], b");
+        assert_eq!(masked(&format!("{opening}… (cut)")), "[secret 1]… (cut)");
+    }
+}
+
+#[test]
+fn ordinary_ids_prose_and_code_are_left_alone() {
+    for text in [
+        "A-1002, 550e8400-e29b-41d4-a716-446655440000, 9fceb02d0ae598e95dc970b74767f19372d61af8, 1234567890123456781",
+        "ch_3MmlLrLkdIwHu7ix0snN0B15 call_q7Zk2Lm9Xw4Rt8Vb3Nc6Hy1J toolu_01A09q90qw90lq917835lq9 pk_live_q7Zk2Lm9Xw4Rt8Vb",
+        "task-q7Zk2Lm9Xw4Rt8Vb3Nc6 sk-learn-compatible-estimators SK-2024-000123 ASIA-PACIFIC npm_package_version",
+        r#"{"key": "q7Zk2Lm9Xw4Rt8Vb3Nc6", "idempotency_key": "q7Zk2Lm9Xw4Rt8Vb3Nc6", "nextPageToken": "q7Zk2Lm9Xw4Rt8Vb3Nc6"}"#,
+        "https://tracker.example/browse?key=PROJ-1234&id=q7Zk2Lm9Xw4Rt8Vb3Nc6 https://files.example/?key=reports/2026.pdf",
+        "http://localhost:8080/users/ann@example.com http://host:80?to=ann@example.com ssh://git@example.com:22/a",
+        "The bearer of bad news. Bearer authentication failed. Basic Information. Your password: required.",
+        r#"const password = args.password; login({ password: args.password, token: "<token>" }); PWD=/home/ann"#,
+        r#"postgres://app:${PASSWORD}@db {"password": "********"} {"password": "must not be empty"} max_tokens=4096"#,
+        "-----BEGIN PUBLIC KEY-----\nq7Zk2Lm9Xw4Rt8Vb3Nc6\n-----END PUBLIC KEY-----",
+    ] {
+        assert_eq!(masked(text), text);
+    }
+    for shipped in shipped::RECORDING_FILES.iter().chain(&shipped::LESSONS).chain([&shipped::QUESTIONS]) {
+        assert_eq!(Masker::default().json(shipped), *shipped);
+    }
+}
+
+#[test]
+fn a_secret_is_masked_where_it_is_repeated_alone_and_two_stay_apart() {
+    let document = json!({
+        "said": "It is Tr0ub4dor-and-3, or Tr0ub4dor-and…", "url": "postgres://postgres:Tr0ub4dor-and-3@db",
+        "other": "mysql://root:postgres@db", "arguments": { "password": "x1", "id": "x1" }, "key": "room-key-77",
+    });
+    let mut masker = Masker::knowing(Key::read("room-key-77").unwrap().as_ref());
+    let expected = json!({
+        "said": "It is [secret 1], or [secret 1]…", "url": "postgres://postgres:[secret 1]@db",
+        "other": "mysql://root:[secret 2]@db", "arguments": { "password": "[secret 3]", "id": "x1" }, "key": "[secret 4]",
+    });
+    assert_eq!((masker.value(&document), masker.count()), (Ok(expected), 4));
+}
+
+#[test]
+fn a_new_secret_never_takes_the_mark_of_one_that_was_masked_before() {
+    assert_eq!(masked(&format!("ghp_{RANDOM} and [secret 1]")), "[secret 2] and [secret 1]");
+}
+
+#[test]
+fn every_form_of_export_is_masked_and_counts_its_secrets() {
+    // The title ends in the middle of the password.
+    let question = format!("{} Try postgres://app:Tr0ub4dor3xyz@db", "Please. ".repeat(6));
+    let result =
+        json!({ "stripe": format!("sk_live_{RANDOM}"), "password": "Tr0ub4dor3xyz", "order": "A-1002" }).to_string();
+    let conversation = imported(&question, &result, &format!("A-1002 uses sk_live_{RANDOM} and Tr0ub4dor3xyz."));
+    let export =
+        |form| export::conversation(form, &conversation.default_title(), &conversation, &mut Masker::default());
+    for (form, count) in [
+        (Form::Json, r#""masked_secrets": 2"#),
+        (Form::Markdown, "2 secrets are masked"),
+        (Form::Otlp, r#""rebound.masked_secrets","value":{"intValue":"2"}"#),
+    ] {
+        let text = export(form).unwrap();
+        assert!(text.contains(count) && !text.contains("Tr0ub") && !text.contains(RANDOM), "{text}");
+    }
+    let (_, reopened) = file::read(&export(Form::Json).unwrap(), &catalogue()).unwrap();
+    assert_eq!(reopened.runs()[0].answer().unwrap(), "A-1002 uses [secret 2] and [secret 1].");
+    assert_eq!(reopened.verdict(), conversation.verdict());
+}
+
+#[test]
+fn the_longest_question_still_opens_once_it_is_masked() {
+    let conversation = imported(&format!("ftp://a:b@c {}", "x".repeat(99_988)), "ok", "Done.");
+    let text = export::conversation(Form::Json, "Long", &conversation, &mut Masker::default()).unwrap();
+    assert!(file::read(&text, &catalogue()).is_ok());
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(9), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn masked_json_is_still_json(text in r#"(password|Bearer |://|sk-q7Zk2Lm9Xw4Rt8Vb3|\?key|[:=@"'\\ é…\n]|a1){0,30}"#) {
+        let masked = Masker::default().json(&json!({ "a": text, "password": text, "b": [text] }).to_string());
+        prop_assert!(serde_json::from_str::<Value>(&masked).is_ok());
+    }
+}
