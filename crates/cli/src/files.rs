@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use rebound_core::base::document::{Format, ReadError};
 use rebound_core::lab::results::Results;
 use rebound_core::lab::{link, results_file};
@@ -33,16 +33,4 @@ pub fn scenario(given: &str, built_in: &dyn Catalogue) -> Result<Scenario> {
 
 pub fn results(path: &Path, built_in: &dyn Catalogue) -> Result<Results> {
     open(path, &results_file::FORMAT, |text| results_file::read(text, built_in))
-}
-
-/// Refuses to write over a file that is being read, by whatever path each is named.
-pub fn keep_apart(inputs: &[Option<&Path>], outputs: &[Option<&Path>]) -> Result<()> {
-    let place = |path: &Path| path.canonicalize().ok().filter(|place| place.is_file());
-    let read: Vec<_> = inputs.iter().flatten().filter_map(|path| place(path)).collect();
-    match outputs.iter().flatten().find(|path| place(path).is_some_and(|place| read.contains(&place))) {
-        Some(path) => {
-            bail!("{} is read by this command, and would be written over. Name another file.", path.display())
-        }
-        None => Ok(()),
-    }
 }

@@ -1,8 +1,10 @@
 //! The `rebound` program: the page's core, with a native clock, HTTP client and script sandbox.
 
+mod atomic;
 mod clock;
 mod files;
 mod http;
+mod outputs;
 mod proxy;
 mod sandbox;
 #[cfg(test)]

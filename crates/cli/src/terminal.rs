@@ -2,6 +2,8 @@
 
 use std::io::{self, Write};
 
+use rebound_core::base::secrets::Masker;
+
 /// On standard error. If that is closed, there is nobody to tell.
 pub fn tell(text: &str) {
     writeln!(io::stderr(), "{}", printable(text)).ok();
@@ -12,9 +14,9 @@ pub fn print(lines: &[String]) -> io::Result<()> {
     lines.iter().try_for_each(|line| writeln!(io::stdout(), "{}", printable(line)))
 }
 
-/// A control character could move the cursor, or rewrite what is on the screen.
+/// A control character could move the cursor, or rewrite what is on the screen. Secrets are masked, since CI keeps its logs.
 fn printable(text: &str) -> String {
-    text.replace(char::is_control, " ")
+    Masker::default().text(text).replace(char::is_control, " ")
 }
 
 /// A Markdown table, which reads in a terminal and pastes into a document. The first row is its heading.

@@ -10,6 +10,7 @@ use hyper::body::{Bytes, Frame};
 use hyper::header::{ACCEPT_ENCODING, CONTENT_LENGTH, HeaderName, HeaderValue};
 use hyper::http::request::Parts;
 use hyper::{HeaderMap, StatusCode};
+use percent_encoding::percent_decode_str;
 use rebound_core::base::{Request, Response, Transport, TransportError};
 
 use crate::http::{Http, failure, received};
@@ -45,11 +46,19 @@ impl Forward<'_> {
         self.with(self.headers(), body).await
     }
 
-    /// The values of the headers that hold a key.
+    /// The keys that the request carries, in its headers or its query.
     pub fn secrets(&self) -> Vec<String> {
-        let holds_a_key = |name: &str| name == "authorization" || name.ends_with("key") || name.ends_with("token");
-        let values = self.request.headers.iter().filter(|(name, _)| holds_a_key(name.as_str()));
-        values.filter_map(|(_, value)| Some(value.to_str().ok()?.rsplit(' ').next()?.to_owned())).collect()
+        let holds_a_key = |name: &str| {
+            let endings = ["authorization", "key", "token", "secret", "password", "signature"];
+            let name = name.to_ascii_lowercase();
+            name == "sig" || (endings.iter().any(|ending| name.ends_with(ending)) && !name.contains("idempotency"))
+        };
+        let headers = self.request.headers.iter().filter(|(name, _)| holds_a_key(name.as_str()));
+        let in_headers = headers.filter_map(|(_, value)| Some(value.to_str().ok()?.rsplit(' ').next()?.to_owned()));
+        let parameters = self.request.uri.query().unwrap_or_default().split('&').filter_map(|it| it.split_once('='));
+        // An upstream may quote a parameter as it was sent, or decoded.
+        let spellings = |(_, value): (&str, &str)| [value.into(), percent_decode_str(value).decode_utf8_lossy().into()];
+        in_headers.chain(parameters.filter(|(name, _)| holds_a_key(name)).flat_map(spellings)).collect()
     }
 }
 

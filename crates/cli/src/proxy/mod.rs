@@ -4,12 +4,14 @@ mod forward;
 mod guard;
 mod log;
 mod routes;
+mod traces;
 
 use std::convert::Infallible;
 use std::net::Ipv4Addr;
 use std::path::PathBuf;
+use std::pin::pin;
 use std::rc::Rc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
@@ -28,10 +30,14 @@ use reqwest::Url;
 use routes::Routes;
 use tokio::net::TcpListener;
 use tokio::sync::watch as changes;
+use traces::Traces;
 
 use crate::clock::SystemClock;
 use crate::http::{Http, is_loopback};
 use crate::{Finding, files, terminal, trials};
+
+/// How long the proxy waits between two tries at the traces that it could not save.
+const RETRY_PAUSE: Duration = Duration::from_secs(1);
 
 #[derive(Args)]
 pub struct Flags {
@@ -70,20 +76,20 @@ pub async fn run(flags: &Flags) -> Result<Finding> {
         .is_ok_and(|url| is_loopback(&url) && url.port_or_known_default() == Some(address.port()));
     ensure!(!is_itself, "The upstream is the proxy itself. Give --upstream the model server's address.");
 
+    let mut traces = Traces::open(&flags.traces)?;
     let (announce, changed) = changes::channel(());
     let proxy =
         Proxy::new(scenario, Rc::new(SystemClock), Rc::new(catalogue()), Box::new(move || announce.send_replace(())));
-    let routes =
-        Rc::new(Routes { proxy, upstream, guard: Guard::new()?, log: Log::open(&flags.traces)?, page, changed });
+    let routes = Rc::new(Routes { proxy, upstream, guard: Guard::new()?, log: Log::default(), page, changed });
     terminal::print(&greeting(&routes, &format!("http://{address}"), flags))?;
     tokio::select! {
         () = serve(listener, &routes) => {}
-        () = keep_up(&routes) => {}
-        told = told_to_stop() => told?,
+        told = keep_up(&routes, &mut traces) => told?,
     }
     routes.proxy.close_abandoned(true);
-    routes.log.catch_up(&routes.proxy);
-    terminal::print(&routes.log.summary())?;
+    catch_up(&routes, &mut traces).await;
+    traces.retry().await;
+    terminal::print(&routes.log.summary().into_iter().chain(traces.shortfall()).collect::<Vec<_>>())?;
     Ok(Finding::Holds)
 }
 
@@ -126,12 +132,27 @@ async fn serve(listener: TcpListener, routes: &Rc<Routes>) {
     }
 }
 
-/// Saving and reporting follow the requests, so that they delay none.
-async fn keep_up(routes: &Routes) {
+/// Saves and reports behind the requests, so that it delays none. It returns when told to stop, and never in mid-save.
+async fn keep_up(routes: &Routes, traces: &mut Traces) -> std::io::Result<()> {
+    let (mut stop, mut last_retry) = (pin!(told_to_stop()), Instant::now());
     loop {
-        tokio::time::sleep(Duration::from_millis(50)).await;
+        tokio::select! {
+            told = &mut stop => return told,
+            () = tokio::time::sleep(Duration::from_millis(50)) => {}
+        }
         routes.proxy.close_abandoned(false);
-        routes.log.catch_up(&routes.proxy);
+        catch_up(routes, traces).await;
+        if last_retry.elapsed() > RETRY_PAUSE {
+            traces.retry().await;
+            last_retry = Instant::now();
+        }
+    }
+}
+
+async fn catch_up(routes: &Routes, traces: &mut Traces) {
+    for recording in routes.proxy.take_changed() {
+        traces.save(&recording).await;
+        routes.log.report(&recording);
     }
 }
 

@@ -1,16 +1,18 @@
 //! The results as JUnit XML: a test suite for each arm, and a test case for each trial.
 
-use std::fs::File;
-use std::path::Path;
-
-use anyhow::{Context, Result};
+use anyhow::Result;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 use rebound_core::lab::results::Results;
 use rebound_core::lab::trials::Trial;
 use rebound_core::report::Label;
 use rebound_core::scenario::Grade;
 
-pub fn write(path: &Path, results: &Results) -> Result<()> {
+use crate::outputs::{Destination, Kind};
+
+pub const KIND: Kind = Kind { flag: "--junit", name: "JUnit report", is_own };
+const NOT_RUN: &str = " more did not run";
+
+pub fn write(destination: &Destination, results: &Results) -> Result<()> {
     let mut report = Report::new(&results.batch.base.world);
     for (arm, name) in results.batch.arm_names().into_iter().enumerate() {
         let mut suite = TestSuite::new(name);
@@ -21,14 +23,21 @@ pub fn write(path: &Path, results: &Results) -> Result<()> {
         let missing = results.pending().into_iter().filter(|slot| slot.arm == arm).count();
         if missing > 0 {
             suite.add_test_case(TestCase::new(
-                format!("{missing} more did not run"),
+                format!("{missing}{NOT_RUN}"),
                 TestCaseStatus::non_success(NonSuccessKind::Error),
             ));
         }
         report.add_test_suite(suite);
     }
-    let write = || -> Result<()> { Ok(report.serialize(File::create(path)?)?) };
-    write().with_context(|| format!("{} could not be written", path.display()))
+    destination.write(&[&report.to_string()?]).map(drop)
+}
+
+/// Other test runners write JUnit XML too, so ours is known by how its first case is named.
+fn is_own(opening: &str) -> bool {
+    let first_name = opening.split_once("<testcase name=\"").and_then(|(_, rest)| rest.split('"').next());
+    let after_number = first_name.and_then(|name| name.strip_prefix(char::is_numeric));
+    let name = after_number.unwrap_or_default().trim_start_matches(char::is_numeric);
+    opening.starts_with("<?xml") && (name == NOT_RUN || (name.starts_with(". ") && name.contains(" (trial ")))
 }
 
 fn case(results: &Results, trial: &Trial) -> TestCase {

@@ -1,5 +1,6 @@
 //! `rebound test`.
 
+mod failures;
 mod junit;
 mod report;
 
@@ -7,6 +8,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, anyhow, bail, ensure};
 use clap::Args;
+use failures::FailureTraces;
 use rebound_core::base::text::count;
 use rebound_core::lab::baseline::{self, Standing};
 use rebound_core::lab::results::Results;
@@ -14,7 +16,8 @@ use rebound_core::lab::suite::{self, Suite};
 use rebound_core::scenario::Catalogue;
 use rebound_worlds::sample;
 
-use crate::trials::{self, Plan};
+use crate::outputs::Outputs;
+use crate::trials::{self, Plan, ResultsFiles};
 use crate::{Finding, files, terminal};
 
 pub const EXIT_STATUSES: &str = "Exits with 0 when the suite holds, 1 when it does not, and 2 when it could not run.";
@@ -38,12 +41,15 @@ pub struct Flags {
 }
 
 pub async fn run(flags: &Flags) -> Result<Finding> {
-    let inputs = [&flags.trials.inputs()[..], &[Some(&flags.suite), flags.baseline.as_deref()]].concat();
-    files::keep_apart(&inputs, &[&flags.trials.outputs()[..], &[flags.junit.as_deref()]].concat())?;
+    let inputs = flags.trials.inputs().into_iter().chain([flags.suite.clone()]).chain(flags.baseline.clone());
+    let mut outputs = Outputs::new(inputs.collect(), flags.trials.force);
+    let results_files = ResultsFiles::allow(&flags.trials, &mut outputs)?;
+    let junit = flags.junit.as_ref().map(|path| outputs.file(junit::KIND, path)).transpose()?;
     let built_in = sample::catalogue();
     let suite = open(flags, &built_in)?;
     let baseline = flags.baseline.as_ref().map(|path| files::results(path, &built_in)).transpose()?;
     let Plan { batch, judged } = trials::plan(&flags.trials, Some(&suite), &built_in)?;
+    let traces = FailureTraces::allow(&flags.traces, &batch, &mut outputs)?;
     let (cases, path) = match &flags.trials.questions {
         Some(path) => (batch.questions.clone(), path.display()),
         None => (suite.cases, flags.suite.display()),
@@ -59,10 +65,10 @@ pub async fn run(flags: &Flags) -> Result<Finding> {
         return Ok(trials::say_size(&batch));
     }
     let report = |results: &Results| {
-        terminal::print(&report::lines(results, judged, &flags.traces)?)?;
-        flags.junit.as_ref().map_or(Ok(()), |path| junit::write(path, results))
+        terminal::print(&report::lines(results, judged, &traces)?)?;
+        junit.as_ref().map_or(Ok(()), |destination| junit::write(destination, results))
     };
-    let Some(results) = trials::carry_out(&flags.trials, batch, &check_tools, &report).await? else {
+    let Some(results) = trials::carry_out(&flags.trials, batch, results_files, &check_tools, &report).await? else {
         return Ok(Finding::NotMeasured);
     };
     if let Some(baseline) = &baseline

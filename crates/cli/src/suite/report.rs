@@ -1,25 +1,22 @@
 //! A line for each case, and for each failure its reasons and its trace.
 
-use std::fs;
-use std::path::{Path, PathBuf};
-
-use anyhow::{Context, Result};
+use anyhow::Result;
 use rebound_core::base::text::clip;
 use rebound_core::lab::results::{DEMO_CAVEAT, Results};
 use rebound_core::lab::statistics::Score;
-use rebound_core::lab::trials::{Slot, Trial};
 use rebound_core::scenario::Grade;
-use rebound_core::trace::file;
 
-pub fn lines(results: &Results, arm: usize, folder: &Path) -> Result<Vec<String>> {
+use super::failures::FailureTraces;
+
+pub fn lines(results: &Results, arm: usize, traces: &FailureTraces) -> Result<Vec<String>> {
     let (batch, model) = (&results.batch, results.batch.model_of(arm));
     let Some((name, tally)) = batch.arm_names().into_iter().zip(&results.tallies).nth(arm) else {
         return Ok(Vec::new());
     };
     let mut failed = vec![Vec::new(); batch.questions.len()];
     for trial in results.trials.iter().filter(|trial| trial.slot.arm == arm && trial.grade != Grade::Correct) {
-        let saved = save(trial, folder)?;
-        failed.get_mut(trial.slot.question).into_iter().for_each(|failed| failed.push((trial, saved.clone())));
+        let saved = traces.save(trial)?;
+        failed.get_mut(trial.slot.question).into_iter().for_each(|failed| failed.push((trial, saved)));
     }
     let mut lines = vec![format!("{}, under {name}, on {}", batch.base.world, model.label()), String::new()];
     for ((position, case), failed) in batch.questions.iter().enumerate().zip(failed) {
@@ -41,12 +38,4 @@ pub fn lines(results: &Results, arm: usize, folder: &Path) -> Result<Vec<String>
     lines.extend(results.comparisons());
     lines.extend(model.demo.then(|| DEMO_CAVEAT.into()));
     Ok(lines)
-}
-
-fn save(Trial { slot: Slot { question, repeat, .. }, conversation, .. }: &Trial, folder: &Path) -> Result<PathBuf> {
-    let path = folder.join(format!("case-{}-trial-{}.json", question + 1, repeat + 1));
-    let text = file::write(&conversation.default_title(), conversation);
-    let written = fs::create_dir_all(folder).and_then(|()| fs::write(&path, text));
-    written.with_context(|| format!("{} could not be written", path.display()))?;
-    Ok(path)
 }

@@ -34,6 +34,11 @@ pub fn variation(text: &str) -> Result<Variation, String> {
 }
 
 impl Variation {
+    /// The files that it reads.
+    pub fn inputs(&self) -> impl Iterator<Item = PathBuf> {
+        self.system.iter().chain(&self.world).cloned()
+    }
+
     /// Without its model, until a server has been asked.
     pub fn arm(&self, policy: &Policy, built_in: &dyn Catalogue) -> Result<Arm> {
         let mut arm = Arm { address: self.address.clone(), ..Arm::from(policy.clone()) };

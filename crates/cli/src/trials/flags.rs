@@ -1,7 +1,7 @@
 //! The flags of `rebound trials`, which `rebound test` takes too.
 
 use std::ops::RangeInclusive;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
 use rebound_core::base::text::{decimal, fold, list, quote};
@@ -81,6 +81,9 @@ pub struct Flags {
     /// Also save one row for each run
     #[arg(long, value_name = "FILE")]
     pub csv: Option<PathBuf>,
+    /// Let an output replace a file that Rebound did not write. An input is never replaced
+    #[arg(long)]
+    pub force: bool,
     /// The success rate that the last policy must reach, from 0 to 1. By default 0, and for a test 1
     #[arg(long, value_name = "R", value_parser = number(0.0..=1.0))]
     pub min_rate: Option<f64>,
@@ -105,12 +108,10 @@ impl Policies {
 }
 
 impl Flags {
-    pub fn inputs(&self) -> [Option<&Path>; 3] {
-        [self.questions.as_deref(), self.scenario.as_deref().map(Path::new), self.notes.as_deref()]
-    }
-
-    pub fn outputs(&self) -> [Option<&Path>; 2] {
-        [self.json.as_deref(), self.csv.as_deref()]
+    /// The files that these flags read.
+    pub fn inputs(&self) -> Vec<PathBuf> {
+        let named = [self.questions.clone(), self.scenario.as_ref().map(PathBuf::from), self.notes.clone()];
+        named.into_iter().flatten().chain(self.arm.iter().flat_map(Variation::inputs)).collect()
     }
 
     pub fn sampling(&self) -> Sampling {

@@ -16,7 +16,9 @@ pub use flags::{Flags, policy};
 use futures::TryStreamExt;
 pub use plan::{Plan, plan};
 use progress::Progress;
+use rebound_core::base::secrets::Masker;
 use rebound_core::base::text::{count, percent};
+use rebound_core::lab::export::MaskedResults;
 use rebound_core::lab::results::Results;
 use rebound_core::lab::runner::{self, Runner};
 use rebound_core::lab::trials::Batch;
@@ -24,23 +26,25 @@ use rebound_core::report::progress::ended;
 use rebound_core::scenario::Catalogue;
 use rebound_worlds::sample;
 use rebound_worlds::sample::Extras;
-use saving::{Kind, Output};
+pub use saving::ResultsFiles;
+use tokio::time::{Instant, sleep_until};
 
 use crate::clock::SystemClock;
+use crate::outputs::Outputs;
 use crate::sandbox::QuickJs;
-use crate::{Finding, files, terminal};
+use crate::{Finding, terminal};
 
 pub const EXIT_STATUSES: &str = "Exits with 0 when --min-rate holds, 1 when it does not, and 2 when the trials could not all run.\n\
     Ctrl-C stops them, and reports those that finished.";
 
 pub async fn run(flags: &Flags) -> Result<Finding> {
-    files::keep_apart(&flags.inputs(), &flags.outputs())?;
+    let files = ResultsFiles::allow(flags, &mut Outputs::new(flags.inputs(), flags.force))?;
     let Plan { batch, judged } = plan(flags, None, &sample::catalogue())?;
     if flags.check {
         return Ok(say_size(&batch));
     }
     let results =
-        carry_out(flags, batch, &|_| Ok(()), &|results| Ok(terminal::print(&report::lines(results))?)).await?;
+        carry_out(flags, batch, files, &|_| Ok(()), &|results| Ok(terminal::print(&report::lines(results))?)).await?;
     Ok(results.map_or(Finding::NotMeasured, |results| judge(&results, judged, flags.min_rate.unwrap_or(0.0))))
 }
 
@@ -49,11 +53,12 @@ pub fn say_size(batch: &Batch) -> Finding {
     Finding::Holds
 }
 
-/// Runs and saves the batch, unless `check_tools` refuses their names. `report` gets whatever finished, and `None` means
-/// that Ctrl-C cut it short.
+/// Runs and saves the batch, unless `check_tools` refuses their names. `report` gets whatever finished, with its
+/// secrets masked. `None` means that Ctrl-C cut it short.
 pub async fn carry_out(
     flags: &Flags,
     mut batch: Batch,
+    mut files: ResultsFiles,
     check_tools: &dyn Fn(&[String]) -> Result<()>,
     report: &dyn Fn(&Results) -> Result<()>,
 ) -> Result<Option<Results>> {
@@ -64,26 +69,24 @@ pub async fn carry_out(
         _ = tokio::signal::ctrl_c() => return Ok(None),
     };
     check_tools(&tools)?;
-    let mut results = start(flags, batch, &built_in)?;
-    let mut outputs = Vec::new();
-    for (kind, path) in [(Kind::Json, &flags.json), (Kind::Csv, &flags.csv)] {
-        if let Some(path) = path {
-            outputs.push(Output::create(kind, path, &results, &built_in)?);
-        }
-    }
+    let mut masked = start(flags, &batch, &files, &built_in)?;
+    files.save(&masked.results, &built_in)?;
 
     let ending = tokio::select! {
         biased;
         _ = tokio::signal::ctrl_c() => Ok(()),
-        ending = measure(&runners, flags.parallel as usize, &mut results, &mut outputs) => ending,
+        ending = measure(&runners, &batch, flags.parallel as usize, &mut masked, &mut files) => ending,
     };
+    let results = &masked.results;
+    let saved = files.due(results).map_or(Ok(()), |_| files.save(results, &built_in));
     terminal::tell(&ended(results.trials.len(), results.batch.size()));
+    masked.masker.notice("the results").inspect(|notice| terminal::tell(notice));
     if !results.is_complete() && !results.trials.is_empty() {
-        say_how_to_resume(flags, &results, &built_in)?;
+        files.say_how_to_resume(results, &built_in)?;
     }
-    report(&results)?;
-    outputs.into_iter().try_for_each(|output| output.finish(&results))?;
-    ending.map(|()| Some(results).filter(Results::is_complete))
+    report(results)?;
+    files.finish(results, &built_in)?;
+    ending.and(saved).map(|()| Some(masked.results).filter(Results::is_complete))
 }
 
 /// One runner for each arm. It gives the batch and its arms their models, and adds the servers' tools to `tools`.
@@ -101,40 +104,44 @@ async fn connect(flags: &Flags, batch: &mut Batch, tools: &mut Vec<String>) -> R
     Ok(runners)
 }
 
-fn start(flags: &Flags, batch: Batch, built_in: &dyn Catalogue) -> Result<Results> {
-    if let Some(path) = &flags.json
-        && let Some(earlier) = saving::resume(path, &batch, built_in)?
-    {
-        terminal::tell(&format!("Resuming after the {} in {}.", count(earlier.trials.len(), "trial"), path.display()));
-        return Ok(earlier);
+/// The results so far: none, or those of the same batch where it was interrupted.
+fn start(flags: &Flags, batch: &Batch, files: &ResultsFiles, built_in: &dyn Catalogue) -> Result<MaskedResults> {
+    let masker = Masker::knowing(model::key(flags).ok().flatten().as_ref());
+    let mut masked = MaskedResults::new(batch, masker.clone())?;
+    let earlier = files.resume(&masked.results.batch, masker, built_in)?;
+    if let Some(path) = flags.json.as_ref().filter(|_| !earlier.is_empty()) {
+        terminal::tell(&format!("Resuming after the {} in {}.", count(earlier.len(), "trial"), path.display()));
     }
-    Ok(Results::new(batch))
+    earlier.iter().try_for_each(|trial| masked.add(trial))?;
+    Ok(masked)
 }
 
-async fn measure(runners: &[Runner], at_once: usize, results: &mut Results, outputs: &mut [Output<'_>]) -> Result<()> {
-    let mut progress = Progress::start(results.trials.len(), results.batch.size());
-    let batch = results.batch.clone();
-    let mut trials = runner::trials(runners, &batch, results.pending(), at_once);
-    while let Some(trial) = trials.try_next().await? {
-        results.add(trial);
-        outputs.iter_mut().try_for_each(|output| output.add(results))?;
-        progress.show(results.trials.len());
+/// The trials run on `batch` as it was given. Only what they leave behind is masked.
+async fn measure(
+    runners: &[Runner],
+    batch: &Batch,
+    at_once: usize,
+    masked: &mut MaskedResults,
+    files: &mut ResultsFiles,
+) -> Result<()> {
+    let mut progress = Progress::start(masked.results.trials.len(), batch.size());
+    let mut trials = runner::trials(runners, batch, masked.results.pending(), at_once);
+    loop {
+        let due = files.due(&masked.results);
+        if due.is_some_and(|due| due <= Instant::now()) {
+            files.save(&masked.results, &sample::catalogue())?;
+            continue;
+        }
+        let trial = tokio::select! {
+            trial = trials.try_next() => trial?,
+            () = sleep_until(due.unwrap_or_else(Instant::now)), if due.is_some() => continue,
+        };
+        let Some(trial) = trial else { return Ok(()) };
+        masked.add(&trial)?;
+        progress.show(masked.results.trials.len());
         // A simulated trial never waits, and Ctrl-C is only heard in a wait.
         tokio::task::yield_now().await;
     }
-    Ok(())
-}
-
-fn say_how_to_resume(flags: &Flags, results: &Results, built_in: &dyn Catalogue) -> Result<()> {
-    match &flags.json {
-        Some(path) if path.is_file() => terminal::tell("Run the same command again to go on."),
-        Some(_) => {}
-        None => terminal::tell(&format!(
-            "To go on, run it again with --json {}",
-            saving::rescue(results, built_in)?.display()
-        )),
-    }
-    Ok(())
 }
 
 pub fn judge(results: &Results, arm: usize, min_rate: f64) -> Finding {

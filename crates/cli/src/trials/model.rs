@@ -48,7 +48,7 @@ pub async fn find(flags: &Flags, name: Option<&str>, elsewhere: Option<&str>) ->
 }
 
 /// A key that happens to be set must not go to an address that nobody named.
-fn key(flags: &Flags) -> Result<Option<Key>> {
+pub fn key(flags: &Flags) -> Result<Option<Key>> {
     let typed = flags.address.as_ref().and_then(|_| std::env::var(KEY_VARIABLE).ok()).unwrap_or_default();
     Key::read(&typed).map_err(|cause| anyhow!("{KEY_VARIABLE} cannot be used: {cause}."))
 }
