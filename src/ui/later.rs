@@ -4,13 +4,14 @@ use std::cell::{Cell, OnceCell};
 
 use leptos::prelude::*;
 use leptos::task::spawn_local;
+use rebound_core::base::Request;
 use rebound_core::trace::{Conversation, Spot};
 
 use super::kit::{Button, hint, problem, row, tag, watch};
 use super::rest;
 use crate::browser::doors::{NOT_FETCHED, door};
 use crate::state::pending::Pending;
-use crate::state::{App, Binding, Dialog, Page, Thread, Topic};
+use crate::state::{App, Binding, Connection, Dialog, Page, Thread, Topic};
 
 pub trait Rest {
     fn draw(&'static self, part: Part) -> AnyView;
@@ -27,6 +28,8 @@ pub enum Part {
     PresentedRun,
     /// What the defences would have done in this run of an incident.
     Review(Thread, usize),
+    /// The button that copies this request as a curl command.
+    CurlButton(Request, &'static Connection),
 }
 
 pub enum Wish {

@@ -7,6 +7,7 @@ mod compare;
 mod connect;
 mod dialog;
 mod errand;
+mod export;
 mod header;
 mod history;
 mod importing;

@@ -5,20 +5,20 @@ use std::sync::Arc;
 use leptos::prelude::*;
 use rebound_core::base::text::count;
 use rebound_core::lab::proposal;
-use rebound_core::lab::suite::{self, Suite};
+use rebound_core::lab::suite::Suite;
 use rebound_core::report::goal;
 use rebound_core::trace::{Edited, Run};
 
+use super::export;
 use super::kit::{
     self, Button, Icon, Tone, all, badge, bullets, code_block, copy_button, fold, hint, labelled, maybe, problem, row,
     said, text_area, watch,
 };
-use crate::browser::files;
-use crate::state::{Binding, NewTest};
+use crate::state::{Binding, Connection, NewTest};
 
 const FILE: &str = "rebound-suite.json";
 
-pub fn view(test: &'static NewTest) -> AnyView {
+pub fn view(test: &'static NewTest, connection: &'static Connection) -> AnyView {
     let Some(run) = test.conversation.with(|conversation| conversation.runs().last().cloned()) else {
         return maybe(None);
     };
@@ -32,7 +32,7 @@ pub fn view(test: &'static NewTest) -> AnyView {
         fold("Edit the case", move || text_area("The case, as JSON", "mono", 14, test.text.clone())),
         row([Button::new("Add it to a suite").icon(Icon::Plus).class("primary").on_click(save)]),
         refused,
-        watch(move || test.saved_in.get(), move |suite| maybe(suite.map(|suite| next_steps(suite, &run)))),
+        watch(move || test.saved_in.get(), move |suite| maybe(suite.map(|suite| next_steps(suite, &run, connection)))),
     ])
 }
 
@@ -63,7 +63,7 @@ fn left_out(run: &Run) -> Option<&'static str> {
     }
 }
 
-fn next_steps(suite: Arc<Suite>, run: &Run) -> AnyView {
+fn next_steps(suite: Arc<Suite>, run: &Run, connection: &'static Connection) -> AnyView {
     let model = if run.start.model.demo { " --model demo" } else { "" };
     let command = format!("rebound test {FILE}{model} --policies {} --trials 1", proposal::flag(run.policy()));
     let saved = format!(
@@ -76,7 +76,7 @@ fn next_steps(suite: Arc<Suite>, run: &Run) -> AnyView {
         said("p", "", &saved),
         code_block(&command),
         row([
-            download.on_click(move || files::save(FILE, "application/json", &suite::write(&suite))),
+            export::button(download, connection, Box::new(move |masker| Ok(export::suite(FILE, &suite, masker)))),
             copy_button("Copy the command", Box::new(move || Some(command.clone()))),
         ]),
         maybe((!run.start.model.demo).then(|| {

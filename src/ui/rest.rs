@@ -10,7 +10,8 @@ use rebound_worlds::shipped::RECORDING_FILES;
 use super::kit::nothing;
 use super::later::{Part, Rest, Wish};
 use super::{
-    compare, history, importing, lab, lessons, new_test, present, search, settings, tools, trials, watching, what_if,
+    compare, export, history, importing, lab, lessons, new_test, present, search, settings, tools, trials, watching,
+    what_if,
 };
 use crate::browser::page;
 use crate::state::{App, Dialog, Importer, Lessons, Logbook, Page, Topic, Trials, Watcher, keep};
@@ -47,6 +48,7 @@ impl Rest for Areas {
             Part::Stage => present::stage(chat, presenter, navigation),
             Part::PresentedRun => present::run(chat, presenter, workbench),
             Part::Review(thread, position) => importing::review(thread, position),
+            Part::CurlButton(request, connection) => export::curl_button(request, connection),
         }
     }
 
@@ -98,7 +100,7 @@ impl Areas {
             Dialog::Compare => compare::sides(&workbench.comparison, connection, setup.shelf, navigation),
             Dialog::WhatIf => what_if::view(&workbench.what_if, connection, setup.shelf),
             Dialog::Search => search::view(workbench, connection, setup.shelf),
-            Dialog::SaveAsTest => new_test::view(&workbench.new_test),
+            Dialog::SaveAsTest => new_test::view(&workbench.new_test, connection),
             Dialog::Transcripts => importing::choice(&self.importer),
             Dialog::Trial { question, arm, repeat } => {
                 trials::inspector(&self.trials, connection, workbench, question, arm, repeat)

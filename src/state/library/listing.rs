@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use leptos::prelude::*;
 use leptos::task::spawn_local;
+use rebound_core::base::secrets::Masker;
 use rebound_core::trace::record;
 use rebound_core::trace::record::Header;
 
@@ -11,7 +12,7 @@ use super::held::Held;
 use super::{Library, READING, cannot_save};
 use crate::browser::archive::Records;
 use crate::browser::files;
-use crate::state::pending;
+use crate::state::{Topic, pending};
 
 #[derive(Clone, PartialEq)]
 pub struct Listed {
@@ -74,10 +75,13 @@ impl Library {
         self.announce(&id);
     }
 
-    /// The records exactly as stored, one per line, for a conversation that cannot be opened.
+    /// The records as stored but for their secrets, one per line, for a conversation that cannot be opened.
     pub async fn download_records(self, id: String) {
         if let Some(Records { header, events }) = self.records(&id, 0).await {
-            files::save("rebound-records.jsonl", "application/jsonl", &format!("{header}\n{}\n", events.join("\n")));
+            let mut masker = Masker::default();
+            let lines: String = [header].iter().chain(&events).map(|record| masker.json(record) + "\n").collect();
+            files::save("rebound-records.jsonl", "application/jsonl", &lines);
+            self.notices.set(Topic::File, masker.notice("the downloaded records"));
         }
     }
 }

@@ -6,7 +6,8 @@ use rebound_core::base::document::indent;
 use rebound_core::model::dialect;
 
 use super::Context;
-use crate::ui::kit::{all, copy_button, hint, labelled, maybe, nothing};
+use crate::ui::kit::{all, hint, labelled, maybe, nothing};
+use crate::ui::later::{self, Part};
 
 pub fn view(context: Context, position: usize, number: usize) -> AnyView {
     let found = context.thread.read(|conversation| {
@@ -21,7 +22,7 @@ pub fn view(context: Context, position: usize, number: usize) -> AnyView {
         dialect(model.dialect).write_request(&model, &history::inviting(runs, number, &invited.invitation)?).body
     });
     let shown = json("Request", indent(request.body.as_deref().unwrap_or_default()));
-    let curl = copy_button("Copy as curl", Box::new(move || Some(request.curl(&context.connection.address()))));
+    let curl = later::draw(Part::CurlButton(request, context.connection));
     let demo = model.demo.then(|| {
         hint("The demo model answered this inside the page. To send it to Ollama, change its model and num_ctx.")
     });

@@ -1,15 +1,19 @@
 //! A conversation as a file, and a scenario as a link.
 
 use leptos::prelude::*;
+use rebound_core::base::document::damaged;
+use rebound_core::base::secrets::Masker;
 use rebound_core::base::text::clip;
+use rebound_core::lab::export::{Form, conversation};
 use rebound_core::lab::link;
-use rebound_core::report::{markdown, otlp, staging};
+use rebound_core::report::staging;
 use rebound_core::scenario::Scenario;
-use rebound_core::trace::{Conversation, file};
+use rebound_core::trace::file;
 use rebound_worlds::sample::catalogue;
 
-use crate::browser::{files, page};
+use crate::browser::page;
 use crate::state::{Binding, Chat, Importer, Notices, Setup, Topic};
+use crate::ui::export::{self, Download};
 use crate::ui::kit::{Button, Icon, copy_button, fold, hint, maybe, row, tag, watch, when};
 use crate::ui::{importing, kit};
 
@@ -18,15 +22,14 @@ const LONG_LINK: usize = 8000;
 
 pub fn section(chat: &'static Chat, importer: &'static Importer, notices: &'static Notices) -> AnyView {
     let (library, thread) = (chat.library, chat.library.chat);
-    let export = move |label, name: &'static str, media_type, write: fn(&str, &Conversation) -> String| {
+    let export = move |label, name, media_type, form| {
         let button = Button::new(label).icon(Icon::Download).disabled(move || thread.rows.with(Vec::is_empty));
-        button.on_click(move || {
-            let text = thread.read(|conversation| write(&library.title(), conversation));
-            match file::FORMAT.check_size(text.len() as u64) {
-                Ok(()) => files::save(name, media_type, &text),
-                Err(error) => notices.tell(Topic::File, format!("This conversation cannot be exported: {error}.")),
-            }
-        })
+        let write = move |masker: &mut Masker| {
+            let text = thread.read(|it| conversation(form, &library.title(), it, masker))?;
+            file::FORMAT.check_size(text.len() as u64)?;
+            Ok(Download { name, media_type, text })
+        };
+        export::button(button, chat.connection, Box::new(write))
     };
     let remembers = move || thread.length.get() > 0 && thread.read(file::contains_remembered_text);
     let more = move || {
@@ -35,14 +38,14 @@ pub fn section(chat: &'static Chat, importer: &'static Importer, notices: &'stat
             file::FORMAT.limit_mb
         );
         let buttons = [
-            export("Save as Markdown", "rebound-conversation.md", "text/markdown", markdown::write),
-            export("Export as OTLP", "rebound-spans.json", "application/json", |_, it| otlp::write(it)),
+            export("Save as Markdown", "rebound-conversation.md", "text/markdown", Form::Markdown),
+            export("Export as OTLP", "rebound-spans.json", "application/json", Form::Otlp),
         ];
         tag("div", "stack", [row(buttons), hint(&limit), importing::pasting(importer)])
     };
     let parts = [
         row([
-            export("Export conversation", "rebound-conversation.json", "application/json", file::write),
+            export("Export conversation", "rebound-conversation.json", "application/json", Form::Json),
             importing::button(importer, notices),
         ]),
         when(remembers, || kit::problem("An export of this conversation contains remembered text.")),
@@ -65,6 +68,8 @@ fn scenario_link(chat: &'static Chat, notices: &'static Notices) -> AnyView {
     let spare_seed = Setup::new_seed();
     // Drawn afresh with every change, so that an address on screen is never an old one.
     let draw = move |scenario: Scenario| {
+        let mut masker = export::masker(chat.connection);
+        let masked = masker.value(&scenario);
         let question = match scenario.question.as_str() {
             "" => "No question".into(),
             question => format!("“{}”", clip(question, 80)),
@@ -73,7 +78,7 @@ fn scenario_link(chat: &'static Chat, notices: &'static Notices) -> AnyView {
         let made = Binding::new(None::<String>);
         let shown = made.clone();
         let make = move || {
-            let fragment = link::encode(&scenario, &catalogue());
+            let fragment = masked.as_ref().map_err(damaged).and_then(|masked| link::encode(masked, &catalogue()));
             let refusal =
                 fragment.as_ref().err().map(|error| format!("This scenario does not fit in a link: {error}."));
             notices.set(Topic::File, refusal);
@@ -83,6 +88,7 @@ fn scenario_link(chat: &'static Chat, notices: &'static Notices) -> AnyView {
         kit::all([
             hint("A link holds no earlier messages, and names no model. It holds:"),
             tag("div", "hint", [kit::bullets(contents)]),
+            maybe(masker.notice("the link").map(|notice| hint(&notice))),
             copy_button("Copy a scenario link", Box::new(make)),
             watch(move || shown.get(), move |url| maybe(url.map(address))),
         ])

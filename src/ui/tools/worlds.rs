@@ -10,10 +10,9 @@ use rebound_worlds::sample::{self, catalogue};
 use rebound_worlds::shipped;
 
 use super::line::{Line, offered};
-use crate::browser::files;
 use crate::state::{Chat, Notices, Setup};
-use crate::ui::approval;
 use crate::ui::kit::{self, Button, Icon, all, file_button, maybe, row, tag, text, watch};
+use crate::ui::{approval, export};
 
 pub fn choice(chat: &'static Chat) -> AnyView {
     let setup = chat.setup;
@@ -38,8 +37,8 @@ pub fn section(chat: &'static Chat, notices: &'static Notices) -> AnyView {
     let save = Button::new("Save as a world")
         .icon(Icon::Download)
         .disabled(move || setup.world().is_none() && setup.scenario().own_tools.is_empty());
-    let save =
-        save.on_click(move || files::save("rebound-world.json", "application/json", &suite::write(&as_it_is(setup))));
+    let write = move |masker: &mut _| Ok(export::suite("rebound-world.json", &as_it_is(setup), masker));
+    let save = export::button(save, chat.connection, Box::new(write));
     let removal = move |name: Option<String>| {
         let own = name.filter(|name| shipped::suite_of(name).is_none());
         let remove = Button::new("Remove this world").icon(Icon::Trash).class("quiet");

@@ -9,8 +9,10 @@ mod grid;
 pub use grid::inspector;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
+use rebound_core::base::secrets::Masker;
 use rebound_core::base::text::list;
 use rebound_core::base::time::Clock;
+use rebound_core::lab::export::MaskedResults;
 use rebound_core::lab::results::{DEMO_CAVEAT, Results};
 use rebound_core::lab::trials::Batch;
 use rebound_core::lab::{results_csv, results_file};
@@ -20,9 +22,10 @@ use rebound_worlds::sample::catalogue;
 
 use super::chat::link_banner;
 use super::connect;
+use super::export::{self, Download};
 use super::kit::{Button, Icon, all, hint, live, maybe, problem, progress, row, said, select, tag, watch, when};
 use crate::browser::clock::BrowserClock;
-use crate::browser::{files, intl};
+use crate::browser::intl;
 use crate::state::{Connection, MOST_BATCHES, Navigation, Notices, SavedBatch, Setup, Stint, Trials, bind};
 
 pub fn page(
@@ -83,10 +86,13 @@ fn report(
         live(move || maybe(results.with(|it| it.as_ref().map(|it| draw(trials, it)))))
     };
     let export = move |label, name: &'static str, media_type, write: fn(&Results) -> String| {
-        Button::new(label)
-            .icon(Icon::Download)
-            .class("small")
-            .on_click(move || results.with(|it| it.iter().for_each(|it| files::save(name, media_type, &write(it)))))
+        let write = move |masker: &mut Masker| {
+            let masked = results.with(|it| it.as_ref().map(|it| MaskedResults::of(it, masker.clone())));
+            let masked = masked.ok_or("the results are no longer open")??;
+            *masker = masked.masker;
+            Ok(Download { name, media_type, text: write(&masked.results) })
+        };
+        export::button(Button::new(label).icon(Icon::Download).class("small"), connection, Box::new(write))
     };
     let is_unfinished =
         move || trials.running.get().is_none() && results.with(|it| it.as_ref().is_some_and(|it| !it.is_complete()));
