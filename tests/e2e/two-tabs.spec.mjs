@@ -1,6 +1,6 @@
 // Two tabs work on the same conversations, and none is lost or damaged.
 import { calls, expect, says, test } from "../support/app.mjs";
-import { inStore } from "../support/storage.mjs";
+import { inStore, miscounted } from "../support/storage.mjs";
 
 const PARIS = calls(["get_weather", { city: "Paris" }]);
 const titles = (tab) => tab.page.locator(".history .title");
@@ -101,7 +101,8 @@ function picker(seed) {
   };
 }
 
-for (const seed of [1, 2, 3, 4]) {
+// For a longer search, set SEEDS to the number of orders to try.
+for (const seed of Array.from({ length: Number(process.env.SEEDS ?? 3) }, (_, position) => position + 1)) {
   test(`after two tabs run, delete, undo, rename and reload in order ${seed}, every conversation opens whole`, async ({ app, ollama }) => {
     ollama.reply = ({ messages }) => (messages.at(-1).role === "user" ? PARIS : says("It is 16°C."));
     const pick = picker(seed);
@@ -116,8 +117,17 @@ for (const seed of [1, 2, 3, 4]) {
     const isStored = (events, question) => events.some((event) => event.includes(question));
     // A row or a button can go at any moment through the other tab's doing, so each click finds its target in the page.
     const click = (controls, position = pick([0, 0, 1, 2])) => controls.evaluateAll((all, at) => void all[at % all.length]?.click(), position);
-    // The request of a run that was stopped cannot be continued.
-    const answer = (tab) => replies.get(tab).waiting.shift()?.continue().catch(() => {});
+    const isRunning = async (tab) => (await tab.page.locator(".history").textContent()).includes("running");
+    // Lets a run take one step. The request of a run that was stopped is passed over.
+    const answer = async (tab) => {
+      const { waiting } = replies.get(tab);
+      const isLive = (route) => !route.request().failure();
+      await expect.poll(async () => waiting.some(isLive) || !(await isRunning(tab))).toBe(true);
+      while (waiting.length) {
+        const route = waiting.shift();
+        if (isLive(route)) return Promise.all([route.request().response(), route.continue()]);
+      }
+    };
     const actions = {
       async ask(tab, step) {
         if (await tab.button("Stop").isVisible()) return answer(tab);
@@ -150,16 +160,23 @@ for (const seed of [1, 2, 3, 4]) {
         await tab.field("Search").waitFor();
       },
     };
-    const weighted = "ask ask ask answer answer answer answer open open newChat delete delete undo undo rename reload".split(" ");
-    for (let step = 0; step < 50; step++) {
-      const [action, tab] = [pick(weighted), pick(tabs)];
+    // Only actions that can do something are drawn, so that few steps meet many combinations.
+    const possible = async (tab) => [
+      ...((await isRunning(tab)) || (await tab.button("Stop").isVisible()) ? ["answer", "answer", "answer"] : ["ask", "ask"]),
+      ...((await titles(tab).count()) ? ["delete", "delete", "rename", pick(["open", "open", "newChat"]), pick(["open", "reload"])] : []),
+      ...((await tab.button("Undo").isVisible()) ? ["undo", "undo"] : []),
+    ];
+    for (let step = 0; step < 40; step++) {
+      const tab = pick(tabs);
+      const action = pick(await possible(tab));
       await test.step(`${action} in tab ${tabs.indexOf(tab) + 1}`, () => actions[action](tab, step));
+      expect(await miscounted(tab.page)).toEqual([]);
       for (const each of tabs) expect((await each.notice.allTextContents()).join()).not.toMatch(/cannot|could not/);
     }
 
     for (const tab of tabs) {
       await tab.page.unroute("**/api/chat");
-      while (replies.get(tab).waiting.length) await answer(tab);
+      for (const route of replies.get(tab).waiting) await route.continue().catch(() => {});
     }
     for (const tab of tabs) await expect(tab.page.locator(".history")).not.toContainText("running");
     for (const tab of tabs) while (await tab.button("Undo").isVisible()) await actions.undo(tab);
@@ -167,18 +184,15 @@ for (const seed of [1, 2, 3, 4]) {
 
     const reader = await app.secondTab();
     for (const tab of tabs) await tab.page.close();
-    await reader.button("History").click();
-    const [ids, headers] = [await inStore(reader.page, "conversations", "getAllKeys"), await inStore(reader.page, "conversations", "getAll")];
-    expect(expected.size).toBeGreaterThan(0);
-    for (const [position, id] of ids.entries()) {
+    expect(await miscounted(reader.page)).toEqual([]);
+    expect(ollama.requests.length).toBeGreaterThan(0);
+    for (const id of await inStore(reader.page, "conversations", "getAllKeys")) {
       await reader.page.evaluate((id) => sessionStorage.setItem("rebound.current", id), id);
       await reader.page.reload();
       await expect(reader.runs.last()).toHaveAttribute("data-outcome");
       const [keys, events] = [await inStore(reader.page, "events", "getAllKeys"), await storedEvents(reader)];
       const own = events.filter((_, at) => keys[at][0] === id);
       await expect(reader.runs).toHaveCount(own.filter((event) => event.includes('"run_started"')).length);
-      expect(own.length).toBeGreaterThanOrEqual(JSON.parse(headers[position]).events);
-      expect(JSON.parse(await inStore(reader.page, "conversations", "get", id)).events).toBe(own.length);
       expect((await reader.notice.allTextContents()).join()).not.toMatch(/cannot|could not/);
     }
   });
