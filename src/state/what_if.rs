@@ -17,6 +17,8 @@ pub struct WhatIf {
     pub original: Thread,
     pub fork: Binding<Fork>,
     pub text: Binding<String>,
+    /// What was typed for the other changes of this card, in case the user turns back to one.
+    drafts: StoredValue<Vec<(Edited, String)>>,
     /// For each repeat, whether the original and the fork ended well.
     pub outcomes: RwSignal<Vec<(bool, bool)>>,
     pub repeating: Errand,
@@ -35,6 +37,7 @@ impl WhatIf {
             original: Thread::new(),
             fork,
             text: Binding::new(String::new()),
+            drafts: StoredValue::default(),
             outcomes,
             repeating,
             made,
@@ -53,7 +56,8 @@ impl WhatIf {
             let likeliest = parent.runs().last().and_then(|run| fork::choices(run, at).into_iter().next());
             self.original.show_copy(parent);
             self.fork.update(|fork| (fork.parent, fork.at) = (title, at));
-            self.choose(likeliest.unwrap_or(Edited::Reply));
+            self.drafts.set_value(Vec::new());
+            self.edit(likeliest.unwrap_or(Edited::Reply));
             self.repeating.stop();
             self.made.set(None);
         }
@@ -64,11 +68,22 @@ impl WhatIf {
         self.navigation.dialog.set(Some(Dialog::WhatIf));
     }
 
+    /// Turns to another change of the same card, and keeps what was typed for this one.
     pub fn choose(&self, edited: Edited) {
+        let draft = untrack(|| (self.fork.get().edited, self.text.get()));
+        self.drafts.update_value(|drafts| {
+            drafts.retain(|(other, _)| *other != draft.0);
+            drafts.push(draft);
+        });
+        self.edit(edited);
+    }
+
+    /// Fills the editor for a change: with its draft, or else with what the run has in that place.
+    fn edit(&self, edited: Edited) {
         let at = untrack(|| self.fork.get().at);
-        self.text.set(
-            untrack(|| self.original.last_run()).map(|run| fork::present_text(&run, at, &edited)).unwrap_or_default(),
-        );
+        let draft = self.drafts.get_value().into_iter().find(|(other, _)| *other == edited).map(|(_, text)| text);
+        let present = || untrack(|| self.original.last_run()).map(|run| fork::present_text(&run, at, &edited));
+        self.text.set(draft.or_else(present).unwrap_or_default());
         self.fork.update(|fork| fork.edited = edited);
     }
 

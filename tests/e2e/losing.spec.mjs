@@ -145,6 +145,19 @@ test("Undo brings back a system prompt, and questions, that were replaced", asyn
   await expect(app.field("System prompt")).toHaveValue("Speak like a pirate.");
 });
 
+test("what was typed for one change in What if is still there after a look at another", async ({ app, page }) => {
+  await app.open({ demo: true });
+  await app.ask("Weather in Paris?");
+  const call = page.locator("[data-call]");
+  await call.locator("summary").click();
+  await call.getByRole("button", { name: "What if…" }).click();
+  await app.field("In its place").fill("Snow, and lots of it.");
+  await app.field("Change").selectOption({ index: 1 });
+  await expect(app.field("In its place")).toHaveValue(/^Error/);
+  await app.field("Change").selectOption({ index: 0 });
+  await expect(app.field("In its place")).toHaveValue("Snow, and lots of it.");
+});
+
 test("in Present mode a question may begin with any letter", async ({ app, page }) => {
   await app.open({ demo: true });
   await app.ask("Weather in Paris?");
