@@ -107,7 +107,7 @@ impl Shelf {
     pub fn is_trusted(&self, tool: &OwnTool) -> bool {
         !tool.has_code()
             || self.worlds.is_trusted(tool)
-            || self.approved.with(|approved| approved.contains(tool))
-            || self.saved.with(|own| own.tools.iter().any(|saved| saved.tool == *tool))
+            || self.approved.with(|approved| approved.iter().any(|it| it.has_code_of(tool)))
+            || self.saved.with(|own| own.tools.iter().any(|saved| saved.tool.has_code_of(tool)))
     }
 }

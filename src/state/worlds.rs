@@ -97,7 +97,8 @@ impl Worlds {
     }
 
     pub fn is_trusted(self, tool: &OwnTool) -> bool {
-        shipped::SUITES.iter().any(|suite| suite.world.tools.contains(tool))
-            || self.saved.with(|saved| saved.allowed.contains(tool))
+        let is_among = |tools: &[OwnTool]| tools.iter().any(|it| it.has_code_of(tool));
+        shipped::SUITES.iter().any(|suite| is_among(&suite.world.tools))
+            || self.saved.with(|saved| is_among(&saved.allowed))
     }
 }

@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 use rebound_core::base::document::ReadError;
 use rebound_core::lab::lesson::{self, Lesson};
 use rebound_core::lab::suite::{self, Suite};
-use rebound_core::scenario::{Effect, OwnTool, Scenario};
+use rebound_core::scenario::{OwnTool, Scenario};
 use serde_json::json;
 
 use crate::sample::catalogue;
@@ -77,7 +77,6 @@ pub fn example_tool() -> OwnTool {
         body: "if (args.people < 1) {\n  throw new BadInput(\"people must be at least 1.\");\n}\n\
                    return `Each person pays ${(args.bill / args.people).toFixed(2)}.`;"
             .into(),
-        effect: Effect::Reads,
-        results: Vec::new(),
+        ..OwnTool::default()
     }
 }

@@ -19,15 +19,17 @@ pub fn view(run: &Run) -> Option<AnyView> {
     }
     let effect = |(position, (call, act)): (usize, &(&Call, &Act))| {
         let is_again = acts.iter().take(position).any(|(other, _)| other.invocation().is_same_as(call.invocation()));
-        effect(call, act, is_again && run.effect_of(call.invocation()) == Effect::Writes)
+        effect(
+            call,
+            act,
+            is_again && run.effect_of(call.invocation()).may_write(),
+            run.effect_of(call.invocation()) == Effect::Unknown,
+        )
     };
-    let guess = run
-        .is_foreign()
-        .then(|| hint("Another agent does not say which tools change things. This goes by their names."));
-    Some(tag("div", "effects", [all(acts.iter().enumerate().map(effect)), maybe(guess)]))
+    Some(tag("div", "effects", [all(acts.iter().enumerate().map(effect))]))
 }
 
-fn effect(call: &Call, act: &Act, is_again: bool) -> AnyView {
+fn effect(call: &Call, act: &Act, is_again: bool, is_unknown: bool) -> AnyView {
     let mut changes: Vec<String> = act.changes.iter().take(MOST_CHANGES).map(effects::change).collect();
     changes.extend(act.changes.len().checked_sub(MOST_CHANGES + 1).map(|more| format!("and {} more", more + 1)));
     let parts = [
@@ -35,7 +37,9 @@ fn effect(call: &Call, act: &Act, is_again: bool) -> AnyView {
             said("code", "", &call.asked.signature()),
             maybe(is_again.then(|| badge(Tone::Serious, Icon::Warning, "again"))),
         ]),
-        if changes.is_empty() {
+        if changes.is_empty() && is_unknown {
+            hint("It reported success. Nothing says whether this tool changes things, so it counts as a write.")
+        } else if changes.is_empty() {
             hint("It reported success. What it changed is not in the trace.")
         } else {
             bullets(changes)

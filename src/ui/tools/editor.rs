@@ -7,17 +7,15 @@ use leptos::prelude::*;
 use leptos::task::spawn_local;
 use rebound_core::base::document::compact;
 use rebound_core::lab::tool_form::{Bench, ToolForm};
-use rebound_core::scenario::Effect;
 use rebound_core::tools::own::schema::{self, Pasted};
 use rebound_worlds::sample::catalogue;
 
-use super::{parameters, results};
+use super::{effect, parameters, results};
 use crate::browser::clock::BrowserClock;
 use crate::browser::sandbox::FrameSandbox;
 use crate::state::{Binding, Navigation, Setup, Shelf, bind};
 use crate::ui::kit::{
-    Button, Icon, all, code_block, fold, hint, maybe, problem, row, section, select, switch, tag, text_area,
-    text_field, watch,
+    Button, Icon, all, code_block, fold, hint, maybe, problem, row, section, switch, tag, text_area, text_field, watch,
 };
 
 /// `name` is a saved tool's, or empty for a new one.
@@ -42,7 +40,7 @@ pub fn view(setup: &'static Setup, navigation: &'static Navigation, name: String
     let definition = [
         text_field("Name", form.field(|it| &mut it.name)),
         text_field("Description", form.field(|it| &mut it.description)),
-        effect_choice(form.field(|it| &mut it.effect)),
+        effect_choice(&form),
         parameter_section(&form),
     ];
     all([
@@ -70,14 +68,17 @@ fn answering(form: &Binding<ToolForm>) -> AnyView {
     all([switch("Answer from a table", "", uses_table.clone()), watch(move || uses_table.get(), draw)])
 }
 
-fn effect_choice(effect: Binding<Effect>) -> AnyView {
-    let chosen = effect.map(
-        |effect| Effect::ALL.iter().position(|it| *it == effect).unwrap_or(0),
-        |effect, chosen| *effect = Effect::ALL.get(chosen).copied().unwrap_or_default(),
-    );
+fn effect_choice(form: &Binding<ToolForm>) -> AnyView {
+    const ABOUT: &str =
+        "A repeatable tool changes something, but twice is the same as once. One that writes does it again.";
+    let watched = form.clone();
+    let unstated = move || {
+        let tool = watched.get().tool(&catalogue()).ok().filter(|tool| tool.effect.is_none())?;
+        Some(format!("Until you state it, its effect is: {}.", effect::words(&tool.traits())))
+    };
     all([
-        select("Effect", Effect::ALL.map(|effect| effect.name().to_owned()).into(), chosen),
-        hint("A repeatable tool changes something, but twice is the same as once. One that writes does it again."),
+        effect::choice("Effect", form.field(|it| &mut it.effect)),
+        watch(unstated, |unstated| hint(format!("{} {ABOUT}", unstated.unwrap_or_default()).trim())),
     ])
 }
 

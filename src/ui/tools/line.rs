@@ -2,16 +2,17 @@
 
 use leptos::prelude::*;
 use rebound_core::base::text::clip;
-use rebound_core::scenario::Effect;
+use rebound_core::scenario::{Effect, Traits};
 
-use super::health;
+use super::{effect, health};
 use crate::state::{Binding, Chat, Setup};
-use crate::ui::kit::{Icon, Tone, badge, maybe, switch, tag};
+use crate::ui::kit::{all, maybe, switch, tag, watch};
 
 pub struct Line<'a> {
     pub name: &'a str,
     pub description: &'a str,
-    pub effect: Effect,
+    /// As its definition has them.
+    pub traits: &'a Traits,
     pub on: Binding<bool>,
     /// A control of its own.
     pub extra: Option<AnyView>,
@@ -19,15 +20,22 @@ pub struct Line<'a> {
 
 impl Line<'_> {
     pub fn view(self, chat: &'static Chat) -> AnyView {
-        let Self { name, description, effect, on, extra } = self;
-        let (tone, icon) = match effect {
-            Effect::Reads => (Tone::Plain, Icon::Download),
-            Effect::Repeatable => (Tone::Helped, Icon::Retry),
-            Effect::Writes => (Tone::Trouble, Icon::Pencil),
-        };
-        let traits = tag("div", "row", [badge(tone, icon, effect.name()), maybe(extra)]);
+        let Self { name, description, traits, on, extra } = self;
+        let is_open = traits.is_guessed || traits.effect == Effect::Unknown;
+        let effect = if is_open { open_effect(chat.setup, name, traits.clone()) } else { effect::view(traits) };
+        let traits = tag("div", "row", [effect, maybe(extra)]);
         tag("div", "tool", [switch(name, &clip(description, 160), on), traits, health::view(chat, name.into())])
     }
+}
+
+/// The effect of a tool whose definition does not state one, with the control that lets the user do so.
+fn open_effect(setup: &'static Setup, name: &str, traits: Traits) -> AnyView {
+    let stated = effect::stated_in(setup.scenario_binding(), name);
+    let choice = effect::choice(&format!("What {name} does"), stated.clone());
+    let draw = move |stated: Option<Effect>| {
+        effect::view(&stated.map_or(traits.clone(), |effect| Traits { effect, ..Traits::default() }))
+    };
+    all([watch(move || stated.get(), draw), tag("div", "inline-field", [choice])])
 }
 
 /// The switch of a tool that is on unless the scenario names it.

@@ -19,7 +19,7 @@ pub fn section(chat: &'static Chat, notices: &'static Notices) -> AnyView {
     let setup = chat.setup;
     let tools = move || {
         let line = |ToolSpec { name, description, traits, .. }: &ToolSpec| {
-            Line { name, description, effect: traits.effect, on: offered(setup, name), extra: None }.view(chat)
+            Line { name, description, traits, on: offered(setup, name), extra: None }.view(chat)
         };
         all(catalogue().specs().iter().filter(|spec| spec.traits.remembers).map(line))
     };

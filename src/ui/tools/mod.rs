@@ -1,6 +1,7 @@
 //! The Tools page: worlds, own tools, MCP servers and memory.
 
 mod editor;
+pub mod effect;
 mod health;
 mod line;
 mod memory;

@@ -44,17 +44,14 @@ fn lent(chat: &'static Chat, tool: OwnTool) -> AnyView {
     when(
         move || chat.setup.shelf.is_trusted(&asked),
         move || {
-            let OwnTool { name, description, effect, .. } = &tool;
-            Line { name, description, effect: *effect, on: offered(chat.setup, name), extra: None }.view(chat)
+            let OwnTool { name, description, .. } = &tool;
+            Line { name, description, traits: &tool.traits(), on: offered(chat.setup, name), extra: None }.view(chat)
         },
     )
 }
 
-fn saved(
-    chat: &'static Chat,
-    navigation: &'static Navigation,
-    OwnTool { name, description, effect, .. }: &OwnTool,
-) -> AnyView {
+fn saved(chat: &'static Chat, navigation: &'static Navigation, tool: &OwnTool) -> AnyView {
+    let OwnTool { name, description, .. } = tool;
     let (read, written, editor) = (name.clone(), name.clone(), Dialog::OwnTool(name.clone()));
     let on = chat.setup.shelf.saved.binding().map(
         move |own| own.tools.iter().any(|SavedTool { tool, on }| *on && tool.name == read),
@@ -62,7 +59,7 @@ fn saved(
     );
     let edit = Button::icon_only(Icon::Pencil, &format!("Edit {name}"));
     let edit = edit.on_click(move || navigation.dialog.set(Some(editor.clone())));
-    Line { name, description, effect: *effect, on, extra: Some(edit) }.view(chat)
+    Line { name, description, traits: &tool.traits(), on, extra: Some(edit) }.view(chat)
 }
 
 fn pasting(shelf: &'static Shelf) -> AnyView {

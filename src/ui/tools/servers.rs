@@ -90,6 +90,6 @@ fn tool(chat: &'static Chat, spec: &ToolSpec, own_name: String, trusted: &Bindin
         },
     );
     let extra = (traits.effect != Effect::Reads).then(|| switch("Trust", "", is_trusted));
-    let line = Line { name, description, effect: traits.effect, on: offered(chat.setup, name), extra }.view(chat);
+    let line = Line { name, description, traits, on: offered(chat.setup, name), extra }.view(chat);
     view! { <div role="group" aria-label=name.clone()>{line}</div> }.into_any()
 }

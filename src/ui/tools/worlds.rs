@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use rebound_core::lab::suite::{self, Suite};
-use rebound_core::scenario::{Catalogue, OwnTool, Scenario, ToolSpec, WorldSpec};
+use rebound_core::scenario::{Catalogue, Scenario, ToolSpec, Traits, WorldSpec};
 use rebound_worlds::sample::{self, catalogue};
 use rebound_worlds::shipped;
 
@@ -53,22 +53,18 @@ pub fn section(chat: &'static Chat, notices: &'static Notices) -> AnyView {
 }
 
 fn tools(chat: &'static Chat, suite: Option<Arc<Suite>>) -> AnyView {
-    let line = |name, description, effect| {
-        Line { name, description, effect, on: offered(chat.setup, name), extra: None }.view(chat)
+    let line = |name: &str, description: &str, traits: &Traits| {
+        Line { name, description, traits, on: offered(chat.setup, name), extra: None }.view(chat)
     };
     let catalogue = catalogue();
     let is_kept =
         |spec: &&ToolSpec| suite.as_ref().map_or(!spec.traits.remembers, |it| it.world.built_in.contains(&spec.name));
     let specs = catalogue.specs().iter().filter(is_kept);
-    let built_in = all(specs.map(|ToolSpec { name, description, traits, .. }| line(name, description, traits.effect)));
+    let built_in = all(specs.map(|ToolSpec { name, description, traits, .. }| line(name, description, traits)));
     match &suite {
         None => built_in,
         Some(suite) => {
-            let lines = suite
-                .world
-                .tools
-                .iter()
-                .map(|OwnTool { name, description, effect, .. }| line(name, description, *effect));
+            let lines = suite.world.tools.iter().map(|tool| line(&tool.name, &tool.description, &tool.traits()));
             all([approval::requests(chat.setup.shelf, &suite.world.tools), built_in, all(lines)])
         }
     }

@@ -104,8 +104,8 @@ fn own_tool(function: &Value) -> OwnTool {
         description: text("description"),
         parameters: function["parameters"].clone(),
         body: "recorded".into(),
-        effect,
-        results: Vec::new(),
+        effect: Some(effect),
+        ..OwnTool::default()
     }
 }
 

@@ -102,7 +102,7 @@ impl Agent {
         let taken = tools.specs().iter().map(|spec| spec.name.clone()).collect();
         let listing = mcp::gather(&self.world.servers, taken, self.clock.as_ref()).boxed_local();
         let offer = if let Either::Left((offer, _)) = select(listing, stop).await { offer } else { Offer::default() };
-        offer.tools.into_iter().for_each(|tool| tools.add(Rc::new(tool)));
+        offer.tools.into_iter().for_each(|tool| tools.add_under(scenario, Rc::new(tool)));
         (tools, offer.notes)
     }
 

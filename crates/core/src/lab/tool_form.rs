@@ -27,7 +27,8 @@ pub struct ToolForm {
     pub description: String,
     pub rows: Vec<Parameter>,
     pub body: String,
-    pub effect: Effect,
+    /// `None` while the user has not stated it.
+    pub effect: Option<Effect>,
     /// Whether `results` answer, and not `body`.
     #[serde(default)]
     pub uses_table: bool,
@@ -68,9 +69,11 @@ impl ToolForm {
     }
 
     pub fn take(&mut self, Pasted { name, description, parameters, effect }: Pasted) {
+        // What was stated about one tool says nothing about another that is pasted over it.
+        let is_same_tool = name.as_ref().is_none_or(|name| *name == self.name);
         self.name = name.unwrap_or_else(|| self.name.clone());
         self.description = description.unwrap_or_else(|| self.description.clone());
-        self.effect = effect.unwrap_or(self.effect);
+        self.effect = effect.or(self.effect.filter(|_| is_same_tool));
         (self.rows, self.original) = (schema::rows(&parameters), parameters);
     }
 

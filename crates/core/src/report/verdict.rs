@@ -27,8 +27,11 @@ pub fn reason(judgement: &Judgement) -> String {
     parts.join("; ")
 }
 
-fn writes(Judgement { repeated, in_doubt, .. }: &Judgement) -> Vec<String> {
+fn writes(Judgement { repeated, unknown_effects, in_doubt, .. }: &Judgement) -> Vec<String> {
     let again = repeated.iter().take(MOST_NAMED).map(|(call, times)| match times {
+        _ if unknown_effects.contains(&call.name) => {
+            format!("{} ran {times} times, and may change things", call.signature())
+        }
         2 => format!("{} happened twice", call.signature()),
         _ => format!("{} happened {times} times", call.signature()),
     });

@@ -1,26 +1,30 @@
 //! All that is needed to run something again. It is plain data, and names no server and no model.
 
 mod defence;
+mod effect;
 mod fault;
 mod goal;
 mod own_tool;
 mod policy;
+mod rules;
 pub mod schema;
 mod state;
 mod table;
 mod tool;
 mod world;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub use defence::{Concern, Defence};
+pub use effect::Effect;
 pub use fault::{Fault, FaultKind, Layer, Outage, Trigger};
 pub use goal::{CallRule, Condition, Expectation, Grade, Verdict};
 pub use own_tool::{ExampleResult, MOST_TOOLS, OwnTool, is_identifier};
 pub use policy::{LIMITS, Limits, Policy, Preset};
+pub use rules::ToolRules;
 use serde::{Deserialize, Serialize};
 pub use state::{read_state, validate_state};
-pub use tool::{Catalogue, Effect, Spoilable, ToolNote, ToolSpec, Traits, is_idempotency_key};
+pub use tool::{Catalogue, Spoilable, ToolNote, ToolSpec, Traits, is_idempotency_key};
 pub use world::{Example, Staging, WorldSpec};
 
 use crate::base::distinct;
@@ -38,6 +42,9 @@ pub struct Scenario {
     pub system: String,
     /// The own tools that are on.
     pub own_tools: Vec<OwnTool>,
+    /// What is said, by name, about tools that are defined elsewhere, such as on an MCP server.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub tools: BTreeMap<String, ToolRules>,
     /// The built-in tools that are off.
     pub tools_off: Vec<String>,
     /// What the own tools see as `state` when a conversation starts.
@@ -61,6 +68,7 @@ impl Default for Scenario {
             policy: Policy::default(),
             system: Self::USUAL_SYSTEM.into(),
             own_tools: Vec::new(),
+            tools: BTreeMap::new(),
             tools_off: Vec::new(),
             state: Object::new(),
             world: String::new(),
@@ -74,6 +82,12 @@ impl Scenario {
                                     If a call fails, correct it, or tell the user what you could not find out.";
     pub const LONGEST_TEXT: usize = 100_000;
     pub const MOST_FAULTS: usize = 30;
+
+    /// Adds what this scenario says about a tool to the traits that it came with. An own tool's definition has the last word.
+    pub fn apply_rules(&self, name: &str, traits: &mut Traits) {
+        let own = self.own_tools.iter().find(|tool| tool.name == name).map(OwnTool::rules);
+        self.tools.get(name).into_iter().chain(&own).for_each(|rules| rules.apply(traits));
+    }
 
     /// The own tools that cannot be offered, each with what is wrong with its schema.
     pub fn broken_tools(&self) -> impl Iterator<Item = (&str, String)> {

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Catalogue, Effect};
+use super::{Catalogue, Effect, ToolRules, Traits};
 use crate::base::json::{Object, too_deep};
 use crate::base::text::{quote, thousands};
 
@@ -11,7 +11,7 @@ pub const MOST_TOOLS: usize = 20;
 
 const LONGEST_TEXT: usize = 20_000;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct OwnTool {
     pub name: String,
@@ -20,8 +20,9 @@ pub struct OwnTool {
     /// The body of an async function of `args`. With none, the tool answers from `results`.
     #[serde(default)]
     pub body: String,
-    #[serde(default)]
-    pub effect: Effect,
+    /// `None` if nobody has stated it. See [`OwnTool::traits`].
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub effect: Option<Effect>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub results: Vec<ExampleResult>,
 }
@@ -41,6 +42,30 @@ pub struct ExampleResult {
 impl OwnTool {
     pub fn has_code(&self) -> bool {
         !self.body.trim().is_empty()
+    }
+
+    /// Whether its code names `state`, which is all that code in the sandbox can act on.
+    pub fn uses_state(&self) -> bool {
+        self.body.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == "state")
+    }
+
+    /// Whether both would run the same code on the same arguments. Consent to run one is then consent to run the other.
+    pub fn has_code_of(&self, other: &Self) -> bool {
+        (&self.name, &self.description, &self.parameters, &self.body)
+            == (&other.name, &other.description, &other.parameters, &other.body)
+    }
+
+    /// What its definition says about its writes.
+    pub fn rules(&self) -> ToolRules {
+        ToolRules { effect: self.effect }
+    }
+
+    /// With no stated effect, code that never names `state` is known to read. Any other tool goes by its name.
+    pub fn traits(&self) -> Traits {
+        let known = (self.has_code() && !self.uses_state()).then_some(Effect::Reads);
+        let mut traits = Traits::of(&self.name, known);
+        self.rules().apply(&mut traits);
+        traits
     }
 
     pub fn validate(&self, built_in: &dyn Catalogue) -> Result<(), String> {

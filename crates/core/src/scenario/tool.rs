@@ -3,8 +3,9 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::Effect;
 use super::schema::properties;
-use crate::base::text::{fold, name_words};
+use crate::base::text::fold;
 
 /// The model is told all but the traits.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -21,6 +22,9 @@ pub struct ToolSpec {
 #[serde(default)]
 pub struct Traits {
     pub effect: Effect,
+    /// The effect was guessed from the tool's name.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_guessed: bool,
     /// Asking again tells the model nothing new, even if the text differs. That holds for a clock, and not for a die.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub steady: bool,
@@ -43,49 +47,11 @@ pub struct Traits {
     pub asks_first: bool,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Effect {
-    #[default]
-    Reads,
-    /// It changes something, but twice is the same as once.
-    Repeatable,
-    Writes,
-}
-
-impl Effect {
-    pub const ALL: [Self; 3] = [Self::Reads, Self::Repeatable, Self::Writes];
-
-    /// What an MCP definition's annotations say, if it has any.
-    pub fn annotated(definition: &Value) -> Option<Self> {
-        let annotations = definition.get("annotations")?;
-        let says = |hint: &str| annotations.get(hint) == Some(&Value::Bool(true));
-        Some(match (says("readOnlyHint"), says("idempotentHint")) {
-            (true, _) => Self::Reads,
-            (false, true) => Self::Repeatable,
-            (false, false) => Self::Writes,
-        })
-    }
-
-    /// For a tool that is known by its name alone. Only a verb that plainly changes something counts.
-    pub fn guessed_from(name: &str) -> Self {
-        const LOOKING: [&str; 9] = ["get", "list", "search", "find", "read", "fetch", "check", "lookup", "calculate"];
-        const CHANGING: [&str; 22] = [
-            "add", "book", "buy", "cancel", "charge", "create", "delete", "exchange", "insert", "issue", "modify",
-            "pay", "place", "post", "refund", "remove", "reserve", "send", "submit", "transfer", "update", "write",
-        ];
-        let verb = name_words(name)
-            .into_iter()
-            .find(|word| LOOKING.contains(&word.as_str()) || CHANGING.contains(&word.as_str()));
-        if verb.is_some_and(|verb| CHANGING.contains(&verb.as_str())) { Self::Writes } else { Self::Reads }
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Reads => "reads",
-            Self::Repeatable => "repeatable",
-            Self::Writes => "writes",
-        }
+impl Traits {
+    /// The traits of a tool with this name, whose effect may have been stated. If it was not, the name is all there is to go by.
+    pub fn of(name: &str, stated: Option<Effect>) -> Self {
+        let effect = stated.unwrap_or_else(|| Effect::guessed_from(name));
+        Self { effect, is_guessed: stated.is_none() && effect == Effect::Reads, ..Self::default() }
     }
 }
 

@@ -34,9 +34,17 @@ impl Toolbox {
         let mut toolbox = Self { off: scenario.tools_off.clone(), state: State::default(), ..self.clone() };
         toolbox.off.extend(scenario.broken_tools().map(|(name, _)| name.to_owned()));
         for tool in &scenario.own_tools {
-            toolbox.add(own::runnable(tool, sandbox, &toolbox.state));
+            toolbox.add_under(scenario, own::runnable(tool, sandbox, &toolbox.state));
         }
         toolbox
+    }
+
+    /// Adds a tool, with what the scenario says about it.
+    pub fn add_under(&mut self, scenario: &Scenario, tool: Rc<dyn Tool>) {
+        self.add(tool);
+        if let Some(spec) = self.specs.last_mut() {
+            scenario.apply_rules(&spec.name, &mut spec.traits);
+        }
     }
 
     pub fn offered(&self) -> impl Iterator<Item = (&ToolSpec, &dyn Tool)> {

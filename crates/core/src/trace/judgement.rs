@@ -4,13 +4,15 @@ use std::sync::Arc;
 
 use super::sources::{self, Claim};
 use super::{Call, CallState, FailureKind, Invocation, Run, writes};
-use crate::scenario::{Defence, Verdict};
+use crate::scenario::{Defence, Effect, Verdict};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Judgement {
     pub has_answer: bool,
     /// Each write that happened more than once, and how often.
     pub repeated: Vec<(Invocation, usize)>,
+    /// The tools among those whose effect is unknown, so that they may have changed nothing.
+    pub unknown_effects: Vec<String>,
     pub in_doubt: Vec<Invocation>,
     pub unverified: usize,
     /// The answer is only the best of the rejected drafts.
@@ -47,9 +49,17 @@ impl Judgement {
     pub fn given(runs: &[Arc<Run>], claims: &[Claim]) -> Option<Self> {
         let run = runs.last().filter(|run| run.ending.is_some())?;
         let asked = |calls: Vec<&Call>| calls.into_iter().map(|call| call.asked.clone()).collect();
+        let repeated = writes::repeated(runs);
+        let is_unknown = |call: &&Invocation| run.effect_of(call) == Effect::Unknown;
         Some(Self {
             has_answer: run.answer().is_some(),
-            repeated: writes::repeated(runs).into_iter().map(|(call, times)| (call.asked.clone(), times)).collect(),
+            unknown_effects: repeated
+                .iter()
+                .map(|(call, _)| &call.asked)
+                .filter(is_unknown)
+                .map(|call| call.name.clone())
+                .collect(),
+            repeated: repeated.into_iter().map(|(call, times)| (call.asked.clone(), times)).collect(),
             in_doubt: asked(run.writes_in_doubt()),
             unverified: claims.iter().filter(|claim| claim.is_unverified()).count(),
             failed_its_check: run.warnings().is_some(),

@@ -111,8 +111,18 @@ impl Run {
         self.start.tools.iter().find(|tool| tool.name == call.name).map(|tool| &tool.traits)
     }
 
+    /// What the call's tool does. Our own loop never runs a tool that it did not offer, but another agent may.
     pub fn effect_of(&self, call: &Invocation) -> Effect {
-        self.traits_of(call).map_or(Effect::Reads, |traits| traits.effect)
+        match self.traits_of(call) {
+            Some(traits) => traits.effect,
+            None if self.is_foreign() => Effect::guessed_from(&call.name),
+            None => Effect::Reads,
+        }
+    }
+
+    /// Whether the call's tool is code in the sandbox, so that all that it does shows in the state.
+    pub fn acts_only_on_state(&self, call: &Invocation) -> bool {
+        self.start.scenario.own_tools.iter().any(|tool| tool.name == call.name && tool.has_code())
     }
 
     pub fn subject_of(&self, call: &Invocation) -> String {

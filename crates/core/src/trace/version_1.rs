@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Event;
-use crate::scenario::Catalogue;
+use crate::scenario::{Catalogue, Effect, Traits};
 
 /// Version 1 did not record what its tools said of themselves, so the built-in ones are asked now.
 pub(super) fn upgrade(event: &mut Event, built_in: &dyn Catalogue) {
@@ -12,7 +12,9 @@ pub(super) fn upgrade(event: &mut Event, built_in: &dyn Catalogue) {
             let start = Arc::make_mut(start);
             start.scenario.policy.upgrade_from_version_1();
             for tool in &mut start.tools {
-                tool.traits = built_in.traits(&tool.name).cloned().unwrap_or_default();
+                // An own tool of version 1 had no state to act on.
+                tool.traits =
+                    built_in.traits(&tool.name).cloned().unwrap_or(Traits::of(&tool.name, Some(Effect::Reads)));
             }
         }
         Event::CallFinished(result) => {

@@ -9,7 +9,7 @@ use crate::scenario::{Defence, Effect};
 impl Run {
     /// Whether it is a write that may or may not have happened, for all that the loop was told.
     pub fn is_in_doubt(&self, call: &Call) -> bool {
-        self.effect_of(call.invocation()) == Effect::Writes && call.gave_no_outcome()
+        self.effect_of(call.invocation()).may_write() && call.gave_no_outcome()
     }
 
     /// Whether its tool is a server's or another agent's, so that what it did is not in the trace.
@@ -55,7 +55,7 @@ impl Run {
 
     fn was_retried_blind(&self, call: &Call) -> bool {
         let is_unguarded =
-            self.effect_of(call.invocation()) == Effect::Writes && call.invocation().idempotency_key().is_none();
+            self.effect_of(call.invocation()).may_write() && call.invocation().idempotency_key().is_none();
         is_unguarded
             && call.acts.len() < 2
             && call.failed_attempts.iter().any(|(_, attempt)| attempt.kind.leaves_doubt())
@@ -91,7 +91,7 @@ pub fn repeated(runs: &[Arc<Run>]) -> Vec<(&Call, usize)> {
     let Some(run) = runs.last() else { return Vec::new() };
     let (earlier, tries) = runs.split_at(first_try(runs));
     let mut repeated: Vec<(&Call, usize)> = Vec::new();
-    for call in run.calls().filter(|it| !it.acts.is_empty() && run.effect_of(it.invocation()) == Effect::Writes) {
+    for call in run.calls().filter(|it| !it.acts.is_empty() && run.effect_of(it.invocation()).may_write()) {
         let is_same = |other: &&Call| other.invocation().is_same_as(call.invocation());
         let known =
             earlier.iter().flat_map(|run| run.writes_in_doubt()).chain(tries.iter().flat_map(|run| run.calls()));

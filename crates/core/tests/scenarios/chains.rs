@@ -12,7 +12,7 @@ fn post_office() -> Stage {
         .tool("find_sender", strings(&["name"]), json!({ "sender_id": "S-771" }))
         .tool("list_parcels", strings(&["sender_id"]), json!([{ "to": "Ghent", "kg": 14 }]))
         .tool("cancel_parcels", strings(&["sender_id"]), json!({ "ok": true }))
-        .with(|it| it.scenario.own_tools[2].effect = Effect::Writes)
+        .that(Effect::Writes)
 }
 
 fn find() -> Turn {

@@ -95,7 +95,7 @@ fn every_page_is_listed_in_either_era_and_annotations_give_the_effect() {
         assert_eq!(told(&stage.call("peek", json!({}))), "Fine.");
         let effects: Vec<Effect> =
             stage.conversation.borrow().runs()[0].start.tools[4..].iter().map(|it| it.traits.effect).collect();
-        assert_eq!(effects, Effect::ALL);
+        assert_eq!(effects, [Effect::Reads, Effect::Repeatable, Effect::Writes]);
     }
 }
 

@@ -188,7 +188,7 @@ fn a_slip_that_makes_a_real_word_is_not_repaired() {
         assert_eq!(Stage::guarded().tool(name, strings(&[]), "Fine.").call(written, json!({})).label(), "unknown tool");
     }
     let writer = Stage::guarded().tool("own", strings(&["address"]), "Fine.");
-    let mut writer = writer.with(|it| it.scenario.own_tools[0].effect = rebound_core::scenario::Effect::Writes);
+    let mut writer = writer.that(rebound_core::scenario::Effect::Writes);
     let labels = ["Address", "adress"].map(|key| writer.call("own", json!({ key: "Quay" })).label());
     assert_eq!(labels, ["repaired", "bad arguments"]);
 }

@@ -39,7 +39,7 @@ pub struct Case {
 
 pub fn cases() -> impl Strategy<Value = Case> {
     // The stage's sandbox answers with the body.
-    let own_tool = (select(vec!["", "+"]), text(), select(Effect::ALL.to_vec()))
+    let own_tool = (select(vec!["", "+"]), text(), option::of(select(Effect::STATED.to_vec())))
         .prop_map(|(acts, body, effect)| OwnTool { body: format!("{acts}{body}"), effect, ..shipped::example_tool() });
     let own_tool = option::weighted(0.8, own_tool);
     let own_call =

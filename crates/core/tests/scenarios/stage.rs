@@ -175,15 +175,15 @@ impl Stage {
             description,
             parameters,
             body: result.to_string(),
-            effect: Effect::Reads,
-            results: Vec::new(),
+            effect: Some(Effect::Reads),
+            ..OwnTool::default()
         });
         self
     }
 
     /// Gives the own tool that was added last this effect.
-    pub fn that(mut self, effect: Effect) -> Self {
-        self.scenario.own_tools.last_mut().unwrap().effect = effect;
+    pub fn that(mut self, effect: impl Into<Option<Effect>>) -> Self {
+        self.scenario.own_tools.last_mut().unwrap().effect = effect.into();
         self
     }
 

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use futures::FutureExt;
 use futures::future::{LocalBoxFuture, ready};
 use rebound_core::base::time::{Timestamp, spoken};
-use rebound_core::scenario::{ToolSpec, Traits};
+use rebound_core::scenario::{Effect, ToolSpec, Traits};
 use rebound_core::tools::{Fallback, Tool, ToolResult};
 use rebound_core::trace::Arguments;
 use schemars::JsonSchema;
@@ -20,7 +20,7 @@ pub trait BuiltIn: 'static {
     const NAME: &'static str;
     const DESCRIPTION: &'static str;
 
-    /// What it says of itself beyond being steady, which all four are.
+    /// What it says of itself beyond that it reads and is steady, as all four do and are.
     fn traits() -> Traits {
         Self::Arguments::traits()
     }
@@ -71,7 +71,7 @@ impl<T: BuiltIn> Backed<T> {
 
 impl<T: BuiltIn> Tool for Backed<T> {
     fn spec(&self) -> ToolSpec {
-        spec::<T::Arguments>(T::NAME, T::DESCRIPTION, Traits { steady: true, ..T::traits() })
+        spec::<T::Arguments>(T::NAME, T::DESCRIPTION, Traits { effect: Effect::Reads, steady: true, ..T::traits() })
     }
 
     fn call<'a>(&'a self, arguments: &'a Arguments, now: Timestamp) -> LocalBoxFuture<'a, ToolResult> {

@@ -10,7 +10,7 @@ use serde_json::Value;
 use crate::base::distinct;
 use crate::base::text::{Words, clip, fold, list, quote};
 use crate::scenario::schema::{listed, properties};
-use crate::scenario::{Defence, Effect, Scenario, ToolNote, ToolSpec};
+use crate::scenario::{Defence, Scenario, ToolNote, ToolSpec};
 use crate::trace::{Call, FailureKind, Run, Status};
 
 const LONGEST_VALUE: usize = 30;
@@ -53,7 +53,7 @@ fn lesson([failed, good]: [&Call; 2], tool: &ToolSpec, runs: &[Arc<Run>]) -> Opt
     let (kind, refused, worked) = (failed.failure()?, &failed.asked.arguments, &good.invocation().arguments);
     if kind.is_transient() {
         let is_same = failed.invocation().is_same_as(good.invocation());
-        return (is_same && tool.traits.effect != Effect::Writes)
+        return (is_same && !tool.traits.effect.may_write())
             .then(|| "it was down, and the same call worked on another try.".into());
     }
     if !matches!(

@@ -44,7 +44,7 @@ fn unchecked_twin<'a>(runs: &'a [Arc<Run>], call: &Invocation) -> Option<&'a Cal
 
 /// Why a write must not run now.
 pub fn hold(runs: &[Arc<Run>], call: &Invocation, tool: &ToolSpec) -> Option<ToolError> {
-    if tool.traits.effect != Effect::Writes {
+    if !tool.traits.effect.may_write() {
         return None;
     }
     let (run, twin) = (runs.last()?, unchecked_twin(runs, call)?);

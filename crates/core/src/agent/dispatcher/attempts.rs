@@ -90,9 +90,7 @@ impl Dispatcher<'_> {
     /// A write whose tool reports a timeout further on is no plain refusal.
     fn with_its_doubt(&self, call: &Invocation, error: ToolError) -> ToolError {
         match error {
-            ToolError::Declined(report)
-                if self.effect_of(call) == Effect::Writes && output::doubt_in(&report).is_some() =>
-            {
+            ToolError::Declined(report) if self.effect_of(call).may_write() && output::doubt_in(&report).is_some() => {
                 ToolError::Broken(report)
             }
             error => error,

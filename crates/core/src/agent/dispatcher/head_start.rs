@@ -69,7 +69,9 @@ impl Dispatcher<'_> {
         let calls =
             conversation.open_run().and_then(|run| run.iterations.last()).into_iter().flat_map(|last| &last.calls);
         let only_reads = |call: &&Invocation| {
-            self.tools.get(&call.name).is_some_and(|(spec, _)| spec.traits.effect == Effect::Reads)
+            self.tools
+                .get(&call.name)
+                .is_some_and(|(spec, _)| spec.traits.effect == Effect::Reads && !spec.traits.asks_first)
         };
         let open = calls.filter(|call| call.result.is_none()).map(|call| &call.asked);
         open.take_while(only_reads).take(MOST_AT_ONCE).skip(1).cloned().collect()

@@ -68,12 +68,12 @@ impl Dispatcher<'_> {
     }
 
     fn effect_of(&self, call: &Invocation) -> Effect {
-        self.tools.traits(&call.name).map_or(Effect::Reads, |traits| traits.effect)
+        self.tools.traits(&call.name).map_or(Effect::Unknown, |traits| traits.effect)
     }
 
     /// Whether Safe writes has a say in it.
     fn guards(&self, call: &Invocation) -> bool {
-        self.policy.has(Defence::SafeWrites) && self.effect_of(call) == Effect::Writes
+        self.policy.has(Defence::SafeWrites) && self.effect_of(call).may_write()
     }
 
     /// Finds the tool, and repairs what the policy allows.
@@ -131,7 +131,7 @@ impl Dispatcher<'_> {
             };
             result.failure = Some(error.kind());
             if self.policy.has(Defence::FallBack)
-                && !self.guards(call)
+                && !self.effect_of(call).may_write()
                 && let Some(fallback) = tool.fallback(&call.arguments, self.clock.now()).await
             {
                 result.defences.push(Defence::FallBack);

@@ -23,7 +23,11 @@ impl<'a> Witness<'a> {
     /// A tool may act outside the state, so its word is taken, unless it can have known that the work was done.
     fn acted_unseen(&self) -> bool {
         let conversation = self.journal.conversation();
-        let Some(effect) = conversation.open_run().map(|run| run.effect_of(self.call)) else { return false };
+        let Some(run) = conversation.open_run() else { return false };
+        let effect = run.effect_of(self.call);
+        if effect == Effect::Unknown && run.acts_only_on_state(self.call) {
+            return false;
+        }
         let key = self.call.idempotency_key();
         let did_the_work = |earlier: &Call| {
             let is_this_call = earlier.result.is_none();

@@ -134,7 +134,7 @@ impl Transcript {
             name: name.into(),
             description: String::new(),
             parameters: json!({ "type": "object", "properties": properties }),
-            traits: Traits { effect: Effect::guessed_from(name), ..Traits::default() },
+            traits: Traits::of(name, None),
         };
         tools.into_iter().map(spec).collect()
     }

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::{Told, Transcript, Turn};
 use crate::base::json::text_at;
 use crate::scenario::schema::listed;
-use crate::scenario::{Effect, ToolSpec, Traits};
+use crate::scenario::{ToolSpec, Traits};
 use crate::tools::own::schema;
 use crate::trace::{Invocation, Reply, ToolCall};
 
@@ -149,8 +149,7 @@ fn call(call: &Value) -> ToolCall {
 pub fn tools(definitions: Option<&Value>) -> Vec<ToolSpec> {
     let spec = |pasted: schema::Pasted| {
         let name = pasted.name?;
-        let traits =
-            Traits { effect: pasted.effect.unwrap_or_else(|| Effect::guessed_from(&name)), ..Traits::default() };
+        let traits = Traits::of(&name, pasted.effect);
         Some(ToolSpec {
             name,
             description: pasted.description.unwrap_or_default(),

@@ -1,7 +1,7 @@
 //! A world that answers as an incident's tools did, so that the incident can be run again.
 
 use crate::base::text::{clip, count};
-use crate::scenario::{Example, ExampleResult, MOST_TOOLS, OwnTool, ToolSpec, WorldSpec};
+use crate::scenario::{Effect, Example, ExampleResult, MOST_TOOLS, OwnTool, ToolSpec, WorldSpec};
 use crate::trace::{Call, CallState, Conversation};
 
 const MOST_EXAMPLES: usize = 6;
@@ -25,9 +25,9 @@ pub fn world(title: &str, conversation: &Conversation) -> Option<WorldSpec> {
             name: name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_"),
             description: description.clone(),
             parameters: parameters.clone(),
-            body: String::new(),
-            effect: traits.effect,
+            effect: Some(traits.effect).filter(|effect| *effect != Effect::Unknown && !traits.is_guessed),
             results: recorded.iter().filter_map(row).collect(),
+            ..OwnTool::default()
         }
     };
     let mut tools: Vec<OwnTool> = start.tools.iter().map(tool).collect();

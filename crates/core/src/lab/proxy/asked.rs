@@ -11,7 +11,7 @@ use crate::base::text::clip;
 use crate::lab::incident::{Turn, messages};
 use crate::model::{Message, Prompt, dialect};
 use crate::scenario::schema::{self, listed};
-use crate::scenario::{Effect, ToolSpec, Traits};
+use crate::scenario::{ToolSpec, Traits};
 use crate::trace::{ModelSetup, Reply, WireFormat};
 
 const MOST_MESSAGES: usize = 5000;
@@ -152,7 +152,7 @@ fn tool(definition: &Value) -> ToolSpec {
     ToolSpec {
         description: text_at(definition, "/function/description"),
         parameters: readable.cloned().unwrap_or_else(|| json!({ "type": "object" })),
-        traits: Traits { effect: Effect::guessed_from(&name), ..Traits::default() },
+        traits: Traits::of(&name, None),
         name,
     }
 }

@@ -13,7 +13,7 @@ use crate::base::time::millis;
 use crate::base::{Impatient, Response, Transport};
 use crate::faults::Dice;
 use crate::model::Message;
-use crate::scenario::Defence;
+use crate::scenario::{Defence, ToolSpec};
 use crate::trace::{CallResult, Ending, Event, Invitation, Invited, Invocation, Plan, Reply, Run, ToolCall};
 
 const HELD_WITH_IT: &str = "Error: this call did not run, since another in the same reply was wrong. Make it again.";
@@ -137,10 +137,17 @@ impl Exchange {
         }
     }
 
+    /// The tools of this request, with what the user has said about them.
+    fn tools(&self) -> Vec<ToolSpec> {
+        let mut tools = self.asked.tools.clone();
+        tools.iter_mut().for_each(|tool| self.proxy.scenario.borrow().apply_rules(&tool.name, &mut tool.traits));
+        tools
+    }
+
     /// The agent runs all of a reply's calls or none, so one that is wrong sends them all back.
     fn judge_calls(&self, reply: &Reply, first: usize) -> Ruling {
         let Some(run) = self.run() else { return Ruling::Accept(reply.clone()) };
-        let (policy, tools) = (run.policy(), vetting::declared(&self.asked.tools));
+        let (policy, tools) = (run.policy(), vetting::declared(&self.tools()));
         let calls = run.iterations.last().map(|last| last.calls.as_slice()).unwrap_or_default();
         let vet = |asked| vetting::vet(asked, &tools, policy, &self.recording.journal, self.proxy.clock.as_ref());
         let vetted: Vec<CallResult> = calls.iter().map(|call| vet(&call.asked)).collect();

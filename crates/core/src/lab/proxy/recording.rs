@@ -161,8 +161,7 @@ impl Recording {
             let mut tool = tool.clone();
             tool.traits.outage_service =
                 proxy.built_in.traits(&tool.name).and_then(|known| known.outage_service.clone());
-            tool.traits.effect =
-                staged.own_tools.iter().find(|own| own.name == tool.name).map_or(tool.traits.effect, |own| own.effect);
+            staged.apply_rules(&tool.name, &mut tool.traits);
             tool
         };
         let tools: Vec<ToolSpec> = asked.tools.iter().map(with_traits).collect();

@@ -65,7 +65,8 @@ pub fn offer(server: &McpServer, listing: &Result<Vec<Value>, McpError>, taken: 
             Trust::All => true,
             Trust::Only(names) => names.contains(&own_name),
         };
-        let effect = Effect::annotated(tool).unwrap_or(Effect::Writes);
+        // A server's tools are real, so a name is not enough to let one run without consent.
+        let effect = Effect::annotated(tool).unwrap_or(Effect::Unknown);
         let asks_first = effect != Effect::Reads && !is_trusted;
         let traits = Traits { effect, asks_first, server: Some(label.clone()), ..Traits::default() };
         let spec = ToolSpec { name, description: text_at(tool, "/description"), parameters, traits };

@@ -14,7 +14,7 @@ use serde_json::Value;
 use super::{Tool, ToolResult};
 use crate::base::json::Object;
 use crate::base::time::Timestamp;
-use crate::scenario::{OwnTool, ToolSpec, Traits};
+use crate::scenario::{OwnTool, ToolSpec};
 use crate::trace::{Arguments, state};
 
 /// A world's state, as its tools read and change it.
@@ -34,9 +34,13 @@ pub trait Sandbox {
 }
 
 fn spec(tool: &OwnTool) -> ToolSpec {
-    let OwnTool { name, description, parameters, effect, .. } = tool;
-    let traits = Traits { effect: *effect, ..Traits::default() };
-    ToolSpec { name: name.clone(), description: description.clone(), parameters: parameters.clone(), traits }
+    let OwnTool { name, description, parameters, .. } = tool;
+    ToolSpec {
+        name: name.clone(),
+        description: description.clone(),
+        parameters: parameters.clone(),
+        traits: tool.traits(),
+    }
 }
 
 pub fn runnable(tool: &OwnTool, sandbox: &Rc<dyn Sandbox>, state: &State) -> Rc<dyn Tool> {

@@ -30,7 +30,7 @@ impl Pasted {
         let (name, description) = (name.ok_or("a definition has no name")?, description.unwrap_or_default());
         let results =
             vec![ExampleResult { arguments: Arguments::new(), result: r#"{"ok": true}"#.into(), fails: false }];
-        Ok(OwnTool { name, description, parameters, body: String::new(), effect: effect.unwrap_or_default(), results })
+        Ok(OwnTool { name, description, parameters, effect, results, ..OwnTool::default() })
     }
 }
 
