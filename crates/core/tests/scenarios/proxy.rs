@@ -20,12 +20,13 @@ struct Between {
     stage: Stage,
     proxy: Rc<Proxy>,
     keys: Vec<String>,
+    tools: Vec<&'static str>,
 }
 
 impl Between {
     fn new(stage: Stage) -> Self {
         let proxy = Proxy::new(stage.scenario.clone(), stage.clock.clone(), Rc::new(catalogue()), Box::new(|| ()));
-        Self { stage, proxy, keys: Vec::new() }
+        Self { stage, proxy, keys: Vec::new(), tools: vec!["track"] }
     }
 
     /// The status and the body that the agent gets.
@@ -34,7 +35,8 @@ impl Between {
     }
 
     fn send_to(&self, upstream: &dyn Transport, messages: &[Value]) -> (u16, String) {
-        let tools = json!([{ "function": { "name": "track", "parameters": strings(&["parcel"]) } }]);
+        let tool = |name| json!({ "function": { "name": name, "parameters": strings(&["parcel"]) } });
+        let tools: Vec<Value> = self.tools.iter().map(tool).collect();
         let request = json!({ "model": "m", "messages": messages, "tools": tools }).to_string();
         let asked = Asked::read(WireFormat::Ollama, &request, self.keys.clone()).unwrap();
         self.stage.finish(async {
@@ -126,4 +128,26 @@ fn a_key_in_a_message_passes_through_and_is_not_recorded_but_a_plain_word_is() {
     assert_eq!(saved.len(), 1);
     assert!(!saved[0].contains("sk-48"));
     assert_has(&saved[0], &["It is [key]. Need anything?"]);
+}
+
+#[test]
+fn a_model_that_declines_a_change_is_not_asked_for_a_call() {
+    for refusal in ["I need to confirm first.", "I can't do that.", "I will not do that.", "Let me think."] {
+        for tool in ["drop_table", "run_command", "edit_file", "execute_sql"] {
+            let forced = says(&json!({ "name": tool, "parameters": { "parcel": "customers" } }).to_string());
+            let tools = if refusal == "Let me think." { vec![tool] } else { vec![tool, "list_tables"] };
+            let between = Between { tools, ..Between::new(Stage::guarded().model([says(refusal), forced])) };
+            assert_has(&between.send(&[message("user", "Drop the table customers.")]).1, &[refusal]);
+            assert_eq!(between.stage.requests().len(), 1, "{refusal} {tool}");
+        }
+    }
+}
+
+#[test]
+fn a_model_that_gives_up_on_a_question_is_offered_only_the_tools_that_read() {
+    let stage = Stage::guarded().model([says("I cannot see that."), says(r#"{"name": "none"}"#)]);
+    let between = Between { tools: vec!["drop_table", "list_tables"], ..Between::new(stage) };
+    between.send(&[message("user", "Which tables are there?")]);
+    let format = between.stage.requests()[1]["format"].to_string();
+    assert!(format.contains("list_tables") && !format.contains("drop_table"), "{format}");
 }

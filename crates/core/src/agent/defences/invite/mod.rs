@@ -1,5 +1,6 @@
 //! Ask for the call, and Read the question: one request whose reply may only be a next call, or "none".
 
+mod declining;
 mod elsewhere;
 mod format;
 mod hints;
@@ -24,7 +25,7 @@ pub fn invitation(runs: &[Arc<Run>], reader: &dyn Reader, draft: &str) -> Option
     let run = runs.last()?;
     // Code in a reply that no call came before is an explanation, unless it is about one of the tools.
     let explains = draft.contains('`') && !hints::names_a_tool(run, draft) && run.calls().next().is_none();
-    if explains || has_asked_enough(run) {
+    if explains || has_asked_enough(run) || declining::declines_a_change(run, draft) {
         return None;
     }
     let readers: Vec<&ToolSpec> = run.start.tools.iter().filter(|tool| tool.traits.effect == Effect::Reads).collect();
