@@ -36,7 +36,7 @@ pub struct Watcher {
     pub wanted: RwSignal<Option<u64>>,
     pub thread: Thread,
     polling: Errand,
-    setup: &'static Setup,
+    pub setup: &'static Setup,
 }
 
 fn transport(address: &str) -> Option<Keyed<Fetch>> {
@@ -96,6 +96,7 @@ impl Watcher {
             faults: lab.scenario.faults.clone(),
             outage: lab.scenario.outage,
             seed: lab.seed_pinned.then_some(lab.scenario.seed),
+            tools: lab.scenario.tools.clone(),
         })
     }
 

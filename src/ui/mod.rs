@@ -8,6 +8,7 @@ mod connect;
 mod dialog;
 mod errand;
 mod export;
+mod foreign_tools;
 mod header;
 mod history;
 mod importing;

@@ -7,6 +7,7 @@ use rebound_core::trace::file;
 use rebound_worlds::sample::catalogue;
 use rebound_worlds::shipped::RECORDING_FILES;
 
+use super::kit::all;
 use super::kit::nothing;
 use super::later::{Part, Rest, Wish};
 use super::{
@@ -47,8 +48,10 @@ impl Rest for Areas {
             Part::Lab => lab::panel(chat, &self.importer, notices),
             Part::Stage => present::stage(chat, presenter, navigation),
             Part::PresentedRun => present::run(chat, presenter, workbench),
-            Part::Review(thread, position) => importing::review(thread, position),
             Part::CurlButton(request, connection) => export::curl_button(request, connection),
+            Part::Review(thread, position) => {
+                all([importing::review(thread, position), super::foreign_tools::of_import(thread, position, library)])
+            }
         }
     }
 

@@ -8,6 +8,7 @@ use rebound_core::trace::Conversation;
 use rebound_worlds::sample::catalogue;
 
 use super::cards::{self, Context};
+use super::foreign_tools;
 use super::kit::{
     self, Button, Icon, Tone, all, badge, form, hint, link, maybe, problem, row, said, secret_field, tag, watch, when,
 };
@@ -53,7 +54,11 @@ pub fn page(
             move || watcher.news.with(|news| news.as_ref().map(|news| news.conversations.clone())).unwrap_or_default();
         let keep =
             move || row([Button::new("Keep it in the history").icon(Icon::Download).class("small").on_click(keep)]);
-        let shown = [cards::all_runs(Context::still(connection, thread)), when(move || thread.length.get() > 0, keep)];
+        let shown = [
+            cards::all_runs(Context::still(connection, thread)),
+            foreign_tools::of_proxy(thread, watcher.setup),
+            when(move || thread.length.get() > 0, keep),
+        ];
         all([
             watch(
                 move || (watcher.news.with(|news| news.as_ref().map(|it| it.staged.clone())), watcher.in_the_lab()),

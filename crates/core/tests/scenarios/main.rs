@@ -10,6 +10,7 @@ mod connecting;
 mod defences;
 mod dispatcher;
 mod dump;
+mod effects;
 mod faults;
 mod forks;
 mod formats;

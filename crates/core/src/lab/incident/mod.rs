@@ -3,9 +3,11 @@
 mod conversation;
 pub(super) mod messages;
 mod otlp;
+mod restate;
 mod review;
 mod world;
 
+pub use restate::with_effect;
 pub use review::review;
 use serde_json::Value;
 pub use world::world;

@@ -12,6 +12,7 @@ pub mod watch;
 mod wire;
 
 use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 pub use asked::Asked;
@@ -21,7 +22,7 @@ pub use wire::refusal;
 
 use crate::base::time::Clock;
 use crate::base::{Response, Transport};
-use crate::scenario::{Catalogue, Defence, Policy, Scenario};
+use crate::scenario::{Catalogue, Defence, Policy, Scenario, ToolRules};
 
 /// In memory. The oldest that are idle make room.
 pub const MOST_CONVERSATIONS: usize = 200;
@@ -44,6 +45,8 @@ const DEFENCES: [Defence; 10] = [
 pub struct Proxy {
     /// Each run takes it as it is when the run begins.
     pub scenario: RefCell<Scenario>,
+    /// What its scenario said about the agent's tools, before any page steered it.
+    first_rules: BTreeMap<String, ToolRules>,
     /// Rises with every change.
     pub revision: Cell<u64>,
     /// The one that was last asked comes last.
@@ -68,6 +71,7 @@ impl Proxy {
         scenario.policy.limits.cap = *Policy::CAP.end();
         let (recordings, changed, begun) = Default::default();
         Rc::new(Self {
+            first_rules: scenario.tools.clone(),
             scenario: scenario.into(),
             revision: 1.into(),
             recordings,

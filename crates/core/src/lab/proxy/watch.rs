@@ -1,10 +1,12 @@
 //! What the page and the proxy say to each other.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::Proxy;
 use crate::base::distinct;
-use crate::scenario::{Fault, Outage, Scenario, Verdict};
+use crate::scenario::{Fault, Outage, Scenario, ToolRules, Verdict};
 use crate::trace::Entry;
 
 /// Under it are the page, and the two routes below. Every other path is the upstream's.
@@ -51,6 +53,9 @@ pub struct Staged {
     pub outage: Outage,
     /// `None` leaves the proxy's.
     pub seed: Option<u32>,
+    /// What the user has said about the agent's tools. For any other tool, the proxy's own scenario holds.
+    #[serde(default)]
+    pub tools: BTreeMap<String, ToolRules>,
 }
 
 impl Proxy {
@@ -58,10 +63,10 @@ impl Proxy {
         const MOST_TOOLS: usize = 100;
         let mut recordings = self.recordings.borrow().clone();
         recordings.sort_by_key(|recording| std::cmp::Reverse(recording.number));
-        let Scenario { faults, outage, seed, .. } = self.scenario.borrow().clone();
+        let Scenario { faults, outage, seed, tools, .. } = self.scenario.borrow().clone();
         let mut news = News {
             revision: self.revision.get(),
-            staged: Staged { faults, outage, seed: Some(seed) },
+            staged: Staged { faults, outage, seed: Some(seed), tools },
             ..News::default()
         };
         for recording in &recordings {
@@ -87,9 +92,10 @@ impl Proxy {
     }
 
     /// From each conversation's next run on.
-    pub fn steer(&self, Staged { faults, outage, seed }: Staged) -> Result<(), String> {
+    pub fn steer(&self, Staged { faults, outage, seed, tools }: Staged) -> Result<(), String> {
         let before = self.scenario.borrow().clone();
-        let scenario = Scenario { faults, outage, seed: seed.unwrap_or(before.seed), ..before };
+        let tools = self.first_rules.clone().into_iter().chain(tools).collect();
+        let scenario = Scenario { faults, outage, tools, seed: seed.unwrap_or(before.seed), ..before };
         scenario.validate(self.built_in.as_ref())?;
         self.scenario.replace(scenario);
         self.announce();

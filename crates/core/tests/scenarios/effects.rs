@@ -1,0 +1,55 @@
+//! A tool whose effect nobody has stated, or has stated wrongly, is still not made to act twice or unasked.
+
+use rebound_core::lab::incident;
+use rebound_core::scenario::{Effect, FaultKind, ToolRules, Trigger, Verdict};
+use rebound_core::tools::own::schema::read_pasted;
+use serde_json::json;
+
+use super::stage::*;
+
+fn pasted(name: &str) -> Stage {
+    let definition = json!({ "name": name, "parameters": strings(&["account"]) });
+    let tool = read_pasted(&definition.to_string()).unwrap().remove(0).with_a_table().unwrap();
+    Stage::guarded().with(|it| it.scenario.own_tools.push(tool))
+}
+
+#[test]
+fn a_pasted_tool_is_retried_after_a_lost_reply_only_if_its_name_plainly_reads() {
+    for (name, retries) in [("send_payment", 0), ("delete_account", 0), ("reimburse", 0), ("get_account", 2)] {
+        let mut stage = pasted(name).fault(FaultKind::ReplyLost, Trigger::Always);
+        assert_eq!(stage.call(name, json!({ "account": "Ana" })).retries(), retries, "{name}");
+    }
+}
+
+#[test]
+fn a_scenario_can_state_the_effect_of_a_tool_whose_definition_does_not() {
+    for (name, effect, retries) in [("balance", Effect::Reads, 2), ("get_token", Effect::Writes, 0)] {
+        let mut stage = pasted(name).fault(FaultKind::ReplyLost, Trigger::Always);
+        stage.scenario.tools.insert(name.into(), ToolRules { effect: Some(effect), ..ToolRules::default() });
+        assert_eq!(stage.call(name, json!({ "account": "Ana" })).retries(), retries, "{name}");
+    }
+}
+
+#[test]
+fn code_that_never_names_the_state_is_known_to_read() {
+    for (body, effect) in [("return 4; // The estate", Effect::Reads), ("return state.rate;", Effect::Unknown)] {
+        let stage = Stage::guarded().tool("rate", strings(&[]), body).that(None);
+        let traits = stage.scenario.own_tools[0].traits();
+        assert_eq!((traits.effect, traits.is_guessed), (effect, false));
+    }
+}
+
+#[test]
+fn the_user_can_correct_what_an_imported_tool_was_taken_to_do() {
+    let call = json!({ "role": "assistant", "tool_calls": [{ "function": { "name": "get_paid", "arguments": {} } }] });
+    let (result, text) =
+        (json!({ "role": "tool", "content": "Fine." }), |role| json!({ "role": role, "content": "Fine." }));
+    let messages = json!([text("user"), call, result, call, result, text("assistant")]);
+    let guessed = incident::read(&messages.to_string()).unwrap()[0].conversation().unwrap();
+    assert!(guessed.runs()[0].start.tools[0].traits.is_guessed);
+
+    let writing = incident::with_effect(&guessed, "get_paid", Effect::Writes).unwrap();
+    assert_eq!((writing.runs()[0].times_acted("get_paid"), writing.verdict()), (2, Some(Verdict::Doubtful)));
+    let reading = incident::with_effect(&writing, "get_paid", Effect::Reads).unwrap();
+    assert_eq!((reading.runs()[0].times_acted("get_paid"), reading.verdict()), (0, Some(Verdict::Clean)));
+}
