@@ -28,7 +28,8 @@ pub fn case(runs: &[Arc<Run>]) -> Question {
     let times_due = |tool: &str| {
         turns.iter().map(|run| if went_well { run.times_acted(tool) } else { writes_meant(run, tool) }).sum()
     };
-    let changing = run.start.tools.iter().filter(|tool| tool.traits.effect != Effect::Reads && !tool.traits.remembers);
+    let changing =
+        run.start.tools.iter().filter(|tool| run.effect_of_tool(&tool.name) != Effect::Reads && !tool.traits.remembers);
     let used = distinct(calls().filter(|call| call.was_tried()).map(|call| call.invocation().name.clone()));
     let mut case = Question {
         question: run.question().into(),

@@ -53,6 +53,7 @@ impl Label for FailureKind {
             Self::Declined => "declined",
             Self::Unsourced => "guessed id",
             Self::Repeated => "held back",
+            Self::Undone => "undone",
             Self::Refused => "refused",
             Self::Unavailable => "unavailable",
             Self::RateLimited => "rate limited",

@@ -34,6 +34,8 @@ pub enum ToolError {
     Unchecked {
         lookups: Vec<String>,
     },
+    /// A defence made the call, and it changed the state.
+    Undone,
     Refused,
     /// A clause that says why.
     Unavailable(String),
@@ -59,6 +61,7 @@ impl ToolError {
             Self::Declined(_) => FailureKind::Declined,
             Self::Unsourced { .. } => FailureKind::Unsourced,
             Self::Repeated | Self::Unchecked { .. } => FailureKind::Repeated,
+            Self::Undone => FailureKind::Undone,
             Self::Refused | Self::Unattended => FailureKind::Refused,
             Self::Unavailable(_) => FailureKind::Unavailable,
             Self::RateLimited { .. } => FailureKind::RateLimited,
@@ -88,6 +91,7 @@ impl ToolError {
             Self::Repeated => "the same call was already made".into(),
             Self::Unchecked { .. } => "the same call may have happened already".into(),
             Self::Unreadable(written) => format!("they are not a valid JSON object: {}", clip(written, 300)),
+            Self::Undone => "it was taken for a lookup, but it changes things".into(),
             Self::Unattended => "this call needs consent, and nobody is there to give it".into(),
             Self::Refused => "the user refused this call".into(),
             Self::RateLimited { wait: Some(wait) } => format!("rate limited for {}", spoken(*wait)),

@@ -51,6 +51,10 @@ pub fn error(tool: &str, error: &ToolError, cached: Option<String>) -> String {
         ToolError::Unchecked { lookups } => {
             format!("{}, so {tool} did not run again. {}", error.cause(), check_first(lookups))
         }
+        ToolError::Undone => format!(
+            "{tool} was undone: {}. Nothing has changed. Call it only if the user asked for that change.",
+            error.cause()
+        ),
         ToolError::Refused | ToolError::Unattended => {
             format!(
                 "{}, so {tool} did not run. Do not call it again. Tell the user that it was not done.",

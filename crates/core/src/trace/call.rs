@@ -107,6 +107,8 @@ pub enum FailureKind {
     Unsourced,
     /// The same change was already made, or may have been.
     Repeated,
+    /// A defence made the call, and it changed the state, so the change was taken back.
+    Undone,
     /// The user did not allow it.
     Refused,
     Unavailable,
@@ -224,15 +226,21 @@ impl Call {
         matches!(self.failure(), Some(FailureKind::BadInput | FailureKind::Declined))
     }
 
-    /// Whether the tool may have been at work, and never said what came of it. A plain refusal is an outcome.
+    /// Whether the tool may have been at work, and never said what came of it. A plain refusal is an outcome,
+    /// unless the tool has changed the state all the same.
     pub fn gave_no_outcome(&self) -> bool {
-        let has_doubt = self.failed_attempts.iter().any(|(_, attempt)| attempt.kind.leaves_doubt());
+        let has_doubt = self.changed_state() || self.failed_attempts.iter().any(|(_, it)| it.kind.leaves_doubt());
         match self.state() {
             CallState::Running | CallState::CutShort => has_doubt || self.awaits.is_none(),
             CallState::Failed(kind) => has_doubt || kind.is_some_and(FailureKind::leaves_doubt),
             CallState::Cached | CallState::Paused => has_doubt,
             CallState::Waiting | CallState::NotRun | CallState::Ok | CallState::Repaired | CallState::Supplied => false,
         }
+    }
+
+    /// Whether any attempt at it has left a change in the state.
+    pub fn changed_state(&self) -> bool {
+        self.acts.iter().any(|act| !act.changes.is_empty())
     }
 
     pub fn is_spoiled(&self) -> bool {
@@ -334,6 +342,7 @@ impl FailureKind {
             | Self::Declined
             | Self::Unsourced
             | Self::Repeated
+            | Self::Undone
             | Self::Refused
             | Self::Unexpected
             | Self::NotRun => false,

@@ -33,7 +33,7 @@ impl Conversation {
         let out_of_order = OutOfOrder { position: self.entries.len() + 1 };
         match (&entry.event, self.runs.last_mut().filter(|run| run.ending.is_none())) {
             (Event::RunStarted(start), None) => {
-                self.runs.push(Arc::new(Run::new(start.clone(), entry.at)));
+                self.runs.push(Arc::new(Run::new(start.clone(), entry.at, self.runs.last().map(Arc::as_ref))));
                 self.run_starts.push(self.entries.len());
             }
             (event, Some(run)) => Arc::make_mut(run).apply(entry.at, event).ok_or(out_of_order)?,

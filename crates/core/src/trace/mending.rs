@@ -19,7 +19,9 @@ impl Run {
                 unmended.retain(|failed| !self.is_made_good(failed, good));
             }
             let failed = iteration.calls.iter().filter(|call| call.result.is_some() && call.output().is_none());
-            unmended.extend(failed.filter(|call| call.failure() != Some(FailureKind::Repeated)));
+            unmended.extend(
+                failed.filter(|call| !matches!(call.failure(), Some(FailureKind::Repeated | FailureKind::Undone))),
+            );
         }
         unmended
     }

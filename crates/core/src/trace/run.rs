@@ -4,11 +4,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::{
-    Act, Call, Decision, Ending, Event, FailedRequest, Findings, Flaw, Invited, Invocation, Origin, Outcome, Plan,
-    Reply, RunStart, Spot,
+    Act, Call, Decision, Ending, Event, FailedRequest, FailureKind, Findings, Flaw, Invited, Invocation, Origin,
+    Outcome, Plan, Reply, RunStart, Spot,
 };
 use crate::base::time::Timestamp;
-use crate::scenario::{CallRule, Effect, FaultKind, Policy, Traits};
+use crate::scenario::{CallRule, Effect, FaultKind, Policy, ToolSpec, Traits};
 
 /// Parts are shared, so a copy is cheap and a view can tell by pointer which iteration changed.
 #[derive(Clone, Debug, PartialEq)]
@@ -18,6 +18,8 @@ pub struct Run {
     pub last_event: Timestamp,
     pub iterations: Vec<Arc<Iteration>>,
     pub ending: Option<Ending>,
+    /// The own tools that have been seen to change the state, in this run or before, although they were not stated to.
+    seen_writing: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -39,12 +41,20 @@ pub struct Iteration {
 impl Run {
     pub const MOST_FOREIGN_ITERATIONS: usize = 500;
 
-    pub(super) fn new(start: Arc<RunStart>, at: Timestamp) -> Self {
-        Self { start, started: at, last_event: at, iterations: Vec::new(), ending: None }
+    /// What `previous` learned about a tool still holds if the tool's code is the same.
+    pub(super) fn new(start: Arc<RunStart>, at: Timestamp, previous: Option<&Self>) -> Self {
+        let mut seen_writing = Vec::new();
+        if let Some(previous) = previous {
+            let seen = previous.start.scenario.own_tools.iter().filter(|old| previous.seen_writing.contains(&old.name));
+            let unchanged = seen.filter(|old| start.scenario.own_tools.contains(old));
+            seen_writing.extend(unchanged.map(|old| old.name.clone()));
+        }
+        Self { start, started: at, last_event: at, iterations: Vec::new(), ending: None, seen_writing }
     }
 
     /// `None`, with nothing changed, if the event cannot follow those before it.
     pub(super) fn apply(&mut self, at: Timestamp, event: &Event) -> Option<()> {
+        let writer = self.shown_to_write_by(event);
         let settled = self.iterations.last().is_none_or(|last| last.unfinished_call().is_none());
         match event {
             Event::IterationStarted(plan) if settled && self.iterations.len() < self.most_iterations() => {
@@ -58,8 +68,24 @@ impl Run {
             }
             _ => Arc::make_mut(self.iterations.last_mut()?).apply(at, event)?,
         }
+        self.seen_writing.extend(writer);
         self.last_event = at;
         Some(())
+    }
+
+    /// The tool of the call that is under way, if this event is the first to show that it writes.
+    fn shown_to_write_by(&self, event: &Event) -> Option<String> {
+        let call = match event {
+            Event::Acted(act) if !act.changes.is_empty() => self.open_call()?.invocation(),
+            Event::CallFinished(result) if result.failure == Some(FailureKind::Undone) => result.checked.as_ref()?,
+            _ => return None,
+        };
+        matches!(self.effect_of(call), Effect::Reads | Effect::Unknown).then(|| call.name.clone())
+    }
+
+    /// The call that is under way, or whose turn is next.
+    pub fn open_call(&self) -> Option<&Call> {
+        self.iterations.last()?.unfinished_call()
     }
 
     fn most_iterations(&self) -> usize {
@@ -111,13 +137,28 @@ impl Run {
         self.start.tools.iter().find(|tool| tool.name == call.name).map(|tool| &tool.traits)
     }
 
-    /// What the call's tool does. Our own loop never runs a tool that it did not offer, but another agent may.
+    /// What the call's tool does.
     pub fn effect_of(&self, call: &Invocation) -> Effect {
-        match self.traits_of(call) {
-            Some(traits) => traits.effect,
-            None if self.is_foreign() => Effect::guessed_from(&call.name),
+        self.effect_of_tool(&call.name)
+    }
+
+    /// A tool that was seen to change the state writes, whatever was stated.
+    pub fn effect_of_tool(&self, name: &str) -> Effect {
+        match self.start.tools.iter().find(|tool| tool.name == name) {
+            _ if self.seen_writing.iter().any(|seen| seen == name) => Effect::Writes,
+            Some(tool) => tool.traits.effect,
+            // Our own loop never runs a tool that it did not offer, but another agent may.
+            None if self.is_foreign() => Effect::guessed_from(name),
             None => Effect::Reads,
         }
+    }
+
+    /// The tools that only read, as far as is known by now.
+    pub fn readers(&self) -> impl Iterator<Item = &ToolSpec> {
+        self.start
+            .tools
+            .iter()
+            .filter(|tool| tool.traits.effect == Effect::Reads && !self.seen_writing.contains(&tool.name))
     }
 
     /// Whether the call's tool is code in the sandbox, so that all that it does shows in the state.

@@ -53,3 +53,33 @@ fn the_user_can_correct_what_an_imported_tool_was_taken_to_do() {
     let reading = incident::with_effect(&writing, "get_paid", Effect::Reads).unwrap();
     assert_eq!((reading.runs()[0].times_acted("get_paid"), reading.verdict()), (0, Some(Verdict::Clean)));
 }
+
+#[test]
+fn an_own_tool_that_changes_the_state_does_so_once_whatever_was_stated() {
+    let pay = || calls("get_paid", json!({ "account": "Ana" }));
+    for stated in [None, Some(Effect::Reads), Some(Effect::Repeatable)] {
+        let stage = Stage::guarded().tool("get_paid", strings(&["account"]), "+Paid.").that(stated);
+        let stage =
+            stage.fault(FaultKind::ReplyLost, Trigger::Always).model([pay(), pay(), says("Hm."), pay(), says("Hm.")]);
+        assert_eq!(stage.ask("Pay Ana.").times_acted("get_paid"), 1, "{stated:?}");
+        assert_eq!(stage.ask("Well?").times_acted("get_paid"), 0, "{stated:?}");
+    }
+}
+
+#[test]
+fn an_own_tool_that_changes_the_state_and_then_refuses_is_not_called_again() {
+    let pay = calls("pay", json!({}));
+    let stage = Stage::guarded().tool("pay", strings(&[]), r#"+{"error": "no funds"}"#).that(Effect::Writes);
+    assert_eq!(stage.model([pay.clone(), pay, says("Hm.")]).ask("Pay.").times_acted("pay"), 1);
+}
+
+#[test]
+fn a_forced_call_that_turns_out_to_write_is_undone_and_not_forced_again() {
+    let forced = says(r#"{"name": "get_ticket", "parameters": {}}"#);
+    let stage = Stage::guarded().tool("get_ticket", strings(&[]), "+Number 4.");
+    let stage = stage.model([says("Let me see."), forced, says("Let me see.")]);
+    let run = stage.ask("Which ticket is next?");
+    assert_eq!((labels(&run), run.acts().count()), (vec!["undone"], 0));
+    assert_eq!(run.effect_of_tool("get_ticket"), Effect::Writes);
+    assert_eq!(stage.ask("And now?").readers().filter(|tool| tool.name == "get_ticket").count(), 0);
+}

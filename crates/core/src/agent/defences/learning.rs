@@ -53,7 +53,7 @@ fn lesson([failed, good]: [&Call; 2], tool: &ToolSpec, runs: &[Arc<Run>]) -> Opt
     let (kind, refused, worked) = (failed.failure()?, &failed.asked.arguments, &good.invocation().arguments);
     if kind.is_transient() {
         let is_same = failed.invocation().is_same_as(good.invocation());
-        return (is_same && !tool.traits.effect.may_write())
+        return (is_same && !runs.last()?.effect_of_tool(&tool.name).may_write())
             .then(|| "it was down, and the same call worked on another try.".into());
     }
     if !matches!(

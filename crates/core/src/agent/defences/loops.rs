@@ -58,7 +58,7 @@ pub fn wrap_up_note(run: &Run) -> Note {
 
 /// Whether the reply that is being run has already made this very change.
 pub fn repeats_a_change(run: &Run, call: &Invocation) -> bool {
-    let changes = run.traits_of(call).is_some_and(|traits| traits.effect != Effect::Reads);
+    let changes = run.effect_of(call) != Effect::Reads;
     changes
         && run.iterations.last().is_some_and(|reply| {
             reply.calls.iter().any(|earlier| earlier.reached_tool() && earlier.invocation() == call)

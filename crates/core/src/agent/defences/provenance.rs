@@ -9,7 +9,6 @@ use crate::base::numbers::all_spelled;
 use crate::base::text::{Words, fold};
 use crate::base::values;
 use crate::base::values::{is_id, is_name_of_id, values};
-use crate::scenario::Effect;
 use crate::tools::ToolError;
 use crate::trace::{FailureKind, Invocation, Run, remembered};
 
@@ -28,7 +27,7 @@ pub fn check(runs: &[Arc<Run>], call: &Invocation, schema: &Value) -> Option<Too
         .collect();
     let is_guess = |(_, id): &(String, String)| !held.contains(id) && !is_listed(schema, id) && !is_known(runs, id);
     let (argument, value) = ids(&call.without_idempotency_key()).into_iter().find(is_guess)?;
-    let lookups = run.start.tools.iter().filter(|tool| tool.name != call.name && tool.traits.effect == Effect::Reads);
+    let lookups = run.readers().filter(|tool| tool.name != call.name);
     // A tool that needs the same id cannot find it.
     let lookups = lookups
         .filter(|tool| tool.parameters.pointer("/properties").is_none_or(|known| known.get(&argument).is_none()));

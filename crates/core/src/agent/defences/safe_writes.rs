@@ -5,8 +5,8 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use crate::faults::Dice;
+use crate::scenario::ToolSpec;
 use crate::scenario::schema::{listed, properties};
-use crate::scenario::{Effect, ToolSpec};
 use crate::tools::ToolError;
 use crate::trace::{Call, FailureKind, Invocation, Run, Status, state, writes};
 
@@ -43,8 +43,8 @@ fn unchecked_twin<'a>(runs: &'a [Arc<Run>], call: &Invocation) -> Option<&'a Cal
 }
 
 /// Why a write must not run now.
-pub fn hold(runs: &[Arc<Run>], call: &Invocation, tool: &ToolSpec) -> Option<ToolError> {
-    if !tool.traits.effect.may_write() {
+pub fn hold(runs: &[Arc<Run>], call: &Invocation, _: &ToolSpec) -> Option<ToolError> {
+    if !runs.last()?.effect_of(call).may_write() {
         return None;
     }
     let (run, twin) = (runs.last()?, unchecked_twin(runs, call)?);
@@ -79,7 +79,13 @@ pub fn lookups(run: &Run, write: &Invocation) -> Vec<String> {
         let can_be_called = listed(&tool.parameters, "required").iter().filter_map(Value::as_str).all(is_given);
         let is_about_it = properties(&tool.parameters).next().is_none()
             || properties(&tool.parameters).any(|(name, _)| is_given(name));
-        tool.traits.effect == Effect::Reads && can_be_called && is_about_it
+        can_be_called && is_about_it
     };
-    run.start.tools.iter().filter(fits).take(MOST_LOOKUPS).map(|tool| tool.name.clone()).collect()
+    run.readers().filter(fits).take(MOST_LOOKUPS).map(|tool| tool.name.clone()).collect()
+}
+
+/// Whether the latest change to the state was made by this same call, which then gave no outcome.
+pub fn repeats_the_last_change(runs: &[Arc<Run>], call: &Invocation) -> bool {
+    let last = state::since_reset(runs).iter().flat_map(|run| run.calls()).rfind(|it| it.changed_state());
+    last.is_some_and(|last| last.gave_no_outcome() && last.invocation().is_same_as(call))
 }

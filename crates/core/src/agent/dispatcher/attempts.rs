@@ -1,12 +1,13 @@
 //! Trying a tool: the staged faults, the timeout, and Retry with backoff.
 
+use std::cell::Cell;
 use std::time::Duration;
 
 use futures::future::pending;
 
 use super::Dispatcher;
 use super::witness::Witness;
-use crate::agent::defences::{breaker, retry};
+use crate::agent::defences::{breaker, retry, safe_writes};
 use crate::base::text::clip;
 use crate::base::time::{millis, within};
 use crate::faults::{CallFaults, Spoiler};
@@ -42,7 +43,7 @@ impl Dispatcher<'_> {
                     return Ok(self.spoiled(tool, call, &output, fault).await);
                 }
             };
-            let could_repeat = self.guards(call) && error.kind().leaves_doubt() && call.idempotency_key().is_none();
+            let could_repeat = self.guards(call) && self.may_have_acted(&error) && call.idempotency_key().is_none();
             // A probe is one attempt: the tool is presumed down.
             let wait = retry::wait(self.policy, attempt, error.stated_wait(), faults.jitter(attempt))
                 .filter(|_| breaker == breaker::State::Closed && !could_repeat);
@@ -65,12 +66,14 @@ impl Dispatcher<'_> {
         let waited = self.waited(head_start.as_ref());
         // A delay that outlasts the timeout must do so here too.
         let still_to_wait = |delay: Duration| if delay < limit { delay.saturating_sub(waited) } else { delay };
+        let (objection, was_undone) = (self.objection_to_a_change(call), Cell::new(false));
         let work = async {
             faults
                 .strike(attempt, &|delay| self.clock.sleep(still_to_wait(delay)), &|| self.announce_faults())
                 .await
                 .inspect_err(|_| self.announce_faults())?;
             let mut witness = Witness::new(self.journal, &self.tools.state, call);
+            witness.undoes = objection.is_some().then_some(&was_undone);
             let outcome = match self.early_outcome(head_start, call).await {
                 Some(outcome) => outcome,
                 None => tool.call(&call.arguments, self.clock.now()).await,
@@ -84,7 +87,24 @@ impl Dispatcher<'_> {
             }
             outcome
         };
-        within(self.clock, limit, work).await.unwrap_or(Err(ToolError::TimedOut(limit)))
+        let outcome = within(self.clock, limit, work).await.unwrap_or(Err(ToolError::TimedOut(limit)));
+        objection.filter(|_| was_undone.get()).map_or(outcome, Err)
+    }
+
+    /// Why this attempt must leave the state as it is, if it must. It only runs because of what was stated or guessed about
+    /// its tool, and a change would prove that wrong.
+    fn objection_to_a_change(&self, call: &Invocation) -> Option<ToolError> {
+        let conversation = self.journal.conversation();
+        let run = conversation.open_run()?;
+        let was_forced = run.iterations.last()?.invited.is_some();
+        let was_renamed = run.open_call()?.asked.name != call.name;
+        match self.effect_of(call) {
+            Effect::Reads if was_forced || was_renamed => Some(ToolError::Undone),
+            Effect::Repeatable if self.policy.has(Defence::SafeWrites) => {
+                safe_writes::repeats_the_last_change(conversation.runs(), call).then_some(ToolError::Repeated)
+            }
+            _ => None,
+        }
     }
 
     /// A write whose tool reports a timeout further on is no plain refusal.

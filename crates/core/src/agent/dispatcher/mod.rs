@@ -15,7 +15,7 @@ use crate::base::time::Clock;
 use crate::faults::Injector;
 use crate::scenario::{Catalogue, Defence, Effect, FaultKind, Policy, ToolSpec};
 use crate::tools::{Fallback, Tool, ToolError, Toolbox, arguments};
-use crate::trace::{CallResult, Choice, Event, FailureKind, Invocation, Journal};
+use crate::trace::{Call, CallResult, Choice, Event, FailureKind, Invocation, Journal};
 
 pub struct Dispatcher<'a> {
     pub tools: &'a Toolbox,
@@ -43,7 +43,7 @@ impl Dispatcher<'_> {
         let mut call = asked.clone();
         let outcome = match self.check(&mut call, &mut result) {
             Ok(tool) => {
-                if call != *asked && self.effect_of(&call) != Effect::Reads {
+                if call != *asked && self.may_change_things(&call) {
                     self.journal.record(Event::CallAmended(call.clone()));
                 }
                 result.checked = Some(call.clone());
@@ -67,8 +67,22 @@ impl Dispatcher<'_> {
         }
     }
 
+    /// A tool that has appeared since the run began is not known to it.
     fn effect_of(&self, call: &Invocation) -> Effect {
-        self.tools.traits(&call.name).map_or(Effect::Unknown, |traits| traits.effect)
+        let conversation = self.journal.conversation();
+        let run = conversation.open_run().filter(|run| run.traits_of(call).is_some());
+        run.map_or(Effect::Unknown, |run| run.effect_of(call))
+    }
+
+    /// What is recorded so far about the call that is under way.
+    fn open_call<T>(&self, read: impl FnOnce(&Call) -> T) -> Option<T> {
+        self.journal.conversation().open_run()?.open_call().map(read)
+    }
+
+    /// Code in the sandbox may change the state, whatever was stated about it.
+    fn may_change_things(&self, call: &Invocation) -> bool {
+        self.effect_of(call) != Effect::Reads
+            || self.journal.conversation().open_run().is_some_and(|run| run.acts_only_on_state(call))
     }
 
     /// Whether Safe writes has a say in it.
@@ -164,10 +178,9 @@ impl Dispatcher<'_> {
 
     /// An earlier attempt counts too: with an idempotency key, one that timed out may be followed by a plain refusal.
     fn may_have_acted(&self, error: &ToolError) -> bool {
-        let conversation = self.journal.conversation();
-        let call = conversation.open_run().and_then(|run| run.iterations.last()?.unfinished_call());
-        let attempts = call.iter().flat_map(|call| &call.failed_attempts).map(|(_, attempt)| attempt.kind);
-        attempts.chain([error.kind()]).any(FailureKind::leaves_doubt)
+        let earlier =
+            |call: &Call| call.changed_state() || call.failed_attempts.iter().any(|(_, it)| it.kind.leaves_doubt());
+        error.kind().leaves_doubt() || self.open_call(earlier) == Some(true)
     }
 
     /// With nobody to ask, a sandboxed tool goes ahead, and a real one does not.

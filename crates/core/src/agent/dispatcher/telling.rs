@@ -86,7 +86,8 @@ impl Dispatcher<'_> {
                 .extend([Defence::ReturnErrors, Defence::HelpfulErrors].into_iter().filter(|it| self.policy.has(*it)));
         }
         // These are no errors of a tool's, and a model that is not told why would only try again.
-        let needs_its_reason = error.kind() == FailureKind::Refused || result.defences.contains(&Defence::SafeWrites);
+        let needs_its_reason = matches!(error.kind(), FailureKind::Refused | FailureKind::Undone)
+            || result.defences.contains(&Defence::SafeWrites);
         if !self.policy.has(Defence::HelpfulErrors) && !needs_its_reason {
             return wording::BARE_ERROR.into();
         }

@@ -1,5 +1,7 @@
 //! Records what an attempt at a tool has done, however the attempt ends.
 
+use std::cell::Cell;
+
 use crate::base::json::Object;
 use crate::scenario::Effect;
 use crate::tools::own::State;
@@ -13,11 +15,13 @@ pub struct Witness<'a> {
     before: Object,
     /// Whether the tool has said that it carried the call out.
     pub succeeded: bool,
+    /// If there is one, a change to the state is taken back instead of recorded, and this is set.
+    pub undoes: Option<&'a Cell<bool>>,
 }
 
 impl<'a> Witness<'a> {
     pub fn new(journal: &'a Journal, state: &'a State, call: &'a Invocation) -> Self {
-        Self { journal, state, call, before: state.borrow().clone(), succeeded: false }
+        Self { journal, state, call, before: state.borrow().clone(), succeeded: false, undoes: None }
     }
 
     /// A tool may act outside the state, so its word is taken, unless it can have known that the work was done.
@@ -32,9 +36,8 @@ impl<'a> Witness<'a> {
         let did_the_work = |earlier: &Call| {
             let is_this_call = earlier.result.is_none();
             let has_same_key = key.is_some() && (is_this_call || earlier.invocation().idempotency_key() == key);
-            let shows_in_state = earlier.acts.iter().any(|act| !act.changes.is_empty());
             let is_same = !earlier.acts.is_empty() && (is_this_call || earlier.invocation().is_same_as(self.call));
-            is_same && (effect == Effect::Repeatable || has_same_key || shows_in_state)
+            is_same && (effect == Effect::Repeatable || has_same_key || earlier.changed_state())
         };
         self.succeeded
             && effect != Effect::Reads
@@ -45,7 +48,10 @@ impl<'a> Witness<'a> {
 impl Drop for Witness<'_> {
     fn drop(&mut self) {
         let changes = state::changes(&self.before, &self.state.borrow());
-        if !changes.is_empty() || self.acted_unseen() {
+        if let Some(was_undone) = self.undoes.filter(|_| !changes.is_empty()) {
+            self.state.replace(std::mem::take(&mut self.before));
+            was_undone.set(true);
+        } else if !changes.is_empty() || self.acted_unseen() {
             self.journal.record(Event::Acted(Act { changes }));
         }
     }

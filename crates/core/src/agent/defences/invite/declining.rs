@@ -22,7 +22,9 @@ pub fn declines_a_change(run: &Run, draft: &str) -> bool {
     let can_change = run.start.tools.iter().any(|tool| tool.traits.effect != Effect::Reads && !tool.traits.remembers);
     let words = Words::of(draft);
     can_change
-        && (words.has_any(SEEKING_CONSENT) || words.has_any(UNWILLING) || (words.has_any(REFUSING) && !asks_for_a_fact(run.question())))
+        && (words.has_any(SEEKING_CONSENT)
+            || words.has_any(UNWILLING)
+            || (words.has_any(REFUSING) && !asks_for_a_fact(run.question())))
 }
 
 /// "Can you drop it?" has a question mark too, but speaks of who should act.

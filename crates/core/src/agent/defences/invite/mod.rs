@@ -14,7 +14,7 @@ use serde_json::Value;
 use crate::agent::Reader;
 use crate::base::json::too_deep;
 use crate::base::text::clip;
-use crate::scenario::{Defence, Effect, ToolSpec};
+use crate::scenario::{Defence, ToolSpec};
 use crate::trace::{Flaw, Invitation, Invocation, Note, Reply, Run};
 
 const NONE: &str = "none";
@@ -28,7 +28,7 @@ pub fn invitation(runs: &[Arc<Run>], reader: &dyn Reader, draft: &str) -> Option
     if explains || has_asked_enough(run) || declining::declines_a_change(run, draft) {
         return None;
     }
-    let readers: Vec<&ToolSpec> = run.start.tools.iter().filter(|tool| tool.traits.effect == Effect::Reads).collect();
+    let readers: Vec<&ToolSpec> = run.readers().collect();
     let missing = if run.policy().has(Defence::ReadQuestion) { reader.missing_calls(runs) } else { Vec::new() };
     let (defence, offer, hint) = if let Some(first) = missing.first() {
         let tools: Vec<_> = readers.into_iter().filter(|tool| tool.name == first.name).collect();
@@ -53,8 +53,7 @@ pub fn after_leaks(run: &Run, written: &str) -> Option<Invitation> {
     if !has_leaked || !run.policy().has(Defence::AskForCall) || has_asked_enough(run) {
         return None;
     }
-    let named =
-        run.start.tools.iter().filter(|tool| tool.traits.effect == Effect::Reads && written.contains(&tool.name));
+    let named = run.readers().filter(|tool| written.contains(&tool.name));
     worded(run, Defence::AskForCall, &named.collect::<Vec<_>>().into(), "")
 }
 
