@@ -18,7 +18,8 @@ pub fn view(run: &Run) -> Option<AnyView> {
         return tried.then(|| tag("div", "effects", [hint("No change is known to have happened.")]));
     }
     let effect = |(position, (call, act)): (usize, &(&Call, &Act))| {
-        let is_again = acts.iter().take(position).any(|(other, _)| other.invocation().is_same_as(call.invocation()));
+        let is_again =
+            acts.iter().take(position).any(|(other, _)| run.is_same_call(other.invocation(), call.invocation()));
         effect(
             call,
             act,

@@ -37,7 +37,10 @@ pub fn view(thread: Thread, run: ArcRwSignal<Arc<Run>>) -> AnyView {
         };
         let question = move |(decision, call): (Decision, Invocation)| match decision {
             Decision::WhatNext => choices(thread, &call.signature(), supplied.clone()),
-            Decision::Consent => consent(thread, &call),
+            Decision::Consent => consent(thread, &call, "would change something. May it run?"),
+            Decision::Repeat => {
+                consent(thread, &call, "gave no result before, so it may have happened already. May it run again?")
+            }
         };
         all([
             watch(paused, move |paused| maybe(paused.map(&question).map(revealed))),
@@ -84,12 +87,12 @@ fn decide(thread: Thread, choice: Choice) {
     }
 }
 
-fn consent(thread: Thread, call: &Invocation) -> AnyView {
+fn consent(thread: Thread, call: &Invocation, question: &str) -> AnyView {
     let buttons = [
         Button::new("Allow").icon(Icon::Check).on_click(move || decide(thread, Choice::Allow)),
         Button::new("Refuse").icon(Icon::Cross).on_click(move || decide(thread, Choice::Refuse)),
     ];
-    let question = said("strong", "", &format!("{} would change something. May it run?", call.name));
+    let question = said("strong", "", &format!("{} {question}", call.name));
     tag("div", "ask", [question, code_block(&compact(&call.arguments)), row(buttons)])
 }
 

@@ -103,7 +103,8 @@ impl Agent {
         let listing = mcp::gather(&self.world.servers, taken, self.clock.as_ref()).boxed_local();
         let offer = if let Either::Left((offer, _)) = select(listing, stop).await { offer } else { Offer::default() };
         offer.tools.into_iter().for_each(|tool| tools.add_under(scenario, Rc::new(tool)));
-        (tools, offer.notes)
+        let notes = [offer.notes, scenario.unfit_rules(tools.specs())].concat();
+        (tools, notes)
     }
 
     async fn carry_on(&self, tools: Toolbox, journal: &Journal, stop: LocalBoxFuture<'_, ()>) {

@@ -64,7 +64,7 @@ impl Spoiler<'_> {
     }
 
     fn is_same(&self, earlier: &Call) -> bool {
-        earlier.invocation().is_same_as(self.call)
+        earlier.invocation().is_spelled_like(self.call)
     }
 
     /// The newest other result of the same tool.

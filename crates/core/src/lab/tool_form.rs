@@ -29,6 +29,9 @@ pub struct ToolForm {
     pub body: String,
     /// `None` while the user has not stated it.
     pub effect: Option<Effect>,
+    /// The parameters of its key, as typed, with commas between them.
+    #[serde(default)]
+    pub key: String,
     /// Whether `results` answer, and not `body`.
     #[serde(default)]
     pub uses_table: bool,
@@ -58,14 +61,14 @@ pub struct Bench<'a> {
 impl ToolForm {
     pub fn of(tool: OwnTool) -> Self {
         let uses_table = !tool.has_code();
-        let OwnTool { name, description, parameters, body, effect, results } = tool;
+        let OwnTool { name, description, parameters, body, effect, key, results } = tool;
         let row = |ExampleResult { arguments, result, fails }| ResultRow {
             arguments: if arguments.is_empty() { String::new() } else { compact(&arguments) },
             result,
             fails,
         };
         let (rows, results) = (schema::rows(&parameters), results.into_iter().map(row).collect());
-        Self { name, description, rows, body, effect, uses_table, results, original: parameters }
+        Self { name, description, rows, body, effect, key: key.join(", "), uses_table, results, original: parameters }
     }
 
     pub fn take(&mut self, Pasted { name, description, parameters, effect }: Pasted) {
@@ -101,7 +104,9 @@ impl ToolForm {
         let (name, description) = (self.name.trim().into(), self.description.trim().into());
         let (body, results) =
             if self.uses_table { (String::new(), self.table()?) } else { (self.body.clone(), Vec::new()) };
-        let tool = OwnTool { name, description, parameters: self.parameters(), body, effect: self.effect, results };
+        let key = self.key.split(',').map(str::trim).filter(|it| !it.is_empty()).map(str::to_owned).collect();
+        let tool =
+            OwnTool { name, description, parameters: self.parameters(), body, effect: self.effect, key, results };
         tool.validate(built_in)?;
         validate(&tool.parameters)?;
         Ok(tool)

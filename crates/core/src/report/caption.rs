@@ -125,6 +125,9 @@ fn caption(run: &Run, event: &Event, has_history: bool) -> Caption {
         Event::ConsentAsked => {
             Caption::calm(Station::User, format!("{signature} would change something, so it waits for you."))
         }
+        Event::RepeatAsked => {
+            Caption::troubled(Station::User, format!("{signature} may have happened already, so it waits for you."))
+        }
         Event::Resumed(Choice::Allow) => Caption::calm(Station::User, "You allow it.".into()),
         Event::Resumed(Choice::Refuse) => Caption::calm(Station::User, "You refuse it.".into()),
         Event::Resumed(Choice::Retry) => Caption::calm(Station::User, "You choose to try the tool again.".into()),

@@ -81,7 +81,7 @@ table! {
         SafeWrites => (
             Concern::Write,
             "Safe writes",
-            "A write that may have happened is not made again until the model has checked.",
+            "A write that may have happened is not made again, unless its tool's check or you allow it.",
         ),
         ReportFailures => (
             Concern::Write,

@@ -83,10 +83,22 @@ impl Scenario {
     pub const LONGEST_TEXT: usize = 100_000;
     pub const MOST_FAULTS: usize = 30;
 
-    /// Adds what this scenario says about a tool to the traits that it came with. An own tool's definition has the last word.
-    pub fn apply_rules(&self, name: &str, traits: &mut Traits) {
-        let own = self.own_tools.iter().find(|tool| tool.name == name).map(OwnTool::rules);
-        self.tools.get(name).into_iter().chain(&own).for_each(|rules| rules.apply(traits));
+    /// Adds what this scenario says about a tool to the traits that it came with. An own tool's definition has the last
+    /// word. Of rules that do not fit the tool, only the effect is used, and [`Self::unfit_rules`] says why.
+    pub fn apply_rules(&self, ToolSpec { name, parameters, traits, .. }: &mut ToolSpec) {
+        let own = self.own_tools.iter().find(|tool| tool.name == *name).map(OwnTool::rules);
+        for rules in self.tools.get(name).into_iter().chain(&own) {
+            match rules.validate(name, parameters) {
+                Ok(()) => rules.apply(traits),
+                Err(_) => ToolRules { effect: rules.effect, ..ToolRules::default() }.apply(traits),
+            }
+        }
+    }
+
+    /// A sentence for each of these tools whose rules cannot be used.
+    pub fn unfit_rules(&self, tools: &[ToolSpec]) -> Vec<String> {
+        let cause = |tool: &ToolSpec| self.tools.get(&tool.name)?.validate(&tool.name, &tool.parameters).err();
+        tools.iter().filter_map(cause).map(|cause| format!("A rule of the scenario is left out: {cause}.")).collect()
     }
 
     /// The own tools that cannot be offered, each with what is wrong with its schema.

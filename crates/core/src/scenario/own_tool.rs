@@ -23,6 +23,9 @@ pub struct OwnTool {
     /// `None` if nobody has stated it. See [`OwnTool::traits`].
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub effect: Option<Effect>,
+    /// See [`ToolRules::key`].
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub key: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub results: Vec<ExampleResult>,
 }
@@ -57,7 +60,7 @@ impl OwnTool {
 
     /// What its definition says about its writes.
     pub fn rules(&self) -> ToolRules {
-        ToolRules { effect: self.effect }
+        ToolRules { effect: self.effect, key: self.key.clone() }
     }
 
     /// With no stated effect, code that never names `state` is known to read. Any other tool goes by its name.
@@ -94,7 +97,7 @@ impl OwnTool {
         if too_deep(&self.parameters, 20) {
             return Err(format!("the schema of {} is nested more than 20 levels deep", self.name));
         }
-        Ok(())
+        self.rules().validate(&self.name, &self.parameters)
     }
 }
 

@@ -25,6 +25,9 @@ pub struct Traits {
     /// The effect was guessed from the tool's name.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_guessed: bool,
+    /// The parameters that make two writes the same. With none, all of them do.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub key: Vec<String>,
     /// Asking again tells the model nothing new, even if the text differs. That holds for a clock, and not for a die.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub steady: bool,

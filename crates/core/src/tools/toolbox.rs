@@ -43,7 +43,7 @@ impl Toolbox {
     pub fn add_under(&mut self, scenario: &Scenario, tool: Rc<dyn Tool>) {
         self.add(tool);
         if let Some(spec) = self.specs.last_mut() {
-            scenario.apply_rules(&spec.name, &mut spec.traits);
+            scenario.apply_rules(spec);
         }
     }
 

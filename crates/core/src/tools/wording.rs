@@ -49,7 +49,7 @@ pub fn error(tool: &str, error: &ToolError, cached: Option<String>) -> String {
         }
         ToolError::Repeated => format!("{}, so {tool} did not run again.", error.cause()),
         ToolError::Unchecked { lookups } => {
-            format!("{}, so {tool} did not run again. {}", error.cause(), check_first(lookups))
+            format!("{}, so {tool} did not run again. {}", error.cause(), what_to_do_in_doubt(lookups))
         }
         ToolError::Undone => format!(
             "{tool} was undone: {}. Nothing has changed. Call it only if the user asked for that change.",
@@ -89,12 +89,12 @@ pub fn error(tool: &str, error: &ToolError, cached: Option<String>) -> String {
 /// For a write that gave no outcome.
 pub fn in_doubt(tool: &str, error: &ToolError, lookups: &[String]) -> String {
     let cause = clip(&error.cause(), 300);
-    format!("{ERROR_PREFIX}{tool} gave no result ({cause}), but it may have happened. {}", check_first(lookups))
+    format!("{ERROR_PREFIX}{tool} gave no result ({cause}), but it may have happened. {}", what_to_do_in_doubt(lookups))
 }
 
-fn check_first(lookups: &[String]) -> String {
+fn what_to_do_in_doubt(lookups: &[String]) -> String {
     let with = if lookups.is_empty() { String::new() } else { format!(" with {}", lookups.join(" or ")) };
-    format!("Do not repeat it. Check first{with} whether it did, or tell the user that the outcome is unknown.")
+    format!("Do not repeat it. Check{with} whether it did and tell the user, or tell them that the outcome is unknown.")
 }
 
 pub fn shortened(left_out: &str) -> String {

@@ -10,7 +10,7 @@ use crate::base::distinct;
 use crate::base::json::{by_name, canonical};
 use crate::base::text::clip;
 use crate::base::time::Timestamp;
-use crate::scenario::{Catalogue, Defence, FaultKind};
+use crate::scenario::{Catalogue, Defence, Effect, FaultKind};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Call {
@@ -26,6 +26,8 @@ pub struct Call {
     /// What the user has still to decide. It stays if the run ends first.
     pub awaits: Option<Decision>,
     pub choices: Vec<Choice>,
+    /// Whether the user was asked about sending it although it may have happened.
+    pub(super) was_asked_again: bool,
     pub result: Option<CallResult>,
     pub finished: Option<Timestamp>,
 }
@@ -42,6 +44,8 @@ pub enum Decision {
     /// About a tool that stays unavailable.
     WhatNext,
     Consent,
+    /// Whether a write that may have happened is to be sent again.
+    Repeat,
 }
 
 /// What the user decides.
@@ -165,6 +169,7 @@ impl Call {
             acts,
             awaits: None,
             choices,
+            was_asked_again: false,
             result: None,
             finished: None,
         }
@@ -238,6 +243,21 @@ impl Call {
         }
     }
 
+    /// Whether it was in doubt at any time, even if a later attempt settled that.
+    pub fn met_doubt(&self) -> bool {
+        self.gave_no_outcome() || self.failed_attempts.iter().any(|(_, attempt)| attempt.kind.leaves_doubt())
+    }
+
+    /// Whether the user let it go although the same write may have happened.
+    pub fn was_allowed_again(&self) -> bool {
+        self.was_asked_again && self.choices.first() == Some(&Choice::Allow)
+    }
+
+    /// Whether its tool said that it was carried out.
+    pub fn succeeded(&self) -> bool {
+        matches!(self.status(), Some(Status::Ok | Status::Repaired))
+    }
+
     /// Whether any attempt at it has left a change in the state.
     pub fn changed_state(&self) -> bool {
         self.acts.iter().any(|act| !act.changes.is_empty())
@@ -295,15 +315,18 @@ impl CallResult {
         let is_steady = tools.traits(&call.name).is_some_and(|traits| traits.steady);
         let news = self.output.as_deref().filter(|_| !is_steady).unwrap_or_default();
         let stage = if self.checked.is_some() { "ran" } else { "refused" };
-        let hash =
-            SipHasher13::new().hash(format!("{stage} {}{news}", call.without_idempotency_key().key(tools)).as_bytes());
+        let call = call.without_idempotency_key();
+        // Two changes are only the same if they are spelled the same.
+        let changes = tools.traits(&call.name).is_some_and(|traits| traits.effect != Effect::Reads);
+        let exact = if changes { canonical(&call.arguments.clone().into()) } else { String::new() };
+        let hash = SipHasher13::new().hash(format!("{stage} {}{exact}{news}", call.key(tools)).as_bytes());
         self.fingerprint = format!("{hash:016x}");
     }
 
     /// For a write that was under way, when Safe writes is on.
     pub fn may_have_run() -> Self {
         let text =
-            "Error: the run ended during this call, so it may have happened. Check first, before you call it again.";
+            "Error: the run ended during this call, so it may have happened. Do not repeat it unless the user asks.";
         Self { text: text.into(), defences: vec![Defence::SafeWrites], ..Self::not_run() }
     }
 

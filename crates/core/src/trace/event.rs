@@ -46,6 +46,8 @@ pub enum Event {
     Paused,
     /// The call waits to be allowed or refused.
     ConsentAsked,
+    /// The call repeats a write that may have happened, and waits to be allowed or refused.
+    RepeatAsked,
     Resumed(Choice),
     CallFinished(CallResult),
     RunEnded(Ending),

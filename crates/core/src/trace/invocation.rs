@@ -3,10 +3,10 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::base::json::{Object, by_name, canonical, too_deep};
+use crate::base::json::{Object, by_name, canonical, is_equal, too_deep};
 use crate::base::text::{clip, plain};
 use crate::base::values::{is_id, is_name_of_id};
-use crate::scenario::{Catalogue, ToolSpec, Traits, is_idempotency_key};
+use crate::scenario::{Catalogue, Traits, is_idempotency_key};
 
 pub type Arguments = Object;
 
@@ -61,17 +61,39 @@ impl Invocation {
         format!("{}{arguments:?}", self.name)
     }
 
-    /// Whether both ask for the same thing, however their values are spelled and whatever their idempotency keys.
+    /// Whether both are the very same call, whatever their idempotency keys. Ids that differ only in case are two ids.
     pub fn is_same_as(&self, other: &Self) -> bool {
+        self.agrees_with(other, is_equal)
+    }
+
+    /// Whether both ask for the same thing, allowing for case, accents and a number in quotes. That suits a lookup or a
+    /// test's expectation, and never decides about a write.
+    pub fn is_spelled_like(&self, other: &Self) -> bool {
+        let spelling = |value: &Value| match value {
+            Value::String(text) => plain(text.trim()),
+            Value::Number(number) if number.is_f64() => number.as_f64().unwrap_or_default().to_string(),
+            other => canonical(other),
+        };
+        self.agrees_with(other, |one, other| spelling(one) == spelling(other))
+    }
+
+    fn agrees_with(&self, other: &Self, are_alike: impl Fn(&Value, &Value) -> bool) -> bool {
+        let is_in_other =
+            |(name, value): (&String, &Value)| other.arguments.get(name).is_some_and(|it| are_alike(value, it));
         self.name == other.name
-            && self.without_idempotency_key().key(&NoTools) == other.without_idempotency_key().key(&NoTools)
+            && self.real_arguments().count() == other.real_arguments().count()
+            && self.real_arguments().all(is_in_other)
+    }
+
+    /// Its arguments, apart from the idempotency key.
+    fn real_arguments(&self) -> impl Iterator<Item = (&String, &Value)> {
+        self.arguments.iter().filter(|(name, _)| !is_idempotency_key(name))
     }
 
     /// Its ids, and then its other values, each as text and in the order written. The idempotency key is neither.
     pub fn ids_and_contents(&self) -> [Vec<String>; 2] {
-        let given = self.arguments.iter().filter(|(name, _)| !is_idempotency_key(name));
         let (ids, contents): (Vec<_>, Vec<_>) =
-            given.partition(|(name, value)| is_name_of_id(name) || value.as_str().is_some_and(is_id));
+            self.real_arguments().partition(|(name, value)| is_name_of_id(name) || value.as_str().is_some_and(is_id));
         [ids, contents].map(|values| values.into_iter().map(|(_, value)| unquoted(value)).collect())
     }
 
@@ -118,16 +140,4 @@ impl Invocation {
 
 fn unquoted(value: &Value) -> String {
     value.as_str().map_or_else(|| canonical(value), str::to_owned)
-}
-
-struct NoTools;
-
-impl Catalogue for NoTools {
-    fn specs(&self) -> &[ToolSpec] {
-        &[]
-    }
-
-    fn known_value(&self, _written: &str) -> Option<String> {
-        None
-    }
 }

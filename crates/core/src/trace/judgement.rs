@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::likeness::{self, Likeness};
 use super::sources::{self, Claim};
 use super::{Call, CallState, FailureKind, Invocation, Run, writes};
 use crate::scenario::{Defence, Effect, Verdict};
@@ -63,7 +64,7 @@ impl Judgement {
             in_doubt: asked(run.writes_in_doubt()),
             unverified: claims.iter().filter(|claim| claim.is_unverified()).count(),
             failed_its_check: run.warnings().is_some(),
-            unmended: asked(unmended(run)),
+            unmended: asked(unmended(runs, run)),
             spoiled: asked(still_spoiled(run)),
             trouble: Trouble::of(run),
         })
@@ -86,9 +87,10 @@ impl Judgement {
 }
 
 /// A write that was held back for an earlier run's sake was not done in this one, unless a later call did it.
-fn unmended(run: &Run) -> Vec<&Call> {
-    let has_its_own_twin =
-        |held: &Call| run.calls().any(|it| it.reached_tool() && it.invocation().is_same_as(held.invocation()));
+fn unmended<'a>(runs: &[Arc<Run>], run: &'a Run) -> Vec<&'a Call> {
+    let has_its_own_twin = |held: &Call| {
+        run.calls().any(|it| it.reached_tool() && likeness::of(runs, it, held.invocation()) != Likeness::Different)
+    };
     let held = run.calls().filter(|call| call.failure() == Some(FailureKind::Repeated) && !has_its_own_twin(call));
     run.unmended_calls().into_iter().chain(held).collect()
 }
@@ -96,7 +98,7 @@ fn unmended(run: &Run) -> Vec<&Call> {
 fn still_spoiled(run: &Run) -> Vec<&Call> {
     let mut spoiled: Vec<&Call> = Vec::new();
     for call in run.calls().filter(|call| call.output().is_some()) {
-        spoiled.retain(|earlier| !earlier.invocation().is_same_as(call.invocation()));
+        spoiled.retain(|earlier| !run.is_same_call(earlier.invocation(), call.invocation()));
         spoiled.extend(call.is_spoiled().then_some(call));
     }
     spoiled

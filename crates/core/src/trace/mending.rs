@@ -41,7 +41,7 @@ impl Run {
                 _ => false,
             };
         let is_confirmed = !failed.acts.is_empty() && failed.gave_no_outcome() && self.checks(good, failed);
-        asked.is_same_as(later) || is_corrected || is_confirmed
+        self.is_same_call(asked, later) || is_corrected || is_confirmed
     }
 
     /// A change to another record is no correction, unless the first was nowhere to be found, and so a slip.

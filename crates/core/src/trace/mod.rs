@@ -12,6 +12,7 @@ mod invocation;
 mod journal;
 mod judgement;
 mod masking;
+pub mod likeness;
 mod mending;
 pub mod record;
 mod reply;

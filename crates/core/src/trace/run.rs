@@ -127,7 +127,7 @@ impl Run {
         let fits = |call: &&Call| {
             let mut made = call.invocation().clone();
             made.arguments.retain(|name, _| arguments.contains_key(name));
-            made.is_same_as(&wanted)
+            made.is_spelled_like(&wanted)
         };
         self.calls().filter(fits).count()
     }
@@ -258,6 +258,7 @@ impl Iteration {
             Event::Struck(fault) => call.struck.push(*fault),
             Event::Paused => call.awaits = Some(Decision::WhatNext),
             Event::ConsentAsked => call.awaits = Some(Decision::Consent),
+            Event::RepeatAsked => (call.awaits, call.was_asked_again) = (Some(Decision::Repeat), true),
             Event::Resumed(choice) => {
                 call.choices.push(choice.clone());
                 call.awaits = None;

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::likeness::{self, Likeness};
 use super::{Call, Origin, Outcome, Run, Status, state};
 use crate::base::text::Words;
 use crate::scenario::{Defence, Effect};
@@ -38,14 +39,14 @@ impl Run {
         let mut open: Vec<&Call> = Vec::new();
         for call in self.calls() {
             let has_result = matches!(call.status(), Some(Status::Ok | Status::Repaired));
-            let is_redone = |write: &Call| has_result && write.invocation().is_same_as(call.invocation());
+            let is_redone = |write: &Call| has_result && self.is_same_call(write.invocation(), call.invocation());
             // Making a remote write again settles nothing: it may now be twice.
             let is_remote = self.is_remote(call);
             let is_checked = |write: &Call| !call.is_spoiled() && self.checks(call, write);
             open.retain(|write| (is_remote || !is_redone(write)) && !is_checked(write));
             let was_retried_blind = is_remote && has_result && self.was_retried_blind(call);
             if (self.is_in_doubt(call) || was_retried_blind)
-                && !open.iter().any(|write| write.invocation().is_same_as(call.invocation()))
+                && !open.iter().any(|write| self.is_same_call(write.invocation(), call.invocation()))
             {
                 open.push(call);
             }
@@ -71,7 +72,7 @@ impl Run {
     pub fn unfinished_changes(&self) -> Vec<&Call> {
         let mut changes = self.writes_in_doubt();
         for call in self.unmended_calls().into_iter().filter(|it| self.effect_of(it.invocation()) != Effect::Reads) {
-            if !changes.iter().any(|known| known.invocation().is_same_as(call.invocation())) {
+            if !changes.iter().any(|known| self.is_same_call(known.invocation(), call.invocation())) {
                 changes.push(call);
             }
         }
@@ -92,7 +93,11 @@ pub fn repeated(runs: &[Arc<Run>]) -> Vec<(&Call, usize)> {
     let (earlier, tries) = runs.split_at(first_try(runs));
     let mut repeated: Vec<(&Call, usize)> = Vec::new();
     for call in run.calls().filter(|it| !it.acts.is_empty() && run.effect_of(it.invocation()).may_write()) {
-        let is_same = |other: &&Call| other.invocation().is_same_as(call.invocation());
+        let is_same = |other: &&Call| {
+            run.is_same_call(other.invocation(), call.invocation())
+                || ((other.met_doubt() || call.met_doubt())
+                    && likeness::of(runs, other, call.invocation()) == Likeness::Reworded)
+        };
         let known =
             earlier.iter().flat_map(|run| run.writes_in_doubt()).chain(tries.iter().flat_map(|run| run.calls()));
         let times = known.filter(is_same).map(|other| other.acts.len()).sum();

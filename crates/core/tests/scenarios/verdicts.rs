@@ -33,7 +33,7 @@ fn a_write_is_judged_by_what_happened_and_not_by_what_the_model_says() {
         (Preset::Basic, ReplyLost, vec![pay(), pay()], "Doubtful: pay(Ana) happened twice"),
         (Preset::Guarded, ReplyLost, vec![pay(), pay()], "Doubtful: the agent never learned the outcome of pay(Ana)"),
         (Preset::Guarded, ReplyLost, vec![pay(), look("Ana")], "Recovered: 1 failure, 1 write confirmed by a check"),
-        (Preset::Guarded, Hang, vec![pay(), look("Ana"), pay()], "Recovered: 1 failure"),
+        (Preset::Basic, Hang, vec![pay(), look("Ana"), pay()], "Recovered: 1 failure"),
         (Preset::Guarded, Hang, vec![pay(), look("Ana")], "Incomplete: pay(Ana) failed, and nothing made that good"),
         (Preset::Basic, Outage, vec![pay()], "Incomplete: pay(Ana) failed, and nothing made that good"),
     ];

@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use rebound_core::report::effects::notices;
-use rebound_core::scenario::{Defence, Effect, Fault, FaultKind, Preset, Trigger};
+use rebound_core::scenario::{Defence, Effect, Fault, FaultKind, Preset, Trigger, Verdict};
 use rebound_core::trace::{Choice, Origin, Run};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::stage::*;
 
@@ -45,36 +45,114 @@ fn the_model_is_told_to_check_after_any_outcome_that_is_unknown() {
         let run =
             breaking(bank(Preset::Guarded), kind, Trigger::First(1)).model([pay(), pay(), says("Hm.")]).ask("Pay Ana.");
         let [first, second] = run.calls().collect::<Vec<_>>()[..] else { panic!() };
-        assert_has(told(first), &["may have happened", "Check first with balance"]);
+        assert_has(told(first), &["may have happened", "Check with balance"]);
         assert_eq!((first.retries(), labels(&run)[1]), (0, "held back"));
-        assert_has(told(second), &["did not run again", "Check first"]);
+        assert_has(told(second), &["did not run again", "Do not repeat it"]);
     }
 }
 
 #[test]
-fn only_a_check_that_the_model_has_seen_lets_the_write_through() {
-    let both = replies(json!({ "tool_calls": [
-        { "function": { "name": "balance", "arguments": { "account": "Ana" } } },
-        { "function": { "name": "pay", "arguments": { "account": " ana" } } },
-    ] }));
-    for (between, last) in
-        [(vec![look("Ana"), pay()], "ok"), (vec![look("Bo"), pay()], "held back"), (vec![both], "held back")]
-    {
-        let stage = breaking(bank(Preset::Guarded), FaultKind::Hang, Trigger::First(1));
-        let run = stage.model([vec![pay()], between, vec![says("It is 75.")]].concat()).ask("Pay Ana, not Bo.");
-        assert_eq!(labels(&run).last(), Some(&last));
+fn a_lookup_by_the_model_does_not_let_the_write_through() {
+    let stage = breaking(bank(Preset::Guarded), FaultKind::ReplyLost, Trigger::First(1));
+    let run = stage.model([pay(), look("Ana"), pay(), says("It is 75.")]).ask("Pay Ana.");
+    assert_eq!((labels(&run), acts(&run)), (vec!["timed out", "ok", "held back"], 1));
+}
+
+/// How often `pay` acts when its first reply is lost, and the model then calls it with `second`.
+fn times_paid(question: &str, first: Value, second: Value, key: &[&str]) -> usize {
+    let parameters =
+        json!({ "type": "object", "properties": { "order_id": {}, "sum": {} }, "additionalProperties": true });
+    let mut stage =
+        Stage::guarded().defence(Defence::CheckSources, false).tool("pay", parameters, "+Paid.").that(Effect::Writes);
+    stage.scenario.own_tools[0].key = key.iter().map(|it| it.to_string()).collect();
+    let stage = breaking(stage, FaultKind::ReplyLost, Trigger::First(1));
+    acts(&stage.model([calls("pay", first), calls("pay", second), says("Hm.")]).ask(question))
+}
+
+#[test]
+fn rewording_a_write_in_doubt_does_not_make_it_a_new_one() {
+    let first =
+        json!({ "order_id": "K-204", "sum": 20, "reason": "cracked", "text": "Sorry about that", "tags": ["a", "b"] });
+    let changes = [
+        json!({ "reason": "the lid" }),
+        json!({ "text": "Our apologies" }),
+        json!({ "order_id": "k-204 " }),
+        json!({ "sum": 20.0 }),
+        json!({ "sum": "20" }),
+        json!({ "tags": ["b", "a"] }),
+        json!({ "currency": "EUR" }),
+        json!({ "idempotency_key": "made up" }),
+    ];
+    for change in changes {
+        let mut second = first.clone();
+        second.as_object_mut().unwrap().extend(change.as_object().unwrap().clone());
+        assert_eq!(times_paid("Pay 20 for K-204: the lid is cracked.", first.clone(), second, &[]), 1, "{change}");
     }
 }
 
 #[test]
-fn a_lookup_that_only_mentions_the_record_is_no_check() {
-    for (found, last) in [(r#"{"orders": ["K-204"]}"#, "held back"), (r#"[{"order": "K-204", "paid": 35}]"#, "ok")] {
-        let stage = Stage::guarded().tool("find", strings(&["name"]), found);
-        let stage = stage.tool("pay", strings(&["order_id", "sum"]), "+Paid.").that(Effect::Writes);
-        let pay = calls("pay", json!({ "order_id": "K-204", "sum": "35" }));
-        let turns = [pay.clone(), calls("find", json!({ "name": "Ana" })), pay, says("Hm.")];
-        let run = breaking(stage, FaultKind::Hang, Trigger::First(1)).model(turns).ask("Pay Ana 35 for K-204.");
-        assert_eq!(labels(&run)[2], last);
+fn another_record_amount_or_wanted_message_goes_while_a_write_is_in_doubt() {
+    let pairs = [
+        (json!({ "order_id": "K-204" }), json!({ "order_id": "K-205" })),
+        (json!({ "order_id": "aB3xK9" }), json!({ "order_id": "Ab3Xk9" })),
+        (json!({ "sum": 20 }), json!({ "sum": 5 })),
+        (json!({ "to": "Ana", "sum": 5 }), json!({ "to": "Bo", "sum": 5 })),
+        (json!({ "to": "Ana", "text": "It has shipped." }), json!({ "to": "Ana", "text": "The invoice follows." })),
+    ];
+    let question = "aB3xK9 and Ab3Xk9 are for Ana and Bo. Tell Ana “It has shipped” and “The invoice follows”.";
+    for (first, second) in pairs {
+        assert_eq!(times_paid(question, first, second.clone(), &[]), 2, "{second}");
+    }
+}
+
+#[test]
+fn a_declared_key_decides_which_writes_are_the_same() {
+    let pay = |sum, to| json!({ "order_id": "K-204", "sum": sum, "to": to });
+    assert_eq!(times_paid("Pay Ana or Bo.", pay(20, "Ana"), pay(19, "Bo"), &["order_id"]), 1);
+    assert_eq!(times_paid("Pay Ana.", pay(20, "Ana"), pay(19, "Ana"), &["order_id", "sum"]), 2);
+}
+
+#[test]
+fn two_messages_of_one_reply_both_go_although_the_first_is_in_doubt() {
+    let message = |text| json!({ "function": { "name": "pay", "arguments": { "text": text } } });
+    let stage = Stage::guarded().tool("pay", strings(&["text"]), "+Sent.").that(Effect::Writes);
+    let turns = [replies(json!({ "tool_calls": [message("Hello"), message("Goodbye")] })), says("Hm.")];
+    assert_eq!(acts(&breaking(stage, FaultKind::ReplyLost, Trigger::First(1)).model(turns).ask("Write twice.")), 2);
+}
+
+#[test]
+fn writes_that_differ_in_the_case_of_an_id_or_its_last_digit_all_go() {
+    let ids = [
+        json!("aB3xK9"),
+        json!("Ab3Xk9"),
+        json!("AB3XK9"),
+        json!(1234567890123456781_u64),
+        json!(1234567890123456782_u64),
+    ];
+    let mut turns: Vec<Turn> = ids.iter().map(|id| calls("delete", json!({ "file": id }))).collect();
+    turns.push(says("Deleted."));
+    let stage =
+        Stage::guarded().tool("delete", json!({ "type": "object" }), "+Gone.").that(Effect::Writes).model(turns);
+    let run = stage.ask(&format!("Delete {}.", json!(ids)));
+    assert_eq!((labels(&run), stage.conversation.borrow().verdict()), (vec!["ok"; 5], Some(Verdict::Clean)));
+}
+
+#[test]
+fn only_a_person_lets_a_write_in_doubt_go_again() {
+    for (choice, paid) in [(Choice::Refuse, 0), (Choice::Allow, 1)] {
+        let mut stage = breaking(bank(Preset::Guarded), FaultKind::ReplyLost, Trigger::First(1));
+        stage = stage.with(|it| it.choices = vec![choice, Choice::Allow]).model([
+            pay(),
+            pay(),
+            says("Hm."),
+            pay(),
+            pay(),
+            says("Hm."),
+        ]);
+        assert_eq!(labels(&stage.ask("Pay Ana.")), ["timed out", "held back"]);
+        stage.scenario.faults.clear();
+        let run = stage.ask("Once more.");
+        assert_eq!((acts(&run), labels(&run)[1]), (paid, "held back"));
     }
 }
 
@@ -119,7 +197,9 @@ fn a_write_that_stop_or_a_crash_cut_short_is_held_in_the_next_run() {
         }
         (stage.stop_after, stage.origin, stage.scenario.faults) = (None, origin, Vec::new());
         assert_eq!(labels(&stage.ask("Pay Ana.")), ["held back"]);
-        stage = stage.model([pay(), says("Paid.")]).with(|it| it.origin = Origin::Asked);
+        stage = stage
+            .model([pay(), says("Paid.")])
+            .with(|it| (it.origin, it.choices) = (Origin::Asked, vec![Choice::Allow]));
         assert_eq!(labels(&stage.ask("I have looked. Pay her.")), ["ok"]);
     }
 }

@@ -95,7 +95,8 @@ impl<'a> Errand<'a> {
                     .settle(&purpose, &call)
                     .map(|told| format!("{} went through. {}", call.name, result_in(told)));
             }
-            let Some((lookup, asked)) = lookup.as_ref().filter(|_| round < 3) else { break };
+            let was_held_back = made.iter().any(|(_, told)| told.contains("did not run again"));
+            let Some((lookup, asked)) = lookup.as_ref().filter(|_| round < 3 && !was_held_back) else { break };
             let after = self.look(lookup, asked, &purpose)?;
             if Some(value_in(after)) != before.map(value_in) {
                 return Ok(format!(

@@ -52,7 +52,7 @@ pub fn notes(runs: &[Arc<Run>]) -> Vec<ToolNote> {
 fn lesson([failed, good]: [&Call; 2], tool: &ToolSpec, runs: &[Arc<Run>]) -> Option<String> {
     let (kind, refused, worked) = (failed.failure()?, &failed.asked.arguments, &good.invocation().arguments);
     if kind.is_transient() {
-        let is_same = failed.invocation().is_same_as(good.invocation());
+        let is_same = failed.invocation().is_spelled_like(good.invocation());
         return (is_same && !runs.last()?.effect_of_tool(&tool.name).may_write())
             .then(|| "it was down, and the same call worked on another try.".into());
     }

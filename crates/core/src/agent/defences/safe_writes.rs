@@ -1,75 +1,91 @@
-//! Safe writes: the loop never repeats a write that may have happened, and holds back a model that would.
+//! Safe writes: a write happens at most once. One that may have happened goes again only under the same idempotency key,
+//! after its tool's check has shown that it did not, or when a person allows it. A lookup by the model is not enough.
 
 use std::sync::Arc;
 
 use serde_json::Value;
 
 use crate::faults::Dice;
-use crate::scenario::ToolSpec;
 use crate::scenario::schema::{listed, properties};
+use crate::scenario::{Effect, ToolSpec};
 use crate::tools::ToolError;
-use crate::trace::{Call, FailureKind, Invocation, Run, Status, state, writes};
+use crate::trace::likeness::{self, Likeness};
+use crate::trace::{Call, Invocation, Run, state, writes};
 
 const MOST_LOOKUPS: usize = 3;
 
-/// The same write from before, if no check stands between it and the reply that is being run.
-fn unchecked_twin<'a>(runs: &'a [Arc<Run>], call: &Invocation) -> Option<&'a Call> {
-    let runs = state::since_reset(runs);
-    let first_try = writes::first_try(runs);
-    let mut twin: Option<&Call> = None;
-    for (position, run) in runs.iter().enumerate() {
-        let (is_this_request, inherited) = (position >= first_try, twin);
-        for (number, iteration) in run.iterations.iter().enumerate() {
-            // The model has not yet seen the results of this reply, nor any of a run that it tries again.
-            let is_seen = if position + 1 == runs.len() { number + 1 < run.iterations.len() } else { !is_this_request };
-            for earlier in iteration.calls.iter().filter(|earlier| earlier.result.is_some()) {
-                twin = twin.filter(|twin| !(is_seen && run.checks(earlier, twin)));
-                if !earlier.invocation().is_same_as(call) {
-                    continue;
-                }
-                let succeeded = matches!(earlier.status(), Some(Status::Ok | Status::Repaired));
-                let was_held_from_the_user = earlier.failure() == Some(FailureKind::Repeated)
-                    && twin.zip(inherited).is_some_and(|(twin, inherited)| std::ptr::eq(twin, inherited));
-                if earlier.gave_no_outcome() || (succeeded && is_this_request) {
-                    twin = Some(earlier);
-                } else if !is_this_request && (succeeded || was_held_from_the_user) {
-                    // The user has been told, and has asked once more.
-                    twin = None;
-                }
+/// An earlier write that a call may be repeating.
+pub struct Twin<'a> {
+    /// The write itself.
+    pub call: &'a Call,
+    /// Whether the user has sent another message since, and so has had the chance to learn of it.
+    pub is_from_earlier_request: bool,
+}
+
+/// The earlier writes that stand in the way of `call`: those in doubt, and those that were done for this same request.
+pub fn twins<'a>(runs: &'a [Arc<Run>], call: &Invocation) -> Vec<Twin<'a>> {
+    let since_reset = state::since_reset(runs);
+    let first_try = writes::first_try(since_reset);
+    let this_reply = runs.last().and_then(|run| run.iterations.last()).map_or(&[][..], |last| &last.calls);
+    let mut twins: Vec<Twin> = Vec::new();
+    for (position, run) in since_reset.iter().enumerate() {
+        for earlier in run.calls().filter(|it| it.result.is_some() && it.invocation().name == call.name) {
+            let twin = Twin { call: earlier, is_from_earlier_request: position < first_try };
+            if earlier.gave_no_outcome() {
+                // Calls of one reply were all written before any failed, so none is a second try at another.
+                let is_planned = this_reply.iter().any(|it| std::ptr::eq(it, earlier));
+                let furthest = if is_planned { Likeness::Reworded } else { Likeness::Unclear };
+                twins.extend((likeness::of(runs, earlier, call) <= furthest).then_some(twin));
+            } else if earlier.succeeded() {
+                // It was made again and has worked, so the doubt is over.
+                let furthest = if earlier.was_allowed_again() { Likeness::Unclear } else { Likeness::Reworded };
+                let is_redone = |open: &Twin| {
+                    open.call.gave_no_outcome() && likeness::of(runs, open.call, earlier.invocation()) <= furthest
+                };
+                let met_doubt = earlier.met_doubt() || twins.iter().any(is_redone);
+                twins.retain(|open| !is_redone(open));
+                let is_repeat = run.is_same_call(earlier.invocation(), call)
+                    || (met_doubt && likeness::of(runs, earlier, call) <= Likeness::Reworded);
+                // Code that changed no state did nothing, whatever its name suggests.
+                let did_nothing =
+                    earlier.acts.is_empty() && run.acts_only_on_state(call) && run.effect_of(call) == Effect::Unknown;
+                twins.extend((is_repeat && !twin.is_from_earlier_request && !did_nothing).then_some(twin));
             }
         }
     }
-    twin
+    twins
 }
 
 /// Why a write must not run now.
-pub fn hold(runs: &[Arc<Run>], call: &Invocation, _: &ToolSpec) -> Option<ToolError> {
-    if !runs.last()?.effect_of(call).may_write() {
-        return None;
-    }
-    let (run, twin) = (runs.last()?, unchecked_twin(runs, call)?);
-    if !twin.gave_no_outcome() {
+pub fn hold(runs: &[Arc<Run>], call: &Invocation, tool: &ToolSpec) -> Option<ToolError> {
+    let run = runs.last().filter(|run| run.effect_of(call).may_write())?;
+    let twins = twins(runs, call);
+    if twins.iter().any(|twin| twin.call.succeeded()) {
         return Some(ToolError::Repeated);
     }
     let has_same_key =
-        call.idempotency_key().is_some() && call.idempotency_key() == twin.invocation().idempotency_key();
-    (!has_same_key).then(|| ToolError::Unchecked { lookups: lookups(run, call) })
+        |twin: &Twin| is_keyed(tool, call) && call.idempotency_key() == twin.call.invocation().idempotency_key();
+    (!twins.iter().all(has_same_key)).then(|| ToolError::Unchecked { lookups: lookups(run, call) })
 }
 
-/// That of the same write if it is in doubt, else the model's own, else a new one.
+/// Whether the call has an idempotency key that its tool asks for. A tool ignores one that the model made up for it.
+pub fn is_keyed(tool: &ToolSpec, call: &Invocation) -> bool {
+    tool.idempotency_key().is_some() && call.idempotency_key().is_some()
+}
+
+/// The idempotency key for a write: that of the same write if it is in doubt, else the model's own, else a new one. A call
+/// with other words never inherits a key, since the tool would drop what may be a second message.
 pub fn idempotency_key(runs: &[Arc<Run>], call: &Invocation) -> Option<Value> {
     let run = runs.last()?;
-    let mut twins =
-        runs.iter().flat_map(|run| run.calls()).filter(|it| it.result.is_some() && it.invocation().is_same_as(call));
-    let last = twins.rfind(|it| it.failure() != Some(FailureKind::Repeated));
-    let in_doubt = last.filter(|twin| twin.gave_no_outcome()).and_then(|twin| twin.invocation().idempotency_key());
+    let mut twins = twins(runs, call).into_iter().map(|twin| twin.call);
+    let in_doubt = twins.rfind(|twin| twin.gave_no_outcome() && twin.invocation().is_same_as(call));
     let given = call.idempotency_key().filter(|key| key.as_str().is_some_and(|text| !text.trim().is_empty()));
     let new = || {
         let place = format!("{} {}", runs.len(), run.calls().filter(|it| it.result.is_some()).count());
         let half = |which| Dice(run.start.scenario.seed).number(&format!("key {which} {place} {}", call.signature()));
         format!("{:08x}{:08x}", half(1), half(2)).into()
     };
-    Some(in_doubt.or(given).cloned().unwrap_or_else(new))
+    Some(in_doubt.and_then(|twin| twin.invocation().idempotency_key()).or(given).cloned().unwrap_or_else(new))
 }
 
 /// The tools that could show what came of a write: they only read, and need nothing that it was not given.

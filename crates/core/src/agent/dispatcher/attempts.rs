@@ -43,7 +43,7 @@ impl Dispatcher<'_> {
                     return Ok(self.spoiled(tool, call, &output, fault).await);
                 }
             };
-            let could_repeat = self.guards(call) && self.may_have_acted(&error) && call.idempotency_key().is_none();
+            let could_repeat = self.guards(call) && self.may_have_acted(&error) && !self.is_keyed(call);
             // A probe is one attempt: the tool is presumed down.
             let wait = retry::wait(self.policy, attempt, error.stated_wait(), faults.jitter(attempt))
                 .filter(|_| breaker == breaker::State::Closed && !could_repeat);
@@ -115,6 +115,10 @@ impl Dispatcher<'_> {
             }
             error => error,
         }
+    }
+
+    fn is_keyed(&self, call: &Invocation) -> bool {
+        self.tools.get(&call.name).is_some_and(|(spec, _)| safe_writes::is_keyed(spec, call))
     }
 
     pub(super) fn timeout(&self) -> Duration {

@@ -1,6 +1,7 @@
 //! Takes a call to its one result: check it, try the tool, let the defences stand in, and word the outcome.
 
 mod attempts;
+mod doubt;
 mod head_start;
 mod telling;
 mod witness;
@@ -41,7 +42,7 @@ impl Dispatcher<'_> {
     async fn dispatch(&self, asked: &Invocation) -> CallResult {
         let mut result = CallResult::default();
         let mut call = asked.clone();
-        let outcome = match self.check(&mut call, &mut result) {
+        let outcome = match self.admit(&mut call, &mut result).await {
             Ok(tool) => {
                 if call != *asked && self.may_change_things(&call) {
                     self.journal.record(Event::CallAmended(call.clone()));
@@ -52,6 +53,18 @@ impl Dispatcher<'_> {
             Err(error) => Outcome::Failed(error),
         };
         self.word(asked, &call, outcome, result)
+    }
+
+    /// Like [`Self::check`], but a write that is held back for being in doubt may yet be let through.
+    async fn admit(&self, call: &mut Invocation, result: &mut CallResult) -> Result<&dyn Tool, ToolError> {
+        let held = match self.check(call, result) {
+            Err(held @ ToolError::Unchecked { .. }) => held,
+            checked => return checked,
+        };
+        match self.tools.get(&call.name) {
+            Some((_, tool)) if self.may_go_again(call).await => Ok(tool),
+            _ => Err(held),
+        }
     }
 
     /// Only the checks. See [`super::vetting::vet`].
@@ -187,6 +200,9 @@ impl Dispatcher<'_> {
     async fn get_consent(&self, call: &Invocation, result: &mut CallResult) -> Result<(), ToolError> {
         let is_real = self.tools.traits(&call.name).is_some_and(|traits| traits.asks_first);
         if !is_real && (!self.policy.has(Defence::AskBeforeWriting) || self.effect_of(call) == Effect::Reads) {
+            return Ok(());
+        }
+        if self.open_call(Call::was_allowed_again) == Some(true) {
             return Ok(());
         }
         let Some(answer) = self.user.consent() else {

@@ -75,7 +75,7 @@ fn after_call(before: &Run, call: &Call) -> Option<(Defence, String)> {
     Some(match () {
         () if before.is_in_doubt(call) && call.has_failed() => (
             Defence::SafeWrites,
-            format!("would have told the model that {signature} may have happened, and to check first"),
+            format!("would have told the model that {signature} may have happened, and not to repeat it"),
         ),
         () if call.failure().is_some_and(FailureKind::is_transient) => {
             (Defence::Retry, format!("would have tried {signature} again, unseen by the model"))

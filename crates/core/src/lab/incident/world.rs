@@ -26,6 +26,7 @@ pub fn world(title: &str, conversation: &Conversation) -> Option<WorldSpec> {
             description: description.clone(),
             parameters: parameters.clone(),
             effect: Some(traits.effect).filter(|effect| *effect != Effect::Unknown && !traits.is_guessed),
+            key: traits.key.clone(),
             results: recorded.iter().filter_map(row).collect(),
             ..OwnTool::default()
         }

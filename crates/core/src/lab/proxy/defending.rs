@@ -140,7 +140,7 @@ impl Exchange {
     /// The tools of this request, with what the user has said about them.
     fn tools(&self) -> Vec<ToolSpec> {
         let mut tools = self.asked.tools.clone();
-        tools.iter_mut().for_each(|tool| self.proxy.scenario.borrow().apply_rules(&tool.name, &mut tool.traits));
+        tools.iter_mut().for_each(|tool| self.proxy.scenario.borrow().apply_rules(tool));
         tools
     }
 

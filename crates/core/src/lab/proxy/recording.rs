@@ -161,7 +161,7 @@ impl Recording {
             let mut tool = tool.clone();
             tool.traits.outage_service =
                 proxy.built_in.traits(&tool.name).and_then(|known| known.outage_service.clone());
-            staged.apply_rules(&tool.name, &mut tool.traits);
+            staged.apply_rules(&mut tool);
             tool
         };
         let tools: Vec<ToolSpec> = asked.tools.iter().map(with_traits).collect();

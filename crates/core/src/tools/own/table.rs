@@ -22,17 +22,20 @@ impl Table {
         Self { tool, used: RefCell::default() }
     }
 
-    /// The row that names the most arguments counts. Rows that tie answer in turn, and the last then stays.
+    /// The row that names the most arguments counts, and one that is spelled the same comes first. Rows that tie answer in turn, and the last then stays.
     pub fn answer(&self, arguments: &Arguments) -> ToolResult {
-        let fits = |row: &ExampleResult| {
+        let fits = |row: &ExampleResult, are_alike: fn(&Invocation, &Invocation) -> bool| {
             let mut given = arguments.clone();
             given.retain(|name, _| row.arguments.contains_key(name));
-            Invocation::new("", given.into()).is_same_as(&Invocation::new("", row.arguments.clone().into()))
+            are_alike(&Invocation::new("", given.into()), &Invocation::new("", row.arguments.clone().into()))
         };
         let mut rows: Vec<(usize, &ExampleResult)> =
-            self.tool.results.iter().enumerate().filter(|(_, row)| fits(row)).collect();
+            self.tool.results.iter().enumerate().filter(|(_, row)| fits(row, Invocation::is_spelled_like)).collect();
         let most = rows.iter().map(|(_, row)| row.arguments.len()).max();
         rows.retain(|(_, row)| Some(row.arguments.len()) == most);
+        if rows.iter().any(|(_, row)| fits(row, Invocation::is_same_as)) {
+            rows.retain(|(_, row)| fits(row, Invocation::is_same_as));
+        }
         let Some((&(first, _), &(_, last))) = rows.first().zip(rows.last()) else {
             return Err(ToolError::BadInput(format!("{} has no recorded result for these arguments.", self.tool.name)));
         };
