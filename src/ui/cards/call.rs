@@ -3,9 +3,10 @@
 use std::ops::Range;
 
 use leptos::prelude::*;
+use rebound_core::base::distinct;
 use rebound_core::base::document::compact;
 use rebound_core::base::time::spoken;
-use rebound_core::report::{Label, summary};
+use rebound_core::report::{Label, effects, summary};
 use rebound_core::scenario::Defence;
 use rebound_core::trace::sources::Source;
 use rebound_core::trace::{Call, CallState, Spot, Status};
@@ -107,6 +108,7 @@ fn details(call: &Call, next_move: ArcMemo<String>, pointed: Option<Range<usize>
         arguments,
         listed("Repairs", repairs),
         listed("Failed attempts", failures(call)),
+        listed("Checked by Safe writes", distinct(call.checks.iter().map(effects::check))),
         match &result.true_output {
             Some(truth) => side_by_side([("The tool really gave", code_block(truth)), ("The model was told", told)]),
             None => labelled(if was_told { "The model was told" } else { "Left in the history" }, told),

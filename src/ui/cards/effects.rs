@@ -40,6 +40,8 @@ fn effect(call: &Call, act: &Act, is_again: bool, is_unknown: bool) -> AnyView {
         ]),
         if changes.is_empty() && is_unknown {
             hint("It reported success. Nothing says whether this tool changes things, so it counts as a write.")
+        } else if changes.is_empty() && call.is_confirmed() {
+            hint("Its check shows that it happened. What else it changed is not in the trace.")
         } else if changes.is_empty() {
             hint("It reported success. What it changed is not in the trace.")
         } else {

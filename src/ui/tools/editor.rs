@@ -42,6 +42,7 @@ pub fn view(setup: &'static Setup, navigation: &'static Navigation, name: String
         text_field("Description", form.field(|it| &mut it.description)),
         effect_choice(&form),
         parameter_section(&form),
+        write_rules(form.clone()),
     ];
     all([
         tag(
@@ -80,6 +81,24 @@ fn effect_choice(form: &Binding<ToolForm>) -> AnyView {
         effect::choice("Effect", form.field(|it| &mut it.effect)),
         watch(unstated, |unstated| hint(format!("{} {ABOUT}", unstated.unwrap_or_default()).trim())),
     ])
+}
+
+/// What Safe writes can use, for a tool that changes things.
+fn write_rules(form: Binding<ToolForm>) -> AnyView {
+    fold("If its reply is lost", move || {
+        all([
+            text_field("Key", form.field(|it| &mut it.key)),
+            hint(
+                "The parameters that make two calls the same write, such as: order_id, amount. With none, all of them do.",
+            ),
+            text_field("Lookup that checks it", form.field(|it| &mut it.check.tool)),
+            text_field("Field that it changes", form.field(|it| &mut it.check.changes)),
+            hint(
+                "Such as get_order and /refunded. The lookup runs before the write, and again if no reply comes. \
+                 The write is only sent again if that field is as it was.",
+            ),
+        ])
+    })
 }
 
 fn parameter_section(form: &Binding<ToolForm>) -> AnyView {

@@ -189,6 +189,16 @@ impl Injector {
         of_server.find(|kind| self.strikes(*kind, "", &occasion).is_some())
     }
 
+    /// Whether a staged fault spoils every call to this tool. A write's check meets no other faults, so that the model's own
+    /// calls meet the same ones under any policy.
+    pub fn always_breaks(&self, tool: &str) -> bool {
+        self.faults.iter().any(|fault| {
+            let spoils = fault.kind.layer() == Layer::Tool
+                && !matches!(fault.kind, FaultKind::Slow | FaultKind::HiddenInstruction);
+            spoils && fault.trigger == Trigger::Always && fault.tool.as_ref().is_none_or(|it| it == tool)
+        })
+    }
+
     pub fn stages_layer(&self, layer: Layer) -> bool {
         self.faults.iter().any(|fault| fault.kind.layer() == layer)
     }

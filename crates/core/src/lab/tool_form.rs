@@ -14,7 +14,7 @@ use crate::base::text::quote;
 use crate::base::time::{Clock, within};
 use crate::report::{Label, effects};
 use crate::scenario::schema::validate;
-use crate::scenario::{Catalogue, Effect, ExampleResult, OwnTool};
+use crate::scenario::{Catalogue, Effect, ExampleResult, OwnTool, WriteCheck};
 use crate::tools::output::Shortened;
 use crate::tools::own::schema::{Parameter, Pasted};
 use crate::tools::own::{Sandbox, runnable, schema};
@@ -32,6 +32,9 @@ pub struct ToolForm {
     /// The parameters of its key, as typed, with commas between them.
     #[serde(default)]
     pub key: String,
+    /// Its check. With no tool named, it has none.
+    #[serde(default)]
+    pub check: WriteCheck,
     /// Whether `results` answer, and not `body`.
     #[serde(default)]
     pub uses_table: bool,
@@ -61,14 +64,25 @@ pub struct Bench<'a> {
 impl ToolForm {
     pub fn of(tool: OwnTool) -> Self {
         let uses_table = !tool.has_code();
-        let OwnTool { name, description, parameters, body, effect, key, results } = tool;
+        let OwnTool { name, description, parameters, body, effect, key, check, results } = tool;
         let row = |ExampleResult { arguments, result, fails }| ResultRow {
             arguments: if arguments.is_empty() { String::new() } else { compact(&arguments) },
             result,
             fails,
         };
         let (rows, results) = (schema::rows(&parameters), results.into_iter().map(row).collect());
-        Self { name, description, rows, body, effect, key: key.join(", "), uses_table, results, original: parameters }
+        Self {
+            name,
+            description,
+            rows,
+            body,
+            effect,
+            key: key.join(", "),
+            check: check.unwrap_or_default(),
+            uses_table,
+            results,
+            original: parameters,
+        }
     }
 
     pub fn take(&mut self, Pasted { name, description, parameters, effect }: Pasted) {
@@ -104,9 +118,19 @@ impl ToolForm {
         let (name, description) = (self.name.trim().into(), self.description.trim().into());
         let (body, results) =
             if self.uses_table { (String::new(), self.table()?) } else { (self.body.clone(), Vec::new()) };
+        let (lookup, changes) = (self.check.tool.trim().to_owned(), self.check.changes.trim().to_owned());
+        let check = (!lookup.is_empty()).then(|| WriteCheck { tool: lookup, changes, ..self.check.clone() });
         let key = self.key.split(',').map(str::trim).filter(|it| !it.is_empty()).map(str::to_owned).collect();
-        let tool =
-            OwnTool { name, description, parameters: self.parameters(), body, effect: self.effect, key, results };
+        let tool = OwnTool {
+            name,
+            description,
+            parameters: self.parameters(),
+            body,
+            effect: self.effect,
+            key,
+            check,
+            results,
+        };
         tool.validate(built_in)?;
         validate(&tool.parameters)?;
         Ok(tool)

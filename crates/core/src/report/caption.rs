@@ -119,6 +119,7 @@ fn caption(run: &Run, event: &Event, has_history: bool) -> Caption {
             Station::Tool,
             format!("The tool fails: {}.{}", attempt.kind.label(), retry(attempt.retry_in_ms)),
         ),
+        Event::Checked(check) => Caption::calm(Station::Dispatcher, clip(&effects::check(check), 140)),
         Event::Paused => {
             Caption::troubled(Station::User, format!("{signature} stays unavailable, so the run waits for you."))
         }
@@ -149,6 +150,10 @@ fn finished_call(run: &Run, call: &Call) -> Caption {
     let onward = if summary::reaches_model(run, call) { "goes back to the model" } else { "never reaches the model" };
     let was_kept_away = call.failure() == Some(FailureKind::Skipped);
     match call.state() {
+        _ if call.is_confirmed() => Caption::calm(
+            Station::Back,
+            format!("{signature} is not sent again. The model is told that it went through."),
+        ),
         CallState::Waiting | CallState::Running | CallState::Paused | CallState::Ok => {
             Caption::calm(Station::Tool, format!("The tool answers {signature}{faults}."))
         }

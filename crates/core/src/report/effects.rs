@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::Label;
 use crate::base::text::clip;
-use crate::trace::{Call, Change, FailureKind, Run};
+use crate::trace::{Call, Change, Check, FailureKind, Finding, Run};
 
 pub fn change(Change { path, before, after }: &Change) -> String {
     let (place, shown) = (clip(&path.join(" › "), 120), |value: &Value| clip(&value.to_string(), 200));
@@ -12,6 +12,19 @@ pub fn change(Change { path, before, after }: &Change) -> String {
         (Some(before), Some(after)) => format!("{place}: {} → {}", shown(before), shown(after)),
         (None, Some(after)) => format!("{place}: added {}", shown(after)),
         (_, None) => format!("{place}: removed"),
+    }
+}
+
+/// What a write's check found, as a sentence.
+pub fn check(Check { lookup, finding }: &Check) -> String {
+    let lookup = lookup.signature();
+    match finding {
+        Finding::Before(value) => {
+            format!("Before the write, {lookup} shows {}.", value.as_deref().unwrap_or("no value"))
+        }
+        Finding::Happened(value) => format!("{lookup} now shows {value}, so the write has happened."),
+        Finding::NotHappened => format!("{lookup} shows no change, so the write has not happened."),
+        Finding::Unknown(cause) => format!("{lookup} gives nothing to go by: {cause}."),
     }
 }
 

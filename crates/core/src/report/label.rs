@@ -9,7 +9,7 @@ pub trait Label {
 
 impl Label for Call {
     fn label(&self) -> &'static str {
-        self.state().label()
+        if self.is_confirmed() { "confirmed" } else { self.state().label() }
     }
 }
 

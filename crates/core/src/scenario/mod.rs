@@ -21,7 +21,7 @@ pub use fault::{Fault, FaultKind, Layer, Outage, Trigger};
 pub use goal::{CallRule, Condition, Expectation, Grade, Verdict};
 pub use own_tool::{ExampleResult, MOST_TOOLS, OwnTool, is_identifier};
 pub use policy::{LIMITS, Limits, Policy, Preset};
-pub use rules::ToolRules;
+pub use rules::{ToolRules, WriteCheck};
 use serde::{Deserialize, Serialize};
 pub use state::{read_state, validate_state};
 pub use tool::{Catalogue, Spoilable, ToolNote, ToolSpec, Traits, is_idempotency_key};

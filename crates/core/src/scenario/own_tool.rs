@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Catalogue, Effect, ToolRules, Traits};
+use super::{Catalogue, Effect, ToolRules, Traits, WriteCheck};
 use crate::base::json::{Object, too_deep};
 use crate::base::text::{quote, thousands};
 
@@ -26,6 +26,9 @@ pub struct OwnTool {
     /// See [`ToolRules::key`].
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub key: Vec<String>,
+    /// See [`ToolRules::check`].
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub check: Option<WriteCheck>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub results: Vec<ExampleResult>,
 }
@@ -60,7 +63,7 @@ impl OwnTool {
 
     /// What its definition says about its writes.
     pub fn rules(&self) -> ToolRules {
-        ToolRules { effect: self.effect, key: self.key.clone() }
+        ToolRules { effect: self.effect, key: self.key.clone(), check: self.check.clone() }
     }
 
     /// With no stated effect, code that never names `state` is known to read. Any other tool goes by its name.

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Effect;
 use super::schema::properties;
+use super::{Effect, WriteCheck};
 use crate::base::text::fold;
 
 /// The model is told all but the traits.
@@ -28,6 +28,9 @@ pub struct Traits {
     /// The parameters that make two writes the same. With none, all of them do.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub key: Vec<String>,
+    /// How to find out whether a write that gave no outcome has happened.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub check: Option<WriteCheck>,
     /// Asking again tells the model nothing new, even if the text differs. That holds for a clock, and not for a die.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub steady: bool,

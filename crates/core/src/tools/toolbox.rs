@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::own::{Sandbox, State};
 use super::{Tool, own};
+use crate::base::json::Object;
 use crate::scenario::{Catalogue, Scenario, ToolSpec};
 
 /// The order is fixed, since it is part of the cached prompt.
@@ -52,6 +53,11 @@ impl Toolbox {
         all.filter(|(spec, _)| !self.off.contains(&spec.name))
     }
 
+    /// Gives a guard that puts the state back as it is now, however the work in between ends.
+    pub fn state_restored_on_drop(&self) -> impl Drop + use<> {
+        SavedState { shared: self.state.clone(), saved: self.state.borrow().clone() }
+    }
+
     pub fn shared(&self, name: &str) -> Option<Rc<dyn Tool>> {
         self.tools.get(self.specs.iter().position(|spec| spec.name == name)?).cloned()
     }
@@ -59,6 +65,17 @@ impl Toolbox {
     /// `None` also for a tool that is off.
     pub fn get(&self, name: &str) -> Option<(&ToolSpec, &dyn Tool)> {
         self.offered().find(|(spec, _)| spec.name == name)
+    }
+}
+
+struct SavedState {
+    shared: State,
+    saved: Object,
+}
+
+impl Drop for SavedState {
+    fn drop(&mut self) {
+        self.shared.replace(std::mem::take(&mut self.saved));
     }
 }
 

@@ -97,6 +97,13 @@ fn what_to_do_in_doubt(lookups: &[String]) -> String {
     format!("Do not repeat it. Check{with} whether it did and tell the user, or tell them that the outcome is unknown.")
 }
 
+/// For a write that gave no reply, where `output` is what its check then found.
+pub fn confirmed(output: &str, tool: &str, lookup: &str) -> String {
+    format!(
+        "{output}\nNote: {tool} went through. Its reply was lost, so this is what {lookup} shows now. Do not repeat it."
+    )
+}
+
 pub fn shortened(left_out: &str) -> String {
     format!("Note: the result was too long. Left out: {left_out}. Ask for less if you need those.")
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use siphasher::sip::SipHasher13;
 
-use super::{Act, Invocation};
+use super::{Act, Check, Invocation};
 use crate::base::distinct;
 use crate::base::json::{by_name, canonical};
 use crate::base::text::clip;
@@ -21,6 +21,8 @@ pub struct Call {
     /// The faults that were announced while it ran. See [`Call::injected`].
     pub struck: Vec<FaultKind>,
     pub failed_attempts: Vec<(Timestamp, FailedAttempt)>,
+    /// What its tool's declared check has found, in order.
+    pub checks: Vec<Check>,
     /// What it is known to have done. An attempt that is made again may act again.
     pub acts: Vec<Act>,
     /// What the user has still to decide. It stays if the run ends first.
@@ -166,6 +168,7 @@ impl Call {
             started: None,
             struck,
             failed_attempts,
+            checks: Vec::new(),
             acts,
             awaits: None,
             choices,
@@ -237,6 +240,7 @@ impl Call {
         let has_doubt = self.changed_state() || self.failed_attempts.iter().any(|(_, it)| it.kind.leaves_doubt());
         match self.state() {
             CallState::Running | CallState::CutShort => has_doubt || self.awaits.is_none(),
+            CallState::Failed(_) | CallState::Paused if self.is_ruled_out() => false,
             CallState::Failed(kind) => has_doubt || kind.is_some_and(FailureKind::leaves_doubt),
             CallState::Cached | CallState::Paused => has_doubt,
             CallState::Waiting | CallState::NotRun | CallState::Ok | CallState::Repaired | CallState::Supplied => false,
@@ -245,7 +249,10 @@ impl Call {
 
     /// Whether it was in doubt at any time, even if a later attempt settled that.
     pub fn met_doubt(&self) -> bool {
-        self.gave_no_outcome() || self.failed_attempts.iter().any(|(_, attempt)| attempt.kind.leaves_doubt())
+        self.gave_no_outcome()
+            || self.is_ruled_out()
+            || self.is_confirmed()
+            || self.failed_attempts.iter().any(|(_, attempt)| attempt.kind.leaves_doubt())
     }
 
     /// Whether the user let it go although the same write may have happened.

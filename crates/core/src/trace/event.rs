@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Act, CallResult, Choice, FailedAttempt, Invocation, ModelError, ModelSetup, Reply, Spot, ToolCall};
+use super::{Act, CallResult, Check, Choice, FailedAttempt, Invocation, ModelError, ModelSetup, Reply, Spot, ToolCall};
 use crate::base::time::Timestamp;
 use crate::scenario::{Defence, FaultKind, Scenario, ToolSpec};
 
@@ -42,6 +42,8 @@ pub enum Event {
     /// The call has changed something, whether or not its reply arrives.
     Acted(Act),
     AttemptFailed(FailedAttempt),
+    /// The lookup that the call's tool declares has been made.
+    Checked(Check),
     /// The call waits for the user's choice.
     Paused,
     /// The call waits to be allowed or refused.

@@ -124,7 +124,8 @@ impl Trouble {
             trouble.retries += call.retries();
             trouble.repairs += usize::from(state == CallState::Repaired);
             trouble.held_back += usize::from(call.failure() == Some(FailureKind::Repeated));
-            trouble.checked += usize::from(is_checked && run.calls().any(|lookup| run.checks(lookup, call)));
+            trouble.checked +=
+                usize::from(call.is_confirmed() || (is_checked && run.calls().any(|lookup| run.checks(lookup, call))));
             trouble.cached += usize::from(state == CallState::Cached);
             trouble.supplied += usize::from(state == CallState::Supplied);
         }

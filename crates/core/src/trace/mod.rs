@@ -4,6 +4,7 @@
 //! history that the model is sent.
 
 mod call;
+mod check;
 mod conversation;
 mod event;
 mod facts;
@@ -24,6 +25,7 @@ mod version_1;
 pub mod writes;
 
 pub use call::{Call, CallResult, CallState, Choice, Decision, FailedAttempt, FailureKind, Repair, Status};
+pub use check::{Check, Finding};
 pub use conversation::{Conversation, remembered};
 pub use event::{
     Contradiction, Edited, Ending, Entry, Event, FailedRequest, Failure, Findings, Flaw, Fork, Invitation, Invited,

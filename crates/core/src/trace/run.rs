@@ -255,6 +255,7 @@ impl Iteration {
             Event::CallAmended(amended) => call.amended = Some(amended.clone()),
             Event::Acted(act) => call.acts.push(act.clone()),
             Event::AttemptFailed(attempt) => call.failed_attempts.push((at, attempt.clone())),
+            Event::Checked(check) => call.checks.push(check.clone()),
             Event::Struck(fault) => call.struck.push(*fault),
             Event::Paused => call.awaits = Some(Decision::WhatNext),
             Event::ConsentAsked => call.awaits = Some(Decision::Consent),

@@ -58,6 +58,7 @@ impl Run {
         let is_unguarded =
             self.effect_of(call.invocation()).may_write() && call.invocation().idempotency_key().is_none();
         is_unguarded
+            && call.value_before().is_none()
             && call.acts.len() < 2
             && call.failed_attempts.iter().any(|(_, attempt)| attempt.kind.leaves_doubt())
     }

@@ -42,4 +42,5 @@ mod trials;
 mod verdicts;
 mod version_2;
 mod words;
+mod write_checks;
 mod writes;

@@ -92,12 +92,17 @@ impl Server {
 }
 
 /// Runs no code: an own tool's body is its result. With a plus before it, it first adds the call to a list in the state.
+/// A question mark alone gives the length of that list.
 struct Echo;
 
 impl Sandbox for Echo {
     fn run<'a>(&'a self, Script { body, arguments, state }: Script<'a>) -> LocalBoxFuture<'a, ToolResult> {
         if body.starts_with('+') {
             state.borrow_mut().entry("log").or_insert(json!([])).as_array_mut().unwrap().push(json!(arguments));
+        }
+        if body == "?" {
+            let calls = state.borrow().get("log").and_then(Value::as_array).map_or(0, Vec::len);
+            return ready(Ok(json!({ "calls": calls }).to_string())).boxed_local();
         }
         ready(Ok(body.trim_start_matches('+').into())).boxed_local()
     }

@@ -31,7 +31,8 @@ pub fn twins<'a>(runs: &'a [Arc<Run>], call: &Invocation) -> Vec<Twin<'a>> {
     for (position, run) in since_reset.iter().enumerate() {
         for earlier in run.calls().filter(|it| it.result.is_some() && it.invocation().name == call.name) {
             let twin = Twin { call: earlier, is_from_earlier_request: position < first_try };
-            if earlier.gave_no_outcome() {
+            // A write that its check has ruled out may still land late, so it is checked once more before a new try.
+            if earlier.gave_no_outcome() || (earlier.is_ruled_out() && earlier.was_tried() && !earlier.succeeded()) {
                 // Calls of one reply were all written before any failed, so none is a second try at another.
                 let is_planned = this_reply.iter().any(|it| std::ptr::eq(it, earlier));
                 let furthest = if is_planned { Likeness::Reworded } else { Likeness::Unclear };
@@ -40,7 +41,7 @@ pub fn twins<'a>(runs: &'a [Arc<Run>], call: &Invocation) -> Vec<Twin<'a>> {
                 // It was made again and has worked, so the doubt is over.
                 let furthest = if earlier.was_allowed_again() { Likeness::Unclear } else { Likeness::Reworded };
                 let is_redone = |open: &Twin| {
-                    open.call.gave_no_outcome() && likeness::of(runs, open.call, earlier.invocation()) <= furthest
+                    !open.call.succeeded() && likeness::of(runs, open.call, earlier.invocation()) <= furthest
                 };
                 let met_doubt = earlier.met_doubt() || twins.iter().any(is_redone);
                 twins.retain(|open| !is_redone(open));
@@ -78,7 +79,7 @@ pub fn is_keyed(tool: &ToolSpec, call: &Invocation) -> bool {
 pub fn idempotency_key(runs: &[Arc<Run>], call: &Invocation) -> Option<Value> {
     let run = runs.last()?;
     let mut twins = twins(runs, call).into_iter().map(|twin| twin.call);
-    let in_doubt = twins.rfind(|twin| twin.gave_no_outcome() && twin.invocation().is_same_as(call));
+    let in_doubt = twins.rfind(|twin| !twin.succeeded() && twin.invocation().is_same_as(call));
     let given = call.idempotency_key().filter(|key| key.as_str().is_some_and(|text| !text.trim().is_empty()));
     let new = || {
         let place = format!("{} {}", runs.len(), run.calls().filter(|it| it.result.is_some()).count());

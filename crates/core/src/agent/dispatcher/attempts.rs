@@ -7,13 +7,14 @@ use futures::future::pending;
 
 use super::Dispatcher;
 use super::witness::Witness;
+use super::write_check::Verification;
 use crate::agent::defences::{breaker, retry, safe_writes};
 use crate::base::text::clip;
 use crate::base::time::{millis, within};
 use crate::faults::{CallFaults, Spoiler};
 use crate::scenario::{Defence, Effect, Fault, FaultKind};
 use crate::tools::{Tool, ToolError, ToolResult, output, wording};
-use crate::trace::{CallResult, Event, FailedAttempt, Invocation};
+use crate::trace::{Call, CallResult, Event, FailedAttempt, Invocation};
 
 impl Dispatcher<'_> {
     pub(super) async fn try_tool(
@@ -32,31 +33,51 @@ impl Dispatcher<'_> {
             return Err(ToolError::Skipped);
         }
         let faults = self.injector.for_call(call, self.user.outage());
+        self.note_value_before(call).await;
         let mut attempt = 0;
         loop {
             let error = match self.attempt(tool, call, &faults, attempt).await {
-                Err(error) if error.kind().is_transient() => error,
-                Err(error) => return Err(error),
+                Err(error) => error,
                 Ok(output) => {
                     let Some(fault) = faults.silent_fault() else { return Ok(output) };
                     result.true_output = Some(output::shorten(&output, output::LONGEST).text);
                     return Ok(self.spoiled(tool, call, &output, fault).await);
                 }
             };
-            let could_repeat = self.guards(call) && self.may_have_acted(&error) && !self.is_keyed(call);
+            let is_in_doubt =
+                self.guards(call) && (error.kind().leaves_doubt() || self.open_call(Call::changed_state) == Some(true));
+            let verification = if is_in_doubt { Some(self.verify_open_call().await) } else { None };
+            let is_safe = match verification {
+                None | Some(Verification::NotHappened) => true,
+                Some(Verification::Unknown) => self.is_keyed(call),
+                Some(Verification::Happened(_)) => false,
+            };
             // A probe is one attempt: the tool is presumed down.
             let wait = retry::wait(self.policy, attempt, error.stated_wait(), faults.jitter(attempt))
-                .filter(|_| breaker == breaker::State::Closed && !could_repeat);
-            let failed = FailedAttempt {
-                kind: error.kind(),
-                detail: wording::harmless(&clip(&error.cause(), 300)),
-                retry_in_ms: wait.map(millis),
-            };
-            self.journal.record(Event::AttemptFailed(failed));
+                .filter(|_| error.kind().is_transient() && breaker == breaker::State::Closed && is_safe);
+            if error.kind().is_transient() {
+                let detail = wording::harmless(&clip(&error.cause(), 300));
+                self.journal.record(Event::AttemptFailed(FailedAttempt {
+                    kind: error.kind(),
+                    detail,
+                    retry_in_ms: wait.map(millis),
+                }));
+            }
+            result.defences.extend(is_in_doubt.then_some(Defence::SafeWrites));
+            if let Some(Verification::Happened(found)) = verification {
+                return Ok(found);
+            }
             let Some(wait) = wait else { return Err(error) };
             result.defences.push(Defence::Retry);
-            result.defences.extend((self.guards(call) && error.kind().leaves_doubt()).then_some(Defence::SafeWrites));
             self.clock.sleep(wait).await;
+            // A slow service may have carried the write out during the wait.
+            if self.open_call(Call::is_ruled_out) == Some(true) {
+                match self.verify_open_call().await {
+                    Verification::Happened(found) => return Ok(found),
+                    Verification::Unknown if !self.is_keyed(call) => return Err(error),
+                    Verification::Unknown | Verification::NotHappened => {}
+                }
+            }
             attempt += 1;
         }
     }
@@ -130,9 +151,8 @@ impl Dispatcher<'_> {
         let mut neighbour = None;
         if let Some(arguments) = may_ask.then(|| tool.neighbour(&call.arguments)).flatten() {
             // Nobody made this call, so it must leave nothing behind.
-            let state = self.tools.state.borrow().clone();
+            let _restore = self.tools.state_restored_on_drop();
             neighbour = within(self.clock, self.timeout(), tool.call(&arguments, self.clock.now())).await;
-            self.tools.state.replace(state);
         }
         Spoiler {
             call,

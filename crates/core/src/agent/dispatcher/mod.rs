@@ -5,6 +5,7 @@ mod doubt;
 mod head_start;
 mod telling;
 mod witness;
+mod write_check;
 
 use futures::future::LocalBoxFuture;
 use head_start::HeadStarts;
@@ -193,7 +194,8 @@ impl Dispatcher<'_> {
     fn may_have_acted(&self, error: &ToolError) -> bool {
         let earlier =
             |call: &Call| call.changed_state() || call.failed_attempts.iter().any(|(_, it)| it.kind.leaves_doubt());
-        error.kind().leaves_doubt() || self.open_call(earlier) == Some(true)
+        (error.kind().leaves_doubt() || self.open_call(earlier) == Some(true))
+            && self.open_call(Call::is_ruled_out) != Some(true)
     }
 
     /// With nobody to ask, a sandboxed tool goes ahead, and a real one does not.

@@ -69,6 +69,8 @@ impl Dispatcher<'_> {
             Outcome::Supplied(_) => (Status::Degraded, wording::supplied(&text)),
             _ => {
                 result.failure = None;
+                let lookup = self.open_call(|it| it.confirming_lookup().cloned()).flatten();
+                let text = lookup.map_or(text.clone(), |lookup| wording::confirmed(&text, &call.name, &lookup.name));
                 (if result.repairs.is_empty() { Status::Ok } else { Status::Repaired }, text)
             }
         };
