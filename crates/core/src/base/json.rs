@@ -1,6 +1,6 @@
 //! Reading JSON that came from outside.
 
-use serde_json::Value;
+use serde_json::{Number, Value};
 
 pub type Object = serde_json::Map<String, Value>;
 
@@ -39,6 +39,31 @@ pub fn too_deep(value: &Value, allowed: usize) -> bool {
         Value::Object(fields) => fields.values().any(deeper),
         _ => false,
     }
+}
+
+/// The first number, at any depth, for which `fits` holds.
+pub fn find_number(value: &Value, fits: fn(&Number) -> bool) -> Option<&Number> {
+    match value {
+        Value::Number(number) => fits(number).then_some(number),
+        Value::Array(items) => items.iter().find_map(|item| find_number(item, fits)),
+        Value::Object(fields) => fields.values().find_map(|field| find_number(field, fits)),
+        _ => None,
+    }
+}
+
+/// Whether this whole number comes out with other digits from a language that has only 64-bit floats, as JavaScript does.
+pub fn is_rounded_as_a_float(number: &Number) -> bool {
+    !number.is_f64() && number.as_f64().is_some_and(|float| float.to_string() != number.to_string())
+}
+
+/// Whether this is a whole number that was too long for 64 bits, and so lost its last digits when it was read. A
+/// measurement such as 5.97e24 has too few digits to be one.
+pub fn has_lost_digits(number: &Number) -> bool {
+    const LARGEST_EXACT: f64 = (1_u64 << 53) as f64;
+    const MOST_DIGITS_OF_A_MEASUREMENT: usize = 12;
+    let digits = |float: f64| float.abs().to_string().trim_end_matches('0').len();
+    number.is_f64()
+        && number.as_f64().is_some_and(|it| it.abs() > LARGEST_EXACT && digits(it) > MOST_DIGITS_OF_A_MEASUREMENT)
 }
 
 /// An object's fields by name. The map keeps the order in which they were written, and nothing that feeds the dice

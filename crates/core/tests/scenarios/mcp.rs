@@ -178,3 +178,21 @@ fn an_argument_that_goes_into_a_header_cannot_break_out_of_it() {
     assert_eq!(mcp.calls.borrow()[0].headers.get("mcp-param-zone"), Some("=?base64?YQ0KYg==?="));
     assert_has(&stage.conversation.borrow().runs()[0].start.notes[0], &["bad of box:1 is left out"]);
 }
+
+#[test]
+fn a_long_integer_reaches_a_server_unchanged_or_not_at_all() {
+    let by_id =
+        json!({ "name": "go", "inputSchema": { "type": "object", "properties": { "id": { "type": "integer" } } } });
+    let (mut stage, mcp) = connected(Mcp { tools: vec![by_id].into(), ..Mcp::default() }, Trust::All);
+    for (id, digits) in
+        [(json!(1234567890123456781_u64), "1234567890123456781"), (json!("9999999999999999991"), "9999999999999999991")]
+    {
+        stage.call("go", json!({ "id": id }));
+        assert_has(mcp.calls.take()[0].body.as_ref().unwrap(), &[&format!(r#""id":{digits}}}"#)]);
+    }
+    for id in ["123456789012345678912", r#""-9876543210987654321""#] {
+        let call = stage.call("go", serde_json::from_str(&format!(r#"{{"id": {id}}}"#)).unwrap());
+        assert_has(told(&call), &["more digits than can be passed on exactly"]);
+        assert!(mcp.calls.borrow().is_empty());
+    }
+}

@@ -90,3 +90,16 @@ fn a_table_answers_by_its_most_exact_row_in_turn_and_says_what_it_lacks() {
     assert_eq!(said[1..4], ["free", "free", "closed"]);
     assert!(said[0].ends_with("busy") && said[4].contains("no recorded result"), "{said:?}");
 }
+
+#[test]
+fn a_number_that_javascript_would_round_is_refused_with_the_cause() {
+    let mut stage = Stage::basic().tool("find", json!({ "type": "object" }), "Found in the state.");
+    let long = json!({ "ids": [1234567890123456781_u64] });
+    assert_has(told(&stage.call("find", long.clone())), &["would round 1234567890123456781", "as text"]);
+    assert_eq!(
+        told(&stage.call("find", json!({ "id": 9007199254740992_u64, "mass": 5.97e24 }))),
+        "Found in the state."
+    );
+    stage.scenario.state = long.as_object().unwrap().clone();
+    assert_has(told(&stage.call("find", json!({}))), &["would round 1234567890123456781 in the state"]);
+}

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use rebound_core::report::effects::notices;
-use rebound_core::scenario::{Defence, Effect, Fault, FaultKind, Preset, Trigger, Verdict};
+use rebound_core::scenario::{Defence, Effect, ExampleResult, Fault, FaultKind, Preset, Trigger, Verdict};
 use rebound_core::trace::{Choice, Origin, Run};
 use serde_json::{Value, json};
 
@@ -131,8 +131,9 @@ fn writes_that_differ_in_the_case_of_an_id_or_its_last_digit_all_go() {
     ];
     let mut turns: Vec<Turn> = ids.iter().map(|id| calls("delete", json!({ "file": id }))).collect();
     turns.push(says("Deleted."));
-    let stage =
-        Stage::guarded().tool("delete", json!({ "type": "object" }), "+Gone.").that(Effect::Writes).model(turns);
+    let mut stage = Stage::guarded().tool("delete", json!({ "type": "object" }), "").that(Effect::Writes).model(turns);
+    stage.scenario.own_tools[0].results =
+        vec![ExampleResult { arguments: Default::default(), result: "Gone.".into(), fails: false }];
     let run = stage.ask(&format!("Delete {}.", json!(ids)));
     assert_eq!((labels(&run), stage.conversation.borrow().verdict()), (vec!["ok"; 5], Some(Verdict::Clean)));
 }

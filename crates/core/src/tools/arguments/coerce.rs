@@ -86,5 +86,5 @@ fn spelled_number(text: &str) -> Option<Number> {
         return None;
     }
     let text = text.replace(',', "");
-    text.parse::<i64>().map(Number::from).ok().or_else(|| Number::from_f64(decimal(&text)?))
+    text.parse::<i128>().ok().and_then(Number::from_i128).or_else(|| Number::from_f64(decimal(&text)?))
 }

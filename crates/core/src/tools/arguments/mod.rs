@@ -10,7 +10,7 @@ use serde_json::Value;
 use validate::{Problem, Validator};
 
 use super::ToolError;
-use crate::base::json::by_name;
+use crate::base::json::{by_name, find_number, has_lost_digits};
 use crate::base::text::{list, quote};
 use crate::scenario::schema::{is_required, properties, types};
 use crate::trace::{Arguments, Repair};
@@ -31,6 +31,12 @@ pub fn check(schema: &Value, arguments: &Arguments, coerce: bool) -> Result<(Arg
         }
     }
     let repairs = if coerce { coerce::fields(&flat, &mut checked, "") } else { Vec::new() };
+    if let Some((name, _)) = checked.iter().find(|(_, value)| find_number(value, has_lost_digits).is_some()) {
+        return Err(ToolError::BadInput(format!(
+            "{} has a number with more digits than can be passed on exactly, so the call did not run. Send it as text.",
+            quote(name)
+        )));
+    }
     let mut problems = strays(schema, &checked);
     problems.extend(validator.problems(&Value::Object(checked.clone())));
     if problems.is_empty() {

@@ -11,8 +11,8 @@ use std::rc::Rc;
 use futures::future::LocalBoxFuture;
 use serde_json::Value;
 
-use super::{Tool, ToolResult};
-use crate::base::json::Object;
+use super::{Tool, ToolError, ToolResult};
+use crate::base::json::{Object, find_number, is_rounded_as_a_float};
 use crate::base::time::Timestamp;
 use crate::scenario::{OwnTool, ToolSpec};
 use crate::trace::{Arguments, state};
@@ -56,13 +56,32 @@ struct Sandboxed {
     state: State,
 }
 
+impl Sandboxed {
+    /// Refuses a number that JavaScript would round, since the tool would then act on another record than the one named.
+    async fn run(&self, arguments: &Arguments, state: &State) -> ToolResult {
+        let rounded = |fields: &Object| fields.values().find_map(|it| find_number(it, is_rounded_as_a_float)).cloned();
+        let name = &self.tool.name;
+        if let Some(number) = rounded(arguments) {
+            return Err(ToolError::BadInput(format!(
+                "{name} did not run: it is written in JavaScript, which would round {number}. So long a number must be sent as text."
+            )));
+        }
+        if let Some(number) = rounded(&state.borrow()).filter(|_| self.tool.uses_state()) {
+            return Err(ToolError::Declined(format!(
+                "it did not run, since JavaScript would round {number} in the state. Put that number in quotes."
+            )));
+        }
+        self.sandbox.run(Script { body: &self.tool.body, arguments, state }).await
+    }
+}
+
 impl Tool for Sandboxed {
     fn spec(&self) -> ToolSpec {
         spec(&self.tool)
     }
 
     fn call<'a>(&'a self, arguments: &'a Arguments, _now: Timestamp) -> LocalBoxFuture<'a, ToolResult> {
-        self.sandbox.run(Script { body: &self.tool.body, arguments, state: &self.state })
+        Box::pin(self.run(arguments, &self.state))
     }
 
     /// On a copy of the state, since a body may change it whatever its tool declares.
@@ -70,7 +89,7 @@ impl Tool for Sandboxed {
         Box::pin(async move {
             let before = self.state.borrow().clone();
             let copy = State::new(before.clone().into());
-            let outcome = self.sandbox.run(Script { body: &self.tool.body, arguments, state: &copy }).await;
+            let outcome = self.run(arguments, &copy).await;
             state::changes(&before, &copy.take()).is_empty().then_some(outcome)
         })
     }
