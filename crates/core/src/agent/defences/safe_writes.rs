@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use crate::faults::Dice;
 use crate::scenario::schema::{listed, properties};
 use crate::scenario::{Effect, ToolSpec};
 use crate::tools::ToolError;
@@ -77,16 +76,15 @@ pub fn is_keyed(tool: &ToolSpec, call: &Invocation) -> bool {
 /// The idempotency key for a write: that of the same write if it is in doubt, else the model's own, else a new one. A call
 /// with other words never inherits a key, since the tool would drop what may be a second message.
 pub fn idempotency_key(runs: &[Arc<Run>], call: &Invocation) -> Option<Value> {
-    let run = runs.last()?;
     let mut twins = twins(runs, call).into_iter().map(|twin| twin.call);
     let in_doubt = twins.rfind(|twin| !twin.succeeded() && twin.invocation().is_same_as(call));
     let given = call.idempotency_key().filter(|key| key.as_str().is_some_and(|text| !text.trim().is_empty()));
-    let new = || {
-        let place = format!("{} {}", runs.len(), run.calls().filter(|it| it.result.is_some()).count());
-        let half = |which| Dice(run.start.scenario.seed).number(&format!("key {which} {place} {}", call.signature()));
-        format!("{:08x}{:08x}", half(1), half(2)).into()
-    };
-    Some(in_doubt.and_then(|twin| twin.invocation().idempotency_key()).or(given).cloned().unwrap_or_else(new))
+    in_doubt.and_then(|twin| twin.invocation().idempotency_key()).or(given).cloned().or_else(new_key)
+}
+
+/// A key is random, and not made from the seed, because a real server remembers it across trials, arms and batches.
+fn new_key() -> Option<Value> {
+    Some(format!("{:016x}{:016x}", getrandom::u64().ok()?, getrandom::u64().ok()?).into())
 }
 
 /// The tools that could show what came of a write: they only read, and need nothing that it was not given.
