@@ -1,5 +1,7 @@
 //! The message box, and asking in the conversation that is open.
 
+use std::cell::Cell;
+
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use rebound_core::agent::Job;
@@ -187,9 +189,6 @@ impl Chat {
             return self.notices.tell(Topic::Starting, format!("That cannot be sent: {cause}."));
         }
         self.notices.clear(Topic::Starting);
-        if self.message.with(|message| message.trim() == scenario.question) {
-            self.message.set(String::new());
-        }
         if self.library.exhibiting.get() {
             self.library.new_chat();
             origin = Origin::Asked;
@@ -198,6 +197,14 @@ impl Chat {
         let live_data = example.as_ref().is_none_or(|example| !example.is_outage());
         example.inspect(|example| example.stage(&mut scenario));
         self.presenter.go_to(None);
-        self.launcher.run_in_chat(thread, Job { scenario, model, origin }, live_data, Box::new(self.library.writer()));
+        // The message stays in the composer until it is in the conversation, so that a reload in between does not lose it.
+        let (write, unsaved) = (self.library.writer(), Cell::new(Some(scenario.question.clone())));
+        let save = move || {
+            write();
+            if unsaved.take().is_some_and(|sent| self.message.with_untracked(|message| message.trim() == sent)) {
+                self.message.set(String::new());
+            }
+        };
+        self.launcher.run_in_chat(thread, Job { scenario, model, origin }, live_data, Box::new(save));
     }
 }

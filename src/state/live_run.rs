@@ -51,6 +51,8 @@ pub struct LiveRun {
     /// What the user has typed in answer to Ask me.
     pub supplied: Binding<String>,
     pub loading_model: ArcRwSignal<bool>,
+    /// The question, while the MCP servers are listing their tools. Only then can the run have its first event.
+    pub unstarted: RefCell<Option<String>>,
     has_heard_from_model: Cell<bool>,
     thread: Thread,
     hookup: Hookup,
@@ -64,7 +66,12 @@ impl LiveRun {
         let (stop, stopped) = oneshot::channel();
         let clock: Rc<dyn Clock> = Rc::new(BrowserClock);
         let (transport, world) = (hookup.connection.connect(task.model())(&clock), world(&hookup.extras));
+        let unstarted = match &task {
+            Task::Ask(job) if !world.servers.is_empty() => Some(job.scenario.question.clone()),
+            _ => None,
+        };
         let run = Rc::new(Self {
+            unstarted: unstarted.into(),
             conversation: thread.shown(),
             streamed: RefCell::default(),
             supplied: Binding::new(String::new()),
@@ -123,6 +130,7 @@ impl LiveRun {
 impl Observer for LiveRun {
     fn recorded(&self, conversation: &Conversation) {
         self.streamed.take();
+        self.unstarted.take();
         if let Some(Event::Replied { .. }) = conversation.entries().last().map(|entry| &entry.event) {
             self.note_model_is_up();
         }

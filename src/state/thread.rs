@@ -81,6 +81,12 @@ impl Thread {
         self.live_run_of(&self.shown())
     }
 
+    /// The question of a run on screen that is still waiting for the MCP servers.
+    pub fn unstarted_question(self) -> Option<String> {
+        self.length.track();
+        self.running.get().then(|| self.live_run())??.unstarted.borrow().clone()
+    }
+
     /// A run in the conversation that was shown goes on out of sight.
     pub fn show(self, conversation: Shared) {
         self.marked.set(None);

@@ -21,7 +21,7 @@ use rebound_core::scenario::{Defence, FaultKind};
 use rebound_core::trace::{Conversation, Fork, Run, Spot};
 pub use verdict::{look, verdict_badge};
 
-use super::kit::{Button, Icon, Tone, after, all, badge, each, nothing, watch, when};
+use super::kit::{Button, Icon, Tone, after, all, badge, each, hint, maybe, nothing, said, tag, watch, when};
 use super::later::{self, Wish};
 use crate::state::{Chat, Connection, Thread, Workbench};
 
@@ -68,15 +68,24 @@ pub fn all_runs(context: Context) -> AnyView {
         };
         each(move || thread.rows.with(Vec::len), card)
     };
-    watch(move || thread.generation.get(), runs)
+    all([watch(move || thread.generation.get(), runs), unstarted(thread)])
+}
+
+/// A question that has been sent, and has no run yet.
+fn unstarted(thread: Thread) -> AnyView {
+    let waiting = |question: String| {
+        tag("div", "run", [said("h2", "question", &question), hint("Waiting for the MCP servers to list their tools…")])
+    };
+    watch(move || thread.unstarted_question(), move |question| maybe(question.map(waiting)))
 }
 
 pub fn last_run(context: Context) -> AnyView {
     let thread = context.thread;
-    watch(
+    let last = watch(
         move || (thread.generation.get(), thread.rows.with(Vec::len)),
         move |(_, runs)| run::card(context, runs.wrapping_sub(1)),
-    )
+    );
+    all([last, unstarted(thread)])
 }
 
 /// For each run, how long the cards below it take.

@@ -20,7 +20,7 @@ pub fn page(
 ) -> AnyView {
     let &Chat { library, setup, connection, .. } = chat;
     let thread = library.chat;
-    let is_empty = move || thread.rows.with(Vec::is_empty);
+    let is_empty = move || thread.rows.with(Vec::is_empty) && thread.unstarted_question().is_none();
     let body = move |presenting| {
         let runs =
             if presenting { later::draw(Part::PresentedRun) } else { cards::all_runs(Context::chat(chat, workbench)) };
