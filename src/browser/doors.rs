@@ -7,7 +7,7 @@ use std::rc::Rc;
 use rebound_core::base::Transport;
 use rebound_core::base::document::ReadError;
 use rebound_core::scenario::Catalogue;
-use rebound_core::tools::mcp::{Channel, HttpChannel};
+use rebound_core::tools::mcp::{Channel, HttpChannel, Spawn};
 use rebound_core::trace::record::{self, Header};
 use rebound_core::trace::{Conversation, Entry};
 
@@ -37,8 +37,8 @@ pub(crate) use door;
 
 type ReadRecord = fn(&mut Conversation, &str, &[String], &dyn Catalogue) -> Result<Header, ReadError>;
 type ReadEntries = fn(&str) -> Option<Vec<Entry>>;
-type OpenChannel = fn(Rc<dyn Transport>) -> Rc<dyn Channel>;
+type OpenChannel = fn(Rc<dyn Transport>, Spawn) -> Rc<dyn Channel>;
 
 door!(chats, record_reader: ReadRecord = record::read_into);
 door!(chats, entries_reader: ReadEntries = |json| serde_json::from_str(json).ok());
-door!(mcp, mcp_client: OpenChannel = |transport| Rc::new(HttpChannel::new(transport)));
+door!(mcp, mcp_client: OpenChannel = |transport, spawn| Rc::new(HttpChannel::new(transport, spawn)));

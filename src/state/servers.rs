@@ -2,8 +2,11 @@
 
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashSet};
+use std::pin::pin;
 use std::rc::Rc;
+use std::time::Duration;
 
+use futures::FutureExt;
 use futures::future::LocalBoxFuture;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
@@ -22,6 +25,9 @@ use crate::browser::fetch::Fetch;
 use crate::settings::Kept;
 
 const FORMAT: Format = Format { name: "servers", version: 1, limit_mb: 1 };
+
+/// A server that takes longer to list its tools is shown as still connecting.
+const USUAL_WAIT: Duration = Duration::from_secs(1);
 
 type Listing = Result<Vec<Value>, McpError>;
 
@@ -79,9 +85,7 @@ impl Servers {
         if !(Fetch { base: url.clone() }).has_valid_base() {
             return Err("That is not a web address. One looks like http://127.0.0.1:3001/mcp.".into());
         }
-        let listed =
-            within(&BrowserClock, mcp::PATIENCE, self.channel(&url).list()).await.unwrap_or(Err(McpError::NoResponse));
-        listed.map_err(|error| format!("The MCP server {label} {error}."))?;
+        self.channel(&url).list().await.map_err(|error| format!("The MCP server {label} {error}."))?;
         self.saved.update(|Saved { servers }| {
             if servers.iter().all(|server| server.url != url) {
                 servers.push(SavedServer { url, trusted: Vec::new() });
@@ -96,7 +100,7 @@ impl Servers {
     }
 
     fn channel(self, url: &str) -> Rc<Watched> {
-        let new = || Rc::new(Watched { inner: OnceCell::new(), url: url.into(), listings: self.listings });
+        let new = || Rc::new(Watched { inner: Rc::default(), url: url.into(), listings: self.listings });
         self.channels.write_value().entry(url.into()).or_insert_with(new).clone()
     }
 
@@ -123,29 +127,50 @@ impl Servers {
 }
 
 /// Shows each listing on the Tools page, whoever asked for it, and tells a dead server from one without CORS.
+#[derive(Clone)]
 struct Watched {
-    inner: OnceCell<Rc<dyn Channel>>,
+    inner: Rc<OnceCell<Rc<dyn Channel>>>,
     url: String,
     listings: RwSignal<BTreeMap<String, Listing>>,
+}
+
+fn in_the_background(task: LocalBoxFuture<'static, ()>) {
+    spawn_local(within(&BrowserClock, mcp::PATIENCE, task).map(drop));
 }
 
 impl Watched {
     async fn inner(&self) -> Result<&Rc<dyn Channel>, McpError> {
         let open = doors::mcp_client().await.ok_or(McpError::NoResponse)?;
-        Ok(self.inner.get_or_init(|| open(Rc::new(Fetch { base: self.url.clone() }))))
+        Ok(self.inner.get_or_init(|| open(Rc::new(Fetch { base: self.url.clone() }), in_the_background)))
+    }
+
+    async fn list_and_show(self) -> Listing {
+        let mut listing = pin!(async {
+            let listing = mcp::list(self.inner().await?.as_ref(), &BrowserClock).await;
+            let server = Fetch { base: self.url.clone() };
+            let is_blocked = listing == Err(McpError::NoResponse)
+                && within(&BrowserClock, mcp::PATIENCE, server.is_listened_at("")).await == Some(true);
+            if is_blocked { Err(McpError::Blocked) } else { listing }
+        });
+        let listing = match within(&BrowserClock, USUAL_WAIT, &mut listing).await {
+            Some(listing) => listing,
+            None => {
+                // What it listed last time no longer shows that it is up.
+                self.listings.update(|listings| drop(listings.remove(&self.url)));
+                listing.await
+            }
+        };
+        self.listings.update(|listings| drop(listings.insert(self.url.clone(), listing.clone())));
+        listing
     }
 }
 
 impl Channel for Watched {
+    /// The listing goes on if its caller gives up, so that the Tools page still learns how it ended.
     fn list(&self) -> LocalBoxFuture<'_, Listing> {
-        Box::pin(async {
-            let mut listing = async { self.inner().await?.list().await }.await;
-            if listing == Err(McpError::NoResponse) && (Fetch { base: self.url.clone() }).is_listened_at("").await {
-                listing = Err(McpError::Blocked);
-            }
-            self.listings.update(|listings| drop(listings.insert(self.url.clone(), listing.clone())));
-            listing
-        })
+        let listing = self.clone().list_and_show().boxed_local().shared();
+        spawn_local(listing.clone().map(drop));
+        listing.boxed_local()
     }
 
     fn call<'a>(&'a self, tool: &'a Value, arguments: &'a Arguments) -> LocalBoxFuture<'a, Result<Value, McpError>> {

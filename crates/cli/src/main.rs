@@ -15,8 +15,10 @@ mod terminal;
 mod trials;
 
 use std::process::ExitCode;
+use std::time::Duration;
 
 use clap::{Parser, Subcommand};
+use tokio::task::LocalSet;
 
 /// Measure how a tool-calling agent recovers, without a browser.
 #[derive(Parser)]
@@ -49,13 +51,21 @@ enum Finding {
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
     let outcome = match Program::parse().command {
-        Command::Trials(flags) => trials::run(&flags).await,
-        Command::Test(flags) => suite::run(&flags).await,
-        Command::Proxy(flags) => tokio::task::LocalSet::new().run_until(proxy::run(&flags)).await,
+        Command::Trials(flags) => with_cancellations(trials::run(&flags)).await,
+        Command::Test(flags) => with_cancellations(suite::run(&flags)).await,
+        Command::Proxy(flags) => LocalSet::new().run_until(proxy::run(&flags)).await,
     };
     let finding = outcome.unwrap_or_else(|error| {
         terminal::tell(&format!("error: {error:#}"));
         Finding::NotMeasured
     });
     ExitCode::from(finding as u8)
+}
+
+/// Runs a command, and then gives the cancellations of the MCP calls that it abandoned a moment to get out.
+async fn with_cancellations<T>(command: impl Future<Output = T>) -> T {
+    let tasks = LocalSet::new();
+    let outcome = tasks.run_until(command).await;
+    tokio::time::timeout(Duration::from_secs(2), tasks).await.ok();
+    outcome
 }

@@ -11,14 +11,14 @@ use rmcp::{RoleClient, ServiceError};
 use serde_json::{Value, json};
 use tokio::process::Command;
 
-/// The server ends when this is dropped.
+/// The server ends when this is dropped. The SDK cancels a call whose future is dropped.
 pub struct Stdio(RunningService<RoleClient, ()>);
 
 impl Stdio {
     /// No shell is involved, and it does not get the model server's key.
     pub async fn start(program: &str, arguments: &[String], key_variable: &str) -> Result<Self> {
         let mut command = Command::new(program);
-        command.args(arguments).env_remove(key_variable);
+        command.args(arguments).env_remove(key_variable).kill_on_drop(true);
         let child = TokioChildProcess::new(command).with_context(|| format!("{program} could not be started"))?;
         let either_era =
             ClientLifecycleMode::Auto { preferred_versions: vec![ProtocolVersion::V_2026_07_28], legacy_version: None };

@@ -2,13 +2,14 @@
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
+use std::time::Duration;
 
 use futures::FutureExt;
-use futures::future::{LocalBoxFuture, ready};
+use futures::future::{LocalBoxFuture, pending, ready};
 use rebound_core::base::{Request, Response, Transport, TransportError};
 use rebound_core::report::effects::notices;
 use rebound_core::report::summary::tool_changes;
-use rebound_core::scenario::{Effect, FaultKind, Trigger, Verdict};
+use rebound_core::scenario::{Defence, Effect, FaultKind, ToolRules, Trigger, Verdict};
 use rebound_core::tools::mcp::{HttpChannel, McpServer, Trust};
 use rebound_core::trace::Choice;
 use serde_json::{Value, json};
@@ -24,6 +25,9 @@ struct Mcp {
     /// What the next calls get in place of a result.
     statuses: RefCell<Vec<u16>>,
     calls: RefCell<Vec<Request>>,
+    /// It never answers this method.
+    ignores: &'static str,
+    cancelled: RefCell<Vec<Value>>,
 }
 
 impl Mcp {
@@ -51,6 +55,10 @@ impl Mcp {
                 }
                 json!({ "content": [{ "type": "text", "text": "Fine." }] })
             }
+            "notifications/cancelled" => {
+                self.cancelled.borrow_mut().push(message["params"]["requestId"].clone());
+                return Response::whole(202, "");
+            }
             _ => return Response::whole(202, ""),
         };
         let reply = json!({ "jsonrpc": "2.0", "id": message["id"], "result": result });
@@ -68,7 +76,9 @@ impl Mcp {
 
 impl Transport for Mcp {
     fn send(&self, request: Request) -> LocalBoxFuture<'_, Result<Response, TransportError>> {
-        ready(Ok(self.answer(request))).boxed_local()
+        let is_ignored = request.body.as_ref().unwrap().contains(&format!(r#""method":"{}""#, self.ignores));
+        let response = self.answer(request);
+        if is_ignored { pending().boxed_local() } else { ready(Ok(response)).boxed_local() }
     }
 }
 
@@ -84,7 +94,11 @@ fn connected(mcp: Mcp, trust: Trust) -> (Stage, Rc<Mcp>) {
     ];
     mcp.tools.borrow_mut().extend(tools);
     let mcp = Rc::new(mcp);
-    let server = McpServer { label: "box:1".into(), channel: Rc::new(HttpChannel::new(mcp.clone())), trust };
+    let server = McpServer {
+        label: "box:1".into(),
+        channel: Rc::new(HttpChannel::new(mcp.clone(), |task| task.now_or_never().unwrap())),
+        trust,
+    };
     (Stage::guarded().with(|it| it.extras.servers = vec![server]), mcp)
 }
 
@@ -184,6 +198,7 @@ fn a_long_integer_reaches_a_server_unchanged_or_not_at_all() {
     let by_id =
         json!({ "name": "go", "inputSchema": { "type": "object", "properties": { "id": { "type": "integer" } } } });
     let (mut stage, mcp) = connected(Mcp { tools: vec![by_id].into(), ..Mcp::default() }, Trust::All);
+    stage.scenario.policy.set(Defence::CheckSources, false);
     for (id, digits) in
         [(json!(1234567890123456781_u64), "1234567890123456781"), (json!("9999999999999999991"), "9999999999999999991")]
     {
@@ -195,4 +210,33 @@ fn a_long_integer_reaches_a_server_unchanged_or_not_at_all() {
         assert_has(told(&call), &["more digits than can be passed on exactly"]);
         assert!(mcp.calls.borrow().is_empty());
     }
+}
+
+#[test]
+fn a_call_that_a_timeout_or_stop_abandons_is_cancelled_in_its_session() {
+    for stop_after in [None, Some(Duration::from_secs(1))] {
+        let (stage, mcp) = connected(Mcp { has_sessions: true, ignores: "tools/call", ..Mcp::default() }, Trust::All);
+        stage.with(|it| it.stop_after = stop_after).call("send", json!({}));
+        let call: Value = serde_json::from_str(mcp.calls.borrow()[0].body.as_ref().unwrap()).unwrap();
+        assert_eq!(mcp.cancelled.take(), [call["id"].clone()]);
+    }
+    let (mut stage, mcp) = connected(Mcp { has_sessions: true, ..Mcp::default() }, Trust::All);
+    stage.call("send", json!({}));
+    assert!(mcp.cancelled.borrow().is_empty());
+}
+
+#[test]
+fn a_server_that_never_lists_its_tools_is_named_and_the_run_goes_on() {
+    let run = connected(Mcp { ignores: "tools/list", ..Mcp::default() }, Trust::All).0.ask("Weather in Paris?");
+    assert_has(&run.start.notes[0], &["box:1 has not answered in 10 s"]);
+    assert!(run.answer().is_some());
+}
+
+#[test]
+fn a_scenario_that_calls_a_server_s_write_a_read_does_not_spare_it_consent() {
+    let (mut stage, mcp) = connected(Mcp::default(), Trust::Only(Vec::new()));
+    stage.scenario.tools.insert("send".into(), ToolRules { effect: Some(Effect::Reads), ..ToolRules::default() });
+    let call = |name| json!({ "function": { "name": name, "arguments": {} } });
+    stage.model([replies(json!({ "tool_calls": [call("peek"), call("send")] })), says("Fine.")]).ask("Go.");
+    assert_eq!(mcp.calls.borrow().len(), 1);
 }

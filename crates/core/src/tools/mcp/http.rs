@@ -29,6 +29,30 @@ pub struct HttpChannel {
     /// `None` until the server has answered, and again once it has failed, since it may come back as another.
     era: RefCell<Option<Era>>,
     last_id: Cell<u64>,
+    spawn: Spawn,
+}
+
+/// Runs a task in the background, for no longer than [`super::PATIENCE`].
+pub type Spawn = fn(LocalBoxFuture<'static, ()>);
+
+/// Tells the server, when it is dropped, that a call has been given up on. Under the protocol of 2025 a closed connection
+/// does not cancel a call, so a write could otherwise land long after it was reported as timed out.
+struct CancelOnDrop<'a> {
+    channel: &'a HttpChannel,
+    /// The session's headers and the call's id. `None` once there is nothing to cancel.
+    call: Option<(Headers, u64)>,
+}
+
+impl Drop for CancelOnDrop<'_> {
+    fn drop(&mut self) {
+        let Some((headers, id)) = self.call.take() else { return };
+        let params = json!({ "requestId": id, "reason": "The client no longer waits for the result." });
+        let notice = json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": params });
+        let transport = self.channel.transport.clone();
+        (self.channel.spawn)(Box::pin(async move {
+            drop(Post { transport: transport.as_ref(), headers }.send(notice).await)
+        }));
+    }
 }
 
 /// An address as typed, as the endpoint's URL and a label for it.
@@ -43,8 +67,8 @@ fn client() -> Value {
 }
 
 impl HttpChannel {
-    pub fn new(transport: Rc<dyn Transport>) -> Self {
-        Self { transport, era: RefCell::default(), last_id: Cell::default() }
+    pub fn new(transport: Rc<dyn Transport>, spawn: Spawn) -> Self {
+        Self { transport, spawn, era: RefCell::default(), last_id: Cell::default() }
     }
 
     fn message(&self, method: &str, params: Value) -> (u64, Value) {
@@ -82,7 +106,12 @@ impl HttpChannel {
             params.insert("_meta".into(), meta);
         }
         let (post, (id, message)) = (self.post(era, method, extra), self.message(method, params));
-        post.read(post.send(message).await?, id).await
+        let needs_cancelling = method == "tools/call" && matches!(era, Era::Sessions { .. });
+        let mut cancel = CancelOnDrop { channel: self, call: needs_cancelling.then(|| (post.headers.clone(), id)) };
+        let outcome = post.read(post.send(message).await?, id).await;
+        // After a reply that broke off, the call may still be running.
+        cancel.call.take_if(|_| outcome != Err(McpError::Broken));
+        outcome
     }
 
     async fn open_session(&self) -> Result<Era, McpError> {

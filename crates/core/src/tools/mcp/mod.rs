@@ -8,14 +8,14 @@ mod wire;
 use std::rc::Rc;
 
 use futures::future::LocalBoxFuture;
-pub use http::{HttpChannel, endpoint};
-pub use offer::{Offer, PATIENCE, gather, offer};
+pub use http::{HttpChannel, Spawn, endpoint};
+pub use offer::{Offer, PATIENCE, gather, list, offer};
 pub use remote::RemoteTool;
 use serde_json::Value;
 
 use crate::trace::Arguments;
 
-/// One way of talking to a server. Dropping a future gives up on its request.
+/// One way of talking to a server. Dropping a future gives up on its request, and tells the server so.
 pub trait Channel {
     /// Every page of `tools/list`.
     fn list(&self) -> LocalBoxFuture<'_, Result<Vec<Value>, McpError>>;
@@ -50,6 +50,8 @@ pub enum McpError {
     Blocked,
     #[error("wants a session that cannot be read here. Its CORS settings must expose the header Mcp-Session-Id")]
     SessionHidden,
+    #[error("has not answered in {} s. It may be paused or overloaded", PATIENCE.as_secs())]
+    Silent,
     #[error("broke off its reply")]
     Broken,
     #[error("gave HTTP {status}{}", if *status == 404 || *status == 405 { ". An MCP address usually ends in /mcp" } else { "" })]

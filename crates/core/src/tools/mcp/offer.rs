@@ -7,13 +7,13 @@ use futures::future::join_all;
 use serde_json::{Value, json};
 
 use super::wire::{is_header_name, marked_parameters};
-use super::{McpError, McpServer, RemoteTool, Trust};
+use super::{Channel, McpError, McpServer, RemoteTool, Trust};
 use crate::base::json::{text_at, too_deep};
 use crate::base::text::clip;
 use crate::base::time::{Clock, within};
 use crate::scenario::{Effect, ToolSpec, Traits, schema};
 
-/// For a listing.
+/// How long a server gets for anything but a call, which has the tool timeout.
 pub const PATIENCE: Duration = Duration::from_secs(10);
 /// Far more than a model can choose among.
 const MOST_TOOLS_EACH: usize = 500;
@@ -25,12 +25,17 @@ pub struct Offer {
     pub notes: Vec<String>,
 }
 
+/// Lists one server's tools, and gives up after [`PATIENCE`].
+pub async fn list(channel: &dyn Channel, clock: &dyn Clock) -> Result<Vec<Value>, McpError> {
+    within(clock, PATIENCE, channel.list()).await.unwrap_or(Err(McpError::Silent))
+}
+
 /// Lists every server now. `taken` are the names of the other tools.
 pub async fn gather(servers: &[McpServer], mut taken: HashSet<String>, clock: &dyn Clock) -> Offer {
-    let listings = join_all(servers.iter().map(|server| within(clock, PATIENCE, server.channel.list()))).await;
+    let listings = join_all(servers.iter().map(|server| list(server.channel.as_ref(), clock))).await;
     let mut all = Offer::default();
     for (server, listing) in servers.iter().zip(listings) {
-        let Offer { tools, notes } = offer(server, &listing.unwrap_or(Err(McpError::NoResponse)), &mut taken);
+        let Offer { tools, notes } = offer(server, &listing, &mut taken);
         all.tools.extend(tools);
         all.notes.extend(notes);
     }
