@@ -46,6 +46,16 @@ impl Forward<'_> {
         self.with(self.headers(), body).await
     }
 
+    /// The headers that say who is asking, whether or not they are secret.
+    pub fn identity(&self) -> Vec<String> {
+        const TELLING: [&str; 7] = ["account", "auth", "cookie", "organization", "project", "tenant", "user"];
+        let tells = |name: &str| name != "user-agent" && TELLING.iter().any(|word| name.contains(word));
+        let headers = self.request.headers.iter().filter(|(name, _)| tells(name.as_str()));
+        let mut identity: Vec<String> = headers.map(|(name, value)| format!("{name}: {value:?}")).collect();
+        identity.sort();
+        identity
+    }
+
     /// The keys that the request carries, in its headers or its query.
     pub fn secrets(&self) -> Vec<String> {
         let holds_a_key = |name: &str| {

@@ -66,7 +66,7 @@ impl Routes {
             if let Some(asked) =
                 str::from_utf8(&bytes).ok().and_then(|text| Asked::read(format, text, forward.secrets()))
             {
-                return Ok(self.proxy.answer(asked, &forward).await);
+                return Ok(self.proxy.answer(asked.sent_by(&forward.identity()), &forward).await);
             }
             self.log.note_unread(path);
             bytes.into()

@@ -151,3 +151,37 @@ fn a_model_that_gives_up_on_a_question_is_offered_only_the_tools_that_read() {
     let format = between.stage.requests()[1]["format"].to_string();
     assert!(format.contains("list_tables") && !format.contains("drop_table"), "{format}");
 }
+
+#[test]
+fn a_request_with_another_key_or_system_prompt_is_another_conversation() {
+    for (key, system, conversations) in [("key-1", "Be brief.", 1), ("key-2", "Be brief.", 2), ("key-1", "Be kind.", 2)]
+    {
+        let stage = undefended().model([Turn::Status(500, String::new()), says("Hello.")]);
+        let mut between = Between { keys: vec!["key-1".into()], ..Between::new(stage) };
+        between.send(&[message("system", "Be brief."), message("user", "Hi")]);
+        between.keys = vec![key.into()];
+        between.send(&[message("system", system), message("user", "Hi")]);
+        assert_eq!(between.proxy.take_changed().len(), conversations, "{key} {system}");
+    }
+}
+
+#[test]
+fn a_digest_holds_only_what_its_own_request_has() {
+    let track = calls("track", json!({ "parcel": "P-1" }));
+    let between = Between::new(Stage::guarded().model([
+        says("The password is plum."),
+        track,
+        says(""),
+        says(""),
+        says("In Oslo."),
+    ]));
+    let mut messages = vec![message("system", "Be brief."), message("user", "Hi")];
+    between.send(&messages);
+    messages.push(message("user", "Where is P-1?"));
+    between.send(&messages);
+    let call = json!({ "role": "assistant", "tool_calls": [{ "function": { "name": "track", "arguments": { "parcel": "P-1" } } }] });
+    between.send(&[messages, vec![call, message("tool", "In Oslo.")]].concat());
+    let digest = between.stage.requests().into_iter().find(|request| request.get("tools").is_none()).unwrap();
+    assert_eq!(roles(&digest), ["system", "user", "user", "user"]);
+    assert!(last_message(&digest).contains("In Oslo.") && !digest.to_string().contains("plum"));
+}

@@ -1,6 +1,6 @@
 //! An agent's request, as far as the proxy understands it. Whatever else it holds is passed on untouched.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 use siphasher::sip::SipHasher13;
@@ -28,13 +28,15 @@ pub struct Asked {
     pub(super) text: String,
     body: Value,
     pub(super) secrets: Secrets,
+    /// Equal for requests with the same credentials and the same system prompt. It is never recorded.
+    pub(super) client: u64,
 }
 
 /// What a defence changes in a request.
 #[derive(Default)]
 pub(super) struct Amendment {
     pub added: Vec<Message>,
-    /// The added messages are all that the model gets, and it is offered no tools.
+    /// The calls and their results are left out of the history, and the model is offered no tools.
     pub stands_alone: bool,
     pub format: Option<Value>,
 }
@@ -62,6 +64,7 @@ impl Asked {
     /// `None` unless it asks for one reply to a list of messages. `keys` are kept out of whatever is recorded.
     pub fn read(format: WireFormat, text: &str, keys: Vec<String>) -> Option<Self> {
         let body: Value = serde_json::from_str(text).ok().filter(|body| !too_deep(body, 40))?;
+        let client = SipHasher13::new().hash(json!([keys, instructions(&body)]).to_string().as_bytes());
         let (secrets, mut shown) = (Secrets::new(keys), body.clone());
         secrets.take_out_of(&mut shown);
         let sent = shown.get("messages")?.as_array().filter(|sent| sent.len() <= MOST_MESSAGES)?;
@@ -84,7 +87,35 @@ impl Asked {
             turns,
             body,
             secrets,
+            client,
         })
+    }
+
+    /// Adds what else tells its sender from other clients, such as a cookie.
+    pub fn sent_by(self, credentials: &[String]) -> Self {
+        Self { client: SipHasher13::new().hash(json!([self.client, credentials]).to_string().as_bytes()), ..self }
+    }
+
+    /// Its messages up to the last question, without the calls and their results. A digest is built on these, and not on
+    /// what was recorded, so that it holds nothing that this very client did not send.
+    fn questions_and_answers(&self) -> Vec<Value> {
+        let last_question =
+            self.turns.iter().rfind(|(_, turn)| matches!(turn, Turn::User(_))).map(|(position, _)| *position);
+        let is_talk = |turn: &Turn| match turn {
+            Turn::User(_) => true,
+            Turn::Reply(reply) => reply.calls.is_empty(),
+            Turn::Result(_) => false,
+        };
+        let talk: BTreeSet<usize> = self
+            .turns
+            .iter()
+            .filter(|(position, turn)| Some(*position) <= last_question && is_talk(turn))
+            .map(|(position, _)| *position)
+            .collect();
+        let sent = listed(&self.body, "messages").iter().enumerate();
+        sent.filter(|(position, message)| talk.contains(position) || is_instruction(message))
+            .map(|(_, message)| message.clone())
+            .collect()
     }
 
     pub(super) fn is_streamed(&self) -> bool {
@@ -107,8 +138,9 @@ impl Asked {
             return self.text.clone();
         };
         let mut body = body.clone();
-        let mut sent = if *stands_alone { Vec::new() } else { listed(&self.body, "messages").to_vec() };
-        for (turn, text) in results {
+        let mut sent =
+            if *stands_alone { self.questions_and_answers() } else { listed(&self.body, "messages").to_vec() };
+        for (turn, text) in results.iter().filter(|_| !*stands_alone) {
             let message = self.turns.get(*turn).and_then(|(position, _)| sent.get_mut(*position)?.as_object_mut());
             message.and_then(|message| message.insert("content".into(), text.as_str().into()));
         }
@@ -127,6 +159,15 @@ impl Asked {
         }
         Value::Object(body).to_string()
     }
+}
+
+fn is_instruction(message: &Value) -> bool {
+    matches!(text_at(message, "/role").as_str(), "system" | "developer")
+}
+
+/// The messages of a request that make up its system prompt.
+fn instructions(body: &Value) -> Vec<&Value> {
+    listed(body, "messages").iter().filter(|message| is_instruction(message)).collect()
 }
 
 fn model(dialect: WireFormat, body: &Value) -> ModelSetup {

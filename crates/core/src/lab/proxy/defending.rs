@@ -68,8 +68,7 @@ impl Exchange {
             return Amendment::default();
         };
         if current.plan.from_digest {
-            let added =
-                history::prompt(conversation.runs(), earlier.len()).map(|prompt| prompt.messages).unwrap_or_default();
+            let added = history::notes(current).into_iter().collect();
             return Amendment { added, stands_alone: true, format: None };
         }
         let mut added = Vec::new();

@@ -39,6 +39,8 @@ pub struct Recording {
 
 #[derive(Default)]
 pub(super) struct State {
+    /// See [`Asked::client`].
+    client: u64,
     /// The prints of the last request's turns.
     asked: Vec<u64>,
     /// The reply that the agent was given for it.
@@ -83,11 +85,11 @@ impl Recording {
         self.state.borrow().bytes
     }
 
-    /// `None` unless the request extends this conversation, or repeats a request that failed. The best fit is greatest.
+    /// `None` unless the same client extends this conversation, or repeats a request that failed. The best fit is greatest.
     pub(super) fn fit(&self, asked: &Asked) -> Option<(usize, [bool; 3])> {
         let state = self.state.borrow();
         let known = state.asked.len();
-        if self.idle_since.get().is_none() || !asked.prints.starts_with(&state.asked) {
+        if self.idle_since.get().is_none() || asked.client != state.client || !asked.prints.starts_with(&state.asked) {
             return None;
         }
         let ids = |reply: &Reply| reply.calls.iter().map(|call| call.id.clone()).collect::<Vec<_>>();
@@ -101,12 +103,9 @@ impl Recording {
             }
             _ => return None,
         };
-        let is_same_agent = self
-            .conversation()
-            .runs()
-            .last()
-            .is_some_and(|run| run.start.system == asked.system && run.start.model.name == asked.model.name);
-        Some((known, [has_reply, has_ids, is_same_agent]))
+        let is_same_model =
+            self.conversation().runs().last().is_some_and(|run| run.start.model.name == asked.model.name);
+        Some((known, [has_reply, has_ids, is_same_model]))
     }
 
     /// Records what is new in the request. Gives how long a staged fault delays it.
@@ -149,6 +148,7 @@ impl Recording {
         }
         let mut state = self.state.borrow_mut();
         state.history.extend(earlier_runs..self.conversation().runs().len().saturating_sub(1));
+        state.client = asked.client;
         (state.asked, state.given, state.unless_retried, state.bytes) =
             (asked.prints.clone(), None, None, asked.text.len());
         delay
