@@ -8,8 +8,8 @@ use rebound_core::scenario::{OwnTool, Scenario};
 use rebound_worlds::memory::Memory;
 use serde::{Deserialize, Serialize};
 
-pub const SETTINGS: Format = Format { name: "settings", version: 2, limit_mb: 5 };
-pub const OWN_TOOLS: Format = Format { name: "tools", version: 2, limit_mb: 5 };
+pub const SETTINGS: Format = Format { name: "settings", version: 3, limit_mb: 5 };
+pub const OWN_TOOLS: Format = Format { name: "tools", version: 3, limit_mb: 5 };
 pub const NOTES: Format = Format { name: "notes", version: 1, limit_mb: 1 };
 pub const MEMORY: Format = Format { name: "memory", version: 1, limit_mb: 5 };
 
@@ -138,6 +138,16 @@ mod tests {
         let texts: Value = serde_json::from_str(include_str!("../tests/fixtures/81040c4/local-storage.json")).unwrap();
         let parsed = |key: &'static str| (key, serde_json::from_str::<Value>(texts[key].as_str().unwrap()).unwrap());
         assert_opens_whole(["rebound.settings", "rebound.tools", "rebound.memory"].map(parsed).into_iter().collect());
+    }
+
+    #[test]
+    fn the_storage_that_8e6ea22_wrote_opens_whole() {
+        let texts: Value = serde_json::from_str(include_str!("../tests/fixtures/8e6ea22/local-storage.json")).unwrap();
+        let text = |key: &str| texts[key].as_str().unwrap();
+        let (settings, tools) = (text("rebound.settings"), text("rebound.tools"));
+        let read: (Settings, OwnTools) = (SETTINGS.read(settings).unwrap(), OWN_TOOLS.read(tools).unwrap());
+        assert_keeps(&serde_json::from_str(settings).unwrap(), &json!(SETTINGS.wrap(&read.0)));
+        assert_keeps(&serde_json::from_str(tools).unwrap(), &json!(OWN_TOOLS.wrap(&read.1)));
     }
 
     fn assert_opens_whole(stored: Value) {

@@ -24,7 +24,7 @@ pub struct Shelf {
     undo: Undo,
 }
 
-const UNFINISHED: Format = Format { name: "unfinished-tools", version: 1, limit_mb: 5 };
+const UNFINISHED: Format = Format { name: "unfinished-tools", version: 2, limit_mb: 5 };
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct Unfinished {

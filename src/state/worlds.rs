@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::{Notices, Stored, Undo};
 use crate::settings::Kept;
 
-const FORMAT: Format = Format { name: "worlds", version: 1, limit_mb: 5 };
+const FORMAT: Format = Format { name: "worlds", version: 2, limit_mb: 5 };
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct Saved {

@@ -192,6 +192,23 @@ test("a browser profile of version 2 opens with its fork, its suite and its ques
   await expect(app.notice).toHaveCount(0);
 });
 
+test("a browser profile and a link of 8e6ea22 open whole, and the shop's tools need no new consent", async ({ app, page }) => {
+  await openProfile(app, page, "8e6ea22");
+  await expect(app.runs.first()).toHaveAttribute("data-verdict", "recovered");
+  await expect(await app.ask("How much of order A-1002 is refunded?")).toContainText("refunded 20");
+  await app.tools();
+  await expect(app.switch("send_parcel")).toBeChecked();
+  await expect(page.getByText("Shop tests").first()).toBeVisible();
+  await app.button("Write a tool").click();
+  await expect(app.field("Effect")).toHaveValue("repeatable");
+  await expect(app.notice).toHaveCount(0);
+  await page.goto(`${app.url}blank`);
+  await page.goto(`${app.url}#${readFileSync("tests/fixtures/8e6ea22/link.txt", "utf8").trim()}`);
+  const run = await app.ask("Refund 20 EUR of order A-1002.");
+  await expect(run.locator('[data-effect="refund_order"]')).toHaveCount(1);
+  await expect(page.locator(".approval")).toHaveCount(0);
+});
+
 test("a browser profile that 81040c4 wrote opens whole, and its conversation goes on", async ({ app, page }) => {
   await openProfile(app, page, "81040c4");
   await expect(app.runs).toHaveCount(3);

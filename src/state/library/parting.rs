@@ -26,9 +26,9 @@ struct Place {
 }
 
 /// Any tab can file what is left here. It is small, since it must leave room for the settings.
-const SHARED: Place = Place { storage: Storage::Browser, format: Format { name: "unsaved", version: 1, limit_mb: 1 } };
+const SHARED: Place = Place { storage: Storage::Browser, format: Format { name: "unsaved", version: 2, limit_mb: 1 } };
 /// This takes what is too large for the shared place. It outlives a reload, but not the tab.
-const OWN: Place = Place { storage: Storage::Tab, format: Format { name: "unsaved", version: 1, limit_mb: 5 } };
+const OWN: Place = Place { storage: Storage::Tab, format: Format { name: "unsaved", version: 2, limit_mb: 5 } };
 
 #[derive(Default, Serialize, Deserialize)]
 struct Unsaved {

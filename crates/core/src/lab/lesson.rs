@@ -11,7 +11,7 @@ use crate::base::document::{Format, ReadError, damaged};
 use crate::scenario::{Catalogue, Condition, Layer, Policy, Scenario};
 use crate::trace::{Call, Ending, Failure, Judgement, Outcome, Run};
 
-pub const FORMAT: Format = Format { name: "lesson", version: 2, limit_mb: 1 };
+pub const FORMAT: Format = Format { name: "lesson", version: 3, limit_mb: 1 };
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 pub struct Lesson {

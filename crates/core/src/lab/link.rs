@@ -11,7 +11,7 @@ use crate::scenario::{Catalogue, Scenario};
 
 /// What the fragment of a scenario link starts with.
 pub const PREFIX: &str = "scenario=";
-pub const FORMAT: Format = Format { name: "scenario", version: 2, limit_mb: 1 };
+pub const FORMAT: Format = Format { name: "scenario", version: 3, limit_mb: 1 };
 
 #[derive(Serialize, Deserialize)]
 struct Link {

@@ -17,7 +17,7 @@ use crate::report::{Label, staging};
 use crate::scenario::{Catalogue, Grade, Policy, Verdict};
 use crate::trace::{Conversation, Entry};
 
-pub const FORMAT: Format = Format { name: "trials", version: 2, limit_mb: 1000 };
+pub const FORMAT: Format = Format { name: "trials", version: 3, limit_mb: 1000 };
 
 /// What is read back. The grades and totals are worked out again from the events, unless secrets are masked in them.
 #[derive(Deserialize)]

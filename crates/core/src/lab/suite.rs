@@ -7,7 +7,7 @@ use crate::base::document::{Format, ReadError, damaged, pretty};
 use crate::base::text::{list, quote};
 use crate::scenario::{Catalogue, WorldSpec};
 
-pub const FORMAT: Format = Format { name: "suite", version: 1, limit_mb: 1 };
+pub const FORMAT: Format = Format { name: "suite", version: 2, limit_mb: 1 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Suite {

@@ -7,7 +7,7 @@ use crate::base::document;
 use crate::base::document::{Format, ReadError, damaged};
 use crate::scenario::Catalogue;
 
-pub const FORMAT: Format = Format { name: "conversation", version: 2, limit_mb: 200 };
+pub const FORMAT: Format = Format { name: "conversation", version: 3, limit_mb: 200 };
 
 #[derive(Serialize, Deserialize)]
 struct File {

@@ -11,7 +11,7 @@ use crate::base::text::plain;
 use crate::base::time::Timestamp;
 use crate::scenario::{Catalogue, Verdict};
 
-const FORMAT: Format = Format { name: "record", version: 2, limit_mb: 50 };
+const FORMAT: Format = Format { name: "record", version: 3, limit_mb: 50 };
 /// The header is rewritten with every save, so it must stay small.
 const SEARCHED_BYTES: usize = 200_000;
 

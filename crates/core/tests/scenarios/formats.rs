@@ -65,7 +65,7 @@ fn a_bad_file_is_refused_with_its_cause() {
         ("[1, 2]".into(), "not a Rebound conversation"),
         (r#"{"messages": []}"#.into(), "not a Rebound conversation"),
         (shipped::QUESTIONS.into(), "its format is \"rebound.questions\""),
-        (edited(|file| file["version"] = 3.into()), "newer Rebound"),
+        (edited(|file| file["version"] = 4.into()), "newer Rebound"),
         (edited(|file| file["events"][1]["event"] = "exploded".into()), "there is no option \"exploded\""),
         (edited(|file| drop(file["events"].as_array_mut().unwrap().remove(0))), "event 1 cannot follow"),
         (

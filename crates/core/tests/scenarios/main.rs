@@ -28,6 +28,7 @@ mod pairs;
 mod properties;
 mod proxy;
 mod release_81040c4;
+mod release_8e6ea22;
 mod results;
 mod runner;
 mod schemas;

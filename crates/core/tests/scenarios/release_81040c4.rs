@@ -19,12 +19,12 @@ macro_rules! fixture {
 }
 
 #[test]
-fn the_export_opens_whole_and_is_written_again_as_version_2() {
+fn the_export_opens_whole_and_is_written_again_in_today_s_version() {
     let (title, conversation) = file::read(fixture!("conversation.json"), &catalogue()).unwrap();
     let written = file::write(&title, &conversation);
     let rewritten: Value = serde_json::from_str(&written).unwrap();
     assert_keeps(&serde_json::from_str(fixture!("conversation.json")).unwrap(), &rewritten);
-    assert_eq!(rewritten["version"], 2);
+    assert_eq!(rewritten["version"], file::FORMAT.version);
     assert_eq!(file::read(&written, &catalogue()).unwrap().1, conversation);
     assert_has(&summary::basis(&conversation.runs()[..1]), &["Based on 4 results and 3 failed calls"]);
     let effects: Vec<Effect> = conversation.runs()[0].start.tools.iter().map(|tool| tool.traits.effect).collect();
