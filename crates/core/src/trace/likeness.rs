@@ -41,7 +41,14 @@ pub fn of(runs: &[Arc<Run>], earlier: &Call, later: &Invocation) -> Likeness {
     let key = tool.map_or(&[][..], |tool| &tool.traits.key);
     let comparison =
         Comparison { runs, schema: tool.map_or(&Value::Null, |tool| &tool.parameters), has_key: !key.is_empty() };
-    comparison.fields(&earlier.arguments, &later.arguments, |name| key.is_empty() || key.iter().any(|it| it == name))
+    let has_an_amount = later.arguments.iter().any(|(name, value)| value.is_number() && !is_name_of_id(name));
+    match comparison
+        .fields(&earlier.arguments, &later.arguments, |name| key.is_empty() || key.iter().any(|it| it == name))
+    {
+        // Beside the same amount for the same record, a text is only a remark.
+        Likeness::Unclear if has_an_amount => Likeness::Reworded,
+        likeness => likeness,
+    }
 }
 
 impl Run {
