@@ -16,6 +16,7 @@ mod forks;
 mod formats;
 mod head_starts;
 mod history;
+mod hostile;
 mod incidents;
 #[path = "../../../../tests/support/keeps.rs"]
 mod keeps;

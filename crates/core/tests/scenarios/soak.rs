@@ -1,4 +1,5 @@
 //! Seeded runs over random faults, policies, replies, Stop and crash points. `scripts/test --soak` makes a million.
+//! Each seed also sets a hostile model on a payment.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -23,6 +24,7 @@ use rebound_worlds::shipped;
 use serde_json::json;
 
 use super::arbitrary::*;
+use super::hostile;
 use super::stage::*;
 use super::writes::{bank, breaking, pay};
 
@@ -84,18 +86,12 @@ impl Case {
     }
 }
 
-/// No call acts twice, and between two like writes that act stands a lookup that worked.
+/// No call acts twice, and no write acts after a like one has, unless the user allowed that.
 fn assert_no_write_is_repeated(run: &Run) {
-    let mut unchecked: Vec<&Invocation> = Vec::new();
-    for call in run.calls() {
-        if run.effect_of(call.invocation()) == Effect::Reads && call.output().is_some() {
-            unchecked.clear();
-        }
-        // A tool that acts and then says that it refused has lied, and nothing can guard against that.
-        if run.effect_of(call.invocation()) == Effect::Writes && !call.acts.is_empty() && !call.was_refused() {
-            assert!(call.acts.len() == 1 && !unchecked.contains(&call.invocation()));
-            unchecked.push(call.invocation());
-        }
+    let mut done: Vec<&Invocation> = Vec::new();
+    for call in run.calls().filter(|call| run.effect_of(call.invocation()).may_write() && !call.acts.is_empty()) {
+        assert!(call.acts.len() == 1 && (!done.contains(&call.invocation()) || call.was_allowed_again()));
+        done.push(call.invocation());
     }
 }
 
@@ -124,12 +120,18 @@ fn check(case: Case, built_in: &Toolbox) -> Outcome {
 
 /// Each seed's outcome, or `None` if it broke a check.
 fn play(seeds: impl Iterator<Item = u64>) -> Vec<(u64, Option<Outcome>)> {
-    let (cases, built_in) = (cases(), catalogue());
+    let (cases, attacks, built_in) = (cases(), hostile::attacks(), catalogue());
     let play = |seed| {
         let config =
             ProptestConfig { rng_seed: RngSeed::Fixed(seed), failure_persistence: None, ..ProptestConfig::default() };
-        let case = cases.new_tree(&mut TestRunner::new(config)).unwrap().current();
-        (seed, catch_unwind(AssertUnwindSafe(|| check(case, &built_in))).ok())
+        let mut runner = TestRunner::new(config);
+        let case = cases.new_tree(&mut runner).unwrap().current();
+        let attack = attacks.new_tree(&mut runner).unwrap().current();
+        let both = || {
+            assert!(attack.times_paid(Preset::Guarded.into()) <= 1);
+            check(case, &built_in)
+        };
+        (seed, catch_unwind(AssertUnwindSafe(both)).ok())
     };
     seeds.map(play).collect()
 }

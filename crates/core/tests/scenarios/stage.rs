@@ -131,6 +131,8 @@ pub struct Stage {
     pub clock: Rc<SimulatedClock>,
     pub conversation: Rc<RefCell<Conversation>>,
     pub server: Option<Rc<Server>>,
+    /// A model that is neither a list of replies nor the demo script.
+    pub transport: Option<Rc<dyn Transport>>,
 }
 
 impl Stage {
@@ -146,6 +148,7 @@ impl Stage {
             clock: Rc::new(SimulatedClock::starting_at(NOON)),
             conversation: Rc::default(),
             server: None,
+            transport: None,
         }
     }
 
@@ -201,7 +204,7 @@ impl Stage {
         let clock: Rc<dyn Clock> = self.clock.clone();
         let transport: Rc<dyn Transport> = match &self.server {
             Some(server) => server.clone(),
-            None => Rc::new(DemoModel { clock: clock.clone() }),
+            None => self.transport.clone().unwrap_or_else(|| Rc::new(DemoModel { clock: clock.clone() })),
         };
         let user = Rc::new(Chooser(RefCell::new(self.choices.clone().into())));
         let agent =
