@@ -10,7 +10,7 @@ use crate::ui::kit::{Icon, Tone, badge, select};
 pub fn words(traits: &Traits) -> &'static str {
     match traits.effect {
         Effect::Reads if traits.is_guessed => "reads, guessed from its name",
-        Effect::Unknown => "unknown, so handled as a write",
+        Effect::Unknown => "unknown, so assume it writes",
         stated => stated.name(),
     }
 }
