@@ -34,3 +34,15 @@ test("a dropped file with several conversations lets the user choose, and a past
   await app.button("Open it").click();
   await expect(app.runs.locator("[data-answer]")).toHaveText("It is sent.");
 });
+
+test("a guess about an imported tool can be corrected, which opens a copy that is judged by it", async ({ app, page }) => {
+  const turn = [{ role: "assistant", tool_calls: [{ function: { name: "weather", arguments: "{}" } }] }, { role: "tool", content: "Sunny." }];
+  await app.open();
+  await app.lab();
+  await app.load("Import conversation", JSON.stringify([{ role: "user", content: "Weather?" }, ...turn, ...turn, { role: "assistant", content: "Sunny." }]));
+  await expect(app.runs).toContainText("weather() ran 2 times, and may change things");
+  await page.getByText("The agent does not say what 1 tool can change").click();
+  await app.field("What weather does").selectOption("reads");
+  await expect(app.runs).toHaveAttribute("data-verdict", "clean");
+  await expect(app.runs.locator("[data-effect]")).toHaveCount(0);
+});

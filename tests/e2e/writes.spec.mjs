@@ -76,3 +76,39 @@ test("trials in the shop grade on effects", async ({ app, page }) => {
   await app.button("0 of 1").first().click();
   await expect(page.getByRole("dialog")).toContainText("refund_order acted 2 times, and must act exactly once.");
 });
+
+const LOST = { kind: "reply_lost", trigger: { first: 1 } };
+const quickly = (more) => ({ faults: [LOST], policy: { defences: ["return_errors", "retry", "safe_writes"], limits: { tool_timeout_s: 2 } }, ...more });
+
+test("a model that looks, sees the refund and pays again is held back, and the card shows the check", async ({ app, ollama }) => {
+  await app.open({ lab: { world: "Shop", scenario: quickly() } });
+  const refund = calls(["refund_order", { order_id: "A-1002", amount: 20 }]);
+  ollama.play(refund, calls(["get_order", { order_id: "A-1002" }]), refund, says("Refunded."));
+  const run = await app.ask(REFUND);
+  await expect(run.locator("[data-effect]")).toHaveText([/refunded: 0 → 20/]);
+  await expect(run.locator('[data-call="refund_order"]')).toHaveText([/confirmed.*get_order\(A-1002\) now shows 20/, /held back/]);
+  await expect(run).toHaveAttribute("data-verdict", "recovered");
+});
+
+test("a pasted tool counts as a write until the user says otherwise, and only the user lets it go again", async ({ app, ollama, page }) => {
+  await app.open({ lab: { scenario: quickly() } });
+  await app.tools();
+  await page.getByText("Paste a list of definitions").click();
+  await app.field("Tool definitions").fill(JSON.stringify([{ name: "send_payment" }, { name: "get_balance" }]));
+  await app.button("Add these tools").click();
+  const line = (name) => page.locator(".tool", { has: app.switch(name) });
+  await expect(line("send_payment").locator(".badge").first()).toHaveText("unknown, so assume it writes");
+  await expect(line("get_balance").locator(".badge").first()).toHaveText("reads, guessed from its name");
+  await app.field("What get_balance does").selectOption("writes");
+  await page.reload();
+  await expect(line("get_balance").locator(".badge").first()).toHaveText("writes");
+
+  const pay = calls(["send_payment", {}]);
+  ollama.play(pay, pay, says("I cannot tell."), pay, says("Paid."));
+  await expect((await app.ask("Pay.")).locator("[data-effect]")).toHaveCount(1);
+  const again = await app.send("It did not arrive. Pay again.");
+  await expect(again).toContainText("may have happened already");
+  await expect(again.locator("[data-effect]")).toHaveCount(0);
+  await app.button("Allow").click();
+  await expect(again.locator("[data-effect]")).toHaveCount(1);
+});

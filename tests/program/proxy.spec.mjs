@@ -164,3 +164,12 @@ test("a page from elsewhere on this computer watches by the pasted address", asy
     await expect(page.getByText(sign)).toBeVisible();
   }
 });
+
+test("clients with another key or cookie never share a conversation", async ({ startProxy, ollama }) => {
+  const proxy = await startProxy({ faults: [{ kind: "server_busy", trigger: "always" }] });
+  const body = JSON.stringify({ model: "gemma4", messages: [{ role: "user", content: "Hi" }] });
+  for (const headers of [{}, {}, { Authorization: "Bearer one" }, { Authorization: "Bearer two" }, { Cookie: "session=3" }]) {
+    await (await fetch(`${proxy.url}/api/chat`, { method: "POST", headers, body })).text();
+  }
+  expect([(await proxy.stop()).traces.length, ollama.requests.length]).toEqual([4, 0]);
+});
