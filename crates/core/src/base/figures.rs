@@ -1,6 +1,6 @@
 //! Finds the figures in a text, however their writer groups, rounds and scales them.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use super::text::decimal;
 
@@ -89,6 +89,14 @@ impl Figure {
             let rounded = error <= step * 0.500_001 && (*step <= 1.0 || error <= exact.abs() * 0.1);
             let truncated = error < *step && value.abs() <= exact.abs() && error <= exact.abs() * 0.01;
             rounded || truncated
+        })
+    }
+
+    /// For each reading, a range that holds the size of every number that it [stands for](Self::stands_for).
+    pub fn sizes(&self) -> impl Iterator<Item = RangeInclusive<f64>> {
+        self.readings.iter().map(|&Reading { value, step }| {
+            let rounding = if step <= 1.0 { step * 0.500_001 } else { (step * 0.500_001).min(value.abs() * 0.12) };
+            value.abs() - rounding..=value.abs() + rounding.max(step.min(value.abs() * 0.011))
         })
     }
 
@@ -208,7 +216,8 @@ fn number(before: &str, text: &str) -> (usize, Option<(Kind, Vec<Reading>)>) {
     (length + scale.map_or(0, |_| word_length), (!readings.is_empty()).then_some((kind, readings)))
 }
 
-fn numeral_length(text: &str) -> usize {
+/// The length in bytes of the digits that `text` starts with, and of the groups and decimals that follow them.
+pub fn numeral_length(text: &str) -> usize {
     let mut length = digits(text);
     let may_group = length <= 3;
     while let Some(mark) = from(text, length).chars().next() {

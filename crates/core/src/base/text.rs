@@ -61,6 +61,27 @@ impl Words {
     }
 }
 
+/// The same as `Words::of(text).has(phrase)`, but quick in a long text if the phrase has digits, as an id does.
+pub fn has_phrase(text: &str, phrase: &str) -> bool {
+    /// How many bytes around its digits a phrase may take up in the text, beyond its own length.
+    const MARGIN: usize = 64;
+    let digits = phrase.split(|c: char| !c.is_ascii_digit()).max_by_key(|digits| digits.len()).unwrap_or_default();
+    if digits.is_empty() {
+        return Words::of(text).has(phrase);
+    }
+    let is_digit = |position: usize| text.as_bytes().get(position).is_some_and(u8::is_ascii_digit);
+    let mut whole =
+        text.match_indices(digits).filter(|(at, _)| !is_digit(at.wrapping_sub(1)) && !is_digit(at + digits.len()));
+    whole.any(|(at, _)| {
+        let reach = MARGIN + 2 * phrase.len();
+        let (start, end) = (text.floor_char_boundary(at.saturating_sub(reach)), text.ceil_char_boundary(at + reach));
+        // A word that the edge may have cut in two is left out.
+        let near = text.get(start..end).unwrap_or_default();
+        let near = if start > 0 { near.trim_start_matches(char::is_alphanumeric) } else { near };
+        Words::of(if end < text.len() { near.trim_end_matches(char::is_alphanumeric) } else { near }).has(phrase)
+    })
+}
+
 /// The candidates at the smallest edit distance from `name`, with that distance.
 pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<(usize, Vec<&'a str>)> {
     let name = fold(&clip(name, 80));

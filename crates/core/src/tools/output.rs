@@ -37,12 +37,20 @@ pub fn doubt_in(report: &str) -> Option<FailureKind> {
 }
 
 fn reports_failure(output: &str) -> bool {
-    let Ok(Value::Object(fields)) = serde_json::from_str(output) else { return false };
-    if let Some(succeeded) = ["ok", "success"].iter().find_map(|flag| fields.get(*flag)?.as_bool()) {
+    /// The other fields are skipped, which is much quicker than building a long result as a `Value`.
+    #[derive(serde::Deserialize)]
+    struct Outcome {
+        ok: Option<Value>,
+        success: Option<Value>,
+        error: Option<Value>,
+    }
+    let object = Some(output).filter(|output| output.trim_start().starts_with('{'));
+    let Some(Ok(Outcome { ok, success, error })) = object.map(serde_json::from_str) else { return false };
+    if let Some(succeeded) = ok.iter().chain(&success).find_map(Value::as_bool) {
         return !succeeded;
     }
     // A number could be a margin of error, and an empty one means that there was none.
-    match fields.get("error") {
+    match error.as_ref() {
         Some(Value::String(text)) => !text.trim().is_empty(),
         Some(Value::Object(details)) => !details.is_empty(),
         Some(Value::Array(items)) => items.iter().any(|item| item.is_string() || item.is_object()),

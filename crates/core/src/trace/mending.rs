@@ -1,7 +1,7 @@
 //! Which failed calls a later call made good.
 
 use super::{Call, FailureKind, Invocation, Run};
-use crate::base::text::Words;
+use crate::base::text::has_phrase;
 use crate::scenario::Effect;
 
 /// The id that it names first.
@@ -49,7 +49,7 @@ impl Run {
         let asked = failed.invocation();
         let is_real = |id: String| {
             let mut given = self.calls().filter_map(Call::output).chain([self.question()]);
-            given.any(|text| Words::of(text).has(&id))
+            given.any(|text| has_phrase(text, &id))
         };
         let moves_on =
             || record(asked).filter(|id| record(later).is_some_and(|other| other != *id)).is_some_and(is_real);

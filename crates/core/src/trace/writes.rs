@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::likeness::{self, Likeness};
 use super::{Call, Origin, Outcome, Run, Status, state};
-use crate::base::text::Words;
+use crate::base::text::has_phrase;
 use crate::scenario::{Defence, Effect};
 
 impl Run {
@@ -26,12 +26,13 @@ impl Run {
             return false;
         }
         let (asked, written) = (&lookup.invocation().arguments, write.invocation().without_idempotency_key().arguments);
-        let result = Words::of(lookup.output().unwrap_or_default());
+        let result = lookup.output().unwrap_or_default();
         let is_asked_for = written.values().any(|value| asked.values().any(|it| it == value));
         // A list that only mentions the record says nothing of what was done to it.
         let [ids, contents] = write.invocation().ids_and_contents();
-        let is_shown = if contents.is_empty() { ids } else { contents }.iter().any(|value| result.has(value));
-        asked.is_empty() || written.is_empty() || is_asked_for || is_shown
+        let is_shown =
+            || if contents.is_empty() { ids } else { contents }.iter().any(|value| has_phrase(result, value));
+        asked.is_empty() || written.is_empty() || is_asked_for || is_shown()
     }
 
     /// The writes in doubt that were neither checked nor made again with a result.

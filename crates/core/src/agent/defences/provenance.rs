@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::base::json::by_name;
 use crate::base::numbers::all_spelled;
-use crate::base::text::{Words, fold};
+use crate::base::text::{Words, fold, has_phrase};
 use crate::base::values;
 use crate::base::values::{is_id, is_name_of_id, values};
 use crate::tools::ToolError;
@@ -95,7 +95,7 @@ fn is_known(runs: &[Arc<Run>], id: &str) -> bool {
             .map(|result| result.text.as_str()),
     });
     all().any(|run| user_wrote(run.question(), id))
-        || told.chain([last.start.system.as_str()]).any(|text| Words::of(text).has(id))
+        || told.chain([last.start.system.as_str()]).any(|text| has_phrase(text, id))
 }
 
 /// The user may leave out an id's prefix, put its gaps elsewhere, or spell a small number. A part of one is another id.

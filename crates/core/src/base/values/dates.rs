@@ -58,7 +58,9 @@ fn tokens(text: &str) -> Vec<Token<'_>> {
         let after = rest
             .trim_start_matches(|c: char| c.is_ascii_alphanumeric() && c.is_ascii_digit() == first.is_ascii_digit());
         let next = after.trim_start_matches(|c: char| !c.is_ascii_alphanumeric());
-        let (word, gap) = (rest.strip_suffix(after).unwrap_or_default(), after.strip_suffix(next).unwrap_or_default());
+        // By length, since `strip_suffix` would compare all the rest of the text, for every token.
+        let word = rest.get(..rest.len() - after.len()).unwrap_or_default();
+        let gap = after.get(..after.len() - next.len()).unwrap_or_default();
         tokens.push(Token { start: text.len() - rest.len(), text: word, gap });
         rest = next;
     }
