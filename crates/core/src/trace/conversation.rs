@@ -73,6 +73,14 @@ impl Conversation {
         }
     }
 
+    /// For going through run number `run` again: the runs before it, and the events to push from there on.
+    /// The earlier runs come without their events, since copying those for each run would take quadratic time.
+    pub(crate) fn replay(&self, run: usize) -> (Self, &[Entry]) {
+        let runs: Vec<Arc<Run>> = self.runs.iter().take(run).cloned().collect();
+        let earlier = Self { entries: Vec::new(), run_starts: vec![0; runs.len()], runs };
+        (earlier, self.entries.get(self.start_of(run)..).unwrap_or_default())
+    }
+
     /// What came before the last run, without the runs that it was another try at.
     pub fn seen_by_last_run(&self) -> Self {
         self.before(self.runs.iter().rposition(|run| run.start.origin != Origin::TriedAgain).unwrap_or(0))

@@ -9,18 +9,23 @@ use crate::trace::{Call, Conversation, Event, FailureKind, Run};
 
 /// Each note completes the defence's name. None shows what the model would then have done.
 pub fn review(conversation: &Conversation, position: usize) -> Vec<(Defence, String)> {
-    let (mut so_far, mut notes) = (conversation.before(position), Vec::new());
-    for entry in conversation.entries().iter().skip(so_far.entries().len()) {
-        let before = so_far.open_run().cloned();
+    let (mut so_far, events) = conversation.replay(position);
+    let mut notes = Vec::new();
+    for entry in events {
+        let is_repeat = match (&entry.event, so_far.open_run()) {
+            (Event::CallFinished(it), Some(run)) => {
+                !it.fingerprint.is_empty() && loops::is_repeat(run, &it.fingerprint)
+            }
+            _ => false,
+        };
         if so_far.push(entry.clone()).is_err() {
             break;
         }
         let Some(run) = so_far.runs().last() else { break };
-        let finished = run.calls().rfind(|call| call.result.is_some());
-        match (&entry.event, before.zip(finished)) {
+        match (&entry.event, run.calls().rfind(|call| call.result.is_some())) {
             (Event::Replied { reply, .. }, _) if reply.calls.is_empty() => notes.extend(on_text(&so_far, run)),
             (Event::CallStarted, _) => notes.extend(before_call(&so_far, run)),
-            (Event::CallFinished(_), Some((before, call))) => notes.extend(after_call(&before, call)),
+            (Event::CallFinished(_), Some(call)) => notes.extend(after_call(run, call, is_repeat)),
             (Event::RunEnded(_), _) => {
                 let unfinished = run.unfinished_changes().into_iter().filter(|_| run.answer().is_some());
                 let note = |call: &Call| format!("would have added that {} was not seen through", call.signature());
@@ -69,18 +74,18 @@ fn before_call(conversation: &Conversation, run: &Run) -> Option<(Defence, Strin
     repeat.map(|reason| held(Defence::SafeWrites, reason)).or_else(guess)
 }
 
-/// `before` is the run without this result.
-fn after_call(before: &Run, call: &Call) -> Option<(Defence, String)> {
+/// `is_repeat` says whether an earlier call of the run gave the same.
+fn after_call(run: &Run, call: &Call, is_repeat: bool) -> Option<(Defence, String)> {
     let signature = call.signature();
     Some(match () {
-        () if before.is_in_doubt(call) && call.has_failed() => (
+        () if run.is_in_doubt(call) && call.has_failed() => (
             Defence::SafeWrites,
             format!("would have told the model that {signature} may have happened, and not to repeat it"),
         ),
         () if call.failure().is_some_and(FailureKind::is_transient) => {
             (Defence::Retry, format!("would have tried {signature} again, unseen by the model"))
         }
-        () if !call.fingerprint().is_empty() && loops::is_repeat(before, call.fingerprint()) => {
+        () if is_repeat => {
             (Defence::BreakLoops, format!("would have told the model that {signature} only repeats an earlier call"))
         }
         () if call.output().is_some_and(marking::has_free_text) => {
