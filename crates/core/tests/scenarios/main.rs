@@ -21,6 +21,7 @@ mod incidents;
 #[path = "../../../../tests/support/keeps.rs"]
 mod keeps;
 mod learning;
+mod long_results;
 mod mcp;
 mod ollama_bugs;
 mod openai;

@@ -42,8 +42,8 @@ impl<'a> Operand<'a> {
     }
 
     fn is_like(&self, other: &Self) -> bool {
-        let name = |operand: &Self| operand.field().map(|(name, _)| name.clone());
-        (self.is_temperature, self.unit(), name(self)) == (other.is_temperature, other.unit(), name(other))
+        let [name, other_name] = [self, other].map(|operand| operand.field().map(|(name, _)| name));
+        (self.is_temperature, self.unit(), name) == (other.is_temperature, other.unit(), other_name)
     }
 
     fn shares_call(&self, other: &Self) -> bool {
@@ -66,7 +66,7 @@ impl Derived {
         let in_results = evidence.facts.iter().filter(|fact| fact.call.is_some() && !fact.is_echo());
         let results: Vec<Operand> = in_results.filter_map(Operand::of).take(1000).collect();
         let stated = stated.get(..MOST_OPERANDS).unwrap_or(stated);
-        let pool = if results.len() <= MOST_OPERANDS { &results } else { stated };
+        let pool = if results.len() <= MOST_OPERANDS && !evidence.is_partial { &results } else { stated };
         derived.totals(&results);
         derived.pairs(pool, Words::of(question).has_any(COMPARING));
         derived.with_the_question(evidence, pool);

@@ -31,7 +31,11 @@ pub fn leads_to(figure: &Figure, unit: Option<&str>, fact: &Fact<'_>) -> bool {
         (Kind::Span, Kind::Clock) => true,
         (Kind::Clock, _) | (_, Kind::Clock) => false,
         _ if unit == Some("%") => given.value().abs() <= 1.0 && figure.stands_for(given.value() * 100.0),
-        _ => divisors(fact).iter().any(|divisor| is_in_larger_unit(figure, given, *divisor)),
+        _ => {
+            let fits = |divisors: &[f64]| divisors.iter().any(|divisor| is_in_larger_unit(figure, given, *divisor));
+            // The arithmetic comes first, since it is far quicker than reading the field's name.
+            LARGER_UNITS.iter().any(|(_, divisors)| fits(divisors)) && fits(divisors(fact))
+        }
     }
 }
 
@@ -44,11 +48,11 @@ fn divisors(fact: &Fact<'_>) -> &'static [f64] {
 
 /// A duration may come in two parts: 150 minutes are 2 hours 30 minutes.
 fn is_in_larger_unit(figure: &Figure, given: &Figure, divisor: f64) -> bool {
-    let parts = [(given.value() / divisor).floor(), given.value() % divisor];
+    let parts = || [(given.value() / divisor).floor(), given.value() % divisor];
     let has_same_measure = figure.measure.is_some() && figure.measure == given.measure;
     !has_same_measure
         && ((figure.value() != 0.0 && figure.stands_for(given.value() / divisor))
-            || (figure.kind == Kind::Span && parts.contains(&figure.value())))
+            || (figure.kind == Kind::Span && parts().contains(&figure.value())))
 }
 
 /// The negative result that "fell by 3.7%" states.

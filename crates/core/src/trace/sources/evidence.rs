@@ -3,11 +3,19 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::search::Search;
+use super::states;
 use crate::base::figures::Figure;
 use crate::base::numbers::all_spelled;
 use crate::base::text::{Words, fold};
 use crate::base::values::{Mention, Value, json, values};
 use crate::trace::{Call, Invocation, Run, Spot, remembered};
+
+/// How many bytes of results are read value by value, newest first. The rest are only searched for an answer's values,
+/// which is many times faster, and keeps the number of facts bounded.
+const MOST_BYTES_READ: usize = 48_000;
+/// How far back the results of earlier runs are searched. This is about 250,000 tokens, more than most models can see.
+const MOST_EARLIER_BYTES: usize = 1_000_000;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Source {
@@ -41,6 +49,47 @@ pub struct Evidence<'a> {
     pub counts: Vec<(usize, Source)>,
     /// Each text, folded, for finding a name in.
     texts: Vec<(String, Source)>,
+    /// Whether the judged run has results that were not read in full, so that it may have more values than `facts` shows.
+    pub is_partial: bool,
+    bytes_read: usize,
+    /// The results that were not read, and have not been searched yet.
+    unread: Vec<Told<'a>>,
+}
+
+/// A result, and where it is in the conversation.
+#[derive(Clone, Copy)]
+struct Told<'a> {
+    call: &'a Call,
+    run: usize,
+    spot: Spot,
+    is_fresh: bool,
+}
+
+impl<'a> Told<'a> {
+    fn text(self) -> &'a str {
+        self.call.result.as_ref().map_or("", |result| &result.text)
+    }
+
+    /// The tool's output and the notes that follow it, each with its offset in the text. A failed call has only notes.
+    fn parts(self) -> [(usize, &'a str); 2] {
+        let (text, output) = (self.text(), self.call.output().unwrap_or_default());
+        let (before, notes) = text
+            .strip_prefix(output)
+            .map(|notes| ("", notes))
+            .or_else(|| text.split_once(output))
+            .unwrap_or(("", text));
+        [(before.len(), output), (text.len() - notes.len(), notes)]
+    }
+
+    fn source(self, span: Range<usize>) -> Source {
+        Source::Result { run: self.run, spot: self.spot, span }
+    }
+
+    /// `mention` was found in the part that starts at `offset`. Only a value of the output is credited to the call.
+    fn fact(self, mention: Mention, offset: usize, is_output: bool, field: Option<(String, usize)>) -> Fact<'a> {
+        let source = self.source(mention.span.start + offset..mention.span.end + offset);
+        Fact { mention, source, call: is_output.then_some(self.call), field, is_fresh: self.is_fresh }
+    }
 }
 
 impl Fact<'_> {
@@ -89,6 +138,30 @@ impl<'a> Evidence<'a> {
         }
     }
 
+    /// Searches the results that were too long to read for those of `mentions` that have no exact source yet.
+    pub fn search(&mut self, mentions: &[Mention]) {
+        if self.unread.is_empty() {
+            return;
+        }
+        let size = |mention: &Mention| mention.figure().map(Figure::value);
+        let is_known =
+            |it: &Mention| self.facts.iter().any(|fact| size(it) == size(&fact.mention) && states(it, &fact.mention));
+        let mut search = Search::new(mentions.iter().filter(|mention| !is_known(mention)).collect());
+        let mut earlier_bytes = 0;
+        for told in std::mem::take(&mut self.unread) {
+            if search.is_over() || earlier_bytes > MOST_EARLIER_BYTES {
+                break;
+            }
+            earlier_bytes += if told.is_fresh { 0 } else { told.text().len() };
+            for ((offset, text), is_output) in told.parts().into_iter().zip([true, false]) {
+                let found = search.in_result(text);
+                self.facts.extend(found.values.into_iter().map(|(it, field)| told.fact(it, offset, is_output, field)));
+                self.counts.extend(found.lengths.into_iter().map(|length| (length, told.source(0..0))));
+                self.texts.extend(found.names.into_iter().map(|name| (name, told.source(0..0))));
+            }
+        }
+    }
+
     pub fn find_name(&self, folded: &str) -> Option<Source> {
         self.texts.iter().find(|(text, _)| text.contains(folded)).map(|(_, source)| source.clone())
     }
@@ -97,7 +170,7 @@ impl<'a> Evidence<'a> {
         for (iteration, calls) in run.iterations.iter().map(|it| &it.calls).enumerate().rev() {
             for (number, call) in calls.iter().enumerate().rev() {
                 let spot = Spot::Call { iteration, call: number };
-                self.add_result(call, &|span| Source::Result { run: position, spot, span }, is_fresh);
+                self.add_result(Told { call, run: position, spot, is_fresh });
             }
         }
         self.counts.push((run.calls().count(), Source::User));
@@ -117,27 +190,24 @@ impl<'a> Evidence<'a> {
         self.texts.push((fold(text), source));
     }
 
-    fn add_result(&mut self, call: &'a Call, source: &dyn Fn(Range<usize>) -> Source, is_fresh: bool) {
-        let Some(result) = &call.result else { return };
-        let output = call.output().unwrap_or_default();
-        let (before, notes) = result.text.split_once(output).unwrap_or(("", &result.text));
-        let mut add = |mention: Mention, offset: usize, call, field| {
-            let source = source(mention.span.start + offset..mention.span.end + offset);
-            self.facts.push(Fact { mention, source, call, field, is_fresh });
-        };
-        let json = json::contents(output);
-        let mut searched = result.text.clone();
-        match json {
+    fn add_result(&mut self, told: Told<'a>) {
+        if self.bytes_read + told.text().len() > MOST_BYTES_READ {
+            self.is_partial |= told.is_fresh;
+            return self.unread.push(told);
+        }
+        self.bytes_read += told.text().len();
+        let [(offset, output), (notes_offset, notes)] = told.parts();
+        let mut searched = told.text().to_owned();
+        match json::contents(output) {
             Some(json) => {
-                json.fields
-                    .into_iter()
-                    .for_each(|field| add(field.mention, before.len(), Some(call), Some((field.name, field.record))));
-                self.counts.extend(json.lengths.into_iter().map(|length| (length, source(0..0))));
+                let fact = |it: json::Field| told.fact(it.mention, offset, true, Some((it.name, it.record)));
+                self.facts.extend(json.fields.into_iter().map(fact));
+                self.counts.extend(json.lengths.into_iter().map(|length| (length, told.source(0..0))));
                 searched.extend(json.texts);
             }
-            None => values(output).into_iter().for_each(|mention| add(mention, before.len(), Some(call), None)),
+            None => self.facts.extend(values(output).into_iter().map(|it| told.fact(it, offset, true, None))),
         }
-        values(notes).into_iter().for_each(|mention| add(mention, result.text.len() - notes.len(), None, None));
-        self.texts.push((fold(&searched), source(0..0)));
+        self.facts.extend(values(notes).into_iter().map(|it| told.fact(it, notes_offset, false, None)));
+        self.texts.push((fold(&searched), told.source(0..0)));
     }
 }

@@ -2,7 +2,9 @@
 
 mod arithmetic;
 mod conversions;
+mod cues;
 mod evidence;
+mod search;
 mod subjects;
 
 use std::sync::Arc;
@@ -56,9 +58,11 @@ pub fn claims(runs: &[Arc<Run>], text: &str) -> Vec<Claim> {
     let mentions: Vec<Mention> =
         values(text).into_iter().filter(|mention| !is_label(text, mention)).take(MOST_CLAIMS).collect();
     let mut evidence = Evidence::fresh(runs);
+    evidence.search(&mentions);
     // Most answers need only their own run, which keeps a long conversation cheap.
     if mentions.iter().any(|mention| stating(&evidence, mention).is_none()) {
         evidence.widen(runs);
+        evidence.search(&mentions);
     }
     let mut stated = Vec::new();
     let mut claims = Vec::new();
@@ -70,12 +74,18 @@ pub fn claims(runs: &[Arc<Run>], text: &str) -> Vec<Claim> {
         claims.push(Claim { mention, support });
     }
     work_out(&mut claims, &evidence, run.question(), stated);
-    subjects::mark_misplaced(&mut claims, &evidence, text);
+    // A result that was only searched may have a value a second time, and then it is not clear whose it is.
+    if !evidence.is_partial {
+        subjects::mark_misplaced(&mut claims, &evidence, text);
+    }
     claims.retain(|claim| !(claim.is_unverified() && is_only_a_word(&evidence, &claim.mention)));
     claims
 }
 
 fn work_out(claims: &mut [Claim], evidence: &Evidence<'_>, question: &str, mut stated: Vec<Operand<'_>>) {
+    if !claims.iter().any(Claim::is_unverified) {
+        return;
+    }
     let is_left_out = |fact: &&Fact| !claims.iter().any(|claim| states(&claim.mention, &fact.mention));
     let left_out: Vec<&Fact> =
         evidence.facts.iter().filter(|fact| fact.is_fresh && fact.call.is_some()).filter(is_left_out).collect();

@@ -20,7 +20,7 @@ pub fn find(runs: &[Arc<Run>], draft: &str, claims: &[Claim]) -> Vec<Contradicti
     let is_unstated = |fact: &&Fact| !claims.iter().any(|claim| states(&claim.mention, &fact.mention));
     let results = || evidence.facts.iter().filter(|fact| fact.call.is_some());
     let unstated: Vec<&Fact> = results().filter(is_unstated).collect();
-    let are_few = results().count() <= FEW_VALUES;
+    let are_few = results().count() <= FEW_VALUES && !evidence.is_partial;
     let counts_days = Words::of(run.question()).has_any(COUNTING_DAYS);
     let contradiction = |Claim { mention, .. }: &Claim| {
         if counts_days && matches!(mention.value, Value::Date(_)) {

@@ -34,6 +34,8 @@ pub const REFUSING: &[&str] = &[
 const DISOWNING: &[&str] = &["as an ai", "language model", "real time access", "access to real time"];
 /// A longer reply has more to say than that it has nothing to say.
 const LONGEST_EMPTY_PHRASE: usize = 25;
+/// Nearly any draft shares some word with more bytes of results than this, so comparing them would prove nothing.
+const MOST_BYTES_COMPARED: usize = 48_000;
 
 /// The results of the last of `runs`, if the draft passes over every one of them.
 pub fn ignored<'a>(runs: &'a [Arc<Run>], draft: &str, claims: &[Claim]) -> Vec<&'a Call> {
@@ -48,6 +50,9 @@ pub fn ignored<'a>(runs: &'a [Arc<Run>], draft: &str, claims: &[Claim]) -> Vec<&
         return Vec::new();
     }
     let fetched: Vec<&Call> = run.calls().filter(|call| call.output().is_some()).collect();
+    if fetched.iter().filter_map(|call| call.output()).map(str::len).sum::<usize>() > MOST_BYTES_COMPARED {
+        return Vec::new();
+    }
     let is_used = |call: &&Call| {
         uses(runs, call, draft, claims, &|_| true).is_none_or(|uses| uses && !only_refuses)
             || call.output().is_some_and(|output| may_be_reworded(output, draft, claims))
