@@ -1,6 +1,7 @@
 //! The ways in for a conversation: a file, a paste or a drop, and the choice among several.
 
 use std::rc::Rc;
+use std::time::Duration;
 
 use leptos::ev::{self, DragEvent};
 use leptos::prelude::*;
@@ -108,7 +109,13 @@ pub async fn open(dropped: Vec<(gloo_file::File, Pending)>, importer: &'static I
     notices.set(Topic::File, (!said.is_empty()).then(|| said.join(" ")));
 }
 
+/// What the defences would have done in an imported run. Each is worked out in a task of its own, since all the runs of
+/// a long transcript ask for theirs at the same moment.
 pub fn review(thread: Thread, position: usize) -> AnyView {
+    kit::after(Duration::ZERO, move || review_notes(thread, position))
+}
+
+fn review_notes(thread: Thread, position: usize) -> AnyView {
     let notes = thread.read(|conversation| incident::review(conversation, position));
     let has_calls = thread.read(|it| it.runs().get(position).is_some_and(|run| run.calls().next().is_some()));
     let notes: Vec<String> = notes.into_iter().map(|(defence, note)| format!("{} {note}.", defence.name())).collect();

@@ -14,7 +14,8 @@ use rebound_core::trace::{Call, CallState, Spot, Status};
 use super::iteration::Current;
 use super::{Context, attempts, is_edited, marks, what_if};
 use crate::ui::kit::{
-    Icon, Tone, all, badge, bullets, code_block, labelled, live, maybe, said, side_by_side, tag, text,
+    Icon, Tone, all, badge, bullets, code_block, code_block_marking, labelled, live, maybe, said, side_by_side, tag,
+    text,
 };
 
 /// `run` and `number` are the positions of its run and its iteration.
@@ -119,11 +120,7 @@ fn details(call: &Call, next_move: ArcMemo<String>, pointed: Option<Range<usize>
 
 /// With the value that an answer points at marked.
 fn told(text: &str, pointed: Option<Range<usize>>) -> AnyView {
-    let parts = pointed
-        .filter(|span| !span.is_empty())
-        .and_then(|span| Some([text.get(..span.start)?, text.get(span.clone())?, text.get(span.end..)?]));
-    let Some([before, value, after]) = parts else { return code_block(text) };
-    tag("pre", "code", [before.to_owned().into_any(), said("mark", "source", value), after.to_owned().into_any()])
+    pointed.filter(|span| !span.is_empty()).map_or_else(|| code_block(text), |span| code_block_marking(text, span))
 }
 
 /// Attempts that failed alike, one after another, share a line.

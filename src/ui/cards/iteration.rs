@@ -10,9 +10,9 @@ use rebound_core::report::{backing, summary};
 use rebound_core::trace::{Backing, Invited, Iteration, Marks, Reply, Run, Spot, Status};
 
 use super::run::Shown;
-use super::{Context, attempts, call, fork_of, is_edited, marks, raw, what_if};
+use super::{CARDS_AT_ONCE_IN_A_RUN, Context, attempts, call, fork_of, gradually, is_edited, marks, raw, what_if};
 use crate::ui::kit::{
-    Button, Icon, Tone, all, badge, bullets, code_block, each, fold, labelled, live, maybe, row, said, tag, watch,
+    Button, Icon, Tone, all, badge, bullets, code_block, fold, labelled, live, maybe, row, said, tag, watch,
 };
 
 /// The iteration as it is now. It is gone for a moment when Present mode steps back past its start.
@@ -106,7 +106,9 @@ fn live_before_calls(context: Context, current: Current, is_over: ArcMemo<bool>)
 
 fn calls(context: Context, current: Current, next_move: ArcMemo<String>, run: usize, number: usize) -> AnyView {
     let counted = current.clone();
-    each(
+    gradually(
+        vec![1; counted.get_untracked().map_or(0, |iteration| iteration.calls.len())],
+        CARDS_AT_ONCE_IN_A_RUN,
         move || counted.get().map_or(0, |iteration| iteration.calls.len()),
         move |position| call::card(context, &current, &next_move, run, number, position),
     )

@@ -18,7 +18,7 @@ use std::time::Duration;
 pub use ending::attribution;
 use leptos::prelude::*;
 use rebound_core::scenario::{Defence, FaultKind};
-use rebound_core::trace::{Conversation, Fork, Run, Spot};
+use rebound_core::trace::{Fork, Run, Spot};
 pub use verdict::{look, verdict_badge};
 
 use super::kit::{Button, Icon, Tone, after, all, badge, each, hint, maybe, nothing, said, tag, watch, when};
@@ -27,6 +27,10 @@ use crate::state::{Chat, Connection, Thread, Workbench};
 
 /// About a screenful.
 const CARDS_AT_ONCE: usize = 15;
+/// Within one run, more are drawn at once, so that only another agent's long runs fill in.
+const CARDS_AT_ONCE_IN_A_RUN: usize = 30;
+/// Reading so many bytes of results takes about as long as drawing a card.
+const BYTES_PER_CARD: usize = 1000;
 /// Longer than drawing one takes, so that the page answers in between.
 const PER_CARD: Duration = Duration::from_micros(1500);
 
@@ -61,12 +65,13 @@ impl Context {
 pub fn all_runs(context: Context) -> AnyView {
     let thread = context.thread;
     let runs = move |_| {
-        let delays = thread.read(delays);
-        let card = move |position: usize| match delays.get(position).filter(|delay| !delay.is_zero()) {
-            Some(delay) => after(*delay, move || run::card(context, position)),
-            None => run::card(context, position),
-        };
-        each(move || thread.rows.with(Vec::len), card)
+        let sizes = thread.read(|conversation| conversation.runs().iter().map(size_in_cards).collect());
+        gradually(
+            sizes,
+            CARDS_AT_ONCE,
+            move || thread.rows.with(Vec::len),
+            move |position| run::card(context, position),
+        )
     };
     all([watch(move || thread.generation.get(), runs), unstarted(thread)])
 }
@@ -88,17 +93,32 @@ pub fn last_run(context: Context) -> AnyView {
     all([last, unstarted(thread)])
 }
 
-/// For each run, how long the cards below it take.
-fn delays(conversation: &Conversation) -> Vec<Duration> {
+/// How many cards take as long to draw as this run. Tracing its answer takes longer the more its results hold.
+fn size_in_cards(run: &Arc<Run>) -> usize {
+    let bytes: usize = run.calls().filter_map(|call| call.output()).map(str::len).sum();
+    1 + run.iterations.len() + run.calls().count() + (bytes / BYTES_PER_CARD).min(4 * CARDS_AT_ONCE)
+}
+
+/// Like [`each`], but only the last `at_once` cards are drawn at once, and the others fill in above them. `sizes` says how
+/// many cards each view has that is there from the start.
+fn gradually(
+    sizes: Vec<usize>,
+    at_once: usize,
+    count: impl Fn() -> usize + Send + Sync + 'static,
+    draw: impl Fn(usize) -> AnyView + Clone + Send + Sync + 'static,
+) -> AnyView {
     let mut below = 0_usize;
-    let delay = |run: &Arc<Run>| {
-        let waiting = below.saturating_sub(CARDS_AT_ONCE);
-        below += 1 + run.iterations.len() + run.calls().count();
+    let delay = |size: &usize| {
+        let waiting = below.saturating_sub(at_once);
+        below += size;
         PER_CARD.saturating_mul(waiting as u32)
     };
-    let mut delays: Vec<Duration> = conversation.runs().iter().rev().map(delay).collect();
+    let mut delays: Vec<Duration> = sizes.iter().rev().map(delay).collect();
     delays.reverse();
-    delays
+    each(count, move |position| match (delays.get(position).filter(|delay| !delay.is_zero()), draw.clone()) {
+        (Some(delay), draw) => after(*delay, move || draw(position)),
+        (None, draw) => draw(position),
+    })
 }
 
 /// For a card of run number `position`, once that has ended.

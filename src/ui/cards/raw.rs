@@ -6,7 +6,7 @@ use rebound_core::base::document::indent;
 use rebound_core::model::dialect;
 
 use super::Context;
-use crate::ui::kit::{all, hint, labelled, maybe, nothing};
+use crate::ui::kit::{all, hint, labelled, maybe, nothing, pieces};
 use crate::ui::later::{self, Part};
 
 pub fn view(context: Context, position: usize, number: usize) -> AnyView {
@@ -38,6 +38,6 @@ pub fn view(context: Context, position: usize, number: usize) -> AnyView {
 fn json(caption: &'static str, text: String) -> AnyView {
     labelled(
         caption,
-        view! { <pre class="code long" tabindex="0" role="group" aria-label=caption>{text}</pre> }.into_any(),
+        view! { <pre class="code long" tabindex="0" role="group" aria-label=caption>{pieces(&text)}</pre> }.into_any(),
     )
 }

@@ -7,8 +7,8 @@ use rebound_core::report::{fork, summary};
 use rebound_core::trace::sources::Claim;
 use rebound_core::trace::{Judgement, Origin, Outcome, Run, sources};
 
-use super::{Context, effects, ending, iteration, progress, verdict};
-use crate::ui::kit::{all, each, hint, maybe, nothing, prepare_markdown, problem, said, tag, watch};
+use super::{CARDS_AT_ONCE_IN_A_RUN, Context, effects, ending, gradually, iteration, progress, verdict};
+use crate::ui::kit::{all, hint, maybe, nothing, prepare_markdown, problem, said, tag, watch};
 
 /// A run, and what its cards share.
 #[derive(Clone)]
@@ -66,7 +66,13 @@ pub fn card(context: Context, position: usize) -> AnyView {
 
 fn iterations(context: Context, shown: Shown) -> AnyView {
     let counted = shown.run.clone();
-    each(move || counted.with(|run| run.iterations.len()), move |number| iteration::card(context, &shown, number))
+    let sizes = counted.with_untracked(|run| run.iterations.iter().map(|it| 1 + it.calls.len()).collect());
+    gradually(
+        sizes,
+        CARDS_AT_ONCE_IN_A_RUN,
+        move || counted.with(|run| run.iterations.len()),
+        move |number| iteration::card(context, &shown, number),
+    )
 }
 
 fn end(context: Context, Shown { position, run, claims, .. }: Shown) -> AnyView {

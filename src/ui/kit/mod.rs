@@ -3,6 +3,7 @@
 //! Closures are boxed at the door, so that the build holds one copy of each part however often it is used.
 
 mod button;
+mod code;
 pub mod double_click;
 mod fields;
 mod flow;
@@ -15,14 +16,15 @@ mod scroll;
 mod undo;
 
 pub use button::{Button, copy_button, file_button, open_file};
+pub use code::{code_block, code_block_marking, pieces};
 pub use fields::{form, number, secret_field, select, select_or, switch, text_area, text_field, whole_number};
 pub use flow::{after, all, each, keyed, live, maybe, nothing, now, text, watch, when};
 pub use icon::Icon;
 pub use live_edit::LiveEdit;
 pub use markdown::{Marked, markdown, prepare_markdown};
 pub use prose::{
-    Tone, badge, bullets, code_block, fold, hint, labelled, link, problem, progress, refusal, row, said, section,
-    side_by_side, table, tag,
+    Tone, badge, bullets, fold, hint, labelled, link, problem, progress, refusal, row, said, section, side_by_side,
+    table, tag,
 };
 pub use scroll::{following, revealed};
 pub use undo::undo_bar;

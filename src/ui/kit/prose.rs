@@ -67,10 +67,6 @@ pub fn bullets(items: Vec<String>) -> AnyView {
     tag("ul", "bullets", items.iter().map(|item| said("li", "", item)).collect::<Vec<_>>())
 }
 
-pub fn code_block(text: &str) -> AnyView {
-    said("pre", "code", text)
-}
-
 /// A caption beside a value.
 pub fn labelled(caption: &str, value: AnyView) -> AnyView {
     tag("div", "labelled", [said("span", "caption", caption), tag("div", "", [value])])
