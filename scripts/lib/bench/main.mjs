@@ -8,6 +8,7 @@ import { MockOllama, calls, says } from "../mock-ollama.mjs";
 import { serveSite } from "../site.mjs";
 import { printTable } from "../table.mjs";
 import { proxy } from "./proxy.mjs";
+import { longResults } from "./results.mjs";
 import { firstPaint, idling, parallelTrials, realModel, slowReads } from "./waiting.mjs";
 import { ask, click, conversations, cost, load, median, ratio, repeat, withPage } from "./rig.mjs";
 
@@ -158,6 +159,7 @@ try {
       ...(await scaling("20 conversations", 20, (count) => manyConversations(rig, count))),
       ...(await scaling("100 trials", 100, (count) => trials(rig, count))),
     ],
+    results: () => longResults(rig),
     proxy: () => proxy(ollama),
   };
   const rows = process.argv[2] === "--real-model" ? [await realModel(rig, process.env.OLLAMA_URL ?? "")] : [];
