@@ -89,10 +89,13 @@ impl Shelf {
     }
 
     pub fn delete(&self, name: &str) {
-        let saved = self.saved;
+        let (saved, unfinished) = (self.saved, self.unfinished);
         let Some(deleted) = saved.update(|own| own.take(name)) else { return };
-        self.unfinished.update(|it| it.forms.remove(name));
-        self.undo.offer(format!("Deleted the tool {name}."), move || saved.update(|own| own.put_back(deleted)));
+        let changes = unfinished.update(|it| it.forms.remove_entry(name));
+        self.undo.offer(format!("Deleted the tool {name}."), move || {
+            saved.update(|own| own.put_back(deleted));
+            unfinished.update(|it| it.forms.extend(changes));
+        });
     }
 
     pub fn switched_on(&self) -> Vec<OwnTool> {

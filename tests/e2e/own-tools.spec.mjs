@@ -118,3 +118,14 @@ test("pasted definitions answer from a table, and save as a world that another b
   expect(ollama.requests[0].tools).toHaveLength(2);
   await other.page.close();
 });
+
+test("Undo brings a deleted tool back with its unsaved changes", async ({ app, page }) => {
+  await app.open();
+  await write(app);
+  await app.button("Edit split_bill").click();
+  await app.field("JavaScript body").fill("return 'half written'");
+  await app.button("Delete this tool").click();
+  await app.button("Undo").click();
+  await app.button("Edit split_bill").click();
+  await expect(page.getByRole("dialog").getByLabel("JavaScript body")).toHaveValue("return 'half written'");
+});
