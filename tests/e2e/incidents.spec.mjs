@@ -9,7 +9,7 @@ test("a transcript shows where it went wrong, and its world runs it again", asyn
   await app.lab();
   await app.load("Import conversation", MESSAGES.map((message) => JSON.stringify(message)).join("\n"));
   await expect(app.runs).toHaveAttribute("data-verdict", "doubtful");
-  await expect(app.runs).toContainText(/Imported.*happened twice.*Safe writes would have held back send_parcel\(Oslo\)/s);
+  await expect(app.runs).toContainText(/Imported.*ran 2 times, and may change things.*Safe writes would have held back send_parcel\(Oslo\)/s);
   await expect(app.runs.locator(".time")).toHaveCount(0);
   await app.button("Make a world from this").click();
   ollama.play(calls(["send_parcel", { to: "Oslo" }]), calls(["send_parcel", { to: "Oslo" }]), says("It is sent."));

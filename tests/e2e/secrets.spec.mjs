@@ -23,7 +23,7 @@ test("a conversation's exports, link, curl command and suite are masked", async 
   expect(inflateRawSync(Buffer.from(link.split("=")[1], "base64url")).toString()).toContain(MASKED);
   await expect(page.getByText("2 secrets are masked in the link.")).toBeVisible();
 
-  await run.locator("[data-iteration] > summary").first().click();
+  await run.locator("[data-iteration]").first().evaluate((card) => (card.open = true));
   await run.getByText("Raw request and reply").first().click();
   await app.button("Copy as curl").click();
   await expect(page.getByText("2 secrets are masked in the copied command.")).toBeVisible();

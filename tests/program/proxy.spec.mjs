@@ -4,6 +4,7 @@ import { buffer, json } from "node:stream/consumers";
 import { listen } from "../../scripts/lib/site.mjs";
 import { calls, events, expect, results, says, statuses, test } from "../support/proxy.mjs";
 
+const TRACK_READS = { track: { effect: "reads" } };
 const schema = { type: "object", properties: { parcel: { type: "string" }, days: { type: "integer" } }, required: ["parcel"] };
 const tools = [{ type: "function", function: { name: "track", description: "Track a parcel.", parameters: schema } }];
 const user = (content) => ({ role: "user", content });
@@ -73,7 +74,7 @@ test("fifty agents at once each get a conversation of their own", async ({ ollam
 
 test("a tool's fault stays the same on every later request", async ({ ollama, startProxy }) => {
   ollama.reply = tracking;
-  const proxy = await startProxy({ faults: [once("flaky")] });
+  const proxy = await startProxy({ tools: TRACK_READS, faults: [once("flaky")] });
   await agent(proxy, "P-2", await agent(proxy, "P-1"));
   expect(ollama.requests.slice(1).map(({ messages }) => messages[2].content)).toEqual(Array(4).fill("Error: track failed: the connection was reset."));
   expect((await proxy.stop()).printed).toMatch(/“P-1” Recovered: 1 failure\n.*“P-2” Clean/);
@@ -81,7 +82,7 @@ test("a tool's fault stays the same on every later request", async ({ ollama, st
 
 test("turns that were over before the proxy saw them meet no fault, and are not counted", async ({ ollama, startProxy }) => {
   ollama.reply = tracking;
-  const proxy = await startProxy({ faults: [once("flaky")] });
+  const proxy = await startProxy({ tools: TRACK_READS, faults: [once("flaky")] });
   const call = { role: "assistant", tool_calls: [{ function: { name: "track", arguments: { parcel: "P-0" } } }] };
   await agent(proxy, "P-1", [user("P-0"), call, { role: "tool", content: "P-0 weighs 5 g" }, { role: "assistant", content: "5 g" }]);
   const told = ollama.requests.at(-1).messages.filter(({ role }) => role === "tool").map(({ content }) => content);
@@ -131,7 +132,7 @@ test("a dead upstream gives a 502 in the client's dialect", async ({ ollama, sta
 
 test("the page that it serves draws the agent live, the Lab steers it, and its traces open", async ({ app, ollama, page, startProxy }) => {
   ollama.reply = tracking;
-  const proxy = await startProxy({ flags: ["--ui", resolve("dist/rebound.html")] });
+  const proxy = await startProxy({ tools: TRACK_READS, flags: ["--ui", resolve("dist/rebound.html")] });
   await app.open({ demo: true }, proxy.watch);
   await agent(proxy, "P-1");
   await expect(app.runs).toHaveAttribute("data-verdict", "clean");
