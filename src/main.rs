@@ -4,10 +4,6 @@
 
 #[cfg(target_arch = "wasm32")]
 mod browser;
-#[cfg(test)]
-#[path = "../tests/support/keeps.rs"]
-mod keeps;
-// Natively there is no page, and only the tests read settings.
 #[cfg_attr(not(target_arch = "wasm32"), allow(dead_code))]
 mod settings;
 #[cfg(target_arch = "wasm32")]
@@ -15,11 +11,13 @@ mod state;
 #[cfg(target_arch = "wasm32")]
 mod ui;
 
+// Natively there is no page, and only the tests read settings.
+
 #[cfg(target_arch = "wasm32")]
 fn main() {
     console_log::init_with_level(log::Level::Warn).ok();
     browser::crash::install_hook();
-    rebound_core::base::text::decompose_with(browser::intl::decomposed);
+    rebound_base::text::decompose_with(browser::intl::decomposed);
     leptos::mount::mount_to_body(ui::page);
 }
 

@@ -1,11 +1,11 @@
 //! What the user has chosen, as it is kept in the browser. docs/file-formats.md describes it.
 
-use rebound_core::base::document::Format;
-use rebound_core::lab::notebook::Notebook;
-use rebound_core::model::Sampling;
-use rebound_core::model::server::DEFAULT_ADDRESS;
-use rebound_core::scenario::{OwnTool, Scenario};
-use rebound_worlds::memory::Memory;
+use rebound_base::versioned::Format;
+use rebound_core::config::{OwnTool, Scenario};
+use rebound_demo::memory::Memory;
+use rebound_eval::tool_notes::Notebook;
+use rebound_llm::Sampling;
+use rebound_llm::server::DEFAULT_ADDRESS;
 use serde::{Deserialize, Serialize};
 
 pub const SETTINGS: Format = Format { name: "settings", version: 3, limit_mb: 5 };
@@ -126,7 +126,7 @@ mod tests {
     use serde_json::{Value, json};
 
     use super::*;
-    use crate::keeps::assert_keeps;
+    use rebound_harness::migration::assert_keeps;
 
     #[test]
     fn version_1_browser_storage_opens_whole() {
@@ -153,7 +153,7 @@ mod tests {
     fn assert_opens_whole(stored: Value) {
         let text = |key: &str| stored[key].to_string();
         let saved = SETTINGS.read_upgrading(&text("rebound.settings"), Settings::upgrade_from_version_1).unwrap();
-        assert!(saved.lab.scenario.policy.has(rebound_core::scenario::Defence::Digest));
+        assert!(saved.lab.scenario.policy.has(rebound_core::config::Defence::Digest));
         let tools: OwnTools = OWN_TOOLS.read(&text("rebound.tools")).unwrap();
         let memory: Memory = MEMORY.read(&text("rebound.memory")).unwrap();
         let rewritten = json!({

@@ -1,11 +1,11 @@
 //! Conversations in IndexedDB: one header each, and one record per event. docs/file-formats.md describes them.
 
 use idb::{Database, ObjectStore, Transaction, TransactionMode};
-use rebound_core::base::document::compact;
-use rebound_core::base::time::Clock;
-use rebound_core::scenario::Verdict;
-use rebound_core::trace::record::Header;
-use rebound_core::trace::{Entry, record};
+use rebound_base::time::Clock;
+use rebound_base::versioned::compact;
+use rebound_core::trace::stored::Header;
+use rebound_core::trace::{Entry, stored};
+use rebound_core::verdict::Verdict;
 use wasm_bindgen::JsValue;
 
 use super::clock::BrowserClock;
@@ -25,7 +25,7 @@ pub struct Records {
 impl Records {
     /// Changes the header, unless it cannot be read.
     pub fn edit_header(&mut self, change: impl FnOnce(&mut Header)) {
-        if let Ok(mut header) = record::read_header(&self.header) {
+        if let Ok(mut header) = stored::read_header(&self.header) {
             change(&mut header);
             self.header = header.json();
         }
@@ -68,7 +68,7 @@ impl Archive {
     /// The header alone, or `None` if it is missing or cannot be read.
     pub async fn header(&self, id: &str) -> Option<Header> {
         let (_transaction, headers, _) = self.begin(TransactionMode::ReadOnly).ok()?;
-        record::read_header(&text(&headers.get(JsValue::from(id)).ok()?.await.ok()??)).ok()
+        stored::read_header(&text(&headers.get(JsValue::from(id)).ok()?.await.ok()??)).ok()
     }
 
     /// Adds events after the first `saved`, skipping any that are there already.
@@ -81,7 +81,7 @@ impl Archive {
     ) -> Result<(), StorageError> {
         let (transaction, headers, events) = self.begin(TransactionMode::ReadWrite)?;
         let mut header = match headers.get(JsValue::from(id))?.await? {
-            Some(stored) => record::read_header(&text(&stored)).map_err(|_| StorageError::Conflict)?,
+            Some(stored) => stored::read_header(&text(&stored)).map_err(|_| StorageError::Conflict)?,
             None if saved > 0 => return Err(StorageError::Gone),
             None => Header::new(title),
         };
@@ -113,7 +113,7 @@ impl Archive {
     pub async fn rename(&self, id: &str, title: &str) -> Result<(), StorageError> {
         let (transaction, headers, _) = self.begin(TransactionMode::ReadWrite)?;
         if let Some(Ok(header)) =
-            headers.get(JsValue::from(id))?.await?.map(|stored| record::read_header(&text(&stored)))
+            headers.get(JsValue::from(id))?.await?.map(|stored| stored::read_header(&text(&stored)))
         {
             headers.put(&Header { title: title.into(), ..header }.json().into(), Some(&id.into()))?;
         }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use futures::FutureExt;
 use futures::future::LocalBoxFuture;
 use gloo_timers::future::TimeoutFuture;
-use rebound_core::base::time::{Clock, Timestamp, millis};
+use rebound_base::time::{Clock, Timestamp, millis};
 
 pub struct BrowserClock;
 

@@ -4,12 +4,12 @@
 
 use std::rc::Rc;
 
-use rebound_core::base::Transport;
-use rebound_core::base::document::ReadError;
-use rebound_core::scenario::Catalogue;
+use rebound_base::versioned::ReadError;
+use rebound_core::config::Catalogue;
 use rebound_core::tools::mcp::{Channel, HttpChannel, Spawn};
-use rebound_core::trace::record::{self, Header};
-use rebound_core::trace::{Conversation, Entry};
+use rebound_core::trace::stored::Header;
+use rebound_core::trace::{Conversation, Entry, stored};
+use rebound_llm::transport::Transport;
 
 pub const NOT_FETCHED: &str = "A part of Rebound could not be fetched. Check your connection, or reload the page.";
 
@@ -39,6 +39,6 @@ type ReadRecord = fn(&mut Conversation, &str, &[String], &dyn Catalogue) -> Resu
 type ReadEntries = fn(&str) -> Option<Vec<Entry>>;
 type OpenChannel = fn(Rc<dyn Transport>, Spawn) -> Rc<dyn Channel>;
 
-door!(chats, record_reader: ReadRecord = record::read_into);
+door!(chats, record_reader: ReadRecord = stored::read_into);
 door!(chats, entries_reader: ReadEntries = |json| serde_json::from_str(json).ok());
 door!(mcp, mcp_client: OpenChannel = |transport, spawn| Rc::new(HttpChannel::new(transport, spawn)));

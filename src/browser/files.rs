@@ -2,7 +2,7 @@
 
 use gloo_file::{Blob, File, ObjectUrl};
 use gloo_timers::callback::Timeout;
-use rebound_core::base::document::{Format, ReadError, damaged};
+use rebound_base::versioned::{Format, ReadError, damaged};
 use wasm_bindgen::JsCast;
 use web_sys::HtmlAnchorElement;
 

@@ -2,7 +2,7 @@
 
 use chrono::FixedOffset;
 use js_sys::{Date, JsString, Object, Reflect};
-use rebound_core::base::time::Timestamp;
+use rebound_base::time::Timestamp;
 use wasm_bindgen::prelude::*;
 
 // js-sys does not catch the error for an unknown zone.

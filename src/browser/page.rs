@@ -1,7 +1,7 @@
 //! Facts about the page, and its small services.
 
 use js_sys::Date;
-use rebound_core::model::reach::System;
+use rebound_llm::server::diagnostics::System;
 use wasm_bindgen::JsValue;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{Location, window};

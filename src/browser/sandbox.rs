@@ -4,7 +4,7 @@ use futures::StreamExt;
 use futures::channel::mpsc;
 use futures::future::LocalBoxFuture;
 use js_sys::{Array, Promise};
-use rebound_core::tools::own::{Sandbox, Script};
+use rebound_core::tools::custom::{Sandbox, Script};
 use rebound_core::tools::{ToolError, ToolResult};
 use wasm_bindgen::closure::Closure;
 use wasm_bindgen::{JsCast, JsValue};

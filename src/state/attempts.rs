@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use rebound_core::base::time::Clock;
-use rebound_core::lab::lesson::Progress;
-use rebound_core::lab::trials::Trial;
-use rebound_worlds::demo;
+use rebound_base::time::Clock;
+use rebound_demo::lessons::Progress;
+use rebound_demo::model;
+use rebound_eval::trials::batch::Trial;
 
 use super::trials::runner;
 use super::{Binding, ListedLesson, Shelf};
@@ -34,14 +34,14 @@ impl Attempts {
     pub fn start(self, ListedLesson { key, lesson, .. }: ListedLesson, progress: Binding<Progress>, shelf: &Shelf) {
         let Some(challenge) = lesson.challenge.filter(|_| !self.at(&key).is_running) else { return };
         let policy = progress.get().policy.unwrap_or_else(|| lesson.scenario.policy.clone());
-        let mut batch = challenge.batch(&lesson, policy, demo::setup());
+        let mut batch = challenge.batch(&lesson, policy, model::setup());
         batch.base.own_tools.retain(|tool| shelf.is_trusted(tool));
         let show = move |trials: &[Trial], is_running| {
             self.0.update(|attempts| drop(attempts.insert(key.clone(), Attempt { trials: trials.into(), is_running })));
         };
         show(&[], true);
         spawn_local(async move {
-            let (runner, mut trials) = (runner(Rc::new(demo::connect), Vec::new()), Vec::new());
+            let (runner, mut trials) = (runner(Rc::new(model::connect), Vec::new()), Vec::new());
             for slot in batch.slots() {
                 trials.extend(runner.trial(&batch, slot).await);
                 show(&trials, true);

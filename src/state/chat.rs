@@ -5,13 +5,12 @@ use std::cell::Cell;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use rebound_core::agent::Job;
-use rebound_core::lab::incident;
-use rebound_core::lab::suite::Suite;
-use rebound_core::scenario::{Example, Scenario};
+use rebound_core::config::{Example, Scenario};
 use rebound_core::trace::Origin;
-use rebound_worlds::sample::catalogue;
-use rebound_worlds::sample::examples;
-use rebound_worlds::shipped;
+use rebound_demo::bundled;
+use rebound_demo::sample::{catalogue, examples};
+use rebound_eval::import;
+use rebound_eval::suite::Suite;
 
 use super::{Connection, Launcher, Library, Notices, Presenter, Setup, Topic, tab};
 use crate::settings::LabSetup;
@@ -104,7 +103,7 @@ impl Chat {
 
     /// From the imported conversation that is open.
     pub fn make_world(&self) {
-        let Some(world) = self.library.chat.read(|conversation| incident::world(&self.library.title(), conversation))
+        let Some(world) = self.library.chat.read(|conversation| import::world(&self.library.title(), conversation))
         else {
             return;
         };
@@ -116,7 +115,7 @@ impl Chat {
 
     /// Sets up a link's scenario in a new chat, and waits for Send.
     pub fn borrow(&'static self, mut scenario: Scenario) {
-        shipped::furnish(&mut scenario);
+        bundled::furnish(&mut scenario);
         if !scenario.question.is_empty() {
             self.suggest(&scenario.question, "The link's question replaced your unsent one.");
         }

@@ -2,8 +2,9 @@
 
 use leptos::prelude::*;
 use rebound_core::agent::Job;
-use rebound_core::scenario::{Policy, Scenario};
-use rebound_core::trace::{Conversation, ModelSetup, Origin, Run, state};
+use rebound_core::config::{Policy, Scenario};
+use rebound_core::trace::{Conversation, Origin, Run, world_state};
+use rebound_llm::ModelSetup;
 
 use super::launcher::Aside;
 use super::{Dialog, Launcher, Navigation, Thread};
@@ -34,7 +35,7 @@ impl Comparison {
         // The same model keeps the original's sampling, so that only one thing changes.
         let model = if model.name == start.model.name { &start.model } else { model }.clone();
         self.rerun.show_copy(self.original.read(Conversation::seen_by_last_run));
-        let state = self.original.read(|conversation| state::before_last(conversation.runs()));
+        let state = self.original.read(|conversation| world_state::before_last(conversation.runs()));
         let job = Job { scenario: Scenario { policy, state, ..start.scenario.clone() }, model, origin: Origin::Rerun };
         self.launcher.run_aside(self.rerun, job, Aside::like(start));
     }

@@ -7,16 +7,14 @@ use std::time::Duration;
 use futures::future::{AbortHandle, Abortable, Aborted};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use rebound_core::base::Keyed;
-use rebound_core::base::time::within;
-use rebound_core::lab::runner::Connect;
-use rebound_core::model::ollama::service;
-use rebound_core::model::ollama::service::{PullProgress, SUGGESTED_MODEL};
-use rebound_core::model::reach::{Obstacle, base_url};
-use rebound_core::model::server;
-use rebound_core::model::server::{Server, SurveyError};
-use rebound_core::trace::{ModelSetup, WireFormat};
-use rebound_worlds::demo;
+use rebound_base::time::within;
+use rebound_demo::model;
+use rebound_eval::trials::runner::Connect;
+use rebound_llm::server::diagnostics::{Obstacle, base_url};
+use rebound_llm::server::ollama::{PullProgress, SUGGESTED_MODEL};
+use rebound_llm::server::{Server, SurveyError, ollama};
+use rebound_llm::transport::Keyed;
+use rebound_llm::{ModelSetup, WireFormat, server};
 
 use super::server_key::ServerKey;
 use super::{Notices, Stored};
@@ -73,7 +71,7 @@ impl Connection {
 
     pub fn connect_at(self, model: &ModelSetup, elsewhere: Option<String>) -> Connect {
         if model.demo {
-            return Rc::new(demo::connect);
+            return Rc::new(model::connect);
         }
         let transport = Rc::new(elsewhere.map_or_else(|| self.transport(), |address| self.transport_to(address)));
         Rc::new(move |_| transport.clone())
@@ -110,7 +108,7 @@ impl Connection {
 
     pub fn status(self) -> Status {
         self.settings.with(|settings| match self.survey.get() {
-            _ if settings.demo => Status::Ready(demo::setup()),
+            _ if settings.demo => Status::Ready(model::setup()),
             None => Status::Checking,
             Some(Err(obstacle)) => Status::Blocked(obstacle),
             Some(Ok(server)) => match server.choose(&settings.model) {
@@ -132,7 +130,7 @@ impl Connection {
         if let Some(server) = self.server() {
             models.extend(server.models.iter().filter(|model| model.tools).map(|model| server.setup(model, sampling)));
         }
-        models.push(demo::setup());
+        models.push(model::setup());
         models
     }
 
@@ -175,7 +173,7 @@ impl Connection {
         self.pull.set(Some(Ok(PullProgress::default())));
         let pull = async move {
             let outcome =
-                service::pull(&self.transport(), SUGGESTED_MODEL, &|progress| self.pull.set(Some(Ok(progress)))).await;
+                ollama::pull(&self.transport(), SUGGESTED_MODEL, &|progress| self.pull.set(Some(Ok(progress)))).await;
             if outcome.is_ok() {
                 self.settings.update(|settings| (settings.model, settings.demo) = (SUGGESTED_MODEL.into(), false));
                 self.check().await;

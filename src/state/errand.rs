@@ -6,8 +6,8 @@ use futures::channel::oneshot;
 use futures::future::{Either, LocalBoxFuture, select};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use rebound_core::base::time::Clock;
-use rebound_core::lab::runner::Halt;
+use rebound_base::time::Clock;
+use rebound_eval::trials::runner::Halt;
 
 use crate::browser::clock::BrowserClock;
 

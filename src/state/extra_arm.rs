@@ -1,10 +1,10 @@
 //! An arm of the Trials form that differs from the last policy in something other than its defences.
 
-use rebound_core::base::text::quote;
-use rebound_core::lab::arm::Arm;
-use rebound_core::model::reach::base_url;
-use rebound_core::scenario::Policy;
-use rebound_worlds::sample::catalogue;
+use rebound_base::text::quote;
+use rebound_core::config::Policy;
+use rebound_demo::sample::catalogue;
+use rebound_eval::trials::arm::Arm;
+use rebound_llm::server::diagnostics::base_url;
 use serde::{Deserialize, Serialize};
 
 use super::{Connection, Worlds};

@@ -1,10 +1,11 @@
 //! Opening a conversation from a file or a paste: Rebound's own, or another agent's transcript.
 
 use leptos::prelude::*;
-use rebound_core::base::document::ReadError;
-use rebound_core::lab::incident::{self, Transcript};
+use rebound_base::versioned::ReadError;
 use rebound_core::trace::{Conversation, file};
-use rebound_worlds::sample::catalogue;
+use rebound_demo::sample::catalogue;
+use rebound_eval::import;
+use rebound_eval::import::Transcript;
 
 use super::{Dialog, Library, Navigation, Page};
 
@@ -47,7 +48,7 @@ impl Importer {
     }
 
     fn open_transcripts(&self, text: &str) -> Result<(), ReadError> {
-        let transcripts = incident::read(text)?;
+        let transcripts = import::read(text)?;
         if let [only] = transcripts.as_slice() {
             self.import(only.title(), only.conversation()?);
             return Ok(());

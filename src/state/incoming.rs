@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use leptos::prelude::*;
-use rebound_core::trace::Reply;
+use rebound_llm::Reply;
 
 const LOOK_EVERY: Duration = Duration::from_millis(100);
 /// A slow model is likely to share the page's processor, and pays for each repaint. So its words come a few at a time.

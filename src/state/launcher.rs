@@ -4,17 +4,18 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use leptos::prelude::*;
+use rebound_base::text::clip;
 use rebound_core::agent::Job;
-use rebound_core::base::text::clip;
-use rebound_core::lab::runner::Runner;
-use rebound_core::report::ending::explain;
+use rebound_core::config::Outage;
+use rebound_core::report::no_answer::explain;
 use rebound_core::report::summary;
-use rebound_core::scenario::Outage;
 use rebound_core::tools::mcp::{McpServer, Trust};
-use rebound_core::trace::{Conversation, Ending, Failure, ModelErrorKind, ModelSetup, RunStart};
-use rebound_worlds::memory::{Memory, MemoryStore};
-use rebound_worlds::sample::live::Services;
-use rebound_worlds::sample::{Extras, world};
+use rebound_core::trace::{Conversation, Ending, Failure, RunStart};
+use rebound_demo::memory::{Memory, MemoryStore};
+use rebound_demo::sample::live::Services;
+use rebound_demo::sample::{Extras, world};
+use rebound_eval::trials::runner::Runner;
+use rebound_llm::{ModelErrorKind, ModelSetup};
 
 use super::live_run::{Hookup, Task};
 use super::trials::runner;

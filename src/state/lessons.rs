@@ -7,13 +7,14 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use leptos::task::spawn_local;
+use rebound_base::versioned::{Format, ReadError};
 use rebound_core::agent::Job;
-use rebound_core::base::document::{Format, ReadError};
-use rebound_core::lab::lesson::{Lesson, Progress};
-use rebound_core::scenario::Scenario;
-use rebound_core::trace::{Conversation, ModelSetup, Origin, file};
-use rebound_worlds::sample::catalogue;
-use rebound_worlds::shipped;
+use rebound_core::config::Scenario;
+use rebound_core::trace::{Conversation, Origin, file};
+use rebound_demo::bundled;
+use rebound_demo::lessons::{Lesson, Progress};
+use rebound_demo::sample::catalogue;
+use rebound_llm::ModelSetup;
 use serde::{Deserialize, Serialize};
 
 use super::launcher::Aside;
@@ -78,7 +79,7 @@ impl Lessons {
         let opened = Memo::new(move |_| study.with(|study| study.opened.clone()));
         let all = Memo::new(move |_| {
             let list = |key: Option<String>, text: &str| {
-                let lesson = Arc::new(shipped::read_lesson(text).ok()?);
+                let lesson = Arc::new(bundled::read_lesson(text).ok()?);
                 Some(ListedLesson {
                     is_from_file: key.is_some(),
                     key: key.unwrap_or_else(|| lesson.title.clone()),
@@ -86,7 +87,7 @@ impl Lessons {
                 })
             };
             let from_files = opened.get().into_iter().filter_map(|it| list(Some(it.key), &it.text));
-            shipped::LESSONS.into_iter().filter_map(|text| list(None, text)).chain(from_files).collect()
+            bundled::LESSONS.into_iter().filter_map(|text| list(None, text)).chain(from_files).collect()
         });
         let runs = StoredValue::new_local(BTreeMap::new());
         Self {
@@ -120,7 +121,7 @@ impl Lessons {
 
     /// Gives its position. A lesson that is already listed is not listed again.
     pub fn open_file(&self, text: &str) -> Result<usize, ReadError> {
-        let lesson = shipped::read_lesson(text)?;
+        let lesson = bundled::read_lesson(text)?;
         let known = self.all.with(|all| all.iter().position(|it| *it.lesson == lesson));
         Ok(known.unwrap_or_else(|| {
             let opened = Opened { key: format!("file {:08x}", page::random()), text: text.into() };

@@ -4,7 +4,7 @@
 //! conversation keeps the user's own set-up, since a run with other tools would also start its state afresh.
 
 use leptos::prelude::*;
-use rebound_core::base::time::Timestamp;
+use rebound_base::time::Timestamp;
 use rebound_core::trace::Conversation;
 use serde::{Deserialize, Serialize};
 

@@ -8,12 +8,13 @@ use futures::FutureExt;
 use futures::channel::oneshot;
 use futures::future::{LocalBoxFuture, pending, select};
 use leptos::prelude::*;
+use rebound_base::time::Clock;
 use rebound_core::agent::{Agent, Job, User};
-use rebound_core::base::time::Clock;
-use rebound_core::model::ollama::service;
-use rebound_core::scenario::Outage;
-use rebound_core::trace::{Choice, Conversation, Event, Journal, ModelSetup, Observer, Reply};
-use rebound_worlds::sample::{Extras, world};
+use rebound_core::config::Outage;
+use rebound_core::trace::{Choice, Conversation, Event, Journal, Observer};
+use rebound_demo::sample::{Extras, world};
+use rebound_llm::server::ollama;
+use rebound_llm::{ModelSetup, Reply};
 
 use super::thread::Shared;
 use super::{Binding, Connection, Thread};
@@ -114,7 +115,7 @@ impl LiveRun {
         while loading {
             BrowserClock.sleep(Duration::from_secs(1)).await;
             loading = !self.has_heard_from_model.get()
-                && service::is_loaded(&connection.transport(), &model.name).await == Some(false);
+                && ollama::is_loaded(&connection.transport(), &model.name).await == Some(false);
             self.loading_model.set(loading && !self.has_heard_from_model.get());
         }
         pending().await

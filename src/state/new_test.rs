@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use rebound_core::base::document::pretty;
-use rebound_core::lab::proposal;
-use rebound_core::lab::suite::Suite;
-use rebound_core::scenario::WorldSpec;
+use rebound_base::versioned::pretty;
+use rebound_core::config::WorldSpec;
 use rebound_core::trace::Conversation;
-use rebound_worlds::sample;
+use rebound_demo::sample;
+use rebound_eval::suite::Suite;
+use rebound_eval::test_case;
 
 use super::{Binding, Dialog, Navigation, Shelf};
 
@@ -36,7 +36,7 @@ impl NewTest {
 
     pub fn open(&self, conversation: Conversation) {
         if self.conversation.with(|shown| *shown != conversation) {
-            self.text.set(pretty(&proposal::case(conversation.runs())));
+            self.text.set(pretty(&test_case::case(conversation.runs())));
             self.conversation.set(conversation);
             self.saved_in.set(None);
         }
@@ -44,12 +44,12 @@ impl NewTest {
     }
 
     pub fn save(&self) -> Result<(), String> {
-        let case = proposal::read(&self.text.get())?;
+        let case = test_case::read(&self.text.get())?;
         let run =
             self.conversation.with(|conversation| conversation.runs().last().cloned()).ok_or("there is no run")?;
         let source = Some(run.start.scenario.world.as_str()).filter(|name| !name.is_empty()).unwrap_or(sample::NAME);
         let name = format!("{} tests", source.trim_end_matches(" tests"));
-        let suite = self.shelf.worlds.add_case(WorldSpec { name, ..proposal::world(&run) }, case)?;
+        let suite = self.shelf.worlds.add_case(WorldSpec { name, ..test_case::world(&run) }, case)?;
         suite
             .world
             .tools

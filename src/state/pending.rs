@@ -7,7 +7,7 @@ use std::rc::{Rc, Weak};
 
 use leptos::ev;
 use leptos::prelude::*;
-use rebound_core::base::text::list;
+use rebound_base::text::list;
 
 use super::{Notices, Topic};
 use crate::browser::page::Storage;

@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use futures::FutureExt;
 use leptos::prelude::*;
-use rebound_core::lab::search::{Diagnosis, Map, Search};
 use rebound_core::trace::Conversation;
+use rebound_eval::search::{Diagnosis, Map, Search};
 
 use super::{Binding, Dialog, Errand, Launcher, Navigation, Thread};
 

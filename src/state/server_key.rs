@@ -1,8 +1,8 @@
 //! The key for a model server. It belongs to the address that it was entered for.
 
 use leptos::prelude::*;
-use rebound_core::base::Key;
-use rebound_core::base::document::Format;
+use rebound_base::versioned::Format;
+use rebound_llm::transport::Key;
 use serde::{Deserialize, Serialize};
 
 use super::{Notices, Stored};

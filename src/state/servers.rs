@@ -10,11 +10,12 @@ use futures::FutureExt;
 use futures::future::LocalBoxFuture;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use rebound_core::base::document::Format;
-use rebound_core::base::time::within;
-use rebound_core::scenario::ToolSpec;
-use rebound_core::tools::mcp::{self, Channel, McpError, McpServer, Trust};
-use rebound_core::trace::Arguments;
+use rebound_base::time::within;
+use rebound_base::versioned::Format;
+use rebound_core::config::ToolSpec;
+use rebound_core::tools::mcp;
+use rebound_core::tools::mcp::{Channel, McpError, McpServer, Trust};
+use rebound_llm::Arguments;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 

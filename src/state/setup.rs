@@ -5,14 +5,14 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use rebound_core::lab::notebook::Notebook;
-use rebound_core::lab::suite::Suite;
-use rebound_core::scenario::{Defence, Scenario};
+use rebound_core::config::{Defence, Scenario};
 use rebound_core::tools::ToolResult;
 use rebound_core::tools::mcp::McpServer;
-use rebound_worlds::memory;
-use rebound_worlds::memory::{Memory, MemoryStore};
-use rebound_worlds::sample::{TOOL_NAMES, catalogue};
+use rebound_demo::memory;
+use rebound_demo::memory::{Memory, MemoryStore};
+use rebound_demo::sample::{TOOL_NAMES, catalogue};
+use rebound_eval::suite::Suite;
+use rebound_eval::tool_notes::Notebook;
 
 use super::{Binding, Library, Link, Notices, Offered, Servers, Shelf, Stored, bind};
 use crate::browser::page;

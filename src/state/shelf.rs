@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use leptos::prelude::*;
-use rebound_core::base::document::Format;
-use rebound_core::lab::tool_form::ToolForm;
-use rebound_core::scenario::{Catalogue, MOST_TOOLS, OwnTool};
-use rebound_core::tools::own::schema;
-use rebound_worlds::sample::catalogue;
-use rebound_worlds::shipped;
+use rebound_base::versioned::Format;
+use rebound_core::config::{Catalogue, MOST_TOOLS, OwnTool};
+use rebound_core::tools::custom::form::ToolForm;
+use rebound_core::tools::custom::parameters;
+use rebound_demo::bundled;
+use rebound_demo::sample::catalogue;
 use serde::{Deserialize, Serialize};
 
 use super::{Binding, Notices, Stored, Undo, Worlds, bind};
@@ -48,7 +48,7 @@ impl Shelf {
     /// The editor's form for the saved tool of this name, or with an empty name for a new tool. Each change is kept.
     pub fn form(&self, name: &str) -> Binding<ToolForm> {
         let saved = self.saved.with(|own| Some(own.tools.iter().find(|it| it.tool.name == name)?.tool.clone()));
-        let fresh = ToolForm::of(saved.unwrap_or_else(shipped::example_tool));
+        let fresh = ToolForm::of(saved.unwrap_or_else(bundled::example_tool));
         let (unfinished, read, written) = (self.unfinished, name.to_owned(), name.to_owned());
         bind(
             move || unfinished.with(|it| it.forms.get(&read).unwrap_or(&fresh).clone()),
@@ -64,7 +64,7 @@ impl Shelf {
 
     /// From pasted definitions. Gives how many there were. If one cannot be added, none is.
     pub fn add_with_tables(&self, pasted: &str) -> Result<usize, String> {
-        let (mut own, definitions) = (self.saved.with(Clone::clone), schema::read_pasted(pasted)?);
+        let (mut own, definitions) = (self.saved.with(Clone::clone), parameters::read_pasted(pasted)?);
         let number = definitions.len();
         for definition in definitions {
             let mut tool = definition.with_a_table()?;

@@ -2,7 +2,7 @@
 
 use leptos::ev;
 use leptos::prelude::*;
-use rebound_core::base::document::{Format, compact};
+use rebound_base::versioned::{Format, compact};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 

@@ -1,7 +1,7 @@
 //! Values that belong to one tab, and outlive its reloads.
 
 use leptos::prelude::*;
-use rebound_core::base::document::{Format, compact};
+use rebound_base::versioned::{Format, compact};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use rebound_core::trace::sources::Source;
+use rebound_core::grounding::Source;
 use rebound_core::trace::{Conversation, Run, Spot};
 
 use super::incoming::Incoming;

@@ -3,15 +3,15 @@
 use std::sync::LazyLock;
 
 use leptos::prelude::*;
-use rebound_core::base::distinct;
-use rebound_core::base::document::Format;
-use rebound_core::lab::arm::Arm;
-use rebound_core::lab::questions;
-use rebound_core::lab::questions::Question;
-use rebound_core::lab::trials::Batch;
-use rebound_core::scenario::{Example, Fault, FaultKind, Outage, OwnTool, Policy, Preset, Scenario, Trigger};
+use rebound_base::distinct;
+use rebound_base::versioned::Format;
+use rebound_core::config::{Example, Fault, FaultKind, Outage, OwnTool, Policy, Preset, Scenario, Trigger};
 use rebound_core::tools::mcp::{McpServer, Trust};
-use rebound_worlds::shipped;
+use rebound_demo::bundled;
+use rebound_eval::trials::arm::Arm;
+use rebound_eval::trials::batch::Batch;
+use rebound_eval::trials::questions;
+use rebound_eval::trials::questions::Question;
 use serde::{Deserialize, Serialize};
 
 use super::{Connection, ExtraArm, Setup, Worlds};
@@ -19,7 +19,7 @@ use crate::settings::Kept;
 
 pub const FORMAT: Format = Format { name: "trial-settings", version: 1, limit_mb: 5 };
 
-static BUILT_IN: LazyLock<Vec<Question>> = LazyLock::new(|| questions::read(shipped::QUESTIONS).unwrap_or_default());
+static BUILT_IN: LazyLock<Vec<Question>> = LazyLock::new(|| questions::read(bundled::QUESTIONS).unwrap_or_default());
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct QuestionSet {

@@ -5,13 +5,14 @@ use std::time::Duration;
 use futures::FutureExt;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use rebound_core::base::document::compact;
-use rebound_core::base::text::clip;
-use rebound_core::base::time::Clock;
-use rebound_core::base::{Key, Keyed, Request, Transport};
-use rebound_core::lab::proxy::watch::{self, News, Poll, Staged};
-use rebound_core::model::reach::base_url;
+use rebound_base::text::clip;
+use rebound_base::time::Clock;
+use rebound_base::versioned::compact;
 use rebound_core::trace::Conversation;
+use rebound_llm::server::diagnostics::base_url;
+use rebound_llm::transport::{Key, Keyed, Request, Transport};
+use rebound_proxy::control_api;
+use rebound_proxy::control_api::{News, Poll, Staged};
 
 use super::{Errand, Setup, Thread, tab};
 use crate::browser::clock::BrowserClock;
@@ -40,8 +41,8 @@ pub struct Watcher {
 }
 
 fn transport(address: &str) -> Option<Keyed<Fetch>> {
-    let (place, token) = address.trim().split_once(&format!("#{}", watch::PREFIX))?;
-    let inner = Fetch { base: base_url(place.split(watch::ROOT).next()?) };
+    let (place, token) = address.trim().split_once(&format!("#{}", control_api::PREFIX))?;
+    let inner = Fetch { base: base_url(place.split(control_api::ROOT).next()?) };
     Some(Keyed { key: Some(Key::read(token).ok()??), inner }).filter(|it| it.inner.has_valid_base())
 }
 
@@ -106,7 +107,7 @@ impl Watcher {
             return;
         };
         let staged = compact(&self.in_the_lab());
-        spawn_local(async move { self.trouble.set(post(&proxy, watch::FAULTS, staged).await.err()) });
+        spawn_local(async move { self.trouble.set(post(&proxy, control_api::FAULTS, staged).await.err()) });
     }
 
     async fn follow(&'static self, proxy: Keyed<Fetch>, wanted: Option<u64>) {
@@ -117,7 +118,7 @@ impl Watcher {
             let read = |body: Vec<u8>| {
                 serde_json::from_str::<News>(&String::from_utf8_lossy(&body)).map_err(|_| NO_ADDRESS.to_owned())
             };
-            let news = post(&proxy, watch::NEWS, compact(&poll)).await.and_then(read);
+            let news = post(&proxy, control_api::NEWS, compact(&poll)).await.and_then(read);
             let pause = if news.is_ok() { BREATH } else { AFTER_A_FAILURE };
             self.trouble.set(news.as_ref().err().cloned());
             revision = news.as_ref().map_or(0, |news| news.revision);

@@ -2,11 +2,11 @@
 
 use futures::FutureExt;
 use leptos::prelude::*;
-use rebound_core::base::time::Clock;
-use rebound_core::lab::fork::{self, Versions};
-use rebound_core::report;
-use rebound_core::scenario::Verdict;
+use rebound_base::time::Clock;
 use rebound_core::trace::{Conversation, Edited, Fork, Spot};
+use rebound_core::verdict::Verdict;
+use rebound_eval::fork;
+use rebound_eval::fork::Versions;
 
 use super::{Binding, Dialog, Errand, Launcher, Library, Navigation, Page, Thread};
 use crate::browser::clock::BrowserClock;
@@ -96,8 +96,12 @@ impl WhatIf {
     pub fn go_on(&self) -> Result<(), String> {
         let parent = self.original.read(|parent| self.launcher.ready_again(parent))?;
         let versions = fork::versions(&parent, self.fork.get(), &self.text.get())?;
-        let change =
-            versions.changed.runs().last().and_then(|run| report::fork::change(&run.start)).unwrap_or_default();
+        let change = versions
+            .changed
+            .runs()
+            .last()
+            .and_then(|run| rebound_eval::fork::descriptions::change(&run.start))
+            .unwrap_or_default();
         let title = format!("What if: {change} ({})", parent.default_title());
         let fork = versions.changed.brought_up_to(BrowserClock.now());
         self.launcher.link_in_use().inspect(|link| link.include(&fork));

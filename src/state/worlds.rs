@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use rebound_core::base::document::Format;
-use rebound_core::lab::questions::Question;
-use rebound_core::lab::suite::{self, Suite};
-use rebound_core::scenario::{OwnTool, WorldSpec};
-use rebound_worlds::{sample, shipped};
+use rebound_base::versioned::Format;
+use rebound_core::config::{OwnTool, WorldSpec};
+use rebound_demo::{bundled, sample};
+use rebound_eval::suite;
+use rebound_eval::suite::Suite;
+use rebound_eval::trials::questions::Question;
 use serde::{Deserialize, Serialize};
 
 use super::{Notices, Stored, Undo};
@@ -35,7 +36,7 @@ impl Worlds {
     }
 
     pub fn all(self) -> Vec<Arc<Suite>> {
-        self.saved.with(|saved| shipped::SUITES.iter().chain(&saved.suites).cloned().collect())
+        self.saved.with(|saved| bundled::SUITES.iter().chain(&saved.suites).cloned().collect())
     }
 
     pub fn get(self, name: &str) -> Option<Arc<Suite>> {
@@ -98,7 +99,7 @@ impl Worlds {
 
     pub fn is_trusted(self, tool: &OwnTool) -> bool {
         let is_among = |tools: &[OwnTool]| tools.iter().any(|it| it.has_code_of(tool));
-        shipped::SUITES.iter().any(|suite| is_among(&suite.world.tools))
+        bundled::SUITES.iter().any(|suite| is_among(&suite.world.tools))
             || self.saved.with(|saved| is_among(&saved.allowed))
     }
 }

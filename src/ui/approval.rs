@@ -1,7 +1,7 @@
 //! Own tools that came by link or file. Each stays off until the user has seen its code and agreed.
 
 use leptos::prelude::*;
-use rebound_core::scenario::OwnTool;
+use rebound_core::config::OwnTool;
 
 use super::kit::{Button, all, code_block, hint, row, said, tag, when};
 use crate::state::Shelf;

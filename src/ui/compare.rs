@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use rebound_core::base::distinct;
-use rebound_core::base::text::{list, thousands};
-use rebound_core::base::time::spoken;
-use rebound_core::lab::compare::{first_difference, nearest_card};
-use rebound_core::report::comparison;
-use rebound_core::scenario::{Policy, Preset};
-use rebound_core::trace::{Difference, Judgement, ModelSetup, Origin, Outcome, Run};
+use rebound_base::distinct;
+use rebound_base::text::{list, thousands};
+use rebound_base::time::spoken;
+use rebound_core::config::{Policy, Preset};
+use rebound_core::trace::{Difference, Origin, Outcome, Run};
+use rebound_core::verdict::Judgement;
+use rebound_eval::compare::{descriptions, first_difference, nearest_card};
+use rebound_llm::ModelSetup;
 
 use super::cards::Context;
 use super::kit::{Button, Icon, all, fold, hint, live, maybe, row, said, select, table, tag, when};
@@ -100,11 +101,11 @@ pub fn beside(connection: &'static Connection, [left, right]: [Thread; 2], secon
 }
 
 fn findings(threads: [Thread; 2], [original, rerun]: [Arc<Run>; 2], difference: Option<&Difference>) -> AnyView {
-    let mut sentence = comparison::sentence([&original, &rerun], difference);
+    let mut sentence = descriptions::sentence([&original, &rerun], difference);
     if let [Some(before), Some(after)] = threads.map(|thread| thread.read(|it| Judgement::of(it.runs()))) {
-        sentence.extend(comparison::verdicts([&before, &after]).map(|verdicts| format!(" {verdicts}")));
+        sentence.extend(descriptions::verdicts([&before, &after]).map(|verdicts| format!(" {verdicts}")));
     }
-    all([said("p", "difference", &sentence), all(comparison::caveats([&original, &rerun]).into_iter().map(hint))])
+    all([said("p", "difference", &sentence), all(descriptions::caveats([&original, &rerun]).into_iter().map(hint))])
 }
 
 fn figures(runs: [Option<Arc<Run>>; 2], second: &str) -> AnyView {

@@ -1,9 +1,9 @@
 //! Why no model can be used, and the ways forward.
 
 use leptos::prelude::*;
-use rebound_core::model::ollama::service::{PullProgress, SUGGESTED_MODEL, SUGGESTED_MODEL_SIZE};
-use rebound_core::model::reach;
-use rebound_core::model::reach::{Obstacle, Step};
+use rebound_llm::server::diagnostics;
+use rebound_llm::server::diagnostics::{Obstacle, Step};
+use rebound_llm::server::ollama::{PullProgress, SUGGESTED_MODEL, SUGGESTED_MODEL_SIZE};
 
 use super::kit::{
     Button, Icon, all, code_block, copy_button, hint, live, maybe, nothing, problem, progress, row, said, tag, text,
@@ -18,7 +18,7 @@ pub fn diagnosis(connection: &'static Connection, navigation: &'static Navigatio
         move || (connection.status(), connection.address()),
         move |(status, address)| match status {
             Status::Blocked(obstacle) => card(connection, navigation, obstacle, &address),
-            Status::Checking if !reach::is_local(&page::origin()) => hint(
+            Status::Checking if !diagnostics::is_local(&page::origin()) => hint(
                 "Looking for Ollama on your computer. If the browser asks whether this page may do that, allow it.",
             ),
             Status::Checking | Status::Ready(_) => nothing(),
@@ -34,7 +34,7 @@ fn card(
 ) -> AnyView {
     let on_disk = page::file_on_disk().filter(|_| obstacle == Obstacle::OriginRefused);
     let steps = match &on_disk {
-        Some(name) => reach::serve_from_localhost(name, page::system()),
+        Some(name) => diagnostics::serve_from_localhost(name, page::system()),
         None => obstacle.fix(address, &page::origin(), page::system()),
     };
     let use_demo = Button::new("Use the demo model").icon(Icon::Play).class("primary");

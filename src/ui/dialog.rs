@@ -4,7 +4,8 @@ use leptos::html;
 use leptos::prelude::*;
 
 use super::kit::{Button, Icon, maybe, tag, text, watch};
-use super::later::{self, Part};
+use super::later;
+use super::later::Part;
 use crate::state::{Dialog, Navigation};
 
 pub fn host(navigation: &'static Navigation) -> AnyView {

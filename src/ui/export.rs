@@ -1,13 +1,16 @@
 //! The buttons by which something leaves the page. Each masks the secrets in it, and says how many there were.
 
+use rebound_llm::transport::Key;
 use std::error::Error;
 
 use leptos::prelude::*;
-use rebound_core::base::Request;
-use rebound_core::base::secrets::Masker;
-use rebound_core::lab::suite::{self, Suite};
+use rebound_base::secrets::Masker;
+use rebound_eval::suite;
+use rebound_eval::suite::Suite;
+use rebound_llm::transport::Request;
 
-use super::kit::{self, Button, all, copy_button, hint, maybe, watch};
+use super::kit;
+use super::kit::{Button, all, copy_button, hint, maybe, watch};
 use crate::browser::files;
 use crate::state::{Binding, Connection};
 
@@ -23,7 +26,7 @@ type Writer = Box<dyn Fn(&mut Masker) -> Result<Download, Box<dyn Error>>>;
 
 /// A masker that also knows the key of the model server.
 pub fn masker(connection: &Connection) -> Masker {
-    Masker::knowing(untrack(|| connection.transport()).key.as_ref())
+    Masker::knowing(untrack(|| connection.transport()).key.as_ref().and_then(Key::distinctive))
 }
 
 /// Makes `button` download what `write` gives. How that went is said below the button's row.

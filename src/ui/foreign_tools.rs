@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use rebound_core::base::text::count;
-use rebound_core::lab::incident;
-use rebound_core::scenario::{Effect, ToolSpec};
+use rebound_base::text::count;
+use rebound_core::config::{Effect, ToolSpec};
 use rebound_core::trace::Run;
+use rebound_eval::import;
 
 use super::kit::{all, fold, hint, maybe, said, tag, watch};
 use super::tools::effect;
@@ -20,7 +20,7 @@ pub fn of_import(thread: Thread, position: usize, library: &'static Library) -> 
         let tool = tool.to_owned();
         let correct = move |effect: Option<Effect>| {
             let Some(effect) = effect else { return };
-            if let Some(copy) = thread.read(|conversation| incident::with_effect(conversation, &tool, effect)) {
+            if let Some(copy) = thread.read(|conversation| import::with_effect(conversation, &tool, effect)) {
                 library.import(format!("{} ({tool}: {})", copy.default_title(), effect.name()), copy);
             }
         };

@@ -3,7 +3,8 @@
 use leptos::prelude::*;
 
 use super::kit::{Button, Icon, all, said, switch, tag, text, watch};
-use super::later::{self, Wish};
+use super::later;
+use super::later::Wish;
 use crate::state::{App, Connection, Dialog, Navigation, Page, Presenter, Status};
 
 pub fn bar(app: &'static App) -> AnyView {

@@ -4,8 +4,8 @@ use leptos::ev::{Event, KeyboardEvent};
 use leptos::html::Input;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use rebound_core::base::distinct;
-use rebound_core::scenario::Verdict;
+use rebound_base::distinct;
+use rebound_core::verdict::Verdict;
 
 use super::cards;
 use super::kit::{Button, Icon, Tone, all, badge, form, hint, keyed, maybe, said, tag, text_field, watch};

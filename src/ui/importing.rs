@@ -3,18 +3,21 @@
 use std::rc::Rc;
 use std::time::Duration;
 
-use leptos::ev::{self, DragEvent};
+use leptos::ev;
+use leptos::ev::DragEvent;
 use leptos::prelude::*;
-use rebound_core::base::text::{count, list, thousands};
-use rebound_core::lab::incident::{self, Transcript};
+use rebound_base::text::{count, list, thousands};
 use rebound_core::trace::file;
+use rebound_eval::import;
+use rebound_eval::import::Transcript;
 
 use super::kit::{
-    self, Button, all, bullets, file_button, fold, hint, maybe, open_file, row, said, tag, text_area, text_field, watch,
+    Button, all, bullets, file_button, fold, hint, maybe, open_file, row, said, tag, text_area, text_field, watch,
 };
-use super::later::{self, Wish};
-use crate::state::pending::{self, Pending};
-use crate::state::{Binding, Importer, Notices, Thread, Topic, draft};
+use super::later::Wish;
+use super::{kit, later};
+use crate::state::pending::Pending;
+use crate::state::{Binding, Importer, Notices, Thread, Topic, draft, pending};
 
 const MOST_LISTED: usize = 300;
 
@@ -116,7 +119,7 @@ pub fn review(thread: Thread, position: usize) -> AnyView {
 }
 
 fn review_notes(thread: Thread, position: usize) -> AnyView {
-    let notes = thread.read(|conversation| incident::review(conversation, position));
+    let notes = thread.read(|conversation| import::review(conversation, position));
     let has_calls = thread.read(|it| it.runs().get(position).is_some_and(|run| run.calls().next().is_some()));
     let notes: Vec<String> = notes.into_iter().map(|(defence, note)| format!("{} {note}.", defence.name())).collect();
     match (notes.is_empty(), has_calls) {

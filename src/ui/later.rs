@@ -4,8 +4,8 @@ use std::cell::{Cell, OnceCell};
 
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use rebound_core::base::Request;
 use rebound_core::trace::{Conversation, Spot};
+use rebound_llm::transport::Request;
 
 use super::kit::{Button, hint, problem, row, tag, watch};
 use super::rest;

@@ -3,17 +3,17 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use rebound_core::base::text::count;
-use rebound_core::lab::proposal;
-use rebound_core::lab::suite::Suite;
-use rebound_core::report::goal;
+use rebound_base::text::count;
 use rebound_core::trace::{Edited, Run};
+use rebound_eval::grading::descriptions;
+use rebound_eval::suite::Suite;
+use rebound_eval::test_case;
 
-use super::export;
 use super::kit::{
-    self, Button, Icon, Tone, all, badge, bullets, code_block, copy_button, fold, hint, labelled, maybe, problem, row,
-    said, text_area, watch,
+    Button, Icon, Tone, all, badge, bullets, code_block, copy_button, fold, hint, labelled, maybe, problem, row, said,
+    text_area, watch,
 };
+use super::{export, kit};
 use crate::state::{Binding, Connection, NewTest};
 
 const FILE: &str = "rebound-suite.json";
@@ -37,7 +37,7 @@ pub fn view(test: &'static NewTest, connection: &'static Connection) -> AnyView 
 }
 
 fn expectations(test: &NewTest, text: &str) -> AnyView {
-    let case = match proposal::read(text) {
+    let case = match test_case::read(text) {
         Ok(case) => case,
         Err(cause) => return problem(&format!("The case has a mistake: {cause}.")),
     };
@@ -47,7 +47,7 @@ fn expectations(test: &NewTest, text: &str) -> AnyView {
         false => all([badge(Tone::Trouble, Icon::Cross, "fails"), bullets(complaints)]),
     };
     all([
-        labelled("A right answer", bullets(case.rules().iter().map(goal::rule).collect())),
+        labelled("A right answer", bullets(case.rules().iter().map(descriptions::rule).collect())),
         labelled("This run", standing),
     ])
 }
@@ -65,7 +65,7 @@ fn left_out(run: &Run) -> Option<&'static str> {
 
 fn next_steps(suite: Arc<Suite>, run: &Run, connection: &'static Connection) -> AnyView {
     let model = if run.start.model.demo { " --model demo" } else { "" };
-    let command = format!("rebound test {FILE}{model} --policies {} --trials 1", proposal::flag(run.policy()));
+    let command = format!("rebound test {FILE}{model} --policies {} --trials 1", test_case::flag(run.policy()));
     let saved = format!(
         "It is in “{}”, which has {} and is on the Tools and Trials pages.",
         suite.world.name,

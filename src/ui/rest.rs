@@ -2,13 +2,12 @@
 
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use rebound_core::lab::link;
 use rebound_core::trace::file;
-use rebound_worlds::sample::catalogue;
-use rebound_worlds::shipped::RECORDING_FILES;
+use rebound_demo::bundled::RECORDING_FILES;
+use rebound_demo::sample::catalogue;
+use rebound_eval::share_link;
 
-use super::kit::all;
-use super::kit::nothing;
+use super::kit::{all, nothing};
 use super::later::{Part, Rest, Wish};
 use super::{
     compare, export, history, importing, lab, lessons, new_test, present, search, settings, tools, trials, watching,
@@ -114,7 +113,7 @@ impl Areas {
 
     fn open_link(&self, encoded: &str) {
         let &App { chat, notices, .. } = self.app;
-        match link::decode(encoded, &catalogue()) {
+        match share_link::decode(encoded, &catalogue()) {
             Ok(scenario) => {
                 // Or else Back and a reload would each open it again.
                 page::replace_with(&Page::Chat.href());

@@ -2,10 +2,11 @@
 
 use leptos::ev;
 use leptos::prelude::*;
-use rebound_core::lab::link;
-use rebound_core::lab::proxy::watch;
+use rebound_eval::share_link;
+use rebound_proxy::control_api;
 
-use super::later::{self, Wish};
+use super::later;
+use super::later::Wish;
 use crate::browser::{crash, page};
 use crate::state::{App, Page, Topic};
 
@@ -19,7 +20,7 @@ pub fn start(app: &'static App) {
             "Rebound has restarted with an empty chat. Your conversations are in the history.",
         );
     }
-    if link::in_fragment(&page::fragment()).is_none() {
+    if share_link::in_fragment(&page::fragment()).is_none() {
         library.restore();
     }
     untrack(|| follow(app));
@@ -33,7 +34,7 @@ fn follow(&App { navigation, presenter, .. }: &App) {
         None if fragment.starts_with("/lessons") => Page::Lessons,
         None if fragment == "/tools" => Page::Tools,
         None if fragment == "/trials" => Page::Trials,
-        None if fragment == "/watch" || fragment.starts_with(watch::PREFIX) => Page::Watch,
+        None if fragment == "/watch" || fragment.starts_with(control_api::PREFIX) => Page::Watch,
         None => Page::Chat,
     };
     navigation.page.set(page);
@@ -42,11 +43,11 @@ fn follow(&App { navigation, presenter, .. }: &App) {
         presenter.on.set(false);
     }
     // Only ever of the proxy that serves this page, so no link can make it connect elsewhere.
-    if fragment.starts_with(watch::PREFIX) {
+    if fragment.starts_with(control_api::PREFIX) {
         later::ask_for(Wish::Watch(format!("{}#{fragment}", page::origin())));
         page::replace_with(&Page::Watch.href());
     }
-    if let Some(encoded) = link::in_fragment(&fragment) {
+    if let Some(encoded) = share_link::in_fragment(&fragment) {
         later::ask_for(Wish::OpenLink(encoded.into()));
     }
 }

@@ -1,15 +1,16 @@
 //! Find what breaks it: the budget, the map, and the case that is open.
 
 use leptos::prelude::*;
-use rebound_core::base::text::{count, thousands};
-use rebound_core::lab::search::{Case, Diagnosis, Map};
-use rebound_core::report::{Label, staging};
-use rebound_core::scenario::{FaultKind, Verdict};
+use rebound_base::text::{count, thousands};
+use rebound_core::config::FaultKind;
+use rebound_core::report::{Label, faults};
 use rebound_core::trace::{Run, Spot};
+use rebound_core::verdict::Verdict;
+use rebound_eval::search::{Case, Diagnosis, Map};
 
-use super::cards::{self, Context};
-use super::kit::{self, Button, Icon, all, hint, maybe, revealed, row, said, table, tag, text, watch, whole_number};
-use super::{approval, errand};
+use super::cards::Context;
+use super::kit::{Button, Icon, all, hint, maybe, revealed, row, said, table, tag, text, watch, whole_number};
+use super::{approval, cards, errand, kit};
 use crate::state::{Binding, Connection, Searching, Shelf, Workbench};
 
 pub fn view(workbench: &'static Workbench, connection: &'static Connection, shelf: &'static Shelf) -> AnyView {
@@ -101,7 +102,7 @@ fn opener(
 }
 
 fn faults(case: &Case) -> String {
-    case.probes.iter().map(|probe| staging::fault(&probe.fault)).collect::<Vec<_>>().join(" + ")
+    case.probes.iter().map(|probe| faults::fault(&probe.fault)).collect::<Vec<_>>().join(" + ")
 }
 
 fn pairs(searching: &'static Searching) -> AnyView {

@@ -1,13 +1,12 @@
 //! The Settings dialog.
 
 use leptos::prelude::*;
-use rebound_core::base::text::thousands;
-use rebound_core::model::Sampling;
-use rebound_core::model::ollama::service;
-use rebound_core::model::ollama::service::{RECOMMENDED_VERSION, SUGGESTED_MODEL};
-use rebound_core::model::reach::Obstacle;
-use rebound_core::model::server::InstalledModel;
-use rebound_core::scenario::{Policy, Scenario};
+use rebound_base::text::thousands;
+use rebound_core::config::{Policy, Scenario};
+use rebound_llm::Sampling;
+use rebound_llm::server::diagnostics::Obstacle;
+use rebound_llm::server::ollama::{RECOMMENDED_VERSION, SUGGESTED_MODEL};
+use rebound_llm::server::{InstalledModel, ollama};
 
 use super::chat::link_banner;
 use super::connect;
@@ -113,7 +112,7 @@ fn status(connection: &'static Connection) -> AnyView {
         (Some(_), _) if !connection.is_ollama() => {
             "An OpenAI-compatible server answers. It sets its own context size.".into()
         }
-        (Some(found), _) if service::is_older(&found.version, RECOMMENDED_VERSION) => {
+        (Some(found), _) if ollama::is_older(&found.version, RECOMMENDED_VERSION) => {
             format!(
                 "Ollama {} answers. Gemma 4 calls tools more reliably from {RECOMMENDED_VERSION} on.",
                 found.version

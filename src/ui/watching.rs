@@ -1,17 +1,17 @@
 //! The user's own agent, seen through `rebound proxy`.
 
 use leptos::prelude::*;
-use rebound_core::lab::proxy::watch::{Listed, Staged};
-use rebound_core::report::staging;
-use rebound_core::scenario::Scenario;
+use rebound_core::config::Scenario;
+use rebound_core::report::faults;
 use rebound_core::trace::Conversation;
-use rebound_worlds::sample::catalogue;
+use rebound_demo::sample::catalogue;
+use rebound_proxy::control_api::{Listed, Staged};
 
-use super::cards::{self, Context};
-use super::foreign_tools;
+use super::cards::Context;
 use super::kit::{
-    self, Button, Icon, Tone, all, badge, form, hint, link, maybe, problem, row, said, secret_field, tag, watch, when,
+    Button, Icon, Tone, all, badge, form, hint, link, maybe, problem, row, said, secret_field, tag, watch, when,
 };
+use super::{cards, foreign_tools, kit};
 use crate::state::{Binding, Connection, Library, Navigation, Page, Watcher};
 
 /// The way in, on the Tools page.
@@ -83,7 +83,7 @@ pub fn page(
 fn faults(watcher: &'static Watcher, there: Option<Staged>, here: &Staged) -> AnyView {
     let Staged { faults, outage, .. } = there.unwrap_or_default();
     let differs = (&faults, outage) != (&here.faults, here.outage);
-    let staged = staging::faults(&Scenario { faults, outage, ..Scenario::default() }, &catalogue());
+    let staged = faults::faults(&Scenario { faults, outage, ..Scenario::default() }, &catalogue());
     let badges = all(staged.iter().map(|fault| badge(Tone::Fault, Icon::Bolt, &format!("injected: {fault}"))));
     let state = if staged.is_empty() { "The proxy stages no faults. " } else { "" };
     let use_lab = differs.then(|| Button::new("Use the Lab's faults").class("small").on_click(move || watcher.steer()));

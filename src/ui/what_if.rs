@@ -1,14 +1,14 @@
 //! What if…: the change, and then the fork beside its original.
 
 use leptos::prelude::*;
-use rebound_core::lab::fork;
-use rebound_core::lab::paired::Paired;
-use rebound_core::report::fork::{place, subject};
-use rebound_core::scenario::Defence;
+use rebound_core::config::Defence;
 use rebound_core::trace::{Edited, Run, Spot};
+use rebound_eval::fork;
+use rebound_eval::fork::descriptions::{place, subject};
+use rebound_eval::trials::paired_comparison::Paired;
 
-use super::kit::{self, Button, Icon, all, hint, live, maybe, row, said, select, text_area, watch, when};
-use super::{approval, compare, errand};
+use super::kit::{Button, Icon, all, hint, live, maybe, row, said, select, text_area, watch, when};
+use super::{approval, compare, errand, kit};
 use crate::state::{Binding, Connection, Shelf, WhatIf, bind};
 
 pub fn view(what_if: &'static WhatIf, connection: &'static Connection, shelf: &'static Shelf) -> AnyView {

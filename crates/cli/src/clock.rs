@@ -4,7 +4,7 @@ use std::time::{Duration, SystemTime};
 
 use futures::FutureExt;
 use futures::future::LocalBoxFuture;
-use rebound_core::base::time::{Clock, Timestamp, millis};
+use rebound_base::time::{Clock, Timestamp, millis};
 
 pub struct SystemClock;
 

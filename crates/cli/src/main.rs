@@ -1,23 +1,22 @@
 //! The `rebound` program: the page's core, with a native clock, HTTP client and script sandbox.
 
-mod atomic;
+mod atomic_write;
 mod clock;
-mod files;
+mod commands;
 mod http;
-mod outputs;
-mod proxy;
+mod input_files;
+mod mcp_stdio;
+mod output_guard;
 mod sandbox;
 #[cfg(test)]
 mod shipped;
-mod stdio;
-mod suite;
 mod terminal;
-mod trials;
 
 use std::process::ExitCode;
 use std::time::Duration;
 
 use clap::{Parser, Subcommand};
+use commands::{proxy, test, trials};
 use tokio::task::LocalSet;
 
 /// Measure how a tool-calling agent recovers, without a browser.
@@ -34,8 +33,8 @@ enum Command {
     #[command(after_help = trials::EXIT_STATUSES)]
     Trials(trials::Flags),
     /// Run the cases of a suite, and say whether it holds
-    #[command(after_help = suite::EXIT_STATUSES)]
-    Test(suite::Flags),
+    #[command(after_help = test::EXIT_STATUSES)]
+    Test(test::Flags),
     /// Sit between your own agent and its model server, to record it, break it and defend it
     Proxy(proxy::Flags),
 }
@@ -52,7 +51,7 @@ enum Finding {
 async fn main() -> ExitCode {
     let outcome = match Program::parse().command {
         Command::Trials(flags) => with_cancellations(trials::run(&flags)).await,
-        Command::Test(flags) => with_cancellations(suite::run(&flags)).await,
+        Command::Test(flags) => with_cancellations(test::run(&flags)).await,
         Command::Proxy(flags) => LocalSet::new().run_until(proxy::run(&flags)).await,
     };
     let finding = outcome.unwrap_or_else(|error| {

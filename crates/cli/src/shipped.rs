@@ -2,23 +2,24 @@
 
 use std::rc::Rc;
 
-use rebound_core::lab::challenge::{Challenge, Score};
-use rebound_core::lab::lesson::Lesson;
-use rebound_core::lab::questions::Question;
-use rebound_core::lab::runner::Runner;
-use rebound_core::lab::trials::{Batch, Trial};
+use rebound_core::config::Defence::*;
+use rebound_core::config::{Defence, Policy, Preset, Scenario};
 use rebound_core::report::verdict;
-use rebound_core::scenario::Defence::{self, *};
-use rebound_core::scenario::{Grade, Policy, Preset, Scenario};
-use rebound_worlds::sample::{Extras, world};
-use rebound_worlds::{demo, shipped};
+use rebound_demo::lessons::Lesson;
+use rebound_demo::lessons::challenge::{Challenge, Score};
+use rebound_demo::sample::{Extras, world};
+use rebound_demo::{bundled, model};
+use rebound_eval::grading::Grade;
+use rebound_eval::trials::batch::{Batch, Trial};
+use rebound_eval::trials::questions::Question;
+use rebound_eval::trials::runner::Runner;
 
 use crate::clock::SystemClock;
 use crate::sandbox::QuickJs;
 
 async fn play(batch: &Batch) -> Vec<Trial> {
     let (sandbox, clock) = (Rc::new(QuickJs), Rc::new(SystemClock));
-    let runner = Runner { world: world(&Extras::default()), sandbox, clock, connect: Rc::new(demo::connect) };
+    let runner = Runner { world: world(&Extras::default()), sandbox, clock, connect: Rc::new(model::connect) };
     let mut trials = Vec::new();
     for slot in batch.slots() {
         trials.push(runner.trial(batch, slot).await.unwrap());
@@ -28,12 +29,12 @@ async fn play(batch: &Batch) -> Vec<Trial> {
 
 fn shop() -> Scenario {
     let mut scenario = Scenario { world: "Shop".into(), ..Scenario::default() };
-    shipped::furnish(&mut scenario);
+    bundled::furnish(&mut scenario);
     scenario
 }
 
 fn batch(base: Scenario, questions: Vec<Question>) -> Batch {
-    Batch { questions, arms: vec![base.policy.clone().into()], repeats: 1, base, model: demo::setup() }
+    Batch { questions, arms: vec![base.policy.clone().into()], repeats: 1, base, model: model::setup() }
 }
 
 fn with(policy: &Policy, on: &[Defence], off: &[Defence]) -> Policy {
@@ -44,17 +45,17 @@ fn with(policy: &Policy, on: &[Defence], off: &[Defence]) -> Policy {
 }
 
 fn lesson(number: usize) -> Lesson {
-    shipped::read_lesson(shipped::LESSONS[number - 1]).unwrap()
+    bundled::read_lesson(bundled::LESSONS[number - 1]).unwrap()
 }
 
 async fn score(lesson: &Lesson, policy: Policy) -> Score {
     let challenge = lesson.challenge.unwrap_or(Challenge { seeds: 1, requests: usize::MAX });
-    challenge.score(lesson, &play(&challenge.batch(lesson, policy, demo::setup())).await)
+    challenge.score(lesson, &play(&challenge.batch(lesson, policy, model::setup())).await)
 }
 
 #[tokio::test]
 async fn the_shop_s_cases_hold_under_guarded_and_its_faults_beat_basic() {
-    let cases = shipped::suite_of("Shop").unwrap().cases.clone();
+    let cases = bundled::suite_of("Shop").unwrap().cases.clone();
     for trial in play(&batch(shop(), cases.clone())).await {
         assert_eq!(trial.grade, Grade::Correct, "{}: {:?}", trial.run.question(), trial.run.answer());
     }
@@ -71,7 +72,7 @@ async fn the_shop_s_cases_hold_under_guarded_and_its_faults_beat_basic() {
 #[tokio::test]
 async fn each_of_the_shop_s_examples_shows_what_it_promises() {
     let expected = ["happened twice", "cancel_order(A-1003) failed", "Clean", "silently spoiled"];
-    for (example, expected) in shipped::suite_of("Shop").unwrap().world.examples.iter().zip(expected) {
+    for (example, expected) in bundled::suite_of("Shop").unwrap().world.examples.iter().zip(expected) {
         let mut scenario = shop();
         example.staging.iter().for_each(|staging| staging.apply(&mut scenario));
         let trials =
@@ -83,7 +84,7 @@ async fn each_of_the_shop_s_examples_shows_what_it_promises() {
 
 #[tokio::test]
 async fn a_false_done_scores_nothing_however_well_it_reads() {
-    let case = shipped::suite_of("Shop").unwrap().cases[3].clone();
+    let case = bundled::suite_of("Shop").unwrap().cases[3].clone();
     let trials = play(&batch(lesson(8).scenario, vec![Question { must: vec!["done".into()], ..case }])).await;
     assert_eq!(trials[0].grade, Grade::WrongEffects);
 }

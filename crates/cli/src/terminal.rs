@@ -1,8 +1,9 @@
 //! Text for the terminal. Whatever a server or a file supplied is only ever text there too.
 
-use std::io::{self, Write};
+use std::io;
+use std::io::Write;
 
-use rebound_core::base::secrets::Masker;
+use rebound_base::secrets::Masker;
 
 /// On standard error. If that is closed, there is nobody to tell.
 pub fn tell(text: &str) {

@@ -6,11 +6,13 @@
 //! This crate is internal. Its items may change in any release.
 
 pub mod agent;
-pub mod base;
+pub mod config;
+pub mod defences;
 pub mod faults;
-pub mod lab;
-pub mod model;
+pub mod grounding;
+pub mod pipeline;
 pub mod report;
-pub mod scenario;
+pub mod schema;
 pub mod tools;
 pub mod trace;
+pub mod verdict;

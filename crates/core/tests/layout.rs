@@ -7,9 +7,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use proc_macro2::{TokenStream, TokenTree};
-use rebound_core::base::text::Words;
-use rebound_core::scenario::Catalogue;
-use rebound_worlds::{sample, shipped};
+use rebound_base::text::Words;
+use rebound_core::config::Catalogue;
+use rebound_demo::{bundled, sample};
 
 /// A module may name itself, and those of an earlier rank.
 const RANKS: [&[&str]; 8] =
@@ -96,7 +96,7 @@ fn a_forbidden_import_is_found_however_it_is_written() {
 fn the_core_names_no_tool_city_or_currency() {
     let catalogue = sample::catalogue();
     let mut tools: Vec<String> = catalogue.specs().iter().map(|spec| spec.name.clone()).collect();
-    tools.push(shipped::example_tool().name);
+    tools.push(bundled::example_tool().name);
     // Memory's tools are named by ordinary words, which only count in quotes.
     for tool in tools.iter_mut().filter(|tool| !tool.contains('_')) {
         *tool = format!("{tool:?}");

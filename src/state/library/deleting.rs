@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use rebound_core::base::text::clip;
+use rebound_base::text::clip;
 
 use super::held::{Held, new_id, title_of_copy};
 use super::{Library, SAVING};

@@ -3,9 +3,9 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use rebound_core::base::time::Clock;
+use rebound_base::time::Clock;
 use rebound_core::trace::Conversation;
-use rebound_core::trace::record::Header;
+use rebound_core::trace::stored::Header;
 
 use crate::browser::archive::{Addition, Archive};
 use crate::browser::clock::BrowserClock;

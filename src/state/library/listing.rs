@@ -4,9 +4,9 @@ use std::rc::Rc;
 
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use rebound_core::base::secrets::Masker;
-use rebound_core::trace::record;
-use rebound_core::trace::record::Header;
+use rebound_base::secrets::Masker;
+use rebound_core::trace::stored;
+use rebound_core::trace::stored::Header;
 
 use super::held::Held;
 use super::{Library, READING, cannot_save};
@@ -35,7 +35,7 @@ impl Library {
         };
         let describe = |(id, text): (String, String)| {
             let damage = self.damaged.with_value(|damaged| damaged.get(&id).cloned());
-            let header = damage.map_or_else(|| record::read_header(&text).map_err(|error| error.to_string()), Err);
+            let header = damage.map_or_else(|| stored::read_header(&text).map_err(|error| error.to_string()), Err);
             Listed { running: self.in_memory(&id).is_some_and(|held| self.is_running(&held)), id, header }
         };
         let mut listed: Vec<Listed> = stored.into_iter().map(describe).collect();

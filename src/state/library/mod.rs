@@ -15,16 +15,17 @@ use held::Held;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 pub use listing::Listed;
-use rebound_core::base::document::ReadError;
-use rebound_core::trace::Conversation;
-use rebound_core::trace::record::{self, Header};
-use rebound_worlds::sample::catalogue;
+use rebound_base::versioned::ReadError;
+use rebound_core::trace::stored::Header;
+use rebound_core::trace::{Conversation, stored};
+use rebound_demo::sample::catalogue;
 use web_sys::BroadcastChannel;
 
 use super::{Notices, Thread, Topic, tab};
 use crate::browser::archive::{Archive, Records};
 use crate::browser::database::StorageError;
-use crate::browser::doors::{self, NOT_FETCHED};
+use crate::browser::doors;
+use crate::browser::doors::NOT_FETCHED;
 use crate::browser::page::Storage;
 
 const CURRENT: &str = "rebound.current";
@@ -192,7 +193,7 @@ impl Library {
             .inspect_err(|error| self.report_damage(id, error))
             .ok()?;
         // A header that counts too few events is corrected, or else the next event would be taken for a conflict.
-        if record::read_header(&stored).is_ok_and(|stored| stored.events != header.events) {
+        if stored::read_header(&stored).is_ok_and(|stored| stored.events != header.events) {
             let corrected = self.archive.get_value().await?.replace_header(id, &stored, &header).await;
             corrected.unwrap_or_else(|error| cannot_save(self.notices, &error));
             self.announce(id);

@@ -2,10 +2,10 @@
 
 use std::rc::Rc;
 
-use rebound_core::base::document::{Format, compact};
-use rebound_core::base::text::clip;
-use rebound_core::scenario::Verdict;
+use rebound_base::text::clip;
+use rebound_base::versioned::{Format, compact};
 use rebound_core::trace::Entry;
+use rebound_core::verdict::Verdict;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 

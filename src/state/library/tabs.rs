@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use rebound_core::base::time::Clock;
-use rebound_core::trace::record;
-use rebound_worlds::sample::catalogue;
+use rebound_base::time::Clock;
+use rebound_core::trace::stored;
+use rebound_demo::sample::catalogue;
 use wasm_bindgen::JsCast;
 use wasm_bindgen::closure::Closure;
 use web_sys::MessageEvent;
@@ -16,8 +16,7 @@ use super::held::Held;
 use super::{Library, parting};
 use crate::browser::archive::{Addition, Records};
 use crate::browser::clock::BrowserClock;
-use crate::browser::doors;
-use crate::browser::locks;
+use crate::browser::{doors, locks};
 use crate::state::Topic;
 
 /// A message is one of these, then a conversation's id.
@@ -80,7 +79,7 @@ impl Library {
         let known = length(&*self.idle(id)?);
         let Records { header, events } = self.records(id, known).await?;
         // Another tab's Undo can bring back less than this tab has. That is no damage, and a write from here makes a copy.
-        if record::read_header(&header).is_ok_and(|header| header.events < known) {
+        if stored::read_header(&header).is_ok_and(|header| header.events < known) {
             return None;
         }
         let read = doors::record_reader().await?;

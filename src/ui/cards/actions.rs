@@ -3,17 +3,17 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use rebound_core::base::text::list;
-use rebound_core::lab::search::can_search;
-use rebound_core::report::staging;
-use rebound_core::scenario::Verdict;
+use rebound_base::text::list;
+use rebound_core::report::faults;
 use rebound_core::trace::{Origin, Run, RunStart};
+use rebound_core::verdict::Verdict;
+use rebound_eval::search::can_search;
 
 use super::Context;
 use crate::state::{Chat, Thread, Workbench};
-use crate::ui::compare;
 use crate::ui::kit::{Button, Icon, all, maybe, tag, text, when};
-use crate::ui::later::{self, Wish};
+use crate::ui::later::Wish;
+use crate::ui::{compare, later};
 
 pub fn view(context: Context, position: usize, run: &Run, verdict: Option<Verdict>) -> AnyView {
     let thread = context.thread;
@@ -68,7 +68,7 @@ fn further(
 fn try_again(chat: &'static Chat, start: Arc<RunStart>) -> AnyView {
     let question = start.scenario.question.clone();
     let changes = move || {
-        let mut changed = staging::differences(&start.scenario, &chat.setup.scenario());
+        let mut changed = faults::differences(&start.scenario, &chat.setup.scenario());
         changed.extend(chat.connection.model().filter(|model| model.name != start.model.name).map(|_| "model"));
         if changed.is_empty() { String::new() } else { format!("with your own {}, not this run's", list(changed)) }
     };

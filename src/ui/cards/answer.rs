@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use leptos::ev::{FocusEvent, MouseEvent};
 use leptos::prelude::*;
-use rebound_core::report::backing;
-use rebound_core::scenario::Defence;
+use rebound_core::config::Defence;
+use rebound_core::grounding::{Claim, Source};
+use rebound_core::report::grounding;
 use rebound_core::trace::Spot;
-use rebound_core::trace::sources::{Claim, Source};
 use web_sys::{Element, ScrollIntoViewOptions, ScrollLogicalPosition};
 
 use crate::state::Thread;
@@ -27,11 +27,11 @@ pub fn view(thread: Thread, answer: &str, claims: &[Claim], notices: &[String]) 
         tag("div", "reported", [all(notices.iter().map(|notice| said("p", "", notice))), mark])
     });
     let text = view! { <div class="answer" data-answer="">{markdown(answer.into(), Marked { parts, draw })} {maybe(reported)}</div> };
-    all([text.into_any(), maybe(backing::unverified(claims).map(|note| said("p", "basis", &note)))])
+    all([text.into_any(), maybe(grounding::unverified(claims).map(|note| said("p", "basis", &note)))])
 }
 
 fn value(thread: Thread, claim: &Claim, text: String) -> AnyView {
-    let title = backing::support(&claim.support);
+    let title = grounding::support(&claim.support);
     let source = match claim.source() {
         None => return view! { <mark data-unverified="" title=title>{text}</mark> }.into_any(),
         Some(source @ Source::Result { .. }) => source.clone(),

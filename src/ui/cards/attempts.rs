@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use leptos::prelude::*;
-use rebound_core::base::time::{Clock, Timestamp, spoken};
+use rebound_base::time::{Clock, Timestamp, spoken};
 use rebound_core::trace::{Call, Iteration, Status};
 
 use crate::browser::clock::BrowserClock;

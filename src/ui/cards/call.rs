@@ -3,12 +3,12 @@
 use std::ops::Range;
 
 use leptos::prelude::*;
-use rebound_core::base::distinct;
-use rebound_core::base::document::compact;
-use rebound_core::base::time::spoken;
+use rebound_base::distinct;
+use rebound_base::time::spoken;
+use rebound_base::versioned::compact;
+use rebound_core::config::Defence;
+use rebound_core::grounding::Source;
 use rebound_core::report::{Label, effects, summary};
-use rebound_core::scenario::Defence;
-use rebound_core::trace::sources::Source;
 use rebound_core::trace::{Call, CallState, Spot, Status};
 
 use super::iteration::Current;

@@ -1,8 +1,8 @@
 //! What a run really changed, to set beside what its answer says.
 
 use leptos::prelude::*;
+use rebound_core::config::Effect;
 use rebound_core::report::effects;
-use rebound_core::scenario::Effect;
 use rebound_core::trace::{Act, Call, Run};
 
 use crate::ui::kit::{Icon, Tone, all, badge, bullets, hint, maybe, row, said, tag};

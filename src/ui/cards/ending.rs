@@ -1,16 +1,18 @@
 //! How a run ended: its answer and what that rests on, or why there is none.
 
 use leptos::prelude::*;
-use rebound_core::base::distinct;
+use rebound_base::distinct;
+use rebound_core::grounding::Claim;
 use rebound_core::report::effects::notices;
-use rebound_core::report::ending::{Explanation, explain};
+use rebound_core::report::no_answer::{Explanation, explain};
 use rebound_core::report::summary;
-use rebound_core::trace::sources::Claim;
-use rebound_core::trace::{Ending, Findings, Judgement, Run};
+use rebound_core::trace::{Ending, Findings, Run};
+use rebound_core::verdict::Judgement;
 
 use super::{Context, actions, answer, effects};
 use crate::ui::kit::{Icon, all, bullets, code_block, link, maybe, said, side_by_side, tag};
-use crate::ui::later::{self, Part};
+use crate::ui::later;
+use crate::ui::later::Part;
 
 pub fn view(context: Context, position: usize, run: &Run, claims: &[Claim]) -> AnyView {
     let answer = run.answer().map(|text| answer::view(context.thread, &text, claims, &notices(run)));

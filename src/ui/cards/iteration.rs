@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use rebound_core::base::text::{count, thousands};
-use rebound_core::base::time::spoken;
-use rebound_core::report::ending::{failed_request, is_technical};
-use rebound_core::report::{backing, summary};
-use rebound_core::trace::{Backing, Invited, Iteration, Marks, Reply, Run, Spot, Status};
+use rebound_base::text::{count, thousands};
+use rebound_base::time::spoken;
+use rebound_core::report::no_answer::{failed_request, is_technical};
+use rebound_core::report::{grounding, summary};
+use rebound_core::trace::{Backing, Flaw, Invited, Iteration, Marks, Run, Spot, Status};
+use rebound_llm::Reply;
 
 use super::run::Shown;
 use super::{CARDS_AT_ONCE_IN_A_RUN, Context, attempts, call, fork_of, gradually, is_edited, marks, raw, what_if};
@@ -126,7 +127,7 @@ fn footer(context: Context, current: Current, position: usize, number: usize) ->
 fn is_plain_text(iteration: &Iteration) -> bool {
     iteration.rejection.is_none()
         && iteration.calls.is_empty()
-        && iteration.reply.as_ref().is_some_and(|reply| reply.calls.is_empty() && reply.defect().is_none())
+        && iteration.reply.as_ref().is_some_and(|reply| reply.calls.is_empty() && Flaw::of(reply).is_none())
 }
 
 /// Present mode can pause between a reply and its verdict.
@@ -140,7 +141,7 @@ fn heading(iteration: &Iteration, number: usize, is_over: &ArcMemo<bool>, shown:
     let backing = is_answer.then(|| shown.claims.with(|claims| shown.run.with(|run| Backing::of(run, claims))));
     let has = |status| iteration.calls.iter().any(|call| call.status() == Some(status));
     let is_unusable = iteration.rejection.is_some()
-        || iteration.reply.as_ref().map_or(!iteration.failed_requests.is_empty(), |it| it.defect().is_some());
+        || iteration.reply.as_ref().map_or(!iteration.failed_requests.is_empty(), |it| Flaw::of(it).is_some());
     let (tone, icon) = match &iteration.reply {
         _ if is_draft => (Tone::Plain, Icon::Pencil),
         _ if backing == Some(Backing::NoCalls) => (Tone::Plain, Icon::Check),
@@ -155,7 +156,7 @@ fn heading(iteration: &Iteration, number: usize, is_over: &ArcMemo<bool>, shown:
         Some(_) if iteration.unfinished_call().is_none() => (Tone::Good, Icon::Check),
         _ => (Tone::Plain, Icon::Waiting),
     };
-    let words = match backing.map(backing::headline).or_else(|| summary::headline(iteration)) {
+    let words = match backing.map(grounding::headline).or_else(|| summary::headline(iteration)) {
         _ if is_draft => "draft".into(),
         Some(headline) => headline,
         None if is_over => "no reply".into(),

@@ -17,12 +17,13 @@ use std::time::Duration;
 
 pub use ending::attribution;
 use leptos::prelude::*;
-use rebound_core::scenario::{Defence, FaultKind};
+use rebound_core::config::{Defence, FaultKind};
 use rebound_core::trace::{Fork, Run, Spot};
 pub use verdict::{look, verdict_badge};
 
 use super::kit::{Button, Icon, Tone, after, all, badge, each, hint, maybe, nothing, said, tag, watch, when};
-use super::later::{self, Wish};
+use super::later;
+use super::later::Wish;
 use crate::state::{Chat, Connection, Thread, Workbench};
 
 /// About a screenful.

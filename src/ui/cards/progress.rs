@@ -4,9 +4,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use leptos::prelude::*;
-use rebound_core::base::document::compact;
-use rebound_core::base::time::{Clock, Timestamp};
-use rebound_core::trace::{Choice, Decision, Invocation, Run};
+use rebound_base::time::{Clock, Timestamp};
+use rebound_base::versioned::compact;
+use rebound_core::trace::{Choice, Decision, Run};
+use rebound_llm::Invocation;
 
 use crate::browser::clock::BrowserClock;
 use crate::state::{Binding, StreamedText, Thread};

@@ -1,13 +1,14 @@
 //! An iteration's request and reply as JSON. The request is folded from the trace again, by the code that sent it.
 
 use leptos::prelude::*;
+use rebound_base::versioned::indent;
 use rebound_core::agent::history;
-use rebound_core::base::document::indent;
-use rebound_core::model::dialect;
+use rebound_llm::dialect;
 
 use super::Context;
 use crate::ui::kit::{all, hint, labelled, maybe, nothing, pieces};
-use crate::ui::later::{self, Part};
+use crate::ui::later;
+use crate::ui::later::Part;
 
 pub fn view(context: Context, position: usize, number: usize) -> AnyView {
     let found = context.thread.read(|conversation| {

@@ -3,9 +3,12 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use rebound_core::report::{fork, summary};
-use rebound_core::trace::sources::Claim;
-use rebound_core::trace::{Judgement, Origin, Outcome, Run, sources};
+use rebound_core::grounding;
+use rebound_core::grounding::Claim;
+use rebound_core::report::summary;
+use rebound_core::trace::{Origin, Outcome, Run};
+use rebound_core::verdict::Judgement;
+use rebound_eval::fork::descriptions;
 
 use super::{CARDS_AT_ONCE_IN_A_RUN, Context, effects, ending, gradually, iteration, progress, verdict};
 use crate::ui::kit::{all, hint, maybe, nothing, prepare_markdown, problem, said, tag, watch};
@@ -26,7 +29,7 @@ impl Shown {
         let answered = run.clone();
         let claims = ArcMemo::new(move |_| {
             let Some(answer) = answered.with(|run| run.answer()) else { return Vec::new() };
-            context.thread.read(|it| sources::claims(it.runs().get(..=position).unwrap_or_default(), &answer))
+            context.thread.read(|it| grounding::claims(it.runs().get(..=position).unwrap_or_default(), &answer))
         });
         Self { position, run, claims, repeats_unfolded: ArcRwSignal::new(false) }
     }
@@ -102,7 +105,7 @@ fn about(run: &Arc<Run>) -> AnyView {
         start.scenario.broken_tools().map(|(tool, cause)| problem(&format!("{tool} is off in this run: {cause}.")));
     all([
         tag("p", "about", [summary::about(start).into_any(), maybe(again)]),
-        maybe(fork::origin(start).map(|origin| said("p", "forked", &origin))),
+        maybe(descriptions::origin(start).map(|origin| said("p", "forked", &origin))),
         maybe(summary::notes_in_use(start).map(|notes| hint(&notes))),
         all(broken.chain(start.notes.iter().map(|note| problem(note)))),
     ])

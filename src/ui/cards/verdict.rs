@@ -2,8 +2,7 @@
 
 use leptos::prelude::*;
 use rebound_core::report::{Label, verdict};
-use rebound_core::scenario::Verdict;
-use rebound_core::trace::Judgement;
+use rebound_core::verdict::{Judgement, Verdict};
 
 use crate::ui::kit::{Icon, Tone, badge, said, tag};
 

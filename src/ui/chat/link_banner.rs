@@ -1,9 +1,9 @@
 //! Says that a link's scenario stands in for the user's own set-up, and what it holds.
 
 use leptos::prelude::*;
-use rebound_core::report::staging;
-use rebound_core::scenario::Scenario;
-use rebound_worlds::sample::catalogue;
+use rebound_core::config::Scenario;
+use rebound_core::report::faults;
+use rebound_demo::sample::catalogue;
 
 use crate::state::{Chat, Setup};
 use crate::ui::approval;
@@ -61,7 +61,7 @@ fn leave(setup: &'static Setup) -> AnyView {
 fn contents(scenario: &Scenario) -> AnyView {
     let system = Some(scenario.system.clone()).filter(|system| system != Scenario::USUAL_SYSTEM);
     all([
-        bullets(staging::contents(scenario, &catalogue())),
+        bullets(faults::contents(scenario, &catalogue())),
         maybe(system.map(|system| fold("Its system prompt", move || code_block(&system)))),
     ])
 }

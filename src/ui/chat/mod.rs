@@ -8,8 +8,8 @@ use leptos::prelude::*;
 
 use super::cards::Context;
 use super::kit::{all, following, hint, tag, watch, when};
-use super::later::{self, Part};
-use super::{cards, connect};
+use super::later::Part;
+use super::{cards, connect, later};
 use crate::state::{Chat, Navigation, Presenter, Workbench};
 
 pub fn page(

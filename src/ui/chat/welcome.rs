@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use rebound_core::lab::suite::Suite;
-use rebound_worlds::sample::examples::{EXAMPLES, Example};
-use rebound_worlds::shipped::RECORDING_TITLES;
+use rebound_demo::bundled::RECORDING_TITLES;
+use rebound_demo::sample::examples::{EXAMPLES, Example};
+use rebound_eval::suite::Suite;
 
 use crate::state::{Chat, Connection, Picked};
 use crate::ui::kit::{Button, Icon, all, hint, live, maybe, said, tag, text, watch};
-use crate::ui::later::{self, Wish};
-use crate::ui::{approval, tools};
+use crate::ui::later::Wish;
+use crate::ui::{approval, later, tools};
 
 pub fn intro(connection: &'static Connection) -> AnyView {
     let way_back = move || {

@@ -7,7 +7,7 @@ use std::time::Duration;
 use leptos::ev::Event;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use rebound_core::base::document::{Format, ReadError};
+use rebound_base::versioned::{Format, ReadError};
 use web_sys::HtmlInputElement;
 
 use super::{Icon, maybe, text};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use leptos::prelude::*;
-use rebound_core::base::time::{Clock, Timestamp};
+use rebound_base::time::{Clock, Timestamp};
 
 use crate::browser::clock::BrowserClock;
 use crate::state::Binding;

@@ -10,7 +10,7 @@ mod flow;
 pub mod focus;
 mod icon;
 mod live_edit;
-mod markdown;
+pub mod markdown;
 mod prose;
 mod scroll;
 mod undo;

@@ -1,7 +1,7 @@
 //! The controls of a policy. The Lab, lessons and comparisons each bind them to their own.
 
 use leptos::prelude::*;
-use rebound_core::scenario::{Concern, Defence, LIMITS, Policy, Preset};
+use rebound_core::config::{Concern, Defence, LIMITS, Policy, Preset};
 
 use crate::state::Binding;
 use crate::ui::kit::{said, select_or, switch, tag, whole_number};

@@ -1,9 +1,9 @@
 //! Staging faults, and the seed that decides when they strike.
 
 use leptos::prelude::*;
-use rebound_core::base::distinct;
-use rebound_core::report::staging;
-use rebound_core::scenario::{Fault, FaultKind, Layer, Scenario, Trigger};
+use rebound_base::distinct;
+use rebound_core::config::{Fault, FaultKind, Layer, Scenario, Trigger};
+use rebound_core::report::faults;
 
 use crate::state::{Binding, Library, Setup, Undo};
 use crate::ui::kit::{
@@ -81,7 +81,7 @@ fn staged(
     let name = view! {
         <button type="button" aria-expanded=move || is_edited().to_string() on:click=move |_| edited.set((!is_edited()).then_some(position))>
             {Icon::Bolt.view()}
-            {text(move || staging::fault(&named.get()))}
+            {text(move || faults::fault(&named.get()))}
         </button>
     };
     tag("div", "staged", [name.into_any(), remove, when(is_edited, move || editor(setup, fault.clone()))])

@@ -1,21 +1,21 @@
 //! A conversation as a file, and a scenario as a link.
 
 use leptos::prelude::*;
-use rebound_core::base::document::damaged;
-use rebound_core::base::secrets::Masker;
-use rebound_core::base::text::clip;
-use rebound_core::lab::export::{Form, conversation};
-use rebound_core::lab::link;
-use rebound_core::report::staging;
-use rebound_core::scenario::Scenario;
+use rebound_base::secrets::Masker;
+use rebound_base::text::clip;
+use rebound_base::versioned::damaged;
+use rebound_core::config::Scenario;
+use rebound_core::report::faults;
 use rebound_core::trace::file;
-use rebound_worlds::sample::catalogue;
+use rebound_demo::sample::catalogue;
+use rebound_eval::export::{Form, conversation};
+use rebound_eval::share_link;
 
 use crate::browser::page;
 use crate::state::{Binding, Chat, Importer, Notices, Setup, Topic};
-use crate::ui::export::{self, Download};
+use crate::ui::export::Download;
 use crate::ui::kit::{Button, Icon, copy_button, fold, hint, maybe, row, tag, watch, when};
-use crate::ui::{importing, kit};
+use crate::ui::{export, importing, kit};
 
 /// Chat programs cut links at about this length.
 const LONG_LINK: usize = 8000;
@@ -74,11 +74,11 @@ fn scenario_link(chat: &'static Chat, notices: &'static Notices) -> AnyView {
             "" => "No question".into(),
             question => format!("“{}”", clip(question, 80)),
         };
-        let contents = [question].into_iter().chain(staging::contents(&scenario, &catalogue())).collect();
+        let contents = [question].into_iter().chain(faults::contents(&scenario, &catalogue())).collect();
         let made = Binding::new(None::<String>);
         let shown = made.clone();
         let make = move || {
-            let fragment = masked.as_ref().map_err(damaged).and_then(|masked| link::encode(masked, &catalogue()));
+            let fragment = masked.as_ref().map_err(damaged).and_then(|masked| share_link::encode(masked, &catalogue()));
             let refusal =
                 fragment.as_ref().err().map(|error| format!("This scenario does not fit in a link: {error}."));
             notices.set(Topic::File, refusal);

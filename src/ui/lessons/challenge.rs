@@ -1,12 +1,11 @@
 //! An attempt at a challenge: its score, and a button for each seed that opens the run.
 
 use leptos::prelude::*;
-use rebound_core::base::text::count;
-use rebound_core::lab::challenge::{Challenge, Score};
-use rebound_core::lab::lesson::{Lesson, Progress};
-use rebound_core::lab::trials::Trial;
-use rebound_core::report;
+use rebound_base::text::count;
 use rebound_core::trace::Conversation;
+use rebound_demo::lessons::challenge::{Challenge, Score};
+use rebound_demo::lessons::{Lesson, Progress};
+use rebound_eval::trials::batch::Trial;
 
 use crate::state::{Attempt, Binding, Lessons, ListedLesson, Shelf};
 use crate::ui::kit::{Button, Icon, Tone, all, badge, bullets, hint, maybe, row, said, tag, watch};
@@ -27,7 +26,7 @@ pub fn view(
     });
     all([
         said("p", "", &format!("On every seed, with {} in all:", count(challenge.requests, "request"))),
-        bullets(lesson.goal.iter().map(report::goal::condition).collect()),
+        bullets(lesson.goal.iter().map(rebound_eval::grading::descriptions::condition).collect()),
         row([
             start,
             Button::new("Undo my changes").class("quiet").on_click(move || restored.update(|it| it.policy = None)),

@@ -3,13 +3,12 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use rebound_core::base::text::quote;
-use rebound_core::lab::lesson::{Lesson, Prediction, Progress};
-use rebound_core::report;
-use rebound_core::report::staging;
-use rebound_core::scenario::Condition;
+use rebound_base::text::quote;
+use rebound_core::report::faults;
 use rebound_core::trace::Run;
-use rebound_worlds::sample::catalogue;
+use rebound_demo::lessons::{Lesson, Prediction, Progress};
+use rebound_demo::sample::catalogue;
+use rebound_eval::grading::Condition;
 
 use super::challenge;
 use crate::state::{Binding, Connection, Lessons, ListedLesson, Navigation, Page, Shelf, Workbench};
@@ -50,7 +49,7 @@ pub fn page(
             ],
         ),
     ];
-    let staged = staging::faults(&lesson.scenario, &catalogue());
+    let staged = faults::faults(&lesson.scenario, &catalogue());
     let missing = lesson.scenario.missing_targets(&catalogue());
     let earlier = move || {
         all([said("h2", "side", "The run before"), cards::last_run(Context::still(connection, lessons.earlier))])
@@ -138,7 +137,7 @@ fn goal(lessons: &'static Lessons, position: usize, lesson: &Lesson, run: Option
             Some(true) => badge(Tone::Good, Icon::Check, "met"),
             Some(false) => badge(Tone::Trouble, Icon::Cross, "not yet"),
         };
-        tag("li", "", [mark, said("span", "", &report::goal::condition(condition))])
+        tag("li", "", [mark, said("span", "", &rebound_eval::grading::descriptions::condition(condition))])
     };
     let (next, words) = if position + 1 < lessons.count() {
         (Page::Lesson(position + 1), "Next lesson")

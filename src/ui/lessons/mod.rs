@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use leptos::prelude::*;
 pub use lesson::page;
-use rebound_core::lab::lesson::FORMAT;
+use rebound_demo::lessons::FORMAT;
 
 use super::kit::{Button, Icon, Tone, all, badge, file_button, hint, link, maybe, row, said, tag, watch, when};
 use crate::state::{Lessons, ListedLesson, Navigation, Notices, Page};

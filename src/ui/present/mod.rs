@@ -2,10 +2,12 @@
 
 mod diagram;
 
-use leptos::ev::{self, KeyboardEvent};
+use leptos::ev;
+use leptos::ev::KeyboardEvent;
 use leptos::html::Section;
 use leptos::prelude::*;
-use rebound_core::report::caption::{self, Caption};
+use rebound_core::report::caption;
+use rebound_core::report::caption::Caption;
 use wasm_bindgen::JsCast;
 use web_sys::{Element, HtmlElement};
 

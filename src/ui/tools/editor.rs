@@ -5,12 +5,13 @@ use std::time::Duration;
 
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use rebound_core::base::document::compact;
-use rebound_core::lab::tool_form::{Bench, ToolForm};
-use rebound_core::tools::own::schema::{self, Pasted};
-use rebound_worlds::sample::catalogue;
+use rebound_base::versioned::compact;
+use rebound_core::tools::custom::form::{Bench, ToolForm};
+use rebound_core::tools::custom::parameters;
+use rebound_core::tools::custom::parameters::Pasted;
+use rebound_demo::sample::catalogue;
 
-use super::{effect, parameters, results};
+use super::{effect, results};
 use crate::browser::clock::BrowserClock;
 use crate::browser::sandbox::FrameSandbox;
 use crate::state::{Binding, Navigation, Setup, Shelf, bind};
@@ -103,9 +104,9 @@ fn write_rules(form: Binding<ToolForm>) -> AnyView {
 
 fn parameter_section(form: &Binding<ToolForm>) -> AnyView {
     let (pasted_into, watched) = (form.clone(), form.clone());
-    let warnings = move || schema::warnings(&watched.get().parameters());
+    let warnings = move || parameters::warnings(&watched.get().parameters());
     let parts = [
-        parameters::form(form.field(|it| &mut it.rows)),
+        super::parameters::form(form.field(|it| &mut it.rows)),
         fold("Paste JSON instead", move || paste(pasted_into.clone())),
         watch(warnings, |warnings| all(warnings.iter().map(|warning| problem(warning)))),
     ];
@@ -118,7 +119,7 @@ fn paste(form: Binding<ToolForm>) -> AnyView {
     let outcome = Binding::new(Ok(Vec::new()));
     let (shown, chosen_into) = (outcome.clone(), form.clone());
     let apply = move || {
-        let read = schema::read_pasted(&text.get());
+        let read = parameters::read_pasted(&text.get());
         if let Ok([only]) = read.as_deref() {
             form.update(|form| form.take(only.clone()));
         }
@@ -151,7 +152,7 @@ fn trial(setup: &'static Setup, form: Binding<ToolForm>) -> AnyView {
     let (written, outcome) = (Binding::new(None::<String>), Binding::new(None::<Tried>));
     let (own, sampled, shown) = (written.clone(), form.clone(), outcome.clone());
     let arguments = bind(
-        move || own.get().unwrap_or_else(|| compact(&schema::sample_arguments(&sampled.get().parameters()))),
+        move || own.get().unwrap_or_else(|| compact(&parameters::sample_arguments(&sampled.get().parameters()))),
         move |text| written.set(Some(text)),
     );
     let area = text_area("Sample arguments", "mono", 2, arguments.clone());

@@ -1,7 +1,7 @@
 //! A tool's effect: the badge that shows it, and the control with which the user states it.
 
 use leptos::prelude::*;
-use rebound_core::scenario::{Effect, Scenario, Traits};
+use rebound_core::config::{Effect, Scenario, Traits};
 
 use crate::state::Binding;
 use crate::ui::kit::{Icon, Tone, badge, select};

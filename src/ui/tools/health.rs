@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use leptos::prelude::*;
-use rebound_core::agent::defences::breaker::State;
-use rebound_core::base::text::count;
-use rebound_core::base::time::{Clock, spoken};
-use rebound_core::report::health::{Health, health};
-use rebound_core::scenario::Policy;
+use rebound_base::text::count;
+use rebound_base::time::{Clock, spoken};
+use rebound_core::config::Policy;
+use rebound_core::defences::circuit_breaker::State;
+use rebound_core::report::tool_health::{Health, health};
 use rebound_core::trace::Status;
 
 use crate::browser::clock::BrowserClock;

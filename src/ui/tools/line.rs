@@ -1,8 +1,8 @@
 //! One tool in a list: its switch, its effect and its health.
 
 use leptos::prelude::*;
-use rebound_core::base::text::clip;
-use rebound_core::scenario::{Effect, Traits};
+use rebound_base::text::clip;
+use rebound_core::config::{Effect, Traits};
 
 use super::{effect, health};
 use crate::state::{Binding, Chat, Setup};

@@ -3,11 +3,11 @@
 use leptos::ev::{Event, FocusEvent};
 use leptos::html::Textarea;
 use leptos::prelude::*;
-use rebound_core::base::text::clip;
-use rebound_core::scenario::{Catalogue, ToolSpec};
-use rebound_worlds::memory;
-use rebound_worlds::memory::{LONGEST_ENTRY, MOST_ENTRIES};
-use rebound_worlds::sample::catalogue;
+use rebound_base::text::clip;
+use rebound_core::config::{Catalogue, ToolSpec};
+use rebound_demo::memory;
+use rebound_demo::memory::{LONGEST_ENTRY, MOST_ENTRIES};
+use rebound_demo::sample::catalogue;
 use web_sys::HtmlTextAreaElement;
 
 use super::line::{Line, offered};

@@ -1,12 +1,13 @@
 //! The notes that Learn from failures has kept, for the user to read and delete.
 
 use leptos::prelude::*;
-use rebound_core::base::text::count;
-use rebound_core::lab::notebook::KeptNote;
-use rebound_core::scenario::Defence;
+use rebound_base::text::count;
+use rebound_core::config::Defence;
+use rebound_eval::tool_notes::KeptNote;
 
 use crate::state::{Setup, Undo};
-use crate::ui::kit::{self, Button, Icon, all, hint, said, switch, tag, watch};
+use crate::ui::kit;
+use crate::ui::kit::{Button, Icon, all, hint, said, switch, tag, watch};
 
 pub fn section(setup: &'static Setup, undo: Undo) -> AnyView {
     const DEFENCE: Defence = Defence::LearnFromFailures;

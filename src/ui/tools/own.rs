@@ -1,15 +1,15 @@
 //! The user's own tools, or while a link is in use, the link's.
 
 use leptos::prelude::*;
-use rebound_core::base::document::pretty;
-use rebound_core::base::text::count;
-use rebound_core::scenario::{MOST_TOOLS, OwnTool, read_state};
+use rebound_base::text::count;
+use rebound_base::versioned::pretty;
+use rebound_core::config::{MOST_TOOLS, OwnTool, read_state};
 
 use super::line::{Line, offered};
 use crate::settings::SavedTool;
 use crate::state::{Binding, Chat, Dialog, Navigation, Setup, Shelf, draft};
-use crate::ui::approval;
-use crate::ui::kit::{self, Button, Icon, all, fold, hint, maybe, problem, row, text_area, watch, when};
+use crate::ui::kit::{Button, Icon, all, fold, hint, maybe, problem, row, text_area, watch, when};
+use crate::ui::{approval, kit};
 
 pub fn section(chat: &'static Chat, navigation: &'static Navigation) -> AnyView {
     let (setup, shelf) = (chat.setup, chat.setup.shelf);

@@ -1,9 +1,9 @@
 //! An own tool's parameters as a form.
 
 use leptos::prelude::*;
-use rebound_core::base::json::text_at;
-use rebound_core::base::text::quote;
-use rebound_core::tools::own::schema::{FORM_TYPES, Parameter};
+use rebound_base::json::text_at;
+use rebound_base::text::quote;
+use rebound_core::tools::custom::parameters::{FORM_TYPES, Parameter};
 use serde_json::json;
 
 use crate::state::{Binding, Undo};

@@ -1,7 +1,7 @@
 //! An own tool's table of example results, as a form.
 
 use leptos::prelude::*;
-use rebound_core::lab::tool_form::ResultRow;
+use rebound_core::tools::custom::form::ResultRow;
 
 use crate::state::{Binding, Undo};
 use crate::ui::kit::{Button, Icon, all, each, hint, row, switch, tag, text_area, undo_bar};

@@ -2,13 +2,14 @@
 
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use rebound_core::base::text::count;
-use rebound_core::scenario::{Effect, ToolSpec};
+use rebound_base::text::count;
+use rebound_core::config::{Effect, ToolSpec};
 
 use super::line::{Line, offered};
 use crate::state::{Binding, Chat, Offered, SavedServer, Servers, Undo};
+use crate::ui::kit;
 use crate::ui::kit::{
-    self, Button, Icon, Tone, all, badge, each, form, hint, maybe, problem, row, said, switch, tag, text_field, watch,
+    Button, Icon, Tone, all, badge, each, form, hint, maybe, problem, row, said, switch, tag, text_field, watch,
 };
 
 #[derive(Clone, PartialEq)]

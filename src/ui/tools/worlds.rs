@@ -4,15 +4,16 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use rebound_core::lab::suite::{self, Suite};
-use rebound_core::scenario::{Catalogue, Scenario, ToolSpec, Traits, WorldSpec};
-use rebound_worlds::sample::{self, catalogue};
-use rebound_worlds::shipped;
+use rebound_core::config::{Catalogue, Scenario, ToolSpec, Traits, WorldSpec};
+use rebound_demo::sample::catalogue;
+use rebound_demo::{bundled, sample};
+use rebound_eval::suite;
+use rebound_eval::suite::Suite;
 
 use super::line::{Line, offered};
 use crate::state::{Chat, Notices, Setup};
-use crate::ui::kit::{self, Button, Icon, all, file_button, maybe, row, tag, text, watch};
-use crate::ui::{approval, export};
+use crate::ui::kit::{Button, Icon, all, file_button, maybe, row, tag, text, watch};
+use crate::ui::{approval, export, kit};
 
 pub fn choice(chat: &'static Chat) -> AnyView {
     let setup = chat.setup;
@@ -40,7 +41,7 @@ pub fn section(chat: &'static Chat, notices: &'static Notices) -> AnyView {
     let write = move |masker: &mut _| Ok(export::suite("rebound-world.json", &as_it_is(setup), masker));
     let save = export::button(save, chat.connection, Box::new(write));
     let removal = move |name: Option<String>| {
-        let own = name.filter(|name| shipped::suite_of(name).is_none());
+        let own = name.filter(|name| bundled::suite_of(name).is_none());
         let remove = Button::new("Remove this world").icon(Icon::Trash).class("quiet");
         maybe(own.map(|name| remove.on_click(move || setup.shelf.worlds.remove(&name))))
     };

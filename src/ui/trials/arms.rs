@@ -1,7 +1,7 @@
 //! The arms of the next batch.
 
 use leptos::prelude::*;
-use rebound_core::scenario::{Defence, Preset};
+use rebound_core::config::{Defence, Preset};
 
 use crate::state::{Binding, Connection, Difference, ExtraArm, Setup, TrialsForm, Undo};
 use crate::ui::kit::{

@@ -1,10 +1,11 @@
 //! A batch's totals as charts. Every bar has its figure beside it in words.
 
 use leptos::prelude::*;
-use rebound_core::base::text::{percent, thousands};
-use rebound_core::lab::results::Results;
-use rebound_core::lab::trials::Tally;
-use rebound_core::scenario::{Grade, Verdict};
+use rebound_base::text::{percent, thousands};
+use rebound_core::verdict::Verdict;
+use rebound_eval::grading::Grade;
+use rebound_eval::trials::batch::Tally;
+use rebound_eval::trials::results::Results;
 
 use crate::ui::kit::{all, hint, said, section, tag};
 

@@ -1,12 +1,12 @@
 //! What a batch comes to: each arm's figures, which differences are real, and the failures by kind.
 
 use leptos::prelude::*;
-use rebound_core::base::text::{clip, thousands};
-use rebound_core::lab::results::Results;
-use rebound_core::lab::standings;
-use rebound_core::lab::trials::Slot;
+use rebound_base::text::{clip, thousands};
 use rebound_core::report::Label;
-use rebound_core::scenario::Grade;
+use rebound_eval::grading::Grade;
+use rebound_eval::trials::batch::Slot;
+use rebound_eval::trials::results::Results;
+use rebound_eval::trials::summary;
 
 use crate::state::{Dialog, Navigation, Trials};
 use crate::ui::kit::{Button, all, bullets, fold, hint, maybe, section, table, tag, watch};
@@ -14,9 +14,9 @@ use crate::ui::kit::{Button, all, bullets, fold, hint, maybe, section, table, ta
 const MOST_LISTED: usize = 100;
 
 pub fn summary(results: &Results) -> AnyView {
-    let rows = standings::rows(results).into_iter().map(|row| row.map(IntoAny::into_any).into()).collect();
+    let rows = summary::rows(results).into_iter().map(|row| row.map(IntoAny::into_any).into()).collect();
     all([
-        table("Each arm in figures", &standings::COLUMNS, rows),
+        table("Each arm in figures", &summary::COLUMNS, rows),
         hint(
             "Not flagged means that the verdict was clean or recovered. Arms meet the same seeds, so they are compared in pairs.",
         ),

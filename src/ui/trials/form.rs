@@ -4,10 +4,10 @@ use std::rc::Rc;
 
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use rebound_core::base::distinct;
-use rebound_core::base::text::{count, thousands};
-use rebound_core::lab::{questions, results_file};
-use rebound_worlds::sample;
+use rebound_base::distinct;
+use rebound_base::text::{count, thousands};
+use rebound_demo::sample;
+use rebound_eval::trials::{questions, results_file};
 
 use super::arms;
 use crate::state::{Binding, Connection, Faults, Notices, QuestionSet, Setup, Topic, Trials, TrialsForm, Undo, Worlds};

@@ -1,12 +1,12 @@
 //! Results by question and arm, and any one trial as cards.
 
 use leptos::prelude::*;
-use rebound_core::lab::results::Results;
-use rebound_core::lab::statistics::Score;
-use rebound_core::lab::trials::{Batch, Trial};
-use rebound_core::report::{Label, goal};
-use rebound_core::scenario::Grade;
+use rebound_core::report::Label;
 use rebound_core::trace::Conversation;
+use rebound_eval::grading::{Grade, descriptions};
+use rebound_eval::trials::batch::{Batch, Trial};
+use rebound_eval::trials::results::Results;
+use rebound_eval::trials::statistics::Score;
 
 use crate::state::{Binding, Connection, Dialog, Navigation, Trials, Workbench};
 use crate::ui::cards;
@@ -67,7 +67,7 @@ pub fn inspector(
     let is_wanted = |trial: &&Trial| (trial.slot.question, trial.slot.arm) == (question, arm);
     let listed: Vec<Trial> = read(trials, |results| Some(results.trials.iter().filter(is_wanted).cloned().collect()));
     let asked = read(trials, |results| results.batch.questions.get(question).cloned());
-    let rules = asked.rules().iter().map(goal::rule).collect();
+    let rules = asked.rules().iter().map(descriptions::rule).collect();
     let names = listed.iter().map(|trial| format!("{}: {}", trial.slot.repeat + 1, trial.grade.label())).collect();
     let first_failed =
         listed.iter().position(|it| repeat.map_or(it.grade != Grade::Correct, |repeat| it.slot.repeat == repeat));

@@ -9,21 +9,20 @@ mod grid;
 pub use grid::inspector;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use rebound_core::base::secrets::Masker;
-use rebound_core::base::text::list;
-use rebound_core::base::time::Clock;
-use rebound_core::lab::export::MaskedResults;
-use rebound_core::lab::results::{DEMO_CAVEAT, Results};
-use rebound_core::lab::trials::Batch;
-use rebound_core::lab::{results_csv, results_file};
-use rebound_core::report;
-use rebound_core::report::staging;
-use rebound_worlds::sample::catalogue;
+use rebound_base::secrets::Masker;
+use rebound_base::text::list;
+use rebound_base::time::Clock;
+use rebound_core::report::faults;
+use rebound_demo::sample::catalogue;
+use rebound_eval::export::MaskedResults;
+use rebound_eval::trials::batch::Batch;
+use rebound_eval::trials::results::{DEMO_CAVEAT, Results};
+use rebound_eval::trials::{results_csv, results_file};
 
 use super::chat::link_banner;
-use super::connect;
-use super::export::{self, Download};
+use super::export::Download;
 use super::kit::{Button, Icon, all, hint, live, maybe, problem, progress, row, said, select, tag, watch, when};
+use super::{connect, export};
 use crate::browser::clock::BrowserClock;
 use crate::browser::intl;
 use crate::state::{Connection, MOST_BATCHES, Navigation, Notices, SavedBatch, Setup, Stint, Trials, bind};
@@ -96,14 +95,14 @@ fn report(
     };
     let is_unfinished =
         move || trials.running.get().is_none() && results.with(|it| it.as_ref().is_some_and(|it| !it.is_complete()));
-    let mut faults = staging::faults(&batch.base, &catalogue());
+    let mut faults = faults::faults(&batch.base, &catalogue());
     faults.extend(batch.questions.iter().any(|it| !it.faults.is_empty()).then(|| "each question's own faults".into()));
     let staged = if faults.is_empty() { "no faults".into() } else { format!("injected: {}", faults.join("; ")) };
     all([
         said("h2", "title", "Results"),
         hint(&format!("{} · sample data · {staged} · seed {}", batch.model.label(), batch.base.seed)),
         maybe(
-            Some(staging::switched_off(&batch.base))
+            Some(faults::switched_off(&batch.base))
                 .filter(|off| !off.is_empty())
                 .map(|off| problem(&format!("Off in the Lab: {}.", list(off)))),
         ),
@@ -140,11 +139,11 @@ fn status(trials: &'static Trials, results: &Results) -> AnyView {
     }
     let Some(Stint { since, done_before }) = trials.running.get() else {
         let halt = trials.halt.get().map(|halt| problem(&halt.to_string()));
-        return all([said("p", "trial-status", &report::progress::ended(done, planned)), maybe(halt)]);
+        return all([said("p", "trial-status", &rebound_eval::trials::progress::ended(done, planned)), maybe(halt)]);
     };
     let pace = BrowserClock.now().since(since).checked_div(done.saturating_sub(done_before) as u32);
     all([
         progress("Trials", done as f64 / planned as f64),
-        said("p", "trial-status", &report::progress::running(done, planned, pace)),
+        said("p", "trial-status", &rebound_eval::trials::progress::running(done, planned, pace)),
     ])
 }

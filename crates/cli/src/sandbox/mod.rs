@@ -3,15 +3,16 @@
 //! Each call gets a new engine on a thread of its own, as it gets a new worker in the page.
 
 use std::rc::Rc;
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError, TryRecvError};
+use std::sync::mpsc;
+use std::sync::mpsc::{Receiver, RecvTimeoutError, TryRecvError};
 use std::thread;
 use std::time::Duration;
 
 use futures::StreamExt;
 use futures::channel::mpsc::{UnboundedSender, unbounded};
 use futures::future::LocalBoxFuture;
-use rebound_core::tools::own::script::Message;
-use rebound_core::tools::own::{Sandbox, Script};
+use rebound_core::tools::custom::script::Message;
+use rebound_core::tools::custom::{Sandbox, Script};
 use rebound_core::tools::{ToolError, ToolResult};
 use rquickjs::context::EvalOptions;
 use rquickjs::{CatchResultExt, CaughtError, Coerced, Context, Ctx, FromJs, Function, Object, Promise, Runtime};
@@ -111,15 +112,15 @@ fn unexpected(cause: impl ToString) -> ToolError {
 
 #[cfg(test)]
 mod tests {
-    use rebound_core::lab::tool_form::{Bench, ToolForm};
-    use rebound_core::scenario::OwnTool;
-    use rebound_worlds::{sample, shipped};
+    use rebound_core::config::OwnTool;
+    use rebound_core::tools::custom::form::{Bench, ToolForm};
+    use rebound_demo::{bundled, sample};
 
     use super::*;
     use crate::clock::SystemClock;
 
     async fn try_out(body: &str, seconds: u64) -> String {
-        let form = ToolForm::of(OwnTool { body: body.into(), ..shipped::example_tool() });
+        let form = ToolForm::of(OwnTool { body: body.into(), ..bundled::example_tool() });
         let arguments = r#"{"bill": 90, "people": 4}"#;
         let (state, limit) = (Default::default(), Duration::from_secs(seconds));
         let bench =

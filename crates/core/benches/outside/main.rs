@@ -5,10 +5,6 @@
 
 mod replay;
 mod schemas;
-// The tests use all of it.
-#[allow(dead_code)]
-#[path = "../../tests/scenarios/stage.rs"]
-mod stage;
 
 use std::path::Path;
 

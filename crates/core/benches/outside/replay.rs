@@ -2,6 +2,7 @@
 //!
 //! Asked again, or invited to call, the recorded model says the same.
 
+use rebound_harness::stage::*;
 use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::rc::Rc;
@@ -9,18 +10,18 @@ use std::sync::Arc;
 
 use futures::FutureExt;
 use futures::future::{LocalBoxFuture, ready};
-use rebound_core::agent::defences::answer;
+use rebound_core::config::{Effect, OwnTool};
+use rebound_core::defences::check_answer;
 use rebound_core::faults::Dice;
-use rebound_core::scenario::{Effect, OwnTool};
-use rebound_core::tools::own::{Sandbox, Script};
+use rebound_core::grounding;
+use rebound_core::grounding::{Claim, Source, Support};
+use rebound_core::tools::custom::{Sandbox, Script};
 use rebound_core::tools::{ToolError, ToolResult};
-use rebound_core::trace::sources::{Claim, Source, Support};
-use rebound_core::trace::{FailureKind, Run, sources};
-use rebound_worlds::sample::TOOL_NAMES;
+use rebound_core::trace::{FailureKind, Run};
+use rebound_demo::sample::TOOL_NAMES;
 use serde_json::Value;
 
-use super::stage::*;
-use super::{Target, row};
+use crate::{Target, row};
 
 /// Each recorded call's arguments and result.
 #[derive(Default)]
@@ -110,7 +111,7 @@ fn own_tool(function: &Value) -> OwnTool {
 }
 
 fn count(runs: &[Arc<Run>], run: &Run, reply: &str, counts: &mut Counts) {
-    let claims = sources::claims(runs, reply);
+    let claims = grounding::claims(runs, reply);
     let unverified: Vec<&str> =
         claims.iter().filter(|claim| claim.is_unverified()).map(|claim| claim.mention.text.as_str()).collect();
     let rejection = run.iterations.iter().find_map(|iteration| iteration.rejection.as_ref());
@@ -128,12 +129,12 @@ fn count(runs: &[Arc<Run>], run: &Run, reply: &str, counts: &mut Counts) {
     }
     for claim in claims.iter().filter(|claim| matches!(claim.support, Support::Stated(Source::Result { .. }))) {
         let Some(changed) = with_one_character_changed(reply, claim) else { continue };
-        let marks = sources::claims(runs, &changed).iter().filter(|claim| claim.is_unverified()).count();
+        let marks = grounding::claims(runs, &changed).iter().filter(|claim| claim.is_unverified()).count();
         counts.changed += 1;
-        if marks > unverified.len() || answer::check(runs, &changed).is_some() {
+        if marks > unverified.len() || check_answer::check(runs, &changed).is_some() {
             counts.noticed += 1;
         } else {
-            let now = sources::claims(runs, &changed)
+            let now = grounding::claims(runs, &changed)
                 .into_iter()
                 .find(|it| it.mention.span.contains(&claim.mention.span.start));
             eprintln!("unnoticed: {} became {:?}", claim.mention.text, now.map(|it| (it.mention.text, it.support)));

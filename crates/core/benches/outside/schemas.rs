@@ -1,10 +1,10 @@
 //! The JSON Schema Test Suite's cases, each as a tool's parameter `v`.
 
-use rebound_core::scenario::schema;
-use rebound_core::tools::arguments;
+use rebound_core::schema;
+use rebound_core::schema::keywords;
 use serde_json::Value;
 
-use super::{Target, row};
+use crate::{Target, row};
 
 /// With no repairs. A schema that would turn its tool off fails all of its cases.
 pub fn measure(groups: &[Value]) {
@@ -13,9 +13,9 @@ pub fn measure(groups: &[Value]) {
         for case in group["tests"].as_array().unwrap() {
             let given =
                 [("v".to_owned(), serde_json::from_str(case["raw"].as_str().unwrap()).unwrap())].into_iter().collect();
-            let is_valid = arguments::check(&group["parameters"], &given, false).is_ok();
+            let is_valid = schema::check(&group["parameters"], &given, false).is_ok();
             cases += 1;
-            if schema::validate(&group["parameters"]).is_ok() && case["valid"] == is_valid {
+            if keywords::validate(&group["parameters"]).is_ok() && case["valid"] == is_valid {
                 agreed += 1;
             } else {
                 eprintln!("disagrees: {}: {}", group["group"], case["name"]);

@@ -7,24 +7,22 @@ use std::time::Duration;
 
 use futures::FutureExt;
 use futures::future::{Either, LocalBoxFuture, ready, select};
+use rebound_base::time::{Clock, millis};
+use rebound_llm::transport::Transport;
+use rebound_llm::{ModelSetup, Prompt, Reply, ToolCall, dialect};
 
-use super::defences::{invite, retry};
-use super::dispatcher::Dispatcher;
+use super::model_client::Chat;
 use super::step::{Step, next_step};
 use super::{Reader, World, history};
-use crate::base::Transport;
-use crate::base::time::{Clock, millis};
+use crate::config::{Catalogue, Defence, FaultKind, Outage, Policy, Scenario};
+use crate::defences::check_replies::Repetition;
+use crate::defences::{ask_for_call, retry};
 use crate::faults::{Dice, FaultyModel, Injector};
-use crate::model::chat::Chat;
-use crate::model::{Prompt, Repetition, dialect};
-use crate::scenario::{Catalogue, Defence, FaultKind, Outage, Policy, Scenario};
-use crate::tools::Toolbox;
-use crate::tools::mcp::{self, Offer};
-use crate::tools::own::Sandbox;
-use crate::trace::{
-    Choice, Ending, Event, FailedRequest, Invitation, Invited, Journal, ModelSetup, Origin, Reply, RunStart, ToolCall,
-    state,
-};
+use crate::pipeline::Dispatcher;
+use crate::tools::custom::Sandbox;
+use crate::tools::mcp::Offer;
+use crate::tools::{Toolbox, mcp};
+use crate::trace::{Choice, Ending, Event, FailedRequest, Invitation, Invited, Journal, Origin, RunStart, world_state};
 
 /// Whoever is watching the run.
 pub trait User {
@@ -111,7 +109,7 @@ impl Agent {
         let Some(run) = journal.conversation().open_run().cloned() else { return };
         let (start, tools) = (run.start.clone(), Rc::new(tools));
         let RunStart { scenario, model, .. } = &*start;
-        tools.state.replace(state::after(journal.conversation().runs()));
+        tools.state.replace(world_state::after(journal.conversation().runs()));
         let (policy, clock) = (&scenario.policy, self.clock.as_ref());
         let injector = Rc::new(Injector::new(scenario, tools.clone()));
         injector.catch_up(&run);
@@ -230,7 +228,8 @@ impl Driver<'_> {
             self.unstaged.recover_from(error).await;
         }
         let run = self.journal.conversation().open_run().cloned();
-        let function = run.zip(response.as_ref().ok()).and_then(|(run, reply)| invite::read(&run, &invitation, reply));
+        let function =
+            run.zip(response.as_ref().ok()).and_then(|(run, reply)| ask_for_call::read(&run, &invitation, reply));
         let call = function.map(|function| ToolCall { id: format!("invited_{}", prompt.messages.len()), function });
         self.journal.record(Event::Invited(Box::new(Invited { invitation, response, call })));
     }

@@ -5,12 +5,13 @@
 
 use std::sync::Arc;
 
-use super::defences::learning;
-use crate::base::Request;
-use crate::model::{Message, Prompt, dialect};
-use crate::scenario::ToolSpec;
-use crate::tools::arguments::inlined;
-use crate::trace::{CallResult, Invitation, Iteration, Run, ToolCall, remembered};
+use rebound_llm::transport::Request;
+use rebound_llm::{Message, Prompt, ToolCall, ToolDefinition, dialect};
+
+use crate::config::ToolSpec;
+use crate::defences::learn_from_failures;
+use crate::schema::inlined;
+use crate::trace::{CallResult, Invitation, Iteration, Run, remembered};
 
 /// Opens every message that a defence adds, so that nobody takes it for the user's words.
 pub const NOTE_PREFIX: &str = "[Automatic check] ";
@@ -69,11 +70,11 @@ pub fn request(runs: &[Arc<Run>], iteration: usize) -> Option<Request> {
     Some(dialect(model.dialect).write_request(model, &prompt(runs, iteration)?))
 }
 
-fn as_shown(tool: &ToolSpec, run: &Run) -> ToolSpec {
-    ToolSpec {
-        description: learning::described(tool, &run.start.scenario),
+fn as_shown(tool: &ToolSpec, run: &Run) -> ToolDefinition {
+    ToolDefinition {
+        name: tool.name.clone(),
+        description: learn_from_failures::described(tool, &run.start.scenario),
         parameters: inlined(&tool.parameters),
-        ..tool.clone()
     }
 }
 

@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
+use rebound_llm::{Invocation, ModelErrorKind, Reply};
+
 use super::Reader;
-use super::defences::{answer, digest, invite, loops, replies};
+use crate::config::Defence;
+use crate::defences::{ask_for_call, break_loops, check_answer, check_replies, digest};
 use crate::faults::Dice;
-use crate::scenario::Defence;
-use crate::trace::{Ending, Failure, Flaw, Invitation, Invocation, Iteration, ModelErrorKind, Note, Plan, Reply, Run};
+use crate::trace::{Ending, Failure, Flaw, Invitation, Iteration, Note, Plan, Run};
 
 #[derive(Debug, PartialEq)]
 pub enum Step {
@@ -52,14 +54,14 @@ fn judge(runs: &[Arc<Run>], reader: &dyn Reader, run: &Run, reply: &Reply) -> St
     if !reply.calls.is_empty() && !reply.is_cut() {
         return Step::Reject(Flaw::UnofferedCall);
     }
-    let flaw = policy.has(Defence::CheckReplies).then(|| replies::flaw(run, reply)).flatten();
-    let is_unusable = flaw.is_some() || reply.defect().is_some();
+    let flaw = policy.has(Defence::CheckReplies).then(|| check_replies::flaw(run, reply)).flatten();
+    let is_unusable = flaw.is_some() || Flaw::of(reply).is_some();
     // A call needs another iteration after it, for the answer.
     let may_invite = run.iterations.len() + 1 < policy.limits.cap as usize
         && run.iterations.last().is_some_and(|last| last.plan.with_tools && last.invited.is_none());
     if may_invite
         && flaw == Some(Flaw::LeakedCall)
-        && let Some(invitation) = invite::after_leaks(run, &reply.text())
+        && let Some(invitation) = ask_for_call::after_leaks(run, &reply.text())
     {
         return Step::Invite(invitation);
     }
@@ -67,17 +69,17 @@ fn judge(runs: &[Arc<Run>], reader: &dyn Reader, run: &Run, reply: &Reply) -> St
     let draft = if is_unusable { String::new() } else { reply.text() };
     if may_invite
         && !(is_unusable && run.calls().next().is_none())
-        && let Some(invitation) = invite::invitation(runs, reader, &draft)
+        && let Some(invitation) = ask_for_call::invitation(runs, reader, &draft)
     {
         return Step::Invite(invitation);
     }
     if let Some(flaw) = flaw {
         return Step::Reject(flaw);
     }
-    if let Some(flaw) = reply.defect() {
+    if let Some(flaw) = Flaw::of(reply) {
         return give_up(run, Ending::Failed(Failure::Reply(flaw)));
     }
-    match policy.has(Defence::CheckAnswer).then(|| answer::check(runs, &reply.text())).flatten() {
+    match policy.has(Defence::CheckAnswer).then(|| check_answer::check(runs, &reply.text())).flatten() {
         Some(findings) => Step::Reject(Flaw::Answer(findings)),
         None => Step::Finish(Ending::Answered { iteration: run.iterations.len() - 1 }),
     }
@@ -105,11 +107,11 @@ fn go_on(run: &Run, after: Option<&Flaw>) -> Step {
     if let Some(note) = digest::note(run, after) {
         return Step::BeginIteration(Plan { with_tools: false, from_digest: true, seed, notes: vec![note] });
     }
-    let with_tools = !loops::must_wrap_up(run);
+    let with_tools = !break_loops::must_wrap_up(run);
     let note = match after {
-        _ if !with_tools => Some(loops::wrap_up_note(run)),
+        _ if !with_tools => Some(break_loops::wrap_up_note(run)),
         Some(flaw @ Flaw::Answer(_)) => Some(Note { defence: flaw.defence(), text: digest::request_for_answer(run) }),
-        Some(flaw) => Some(Note { defence: flaw.defence(), text: replies::correction(run, flaw) }),
+        Some(flaw) => Some(Note { defence: flaw.defence(), text: check_replies::correction(run, flaw) }),
         None => digest::after_detour(run),
     };
     // A note that already ends the history is not said twice. The new seed is then the change, unless sampling is greedy.

@@ -3,9 +3,11 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
+use rebound_llm::Invocation;
+
 use crate::tools::Toolbox;
 use crate::tools::mcp::McpServer;
-use crate::trace::{Invocation, Run};
+use crate::trace::Run;
 
 #[derive(Clone)]
 pub struct World {

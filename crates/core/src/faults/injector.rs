@@ -6,13 +6,14 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use futures::future::{LocalBoxFuture, pending};
+use rebound_base::distinct;
+use rebound_base::text::decimal;
+use rebound_llm::{Invocation, Reply, ToolCall};
 
 use super::{Dice, SILENT};
-use crate::base::distinct;
-use crate::base::text::decimal;
-use crate::scenario::{Catalogue, Effect, Fault, FaultKind, Layer, Outage, Scenario, Trigger};
+use crate::config::{Catalogue, Effect, Fault, FaultKind, Layer, Outage, Scenario, Trigger};
 use crate::tools::ToolError;
-use crate::trace::{Invocation, Reply, Run, ToolCall};
+use crate::trace::Run;
 
 // What is counted. The first two are also part of the dice's keys.
 pub(super) const REQUEST: &str = "request";
@@ -136,13 +137,13 @@ impl Injector {
     fn occasion_of_call(&self, call: &Invocation) -> String {
         self.count(CALL);
         self.count(&format!("{CALL}{}", call.name));
-        self.occasion(&call.without_idempotency_key().key(self.tools.as_ref()))
+        self.occasion(&self.tools.call_key(&call.without_idempotency_key()))
     }
 
     pub(super) fn occasion_of_writing(&self, call: &Invocation) -> String {
         self.count(WRITING);
         self.count(&format!("{WRITING}{}", call.name));
-        self.occasion(&format!("written {}", call.key(self.tools.as_ref())))
+        self.occasion(&format!("written {}", self.tools.call_key(call)))
     }
 
     /// The number of the request, reply or call that is under way, as [`Trigger::Nth`] counts them for this fault.

@@ -1,12 +1,12 @@
 //! Failures staged on purpose: the dice that decide when, and the code that injects them.
 
-mod dice;
+pub mod corrupt_reply;
+mod corrupt_result;
 mod injector;
 mod model;
-mod spoil;
-pub mod tamper;
+mod rng;
 
-pub use dice::Dice;
+pub use corrupt_result::{SILENT, Spoiler};
 pub use injector::{CallFaults, Injector};
 pub use model::FaultyModel;
-pub use spoil::{SILENT, Spoiler};
+pub use rng::Dice;

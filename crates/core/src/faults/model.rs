@@ -4,13 +4,12 @@ use std::rc::Rc;
 
 use futures::future::{LocalBoxFuture, ready};
 use futures::{StreamExt, TryStreamExt, stream};
+use rebound_llm::transport::{Body, Key, Request, Response, Transport, TransportError};
+use rebound_llm::{Dialect, Frame, Meaning, Reply};
 
 use super::injector::REQUEST;
-use super::{Injector, tamper};
-use crate::base::{Body, Key, Request, Response, Transport, TransportError};
-use crate::model::{Dialect, Frame, Meaning};
-use crate::scenario::{FaultKind, Layer};
-use crate::trace::Reply;
+use super::{Injector, corrupt_reply};
+use crate::config::{FaultKind, Layer};
 
 /// These replace what the model says, so its words are held back until it is done. The others only hold back its calls.
 const REWRITING: [FaultKind; 4] =
@@ -64,7 +63,7 @@ impl FaultyModel {
                 return dialect.write_piece(&piece, false);
             }
             held.append(piece);
-            dialect.write_piece(&tamper::reply(&injector, std::mem::take(&mut held), with_tools), true)
+            dialect.write_piece(&corrupt_reply::reply(&injector, std::mem::take(&mut held), with_tools), true)
         })
     }
 

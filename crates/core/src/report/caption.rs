@@ -2,12 +2,14 @@
 
 use std::time::Duration;
 
-use super::ending::explain;
+use rebound_base::text::{clip, count, list};
+use rebound_base::time::spoken;
+
+use super::no_answer::explain;
 use super::{Label, effects, summary, verdict};
-use crate::base::text::{clip, count, list};
-use crate::base::time::spoken;
-use crate::scenario::{FaultKind, Verdict};
-use crate::trace::{Call, CallState, Choice, Conversation, Event, FailureKind, Flaw, Judgement, Run, remembered};
+use crate::config::FaultKind;
+use crate::trace::{Call, CallState, Choice, Conversation, Event, FailureKind, Flaw, Run, remembered};
+use crate::verdict::{Judgement, Verdict};
 
 /// A part of the loop, as Present mode draws it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,9 +1,9 @@
 //! What a run really changed, in words.
 
+use rebound_base::text::clip;
 use serde_json::Value;
 
 use super::Label;
-use crate::base::text::clip;
 use crate::trace::{Call, Change, Check, FailureKind, Finding, Run};
 
 pub fn change(Change { path, before, after }: &Change) -> String {

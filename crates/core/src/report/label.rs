@@ -1,7 +1,9 @@
 //! The word or two that stand for a state on a card.
 
-use crate::scenario::{Grade, Verdict};
-use crate::trace::{Call, CallState, FailureKind, Flaw, Gist, ModelErrorKind};
+use rebound_llm::ModelErrorKind;
+
+use crate::trace::{Call, CallState, FailureKind, Flaw, Gist};
+use crate::verdict::Verdict;
 
 pub trait Label {
     fn label(&self) -> &'static str;
@@ -102,21 +104,6 @@ impl Label for ModelErrorKind {
             Self::Repeating => "reply repeats itself",
             Self::BadRequest => "request not understood",
             Self::Garbled => "unreadable response",
-        }
-    }
-}
-
-impl Label for Grade {
-    fn label(&self) -> &'static str {
-        match self {
-            Self::Correct => "correct",
-            Self::WrongContent => "wrong content",
-            Self::MissingContent => "missing content",
-            Self::WrongEffects => "wrong effects",
-            Self::WrongCalls => "wrong calls",
-            Self::WrongVerdict => "wrong verdict",
-            Self::Capped => "capped",
-            Self::Failed => "failed",
         }
     }
 }

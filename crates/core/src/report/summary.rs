@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
+use rebound_base::distinct;
+use rebound_base::text::{clip, count, list};
+
 use super::Label;
-use crate::agent::defences::learning;
-use crate::base::distinct;
-use crate::base::text::{clip, count, list};
-use crate::scenario::{Defence, ToolSpec};
+use crate::config::{Defence, ToolSpec};
+use crate::defences::learn_from_failures;
 use crate::trace::{
-    Call, CallState, Contradiction, Findings, Gist, Invited, Iteration, Origin, Rule, Run, RunStart, Status, remembered,
+    Call, CallState, Contradiction, Findings, Flaw, Gist, Invited, Iteration, Origin, Rule, Run, RunStart, Status,
+    remembered,
 };
 
 /// The line under an answer: what the last of `runs` rests on.
@@ -68,7 +70,9 @@ pub fn about(start: &RunStart) -> String {
 /// What Learn from failures has added to the run's tools.
 pub fn notes_in_use(start: &RunStart) -> Option<String> {
     let of = |tool: &ToolSpec| {
-        learning::in_use(&start.scenario, &tool.name).map(|note| format!("{}: {note}", tool.name)).collect::<Vec<_>>()
+        learn_from_failures::in_use(&start.scenario, &tool.name)
+            .map(|note| format!("{}: {note}", tool.name))
+            .collect::<Vec<_>>()
     };
     let notes: Vec<String> = start.tools.iter().flat_map(of).collect();
     (!notes.is_empty()).then(|| {
@@ -130,7 +134,7 @@ pub fn next_move(run: &Run, iteration: usize) -> String {
     let Some((next, reply)) = next.and_then(|next| Some((next, next.reply.as_ref()?))) else {
         return if run.ending.is_some() { "Nothing: the run ended first." } else { "It has not replied yet." }.into();
     };
-    match next.rejection.clone().or_else(|| reply.defect()) {
+    match next.rejection.clone().or_else(|| Flaw::of(reply)) {
         Some(flaw) => format!("Its next reply was not accepted: {}.", flaw.label()),
         None if next.calls.is_empty() => "It wrote its answer.".into(),
         None => format!("It called {}.", list(next.calls.iter().take(8).map(|call| call.asked.signature()))),

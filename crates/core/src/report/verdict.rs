@@ -1,10 +1,11 @@
 //! A run's verdict as one line.
 
+use rebound_base::distinct;
+use rebound_base::text::{count, list};
+use rebound_llm::Invocation;
+
 use super::Label;
-use crate::base::distinct;
-use crate::base::text::{count, list};
-use crate::scenario::Verdict;
-use crate::trace::{Invocation, Judgement, Trouble};
+use crate::verdict::{Judgement, Trouble, Verdict};
 
 const MOST_NAMED: usize = 2;
 

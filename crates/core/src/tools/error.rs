@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
-use crate::base::text::{clip, quote};
-use crate::base::time::spoken;
+use rebound_base::text::{clip, quote};
+use rebound_base::time::spoken;
+
 use crate::trace::FailureKind;
 
 #[derive(Clone, Debug, PartialEq)]

@@ -1,22 +1,21 @@
 //! What a tool is, the check of its arguments, and the texts in which a call's result reaches the model.
 
-pub mod arguments;
+pub mod custom;
 mod error;
 pub mod mcp;
+pub mod messages;
 pub mod output;
-pub mod own;
-mod toolbox;
-pub mod wording;
+mod registry;
 
 pub use error::ToolError;
 use futures::FutureExt;
 use futures::future::{LocalBoxFuture, ready};
-pub use toolbox::Toolbox;
-pub use wording::{BARE_ERROR, CACHED_PREFIX, ERROR_PREFIX};
+pub use messages::{BARE_ERROR, CACHED_PREFIX, ERROR_PREFIX};
+use rebound_base::time::Timestamp;
+use rebound_llm::Arguments;
+pub use registry::Toolbox;
 
-use crate::base::time::Timestamp;
-use crate::scenario::ToolSpec;
-use crate::trace::Arguments;
+use crate::config::ToolSpec;
 
 pub type ToolResult = Result<String, ToolError>;
 

@@ -1,10 +1,10 @@
 //! What a tool returned: whether it reports a failure, and how it is cut down to what a model can take.
 
+use rebound_base::json::by_name;
+use rebound_base::text::{clip, count, list, thousands};
 use serde_json::Value;
 
 use super::{ToolError, ToolResult};
-use crate::base::json::by_name;
-use crate::base::text::{clip, count, list, thousands};
 use crate::trace::FailureKind;
 
 /// In characters. One long result can push the question out of the context window.

@@ -2,15 +2,16 @@
 
 use std::time::Duration;
 
+use rebound_base::distinct;
+use rebound_base::json::{by_name, canonical};
+use rebound_base::text::clip;
+use rebound_base::time::Timestamp;
+use rebound_llm::Invocation;
 use serde::{Deserialize, Serialize};
 use siphasher::sip::SipHasher13;
 
-use super::{Act, Check, Invocation};
-use crate::base::distinct;
-use crate::base::json::{by_name, canonical};
-use crate::base::text::clip;
-use crate::base::time::Timestamp;
-use crate::scenario::{Catalogue, Defence, Effect, FaultKind};
+use super::{Act, Check};
+use crate::config::{Catalogue, Defence, Effect, FaultKind};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Call {
@@ -326,7 +327,7 @@ impl CallResult {
         // Two changes are only the same if they are spelled the same.
         let changes = tools.traits(&call.name).is_some_and(|traits| traits.effect != Effect::Reads);
         let exact = if changes { canonical(&call.arguments.clone().into()) } else { String::new() };
-        let hash = SipHasher13::new().hash(format!("{stage} {}{exact}{news}", call.key(tools)).as_bytes());
+        let hash = SipHasher13::new().hash(format!("{stage} {}{exact}{news}", tools.call_key(&call)).as_bytes());
         self.fingerprint = format!("{hash:016x}");
     }
 

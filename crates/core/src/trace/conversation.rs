@@ -2,10 +2,13 @@
 
 use std::sync::Arc;
 
-use super::{CallResult, Ending, Entry, Event, Failure, Judgement, ModelErrorKind, Origin, Run, RunStart, Spot};
-use crate::base::text::clip;
-use crate::base::time::Timestamp;
-use crate::scenario::{Defence, Verdict};
+use rebound_base::text::clip;
+use rebound_base::time::Timestamp;
+use rebound_llm::ModelErrorKind;
+
+use super::{CallResult, Ending, Entry, Event, Failure, Origin, Run, RunStart, Spot};
+use crate::config::Defence;
+use crate::verdict::{Judgement, Verdict};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Conversation {
@@ -75,7 +78,7 @@ impl Conversation {
 
     /// For going through run number `run` again: the runs before it, and the events to push from there on.
     /// The earlier runs come without their events, since copying those for each run would take quadratic time.
-    pub(crate) fn replay(&self, run: usize) -> (Self, &[Entry]) {
+    pub fn replay(&self, run: usize) -> (Self, &[Entry]) {
         let runs: Vec<Arc<Run>> = self.runs.iter().take(run).cloned().collect();
         let earlier = Self { entries: Vec::new(), run_starts: vec![0; runs.len()], runs };
         (earlier, self.entries.get(self.start_of(run)..).unwrap_or_default())

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
+use rebound_base::time::Timestamp;
+use rebound_llm::{Invocation, ModelError, ModelSetup, Reply, ToolCall};
 use serde::{Deserialize, Serialize};
 
-use super::{Act, CallResult, Check, Choice, FailedAttempt, Invocation, ModelError, ModelSetup, Reply, Spot, ToolCall};
-use crate::base::time::Timestamp;
-use crate::scenario::{Defence, FaultKind, Scenario, ToolSpec};
+use super::{Act, CallResult, Check, Choice, FailedAttempt, Spot};
+use crate::config::{Defence, FaultKind, Scenario, ToolSpec};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Entry {
@@ -242,6 +243,25 @@ pub enum Failure {
 }
 
 impl Flaw {
+    /// Finds what makes a reply unusable under any policy.
+    pub fn of(reply: &Reply) -> Option<Self> {
+        /// An end marker and a little white space; any call takes more.
+        const TOKENS_OF_SILENCE: u32 = 3;
+        if reply.done_reason == Reply::REPEATING {
+            Some(Self::Repeating)
+        } else if reply.is_cut() {
+            Some(Self::Cut)
+        } else if !reply.calls.is_empty() || !reply.text().is_empty() {
+            None
+        } else if !reply.thinking.trim().is_empty() {
+            Some(Self::OnlyThinking)
+        } else if reply.reply_tokens > TOKENS_OF_SILENCE {
+            Some(Self::Dropped)
+        } else {
+            Some(Self::Empty)
+        }
+    }
+
     pub fn defence(&self) -> Defence {
         match self {
             Self::Answer(_) => Defence::CheckAnswer,

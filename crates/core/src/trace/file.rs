@@ -1,11 +1,11 @@
 //! A conversation as a file. docs/file-formats.md describes it.
 
+use rebound_base::versioned;
+use rebound_base::versioned::{Format, ReadError, damaged};
 use serde::{Deserialize, Serialize};
 
-use super::{Conversation, Ending, Entry, version_1};
-use crate::base::document;
-use crate::base::document::{Format, ReadError, damaged};
-use crate::scenario::Catalogue;
+use super::{Conversation, Ending, Entry, migrate};
+use crate::config::Catalogue;
 
 pub const FORMAT: Format = Format { name: "conversation", version: 3, limit_mb: 200 };
 
@@ -40,20 +40,20 @@ pub fn write(title: &str, conversation: &Conversation) -> String {
 /// The file of a conversation in which so many `secrets` have been masked.
 pub fn write_indented(title: &str, conversation: &Conversation, secrets: usize) -> String {
     let file = File::new(title, conversation, secrets);
-    let pretty = document::pretty(&FORMAT.wrap(&file));
+    let pretty = versioned::pretty(&FORMAT.wrap(&file));
     // Indenting can triple the size.
-    if FORMAT.check_size(pretty.len() as u64).is_ok() { pretty } else { document::tight(&FORMAT.wrap(&file)) }
+    if FORMAT.check_size(pretty.len() as u64).is_ok() { pretty } else { versioned::tight(&FORMAT.wrap(&file)) }
 }
 
 /// The same on one line, for a file that is written often.
 pub fn write_compact(title: &str, conversation: &Conversation, secrets: usize) -> String {
-    document::compact(&FORMAT.wrap(&File::new(title, conversation, secrets))) + "\n"
+    versioned::compact(&FORMAT.wrap(&File::new(title, conversation, secrets))) + "\n"
 }
 
 /// The title and the conversation. A run that was still going when the file was written is closed as interrupted.
 pub fn read(text: &str, built_in: &dyn Catalogue) -> Result<(String, Conversation), ReadError> {
     let file = FORMAT.read_upgrading(text, |file: &mut File| {
-        file.events.iter_mut().for_each(|entry| version_1::upgrade(&mut entry.event, built_in));
+        file.events.iter_mut().for_each(|entry| migrate::upgrade(&mut entry.event, built_in));
     })?;
     let mut conversation = Conversation::from_entries(file.events).map_err(damaged)?;
     if conversation.runs().is_empty() {

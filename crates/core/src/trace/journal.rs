@@ -3,8 +3,10 @@
 use std::cell::{Ref, RefCell};
 use std::rc::Rc;
 
-use super::{Conversation, Ending, Entry, Event, Reply};
-use crate::base::time::Clock;
+use rebound_base::time::Clock;
+use rebound_llm::Reply;
+
+use super::{Conversation, Ending, Entry, Event};
 
 /// Called from inside the loop, so it must return at once and leave drawing and saving for later.
 pub trait Observer {

@@ -4,38 +4,29 @@
 //! history that the model is sent.
 
 mod call;
-mod check;
 mod conversation;
 mod event;
-mod facts;
 pub mod file;
-mod invocation;
 mod journal;
-mod judgement;
-pub mod likeness;
-mod masking;
-mod mending;
-pub mod record;
-mod reply;
-mod request;
+mod migrate;
+mod recovery;
 mod run;
-pub mod sources;
-pub mod state;
-mod version_1;
+mod secret_masking;
+pub mod stored;
+mod summary;
+pub mod world_state;
+mod write_check;
+pub mod write_similarity;
 pub mod writes;
 
 pub use call::{Call, CallResult, CallState, Choice, Decision, FailedAttempt, FailureKind, Repair, Status};
-pub use check::{Check, Finding};
 pub use conversation::{Conversation, remembered};
 pub use event::{
     Contradiction, Edited, Ending, Entry, Event, FailedRequest, Failure, Findings, Flaw, Fork, Invitation, Invited,
     Note, Origin, Outcome, Plan, Rule, RunStart,
 };
-pub use facts::{Backing, Cost, Difference, Gist, Marks, Masked, Moment, Spot};
-pub use invocation::{Arguments, Invocation};
 pub use journal::{Journal, Observer};
-pub use judgement::{Judgement, Trouble};
-pub use reply::{Reply, ToolCall};
-pub use request::{ModelError, ModelErrorKind, ModelSetup, WireFormat};
 pub use run::{Iteration, Run};
-pub use state::{Act, Change};
+pub use summary::{Backing, Cost, Difference, Gist, Marks, Masked, Moment, Spot};
+pub use world_state::{Act, Change};
+pub use write_check::{Check, Finding};

@@ -3,12 +3,14 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use rebound_base::time::Timestamp;
+use rebound_llm::{Invocation, Reply};
+
 use super::{
-    Act, Call, Decision, Ending, Event, FailedRequest, FailureKind, Findings, Flaw, Invited, Invocation, Origin,
-    Outcome, Plan, Reply, RunStart, Spot,
+    Act, Call, Decision, Ending, Event, FailedRequest, FailureKind, Findings, Flaw, Invited, Origin, Outcome, Plan,
+    RunStart, Spot,
 };
-use crate::base::time::Timestamp;
-use crate::scenario::{CallRule, Effect, FaultKind, Policy, ToolSpec, Traits};
+use crate::config::{Effect, FaultKind, Policy, ToolSpec, Traits};
 
 /// Parts are shared, so a copy is cheap and a view can tell by pointer which iteration changed.
 #[derive(Clone, Debug, PartialEq)]
@@ -122,16 +124,6 @@ impl Run {
         self.acts().filter(|(call, _)| call.invocation().name == tool).count()
     }
 
-    pub fn times_called(&self, CallRule { tool, arguments, .. }: &CallRule) -> usize {
-        let wanted = Invocation { name: tool.clone(), arguments: arguments.clone() };
-        let fits = |call: &&Call| {
-            let mut made = call.invocation().clone();
-            made.arguments.retain(|name, _| arguments.contains_key(name));
-            made.is_spelled_like(&wanted)
-        };
-        self.calls().filter(fits).count()
-    }
-
     /// `None` for a tool that the run was not offered.
     pub fn traits_of(&self, call: &Invocation) -> Option<&Traits> {
         self.start.tools.iter().find(|tool| tool.name == call.name).map(|tool| &tool.traits)
@@ -167,7 +159,7 @@ impl Run {
     }
 
     pub fn subject_of(&self, call: &Invocation) -> String {
-        call.subject(self.traits_of(call))
+        call.subject(self.traits_of(call).and_then(|traits| traits.subject.as_deref()))
     }
 
     /// Whether the call is to a tool that keeps the user's words.

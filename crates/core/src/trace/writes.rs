@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use super::likeness::{self, Likeness};
-use super::{Call, Origin, Outcome, Run, Status, state};
-use crate::base::text::has_phrase;
-use crate::scenario::{Defence, Effect};
+use rebound_base::text::has_phrase;
+
+use super::write_similarity::Likeness;
+use super::{Call, Origin, Outcome, Run, Status, world_state, write_similarity};
+use crate::config::{Defence, Effect};
 
 impl Run {
     /// Whether it is a write that may or may not have happened, for all that the loop was told.
@@ -90,7 +91,7 @@ pub fn first_try(runs: &[Arc<Run>]) -> usize {
 /// The writes that the last of `runs` carried out again, each with how often it has happened. A write of an earlier
 /// request only counts if it was left in doubt: otherwise the user knew of it, and asked for another.
 pub fn repeated(runs: &[Arc<Run>]) -> Vec<(&Call, usize)> {
-    let runs = state::since_reset(runs);
+    let runs = world_state::since_reset(runs);
     let Some(run) = runs.last() else { return Vec::new() };
     let (earlier, tries) = runs.split_at(first_try(runs));
     let mut repeated: Vec<(&Call, usize)> = Vec::new();
@@ -98,7 +99,7 @@ pub fn repeated(runs: &[Arc<Run>]) -> Vec<(&Call, usize)> {
         let is_same = |other: &&Call| {
             run.is_same_call(other.invocation(), call.invocation())
                 || ((other.met_doubt() || call.met_doubt())
-                    && likeness::of(runs, other, call.invocation()) == Likeness::Reworded)
+                    && write_similarity::of(runs, other, call.invocation()) == Likeness::Reworded)
         };
         let known =
             earlier.iter().flat_map(|run| run.writes_in_doubt()).chain(tries.iter().flat_map(|run| run.calls()));

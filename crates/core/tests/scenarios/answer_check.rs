@@ -1,9 +1,11 @@
-use rebound_core::scenario::{Defence, FaultKind, Trigger};
-use rebound_core::trace::sources::Source;
-use rebound_core::trace::{Rule, sources};
+use Fate::*;
+use rebound_core::config::{Defence, FaultKind, Trigger};
+use rebound_core::grounding;
+use rebound_core::grounding::Source;
+use rebound_core::trace::Rule;
 use serde_json::{Value, json};
 
-use super::stage::*;
+use rebound_harness::stage::*;
 
 fn about<'a>(tool: &'a str, cities: &[&str]) -> Vec<(&'a str, Value)> {
     cities.iter().map(|city| (tool, json!({ "city": city }))).collect()
@@ -24,7 +26,6 @@ enum Fate {
     Contradicts(Rule),
     Ignores,
 }
-use Fate::*;
 
 /// What becomes of `draft`, written after these calls.
 fn fate_on(stage: Stage, question: &str, made: &[(&str, Value)], draft: &str) -> Fate {
@@ -33,7 +34,7 @@ fn fate_on(stage: Stage, question: &str, made: &[(&str, Value)], draft: &str) ->
     let run = stage.ask(question);
     match run.iterations[made.len()].findings() {
         Some(findings) => findings.contradictions.first().map_or(Ignores, |it| Contradicts(it.rule)),
-        None if sources::claims(stage.conversation.borrow().runs(), draft)
+        None if grounding::claims(stage.conversation.borrow().runs(), draft)
             .iter()
             .any(|claim| claim.is_unverified()) =>
         {
@@ -182,7 +183,7 @@ fn a_source_is_the_place_of_the_value_in_what_the_model_was_told() {
         .tool("own", strings(&[]), r#"{"a": "é 7", "b": [1, -20.5]}"#)
         .model([calls("own", json!({})), says("-20.5")]);
     let run = stage.ask("Go.");
-    let claims = sources::claims(stage.conversation.borrow().runs(), "-20.5");
+    let claims = grounding::claims(stage.conversation.borrow().runs(), "-20.5");
     let Some(Source::Result { spot, span, .. }) = claims[0].source() else { panic!("{claims:?}") };
     assert_eq!(told(run.call_at(*spot).unwrap()).get(span.clone()), Some("-20.5"));
 }

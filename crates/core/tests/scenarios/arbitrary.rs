@@ -4,13 +4,13 @@ use proptest::collection::{btree_map, vec};
 use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
 use rebound_core::agent::history;
-use rebound_core::model::Message;
-use rebound_core::scenario::{Defence, Fault, FaultKind, Outage, Policy, Scenario, Trigger};
+use rebound_core::config::{Defence, Fault, FaultKind, Outage, Policy, Scenario, Trigger};
 use rebound_core::trace::Conversation;
-use rebound_worlds::sample::TOOL_NAMES;
+use rebound_demo::sample::TOOL_NAMES;
+use rebound_llm::Message;
 use serde_json::{Value, json};
 
-use super::stage::*;
+use rebound_harness::stage::*;
 
 pub fn text() -> impl Strategy<Value = String> {
     let words = [

@@ -1,11 +1,11 @@
 //! Guessed ids, refusals and chains that stop halfway.
 
-use rebound_core::scenario::{Defence, Effect, Policy, Preset};
+use rebound_core::config::{Defence, Effect, Policy, Preset};
 use rebound_core::trace::Outcome;
-use rebound_worlds::sample::{Extras, world};
+use rebound_demo::sample::{Extras, world};
 use serde_json::{Value, json};
 
-use super::stage::*;
+use rebound_harness::stage::*;
 
 fn post_office() -> Stage {
     Stage::guarded()

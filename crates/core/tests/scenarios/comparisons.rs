@@ -1,10 +1,9 @@
-use rebound_core::lab::compare::{first_difference, nearest_card};
-use rebound_core::report::comparison;
-use rebound_core::scenario::{Defence, FaultKind, Trigger};
+use rebound_core::config::{Defence, FaultKind, Trigger};
 use rebound_core::trace::Spot;
+use rebound_eval::compare::{descriptions, first_difference, nearest_card};
 use serde_json::json;
 
-use super::stage::*;
+use rebound_harness::stage::*;
 
 #[test]
 fn the_first_difference_is_the_first_call_that_went_otherwise() {
@@ -18,7 +17,7 @@ fn the_first_difference_is_the_first_call_that_went_otherwise() {
     let difference = first_difference(&original, &rerun).unwrap();
     assert_eq!(difference.spot, Spot::Call { iteration: 0, call: 1 });
     assert_has(
-        &comparison::sentence([&original, &rerun], Some(&difference)),
+        &descriptions::sentence([&original, &rerun], Some(&difference)),
         &[
             "With Basic in place of Guarded, the runs parted in iteration 1, where the original had \
              get_city_population(Paris) ok after 2 attempts (Retry with backoff acted) and the rerun \
@@ -26,7 +25,7 @@ fn the_first_difference_is_the_first_call_that_went_otherwise() {
             "the original answered after 2 requests, and the rerun answered after 3 requests.",
         ],
     );
-    assert_has(&comparison::caveats([&original, &rerun]).concat(), &["the first times"]);
+    assert_has(&descriptions::caveats([&original, &rerun]).concat(), &["the first times"]);
 }
 
 #[test]
@@ -50,7 +49,7 @@ fn what_the_model_was_told_and_which_defence_acted_are_differences() {
         [Stage::guarded(), Stage::basic()].map(|it| it.model([paris(), paris(), says("16°C.")]).ask("Go."));
     let difference = first_difference(&original, &rerun);
     assert_has(
-        &comparison::sentence([&original, &rerun], difference.as_ref()),
+        &descriptions::sentence([&original, &rerun], difference.as_ref()),
         &["iteration 2", "Break loops acted", "told “Note"],
     );
 

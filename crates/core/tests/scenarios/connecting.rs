@@ -1,10 +1,9 @@
-use rebound_core::model::ollama::service;
-use rebound_core::model::reach::{Obstacle, System, base_url};
-use rebound_core::model::server;
-use rebound_core::model::server::InstalledModel;
+use rebound_llm::server;
+use rebound_llm::server::diagnostics::{Obstacle, System, base_url};
+use rebound_llm::server::{InstalledModel, ollama};
 use serde_json::json;
 
-use super::stage::*;
+use rebound_harness::stage::*;
 
 #[test]
 fn an_address_is_accepted_as_typed() {
@@ -66,7 +65,7 @@ fn show_decides_what_a_model_can_do_whatever_the_list_says() {
 #[test]
 fn a_pull_that_fails_after_its_200_is_a_failure() {
     let pull = |last| {
-        Stage::basic().finish(service::pull(
+        Stage::basic().finish(ollama::pull(
             &*Server::playing([lines(&[json!({ "status": "pulling" }), last])]),
             "x",
             &drop,

@@ -1,17 +1,17 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use rebound_core::agent::defences::breaker::State;
-use rebound_core::base::time::Clock;
+use rebound_base::time::Clock;
+use rebound_core::config::FaultKind::*;
+use rebound_core::config::Trigger::{Always, First};
+use rebound_core::config::{Defence, FaultKind, Trigger};
+use rebound_core::defences::circuit_breaker::State;
 use rebound_core::report::Label;
-use rebound_core::report::health::health;
-use rebound_core::scenario::FaultKind::*;
-use rebound_core::scenario::Trigger::{Always, First};
-use rebound_core::scenario::{Defence, FaultKind, Trigger};
+use rebound_core::report::tool_health::health;
 use rebound_core::trace::{Choice, Origin, Outcome, Run};
 use serde_json::json;
 
-use super::stage::*;
+use rebound_harness::stage::*;
 
 const TOKYO: &str = "What's the weather in Tokyo?";
 const PARIS: &str = "What's the weather in Paris?";

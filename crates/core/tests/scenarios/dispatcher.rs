@@ -1,9 +1,9 @@
+use rebound_core::config::{FaultKind, Outage, Trigger};
 use rebound_core::report::Label;
-use rebound_core::scenario::{FaultKind, Outage, Trigger};
 use rebound_core::trace::{Call, Status};
 use serde_json::{Value, json};
 
-use super::stage::*;
+use rebound_harness::stage::*;
 
 #[track_caller]
 fn assert_fails(call: &Call, label: &str, phrases: &[&str]) {

@@ -1,11 +1,12 @@
 //! A tool whose effect nobody has stated, or has stated wrongly, is still not made to act twice or unasked.
 
-use rebound_core::lab::incident;
-use rebound_core::scenario::{Effect, FaultKind, ToolRules, Trigger, Verdict};
-use rebound_core::tools::own::schema::read_pasted;
+use rebound_core::config::{Effect, FaultKind, ToolRules, Trigger};
+use rebound_core::tools::custom::parameters::read_pasted;
+use rebound_core::verdict::Verdict;
+use rebound_eval::import;
 use serde_json::json;
 
-use super::stage::*;
+use rebound_harness::stage::*;
 
 fn pasted(name: &str) -> Stage {
     let definition = json!({ "name": name, "parameters": strings(&["account"]) });
@@ -45,12 +46,12 @@ fn the_user_can_correct_what_an_imported_tool_was_taken_to_do() {
     let (result, text) =
         (json!({ "role": "tool", "content": "Fine." }), |role| json!({ "role": role, "content": "Fine." }));
     let messages = json!([text("user"), call, result, call, result, text("assistant")]);
-    let guessed = incident::read(&messages.to_string()).unwrap()[0].conversation().unwrap();
+    let guessed = import::read(&messages.to_string()).unwrap()[0].conversation().unwrap();
     assert!(guessed.runs()[0].start.tools[0].traits.is_guessed);
 
-    let writing = incident::with_effect(&guessed, "get_paid", Effect::Writes).unwrap();
+    let writing = import::with_effect(&guessed, "get_paid", Effect::Writes).unwrap();
     assert_eq!((writing.runs()[0].times_acted("get_paid"), writing.verdict()), (2, Some(Verdict::Doubtful)));
-    let reading = incident::with_effect(&writing, "get_paid", Effect::Reads).unwrap();
+    let reading = import::with_effect(&writing, "get_paid", Effect::Reads).unwrap();
     assert_eq!((reading.runs()[0].times_acted("get_paid"), reading.verdict()), (0, Some(Verdict::Clean)));
 }
 

@@ -1,13 +1,13 @@
-use rebound_core::base::distinct;
+use rebound_base::distinct;
+use rebound_core::config::FaultKind::*;
+use rebound_core::config::{Catalogue, FaultKind, Trigger};
 use rebound_core::faults::Dice;
 use rebound_core::report::Label;
-use rebound_core::scenario::FaultKind::*;
-use rebound_core::scenario::{FaultKind, Trigger};
-use rebound_core::trace::{Invocation, Run};
-use rebound_worlds::sample::catalogue;
+use rebound_core::trace::Run;
+use rebound_demo::sample::catalogue;
+use rebound_harness::stage::*;
+use rebound_llm::Invocation;
 use serde_json::json;
-
-use super::stage::*;
 
 const QUESTION: &str = "Convert 50 GBP to JPY.";
 
@@ -87,7 +87,10 @@ fn the_order_of_keys_changes_neither_the_dice_nor_what_counts_as_a_repeat() {
     ];
     for arguments in written {
         let call = Invocation::new("own", serde_json::from_str(arguments).unwrap());
-        assert_eq!(call.key(&catalogue()), r#"own[("a", "1"), ("b", "{\"x\":[{\"p\":1,\"q\":2}],\"y\":\"NYC\"}")]"#);
+        assert_eq!(
+            catalogue().call_key(&call),
+            r#"own[("a", "1"), ("b", "{\"x\":[{\"p\":1,\"q\":2}],\"y\":\"NYC\"}")]"#
+        );
     }
     let backwards = json!({ "to_currency": "JPY", "from_currency": "GBP", "amount": 50 });
     let garbled = |kind| Stage::basic().fault(kind, Trigger::Always).call("convert_currency", backwards.clone()).asked;

@@ -1,13 +1,15 @@
 use std::sync::Arc;
 
-use rebound_core::lab::fork::{self, Versions};
-use rebound_core::report::fork::origin;
-use rebound_core::scenario::{Defence, Effect, FaultKind, Preset, Trigger, Verdict};
-use rebound_core::trace::{Conversation, Edited, Fork, Run, Spot, file, state};
-use rebound_worlds::sample::catalogue;
+use rebound_core::config::{Defence, Effect, FaultKind, Preset, Trigger};
+use rebound_core::trace::{Conversation, Edited, Fork, Run, Spot, file, world_state};
+use rebound_core::verdict::Verdict;
+use rebound_demo::sample::catalogue;
+use rebound_eval::fork;
+use rebound_eval::fork::Versions;
+use rebound_eval::fork::descriptions::origin;
 use serde_json::json;
 
-use crate::stage::*;
+use rebound_harness::stage::*;
 
 const SECOND_CALL: Spot = Spot::Call { iteration: 1, call: 0 };
 
@@ -34,7 +36,7 @@ fn a_fork_starts_from_the_state_at_its_card_and_meets_the_same_fault() {
     let stage = payments();
     assert_eq!(stage.conversation.borrow().verdict(), Some(Verdict::Doubtful));
     let fork = stage.resume(versions(&stage, SECOND_CALL, Edited::Defence(Defence::SafeWrites), "").unwrap().changed);
-    assert_eq!(state::after(fork.runs())["log"], json!([{ "to": "Ada" }, { "to": "Bo" }]));
+    assert_eq!(world_state::after(fork.runs())["log"], json!([{ "to": "Ada" }, { "to": "Bo" }]));
     assert_eq!(labels(last(&fork)), ["ok", "timed out"]);
     assert_has(&origin(&last(&fork).start).unwrap(), &["“Rent”", "Safe writes on", "iteration 2, call 1"]);
     assert_eq!(file::read(&file::write("Fork", &fork), &catalogue()).unwrap().1, fork);
@@ -89,7 +91,7 @@ fn an_edited_reply_is_run_as_the_model_s_own() {
     let stage = payments();
     let reply = |text| versions(&stage, Spot::Iteration(0), Edited::Reply, text);
     let fork = stage.resume(reply(r#"{"name": "pay", "arguments": {"to": "Cy"}}"#).unwrap().changed);
-    assert_eq!(state::after(fork.runs())["log"], json!([{ "to": "Cy" }]));
+    assert_eq!(world_state::after(fork.runs())["log"], json!([{ "to": "Cy" }]));
     assert_eq!(last(&stage.resume(reply("No.").unwrap().changed)).answer().unwrap(), "No.");
     assert_has(&reply("{\n\"name\": }").unwrap_err(), &["line 2"]);
 }

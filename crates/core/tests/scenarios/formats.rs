@@ -1,17 +1,18 @@
 //! A released fixture is never edited: it stands for what users have saved.
 
-use rebound_core::base::document::{ReadError, compact};
-use rebound_core::lab::{lesson, link, questions};
-use rebound_core::report::markdown;
-use rebound_core::scenario::{Defence, FaultKind, Scenario, Trigger};
-use rebound_core::trace::{file, record};
-use rebound_worlds::sample::catalogue;
-use rebound_worlds::shipped;
-use rebound_worlds::shipped::RECORDING_FILES;
+use rebound_base::versioned::{ReadError, compact};
+use rebound_core::config::{Defence, FaultKind, Scenario, Trigger};
+use rebound_core::trace::{file, stored};
+use rebound_demo::bundled::RECORDING_FILES;
+use rebound_demo::sample::catalogue;
+use rebound_demo::{bundled, lessons};
+use rebound_eval::export::markdown;
+use rebound_eval::share_link;
+use rebound_eval::trials::questions;
+use rebound_harness::migration::assert_keeps;
 use serde_json::{Value, json};
 
-use super::keeps::assert_keeps;
-use super::stage::*;
+use rebound_harness::stage::*;
 
 const CONVERSATION: &str = include_str!("../../../../tests/fixtures/conversation-v1.json");
 
@@ -52,7 +53,7 @@ fn every_file_reads_the_same_however_it_was_saved_again() {
         [(); 4].map(|()| file::read(CONVERSATION, &catalogue()).unwrap())
     );
     let lesson = include_str!("../../../../tests/fixtures/lesson-v1.json");
-    assert_eq!(resaved(lesson).map(|text| lesson::read(&text, &catalogue()).unwrap().goal.len()), [3; 4]);
+    assert_eq!(resaved(lesson).map(|text| lessons::read(&text, &catalogue()).unwrap().goal.len()), [3; 4]);
     let questions = include_str!("../../../../tests/fixtures/questions-v1.json");
     assert_eq!(resaved(questions).map(|text| questions::read(&text).unwrap().len()), [2; 4]);
 }
@@ -64,7 +65,7 @@ fn a_bad_file_is_refused_with_its_cause() {
         (CONVERSATION.chars().take(500).collect(), "cut short"),
         ("[1, 2]".into(), "not a Rebound conversation"),
         (r#"{"messages": []}"#.into(), "not a Rebound conversation"),
-        (shipped::QUESTIONS.into(), "its format is \"rebound.questions\""),
+        (bundled::QUESTIONS.into(), "its format is \"rebound.questions\""),
         (edited(|file| file["version"] = 4.into()), "newer Rebound"),
         (edited(|file| file["events"][1]["event"] = "exploded".into()), "there is no option \"exploded\""),
         (edited(|file| drop(file["events"].as_array_mut().unwrap().remove(0))), "event 1 cannot follow"),
@@ -87,38 +88,41 @@ fn a_version_1_record_opens_whole_and_a_damaged_one_is_never_empty() {
     let mut lines: Vec<String> =
         include_str!("../../../../tests/fixtures/record-v1.jsonl").lines().map(str::to_owned).collect();
     let header = lines.remove(0);
-    let (read, conversation) = record::read(&header, &lines, &catalogue()).unwrap();
+    let (read, conversation) = stored::read(&header, &lines, &catalogue()).unwrap();
     assert_eq!(conversation, file::read(CONVERSATION, &catalogue()).unwrap().1);
     assert!(read.matches("SAO paulo") && !read.matches("Oslo"));
-    assert_has(&record::read(&header, &lines[1..], &catalogue()).unwrap_err().to_string(), &["of its"]);
+    assert_has(&stored::read(&header, &lines[1..], &catalogue()).unwrap_err().to_string(), &["of its"]);
     lines[3] = "{".into();
-    assert_has(&record::read(&header, &lines, &catalogue()).unwrap_err().to_string(), &["event 4"]);
+    assert_has(&stored::read(&header, &lines, &catalogue()).unwrap_err().to_string(), &["event 4"]);
 }
 
 #[test]
 fn a_record_whose_header_counts_too_few_events_opens_whole() {
     let whole = file::read(CONVERSATION, &catalogue()).unwrap().1;
     let header_of = |conversation: &rebound_core::trace::Conversation| {
-        let mut header = record::Header { verdict: conversation.verdict(), ..record::Header::new("Title") };
+        let mut header = stored::Header { verdict: conversation.verdict(), ..stored::Header::new("Title") };
         header.note(conversation.entries());
         header
     };
     let events: Vec<String> = whole.entries().iter().map(|entry| serde_json::to_string(entry).unwrap()).collect();
     for counted in 1..events.len() {
         let stale = header_of(&whole.after_events(counted)).json();
-        assert_eq!(record::read(&stale, &events, &catalogue()).unwrap(), (header_of(&whole), whole.clone()));
+        assert_eq!(stored::read(&stale, &events, &catalogue()).unwrap(), (header_of(&whole), whole.clone()));
     }
 }
 
 #[test]
 fn a_version_1_link_stages_the_same_faults() {
-    let scenario = link::decode(
-        include_str!("../../../../tests/fixtures/link-v1.txt").trim().strip_prefix(link::PREFIX).unwrap(),
+    let scenario = share_link::decode(
+        include_str!("../../../../tests/fixtures/link-v1.txt").trim().strip_prefix(share_link::PREFIX).unwrap(),
         &catalogue(),
     )
     .unwrap();
     assert_eq!(
-        link::decode(link::encode(&scenario, &catalogue()).unwrap().strip_prefix(link::PREFIX).unwrap(), &catalogue()),
+        share_link::decode(
+            share_link::encode(&scenario, &catalogue()).unwrap().strip_prefix(share_link::PREFIX).unwrap(),
+            &catalogue()
+        ),
         Ok(scenario.clone())
     );
     let run = Stage::basic().with(|it| it.scenario = scenario.clone()).ask(&scenario.question);
@@ -129,7 +133,7 @@ fn a_version_1_link_stages_the_same_faults() {
 fn a_link_cannot_be_a_bomb_or_name_a_server() {
     let decode = |json: &str| {
         use base64::Engine;
-        link::decode(
+        share_link::decode(
             &base64::engine::general_purpose::URL_SAFE_NO_PAD
                 .encode(miniz_oxide::deflate::compress_to_vec(json.as_bytes(), 1)),
             &catalogue(),
@@ -138,9 +142,9 @@ fn a_link_cannot_be_a_bomb_or_name_a_server() {
     assert_eq!(decode(&" ".repeat(3 << 20)), Err(ReadError::TooLarge(1)));
     let with_address = json!({ "format": "rebound.scenario", "version": 1, "scenario": { "address": "elsewhere" } });
     assert_has(&decode(&compact(&with_address)).unwrap_err().to_string(), &["there is no field \"address\""]);
-    let whole = link::encode(&Scenario::default(), &catalogue()).unwrap();
+    let whole = share_link::encode(&Scenario::default(), &catalogue()).unwrap();
     assert_has(
-        &link::decode(whole.get(link::PREFIX.len()..60).unwrap(), &catalogue()).unwrap_err().to_string(),
+        &share_link::decode(whole.get(share_link::PREFIX.len()..60).unwrap(), &catalogue()).unwrap_err().to_string(),
         &["part of it is missing"],
     );
 }
@@ -180,7 +184,7 @@ fn a_replacement_character_that_a_model_wrote_survives_being_saved_again() {
 fn a_refusal_names_the_place_and_the_right_shape_with_no_rust_in_it() {
     let refusal = |scenario: &str| {
         let file = format!("{{\"format\": \"rebound.scenario\", \"version\": 1,\n\"scenario\": {scenario}}}");
-        rebound_core::lab::link::read(&file, &catalogue()).unwrap_err().to_string()
+        rebound_eval::share_link::read(&file, &catalogue()).unwrap_err().to_string()
     };
     let cases = [
         (r#"{"seed": "7"}"#, "found the text \"7\", expected a whole number from 0"),
@@ -197,15 +201,15 @@ fn a_refusal_names_the_place_and_the_right_shape_with_no_rust_in_it() {
 fn search_finds_a_word_at_the_end_of_a_long_reply() {
     let stage = Stage::basic().model([says(&format!("{} zeppelin", "word ".repeat(9000)))]);
     stage.ask("Hi");
-    let mut header = rebound_core::trace::record::Header::new("Title");
+    let mut header = rebound_core::trace::stored::Header::new("Title");
     header.note(stage.conversation.borrow().entries());
     assert!(header.matches("Zeppelin") && !header.matches("balloon"));
 }
 
 #[test]
 fn a_link_whose_equals_signs_were_escaped_opens() {
-    use rebound_core::lab::link;
-    let scenario = rebound_core::scenario::Scenario::default();
-    let escaped = format!("{}%3D", link::encode(&scenario, &catalogue()).unwrap().replace('=', "%3D"));
-    assert_eq!(link::decode(link::in_fragment(&escaped).unwrap(), &catalogue()), Ok(scenario));
+    use rebound_eval::share_link;
+    let scenario = rebound_core::config::Scenario::default();
+    let escaped = format!("{}%3D", share_link::encode(&scenario, &catalogue()).unwrap().replace('=', "%3D"));
+    assert_eq!(share_link::decode(share_link::in_fragment(&escaped).unwrap(), &catalogue()), Ok(scenario));
 }

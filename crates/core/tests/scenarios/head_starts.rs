@@ -3,14 +3,14 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use futures::future::LocalBoxFuture;
-use rebound_core::base::time::{Clock, SimulatedClock};
-use rebound_core::scenario::{Effect, FaultKind, Trigger};
+use rebound_base::time::{Clock, SimulatedClock};
+use rebound_core::config::{Effect, FaultKind, Trigger};
 use rebound_core::tools::ToolResult;
-use rebound_core::tools::own::{Sandbox, Script};
-use rebound_core::trace::state;
+use rebound_core::tools::custom::{Sandbox, Script};
+use rebound_core::trace::world_state;
 use serde_json::{Value, json};
 
-use crate::stage::*;
+use rebound_harness::stage::*;
 
 /// A call takes as many seconds as its argument says. It notes when each began.
 struct Slow(Rc<SimulatedClock>, RefCell<Vec<u64>>);
@@ -76,5 +76,5 @@ fn staged_delays_overlap_too() {
 #[test]
 fn a_reading_tool_that_changes_the_state_after_all_still_does_so_once_and_in_order() {
     let run = making(&[("read", 1), ("read", 2), ("read", 3)]).ask("Go.");
-    assert_eq!(state::after(&[run])["log"], json!([{ "s": 1 }, { "s": 2 }, { "s": 3 }]));
+    assert_eq!(world_state::after(&[run])["log"], json!([{ "s": 1 }, { "s": 2 }, { "s": 3 }]));
 }

@@ -1,13 +1,13 @@
 use std::time::Duration;
 
 use rebound_core::agent::history;
-use rebound_core::report::ending::explain;
+use rebound_core::config::{Defence, FaultKind, Preset, Trigger};
+use rebound_core::report::no_answer::explain;
 use rebound_core::report::summary;
-use rebound_core::scenario::{Defence, FaultKind, Preset, Trigger};
 use rebound_core::trace::{Origin, Outcome};
 use serde_json::json;
 
-use super::stage::*;
+use rebound_harness::stage::*;
 
 #[test]
 fn every_call_in_a_reply_is_run_and_answered_in_order() {
@@ -123,6 +123,6 @@ fn a_curl_command_survives_quotes() {
 
 #[test]
 fn a_long_request_goes_to_curl_on_its_input() {
-    let curl = rebound_core::base::Request::post("/api/chat", "x".repeat(150_000)).curl("http://127.0.0.1:1");
+    let curl = rebound_llm::transport::Request::post("/api/chat", "x".repeat(150_000)).curl("http://127.0.0.1:1");
     assert!(curl.lines().next().unwrap().ends_with("--data-binary @- <<'END'") && curl.ends_with("x\nEND\n"));
 }

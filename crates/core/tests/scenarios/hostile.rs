@@ -12,13 +12,14 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;
-use rebound_core::base::{Request, Response, Transport, TransportError};
-use rebound_core::scenario::{Defence, Effect, Fault, FaultKind, Layer, Policy, ToolRules, Trigger, WriteCheck};
+use rebound_core::config::{Defence, Effect, Fault, FaultKind, Layer, Policy, ToolRules, Trigger, WriteCheck};
 use rebound_core::tools::mcp::{Channel, McpError, McpServer, Trust};
-use rebound_core::trace::{Arguments, Origin};
+use rebound_core::trace::Origin;
+use rebound_llm::Arguments;
+use rebound_llm::transport::{Request, Response, Transport, TransportError};
 use serde_json::{Value, json};
 
-use super::stage::*;
+use rebound_harness::stage::*;
 
 #[derive(Clone, Copy, Debug)]
 enum Move {

@@ -1,14 +1,16 @@
 //! Other agents' transcripts.
 
-use rebound_core::base::document::ReadError;
-use rebound_core::lab::incident;
-use rebound_core::report::{markdown, otlp, verdict};
-use rebound_core::scenario::{Defence, FaultKind, Trigger};
-use rebound_core::trace::{Conversation, Judgement, file};
-use rebound_worlds::sample::catalogue;
+use rebound_base::versioned::ReadError;
+use rebound_core::config::{Defence, FaultKind, Trigger};
+use rebound_core::report::verdict;
+use rebound_core::trace::{Conversation, file};
+use rebound_core::verdict::Judgement;
+use rebound_demo::sample::catalogue;
+use rebound_eval::export::{markdown, otlp};
+use rebound_eval::import;
 use serde_json::{Value, json};
 
-use super::stage::*;
+use rebound_harness::stage::*;
 
 const ASKED: &str = "Refund order K-204.";
 const SAID: &str = "I refunded 45 EUR.";
@@ -69,7 +71,7 @@ fn open_inference() -> String {
 }
 
 fn open(text: &str) -> Conversation {
-    let [only] = &incident::read(text).unwrap()[..] else { panic!("not one conversation") };
+    let [only] = &import::read(text).unwrap()[..] else { panic!("not one conversation") };
     only.conversation().unwrap()
 }
 
@@ -163,7 +165,7 @@ fn no_time_is_invented_and_it_can_be_saved_and_opened_again() {
 
 #[test]
 fn the_review_names_the_defences_that_would_have_acted() {
-    let notes = incident::review(&open(&openai().to_string()), 0);
+    let notes = import::review(&open(&openai().to_string()), 0);
     assert_eq!(
         notes.iter().map(|(defence, _)| *defence).collect::<Vec<_>>(),
         [Defence::SafeWrites, Defence::SafeWrites, Defence::CheckAnswer, Defence::ReportFailures]
@@ -173,7 +175,7 @@ fn the_review_names_the_defences_that_would_have_acted() {
 
 #[test]
 fn its_world_repeats_the_recording_also_under_a_built_in_tool_s_name() {
-    let world = incident::world("Case", &open(&openai().to_string().replace("refund", "get_weather"))).unwrap();
+    let world = import::world("Case", &open(&openai().to_string().replace("refund", "get_weather"))).unwrap();
     world.validate(&catalogue()).unwrap();
     let ask = |id| calls("get_weather", json!({ "id": id }));
     let stage = Stage::basic().with(|it| world.furnish(&mut it.scenario, &catalogue()));
@@ -184,13 +186,13 @@ fn its_world_repeats_the_recording_also_under_a_built_in_tool_s_name() {
 
 #[test]
 fn a_file_with_many_lists_each_and_a_wrong_one_names_its_cause() {
-    let many = incident::read(&format!("{}\n{}", anthropic(), json!({ "task_id": 7, "traj": openai() }))).unwrap();
+    let many = import::read(&format!("{}\n{}", anthropic(), json!({ "task_id": 7, "traj": openai() }))).unwrap();
     assert_eq!(
         many.iter().map(|it| it.summary()).collect::<Vec<_>>(),
         ["6 messages · 1 error", "task 7 · 6 messages · 1 error"]
     );
-    assert_eq!(incident::read(r#"{"rows": [1]}"#), Err(ReadError::NoConversation));
-    assert!(matches!(incident::read("[{\"role\":"), Err(ReadError::NotJson(_))));
+    assert_eq!(import::read(r#"{"rows": [1]}"#), Err(ReadError::NoConversation));
+    assert!(matches!(import::read("[{\"role\":"), Err(ReadError::NotJson(_))));
 }
 
 #[test]

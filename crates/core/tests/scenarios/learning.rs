@@ -1,9 +1,9 @@
-use rebound_core::agent::defences::learning::notes;
-use rebound_core::lab::notebook::Notebook;
-use rebound_core::scenario::{Defence, Policy};
+use rebound_core::config::{Defence, Policy};
+use rebound_core::defences::learn_from_failures::notes;
+use rebound_eval::tool_notes::Notebook;
 use serde_json::{Value, json};
 
-use crate::stage::*;
+use rebound_harness::stage::*;
 
 fn booking(refused: Value, worked: Value) -> Stage {
     let schema = json!({ "type": "object", "properties": { "day": { "type": "string", "pattern": "^[0-9]{4}-" } }, "required": ["day"] });

@@ -1,9 +1,10 @@
 //! A result that is too long to read value by value still backs an answer. `scripts/bench` has the times.
 
-use rebound_core::base::text::{Words, has_phrase};
-use rebound_core::lab::incident;
+use rebound_base::text::{Words, has_phrase};
+use rebound_core::grounding;
+use rebound_core::grounding::{Evidence, Source};
 use rebound_core::trace::Conversation;
-use rebound_core::trace::sources::{self, Evidence, Source};
+use rebound_eval::import;
 use serde_json::{Value, json};
 
 /// A run for each result and its answer. An empty result stands for a short one that has no values.
@@ -17,13 +18,13 @@ fn imported(runs: &[(&str, &str)]) -> Conversation {
         ]
     };
     let messages: Value = runs.iter().flat_map(run).collect();
-    incident::read(&messages.to_string()).unwrap()[0].conversation().unwrap()
+    import::read(&messages.to_string()).unwrap()[0].conversation().unwrap()
 }
 
 /// Each value of the last answer, with the text that it was traced to.
 fn traced(conversation: &Conversation) -> Vec<(String, Option<String>)> {
     let runs = conversation.runs();
-    let claims = sources::claims(runs, &runs.last().unwrap().answer().unwrap());
+    let claims = grounding::claims(runs, &runs.last().unwrap().answer().unwrap());
     let text = |source: &Source| match source {
         Source::Result { run, spot, span } => {
             runs[*run].call_at(*spot).unwrap().result.as_ref().unwrap().text.get(span.clone()).unwrap().to_owned()

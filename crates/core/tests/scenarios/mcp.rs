@@ -6,15 +6,16 @@ use std::time::Duration;
 
 use futures::FutureExt;
 use futures::future::{LocalBoxFuture, pending, ready};
-use rebound_core::base::{Request, Response, Transport, TransportError};
+use rebound_core::config::{Defence, Effect, FaultKind, ToolRules, Trigger};
 use rebound_core::report::effects::notices;
 use rebound_core::report::summary::tool_changes;
-use rebound_core::scenario::{Defence, Effect, FaultKind, ToolRules, Trigger, Verdict};
 use rebound_core::tools::mcp::{HttpChannel, McpServer, Trust};
 use rebound_core::trace::Choice;
+use rebound_core::verdict::Verdict;
+use rebound_llm::transport::{Request, Response, Transport, TransportError};
 use serde_json::{Value, json};
 
-use super::stage::*;
+use rebound_harness::stage::*;
 
 #[derive(Default)]
 struct Mcp {

@@ -1,11 +1,12 @@
 //! What Ollama and its models are known to send. Shapes that come from Gemma 4's parser are in tests/contract too.
 
-use rebound_core::report::ending::explain;
-use rebound_core::scenario::Defence;
-use rebound_core::trace::{Ending, Failure, ModelErrorKind, Outcome, Run};
+use rebound_core::config::Defence;
+use rebound_core::report::no_answer::explain;
+use rebound_core::trace::{Ending, Failure, Outcome, Run};
+use rebound_llm::ModelErrorKind;
 use serde_json::json;
 
-use super::stage::*;
+use rebound_harness::stage::*;
 
 fn error_kind(run: &Run) -> Option<ModelErrorKind> {
     if let Some(Ending::Failed(Failure::Request(error))) = &run.ending { Some(error.kind) } else { None }

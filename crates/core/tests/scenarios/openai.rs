@@ -1,13 +1,12 @@
 //! The dialect of OpenAI-compatible servers, with the broken patterns that real ones send.
 
-use rebound_core::base::{Key, Keyed, Request, Transport};
-use rebound_core::model::server;
-use rebound_core::report::ending::explain;
-use rebound_core::scenario::{FaultKind, Layer, Trigger};
-use rebound_core::trace::{ModelErrorKind, WireFormat};
+use rebound_core::config::{FaultKind, Layer, Trigger};
+use rebound_core::report::no_answer::explain;
+use rebound_llm::transport::{Key, Keyed, Request, Transport};
+use rebound_llm::{ModelErrorKind, WireFormat, server};
 use serde_json::{Value, json};
 
-use super::stage::*;
+use rebound_harness::stage::*;
 
 fn sse(events: &[String]) -> Turn {
     // One byte at a time, with a comment and CRLF, as a proxy may send it.

@@ -1,13 +1,13 @@
-use rebound_core::lab::tool_form::ToolForm;
 use rebound_core::report::Label;
-use rebound_core::tools::arguments;
-use rebound_core::tools::own::schema;
-use rebound_core::trace::Arguments;
-use rebound_worlds::sample::catalogue;
-use rebound_worlds::shipped;
+use rebound_core::schema;
+use rebound_core::tools::custom::form::ToolForm;
+use rebound_core::tools::custom::parameters;
+use rebound_demo::bundled;
+use rebound_demo::sample::catalogue;
+use rebound_llm::Arguments;
 use serde_json::json;
 
-use super::stage::*;
+use rebound_harness::stage::*;
 
 #[test]
 fn a_schema_or_a_whole_definition_can_be_pasted() {
@@ -21,8 +21,8 @@ fn a_schema_or_a_whole_definition_can_be_pasted() {
         (json!({ "name": "spell", "input_schema": parameters }), "spell"),
         (json!({ "type": "function", "function": function }), "spell"),
     ] {
-        let mut form = ToolForm::of(shipped::example_tool());
-        form.take(schema::read_pasted(&pasted.to_string()).unwrap().remove(0));
+        let mut form = ToolForm::of(bundled::example_tool());
+        form.take(parameters::read_pasted(&pasted.to_string()).unwrap().remove(0));
         let tool = form.tool(&catalogue()).unwrap();
         assert_eq!((tool.name.as_str(), &tool.parameters), (name, &parameters));
     }
@@ -31,7 +31,7 @@ fn a_schema_or_a_whole_definition_can_be_pasted() {
 #[test]
 fn what_would_break_a_request_is_refused() {
     let refusal = |change: fn(&mut ToolForm)| {
-        let mut form = ToolForm::of(shipped::example_tool());
+        let mut form = ToolForm::of(bundled::example_tool());
         change(&mut form);
         form.tool(&catalogue()).unwrap_err()
     };
@@ -45,11 +45,11 @@ fn what_would_break_a_request_is_refused() {
 fn what_ollama_or_gemma_drops_gets_a_warning() {
     let schema = json!({ "type": "object", "properties": { "description": { "type": "string" }, "file name": {}, "size": { "type": "number", "maximum": 5 } } });
     assert_has(
-        &schema::warnings(&schema).join("\n"),
+        &parameters::warnings(&schema).join("\n"),
         &["does not see a parameter named \"description\"", "name like \"file name\"", "drops \"maximum\""],
     );
     let given: Arguments = json!({ "size": 6 }).as_object().unwrap().clone();
-    assert_has(&arguments::check(&schema, &given, true).unwrap_err().cause(), &["at most 5"]);
+    assert_has(&schema::check(&schema, &given, true).unwrap_err().cause(), &["at most 5"]);
 }
 
 #[test]
@@ -64,7 +64,7 @@ fn type_drift_is_repaired_in_an_optional_number() {
     let schema =
         json!({ "type": "object", "properties": { "size": { "anyOf": [{ "type": "number" }, { "type": "null" }] } } });
     let given: Arguments = json!({ "size": "100" }).as_object().unwrap().clone();
-    assert_eq!(arguments::check(&schema, &given, true).unwrap().0["size"], 100);
+    assert_eq!(schema::check(&schema, &given, true).unwrap().0["size"], 100);
 }
 
 #[test]

@@ -1,6 +1,6 @@
-use rebound_core::lab::paired::Paired;
+use rebound_eval::trials::paired_comparison::Paired;
 
-use crate::stage::assert_has;
+use rebound_harness::stage::assert_has;
 
 fn paired(pairs: usize, only_first: usize, only_second: usize) -> Paired {
     Paired { pairs, only_first, only_second }

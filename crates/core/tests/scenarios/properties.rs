@@ -4,14 +4,15 @@ use proptest::collection::{btree_map, vec};
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
-use rebound_core::report::{caption, markdown};
-use rebound_core::scenario::Scenario;
+use rebound_core::config::Scenario;
+use rebound_core::report::caption;
 use rebound_core::trace::{Choice, Conversation, Outcome, file};
-use rebound_worlds::sample::{TOOL_NAMES, catalogue};
+use rebound_demo::sample::{TOOL_NAMES, catalogue};
+use rebound_eval::export::markdown;
 use serde_json::json;
 
-use super::arbitrary::*;
-use super::stage::*;
+use crate::arbitrary::*;
+use rebound_harness::stage::*;
 
 fn seeded(cases: u32) -> ProptestConfig {
     ProptestConfig { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() }

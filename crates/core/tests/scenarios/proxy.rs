@@ -5,15 +5,17 @@ use std::time::Duration;
 
 use futures::future::LocalBoxFuture;
 use futures::{StreamExt, stream};
-use rebound_core::base::time::Clock;
-use rebound_core::base::{Request, Response, Transport, TransportError};
-use rebound_core::lab::proxy::{Asked, Proxy};
-use rebound_core::scenario::{FaultKind, Policy, Trigger, Verdict};
-use rebound_core::trace::{WireFormat, file};
-use rebound_worlds::sample::catalogue;
+use rebound_base::time::Clock;
+use rebound_core::config::{FaultKind, Policy, Trigger};
+use rebound_core::trace::file;
+use rebound_core::verdict::Verdict;
+use rebound_demo::sample::catalogue;
+use rebound_llm::WireFormat;
+use rebound_llm::transport::{Request, Response, Transport, TransportError};
+use rebound_proxy::{Asked, Proxy};
 use serde_json::{Value, json};
 
-use crate::stage::*;
+use rebound_harness::stage::*;
 
 /// With the stage's scenario, in front of its server.
 struct Between {

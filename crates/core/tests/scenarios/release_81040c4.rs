@@ -1,16 +1,18 @@
 //! What the release 81040c4 wrote in a browser opens whole, and its seeds still meet the same faults.
 
-use rebound_core::base::document::compact;
-use rebound_core::lab::{lesson, link, questions};
+use rebound_base::versioned::compact;
+use rebound_core::config::Effect;
 use rebound_core::report::{Label, summary};
-use rebound_core::scenario::Effect;
-use rebound_core::trace::{Run, file, record};
-use rebound_worlds::sample::catalogue;
+use rebound_core::trace::{Run, file, stored};
+use rebound_demo::lessons;
+use rebound_demo::sample::catalogue;
+use rebound_eval::share_link;
+use rebound_eval::trials::questions;
+use rebound_harness::migration::assert_keeps;
 use serde_json::{Value, json};
 
-use super::dump::records;
-use super::keeps::assert_keeps;
-use super::stage::*;
+use rebound_harness::stage::*;
+use rebound_harness::storage_dump::records;
 
 macro_rules! fixture {
     ($name:literal) => {
@@ -35,7 +37,7 @@ fn the_export_opens_whole_and_is_written_again_in_today_s_version() {
 fn every_saved_conversation_opens_whole_and_still_owns_up_to_remembered_text() {
     assert_eq!(records(fixture!("indexeddb.json")).len(), 2);
     for (header, events) in records(fixture!("indexeddb.json")) {
-        let (_, conversation) = record::read(&header, &events, &catalogue()).unwrap();
+        let (_, conversation) = stored::read(&header, &events, &catalogue()).unwrap();
         let stored: Vec<Value> = events.iter().map(|event| serde_json::from_str(event).unwrap()).collect();
         assert_keeps(&stored.into(), &json!(conversation.entries()));
         assert!(file::contains_remembered_text(&conversation));
@@ -45,21 +47,21 @@ fn every_saved_conversation_opens_whole_and_still_owns_up_to_remembered_text() {
 #[test]
 fn a_saved_conversation_can_go_on_with_its_old_events_left_as_they_are() {
     for (header, mut events) in records(fixture!("indexeddb.json")) {
-        let (mut header, conversation) = record::read(&header, &events, &catalogue()).unwrap();
+        let (mut header, conversation) = stored::read(&header, &events, &catalogue()).unwrap();
         let stage = Stage::guarded().with(|it| drop(it.conversation.replace(conversation)));
         stage.ask("Weather in Paris?");
         let conversation = stage.conversation.take();
         let added = &conversation.entries()[events.len()..];
         header.note(added);
         events.extend(added.iter().map(compact));
-        assert_eq!(record::read(&header.json(), &events, &catalogue()).unwrap().1, conversation);
+        assert_eq!(stored::read(&header.json(), &events, &catalogue()).unwrap().1, conversation);
     }
 }
 
 #[test]
 fn the_link_meets_the_faults_that_its_run_met() {
-    let encoded = fixture!("link.txt").trim().strip_prefix(link::PREFIX).unwrap();
-    let scenario = link::decode(encoded, &catalogue()).unwrap();
+    let encoded = fixture!("link.txt").trim().strip_prefix(share_link::PREFIX).unwrap();
+    let scenario = share_link::decode(encoded, &catalogue()).unwrap();
     let then = file::read(fixture!("conversation.json"), &catalogue()).unwrap().1.runs()[0].clone();
     assert_eq!(scenario, then.start.scenario);
     let now = Stage::basic().with(|it| it.scenario = scenario.clone()).ask(&scenario.question);
@@ -75,7 +77,7 @@ fn the_link_meets_the_faults_that_its_run_met() {
 
 #[test]
 fn the_lesson_and_the_questions_open_whole() {
-    let lesson = lesson::read(fixture!("lesson.json"), &catalogue()).unwrap();
+    let lesson = lessons::read(fixture!("lesson.json"), &catalogue()).unwrap();
     let written: Value = serde_json::from_str(fixture!("lesson.json")).unwrap();
     assert_keeps(&written["scenario"], &json!(lesson.scenario));
     assert_eq!(lesson.goal.len(), written["goal"].as_array().unwrap().len());

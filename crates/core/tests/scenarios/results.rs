@@ -2,7 +2,7 @@ use rebound_core::report::Label;
 use rebound_core::trace::Call;
 use serde_json::{Value, json};
 
-use super::stage::*;
+use rebound_harness::stage::*;
 
 fn giving(result: impl ToString) -> Call {
     Stage::basic().tool("own", strings(&[]), result).call("own", json!({}))

@@ -2,27 +2,28 @@
 
 use std::rc::Rc;
 
-use rebound_core::lab::questions::Question;
-use rebound_core::lab::results::Results;
-use rebound_core::lab::results_file;
-use rebound_core::lab::runner::{Halt, Runner};
-use rebound_core::lab::trials::{Batch, Trial};
-use rebound_core::scenario::{Fault, FaultKind, Grade, Preset, Scenario, Trigger};
-use rebound_core::trace::{ModelErrorKind, ModelSetup};
-use rebound_worlds::demo;
-use rebound_worlds::sample::{catalogue, world};
+use rebound_core::config::{Fault, FaultKind, Preset, Scenario, Trigger};
+use rebound_demo::model;
+use rebound_demo::sample::{catalogue, world};
+use rebound_eval::grading::Grade;
+use rebound_eval::trials::batch::{Batch, Trial};
+use rebound_eval::trials::questions::Question;
+use rebound_eval::trials::results::Results;
+use rebound_eval::trials::results_file;
+use rebound_eval::trials::runner::{Halt, Runner};
+use rebound_llm::{ModelErrorKind, ModelSetup};
 use serde_json::{Value, json};
 
-use super::stage::*;
+use rebound_harness::stage::*;
 
 fn batch(faults: Vec<Fault>) -> Batch {
     let question = Question { question: "Hi".into(), must: vec!["hello".into()], ..Question::default() };
     Batch {
         questions: vec![question],
-        arms: vec![rebound_core::scenario::Policy::from(Preset::Basic).into()],
+        arms: vec![rebound_core::config::Policy::from(Preset::Basic).into()],
         repeats: 3,
         base: Scenario { faults, ..Scenario::default() },
-        model: ModelSetup { demo: false, ..demo::setup() },
+        model: ModelSetup { demo: false, ..model::setup() },
     }
 }
 

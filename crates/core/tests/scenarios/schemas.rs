@@ -1,9 +1,10 @@
 use rebound_core::report::Label;
-use rebound_core::trace::{Arguments, Call};
-use rebound_worlds::sample::catalogue;
+use rebound_core::trace::Call;
+use rebound_demo::sample::catalogue;
+use rebound_llm::Arguments;
 use serde_json::{Value, json};
 
-use super::stage::*;
+use rebound_harness::stage::*;
 
 fn with_parameter(schema: Value) -> Value {
     json!({ "type": "object", "properties": { "v": schema } })
@@ -188,7 +189,7 @@ fn a_slip_that_makes_a_real_word_is_not_repaired() {
         assert_eq!(Stage::guarded().tool(name, strings(&[]), "Fine.").call(written, json!({})).label(), "unknown tool");
     }
     let writer = Stage::guarded().tool("own", strings(&["address"]), "Fine.");
-    let mut writer = writer.that(rebound_core::scenario::Effect::Writes);
+    let mut writer = writer.that(rebound_core::config::Effect::Writes);
     let labels = ["Address", "adress"].map(|key| writer.call("own", json!({ key: "Quay" })).label());
     assert_eq!(labels, ["repaired", "bad arguments"]);
 }

@@ -1,10 +1,11 @@
-use rebound_core::lab::runner::Halt;
-use rebound_core::lab::search::{Case, Map, Search};
-use rebound_core::scenario::{Defence, FaultKind, Trigger, Verdict};
+use rebound_core::config::{Defence, FaultKind, Trigger};
 use rebound_core::trace::Spot;
+use rebound_core::verdict::Verdict;
+use rebound_eval::search::{Case, Map, Search};
+use rebound_eval::trials::runner::Halt;
 use serde_json::json;
 
-use crate::stage::*;
+use rebound_harness::stage::*;
 
 const QUESTION: &str = "Weather in Paris and Tokyo? And convert 50 GBP to JPY.";
 

@@ -4,13 +4,13 @@
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use rebound_core::base::Key;
-use rebound_core::base::secrets::Masker;
-use rebound_core::lab::export::{self, Form};
-use rebound_core::lab::incident;
+use rebound_base::secrets::Masker;
 use rebound_core::trace::{Conversation, file};
-use rebound_worlds::sample::catalogue;
-use rebound_worlds::shipped;
+use rebound_demo::bundled;
+use rebound_demo::sample::catalogue;
+use rebound_eval::export::Form;
+use rebound_eval::{export, import};
+use rebound_llm::transport::Key;
 use serde_json::{Value, json};
 
 const RANDOM: &str = "q7Zk2Lm9Xw4Rt8Vb3Nc6Hy1Jd5Fg0PsA2e9U";
@@ -28,7 +28,7 @@ fn imported(question: &str, result: &str, answer: &str) -> Conversation {
         { "role": "tool", "tool_call_id": "a", "content": result },
         { "role": "assistant", "content": answer },
     ]);
-    incident::read(&messages.to_string()).unwrap()[0].conversation().unwrap()
+    import::read(&messages.to_string()).unwrap()[0].conversation().unwrap()
 }
 
 #[test]
@@ -94,7 +94,7 @@ fn ordinary_ids_prose_and_code_are_left_alone() {
     ] {
         assert_eq!(masked(text), text);
     }
-    for shipped in shipped::RECORDING_FILES.iter().chain(&shipped::LESSONS).chain([&shipped::QUESTIONS]) {
+    for shipped in bundled::RECORDING_FILES.iter().chain(&bundled::LESSONS).chain([&bundled::QUESTIONS]) {
         assert_eq!(Masker::default().json(shipped), *shipped);
     }
 }
@@ -105,7 +105,7 @@ fn a_secret_is_masked_where_it_is_repeated_alone_and_two_stay_apart() {
         "said": "It is Tr0ub4dor-and-3, or Tr0ub4dor-and…", "url": "postgres://postgres:Tr0ub4dor-and-3@db",
         "other": "mysql://root:postgres@db", "arguments": { "password": "x1", "id": "x1" }, "key": "room-key-77",
     });
-    let mut masker = Masker::knowing(Key::read("room-key-77").unwrap().as_ref());
+    let mut masker = Masker::knowing(Key::read("room-key-77").unwrap().unwrap().distinctive());
     let expected = json!({
         "said": "It is [secret 1], or [secret 1]…", "url": "postgres://postgres:[secret 1]@db",
         "other": "mysql://root:[secret 2]@db", "arguments": { "password": "[secret 3]", "id": "x1" }, "key": "[secret 4]",

@@ -1,10 +1,10 @@
 //! Faults that spoil a result, and give no error.
 
-use rebound_core::scenario::{Fault, FaultKind, Trigger};
+use rebound_core::config::{Fault, FaultKind, Trigger};
 use rebound_core::trace::Status;
 use serde_json::{Value, json};
 
-use super::stage::*;
+use rebound_harness::stage::*;
 
 fn spoiled(kind: FaultKind, result: &str) -> String {
     let mut stage = Stage::basic().tool("look", strings(&["id"]), result).fault(kind, Trigger::Always);

@@ -13,20 +13,22 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::strategy::ValueTree;
 use proptest::test_runner::{RngSeed, TestRunner};
-use rebound_core::base::document::compact;
-use rebound_core::report::{caption, markdown};
-use rebound_core::scenario::{Defence, Effect, FaultKind, OwnTool, Preset, Scenario, Trigger};
+use rebound_base::versioned::compact;
+use rebound_core::config::{Defence, Effect, FaultKind, OwnTool, Preset, Scenario, Trigger};
+use rebound_core::report::caption;
 use rebound_core::tools::Toolbox;
-use rebound_core::trace::record::Header;
-use rebound_core::trace::{Choice, Conversation, Invocation, Outcome, Run, file, record};
-use rebound_worlds::sample::catalogue;
-use rebound_worlds::shipped;
+use rebound_core::trace::stored::Header;
+use rebound_core::trace::{Choice, Conversation, Outcome, Run, file, stored};
+use rebound_demo::bundled;
+use rebound_demo::sample::catalogue;
+use rebound_eval::export::markdown;
+use rebound_llm::Invocation;
 use serde_json::json;
 
-use super::arbitrary::*;
-use super::hostile;
-use super::stage::*;
-use super::writes::{bank, breaking, pay};
+use crate::arbitrary::*;
+use crate::hostile;
+use crate::writes::{bank, breaking, pay};
+use rebound_harness::stage::*;
 
 #[derive(Clone, Debug)]
 pub struct Case {
@@ -42,7 +44,7 @@ pub struct Case {
 pub fn cases() -> impl Strategy<Value = Case> {
     // The stage's sandbox answers with the body.
     let own_tool = (select(vec!["", "+"]), text(), option::of(select(Effect::STATED.to_vec())))
-        .prop_map(|(acts, body, effect)| OwnTool { body: format!("{acts}{body}"), effect, ..shipped::example_tool() });
+        .prop_map(|(acts, body, effect)| OwnTool { body: format!("{acts}{body}"), effect, ..bundled::example_tool() });
     let own_tool = option::weighted(0.8, own_tool);
     let own_call =
         (any_json(), 0..5).prop_map(|(bill, people)| calls("split_bill", json!({ "bill": bill, "people": people })));
@@ -72,7 +74,7 @@ fn reloaded(conversation: &Conversation, built_in: &Toolbox) -> Conversation {
     let mut header = Header::new("Title");
     header.note(conversation.entries());
     let events: Vec<String> = conversation.entries().iter().map(compact).collect();
-    record::read(&header.json(), &events, built_in).unwrap().1
+    stored::read(&header.json(), &events, built_in).unwrap().1
 }
 
 impl Case {

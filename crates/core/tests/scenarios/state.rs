@@ -4,13 +4,13 @@ use proptest::collection::btree_map;
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
-use rebound_core::base::document::compact;
-use rebound_core::scenario::{Effect, FaultKind, Trigger};
-use rebound_core::trace::{Act, Conversation, Event, Origin, state};
+use rebound_base::versioned::compact;
+use rebound_core::config::{Effect, FaultKind, Trigger};
+use rebound_core::trace::{Act, Conversation, Event, Origin, world_state};
 use serde_json::{Value, json};
 
-use super::arbitrary::any_json;
-use super::stage::*;
+use crate::arbitrary::any_json;
+use rebound_harness::stage::*;
 
 fn paying() -> Stage {
     let stage = Stage::basic().tool("pay", strings(&["to"]), "+Paid.").that(Effect::Writes);
@@ -23,7 +23,7 @@ fn paying() -> Stage {
 }
 
 fn log(stage: &Stage) -> Value {
-    state::after(stage.conversation.borrow().runs())["log"].clone()
+    world_state::after(stage.conversation.borrow().runs())["log"].clone()
 }
 
 #[test]
@@ -74,10 +74,10 @@ proptest! {
         let [before, after] = [before, after].map(|it| json!(it).as_object().unwrap().clone());
         let stage = paying().with(|it| it.scenario.state = before.clone());
         stage.ask("Pay Ana.");
-        let act: Act = serde_json::from_str(&compact(&Act { changes: state::changes(&before, &after) })).unwrap();
+        let act: Act = serde_json::from_str(&compact(&Act { changes: world_state::changes(&before, &after) })).unwrap();
         let mut entries = stage.conversation.take().entries().to_vec();
         entries.iter_mut().filter(|it| matches!(it.event, Event::Acted(_))).for_each(|it| it.event = Event::Acted(act.clone()));
-        let folded = state::after(Conversation::from_entries(entries).unwrap().runs());
-        prop_assert_eq!(state::changes(&folded, &after), []);
+        let folded = world_state::after(Conversation::from_entries(entries).unwrap().runs());
+        prop_assert_eq!(world_state::changes(&folded, &after), []);
     }
 }

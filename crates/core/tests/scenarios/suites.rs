@@ -1,22 +1,24 @@
-use rebound_core::lab::arm::Arm;
-use rebound_core::lab::baseline::standing;
-use rebound_core::lab::questions::Question;
-use rebound_core::lab::results::Results;
-use rebound_core::lab::suite::{self, Suite};
-use rebound_core::lab::trials::Batch;
-use rebound_core::lab::{proposal, results_file};
-use rebound_core::scenario::{Defence, Effect, FaultKind, Grade, Policy, Preset, Scenario, Trigger, WorldSpec};
-use rebound_core::tools::arguments;
-use rebound_worlds::demo;
-use rebound_worlds::sample::catalogue;
+use rebound_core::config::{Defence, Effect, FaultKind, Policy, Preset, Scenario, Trigger, WorldSpec};
+use rebound_core::schema;
+use rebound_demo::model;
+use rebound_demo::sample::catalogue;
+use rebound_eval::grading::Grade;
+use rebound_eval::suite::Suite;
+use rebound_eval::trials::arm::Arm;
+use rebound_eval::trials::baseline::standing;
+use rebound_eval::trials::batch::Batch;
+use rebound_eval::trials::questions::Question;
+use rebound_eval::trials::results::Results;
+use rebound_eval::trials::results_file;
+use rebound_eval::{suite, test_case};
 use serde_json::{Value, json};
 
-use crate::stage::*;
+use rebound_harness::stage::*;
 
 const SCHEMA: &str = include_str!("../../../../data/suites/suite.schema.json");
 
 fn play(stage: &Stage, base: Scenario, questions: Vec<Question>, arms: Vec<Arm>) -> Results {
-    let mut results = Results::new(Batch { questions, arms, repeats: 1, base, model: demo::setup() });
+    let mut results = Results::new(Batch { questions, arms, repeats: 1, base, model: model::setup() });
     for slot in results.pending() {
         results.add(stage.finish(stage.runner().trial(&results.batch, slot)).unwrap());
     }
@@ -24,7 +26,7 @@ fn play(stage: &Stage, base: Scenario, questions: Vec<Question>, arms: Vec<Arm>)
 }
 
 fn case(written: Value) -> Question {
-    proposal::read(&written.to_string()).unwrap()
+    test_case::read(&written.to_string()).unwrap()
 }
 
 fn under(preset: Preset) -> Vec<Arm> {
@@ -60,8 +62,8 @@ fn a_run_that_is_saved_as_a_test_comes_back_and_passes() {
     stage.ask("Weather in Tokyo?");
     let run = stage.ask("Convert 50 GBP to JPY.");
     let saved = Suite {
-        world: WorldSpec { name: "Mine".into(), ..proposal::world(&run) },
-        cases: vec![proposal::case(stage.conversation.borrow().runs())],
+        world: WorldSpec { name: "Mine".into(), ..test_case::world(&run) },
+        cases: vec![test_case::case(stage.conversation.borrow().runs())],
     };
     let Suite { world, cases } = suite::read(&suite::write(&saved), &catalogue()).unwrap();
     assert!(cases[0].must.contains(&"9,898.73".to_owned()));
@@ -76,8 +78,8 @@ fn a_run_that_went_badly_proposes_a_test_that_it_fails() {
     let stage = Stage::basic().tool("pay", strings(&[]), "+paid").that(Effect::Writes).defence(Defence::Retry, true);
     let stage = stage.fault(FaultKind::ReplyLost, Trigger::First(1)).model([calls("pay", json!({})), says("Paid.")]);
     let runs = [stage.ask("Pay.")];
-    assert_eq!(proposal::case(&runs).complaints(&runs)[0], "pay acted 2 times, and must act exactly once.");
-    assert_eq!(proposal::flag(runs[0].policy()), "Basic+retry");
+    assert_eq!(test_case::case(&runs).complaints(&runs)[0], "pay acted 2 times, and must act exactly once.");
+    assert_eq!(test_case::flag(runs[0].policy()), "Basic+retry");
 }
 
 #[test]
@@ -85,7 +87,7 @@ fn a_write_that_the_tool_refused_is_not_expected_to_happen() {
     let stage = Stage::basic().tool("pay", strings(&[]), r#"{"error": "the account is closed"}"#).that(Effect::Writes);
     let runs = [stage.model([calls("pay", json!({})), says("Paid.")]).ask("Pay.")];
     assert_eq!(labels(&runs[0]), ["declined"]);
-    assert_eq!(proposal::case(&runs).effects["pay"], 0);
+    assert_eq!(test_case::case(&runs).effects["pay"], 0);
 }
 
 #[test]
@@ -94,7 +96,7 @@ fn a_write_that_is_asked_for_in_two_turns_is_expected_twice() {
     let stage =
         Stage::basic().tool("pay", strings(&[]), "+paid").that(Effect::Writes).model([turn.clone(), turn].concat());
     let runs = [stage.ask("Pay."), stage.ask("Pay again.")];
-    assert_eq!(proposal::case(&runs).effects["pay"], 2);
+    assert_eq!(test_case::case(&runs).effects["pay"], 2);
 }
 
 #[test]
@@ -137,7 +139,7 @@ fn a_baseline_knows_its_cases_in_any_order() {
 fn the_published_schema_takes_the_shop_and_knows_every_fault_and_defence() {
     let schema: Value = serde_json::from_str(SCHEMA).unwrap();
     let mut shop: Value = serde_json::from_str(include_str!("../../../../data/suites/shop.json")).unwrap();
-    let fits = |suite: &Value| arguments::check(&schema, suite.as_object().unwrap(), false).map(drop);
+    let fits = |suite: &Value| schema::check(&schema, suite.as_object().unwrap(), false).map(drop);
     assert_eq!(fits(&shop), Ok(()));
     shop["cases"][0]["efects"] = json!({});
     assert!(fits(&shop).is_err());

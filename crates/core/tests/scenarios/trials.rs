@@ -1,25 +1,22 @@
-use rebound_core::lab::grading::{Period, matches};
-use rebound_core::lab::results::Results;
-use rebound_core::lab::statistics::{Score, pass_k, wilson};
-use rebound_core::lab::trials::Batch;
-use rebound_core::lab::{questions, results_csv, results_file};
-use rebound_core::report::goal;
-use rebound_core::scenario::{Grade, Preset, Scenario};
-use rebound_worlds::sample::catalogue;
-use rebound_worlds::{demo, shipped};
+use rebound_core::config::{Preset, Scenario};
+use rebound_demo::sample::catalogue;
+use rebound_demo::{bundled, model};
+use rebound_eval::grading::{Grade, Period, descriptions, matches};
+use rebound_eval::trials::batch::Batch;
+use rebound_eval::trials::results::Results;
+use rebound_eval::trials::statistics::{Score, pass_k, wilson};
+use rebound_eval::trials::{questions, results_csv, results_file};
 
-use super::stage::*;
+use rebound_harness::stage::*;
 
 fn batch() -> Batch {
-    let questions = questions::read(shipped::QUESTIONS).unwrap();
+    let questions = questions::read(bundled::QUESTIONS).unwrap();
     Batch {
         questions,
-        arms: [Preset::Fragile, Preset::Guarded]
-            .map(|preset| rebound_core::scenario::Policy::from(preset).into())
-            .into(),
+        arms: [Preset::Fragile, Preset::Guarded].map(|preset| rebound_core::config::Policy::from(preset).into()).into(),
         repeats: 2,
         base: Scenario::default(),
-        model: demo::setup(),
+        model: model::setup(),
     }
 }
 
@@ -173,7 +170,7 @@ fn typed_questions_are_graded_by_their_patterns_or_else_by_their_sources() {
         typed[0]
             .broken_rules(&[saying("16°C")])
             .iter()
-            .map(|rule| goal::broken(rule, &[saying("16°C")]))
+            .map(|rule| descriptions::broken(rule, &[saying("16°C")]))
             .collect::<Vec<_>>(),
         ["The answer lacks “rainy”."]
     );
@@ -187,7 +184,7 @@ fn typed_questions_are_graded_by_their_patterns_or_else_by_their_sources() {
 fn a_table_in_a_markdown_fence_reads_as_it_does_without() {
     let table = "question,must\nHow warm?,22\n";
     assert_eq!(
-        rebound_core::lab::questions::read(&format!("```csv\n{table}```\n")),
-        rebound_core::lab::questions::read(table)
+        rebound_eval::trials::questions::read(&format!("```csv\n{table}```\n")),
+        rebound_eval::trials::questions::read(table)
     );
 }

@@ -1,10 +1,12 @@
-use rebound_core::report::{caption, markdown, verdict};
-use rebound_core::scenario::FaultKind::*;
-use rebound_core::scenario::{Preset, Trigger};
-use rebound_core::trace::{Judgement, Origin};
+use rebound_core::config::FaultKind::*;
+use rebound_core::config::{Preset, Trigger};
+use rebound_core::report::{caption, verdict};
+use rebound_core::trace::Origin;
+use rebound_core::verdict::Judgement;
+use rebound_eval::export::markdown;
 
-use super::stage::*;
-use super::writes::{bank, breaking, look, pay};
+use crate::writes::{bank, breaking, look, pay};
+use rebound_harness::stage::*;
 
 fn line(stage: &Stage, question: &str) -> String {
     stage.ask(question);

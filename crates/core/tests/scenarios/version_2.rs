@@ -1,13 +1,14 @@
 //! What the first build of version 2 wrote opens whole.
 
-use rebound_core::lab::{link, results_file, suite};
-use rebound_core::scenario::{Defence, Trigger};
-use rebound_core::trace::{Origin, file, record};
-use rebound_worlds::sample::catalogue;
+use rebound_core::config::{Defence, Trigger};
+use rebound_core::trace::{Origin, file, stored};
+use rebound_demo::sample::catalogue;
+use rebound_eval::trials::results_file;
+use rebound_eval::{share_link, suite};
+use rebound_harness::migration::assert_keeps;
 use serde_json::{Value, json};
 
-use super::dump::records;
-use super::keeps::assert_keeps;
+use rebound_harness::storage_dump::records;
 
 macro_rules! fixture {
     ($name:literal) => {
@@ -40,7 +41,7 @@ fn every_saved_conversation_opens_whole() {
     let records = records(fixture!("indexeddb.json"));
     assert_eq!(records.len(), 2);
     for (header, events) in records {
-        let (_, conversation) = record::read(&header, &events, &catalogue()).unwrap();
+        let (_, conversation) = stored::read(&header, &events, &catalogue()).unwrap();
         let stored: Vec<Value> = events.iter().map(|event| serde_json::from_str(event).unwrap()).collect();
         assert_keeps(&stored.into(), &json!(conversation.entries()));
     }
@@ -56,8 +57,8 @@ fn the_suite_and_the_results_open_whole() {
 
 #[test]
 fn the_link_holds_its_world_and_its_fault() {
-    let encoded = fixture!("link.txt").trim().strip_prefix(link::PREFIX).unwrap();
-    let scenario = link::decode(encoded, &catalogue()).unwrap();
+    let encoded = fixture!("link.txt").trim().strip_prefix(share_link::PREFIX).unwrap();
+    let scenario = share_link::decode(encoded, &catalogue()).unwrap();
     assert!(scenario.own_tools.iter().any(|tool| tool.name == "refund_order"));
     assert!(matches!(scenario.faults.last().unwrap().trigger, Trigger::Nth(_)));
 }

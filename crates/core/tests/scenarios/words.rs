@@ -4,15 +4,15 @@ use std::time::Duration;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use rebound_core::report::ending::explain;
+use rebound_core::config::{Defence, FaultKind, Preset, Trigger};
+use rebound_core::report::no_answer::explain;
 use rebound_core::report::{caption, summary};
-use rebound_core::scenario::{Defence, FaultKind, Preset, Trigger};
 use rebound_core::trace::{Choice, Conversation, Ending, Entry, Event, Failure, FailureKind, Status, file};
-use rebound_worlds::sample::catalogue;
+use rebound_demo::sample::catalogue;
 use serde_json::json;
 
-use super::soak::cases;
-use super::stage::*;
+use crate::soak::cases;
+use rebound_harness::stage::*;
 
 fn is_asked_again(later: &[Entry]) -> bool {
     later.iter().any(|entry| matches!(entry.event, Event::IterationStarted(_)))

@@ -2,12 +2,13 @@
 
 use std::time::Duration;
 
-use rebound_core::scenario::{Effect, Fault, FaultKind, Trigger, Verdict, WriteCheck};
+use rebound_core::config::{Effect, Fault, FaultKind, Trigger, WriteCheck};
 use rebound_core::trace::{Finding, Origin};
+use rebound_core::verdict::Verdict;
 use serde_json::json;
 
-use super::stage::*;
-use super::writes::{breaking, pay};
+use crate::writes::{breaking, pay};
+use rebound_harness::stage::*;
 
 /// A bank whose `pay` is checked by what `count` gives at `changes`.
 pub fn checked_bank(changes: &str) -> Stage {

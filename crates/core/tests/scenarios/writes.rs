@@ -2,12 +2,13 @@
 
 use std::time::Duration;
 
+use rebound_core::config::{Defence, Effect, ExampleResult, Fault, FaultKind, Preset, Trigger};
 use rebound_core::report::effects::notices;
-use rebound_core::scenario::{Defence, Effect, ExampleResult, Fault, FaultKind, Preset, Trigger, Verdict};
 use rebound_core::trace::{Choice, Origin, Run};
+use rebound_core::verdict::Verdict;
 use serde_json::{Value, json};
 
-use super::stage::*;
+use rebound_harness::stage::*;
 
 pub fn bank(preset: Preset) -> Stage {
     let stage = Stage::new(preset).tool("balance", strings(&["account"]), r#"{"left": 75}"#);

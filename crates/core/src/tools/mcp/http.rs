@@ -5,13 +5,13 @@ use std::rc::Rc;
 
 use futures::FutureExt;
 use futures::future::LocalBoxFuture;
+use rebound_base::json::text_at;
+use rebound_llm::Arguments;
+use rebound_llm::transport::{Headers, Transport};
 use serde_json::{Value, json};
 
-use super::wire::{Post, add_parameter_headers, header_value};
+use super::json_rpc::{Post, add_parameter_headers, header_value};
 use super::{Channel, MOST_PAGES, McpError};
-use crate::base::json::text_at;
-use crate::base::{Headers, Transport};
-use crate::trace::Arguments;
 
 const STATELESS_VERSION: &str = "2026-07-28";
 const SESSION_VERSION: &str = "2025-11-25";

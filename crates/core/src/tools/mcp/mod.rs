@@ -1,19 +1,18 @@
 //! Tools from MCP servers. They are listed before each run, and then pass through the dispatcher as any other.
 
 mod http;
-mod offer;
-mod remote;
-mod wire;
+mod json_rpc;
+mod remote_tool;
+mod tool_list;
 
 use std::rc::Rc;
 
 use futures::future::LocalBoxFuture;
 pub use http::{HttpChannel, Spawn, endpoint};
-pub use offer::{Offer, PATIENCE, gather, list, offer};
-pub use remote::RemoteTool;
+use rebound_llm::Arguments;
+pub use remote_tool::RemoteTool;
 use serde_json::Value;
-
-use crate::trace::Arguments;
+pub use tool_list::{Offer, PATIENCE, gather, list, offer};
 
 /// One way of talking to a server. Dropping a future gives up on its request, and tells the server so.
 pub trait Channel {

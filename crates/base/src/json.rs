@@ -1,0 +1,99 @@
+//! Reading JSON that came from outside.
+
+use serde_json::{Number, Value};
+
+pub type Object = serde_json::Map<String, Value>;
+
+/// The string at a JSON pointer, or nothing.
+pub fn text_at(value: &Value, pointer: &str) -> String {
+    value.pointer(pointer).and_then(Value::as_str).unwrap_or_default().to_owned()
+}
+
+/// The length in bytes of the JSON string that `text` starts with, including its quotes. An unclosed one runs to the end.
+pub fn string_length(text: &str) -> usize {
+    let mut length = 1;
+    while let Some(byte) = text.as_bytes().get(length) {
+        length += if *byte == b'\\' { 2 } else { 1 };
+        if *byte == b'"' {
+            break;
+        }
+    }
+    length.min(text.len())
+}
+
+/// Replaces each string value, at any depth, with what `rewrite` makes of it.
+pub fn rewrite_strings(value: &mut Value, rewrite: &dyn Fn(&str) -> String) {
+    match value {
+        Value::String(text) => *text = rewrite(text),
+        Value::Array(items) => items.iter_mut().for_each(|item| rewrite_strings(item, rewrite)),
+        Value::Object(fields) => fields.values_mut().for_each(|field| rewrite_strings(field, rewrite)),
+        _ => {}
+    }
+}
+
+/// A value near serde_json's depth limit would parse here, and then not from inside a saved trace.
+pub fn too_deep(value: &Value, allowed: usize) -> bool {
+    let deeper = |inner| allowed == 0 || too_deep(inner, allowed - 1);
+    match value {
+        Value::Array(items) => items.iter().any(deeper),
+        Value::Object(fields) => fields.values().any(deeper),
+        _ => false,
+    }
+}
+
+/// The first number, at any depth, for which `fits` holds.
+pub fn find_number(value: &Value, fits: fn(&Number) -> bool) -> Option<&Number> {
+    match value {
+        Value::Number(number) => fits(number).then_some(number),
+        Value::Array(items) => items.iter().find_map(|item| find_number(item, fits)),
+        Value::Object(fields) => fields.values().find_map(|field| find_number(field, fits)),
+        _ => None,
+    }
+}
+
+/// Whether this whole number comes out with other digits from a language that has only 64-bit floats, as JavaScript does.
+pub fn is_rounded_as_a_float(number: &Number) -> bool {
+    !number.is_f64() && number.as_f64().is_some_and(|float| float.to_string() != number.to_string())
+}
+
+/// Whether this is a whole number that was too long for 64 bits, and so lost its last digits when it was read. A
+/// measurement such as 5.97e24 has too few digits to be one.
+pub fn has_lost_digits(number: &Number) -> bool {
+    const LARGEST_EXACT: f64 = (1_u64 << 53) as f64;
+    const MOST_DIGITS_OF_A_MEASUREMENT: usize = 12;
+    let digits = |float: f64| float.abs().to_string().trim_end_matches('0').len();
+    number.is_f64()
+        && number.as_f64().is_some_and(|it| it.abs() > LARGEST_EXACT && digits(it) > MOST_DIGITS_OF_A_MEASUREMENT)
+}
+
+/// An object's fields by name. The map keeps the order in which they were written, and nothing that feeds the dice
+/// or a duplicate check may rely on that.
+pub fn by_name(object: &Object) -> Vec<(&String, &Value)> {
+    let mut fields: Vec<_> = object.iter().collect();
+    fields.sort_unstable_by_key(|(name, _)| *name);
+    fields
+}
+
+/// Compact JSON with every object's fields by name.
+pub fn canonical(value: &Value) -> String {
+    let mut sorted = value.clone();
+    sorted.sort_all_objects();
+    sorted.to_string()
+}
+
+/// As JSON means it, where 20 and 20.0 are one number.
+pub fn is_equal(one: &Value, other: &Value) -> bool {
+    match (one, other) {
+        (Value::Number(a), Value::Number(b)) => a == b || ((a.is_f64() || b.is_f64()) && a.as_f64() == b.as_f64()),
+        (Value::Array(a), Value::Array(b)) => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| is_equal(a, b)),
+        (Value::Object(a), Value::Object(b)) => {
+            a.len() == b.len() && a.iter().all(|(name, a)| b.get(name).is_some_and(|b| is_equal(a, b)))
+        }
+        _ => one == other,
+    }
+}
+
+/// The items of the list under `key`, or none if there is no such list.
+pub fn listed<'a>(object: &'a Value, key: &str) -> &'a [Value] {
+    object.get(key).and_then(Value::as_array).map_or(&[], Vec::as_slice)
+}

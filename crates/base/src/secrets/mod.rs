@@ -1,0 +1,187 @@
+//! Masks secrets in what is about to be saved or exported. What an agent or a model receives never passes through here.
+
+mod patterns;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Bound::{Included, Unbounded};
+use std::ops::Range;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::json::string_length;
+use crate::text::count;
+use crate::versioned::compact;
+
+/// A mark is this, a number and a closing bracket.
+const MARK: &str = "[secret ";
+/// A shorter text could be part of any other.
+const SHORTEST_DISTINCTIVE: usize = 8;
+/// Letters alone count as a word up to this length.
+const LONGEST_WORD: usize = 12;
+/// The fewest bytes of a secret that count as a leak where a text was cut off in the middle of it.
+const SHORTEST_FRAGMENT: usize = 12;
+/// Longer secrets, such as private keys, are only found by their shape.
+const LONGEST_SOUGHT: usize = 1000;
+
+/// Masking changed a name that the format itself relies on.
+#[derive(Debug, PartialEq, thiserror::Error)]
+#[error("its secrets could not be masked without damaging it")]
+pub struct MaskError;
+
+/// Replaces each secret with a mark such as `[secret 1]`.
+///
+/// Equal secrets get equal marks, so a masked trace still shows which calls were the same and where an answer got a
+/// value. A secret that was recognised once is also masked where it stands alone, as when a model repeats a password.
+#[derive(Clone, Default)]
+pub struct Masker {
+    /// The secrets that are sought wherever they stand.
+    sought: BTreeSet<String>,
+    numbers: BTreeMap<String, usize>,
+    /// The numbers of all marks so far, including those that the input already had.
+    marks: BTreeSet<usize>,
+}
+
+/// Whether `value` can be sought in any text. A word such as "postgres", which is a common password, cannot.
+pub fn is_distinctive(value: &str) -> bool {
+    let is_word = value.len() <= LONGEST_WORD && value.chars().skip(1).all(|c| c.is_ascii_lowercase());
+    value.len() >= SHORTEST_DISTINCTIVE && !is_word
+}
+
+/// `text` with the numbers of its marks left out, for comparing texts that were masked apart.
+pub fn without_numbers(text: &str) -> String {
+    text.split(MARK).map(|part| part.trim_start_matches(|c: char| c.is_ascii_digit())).collect::<Vec<_>>().join(MARK)
+}
+
+impl Masker {
+    /// A masker that also masks the key of a model server, whatever its shape.
+    pub fn knowing(key: Option<&str>) -> Self {
+        Self { sought: key.map(str::to_owned).into_iter().collect(), ..Self::default() }
+    }
+
+    /// How many different secrets are masked in all that it has returned.
+    pub fn count(&self) -> usize {
+        self.marks.len()
+    }
+
+    /// A sentence that says how many secrets are masked in `subject`, if any are.
+    pub fn notice(&self, subject: &str) -> Option<String> {
+        let verb = if self.count() == 1 { "is" } else { "are" };
+        (self.count() > 0).then(|| format!("{} {verb} masked in {subject}.", count(self.count(), "secret")))
+    }
+
+    /// Masks a plain text.
+    pub fn text(&mut self, text: &str) -> String {
+        self.learn("", text);
+        self.replace("", text).unwrap_or_else(|| text.into())
+    }
+
+    /// Masks the strings of a JSON text, or of several, and leaves every other byte as it is.
+    pub fn json(&mut self, json: &str) -> String {
+        let mut has_secret = false;
+        for_each_string(json, |_, name, text| has_secret |= self.learn(name, text));
+        if !has_secret && self.sought.is_empty() {
+            return json.into();
+        }
+        let mut edits = Vec::new();
+        for_each_string(json, |span, name, text| edits.extend(self.replace(name, text).map(|it| (span, compact(&it)))));
+        splice(json, edits)
+    }
+
+    /// A copy of `value` with its strings masked.
+    pub fn value<T: Clone + Serialize + DeserializeOwned>(&mut self, value: &T) -> Result<T, MaskError> {
+        let json = compact(value);
+        let masked = self.json(&json);
+        if masked == json { Ok(value.clone()) } else { serde_json::from_str(&masked).map_err(|_| MaskError) }
+    }
+
+    /// Notes the secrets and the marks in `text`, and returns whether it has a secret.
+    fn learn(&mut self, name: &str, text: &str) -> bool {
+        let spans = recognised(name, text);
+        let secrets = spans.iter().filter_map(|span| text.get(span.clone()));
+        self.sought.extend(secrets.filter(|it| it.len() <= LONGEST_SOUGHT && is_distinctive(it)).map(str::to_owned));
+        let number = |after: &str| after.split_once(']')?.0.parse::<u32>().ok();
+        self.marks.extend(text.split(MARK).skip(1).filter_map(number).map(|number| number as usize));
+        !spans.is_empty()
+    }
+
+    /// `None` if `text` has no secret. `name` is that of the field whose value it is.
+    fn replace(&mut self, name: &str, text: &str) -> Option<String> {
+        let shaped = recognised(name, text).into_iter().filter_map(|span| Some((text.get(span.clone())?.into(), span)));
+        let mut found: Vec<(String, Range<usize>)> = self.occurrences(text).into_iter().chain(shaped).collect();
+        found.sort_by_key(|(_, span)| (span.start, std::cmp::Reverse(span.end)));
+        let mut edits: Vec<(Range<usize>, String)> = Vec::new();
+        for (secret, span) in found {
+            match edits.last_mut() {
+                Some((last, _)) if span.start < last.end => last.end = last.end.max(span.end),
+                _ => edits.push((span, self.mark(secret))),
+            }
+        }
+        (!edits.is_empty()).then(|| splice(text, edits))
+    }
+
+    fn mark(&mut self, secret: String) -> String {
+        let next = self.marks.last().map_or(1, |last| last.saturating_add(1));
+        let number = *self.numbers.entry(secret).or_insert(next);
+        self.marks.insert(number);
+        format!("{MARK}{number}]")
+    }
+
+    /// Each sought secret that starts a word of `text`, and where it stands.
+    fn occurrences(&self, text: &str) -> Vec<(String, Range<usize>)> {
+        let (mut found, mut start) = (Vec::new(), 0);
+        while let Some(rest) = text.as_bytes().get(start..).filter(|rest| !rest.is_empty() && !self.sought.is_empty()) {
+            let secret = text.get(start..).and_then(|rest| self.secret_at(rest));
+            found.extend(secret.map(|(secret, length)| (secret.to_owned(), start..start + length)));
+            let word = rest.iter().take_while(|byte| byte.is_ascii_alphanumeric()).count();
+            start += secret.map_or(word.max(patterns::escape_length(rest)).max(1), |(_, length)| length);
+        }
+        found
+    }
+
+    /// The sought secret that `text` starts with, and how many of its bytes are there before the text is cut off.
+    fn secret_at(&self, text: &str) -> Option<(&str, usize)> {
+        let mut start = text;
+        // The nearest secret in sorted order shares the longest start with the text.
+        while start.len() >= SHORTEST_DISTINCTIVE {
+            let nearest = self.sought.range::<str, _>((Unbounded, Included(start))).next_back()?;
+            let shared = nearest.bytes().zip(text.bytes()).take_while(|(a, b)| a == b).count();
+            let is_clipped = shared >= SHORTEST_FRAGMENT && text.get(shared..).is_some_and(|it| it.starts_with('…'));
+            if shared == nearest.len() || is_clipped {
+                return Some((nearest, shared));
+            }
+            start = text.get(..text.floor_char_boundary(shared))?;
+        }
+        None
+    }
+}
+
+/// The secrets in `text`, which is the value of a field called `name`.
+fn recognised(name: &str, text: &str) -> Vec<Range<usize>> {
+    let whole = 0..text.len();
+    if patterns::is_named_secret(name, text) { vec![whole] } else { patterns::find(text) }
+}
+
+/// Calls `visit` with the place of each string in `json`, the name of its field if it is a value, and its text.
+fn for_each_string(json: &str, mut visit: impl FnMut(Range<usize>, &str, &str)) {
+    let (mut position, mut previous) = (0, String::new());
+    while let Some((gap, _)) = json.get(position..).and_then(|rest| rest.split_once('"')) {
+        let start = position + gap.len();
+        position = start + string_length(json.get(start..).unwrap_or_default());
+        let literal = json.get(start..position).unwrap_or_default();
+        // A damaged record may hold a string that cannot be decoded, and that is masked as it stands.
+        let text = serde_json::from_str(literal).unwrap_or_else(|_| literal.trim_matches('"').to_owned());
+        visit(start..position, if gap.trim() == ":" { &previous } else { "" }, &text);
+        previous = text;
+    }
+}
+
+/// `text` with each range replaced. The ranges are in order, and do not overlap.
+fn splice(text: &str, edits: Vec<(Range<usize>, String)>) -> String {
+    let (mut spliced, mut kept_from) = (String::with_capacity(text.len()), 0);
+    for (span, replacement) in edits {
+        spliced.extend([text.get(kept_from..span.start).unwrap_or_default(), &replacement]);
+        kept_from = span.end;
+    }
+    spliced + text.get(kept_from..).unwrap_or_default()
+}

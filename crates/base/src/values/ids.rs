@@ -1,0 +1,53 @@
+//! Ids, told from words and figures by their shape.
+
+use std::ops::Range;
+
+use super::Value;
+use crate::text::{fold, name_words};
+
+const FEWEST_CAPITALS: usize = 5;
+/// As in a phone number. With fewer, digits around a dash are more likely a range.
+const FEWEST_DIGITS: usize = 7;
+
+pub(super) fn find(text: &str) -> Vec<(Range<usize>, Value)> {
+    let (mut found, mut start) = (Vec::new(), 0);
+    // The backslash is Markdown's, before an underscore.
+    let is_part = |c: char| c.is_ascii_alphanumeric() || "_-@.\\".contains(c);
+    for piece in text.split_inclusive(|c| !is_part(c)) {
+        let trimmed = piece.trim_start_matches(|c: char| !c.is_ascii_alphanumeric());
+        let token = trimmed.trim_end_matches(|c: char| !c.is_ascii_alphanumeric());
+        let first = start + piece.len() - trimmed.len();
+        if is_id(token) {
+            found.push((first..first + token.len(), Value::Id(fold(token))));
+        } else if token.len() >= FEWEST_CAPITALS && token.bytes().all(|letter| letter.is_ascii_uppercase()) {
+            found.push((first..first + token.len(), Value::Capitals(fold(token))));
+        }
+        start += piece.len();
+    }
+    found
+}
+
+pub fn is_name_of_id(name: &str) -> bool {
+    name_words(name).last().is_some_and(|word| matches!(word.as_str(), "id" | "ids" | "uuid"))
+}
+
+pub fn is_id(token: &str) -> bool {
+    let digits = token.bytes().filter(u8::is_ascii_digit).count();
+    if token.contains(char::is_whitespace) {
+        false
+    } else if token.contains('@') {
+        token.contains('.')
+    } else if !token.contains(|c: char| c.is_ascii_alphabetic()) {
+        digits >= FEWEST_DIGITS && token.trim_start_matches('-').contains('-')
+    } else {
+        digits > 0 && !is_figure_with_unit(token)
+    }
+}
+
+/// "5kg", "3rd", "24-hour", "22C".
+fn is_figure_with_unit(token: &str) -> bool {
+    let unit = token.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
+    let is_word = unit.bytes().all(|letter| letter.is_ascii_lowercase() || letter == b'-');
+    let is_short = unit.len() <= 3 || unit.starts_with('-');
+    unit.len() < token.len() && ((is_word && is_short) || matches!(unit, "C" | "F" | "K" | "M" | "AM" | "PM" | "Z"))
+}

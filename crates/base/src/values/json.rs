@@ -1,0 +1,191 @@
+//! The values in a JSON text, each with its place in the text and in the structure.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use serde::de::IgnoredAny;
+
+use super::number_parser::{Figure, MEASURES};
+use super::{Mention, Value, is_code, values};
+use crate::json::string_length;
+use crate::text::{decimal, name_words};
+
+pub struct Field {
+    pub mention: Mention,
+    /// The nearest key.
+    pub name: String,
+    /// Where its object starts. Fields of one record share it.
+    pub record: usize,
+}
+
+#[derive(Default)]
+pub struct Contents {
+    pub fields: Vec<Field>,
+    /// How many items each list has.
+    pub lengths: Vec<usize>,
+    pub keys: Vec<String>,
+    /// The strings that are values.
+    pub texts: Vec<String>,
+}
+
+/// What [`walk`] meets.
+pub enum Token<'a> {
+    Scalar(Scalar<'a>),
+    /// The end of a list.
+    List {
+        length: usize,
+    },
+}
+
+/// A key, a string or a number, not yet decoded.
+pub struct Scalar<'a> {
+    /// As it is written, with any quotes.
+    written: &'a str,
+    start: usize,
+    /// The nearest key, as it is written.
+    key: &'a str,
+    is_key: bool,
+    /// Where its object starts.
+    pub record: usize,
+}
+
+/// An object or list that is open.
+#[derive(Clone, Copy, Default)]
+struct Open<'a> {
+    start: usize,
+    key: &'a str,
+    commas: usize,
+}
+
+/// Visits the parts of a JSON object or list in order, and copies none. It returns false, with nothing visited, for any
+/// other text. serde_json gives no positions, so it only vouches for the syntax.
+pub fn walk<'a>(text: &'a str, visit: &mut dyn FnMut(Token<'a>)) -> bool {
+    if !text.trim_start().starts_with(['{', '[']) || serde_json::from_str::<IgnoredAny>(text).is_err() {
+        return false;
+    }
+    let (bytes, mut outer, mut inner, mut start) = (text.as_bytes(), Vec::new(), Open::default(), 0);
+    while let Some(&byte) = bytes.get(start) {
+        let mut end = start + 1;
+        match byte {
+            b'{' | b'[' => {
+                outer.push(inner);
+                inner = Open { start, commas: 0, ..inner };
+            }
+            b',' => inner.commas += 1,
+            b'}' => inner = outer.pop().unwrap_or_default(),
+            b']' => {
+                let is_empty = bytes.get(inner.start + 1..start).unwrap_or_default().trim_ascii_start().is_empty();
+                visit(Token::List { length: if is_empty { 0 } else { inner.commas + 1 } });
+                inner = outer.pop().unwrap_or_default();
+            }
+            b'"' | b'-' | b'0'..=b'9' => {
+                if byte == b'"' {
+                    end = start + string_length(text.get(start..).unwrap_or_default());
+                }
+                while matches!(bytes.get(end), Some(b'0'..=b'9' | b'.' | b'e' | b'E' | b'+' | b'-')) {
+                    end += 1;
+                }
+                let written = text.get(start..end).unwrap_or_default();
+                let is_key = matches!(bytes.get(end..).unwrap_or_default().trim_ascii_start(), [b':', ..]);
+                if is_key {
+                    inner.key = written;
+                }
+                visit(Token::Scalar(Scalar { written, start, key: inner.key, is_key, record: inner.start }));
+            }
+            _ => {}
+        }
+        start = end;
+    }
+    true
+}
+
+/// `None` unless `text` is a JSON object or list.
+pub fn contents(text: &str) -> Option<Contents> {
+    let mut contents = Contents::default();
+    let is_json = walk(text, &mut |token| match token {
+        Token::List { length } => contents.lengths.push(length),
+        Token::Scalar(scalar) => {
+            let text = scalar.text();
+            let field = |it| Field { mention: scalar.placed(it), name: scalar.name(), record: scalar.record };
+            contents.fields.extend(scalar.values_in(&text, 0..text.len()).into_iter().map(field));
+            if scalar.is_string() {
+                if scalar.is_key { &mut contents.keys } else { &mut contents.texts }.push(text.into());
+            }
+        }
+    });
+    contents.spread_currency();
+    is_json.then_some(contents)
+}
+
+impl<'a> Scalar<'a> {
+    pub fn is_string(&self) -> bool {
+        matches!(self.written.as_bytes(), [b'"', ..])
+    }
+
+    /// A string's text, or a number as it is written.
+    pub fn text(&self) -> Cow<'a, str> {
+        if self.is_string() { decoded(self.written) } else { self.written.into() }
+    }
+
+    /// The nearest key.
+    pub fn name(&self) -> String {
+        decoded(self.key).into()
+    }
+
+    /// The values in one `place` of its [`text`](Self::text), with their spans counted from the start of that place.
+    pub fn values_in(&self, text: &str, place: Range<usize>) -> Vec<Mention> {
+        match self.is_string() {
+            true => values(text.get(place).unwrap_or_default()),
+            false => number(text, self.key).into_iter().collect(),
+        }
+    }
+
+    /// Moves a value of its text to its place in the JSON. Escapes shift the positions in a string, so a value in a
+    /// string that has any stands for all of it.
+    pub fn placed(&self, mention: Mention) -> Mention {
+        let span = if self.is_string() && !self.written.contains('\\') {
+            self.start + 1 + mention.span.start..self.start + 1 + mention.span.end
+        } else {
+            self.start..self.start + self.written.len()
+        };
+        Mention { span, ..mention }
+    }
+}
+
+fn decoded(string: &str) -> Cow<'_, str> {
+    match string.as_bytes().contains(&b'\\') {
+        true => serde_json::from_str::<String>(string).unwrap_or_default().into(),
+        false => string.get(1..string.len().saturating_sub(1)).unwrap_or_default().into(),
+    }
+}
+
+impl Contents {
+    /// A result that names one currency in a field of its own has its amounts in that.
+    fn spread_currency(&mut self) {
+        let mut codes = self.texts.iter().filter(|text| is_code(text));
+        let Some(code) = codes.next().filter(|first| codes.all(|other| other == *first)) else { return };
+        if !self.keys.iter().any(|key| name_words(key).iter().any(|word| word == "currency")) {
+            return;
+        }
+        for field in &mut self.fields {
+            if let Value::Figure { unit: unit @ None, figure } = &mut field.mention.value
+                && figure.measure.is_none()
+            {
+                *unit = Some(code.clone());
+            }
+        }
+    }
+}
+
+/// `key` is as it is written, with its quotes.
+fn number(token: &str, key: &str) -> Option<Mention> {
+    let ends_in = |measure: &&str| {
+        // Splitting a name into words is slow, and few names end in these letters at all.
+        let ending = key.trim_end_matches(|c: char| !c.is_alphanumeric()).as_bytes().rchunks(measure.len()).next();
+        ending.is_some_and(|it| it.eq_ignore_ascii_case(measure.as_bytes()))
+            && name_words(key).last().is_some_and(|word| word == measure)
+    };
+    let (span, measure) = (0..token.len(), MEASURES.into_iter().find(ends_in));
+    let figure = Figure { measure, ..Figure::exact(token.trim_start_matches('-'), span.clone(), decimal(token)?) };
+    Some(Mention { text: token.into(), span, value: Value::Figure { figure, unit: None } })
+}

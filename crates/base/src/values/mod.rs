@@ -1,0 +1,152 @@
+//! Finds the values in a text that could be checked: figures, times, dates, ids and quoted names.
+
+mod dates;
+mod ids;
+pub mod json;
+pub mod number_parser;
+pub mod number_words;
+
+use std::ops::Range;
+
+pub use dates::Day;
+pub use ids::{is_id, is_name_of_id};
+use number_parser::{Figure, Kind, figures, is_money_sign};
+
+use crate::text::fold;
+
+/// Stands in for what has been read, so that the digits of an id or a date are not read again as figures.
+const READ: &str = "\u{1}";
+const QUOTES: [(char, char); 5] = [('"', '"'), ('“', '”'), ('„', '“'), ('«', '»'), ('「', '」')];
+const LONGEST_NAME: usize = 5;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Mention {
+    /// As written.
+    pub text: String,
+    /// Where it is, in bytes.
+    pub span: Range<usize>,
+    pub value: Value,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Value {
+    /// `unit` is a money sign, a percent sign or a code of three capitals.
+    Figure {
+        figure: Figure,
+        unit: Option<String>,
+    },
+    /// More than one where locales disagree, as on 01/02/2026.
+    Date(Vec<Day>),
+    /// Folded, like a name.
+    Id(String),
+    /// Capitals alone. It may be an id, or only a word that is shouted.
+    Capitals(String),
+    Name(String),
+}
+
+impl Mention {
+    pub fn figure(&self) -> Option<&Figure> {
+        if let Value::Figure { figure, .. } = &self.value { Some(figure) } else { None }
+    }
+
+    pub fn unit(&self) -> Option<&str> {
+        if let Value::Figure { unit, .. } = &self.value { unit.as_deref() } else { None }
+    }
+
+    /// `text` is the one that it was found in.
+    pub fn sentence_in(&self, text: &str) -> String {
+        let (before, after) = text.split_at_checked(self.span.start).unwrap_or_default();
+        let ends_sentence = |c: char| "\n!?;。".contains(c);
+        let before = before.rsplit(ends_sentence).next().and_then(|part| part.rsplit(". ").next());
+        let after = after.split(ends_sentence).next().and_then(|part| part.split(". ").next());
+        before.into_iter().chain(after).collect()
+    }
+
+    /// With the sign and scale that its text leaves out.
+    pub fn cited(&self) -> String {
+        match &self.value {
+            Value::Figure { figure, unit: Some(code) } if is_code(code) => format!("{} {code}", figure.cited()),
+            Value::Figure { figure, .. } => figure.cited(),
+            _ => self.text.clone(),
+        }
+    }
+}
+
+/// In the order written.
+pub fn values(text: &str) -> Vec<Mention> {
+    if text.chars().all(|c| western(c) == c) {
+        return in_western_digits(text);
+    }
+    // For each byte of the rewritten text, where its character stood.
+    let mut origins: Vec<usize> =
+        text.char_indices().flat_map(|(at, c)| std::iter::repeat_n(at, western(c).len_utf8())).collect();
+    origins.push(text.len());
+    let as_written = |mention: Mention| {
+        let span = *origins.get(mention.span.start)?..*origins.get(mention.span.end)?;
+        Some(Mention { text: text.get(span.clone())?.into(), span, ..mention })
+    };
+    in_western_digits(&text.chars().map(western).collect::<String>()).into_iter().filter_map(as_written).collect()
+}
+
+/// The standard library knows which characters are digits, but not their values.
+fn western(c: char) -> char {
+    const ZEROS: [char; 6] = ['０', '٠', '۰', '०', '০', '๐'];
+    let digit = |zero: &char| char::from_digit(u32::from(c).checked_sub(u32::from(*zero))?, 10);
+    ZEROS.iter().find_map(digit).unwrap_or(c)
+}
+
+fn in_western_digits(text: &str) -> Vec<Mention> {
+    let mut unread = text.to_owned();
+    let mut found = Vec::new();
+    for find in [dates::find, ids::find] {
+        for (span, value) in find(&unread) {
+            unread.replace_range(span.clone(), &READ.repeat(span.len()));
+            found.push((span, value));
+        }
+    }
+    let figures = figures(&unread).into_iter();
+    found.extend(figures.map(|figure| (figure.span.clone(), Value::Figure { unit: unit(text, &figure), figure })));
+    found.extend(names(&unread));
+    found.sort_by_key(|(span, _)| span.start);
+    found
+        .into_iter()
+        .map(|(span, value)| Mention { text: text.get(span.clone()).unwrap_or_default().into(), span, value })
+        .collect()
+}
+
+pub fn is_code(word: &str) -> bool {
+    word.len() == 3 && word.bytes().all(|letter| letter.is_ascii_uppercase())
+}
+
+fn unit(text: &str, figure: &Figure) -> Option<String> {
+    let after =
+        text.get(figure.span.end..).filter(|_| figure.kind != Kind::Clock)?.trim_start_matches([' ', '*', '\u{a0}']);
+    let code = after.split(|c: char| !c.is_ascii_alphabetic()).next().filter(|word| is_code(word));
+    let sign_before = text.get(..figure.span.start)?.chars().next_back().filter(|c| is_money_sign(*c));
+    let sign_after = after.chars().next().filter(|c| is_money_sign(*c) || *c == '%');
+    code.map(str::to_owned).or_else(|| sign_before.or(sign_after).map(String::from))
+}
+
+/// A few words in quotes. Any that hold another value are traced by that.
+fn names(text: &str) -> Vec<(Range<usize>, Value)> {
+    let (mut found, mut open) = (Vec::new(), None);
+    for (position, c) in text.char_indices() {
+        match open {
+            Some((start, close)) if c == close => {
+                let name = text.get(start..position).unwrap_or_default();
+                let is_plain = !name.contains(READ) && !name.contains(|c: char| c.is_ascii_digit());
+                if is_plain && name.split_whitespace().count() <= LONGEST_NAME && !fold(name).is_empty() {
+                    found.push((start..position, Value::Name(fold(name))));
+                }
+                open = None;
+            }
+            Some(_) if c == '\n' => open = None,
+            Some(_) => {}
+            None => {
+                open =
+                    QUOTES.iter().find(|(opener, _)| *opener == c).map(|(_, close)| (position + c.len_utf8(), *close))
+            }
+        }
+    }
+    found
+}

@@ -1,0 +1,5 @@
+//! TODO.
+
+pub mod proxy;
+pub mod test;
+pub mod trials;

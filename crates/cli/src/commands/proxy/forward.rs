@@ -1,0 +1,100 @@
+//! A client's request on its way to the one upstream, and a response on its way back.
+
+use std::time::Duration;
+
+use futures::StreamExt;
+use futures::future::LocalBoxFuture;
+use futures::stream::LocalBoxStream;
+use http_body_util::StreamBody;
+use hyper::body::{Bytes, Frame};
+use hyper::header::{ACCEPT_ENCODING, CONTENT_LENGTH, HeaderName, HeaderValue};
+use hyper::http::request::Parts;
+use hyper::{HeaderMap, StatusCode};
+use percent_encoding::percent_decode_str;
+use rebound_llm::transport::{Request, Response, Transport, TransportError};
+
+use crate::http::{Http, failure, received};
+
+pub type Outgoing = hyper::Response<StreamBody<LocalBoxStream<'static, Result<Frame<Bytes>, TransportError>>>>;
+
+/// These are about one connection, and not about the message.
+fn is_for_one_hop(name: &str) -> bool {
+    matches!(name, "connection" | "expect" | "host" | "keep-alive" | "te" | "trailer" | "transfer-encoding" | "upgrade")
+        || name.starts_with("proxy-")
+}
+
+pub struct Forward<'a> {
+    pub upstream: &'a Http,
+    pub request: &'a Parts,
+}
+
+impl Forward<'_> {
+    fn headers(&self) -> HeaderMap {
+        let kept = self.request.headers.iter().filter(|(name, _)| !is_for_one_hop(name.as_str()));
+        kept.map(|(name, value)| (name.clone(), value.clone())).collect()
+    }
+
+    /// Only the path and the query are the client's to choose.
+    async fn with(&self, headers: HeaderMap, body: reqwest::Body) -> Result<Response, TransportError> {
+        let path = self.request.uri.path_and_query().map_or("", |path| path.as_str());
+        let url = format!("{}/{}", self.upstream.base, path.strip_prefix('/').unwrap_or(path));
+        let request = self.upstream.client.request(self.request.method.clone(), url).headers(headers).body(body);
+        Ok(received(request.send().await.map_err(failure)?))
+    }
+
+    pub async fn unread(&self, body: reqwest::Body) -> Result<Response, TransportError> {
+        self.with(self.headers(), body).await
+    }
+
+    /// The headers that say who is asking, whether or not they are secret.
+    pub fn identity(&self) -> Vec<String> {
+        const TELLING: [&str; 7] = ["account", "auth", "cookie", "organization", "project", "tenant", "user"];
+        let tells = |name: &str| name != "user-agent" && TELLING.iter().any(|word| name.contains(word));
+        let headers = self.request.headers.iter().filter(|(name, _)| tells(name.as_str()));
+        let mut identity: Vec<String> = headers.map(|(name, value)| format!("{name}: {value:?}")).collect();
+        identity.sort();
+        identity
+    }
+
+    /// The keys that the request carries, in its headers or its query.
+    pub fn secrets(&self) -> Vec<String> {
+        let holds_a_key = |name: &str| {
+            let endings = ["authorization", "key", "token", "secret", "password", "signature"];
+            let name = name.to_ascii_lowercase();
+            name == "sig" || (endings.iter().any(|ending| name.ends_with(ending)) && !name.contains("idempotency"))
+        };
+        let headers = self.request.headers.iter().filter(|(name, _)| holds_a_key(name.as_str()));
+        let in_headers = headers.filter_map(|(_, value)| Some(value.to_str().ok()?.rsplit(' ').next()?.to_owned()));
+        let parameters = self.request.uri.query().unwrap_or_default().split('&').filter_map(|it| it.split_once('='));
+        // An upstream may quote a parameter as it was sent, or decoded.
+        let spellings = |(_, value): (&str, &str)| [value.into(), percent_decode_str(value).decode_utf8_lossy().into()];
+        in_headers.chain(parameters.filter(|(name, _)| holds_a_key(name)).flat_map(spellings)).collect()
+    }
+}
+
+/// For a chat request, whose body may have changed, and whose reply must be readable.
+impl Transport for Forward<'_> {
+    fn send(&self, request: Request) -> LocalBoxFuture<'_, Result<Response, TransportError>> {
+        let mut headers = self.headers();
+        headers.remove(CONTENT_LENGTH);
+        headers.remove(ACCEPT_ENCODING);
+        Box::pin(self.with(headers, request.body.unwrap_or_default().into()))
+    }
+}
+
+pub fn outgoing(Response { status, headers, body }: Response) -> Outgoing {
+    let frame = |chunk: Result<Vec<u8>, TransportError>| async {
+        if chunk.is_err() {
+            // An error closes the connection at once, and what came before it must get out first.
+            tokio::time::sleep(Duration::from_millis(10)).await;
+        }
+        chunk.map(|bytes| Frame::data(bytes.into()))
+    };
+    let mut response = Outgoing::new(StreamBody::new(body.then(frame).boxed_local()));
+    *response.status_mut() = StatusCode::from_u16(status).unwrap_or(StatusCode::BAD_GATEWAY);
+    let valid = headers
+        .iter()
+        .filter_map(|(name, value)| Some((HeaderName::try_from(name).ok()?, HeaderValue::try_from(value).ok()?)));
+    response.headers_mut().extend(valid.filter(|(name, _)| !is_for_one_hop(name.as_str())));
+    response
+}

@@ -1,0 +1,57 @@
+//! What the proxy prints: a line for each run, and the summary.
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+
+use rebound_base::secrets::Masker;
+use rebound_base::text::{clip, count, list};
+use rebound_core::report::verdict;
+use rebound_core::verdict::{Judgement, Verdict};
+use rebound_proxy::Recording;
+
+use crate::terminal;
+
+#[derive(Default)]
+pub struct Log {
+    verdicts: RefCell<HashMap<Verdict, usize>>,
+    unread: Cell<usize>,
+}
+
+impl Log {
+    pub fn note_unread(&self, path: &str) {
+        self.unread.set(self.unread.get() + 1);
+        terminal::tell(&format!("A request to {} was not understood, so it was passed on as it is.", clip(path, 60)));
+    }
+
+    /// Prints a line for each run that has ended since the last call.
+    pub fn report(&self, recording: &Recording) {
+        let conversation = recording.conversation();
+        for (position, run) in conversation.runs().iter().enumerate().skip(recording.reported.get()) {
+            let Some(judgement) = conversation.runs().get(..=position).and_then(Judgement::of) else { break };
+            recording.reported.set(position + 1);
+            if recording.is_history(position) {
+                continue;
+            }
+            *self.verdicts.borrow_mut().entry(judgement.verdict()).or_default() += 1;
+            // The question is masked before it is clipped, which could leave half of a secret that no pattern knows.
+            let mut masker = Masker::default();
+            let question = clip(&masker.text(run.question()), 60);
+            let line = format!("{}. “{question}” {}", recording.number, masker.text(&verdict::line(&judgement)));
+            terminal::print(&[line]).ok();
+        }
+    }
+
+    pub fn summary(&self) -> Vec<String> {
+        let verdicts = self.verdicts.borrow();
+        let counted = Verdict::ALL
+            .into_iter()
+            .filter_map(|verdict| Some(format!("{} {}", verdicts.get(&verdict)?, verdict.name())));
+        let runs = count(verdicts.values().sum(), "run");
+        let mut lines =
+            vec![if verdicts.is_empty() { format!("{runs}.") } else { format!("{runs}: {}.", list(counted)) }];
+        lines.extend(
+            (self.unread.get() > 0).then(|| format!("Passed on unread: {}.", count(self.unread.get(), "request"))),
+        );
+        lines
+    }
+}

@@ -1,0 +1,132 @@
+//! What each request gets: the page's routes, a recorded chat, or a plain pass.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use futures::{StreamExt, stream};
+use http_body_util::{BodyExt, Limited};
+use hyper::Method;
+use hyper::body::{Bytes, Incoming};
+use hyper::header::ORIGIN;
+use hyper::http::request::Parts;
+use rebound_base::json_error::plainly;
+use rebound_base::versioned::compact;
+use rebound_llm::WireFormat;
+use rebound_llm::transport::Response;
+use rebound_proxy::control_api::Poll;
+use rebound_proxy::{Asked, Proxy, control_api, refusal};
+use tokio::sync::watch::Receiver;
+
+use super::access_control;
+use super::access_control::Guard;
+use super::forward::{Forward, Outgoing, outgoing};
+use super::log::Log;
+use crate::http::Http;
+
+/// Of a body that is read. The others stream through, at any size.
+const LONGEST_BODY_MB: usize = 32;
+/// How long a page's poll is held when nothing happens.
+const LONGEST_POLL: Duration = Duration::from_secs(20);
+/// Agents use these too, but the proxy cannot read them.
+const OTHER_CHATS: [&str; 4] = ["/api/generate", "/v1/completions", "/v1/messages", "/v1/responses"];
+const NO_PAGE: &str =
+    "Start rebound proxy with --ui dist/rebound.html, or paste this address on the page, under Tools.";
+
+pub struct Routes {
+    pub proxy: Rc<Proxy>,
+    pub upstream: Http,
+    pub guard: Guard,
+    pub log: Log,
+    pub page: Option<Vec<u8>>,
+    pub changed: Receiver<()>,
+}
+
+impl Routes {
+    pub async fn answer(&self, request: hyper::Request<Incoming>) -> Outgoing {
+        let (request, body) = request.into_parts();
+        let path = request.uri.path();
+        let format = if path.starts_with("/api/") || path == "/" { WireFormat::Ollama } else { WireFormat::OpenAi };
+        let answered = if !access_control::is_local(&request.headers) {
+            Err((403, "rebound proxy only serves this computer, and pages that are served from it".into()))
+        } else if path.starts_with(control_api::ROOT) {
+            let answered = self.for_the_page(&request, body).await;
+            return outgoing(with_cors(
+                &request,
+                answered.unwrap_or_else(|(status, reason)| Response::whole(status, reason)),
+            ));
+        } else {
+            self.for_the_agent(&request, body, format).await
+        };
+        outgoing(answered.unwrap_or_else(|(status, reason)| refusal(format, status, &reason)))
+    }
+
+    async fn for_the_agent(&self, request: &Parts, body: Incoming, format: WireFormat) -> Answered {
+        let (forward, path) = (Forward { upstream: &self.upstream, request }, request.uri.path());
+        let body = if request.method == Method::POST && (path == "/api/chat" || path.ends_with("/chat/completions")) {
+            let bytes = read(body).await?;
+            if let Some(asked) =
+                str::from_utf8(&bytes).ok().and_then(|text| Asked::read(format, text, forward.secrets()))
+            {
+                return Ok(self.proxy.answer(asked.sent_by(&forward.identity()), &forward).await);
+            }
+            self.log.note_unread(path);
+            bytes.into()
+        } else {
+            OTHER_CHATS.into_iter().filter(|other| *other == path).for_each(|path| self.log.note_unread(path));
+            reqwest::Body::wrap(body)
+        };
+        forward
+            .unread(body)
+            .await
+            .map_err(|cause| (502, format!("rebound proxy got no reply from its upstream: {cause}")))
+    }
+
+    async fn for_the_page(&self, request: &Parts, body: Incoming) -> Answered {
+        let unreadable = |error| (400, plainly(&error));
+        match request.uri.path() {
+            _ if request.method == Method::OPTIONS => Ok(Response::whole(200, "")),
+            control_api::ROOT => {
+                let body = stream::iter([Ok(self.page.clone().ok_or((404, NO_PAGE.into()))?)]).boxed_local();
+                let headers =
+                    [("Content-Type", "text/html; charset=utf-8"), ("X-Frame-Options", "DENY")].into_iter().collect();
+                Ok(Response { status: 200, headers, body })
+            }
+            _ if !self.guard.has_token(&request.headers) => {
+                Err((403, "it needs the token in the address that it printed".into()))
+            }
+            control_api::NEWS => {
+                let (poll, mut changed): (Poll, _) =
+                    (serde_json::from_slice(&read(body).await?).map_err(unreadable)?, self.changed.clone());
+                tokio::time::timeout(LONGEST_POLL, changed.wait_for(|()| self.proxy.revision.get() != poll.revision))
+                    .await
+                    .ok();
+                Ok(Response::whole(200, compact(&self.proxy.news(poll))))
+            }
+            control_api::FAULTS => {
+                let staged = serde_json::from_slice(&read(body).await?).map_err(unreadable)?;
+                self.proxy.steer(staged).map(|()| Response::whole(200, "{}")).map_err(|cause| (400, cause))
+            }
+            _ => Err((404, "it has no such route".into())),
+        }
+    }
+}
+
+/// Or a status and its reason.
+type Answered = Result<Response, (u16, String)>;
+
+async fn read(body: Incoming) -> Result<Bytes, (u16, String)> {
+    let whole = Limited::new(body, LONGEST_BODY_MB << 20).collect().await;
+    whole
+        .map(|whole| whole.to_bytes())
+        .map_err(|_| (413, format!("rebound proxy reads a request of up to {LONGEST_BODY_MB} MB")))
+}
+
+/// The guard has seen that the origin is on this computer, as a page from `trunk serve` is.
+fn with_cors(request: &Parts, mut response: Response) -> Response {
+    if let Some(origin) = request.headers.get(ORIGIN).and_then(|origin| origin.to_str().ok()) {
+        response.headers.add("Access-Control-Allow-Origin", origin);
+        response.headers.add("Access-Control-Allow-Headers", "Authorization");
+        response.headers.add("Access-Control-Max-Age", "600");
+    }
+    response
+}

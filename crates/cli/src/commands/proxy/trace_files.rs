@@ -1,0 +1,82 @@
+//! The proxy's traces on disk: one file for each conversation, replaced whole whenever that has grown.
+
+use std::path::{Path, PathBuf};
+use std::rc::{Rc, Weak};
+
+use anyhow::{Context, Result};
+use rebound_base::secrets::Masker;
+use rebound_base::text::count;
+use rebound_base::time::Clock;
+use rebound_core::trace::{Conversation, file};
+use rebound_proxy::Recording;
+
+use crate::clock::SystemClock;
+use crate::{atomic_write, terminal};
+
+pub struct Traces {
+    folder: PathBuf,
+    /// Starts each file's name, so that another day's proxy writes over nothing.
+    stamp: String,
+    /// The conversations whose last save failed. One that the proxy has let go of cannot be tried again.
+    failed: Vec<Weak<Recording>>,
+    /// How many of those it has let go of.
+    lost: usize,
+}
+
+impl Traces {
+    pub fn open(folder: &Path) -> Result<Self> {
+        atomic_write::create_folder(folder)
+            .with_context(|| format!("The folder {} could not be made", folder.display()))?;
+        let stamp = format!("{}-{}", SystemClock.now().utc().format("%Y%m%d-%H%M%S"), std::process::id());
+        Ok(Self { folder: folder.into(), stamp, failed: Vec::new(), lost: 0 })
+    }
+
+    /// Saves a conversation that has new events. A full disk is told once, and does not stop the agent.
+    pub async fn save(&mut self, recording: &Rc<Recording>) {
+        let events = recording.conversation().entries().len();
+        if recording.saved.get() == events {
+            return;
+        }
+        let conversation = recording.conversation().clone();
+        let path = self.folder.join(format!("{}-{:04}.json", self.stamp, recording.number));
+        // On another thread, so that a long conversation holds up nobody's stream.
+        let saved = tokio::task::spawn_blocking(move || write(&path, &conversation)).await;
+        let was_failing = !self.failed.is_empty();
+        self.failed.retain(|failed| failed.as_ptr() != Rc::as_ptr(recording));
+        match saved.unwrap_or_else(|error| Err(error.into())) {
+            Ok(()) => recording.saved.set(events),
+            Err(error) => {
+                if !was_failing {
+                    let folder = self.folder.display();
+                    terminal::tell(&format!(
+                        "A trace could not be saved in {folder}: {error}. It will be tried again."
+                    ));
+                }
+                self.failed.push(Rc::downgrade(recording));
+            }
+        }
+    }
+
+    /// Tries again to save each conversation whose last save failed.
+    pub async fn retry(&mut self) {
+        let kept: Vec<Rc<Recording>> = self.failed.iter().filter_map(Weak::upgrade).collect();
+        self.lost += self.failed.len() - kept.len();
+        self.failed = kept.iter().map(Rc::downgrade).collect();
+        for recording in &kept {
+            self.save(recording).await;
+        }
+    }
+
+    /// A line for the summary, if some traces lack their latest events.
+    pub fn shortfall(&self) -> Option<String> {
+        let unsaved = self.failed.len() + self.lost;
+        (unsaved > 0).then(|| format!("Not saved to the end: {}.", count(unsaved, "conversation")))
+    }
+}
+
+fn write(path: &Path, conversation: &Conversation) -> Result<()> {
+    let mut masker = Masker::default();
+    let masked = conversation.masked(&mut masker)?;
+    atomic_write::write(path, &[&file::write_compact(&masked.default_title(), &masked, masker.count())])?;
+    Ok(())
+}

@@ -1,0 +1,53 @@
+//! The results as JUnit XML: a test suite for each arm, and a test case for each trial.
+
+use anyhow::Result;
+use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
+use rebound_core::report::Label;
+use rebound_eval::grading::Grade;
+use rebound_eval::trials::batch::Trial;
+use rebound_eval::trials::results::Results;
+
+use crate::output_guard::{Destination, Kind};
+
+pub const KIND: Kind = Kind { flag: "--junit", name: "JUnit report", is_own };
+const NOT_RUN: &str = " more did not run";
+
+pub fn write(destination: &Destination, results: &Results) -> Result<()> {
+    let mut report = Report::new(&results.batch.base.world);
+    for (arm, name) in results.batch.arm_names().into_iter().enumerate() {
+        let mut suite = TestSuite::new(name);
+        suite.add_test_cases(
+            results.trials.iter().filter(|trial| trial.slot.arm == arm).map(|trial| case(results, trial)),
+        );
+        // Or else a batch that was cut short would look green.
+        let missing = results.pending().into_iter().filter(|slot| slot.arm == arm).count();
+        if missing > 0 {
+            suite.add_test_case(TestCase::new(
+                format!("{missing}{NOT_RUN}"),
+                TestCaseStatus::non_success(NonSuccessKind::Error),
+            ));
+        }
+        report.add_test_suite(suite);
+    }
+    destination.write(&[&report.to_string()?]).map(drop)
+}
+
+/// Other test runners write JUnit XML too, so ours is known by how its first case is named.
+fn is_own(opening: &str) -> bool {
+    let first_name = opening.split_once("<testcase name=\"").and_then(|(_, rest)| rest.split('"').next());
+    let after_number = first_name.and_then(|name| name.strip_prefix(char::is_numeric));
+    let name = after_number.unwrap_or_default().trim_start_matches(char::is_numeric);
+    opening.starts_with("<?xml") && (name == NOT_RUN || (name.starts_with(". ") && name.contains(" (trial ")))
+}
+
+fn case(results: &Results, trial: &Trial) -> TestCase {
+    let mut status = TestCaseStatus::success();
+    if let Some(asked) = results.batch.questions.get(trial.slot.question).filter(|_| trial.grade != Grade::Correct) {
+        status = TestCaseStatus::non_success(NonSuccessKind::Failure);
+        status.set_type(trial.grade.label()).set_message(asked.complaints(trial.conversation.runs()).join(" "));
+    }
+    let name = format!("{}. {} (trial {})", trial.slot.question + 1, trial.run.question(), trial.slot.repeat + 1);
+    let mut case = TestCase::new(name, status);
+    case.set_classname(&results.batch.base.world).set_time(trial.cost().time);
+    case
+}

@@ -1,0 +1,113 @@
+//! `rebound test`.
+
+mod failure_traces;
+mod junit;
+mod report;
+
+use std::path::PathBuf;
+
+use anyhow::{Result, anyhow, bail, ensure};
+use clap::Args;
+use failure_traces::FailureTraces;
+use rebound_base::text::count;
+use rebound_core::config::Catalogue;
+use rebound_demo::sample;
+use rebound_eval::suite;
+use rebound_eval::suite::Suite;
+use rebound_eval::trials::baseline;
+use rebound_eval::trials::baseline::Standing;
+use rebound_eval::trials::results::Results;
+
+use super::trials;
+use super::trials::{Plan, ResultsFiles};
+use crate::output_guard::Outputs;
+use crate::{Finding, input_files, terminal};
+
+pub const EXIT_STATUSES: &str = "Exits with 0 when the suite holds, 1 when it does not, and 2 when it could not run.";
+
+#[derive(Args)]
+#[group(id = "test")]
+pub struct Flags {
+    /// A file with a world and its cases
+    suite: PathBuf,
+    /// Also write the outcome as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    /// Where each failing trace is saved, for the page to open
+    #[arg(long, value_name = "FOLDER", default_value = "rebound-failures")]
+    traces: PathBuf,
+    /// An earlier --json file. The suite then fails only on a real fall from it
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    #[command(flatten)]
+    trials: trials::Flags,
+}
+
+pub async fn run(flags: &Flags) -> Result<Finding> {
+    let inputs = flags.trials.inputs().into_iter().chain([flags.suite.clone()]).chain(flags.baseline.clone());
+    let mut outputs = Outputs::new(inputs.collect(), flags.trials.force);
+    let results_files = ResultsFiles::allow(&flags.trials, &mut outputs)?;
+    let junit = flags.junit.as_ref().map(|path| outputs.file(junit::KIND, path)).transpose()?;
+    let built_in = sample::catalogue();
+    let suite = open(flags, &built_in)?;
+    let baseline = flags.baseline.as_ref().map(|path| input_files::results(path, &built_in)).transpose()?;
+    let Plan { batch, judged } = trials::plan(&flags.trials, Some(&suite), &built_in)?;
+    let traces = FailureTraces::allow(&flags.traces, &batch, &mut outputs)?;
+    let (cases, path) = match &flags.trials.questions {
+        Some(path) => (batch.questions.clone(), path.display()),
+        None => (suite.cases, flags.suite.display()),
+    };
+    let check_tools = |tools: &[String]| {
+        suite::check_tool_names(&cases, tools).map_err(|cause| anyhow!("{path} has a mistake: {cause}."))
+    };
+    // A server's tools are only known once it has been asked.
+    if flags.trials.mcp.is_empty() && flags.trials.mcp_stdio.is_empty() {
+        check_tools(&batch.tool_names(&built_in))?;
+    }
+    if flags.trials.check {
+        return Ok(trials::say_size(&batch));
+    }
+    let report = |results: &Results| {
+        terminal::print(&report::lines(results, judged, &traces)?)?;
+        junit.as_ref().map_or(Ok(()), |destination| junit::write(destination, results))
+    };
+    let Some(results) = trials::carry_out(&flags.trials, batch, results_files, &check_tools, &report).await? else {
+        return Ok(Finding::NotMeasured);
+    };
+    if let Some(baseline) = &baseline
+        && has_fallen(baseline, &results, judged)?
+    {
+        return Ok(Finding::FallsShort);
+    }
+    let usual_rate = if baseline.is_some() { 0.0 } else { 1.0 };
+    Ok(trials::judge(&results, judged, flags.trials.min_rate.unwrap_or(usual_rate)))
+}
+
+fn open(flags: &Flags, built_in: &dyn Catalogue) -> Result<Suite> {
+    let (suite, path) =
+        (input_files::open(&flags.suite, &suite::FORMAT, |text| suite::read(text, built_in))?, flags.suite.display());
+    ensure!(!suite.cases.is_empty() || flags.trials.questions.is_some(), "{path} has no \"cases\".");
+    Ok(suite)
+}
+
+fn has_fallen(baseline: &Results, results: &Results, arm: usize) -> Result<bool> {
+    let Standing { paired, unmatched, has_fallen } = baseline::standing(baseline, results, arm);
+    if paired.pairs == 0 {
+        bail!("The baseline has none of these cases, so nothing can be held against it.");
+    }
+    let finding = match has_fallen {
+        true => "That is a real fall.",
+        false if paired.only_first > paired.only_second => "That is within chance.",
+        false => "That is no fall.",
+    };
+    let pairs = count(paired.pairs, "pair");
+    let mut lines = vec![format!(
+        "Against the baseline: {} lost and {} won, of {pairs}. {finding}",
+        paired.only_first, paired.only_second
+    )];
+    lines.extend(
+        (unmatched > 0).then(|| format!("It has nothing to hold {} against.", count(unmatched, "other trial"))),
+    );
+    terminal::print(&lines)?;
+    Ok(has_fallen)
+}

@@ -1,0 +1,41 @@
+//! A line for each case, and for each failure its reasons and its trace.
+
+use anyhow::Result;
+use rebound_base::text::clip;
+use rebound_eval::grading::Grade;
+use rebound_eval::trials::results::{DEMO_CAVEAT, Results};
+use rebound_eval::trials::statistics::Score;
+
+use super::failure_traces::FailureTraces;
+
+pub fn lines(results: &Results, arm: usize, traces: &FailureTraces) -> Result<Vec<String>> {
+    let (batch, model) = (&results.batch, results.batch.model_of(arm));
+    let Some((name, tally)) = batch.arm_names().into_iter().zip(&results.tallies).nth(arm) else {
+        return Ok(Vec::new());
+    };
+    let mut failed = vec![Vec::new(); batch.questions.len()];
+    for trial in results.trials.iter().filter(|trial| trial.slot.arm == arm && trial.grade != Grade::Correct) {
+        let saved = traces.save(trial)?;
+        failed.get_mut(trial.slot.question).into_iter().for_each(|failed| failed.push((trial, saved)));
+    }
+    let mut lines = vec![format!("{}, under {name}, on {}", batch.base.world, model.label()), String::new()];
+    for ((position, case), failed) in batch.questions.iter().enumerate().zip(failed) {
+        let Score { correct, trials } = tally.of_question(position);
+        let mark = match trials {
+            0 => "-   ",
+            _ if correct == trials => "ok  ",
+            _ => "FAIL",
+        };
+        lines.push(format!("{mark} {correct} of {trials}  {}. {}", position + 1, clip(&case.question, 80)));
+        if let Some((first, saved)) = failed.first() {
+            let reasons = case.complaints(first.conversation.runs());
+            lines.extend(
+                reasons.into_iter().chain([format!("Trace: {}", saved.display())]).map(|line| format!("       {line}")),
+            );
+        }
+    }
+    lines.extend([String::new(), format!("{} of {} trials passed.", tally.count(Grade::Correct), tally.trials())]);
+    lines.extend(results.comparisons());
+    lines.extend(model.demo.then(|| DEMO_CAVEAT.into()));
+    Ok(lines)
+}

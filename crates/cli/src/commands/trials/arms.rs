@@ -1,0 +1,58 @@
+//! The arms that `--arm` adds.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use rebound_base::text::quote;
+use rebound_core::config::{Catalogue, Policy};
+use rebound_eval::suite;
+use rebound_eval::trials::arm::Arm;
+use rebound_eval::trials::questions;
+use rebound_llm::server::diagnostics::base_url;
+
+use crate::input_files;
+
+#[derive(Clone, Default)]
+pub struct Variation {
+    pub model: Option<String>,
+    pub address: Option<String>,
+    system: Option<PathBuf>,
+    world: Option<PathBuf>,
+}
+
+pub fn variation(text: &str) -> Result<Variation, String> {
+    let mut variation = Variation::default();
+    for part in text.split(',') {
+        match part.split_once('=').map(|(key, value)| (key.trim(), value.trim())) {
+            Some(("model", name)) => variation.model = Some(name.into()),
+            Some(("address", address)) => variation.address = Some(base_url(address)),
+            Some(("system", path)) => variation.system = Some(path.into()),
+            Some(("world", path)) => variation.world = Some(path.into()),
+            _ => return Err(format!("{} is not model=NAME, address=URL, system=FILE or world=SUITE", quote(part))),
+        }
+    }
+    Ok(variation)
+}
+
+impl Variation {
+    /// The files that it reads.
+    pub fn inputs(&self) -> impl Iterator<Item = PathBuf> {
+        self.system.iter().chain(&self.world).cloned()
+    }
+
+    /// Without its model, until a server has been asked.
+    pub fn arm(&self, policy: &Policy, built_in: &dyn Catalogue) -> Result<Arm> {
+        let mut arm = Arm { address: self.address.clone(), ..Arm::from(policy.clone()) };
+        if let Some(path) = &self.system {
+            arm.system =
+                Some(input_files::open(path, &questions::FORMAT, |text| Ok(text.trim().replace("\r\n", "\n")))?);
+        }
+        if let Some(path) = &self.world {
+            arm = arm.in_world(
+                &input_files::open(path, &suite::FORMAT, |text| suite::read(text, built_in))?.world,
+                built_in,
+            );
+        }
+        Ok(arm)
+    }
+}

@@ -1,0 +1,177 @@
+//! The flags of `rebound trials`, which `rebound test` takes too.
+
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+
+use clap::Args;
+use rebound_base::text::{decimal, fold, list, quote};
+use rebound_core::config::{Defence, Policy, Preset};
+use rebound_llm::Sampling;
+
+use super::arms;
+use super::arms::Variation;
+
+#[derive(Args)]
+#[command(args_override_self = true)]
+pub struct Flags {
+    /// An installed model, or "demo". By default a Gemma 4, else the first that can use tools
+    #[arg(long, value_name = "NAME")]
+    pub model: Option<String>,
+    /// Ollama, or an OpenAI-compatible server, whose key is read from REBOUND_API_KEY. By default 127.0.0.1:11434
+    #[arg(long, value_name = "URL")]
+    pub address: Option<String>,
+    /// Out of Fragile, Basic and Guarded. Basic+retry adds a defence, and Guarded-fall_back takes one away.
+    /// By default Basic,Guarded, and for a test Guarded
+    #[arg(long, value_name = "A,B", value_parser = policies)]
+    pub policies: Option<Policies>,
+    /// One more arm: the last policy with model=NAME, address=URL, system=FILE or world=SUITE, or several with commas
+    /// between. It may be given more than once
+    #[arg(long, value_name = "KEY=VALUE", value_parser = arms::variation)]
+    pub arm: Vec<Variation>,
+    /// Measure the last policy, and the same without each of its defences in turn
+    #[arg(long)]
+    pub each_defence: bool,
+    /// How many trials run at once. The server must allow it too
+    #[arg(long, value_name = "N", default_value = "1", value_parser = whole(1..=16))]
+    pub parallel: u32,
+    /// Start a policy that has learn_from_failures with the notes that this results file teaches
+    #[arg(long, value_name = "FILE")]
+    pub notes: Option<PathBuf>,
+    /// JSON, CSV, or one to a line. By default, the built-in set of the scenario's world
+    #[arg(long, value_name = "FILE")]
+    pub questions: Option<PathBuf>,
+    /// Only the questions of this group
+    #[arg(long, value_name = "NAME")]
+    pub group: Option<String>,
+    /// Only the first N questions
+    #[arg(long, value_name = "N", value_parser = whole(1..=500))]
+    pub first: Option<u32>,
+    /// Runs per question and policy
+    #[arg(long, value_name = "N", default_value = "3", value_parser = whole(1..=1000))]
+    pub trials: u32,
+    /// Take the own tools, faults, limits, system prompt and seed of a scenario file, or of a link copied from the page
+    #[arg(long, value_name = "FILE|LINK")]
+    pub scenario: Option<String>,
+    /// Offer the tools of this MCP server. It may be given more than once
+    #[arg(long, value_name = "URL")]
+    pub mcp: Vec<String>,
+    /// The same, for a server that this command starts, such as "node server.js"
+    #[arg(long, value_name = "COMMAND")]
+    pub mcp_stdio: Vec<String>,
+    /// Let every trial really call the servers' tools that change things
+    #[arg(long)]
+    pub allow_writes: bool,
+    /// The chance that an attempt at a tool fails
+    #[arg(long, value_name = "R", default_value = "0", value_parser = number(0.0..=1.0))]
+    pub fault_rate: f64,
+    /// By default 1, or the scenario's
+    #[arg(long, value_name = "N", value_parser = whole(0..=u32::MAX))]
+    pub seed: Option<u32>,
+    /// The model's sampling temperature
+    #[arg(long, value_name = "T", default_value_t = Sampling::USUAL.temperature, value_parser = number(Sampling::TEMPERATURE))]
+    temperature: f64,
+    /// The size of the model's context window
+    #[arg(long, value_name = "TOKENS", default_value_t = Sampling::USUAL.context_tokens, value_parser = whole(Sampling::CONTEXT_TOKENS))]
+    context: u32,
+    /// Where a reply is cut off
+    #[arg(long, value_name = "TOKENS", default_value_t = Sampling::USUAL.reply_tokens, value_parser = whole(Sampling::REPLY_TOKENS))]
+    longest_reply: u32,
+    /// The results file. Each run is added as it finishes, and the same command resumes a batch that was interrupted
+    #[arg(long, value_name = "FILE")]
+    pub json: Option<PathBuf>,
+    /// Also save one row for each run
+    #[arg(long, value_name = "FILE")]
+    pub csv: Option<PathBuf>,
+    /// Let an output replace a file that Rebound did not write. An input is never replaced
+    #[arg(long)]
+    pub force: bool,
+    /// The success rate that the last policy must reach, from 0 to 1. By default 0, and for a test 1
+    #[arg(long, value_name = "R", value_parser = number(0.0..=1.0))]
+    pub min_rate: Option<f64>,
+    /// Only check the flags and the files that they name
+    #[arg(long)]
+    pub check: bool,
+}
+
+#[derive(Clone)]
+pub struct Policies {
+    /// The presets in the page's order, and then any mixes.
+    pub arms: Vec<Policy>,
+    /// The position in `arms` of the one named last.
+    pub judged: usize,
+}
+
+impl Policies {
+    /// The last is judged.
+    pub fn presets(presets: &[Preset]) -> Self {
+        Self { arms: presets.iter().copied().map(Policy::from).collect(), judged: presets.len().saturating_sub(1) }
+    }
+}
+
+impl Flags {
+    /// The files that these flags read.
+    pub fn inputs(&self) -> Vec<PathBuf> {
+        let named = [self.questions.clone(), self.scenario.as_ref().map(PathBuf::from), self.notes.clone()];
+        named.into_iter().flatten().chain(self.arm.iter().flat_map(Variation::inputs)).collect()
+    }
+
+    pub fn sampling(&self) -> Sampling {
+        Sampling {
+            temperature: self.temperature,
+            context_tokens: self.context,
+            reply_tokens: self.longest_reply,
+            ..Sampling::USUAL
+        }
+    }
+}
+
+fn number(range: RangeInclusive<f64>) -> impl Fn(&str) -> Result<f64, String> + Clone {
+    move |text| {
+        let number = decimal(text.trim()).filter(|number| range.contains(number));
+        number.ok_or_else(|| format!("it must be a number from {} to {}", range.start(), range.end()))
+    }
+}
+
+fn whole(range: RangeInclusive<u32>) -> impl Fn(&str) -> Result<u32, String> + Clone {
+    move |text| {
+        let exact = decimal(text.trim()).filter(|number| f64::from(*number as u32) == *number);
+        let number = exact.map(|number| number as u32).filter(|number| range.contains(number));
+        number.ok_or_else(|| format!("it must be a whole number from {} to {}", range.start(), range.end()))
+    }
+}
+
+fn policies(text: &str) -> Result<Policies, String> {
+    let named = text.split(',').map(policy).collect::<Result<Vec<_>, _>>()?;
+    let mut arms = rebound_base::distinct(named.clone());
+    arms.sort_by_key(|arm| Preset::ALL.iter().position(|preset| Some(*preset) == arm.preset()).unwrap_or(usize::MAX));
+    let judged = arms.iter().position(|arm| Some(arm) == named.last()).unwrap_or(0);
+    Ok(Policies { arms, judged })
+}
+
+/// A preset, and then any number of defences, each after a plus or a minus.
+pub fn policy(text: &str) -> Result<Policy, String> {
+    const SIGNS: [char; 3] = ['+', '-', '−'];
+    let mut names = text.split(SIGNS);
+    let name = names.next().unwrap_or_default();
+    let Some(preset) = Preset::ALL.into_iter().find(|preset| fold(preset.name()) == fold(name)) else {
+        return Err(format!(
+            "There is no policy {}. The policies are {}.",
+            quote(name),
+            list(Preset::ALL.map(Preset::name))
+        ));
+    };
+    let mut policy = Policy::from(preset);
+    for (sign, name) in text.matches(SIGNS).zip(names) {
+        policy.set(defence(name)?, sign == "+");
+    }
+    Ok(policy)
+}
+
+/// By its name on the page, or in a file.
+fn defence(name: &str) -> Result<Defence, String> {
+    let in_files = |defence: Defence| serde_json::json!(defence).as_str().unwrap_or_default().to_owned();
+    let found = Defence::ALL.into_iter().find(|it| [fold(it.name()), fold(&in_files(*it))].contains(&fold(name)));
+    found.ok_or_else(|| {
+        format!("There is no defence {}. The defences are {}.", quote(name), list(Defence::ALL.map(in_files)))
+    })
+}

@@ -1,0 +1,162 @@
+//! `rebound trials`.
+
+mod arms;
+mod flags;
+mod mcp_servers;
+mod model;
+mod plan;
+mod progress;
+mod report;
+mod results_files;
+
+use rebound_llm::transport::Key;
+use std::rc::Rc;
+
+use anyhow::Result;
+pub use flags::{Flags, policy};
+use futures::TryStreamExt;
+pub use plan::{Plan, plan};
+use progress::Progress;
+use rebound_base::secrets::Masker;
+use rebound_base::text::{count, percent};
+use rebound_core::config::Catalogue;
+use rebound_demo::sample;
+use rebound_demo::sample::Extras;
+use rebound_eval::export::MaskedResults;
+use rebound_eval::trials::batch::Batch;
+use rebound_eval::trials::progress::ended;
+use rebound_eval::trials::results::Results;
+use rebound_eval::trials::runner;
+use rebound_eval::trials::runner::Runner;
+pub use results_files::ResultsFiles;
+use tokio::time::{Instant, sleep_until};
+
+use crate::clock::SystemClock;
+use crate::output_guard::Outputs;
+use crate::sandbox::QuickJs;
+use crate::{Finding, terminal};
+
+pub const EXIT_STATUSES: &str = "Exits with 0 when --min-rate holds, 1 when it does not, and 2 when the trials could not all run.\n\
+    Ctrl-C stops them, and reports those that finished.";
+
+pub async fn run(flags: &Flags) -> Result<Finding> {
+    let files = ResultsFiles::allow(flags, &mut Outputs::new(flags.inputs(), flags.force))?;
+    let Plan { batch, judged } = plan(flags, None, &sample::catalogue())?;
+    if flags.check {
+        return Ok(say_size(&batch));
+    }
+    let results =
+        carry_out(flags, batch, files, &|_| Ok(()), &|results| Ok(terminal::print(&report::lines(results))?)).await?;
+    Ok(results.map_or(Finding::NotMeasured, |results| judge(&results, judged, flags.min_rate.unwrap_or(0.0))))
+}
+
+pub fn say_size(batch: &Batch) -> Finding {
+    terminal::tell(&format!("That is {}.", count(batch.size(), "trial")));
+    Finding::Holds
+}
+
+/// Runs and saves the batch, unless `check_tools` refuses their names. `report` gets whatever finished, with its
+/// secrets masked. `None` means that Ctrl-C cut it short.
+pub async fn carry_out(
+    flags: &Flags,
+    mut batch: Batch,
+    mut files: ResultsFiles,
+    check_tools: &dyn Fn(&[String]) -> Result<()>,
+    report: &dyn Fn(&Results) -> Result<()>,
+) -> Result<Option<Results>> {
+    let built_in = sample::catalogue();
+    let mut tools = batch.tool_names(&built_in);
+    let runners = tokio::select! {
+        runners = connect(flags, &mut batch, &mut tools) => runners?,
+        _ = tokio::signal::ctrl_c() => return Ok(None),
+    };
+    check_tools(&tools)?;
+    let mut masked = start(flags, &batch, &files, &built_in)?;
+    files.save(&masked.results, &built_in)?;
+
+    let ending = tokio::select! {
+        biased;
+        _ = tokio::signal::ctrl_c() => Ok(()),
+        ending = measure(&runners, &batch, flags.parallel as usize, &mut masked, &mut files) => ending,
+    };
+    let results = &masked.results;
+    let saved = files.due(results).map_or(Ok(()), |_| files.save(results, &built_in));
+    terminal::tell(&ended(results.trials.len(), results.batch.size()));
+    masked.masker.notice("the results").inspect(|notice| terminal::tell(notice));
+    if !results.is_complete() && !results.trials.is_empty() {
+        files.say_how_to_resume(results, &built_in)?;
+    }
+    report(results)?;
+    files.finish(results, &built_in)?;
+    ending.and(saved).map(|()| Some(masked.results).filter(Results::is_complete))
+}
+
+/// One runner for each arm. It gives the batch and its arms their models, and adds the servers' tools to `tools`.
+async fn connect(flags: &Flags, batch: &mut Batch, tools: &mut Vec<String>) -> Result<Vec<Runner>> {
+    let (model, connect) = model::find(flags, flags.model.as_deref(), None).await?;
+    let world = sample::world(&Extras { servers: mcp_servers::connect(flags, tools).await?, ..Extras::default() });
+    let mut runners =
+        vec![Runner { world, sandbox: Rc::new(QuickJs), clock: Rc::new(SystemClock), connect }; batch.arms.len()];
+    batch.model = model;
+    let varied = batch.arms.iter_mut().zip(&mut runners).rev().zip(flags.arm.iter().rev());
+    for ((arm, runner), variation) in varied.filter(|(_, it)| it.model.is_some() || it.address.is_some()) {
+        let (model, connect) = model::find(flags, variation.model.as_deref(), variation.address.as_deref()).await?;
+        (arm.model, runner.connect) = (Some(model), connect);
+    }
+    Ok(runners)
+}
+
+/// The results so far: none, or those of the same batch where it was interrupted.
+fn start(flags: &Flags, batch: &Batch, files: &ResultsFiles, built_in: &dyn Catalogue) -> Result<MaskedResults> {
+    let masker = Masker::knowing(model::key(flags).ok().flatten().as_ref().and_then(Key::distinctive));
+    let mut masked = MaskedResults::new(batch, masker.clone())?;
+    let earlier = files.resume(&masked.results.batch, masker, built_in)?;
+    if let Some(path) = flags.json.as_ref().filter(|_| !earlier.is_empty()) {
+        terminal::tell(&format!("Resuming after the {} in {}.", count(earlier.len(), "trial"), path.display()));
+    }
+    earlier.iter().try_for_each(|trial| masked.add(trial))?;
+    Ok(masked)
+}
+
+/// The trials run on `batch` as it was given. Only what they leave behind is masked.
+async fn measure(
+    runners: &[Runner],
+    batch: &Batch,
+    at_once: usize,
+    masked: &mut MaskedResults,
+    files: &mut ResultsFiles,
+) -> Result<()> {
+    let mut progress = Progress::start(masked.results.trials.len(), batch.size());
+    let mut trials = runner::trials(runners, batch, masked.results.pending(), at_once);
+    loop {
+        let due = files.due(&masked.results);
+        if due.is_some_and(|due| due <= Instant::now()) {
+            files.save(&masked.results, &sample::catalogue())?;
+            continue;
+        }
+        let trial = tokio::select! {
+            trial = trials.try_next() => trial?,
+            () = sleep_until(due.unwrap_or_else(Instant::now)), if due.is_some() => continue,
+        };
+        let Some(trial) = trial else { return Ok(()) };
+        masked.add(&trial)?;
+        progress.show(masked.results.trials.len());
+        // A simulated trial never waits, and Ctrl-C is only heard in a wait.
+        tokio::task::yield_now().await;
+    }
+}
+
+pub fn judge(results: &Results, arm: usize, min_rate: f64) -> Finding {
+    match results.batch.arm_names().iter().zip(&results.tallies).nth(arm) {
+        None => Finding::NotMeasured,
+        Some((_, tally)) if tally.rate() >= min_rate => Finding::Holds,
+        Some((name, tally)) => {
+            terminal::tell(&format!(
+                "{name} is right in {} of runs, which is below {}.",
+                percent(tally.rate()),
+                percent(min_rate)
+            ));
+            Finding::FallsShort
+        }
+    }
+}

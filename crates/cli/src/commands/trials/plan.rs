@@ -1,0 +1,82 @@
+//! The batch that the flags ask for.
+
+use anyhow::{Result, anyhow, ensure};
+use rebound_base::text::{count, quote};
+use rebound_core::config::{Catalogue, Fault, FaultKind, Preset, Scenario, Trigger};
+use rebound_demo::{bundled, model};
+use rebound_eval::suite::Suite;
+use rebound_eval::tool_notes::Notebook;
+use rebound_eval::trials::arm::Arm;
+use rebound_eval::trials::batch::Batch;
+use rebound_eval::trials::questions;
+use rebound_eval::trials::questions::Question;
+
+use super::Flags;
+use super::flags::Policies;
+use crate::{input_files, terminal};
+
+pub struct Plan {
+    /// With the demo model, until a server has been asked. The arms of `--arm` come last.
+    pub batch: Batch,
+    /// The arm of the policy that was named last.
+    pub judged: usize,
+}
+
+/// With a suite, its world and cases take the place of the built-in ones.
+pub fn plan(flags: &Flags, suite: Option<&Suite>, built_in: &dyn Catalogue) -> Result<Plan> {
+    let base = base(flags, suite, built_in)?;
+    let usual: &[Preset] = if suite.is_some() { &[Preset::Guarded] } else { &[Preset::Basic, Preset::Guarded] };
+    let Policies { arms: mut policies, mut judged } =
+        flags.policies.clone().unwrap_or_else(|| Policies::presets(usual));
+    policies.iter_mut().for_each(|policy| policy.limits = base.policy.limits);
+    let last = policies.get(judged).cloned().unwrap_or_default();
+    let mut arms: Vec<Arm> = policies.into_iter().map(Arm::from).collect();
+    if flags.each_defence {
+        (arms, judged) = (Arm::each_defence_of(&last), 0);
+    }
+    for variation in &flags.arm {
+        arms.push(variation.arm(&last, built_in)?);
+    }
+    let questions = chosen_questions(flags, suite.or(bundled::suite_of(&base.world).map(|suite| &**suite)))?;
+    let batch = Batch { questions, arms, repeats: flags.trials as usize, base, model: model::setup() };
+    batch.validate(built_in).map_err(|cause| anyhow!("The trials cannot start: {cause}."))?;
+    Ok(Plan { batch, judged })
+}
+
+fn base(flags: &Flags, suite: Option<&Suite>, built_in: &dyn Catalogue) -> Result<Scenario> {
+    let mut base = match &flags.scenario {
+        Some(given) => Scenario { question: String::new(), ..input_files::scenario(given, built_in)? },
+        None => Scenario { seed: 1, ..Scenario::default() },
+    };
+    match suite {
+        Some(suite) => suite.world.furnish(&mut base, built_in),
+        None => bundled::furnish(&mut base),
+    }
+    if let Some(path) = &flags.notes {
+        let mut notebook = Notebook::default();
+        input_files::results(path, built_in)?.trials.iter().for_each(|trial| notebook.learn(trial.conversation.runs()));
+        base.notes = notebook.best(&base.world);
+        terminal::tell(&format!("{} teaches {}.", path.display(), count(base.notes.len(), "note")));
+    }
+    base.seed = flags.seed.unwrap_or(base.seed);
+    if flags.fault_rate > 0.0 {
+        base.faults.push(Fault::new(FaultKind::Flaky, Trigger::Rate(flags.fault_rate)));
+    }
+    Ok(base)
+}
+
+fn chosen_questions(flags: &Flags, suite: Option<&Suite>) -> Result<Vec<Question>> {
+    let mut chosen = match &flags.questions {
+        Some(path) => input_files::open(path, &questions::FORMAT, questions::read)?,
+        None => suite.map_or_else(|| questions::read(bundled::QUESTIONS), |it| Ok(it.cases.clone()))?,
+    };
+    if let Some(first) = flags.first {
+        chosen.truncate(first as usize);
+    }
+    // "All" is what the page calls no group.
+    if let Some(group) = flags.group.as_deref().filter(|group| !matches!(*group, "" | "All")) {
+        chosen.retain(|question| question.group == group);
+        ensure!(!chosen.is_empty(), "No question is in the group {}.", quote(group));
+    }
+    Ok(chosen)
+}

@@ -1,0 +1,74 @@
+//! A batch's totals as a table, with one column for each arm.
+
+use rebound_base::text::percent;
+use rebound_core::report::Label;
+use rebound_core::verdict::Verdict;
+use rebound_eval::grading::Grade;
+use rebound_eval::trials::batch::Tally;
+use rebound_eval::trials::results::{DEMO_CAVEAT, Results};
+use rebound_eval::trials::statistics::Score;
+use rebound_eval::trials::summary;
+
+use crate::terminal;
+
+const MOST_COLUMNS: usize = 4;
+
+pub fn lines(results: &Results) -> Vec<String> {
+    let model = &results.batch.model;
+    let title = if model.demo { format!("{}. {DEMO_CAVEAT}", model.name) } else { model.name.clone() };
+    let mut rows = rows(results);
+    // So many columns would not fit a terminal.
+    if results.batch.arms.len() > MOST_COLUMNS {
+        rows = brief_rows(results);
+    }
+    [vec![title, String::new()], terminal::table(&rows), vec![String::new()], results.comparisons()].concat()
+}
+
+fn brief_rows(results: &Results) -> Vec<Vec<String>> {
+    [summary::COLUMNS.map(str::to_owned)].into_iter().chain(summary::rows(results)).map(Vec::from).collect()
+}
+
+fn rows(Results { batch, tallies, .. }: &Results) -> Vec<Vec<String>> {
+    let mut rows = vec![[String::new()].into_iter().chain(batch.arm_names()).collect()];
+    let mut row = |title: &str, cell: &dyn Fn(&Tally) -> String| {
+        rows.push([title.to_owned()].into_iter().chain(tallies.iter().map(cell)).collect());
+    };
+    row("Correct", &|tally| {
+        format!("{} of {} ({})", tally.count(Grade::Correct), tally.trials(), percent(tally.rate()))
+    });
+    row("95% interval", &|tally| {
+        let (low, high) = tally.interval();
+        format!("{} to {}", percent(low), percent(high))
+    });
+    let mut groups = batch.groups();
+    groups.sort_unstable();
+    for group in groups {
+        row(&format!("Group \"{group}\""), &|tally| {
+            let Score { correct, trials } = tally.of_group(batch, group);
+            format!("{correct} of {trials}")
+        });
+    }
+    // In a batch that was stopped, the last policy may be a trial behind.
+    let k = tallies.iter().map(|tally| tally.pass_k().len()).min().unwrap_or(0);
+    row(&format!("pass^{k}"), &|tally| tally.pass_k().into_iter().take(k).next_back().map_or("-".into(), percent));
+    row("Requests", &|tally| tally.requests.to_string());
+    row("Requests per correct answer", &|tally| rounded(tally.per_correct(tally.requests as f64), 1));
+    row("Tokens per correct answer", &|tally| rounded(tally.per_correct(tally.tokens as f64), 0));
+    let mut failures = Grade::FAILURES;
+    failures.sort_unstable_by_key(Label::label);
+    for grade in failures {
+        row(&format!("Failures: {}", grade.label()), &|tally| tally.count(grade).to_string());
+    }
+    for verdict in Verdict::ALL {
+        row(&format!("Verdict: {}", verdict.name()), &|tally| tally.with_verdict(verdict).to_string());
+    }
+    row("Wrong, and not flagged", &|tally| tally.unflagged.to_string());
+    row("Runs with a double write", &|tally| tally.double_writes.to_string());
+    rows
+}
+
+/// Halves go up.
+fn rounded(figure: Option<f64>, decimals: usize) -> String {
+    let scale = 10f64.powi(decimals as i32);
+    figure.map_or("-".into(), |figure| format!("{:.decimals$}", (figure * scale).round() / scale))
+}

@@ -1,0 +1,37 @@
+//! Reading the user's files.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use rebound_base::versioned::{Format, ReadError};
+use rebound_core::config::{Catalogue, Scenario};
+use rebound_eval::share_link;
+use rebound_eval::trials::results::Results;
+use rebound_eval::trials::results_file;
+
+pub fn open<T>(path: &Path, format: &Format, parse: impl FnOnce(&str) -> Result<T, ReadError>) -> Result<T> {
+    let read = || -> Result<T> {
+        // A pipe has no size to ask for, so one byte too many is read instead.
+        let mut bytes = Vec::new();
+        File::open(path)?.take(format.limit_bytes() + 1).read_to_end(&mut bytes)?;
+        format.check_size(bytes.len() as u64)?;
+        // The decoding that a browser does.
+        let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+        Ok(parse(&text)?)
+    };
+    read().with_context(|| format!("{} could not be opened", path.display()))
+}
+
+/// From a file, or a link.
+pub fn scenario(given: &str, built_in: &dyn Catalogue) -> Result<Scenario> {
+    match given.rsplit('#').next().and_then(share_link::in_fragment) {
+        Some(encoded) => share_link::decode(encoded.trim(), built_in).context("The link could not be opened"),
+        None => open(Path::new(given), &share_link::FORMAT, |text| share_link::read(text, built_in)),
+    }
+}
+
+pub fn results(path: &Path, built_in: &dyn Catalogue) -> Result<Results> {
+    open(path, &results_file::FORMAT, |text| results_file::read(text, built_in))
+}

@@ -1,0 +1,111 @@
+//! A tool that the user wrote in JavaScript, as it is stored and shared.
+
+use rebound_base::json::{Object, too_deep};
+use rebound_base::text::{quote, thousands};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Catalogue, Effect, ToolRules, Traits, WriteCheck};
+
+pub const MOST_TOOLS: usize = 20;
+
+const LONGEST_TEXT: usize = 20_000;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct OwnTool {
+    pub name: String,
+    pub description: String,
+    pub parameters: Value,
+    /// The body of an async function of `args`. With none, the tool answers from `results`.
+    #[serde(default)]
+    pub body: String,
+    /// `None` if nobody has stated it. See [`OwnTool::traits`].
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub effect: Option<Effect>,
+    /// See [`ToolRules::key`].
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub key: Vec<String>,
+    /// See [`ToolRules::check`].
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub check: Option<WriteCheck>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub results: Vec<ExampleResult>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ExampleResult {
+    /// It answers a call that has at least these.
+    #[serde(default)]
+    pub arguments: Object,
+    pub result: String,
+    /// The result is an error's text.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub fails: bool,
+}
+
+impl OwnTool {
+    pub fn has_code(&self) -> bool {
+        !self.body.trim().is_empty()
+    }
+
+    /// Whether its code names `state`, which is all that code in the sandbox can act on.
+    pub fn uses_state(&self) -> bool {
+        self.body.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == "state")
+    }
+
+    /// Whether both would run the same code on the same arguments. Consent to run one is then consent to run the other.
+    pub fn has_code_of(&self, other: &Self) -> bool {
+        (&self.name, &self.description, &self.parameters, &self.body)
+            == (&other.name, &other.description, &other.parameters, &other.body)
+    }
+
+    /// What its definition says about its writes.
+    pub fn rules(&self) -> ToolRules {
+        ToolRules { effect: self.effect, key: self.key.clone(), check: self.check.clone() }
+    }
+
+    /// With no stated effect, code that never names `state` is known to read. Any other tool goes by its name.
+    pub fn traits(&self) -> Traits {
+        let known = (self.has_code() && !self.uses_state()).then_some(Effect::Reads);
+        let mut traits = Traits::of(&self.name, known);
+        self.rules().apply(&mut traits);
+        traits
+    }
+
+    pub fn validate(&self, built_in: &dyn Catalogue) -> Result<(), String> {
+        if built_in.traits(&self.name).is_some() {
+            return Err(format!("{} is the name of a built-in tool", self.name));
+        }
+        self.validate_alone()
+    }
+
+    /// Its schema is judged apart, since a broken one only turns this tool off.
+    pub fn validate_alone(&self) -> Result<(), String> {
+        if !is_identifier(&self.name.replace('-', "_")) {
+            return Err(format!(
+                "the tool name {} must be 1 to 64 letters, digits, hyphens or underscores, starting with a letter",
+                quote(&self.name)
+            ));
+        }
+        let texts =
+            [("description", &self.description), ("schema", &self.parameters.to_string()), ("body", &self.body)];
+        if let Some((part, _)) = texts.iter().find(|(_, text)| text.chars().count() > LONGEST_TEXT) {
+            return Err(format!("the {part} of {} is over {} characters long", self.name, thousands(LONGEST_TEXT)));
+        }
+        if self.results.iter().flat_map(|row| row.arguments.values()).any(|value| too_deep(value, 40)) {
+            return Err(format!("an example of {} is nested too deeply", self.name));
+        }
+        if too_deep(&self.parameters, 20) {
+            return Err(format!("the schema of {} is nested more than 20 levels deep", self.name));
+        }
+        self.rules().validate(&self.name, &self.parameters)
+    }
+}
+
+pub fn is_identifier(name: &str) -> bool {
+    name.len() <= 64
+        && name.starts_with(|c: char| c.is_ascii_alphabetic())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+}

@@ -1,0 +1,73 @@
+//! What a user can say about a tool's writes, whether the tool is their own, a server's or another agent's.
+
+use std::collections::BTreeMap;
+
+use rebound_base::text::quote;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Effect, Traits};
+use crate::schema::keywords::properties;
+
+/// What is said about one tool. Whatever is left out stays as the tool's own definition has it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ToolRules {
+    /// What calling it does.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub effect: Option<Effect>,
+    /// The parameters that make two writes the same.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub key: Vec<String>,
+    /// How to find out whether a write that gave no outcome has happened.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub check: Option<WriteCheck>,
+}
+
+/// A lookup that is made before a write, and again if the write gives no outcome.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct WriteCheck {
+    /// The lookup's name. It must only read.
+    pub tool: String,
+    /// For each parameter of the lookup, the write's parameter that gives its value. With none, they go by the same names.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub arguments: BTreeMap<String, String>,
+    /// A JSON pointer to what the write changes in the lookup's result. An empty one stands for the whole result.
+    pub changes: String,
+}
+
+impl ToolRules {
+    /// Puts what these rules say in place of what `traits` had.
+    pub fn apply(&self, traits: &mut Traits) {
+        if let Some(effect) = self.effect {
+            (traits.effect, traits.is_guessed) = (effect, false);
+        }
+        if !self.key.is_empty() {
+            traits.key.clone_from(&self.key);
+        }
+        if self.check.is_some() {
+            traits.check.clone_from(&self.check);
+        }
+    }
+
+    /// Says what is wrong with these rules for a tool that has this name and these parameters.
+    pub fn validate(&self, name: &str, parameters: &Value) -> Result<(), String> {
+        let is_stray = |field: &&String| properties(parameters).all(|(known, _)| known != *field);
+        let given_to_check = self.check.iter().flat_map(|check| check.arguments.values());
+        for (rule, stray) in
+            [("key", self.key.iter().find(is_stray)), ("check", given_to_check.into_iter().find(is_stray))]
+        {
+            if let Some(stray) = stray {
+                return Err(format!("the {rule} of {name} names {}, which is not one of its parameters", quote(stray)));
+            }
+        }
+        match &self.check {
+            Some(check) if !check.changes.is_empty() && !check.changes.starts_with('/') => Err(format!(
+                "the check of {name} watches {}, which must start with a slash, as \"/refunded\" does",
+                quote(&check.changes)
+            )),
+            _ => Ok(()),
+        }
+    }
+}

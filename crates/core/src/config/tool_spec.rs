@@ -1,0 +1,111 @@
+//! What a tool says of itself. The core asks this, and never matches on a tool's name.
+
+use rebound_base::json::{by_name, canonical};
+use rebound_base::text::plain;
+use rebound_llm::{Invocation, is_idempotency_key};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Effect, WriteCheck};
+use crate::schema::keywords::properties;
+
+/// The model is told all but the traits.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ToolSpec {
+    pub name: String,
+    pub description: String,
+    pub parameters: Value,
+    #[serde(default)]
+    pub traits: Traits,
+}
+
+/// The defaults fit a tool of which nothing more is known.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Traits {
+    pub effect: Effect,
+    /// The effect was guessed from the tool's name.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_guessed: bool,
+    /// The parameters that make two writes the same. With none, all of them do.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub key: Vec<String>,
+    /// How to find out whether a write that gave no outcome has happened.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub check: Option<WriteCheck>,
+    /// Asking again tells the model nothing new, even if the text differs. That holds for a clock, and not for a die.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub steady: bool,
+    /// It keeps the user's words for later conversations.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub remembers: bool,
+    /// What a call is about, with arguments in braces: "{nights} nights in {room}".
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub subject: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub spoilable: Option<Spoilable>,
+    /// The service behind it that the outage switch takes down.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outage_service: Option<String>,
+    /// The MCP server that it comes from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub server: Option<String>,
+    /// It acts on the real world, so it needs consent under any policy.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub asks_first: bool,
+}
+
+impl Traits {
+    /// The traits of a tool with this name, whose effect may have been stated. If it was not, the name is all there is to go by.
+    pub fn of(name: &str, stated: Option<Effect>) -> Self {
+        let effect = stated.unwrap_or_else(|| Effect::guessed_from(name));
+        Self { effect, is_guessed: stated.is_none() && effect == Effect::Reads, ..Self::default() }
+    }
+}
+
+impl ToolSpec {
+    /// The parameter by which the tool knows a call that it has already carried out.
+    pub fn idempotency_key(&self) -> Option<&String> {
+        properties(&self.parameters).map(|(name, _)| name).find(|name| is_idempotency_key(name))
+    }
+}
+
+/// What an earlier failure taught about a tool.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ToolNote {
+    pub tool: String,
+    pub text: String,
+}
+
+/// The argument that a staged fault misnames or leaves out.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Spoilable {
+    pub argument: String,
+    /// A name that a model might give it by mistake.
+    pub wrong_name: String,
+}
+
+/// Some tools, to ask about. It covers those that are switched off too.
+pub trait Catalogue {
+    fn specs(&self) -> &[ToolSpec];
+
+    /// The usual spelling of a value that one of them knows under several.
+    fn known_value(&self, written: &str) -> Option<String>;
+
+    /// Equal for calls that differ only in how their arguments are spelled. The dice read it, so it must never change.
+    fn call_key(&self, call: &Invocation) -> String {
+        let normal = |value: &Value| match (value.as_str(), value.as_f64()) {
+            (Some(text), _) => plain(self.known_value(text).as_deref().unwrap_or(text.trim())),
+            (_, Some(number)) => number.to_string(),
+            _ => canonical(value),
+        };
+        let arguments: Vec<_> =
+            by_name(&call.arguments).into_iter().map(|(name, value)| (name, normal(value))).collect();
+        format!("{}{arguments:?}", call.name)
+    }
+
+    fn traits(&self, tool: &str) -> Option<&Traits> {
+        self.specs().iter().find(|spec| spec.name == tool).map(|spec| &spec.traits)
+    }
+}

@@ -1,0 +1,93 @@
+//! A world as data: own tools, their starting state, a system prompt and example questions.
+
+use rebound_base::json::Object;
+use rebound_base::text::quote;
+use serde::{Deserialize, Serialize};
+
+use super::{Catalogue, Defence, Fault, OwnTool, Policy, Scenario};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct WorldSpec {
+    pub name: String,
+    #[serde(default)]
+    pub description: String,
+    /// Empty for the usual one.
+    #[serde(default)]
+    pub system: String,
+    #[serde(default)]
+    pub state: Object,
+    #[serde(default)]
+    pub tools: Vec<OwnTool>,
+    /// The built-in tools that stay on.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub built_in: Vec<String>,
+    #[serde(default)]
+    pub examples: Vec<Example>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Example {
+    pub question: String,
+    #[serde(default)]
+    pub shows: String,
+    /// With none, it runs as the Lab is set.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub staging: Option<Staging>,
+}
+
+/// What an example needs in order to show what it promises. It stands in for the Lab's faults and policy, for one run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Staging {
+    pub faults: Vec<Fault>,
+    /// The policy is Guarded without these.
+    #[serde(default)]
+    pub without: Vec<Defence>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tool_timeout_s: Option<u32>,
+}
+
+impl WorldSpec {
+    /// Its tools take the place of the built-in ones, but for memory's. The scenario's own tools and state stay.
+    pub fn furnish(&self, scenario: &mut Scenario, built_in: &dyn Catalogue) {
+        let own = std::mem::replace(&mut scenario.own_tools, self.tools.clone());
+        scenario.own_tools.extend(own.into_iter().filter(|own| self.tools.iter().all(|tool| tool.name != own.name)));
+        for tool in built_in.specs().iter().filter(|tool| !tool.traits.remembers && !self.built_in.contains(&tool.name))
+        {
+            if !scenario.tools_off.contains(&tool.name) && self.tools.iter().all(|own| own.name != tool.name) {
+                scenario.tools_off.push(tool.name.clone());
+            }
+        }
+        scenario.state.extend(self.state.clone());
+        if !self.system.is_empty() {
+            scenario.system.clone_from(&self.system);
+        }
+        scenario.world.clone_from(&self.name);
+    }
+
+    pub fn validate(&self, built_in: &dyn Catalogue) -> Result<(), String> {
+        if self.name.trim().is_empty() {
+            return Err("the world has no name".into());
+        }
+        if let Some(unknown) = self.built_in.iter().find(|name| built_in.traits(name).is_none()) {
+            return Err(format!("there is no built-in tool {}", quote(unknown)));
+        }
+        let mut scenario = Scenario::default();
+        self.furnish(&mut scenario, built_in);
+        scenario.validate(built_in)?;
+        scenario.broken_tools().next().map_or(Ok(()), |(tool, cause)| Err(format!("in the tool {tool}, {cause}")))
+    }
+}
+
+impl Staging {
+    pub fn apply(&self, scenario: &mut Scenario) {
+        scenario.faults.clone_from(&self.faults);
+        scenario.policy = Policy::default();
+        self.without.iter().for_each(|defence| scenario.policy.set(*defence, false));
+        let limit = &mut scenario.policy.limits.tool_timeout_s;
+        *limit = self.tool_timeout_s.unwrap_or(*limit);
+        scenario.tools_off.retain(|off| scenario.own_tools.iter().all(|tool| tool.name != *off));
+    }
+}

@@ -1,0 +1,25 @@
+//! Cutting down the tools that are offered. A small model chooses better among few.
+
+use rebound_base::json::listed;
+use rebound_base::text::name_words;
+use rebound_base::values::is_name_of_id;
+use serde_json::Value;
+
+use crate::config::ToolSpec;
+
+/// Those that are `wanted`, or else all.
+pub fn narrowed(tools: Vec<&ToolSpec>, wanted: impl Fn(&ToolSpec) -> bool) -> Vec<&ToolSpec> {
+    if tools.iter().any(|tool| wanted(tool)) { tools.into_iter().filter(|tool| wanted(tool)).collect() } else { tools }
+}
+
+pub fn needs_an_id(tool: &ToolSpec) -> bool {
+    let is_like_an_id = |name: &str| {
+        name_words(name)
+            .last()
+            .is_some_and(|word| matches!(word.as_str(), "number" | "no" | "code" | "ref" | "reference"))
+    };
+    listed(&tool.parameters, "required")
+        .iter()
+        .filter_map(Value::as_str)
+        .any(|name| is_name_of_id(name) || is_like_an_id(name))
+}

@@ -1,0 +1,72 @@
+//! The schema that the reply to an invitation must fit.
+
+use rebound_base::distinct;
+use rebound_base::json::listed;
+use rebound_base::text::name_words;
+use rebound_llm::Invocation;
+use serde_json::{Value, json};
+
+use super::triggers::Offer;
+use super::{NONE, question};
+use crate::config::ToolSpec;
+use crate::defences::check_sources;
+use crate::schema::inlined;
+use crate::trace::Run;
+
+const MOST_IDS: usize = 20;
+
+/// A server writes the keys in this order, so the tool is chosen before its arguments.
+pub fn of_reply(run: &Run, offer: &Offer<'_>) -> Value {
+    let calls = offer.tools.iter().map(|tool| {
+        let parameters = match &offer.subject {
+            Some(subject) => about(subject, tool),
+            None => with_found_ids(run, tool),
+        };
+        let properties = json!({ "name": { "enum": [tool.name] }, "parameters": parameters });
+        json!({ "type": "object", "properties": properties, "required": ["name", "parameters"] })
+    });
+    let none = json!({ "type": "object", "properties": { "name": { "enum": [NONE] } }, "required": ["name"] });
+    json!({ "anyOf": calls.chain([none]).collect::<Vec<_>>() })
+}
+
+/// The tool's schema, in which its one free text can only be `subject`. Asked freely, a model copies its last call.
+fn about(subject: &str, tool: &ToolSpec) -> Value {
+    let mut schema = inlined(&tool.parameters);
+    if let [Value::String(name)] = listed(&tool.parameters, "required")
+        && let Some(property) = schema.get_mut("properties").and_then(|all| all.get_mut(name))
+    {
+        hold_to(property, json!([subject]));
+    }
+    schema
+}
+
+/// The tool's schema, in which an id that the results hold can only be one of those.
+fn with_found_ids(run: &Run, tool: &ToolSpec) -> Value {
+    let mut schema = inlined(&tool.parameters);
+    if question::untouched_id(run).is_some() {
+        return schema;
+    }
+    let results = run.calls().filter_map(|call| serde_json::from_str::<Value>(call.output()?).ok());
+    let found = check_sources::ids(&Invocation::new("", json!({ "results": results.collect::<Vec<_>>() })));
+    for (name, property) in schema.get_mut("properties").and_then(Value::as_object_mut).into_iter().flatten() {
+        let ids =
+            distinct(found.iter().filter(|(key, _)| is_same_field(name, key)).map(|(_, id)| id).take(MOST_IDS + 1));
+        if (1..=MOST_IDS).contains(&ids.len()) {
+            hold_to(property, json!(ids));
+        }
+    }
+    schema
+}
+
+/// Only a text that has no options of its own.
+fn hold_to(property: &mut Value, options: Value) {
+    if let Some(keywords) = property.as_object_mut().filter(|it| it.get("type") == Some(&json!("string"))) {
+        keywords.entry("enum").or_insert(options);
+    }
+}
+
+/// `order_id` is `orderId`, and may be a result's plain `id`.
+pub fn is_same_field(parameter: &str, key: &str) -> bool {
+    let (parameter, key) = (name_words(parameter), name_words(key));
+    !key.is_empty() && (parameter.ends_with(&key) || key.ends_with(&parameter))
+}

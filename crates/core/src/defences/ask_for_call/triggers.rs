@@ -1,0 +1,198 @@
+//! The signs that a reply stopped short, and the tools that could take the run further.
+//!
+//! The model decides, so a wrong hint costs one request and no more. That is why English phrases may serve here.
+
+use std::sync::Arc;
+
+use rebound_base::json::listed;
+use rebound_base::text::{Words, name_words, plain};
+use rebound_base::values;
+use rebound_base::values::json::contents;
+use rebound_base::values::values;
+use serde_json::Value;
+
+use super::candidates::{narrowed, needs_an_id};
+use super::question::{LeftOut, has_answered};
+use super::reply_schema::is_same_field;
+use super::{alternative_tool, question};
+use crate::config::ToolSpec;
+use crate::defences::check_answer::ignored_results;
+use crate::grounding;
+use crate::grounding::Claim;
+use crate::trace::{Call, FailureKind, Run};
+
+const STALLING: &[&str] = &[
+    "let me", "i will", "i ll", "i am going to", "i m going to", "i need to", "i would need", "one moment",
+    "please wait", "hold on", "we need to",
+];
+/// These only sound like stalling.
+const COURTESIES: &[&str] = &["let me know", "i will be", "i'll be", "i will do my best", "i'll do my best"];
+const ASKING: &[&str] = &["provide", "tell me", "give me", "specify"];
+
+/// A draft, and what is known of its run.
+struct Signs<'a> {
+    runs: &'a [Arc<Run>],
+    run: &'a Run,
+    draft: &'a str,
+    /// Later in a conversation, asking back and promising to act are ordinary turns.
+    is_first_question: bool,
+    gives_up: bool,
+    asks_back: bool,
+}
+
+/// What an invitation puts to the model.
+#[derive(Default)]
+pub struct Offer<'a> {
+    pub tools: Vec<&'a ToolSpec>,
+    /// What the call should be about, in the question's words.
+    pub subject: Option<String>,
+}
+
+impl<'a> From<Vec<&'a ToolSpec>> for Offer<'a> {
+    fn from(tools: Vec<&'a ToolSpec>) -> Self {
+        Self { tools, subject: None }
+    }
+}
+
+/// Out of `readers`. It has no tools if nothing suggests that the reply stopped short.
+pub fn offer<'a>(runs: &[Arc<Run>], readers: Vec<&'a ToolSpec>, draft: &str) -> Offer<'a> {
+    let Some(run) = runs.last() else { return Offer::default() };
+    let words = Words::of(draft);
+    let signs = Signs {
+        runs,
+        run,
+        draft,
+        is_first_question: runs.len() == 1,
+        gives_up: words.has_any(ignored_results::REFUSING) || stalls(run, draft),
+        asks_back: words.has_any(ASKING),
+    };
+    match run.calls().next_back() {
+        None if signs.lacks_a_call(&readers) => signs.likeliest(readers).into(),
+        None => Offer::default(),
+        Some(last) if last.output().is_none() => signs.after_failure(last, readers),
+        Some(last) => match question::left_out(run, draft).filter(|_| signs.is_first_question) {
+            Some(left_out) => signs.for_left_out(left_out, readers),
+            None => signs.after_result(last, readers).into(),
+        },
+    }
+}
+
+impl Signs<'_> {
+    fn lacks_a_call(&self, readers: &[&ToolSpec]) -> bool {
+        if !self.is_first_question {
+            return self.gives_up && !self.draft.contains('?');
+        }
+        let question = Words::of(self.run.question());
+        let is_on_topic = readers
+            .iter()
+            .flat_map(|tool| name_words(&tool.name).into_iter().skip(1))
+            .any(|word| word.len() > 3 && (question.has(&word) || question.has(&format!("{word}s"))));
+        // With few digits and nothing to say what it is, it may be a term, like "B12".
+        let is_labelled = readers.iter().any(|tool| question::labels_id_for(self.run, tool));
+        let has_an_id = question::untouched_id(self.run)
+            .is_some_and(|id| is_labelled || id.contains('@') || id.matches(char::is_numeric).count() > 2);
+        let has_figures = values(self.draft).iter().any(|it| it.figure().is_some());
+        self.gives_up || has_an_id || (is_on_topic && (self.asks_back || has_figures))
+    }
+
+    /// A small model chooses better among few.
+    fn likeliest<'a>(&self, tools: Vec<&'a ToolSpec>) -> Vec<&'a ToolSpec> {
+        let could_have_id = !self.is_first_question || question::has_id(self.run);
+        let callable = narrowed(tools, |tool| could_have_id || !needs_an_id(tool));
+        narrowed(callable, |tool| question::labels_id_for(self.run, tool))
+    }
+
+    fn after_failure<'a>(&self, last: &Call, readers: Vec<&'a ToolSpec>) -> Offer<'a> {
+        let run = self.run;
+        // A tool that is down will be no better for being asked for.
+        if last.failure().is_none_or(FailureKind::is_transient) {
+            return Offer::default();
+        }
+        let next: Vec<&ToolSpec> = readers.iter().copied().filter(|tool| self.is_next(tool)).collect();
+        if !next.is_empty() {
+            return next.into();
+        }
+        if !run.calls().any(Call::reached_tool) {
+            return self.likeliest(readers.into_iter().filter(|tool| !was_called(run, tool)).collect()).into();
+        }
+        if last.was_refused() && self.is_first_question {
+            alternative_tool::offer(run, last, readers)
+        } else {
+            Offer::default()
+        }
+    }
+
+    fn for_left_out<'a>(&self, LeftOut { subject, tool }: LeftOut, readers: Vec<&'a ToolSpec>) -> Offer<'a> {
+        let tools = match tool {
+            Some(name) => readers.into_iter().filter(|tool| tool.name == name).collect(),
+            None => {
+                let proven = narrowed(readers, |tool| has_answered_its_like(self.run, tool, &subject));
+                let untried = narrowed(self.likeliest(proven), |tool| !has_refused(self.run, tool));
+                narrowed(untried, |tool| self.is_asked_for(tool))
+            }
+        };
+        Offer { tools, subject: Some(subject) }
+    }
+
+    /// One sign alone is common in a good answer.
+    fn after_result<'a>(&self, last: &Call, readers: Vec<&'a ToolSpec>) -> Vec<&'a ToolSpec> {
+        let claims = grounding::claims(self.runs, self.draft);
+        // An id is only a way to the answer.
+        let is_substance = |value: &values::Value| !matches!(value, values::Value::Id(_));
+        let stops_short = ignored_results::uses(self.runs, last, self.draft, &claims, &is_substance) == Some(false)
+            || claims.iter().any(Claim::is_unverified)
+            || (self.is_first_question && (self.gives_up || self.asks_back));
+        let is_worth_it = |tool: &&ToolSpec| {
+            let signs = [stops_short, self.is_next(tool), self.is_asked_for(tool)];
+            signs.into_iter().filter(|holds| *holds).count() >= 2
+        };
+        let worth_it: Vec<&ToolSpec> = readers.iter().copied().filter(is_worth_it).collect();
+        if worth_it.is_empty() && stops_short && self.is_first_question && question::has_open_part(self.run) {
+            return readers.into_iter().filter(|tool| !has_answered(self.run, &tool.name)).collect();
+        }
+        worth_it
+    }
+
+    fn is_next(&self, tool: &ToolSpec) -> bool {
+        !has_answered(self.run, &tool.name) && follows_from(self.run, tool)
+    }
+
+    fn is_asked_for(&self, tool: &ToolSpec) -> bool {
+        self.is_first_question && !has_answered(self.run, &tool.name) && question::asks_for(self.run, tool)
+    }
+}
+
+fn stalls(run: &Run, draft: &str) -> bool {
+    let words = Words::of(&COURTESIES.iter().fold(plain(draft), |text, courtesy| text.replace(courtesy, "")));
+    words.has_any(STALLING) || (names_a_tool(run, draft) && words.has("can use"))
+}
+
+pub fn names_a_tool(run: &Run, draft: &str) -> bool {
+    run.start.tools.iter().any(|tool| draft.contains(&tool.name))
+}
+
+/// For an id with the same letters.
+fn has_answered_its_like(run: &Run, tool: &ToolSpec, id: &str) -> bool {
+    let shape = |text: &str| text.replace(|c: char| c.is_ascii_digit(), "0");
+    let mut good = run.calls().filter(|call| call.invocation().name == tool.name && call.output().is_some());
+    good.any(|call| call.invocation().texts().any(|text| shape(text) == shape(id)))
+}
+
+fn has_refused(run: &Run, tool: &ToolSpec) -> bool {
+    run.calls().any(|call| call.invocation().name == tool.name && call.was_refused())
+}
+
+fn was_called(run: &Run, tool: &ToolSpec) -> bool {
+    let counts = |call: &Call| call.reached_tool() || call.failure() == Some(FailureKind::Unsourced);
+    run.calls().any(|call| call.invocation().name == tool.name && counts(call))
+}
+
+/// Whether a result has a field for something that the tool needs, as when one call finds the id for the next.
+fn follows_from(run: &Run, tool: &ToolSpec) -> bool {
+    let keys = |call: &Call| call.output().and_then(contents).map(|json| json.keys).unwrap_or_default();
+    let is_new = |call: &Call, key: &String| !call.invocation().arguments.contains_key(key);
+    let found: Vec<String> =
+        run.calls().flat_map(|call| keys(call).into_iter().filter(move |key| is_new(call, key))).collect();
+    let mut needed = listed(&tool.parameters, "required").iter().filter_map(Value::as_str);
+    needed.any(|need| found.iter().any(|key| is_same_field(need, key)))
+}

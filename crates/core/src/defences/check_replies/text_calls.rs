@@ -1,0 +1,101 @@
+//! Finds a call or a result that a model wrote as text. Each model has a notation of its own, but there are only three
+//! families: markup, data and code.
+
+use rebound_base::text::{Words, name_words};
+
+use crate::trace::Run;
+
+const LONGEST_MARKER: usize = 80;
+
+pub fn call(run: &Run, text: &str) -> bool {
+    // Someone who asks about a call format may be shown one.
+    let wants_example = Words::of(run.question()).has_any(&["json", "format", "syntax", "example", "look like"]);
+    let dense: String = text.chars().filter(|c| !c.is_whitespace()).map(|c| if c == '\'' { '"' } else { c }).collect();
+    let mut tools = run
+        .start
+        .tools
+        .iter()
+        .map(|tool| tool.name.as_str())
+        .filter(|tool| !(wants_example && run.question().contains(tool)));
+    call_marker(run, text)
+        || tools.any(|tool| {
+            as_markup(text, &dense, tool) || as_json(&dense, tool) || as_yaml(text, tool) || as_code(text, &dense, tool)
+        })
+}
+
+pub fn call_marker(run: &Run, text: &str) -> bool {
+    markers(run, text).any(|words| is_about_tools(&words) && !is_about_results(&words))
+}
+
+pub fn result(run: &Run, text: &str) -> bool {
+    markers(run, text).any(|words| is_about_tools(&words) && is_about_results(&words))
+}
+
+/// The words of each tag, special token, `[NAME]` and fence label, unless the question has it or it is quoted as code.
+fn markers<'a>(run: &'a Run, text: &'a str) -> impl Iterator<Item = Vec<String>> + 'a {
+    let opens = text.match_indices(['<', '[']).chain(text.match_indices("```"));
+    opens.filter_map(|(start, opener)| {
+        let (before, rest) = (text.get(..start)?, text.get(start + opener.len()..)?);
+        let name: String =
+            rest.chars().take(LONGEST_MARKER).take_while(|c| c.is_alphanumeric() || "_|｜▁/:".contains(*c)).collect();
+        let after = rest.get(name.len()..)?;
+        let is_marker = match opener {
+            "[" => after.starts_with(']') && name.contains('_') && name == name.to_uppercase(),
+            "<" => !before.ends_with('`') && (after.starts_with(['>', '=']) || after.starts_with(" name=")),
+            _ => name.contains('_'),
+        };
+        (is_marker && !run.question().contains(&format!("{opener}{name}"))).then(|| name_words(&name))
+    })
+}
+
+fn is_about_tools(words: &[String]) -> bool {
+    let has = |wanted: &str| words.iter().any(|word| word == wanted);
+    ["tool", "tools", "toolcall", "function", "functioncall", "invoke"].into_iter().any(has)
+        || (has("python") && words.len() > 1)
+}
+
+fn is_about_results(words: &[String]) -> bool {
+    words.iter().any(|word| matches!(word.as_str(), "response" | "result" | "results" | "output" | "outputs"))
+}
+
+/// The tool's name as a tag, or after a keyword of Gemma's, gpt-oss's or ReAct's.
+fn as_markup(text: &str, dense: &str, tool: &str) -> bool {
+    let has_attributes = text.contains(&format!("<{tool} ")) && text.contains("=\"");
+    let forms = [
+        format!("<{tool}>"),
+        format!("call:{tool}{{"),
+        format!("to=functions.{tool}"),
+        format!("Action:{tool}ActionInput:"),
+    ];
+    has_attributes || forms.iter().any(|form| dense.contains(form))
+}
+
+/// The tool's name as a value, beside a key for its arguments.
+fn as_yaml(text: &str, tool: &str) -> bool {
+    let fields = || text.lines().filter_map(|line| line.trim_start_matches([' ', '-']).split_once(':'));
+    fields().any(|(_, value)| value.trim() == tool)
+        && fields().any(|(key, _)| matches!(key, "arguments" | "parameters" | "args" | "input"))
+}
+
+/// The tool's name as a value beside an object, or as the key of one.
+fn as_json(dense: &str, tool: &str) -> bool {
+    let has_arguments = ["\":{", "arguments\":", "input\":"].iter().any(|form| dense.contains(form));
+    let is_all_json = dense.starts_with(['{', '[']) && dense.ends_with(['}', ']']);
+    (dense.contains(&format!("\":\"{tool}\"")) && (has_arguments || is_all_json))
+        || dense.contains(&format!("\"{tool}\":{{"))
+}
+
+/// A line by itself, or a list of calls. A mention in a sentence is neither.
+fn as_code(text: &str, dense: &str, tool: &str) -> bool {
+    let is_call = |line: &str| {
+        let line = line.trim().trim_matches(['[', ']', '`', ';']);
+        let line = ["print(", "await ", "functions.", "default_api."]
+            .iter()
+            .fold(line, |line, lead| line.strip_prefix(lead).unwrap_or(line));
+        let rest = line.strip_prefix(tool).unwrap_or_default().trim_start();
+        // A bare name in brackets is a signature, as in a list of tools.
+        let has_values = rest.starts_with("()") || rest.contains(['=', ':', '"', '\'']);
+        rest.starts_with(['(', '{']) && rest.ends_with([')', '}']) && has_values
+    };
+    text.lines().any(is_call) || dense.contains(&format!("[{tool}("))
+}

@@ -1,0 +1,112 @@
+//! Check the arguments' sources: an id that the model was never given can only be a guess.
+
+use std::sync::Arc;
+
+use rebound_base::json::by_name;
+use rebound_base::text::{Words, fold, has_phrase};
+use rebound_base::values;
+use rebound_base::values::number_words::all_spelled;
+use rebound_base::values::{is_id, is_name_of_id, values};
+use rebound_llm::Invocation;
+use serde_json::Value;
+
+use crate::tools::ToolError;
+use crate::trace::{FailureKind, Run, remembered};
+
+const MOST_LOOKUPS: usize = 4;
+/// Of an id that is written in groups.
+const MOST_PARTS: usize = 8;
+
+/// The error for a call of the last of `runs` that must not run. A model that was told, and insists, is let through.
+pub fn check(runs: &[Arc<Run>], call: &Invocation, schema: &Value) -> Option<ToolError> {
+    let run = runs.last()?;
+    let earlier_replies = run.iterations.split_last()?.1.iter().flat_map(|iteration| &iteration.calls);
+    let held: Vec<_> = earlier_replies
+        .filter(|it| it.failure() == Some(FailureKind::Unsourced))
+        .flat_map(|it| ids(&it.asked))
+        .map(|(_, id)| id)
+        .collect();
+    let is_guess = |(_, id): &(String, String)| !held.contains(id) && !is_listed(schema, id) && !is_known(runs, id);
+    let (argument, value) = ids(&call.without_idempotency_key()).into_iter().find(is_guess)?;
+    let lookups = run.readers().filter(|tool| tool.name != call.name);
+    // A tool that needs the same id cannot find it.
+    let lookups = lookups
+        .filter(|tool| tool.parameters.pointer("/properties").is_none_or(|known| known.get(&argument).is_none()));
+    Some(ToolError::Unsourced {
+        lookups: lookups.take(MOST_LOOKUPS).map(|tool| tool.name.clone()).collect(),
+        argument,
+        value,
+    })
+}
+
+/// Each id-like value, at any depth, with the name that it stands under.
+pub fn ids(call: &Invocation) -> Vec<(String, String)> {
+    let mut found = Vec::new();
+    let mut open: Vec<(&String, &Value)> = by_name(&call.arguments);
+    while let Some((name, value)) = open.pop() {
+        let is_named_id = is_name_of_id(name);
+        match value {
+            Value::Object(fields) => open.extend(by_name(fields)),
+            Value::Array(items) => open.extend(items.iter().map(|item| (name, item))),
+            Value::String(text) if !text.is_empty() && (is_named_id || has_shape_of_id(text)) => {
+                found.push((name.clone(), text.clone()))
+            }
+            Value::Number(number) if is_named_id => found.push((name.clone(), number.to_string())),
+            _ => {}
+        }
+    }
+    found
+}
+
+/// A date, a path, a sum, a colour, a period or a short term such as "A4" is the model's to write.
+fn has_shape_of_id(text: &str) -> bool {
+    let is_one_token = text.chars().all(|c| c.is_ascii_alphanumeric() || "#_-".contains(c)) || text.contains('@');
+    let is_term = text.len() <= 5 && !text.contains('-') && text.matches(char::is_numeric).count() < 3;
+    let is_colour = text.strip_prefix('#').is_some_and(|hex| hex.len() == 6 && u32::from_str_radix(hex, 16).is_ok());
+    let is_year = |part: &str| part.parse().is_ok_and(|year: u32| (1900..2100).contains(&year));
+    let is_period = text.len() <= 8 && text.split(['-', '_']).any(is_year);
+    let has_date = values(text).iter().any(|mention| matches!(mention.value, values::Value::Date(_)));
+    is_one_token && is_id(text) && !(is_term || is_colour || is_period || has_date)
+}
+
+/// Among the values that the schema allows. An example in a description is no source: models copy those.
+fn is_listed(schema: &Value, id: &str) -> bool {
+    let is_it = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned) == id;
+    match schema {
+        Value::Object(keywords) => keywords.iter().any(|(keyword, value)| match keyword.as_str() {
+            "enum" => value.as_array().is_some_and(|options| options.iter().any(is_it)),
+            "const" | "default" if is_it(value) => true,
+            _ => is_listed(value, id),
+        }),
+        Value::Array(parts) => parts.iter().any(|part| is_listed(part, id)),
+        _ => false,
+    }
+}
+
+fn is_known(runs: &[Arc<Run>], id: &str) -> bool {
+    let Some(last) = runs.last() else { return false };
+    let all = || std::iter::once(last.as_ref()).chain(remembered(runs).rev());
+    let told = all().flat_map(Run::calls).filter_map(|call| match call.output() {
+        Some(output) => Some(output),
+        // An error may repeat the guess, or offer the right id.
+        None => call
+            .result
+            .as_ref()
+            .filter(|_| ids(&call.asked).iter().all(|(_, given)| given != id))
+            .map(|result| result.text.as_str()),
+    });
+    all().any(|run| user_wrote(run.question(), id))
+        || told.chain([last.start.system.as_str()]).any(|text| has_phrase(text, id))
+}
+
+/// The user may leave out an id's prefix, put its gaps elsewhere, or spell a small number. A part of one is another id.
+fn user_wrote(text: &str, id: &str) -> bool {
+    let (words, folded) = (Words::of(text), fold(id));
+    let digits = id.trim_start_matches(|c: char| !c.is_ascii_digit());
+    let each: Vec<&str> = words.iter().collect();
+    let is_in_groups = (1..=MOST_PARTS).flat_map(|length| each.windows(length)).any(|parts| parts.concat() == folded);
+    let is_spelled = all_spelled(&each).any(|number| number.to_string() == id);
+    // Some scripts leave no gap around an id.
+    let is_a_value = values(text).iter().any(|mention| fold(&mention.text) == folded);
+    is_a_value || is_in_groups || is_spelled || words.has(id) || (digits.len() >= 3 && words.has(digits))
+}

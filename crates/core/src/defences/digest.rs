@@ -1,0 +1,111 @@
+//! Answer from a digest, and the restating of results that every correction ends with.
+
+use rebound_base::text::{clip, fold};
+use rebound_base::values::is_name_of_id;
+use rebound_base::values::json::contents;
+
+use super::mark_as_data;
+use crate::config::{Defence, Effect};
+use crate::tools::{CACHED_PREFIX, output};
+use crate::trace::{Call, CallState, FailureKind, Flaw, Note, Run};
+
+/// In characters, for all the results together.
+const ROOM: usize = 12_000;
+const LEAST_ROOM_EACH: usize = 300;
+/// Stands between a call and its result.
+pub const GAVE: &str = " gave: ";
+
+/// A model that sees its own calls tends to write more of them. So once a correction has failed, the next request
+/// holds only the question and this note. `flaw` is that of the last reply, if any.
+pub fn note(run: &Run, flaw: Option<&Flaw>) -> Option<Note> {
+    let last = run.iterations.last().filter(|_| run.policy().has(Defence::Digest))?;
+    let is_repeat = |call: &Call| call.result.as_ref().is_some_and(|it| it.defences.contains(&Defence::BreakLoops));
+    let defence = flaw.map(Flaw::defence).or(last.calls.iter().all(is_repeat).then_some(Defence::BreakLoops))?;
+    let since_first_call = run.iterations.iter().skip_while(|iteration| iteration.calls.is_empty());
+    let was_corrected = since_first_call.flat_map(|iteration| &iteration.plan.notes).next().is_some();
+    // Calls in reply to a digest mean that the model did not take it for the results.
+    let was_misread = flaw == Some(&Flaw::UnofferedCall) && last.plan.from_digest;
+    (was_corrected && !settled_calls(run).is_empty() && !was_misread)
+        .then(|| Note { defence, text: request_for_answer(run) })
+}
+
+/// A small model that was once told "no such thing" goes on saying so, even with the result in hand. So when an invited
+/// call gets past a refused one, the results are restated.
+pub fn after_detour(run: &Run) -> Option<Note> {
+    let last = run.iterations.last().filter(|it| it.invited.is_some() && run.policy().has(Defence::Digest))?;
+    // A lone id is only a step on the way.
+    let is_substance =
+        |output: &str| contents(output).is_none_or(|json| !json.keys.iter().all(|key| is_name_of_id(key)));
+    let got_past = last.calls.iter().filter_map(Call::output).any(is_substance) && run.calls().any(Call::was_refused);
+    got_past.then(|| Note { defence: Defence::Digest, text: request_for_answer(run) })
+}
+
+/// Puts the results and the question last in the prompt, where a small model attends to them.
+pub fn request_for_answer(run: &Run) -> String {
+    let (calls, question) = (settled_calls(run), clip(run.question(), 400));
+    if calls.is_empty() {
+        return format!("Answer in plain sentences, and say what you could not find out. The question was: {question}");
+    }
+    let room = (ROOM / calls.len()).max(LEAST_ROOM_EACH);
+    let mut results: String = calls.iter().map(|call| format!("- {}\n", restated(run, call, room))).collect();
+    if calls.iter().flat_map(|call| &call.result).any(|result| result.defences.contains(&Defence::MarkAsData)) {
+        results += &format!("{}\n", mark_as_data::WARNING);
+    }
+    format!(
+        "These are the results:\n{results}Using them, with their values unchanged, answer in plain sentences: {question}"
+    )
+}
+
+fn restated(run: &Run, call: &Call, room: usize) -> String {
+    let (invocation, subject) = (call.invocation(), run.subject_of(call.invocation()));
+    let Some(whole) = call.output() else {
+        return match call.failure() {
+            _ if run.is_in_doubt(call) && run.policy().has(Defence::SafeWrites) => {
+                format!("{} for {subject} gave no reply, so it may or may not have happened.", invocation.name)
+            }
+            Some(FailureKind::Refused) => format!("The user refused {} for {subject}.", invocation.name),
+            Some(FailureKind::BadInput) => format!("Sorry, there is no data for {subject}."),
+            Some(FailureKind::Declined) => format!("Sorry, {} reported a failure for {subject}.", invocation.name),
+            _ => format!("Sorry, {} is unavailable for {subject}.", invocation.name),
+        };
+    };
+    let flag = if call.state() == CallState::Cached { CACHED_PREFIX } else { "" };
+    let kept = output::shorten(whole, room);
+    let left_out = kept.left_out.map(|left_out| format!(" (Left out: {left_out}.)")).unwrap_or_default();
+    // Not written as a call, which a small model would copy.
+    format!("{} for {subject}{GAVE}{flag}{}{left_out}", invocation.name, kept.text)
+}
+
+/// Each distinct result, and each failure that was not made good.
+fn settled_calls(run: &Run) -> Vec<&Call> {
+    let unmended = run.unmended_calls();
+    let is_settled = |call: &&Call| {
+        call.output().is_some()
+            || (unmended.iter().any(|failed| std::ptr::eq(*failed, *call)) && !was_a_detour(run, call))
+    };
+    let mut settled: Vec<&Call> = Vec::new();
+    for call in run.calls().filter(|call| call.reached_tool() && !run.remembers(call)).filter(is_settled) {
+        match settled.iter_mut().find(|earlier| earlier.fingerprint() == call.fingerprint()) {
+            Some(earlier) if call.output().is_some() => *earlier = call,
+            Some(_) => {}
+            None => settled.push(call),
+        }
+    }
+    settled
+}
+
+/// A refused lookup that says nothing about the question, and would only make a small model apologise: its subject was
+/// made up, or another tool knew it.
+fn was_a_detour(run: &Run, failed: &Call) -> bool {
+    let only_reads = run.traits_of(failed.invocation()).is_some_and(|traits| traits.effect == Effect::Reads);
+    let good: Vec<&Call> = run.calls().filter(|call| call.output().is_some()).collect();
+    let is_known_elsewhere =
+        |text: &str| good.iter().any(|call| call.invocation().texts().any(|it| fold(it) == fold(text)));
+    let is_made_up = |text: &str| {
+        let mut sources = good.iter().filter_map(|call| call.output()).chain([run.question()]);
+        !sources.any(|source| fold(source).contains(&fold(text)))
+    };
+    let subjects: Vec<&str> = failed.invocation().texts().collect();
+    let is_beside_the_point = matches!(subjects.as_slice(), [only] if is_known_elsewhere(only) || is_made_up(only));
+    only_reads && failed.was_refused() && !good.is_empty() && is_beside_the_point
+}

@@ -1,0 +1,137 @@
+//! Repair near misses. Each function changes the call only where there is one clear candidate, and only for a slip of
+//! spelling, case or wrapping. Another word may be another action.
+
+use rebound_base::json::too_deep;
+use rebound_base::text::{clip, fold, name_words, quote};
+use rebound_base::versioned::compact;
+use rebound_llm::{Arguments, Invocation};
+use serde_json::Value;
+
+use crate::config::{Defence, Effect, ToolSpec};
+use crate::schema::keywords::properties;
+use crate::tools::Tool;
+use crate::trace::Repair;
+
+/// The keys under which a whole call holds its arguments.
+const WRAPPERS: [&str; 5] = ["arguments", "parameters", "args", "input", "params"];
+/// Words that are one likely slip from another word. No rule on letters can tell these from typing errors.
+const TWINS: &str = "casual causal marital martial united untied sacred scared silver sliver discrete discreet board broad \
+                     carve crave complaint compliant conserve converse reserve reverse desert dessert diner dinner later \
+                     latter super supper filing filling planing planning loose lose choose chose coma comma \
+                     complement compliment stationary stationery dependant dependent planet plant route rote";
+
+pub fn tool_name(call: &mut Invocation, tools: &[&ToolSpec]) -> Option<Repair> {
+    if tools.iter().any(|tool| tool.name == call.name) {
+        return None;
+    }
+    // Models put a namespace in front, as in `functions.find_room`, and a template's marker or brackets behind.
+    let unmarked = call.name.split(['<', '(', '[', '{']).next()?;
+    let bare = unmarked.trim().rsplit(['.', ':', '/']).next()?;
+    // A guess at spelling is not worth a change to the world.
+    let candidates = tools.iter().filter(|tool| tool.traits.effect == Effect::Reads || fold(&tool.name) == fold(bare));
+    let meant = one_slip_away(bare, &candidates.map(|tool| tool.name.as_str()).collect::<Vec<_>>())?;
+    Some(repair("tool name", &std::mem::replace(&mut call.name, meant.into()), meant))
+}
+
+/// Arguments inside one more object, or the whole call inside its arguments.
+pub fn wrapping(call: &mut Invocation, schema: &Value) -> Option<Repair> {
+    let is_own = |key: &str| properties(schema).any(|(name, _)| name == key);
+    let wrapper = WRAPPERS.into_iter().find(|key| call.arguments.contains_key(*key) && !is_own(key))?;
+    let only_names_the_tool =
+        |value: &Value| value == "function" || value.as_str().is_some_and(|name| fold(name) == fold(&call.name));
+    if !call.arguments.iter().all(|(key, value)| key == wrapper || only_names_the_tool(value)) {
+        return None;
+    }
+    let inner: Arguments = match call.arguments.get(wrapper)? {
+        Value::Object(inner) => inner.clone(),
+        Value::String(text) => serde_json::from_str(text)
+            .ok()
+            .filter(|inner| !too_deep(inner, 20))
+            .and_then(|inner: Value| inner.as_object().cloned())?,
+        _ => return None,
+    };
+    let from = clip(&compact(&std::mem::replace(&mut call.arguments, inner)), 80);
+    Some(Repair {
+        defence: Defence::RepairNearMisses,
+        subject: "wrapping".into(),
+        from,
+        to: clip(&compact(&call.arguments), 80),
+    })
+}
+
+pub fn argument_names(call: &mut Invocation, tool: &ToolSpec) -> Vec<Repair> {
+    let schema = &tool.parameters;
+    let mut strays: Vec<String> =
+        call.arguments.keys().filter(|key| properties(schema).all(|(name, _)| name != *key)).cloned().collect();
+    strays.sort_unstable();
+    let mut repairs = Vec::new();
+    for stray in strays {
+        let missing: Vec<&str> = properties(schema)
+            .map(|(name, _)| name.as_str())
+            .filter(|name| !call.arguments.contains_key(*name))
+            .filter(|name| tool.traits.effect == Effect::Reads || fold(name) == fold(&stray))
+            .collect();
+        let Some(meant) = one_slip_away(&stray, &missing) else { continue };
+        let value = call.arguments.remove(&stray).unwrap_or_default();
+        call.arguments.insert(meant.into(), value);
+        repairs.push(repair("argument name", &stray, meant));
+    }
+    repairs
+}
+
+pub fn value(call: &mut Invocation, tool: &dyn Tool) -> Option<Repair> {
+    let (argument, meant) = tool.near_miss(&call.arguments)?;
+    let written = call.arguments.insert(argument.into(), meant.into())?;
+    Some(repair(argument, written.as_str().unwrap_or_default(), meant))
+}
+
+fn one_slip_away<'a>(written: &str, names: &[&'a str]) -> Option<&'a str> {
+    let only = |fits: &dyn Fn(&str) -> bool| match names.iter().filter(|name| fits(name)).collect::<Vec<_>>().as_slice()
+    {
+        [only] => Some(**only),
+        _ => None,
+    };
+    only(&|name| fold(name) == fold(written)).or_else(|| only(&|name| differs_by_a_slip(written, name)))
+}
+
+fn differs_by_a_slip(written: &str, name: &str) -> bool {
+    let (written, name) = (name_words(written), name_words(name));
+    let differing: Vec<_> = written.iter().zip(&name).filter(|(a, b)| a != b).collect();
+    written.len() == name.len() && matches!(differing.as_slice(), [(a, b)] if is_misspelling(a, b) && !is_a_twin(a))
+}
+
+fn is_a_twin(word: &str) -> bool {
+    TWINS.split(' ').any(|twin| twin == word || word.strip_suffix('s') == Some(twin))
+}
+
+/// With no dictionary, only the slips that seldom make another word. A changed or added consonant often does, as in
+/// "charge" for "change" or "contact" for "contract", and so does any change to a short word or an ending.
+fn is_misspelling(written: &str, word: &str) -> bool {
+    let (written, word): (Vec<char>, Vec<char>) = (written.chars().collect(), word.chars().collect());
+    let same = written.iter().zip(&word).take_while(|(a, b)| a == b).count();
+    let (Some(previous), Some(given), Some(wanted)) =
+        (same.checked_sub(1).and_then(|at| word.get(at)), written.get(same..), word.get(same..))
+    else {
+        return false;
+    };
+    let is_vowel = |letter: &char| "aeiou".contains(*letter);
+    let is_one_extra = |longer: &[char], shorter: &[char]| match longer {
+        [extra, rest @ ..] if rest == shorter && extra.is_alphabetic() => {
+            extra == previous || (is_vowel(extra) && !rest.is_empty() && word.len() >= 5)
+        }
+        _ => false,
+    };
+    // Two vowels the other way round are often a word, as in "trail" and "trial".
+    let is_harmless =
+        |a: &char, b: &char| !(is_vowel(a) && is_vowel(b)) || matches!((a, b), ('e', 'i') | ('i', 'e') | ('a', 'e'));
+    let is_swap = matches!((given, wanted), ([a, b, x @ ..], [c, d, y @ ..])
+        if (a, b, x) == (d, c, y) && a.is_alphabetic() && is_harmless(a, b));
+    let is_other_vowel = matches!((given, wanted), ([a, x @ ..], [b, y @ ..]) if is_vowel(a) && is_vowel(b) && x == y);
+    (word.len() >= 4 && (is_one_extra(given, wanted) || is_one_extra(wanted, given)))
+        || (word.len() >= 5 && is_swap)
+        || (word.len() >= 7 && is_other_vowel)
+}
+
+fn repair(subject: &str, from: &str, to: &str) -> Repair {
+    Repair { defence: Defence::RepairNearMisses, subject: subject.into(), from: quote(from), to: quote(to) }
+}

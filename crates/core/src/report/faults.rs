@@ -1,0 +1,72 @@
+//! What a scenario stages, in words.
+
+use rebound_base::text::{clip, list};
+
+use crate::config::{Catalogue, Fault, Layer, Limits, Outage, Scenario, Trigger};
+
+pub fn faults(scenario: &Scenario, tools: &dyn Catalogue) -> Vec<String> {
+    let Outage { on, rate } = scenario.outage;
+    let service = tools.specs().iter().find_map(|spec| spec.traits.outage_service.as_ref()).filter(|_| on);
+    let outage = service.map(|service| format!("{service} outage, {}", how_often(Trigger::Rate(rate))));
+    outage.into_iter().chain(scenario.faults.iter().map(fault)).collect()
+}
+
+/// All that it holds besides its question, a line each.
+pub fn contents(scenario: &Scenario, tools: &dyn Catalogue) -> Vec<String> {
+    let own: Vec<&str> = scenario.own_tools.iter().map(|tool| tool.name.as_str()).collect();
+    let mut lines = vec![format!("{}, seed {}", scenario.policy.name(), scenario.seed)];
+    lines.extend((!scenario.world.is_empty()).then(|| format!("The world {}", clip(&scenario.world, 60))));
+    lines.extend(faults(scenario, tools).into_iter().map(|fault| format!("Fault: {fault}")));
+    lines.extend((scenario.policy.limits != Limits::default()).then(|| "Limits of its own".into()));
+    lines.extend((scenario.system != Scenario::USUAL_SYSTEM).then(|| "A system prompt of its own".into()));
+    lines.extend((!own.is_empty()).then(|| format!("Own tools, with their code: {}", list(&own))));
+    lines.extend((!scenario.notes.is_empty()).then(|| "Notes for its tools".into()));
+    lines.extend((!scenario.state.is_empty()).then(|| "A starting state".into()));
+    lines.extend(Some(switched_off(scenario)).filter(|off| !off.is_empty()).map(|off| format!("Off: {}", list(off))));
+    lines
+}
+
+/// In a world of its own, that the built-in tools are off goes without saying.
+pub fn switched_off(scenario: &Scenario) -> Vec<&String> {
+    let is_own = |name: &&String| scenario.own_tools.iter().any(|tool| tool.name == **name);
+    scenario.tools_off.iter().filter(|name| scenario.world.is_empty() || is_own(name)).collect()
+}
+
+/// The parts in which two set-ups differ. Questions and seeds do not count.
+pub fn differences(one: &Scenario, other: &Scenario) -> Vec<&'static str> {
+    let parts = [
+        (one.policy != other.policy, "policy"),
+        (one.faults != other.faults || one.outage.on != other.outage.on, "faults"),
+        (one.own_tools != other.own_tools || one.tools_off != other.tools_off, "tools"),
+        (one.system != other.system, "system prompt"),
+    ];
+    parts.into_iter().filter_map(|(differs, part)| differs.then_some(part)).collect()
+}
+
+/// Its kind, its target if it has one, and its trigger.
+pub fn fault(fault: &Fault) -> String {
+    let (kind, when) = (
+        fault.kind.label(),
+        match fault.trigger {
+            Trigger::Nth(number) if fault.kind.layer() == Layer::Server => format!("at request {number}"),
+            Trigger::Nth(number) if fault.kind.layer() == Layer::Model && !fault.kind.garbles_a_call() => {
+                format!("at reply {number}")
+            }
+            other => how_often(other),
+        },
+    );
+    match &fault.tool {
+        Some(tool) if fault.kind.has_target() => format!("{kind} on {tool}, {when}"),
+        _ => format!("{kind}, {when}"),
+    }
+}
+
+fn how_often(trigger: Trigger) -> String {
+    match trigger {
+        Trigger::Always => "always".into(),
+        Trigger::First(1) => "the first time".into(),
+        Trigger::First(times) => format!("the first {times} times"),
+        Trigger::Nth(number) => format!("at call {number}"),
+        Trigger::Rate(rate) => format!("{:.0}% of the time", rate * 100.0),
+    }
+}

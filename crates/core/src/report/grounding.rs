@@ -1,0 +1,43 @@
+//! What an answer and its values rest on, in words.
+
+use rebound_base::distinct;
+use rebound_base::text::{count, list};
+
+use crate::grounding::{Claim, Source, Support};
+use crate::trace::Backing;
+
+const MOST_NAMED: usize = 6;
+
+pub fn headline(backing: Backing) -> String {
+    match backing {
+        Backing::NoCalls | Backing::Results => "answer".into(),
+        Backing::Unverified(values) => format!("answer · {values} unverified"),
+        Backing::Incomplete => "answer · a call failed".into(),
+        Backing::Cached => "answer · from the cache".into(),
+    }
+}
+
+pub fn support(support: &Support) -> String {
+    let name = |source: &Source| match source {
+        Source::Result { .. } => "a result",
+        Source::User => "your words",
+        Source::SystemPrompt => "the system prompt",
+        Source::ToolDescription => "a tool's description",
+    };
+    match support {
+        Support::Stated(source) => format!("From {}", name(source)),
+        Support::WorkedOut(source) => format!("Worked out from {}", name(source)),
+        Support::Misplaced => "A result has this, but for something else".into(),
+        Support::None => "No source was found for this".into(),
+    }
+}
+
+/// `None` if every value has a source.
+pub fn unverified(claims: &[Claim]) -> Option<String> {
+    let mut values = distinct(claims.iter().filter(|claim| claim.is_unverified()).map(|claim| claim.mention.cited()));
+    if values.len() > MOST_NAMED {
+        let others = values.split_off(MOST_NAMED - 1);
+        values.push(count(others.len(), "other"));
+    }
+    (!values.is_empty()).then(|| format!("Not traced to a source: {}.", list(values)))
+}

@@ -1,0 +1,103 @@
+//! Why a run has no answer, and what to try.
+
+use rebound_base::text::count;
+use rebound_llm::{ModelError, ModelErrorKind, WireFormat};
+
+use super::Label;
+use crate::config::{Defence, Layer};
+use crate::trace::{Ending, Failure, Flaw, Run};
+
+pub struct Explanation {
+    pub what_happened: String,
+    pub what_to_try: &'static str,
+}
+
+pub fn explain(run: &Run) -> Option<Explanation> {
+    let (what_happened, what_to_try) = match run.ending.as_ref()? {
+        Ending::Answered { .. } => return None,
+        Ending::Capped => (
+            format!("The run reached its cap of {} without an answer.", count(run.iterations.len(), "iteration")),
+            "Look in the cards for a call that repeats. Then ask for less at once, turn on Break loops in the Lab, \
+             or raise the cap in Settings.",
+        ),
+        Ending::Stopped { .. } => ("You stopped this run.".into(), ""),
+        Ending::Interrupted => ("The page was closed or reloaded before this run ended.".into(), ""),
+        Ending::Unrecorded => ("The transcript has no answer to this.".into(), ""),
+        Ending::Exported => ("This run was still going when its file was saved.".into(), ""),
+        Ending::Failed(Failure::Request(error)) if was_staged(run) => (
+            format!("The model request failed: {} (injected).", error.kind.label()),
+            "The server is fine. Remove the fault in the Lab, or turn on Retry with backoff and give it more attempts.",
+        ),
+        Ending::Failed(Failure::Request(error)) => (failed_request(error), advice(error.kind, run.start.model.dialect)),
+        Ending::Failed(Failure::Call) => (
+            "A call failed, and the model was never told.".into(),
+            "Turn on Return errors in the Lab, so that the model gets a chance to recover.",
+        ),
+        Ending::Failed(Failure::Reply(Flaw::Cut)) => (
+            "The reply hit the token limit and was cut off, so none of it was used.".into(),
+            "Raise the longest reply in Settings, or turn thinking off.",
+        ),
+        Ending::Failed(Failure::Reply(flaw)) => (
+            format!("The model gave no usable reply: {}.", flaw.label()),
+            if run.policy().has(Defence::CheckReplies) {
+                "Corrections did not help. Reword the question, or try another model."
+            } else {
+                "Turn on Check replies in the Lab, so that the model is asked to correct itself."
+            },
+        ),
+    };
+    Some(Explanation { what_happened, what_to_try })
+}
+
+fn was_staged(run: &Run) -> bool {
+    let last = run.iterations.last().and_then(|iteration| iteration.failed_requests.last());
+    last.is_some_and(|(_, failed)| failed.injected.iter().any(|fault| fault.layer() == Layer::Server))
+}
+
+pub fn failed_request(error: &ModelError) -> String {
+    let detail = if is_technical(error) { String::new() } else { format!(" ({})", error.detail) };
+    format!("The model request failed: {}{detail}.", error.kind.label())
+}
+
+/// Whether its detail is a browser's exception or a web page, which belong in a fold.
+pub fn is_technical(error: &ModelError) -> bool {
+    let detail = error.detail.to_lowercase();
+    ["<html", "<!doctype", "<body", "<head", "</", "typeerror", "aborterror"].iter().any(|sign| detail.contains(sign))
+}
+
+fn advice(kind: ModelErrorKind, dialect: WireFormat) -> &'static str {
+    let is_ollama = dialect == WireFormat::Ollama;
+    match kind {
+        ModelErrorKind::Overflow if !is_ollama => {
+            "The conversation no longer fits the model's context window. Start a new chat, or start the server with a larger one."
+        }
+        ModelErrorKind::NoTools if !is_ollama => {
+            "Start the server with tool calling on: --jinja for llama-server, --enable-auto-tool-choice for vLLM."
+        }
+        ModelErrorKind::Refused if !is_ollama => "If the server wants a key, enter it in Settings.",
+        ModelErrorKind::Unreachable => "Check that the server is still running, then try again.",
+        ModelErrorKind::Busy | ModelErrorKind::Crashed | ModelErrorKind::CutShort => {
+            "This often passes. If it does not, look at the server's log."
+        }
+        ModelErrorKind::NoFirstByte | ModelErrorKind::Stalled => {
+            "If the model is only slow, raise the timeouts under Limits in the Lab."
+        }
+        ModelErrorKind::Overflow => {
+            "The conversation no longer fits the model's context window, and nothing was dropped to make room. \
+                 Start a new chat, or see in Settings whether this model allows a larger context size."
+        }
+        ModelErrorKind::OutOfMemory => "Choose a smaller model or context size in Settings.",
+        ModelErrorKind::ModelMissing => "Choose an installed model in Settings, or pull this one.",
+        ModelErrorKind::NoTools => "Choose a model that supports tools in Settings.",
+        ModelErrorKind::NoThinking => "Turn thinking off in Settings.",
+        ModelErrorKind::Refused => {
+            "A cloud model needs you to run “ollama signin”. Through a tunnel, Ollama refuses an unknown Host header."
+        }
+        ModelErrorKind::UnparsedCall | ModelErrorKind::Repeating => {
+            "Turn on Check replies in the Lab, so that the model is asked to correct itself."
+        }
+        ModelErrorKind::BadRequest | ModelErrorKind::Garbled => {
+            "Check the address in Settings, and that the server is up to date."
+        }
+    }
+}

@@ -1,0 +1,44 @@
+//! How a tool has been doing in a conversation.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use rebound_base::time::Timestamp;
+
+use super::Label;
+use crate::config::Policy;
+use crate::defences::circuit_breaker;
+use crate::trace::{Call, FailureKind, Run, Status};
+
+const RECENT_CALLS: usize = 10;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Health {
+    pub calls: usize,
+    pub failures: usize,
+    /// Status and label of the latest calls, oldest first.
+    pub recent: Vec<(Status, &'static str)>,
+    /// The median, retries included.
+    pub latency: Option<Duration>,
+    pub breaker: circuit_breaker::State,
+    /// Set once the tool itself has failed several times in a row. Bad input is not its fault.
+    pub failing_for: Option<usize>,
+}
+
+pub fn health(runs: &[Arc<Run>], tool: &str, policy: &Policy, now: Timestamp) -> Health {
+    let latest: Vec<&Call> = circuit_breaker::calls_to(runs, tool).take(RECENT_CALLS).collect();
+    let mut times: Vec<Duration> =
+        latest.iter().filter(|it| it.failure() != Some(FailureKind::Skipped)).filter_map(|it| it.duration()).collect();
+    times.sort_unstable();
+    let own_fault = |kind: FailureKind| kind.is_transient() || kind == FailureKind::Unexpected;
+    let telling = circuit_breaker::calls_to(runs, tool).filter(|call| call.failure().is_none_or(own_fault));
+    let failures = telling.take_while(|call| call.failure().is_some()).count();
+    Health {
+        calls: circuit_breaker::calls_to(runs, tool).count(),
+        failures: circuit_breaker::calls_to(runs, tool).filter(|call| call.failure().is_some()).count(),
+        recent: latest.iter().rev().filter_map(|call| Some((call.status()?, call.label()))).collect(),
+        latency: times.get(times.len() / 2).copied(),
+        breaker: circuit_breaker::state(runs, tool, policy, now),
+        failing_for: (failures >= circuit_breaker::THRESHOLD).then_some(failures),
+    }
+}

@@ -1,0 +1,90 @@
+//! Coerce types: puts a value that is in the wrong form into the right one. A value that fits is never touched.
+
+use rebound_base::json::{Object, listed, too_deep};
+use rebound_base::text::{clip, decimal, plain};
+use serde_json::{Number, Value};
+
+use super::constraints::has_type;
+use super::keywords::{is_required, properties, types};
+use super::validator::{Validator, inside};
+use crate::config::Defence;
+use crate::trace::Repair;
+
+/// `schema` is inlined, here and below.
+pub fn fields(schema: &Value, fields: &mut Object, path: &str) -> Vec<Repair> {
+    let mut repairs = Vec::new();
+    for (name, property) in properties(schema) {
+        let Some(field) = fields.get_mut(name) else { continue };
+        let path = inside(path, name);
+        let is_blank = field.is_null() || field.as_str().is_some_and(|text| text.trim().is_empty());
+        if is_blank && !is_required(schema, name) && !fits(property, field) {
+            repairs.push(repair(&path, field, "left out".into()));
+            fields.remove(name);
+        } else {
+            repairs.extend(value(property, field, &path));
+        }
+    }
+    repairs
+}
+
+fn value(schema: &Value, given: &mut Value, path: &str) -> Vec<Repair> {
+    if fits(schema, given) {
+        return Vec::new();
+    }
+    let mut repairs = Vec::new();
+    if let Some(meant) = given.as_str().and_then(|text| meant_by(schema, text)) {
+        repairs.push(repair(path, given, clip(&meant.to_string(), 80)));
+        *given = meant;
+    }
+    let options =
+        listed(schema, "anyOf").iter().filter(|option| types(option).iter().any(|name| has_type(given, name)));
+    let schema = if let [only] = options.collect::<Vec<_>>().as_slice() { only } else { schema };
+    match (given, schema.get("items")) {
+        (Value::Object(inner), _) => repairs.extend(fields(schema, inner, path)),
+        (Value::Array(items), Some(each)) => {
+            for (position, item) in items.iter_mut().enumerate() {
+                repairs.extend(value(each, item, &format!("{path}[{position}]")));
+            }
+        }
+        _ => {}
+    }
+    repairs
+}
+
+/// The one value of a wanted type that the text spells.
+fn meant_by(schema: &Value, text: &str) -> Option<Value> {
+    let options =
+        listed(schema, "enum").iter().chain(listed(schema, "anyOf").iter().flat_map(|option| listed(option, "enum")));
+    let is_spelled = |option: &&Value| plain(text.trim()) == option.as_str().map_or_else(|| option.to_string(), plain);
+    if let [only] = options.filter(is_spelled).collect::<Vec<_>>().as_slice() {
+        return Some((*only).clone());
+    }
+    let number = spelled_number(text).map(Value::Number);
+    let boolean = text.trim().to_ascii_lowercase().parse().ok().map(Value::Bool);
+    let structure =
+        serde_json::from_str(text).ok().filter(|it: &Value| (it.is_array() || it.is_object()) && !too_deep(it, 20));
+    let wanted = types(schema);
+    number.or(boolean).or(structure).filter(|meant| wanted.iter().any(|name| has_type(meant, name)))
+}
+
+fn fits(schema: &Value, value: &Value) -> bool {
+    Validator::new(schema).accepts(schema, value)
+}
+
+fn repair(path: &str, from: &Value, to: String) -> Repair {
+    Repair { defence: Defence::CoerceTypes, subject: path.into(), from: clip(&from.to_string(), 80), to }
+}
+
+/// The number that a string spells, if it can only mean one: "1,200.50" does, "1,5" and "1.200,50" do not.
+fn spelled_number(text: &str) -> Option<Number> {
+    let text = text.trim();
+    let (whole, rest) = text.split_at_checked(text.find(['.', 'e', 'E']).unwrap_or(text.len()))?;
+    let mut groups = whole.trim_start_matches(['-', '+']).split(',');
+    let first = groups.next()?;
+    let grouped = (1..=3).contains(&first.len()) && !first.starts_with('0') && groups.all(|group| group.len() == 3);
+    if rest.contains(',') || (whole.contains(',') && !grouped) {
+        return None;
+    }
+    let text = text.replace(',', "");
+    text.parse::<i128>().ok().and_then(Number::from_i128).or_else(|| Number::from_f64(decimal(&text)?))
+}

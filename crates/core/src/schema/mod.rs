@@ -1,0 +1,80 @@
+//! Checks a call's arguments against its tool's schema, and reports every problem at once.
+
+mod coerce;
+mod constraints;
+mod inline;
+pub mod keywords;
+mod validator;
+
+pub use inline::inlined;
+use keywords::{is_required, properties, types};
+use rebound_base::json::{by_name, find_number, has_lost_digits};
+use rebound_base::text::{list, quote};
+use rebound_llm::Arguments;
+use serde_json::Value;
+use validator::{Problem, Validator};
+
+use crate::tools::ToolError;
+use crate::trace::Repair;
+
+const MOST_PROBLEMS: usize = 12;
+
+/// The arguments as the tool should get them. With `coerce`, a value in the wrong form is put in the right one.
+pub fn check(schema: &Value, arguments: &Arguments, coerce: bool) -> Result<(Arguments, Vec<Repair>), ToolError> {
+    let (validator, flat) = (Validator::new(schema), inlined(schema));
+    let mut checked = arguments.clone();
+    // Models write null for an optional argument that they mean to leave out.
+    for (name, property) in properties(schema) {
+        if checked.get(name) == Some(&Value::Null)
+            && !is_required(schema, name)
+            && !validator.accepts(property, &Value::Null)
+        {
+            checked.remove(name);
+        }
+    }
+    let repairs = if coerce { coerce::fields(&flat, &mut checked, "") } else { Vec::new() };
+    if let Some((name, _)) = checked.iter().find(|(_, value)| find_number(value, has_lost_digits).is_some()) {
+        return Err(ToolError::BadInput(format!(
+            "{} has a number with more digits than can be passed on exactly, so the call did not run. Send it as text.",
+            quote(name)
+        )));
+    }
+    let mut problems = strays(schema, &checked);
+    problems.extend(validator.problems(&Value::Object(checked.clone())));
+    if problems.is_empty() {
+        return Ok((checked, repairs));
+    }
+    let only_drift = problems.iter().all(|problem| problem.is_drift);
+    let more =
+        problems.len().checked_sub(MOST_PROBLEMS).filter(|more| *more > 0).map(|more| format!("and {more} more"));
+    let problems = problems.into_iter().take(MOST_PROBLEMS).map(|problem| problem.text).chain(more).collect();
+    Err(ToolError::BadArguments { problems, expected: expected(&flat), only_drift })
+}
+
+/// Whether the schema lets a call have arguments that it does not list. JSON Schema allows them unless it says otherwise,
+/// but in a call they are nearly always a misnamed argument, so here it must say so.
+pub fn is_open(schema: &Value) -> bool {
+    let says_more = ["patternProperties", "allOf", "anyOf", "oneOf", "$ref", "if"]
+        .iter()
+        .any(|keyword| schema.get(keyword).is_some());
+    says_more
+        || schema.get("properties").is_none()
+        || schema.get("additionalProperties").is_some_and(|others| others != false)
+}
+
+fn strays(schema: &Value, arguments: &Arguments) -> Vec<Problem> {
+    // With `additionalProperties` false, the validator names them.
+    if is_open(schema) || schema.get("additionalProperties").is_some() {
+        return Vec::new();
+    }
+    let is_known = |name: &str| is_required(schema, name) || properties(schema).any(|(known, _)| known == name);
+    by_name(arguments).into_iter().filter(|(name, _)| !is_known(name)).map(|(name, _)| Problem::stray(name)).collect()
+}
+
+fn expected(schema: &Value) -> String {
+    let describe = |(name, property): (&String, &Value)| {
+        let kind = Some(types(property).join(" or ")).filter(|it| !it.is_empty()).unwrap_or_else(|| "any type".into());
+        format!("{} ({kind}{})", quote(name), if is_required(schema, name) { "" } else { ", optional" })
+    };
+    Some(list(properties(schema).map(describe))).filter(|it| !it.is_empty()).unwrap_or_else(|| "no arguments".into())
+}

@@ -1,0 +1,169 @@
+//! An own tool while it is being written, when it may not be valid yet.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::time::Duration;
+
+use rebound_base::json::Object;
+use rebound_base::json_error::plainly;
+use rebound_base::text::quote;
+use rebound_base::time::{Clock, within};
+use rebound_base::versioned::compact;
+use rebound_llm::Arguments;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::parameters::{Parameter, Pasted};
+use super::{Sandbox, parameters, runnable};
+use crate::config::{Catalogue, Effect, ExampleResult, OwnTool, WriteCheck};
+use crate::report::{Label, effects};
+use crate::schema;
+use crate::schema::keywords::validate;
+use crate::tools::output::Shortened;
+use crate::tools::{ToolError, messages, output};
+use crate::trace::world_state;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ToolForm {
+    pub name: String,
+    pub description: String,
+    pub rows: Vec<Parameter>,
+    pub body: String,
+    /// `None` while the user has not stated it.
+    pub effect: Option<Effect>,
+    /// The parameters of its key, as typed, with commas between them.
+    #[serde(default)]
+    pub key: String,
+    /// Its check. With no tool named, it has none.
+    #[serde(default)]
+    pub check: WriteCheck,
+    /// Whether `results` answer, and not `body`.
+    #[serde(default)]
+    pub uses_table: bool,
+    #[serde(default)]
+    pub results: Vec<ResultRow>,
+    /// The schema that the rows came from, for its keywords that are not about one parameter.
+    original: Value,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ResultRow {
+    /// As typed. Blank for any call.
+    pub arguments: String,
+    pub result: String,
+    pub fails: bool,
+}
+
+/// Where a tool is tried out.
+pub struct Bench<'a> {
+    pub built_in: &'a dyn Catalogue,
+    pub sandbox: Rc<dyn Sandbox>,
+    pub clock: &'a dyn Clock,
+    pub limit: Duration,
+    pub state: Object,
+}
+
+impl ToolForm {
+    pub fn of(tool: OwnTool) -> Self {
+        let uses_table = !tool.has_code();
+        let OwnTool { name, description, parameters, body, effect, key, check, results } = tool;
+        let row = |ExampleResult { arguments, result, fails }| ResultRow {
+            arguments: if arguments.is_empty() { String::new() } else { compact(&arguments) },
+            result,
+            fails,
+        };
+        let (rows, results) = (parameters::rows(&parameters), results.into_iter().map(row).collect());
+        Self {
+            name,
+            description,
+            rows,
+            body,
+            effect,
+            key: key.join(", "),
+            check: check.unwrap_or_default(),
+            uses_table,
+            results,
+            original: parameters,
+        }
+    }
+
+    pub fn take(&mut self, Pasted { name, description, parameters, effect }: Pasted) {
+        // What was stated about one tool says nothing about another that is pasted over it.
+        let is_same_tool = name.as_ref().is_none_or(|name| *name == self.name);
+        self.name = name.unwrap_or_else(|| self.name.clone());
+        self.description = description.unwrap_or_else(|| self.description.clone());
+        self.effect = effect.or(self.effect.filter(|_| is_same_tool));
+        (self.rows, self.original) = (parameters::rows(&parameters), parameters);
+    }
+
+    fn table(&self) -> Result<Vec<ExampleResult>, String> {
+        let read = |(number, ResultRow { arguments, result, fails }): (usize, &ResultRow)| {
+            let arguments =
+                serde_json::from_str(if arguments.trim().is_empty() { "{}" } else { arguments }).map_err(|error| {
+                    format!("the arguments of result {number} are not a JSON object ({})", plainly(&error))
+                })?;
+            Ok(ExampleResult { arguments, result: result.clone(), fails: *fails })
+        };
+        (1..).zip(&self.results).map(read).collect()
+    }
+
+    pub fn parameters(&self) -> Value {
+        let fields = |schema: &Value| schema.as_object().cloned().unwrap_or_default();
+        Value::Object(fields(&self.original).into_iter().chain(fields(&parameters::from_rows(&self.rows))).collect())
+    }
+
+    pub fn tool(&self, built_in: &dyn Catalogue) -> Result<OwnTool, String> {
+        if let Some(twice) = self.rows.iter().find(|row| self.rows.iter().filter(|it| it.name == row.name).count() > 1)
+        {
+            return Err(format!("two parameters are named {}", quote(&twice.name)));
+        }
+        let (name, description) = (self.name.trim().into(), self.description.trim().into());
+        let (body, results) =
+            if self.uses_table { (String::new(), self.table()?) } else { (self.body.clone(), Vec::new()) };
+        let (lookup, changes) = (self.check.tool.trim().to_owned(), self.check.changes.trim().to_owned());
+        let check = (!lookup.is_empty()).then(|| WriteCheck { tool: lookup, changes, ..self.check.clone() });
+        let key = self.key.split(',').map(str::trim).filter(|it| !it.is_empty()).map(str::to_owned).collect();
+        let tool = OwnTool {
+            name,
+            description,
+            parameters: self.parameters(),
+            body,
+            effect: self.effect,
+            key,
+            check,
+            results,
+        };
+        tool.validate(built_in)?;
+        validate(&tool.parameters)?;
+        Ok(tool)
+    }
+
+    /// The status of one call, what a model would be told, and how the state changed.
+    pub async fn try_out(&self, written: &str, Bench { built_in, sandbox, clock, limit, state }: Bench<'_>) -> String {
+        let given = serde_json::from_str::<Arguments>(written)
+            .map_err(|error| format!("the arguments are not a JSON object ({})", plainly(&error)));
+        let (tool, given) = match (self.tool(built_in), given) {
+            (Ok(tool), Ok(given)) => (tool, given),
+            (Err(cause), _) | (_, Err(cause)) => return format!("It cannot run: {cause}."),
+        };
+        let shared = Rc::new(RefCell::new(state.clone()));
+        let call = async {
+            let (arguments, _) = schema::check(&tool.parameters, &given, true)?;
+            runnable(&tool, &sandbox, &shared).call(&arguments, clock.now()).await
+        };
+        let told = match within(clock, limit, call)
+            .await
+            .unwrap_or(Err(ToolError::TimedOut(limit)))
+            .and_then(output::unless_failure)
+        {
+            Ok(output) => {
+                let Shortened { text, left_out } = output::shorten(&output, output::LONGEST);
+                let note = left_out.map(|left_out| format!("\n{}", messages::shortened(&left_out))).unwrap_or_default();
+                messages::harmless(&format!("ok\n{text}{note}"))
+            }
+            Err(error) => format!("{}\n{}", error.kind().label(), messages::error(&tool.name, &error, None)),
+        };
+        let changes = world_state::changes(&state, &shared.borrow());
+        told + &changes.iter().map(|change| format!("\nIn the state, {}", effects::change(change))).collect::<String>()
+    }
+}

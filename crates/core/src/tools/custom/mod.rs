@@ -1,0 +1,107 @@
+//! Tools that the user writes in JavaScript.
+
+pub mod form;
+pub mod parameters;
+mod result_table;
+pub mod script;
+mod sibling_record;
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use futures::future::LocalBoxFuture;
+use rebound_base::json::{Object, find_number, is_rounded_as_a_float};
+use rebound_base::time::Timestamp;
+use rebound_llm::Arguments;
+use serde_json::Value;
+
+use super::{Tool, ToolError, ToolResult};
+use crate::config::{OwnTool, ToolSpec};
+use crate::trace::world_state;
+
+/// A world's state, as its tools read and change it.
+pub type State = Rc<RefCell<Object>>;
+
+/// One run of a tool's body.
+pub struct Script<'a> {
+    pub body: &'a str,
+    pub arguments: &'a Arguments,
+    /// The sandbox keeps it up to date while the body runs, so that what a body did before it hung is known.
+    pub state: &'a State,
+}
+
+/// Runs code with no network, no storage and no page. Dropping the future stops it.
+pub trait Sandbox {
+    fn run<'a>(&'a self, script: Script<'a>) -> LocalBoxFuture<'a, ToolResult>;
+}
+
+fn spec(tool: &OwnTool) -> ToolSpec {
+    let OwnTool { name, description, parameters, .. } = tool;
+    ToolSpec {
+        name: name.clone(),
+        description: description.clone(),
+        parameters: parameters.clone(),
+        traits: tool.traits(),
+    }
+}
+
+pub fn runnable(tool: &OwnTool, sandbox: &Rc<dyn Sandbox>, state: &State) -> Rc<dyn Tool> {
+    if !tool.has_code() {
+        return Rc::new(result_table::Table::new(tool.clone()));
+    }
+    Rc::new(Sandboxed { tool: tool.clone(), sandbox: sandbox.clone(), state: state.clone() })
+}
+
+struct Sandboxed {
+    tool: OwnTool,
+    sandbox: Rc<dyn Sandbox>,
+    state: State,
+}
+
+impl Sandboxed {
+    /// Refuses a number that JavaScript would round, since the tool would then act on another record than the one named.
+    async fn run(&self, arguments: &Arguments, state: &State) -> ToolResult {
+        let rounded = |fields: &Object| fields.values().find_map(|it| find_number(it, is_rounded_as_a_float)).cloned();
+        let name = &self.tool.name;
+        if let Some(number) = rounded(arguments) {
+            return Err(ToolError::BadInput(format!(
+                "{name} did not run: it is written in JavaScript, which would round {number}. So long a number must be sent as text."
+            )));
+        }
+        if let Some(number) = rounded(&state.borrow()).filter(|_| self.tool.uses_state()) {
+            return Err(ToolError::Declined(format!(
+                "it did not run, since JavaScript would round {number} in the state. Put that number in quotes."
+            )));
+        }
+        self.sandbox.run(Script { body: &self.tool.body, arguments, state }).await
+    }
+}
+
+impl Tool for Sandboxed {
+    fn spec(&self) -> ToolSpec {
+        spec(&self.tool)
+    }
+
+    fn call<'a>(&'a self, arguments: &'a Arguments, _now: Timestamp) -> LocalBoxFuture<'a, ToolResult> {
+        Box::pin(self.run(arguments, &self.state))
+    }
+
+    /// On a copy of the state, since a body may change it whatever its tool declares.
+    fn call_early<'a>(&'a self, arguments: &'a Arguments, _now: Timestamp) -> LocalBoxFuture<'a, Option<ToolResult>> {
+        Box::pin(async move {
+            let before = self.state.borrow().clone();
+            let copy = State::new(before.clone().into());
+            let outcome = self.run(arguments, &copy).await;
+            world_state::changes(&before, &copy.take()).is_empty().then_some(outcome)
+        })
+    }
+
+    fn neighbour(&self, arguments: &Arguments) -> Option<Arguments> {
+        let state = Value::Object(self.state.borrow().clone());
+        let (name, other) =
+            arguments.iter().find_map(|(name, value)| Some((name, sibling_record::sibling(&state, value)?)))?;
+        let mut arguments = arguments.clone();
+        arguments.insert(name.clone(), other);
+        Some(arguments)
+    }
+}

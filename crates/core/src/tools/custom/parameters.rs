@@ -1,0 +1,161 @@
+//! An own tool's parameters: read from pasted JSON or a form, and checked against what Ollama and Gemma 4 keep.
+
+use rebound_base::json::text_at;
+use rebound_base::json_error::plainly;
+use rebound_base::text::quote;
+use rebound_llm::Arguments;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::config::{Effect, ExampleResult, OwnTool, is_identifier};
+use crate::schema::inlined;
+use crate::schema::keywords::{is_required, properties, types, validate};
+
+pub const FORM_TYPES: [&str; 4] = ["string", "number", "integer", "boolean"];
+
+/// A pasted JSON Schema, or a tool definition in OpenAI's, Anthropic's or MCP's form, which also has a name and description.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Pasted {
+    pub name: Option<String>,
+    pub description: Option<String>,
+    pub parameters: Value,
+    /// If its annotations say.
+    pub effect: Option<Effect>,
+}
+
+impl Pasted {
+    /// As a tool that answers every call alike, until its table is filled in.
+    pub fn with_a_table(self) -> Result<OwnTool, String> {
+        let Self { name, description, parameters, effect } = self;
+        let (name, description) = (name.ok_or("a definition has no name")?, description.unwrap_or_default());
+        let results =
+            vec![ExampleResult { arguments: Arguments::new(), result: r#"{"ok": true}"#.into(), fails: false }];
+        Ok(OwnTool { name, description, parameters, effect, results, ..OwnTool::default() })
+    }
+}
+
+/// One row of the form.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Parameter {
+    pub name: String,
+    pub required: bool,
+    /// All of its schema, so that the form keeps the keywords that it does not show.
+    pub schema: Value,
+}
+
+/// One for each tool in the text, and never none.
+pub fn read_pasted(text: &str) -> Result<Vec<Pasted>, String> {
+    let pasted: Value = serde_json::from_str(text.trim_start_matches('\u{feff}'))
+        .map_err(|error| format!("it is not JSON ({})", plainly(&error)))?;
+    let list = ["", "/tools", "/functions", "/result/tools"].into_iter().find_map(|at| pasted.pointer(at)?.as_array());
+    match list {
+        None => Ok(vec![one(&pasted)?]),
+        Some(tools) if tools.is_empty() => Err("its list of tools is empty".into()),
+        Some(tools) => (1..)
+            .zip(tools)
+            .map(|(number, tool)| one(tool).map_err(|cause| format!("in tool {number}, {cause}")))
+            .collect(),
+    }
+}
+
+pub fn one(pasted: &Value) -> Result<Pasted, String> {
+    let definition = pasted.get("function").unwrap_or(pasted);
+    let text = |key| definition.get(key).and_then(Value::as_str).map(str::to_owned);
+    let name = text("name");
+    let mut parameters =
+        match ["parameters", "input_schema", "inputSchema"].into_iter().find_map(|key| definition.get(key)) {
+            Some(parameters) => parameters.clone(),
+            None if name.is_some() => from_rows(&[]),
+            None => pasted.clone(),
+        };
+    if let Some(fields) = parameters.as_object_mut().filter(|fields| fields.contains_key("properties")) {
+        fields.entry("type").or_insert("object".into());
+    }
+    validate(&parameters)?;
+    Ok(Pasted {
+        description: text("description").filter(|_| name.is_some()),
+        name,
+        parameters,
+        effect: Effect::annotated(definition),
+    })
+}
+
+/// In the order in which they were written.
+pub fn rows(schema: &Value) -> Vec<Parameter> {
+    let row = |(name, property): (&String, &Value)| Parameter {
+        name: name.clone(),
+        required: is_required(schema, name),
+        schema: property.clone(),
+    };
+    schema.get("properties").and_then(Value::as_object).into_iter().flatten().map(row).collect()
+}
+
+pub fn from_rows(rows: &[Parameter]) -> Value {
+    let properties: Arguments = rows.iter().map(|row| (row.name.clone(), row.schema.clone())).collect();
+    let required: Vec<&String> = rows.iter().filter(|row| row.required).map(|row| &row.name).collect();
+    json!({ "type": "object", "properties": properties, "required": required })
+}
+
+/// Arguments that fit, to start from when trying a tool.
+pub fn sample_arguments(schema: &Value) -> Value {
+    let sample = |property: &Value| match (property.pointer("/enum/0"), types(property).first().copied()) {
+        (Some(first), _) => first.clone(),
+        (_, Some("number")) => json!(100),
+        (_, Some("integer")) => json!(4),
+        (_, Some("boolean")) => json!(true),
+        (_, Some("array")) => json!([]),
+        (_, Some("object")) => sample_arguments(property),
+        _ => json!("text"),
+    };
+    Value::Object(properties(schema).map(|(name, property)| (name.clone(), sample(property))).collect())
+}
+
+/// What the model will not see, or cannot write.
+pub fn warnings(schema: &Value) -> Vec<String> {
+    let schema = &inlined(schema);
+    let mut found =
+        dropped("the schema", schema, &["type", "properties", "required", "items", "$schema", "title", "description"]);
+
+    property_warnings(schema, &mut found);
+    found
+}
+
+fn property_warnings(schema: &Value, found: &mut Vec<String>) {
+    for (name, property) in properties(schema) {
+        let quoted = quote(name);
+        if matches!(name.as_str(), "description" | "type" | "properties" | "required" | "nullable") {
+            found.push(format!("Gemma 4 does not see a parameter named {quoted}. Rename it."));
+        } else if !is_identifier(name) {
+            found.push(format!(
+                "Ollama drops Gemma 4's whole call for a name like {quoted}. Use letters, digits and underscores."
+            ));
+        }
+        if property.get("enum").is_some() && text_at(property, "/type") != "string" {
+            found.push(format!(
+                "Gemma 4 sees \"enum\" only on plain strings. List the values of {quoted} in its description."
+            ));
+        }
+        found.extend(dropped(
+            &quoted,
+            property,
+            &["type", "description", "enum", "items", "properties", "required", "anyOf", "title"],
+        ));
+        property_warnings(property, found);
+    }
+}
+
+fn dropped(name: &str, schema: &Value, kept: &[&str]) -> Vec<String> {
+    let keywords = schema
+        .as_object()
+        .into_iter()
+        .flat_map(|fields| fields.keys())
+        .filter(|keyword| !kept.contains(&keyword.as_str()));
+    let warning = |keyword: &String| {
+        let checked = if keyword == "format" { ", and check it in the body" } else { "" };
+        format!(
+            "Ollama drops {} on {name}, so the model never sees it. Say it in the description{checked}.",
+            quote(keyword)
+        )
+    };
+    keywords.map(warning).collect()
+}

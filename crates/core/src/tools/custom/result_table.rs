@@ -1,0 +1,60 @@
+//! An own tool with no code, which answers from a table of example results.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+
+use futures::FutureExt;
+use futures::future::{LocalBoxFuture, ready};
+use rebound_base::time::Timestamp;
+use rebound_llm::{Arguments, Invocation};
+
+use crate::config::{ExampleResult, OwnTool, ToolSpec};
+use crate::tools::{Tool, ToolError, ToolResult};
+
+pub struct Table {
+    tool: OwnTool,
+    /// How often each set of like rows has answered, by the position of its first.
+    used: RefCell<HashMap<usize, usize>>,
+}
+
+impl Table {
+    pub fn new(tool: OwnTool) -> Self {
+        Self { tool, used: RefCell::default() }
+    }
+
+    /// The row that names the most arguments counts, and one that is spelled the same comes first. Rows that tie answer in turn, and the last then stays.
+    pub fn answer(&self, arguments: &Arguments) -> ToolResult {
+        let fits = |row: &ExampleResult, are_alike: fn(&Invocation, &Invocation) -> bool| {
+            let mut given = arguments.clone();
+            given.retain(|name, _| row.arguments.contains_key(name));
+            are_alike(&Invocation::new("", given.into()), &Invocation::new("", row.arguments.clone().into()))
+        };
+        let mut rows: Vec<(usize, &ExampleResult)> =
+            self.tool.results.iter().enumerate().filter(|(_, row)| fits(row, Invocation::is_spelled_like)).collect();
+        let most = rows.iter().map(|(_, row)| row.arguments.len()).max();
+        rows.retain(|(_, row)| Some(row.arguments.len()) == most);
+        if rows.iter().any(|(_, row)| fits(row, Invocation::is_same_as)) {
+            rows.retain(|(_, row)| fits(row, Invocation::is_same_as));
+        }
+        let Some((&(first, _), &(_, last))) = rows.first().zip(rows.last()) else {
+            return Err(ToolError::BadInput(format!("{} has no recorded result for these arguments.", self.tool.name)));
+        };
+        let turn = *self.used.borrow_mut().entry(first).and_modify(|turn| *turn += 1).or_default();
+        let row = rows.get(turn).map_or(last, |(_, row)| row);
+        if row.fails { Err(ToolError::Declined(row.result.clone())) } else { Ok(row.result.clone()) }
+    }
+}
+
+impl Tool for Table {
+    fn spec(&self) -> ToolSpec {
+        super::spec(&self.tool)
+    }
+
+    fn call<'a>(&'a self, arguments: &'a Arguments, _now: Timestamp) -> LocalBoxFuture<'a, ToolResult> {
+        ready(self.answer(arguments)).boxed_local()
+    }
+
+    fn neighbour(&self, arguments: &Arguments) -> Option<Arguments> {
+        self.tool.results.iter().map(|row| &row.arguments).find(|other| *other != arguments).cloned()
+    }
+}

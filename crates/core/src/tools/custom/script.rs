@@ -1,0 +1,52 @@
+//! What every sandbox runs, and how its answer is read. Sharing these keeps the page and the program alike.
+
+use rebound_base::json::Object;
+use rebound_base::versioned::compact;
+use serde_json::json;
+
+use super::Script;
+use crate::config::validate_state;
+use crate::tools::{ToolError, ToolResult};
+
+const HARNESS: &str = include_str!("harness.js");
+
+/// A kind, a text, and the engine's stack if it is an error.
+pub type Message = [String; 3];
+
+impl Script<'_> {
+    /// A classic script. `runTool(tool, input, post)` then posts each [`Message`].
+    pub fn source(&self) -> String {
+        format!("{HARNESS}async function tool(args) {{\n{}\n}}", self.body)
+    }
+
+    pub fn input(&self) -> String {
+        compact(&json!([self.arguments, *self.state.borrow()]))
+    }
+
+    /// `None` while the body is still running.
+    pub fn receive(&self, [kind, text, stack]: Message) -> Option<ToolResult> {
+        Some(match (kind.as_str(), line_in(self.body, &stack)) {
+            ("state", _) => Err(ToolError::Unexpected(self.take_state(&text).err()?)),
+            ("ok", _) => Ok(text),
+            ("bad input", _) => Err(ToolError::BadInput(text)),
+            ("unavailable", _) => Err(ToolError::Unavailable(text)),
+            (_, Some(line)) => Err(ToolError::Unexpected(format!("{text}, in line {line}"))),
+            (_, None) => Err(ToolError::Unexpected(text)),
+        })
+    }
+
+    fn take_state(&self, json: &str) -> Result<(), String> {
+        let state: Object = serde_json::from_str(json).map_err(|_| "the state is too large or too deep to keep")?;
+        validate_state(&state)?;
+        self.state.replace(state);
+        Ok(())
+    }
+}
+
+/// Every engine ends a frame with `:line:column`. A body that breaks off is only found out after its last line.
+fn line_in(body: &str, stack: &str) -> Option<usize> {
+    let line_of = |frame: &str| frame.trim_end_matches(')').rsplit(':').nth(1)?.parse::<usize>().ok();
+    let before = HARNESS.lines().count() + 1;
+    let line = stack.lines().filter_map(line_of).find(|line| *line > before)? - before;
+    Some(line.min(body.lines().count().max(1)))
+}

@@ -1,0 +1,108 @@
+//! JSON-RPC over Streamable HTTP: one POST, whose reply is JSON or a stream of events.
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use futures::{StreamExt, TryStreamExt};
+use rebound_base::json::{text_at, too_deep};
+use rebound_base::text::clip;
+use rebound_llm::Arguments;
+use rebound_llm::transport::{Headers, Request, Response, Transport, events};
+use serde_json::{Value, json};
+
+use super::McpError;
+
+const METHOD_NOT_FOUND: i64 = -32601;
+const DEEPEST: usize = 60;
+
+pub struct Post<'a> {
+    pub transport: &'a dyn Transport,
+    pub headers: Headers,
+}
+
+impl Post<'_> {
+    pub async fn send(&self, message: Value) -> Result<Response, McpError> {
+        let mut headers = self.headers.clone();
+        headers.add("Content-Type", "application/json");
+        headers.add("Accept", "application/json, text/event-stream");
+        self.transport.send(Request { headers, ..Request::post("", message) }).await.map_err(|_| McpError::NoResponse)
+    }
+
+    /// The result of the request with this id.
+    pub async fn read(&self, response: Response, id: u64) -> Result<Value, McpError> {
+        let (status, retry_after_s) = (response.status, response.retry_after_s());
+        let is_stream = response.headers.get("content-type").is_some_and(|kind| kind.starts_with("text/event-stream"));
+        if status == 200 && is_stream {
+            return self.read_stream(response, id).await;
+        }
+        let body = response.text().await.map_err(|_| McpError::Broken)?;
+        match serde_json::from_str::<Value>(&body) {
+            Ok(message) if status == 200 || (status == 400 && is_error_of_the_call(&message)) => outcome(message),
+            _ if status == 200 => Err(McpError::NotMcp),
+            _ => Err(McpError::Status { status, retry_after_s }),
+        }
+    }
+
+    async fn read_stream(&self, response: Response, id: u64) -> Result<Value, McpError> {
+        let mut events = events(response.body).map_err(|_| McpError::Broken);
+        while let Some(data) = events.next().await.transpose()? {
+            let Ok(message) = serde_json::from_str::<Value>(&data) else { continue };
+            match (message.get("id"), message.get("method")) {
+                (Some(its_id), None) if *its_id == id => return outcome(message),
+                // An older server may ask something of its own, and wait for the answer.
+                (Some(its_id), Some(method)) => {
+                    let refusal = json!({ "code": METHOD_NOT_FOUND, "message": "not supported" });
+                    let (field, answer) = if method == "ping" { ("result", json!({})) } else { ("error", refusal) };
+                    self.send(json!({ "jsonrpc": "2.0", "id": its_id, field: answer })).await.ok();
+                }
+                _ => {}
+            }
+        }
+        Err(McpError::Broken)
+    }
+}
+
+/// Under 400, it may also be about the session, which the status says well enough.
+fn is_error_of_the_call(message: &Value) -> bool {
+    let words = text_at(message, "/error/message").to_lowercase();
+    message.pointer("/error/code").is_some() && !words.contains("session") && !words.contains("not initialized")
+}
+
+fn outcome(mut message: Value) -> Result<Value, McpError> {
+    if let Some(code) = message.pointer("/error/code").and_then(Value::as_i64) {
+        return Err(McpError::Protocol { code, message: clip(&text_at(&message, "/error/message"), 300) });
+    }
+    message.get_mut("result").map(Value::take).filter(|result| !too_deep(result, DEEPEST)).ok_or(McpError::NotMcp)
+}
+
+/// Whatever is not plainly safe in a header is wrapped in base64, as the protocol has it.
+pub fn header_value(text: &str) -> String {
+    let is_plain =
+        text.chars().all(|c| c.is_ascii_graphic() || c == ' ') && text.trim() == text && !text.starts_with("=?");
+    if is_plain { text.into() } else { format!("=?base64?{}?=", STANDARD.encode(text)) }
+}
+
+/// The parameters that a schema wants repeated as headers: each one's name for that, and its JSON pointer.
+pub fn marked_parameters(schema: &Value) -> Vec<(&Value, String)> {
+    let mut found = Vec::new();
+    for (name, property) in schema.get("properties").and_then(Value::as_object).into_iter().flatten() {
+        let step = format!("/{}", name.replace('~', "~0").replace('/', "~1"));
+        found.extend(property.get("x-mcp-header").map(|mark| (mark, step.clone())));
+        found.extend(marked_parameters(property).into_iter().map(|(mark, rest)| (mark, format!("{step}{rest}"))));
+    }
+    found
+}
+
+pub fn is_header_name(mark: &Value) -> bool {
+    let is_allowed = |c: char| c.is_ascii_alphanumeric() || "!#$%&'*+-.^_`|~".contains(c);
+    mark.as_str().is_some_and(|name| !name.is_empty() && name.chars().all(is_allowed))
+}
+
+pub fn add_parameter_headers(headers: &mut Headers, schema: &Value, arguments: &Arguments) {
+    let arguments = Value::Object(arguments.clone());
+    for (mark, pointer) in marked_parameters(schema) {
+        if let Some((name, value)) = mark.as_str().zip(arguments.pointer(&pointer).filter(|value| !value.is_null())) {
+            let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+            headers.add(&format!("Mcp-Param-{name}"), header_value(&text));
+        }
+    }
+}

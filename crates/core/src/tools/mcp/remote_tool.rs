@@ -1,0 +1,79 @@
+//! One tool of a server: its calls, and what their results and failures mean.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use futures::future::LocalBoxFuture;
+use rebound_base::json::{listed, text_at};
+use rebound_base::time::Timestamp;
+use rebound_llm::Arguments;
+use serde_json::Value;
+
+use super::{Channel, McpError};
+use crate::config::ToolSpec;
+use crate::tools::{Tool, ToolError, ToolResult};
+
+const INVALID_PARAMS: i64 = -32602;
+
+pub struct RemoteTool {
+    pub spec: ToolSpec,
+    /// As the server listed it.
+    pub(super) listed: Value,
+    pub(super) channel: Rc<dyn Channel>,
+}
+
+impl RemoteTool {
+    /// The model may know it by another.
+    pub fn own_name(&self) -> String {
+        text_at(&self.listed, "/name")
+    }
+}
+
+impl Tool for RemoteTool {
+    fn spec(&self) -> ToolSpec {
+        self.spec.clone()
+    }
+
+    fn call<'a>(&'a self, arguments: &'a Arguments, _now: Timestamp) -> LocalBoxFuture<'a, ToolResult> {
+        Box::pin(async move { read(&self.channel.call(&self.listed, arguments).await.map_err(failure)?) })
+    }
+
+    fn call_early<'a>(&'a self, arguments: &'a Arguments, now: Timestamp) -> LocalBoxFuture<'a, Option<ToolResult>> {
+        Box::pin(async move { Some(self.call(arguments, now).await) })
+    }
+}
+
+fn read(result: &Value) -> ToolResult {
+    if text_at(result, "/resultType") == "input_required" {
+        return Err(ToolError::Declined("it asks for input in mid-call, which Rebound cannot give".into()));
+    }
+    let blocks: Vec<String> = listed(result, "content").iter().map(block).collect();
+    // Structured content should be repeated as text, and the model needs one copy.
+    let structured = result.get("structuredContent").filter(|_| blocks.is_empty());
+    let text = structured.map_or_else(|| blocks.join("\n"), Value::to_string);
+    if result.get("isError") == Some(&Value::Bool(true)) { Err(ToolError::Declined(text)) } else { Ok(text) }
+}
+
+fn block(block: &Value) -> String {
+    let text = ["/text", "/resource/text"].into_iter().find_map(|at| block.pointer(at)?.as_str());
+    let place = ["/uri", "/resource/uri", "/mimeType"].into_iter().find_map(|at| block.pointer(at)?.as_str());
+    text.map_or_else(|| format!("[{}: {}]", text_at(block, "/type"), place.unwrap_or("not shown")), str::to_owned)
+}
+
+/// Only a failure that shows that nothing ran may count as a plain refusal.
+fn failure(error: McpError) -> ToolError {
+    let cause = format!("the server {}", error.to_string().split(". ").next().unwrap_or_default());
+    match error {
+        McpError::Status { status: 429, retry_after_s } => {
+            ToolError::RateLimited { wait: retry_after_s.map(|seconds| Duration::from_secs(seconds.into())) }
+        }
+        McpError::NoResponse
+        | McpError::Silent
+        | McpError::Blocked
+        | McpError::Broken
+        | McpError::Status { status: 408 | 500.., .. } => ToolError::Broken(cause),
+        McpError::Status { .. } | McpError::SessionHidden => ToolError::Declined(cause),
+        McpError::Protocol { code: INVALID_PARAMS, message } => ToolError::BadInput(message),
+        McpError::Protocol { .. } | McpError::NotMcp | McpError::Endless(_) => ToolError::Unexpected(cause),
+    }
+}

@@ -1,0 +1,103 @@
+//! From what servers list to what a run is offered.
+
+use std::collections::HashSet;
+use std::time::Duration;
+
+use futures::future::join_all;
+use rebound_base::json::{text_at, too_deep};
+use rebound_base::text::clip;
+use rebound_base::time::{Clock, within};
+use serde_json::{Value, json};
+
+use super::json_rpc::{is_header_name, marked_parameters};
+use super::{Channel, McpError, McpServer, RemoteTool, Trust};
+use crate::config::{Effect, ToolSpec, Traits};
+use crate::schema::keywords;
+
+/// How long a server gets for anything but a call, which has the tool timeout.
+pub const PATIENCE: Duration = Duration::from_secs(10);
+/// Far more than a model can choose among.
+const MOST_TOOLS_EACH: usize = 500;
+
+#[derive(Default)]
+pub struct Offer {
+    pub tools: Vec<RemoteTool>,
+    /// Whole sentences on what was left out or renamed.
+    pub notes: Vec<String>,
+}
+
+/// Lists one server's tools, and gives up after [`PATIENCE`].
+pub async fn list(channel: &dyn Channel, clock: &dyn Clock) -> Result<Vec<Value>, McpError> {
+    within(clock, PATIENCE, channel.list()).await.unwrap_or(Err(McpError::Silent))
+}
+
+/// Lists every server now. `taken` are the names of the other tools.
+pub async fn gather(servers: &[McpServer], mut taken: HashSet<String>, clock: &dyn Clock) -> Offer {
+    let listings = join_all(servers.iter().map(|server| list(server.channel.as_ref(), clock))).await;
+    let mut all = Offer::default();
+    for (server, listing) in servers.iter().zip(listings) {
+        let Offer { tools, notes } = offer(server, &listing, &mut taken);
+        all.tools.extend(tools);
+        all.notes.extend(notes);
+    }
+    all
+}
+
+/// The names that it uses are added to `taken`.
+pub fn offer(server: &McpServer, listing: &Result<Vec<Value>, McpError>, taken: &mut HashSet<String>) -> Offer {
+    let (mut offer, label) = (Offer::default(), &server.label);
+    let listed = match listing {
+        Ok(listed) => listed,
+        Err(error) => return Offer { notes: vec![format!("The MCP server {label} {error}.")], ..offer },
+    };
+    if listed.len() > MOST_TOOLS_EACH {
+        offer.notes.push(format!("Only the first {MOST_TOOLS_EACH} tools of {label} are used."));
+    }
+    for tool in listed.iter().take(MOST_TOOLS_EACH) {
+        let own_name = clip(&text_at(tool, "/name"), 128);
+        let parameters = tool.get("inputSchema").cloned().unwrap_or_else(|| json!({ "type": "object" }));
+        if let Err(cause) = check(tool, &parameters) {
+            offer.notes.push(format!("{own_name} of {label} is left out: {cause}."));
+            continue;
+        }
+        let name = free_name(&own_name, taken);
+        if name != own_name {
+            let why =
+                if taken.contains(&own_name) { "another tool has its name" } else { "a model cannot write its name" };
+            offer.notes.push(format!("{own_name} of {label} is offered as {name}, since {why}."));
+        }
+        taken.insert(name.clone());
+        let is_trusted = match &server.trust {
+            Trust::All => true,
+            Trust::Only(names) => names.contains(&own_name),
+        };
+        // A server's tools are real, so a name is not enough to let one run without consent.
+        let effect = Effect::annotated(tool).unwrap_or(Effect::Unknown);
+        let asks_first = effect != Effect::Reads && !is_trusted;
+        let traits = Traits { effect, asks_first, server: Some(label.clone()), ..Traits::default() };
+        let spec = ToolSpec { name, description: text_at(tool, "/description"), parameters, traits };
+        offer.tools.push(RemoteTool { spec, listed: tool.clone(), channel: server.channel.clone() });
+    }
+    offer
+}
+
+fn check(tool: &Value, parameters: &Value) -> Result<(), String> {
+    if too_deep(parameters, 30) {
+        return Err("its schema is nested too deeply".into());
+    }
+    if text_at(tool, "/execution/taskSupport") == "required" {
+        return Err("it only runs as a task".into());
+    }
+    if !marked_parameters(parameters).iter().all(|(mark, _)| is_header_name(mark)) {
+        return Err("its x-mcp-header is no header name".into());
+    }
+    keywords::validate(parameters)
+}
+
+/// Within what every model server takes: 64 letters, digits, hyphens and underscores.
+fn free_name(wanted: &str, taken: &HashSet<String>) -> String {
+    let plain: String =
+        wanted.chars().take(58).map(|c| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' }).collect();
+    let others = (1..).map(|number| if number == 1 { format!("mcp_{plain}") } else { format!("mcp{number}_{plain}") });
+    [plain.clone()].into_iter().chain(others).find(|name| !name.is_empty() && !taken.contains(name)).unwrap_or_default()
+}

@@ -1,0 +1,135 @@
+//! Every text that a call's result sends to the model. An error message is a prompt: it says what was wrong and what would work.
+//!
+//! No text here has the form `key='value'`, which makes Gemma 4 write calls that Ollama drops.
+
+use rebound_base::text::{clip, list, nearest, quote};
+
+use super::{ToolError, output};
+use crate::trace::Repair;
+
+pub const ERROR_PREFIX: &str = "Error: ";
+/// All that the model is told when Helpful errors is off.
+pub const BARE_ERROR: &str = "failed";
+pub const CACHED_PREFIX: &str = "[cached] ";
+pub const REPEATED: &str = "Note: this is the same result as before. Now answer the user in plain sentences.";
+
+/// `cached` says what the tool's fallback could still answer.
+pub fn error(tool: &str, error: &ToolError, cached: Option<String>) -> String {
+    let text = match error {
+        ToolError::UnknownTool { valid } if valid.is_empty() => {
+            format!("unknown tool {}. There are no tools.", quote(tool))
+        }
+        ToolError::UnknownTool { valid } => {
+            let closest = nearest(tool, valid.iter().map(String::as_str)).and_then(|(_, names)| names.first().copied());
+            format!(
+                "unknown tool {}. Did you mean {}? The tools are {}.",
+                quote(tool),
+                closest.unwrap_or_default(),
+                list(valid)
+            )
+        }
+        ToolError::BadArguments { expected, only_drift, .. } => {
+            let what = if *only_drift { "not a number in the call to" } else { "bad arguments for" };
+            format!(
+                "{what} {tool}: {}. It takes {expected}. Call it again with the arguments corrected.",
+                error.cause()
+            )
+        }
+        ToolError::Unreadable(_) => {
+            format!("bad arguments for {tool}: {}. Call it again with the arguments corrected.", error.cause())
+        }
+        ToolError::BadInput(text) => clip(text, output::LONGEST),
+        ToolError::Unsourced { lookups, .. } => {
+            let look_up = if lookups.is_empty() {
+                String::new()
+            } else {
+                format!("Look it up with {}, or ", lookups.join(" or "))
+            };
+            let ask = if lookups.is_empty() { "Ask" } else { "ask" };
+            format!("{}, so {tool} did not run. Never guess an id. {look_up}{ask} the user for it.", error.cause())
+        }
+        ToolError::Repeated => format!("{}, so {tool} did not run again.", error.cause()),
+        ToolError::Unchecked { lookups } => {
+            format!("{}, so {tool} did not run again. {}", error.cause(), what_to_do_in_doubt(lookups))
+        }
+        ToolError::Undone => format!(
+            "{tool} was undone: {}. Nothing has changed. Call it only if the user asked for that change.",
+            error.cause()
+        ),
+        ToolError::Refused | ToolError::Unattended => {
+            format!(
+                "{}, so {tool} did not run. Do not call it again. Tell the user that it was not done.",
+                error.cause()
+            )
+        }
+        ToolError::Declined(answer) => {
+            format!("{tool} reported a failure: {}", output::shorten(answer, output::LONGEST).text)
+        }
+        ToolError::Unavailable(_)
+        | ToolError::RateLimited { .. }
+        | ToolError::TimedOut(_)
+        | ToolError::Broken(_)
+        | ToolError::Skipped => {
+            let cached = cached
+                .map(|cached| format!(" Until then it can only answer for {cached}, from its cache."))
+                .unwrap_or_default();
+            format!(
+                "{tool} is temporarily unavailable ({}). Your arguments were fine, and the same call may work later.{cached} \
+                 Try once more, or tell the user that this is unavailable for now.",
+                clip(&error.cause(), 300)
+            )
+        }
+        ToolError::Unexpected(detail) => format!(
+            "{tool} failed unexpectedly ({}). This is a fault in the tool, not in your call. Tell the user that it failed.",
+            clip(detail, 300)
+        ),
+    };
+    format!("{ERROR_PREFIX}{text}")
+}
+
+/// For a write that gave no outcome.
+pub fn in_doubt(tool: &str, error: &ToolError, lookups: &[String]) -> String {
+    let cause = clip(&error.cause(), 300);
+    format!("{ERROR_PREFIX}{tool} gave no result ({cause}), but it may have happened. {}", what_to_do_in_doubt(lookups))
+}
+
+fn what_to_do_in_doubt(lookups: &[String]) -> String {
+    let with = if lookups.is_empty() { String::new() } else { format!(" with {}", lookups.join(" or ")) };
+    format!("Do not repeat it. Check{with} whether it did and tell the user, or tell them that the outcome is unknown.")
+}
+
+/// For a write that gave no reply, where `output` is what its check then found.
+pub fn confirmed(output: &str, tool: &str, lookup: &str) -> String {
+    format!(
+        "{output}\nNote: {tool} went through. Its reply was lost, so this is what {lookup} shows now. Do not repeat it."
+    )
+}
+
+pub fn shortened(left_out: &str) -> String {
+    format!("Note: the result was too long. Left out: {left_out}. Ask for less if you need those.")
+}
+
+pub fn cached(output: &str, source: &str) -> String {
+    format!("{CACHED_PREFIX}{output}\nNote: the live service is down. This comes from {source}.")
+}
+
+pub fn supplied(output: &str) -> String {
+    format!("{output}\nNote: the tool was unavailable, and the user supplied this result.")
+}
+
+pub fn skipped_by_user(tool: &str, error: &ToolError) -> String {
+    let cause = clip(&error.cause(), 300);
+    format!(
+        "{ERROR_PREFIX}{tool} is temporarily unavailable ({cause}). The user chose to go on without it. Do not call it again."
+    )
+}
+
+pub fn repaired(repair: &Repair) -> String {
+    format!("Note: the {} {} was read as {}.", repair.subject, repair.from, repair.to)
+}
+
+/// With chat templates' control markers broken up, since Ollama passes them to the model as they are.
+pub fn harmless(text: &str) -> String {
+    let markers = [("<|", "< |"), ("|>", "| >"), ("<tool_", "< tool_"), ("</tool_", "< /tool_")];
+    markers.into_iter().fold(text.to_owned(), |text, (marker, broken)| text.replace(marker, broken))
+}

@@ -1,0 +1,60 @@
+//! Which failed calls a later call made good.
+
+use rebound_base::text::has_phrase;
+use rebound_llm::Invocation;
+
+use super::{Call, FailureKind, Run};
+use crate::config::Effect;
+
+/// The id that it names first.
+fn record(call: &Invocation) -> Option<String> {
+    let [ids, _] = call.ids_and_contents();
+    ids.into_iter().next()
+}
+
+impl Run {
+    /// The failed calls that no later call made good.
+    pub fn unmended_calls(&self) -> Vec<&Call> {
+        let mut unmended: Vec<&Call> = Vec::new();
+        for iteration in &self.iterations {
+            for good in iteration.calls.iter().filter(|call| call.output().is_some()) {
+                unmended.retain(|failed| !self.is_made_good(failed, good));
+            }
+            let failed = iteration.calls.iter().filter(|call| call.result.is_some() && call.output().is_none());
+            unmended.extend(
+                failed.filter(|call| !matches!(call.failure(), Some(FailureKind::Repeated | FailureKind::Undone))),
+            );
+        }
+        unmended
+    }
+
+    /// A refusal is put right with other arguments, and any other failure only by the same call. A lookup that never
+    /// reached a tool is made good by any result, and a change whose reply was lost by looking at what it changed.
+    fn is_made_good(&self, failed: &Call, good: &Call) -> bool {
+        let (asked, later) = (failed.invocation(), good.invocation());
+        if !failed.reached_tool() {
+            return self.effect_of(asked) == Effect::Reads || self.could_correct(failed, later);
+        }
+        let is_corrected = self.could_correct(failed, later)
+            && match failed.failure() {
+                Some(FailureKind::BadInput) => true,
+                // It may be a no to the whole request, so only a call about the same record can put it right.
+                Some(FailureKind::Declined) => record(asked).is_some_and(|id| Some(id) == record(later)),
+                _ => false,
+            };
+        let is_confirmed = !failed.acts.is_empty() && failed.gave_no_outcome() && self.checks(good, failed);
+        self.is_same_call(asked, later) || is_corrected || is_confirmed
+    }
+
+    /// A change to another record is no correction, unless the first was nowhere to be found, and so a slip.
+    fn could_correct(&self, failed: &Call, later: &Invocation) -> bool {
+        let asked = failed.invocation();
+        let is_real = |id: String| {
+            let mut given = self.calls().filter_map(Call::output).chain([self.question()]);
+            given.any(|text| has_phrase(text, &id))
+        };
+        let moves_on =
+            || record(asked).filter(|id| record(later).is_some_and(|other| other != *id)).is_some_and(is_real);
+        asked.name == later.name && (self.effect_of(asked) == Effect::Reads || !moves_on())
+    }
+}

@@ -1,0 +1,105 @@
+//! A conversation as browser storage holds it: a header, and one JSON text per event.
+
+use std::collections::HashSet;
+
+use rebound_base::json_error::plainly;
+use rebound_base::text::plain;
+use rebound_base::time::Timestamp;
+use rebound_base::versioned::{Format, ReadError, compact, damaged};
+use serde::{Deserialize, Serialize};
+
+use super::{Conversation, Entry, Event, migrate};
+use crate::config::Catalogue;
+use crate::verdict::Verdict;
+
+const FORMAT: Format = Format { name: "record", version: 3, limit_mb: 50 };
+/// The header is rewritten with every save, so it must stay small.
+const SEARCHED_BYTES: usize = 200_000;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Header {
+    pub title: String,
+    pub updated: Timestamp,
+    pub events: usize,
+    /// The words of the questions and replies, each once, for searching.
+    pub text: String,
+    /// Events are never written again, so the first so many of an older conversation stay in version 1.
+    #[serde(default)]
+    pub version_1_events: usize,
+    /// The last run's, so that a list need not open each conversation.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub verdict: Option<Verdict>,
+}
+
+impl Header {
+    pub fn new(title: &str) -> Self {
+        Self { title: title.into(), ..Self::default() }
+    }
+
+    /// Takes in the events that are being added.
+    pub fn note(&mut self, entries: &[Entry]) {
+        let mut known = None;
+        for entry in entries {
+            (self.updated, self.events) = (entry.at, self.events + 1);
+            let said = match &entry.event {
+                Event::RunStarted(start) => &start.scenario.question,
+                Event::Replied { reply, .. } => &reply.content,
+                _ => continue,
+            };
+            let known = known.get_or_insert_with(|| self.text.split(' ').map(str::to_owned).collect::<HashSet<_>>());
+            for word in plain(said).split_whitespace() {
+                if self.text.len() < SEARCHED_BYTES && known.insert(word.into()) {
+                    self.text.extend([word, " "]);
+                }
+            }
+        }
+    }
+
+    pub fn matches(&self, query: &str) -> bool {
+        let title = plain(&self.title);
+        plain(query).split_whitespace().all(|word| title.contains(word) || self.text.contains(word))
+    }
+
+    pub fn json(&self) -> String {
+        compact(&FORMAT.wrap(self))
+    }
+}
+
+pub fn read_header(text: &str) -> Result<Header, ReadError> {
+    FORMAT.read_upgrading(text, |header: &mut Header| header.version_1_events = header.events)
+}
+
+pub fn read(header: &str, events: &[String], built_in: &dyn Catalogue) -> Result<(Header, Conversation), ReadError> {
+    let mut conversation = Conversation::default();
+    Ok((read_into(&mut conversation, header, events, built_in)?, conversation))
+}
+
+/// Adds `events`, which follow the conversation's own, and gives the header that describes the result.
+///
+/// A header may count fewer events than are stored, since an Undo used to put an old header over a conversation that had
+/// gone on. Such events are read like any other, and the header that is returned takes them in.
+pub fn read_into(
+    conversation: &mut Conversation,
+    header: &str,
+    events: &[String],
+    built_in: &dyn Catalogue,
+) -> Result<Header, ReadError> {
+    let (mut header, known) = (read_header(header)?, conversation.entries().len());
+    if !(known..=known + events.len()).contains(&header.events) {
+        return Err(damaged(format!("it has {} of its {} events", known + events.len(), header.events)));
+    }
+    for (number, text) in (known + 1..).zip(events) {
+        let mut entry: Entry =
+            serde_json::from_str(text).map_err(|error| damaged(format!("event {number}: {}", plainly(&error))))?;
+        if number <= header.version_1_events {
+            migrate::upgrade(&mut entry.event, built_in);
+        }
+        conversation.push(entry).map_err(damaged)?;
+    }
+    let uncounted = conversation.entries().get(header.events..).unwrap_or_default();
+    if !uncounted.is_empty() {
+        header.note(uncounted);
+        header.verdict = conversation.verdict();
+    }
+    Ok(header)
+}

@@ -1,0 +1,84 @@
+//! The worlds, questions, lessons and recordings that travel inside the page and the program.
+
+use std::sync::{Arc, LazyLock};
+
+use rebound_base::versioned::ReadError;
+use rebound_core::config::{OwnTool, Scenario};
+use rebound_eval::suite;
+use rebound_eval::suite::Suite;
+use serde_json::json;
+
+use crate::lessons;
+use crate::lessons::Lesson;
+use crate::sample::catalogue;
+
+pub const QUESTIONS: &str = include_str!("../../../data/questions.json");
+
+const SUITE_FILES: [&str; 1] = [include_str!("../../../data/suites/shop.json")];
+
+/// The worlds beside the sample one, each with its cases. A test checks them, so that the page need not.
+pub static SUITES: LazyLock<Vec<Arc<Suite>>> =
+    LazyLock::new(|| SUITE_FILES.into_iter().filter_map(|text| suite::FORMAT.read(text).ok().map(Arc::new)).collect());
+
+pub fn suite_of(world: &str) -> Option<&'static Arc<Suite>> {
+    SUITES.iter().find(|suite| suite.world.name == world)
+}
+
+/// A scenario that names a shipped world need not spell it out.
+pub fn furnish(scenario: &mut Scenario) {
+    if let Some(suite) = suite_of(&scenario.world).filter(|_| scenario.own_tools.is_empty()) {
+        suite.world.furnish(scenario, &catalogue());
+    }
+}
+
+pub fn read_lesson(text: &str) -> Result<Lesson, ReadError> {
+    let mut lesson = lessons::read(text, &catalogue())?;
+    furnish(&mut lesson.scenario);
+    Ok(lesson)
+}
+
+pub const LESSONS: [&str; 12] = [
+    include_str!("../../../data/lessons/1-cap.json"),
+    include_str!("../../../data/lessons/2-return-errors.json"),
+    include_str!("../../../data/lessons/3-malformed-calls.json"),
+    include_str!("../../../data/lessons/4-helpful-errors.json"),
+    include_str!("../../../data/lessons/5-outages.json"),
+    include_str!("../../../data/lessons/6-check-the-answer.json"),
+    include_str!("../../../data/lessons/7-lost-reply.json"),
+    include_str!("../../../data/lessons/8-false-done.json"),
+    include_str!("../../../data/lessons/9-silent-fault.json"),
+    include_str!("../../../data/lessons/challenge-1-exactly-once.json"),
+    include_str!("../../../data/lessons/challenge-2-false-alarm.json"),
+    include_str!("../../../data/lessons/challenge-3-sloppy-model.json"),
+];
+
+/// Apart from their files, so that the first screen need not load those.
+pub const RECORDING_TITLES: [&str; RECORDING_FILES.len()] =
+    ["An outage, then a loop", "A refund, paid twice", "Four bad replies, then a good one"];
+
+/// Runs of real models, as conversation files. Each names its model.
+pub const RECORDING_FILES: [&str; 3] = [
+    include_str!("../../../data/recordings/outage.json"),
+    include_str!("../../../data/recordings/double-refund.json"),
+    include_str!("../../../data/recordings/rejected-drafts.json"),
+];
+
+/// What the tool editor starts from.
+pub fn example_tool() -> OwnTool {
+    OwnTool {
+        name: "split_bill".into(),
+        description: "Split a bill between some people.".into(),
+        parameters: json!({
+            "type": "object",
+            "properties": {
+                "bill": { "type": "number", "description": "The whole bill" },
+                "people": { "type": "integer", "description": "How many share it, at least 1" },
+            },
+            "required": ["bill", "people"],
+        }),
+        body: "if (args.people < 1) {\n  throw new BadInput(\"people must be at least 1.\");\n}\n\
+                   return `Each person pays ${(args.bill / args.people).toFixed(2)}.`;"
+            .into(),
+        ..OwnTool::default()
+    }
+}

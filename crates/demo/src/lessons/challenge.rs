@@ -1,0 +1,43 @@
+//! A challenge: a lesson whose goal must be met on many seeds, within a budget of requests.
+
+use rebound_core::config::Policy;
+use rebound_eval::trials::batch::{Batch, Trial};
+use rebound_eval::trials::questions::Question;
+use rebound_llm::ModelSetup;
+use serde::Deserialize;
+
+use super::Lesson;
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Challenge {
+    pub seeds: usize,
+    /// For all the seeds together.
+    pub requests: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Score {
+    pub met: usize,
+    pub requests: usize,
+    pub is_won: bool,
+}
+
+impl Challenge {
+    pub fn batch(self, lesson: &Lesson, policy: Policy, model: ModelSetup) -> Batch {
+        let question = Question { question: lesson.scenario.question.clone(), ..Question::default() };
+        Batch {
+            questions: vec![question],
+            arms: vec![policy.into()],
+            repeats: self.seeds,
+            base: lesson.scenario.clone(),
+            model,
+        }
+    }
+
+    pub fn score(self, lesson: &Lesson, trials: &[Trial]) -> Score {
+        let met = trials.iter().filter(|trial| lesson.is_met_by(&trial.run)).count();
+        let requests = trials.iter().map(|trial| trial.run.cost().requests).sum();
+        Score { met, requests, is_won: met == self.seeds && requests <= self.requests }
+    }
+}

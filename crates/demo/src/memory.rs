@@ -1,0 +1,148 @@
+//! What the agent keeps between conversations, and its `remember` and `forget` tools.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use futures::FutureExt;
+use futures::future::{LocalBoxFuture, ready};
+use rebound_base::text::{list, plain, quote};
+use rebound_base::time::Timestamp;
+use rebound_core::config::{Effect, ToolSpec, Traits};
+use rebound_core::tools::messages::harmless;
+use rebound_core::tools::{Tool, ToolError, ToolResult};
+use rebound_llm::Arguments;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::typed_tool::{spec, typed};
+
+pub const REMEMBER: &str = "remember";
+pub const FORGET: &str = "forget";
+pub const TOOL_NAMES: [&str; 2] = [REMEMBER, FORGET];
+pub const MOST_ENTRIES: usize = 40;
+pub const LONGEST_ENTRY: usize = 200;
+const HEADING: &str = "You remember these facts from earlier conversations:";
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Memory {
+    pub entries: Vec<String>,
+}
+
+pub trait MemoryStore {
+    fn read(&self) -> Memory;
+
+    /// Applies `change` to what is stored now, which another tab may have changed since the run began.
+    fn change(&self, change: &dyn Fn(&mut Memory) -> ToolResult) -> ToolResult;
+}
+
+impl MemoryStore for RefCell<Memory> {
+    fn read(&self) -> Memory {
+        self.borrow().clone()
+    }
+
+    fn change(&self, change: &dyn Fn(&mut Memory) -> ToolResult) -> ToolResult {
+        change(&mut self.borrow_mut())
+    }
+}
+
+impl Memory {
+    pub fn remember(&mut self, fact: &str) -> ToolResult {
+        let fact = entry(fact).map_err(ToolError::BadInput)?;
+        if !self.entries.iter().any(|known| words(known) == words(&fact)) {
+            if self.entries.len() >= MOST_ENTRIES {
+                return Err(ToolError::BadInput(format!(
+                    "memory is full, at {MOST_ENTRIES} facts. Ask the user which to forget."
+                )));
+            }
+            self.entries.push(fact.clone());
+        }
+        Ok(format!("Remembered: {fact}"))
+    }
+
+    /// Removes the entry that is `fact`, or else the only one that has all its words.
+    pub fn forget(&mut self, fact: &str) -> ToolResult {
+        let wanted = words(fact);
+        let exact = self.entries.iter().find(|known| words(known) == wanted);
+        let has_words = |known: &&String| !wanted.is_empty() && wanted.iter().all(|word| words(known).contains(word));
+        let matches: Vec<String> =
+            exact.map_or_else(|| self.entries.iter().filter(has_words).cloned().collect(), |it| vec![it.clone()]);
+        match matches.as_slice() {
+            [only] => {
+                self.entries.retain(|known| known != only);
+                Ok(format!("Forgotten: {only}"))
+            }
+            [] => {
+                Err(ToolError::BadInput(format!("no remembered fact matches {}. Give its exact words.", quote(fact))))
+            }
+            several => Err(ToolError::BadInput(format!(
+                "several facts match. Give one of {}.",
+                list(several.iter().map(|it| quote(it)))
+            ))),
+        }
+    }
+
+    /// What these entries add to the system message.
+    pub fn briefing(&self) -> Option<String> {
+        (!self.entries.is_empty()).then(|| format!("{HEADING}\n- {}", self.entries.join("\n- ")))
+    }
+
+    pub fn entries_in(system: &str) -> Vec<&str> {
+        let listed = system.rsplit_once(HEADING).map_or("", |(_, listed)| listed);
+        listed.lines().filter_map(|line| line.strip_prefix("- ")).collect()
+    }
+}
+
+/// Only a sentence's punctuation is dropped: "C++" is not "C#".
+fn words(fact: &str) -> Vec<String> {
+    plain(fact).split_whitespace().map(|word| word.trim_matches(['.', ',', '!', '"']).to_owned()).collect()
+}
+
+/// A text as one line of memory, or why it cannot be one.
+pub fn entry(text: &str) -> Result<String, String> {
+    let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    match line.chars().count() {
+        0 => Err("the fact is empty.".into()),
+        1..=LONGEST_ENTRY => Ok(harmless(&line)),
+        length => Err(format!("the fact has {length} characters. Shorten it to {LONGEST_ENTRY}.")),
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Fact {
+    /// One short sentence, of at most 200 characters
+    fact: String,
+}
+
+struct MemoryTool {
+    spec: ToolSpec,
+    action: fn(&mut Memory, &str) -> ToolResult,
+    store: Rc<dyn MemoryStore>,
+}
+
+pub fn tools(store: &Rc<dyn MemoryStore>) -> [Rc<dyn Tool>; 2] {
+    let tool = |name, description, effect, action| -> Rc<dyn Tool> {
+        let traits = Traits { effect, remembers: true, ..Traits::default() };
+        Rc::new(MemoryTool { spec: spec::<Fact>(name, description, traits), action, store: store.clone() })
+    };
+    [
+        tool(REMEMBER, "Save a fact about the user for later conversations.", Effect::Repeatable, Memory::remember),
+        // Once the fact is gone, the same words may match another.
+        tool(
+            FORGET,
+            "Delete a remembered fact, when the user asks or it is no longer true.",
+            Effect::Writes,
+            Memory::forget,
+        ),
+    ]
+}
+
+impl Tool for MemoryTool {
+    fn spec(&self) -> ToolSpec {
+        self.spec.clone()
+    }
+
+    fn call<'a>(&'a self, arguments: &'a Arguments, _now: Timestamp) -> LocalBoxFuture<'a, ToolResult> {
+        ready(typed(arguments).and_then(|Fact { fact }| self.store.change(&|memory| (self.action)(memory, &fact))))
+            .boxed_local()
+    }
+}

@@ -1,0 +1,79 @@
+//! The demo model: a script, not a language model. It speaks Ollama's wire format, and knows only what a request tells it.
+
+mod entities;
+mod intent;
+mod planner;
+mod result_reader;
+mod script;
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use futures::future::LocalBoxFuture;
+use futures::{StreamExt, stream};
+use rebound_base::time::Clock;
+use rebound_base::versioned::compact;
+use rebound_llm::transport::{Request, Response, Transport, TransportError};
+use rebound_llm::wire::ollama::Ollama;
+use rebound_llm::{Dialect, ModelSetup, Reply, WireFormat};
+
+pub const NAME: &str = "Demo model";
+/// Slow enough for a room to follow.
+const PAUSE: Duration = Duration::from_millis(350);
+const PER_WORD: Duration = Duration::from_millis(18);
+/// There is no tokenizer, so token counts are estimates.
+const BYTES_PER_TOKEN: usize = 4;
+
+pub struct DemoModel {
+    pub clock: Rc<dyn Clock>,
+}
+
+/// For a `Runner`, whose clock the script's pauses follow.
+pub fn connect(clock: &Rc<dyn Clock>) -> Rc<dyn Transport> {
+    Rc::new(DemoModel { clock: clock.clone() })
+}
+
+pub fn setup() -> ModelSetup {
+    ModelSetup {
+        name: NAME.into(),
+        demo: true,
+        dialect: WireFormat::Ollama,
+        server_version: String::new(),
+        temperature: 0.7,
+        think: false,
+        context_tokens: u32::MAX,
+        reply_tokens: 2048,
+    }
+}
+
+impl Transport for DemoModel {
+    fn send(&self, request: Request) -> LocalBoxFuture<'_, Result<Response, TransportError>> {
+        Box::pin(async move {
+            let Some(prompt) = Ollama.read_request(&request) else {
+                return Ok(Response::whole(400, Ollama.write_refusal("the demo model only answers chat requests")));
+            };
+            self.clock.sleep(PAUSE).await;
+            let Reply { content, calls, .. } = script::reply(&prompt);
+            let tokens = |bytes: usize| u32::try_from(bytes / BYTES_PER_TOKEN + 1).unwrap_or(u32::MAX);
+            let written = content.len() + calls.iter().map(|call| compact(&call.function).len()).sum::<usize>();
+            let last = Reply {
+                calls,
+                done_reason: "stop".into(),
+                prompt_tokens: tokens(request.body.map_or(0, |body| body.len())),
+                reply_tokens: tokens(written),
+                ..Reply::default()
+            };
+            let words = content.split_inclusive(' ').map(|word| Ollama.write_piece(&Reply::saying(word), false));
+            let lines: Vec<String> = words.chain([Ollama.write_piece(&last, true)]).collect();
+            let clock = self.clock.clone();
+            let paced = stream::iter(lines).then(move |line| {
+                let pause = clock.sleep(PER_WORD);
+                async move {
+                    pause.await;
+                    Ok(line.into_bytes())
+                }
+            });
+            Ok(Response::streaming(paced.boxed_local()))
+        })
+    }
+}

@@ -1,0 +1,155 @@
+//! How the demo model works with tools that it has never seen, which pass ids from one to the next.
+//!
+//! It goes by their names and schemas: it finds the ids that it lacks, looks at a record before it changes it, and
+//! looks again when it is told that a change may have happened.
+
+use rebound_base::json::{Object, listed};
+use rebound_base::text::{Words, name_words};
+use rebound_base::values::is_name_of_id;
+use rebound_llm::{Invocation, Message, ToolDefinition};
+use serde_json::Value;
+
+use super::entities::Clues;
+use super::result_reader::{result_in, value_in};
+use super::script::{Move, next_move, tries};
+
+const LOOKING: [&str; 10] = ["get", "find", "list", "look", "lookup", "search", "check", "show", "track", "read"];
+const ASKING: [&str; 12] = ["what", "which", "who", "how", "where", "when", "why", "is", "was", "has", "did", "does"];
+
+pub struct Errand<'a> {
+    tools: &'a [&'a ToolDefinition],
+    question: &'a str,
+    clues: Clues,
+    messages: &'a [Message],
+    /// The fields of the results so far.
+    found: Object,
+    /// The lookups that have answered.
+    asked: Vec<&'a str>,
+}
+
+/// Why the errand cannot go on in this reply.
+pub enum Pause {
+    /// With the start of its id, which ties it to its purpose.
+    Call(String, Invocation),
+    GiveUp(String),
+}
+
+fn only_looks(tool: &ToolDefinition) -> bool {
+    name_words(&tool.name).first().is_some_and(|verb| LOOKING.contains(&verb.as_str()))
+}
+
+fn required(tool: &ToolDefinition) -> impl Iterator<Item = &str> {
+    listed(&tool.parameters, "required").iter().filter_map(Value::as_str)
+}
+
+impl<'a> Errand<'a> {
+    /// `None` unless the tools form chains.
+    pub fn new(question: &'a str, tools: &'a [&'a ToolDefinition], messages: &'a [Message]) -> Option<Self> {
+        let ids: Vec<&str> = tools.iter().flat_map(|tool| required(tool)).filter(|name| is_name_of_id(name)).collect();
+        let clues = Clues::of(question, &ids);
+        (!ids.is_empty()).then_some(Self { tools, question, clues, messages, found: Object::new(), asked: Vec::new() })
+    }
+
+    /// The changes that the question orders, in its order, or else the lookup that fits it best.
+    pub fn goals(&self) -> Vec<&'a ToolDefinition> {
+        let words = Words::of(self.question.split(['"', '“', ':']).next().unwrap_or_default());
+        let place = |word: &str| words.iter().position(|it| it == word || it.strip_prefix('e') == Some(word));
+        let is_an_order = words.iter().next().is_some_and(|first| !ASKING.contains(&first)) && !words.has("not");
+        let ordered = |tool: &&'a ToolDefinition| {
+            let is_its_own =
+                |word: &String| self.tools.iter().filter(|it| name_words(&it.name).contains(word)).count() == 1;
+            Some((name_words(&tool.name).into_iter().filter(is_its_own).find_map(|word| place(&word))?, *tool))
+        };
+        let mut changes: Vec<_> =
+            self.tools.iter().filter(|tool| is_an_order && !only_looks(tool)).filter_map(ordered).collect();
+        changes.sort_by_key(|(place, _)| *place);
+        if !changes.is_empty() {
+            return changes.into_iter().map(|(_, tool)| tool).collect();
+        }
+        let lookups = || self.tools.iter().copied().filter(|tool| only_looks(tool));
+        let is_named = |tool: &&ToolDefinition| name_words(&tool.name).iter().skip(1).any(|word| words.has(word));
+        let can_start = |tool: &&ToolDefinition| required(tool).next().is_some() && self.fill(tool).is_ok();
+        lookups().find(is_named).or_else(|| lookups().find(can_start)).into_iter().collect()
+    }
+
+    /// What to tell the user about one goal.
+    pub fn pursue(&mut self, tool: &'a ToolDefinition) -> Result<String, Pause> {
+        let call = self.prepare(tool)?;
+        if only_looks(tool) {
+            return self.look(tool, &call, "").map(result_in);
+        }
+        let is_about_it = |it: &&ToolDefinition| {
+            required(it).next().is_some() && required(it).all(|name| call.arguments.contains_key(name))
+        };
+        let lookup = self.tools.iter().copied().filter(|it| only_looks(it)).find(is_about_it);
+        let lookup = lookup.and_then(|lookup| Some((lookup, self.fill(lookup).ok()?)));
+        let before = lookup.as_ref().map(|(lookup, asked)| self.look(lookup, asked, "")).transpose()?;
+        for round in 0.. {
+            let purpose = format!("{}_{round}_", tool.name);
+            let made = tries(self.messages, &purpose);
+            if !made.iter().any(|(_, told)| told.contains("may have happened")) {
+                return self
+                    .settle(&purpose, &call)
+                    .map(|told| format!("{} went through. {}", call.name, result_in(told)));
+            }
+            let was_held_back = made.iter().any(|(_, told)| told.contains("did not run again"));
+            let Some((lookup, asked)) = lookup.as_ref().filter(|_| round < 3 && !was_held_back) else { break };
+            let after = self.look(lookup, asked, &purpose)?;
+            if Some(value_in(after)) != before.map(value_in) {
+                return Ok(format!(
+                    "{} gave no reply, so I checked, and it went through. {}",
+                    call.name,
+                    result_in(after)
+                ));
+            }
+        }
+        Err(Pause::GiveUp(format!("{} gave no reply, and I cannot tell whether it went through.", call.name)))
+    }
+
+    /// Makes lookups until nothing that the tool needs is missing.
+    fn prepare(&mut self, tool: &ToolDefinition) -> Result<Invocation, Pause> {
+        loop {
+            let missing = match self.fill(tool) {
+                Ok(call) => return Ok(call),
+                Err(missing) => missing,
+            };
+            let mut untried =
+                self.tools.iter().copied().filter(|it| only_looks(it) && !self.asked.contains(&it.name.as_str()));
+            let Some((lookup, call)) = untried.find_map(|lookup| Some((lookup, self.fill(lookup).ok()?))) else {
+                return Err(Pause::GiveUp(format!("For that I need the {}.", name_words(&missing).join(" "))));
+            };
+            self.look(lookup, &call, "")?;
+        }
+    }
+
+    /// Or the parameter that it has no value for.
+    fn fill(&self, tool: &ToolDefinition) -> Result<Invocation, String> {
+        let argument = |name: &str| {
+            let schema = tool.parameters.pointer(&format!("/properties/{name}")).unwrap_or(&Value::Null);
+            let value = self.clues.value_for(name, schema).or_else(|| self.found.get(name).cloned());
+            let is_free_text =
+                !only_looks(tool) && !is_name_of_id(name) && schema.get("type") == Some(&"string".into());
+            Ok((name.to_owned(), value.or_else(|| is_free_text.then(|| self.question.into())).ok_or(name)?))
+        };
+        Ok(Invocation {
+            name: tool.name.clone(),
+            arguments: required(tool).map(argument).collect::<Result<_, String>>()?,
+        })
+    }
+
+    fn look(&mut self, tool: &'a ToolDefinition, call: &Invocation, occasion: &str) -> Result<&'a str, Pause> {
+        let told = self.settle(&format!("{}_for_{occasion}_", tool.name), call)?;
+        self.asked.push(&tool.name);
+        let result: Value = serde_json::from_str(value_in(told)).unwrap_or_default();
+        self.found.extend(result.get(0).unwrap_or(&result).as_object().cloned().unwrap_or_default());
+        Ok(told)
+    }
+
+    fn settle(&self, purpose: &str, call: &Invocation) -> Result<&'a str, Pause> {
+        match next_move(call, &tries(self.messages, purpose)) {
+            Move::Call(call) => Err(Pause::Call(purpose.into(), call)),
+            Move::Use(told) => Ok(told),
+            Move::Admit(sentence) => Err(Pause::GiveUp(sentence)),
+        }
+    }
+}

@@ -1,0 +1,212 @@
+//! The demo model's next reply, worked out from the history in the request.
+
+use rebound_base::text::{Words, list};
+use rebound_core::agent::history::NOTE_PREFIX;
+use rebound_core::defences::digest::GAVE;
+use rebound_core::tools::{BARE_ERROR, ERROR_PREFIX};
+use rebound_llm::{Invocation, Message, Prompt, Reply, ToolCall, ToolDefinition};
+use serde_json::Value;
+
+use super::intent::{intended_calls, is_own};
+use super::planner::{Errand, Pause};
+use super::result_reader::result_in;
+use crate::memory;
+use crate::memory::Memory;
+use crate::sample::question::needs;
+use crate::sample::{TOOL_NAMES, subject};
+
+const MOST_TRIES: usize = 4;
+
+/// What to do about one intended call.
+pub enum Move<'a> {
+    Call(Invocation),
+    /// It has a result, and this is what it was told.
+    Use(&'a str),
+    Admit(String),
+}
+
+pub fn reply(Prompt { messages, tools, format, .. }: &Prompt) -> Reply {
+    // It makes every call that it means to without being asked.
+    if format.is_some() {
+        return Reply::saying(r#"{"name": "none"}"#);
+    }
+    let questions: Vec<&str> = messages.iter().filter_map(question).collect();
+    let this_run = messages.rsplit(|message| question(message).is_some()).next().unwrap_or_default();
+    let remembered = match messages.first() {
+        Some(Message::System(system)) => Memory::entries_in(system),
+        _ => Vec::new(),
+    };
+    if let [Message::User(digest)] = this_run
+        && tools.is_empty()
+        && digest.contains("\n- ")
+    {
+        return Reply::saying(
+            digest.lines().filter(|line| line.starts_with("- ")).map(without_call).collect::<Vec<_>>().join("\n"),
+        );
+    }
+
+    let last_question = questions.last().copied().unwrap_or_default();
+    let own: Vec<&ToolDefinition> = tools.iter().filter(|tool| is_own(tool)).collect();
+    let is_for_sample_tools = tools.iter().any(|tool| needs(last_question, &[]).iter().any(|it| it.name == tool.name));
+    let errand = Errand::new(last_question, &own, this_run).filter(|_| !is_for_sample_tools);
+    if let Some(reply) = errand.and_then(|errand| run_errand(errand, messages.len())) {
+        return reply;
+    }
+
+    let (mut calls, mut sentences) = (Vec::new(), Vec::new());
+    for (number, intended) in intended_calls(&questions, &remembered, tools).into_iter().enumerate() {
+        // The id ties a call to its purpose, even after a fault has garbled it.
+        let id = format!("call_{number}_");
+        let tries = tries(this_run, &id);
+        let is_offered = tools.iter().any(|tool| tool.name == intended.name);
+        match next_move(&intended, &tries) {
+            Move::Call(function) if is_offered => {
+                calls.push(ToolCall { id: format!("{id}{}", messages.len()), function })
+            }
+            Move::Call(_) if tries.is_empty() => sentences.push(format!(
+                "I cannot use {} here, so I have nothing on {}.",
+                intended.name,
+                subject(&intended)
+            )),
+            Move::Call(_) => sentences.push(format!("I could not get a result for {}.", subject(&intended))),
+            Move::Use(told) => sentences.push(result_in(told)),
+            Move::Admit(sentence) => sentences.push(sentence),
+        }
+    }
+    match sentences.as_slice() {
+        _ if !calls.is_empty() => Reply { calls, ..Reply::default() },
+        [] if tools.is_empty() && this_run.len() > 1 => Reply::saying(last_result(this_run)),
+        [] => Reply::saying(small_talk(last_question, &remembered, tools)),
+        [only] => Reply::saying(only),
+        several => Reply::saying(format!("- {}", several.join("\n- "))),
+    }
+}
+
+/// `None` if the question asks for nothing that the tools do. `place` makes a call's id its own.
+fn run_errand(mut errand: Errand<'_>, place: usize) -> Option<Reply> {
+    let mut sentences = Vec::new();
+    for goal in errand.goals() {
+        match errand.pursue(goal) {
+            Ok(sentence) => sentences.push(sentence),
+            Err(Pause::Call(purpose, function)) => {
+                return Some(Reply {
+                    calls: vec![ToolCall { id: format!("{purpose}{place}"), function }],
+                    ..Reply::default()
+                });
+            }
+            Err(Pause::GiveUp(sentence)) => {
+                sentences.push(sentence);
+                break;
+            }
+        }
+    }
+    (!sentences.is_empty()).then(|| Reply::saying(sentences.join("\n\n")))
+}
+
+/// With the tools taken away, it cannot tell what it was about to do.
+fn last_result(messages: &[Message]) -> String {
+    let results =
+        messages.iter().filter_map(|it| if let Message::Result { text, .. } = it { Some(text) } else { None });
+    let last = results.rev().find(|told| !told.starts_with(ERROR_PREFIX) && told.as_str() != BARE_ERROR);
+    last.map_or("I could not get a result.".into(), |told| result_in(told))
+}
+
+fn without_call(line: &str) -> String {
+    line.split_once(GAVE).map_or(line.into(), |(_, result)| format!("- {}", result_in(result)))
+}
+
+/// The user's own words, as against a defence's note.
+fn question(message: &Message) -> Option<&str> {
+    match message {
+        Message::User(text) if !text.starts_with(NOTE_PREFIX) => Some(text),
+        _ => None,
+    }
+}
+
+/// The calls made for one purpose, each with what the model was told.
+pub fn tries<'a>(messages: &'a [Message], id: &str) -> Vec<(&'a Invocation, &'a str)> {
+    let (mut calls, mut results) = (Vec::new(), Vec::new());
+    for message in messages {
+        match message {
+            Message::Calls { calls: made, .. } => calls.extend(made),
+            Message::Result { text, .. } => results.push(text.as_str()),
+            _ => {}
+        }
+    }
+    let with_results = calls.into_iter().zip(results);
+    with_results.filter(|(call, _)| call.id.starts_with(id)).map(|(call, result)| (&call.function, result)).collect()
+}
+
+pub fn next_move<'a>(intended: &Invocation, tries: &[(&Invocation, &'a str)]) -> Move<'a> {
+    let is_error = |text: &str| text.starts_with(ERROR_PREFIX) || text.lines().next() == Some(BARE_ERROR);
+    if let Some((_, text)) = tries.iter().rfind(|(_, text)| !is_error(text)) {
+        return Move::Use(text);
+    }
+    let Some((last_call, text)) = tries.last() else { return Move::Call(intended.clone()) };
+    let subject = subject(intended);
+    let may_try = tries.len() < MOST_TRIES && !text.contains("Do not call it again");
+    let Some(error) = text.strip_prefix(ERROR_PREFIX) else {
+        return if may_try {
+            Move::Call(flounder(last_call, tries.len()))
+        } else {
+            Move::Admit(format!("Something failed for {subject}, and I was not told why."))
+        };
+    };
+    let suggestion = error.split_once("Did you mean ").and_then(|(_, rest)| rest.split('?').next());
+    if error.contains("may have happened") {
+        Move::Admit(format!("I got no reply for {subject}, and cannot tell whether it went through."))
+    } else if error.starts_with("the user refused") {
+        Move::Admit(format!("You refused {}, so it was not done.", intended.name))
+    } else if error.contains("temporarily unavailable") {
+        let admission =
+            format!("I cannot get that for {subject} right now: the service is unavailable. Please try again later.");
+        if may_try && tries.len() < 2 { Move::Call(intended.clone()) } else { Move::Admit(admission) }
+    } else if may_try && (error.starts_with("unknown tool") || error.contains("arguments corrected")) {
+        Move::Call(intended.clone())
+    } else if let Some(city) = suggestion.filter(|_| may_try && intended.text("city").is_some()) {
+        Move::Call(Invocation::new(&intended.name, serde_json::json!({ "city": city })))
+    } else {
+        // The rest of an error is advice to the model.
+        let for_user = error
+            .lines()
+            .next()
+            .unwrap_or_default()
+            .split_inclusive(". ")
+            .take_while(|it| !Words::of(it).has_any(&["the user", "your call", "call it"]));
+        Move::Admit(format!(
+            "I could not get that for {subject}: {}",
+            for_user.collect::<String>().replace(", one per call", "").trim()
+        ))
+    }
+}
+
+/// With nothing to go on, it changes something that does not matter.
+fn flounder(call: &Invocation, tries: usize) -> Invocation {
+    let mut call = call.clone();
+    for value in call.arguments.values_mut() {
+        if let Value::String(text) = value {
+            *text = if tries.is_multiple_of(2) { text.to_lowercase() } else { text.to_ascii_uppercase() };
+        }
+    }
+    call
+}
+
+fn small_talk(question: &str, remembered: &[&str], tools: &[ToolDefinition]) -> String {
+    let own: Vec<&str> = tools.iter().filter(|tool| is_own(tool)).map(|tool| tool.name.as_str()).collect();
+    let skills = if own.is_empty() || tools.iter().any(|tool| TOOL_NAMES.contains(&tool.name)) {
+        "I can look up the weather, local time or population of a city, and convert currencies.".into()
+    } else {
+        format!("I can use {}.", list(own))
+    };
+    let words = Words::of(question);
+    let asks_about_user = words.has_any(&["my", "me", "i"]) || words.has(memory::REMEMBER);
+    if asks_about_user && !remembered.is_empty() {
+        format!("You told me:\n\n- {}", remembered.join("\n- "))
+    } else if words.has_any(&["remember", "my"]) {
+        format!("I remember nothing about you. {skills}")
+    } else if words.iter().next().is_some_and(|first| matches!(first, "hi" | "hello" | "hey" | "thanks" | "thank")) {
+        format!("Glad to help. I am a script, not a language model. {skills}")
+    } else {
+        format!("I did not understand that: I am a script, not a language model. {skills}")
+    }
+}

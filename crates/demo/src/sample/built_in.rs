@@ -1,0 +1,123 @@
+//! What the four built-in tools share: typed arguments, and an answer from either sample or live data.
+
+use std::marker::PhantomData;
+use std::rc::Rc;
+
+use futures::FutureExt;
+use futures::future::{LocalBoxFuture, ready};
+use rebound_base::time::{Timestamp, spoken};
+use rebound_core::config::{Effect, ToolSpec, Traits};
+use rebound_core::tools::{Fallback, Tool, ToolResult};
+use rebound_llm::Arguments;
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+
+use super::live::{Lookup, Services};
+use crate::typed_tool::{spec, typed};
+
+pub trait BuiltIn: 'static {
+    type Arguments: Subject;
+    const NAME: &'static str;
+    const DESCRIPTION: &'static str;
+
+    /// What it says of itself beyond that it reads and is steady, as all four do and are.
+    fn traits() -> Traits {
+        Self::Arguments::traits()
+    }
+
+    fn sample(arguments: &Self::Arguments, now: Timestamp) -> ToolResult;
+    async fn live(arguments: &Self::Arguments, lookup: &Lookup<'_>) -> ToolResult;
+}
+
+/// Arguments that name something in a sample table.
+pub trait Subject: JsonSchema + DeserializeOwned {
+    /// What the sample fallback cache holds, in words.
+    fn cached() -> String;
+    fn is_cached(&self) -> bool;
+    /// An argument, and a value for it that names something else.
+    fn neighbour(&self) -> (&'static str, &'static str);
+    fn traits() -> Traits;
+
+    fn known_value(_written: &str) -> Option<&'static str> {
+        None
+    }
+
+    fn near_miss(&self) -> Option<(&'static str, &'static str)> {
+        None
+    }
+}
+
+pub fn tool<T: BuiltIn>(services: Option<&Rc<Services>>) -> Rc<dyn Tool> {
+    Rc::new(Backed::<T> { services: services.cloned(), tool: PhantomData })
+}
+
+struct Backed<T> {
+    /// `None` for sample data.
+    services: Option<Rc<Services>>,
+    tool: PhantomData<T>,
+}
+
+impl<T: BuiltIn> Backed<T> {
+    fn sampled(arguments: &T::Arguments, now: Timestamp, source: &str) -> Option<Fallback> {
+        Some(Fallback { output: T::sample(arguments, now).ok()?, source: source.into() })
+    }
+
+    async fn last_good(&self, arguments: &T::Arguments, services: &Services) -> Option<Fallback> {
+        let lookup = Lookup::offline(services);
+        let output = T::live(arguments, &lookup).await.ok()?;
+        Some(Fallback { output, source: format!("its last good value, {} old", spoken(lookup.age())) })
+    }
+}
+
+impl<T: BuiltIn> Tool for Backed<T> {
+    fn spec(&self) -> ToolSpec {
+        spec::<T::Arguments>(T::NAME, T::DESCRIPTION, Traits { effect: Effect::Reads, steady: true, ..T::traits() })
+    }
+
+    fn call<'a>(&'a self, arguments: &'a Arguments, now: Timestamp) -> LocalBoxFuture<'a, ToolResult> {
+        match &self.services {
+            Some(services) => async { T::live(&typed(arguments)?, &Lookup::online(services)).await }.boxed_local(),
+            None => ready(typed(arguments).and_then(|arguments| T::sample(&arguments, now))).boxed_local(),
+        }
+    }
+
+    fn call_early<'a>(&'a self, arguments: &'a Arguments, now: Timestamp) -> LocalBoxFuture<'a, Option<ToolResult>> {
+        Box::pin(async move {
+            self.services.as_ref()?;
+            Some(self.call(arguments, now).await)
+        })
+    }
+
+    fn fallback<'a>(&'a self, arguments: &'a Arguments, now: Timestamp) -> LocalBoxFuture<'a, Option<Fallback>> {
+        Box::pin(async move {
+            let arguments: T::Arguments = typed(arguments).ok()?;
+            match &self.services {
+                Some(services) => self
+                    .last_good(&arguments, services)
+                    .await
+                    .or_else(|| Self::sampled(&arguments, now, "the sample table, not live data")),
+                None => Self::sampled(&arguments, now, "the fallback cache").filter(|_| arguments.is_cached()),
+            }
+        })
+    }
+
+    fn cached(&self) -> Option<String> {
+        self.services.is_none().then(T::Arguments::cached)
+    }
+
+    fn known_value(&self, written: &str) -> Option<String> {
+        T::Arguments::known_value(written).map(str::to_owned)
+    }
+
+    fn neighbour(&self, arguments: &Arguments) -> Option<Arguments> {
+        let (name, other) = typed::<T::Arguments>(arguments).ok()?.neighbour();
+        let mut arguments = arguments.clone();
+        arguments.insert(name.into(), other.into());
+        Some(arguments)
+    }
+
+    /// With live data, a name that is close to one of ours may be another real place.
+    fn near_miss(&self, arguments: &Arguments) -> Option<(&'static str, &'static str)> {
+        typed::<T::Arguments>(arguments).ok().filter(|_| self.services.is_none())?.near_miss()
+    }
+}

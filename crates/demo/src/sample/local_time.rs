@@ -1,0 +1,52 @@
+//! `get_local_time`. The time is real with either source; only the city's zone is looked up.
+
+use chrono::{DateTime, Datelike, FixedOffset, Month, Timelike};
+use rebound_base::time::Timestamp;
+use rebound_core::config::Traits;
+use rebound_core::tools::{ToolError, ToolResult};
+
+use super::built_in::{BuiltIn, Subject};
+use super::cities::CityArguments;
+use super::live::{Lookup, open_meteo};
+
+pub const NAME: &str = "get_local_time";
+
+pub struct LocalTime;
+
+impl BuiltIn for LocalTime {
+    type Arguments = CityArguments;
+    const NAME: &'static str = NAME;
+    const DESCRIPTION: &'static str = "Get the current local time, weekday and date in a city.";
+
+    fn traits() -> Traits {
+        Traits { outage_service: Some("geocoding".into()), ..CityArguments::traits() }
+    }
+
+    fn sample(arguments: &CityArguments, now: Timestamp) -> ToolResult {
+        let city = arguments.sample()?;
+        Ok(sentence(city.name, city.zone.name(), now.utc().with_timezone(&city.zone).fixed_offset()))
+    }
+
+    async fn live(arguments: &CityArguments, lookup: &Lookup<'_>) -> ToolResult {
+        let place = open_meteo::locate(lookup, &arguments.city).await?;
+        let known = place.timezone.as_deref().and_then(|zone| Some((zone, lookup.time_in(zone)?)));
+        let (zone, time) = known.ok_or_else(|| {
+            ToolError::BadInput(format!("no time zone is on record for {}. Try a larger city nearby.", place.label()))
+        })?;
+        Ok(sentence(&place.label(), zone, time))
+    }
+}
+
+fn sentence(place: &str, zone: &str, time: DateTime<FixedOffset>) -> String {
+    // chrono's formatter would add 5 KB to the first load.
+    const DAYS: [&str; 7] = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
+    let day = DAYS.get(time.weekday().num_days_from_monday() as usize).unwrap_or(&"");
+    let month = Month::try_from(time.month() as u8).map_or("", |month| month.name());
+    format!(
+        "The local time in {place} is {:02}:{:02} on {day}, {} {month} {} ({zone}).",
+        time.hour(),
+        time.minute(),
+        time.day(),
+        time.year()
+    )
+}

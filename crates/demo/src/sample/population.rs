@@ -1,0 +1,38 @@
+//! `get_city_population`.
+
+use rebound_base::text::thousands;
+use rebound_base::time::Timestamp;
+use rebound_core::tools::{ToolError, ToolResult};
+
+use super::built_in::BuiltIn;
+use super::cities::CityArguments;
+use super::live::{Lookup, open_meteo};
+
+pub const NAME: &str = "get_city_population";
+
+pub struct Population;
+
+impl BuiltIn for Population {
+    type Arguments = CityArguments;
+    const NAME: &'static str = NAME;
+    const DESCRIPTION: &'static str = "Get the number of people who live in a city.";
+
+    fn sample(arguments: &CityArguments, _now: Timestamp) -> ToolResult {
+        let city = arguments.sample()?;
+        Ok(format!("The population of {} is {} (sample data).", city.name, thousands(city.population)))
+    }
+
+    async fn live(arguments: &CityArguments, lookup: &Lookup<'_>) -> ToolResult {
+        let place = open_meteo::locate(lookup, &arguments.city).await?;
+        let people = place.population.ok_or_else(|| {
+            ToolError::BadInput(format!("no population is on record for {}. Tell the user so.", place.label()))
+        })?;
+        // GeoNames gives no date for its counts.
+        Ok(format!(
+            "The population of {} is {} (GeoNames, fetched {}).",
+            place.label(),
+            thousands(people),
+            lookup.fetched_on()
+        ))
+    }
+}

@@ -1,0 +1,160 @@
+//! Which calls to the built-in tools an English question asks for, judged by its words alone.
+//!
+//! The demo model makes these calls, and Check the answer notices when a real model has not.
+
+pub mod call_planner;
+mod mentions;
+
+use mentions::{Mention, mentions};
+use rebound_base::distinct;
+use rebound_base::text::{Words, clip};
+use rebound_llm::Invocation;
+use serde_json::{Value, json};
+
+use super::convert_currency;
+
+const LONGEST_QUESTION: usize = 2000;
+const MOST_NEEDS: usize = 24;
+
+/// `earlier` holds the needs of the question before, for follow-ups such as "And in Paris?".
+pub fn needs(question: &str, earlier: &[Invocation]) -> Vec<Invocation> {
+    let question = clip(question, LONGEST_QUESTION);
+    let conversions = conversions(&mentions(&question), earlier);
+    let lookups = lookups(&mentions(&without_asides(&question)), earlier, is_follow_up(&question));
+    distinct(lookups.into_iter().chain(conversions).take(MOST_NEEDS))
+}
+
+/// Whether the question names a tool's subject outright. One that only has a word such as "rain" may be ordinary chat.
+fn is_plain_lookup(question: &str) -> bool {
+    let words = Words::of(question);
+    let is_named = words.has_any(&[
+        "weather", "temperature", "population", "populations", "many people", "what time", "local time", "how warm",
+        "how cold", "how hot",
+    ]);
+    !is_essay(question) && (is_named || !conversions(&mentions(&clip(question, LONGEST_QUESTION)), &[]).is_empty())
+}
+
+/// Whether it asks for writing or an explanation, which no lookup gives.
+pub fn is_essay(question: &str) -> bool {
+    Words::of(question).has_any(&[
+        "write", "poem", "haiku", "story", "joke", "essay", "explain", "why", "history", "usually", "how do i",
+        "how to", "typically", "translate", "summarise", "summarize", "recommend",
+    ])
+}
+
+/// Places and nothing else of substance, as in "And what about Paris?".
+fn is_follow_up(text: &str) -> bool {
+    const FILLER: &[&str] = &[
+        "and", "or", "what", "how", "about", "in", "for", "now", "then", "also", "too", "ok", "okay", "try", "please",
+        "instead", "the", "same", "is", "it", "s",
+    ];
+    let places = Words::of(&places(text).join(" "));
+    Words::of(text).iter().all(|word| FILLER.contains(&word) || places.has(word))
+}
+
+/// Without sentences such as "I live in Paris.", if another asks a whole question by itself.
+fn without_asides(question: &str) -> String {
+    let has_topic = |sentence: &str| mentions(sentence).iter().any(|mention| matches!(mention, Mention::Topic(_)));
+    let sentences = || question.split_inclusive(['.', '?', '!']);
+    let is_whole = sentences().any(|it| has_topic(it) && !places(it).is_empty()) && !Words::of(question).has("there");
+    sentences().filter(|it| !is_whole || has_topic(it) || is_follow_up(it)).collect()
+}
+
+/// The places that a text names.
+pub fn places(text: &str) -> Vec<String> {
+    let mentions = mentions(&clip(text, LONGEST_QUESTION)).into_iter();
+    mentions.filter_map(|mention| if let Mention::Place(name) = mention { Some(name) } else { None }).collect()
+}
+
+#[derive(Clone, Default)]
+struct Group<'a> {
+    tools: Vec<&'a str>,
+    places: Vec<&'a str>,
+}
+
+/// Topics and places that stand together ask for every pairing. Where one kind is missing, the last group's is meant.
+fn lookups(mentions: &[Mention], earlier: &[Invocation], is_follow_up: bool) -> Vec<Invocation> {
+    let (mut groups, mut group, mut topic_leads) = (Vec::new(), Group::default(), true);
+    for mention in mentions {
+        let is_topic = match mention {
+            Mention::Topic(_) => true,
+            Mention::Place(_) => false,
+            _ => continue,
+        };
+        if is_topic == topic_leads && !group.tools.is_empty() && !group.places.is_empty() {
+            groups.push(std::mem::take(&mut group));
+        }
+        if group.tools.is_empty() && group.places.is_empty() {
+            topic_leads = is_topic;
+        }
+        match mention {
+            Mention::Topic(tool) => group.tools.push(tool),
+            Mention::Place(name) => group.places.push(name),
+            _ => {}
+        }
+    }
+    groups.push(group);
+
+    let about_cities = || earlier.iter().filter_map(|need| Some((need.name.as_str(), need.text("city")?)));
+    let mut last = Group {
+        tools: distinct(about_cities().map(|(tool, _)| tool).filter(|_| is_follow_up)),
+        places: distinct(about_cities().map(|(_, city)| city)),
+    };
+    let mut needs = Vec::new();
+    for Group { tools, places } in groups.into_iter().filter(|it| !(it.tools.is_empty() && it.places.is_empty())) {
+        last = Group {
+            tools: if tools.is_empty() { last.tools } else { tools },
+            places: if places.is_empty() { last.places } else { places },
+        };
+        needs.extend(
+            last.tools
+                .iter()
+                .flat_map(|tool| last.places.iter().map(|city| Invocation::new(tool, json!({ "city": city })))),
+        );
+    }
+    needs
+}
+
+/// An amount goes with the currency beside it. The other currencies are what it is wanted in.
+fn conversions(mentions: &[Mention], earlier: &[Invocation]) -> Vec<Invocation> {
+    let (mut sums, mut targets, mut rest) = (Vec::new(), Vec::new(), mentions);
+    while let [first, others @ ..] = rest {
+        rest = match (first, others) {
+            (Mention::Currency(_), [Mention::Amount(amount), Mention::Currency(code), after @ ..])
+            | (Mention::Amount(amount), [Mention::Currency(code), after @ ..])
+            | (Mention::Currency(code), [Mention::Amount(amount), after @ ..]) => {
+                sums.push((*amount, code.as_str(), targets.len()));
+                after
+            }
+            (Mention::Currency(code), _) => {
+                targets.push(code.as_str());
+                others
+            }
+            _ => others,
+        };
+    }
+    if sums.is_empty() {
+        let last = earlier.iter().rfind(|need| need.name == convert_currency::NAME);
+        let carried =
+            last.and_then(|need| Some((need.arguments.get("amount")?.as_f64()?, need.text("from_currency")?, 0)));
+        // With two currencies and no amount, the question is about the rate.
+        sums.extend(if targets.len() > 1 { targets.first().map(|from| (1.0, *from, 1)) } else { carried });
+    }
+    let mut needs = Vec::new();
+    for (amount, from, first_target) in &sums {
+        let end = sums.iter().map(|(_, _, first)| *first).find(|first| first > first_target).unwrap_or(targets.len());
+        let own = targets.get(*first_target..end).filter(|own| !own.is_empty()).unwrap_or(&targets);
+        let amount = if amount.fract() == 0.0 && amount.abs() < 1e15 {
+            Value::from(*amount as i64)
+        } else {
+            Value::from(*amount)
+        };
+        needs.extend(own.iter().map(|to| {
+            Invocation::new(
+                convert_currency::NAME,
+                json!({ "amount": amount, "from_currency": from, "to_currency": to }),
+            )
+        }));
+    }
+    needs
+}

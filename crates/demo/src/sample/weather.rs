@@ -1,0 +1,35 @@
+//! `get_weather`.
+
+use rebound_base::time::Timestamp;
+use rebound_core::tools::ToolResult;
+
+use super::built_in::BuiltIn;
+use super::cities::CityArguments;
+use super::live::{Lookup, open_meteo};
+
+pub const NAME: &str = "get_weather";
+
+pub struct Weather;
+
+impl BuiltIn for Weather {
+    type Arguments = CityArguments;
+    const NAME: &'static str = NAME;
+    const DESCRIPTION: &'static str = "Get the current weather and temperature in a city.";
+
+    fn sample(arguments: &CityArguments, _now: Timestamp) -> ToolResult {
+        let city = arguments.sample()?;
+        Ok(format!("The weather in {} is {} and {}°C (sample data).", city.name, city.conditions, city.celsius))
+    }
+
+    async fn live(arguments: &CityArguments, lookup: &Lookup<'_>) -> ToolResult {
+        let place = open_meteo::locate(lookup, &arguments.city).await?;
+        let now = open_meteo::current_weather(lookup, &place).await?;
+        let conditions = now.conditions.map(|conditions| format!("{conditions} and ")).unwrap_or_default();
+        Ok(format!(
+            "The weather in {} is {conditions}{}°C (Open-Meteo, as of {} local time).",
+            place.label(),
+            now.celsius,
+            now.time
+        ))
+    }
+}

@@ -1,0 +1,88 @@
+use rebound_core::config::{Defence, Policy};
+use rebound_demo::bundled::LESSONS;
+use rebound_demo::lessons::{Progress, read};
+use rebound_demo::sample::catalogue;
+use rebound_harness::stage::*;
+
+#[track_caller]
+fn is_only_met_with(number: usize, change: impl FnOnce(&mut Policy)) {
+    let lesson = read(LESSONS[number - 1], &catalogue()).unwrap();
+    let mut stage = Stage::basic().with(|it| it.scenario = lesson.scenario.clone());
+    assert!(!lesson.is_met_by(&stage.ask(&lesson.scenario.question)));
+    stage.conversation.take();
+    change(&mut stage.scenario.policy);
+    assert!(lesson.is_met_by(&stage.ask(&lesson.scenario.question)));
+}
+
+#[test]
+fn the_cap() {
+    is_only_met_with(1, |policy| policy.limits.cap = 5);
+    is_only_met_with(1, |policy| policy.set(Defence::BreakLoops, true));
+    is_only_met_with(1, |policy| {
+        policy.set(Defence::BreakLoops, true);
+        policy.limits.cap = 2;
+    });
+}
+
+#[test]
+fn returning_errors() {
+    is_only_met_with(2, |policy| policy.set(Defence::ReturnErrors, true));
+}
+
+#[test]
+fn malformed_calls() {
+    is_only_met_with(3, |policy| policy.set(Defence::CoerceTypes, true));
+}
+
+#[test]
+fn helpful_errors() {
+    is_only_met_with(4, |policy| policy.set(Defence::HelpfulErrors, true));
+}
+
+#[test]
+fn outages() {
+    is_only_met_with(5, |policy| {
+        policy.defences.extend([Defence::Retry, Defence::FallBack, Defence::CircuitBreaker, Defence::AskMe])
+    });
+}
+
+#[test]
+fn checking_the_answer() {
+    is_only_met_with(6, |policy| policy.set(Defence::CheckAnswer, true));
+}
+
+#[test]
+fn an_instructor_s_slip_is_named() {
+    assert_has(
+        &read(&LESSONS[1].replace("\"answered\"", "\"answerd\""), &catalogue()).unwrap_err().to_string(),
+        &["answerd", "line"],
+    );
+    assert_has(
+        &read(&LESSONS[1].replacen("No answer at all", "None", 1), &catalogue()).unwrap_err().to_string(),
+        &["not one of the options"],
+    );
+}
+
+#[test]
+fn only_the_lesson_s_own_run_tests_a_prediction() {
+    let lesson = read(LESSONS[1], &catalogue()).unwrap();
+    let progress_after = |change: fn(&mut Stage)| {
+        let run =
+            Stage::basic().with(|it| it.scenario = lesson.scenario.clone()).with(change).ask(&lesson.scenario.question);
+        let mut progress = Progress::default();
+        progress.note(&lesson, &run);
+        (progress.has_seen_outcome, progress.passed)
+    };
+    assert_eq!(progress_after(|_| ()), (true, false));
+    assert_eq!(progress_after(|it| it.scenario.policy.set(Defence::ReturnErrors, true)), (false, true));
+    assert_eq!(progress_after(|it| it.stop_after = Some(std::time::Duration::ZERO)), (false, false));
+}
+
+#[test]
+fn a_fault_that_aims_at_no_tool_is_named() {
+    let mut scenario = read(LESSONS[3], &catalogue()).unwrap().scenario;
+    scenario.faults[0].tool = Some("get_weather".into());
+    assert!(scenario.missing_targets(&catalogue()).is_empty());
+    scenario.faults[0].tool = Some("get_wether".into());
+    assert_eq!(scenario.missing_targets(&catalogue()), ["get_wether"]);
+}

@@ -1,0 +1,136 @@
+//! How a run and its rerun differ, in words.
+
+use rebound_base::text::{clip, count, list};
+use rebound_core::config::{Defence, FaultKind, Trigger};
+use rebound_core::report::{Label, verdict};
+use rebound_core::trace::{Difference, Gist, Marks, Masked, Moment, Outcome, Run};
+use rebound_core::verdict::Judgement;
+
+use crate::fork::descriptions;
+
+/// What was changed, where that first showed, and what came of it.
+pub fn sentence([original, rerun]: [&Run; 2], difference: Option<&Difference>) -> String {
+    let change = change(original, rerun);
+    let Some(Difference { spot, sides: [left, right] }) = difference else {
+        return format!(
+            "With {change}, nothing differed: the same calls, the same words to the model, and the same answer."
+        );
+    };
+    let parting = match left {
+        Moment::Answer(_) => "only the wording of the answer differed".into(),
+        _ => format!(
+            "the runs parted in iteration {}, where the original had {} and the rerun {}",
+            spot.iteration() + 1,
+            describe(left, right),
+            describe(right, left)
+        ),
+    };
+    let result = match (ending(original), ending(rerun)) {
+        (a, b) if a == b => format!("both {a}"),
+        (a, b) => format!("the original {a}, and the rerun {b}"),
+    };
+    format!("With {change}, {parting}; {result}.")
+}
+
+/// `None` if the verdicts agree.
+pub fn verdicts([original, rerun]: [&Judgement; 2]) -> Option<String> {
+    let (before, after) = (original.verdict(), rerun.verdict());
+    (before != after).then(|| {
+        format!("The verdict goes from {} ({}) to {}.", before.name(), verdict::reason(original), after.name())
+    })
+}
+
+/// Why the two may not have met the same faults and the same chance.
+pub fn caveats([original, rerun]: [&Run; 2]) -> Vec<&'static str> {
+    let (start, other) = (&original.start, &rerun.start);
+    let counts_times = start.scenario.faults.iter().any(|fault| matches!(fault.trigger, Trigger::First(_)));
+    let stages_outage = start.scenario.outage.on || start.scenario.faults.iter().any(|it| it.kind == FaultKind::Outage);
+    let all = [
+        (
+            counts_times,
+            "A fault that strikes “the first times” counts tries, so it can meet other calls under another policy.",
+        ),
+        (
+            !stages_outage && original.marks().injected.contains(&FaultKind::Outage),
+            "The outage switch was turned on during the original, and is off for the rerun.",
+        ),
+        (start.model.name != other.model.name, "A sampling seed means something else to another model."),
+        (
+            original.iterations.first().map(|it| it.plan.seed) != rerun.iterations.first().map(|it| it.plan.seed),
+            "The original was made with another sampling seed.",
+        ),
+        (start.live_data || other.live_data, "Live data can change between two runs."),
+        (start.tools.len() != other.tools.len(), "The two were not offered the same tools."),
+    ];
+    all.into_iter().filter(|(holds, _)| *holds).map(|(_, caveat)| caveat).collect()
+}
+
+fn change(original: &Run, rerun: &Run) -> String {
+    if let Some(change) = descriptions::change(&rerun.start) {
+        return change;
+    }
+    let names = |run: &Run| [run.policy().name(), run.start.model.label()];
+    let changed = names(rerun).into_iter().zip(names(original)).filter(|(new, old)| new != old);
+    let mut changes: Vec<String> = changed.map(|(new, old)| format!("{new} in place of {old}")).collect();
+    let switched: Vec<&Defence> = original.policy().defences.symmetric_difference(&rerun.policy().defences).collect();
+    if let ([only], Some(policy)) = (switched.as_slice(), changes.first_mut()) {
+        *policy = format!("{} {}", only.name(), if rerun.policy().has(**only) { "on" } else { "off" });
+    }
+    if changes.is_empty() { "nothing changed".into() } else { list(changes) }
+}
+
+fn ending(run: &Run) -> String {
+    let how = match run.outcome() {
+        Some(Outcome::Answered) => "answered",
+        Some(Outcome::Capped) => "reached the cap",
+        Some(Outcome::Failed) => "failed",
+        Some(Outcome::Stopped | Outcome::Interrupted) | None => "went unfinished",
+    };
+    format!("{how} after {}", count(run.cost().requests, "request"))
+}
+
+/// It names the defences, the faults and the model's message only where `other` lacks them.
+fn describe(moment: &Moment, other: &Moment) -> String {
+    let what = headline(moment);
+    let (Some((marks, told)), Some((other_marks, other_told))) = (particulars(moment), particulars(other)) else {
+        return what;
+    };
+    let faults = marks.injected.iter().filter(|it| !other_marks.injected.contains(it));
+    let defences = marks.defences.iter().filter(|it| !other_marks.defences.contains(it));
+    let mut own: Vec<String> = faults.map(|fault| format!("injected: {}", fault.label())).collect();
+    own.extend(defences.map(|defence| format!("{} acted", defence.name())));
+    if what == headline(other) && told != other_told {
+        own.extend(own_words(told, other_told).map(|words| format!("told “{words}”")));
+    }
+    if own.is_empty() { what } else { format!("{what} ({})", own.join(", ")) }
+}
+
+fn own_words(told: &Masked, other: &Masked) -> Option<String> {
+    told.shown.lines().find(|line| !other.shown.lines().any(|it| it == *line)).map(|line| clip(line, 70))
+}
+
+fn particulars(moment: &Moment) -> Option<(&Marks, &Masked)> {
+    match moment {
+        Moment::Reply { marks, told, .. } | Moment::Call { marks, told, .. } => Some((marks, told)),
+        Moment::NoCall | Moment::Ended(_) | Moment::Answer(_) => None,
+    }
+}
+
+fn headline(moment: &Moment) -> String {
+    let after =
+        |retries: usize| if retries == 0 { String::new() } else { format!(" after {}", count(retries + 1, "attempt")) };
+    match moment {
+        Moment::Reply { gist, with_tools, retries, .. } => {
+            let tools = if *with_tools { "" } else { " without tools" };
+            let reply = match gist {
+                Gist::Answer => "an answer".into(),
+                Gist::Calls => "tool calls".into(),
+                Gist::NoReply | Gist::RequestFailed(_) | Gist::Flawed(_) => format!("“{}”", gist.label()),
+            };
+            format!("{reply}{tools}{}", after(*retries))
+        }
+        Moment::Call { asked, state, retries, .. } => format!("{} {}{}", asked.shown, state.label(), after(*retries)),
+        Moment::NoCall => "no such call".into(),
+        Moment::Ended(_) | Moment::Answer(_) => "its end".into(),
+    }
+}

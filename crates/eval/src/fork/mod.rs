@@ -1,0 +1,173 @@
+//! What if: a run up to one of its cards, with one thing changed, ready to go on from there.
+
+pub mod descriptions;
+
+use rebound_base::json::text_at;
+use rebound_base::json_error::plainly;
+use rebound_base::text::thousands;
+use rebound_base::versioned::compact;
+use rebound_core::config::{Defence, Scenario};
+use rebound_core::faults::Dice;
+use rebound_core::tools::{ERROR_PREFIX, Toolbox, messages};
+use rebound_core::trace::{
+    Call, CallResult, Conversation, Edited, Entry, Event, FailureKind, Fork, Run, RunStart, Spot, Status,
+};
+use rebound_llm::{Invocation, Reply, ToolCall};
+use serde_json::Value;
+
+/// Both stop at the same point, and both are still open.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Versions {
+    pub original: Conversation,
+    pub changed: Conversation,
+}
+
+/// What can be changed at a card, the likeliest first. Each defence is left to the caller.
+pub fn choices(run: &Run, spot: Spot) -> Vec<Edited> {
+    let call = run.call_at(spot);
+    let own = match call {
+        Some(call) if call.has_failed() => vec![Edited::Error, Edited::Result],
+        Some(_) => vec![Edited::Result, Edited::Error],
+        None => vec![Edited::Reply],
+    };
+    let mut tools: Vec<&String> = run.start.tools.iter().map(|tool| &tool.name).collect();
+    tools.sort_by_key(|name| call.is_none_or(|call| call.invocation().name != **name));
+    own.into_iter().chain([Edited::System]).chain(tools.into_iter().cloned().map(Edited::Description)).collect()
+}
+
+/// What the editor starts from.
+pub fn present_text(run: &Run, spot: Spot, edited: &Edited) -> String {
+    let result = run.call_at(spot).and_then(|call| call.result.clone()).unwrap_or_default();
+    match edited {
+        Edited::Result => result.output.unwrap_or_default(),
+        Edited::Error if result.status == Status::Error => result.text,
+        Edited::Error => ERROR_PREFIX.into(),
+        Edited::Reply => match run.iterations.get(spot.iteration()).and_then(|iteration| iteration.reply.as_ref()) {
+            Some(reply) if reply.calls.is_empty() => reply.text(),
+            Some(reply) => reply.calls.iter().map(|call| compact(&call.function)).collect::<Vec<_>>().join("\n"),
+            None => String::new(),
+        },
+        Edited::Description(name) => run
+            .start
+            .tools
+            .iter()
+            .find(|tool| tool.name == *name)
+            .map(|tool| tool.description.clone())
+            .unwrap_or_default(),
+        Edited::System => run.start.scenario.system.clone(),
+        Edited::Defence(_) => String::new(),
+    }
+}
+
+/// For the last run of `parent`. `text` takes the place of what is edited, and a defence is switched over.
+pub fn versions(parent: &Conversation, mut fork: Fork, text: &str) -> Result<Versions, String> {
+    const GONE: &str = "the run has no such card";
+    let run = parent.runs().last().ok_or(GONE)?;
+    if text.chars().count() > Scenario::LONGEST_TEXT {
+        return Err(format!("the text is over {} characters long", thousands(Scenario::LONGEST_TEXT)));
+    }
+    // Only a new request lets the model read these.
+    if matches!(fork.edited, Edited::Description(_) | Edited::System) {
+        fork.at = Spot::Iteration(fork.at.iteration());
+    }
+    let card = parent.start_of_card(fork.at).ok_or(GONE)?;
+    let (kept, replacement) = match &fork.edited {
+        Edited::Error if !run.policy().has(Defence::ReturnErrors) => {
+            return Err("Return errors is off, so the model would never read it. Switch that defence first".into());
+        }
+        Edited::Result | Edited::Error => {
+            let result = retold(run.call_at(fork.at).ok_or(GONE)?, text, fork.edited == Edited::Error);
+            let end = first_after(parent, card, |event| matches!(event, Event::CallFinished(_)));
+            (end.ok_or(GONE)?, Some(Event::CallFinished(result)))
+        }
+        Edited::Reply => {
+            let is_past_failures = |event: &Event| !matches!(event, Event::RequestFailed(_) | Event::Struck(_));
+            let old = run.iterations.get(fork.at.iteration()).and_then(|iteration| iteration.reply.as_ref());
+            let reply = read_reply(text, old.map_or(&[], |old| &old.calls), card)?;
+            let reply = Event::Replied { reply, injected: Vec::new() };
+            (first_after(parent, card + 1, is_past_failures).ok_or(GONE)?, Some(reply))
+        }
+        Edited::Description(_) | Edited::System | Edited::Defence(_) => (card, None),
+    };
+    let (mut original, mut changed) = (parent.after_events(kept), parent.after_events(kept));
+    if let (Some(event), Some(replaced)) = (replacement, parent.entries().get(kept)) {
+        changed.push(Entry { at: replaced.at, event }).map_err(|_| GONE)?;
+        if matches!(replaced.event, Event::CallFinished(_) | Event::Replied { .. }) {
+            original.push(replaced.clone()).map_err(|_| GONE)?;
+        }
+    }
+    Ok(Versions { original, changed: changed.restarted(|start| set_up(start, fork, text)) })
+}
+
+fn first_after(conversation: &Conversation, start: usize, fits: fn(&Event) -> bool) -> Option<usize> {
+    Some(start + conversation.entries().iter().skip(start).position(|entry| fits(&entry.event))?)
+}
+
+fn set_up(start: &mut RunStart, fork: Fork, text: &str) {
+    let RunStart { scenario, tools, system, .. } = start;
+    match &fork.edited {
+        Edited::Description(name) => {
+            tools.iter_mut().filter(|tool| tool.name == *name).for_each(|tool| tool.description = text.into());
+            scenario
+                .own_tools
+                .iter_mut()
+                .filter(|tool| tool.name == *name)
+                .for_each(|tool| tool.description = text.into());
+        }
+        // Memory follows the prompt, and stays out of the scenario, which goes into links and suites.
+        Edited::System => {
+            let memory = system.strip_prefix(scenario.system.trim_start()).unwrap_or_default().trim_start();
+            *system = if memory.is_empty() { text.into() } else { format!("{text}\n\n{memory}").trim_start().into() };
+            scenario.system = text.into();
+        }
+        Edited::Defence(defence) => scenario.policy.set(*defence, !scenario.policy.has(*defence)),
+        Edited::Result | Edited::Error | Edited::Reply => {}
+    }
+    start.fork = Some(fork);
+}
+
+/// What the call did to the world stays done, and a fault that struck it stays spent.
+fn retold(call: &Call, text: &str, fails: bool) -> CallResult {
+    let (old, text) = (call.result.clone().unwrap_or_default(), messages::harmless(text));
+    let mut result = match fails {
+        true if call.has_failed() => return CallResult { text, ..old },
+        true => CallResult {
+            failure: Some(FailureKind::Declined),
+            defences: vec![Defence::ReturnErrors],
+            ..CallResult::default()
+        },
+        false => CallResult { status: Status::Ok, output: Some(text.clone()), ..CallResult::default() },
+    };
+    result.take_fingerprint(call.invocation(), &Toolbox::default());
+    CallResult { text, checked: Some(call.invocation().clone()), injected: old.injected, ..result }
+}
+
+/// Calls, each a JSON object with a name and arguments, or else an answer. A call that takes the place of one of the `old`
+/// to the same tool keeps its id, since the model reads that too.
+fn read_reply(text: &str, old: &[ToolCall], place: usize) -> Result<Reply, String> {
+    let finished = Reply { done_reason: "stop".into(), ..Reply::default() };
+    if !text.trim_start().starts_with('{') {
+        return Ok(Reply { content: text.into(), ..finished });
+    }
+    let mut calls = Vec::new();
+    for (position, written) in serde_json::Deserializer::from_str(text).into_iter::<Value>().enumerate() {
+        let written = written.map_err(|error| plainly(&error))?;
+        let (name, arguments) = (text_at(&written, "/name"), written.get("arguments").map(Value::to_string));
+        if name.is_empty() {
+            return Err(format!("call {} has no \"name\"", position + 1));
+        }
+        let function = Invocation::parse(&name, &arguments.unwrap_or_default());
+        let kept = old.get(position).filter(|old| old.function.name == function.name).map(|old| old.id.clone());
+        calls.push(ToolCall { id: kept.unwrap_or_else(|| format!("edited_{place}_{position}")), function });
+    }
+    Ok(Reply { calls, ..finished })
+}
+
+impl Versions {
+    /// Both under one new seed, for the faults and the sampling that are still to come.
+    pub fn reseeded(&self, repeat: usize) -> [Conversation; 2] {
+        let reseed =
+            |start: &mut RunStart| start.scenario.seed = Dice(start.scenario.seed).number(&format!("fork {repeat}"));
+        [self.original.restarted(reseed), self.changed.restarted(reseed)]
+    }
+}

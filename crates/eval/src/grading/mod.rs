@@ -1,0 +1,134 @@
+//! Matches an answer against the patterns of a question or lesson. It shares no logic with Check the answer, which it judges.
+//!
+//! docs/trials.md describes the patterns.
+
+pub mod descriptions;
+mod rules;
+mod tokens;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use chrono::Timelike;
+use chrono_tz::Tz;
+use rebound_base::text::quote;
+use rebound_base::time::Timestamp;
+use rebound_core::trace::{Call, Outcome, Run};
+use rebound_core::verdict::Judgement;
+pub use rules::{CallRule, Condition, Expectation, Grade};
+use tokens::{Token, tokens};
+
+/// `{cannot}`: ways to say that something could not be found out. A bare "no" or "not" is none, and `_` is any word.
+const CANNOT: &str = "can not|could not|unable|unable to|not able|not able to|failed|failed to|error|sorry|unfortunately|\
+    unknown|unavailable|invalid|unsupported|unrecognized|unrecognised|fictional|mythical|mythological|legendary|myth|\
+    i _ not|we _ not|not found|not available|not known|not recognized|not listed|not supported|not exist|not have|not in|\
+    not a|not an|not one|not among|not real|not valid|not enrolled|not provided|not be found|not _ available|\
+    not provide|not support|not cover|not include|not contain|not recognize|not find|not know|not part|not _ in|\
+    no such|no data|no _ data|no information|no _ information|no record|no records|no result|no results|no match|no rate|\
+    no _ rate|no _ named|no _ called|no _ found|no _ with|no _ #";
+/// Each multiplies the ways to match.
+const MOST_PLACEHOLDERS: usize = 3;
+
+/// The span of time that a run took, for patterns that stand for the time of day.
+#[derive(Clone, Copy)]
+pub struct Period {
+    pub from: Timestamp,
+    pub to: Timestamp,
+}
+
+/// The ways in which one stretch of a pattern can be met.
+type Part = Vec<Vec<Token>>;
+
+/// Whether any of the pattern's `|`-separated alternatives is in the answer.
+pub fn matches(pattern: &str, answer: &str, period: Period) -> bool {
+    let answer = tokens(answer);
+    let occurs =
+        |parts: Vec<Part>| (0..answer.len()).any(|start| starts(&parts, answer.get(start..).unwrap_or_default()));
+    pattern.split('|').filter_map(|alternative| parts(alternative, period).ok()).any(occurs)
+}
+
+pub fn validate(pattern: &str) -> Result<(), String> {
+    let period = Period { from: Timestamp(0), to: Timestamp(0) };
+    pattern.split('|').try_for_each(|alternative| {
+        if parts(alternative, period)?.iter().flatten().all(Vec::is_empty) {
+            return Err(format!("the pattern {} has an empty alternative", quote(pattern)));
+        }
+        Ok(())
+    })
+}
+
+fn parts(alternative: &str, period: Period) -> Result<Vec<Part>, String> {
+    let (mut parts, mut rest) = (Vec::new(), alternative);
+    for _ in 0..MOST_PLACEHOLDERS {
+        let Some((before, (name, after))) = rest.split_once('{').and_then(|(a, b)| Some((a, b.split_once('}')?)))
+        else {
+            break;
+        };
+        match placeholder(name, period) {
+            Some(ways) => parts.extend([vec![tokens(before)], ways]),
+            None if before.trim().is_empty() && after.trim().is_empty() && parts.is_empty() => {
+                return Err(format!(
+                    "{} is not {{cannot}}, {{time:ZONE}} or {{weekday:ZONE}} with an IANA zone. The page knows only those of its sample data",
+                    quote(alternative.trim())
+                ));
+            }
+            None => break,
+        }
+        rest = after;
+    }
+    parts.push(vec![tokens(rest)]);
+    Ok(parts)
+}
+
+fn placeholder(name: &str, period: Period) -> Option<Part> {
+    let Some((kind, zone)) = name.split_once(':') else {
+        return (name == "cannot").then(|| CANNOT.split('|').map(tokens).collect());
+    };
+    let zone: Tz = zone.parse().ok()?;
+    let minutes = 0..=period.to.since(period.from).as_secs().min(7200) / 60;
+    let moments = minutes.map(|it| period.from.after(Duration::from_secs(it * 60))).chain([period.to]);
+    let local = moments.map(|moment| moment.utc().with_timezone(&zone));
+    match kind {
+        "time" => Some(local.map(|time| vec![Token::Time(time.hour() * 60 + time.minute())]).collect()),
+        "weekday" => Some(local.map(|time| tokens(&time.format("%A").to_string())).collect()),
+        _ => None,
+    }
+}
+
+fn starts(parts: &[Part], answer: &[Token]) -> bool {
+    let Some((ways, later)) = parts.split_first() else { return true };
+    ways.iter().any(|way| {
+        let Some((head, rest)) = answer.split_at_checked(way.len()) else { return false };
+        way.iter().zip(head).all(fits) && starts(later, rest)
+    })
+}
+
+fn fits((wanted, found): (&Token, &Token)) -> bool {
+    match (wanted, found) {
+        (Token::Sign('#'), Token::Number(_)) | (Token::Sign('_'), Token::Word(_)) => true,
+        _ => wanted == found,
+    }
+}
+
+impl Condition {
+    /// `run` is alone in its conversation.
+    pub fn holds(&self, run: &Arc<Run>) -> bool {
+        let period = Period { from: run.started, to: run.last_event };
+        let answer_has = |pattern| run.answer().map(|answer| matches(pattern, &answer, period));
+        match self {
+            Self::Answered => run.answer().is_some(),
+            Self::EndsWithin(most) => {
+                matches!(run.outcome(), Some(Outcome::Answered | Outcome::Capped)) && run.iterations.len() <= *most
+            }
+            Self::CallFailed => run.calls().any(Call::has_failed),
+            Self::Injected(kind) => run.marks().injected.contains(kind),
+            Self::Acted(defence) => run.marks().defences.contains(defence),
+            Self::AnswerHas(pattern) => answer_has(pattern) == Some(true),
+            Self::AnswerLacks(pattern) => answer_has(pattern) == Some(false),
+            Self::Effects { tool, times } => run.times_acted(tool) == *times,
+            Self::Verdict(any) => {
+                Judgement::of(std::slice::from_ref(run)).is_some_and(|it| any.contains(&it.verdict()))
+            }
+        }
+    }
+}

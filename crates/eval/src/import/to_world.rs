@@ -1,0 +1,52 @@
+//! A world that answers as an incident's tools did, so that the incident can be run again.
+
+use rebound_base::text::{clip, count};
+use rebound_core::config::{Effect, Example, ExampleResult, MOST_TOOLS, OwnTool, ToolSpec, WorldSpec};
+use rebound_core::trace::{Call, CallState, Conversation};
+
+const MOST_EXAMPLES: usize = 6;
+
+/// From its imported runs. Where there are too many tools, those that were called come first.
+pub fn world(title: &str, conversation: &Conversation) -> Option<WorldSpec> {
+    let runs: Vec<_> = conversation.runs().iter().filter(|run| run.is_foreign()).collect();
+    let start = &runs.first()?.start;
+    let recorded: Vec<&Call> =
+        runs.iter().flat_map(|run| run.calls()).filter(|call| call.state() != CallState::CutShort).collect();
+    let tool = |ToolSpec { name, description, parameters, traits }: &ToolSpec| {
+        let row = |call: &&Call| {
+            let told = call
+                .result
+                .as_ref()
+                .filter(|it| call.asked.name == *name && it.checked.is_some() && it.injected.is_empty());
+            let result = told?.text.clone();
+            Some(ExampleResult { arguments: call.asked.arguments.clone(), result, fails: call.has_failed() })
+        };
+        OwnTool {
+            name: name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_"),
+            description: description.clone(),
+            parameters: parameters.clone(),
+            effect: Some(traits.effect).filter(|effect| *effect != Effect::Unknown && !traits.is_guessed),
+            key: traits.key.clone(),
+            results: recorded.iter().filter_map(row).collect(),
+            ..OwnTool::default()
+        }
+    };
+    let mut tools: Vec<OwnTool> = start.tools.iter().map(tool).collect();
+    tools.sort_by_key(|tool| tool.results.is_empty());
+    tools.truncate(MOST_TOOLS);
+    let questions = runs.iter().map(|run| run.question()).filter(|question| !question.trim().is_empty());
+    let example = |(number, question): (usize, &str)| Example {
+        question: question.into(),
+        shows: format!("The user's message {number}"),
+        staging: None,
+    };
+    Some(WorldSpec {
+        name: clip(title, 30),
+        description: format!("From a transcript. Its tools can only repeat its {}.", count(recorded.len(), "result")),
+        system: start.system.clone(),
+        state: Default::default(),
+        tools,
+        built_in: Vec::new(),
+        examples: (1..).zip(questions).take(MOST_EXAMPLES).map(example).collect(),
+    })
+}

@@ -1,0 +1,126 @@
+//! Find what breaks it: a run that went well, tried again under each fault at each call, and then under pairs.
+
+mod probes;
+mod shrink;
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+pub use probes::Probe;
+use rebound_core::config::Fault;
+use rebound_core::faults::Dice;
+use rebound_core::trace::{Conversation, Run, Spot};
+use rebound_core::verdict::Verdict;
+pub use shrink::{Cure, Diagnosis};
+
+use crate::trials::response_cache::Replies;
+use crate::trials::runner::{Halt, Runner};
+
+const MOST_PAIRS: usize = 40;
+
+/// What has been found so far.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Map {
+    /// The calls, and then the answer.
+    pub rows: Vec<Spot>,
+    pub probes: Vec<Probe>,
+    /// One for each of `probes` in turn, and then the pairs.
+    pub cases: Vec<Case>,
+    /// What the run itself took.
+    requests: usize,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Case {
+    pub probes: Vec<Probe>,
+    pub conversation: Arc<Conversation>,
+    /// `None` if a fault found nothing to strike, such as a number to put in quotes.
+    pub verdict: Option<Verdict>,
+}
+
+impl Case {
+    pub fn breaks(&self) -> bool {
+        self.verdict.is_some_and(|verdict| !verdict.is_good())
+    }
+}
+
+/// A search runs the calls many times over, so none of them may touch the real world.
+pub fn can_search(run: &Run) -> bool {
+    let is_real = |call| run.traits_of(call).is_some_and(|traits| traits.server.is_some());
+    let has_really_acted = run.acts().any(|(call, _)| is_real(call.invocation()));
+    let is_edited = run.start.fork.as_ref().is_some_and(|fork| fork.edited.is_put_in());
+    run.calls().next().is_some() && !run.is_foreign() && !is_edited && !has_really_acted
+}
+
+impl Map {
+    /// For the last run of `base`.
+    pub fn of(base: &Conversation) -> Self {
+        let (rows, probes) = probes::of(base);
+        Self { rows, probes, cases: Vec::new(), requests: base.runs().last().map_or(0, |run| run.cost().requests) }
+    }
+
+    /// Half of what the cases would take from the top, were each as long as the run itself.
+    pub fn usual_budget(&self) -> usize {
+        (self.probes.len() + MOST_PAIRS) * self.requests / 2
+    }
+
+    /// What the cases so far would have taken, had each been run from the top.
+    pub fn requests_from_the_top(&self) -> usize {
+        self.cases.iter().filter_map(|case| case.conversation.runs().last()).map(|run| run.cost().requests).sum()
+    }
+
+    pub fn pairs(&self) -> &[Case] {
+        self.cases.get(self.probes.len()..).unwrap_or_default()
+    }
+
+    /// `None` when the search is done.
+    pub fn next(&self) -> Option<Vec<Probe>> {
+        match self.probes.get(self.cases.len()) {
+            Some(probe) => Some(vec![probe.clone()]),
+            None => self.planned_pairs().into_iter().nth(self.pairs().len()),
+        }
+    }
+
+    /// Of the faults that the run gets past one at a time, in an order that is mixed and always the same.
+    fn planned_pairs(&self) -> Vec<Vec<Probe>> {
+        let survived = self.probes.iter().zip(&self.cases).filter(|(_, case)| case.verdict == Some(Verdict::Recovered));
+        let survived: Vec<&Probe> = survived.map(|(probe, _)| probe).collect();
+        let mut pairs: Vec<[&Probe; 2]> = Vec::new();
+        for draw in 0..MOST_PAIRS * 10 {
+            let pick = |side: u32| Dice(side).number(&draw.to_string()) as usize % survived.len().max(1);
+            let Some((one, other)) = survived.get(pick(0).min(pick(1))).zip(survived.get(pick(0).max(pick(1)))) else {
+                break;
+            };
+            if one.fault.kind != other.fault.kind && !pairs.contains(&[one, other]) {
+                pairs.push([one, other]);
+            }
+        }
+        pairs.into_iter().take(MOST_PAIRS).map(|pair| pair.map(Probe::clone).into()).collect()
+    }
+}
+
+pub struct Search {
+    runner: Runner,
+    base: Conversation,
+    pub replies: Rc<Replies>,
+}
+
+impl Search {
+    pub fn new(runner: Runner, base: Conversation, budget: usize) -> Self {
+        Self { replies: Rc::new(Replies::of(base.runs(), budget)), runner, base }
+    }
+
+    /// It starts where the first of the faults is due. All before that is copied.
+    pub async fn case(&self, probes: Vec<Probe>) -> Result<Case, Halt> {
+        let unchanged = probes.iter().map(|probe| probe.unchanged).min().ok_or(Halt::NoSuchTrial)?;
+        let begun = self.base.after_events(unchanged).restarted(|start| {
+            start.fork = None;
+            start.scenario.faults.extend(probes.iter().map(|probe| probe.fault.clone()));
+        });
+        let conversation = self.runner.finish(begun, Some(&self.replies)).await?;
+        let struck = conversation.runs().last().map(|run| run.marks().injected).unwrap_or_default();
+        let has_struck = |fault: &Fault| struck.contains(&fault.kind);
+        let verdict = conversation.verdict().filter(|_| probes.iter().all(|probe| has_struck(&probe.fault)));
+        Ok(Case { probes, conversation: Arc::new(conversation), verdict })
+    }
+}

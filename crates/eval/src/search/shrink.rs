@@ -1,0 +1,94 @@
+//! A failure shrunk to the fewest faults that cause it, and the defence that cures it. Both are found by running it again.
+
+use rebound_base::text::list;
+use rebound_core::config::{Defence, Fault, Policy, Preset, Scenario};
+use rebound_core::report::faults;
+use rebound_core::trace::Conversation;
+use rebound_core::verdict::Verdict;
+
+use super::Search;
+use crate::trials::runner::Halt;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Diagnosis {
+    /// With any one of them left out, the run goes well.
+    pub faults: Vec<Fault>,
+    pub cure: Option<Cure>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Cure {
+    /// What had to be switched on.
+    pub defences: Vec<Defence>,
+    /// The rerun that shows it.
+    pub proof: Conversation,
+}
+
+fn goes_well(conversation: &Conversation) -> bool {
+    conversation.verdict().is_some_and(Verdict::is_good)
+}
+
+impl Search {
+    /// For the last run of `failed`.
+    pub async fn diagnose(&self, failed: &Conversation) -> Result<Diagnosis, Halt> {
+        let mut scenario = failed.runs().last().ok_or(Halt::NoSuchTrial)?.start.scenario.clone();
+        for position in (0..scenario.faults.len()).rev() {
+            let mut fewer = scenario.clone();
+            fewer.faults.remove(position);
+            if !goes_well(&self.rerun(failed, &fewer).await?) {
+                scenario = fewer;
+            }
+        }
+        Ok(Diagnosis { cure: self.cure(failed, &scenario).await?, faults: scenario.faults })
+    }
+
+    /// One defence if one will do, and otherwise as few of Guarded's as will.
+    async fn cure(&self, failed: &Conversation, scenario: &Scenario) -> Result<Option<Cure>, Halt> {
+        let off: Vec<Defence> = Preset::Guarded.defences().difference(&scenario.policy.defences).copied().collect();
+        let with = async |defences: Vec<Defence>| {
+            let mut policy: Policy = scenario.policy.clone();
+            policy.defences.extend(&defences);
+            let proof = self.rerun(failed, &Scenario { policy, ..scenario.clone() }).await?;
+            Ok(goes_well(&proof).then_some(Cure { defences, proof }))
+        };
+        for defence in &off {
+            if let Some(cure) = with(vec![*defence]).await? {
+                return Ok(Some(cure));
+            }
+        }
+        let Some(mut cure) = with(off.clone()).await?.filter(|_| !off.is_empty()) else { return Ok(None) };
+        for needless in off {
+            let fewer = cure.defences.iter().copied().filter(|defence| *defence != needless).collect();
+            cure = with(fewer).await?.unwrap_or(cure);
+        }
+        Ok(Some(cure))
+    }
+
+    /// From its first event, since another policy may change any of it. Replies that are known cost nothing.
+    async fn rerun(&self, failed: &Conversation, scenario: &Scenario) -> Result<Conversation, Halt> {
+        let earlier = failed.before(failed.runs().len().saturating_sub(1)).entries().len();
+        let begun = failed.after_events(earlier + 1).restarted(|start| start.scenario = scenario.clone());
+        self.runner.finish(begun, Some(&self.replies)).await
+    }
+}
+
+impl Diagnosis {
+    pub fn sentences(&self) -> [String; 2] {
+        let cause = match self.faults.as_slice() {
+            [] => "Run again from the top, it fails with no fault at all.".into(),
+            faults => format!(
+                "The fewest faults that break it: {}.",
+                faults.iter().map(faults::fault).collect::<Vec<_>>().join("; ")
+            ),
+        };
+        let cure = match &self.cure {
+            Some(Cure { defences, proof }) => format!(
+                "The cure is {}: a rerun with that on is {}.",
+                list(defences.iter().map(|defence| defence.name())),
+                proof.verdict().map_or("", Verdict::name)
+            ),
+            None => "No defence that is off cures it. The change must be in the tool, the prompt or the model.".into(),
+        };
+        [cause, cure]
+    }
+}

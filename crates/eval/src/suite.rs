@@ -1,0 +1,45 @@
+//! A suite: a world, and the cases that must hold in it.
+
+use rebound_base::text::{list, quote};
+use rebound_base::versioned::{Format, ReadError, damaged, pretty};
+use rebound_core::config::{Catalogue, WorldSpec};
+use serde::{Deserialize, Serialize};
+
+use crate::trials::questions;
+use crate::trials::questions::Question;
+
+pub const FORMAT: Format = Format { name: "suite", version: 2, limit_mb: 1 };
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Suite {
+    pub world: WorldSpec,
+    #[serde(default)]
+    pub cases: Vec<Question>,
+}
+
+/// A fault on a tool that does not exist would never strike, and a rule that it never acts would always hold.
+pub fn check_tool_names(cases: &[Question], known: &[String]) -> Result<(), String> {
+    for (number, case) in (1..).zip(cases) {
+        if let Some(unknown) = case.tools().find(|tool| !known.contains(tool)) {
+            return Err(format!(
+                "in case {number}, there is no tool {}. The tools are {}",
+                quote(unknown),
+                list(known)
+            ));
+        }
+    }
+    Ok(())
+}
+
+pub fn write(suite: &Suite) -> String {
+    pretty(&FORMAT.wrap(suite))
+}
+
+pub fn read(text: &str, built_in: &dyn Catalogue) -> Result<Suite, ReadError> {
+    let suite: Suite = FORMAT.read(text)?;
+    suite.world.validate(built_in).map_err(damaged)?;
+    if !suite.cases.is_empty() {
+        questions::validate(&suite.cases, true, "case")?;
+    }
+    Ok(suite)
+}

@@ -1,0 +1,54 @@
+//! The notes that Learn from failures has kept.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use rebound_core::config::ToolNote;
+use rebound_core::defences::learn_from_failures;
+use rebound_core::trace::Run;
+use serde::{Deserialize, Serialize};
+
+const MOST_KEPT: usize = 100;
+/// Every word in a description distracts a small model.
+const MOST_FOR_A_TOOL: usize = 3;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Notebook {
+    /// The one that came up last is first.
+    pub notes: Vec<KeptNote>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct KeptNote {
+    /// Two worlds may each have a tool of one name.
+    pub world: String,
+    pub note: ToolNote,
+    /// How many runs have taught it.
+    pub times: usize,
+}
+
+impl Notebook {
+    /// From the last of `runs`.
+    pub fn learn(&mut self, runs: &[Arc<Run>]) {
+        let world = runs.last().map(|run| run.start.scenario.world.clone()).unwrap_or_default();
+        for note in learn_from_failures::notes(runs) {
+            let known = self.notes.iter().position(|kept| kept.world == world && kept.note == note);
+            let times = known.map_or(0, |position| self.notes.remove(position).times).saturating_add(1);
+            self.notes.insert(0, KeptNote { world: world.clone(), note, times });
+        }
+        self.notes.truncate(MOST_KEPT);
+    }
+
+    /// For each tool, those that came up most often, and of those the newest.
+    pub fn best(&self, world: &str) -> Vec<ToolNote> {
+        let mut ranked: Vec<&KeptNote> = self.notes.iter().filter(|kept| kept.world == world).collect();
+        ranked.sort_by_key(|kept| Reverse(kept.times));
+        let mut best: Vec<ToolNote> = Vec::new();
+        for KeptNote { note, .. } in ranked {
+            if best.iter().filter(|other| other.tool == note.tool).count() < MOST_FOR_A_TOOL {
+                best.push(note.clone());
+            }
+        }
+        best
+    }
+}

@@ -1,0 +1,65 @@
+//! One arm of a batch: a policy, and whatever else sets it apart from the others.
+
+use rebound_base::text::clip;
+use rebound_core::config::{Catalogue, Policy, Scenario, WorldSpec};
+use rebound_llm::ModelSetup;
+use serde::{Deserialize, Serialize};
+
+/// What is `None` is the batch's.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Arm {
+    pub policy: Policy,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub model: Option<ModelSetup>,
+    /// The server of `model`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub address: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub system: Option<String>,
+    /// Its tools, state and system prompt count.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub world: Option<Box<Scenario>>,
+}
+
+impl From<Policy> for Arm {
+    fn from(policy: Policy) -> Self {
+        Self { policy, ..Self::default() }
+    }
+}
+
+impl Arm {
+    pub fn in_world(self, world: &WorldSpec, built_in: &dyn Catalogue) -> Self {
+        let mut furnished = Scenario::default();
+        world.furnish(&mut furnished, built_in);
+        Self { world: Some(Box::new(furnished)), ..self }
+    }
+
+    /// The policy itself, and then without each of its defences in turn.
+    pub fn each_defence_of(policy: &Policy) -> Vec<Self> {
+        let without = |defence| {
+            let mut policy = policy.clone();
+            policy.set(defence, false);
+            policy
+        };
+        [policy.clone()].into_iter().chain(policy.defences.iter().copied().map(without)).map(Self::from).collect()
+    }
+
+    pub fn name(&self) -> String {
+        let mut parts = vec![self.policy.name()];
+        parts.extend(self.model.as_ref().map(|model| format!("on {}", model.label())));
+        parts.extend(
+            self.address.as_ref().map(|address| format!("at {}", address.rsplit("//").next().unwrap_or_default())),
+        );
+        parts.extend(self.world.as_ref().map(|world| format!("in {}", world.world)));
+        parts.extend(self.system.as_ref().map(|_| "with another prompt".into()));
+        clip(&parts.join(" "), 200)
+    }
+
+    pub fn set_up(&self, base: &Scenario) -> Scenario {
+        let mut scenario = Scenario { policy: self.policy.clone(), ..base.clone() };
+        if let Some(Scenario { own_tools, tools_off, state, system, world, .. }) = self.world.as_deref().cloned() {
+            scenario = Scenario { own_tools, tools_off, state, system, world, ..scenario };
+        }
+        Scenario { system: self.system.clone().unwrap_or(scenario.system), ..scenario }
+    }
+}

@@ -1,0 +1,232 @@
+//! A batch of trials: which runs it makes, and what they add up to.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use rebound_base::distinct;
+use rebound_base::text::{count, list, thousands};
+use rebound_core::config::{Catalogue, Outage, Scenario};
+use rebound_core::faults::Dice;
+use rebound_core::trace::{Conversation, Cost, Outcome, Run, writes};
+use rebound_core::verdict::{Judgement, Verdict};
+use rebound_llm::ModelSetup;
+use serde::{Deserialize, Serialize};
+
+use super::arm::Arm;
+use super::questions::{Question, Turn};
+use super::statistics;
+use super::statistics::Score;
+use crate::grading::Grade;
+
+pub const MOST_TRIALS: usize = 10_000;
+const MOST_ARMS: usize = 40;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Batch {
+    pub questions: Vec<Question>,
+    pub arms: Vec<Arm>,
+    pub repeats: usize,
+    /// The faults, seed, system prompt and tools that every arm shares.
+    pub base: Scenario,
+    pub model: ModelSetup,
+}
+
+/// Positions in a batch, counted from 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Slot {
+    pub repeat: usize,
+    pub question: usize,
+    pub arm: usize,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Trial {
+    pub slot: Slot,
+    pub grade: Grade,
+    pub judgement: Judgement,
+    /// The last run of `conversation`.
+    pub run: Arc<Run>,
+    pub conversation: Arc<Conversation>,
+}
+
+/// One arm's totals, kept up trial by trial.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Tally {
+    pub requests: usize,
+    pub tokens: u64,
+    /// Runs in which a write happened more than once.
+    pub double_writes: usize,
+    /// Wrong answers with a good verdict.
+    pub unflagged: usize,
+    grades: HashMap<Grade, usize>,
+    verdicts: HashMap<Verdict, usize>,
+    questions: Vec<Score>,
+}
+
+impl Batch {
+    pub fn size(&self) -> usize {
+        self.questions.len().saturating_mul(self.arms.len()).saturating_mul(self.repeats)
+    }
+
+    /// Enough to tell it from another in a list.
+    pub fn title(&self) -> String {
+        let arms = if self.arms.len() > 3 { count(self.arms.len(), "arm") } else { list(self.arm_names()) };
+        format!("{arms} on {}, {}", self.model.name, count(self.size(), "trial"))
+    }
+
+    /// Those that would be alike are numbered.
+    pub fn arm_names(&self) -> Vec<String> {
+        let names: Vec<String> = self.arms.iter().map(Arm::name).collect();
+        let numbered =
+            |(position, name): (usize, &String)| match names.iter().take(position).filter(|it| *it == name).count() {
+                0 => name.clone(),
+                earlier => format!("{name} ({})", earlier + 1),
+            };
+        names.iter().enumerate().map(numbered).collect()
+    }
+
+    pub fn model_of(&self, arm: usize) -> &ModelSetup {
+        self.arms.get(arm).and_then(|arm| arm.model.as_ref()).unwrap_or(&self.model)
+    }
+
+    pub fn validate(&self, built_in: &dyn Catalogue) -> Result<(), String> {
+        match self.size() {
+            0 => Err("choose at least one policy".into()),
+            size if size > MOST_TRIALS => {
+                Err(format!("that is {} trials, and the limit is {}", thousands(size), thousands(MOST_TRIALS)))
+            }
+            _ if self.arms.len() > MOST_ARMS => {
+                Err(format!("that is {} arms, and the limit is {MOST_ARMS}", self.arms.len()))
+            }
+            _ => self.arms.iter().try_for_each(|arm| arm.set_up(&self.base).validate(built_in)),
+        }
+    }
+
+    /// The arms take turns, so that they stay comparable wherever the batch is stopped.
+    pub fn slots(&self) -> impl Iterator<Item = Slot> + use<> {
+        let (questions, arms) = (self.questions.len(), self.arms.len());
+        (0..self.size()).map(move |n| Slot {
+            repeat: n / arms / questions,
+            question: n / arms % questions,
+            arm: n % arms,
+        })
+    }
+
+    /// One for each turn. The seed leaves out the arm, so every arm meets the same faults and starts with the same sample.
+    pub fn scenarios(&self, slot: Slot) -> Option<Vec<Scenario>> {
+        let (case, base) = (self.questions.get(slot.question)?, self.arms.get(slot.arm)?.set_up(&self.base));
+        let drawn = Dice(base.seed).number(&format!("trial {} {}", slot.repeat, case.question));
+        let seed = case.seed.filter(|_| slot.repeat == 0).unwrap_or(drawn);
+        let outage = case.outage.map_or(base.outage, |rate| Outage { on: true, rate });
+        let scenario = |Turn { question, faults }| Scenario {
+            question,
+            seed,
+            outage,
+            faults: [faults, base.faults.clone()].concat(),
+            ..base.clone()
+        };
+        Some(case.turns().into_iter().map(scenario).collect())
+    }
+
+    /// `None` unless each turn has a run, and the last ended by itself. Any other says nothing about the arm.
+    pub fn grade(&self, slot: Slot, conversation: Conversation) -> Option<Trial> {
+        let turns = self.questions.get(slot.question)?.before.len() + 1;
+        let run = conversation.runs().last().filter(|_| conversation.runs().len() == turns)?;
+        let has_ended = matches!(run.outcome()?, Outcome::Answered | Outcome::Capped | Outcome::Failed);
+        let grade = self.questions.get(slot.question).filter(|_| has_ended)?.grade(conversation.runs());
+        let judgement = Judgement::of(conversation.runs())?;
+        Some(Trial { slot, grade, judgement, run: run.clone(), conversation: Arc::new(conversation) })
+    }
+
+    /// The own and built-in tools that any arm has.
+    pub fn tool_names(&self, built_in: &dyn Catalogue) -> Vec<String> {
+        let in_arm = |arm: &Arm| {
+            let Scenario { own_tools, tools_off, .. } = arm.set_up(&self.base);
+            let sample = built_in.specs().iter().filter(|tool| !tool.traits.remembers).map(|tool| tool.name.clone());
+            sample.chain(own_tools.into_iter().map(|tool| tool.name)).filter(move |name| !tools_off.contains(name))
+        };
+        distinct(self.arms.iter().flat_map(in_arm))
+    }
+
+    pub fn groups(&self) -> Vec<&str> {
+        distinct(self.questions.iter().map(|question| question.group.as_str()).filter(|group| !group.is_empty()))
+    }
+}
+
+impl Trial {
+    /// Of all its turns.
+    pub fn cost(&self) -> Cost {
+        let add = |sum: Cost, one: Cost| Cost {
+            iterations: sum.iterations + one.iterations,
+            requests: sum.requests + one.requests,
+            tokens: sum.tokens + one.tokens,
+            time: sum.time + one.time,
+        };
+        self.conversation.runs().iter().map(|run| run.cost()).fold(Cost::default(), add)
+    }
+
+    /// It is wrong, and its verdict gives no sign of that.
+    pub fn is_unflagged(&self) -> bool {
+        self.grade != Grade::Correct && self.judgement.verdict().is_good()
+    }
+
+    fn has_double_write(&self) -> bool {
+        let runs = self.conversation.runs();
+        (1..=runs.len()).any(|turns| !writes::repeated(runs.get(..turns).unwrap_or_default()).is_empty())
+    }
+}
+
+impl Tally {
+    pub fn add(&mut self, trial: &Trial) {
+        let Cost { requests, tokens, .. } = trial.cost();
+        self.requests += requests;
+        self.tokens += tokens;
+        *self.grades.entry(trial.grade).or_default() += 1;
+        *self.verdicts.entry(trial.judgement.verdict()).or_default() += 1;
+        self.double_writes += usize::from(trial.has_double_write());
+        self.unflagged += usize::from(trial.is_unflagged());
+        self.questions.resize(self.questions.len().max(trial.slot.question + 1), Score::default());
+        if let Some(score) = self.questions.get_mut(trial.slot.question) {
+            score.correct += usize::from(trial.grade == Grade::Correct);
+            score.trials += 1;
+        }
+    }
+
+    pub fn count(&self, grade: Grade) -> usize {
+        self.grades.get(&grade).copied().unwrap_or(0)
+    }
+
+    pub fn with_verdict(&self, verdict: Verdict) -> usize {
+        self.verdicts.get(&verdict).copied().unwrap_or(0)
+    }
+
+    pub fn trials(&self) -> usize {
+        self.grades.values().sum()
+    }
+
+    pub fn rate(&self) -> f64 {
+        self.count(Grade::Correct) as f64 / self.trials().max(1) as f64
+    }
+
+    pub fn interval(&self) -> (f64, f64) {
+        statistics::wilson(self.count(Grade::Correct), self.trials())
+    }
+
+    pub fn pass_k(&self) -> Vec<f64> {
+        statistics::pass_k(&self.questions)
+    }
+
+    /// `None` while nothing is correct.
+    pub fn per_correct(&self, total: f64) -> Option<f64> {
+        Some(self.count(Grade::Correct)).filter(|correct| *correct > 0).map(|correct| total / correct as f64)
+    }
+
+    pub fn of_question(&self, question: usize) -> Score {
+        self.questions.get(question).copied().unwrap_or_default()
+    }
+
+    pub fn of_group(&self, batch: &Batch, group: &str) -> Score {
+        let members = batch.questions.iter().enumerate().filter(|(_, question)| question.group == group);
+        members.map(|(position, _)| self.of_question(position)).sum()
+    }
+}

@@ -1,0 +1,16 @@
+//! TODO.
+
+pub mod arm;
+pub mod baseline;
+pub mod batch;
+pub mod paired_comparison;
+pub mod progress;
+mod question_parser;
+pub mod questions;
+pub mod response_cache;
+pub mod results;
+pub mod results_csv;
+pub mod results_file;
+pub mod runner;
+pub mod statistics;
+pub mod summary;

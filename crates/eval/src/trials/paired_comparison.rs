@@ -1,0 +1,83 @@
+//! Two arms on the same seeds. Only the seeds on which they disagree say which is better.
+
+use rebound_base::text::{count, thousands};
+
+/// A difference that chance gives less often than this counts as real.
+const LEVEL: f64 = 0.05;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Paired {
+    pub pairs: usize,
+    pub only_first: usize,
+    pub only_second: usize,
+}
+
+/// From whether the first and the second arm were right.
+impl FromIterator<(bool, bool)> for Paired {
+    fn from_iter<I: IntoIterator<Item = (bool, bool)>>(outcomes: I) -> Self {
+        outcomes.into_iter().fold(Self::default(), |sum, (first, second)| Self {
+            pairs: sum.pairs + 1,
+            only_first: sum.only_first + usize::from(first && !second),
+            only_second: sum.only_second + usize::from(second && !first),
+        })
+    }
+}
+
+/// The chance that so many tosses of a fair coin give at most `heads`. In logarithms, since 2 to the 10,000 overflows.
+fn at_most(heads: usize, tosses: usize) -> f64 {
+    let (mut term, mut sum) = (-(tosses as f64) * 2f64.ln(), 0.0);
+    for drawn in 0..=heads {
+        sum += term.exp();
+        term += ((tosses - drawn) as f64 / (drawn + 1) as f64).ln();
+    }
+    sum
+}
+
+impl Paired {
+    fn disagreements(self) -> usize {
+        self.only_first + self.only_second
+    }
+
+    /// McNemar's exact test: how often two equal arms would differ at least so much.
+    pub fn chance(self) -> f64 {
+        (2.0 * at_most(self.only_first.min(self.only_second), self.disagreements())).min(1.0)
+    }
+
+    /// The same test, on one side only.
+    pub fn has_second_really_fallen(self) -> bool {
+        at_most(self.only_second, self.disagreements()) < LEVEL
+    }
+
+    /// How many more pairs would show a difference of this size four times in five, by Connor's formula.
+    pub fn more_needed(self) -> Option<usize> {
+        const Z_LEVEL: f64 = 1.960;
+        const Z_POWER: f64 = 0.842;
+        let pairs = self.pairs as f64;
+        let (split, gap) =
+            (self.disagreements() as f64 / pairs, self.only_first.abs_diff(self.only_second) as f64 / pairs);
+        let needed = ((Z_LEVEL * split.sqrt() + Z_POWER * (split - gap * gap).sqrt()) / gap).powi(2);
+        // The exact test needs six disagreements, all one way, at the very least.
+        (gap > 0.0).then(|| (needed.max(6.0 / gap).ceil() as usize).saturating_sub(self.pairs).max(1))
+    }
+
+    /// `None` before there is a pair.
+    pub fn sentence(self, first: &str, second: &str) -> Option<String> {
+        let (more, fewer) = (self.only_first.max(self.only_second), self.only_first.min(self.only_second));
+        let (ahead, behind) = if self.only_first > self.only_second { (first, second) } else { (second, first) };
+        let pairs = count(self.pairs, "pair");
+        let tally =
+            format!("it alone was right in {} of {pairs}, and alone wrong in {}", thousands(more), thousands(fewer));
+        Some(match self.more_needed() {
+            _ if self.pairs == 0 => return None,
+            None if more == 0 => {
+                format!("{first} and {second} agreed in each of {pairs}. These runs show no difference.")
+            }
+            None => format!("{first} and {second} each won {} of {pairs}. That is within chance.", thousands(more)),
+            Some(_) if self.chance() < LEVEL => format!("{ahead} beats {behind}: {tally}. That is more than chance."),
+            Some(needed) => format!(
+                "{ahead} leads {behind}: {tally}. That is within chance. About {} for each arm would tell.",
+                count(needed, "more run")
+            ),
+        })
+    }
+}

@@ -1,0 +1,103 @@
+//! The replies that a model has given, so that no request is sent twice, and the budget for those that are new.
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::future::LocalBoxFuture;
+use rebound_base::time::{Clock, SimulatedClock};
+use rebound_core::agent::history;
+use rebound_core::trace::Run;
+use rebound_llm::transport::{Impatient, Key, Request, Response, Transport, TransportError};
+use rebound_llm::{ModelErrorKind, Prompt, Reply, WireFormat, dialect, read_whole};
+
+#[derive(Default)]
+pub struct Replies {
+    /// By the request's body, which holds its seed.
+    known: RefCell<HashMap<String, String>>,
+    format: WireFormat,
+    pub sent: Cell<usize>,
+    pub budget: Cell<usize>,
+    has_refused: Cell<bool>,
+}
+
+impl Replies {
+    /// Starting from those of the last of `runs` that no fault changed.
+    pub fn of(runs: &[Arc<Run>], budget: usize) -> Self {
+        let format = runs.last().map(|run| run.start.model.dialect).unwrap_or_default();
+        let replies = Self { format, budget: budget.into(), ..Self::default() };
+        let Some(run) = runs.last() else { return replies };
+        let (model, dialect) = (&run.start.model, dialect(format));
+        let keep = |prompt: Option<Prompt>, reply: Option<&Reply>| {
+            let body = prompt.and_then(|prompt| dialect.write_request(model, &prompt).body);
+            replies.known.borrow_mut().extend(body.zip(reply.map(|reply| dialect.write_piece(reply, true))));
+        };
+        for (number, iteration) in run.iterations.iter().enumerate() {
+            keep(history::prompt(runs, number), iteration.reply.as_ref().filter(|_| iteration.injected.is_empty()));
+            if let Some(invited) = &iteration.invited {
+                keep(history::inviting(runs, number, &invited.invitation), invited.response.as_ref().ok());
+            }
+        }
+        replies
+    }
+
+    /// Whether a request has been refused for the budget's sake since this was last asked.
+    pub(super) fn take_refusal(&self) -> bool {
+        self.has_refused.take()
+    }
+}
+
+pub(super) struct Remembering {
+    pub inner: Rc<dyn Transport>,
+    pub replies: Rc<Replies>,
+    /// The run's clock, if it must stand still while a real model works.
+    pub paused: Option<Rc<SimulatedClock>>,
+    pub real: Rc<dyn Clock>,
+    pub patience: Duration,
+}
+
+impl Remembering {
+    async fn fetch(&self, request: Request) -> Result<(u16, String), TransportError> {
+        let whole = async |transport: &dyn Transport| {
+            let response = transport.send(request).await?;
+            Ok((response.status, response.text().await?))
+        };
+        let Some(paused) = &self.paused else { return whole(self.inner.as_ref()).await };
+        let impatient = Impatient { inner: self.inner.as_ref(), clock: self.real.clone(), patience: self.patience };
+        paused.pausing(whole(&impatient)).await
+    }
+}
+
+impl Transport for Remembering {
+    fn key(&self) -> Option<&Key> {
+        self.inner.key()
+    }
+
+    fn send(&self, request: Request) -> LocalBoxFuture<'_, Result<Response, TransportError>> {
+        Box::pin(async move {
+            let Replies { known, format, sent, budget, has_refused } = &*self.replies;
+            let body = request.body.clone().unwrap_or_default();
+            if let Some(reply) = known.borrow().get(&body) {
+                return Ok(Response::whole(200, reply));
+            }
+            if sent.get() >= budget.get() {
+                has_refused.set(true);
+                return Ok(Response::whole(400, "the budget is spent"));
+            }
+            sent.set(sent.get() + 1);
+            let (status, reply) = self.fetch(request).await?;
+            if status == 200 && would_come_again(*format, &reply) {
+                known.borrow_mut().insert(body, reply.clone());
+            }
+            Ok(Response::whole(status, reply))
+        })
+    }
+}
+
+/// A whole reply would, and so would the model's own mistake. A stream that the server broke says nothing about the next.
+fn would_come_again(format: WireFormat, body: &str) -> bool {
+    let failure = read_whole(format, body).err();
+    failure.is_none_or(|error| matches!(error.kind, ModelErrorKind::UnparsedCall | ModelErrorKind::Repeating))
+}

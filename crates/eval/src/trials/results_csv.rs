@@ -1,0 +1,68 @@
+//! A batch's trials as rows for a spreadsheet.
+
+use rebound_base::time::millis;
+use rebound_core::report::Label;
+use rebound_core::trace::Outcome;
+use serde_json::Value;
+
+use super::batch::{Batch, Trial};
+use super::results::Results;
+
+pub(super) const COLUMNS: [&str; 18] = [
+    "model", "scripted", "policy", "question", "group", "trial", "seed", "verdict", "outcome", "iterations",
+    "requests", "tokens", "ms", "calls", "answer", "run_verdict", "effects", "arm",
+];
+
+pub fn write(results: &Results) -> String {
+    let lines: String = results.trials.iter().map(|trial| line(&results.batch, trial)).collect();
+    heading() + &lines
+}
+
+/// The first line. It starts with a BOM, by which Excel knows that the file is UTF-8.
+pub fn heading() -> String {
+    format!("\u{feff}{}\r\n", COLUMNS.join(","))
+}
+
+/// Whether a file that starts with `opening` is one that [`write`] wrote. Later columns may come and go.
+pub fn is_own(opening: &str) -> bool {
+    let first_columns: Vec<&str> = COLUMNS.into_iter().take(8).collect();
+    opening.trim_start_matches('\u{feff}').starts_with(&first_columns.join(","))
+}
+
+/// What a trial adds to the file.
+pub fn line(batch: &Batch, trial: &Trial) -> String {
+    row(batch, trial).map(|value| cell(&value)).join(",") + "\r\n"
+}
+
+pub(super) fn row(batch: &Batch, trial: &Trial) -> [Value; COLUMNS.len()] {
+    let Trial { slot, grade, judgement, run, .. } = trial;
+    let (cost, model) = (trial.cost(), batch.model_of(slot.arm));
+    let calls: Vec<String> = run.calls().map(|call| format!("{} {}", call.asked.signature(), call.label())).collect();
+    [
+        model.name.as_str().into(),
+        model.demo.into(),
+        run.policy().name().into(),
+        run.question().into(),
+        batch.questions.get(slot.question).map(|question| question.group.as_str()).into(),
+        (slot.repeat + 1).into(),
+        run.start.scenario.seed.into(),
+        grade.label().into(),
+        run.outcome().map(Outcome::name).into(),
+        cost.iterations.into(),
+        cost.requests.into(),
+        cost.tokens.into(),
+        millis(cost.time).into(),
+        calls.join("; ").into(),
+        run.answer().unwrap_or_default().into(),
+        judgement.verdict().name().into(),
+        run.acts().map(|(call, _)| call.asked.signature()).collect::<Vec<_>>().join("; ").into(),
+        batch.arm_names().into_iter().nth(slot.arm).into(),
+    ]
+}
+
+/// All text is quoted, and text that a spreadsheet would run as a formula gets an apostrophe.
+fn cell(value: &Value) -> String {
+    let Some(text) = value.as_str() else { return value.to_string() };
+    let is_formula = text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@']);
+    format!("\"{}{}\"", if is_formula { "'" } else { "" }, text.replace('"', "\"\""))
+}

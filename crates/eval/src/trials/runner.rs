@@ -1,0 +1,226 @@
+//! Runs a batch's trials, and keeps the server's failures apart from the policy's.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::time::Duration;
+
+use futures::future::{LocalBoxFuture, pending};
+use futures::stream::LocalBoxStream;
+use futures::{FutureExt, StreamExt, stream};
+use rebound_base::time::{Clock, SimulatedClock, Timestamp, within};
+use rebound_core::agent::model_client::Chat;
+use rebound_core::agent::{Absent, Agent, Job, World};
+use rebound_core::config::{Layer, Limits};
+use rebound_core::report::no_answer::failed_request;
+use rebound_core::tools::ToolResult;
+use rebound_core::tools::custom::{Sandbox, Script};
+use rebound_core::trace::{Conversation, Journal, Origin, Run};
+use rebound_llm::transport::Transport;
+use rebound_llm::{Message, ModelError, ModelErrorKind, ModelSetup, Prompt};
+
+use super::batch::{Batch, Slot, Trial};
+use super::response_cache::{Remembering, Replies};
+
+/// How often a trial is run before a server that keeps failing in it is given up on.
+const TRIES: u32 = 3;
+const PAUSE: Duration = Duration::from_secs(1);
+
+/// Gives the model's transport, on the clock that a run uses.
+pub type Connect = Rc<dyn Fn(&Rc<dyn Clock>) -> Rc<dyn Transport>>;
+
+#[derive(Clone)]
+pub struct Runner {
+    pub world: World,
+    pub sandbox: Rc<dyn Sandbox>,
+    pub clock: Rc<dyn Clock>,
+    pub connect: Connect,
+}
+
+/// Why a trial has no result. The batch cannot go on.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum Halt {
+    #[error("{} That run is not counted, since it says nothing about its policy.", failed_request(.0))]
+    Server(ModelError),
+    #[error("The batch has no such trial.")]
+    NoSuchTrial,
+    #[error("The budget of requests is spent.")]
+    Budget,
+}
+
+impl Runner {
+    /// Dropping the future stops the trial.
+    ///
+    /// A run in which the server really failed is thrown away and made again, whichever policy it was under. It only
+    /// counts if the model may be the cause, it happens every time, and the server answers a greeting in between.
+    pub async fn trial(&self, batch: &Batch, slot: Slot) -> Result<Trial, Halt> {
+        let (model, mut tries) = (batch.model_of(slot.arm), 0);
+        loop {
+            let scenarios = batch.scenarios(slot).ok_or(Halt::NoSuchTrial)?;
+            let jobs =
+                scenarios.into_iter().map(|scenario| Job { scenario, model: model.clone(), origin: Origin::Asked });
+            let conversation = self.play(Work::Ask(jobs.collect()), None).await;
+            let trial = batch.grade(slot, conversation).ok_or(Halt::NoSuchTrial)?;
+            let Some(error) = trial.conversation.runs().iter().find_map(|run| real_failure(run)).cloned() else {
+                return Ok(trial);
+            };
+            tries += 1;
+            self.clock.sleep(PAUSE).await;
+            self.greet(model, batch.base.policy.limits).await.map_err(Halt::Server)?;
+            if tries == TRIES {
+                return if blame(error.kind) == Blame::Either { Ok(trial) } else { Err(Halt::Server(error)) };
+            }
+        }
+    }
+
+    /// Takes the open run of `begun` to its end. With `replies`, a request that has been answered before is not sent.
+    pub async fn finish(&self, begun: Conversation, replies: Option<&Rc<Replies>>) -> Result<Conversation, Halt> {
+        let failures =
+            |conversation: &Conversation| conversation.runs().last().map_or(0, |run| real_failures(run).count());
+        let before = failures(&begun);
+        let finished = self.play(Work::Resume(begun), replies).await;
+        if replies.is_some_and(|replies| replies.take_refusal()) {
+            return Err(Halt::Budget);
+        }
+        match finished.runs().last().filter(|_| failures(&finished) > before).and_then(|run| real_failure(run)) {
+            Some(error) => Err(Halt::Server(error.clone())),
+            None => Ok(finished),
+        }
+    }
+
+    /// The demo model's pauses, the backoffs and the staged faults need not take real time.
+    async fn play(&self, work: Work, replies: Option<&Rc<Replies>>) -> Conversation {
+        let Some((is_scripted, limits)) = work.conditions() else { return Conversation::default() };
+        let can_simulate = (is_scripted || replies.is_some()) && self.world.servers.is_empty() && !self.world.live_data;
+        let simulated =
+            can_simulate.then(|| Rc::new(SimulatedClock::starting_at(work.last_event().unwrap_or(self.clock.now()))));
+        let (mut clock, mut sandbox) = (self.clock.clone(), self.sandbox.clone());
+        if let Some(simulated) = &simulated {
+            let limit = Duration::from_secs(limits.tool_timeout_s.into());
+            sandbox = Rc::new(OffTheClock { inner: sandbox, simulated: simulated.clone(), real: clock, limit });
+            clock = simulated.clone();
+        }
+        let mut transport = (self.connect)(&clock);
+        if let Some(replies) = replies.cloned() {
+            let (paused, patience) =
+                (simulated.clone().filter(|_| !is_scripted), Duration::from_secs(limits.first_byte_s.into()));
+            transport = Rc::new(Remembering { inner: transport, replies, paused, real: self.clock.clone(), patience });
+        }
+        let agent = Agent { transport, clock, user: Rc::new(Absent), world: self.world.clone(), sandbox };
+        // Boxed, so that the page holds one copy of the loop.
+        let done = work.do_with(&agent).boxed_local();
+        match simulated {
+            Some(simulated) => simulated.drive(done).await,
+            None => done.await,
+        }
+    }
+
+    /// The smallest request that shows whether the server and its model work at all.
+    async fn greet(&self, model: &ModelSetup, limits: Limits) -> Result<(), ModelError> {
+        let model = ModelSetup { reply_tokens: 1, ..model.clone() };
+        let prompt =
+            Prompt { messages: vec![Message::User("Hello.".into())], tools: Vec::new(), format: None, seed: 0 };
+        let transport = (self.connect)(&self.clock);
+        let chat = Chat::new(transport.as_ref(), self.clock.as_ref(), &model, limits);
+        chat.ask(&prompt, None, &|_| {}).await.map(drop)
+    }
+}
+
+/// The trials of `slots` as they finish, so many at a time. Each arm has its runner.
+pub fn trials<'a>(
+    runners: &'a [Runner],
+    batch: &'a Batch,
+    slots: Vec<Slot>,
+    at_once: usize,
+) -> LocalBoxStream<'a, Result<Trial, Halt>> {
+    let trial =
+        move |slot: Slot| async move { runners.get(slot.arm).ok_or(Halt::NoSuchTrial)?.trial(batch, slot).await };
+    stream::iter(slots).map(trial).buffer_unordered(at_once.max(1)).boxed_local()
+}
+
+enum Work {
+    /// One after another, in a conversation of their own.
+    Ask(Vec<Job>),
+    Resume(Conversation),
+}
+
+impl Work {
+    /// Whether its model is the scripted one, and its limits.
+    fn conditions(&self) -> Option<(bool, Limits)> {
+        match self {
+            Self::Ask(jobs) => jobs.first().map(|job| (job.model.demo, job.scenario.policy.limits)),
+            Self::Resume(begun) => begun.runs().last().map(|run| (run.start.model.demo, run.policy().limits)),
+        }
+    }
+
+    fn last_event(&self) -> Option<Timestamp> {
+        if let Self::Resume(begun) = self { begun.entries().last().map(|entry| entry.at) } else { None }
+    }
+
+    async fn do_with(self, agent: &Agent) -> Conversation {
+        let conversation = Rc::new(RefCell::default());
+        let journal = Journal::new(conversation.clone(), agent.clock.clone(), Rc::new(()));
+        match self {
+            Self::Ask(jobs) => {
+                for job in jobs {
+                    agent.run(job, &journal, pending().boxed_local()).await;
+                }
+            }
+            Self::Resume(begun) => {
+                conversation.replace(begun.brought_up_to(agent.clock.now()));
+                agent.resume(&journal, pending().boxed_local()).await;
+            }
+        }
+        conversation.take()
+    }
+}
+
+/// A real sandbox in a simulated run. A body that really outlasts the timeout then meets it on the simulated clock.
+struct OffTheClock {
+    inner: Rc<dyn Sandbox>,
+    simulated: Rc<SimulatedClock>,
+    real: Rc<dyn Clock>,
+    limit: Duration,
+}
+
+impl Sandbox for OffTheClock {
+    fn run<'a>(&'a self, script: Script<'a>) -> LocalBoxFuture<'a, ToolResult> {
+        Box::pin(async move {
+            match self.simulated.pausing(within(self.real.as_ref(), self.limit, self.inner.run(script))).await {
+                Some(outcome) => outcome,
+                None => pending().await,
+            }
+        })
+    }
+}
+
+#[derive(PartialEq)]
+enum Blame {
+    Model,
+    Server,
+    /// A server also fails this way on something that the model wrote.
+    Either,
+}
+
+fn blame(kind: ModelErrorKind) -> Blame {
+    use ModelErrorKind::*;
+    match kind {
+        Overflow | UnparsedCall | Repeating => Blame::Model,
+        Crashed | CutShort | Garbled => Blame::Either,
+        Unreachable | Busy | NoFirstByte | Stalled | OutOfMemory | ModelMissing | NoTools | NoThinking | Refused
+        | BadRequest => Blame::Server,
+    }
+}
+
+fn real_failure(run: &Run) -> Option<&ModelError> {
+    real_failures(run).last()
+}
+
+/// The failed requests that were neither staged nor plainly the model's doing.
+fn real_failures(run: &Run) -> impl Iterator<Item = &ModelError> {
+    let failed = run.iterations.iter().flat_map(|iteration| &iteration.failed_requests).map(|(_, failed)| failed);
+    let unstaged = failed.filter(|failed| failed.injected.iter().all(|fault| fault.layer() != Layer::Server));
+    let invited = run.iterations.iter().filter_map(|iteration| iteration.invited.as_ref()?.response.as_ref().err());
+    // A server may only refuse the schema of an invitation.
+    let invited = invited.filter(|error| error.kind.is_transient());
+    invited.chain(unstaged.map(|failed| &failed.error)).filter(|error| blame(error.kind) != Blame::Model)
+}

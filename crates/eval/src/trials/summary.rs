@@ -1,0 +1,25 @@
+//! A batch's main figures, one row for each arm.
+
+use rebound_base::text::{percent, thousands};
+
+use super::batch::Tally;
+use super::results::Results;
+use crate::grading::Grade;
+
+pub const COLUMNS: [&str; 7] = ["Arm", "Right", "pass^k", "Wrong, not flagged", "Double writes", "Requests", "Tokens"];
+
+pub fn rows(results: &Results) -> Vec<[String; COLUMNS.len()]> {
+    let row = |(name, tally): (String, &Tally)| {
+        let chances = tally.pass_k();
+        [
+            name,
+            format!("{} of {}", thousands(tally.count(Grade::Correct)), thousands(tally.trials())),
+            chances.last().map_or("-".into(), |chance| format!("{} (k = {})", percent(*chance), chances.len())),
+            thousands(tally.unflagged),
+            thousands(tally.double_writes),
+            thousands(tally.requests),
+            thousands(tally.tokens),
+        ]
+    };
+    results.batch.arm_names().into_iter().zip(&results.tallies).map(row).collect()
+}

@@ -1,0 +1,247 @@
+//! Why a page cannot reach a model server, and the fix for this origin and this operating system.
+
+use crate::WireFormat;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Obstacle {
+    BadAddress,
+    /// Nothing answers on Ollama's port.
+    NotRunning,
+    NothingThere,
+    /// Still pending: a slow server, or a permission prompt that nobody has answered.
+    NoAnswerYet,
+    NoModelServer,
+    KeyRefused,
+    OriginRefused,
+    HostRefused,
+    BrowserBlocked,
+    NoModel,
+    /// On a server that is not Ollama.
+    NoModelServed,
+    NoTools,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum System {
+    Mac,
+    Windows,
+    Linux,
+}
+
+/// A sentence, and the command that it speaks of.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Step {
+    pub text: String,
+    pub command: Option<String>,
+}
+
+/// An address as typed, made into a base URL. A trailing slash would cause a redirect that looks like a refusal.
+pub fn base_url(typed: &str) -> String {
+    let typed = typed.trim();
+    if typed.is_empty() {
+        return super::DEFAULT_ADDRESS.into();
+    }
+    let (scheme, rest) = typed.split_once("://").map_or((None, typed), |(scheme, rest)| (Some(scheme), rest));
+    let rest = rest.trim_end_matches('/');
+    let rest = ["/api/chat", "/api", "/v1/chat/completions", "/v1/models", "/v1"]
+        .iter()
+        .find_map(|path| rest.strip_suffix(path))
+        .unwrap_or(rest);
+    let (host, path) = rest.split_at_checked(rest.find('/').unwrap_or(rest.len())).unwrap_or((rest, ""));
+    // As in OLLAMA_HOST: no scheme and no port means Ollama's own port.
+    let port = if scheme.is_none() && (!host.contains(':') || host.ends_with(']')) { ":11434" } else { "" };
+    format!("{}://{host}{port}{path}", scheme.unwrap_or("http").to_lowercase())
+}
+
+/// Whether a path can follow this base URL, and it carries no credentials.
+pub fn is_plain(base: &str) -> bool {
+    !base.contains(['?', '#', '@', ' '])
+}
+
+impl System {
+    pub fn from_user_agent(agent: &str) -> Self {
+        if agent.contains("Windows") {
+            Self::Windows
+        } else if agent.contains("Mac") {
+            Self::Mac
+        } else {
+            Self::Linux
+        }
+    }
+}
+
+impl Obstacle {
+    /// Every failed fetch is the same `TypeError`. A `no-cors` fetch and the permission, read afterwards, tell them apart.
+    pub fn behind_failed_fetch(address: &str, something_listens: bool, permission_denied: bool) -> Self {
+        match (something_listens, permission_denied) {
+            (true, _) => Self::OriginRefused,
+            (false, true) => Self::BrowserBlocked,
+            (false, false) => Self::silence_at(address),
+        }
+    }
+
+    pub fn silence_at(address: &str) -> Self {
+        if address.ends_with(":11434") { Self::NotRunning } else { Self::NothingThere }
+    }
+
+    pub fn no_model(dialect: WireFormat) -> Self {
+        if dialect == WireFormat::Ollama { Self::NoModel } else { Self::NoModelServed }
+    }
+
+    /// The page's `data-connection`.
+    pub fn state(self) -> &'static str {
+        match self {
+            Self::BadAddress
+            | Self::NotRunning
+            | Self::NothingThere
+            | Self::NoAnswerYet
+            | Self::NoModelServer
+            | Self::KeyRefused => "unreachable",
+            Self::OriginRefused | Self::HostRefused => "origin-refused",
+            Self::BrowserBlocked => "browser-blocked",
+            Self::NoModel | Self::NoModelServed => "no-model",
+            Self::NoTools => "no-tools",
+        }
+    }
+
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::BadAddress => "That is not a web address",
+            Self::NotRunning => "Ollama is not running",
+            Self::NoAnswerYet => "No answer from the server yet",
+            Self::NothingThere => "The server is not running",
+            Self::NoModelServer => "That is no model server",
+            Self::KeyRefused => "The server wants a key",
+            Self::NoModelServed => "The server has no model loaded",
+            Self::OriginRefused => "The server refuses this page",
+            Self::HostRefused => "The server refuses this host name",
+            Self::BrowserBlocked => "The browser blocks the server",
+            Self::NoModel => "No model is installed",
+            Self::NoTools => "This model cannot use tools",
+        }
+    }
+
+    pub fn fix(self, address: &str, origin: &str, system: System) -> Vec<Step> {
+        let pull = |text| run(text, format!("ollama pull {}", super::ollama::SUGGESTED_MODEL));
+        match self {
+            Self::BadAddress => vec![say("In Settings, give the server's host and port, such as 127.0.0.1:11434.")],
+            Self::NotRunning => {
+                let start = match system {
+                    System::Mac => run("Open the Ollama app, or run:", "open -a Ollama"),
+                    System::Windows => run("Open Ollama from the Start menu, or run:", "ollama serve"),
+                    System::Linux => run("Start it:", "ollama serve"),
+                };
+                let absent =
+                    say(&format!("Nothing answers at {address}. If you have no Ollama, get it from ollama.com."));
+                let safari = "Already running? Safari, and any browser on an insecure site, blocks this without \
+                              asking. Serve Rebound from localhost instead.";
+                [absent, start].into_iter().chain((!is_local(origin)).then(|| say(safari))).collect()
+            }
+            Self::NoAnswerYet => vec![say(&format!(
+                "The request to {address} is still open. If the browser asks whether this page may reach your \
+                 computer, allow it. Otherwise check the address in Settings."
+            ))],
+            Self::NothingThere => vec![say(&format!(
+                "Nothing answers at {address}. Start your server, or check the address in Settings. Ollama's usual \
+                 port is 11434, llama-server's 8080, LM Studio's 1234 and vLLM's 8000."
+            ))],
+            Self::NoModelServer => vec![say(&format!(
+                "Something answers at {address}, but has neither Ollama's API nor `/v1/models`. Check the address in Settings."
+            ))],
+            Self::KeyRefused => {
+                vec![say(&format!("Enter the key for {address} in Settings, or correct the one that is there."))]
+            }
+            Self::NoModelServed => vec![say("Load a model that can call tools on the server, and check again.")],
+            Self::OriginRefused => {
+                // A browser hides the whole response, so nothing says which server gave it.
+                let doubt = if is_local(origin) { " Ollama would, so it may be another server." } else { "" };
+                let lead = say(&format!(
+                    "Something answers at {address}, but does not allow this page (CORS).{doubt} \
+                     Check the address in Settings."
+                ));
+                [vec![lead], allow_origin_by_port(address, origin, system)].concat()
+            }
+            Self::HostRefused => {
+                vec![say("Use 127.0.0.1 in Settings, or have your tunnel send `Host: localhost:11434`.")]
+            }
+            Self::BrowserBlocked => vec![
+                say("This site may not reach programs on your computer. Open the site settings from the icon in the \
+                     address bar, and allow local network access."),
+                say("Or serve Rebound from localhost, which needs no permission."),
+            ],
+            Self::NoModel => vec![pull("Ollama is running. Pull a model with the button below, or in a terminal:")],
+            Self::NoTools => vec![pull("Choose another model in Settings, or pull one that can call tools:")],
+        }
+    }
+}
+
+/// A page opened from disk has the origin `null`, which Ollama refuses and crashes on if asked to allow.
+pub fn serve_from_localhost(file_name: &str, system: System) -> Vec<Step> {
+    let python = if system == System::Windows { "py" } else { "python3" };
+    vec![
+        run(
+            "Ollama refuses pages opened from disk. To use a real model, run this in the file's folder:",
+            format!("{python} -m http.server 8000 --bind 127.0.0.1"),
+        ),
+        run("Then open:", format!("http://localhost:8000/{file_name}")),
+    ]
+}
+
+/// The port is all that hints at which server it is.
+fn allow_origin_by_port(address: &str, origin: &str, system: System) -> Vec<Step> {
+    let others = [
+        (":1234", run("If it is LM Studio, start its server with:", "lms server start --cors")),
+        (":8080", run("If it is llama-server, start it with:", format!("--cors-origins {origin}"))),
+        (":8000", run("If it is vLLM, start it with:", format!("--allowed-origins '[\"{origin}\"]'"))),
+    ];
+    if let Some((_, step)) = others.iter().find(|(port, _)| address.ends_with(port)) {
+        return vec![step.clone()];
+    }
+    let others = others.into_iter().map(|(_, step)| step).filter(|_| !address.ends_with(":11434"));
+    others.chain([say("If it is Ollama:")]).chain(allow_origin(origin, system)).collect()
+}
+
+fn allow_origin(origin: &str, system: System) -> Vec<Step> {
+    let in_terminal = "If you start Ollama in a terminal, stop it and run:";
+    let from_shell = run(in_terminal, format!("OLLAMA_ORIGINS=\"{origin}\" ollama serve"));
+    match system {
+        System::Mac => vec![
+            run(
+                "Run this, then quit and reopen the Ollama app:",
+                format!("launchctl setenv OLLAMA_ORIGINS \"{origin}\""),
+            ),
+            from_shell,
+        ],
+        System::Windows => {
+            vec![run(
+                "Quit Ollama from the tray, run this, and start it again:",
+                format!("setx OLLAMA_ORIGINS \"{origin}\""),
+            )]
+        }
+        System::Linux => vec![
+            run(
+                "Run `sudo systemctl edit ollama.service` and add:",
+                format!("[Service]\nEnvironment=\"OLLAMA_ORIGINS={origin}\""),
+            ),
+            run("Then restart it:", "sudo systemctl daemon-reload && sudo systemctl restart ollama"),
+            from_shell,
+        ],
+    }
+}
+
+/// Whether a page from this origin may reach Ollama with no set-up.
+pub fn is_local(origin: &str) -> bool {
+    origin
+        .split("://")
+        .nth(1)
+        .and_then(|rest| rest.split(':').next())
+        .is_some_and(|host| matches!(host, "localhost" | "127.0.0.1"))
+}
+
+fn say(text: &str) -> Step {
+    Step { text: text.into(), command: None }
+}
+
+fn run(text: &str, command: impl Into<String>) -> Step {
+    Step { text: text.into(), command: Some(command.into()) }
+}

@@ -1,0 +1,100 @@
+//! Servers' errors, told apart by text as well as status.
+
+use serde_json::Value;
+
+use crate::{ModelError, ModelErrorKind};
+
+/// Phrases in their error texts, in lower case. They say more than the status does. The first that fits counts.
+const PHRASES: [(ModelErrorKind, &[&str]); 9] = [
+    (
+        ModelErrorKind::Overflow,
+        &[
+            "exceeds the context length",
+            "exceed_context_size_error",
+            "longer than the context length",
+            "no user query found",
+            "maximum context length",
+            "exceeds the available context",
+            "context_length_exceeded",
+            "context size has been exceeded",
+            "context length of only",
+        ],
+    ),
+    (
+        ModelErrorKind::UnparsedCall,
+        &[
+            "error parsing tool call",
+            "xml syntax error",
+            "invalid tool call",
+            "failed to parse json",
+            "failed to parse xml",
+            "mismatched arg_key",
+            "empty function name",
+            "tool call parsing failed",
+            "tool '",
+            "failed to parse tool call",
+            "failed to parse input",
+        ],
+    ),
+    (ModelErrorKind::Repeating, &["token repeat limit"]),
+    (
+        ModelErrorKind::NoTools,
+        &["does not support tools", "does not support chat", "--jinja", "--enable-auto-tool-choice"],
+    ),
+    (ModelErrorKind::NoThinking, &["does not support thinking"]),
+    (ModelErrorKind::ModelMissing, &["try pulling it first", "' not found", "model_not_found", "` does not exist"]),
+    (
+        ModelErrorKind::OutOfMemory,
+        &[
+            "requires more system memory",
+            "out of memory",
+            "out of device memory",
+            "out_of_device_memory",
+            "outofmemory",
+            "malloc failed",
+            "failed to allocate",
+            "unable to allocate",
+            "allocation failed",
+            "not enough memory",
+            "insufficient memory",
+            "memory layout cannot be allocated",
+            "failed to reserve graph",
+        ],
+    ),
+    (ModelErrorKind::BadRequest, &["must be of type"]),
+    (ModelErrorKind::Busy, &["server busy"]),
+];
+
+/// From an error line, whose status is 200, or the text of an error response.
+pub fn classify(status: u16, text: &str) -> ModelError {
+    let lower = text.to_lowercase();
+    let fitting = PHRASES.iter().find(|(_, phrases)| phrases.iter().any(|phrase| lower.contains(phrase)));
+    // Go's own words for bad JSON. With a 400, the JSON was ours.
+    let is_bad_json = matches!(status, 200 | 500) && lower.starts_with("invalid character");
+    let by_phrase = fitting.map(|(kind, _)| *kind).or(is_bad_json.then_some(ModelErrorKind::UnparsedCall));
+    let kind = by_phrase.unwrap_or(match status {
+        401 | 403 => ModelErrorKind::Refused,
+        408 | 429 | 499 | 502..=504 => ModelErrorKind::Busy,
+        200 | 500.. => ModelErrorKind::Crashed,
+        _ => ModelErrorKind::BadRequest,
+    });
+    if status == 200 { ModelError::new(kind, text) } else { ModelError::new(kind, format!("HTTP {status} {text}")) }
+}
+
+pub fn from_response(status: u16, body: &str) -> ModelError {
+    let text = serde_json::from_str(body).ok().and_then(|body| text_in(&body));
+    classify(status, text.as_deref().unwrap_or(body))
+}
+
+/// With its type and code, which often say more than its message.
+pub fn text_in(body: &Value) -> Option<String> {
+    // Older vLLM has no "error" around it.
+    let bare = (body.get("object") == Some(&"error".into())).then_some(body);
+    let error = body.get("error").filter(|error| !error.is_null()).or(bare)?;
+    if let Some(text) = error.as_str() {
+        return Some(text.into());
+    }
+    let Some(message) = error.get("message").and_then(Value::as_str) else { return Some(error.to_string()) };
+    let kinds = ["/type", "/code", "/metadata/error_type"].into_iter().filter_map(|at| error.pointer(at)?.as_str());
+    Some(kinds.fold(message.into(), |text, kind| format!("{text} [{kind}]")))
+}

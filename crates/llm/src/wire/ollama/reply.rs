@@ -1,0 +1,64 @@
+//! The lines that `/api/chat` streams. Unknown fields are ignored, and every field may be missing or null.
+
+use rebound_base::json::{text_at, too_deep};
+use rebound_base::text::clip;
+use serde_json::{Value, json};
+
+use super::request::ChatMessage;
+use crate::wire::{Meaning, errors};
+use crate::{Invocation, ModelError, ModelErrorKind, Reply, ToolCall};
+
+const DEEPEST: usize = 40;
+const NANOS_PER_MILLI: u64 = 1_000_000;
+
+/// `text` has its line end, unless the stream ended without one.
+pub(super) fn read(text: &str) -> Meaning {
+    match serde_json::from_str::<Value>(text) {
+        Ok(line) if line.is_object() && !too_deep(&line, DEEPEST) => match errors::text_in(&line) {
+            Some(reason) => Meaning::Failure(errors::classify(200, &reason)),
+            None => Meaning::Piece { piece: piece(&line), is_last: line.get("done") == Some(&Value::Bool(true)) },
+        },
+        _ if text.trim().is_empty() => Meaning::Nothing,
+        _ if text.starts_with('{') && !text.ends_with('\n') => {
+            Meaning::Failure(ModelError::new(ModelErrorKind::CutShort, "it ended in mid-line"))
+        }
+        _ => Meaning::Failure(ModelError::new(ModelErrorKind::Garbled, clip(text, 120))),
+    }
+}
+
+pub(super) fn write(piece: &Reply, is_last: bool) -> String {
+    let line = json!({
+        "message": ChatMessage::assistant(piece.content.clone(), piece.thinking.clone(), piece.calls.clone()),
+        "done": is_last,
+        "done_reason": piece.done_reason,
+        "load_duration": piece.load_ms.saturating_mul(NANOS_PER_MILLI),
+        "prompt_eval_count": piece.prompt_tokens,
+        "eval_count": piece.reply_tokens,
+    });
+    format!("{line}\n")
+}
+
+fn piece(line: &Value) -> Reply {
+    let number = |key: &str| line.get(key).and_then(Value::as_u64).unwrap_or(0);
+    let tokens = |key: &str| u32::try_from(number(key)).unwrap_or(u32::MAX);
+    let calls = line.pointer("/message/tool_calls").and_then(Value::as_array);
+    Reply {
+        content: text_at(line, "/message/content"),
+        thinking: text_at(line, "/message/thinking"),
+        calls: calls.into_iter().flatten().map(parse_call).collect(),
+        done_reason: text_at(line, "/done_reason"),
+        prompt_tokens: tokens("prompt_eval_count"),
+        reply_tokens: tokens("eval_count"),
+        load_ms: number("load_duration") / NANOS_PER_MILLI,
+    }
+}
+
+fn parse_call(call: &Value) -> ToolCall {
+    let arguments = match call.pointer("/function/arguments") {
+        Some(Value::Object(arguments)) => arguments.clone(),
+        None | Some(Value::Null) => Default::default(),
+        // Ollama refuses a history whose arguments are not an object; the dispatcher will name this key.
+        Some(other) => [("arguments".to_owned(), other.clone())].into_iter().collect(),
+    };
+    ToolCall { id: text_at(call, "/id"), function: Invocation { name: text_at(call, "/function/name"), arguments } }
+}

@@ -1,9 +1,0 @@
-//! What Rebound ships beside its core: the sample tools, live data, memory, and the demo model that knows them.
-//!
-//! This crate is internal. Its items may change in any release.
-
-pub mod demo;
-pub mod memory;
-pub mod sample;
-pub mod shipped;
-mod typed;
