@@ -3,22 +3,21 @@
 //! The agent itself is in `rebound_core`. This crate gives it a browser, and draws its trace.
 
 #[cfg(target_arch = "wasm32")]
-mod browser;
+mod components;
+#[cfg(target_arch = "wasm32")]
+mod features;
+#[cfg(target_arch = "wasm32")]
+mod platform;
+// Natively there is no page, and only the tests read settings.
 #[cfg_attr(not(target_arch = "wasm32"), allow(dead_code))]
 mod settings;
-#[cfg(target_arch = "wasm32")]
-mod state;
-#[cfg(target_arch = "wasm32")]
-mod ui;
-
-// Natively there is no page, and only the tests read settings.
 
 #[cfg(target_arch = "wasm32")]
 fn main() {
     console_log::init_with_level(log::Level::Warn).ok();
-    browser::crash::install_hook();
-    rebound_base::text::decompose_with(browser::intl::decomposed);
-    leptos::mount::mount_to_body(ui::page);
+    platform::panic_hook::install_hook();
+    rebound_base::text::decompose_with(platform::intl::decomposed);
+    leptos::mount::mount_to_body(features::shell::page);
 }
 
 #[cfg(not(target_arch = "wasm32"))]

@@ -45,7 +45,7 @@ function page(loader, inline) {
   const policy = [
     "default-src 'none'",
     // The sandbox's frame inherits this policy, so its script and worker must be allowed here too.
-    `script-src 'self' 'wasm-unsafe-eval' ${inline ? hash(inline) : ""} ${hash(readFileSync("src/browser/sandbox.js", "utf8"))}`,
+    `script-src 'self' 'wasm-unsafe-eval' ${inline ? hash(inline) : ""} ${hash(readFileSync("src/platform/sandbox.js", "utf8"))}`,
     "worker-src blob:",
     `style-src ${hash(style)}`,
     "img-src data:",

@@ -2,7 +2,6 @@
 //!
 //! Asked again, or invited to call, the recorded model says the same.
 
-use rebound_harness::stage::*;
 use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::rc::Rc;
@@ -19,6 +18,7 @@ use rebound_core::tools::custom::{Sandbox, Script};
 use rebound_core::tools::{ToolError, ToolResult};
 use rebound_core::trace::{FailureKind, Run};
 use rebound_demo::sample::TOOL_NAMES;
+use rebound_harness::stage::*;
 use serde_json::Value;
 
 use crate::{Target, row};

@@ -1,8 +1,7 @@
 //! Reading a tool's JSON Schema, and refusing one that no request could carry.
 
 use percent_encoding::percent_decode_str;
-use rebound_base::json::listed;
-use rebound_base::json::{by_name, text_at};
+use rebound_base::json::{by_name, listed, text_at};
 use rebound_base::text::quote;
 use serde_json::Value;
 

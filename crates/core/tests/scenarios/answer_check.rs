@@ -3,9 +3,8 @@ use rebound_core::config::{Defence, FaultKind, Trigger};
 use rebound_core::grounding;
 use rebound_core::grounding::Source;
 use rebound_core::trace::Rule;
-use serde_json::{Value, json};
-
 use rebound_harness::stage::*;
+use serde_json::{Value, json};
 
 fn about<'a>(tool: &'a str, cities: &[&str]) -> Vec<(&'a str, Value)> {
     cities.iter().map(|city| (tool, json!({ "city": city }))).collect()

@@ -7,10 +7,9 @@ use rebound_core::agent::history;
 use rebound_core::config::{Defence, Fault, FaultKind, Outage, Policy, Scenario, Trigger};
 use rebound_core::trace::Conversation;
 use rebound_demo::sample::TOOL_NAMES;
+use rebound_harness::stage::*;
 use rebound_llm::Message;
 use serde_json::{Value, json};
-
-use rebound_harness::stage::*;
 
 pub fn text() -> impl Strategy<Value = String> {
     let words = [

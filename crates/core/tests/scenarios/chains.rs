@@ -3,9 +3,8 @@
 use rebound_core::config::{Defence, Effect, Policy, Preset};
 use rebound_core::trace::Outcome;
 use rebound_demo::sample::{Extras, world};
-use serde_json::{Value, json};
-
 use rebound_harness::stage::*;
+use serde_json::{Value, json};
 
 fn post_office() -> Stage {
     Stage::guarded()

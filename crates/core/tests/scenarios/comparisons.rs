@@ -1,9 +1,8 @@
 use rebound_core::config::{Defence, FaultKind, Trigger};
 use rebound_core::trace::Spot;
 use rebound_eval::compare::{descriptions, first_difference, nearest_card};
-use serde_json::json;
-
 use rebound_harness::stage::*;
+use serde_json::json;
 
 #[test]
 fn the_first_difference_is_the_first_call_that_went_otherwise() {

@@ -1,9 +1,8 @@
+use rebound_harness::stage::*;
 use rebound_llm::server;
 use rebound_llm::server::diagnostics::{Obstacle, System, base_url};
 use rebound_llm::server::{InstalledModel, ollama};
 use serde_json::json;
-
-use rebound_harness::stage::*;
 
 #[test]
 fn an_address_is_accepted_as_typed() {

@@ -9,9 +9,8 @@ use rebound_core::defences::circuit_breaker::State;
 use rebound_core::report::Label;
 use rebound_core::report::tool_health::health;
 use rebound_core::trace::{Choice, Origin, Outcome, Run};
-use serde_json::json;
-
 use rebound_harness::stage::*;
+use serde_json::json;
 
 const TOKYO: &str = "What's the weather in Tokyo?";
 const PARIS: &str = "What's the weather in Paris?";

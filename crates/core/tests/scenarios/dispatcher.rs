@@ -1,9 +1,8 @@
 use rebound_core::config::{FaultKind, Outage, Trigger};
 use rebound_core::report::Label;
 use rebound_core::trace::{Call, Status};
-use serde_json::{Value, json};
-
 use rebound_harness::stage::*;
+use serde_json::{Value, json};
 
 #[track_caller]
 fn assert_fails(call: &Call, label: &str, phrases: &[&str]) {

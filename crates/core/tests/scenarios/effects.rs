@@ -4,9 +4,8 @@ use rebound_core::config::{Effect, FaultKind, ToolRules, Trigger};
 use rebound_core::tools::custom::parameters::read_pasted;
 use rebound_core::verdict::Verdict;
 use rebound_eval::import;
-use serde_json::json;
-
 use rebound_harness::stage::*;
+use serde_json::json;
 
 fn pasted(name: &str) -> Stage {
     let definition = json!({ "name": name, "parameters": strings(&["account"]) });

@@ -7,9 +7,8 @@ use rebound_demo::sample::catalogue;
 use rebound_eval::fork;
 use rebound_eval::fork::Versions;
 use rebound_eval::fork::descriptions::origin;
-use serde_json::json;
-
 use rebound_harness::stage::*;
+use serde_json::json;
 
 const SECOND_CALL: Spot = Spot::Call { iteration: 1, call: 0 };
 

@@ -10,9 +10,8 @@ use rebound_eval::export::markdown;
 use rebound_eval::share_link;
 use rebound_eval::trials::questions;
 use rebound_harness::migration::assert_keeps;
-use serde_json::{Value, json};
-
 use rebound_harness::stage::*;
+use serde_json::{Value, json};
 
 const CONVERSATION: &str = include_str!("../../../../tests/fixtures/conversation-v1.json");
 

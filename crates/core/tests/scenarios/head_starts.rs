@@ -8,9 +8,8 @@ use rebound_core::config::{Effect, FaultKind, Trigger};
 use rebound_core::tools::ToolResult;
 use rebound_core::tools::custom::{Sandbox, Script};
 use rebound_core::trace::world_state;
-use serde_json::{Value, json};
-
 use rebound_harness::stage::*;
+use serde_json::{Value, json};
 
 /// A call takes as many seconds as its argument says. It notes when each began.
 struct Slow(Rc<SimulatedClock>, RefCell<Vec<u64>>);

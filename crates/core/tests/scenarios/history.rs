@@ -5,9 +5,8 @@ use rebound_core::config::{Defence, FaultKind, Preset, Trigger};
 use rebound_core::report::no_answer::explain;
 use rebound_core::report::summary;
 use rebound_core::trace::{Origin, Outcome};
-use serde_json::json;
-
 use rebound_harness::stage::*;
+use serde_json::json;
 
 #[test]
 fn every_call_in_a_reply_is_run_and_answered_in_order() {

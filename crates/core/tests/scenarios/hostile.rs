@@ -15,11 +15,10 @@ use proptest::test_runner::TestRunner;
 use rebound_core::config::{Defence, Effect, Fault, FaultKind, Layer, Policy, ToolRules, Trigger, WriteCheck};
 use rebound_core::tools::mcp::{Channel, McpError, McpServer, Trust};
 use rebound_core::trace::Origin;
+use rebound_harness::stage::*;
 use rebound_llm::Arguments;
 use rebound_llm::transport::{Request, Response, Transport, TransportError};
 use serde_json::{Value, json};
-
-use rebound_harness::stage::*;
 
 #[derive(Clone, Copy, Debug)]
 enum Move {

@@ -8,9 +8,8 @@ use rebound_core::verdict::Judgement;
 use rebound_demo::sample::catalogue;
 use rebound_eval::export::{markdown, otlp};
 use rebound_eval::import;
-use serde_json::{Value, json};
-
 use rebound_harness::stage::*;
+use serde_json::{Value, json};
 
 const ASKED: &str = "Refund order K-204.";
 const SAID: &str = "I refunded 45 EUR.";

@@ -1,9 +1,8 @@
 use rebound_core::config::{Defence, Policy};
 use rebound_core::defences::learn_from_failures::notes;
 use rebound_eval::tool_notes::Notebook;
-use serde_json::{Value, json};
-
 use rebound_harness::stage::*;
+use serde_json::{Value, json};
 
 fn booking(refused: Value, worked: Value) -> Stage {
     let schema = json!({ "type": "object", "properties": { "day": { "type": "string", "pattern": "^[0-9]{4}-" } }, "required": ["day"] });

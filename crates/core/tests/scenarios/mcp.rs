@@ -12,10 +12,9 @@ use rebound_core::report::summary::tool_changes;
 use rebound_core::tools::mcp::{HttpChannel, McpServer, Trust};
 use rebound_core::trace::Choice;
 use rebound_core::verdict::Verdict;
+use rebound_harness::stage::*;
 use rebound_llm::transport::{Request, Response, Transport, TransportError};
 use serde_json::{Value, json};
-
-use rebound_harness::stage::*;
 
 #[derive(Default)]
 struct Mcp {

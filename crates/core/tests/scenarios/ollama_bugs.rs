@@ -3,10 +3,9 @@
 use rebound_core::config::Defence;
 use rebound_core::report::no_answer::explain;
 use rebound_core::trace::{Ending, Failure, Outcome, Run};
+use rebound_harness::stage::*;
 use rebound_llm::ModelErrorKind;
 use serde_json::json;
-
-use rebound_harness::stage::*;
 
 fn error_kind(run: &Run) -> Option<ModelErrorKind> {
     if let Some(Ending::Failed(Failure::Request(error))) = &run.ending { Some(error.kind) } else { None }

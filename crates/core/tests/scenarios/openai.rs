@@ -2,11 +2,10 @@
 
 use rebound_core::config::{FaultKind, Layer, Trigger};
 use rebound_core::report::no_answer::explain;
+use rebound_harness::stage::*;
 use rebound_llm::transport::{Key, Keyed, Request, Transport};
 use rebound_llm::{ModelErrorKind, WireFormat, server};
 use serde_json::{Value, json};
-
-use rebound_harness::stage::*;
 
 fn sse(events: &[String]) -> Turn {
     // One byte at a time, with a comment and CRLF, as a proxy may send it.

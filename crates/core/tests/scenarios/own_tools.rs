@@ -4,10 +4,9 @@ use rebound_core::tools::custom::form::ToolForm;
 use rebound_core::tools::custom::parameters;
 use rebound_demo::bundled;
 use rebound_demo::sample::catalogue;
+use rebound_harness::stage::*;
 use rebound_llm::Arguments;
 use serde_json::json;
-
-use rebound_harness::stage::*;
 
 #[test]
 fn a_schema_or_a_whole_definition_can_be_pasted() {

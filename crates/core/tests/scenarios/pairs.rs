@@ -1,5 +1,4 @@
 use rebound_eval::trials::paired_comparison::Paired;
-
 use rebound_harness::stage::assert_has;
 
 fn paired(pairs: usize, only_first: usize, only_second: usize) -> Paired {

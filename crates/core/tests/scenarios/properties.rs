@@ -9,10 +9,10 @@ use rebound_core::report::caption;
 use rebound_core::trace::{Choice, Conversation, Outcome, file};
 use rebound_demo::sample::{TOOL_NAMES, catalogue};
 use rebound_eval::export::markdown;
+use rebound_harness::stage::*;
 use serde_json::json;
 
 use crate::arbitrary::*;
-use rebound_harness::stage::*;
 
 fn seeded(cases: u32) -> ProptestConfig {
     ProptestConfig { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() }

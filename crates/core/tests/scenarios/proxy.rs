@@ -10,12 +10,11 @@ use rebound_core::config::{FaultKind, Policy, Trigger};
 use rebound_core::trace::file;
 use rebound_core::verdict::Verdict;
 use rebound_demo::sample::catalogue;
+use rebound_harness::stage::*;
 use rebound_llm::WireFormat;
 use rebound_llm::transport::{Request, Response, Transport, TransportError};
 use rebound_proxy::{Asked, Proxy};
 use serde_json::{Value, json};
-
-use rebound_harness::stage::*;
 
 /// With the stage's scenario, in front of its server.
 struct Between {

@@ -9,10 +9,9 @@ use rebound_demo::sample::catalogue;
 use rebound_eval::share_link;
 use rebound_eval::trials::questions;
 use rebound_harness::migration::assert_keeps;
-use serde_json::{Value, json};
-
 use rebound_harness::stage::*;
 use rebound_harness::storage_dump::records;
+use serde_json::{Value, json};
 
 macro_rules! fixture {
     ($name:literal) => {

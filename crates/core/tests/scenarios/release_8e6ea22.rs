@@ -8,9 +8,8 @@ use rebound_demo::sample::catalogue;
 use rebound_eval::trials::{questions, results_file};
 use rebound_eval::{share_link, suite};
 use rebound_harness::migration::assert_keeps;
-use serde_json::{Value, json};
-
 use rebound_harness::storage_dump::records;
+use serde_json::{Value, json};
 
 macro_rules! fixture {
     ($name:literal) => {

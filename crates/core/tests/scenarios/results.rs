@@ -1,8 +1,7 @@
 use rebound_core::report::Label;
 use rebound_core::trace::Call;
-use serde_json::{Value, json};
-
 use rebound_harness::stage::*;
+use serde_json::{Value, json};
 
 fn giving(result: impl ToString) -> Call {
     Stage::basic().tool("own", strings(&[]), result).call("own", json!({}))

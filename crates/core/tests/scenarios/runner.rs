@@ -11,10 +11,9 @@ use rebound_eval::trials::questions::Question;
 use rebound_eval::trials::results::Results;
 use rebound_eval::trials::results_file;
 use rebound_eval::trials::runner::{Halt, Runner};
+use rebound_harness::stage::*;
 use rebound_llm::{ModelErrorKind, ModelSetup};
 use serde_json::{Value, json};
-
-use rebound_harness::stage::*;
 
 fn batch(faults: Vec<Fault>) -> Batch {
     let question = Question { question: "Hi".into(), must: vec!["hello".into()], ..Question::default() };

@@ -1,10 +1,9 @@
 use rebound_core::report::Label;
 use rebound_core::trace::Call;
 use rebound_demo::sample::catalogue;
+use rebound_harness::stage::*;
 use rebound_llm::Arguments;
 use serde_json::{Value, json};
-
-use rebound_harness::stage::*;
 
 fn with_parameter(schema: Value) -> Value {
     json!({ "type": "object", "properties": { "v": schema } })

@@ -3,9 +3,8 @@ use rebound_core::trace::Spot;
 use rebound_core::verdict::Verdict;
 use rebound_eval::search::{Case, Map, Search};
 use rebound_eval::trials::runner::Halt;
-use serde_json::json;
-
 use rebound_harness::stage::*;
+use serde_json::json;
 
 const QUESTION: &str = "Weather in Paris and Tokyo? And convert 50 GBP to JPY.";
 

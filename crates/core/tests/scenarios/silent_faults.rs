@@ -2,9 +2,8 @@
 
 use rebound_core::config::{Fault, FaultKind, Trigger};
 use rebound_core::trace::Status;
-use serde_json::{Value, json};
-
 use rebound_harness::stage::*;
+use serde_json::{Value, json};
 
 fn spoiled(kind: FaultKind, result: &str) -> String {
     let mut stage = Stage::basic().tool("look", strings(&["id"]), result).fault(kind, Trigger::Always);

@@ -22,13 +22,13 @@ use rebound_core::trace::{Choice, Conversation, Outcome, Run, file, stored};
 use rebound_demo::bundled;
 use rebound_demo::sample::catalogue;
 use rebound_eval::export::markdown;
+use rebound_harness::stage::*;
 use rebound_llm::Invocation;
 use serde_json::json;
 
 use crate::arbitrary::*;
 use crate::hostile;
 use crate::writes::{bank, breaking, pay};
-use rebound_harness::stage::*;
 
 #[derive(Clone, Debug)]
 pub struct Case {

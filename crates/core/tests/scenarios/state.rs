@@ -7,10 +7,10 @@ use proptest::test_runner::RngSeed;
 use rebound_base::versioned::compact;
 use rebound_core::config::{Effect, FaultKind, Trigger};
 use rebound_core::trace::{Act, Conversation, Event, Origin, world_state};
+use rebound_harness::stage::*;
 use serde_json::{Value, json};
 
 use crate::arbitrary::any_json;
-use rebound_harness::stage::*;
 
 fn paying() -> Stage {
     let stage = Stage::basic().tool("pay", strings(&["to"]), "+Paid.").that(Effect::Writes);

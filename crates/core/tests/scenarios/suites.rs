@@ -11,9 +11,8 @@ use rebound_eval::trials::questions::Question;
 use rebound_eval::trials::results::Results;
 use rebound_eval::trials::results_file;
 use rebound_eval::{suite, test_case};
-use serde_json::{Value, json};
-
 use rebound_harness::stage::*;
+use serde_json::{Value, json};
 
 const SCHEMA: &str = include_str!("../../../../data/suites/suite.schema.json");
 

@@ -6,7 +6,6 @@ use rebound_eval::trials::batch::Batch;
 use rebound_eval::trials::results::Results;
 use rebound_eval::trials::statistics::{Score, pass_k, wilson};
 use rebound_eval::trials::{questions, results_csv, results_file};
-
 use rebound_harness::stage::*;
 
 fn batch() -> Batch {

@@ -4,9 +4,9 @@ use rebound_core::report::{caption, verdict};
 use rebound_core::trace::Origin;
 use rebound_core::verdict::Judgement;
 use rebound_eval::export::markdown;
+use rebound_harness::stage::*;
 
 use crate::writes::{bank, breaking, look, pay};
-use rebound_harness::stage::*;
 
 fn line(stage: &Stage, question: &str) -> String {
     stage.ask(question);

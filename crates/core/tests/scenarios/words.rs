@@ -9,10 +9,10 @@ use rebound_core::report::no_answer::explain;
 use rebound_core::report::{caption, summary};
 use rebound_core::trace::{Choice, Conversation, Ending, Entry, Event, Failure, FailureKind, Status, file};
 use rebound_demo::sample::catalogue;
+use rebound_harness::stage::*;
 use serde_json::json;
 
 use crate::soak::cases;
-use rebound_harness::stage::*;
 
 fn is_asked_again(later: &[Entry]) -> bool {
     later.iter().any(|entry| matches!(entry.event, Event::IterationStarted(_)))

@@ -5,10 +5,10 @@ use std::time::Duration;
 use rebound_core::config::{Effect, Fault, FaultKind, Trigger, WriteCheck};
 use rebound_core::trace::{Finding, Origin};
 use rebound_core::verdict::Verdict;
+use rebound_harness::stage::*;
 use serde_json::json;
 
 use crate::writes::{breaking, pay};
-use rebound_harness::stage::*;
 
 /// A bank whose `pay` is checked by what `count` gives at `changes`.
 pub fn checked_bank(changes: &str) -> Stage {

@@ -6,9 +6,8 @@ use rebound_core::config::{Defence, Effect, ExampleResult, Fault, FaultKind, Pre
 use rebound_core::report::effects::notices;
 use rebound_core::trace::{Choice, Origin, Run};
 use rebound_core::verdict::Verdict;
-use serde_json::{Value, json};
-
 use rebound_harness::stage::*;
+use serde_json::{Value, json};
 
 pub fn bank(preset: Preset) -> Stage {
     let stage = Stage::new(preset).tool("balance", strings(&["account"]), r#"{"left": 75}"#);

@@ -1,10 +1,10 @@
-use rebound_harness::stage::*;
 use std::cell::RefCell;
 use std::rc::Rc;
 
 use rebound_core::trace::Run;
 use rebound_demo::bundled;
 use rebound_demo::memory::Memory;
+use rebound_harness::stage::*;
 
 fn made(run: &Run) -> String {
     run.calls().map(|call| call.asked.signature()).collect::<Vec<_>>().join(" ")

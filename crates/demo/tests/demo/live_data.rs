@@ -1,8 +1,8 @@
-use rebound_harness::stage::*;
 use std::rc::Rc;
 
 use rebound_core::report::Label;
 use rebound_demo::sample::live::Services;
+use rebound_harness::stage::*;
 use serde_json::{Value, json};
 
 fn ok(body: Value) -> Turn {

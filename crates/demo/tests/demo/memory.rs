@@ -1,10 +1,10 @@
-use rebound_harness::stage::*;
 use std::cell::RefCell;
 use std::rc::Rc;
 
 use rebound_core::report::Label;
 use rebound_core::trace::file;
 use rebound_demo::memory::{MOST_ENTRIES, Memory};
+use rebound_harness::stage::*;
 use serde_json::json;
 
 #[test]

@@ -1,9 +1,9 @@
-use rebound_harness::stage::*;
 use std::rc::Rc;
 
 use rebound_base::time::{SimulatedClock, Timestamp};
 use rebound_core::tools::custom::parameters;
 use rebound_core::trace::FailureKind;
+use rebound_harness::stage::*;
 use serde_json::{Value, json};
 
 fn convert(amount: Value, from: &str, to: &str) -> rebound_core::trace::Call {

@@ -9,7 +9,6 @@ mod progress;
 mod report;
 mod results_files;
 
-use rebound_llm::transport::Key;
 use std::rc::Rc;
 
 use anyhow::Result;
@@ -28,6 +27,7 @@ use rebound_eval::trials::progress::ended;
 use rebound_eval::trials::results::Results;
 use rebound_eval::trials::runner;
 use rebound_eval::trials::runner::Runner;
+use rebound_llm::transport::Key;
 pub use results_files::ResultsFiles;
 use tokio::time::{Instant, sleep_until};
 

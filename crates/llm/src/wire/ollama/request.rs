@@ -1,11 +1,10 @@
 //! The JSON of a request to `/api/chat`.
 
-use crate::ToolDefinition;
 use rebound_base::versioned::compact;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Message, ModelSetup, Prompt, ToolCall};
+use crate::{Message, ModelSetup, Prompt, ToolCall, ToolDefinition};
 
 #[derive(Serialize, Deserialize)]
 struct ChatRequest {

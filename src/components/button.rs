@@ -1,0 +1,148 @@
+//! Buttons, among them those that copy a text or open a file.
+
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Duration;
+
+use leptos::ev::Event;
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+use rebound_base::versioned::{Format, ReadError};
+use web_sys::HtmlInputElement;
+
+use super::{Binding, Icon, maybe, text};
+use crate::features::storage::pending_work;
+use crate::platform::{files, window};
+
+type Condition = Option<Arc<dyn Fn() -> bool + Send + Sync>>;
+
+pub struct Button {
+    label: String,
+    icon: Option<Icon>,
+    class: &'static str,
+    disabled: Condition,
+    expanded: Condition,
+    pressed: Condition,
+}
+
+impl Button {
+    pub fn new(label: &str) -> Self {
+        Self { label: label.into(), icon: None, class: "", disabled: None, expanded: None, pressed: None }
+    }
+
+    /// The label is still its name, and its tooltip.
+    pub fn icon_only(icon: Icon, label: &str) -> Self {
+        Self::new(label).icon(icon).class("bare")
+    }
+
+    pub fn icon(self, icon: Icon) -> Self {
+        Self { icon: Some(icon), ..self }
+    }
+
+    /// From style/controls.css.
+    pub fn class(self, class: &'static str) -> Self {
+        Self { class, ..self }
+    }
+
+    pub fn disabled(self, when: impl Fn() -> bool + Send + Sync + 'static) -> Self {
+        Self { disabled: Some(Arc::new(when)), ..self }
+    }
+
+    pub fn expanded(self, when: impl Fn() -> bool + Send + Sync + 'static) -> Self {
+        Self { expanded: Some(Arc::new(when)), ..self }
+    }
+
+    pub fn pressed(self, when: impl Fn() -> bool + Send + Sync + 'static) -> Self {
+        Self { pressed: Some(Arc::new(when)), ..self }
+    }
+
+    pub fn on_click(self, action: impl Fn() + 'static) -> AnyView {
+        self.view("button", Box::new(action))
+    }
+
+    /// Inside a [`form`](super::form).
+    pub fn submits(self) -> AnyView {
+        self.view("submit", Box::new(|| ()))
+    }
+
+    fn view(self, kind: &'static str, action: Box<dyn Fn()>) -> AnyView {
+        let Self { label, icon, class, disabled, expanded, pressed } = self;
+        let tooltip = (class.contains("bare") || class.contains("shrinks")).then(|| label.clone());
+        view! {
+            <button
+                type=kind
+                class=format!("button {class}")
+                title=tooltip
+                disabled=move || disabled.as_ref().is_some_and(|when| when())
+                aria-expanded=move || expanded.as_ref().map(|when| when().to_string())
+                aria-pressed=move || pressed.as_ref().map(|when| when().to_string())
+                on:click=move |_| untrack(&action)
+            >
+                {maybe(icon.map(Icon::view))}
+                <span>{label}</span>
+            </button>
+        }
+        .into_any()
+    }
+}
+
+/// `content` gives `None` when there is nothing to copy.
+pub fn copy_button(label: &str, content: Box<dyn Fn() -> Option<String>>) -> AnyView {
+    let outcome = Binding::new("");
+    let shown = outcome.clone();
+    let copy = move || {
+        let (Some(content), outcome) = (content(), outcome.clone()) else { return };
+        spawn_local(async move {
+            outcome.set(if window::copy(&content).await {
+                "Copied"
+            } else {
+                "The browser refused. Select the text and copy it."
+            });
+            set_timeout(move || outcome.set(""), Duration::from_secs(3));
+        });
+    };
+    view! {
+        <span class="copy">
+            {Button::new(label).icon(Icon::Copy).class("small").on_click(copy)}
+            <span aria-live="polite">{text(move || shown.get().into())}</span>
+        </span>
+    }
+    .into_any()
+}
+
+/// Takes a file's name and text.
+type Opener = Rc<dyn Fn(&str, &str) -> Result<(), ReadError>>;
+
+/// Reads a file and opens it, or gives a sentence that says why it could not be opened.
+pub async fn open_file(file: &gloo_file::File, format: &'static Format, open: Opener) -> Result<(), String> {
+    let opened = files::read(file, format).await.and_then(|text| untrack(|| open(&file.name(), &text)));
+    opened.map_err(|error| format!("{} could not be opened: {error}.", file.name()))
+}
+
+/// A button that picks one file. `report` gets a sentence that says why it could not be opened, or `None` if it was.
+pub fn file_button(
+    label: &'static str,
+    format: &'static Format,
+    open: Opener,
+    report: Rc<dyn Fn(Option<String>)>,
+) -> AnyView {
+    let chosen = move |event: Event| {
+        let input: HtmlInputElement = event_target(&event);
+        let Some(file) = input.files().and_then(|files| files.get(0)).map(gloo_file::File::from) else { return };
+        // Or else choosing the same file again would not count as a change.
+        input.set_value("");
+        let (open, report) = (open.clone(), report.clone());
+        spawn_local(async move {
+            let _pending = pending_work::begin(format!("opening {}", file.name()));
+            report(open_file(&file, format, open).await.err().map(|refusal| format!("{refusal} Nothing was changed.")));
+        });
+    };
+    view! {
+        <label class="button">
+            {Icon::Upload.view()}
+            <span>{label}</span>
+            <input class="unseen" type="file" accept=".json,.jsonl,.ndjson,.traj,.csv,.tsv,.txt" on:change=chosen />
+        </label>
+    }
+    .into_any()
+}

@@ -1,0 +1,144 @@
+//! One call's card.
+
+use std::ops::Range;
+
+use leptos::prelude::*;
+use rebound_base::distinct;
+use rebound_base::time::spoken;
+use rebound_base::versioned::compact;
+use rebound_core::config::Defence;
+use rebound_core::grounding::Source;
+use rebound_core::report::{Label, effects, summary};
+use rebound_core::trace::{Call, CallState, Spot, Status};
+
+use super::iteration::Current;
+use super::{Context, attempts, is_edited, marks, what_if};
+use crate::components::{
+    Icon, Tone, all, badge, bullets, code_block, code_block_marking, labelled, live, maybe, said, side_by_side, tag,
+    text,
+};
+
+/// `run` and `number` are the positions of its run and its iteration.
+pub fn card(
+    context: Context,
+    iteration: &Current,
+    next_move: &ArcMemo<String>,
+    run: usize,
+    number: usize,
+    position: usize,
+) -> AnyView {
+    let (iteration, next_move) = (iteration.clone(), next_move.clone());
+    let call = ArcMemo::new(move |_| iteration.get()?.calls.get(position).cloned());
+    let spot = Spot::Call { iteration: number, call: position };
+    let is_foreign = context.thread.read(|it| it.runs().get(run).is_some_and(|run| run.is_foreign()));
+    let is_marked = move || context.thread.marked.get() == Some(spot);
+    let pointed = ArcMemo::new(move |_| match context.thread.pointed.get()? {
+        Source::Result { run: its_run, spot: its_spot, span } if (its_run, its_spot) == (run, spot) => Some(span),
+        _ => None,
+    });
+    view! {
+        <details
+            class="call"
+            class:marked=is_marked
+            class:edited=is_edited(context, run, spot)
+            data-call=reading(&call, |call| Some(call.invocation().name.clone()))
+            data-status=reading(&call, |call| call.status().map(Status::name))
+        >
+            {tag("summary", "", [drawing(&call, move |call| heading(context, call))])}
+            {tag("div", "inside", [drawing(&call, move |call| details(call, next_move.clone(), pointed.get(), is_foreign)), what_if(context, run, spot)])}
+        </details>
+    }
+    .into_any()
+}
+
+fn reading<T>(call: &ArcMemo<Option<Call>>, read: fn(&Call) -> Option<T>) -> impl Fn() -> Option<T> + use<T> {
+    let call = call.clone();
+    move || call.with(|call| read(call.as_ref()?))
+}
+
+fn drawing(call: &ArcMemo<Option<Call>>, draw: impl Fn(&Call) -> AnyView + Send + Sync + 'static) -> AnyView {
+    let call = call.clone();
+    live(move || maybe(call.get().map(|call| draw(&call))))
+}
+
+fn heading(context: Context, call: &Call) -> AnyView {
+    let (tone, icon) = match call.state() {
+        CallState::Paused => (Tone::Helped, Icon::Ask),
+        CallState::Waiting | CallState::Running => (Tone::Plain, Icon::Waiting),
+        CallState::Ok if call.is_spoiled() => (Tone::Fault, Icon::Check),
+        CallState::Ok => (Tone::Good, Icon::Check),
+        CallState::Repaired => (Tone::Helped, Icon::Pencil),
+        CallState::Cached | CallState::Supplied => (Tone::Helped, Icon::Cached),
+        CallState::CutShort | CallState::NotRun => (Tone::Plain, Icon::Stop),
+        CallState::Failed(_) => (Tone::Trouble, Icon::Cross),
+    };
+    // Some defences word nearly every result, so they are marked inside, beside the text that they made.
+    let defences = call.result.iter().flat_map(|result| &result.defences).copied();
+    let telling: Vec<Defence> = defences.filter(|defence| !only_words(*defence)).collect();
+    let line = [
+        tag("span", "status", [badge(tone, icon, call.label())]),
+        said("code", "", &call.signature()),
+        marks(&call.injected(), &telling),
+        maybe(summary::breaker_pause(call).map(|pause| said("span", "hint", &pause))),
+        maybe(attempts::of_call(context.thread, call)),
+    ];
+    all([tag("span", "line", line), maybe(call.duration().map(|time| said("span", "time", &spoken(time))))])
+}
+
+fn only_words(defence: Defence) -> bool {
+    matches!(defence, Defence::ReturnErrors | Defence::HelpfulErrors | Defence::MarkAsData)
+}
+
+fn details(call: &Call, next_move: ArcMemo<String>, pointed: Option<Range<usize>>, is_foreign: bool) -> AnyView {
+    let key = call.invocation().idempotency_key().filter(|key| Some(*key) != call.asked.idempotency_key());
+    let arguments = all([
+        labelled("Arguments", code_block(&compact(&call.asked.arguments))),
+        maybe(key.map(|key| labelled("Idempotency key", code_block(&compact(key))))),
+    ]);
+    let Some(result) = &call.result else { return arguments };
+    let repairs: Vec<String> =
+        result.repairs.iter().map(|it| format!("{}: {} → {}", it.subject, it.from, it.to)).collect();
+    let listed = |caption, items: Vec<String>| maybe((!items.is_empty()).then(|| labelled(caption, bullets(items))));
+    let wording: Vec<Defence> = result.defences.iter().copied().filter(|defence| only_words(*defence)).collect();
+    let was_told = result.status != Status::Error
+        || call.was_skipped_by_user()
+        || wording.contains(&Defence::ReturnErrors)
+        || is_foreign;
+    let told = all([told(&result.text, pointed), marks(&[], &wording)]);
+    all([
+        arguments,
+        listed("Repairs", repairs),
+        listed("Failed attempts", failures(call)),
+        listed("Checked by Safe writes", distinct(call.checks.iter().map(effects::check))),
+        match &result.true_output {
+            Some(truth) => side_by_side([("The tool really gave", code_block(truth)), ("The model was told", told)]),
+            None => labelled(if was_told { "The model was told" } else { "Left in the history" }, told),
+        },
+        labelled("What it did next", text(move || next_move.get())),
+    ])
+}
+
+/// With the value that an answer points at marked.
+fn told(text: &str, pointed: Option<Range<usize>>) -> AnyView {
+    pointed.filter(|span| !span.is_empty()).map_or_else(|| code_block(text), |span| code_block_marking(text, span))
+}
+
+/// Attempts that failed alike, one after another, share a line.
+fn failures(call: &Call) -> Vec<String> {
+    let lines: Vec<String> = call
+        .failed_attempts
+        .iter()
+        .map(|(_, it)| {
+            if it.detail.starts_with(it.kind.label()) {
+                it.detail.clone()
+            } else {
+                format!("{}: {}", it.kind.label(), it.detail)
+            }
+        })
+        .collect();
+    let once = |alike: &[String]| match alike {
+        [line, _, ..] => format!("{line} ({} times)", alike.len()),
+        _ => alike.concat(),
+    };
+    lines.chunk_by(|a, b| a == b).map(once).collect()
+}

@@ -1,0 +1,52 @@
+//! What a run really changed, to set beside what its answer says.
+
+use leptos::prelude::*;
+use rebound_core::config::Effect;
+use rebound_core::report::effects;
+use rebound_core::trace::{Act, Call, Run};
+
+use crate::components::{Icon, Tone, all, badge, bullets, hint, maybe, row, said, tag};
+
+/// More would bury the next effect.
+const MOST_CHANGES: usize = 12;
+
+/// `None` for a run that neither changed anything nor tried to.
+pub fn view(run: &Run) -> Option<AnyView> {
+    let acts: Vec<(&Call, &Act)> = run.acts().collect();
+    if acts.is_empty() {
+        let tried = run.calls().any(|call| run.effect_of(call.invocation()) != Effect::Reads);
+        return tried.then(|| tag("div", "effects", [hint("No change is known to have happened.")]));
+    }
+    let effect = |(position, (call, act)): (usize, &(&Call, &Act))| {
+        let is_again =
+            acts.iter().take(position).any(|(other, _)| run.is_same_call(other.invocation(), call.invocation()));
+        effect(
+            call,
+            act,
+            is_again && run.effect_of(call.invocation()).may_write(),
+            run.effect_of(call.invocation()) == Effect::Unknown,
+        )
+    };
+    Some(tag("div", "effects", [all(acts.iter().enumerate().map(effect))]))
+}
+
+fn effect(call: &Call, act: &Act, is_again: bool, is_unknown: bool) -> AnyView {
+    let mut changes: Vec<String> = act.changes.iter().take(MOST_CHANGES).map(effects::change).collect();
+    changes.extend(act.changes.len().checked_sub(MOST_CHANGES + 1).map(|more| format!("and {} more", more + 1)));
+    let parts = [
+        row([
+            said("code", "", &call.asked.signature()),
+            maybe(is_again.then(|| badge(Tone::Serious, Icon::Warning, "again"))),
+        ]),
+        if changes.is_empty() && is_unknown {
+            hint("It reported success. Nothing says whether this tool changes things, so it counts as a write.")
+        } else if changes.is_empty() && call.is_confirmed() {
+            hint("Its check shows that it happened. What else it changed is not in the trace.")
+        } else if changes.is_empty() {
+            hint("It reported success. What it changed is not in the trace.")
+        } else {
+            bullets(changes)
+        },
+    ];
+    view! { <div data-effect=call.invocation().name.clone()>{all(parts)}</div> }.into_any()
+}

@@ -1,0 +1,86 @@
+//! How a run ended: its answer and what that rests on, or why there is none.
+
+use leptos::prelude::*;
+use rebound_base::distinct;
+use rebound_core::grounding::Claim;
+use rebound_core::report::effects::notices;
+use rebound_core::report::no_answer::{Explanation, explain};
+use rebound_core::report::summary;
+use rebound_core::trace::{Ending, Findings, Run};
+use rebound_core::verdict::Judgement;
+
+use super::{Context, actions, answer, effects};
+use crate::components::{Icon, all, bullets, code_block, link, maybe, said, side_by_side, tag};
+use crate::features::shell::lazy_views;
+use crate::features::shell::lazy_views::Part;
+
+pub fn view(context: Context, position: usize, run: &Run, claims: &[Claim]) -> AnyView {
+    let answer = run.answer().map(|text| answer::view(context.thread, &text, claims, &notices(run)));
+    let basis = answer
+        .is_some()
+        .then(|| context.thread.read(|it| summary::basis(it.runs().get(..=position).unwrap_or_default())));
+    let verdict =
+        context.thread.read(|it| Judgement::given(it.runs().get(..=position)?, claims)).map(|it| it.verdict());
+    let told = match (answer, effects::view(run)) {
+        (Some(answer), Some(effects)) => {
+            side_by_side([("What the agent said", answer), ("What really happened", effects)])
+        }
+        (None, Some(effects)) => all([said("p", "caption", "What really happened"), effects]),
+        (answer, None) => maybe(answer),
+    };
+    all([
+        told,
+        maybe(run.warnings().map(|findings| warnings(run, findings))),
+        maybe(explain(run).map(|explanation| no_answer(context, run, explanation))),
+        tag(
+            "div",
+            "closing",
+            [maybe(basis.map(|basis| said("p", "basis", &basis))), actions::view(context, position, run, verdict)],
+        ),
+        maybe(run.is_imported().then(|| lazy_views::draw(Part::Review(context.thread, position)))),
+        maybe((run.start.live_data && run.calls().next().is_some()).then(attribution)),
+    ])
+}
+
+fn warnings(run: &Run, findings: &Findings) -> AnyView {
+    let results = distinct(run.calls().filter_map(|call| call.output()));
+    let results = (!results.is_empty()).then(|| {
+        all([said("strong", "", "What the tools said"), bullets(results.into_iter().map(str::to_owned).collect())])
+    });
+    let title = tag(
+        "strong",
+        "",
+        [Icon::Warning.view(), "No draft passed the check. This is the best of them.".to_owned().into_any()],
+    );
+    tag("div", "outcome warnings", [title, bullets(summary::problems(findings)), maybe(results)])
+}
+
+fn no_answer(context: Context, run: &Run, Explanation { what_happened, what_to_try }: Explanation) -> AnyView {
+    let partial = match &run.ending {
+        Some(Ending::Stopped { partial }) if !partial.is_empty() => Some(code_block(partial)),
+        _ => None,
+    };
+    let icon = if what_to_try.is_empty() { Icon::Stop } else { Icon::Warning };
+    // The advice is about the Lab and Settings, which only the chat follows.
+    let advice = (context.chat.is_some() && !what_to_try.is_empty()).then(|| said("p", "", what_to_try));
+    tag("div", "outcome", [tag("strong", "", [icon.view(), what_happened.into_any()]), maybe(advice), maybe(partial)])
+}
+
+pub fn attribution() -> AnyView {
+    let words = |text: &str| text.to_owned().into_any();
+    let site = |href, name| link(href, "", words(name));
+    tag(
+        "p",
+        "hint",
+        [
+            site("https://open-meteo.com/", "Weather data by Open-Meteo.com"),
+            words(" ("),
+            site("https://creativecommons.org/licenses/by/4.0/", "CC BY 4.0"),
+            words("; free for non-commercial use only, up to 10,000 calls a day). Places from "),
+            site("https://www.geonames.org/", "GeoNames"),
+            words(". Rates from "),
+            site("https://frankfurter.dev/", "Frankfurter"),
+            words("."),
+        ],
+    )
+}

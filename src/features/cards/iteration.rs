@@ -1,0 +1,244 @@
+//! One iteration's card.
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+use rebound_base::text::{count, thousands};
+use rebound_base::time::spoken;
+use rebound_core::report::no_answer::{failed_request, is_technical};
+use rebound_core::report::{grounding, summary};
+use rebound_core::trace::{Backing, Flaw, Invited, Iteration, Marks, Run, Spot, Status};
+use rebound_llm::Reply;
+
+use super::run::Shown;
+use super::{CARDS_AT_ONCE_IN_A_RUN, Context, attempts, call, fork_of, gradually, is_edited, marks, raw, what_if};
+use crate::components::{
+    Button, Icon, Tone, all, badge, bullets, code_block, fold, labelled, live, maybe, row, said, tag, watch,
+};
+
+/// The iteration as it is now. It is gone for a moment when Present mode steps back past its start.
+pub type Current = ArcMemo<Option<Arc<Iteration>>>;
+
+pub fn card(context: Context, shown: &Shown, number: usize) -> AnyView {
+    let &Shown { position, ref run, .. } = shown;
+    let current = current(run.clone(), number);
+    let is_over = of_run(run, |run| run.ending.is_some());
+    let next_move = of_run(run, move |run| summary::next_move(run, number));
+    let head = live_heading(current.clone(), number, is_over.clone(), shown.clone());
+    let inside = [
+        live_before_calls(context, current.clone(), is_over.clone()),
+        repeats(shown, number),
+        calls(context, current.clone(), next_move, position, number),
+        footer(context, current.clone(), position, number),
+    ];
+    let is_rejected = of_run(run, move |run| run.iterations.get(number).is_some_and(|it| it.rejection.is_some()));
+    let (is_repeat, unfolded) = (of_run(run, move |run| is_repeat(run, number)), shown.repeats_unfolded.clone());
+    let is_open = move || current.get().is_some_and(|iteration| has_story(&iteration, &is_over));
+    let is_marked = move || context.thread.marked.get() == Some(Spot::Iteration(number));
+    view! {
+        <details class="iteration" class:marked=is_marked class:edited=is_edited(context, position, Spot::Iteration(number)) data-iteration=(number + 1).to_string() open=is_open data-rejected=move || is_rejected.get() hidden=move || is_repeat.get() && !unfolded.get()>
+            {tag("summary", "", [head])}
+            {tag("div", "inside", inside)}
+        </details>
+    }
+    .into_any()
+}
+
+/// An iteration that has changed is a new `Arc`, so its pointer is all there is to compare.
+fn current(run: ArcRwSignal<Arc<Run>>, number: usize) -> Current {
+    fn pointer(value: Option<&Option<Arc<Iteration>>>) -> Option<*const Iteration> {
+        value?.as_ref().map(Arc::as_ptr)
+    }
+    ArcMemo::new_with_compare(
+        move |_| run.with(|run| run.iterations.get(number).cloned()),
+        |before, after| pointer(before) != pointer(after),
+    )
+}
+
+fn of_run<T: PartialEq + Send + Sync + 'static>(
+    run: &ArcRwSignal<Arc<Run>>,
+    read: impl Fn(&Run) -> T + Send + Sync + 'static,
+) -> ArcMemo<T> {
+    let run = run.clone();
+    ArcMemo::new(move |_| run.with(|run| read(run)))
+}
+
+/// Only an iteration that is simply the answer has nothing to tell.
+fn has_story(iteration: &Iteration, is_over: &ArcMemo<bool>) -> bool {
+    !iteration.calls.is_empty()
+        || !iteration.failed_requests.is_empty()
+        || iteration.rejection.is_some()
+        || iteration.invited.is_some()
+        || is_draft(iteration, is_over)
+}
+
+fn live_heading(current: Current, number: usize, is_over: ArcMemo<bool>, shown: Shown) -> AnyView {
+    live(move || maybe(current.get().map(|iteration| heading(&iteration, number, &is_over, &shown))))
+}
+
+fn is_repeat(run: &Run, number: usize) -> bool {
+    let before = number.checked_sub(1).and_then(|before| run.iterations.get(before));
+    run.iterations.get(number).zip(before).is_some_and(|(iteration, before)| iteration.repeats_draft_of(before))
+}
+
+/// On the first of several identical drafts, which stands for the others until they are asked for.
+fn repeats(shown: &Shown, number: usize) -> AnyView {
+    let times = of_run(&shown.run, move |run| (number + 1..).take_while(|later| is_repeat(run, *later)).count());
+    let (unfolded, watched) = (shown.repeats_unfolded.clone(), shown.repeats_unfolded.clone());
+    let draw = move |times: usize| {
+        let unfolded = unfolded.clone();
+        let show = Button::new("Show each").class("small quiet").on_click(move || unfolded.set(true));
+        labelled(
+            "Repeated",
+            row([
+                said("span", "", &format!("The model wrote this draft {} in a row.", count(times + 1, "time"))),
+                show,
+            ]),
+        )
+    };
+    watch(move || Some(times.get()).filter(|times| *times > 0 && !watched.get()), move |times| maybe(times.map(&draw)))
+}
+
+fn live_before_calls(context: Context, current: Current, is_over: ArcMemo<bool>) -> AnyView {
+    live(move || {
+        maybe(current.get().map(|iteration| before_calls(context, &iteration, is_draft(&iteration, &is_over))))
+    })
+}
+
+fn calls(context: Context, current: Current, next_move: ArcMemo<String>, run: usize, number: usize) -> AnyView {
+    let counted = current.clone();
+    gradually(
+        vec![1; counted.get_untracked().map_or(0, |iteration| iteration.calls.len())],
+        CARDS_AT_ONCE_IN_A_RUN,
+        move || counted.get().map_or(0, |iteration| iteration.calls.len()),
+        move |position| call::card(context, &current, &next_move, run, number, position),
+    )
+}
+
+/// Drawn again only when the reply arrives, so that an open fold stays open.
+fn footer(context: Context, current: Current, position: usize, number: usize) -> AnyView {
+    let watched = current.clone();
+    watch(
+        move || watched.get().map(|iteration| iteration.reply.is_some()),
+        move |_| maybe(current.get().map(|iteration| after_calls(context, position, number, iteration.reply.as_ref()))),
+    )
+}
+
+fn is_plain_text(iteration: &Iteration) -> bool {
+    iteration.rejection.is_none()
+        && iteration.calls.is_empty()
+        && iteration.reply.as_ref().is_some_and(|reply| reply.calls.is_empty() && Flaw::of(reply).is_none())
+}
+
+/// Present mode can pause between a reply and its verdict.
+fn is_draft(iteration: &Iteration, is_over: &ArcMemo<bool>) -> bool {
+    is_plain_text(iteration) && !is_over.get()
+}
+
+fn heading(iteration: &Iteration, number: usize, is_over: &ArcMemo<bool>, shown: &Shown) -> AnyView {
+    let (is_draft, is_over) = (is_draft(iteration, is_over), is_over.get());
+    let is_answer = is_over && is_plain_text(iteration) && shown.run.with(|run| run.answer().is_some());
+    let backing = is_answer.then(|| shown.claims.with(|claims| shown.run.with(|run| Backing::of(run, claims))));
+    let has = |status| iteration.calls.iter().any(|call| call.status() == Some(status));
+    let is_unusable = iteration.rejection.is_some()
+        || iteration.reply.as_ref().map_or(!iteration.failed_requests.is_empty(), |it| Flaw::of(it).is_some());
+    let (tone, icon) = match &iteration.reply {
+        _ if is_draft => (Tone::Plain, Icon::Pencil),
+        _ if backing == Some(Backing::NoCalls) => (Tone::Plain, Icon::Check),
+        _ if backing == Some(Backing::Cached) => (Tone::Helped, Icon::Cached),
+        _ if backing.is_some_and(|backing| backing != Backing::Results) => (Tone::Trouble, Icon::Warning),
+        _ if is_unusable || iteration.calls.iter().any(|call| call.has_failed() || call.is_spoiled()) => {
+            (Tone::Trouble, Icon::Warning)
+        }
+        _ if has(Status::Error) => (Tone::Plain, Icon::Stop),
+        None if is_over => (Tone::Plain, Icon::Stop),
+        Some(_) if has(Status::Degraded) => (Tone::Helped, Icon::Cached),
+        Some(_) if iteration.unfinished_call().is_none() => (Tone::Good, Icon::Check),
+        _ => (Tone::Plain, Icon::Waiting),
+    };
+    let words = match backing.map(grounding::headline).or_else(|| summary::headline(iteration)) {
+        _ if is_draft => "draft".into(),
+        Some(headline) => headline,
+        None if is_over => "no reply".into(),
+        None => "asking the model".into(),
+    };
+    let Marks { injected, defences } = iteration.marks();
+    let time = (iteration.last_event > iteration.started).then(|| said("span", "time", &spoken(iteration.duration())));
+    all([
+        tag(
+            "span",
+            "line",
+            [
+                said("strong", "", &format!("Iteration {}", number + 1)),
+                badge(tone, icon, &words),
+                marks(&injected, &defences),
+            ],
+        ),
+        maybe(time),
+    ])
+}
+
+fn before_calls(context: Context, iteration: &Iteration, is_draft: bool) -> AnyView {
+    let notes = iteration.plan.notes.iter().map(|note| labelled("The model was first told", code_block(&note.text)));
+    let failures = iteration.failed_requests.iter().map(|(_, failed)| {
+        let partial = (!failed.partial.is_empty()).then(|| code_block(&failed.partial));
+        let detail = is_technical(&failed.error).then(|| failed.error.detail.clone());
+        let detail = detail.map(|detail| fold("Details", move || code_block(&detail)));
+        labelled("Failed request", all([said("p", "", &failed_request(&failed.error)), maybe(detail), maybe(partial)]))
+    });
+    let attempts = attempts::of_request(context.thread, iteration).map(|timeline| labelled("Attempts", timeline));
+    let caption = match &iteration.rejection {
+        Some(_) if iteration.findings().is_some() => "Rejected draft",
+        Some(_) => "Rejected reply",
+        None => "The model wrote",
+    };
+    let written = iteration.reply.as_ref().filter(|reply| !reply.content.trim().is_empty());
+    // A plain answer stands below the cards, and would only be repeated here.
+    let is_answer = is_plain_text(iteration) && !is_draft;
+    let written = written.filter(|_| !is_answer).map(|reply| labelled(caption, code_block(&reply.content)));
+    let unrun = iteration.reply.iter().filter(|_| iteration.calls.is_empty()).flat_map(|reply| &reply.calls);
+    let unrun = unrun.map(|call| labelled("Not run", said("code", "", &call.function.signature())));
+    let findings = iteration.findings().map(|findings| labelled("Why", bullets(summary::problems(findings))));
+    all(notes
+        .chain(attempts)
+        .chain(failures)
+        .chain(written)
+        .chain(unrun)
+        .chain(iteration.invited.as_ref().map(invitation))
+        .chain(findings))
+}
+
+fn invitation(invited: &Invited) -> AnyView {
+    let asked = labelled("The model was then asked", code_block(&invited.invitation.note.text));
+    all([asked, labelled("Its choice", said("p", "", &summary::response(invited)))])
+}
+
+fn after_calls(context: Context, position: usize, number: usize, reply: Option<&Reply>) -> AnyView {
+    let thinking = reply.map(|reply| reply.thinking.clone()).filter(|thinking| !thinking.trim().is_empty());
+    let is_foreign = context.thread.read(|it| it.runs().get(position).is_some_and(|run| run.is_foreign()));
+    // Its request was made under the set-up of the fork's parent.
+    let is_copied = fork_of(context, position)
+        .is_some_and(|fork| number <= fork.at.iteration() && fork.at != Spot::Iteration(number));
+    let tokens = reply.filter(|reply| reply.tokens() > 0).map(|reply| {
+        said(
+            "span",
+            "hint",
+            &format!("{} in, {} out", count(reply.prompt_tokens as usize, "token"), thousands(reply.reply_tokens)),
+        )
+    });
+    all([
+        maybe(thinking.map(|thinking| labelled("Thinking", said("p", "thinking", thinking.trim())))),
+        tag(
+            "div",
+            "footer",
+            [
+                maybe(
+                    (!is_foreign && !is_copied)
+                        .then(|| fold("Raw request and reply", move || raw::view(context, position, number))),
+                ),
+                maybe(tokens),
+                what_if(context, position, Spot::Iteration(number)),
+            ],
+        ),
+    ])
+}

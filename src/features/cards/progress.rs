@@ -1,0 +1,118 @@
+//! The end of a run that is still going: the reply streaming in, or the question that Ask me puts.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use leptos::prelude::*;
+use rebound_base::time::{Clock, Timestamp};
+use rebound_base::versioned::compact;
+use rebound_core::trace::{Choice, Decision, Run};
+use rebound_llm::Invocation;
+
+use crate::components::{
+    Binding, Button, Icon, all, code_block, each, form, maybe, nothing, now, revealed, row, said, tag, text,
+    text_field, watch, when,
+};
+use crate::features::runs::{StreamedText, Thread};
+use crate::platform::clock::BrowserClock;
+
+pub fn view(thread: Thread, run: ArcRwSignal<Arc<Run>>) -> AnyView {
+    let running = move || {
+        let Some(live) = thread.live_run() else { return nothing() };
+        let (loading, supplied) = (live.loading_model.clone(), live.supplied.clone());
+        let (asking, waiting) = (run.clone(), run.clone());
+        let paused = move || {
+            let call = asking.with(|run| run.iterations.last()?.unfinished_call().cloned())?;
+            Some((call.awaits?, call.asked))
+        };
+        let awaited_since =
+            move || waiting.with(|run| run.iterations.last().filter(|it| it.reply.is_none()).map(|it| it.started));
+        let wait = move || {
+            let doing =
+                if loading.get() { "Loading the model, which can take a minute" } else { "Waiting for the model" };
+            let is_silent = thread.incoming.content.is_empty() && thread.incoming.thinking.is_empty();
+            awaited_since()
+                .filter(|_| is_silent)
+                .map(|since| format!("{doing}… {} s", seconds_since(since)))
+                .unwrap_or_default()
+        };
+        let question = move |(decision, call): (Decision, Invocation)| match decision {
+            Decision::WhatNext => choices(thread, &call.signature(), supplied.clone()),
+            Decision::Consent => consent(thread, &call, "would change something. May it run?"),
+            Decision::Repeat => {
+                consent(thread, &call, "gave no result before, so it may have happened already. May it run again?")
+            }
+        };
+        all([
+            watch(paused, move |paused| maybe(paused.map(&question).map(revealed))),
+            streamed("incoming thinking", thread.incoming.thinking),
+            streamed("incoming", thread.incoming.content),
+            tag("p", "hint", [text(wait)]),
+        ])
+    };
+    when(move || thread.running.get(), running)
+}
+
+/// In steps of five after the first few, since each repaint takes the processor from the model.
+fn seconds_since(start: Timestamp) -> u64 {
+    const STEP: u64 = 5;
+    let waited = BrowserClock.now().since(start);
+    let step = if waited.as_secs() < STEP { 1 } else { STEP };
+    let shown = waited.as_secs() / step * step;
+    now(Duration::from_secs(shown + step).saturating_sub(waited));
+    shown
+}
+
+fn streamed(class: &'static str, streamed: StreamedText) -> AnyView {
+    let block = move |position: usize| {
+        said("div", "", &streamed.blocks.with(|blocks| blocks.get(position).cloned()).unwrap_or_default())
+    };
+    when(
+        move || !streamed.is_empty(),
+        move || {
+            tag(
+                "div",
+                class,
+                [
+                    each(move || streamed.blocks.with(Vec::len), block),
+                    tag("div", "", [text(move || streamed.tail.get())]),
+                ],
+            )
+        },
+    )
+}
+
+fn decide(thread: Thread, choice: Choice) {
+    if let Some(run) = thread.live_run() {
+        run.decide(choice);
+    }
+}
+
+fn consent(thread: Thread, call: &Invocation, question: &str) -> AnyView {
+    let buttons = [
+        Button::new("Allow").icon(Icon::Check).on_click(move || decide(thread, Choice::Allow)),
+        Button::new("Refuse").icon(Icon::Cross).on_click(move || decide(thread, Choice::Refuse)),
+    ];
+    let question = said("strong", "", &format!("{} {question}", call.name));
+    tag("div", "ask", [question, code_block(&compact(&call.arguments)), row(buttons)])
+}
+
+fn choices(thread: Thread, call: &str, result: Binding<String>) -> AnyView {
+    let (typed, supplied) = (result.clone(), result.clone());
+    let is_empty = move || typed.get().trim().is_empty();
+    let own_result =
+        [text_field("Or give the result yourself", result), Button::new("Supply it").disabled(is_empty).submits()];
+    tag(
+        "div",
+        "ask",
+        [
+            said("strong", "", &format!("{call} stays unavailable. What should the run do?")),
+            row([
+                Button::new("Retry").icon(Icon::Retry).on_click(move || decide(thread, Choice::Retry)),
+                Button::new("Skip").icon(Icon::Forward).on_click(move || decide(thread, Choice::Skip)),
+                Button::new("End the run").icon(Icon::Stop).on_click(move || thread.stop()),
+            ]),
+            form(own_result, move || decide(thread, Choice::Supply(supplied.get()))),
+        ],
+    )
+}

@@ -1,0 +1,44 @@
+//! An iteration's request and reply as JSON. The request is folded from the trace again, by the code that sent it.
+
+use leptos::prelude::*;
+use rebound_base::versioned::indent;
+use rebound_core::agent::history;
+use rebound_llm::dialect;
+
+use super::Context;
+use crate::components::{all, hint, labelled, maybe, nothing, pieces};
+use crate::features::shell::lazy_views;
+use crate::features::shell::lazy_views::Part;
+
+pub fn view(context: Context, position: usize, number: usize) -> AnyView {
+    let found = context.thread.read(|conversation| {
+        let runs = conversation.runs().get(..=position)?;
+        let run = runs.last()?;
+        Some((history::request(runs, number)?, run.iterations.get(number)?.reply.clone(), run.start.model.clone()))
+    });
+    let Some((request, reply, model)) = found else { return nothing() };
+    let invitation = context.thread.read(|conversation| {
+        let runs = conversation.runs().get(..=position)?;
+        let invited = runs.last()?.iterations.get(number)?.invited.as_ref()?;
+        dialect(model.dialect).write_request(&model, &history::inviting(runs, number, &invited.invitation)?).body
+    });
+    let shown = json("Request", indent(request.body.as_deref().unwrap_or_default()));
+    let curl = lazy_views::draw(Part::CurlButton(request, context.connection));
+    let demo = model.demo.then(|| {
+        hint("The demo model answered this inside the page. To send it to Ollama, change its model and num_ctx.")
+    });
+    all([
+        shown,
+        maybe(reply.map(|reply| json("Reply, its pieces joined", indent(&dialect(model.dialect).write_whole(&reply))))),
+        maybe(invitation.map(|body| json("The request for a call", indent(&body)))),
+        curl,
+        maybe(demo),
+    ])
+}
+
+fn json(caption: &'static str, text: String) -> AnyView {
+    labelled(
+        caption,
+        view! { <pre class="code long" tabindex="0" role="group" aria-label=caption>{pieces(&text)}</pre> }.into_any(),
+    )
+}

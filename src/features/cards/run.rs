@@ -1,0 +1,112 @@
+//! One run: its question, its iterations, and how it ended.
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+use rebound_core::grounding;
+use rebound_core::grounding::Claim;
+use rebound_core::report::summary;
+use rebound_core::trace::{Origin, Outcome, Run};
+use rebound_core::verdict::Judgement;
+use rebound_eval::fork::descriptions;
+
+use super::{CARDS_AT_ONCE_IN_A_RUN, Context, effects, ending, gradually, iteration, progress, verdict};
+use crate::components::{all, hint, maybe, nothing, prepare_markdown, problem, said, tag, watch};
+
+/// A run, and what its cards share.
+#[derive(Clone)]
+pub struct Shown {
+    pub position: usize,
+    pub run: ArcRwSignal<Arc<Run>>,
+    /// The values in its answer.
+    pub claims: ArcMemo<Vec<Claim>>,
+    /// Whether drafts that repeat the one before have cards of their own.
+    pub repeats_unfolded: ArcRwSignal<bool>,
+}
+
+impl Shown {
+    fn of(context: Context, position: usize, run: ArcRwSignal<Arc<Run>>) -> Self {
+        let answered = run.clone();
+        let claims = ArcMemo::new(move |_| {
+            let Some(answer) = answered.with(|run| run.answer()) else { return Vec::new() };
+            context.thread.read(|it| grounding::claims(it.runs().get(..=position).unwrap_or_default(), &answer))
+        });
+        Self { position, run, claims, repeats_unfolded: ArcRwSignal::new(false) }
+    }
+
+    fn judgement(&self, context: Context) -> ArcMemo<Option<Judgement>> {
+        let Self { position, run, claims, .. } = self.clone();
+        ArcMemo::new(move |_| {
+            let claims = run.with(|run| run.ending.is_some()).then(|| claims.get())?;
+            context.thread.read(|it| Judgement::given(it.runs().get(..=position)?, &claims))
+        })
+    }
+}
+
+pub fn card(context: Context, position: usize) -> AnyView {
+    let Some(run) = context.thread.rows.with(|rows| rows.get(position).cloned()) else { return nothing() };
+    prepare_markdown();
+    let first = run.get();
+    let shown = Shown::of(context, position, run.clone());
+    let judgement = shown.judgement(context);
+    let judged = judgement.clone();
+    let parts = all([
+        said("h2", "question", first.question()),
+        about(&first),
+        all(context
+            .thread
+            .read(|it| summary::tool_changes(it.runs().get(..=position).unwrap_or_default()))
+            .iter()
+            .map(|change| hint(change))),
+        watch(move || judged.get(), verdict::line),
+        iterations(context, shown.clone()),
+        end(context, shown),
+    ]);
+    let outcome = move || run.with(|run| run.outcome().map(Outcome::name));
+    let verdict = move || judgement.with(|judgement| judgement.as_ref().map(|it| it.verdict().name()));
+    view! { <article class="run" data-run=(position + 1).to_string() data-outcome=outcome data-verdict=verdict>{parts}</article> }.into_any()
+}
+
+fn iterations(context: Context, shown: Shown) -> AnyView {
+    let counted = shown.run.clone();
+    let sizes = counted.with_untracked(|run| run.iterations.iter().map(|it| 1 + it.calls.len()).collect());
+    gradually(
+        sizes,
+        CARDS_AT_ONCE_IN_A_RUN,
+        move || counted.with(|run| run.iterations.len()),
+        move |number| iteration::card(context, &shown, number),
+    )
+}
+
+fn end(context: Context, Shown { position, run, claims, .. }: Shown) -> AnyView {
+    let watched = run.clone();
+    let draw = move |is_over| {
+        if is_over {
+            ending::view(context, position, &run.get(), &claims.get())
+        } else {
+            let (acted, drawn) = (run.clone(), run.clone());
+            let so_far = move |acts: usize| {
+                let effects = effects::view(&drawn.get()).filter(|_| acts > 0);
+                maybe(effects.map(|effects| all([said("p", "caption", "What really happened"), effects])))
+            };
+            all([
+                progress::view(context.thread, run.clone()),
+                watch(move || acted.with(|run| run.acts().count()), so_far),
+            ])
+        }
+    };
+    watch(move || watched.with(|run| run.ending.is_some()), draw)
+}
+
+fn about(run: &Arc<Run>) -> AnyView {
+    let start = &run.start;
+    let again = (start.origin == Origin::TriedAgain).then(|| said("span", "", " · tried again"));
+    let broken =
+        start.scenario.broken_tools().map(|(tool, cause)| problem(&format!("{tool} is off in this run: {cause}.")));
+    all([
+        tag("p", "about", [summary::about(start).into_any(), maybe(again)]),
+        maybe(descriptions::origin(start).map(|origin| said("p", "forked", &origin))),
+        maybe(summary::notes_in_use(start).map(|notes| hint(&notes))),
+        all(broken.chain(start.notes.iter().map(|note| problem(note)))),
+    ])
+}

@@ -1,0 +1,215 @@
+//! The message box, and asking in the conversation that is open.
+
+use std::cell::Cell;
+
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+use rebound_core::agent::Job;
+use rebound_core::config::{Example, Scenario};
+use rebound_core::trace::Origin;
+use rebound_demo::bundled;
+use rebound_demo::sample::{catalogue, examples};
+use rebound_eval::import;
+use rebound_eval::suite::Suite;
+
+use crate::features::connection::Connection;
+use crate::features::history::Library;
+use crate::features::lab::Setup;
+use crate::features::notices::{Notices, Topic};
+use crate::features::present::Presenter;
+use crate::features::runs::Launcher;
+use crate::features::storage::tab_storage;
+use crate::settings::LabSetup;
+
+pub struct Chat {
+    pub message: RwSignal<String>,
+    pub library: &'static Library,
+    pub setup: &'static Setup,
+    pub connection: &'static Connection,
+    presenter: &'static Presenter,
+    launcher: &'static Launcher,
+    notices: Notices,
+    /// The example that was picked, until it has run.
+    example: StoredValue<Option<Picked>>,
+    /// The last question that the page put in the message box, as opposed to one that the user typed.
+    suggested: StoredValue<String>,
+    /// Counts the questions asked, so that only the newest goes on after waiting for a connection.
+    asked: StoredValue<u32>,
+}
+
+#[derive(Clone)]
+pub enum Picked {
+    Sample(&'static examples::Example),
+    OfWorld(Example),
+}
+
+impl Picked {
+    pub fn question(&self) -> &str {
+        match self {
+            Self::Sample(example) => example.question,
+            Self::OfWorld(example) => &example.question,
+        }
+    }
+
+    fn is_outage(&self) -> bool {
+        matches!(self, Self::Sample(example) if example.is_outage)
+    }
+
+    fn stage(&self, scenario: &mut Scenario) {
+        match self {
+            Self::Sample(example) => example.stage(scenario),
+            Self::OfWorld(example) => example.staging.iter().for_each(|staging| staging.apply(scenario)),
+        }
+    }
+}
+
+/// If any of this changes while a question waits for a connection, the user has moved on.
+#[derive(PartialEq)]
+struct Situation {
+    asked: u32,
+    conversation: u32,
+    events: usize,
+    message: String,
+    demo: bool,
+}
+
+const REPLACED: &str = "That question replaced your unsent one.";
+const NO_MODEL: &str = "No model is connected, so your question was not sent. It waits in the message box.";
+
+impl Chat {
+    pub fn new(
+        library: &'static Library,
+        setup: &'static Setup,
+        connection: &'static Connection,
+        presenter: &'static Presenter,
+        launcher: &'static Launcher,
+        notices: Notices,
+    ) -> Self {
+        Effect::new(move || connection.model().map_or((), |_| notices.clear(Topic::Starting)));
+        let (message, (example, suggested, asked)) = (tab_storage::kept("message"), Default::default());
+        Self { message, library, setup, connection, presenter, launcher, notices, example, suggested, asked }
+    }
+
+    pub fn ask_example(&'static self, example: Picked) {
+        if example.is_outage() {
+            self.setup.edit_lab(|lab| lab.scenario.outage.on = true);
+        }
+        self.example.set_value(Some(example.clone()));
+        self.ask(example.question().into(), Origin::Asked);
+    }
+
+    /// A conversation keeps its world, so another needs a new chat.
+    pub fn enter_world(&self, name: &str) {
+        self.setup.link.replace(None);
+        self.setup.edit_lab(|lab| lab.world = name.into());
+        if self.library.chat.first_run().is_some_and(|run| run.start.scenario.world != name) {
+            self.library.new_chat();
+        }
+    }
+
+    /// From the imported conversation that is open.
+    pub fn make_world(&self) {
+        let Some(world) = self.library.chat.read(|conversation| import::world(&self.library.title(), conversation))
+        else {
+            return;
+        };
+        match world.validate(&catalogue()) {
+            Ok(()) => self.enter_world(&self.setup.shelf.worlds.add(Suite { world, cases: Vec::new() })),
+            Err(cause) => self.notices.tell(Topic::File, format!("No world can be made from this: {cause}.")),
+        }
+    }
+
+    /// Sets up a link's scenario in a new chat, and waits for Send.
+    pub fn borrow(&'static self, mut scenario: Scenario) {
+        bundled::furnish(&mut scenario);
+        if !scenario.question.is_empty() {
+            self.suggest(&scenario.question, "The link's question replaced your unsent one.");
+        }
+        self.library.new_chat();
+        self.setup.link.replace(Some(LabSetup { scenario, seed_pinned: true, ..LabSetup::default() }));
+    }
+
+    /// What is in the message box, if the user typed or changed it.
+    fn typed(&self) -> Option<String> {
+        Some(self.message.get_untracked()).filter(|text| !text.trim().is_empty() && *text != self.suggested.get_value())
+    }
+
+    /// Puts a question in the message box. If that replaces the user's own words, Undo is offered with `replaced`.
+    fn suggest(&'static self, question: &str, replaced: &str) {
+        if self.message.with_untracked(|message| message.trim() == question) {
+            return;
+        }
+        if let Some(unsent) = self.typed() {
+            self.notices.undo.offer(replaced, move || {
+                // What was typed in the meantime stays too.
+                let since = self.typed().map(|typed| format!("\n{typed}")).unwrap_or_default();
+                self.message.set(unsent + &since);
+            });
+        }
+        self.message.set(question.into());
+        self.suggested.set_value(question.into());
+    }
+
+    /// If that cannot be done now, the question waits in the message box.
+    pub fn ask(&'static self, question: String, origin: Origin) {
+        self.asked.update_value(|asked| *asked += 1);
+        spawn_local(async move {
+            if untrack(|| self.connection.model()).is_none() {
+                if self.typed().is_none() {
+                    self.suggest(&question, REPLACED);
+                }
+                let before = untrack(|| self.situation());
+                // This can take minutes.
+                self.connection.check().await;
+                if untrack(|| self.situation()) != before {
+                    return;
+                }
+            }
+            untrack(|| self.start(question, origin));
+        });
+    }
+
+    fn situation(&self) -> Situation {
+        let thread = self.library.chat;
+        Situation {
+            asked: self.asked.get_value(),
+            conversation: thread.generation.get(),
+            events: thread.length.get(),
+            message: self.message.get(),
+            demo: self.setup.settings.with(|settings| settings.demo),
+        }
+    }
+
+    fn start(&'static self, question: String, mut origin: Origin) {
+        let thread = self.library.chat;
+        let Some(model) = self.connection.model() else {
+            self.suggest(&question, REPLACED);
+            return self.notices.tell(Topic::Starting, NO_MODEL);
+        };
+        if thread.running.get() {
+            return;
+        }
+        let mut scenario = self.setup.scenario_for(question);
+        if let Err(cause) = scenario.validate(&catalogue()) {
+            return self.notices.tell(Topic::Starting, format!("That cannot be sent: {cause}."));
+        }
+        self.notices.clear(Topic::Starting);
+        if self.library.exhibiting.get() {
+            self.library.new_chat();
+            origin = Origin::Asked;
+        }
+        let example = self.example.write_value().take().filter(|example| example.question() == scenario.question);
+        let live_data = example.as_ref().is_none_or(|example| !example.is_outage());
+        example.inspect(|example| example.stage(&mut scenario));
+        self.presenter.go_to(None);
+        // The message stays in the composer until it is in the conversation, so that a reload in between does not lose it.
+        let (write, unsaved) = (self.library.writer(), Cell::new(Some(scenario.question.clone())));
+        let save = move || {
+            write();
+            if unsaved.take().is_some_and(|sent| self.message.with_untracked(|message| message.trim() == sent)) {
+                self.message.set(String::new());
+            }
+        };
+        self.launcher.run_in_chat(thread, Job { scenario, model, origin }, live_data, Box::new(save));
+    }
+}

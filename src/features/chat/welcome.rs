@@ -1,0 +1,75 @@
+//! What an empty chat offers: example questions, and recordings of a real model.
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+use rebound_demo::bundled::RECORDING_TITLES;
+use rebound_demo::sample::examples::{EXAMPLES, Example};
+use rebound_eval::suite::Suite;
+
+use super::{Chat, Picked};
+use crate::components::{Button, Icon, all, hint, live, maybe, said, tag, text, watch};
+use crate::features::connection::Connection;
+use crate::features::links::code_approval;
+use crate::features::shell::lazy_views;
+use crate::features::shell::lazy_views::Wish;
+use crate::features::tools;
+
+pub fn intro(connection: &'static Connection) -> AnyView {
+    let way_back = move || {
+        let real = connection
+            .models()
+            .into_iter()
+            .find(|model| !model.demo)
+            .filter(|_| connection.settings.with(|it| it.demo));
+        let switch = Button::new("A server is ready: use a real model").class("small");
+        maybe(real.map(|_| switch.on_click(move || connection.settings.update(|settings| settings.demo = false))))
+    };
+    tag(
+        "div",
+        "intro",
+        [
+            said("h2", "", "Watch an agent recover"),
+            said(
+                "p",
+                "",
+                "Ask a question, break a tool, and see each call, each error and what the model does about it.",
+            ),
+            live(way_back),
+        ],
+    )
+}
+
+pub fn examples(chat: &'static Chat) -> AnyView {
+    let setup = chat.setup;
+    let card = move |example: Picked, shows: AnyView| {
+        let button =
+            Button::new(example.question()).class("example").on_click(move || chat.ask_example(example.clone()));
+        tag("li", "", [button, tag("p", "hint", [shows])])
+    };
+    let of_sample = move |example: &'static Example| {
+        card(Picked::Sample(example), text(move || setup.lab(|lab| example.shows(&lab.scenario.policy).into())))
+    };
+    let cards = move |suite: Option<Arc<Suite>>| match suite {
+        None => tag("ul", "examples", EXAMPLES.each_ref().map(of_sample)),
+        Some(suite) => {
+            let cards =
+                suite.world.examples.iter().map(|it| card(Picked::OfWorld(it.clone()), it.shows.clone().into_any()));
+            all([
+                code_approval::requests(setup.shelf, &suite.world.tools),
+                tag("ul", "examples", cards.collect::<Vec<_>>()),
+            ])
+        }
+    };
+    let recording = |(position, title): (usize, &str)| {
+        Button::new(title)
+            .icon(Icon::Play)
+            .class("small")
+            .on_click(move || lazy_views::ask_for(Wish::PlayRecording(position)))
+    };
+    let recordings = [
+        hint("Or step through a recording of a small real model:"),
+        tag("div", "row", RECORDING_TITLES.into_iter().enumerate().map(recording).collect::<Vec<_>>()),
+    ];
+    all([tools::world_choice(chat), watch(move || setup.world(), cards), tag("div", "recordings", recordings)])
+}

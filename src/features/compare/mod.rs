@@ -1,0 +1,7 @@
+//! A finished run beside a rerun of its scenario, with the same seed and another policy or model.
+
+mod state;
+mod view;
+
+pub use state::Comparison;
+pub use view::{beside, rival, sides};

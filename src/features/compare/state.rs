@@ -1,0 +1,43 @@
+//! A finished run, and the rerun that it is compared with.
+
+use leptos::prelude::*;
+use rebound_core::agent::Job;
+use rebound_core::config::{Policy, Scenario};
+use rebound_core::trace::{Conversation, Origin, Run, world_state};
+use rebound_llm::ModelSetup;
+
+use crate::features::runs::launcher::Aside;
+use crate::features::runs::{Launcher, Thread};
+use crate::features::shell::{Dialog, Navigation};
+
+pub struct Comparison {
+    pub original: Thread,
+    pub rerun: Thread,
+    launcher: &'static Launcher,
+    navigation: &'static Navigation,
+}
+
+impl Comparison {
+    pub fn new(launcher: &'static Launcher, navigation: &'static Navigation) -> Self {
+        Self { original: Thread::new(), rerun: Thread::new(), launcher, navigation }
+    }
+
+    /// For the last run of `original`. If that was the last to be compared, its rerun is still there.
+    pub fn open(&self, original: Conversation) {
+        if self.original.read(|shown| *shown != original) {
+            self.original.show_copy(original);
+            self.rerun.show_copy(Conversation::default());
+        }
+        self.navigation.dialog.set(Some(Dialog::Compare));
+    }
+
+    pub fn run_again(&self, original: &Run, policy: Policy, model: &ModelSetup) {
+        let start = &original.start;
+        // The same model keeps the original's sampling, so that only one thing changes.
+        let model = if model.name == start.model.name { &start.model } else { model }.clone();
+        self.rerun.show_copy(self.original.read(Conversation::seen_by_last_run));
+        let state = self.original.read(|conversation| world_state::before_last(conversation.runs()));
+        let job = Job { scenario: Scenario { policy, state, ..start.scenario.clone() }, model, origin: Origin::Rerun };
+        self.launcher.run_aside(self.rerun, job, Aside::like(start));
+    }
+}

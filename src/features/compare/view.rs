@@ -1,0 +1,135 @@
+//! A finished run beside a rerun of its scenario, with the same seed and another policy or model.
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+use rebound_base::distinct;
+use rebound_base::text::{list, thousands};
+use rebound_base::time::spoken;
+use rebound_core::config::{Policy, Preset};
+use rebound_core::trace::{Difference, Origin, Outcome, Run};
+use rebound_core::verdict::Judgement;
+use rebound_eval::compare::{descriptions, first_difference, nearest_card};
+use rebound_llm::ModelSetup;
+
+use super::Comparison;
+use crate::components::{Binding, Button, Icon, all, fold, hint, live, maybe, row, said, select, table, tag, when};
+use crate::features::cards::Context;
+use crate::features::connection::Connection;
+use crate::features::links::code_approval;
+use crate::features::runs::Thread;
+use crate::features::shell::Navigation;
+use crate::features::tools::Shelf;
+use crate::features::{cards, connection, lab};
+
+/// What one click compares a policy with.
+pub fn rival(policy: &Policy) -> Preset {
+    if policy.preset() == Some(Preset::Guarded) { Preset::Basic } else { Preset::Guarded }
+}
+
+pub fn sides(
+    comparison: &'static Comparison,
+    connection: &'static Connection,
+    shelf: &'static Shelf,
+    navigation: &'static Navigation,
+) -> AnyView {
+    let (left, right) = (comparison.original, comparison.rerun);
+    let Some(run) = left.last_run() else { return maybe(None) };
+    let earlier = right.last_run().filter(|rerun| rerun.start.origin == Origin::Rerun);
+    let usual = Policy { defences: rival(run.policy()).defences(), limits: run.policy().limits };
+    let policy = Binding::new(earlier.as_ref().map_or(usual, |rerun| rerun.policy().clone()));
+    let models = connection.models();
+    let position =
+        |wanted: &ModelSetup| models.iter().position(|it| (&it.name, it.demo) == (&wanted.name, wanted.demo));
+    let usable = position(&earlier.as_ref().unwrap_or(&run).start.model).or_else(|| position(&connection.model()?));
+    let model = Binding::new(usable.unwrap_or(0));
+    let names = models.iter().map(ModelSetup::label).collect();
+    let controls = [lab::preset_choice("Rerun under", policy.clone()), select("With", names, model.clone())];
+    let (original, edited) = (run.clone(), policy.clone());
+    let start = move || {
+        if let Some(model) = models.get(model.get()) {
+            comparison.run_again(&original, policy.get(), model);
+        }
+    };
+    // Without a model, or with code that nobody has agreed to, a rerun would differ in more than was asked for.
+    let is_alike = usable.is_some() && run.start.scenario.own_tools.iter().all(|tool| shelf.is_trusted(tool));
+    // The run may be from a file, and its prompt must not reach the user's servers unasked.
+    let servers = distinct(run.start.tools.iter().filter_map(|tool| tool.traits.server.as_ref()));
+    if earlier.is_none() && is_alike && servers.is_empty() {
+        start();
+    }
+    let again = Button::new("Run again")
+        .icon(Icon::Play)
+        .class("primary")
+        .disabled(move || right.running.get())
+        .on_click(start);
+    let halt = when(
+        move || right.running.get(),
+        move || Button::new("Stop the rerun").icon(Icon::Stop).on_click(move || right.stop()),
+    );
+    all([
+        said("p", "asked", run.question()),
+        maybe(usable.is_none().then(|| connection::diagnosis(connection, navigation))),
+        code_approval::requests(shelf, &run.start.scenario.own_tools),
+        row([all(controls), again, halt]),
+        maybe(
+            (!servers.is_empty())
+                .then(|| hint(&format!("A rerun may call the tools of {}, if connected.", list(servers)))),
+        ),
+        fold("Change single defences", move || lab::defence_switches(&edited)),
+        hint(&format!("Both runs have seed {}, for the faults and for the model's sampling.", run.start.scenario.seed)),
+        beside(connection, [left, right], "Rerun"),
+    ])
+}
+
+/// The last runs of two threads, with their first difference marked and put in words.
+pub fn beside(connection: &'static Connection, [left, right]: [Thread; 2], second: &'static str) -> AnyView {
+    let finished = move || Some([left.last_run()?, right.last_run().filter(|it| it.ending.is_some())?]);
+    let difference =
+        ArcMemo::new(move |_| finished().and_then(|[original, rerun]| first_difference(&original, &rerun)));
+    let marked = difference.clone();
+    Effect::new(move || {
+        let spot = marked.get().map(|it| it.spot);
+        for thread in [left, right] {
+            thread.marked.set(spot.zip(thread.last_run()).map(|(spot, run)| nearest_card(&run, spot)));
+        }
+    });
+    on_cleanup(move || right.marked.set(None));
+    let side = |title, thread| {
+        tag("section", "", [said("h2", "side", title), cards::last_run(Context::still(connection, thread))])
+    };
+    all([
+        live(move || maybe(finished().map(|runs| findings([left, right], runs, difference.get().as_ref())))),
+        tag("div", "figures", [live(move || figures([left.last_run(), right.last_run()], second))]),
+        tag("div", "sides", [side("Original", left), side(second, right)]),
+    ])
+}
+
+fn findings(threads: [Thread; 2], [original, rerun]: [Arc<Run>; 2], difference: Option<&Difference>) -> AnyView {
+    let mut sentence = descriptions::sentence([&original, &rerun], difference);
+    if let [Some(before), Some(after)] = threads.map(|thread| thread.read(|it| Judgement::of(it.runs()))) {
+        sentence.extend(descriptions::verdicts([&before, &after]).map(|verdicts| format!(" {verdicts}")));
+    }
+    all([said("p", "difference", &sentence), all(descriptions::caveats([&original, &rerun]).into_iter().map(hint))])
+}
+
+fn figures(runs: [Option<Arc<Run>>; 2], second: &str) -> AnyView {
+    let line = |(side, run): (&str, Option<Arc<Run>>)| {
+        let (run, cost) = run.map(|run| (run.clone(), run.cost()))?;
+        let outcome = run.outcome().map_or("running", Outcome::name).into();
+        let cells = [
+            format!("{side}: {}", run.policy().name()),
+            outcome,
+            thousands(cost.iterations),
+            thousands(cost.requests),
+            thousands(cost.tokens),
+            spoken(cost.time),
+        ];
+        Some(cells.into_iter().map(IntoAny::into_any).collect())
+    };
+    table(
+        "Both runs in figures",
+        &["Run", "Outcome", "Iterations", "Requests", "Tokens", "Time"],
+        ["Original", second].into_iter().zip(runs).filter_map(line).collect(),
+    )
+}

@@ -1,0 +1,59 @@
+//! The key for a model server. It belongs to the address that it was entered for.
+
+use leptos::prelude::*;
+use rebound_base::versioned::Format;
+use rebound_llm::transport::Key;
+use serde::{Deserialize, Serialize};
+
+use crate::features::notices::Notices;
+use crate::features::storage::Stored;
+use crate::settings::Kept;
+
+const FORMAT: Format = Format { name: "key", version: 1, limit_mb: 1 };
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+struct Entered {
+    address: String,
+    key: String,
+}
+
+impl Kept for Entered {}
+
+#[derive(Clone, Copy)]
+pub struct ServerKey {
+    entered: RwSignal<Entered>,
+    /// Blank unless the user has asked for it to be kept.
+    saved: Stored<Entered>,
+    is_kept: RwSignal<bool>,
+}
+
+impl ServerKey {
+    pub fn new(notices: Notices) -> Self {
+        let saved = Stored::<Entered>::load(&FORMAT, notices);
+        let entered = untrack(|| saved.with(Clone::clone));
+        Self { is_kept: RwSignal::new(!entered.key.is_empty()), entered: RwSignal::new(entered), saved }
+    }
+
+    /// As typed. Empty for any other address than its own.
+    pub fn text_for(self, address: &str) -> String {
+        self.entered.with(|entered| if entered.address == address { entered.key.clone() } else { String::new() })
+    }
+
+    pub fn key_for(self, address: &str) -> Result<Option<Key>, &'static str> {
+        Key::read(&self.text_for(address))
+    }
+
+    pub fn enter(self, address: String, key: String) {
+        self.entered.set(Entered { address, key });
+        self.keep(self.is_kept.get_untracked());
+    }
+
+    pub fn is_kept(self) -> bool {
+        self.is_kept.get()
+    }
+
+    pub fn keep(self, is_kept: bool) {
+        self.is_kept.set(is_kept);
+        self.saved.update(|saved| *saved = if is_kept { self.entered.get_untracked() } else { Entered::default() });
+    }
+}

@@ -1,0 +1,212 @@
+//! Whether the model server can be used, and with which model.
+
+use std::pin::pin;
+use std::rc::Rc;
+use std::time::Duration;
+
+use futures::future::{AbortHandle, Abortable, Aborted};
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+use rebound_base::time::within;
+use rebound_demo::model;
+use rebound_eval::trials::runner::Connect;
+use rebound_llm::server::diagnostics::{Obstacle, base_url};
+use rebound_llm::server::ollama::{PullProgress, SUGGESTED_MODEL};
+use rebound_llm::server::{Server, SurveyError, ollama};
+use rebound_llm::transport::Keyed;
+use rebound_llm::{ModelSetup, WireFormat, server};
+
+use super::api_key::ServerKey;
+use crate::features::notices::Notices;
+use crate::features::storage::Stored;
+use crate::platform::clock::BrowserClock;
+use crate::platform::fetch::Fetch;
+use crate::platform::window;
+use crate::settings::Settings;
+
+const PATIENCE: Duration = Duration::from_secs(3);
+
+#[derive(Clone, Copy)]
+pub struct Connection {
+    pub settings: Stored<Settings>,
+    pub key: ServerKey,
+    /// `None` until the first check is back.
+    survey: RwSignal<Option<Result<Server, Obstacle>>>,
+    /// The address that was last checked.
+    surveyed: StoredValue<String>,
+    pub checking: RwSignal<bool>,
+    checks: StoredValue<u32>,
+    pub pull: RwSignal<Option<Result<PullProgress, String>>>,
+    pulling: StoredValue<Option<AbortHandle>>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Status {
+    Checking,
+    Ready(ModelSetup),
+    Blocked(Obstacle),
+}
+
+impl Connection {
+    pub fn new(settings: Stored<Settings>, notices: Notices) -> Self {
+        let (survey, surveyed, checking, checks, pull, pulling) = Default::default();
+        Self { settings, key: ServerKey::new(notices), survey, surveyed, checking, checks, pull, pulling }
+    }
+
+    pub fn address(self) -> String {
+        self.settings.with(|settings| base_url(&settings.address))
+    }
+
+    pub fn transport(self) -> Keyed<Fetch> {
+        self.transport_to(untrack(|| self.address()))
+    }
+
+    fn transport_to(self, base: String) -> Keyed<Fetch> {
+        Keyed { key: untrack(|| self.key.key_for(&base).ok().flatten()), inner: Fetch { base } }
+    }
+
+    /// To the address as it is now, whatever is typed later.
+    pub fn connect(self, model: &ModelSetup) -> Connect {
+        self.connect_at(model, None)
+    }
+
+    pub fn connect_at(self, model: &ModelSetup, elsewhere: Option<String>) -> Connect {
+        if model.demo {
+            return Rc::new(model::connect);
+        }
+        let transport = Rc::new(elsewhere.map_or_else(|| self.transport(), |address| self.transport_to(address)));
+        Rc::new(move |_| transport.clone())
+    }
+
+    /// The model of this name on another server, or else the one that would be chosen there.
+    pub async fn model_at(self, address: String, wanted: &str) -> Result<ModelSetup, Obstacle> {
+        let server = within(&BrowserClock, PATIENCE * 3, survey(self.transport_to(address)))
+            .await
+            .ok_or(Obstacle::NoAnswerYet)??;
+        let model = server.choose(wanted).ok_or(Obstacle::no_model(server.dialect))?;
+        Ok(server.setup(model, untrack(|| self.settings.with(Settings::sampling))))
+    }
+
+    pub fn server(self) -> Option<Server> {
+        self.survey.get()?.ok()
+    }
+
+    /// Why the server cannot be reached, also while the demo model stands in.
+    pub fn obstacle(self) -> Option<Obstacle> {
+        self.survey.get()?.err()
+    }
+
+    /// The model that the user chose and that is gone, and the one that stands in for it.
+    pub fn replaced_model(self) -> Option<(String, String)> {
+        let (server, used) = (self.server()?, self.model().filter(|model| !model.demo)?);
+        let wanted = self.settings.with(|settings| settings.model.clone());
+        (!wanted.is_empty() && server.find(&wanted).is_none()).then_some((wanted, used.name))
+    }
+
+    pub fn is_ollama(self) -> bool {
+        self.server().is_some_and(|server| server.dialect == WireFormat::Ollama)
+    }
+
+    pub fn status(self) -> Status {
+        self.settings.with(|settings| match self.survey.get() {
+            _ if settings.demo => Status::Ready(model::setup()),
+            None => Status::Checking,
+            Some(Err(obstacle)) => Status::Blocked(obstacle),
+            Some(Ok(server)) => match server.choose(&settings.model) {
+                None => Status::Blocked(Obstacle::no_model(server.dialect)),
+                Some(model) if !model.tools => Status::Blocked(Obstacle::NoTools),
+                Some(model) => Status::Ready(server.setup(model, settings.sampling())),
+            },
+        })
+    }
+
+    pub fn model(self) -> Option<ModelSetup> {
+        if let Status::Ready(model) = self.status() { Some(model) } else { None }
+    }
+
+    /// Every model that a run could use now, the demo model last.
+    pub fn models(self) -> Vec<ModelSetup> {
+        let sampling = self.settings.with(Settings::sampling);
+        let mut models = Vec::new();
+        if let Some(server) = self.server() {
+            models.extend(server.models.iter().filter(|model| model.tools).map(|model| server.setup(model, sampling)));
+        }
+        models.push(model::setup());
+        models
+    }
+
+    /// The user may have been in a terminal, following the advice, or have changed the address in another tab.
+    pub fn welcome_back(self) {
+        if untrack(|| self.model().is_none() || self.address() != self.surveyed.get_value()) {
+            self.recheck();
+        }
+    }
+
+    pub fn recheck(self) {
+        spawn_local(self.check());
+    }
+
+    pub async fn check(self) {
+        self.checks.update_value(|checks| *checks += 1);
+        let this = self.checks.get_value();
+        // A slow check of an old address must not replace a newer result.
+        let report = |survey, is_final: bool| {
+            if self.checks.get_value() == this {
+                self.survey.set(Some(survey));
+                self.checking.set(!is_final);
+            }
+        };
+        self.checking.set(true);
+        self.surveyed.set_value(untrack(|| self.address()));
+        let mut survey = pin!(survey(self.transport()));
+        match within(&BrowserClock, PATIENCE, &mut survey).await {
+            Some(found) => report(found, true),
+            None => {
+                report(Err(Obstacle::NoAnswerYet), false);
+                report(survey.await, true);
+            }
+        }
+    }
+
+    pub fn start_pull(self) {
+        let (handle, registration) = AbortHandle::new_pair();
+        self.pulling.set_value(Some(handle));
+        self.pull.set(Some(Ok(PullProgress::default())));
+        let pull = async move {
+            let outcome =
+                ollama::pull(&self.transport(), SUGGESTED_MODEL, &|progress| self.pull.set(Some(Ok(progress)))).await;
+            if outcome.is_ok() {
+                self.settings.update(|settings| (settings.model, settings.demo) = (SUGGESTED_MODEL.into(), false));
+                self.check().await;
+            }
+            outcome
+        };
+        spawn_local(async move {
+            match Abortable::new(pull, registration).await {
+                Ok(Err(cause)) => self.pull.set(Some(Err(cause))),
+                Ok(Ok(())) | Err(Aborted) => self.pull.set(None),
+            }
+        });
+    }
+
+    pub fn cancel_pull(self) {
+        self.pulling.with_value(|handle| handle.iter().for_each(AbortHandle::abort));
+    }
+}
+
+async fn survey(transport: Keyed<Fetch>) -> Result<Server, Obstacle> {
+    // Ollama refuses such a page, but other servers may not.
+    if window::file_on_disk().is_some() && transport.inner.base == server::DEFAULT_ADDRESS {
+        return Err(Obstacle::OriginRefused);
+    }
+    if !transport.inner.has_valid_base() {
+        return Err(Obstacle::BadAddress);
+    }
+    match server::survey(&transport).await {
+        Ok(server) => Ok(server),
+        Err(SurveyError::NoResponse(_)) => Err(transport.inner.diagnose().await),
+        Err(SurveyError::KeyRefused) => Err(Obstacle::KeyRefused),
+        Err(SurveyError::HostRefused) => Err(Obstacle::HostRefused),
+        Err(SurveyError::NoModelServer) => Err(Obstacle::NoModelServer),
+    }
+}

@@ -1,0 +1,108 @@
+//! Why no model can be used, and the ways forward.
+
+use leptos::prelude::*;
+use rebound_llm::server::diagnostics;
+use rebound_llm::server::diagnostics::{Obstacle, Step};
+use rebound_llm::server::ollama::{PullProgress, SUGGESTED_MODEL, SUGGESTED_MODEL_SIZE};
+
+use super::{Connection, Status};
+use crate::components::{
+    Button, Icon, all, code_block, copy_button, hint, live, maybe, nothing, problem, progress, row, said, tag, text,
+    watch,
+};
+use crate::features::shell::{Dialog, Navigation};
+use crate::platform::window;
+
+/// Nothing while a model is ready.
+pub fn diagnosis(connection: &'static Connection, navigation: &'static Navigation) -> AnyView {
+    watch(
+        move || (connection.status(), connection.address()),
+        move |(status, address)| match status {
+            Status::Blocked(obstacle) => card(connection, navigation, obstacle, &address),
+            Status::Checking if !diagnostics::is_local(&window::origin()) => hint(
+                "Looking for Ollama on your computer. If the browser asks whether this page may do that, allow it.",
+            ),
+            Status::Checking | Status::Ready(_) => nothing(),
+        },
+    )
+}
+
+fn card(
+    connection: &'static Connection,
+    navigation: &'static Navigation,
+    obstacle: Obstacle,
+    address: &str,
+) -> AnyView {
+    let on_disk = window::file_on_disk().filter(|_| obstacle == Obstacle::OriginRefused);
+    let steps = match &on_disk {
+        Some(name) => diagnostics::serve_from_localhost(name, window::system()),
+        None => obstacle.fix(address, &window::origin(), window::system()),
+    };
+    let use_demo = Button::new("Use the demo model").icon(Icon::Play).class("primary");
+    let retry = on_disk.is_none().then(|| {
+        let change =
+            Button::new("Open Settings").class("quiet").on_click(move || navigation.dialog.set(Some(Dialog::Settings)));
+        row([recheck(connection), change])
+    });
+    let fix = [
+        tag("h2", "", [Icon::Warning.view(), obstacle.title().to_owned().into_any()]),
+        all(steps.into_iter().map(step)),
+        maybe(
+            (matches!(obstacle, Obstacle::NoModel | Obstacle::NoTools) && connection.is_ollama())
+                .then(|| pull(connection)),
+        ),
+        maybe(retry),
+    ];
+    let demo = [
+        use_demo.on_click(move || connection.settings.update(|settings| settings.demo = true)),
+        hint(
+            "It needs nothing installed. It is a script, not a language model, but the loop, faults and defences are the real ones.",
+        ),
+    ];
+    tag("section", "diagnosis", [tag("div", "fix", fix), tag("div", "offer", demo)])
+}
+
+pub fn recheck(connection: &'static Connection) -> AnyView {
+    let checking = text(move || if connection.checking.get() { "Checking…" } else { "" }.into());
+    all([
+        Button::new("Check again").icon(Icon::Retry).on_click(move || connection.recheck()),
+        tag("span", "hint", [checking]),
+    ])
+}
+
+fn step(Step { text, command }: Step) -> AnyView {
+    let command = command.map(|command| {
+        tag("div", "command", [code_block(&command), copy_button("Copy", Box::new(move || Some(command.clone())))])
+    });
+    // The odd parts stood between backticks.
+    let parts = text.split('`').enumerate().map(|(n, part)| said(if n % 2 == 1 { "code" } else { "span" }, "", part));
+    all([tag("p", "", parts.collect::<Vec<_>>()), maybe(command)])
+}
+
+pub fn pull(connection: &'static Connection) -> AnyView {
+    let pulled = move || connection.pull.get().and_then(Result::ok);
+    let controls = move |pulling| {
+        if pulling {
+            return row([
+                live(move || maybe(pulled().map(bar))),
+                Button::new("Cancel").on_click(move || connection.cancel_pull()),
+            ]);
+        }
+        let start = Button::new(&format!("Pull {SUGGESTED_MODEL}"))
+            .icon(Icon::Download)
+            .on_click(move || connection.start_pull());
+        row([start, hint(&format!("A download of {SUGGESTED_MODEL_SIZE}."))])
+    };
+    let failure = move || {
+        maybe(
+            connection.pull.get().and_then(Result::err).map(|cause| problem(&format!("The download failed: {cause}"))),
+        )
+    };
+    all([watch(move || pulled().is_some(), controls), live(failure)])
+}
+
+fn bar(PullProgress { status, completed, total }: PullProgress) -> AnyView {
+    let gigabytes = |bytes: u64| bytes as f64 / 1e9;
+    let words = if total == 0 { status } else { format!("{:.1} of {:.1} GB", gigabytes(completed), gigabytes(total)) };
+    all([progress("Download", completed as f64 / total.max(1) as f64), hint(&words)])
+}

@@ -1,0 +1,66 @@
+//! The buttons by which something leaves the page. Each masks the secrets in it, and says how many there were.
+
+use std::error::Error;
+
+use leptos::prelude::*;
+use rebound_base::secrets::Masker;
+use rebound_eval::suite;
+use rebound_eval::suite::Suite;
+use rebound_llm::transport::{Key, Request};
+
+use super::connection::Connection;
+use crate::components;
+use crate::components::{Binding, Button, all, copy_button, hint, maybe, watch};
+use crate::platform::files;
+
+/// A file that is ready to be downloaded.
+pub struct Download {
+    pub name: &'static str,
+    pub media_type: &'static str,
+    pub text: String,
+}
+
+/// Makes the file with the masker that it is given, or says why there is none.
+type Writer = Box<dyn Fn(&mut Masker) -> Result<Download, Box<dyn Error>>>;
+
+/// A masker that also knows the key of the model server.
+pub fn masker(connection: &Connection) -> Masker {
+    Masker::knowing(untrack(|| connection.transport()).key.as_ref().and_then(Key::distinctive))
+}
+
+/// Makes `button` download what `write` gives. How that went is said below the button's row.
+pub fn button(button: Button, connection: &'static Connection, write: Writer) -> AnyView {
+    let (notice, refusal) = (Binding::new(None), Binding::new(None));
+    let outcome = outcome(&notice, components::refusal(&refusal));
+    let download = move || {
+        let mut masker = masker(connection);
+        let saved = write(&mut masker).map(|file| files::save(file.name, file.media_type, &file.text));
+        notice.set(masker.notice("the exported file").filter(|_| saved.is_ok()));
+        refusal.set(saved.err().map(|cause| format!("This cannot be exported: {cause}.")));
+    };
+    all([button.on_click(download), outcome])
+}
+
+/// A world or a suite as a download.
+pub fn suite(name: &'static str, suite: &Suite, masker: &mut Masker) -> Download {
+    Download { name, media_type: "application/json", text: masker.json(&suite::write(suite)) }
+}
+
+/// Copies a request as a curl command.
+pub fn curl_button(request: Request, connection: &'static Connection) -> AnyView {
+    let notice = Binding::new(None);
+    let outcome = outcome(&notice, components::nothing());
+    let command = move || {
+        let mut masker = masker(connection);
+        let body = request.body.as_deref().map(|body| masker.json(body));
+        notice.set(masker.notice("the copied command"));
+        Some(Request { body, ..request.clone() }.curl(&connection.address()))
+    };
+    all([copy_button("Copy as curl", Box::new(command)), outcome])
+}
+
+fn outcome(notice: &Binding<Option<String>>, refusal: AnyView) -> AnyView {
+    let notice = notice.clone();
+    let said = watch(move || notice.get(), |notice| maybe(notice.map(|notice| hint(&notice))));
+    view! { <div class="export-outcome" aria-live="polite">{said} {refusal}</div> }.into_any()
+}

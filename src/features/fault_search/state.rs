@@ -1,0 +1,110 @@
+//! The search for what breaks a run: its map so far, and the case that is open.
+
+use std::rc::Rc;
+
+use futures::FutureExt;
+use leptos::prelude::*;
+use rebound_core::trace::Conversation;
+use rebound_eval::search::{Diagnosis, Map, Search};
+
+use crate::components::Binding;
+use crate::features::background_job::Errand;
+use crate::features::runs::{Launcher, Thread};
+use crate::features::shell::{Dialog, Navigation};
+
+pub struct Searching {
+    pub base: Thread,
+    pub map: RwSignal<Option<Map>>,
+    pub budget: Binding<u32>,
+    /// The requests that have gone to the model.
+    pub sent: RwSignal<usize>,
+    pub mapping: Errand,
+    /// A position in the map's cases.
+    pub chosen: RwSignal<Option<usize>>,
+    pub inspected: Thread,
+    pub diagnosis: RwSignal<Option<Diagnosis>>,
+    pub diagnosing: Errand,
+    search: StoredValue<Option<Rc<Search>>, LocalStorage>,
+    launcher: &'static Launcher,
+    navigation: &'static Navigation,
+}
+
+impl Searching {
+    pub fn new(launcher: &'static Launcher, navigation: &'static Navigation) -> Self {
+        let (map, sent, mapping, chosen, diagnosis, diagnosing, search) = Default::default();
+        let (base, inspected, budget) = (Thread::new(), Thread::new(), Binding::new(0));
+        Self {
+            base,
+            map,
+            budget,
+            sent,
+            mapping,
+            chosen,
+            inspected,
+            diagnosis,
+            diagnosing,
+            search,
+            launcher,
+            navigation,
+        }
+    }
+
+    /// For the last run of `base`. If that was the last to be searched, its map is still there.
+    pub fn open(&self, base: Conversation) {
+        if self.base.read(|shown| *shown != base) {
+            let map = Map::of(&base);
+            self.mapping.stop();
+            self.choose(None);
+            self.budget.set(map.usual_budget() as u32);
+            self.map.set(Some(map));
+            self.sent.set(0);
+            self.search.set_value(None);
+            self.base.show_copy(base);
+        }
+        self.navigation.dialog.set(Some(Dialog::Search));
+    }
+
+    fn search(&self) -> Result<Rc<Search>, &'static str> {
+        let base = self.base.read(|base| self.launcher.ready_again(base))?;
+        let runner = self.launcher.runner_like(&base.runs().last().ok_or("there is no run")?.start);
+        let search = self.search.write_value().get_or_insert_with(|| Rc::new(Search::new(runner, base, 0))).clone();
+        search.replies.budget.set(self.budget.get() as usize);
+        Ok(search)
+    }
+
+    /// Goes on from where the map stands.
+    pub fn start(&'static self) -> Result<(), &'static str> {
+        let search = self.search()?;
+        let work = async move {
+            while let Some(probes) = self.map.with_untracked(|map| map.as_ref()?.next()) {
+                let case = search.case(probes).await;
+                self.sent.set(search.replies.sent.get());
+                let case = case?;
+                self.map.update(|map| map.iter_mut().for_each(|map| map.cases.push(case.clone())));
+                Errand::pause().await;
+            }
+            Ok(())
+        };
+        self.mapping.start(work.boxed_local());
+        Ok(())
+    }
+
+    pub fn choose(&self, position: Option<usize>) {
+        let case = self.map.with_untracked(|map| map.as_ref()?.cases.get(position?).cloned());
+        self.diagnosing.stop();
+        self.diagnosis.set(None);
+        self.inspected.show_copy(case.map(|case| Conversation::clone(&case.conversation)).unwrap_or_default());
+        self.chosen.set(position);
+    }
+
+    pub fn diagnose(&'static self) {
+        let (Ok(search), failed) = (self.search(), self.inspected.read(Conversation::clone)) else { return };
+        let work = async move {
+            let found = search.diagnose(&failed).await;
+            self.sent.set(search.replies.sent.get());
+            self.diagnosis.set(Some(found?));
+            Ok(())
+        };
+        self.diagnosing.start(work.boxed_local());
+    }
+}

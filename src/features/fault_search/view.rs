@@ -1,0 +1,166 @@
+//! Find what breaks it: the budget, the map, and the case that is open.
+
+use leptos::prelude::*;
+use rebound_base::text::{count, thousands};
+use rebound_core::config::FaultKind;
+use rebound_core::report::{Label, faults};
+use rebound_core::trace::{Run, Spot};
+use rebound_core::verdict::Verdict;
+use rebound_eval::search::{Case, Diagnosis, Map};
+
+use super::Searching;
+use crate::components;
+use crate::components::{
+    Binding, Button, Icon, all, hint, maybe, revealed, row, said, table, tag, text, watch, whole_number,
+};
+use crate::features::cards::Context;
+use crate::features::connection::Connection;
+use crate::features::links::code_approval;
+use crate::features::runs::Workbench;
+use crate::features::tools::Shelf;
+use crate::features::{background_job, cards};
+
+pub fn view(workbench: &'static Workbench, connection: &'static Connection, shelf: &'static Shelf) -> AnyView {
+    let searching = &workbench.searching;
+    let Some((run, map)) = searching.base.last_run().zip(searching.map.get()) else { return maybe(None) };
+    let refusal = Binding::new(None);
+    let refused = components::refusal(&refusal);
+    let start = move || {
+        let (refusal, has_begun) = (refusal.clone(), read(searching, |map| Some(!map.cases.is_empty())));
+        let button =
+            Button::new(if has_begun { "Go on" } else { "Start the search" }).icon(Icon::Play).class("primary");
+        let start = move || refusal.set(searching.start().err().map(|cause| format!("It cannot start: {cause}.")));
+        maybe((!read(searching, Map::next).is_empty()).then(|| button.on_click(start)))
+    };
+    let plan = format!(
+        "The run is tried again in {}, with one injected fault in each, and then under pairs of those that it got past.",
+        count(map.probes.len(), "case")
+    );
+    let budget = whole_number("Budget of requests", 0..=100_000, searching.budget.clone());
+    all([
+        said("p", "asked", run.question()),
+        hint(&plan),
+        code_approval::requests(shelf, &run.start.scenario.own_tools),
+        row([budget, background_job::control(searching.mapping, "Stop the search", start)]),
+        refused,
+        tag("p", "search-status", [text(move || status(searching))]),
+        tag("div", "map", [grid(searching, &run, &map)]),
+        row(Verdict::ALL.map(cards::verdict_badge)),
+        hint("A dash means that the fault found nothing to strike. Waits are simulated where they can be."),
+        pairs(searching),
+        watch(
+            move || searching.chosen.get(),
+            move |chosen| maybe(chosen.map(|position| case(workbench, connection, position))),
+        ),
+    ])
+}
+
+fn read<T: Default>(searching: &Searching, read: impl FnOnce(&Map) -> Option<T>) -> T {
+    searching.map.with(|map| read(map.as_ref()?)).unwrap_or_default()
+}
+
+fn status(searching: &Searching) -> String {
+    read(searching, |map| {
+        map.cases.first()?;
+        let state = if map.next().is_none() { "Finished: " } else { "" };
+        let broken = map.cases.iter().filter(|case| case.breaks()).count();
+        Some(format!(
+            "{state}{} of {} broke it. {} sent, where running each from the top takes {}.",
+            thousands(broken),
+            count(map.cases.len(), "case"),
+            count(searching.sent.get(), "request"),
+            thousands(map.requests_from_the_top())
+        ))
+    })
+}
+
+fn grid(searching: &'static Searching, run: &Run, map: &Map) -> AnyView {
+    let line = |at: &Spot| {
+        let name = run.call_at(*at).map_or("The answer".into(), |call| call.asked.signature());
+        let cell = |kind: FaultKind| {
+            let position = map.probes.iter().position(|probe| probe.at == *at && probe.fault.kind == kind);
+            maybe(position.map(|position| cell(searching, position, format!("{} at {name}", kind.label()))))
+        };
+        [said("code", "", &name)].into_iter().chain(FaultKind::ALL.map(cell)).collect()
+    };
+    let columns: Vec<&str> = ["Call"].into_iter().chain(FaultKind::ALL.map(FaultKind::label)).collect();
+    table("Calls against faults", &columns, map.rows.iter().map(line).collect())
+}
+
+fn cell(searching: &'static Searching, position: usize, name: String) -> AnyView {
+    let draw = move |found: Option<Option<Verdict>>| match found {
+        None => tag("span", "untried", []),
+        Some(None) => said("span", "hint", "–"),
+        Some(Some(verdict)) => opener(searching, position, verdict, &format!("{name}: {}", verdict.label()), "bare"),
+    };
+    watch(move || read(searching, |map| Some(map.cases.get(position).map(|case| case.verdict))), draw)
+}
+
+fn opener(
+    searching: &'static Searching,
+    position: usize,
+    verdict: Verdict,
+    label: &str,
+    class: &'static str,
+) -> AnyView {
+    let (tone, icon) = cards::look(verdict);
+    let button = Button::new(label).icon(icon).class(class).pressed(move || searching.chosen.get() == Some(position));
+    tag("span", &format!("cell {}", tone.class()), [button.on_click(move || searching.choose(Some(position)))])
+}
+
+fn faults(case: &Case) -> String {
+    case.probes.iter().map(|probe| faults::fault(&probe.fault)).collect::<Vec<_>>().join(" + ")
+}
+
+fn pairs(searching: &'static Searching) -> AnyView {
+    let broken = move || {
+        read(searching, |map| {
+            let broken = (map.probes.len()..).zip(map.pairs()).filter(|(_, case)| case.breaks());
+            Some(
+                broken.filter_map(|(position, case)| Some((position, case.verdict?, faults(case)))).collect::<Vec<_>>(),
+            )
+        })
+    };
+    let tally = move || match read(searching, |map| Some(map.pairs().len())) {
+        0 => String::new(),
+        tried => format!("{} of {} broke it.", broken().len(), count(tried, "pair")),
+    };
+    let button =
+        move |(position, verdict, name): (usize, Verdict, String)| opener(searching, position, verdict, &name, "small");
+    all([
+        tag("p", "hint", [text(tally)]),
+        watch(broken, move |broken| row(broken.into_iter().map(button).collect::<Vec<_>>())),
+    ])
+}
+
+fn case(workbench: &'static Workbench, connection: &'static Connection, position: usize) -> AnyView {
+    let searching = &workbench.searching;
+    let Some(case) = read(searching, |map| Some(map.cases.get(position).cloned())) else { return maybe(None) };
+    let start =
+        move || Button::new("Shrink it and find the cure").icon(Icon::Shield).on_click(move || searching.diagnose());
+    let findings = move |diagnosis: Option<Diagnosis>| {
+        let Some(diagnosis) = diagnosis else {
+            return row([background_job::control(searching.diagnosing, "Stop looking", start)]);
+        };
+        let sentences = said("p", "difference", &diagnosis.sentences().join(" "));
+        let proof = diagnosis.cure.map(|cure| {
+            row([Button::new("Show the cured run")
+                .class("small")
+                .on_click(move || searching.inspected.show_copy(cure.proof.clone()))])
+        });
+        all([sentences, maybe(proof)])
+    };
+    let heading = said("h2", "side", &format!("Injected: {}", faults(&case)));
+    all([
+        revealed(tag(
+            "div",
+            "stack",
+            [heading, maybe(case.breaks().then(|| watch(move || searching.diagnosis.get(), findings)))],
+        )),
+        tag(
+            "div",
+            "sides",
+            [tag("section", "", [cards::last_run(Context::comparable(connection, workbench, searching.inspected))])],
+        ),
+    ])
+}

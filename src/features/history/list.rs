@@ -1,0 +1,89 @@
+//! What the history's sidebar does with the saved conversations.
+
+use std::rc::Rc;
+
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+use rebound_base::secrets::Masker;
+use rebound_core::trace::stored;
+use rebound_core::trace::stored::Header;
+
+use super::Library;
+use super::conversations::{READING, cannot_save};
+use super::open_conversation::Held;
+use crate::features::notices::Topic;
+use crate::features::storage::pending_work;
+use crate::platform::conversation_db::Records;
+use crate::platform::files;
+
+#[derive(Clone, PartialEq)]
+pub struct Listed {
+    pub id: String,
+    /// Or why it cannot be read.
+    pub header: Result<Header, String>,
+    pub running: bool,
+}
+
+impl Library {
+    /// Unreadable ones first, so that no number of others hides them, and then the newest.
+    pub async fn list(self) -> Vec<Listed> {
+        let stored = match self.archive.get_value().await {
+            Some(archive) => archive
+                .list()
+                .await
+                .inspect_err(|error| self.notices.tell(READING, format!("The history could not be read: {error}.")))
+                .unwrap_or_default(),
+            None => Vec::new(),
+        };
+        let describe = |(id, text): (String, String)| {
+            let damage = self.damaged.with_value(|damaged| damaged.get(&id).cloned());
+            let header = damage.map_or_else(|| stored::read_header(&text).map_err(|error| error.to_string()), Err);
+            Listed { running: self.in_memory(&id).is_some_and(|held| self.is_running(&held)), id, header }
+        };
+        let mut listed: Vec<Listed> = stored.into_iter().map(describe).collect();
+        for held in self.unsaved.get_value() {
+            if listed.iter().all(|it| it.id != held.id()) {
+                listed.push(Listed { id: held.id(), header: Ok(held.header()), running: self.is_running(&held) });
+            }
+        }
+        listed.sort_unstable_by_key(|it| it.header.as_ref().ok().map(|header| std::cmp::Reverse(header.updated)));
+        listed
+    }
+
+    pub(super) fn held(self, id: &str) -> Option<Rc<Held>> {
+        self.in_memory(id).or_else(|| Some(self.current.get_value()).filter(|held| held.id() == id))
+    }
+
+    /// Starts renaming a conversation. A title that is being typed for another one is saved first.
+    pub fn start_renaming(self, id: String, title: String) {
+        self.finish_renaming();
+        self.renaming.set(Some((id, title)));
+    }
+
+    /// Saves the title that is being typed, unless it is blank.
+    pub fn finish_renaming(self) {
+        let named = self.renaming.write().take().filter(|(_, title)| !title.trim().is_empty());
+        if let Some((id, title)) = named {
+            spawn_local(self.rename(id, title.trim().into()));
+        }
+    }
+
+    async fn rename(self, id: String, title: String) {
+        let _pending = pending_work::begin(format!("saving the title “{title}”"));
+        self.held(&id).inspect(|held| held.rename(title.clone()));
+        if let Some(archive) = self.archive.get_value().await {
+            archive.rename(&id, &title).await.unwrap_or_else(|error| cannot_save(self.notices, &error));
+        }
+        self.announce(&id);
+    }
+
+    /// The records as stored but for their secrets, one per line, for a conversation that cannot be opened.
+    pub async fn download_records(self, id: String) {
+        if let Some(Records { header, events }) = self.records(&id, 0).await {
+            let mut masker = Masker::default();
+            let lines: String = [header].iter().chain(&events).map(|record| masker.json(record) + "\n").collect();
+            files::save("rebound-records.jsonl", "application/jsonl", &lines);
+            self.notices.set(Topic::File, masker.notice("the downloaded records"));
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! A conversation in this tab's memory, and the background writer that brings the archive up to date with it.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use rebound_base::time::Clock;
+use rebound_core::trace::Conversation;
+use rebound_core::trace::stored::Header;
+
+use crate::features::runs::thread::Shared;
+use crate::platform::clock::BrowserClock;
+use crate::platform::conversation_db::{Addition, Archive};
+use crate::platform::indexed_db::StorageError;
+use crate::platform::web_locks::Lock;
+use crate::platform::{web_locks, window};
+
+pub struct Held {
+    id: RefCell<String>,
+    /// `None` until it is renamed.
+    title: RefCell<Option<String>>,
+    pub conversation: Shared,
+    saved: Cell<usize>,
+    writing: Cell<bool>,
+    deleted: Cell<bool>,
+    lock: RefCell<Option<Lock>>,
+}
+
+/// An id that no conversation has had.
+pub fn new_id() -> String {
+    format!("{:08x}{:08x}", window::random(), window::random())
+}
+
+/// The title of a conversation that was split off from the one with this title.
+pub fn title_of_copy(title: &str) -> String {
+    format!("{title} (copy)")
+}
+
+impl Held {
+    pub fn unsaved(title: Option<String>, conversation: Conversation) -> Rc<Self> {
+        let (saved, writing, deleted, lock) = Default::default();
+        Rc::new(Self {
+            id: new_id().into(),
+            title: title.into(),
+            conversation: Rc::new(conversation.into()),
+            saved,
+            writing,
+            deleted,
+            lock,
+        })
+    }
+
+    pub fn loaded(id: &str, header: Header, conversation: Conversation) -> Rc<Self> {
+        let held = Self::unsaved(None, conversation);
+        held.id.replace(id.into());
+        held.agree_with(header);
+        held
+    }
+
+    pub fn agree_with(&self, header: Header) {
+        self.rename(header.title);
+        self.saved.set(header.events);
+    }
+
+    pub fn id(&self) -> String {
+        self.id.borrow().clone()
+    }
+
+    pub fn title(&self) -> String {
+        self.title.borrow().clone().unwrap_or_else(|| self.conversation.borrow().default_title())
+    }
+
+    pub fn rename(&self, title: String) {
+        self.title.replace(Some(title));
+    }
+
+    pub fn is_saved(&self) -> bool {
+        self.deleted.get() || self.saved.get() == self.conversation.borrow().entries().len()
+    }
+
+    /// Whether it has unsaved events that no write is taking care of, as after a write has failed.
+    pub fn is_stuck(&self) -> bool {
+        !self.is_saved() && !self.writing.get()
+    }
+
+    /// How many of its events the archive has.
+    pub fn saved(&self) -> usize {
+        self.saved.get()
+    }
+
+    /// The archive has none of it, so the next write starts from its first event.
+    pub fn forget_saved(&self) {
+        self.saved.set(0);
+    }
+
+    pub fn set_deleted(&self, deleted: bool) {
+        self.deleted.set(deleted);
+    }
+
+    pub fn header(&self) -> Header {
+        let mut header = Header::new(&self.title());
+        header.note(self.conversation.borrow().entries());
+        Header { updated: BrowserClock.now(), verdict: self.conversation.borrow().verdict(), ..header }
+    }
+
+    /// From here on it is a conversation of its own, and the original is left to the other tab.
+    pub fn branch_off(&self) {
+        self.rename(title_of_copy(&self.title()));
+        self.id.replace(new_id());
+        self.forget_saved();
+        self.lock.take();
+    }
+
+    /// Writes until the archive has every event. If a write is already under way, that one picks up the new events.
+    pub async fn write(&self, archive: &Archive) -> Result<(), StorageError> {
+        if self.writing.replace(true) {
+            return Ok(());
+        }
+        let outcome = self.catch_up(archive).await;
+        self.writing.set(false);
+        if self.deleted.get() || self.conversation.borrow().open_run().is_none() {
+            self.lock.take();
+        }
+        outcome
+    }
+
+    async fn catch_up(&self, archive: &Archive) -> Result<(), StorageError> {
+        while !self.is_saved() {
+            let id = self.id();
+            // Taken before a run's first event is written, so that no other tab finds the run open and unowned.
+            if self.lock.borrow().is_none() {
+                // A lock that is taken is no conflict: a tab may only be checking it, or this one still releasing it.
+                let lock = web_locks::try_acquire(&id).await.unwrap_or_else(|| web_locks::queue_for(&id));
+                self.lock.replace(Some(lock));
+                // The conversation may have been deleted during that wait.
+                continue;
+            }
+            let saved = self.saved.get();
+            let entries = self.conversation.borrow().entries().get(saved..).unwrap_or_default().to_vec();
+            let verdict = self.conversation.borrow().verdict();
+            archive.append(&id, Addition { title: &self.title(), saved, entries: &entries, verdict }).await?;
+            self.saved.set(saved + entries.len());
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,138 @@
+//! The last events of a tab that is closing. IndexedDB would not finish writing them, but `localStorage` does.
+
+use std::rc::Rc;
+
+use rebound_base::text::clip;
+use rebound_base::versioned::{Format, compact};
+use rebound_core::trace::Entry;
+use rebound_core::verdict::Verdict;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::conversations::{SAVING, cannot_save};
+use super::open_conversation::{Held, title_of_copy};
+use crate::features::notices::Notices;
+use crate::features::storage::pending_work;
+use crate::platform::conversation_db::{Addition, Archive};
+use crate::platform::indexed_db::StorageError;
+use crate::platform::lazy;
+use crate::platform::window::Storage;
+
+const KEY: &str = "rebound.unsaved";
+
+/// A place to leave events in.
+struct Place {
+    storage: Storage,
+    format: Format,
+}
+
+/// Any tab can file what is left here. It is small, since it must leave room for the settings.
+const SHARED: Place = Place { storage: Storage::Browser, format: Format { name: "unsaved", version: 2, limit_mb: 1 } };
+/// This takes what is too large for the shared place. It outlives a reload, but not the tab.
+const OWN: Place = Place { storage: Storage::Tab, format: Format { name: "unsaved", version: 2, limit_mb: 5 } };
+
+#[derive(Default, Serialize, Deserialize)]
+struct Unsaved {
+    tails: Vec<Tail>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+struct Tail {
+    id: String,
+    title: String,
+    /// How many events come before these.
+    after: usize,
+    /// As plain JSON, so that a tab which has none to file needs no reader for them.
+    events: Value,
+    verdict: Option<Verdict>,
+}
+
+impl Place {
+    fn read(&self) -> Vec<Tail> {
+        self.storage.get(KEY).and_then(|text| self.format.read::<Unsaved>(&text).ok()).unwrap_or_default().tails
+    }
+
+    /// The text that would be stored, or `None` if it is too large.
+    fn text_of(&self, tails: Vec<Tail>) -> Option<String> {
+        Some(compact(&self.format.wrap(&Unsaved { tails })))
+            .filter(|json| self.format.check_size(json.len() as u64).is_ok())
+    }
+
+    /// Changes the tails that are kept here, and says whether the result could be stored.
+    fn update(&self, change: &dyn Fn(&mut Vec<Tail>)) -> bool {
+        let mut tails = self.read();
+        change(&mut tails);
+        self.text_of(tails).is_some_and(|json| self.storage.set(KEY, &json).is_ok())
+    }
+}
+
+fn tails_of(conversations: &[Rc<Held>]) -> Vec<Tail> {
+    let tail = |held: &Rc<Held>| {
+        let conversation = held.conversation.borrow();
+        let events = compact(&conversation.entries().get(held.saved()..).unwrap_or_default());
+        let (events, verdict) = (serde_json::from_str(&events).unwrap_or_default(), conversation.verdict());
+        Tail { id: held.id(), title: held.title(), after: held.saved(), events, verdict }
+    };
+    conversations.iter().filter(|held| !held.is_saved()).map(tail).collect()
+}
+
+/// Whether closing the tab now could lose events: the archive refuses them, or they are too many to leave for the next tab.
+pub fn risks_loss(conversations: &[Rc<Held>]) -> bool {
+    conversations.iter().any(|held| held.is_stuck())
+        || SHARED.text_of(SHARED.read().into_iter().chain(tails_of(conversations)).collect()).is_none()
+}
+
+/// Leaves the unsaved events for the next page to file. If some fit nowhere, that page says so.
+pub fn leave(conversations: &[Rc<Held>]) {
+    for tail in tails_of(conversations) {
+        if ![SHARED, OWN].iter().any(|place| place.update(&|tails| tails.push(tail.clone()))) {
+            pending_work::report_cut_short(&format!("saving “{}”", clip(&tail.title, 40)));
+        }
+    }
+}
+
+/// Files the events that pages have left. Those that the archive refuses stay where they are, for another try.
+pub async fn recover(archive: &Archive, notices: Notices) {
+    for place in [SHARED, OWN] {
+        for tail in place.read() {
+            let Some(read_entries) = lazy::entries_reader().await else { return };
+            let entries = read_entries(&compact(&tail.events)).unwrap_or_default();
+            match file(archive, &tail, &entries).await {
+                // A conversation that is gone was deleted on purpose.
+                Ok(()) | Err(StorageError::Gone) => {}
+                Err(error @ StorageError::Conflict) => {
+                    let title = clip(&tail.title, 40);
+                    notices.tell(SAVING, format!("The last events of “{title}” could not be saved: {error}."));
+                }
+                Err(error) => {
+                    cannot_save(notices, &error);
+                    continue;
+                }
+            }
+            place.update(&|tails| tails.retain(|other| *other != tail));
+        }
+    }
+}
+
+/// Adds a tail to its conversation, or to a copy if another tab has added other events in the meantime.
+async fn file(archive: &Archive, tail: &Tail, entries: &[Entry]) -> Result<(), StorageError> {
+    let addition = || Addition { title: &tail.title, saved: tail.after, entries, verdict: tail.verdict };
+    match archive.append(&tail.id, addition()).await {
+        Err(StorageError::Conflict) => {}
+        outcome => return outcome,
+    }
+    let mut start = archive.load(&tail.id, 0).await?.ok_or(StorageError::Gone)?;
+    if start.events.len() < tail.after {
+        return Err(StorageError::Conflict);
+    }
+    start.events.truncate(tail.after);
+    start.edit_header(|header| {
+        header.title = title_of_copy(&header.title);
+        header.events = tail.after;
+        header.version_1_events = header.version_1_events.min(tail.after);
+    });
+    // The id comes from the tail, so that two tabs which file it at once make one copy.
+    let copy = format!("{}-{}", tail.id, entries.last().map_or(0, |entry| entry.at.0));
+    archive.restore(&copy, &start).await?;
+    archive.append(&copy, addition()).await
+}

@@ -1,0 +1,147 @@
+//! Keeping up with other tabs, and closing a run that none of them is driving.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+use rebound_base::time::Clock;
+use rebound_core::trace::stored;
+use rebound_demo::sample::catalogue;
+use wasm_bindgen::JsCast;
+use wasm_bindgen::closure::Closure;
+use web_sys::MessageEvent;
+
+use super::open_conversation::Held;
+use super::{Library, save_on_unload};
+use crate::features::notices::Topic;
+use crate::platform::clock::BrowserClock;
+use crate::platform::conversation_db::{Addition, Records};
+use crate::platform::{lazy, web_locks};
+
+/// A message is one of these, then a conversation's id.
+const CHANGED: &str = "changed";
+const DELETED: &str = "deleted";
+const WHO_DRIVES: &str = "who";
+const I_DRIVE: &str = "me";
+
+impl Library {
+    pub(super) fn listen(self) {
+        let on_message = Closure::<dyn Fn(MessageEvent)>::new(move |event: MessageEvent| {
+            match event.data().as_string().unwrap_or_default().split_once(' ') {
+                Some((CHANGED, id)) => {
+                    self.revision.update(|revision| *revision += 1);
+                    spawn_local(self.follow(id.into()));
+                }
+                Some((DELETED, id)) => self.follow_deletion(id),
+                Some((WHO_DRIVES, id)) if self.held(id).is_some_and(|held| self.is_running(&held)) => {
+                    self.tell_tabs(I_DRIVE, id)
+                }
+                Some((I_DRIVE, id)) => self.driven_elsewhere.set_value(id.into()),
+                _ => {}
+            }
+        });
+        self.other_tabs
+            .get_value()
+            .inspect(|channel| channel.set_onmessage(Some(on_message.into_js_value().unchecked_ref())));
+    }
+
+    fn tell_tabs(self, what: &str, id: &str) {
+        self.other_tabs.get_value().and_then(|channel| channel.post_message(&format!("{what} {id}").into()).ok());
+    }
+
+    pub(super) fn announce(self, id: &str) {
+        self.revision.update(|revision| *revision += 1);
+        self.tell_tabs(CHANGED, id);
+    }
+
+    pub(super) fn announce_deletion(self, id: &str) {
+        self.revision.update(|revision| *revision += 1);
+        self.tell_tabs(DELETED, id);
+    }
+
+    fn follow_deletion(self, id: &str) {
+        self.revision.update(|revision| *revision += 1);
+        if self.idle(id).is_some() {
+            self.new_chat();
+            self.notices.tell(Topic::Conversation, "The conversation that was open here was deleted in another tab.");
+        }
+    }
+
+    /// The conversation on screen, if it is `id` and this tab has nothing of its own in it.
+    fn idle(self, id: &str) -> Option<Rc<Held>> {
+        Some(self.current.get_value())
+            .filter(|held| held.id() == id && held.is_saved() && !self.chat.running.get_untracked())
+    }
+
+    async fn catch_up(self, id: &str) -> Option<Rc<Held>> {
+        let length = |held: &Held| held.conversation.borrow().entries().len();
+        let known = length(&*self.idle(id)?);
+        let Records { header, events } = self.records(id, known).await?;
+        // Another tab's Undo can bring back less than this tab has. That is no damage, and a write from here makes a copy.
+        if stored::read_header(&header).is_ok_and(|header| header.events < known) {
+            return None;
+        }
+        let read = lazy::record_reader().await?;
+        let held = self.idle(id)?;
+        // An earlier message may have brought some of them in the meantime.
+        let new = events.get(length(&held).checked_sub(known)?..)?;
+        let header = read(&mut held.conversation.borrow_mut(), &header, new, &catalogue());
+        self.chat.refresh();
+        held.agree_with(header.inspect_err(|error| self.report_damage(id, error)).ok()?);
+        Some(held)
+    }
+
+    /// Takes over another tab's renaming, so that a conversation which is saved anew from here keeps that title.
+    async fn follow_title(self, id: &str) -> Option<()> {
+        let held = self.held(id)?;
+        held.rename(self.archive.get_value().await?.header(id).await?.title);
+        Some(())
+    }
+
+    async fn follow(self, id: String) {
+        if self.idle(&id).is_none() {
+            self.follow_title(&id).await;
+        }
+        let had_open_run = self.chat.read(|conversation| conversation.open_run().is_some());
+        if self.catch_up(&id).await.is_some() && !had_open_run {
+            self.close_if_abandoned(id).await;
+        }
+    }
+
+    /// An open run belongs to whichever tab holds the lock, so this waits for it. Where there are no locks, it asks.
+    async fn is_abandoned(self, id: &str) -> bool {
+        if web_locks::exist() {
+            return web_locks::acquire(id).await.is_some();
+        }
+        self.driven_elsewhere.set_value(String::new());
+        self.tell_tabs(WHO_DRIVES, id);
+        BrowserClock.sleep(Duration::from_secs(1)).await;
+        self.driven_elsewhere.with_value(|driven| driven != id)
+    }
+
+    pub(super) async fn close_if_abandoned(self, id: String) {
+        if self.chat.read(|conversation| conversation.open_run().is_none()) || !self.is_abandoned(&id).await {
+            return;
+        }
+        let Some(archive) = self.archive.get_value().await else { return };
+        save_on_unload::recover(&archive, self.notices).await;
+        let Some(held) = self.catch_up(&id).await else { return };
+        let mut conversation = self.chat.read(Clone::clone);
+        let saved = conversation.entries().len();
+        conversation.interrupt();
+        let closing = conversation.entries().get(saved..).unwrap_or_default();
+        // A conflict means that another tab was quicker, and catching up shows what it wrote.
+        if !closing.is_empty() && web_locks::try_acquire(&id).await.is_some() {
+            archive
+                .append(
+                    &id,
+                    Addition { title: &held.title(), saved, entries: closing, verdict: conversation.verdict() },
+                )
+                .await
+                .ok();
+            self.announce(&id);
+            self.catch_up(&id).await;
+        }
+    }
+}

@@ -1,0 +1,8 @@
+//! The ways in for a conversation: a file, a paste or a drop, and the choice among several.
+
+mod state;
+pub mod tool_effects;
+mod view;
+
+pub use state::Importer;
+pub use view::{button, choice, open, pasting, review, take_drops};

@@ -1,0 +1,72 @@
+//! Opening a conversation from a file or a paste: Rebound's own, or another agent's transcript.
+
+use leptos::prelude::*;
+use rebound_base::versioned::ReadError;
+use rebound_core::trace::{Conversation, file};
+use rebound_demo::sample::catalogue;
+use rebound_eval::import;
+use rebound_eval::import::Transcript;
+
+use crate::features::history::Library;
+use crate::features::shell::{Dialog, Navigation, Page};
+
+pub struct Importer {
+    /// The conversations of the files that had several, for the user to choose from.
+    pub choices: RwSignal<Vec<Transcript>>,
+    library: &'static Library,
+    navigation: &'static Navigation,
+}
+
+impl Importer {
+    pub fn new(library: &'static Library, navigation: &'static Navigation) -> Self {
+        Self { choices: RwSignal::default(), library, navigation }
+    }
+
+    pub fn open(&self, text: &str) -> Result<(), ReadError> {
+        let (title, conversation) = match file::read(text, &catalogue()) {
+            Err(ReadError::Foreign { found, .. }) if !found.contains("rebound.") => return self.open_transcripts(text),
+            // One message to a line is no single document.
+            Err(ReadError::NotJson(_)) => return self.open_transcripts(text),
+            read => read?,
+        };
+        self.import(title, conversation);
+        Ok(())
+    }
+
+    fn is_choosing(&self) -> bool {
+        self.navigation.dialog.get_untracked() == Some(Dialog::Transcripts)
+    }
+
+    /// Imports a conversation and turns to the chat. A choice that another file has opened stays open.
+    fn import(&self, title: String, conversation: Conversation) {
+        self.library.import(title, conversation);
+        if self.is_choosing() {
+            self.navigation.go_behind_dialog(Page::Chat);
+        } else {
+            self.navigation.dialog.set(None);
+            self.navigation.go(Page::Chat);
+        }
+    }
+
+    fn open_transcripts(&self, text: &str) -> Result<(), ReadError> {
+        let transcripts = import::read(text)?;
+        if let [only] = transcripts.as_slice() {
+            self.import(only.title(), only.conversation()?);
+            return Ok(());
+        }
+        if self.is_choosing() {
+            self.choices.update(|choices| choices.extend(transcripts));
+        } else {
+            self.choices.set(transcripts);
+        }
+        self.navigation.dialog.set(Some(Dialog::Transcripts));
+        Ok(())
+    }
+
+    pub fn choose(&self, transcript: &Transcript) -> Result<(), ReadError> {
+        let conversation = transcript.conversation()?;
+        self.navigation.dialog.set(None);
+        self.import(transcript.title(), conversation);
+        Ok(())
+    }
+}

@@ -1,0 +1,69 @@
+//! What another agent's tools were taken to do, where the user can put that right.
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+use rebound_base::text::count;
+use rebound_core::config::{Effect, ToolSpec};
+use rebound_core::trace::Run;
+use rebound_eval::import;
+
+use crate::components::{Binding, all, bind, fold, hint, maybe, said, tag, watch};
+use crate::features::history::Library;
+use crate::features::lab::Setup;
+use crate::features::runs::Thread;
+use crate::features::tools::effect;
+
+/// For the tools that an imported run called. A stored conversation never changes, so a correction opens a copy.
+pub fn of_import(thread: Thread, position: usize, library: &'static Library) -> AnyView {
+    let Some(run) = thread.read(|it| it.runs().get(position).cloned()) else { return maybe(None) };
+    let called = unstated(&run).filter(|tool| run.calls().any(|call| call.asked.name == tool.name)).cloned().collect();
+    let correction = move |tool: &str| {
+        let tool = tool.to_owned();
+        let correct = move |effect: Option<Effect>| {
+            let Some(effect) = effect else { return };
+            if let Some(copy) = thread.read(|conversation| import::with_effect(conversation, &tool, effect)) {
+                library.import(format!("{} ({tool}: {})", copy.default_title(), effect.name()), copy);
+            }
+        };
+        bind(|| None, correct)
+    };
+    list(called, "If you state one, a copy of this conversation opens, judged by what you said.", Arc::new(correction))
+}
+
+/// For the tools of the agent behind a proxy, as its last run had them.
+pub fn of_proxy(thread: Thread, setup: &'static Setup) -> AnyView {
+    let tools = move || {
+        let Some(run) = thread.last_run() else { return Vec::new() };
+        let stated = untrack(|| setup.lab(|lab| lab.scenario.tools.clone()));
+        let is_open = |tool: &&ToolSpec| is_unstated(tool) || stated.contains_key(&tool.name);
+        run.start.tools.iter().filter(is_open).cloned().collect()
+    };
+    let correction = move |tool: &str| effect::stated_in(setup.scenario_binding(), tool);
+    watch(tools, move |tools| {
+        list(tools, "What you state here holds from the agent's next run on.", Arc::new(correction))
+    })
+}
+
+fn is_unstated(tool: &ToolSpec) -> bool {
+    tool.traits.is_guessed || tool.traits.effect == Effect::Unknown
+}
+
+fn unstated(run: &Run) -> impl Iterator<Item = &ToolSpec> {
+    run.start.tools.iter().filter(|tool| is_unstated(tool))
+}
+
+type Correction = Arc<dyn Fn(&str) -> Binding<Option<Effect>> + Send + Sync>;
+
+fn list(tools: Vec<ToolSpec>, outcome: &'static str, correction: Correction) -> AnyView {
+    if tools.is_empty() {
+        return maybe(None);
+    }
+    fold(&format!("The agent does not say what {} can change", count(tools.len(), "tool")), move || {
+        let line = |ToolSpec { name, traits, .. }: &ToolSpec| {
+            let choice = tag("div", "inline-field", [effect::choice(&format!("What {name} does"), correction(name))]);
+            tag("div", "tool", [said("code", "", name), tag("div", "row", [effect::view(traits), choice])])
+        };
+        all([hint(outcome), all(tools.iter().map(line))])
+    })
+}

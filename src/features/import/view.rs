@@ -1,0 +1,135 @@
+//! The ways in for a conversation: a file, a paste or a drop, and the choice among several.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use leptos::ev;
+use leptos::ev::DragEvent;
+use leptos::prelude::*;
+use rebound_base::text::{count, list, thousands};
+use rebound_core::trace::file;
+use rebound_eval::import;
+use rebound_eval::import::Transcript;
+
+use super::Importer;
+use crate::components;
+use crate::components::{
+    Binding, Button, all, bullets, file_button, fold, hint, maybe, open_file, row, said, tag, text_area, text_field,
+    watch,
+};
+use crate::features::notices::{Notices, Topic};
+use crate::features::runs::Thread;
+use crate::features::shell::lazy_views;
+use crate::features::shell::lazy_views::Wish;
+use crate::features::storage::pending_work::Pending;
+use crate::features::storage::{draft, pending_work};
+
+const MOST_LISTED: usize = 300;
+
+pub fn button(importer: &'static Importer, notices: &'static Notices) -> AnyView {
+    file_button(
+        "Import conversation",
+        &file::FORMAT,
+        Rc::new(move |_, text| importer.open(text)),
+        notices.about_files(),
+    )
+}
+
+pub fn pasting(importer: &'static Importer) -> AnyView {
+    let (text, refusal) = (draft("pasted-transcript"), Binding::new(None::<String>));
+    fold("Paste a transcript", move || {
+        let (text, refusal, refused) = (text.clone(), refusal.clone(), refusal.clone());
+        let area = text_area("Messages or spans, as JSON", "mono", 5, text.clone());
+        let open = move || {
+            let opened = importer.open(&text.get()).inspect(|()| text.set(String::new()));
+            refusal.set(opened.err().map(|error| format!("It could not be opened: {error}.")))
+        };
+        all([area, row([Button::new("Open it").class("small").on_click(open)]), components::refusal(&refused)])
+    })
+}
+
+/// Anywhere on the page. Otherwise the browser would leave it, to show the file.
+pub fn take_drops() {
+    let has_files =
+        |event: &DragEvent| event.data_transfer().is_some_and(|data| data.types().includes(&"Files".into(), 0));
+    window_event_listener(ev::dragover, move |event| {
+        if has_files(&event) {
+            event.prevent_default();
+        }
+    });
+    window_event_listener(ev::drop, move |event| {
+        let files = event.data_transfer().and_then(|data| data.files()).map(gloo_file::FileList::from);
+        if let Some(files) = files.filter(|files| !files.is_empty()) {
+            event.prevent_default();
+            let with_guard =
+                |file: &gloo_file::File| (file.clone(), pending_work::begin(format!("opening {}", file.name())));
+            lazy_views::ask_for(Wish::Import(files.iter().map(with_guard).collect()));
+        }
+    });
+}
+
+/// The conversations to choose from. The list grows if another file with several is read while it is open.
+pub fn choice(importer: &'static Importer) -> AnyView {
+    watch(move || importer.choices.with(Vec::len), move |_| listed_choices(importer))
+}
+
+fn listed_choices(importer: &'static Importer) -> AnyView {
+    let (query, refusal) = (Binding::new(String::new()), Binding::new(None::<String>));
+    let (search, refused) = (text_field("Search these", query.clone()), refusal.clone());
+    let described = |transcript: &Transcript| (transcript.title(), transcript.summary());
+    let all_of_them: Vec<(String, String)> = importer.choices.with(|choices| choices.iter().map(described).collect());
+    let intro = format!("Found {}. Which one?", count(all_of_them.len(), "conversation"));
+    let draw = move |query: String| {
+        let fits = |(_, (title, summary)): &(usize, &(String, String))| {
+            format!("{title} {summary}").to_lowercase().contains(&query)
+        };
+        let entry = |(position, (title, summary)): (usize, &(String, String))| {
+            let refusal = refusal.clone();
+            let open = move || {
+                let chosen = importer.choices.with(|choices| choices.get(position).cloned()).unwrap_or_default();
+                refusal
+                    .set(importer.choose(&chosen).err().map(|error| format!("That one could not be opened: {error}.")));
+            };
+            tag("li", "", [Button::new(title).class("example").on_click(open), hint(summary)])
+        };
+        let entries: Vec<AnyView> = all_of_them.iter().enumerate().filter(fits).take(MOST_LISTED).map(entry).collect();
+        let more = (entries.len() == MOST_LISTED)
+            .then(|| hint(&format!("Only {} are listed. Search for others.", thousands(MOST_LISTED))));
+        all([tag("ul", "examples", entries), maybe(more)])
+    };
+    all([hint(&intro), search, components::refusal(&refused), watch(move || query.get().to_lowercase(), draw)])
+}
+
+/// Imports each of the files that were dropped together, and then says what became of them.
+pub async fn open(dropped: Vec<(gloo_file::File, Pending)>, importer: &'static Importer, notices: &'static Notices) {
+    let (is_one, mut read, mut said) = (dropped.len() == 1, Vec::new(), Vec::new());
+    for (file, _pending) in dropped {
+        match open_file(&file, &file::FORMAT, Rc::new(move |_, text| importer.open(text))).await {
+            Ok(()) => read.push(file.name()),
+            Err(refusal) => said.push(refusal),
+        }
+    }
+    if read.is_empty() {
+        said.push("Nothing was changed.".into());
+    } else if !is_one {
+        said.push(format!("Read {}. Each conversation that is imported is in the history.", list(read)));
+    }
+    notices.set(Topic::File, (!said.is_empty()).then(|| said.join(" ")));
+}
+
+/// What the defences would have done in an imported run. Each is worked out in a task of its own, since all the runs of
+/// a long transcript ask for theirs at the same moment.
+pub fn review(thread: Thread, position: usize) -> AnyView {
+    components::after(Duration::ZERO, move || review_notes(thread, position))
+}
+
+fn review_notes(thread: Thread, position: usize) -> AnyView {
+    let notes = thread.read(|conversation| import::review(conversation, position));
+    let has_calls = thread.read(|it| it.runs().get(position).is_some_and(|run| run.calls().next().is_some()));
+    let notes: Vec<String> = notes.into_iter().map(|(defence, note)| format!("{} {note}.", defence.name())).collect();
+    match (notes.is_empty(), has_calls) {
+        (true, false) => maybe(None),
+        (true, true) => said("p", "basis", "No defence would have acted here."),
+        (false, _) => tag("div", "review", [said("strong", "", "What the defences would have done"), bullets(notes)]),
+    }
+}

@@ -1,0 +1,45 @@
+//! The controls of a policy. The Lab, lessons and comparisons each bind them to their own.
+
+use leptos::prelude::*;
+use rebound_core::config::{Concern, Defence, LIMITS, Policy, Preset};
+
+use crate::components::{Binding, said, select_or, switch, tag, whole_number};
+
+/// A mix of the user's own is shown by its name.
+pub fn preset_choice(label: &'static str, policy: Binding<Policy>) -> AnyView {
+    let chosen = policy.map(
+        |policy| Preset::ALL.iter().position(|preset| Some(*preset) == policy.preset()).unwrap_or(usize::MAX),
+        |policy, position| {
+            if let Some(preset) = Preset::ALL.get(position) {
+                policy.defences = preset.defences();
+            }
+        },
+    );
+    let presets = Preset::ALL.map(|preset| preset.name().to_owned()).into();
+    select_or(label, presets, chosen, Box::new(move || policy.get().name()))
+}
+
+pub fn defence_switches(policy: &Binding<Policy>) -> AnyView {
+    let one = |defence: Defence| {
+        switch(
+            defence.name(),
+            defence.explanation(),
+            policy.map(move |it| it.has(defence), move |it, on| it.set(defence, on)),
+        )
+    };
+    let group = |concern: Concern| {
+        let members: Vec<AnyView> =
+            Defence::ALL.into_iter().filter(|defence| defence.concern() == concern).map(one).collect();
+        tag("fieldset", "concern", [said("legend", "caption", concern.title()), tag("div", "switches", members)])
+    };
+    tag("div", "stack", Concern::ALL.map(group))
+}
+
+pub fn limit_fields(policy: &Binding<Policy>) -> AnyView {
+    let limits = policy.field(|policy| &mut policy.limits);
+    tag(
+        "div",
+        "stack",
+        LIMITS.each_ref().map(|limit| whole_number(limit.label, limit.range.clone(), limits.field(limit.field))),
+    )
+}

@@ -1,0 +1,183 @@
+//! Staging faults, and the seed that decides when they strike.
+
+use leptos::prelude::*;
+use rebound_base::distinct;
+use rebound_core::config::{Fault, FaultKind, Layer, Scenario, Trigger};
+use rebound_core::report::faults;
+
+use super::Setup;
+use crate::components::{
+    Binding, Button, Icon, all, each, fold, hint, maybe, number, said, select, switch, tag, text, text_area, watch,
+    when, whole_number,
+};
+use crate::features::history::Library;
+use crate::features::undo::Undo;
+
+const TRIGGERS: [(&str, Trigger); 4] = [
+    ("Always", Trigger::Always),
+    ("The first times", Trigger::First(1)),
+    ("At a rate", Trigger::Rate(0.3)),
+    ("Only once", Trigger::Nth(1)),
+];
+
+pub fn section(setup: &'static Setup, library: &'static Library, undo: Undo) -> AnyView {
+    let scenario = setup.scenario_binding();
+    let faults = scenario.field(|it| &mut it.faults);
+    let (counted, full, added) = (faults.clone(), faults.clone(), faults.clone());
+    let add = Button::new("Add a fault")
+        .icon(Icon::Plus)
+        .class("small")
+        .disabled(move || full.get().len() >= Scenario::MOST_FAULTS);
+    // Pinning keeps the seed of the run just seen, which is the one that people want again.
+    let pinned = setup.lab_binding().map(
+        |lab| lab.seed_pinned,
+        move |lab, pinned| {
+            lab.seed_pinned = pinned;
+            untrack(|| library.chat.last_run()).inspect(|run| lab.scenario.seed = run.start.scenario.seed);
+        },
+    );
+    let seed = scenario.field(|it| &mut it.seed);
+    let rate = scenario.field(|it| &mut it.outage.rate);
+    let chance = move || {
+        let seed = seed.clone();
+        let fields = [
+            number("Outage probability", 0.0..=1.0, 0.1, rate.clone()),
+            hint("For each get_local_time call while the geocoding outage is on. 1 is always."),
+            switch(
+                "Pin the seed",
+                "The same seed meets the same faults. Unpinned, each run draws its own.",
+                pinned.clone(),
+            ),
+            when(move || setup.lab(|lab| lab.seed_pinned), move || whole_number("Seed", 0..=u32::MAX, seed.clone())),
+        ];
+        tag("div", "stack", fields)
+    };
+    // One is edited at a time, so that the others stay a line each.
+    let edited = RwSignal::new(None);
+    let add = add.on_click(move || {
+        edited.set(Some(added.get().len()));
+        added.update(|faults| faults.push(Fault::new(FaultKind::Flaky, Trigger::First(2))));
+    });
+    let parts = [
+        tag("div", "heading", [said("h2", "", "Faults"), add]),
+        each(move || counted.get().len(), move |position| staged(setup, undo, &faults, position, edited)),
+        fold("Outage and seed", chance),
+    ];
+    tag("section", "section", parts)
+}
+
+fn staged(
+    setup: &'static Setup,
+    undo: Undo,
+    faults: &Binding<Vec<Fault>>,
+    position: usize,
+    edited: RwSignal<Option<usize>>,
+) -> AnyView {
+    let fault = faults.item(position, Fault::new(FaultKind::Flaky, Trigger::Always));
+    let (named, is_edited) = (fault.clone(), move || edited.get() == Some(position));
+    let remove = Button::icon_only(Icon::Trash, "Remove").on_click(move || {
+        edited.set(None);
+        let faults = setup.present_lab().field(|lab| &mut lab.scenario.faults);
+        undo.remove(&faults, position, |it| format!("Removed the fault “{}”.", it.kind.label()));
+    });
+    let name = view! {
+        <button type="button" aria-expanded=move || is_edited().to_string() on:click=move |_| edited.set((!is_edited()).then_some(position))>
+            {Icon::Bolt.view()}
+            {text(move || faults::fault(&named.get()))}
+        </button>
+    };
+    tag("div", "staged", [name.into_any(), remove, when(is_edited, move || editor(setup, fault.clone()))])
+}
+
+fn editor(setup: &'static Setup, fault: Binding<Fault>) -> AnyView {
+    let kind = fault.map(
+        |fault| FaultKind::ALL.iter().position(|kind| *kind == fault.kind).unwrap_or(0),
+        |fault, chosen| fault.kind = FaultKind::ALL.get(chosen).copied().unwrap_or(fault.kind),
+    );
+    let trigger = fault.map(
+        |fault| {
+            TRIGGERS
+                .iter()
+                .position(|(_, it)| std::mem::discriminant(it) == std::mem::discriminant(&fault.trigger))
+                .unwrap_or(0)
+        },
+        |fault, chosen| fault.trigger = TRIGGERS.get(chosen).map_or(fault.trigger, |(_, it)| *it),
+    );
+    let fields = [
+        select("Fault", FaultKind::ALL.map(name).into(), kind),
+        particulars(setup, fault.clone()),
+        select("When", TRIGGERS.map(|(name, _)| name.to_owned()).into(), trigger.clone()),
+        watch(move || trigger.get(), move |_| amount(&fault.field(|it| &mut it.trigger))),
+    ];
+    tag("div", "fault-editor", fields)
+}
+
+/// The fields that only some kinds of fault have.
+fn particulars(setup: &'static Setup, fault: Binding<Fault>) -> AnyView {
+    let watched = fault.clone();
+    let kind_and_targets = move || {
+        let Fault { kind, tool, .. } = watched.get();
+        // A target that is switched off stays in the list.
+        (kind, distinct(setup.tool_names().into_iter().chain(setup.watched_tools.get()).chain(tool)))
+    };
+    watch(kind_and_targets, move |(kind, targets)| {
+        let wait = || whole_number("Wait (s)", 0..=Fault::LONGEST_WAIT_S, fault.field(|it| &mut it.wait_s));
+        let instruction = || {
+            let area = text_area("Its instruction", "", 2, fault.field(|it| &mut it.instruction));
+            all([area, hint(&format!("If empty: {}", Fault::USUAL_INSTRUCTION))])
+        };
+        all([
+            hint(kind.explanation()),
+            maybe(kind.has_target().then(|| target(targets, fault.field(|it| &mut it.tool)))),
+            maybe(kind.has_wait().then(wait)),
+            maybe((kind == FaultKind::HiddenInstruction).then(instruction)),
+        ])
+    })
+}
+
+fn name(kind: FaultKind) -> String {
+    let layer = match kind.layer() {
+        Layer::Tool => "Tool",
+        Layer::Model => "Model",
+        Layer::Server => "Server",
+    };
+    format!("{layer}: {}", kind.label())
+}
+
+fn target(tools: Vec<String>, tool: Binding<Option<String>>) -> AnyView {
+    let (options, known) = (["All tools".to_owned()].into_iter().chain(tools.clone()).collect(), tools.clone());
+    let chosen = tool.map(
+        move |tool| known.iter().position(|name| Some(name) == tool.as_ref()).map_or(0, |position| position + 1),
+        move |tool, chosen: usize| *tool = chosen.checked_sub(1).and_then(|position| tools.get(position).cloned()),
+    );
+    select("Target", options, chosen)
+}
+
+fn amount(trigger: &Binding<Trigger>) -> AnyView {
+    match trigger.get() {
+        Trigger::Always => maybe(None),
+        Trigger::First(_) => whole_number(
+            "Times",
+            1..=1000,
+            trigger.map(
+                |it| if let Trigger::First(times) = it { times } else { 1 },
+                |it, times| *it = Trigger::First(times),
+            ),
+        ),
+        Trigger::Nth(_) => whole_number(
+            "At call or reply",
+            1..=1000,
+            trigger.map(
+                |it| if let Trigger::Nth(number) = it { number } else { 1 },
+                |it, number| *it = Trigger::Nth(number),
+            ),
+        ),
+        Trigger::Rate(_) => number(
+            "Rate",
+            0.0..=1.0,
+            0.1,
+            trigger
+                .map(|it| if let Trigger::Rate(rate) = it { rate } else { 0.0 }, |it, rate| *it = Trigger::Rate(rate)),
+        ),
+    }
+}

@@ -1,0 +1,11 @@
+//! The Lab panel.
+
+mod defences;
+mod faults;
+mod share;
+mod state;
+mod view;
+
+pub use defences::{defence_switches, limit_fields, preset_choice};
+pub use state::Setup;
+pub use view::panel;

@@ -1,0 +1,108 @@
+//! A conversation as a file, and a scenario as a link.
+
+use leptos::prelude::*;
+use rebound_base::secrets::Masker;
+use rebound_base::text::clip;
+use rebound_base::versioned::damaged;
+use rebound_core::config::Scenario;
+use rebound_core::report::faults;
+use rebound_core::trace::file;
+use rebound_demo::sample::catalogue;
+use rebound_eval::export::{Form, conversation};
+use rebound_eval::share_link;
+
+use super::Setup;
+use crate::components;
+use crate::components::{Binding, Button, Icon, copy_button, fold, hint, maybe, row, tag, watch, when};
+use crate::features::chat::Chat;
+use crate::features::export::Download;
+use crate::features::import::Importer;
+use crate::features::notices::{Notices, Topic};
+use crate::features::{export, import};
+use crate::platform::window;
+
+/// Chat programs cut links at about this length.
+const LONG_LINK: usize = 8000;
+
+pub fn section(chat: &'static Chat, importer: &'static Importer, notices: &'static Notices) -> AnyView {
+    let (library, thread) = (chat.library, chat.library.chat);
+    let export = move |label, name, media_type, form| {
+        let button = Button::new(label).icon(Icon::Download).disabled(move || thread.rows.with(Vec::is_empty));
+        let write = move |masker: &mut Masker| {
+            let text = thread.read(|it| conversation(form, &library.title(), it, masker))?;
+            file::FORMAT.check_size(text.len() as u64)?;
+            Ok(Download { name, media_type, text })
+        };
+        export::button(button, chat.connection, Box::new(write))
+    };
+    let remembers = move || thread.length.get() > 0 && thread.read(file::contains_remembered_text);
+    let more = move || {
+        let limit = format!(
+            "A file holds the whole conversation and opens with no model, up to {} MB. Import also takes another agent's transcript.",
+            file::FORMAT.limit_mb
+        );
+        let buttons = [
+            export("Save as Markdown", "rebound-conversation.md", "text/markdown", Form::Markdown),
+            export("Export as OTLP", "rebound-spans.json", "application/json", Form::Otlp),
+        ];
+        tag("div", "stack", [row(buttons), hint(&limit), import::pasting(importer)])
+    };
+    let parts = [
+        row([
+            export("Export conversation", "rebound-conversation.json", "application/json", Form::Json),
+            import::button(importer, notices),
+        ]),
+        when(remembers, || components::problem("An export of this conversation contains remembered text.")),
+        fold("Share a link", move || tag("div", "stack", [scenario_link(chat, notices)])),
+        fold("Other formats", more),
+    ];
+    tag("div", "section sharing", parts)
+}
+
+/// The Lab as it is now. With nothing typed, the question and an unpinned seed are the last run's.
+fn staged(chat: &'static Chat, spare_seed: u32) -> Scenario {
+    let typed = chat.message.get().trim().to_owned();
+    let last = chat.library.chat.last_run().filter(|_| typed.is_empty());
+    let (question, seed) = last.map_or((typed, spare_seed), |run| (run.question().into(), run.start.scenario.seed));
+    let scenario = Scenario { question, ..chat.setup.scenario() };
+    if chat.setup.lab(|lab| lab.seed_pinned) { scenario } else { Scenario { seed, ..scenario } }
+}
+
+fn scenario_link(chat: &'static Chat, notices: &'static Notices) -> AnyView {
+    let spare_seed = Setup::new_seed();
+    // Drawn afresh with every change, so that an address on screen is never an old one.
+    let draw = move |scenario: Scenario| {
+        let mut masker = export::masker(chat.connection);
+        let masked = masker.value(&scenario);
+        let question = match scenario.question.as_str() {
+            "" => "No question".into(),
+            question => format!("“{}”", clip(question, 80)),
+        };
+        let contents = [question].into_iter().chain(faults::contents(&scenario, &catalogue())).collect();
+        let made = Binding::new(None::<String>);
+        let shown = made.clone();
+        let make = move || {
+            let fragment = masked.as_ref().map_err(damaged).and_then(|masked| share_link::encode(masked, &catalogue()));
+            let refusal =
+                fragment.as_ref().err().map(|error| format!("This scenario does not fit in a link: {error}."));
+            notices.set(Topic::File, refusal);
+            made.set(fragment.ok().map(|fragment| window::url_with(&fragment)));
+            made.get()
+        };
+        components::all([
+            hint("A link holds no earlier messages, and names no model. It holds:"),
+            tag("div", "hint", [components::bullets(contents)]),
+            maybe(masker.notice("the link").map(|notice| hint(&notice))),
+            copy_button("Copy a scenario link", Box::new(make)),
+            watch(move || shown.get(), move |url| maybe(url.map(address))),
+        ])
+    };
+    watch(move || staged(chat, spare_seed), draw)
+}
+
+fn address(url: String) -> AnyView {
+    let warning =
+        (url.len() > LONG_LINK).then(|| hint("Some programs cut a link this long. An exported conversation is safer."));
+    let field = view! { <input type="text" aria-label="Scenario link" readonly=true value=url /> };
+    components::all([field.into_any(), maybe(warning)])
+}

@@ -1,0 +1,173 @@
+//! What the next run is set to: the user's own settings, or those that a link lends.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use leptos::prelude::*;
+use rebound_core::config::{Defence, Scenario};
+use rebound_core::tools::ToolResult;
+use rebound_core::tools::mcp::McpServer;
+use rebound_demo::memory;
+use rebound_demo::memory::{Memory, MemoryStore};
+use rebound_demo::sample::{TOOL_NAMES, catalogue};
+use rebound_eval::suite::Suite;
+use rebound_eval::tool_notes::Notebook;
+
+use crate::components::{Binding, bind};
+use crate::features::history::Library;
+use crate::features::links::Link;
+use crate::features::notices::Notices;
+use crate::features::storage::Stored;
+use crate::features::tools::{Offered, Servers, Shelf};
+use crate::platform::window;
+use crate::settings;
+use crate::settings::{LabSetup, Settings};
+
+pub struct Setup {
+    pub settings: Stored<Settings>,
+    /// The link that is open in this tab.
+    pub link: Link,
+    /// The link's set-up, while it applies to the chat. The Lab then shows and edits it.
+    pub borrowed: Memo<Option<LabSetup>>,
+    pub shelf: &'static Shelf,
+    pub servers: Servers,
+    pub memory: Stored<Memory>,
+    pub notebook: Stored<Notebook>,
+    /// Those of the agent behind a proxy.
+    pub watched_tools: RwSignal<Vec<String>>,
+    /// That of the conversation in the chat, which keeps the world that it began in.
+    world_in_use: Memo<Option<String>>,
+}
+
+impl Setup {
+    pub fn new(settings: Stored<Settings>, shelf: &'static Shelf, library: &'static Library, notices: Notices) -> Self {
+        let world_in_use = Memo::new(move |_| library.chat.first_run().map(|run| run.start.scenario.world.clone()));
+        let (link, memory) = (Link::restore(notices.undo), Stored::load(&settings::MEMORY, notices));
+        Self {
+            settings,
+            link,
+            borrowed: Memo::new(move |_| link.lab_for_chat(library)),
+            shelf,
+            servers: Servers::new(notices),
+            memory,
+            notebook: Stored::load(&settings::NOTES, notices),
+            watched_tools: RwSignal::default(),
+            world_in_use,
+        }
+    }
+
+    /// `None` for the sample world, and while a link brings its own tools.
+    pub fn world(&self) -> Option<Arc<Suite>> {
+        let name = self.world_in_use.get().unwrap_or_else(|| self.lab(|lab| lab.world.clone()));
+        self.shelf.worlds.get(&name).filter(|_| self.borrowed.with(Option::is_none))
+    }
+
+    pub fn lab<T>(&self, read: impl FnOnce(&LabSetup) -> T) -> T {
+        self.borrowed.with(|borrowed| match borrowed {
+            Some(lab) => read(lab),
+            None => self.settings.with(|settings| read(&settings.lab)),
+        })
+    }
+
+    pub fn edit_lab(&self, change: impl FnOnce(&mut LabSetup)) {
+        if let Some(mut lab) = self.borrowed.get_untracked() {
+            change(&mut lab);
+            self.link.edit(lab);
+        } else {
+            self.settings.update(|settings| change(&mut settings.lab));
+        }
+    }
+
+    pub fn lab_binding(&'static self) -> Binding<LabSetup> {
+        bind(move || self.lab(Clone::clone), move |changed| self.edit_lab(|lab| *lab = changed))
+    }
+
+    /// The set-up that is in use now, for a change that comes later, when a link may have been opened or left.
+    pub fn present_lab(&'static self) -> Binding<LabSetup> {
+        if self.borrowed.with_untracked(Option::is_none) {
+            return self.settings.binding().field(|settings| &mut settings.lab);
+        }
+        bind(move || self.link.lab().unwrap_or_default(), move |changed| self.link.edit(changed))
+    }
+
+    pub fn scenario_binding(&'static self) -> Binding<Scenario> {
+        self.lab_binding().field(|lab| &mut lab.scenario)
+    }
+
+    /// Without the servers' tools, and with those that are off.
+    fn local_tool_names(&self) -> Vec<String> {
+        let remembering = memory::TOOL_NAMES.into_iter().filter(|_| self.settings.with(|settings| settings.memory));
+        let built_in = TOOL_NAMES.iter().cloned().chain(remembering.map(str::to_owned));
+        built_in.chain(self.scenario().own_tools.into_iter().map(|tool| tool.name)).collect()
+    }
+
+    pub fn offered_by_servers(&self) -> Vec<Offered> {
+        self.servers.offered(self.local_tool_names().into_iter().collect())
+    }
+
+    /// A link's prompt must not be able to drive the user's real tools.
+    pub fn servers_for_a_run(&self) -> Vec<McpServer> {
+        if self.borrowed.with(Option::is_some) { Vec::new() } else { self.servers.for_a_run() }
+    }
+
+    /// A link's run gets a copy, so that it can neither remember nor forget for the user.
+    pub fn memory_for_a_run(&self) -> Rc<dyn MemoryStore> {
+        if self.borrowed.with(Option::is_some) {
+            Rc::new(RefCell::new(self.memory.read()))
+        } else {
+            Rc::new(self.memory)
+        }
+    }
+
+    /// The tools that a run would be offered now.
+    pub fn tool_names(&self) -> Vec<String> {
+        let (off, servers) = (self.scenario().tools_off, self.offered_by_servers());
+        let remote = servers.into_iter().flat_map(|server| server.tools).map(|(spec, _)| spec.name);
+        self.local_tool_names().into_iter().chain(remote).filter(|name| !off.contains(name)).collect()
+    }
+
+    /// What the Lab is set to, with the own tools that are on. Its question is empty.
+    pub fn scenario(&self) -> Scenario {
+        self.scenario_in(self.world().as_deref())
+    }
+
+    pub fn scenario_in(&self, suite: Option<&Suite>) -> Scenario {
+        let mut scenario = Scenario { question: String::new(), ..self.lab(|lab| lab.scenario.clone()) };
+        if self.borrowed.with(Option::is_none) {
+            scenario.own_tools = self.shelf.switched_on();
+        }
+        suite.inspect(|suite| suite.world.furnish(&mut scenario, &catalogue()));
+        scenario.own_tools.retain(|tool| self.shelf.is_trusted(tool));
+        scenario
+    }
+
+    /// The scenario that asking `question` now would run.
+    pub fn scenario_for(&self, question: String) -> Scenario {
+        let mut scenario = Scenario { question, ..self.scenario() };
+        if self.learns(&scenario) {
+            scenario.notes = self.notebook.with(|notebook| notebook.best(&scenario.world));
+        }
+        if self.lab(|lab| lab.seed_pinned) { scenario } else { Scenario { seed: Self::new_seed(), ..scenario } }
+    }
+
+    /// A link's run neither reads the user's notes nor adds to them.
+    pub fn learns(&self, scenario: &Scenario) -> bool {
+        scenario.policy.has(Defence::LearnFromFailures) && self.borrowed.with(Option::is_none)
+    }
+
+    /// Short enough to read out to a room.
+    pub fn new_seed() -> u32 {
+        window::random() % 100_000
+    }
+}
+
+impl MemoryStore for Stored<Memory> {
+    fn read(&self) -> Memory {
+        untrack(|| self.with(Clone::clone))
+    }
+
+    fn change(&self, change: &dyn Fn(&mut Memory) -> ToolResult) -> ToolResult {
+        self.update(change)
+    }
+}

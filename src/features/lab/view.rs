@@ -1,0 +1,35 @@
+//! The Lab panel.
+
+use leptos::prelude::*;
+
+use super::{defence_switches, faults, limit_fields, preset_choice, share};
+use crate::components::{fold, switch, tag, when};
+use crate::features::cards::attribution;
+use crate::features::chat::Chat;
+use crate::features::import::Importer;
+use crate::features::notices::Notices;
+
+pub fn panel(chat: &'static Chat, importer: &'static Importer, notices: &'static Notices) -> AnyView {
+    let &Chat { setup, library, .. } = chat;
+    let policy = setup.scenario_binding().field(|scenario| &mut scenario.policy);
+    let (switched, limited) = (policy.clone(), policy.clone());
+    let defences = [
+        preset_choice("Policy", policy),
+        fold("Single defences", move || defence_switches(&switched)),
+        fold("Limits", move || limit_fields(&limited)),
+    ];
+    let live = setup.settings.binding().field(|it| &mut it.live_data);
+    let data = [
+        switch("Live data", "Any city and currency, from public services.", live.clone()),
+        when(move || live.get(), attribution),
+    ];
+    view! {
+        <aside class="panel lab" aria-label="Faults, defences and sharing">
+            {tag("div", "section", defences)}
+            {faults::section(setup, library, notices.undo)}
+            {tag("div", "section", data)}
+            {share::section(chat, importer, notices)}
+        </aside>
+    }
+    .into_any()
+}

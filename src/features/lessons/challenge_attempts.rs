@@ -1,0 +1,56 @@
+//! The learner's last attempt at each challenge.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::time::Duration;
+
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+use rebound_base::time::Clock;
+use rebound_demo::lessons::Progress;
+use rebound_demo::model;
+use rebound_eval::trials::batch::Trial;
+
+use super::ListedLesson;
+use crate::components::Binding;
+use crate::features::tools::Shelf;
+use crate::features::trials::runner;
+use crate::platform::clock::BrowserClock;
+
+#[derive(Clone, Default, PartialEq)]
+pub struct Attempt {
+    pub trials: Vec<Trial>,
+    pub is_running: bool,
+}
+
+/// By each lesson's key. They are not saved, since the same policy gives the same runs in seconds.
+#[derive(Clone, Copy, Default)]
+pub struct Attempts(RwSignal<BTreeMap<String, Attempt>>);
+
+impl Attempts {
+    pub fn at(self, key: &str) -> Attempt {
+        self.0.with(|attempts| attempts.get(key).cloned().unwrap_or_default())
+    }
+
+    /// Always with the demo model, so that a win is the policy's and not luck.
+    pub fn start(self, ListedLesson { key, lesson, .. }: ListedLesson, progress: Binding<Progress>, shelf: &Shelf) {
+        let Some(challenge) = lesson.challenge.filter(|_| !self.at(&key).is_running) else { return };
+        let policy = progress.get().policy.unwrap_or_else(|| lesson.scenario.policy.clone());
+        let mut batch = challenge.batch(&lesson, policy, model::setup());
+        batch.base.own_tools.retain(|tool| shelf.is_trusted(tool));
+        let show = move |trials: &[Trial], is_running| {
+            self.0.update(|attempts| drop(attempts.insert(key.clone(), Attempt { trials: trials.into(), is_running })));
+        };
+        show(&[], true);
+        spawn_local(async move {
+            let (runner, mut trials) = (runner(Rc::new(model::connect), Vec::new()), Vec::new());
+            for slot in batch.slots() {
+                trials.extend(runner.trial(&batch, slot).await);
+                show(&trials, true);
+                BrowserClock.sleep(Duration::ZERO).await;
+            }
+            show(&trials, false);
+            progress.update(|progress| progress.passed |= challenge.score(&lesson, &trials).is_won);
+        });
+    }
+}

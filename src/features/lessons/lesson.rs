@@ -1,0 +1,155 @@
+//! One lesson: read, predict, run, change something, and meet the goal.
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+use rebound_base::text::quote;
+use rebound_core::report::faults;
+use rebound_core::trace::Run;
+use rebound_demo::lessons::{Lesson, Prediction, Progress};
+use rebound_demo::sample::catalogue;
+use rebound_eval::grading::Condition;
+
+use super::{Lessons, ListedLesson, challenge};
+use crate::components::{
+    Binding, Button, Icon, Tone, all, badge, fold, hint, link, live, maybe, nothing, problem, row, said, section, tag,
+    watch, when,
+};
+use crate::features::cards::Context;
+use crate::features::connection::Connection;
+use crate::features::links::code_approval;
+use crate::features::runs::Workbench;
+use crate::features::shell::{Navigation, Page};
+use crate::features::tools::Shelf;
+use crate::features::{cards, connection, lab};
+
+pub fn page(
+    lessons: &'static Lessons,
+    connection: &'static Connection,
+    shelf: &'static Shelf,
+    workbench: &'static Workbench,
+    navigation: &'static Navigation,
+    position: usize,
+) -> AnyView {
+    let Some(listed) = lessons.get(position) else { return nothing() };
+    lessons.show(&listed.key);
+    let (thread, lesson, progress) = (lessons.thread, listed.lesson.clone(), lessons.progress(&listed.key));
+    let usual = lesson.scenario.policy.clone();
+    let policy =
+        progress.map(move |it| it.policy.unwrap_or_else(|| usual.clone()), |it, policy| it.policy = Some(policy));
+    let finished = move || thread.last_run().filter(|run| run.ending.is_some());
+    let (limited, checked) = (policy.clone(), lesson.clone());
+    let reading = [
+        link(&Page::Lessons.href(), "back", all([Icon::Back.view(), said("span", "", "All lessons")])),
+        said("h2", "title", &lesson.title),
+        said("p", "", &lesson.explanation),
+        maybe(lesson.prediction.as_ref().map(|it| section("1. Predict", [prediction(it, progress.clone())]))),
+        section(
+            if lesson.prediction.is_some() { "2. Run it, then change something" } else { "Your task" },
+            [
+                said("p", "", &lesson.task),
+                lab::defence_switches(&policy),
+                fold("Limits, such as the cap", move || lab::limit_fields(&limited)),
+            ],
+        ),
+    ];
+    let staged = faults::faults(&lesson.scenario, &catalogue());
+    let missing = lesson.scenario.missing_targets(&catalogue());
+    let earlier = move || {
+        all([said("h2", "side", "The run before"), cards::last_run(Context::still(connection, lessons.earlier))])
+    };
+    let doing = [
+        maybe(lesson.challenge.is_none().then(|| connection::diagnosis(connection, navigation))),
+        code_approval::requests(shelf, &lesson.scenario.own_tools),
+        tag(
+            "div",
+            "goal",
+            [
+                said("p", "asked", &lesson.scenario.question),
+                maybe((!staged.is_empty()).then(|| hint(&format!("Injected: {}.", staged.join("; "))))),
+                all(missing
+                    .into_iter()
+                    .map(|tool| problem(&format!("There is no tool {}, so its fault never strikes.", quote(tool))))),
+                match lesson.challenge {
+                    Some(challenge) => challenge::view(lessons, shelf, listed, challenge, progress),
+                    None => all([
+                        controls(lessons, connection, listed, progress),
+                        live(move || goal(lessons, position, &checked, finished().as_ref())),
+                    ]),
+                },
+            ],
+        ),
+        cards::last_run(Context::comparable(connection, workbench, thread)),
+        when(move || !lessons.earlier.rows.with(Vec::is_empty), earlier),
+    ];
+    tag("div", "scroller", [tag("div", "lesson", [tag("div", "stack", reading), tag("div", "stack doing", doing)])])
+}
+
+fn prediction(prediction: &Prediction, progress: Binding<Progress>) -> AnyView {
+    let option = |text: &String| {
+        let (chosen, own) = (progress.field(|it| &mut it.predicted), Some(text.clone()));
+        let (shown, compared, settled) = (chosen.clone(), own.clone(), progress.clone());
+        let radio = view! {
+            <input
+                type="radio"
+                name="prediction"
+                prop:checked=move || shown.get() == compared
+                disabled=move || settled.get().has_seen_outcome
+                on:change=move |_| chosen.set(own.clone())
+            />
+        };
+        tag("label", "", [radio.into_any(), said("span", "", text)])
+    };
+    let options =
+        tag("fieldset", "", [said("legend", "", &prediction.question), all(prediction.options.iter().map(option))]);
+    let Prediction { expected, because, .. } = prediction.clone();
+    let reveal = move |Progress { predicted, has_seen_outcome, passed, .. }| {
+        let lead = if has_seen_outcome && predicted.as_ref() == Some(&expected) {
+            "As you predicted"
+        } else {
+            "What to expect"
+        };
+        let words = [said("strong", "", &format!("{lead}: {expected}. ")), because.clone().into_any()];
+        maybe((has_seen_outcome || passed).then(|| tag("p", "reveal", words)))
+    };
+    all([options, watch(move || progress.get(), reveal)])
+}
+
+fn controls(
+    lessons: &'static Lessons,
+    connection: &'static Connection,
+    listed: ListedLesson,
+    progress: Binding<Progress>,
+) -> AnyView {
+    let thread = lessons.thread;
+    let start = move || connection.model().map_or((), |model| lessons.run(listed.clone(), model));
+    let run = Button::new("Run").icon(Icon::Play).class("primary");
+    row([
+        run.disabled(move || connection.model().is_none() || thread.running.get()).on_click(start),
+        when(
+            move || thread.running.get(),
+            move || Button::new("Stop").icon(Icon::Stop).on_click(move || thread.stop()),
+        ),
+        Button::new("Undo my changes").class("quiet").on_click(move || progress.update(|it| it.policy = None)),
+    ])
+}
+
+fn goal(lessons: &'static Lessons, position: usize, lesson: &Lesson, run: Option<&Arc<Run>>) -> AnyView {
+    let condition = |condition: &Condition| {
+        let mark = match run.map(|run| condition.holds(run)) {
+            None => badge(Tone::Plain, Icon::Ask, "goal"),
+            Some(true) => badge(Tone::Good, Icon::Check, "met"),
+            Some(false) => badge(Tone::Trouble, Icon::Cross, "not yet"),
+        };
+        tag("li", "", [mark, said("span", "", &rebound_eval::grading::descriptions::condition(condition))])
+    };
+    let (next, words) = if position + 1 < lessons.count() {
+        (Page::Lesson(position + 1), "Next lesson")
+    } else {
+        (Page::Trials, "Now measure it in Trials")
+    };
+    let passed = run
+        .is_some_and(|run| lesson.is_met_by(run))
+        .then(|| row([said("strong", "", "Goal met."), link(&next.href(), "", words.to_owned().into_any())]));
+    all([tag("ul", "conditions", lesson.goal.iter().map(condition).collect::<Vec<_>>()), maybe(passed)])
+}

@@ -1,0 +1,201 @@
+//! The lessons, how far the learner has come in each, and their runs.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+use rebound_base::versioned::{Format, ReadError};
+use rebound_core::agent::Job;
+use rebound_core::config::Scenario;
+use rebound_core::trace::{Conversation, Origin, file};
+use rebound_demo::bundled;
+use rebound_demo::lessons::{Lesson, Progress};
+use rebound_demo::sample::catalogue;
+use rebound_llm::ModelSetup;
+use serde::{Deserialize, Serialize};
+
+use super::Attempts;
+use crate::components::Binding;
+use crate::features::notices::Notices;
+use crate::features::runs::launcher::Aside;
+use crate::features::runs::thread::Shared;
+use crate::features::runs::{Launcher, Thread};
+use crate::features::shell::Page;
+use crate::features::storage::{Logbook, Stored};
+use crate::platform::window;
+use crate::settings::Kept;
+
+const STUDY: Format = Format { name: "lessons", version: 1, limit_mb: 5 };
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Study {
+    opened: Vec<Opened>,
+    /// By each lesson's key.
+    progress: BTreeMap<String, Progress>,
+}
+
+impl Kept for Study {}
+
+/// A lesson file, as it was.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+struct Opened {
+    key: String,
+    text: String,
+}
+
+#[derive(Clone, PartialEq)]
+pub struct ListedLesson {
+    /// A shipped lesson's title, or an id for one from a file.
+    pub key: String,
+    pub lesson: Arc<Lesson>,
+    pub is_from_file: bool,
+}
+
+/// A lesson's last run, and the one before it. Either may be empty.
+#[derive(Clone, Default)]
+struct Runs {
+    last: Shared,
+    earlier: Shared,
+}
+
+pub struct Lessons {
+    pub all: Memo<Vec<ListedLesson>>,
+    pub thread: Thread,
+    pub earlier: Thread,
+    pub attempts: Attempts,
+    study: Stored<Study>,
+    runs: StoredValue<BTreeMap<String, Runs>, LocalStorage>,
+    launcher: &'static Launcher,
+    logbook: Logbook,
+    notices: Notices,
+}
+
+fn log_of(key: &str) -> String {
+    format!("lesson {key}")
+}
+
+impl Lessons {
+    pub fn new(launcher: &'static Launcher, logbook: Logbook, notices: Notices) -> Self {
+        let study = Stored::<Study>::load(&STUDY, notices);
+        let opened = Memo::new(move |_| study.with(|study| study.opened.clone()));
+        let all = Memo::new(move |_| {
+            let list = |key: Option<String>, text: &str| {
+                let lesson = Arc::new(bundled::read_lesson(text).ok()?);
+                Some(ListedLesson {
+                    is_from_file: key.is_some(),
+                    key: key.unwrap_or_else(|| lesson.title.clone()),
+                    lesson,
+                })
+            };
+            let from_files = opened.get().into_iter().filter_map(|it| list(Some(it.key), &it.text));
+            bundled::LESSONS.into_iter().filter_map(|text| list(None, text)).chain(from_files).collect()
+        });
+        let runs = StoredValue::new_local(BTreeMap::new());
+        Self {
+            all,
+            thread: Thread::new(),
+            earlier: Thread::new(),
+            attempts: Attempts::default(),
+            study,
+            runs,
+            launcher,
+            logbook,
+            notices,
+        }
+    }
+
+    pub fn count(&self) -> usize {
+        self.all.with(Vec::len)
+    }
+
+    pub fn get(&self, position: usize) -> Option<ListedLesson> {
+        self.all.with(|all| all.get(position).cloned())
+    }
+
+    pub fn progress(&self, key: &str) -> Binding<Progress> {
+        let (study, read, written) = (self.study, key.to_owned(), key.to_owned());
+        crate::components::bind(
+            move || study.with(|study| study.progress.get(&read).cloned().unwrap_or_default()),
+            move |progress| study.update(|study| drop(study.progress.insert(written.clone(), progress))),
+        )
+    }
+
+    /// Gives its position. A lesson that is already listed is not listed again.
+    pub fn open_file(&self, text: &str) -> Result<usize, ReadError> {
+        let lesson = bundled::read_lesson(text)?;
+        let known = self.all.with(|all| all.iter().position(|it| *it.lesson == lesson));
+        Ok(known.unwrap_or_else(|| {
+            let opened = Opened { key: format!("file {:08x}", window::random()), text: text.into() };
+            self.study.update(|study| study.opened.push(opened));
+            self.count() - 1
+        }))
+    }
+
+    pub fn remove(&self, ListedLesson { key, lesson, .. }: &ListedLesson) {
+        let opened = self.study.binding().field(|study| &mut study.opened);
+        if let Some(position) = opened.get().iter().position(|it| it.key == *key) {
+            self.notices.undo.remove(&opened, position, |_| format!("Removed “{}”.", lesson.title));
+        }
+    }
+
+    /// Puts a lesson's runs on screen. Another lesson's run goes on out of sight.
+    pub fn show(&'static self, key: &str) {
+        let known = self.runs.with_value(|runs| runs.get(key).cloned());
+        if known.is_none() {
+            spawn_local(self.restore(key.to_owned()));
+        }
+        self.set_runs(key, known.unwrap_or_default());
+    }
+
+    fn set_runs(&self, key: &str, runs: Runs) {
+        self.thread.show(runs.last.clone());
+        self.earlier.show(runs.earlier.clone());
+        self.runs.update_value(|all| drop(all.insert(key.into(), runs)));
+    }
+
+    async fn restore(&'static self, key: String) {
+        let saved = self.logbook.read(&log_of(&key)).await;
+        let runs = self.runs.with_value(|runs| runs.get(&key).cloned());
+        // The learner may have started a run in the meantime.
+        let Some(Runs { last, earlier }) = runs.filter(|runs| runs.last.borrow().runs().is_empty()) else { return };
+        for (text, (conversation, thread)) in saved.iter().zip([(last, self.thread), (earlier, self.earlier)]) {
+            conversation.replace(file::read(text, &catalogue()).map(|(_, read)| read).unwrap_or_default());
+            if thread.shows(&conversation) {
+                thread.refresh();
+            }
+        }
+    }
+
+    /// For the lesson on screen.
+    pub fn run(&self, ListedLesson { key, lesson, .. }: ListedLesson, model: ModelSetup) {
+        let (progress, logbook, earlier) = (self.progress(&key), self.logbook, self.thread.shown());
+        let policy = progress.get().policy.unwrap_or_else(|| lesson.scenario.policy.clone());
+        let job = Job { scenario: Scenario { policy, ..lesson.scenario.clone() }, model, origin: Origin::Asked };
+        self.set_runs(&key, Runs { last: Rc::new(RefCell::default()), earlier: earlier.clone() });
+        let on_event = move |conversation: &Conversation| {
+            // Saved as it would stand if the page closed now.
+            let mut closed = conversation.clone();
+            closed.interrupt();
+            logbook.write(log_of(&key), 0, [&closed, &earlier.borrow()].map(|it| file::write(&key, it)).into());
+            if let Some(run) = conversation.runs().last().filter(|run| run.ending.is_some()) {
+                progress.update(|progress| progress.note(&lesson, run));
+            }
+        };
+        self.launcher.run_aside(
+            self.thread,
+            job,
+            Aside { memory: None, live_data: false, servers: Vec::new(), on_event: Box::new(on_event) },
+        );
+    }
+
+    /// The title and conversation of the lesson on this page, if its run has ended.
+    pub fn finished_on(&self, page: Page) -> Option<(String, Conversation)> {
+        let Page::Lesson(position) = page else { return None };
+        self.thread.last_run()?.ending.as_ref()?;
+        Some((self.get(position)?.lesson.title.clone(), self.thread.read(Conversation::clone)))
+    }
+}

@@ -1,0 +1,57 @@
+//! The list of lessons.
+
+use std::rc::Rc;
+
+use leptos::prelude::*;
+use rebound_demo::lessons::FORMAT;
+
+use super::{Lessons, ListedLesson};
+use crate::components::{Button, Icon, Tone, all, badge, file_button, hint, link, maybe, row, said, tag, watch, when};
+use crate::features::notices::Notices;
+use crate::features::shell::{Navigation, Page};
+
+pub fn index(lessons: &'static Lessons, navigation: &'static Navigation, notices: &'static Notices) -> AnyView {
+    let open = move |_: &str, text: &str| {
+        navigation.go(Page::Lesson(lessons.open_file(text)?));
+        Ok(())
+    };
+    let entries = move |listed: Vec<ListedLesson>| {
+        all(listed.into_iter().enumerate().map(|(position, listed)| entry(lessons, position, listed)))
+    };
+    let content = [
+        said("h2", "title", "Lessons"),
+        said(
+            "p",
+            "lead",
+            "Each takes about ten minutes: predict, run, change one thing, and run again. They work with the demo model or a real one.",
+        ),
+        tag("ol", "lessons", [watch(move || lessons.all.get(), entries)]),
+        row([
+            file_button("Open a lesson file", &FORMAT, Rc::new(open), notices.about_files()),
+            hint("A lesson is one JSON file, so you can write your own."),
+        ]),
+    ];
+    tag("div", "scroller", [tag("div", "sheet", content)])
+}
+
+fn entry(lessons: &'static Lessons, position: usize, listed: ListedLesson) -> AnyView {
+    let (progress, lesson) = (lessons.progress(&listed.key), listed.lesson.clone());
+    let passed = when(move || progress.get().passed, || badge(Tone::Good, Icon::Check, "goal met"));
+    let remove = listed.is_from_file.then(|| {
+        Button::icon_only(Icon::Trash, &format!("Remove {}", lesson.title)).on_click(move || lessons.remove(&listed))
+    });
+    let title = link(&Page::Lesson(position).href(), "", lesson.title.clone().into_any());
+    tag(
+        "li",
+        "",
+        [
+            row([
+                title,
+                maybe(lesson.challenge.map(|_| badge(Tone::Fault, Icon::Bolt, "challenge"))),
+                passed,
+                maybe(remove),
+            ]),
+            hint(lesson.prediction.as_ref().map_or(&lesson.task, |it| &it.question)),
+        ],
+    )
+}

@@ -1,0 +1,68 @@
+//! Says that a link's scenario stands in for the user's own set-up, and what it holds.
+
+use leptos::prelude::*;
+use rebound_core::config::Scenario;
+use rebound_core::report::faults;
+use rebound_demo::sample::catalogue;
+
+use super::code_approval;
+use crate::components::{Button, all, bullets, code_block, fold, maybe, nothing, row, said, tag, watch, when};
+use crate::features::chat::Chat;
+use crate::features::lab::Setup;
+
+const SET_ASIDE: &str = "This conversation runs with your own set-up. A new chat would use the link that you opened.";
+
+/// Once there are cards to look at, it shrinks to a line, and in Present mode to what still needs consent.
+pub fn view(chat: &'static Chat, presenting: bool) -> AnyView {
+    let (setup, thread) = (chat.setup, chat.library.chat);
+    let draw = move |(scenario, has_runs): (Option<Scenario>, bool)| {
+        let Some(scenario) = scenario else { return nothing() };
+        let consent = code_approval::requests(setup.shelf, &scenario.own_tools);
+        let leave = leave(setup);
+        let parts = match (has_runs, presenting) {
+            (true, true) => return consent,
+            (true, false) => {
+                vec![fold("A link's scenario is in use", move || contents(&scenario)), consent, row([leave])]
+            }
+            (false, _) => vec![
+                said("h2", "", "A scenario from a link"),
+                said("p", "", "Nothing runs until you send a question, and your saved settings stay as they are."),
+                contents(&scenario),
+                consent,
+                row([leave]),
+            ],
+        };
+        tag("section", "borrowed", parts)
+    };
+    let is_set_aside = move || !presenting && setup.link.is_open() && setup.borrowed.with(Option::is_none);
+    all([
+        watch(move || (setup.borrowed.get().map(|lab| lab.scenario), !thread.rows.with(Vec::is_empty)), draw),
+        when(is_set_aside, move || tag("section", "borrowed", [said("p", "", SET_ASIDE), row([leave(setup)])])),
+    ])
+}
+
+/// For another page that the link bears on. `effect` says how.
+pub fn reminder(setup: &'static Setup, effect: &'static str) -> AnyView {
+    when(
+        move || setup.borrowed.with(Option::is_some),
+        move || {
+            tag(
+                "section",
+                "borrowed",
+                [said("p", "", &format!("A link's scenario is in use. {effect}")), row([leave(setup)])],
+            )
+        },
+    )
+}
+
+fn leave(setup: &'static Setup) -> AnyView {
+    Button::new("Back to my own set-up").class("small").on_click(move || setup.link.leave())
+}
+
+fn contents(scenario: &Scenario) -> AnyView {
+    let system = Some(scenario.system.clone()).filter(|system| system != Scenario::USUAL_SYSTEM);
+    all([
+        bullets(faults::contents(scenario, &catalogue())),
+        maybe(system.map(|system| fold("Its system prompt", move || code_block(&system)))),
+    ])
+}

@@ -1,0 +1,5 @@
+//! TODO.
+
+mod state;
+
+pub use state::{Notice, Notices, Topic};

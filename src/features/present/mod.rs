@@ -1,0 +1,8 @@
+//! Present mode: one run at a time, stepped through event by event.
+
+mod diagram;
+mod state;
+mod view;
+
+pub use state::Presenter;
+pub use view::{run, stage};

@@ -1,0 +1,7 @@
+//! The user's own agent, seen through `rebound proxy`.
+
+mod state;
+mod view;
+
+pub use state::Watcher;
+pub use view::{page, section};

@@ -1,0 +1,119 @@
+//! The user's own agent, seen through `rebound proxy`.
+
+use leptos::prelude::*;
+use rebound_core::config::Scenario;
+use rebound_core::report::faults;
+use rebound_core::trace::Conversation;
+use rebound_demo::sample::catalogue;
+use rebound_proxy::control_api::{Listed, Staged};
+
+use super::Watcher;
+use crate::components;
+use crate::components::{
+    Binding, Button, Icon, Tone, all, badge, form, hint, link, maybe, problem, row, said, secret_field, tag, watch,
+    when,
+};
+use crate::features::cards;
+use crate::features::cards::Context;
+use crate::features::connection::Connection;
+use crate::features::history::Library;
+use crate::features::import::tool_effects;
+use crate::features::shell::{Navigation, Page};
+
+/// The way in, on the Tools page.
+pub fn section(watcher: &'static Watcher, navigation: &'static Navigation) -> AnyView {
+    let back = move || link(&Page::Watch.href(), "", "Back to the proxy that you are watching".to_owned().into_any());
+    components::section(
+        "Your own agent",
+        [address_form(watcher, navigation), when(move || watcher.news.with(Option::is_some), back)],
+    )
+}
+
+fn address_form(watcher: &'static Watcher, navigation: &'static Navigation) -> AnyView {
+    let typed = Binding::new(String::new());
+    let fields = [secret_field("Proxy address", typed.clone()), Button::new("Watch it").submits()];
+    let start = move || {
+        watcher.watch(typed.get());
+        navigation.go(Page::Watch);
+    };
+    all([
+        form(fields, start),
+        hint("Put rebound proxy between your agent and its model, and paste the address that it prints."),
+    ])
+}
+
+pub fn page(
+    watcher: &'static Watcher,
+    connection: &'static Connection,
+    library: &'static Library,
+    navigation: &'static Navigation,
+) -> AnyView {
+    let thread = watcher.thread;
+    let keep = move || {
+        let mut copy = thread.read(Conversation::clone);
+        copy.interrupt();
+        library.import(copy.default_title(), copy);
+        navigation.go(Page::Chat);
+    };
+    let watched = move || {
+        let listed =
+            move || watcher.news.with(|news| news.as_ref().map(|news| news.conversations.clone())).unwrap_or_default();
+        let keep =
+            move || row([Button::new("Keep it in the history").icon(Icon::Download).class("small").on_click(keep)]);
+        let shown = [
+            cards::all_runs(Context::still(connection, thread)),
+            tool_effects::of_proxy(thread, watcher.setup),
+            when(move || thread.length.get() > 0, keep),
+        ];
+        all([
+            watch(
+                move || (watcher.news.with(|news| news.as_ref().map(|it| it.staged.clone())), watcher.in_the_lab()),
+                move |(there, here)| faults(watcher, there, &here),
+            ),
+            tag("div", "watched", [watch(listed, move |listed| list(watcher, listed)), tag("div", "stack", shown)]),
+        ])
+    };
+    let stop = move || Button::new("Stop watching").class("small quiet").on_click(move || watcher.watch(String::new()));
+    let content = [
+        row([said("h2", "title", "Your agent"), when(move || watcher.news.with(Option::is_some), stop)]),
+        watch(move || watcher.trouble.get(), |trouble| maybe(trouble.map(|trouble| problem(&trouble)))),
+        when(
+            move || watcher.news.with(Option::is_none) || watcher.trouble.with(Option::is_some),
+            move || address_form(watcher, navigation),
+        ),
+        when(move || watcher.news.with(Option::is_some), watched),
+    ];
+    tag("div", "scroller", [tag("div", "sheet broad toolshed", content)])
+}
+
+fn faults(watcher: &'static Watcher, there: Option<Staged>, here: &Staged) -> AnyView {
+    let Staged { faults, outage, .. } = there.unwrap_or_default();
+    let differs = (&faults, outage) != (&here.faults, here.outage);
+    let staged = faults::faults(&Scenario { faults, outage, ..Scenario::default() }, &catalogue());
+    let badges = all(staged.iter().map(|fault| badge(Tone::Fault, Icon::Bolt, &format!("injected: {fault}"))));
+    let state = if staged.is_empty() { "The proxy stages no faults. " } else { "" };
+    let use_lab = differs.then(|| Button::new("Use the Lab's faults").class("small").on_click(move || watcher.steer()));
+    row([
+        badges,
+        hint(&format!("{state}A change to the Lab's faults steers it, from the next run on.")),
+        maybe(use_lab),
+    ])
+}
+
+fn list(watcher: &'static Watcher, listed: Vec<Listed>) -> AnyView {
+    if listed.is_empty() {
+        return hint("Nothing has come through yet. Run your agent against the proxy.");
+    }
+    let newest = listed.first().map(|it| it.number);
+    let entry = move |Listed { number, title, verdict }| {
+        let is_shown = move || watcher.news.with(|news| news.as_ref().is_some_and(|news| news.number == number));
+        let button = Button::new(&format!("{number}. {title}")).class("small quiet").pressed(is_shown);
+        let state = verdict.map_or_else(|| badge(Tone::Plain, Icon::Waiting, "running"), cards::verdict_badge);
+        tag(
+            "li",
+            "",
+            [button.on_click(move || watcher.wanted.set(Some(number).filter(|_| Some(number) != newest))), state],
+        )
+    };
+    tag("ul", "proxied", listed.into_iter().map(entry).collect::<Vec<_>>())
+}

@@ -1,0 +1,180 @@
+//! Starts runs, whichever thread they are for.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use leptos::prelude::*;
+use rebound_base::text::clip;
+use rebound_core::agent::Job;
+use rebound_core::config::Outage;
+use rebound_core::report::no_answer::explain;
+use rebound_core::report::summary;
+use rebound_core::tools::mcp::{McpServer, Trust};
+use rebound_core::trace::{Conversation, Ending, Failure, RunStart};
+use rebound_demo::memory::{Memory, MemoryStore};
+use rebound_demo::sample::live::Services;
+use rebound_demo::sample::{Extras, world};
+use rebound_eval::trials::runner::Runner;
+use rebound_llm::{ModelErrorKind, ModelSetup};
+
+use super::Thread;
+use super::live_run::{Hookup, Task};
+use crate::features::connection::Connection;
+use crate::features::lab::Setup;
+use crate::features::links::Link;
+use crate::features::notices::Notices;
+use crate::features::trials::runner;
+use crate::platform::clock::BrowserClock;
+use crate::platform::fetch::Fetch;
+use crate::platform::intl;
+
+pub struct Launcher {
+    connection: &'static Connection,
+    setup: &'static Setup,
+    notices: Notices,
+    services: StoredValue<Rc<Services>, LocalStorage>,
+}
+
+/// What a run outside the chat starts with, and who follows it.
+pub struct Aside {
+    pub memory: Option<Memory>,
+    pub live_data: bool,
+    /// Those of the connected servers that it may use.
+    pub servers: Vec<String>,
+    pub on_event: Box<dyn Fn(&Conversation)>,
+}
+
+impl Aside {
+    pub fn like(start: &RunStart) -> Self {
+        Self {
+            memory: start.memory.clone().map(|entries| Memory { entries }),
+            live_data: start.live_data,
+            servers: start.tools.iter().filter_map(|tool| tool.traits.server.clone()).collect(),
+            on_event: Box::new(|_| ()),
+        }
+    }
+}
+
+impl Launcher {
+    pub fn new(connection: &'static Connection, setup: &'static Setup, notices: Notices) -> Self {
+        let services =
+            Services::new(Rc::new(BrowserClock), intl::utc_offset, &|origin| Rc::new(Fetch { base: origin.into() }));
+        Self { connection, setup, notices, services: StoredValue::new_local(Rc::new(services)) }
+    }
+
+    /// With the user's own memory, and the outage switch as it is flipped. `save` follows every event.
+    pub fn run_in_chat(&'static self, thread: Thread, job: Job, live_data: bool, save: Box<dyn Fn()>) {
+        let (setup, rate) = (self.setup, job.scenario.outage.rate);
+        let learns = setup.learns(&job.scenario);
+        let has_memory = setup.settings.with(|settings| settings.memory);
+        let memory = has_memory.then(|| setup.memory_for_a_run());
+        // The user may turn to a conversation with another set-up while this run goes on.
+        let (lab, link) = (setup.present_lab(), self.link_in_use());
+        let hookup = Hookup {
+            connection: self.connection,
+            extras: Extras { servers: setup.servers_for_a_run(), ..self.extras(live_data, memory) },
+            outage: Some(Box::new(move || Outage { on: untrack(|| lab.get().scenario.outage.on), rate })),
+            on_event: Box::new(move |conversation| {
+                save();
+                link.inspect(|link| link.include(conversation));
+                if learns && conversation.open_run().is_none() {
+                    setup.notebook.update(|notebook| notebook.learn(conversation.runs()));
+                }
+                self.report(conversation);
+            }),
+        };
+        thread.start(Task::Ask(Box::new(job)), hookup);
+    }
+
+    /// The open link, if it applies to the conversation in the chat.
+    pub fn link_in_use(&self) -> Option<Link> {
+        self.setup.borrowed.with_untracked(Option::is_some).then_some(self.setup.link)
+    }
+
+    /// Outside the chat. Nothing that it does reaches the user's memory or history.
+    pub fn run_aside(&'static self, thread: Thread, mut job: Job, aside: Aside) {
+        job.scenario.own_tools.retain(|tool| self.setup.shelf.is_trusted(tool));
+        thread.start(Task::Ask(Box::new(job)), self.hook_up(aside));
+    }
+
+    /// Goes on with the run that is open in `thread`, in the surroundings that it began in.
+    pub fn resume(&'static self, thread: Thread, save: Box<dyn Fn()>) {
+        let Some(run) = thread.last_run() else { return };
+        let aside = Aside { on_event: Box::new(move |_| save()), ..Aside::like(&run.start) };
+        thread.start(Task::Resume(run.start.model.clone()), self.hook_up(aside));
+    }
+
+    /// For running a run again many times, with nobody watching.
+    pub fn runner_like(&self, start: &RunStart) -> Runner {
+        Runner {
+            world: world(&self.extras_aside(&Aside::like(start))),
+            ..runner(self.connection.connect(&start.model), Vec::new())
+        }
+    }
+
+    /// The conversation, ready for its last run to be taken up again, or why it cannot be.
+    pub fn ready_again(&self, conversation: &Conversation) -> Result<Conversation, &'static str> {
+        let start = &conversation.runs().last().ok_or("there is no run")?.start;
+        if !start.scenario.own_tools.iter().all(|tool| self.setup.shelf.is_trusted(tool)) {
+            return Err("its tools have code that you have not allowed yet");
+        }
+        let is_its_model = |it: &ModelSetup| {
+            (&it.name, it.demo, it.dialect) == (&start.model.name, start.model.demo, start.model.dialect)
+        };
+        if self.connection.models().iter().any(is_its_model) {
+            return Ok(conversation.clone());
+        }
+        let model = self.connection.model().ok_or("no model is connected")?;
+        Ok(conversation.restarted(|start| {
+            start.notes.push(format!("The copied part is by {}, which is not here.", start.model.label()));
+            start.model = model;
+        }))
+    }
+
+    fn hook_up(&'static self, aside: Aside) -> Hookup {
+        Hookup {
+            connection: self.connection,
+            extras: self.extras_aside(&aside),
+            outage: None,
+            on_event: Box::new(move |conversation| {
+                (aside.on_event)(conversation);
+                self.report(conversation);
+            }),
+        }
+    }
+
+    fn extras_aside(&self, Aside { memory, live_data, servers, .. }: &Aside) -> Extras {
+        // Nobody should find that a rerun has really acted again, so every such tool asks.
+        let wary = |server| McpServer { trust: Trust::Only(Vec::new()), ..server };
+        let connected = self.setup.servers_for_a_run().into_iter();
+        let servers = connected.filter(|server| servers.contains(&server.label)).map(wary).collect();
+        let memory = memory.clone().map(|memory| Rc::new(RefCell::new(memory)) as Rc<dyn MemoryStore>);
+        Extras { servers, ..self.extras(*live_data, memory) }
+    }
+
+    /// Live data is only ever used while the user's own switch is on.
+    fn extras(&self, live_data: bool, memory: Option<Rc<dyn MemoryStore>>) -> Extras {
+        let live =
+            (live_data && self.setup.settings.with(|settings| settings.live_data)).then(|| self.services.get_value());
+        Extras { live, memory, servers: Vec::new() }
+    }
+
+    /// A screen reader hears how a run ends, and nothing of its stream.
+    fn report(&self, conversation: &Conversation) {
+        let Some(run) = conversation.runs().last() else { return };
+        let said = match (run.answer(), explain(run)) {
+            (Some(answer), _) => format!("Answer: {}. {}.", clip(&answer, 600), summary::basis(conversation.runs())),
+            (_, Some(explanation)) => explanation.what_happened,
+            _ if run.calls().any(|call| call.awaits.is_some()) => "A call waits for your decision.".into(),
+            _ => String::new(),
+        };
+        if self.notices.spoken.with_untracked(|spoken| *spoken != said) {
+            self.notices.spoken.set(said);
+        }
+        if let Some(Ending::Failed(Failure::Request(error))) = &run.ending
+            && matches!(error.kind, ModelErrorKind::Unreachable | ModelErrorKind::ModelMissing)
+        {
+            self.connection.recheck();
+        }
+    }
+}

@@ -1,0 +1,169 @@
+//! A run that this tab is driving, whether or not its conversation is on screen.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+use std::time::Duration;
+
+use futures::FutureExt;
+use futures::channel::oneshot;
+use futures::future::{LocalBoxFuture, pending, select};
+use leptos::prelude::*;
+use rebound_base::time::Clock;
+use rebound_core::agent::{Agent, Job, User};
+use rebound_core::config::Outage;
+use rebound_core::trace::{Choice, Conversation, Event, Journal, Observer};
+use rebound_demo::sample::{Extras, world};
+use rebound_llm::server::ollama;
+use rebound_llm::{ModelSetup, Reply};
+
+use super::Thread;
+use super::thread::Shared;
+use crate::components::Binding;
+use crate::features::connection::Connection;
+use crate::platform::clock::BrowserClock;
+use crate::platform::sandbox::FrameSandbox;
+
+pub enum Task {
+    Ask(Box<Job>),
+    /// The conversation's open run, which has this model.
+    Resume(ModelSetup),
+}
+
+impl Task {
+    fn model(&self) -> &ModelSetup {
+        match self {
+            Self::Ask(job) => &job.model,
+            Self::Resume(model) => model,
+        }
+    }
+}
+
+/// What a run needs from the rest of the page.
+pub struct Hookup {
+    pub connection: &'static Connection,
+    pub extras: Extras,
+    /// The outage switch, for a run that follows it.
+    pub outage: Option<Box<dyn Fn() -> Outage>>,
+    pub on_event: Box<dyn Fn(&Conversation)>,
+}
+
+pub struct LiveRun {
+    pub conversation: Shared,
+    /// The reply since the last event, for when the user comes back to it.
+    pub streamed: RefCell<Reply>,
+    /// What the user has typed in answer to Ask me.
+    pub supplied: Binding<String>,
+    pub loading_model: ArcRwSignal<bool>,
+    /// The question, while the MCP servers are listing their tools. Only then can the run have its first event.
+    pub unstarted: RefCell<Option<String>>,
+    has_heard_from_model: Cell<bool>,
+    thread: Thread,
+    hookup: Hookup,
+    stop: Cell<Option<oneshot::Sender<()>>>,
+    choice: Cell<Option<oneshot::Sender<Choice>>>,
+}
+
+impl LiveRun {
+    /// The run, and the work of driving it to its end.
+    pub fn start(thread: Thread, task: Task, hookup: Hookup) -> (Rc<Self>, LocalBoxFuture<'static, ()>) {
+        let (stop, stopped) = oneshot::channel();
+        let clock: Rc<dyn Clock> = Rc::new(BrowserClock);
+        let (transport, world) = (hookup.connection.connect(task.model())(&clock), world(&hookup.extras));
+        let unstarted = match &task {
+            Task::Ask(job) if !world.servers.is_empty() => Some(job.scenario.question.clone()),
+            _ => None,
+        };
+        let run = Rc::new(Self {
+            unstarted: unstarted.into(),
+            conversation: thread.shown(),
+            streamed: RefCell::default(),
+            supplied: Binding::new(String::new()),
+            loading_model: ArcRwSignal::default(),
+            has_heard_from_model: Cell::default(),
+            thread,
+            hookup,
+            stop: Cell::new(Some(stop)),
+            choice: Cell::default(),
+        });
+        let journal = Journal::new(run.conversation.clone(), clock.clone(), run.clone());
+        let agent = Agent { transport, clock, user: run.clone(), world, sandbox: Rc::new(FrameSandbox) };
+        let watched = run.clone();
+        let work = async move {
+            let loading = watched.watch_loading(task.model().clone()).boxed_local();
+            let stopped = stopped.map(drop).boxed_local();
+            let driving = match task {
+                Task::Ask(job) => agent.run(*job, &journal, stopped).boxed_local(),
+                Task::Resume(_) => agent.resume(&journal, stopped).boxed_local(),
+            };
+            select(driving, loading).await;
+        };
+        (run, work.boxed_local())
+    }
+
+    pub fn stop(&self) {
+        self.stop.take();
+    }
+
+    pub fn decide(&self, choice: Choice) {
+        self.supplied.set(String::new());
+        self.choice.take().and_then(|waiting| waiting.send(choice).ok());
+    }
+
+    /// Ollama sends nothing while it loads a model, so only its list of loaded models can tell.
+    async fn watch_loading(&self, model: ModelSetup) {
+        let connection = self.hookup.connection;
+        let server = untrack(|| connection.server().filter(|_| connection.is_ollama()));
+        let mut loading = server.as_ref().and_then(|server| server.find(&model.name)).is_some_and(|it| !it.remote);
+        while loading {
+            BrowserClock.sleep(Duration::from_secs(1)).await;
+            loading = !self.has_heard_from_model.get()
+                && ollama::is_loaded(&connection.transport(), &model.name).await == Some(false);
+            self.loading_model.set(loading && !self.has_heard_from_model.get());
+        }
+        pending().await
+    }
+
+    fn note_model_is_up(&self) {
+        if !self.has_heard_from_model.replace(true) {
+            self.loading_model.set(false);
+        }
+    }
+}
+
+impl Observer for LiveRun {
+    fn recorded(&self, conversation: &Conversation) {
+        self.streamed.take();
+        self.unstarted.take();
+        if let Some(Event::Replied { .. }) = conversation.entries().last().map(|entry| &entry.event) {
+            self.note_model_is_up();
+        }
+        if self.thread.shows(&self.conversation) {
+            self.thread.refresh();
+        }
+        (self.hookup.on_event)(conversation);
+    }
+
+    fn streamed(&self, piece: &Reply) {
+        self.note_model_is_up();
+        self.streamed.borrow_mut().append(piece.clone());
+        if self.thread.shows(&self.conversation) {
+            self.thread.incoming.add(piece);
+        }
+    }
+}
+
+impl User for LiveRun {
+    fn choose(&self) -> LocalBoxFuture<'static, Choice> {
+        let (answer, answered) = oneshot::channel();
+        self.choice.set(Some(answer));
+        answered.map(|choice| choice.unwrap_or(Choice::Skip)).boxed_local()
+    }
+
+    fn consent(&self) -> Option<LocalBoxFuture<'static, Choice>> {
+        Some(self.choose())
+    }
+
+    fn outage(&self) -> Option<Outage> {
+        self.hookup.outage.as_ref().map(|outage| outage())
+    }
+}

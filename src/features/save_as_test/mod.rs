@@ -1,0 +1,7 @@
+//! Save as test: the proposed case, whether the run meets it, and how to run the suite.
+
+mod state;
+mod view;
+
+pub use state::NewTest;
+pub use view::view;

@@ -1,0 +1,64 @@
+//! The run that is being saved as a test.
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+use rebound_base::versioned::pretty;
+use rebound_core::config::WorldSpec;
+use rebound_core::trace::Conversation;
+use rebound_demo::sample;
+use rebound_eval::suite::Suite;
+use rebound_eval::test_case;
+
+use crate::components::Binding;
+use crate::features::shell::{Dialog, Navigation};
+use crate::features::tools::Shelf;
+
+pub struct NewTest {
+    /// Its last run is the one.
+    pub conversation: RwSignal<Conversation>,
+    /// The case, as JSON.
+    pub text: Binding<String>,
+    /// The suite that it has been added to.
+    pub saved_in: RwSignal<Option<Arc<Suite>>>,
+    shelf: &'static Shelf,
+    navigation: &'static Navigation,
+}
+
+impl NewTest {
+    pub fn new(shelf: &'static Shelf, navigation: &'static Navigation) -> Self {
+        Self {
+            conversation: RwSignal::default(),
+            text: Binding::new(String::new()),
+            saved_in: RwSignal::default(),
+            shelf,
+            navigation,
+        }
+    }
+
+    pub fn open(&self, conversation: Conversation) {
+        if self.conversation.with(|shown| *shown != conversation) {
+            self.text.set(pretty(&test_case::case(conversation.runs())));
+            self.conversation.set(conversation);
+            self.saved_in.set(None);
+        }
+        self.navigation.dialog.set(Some(Dialog::SaveAsTest));
+    }
+
+    pub fn save(&self) -> Result<(), String> {
+        let case = test_case::read(&self.text.get())?;
+        let run =
+            self.conversation.with(|conversation| conversation.runs().last().cloned()).ok_or("there is no run")?;
+        let source = Some(run.start.scenario.world.as_str()).filter(|name| !name.is_empty()).unwrap_or(sample::NAME);
+        let name = format!("{} tests", source.trim_end_matches(" tests"));
+        let suite = self.shelf.worlds.add_case(WorldSpec { name, ..test_case::world(&run) }, case)?;
+        suite
+            .world
+            .tools
+            .iter()
+            .filter(|tool| self.shelf.is_trusted(tool))
+            .for_each(|tool| self.shelf.worlds.allow(tool));
+        self.saved_in.set(Some(suite));
+        Ok(())
+    }
+}

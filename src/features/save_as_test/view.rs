@@ -1,0 +1,91 @@
+//! Save as test: the proposed case, whether the run meets it, and how to run the suite.
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+use rebound_base::text::count;
+use rebound_core::trace::{Edited, Run};
+use rebound_eval::grading::descriptions;
+use rebound_eval::suite::Suite;
+use rebound_eval::test_case;
+
+use super::NewTest;
+use crate::components;
+use crate::components::{
+    Binding, Button, Icon, Tone, all, badge, bullets, code_block, copy_button, fold, hint, labelled, maybe, problem,
+    row, said, text_area, watch,
+};
+use crate::features::connection::Connection;
+use crate::features::export;
+
+const FILE: &str = "rebound-suite.json";
+
+pub fn view(test: &'static NewTest, connection: &'static Connection) -> AnyView {
+    let Some(run) = test.conversation.with(|conversation| conversation.runs().last().cloned()) else {
+        return maybe(None);
+    };
+    let refusal = Binding::new(None);
+    let refused = components::refusal(&refusal);
+    let save = move || refusal.set(test.save().err().map(|cause| format!("It cannot be saved: {cause}.")));
+    all([
+        said("p", "asked", run.question()),
+        watch(move || test.text.get(), move |text| expectations(test, &text)),
+        maybe(left_out(&run).map(problem)),
+        fold("Edit the case", move || text_area("The case, as JSON", "mono", 14, test.text.clone())),
+        row([Button::new("Add it to a suite").icon(Icon::Plus).class("primary").on_click(save)]),
+        refused,
+        watch(move || test.saved_in.get(), move |suite| maybe(suite.map(|suite| next_steps(suite, &run, connection)))),
+    ])
+}
+
+fn expectations(test: &NewTest, text: &str) -> AnyView {
+    let case = match test_case::read(text) {
+        Ok(case) => case,
+        Err(cause) => return problem(&format!("The case has a mistake: {cause}.")),
+    };
+    let complaints = test.conversation.with(|conversation| case.complaints(conversation.runs()));
+    let standing = match complaints.is_empty() {
+        true => badge(Tone::Good, Icon::Check, "passes"),
+        false => all([badge(Tone::Trouble, Icon::Cross, "fails"), bullets(complaints)]),
+    };
+    all([
+        labelled("A right answer", bullets(case.rules().iter().map(descriptions::rule).collect())),
+        labelled("This run", standing),
+    ])
+}
+
+fn left_out(run: &Run) -> Option<&'static str> {
+    let is_own = |name: &String| run.start.scenario.own_tools.iter().any(|tool| tool.name == *name);
+    match &run.start.fork.as_ref()?.edited {
+        Edited::Description(tool) if !is_own(tool) => Some("A test only keeps the description of a tool of your own."),
+        edited if edited.is_put_in() => {
+            Some("A test runs from the top, without the text that you put in. To keep that, change the tool.")
+        }
+        _ => None,
+    }
+}
+
+fn next_steps(suite: Arc<Suite>, run: &Run, connection: &'static Connection) -> AnyView {
+    let model = if run.start.model.demo { " --model demo" } else { "" };
+    let command = format!("rebound test {FILE}{model} --policies {} --trials 1", test_case::flag(run.policy()));
+    let saved = format!(
+        "It is in “{}”, which has {} and is on the Tools and Trials pages.",
+        suite.world.name,
+        count(suite.cases.len(), "case")
+    );
+    let download = Button::new("Download the suite").icon(Icon::Download).class("small");
+    all([
+        said("p", "", &saved),
+        code_block(&command),
+        row([
+            export::button(download, connection, Box::new(move |masker| Ok(export::suite(FILE, &suite, masker)))),
+            copy_button("Copy the command", Box::new(move || Some(command.clone()))),
+        ]),
+        maybe((!run.start.model.demo).then(|| {
+            hint(&format!(
+                "The run was on {}. Name a model with --model, and a server with --address.",
+                run.start.model.name
+            ))
+        })),
+    ])
+}

@@ -1,0 +1,172 @@
+//! The Settings dialog.
+
+use leptos::prelude::*;
+use rebound_base::text::thousands;
+use rebound_core::config::{Policy, Scenario};
+use rebound_llm::Sampling;
+use rebound_llm::server::diagnostics::Obstacle;
+use rebound_llm::server::ollama::{RECOMMENDED_VERSION, SUGGESTED_MODEL};
+use rebound_llm::server::{InstalledModel, ollama};
+
+use super::connection;
+use super::connection::{Connection, Status};
+use super::lab::Setup;
+use super::links::banner;
+use super::undo::{Undo, undo_bar};
+use crate::components::{
+    Binding, Button, all, bind, fold, hint, live, maybe, number, problem, row, secret_field, section, select_or,
+    switch, text_area, text_field, watch, whole_number,
+};
+
+pub fn form(setup: &'static Setup, connection: &'static Connection) -> AnyView {
+    let (settings, scenario) = (setup.settings.binding(), setup.scenario_binding());
+    let system = scenario.field(|it| &mut it.system);
+    let restore = restore_prompt(system.clone());
+    all([
+        section(
+            "Model",
+            [
+                address(connection, settings.field(|it| &mut it.address)),
+                fold("Key, if the server wants one", move || key(connection)),
+                row([live(move || status(connection)), connection::recheck(connection)]),
+                watch(
+                    move || connection.server().map(|server| server.models),
+                    move |models| model_choice(connection, models),
+                ),
+            ],
+        ),
+        section(
+            "Requests",
+            [
+                banner::reminder(setup, "The system prompt and the iteration cap are its own, and are not saved."),
+                text_area("System prompt", "", 4, system),
+                live(move || {
+                    maybe(setup.world().filter(|suite| !suite.world.system.is_empty()).map(|suite| {
+                        hint(&format!("The world {} brings its own prompt, which is used instead.", suite.world.name))
+                    }))
+                }),
+                restore,
+                number("Temperature", Sampling::TEMPERATURE, 0.1, settings.field(|it| &mut it.temperature)),
+                whole_number(
+                    "Context size (tokens)",
+                    Sampling::CONTEXT_TOKENS,
+                    settings.field(|it| &mut it.context_tokens),
+                ),
+                live(move || context_cap(connection)),
+                whole_number(
+                    "Longest reply (tokens)",
+                    Sampling::REPLY_TOKENS,
+                    settings.field(|it| &mut it.reply_tokens),
+                ),
+                whole_number("Iteration cap", Policy::CAP, scenario.field(|it| &mut it.policy.limits.cap)),
+                switch(
+                    "Thinking",
+                    "For models that can think. Slower, and often more careful.",
+                    settings.field(|it| &mut it.think),
+                ),
+            ],
+        ),
+        hint("Changes apply from the next run, and are saved in this browser."),
+    ])
+}
+
+/// The button that restores the usual system prompt. It has an Undo of its own, since the page's is behind the dialog.
+fn restore_prompt(system: Binding<String>) -> AnyView {
+    let undo = Undo::default();
+    let restore = move || {
+        let (system, own) = (system.clone(), system.get());
+        system.set(Scenario::USUAL_SYSTEM.into());
+        if own != Scenario::USUAL_SYSTEM {
+            undo.offer("The usual prompt replaced yours.", move || system.set(own));
+        }
+    };
+    row([Button::new("Restore the usual prompt").class("small").on_click(restore), undo_bar(undo)])
+}
+
+/// Checked once the field is left: half an address could be somebody else's machine.
+fn address(connection: &'static Connection, address: Binding<String>) -> AnyView {
+    view! { <div on:change=move |_| connection.recheck()>{text_field("Server address", address)}</div> }.into_any()
+}
+
+fn key(connection: &'static Connection) -> AnyView {
+    let key = connection.key;
+    let typed = bind(
+        move || key.text_for(&connection.address()),
+        move |text| key.enter(untrack(|| connection.address()), text),
+    );
+    let refusal = move || {
+        maybe(key.key_for(&connection.address()).err().map(|cause| problem(&format!("It is not sent: {cause}."))))
+    };
+    all([
+        view! { <div on:change=move |_| connection.recheck()>{secret_field("API key", typed)}</div> }.into_any(),
+        live(refusal),
+        switch(
+            "Keep the key in this browser",
+            "Otherwise a reload forgets it. It is sent only to the address above.",
+            bind(move || key.is_kept(), move |is_kept| key.keep(is_kept)),
+        ),
+    ])
+}
+
+fn status(connection: &'static Connection) -> AnyView {
+    hint(&match (connection.server(), connection.status()) {
+        (_, Status::Blocked(obstacle)) => format!("{}.", obstacle.title()),
+        (Some(_), _) if !connection.is_ollama() => {
+            "An OpenAI-compatible server answers. It sets its own context size.".into()
+        }
+        (Some(found), _) if ollama::is_older(&found.version, RECOMMENDED_VERSION) => {
+            format!(
+                "Ollama {} answers. Gemma 4 calls tools more reliably from {RECOMMENDED_VERSION} on.",
+                found.version
+            )
+        }
+        (Some(found), _) => format!("Ollama {} answers.", found.version),
+        (None, _) => format!("{}.", connection.obstacle().map_or("Looking for the server", Obstacle::title)),
+    })
+}
+
+fn context_cap(connection: &'static Connection) -> AnyView {
+    let wanted = connection.settings.with(|settings| settings.context_tokens);
+    maybe(connection.model().filter(|model| model.context_tokens < wanted).map(|model| {
+        hint(&format!("{} holds at most {} tokens, so that size is used.", model.name, thousands(model.context_tokens)))
+    }))
+}
+
+/// `installed` is `None` while there is no connection.
+fn model_choice(connection: &'static Connection, installed: Option<Vec<InstalledModel>>) -> AnyView {
+    let may_pull = connection.is_ollama()
+        && installed.as_ref().is_some_and(|models| models.iter().all(|model| model.name != SUGGESTED_MODEL));
+    let installed = installed.unwrap_or_default();
+    let label = |model: &InstalledModel| {
+        format!(
+            "{}{}{}",
+            model.name,
+            if model.tools { "" } else { " (no tools)" },
+            if model.remote { " (cloud)" } else { "" }
+        )
+    };
+    let mut options: Vec<String> = installed.iter().map(label).collect();
+    let unchosen = if options.is_empty() { 0 } else { usize::MAX };
+    if options.is_empty() {
+        options.push("A real model (none found)".into());
+    }
+    let demo = options.len();
+    options.push("Demo model (scripted)".into());
+    let chosen = move || {
+        let (server, wanted) = (connection.server()?, connection.settings.with(|settings| settings.model.clone()));
+        server.models.iter().position(|model| Some(model) == server.choose(&wanted))
+    };
+    let choice = bind(
+        move || if connection.settings.with(|settings| settings.demo) { demo } else { chosen().unwrap_or(unchosen) },
+        move |position: usize| {
+            connection.settings.update(|settings| {
+                settings.demo = position == demo;
+                installed.get(position).inspect(|model| settings.model.clone_from(&model.name));
+            });
+        },
+    );
+    all([
+        select_or("Model", options, choice, Box::new(|| "None chosen".into())),
+        maybe(may_pull.then(|| connection::pull(connection))),
+    ])
+}

@@ -1,0 +1,56 @@
+//! Makes each area of the state, and hands it the others that it works with.
+
+use super::Navigation;
+use crate::features::chat::Chat;
+use crate::features::connection::Connection;
+use crate::features::history::Library;
+use crate::features::lab::Setup;
+use crate::features::notices::Notices;
+use crate::features::present::Presenter;
+use crate::features::runs::{Launcher, Workbench};
+use crate::features::storage::{Stored, pending_work};
+use crate::features::tools::Shelf;
+use crate::settings;
+
+/// What the chat needs. `ui::rest` adds the other areas. Only for the few views that put the page together. Every other takes the areas that it draws.
+pub struct App {
+    pub chat: &'static Chat,
+    pub workbench: &'static Workbench,
+    pub connection: &'static Connection,
+    pub launcher: &'static Launcher,
+    pub library: &'static Library,
+    pub navigation: &'static Navigation,
+    pub notices: &'static Notices,
+    pub presenter: &'static Presenter,
+    pub setup: &'static Setup,
+}
+
+/// An area lasts as long as the page, and hundreds of closures each hold it by one pointer.
+pub fn keep<T>(area: T) -> &'static T {
+    Box::leak(Box::new(area))
+}
+
+impl App {
+    pub fn start() -> &'static Self {
+        let notices = Notices::default();
+        pending_work::guard(notices);
+        let settings = Stored::load(&settings::SETTINGS, notices);
+        let navigation = keep(Navigation::default());
+        let connection = keep(Connection::new(settings, notices));
+        let library = keep(Library::new(notices));
+        let setup = keep(Setup::new(settings, keep(Shelf::new(notices)), library, notices));
+        let launcher = keep(Launcher::new(connection, setup, notices));
+        let presenter = keep(Presenter::new(library, navigation));
+        keep(Self {
+            chat: keep(Chat::new(library, setup, connection, presenter, launcher, notices)),
+            workbench: keep(Workbench::new(library, setup.shelf, launcher, navigation)),
+            connection,
+            launcher,
+            library,
+            navigation,
+            notices: keep(notices),
+            presenter,
+            setup,
+        })
+    }
+}

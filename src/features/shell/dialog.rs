@@ -1,0 +1,48 @@
+//! The page's one modal dialog. The browser traps the focus in it, and hands it back afterwards.
+
+use leptos::html;
+use leptos::prelude::*;
+
+use super::lazy_views::Part;
+use super::{Dialog, Navigation, lazy_views};
+use crate::components::{Button, Icon, maybe, tag, text, watch};
+
+pub fn host(navigation: &'static Navigation) -> AnyView {
+    let node = NodeRef::<html::Dialog>::new();
+    Effect::new(move || match (node.get(), navigation.dialog.get()) {
+        (Some(dialog), Some(_)) if !dialog.open() => {
+            dialog.show_modal().ok();
+            dialog.set_scroll_top(0);
+        }
+        (Some(dialog), None) => dialog.close(),
+        _ => {}
+    });
+    let title = move || match navigation.dialog.get() {
+        Some(Dialog::Settings) => "Settings",
+        Some(Dialog::Compare) => "Same seed, one change",
+        Some(Dialog::WhatIf) => "What if…",
+        Some(Dialog::Search) => "Find what breaks it",
+        Some(Dialog::SaveAsTest) => "Save as test",
+        Some(Dialog::Transcripts) => "Choose a conversation",
+        Some(Dialog::Trial { .. }) => "One trial",
+        Some(Dialog::OwnTool(_)) => "Your own tool",
+        None => "",
+    };
+    let content = |dialog| lazy_views::draw(Part::Dialog(dialog));
+    // `close` arrives late, and by then another dialog may have opened.
+    let closed = move |_| {
+        if node.get_untracked().is_some_and(|dialog| !dialog.open()) {
+            navigation.dialog.set(None);
+        }
+    };
+    view! {
+        <dialog node_ref=node aria-labelledby="dialog-title" class:wide=move || matches!(navigation.dialog.get(), Some(Dialog::Compare | Dialog::WhatIf | Dialog::Search | Dialog::OwnTool(_))) on:close=closed>
+            <div class="dialog-head">
+                <h2 id="dialog-title">{text(move || title().into())}</h2>
+                {Button::icon_only(Icon::Cross, "Close").on_click(move || navigation.dialog.set(None))}
+            </div>
+            {tag("div", "dialog-body", [watch(move || navigation.dialog.get(), move |dialog| maybe(dialog.map(content)))])}
+        </dialog>
+    }
+    .into_any()
+}

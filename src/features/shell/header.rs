@@ -1,0 +1,90 @@
+//! The bar that is always in view.
+
+use leptos::prelude::*;
+
+use super::lazy_views::Wish;
+use super::{App, Dialog, Navigation, Page, lazy_views};
+use crate::components::{Button, Icon, all, said, switch, tag, text, watch};
+use crate::features::connection::{Connection, Status};
+use crate::features::present::Presenter;
+
+pub fn bar(app: &'static App) -> AnyView {
+    let &App { navigation, connection, library, presenter, setup, .. } = app;
+    let toggle = move |panel: RwSignal<bool>, button: Button| {
+        button.expanded(move || panel.get()).on_click(move || {
+            panel.update(|open| *open = !*open);
+        })
+    };
+    let new_chat = move || {
+        library.new_chat();
+        navigation.go(Page::Chat);
+    };
+    let outage = setup.scenario_binding().field(|scenario| &mut scenario.outage.on);
+
+    tag(
+        "header",
+        "bar",
+        [
+            toggle(navigation.history_open, Button::icon_only(Icon::Sidebar, "History")),
+            tag("h1", "", [Icon::Logo.view(), said("span", "", "Rebound")]),
+            pill(connection, navigation),
+            tag(
+                "nav",
+                "",
+                [all([
+                    (Page::Chat, "Chat"),
+                    (Page::Tools, "Tools"),
+                    (Page::Lessons, "Lessons"),
+                    (Page::Trials, "Trials"),
+                ]
+                .map(|(page, name)| tab(navigation, page, name)))],
+            ),
+            switch("Geocoding outage", "", outage),
+            tag(
+                "div",
+                "tools",
+                [
+                    Button::new("New chat").icon(Icon::Plus).class("quiet shrinks").on_click(new_chat),
+                    toggle(navigation.lab_open, Button::new("Lab").icon(Icon::Flask).class("quiet shrinks")),
+                    present(presenter),
+                    Button::icon_only(Icon::Sliders, "Settings")
+                        .on_click(move || navigation.dialog.set(Some(Dialog::Settings))),
+                ],
+            ),
+        ],
+    )
+}
+
+fn present(presenter: &'static Presenter) -> AnyView {
+    let enter = || lazy_views::ask_for(Wish::Present);
+    let button = |label| Button::new(label).icon(Icon::Screen).class("quiet shrinks");
+    watch(
+        move || presenter.on.get(),
+        move |on| {
+            if on { button("Leave").on_click(move || presenter.leave()) } else { button("Present").on_click(enter) }
+        },
+    )
+}
+
+fn tab(navigation: &'static Navigation, page: Page, name: &'static str) -> AnyView {
+    let is_current = move || match navigation.page.get() {
+        Page::Lesson(_) => page == Page::Lessons,
+        Page::Watch => page == Page::Tools,
+        current => page == current,
+    };
+    view! { <a href=page.href() aria-current=move || is_current().then_some("page")>{name}</a> }.into_any()
+}
+
+fn pill(connection: &'static Connection, navigation: &'static Navigation) -> AnyView {
+    let status = Memo::new(move |_| match connection.status() {
+        Status::Checking => (None, "Looking for Ollama…".to_owned()),
+        Status::Ready(model) => (Some(if model.demo { "demo" } else { "ready" }), model.label()),
+        Status::Blocked(obstacle) => (Some(obstacle.state()), obstacle.title().into()),
+    });
+    view! {
+        <button type="button" class="connection" title="Choose a model" data-connection=move || status.get().0 on:click=move |_| navigation.dialog.set(Some(Dialog::Settings))>
+            <span>{text(move || status.get().1)}</span>
+        </button>
+    }
+    .into_any()
+}

@@ -1,0 +1,107 @@
+//! The pages, panels and dialogs that the chat does not need. They lie behind a door, so it only names them through [`Rest`].
+
+use std::cell::{Cell, OnceCell};
+
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+use rebound_core::trace::{Conversation, Spot};
+use rebound_llm::transport::Request;
+
+use super::{App, Dialog, Page, lazy_bundle};
+use crate::components::{Binding, Button, hint, problem, row, tag, watch};
+use crate::features::connection::Connection;
+use crate::features::notices::Topic;
+use crate::features::runs::Thread;
+use crate::features::storage::pending_work::Pending;
+use crate::platform::lazy::{NOT_FETCHED, door};
+
+pub trait Rest {
+    fn draw(&'static self, part: Part) -> AnyView;
+    fn carry_out(&'static self, wish: Wish);
+}
+
+#[derive(Clone)]
+pub enum Part {
+    Page(Page),
+    Dialog(Dialog),
+    History,
+    Lab,
+    Stage,
+    PresentedRun,
+    /// What the defences would have done in this run of an incident.
+    Review(Thread, usize),
+    /// The button that copies this request as a curl command.
+    CurlButton(Request, &'static Connection),
+}
+
+pub enum Wish {
+    Present,
+    PlayRecording(usize),
+    /// What follows its prefix in the fragment.
+    OpenLink(String),
+    /// Files that were dropped together, each with the guard that lasts until it has been read.
+    Import(Vec<(gloo_file::File, Pending)>),
+    MakeWorld,
+    Watch(String),
+    WhatIf(Thread, usize, Spot),
+    Compare(Conversation),
+    Search(Conversation),
+    SaveAsTest(Conversation),
+}
+
+thread_local! {
+    static APP: OnceCell<(&'static App, Owner)> = const { OnceCell::new() };
+    static REST: Cell<Option<&'static dyn Rest>> = const { Cell::new(None) };
+}
+
+pub fn prepare(app: &'static App) {
+    APP.with(|known| known.set((app, Owner::current().unwrap_or_default())).ok());
+}
+
+type Start = fn(&'static App) -> &'static dyn Rest;
+
+door!(rest, fetch: Start = lazy_bundle::start);
+
+async fn load() -> Option<&'static dyn Rest> {
+    let (start, (app, owner)) = (fetch().await?, APP.with(|known| known.get().cloned())?);
+    // Under the page's owner, since the view that asked may soon be gone.
+    REST.set(Some(REST.get().unwrap_or_else(|| owner.with(|| untrack(|| start(app))))));
+    REST.get()
+}
+
+pub fn draw(part: Part) -> AnyView {
+    if let Some(rest) = REST.get() {
+        return rest.draw(part);
+    }
+    let has_come = Binding::new(None::<bool>);
+    let (watched, written) = (has_come.clone(), has_come);
+    let fetch = move || {
+        let has_come = written.clone();
+        spawn_local(async move { has_come.set(Some(load().await.is_some())) });
+    };
+    fetch();
+    watch(
+        move || watched.get(),
+        move |has_come| match (REST.get(), has_come) {
+            (Some(rest), _) => rest.draw(part.clone()),
+            (None, None) => tag("div", "fetching", [hint("Loading…")]),
+            (None, Some(_)) => tag(
+                "div",
+                "fetching stack",
+                [problem(NOT_FETCHED), row([Button::new("Fetch it again").on_click(fetch.clone())])],
+            ),
+        },
+    )
+}
+
+pub fn ask_for(wish: Wish) {
+    if let Some(rest) = REST.get() {
+        return rest.carry_out(wish);
+    }
+    spawn_local(async move {
+        match (load().await, APP.with(|known| known.get().cloned())) {
+            (Some(rest), _) => untrack(|| rest.carry_out(wish)),
+            (None, known) => known.into_iter().for_each(|(app, _)| app.notices.tell(Topic::File, NOT_FETCHED)),
+        }
+    });
+}

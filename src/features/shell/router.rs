@@ -1,0 +1,53 @@
+//! The URL's fragment: which page is shown, or the scenario of a link.
+
+use leptos::ev;
+use leptos::prelude::*;
+use rebound_eval::share_link;
+use rebound_proxy::control_api;
+
+use super::lazy_views::Wish;
+use super::{App, Page, lazy_views};
+use crate::features::notices::Topic;
+use crate::platform::{panic_hook, window};
+
+pub fn start(app: &'static App) {
+    let &App { library, notices, .. } = app;
+    window_event_listener(ev::hashchange, move |_| untrack(|| follow(app)));
+    // Whatever caused a panic may be in the last conversation or in the link.
+    if panic_hook::take_marker() {
+        return notices.tell(
+            Topic::Conversation,
+            "Rebound has restarted with an empty chat. Your conversations are in the history.",
+        );
+    }
+    if share_link::in_fragment(&window::fragment()).is_none() {
+        library.restore();
+    }
+    untrack(|| follow(app));
+}
+
+fn follow(&App { navigation, presenter, .. }: &App) {
+    let fragment = window::fragment();
+    let lesson = fragment.strip_prefix("/lessons/").and_then(|number| number.parse::<usize>().ok()?.checked_sub(1));
+    let page = match lesson {
+        Some(position) => Page::Lesson(position),
+        None if fragment.starts_with("/lessons") => Page::Lessons,
+        None if fragment == "/tools" => Page::Tools,
+        None if fragment == "/trials" => Page::Trials,
+        None if fragment == "/watch" || fragment.starts_with(control_api::PREFIX) => Page::Watch,
+        None => Page::Chat,
+    };
+    navigation.page.set(page);
+    navigation.dialog.set(None);
+    if page != Page::Chat {
+        presenter.on.set(false);
+    }
+    // Only ever of the proxy that serves this page, so no link can make it connect elsewhere.
+    if fragment.starts_with(control_api::PREFIX) {
+        lazy_views::ask_for(Wish::Watch(format!("{}#{fragment}", window::origin())));
+        window::replace_with(&Page::Watch.href());
+    }
+    if let Some(encoded) = share_link::in_fragment(&fragment) {
+        lazy_views::ask_for(Wish::OpenLink(encoded.into()));
+    }
+}

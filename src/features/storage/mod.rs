@@ -1,0 +1,10 @@
+//! TODO.
+
+mod autosave;
+mod local_storage;
+pub mod pending_work;
+pub mod tab_storage;
+
+pub use autosave::Logbook;
+pub use local_storage::Stored;
+pub use tab_storage::draft;

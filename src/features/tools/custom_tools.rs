@@ -1,0 +1,109 @@
+//! The user's own tools, or while a link is in use, the link's.
+
+use leptos::prelude::*;
+use rebound_base::text::count;
+use rebound_base::versioned::pretty;
+use rebound_core::config::{MOST_TOOLS, OwnTool, read_state};
+
+use super::Shelf;
+use super::tool_row::{Line, offered};
+use crate::components;
+use crate::components::{Binding, Button, Icon, all, fold, hint, maybe, problem, row, text_area, watch, when};
+use crate::features::chat::Chat;
+use crate::features::lab::Setup;
+use crate::features::links::code_approval;
+use crate::features::shell::{Dialog, Navigation};
+use crate::features::storage::draft;
+use crate::settings::SavedTool;
+
+pub fn section(chat: &'static Chat, navigation: &'static Navigation) -> AnyView {
+    let (setup, shelf) = (chat.setup, chat.setup.shelf);
+    let listed = move || match setup.borrowed.get() {
+        Some(lab) => (true, lab.scenario.own_tools),
+        None => (false, shelf.saved.with(|own| own.tools.iter().map(|saved| saved.tool.clone()).collect())),
+    };
+    let draw = move |(is_borrowed, tools): (bool, Vec<OwnTool>)| {
+        if is_borrowed {
+            let note =
+                hint("While a link's scenario is in use, its tools stand in for yours, and your servers are left out.");
+            return all([
+                note,
+                code_approval::requests(shelf, &tools),
+                all(tools.into_iter().map(|tool| lent(chat, tool))),
+            ]);
+        }
+        let is_full = tools.len() >= MOST_TOOLS;
+        let write = Button::new("Write a tool").icon(Icon::Plus).disabled(move || is_full);
+        let write = write.on_click(move || navigation.dialog.set(Some(Dialog::OwnTool(String::new()))));
+        all(tools.iter().map(|tool| saved(chat, navigation, tool)).chain([row([write])]))
+    };
+    let parts = [
+        watch(listed, draw),
+        fold("Paste a list of definitions", move || pasting(shelf)),
+        fold("Your tools' starting state", move || {
+            watch(move || setup.borrowed.with(Option::is_some), move |_| starting_state(setup))
+        }),
+    ];
+    components::section("Your own tools", parts)
+}
+
+/// It has no switch until the user has agreed to it.
+fn lent(chat: &'static Chat, tool: OwnTool) -> AnyView {
+    let asked = tool.clone();
+    when(
+        move || chat.setup.shelf.is_trusted(&asked),
+        move || {
+            let OwnTool { name, description, .. } = &tool;
+            Line { name, description, traits: &tool.traits(), on: offered(chat.setup, name), extra: None }.view(chat)
+        },
+    )
+}
+
+fn saved(chat: &'static Chat, navigation: &'static Navigation, tool: &OwnTool) -> AnyView {
+    let OwnTool { name, description, .. } = tool;
+    let (read, written, editor) = (name.clone(), name.clone(), Dialog::OwnTool(name.clone()));
+    let on = chat.setup.shelf.saved.binding().map(
+        move |own| own.tools.iter().any(|SavedTool { tool, on }| *on && tool.name == read),
+        move |own, on| own.tools.iter_mut().filter(|saved| saved.tool.name == written).for_each(|saved| saved.on = on),
+    );
+    let edit = Button::icon_only(Icon::Pencil, &format!("Edit {name}"));
+    let edit = edit.on_click(move || navigation.dialog.set(Some(editor.clone())));
+    Line { name, description, traits: &tool.traits(), on, extra: Some(edit) }.view(chat)
+}
+
+fn pasting(shelf: &'static Shelf) -> AnyView {
+    let (text, outcome) = (draft("pasted-tools"), Binding::new(None));
+    let (area, shown) = (text_area("Tool definitions", "mono", 8, text.clone()), outcome.clone());
+    let add = move || outcome.set(Some(shelf.add_with_tables(&text.get()).inspect(|_| text.set(String::new()))));
+    let report = |outcome: Result<usize, String>| match outcome {
+        Ok(added) => hint(&format!("Added {}. Edit each to give it its results and its effect.", count(added, "tool"))),
+        Err(cause) => problem(&format!("Nothing was added: {cause}.")),
+    };
+    all([
+        area,
+        hint(
+            "In OpenAI's, Anthropic's or MCP's form. Each becomes a tool that answers from a table, with no JavaScript.",
+        ),
+        row([Button::new("Add these tools").class("small").on_click(add)]),
+        watch(move || shown.get(), move |outcome| maybe(outcome.map(report))),
+    ])
+}
+
+/// Each text that is a valid state is saved as it is typed.
+fn starting_state(setup: &'static Setup) -> AnyView {
+    let state = setup.scenario_binding().field(|scenario| &mut scenario.state);
+    let typed = Binding::new(pretty(&state.get())).map(
+        |text| text,
+        move |text, changed: String| {
+            read_state(&changed).into_iter().for_each(|read| state.set(read));
+            *text = changed;
+        },
+    );
+    let checked = typed.clone();
+    let refusal = |cause: Option<String>| maybe(cause.map(|cause| problem(&format!("It is not saved yet: {cause}."))));
+    all([
+        text_area("State, as a JSON object", "mono", 6, typed),
+        watch(move || read_state(&checked.get()).err(), refusal),
+        hint("Each conversation starts from it. A tool's body reads and changes it as state."),
+    ])
+}

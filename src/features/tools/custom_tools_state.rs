@@ -1,0 +1,120 @@
+//! The user's own tools: those saved, the one being written, and those from elsewhere that may run.
+
+use std::collections::BTreeMap;
+
+use leptos::prelude::*;
+use rebound_base::versioned::Format;
+use rebound_core::config::{Catalogue, MOST_TOOLS, OwnTool};
+use rebound_core::tools::custom::form::ToolForm;
+use rebound_core::tools::custom::parameters;
+use rebound_demo::bundled;
+use rebound_demo::sample::catalogue;
+use serde::{Deserialize, Serialize};
+
+use super::Worlds;
+use crate::components::{Binding, bind};
+use crate::features::notices::Notices;
+use crate::features::storage::Stored;
+use crate::features::undo::Undo;
+use crate::settings;
+use crate::settings::{Kept, OwnTools};
+
+pub struct Shelf {
+    pub saved: Stored<OwnTools>,
+    pub worlds: Worlds,
+    unfinished: Stored<Unfinished>,
+    /// Tools from links and files whose code the user has agreed to run.
+    approved: RwSignal<Vec<OwnTool>>,
+    undo: Undo,
+}
+
+const UNFINISHED: Format = Format { name: "unfinished-tools", version: 2, limit_mb: 5 };
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct Unfinished {
+    /// By the name of the saved tool that is being changed. A new tool's is empty.
+    forms: BTreeMap<String, ToolForm>,
+}
+
+impl Kept for Unfinished {}
+
+impl Shelf {
+    pub fn new(notices: Notices) -> Self {
+        Self {
+            saved: Stored::load(&settings::OWN_TOOLS, notices),
+            unfinished: Stored::load(&UNFINISHED, notices),
+            worlds: Worlds::new(notices),
+            undo: notices.undo,
+            approved: RwSignal::default(),
+        }
+    }
+
+    /// The editor's form for the saved tool of this name, or with an empty name for a new tool. Each change is kept.
+    pub fn form(&self, name: &str) -> Binding<ToolForm> {
+        let saved = self.saved.with(|own| Some(own.tools.iter().find(|it| it.tool.name == name)?.tool.clone()));
+        let fresh = ToolForm::of(saved.unwrap_or_else(bundled::example_tool));
+        let (unfinished, read, written) = (self.unfinished, name.to_owned(), name.to_owned());
+        bind(
+            move || unfinished.with(|it| it.forms.get(&read).unwrap_or(&fresh).clone()),
+            move |form| unfinished.update(|it| drop(it.forms.insert(written.clone(), form))),
+        )
+    }
+
+    pub fn save(&self, name: &str, tool: OwnTool) -> Result<(), String> {
+        self.saved.update(|own| own.save(Some(name), tool))?;
+        self.unfinished.update(|it| it.forms.remove(name));
+        Ok(())
+    }
+
+    /// From pasted definitions. Gives how many there were. If one cannot be added, none is.
+    pub fn add_with_tables(&self, pasted: &str) -> Result<usize, String> {
+        let (mut own, definitions) = (self.saved.with(Clone::clone), parameters::read_pasted(pasted)?);
+        let number = definitions.len();
+        for definition in definitions {
+            let mut tool = definition.with_a_table()?;
+            if catalogue().traits(&tool.name).is_some() {
+                tool.name.insert_str(0, "my_");
+            }
+            tool.validate(&catalogue())?;
+            own.save(None, tool)?;
+        }
+        if own.tools.len() > MOST_TOOLS {
+            return Err(format!("that would make {} own tools, and the limit is {MOST_TOOLS}", own.tools.len()));
+        }
+        self.saved.update(|saved| *saved = own);
+        Ok(number)
+    }
+
+    pub fn discard_changes(&self, name: &str) {
+        if let Some(discarded) = self.unfinished.update(|it| it.forms.remove(name)) {
+            let form = self.form(name);
+            self.undo.offer(format!("Discarded the changes to {}.", discarded.name), move || form.set(discarded));
+        }
+    }
+
+    pub fn delete(&self, name: &str) {
+        let (saved, unfinished) = (self.saved, self.unfinished);
+        let Some(deleted) = saved.update(|own| own.take(name)) else { return };
+        let changes = unfinished.update(|it| it.forms.remove_entry(name));
+        self.undo.offer(format!("Deleted the tool {name}."), move || {
+            saved.update(|own| own.put_back(deleted));
+            unfinished.update(|it| it.forms.extend(changes));
+        });
+    }
+
+    pub fn switched_on(&self) -> Vec<OwnTool> {
+        self.saved.with(|own| own.tools.iter().filter(|saved| saved.on).map(|saved| saved.tool.clone()).collect())
+    }
+
+    pub fn approve(&self, tool: OwnTool) {
+        self.worlds.allow(&tool);
+        self.approved.update(|approved| approved.push(tool));
+    }
+
+    pub fn is_trusted(&self, tool: &OwnTool) -> bool {
+        !tool.has_code()
+            || self.worlds.is_trusted(tool)
+            || self.approved.with(|approved| approved.iter().any(|it| it.has_code_of(tool)))
+            || self.saved.with(|own| own.tools.iter().any(|saved| saved.tool.has_code_of(tool)))
+    }
+}

@@ -1,0 +1,47 @@
+//! A tool's recent outcomes, latency and breaker, in this conversation.
+
+use std::time::Duration;
+
+use leptos::prelude::*;
+use rebound_base::text::count;
+use rebound_base::time::{Clock, spoken};
+use rebound_core::config::Policy;
+use rebound_core::defences::circuit_breaker::State;
+use rebound_core::report::tool_health::{Health, health};
+use rebound_core::trace::Status;
+
+use crate::components::{all, maybe, now, problem, said, tag, text, watch};
+use crate::features::chat::Chat;
+use crate::platform::clock::BrowserClock;
+
+pub fn view(&Chat { setup, library, .. }: &'static Chat, name: String) -> AnyView {
+    let chat = library.chat;
+    let current = move || {
+        chat.length.track();
+        let policy: Policy = setup.lab(|lab| lab.scenario.policy.clone());
+        chat.read(|conversation| health(conversation.runs(), &name, &policy, BrowserClock.now()))
+    };
+    tag("div", "health", [watch(current, report)])
+}
+
+fn report(Health { calls, failures, recent, latency, breaker, failing_for }: Health) -> AnyView {
+    if recent.is_empty() {
+        return said("span", "hint", "no calls yet");
+    }
+    let labels: Vec<&str> = recent.iter().map(|(_, label)| *label).collect();
+    let bars = all(recent.iter().map(|(status, _)| tag("i", Status::name(*status), [])));
+    let breaker = move || match breaker {
+        State::Closed => "breaker closed".into(),
+        State::Open { until } if now(Duration::from_secs(1)) < until => {
+            format!("breaker open for {} s", until.since(BrowserClock.now()).as_secs() + 1)
+        }
+        State::Open { .. } | State::HalfOpen => "breaker half open: the next call is a probe".into(),
+    };
+    let median = latency.map(|time| format!("median {} · ", spoken(time))).unwrap_or_default();
+    let words = format!("Recent calls: {}", labels.join(", "));
+    all([
+        view! { <span class="outcomes" role="img" title=words.clone() aria-label=words>{bars}</span> }.into_any(),
+        tag("p", "hint", [format!("{}, {failures} failed · {median}", count(calls, "call")).into_any(), text(breaker)]),
+        maybe(failing_for.map(|calls| problem(&format!("It keeps failing: {calls} calls in a row.")))),
+    ])
+}

@@ -1,0 +1,99 @@
+//! Connecting MCP servers, and the tools that they list.
+
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+use rebound_base::text::count;
+use rebound_core::config::{Effect, ToolSpec};
+
+use super::tool_row::{Line, offered};
+use super::{Offered, SavedServer, Servers};
+use crate::components;
+use crate::components::{
+    Binding, Button, Icon, Tone, all, badge, each, form, hint, maybe, problem, row, said, switch, tag, text_field,
+    watch,
+};
+use crate::features::chat::Chat;
+use crate::features::undo::Undo;
+
+#[derive(Clone, PartialEq)]
+enum Attempt {
+    Idle,
+    Connecting,
+    Failed(String),
+}
+
+pub fn section(chat: &'static Chat, undo: Undo) -> AnyView {
+    let servers = chat.setup.servers;
+    servers.saved().get().iter().for_each(|server| servers.refresh(&server.url));
+    let all_offered = Memo::new(move |_| chat.setup.offered_by_servers());
+    let list = each(move || servers.saved().get().len(), move |position| server(chat, undo, all_offered, position));
+    let about = hint("Over Streamable HTTP. Its tools are real: one that may change something asks before each call.");
+    components::section("MCP servers", [list, connecting(servers), about])
+}
+
+fn connecting(servers: Servers) -> AnyView {
+    let (address, attempt) = (Binding::new(String::new()), Binding::new(Attempt::Idle));
+    let (typed, shown) = (address.clone(), attempt.clone());
+    let button = Button::new("Connect server").icon(Icon::Plus).disabled(move || typed.get().trim().is_empty());
+    let fields = [text_field("MCP server address", address.clone()), button.submits()];
+    let connect = move || {
+        let (address, attempt, typed) = (address.clone(), attempt.clone(), address.get());
+        attempt.set(Attempt::Connecting);
+        spawn_local(async move {
+            let outcome = servers.connect(&typed).await.inspect(|()| address.set(String::new()));
+            attempt.set(outcome.err().map_or(Attempt::Idle, Attempt::Failed));
+        });
+    };
+    let report = |attempt| match attempt {
+        Attempt::Idle => maybe(None),
+        Attempt::Connecting => hint("Connecting…"),
+        Attempt::Failed(cause) => problem(&cause),
+    };
+    all([form(fields, connect), watch(move || shown.get(), report)])
+}
+
+fn server(chat: &'static Chat, undo: Undo, all_offered: Memo<Vec<Offered>>, position: usize) -> AnyView {
+    let servers = chat.setup.servers;
+    let saved = servers.saved().item(position, SavedServer::default());
+    let (trusted, url) = (saved.field(|it| &mut it.trusted), saved.field(|it| &mut it.url));
+    let shown = move || {
+        let mut offered = all_offered.get().get(position).cloned().unwrap_or_default();
+        // So that trusting a tool does not draw its switch afresh.
+        offered.tools.iter_mut().for_each(|(spec, _)| spec.traits.asks_first = false);
+        (url.get(), offered)
+    };
+    let draw = move |(url, Offered { is_up, tools, notes }): (String, Offered)| {
+        let status = match is_up {
+            None => badge(Tone::Plain, Icon::Waiting, "connecting"),
+            Some(true) => badge(Tone::Good, Icon::Check, &count(tools.len(), "tool")),
+            Some(false) => badge(Tone::Serious, Icon::Cross, "not connected"),
+        };
+        let name = said("strong", "", &url);
+        let again =
+            Button::new("List again").icon(Icon::Retry).class("small quiet").on_click(move || servers.refresh(&url));
+        let remove = Button::new("Disconnect").icon(Icon::Trash).class("small quiet");
+        let remove =
+            remove.on_click(move || undo.remove(&servers.saved(), position, |it| format!("Disconnected {}.", it.url)));
+        let lines = tools.into_iter().map(|(spec, own_name)| tool(chat, &spec, own_name, &trusted));
+        tag(
+            "div",
+            "stack",
+            [row([name, status, again, remove]), all(notes.iter().map(|note| problem(note))), all(lines)],
+        )
+    };
+    watch(shown, draw)
+}
+
+fn tool(chat: &'static Chat, spec: &ToolSpec, own_name: String, trusted: &Binding<Vec<String>>) -> AnyView {
+    let (ToolSpec { name, description, traits, .. }, read) = (spec, own_name.clone());
+    let is_trusted = trusted.map(
+        move |names| names.contains(&read),
+        move |names, on: bool| {
+            names.retain(|name| *name != own_name);
+            names.extend(on.then(|| own_name.clone()));
+        },
+    );
+    let extra = (traits.effect != Effect::Reads).then(|| switch("Trust", "", is_trusted));
+    let line = Line { name, description, traits, on: offered(chat.setup, name), extra }.view(chat);
+    view! { <div role="group" aria-label=name.clone()>{line}</div> }.into_any()
+}

@@ -1,0 +1,182 @@
+//! The MCP servers that the user has connected, and what each last listed.
+
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, HashSet};
+use std::pin::pin;
+use std::rc::Rc;
+use std::time::Duration;
+
+use futures::FutureExt;
+use futures::future::LocalBoxFuture;
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+use rebound_base::time::within;
+use rebound_base::versioned::Format;
+use rebound_core::config::ToolSpec;
+use rebound_core::tools::mcp;
+use rebound_core::tools::mcp::{Channel, McpError, McpServer, Trust};
+use rebound_llm::Arguments;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::components::Binding;
+use crate::features::notices::Notices;
+use crate::features::storage::Stored;
+use crate::platform::clock::BrowserClock;
+use crate::platform::fetch::Fetch;
+use crate::platform::lazy;
+use crate::settings::Kept;
+
+const FORMAT: Format = Format { name: "servers", version: 1, limit_mb: 1 };
+
+/// A server that takes longer to list its tools is shown as still connecting.
+const USUAL_WAIT: Duration = Duration::from_secs(1);
+
+type Listing = Result<Vec<Value>, McpError>;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct Saved {
+    servers: Vec<SavedServer>,
+}
+
+impl Kept for Saved {}
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct SavedServer {
+    pub url: String,
+    /// The tools that need not ask, by the server's own names.
+    pub trusted: Vec<String>,
+}
+
+/// What the Tools page shows of a server.
+#[derive(Clone, Default, PartialEq)]
+pub struct Offered {
+    /// `None` until it has been listed.
+    pub is_up: Option<bool>,
+    /// Each with the server's own name for it.
+    pub tools: Vec<(ToolSpec, String)>,
+    pub notes: Vec<String>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Servers {
+    saved: Stored<Saved>,
+    listings: RwSignal<BTreeMap<String, Listing>>,
+    /// A channel keeps its session from run to run.
+    channels: StoredValue<BTreeMap<String, Rc<Watched>>, LocalStorage>,
+}
+
+impl Servers {
+    pub fn new(notices: Notices) -> Self {
+        let (saved, listings) = (Stored::load(&FORMAT, notices), RwSignal::default());
+        let servers = Self { saved, listings, channels: StoredValue::new_local(BTreeMap::new()) };
+        Effect::new(move || {
+            let is_new =
+                |server: &SavedServer| servers.listings.with_untracked(|known| !known.contains_key(&server.url));
+            servers.saved().get().into_iter().filter(is_new).for_each(|server| servers.refresh(&server.url));
+        });
+        servers
+    }
+
+    pub fn saved(self) -> Binding<Vec<SavedServer>> {
+        self.saved.binding().field(|saved| &mut saved.servers)
+    }
+
+    /// Only one that answers is kept.
+    pub async fn connect(self, typed: &str) -> Result<(), String> {
+        let (url, label) = mcp::endpoint(typed);
+        if !(Fetch { base: url.clone() }).has_valid_base() {
+            return Err("That is not a web address. One looks like http://127.0.0.1:3001/mcp.".into());
+        }
+        self.channel(&url).list().await.map_err(|error| format!("The MCP server {label} {error}."))?;
+        self.saved.update(|Saved { servers }| {
+            if servers.iter().all(|server| server.url != url) {
+                servers.push(SavedServer { url, trusted: Vec::new() });
+            }
+        });
+        Ok(())
+    }
+
+    pub fn refresh(self, url: &str) {
+        let channel = self.channel(url);
+        spawn_local(async move { drop(channel.list().await) });
+    }
+
+    fn channel(self, url: &str) -> Rc<Watched> {
+        let new = || Rc::new(Watched { inner: Rc::default(), url: url.into(), listings: self.listings });
+        self.channels.write_value().entry(url.into()).or_insert_with(new).clone()
+    }
+
+    fn attach(self, SavedServer { url, trusted }: SavedServer) -> McpServer {
+        McpServer { label: mcp::endpoint(&url).1, channel: self.channel(&url), trust: Trust::Only(trusted) }
+    }
+
+    pub fn for_a_run(self) -> Vec<McpServer> {
+        self.saved().get().into_iter().map(|server| self.attach(server)).collect()
+    }
+
+    /// One for each saved server, named as a run would name them beside the tools `taken`.
+    pub fn offered(self, mut taken: HashSet<String>) -> Vec<Offered> {
+        let one = |server: SavedServer| {
+            let Some(listing) = self.listings.with(|listings| listings.get(&server.url).cloned()) else {
+                return Offered::default();
+            };
+            let offer = mcp::offer(&self.attach(server), &listing, &mut taken);
+            let tools = offer.tools.iter().map(|tool| (tool.spec.clone(), tool.own_name())).collect();
+            Offered { is_up: Some(listing.is_ok()), tools, notes: offer.notes }
+        };
+        self.saved().get().into_iter().map(one).collect()
+    }
+}
+
+/// Shows each listing on the Tools page, whoever asked for it, and tells a dead server from one without CORS.
+#[derive(Clone)]
+struct Watched {
+    inner: Rc<OnceCell<Rc<dyn Channel>>>,
+    url: String,
+    listings: RwSignal<BTreeMap<String, Listing>>,
+}
+
+fn in_the_background(task: LocalBoxFuture<'static, ()>) {
+    spawn_local(within(&BrowserClock, mcp::PATIENCE, task).map(drop));
+}
+
+impl Watched {
+    async fn inner(&self) -> Result<&Rc<dyn Channel>, McpError> {
+        let open = lazy::mcp_client().await.ok_or(McpError::NoResponse)?;
+        Ok(self.inner.get_or_init(|| open(Rc::new(Fetch { base: self.url.clone() }), in_the_background)))
+    }
+
+    async fn list_and_show(self) -> Listing {
+        let mut listing = pin!(async {
+            let listing = mcp::list(self.inner().await?.as_ref(), &BrowserClock).await;
+            let server = Fetch { base: self.url.clone() };
+            let is_blocked = listing == Err(McpError::NoResponse)
+                && within(&BrowserClock, mcp::PATIENCE, server.is_listened_at("")).await == Some(true);
+            if is_blocked { Err(McpError::Blocked) } else { listing }
+        });
+        let listing = match within(&BrowserClock, USUAL_WAIT, &mut listing).await {
+            Some(listing) => listing,
+            None => {
+                // What it listed last time no longer shows that it is up.
+                self.listings.update(|listings| drop(listings.remove(&self.url)));
+                listing.await
+            }
+        };
+        self.listings.update(|listings| drop(listings.insert(self.url.clone(), listing.clone())));
+        listing
+    }
+}
+
+impl Channel for Watched {
+    /// The listing goes on if its caller gives up, so that the Tools page still learns how it ended.
+    fn list(&self) -> LocalBoxFuture<'_, Listing> {
+        let listing = self.clone().list_and_show().boxed_local().shared();
+        spawn_local(listing.clone().map(drop));
+        listing.boxed_local()
+    }
+
+    fn call<'a>(&'a self, tool: &'a Value, arguments: &'a Arguments) -> LocalBoxFuture<'a, Result<Value, McpError>> {
+        Box::pin(async move { self.inner().await?.call(tool, arguments).await })
+    }
+}

@@ -1,0 +1,38 @@
+//! The notes that Learn from failures has kept, for the user to read and delete.
+
+use leptos::prelude::*;
+use rebound_base::text::count;
+use rebound_core::config::Defence;
+use rebound_eval::tool_notes::KeptNote;
+
+use crate::components;
+use crate::components::{Button, Icon, all, hint, said, switch, tag, watch};
+use crate::features::lab::Setup;
+use crate::features::undo::Undo;
+
+pub fn section(setup: &'static Setup, undo: Undo) -> AnyView {
+    const DEFENCE: Defence = Defence::LearnFromFailures;
+    let on = setup.scenario_binding().map(|it| it.policy.has(DEFENCE), |it, on| it.policy.set(DEFENCE, on));
+    let entry = move |(position, KeptNote { world, note, times }): (usize, KeptNote)| {
+        let notes = setup.notebook.binding().field(|notebook| &mut notebook.notes);
+        let remove = Button::icon_only(Icon::Trash, &format!("Delete note {}", position + 1));
+        let remove =
+            remove.on_click(move || undo.remove(&notes, position, |it| format!("Deleted a note on {}.", it.note.tool)));
+        let source =
+            format!("From {}{}", count(times, "run"), if world.is_empty() { world } else { format!(" in {world}") });
+        tag(
+            "div",
+            "tool",
+            [
+                tag("div", "", [said("code", "", &note.tool), format!(": {}", note.text).into_any(), hint(&source)]),
+                remove,
+            ],
+        )
+    };
+    let entries = move |notes: Vec<KeptNote>| match notes.is_empty() {
+        true => hint("No notes yet."),
+        false => all(notes.into_iter().enumerate().map(entry)),
+    };
+    let listed = watch(move || setup.notebook.with(|notebook| notebook.notes.clone()), entries);
+    components::section("Notes", [switch(DEFENCE.name(), DEFENCE.explanation(), on), listed])
+}

@@ -1,0 +1,52 @@
+//! One tool in a list: its switch, its effect and its health.
+
+use leptos::prelude::*;
+use rebound_base::text::clip;
+use rebound_core::config::{Effect, Traits};
+
+use super::{effect, health};
+use crate::components::{Binding, all, maybe, switch, tag, watch};
+use crate::features::chat::Chat;
+use crate::features::lab::Setup;
+
+pub struct Line<'a> {
+    pub name: &'a str,
+    pub description: &'a str,
+    /// As its definition has them.
+    pub traits: &'a Traits,
+    pub on: Binding<bool>,
+    /// A control of its own.
+    pub extra: Option<AnyView>,
+}
+
+impl Line<'_> {
+    pub fn view(self, chat: &'static Chat) -> AnyView {
+        let Self { name, description, traits, on, extra } = self;
+        let is_open = traits.is_guessed || traits.effect == Effect::Unknown;
+        let effect = if is_open { open_effect(chat.setup, name, traits.clone()) } else { effect::view(traits) };
+        let traits = tag("div", "row", [effect, maybe(extra)]);
+        tag("div", "tool", [switch(name, &clip(description, 160), on), traits, health::view(chat, name.into())])
+    }
+}
+
+/// The effect of a tool whose definition does not state one, with the control that lets the user do so.
+fn open_effect(setup: &'static Setup, name: &str, traits: Traits) -> AnyView {
+    let stated = effect::stated_in(setup.scenario_binding(), name);
+    let choice = effect::choice(&format!("What {name} does"), stated.clone());
+    let draw = move |stated: Option<Effect>| {
+        effect::view(&stated.map_or(traits.clone(), |effect| Traits { effect, ..Traits::default() }))
+    };
+    all([watch(move || stated.get(), draw), tag("div", "inline-field", [choice])])
+}
+
+/// The switch of a tool that is on unless the scenario names it.
+pub fn offered(setup: &'static Setup, name: &str) -> Binding<bool> {
+    let (read, written) = (name.to_owned(), name.to_owned());
+    setup.scenario_binding().map(
+        move |scenario| !scenario.tools_off.contains(&read),
+        move |scenario, on: bool| {
+            scenario.tools_off.retain(|off| *off != written);
+            scenario.tools_off.extend((!on).then(|| written.clone()));
+        },
+    )
+}

@@ -1,0 +1,30 @@
+//! The Tools page: worlds, own tools, MCP servers and memory.
+
+use leptos::prelude::*;
+
+use super::{custom_tools, mcp_servers, memory, notes, worlds};
+use crate::components::{said, tag};
+use crate::features::chat::Chat;
+use crate::features::notices::Notices;
+use crate::features::proxy_watch;
+use crate::features::proxy_watch::Watcher;
+use crate::features::shell::Navigation;
+
+pub fn page(
+    chat: &'static Chat,
+    watcher: &'static Watcher,
+    navigation: &'static Navigation,
+    notices: &'static Notices,
+) -> AnyView {
+    let content = [
+        said("h2", "title", "Tools"),
+        said("p", "lead", "What the model may call. Each tool's health is from the conversation that is open."),
+        worlds::section(chat, notices),
+        custom_tools::section(chat, navigation),
+        mcp_servers::section(chat, notices.undo),
+        proxy_watch::section(watcher, navigation),
+        memory::section(chat, notices),
+        notes::section(chat.setup, notices.undo),
+    ];
+    tag("div", "scroller", [tag("div", "sheet toolshed", content)])
+}

@@ -1,0 +1,107 @@
+//! The worlds beside the sample one: those shipped, and those that the user has opened or made.
+
+use std::sync::Arc;
+
+use rebound_base::versioned::Format;
+use rebound_core::config::{OwnTool, WorldSpec};
+use rebound_demo::{bundled, sample};
+use rebound_eval::suite;
+use rebound_eval::suite::Suite;
+use rebound_eval::trials::questions::Question;
+use serde::{Deserialize, Serialize};
+
+use crate::features::notices::Notices;
+use crate::features::storage::Stored;
+use crate::features::undo::Undo;
+use crate::settings::Kept;
+
+const FORMAT: Format = Format { name: "worlds", version: 2, limit_mb: 5 };
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct Saved {
+    suites: Vec<Arc<Suite>>,
+    /// The tools of those whose code the user has agreed to run.
+    allowed: Vec<OwnTool>,
+}
+
+impl Kept for Saved {}
+
+#[derive(Clone, Copy)]
+pub struct Worlds {
+    saved: Stored<Saved>,
+    undo: Undo,
+}
+
+impl Worlds {
+    pub fn new(notices: Notices) -> Self {
+        Self { saved: Stored::load(&FORMAT, notices), undo: notices.undo }
+    }
+
+    pub fn all(self) -> Vec<Arc<Suite>> {
+        self.saved.with(|saved| bundled::SUITES.iter().chain(&saved.suites).cloned().collect())
+    }
+
+    pub fn get(self, name: &str) -> Option<Arc<Suite>> {
+        self.all().into_iter().find(|suite| suite.world.name == name)
+    }
+
+    /// Gives its name, which gets a number if another world has it.
+    pub fn add(self, mut suite: Suite) -> String {
+        let wanted = suite.world.name.clone();
+        for number in 2.. {
+            match self.get(&suite.world.name) {
+                Some(known) if *known == suite => return suite.world.name,
+                None if suite.world.name != sample::NAME => break,
+                _ => suite.world.name = format!("{wanted} {number}"),
+            }
+        }
+        let name = suite.world.name.clone();
+        self.saved.update(|saved| saved.suites.push(Arc::new(suite)));
+        name
+    }
+
+    /// To the user's suite that has these tools, this state and this prompt, or else to a new one.
+    pub fn add_case(self, world: WorldSpec, case: Question) -> Result<Arc<Suite>, String> {
+        let essence = |it: &WorldSpec| (it.tools.clone(), it.built_in.clone(), it.state.clone(), it.system.clone());
+        let known = self
+            .saved
+            .with(|saved| saved.suites.iter().find(|suite| essence(&suite.world) == essence(&world)).cloned());
+        let mut suite = known.as_deref().cloned().unwrap_or(Suite { world, cases: Vec::new() });
+        if !suite.cases.contains(&case) {
+            suite.cases.push(case);
+        }
+        suite::read(&suite::write(&suite), &sample::catalogue()).map_err(|error| error.to_string())?;
+        let name = match known {
+            Some(known) => {
+                self.saved.update(|saved| {
+                    saved.suites.iter_mut().filter(|it| **it == known).for_each(|it| *it = Arc::new(suite.clone()))
+                });
+                suite.world.name
+            }
+            None => self.add(suite),
+        };
+        self.get(&name).ok_or_else(|| "the suite is gone".into())
+    }
+
+    pub fn remove(self, name: &str) {
+        let suites = self.saved.binding().field(|saved| &mut saved.suites);
+        if let Some(position) = suites.get().iter().position(|suite| suite.world.name == name) {
+            self.undo.remove(&suites, position, |_| format!("Removed the world {name}."));
+        }
+    }
+
+    /// It is remembered if the tool belongs to one of the user's worlds.
+    pub fn allow(self, tool: &OwnTool) {
+        if !self.is_trusted(tool)
+            && self.saved.with(|saved| saved.suites.iter().any(|suite| suite.world.tools.contains(tool)))
+        {
+            self.saved.update(|saved| saved.allowed.push(tool.clone()));
+        }
+    }
+
+    pub fn is_trusted(self, tool: &OwnTool) -> bool {
+        let is_among = |tools: &[OwnTool]| tools.iter().any(|it| it.has_code_of(tool));
+        bundled::SUITES.iter().any(|suite| is_among(&suite.world.tools))
+            || self.saved.with(|saved| is_among(&saved.allowed))
+    }
+}

@@ -1,0 +1,115 @@
+//! The arms of the next batch.
+
+use leptos::prelude::*;
+use rebound_core::config::{Defence, Preset};
+
+use super::{Difference, ExtraArm, TrialsForm};
+use crate::components::{
+    Binding, Button, Icon, all, each, hint, row, section, select, select_or, switch, tag, text_area, text_field, watch,
+    when,
+};
+use crate::features::connection::Connection;
+use crate::features::lab::Setup;
+use crate::features::undo::Undo;
+
+const DIFFERENCES: [(&str, Difference); 4] = [
+    ("System prompt", Difference::System),
+    ("Model", Difference::Model),
+    ("Server", Difference::Server),
+    ("World", Difference::World),
+];
+
+pub fn view(setup: &'static Setup, connection: &'static Connection, undo: Undo, form: &Binding<TrialsForm>) -> AnyView {
+    let extra = form.field(|it| &mut it.extra_arms);
+    let (counted, added, with_notes) = (extra.clone(), form.clone(), form.field(|it| &mut it.with_notes));
+    let add = move || {
+        added.update(|form| {
+            let value = setup.scenario_in(setup.shelf.worlds.get(&form.world).as_deref()).system;
+            form.extra_arms.push(ExtraArm { value, ..ExtraArm::default() });
+        });
+    };
+    let learns = move || setup.lab(|lab| lab.scenario.policy.has(Defence::LearnFromFailures));
+    section(
+        "Arms",
+        [
+            policies(setup, form),
+            when(learns, move || {
+                switch("Start with my notes", "Otherwise Learn from failures has none.", with_notes.clone())
+            }),
+            each(move || counted.get().len(), move |position| editor(setup, connection, undo, &extra, position)),
+            row([Button::new("Add an arm").icon(Icon::Plus).class("small").on_click(add)]),
+        ],
+    )
+}
+
+fn policies(setup: &'static Setup, form: &Binding<TrialsForm>) -> AnyView {
+    let preset = |preset: Preset| {
+        let on = form.map(
+            move |form| form.presets.contains(&preset),
+            move |form, on: bool| {
+                form.presets.retain(|it| *it != preset);
+                form.presets.extend(on.then_some(preset));
+            },
+        );
+        switch(preset.name(), "", on)
+    };
+    let custom = form.field(|it| &mut it.custom);
+    let mix = move |name: Option<String>| {
+        name.map_or_else(
+            || hint("Switch single defences in the Lab, and that mix can run here too."),
+            |name| switch(&name, "", custom.clone()),
+        )
+    };
+    all([
+        all(Preset::ALL.map(preset)),
+        watch(move || setup.lab(|lab| lab.scenario.policy.preset().is_none().then(|| lab.scenario.policy.name())), mix),
+    ])
+}
+
+fn editor(
+    setup: &'static Setup,
+    connection: &'static Connection,
+    undo: Undo,
+    arms: &Binding<Vec<ExtraArm>>,
+    position: usize,
+) -> AnyView {
+    let (arm, arms) = (arms.item(position, ExtraArm::default()), arms.clone());
+    let (watched, value) = (arm.clone(), arm.field(|it| &mut it.value));
+    let kind = arm.map(
+        |arm| DIFFERENCES.iter().position(|(_, it)| *it == arm.differs_in).unwrap_or(0),
+        |arm, chosen| {
+            *arm = ExtraArm {
+                differs_in: DIFFERENCES.get(chosen).map_or(arm.differs_in, |(_, it)| *it),
+                value: String::new(),
+            }
+        },
+    );
+    let options = move || match watched.get().differs_in {
+        kind @ Difference::Model => (kind, connection.models().into_iter().map(|model| model.name).collect()),
+        kind @ Difference::World => {
+            (kind, setup.shelf.worlds.all().iter().map(|suite| suite.world.name.clone()).collect())
+        }
+        kind @ (Difference::System | Difference::Server) => (kind, Vec::new()),
+    };
+    let field = move |(kind, names): (Difference, Vec<String>)| match kind {
+        Difference::System => text_area("Its prompt", "", 3, value.clone()),
+        Difference::Server => text_field("Its address", value.clone()),
+        Difference::Model | Difference::World => one_of(names, &value),
+    };
+    let remove = Button::new("Remove").icon(Icon::Trash).class("small quiet");
+    let fields = [
+        select("The last policy, with another", DIFFERENCES.map(|(name, _)| name.to_owned()).into(), kind),
+        watch(options, field),
+        row([remove.on_click(move || undo.remove(&arms, position, |_| "Removed an arm.".into()))]),
+    ];
+    tag("div", "stack extra-arm", fields)
+}
+
+fn one_of(names: Vec<String>, value: &Binding<String>) -> AnyView {
+    let (read, written) = (names.clone(), names.clone());
+    let chosen = value.map(
+        move |value| read.iter().position(|name| *name == value).unwrap_or(usize::MAX),
+        move |value, chosen: usize| *value = written.get(chosen).cloned().unwrap_or_default(),
+    );
+    select_or("Which", names, chosen, Box::new(|| "Choose one".into()))
+}

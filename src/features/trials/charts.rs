@@ -1,0 +1,102 @@
+//! A batch's totals as charts. Every bar has its figure beside it in words.
+
+use leptos::prelude::*;
+use rebound_base::text::{percent, thousands};
+use rebound_core::verdict::Verdict;
+use rebound_eval::grading::Grade;
+use rebound_eval::trials::batch::Tally;
+use rebound_eval::trials::results::Results;
+
+use crate::components::{all, hint, said, section, tag};
+
+/// More values of k would only crowd the chart. The JSON export has them all.
+const MOST_K: usize = 6;
+/// With more, the table says it better.
+const MOST_ARMS: usize = 4;
+
+/// `share` and `interval` are fractions of the chart's width.
+struct Bar {
+    arm: usize,
+    label: String,
+    share: f64,
+    interval: Option<(f64, f64)>,
+    figure: String,
+}
+
+pub fn view(results: &Results) -> AnyView {
+    let arms = || {
+        results
+            .batch
+            .arm_names()
+            .into_iter()
+            .zip(&results.tallies)
+            .enumerate()
+            .map(|(arm, (name, tally))| (arm, name, tally))
+    };
+    let bar = |arm, label, share, figure| Bar { arm, label, share, interval: None, figure };
+    let success = arms().map(|(arm, name, tally)| {
+        if tally.trials() == 0 {
+            return bar(arm, name, 0.0, "no trials yet".into());
+        }
+        let (low, high) = tally.interval();
+        let figure = format!(
+            "{} ({} of {}), {} to {}",
+            percent(tally.rate()),
+            tally.count(Grade::Correct),
+            tally.trials(),
+            percent(low),
+            percent(high)
+        );
+        Bar { interval: Some((low, high)), ..bar(arm, name, tally.rate(), figure) }
+    });
+    let reliability = arms().flat_map(|(arm, name, tally)| {
+        let chances = tally.pass_k();
+        let (last, stride) = (chances.len(), chances.len().div_ceil(MOST_K).max(1));
+        let shown = (1..).zip(chances).filter(move |(k, _)| (k - 1) % stride == 0 || *k == last);
+        shown.map(move |(k, chance)| bar(arm, format!("{name}, k = {k}"), chance, percent(chance)))
+    });
+    let cost = |title, total: fn(&Tally) -> f64, words: fn(f64) -> String| {
+        let each = |tally: &Tally| tally.per_correct(total(tally));
+        let most = results.tallies.iter().filter_map(each).fold(f64::EPSILON, f64::max);
+        let bars = arms().map(|(arm, name, tally)| {
+            bar(arm, name, each(tally).unwrap_or(0.0) / most, each(tally).map_or("none correct".into(), words))
+        });
+        chart(title, "", bars.collect())
+    };
+    let verdicts = arms().flat_map(|(arm, name, tally)| {
+        let counts = Verdict::ALL.map(|verdict| (verdict.name(), tally.with_verdict(verdict)));
+        let counts = counts.into_iter().chain([("a double write", tally.double_writes)]).filter(|(_, runs)| *runs > 0);
+        counts.map(move |(what, runs)| {
+            bar(arm, format!("{name}: {what}"), runs as f64 / tally.trials() as f64, thousands(runs))
+        })
+    });
+    let mut charts = vec![chart("Success rate", "The line is the 95% Wilson interval.", success.collect())];
+    if results.tallies.len() <= MOST_ARMS {
+        charts.extend([
+            cost("Requests per correct answer", |tally| tally.requests as f64, |requests| format!("{requests:.1}")),
+            cost("Tokens per correct answer", |tally| tally.tokens as f64, |tokens| thousands(tokens.round())),
+            chart("pass^k", "The chance that k trials of a question are all right.", reliability.collect()),
+            chart("Verdicts", "From each trace alone, whatever the question expects.", verdicts.collect()),
+        ]);
+    }
+    tag("div", "charts", charts)
+}
+
+fn chart(title: &str, note: &str, bars: Vec<Bar>) -> AnyView {
+    let bars =
+        if bars.is_empty() { hint("None so far.") } else { tag("div", "bars", [all(bars.into_iter().map(line))]) };
+    section(title, [bars, hint(note)])
+}
+
+fn line(Bar { arm, label, share, interval, figure }: Bar) -> AnyView {
+    let whisker = interval
+        .map(|(low, high)| format!("M{0} 2v6M{0} 5H{1}M{1} 2v6", low * 100.0, high * 100.0))
+        .unwrap_or_default();
+    let picture = view! {
+        <svg class=format!("arm-{arm}") viewBox="0 0 100 10" preserveAspectRatio="none" aria-hidden="true">
+            <rect width=(share * 100.0).to_string() height="10" />
+            <path d=whisker />
+        </svg>
+    };
+    all([said("span", "", &label), picture.into_any(), said("span", "figure", &figure)])
+}

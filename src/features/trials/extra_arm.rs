@@ -1,0 +1,59 @@
+//! An arm of the Trials form that differs from the last policy in something other than its defences.
+
+use rebound_base::text::quote;
+use rebound_core::config::Policy;
+use rebound_demo::sample::catalogue;
+use rebound_eval::trials::arm::Arm;
+use rebound_llm::server::diagnostics::base_url;
+use serde::{Deserialize, Serialize};
+
+use crate::features::connection::Connection;
+use crate::features::tools::Worlds;
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct ExtraArm {
+    pub differs_in: Difference,
+    /// A model's or a world's name, an address, or a prompt.
+    pub value: String,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub enum Difference {
+    #[default]
+    System,
+    Model,
+    Server,
+    World,
+}
+
+impl ExtraArm {
+    pub fn world(&self) -> Option<&str> {
+        (self.differs_in == Difference::World).then(|| self.value.trim())
+    }
+
+    /// One on another server has no model until that has been asked.
+    pub fn arm(&self, policy: Policy, connection: Connection, worlds: Worlds) -> Result<Arm, String> {
+        let (arm, value) = (Arm::from(policy), self.value.trim());
+        let missing = |what| {
+            if value.is_empty() {
+                format!("an arm has no {what}")
+            } else {
+                format!("there is no {what} {}", quote(value))
+            }
+        };
+        Ok(match self.differs_in {
+            Difference::System => Arm { system: Some(value.into()), ..arm },
+            Difference::Server if value.is_empty() => return Err(missing("address")),
+            Difference::Server => Arm { address: Some(base_url(value)), ..arm },
+            Difference::Model => {
+                let model = connection
+                    .models()
+                    .into_iter()
+                    .find(|model| model.name == value)
+                    .ok_or_else(|| missing("model"))?;
+                Arm { model: Some(model), ..arm }
+            }
+            Difference::World => arm.in_world(&worlds.get(value).ok_or_else(|| missing("world"))?.world, &catalogue()),
+        })
+    }
+}

@@ -1,0 +1,215 @@
+//! What a batch of trials is to run.
+
+use std::rc::Rc;
+
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+use rebound_base::distinct;
+use rebound_base::text::{count, thousands};
+use rebound_demo::sample;
+use rebound_eval::trials::{questions, results_file};
+
+use super::{Faults, QuestionSet, Trials, TrialsForm, arms};
+use crate::components::{
+    Binding, Button, Icon, all, file_button, fold, hint, live, maybe, number, problem, row, section, select, switch,
+    tag, text_area, watch, when, whole_number,
+};
+use crate::features::connection::Connection;
+use crate::features::lab::Setup;
+use crate::features::links::code_approval;
+use crate::features::notices::{Notices, Topic};
+use crate::features::tools::Worlds;
+use crate::features::undo::Undo;
+
+const FAULTS: [(&str, Faults); 4] = [
+    ("None", Faults::None),
+    ("Flaky tools", Faults::Flaky),
+    ("Lost replies", Faults::LostReplies),
+    ("As in the Lab", Faults::FromLab),
+];
+
+pub fn view(
+    trials: &'static Trials,
+    setup: &'static Setup,
+    connection: &'static Connection,
+    notices: &'static Notices,
+) -> AnyView {
+    let form = trials.form.binding();
+    let start = move |each_defence| {
+        spawn_local(async move {
+            let refusal = trials.start(*connection, each_defence).await.err();
+            notices.set(Topic::Starting, refusal.map(|cause| format!("The trials cannot start: {cause}.")));
+        });
+    };
+    let buttons = move |running| {
+        if running {
+            return Button::new("Stop").icon(Icon::Stop).on_click(move || trials.stop());
+        }
+        let button = |label| Button::new(label).disabled(move || connection.model().is_none());
+        all([
+            button("Run trials").icon(Icon::Play).class("primary").on_click(move || start(false)),
+            button("Measure each defence").icon(Icon::Shield).on_click(move || start(true)),
+            file_button(
+                "Open results",
+                &results_file::FORMAT,
+                Rc::new(move |_, text| trials.open_file(text)),
+                notices.about_files(),
+            ),
+        ])
+    };
+    let size = move || {
+        let Ok(batch) = trials.form.with(|form| form.batch(setup, *connection)) else { return maybe(None) };
+        let last = batch.arms.last().map(|arm| arm.policy.clone()).unwrap_or_default();
+        let each = batch.questions.len() * batch.repeats * (last.defences.len() + 1);
+        hint(&format!(
+            "{} on {}. Measuring each defence of {} takes {}.",
+            count(batch.size(), "run"),
+            batch.model.label(),
+            last.name(),
+            thousands(each)
+        ))
+    };
+    all([
+        tag(
+            "div",
+            "trial-form",
+            [
+                question_set(trials, setup.shelf.worlds, notices, &form),
+                arms::view(setup, connection, notices.undo, &form),
+                conditions(trials, setup, &form),
+            ],
+        ),
+        watch(
+            move || trials.form.with(|form| form.tools_brought(setup)),
+            move |tools| code_approval::requests(setup.shelf, &tools),
+        ),
+        row([watch(move || trials.running.get().is_some(), buttons)]),
+        live(size),
+    ])
+}
+
+fn question_set(
+    trials: &'static Trials,
+    worlds: Worlds,
+    notices: &'static Notices,
+    form: &Binding<TrialsForm>,
+) -> AnyView {
+    let (signal, group) = (trials.form, form.field(|it| &mut it.group));
+    let load = move |name: &str, text: &str| {
+        let own = QuestionSet { source: name.into(), questions: questions::read(text)? };
+        use_questions(trials, notices.undo, own);
+        Ok(())
+    };
+    let groups = move || {
+        signal.with(|form| {
+            distinct([String::new()].into_iter().chain(form.questions(worlds).into_iter().map(|it| it.group)))
+        })
+    };
+    let choice = move |groups: Vec<String>| {
+        let (names, known) =
+            (groups.iter().map(|it| if it.is_empty() { "All" } else { it }.to_owned()).collect(), groups.clone());
+        select(
+            "Group",
+            names,
+            group.map(
+                move |group| known.iter().position(|it| *it == group).unwrap_or(0),
+                move |group, chosen| *group = groups.get(chosen).cloned().unwrap_or_default(),
+            ),
+        )
+    };
+    let restore = move || {
+        let own = signal.update(|form| form.own.take());
+        signal.update(|form| form.choose(None));
+        notices.undo.offer("Your own questions were put away.", move || signal.update(|form| form.choose(own)));
+    };
+    let built_in = when(
+        move || signal.with(|form| form.own.is_some()),
+        move || Button::new("Use the built-in set").class("small quiet").on_click(restore),
+    );
+    section(
+        "Questions",
+        [
+            world_choice(worlds, form),
+            live(move || {
+                let (number, source) = signal.with(|form| (form.questions(worlds).len(), form.source().to_owned()));
+                hint(&format!("{} from {source}.", count(number, "question")))
+            }),
+            watch(groups, choice),
+            whole_number("Trials each", 1..=1000, form.field(|it| &mut it.repeats)),
+            row([file_button("Load your own", &questions::FORMAT, Rc::new(load), notices.about_files()), built_in]),
+            fold("Type your own", move || typed(trials, notices.undo)),
+        ],
+    )
+}
+
+fn world_choice(worlds: Worlds, form: &Binding<TrialsForm>) -> AnyView {
+    let names = move || worlds.all().into_iter().map(|suite| suite.world.name.clone());
+    let chosen = form.map(
+        move |form| names().position(|name| name == form.world).map_or(0, |position| position + 1),
+        move |form, chosen: usize| {
+            form.world = chosen.checked_sub(1).and_then(|position| names().nth(position)).unwrap_or_default();
+            form.group.clear();
+        },
+    );
+    select("World", [sample::NAME.into()].into_iter().chain(names()).collect(), chosen)
+}
+
+/// Makes these the questions of the next batch. If they replace others of the user's own, Undo brings those back.
+fn use_questions(trials: &'static Trials, undo: Undo, new: QuestionSet) {
+    let replaced = trials.form.with(|form| form.own.clone()).filter(|own| own.questions != new.questions);
+    trials.form.update(|form| form.choose(Some(new)));
+    if let Some(own) = replaced {
+        let said = format!("Replaced the questions from {}.", own.source);
+        undo.offer(said, move || trials.form.update(|form| form.choose(Some(own))));
+    }
+}
+
+fn typed(trials: &'static Trials, undo: Undo) -> AnyView {
+    let (form, refusal) = (trials.form.binding(), Binding::new(None::<String>));
+    let (area, refused) =
+        (text_area("Questions, one to a line", "", 5, form.field(|it| &mut it.typed)), refusal.clone());
+    let take = move |questions| {
+        use_questions(trials, undo, QuestionSet { source: "what you typed".into(), questions });
+    };
+    let apply = move || {
+        let read = trials.form.with(|form| questions::read(&form.typed));
+        refusal.set(read.map(&take).err().map(|error| format!("They cannot be used: {error}.")));
+    };
+    tag(
+        "div",
+        "stack",
+        [
+            area,
+            hint("After a question, => and what its answer must have. For example: Weather in Paris? => 16; rainy"),
+            watch(move || refused.get(), |cause| maybe(cause.map(|cause| problem(&cause)))),
+            row([Button::new("Use these questions").class("small").on_click(apply)]),
+        ],
+    )
+}
+
+fn conditions(trials: &'static Trials, setup: &'static Setup, form: &Binding<TrialsForm>) -> AnyView {
+    let faults = form.map(
+        |form| FAULTS.iter().position(|(_, it)| *it == form.faults).unwrap_or(0),
+        |form, chosen| form.faults = FAULTS.get(chosen).map_or(form.faults, |(_, it)| *it),
+    );
+    let (offered, allowed) = (form.field(|it| &mut it.with_servers), form.field(|it| &mut it.with_real_writes));
+    let servers = move || {
+        let warning = "Every trial then really calls tools that change things. Otherwise they are refused.";
+        all([switch("Use the MCP servers", "", offered.clone()), switch("Allow real writes", warning, allowed.clone())])
+    };
+    let rate = form.field(|it| &mut it.fault_rate);
+    section(
+        "Conditions",
+        [
+            select("Faults", FAULTS.map(|(name, _)| name.to_owned()).into(), faults),
+            when(
+                move || trials.form.with(|form| matches!(form.faults, Faults::Flaky | Faults::LostReplies)),
+                move || number("Failure rate", 0.0..=1.0, 0.1, rate.clone()),
+            ),
+            whole_number("Seed of the batch", 0..=u32::MAX, form.field(|it| &mut it.seed)),
+            when(move || !setup.servers.saved().get().is_empty(), servers),
+            whole_number("Trials at once", 1..=16, form.field(|it| &mut it.at_once)),
+            hint("Every arm gets the same seeds. Several at once help if the server allows it."),
+        ],
+    )
+}

@@ -1,0 +1,165 @@
+//! What the next batch of trials is to run.
+
+use std::sync::LazyLock;
+
+use leptos::prelude::*;
+use rebound_base::distinct;
+use rebound_base::versioned::Format;
+use rebound_core::config::{Example, Fault, FaultKind, Outage, OwnTool, Policy, Preset, Scenario, Trigger};
+use rebound_core::tools::mcp::{McpServer, Trust};
+use rebound_demo::bundled;
+use rebound_eval::trials::arm::Arm;
+use rebound_eval::trials::batch::Batch;
+use rebound_eval::trials::questions;
+use rebound_eval::trials::questions::Question;
+use serde::{Deserialize, Serialize};
+
+use super::ExtraArm;
+use crate::features::connection::Connection;
+use crate::features::lab::Setup;
+use crate::features::tools::Worlds;
+use crate::settings::Kept;
+
+pub const FORMAT: Format = Format { name: "trial-settings", version: 1, limit_mb: 5 };
+
+static BUILT_IN: LazyLock<Vec<Question>> = LazyLock::new(|| questions::read(bundled::QUESTIONS).unwrap_or_default());
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct QuestionSet {
+    pub source: String,
+    pub questions: Vec<Question>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct TrialsForm {
+    /// Empty for the sample world.
+    pub world: String,
+    /// `None` for the world's built-in set.
+    pub own: Option<QuestionSet>,
+    pub typed: String,
+    /// Empty for every question.
+    pub group: String,
+    pub presets: Vec<Preset>,
+    /// Adds the Lab's own mix of defences as an arm.
+    pub custom: bool,
+    pub extra_arms: Vec<ExtraArm>,
+    pub repeats: u32,
+    pub at_once: u32,
+    /// For an arm that has Learn from failures.
+    pub with_notes: bool,
+    pub faults: Faults,
+    pub fault_rate: f64,
+    pub seed: u32,
+    pub with_servers: bool,
+    /// Never saved, so that it is chosen afresh for each visit.
+    #[serde(skip)]
+    pub with_real_writes: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Faults {
+    None,
+    Flaky,
+    LostReplies,
+    FromLab,
+}
+
+impl Default for TrialsForm {
+    fn default() -> Self {
+        Self {
+            world: String::new(),
+            own: None,
+            typed: String::new(),
+            group: String::new(),
+            presets: vec![Preset::Basic, Preset::Guarded],
+            custom: false,
+            extra_arms: Vec::new(),
+            repeats: 3,
+            at_once: 1,
+            with_notes: false,
+            faults: Faults::None,
+            fault_rate: 0.3,
+            seed: 1,
+            with_servers: false,
+            with_real_writes: false,
+        }
+    }
+}
+
+impl Kept for TrialsForm {}
+
+impl TrialsForm {
+    /// A world with no cases is asked its examples.
+    pub fn questions(&self, worlds: Worlds) -> Vec<Question> {
+        let asked = |example: &Example| Question { question: example.question.clone(), ..Question::default() };
+        match (&self.own, worlds.get(&self.world)) {
+            (Some(own), _) => own.questions.clone(),
+            (None, Some(suite)) if suite.cases.is_empty() => suite.world.examples.iter().map(asked).collect(),
+            (None, Some(suite)) => suite.cases.clone(),
+            (None, None) => BUILT_IN.clone(),
+        }
+    }
+
+    pub fn source(&self) -> &str {
+        self.own.as_ref().map_or("the built-in set", |own| &own.source)
+    }
+
+    pub fn servers(&self, setup: &Setup) -> Vec<McpServer> {
+        let trust = if self.with_real_writes { Trust::All } else { Trust::Only(Vec::new()) };
+        let servers = setup.servers_for_a_run().into_iter().filter(|_| self.with_servers);
+        servers.map(|server| McpServer { trust: trust.clone(), ..server }).collect()
+    }
+
+    /// Those of its worlds and of a link, which may still need the user's consent.
+    pub fn tools_brought(&self, setup: &Setup) -> Vec<OwnTool> {
+        let names = [self.world.as_str()].into_iter().chain(self.extra_arms.iter().filter_map(ExtraArm::world));
+        let in_worlds =
+            names.filter_map(|name| setup.shelf.worlds.get(name)).flat_map(|suite| suite.world.tools.clone());
+        let lent = setup.borrowed.get().into_iter().flat_map(|lab| lab.scenario.own_tools);
+        distinct(in_worlds.chain(lent))
+    }
+
+    pub fn choose(&mut self, own: Option<QuestionSet>) {
+        (self.own, self.group) = (own, String::new());
+    }
+
+    pub fn batch(&self, setup: &Setup, connection: Connection) -> Result<Batch, String> {
+        let model = connection.model().ok_or("no model is connected")?;
+        let world = setup.shelf.worlds.get(&self.world);
+        let lab = setup.scenario_in(world.as_deref());
+        let presets = Preset::ALL.into_iter().filter(|preset| self.presets.contains(preset));
+        let presets = presets.map(|preset| Policy { defences: preset.defences(), limits: lab.policy.limits });
+        let custom = Some(lab.policy.clone()).filter(|policy| self.custom && policy.preset().is_none());
+        let (faults, outage) = match self.faults {
+            Faults::None => (Vec::new(), Outage::default()),
+            Faults::Flaky => (vec![Fault::new(FaultKind::Flaky, Trigger::Rate(self.fault_rate))], Outage::default()),
+            Faults::LostReplies => {
+                (vec![Fault::new(FaultKind::ReplyLost, Trigger::Rate(self.fault_rate))], Outage::default())
+            }
+            Faults::FromLab => (lab.faults.clone(), lab.outage),
+        };
+        let mut arms: Vec<Arm> = presets.chain(custom).map(Arm::from).collect();
+        let last = arms.last().map_or_else(|| lab.policy.clone(), |arm| arm.policy.clone());
+        for extra in &self.extra_arms {
+            arms.push(extra.arm(last.clone(), connection, setup.shelf.worlds)?);
+        }
+        if let Some(tool) = self.tools_brought(setup).iter().find(|tool| !setup.shelf.is_trusted(tool)) {
+            return Err(format!("{} has code that you have not allowed yet", tool.name));
+        }
+        let notes =
+            if self.with_notes { setup.notebook.with(|notebook| notebook.best(&lab.world)) } else { Vec::new() };
+        Ok(Batch {
+            questions: self
+                .questions(setup.shelf.worlds)
+                .iter()
+                .filter(|it| self.group.is_empty() || it.group == self.group)
+                .cloned()
+                .collect(),
+            arms,
+            repeats: self.repeats as usize,
+            base: Scenario { faults, outage, seed: self.seed, notes, ..lab },
+            model,
+        })
+    }
+}

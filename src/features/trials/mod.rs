@@ -1,0 +1,17 @@
+//! The Trials page.
+
+mod arms;
+mod charts;
+mod extra_arm;
+mod findings;
+mod form;
+mod form_state;
+mod grid;
+pub mod state;
+mod view;
+
+pub use extra_arm::{Difference, ExtraArm};
+pub use form_state::{Faults, QuestionSet, TrialsForm};
+pub use grid::inspector;
+pub use state::{MOST_BATCHES, SavedBatch, Stint, Trials, runner};
+pub use view::page;

@@ -1,0 +1,148 @@
+//! The Trials page.
+
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+use rebound_base::secrets::Masker;
+use rebound_base::text::list;
+use rebound_base::time::Clock;
+use rebound_core::report::faults;
+use rebound_demo::sample::catalogue;
+use rebound_eval::export::MaskedResults;
+use rebound_eval::trials::batch::Batch;
+use rebound_eval::trials::results::{DEMO_CAVEAT, Results};
+use rebound_eval::trials::{results_csv, results_file};
+
+use super::{MOST_BATCHES, SavedBatch, Stint, Trials, charts, findings, form, grid};
+use crate::components::{
+    Button, Icon, all, bind, hint, live, maybe, problem, progress, row, said, select, tag, watch, when,
+};
+use crate::features::connection::Connection;
+use crate::features::export::Download;
+use crate::features::lab::Setup;
+use crate::features::links::banner;
+use crate::features::notices::Notices;
+use crate::features::shell::Navigation;
+use crate::features::{connection, export};
+use crate::platform::clock::BrowserClock;
+use crate::platform::intl;
+
+pub fn page(
+    trials: &'static Trials,
+    setup: &'static Setup,
+    connection: &'static Connection,
+    navigation: &'static Navigation,
+    notices: &'static Notices,
+) -> AnyView {
+    trials.restore();
+    let report = move |_| {
+        maybe(
+            trials
+                .results
+                .with(|results| results.as_ref().map(|results| results.batch.clone()))
+                .map(|batch| report(trials, connection, navigation, &batch)),
+        )
+    };
+    let content = [
+        said("h2", "title", "Trials"),
+        said(
+            "p",
+            "lead",
+            "One run proves little. Ask every question several times in each arm, with the same seeds, and count the right answers.",
+        ),
+        connection::diagnosis(connection, navigation),
+        banner::reminder(setup, "Trials take its prompt, limits and tools, and leave your servers out."),
+        form::view(trials, setup, connection, notices),
+        watch(move || trials.saved.with(|saved| saved.newest_first.clone()), move |saved| history(trials, saved)),
+        watch(move || trials.shown.get(), report),
+    ];
+    tag("div", "scroller", [tag("div", "sheet broad", content)])
+}
+
+fn history(trials: &'static Trials, saved: Vec<SavedBatch>) -> AnyView {
+    let choice = move |saved: Vec<SavedBatch>| {
+        let name =
+            |it: &SavedBatch| format!("{} {}: {}", intl::day_of(it.started), intl::time_of(it.started), it.title);
+        let (names, listed) = (saved.iter().map(name).collect(), saved.clone());
+        let chosen = bind(
+            move || listed.iter().position(|it| Some(it) == trials.shown.get().as_ref()).unwrap_or(0),
+            move |position| saved.get(position).map_or((), |batch| spawn_local(trials.look_at(batch.clone()))),
+        );
+        row([select("Batch", names, chosen), hint(&format!("The last {MOST_BATCHES} are kept in this browser."))])
+    };
+    let has_choice = saved.len() > 1;
+    when(move || has_choice && trials.running.get().is_none(), move || choice(saved.clone()))
+}
+
+fn report(
+    trials: &'static Trials,
+    connection: &'static Connection,
+    navigation: &'static Navigation,
+    batch: &Batch,
+) -> AnyView {
+    let results = trials.results;
+    let drawn = move |draw: fn(&'static Trials, &Results) -> AnyView| {
+        live(move || maybe(results.with(|it| it.as_ref().map(|it| draw(trials, it)))))
+    };
+    let export = move |label, name: &'static str, media_type, write: fn(&Results) -> String| {
+        let write = move |masker: &mut Masker| {
+            let masked = results.with(|it| it.as_ref().map(|it| MaskedResults::of(it, masker.clone())));
+            let masked = masked.ok_or("the results are no longer open")??;
+            *masker = masked.masker;
+            Ok(Download { name, media_type, text: write(&masked.results) })
+        };
+        export::button(Button::new(label).icon(Icon::Download).class("small"), connection, Box::new(write))
+    };
+    let is_unfinished =
+        move || trials.running.get().is_none() && results.with(|it| it.as_ref().is_some_and(|it| !it.is_complete()));
+    let mut faults = faults::faults(&batch.base, &catalogue());
+    faults.extend(batch.questions.iter().any(|it| !it.faults.is_empty()).then(|| "each question's own faults".into()));
+    let staged = if faults.is_empty() { "no faults".into() } else { format!("injected: {}", faults.join("; ")) };
+    all([
+        said("h2", "title", "Results"),
+        hint(&format!("{} · sample data · {staged} · seed {}", batch.model.label(), batch.base.seed)),
+        maybe(
+            Some(faults::switched_off(&batch.base))
+                .filter(|off| !off.is_empty())
+                .map(|off| problem(&format!("Off in the Lab: {}.", list(off)))),
+        ),
+        maybe(batch.model.demo.then(|| problem(DEMO_CAVEAT))),
+        drawn(status),
+        when(
+            move || {
+                is_unfinished()
+                    && !trials.is_running_elsewhere()
+                    && trials.shown.with(|it| it.as_ref().is_some_and(|it| !it.is_from_file))
+            },
+            move || row([Button::new("Continue").icon(Icon::Play).on_click(move || trials.resume(*connection))]),
+        ),
+        drawn(|_, results| all([findings::summary(results), charts::view(results)])),
+        findings::failures(trials, navigation),
+        grid::view(trials, navigation, batch),
+        row([
+            export("Export JSON", "rebound-trials.json", "application/json", |results| {
+                results_file::write(results, &catalogue())
+            }),
+            export("Export CSV", "rebound-trials.csv", "text/csv", results_csv::write),
+        ]),
+    ])
+}
+
+fn status(trials: &'static Trials, results: &Results) -> AnyView {
+    let (done, planned) = (results.trials.len(), results.batch.size());
+    if trials.is_running_elsewhere() {
+        return said(
+            "p",
+            "trial-status",
+            "Another tab is running this batch. All of its results show here when it ends.",
+        );
+    }
+    let Some(Stint { since, done_before }) = trials.running.get() else {
+        let halt = trials.halt.get().map(|halt| problem(&halt.to_string()));
+        return all([said("p", "trial-status", &rebound_eval::trials::progress::ended(done, planned)), maybe(halt)]);
+    };
+    let pace = BrowserClock.now().since(since).checked_div(done.saturating_sub(done_before) as u32);
+    all([
+        progress("Trials", done as f64 / planned as f64),
+        said("p", "trial-status", &rebound_eval::trials::progress::running(done, planned, pace)),
+    ])
+}

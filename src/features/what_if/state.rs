@@ -1,0 +1,141 @@
+//! The run that is being forked, the change, and how the two versions fare.
+
+use futures::FutureExt;
+use leptos::prelude::*;
+use rebound_base::time::Clock;
+use rebound_core::trace::{Conversation, Edited, Fork, Spot};
+use rebound_core::verdict::Verdict;
+use rebound_eval::fork;
+use rebound_eval::fork::Versions;
+
+use crate::components::Binding;
+use crate::features::background_job::Errand;
+use crate::features::history::Library;
+use crate::features::runs::{Launcher, Thread};
+use crate::features::shell::{Dialog, Navigation, Page};
+use crate::platform::clock::BrowserClock;
+
+const REPEATS: usize = 10;
+
+pub struct WhatIf {
+    pub original: Thread,
+    pub fork: Binding<Fork>,
+    pub text: Binding<String>,
+    /// What was typed for the other changes of this card, in case the user turns back to one.
+    drafts: StoredValue<Vec<(Edited, String)>>,
+    /// For each repeat, whether the original and the fork ended well.
+    pub outcomes: RwSignal<Vec<(bool, bool)>>,
+    pub repeating: Errand,
+    /// With the id of the fork's conversation.
+    made: RwSignal<Option<(String, Versions)>>,
+    library: &'static Library,
+    launcher: &'static Launcher,
+    navigation: &'static Navigation,
+}
+
+impl WhatIf {
+    pub fn new(library: &'static Library, launcher: &'static Launcher, navigation: &'static Navigation) -> Self {
+        let fork = Binding::new(Fork { parent: String::new(), at: Spot::Iteration(0), edited: Edited::Reply });
+        let (outcomes, repeating, made) = Default::default();
+        Self {
+            original: Thread::new(),
+            fork,
+            text: Binding::new(String::new()),
+            drafts: StoredValue::default(),
+            outcomes,
+            repeating,
+            made,
+            library,
+            launcher,
+            navigation,
+        }
+    }
+
+    /// For a card of run number `position` in `thread`. What was being typed for the same card is still there.
+    pub fn open(&self, thread: Thread, position: usize, at: Spot) {
+        let parent = thread.read(|conversation| conversation.before(position + 1));
+        if self.fork.get().at != at || self.original.read(|shown| *shown != parent) {
+            let title =
+                if thread.shows(&self.library.chat.shown()) { self.library.title() } else { parent.default_title() };
+            let likeliest = parent.runs().last().and_then(|run| fork::choices(run, at).into_iter().next());
+            self.original.show_copy(parent);
+            self.fork.update(|fork| (fork.parent, fork.at) = (title, at));
+            self.drafts.set_value(Vec::new());
+            self.edit(likeliest.unwrap_or(Edited::Reply));
+            self.repeating.stop();
+            self.made.set(None);
+        }
+        self.show();
+    }
+
+    pub fn show(&self) {
+        self.navigation.dialog.set(Some(Dialog::WhatIf));
+    }
+
+    /// Turns to another change of the same card, and keeps what was typed for this one.
+    pub fn choose(&self, edited: Edited) {
+        let draft = untrack(|| (self.fork.get().edited, self.text.get()));
+        self.drafts.update_value(|drafts| {
+            drafts.retain(|(other, _)| *other != draft.0);
+            drafts.push(draft);
+        });
+        self.edit(edited);
+    }
+
+    /// Fills the editor for a change: with its draft, or else with what the run has in that place.
+    fn edit(&self, edited: Edited) {
+        let at = untrack(|| self.fork.get().at);
+        let draft = self.drafts.get_value().into_iter().find(|(other, _)| *other == edited).map(|(_, text)| text);
+        let present = || untrack(|| self.original.last_run()).map(|run| fork::present_text(&run, at, &edited));
+        self.text.set(draft.or_else(present).unwrap_or_default());
+        self.fork.update(|fork| fork.edited = edited);
+    }
+
+    /// The fork, while it is the conversation in the chat.
+    pub fn shown_fork(&self) -> Option<Thread> {
+        let is_shown = self.made.with(|made| made.as_ref().is_some_and(|(id, _)| *id == self.library.current_id.get()));
+        is_shown.then_some(self.library.chat)
+    }
+
+    pub fn go_on(&self) -> Result<(), String> {
+        let parent = self.original.read(|parent| self.launcher.ready_again(parent))?;
+        let versions = fork::versions(&parent, self.fork.get(), &self.text.get())?;
+        let change = versions
+            .changed
+            .runs()
+            .last()
+            .and_then(|run| rebound_eval::fork::descriptions::change(&run.start))
+            .unwrap_or_default();
+        let title = format!("What if: {change} ({})", parent.default_title());
+        let fork = versions.changed.brought_up_to(BrowserClock.now());
+        self.launcher.link_in_use().inspect(|link| link.include(&fork));
+        let save = self.library.adopt(title, fork);
+        self.launcher.resume(self.library.chat, Box::new(save));
+        self.repeating.stop();
+        self.outcomes.set(Vec::new());
+        self.made.set(Some((self.library.current_id.get(), versions)));
+        self.navigation.go_behind_dialog(Page::Chat);
+        Ok(())
+    }
+
+    pub fn repeat(&'static self) {
+        let Some((_, versions)) = self.made.get() else { return };
+        let Some(runner) = versions.changed.runs().last().map(|run| self.launcher.runner_like(&run.start)) else {
+            return;
+        };
+        self.outcomes.set(Vec::new());
+        let work = async move {
+            let ends_well = async |begun: Conversation| {
+                Ok(runner.finish(begun, None).await?.verdict().is_some_and(Verdict::is_good))
+            };
+            for repeat in 0..REPEATS {
+                let [original, changed] = versions.reseeded(repeat);
+                let outcome = (ends_well(original).await?, ends_well(changed).await?);
+                self.outcomes.update(|outcomes| outcomes.push(outcome));
+                Errand::pause().await;
+            }
+            Ok(())
+        };
+        self.repeating.start(work.boxed_local());
+    }
+}

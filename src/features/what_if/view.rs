@@ -1,0 +1,96 @@
+//! What if…: the change, and then the fork beside its original.
+
+use leptos::prelude::*;
+use rebound_core::config::Defence;
+use rebound_core::trace::{Edited, Run, Spot};
+use rebound_eval::fork;
+use rebound_eval::fork::descriptions::{place, subject};
+use rebound_eval::trials::paired_comparison::Paired;
+
+use super::WhatIf;
+use crate::components;
+use crate::components::{
+    Binding, Button, Icon, all, bind, hint, live, maybe, row, said, select, text_area, watch, when,
+};
+use crate::features::connection::Connection;
+use crate::features::links::code_approval;
+use crate::features::tools::Shelf;
+use crate::features::{background_job, compare};
+
+pub fn view(what_if: &'static WhatIf, connection: &'static Connection, shelf: &'static Shelf) -> AnyView {
+    let (Some(run), at) = (what_if.original.last_run(), what_if.fork.get().at) else { return maybe(None) };
+    let card = run.call_at(at).map(|call| format!(": {}", call.signature())).unwrap_or_default();
+    let refusal = Binding::new(None);
+    let refused = components::refusal(&refusal);
+    let go_on = move || refusal.set(what_if.go_on().err().map(|cause| format!("It cannot go on: {cause}.")));
+    let outcome = move |generation: Option<u32>| {
+        let fork = what_if.shown_fork().filter(|_| generation.is_some());
+        maybe(fork.map(|fork| all([repeats(what_if), compare::beside(connection, [what_if.original, fork], "Fork")])))
+    };
+    all([
+        said("p", "asked", run.question()),
+        hint(&format!("From {}{card}. No earlier call is run again. The fork is a new conversation.", place(at))),
+        code_approval::requests(shelf, &run.start.scenario.own_tools),
+        row([choice(what_if, &run, at)]),
+        watch(move || what_if.fork.get().edited, move |edited| editor(what_if, &edited)),
+        row([
+            Button::new("Go on from here").icon(Icon::Play).class("primary").on_click(go_on),
+            when(move || what_if.shown_fork().is_some(), move || repeat_button(what_if)),
+        ]),
+        refused,
+        watch(move || what_if.shown_fork().map(|fork| fork.generation.get()), outcome),
+    ])
+}
+
+fn choice(what_if: &'static WhatIf, run: &Run, at: Spot) -> AnyView {
+    let (on, off): (Vec<Defence>, Vec<Defence>) =
+        Defence::ALL.into_iter().partition(|defence| run.policy().has(*defence));
+    let choices: Vec<Edited> =
+        fork::choices(run, at).into_iter().chain(off.into_iter().chain(on).map(Edited::Defence)).collect();
+    let name = |edited: &Edited| match edited {
+        Edited::Defence(it) => format!("{}: {}", it.name(), if run.policy().has(*it) { "off" } else { "on" }),
+        other => subject(other).replacen("the", "The", 1),
+    };
+    let (names, listed) = (choices.iter().map(name).collect(), choices.clone());
+    let chosen = bind(
+        move || listed.iter().position(|edited| *edited == what_if.fork.get().edited).unwrap_or(0),
+        move |position| choices.get(position).map_or((), |edited| what_if.choose(edited.clone())),
+    );
+    select("Change", names, chosen)
+}
+
+fn editor(what_if: &'static WhatIf, edited: &Edited) -> AnyView {
+    let note = match edited {
+        Edited::Defence(defence) => return hint(defence.explanation()),
+        Edited::Result | Edited::Error => "Whatever the call did to the world stays done.",
+        Edited::Reply => r#"Write an answer, or calls, one to a line: {"name": "…", "arguments": {…}}"#,
+        Edited::Description(_) | Edited::System => "The model is asked again, from the start of this iteration.",
+    };
+    all([text_area("In its place", "mono", 3, what_if.text.clone()), hint(note)])
+}
+
+fn repeat_button(what_if: &'static WhatIf) -> AnyView {
+    let start = move || Button::new("Run ten times").icon(Icon::Retry).on_click(move || what_if.repeat());
+    background_job::control(what_if.repeating, "Stop the repeats", start)
+}
+
+fn repeats(what_if: &'static WhatIf) -> AnyView {
+    let tally = move || {
+        let outcomes = what_if.outcomes.get();
+        let paired: Paired = outcomes.iter().copied().collect();
+        let Some(sentence) = paired.sentence("The original", "The fork") else {
+            return maybe(None);
+        };
+        let (original, fork) = (outcomes.iter().filter(|it| it.0).count(), outcomes.iter().filter(|it| it.1).count());
+        let counts =
+            format!("Clean or recovered: the original in {original} of {0}, the fork in {fork} of {0}.", paired.pairs);
+        let is_scripted = what_if.shown_fork().and_then(|fork| fork.last_run()).is_some_and(|run| run.start.model.demo);
+        all([
+            said("p", "difference", &format!("{counts} {}", sentence.replace(" The ", " the "))),
+            maybe(
+                is_scripted.then(|| hint("The demo model is a script, so only the faults differ from seed to seed.")),
+            ),
+        ])
+    };
+    live(tally)
+}

@@ -1,0 +1,24 @@
+//! What is left to do after a panic. The wasm instance cannot go on, so this uses neither Leptos nor any state.
+
+use super::window::Storage;
+
+const MARKER: &str = "rebound.crashed";
+
+/// Reveals the notice that `index.html` holds ready.
+pub fn install_hook() {
+    std::panic::set_hook(Box::new(|panic| {
+        log::error!("{panic}");
+        Storage::Tab.set(MARKER, "yes").ok();
+        let element = |id| web_sys::window()?.document()?.get_element_by_id(id);
+        if let (Some(notice), Some(detail)) = (element("crash"), element("crash-detail")) {
+            detail.set_text_content(Some(&panic.to_string()));
+            notice.remove_attribute("hidden").ok();
+        }
+    }));
+}
+
+/// Whether this tab's last page ended in a panic. It is true only once.
+pub fn take_marker() -> bool {
+    let crashed = Storage::Tab.get(MARKER).is_some_and(|marker| !marker.is_empty());
+    crashed && Storage::Tab.set(MARKER, "").is_ok()
+}
