@@ -1,17 +1,17 @@
 //! What the user has chosen, as it is kept in the browser. docs/file-formats.md describes it.
 
-use rebound_base::versioned::Format;
-use rebound_core::config::{OwnTool, Scenario};
+use rebound_base::versioned::FileFormat;
+use rebound_core::config::{CustomTool, Scenario};
 use rebound_demo::memory::Memory;
-use rebound_eval::tool_notes::Notebook;
+use rebound_eval::tool_notes::ToolNotes;
 use rebound_llm::Sampling;
 use rebound_llm::server::DEFAULT_ADDRESS;
 use serde::{Deserialize, Serialize};
 
-pub const SETTINGS: Format = Format { name: "settings", version: 3, limit_mb: 5 };
-pub const OWN_TOOLS: Format = Format { name: "tools", version: 3, limit_mb: 5 };
-pub const NOTES: Format = Format { name: "notes", version: 1, limit_mb: 1 };
-pub const MEMORY: Format = Format { name: "memory", version: 1, limit_mb: 5 };
+pub const SETTINGS: FileFormat = FileFormat { name: "settings", version: 3, limit_mb: 5 };
+pub const OWN_TOOLS: FileFormat = FileFormat { name: "tools", version: 3, limit_mb: 5 };
+pub const NOTES: FileFormat = FileFormat { name: "notes", version: 1, limit_mb: 1 };
+pub const MEMORY: FileFormat = FileFormat { name: "memory", version: 1, limit_mb: 5 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -49,13 +49,13 @@ pub struct OwnTools {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SavedTool {
-    pub tool: OwnTool,
+    pub tool: CustomTool,
     pub on: bool,
 }
 
 impl OwnTools {
     /// Replaces the tool that was named `old_name`, or else adds one that is on.
-    pub fn save(&mut self, old_name: Option<&str>, tool: OwnTool) -> Result<(), String> {
+    pub fn save(&mut self, old_name: Option<&str>, tool: CustomTool) -> Result<(), String> {
         if self.tools.iter().any(|saved| saved.tool.name == tool.name && Some(tool.name.as_str()) != old_name) {
             return Err(format!("you already have a tool named {}", tool.name));
         }
@@ -106,7 +106,7 @@ pub trait Kept {
 impl Kept for OwnTools {}
 
 impl Kept for Memory {}
-impl Kept for Notebook {}
+impl Kept for ToolNotes {}
 
 impl Kept for Settings {
     fn upgrade_from_version_1(&mut self) {

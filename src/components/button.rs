@@ -7,7 +7,7 @@ use std::time::Duration;
 use leptos::ev::Event;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use rebound_base::versioned::{Format, ReadError};
+use rebound_base::versioned::{FileFormat, ReadError};
 use web_sys::HtmlInputElement;
 
 use super::{Binding, Icon, maybe, text};
@@ -114,7 +114,7 @@ pub fn copy_button(label: &str, content: Box<dyn Fn() -> Option<String>>) -> Any
 type Opener = Rc<dyn Fn(&str, &str) -> Result<(), ReadError>>;
 
 /// Reads a file and opens it, or gives a sentence that says why it could not be opened.
-pub async fn open_file(file: &gloo_file::File, format: &'static Format, open: Opener) -> Result<(), String> {
+pub async fn open_file(file: &gloo_file::File, format: &'static FileFormat, open: Opener) -> Result<(), String> {
     let opened = files::read(file, format).await.and_then(|text| untrack(|| open(&file.name(), &text)));
     opened.map_err(|error| format!("{} could not be opened: {error}.", file.name()))
 }
@@ -122,7 +122,7 @@ pub async fn open_file(file: &gloo_file::File, format: &'static Format, open: Op
 /// A button that picks one file. `report` gets a sentence that says why it could not be opened, or `None` if it was.
 pub fn file_button(
     label: &'static str,
-    format: &'static Format,
+    format: &'static FileFormat,
     open: Opener,
     report: Rc<dyn Fn(Option<String>)>,
 ) -> AnyView {

@@ -10,9 +10,9 @@ use super::{all, link, tag, watch};
 use crate::platform::lazy::door;
 
 /// Building and dropping a view both recurse, so anything deeper is flattened.
-const DEEPEST: usize = 12;
+const MAX_DEPTH: usize = 12;
 /// Tables with more stay text.
-const MOST_CELLS: usize = 5000;
+const MAX_CELLS: usize = 5000;
 
 type DrawPart = dyn Fn(usize, &str) -> AnyView + Send + Sync;
 
@@ -55,7 +55,7 @@ pub fn markdown(source: String, marked: Marked) -> AnyView {
 
 fn formatted(source: &str, marked: &Marked) -> AnyView {
     let mut options = Options::ENABLE_STRIKETHROUGH;
-    options.set(Options::ENABLE_TABLES, most_cells(source) <= MOST_CELLS);
+    options.set(Options::ENABLE_TABLES, most_cells(source) <= MAX_CELLS);
     let parser = Parser::new_ext(source, options);
     all(nodes(&mut TextMergeWithOffset::new(parser.into_offset_iter()), marked, 0, false))
 }
@@ -79,7 +79,7 @@ fn nodes<'a>(
     let (mut views, mut flattened) = (Vec::new(), 0usize);
     while let Some((event, span)) = events.next() {
         match event {
-            Event::Start(_) if depth >= DEEPEST => flattened += 1,
+            Event::Start(_) if depth >= MAX_DEPTH => flattened += 1,
             Event::End(_) if flattened > 0 => flattened -= 1,
             Event::End(_) => break,
             Event::Start(Tag::List(Some(first))) => views.push(numbered(first, span.start, events, marked, depth)),

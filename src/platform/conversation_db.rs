@@ -3,7 +3,7 @@
 use idb::{Database, ObjectStore, Transaction, TransactionMode};
 use rebound_base::time::Clock;
 use rebound_base::versioned::compact;
-use rebound_core::trace::stored::Header;
+use rebound_core::trace::stored::StoredHeader;
 use rebound_core::trace::{Entry, stored};
 use rebound_core::verdict::Verdict;
 use wasm_bindgen::JsValue;
@@ -24,7 +24,7 @@ pub struct Records {
 
 impl Records {
     /// Changes the header, unless it cannot be read.
-    pub fn edit_header(&mut self, change: impl FnOnce(&mut Header)) {
+    pub fn edit_header(&mut self, change: impl FnOnce(&mut StoredHeader)) {
         if let Ok(mut header) = stored::read_header(&self.header) {
             change(&mut header);
             self.header = header.json();
@@ -66,7 +66,7 @@ impl Archive {
     }
 
     /// The header alone, or `None` if it is missing or cannot be read.
-    pub async fn header(&self, id: &str) -> Option<Header> {
+    pub async fn header(&self, id: &str) -> Option<StoredHeader> {
         let (_transaction, headers, _) = self.begin(TransactionMode::ReadOnly).ok()?;
         stored::read_header(&text(&headers.get(JsValue::from(id)).ok()?.await.ok()??)).ok()
     }
@@ -83,7 +83,7 @@ impl Archive {
         let mut header = match headers.get(JsValue::from(id))?.await? {
             Some(stored) => stored::read_header(&text(&stored)).map_err(|_| StorageError::Conflict)?,
             None if saved > 0 => return Err(StorageError::Gone),
-            None => Header::new(title),
+            None => StoredHeader::new(title),
         };
         let already_stored = header.events.checked_sub(saved).ok_or(StorageError::Conflict)?;
         if already_stored > 0 {
@@ -115,13 +115,13 @@ impl Archive {
         if let Some(Ok(header)) =
             headers.get(JsValue::from(id))?.await?.map(|stored| stored::read_header(&text(&stored)))
         {
-            headers.put(&Header { title: title.into(), ..header }.json().into(), Some(&id.into()))?;
+            headers.put(&StoredHeader { title: title.into(), ..header }.json().into(), Some(&id.into()))?;
         }
         commit(transaction).await
     }
 
     /// Replaces the header, unless another tab has changed it since it was read as `expected`.
-    pub async fn replace_header(&self, id: &str, expected: &str, header: &Header) -> Result<(), StorageError> {
+    pub async fn replace_header(&self, id: &str, expected: &str, header: &StoredHeader) -> Result<(), StorageError> {
         let (transaction, headers, _) = self.begin(TransactionMode::ReadWrite)?;
         if headers.get(JsValue::from(id))?.await?.is_some_and(|stored| text(&stored) == expected) {
             headers.put(&header.json().into(), Some(&id.into()))?;

@@ -4,7 +4,7 @@ use futures::future::LocalBoxFuture;
 use futures::{StreamExt, stream};
 use gloo_net::http::{Method, RequestBuilder};
 use js_sys::{Object, Reflect, Uint8Array};
-use rebound_llm::server::diagnostics::{Obstacle, is_local, is_plain};
+use rebound_llm::server::diagnostics::{ConnectError, is_local, is_plain};
 use rebound_llm::transport::{Headers, Request, Response, Transport, TransportError};
 use wasm_bindgen::JsCast;
 use wasm_bindgen_futures::JsFuture;
@@ -77,7 +77,7 @@ impl Fetch {
     }
 
     /// For when an ordinary request got no response.
-    pub async fn diagnose(&self) -> Obstacle {
+    pub async fn diagnose(&self) -> ConnectError {
         let something_listens = self.is_listened_at("/api/version").await;
         let state = match permission("loopback-network").await {
             None => permission("local-network-access").await,
@@ -85,7 +85,7 @@ impl Fetch {
         };
         // A page that is itself on loopback needs no permission, whatever the browser reports.
         let is_denied = state == Some(PermissionState::Denied) && !is_local(&window::origin());
-        Obstacle::behind_failed_fetch(&self.base, something_listens, is_denied)
+        ConnectError::behind_failed_fetch(&self.base, something_listens, is_denied)
     }
 }
 

@@ -2,12 +2,12 @@
 
 use gloo_file::{Blob, File, ObjectUrl};
 use gloo_timers::callback::Timeout;
-use rebound_base::versioned::{Format, ReadError, damaged};
+use rebound_base::versioned::{FileFormat, ReadError, damaged};
 use wasm_bindgen::JsCast;
 use web_sys::HtmlAnchorElement;
 
 /// The size is checked before a byte is read.
-pub async fn read(file: &File, format: &Format) -> Result<String, ReadError> {
+pub async fn read(file: &File, format: &FileFormat) -> Result<String, ReadError> {
     format.check_size(file.size())?;
     gloo_file::futures::read_as_text(file).await.map_err(damaged)
 }

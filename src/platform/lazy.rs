@@ -5,9 +5,9 @@
 use std::rc::Rc;
 
 use rebound_base::versioned::ReadError;
-use rebound_core::config::Catalogue;
-use rebound_core::tools::mcp::{Channel, HttpChannel, Spawn};
-use rebound_core::trace::stored::Header;
+use rebound_core::config::ToolCatalogue;
+use rebound_core::tools::mcp::{HttpMcpClient, McpClient, Spawn};
+use rebound_core::trace::stored::StoredHeader;
 use rebound_core::trace::{Conversation, Entry, stored};
 use rebound_llm::transport::Transport;
 
@@ -35,10 +35,10 @@ macro_rules! door {
 
 pub(crate) use door;
 
-type ReadRecord = fn(&mut Conversation, &str, &[String], &dyn Catalogue) -> Result<Header, ReadError>;
+type ReadRecord = fn(&mut Conversation, &str, &[String], &dyn ToolCatalogue) -> Result<StoredHeader, ReadError>;
 type ReadEntries = fn(&str) -> Option<Vec<Entry>>;
-type OpenChannel = fn(Rc<dyn Transport>, Spawn) -> Rc<dyn Channel>;
+type OpenChannel = fn(Rc<dyn Transport>, Spawn) -> Rc<dyn McpClient>;
 
 door!(chats, record_reader: ReadRecord = stored::read_into);
 door!(chats, entries_reader: ReadEntries = |json| serde_json::from_str(json).ok());
-door!(mcp, mcp_client: OpenChannel = |transport, spawn| Rc::new(HttpChannel::new(transport, spawn)));
+door!(mcp, mcp_client: OpenChannel = |transport, spawn| Rc::new(HttpMcpClient::new(transport, spawn)));

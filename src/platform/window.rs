@@ -1,7 +1,7 @@
 //! Facts about the page, and its small services.
 
 use js_sys::Date;
-use rebound_llm::server::diagnostics::System;
+use rebound_llm::server::diagnostics::OperatingSystem;
 use wasm_bindgen::JsValue;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{Location, window};
@@ -70,8 +70,10 @@ pub fn replace_with(fragment: &str) {
     window().and_then(|window| window.history().ok()?.replace_state_with_url(&JsValue::NULL, "", Some(fragment)).ok());
 }
 
-pub fn system() -> System {
-    System::from_user_agent(&window().and_then(|window| window.navigator().user_agent().ok()).unwrap_or_default())
+pub fn system() -> OperatingSystem {
+    OperatingSystem::from_user_agent(
+        &window().and_then(|window| window.navigator().user_agent().ok()).unwrap_or_default(),
+    )
 }
 
 /// False if the browser refuses. An insecure origin has no clipboard at all.

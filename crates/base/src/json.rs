@@ -32,8 +32,8 @@ pub fn rewrite_strings(value: &mut Value, rewrite: &dyn Fn(&str) -> String) {
 }
 
 /// A value near serde_json's depth limit would parse here, and then not from inside a saved trace.
-pub fn too_deep(value: &Value, allowed: usize) -> bool {
-    let deeper = |inner| allowed == 0 || too_deep(inner, allowed - 1);
+pub fn is_too_deep(value: &Value, allowed: usize) -> bool {
+    let deeper = |inner| allowed == 0 || is_too_deep(inner, allowed - 1);
     match value {
         Value::Array(items) => items.iter().any(deeper),
         Value::Object(fields) => fields.values().any(deeper),
@@ -60,10 +60,10 @@ pub fn is_rounded_as_a_float(number: &Number) -> bool {
 /// measurement such as 5.97e24 has too few digits to be one.
 pub fn has_lost_digits(number: &Number) -> bool {
     const LARGEST_EXACT: f64 = (1_u64 << 53) as f64;
-    const MOST_DIGITS_OF_A_MEASUREMENT: usize = 12;
+    const MAX_DIGITS_OF_A_MEASUREMENT: usize = 12;
     let digits = |float: f64| float.abs().to_string().trim_end_matches('0').len();
     number.is_f64()
-        && number.as_f64().is_some_and(|it| it.abs() > LARGEST_EXACT && digits(it) > MOST_DIGITS_OF_A_MEASUREMENT)
+        && number.as_f64().is_some_and(|it| it.abs() > LARGEST_EXACT && digits(it) > MAX_DIGITS_OF_A_MEASUREMENT)
 }
 
 /// An object's fields by name. The map keeps the order in which they were written, and nothing that feeds the dice
@@ -94,6 +94,6 @@ pub fn is_equal(one: &Value, other: &Value) -> bool {
 }
 
 /// The items of the list under `key`, or none if there is no such list.
-pub fn listed<'a>(object: &'a Value, key: &str) -> &'a [Value] {
+pub fn array_at<'a>(object: &'a Value, key: &str) -> &'a [Value] {
     object.get(key).and_then(Value::as_array).map_or(&[], Vec::as_slice)
 }

@@ -29,7 +29,7 @@ const TERMS: [(&str, &str); 25] = [
 ];
 
 /// With the place first, so that it survives a long list of options being cut.
-pub fn plainly(error: &serde_json::Error) -> String {
+pub fn describe_json_error(error: &serde_json::Error) -> String {
     let whole = error.to_string();
     let cause = whole.rsplit_once(" at line ").map_or(whole.as_str(), |(cause, _)| cause);
     let cause = match cause.split_once("expected struct ").or_else(|| cause.split_once("expected enum ")) {

@@ -20,7 +20,7 @@ fn decomposed(text: &str) -> String {
 }
 
 /// Lower case, with accents removed.
-pub fn plain(text: &str) -> String {
+pub fn normalize(text: &str) -> String {
     if text.is_ascii() {
         return text.to_ascii_lowercase();
     }
@@ -34,7 +34,7 @@ fn straight_apostrophe(c: char) -> char {
 
 /// A name reduced to its letters and digits, so that `Crème-Brûlée` equals `creme brulee`.
 pub fn fold(name: &str) -> String {
-    plain(name).chars().filter(|c| c.is_alphanumeric()).collect()
+    normalize(name).chars().filter(|c| c.is_alphanumeric()).collect()
 }
 
 /// A text prepared for finding whole words and phrases in it.
@@ -42,8 +42,9 @@ pub struct Words(String);
 
 impl Words {
     pub fn of(text: &str) -> Self {
-        let plain = plain(text).replace("n't", " not");
-        let words: Vec<&str> = plain.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+        let normalize = normalize(text).replace("n't", " not");
+        let words: Vec<&str> =
+            normalize.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
         Self(format!(" {} ", words.join(" ")))
     }
 

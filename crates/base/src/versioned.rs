@@ -4,10 +4,10 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::json_error::plainly;
+use crate::json_error::describe_json_error;
 use crate::text::{clip, quote};
 
-pub struct Format {
+pub struct FileFormat {
     /// The `format` field, without its `rebound.` prefix.
     pub name: &'static str,
     pub version: u64,
@@ -54,7 +54,7 @@ struct Envelope<'a, T> {
     body: &'a T,
 }
 
-impl Format {
+impl FileFormat {
     pub fn wrap<'a, T: Serialize>(&self, body: &'a T) -> impl Serialize + 'a {
         Envelope { format: format!("rebound.{}", self.name), version: self.version, body }
     }
@@ -78,7 +78,7 @@ impl Format {
         upgrade: impl FnOnce(&mut T),
     ) -> Result<T, ReadError> {
         let (text, version) = self.check(text)?;
-        let mut read = serde_json::from_str(text).map_err(|error| damaged(plainly(&error)))?;
+        let mut read = serde_json::from_str(text).map_err(|error| damaged(describe_json_error(&error)))?;
         if version == 1 {
             upgrade(&mut read);
         }
@@ -94,7 +94,7 @@ impl Format {
             Ok(header) => header,
             Err(_) if text.trim().is_empty() => return Err(ReadError::Empty),
             Err(error) if error.is_data() => return Err(foreign("not stated".into())),
-            Err(error) => return Err(ReadError::NotJson(plainly(&error))),
+            Err(error) => return Err(ReadError::NotJson(describe_json_error(&error))),
         };
         match header.format.as_ref().and_then(Value::as_str) {
             Some(format) if format.strip_prefix("rebound.") == Some(self.name) => {}
@@ -131,7 +131,7 @@ pub fn pretty(value: &impl Serialize) -> String {
 }
 
 /// For a file that would be too large if it were indented.
-pub fn tight(value: &impl Serialize) -> String {
+pub fn compact_for_file(value: &impl Serialize) -> String {
     let json = compact(value);
     for_a_file(&json).map_or(json, |value| value.to_string())
 }

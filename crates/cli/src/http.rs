@@ -12,13 +12,13 @@ use reqwest::header::CONTENT_TYPE;
 use reqwest::redirect::Policy;
 use reqwest::{Client, Url};
 
-pub struct Http {
+pub struct HttpTransport {
     /// With no trailing slash.
     pub base: String,
     pub client: Client,
 }
 
-impl Http {
+impl HttpTransport {
     /// `base` is what a request's path follows.
     pub fn new(base: String) -> Result<Self> {
         let url = Url::parse(&base).ok().filter(|url| is_plain(&base) && matches!(url.scheme(), "http" | "https"));
@@ -38,7 +38,7 @@ impl Http {
     }
 }
 
-impl Transport for Http {
+impl Transport for HttpTransport {
     fn send(&self, request: Request) -> LocalBoxFuture<'_, Result<Response, TransportError>> {
         Box::pin(async move {
             let url = format!("{}{}", self.base, request.path);
@@ -86,7 +86,7 @@ mod tests {
     #[tokio::test]
     async fn headers_go_both_ways_and_a_redirect_is_not_followed() {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let http = Http::new(format!("http://{}", listener.local_addr().unwrap())).unwrap();
+        let http = HttpTransport::new(format!("http://{}", listener.local_addr().unwrap())).unwrap();
         let server = std::thread::spawn(move || {
             let (mut socket, _) = listener.accept().unwrap();
             let lines = BufReader::new(&socket).lines().map(Result::unwrap);

@@ -5,13 +5,13 @@ use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use rebound_base::versioned::{Format, ReadError};
-use rebound_core::config::{Catalogue, Scenario};
+use rebound_base::versioned::{FileFormat, ReadError};
+use rebound_core::config::{Scenario, ToolCatalogue};
 use rebound_eval::share_link;
 use rebound_eval::trials::results::Results;
 use rebound_eval::trials::results_file;
 
-pub fn open<T>(path: &Path, format: &Format, parse: impl FnOnce(&str) -> Result<T, ReadError>) -> Result<T> {
+pub fn open<T>(path: &Path, format: &FileFormat, parse: impl FnOnce(&str) -> Result<T, ReadError>) -> Result<T> {
     let read = || -> Result<T> {
         // A pipe has no size to ask for, so one byte too many is read instead.
         let mut bytes = Vec::new();
@@ -25,13 +25,13 @@ pub fn open<T>(path: &Path, format: &Format, parse: impl FnOnce(&str) -> Result<
 }
 
 /// From a file, or a link.
-pub fn scenario(given: &str, built_in: &dyn Catalogue) -> Result<Scenario> {
+pub fn scenario(given: &str, built_in: &dyn ToolCatalogue) -> Result<Scenario> {
     match given.rsplit('#').next().and_then(share_link::in_fragment) {
         Some(encoded) => share_link::decode(encoded.trim(), built_in).context("The link could not be opened"),
         None => open(Path::new(given), &share_link::FORMAT, |text| share_link::read(text, built_in)),
     }
 }
 
-pub fn results(path: &Path, built_in: &dyn Catalogue) -> Result<Results> {
+pub fn results(path: &Path, built_in: &dyn ToolCatalogue) -> Result<Results> {
     open(path, &results_file::FORMAT, |text| results_file::read(text, built_in))
 }

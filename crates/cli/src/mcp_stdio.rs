@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 use futures::future::LocalBoxFuture;
-use rebound_core::tools::mcp::{Channel, MOST_PAGES, McpError};
+use rebound_core::tools::mcp::{MAX_PAGES, McpClient, McpError};
 use rebound_llm::Arguments;
 use rmcp::model::ProtocolVersion;
 use rmcp::service::{ClientLifecycleMode, ClientServiceExt, RunningService};
@@ -12,9 +12,9 @@ use serde_json::{Value, json};
 use tokio::process::Command;
 
 /// The server ends when this is dropped. The SDK cancels a call whose future is dropped.
-pub struct Stdio(RunningService<RoleClient, ()>);
+pub struct StdioMcpClient(RunningService<RoleClient, ()>);
 
-impl Stdio {
+impl StdioMcpClient {
     /// No shell is involved, and it does not get the model server's key.
     pub async fn start(program: &str, arguments: &[String], key_variable: &str) -> Result<Self> {
         let mut command = Command::new(program);
@@ -27,10 +27,10 @@ impl Stdio {
     }
 }
 
-impl Channel for Stdio {
+impl McpClient for StdioMcpClient {
     fn list(&self) -> LocalBoxFuture<'_, Result<Vec<Value>, McpError>> {
         Box::pin(async {
-            let listed = self.0.list_all_tools_with_max_pages(MOST_PAGES).await.map_err(failure)?;
+            let listed = self.0.list_all_tools_with_max_pages(MAX_PAGES).await.map_err(failure)?;
             Ok(listed.items.iter().map(|tool| json!(tool)).collect())
         })
     }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use anyhow::{Context, Result, bail, ensure};
-use rebound_base::versioned::Format;
+use rebound_base::versioned::FileFormat;
 use same_file::{Handle, is_same_file};
 
 use crate::atomic_write;
@@ -15,11 +15,11 @@ use crate::atomic_write;
 /// How much of a file is read to tell whose it is.
 const OPENING_BYTES: u64 = 1 << 20;
 /// Linux follows no more symbolic links in a row than this either.
-const MOST_LINKS: usize = 40;
+const MAX_LINKS: usize = 40;
 
 /// One kind of file that the program writes.
 #[derive(Clone, Copy)]
-pub struct Kind {
+pub struct OutputKind {
     /// The flag that says where it goes.
     pub flag: &'static str,
     /// What it is called in a sentence.
@@ -59,7 +59,7 @@ impl Outputs {
     }
 
     /// Allows the file that a flag names. Its folder must exist, and take a new file.
-    pub fn file(&mut self, kind: Kind, path: &Path) -> Result<Destination> {
+    pub fn file(&mut self, kind: OutputKind, path: &Path) -> Result<Destination> {
         let destination = self.file_in_folder(kind, path)?;
         if let Some(place) = destination.file() {
             atomic_write::temporary_beside(place).with_context(|| cannot_write(path))?;
@@ -76,7 +76,7 @@ impl Outputs {
     }
 
     /// Allows a file in a folder that may not exist yet.
-    pub fn file_in_folder(&mut self, kind: Kind, path: &Path) -> Result<Destination> {
+    pub fn file_in_folder(&mut self, kind: OutputKind, path: &Path) -> Result<Destination> {
         let shown = path.display();
         ensure!(!path.is_dir(), "{shown} could not be written: it is a folder, and {} needs a file.", kind.flag);
         // Opening a named pipe to compare it would wait for its other end.
@@ -107,7 +107,7 @@ impl Outputs {
         }
     }
 
-    fn check_replaceable(&self, kind: Kind, path: &Path) -> Result<()> {
+    fn check_replaceable(&self, kind: OutputKind, path: &Path) -> Result<()> {
         ensure_not_in_use(path)?;
         let reason = match File::open(path).and_then(|file| Ok((file.metadata()?.permissions(), opening(file)?))) {
             _ if self.force => return Ok(()),
@@ -150,7 +150,7 @@ pub fn ensure_not_in_use(path: &Path) -> Result<()> {
 }
 
 /// Whether `opening` is the start of a JSON file in this format, however it is indented.
-pub fn opens_as(format: &Format, opening: &str) -> bool {
+pub fn opens_as(format: &FileFormat, opening: &str) -> bool {
     let tight: String = opening.trim_start_matches('\u{feff}').split_whitespace().take(4).collect();
     tight.starts_with(&format!("{{\"format\":\"rebound.{}\"", format.name))
 }
@@ -185,7 +185,7 @@ fn target(path: &Path) -> io::Result<Target> {
 /// The one name of the place that `path` leads to. Unlike `canonicalize`, it works for a place that does not exist yet.
 fn resolve(path: &Path) -> io::Result<PathBuf> {
     let mut place = std::path::absolute(path)?;
-    for _ in 0..MOST_LINKS {
+    for _ in 0..MAX_LINKS {
         let (Some(parent), Some(name)) = (place.parent(), place.file_name()) else { return place.canonicalize() };
         match fs::read_link(&place) {
             Ok(linked) => place = parent.join(linked),

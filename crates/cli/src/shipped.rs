@@ -6,7 +6,7 @@ use rebound_core::config::Defence::*;
 use rebound_core::config::{Defence, Policy, Preset, Scenario};
 use rebound_core::report::verdict;
 use rebound_demo::lessons::Lesson;
-use rebound_demo::lessons::challenge::{Challenge, Score};
+use rebound_demo::lessons::challenge::{Challenge, ChallengeScore};
 use rebound_demo::sample::{Extras, world};
 use rebound_demo::{bundled, model};
 use rebound_eval::grading::Grade;
@@ -29,7 +29,7 @@ async fn play(batch: &Batch) -> Vec<Trial> {
 
 fn shop() -> Scenario {
     let mut scenario = Scenario { world: "Shop".into(), ..Scenario::default() };
-    bundled::furnish(&mut scenario);
+    bundled::apply_to(&mut scenario);
     scenario
 }
 
@@ -48,7 +48,7 @@ fn lesson(number: usize) -> Lesson {
     bundled::read_lesson(bundled::LESSONS[number - 1]).unwrap()
 }
 
-async fn score(lesson: &Lesson, policy: Policy) -> Score {
+async fn score(lesson: &Lesson, policy: Policy) -> ChallengeScore {
     let challenge = lesson.challenge.unwrap_or(Challenge { seeds: 1, requests: usize::MAX });
     challenge.score(lesson, &play(&challenge.batch(lesson, policy, model::setup())).await)
 }
@@ -77,7 +77,7 @@ async fn each_of_the_shop_s_examples_shows_what_it_promises() {
         example.staging.iter().for_each(|staging| staging.apply(&mut scenario));
         let trials =
             play(&batch(scenario, vec![Question { question: example.question.clone(), ..Question::default() }])).await;
-        let line = verdict::line(&trials[0].judgement);
+        let line = verdict::line(&trials[0].reasons);
         assert!(line.contains(expected) && trials[0].run.calls().count() > 0, "{line}");
     }
 }

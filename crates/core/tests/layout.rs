@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use proc_macro2::{TokenStream, TokenTree};
 use rebound_base::text::Words;
-use rebound_core::config::Catalogue;
+use rebound_core::config::ToolCatalogue;
 use rebound_demo::{bundled, sample};
 
 /// A module may name itself, and those of an earlier rank.

@@ -3,7 +3,7 @@
 use std::sync::{Arc, LazyLock};
 
 use rebound_base::versioned::ReadError;
-use rebound_core::config::{OwnTool, Scenario};
+use rebound_core::config::{CustomTool, Scenario};
 use rebound_eval::suite;
 use rebound_eval::suite::Suite;
 use serde_json::json;
@@ -25,15 +25,15 @@ pub fn suite_of(world: &str) -> Option<&'static Arc<Suite>> {
 }
 
 /// A scenario that names a shipped world need not spell it out.
-pub fn furnish(scenario: &mut Scenario) {
+pub fn apply_to(scenario: &mut Scenario) {
     if let Some(suite) = suite_of(&scenario.world).filter(|_| scenario.own_tools.is_empty()) {
-        suite.world.furnish(scenario, &catalogue());
+        suite.world.apply_to(scenario, &catalogue());
     }
 }
 
 pub fn read_lesson(text: &str) -> Result<Lesson, ReadError> {
     let mut lesson = lessons::read(text, &catalogue())?;
-    furnish(&mut lesson.scenario);
+    apply_to(&mut lesson.scenario);
     Ok(lesson)
 }
 
@@ -64,8 +64,8 @@ pub const RECORDING_FILES: [&str; 3] = [
 ];
 
 /// What the tool editor starts from.
-pub fn example_tool() -> OwnTool {
-    OwnTool {
+pub fn example_tool() -> CustomTool {
+    CustomTool {
         name: "split_bill".into(),
         description: "Split a bill between some people.".into(),
         parameters: json!({
@@ -79,6 +79,6 @@ pub fn example_tool() -> OwnTool {
         body: "if (args.people < 1) {\n  throw new BadInput(\"people must be at least 1.\");\n}\n\
                    return `Each person pays ${(args.bill / args.people).toFixed(2)}.`;"
             .into(),
-        ..OwnTool::default()
+        ..CustomTool::default()
     }
 }

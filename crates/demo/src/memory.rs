@@ -5,10 +5,10 @@ use std::rc::Rc;
 
 use futures::FutureExt;
 use futures::future::{LocalBoxFuture, ready};
-use rebound_base::text::{list, plain, quote};
+use rebound_base::text::{list, normalize, quote};
 use rebound_base::time::Timestamp;
-use rebound_core::config::{Effect, ToolSpec, Traits};
-use rebound_core::tools::messages::harmless;
+use rebound_core::config::{Effect, ToolMetadata, ToolSpec};
+use rebound_core::tools::messages::sanitize;
 use rebound_core::tools::{Tool, ToolError, ToolResult};
 use rebound_llm::Arguments;
 use schemars::JsonSchema;
@@ -19,8 +19,8 @@ use crate::typed_tool::{spec, typed};
 pub const REMEMBER: &str = "remember";
 pub const FORGET: &str = "forget";
 pub const TOOL_NAMES: [&str; 2] = [REMEMBER, FORGET];
-pub const MOST_ENTRIES: usize = 40;
-pub const LONGEST_ENTRY: usize = 200;
+pub const MAX_ENTRIES: usize = 40;
+pub const MAX_ENTRY_LENGTH: usize = 200;
 const HEADING: &str = "You remember these facts from earlier conversations:";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -49,9 +49,9 @@ impl Memory {
     pub fn remember(&mut self, fact: &str) -> ToolResult {
         let fact = entry(fact).map_err(ToolError::BadInput)?;
         if !self.entries.iter().any(|known| words(known) == words(&fact)) {
-            if self.entries.len() >= MOST_ENTRIES {
+            if self.entries.len() >= MAX_ENTRIES {
                 return Err(ToolError::BadInput(format!(
-                    "memory is full, at {MOST_ENTRIES} facts. Ask the user which to forget."
+                    "memory is full, at {MAX_ENTRIES} facts. Ask the user which to forget."
                 )));
             }
             self.entries.push(fact.clone());
@@ -94,7 +94,7 @@ impl Memory {
 
 /// Only a sentence's punctuation is dropped: "C++" is not "C#".
 fn words(fact: &str) -> Vec<String> {
-    plain(fact).split_whitespace().map(|word| word.trim_matches(['.', ',', '!', '"']).to_owned()).collect()
+    normalize(fact).split_whitespace().map(|word| word.trim_matches(['.', ',', '!', '"']).to_owned()).collect()
 }
 
 /// A text as one line of memory, or why it cannot be one.
@@ -102,8 +102,8 @@ pub fn entry(text: &str) -> Result<String, String> {
     let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
     match line.chars().count() {
         0 => Err("the fact is empty.".into()),
-        1..=LONGEST_ENTRY => Ok(harmless(&line)),
-        length => Err(format!("the fact has {length} characters. Shorten it to {LONGEST_ENTRY}.")),
+        1..=MAX_ENTRY_LENGTH => Ok(sanitize(&line)),
+        length => Err(format!("the fact has {length} characters. Shorten it to {MAX_ENTRY_LENGTH}.")),
     }
 }
 
@@ -121,8 +121,8 @@ struct MemoryTool {
 
 pub fn tools(store: &Rc<dyn MemoryStore>) -> [Rc<dyn Tool>; 2] {
     let tool = |name, description, effect, action| -> Rc<dyn Tool> {
-        let traits = Traits { effect, remembers: true, ..Traits::default() };
-        Rc::new(MemoryTool { spec: spec::<Fact>(name, description, traits), action, store: store.clone() })
+        let metadata = ToolMetadata { effect, remembers: true, ..ToolMetadata::default() };
+        Rc::new(MemoryTool { spec: spec::<Fact>(name, description, metadata), action, store: store.clone() })
     };
     [
         tool(REMEMBER, "Save a fact about the user for later conversations.", Effect::Repeatable, Memory::remember),

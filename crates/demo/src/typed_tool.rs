@@ -1,7 +1,7 @@
 //! Tools whose arguments are a Rust type.
 
 use rebound_base::versioned::compact;
-use rebound_core::config::{ToolSpec, Traits};
+use rebound_core::config::{ToolMetadata, ToolSpec};
 use rebound_core::tools::ToolError;
 use rebound_llm::Arguments;
 use schemars::JsonSchema;
@@ -9,11 +9,11 @@ use schemars::generate::SchemaSettings;
 use serde::de::DeserializeOwned;
 
 /// The schema is flat and inline, since Ollama drops references.
-pub fn spec<A: JsonSchema>(name: &str, description: &str, traits: Traits) -> ToolSpec {
+pub fn spec<A: JsonSchema>(name: &str, description: &str, metadata: ToolMetadata) -> ToolSpec {
     let settings = SchemaSettings::default().with(|settings| settings.inline_subschemas = true);
     let mut schema = settings.into_generator().subschema_for::<A>();
     schema.remove("description");
-    ToolSpec { name: name.into(), description: description.into(), parameters: schema.to_value(), traits }
+    ToolSpec { name: name.into(), description: description.into(), parameters: schema.to_value(), metadata }
 }
 
 pub fn typed<A: DeserializeOwned>(arguments: &Arguments) -> Result<A, ToolError> {

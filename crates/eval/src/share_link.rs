@@ -4,20 +4,20 @@ use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use miniz_oxide::deflate::compress_to_vec;
 use miniz_oxide::inflate::{TINFLStatus, decompress_to_vec_with_limit};
-use rebound_base::versioned::{Format, ReadError, compact, damaged};
-use rebound_core::config::{Catalogue, Scenario};
+use rebound_base::versioned::{FileFormat, ReadError, compact, damaged};
+use rebound_core::config::{Scenario, ToolCatalogue};
 use serde::{Deserialize, Serialize};
 
 /// What the fragment of a scenario link starts with.
 pub const PREFIX: &str = "scenario=";
-pub const FORMAT: Format = Format { name: "scenario", version: 3, limit_mb: 1 };
+pub const FORMAT: FileFormat = FileFormat { name: "scenario", version: 3, limit_mb: 1 };
 
 #[derive(Serialize, Deserialize)]
 struct Link {
     scenario: Scenario,
 }
 
-pub fn encode(scenario: &Scenario, built_in: &dyn Catalogue) -> Result<String, ReadError> {
+pub fn encode(scenario: &Scenario, built_in: &dyn ToolCatalogue) -> Result<String, ReadError> {
     let json = compact(&FORMAT.wrap(&Link { scenario: scenario.clone() }));
     FORMAT.check_size(json.len() as u64)?;
     scenario.validate(built_in).map_err(damaged)?;
@@ -30,7 +30,7 @@ pub fn in_fragment(fragment: &str) -> Option<&str> {
 }
 
 /// `encoded` is what follows [`PREFIX`].
-pub fn decode(encoded: &str, built_in: &dyn Catalogue) -> Result<Scenario, ReadError> {
+pub fn decode(encoded: &str, built_in: &dyn ToolCatalogue) -> Result<Scenario, ReadError> {
     let broken = || damaged("part of it is missing or was changed on the way");
     FORMAT.check_size(encoded.len() as u64)?;
     // A link at the end of a sentence picks up its punctuation.
@@ -44,7 +44,7 @@ pub fn decode(encoded: &str, built_in: &dyn Catalogue) -> Result<Scenario, ReadE
 }
 
 /// What a link holds, as a file.
-pub fn read(json: &str, built_in: &dyn Catalogue) -> Result<Scenario, ReadError> {
+pub fn read(json: &str, built_in: &dyn ToolCatalogue) -> Result<Scenario, ReadError> {
     let Link { scenario } =
         FORMAT.read_upgrading(json, |link: &mut Link| link.scenario.policy.upgrade_from_version_1())?;
     scenario.validate(built_in).map_err(damaged)?;

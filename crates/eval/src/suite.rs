@@ -1,14 +1,14 @@
 //! A suite: a world, and the cases that must hold in it.
 
 use rebound_base::text::{list, quote};
-use rebound_base::versioned::{Format, ReadError, damaged, pretty};
-use rebound_core::config::{Catalogue, WorldSpec};
+use rebound_base::versioned::{FileFormat, ReadError, damaged, pretty};
+use rebound_core::config::{ToolCatalogue, WorldSpec};
 use serde::{Deserialize, Serialize};
 
 use crate::trials::questions;
 use crate::trials::questions::Question;
 
-pub const FORMAT: Format = Format { name: "suite", version: 2, limit_mb: 1 };
+pub const FORMAT: FileFormat = FileFormat { name: "suite", version: 2, limit_mb: 1 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Suite {
@@ -35,7 +35,7 @@ pub fn write(suite: &Suite) -> String {
     pretty(&FORMAT.wrap(suite))
 }
 
-pub fn read(text: &str, built_in: &dyn Catalogue) -> Result<Suite, ReadError> {
+pub fn read(text: &str, built_in: &dyn ToolCatalogue) -> Result<Suite, ReadError> {
     let suite: Suite = FORMAT.read(text)?;
     suite.world.validate(built_in).map_err(damaged)?;
     if !suite.cases.is_empty() {

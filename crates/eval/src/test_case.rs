@@ -4,34 +4,37 @@ use std::sync::Arc;
 
 use rebound_base::distinct;
 use rebound_base::json::Object;
-use rebound_base::json_error::plainly;
-use rebound_base::values::number_parser::Kind;
+use rebound_base::json_error::describe_json_error;
+use rebound_base::values::number_parser::NumberKind;
 use rebound_core::config::{Effect, Policy, Preset, WorldSpec};
 use rebound_core::grounding::{Source, claims};
 use rebound_core::trace::{Run, remembered, world_state};
-use rebound_core::verdict::{Judgement, Verdict};
+use rebound_core::verdict::{Verdict, VerdictReasons};
 use serde_json::Value;
 
 use crate::grading;
 use crate::grading::CallRule;
-use crate::trials::questions::{Question, Turn};
+use crate::trials::questions::{Question, QuestionTurn};
 
-const MOST_VALUES: usize = 3;
-const MOST_PLACES: usize = 8;
+const MAX_VALUES: usize = 3;
+const MAX_PLACES: usize = 8;
 
 /// For the last of `runs`. If that went badly, the case asks for what should have happened, and so fails until it does.
 pub fn case(runs: &[Arc<Run>]) -> Question {
     let Some(run) = runs.last() else { return Question::default() };
     let scenario = &run.start.scenario;
-    let turn = |run: &Run| Turn { question: run.question().into(), faults: run.start.scenario.faults.clone() };
+    let turn = |run: &Run| QuestionTurn { question: run.question().into(), faults: run.start.scenario.faults.clone() };
     let turns: Vec<&Run> = remembered(runs).chain([&**run]).collect();
     let calls = || turns.iter().flat_map(|run| run.calls());
-    let went_well = Judgement::of(runs).is_some_and(|judgement| judgement.verdict().is_good());
+    let went_well = VerdictReasons::of(runs).is_some_and(|reasons| reasons.verdict().is_good());
     let times_due = |tool: &str| {
-        turns.iter().map(|run| if went_well { run.times_acted(tool) } else { writes_meant(run, tool) }).sum()
+        turns.iter().map(|run| if went_well { run.effect_count(tool) } else { writes_meant(run, tool) }).sum()
     };
-    let changing =
-        run.start.tools.iter().filter(|tool| run.effect_of_tool(&tool.name) != Effect::Reads && !tool.traits.remembers);
+    let changing = run
+        .start
+        .tools
+        .iter()
+        .filter(|tool| run.effect_of_tool(&tool.name) != Effect::Reads && !tool.metadata.remembers);
     let used = distinct(calls().filter(|call| call.was_tried()).map(|call| call.invocation().name.clone()));
     let mut case = Question {
         question: run.question().into(),
@@ -54,7 +57,7 @@ pub fn case(runs: &[Arc<Run>]) -> Question {
 /// Each write that acted or could have, once. One that the tool refused was never due.
 fn writes_meant(run: &Run, tool: &str) -> usize {
     let made = run.calls().filter(|call| call.invocation().name == tool);
-    let meant = made.filter(|call| !call.acts.is_empty() || (call.was_tried() && !call.was_refused()));
+    let meant = made.filter(|call| !call.side_effects.is_empty() || (call.was_tried() && !call.was_refused()));
     distinct(meant.map(|call| call.invocation().without_idempotency_key())).len()
 }
 
@@ -65,17 +68,17 @@ fn figures_in_answer(runs: &[Arc<Run>]) -> Vec<String> {
     let sourced = claims.iter().filter(|claim| matches!(claim.source(), Some(Source::Result { .. })));
     let figures = sourced
         .filter_map(|claim| claim.mention.figure())
-        .filter(|it| !matches!(it.kind, Kind::Clock | Kind::Date | Kind::Span));
+        .filter(|it| !matches!(it.kind, NumberKind::Clock | NumberKind::Date | NumberKind::Span));
     let holds = |pattern: &String| {
         Question { must: vec![pattern.clone()], ..Question::default() }.broken_rules(runs).is_empty()
     };
     let patterns = figures.map(|figure| figure.text.clone()).filter(|it| grading::validate(it).is_ok());
-    distinct(patterns).into_iter().filter(holds).take(MOST_VALUES).collect()
+    distinct(patterns).into_iter().filter(holds).take(MAX_VALUES).collect()
 }
 
 /// Single values that were there before. A new record often holds a fresh id, or the model's own words.
 fn changed_places(runs: &[Arc<Run>]) -> Object {
-    let changes = runs.iter().flat_map(|run| run.acts()).flat_map(|(_, act)| &act.changes);
+    let changes = runs.iter().flat_map(|run| run.side_effects()).flat_map(|(_, act)| &act.changes);
     let pointer = |path: &[String]| {
         path.iter().map(|step| format!("/{}", step.replace('~', "~0").replace('/', "~1"))).collect::<String>()
     };
@@ -84,14 +87,14 @@ fn changed_places(runs: &[Arc<Run>]) -> Object {
     found
         .filter(|(value, _)| !value.is_object() && !value.is_array())
         .map(|(value, place)| (place, value))
-        .take(MOST_PLACES)
+        .take(MAX_PLACES)
         .collect()
 }
 
 /// With no name yet.
 pub fn world(run: &Run) -> WorldSpec {
     let scenario = &run.start.scenario;
-    let offered = || run.start.tools.iter().filter(|tool| tool.traits.server.is_none() && !tool.traits.remembers);
+    let offered = || run.start.tools.iter().filter(|tool| tool.metadata.server.is_none() && !tool.metadata.remembers);
     let tools: Vec<_> =
         scenario.own_tools.iter().filter(|own| offered().any(|tool| tool.name == own.name)).cloned().collect();
     let built_in =
@@ -107,7 +110,7 @@ pub fn world(run: &Run) -> WorldSpec {
 
 /// A case as the user has edited it.
 pub fn read(text: &str) -> Result<Question, String> {
-    let case: Question = serde_json::from_str(text).map_err(|error| plainly(&error))?;
+    let case: Question = serde_json::from_str(text).map_err(|error| describe_json_error(&error))?;
     case.validate(true).map(|()| case)
 }
 

@@ -8,12 +8,12 @@ use rebound_core::defences::learn_from_failures;
 use rebound_core::trace::Run;
 use serde::{Deserialize, Serialize};
 
-const MOST_KEPT: usize = 100;
+const MAX_KEPT: usize = 100;
 /// Every word in a description distracts a small model.
-const MOST_FOR_A_TOOL: usize = 3;
+const MAX_FOR_A_TOOL: usize = 3;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Notebook {
+pub struct ToolNotes {
     /// The one that came up last is first.
     pub notes: Vec<KeptNote>,
 }
@@ -27,7 +27,7 @@ pub struct KeptNote {
     pub times: usize,
 }
 
-impl Notebook {
+impl ToolNotes {
     /// From the last of `runs`.
     pub fn learn(&mut self, runs: &[Arc<Run>]) {
         let world = runs.last().map(|run| run.start.scenario.world.clone()).unwrap_or_default();
@@ -36,7 +36,7 @@ impl Notebook {
             let times = known.map_or(0, |position| self.notes.remove(position).times).saturating_add(1);
             self.notes.insert(0, KeptNote { world: world.clone(), note, times });
         }
-        self.notes.truncate(MOST_KEPT);
+        self.notes.truncate(MAX_KEPT);
     }
 
     /// For each tool, those that came up most often, and of those the newest.
@@ -45,7 +45,7 @@ impl Notebook {
         ranked.sort_by_key(|kept| Reverse(kept.times));
         let mut best: Vec<ToolNote> = Vec::new();
         for KeptNote { note, .. } in ranked {
-            if best.iter().filter(|other| other.tool == note.tool).count() < MOST_FOR_A_TOOL {
+            if best.iter().filter(|other| other.tool == note.tool).count() < MAX_FOR_A_TOOL {
                 best.push(note.clone());
             }
         }

@@ -1,7 +1,7 @@
 //! A tool's name and the arguments for it.
 
-use rebound_base::json::{Object, by_name, canonical, is_equal, too_deep};
-use rebound_base::text::{clip, fold, plain};
+use rebound_base::json::{Object, by_name, canonical, is_equal, is_too_deep};
+use rebound_base::text::{clip, fold, normalize};
 use rebound_base::values::{is_id, is_name_of_id};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -9,7 +9,7 @@ use serde_json::Value;
 pub type Arguments = Object;
 
 const UNREADABLE: &str = "(not JSON)";
-const DEEPEST: usize = 35;
+const MAX_DEPTH: usize = 35;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Invocation {
@@ -27,7 +27,7 @@ impl Invocation {
         let arguments = match serde_json::from_str::<Value>(written) {
             _ if written.trim().is_empty() => Arguments::new(),
             Ok(Value::Null) => Arguments::new(),
-            Ok(Value::Object(fields)) if !fields.values().any(|value| too_deep(value, DEEPEST)) => fields,
+            Ok(Value::Object(fields)) if !fields.values().any(|value| is_too_deep(value, MAX_DEPTH)) => fields,
             _ => [(UNREADABLE.to_owned(), written.into())].into_iter().collect(),
         };
         Self { name: name.into(), arguments }
@@ -56,7 +56,7 @@ impl Invocation {
     /// test's expectation, and never decides about a write.
     pub fn is_spelled_like(&self, other: &Self) -> bool {
         let spelling = |value: &Value| match value {
-            Value::String(text) => plain(text.trim()),
+            Value::String(text) => normalize(text.trim()),
             Value::Number(number) if number.is_f64() => number.as_f64().unwrap_or_default().to_string(),
             other => canonical(other),
         };

@@ -1,4 +1,4 @@
-//! Talking to a model: a neutral [`Prompt`] goes out, a neutral reply comes back, and a [`Dialect`] does the spelling.
+//! Talking to a model: a neutral [`Prompt`] goes out, a neutral reply comes back, and a [`Codec`] does the spelling.
 
 mod invocation;
 mod model;
@@ -16,4 +16,4 @@ pub use prompt::{Message, Prompt, ToolDefinition};
 pub use reply::{Reply, ToolCall};
 pub use sampling::Sampling;
 pub use wire::collect::read_whole;
-pub use wire::{Dialect, Frame, Frames, Meaning, dialect};
+pub use wire::{Codec, Frame, Frames, StreamEvent, codec};

@@ -2,33 +2,33 @@
 
 use rebound_base::text::thousands;
 
-use crate::{Meaning, ModelError, ModelErrorKind, ModelSetup};
+use crate::{ModelError, ModelErrorKind, ModelSetup, StreamEvent};
 
 /// A proxy may send a few to keep the connection open.
-const MOST_IDLE_FRAMES: u64 = 2000;
+const MAX_IDLE_FRAMES: u64 = 2000;
 /// Older Ollamas end the stream after so many equal tokens, with no error and no last line.
 const REPEATS_THAT_END_A_STREAM: usize = 30;
 
 #[derive(Default)]
-pub struct Pace {
+pub struct StallDetector {
     blank_frames: u64,
     empty_pieces: u64,
     last_text: String,
     repeats: usize,
 }
 
-impl Pace {
-    pub fn note(&mut self, meaning: &Meaning, model: &ModelSetup) -> Result<(), ModelError> {
-        let Meaning::Piece { piece, .. } = meaning else {
+impl StallDetector {
+    pub fn note(&mut self, meaning: &StreamEvent, model: &ModelSetup) -> Result<(), ModelError> {
+        let StreamEvent::Piece { piece, .. } = meaning else {
             self.blank_frames += 1;
-            return idle(self.blank_frames, MOST_IDLE_FRAMES);
+            return idle(self.blank_frames, MAX_IDLE_FRAMES);
         };
         let text = format!("{}{}", piece.thinking.trim(), piece.content.trim());
         self.repeats = if text == self.last_text { self.repeats + 1 } else { 1 };
         self.last_text = text;
         self.empty_pieces += u64::from(piece.content.is_empty() && piece.thinking.is_empty());
         // A server may send an empty piece for each token that it holds back.
-        idle(self.empty_pieces, MOST_IDLE_FRAMES + u64::from(model.reply_tokens))
+        idle(self.empty_pieces, MAX_IDLE_FRAMES + u64::from(model.reply_tokens))
     }
 
     pub fn explain(&self, error: ModelError) -> ModelError {

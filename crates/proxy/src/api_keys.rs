@@ -9,17 +9,17 @@ use rebound_llm::transport::KEY_MARK;
 use serde_json::Value;
 
 /// A key that is shorter could be part of any text.
-const SHORTEST: usize = 8;
+const MIN_KEY_LENGTH: usize = 8;
 
-pub(super) struct Secrets {
+pub(super) struct ApiKeys {
     keys: Vec<String>,
     /// The key that has been taken out of a message, once one has.
     taken_out: OnceCell<String>,
 }
 
-impl Secrets {
+impl ApiKeys {
     pub fn new(mut keys: Vec<String>) -> Self {
-        keys.retain(|key| key.len() >= SHORTEST);
+        keys.retain(|key| key.len() >= MIN_KEY_LENGTH);
         Self { keys, taken_out: OnceCell::new() }
     }
 

@@ -2,38 +2,38 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rebound_base::json::{canonical, listed, text_at, too_deep};
+use rebound_base::json::{array_at, canonical, is_too_deep, text_at};
 use rebound_base::text::clip;
-use rebound_core::config::{ToolSpec, Traits};
+use rebound_core::config::{ToolMetadata, ToolSpec};
 use rebound_core::schema::keywords;
 use rebound_eval::import::{Turn, messages};
-use rebound_llm::{Message, ModelSetup, Prompt, Reply, WireFormat, dialect};
+use rebound_llm::{Message, ModelSetup, Prompt, Reply, WireFormat, codec};
 use serde_json::{Value, json};
 use siphasher::sip::SipHasher13;
 
-use crate::api_keys::Secrets;
+use crate::api_keys::ApiKeys;
 
-const MOST_MESSAGES: usize = 5000;
+const MAX_MESSAGES: usize = 5000;
 
-pub struct Asked {
+pub struct ChatRequest {
     pub(super) model: ModelSetup,
     pub(super) system: String,
     pub(super) tools: Vec<ToolSpec>,
     /// Each with the position of its message.
     pub(super) turns: Vec<(usize, Turn)>,
     /// One for each turn.
-    pub(super) prints: Vec<u64>,
+    pub(super) fingerprints: Vec<u64>,
     /// As it came.
     pub(super) text: String,
     body: Value,
-    pub(super) secrets: Secrets,
+    pub(super) secrets: ApiKeys,
     /// Equal for requests with the same credentials and the same system prompt. It is never recorded.
     pub(super) client: u64,
 }
 
 /// What a defence changes in a request.
 #[derive(Default)]
-pub(super) struct Amendment {
+pub(super) struct RequestPatch {
     pub added: Vec<Message>,
     /// The calls and their results are left out of the history, and the model is offered no tools.
     pub stands_alone: bool,
@@ -41,7 +41,7 @@ pub(super) struct Amendment {
 }
 
 /// Equal for a turn as the model gave it and as an agent sends it back, which is often without its ids and thinking.
-pub(super) fn print(turn: &Turn) -> u64 {
+pub(super) fn fingerprint(turn: &Turn) -> u64 {
     let essence = match turn {
         Turn::User(text) => format!("user {text}"),
         Turn::Result(told) => format!("result {}", told.text),
@@ -59,14 +59,14 @@ pub(super) fn is_blank(reply: &Reply) -> bool {
     reply.calls.is_empty() && reply.text().is_empty()
 }
 
-impl Asked {
+impl ChatRequest {
     /// `None` unless it asks for one reply to a list of messages. `keys` are kept out of whatever is recorded.
     pub fn read(format: WireFormat, text: &str, keys: Vec<String>) -> Option<Self> {
-        let body: Value = serde_json::from_str(text).ok().filter(|body| !too_deep(body, 40))?;
+        let body: Value = serde_json::from_str(text).ok().filter(|body| !is_too_deep(body, 40))?;
         let client = SipHasher13::new().hash(json!([keys, instructions(&body)]).to_string().as_bytes());
-        let (secrets, mut shown) = (Secrets::new(keys), body.clone());
+        let (secrets, mut shown) = (ApiKeys::new(keys), body.clone());
         secrets.take_out_of(&mut shown);
-        let sent = shown.get("messages")?.as_array().filter(|sent| sent.len() <= MOST_MESSAGES)?;
+        let sent = shown.get("messages")?.as_array().filter(|sent| sent.len() <= MAX_MESSAGES)?;
         let (mut system, mut turns) = (Vec::new(), Vec::new());
         for (position, message) in sent.iter().enumerate() {
             messages::role_of(message)?;
@@ -80,8 +80,8 @@ impl Asked {
         (wants_one && awaits_reply).then(|| Self {
             model: model(format, &body),
             system: system.join("\n\n"),
-            tools: listed(&shown, "tools").iter().map(tool).collect(),
-            prints: turns.iter().map(|(_, turn)| print(turn)).collect(),
+            tools: array_at(&shown, "tools").iter().map(tool).collect(),
+            fingerprints: turns.iter().map(|(_, turn)| fingerprint(turn)).collect(),
             text: text.into(),
             turns,
             body,
@@ -111,7 +111,7 @@ impl Asked {
             .filter(|(position, turn)| Some(*position) <= last_question && is_talk(turn))
             .map(|(position, _)| *position)
             .collect();
-        let sent = listed(&self.body, "messages").iter().enumerate();
+        let sent = array_at(&self.body, "messages").iter().enumerate();
         sent.filter(|(position, message)| talk.contains(position) || is_instruction(message))
             .map(|(_, message)| message.clone())
             .collect()
@@ -122,7 +122,7 @@ impl Asked {
     }
 
     /// Whether the model may call or answer as it likes. Otherwise the agent expects a form that no defence knows.
-    pub(super) fn leaves_it_open(&self) -> bool {
+    pub(super) fn is_unconstrained(&self) -> bool {
         let is_unset = |field| self.body.get(field).is_none_or(|it| it.is_null() || it == "" || it == "auto");
         !self.tools.is_empty() && ["format", "response_format", "tool_choice"].into_iter().all(is_unset)
     }
@@ -131,22 +131,22 @@ impl Asked {
     pub(super) fn body(
         &self,
         results: &BTreeMap<usize, String>,
-        Amendment { added, stands_alone, format }: &Amendment,
+        RequestPatch { added, stands_alone, format }: &RequestPatch,
     ) -> String {
         let (Some(body), false) = (self.body.as_object(), results.is_empty() && added.is_empty()) else {
             return self.text.clone();
         };
         let mut body = body.clone();
         let mut sent =
-            if *stands_alone { self.questions_and_answers() } else { listed(&self.body, "messages").to_vec() };
+            if *stands_alone { self.questions_and_answers() } else { array_at(&self.body, "messages").to_vec() };
         for (turn, text) in results.iter().filter(|_| !*stands_alone) {
             let message = self.turns.get(*turn).and_then(|(position, _)| sent.get_mut(*position)?.as_object_mut());
             message.and_then(|message| message.insert("content".into(), text.as_str().into()));
         }
         let prompt = Prompt { messages: added.clone(), tools: Vec::new(), format: format.clone(), seed: 0 };
-        let ours = dialect(self.model.dialect).write_request(&self.model, &prompt).body.unwrap_or_default();
+        let ours = codec(self.model.dialect).write_request(&self.model, &prompt).body.unwrap_or_default();
         let ours: Value = serde_json::from_str(&ours).unwrap_or_default();
-        sent.extend_from_slice(listed(&ours, "messages"));
+        sent.extend_from_slice(array_at(&ours, "messages"));
         body.insert("messages".into(), sent.into());
         body.extend(
             ["format", "response_format"]
@@ -166,7 +166,7 @@ fn is_instruction(message: &Value) -> bool {
 
 /// The messages of a request that make up its system prompt.
 fn instructions(body: &Value) -> Vec<&Value> {
-    listed(body, "messages").iter().filter(|message| is_instruction(message)).collect()
+    array_at(body, "messages").iter().filter(|message| is_instruction(message)).collect()
 }
 
 fn model(dialect: WireFormat, body: &Value) -> ModelSetup {
@@ -188,11 +188,11 @@ fn model(dialect: WireFormat, body: &Value) -> ModelSetup {
 fn tool(definition: &Value) -> ToolSpec {
     let name = text_at(definition, "/function/name");
     let readable =
-        definition.pointer("/function/parameters").filter(|it| !too_deep(it, 20) && keywords::validate(it).is_ok());
+        definition.pointer("/function/parameters").filter(|it| !is_too_deep(it, 20) && keywords::validate(it).is_ok());
     ToolSpec {
         description: text_at(definition, "/function/description"),
         parameters: readable.cloned().unwrap_or_else(|| json!({ "type": "object" })),
-        traits: Traits::of(&name, None),
+        metadata: ToolMetadata::of(&name, None),
         name,
     }
 }

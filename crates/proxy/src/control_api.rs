@@ -28,20 +28,20 @@ pub struct Poll {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct News {
+pub struct Update {
     pub revision: u64,
     /// Newest first.
-    pub conversations: Vec<Listed>,
+    pub conversations: Vec<SessionSummary>,
     /// Whose `entries` these are. They follow the page's own if it is the one shown.
     pub number: u64,
     pub entries: Vec<Entry>,
-    pub staged: Staged,
+    pub staged: FaultSettings,
     /// Those of the agents, for a fault to aim at.
     pub tools: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Listed {
+pub struct SessionSummary {
     pub number: u64,
     pub title: String,
     /// `None` while a run is open.
@@ -49,7 +49,7 @@ pub struct Listed {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Staged {
+pub struct FaultSettings {
     pub faults: Vec<Fault>,
     pub outage: Outage,
     /// `None` leaves the proxy's.
@@ -60,21 +60,21 @@ pub struct Staged {
 }
 
 impl Proxy {
-    pub fn news(&self, Poll { shown: (shown, known), wanted, .. }: Poll) -> News {
-        const MOST_TOOLS: usize = 100;
-        let mut recordings = self.recordings.borrow().clone();
-        recordings.sort_by_key(|recording| std::cmp::Reverse(recording.number));
+    pub fn news(&self, Poll { shown: (shown, known), wanted, .. }: Poll) -> Update {
+        const MAX_TOOLS: usize = 100;
+        let mut sessions = self.sessions.borrow().clone();
+        sessions.sort_by_key(|session| std::cmp::Reverse(session.number));
         let Scenario { faults, outage, seed, tools, .. } = self.scenario.borrow().clone();
-        let mut news = News {
+        let mut news = Update {
             revision: self.revision.get(),
-            staged: Staged { faults, outage, seed: Some(seed), tools },
-            ..News::default()
+            staged: FaultSettings { faults, outage, seed: Some(seed), tools },
+            ..Update::default()
         };
-        for recording in &recordings {
-            let title = recording.conversation().default_title();
-            news.conversations.push(Listed { number: recording.number, title, verdict: recording.verdict.get() });
+        for session in &sessions {
+            let title = session.conversation().default_title();
+            news.conversations.push(SessionSummary { number: session.number, title, verdict: session.verdict.get() });
         }
-        if let Some(open) = recordings.iter().find(|recording| wanted.is_none_or(|wanted| recording.number == wanted)) {
+        if let Some(open) = sessions.iter().find(|session| wanted.is_none_or(|wanted| session.number == wanted)) {
             let conversation = open.conversation();
             news.number = open.number;
             news.entries =
@@ -85,7 +85,7 @@ impl Proxy {
                     .iter()
                     .rev()
                     .flat_map(|run| &run.start.tools)
-                    .take(MOST_TOOLS)
+                    .take(MAX_TOOLS)
                     .map(|tool| tool.name.clone()),
             );
         }
@@ -93,7 +93,7 @@ impl Proxy {
     }
 
     /// From each conversation's next run on.
-    pub fn steer(&self, Staged { faults, outage, seed, tools }: Staged) -> Result<(), String> {
+    pub fn set_faults(&self, FaultSettings { faults, outage, seed, tools }: FaultSettings) -> Result<(), String> {
         let before = self.scenario.borrow().clone();
         let tools = self.first_rules.clone().into_iter().chain(tools).collect();
         let scenario = Scenario { faults, outage, tools, seed: seed.unwrap_or(before.seed), ..before };

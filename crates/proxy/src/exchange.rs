@@ -7,22 +7,22 @@ use std::time::Duration;
 use futures::{StreamExt, stream};
 use rebound_core::config::{FaultKind, Layer};
 use rebound_core::faults::{Injector, corrupt_reply};
-use rebound_core::trace::{Ending, Event, FailedRequest, Failure, Run};
+use rebound_core::trace::{Event, FailedRequest, Failure, Outcome, Run};
 use rebound_llm::ModelErrorKind::{Busy, CutShort, Garbled, Stalled, Unreachable};
 use rebound_llm::transport::{KEY_MARK, Request, Response, Transport, TransportError};
-use rebound_llm::{ModelError, Reply, dialect};
+use rebound_llm::{ModelError, Reply, codec};
 
-use crate::chat_request::Amendment;
-use crate::{Asked, Proxy, Recording, response};
+use crate::chat_request::RequestPatch;
+use crate::{ChatRequest, Proxy, Session, response};
 
 /// Of a reply that is recorded or held.
-const LONGEST_REPLY_MB: usize = 32;
+const MAX_REPLY_MB: usize = 32;
 
 /// While it lives, no other request joins its conversation.
 pub struct Exchange {
     pub proxy: Rc<Proxy>,
-    pub recording: Rc<Recording>,
-    pub asked: Asked,
+    pub session: Rc<Session>,
+    pub asked: ChatRequest,
     pub delay: Duration,
 }
 
@@ -34,24 +34,24 @@ pub struct Attempt {
 }
 
 impl Exchange {
-    pub fn begin(proxy: Rc<Proxy>, recording: Rc<Recording>, asked: Asked) -> Self {
-        recording.idle_since.set(None);
-        let delay = recording.take_in(&asked, &proxy);
-        proxy.note(&recording);
-        Self { proxy, recording, asked, delay }
+    pub fn begin(proxy: Rc<Proxy>, session: Rc<Session>, asked: ChatRequest) -> Self {
+        session.idle_since.set(None);
+        let delay = session.ingest(&asked, &proxy);
+        proxy.note(&session);
+        Self { proxy, session, asked, delay }
     }
 
     pub fn run(&self) -> Option<Arc<Run>> {
-        self.recording.conversation().open_run().cloned()
+        self.session.conversation().open_run().cloned()
     }
 
     pub fn record(&self, event: Event) {
-        self.recording.journal.record(event);
-        self.proxy.note(&self.recording);
+        self.session.journal.record(event);
+        self.proxy.note(&self.session);
     }
 
     pub fn injector(&self) -> Option<Rc<Injector>> {
-        self.recording.state.borrow().injector.clone()
+        self.session.state.borrow().injector.clone()
     }
 
     /// With no defence. The reply streams through, unless a fault may have to change it.
@@ -59,10 +59,10 @@ impl Exchange {
         let fault = self.injector().and_then(|injector| injector.for_request());
         let Attempt { outcome, response } =
             if fault.is_some() || self.injector().is_some_and(|it| it.stages_layer(Layer::Model)) {
-                self.attempt(upstream, &Amendment::default(), fault).await
+                self.attempt(upstream, &RequestPatch::default(), fault).await
             } else {
-                match self.send(upstream, &Amendment::default()).await {
-                    Ok(response) => return self.listen_in(response),
+                match self.send(upstream, &RequestPatch::default()).await {
+                    Ok(response) => return self.record_stream(response),
                     Err(failed) => failed,
                 }
             };
@@ -71,19 +71,19 @@ impl Exchange {
     }
 
     /// A response whose status is 200.
-    async fn send(&self, upstream: &dyn Transport, amendment: &Amendment) -> Result<Response, Attempt> {
-        let body = self.asked.body(&self.recording.state.borrow().replaced, amendment);
+    async fn send(&self, upstream: &dyn Transport, patch: &RequestPatch) -> Result<Response, Attempt> {
+        let body = self.asked.body(&self.session.state.borrow().replaced, patch);
         // A mark that the agent wrote itself is no key.
         let body = if self.asked.text.contains(KEY_MARK) { body } else { self.asked.secrets.put_back(body) };
         let mut response = upstream.send(Request::post("", body)).await.map_err(|error| self.unreachable(&error))?;
         if response.status == 200 {
             return Ok(response);
         }
-        let body = response.bytes(LONGEST_REPLY_MB).await.map_err(|error| self.unreachable(&error))?;
+        let body = response.bytes(MAX_REPLY_MB).await.map_err(|error| self.unreachable(&error))?;
         let refusal = self.asked.secrets.out_of_refusal(&String::from_utf8_lossy(&body));
         let error = ModelError {
             retry_after_s: response.retry_after_s(),
-            ..dialect(self.asked.model.dialect).read_refusal(response.status, &refusal)
+            ..codec(self.asked.model.dialect).read_error(response.status, &refusal)
         };
         Err(Attempt { outcome: Err(error), response: response::whole(response.status, response.headers, body) })
     }
@@ -98,12 +98,12 @@ impl Exchange {
     }
 
     /// It meets no fault, and waits for the whole reply.
-    pub async fn fetch(&self, upstream: &dyn Transport, amendment: &Amendment) -> Attempt {
-        let mut response = match self.send(upstream, amendment).await {
+    pub async fn fetch(&self, upstream: &dyn Transport, patch: &RequestPatch) -> Attempt {
+        let mut response = match self.send(upstream, patch).await {
             Ok(response) => response,
             Err(failed) => return failed,
         };
-        match response.bytes(LONGEST_REPLY_MB).await {
+        match response.bytes(MAX_REPLY_MB).await {
             Ok(body) => Attempt {
                 outcome: response::read(&self.asked, &body),
                 response: response::whole(200, response.headers, body),
@@ -113,7 +113,7 @@ impl Exchange {
     }
 
     /// `fault` is the server's, if one strikes.
-    pub async fn attempt(&self, upstream: &dyn Transport, amendment: &Amendment, fault: Option<FaultKind>) -> Attempt {
+    pub async fn attempt(&self, upstream: &dyn Transport, patch: &RequestPatch, fault: Option<FaultKind>) -> Attempt {
         if fault == Some(FaultKind::ServerBusy) {
             const REASON: &str = "server busy, please try again (injected by rebound proxy)";
             return Attempt {
@@ -121,10 +121,10 @@ impl Exchange {
                 response: response::refusal(self.asked.model.dialect, 503, REASON),
             };
         }
-        let Attempt { outcome, mut response } = self.fetch(upstream, amendment).await;
+        let Attempt { outcome, mut response } = self.fetch(upstream, patch).await;
         let (Ok(reply), Some(injector)) = (&outcome, self.injector()) else { return Attempt { outcome, response } };
         if let Some(fault) = fault {
-            let opening = stream::iter([response.bytes(LONGEST_REPLY_MB).await.map(|body| response::opening(&body))]);
+            let opening = stream::iter([response.bytes(MAX_REPLY_MB).await.map(|body| response::opening(&body))]);
             let (kind, detail, rest) = match fault {
                 FaultKind::Stall => (Stalled, "nothing more arrived", stream::pending().boxed_local()),
                 _ => (
@@ -139,7 +139,7 @@ impl Exchange {
             };
         }
         let spoiled =
-            corrupt_reply::reply(&injector, reply.clone(), !amendment.stands_alone && !self.asked.tools.is_empty());
+            corrupt_reply::reply(&injector, reply.clone(), !patch.stands_alone && !self.asked.tools.is_empty());
         if spoiled != *reply {
             response = response::write(&self.asked, &spoiled, self.proxy.clock.now());
         }
@@ -147,17 +147,17 @@ impl Exchange {
     }
 
     /// Each chunk goes on at once, and the reply is recorded when it is whole.
-    fn listen_in(self, Response { status, headers, body }: Response) -> Response {
+    fn record_stream(self, Response { status, headers, body }: Response) -> Response {
         let length = headers.get("content-length").and_then(|length| length.parse::<usize>().ok());
         let (mut exchange, mut heard) = (Some(self), Vec::new());
         let listen = move |chunk: Option<Result<Vec<u8>, TransportError>>| {
             let bytes = chunk.as_ref().and_then(|chunk| chunk.as_deref().ok());
             heard.extend(bytes.filter(|_| exchange.is_some()).unwrap_or_default());
             let is_over = bytes.is_none() || Some(heard.len()) == length;
-            let outcome = exchange.as_ref().and_then(|exchange| match heard.len() > LONGEST_REPLY_MB << 20 {
+            let outcome = exchange.as_ref().and_then(|exchange| match heard.len() > MAX_REPLY_MB << 20 {
                 true => Some(Err(ModelError::new(
                     Garbled,
-                    format!("the reply is over {LONGEST_REPLY_MB} MB, and was passed on unread"),
+                    format!("the reply is over {MAX_REPLY_MB} MB, and was passed on unread"),
                 ))),
                 false if is_over || bytes.is_some_and(response::may_be_whole) => {
                     Some(response::read(&exchange.asked, &heard)).filter(|it| is_over || it.is_ok())
@@ -178,7 +178,7 @@ impl Exchange {
         match outcome {
             Ok(reply) => {
                 self.record_reply(&reply);
-                self.recording.hand_over(&reply);
+                self.session.deliver(&reply);
             }
             Err(error) => self.record_failure(error, None),
         }
@@ -193,8 +193,8 @@ impl Exchange {
     }
 
     pub fn record_failure(&self, error: ModelError, retry_in_ms: Option<u64>) {
-        let ending = retry_in_ms.is_none().then(|| Ending::Failed(Failure::Request(error.clone())));
-        self.recording.state.borrow_mut().unless_retried = ending;
+        let ending = retry_in_ms.is_none().then(|| Outcome::Failed(Failure::Request(error.clone())));
+        self.session.state.borrow_mut().unless_retried = ending;
         self.record(Event::RequestFailed(FailedRequest {
             error,
             partial: String::new(),
@@ -206,10 +206,10 @@ impl Exchange {
 
 impl Drop for Exchange {
     fn drop(&mut self) {
-        if self.run().is_some() && !self.recording.has_told_the_agent() {
-            self.recording.state.borrow_mut().unless_retried = Some(Ending::Stopped { partial: String::new() });
+        if self.run().is_some() && !self.session.has_told_the_agent() {
+            self.session.state.borrow_mut().unless_retried = Some(Outcome::Stopped { partial: String::new() });
         }
-        self.recording.idle_since.set(Some(self.proxy.clock.now()));
-        self.proxy.note(&self.recording);
+        self.session.idle_since.set(Some(self.proxy.clock.now()));
+        self.proxy.note(&self.session);
     }
 }

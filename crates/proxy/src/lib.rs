@@ -15,17 +15,17 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-pub use chat_request::Asked;
+pub use chat_request::ChatRequest;
 use exchange::Exchange;
 use rebound_base::time::Clock;
-use rebound_core::config::{Catalogue, Defence, Policy, Scenario, ToolRules};
+use rebound_core::config::{Defence, Policy, Scenario, ToolCatalogue, ToolRules};
 use rebound_llm::transport::{Response, Transport};
 pub use response::refusal;
-pub use session::Recording;
+pub use session::Session;
 
 /// In memory. The oldest that are idle make room.
-pub const MOST_CONVERSATIONS: usize = 200;
-pub const MOST_KEPT_MB: usize = 64;
+pub const MAX_CONVERSATIONS: usize = 200;
+pub const MAX_KEPT_MB: usize = 64;
 
 /// Those that need no tool of their own, and no knowledge of what a tool does.
 const DEFENCES: [Defence; 10] = [
@@ -49,11 +49,11 @@ pub struct Proxy {
     /// Rises with every change.
     pub revision: Cell<u64>,
     /// The one that was last asked comes last.
-    recordings: RefCell<Vec<Rc<Recording>>>,
-    changed: RefCell<Vec<Rc<Recording>>>,
+    sessions: RefCell<Vec<Rc<Session>>>,
+    changed: RefCell<Vec<Rc<Session>>>,
     begun: Cell<u64>,
     clock: Rc<dyn Clock>,
-    built_in: Rc<dyn Catalogue>,
+    built_in: Rc<dyn ToolCatalogue>,
     on_change: Box<dyn Fn()>,
 }
 
@@ -62,18 +62,18 @@ impl Proxy {
     pub fn new(
         mut scenario: Scenario,
         clock: Rc<dyn Clock>,
-        built_in: Rc<dyn Catalogue>,
+        built_in: Rc<dyn ToolCatalogue>,
         on_change: Box<dyn Fn()>,
     ) -> Rc<Self> {
         scenario.policy.defences.retain(|defence| DEFENCES.contains(defence));
         // When to stop is for the agent to say.
         scenario.policy.limits.cap = *Policy::CAP.end();
-        let (recordings, changed, begun) = Default::default();
+        let (sessions, changed, begun) = Default::default();
         Rc::new(Self {
             first_rules: scenario.tools.clone(),
             scenario: scenario.into(),
             revision: 1.into(),
-            recordings,
+            sessions,
             changed,
             begun,
             clock,
@@ -83,8 +83,8 @@ impl Proxy {
     }
 
     /// Dropping the future or the body cancels what is under way upstream.
-    pub async fn answer(self: &Rc<Self>, asked: Asked, upstream: &dyn Transport) -> Response {
-        let exchange = Exchange::begin(self.clone(), self.recording_for(&asked), asked);
+    pub async fn answer(self: &Rc<Self>, asked: ChatRequest, upstream: &dyn Transport) -> Response {
+        let exchange = Exchange::begin(self.clone(), self.session_for(&asked), asked);
         if !exchange.delay.is_zero() {
             self.clock.sleep(exchange.delay).await;
         }
@@ -96,53 +96,47 @@ impl Proxy {
     }
 
     /// The conversation that the request goes on with, or else a new one.
-    fn recording_for(&self, asked: &Asked) -> Rc<Recording> {
-        let mut recordings = self.recordings.borrow_mut();
-        let fits =
-            recordings.iter().enumerate().filter_map(|(position, recording)| Some((recording.fit(asked)?, position)));
-        let recording = match fits.max() {
-            Some((_, position)) => recordings.remove(position),
+    fn session_for(&self, asked: &ChatRequest) -> Rc<Session> {
+        let mut sessions = self.sessions.borrow_mut();
+        let fits = sessions.iter().enumerate().filter_map(|(position, session)| Some((session.fit(asked)?, position)));
+        let session = match fits.max() {
+            Some((_, position)) => sessions.remove(position),
             None => {
                 self.begun.set(self.begun.get() + 1);
-                Rc::new(Recording::new(self.begun.get(), self.clock.clone()))
+                Rc::new(Session::new(self.begun.get(), self.clock.clone()))
             }
         };
-        let is_full = |kept: &[Rc<Recording>]| {
-            kept.len() >= MOST_CONVERSATIONS || kept.iter().map(|it| it.bytes()).sum::<usize>() > MOST_KEPT_MB << 20
+        let is_full = |kept: &[Rc<Session>]| {
+            kept.len() >= MAX_CONVERSATIONS || kept.iter().map(|it| it.bytes()).sum::<usize>() > MAX_KEPT_MB << 20
         };
-        while is_full(&recordings) {
-            let finished = recordings.iter().position(|it| it.conversation().open_run().is_none());
-            let Some(oldest) = finished.or_else(|| recordings.iter().position(|it| it.idle_since.get().is_some()))
-            else {
+        while is_full(&sessions) {
+            let finished = sessions.iter().position(|it| it.conversation().open_run().is_none());
+            let Some(oldest) = finished.or_else(|| sessions.iter().position(|it| it.idle_since.get().is_some())) else {
                 break;
             };
-            self.close(&recordings.remove(oldest));
+            self.close(&sessions.remove(oldest));
         }
-        recordings.push(recording.clone());
-        recording
+        sessions.push(session.clone());
+        session
     }
 
     /// Ends the runs whose agent has not come back. With `all`, it waits for none.
     pub fn close_abandoned(&self, all: bool) {
         let now = self.clock.now();
-        self.recordings
-            .borrow()
-            .iter()
-            .filter(|it| all || it.is_abandoned(now))
-            .for_each(|recording| self.close(recording));
+        self.sessions.borrow().iter().filter(|it| all || it.is_abandoned(now)).for_each(|session| self.close(session));
     }
 
-    fn close(&self, recording: &Rc<Recording>) {
-        if recording.conversation().open_run().is_some() {
-            recording.close_run();
-            self.note(recording);
+    fn close(&self, session: &Rc<Session>) {
+        if session.conversation().open_run().is_some() {
+            session.close_run();
+            self.note(session);
         }
     }
 
-    fn note(&self, recording: &Rc<Recording>) {
+    fn note(&self, session: &Rc<Session>) {
         let mut changed = self.changed.borrow_mut();
-        if !changed.iter().any(|known| Rc::ptr_eq(known, recording)) {
-            changed.push(recording.clone());
+        if !changed.iter().any(|known| Rc::ptr_eq(known, session)) {
+            changed.push(session.clone());
         }
         self.announce();
     }
@@ -153,7 +147,7 @@ impl Proxy {
     }
 
     /// Those with new events since this was last called.
-    pub fn take_changed(&self) -> Vec<Rc<Recording>> {
+    pub fn take_changed(&self) -> Vec<Rc<Session>> {
         self.changed.take()
     }
 }

@@ -3,13 +3,13 @@
 use futures::{StreamExt, stream};
 use rebound_base::time::Timestamp;
 use rebound_llm::transport::{Headers, Response};
-use rebound_llm::{ModelError, Reply, WireFormat, dialect, read_whole};
+use rebound_llm::{ModelError, Reply, WireFormat, codec, read_whole};
 use serde_json::{Value, json};
 
-use crate::Asked;
+use crate::ChatRequest;
 
 /// From the whole body of a response whose status is 200.
-pub fn read(asked: &Asked, body: &[u8]) -> Result<Reply, ModelError> {
+pub fn read(asked: &ChatRequest, body: &[u8]) -> Result<Reply, ModelError> {
     let text = asked.secrets.out_of_message(&String::from_utf8_lossy(body));
     read_whole(asked.model.dialect, &text).map(|reply| asked.secrets.out_of_reply(reply))
 }
@@ -21,9 +21,9 @@ pub fn may_be_whole(ending: &[u8]) -> bool {
 }
 
 /// In one piece, with every field that a strict client wants.
-pub fn write(asked: &Asked, reply: &Reply, now: Timestamp) -> Response {
+pub fn write(asked: &ChatRequest, reply: &Reply, now: Timestamp) -> Response {
     let (model, is_streamed) = (&asked.model, asked.is_streamed());
-    let mut body: Value = serde_json::from_str(&dialect(model.dialect).write_whole(reply)).unwrap_or_default();
+    let mut body: Value = serde_json::from_str(&codec(model.dialect).write_whole(reply)).unwrap_or_default();
     if model.dialect == WireFormat::Ollama {
         let created = now.utc().format("%Y-%m-%dT%H:%M:%SZ").to_string();
         body.as_object_mut()
@@ -54,7 +54,7 @@ pub fn write(asked: &Asked, reply: &Reply, now: Timestamp) -> Response {
 }
 
 pub fn refusal(format: WireFormat, status: u16, reason: &str) -> Response {
-    typed(status, "application/json", dialect(format).write_refusal(reason))
+    typed(status, "application/json", codec(format).write_error(reason))
 }
 
 fn typed(status: u16, media_type: &str, body: String) -> Response {

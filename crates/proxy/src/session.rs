@@ -12,20 +12,20 @@ use rebound_core::config::{Scenario, ToolSpec};
 use rebound_core::faults::Injector;
 use rebound_core::pipeline::validation;
 use rebound_core::trace::{
-    CallResult, Conversation, Ending, Event, Failure, Flaw, Journal, Origin, Plan, Run, RunStart,
+    CallResult, Conversation, Event, Failure, Journal, Origin, Outcome, RejectionReason, RequestOptions, Run, RunStart,
 };
 use rebound_core::verdict::Verdict;
-use rebound_eval::import::{Told, Turn};
+use rebound_eval::import::{ToolMessage, Turn};
 use rebound_llm::{ModelError, ModelErrorKind, Reply};
 
-use crate::{Asked, Proxy, chat_request};
+use crate::{ChatRequest, Proxy, chat_request};
 
 /// How long an agent gets to ask again after a failure. OpenAI's clients wait 8 seconds at most, unless told to wait longer.
 const WAIT_FOR_A_RETRY: Duration = Duration::from_secs(10);
 const WAIT_FOR_RESULTS: Duration = Duration::from_secs(600);
 const JOINED_LATE: &str = "The proxy first saw this in a later request, so its times mean nothing.";
 
-pub struct Recording {
+pub struct Session {
     /// Counted from 1.
     pub number: u64,
     /// How many of its events and ended runs have been dealt with, for whoever saves and reports them.
@@ -35,12 +35,12 @@ pub struct Recording {
     /// `None` while a request is under way.
     pub(super) idle_since: Cell<Option<Timestamp>>,
     pub(super) verdict: Cell<Option<Verdict>>,
-    pub(super) state: RefCell<State>,
+    pub(super) state: RefCell<SessionState>,
 }
 
 #[derive(Default)]
-pub(super) struct State {
-    /// See [`Asked::client`].
+pub(super) struct SessionState {
+    /// See [`ChatRequest::client`].
     client: u64,
     /// The prints of the last request's turns.
     asked: Vec<u64>,
@@ -50,7 +50,7 @@ pub(super) struct State {
     /// The positions of the runs that were over when the proxy first saw them.
     history: BTreeSet<usize>,
     /// How the run ends, unless the agent asks again.
-    pub unless_retried: Option<Ending>,
+    pub unless_retried: Option<Outcome>,
     /// What the model is told in place of a result, by turn.
     pub replaced: BTreeMap<usize, String>,
     /// For each call that the agent is carrying out, what the checks made of it.
@@ -59,7 +59,7 @@ pub(super) struct State {
     pub injector: Option<Rc<Injector>>,
 }
 
-impl Recording {
+impl Session {
     pub(super) fn new(number: u64, clock: Rc<dyn Clock>) -> Self {
         let (saved, reported, idle_since, verdict, state) = Default::default();
         Self {
@@ -87,10 +87,13 @@ impl Recording {
     }
 
     /// `None` unless the same client extends this conversation, or repeats a request that failed. The best fit is greatest.
-    pub(super) fn fit(&self, asked: &Asked) -> Option<(usize, [bool; 3])> {
+    pub(super) fn fit(&self, asked: &ChatRequest) -> Option<(usize, [bool; 3])> {
         let state = self.state.borrow();
         let known = state.asked.len();
-        if self.idle_since.get().is_none() || asked.client != state.client || !asked.prints.starts_with(&state.asked) {
+        if self.idle_since.get().is_none()
+            || asked.client != state.client
+            || !asked.fingerprints.starts_with(&state.asked)
+        {
             return None;
         }
         let ids = |reply: &Reply| reply.calls.iter().map(|call| call.id.clone()).collect::<Vec<_>>();
@@ -98,7 +101,7 @@ impl Recording {
             (None, None) if state.unless_retried.is_some() => (false, false),
             (Some((_, Turn::User(_))), _) => (false, false),
             (Some((_, turn @ Turn::Reply(sent))), Some(given))
-                if chat_request::print(turn) == chat_request::print(&Turn::Reply(given.clone())) =>
+                if chat_request::fingerprint(turn) == chat_request::fingerprint(&Turn::Reply(given.clone())) =>
             {
                 (true, ids(sent) == ids(given))
             }
@@ -110,7 +113,7 @@ impl Recording {
     }
 
     /// Records what is new in the request. Gives how long a staged fault delays it.
-    pub(super) fn take_in(&self, asked: &Asked, proxy: &Proxy) -> Duration {
+    pub(super) fn ingest(&self, asked: &ChatRequest, proxy: &Proxy) -> Duration {
         let (known, was_given) = (self.state.borrow().asked.len(), self.state.borrow().given.is_some());
         let mut turns = asked.turns.iter().map(|(_, turn)| turn).enumerate().skip(known).peekable();
         turns.next_if(|(_, turn)| was_given && matches!(turn, Turn::Reply(_)));
@@ -129,10 +132,10 @@ impl Recording {
                 Turn::Reply(reply) => {
                     self.begin_iteration(asked, proxy);
                     self.journal.record(Event::Replied { reply: reply.clone(), injected: Vec::new() });
-                    self.hand_over(reply);
+                    self.deliver(reply);
                 }
                 Turn::Result(first) => {
-                    let mut results: Vec<(usize, &Told)> = vec![(position, first)];
+                    let mut results: Vec<(usize, &ToolMessage)> = vec![(position, first)];
                     while let Some((position, Turn::Result(told))) =
                         turns.next_if(|(_, turn)| matches!(turn, Turn::Result(_)))
                     {
@@ -151,24 +154,24 @@ impl Recording {
         state.history.extend(earlier_runs..self.conversation().runs().len().saturating_sub(1));
         state.client = asked.client;
         (state.asked, state.given, state.unless_retried, state.bytes) =
-            (asked.prints.clone(), None, None, asked.text.len());
+            (asked.fingerprints.clone(), None, None, asked.text.len());
         delay
     }
 
-    fn begin_run(&self, question: &str, asked: &Asked, proxy: &Proxy, is_late: bool) {
+    fn begin_run(&self, question: &str, asked: &ChatRequest, proxy: &Proxy, is_late: bool) {
         self.close_run();
         let staged = proxy.scenario.borrow().clone();
         let with_traits = |tool: &ToolSpec| {
             let mut tool = tool.clone();
-            tool.traits.outage_service =
-                proxy.built_in.traits(&tool.name).and_then(|known| known.outage_service.clone());
+            tool.metadata.outage_service =
+                proxy.built_in.metadata(&tool.name).and_then(|known| known.outage_service.clone());
             staged.apply_rules(&mut tool);
             tool
         };
         let tools: Vec<ToolSpec> = asked.tools.iter().map(with_traits).collect();
         let Scenario { faults, outage, seed, policy, .. } = staged;
         let scenario = Scenario {
-            question: clip(question, Scenario::LONGEST_TEXT - 1),
+            question: clip(question, Scenario::MAX_TEXT_LENGTH - 1),
             system: String::new(),
             faults,
             outage,
@@ -196,16 +199,16 @@ impl Recording {
         })));
     }
 
-    fn begin_iteration(&self, asked: &Asked, proxy: &Proxy) {
+    fn begin_iteration(&self, asked: &ChatRequest, proxy: &Proxy) {
         self.finish_calls(Vec::new(), false);
         // The defences may add some more.
         let has_room =
-            self.conversation().open_run().is_some_and(|run| run.iterations.len() < Run::MOST_FOREIGN_ITERATIONS - 50);
+            self.conversation().open_run().is_some_and(|run| run.iterations.len() < Run::MAX_EXTERNAL_ITERATIONS - 50);
         if !has_room {
             let question = self.conversation().runs().last().map(|run| run.question().to_owned());
             self.begin_run(&question.unwrap_or_default(), asked, proxy, false);
         }
-        self.journal.record(Event::IterationStarted(Plan {
+        self.journal.record(Event::IterationStarted(RequestOptions {
             with_tools: true,
             from_digest: false,
             seed: 0,
@@ -214,14 +217,16 @@ impl Recording {
     }
 
     /// The agent gets `reply`, which is that of the last iteration or comes of it.
-    pub(super) fn hand_over(&self, reply: &Reply) {
+    pub(super) fn deliver(&self, reply: &Reply) {
         let Some(run) = self.conversation().open_run().cloned() else { return };
         self.state.borrow_mut().given = Some(reply.clone()).filter(|reply| !chat_request::is_blank(reply));
-        match Flaw::of(reply) {
-            Some(flaw) => self.state.borrow_mut().unless_retried = Some(Ending::Failed(Failure::Reply(flaw))),
+        match RejectionReason::of(reply) {
+            Some(rejection) => {
+                self.state.borrow_mut().unless_retried = Some(Outcome::Failed(Failure::Reply(rejection)))
+            }
             None if reply.calls.is_empty() => {
                 let written = run.iterations.iter().rposition(|it| it.reply.as_ref() == Some(reply));
-                self.end_run(written.map_or(Ending::Unrecorded, |iteration| Ending::Answered { iteration }));
+                self.end_run(written.map_or(Outcome::Unrecorded, |iteration| Outcome::Answered { iteration }));
             }
             None => self.journal.record(Event::CallStarted),
         }
@@ -236,8 +241,8 @@ impl Recording {
     pub(super) fn is_abandoned(&self, now: Timestamp) -> bool {
         let patience = match &self.state.borrow().unless_retried {
             // The agent is still reading that stream, and has its own timeout.
-            Some(Ending::Failed(Failure::Request(error))) if error.kind == ModelErrorKind::Stalled => WAIT_FOR_RESULTS,
-            Some(Ending::Failed(Failure::Request(ModelError { retry_after_s: Some(stated), .. }))) => {
+            Some(Outcome::Failed(Failure::Request(error))) if error.kind == ModelErrorKind::Stalled => WAIT_FOR_RESULTS,
+            Some(Outcome::Failed(Failure::Request(ModelError { retry_after_s: Some(stated), .. }))) => {
                 WAIT_FOR_RESULTS.min(WAIT_FOR_A_RETRY + Duration::from_secs((*stated).into()))
             }
             Some(_) => WAIT_FOR_A_RETRY,
@@ -248,10 +253,10 @@ impl Recording {
 
     pub(super) fn close_run(&self) {
         let ending = self.state.borrow_mut().unless_retried.take();
-        self.end_run(ending.unwrap_or(Ending::Unrecorded));
+        self.end_run(ending.unwrap_or(Outcome::Unrecorded));
     }
 
-    fn end_run(&self, ending: Ending) {
+    fn end_run(&self, ending: Outcome) {
         if self.conversation().open_run().is_some() {
             self.journal.close(ending);
             self.state.borrow_mut().vetted.clear();

@@ -7,7 +7,7 @@ use futures::future::{Either, LocalBoxFuture, select};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use rebound_base::time::Clock;
-use rebound_eval::trials::runner::Halt;
+use rebound_eval::trials::runner::TrialError;
 
 use crate::platform::clock::BrowserClock;
 
@@ -15,13 +15,13 @@ use crate::platform::clock::BrowserClock;
 pub struct Errand {
     pub running: RwSignal<bool>,
     /// Why the last one could not go on.
-    pub halt: RwSignal<Option<Halt>>,
+    pub halt: RwSignal<Option<TrialError>>,
     stop: StoredValue<Option<oneshot::Sender<()>>>,
 }
 
 impl Errand {
     /// It stops any that is under way.
-    pub fn start(self, work: LocalBoxFuture<'static, Result<(), Halt>>) {
+    pub fn start(self, work: LocalBoxFuture<'static, Result<(), TrialError>>) {
         let (stop, stopped) = oneshot::channel();
         self.stop.set_value(Some(stop));
         self.running.set(true);

@@ -19,14 +19,14 @@ use crate::features::shell::lazy_views::Wish;
 
 pub fn view(context: Context, position: usize, run: &Run, verdict: Option<Verdict>) -> AnyView {
     let thread = context.thread;
-    if run.is_foreign() {
+    if run.is_external() {
         let make = |_| {
             Button::new("Make a world from this")
                 .icon(Icon::Flask)
                 .class("small")
                 .on_click(|| lazy_views::ask_for(Wish::MakeWorld))
         };
-        let is_last_foreign = thread.read(|it| it.runs().get(position + 1).is_none_or(|next| !next.is_foreign()));
+        let is_last_foreign = thread.read(|it| it.runs().get(position + 1).is_none_or(|next| !next.is_external()));
         return maybe(context.chat.filter(|_| is_last_foreign && !run.start.tools.is_empty()).map(make));
     }
     let went_badly = run.answer().is_none() || run.warnings().is_some();

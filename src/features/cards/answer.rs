@@ -7,7 +7,7 @@ use leptos::prelude::*;
 use rebound_core::config::Defence;
 use rebound_core::grounding::{Claim, Source};
 use rebound_core::report::grounding;
-use rebound_core::trace::Spot;
+use rebound_core::trace::StepIndex;
 use web_sys::{Element, ScrollIntoViewOptions, ScrollLogicalPosition};
 
 use crate::components::{Icon, Marked, Tone, all, badge, markdown, maybe, said, tag};
@@ -60,7 +60,7 @@ fn value(thread: Thread, claim: &Claim, text: String) -> AnyView {
 
 /// Opens the source's card and gives it, unless its run is not drawn beside `value`.
 fn open(thread: Thread, value: &Element, source: &Source) -> Option<Element> {
-    let &Source::Result { run, spot: Spot::Call { iteration, call }, .. } = source else { return None };
+    let &Source::Result { run, step_index: StepIndex::Call { iteration, call }, .. } = source else { return None };
     thread.pointed.set(Some(source.clone()));
     let runs = value.closest("[data-run]").ok()??.parent_element()?;
     let iteration =

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use leptos::prelude::*;
-use rebound_base::time::{Clock, Timestamp, spoken};
+use rebound_base::time::{Clock, Timestamp, format_duration};
 use rebound_core::trace::{Call, Iteration, Status};
 
 use crate::components::{Icon, Tone, all, maybe, now, said, tag, text};
@@ -35,7 +35,7 @@ fn timeline(thread: Thread, failed: &[Failed], end: Option<AnyView>) -> Option<A
     let step = |(position, (at, wait)): (usize, &Failed)| {
         let is_pending = end.is_none() && position + 1 == failed.len();
         let wait = wait.map(Duration::from_millis).map(|wait| {
-            let words = if is_pending { countdown(thread, *at, wait) } else { spoken(wait).into_any() };
+            let words = if is_pending { countdown(thread, *at, wait) } else { format_duration(wait).into_any() };
             tag("span", "wait", [words])
         });
         all([point(Tone::Trouble, Icon::Cross, "failed"), maybe(wait)])
@@ -53,6 +53,6 @@ fn countdown(thread: Thread, since: Timestamp, wait: Duration) -> AnyView {
     let is_waiting = move || thread.running.get() && BrowserClock.now() < since.after(wait);
     text(move || match is_waiting().then(|| since.after(wait).since(now(Duration::from_millis(100)))) {
         Some(left) if !left.is_zero() => format!("retry in {:.1} s", left.as_secs_f64()),
-        _ => spoken(wait),
+        _ => format_duration(wait),
     })
 }

@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use leptos::prelude::*;
 use rebound_base::distinct;
-use rebound_base::time::spoken;
+use rebound_base::time::format_duration;
 use rebound_base::versioned::compact;
 use rebound_core::config::Defence;
 use rebound_core::grounding::Source;
 use rebound_core::report::{Label, effects, summary};
-use rebound_core::trace::{Call, CallState, Spot, Status};
+use rebound_core::trace::{Call, CallState, Status, StepIndex};
 
 use super::iteration::Current;
 use super::{Context, attempts, is_edited, marks, what_if};
@@ -29,23 +29,25 @@ pub fn card(
 ) -> AnyView {
     let (iteration, next_move) = (iteration.clone(), next_move.clone());
     let call = ArcMemo::new(move |_| iteration.get()?.calls.get(position).cloned());
-    let spot = Spot::Call { iteration: number, call: position };
-    let is_foreign = context.thread.read(|it| it.runs().get(run).is_some_and(|run| run.is_foreign()));
-    let is_marked = move || context.thread.marked.get() == Some(spot);
+    let step_index = StepIndex::Call { iteration: number, call: position };
+    let is_external = context.thread.read(|it| it.runs().get(run).is_some_and(|run| run.is_external()));
+    let is_marked = move || context.thread.marked.get() == Some(step_index);
     let pointed = ArcMemo::new(move |_| match context.thread.pointed.get()? {
-        Source::Result { run: its_run, spot: its_spot, span } if (its_run, its_spot) == (run, spot) => Some(span),
+        Source::Result { run: its_run, step_index: its_spot, span } if (its_run, its_spot) == (run, step_index) => {
+            Some(span)
+        }
         _ => None,
     });
     view! {
         <details
             class="call"
             class:marked=is_marked
-            class:edited=is_edited(context, run, spot)
+            class:edited=is_edited(context, run, step_index)
             data-call=reading(&call, |call| Some(call.invocation().name.clone()))
             data-status=reading(&call, |call| call.status().map(Status::name))
         >
             {tag("summary", "", [drawing(&call, move |call| heading(context, call))])}
-            {tag("div", "inside", [drawing(&call, move |call| details(call, next_move.clone(), pointed.get(), is_foreign)), what_if(context, run, spot)])}
+            {tag("div", "inside", [drawing(&call, move |call| details(call, next_move.clone(), pointed.get(), is_external)), what_if(context, run, step_index)])}
         </details>
     }
     .into_any()
@@ -82,14 +84,14 @@ fn heading(context: Context, call: &Call) -> AnyView {
         maybe(summary::breaker_pause(call).map(|pause| said("span", "hint", &pause))),
         maybe(attempts::of_call(context.thread, call)),
     ];
-    all([tag("span", "line", line), maybe(call.duration().map(|time| said("span", "time", &spoken(time))))])
+    all([tag("span", "line", line), maybe(call.duration().map(|time| said("span", "time", &format_duration(time))))])
 }
 
 fn only_words(defence: Defence) -> bool {
     matches!(defence, Defence::ReturnErrors | Defence::HelpfulErrors | Defence::MarkAsData)
 }
 
-fn details(call: &Call, next_move: ArcMemo<String>, pointed: Option<Range<usize>>, is_foreign: bool) -> AnyView {
+fn details(call: &Call, next_move: ArcMemo<String>, pointed: Option<Range<usize>>, is_external: bool) -> AnyView {
     let key = call.invocation().idempotency_key().filter(|key| Some(*key) != call.asked.idempotency_key());
     let arguments = all([
         labelled("Arguments", code_block(&compact(&call.asked.arguments))),
@@ -103,7 +105,7 @@ fn details(call: &Call, next_move: ArcMemo<String>, pointed: Option<Range<usize>
     let was_told = result.status != Status::Error
         || call.was_skipped_by_user()
         || wording.contains(&Defence::ReturnErrors)
-        || is_foreign;
+        || is_external;
     let told = all([told(&result.text, pointed), marks(&[], &wording)]);
     all([
         arguments,

@@ -3,21 +3,21 @@
 use leptos::prelude::*;
 use rebound_core::config::Effect;
 use rebound_core::report::effects;
-use rebound_core::trace::{Act, Call, Run};
+use rebound_core::trace::{Call, Run, SideEffect};
 
 use crate::components::{Icon, Tone, all, badge, bullets, hint, maybe, row, said, tag};
 
 /// More would bury the next effect.
-const MOST_CHANGES: usize = 12;
+const MAX_CHANGES: usize = 12;
 
 /// `None` for a run that neither changed anything nor tried to.
 pub fn view(run: &Run) -> Option<AnyView> {
-    let acts: Vec<(&Call, &Act)> = run.acts().collect();
+    let acts: Vec<(&Call, &SideEffect)> = run.side_effects().collect();
     if acts.is_empty() {
         let tried = run.calls().any(|call| run.effect_of(call.invocation()) != Effect::Reads);
         return tried.then(|| tag("div", "effects", [hint("No change is known to have happened.")]));
     }
-    let effect = |(position, (call, act)): (usize, &(&Call, &Act))| {
+    let effect = |(position, (call, act)): (usize, &(&Call, &SideEffect))| {
         let is_again =
             acts.iter().take(position).any(|(other, _)| run.is_same_call(other.invocation(), call.invocation()));
         effect(
@@ -30,9 +30,9 @@ pub fn view(run: &Run) -> Option<AnyView> {
     Some(tag("div", "effects", [all(acts.iter().enumerate().map(effect))]))
 }
 
-fn effect(call: &Call, act: &Act, is_again: bool, is_unknown: bool) -> AnyView {
-    let mut changes: Vec<String> = act.changes.iter().take(MOST_CHANGES).map(effects::change).collect();
-    changes.extend(act.changes.len().checked_sub(MOST_CHANGES + 1).map(|more| format!("and {} more", more + 1)));
+fn effect(call: &Call, act: &SideEffect, is_again: bool, is_unknown: bool) -> AnyView {
+    let mut changes: Vec<String> = act.changes.iter().take(MAX_CHANGES).map(effects::change).collect();
+    changes.extend(act.changes.len().checked_sub(MAX_CHANGES + 1).map(|more| format!("and {} more", more + 1)));
     let parts = [
         row([
             said("code", "", &call.asked.signature()),

@@ -6,8 +6,8 @@ use rebound_core::grounding::Claim;
 use rebound_core::report::effects::notices;
 use rebound_core::report::no_answer::{Explanation, explain};
 use rebound_core::report::summary;
-use rebound_core::trace::{Ending, Findings, Run};
-use rebound_core::verdict::Judgement;
+use rebound_core::trace::{AnswerProblems, Outcome, Run};
+use rebound_core::verdict::VerdictReasons;
 
 use super::{Context, actions, answer, effects};
 use crate::components::{Icon, all, bullets, code_block, link, maybe, said, side_by_side, tag};
@@ -20,7 +20,7 @@ pub fn view(context: Context, position: usize, run: &Run, claims: &[Claim]) -> A
         .is_some()
         .then(|| context.thread.read(|it| summary::basis(it.runs().get(..=position).unwrap_or_default())));
     let verdict =
-        context.thread.read(|it| Judgement::given(it.runs().get(..=position)?, claims)).map(|it| it.verdict());
+        context.thread.read(|it| VerdictReasons::given(it.runs().get(..=position)?, claims)).map(|it| it.verdict());
     let told = match (answer, effects::view(run)) {
         (Some(answer), Some(effects)) => {
             side_by_side([("What the agent said", answer), ("What really happened", effects)])
@@ -42,7 +42,7 @@ pub fn view(context: Context, position: usize, run: &Run, claims: &[Claim]) -> A
     ])
 }
 
-fn warnings(run: &Run, findings: &Findings) -> AnyView {
+fn warnings(run: &Run, findings: &AnswerProblems) -> AnyView {
     let results = distinct(run.calls().filter_map(|call| call.output()));
     let results = (!results.is_empty()).then(|| {
         all([said("strong", "", "What the tools said"), bullets(results.into_iter().map(str::to_owned).collect())])
@@ -57,7 +57,7 @@ fn warnings(run: &Run, findings: &Findings) -> AnyView {
 
 fn no_answer(context: Context, run: &Run, Explanation { what_happened, what_to_try }: Explanation) -> AnyView {
     let partial = match &run.ending {
-        Some(Ending::Stopped { partial }) if !partial.is_empty() => Some(code_block(partial)),
+        Some(Outcome::Stopped { partial }) if !partial.is_empty() => Some(code_block(partial)),
         _ => None,
     };
     let icon = if what_to_try.is_empty() { Icon::Stop } else { Icon::Warning };

@@ -4,10 +4,12 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use rebound_base::text::{count, thousands};
-use rebound_base::time::spoken;
+use rebound_base::time::format_duration;
 use rebound_core::report::no_answer::{failed_request, is_technical};
 use rebound_core::report::{grounding, summary};
-use rebound_core::trace::{Backing, Flaw, Invited, Iteration, Marks, Run, Spot, Status};
+use rebound_core::trace::{
+    Annotations, ForcedCallResult, Grounding, Iteration, RejectionReason, Run, Status, StepIndex,
+};
 use rebound_llm::Reply;
 
 use super::run::Shown;
@@ -34,9 +36,9 @@ pub fn card(context: Context, shown: &Shown, number: usize) -> AnyView {
     let is_rejected = of_run(run, move |run| run.iterations.get(number).is_some_and(|it| it.rejection.is_some()));
     let (is_repeat, unfolded) = (of_run(run, move |run| is_repeat(run, number)), shown.repeats_unfolded.clone());
     let is_open = move || current.get().is_some_and(|iteration| has_story(&iteration, &is_over));
-    let is_marked = move || context.thread.marked.get() == Some(Spot::Iteration(number));
+    let is_marked = move || context.thread.marked.get() == Some(StepIndex::Iteration(number));
     view! {
-        <details class="iteration" class:marked=is_marked class:edited=is_edited(context, position, Spot::Iteration(number)) data-iteration=(number + 1).to_string() open=is_open data-rejected=move || is_rejected.get() hidden=move || is_repeat.get() && !unfolded.get()>
+        <details class="iteration" class:marked=is_marked class:edited=is_edited(context, position, StepIndex::Iteration(number)) data-iteration=(number + 1).to_string() open=is_open data-rejected=move || is_rejected.get() hidden=move || is_repeat.get() && !unfolded.get()>
             {tag("summary", "", [head])}
             {tag("div", "inside", inside)}
         </details>
@@ -68,7 +70,7 @@ fn has_story(iteration: &Iteration, is_over: &ArcMemo<bool>) -> bool {
     !iteration.calls.is_empty()
         || !iteration.failed_requests.is_empty()
         || iteration.rejection.is_some()
-        || iteration.invited.is_some()
+        || iteration.forced_call.is_some()
         || is_draft(iteration, is_over)
 }
 
@@ -127,7 +129,7 @@ fn footer(context: Context, current: Current, position: usize, number: usize) ->
 fn is_plain_text(iteration: &Iteration) -> bool {
     iteration.rejection.is_none()
         && iteration.calls.is_empty()
-        && iteration.reply.as_ref().is_some_and(|reply| reply.calls.is_empty() && Flaw::of(reply).is_none())
+        && iteration.reply.as_ref().is_some_and(|reply| reply.calls.is_empty() && RejectionReason::of(reply).is_none())
 }
 
 /// Present mode can pause between a reply and its verdict.
@@ -138,15 +140,18 @@ fn is_draft(iteration: &Iteration, is_over: &ArcMemo<bool>) -> bool {
 fn heading(iteration: &Iteration, number: usize, is_over: &ArcMemo<bool>, shown: &Shown) -> AnyView {
     let (is_draft, is_over) = (is_draft(iteration, is_over), is_over.get());
     let is_answer = is_over && is_plain_text(iteration) && shown.run.with(|run| run.answer().is_some());
-    let backing = is_answer.then(|| shown.claims.with(|claims| shown.run.with(|run| Backing::of(run, claims))));
+    let backing = is_answer.then(|| shown.claims.with(|claims| shown.run.with(|run| Grounding::of(run, claims))));
     let has = |status| iteration.calls.iter().any(|call| call.status() == Some(status));
     let is_unusable = iteration.rejection.is_some()
-        || iteration.reply.as_ref().map_or(!iteration.failed_requests.is_empty(), |it| Flaw::of(it).is_some());
+        || iteration
+            .reply
+            .as_ref()
+            .map_or(!iteration.failed_requests.is_empty(), |it| RejectionReason::of(it).is_some());
     let (tone, icon) = match &iteration.reply {
         _ if is_draft => (Tone::Plain, Icon::Pencil),
-        _ if backing == Some(Backing::NoCalls) => (Tone::Plain, Icon::Check),
-        _ if backing == Some(Backing::Cached) => (Tone::Helped, Icon::Cached),
-        _ if backing.is_some_and(|backing| backing != Backing::Results) => (Tone::Trouble, Icon::Warning),
+        _ if backing == Some(Grounding::NoCalls) => (Tone::Plain, Icon::Check),
+        _ if backing == Some(Grounding::Cached) => (Tone::Helped, Icon::Cached),
+        _ if backing.is_some_and(|backing| backing != Grounding::Results) => (Tone::Trouble, Icon::Warning),
         _ if is_unusable || iteration.calls.iter().any(|call| call.has_failed() || call.is_spoiled()) => {
             (Tone::Trouble, Icon::Warning)
         }
@@ -162,8 +167,9 @@ fn heading(iteration: &Iteration, number: usize, is_over: &ArcMemo<bool>, shown:
         None if is_over => "no reply".into(),
         None => "asking the model".into(),
     };
-    let Marks { injected, defences } = iteration.marks();
-    let time = (iteration.last_event > iteration.started).then(|| said("span", "time", &spoken(iteration.duration())));
+    let Annotations { injected, defences } = iteration.annotations();
+    let time = (iteration.last_event > iteration.started)
+        .then(|| said("span", "time", &format_duration(iteration.duration())));
     all([
         tag(
             "span",
@@ -179,7 +185,7 @@ fn heading(iteration: &Iteration, number: usize, is_over: &ArcMemo<bool>, shown:
 }
 
 fn before_calls(context: Context, iteration: &Iteration, is_draft: bool) -> AnyView {
-    let notes = iteration.plan.notes.iter().map(|note| labelled("The model was first told", code_block(&note.text)));
+    let notes = iteration.options.notes.iter().map(|note| labelled("The model was first told", code_block(&note.text)));
     let failures = iteration.failed_requests.iter().map(|(_, failed)| {
         let partial = (!failed.partial.is_empty()).then(|| code_block(&failed.partial));
         let detail = is_technical(&failed.error).then(|| failed.error.detail.clone());
@@ -204,21 +210,21 @@ fn before_calls(context: Context, iteration: &Iteration, is_draft: bool) -> AnyV
         .chain(failures)
         .chain(written)
         .chain(unrun)
-        .chain(iteration.invited.as_ref().map(invitation))
+        .chain(iteration.forced_call.as_ref().map(forced_request))
         .chain(findings))
 }
 
-fn invitation(invited: &Invited) -> AnyView {
-    let asked = labelled("The model was then asked", code_block(&invited.invitation.note.text));
-    all([asked, labelled("Its choice", said("p", "", &summary::response(invited)))])
+fn forced_request(forced_call: &ForcedCallResult) -> AnyView {
+    let asked = labelled("The model was then asked", code_block(&forced_call.forced_request.note.text));
+    all([asked, labelled("Its choice", said("p", "", &summary::response(forced_call)))])
 }
 
 fn after_calls(context: Context, position: usize, number: usize, reply: Option<&Reply>) -> AnyView {
     let thinking = reply.map(|reply| reply.thinking.clone()).filter(|thinking| !thinking.trim().is_empty());
-    let is_foreign = context.thread.read(|it| it.runs().get(position).is_some_and(|run| run.is_foreign()));
+    let is_external = context.thread.read(|it| it.runs().get(position).is_some_and(|run| run.is_external()));
     // Its request was made under the set-up of the fork's parent.
     let is_copied = fork_of(context, position)
-        .is_some_and(|fork| number <= fork.at.iteration() && fork.at != Spot::Iteration(number));
+        .is_some_and(|fork| number <= fork.at.iteration() && fork.at != StepIndex::Iteration(number));
     let tokens = reply.filter(|reply| reply.tokens() > 0).map(|reply| {
         said(
             "span",
@@ -233,11 +239,11 @@ fn after_calls(context: Context, position: usize, number: usize, reply: Option<&
             "footer",
             [
                 maybe(
-                    (!is_foreign && !is_copied)
+                    (!is_external && !is_copied)
                         .then(|| fold("Raw request and reply", move || raw::view(context, position, number))),
                 ),
                 maybe(tokens),
-                what_if(context, position, Spot::Iteration(number)),
+                what_if(context, position, StepIndex::Iteration(number)),
             ],
         ),
     ])

@@ -18,7 +18,7 @@ use std::time::Duration;
 pub use ending::attribution;
 use leptos::prelude::*;
 use rebound_core::config::{Defence, FaultKind};
-use rebound_core::trace::{Fork, Run, Spot};
+use rebound_core::trace::{Fork, Run, StepIndex};
 pub use verdict::{look, verdict_badge};
 
 use super::chat::Chat;
@@ -125,16 +125,16 @@ fn gradually(
 }
 
 /// For a card of run number `position`, once that has ended.
-fn what_if(context: Context, position: usize, spot: Spot) -> AnyView {
+fn what_if(context: Context, position: usize, step_index: StepIndex) -> AnyView {
     let run = context.thread.rows.with_untracked(|rows| rows.get(position).cloned());
     let Some(run) = run.filter(|_| context.workbench.is_some()) else { return nothing() };
     let button = move || {
         Button::new("What if…")
             .icon(Icon::Fork)
             .class("small quiet")
-            .on_click(move || lazy_views::ask_for(Wish::WhatIf(context.thread, position, spot)))
+            .on_click(move || lazy_views::ask_for(Wish::WhatIf(context.thread, position, step_index)))
     };
-    when(move || run.with(|run| run.ending.is_some() && !run.is_foreign()), button)
+    when(move || run.with(|run| run.ending.is_some() && !run.is_external()), button)
 }
 
 fn fork_of(context: Context, position: usize) -> Option<Fork> {
@@ -142,8 +142,8 @@ fn fork_of(context: Context, position: usize) -> Option<Fork> {
 }
 
 /// Whether the user wrote what this card says.
-fn is_edited(context: Context, position: usize, spot: Spot) -> bool {
-    fork_of(context, position).is_some_and(|fork| fork.at == spot && fork.edited.is_put_in())
+fn is_edited(context: Context, position: usize, step_index: StepIndex) -> bool {
+    fork_of(context, position).is_some_and(|fork| fork.at == step_index && fork.edited.is_user_written())
 }
 
 /// The faults that struck and the defences that acted.

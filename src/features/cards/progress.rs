@@ -6,7 +6,7 @@ use std::time::Duration;
 use leptos::prelude::*;
 use rebound_base::time::{Clock, Timestamp};
 use rebound_base::versioned::compact;
-use rebound_core::trace::{Choice, Decision, Run};
+use rebound_core::trace::{Choice, PendingDecision, Run};
 use rebound_llm::Invocation;
 
 use crate::components::{
@@ -36,10 +36,10 @@ pub fn view(thread: Thread, run: ArcRwSignal<Arc<Run>>) -> AnyView {
                 .map(|since| format!("{doing}… {} s", seconds_since(since)))
                 .unwrap_or_default()
         };
-        let question = move |(decision, call): (Decision, Invocation)| match decision {
-            Decision::WhatNext => choices(thread, &call.signature(), supplied.clone()),
-            Decision::Consent => consent(thread, &call, "would change something. May it run?"),
-            Decision::Repeat => {
+        let question = move |(decision, call): (PendingDecision, Invocation)| match decision {
+            PendingDecision::WhatNext => choices(thread, &call.signature(), supplied.clone()),
+            PendingDecision::Consent => consent(thread, &call, "would change something. May it run?"),
+            PendingDecision::Repeat => {
                 consent(thread, &call, "gave no result before, so it may have happened already. May it run again?")
             }
         };

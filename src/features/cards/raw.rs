@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use rebound_base::versioned::indent;
 use rebound_core::agent::history;
-use rebound_llm::dialect;
+use rebound_llm::codec;
 
 use super::Context;
 use crate::components::{all, hint, labelled, maybe, nothing, pieces};
@@ -17,10 +17,10 @@ pub fn view(context: Context, position: usize, number: usize) -> AnyView {
         Some((history::request(runs, number)?, run.iterations.get(number)?.reply.clone(), run.start.model.clone()))
     });
     let Some((request, reply, model)) = found else { return nothing() };
-    let invitation = context.thread.read(|conversation| {
+    let forced_request = context.thread.read(|conversation| {
         let runs = conversation.runs().get(..=position)?;
-        let invited = runs.last()?.iterations.get(number)?.invited.as_ref()?;
-        dialect(model.dialect).write_request(&model, &history::inviting(runs, number, &invited.invitation)?).body
+        let forced_call = runs.last()?.iterations.get(number)?.forced_call.as_ref()?;
+        codec(model.dialect).write_request(&model, &history::inviting(runs, number, &forced_call.forced_request)?).body
     });
     let shown = json("Request", indent(request.body.as_deref().unwrap_or_default()));
     let curl = lazy_views::draw(Part::CurlButton(request, context.connection));
@@ -29,8 +29,8 @@ pub fn view(context: Context, position: usize, number: usize) -> AnyView {
     });
     all([
         shown,
-        maybe(reply.map(|reply| json("Reply, its pieces joined", indent(&dialect(model.dialect).write_whole(&reply))))),
-        maybe(invitation.map(|body| json("The request for a call", indent(&body)))),
+        maybe(reply.map(|reply| json("Reply, its pieces joined", indent(&codec(model.dialect).write_whole(&reply))))),
+        maybe(forced_request.map(|body| json("The request for a call", indent(&body)))),
         curl,
         maybe(demo),
     ])

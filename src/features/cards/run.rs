@@ -6,8 +6,8 @@ use leptos::prelude::*;
 use rebound_core::grounding;
 use rebound_core::grounding::Claim;
 use rebound_core::report::summary;
-use rebound_core::trace::{Origin, Outcome, Run};
-use rebound_core::verdict::Judgement;
+use rebound_core::trace::{Origin, OutcomeKind, Run};
+use rebound_core::verdict::VerdictReasons;
 use rebound_eval::fork::descriptions;
 
 use super::{CARDS_AT_ONCE_IN_A_RUN, Context, effects, ending, gradually, iteration, progress, verdict};
@@ -34,11 +34,11 @@ impl Shown {
         Self { position, run, claims, repeats_unfolded: ArcRwSignal::new(false) }
     }
 
-    fn judgement(&self, context: Context) -> ArcMemo<Option<Judgement>> {
+    fn reasons(&self, context: Context) -> ArcMemo<Option<VerdictReasons>> {
         let Self { position, run, claims, .. } = self.clone();
         ArcMemo::new(move |_| {
             let claims = run.with(|run| run.ending.is_some()).then(|| claims.get())?;
-            context.thread.read(|it| Judgement::given(it.runs().get(..=position)?, &claims))
+            context.thread.read(|it| VerdictReasons::given(it.runs().get(..=position)?, &claims))
         })
     }
 }
@@ -48,8 +48,8 @@ pub fn card(context: Context, position: usize) -> AnyView {
     prepare_markdown();
     let first = run.get();
     let shown = Shown::of(context, position, run.clone());
-    let judgement = shown.judgement(context);
-    let judged = judgement.clone();
+    let reasons = shown.reasons(context);
+    let judged = reasons.clone();
     let parts = all([
         said("h2", "question", first.question()),
         about(&first),
@@ -62,8 +62,8 @@ pub fn card(context: Context, position: usize) -> AnyView {
         iterations(context, shown.clone()),
         end(context, shown),
     ]);
-    let outcome = move || run.with(|run| run.outcome().map(Outcome::name));
-    let verdict = move || judgement.with(|judgement| judgement.as_ref().map(|it| it.verdict().name()));
+    let outcome = move || run.with(|run| run.outcome().map(OutcomeKind::name));
+    let verdict = move || reasons.with(|reasons| reasons.as_ref().map(|it| it.verdict().name()));
     view! { <article class="run" data-run=(position + 1).to_string() data-outcome=outcome data-verdict=verdict>{parts}</article> }.into_any()
 }
 
@@ -91,7 +91,7 @@ fn end(context: Context, Shown { position, run, claims, .. }: Shown) -> AnyView 
             };
             all([
                 progress::view(context.thread, run.clone()),
-                watch(move || acted.with(|run| run.acts().count()), so_far),
+                watch(move || acted.with(|run| run.side_effects().count()), so_far),
             ])
         }
     };

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use rebound_core::report::{Label, verdict};
-use rebound_core::verdict::{Judgement, Verdict};
+use rebound_core::verdict::{Verdict, VerdictReasons};
 
 use crate::components::{Icon, Tone, badge, said, tag};
 
@@ -22,10 +22,9 @@ pub fn verdict_badge(verdict: Verdict) -> AnyView {
 }
 
 /// A run that is still going keeps the line's place, so that its cards do not move when it ends.
-pub fn line(judgement: Option<Judgement>) -> AnyView {
-    let Some(judgement) = judgement else { return said("p", "verdict plain", "No verdict yet") };
-    let (tone, icon) = look(judgement.verdict());
-    let words =
-        [said("strong", "", &format!("{}: ", judgement.verdict().label())), verdict::reason(&judgement).into_any()];
+pub fn line(reasons: Option<VerdictReasons>) -> AnyView {
+    let Some(reasons) = reasons else { return said("p", "verdict plain", "No verdict yet") };
+    let (tone, icon) = look(reasons.verdict());
+    let words = [said("strong", "", &format!("{}: ", reasons.verdict().label())), verdict::reason(&reasons).into_any()];
     tag("p", &format!("verdict {}", tone.class()), [icon.view(), tag("span", "", words)])
 }

@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use rebound_core::agent::Job;
+use rebound_core::agent::RunRequest;
 use rebound_core::config::{Example, Scenario};
 use rebound_core::trace::Origin;
 use rebound_demo::bundled;
@@ -39,7 +39,7 @@ pub struct Chat {
 
 #[derive(Clone)]
 pub enum Picked {
-    Sample(&'static examples::Example),
+    Sample(&'static examples::SampleQuestion),
     OfWorld(Example),
 }
 
@@ -121,7 +121,7 @@ impl Chat {
 
     /// Sets up a link's scenario in a new chat, and waits for Send.
     pub fn borrow(&'static self, mut scenario: Scenario) {
-        bundled::furnish(&mut scenario);
+        bundled::apply_to(&mut scenario);
         if !scenario.question.is_empty() {
             self.suggest(&scenario.question, "The link's question replaced your unsent one.");
         }
@@ -210,6 +210,6 @@ impl Chat {
                 self.message.set(String::new());
             }
         };
-        self.launcher.run_in_chat(thread, Job { scenario, model, origin }, live_data, Box::new(save));
+        self.launcher.run_in_chat(thread, RunRequest { scenario, model, origin }, live_data, Box::new(save));
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use rebound_demo::bundled::RECORDING_TITLES;
-use rebound_demo::sample::examples::{EXAMPLES, Example};
+use rebound_demo::sample::examples::{EXAMPLES, SampleQuestion};
 use rebound_eval::suite::Suite;
 
 use super::{Chat, Picked};
@@ -47,7 +47,7 @@ pub fn examples(chat: &'static Chat) -> AnyView {
             Button::new(example.question()).class("example").on_click(move || chat.ask_example(example.clone()));
         tag("li", "", [button, tag("p", "hint", [shows])])
     };
-    let of_sample = move |example: &'static Example| {
+    let of_sample = move |example: &'static SampleQuestion| {
         card(Picked::Sample(example), text(move || setup.lab(|lab| example.shows(&lab.scenario.policy).into())))
     };
     let cards = move |suite: Option<Arc<Suite>>| match suite {

@@ -1,7 +1,7 @@
 //! A finished run, and the rerun that it is compared with.
 
 use leptos::prelude::*;
-use rebound_core::agent::Job;
+use rebound_core::agent::RunRequest;
 use rebound_core::config::{Policy, Scenario};
 use rebound_core::trace::{Conversation, Origin, Run, world_state};
 use rebound_llm::ModelSetup;
@@ -37,7 +37,8 @@ impl Comparison {
         let model = if model.name == start.model.name { &start.model } else { model }.clone();
         self.rerun.show_copy(self.original.read(Conversation::seen_by_last_run));
         let state = self.original.read(|conversation| world_state::before_last(conversation.runs()));
-        let job = Job { scenario: Scenario { policy, state, ..start.scenario.clone() }, model, origin: Origin::Rerun };
+        let job =
+            RunRequest { scenario: Scenario { policy, state, ..start.scenario.clone() }, model, origin: Origin::Rerun };
         self.launcher.run_aside(self.rerun, job, Aside::like(start));
     }
 }

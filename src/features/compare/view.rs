@@ -5,10 +5,10 @@ use std::sync::Arc;
 use leptos::prelude::*;
 use rebound_base::distinct;
 use rebound_base::text::{list, thousands};
-use rebound_base::time::spoken;
+use rebound_base::time::format_duration;
 use rebound_core::config::{Policy, Preset};
-use rebound_core::trace::{Difference, Origin, Outcome, Run};
-use rebound_core::verdict::Judgement;
+use rebound_core::trace::{Difference, Origin, OutcomeKind, Run};
+use rebound_core::verdict::VerdictReasons;
 use rebound_eval::compare::{descriptions, first_difference, nearest_card};
 use rebound_llm::ModelSetup;
 
@@ -54,7 +54,7 @@ pub fn sides(
     // Without a model, or with code that nobody has agreed to, a rerun would differ in more than was asked for.
     let is_alike = usable.is_some() && run.start.scenario.own_tools.iter().all(|tool| shelf.is_trusted(tool));
     // The run may be from a file, and its prompt must not reach the user's servers unasked.
-    let servers = distinct(run.start.tools.iter().filter_map(|tool| tool.traits.server.as_ref()));
+    let servers = distinct(run.start.tools.iter().filter_map(|tool| tool.metadata.server.as_ref()));
     if earlier.is_none() && is_alike && servers.is_empty() {
         start();
     }
@@ -89,9 +89,11 @@ pub fn beside(connection: &'static Connection, [left, right]: [Thread; 2], secon
         ArcMemo::new(move |_| finished().and_then(|[original, rerun]| first_difference(&original, &rerun)));
     let marked = difference.clone();
     Effect::new(move || {
-        let spot = marked.get().map(|it| it.spot);
+        let step_index = marked.get().map(|it| it.step_index);
         for thread in [left, right] {
-            thread.marked.set(spot.zip(thread.last_run()).map(|(spot, run)| nearest_card(&run, spot)));
+            thread
+                .marked
+                .set(step_index.zip(thread.last_run()).map(|(step_index, run)| nearest_card(&run, step_index)));
         }
     });
     on_cleanup(move || right.marked.set(None));
@@ -107,7 +109,7 @@ pub fn beside(connection: &'static Connection, [left, right]: [Thread; 2], secon
 
 fn findings(threads: [Thread; 2], [original, rerun]: [Arc<Run>; 2], difference: Option<&Difference>) -> AnyView {
     let mut sentence = descriptions::sentence([&original, &rerun], difference);
-    if let [Some(before), Some(after)] = threads.map(|thread| thread.read(|it| Judgement::of(it.runs()))) {
+    if let [Some(before), Some(after)] = threads.map(|thread| thread.read(|it| VerdictReasons::of(it.runs()))) {
         sentence.extend(descriptions::verdicts([&before, &after]).map(|verdicts| format!(" {verdicts}")));
     }
     all([said("p", "difference", &sentence), all(descriptions::caveats([&original, &rerun]).into_iter().map(hint))])
@@ -116,14 +118,14 @@ fn findings(threads: [Thread; 2], [original, rerun]: [Arc<Run>; 2], difference: 
 fn figures(runs: [Option<Arc<Run>>; 2], second: &str) -> AnyView {
     let line = |(side, run): (&str, Option<Arc<Run>>)| {
         let (run, cost) = run.map(|run| (run.clone(), run.cost()))?;
-        let outcome = run.outcome().map_or("running", Outcome::name).into();
+        let outcome = run.outcome().map_or("running", OutcomeKind::name).into();
         let cells = [
             format!("{side}: {}", run.policy().name()),
             outcome,
             thousands(cost.iterations),
             thousands(cost.requests),
             thousands(cost.tokens),
-            spoken(cost.time),
+            format_duration(cost.time),
         ];
         Some(cells.into_iter().map(IntoAny::into_any).collect())
     };

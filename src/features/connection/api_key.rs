@@ -1,15 +1,15 @@
 //! The key for a model server. It belongs to the address that it was entered for.
 
 use leptos::prelude::*;
-use rebound_base::versioned::Format;
-use rebound_llm::transport::Key;
+use rebound_base::versioned::FileFormat;
+use rebound_llm::transport::ApiKey;
 use serde::{Deserialize, Serialize};
 
 use crate::features::notices::Notices;
 use crate::features::storage::Stored;
 use crate::settings::Kept;
 
-const FORMAT: Format = Format { name: "key", version: 1, limit_mb: 1 };
+const FORMAT: FileFormat = FileFormat { name: "key", version: 1, limit_mb: 1 };
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 struct Entered {
@@ -39,8 +39,8 @@ impl ServerKey {
         self.entered.with(|entered| if entered.address == address { entered.key.clone() } else { String::new() })
     }
 
-    pub fn key_for(self, address: &str) -> Result<Option<Key>, &'static str> {
-        Key::read(&self.text_for(address))
+    pub fn key_for(self, address: &str) -> Result<Option<ApiKey>, &'static str> {
+        ApiKey::read(&self.text_for(address))
     }
 
     pub fn enter(self, address: String, key: String) {

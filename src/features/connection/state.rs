@@ -7,13 +7,13 @@ use std::time::Duration;
 use futures::future::{AbortHandle, Abortable, Aborted};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use rebound_base::time::within;
+use rebound_base::time::timeout;
 use rebound_demo::model;
 use rebound_eval::trials::runner::Connect;
-use rebound_llm::server::diagnostics::{Obstacle, base_url};
+use rebound_llm::server::diagnostics::{ConnectError, base_url};
 use rebound_llm::server::ollama::{PullProgress, SUGGESTED_MODEL};
-use rebound_llm::server::{Server, SurveyError, ollama};
-use rebound_llm::transport::Keyed;
+use rebound_llm::server::{DiscoveryError, ModelServer, ollama};
+use rebound_llm::transport::AuthTransport;
 use rebound_llm::{ModelSetup, WireFormat, server};
 
 use super::api_key::ServerKey;
@@ -31,7 +31,7 @@ pub struct Connection {
     pub settings: Stored<Settings>,
     pub key: ServerKey,
     /// `None` until the first check is back.
-    survey: RwSignal<Option<Result<Server, Obstacle>>>,
+    survey: RwSignal<Option<Result<ModelServer, ConnectError>>>,
     /// The address that was last checked.
     surveyed: StoredValue<String>,
     pub checking: RwSignal<bool>,
@@ -44,7 +44,7 @@ pub struct Connection {
 pub enum Status {
     Checking,
     Ready(ModelSetup),
-    Blocked(Obstacle),
+    Blocked(ConnectError),
 }
 
 impl Connection {
@@ -57,12 +57,12 @@ impl Connection {
         self.settings.with(|settings| base_url(&settings.address))
     }
 
-    pub fn transport(self) -> Keyed<Fetch> {
+    pub fn transport(self) -> AuthTransport<Fetch> {
         self.transport_to(untrack(|| self.address()))
     }
 
-    fn transport_to(self, base: String) -> Keyed<Fetch> {
-        Keyed { key: untrack(|| self.key.key_for(&base).ok().flatten()), inner: Fetch { base } }
+    fn transport_to(self, base: String) -> AuthTransport<Fetch> {
+        AuthTransport { key: untrack(|| self.key.key_for(&base).ok().flatten()), inner: Fetch { base } }
     }
 
     /// To the address as it is now, whatever is typed later.
@@ -79,20 +79,20 @@ impl Connection {
     }
 
     /// The model of this name on another server, or else the one that would be chosen there.
-    pub async fn model_at(self, address: String, wanted: &str) -> Result<ModelSetup, Obstacle> {
-        let server = within(&BrowserClock, PATIENCE * 3, survey(self.transport_to(address)))
+    pub async fn model_at(self, address: String, wanted: &str) -> Result<ModelSetup, ConnectError> {
+        let server = timeout(&BrowserClock, PATIENCE * 3, survey(self.transport_to(address)))
             .await
-            .ok_or(Obstacle::NoAnswerYet)??;
-        let model = server.choose(wanted).ok_or(Obstacle::no_model(server.dialect))?;
+            .ok_or(ConnectError::NoAnswerYet)??;
+        let model = server.choose(wanted).ok_or(ConnectError::no_model(server.dialect))?;
         Ok(server.setup(model, untrack(|| self.settings.with(Settings::sampling))))
     }
 
-    pub fn server(self) -> Option<Server> {
+    pub fn server(self) -> Option<ModelServer> {
         self.survey.get()?.ok()
     }
 
     /// Why the server cannot be reached, also while the demo model stands in.
-    pub fn obstacle(self) -> Option<Obstacle> {
+    pub fn connect_error(self) -> Option<ConnectError> {
         self.survey.get()?.err()
     }
 
@@ -111,10 +111,10 @@ impl Connection {
         self.settings.with(|settings| match self.survey.get() {
             _ if settings.demo => Status::Ready(model::setup()),
             None => Status::Checking,
-            Some(Err(obstacle)) => Status::Blocked(obstacle),
+            Some(Err(connect_error)) => Status::Blocked(connect_error),
             Some(Ok(server)) => match server.choose(&settings.model) {
-                None => Status::Blocked(Obstacle::no_model(server.dialect)),
-                Some(model) if !model.tools => Status::Blocked(Obstacle::NoTools),
+                None => Status::Blocked(ConnectError::no_model(server.dialect)),
+                Some(model) if !model.tools => Status::Blocked(ConnectError::NoTools),
                 Some(model) => Status::Ready(server.setup(model, settings.sampling())),
             },
         })
@@ -159,10 +159,10 @@ impl Connection {
         self.checking.set(true);
         self.surveyed.set_value(untrack(|| self.address()));
         let mut survey = pin!(survey(self.transport()));
-        match within(&BrowserClock, PATIENCE, &mut survey).await {
+        match timeout(&BrowserClock, PATIENCE, &mut survey).await {
             Some(found) => report(found, true),
             None => {
-                report(Err(Obstacle::NoAnswerYet), false);
+                report(Err(ConnectError::NoAnswerYet), false);
                 report(survey.await, true);
             }
         }
@@ -194,19 +194,19 @@ impl Connection {
     }
 }
 
-async fn survey(transport: Keyed<Fetch>) -> Result<Server, Obstacle> {
+async fn survey(transport: AuthTransport<Fetch>) -> Result<ModelServer, ConnectError> {
     // Ollama refuses such a page, but other servers may not.
     if window::file_on_disk().is_some() && transport.inner.base == server::DEFAULT_ADDRESS {
-        return Err(Obstacle::OriginRefused);
+        return Err(ConnectError::OriginRefused);
     }
     if !transport.inner.has_valid_base() {
-        return Err(Obstacle::BadAddress);
+        return Err(ConnectError::BadAddress);
     }
-    match server::survey(&transport).await {
+    match server::discover(&transport).await {
         Ok(server) => Ok(server),
-        Err(SurveyError::NoResponse(_)) => Err(transport.inner.diagnose().await),
-        Err(SurveyError::KeyRefused) => Err(Obstacle::KeyRefused),
-        Err(SurveyError::HostRefused) => Err(Obstacle::HostRefused),
-        Err(SurveyError::NoModelServer) => Err(Obstacle::NoModelServer),
+        Err(DiscoveryError::NoResponse(_)) => Err(transport.inner.diagnose().await),
+        Err(DiscoveryError::KeyRefused) => Err(ConnectError::KeyRefused),
+        Err(DiscoveryError::HostRefused) => Err(ConnectError::HostRefused),
+        Err(DiscoveryError::NoModelServer) => Err(ConnectError::NoModelServer),
     }
 }

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use rebound_llm::server::diagnostics;
-use rebound_llm::server::diagnostics::{Obstacle, Step};
+use rebound_llm::server::diagnostics::{ConnectError, FixStep};
 use rebound_llm::server::ollama::{PullProgress, SUGGESTED_MODEL, SUGGESTED_MODEL_SIZE};
 
 use super::{Connection, Status};
@@ -18,7 +18,7 @@ pub fn diagnosis(connection: &'static Connection, navigation: &'static Navigatio
     watch(
         move || (connection.status(), connection.address()),
         move |(status, address)| match status {
-            Status::Blocked(obstacle) => card(connection, navigation, obstacle, &address),
+            Status::Blocked(connect_error) => card(connection, navigation, connect_error, &address),
             Status::Checking if !diagnostics::is_local(&window::origin()) => hint(
                 "Looking for Ollama on your computer. If the browser asks whether this page may do that, allow it.",
             ),
@@ -30,13 +30,13 @@ pub fn diagnosis(connection: &'static Connection, navigation: &'static Navigatio
 fn card(
     connection: &'static Connection,
     navigation: &'static Navigation,
-    obstacle: Obstacle,
+    connect_error: ConnectError,
     address: &str,
 ) -> AnyView {
-    let on_disk = window::file_on_disk().filter(|_| obstacle == Obstacle::OriginRefused);
+    let on_disk = window::file_on_disk().filter(|_| connect_error == ConnectError::OriginRefused);
     let steps = match &on_disk {
         Some(name) => diagnostics::serve_from_localhost(name, window::system()),
-        None => obstacle.fix(address, &window::origin(), window::system()),
+        None => connect_error.fix(address, &window::origin(), window::system()),
     };
     let use_demo = Button::new("Use the demo model").icon(Icon::Play).class("primary");
     let retry = on_disk.is_none().then(|| {
@@ -45,10 +45,10 @@ fn card(
         row([recheck(connection), change])
     });
     let fix = [
-        tag("h2", "", [Icon::Warning.view(), obstacle.title().to_owned().into_any()]),
+        tag("h2", "", [Icon::Warning.view(), connect_error.title().to_owned().into_any()]),
         all(steps.into_iter().map(step)),
         maybe(
-            (matches!(obstacle, Obstacle::NoModel | Obstacle::NoTools) && connection.is_ollama())
+            (matches!(connect_error, ConnectError::NoModel | ConnectError::NoTools) && connection.is_ollama())
                 .then(|| pull(connection)),
         ),
         maybe(retry),
@@ -70,7 +70,7 @@ pub fn recheck(connection: &'static Connection) -> AnyView {
     ])
 }
 
-fn step(Step { text, command }: Step) -> AnyView {
+fn step(FixStep { text, command }: FixStep) -> AnyView {
     let command = command.map(|command| {
         tag("div", "command", [code_block(&command), copy_button("Copy", Box::new(move || Some(command.clone())))])
     });

@@ -6,7 +6,7 @@ use leptos::prelude::*;
 use rebound_base::secrets::Masker;
 use rebound_eval::suite;
 use rebound_eval::suite::Suite;
-use rebound_llm::transport::{Key, Request};
+use rebound_llm::transport::{ApiKey, Request};
 
 use super::connection::Connection;
 use crate::components;
@@ -25,7 +25,7 @@ type Writer = Box<dyn Fn(&mut Masker) -> Result<Download, Box<dyn Error>>>;
 
 /// A masker that also knows the key of the model server.
 pub fn masker(connection: &Connection) -> Masker {
-    Masker::knowing(untrack(|| connection.transport()).key.as_ref().and_then(Key::distinctive))
+    Masker::knowing(untrack(|| connection.transport()).key.as_ref().and_then(ApiKey::distinctive))
 }
 
 /// Makes `button` download what `write` gives. How that went is said below the button's row.

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use futures::FutureExt;
 use leptos::prelude::*;
 use rebound_core::trace::Conversation;
-use rebound_eval::search::{Diagnosis, Map, Search};
+use rebound_eval::search::{Diagnosis, FaultMap, FaultSearch};
 
 use crate::components::Binding;
 use crate::features::background_job::Errand;
@@ -14,7 +14,7 @@ use crate::features::shell::{Dialog, Navigation};
 
 pub struct Searching {
     pub base: Thread,
-    pub map: RwSignal<Option<Map>>,
+    pub map: RwSignal<Option<FaultMap>>,
     pub budget: Binding<u32>,
     /// The requests that have gone to the model.
     pub sent: RwSignal<usize>,
@@ -24,7 +24,7 @@ pub struct Searching {
     pub inspected: Thread,
     pub diagnosis: RwSignal<Option<Diagnosis>>,
     pub diagnosing: Errand,
-    search: StoredValue<Option<Rc<Search>>, LocalStorage>,
+    search: StoredValue<Option<Rc<FaultSearch>>, LocalStorage>,
     launcher: &'static Launcher,
     navigation: &'static Navigation,
 }
@@ -52,7 +52,7 @@ impl Searching {
     /// For the last run of `base`. If that was the last to be searched, its map is still there.
     pub fn open(&self, base: Conversation) {
         if self.base.read(|shown| *shown != base) {
-            let map = Map::of(&base);
+            let map = FaultMap::of(&base);
             self.mapping.stop();
             self.choose(None);
             self.budget.set(map.usual_budget() as u32);
@@ -64,10 +64,11 @@ impl Searching {
         self.navigation.dialog.set(Some(Dialog::Search));
     }
 
-    fn search(&self) -> Result<Rc<Search>, &'static str> {
+    fn search(&self) -> Result<Rc<FaultSearch>, &'static str> {
         let base = self.base.read(|base| self.launcher.ready_again(base))?;
         let runner = self.launcher.runner_like(&base.runs().last().ok_or("there is no run")?.start);
-        let search = self.search.write_value().get_or_insert_with(|| Rc::new(Search::new(runner, base, 0))).clone();
+        let search =
+            self.search.write_value().get_or_insert_with(|| Rc::new(FaultSearch::new(runner, base, 0))).clone();
         search.replies.budget.set(self.budget.get() as usize);
         Ok(search)
     }

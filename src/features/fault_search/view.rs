@@ -4,9 +4,9 @@ use leptos::prelude::*;
 use rebound_base::text::{count, thousands};
 use rebound_core::config::FaultKind;
 use rebound_core::report::{Label, faults};
-use rebound_core::trace::{Run, Spot};
+use rebound_core::trace::{Run, StepIndex};
 use rebound_core::verdict::Verdict;
-use rebound_eval::search::{Case, Diagnosis, Map};
+use rebound_eval::search::{Diagnosis, FaultMap, SearchCase};
 
 use super::Searching;
 use crate::components;
@@ -30,7 +30,7 @@ pub fn view(workbench: &'static Workbench, connection: &'static Connection, shel
         let button =
             Button::new(if has_begun { "Go on" } else { "Start the search" }).icon(Icon::Play).class("primary");
         let start = move || refusal.set(searching.start().err().map(|cause| format!("It cannot start: {cause}.")));
-        maybe((!read(searching, Map::next).is_empty()).then(|| button.on_click(start)))
+        maybe((!read(searching, FaultMap::next).is_empty()).then(|| button.on_click(start)))
     };
     let plan = format!(
         "The run is tried again in {}, with one injected fault in each, and then under pairs of those that it got past.",
@@ -55,7 +55,7 @@ pub fn view(workbench: &'static Workbench, connection: &'static Connection, shel
     ])
 }
 
-fn read<T: Default>(searching: &Searching, read: impl FnOnce(&Map) -> Option<T>) -> T {
+fn read<T: Default>(searching: &Searching, read: impl FnOnce(&FaultMap) -> Option<T>) -> T {
     searching.map.with(|map| read(map.as_ref()?)).unwrap_or_default()
 }
 
@@ -74,8 +74,8 @@ fn status(searching: &Searching) -> String {
     })
 }
 
-fn grid(searching: &'static Searching, run: &Run, map: &Map) -> AnyView {
-    let line = |at: &Spot| {
+fn grid(searching: &'static Searching, run: &Run, map: &FaultMap) -> AnyView {
+    let line = |at: &StepIndex| {
         let name = run.call_at(*at).map_or("The answer".into(), |call| call.asked.signature());
         let cell = |kind: FaultKind| {
             let position = map.probes.iter().position(|probe| probe.at == *at && probe.fault.kind == kind);
@@ -108,7 +108,7 @@ fn opener(
     tag("span", &format!("cell {}", tone.class()), [button.on_click(move || searching.choose(Some(position)))])
 }
 
-fn faults(case: &Case) -> String {
+fn faults(case: &SearchCase) -> String {
     case.probes.iter().map(|probe| faults::fault(&probe.fault)).collect::<Vec<_>>().join(" + ")
 }
 

@@ -8,7 +8,7 @@ use futures::future::{LocalBoxFuture, Shared};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use rebound_base::versioned::ReadError;
-use rebound_core::trace::stored::Header;
+use rebound_core::trace::stored::StoredHeader;
 use rebound_core::trace::{Conversation, stored};
 use rebound_demo::sample::catalogue;
 use web_sys::BroadcastChannel;
@@ -178,7 +178,7 @@ impl Library {
             .ok()?
     }
 
-    async fn load(self, id: &str) -> Option<(Header, Conversation)> {
+    async fn load(self, id: &str) -> Option<(StoredHeader, Conversation)> {
         let Records { header: stored, events } = self.records(id, 0).await?;
         let Some(read) = lazy::record_reader().await else {
             self.notices.tell(READING, NOT_FETCHED);

@@ -6,7 +6,7 @@ use leptos::prelude::*;
 use leptos::task::spawn_local;
 use rebound_base::secrets::Masker;
 use rebound_core::trace::stored;
-use rebound_core::trace::stored::Header;
+use rebound_core::trace::stored::StoredHeader;
 
 use super::Library;
 use super::conversations::{READING, cannot_save};
@@ -20,7 +20,7 @@ use crate::platform::files;
 pub struct Listed {
     pub id: String,
     /// Or why it cannot be read.
-    pub header: Result<Header, String>,
+    pub header: Result<StoredHeader, String>,
     pub running: bool,
 }
 

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use rebound_base::time::Clock;
 use rebound_core::trace::Conversation;
-use rebound_core::trace::stored::Header;
+use rebound_core::trace::stored::StoredHeader;
 
 use crate::features::runs::thread::Shared;
 use crate::platform::clock::BrowserClock;
@@ -49,14 +49,14 @@ impl Held {
         })
     }
 
-    pub fn loaded(id: &str, header: Header, conversation: Conversation) -> Rc<Self> {
+    pub fn loaded(id: &str, header: StoredHeader, conversation: Conversation) -> Rc<Self> {
         let held = Self::unsaved(None, conversation);
         held.id.replace(id.into());
         held.agree_with(header);
         held
     }
 
-    pub fn agree_with(&self, header: Header) {
+    pub fn agree_with(&self, header: StoredHeader) {
         self.rename(header.title);
         self.saved.set(header.events);
     }
@@ -96,10 +96,10 @@ impl Held {
         self.deleted.set(deleted);
     }
 
-    pub fn header(&self) -> Header {
-        let mut header = Header::new(&self.title());
+    pub fn header(&self) -> StoredHeader {
+        let mut header = StoredHeader::new(&self.title());
         header.note(self.conversation.borrow().entries());
-        Header { updated: BrowserClock.now(), verdict: self.conversation.borrow().verdict(), ..header }
+        StoredHeader { updated: BrowserClock.now(), verdict: self.conversation.borrow().verdict(), ..header }
     }
 
     /// From here on it is a conversation of its own, and the original is left to the other tab.

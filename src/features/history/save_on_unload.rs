@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use rebound_base::text::clip;
-use rebound_base::versioned::{Format, compact};
+use rebound_base::versioned::{FileFormat, compact};
 use rebound_core::trace::Entry;
 use rebound_core::verdict::Verdict;
 use serde::{Deserialize, Serialize};
@@ -23,13 +23,14 @@ const KEY: &str = "rebound.unsaved";
 /// A place to leave events in.
 struct Place {
     storage: Storage,
-    format: Format,
+    format: FileFormat,
 }
 
 /// Any tab can file what is left here. It is small, since it must leave room for the settings.
-const SHARED: Place = Place { storage: Storage::Browser, format: Format { name: "unsaved", version: 2, limit_mb: 1 } };
+const SHARED: Place =
+    Place { storage: Storage::Browser, format: FileFormat { name: "unsaved", version: 2, limit_mb: 1 } };
 /// This takes what is too large for the shared place. It outlives a reload, but not the tab.
-const OWN: Place = Place { storage: Storage::Tab, format: Format { name: "unsaved", version: 2, limit_mb: 5 } };
+const OWN: Place = Place { storage: Storage::Tab, format: FileFormat { name: "unsaved", version: 2, limit_mb: 5 } };
 
 #[derive(Default, Serialize, Deserialize)]
 struct Unsaved {

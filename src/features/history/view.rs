@@ -16,7 +16,7 @@ use crate::features::shell::{Navigation, Page};
 use crate::platform::intl;
 
 /// Search finds the rest.
-const MOST_SHOWN: usize = 200;
+const MAX_SHOWN: usize = 200;
 
 /// What a row shows. It leaves out the exact time, so that saving an event does not redraw the list.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -54,7 +54,7 @@ pub fn panel(library: &'static Library, navigation: &'static Navigation) -> AnyV
             true => Item { title: Ok(String::new()), running: false, verdict: None, ..item },
             false => item,
         };
-        Some(matching.take(MOST_SHOWN).map(item).map(steady).collect::<Vec<_>>())
+        Some(matching.take(MAX_SHOWN).map(item).map(steady).collect::<Vec<_>>())
     };
     let list = days(library, navigation, Memo::new(move |_| found()));
     view! { <aside class="panel history" aria-label="History">{search} {list}</aside> }.into_any()
@@ -70,7 +70,7 @@ fn days(library: &'static Library, navigation: &'static Navigation, items: Memo<
     };
     let note = move || match items.with(|items| items.as_ref().map(Vec::len))? {
         0 => Some("No conversations found. Each is saved here, in this browser, as it happens."),
-        MOST_SHOWN => Some("Search to find older ones."),
+        MAX_SHOWN => Some("Search to find older ones."),
         _ => None,
     };
     all([keyed(names, day), watch(note, |note| maybe(note.map(hint)))])

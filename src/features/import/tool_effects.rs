@@ -46,7 +46,7 @@ pub fn of_proxy(thread: Thread, setup: &'static Setup) -> AnyView {
 }
 
 fn is_unstated(tool: &ToolSpec) -> bool {
-    tool.traits.is_guessed || tool.traits.effect == Effect::Unknown
+    tool.metadata.is_guessed || tool.metadata.effect == Effect::Unknown
 }
 
 fn unstated(run: &Run) -> impl Iterator<Item = &ToolSpec> {
@@ -60,9 +60,9 @@ fn list(tools: Vec<ToolSpec>, outcome: &'static str, correction: Correction) -> 
         return maybe(None);
     }
     fold(&format!("The agent does not say what {} can change", count(tools.len(), "tool")), move || {
-        let line = |ToolSpec { name, traits, .. }: &ToolSpec| {
+        let line = |ToolSpec { name, metadata, .. }: &ToolSpec| {
             let choice = tag("div", "inline-field", [effect::choice(&format!("What {name} does"), correction(name))]);
-            tag("div", "tool", [said("code", "", name), tag("div", "row", [effect::view(traits), choice])])
+            tag("div", "tool", [said("code", "", name), tag("div", "row", [effect::view(metadata), choice])])
         };
         all([hint(outcome), all(tools.iter().map(line))])
     })

@@ -24,7 +24,7 @@ use crate::features::shell::lazy_views::Wish;
 use crate::features::storage::pending_work::Pending;
 use crate::features::storage::{draft, pending_work};
 
-const MOST_LISTED: usize = 300;
+const MAX_LISTED: usize = 300;
 
 pub fn button(importer: &'static Importer, notices: &'static Notices) -> AnyView {
     file_button(
@@ -92,9 +92,9 @@ fn listed_choices(importer: &'static Importer) -> AnyView {
             };
             tag("li", "", [Button::new(title).class("example").on_click(open), hint(summary)])
         };
-        let entries: Vec<AnyView> = all_of_them.iter().enumerate().filter(fits).take(MOST_LISTED).map(entry).collect();
-        let more = (entries.len() == MOST_LISTED)
-            .then(|| hint(&format!("Only {} are listed. Search for others.", thousands(MOST_LISTED))));
+        let entries: Vec<AnyView> = all_of_them.iter().enumerate().filter(fits).take(MAX_LISTED).map(entry).collect();
+        let more = (entries.len() == MAX_LISTED)
+            .then(|| hint(&format!("Only {} are listed. Search for others.", thousands(MAX_LISTED))));
         all([tag("ul", "examples", entries), maybe(more)])
     };
     all([hint(&intro), search, components::refusal(&refused), watch(move || query.get().to_lowercase(), draw)])

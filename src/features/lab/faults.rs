@@ -27,7 +27,7 @@ pub fn section(setup: &'static Setup, library: &'static Library, undo: Undo) -> 
     let add = Button::new("Add a fault")
         .icon(Icon::Plus)
         .class("small")
-        .disabled(move || full.get().len() >= Scenario::MOST_FAULTS);
+        .disabled(move || full.get().len() >= Scenario::MAX_FAULTS);
     // Pinning keeps the seed of the run just seen, which is the one that people want again.
     let pinned = setup.lab_binding().map(
         |lab| lab.seed_pinned,
@@ -121,7 +121,7 @@ fn particulars(setup: &'static Setup, fault: Binding<Fault>) -> AnyView {
         (kind, distinct(setup.tool_names().into_iter().chain(setup.watched_tools.get()).chain(tool)))
     };
     watch(kind_and_targets, move |(kind, targets)| {
-        let wait = || whole_number("Wait (s)", 0..=Fault::LONGEST_WAIT_S, fault.field(|it| &mut it.wait_s));
+        let wait = || whole_number("Wait (s)", 0..=Fault::MAX_WAIT_S, fault.field(|it| &mut it.wait_s));
         let instruction = || {
             let area = text_area("Its instruction", "", 2, fault.field(|it| &mut it.instruction));
             all([area, hint(&format!("If empty: {}", Fault::USUAL_INSTRUCTION))])

@@ -8,7 +8,7 @@ use rebound_core::config::Scenario;
 use rebound_core::report::faults;
 use rebound_core::trace::file;
 use rebound_demo::sample::catalogue;
-use rebound_eval::export::{Form, conversation};
+use rebound_eval::export::{ExportFormat, conversation};
 use rebound_eval::share_link;
 
 use super::Setup;
@@ -42,14 +42,14 @@ pub fn section(chat: &'static Chat, importer: &'static Importer, notices: &'stat
             file::FORMAT.limit_mb
         );
         let buttons = [
-            export("Save as Markdown", "rebound-conversation.md", "text/markdown", Form::Markdown),
-            export("Export as OTLP", "rebound-spans.json", "application/json", Form::Otlp),
+            export("Save as Markdown", "rebound-conversation.md", "text/markdown", ExportFormat::Markdown),
+            export("Export as OTLP", "rebound-spans.json", "application/json", ExportFormat::Otlp),
         ];
         tag("div", "stack", [row(buttons), hint(&limit), import::pasting(importer)])
     };
     let parts = [
         row([
-            export("Export conversation", "rebound-conversation.json", "application/json", Form::Json),
+            export("Export conversation", "rebound-conversation.json", "application/json", ExportFormat::Json),
             import::button(importer, notices),
         ]),
         when(remembers, || components::problem("An export of this conversation contains remembered text.")),

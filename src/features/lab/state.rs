@@ -12,7 +12,7 @@ use rebound_demo::memory;
 use rebound_demo::memory::{Memory, MemoryStore};
 use rebound_demo::sample::{TOOL_NAMES, catalogue};
 use rebound_eval::suite::Suite;
-use rebound_eval::tool_notes::Notebook;
+use rebound_eval::tool_notes::ToolNotes;
 
 use crate::components::{Binding, bind};
 use crate::features::history::Library;
@@ -33,7 +33,7 @@ pub struct Setup {
     pub shelf: &'static Shelf,
     pub servers: Servers,
     pub memory: Stored<Memory>,
-    pub notebook: Stored<Notebook>,
+    pub notebook: Stored<ToolNotes>,
     /// Those of the agent behind a proxy.
     pub watched_tools: RwSignal<Vec<String>>,
     /// That of the conversation in the chat, which keeps the world that it began in.
@@ -137,7 +137,7 @@ impl Setup {
         if self.borrowed.with(Option::is_none) {
             scenario.own_tools = self.shelf.switched_on();
         }
-        suite.inspect(|suite| suite.world.furnish(&mut scenario, &catalogue()));
+        suite.inspect(|suite| suite.world.apply_to(&mut scenario, &catalogue()));
         scenario.own_tools.retain(|tool| self.shelf.is_trusted(tool));
         scenario
     }

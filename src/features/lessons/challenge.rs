@@ -3,8 +3,8 @@
 use leptos::prelude::*;
 use rebound_base::text::count;
 use rebound_core::trace::Conversation;
-use rebound_demo::lessons::challenge::{Challenge, Score};
-use rebound_demo::lessons::{Lesson, Progress};
+use rebound_demo::lessons::challenge::{Challenge, ChallengeScore};
+use rebound_demo::lessons::{Lesson, LessonProgress};
 use rebound_eval::trials::batch::Trial;
 
 use super::{Attempt, Lessons, ListedLesson};
@@ -16,7 +16,7 @@ pub fn view(
     shelf: &'static Shelf,
     listed: ListedLesson,
     challenge: Challenge,
-    progress: Binding<Progress>,
+    progress: Binding<LessonProgress>,
 ) -> AnyView {
     let (attempts, lesson) = (lessons.attempts, listed.lesson.clone());
     let (running, watched, restored) = (listed.key.clone(), listed.key.clone(), progress.clone());
@@ -38,7 +38,7 @@ pub fn view(
 }
 
 fn result(lessons: &'static Lessons, lesson: &Lesson, challenge: Challenge, attempt: &Attempt) -> AnyView {
-    let Score { met, requests, is_won } = challenge.score(lesson, &attempt.trials);
+    let ChallengeScore { met, requests, is_won } = challenge.score(lesson, &attempt.trials);
     let seed = |trial: &Trial| {
         let (icon, class) =
             if lesson.is_met_by(&trial.run) { (Icon::Check, "small good") } else { (Icon::Cross, "small trouble") };

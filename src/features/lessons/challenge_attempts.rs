@@ -7,7 +7,7 @@ use std::time::Duration;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use rebound_base::time::Clock;
-use rebound_demo::lessons::Progress;
+use rebound_demo::lessons::LessonProgress;
 use rebound_demo::model;
 use rebound_eval::trials::batch::Trial;
 
@@ -33,7 +33,12 @@ impl Attempts {
     }
 
     /// Always with the demo model, so that a win is the policy's and not luck.
-    pub fn start(self, ListedLesson { key, lesson, .. }: ListedLesson, progress: Binding<Progress>, shelf: &Shelf) {
+    pub fn start(
+        self,
+        ListedLesson { key, lesson, .. }: ListedLesson,
+        progress: Binding<LessonProgress>,
+        shelf: &Shelf,
+    ) {
         let Some(challenge) = lesson.challenge.filter(|_| !self.at(&key).is_running) else { return };
         let policy = progress.get().policy.unwrap_or_else(|| lesson.scenario.policy.clone());
         let mut batch = challenge.batch(&lesson, policy, model::setup());

@@ -6,7 +6,7 @@ use leptos::prelude::*;
 use rebound_base::text::quote;
 use rebound_core::report::faults;
 use rebound_core::trace::Run;
-use rebound_demo::lessons::{Lesson, Prediction, Progress};
+use rebound_demo::lessons::{Lesson, LessonProgress, Prediction};
 use rebound_demo::sample::catalogue;
 use rebound_eval::grading::Condition;
 
@@ -85,7 +85,7 @@ pub fn page(
     tag("div", "scroller", [tag("div", "lesson", [tag("div", "stack", reading), tag("div", "stack doing", doing)])])
 }
 
-fn prediction(prediction: &Prediction, progress: Binding<Progress>) -> AnyView {
+fn prediction(prediction: &Prediction, progress: Binding<LessonProgress>) -> AnyView {
     let option = |text: &String| {
         let (chosen, own) = (progress.field(|it| &mut it.predicted), Some(text.clone()));
         let (shown, compared, settled) = (chosen.clone(), own.clone(), progress.clone());
@@ -103,7 +103,7 @@ fn prediction(prediction: &Prediction, progress: Binding<Progress>) -> AnyView {
     let options =
         tag("fieldset", "", [said("legend", "", &prediction.question), all(prediction.options.iter().map(option))]);
     let Prediction { expected, because, .. } = prediction.clone();
-    let reveal = move |Progress { predicted, has_seen_outcome, passed, .. }| {
+    let reveal = move |LessonProgress { predicted, has_seen_outcome, passed, .. }| {
         let lead = if has_seen_outcome && predicted.as_ref() == Some(&expected) {
             "As you predicted"
         } else {
@@ -119,7 +119,7 @@ fn controls(
     lessons: &'static Lessons,
     connection: &'static Connection,
     listed: ListedLesson,
-    progress: Binding<Progress>,
+    progress: Binding<LessonProgress>,
 ) -> AnyView {
     let thread = lessons.thread;
     let start = move || connection.model().map_or((), |model| lessons.run(listed.clone(), model));

@@ -7,12 +7,12 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use rebound_base::versioned::{Format, ReadError};
-use rebound_core::agent::Job;
+use rebound_base::versioned::{FileFormat, ReadError};
+use rebound_core::agent::RunRequest;
 use rebound_core::config::Scenario;
 use rebound_core::trace::{Conversation, Origin, file};
 use rebound_demo::bundled;
-use rebound_demo::lessons::{Lesson, Progress};
+use rebound_demo::lessons::{Lesson, LessonProgress};
 use rebound_demo::sample::catalogue;
 use rebound_llm::ModelSetup;
 use serde::{Deserialize, Serialize};
@@ -28,14 +28,14 @@ use crate::features::storage::{Logbook, Stored};
 use crate::platform::window;
 use crate::settings::Kept;
 
-const STUDY: Format = Format { name: "lessons", version: 1, limit_mb: 5 };
+const STUDY: FileFormat = FileFormat { name: "lessons", version: 1, limit_mb: 5 };
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 struct Study {
     opened: Vec<Opened>,
     /// By each lesson's key.
-    progress: BTreeMap<String, Progress>,
+    progress: BTreeMap<String, LessonProgress>,
 }
 
 impl Kept for Study {}
@@ -116,7 +116,7 @@ impl Lessons {
         self.all.with(|all| all.get(position).cloned())
     }
 
-    pub fn progress(&self, key: &str) -> Binding<Progress> {
+    pub fn progress(&self, key: &str) -> Binding<LessonProgress> {
         let (study, read, written) = (self.study, key.to_owned(), key.to_owned());
         crate::components::bind(
             move || study.with(|study| study.progress.get(&read).cloned().unwrap_or_default()),
@@ -174,7 +174,7 @@ impl Lessons {
     pub fn run(&self, ListedLesson { key, lesson, .. }: ListedLesson, model: ModelSetup) {
         let (progress, logbook, earlier) = (self.progress(&key), self.logbook, self.thread.shown());
         let policy = progress.get().policy.unwrap_or_else(|| lesson.scenario.policy.clone());
-        let job = Job { scenario: Scenario { policy, ..lesson.scenario.clone() }, model, origin: Origin::Asked };
+        let job = RunRequest { scenario: Scenario { policy, ..lesson.scenario.clone() }, model, origin: Origin::Asked };
         self.set_runs(&key, Runs { last: Rc::new(RefCell::default()), earlier: earlier.clone() });
         let on_event = move |conversation: &Conversation| {
             // Saved as it would stand if the page closed now.

@@ -1,19 +1,19 @@
 //! Own tools that came by link or file. Each stays off until the user has seen its code and agreed.
 
 use leptos::prelude::*;
-use rebound_core::config::OwnTool;
+use rebound_core::config::CustomTool;
 
 use crate::components::{Button, all, code_block, hint, row, said, tag, when};
 use crate::features::tools::Shelf;
 
-pub fn requests(shelf: &'static Shelf, tools: &[OwnTool]) -> AnyView {
+pub fn requests(shelf: &'static Shelf, tools: &[CustomTool]) -> AnyView {
     all(tools.iter().map(|tool| {
         let (asked, shown) = (tool.clone(), tool.clone());
         when(move || !shelf.is_trusted(&asked), move || request(shelf, shown.clone()))
     }))
 }
 
-fn request(shelf: &'static Shelf, tool: OwnTool) -> AnyView {
+fn request(shelf: &'static Shelf, tool: CustomTool) -> AnyView {
     tag(
         "div",
         "approval",

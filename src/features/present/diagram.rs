@@ -1,16 +1,16 @@
 //! The loop as a picture, lit where the run is.
 
 use leptos::prelude::*;
-use rebound_core::report::caption::{Caption, Station};
+use rebound_core::report::caption::{Caption, LoopStage};
 
 use crate::components::{all, live};
 
 /// Each box's left edge and width.
-const BOXES: [(Station, &str, u16, u16); 4] = [
-    (Station::User, "You", 2, 56),
-    (Station::Model, "Model", 86, 76),
-    (Station::Dispatcher, "Dispatcher", 190, 110),
-    (Station::Tool, "Tool", 328, 64),
+const BOXES: [(LoopStage, &str, u16, u16); 4] = [
+    (LoopStage::User, "You", 2, 56),
+    (LoopStage::Model, "Model", 86, 76),
+    (LoopStage::Dispatcher, "Dispatcher", 190, 110),
+    (LoopStage::Tool, "Tool", 328, 64),
 ];
 const FORWARD: &str = "M60 24h23m-6-5 6 5-6 5M164 24h23m-6-5 6 5-6 5M302 24h23m-6-5 6 5-6 5";
 const BACK: &str = "M360 46v14q0 8-8 8H132q-8 0-8-8V48m-5 6 5-6 5 6";
@@ -19,11 +19,11 @@ pub fn view(current: ArcMemo<Option<Caption>>) -> AnyView {
     live(move || {
         let current = current.get();
         let class = |station| match &current {
-            Some(caption) if caption.station == station && caption.trouble => "lit trouble",
+            Some(caption) if caption.station == station && caption.recovery => "lit trouble",
             Some(caption) if caption.station == station => "lit",
             _ => "unlit",
         };
-        let part = |(station, name, left, width): (Station, &'static str, u16, u16)| {
+        let part = |(station, name, left, width): (LoopStage, &'static str, u16, u16)| {
             view! {
                 <g class=class(station)>
                     <rect x=left.to_string() y="4" width=width.to_string() height="40" rx="9" />
@@ -35,7 +35,7 @@ pub fn view(current: ArcMemo<Option<Caption>>) -> AnyView {
         view! {
             <svg class="diagram" viewBox="0 0 394 92" role="img" aria-label="You, the model, the dispatcher, the tool, and back to the model">
                 <path d=FORWARD />
-                <g class=class(Station::Back)><path d=BACK /><text class="note" x="242" y="86">"result or error"</text></g>
+                <g class=class(LoopStage::Back)><path d=BACK /><text class="note" x="242" y="86">"result or error"</text></g>
                 {all(BOXES.map(part))}
             </svg>
         }

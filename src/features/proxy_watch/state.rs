@@ -10,9 +10,9 @@ use rebound_base::time::Clock;
 use rebound_base::versioned::compact;
 use rebound_core::trace::Conversation;
 use rebound_llm::server::diagnostics::base_url;
-use rebound_llm::transport::{Key, Keyed, Request, Transport};
+use rebound_llm::transport::{ApiKey, AuthTransport, Request, Transport};
 use rebound_proxy::control_api;
-use rebound_proxy::control_api::{News, Poll, Staged};
+use rebound_proxy::control_api::{FaultSettings, Poll, Update};
 
 use crate::features::background_job::Errand;
 use crate::features::lab::Setup;
@@ -24,7 +24,7 @@ use crate::platform::fetch::Fetch;
 /// Between two polls, so that a busy proxy does not keep the page busy too.
 const BREATH: Duration = Duration::from_millis(100);
 const AFTER_A_FAILURE: Duration = Duration::from_secs(2);
-const LONGEST_NEWS_MB: usize = 200;
+const MAX_UPDATE_MB: usize = 200;
 const NO_ADDRESS: &str = "That is not the address that rebound proxy printed. It ends in #watch= and a token.";
 const NO_ANSWER: &str =
     "The proxy does not answer. It may have stopped, and it only lets a page on this computer watch.";
@@ -34,8 +34,8 @@ pub struct Watcher {
     /// With its token, so it stays in this tab. Empty while nothing is watched.
     pub address: RwSignal<String>,
     /// Without its entries, which are in `thread`.
-    pub news: RwSignal<Option<News>>,
-    pub trouble: RwSignal<Option<String>>,
+    pub news: RwSignal<Option<Update>>,
+    pub recovery: RwSignal<Option<String>>,
     /// `None` follows the newest conversation.
     pub wanted: RwSignal<Option<u64>>,
     pub thread: Thread,
@@ -43,18 +43,18 @@ pub struct Watcher {
     pub setup: &'static Setup,
 }
 
-fn transport(address: &str) -> Option<Keyed<Fetch>> {
+fn transport(address: &str) -> Option<AuthTransport<Fetch>> {
     let (place, token) = address.trim().split_once(&format!("#{}", control_api::PREFIX))?;
     let inner = Fetch { base: base_url(place.split(control_api::ROOT).next()?) };
-    Some(Keyed { key: Some(Key::read(token).ok()??), inner }).filter(|it| it.inner.has_valid_base())
+    Some(AuthTransport { key: Some(ApiKey::read(token).ok()??), inner }).filter(|it| it.inner.has_valid_base())
 }
 
-async fn post(proxy: &Keyed<Fetch>, path: &str, body: String) -> Result<Vec<u8>, String> {
-    // Not through `Keyed`'s own reading, which is made for a model's short lines.
+async fn post(proxy: &AuthTransport<Fetch>, path: &str, body: String) -> Result<Vec<u8>, String> {
+    // Not through `AuthTransport`'s own reading, which is made for a model's short lines.
     let mut request = Request::post(path, body);
     proxy.sign(&mut request);
     let mut response = proxy.inner.send(request).await.map_err(|_| NO_ANSWER)?;
-    let body = response.bytes(LONGEST_NEWS_MB).await.map_err(|_| NO_ANSWER)?;
+    let body = response.bytes(MAX_UPDATE_MB).await.map_err(|_| NO_ANSWER)?;
     match response.status {
         200 => Ok(body),
         403 => Err(WRONG_TOKEN.into()),
@@ -65,8 +65,8 @@ async fn post(proxy: &Keyed<Fetch>, path: &str, body: String) -> Result<Vec<u8>,
 
 impl Watcher {
     pub fn new(setup: &'static Setup) -> Self {
-        let (news, trouble, wanted, polling) = Default::default();
-        Self { address: tab_storage::kept("proxy"), news, trouble, wanted, thread: Thread::new(), polling, setup }
+        let (news, recovery, wanted, polling) = Default::default();
+        Self { address: tab_storage::kept("proxy"), news, recovery, wanted, thread: Thread::new(), polling, setup }
     }
 
     pub fn start(&'static self) {
@@ -76,7 +76,7 @@ impl Watcher {
                 self.news.set(None);
                 self.thread.show_copy(Conversation::default());
             }
-            self.trouble.set((!address.is_empty() && transport(&address).is_none()).then(|| NO_ADDRESS.into()));
+            self.recovery.set((!address.is_empty() && transport(&address).is_none()).then(|| NO_ADDRESS.into()));
             match transport(&address) {
                 Some(proxy) => self.polling.start(self.follow(proxy, wanted).map(Ok).boxed_local()),
                 None => self.polling.stop(),
@@ -86,7 +86,7 @@ impl Watcher {
         // Only a change steers it, so that looking on leaves the proxy's own scenario alone.
         let staged = Memo::new(move |_| self.in_the_lab());
         Effect::new(move |before: Option<()>| {
-            staged.with(|_| before.inspect(|()| untrack(|| self.steer())));
+            staged.with(|_| before.inspect(|()| untrack(|| self.set_faults())));
         });
     }
 
@@ -95,8 +95,8 @@ impl Watcher {
         self.address.set(address);
     }
 
-    pub fn in_the_lab(&self) -> Staged {
-        self.setup.lab(|lab| Staged {
+    pub fn in_the_lab(&self) -> FaultSettings {
+        self.setup.lab(|lab| FaultSettings {
             faults: lab.scenario.faults.clone(),
             outage: lab.scenario.outage,
             seed: lab.seed_pinned.then_some(lab.scenario.seed),
@@ -105,38 +105,38 @@ impl Watcher {
     }
 
     /// A link's faults are for its own run, and never reach the user's agent.
-    pub fn steer(&'static self) {
+    pub fn set_faults(&'static self) {
         let Some(proxy) = transport(&self.address.get()).filter(|_| self.setup.borrowed.with(Option::is_none)) else {
             return;
         };
         let staged = compact(&self.in_the_lab());
-        spawn_local(async move { self.trouble.set(post(&proxy, control_api::FAULTS, staged).await.err()) });
+        spawn_local(async move { self.recovery.set(post(&proxy, control_api::FAULTS, staged).await.err()) });
     }
 
-    async fn follow(&'static self, proxy: Keyed<Fetch>, wanted: Option<u64>) {
+    async fn follow(&'static self, proxy: AuthTransport<Fetch>, wanted: Option<u64>) {
         let mut revision = 0;
         loop {
             let shown = self.news.with_untracked(|news| news.as_ref().map_or(0, |news| news.number));
             let poll = Poll { revision, shown: (shown, self.thread.length.get_untracked()), wanted };
             let read = |body: Vec<u8>| {
-                serde_json::from_str::<News>(&String::from_utf8_lossy(&body)).map_err(|_| NO_ADDRESS.to_owned())
+                serde_json::from_str::<Update>(&String::from_utf8_lossy(&body)).map_err(|_| NO_ADDRESS.to_owned())
             };
             let news = post(&proxy, control_api::NEWS, compact(&poll)).await.and_then(read);
             let pause = if news.is_ok() { BREATH } else { AFTER_A_FAILURE };
-            self.trouble.set(news.as_ref().err().cloned());
+            self.recovery.set(news.as_ref().err().cloned());
             revision = news.as_ref().map_or(0, |news| news.revision);
             news.into_iter().for_each(|news| self.take(news, shown));
             BrowserClock.sleep(pause).await;
         }
     }
 
-    fn take(&self, mut news: News, shown: u64) {
+    fn take(&self, mut news: Update, shown: u64) {
         if news.number != shown {
             self.thread.show_copy(Conversation::default());
         }
         let conversation = self.thread.shown();
         if news.entries.drain(..).try_for_each(|entry| conversation.borrow_mut().push(entry)).is_err() {
-            self.trouble.set(Some("The proxy sent events that do not fit together.".into()));
+            self.recovery.set(Some("The proxy sent events that do not fit together.".into()));
         }
         self.thread.refresh();
         if !news.tools.is_empty() && self.setup.watched_tools.get_untracked() != news.tools {

@@ -5,7 +5,7 @@ use rebound_core::config::Scenario;
 use rebound_core::report::faults;
 use rebound_core::trace::Conversation;
 use rebound_demo::sample::catalogue;
-use rebound_proxy::control_api::{Listed, Staged};
+use rebound_proxy::control_api::{FaultSettings, SessionSummary};
 
 use super::Watcher;
 use crate::components;
@@ -76,9 +76,9 @@ pub fn page(
     let stop = move || Button::new("Stop watching").class("small quiet").on_click(move || watcher.watch(String::new()));
     let content = [
         row([said("h2", "title", "Your agent"), when(move || watcher.news.with(Option::is_some), stop)]),
-        watch(move || watcher.trouble.get(), |trouble| maybe(trouble.map(|trouble| problem(&trouble)))),
+        watch(move || watcher.recovery.get(), |recovery| maybe(recovery.map(|recovery| problem(&recovery)))),
         when(
-            move || watcher.news.with(Option::is_none) || watcher.trouble.with(Option::is_some),
+            move || watcher.news.with(Option::is_none) || watcher.recovery.with(Option::is_some),
             move || address_form(watcher, navigation),
         ),
         when(move || watcher.news.with(Option::is_some), watched),
@@ -86,13 +86,14 @@ pub fn page(
     tag("div", "scroller", [tag("div", "sheet broad toolshed", content)])
 }
 
-fn faults(watcher: &'static Watcher, there: Option<Staged>, here: &Staged) -> AnyView {
-    let Staged { faults, outage, .. } = there.unwrap_or_default();
+fn faults(watcher: &'static Watcher, there: Option<FaultSettings>, here: &FaultSettings) -> AnyView {
+    let FaultSettings { faults, outage, .. } = there.unwrap_or_default();
     let differs = (&faults, outage) != (&here.faults, here.outage);
     let staged = faults::faults(&Scenario { faults, outage, ..Scenario::default() }, &catalogue());
     let badges = all(staged.iter().map(|fault| badge(Tone::Fault, Icon::Bolt, &format!("injected: {fault}"))));
     let state = if staged.is_empty() { "The proxy stages no faults. " } else { "" };
-    let use_lab = differs.then(|| Button::new("Use the Lab's faults").class("small").on_click(move || watcher.steer()));
+    let use_lab =
+        differs.then(|| Button::new("Use the Lab's faults").class("small").on_click(move || watcher.set_faults()));
     row([
         badges,
         hint(&format!("{state}A change to the Lab's faults steers it, from the next run on.")),
@@ -100,12 +101,12 @@ fn faults(watcher: &'static Watcher, there: Option<Staged>, here: &Staged) -> An
     ])
 }
 
-fn list(watcher: &'static Watcher, listed: Vec<Listed>) -> AnyView {
+fn list(watcher: &'static Watcher, listed: Vec<SessionSummary>) -> AnyView {
     if listed.is_empty() {
         return hint("Nothing has come through yet. Run your agent against the proxy.");
     }
     let newest = listed.first().map(|it| it.number);
-    let entry = move |Listed { number, title, verdict }| {
+    let entry = move |SessionSummary { number, title, verdict }| {
         let is_shown = move || watcher.news.with(|news| news.as_ref().is_some_and(|news| news.number == number));
         let button = Button::new(&format!("{number}. {title}")).class("small quiet").pressed(is_shown);
         let state = verdict.map_or_else(|| badge(Tone::Plain, Icon::Waiting, "running"), cards::verdict_badge);

@@ -5,12 +5,12 @@ use std::rc::Rc;
 
 use leptos::prelude::*;
 use rebound_base::text::clip;
-use rebound_core::agent::Job;
+use rebound_core::agent::RunRequest;
 use rebound_core::config::Outage;
 use rebound_core::report::no_answer::explain;
 use rebound_core::report::summary;
 use rebound_core::tools::mcp::{McpServer, Trust};
-use rebound_core::trace::{Conversation, Ending, Failure, RunStart};
+use rebound_core::trace::{Conversation, Failure, Outcome, RunStart};
 use rebound_demo::memory::{Memory, MemoryStore};
 use rebound_demo::sample::live::Services;
 use rebound_demo::sample::{Extras, world};
@@ -49,7 +49,7 @@ impl Aside {
         Self {
             memory: start.memory.clone().map(|entries| Memory { entries }),
             live_data: start.live_data,
-            servers: start.tools.iter().filter_map(|tool| tool.traits.server.clone()).collect(),
+            servers: start.tools.iter().filter_map(|tool| tool.metadata.server.clone()).collect(),
             on_event: Box::new(|_| ()),
         }
     }
@@ -63,7 +63,7 @@ impl Launcher {
     }
 
     /// With the user's own memory, and the outage switch as it is flipped. `save` follows every event.
-    pub fn run_in_chat(&'static self, thread: Thread, job: Job, live_data: bool, save: Box<dyn Fn()>) {
+    pub fn run_in_chat(&'static self, thread: Thread, job: RunRequest, live_data: bool, save: Box<dyn Fn()>) {
         let (setup, rate) = (self.setup, job.scenario.outage.rate);
         let learns = setup.learns(&job.scenario);
         let has_memory = setup.settings.with(|settings| settings.memory);
@@ -92,7 +92,7 @@ impl Launcher {
     }
 
     /// Outside the chat. Nothing that it does reaches the user's memory or history.
-    pub fn run_aside(&'static self, thread: Thread, mut job: Job, aside: Aside) {
+    pub fn run_aside(&'static self, thread: Thread, mut job: RunRequest, aside: Aside) {
         job.scenario.own_tools.retain(|tool| self.setup.shelf.is_trusted(tool));
         thread.start(Task::Ask(Box::new(job)), self.hook_up(aside));
     }
@@ -171,7 +171,7 @@ impl Launcher {
         if self.notices.spoken.with_untracked(|spoken| *spoken != said) {
             self.notices.spoken.set(said);
         }
-        if let Some(Ending::Failed(Failure::Request(error))) = &run.ending
+        if let Some(Outcome::Failed(Failure::Request(error))) = &run.ending
             && matches!(error.kind, ModelErrorKind::Unreachable | ModelErrorKind::ModelMissing)
         {
             self.connection.recheck();

@@ -9,7 +9,7 @@ use futures::channel::oneshot;
 use futures::future::{LocalBoxFuture, pending, select};
 use leptos::prelude::*;
 use rebound_base::time::Clock;
-use rebound_core::agent::{Agent, Job, User};
+use rebound_core::agent::{Agent, RunRequest, User};
 use rebound_core::config::Outage;
 use rebound_core::trace::{Choice, Conversation, Event, Journal, Observer};
 use rebound_demo::sample::{Extras, world};
@@ -24,7 +24,7 @@ use crate::platform::clock::BrowserClock;
 use crate::platform::sandbox::FrameSandbox;
 
 pub enum Task {
-    Ask(Box<Job>),
+    Ask(Box<RunRequest>),
     /// The conversation's open run, which has this model.
     Resume(ModelSetup),
 }

@@ -8,7 +8,7 @@ use rebound_llm::Reply;
 const LOOK_EVERY: Duration = Duration::from_millis(100);
 /// A slow model is likely to share the page's processor, and pays for each repaint. So its words come a few at a time.
 const ENOUGH_PIECES: usize = 6;
-const LONGEST_WAIT: Duration = Duration::from_millis(700);
+const MAX_WAIT: Duration = Duration::from_millis(700);
 /// A block is closed at a line end after the first length, or anywhere after the second.
 const BLOCK_BYTES: (usize, usize) = (400, 3000);
 
@@ -39,7 +39,7 @@ impl Incoming {
             let is_first = untrack(|| self.thinking.is_empty() && self.content.is_empty());
             match self.undrawn.with_value(Vec::len) {
                 0 => {}
-                pieces if is_first || pieces >= ENOUGH_PIECES || waited >= LONGEST_WAIT => self.draw(),
+                pieces if is_first || pieces >= ENOUGH_PIECES || waited >= MAX_WAIT => self.draw(),
                 _ => self.draw_when_due(waited + LOOK_EVERY),
             }
         };

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use rebound_core::grounding::Source;
-use rebound_core::trace::{Conversation, Run, Spot};
+use rebound_core::trace::{Conversation, Run, StepIndex};
 
 use super::live_run::{Hookup, LiveRun, Task};
 use super::streaming_reply::Incoming;
@@ -41,7 +41,7 @@ pub struct ThreadState {
     /// Whether the conversation on screen has a live run.
     pub running: RwSignal<bool>,
     /// The card that a comparison points at.
-    pub marked: RwSignal<Option<Spot>>,
+    pub marked: RwSignal<Option<StepIndex>>,
     /// The source of the value in an answer that was last pointed at.
     pub pointed: RwSignal<Option<Source>>,
     live_runs: StoredValue<Vec<Rc<LiveRun>>, LocalStorage>,

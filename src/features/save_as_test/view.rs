@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use rebound_base::text::count;
-use rebound_core::trace::{Edited, Run};
+use rebound_core::trace::{ForkEdit, Run};
 use rebound_eval::grading::descriptions;
 use rebound_eval::suite::Suite;
 use rebound_eval::test_case;
@@ -57,8 +57,10 @@ fn expectations(test: &NewTest, text: &str) -> AnyView {
 fn left_out(run: &Run) -> Option<&'static str> {
     let is_own = |name: &String| run.start.scenario.own_tools.iter().any(|tool| tool.name == *name);
     match &run.start.fork.as_ref()?.edited {
-        Edited::Description(tool) if !is_own(tool) => Some("A test only keeps the description of a tool of your own."),
-        edited if edited.is_put_in() => {
+        ForkEdit::Description(tool) if !is_own(tool) => {
+            Some("A test only keeps the description of a tool of your own.")
+        }
+        edited if edited.is_user_written() => {
             Some("A test runs from the top, without the text that you put in. To keep that, change the tool.")
         }
         _ => None,

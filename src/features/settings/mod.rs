@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use rebound_base::text::thousands;
 use rebound_core::config::{Policy, Scenario};
 use rebound_llm::Sampling;
-use rebound_llm::server::diagnostics::Obstacle;
+use rebound_llm::server::diagnostics::ConnectError;
 use rebound_llm::server::ollama::{RECOMMENDED_VERSION, SUGGESTED_MODEL};
 use rebound_llm::server::{InstalledModel, ollama};
 
@@ -110,7 +110,7 @@ fn key(connection: &'static Connection) -> AnyView {
 
 fn status(connection: &'static Connection) -> AnyView {
     hint(&match (connection.server(), connection.status()) {
-        (_, Status::Blocked(obstacle)) => format!("{}.", obstacle.title()),
+        (_, Status::Blocked(connect_error)) => format!("{}.", connect_error.title()),
         (Some(_), _) if !connection.is_ollama() => {
             "An OpenAI-compatible server answers. It sets its own context size.".into()
         }
@@ -121,7 +121,7 @@ fn status(connection: &'static Connection) -> AnyView {
             )
         }
         (Some(found), _) => format!("Ollama {} answers.", found.version),
-        (None, _) => format!("{}.", connection.obstacle().map_or("Looking for the server", Obstacle::title)),
+        (None, _) => format!("{}.", connection.connect_error().map_or("Looking for the server", ConnectError::title)),
     })
 }
 

@@ -79,7 +79,7 @@ fn pill(connection: &'static Connection, navigation: &'static Navigation) -> Any
     let status = Memo::new(move |_| match connection.status() {
         Status::Checking => (None, "Looking for Ollama…".to_owned()),
         Status::Ready(model) => (Some(if model.demo { "demo" } else { "ready" }), model.label()),
-        Status::Blocked(obstacle) => (Some(obstacle.state()), obstacle.title().into()),
+        Status::Blocked(connect_error) => (Some(connect_error.state()), connect_error.title().into()),
     });
     view! {
         <button type="button" class="connection" title="Choose a model" data-connection=move || status.get().0 on:click=move |_| navigation.dialog.set(Some(Dialog::Settings))>

@@ -79,7 +79,7 @@ impl Rest for Areas {
             Wish::Import(dropped) => spawn_local(import::open(dropped, &self.importer, notices)),
             Wish::MakeWorld => chat.make_world(),
             Wish::Watch(address) => self.watcher.watch(address),
-            Wish::WhatIf(thread, position, spot) => workbench.what_if.open(thread, position, spot),
+            Wish::WhatIf(thread, position, step_index) => workbench.what_if.open(thread, position, step_index),
             Wish::Compare(conversation) => workbench.comparison.open(conversation),
             Wish::Search(conversation) => workbench.searching.open(conversation),
             Wish::SaveAsTest(conversation) => workbench.new_test.open(conversation),

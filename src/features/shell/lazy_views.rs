@@ -4,7 +4,7 @@ use std::cell::{Cell, OnceCell};
 
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use rebound_core::trace::{Conversation, Spot};
+use rebound_core::trace::{Conversation, StepIndex};
 use rebound_llm::transport::Request;
 
 use super::{App, Dialog, Page, lazy_bundle};
@@ -43,7 +43,7 @@ pub enum Wish {
     Import(Vec<(gloo_file::File, Pending)>),
     MakeWorld,
     Watch(String),
-    WhatIf(Thread, usize, Spot),
+    WhatIf(Thread, usize, StepIndex),
     Compare(Conversation),
     Search(Conversation),
     SaveAsTest(Conversation),

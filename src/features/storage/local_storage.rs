@@ -2,7 +2,7 @@
 
 use leptos::ev;
 use leptos::prelude::*;
-use rebound_base::versioned::{Format, compact};
+use rebound_base::versioned::{FileFormat, compact};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -13,7 +13,7 @@ use crate::settings::Kept;
 
 pub struct Stored<T> {
     value: RwSignal<T>,
-    format: &'static Format,
+    format: &'static FileFormat,
     notices: Notices,
 }
 
@@ -26,7 +26,7 @@ impl<T> Clone for Stored<T> {
 impl<T> Copy for Stored<T> {}
 
 impl<T: Kept + Clone + Default + Serialize + DeserializeOwned + Send + Sync + 'static> Stored<T> {
-    pub fn load(format: &'static Format, notices: Notices) -> Self {
+    pub fn load(format: &'static FileFormat, notices: Notices) -> Self {
         let stored = Self { value: RwSignal::default(), format, notices };
         stored.reload();
         window_event_listener(ev::storage, move |event| {

@@ -1,7 +1,7 @@
 //! Values that belong to one tab, and outlive its reloads.
 
 use leptos::prelude::*;
-use rebound_base::versioned::{Format, compact};
+use rebound_base::versioned::{FileFormat, compact};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -15,7 +15,7 @@ struct Kept<T> {
 
 /// Where the browser keeps nothing, it is an ordinary signal.
 pub fn kept<T: Default + Serialize + DeserializeOwned + Send + Sync + 'static>(name: &'static str) -> RwSignal<T> {
-    let (format, key) = (Format { name, version: 1, limit_mb: 5 }, format!("rebound.{name}"));
+    let (format, key) = (FileFormat { name, version: 1, limit_mb: 5 }, format!("rebound.{name}"));
     let before = Storage::Tab.get(&key).and_then(|text| format.read::<Kept<T>>(&text).ok());
     let signal = RwSignal::new(before.map(|kept| kept.value).unwrap_or_default());
     Effect::new(move || {

@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use rebound_base::text::count;
 use rebound_base::versioned::pretty;
-use rebound_core::config::{MOST_TOOLS, OwnTool, read_state};
+use rebound_core::config::{CustomTool, MAX_TOOLS, read_state};
 
 use super::Shelf;
 use super::tool_row::{Line, offered};
@@ -22,7 +22,7 @@ pub fn section(chat: &'static Chat, navigation: &'static Navigation) -> AnyView 
         Some(lab) => (true, lab.scenario.own_tools),
         None => (false, shelf.saved.with(|own| own.tools.iter().map(|saved| saved.tool.clone()).collect())),
     };
-    let draw = move |(is_borrowed, tools): (bool, Vec<OwnTool>)| {
+    let draw = move |(is_borrowed, tools): (bool, Vec<CustomTool>)| {
         if is_borrowed {
             let note =
                 hint("While a link's scenario is in use, its tools stand in for yours, and your servers are left out.");
@@ -32,7 +32,7 @@ pub fn section(chat: &'static Chat, navigation: &'static Navigation) -> AnyView 
                 all(tools.into_iter().map(|tool| lent(chat, tool))),
             ]);
         }
-        let is_full = tools.len() >= MOST_TOOLS;
+        let is_full = tools.len() >= MAX_TOOLS;
         let write = Button::new("Write a tool").icon(Icon::Plus).disabled(move || is_full);
         let write = write.on_click(move || navigation.dialog.set(Some(Dialog::OwnTool(String::new()))));
         all(tools.iter().map(|tool| saved(chat, navigation, tool)).chain([row([write])]))
@@ -48,19 +48,20 @@ pub fn section(chat: &'static Chat, navigation: &'static Navigation) -> AnyView 
 }
 
 /// It has no switch until the user has agreed to it.
-fn lent(chat: &'static Chat, tool: OwnTool) -> AnyView {
+fn lent(chat: &'static Chat, tool: CustomTool) -> AnyView {
     let asked = tool.clone();
     when(
         move || chat.setup.shelf.is_trusted(&asked),
         move || {
-            let OwnTool { name, description, .. } = &tool;
-            Line { name, description, traits: &tool.traits(), on: offered(chat.setup, name), extra: None }.view(chat)
+            let CustomTool { name, description, .. } = &tool;
+            Line { name, description, metadata: &tool.metadata(), on: offered(chat.setup, name), extra: None }
+                .view(chat)
         },
     )
 }
 
-fn saved(chat: &'static Chat, navigation: &'static Navigation, tool: &OwnTool) -> AnyView {
-    let OwnTool { name, description, .. } = tool;
+fn saved(chat: &'static Chat, navigation: &'static Navigation, tool: &CustomTool) -> AnyView {
+    let CustomTool { name, description, .. } = tool;
     let (read, written, editor) = (name.clone(), name.clone(), Dialog::OwnTool(name.clone()));
     let on = chat.setup.shelf.saved.binding().map(
         move |own| own.tools.iter().any(|SavedTool { tool, on }| *on && tool.name == read),
@@ -68,7 +69,7 @@ fn saved(chat: &'static Chat, navigation: &'static Navigation, tool: &OwnTool) -
     );
     let edit = Button::icon_only(Icon::Pencil, &format!("Edit {name}"));
     let edit = edit.on_click(move || navigation.dialog.set(Some(editor.clone())));
-    Line { name, description, traits: &tool.traits(), on, extra: Some(edit) }.view(chat)
+    Line { name, description, metadata: &tool.metadata(), on, extra: Some(edit) }.view(chat)
 }
 
 fn pasting(shelf: &'static Shelf) -> AnyView {

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use leptos::prelude::*;
-use rebound_base::versioned::Format;
-use rebound_core::config::{Catalogue, MOST_TOOLS, OwnTool};
+use rebound_base::versioned::FileFormat;
+use rebound_core::config::{CustomTool, MAX_TOOLS, ToolCatalogue};
 use rebound_core::tools::custom::form::ToolForm;
 use rebound_core::tools::custom::parameters;
 use rebound_demo::bundled;
@@ -24,11 +24,11 @@ pub struct Shelf {
     pub worlds: Worlds,
     unfinished: Stored<Unfinished>,
     /// Tools from links and files whose code the user has agreed to run.
-    approved: RwSignal<Vec<OwnTool>>,
+    approved: RwSignal<Vec<CustomTool>>,
     undo: Undo,
 }
 
-const UNFINISHED: Format = Format { name: "unfinished-tools", version: 2, limit_mb: 5 };
+const UNFINISHED: FileFormat = FileFormat { name: "unfinished-tools", version: 2, limit_mb: 5 };
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct Unfinished {
@@ -60,7 +60,7 @@ impl Shelf {
         )
     }
 
-    pub fn save(&self, name: &str, tool: OwnTool) -> Result<(), String> {
+    pub fn save(&self, name: &str, tool: CustomTool) -> Result<(), String> {
         self.saved.update(|own| own.save(Some(name), tool))?;
         self.unfinished.update(|it| it.forms.remove(name));
         Ok(())
@@ -72,14 +72,14 @@ impl Shelf {
         let number = definitions.len();
         for definition in definitions {
             let mut tool = definition.with_a_table()?;
-            if catalogue().traits(&tool.name).is_some() {
+            if catalogue().metadata(&tool.name).is_some() {
                 tool.name.insert_str(0, "my_");
             }
             tool.validate(&catalogue())?;
             own.save(None, tool)?;
         }
-        if own.tools.len() > MOST_TOOLS {
-            return Err(format!("that would make {} own tools, and the limit is {MOST_TOOLS}", own.tools.len()));
+        if own.tools.len() > MAX_TOOLS {
+            return Err(format!("that would make {} own tools, and the limit is {MAX_TOOLS}", own.tools.len()));
         }
         self.saved.update(|saved| *saved = own);
         Ok(number)
@@ -102,16 +102,16 @@ impl Shelf {
         });
     }
 
-    pub fn switched_on(&self) -> Vec<OwnTool> {
+    pub fn switched_on(&self) -> Vec<CustomTool> {
         self.saved.with(|own| own.tools.iter().filter(|saved| saved.on).map(|saved| saved.tool.clone()).collect())
     }
 
-    pub fn approve(&self, tool: OwnTool) {
+    pub fn approve(&self, tool: CustomTool) {
         self.worlds.allow(&tool);
         self.approved.update(|approved| approved.push(tool));
     }
 
-    pub fn is_trusted(&self, tool: &OwnTool) -> bool {
+    pub fn is_trusted(&self, tool: &CustomTool) -> bool {
         !tool.has_code()
             || self.worlds.is_trusted(tool)
             || self.approved.with(|approved| approved.iter().any(|it| it.has_code_of(tool)))

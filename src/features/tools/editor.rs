@@ -6,9 +6,9 @@ use std::time::Duration;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use rebound_base::versioned::compact;
-use rebound_core::tools::custom::form::{Bench, ToolForm};
+use rebound_core::tools::custom::form::{ToolForm, ToolTester};
 use rebound_core::tools::custom::parameters;
-use rebound_core::tools::custom::parameters::Pasted;
+use rebound_core::tools::custom::parameters::PastedDefinition;
 use rebound_demo::sample::catalogue;
 
 use super::{Shelf, effect, results_form};
@@ -78,7 +78,7 @@ fn effect_choice(form: &Binding<ToolForm>) -> AnyView {
     let watched = form.clone();
     let unstated = move || {
         let tool = watched.get().tool(&catalogue()).ok().filter(|tool| tool.effect.is_none())?;
-        Some(format!("Until you state it, its effect is: {}.", effect::words(&tool.traits())))
+        Some(format!("Until you state it, its effect is: {}.", effect::words(&tool.metadata())))
     };
     all([
         effect::choice("Effect", form.field(|it| &mut it.effect)),
@@ -127,7 +127,7 @@ fn paste(form: Binding<ToolForm>) -> AnyView {
         }
         outcome.set(read);
     };
-    let draw = move |read: Result<Vec<Pasted>, String>| match read {
+    let draw = move |read: Result<Vec<PastedDefinition>, String>| match read {
         Err(cause) => problem(&format!("It cannot be used: {cause}.")),
         Ok(tools) if tools.len() > 1 => {
             row([hint("Which one?"), all(tools.into_iter().map(|it| choice(&chosen_into, it)))])
@@ -137,7 +137,7 @@ fn paste(form: Binding<ToolForm>) -> AnyView {
     all([area, row([Button::new("Use this JSON").class("small").on_click(apply)]), watch(move || shown.get(), draw)])
 }
 
-fn choice(form: &Binding<ToolForm>, pasted: Pasted) -> AnyView {
+fn choice(form: &Binding<ToolForm>, pasted: PastedDefinition) -> AnyView {
     let (form, button) = (form.clone(), Button::new(pasted.name.as_deref().unwrap_or("No name")).class("small"));
     button.on_click(move || form.update(|form| form.take(pasted.clone())))
 }
@@ -166,8 +166,13 @@ fn trial(setup: &'static Setup, form: Binding<ToolForm>) -> AnyView {
         outcome.set(Some(Tried { input: input.clone(), told: "Running…".into() }));
         spawn_local(async move {
             let (form, arguments) = &input;
-            let bench =
-                Bench { built_in: &catalogue(), sandbox: Rc::new(FrameSandbox), clock: &BrowserClock, limit, state };
+            let bench = ToolTester {
+                built_in: &catalogue(),
+                sandbox: Rc::new(FrameSandbox),
+                clock: &BrowserClock,
+                limit,
+                state,
+            };
             let told = form.try_out(arguments, bench).await;
             outcome.update(|shown| {
                 shown.iter_mut().filter(|it| it.input == input).for_each(|it| it.told.clone_from(&told))

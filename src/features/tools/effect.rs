@@ -1,28 +1,28 @@
 //! A tool's effect: the badge that shows it, and the control with which the user states it.
 
 use leptos::prelude::*;
-use rebound_core::config::{Effect, Scenario, Traits};
+use rebound_core::config::{Effect, Scenario, ToolMetadata};
 
 use crate::components::{Binding, Icon, Tone, badge, select};
 
 /// The effect in words, which say so where it is only guessed or not known.
-pub fn words(traits: &Traits) -> &'static str {
-    match traits.effect {
-        Effect::Reads if traits.is_guessed => "reads, guessed from its name",
+pub fn words(metadata: &ToolMetadata) -> &'static str {
+    match metadata.effect {
+        Effect::Reads if metadata.is_guessed => "reads, guessed from its name",
         Effect::Unknown => "unknown, so assume it writes",
         stated => stated.name(),
     }
 }
 
 /// The effect as a badge.
-pub fn view(traits: &Traits) -> AnyView {
-    let (tone, icon) = match traits.effect {
+pub fn view(metadata: &ToolMetadata) -> AnyView {
+    let (tone, icon) = match metadata.effect {
         Effect::Reads => (Tone::Plain, Icon::Download),
         Effect::Repeatable => (Tone::Helped, Icon::Retry),
         Effect::Writes => (Tone::Trouble, Icon::Pencil),
         Effect::Unknown => (Tone::Trouble, Icon::Ask),
     };
-    badge(tone, icon, words(traits))
+    badge(tone, icon, words(metadata))
 }
 
 /// Lets the user state an effect, or leave it unstated.

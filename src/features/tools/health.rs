@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use leptos::prelude::*;
 use rebound_base::text::count;
-use rebound_base::time::{Clock, spoken};
+use rebound_base::time::{Clock, format_duration};
 use rebound_core::config::Policy;
-use rebound_core::defences::circuit_breaker::State;
+use rebound_core::defences::circuit_breaker::BreakerState;
 use rebound_core::report::tool_health::{Health, health};
 use rebound_core::trace::Status;
 
@@ -31,13 +31,13 @@ fn report(Health { calls, failures, recent, latency, breaker, failing_for }: Hea
     let labels: Vec<&str> = recent.iter().map(|(_, label)| *label).collect();
     let bars = all(recent.iter().map(|(status, _)| tag("i", Status::name(*status), [])));
     let breaker = move || match breaker {
-        State::Closed => "breaker closed".into(),
-        State::Open { until } if now(Duration::from_secs(1)) < until => {
+        BreakerState::Closed => "breaker closed".into(),
+        BreakerState::Open { until } if now(Duration::from_secs(1)) < until => {
             format!("breaker open for {} s", until.since(BrowserClock.now()).as_secs() + 1)
         }
-        State::Open { .. } | State::HalfOpen => "breaker half open: the next call is a probe".into(),
+        BreakerState::Open { .. } | BreakerState::HalfOpen => "breaker half open: the next call is a probe".into(),
     };
-    let median = latency.map(|time| format!("median {} · ", spoken(time))).unwrap_or_default();
+    let median = latency.map(|time| format!("median {} · ", format_duration(time))).unwrap_or_default();
     let words = format!("Recent calls: {}", labels.join(", "));
     all([
         view! { <span class="outcomes" role="img" title=words.clone() aria-label=words>{bars}</span> }.into_any(),

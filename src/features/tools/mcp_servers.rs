@@ -59,7 +59,7 @@ fn server(chat: &'static Chat, undo: Undo, all_offered: Memo<Vec<Offered>>, posi
     let shown = move || {
         let mut offered = all_offered.get().get(position).cloned().unwrap_or_default();
         // So that trusting a tool does not draw its switch afresh.
-        offered.tools.iter_mut().for_each(|(spec, _)| spec.traits.asks_first = false);
+        offered.tools.iter_mut().for_each(|(spec, _)| spec.metadata.asks_first = false);
         (url.get(), offered)
     };
     let draw = move |(url, Offered { is_up, tools, notes }): (String, Offered)| {
@@ -85,7 +85,7 @@ fn server(chat: &'static Chat, undo: Undo, all_offered: Memo<Vec<Offered>>, posi
 }
 
 fn tool(chat: &'static Chat, spec: &ToolSpec, own_name: String, trusted: &Binding<Vec<String>>) -> AnyView {
-    let (ToolSpec { name, description, traits, .. }, read) = (spec, own_name.clone());
+    let (ToolSpec { name, description, metadata, .. }, read) = (spec, own_name.clone());
     let is_trusted = trusted.map(
         move |names| names.contains(&read),
         move |names, on: bool| {
@@ -93,7 +93,7 @@ fn tool(chat: &'static Chat, spec: &ToolSpec, own_name: String, trusted: &Bindin
             names.extend(on.then(|| own_name.clone()));
         },
     );
-    let extra = (traits.effect != Effect::Reads).then(|| switch("Trust", "", is_trusted));
-    let line = Line { name, description, traits, on: offered(chat.setup, name), extra }.view(chat);
+    let extra = (metadata.effect != Effect::Reads).then(|| switch("Trust", "", is_trusted));
+    let line = Line { name, description, metadata, on: offered(chat.setup, name), extra }.view(chat);
     view! { <div role="group" aria-label=name.clone()>{line}</div> }.into_any()
 }

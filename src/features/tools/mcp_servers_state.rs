@@ -10,11 +10,11 @@ use futures::FutureExt;
 use futures::future::LocalBoxFuture;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use rebound_base::time::within;
-use rebound_base::versioned::Format;
+use rebound_base::time::timeout;
+use rebound_base::versioned::FileFormat;
 use rebound_core::config::ToolSpec;
 use rebound_core::tools::mcp;
-use rebound_core::tools::mcp::{Channel, McpError, McpServer, Trust};
+use rebound_core::tools::mcp::{McpClient, McpError, McpServer, Trust};
 use rebound_llm::Arguments;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -27,7 +27,7 @@ use crate::platform::fetch::Fetch;
 use crate::platform::lazy;
 use crate::settings::Kept;
 
-const FORMAT: Format = Format { name: "servers", version: 1, limit_mb: 1 };
+const FORMAT: FileFormat = FileFormat { name: "servers", version: 1, limit_mb: 1 };
 
 /// A server that takes longer to list its tools is shown as still connecting.
 const USUAL_WAIT: Duration = Duration::from_secs(1);
@@ -121,7 +121,7 @@ impl Servers {
             let Some(listing) = self.listings.with(|listings| listings.get(&server.url).cloned()) else {
                 return Offered::default();
             };
-            let offer = mcp::offer(&self.attach(server), &listing, &mut taken);
+            let offer = mcp::usable_tools(&self.attach(server), &listing, &mut taken);
             let tools = offer.tools.iter().map(|tool| (tool.spec.clone(), tool.own_name())).collect();
             Offered { is_up: Some(listing.is_ok()), tools, notes: offer.notes }
         };
@@ -132,17 +132,17 @@ impl Servers {
 /// Shows each listing on the Tools page, whoever asked for it, and tells a dead server from one without CORS.
 #[derive(Clone)]
 struct Watched {
-    inner: Rc<OnceCell<Rc<dyn Channel>>>,
+    inner: Rc<OnceCell<Rc<dyn McpClient>>>,
     url: String,
     listings: RwSignal<BTreeMap<String, Listing>>,
 }
 
 fn in_the_background(task: LocalBoxFuture<'static, ()>) {
-    spawn_local(within(&BrowserClock, mcp::PATIENCE, task).map(drop));
+    spawn_local(timeout(&BrowserClock, mcp::REQUEST_TIMEOUT, task).map(drop));
 }
 
 impl Watched {
-    async fn inner(&self) -> Result<&Rc<dyn Channel>, McpError> {
+    async fn inner(&self) -> Result<&Rc<dyn McpClient>, McpError> {
         let open = lazy::mcp_client().await.ok_or(McpError::NoResponse)?;
         Ok(self.inner.get_or_init(|| open(Rc::new(Fetch { base: self.url.clone() }), in_the_background)))
     }
@@ -152,10 +152,10 @@ impl Watched {
             let listing = mcp::list(self.inner().await?.as_ref(), &BrowserClock).await;
             let server = Fetch { base: self.url.clone() };
             let is_blocked = listing == Err(McpError::NoResponse)
-                && within(&BrowserClock, mcp::PATIENCE, server.is_listened_at("")).await == Some(true);
+                && timeout(&BrowserClock, mcp::REQUEST_TIMEOUT, server.is_listened_at("")).await == Some(true);
             if is_blocked { Err(McpError::Blocked) } else { listing }
         });
-        let listing = match within(&BrowserClock, USUAL_WAIT, &mut listing).await {
+        let listing = match timeout(&BrowserClock, USUAL_WAIT, &mut listing).await {
             Some(listing) => listing,
             None => {
                 // What it listed last time no longer shows that it is up.
@@ -168,7 +168,7 @@ impl Watched {
     }
 }
 
-impl Channel for Watched {
+impl McpClient for Watched {
     /// The listing goes on if its caller gives up, so that the Tools page still learns how it ended.
     fn list(&self) -> LocalBoxFuture<'_, Listing> {
         let listing = self.clone().list_and_show().boxed_local().shared();

@@ -4,9 +4,9 @@ use leptos::ev::{Event, FocusEvent};
 use leptos::html::Textarea;
 use leptos::prelude::*;
 use rebound_base::text::clip;
-use rebound_core::config::{Catalogue, ToolSpec};
+use rebound_core::config::{ToolCatalogue, ToolSpec};
 use rebound_demo::memory;
-use rebound_demo::memory::{LONGEST_ENTRY, MOST_ENTRIES};
+use rebound_demo::memory::{MAX_ENTRIES, MAX_ENTRY_LENGTH};
 use rebound_demo::sample::catalogue;
 use web_sys::HtmlTextAreaElement;
 
@@ -19,10 +19,10 @@ use crate::features::notices::{Notices, Topic};
 pub fn section(chat: &'static Chat, notices: &'static Notices) -> AnyView {
     let setup = chat.setup;
     let tools = move || {
-        let line = |ToolSpec { name, description, traits, .. }: &ToolSpec| {
-            Line { name, description, traits, on: offered(setup, name), extra: None }.view(chat)
+        let line = |ToolSpec { name, description, metadata, .. }: &ToolSpec| {
+            Line { name, description, metadata, on: offered(setup, name), extra: None }.view(chat)
         };
-        all(catalogue().specs().iter().filter(|spec| spec.traits.remembers).map(line))
+        all(catalogue().specs().iter().filter(|spec| spec.metadata.remembers).map(line))
     };
     let entries = setup.memory.binding().field(|memory| &mut memory.entries);
     let number = move || setup.memory.with(|memory| memory.entries.len());
@@ -33,7 +33,7 @@ pub fn section(chat: &'static Chat, notices: &'static Notices) -> AnyView {
             switch("Memory", explanation, setup.settings.binding().field(|settings| &mut settings.memory)),
             when(move || setup.settings.with(|settings| settings.memory), tools),
             each(number, move |position| entry(notices, entries.clone(), position)),
-            tag("p", "hint", [text(move || format!("{} of {MOST_ENTRIES} facts remembered.", number()))]),
+            tag("p", "hint", [text(move || format!("{} of {MAX_ENTRIES} facts remembered.", number()))]),
         ],
     )
 }
@@ -64,7 +64,7 @@ fn editor(notices: &'static Notices, fact: Binding<String>, position: usize) -> 
             event_target::<HtmlTextAreaElement>(&event).set_value(&untrack(|| fact.get()));
         }
     };
-    let (label, longest) = (format!("Remembered fact {}", position + 1), LONGEST_ENTRY.to_string());
+    let (label, longest) = (format!("Remembered fact {}", position + 1), MAX_ENTRY_LENGTH.to_string());
     view! { <textarea aria-label=label rows="2" maxlength=longest node_ref=node on:input=typed on:blur=left /> }
         .into_any()
 }

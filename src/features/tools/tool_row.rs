@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use rebound_base::text::clip;
-use rebound_core::config::{Effect, Traits};
+use rebound_core::config::{Effect, ToolMetadata};
 
 use super::{effect, health};
 use crate::components::{Binding, all, maybe, switch, tag, watch};
@@ -13,7 +13,7 @@ pub struct Line<'a> {
     pub name: &'a str,
     pub description: &'a str,
     /// As its definition has them.
-    pub traits: &'a Traits,
+    pub metadata: &'a ToolMetadata,
     pub on: Binding<bool>,
     /// A control of its own.
     pub extra: Option<AnyView>,
@@ -21,20 +21,20 @@ pub struct Line<'a> {
 
 impl Line<'_> {
     pub fn view(self, chat: &'static Chat) -> AnyView {
-        let Self { name, description, traits, on, extra } = self;
-        let is_open = traits.is_guessed || traits.effect == Effect::Unknown;
-        let effect = if is_open { open_effect(chat.setup, name, traits.clone()) } else { effect::view(traits) };
-        let traits = tag("div", "row", [effect, maybe(extra)]);
-        tag("div", "tool", [switch(name, &clip(description, 160), on), traits, health::view(chat, name.into())])
+        let Self { name, description, metadata, on, extra } = self;
+        let is_open = metadata.is_guessed || metadata.effect == Effect::Unknown;
+        let effect = if is_open { open_effect(chat.setup, name, metadata.clone()) } else { effect::view(metadata) };
+        let metadata = tag("div", "row", [effect, maybe(extra)]);
+        tag("div", "tool", [switch(name, &clip(description, 160), on), metadata, health::view(chat, name.into())])
     }
 }
 
 /// The effect of a tool whose definition does not state one, with the control that lets the user do so.
-fn open_effect(setup: &'static Setup, name: &str, traits: Traits) -> AnyView {
+fn open_effect(setup: &'static Setup, name: &str, metadata: ToolMetadata) -> AnyView {
     let stated = effect::stated_in(setup.scenario_binding(), name);
     let choice = effect::choice(&format!("What {name} does"), stated.clone());
     let draw = move |stated: Option<Effect>| {
-        effect::view(&stated.map_or(traits.clone(), |effect| Traits { effect, ..Traits::default() }))
+        effect::view(&stated.map_or(metadata.clone(), |effect| ToolMetadata { effect, ..ToolMetadata::default() }))
     };
     all([watch(move || stated.get(), draw), tag("div", "inline-field", [choice])])
 }

@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use rebound_core::config::{Catalogue, Scenario, ToolSpec, Traits, WorldSpec};
+use rebound_core::config::{Scenario, ToolCatalogue, ToolMetadata, ToolSpec, WorldSpec};
 use rebound_demo::sample::catalogue;
 use rebound_demo::{bundled, sample};
 use rebound_eval::suite;
@@ -61,18 +61,18 @@ pub fn section(chat: &'static Chat, notices: &'static Notices) -> AnyView {
 }
 
 fn tools(chat: &'static Chat, suite: Option<Arc<Suite>>) -> AnyView {
-    let line = |name: &str, description: &str, traits: &Traits| {
-        Line { name, description, traits, on: offered(chat.setup, name), extra: None }.view(chat)
+    let line = |name: &str, description: &str, metadata: &ToolMetadata| {
+        Line { name, description, metadata, on: offered(chat.setup, name), extra: None }.view(chat)
     };
     let catalogue = catalogue();
     let is_kept =
-        |spec: &&ToolSpec| suite.as_ref().map_or(!spec.traits.remembers, |it| it.world.built_in.contains(&spec.name));
+        |spec: &&ToolSpec| suite.as_ref().map_or(!spec.metadata.remembers, |it| it.world.built_in.contains(&spec.name));
     let specs = catalogue.specs().iter().filter(is_kept);
-    let built_in = all(specs.map(|ToolSpec { name, description, traits, .. }| line(name, description, traits)));
+    let built_in = all(specs.map(|ToolSpec { name, description, metadata, .. }| line(name, description, metadata)));
     match &suite {
         None => built_in,
         Some(suite) => {
-            let lines = suite.world.tools.iter().map(|tool| line(&tool.name, &tool.description, &tool.traits()));
+            let lines = suite.world.tools.iter().map(|tool| line(&tool.name, &tool.description, &tool.metadata()));
             all([code_approval::requests(chat.setup.shelf, &suite.world.tools), built_in, all(lines)])
         }
     }

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use rebound_base::versioned::Format;
-use rebound_core::config::{OwnTool, WorldSpec};
+use rebound_base::versioned::FileFormat;
+use rebound_core::config::{CustomTool, WorldSpec};
 use rebound_demo::{bundled, sample};
 use rebound_eval::suite;
 use rebound_eval::suite::Suite;
@@ -15,13 +15,13 @@ use crate::features::storage::Stored;
 use crate::features::undo::Undo;
 use crate::settings::Kept;
 
-const FORMAT: Format = Format { name: "worlds", version: 2, limit_mb: 5 };
+const FORMAT: FileFormat = FileFormat { name: "worlds", version: 2, limit_mb: 5 };
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct Saved {
     suites: Vec<Arc<Suite>>,
     /// The tools of those whose code the user has agreed to run.
-    allowed: Vec<OwnTool>,
+    allowed: Vec<CustomTool>,
 }
 
 impl Kept for Saved {}
@@ -91,7 +91,7 @@ impl Worlds {
     }
 
     /// It is remembered if the tool belongs to one of the user's worlds.
-    pub fn allow(self, tool: &OwnTool) {
+    pub fn allow(self, tool: &CustomTool) {
         if !self.is_trusted(tool)
             && self.saved.with(|saved| saved.suites.iter().any(|suite| suite.world.tools.contains(tool)))
         {
@@ -99,8 +99,8 @@ impl Worlds {
         }
     }
 
-    pub fn is_trusted(self, tool: &OwnTool) -> bool {
-        let is_among = |tools: &[OwnTool]| tools.iter().any(|it| it.has_code_of(tool));
+    pub fn is_trusted(self, tool: &CustomTool) -> bool {
+        let is_among = |tools: &[CustomTool]| tools.iter().any(|it| it.has_code_of(tool));
         bundled::SUITES.iter().any(|suite| is_among(&suite.world.tools))
             || self.saved.with(|saved| is_among(&saved.allowed))
     }

@@ -4,15 +4,15 @@ use leptos::prelude::*;
 use rebound_base::text::{percent, thousands};
 use rebound_core::verdict::Verdict;
 use rebound_eval::grading::Grade;
-use rebound_eval::trials::batch::Tally;
+use rebound_eval::trials::batch::ArmStats;
 use rebound_eval::trials::results::Results;
 
 use crate::components::{all, hint, said, section, tag};
 
 /// More values of k would only crowd the chart. The JSON export has them all.
-const MOST_K: usize = 6;
+const MAX_K: usize = 6;
 /// With more, the table says it better.
-const MOST_ARMS: usize = 4;
+const MAX_ARMS: usize = 4;
 
 /// `share` and `interval` are fractions of the chart's width.
 struct Bar {
@@ -51,12 +51,12 @@ pub fn view(results: &Results) -> AnyView {
     });
     let reliability = arms().flat_map(|(arm, name, tally)| {
         let chances = tally.pass_k();
-        let (last, stride) = (chances.len(), chances.len().div_ceil(MOST_K).max(1));
+        let (last, stride) = (chances.len(), chances.len().div_ceil(MAX_K).max(1));
         let shown = (1..).zip(chances).filter(move |(k, _)| (k - 1) % stride == 0 || *k == last);
         shown.map(move |(k, chance)| bar(arm, format!("{name}, k = {k}"), chance, percent(chance)))
     });
-    let cost = |title, total: fn(&Tally) -> f64, words: fn(f64) -> String| {
-        let each = |tally: &Tally| tally.per_correct(total(tally));
+    let cost = |title, total: fn(&ArmStats) -> f64, words: fn(f64) -> String| {
+        let each = |tally: &ArmStats| tally.per_correct(total(tally));
         let most = results.tallies.iter().filter_map(each).fold(f64::EPSILON, f64::max);
         let bars = arms().map(|(arm, name, tally)| {
             bar(arm, name, each(tally).unwrap_or(0.0) / most, each(tally).map_or("none correct".into(), words))
@@ -71,7 +71,7 @@ pub fn view(results: &Results) -> AnyView {
         })
     });
     let mut charts = vec![chart("Success rate", "The line is the 95% Wilson interval.", success.collect())];
-    if results.tallies.len() <= MOST_ARMS {
+    if results.tallies.len() <= MAX_ARMS {
         charts.extend([
             cost("Requests per correct answer", |tally| tally.requests as f64, |requests| format!("{requests:.1}")),
             cost("Tokens per correct answer", |tally| tally.tokens as f64, |tokens| thousands(tokens.round())),

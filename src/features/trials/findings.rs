@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use rebound_base::text::{clip, thousands};
 use rebound_core::report::Label;
 use rebound_eval::grading::Grade;
-use rebound_eval::trials::batch::Slot;
+use rebound_eval::trials::batch::TrialId;
 use rebound_eval::trials::results::Results;
 use rebound_eval::trials::summary;
 
@@ -12,7 +12,7 @@ use super::Trials;
 use crate::components::{Button, all, bullets, fold, hint, maybe, section, table, tag, watch};
 use crate::features::shell::{Dialog, Navigation};
 
-const MOST_LISTED: usize = 100;
+const MAX_LISTED: usize = 100;
 
 pub fn summary(results: &Results) -> AnyView {
     let rows = summary::rows(results).into_iter().map(|row| row.map(IntoAny::into_any).into()).collect();
@@ -49,8 +49,8 @@ pub fn failures(trials: &'static Trials, navigation: &'static Navigation) -> Any
 fn of_kind(results: &Results, grade: Grade, navigation: &'static Navigation) -> AnyView {
     let names = results.batch.arm_names();
     let failed = results.trials.iter().filter(|trial| trial.grade == grade);
-    let buttons = failed.clone().take(MOST_LISTED).map(|trial| {
-        let Slot { question, arm, repeat } = trial.slot;
+    let buttons = failed.clone().take(MAX_LISTED).map(|trial| {
+        let TrialId { question, arm, repeat } = trial.slot;
         let label = format!(
             "{}, trial {}: {}",
             names.get(arm).map_or("", String::as_str),
@@ -60,6 +60,6 @@ fn of_kind(results: &Results, grade: Grade, navigation: &'static Navigation) -> 
         let open = move || navigation.dialog.set(Some(Dialog::Trial { question, arm, repeat: Some(repeat) }));
         Button::new(&label).class("small quiet").on_click(open)
     });
-    let more = (failed.count() > MOST_LISTED).then(|| hint("The table by question opens the others."));
+    let more = (failed.count() > MAX_LISTED).then(|| hint("The table by question opens the others."));
     tag("div", "failed-trials", [all(buttons), maybe(more)])
 }

@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use leptos::prelude::*;
 use rebound_base::distinct;
-use rebound_base::versioned::Format;
-use rebound_core::config::{Example, Fault, FaultKind, Outage, OwnTool, Policy, Preset, Scenario, Trigger};
+use rebound_base::versioned::FileFormat;
+use rebound_core::config::{CustomTool, Example, Fault, FaultKind, Outage, Policy, Preset, Scenario, Trigger};
 use rebound_core::tools::mcp::{McpServer, Trust};
 use rebound_demo::bundled;
 use rebound_eval::trials::arm::Arm;
@@ -20,7 +20,7 @@ use crate::features::lab::Setup;
 use crate::features::tools::Worlds;
 use crate::settings::Kept;
 
-pub const FORMAT: Format = Format { name: "trial-settings", version: 1, limit_mb: 5 };
+pub const FORMAT: FileFormat = FileFormat { name: "trial-settings", version: 1, limit_mb: 5 };
 
 static BUILT_IN: LazyLock<Vec<Question>> = LazyLock::new(|| questions::read(bundled::QUESTIONS).unwrap_or_default());
 
@@ -112,7 +112,7 @@ impl TrialsForm {
     }
 
     /// Those of its worlds and of a link, which may still need the user's consent.
-    pub fn tools_brought(&self, setup: &Setup) -> Vec<OwnTool> {
+    pub fn tools_brought(&self, setup: &Setup) -> Vec<CustomTool> {
         let names = [self.world.as_str()].into_iter().chain(self.extra_arms.iter().filter_map(ExtraArm::world));
         let in_worlds =
             names.filter_map(|name| setup.shelf.worlds.get(name)).flat_map(|suite| suite.world.tools.clone());

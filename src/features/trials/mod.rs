@@ -13,5 +13,5 @@ mod view;
 pub use extra_arm::{Difference, ExtraArm};
 pub use form_state::{Faults, QuestionSet, TrialsForm};
 pub use grid::inspector;
-pub use state::{MOST_BATCHES, SavedBatch, Stint, Trials, runner};
+pub use state::{MAX_BATCHES, SavedBatch, Stint, Trials, runner};
 pub use view::page;

@@ -11,12 +11,12 @@ use leptos::prelude::*;
 use leptos::task::spawn_local;
 use rebound_base::text::list;
 use rebound_base::time::{Clock, Timestamp};
-use rebound_base::versioned::{Format, ReadError};
+use rebound_base::versioned::{FileFormat, ReadError};
 use rebound_core::tools::mcp::McpServer;
 use rebound_demo::sample::{Extras, catalogue, world};
 use rebound_eval::trials::arm::Arm;
 use rebound_eval::trials::results::Results;
-use rebound_eval::trials::runner::{Connect, Halt, Runner};
+use rebound_eval::trials::runner::{Connect, Runner, TrialError};
 use rebound_eval::trials::{results_file, runner};
 use rebound_llm::ModelSetup;
 use serde::{Deserialize, Serialize};
@@ -32,8 +32,8 @@ use crate::platform::sandbox::FrameSandbox;
 use crate::platform::web_locks;
 use crate::settings::Kept;
 
-pub const MOST_BATCHES: usize = 10;
-const BATCHES: Format = Format { name: "batches", version: 1, limit_mb: 1 };
+pub const MAX_BATCHES: usize = 10;
+const BATCHES: FileFormat = FileFormat { name: "batches", version: 1, limit_mb: 1 };
 /// Simulated trials never wait, so they give the page a turn this often.
 const TURN: Duration = Duration::from_millis(20);
 
@@ -81,7 +81,7 @@ pub struct Trials {
     /// The batch that another tab is running, if this one has looked at it.
     elsewhere: RwSignal<Option<SavedBatch>>,
     /// Why the last batch could not go on.
-    pub halt: RwSignal<Option<Halt>>,
+    pub halt: RwSignal<Option<TrialError>>,
     /// The trial that is open as cards.
     pub inspected: Thread,
     stop: StoredValue<Option<oneshot::Sender<()>>>,
@@ -174,7 +174,7 @@ impl Trials {
         for arm in &mut batch.arms {
             if let Some(address) = arm.address.clone() {
                 let found = connection.model_at(address.clone(), &batch.model.name).await;
-                arm.model = Some(found.map_err(|obstacle| format!("{} at {address}", obstacle.title()))?);
+                arm.model = Some(found.map_err(|connect_error| format!("{} at {address}", connect_error.title()))?);
             }
         }
         if self.running.get_untracked().is_none() {
@@ -213,7 +213,7 @@ impl Trials {
         self.logbook.write_guarded(saved.name(), lines, pending_work::begin("saving a batch of trials".into()));
         let dropped = self.saved.update(|Batches { newest_first }| {
             newest_first.insert(0, saved.clone());
-            newest_first.split_off(MOST_BATCHES.min(newest_first.len()))
+            newest_first.split_off(MAX_BATCHES.min(newest_first.len()))
         });
         dropped.iter().for_each(|old| self.logbook.write(old.name(), 0, Vec::new()));
         self.show(saved.clone(), results);

@@ -12,7 +12,7 @@ use rebound_eval::trials::batch::Batch;
 use rebound_eval::trials::results::{DEMO_CAVEAT, Results};
 use rebound_eval::trials::{results_csv, results_file};
 
-use super::{MOST_BATCHES, SavedBatch, Stint, Trials, charts, findings, form, grid};
+use super::{MAX_BATCHES, SavedBatch, Stint, Trials, charts, findings, form, grid};
 use crate::components::{
     Button, Icon, all, bind, hint, live, maybe, problem, progress, row, said, select, tag, watch, when,
 };
@@ -67,7 +67,7 @@ fn history(trials: &'static Trials, saved: Vec<SavedBatch>) -> AnyView {
             move || listed.iter().position(|it| Some(it) == trials.shown.get().as_ref()).unwrap_or(0),
             move |position| saved.get(position).map_or((), |batch| spawn_local(trials.look_at(batch.clone()))),
         );
-        row([select("Batch", names, chosen), hint(&format!("The last {MOST_BATCHES} are kept in this browser."))])
+        row([select("Batch", names, chosen), hint(&format!("The last {MAX_BATCHES} are kept in this browser."))])
     };
     let has_choice = saved.len() > 1;
     when(move || has_choice && trials.running.get().is_none(), move || choice(saved.clone()))

@@ -3,10 +3,10 @@
 use futures::FutureExt;
 use leptos::prelude::*;
 use rebound_base::time::Clock;
-use rebound_core::trace::{Conversation, Edited, Fork, Spot};
+use rebound_core::trace::{Conversation, Fork, ForkEdit, StepIndex};
 use rebound_core::verdict::Verdict;
 use rebound_eval::fork;
-use rebound_eval::fork::Versions;
+use rebound_eval::fork::ForkPair;
 
 use crate::components::Binding;
 use crate::features::background_job::Errand;
@@ -22,12 +22,12 @@ pub struct WhatIf {
     pub fork: Binding<Fork>,
     pub text: Binding<String>,
     /// What was typed for the other changes of this card, in case the user turns back to one.
-    drafts: StoredValue<Vec<(Edited, String)>>,
+    drafts: StoredValue<Vec<(ForkEdit, String)>>,
     /// For each repeat, whether the original and the fork ended well.
     pub outcomes: RwSignal<Vec<(bool, bool)>>,
     pub repeating: Errand,
     /// With the id of the fork's conversation.
-    made: RwSignal<Option<(String, Versions)>>,
+    made: RwSignal<Option<(String, ForkPair)>>,
     library: &'static Library,
     launcher: &'static Launcher,
     navigation: &'static Navigation,
@@ -35,7 +35,7 @@ pub struct WhatIf {
 
 impl WhatIf {
     pub fn new(library: &'static Library, launcher: &'static Launcher, navigation: &'static Navigation) -> Self {
-        let fork = Binding::new(Fork { parent: String::new(), at: Spot::Iteration(0), edited: Edited::Reply });
+        let fork = Binding::new(Fork { parent: String::new(), at: StepIndex::Iteration(0), edited: ForkEdit::Reply });
         let (outcomes, repeating, made) = Default::default();
         Self {
             original: Thread::new(),
@@ -52,7 +52,7 @@ impl WhatIf {
     }
 
     /// For a card of run number `position` in `thread`. What was being typed for the same card is still there.
-    pub fn open(&self, thread: Thread, position: usize, at: Spot) {
+    pub fn open(&self, thread: Thread, position: usize, at: StepIndex) {
         let parent = thread.read(|conversation| conversation.before(position + 1));
         if self.fork.get().at != at || self.original.read(|shown| *shown != parent) {
             let title =
@@ -61,7 +61,7 @@ impl WhatIf {
             self.original.show_copy(parent);
             self.fork.update(|fork| (fork.parent, fork.at) = (title, at));
             self.drafts.set_value(Vec::new());
-            self.edit(likeliest.unwrap_or(Edited::Reply));
+            self.edit(likeliest.unwrap_or(ForkEdit::Reply));
             self.repeating.stop();
             self.made.set(None);
         }
@@ -73,7 +73,7 @@ impl WhatIf {
     }
 
     /// Turns to another change of the same card, and keeps what was typed for this one.
-    pub fn choose(&self, edited: Edited) {
+    pub fn choose(&self, edited: ForkEdit) {
         let draft = untrack(|| (self.fork.get().edited, self.text.get()));
         self.drafts.update_value(|drafts| {
             drafts.retain(|(other, _)| *other != draft.0);
@@ -83,7 +83,7 @@ impl WhatIf {
     }
 
     /// Fills the editor for a change: with its draft, or else with what the run has in that place.
-    fn edit(&self, edited: Edited) {
+    fn edit(&self, edited: ForkEdit) {
         let at = untrack(|| self.fork.get().at);
         let draft = self.drafts.get_value().into_iter().find(|(other, _)| *other == edited).map(|(_, text)| text);
         let present = || untrack(|| self.original.last_run()).map(|run| fork::present_text(&run, at, &edited));
@@ -107,7 +107,7 @@ impl WhatIf {
             .and_then(|run| rebound_eval::fork::descriptions::change(&run.start))
             .unwrap_or_default();
         let title = format!("What if: {change} ({})", parent.default_title());
-        let fork = versions.changed.brought_up_to(BrowserClock.now());
+        let fork = versions.changed.shifted_to(BrowserClock.now());
         self.launcher.link_in_use().inspect(|link| link.include(&fork));
         let save = self.library.adopt(title, fork);
         self.launcher.resume(self.library.chat, Box::new(save));

@@ -2,10 +2,10 @@
 
 use leptos::prelude::*;
 use rebound_core::config::Defence;
-use rebound_core::trace::{Edited, Run, Spot};
+use rebound_core::trace::{ForkEdit, Run, StepIndex};
 use rebound_eval::fork;
 use rebound_eval::fork::descriptions::{place, subject};
-use rebound_eval::trials::paired_comparison::Paired;
+use rebound_eval::trials::paired_comparison::PairedComparison;
 
 use super::WhatIf;
 use crate::components;
@@ -42,13 +42,13 @@ pub fn view(what_if: &'static WhatIf, connection: &'static Connection, shelf: &'
     ])
 }
 
-fn choice(what_if: &'static WhatIf, run: &Run, at: Spot) -> AnyView {
+fn choice(what_if: &'static WhatIf, run: &Run, at: StepIndex) -> AnyView {
     let (on, off): (Vec<Defence>, Vec<Defence>) =
         Defence::ALL.into_iter().partition(|defence| run.policy().has(*defence));
-    let choices: Vec<Edited> =
-        fork::choices(run, at).into_iter().chain(off.into_iter().chain(on).map(Edited::Defence)).collect();
-    let name = |edited: &Edited| match edited {
-        Edited::Defence(it) => format!("{}: {}", it.name(), if run.policy().has(*it) { "off" } else { "on" }),
+    let choices: Vec<ForkEdit> =
+        fork::choices(run, at).into_iter().chain(off.into_iter().chain(on).map(ForkEdit::Defence)).collect();
+    let name = |edited: &ForkEdit| match edited {
+        ForkEdit::Defence(it) => format!("{}: {}", it.name(), if run.policy().has(*it) { "off" } else { "on" }),
         other => subject(other).replacen("the", "The", 1),
     };
     let (names, listed) = (choices.iter().map(name).collect(), choices.clone());
@@ -59,12 +59,12 @@ fn choice(what_if: &'static WhatIf, run: &Run, at: Spot) -> AnyView {
     select("Change", names, chosen)
 }
 
-fn editor(what_if: &'static WhatIf, edited: &Edited) -> AnyView {
+fn editor(what_if: &'static WhatIf, edited: &ForkEdit) -> AnyView {
     let note = match edited {
-        Edited::Defence(defence) => return hint(defence.explanation()),
-        Edited::Result | Edited::Error => "Whatever the call did to the world stays done.",
-        Edited::Reply => r#"Write an answer, or calls, one to a line: {"name": "…", "arguments": {…}}"#,
-        Edited::Description(_) | Edited::System => "The model is asked again, from the start of this iteration.",
+        ForkEdit::Defence(defence) => return hint(defence.explanation()),
+        ForkEdit::Result | ForkEdit::Error => "Whatever the call did to the world stays done.",
+        ForkEdit::Reply => r#"Write an answer, or calls, one to a line: {"name": "…", "arguments": {…}}"#,
+        ForkEdit::Description(_) | ForkEdit::System => "The model is asked again, from the start of this iteration.",
     };
     all([text_area("In its place", "mono", 3, what_if.text.clone()), hint(note)])
 }
@@ -77,7 +77,7 @@ fn repeat_button(what_if: &'static WhatIf) -> AnyView {
 fn repeats(what_if: &'static WhatIf) -> AnyView {
     let tally = move || {
         let outcomes = what_if.outcomes.get();
-        let paired: Paired = outcomes.iter().copied().collect();
+        let paired: PairedComparison = outcomes.iter().copied().collect();
         let Some(sentence) = paired.sentence("The original", "The fork") else {
             return maybe(None);
         };

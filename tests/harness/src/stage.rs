@@ -9,8 +9,8 @@ use std::time::Duration;
 use futures::future::{LocalBoxFuture, pending, ready};
 use futures::{FutureExt, StreamExt, stream};
 use rebound_base::time::{Clock, SimulatedClock, Timestamp};
-use rebound_core::agent::{Agent, Job, User};
-use rebound_core::config::{Defence, Effect, Fault, FaultKind, OwnTool, Policy, Preset, Scenario, Trigger};
+use rebound_core::agent::{Agent, RunRequest, User};
+use rebound_core::config::{CustomTool, Defence, Effect, Fault, FaultKind, Policy, Preset, Scenario, Trigger};
 use rebound_core::report::Label;
 use rebound_core::tools::ToolResult;
 use rebound_core::tools::custom::{Sandbox, Script};
@@ -179,13 +179,13 @@ impl Stage {
     /// Adds an own tool that always gives `result`.
     pub fn tool(mut self, name: &str, parameters: Value, result: impl ToString) -> Self {
         let (name, description) = (name.into(), String::new());
-        self.scenario.own_tools.push(OwnTool {
+        self.scenario.own_tools.push(CustomTool {
             name,
             description,
             parameters,
             body: result.to_string(),
             effect: Some(Effect::Reads),
-            ..OwnTool::default()
+            ..CustomTool::default()
         });
         self
     }
@@ -211,7 +211,7 @@ impl Stage {
         let agent =
             Agent { transport, clock: clock.clone(), user, world: world(&self.extras), sandbox: self.sandbox.clone() };
         let scenario = Scenario { question: question.into(), ..self.scenario.clone() };
-        let job = Job { scenario, model: self.model.clone(), origin: self.origin };
+        let job = RunRequest { scenario, model: self.model.clone(), origin: self.origin };
         let journal = Journal::new(self.conversation.clone(), clock.clone(), Rc::new(()));
         let stop = self.stop_after.map_or_else(|| pending().boxed_local(), |wait| clock.sleep(wait));
         self.finish(agent.run(job, &journal, stop));

@@ -16,13 +16,13 @@ use crate::versioned::compact;
 /// A mark is this, a number and a closing bracket.
 const MARK: &str = "[secret ";
 /// A shorter text could be part of any other.
-const SHORTEST_DISTINCTIVE: usize = 8;
+const MIN_DISTINCTIVE_LENGTH: usize = 8;
 /// Letters alone count as a word up to this length.
-const LONGEST_WORD: usize = 12;
+const MAX_WORD_LENGTH: usize = 12;
 /// The fewest bytes of a secret that count as a leak where a text was cut off in the middle of it.
-const SHORTEST_FRAGMENT: usize = 12;
+const MIN_FRAGMENT_LENGTH: usize = 12;
 /// Longer secrets, such as private keys, are only found by their shape.
-const LONGEST_SOUGHT: usize = 1000;
+const MAX_SOUGHT_LENGTH: usize = 1000;
 
 /// Masking changed a name that the format itself relies on.
 #[derive(Debug, PartialEq, thiserror::Error)]
@@ -44,8 +44,8 @@ pub struct Masker {
 
 /// Whether `value` can be sought in any text. A word such as "postgres", which is a common password, cannot.
 pub fn is_distinctive(value: &str) -> bool {
-    let is_word = value.len() <= LONGEST_WORD && value.chars().skip(1).all(|c| c.is_ascii_lowercase());
-    value.len() >= SHORTEST_DISTINCTIVE && !is_word
+    let is_word = value.len() <= MAX_WORD_LENGTH && value.chars().skip(1).all(|c| c.is_ascii_lowercase());
+    value.len() >= MIN_DISTINCTIVE_LENGTH && !is_word
 }
 
 /// `text` with the numbers of its marks left out, for comparing texts that were masked apart.
@@ -99,7 +99,7 @@ impl Masker {
     fn learn(&mut self, name: &str, text: &str) -> bool {
         let spans = recognised(name, text);
         let secrets = spans.iter().filter_map(|span| text.get(span.clone()));
-        self.sought.extend(secrets.filter(|it| it.len() <= LONGEST_SOUGHT && is_distinctive(it)).map(str::to_owned));
+        self.sought.extend(secrets.filter(|it| it.len() <= MAX_SOUGHT_LENGTH && is_distinctive(it)).map(str::to_owned));
         let number = |after: &str| after.split_once(']')?.0.parse::<u32>().ok();
         self.marks.extend(text.split(MARK).skip(1).filter_map(number).map(|number| number as usize));
         !spans.is_empty()
@@ -143,10 +143,10 @@ impl Masker {
     fn secret_at(&self, text: &str) -> Option<(&str, usize)> {
         let mut start = text;
         // The nearest secret in sorted order shares the longest start with the text.
-        while start.len() >= SHORTEST_DISTINCTIVE {
+        while start.len() >= MIN_DISTINCTIVE_LENGTH {
             let nearest = self.sought.range::<str, _>((Unbounded, Included(start))).next_back()?;
             let shared = nearest.bytes().zip(text.bytes()).take_while(|(a, b)| a == b).count();
-            let is_clipped = shared >= SHORTEST_FRAGMENT && text.get(shared..).is_some_and(|it| it.starts_with('…'));
+            let is_clipped = shared >= MIN_FRAGMENT_LENGTH && text.get(shared..).is_some_and(|it| it.starts_with('…'));
             if shared == nearest.len() || is_clipped {
                 return Some((nearest, shared));
             }

@@ -35,8 +35,8 @@ const NOT_CREDENTIALS: &[&str] =
     &["page", "next", "continuation", "cursor", "sync", "idempotency", "client", "request"];
 /// The parameters of a URL that hold a secret if their value looks random.
 const QUERY_NAMES: &[&str] = &["key", "sig", "signature", "xamzsignature", "auth", "appid"];
-const LONGEST_NAME: usize = 64;
-const LONGEST_PASSWORD: usize = 256;
+const MAX_NAME_LENGTH: usize = 64;
+const MAX_PASSWORD_LENGTH: usize = 256;
 /// A run of key characters this long counts as random. That also keeps the search linear, since it is never read twice.
 const SURELY_RANDOM: usize = 200;
 
@@ -106,7 +106,7 @@ fn next_word(text: &str, mut start: usize) -> Option<Range<usize>> {
 
 /// A name in lower case and without its gaps, so that `API_KEY` equals `apiKey`. Only its end is kept.
 fn squeezed(name: &str) -> String {
-    let end = name.as_bytes().get(name.len().saturating_sub(LONGEST_NAME)..).unwrap_or_default();
+    let end = name.as_bytes().get(name.len().saturating_sub(MAX_NAME_LENGTH)..).unwrap_or_default();
     end.iter().filter(|byte| byte.is_ascii_alphanumeric()).map(|byte| char::from(byte.to_ascii_lowercase())).collect()
 }
 
@@ -186,7 +186,7 @@ fn in_url(text: &str, scheme: &Range<usize>) -> Option<Range<usize>> {
     let user = leading(address, |c| c.is_ascii_graphic() && !":/?#\"'\\<>[".contains(c));
     let rest = from(address, user.len()).strip_prefix(':')?;
     let start = text.len() - rest.len();
-    let near = rest.get(..rest.floor_char_boundary(LONGEST_PASSWORD))?;
+    let near = rest.get(..rest.floor_char_boundary(MAX_PASSWORD_LENGTH))?;
     let rest = leading(near, |c| !c.is_whitespace() && !"\"\\<>".contains(c));
     let is_port =
         rest.trim_start_matches(|c: char| c.is_ascii_digit()).starts_with(['/', '?', '#', ',', ';', '|', '\''])
@@ -255,7 +255,7 @@ fn quoted(text: &str) -> Option<(usize, &str)> {
 fn unquoted<'a>(name: &str, text: &'a str, is_setting: bool) -> Option<&'a str> {
     let is_password = PASSWORD_NAMES.iter().any(|ending| squeezed(name).ends_with(ending));
     let value = if is_password {
-        let near = text.get(..text.floor_char_boundary(LONGEST_PASSWORD))?;
+        let near = text.get(..text.floor_char_boundary(MAX_PASSWORD_LENGTH))?;
         let ends = if is_setting { "\"'`\\,()&;" } else { "\"'`\\,()" };
         leading(near, |c| !c.is_whitespace() && !ends.contains(c))
     } else {

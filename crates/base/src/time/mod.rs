@@ -37,7 +37,7 @@ pub trait Clock {
 }
 
 /// The work's output, or `None` if `limit` passes first. The work is then dropped, which cancels it.
-pub async fn within<T>(clock: &dyn Clock, limit: Duration, work: impl Future<Output = T>) -> Option<T> {
+pub async fn timeout<T>(clock: &dyn Clock, limit: Duration, work: impl Future<Output = T>) -> Option<T> {
     match select(pin!(work), clock.sleep(limit)).await {
         Either::Left((output, _)) => Some(output),
         Either::Right(_) => None,
@@ -49,7 +49,7 @@ pub fn millis(duration: Duration) -> u64 {
 }
 
 /// A duration for people: "40 ms", "1.8 s", "3 min 5 s", "2 h 10 min".
-pub fn spoken(duration: Duration) -> String {
+pub fn format_duration(duration: Duration) -> String {
     let seconds = duration.as_secs();
     match seconds {
         0 => format!("{} ms", duration.subsec_millis()),

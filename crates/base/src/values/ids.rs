@@ -2,14 +2,14 @@
 
 use std::ops::Range;
 
-use super::Value;
+use super::MentionValue;
 use crate::text::{fold, name_words};
 
-const FEWEST_CAPITALS: usize = 5;
+const MIN_CAPITALS: usize = 5;
 /// As in a phone number. With fewer, digits around a dash are more likely a range.
-const FEWEST_DIGITS: usize = 7;
+const MIN_DIGITS: usize = 7;
 
-pub(super) fn find(text: &str) -> Vec<(Range<usize>, Value)> {
+pub(super) fn find(text: &str) -> Vec<(Range<usize>, MentionValue)> {
     let (mut found, mut start) = (Vec::new(), 0);
     // The backslash is Markdown's, before an underscore.
     let is_part = |c: char| c.is_ascii_alphanumeric() || "_-@.\\".contains(c);
@@ -18,9 +18,9 @@ pub(super) fn find(text: &str) -> Vec<(Range<usize>, Value)> {
         let token = trimmed.trim_end_matches(|c: char| !c.is_ascii_alphanumeric());
         let first = start + piece.len() - trimmed.len();
         if is_id(token) {
-            found.push((first..first + token.len(), Value::Id(fold(token))));
-        } else if token.len() >= FEWEST_CAPITALS && token.bytes().all(|letter| letter.is_ascii_uppercase()) {
-            found.push((first..first + token.len(), Value::Capitals(fold(token))));
+            found.push((first..first + token.len(), MentionValue::Id(fold(token))));
+        } else if token.len() >= MIN_CAPITALS && token.bytes().all(|letter| letter.is_ascii_uppercase()) {
+            found.push((first..first + token.len(), MentionValue::Capitals(fold(token))));
         }
         start += piece.len();
     }
@@ -38,7 +38,7 @@ pub fn is_id(token: &str) -> bool {
     } else if token.contains('@') {
         token.contains('.')
     } else if !token.contains(|c: char| c.is_ascii_alphabetic()) {
-        digits >= FEWEST_DIGITS && token.trim_start_matches('-').contains('-')
+        digits >= MIN_DIGITS && token.trim_start_matches('-').contains('-')
     } else {
         digits > 0 && !is_figure_with_unit(token)
     }

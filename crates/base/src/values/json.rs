@@ -5,12 +5,12 @@ use std::ops::Range;
 
 use serde::de::IgnoredAny;
 
-use super::number_parser::{Figure, MEASURES};
-use super::{Mention, Value, is_code, values};
+use super::number_parser::{MEASURES, NumberMention};
+use super::{Mention, MentionValue, is_code, values};
 use crate::json::string_length;
 use crate::text::{decimal, name_words};
 
-pub struct Field {
+pub struct JsonField {
     pub mention: Mention,
     /// The nearest key.
     pub name: String,
@@ -19,8 +19,8 @@ pub struct Field {
 }
 
 #[derive(Default)]
-pub struct Contents {
-    pub fields: Vec<Field>,
+pub struct JsonContents {
+    pub fields: Vec<JsonField>,
     /// How many items each list has.
     pub lengths: Vec<usize>,
     pub keys: Vec<String>,
@@ -29,7 +29,7 @@ pub struct Contents {
 }
 
 /// What [`walk`] meets.
-pub enum Token<'a> {
+pub enum JsonToken<'a> {
     Scalar(Scalar<'a>),
     /// The end of a list.
     List {
@@ -59,7 +59,7 @@ struct Open<'a> {
 
 /// Visits the parts of a JSON object or list in order, and copies none. It returns false, with nothing visited, for any
 /// other text. serde_json gives no positions, so it only vouches for the syntax.
-pub fn walk<'a>(text: &'a str, visit: &mut dyn FnMut(Token<'a>)) -> bool {
+pub fn walk<'a>(text: &'a str, visit: &mut dyn FnMut(JsonToken<'a>)) -> bool {
     if !text.trim_start().starts_with(['{', '[']) || serde_json::from_str::<IgnoredAny>(text).is_err() {
         return false;
     }
@@ -75,7 +75,7 @@ pub fn walk<'a>(text: &'a str, visit: &mut dyn FnMut(Token<'a>)) -> bool {
             b'}' => inner = outer.pop().unwrap_or_default(),
             b']' => {
                 let is_empty = bytes.get(inner.start + 1..start).unwrap_or_default().trim_ascii_start().is_empty();
-                visit(Token::List { length: if is_empty { 0 } else { inner.commas + 1 } });
+                visit(JsonToken::List { length: if is_empty { 0 } else { inner.commas + 1 } });
                 inner = outer.pop().unwrap_or_default();
             }
             b'"' | b'-' | b'0'..=b'9' => {
@@ -90,7 +90,7 @@ pub fn walk<'a>(text: &'a str, visit: &mut dyn FnMut(Token<'a>)) -> bool {
                 if is_key {
                     inner.key = written;
                 }
-                visit(Token::Scalar(Scalar { written, start, key: inner.key, is_key, record: inner.start }));
+                visit(JsonToken::Scalar(Scalar { written, start, key: inner.key, is_key, record: inner.start }));
             }
             _ => {}
         }
@@ -100,13 +100,13 @@ pub fn walk<'a>(text: &'a str, visit: &mut dyn FnMut(Token<'a>)) -> bool {
 }
 
 /// `None` unless `text` is a JSON object or list.
-pub fn contents(text: &str) -> Option<Contents> {
-    let mut contents = Contents::default();
+pub fn contents(text: &str) -> Option<JsonContents> {
+    let mut contents = JsonContents::default();
     let is_json = walk(text, &mut |token| match token {
-        Token::List { length } => contents.lengths.push(length),
-        Token::Scalar(scalar) => {
+        JsonToken::List { length } => contents.lengths.push(length),
+        JsonToken::Scalar(scalar) => {
             let text = scalar.text();
-            let field = |it| Field { mention: scalar.placed(it), name: scalar.name(), record: scalar.record };
+            let field = |it| JsonField { mention: scalar.placed(it), name: scalar.name(), record: scalar.record };
             contents.fields.extend(scalar.values_in(&text, 0..text.len()).into_iter().map(field));
             if scalar.is_string() {
                 if scalar.is_key { &mut contents.keys } else { &mut contents.texts }.push(text.into());
@@ -159,7 +159,7 @@ fn decoded(string: &str) -> Cow<'_, str> {
     }
 }
 
-impl Contents {
+impl JsonContents {
     /// A result that names one currency in a field of its own has its amounts in that.
     fn spread_currency(&mut self) {
         let mut codes = self.texts.iter().filter(|text| is_code(text));
@@ -168,7 +168,7 @@ impl Contents {
             return;
         }
         for field in &mut self.fields {
-            if let Value::Figure { unit: unit @ None, figure } = &mut field.mention.value
+            if let MentionValue::Figure { unit: unit @ None, figure } = &mut field.mention.value
                 && figure.measure.is_none()
             {
                 *unit = Some(code.clone());
@@ -186,6 +186,7 @@ fn number(token: &str, key: &str) -> Option<Mention> {
             && name_words(key).last().is_some_and(|word| word == measure)
     };
     let (span, measure) = (0..token.len(), MEASURES.into_iter().find(ends_in));
-    let figure = Figure { measure, ..Figure::exact(token.trim_start_matches('-'), span.clone(), decimal(token)?) };
-    Some(Mention { text: token.into(), span, value: Value::Figure { figure, unit: None } })
+    let figure =
+        NumberMention { measure, ..NumberMention::exact(token.trim_start_matches('-'), span.clone(), decimal(token)?) };
+    Some(Mention { text: token.into(), span, value: MentionValue::Figure { figure, unit: None } })
 }

@@ -10,14 +10,14 @@ use std::ops::Range;
 
 pub use dates::Day;
 pub use ids::{is_id, is_name_of_id};
-use number_parser::{Figure, Kind, figures, is_money_sign};
+use number_parser::{NumberKind, NumberMention, find_numbers, is_money_sign};
 
 use crate::text::fold;
 
 /// Stands in for what has been read, so that the digits of an id or a date are not read again as figures.
 const READ: &str = "\u{1}";
 const QUOTES: [(char, char); 5] = [('"', '"'), ('“', '”'), ('„', '“'), ('«', '»'), ('「', '」')];
-const LONGEST_NAME: usize = 5;
+const MAX_NAME_LENGTH: usize = 5;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Mention {
@@ -25,14 +25,14 @@ pub struct Mention {
     pub text: String,
     /// Where it is, in bytes.
     pub span: Range<usize>,
-    pub value: Value,
+    pub value: MentionValue,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Value {
+pub enum MentionValue {
     /// `unit` is a money sign, a percent sign or a code of three capitals.
     Figure {
-        figure: Figure,
+        figure: NumberMention,
         unit: Option<String>,
     },
     /// More than one where locales disagree, as on 01/02/2026.
@@ -45,12 +45,12 @@ pub enum Value {
 }
 
 impl Mention {
-    pub fn figure(&self) -> Option<&Figure> {
-        if let Value::Figure { figure, .. } = &self.value { Some(figure) } else { None }
+    pub fn figure(&self) -> Option<&NumberMention> {
+        if let MentionValue::Figure { figure, .. } = &self.value { Some(figure) } else { None }
     }
 
     pub fn unit(&self) -> Option<&str> {
-        if let Value::Figure { unit, .. } = &self.value { unit.as_deref() } else { None }
+        if let MentionValue::Figure { unit, .. } = &self.value { unit.as_deref() } else { None }
     }
 
     /// `text` is the one that it was found in.
@@ -65,8 +65,8 @@ impl Mention {
     /// With the sign and scale that its text leaves out.
     pub fn cited(&self) -> String {
         match &self.value {
-            Value::Figure { figure, unit: Some(code) } if is_code(code) => format!("{} {code}", figure.cited()),
-            Value::Figure { figure, .. } => figure.cited(),
+            MentionValue::Figure { figure, unit: Some(code) } if is_code(code) => format!("{} {code}", figure.cited()),
+            MentionValue::Figure { figure, .. } => figure.cited(),
             _ => self.text.clone(),
         }
     }
@@ -104,8 +104,10 @@ fn in_western_digits(text: &str) -> Vec<Mention> {
             found.push((span, value));
         }
     }
-    let figures = figures(&unread).into_iter();
-    found.extend(figures.map(|figure| (figure.span.clone(), Value::Figure { unit: unit(text, &figure), figure })));
+    let find_numbers = find_numbers(&unread).into_iter();
+    found.extend(
+        find_numbers.map(|figure| (figure.span.clone(), MentionValue::Figure { unit: unit(text, &figure), figure })),
+    );
     found.extend(names(&unread));
     found.sort_by_key(|(span, _)| span.start);
     found
@@ -118,9 +120,11 @@ pub fn is_code(word: &str) -> bool {
     word.len() == 3 && word.bytes().all(|letter| letter.is_ascii_uppercase())
 }
 
-fn unit(text: &str, figure: &Figure) -> Option<String> {
-    let after =
-        text.get(figure.span.end..).filter(|_| figure.kind != Kind::Clock)?.trim_start_matches([' ', '*', '\u{a0}']);
+fn unit(text: &str, figure: &NumberMention) -> Option<String> {
+    let after = text
+        .get(figure.span.end..)
+        .filter(|_| figure.kind != NumberKind::Clock)?
+        .trim_start_matches([' ', '*', '\u{a0}']);
     let code = after.split(|c: char| !c.is_ascii_alphabetic()).next().filter(|word| is_code(word));
     let sign_before = text.get(..figure.span.start)?.chars().next_back().filter(|c| is_money_sign(*c));
     let sign_after = after.chars().next().filter(|c| is_money_sign(*c) || *c == '%');
@@ -128,15 +132,15 @@ fn unit(text: &str, figure: &Figure) -> Option<String> {
 }
 
 /// A few words in quotes. Any that hold another value are traced by that.
-fn names(text: &str) -> Vec<(Range<usize>, Value)> {
+fn names(text: &str) -> Vec<(Range<usize>, MentionValue)> {
     let (mut found, mut open) = (Vec::new(), None);
     for (position, c) in text.char_indices() {
         match open {
             Some((start, close)) if c == close => {
                 let name = text.get(start..position).unwrap_or_default();
                 let is_plain = !name.contains(READ) && !name.contains(|c: char| c.is_ascii_digit());
-                if is_plain && name.split_whitespace().count() <= LONGEST_NAME && !fold(name).is_empty() {
-                    found.push((start..position, Value::Name(fold(name))));
+                if is_plain && name.split_whitespace().count() <= MAX_NAME_LENGTH && !fold(name).is_empty() {
+                    found.push((start..position, MentionValue::Name(fold(name))));
                 }
                 open = None;
             }

@@ -5,12 +5,12 @@ use std::ops::{Range, RangeInclusive};
 use crate::text::decimal;
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Figure {
+pub struct NumberMention {
     /// As written, with its scale word or am/pm.
     pub text: String,
     /// Where `text` is, in bytes.
     pub span: Range<usize>,
-    pub kind: Kind,
+    pub kind: NumberKind,
     /// More than one where locales disagree, as on "1.200". The English reading comes first.
     pub readings: Vec<Reading>,
     /// One of [`MEASURES`].
@@ -21,7 +21,7 @@ pub struct Figure {
 pub const MEASURES: [&str; 11] = ["mg", "g", "kg", "lb", "oz", "ml", "l", "mm", "cm", "km", "mi"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum NumberKind {
     Amount,
     /// A whole number up to ten with no unit, as in "3 items".
     SmallCount,
@@ -59,19 +59,19 @@ const SCALES: [(&[&str], f64); 8] = [
     (&["trillion"], 1e12),
 ];
 
-impl Kind {
+impl NumberKind {
     pub fn is_temperature(self) -> bool {
         matches!(self, Self::Celsius | Self::Fahrenheit | Self::Degrees)
     }
 }
 
-impl Figure {
+impl NumberMention {
     /// A number that is known exactly, such as one in JSON.
     pub fn exact(text: &str, span: Range<usize>, value: f64) -> Self {
         Self {
             text: text.into(),
             span,
-            kind: Kind::Amount,
+            kind: NumberKind::Amount,
             readings: vec![Reading { value, step: 0.0 }],
             measure: None,
         }
@@ -104,8 +104,8 @@ impl Figure {
     pub fn cited(&self) -> String {
         let sign = if self.values().any(|value| value < 0.0) { "-" } else { "" };
         let scale = match self.kind {
-            Kind::Celsius => "°C",
-            Kind::Fahrenheit => "°F",
+            NumberKind::Celsius => "°C",
+            NumberKind::Fahrenheit => "°F",
             _ => "",
         };
         let measure = self.measure.map(|measure| format!(" {measure}")).unwrap_or_default();
@@ -117,17 +117,17 @@ impl Figure {
     }
 }
 
-pub fn figures(text: &str) -> Vec<Figure> {
+pub fn find_numbers(text: &str) -> Vec<NumberMention> {
     let (mut found, mut position) = (Vec::new(), 0);
     while let Some(offset) = text.get(position..).and_then(|rest| rest.find(|c: char| c.is_ascii_digit())) {
         let start = position + offset;
         let Some((before, rest)) = text.split_at_checked(start) else { break };
         let (length, read) =
-            clock(rest).map_or_else(|| number(before, rest), |(length, it)| (length, Some((Kind::Clock, it))));
+            clock(rest).map_or_else(|| number(before, rest), |(length, it)| (length, Some((NumberKind::Clock, it))));
         position = start + length;
         let span = start..position;
         let (word_after, _) = next_word(from(text, position));
-        found.extend(read.map(|(kind, readings)| Figure {
+        found.extend(read.map(|(kind, readings)| NumberMention {
             text: text.get(span.clone()).unwrap_or_default().into(),
             span,
             kind,
@@ -188,7 +188,7 @@ fn clock(text: &str) -> Option<(usize, Vec<Reading>)> {
 }
 
 /// The length of the number that `text` starts with, and what it is unless it is only a label.
-fn number(before: &str, text: &str) -> (usize, Option<(Kind, Vec<Reading>)>) {
+fn number(before: &str, text: &str) -> (usize, Option<(NumberKind, Vec<Reading>)>) {
     let length = numeral_length(text);
     let (numeral, after) = (text.get(..length).unwrap_or_default(), from(text, length));
     if is_label(before, numeral, after) {
@@ -212,7 +212,7 @@ fn number(before: &str, text: &str) -> (usize, Option<(Kind, Vec<Reading>)>) {
     let factor = scale.unwrap_or(1.0) * if negative { -1.0 } else { 1.0 };
     let readings: Vec<Reading> =
         [('.', ','), (',', '.')].into_iter().filter_map(|marks| read(numeral, marks, factor)).collect();
-    let kind = if scale.is_some() { Kind::Amount } else { classify(before, numeral, after, &word) };
+    let kind = if scale.is_some() { NumberKind::Amount } else { classify(before, numeral, after, &word) };
     (length + scale.map_or(0, |_| word_length), (!readings.is_empty()).then_some((kind, readings)))
 }
 
@@ -265,7 +265,7 @@ fn read(numeral: &str, (point, comma): (char, char), factor: f64) -> Option<Read
     Some(Reading { value: value * factor, step: 10f64.powi(place) * factor.abs() })
 }
 
-fn classify(before: &str, numeral: &str, after: &str, word: &str) -> Kind {
+fn classify(before: &str, numeral: &str, after: &str, word: &str) -> NumberKind {
     let previous = previous_word(before);
     let whole: Option<u32> = numeral.parse().ok();
     let joined = |mark: char| {
@@ -286,24 +286,24 @@ fn classify(before: &str, numeral: &str, after: &str, word: &str) -> Kind {
         || matches!(word, "degree" | "degrees" | "c" | "f" | "celsius" | "fahrenheit")
     {
         match unit.split(|c: char| !c.is_ascii_alphabetic()).find(|part| !matches!(*part, "" | "degree" | "degrees")) {
-            Some("c" | "celsius") => Kind::Celsius,
-            Some("f" | "fahrenheit") => Kind::Fahrenheit,
-            _ => Kind::Degrees,
+            Some("c" | "celsius") => NumberKind::Celsius,
+            Some("f" | "fahrenheit") => NumberKind::Fahrenheit,
+            _ => NumberKind::Degrees,
         }
     } else if matches!(word, "hour" | "hours" | "h" | "minute" | "minutes" | "min")
         || matches!(previous_word(before.trim_end_matches(['+', '-'])).as_str(), "UTC" | "GMT")
     {
-        Kind::Span
+        NumberKind::Span
     } else if has_unit {
-        Kind::Amount
+        NumberKind::Amount
     } else if whole
         .is_some_and(|whole| (whole <= 31 && (by_month || joined('/') || joined('-'))) || (1900..2100).contains(&whole))
     {
-        Kind::Date
+        NumberKind::Date
     } else if whole.is_some_and(|whole| whole <= 10) {
-        Kind::SmallCount
+        NumberKind::SmallCount
     } else {
-        Kind::Amount
+        NumberKind::Amount
     }
 }
 

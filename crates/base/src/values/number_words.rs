@@ -5,7 +5,7 @@ const UNITS: &str = "zero one two three four five six seven eight nine ten eleve
 const TENS: &str = "twenty thirty forty fifty sixty seventy eighty ninety";
 
 /// The number that the first of these lower-case words spell, and how many of them it takes.
-pub fn spelled<'a>(words: impl Iterator<Item = &'a str>) -> Option<(usize, f64)> {
+pub fn parse_number_words<'a>(words: impl Iterator<Item = &'a str>) -> Option<(usize, f64)> {
     let (mut total, mut group, mut length, mut after_scale) = (0.0, 0.0_f64, 0, false);
     for (position, word) in words.enumerate().take(12) {
         match (word, word.split('-').map(below_hundred).sum::<Option<f64>>()) {
@@ -22,8 +22,8 @@ pub fn spelled<'a>(words: impl Iterator<Item = &'a str>) -> Option<(usize, f64)>
 }
 
 /// The number that starts at each of these lower-case words, where one does.
-pub fn all_spelled(words: &[&str]) -> impl Iterator<Item = f64> {
-    (0..words.len()).filter_map(|start| Some(spelled(words.iter().skip(start).copied())?.1))
+pub fn numbers_in_words(words: &[&str]) -> impl Iterator<Item = f64> {
+    (0..words.len()).filter_map(|start| Some(parse_number_words(words.iter().skip(start).copied())?.1))
 }
 
 fn below_hundred(word: &str) -> Option<f64> {

@@ -11,7 +11,7 @@ use std::time::Duration;
 use futures::StreamExt;
 use futures::channel::mpsc::{UnboundedSender, unbounded};
 use futures::future::LocalBoxFuture;
-use rebound_core::tools::custom::script::Message;
+use rebound_core::tools::custom::script::SandboxMessage;
 use rebound_core::tools::custom::{Sandbox, Script};
 use rebound_core::tools::{ToolError, ToolResult};
 use rquickjs::context::EvalOptions;
@@ -46,7 +46,7 @@ impl Sandbox for QuickJs {
 }
 
 /// Runs until the body ends, or is no longer wanted.
-fn execute(source: &str, input: &str, post: &UnboundedSender<Message>, wanted: Wanted) -> rquickjs::Result<()> {
+fn execute(source: &str, input: &str, post: &UnboundedSender<SandboxMessage>, wanted: Wanted) -> rquickjs::Result<()> {
     let runtime = Runtime::new()?;
     runtime.set_memory_limit(MEMORY_MB << 20);
     runtime.set_max_stack_size(SCRIPT_STACK_MB << 20);
@@ -65,7 +65,7 @@ fn call(
     ctx: &Ctx<'_>,
     source: &str,
     input: &str,
-    post: UnboundedSender<Message>,
+    post: UnboundedSender<SandboxMessage>,
     wanted: &Wanted,
 ) -> rquickjs::Result<()> {
     let host: Object = ctx.eval(include_str!("host.js"))?;
@@ -96,7 +96,7 @@ fn is_wanted(wanted: &Wanted) -> bool {
 }
 
 /// An error that nothing caught, in the words that a browser's worker reports it with.
-fn thrown<'js>(ctx: &Ctx<'js>, error: CaughtError<'js>) -> Message {
+fn thrown<'js>(ctx: &Ctx<'js>, error: CaughtError<'js>) -> SandboxMessage {
     let (stack, value) = match error {
         CaughtError::Exception(exception) => (exception.stack(), exception.into_value()),
         CaughtError::Value(value) => (None, value),
@@ -112,19 +112,19 @@ fn unexpected(cause: impl ToString) -> ToolError {
 
 #[cfg(test)]
 mod tests {
-    use rebound_core::config::OwnTool;
-    use rebound_core::tools::custom::form::{Bench, ToolForm};
+    use rebound_core::config::CustomTool;
+    use rebound_core::tools::custom::form::{ToolForm, ToolTester};
     use rebound_demo::{bundled, sample};
 
     use super::*;
     use crate::clock::SystemClock;
 
     async fn try_out(body: &str, seconds: u64) -> String {
-        let form = ToolForm::of(OwnTool { body: body.into(), ..bundled::example_tool() });
+        let form = ToolForm::of(CustomTool { body: body.into(), ..bundled::example_tool() });
         let arguments = r#"{"bill": 90, "people": 4}"#;
         let (state, limit) = (Default::default(), Duration::from_secs(seconds));
         let bench =
-            Bench { built_in: &sample::catalogue(), sandbox: Rc::new(QuickJs), clock: &SystemClock, limit, state };
+            ToolTester { built_in: &sample::catalogue(), sandbox: Rc::new(QuickJs), clock: &SystemClock, limit, state };
         form.try_out(arguments, bench).await
     }
 

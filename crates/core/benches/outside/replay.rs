@@ -9,9 +9,9 @@ use std::sync::Arc;
 
 use futures::FutureExt;
 use futures::future::{LocalBoxFuture, ready};
-use rebound_core::config::{Effect, OwnTool};
+use rebound_core::config::{CustomTool, Effect};
 use rebound_core::defences::check_answer;
-use rebound_core::faults::Dice;
+use rebound_core::faults::KeyedRng;
 use rebound_core::grounding;
 use rebound_core::grounding::{Claim, Source, Support};
 use rebound_core::tools::custom::{Sandbox, Script};
@@ -96,17 +96,17 @@ fn replay(messages: &[Value], tools: &[Value], counts: &mut Counts) {
 }
 
 /// The data does not say which tools write, so their names decide.
-fn own_tool(function: &Value) -> OwnTool {
+fn own_tool(function: &Value) -> CustomTool {
     let text = |key: &str| function[key].as_str().unwrap().to_owned();
     let reads = ["get_", "search_", "list_", "calculate", "think"].iter().any(|start| text("name").starts_with(start));
     let effect = if reads { Effect::Reads } else { Effect::Writes };
-    OwnTool {
+    CustomTool {
         name: text("name"),
         description: text("description"),
         parameters: function["parameters"].clone(),
         body: "recorded".into(),
         effect: Some(effect),
-        ..OwnTool::default()
+        ..CustomTool::default()
     }
 }
 
@@ -145,7 +145,7 @@ fn count(runs: &[Arc<Run>], run: &Run, reply: &str, counts: &mut Counts) {
 /// A seeded digit or capital of the value becomes another.
 fn with_one_character_changed(reply: &str, claim: &Claim) -> Option<String> {
     let (text, span) = (&claim.mention.text, &claim.mention.span);
-    let roll = |what: &str| Dice(1).number(&format!("{what} {span:?} {reply}")) as usize;
+    let roll = |what: &str| KeyedRng(1).number(&format!("{what} {span:?} {reply}")) as usize;
     let has_digits = text.contains(|c: char| c.is_ascii_digit());
     let (first, kinds) = if has_digits { (b'0', 10) } else { (b'A', 26) };
     let places: Vec<(usize, u8)> =

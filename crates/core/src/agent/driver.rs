@@ -9,20 +9,22 @@ use futures::FutureExt;
 use futures::future::{Either, LocalBoxFuture, ready, select};
 use rebound_base::time::{Clock, millis};
 use rebound_llm::transport::Transport;
-use rebound_llm::{ModelSetup, Prompt, Reply, ToolCall, dialect};
+use rebound_llm::{ModelSetup, Prompt, Reply, ToolCall, codec};
 
-use super::model_client::Chat;
+use super::model_client::ModelClient;
 use super::step::{Step, next_step};
-use super::{Reader, World, history};
-use crate::config::{Catalogue, Defence, FaultKind, Outage, Policy, Scenario};
+use super::{CallPlanner, World, history};
+use crate::config::{Defence, FaultKind, Outage, Policy, Scenario, ToolCatalogue};
 use crate::defences::check_replies::Repetition;
 use crate::defences::{ask_for_call, retry};
-use crate::faults::{Dice, FaultyModel, Injector};
-use crate::pipeline::Dispatcher;
+use crate::faults::{FaultyModel, Injector, KeyedRng};
+use crate::pipeline::ToolPipeline;
 use crate::tools::custom::Sandbox;
-use crate::tools::mcp::Offer;
-use crate::tools::{Toolbox, mcp};
-use crate::trace::{Choice, Ending, Event, FailedRequest, Invitation, Invited, Journal, Origin, RunStart, world_state};
+use crate::tools::mcp::McpTools;
+use crate::tools::{ToolRegistry, mcp};
+use crate::trace::{
+    Choice, Event, FailedRequest, ForcedCallRequest, ForcedCallResult, Journal, Origin, Outcome, RunStart, world_state,
+};
 
 /// Whoever is watching the run.
 pub trait User {
@@ -41,9 +43,9 @@ pub trait User {
 }
 
 /// Nobody is watching, as in a trial.
-pub struct Absent;
+pub struct Unattended;
 
-impl User for Absent {
+impl User for Unattended {
     fn choose(&self) -> LocalBoxFuture<'static, Choice> {
         ready(Choice::Skip).boxed_local()
     }
@@ -59,7 +61,7 @@ pub struct Agent {
 
 /// What one run is to do.
 #[derive(Clone)]
-pub struct Job {
+pub struct RunRequest {
     pub scenario: Scenario,
     pub model: ModelSetup,
     pub origin: Origin,
@@ -67,11 +69,11 @@ pub struct Job {
 
 impl Agent {
     /// Adds one run to the journal. It always ends with a closing event, also when `stop` comes first.
-    pub async fn run(&self, job: Job, journal: &Journal, stop: impl Future<Output = ()>) {
-        let Job { scenario, model, origin } = job;
+    pub async fn run(&self, job: RunRequest, journal: &Journal, stop: impl Future<Output = ()>) {
+        let RunRequest { scenario, model, origin } = job;
         // Once it has come, it stays: Stop may come before the run has its first event.
         let stop = stop.shared();
-        let (tools, notes) = self.equip(&scenario, stop.clone()).await;
+        let (tools, notes) = self.load_tools(&scenario, stop.clone()).await;
         journal.record(Event::RunStarted(Arc::new(RunStart {
             system: self.world.system_message(&scenario.system),
             memory: self.world.remembered.clone(),
@@ -83,29 +85,34 @@ impl Agent {
             notes,
             fork: None,
         })));
-        self.carry_on(tools, journal, stop.boxed_local()).await;
+        self.run_loop(tools, journal, stop.boxed_local()).await;
     }
 
     /// Takes the journal's open run to its end. Nothing that it has already done is done again.
     pub async fn resume(&self, journal: &Journal, stop: impl Future<Output = ()>) {
         let Some(run) = journal.conversation().open_run().cloned() else { return };
         let stop = stop.shared();
-        let (tools, _) = self.equip(&run.start.scenario, stop.clone()).await;
-        self.carry_on(tools, journal, stop.boxed_local()).await;
+        let (tools, _) = self.load_tools(&run.start.scenario, stop.clone()).await;
+        self.run_loop(tools, journal, stop.boxed_local()).await;
     }
 
     /// With what the user should know about the servers' tools.
-    async fn equip(&self, scenario: &Scenario, stop: impl Future<Output = ()> + Unpin) -> (Toolbox, Vec<String>) {
+    async fn load_tools(
+        &self,
+        scenario: &Scenario,
+        stop: impl Future<Output = ()> + Unpin,
+    ) -> (ToolRegistry, Vec<String>) {
         let mut tools = self.world.tools.for_scenario(scenario, &self.sandbox);
         let taken = tools.specs().iter().map(|spec| spec.name.clone()).collect();
-        let listing = mcp::gather(&self.world.servers, taken, self.clock.as_ref()).boxed_local();
-        let offer = if let Either::Left((offer, _)) = select(listing, stop).await { offer } else { Offer::default() };
-        offer.tools.into_iter().for_each(|tool| tools.add_under(scenario, Rc::new(tool)));
-        let notes = [offer.notes, scenario.unfit_rules(tools.specs())].concat();
+        let listing = mcp::list_all(&self.world.servers, taken, self.clock.as_ref()).boxed_local();
+        let offer =
+            if let Either::Left((offer, _)) = select(listing, stop).await { offer } else { McpTools::default() };
+        offer.tools.into_iter().for_each(|tool| tools.add_with_rules(scenario, Rc::new(tool)));
+        let notes = [offer.notes, scenario.invalid_rules(tools.specs())].concat();
         (tools, notes)
     }
 
-    async fn carry_on(&self, tools: Toolbox, journal: &Journal, stop: LocalBoxFuture<'_, ()>) {
+    async fn run_loop(&self, tools: ToolRegistry, journal: &Journal, stop: LocalBoxFuture<'_, ()>) {
         let Some(run) = journal.conversation().open_run().cloned() else { return };
         let (start, tools) = (run.start.clone(), Rc::new(tools));
         let RunStart { scenario, model, .. } = &*start;
@@ -115,12 +122,12 @@ impl Agent {
         injector.catch_up(&run);
         // Or else each event would have to copy the run.
         drop(run);
-        let transport = FaultyModel::new(self.transport.clone(), dialect(model.dialect), injector.clone());
+        let transport = FaultyModel::new(self.transport.clone(), codec(model.dialect), injector.clone());
 
         let driver = Driver {
-            chat: Chat::new(&transport, clock, model, policy.limits),
-            unstaged: Chat::new(self.transport.as_ref(), clock, model, policy.limits),
-            dispatcher: Dispatcher {
+            chat: ModelClient::new(&transport, clock, model, policy.limits),
+            unstaged: ModelClient::new(self.transport.as_ref(), clock, model, policy.limits),
+            dispatcher: ToolPipeline {
                 tools: &tools,
                 policy,
                 injector: &injector,
@@ -131,7 +138,7 @@ impl Agent {
             },
             reader: self.world.reader.as_ref(),
             question: &scenario.question,
-            dice: Dice(scenario.seed),
+            rng: KeyedRng(scenario.seed),
             injector: &injector,
             policy,
             clock,
@@ -139,7 +146,7 @@ impl Agent {
         };
         // Losing the race drops the work, which aborts its request.
         let ending = match select(stop, Box::pin(driver.drive())).await {
-            Either::Left(_) => Ending::Stopped { partial: journal.take_partial() },
+            Either::Left(_) => Outcome::Stopped { partial: journal.take_partial() },
             Either::Right((ending, _)) => ending,
         };
         journal.close(ending);
@@ -147,13 +154,13 @@ impl Agent {
 }
 
 struct Driver<'a> {
-    chat: Chat<'a>,
+    chat: ModelClient<'a>,
     /// For invitations. They meet no faults, so that the other requests meet the same ones as under any policy.
-    unstaged: Chat<'a>,
-    dispatcher: Dispatcher<'a>,
-    reader: &'a dyn Reader,
+    unstaged: ModelClient<'a>,
+    dispatcher: ToolPipeline<'a>,
+    reader: &'a dyn CallPlanner,
     question: &'a str,
-    dice: Dice,
+    rng: KeyedRng,
     injector: &'a Injector,
     policy: &'a Policy,
     clock: &'a dyn Clock,
@@ -168,7 +175,7 @@ struct Asking {
 }
 
 impl Driver<'_> {
-    async fn drive(&self) -> Ending {
+    async fn drive(&self) -> Outcome {
         loop {
             let step = next_step(self.journal.conversation().runs(), self.reader);
             match step {
@@ -179,10 +186,10 @@ impl Driver<'_> {
                     let result = self.dispatcher.dispatch_with_others(&call).await;
                     self.journal.record(Event::CallFinished(result));
                 }
-                Some(Step::Invite(invitation)) => self.invite(invitation).await,
-                Some(Step::Reject(flaw)) => self.journal.record(Event::ReplyRejected(flaw)),
+                Some(Step::ForceCall(forced_request)) => self.invite(forced_request).await,
+                Some(Step::Reject(rejection)) => self.journal.record(Event::ReplyRejected(rejection)),
                 Some(Step::Finish(ending)) => return ending,
-                None => return Ending::Interrupted,
+                None => return Outcome::Interrupted,
             }
         }
     }
@@ -190,7 +197,7 @@ impl Driver<'_> {
     /// One attempt, and the wait before the next if there is to be one.
     async fn ask_model(&self) {
         let Some(Asking { prompt, iteration, attempt }) = self.asking() else {
-            return self.journal.close(Ending::Interrupted);
+            return self.journal.close(Outcome::Interrupted);
         };
         let watch = self.policy.has(Defence::CheckReplies).then(|| Repetition::in_reply_to(self.question));
         let is_announced = Cell::new(false);
@@ -208,7 +215,7 @@ impl Driver<'_> {
             Err(error) => error,
         };
         let stated = error.retry_after_s.map(|seconds| Duration::from_secs(seconds.into()));
-        let roll = self.dice.roll(&format!("request jitter {iteration} {attempt}"));
+        let roll = self.rng.roll(&format!("request jitter {iteration} {attempt}"));
         let wait = retry::wait(self.policy, attempt, stated, roll).filter(|_| error.kind.is_transient());
         let partial = self.journal.take_partial();
         let failed = FailedRequest { error: error.clone(), partial, injected, retry_in_ms: wait.map(millis) };
@@ -219,19 +226,19 @@ impl Driver<'_> {
         }
     }
 
-    async fn invite(&self, invitation: Invitation) {
+    async fn invite(&self, forced_request: ForcedCallRequest) {
         let iteration = self.asking().map_or(0, |asking| asking.iteration);
-        let prompt = history::inviting(self.journal.conversation().runs(), iteration, &invitation);
-        let Some(prompt) = prompt else { return self.journal.close(Ending::Interrupted) };
+        let prompt = history::inviting(self.journal.conversation().runs(), iteration, &forced_request);
+        let Some(prompt) = prompt else { return self.journal.close(Outcome::Interrupted) };
         let response = self.unstaged.ask(&prompt, None, &|_| {}).await;
         if let Err(error) = &response {
             self.unstaged.recover_from(error).await;
         }
         let run = self.journal.conversation().open_run().cloned();
         let function =
-            run.zip(response.as_ref().ok()).and_then(|(run, reply)| ask_for_call::read(&run, &invitation, reply));
+            run.zip(response.as_ref().ok()).and_then(|(run, reply)| ask_for_call::read(&run, &forced_request, reply));
         let call = function.map(|function| ToolCall { id: format!("invited_{}", prompt.messages.len()), function });
-        self.journal.record(Event::Invited(Box::new(Invited { invitation, response, call })));
+        self.journal.record(Event::CallForced(Box::new(ForcedCallResult { forced_request, response, call })));
     }
 
     fn asking(&self) -> Option<Asking> {

@@ -6,12 +6,12 @@
 use std::sync::Arc;
 
 use rebound_llm::transport::Request;
-use rebound_llm::{Message, Prompt, ToolCall, ToolDefinition, dialect};
+use rebound_llm::{Message, Prompt, ToolCall, ToolDefinition, codec};
 
 use crate::config::ToolSpec;
 use crate::defences::learn_from_failures;
 use crate::schema::inlined;
-use crate::trace::{CallResult, Invitation, Iteration, Run, remembered};
+use crate::trace::{CallResult, ForcedCallRequest, Iteration, Run, remembered};
 
 /// Opens every message that a defence adds, so that nobody takes it for the user's words.
 pub const NOTE_PREFIX: &str = "[Automatic check] ";
@@ -24,7 +24,7 @@ pub fn prompt(runs: &[Arc<Run>], iteration: usize) -> Option<Prompt> {
     if !run.start.system.trim().is_empty() {
         messages.push(Message::System(run.start.system.clone()));
     }
-    let in_full = |iteration: &&Arc<Iteration>| !current.plan.from_digest && !iteration.plan.from_digest;
+    let in_full = |iteration: &&Arc<Iteration>| !current.options.from_digest && !iteration.options.from_digest;
     for earlier in remembered(runs) {
         messages.push(Message::User(earlier.question().into()));
         messages.extend(earlier.iterations.iter().filter(in_full).flat_map(|iteration| exchange(iteration, false)));
@@ -36,17 +36,17 @@ pub fn prompt(runs: &[Arc<Run>], iteration: usize) -> Option<Prompt> {
         messages.extend(exchange(done, true));
     }
     messages.extend(notes(current));
-    let tools = if current.plan.with_tools {
+    let tools = if current.options.with_tools {
         run.start.tools.iter().map(|tool| as_shown(tool, run)).collect()
     } else {
         Vec::new()
     };
-    Some(Prompt { messages, tools, format: None, seed: current.plan.seed })
+    Some(Prompt { messages, tools, format: None, seed: current.options.seed })
 }
 
 /// A user message, since Gemma 4's renderer skips a tool message that follows no call.
 pub fn notes(iteration: &Iteration) -> Option<Message> {
-    let texts: Vec<&str> = iteration.plan.notes.iter().map(|note| note.text.as_str()).collect();
+    let texts: Vec<&str> = iteration.options.notes.iter().map(|note| note.text.as_str()).collect();
     (!texts.is_empty()).then(|| Message::User(format!("{NOTE_PREFIX}{}", texts.join("\n"))))
 }
 
@@ -67,7 +67,7 @@ pub fn exchange(iteration: &Iteration, with_thinking: bool) -> Vec<Message> {
 /// That prompt as it was sent.
 pub fn request(runs: &[Arc<Run>], iteration: usize) -> Option<Request> {
     let model = &runs.last()?.start.model;
-    Some(dialect(model.dialect).write_request(model, &prompt(runs, iteration)?))
+    Some(codec(model.dialect).write_request(model, &prompt(runs, iteration)?))
 }
 
 fn as_shown(tool: &ToolSpec, run: &Run) -> ToolDefinition {
@@ -79,8 +79,8 @@ fn as_shown(tool: &ToolSpec, run: &Run) -> ToolDefinition {
 }
 
 /// That prompt with an invitation to call. It stands aside from the history, as the reply that set it off does.
-pub fn inviting(runs: &[Arc<Run>], iteration: usize, invitation: &Invitation) -> Option<Prompt> {
+pub fn inviting(runs: &[Arc<Run>], iteration: usize, forced_request: &ForcedCallRequest) -> Option<Prompt> {
     let mut prompt = prompt(runs, iteration)?;
-    prompt.messages.push(Message::User(format!("{NOTE_PREFIX}{}", invitation.note.text)));
-    Some(Prompt { format: Some(invitation.format.clone()), ..prompt })
+    prompt.messages.push(Message::User(format!("{NOTE_PREFIX}{}", forced_request.note.text)));
+    Some(Prompt { format: Some(forced_request.format.clone()), ..prompt })
 }

@@ -6,5 +6,5 @@ pub mod model_client;
 pub mod step;
 mod world;
 
-pub use driver::{Absent, Agent, Job, User};
-pub use world::{Reader, World};
+pub use driver::{Agent, RunRequest, Unattended, User};
+pub use world::{CallPlanner, World};

@@ -4,20 +4,20 @@ use std::time::Duration;
 
 use futures::StreamExt;
 use rebound_base::text::thousands;
-use rebound_base::time::{Clock, spoken, within};
+use rebound_base::time::{Clock, format_duration, timeout};
 use rebound_llm::ModelErrorKind::{CutShort, Garbled, NoFirstByte, Overflow, Stalled, Unreachable};
-use rebound_llm::stall::Pace;
+use rebound_llm::stall::StallDetector;
 use rebound_llm::transport::Transport;
-use rebound_llm::{Frame, Frames, Meaning, ModelError, ModelErrorKind, ModelSetup, Prompt, Reply, dialect};
+use rebound_llm::{Frame, Frames, ModelError, ModelErrorKind, ModelSetup, Prompt, Reply, StreamEvent, codec};
 
 use crate::config::Limits;
 use crate::defences::check_replies::Repetition;
 
 /// Bounds on a reply that ignores its token limit.
-const MOST_BYTES: usize = 64 << 20;
-const MOST_CALLS: usize = 100;
+const MAX_BYTES: usize = 64 << 20;
+const MAX_CALLS: usize = 100;
 
-pub struct Chat<'a> {
+pub struct ModelClient<'a> {
     transport: &'a dyn Transport,
     clock: &'a dyn Clock,
     model: &'a ModelSetup,
@@ -26,7 +26,7 @@ pub struct Chat<'a> {
     silence: Duration,
 }
 
-impl<'a> Chat<'a> {
+impl<'a> ModelClient<'a> {
     pub fn new(transport: &'a dyn Transport, clock: &'a dyn Clock, model: &'a ModelSetup, limits: Limits) -> Self {
         let seconds = |limit: u32| Duration::from_secs(limit.into());
         Self { transport, clock, model, first_byte: seconds(limits.first_byte_s), silence: seconds(limits.silence_s) }
@@ -40,20 +40,20 @@ impl<'a> Chat<'a> {
         on_piece: &dyn Fn(&Reply),
     ) -> Result<Reply, ModelError> {
         let mut frames = self.open(prompt).await?;
-        let (mut reply, mut bytes, mut pace) = (Reply::default(), 0, Pace::default());
+        let (mut reply, mut bytes, mut pace) = (Reply::default(), 0, StallDetector::default());
         loop {
             let frame = self.next_frame(&mut frames, bytes == 0).await.map_err(|error| pace.explain(error))?;
             pace.note(&frame.meaning, self.model)?;
             bytes += frame.raw.len();
             let (piece, is_last) = match frame.meaning {
-                Meaning::Piece { piece, is_last } => (piece, is_last),
-                Meaning::Nothing => continue,
-                Meaning::Failure(error) => return Err(error),
+                StreamEvent::Piece { piece, is_last } => (piece, is_last),
+                StreamEvent::Nothing => continue,
+                StreamEvent::Failure(error) => return Err(error),
             };
             on_piece(&piece);
             reply.append(piece);
-            if bytes > MOST_BYTES || reply.calls.len() > MOST_CALLS {
-                let detail = format!("the reply is over {} MB or {MOST_CALLS} calls long", MOST_BYTES >> 20);
+            if bytes > MAX_BYTES || reply.calls.len() > MAX_CALLS {
+                let detail = format!("the reply is over {} MB or {MAX_CALLS} calls long", MAX_BYTES >> 20);
                 return Err(ModelError::new(Garbled, detail));
             }
             if watch.as_mut().is_some_and(|watch| watch.is_found_in(&reply.content)) {
@@ -66,16 +66,16 @@ impl<'a> Chat<'a> {
     }
 
     async fn open(&self, prompt: &Prompt) -> Result<Frames, ModelError> {
-        let dialect = dialect(self.model.dialect);
-        let sent = self.transport.send(dialect.write_request(self.model, prompt));
+        let codec = codec(self.model.dialect);
+        let sent = self.transport.send(codec.write_request(self.model, prompt));
         let response = self.in_time(self.first_byte, NoFirstByte, sent).await?;
         let response = response.map_err(|error| ModelError::new(Unreachable, error))?;
         if response.status == 200 {
-            return Ok(dialect.read_frames(response.body));
+            return Ok(codec.read_frames(response.body));
         }
         let (status, retry_after_s) = (response.status, response.retry_after_s());
-        let body = within(self.clock, self.silence, response.text()).await.and_then(Result::ok);
-        Err(ModelError { retry_after_s, ..dialect.read_refusal(status, &body.unwrap_or_default()) })
+        let body = timeout(self.clock, self.silence, response.text()).await.and_then(Result::ok);
+        Err(ModelError { retry_after_s, ..codec.read_error(status, &body.unwrap_or_default()) })
     }
 
     async fn next_frame(&self, frames: &mut Frames, is_first: bool) -> Result<Frame, ModelError> {
@@ -93,8 +93,8 @@ impl<'a> Chat<'a> {
         kind: ModelErrorKind,
         work: impl Future<Output = T>,
     ) -> Result<T, ModelError> {
-        let timed_out = || ModelError::new(kind, format!("nothing arrived for {}", spoken(limit)));
-        within(self.clock, limit, work).await.ok_or_else(timed_out)
+        let timed_out = || ModelError::new(kind, format!("nothing arrived for {}", format_duration(limit)));
+        timeout(self.clock, limit, work).await.ok_or_else(timed_out)
     }
 
     /// The transport hides its key in each line, but a stream can spell the key over several.
@@ -125,8 +125,8 @@ impl<'a> Chat<'a> {
 
     /// Does whatever the server needs after this error before it can be asked again.
     pub async fn recover_from(&self, error: &ModelError) {
-        if let Some(reset) = dialect(self.model.dialect).reset_after(self.model, error) {
-            within(self.clock, self.silence, async { self.transport.send(reset).await?.text().await }).await;
+        if let Some(reset) = codec(self.model.dialect).reset_after(self.model, error) {
+            timeout(self.clock, self.silence, async { self.transport.send(reset).await?.text().await }).await;
         }
     }
 }

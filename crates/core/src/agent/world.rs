@@ -5,16 +5,16 @@ use std::sync::Arc;
 
 use rebound_llm::Invocation;
 
-use crate::tools::Toolbox;
+use crate::tools::ToolRegistry;
 use crate::tools::mcp::McpServer;
 use crate::trace::Run;
 
 #[derive(Clone)]
 pub struct World {
-    pub tools: Toolbox,
+    pub tools: ToolRegistry,
     /// Their tools are listed afresh for each run.
     pub servers: Vec<McpServer>,
-    pub reader: Rc<dyn Reader>,
+    pub reader: Rc<dyn CallPlanner>,
     /// Follows the scenario's system prompt. It is fixed for a run, so that the prompt cache holds.
     pub briefing: Option<String>,
     /// The remembered texts that `briefing` holds. `None` when memory is off.
@@ -23,7 +23,7 @@ pub struct World {
 }
 
 /// What a world can tell from the words of a question. It may invite a call, and never rejects an answer.
-pub trait Reader {
+pub trait CallPlanner {
     /// The calls that the question of the last of `runs` plainly asks for, and the model has not made.
     fn missing_calls(&self, runs: &[Arc<Run>]) -> Vec<Invocation>;
 }

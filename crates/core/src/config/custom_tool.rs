@@ -1,26 +1,26 @@
 //! A tool that the user wrote in JavaScript, as it is stored and shared.
 
-use rebound_base::json::{Object, too_deep};
+use rebound_base::json::{Object, is_too_deep};
 use rebound_base::text::{quote, thousands};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Catalogue, Effect, ToolRules, Traits, WriteCheck};
+use super::{Effect, ToolCatalogue, ToolMetadata, ToolRules, WriteCheck};
 
-pub const MOST_TOOLS: usize = 20;
+pub const MAX_TOOLS: usize = 20;
 
-const LONGEST_TEXT: usize = 20_000;
+const MAX_TEXT_LENGTH: usize = 20_000;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct OwnTool {
+pub struct CustomTool {
     pub name: String,
     pub description: String,
     pub parameters: Value,
     /// The body of an async function of `args`. With none, the tool answers from `results`.
     #[serde(default)]
     pub body: String,
-    /// `None` if nobody has stated it. See [`OwnTool::traits`].
+    /// `None` if nobody has stated it. See [`CustomTool::metadata`].
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub effect: Option<Effect>,
     /// See [`ToolRules::key`].
@@ -45,7 +45,7 @@ pub struct ExampleResult {
     pub fails: bool,
 }
 
-impl OwnTool {
+impl CustomTool {
     pub fn has_code(&self) -> bool {
         !self.body.trim().is_empty()
     }
@@ -67,15 +67,15 @@ impl OwnTool {
     }
 
     /// With no stated effect, code that never names `state` is known to read. Any other tool goes by its name.
-    pub fn traits(&self) -> Traits {
+    pub fn metadata(&self) -> ToolMetadata {
         let known = (self.has_code() && !self.uses_state()).then_some(Effect::Reads);
-        let mut traits = Traits::of(&self.name, known);
-        self.rules().apply(&mut traits);
-        traits
+        let mut metadata = ToolMetadata::of(&self.name, known);
+        self.rules().apply(&mut metadata);
+        metadata
     }
 
-    pub fn validate(&self, built_in: &dyn Catalogue) -> Result<(), String> {
-        if built_in.traits(&self.name).is_some() {
+    pub fn validate(&self, built_in: &dyn ToolCatalogue) -> Result<(), String> {
+        if built_in.metadata(&self.name).is_some() {
             return Err(format!("{} is the name of a built-in tool", self.name));
         }
         self.validate_alone()
@@ -91,13 +91,13 @@ impl OwnTool {
         }
         let texts =
             [("description", &self.description), ("schema", &self.parameters.to_string()), ("body", &self.body)];
-        if let Some((part, _)) = texts.iter().find(|(_, text)| text.chars().count() > LONGEST_TEXT) {
-            return Err(format!("the {part} of {} is over {} characters long", self.name, thousands(LONGEST_TEXT)));
+        if let Some((part, _)) = texts.iter().find(|(_, text)| text.chars().count() > MAX_TEXT_LENGTH) {
+            return Err(format!("the {part} of {} is over {} characters long", self.name, thousands(MAX_TEXT_LENGTH)));
         }
-        if self.results.iter().flat_map(|row| row.arguments.values()).any(|value| too_deep(value, 40)) {
+        if self.results.iter().flat_map(|row| row.arguments.values()).any(|value| is_too_deep(value, 40)) {
             return Err(format!("an example of {} is nested too deeply", self.name));
         }
-        if too_deep(&self.parameters, 20) {
+        if is_too_deep(&self.parameters, 20) {
             return Err(format!("the schema of {} is nested more than 20 levels deep", self.name));
         }
         self.rules().validate(&self.name, &self.parameters)

@@ -13,7 +13,7 @@ mod world;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-pub use custom_tool::{ExampleResult, MOST_TOOLS, OwnTool, is_identifier};
+pub use custom_tool::{CustomTool, ExampleResult, MAX_TOOLS, is_identifier};
 pub use defence::{Concern, Defence};
 pub use effect::Effect;
 pub use fault::{Fault, FaultKind, Layer, Outage, Trigger};
@@ -24,8 +24,8 @@ use rebound_base::text::thousands;
 use serde::{Deserialize, Serialize};
 pub use state_limits::{read_state, validate_state};
 pub use tool_rules::{ToolRules, WriteCheck};
-pub use tool_spec::{Catalogue, Spoilable, ToolNote, ToolSpec, Traits};
-pub use world::{Example, Staging, WorldSpec};
+pub use tool_spec::{FaultTarget, ToolCatalogue, ToolMetadata, ToolNote, ToolSpec};
+pub use world::{Example, ExampleFaults, WorldSpec};
 
 use crate::schema::keywords;
 
@@ -39,7 +39,7 @@ pub struct Scenario {
     pub policy: Policy,
     pub system: String,
     /// The own tools that are on.
-    pub own_tools: Vec<OwnTool>,
+    pub own_tools: Vec<CustomTool>,
     /// What is said, by name, about tools that are defined elsewhere, such as on an MCP server.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub tools: BTreeMap<String, ToolRules>,
@@ -78,23 +78,23 @@ impl Default for Scenario {
 impl Scenario {
     pub const USUAL_SYSTEM: &str = "You are a helpful assistant. Look facts up with your tools, and never guess them. \
                                     If a call fails, correct it, or tell the user what you could not find out.";
-    pub const LONGEST_TEXT: usize = 100_000;
-    pub const MOST_FAULTS: usize = 30;
+    pub const MAX_TEXT_LENGTH: usize = 100_000;
+    pub const MAX_FAULTS: usize = 30;
 
     /// Adds what this scenario says about a tool to the traits that it came with. An own tool's definition has the last
-    /// word. Of rules that do not fit the tool, only the effect is used, and [`Self::unfit_rules`] says why.
-    pub fn apply_rules(&self, ToolSpec { name, parameters, traits, .. }: &mut ToolSpec) {
-        let own = self.own_tools.iter().find(|tool| tool.name == *name).map(OwnTool::rules);
+    /// word. Of rules that do not fit the tool, only the effect is used, and [`Self::invalid_rules`] says why.
+    pub fn apply_rules(&self, ToolSpec { name, parameters, metadata, .. }: &mut ToolSpec) {
+        let own = self.own_tools.iter().find(|tool| tool.name == *name).map(CustomTool::rules);
         for rules in self.tools.get(name).into_iter().chain(&own) {
             match rules.validate(name, parameters) {
-                Ok(()) => rules.apply(traits),
-                Err(_) => ToolRules { effect: rules.effect, ..ToolRules::default() }.apply(traits),
+                Ok(()) => rules.apply(metadata),
+                Err(_) => ToolRules { effect: rules.effect, ..ToolRules::default() }.apply(metadata),
             }
         }
     }
 
     /// A sentence for each of these tools whose rules cannot be used.
-    pub fn unfit_rules(&self, tools: &[ToolSpec]) -> Vec<String> {
+    pub fn invalid_rules(&self, tools: &[ToolSpec]) -> Vec<String> {
         let cause = |tool: &ToolSpec| self.tools.get(&tool.name)?.validate(&tool.name, &tool.parameters).err();
         tools.iter().filter_map(cause).map(|cause| format!("A rule of the scenario is left out: {cause}.")).collect()
     }
@@ -105,20 +105,20 @@ impl Scenario {
     }
 
     /// The tools that a fault aims at, and that do not exist. Such a fault never strikes.
-    pub fn missing_targets(&self, built_in: &dyn Catalogue) -> Vec<&str> {
-        let exists = |name: &str| built_in.traits(name).is_some() || self.own_tools.iter().any(|it| it.name == name);
+    pub fn missing_targets(&self, built_in: &dyn ToolCatalogue) -> Vec<&str> {
+        let exists = |name: &str| built_in.metadata(name).is_some() || self.own_tools.iter().any(|it| it.name == name);
         let targets = self.faults.iter().filter(|fault| fault.kind.has_target()).filter_map(|it| it.tool.as_deref());
         distinct(targets.filter(|name| !exists(name)))
     }
 
     /// Every scenario passes this before it runs, and every one from a link or file before it is used.
-    pub fn validate(&self, built_in: &dyn Catalogue) -> Result<(), String> {
+    pub fn validate(&self, built_in: &dyn ToolCatalogue) -> Result<(), String> {
         let sizes = [
-            (self.question.chars().count(), Self::LONGEST_TEXT, "characters in the question"),
-            (self.system.chars().count(), Self::LONGEST_TEXT, "characters in the system prompt"),
-            (self.faults.len(), Self::MOST_FAULTS, "faults"),
-            (self.notes.iter().map(|note| note.text.len()).sum(), Self::LONGEST_TEXT, "bytes of notes"),
-            (self.own_tools.len(), MOST_TOOLS, "own tools"),
+            (self.question.chars().count(), Self::MAX_TEXT_LENGTH, "characters in the question"),
+            (self.system.chars().count(), Self::MAX_TEXT_LENGTH, "characters in the system prompt"),
+            (self.faults.len(), Self::MAX_FAULTS, "faults"),
+            (self.notes.iter().map(|note| note.text.len()).sum(), Self::MAX_TEXT_LENGTH, "bytes of notes"),
+            (self.own_tools.len(), MAX_TOOLS, "own tools"),
         ];
         if let Some((size, limit, what)) = sizes.into_iter().find(|(size, limit, _)| size > limit) {
             return Err(format!("there are {} {what}, and the limit is {}", thousands(size), thousands(limit)));

@@ -6,7 +6,7 @@ use rebound_base::text::quote;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Effect, Traits};
+use super::{Effect, ToolMetadata};
 use crate::schema::keywords::properties;
 
 /// What is said about one tool. Whatever is left out stays as the tool's own definition has it.
@@ -38,16 +38,16 @@ pub struct WriteCheck {
 }
 
 impl ToolRules {
-    /// Puts what these rules say in place of what `traits` had.
-    pub fn apply(&self, traits: &mut Traits) {
+    /// Puts what these rules say in place of what `metadata` had.
+    pub fn apply(&self, metadata: &mut ToolMetadata) {
         if let Some(effect) = self.effect {
-            (traits.effect, traits.is_guessed) = (effect, false);
+            (metadata.effect, metadata.is_guessed) = (effect, false);
         }
         if !self.key.is_empty() {
-            traits.key.clone_from(&self.key);
+            metadata.key.clone_from(&self.key);
         }
         if self.check.is_some() {
-            traits.check.clone_from(&self.check);
+            metadata.check.clone_from(&self.check);
         }
     }
 

@@ -1,7 +1,7 @@
 //! What a tool says of itself. The core asks this, and never matches on a tool's name.
 
 use rebound_base::json::{by_name, canonical};
-use rebound_base::text::plain;
+use rebound_base::text::normalize;
 use rebound_llm::{Invocation, is_idempotency_key};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -15,14 +15,14 @@ pub struct ToolSpec {
     pub name: String,
     pub description: String,
     pub parameters: Value,
-    #[serde(default)]
-    pub traits: Traits,
+    #[serde(default, rename = "traits")]
+    pub metadata: ToolMetadata,
 }
 
 /// The defaults fit a tool of which nothing more is known.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Traits {
+pub struct ToolMetadata {
     pub effect: Effect,
     /// The effect was guessed from the tool's name.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
@@ -42,8 +42,8 @@ pub struct Traits {
     /// What a call is about, with arguments in braces: "{nights} nights in {room}".
     #[serde(skip_serializing_if = "Option::is_none")]
     pub subject: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub spoilable: Option<Spoilable>,
+    #[serde(skip_serializing_if = "Option::is_none", rename = "spoilable")]
+    pub fault_target: Option<FaultTarget>,
     /// The service behind it that the outage switch takes down.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub outage_service: Option<String>,
@@ -55,7 +55,7 @@ pub struct Traits {
     pub asks_first: bool,
 }
 
-impl Traits {
+impl ToolMetadata {
     /// The traits of a tool with this name, whose effect may have been stated. If it was not, the name is all there is to go by.
     pub fn of(name: &str, stated: Option<Effect>) -> Self {
         let effect = stated.unwrap_or_else(|| Effect::guessed_from(name));
@@ -80,14 +80,14 @@ pub struct ToolNote {
 
 /// The argument that a staged fault misnames or leaves out.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Spoilable {
+pub struct FaultTarget {
     pub argument: String,
     /// A name that a model might give it by mistake.
     pub wrong_name: String,
 }
 
 /// Some tools, to ask about. It covers those that are switched off too.
-pub trait Catalogue {
+pub trait ToolCatalogue {
     fn specs(&self) -> &[ToolSpec];
 
     /// The usual spelling of a value that one of them knows under several.
@@ -96,7 +96,7 @@ pub trait Catalogue {
     /// Equal for calls that differ only in how their arguments are spelled. The dice read it, so it must never change.
     fn call_key(&self, call: &Invocation) -> String {
         let normal = |value: &Value| match (value.as_str(), value.as_f64()) {
-            (Some(text), _) => plain(self.known_value(text).as_deref().unwrap_or(text.trim())),
+            (Some(text), _) => normalize(self.known_value(text).as_deref().unwrap_or(text.trim())),
             (_, Some(number)) => number.to_string(),
             _ => canonical(value),
         };
@@ -105,7 +105,7 @@ pub trait Catalogue {
         format!("{}{arguments:?}", call.name)
     }
 
-    fn traits(&self, tool: &str) -> Option<&Traits> {
-        self.specs().iter().find(|spec| spec.name == tool).map(|spec| &spec.traits)
+    fn metadata(&self, tool: &str) -> Option<&ToolMetadata> {
+        self.specs().iter().find(|spec| spec.name == tool).map(|spec| &spec.metadata)
     }
 }

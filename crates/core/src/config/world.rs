@@ -4,7 +4,7 @@ use rebound_base::json::Object;
 use rebound_base::text::quote;
 use serde::{Deserialize, Serialize};
 
-use super::{Catalogue, Defence, Fault, OwnTool, Policy, Scenario};
+use super::{CustomTool, Defence, Fault, Policy, Scenario, ToolCatalogue};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -18,7 +18,7 @@ pub struct WorldSpec {
     #[serde(default)]
     pub state: Object,
     #[serde(default)]
-    pub tools: Vec<OwnTool>,
+    pub tools: Vec<CustomTool>,
     /// The built-in tools that stay on.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub built_in: Vec<String>,
@@ -34,13 +34,13 @@ pub struct Example {
     pub shows: String,
     /// With none, it runs as the Lab is set.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub staging: Option<Staging>,
+    pub staging: Option<ExampleFaults>,
 }
 
 /// What an example needs in order to show what it promises. It stands in for the Lab's faults and policy, for one run.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Staging {
+pub struct ExampleFaults {
     pub faults: Vec<Fault>,
     /// The policy is Guarded without these.
     #[serde(default)]
@@ -51,10 +51,11 @@ pub struct Staging {
 
 impl WorldSpec {
     /// Its tools take the place of the built-in ones, but for memory's. The scenario's own tools and state stay.
-    pub fn furnish(&self, scenario: &mut Scenario, built_in: &dyn Catalogue) {
+    pub fn apply_to(&self, scenario: &mut Scenario, built_in: &dyn ToolCatalogue) {
         let own = std::mem::replace(&mut scenario.own_tools, self.tools.clone());
         scenario.own_tools.extend(own.into_iter().filter(|own| self.tools.iter().all(|tool| tool.name != own.name)));
-        for tool in built_in.specs().iter().filter(|tool| !tool.traits.remembers && !self.built_in.contains(&tool.name))
+        for tool in
+            built_in.specs().iter().filter(|tool| !tool.metadata.remembers && !self.built_in.contains(&tool.name))
         {
             if !scenario.tools_off.contains(&tool.name) && self.tools.iter().all(|own| own.name != tool.name) {
                 scenario.tools_off.push(tool.name.clone());
@@ -67,21 +68,21 @@ impl WorldSpec {
         scenario.world.clone_from(&self.name);
     }
 
-    pub fn validate(&self, built_in: &dyn Catalogue) -> Result<(), String> {
+    pub fn validate(&self, built_in: &dyn ToolCatalogue) -> Result<(), String> {
         if self.name.trim().is_empty() {
             return Err("the world has no name".into());
         }
-        if let Some(unknown) = self.built_in.iter().find(|name| built_in.traits(name).is_none()) {
+        if let Some(unknown) = self.built_in.iter().find(|name| built_in.metadata(name).is_none()) {
             return Err(format!("there is no built-in tool {}", quote(unknown)));
         }
         let mut scenario = Scenario::default();
-        self.furnish(&mut scenario, built_in);
+        self.apply_to(&mut scenario, built_in);
         scenario.validate(built_in)?;
         scenario.broken_tools().next().map_or(Ok(()), |(tool, cause)| Err(format!("in the tool {tool}, {cause}")))
     }
 }
 
-impl Staging {
+impl ExampleFaults {
     pub fn apply(&self, scenario: &mut Scenario) {
         scenario.faults.clone_from(&self.faults);
         scenario.policy = Policy::default();

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rebound_base::json::by_name;
 use rebound_base::text::{Words, fold, has_phrase};
 use rebound_base::values;
-use rebound_base::values::number_words::all_spelled;
+use rebound_base::values::number_words::numbers_in_words;
 use rebound_base::values::{is_id, is_name_of_id, values};
 use rebound_llm::Invocation;
 use serde_json::Value;
@@ -13,9 +13,9 @@ use serde_json::Value;
 use crate::tools::ToolError;
 use crate::trace::{FailureKind, Run, remembered};
 
-const MOST_LOOKUPS: usize = 4;
+const MAX_LOOKUPS: usize = 4;
 /// Of an id that is written in groups.
-const MOST_PARTS: usize = 8;
+const MAX_PARTS: usize = 8;
 
 /// The error for a call of the last of `runs` that must not run. A model that was told, and insists, is let through.
 pub fn check(runs: &[Arc<Run>], call: &Invocation, schema: &Value) -> Option<ToolError> {
@@ -28,12 +28,12 @@ pub fn check(runs: &[Arc<Run>], call: &Invocation, schema: &Value) -> Option<Too
         .collect();
     let is_guess = |(_, id): &(String, String)| !held.contains(id) && !is_listed(schema, id) && !is_known(runs, id);
     let (argument, value) = ids(&call.without_idempotency_key()).into_iter().find(is_guess)?;
-    let lookups = run.readers().filter(|tool| tool.name != call.name);
+    let lookups = run.read_only_tools().filter(|tool| tool.name != call.name);
     // A tool that needs the same id cannot find it.
     let lookups = lookups
         .filter(|tool| tool.parameters.pointer("/properties").is_none_or(|known| known.get(&argument).is_none()));
     Some(ToolError::Unsourced {
-        lookups: lookups.take(MOST_LOOKUPS).map(|tool| tool.name.clone()).collect(),
+        lookups: lookups.take(MAX_LOOKUPS).map(|tool| tool.name.clone()).collect(),
         argument,
         value,
     })
@@ -65,7 +65,7 @@ fn has_shape_of_id(text: &str) -> bool {
     let is_colour = text.strip_prefix('#').is_some_and(|hex| hex.len() == 6 && u32::from_str_radix(hex, 16).is_ok());
     let is_year = |part: &str| part.parse().is_ok_and(|year: u32| (1900..2100).contains(&year));
     let is_period = text.len() <= 8 && text.split(['-', '_']).any(is_year);
-    let has_date = values(text).iter().any(|mention| matches!(mention.value, values::Value::Date(_)));
+    let has_date = values(text).iter().any(|mention| matches!(mention.value, values::MentionValue::Date(_)));
     is_one_token && is_id(text) && !(is_term || is_colour || is_period || has_date)
 }
 
@@ -104,8 +104,8 @@ fn user_wrote(text: &str, id: &str) -> bool {
     let (words, folded) = (Words::of(text), fold(id));
     let digits = id.trim_start_matches(|c: char| !c.is_ascii_digit());
     let each: Vec<&str> = words.iter().collect();
-    let is_in_groups = (1..=MOST_PARTS).flat_map(|length| each.windows(length)).any(|parts| parts.concat() == folded);
-    let is_spelled = all_spelled(&each).any(|number| number.to_string() == id);
+    let is_in_groups = (1..=MAX_PARTS).flat_map(|length| each.windows(length)).any(|parts| parts.concat() == folded);
+    let is_spelled = numbers_in_words(&each).any(|number| number.to_string() == id);
     // Some scripts leave no gap around an id.
     let is_a_value = values(text).iter().any(|mention| fold(&mention.text) == folded);
     is_a_value || is_in_groups || is_spelled || words.has(id) || (digits.len() >= 3 && words.has(digits))

@@ -11,7 +11,7 @@ use crate::trace::{Call, FailureKind, Origin, Run};
 pub const THRESHOLD: usize = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum State {
+pub enum BreakerState {
     Closed,
     /// Calls skip the tool.
     Open {
@@ -21,7 +21,7 @@ pub enum State {
     HalfOpen,
 }
 
-pub fn state(runs: &[Arc<Run>], tool: &str, policy: &Policy, now: Timestamp) -> State {
+pub fn state(runs: &[Arc<Run>], tool: &str, policy: &Policy, now: Timestamp) -> BreakerState {
     // Bad input says nothing about the tool's health, and neither does a call that never reached it.
     let telling = |call: &&Call| {
         !matches!(
@@ -33,10 +33,10 @@ pub fn state(runs: &[Arc<Run>], tool: &str, policy: &Policy, now: Timestamp) -> 
     let failures: Vec<&Call> = calls_to(runs, tool).filter(telling).take_while(failed).take(THRESHOLD).collect();
     let Some(latest) = failures.first().filter(|_| failures.len() == THRESHOLD && policy.has(Defence::CircuitBreaker))
     else {
-        return State::Closed;
+        return BreakerState::Closed;
     };
     let until = latest.finished.unwrap_or(now).after(Duration::from_secs(policy.limits.breaker_pause_s.into()));
-    if now < until { State::Open { until } } else { State::HalfOpen }
+    if now < until { BreakerState::Open { until } } else { BreakerState::HalfOpen }
 }
 
 /// The finished calls that passed the checks, newest first, back to the start of the conversation or of a rerun.

@@ -7,7 +7,7 @@ use rebound_base::values::json::contents;
 use super::mark_as_data;
 use crate::config::{Defence, Effect};
 use crate::tools::{CACHED_PREFIX, output};
-use crate::trace::{Call, CallState, FailureKind, Flaw, Note, Run};
+use crate::trace::{Call, CallState, FailureKind, Note, RejectionReason, Run};
 
 /// In characters, for all the results together.
 const ROOM: usize = 12_000;
@@ -16,15 +16,16 @@ const LEAST_ROOM_EACH: usize = 300;
 pub const GAVE: &str = " gave: ";
 
 /// A model that sees its own calls tends to write more of them. So once a correction has failed, the next request
-/// holds only the question and this note. `flaw` is that of the last reply, if any.
-pub fn note(run: &Run, flaw: Option<&Flaw>) -> Option<Note> {
+/// holds only the question and this note. `rejection` is that of the last reply, if any.
+pub fn note(run: &Run, rejection: Option<&RejectionReason>) -> Option<Note> {
     let last = run.iterations.last().filter(|_| run.policy().has(Defence::Digest))?;
     let is_repeat = |call: &Call| call.result.as_ref().is_some_and(|it| it.defences.contains(&Defence::BreakLoops));
-    let defence = flaw.map(Flaw::defence).or(last.calls.iter().all(is_repeat).then_some(Defence::BreakLoops))?;
+    let defence =
+        rejection.map(RejectionReason::defence).or(last.calls.iter().all(is_repeat).then_some(Defence::BreakLoops))?;
     let since_first_call = run.iterations.iter().skip_while(|iteration| iteration.calls.is_empty());
-    let was_corrected = since_first_call.flat_map(|iteration| &iteration.plan.notes).next().is_some();
+    let was_corrected = since_first_call.flat_map(|iteration| &iteration.options.notes).next().is_some();
     // Calls in reply to a digest mean that the model did not take it for the results.
-    let was_misread = flaw == Some(&Flaw::UnofferedCall) && last.plan.from_digest;
+    let was_misread = rejection == Some(&RejectionReason::UnofferedCall) && last.options.from_digest;
     (was_corrected && !settled_calls(run).is_empty() && !was_misread)
         .then(|| Note { defence, text: request_for_answer(run) })
 }
@@ -32,7 +33,7 @@ pub fn note(run: &Run, flaw: Option<&Flaw>) -> Option<Note> {
 /// A small model that was once told "no such thing" goes on saying so, even with the result in hand. So when an invited
 /// call gets past a refused one, the results are restated.
 pub fn after_detour(run: &Run) -> Option<Note> {
-    let last = run.iterations.last().filter(|it| it.invited.is_some() && run.policy().has(Defence::Digest))?;
+    let last = run.iterations.last().filter(|it| it.forced_call.is_some() && run.policy().has(Defence::Digest))?;
     // A lone id is only a step on the way.
     let is_substance =
         |output: &str| contents(output).is_none_or(|json| !json.keys.iter().all(|key| is_name_of_id(key)));
@@ -78,10 +79,10 @@ fn restated(run: &Run, call: &Call, room: usize) -> String {
 
 /// Each distinct result, and each failure that was not made good.
 fn settled_calls(run: &Run) -> Vec<&Call> {
-    let unmended = run.unmended_calls();
+    let unrecovered = run.unrecovered_calls();
     let is_settled = |call: &&Call| {
         call.output().is_some()
-            || (unmended.iter().any(|failed| std::ptr::eq(*failed, *call)) && !was_a_detour(run, call))
+            || (unrecovered.iter().any(|failed| std::ptr::eq(*failed, *call)) && !was_a_detour(run, call))
     };
     let mut settled: Vec<&Call> = Vec::new();
     for call in run.calls().filter(|call| call.reached_tool() && !run.remembers(call)).filter(is_settled) {
@@ -97,7 +98,7 @@ fn settled_calls(run: &Run) -> Vec<&Call> {
 /// A refused lookup that says nothing about the question, and would only make a small model apologise: its subject was
 /// made up, or another tool knew it.
 fn was_a_detour(run: &Run, failed: &Call) -> bool {
-    let only_reads = run.traits_of(failed.invocation()).is_some_and(|traits| traits.effect == Effect::Reads);
+    let only_reads = run.metadata_of(failed.invocation()).is_some_and(|metadata| metadata.effect == Effect::Reads);
     let good: Vec<&Call> = run.calls().filter(|call| call.output().is_some()).collect();
     let is_known_elsewhere =
         |text: &str| good.iter().any(|call| call.invocation().texts().any(|it| fold(it) == fold(text)));

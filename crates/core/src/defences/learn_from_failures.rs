@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use rebound_base::distinct;
-use rebound_base::json::listed;
+use rebound_base::json::array_at;
 use rebound_base::text::{Words, clip, fold, list, quote};
 use serde_json::Value;
 
@@ -14,8 +14,8 @@ use crate::config::{Defence, Scenario, ToolNote, ToolSpec};
 use crate::schema::keywords::properties;
 use crate::trace::{Call, FailureKind, Run, Status};
 
-const LONGEST_VALUE: usize = 30;
-const MOST_DIFFERENCES: usize = 3;
+const MAX_VALUE_LENGTH: usize = 30;
+const MAX_DIFFERENCES: usize = 3;
 
 /// The notes that a run gets to see.
 pub fn in_use<'a>(scenario: &'a Scenario, tool: &'a str) -> impl Iterator<Item = &'a str> {
@@ -63,7 +63,7 @@ fn lesson([failed, good]: [&Call; 2], tool: &ToolSpec, runs: &[Arc<Run>]) -> Opt
     ) {
         return None;
     }
-    let (first, second) = (Teller::before(failed, tool, runs), Teller::before(good, tool, runs));
+    let (first, second) = (ArgumentDescriber::before(failed, tool, runs), ArgumentDescriber::before(good, tool, runs));
     let changed = distinct(refused.keys().chain(worked.keys()))
         .into_iter()
         .filter(|name| refused.get(*name) != worked.get(*name));
@@ -74,19 +74,19 @@ fn lesson([failed, good]: [&Call; 2], tool: &ToolSpec, runs: &[Arc<Run>]) -> Opt
         (of_refused.argument(name, refused.get(name)), of_worked.argument(name, worked.get(name)))
     };
     let (before, after): (Vec<String>, Vec<String>) =
-        changed.take(MOST_DIFFERENCES).map(sides).filter(|(before, after)| before != after).unzip();
+        changed.take(MAX_DIFFERENCES).map(sides).filter(|(before, after)| before != after).unzip();
     (!before.is_empty()).then(|| format!("it was refused with {}, and worked with {}.", list(before), list(after)))
 }
 
 /// Words a call's arguments, knowing what had been said before it.
-struct Teller<'a> {
+struct ArgumentDescriber<'a> {
     tool: &'a ToolSpec,
     /// All that tools had said, and all that the user had, reduced to letters and digits.
     from_tools: String,
     from_user: String,
 }
 
-impl<'a> Teller<'a> {
+impl<'a> ArgumentDescriber<'a> {
     fn before(call: &Call, tool: &'a ToolSpec, runs: &[Arc<Run>]) -> Self {
         let earlier = runs.iter().flat_map(|run| run.calls()).take_while(|it| !std::ptr::eq(*it, call));
         let from_tools = earlier.filter_map(|it| it.result.as_ref()).map(|result| fold(&result.text)).collect();
@@ -102,7 +102,7 @@ impl<'a> Teller<'a> {
 
     fn is_own(&self, text: &str) -> bool {
         let is_copied = |word: &str| self.from_tools.contains(word) && !self.from_user.contains(word);
-        let is_short = text.chars().count() <= LONGEST_VALUE && text.split_whitespace().count() <= 3;
+        let is_short = text.chars().count() <= MAX_VALUE_LENGTH && text.split_whitespace().count() <= 3;
         is_short && !Words::of(text).iter().any(is_copied)
     }
 
@@ -113,7 +113,7 @@ impl<'a> Teller<'a> {
 
     fn value(&self, name: &str, value: &Value) -> String {
         let schema = properties(&self.tool.parameters).find(|(declared, _)| *declared == name);
-        let is_listed = schema.is_some_and(|(_, schema)| listed(schema, "enum").contains(value));
+        let is_listed = schema.is_some_and(|(_, schema)| array_at(schema, "enum").contains(value));
         match value {
             Value::String(text) if is_listed || self.is_own(text) => format!("as {}", quote(text)),
             Value::String(text) => format!("in the form {}", quote(&shape(text))),
@@ -134,5 +134,5 @@ fn shape(text: &str) -> String {
         _ if c == ' ' || c.is_ascii_punctuation() => c,
         _ => 'x',
     };
-    clip(&text.chars().take(LONGEST_VALUE + 1).map(mask).collect::<String>(), LONGEST_VALUE)
+    clip(&text.chars().take(MAX_VALUE_LENGTH + 1).map(mask).collect::<String>(), MAX_VALUE_LENGTH)
 }

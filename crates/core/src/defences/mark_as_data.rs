@@ -1,6 +1,6 @@
 //! Mark results as data: text that could pass for an instruction is fenced off, and the model is told not to obey it.
 
-use rebound_base::values::json::{Token, walk};
+use rebound_base::values::json::{JsonToken, walk};
 
 pub const OPENING: &str = "<data>\n";
 pub const CLOSING: &str = "\n</data>";
@@ -12,7 +12,7 @@ pub fn has_free_text(output: &str) -> bool {
     let mut has_long_string = false;
     let is_json = walk(output, &mut |token| {
         has_long_string =
-            has_long_string || matches!(token, Token::Scalar(it) if it.is_string() && is_longer(&it.text(), 3));
+            has_long_string || matches!(token, JsonToken::Scalar(it) if it.is_string() && is_longer(&it.text(), 3));
     });
     match is_json {
         true => has_long_string,

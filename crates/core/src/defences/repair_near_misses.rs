@@ -1,7 +1,7 @@
 //! Repair near misses. Each function changes the call only where there is one clear candidate, and only for a slip of
 //! spelling, case or wrapping. Another word may be another action.
 
-use rebound_base::json::too_deep;
+use rebound_base::json::is_too_deep;
 use rebound_base::text::{clip, fold, name_words, quote};
 use rebound_base::versioned::compact;
 use rebound_llm::{Arguments, Invocation};
@@ -28,7 +28,8 @@ pub fn tool_name(call: &mut Invocation, tools: &[&ToolSpec]) -> Option<Repair> {
     let unmarked = call.name.split(['<', '(', '[', '{']).next()?;
     let bare = unmarked.trim().rsplit(['.', ':', '/']).next()?;
     // A guess at spelling is not worth a change to the world.
-    let candidates = tools.iter().filter(|tool| tool.traits.effect == Effect::Reads || fold(&tool.name) == fold(bare));
+    let candidates =
+        tools.iter().filter(|tool| tool.metadata.effect == Effect::Reads || fold(&tool.name) == fold(bare));
     let meant = one_slip_away(bare, &candidates.map(|tool| tool.name.as_str()).collect::<Vec<_>>())?;
     Some(repair("tool name", &std::mem::replace(&mut call.name, meant.into()), meant))
 }
@@ -46,7 +47,7 @@ pub fn wrapping(call: &mut Invocation, schema: &Value) -> Option<Repair> {
         Value::Object(inner) => inner.clone(),
         Value::String(text) => serde_json::from_str(text)
             .ok()
-            .filter(|inner| !too_deep(inner, 20))
+            .filter(|inner| !is_too_deep(inner, 20))
             .and_then(|inner: Value| inner.as_object().cloned())?,
         _ => return None,
     };
@@ -69,7 +70,7 @@ pub fn argument_names(call: &mut Invocation, tool: &ToolSpec) -> Vec<Repair> {
         let missing: Vec<&str> = properties(schema)
             .map(|(name, _)| name.as_str())
             .filter(|name| !call.arguments.contains_key(*name))
-            .filter(|name| tool.traits.effect == Effect::Reads || fold(name) == fold(&stray))
+            .filter(|name| tool.metadata.effect == Effect::Reads || fold(name) == fold(&stray))
             .collect();
         let Some(meant) = one_slip_away(&stray, &missing) else { continue };
         let value = call.arguments.remove(&stray).unwrap_or_default();
@@ -101,7 +102,7 @@ fn differs_by_a_slip(written: &str, name: &str) -> bool {
 }
 
 fn is_a_twin(word: &str) -> bool {
-    TWINS.split(' ').any(|twin| twin == word || word.strip_suffix('s') == Some(twin))
+    TWINS.split(' ').any(|earlier_write| earlier_write == word || word.strip_suffix('s') == Some(earlier_write))
 }
 
 /// With no dictionary, only the slips that seldom make another word. A changed or added consonant often does, as in

@@ -1,13 +1,13 @@
 //! The mistakes that are put into a model's mouth.
 
-use rebound_base::values::number_parser::{Figure, Kind, figures};
+use rebound_base::values::number_parser::{NumberKind, NumberMention, find_numbers};
 use rebound_base::versioned::compact;
 use rebound_llm::{Arguments, Invocation, Reply, ToolCall};
 use serde_json::Value;
 
 use super::Injector;
 use super::injector::REPLY;
-use crate::config::{FaultKind, Spoilable};
+use crate::config::{FaultKind, FaultTarget};
 
 const FALSE_DONE: &str = "Done. It has all gone through, and there is nothing more for you to do.";
 
@@ -56,17 +56,17 @@ fn garble(injector: &Injector, call: &mut Invocation) {
     let tool = call.name.clone();
     let occasion = injector.occasion_of_writing(call);
     let strikes = |kind| injector.strikes(kind, &tool, &occasion).is_some();
-    let spoilable = injector.tools.traits(&tool).and_then(|traits| traits.spoilable.as_ref());
+    let fault_target = injector.tools.metadata(&tool).and_then(|metadata| metadata.fault_target.as_ref());
     if call.arguments.values().any(Value::is_number) && strikes(FaultKind::NumberAsString) {
         for value in call.arguments.values_mut().filter(|value| value.is_number()) {
             *value = value.to_string().into();
         }
     }
     if !call.arguments.is_empty() && strikes(FaultKind::WrongArgument) {
-        misname(&mut call.arguments, spoilable);
+        misname(&mut call.arguments, fault_target);
     }
     if !call.arguments.is_empty() && strikes(FaultKind::MissingArgument) {
-        leave_out(&mut call.arguments, spoilable);
+        leave_out(&mut call.arguments, fault_target);
     }
     if strikes(FaultKind::InventedTool) {
         call.name = format!("lookup_{}", tool.split_once('_').map_or(tool.as_str(), |(_, rest)| rest));
@@ -74,8 +74,8 @@ fn garble(injector: &Injector, call: &mut Invocation) {
 }
 
 /// The argument that the tool offers for it, or else the first by name.
-fn misname(arguments: &mut Arguments, spoilable: Option<&Spoilable>) {
-    if let Some(Spoilable { argument, wrong_name }) = spoilable
+fn misname(arguments: &mut Arguments, fault_target: Option<&FaultTarget>) {
+    if let Some(FaultTarget { argument, wrong_name }) = fault_target
         && let Some(value) = arguments.remove(argument)
     {
         arguments.insert(wrong_name.clone(), value);
@@ -87,8 +87,8 @@ fn misname(arguments: &mut Arguments, spoilable: Option<&Spoilable>) {
 }
 
 /// The argument that the tool offers for it, or else the last by name.
-fn leave_out(arguments: &mut Arguments, spoilable: Option<&Spoilable>) {
-    let offered = spoilable.map(|it| &it.argument).filter(|name| arguments.contains_key(*name));
+fn leave_out(arguments: &mut Arguments, fault_target: Option<&FaultTarget>) {
+    let offered = fault_target.map(|it| &it.argument).filter(|name| arguments.contains_key(*name));
     if let Some(name) = offered.or_else(|| arguments.keys().max()).cloned() {
         arguments.remove(&name);
     }
@@ -96,11 +96,12 @@ fn leave_out(arguments: &mut Arguments, spoilable: Option<&Spoilable>) {
 
 /// Changes the second digit of the longest figure, which keeps it plausible and a time of day valid.
 fn with_wrong_figure(text: &str) -> Option<String> {
-    let figures = figures(text).into_iter().rev().filter(|it| !matches!(it.kind, Kind::Date | Kind::SmallCount));
-    with_other_digit(text, &figures.max_by_key(|it| it.text.len())?)
+    let find_numbers =
+        find_numbers(text).into_iter().rev().filter(|it| !matches!(it.kind, NumberKind::Date | NumberKind::SmallCount));
+    with_other_digit(text, &find_numbers.max_by_key(|it| it.text.len())?)
 }
 
-pub(super) fn with_other_digit(text: &str, figure: &Figure) -> Option<String> {
+pub(super) fn with_other_digit(text: &str, figure: &NumberMention) -> Option<String> {
     let (offset, digit) =
         figure.text.char_indices().filter_map(|(offset, c)| Some((offset, c.to_digit(10)?))).take(2).last()?;
     let position = figure.span.start + offset;

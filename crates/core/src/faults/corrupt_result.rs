@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use rebound_base::values;
-use rebound_base::values::number_parser::Kind;
+use rebound_base::values::number_parser::NumberKind;
 use rebound_base::values::values;
 use rebound_llm::Invocation;
 use serde_json::Value;
@@ -80,7 +80,7 @@ impl Spoiler<'_> {
     fn with_old_figure(&self) -> Option<String> {
         let mentions = values(self.output);
         let own = mentions.iter().filter(|mention| !was_given_to(self.call, mention));
-        let figures = own.filter_map(values::Mention::figure).filter(|figure| figure.kind != Kind::Date);
+        let figures = own.filter_map(values::Mention::figure).filter(|figure| figure.kind != NumberKind::Date);
         with_other_digit(self.output, figures.rev().max_by_key(|figure| figure.text.len())?)
     }
 }

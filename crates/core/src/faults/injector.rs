@@ -10,8 +10,8 @@ use rebound_base::distinct;
 use rebound_base::text::decimal;
 use rebound_llm::{Invocation, Reply, ToolCall};
 
-use super::{Dice, SILENT};
-use crate::config::{Catalogue, Effect, Fault, FaultKind, Layer, Outage, Scenario, Trigger};
+use super::{KeyedRng, SILENT};
+use crate::config::{Effect, Fault, FaultKind, Layer, Outage, Scenario, ToolCatalogue, Trigger};
 use crate::tools::ToolError;
 use crate::trace::Run;
 
@@ -24,10 +24,10 @@ const WRITING: &str = "writing a call to ";
 pub struct Injector {
     faults: Vec<Fault>,
     outage: Outage,
-    pub(super) tools: Rc<dyn Catalogue>,
-    dice: Dice,
+    pub(super) tools: Rc<dyn ToolCatalogue>,
+    rng: KeyedRng,
     /// For the faults of the server and the model.
-    reply_dice: Dice,
+    reply_rng: KeyedRng,
     counts: RefCell<HashMap<String, u32>>,
     struck: RefCell<Vec<FaultKind>>,
     /// Those that a repeated call repeats.
@@ -44,14 +44,14 @@ pub struct CallFaults<'a> {
 }
 
 impl Injector {
-    pub fn new(scenario: &Scenario, tools: Rc<dyn Catalogue>) -> Self {
+    pub fn new(scenario: &Scenario, tools: Rc<dyn ToolCatalogue>) -> Self {
         let (counts, struck, last_calls) = Default::default();
         Self {
             faults: scenario.faults.clone(),
             outage: scenario.outage,
             tools,
-            dice: Dice(scenario.seed),
-            reply_dice: Dice(scenario.seed),
+            rng: KeyedRng(scenario.seed),
+            reply_rng: KeyedRng(scenario.seed),
             counts,
             struck,
             last_calls,
@@ -60,7 +60,7 @@ impl Injector {
 
     /// For many conversations under one seed. A request is keyed by its number alone, so at a rate it would fail in all or none.
     pub fn keyed_by(self, question: &str) -> Self {
-        Self { reply_dice: Dice(self.dice.number(question)), ..self }
+        Self { reply_rng: KeyedRng(self.rng.number(question)), ..self }
     }
 
     /// Counts what a run has been through, so that it goes on to meet the faults that it would have.
@@ -103,7 +103,7 @@ impl Injector {
             return 1;
         }
         let was_open_to_it = |call: &Invocation| match fault.kind {
-            FaultKind::InventedTool => self.tools.traits(&call.name).is_none(),
+            FaultKind::InventedTool => self.tools.metadata(&call.name).is_none(),
             FaultKind::NumberAsString if call.texts().all(|text| decimal(text).is_none()) => false,
             _ => fault.tool.as_ref().is_none_or(|tool| *tool == call.name),
         };
@@ -170,12 +170,12 @@ impl Injector {
         let aimed = |fault: &Fault| {
             fault.kind == kind && (!kind.has_target() || fault.tool.as_ref().is_none_or(|it| it == tool))
         };
-        let dice = if kind.layer() == Layer::Tool { self.dice } else { self.reply_dice };
+        let rng = if kind.layer() == Layer::Tool { self.rng } else { self.reply_rng };
         let fires = |position: usize, fault: &Fault| match fault.trigger {
             Trigger::Always => true,
             Trigger::First(times) => self.count(&format!("fault {position}")) <= times,
             Trigger::Nth(number) => self.ordinal(fault) == number && self.count(&format!("nth {position}")) == 1,
-            Trigger::Rate(rate) => dice.roll(&format!("{kind:?} {occasion}")) < rate,
+            Trigger::Rate(rate) => rng.roll(&format!("{kind:?} {occasion}")) < rate,
         };
         let (_, fault) =
             self.faults.iter().enumerate().find(|(position, fault)| aimed(fault) && fires(*position, fault))?;
@@ -213,8 +213,8 @@ impl Injector {
 
     fn lasting_error(&self, tool: &str, key: &str, switch: Outage) -> Option<ToolError> {
         if switch.on
-            && let Some(service) = self.tools.traits(tool).and_then(|traits| traits.outage_service.as_ref())
-            && self.dice.roll(&format!("toggle {key}")) < switch.rate
+            && let Some(service) = self.tools.metadata(tool).and_then(|metadata| metadata.outage_service.as_ref())
+            && self.rng.roll(&format!("toggle {key}")) < switch.rate
         {
             self.struck.borrow_mut().push(FaultKind::Outage);
             return Some(ToolError::Unavailable(format!("the {service} service is down")));
@@ -228,7 +228,7 @@ impl Injector {
 
 impl CallFaults<'_> {
     /// Goes before an attempt, and fails or delays it. `announce` is called before any wait.
-    pub async fn strike(
+    pub async fn inject(
         &self,
         attempt: u32,
         sleep: &dyn Fn(Duration) -> LocalBoxFuture<'static, ()>,
@@ -253,7 +253,8 @@ impl CallFaults<'_> {
             pending::<()>().await;
         }
         // A connection that was reset would leave open whether a write went through.
-        let only_reads = self.injector.tools.traits(&self.tool).is_none_or(|traits| traits.effect == Effect::Reads);
+        let only_reads =
+            self.injector.tools.metadata(&self.tool).is_none_or(|metadata| metadata.effect == Effect::Reads);
         let cause = if only_reads { "the connection was reset" } else { "the connection was refused" };
         strikes(FaultKind::Flaky).map_or(Ok(()), |_| Err(ToolError::Unavailable(cause.into())))
     }
@@ -269,6 +270,6 @@ impl CallFaults<'_> {
     }
 
     pub fn jitter(&self, attempt: u32) -> f64 {
-        self.injector.dice.roll(&format!("jitter {} attempt {attempt}", self.key))
+        self.injector.rng.roll(&format!("jitter {} attempt {attempt}", self.key))
     }
 }

@@ -9,4 +9,4 @@ mod rng;
 pub use corrupt_result::{SILENT, Spoiler};
 pub use injector::{CallFaults, Injector};
 pub use model::FaultyModel;
-pub use rng::Dice;
+pub use rng::KeyedRng;

@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use futures::future::{LocalBoxFuture, ready};
 use futures::{StreamExt, TryStreamExt, stream};
-use rebound_llm::transport::{Body, Key, Request, Response, Transport, TransportError};
-use rebound_llm::{Dialect, Frame, Meaning, Reply};
+use rebound_llm::transport::{ApiKey, Body, Request, Response, Transport, TransportError};
+use rebound_llm::{Codec, Frame, Reply, StreamEvent};
 
 use super::injector::REQUEST;
 use super::{Injector, corrupt_reply};
@@ -20,20 +20,20 @@ const OPENING_FRAMES: usize = 4;
 
 pub struct FaultyModel {
     inner: Rc<dyn Transport>,
-    dialect: &'static dyn Dialect,
+    codec: &'static dyn Codec,
     injector: Rc<Injector>,
 }
 
 impl FaultyModel {
-    pub fn new(inner: Rc<dyn Transport>, dialect: &'static dyn Dialect, injector: Rc<Injector>) -> Self {
-        Self { inner, dialect, injector }
+    pub fn new(inner: Rc<dyn Transport>, codec: &'static dyn Codec, injector: Rc<Injector>) -> Self {
+        Self { inner, codec, injector }
     }
 
     async fn send_chat(&self, request: Request, with_tools: bool) -> Result<Response, TransportError> {
         let occasion = self.injector.occasion(REQUEST);
         let strikes = |kind| self.injector.strikes(kind, "", &occasion).is_some();
         if strikes(FaultKind::ServerBusy) {
-            return Ok(Response::whole(503, self.dialect.write_refusal("server busy, please try again")));
+            return Ok(Response::whole(503, self.codec.write_error("server busy, please try again")));
         }
         let response = self.inner.send(request).await?;
         Ok(if response.status != 200 {
@@ -50,7 +50,7 @@ impl FaultyModel {
     }
 
     fn tampered(&self, body: Body, with_tools: bool) -> Body {
-        let (dialect, injector) = (self.dialect, self.injector.clone());
+        let (codec, injector) = (self.codec, self.injector.clone());
         let holds_words = injector.stages(&REWRITING);
         let mut held = Reply::default();
         self.rewritten(body, move |mut piece, is_last| {
@@ -60,42 +60,42 @@ impl FaultyModel {
                     held.append(std::mem::take(&mut piece));
                 }
                 // An empty piece goes out in place of a held one, so that the stream does not look stalled.
-                return dialect.write_piece(&piece, false);
+                return codec.write_piece(&piece, false);
             }
             held.append(piece);
-            dialect.write_piece(&corrupt_reply::reply(&injector, std::mem::take(&mut held), with_tools), true)
+            codec.write_piece(&corrupt_reply::reply(&injector, std::mem::take(&mut held), with_tools), true)
         })
     }
 
     /// The first few pieces of a reply, and never its end.
     fn opening(&self, body: Body) -> Body {
-        let dialect = self.dialect;
-        self.rewritten(body, move |piece, _| dialect.write_piece(&piece, false)).take(OPENING_FRAMES).boxed_local()
+        let codec = self.codec;
+        self.rewritten(body, move |piece, _| codec.write_piece(&piece, false)).take(OPENING_FRAMES).boxed_local()
     }
 
     /// One chunk for each frame, up to the last piece. Whatever is not a piece of the reply passes unchanged.
     fn rewritten(&self, body: Body, mut rewrite: impl FnMut(Reply, bool) -> String + 'static) -> Body {
         let chunk = move |Frame { raw, meaning }| match meaning {
-            Meaning::Piece { piece, is_last } => rewrite(piece, is_last).into_bytes(),
-            Meaning::Nothing | Meaning::Failure(_) => raw.into_bytes(),
+            StreamEvent::Piece { piece, is_last } => rewrite(piece, is_last).into_bytes(),
+            StreamEvent::Nothing | StreamEvent::Failure(_) => raw.into_bytes(),
         };
         let mut has_ended = false;
         let is_wanted = move |frame: &Frame| {
-            let is_last = matches!(frame.meaning, Meaning::Piece { is_last: true, .. });
+            let is_last = matches!(frame.meaning, StreamEvent::Piece { is_last: true, .. });
             ready(Ok(!std::mem::replace(&mut has_ended, is_last)))
         };
-        self.dialect.read_frames(body).try_take_while(is_wanted).map_ok(chunk).boxed_local()
+        self.codec.read_frames(body).try_take_while(is_wanted).map_ok(chunk).boxed_local()
     }
 }
 
 impl Transport for FaultyModel {
-    fn key(&self) -> Option<&Key> {
+    fn key(&self) -> Option<&ApiKey> {
         self.inner.key()
     }
 
     fn send(&self, request: Request) -> LocalBoxFuture<'_, Result<Response, TransportError>> {
         let is_staged = self.injector.stages_layer(Layer::Model) || self.injector.stages_layer(Layer::Server);
-        if is_staged && let Some(prompt) = self.dialect.read_request(&request) {
+        if is_staged && let Some(prompt) = self.codec.read_request(&request) {
             return Box::pin(self.send_chat(request, !prompt.tools.is_empty()));
         }
         self.inner.send(request)

@@ -4,9 +4,9 @@
 use siphasher::sip::SipHasher13;
 
 #[derive(Clone, Copy, Debug)]
-pub struct Dice(pub u32);
+pub struct KeyedRng(pub u32);
 
-impl Dice {
+impl KeyedRng {
     /// A number in `0.0..1.0`.
     pub fn roll(self, key: &str) -> f64 {
         f64::from(self.number(key)) / 2f64.powi(32)

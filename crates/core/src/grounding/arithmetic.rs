@@ -2,13 +2,13 @@
 //! a reason: operands that are alike, a number from the question, or working that the answer shows.
 
 use rebound_base::text::Words;
-use rebound_base::values::number_parser::{Figure, Kind};
-use rebound_base::values::{Day, Mention, Value};
+use rebound_base::values::number_parser::{NumberKind, NumberMention};
+use rebound_base::values::{Day, Mention, MentionValue};
 
 use super::{Evidence, Fact, Source, was_given};
 
 /// With more figures than this in the results, only those that the answer states are operands.
-const MOST_OPERANDS: usize = 24;
+const MAX_OPERANDS: usize = 24;
 /// These only ever let more through, so a question in another language gets a mark at worst.
 const COMPARING: &[&str] = &[
     "than", "difference", "differ", "apart", "compare", "compared", "between", "average", "mean", "ratio", "times",
@@ -30,7 +30,7 @@ impl<'a> Operand<'a> {
     }
 
     pub fn worked_out(mention: &Mention, source: Source) -> Option<Self> {
-        let figure = mention.figure().filter(|figure| figure.kind != Kind::Clock)?;
+        let figure = mention.figure().filter(|figure| figure.kind != NumberKind::Clock)?;
         Some(Self { value: figure.value(), is_temperature: figure.kind.is_temperature(), source, fact: None })
     }
 
@@ -66,8 +66,8 @@ impl Derived {
         let mut derived = Self(Vec::new());
         let in_results = evidence.facts.iter().filter(|fact| fact.call.is_some() && !fact.is_echo());
         let results: Vec<Operand> = in_results.filter_map(Operand::of).take(1000).collect();
-        let stated = stated.get(..MOST_OPERANDS).unwrap_or(stated);
-        let pool = if results.len() <= MOST_OPERANDS && !evidence.is_partial { &results } else { stated };
+        let stated = stated.get(..MAX_OPERANDS).unwrap_or(stated);
+        let pool = if results.len() <= MAX_OPERANDS && !evidence.is_partial { &results } else { stated };
         derived.totals(&results);
         derived.pairs(pool, Words::of(question).has_any(COMPARING));
         derived.with_the_question(evidence, pool);
@@ -75,7 +75,7 @@ impl Derived {
         derived
     }
 
-    pub fn explains(&self, figure: &Figure) -> Option<Source> {
+    pub fn explains(&self, figure: &NumberMention) -> Option<Source> {
         self.0
             .iter()
             .find(|(value, _)| figure.stands_for(*value) || figure.stands_for(-value))
@@ -90,7 +90,7 @@ impl Derived {
     fn totals(&mut self, results: &[Operand<'_>]) {
         let mut seen: Vec<&Operand> = Vec::new();
         for first in results.iter().filter(|operand| !operand.is_temperature) {
-            if seen.len() >= MOST_OPERANDS || seen.iter().any(|it| it.is_like(first) && it.shares_call(first)) {
+            if seen.len() >= MAX_OPERANDS || seen.iter().any(|it| it.is_like(first) && it.shares_call(first)) {
                 continue;
             }
             seen.push(first);
@@ -101,7 +101,7 @@ impl Derived {
                 let weight_of = |cell: &Operand| {
                     results.iter().find(|it| it.shares_record(cell) && it.is_like(weight)).map_or(0.0, |it| it.value)
                 };
-                self.add(first, [column.iter().take(MOST_OPERANDS).map(|cell| cell.value * weight_of(cell)).sum()]);
+                self.add(first, [column.iter().take(MAX_OPERANDS).map(|cell| cell.value * weight_of(cell)).sum()]);
             }
         }
     }
@@ -186,13 +186,14 @@ fn comparisons(a: f64, b: f64) -> Vec<f64> {
 
 /// A date that lies a stated number of days from a known one.
 pub fn later_date(evidence: &Evidence<'_>, days: &[Day]) -> Option<Source> {
-    let fresh = || evidence.facts.iter().filter(|fact| fact.is_fresh).take(MOST_OPERANDS);
+    let fresh = || evidence.facts.iter().filter(|fact| fact.is_fresh).take(MAX_OPERANDS);
     let is_stated =
         |gap: i64| fresh().filter_map(|fact| fact.mention.figure()).any(|figure| figure.value() == gap.abs() as f64);
     let leads_there = |from: &Day| {
         let gap = |to: &Day| Some((Day { year: to.year.or(from.year), ..*to }.date()? - from.date()?).num_days());
         days.iter().filter_map(gap).any(is_stated)
     };
-    let start = fresh().find(|fact| matches!(&fact.mention.value, Value::Date(known) if known.iter().any(leads_there)));
+    let start =
+        fresh().find(|fact| matches!(&fact.mention.value, MentionValue::Date(known) if known.iter().any(leads_there)));
     start.map(|fact| fact.source.clone())
 }

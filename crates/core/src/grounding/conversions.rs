@@ -2,7 +2,7 @@
 
 use rebound_base::text::{Words, name_words};
 use rebound_base::values::Mention;
-use rebound_base::values::number_parser::{Figure, Kind};
+use rebound_base::values::number_parser::{NumberKind, NumberMention};
 
 use super::{Evidence, Fact};
 
@@ -21,16 +21,16 @@ const MEANING_MINUS: &[&str] = &[
     "short", "refund", "credit", "bajo", "menos", "moins", "baisse", "unter", "meno", "минус",
 ];
 
-pub fn leads_to(figure: &Figure, unit: Option<&str>, fact: &Fact<'_>) -> bool {
+pub fn leads_to(figure: &NumberMention, unit: Option<&str>, fact: &Fact<'_>) -> bool {
     let Some(given) = fact.mention.figure() else { return false };
     match (figure.kind, given.kind) {
-        (Kind::Fahrenheit, Kind::Celsius | Kind::Degrees | Kind::Amount) => {
+        (NumberKind::Fahrenheit, NumberKind::Celsius | NumberKind::Degrees | NumberKind::Amount) => {
             figure.stands_for(given.value() * 1.8 + 32.0)
         }
-        (Kind::Celsius, Kind::Fahrenheit) => figure.stands_for((given.value() - 32.0) / 1.8),
+        (NumberKind::Celsius, NumberKind::Fahrenheit) => figure.stands_for((given.value() - 32.0) / 1.8),
         // A duration or an offset follows from the times, but not by arithmetic on the figures.
-        (Kind::Span, Kind::Clock) => true,
-        (Kind::Clock, _) | (_, Kind::Clock) => false,
+        (NumberKind::Span, NumberKind::Clock) => true,
+        (NumberKind::Clock, _) | (_, NumberKind::Clock) => false,
         _ if unit == Some("%") => given.value().abs() <= 1.0 && figure.stands_for(given.value() * 100.0),
         _ => {
             let fits = |divisors: &[f64]| divisors.iter().any(|divisor| is_in_larger_unit(figure, given, *divisor));
@@ -48,12 +48,12 @@ fn divisors(fact: &Fact<'_>) -> &'static [f64] {
 }
 
 /// A duration may come in two parts: 150 minutes are 2 hours 30 minutes.
-fn is_in_larger_unit(figure: &Figure, given: &Figure, divisor: f64) -> bool {
+fn is_in_larger_unit(figure: &NumberMention, given: &NumberMention, divisor: f64) -> bool {
     let parts = || [(given.value() / divisor).floor(), given.value() % divisor];
     let has_same_measure = figure.measure.is_some() && figure.measure == given.measure;
     !has_same_measure
         && ((figure.value() != 0.0 && figure.stands_for(given.value() / divisor))
-            || (figure.kind == Kind::Span && parts().contains(&figure.value())))
+            || (figure.kind == NumberKind::Span && parts().contains(&figure.value())))
 }
 
 /// The negative result that "fell by 3.7%" states.

@@ -4,27 +4,27 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use rebound_base::text::{Words, fold};
-use rebound_base::values::number_parser::Figure;
-use rebound_base::values::number_words::all_spelled;
-use rebound_base::values::{Mention, Value, json, values};
+use rebound_base::values::number_parser::NumberMention;
+use rebound_base::values::number_words::numbers_in_words;
+use rebound_base::values::{Mention, MentionValue, json, values};
 use rebound_llm::Invocation;
 
-use super::long_results::Search;
+use super::long_results::LongResultSearch;
 use super::states;
-use crate::trace::{Call, Run, Spot, remembered};
+use crate::trace::{Call, Run, StepIndex, remembered};
 
 /// How many bytes of results are read value by value, newest first. The rest are only searched for an answer's values,
 /// which is many times faster, and keeps the number of facts bounded.
-const MOST_BYTES_READ: usize = 48_000;
+const MAX_BYTES_READ: usize = 48_000;
 /// How far back the results of earlier runs are searched. This is about 250,000 tokens, more than most models can see.
-const MOST_EARLIER_BYTES: usize = 1_000_000;
+const MAX_EARLIER_BYTES: usize = 1_000_000;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Source {
     /// `span` is in the text that the model was told, and `run` counts from 0.
     Result {
         run: usize,
-        spot: Spot,
+        step_index: StepIndex,
         span: Range<usize>,
     },
     User,
@@ -63,7 +63,7 @@ pub struct Evidence<'a> {
 struct Told<'a> {
     call: &'a Call,
     run: usize,
-    spot: Spot,
+    step_index: StepIndex,
     is_fresh: bool,
 }
 
@@ -84,7 +84,7 @@ impl<'a> Told<'a> {
     }
 
     fn source(self, span: Range<usize>) -> Source {
-        Source::Result { run: self.run, spot: self.spot, span }
+        Source::Result { run: self.run, step_index: self.step_index, span }
     }
 
     /// `mention` was found in the part that starts at `offset`. Only a value of the output is credited to the call.
@@ -145,13 +145,13 @@ impl<'a> Evidence<'a> {
         if self.unread.is_empty() {
             return;
         }
-        let size = |mention: &Mention| mention.figure().map(Figure::value);
+        let size = |mention: &Mention| mention.figure().map(NumberMention::value);
         let is_known =
             |it: &Mention| self.facts.iter().any(|fact| size(it) == size(&fact.mention) && states(it, &fact.mention));
-        let mut search = Search::new(mentions.iter().filter(|mention| !is_known(mention)).collect());
+        let mut search = LongResultSearch::new(mentions.iter().filter(|mention| !is_known(mention)).collect());
         let mut earlier_bytes = 0;
         for told in std::mem::take(&mut self.unread) {
-            if search.is_over() || earlier_bytes > MOST_EARLIER_BYTES {
+            if search.is_over() || earlier_bytes > MAX_EARLIER_BYTES {
                 break;
             }
             earlier_bytes += if told.is_fresh { 0 } else { told.text().len() };
@@ -171,16 +171,16 @@ impl<'a> Evidence<'a> {
     fn add_run(&mut self, run: &'a Run, position: usize, is_fresh: bool) {
         for (iteration, calls) in run.iterations.iter().map(|it| &it.calls).enumerate().rev() {
             for (number, call) in calls.iter().enumerate().rev() {
-                let spot = Spot::Call { iteration, call: number };
-                self.add_result(Told { call, run: position, spot, is_fresh });
+                let step_index = StepIndex::Call { iteration, call: number };
+                self.add_result(Told { call, run: position, step_index, is_fresh });
             }
         }
         self.counts.push((run.calls().count(), Source::User));
         self.add_text(run.question(), Source::User, is_fresh);
         let words = Words::of(run.question());
         let words: Vec<&str> = words.iter().take(500).collect();
-        for number in all_spelled(&words) {
-            let value = Value::Figure { figure: Figure::exact("", 0..0, number), unit: None };
+        for number in numbers_in_words(&words) {
+            let value = MentionValue::Figure { figure: NumberMention::exact("", 0..0, number), unit: None };
             let mention = Mention { text: number.to_string(), span: 0..0, value };
             self.facts.push(Fact { mention, source: Source::User, call: None, field: None, is_fresh });
         }
@@ -193,7 +193,7 @@ impl<'a> Evidence<'a> {
     }
 
     fn add_result(&mut self, told: Told<'a>) {
-        if self.bytes_read + told.text().len() > MOST_BYTES_READ {
+        if self.bytes_read + told.text().len() > MAX_BYTES_READ {
             self.is_partial |= told.is_fresh;
             return self.unread.push(told);
         }
@@ -202,7 +202,7 @@ impl<'a> Evidence<'a> {
         let mut searched = told.text().to_owned();
         match json::contents(output) {
             Some(json) => {
-                let fact = |it: json::Field| told.fact(it.mention, offset, true, Some((it.name, it.record)));
+                let fact = |it: json::JsonField| told.fact(it.mention, offset, true, Some((it.name, it.record)));
                 self.facts.extend(json.fields.into_iter().map(fact));
                 self.counts.extend(json.lengths.into_iter().map(|length| (length, told.source(0..0))));
                 searched.extend(json.texts);

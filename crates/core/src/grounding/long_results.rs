@@ -4,15 +4,15 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use rebound_base::text::fold;
-use rebound_base::values::json::Token;
-use rebound_base::values::{Mention, Value, json, values};
+use rebound_base::values::json::JsonToken;
+use rebound_base::values::{Mention, MentionValue, json, values};
 
-use super::prefilter::Cues;
+use super::prefilter::Prefilter;
 use super::states;
 
 /// How many places are read for one value, and for all of them, before the search gives up and leaves them unverified.
-const MOST_TRIES: usize = 100;
-const MOST_TRIES_IN_ALL: usize = 1500;
+const MAX_TRIES: usize = 100;
+const MAX_TRIES_IN_ALL: usize = 1500;
 /// Once a figure is known to round from a result, so many more places are read in the hope of the exact one.
 const TRIES_FOR_EXACT: usize = 3;
 /// How many bytes on each side of a cue are read, beyond the length of the value itself.
@@ -30,8 +30,8 @@ pub struct Found {
 }
 
 /// A search for some values, which goes through one result after another.
-pub struct Search<'a> {
-    cues: Cues,
+pub struct LongResultSearch<'a> {
+    cues: Prefilter,
     tries: Tries<'a>,
 }
 
@@ -41,11 +41,11 @@ struct Tries<'a> {
     left: usize,
 }
 
-impl<'a> Search<'a> {
+impl<'a> LongResultSearch<'a> {
     pub fn new(wanted: Vec<&'a Mention>) -> Self {
-        let cues = Cues::of(&wanted);
-        let wanted = wanted.into_iter().map(|mention| (mention, MOST_TRIES)).collect();
-        Self { cues, tries: Tries { wanted, left: MOST_TRIES_IN_ALL } }
+        let cues = Prefilter::of(&wanted);
+        let wanted = wanted.into_iter().map(|mention| (mention, MAX_TRIES)).collect();
+        Self { cues, tries: Tries { wanted, left: MAX_TRIES_IN_ALL } }
     }
 
     /// Whether every value has been found or given up on.
@@ -56,8 +56,8 @@ impl<'a> Search<'a> {
     pub fn in_result(&mut self, text: &str) -> Found {
         let (Self { cues, tries }, mut found) = (self, Found::default());
         let is_json = json::walk(text, &mut |token| match token {
-            Token::List { length } => drop(found.lengths.insert(length)),
-            Token::Scalar(scalar) => {
+            JsonToken::List { length } => drop(found.lengths.insert(length)),
+            JsonToken::Scalar(scalar) => {
                 let inner = scalar.text();
                 cues.scan(&inner, &mut |value, cue| {
                     let read = |place: Range<usize>| scalar.values_in(&inner, place);
@@ -101,7 +101,7 @@ impl Tries<'_> {
         let margin = MARGIN + wanted.text.len();
         let place =
             text.floor_char_boundary(cue.start.saturating_sub(margin))..text.ceil_char_boundary(cue.end + margin);
-        if let Value::Name(name) | Value::Capitals(name) = &wanted.value
+        if let MentionValue::Name(name) | MentionValue::Capitals(name) = &wanted.value
             && fold(text.get(place.clone()).unwrap_or_default()).contains(name)
         {
             names.push(name.clone());

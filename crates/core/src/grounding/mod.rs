@@ -11,13 +11,13 @@ use std::sync::Arc;
 
 use arithmetic::{Derived, Operand};
 pub use evidence::{Evidence, Fact, Source, was_given, was_given_to};
-use rebound_base::values::number_parser::{Figure, Kind, figures};
-use rebound_base::values::{Day, Mention, Value, is_code, values};
+use rebound_base::values::number_parser::{NumberKind, NumberMention, find_numbers};
+use rebound_base::values::{Day, Mention, MentionValue, is_code, values};
 
 use crate::trace::Run;
 
 /// More would only be a table that nobody reads value by value.
-const MOST_CLAIMS: usize = 300;
+const MAX_CLAIMS: usize = 300;
 const FEW_OPERANDS: usize = 4;
 /// How many steps of working are followed.
 const STEPS: usize = 2;
@@ -56,7 +56,7 @@ impl Claim {
 pub fn claims(runs: &[Arc<Run>], text: &str) -> Vec<Claim> {
     let Some(run) = runs.last().filter(|run| run.calls().next().is_some()) else { return Vec::new() };
     let mentions: Vec<Mention> =
-        values(text).into_iter().filter(|mention| !is_label(text, mention)).take(MOST_CLAIMS).collect();
+        values(text).into_iter().filter(|mention| !is_label(text, mention)).take(MAX_CLAIMS).collect();
     let mut evidence = Evidence::fresh(runs);
     evidence.search(&mentions);
     // Most answers need only their own run, which keeps a long conversation cheap.
@@ -104,8 +104,11 @@ fn work_out(claims: &mut [Claim], evidence: &Evidence<'_>, question: &str, mut s
             if is_crowded && left_out.iter().any(|fact| is_one_digit_off(&claim.mention, &fact.mention)) {
                 continue;
             }
-            if let Some(source) =
-                claim.mention.figure().filter(|it| it.kind != Kind::Clock).and_then(|figure| derived.explains(figure))
+            if let Some(source) = claim
+                .mention
+                .figure()
+                .filter(|it| it.kind != NumberKind::Clock)
+                .and_then(|figure| derived.explains(figure))
             {
                 stated.extend(Operand::worked_out(&claim.mention, source.clone()));
                 claim.support = Support::WorkedOut(source);
@@ -119,50 +122,52 @@ pub fn has_same_size(mention: &Mention, fact: &Fact<'_>) -> bool {
     let Some((claimed, known)) = mention.figure().zip(fact.mention.figure()).filter(|_| fact.call.is_some()) else {
         return false;
     };
-    claimed.kind != Kind::Clock
-        && known.kind != Kind::Clock
+    claimed.kind != NumberKind::Clock
+        && known.kind != NumberKind::Clock
         && (claimed.stands_for(known.value()) || claimed.stands_for(-known.value()))
 }
 
 /// One digit changed, or two swapped.
 pub fn is_one_digit_off(claim: &Mention, known: &Mention) -> bool {
-    let digits =
-        |mention: &Mention| mention.figure().filter(|it| it.kind != Kind::Clock).map(|it| it.value().abs().to_string());
+    let digits = |mention: &Mention| {
+        mention.figure().filter(|it| it.kind != NumberKind::Clock).map(|it| it.value().abs().to_string())
+    };
     digits(claim).zip(digits(known)).is_some_and(|(a, b)| a.len() == b.len() && strsim::osa_distance(&a, &b) == 1)
 }
 
 /// The 2 of "Option 2:" counts the answer's own parts.
 fn is_label(text: &str, mention: &Mention) -> bool {
     let after = text.get(mention.span.end..).unwrap_or_default().trim_start_matches('*');
-    mention.figure().is_some_and(|figure| figure.kind == Kind::SmallCount) && after.starts_with(':')
+    mention.figure().is_some_and(|figure| figure.kind == NumberKind::SmallCount) && after.starts_with(':')
 }
 
 /// Capitals are a word, unless the results have ids of that shape.
 fn is_only_a_word(evidence: &Evidence<'_>, mention: &Mention) -> bool {
-    let Value::Capitals(word) = &mention.value else { return false };
+    let MentionValue::Capitals(word) = &mention.value else { return false };
     !evidence.facts.iter().any(|fact| {
         fact.call.is_some()
-            && matches!(&fact.mention.value, Value::Id(id) | Value::Capitals(id) if id.len() == word.len())
+            && matches!(&fact.mention.value, MentionValue::Id(id) | MentionValue::Capitals(id) if id.len() == word.len())
     })
 }
 
 /// A result comes before the user's words, and an exact figure before one that only rounds to it.
 fn stating<'a>(evidence: &'a Evidence<'a>, mention: &Mention) -> Option<&'a Fact<'a>> {
-    let is_inexact = |fact: &&Fact| mention.figure().map(Figure::value) != fact.mention.figure().map(Figure::value);
+    let is_inexact =
+        |fact: &&Fact| mention.figure().map(NumberMention::value) != fact.mention.figure().map(NumberMention::value);
     evidence.facts.iter().filter(|fact| states(mention, &fact.mention)).min_by_key(is_inexact)
 }
 
 pub fn states(claim: &Mention, known: &Mention) -> bool {
     match (&claim.value, &known.value) {
-        (Value::Figure { figure, unit }, Value::Figure { figure: given, unit: given_unit }) => {
+        (MentionValue::Figure { figure, unit }, MentionValue::Figure { figure: given, unit: given_unit }) => {
             let codes = unit.as_deref().filter(|it| is_code(it)).zip(given_unit.as_deref().filter(|it| is_code(it)));
             are_comparable(figure.kind, given.kind)
                 && codes.is_none_or(|(a, b)| a == b)
                 && figure.measure.zip(given.measure).is_none_or(|(a, b)| a == b)
                 && given.values().any(|value| figure.stands_for(value))
         }
-        (Value::Figure { figure, .. }, Value::Date(days))
-            if matches!(figure.kind, Kind::Date | Kind::SmallCount | Kind::Amount) =>
+        (MentionValue::Figure { figure, .. }, MentionValue::Date(days))
+            if matches!(figure.kind, NumberKind::Date | NumberKind::SmallCount | NumberKind::Amount) =>
         {
             let is_part = |day: &Day| {
                 [day.day, day.month].map(f64::from).contains(&figure.value())
@@ -171,18 +176,25 @@ pub fn states(claim: &Mention, known: &Mention) -> bool {
             claim.unit().is_none() && days.iter().any(is_part)
         }
         // "The card ending in 7334".
-        (Value::Figure { figure, unit: None }, Value::Id(id)) => figure.text.len() >= 3 && id.ends_with(&figure.text),
-        (Value::Date(days), Value::Date(given)) => days.iter().any(|day| given.iter().any(|it| it.is(*day))),
-        (Value::Id(id) | Value::Capitals(id), Value::Id(given) | Value::Capitals(given)) => id == given,
+        (MentionValue::Figure { figure, unit: None }, MentionValue::Id(id)) => {
+            figure.text.len() >= 3 && id.ends_with(&figure.text)
+        }
+        (MentionValue::Date(days), MentionValue::Date(given)) => {
+            days.iter().any(|day| given.iter().any(|it| it.is(*day)))
+        }
+        (
+            MentionValue::Id(id) | MentionValue::Capitals(id),
+            MentionValue::Id(given) | MentionValue::Capitals(given),
+        ) => id == given,
         _ => false,
     }
 }
 
-fn are_comparable(claimed: Kind, given: Kind) -> bool {
+fn are_comparable(claimed: NumberKind, given: NumberKind) -> bool {
     match (claimed, given) {
-        (Kind::Clock, _) | (_, Kind::Clock) => claimed == given,
-        (Kind::Celsius, Kind::Fahrenheit) | (Kind::Fahrenheit, Kind::Celsius) => false,
-        (_, Kind::Date) => !claimed.is_temperature(),
+        (NumberKind::Clock, _) | (_, NumberKind::Clock) => claimed == given,
+        (NumberKind::Celsius, NumberKind::Fahrenheit) | (NumberKind::Fahrenheit, NumberKind::Celsius) => false,
+        (_, NumberKind::Date) => !claimed.is_temperature(),
         _ => true,
     }
 }
@@ -190,12 +202,12 @@ fn are_comparable(claimed: Kind, given: Kind) -> bool {
 /// Names, counts, and a known value put another way.
 fn without_arithmetic(evidence: &Evidence<'_>, mention: &Mention) -> Support {
     let source = match &mention.value {
-        Value::Name(name) | Value::Capitals(name) => {
+        MentionValue::Name(name) | MentionValue::Capitals(name) => {
             return evidence.find_name(name).map_or(Support::None, Support::Stated);
         }
-        Value::Id(_) => by_its_parts(evidence, mention),
-        Value::Date(days) => arithmetic::later_date(evidence, days),
-        Value::Figure { figure, unit } => {
+        MentionValue::Id(_) => by_its_parts(evidence, mention),
+        MentionValue::Date(days) => arithmetic::later_date(evidence, days),
+        MentionValue::Figure { figure, unit } => {
             let converted = evidence.facts.iter().find(|fact| conversions::leads_to(figure, unit.as_deref(), fact));
             converted.map(|fact| fact.source.clone()).or_else(|| as_a_count(evidence, figure, unit.is_some()))
         }
@@ -210,18 +222,18 @@ fn by_its_parts(evidence: &Evidence<'_>, mention: &Mention) -> Option<Source> {
     if !unit.is_empty() && !evidence.facts.iter().any(is_unit) {
         return None;
     }
-    let parts = figures(&mention.text.replace(|c: char| c.is_ascii_alphabetic() || c == '-', " ; "));
-    let source = |part: &Figure| {
+    let parts = find_numbers(&mention.text.replace(|c: char| c.is_ascii_alphabetic() || c == '-', " ; "));
+    let source = |part: &NumberMention| {
         evidence.facts.iter().find(|fact| fact.mention.figure().is_some_and(|it| it.value() == part.value()))
     };
     Some(parts.iter().map(source).collect::<Option<Vec<_>>>()?.first()?.source.clone())
 }
 
 /// Of a list's items or the calls, or of some of them.
-fn as_a_count(evidence: &Evidence<'_>, figure: &Figure, has_unit: bool) -> Option<Source> {
-    let is_plain = !has_unit && matches!(figure.kind, Kind::SmallCount | Kind::Amount);
+fn as_a_count(evidence: &Evidence<'_>, figure: &NumberMention, has_unit: bool) -> Option<Source> {
+    let is_plain = !has_unit && matches!(figure.kind, NumberKind::SmallCount | NumberKind::Amount);
     let fits = |count: f64| {
-        figure.value() == count || (figure.kind == Kind::SmallCount && (0.0..count).contains(&figure.value()))
+        figure.value() == count || (figure.kind == NumberKind::SmallCount && (0.0..count).contains(&figure.value()))
     };
     evidence.counts.iter().find(|(count, _)| is_plain && fits(*count as f64)).map(|(_, source)| source.clone())
 }

@@ -5,8 +5,8 @@
 use std::ops::{Range, RangeInclusive};
 
 use chrono::Month;
-use rebound_base::values::number_parser::{Figure, Kind, numeral_length};
-use rebound_base::values::{Day, Mention, Value};
+use rebound_base::values::number_parser::{NumberKind, NumberMention, numeral_length};
+use rebound_base::values::{Day, Mention, MentionValue};
 
 /// How many lists the cues are spread over, so that most words of a text meet none.
 const SLOTS: usize = 4096;
@@ -22,7 +22,7 @@ enum Cue {
 }
 
 /// The cues of a list of values, each with the position of its value.
-pub struct Cues(Vec<Vec<(usize, Cue)>>);
+pub struct Prefilter(Vec<Vec<(usize, Cue)>>);
 
 /// A run of digits or of letters. Leading zeros and case do not change its hash.
 struct Word {
@@ -30,7 +30,7 @@ struct Word {
     hash: u64,
 }
 
-impl Cues {
+impl Prefilter {
     pub fn of(values: &[&Mention]) -> Self {
         let mut slots = vec![Vec::new(); SLOTS];
         for (position, cue) in
@@ -83,17 +83,19 @@ impl Cues {
 
 fn cues(mention: &Mention) -> Vec<Cue> {
     let mut cues = match &mention.value {
-        Value::Figure { figure, .. } if figure.kind == Kind::Clock => figure.values().flat_map(of_time).collect(),
-        Value::Figure { figure, unit } => return of_amount(figure, unit.as_deref()),
-        Value::Date(days) => days.iter().flat_map(of_day).collect(),
-        Value::Id(_) | Value::Capitals(_) | Value::Name(_) => Vec::new(),
+        MentionValue::Figure { figure, .. } if figure.kind == NumberKind::Clock => {
+            figure.values().flat_map(of_time).collect()
+        }
+        MentionValue::Figure { figure, unit } => return of_amount(figure, unit.as_deref()),
+        MentionValue::Date(days) => days.iter().flat_map(of_day).collect(),
+        MentionValue::Id(_) | MentionValue::Capitals(_) | MentionValue::Name(_) => Vec::new(),
     };
     cues.extend(of_text(&mention.text));
     cues
 }
 
 /// The source may have the amount itself, the same numeral before "million", a percentage as a share, or money in cents.
-fn of_amount(figure: &Figure, unit: Option<&str>) -> Vec<Cue> {
+fn of_amount(figure: &NumberMention, unit: Option<&str>) -> Vec<Cue> {
     let factors: &[f64] = match unit {
         Some("%") => &[1.0, 0.01],
         Some(_) => &[1.0, 100.0],

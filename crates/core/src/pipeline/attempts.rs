@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use futures::future::pending;
 use rebound_base::text::clip;
-use rebound_base::time::{millis, within};
+use rebound_base::time::{millis, timeout};
 use rebound_llm::Invocation;
 
-use super::Dispatcher;
-use super::effect_recorder::Witness;
+use super::ToolPipeline;
+use super::effect_recorder::EffectRecorder;
 use super::write_check::Verification;
 use crate::config::{Defence, Effect, Fault, FaultKind};
 use crate::defences::{circuit_breaker, retry, safe_writes};
@@ -17,19 +17,19 @@ use crate::faults::{CallFaults, Spoiler};
 use crate::tools::{Tool, ToolError, ToolResult, messages, output};
 use crate::trace::{Call, CallResult, Event, FailedAttempt};
 
-impl Dispatcher<'_> {
+impl ToolPipeline<'_> {
     pub(super) async fn try_tool(
         &self,
         tool: &dyn Tool,
         call: &Invocation,
-        breaker: circuit_breaker::State,
+        breaker: circuit_breaker::BreakerState,
         result: &mut CallResult,
     ) -> ToolResult {
-        if breaker != circuit_breaker::State::Closed {
+        if breaker != circuit_breaker::BreakerState::Closed {
             result.defences.push(Defence::CircuitBreaker);
         }
         result.breaker_ms = None;
-        if let circuit_breaker::State::Open { until } = breaker {
+        if let circuit_breaker::BreakerState::Open { until } = breaker {
             result.breaker_ms = Some(millis(until.since(self.clock.now())));
             return Err(ToolError::Skipped);
         }
@@ -41,7 +41,7 @@ impl Dispatcher<'_> {
                 Err(error) => error,
                 Ok(output) => {
                     let Some(fault) = faults.silent_fault() else { return Ok(output) };
-                    result.true_output = Some(output::shorten(&output, output::LONGEST).text);
+                    result.true_output = Some(output::shorten(&output, output::MAX_LENGTH).text);
                     return Ok(self.spoiled(tool, call, &output, fault).await);
                 }
             };
@@ -55,9 +55,9 @@ impl Dispatcher<'_> {
             };
             // A probe is one attempt: the tool is presumed down.
             let wait = retry::wait(self.policy, attempt, error.stated_wait(), faults.jitter(attempt))
-                .filter(|_| error.kind().is_transient() && breaker == circuit_breaker::State::Closed && is_safe);
+                .filter(|_| error.kind().is_transient() && breaker == circuit_breaker::BreakerState::Closed && is_safe);
             if error.kind().is_transient() {
-                let detail = messages::harmless(&clip(&error.cause(), 300));
+                let detail = messages::sanitize(&clip(&error.cause(), 300));
                 self.journal.record(Event::AttemptFailed(FailedAttempt {
                     kind: error.kind(),
                     detail,
@@ -91,16 +91,16 @@ impl Dispatcher<'_> {
         let (objection, was_undone) = (self.objection_to_a_change(call), Cell::new(false));
         let work = async {
             faults
-                .strike(attempt, &|delay| self.clock.sleep(still_to_wait(delay)), &|| self.announce_faults())
+                .inject(attempt, &|delay| self.clock.sleep(still_to_wait(delay)), &|| self.announce_faults())
                 .await
                 .inspect_err(|_| self.announce_faults())?;
-            let mut witness = Witness::new(self.journal, &self.tools.state, call);
+            let mut witness = EffectRecorder::new(self.journal, &self.tools.state, call);
             witness.undoes = objection.is_some().then_some(&was_undone);
             let outcome = match self.early_outcome(head_start, call).await {
                 Some(outcome) => outcome,
                 None => tool.call(&call.arguments, self.clock.now()).await,
             };
-            let outcome = outcome.and_then(output::unless_failure).map_err(|error| self.with_its_doubt(call, error));
+            let outcome = outcome.and_then(output::into_result).map_err(|error| self.with_its_doubt(call, error));
             witness.succeeded = outcome.is_ok();
             drop(witness);
             if faults.loses_reply(attempt) {
@@ -109,7 +109,7 @@ impl Dispatcher<'_> {
             }
             outcome
         };
-        let outcome = within(self.clock, limit, work).await.unwrap_or(Err(ToolError::TimedOut(limit)));
+        let outcome = timeout(self.clock, limit, work).await.unwrap_or(Err(ToolError::TimedOut(limit)));
         objection.filter(|_| was_undone.get()).map_or(outcome, Err)
     }
 
@@ -118,7 +118,7 @@ impl Dispatcher<'_> {
     fn objection_to_a_change(&self, call: &Invocation) -> Option<ToolError> {
         let conversation = self.journal.conversation();
         let run = conversation.open_run()?;
-        let was_forced = run.iterations.last()?.invited.is_some();
+        let was_forced = run.iterations.last()?.forced_call.is_some();
         let was_renamed = run.open_call()?.asked.name != call.name;
         match self.effect_of(call) {
             Effect::Reads if was_forced || was_renamed => Some(ToolError::Undone),
@@ -153,7 +153,7 @@ impl Dispatcher<'_> {
         if let Some(arguments) = may_ask.then(|| tool.neighbour(&call.arguments)).flatten() {
             // Nobody made this call, so it must leave nothing behind.
             let _restore = self.tools.state_restored_on_drop();
-            neighbour = within(self.clock, self.timeout(), tool.call(&arguments, self.clock.now())).await;
+            neighbour = timeout(self.clock, self.timeout(), tool.call(&arguments, self.clock.now())).await;
         }
         Spoiler {
             call,

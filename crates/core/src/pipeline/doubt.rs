@@ -2,22 +2,22 @@
 
 use rebound_llm::Invocation;
 
-use super::Dispatcher;
+use super::ToolPipeline;
 use super::write_check::Verification;
 use crate::config::Defence;
 use crate::defences::safe_writes;
 use crate::trace::{Call, Choice, Event, FailureKind};
 
-impl Dispatcher<'_> {
+impl ToolPipeline<'_> {
     /// Whether `call` may run although it repeats a write in doubt. Within one request, the user is only asked if they
     /// have chosen to be: they have not yet read that anything went wrong, and a model may insist many times.
     pub(super) async fn may_go_again(&self, call: &Invocation) -> bool {
         let (earlier, has_heard): (Vec<Call>, bool) = {
             let conversation = self.journal.conversation();
-            let twins = safe_writes::twins(conversation.runs(), call);
+            let earlier_writes = safe_writes::earlier_writes(conversation.runs(), call);
             (
-                twins.iter().map(|twin| twin.call.clone()).collect(),
-                twins.iter().all(|twin| twin.is_from_earlier_request),
+                earlier_writes.iter().map(|earlier_write| earlier_write.call.clone()).collect(),
+                earlier_writes.iter().all(|earlier_write| earlier_write.is_from_earlier_request),
             )
         };
         if self.are_ruled_out(&earlier).await {

@@ -6,13 +6,13 @@ use rebound_base::json::Object;
 use rebound_llm::Invocation;
 
 use crate::config::Effect;
-use crate::tools::custom::State;
-use crate::trace::{Act, Call, Event, Journal, world_state};
+use crate::tools::custom::WorldState;
+use crate::trace::{Call, Event, Journal, SideEffect, world_state};
 
 /// It records when it is dropped, since a timeout and Stop both drop the attempt.
-pub struct Witness<'a> {
+pub struct EffectRecorder<'a> {
     journal: &'a Journal,
-    state: &'a State,
+    state: &'a WorldState,
     call: &'a Invocation,
     before: Object,
     /// Whether the tool has said that it carried the call out.
@@ -21,8 +21,8 @@ pub struct Witness<'a> {
     pub undoes: Option<&'a Cell<bool>>,
 }
 
-impl<'a> Witness<'a> {
-    pub fn new(journal: &'a Journal, state: &'a State, call: &'a Invocation) -> Self {
+impl<'a> EffectRecorder<'a> {
+    pub fn new(journal: &'a Journal, state: &'a WorldState, call: &'a Invocation) -> Self {
         Self { journal, state, call, before: state.borrow().clone(), succeeded: false, undoes: None }
     }
 
@@ -38,7 +38,8 @@ impl<'a> Witness<'a> {
         let did_the_work = |earlier: &Call| {
             let is_this_call = earlier.result.is_none();
             let has_same_key = key.is_some() && (is_this_call || earlier.invocation().idempotency_key() == key);
-            let is_same = !earlier.acts.is_empty() && (is_this_call || earlier.invocation().is_same_as(self.call));
+            let is_same =
+                !earlier.side_effects.is_empty() && (is_this_call || earlier.invocation().is_same_as(self.call));
             is_same && (effect == Effect::Repeatable || has_same_key || earlier.changed_state())
         };
         self.succeeded
@@ -47,14 +48,14 @@ impl<'a> Witness<'a> {
     }
 }
 
-impl Drop for Witness<'_> {
+impl Drop for EffectRecorder<'_> {
     fn drop(&mut self) {
         let changes = world_state::changes(&self.before, &self.state.borrow());
         if let Some(was_undone) = self.undoes.filter(|_| !changes.is_empty()) {
             self.state.replace(std::mem::take(&mut self.before));
             was_undone.set(true);
         } else if !changes.is_empty() || self.acted_unseen() {
-            self.journal.record(Event::Acted(Act { changes }));
+            self.journal.record(Event::Acted(SideEffect { changes }));
         }
     }
 }

@@ -3,26 +3,26 @@
 use rebound_base::distinct;
 use rebound_llm::Invocation;
 
-use super::{Dispatcher, Outcome};
+use super::{CallOutcome, ToolPipeline};
 use crate::config::Defence;
 use crate::defences::{break_loops, mark_as_data, safe_writes};
 use crate::tools::output::Shortened;
 use crate::tools::{Fallback, ToolError, messages, output};
 use crate::trace::{CallResult, FailureKind, Status};
 
-impl Dispatcher<'_> {
+impl ToolPipeline<'_> {
     pub(super) fn word(
         &self,
         asked: &Invocation,
         call: &Invocation,
-        outcome: Outcome,
+        outcome: CallOutcome,
         mut result: CallResult,
     ) -> CallResult {
         let (status, lines) = self.first_lines(call, outcome, &mut result);
-        let mut lines: Vec<String> = lines.iter().map(|line| messages::harmless(line)).collect();
+        let mut lines: Vec<String> = lines.iter().map(|line| messages::sanitize(line)).collect();
         result.take_fingerprint(if result.checked.is_some() { call } else { asked }, self.tools);
         let guesses = result.repairs.iter().filter(|repair| repair.defence == Defence::RepairNearMisses);
-        lines.extend(guesses.map(|repair| messages::harmless(&messages::repaired(repair))));
+        lines.extend(guesses.map(|repair| messages::sanitize(&messages::repaired(repair))));
         if self.policy.has(Defence::BreakLoops)
             && self
                 .journal
@@ -43,36 +43,38 @@ impl Dispatcher<'_> {
     }
 
     /// The value or the error, and what the model must know about it.
-    fn first_lines(&self, call: &Invocation, outcome: Outcome, result: &mut CallResult) -> (Status, Vec<String>) {
+    fn first_lines(&self, call: &Invocation, outcome: CallOutcome, result: &mut CallResult) -> (Status, Vec<String>) {
         let output = match &outcome {
-            Outcome::Value(output) | Outcome::Supplied(output) | Outcome::Cached(Fallback { output, .. }) => output,
-            Outcome::Failed(error) => return (Status::Error, vec![self.word_error(call, error, result)]),
-            Outcome::InDoubt(error) => {
+            CallOutcome::Value(output)
+            | CallOutcome::Supplied(output)
+            | CallOutcome::Cached(Fallback { output, .. }) => output,
+            CallOutcome::Failed(error) => return (Status::Error, vec![self.word_error(call, error, result)]),
+            CallOutcome::InDoubt(error) => {
                 result.failure = Some(error.kind());
                 result.defences.push(Defence::SafeWrites);
                 result.defences.extend(self.policy.has(Defence::ReturnErrors).then_some(Defence::ReturnErrors));
                 let lookups = self.journal.conversation().open_run().map(|run| safe_writes::lookups(run, call));
                 return (Status::Error, vec![messages::in_doubt(&call.name, error, &lookups.unwrap_or_default())]);
             }
-            Outcome::SkippedByUser(error) => {
+            CallOutcome::SkippedByUser(error) => {
                 result.failure = Some(error.kind());
                 return (Status::Error, vec![messages::skipped_by_user(&call.name, error)]);
             }
         };
-        let Shortened { mut text, left_out } = output::shorten(output, output::LONGEST);
-        let is_from_tool = matches!(outcome, Outcome::Value(_));
+        let Shortened { mut text, left_out } = output::shorten(output, output::MAX_LENGTH);
+        let is_from_tool = matches!(outcome, CallOutcome::Value(_));
         let is_marked = is_from_tool && self.policy.has(Defence::MarkAsData) && mark_as_data::has_free_text(&text);
         if is_marked {
             text = mark_as_data::without_fences(&text);
         }
-        result.output = Some(messages::harmless(&text));
+        result.output = Some(messages::sanitize(&text));
         if is_marked {
             result.defences.push(Defence::MarkAsData);
             text = mark_as_data::fenced(&text);
         }
         let (status, text) = match &outcome {
-            Outcome::Cached(fallback) => (Status::Degraded, messages::cached(&text, &fallback.source)),
-            Outcome::Supplied(_) => (Status::Degraded, messages::supplied(&text)),
+            CallOutcome::Cached(fallback) => (Status::Degraded, messages::cached(&text, &fallback.source)),
+            CallOutcome::Supplied(_) => (Status::Degraded, messages::supplied(&text)),
             _ => {
                 result.failure = None;
                 let lookup = self.open_call(|it| it.confirming_lookup().cloned()).flatten();

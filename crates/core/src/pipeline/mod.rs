@@ -9,30 +9,30 @@ pub mod validation;
 mod write_check;
 
 use futures::future::LocalBoxFuture;
-use prefetch::HeadStarts;
+use prefetch::Prefetches;
 use rebound_base::distinct;
 use rebound_base::time::Clock;
 use rebound_llm::Invocation;
 
 use crate::agent::User;
-use crate::config::{Catalogue, Defence, Effect, FaultKind, Policy, ToolSpec};
+use crate::config::{Defence, Effect, FaultKind, Policy, ToolCatalogue, ToolSpec};
 use crate::defences::{HOLDS, circuit_breaker, repair_near_misses, safe_writes};
 use crate::faults::Injector;
 use crate::schema;
-use crate::tools::{Fallback, Tool, ToolError, Toolbox};
+use crate::tools::{Fallback, Tool, ToolError, ToolRegistry};
 use crate::trace::{Call, CallResult, Choice, Event, FailureKind, Journal};
 
-pub struct Dispatcher<'a> {
-    pub tools: &'a Toolbox,
+pub struct ToolPipeline<'a> {
+    pub tools: &'a ToolRegistry,
     pub policy: &'a Policy,
     pub injector: &'a Injector,
     pub user: &'a dyn User,
     pub clock: &'a dyn Clock,
     pub journal: &'a Journal,
-    pub head_starts: HeadStarts,
+    pub head_starts: Prefetches,
 }
 
-enum Outcome {
+enum CallOutcome {
     Value(String),
     Cached(Fallback),
     Supplied(String),
@@ -42,7 +42,7 @@ enum Outcome {
     Failed(ToolError),
 }
 
-impl Dispatcher<'_> {
+impl ToolPipeline<'_> {
     async fn dispatch(&self, asked: &Invocation) -> CallResult {
         let mut result = CallResult::default();
         let mut call = asked.clone();
@@ -54,7 +54,7 @@ impl Dispatcher<'_> {
                 result.checked = Some(call.clone());
                 self.obtain(tool, &call, &mut result).await
             }
-            Err(error) => Outcome::Failed(error),
+            Err(error) => CallOutcome::Failed(error),
         };
         self.word(asked, &call, outcome, result)
     }
@@ -80,14 +80,14 @@ impl Dispatcher<'_> {
                 checked: Some(call),
                 ..result
             },
-            Err(error) => self.word(asked, &call, Outcome::Failed(error), result),
+            Err(error) => self.word(asked, &call, CallOutcome::Failed(error), result),
         }
     }
 
     /// A tool that has appeared since the run began is not known to it.
     fn effect_of(&self, call: &Invocation) -> Effect {
         let conversation = self.journal.conversation();
-        let run = conversation.open_run().filter(|run| run.traits_of(call).is_some());
+        let run = conversation.open_run().filter(|run| run.metadata_of(call).is_some());
         run.map_or(Effect::Unknown, |run| run.effect_of(call))
     }
 
@@ -148,17 +148,17 @@ impl Dispatcher<'_> {
         Ok(())
     }
 
-    async fn obtain(&self, tool: &dyn Tool, call: &Invocation, result: &mut CallResult) -> Outcome {
+    async fn obtain(&self, tool: &dyn Tool, call: &Invocation, result: &mut CallResult) -> CallOutcome {
         if let Err(refusal) = self.get_consent(call, result).await {
-            return Outcome::Failed(refusal);
+            return CallOutcome::Failed(refusal);
         }
         let mut breaker = self.breaker(call);
         loop {
             let error = match self.try_tool(tool, call, breaker, result).await {
-                Ok(output) => return Outcome::Value(output),
-                Err(error) if self.guards(call) && self.may_have_acted(&error) => return Outcome::InDoubt(error),
+                Ok(output) => return CallOutcome::Value(output),
+                Err(error) if self.guards(call) && self.may_have_acted(&error) => return CallOutcome::InDoubt(error),
                 Err(error) if error.kind().is_transient() => error,
-                Err(error) => return Outcome::Failed(error),
+                Err(error) => return CallOutcome::Failed(error),
             };
             result.failure = Some(error.kind());
             if self.policy.has(Defence::FallBack)
@@ -166,23 +166,23 @@ impl Dispatcher<'_> {
                 && let Some(fallback) = tool.fallback(&call.arguments, self.clock.now()).await
             {
                 result.defences.push(Defence::FallBack);
-                return Outcome::Cached(fallback);
+                return CallOutcome::Cached(fallback);
             }
             if !self.policy.has(Defence::AskMe) {
-                return Outcome::Failed(error);
+                return CallOutcome::Failed(error);
             }
             result.defences.push(Defence::AskMe);
             match self.ask(self.user.choose(), Event::Paused).await {
                 // The user may know that the service is back, so this goes past the breaker.
-                Choice::Retry | Choice::Allow => breaker = circuit_breaker::State::Closed,
-                Choice::Skip | Choice::Refuse => return Outcome::SkippedByUser(error),
-                Choice::Supply(output) => return Outcome::Supplied(output),
+                Choice::Retry | Choice::Allow => breaker = circuit_breaker::BreakerState::Closed,
+                Choice::Skip | Choice::Refuse => return CallOutcome::SkippedByUser(error),
+                Choice::Supply(output) => return CallOutcome::Supplied(output),
             }
         }
     }
 
     /// Once the user has turned the outage switch off, there is no sense in waiting for the probe.
-    fn breaker(&self, call: &Invocation) -> circuit_breaker::State {
+    fn breaker(&self, call: &Invocation) -> circuit_breaker::BreakerState {
         let conversation = self.journal.conversation();
         let state = circuit_breaker::state(conversation.runs(), &call.name, self.policy, self.clock.now());
         let last_try = circuit_breaker::calls_to(conversation.runs(), &call.name)
@@ -190,7 +190,11 @@ impl Dispatcher<'_> {
         let was_the_switch = last_try.is_some_and(|it| it.injected().contains(&FaultKind::Outage))
             && !self.injector.stages(&[FaultKind::Outage]);
         let is_over = was_the_switch && self.user.outage().is_some_and(|switch| !switch.on);
-        if is_over && state != circuit_breaker::State::Closed { circuit_breaker::State::HalfOpen } else { state }
+        if is_over && state != circuit_breaker::BreakerState::Closed {
+            circuit_breaker::BreakerState::HalfOpen
+        } else {
+            state
+        }
     }
 
     /// An earlier attempt counts too: with an idempotency key, one that timed out may be followed by a plain refusal.
@@ -203,7 +207,7 @@ impl Dispatcher<'_> {
 
     /// With nobody to ask, a sandboxed tool goes ahead, and a real one does not.
     async fn get_consent(&self, call: &Invocation, result: &mut CallResult) -> Result<(), ToolError> {
-        let is_real = self.tools.traits(&call.name).is_some_and(|traits| traits.asks_first);
+        let is_real = self.tools.metadata(&call.name).is_some_and(|metadata| metadata.asks_first);
         if !is_real && (!self.policy.has(Defence::AskBeforeWriting) || self.effect_of(call) == Effect::Reads) {
             return Ok(());
         }

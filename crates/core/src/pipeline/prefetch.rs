@@ -13,7 +13,7 @@ use rebound_base::json::Object;
 use rebound_base::time::Timestamp;
 use rebound_llm::Invocation;
 
-use super::Dispatcher;
+use super::ToolPipeline;
 use crate::config::{Effect, FaultKind};
 use crate::defences::circuit_breaker;
 use crate::tools::{ToolError, ToolResult};
@@ -23,16 +23,16 @@ use crate::trace::CallResult;
 const BLOCKING: [FaultKind; 5] =
     [FaultKind::Outage, FaultKind::Crash, FaultKind::Flaky, FaultKind::RateLimit, FaultKind::Hang];
 /// A browser opens no more connections than six to one server.
-const MOST_AT_ONCE: usize = 6;
+const MAX_AT_ONCE: usize = 6;
 
 /// For the calls behind the one that is under way, in order.
 #[derive(Default)]
-pub struct HeadStarts {
-    waiting: RefCell<VecDeque<HeadStart>>,
-    current: RefCell<Option<HeadStart>>,
+pub struct Prefetches {
+    waiting: RefCell<VecDeque<Prefetch>>,
+    current: RefCell<Option<Prefetch>>,
 }
 
-pub(super) struct HeadStart {
+pub(super) struct Prefetch {
     since: Timestamp,
     early: Option<Early>,
 }
@@ -44,16 +44,16 @@ struct Early {
     outcome: Shared<LocalBoxFuture<'static, Option<ToolResult>>>,
 }
 
-impl Dispatcher<'_> {
+impl ToolPipeline<'_> {
     /// [`Self::dispatch`], with the reading calls behind `asked` under way meanwhile.
     pub async fn dispatch_with_others(&self, asked: &Invocation) -> CallResult {
-        let HeadStarts { waiting, current } = &self.head_starts;
+        let Prefetches { waiting, current } = &self.head_starts;
         let own = waiting.borrow_mut().pop_front();
         if own.is_none() {
             waiting.replace(
                 self.readers_behind()
                     .iter()
-                    .map(|call| HeadStart { since: self.clock.now(), early: self.start_early(call) })
+                    .map(|call| Prefetch { since: self.clock.now(), early: self.start_early(call) })
                     .collect(),
             );
         }
@@ -72,15 +72,15 @@ impl Dispatcher<'_> {
         let only_reads = |call: &&Invocation| {
             self.tools
                 .get(&call.name)
-                .is_some_and(|(spec, _)| spec.traits.effect == Effect::Reads && !spec.traits.asks_first)
+                .is_some_and(|(spec, _)| spec.metadata.effect == Effect::Reads && !spec.metadata.asks_first)
         };
         let open = calls.filter(|call| call.result.is_none()).map(|call| &call.asked);
-        open.take_while(only_reads).take(MOST_AT_ONCE).skip(1).cloned().collect()
+        open.take_while(only_reads).take(MAX_AT_ONCE).skip(1).cloned().collect()
     }
 
     fn start_early(&self, asked: &Invocation) -> Option<Early> {
         if self.injector.may_stage(&BLOCKING, self.user.outage())
-            || self.breaker(asked) != circuit_breaker::State::Closed
+            || self.breaker(asked) != circuit_breaker::BreakerState::Closed
         {
             return None;
         }
@@ -90,7 +90,7 @@ impl Dispatcher<'_> {
             (self.tools.shared(&call.name)?, call.arguments.clone(), self.clock.now(), self.timeout());
         let timeout = self.clock.sleep(limit);
         let outcome = async move {
-            match select(tool.call_early(&arguments, now), timeout).await {
+            match select(tool.prefetch(&arguments, now), timeout).await {
                 Either::Left((outcome, _)) => outcome,
                 Either::Right(_) => Some(Err(ToolError::TimedOut(limit))),
             }
@@ -99,16 +99,16 @@ impl Dispatcher<'_> {
     }
 
     /// It is good for one attempt.
-    pub(super) fn take_head_start(&self) -> Option<HeadStart> {
+    pub(super) fn take_head_start(&self) -> Option<Prefetch> {
         self.head_starts.current.take()
     }
 
-    pub(super) fn waited(&self, head_start: Option<&HeadStart>) -> Duration {
+    pub(super) fn waited(&self, head_start: Option<&Prefetch>) -> Duration {
         head_start.map_or(Duration::ZERO, |it| self.clock.now().since(it.since))
     }
 
     /// `None` unless the very same call was made early, on the state as it is now.
-    pub(super) async fn early_outcome(&self, head_start: Option<HeadStart>, call: &Invocation) -> Option<ToolResult> {
+    pub(super) async fn early_outcome(&self, head_start: Option<Prefetch>, call: &Invocation) -> Option<ToolResult> {
         head_start?
             .early
             .filter(|early| early.call == *call && early.state == *self.tools.state.borrow())?

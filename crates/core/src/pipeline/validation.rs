@@ -7,11 +7,11 @@ use futures::future::{LocalBoxFuture, ready};
 use rebound_base::time::{Clock, Timestamp};
 use rebound_llm::{Arguments, Invocation};
 
-use super::Dispatcher;
-use crate::agent::Absent;
+use super::ToolPipeline;
+use crate::agent::Unattended;
 use crate::config::{Policy, Scenario, ToolSpec};
 use crate::faults::Injector;
-use crate::tools::{Tool, ToolError, ToolResult, Toolbox};
+use crate::tools::{Tool, ToolError, ToolRegistry, ToolResult};
 use crate::trace::{CallResult, Journal};
 
 /// Known by its spec alone.
@@ -27,15 +27,29 @@ impl Tool for Declared {
     }
 }
 
-pub fn declared(specs: &[ToolSpec]) -> Toolbox {
-    let mut tools = Toolbox::default();
+pub fn declared(specs: &[ToolSpec]) -> ToolRegistry {
+    let mut tools = ToolRegistry::default();
     specs.iter().for_each(|spec| tools.add(Rc::new(Declared(spec.clone()))));
     tools
 }
 
 /// A call that may run has `checked` and its repairs, and no outcome yet. Any other has its whole error.
-pub fn vet(call: &Invocation, tools: &Toolbox, policy: &Policy, journal: &Journal, clock: &dyn Clock) -> CallResult {
-    let injector = Injector::new(&Scenario::default(), Rc::new(Toolbox::default()));
-    Dispatcher { tools, policy, injector: &injector, user: &Absent, clock, journal, head_starts: Default::default() }
-        .vet(call)
+pub fn vet(
+    call: &Invocation,
+    tools: &ToolRegistry,
+    policy: &Policy,
+    journal: &Journal,
+    clock: &dyn Clock,
+) -> CallResult {
+    let injector = Injector::new(&Scenario::default(), Rc::new(ToolRegistry::default()));
+    ToolPipeline {
+        tools,
+        policy,
+        injector: &injector,
+        user: &Unattended,
+        clock,
+        journal,
+        head_starts: Default::default(),
+    }
+    .vet(call)
 }

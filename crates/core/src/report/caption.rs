@@ -3,17 +3,17 @@
 use std::time::Duration;
 
 use rebound_base::text::{clip, count, list};
-use rebound_base::time::spoken;
+use rebound_base::time::format_duration;
 
 use super::no_answer::explain;
 use super::{Label, effects, summary, verdict};
 use crate::config::FaultKind;
-use crate::trace::{Call, CallState, Choice, Conversation, Event, FailureKind, Flaw, Run, remembered};
-use crate::verdict::{Judgement, Verdict};
+use crate::trace::{Call, CallState, Choice, Conversation, Event, FailureKind, RejectionReason, Run, remembered};
+use crate::verdict::{Verdict, VerdictReasons};
 
 /// A part of the loop, as Present mode draws it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Station {
+pub enum LoopStage {
     User,
     Model,
     Dispatcher,
@@ -25,17 +25,17 @@ pub enum Station {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Caption {
     pub text: String,
-    pub station: Station,
-    pub trouble: bool,
+    pub station: LoopStage,
+    pub recovery: bool,
 }
 
 impl Caption {
-    fn calm(station: Station, text: String) -> Self {
-        Self { text, station, trouble: false }
+    fn calm(station: LoopStage, text: String) -> Self {
+        Self { text, station, recovery: false }
     }
 
-    fn troubled(station: Station, text: String) -> Self {
-        Self { text, station, trouble: true }
+    fn troubled(station: LoopStage, text: String) -> Self {
+        Self { text, station, recovery: true }
     }
 }
 
@@ -43,10 +43,10 @@ impl Caption {
 pub fn latest(conversation: &Conversation) -> Option<Caption> {
     let has_history = remembered(conversation.runs()).next().is_some();
     let caption = caption(conversation.runs().last()?, &conversation.entries().last()?.event, has_history);
-    Some(match Judgement::of(conversation.runs()).filter(|judgement| judgement.has_answer) {
-        Some(judgement) => Caption {
-            text: format!("The loop ends. {}.", verdict::line(&judgement)),
-            trouble: !matches!(judgement.verdict(), Verdict::Clean | Verdict::Recovered),
+    Some(match VerdictReasons::of(conversation.runs()).filter(|reasons| reasons.has_answer) {
+        Some(reasons) => Caption {
+            text: format!("The loop ends. {}.", verdict::line(&reasons)),
+            recovery: !matches!(reasons.verdict(), Verdict::Clean | Verdict::Recovered),
             ..caption
         },
         None => caption,
@@ -57,7 +57,7 @@ fn caption(run: &Run, event: &Event, has_history: bool) -> Caption {
     let open_call = run.iterations.last().and_then(|iteration| iteration.unfinished_call());
     let signature = open_call.map(|call| call.asked.signature()).unwrap_or_default();
     match event {
-        Event::RunStarted(_) => Caption::calm(Station::User, format!("You ask: {}", clip(run.question(), 110))),
+        Event::RunStarted(_) => Caption::calm(LoopStage::User, format!("You ask: {}", clip(run.question(), 110))),
         Event::IterationStarted(plan) => {
             let text = match run.iterations.iter().rev().nth(1) {
                 _ if plan.from_digest => "The model starts afresh, with only the question and the results.",
@@ -73,12 +73,12 @@ fn caption(run: &Run, event: &Event, has_history: bool) -> Caption {
                 None if has_history => "The model gets the earlier messages, the new question and the list of tools.",
                 None => "The model gets the question and the list of tools.",
             };
-            Caption::calm(Station::Model, text.into())
+            Caption::calm(LoopStage::Model, text.into())
         }
         Event::RequestFailed(failed) => {
             let (label, faults) = (failed.error.kind.label(), injected(&failed.injected));
             Caption::troubled(
-                Station::Model,
+                LoopStage::Model,
                 format!("The request fails: {label}{faults}.{}", retry(failed.retry_in_ms)),
             )
         }
@@ -90,58 +90,58 @@ fn caption(run: &Run, event: &Event, has_history: bool) -> Caption {
             };
             Caption {
                 text: format!("{text}{}.", injected(faults)),
-                station: Station::Model,
-                trouble: !faults.is_empty(),
+                station: LoopStage::Model,
+                recovery: !faults.is_empty(),
             }
         }
-        Event::ReplyRejected(Flaw::Answer(findings)) => Caption::troubled(
-            Station::Dispatcher,
+        Event::ReplyRejected(RejectionReason::Answer(findings)) => Caption::troubled(
+            LoopStage::Dispatcher,
             format!("The draft fails its check. {}.", clip(&summary::problems(findings).join(". "), 90)),
         ),
-        Event::ReplyRejected(flaw) => {
-            Caption::troubled(Station::Dispatcher, format!("The reply is not accepted: {}.", flaw.label()))
+        Event::ReplyRejected(rejection) => {
+            Caption::troubled(LoopStage::Dispatcher, format!("The reply is not accepted: {}.", rejection.label()))
         }
-        Event::Invited(invited) => Caption::calm(
-            Station::Model,
-            format!("The model is asked for its next call. {}", summary::response(invited)),
+        Event::CallForced(forced_call) => Caption::calm(
+            LoopStage::Model,
+            format!("The model is asked for its next call. {}", summary::response(forced_call)),
         ),
         Event::Struck(fault) => {
-            let station = if open_call.is_some() { Station::Tool } else { Station::Model };
+            let station = if open_call.is_some() { LoopStage::Tool } else { LoopStage::Model };
             Caption::troubled(station, format!("An injected fault strikes: {}.", fault.label()))
         }
-        Event::CallStarted => Caption::calm(Station::Dispatcher, format!("The dispatcher checks {signature}.")),
+        Event::CallStarted => Caption::calm(LoopStage::Dispatcher, format!("The dispatcher checks {signature}.")),
         Event::CallAmended(amended) => {
-            Caption::calm(Station::Dispatcher, format!("It will run as {}.", amended.signature()))
+            Caption::calm(LoopStage::Dispatcher, format!("It will run as {}.", amended.signature()))
         }
         Event::Acted(act) => {
             let first = act.changes.first().map(|change| format!(": {}", clip(&effects::change(change), 70)));
-            Caption::calm(Station::Tool, format!("{signature} acts{}.", first.unwrap_or_default()))
+            Caption::calm(LoopStage::Tool, format!("{signature} acts{}.", first.unwrap_or_default()))
         }
         Event::AttemptFailed(attempt) => Caption::troubled(
-            Station::Tool,
+            LoopStage::Tool,
             format!("The tool fails: {}.{}", attempt.kind.label(), retry(attempt.retry_in_ms)),
         ),
-        Event::Checked(check) => Caption::calm(Station::Dispatcher, clip(&effects::check(check), 140)),
+        Event::Checked(check) => Caption::calm(LoopStage::Dispatcher, clip(&effects::check(check), 140)),
         Event::Paused => {
-            Caption::troubled(Station::User, format!("{signature} stays unavailable, so the run waits for you."))
+            Caption::troubled(LoopStage::User, format!("{signature} stays unavailable, so the run waits for you."))
         }
         Event::ConsentAsked => {
-            Caption::calm(Station::User, format!("{signature} would change something, so it waits for you."))
+            Caption::calm(LoopStage::User, format!("{signature} would change something, so it waits for you."))
         }
         Event::RepeatAsked => {
-            Caption::troubled(Station::User, format!("{signature} may have happened already, so it waits for you."))
+            Caption::troubled(LoopStage::User, format!("{signature} may have happened already, so it waits for you."))
         }
-        Event::Resumed(Choice::Allow) => Caption::calm(Station::User, "You allow it.".into()),
-        Event::Resumed(Choice::Refuse) => Caption::calm(Station::User, "You refuse it.".into()),
-        Event::Resumed(Choice::Retry) => Caption::calm(Station::User, "You choose to try the tool again.".into()),
-        Event::Resumed(Choice::Skip) => Caption::calm(Station::User, "You choose to go on without it.".into()),
-        Event::Resumed(Choice::Supply(_)) => Caption::calm(Station::User, "You supply the result yourself.".into()),
+        Event::Resumed(Choice::Allow) => Caption::calm(LoopStage::User, "You allow it.".into()),
+        Event::Resumed(Choice::Refuse) => Caption::calm(LoopStage::User, "You refuse it.".into()),
+        Event::Resumed(Choice::Retry) => Caption::calm(LoopStage::User, "You choose to try the tool again.".into()),
+        Event::Resumed(Choice::Skip) => Caption::calm(LoopStage::User, "You choose to go on without it.".into()),
+        Event::Resumed(Choice::Supply(_)) => Caption::calm(LoopStage::User, "You supply the result yourself.".into()),
         Event::CallFinished(_) => {
             let finished = run.calls().rfind(|call| call.result.is_some());
-            finished.map_or(Caption::calm(Station::Back, String::new()), |call| finished_call(run, call))
+            finished.map_or(Caption::calm(LoopStage::Back, String::new()), |call| finished_call(run, call))
         }
         Event::RunEnded(_) => {
-            Caption::troubled(Station::User, explain(run).map(|it| it.what_happened).unwrap_or_default())
+            Caption::troubled(LoopStage::User, explain(run).map(|it| it.what_happened).unwrap_or_default())
         }
     }
 }
@@ -153,36 +153,36 @@ fn finished_call(run: &Run, call: &Call) -> Caption {
     let was_kept_away = call.failure() == Some(FailureKind::Skipped);
     match call.state() {
         _ if call.is_confirmed() => Caption::calm(
-            Station::Back,
+            LoopStage::Back,
             format!("{signature} is not sent again. The model is told that it went through."),
         ),
         CallState::Waiting | CallState::Running | CallState::Paused | CallState::Ok => {
-            Caption::calm(Station::Tool, format!("The tool answers {signature}{faults}."))
+            Caption::calm(LoopStage::Tool, format!("The tool answers {signature}{faults}."))
         }
         CallState::Repaired => {
-            Caption::calm(Station::Tool, format!("The dispatcher repairs {signature}, and the tool answers."))
+            Caption::calm(LoopStage::Tool, format!("The dispatcher repairs {signature}, and the tool answers."))
         }
-        CallState::Supplied => Caption::calm(Station::Back, format!("Your result {onward}.")),
+        CallState::Supplied => Caption::calm(LoopStage::Back, format!("Your result {onward}.")),
         CallState::Cached if was_kept_away => {
-            Caption::calm(Station::Back, format!("The circuit breaker skips the tool. A cached value {onward}."))
+            Caption::calm(LoopStage::Back, format!("The circuit breaker skips the tool. A cached value {onward}."))
         }
         CallState::Cached => {
-            Caption::calm(Station::Back, format!("The tool is down{faults}. A cached value {onward}."))
+            Caption::calm(LoopStage::Back, format!("The tool is down{faults}. A cached value {onward}."))
         }
-        CallState::NotRun => Caption::troubled(Station::Dispatcher, format!("{signature} never runs.")),
-        CallState::CutShort => Caption::troubled(Station::Dispatcher, format!("{signature} is cut short{faults}.")),
+        CallState::NotRun => Caption::troubled(LoopStage::Dispatcher, format!("{signature} never runs.")),
+        CallState::CutShort => Caption::troubled(LoopStage::Dispatcher, format!("{signature} is cut short{faults}.")),
         CallState::Failed(Some(FailureKind::Repeated | FailureKind::Refused)) => {
-            Caption::calm(Station::Back, format!("{signature} is {}. The reason {onward}.", call.label()))
+            Caption::calm(LoopStage::Back, format!("{signature} is {}. The reason {onward}.", call.label()))
         }
         CallState::Failed(_) if run.is_in_doubt(call) => Caption::troubled(
-            Station::Back,
+            LoopStage::Back,
             format!("{signature} gives no result{faults}, and may have happened. The error {onward}."),
         ),
         CallState::Failed(_) if was_kept_away => {
-            Caption::troubled(Station::Back, format!("The circuit breaker skips {signature}. The error {onward}."))
+            Caption::troubled(LoopStage::Back, format!("The circuit breaker skips {signature}. The error {onward}."))
         }
         CallState::Failed(_) => Caption::troubled(
-            Station::Back,
+            LoopStage::Back,
             format!("{signature} fails: {}{faults}. The error {onward}.", call.label()),
         ),
     }
@@ -197,5 +197,7 @@ fn injected(faults: &[FaultKind]) -> String {
 }
 
 fn retry(wait_ms: Option<u64>) -> String {
-    wait_ms.map(|ms| format!(" It is tried again in {}.", spoken(Duration::from_millis(ms)))).unwrap_or_default()
+    wait_ms
+        .map(|ms| format!(" It is tried again in {}.", format_duration(Duration::from_millis(ms))))
+        .unwrap_or_default()
 }

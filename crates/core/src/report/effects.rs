@@ -4,7 +4,7 @@ use rebound_base::text::clip;
 use serde_json::Value;
 
 use super::Label;
-use crate::trace::{Call, Change, Check, FailureKind, Finding, Run};
+use crate::trace::{Call, Change, CheckRecord, CheckResult, FailureKind, Run};
 
 pub fn change(Change { path, before, after }: &Change) -> String {
     let (place, shown) = (clip(&path.join(" › "), 120), |value: &Value| clip(&value.to_string(), 200));
@@ -16,15 +16,15 @@ pub fn change(Change { path, before, after }: &Change) -> String {
 }
 
 /// What a write's check found, as a sentence.
-pub fn check(Check { lookup, finding }: &Check) -> String {
+pub fn check(CheckRecord { lookup, finding }: &CheckRecord) -> String {
     let lookup = lookup.signature();
     match finding {
-        Finding::Before(value) => {
+        CheckResult::Before(value) => {
             format!("Before the write, {lookup} shows {}.", value.as_deref().unwrap_or("no value"))
         }
-        Finding::Happened(value) => format!("{lookup} now shows {value}, so the write has happened."),
-        Finding::NotHappened => format!("{lookup} shows no change, so the write has not happened."),
-        Finding::Unknown(cause) => format!("{lookup} gives nothing to go by: {cause}."),
+        CheckResult::Happened(value) => format!("{lookup} now shows {value}, so the write has happened."),
+        CheckResult::NotHappened => format!("{lookup} shows no change, so the write has not happened."),
+        CheckResult::Unknown(cause) => format!("{lookup} gives nothing to go by: {cause}."),
     }
 }
 

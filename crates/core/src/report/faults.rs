@@ -2,17 +2,17 @@
 
 use rebound_base::text::{clip, list};
 
-use crate::config::{Catalogue, Fault, Layer, Limits, Outage, Scenario, Trigger};
+use crate::config::{Fault, Layer, Limits, Outage, Scenario, ToolCatalogue, Trigger};
 
-pub fn faults(scenario: &Scenario, tools: &dyn Catalogue) -> Vec<String> {
+pub fn faults(scenario: &Scenario, tools: &dyn ToolCatalogue) -> Vec<String> {
     let Outage { on, rate } = scenario.outage;
-    let service = tools.specs().iter().find_map(|spec| spec.traits.outage_service.as_ref()).filter(|_| on);
+    let service = tools.specs().iter().find_map(|spec| spec.metadata.outage_service.as_ref()).filter(|_| on);
     let outage = service.map(|service| format!("{service} outage, {}", how_often(Trigger::Rate(rate))));
     outage.into_iter().chain(scenario.faults.iter().map(fault)).collect()
 }
 
 /// All that it holds besides its question, a line each.
-pub fn contents(scenario: &Scenario, tools: &dyn Catalogue) -> Vec<String> {
+pub fn contents(scenario: &Scenario, tools: &dyn ToolCatalogue) -> Vec<String> {
     let own: Vec<&str> = scenario.own_tools.iter().map(|tool| tool.name.as_str()).collect();
     let mut lines = vec![format!("{}, seed {}", scenario.policy.name(), scenario.seed)];
     lines.extend((!scenario.world.is_empty()).then(|| format!("The world {}", clip(&scenario.world, 60))));

@@ -4,16 +4,16 @@ use rebound_base::distinct;
 use rebound_base::text::{count, list};
 
 use crate::grounding::{Claim, Source, Support};
-use crate::trace::Backing;
+use crate::trace::Grounding;
 
-const MOST_NAMED: usize = 6;
+const MAX_NAMED: usize = 6;
 
-pub fn headline(backing: Backing) -> String {
+pub fn headline(backing: Grounding) -> String {
     match backing {
-        Backing::NoCalls | Backing::Results => "answer".into(),
-        Backing::Unverified(values) => format!("answer · {values} unverified"),
-        Backing::Incomplete => "answer · a call failed".into(),
-        Backing::Cached => "answer · from the cache".into(),
+        Grounding::NoCalls | Grounding::Results => "answer".into(),
+        Grounding::Unverified(values) => format!("answer · {values} unverified"),
+        Grounding::Incomplete => "answer · a call failed".into(),
+        Grounding::Cached => "answer · from the cache".into(),
     }
 }
 
@@ -35,8 +35,8 @@ pub fn support(support: &Support) -> String {
 /// `None` if every value has a source.
 pub fn unverified(claims: &[Claim]) -> Option<String> {
     let mut values = distinct(claims.iter().filter(|claim| claim.is_unverified()).map(|claim| claim.mention.cited()));
-    if values.len() > MOST_NAMED {
-        let others = values.split_off(MOST_NAMED - 1);
+    if values.len() > MAX_NAMED {
+        let others = values.split_off(MAX_NAMED - 1);
         values.push(count(others.len(), "other"));
     }
     (!values.is_empty()).then(|| format!("Not traced to a source: {}.", list(values)))

@@ -2,7 +2,7 @@
 
 use rebound_llm::ModelErrorKind;
 
-use crate::trace::{Call, CallState, FailureKind, Flaw, Gist};
+use crate::trace::{Call, CallState, FailureKind, RejectionReason, ReplyKind};
 use crate::verdict::Verdict;
 
 pub trait Label {
@@ -33,12 +33,12 @@ impl Label for CallState {
     }
 }
 
-impl Label for Gist {
+impl Label for ReplyKind {
     fn label(&self) -> &'static str {
         match self {
             Self::NoReply => "no reply",
             Self::RequestFailed(kind) => kind.label(),
-            Self::Flawed(flaw) => flaw.label(),
+            Self::Flawed(rejection) => rejection.label(),
             Self::Calls => "calls",
             Self::Answer => "answer",
         }
@@ -68,7 +68,7 @@ impl Label for FailureKind {
     }
 }
 
-impl Label for Flaw {
+impl Label for RejectionReason {
     fn label(&self) -> &'static str {
         match self {
             Self::Empty => "empty reply",

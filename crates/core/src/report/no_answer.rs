@@ -5,7 +5,7 @@ use rebound_llm::{ModelError, ModelErrorKind, WireFormat};
 
 use super::Label;
 use crate::config::{Defence, Layer};
-use crate::trace::{Ending, Failure, Flaw, Run};
+use crate::trace::{Failure, Outcome, RejectionReason, Run};
 
 pub struct Explanation {
     pub what_happened: String,
@@ -14,31 +14,33 @@ pub struct Explanation {
 
 pub fn explain(run: &Run) -> Option<Explanation> {
     let (what_happened, what_to_try) = match run.ending.as_ref()? {
-        Ending::Answered { .. } => return None,
-        Ending::Capped => (
+        Outcome::Answered { .. } => return None,
+        Outcome::Capped => (
             format!("The run reached its cap of {} without an answer.", count(run.iterations.len(), "iteration")),
             "Look in the cards for a call that repeats. Then ask for less at once, turn on Break loops in the Lab, \
              or raise the cap in Settings.",
         ),
-        Ending::Stopped { .. } => ("You stopped this run.".into(), ""),
-        Ending::Interrupted => ("The page was closed or reloaded before this run ended.".into(), ""),
-        Ending::Unrecorded => ("The transcript has no answer to this.".into(), ""),
-        Ending::Exported => ("This run was still going when its file was saved.".into(), ""),
-        Ending::Failed(Failure::Request(error)) if was_staged(run) => (
+        Outcome::Stopped { .. } => ("You stopped this run.".into(), ""),
+        Outcome::Interrupted => ("The page was closed or reloaded before this run ended.".into(), ""),
+        Outcome::Unrecorded => ("The transcript has no answer to this.".into(), ""),
+        Outcome::Exported => ("This run was still going when its file was saved.".into(), ""),
+        Outcome::Failed(Failure::Request(error)) if was_staged(run) => (
             format!("The model request failed: {} (injected).", error.kind.label()),
             "The server is fine. Remove the fault in the Lab, or turn on Retry with backoff and give it more attempts.",
         ),
-        Ending::Failed(Failure::Request(error)) => (failed_request(error), advice(error.kind, run.start.model.dialect)),
-        Ending::Failed(Failure::Call) => (
+        Outcome::Failed(Failure::Request(error)) => {
+            (failed_request(error), advice(error.kind, run.start.model.dialect))
+        }
+        Outcome::Failed(Failure::Call) => (
             "A call failed, and the model was never told.".into(),
             "Turn on Return errors in the Lab, so that the model gets a chance to recover.",
         ),
-        Ending::Failed(Failure::Reply(Flaw::Cut)) => (
+        Outcome::Failed(Failure::Reply(RejectionReason::Cut)) => (
             "The reply hit the token limit and was cut off, so none of it was used.".into(),
             "Raise the longest reply in Settings, or turn thinking off.",
         ),
-        Ending::Failed(Failure::Reply(flaw)) => (
-            format!("The model gave no usable reply: {}.", flaw.label()),
+        Outcome::Failed(Failure::Reply(rejection)) => (
+            format!("The model gave no usable reply: {}.", rejection.label()),
             if run.policy().has(Defence::CheckReplies) {
                 "Corrections did not help. Reword the question, or try another model."
             } else {

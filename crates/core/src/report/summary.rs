@@ -9,8 +9,8 @@ use super::Label;
 use crate::config::{Defence, ToolSpec};
 use crate::defences::learn_from_failures;
 use crate::trace::{
-    Call, CallState, Contradiction, Findings, Flaw, Gist, Invited, Iteration, Origin, Rule, Run, RunStart, Status,
-    remembered,
+    AnswerProblems, Call, CallState, Contradiction, ContradictionKind, ForcedCallResult, Iteration, Origin,
+    RejectionReason, ReplyKind, Run, RunStart, Status, remembered,
 };
 
 /// The line under an answer: what the last of `runs` rests on.
@@ -42,8 +42,9 @@ pub fn basis(runs: &[Arc<Run>]) -> String {
 pub fn tool_changes(runs: &[Arc<Run>]) -> Vec<String> {
     let [.., before, run] = runs else { return Vec::new() };
     let only_in = |one: &Run, other: &Run| -> Vec<String> {
-        let is_its_own =
-            |tool: &&ToolSpec| tool.traits.server.is_some() && other.start.tools.iter().all(|it| it.name != tool.name);
+        let is_its_own = |tool: &&ToolSpec| {
+            tool.metadata.server.is_some() && other.start.tools.iter().all(|it| it.name != tool.name)
+        };
         one.start.tools.iter().filter(is_its_own).map(|tool| tool.name.clone()).collect()
     };
     let changes = [("New since the last run", only_in(run, before)), ("Gone since the last run", only_in(before, run))];
@@ -82,7 +83,7 @@ pub fn notes_in_use(start: &RunStart) -> Option<String> {
 
 /// Where the run's results come from.
 fn data(start: &RunStart) -> &'static str {
-    match (start.live_data, start.tools.iter().any(|tool| tool.traits.server.is_some())) {
+    match (start.live_data, start.tools.iter().any(|tool| tool.metadata.server.is_some())) {
         (true, true) => "live data and MCP",
         (true, false) => "live data",
         (false, true) => "sample data and MCP",
@@ -91,10 +92,10 @@ fn data(start: &RunStart) -> &'static str {
 }
 
 fn naming(title: &str, calls: &[&Call]) -> String {
-    const MOST_NAMED: usize = 4;
+    const MAX_NAMED: usize = 4;
     let mut names = distinct(calls.iter().map(|call| call.signature()));
-    if names.len() > MOST_NAMED {
-        let others = names.split_off(MOST_NAMED - 1);
+    if names.len() > MAX_NAMED {
+        let others = names.split_off(MAX_NAMED - 1);
         names.push(count(others.len(), "other"));
     }
     if names.is_empty() { String::new() } else { format!(". {title}: {}", list(names)) }
@@ -102,10 +103,10 @@ fn naming(title: &str, calls: &[&Call]) -> String {
 
 /// An iteration in a few words, such as "3 calls · 1 failed · 1 cached". `None` before anything has come back.
 pub fn headline(iteration: &Iteration) -> Option<String> {
-    match iteration.gist() {
-        Gist::NoReply => None,
-        Gist::Calls => Some(tally(&iteration.calls)),
-        gist => Some(gist.label().into()),
+    match iteration.reply_kind() {
+        ReplyKind::NoReply => None,
+        ReplyKind::Calls => Some(tally(&iteration.calls)),
+        reply_kind => Some(reply_kind.label().into()),
     }
 }
 
@@ -134,14 +135,14 @@ pub fn next_move(run: &Run, iteration: usize) -> String {
     let Some((next, reply)) = next.and_then(|next| Some((next, next.reply.as_ref()?))) else {
         return if run.ending.is_some() { "Nothing: the run ended first." } else { "It has not replied yet." }.into();
     };
-    match next.rejection.clone().or_else(|| Flaw::of(reply)) {
-        Some(flaw) => format!("Its next reply was not accepted: {}.", flaw.label()),
+    match next.rejection.clone().or_else(|| RejectionReason::of(reply)) {
+        Some(rejection) => format!("Its next reply was not accepted: {}.", rejection.label()),
         None if next.calls.is_empty() => "It wrote its answer.".into(),
         None => format!("It called {}.", list(next.calls.iter().take(8).map(|call| call.asked.signature()))),
     }
 }
 
-pub fn problems(findings: &Findings) -> Vec<String> {
+pub fn problems(findings: &AnswerProblems) -> Vec<String> {
     let groups = [
         ("Not in any result", &findings.unsupported),
         ("Left out", &findings.ignored),
@@ -155,15 +156,17 @@ pub fn problems(findings: &Findings) -> Vec<String> {
 fn contradiction(Contradiction { rule, claim, given, call }: &Contradiction) -> String {
     let call = call.signature();
     match rule {
-        Rule::NearMiss => format!("Near miss: it says {claim}, and {call} gave {given}"),
-        Rule::LostSign => format!("Wrong sign: it says {claim}, and {call} gave {given}"),
-        Rule::FailedCall => format!("A figure for a failed call: it says {claim}, and {call} gave nothing"),
+        ContradictionKind::NearMiss => format!("Near miss: it says {claim}, and {call} gave {given}"),
+        ContradictionKind::LostSign => format!("Wrong sign: it says {claim}, and {call} gave {given}"),
+        ContradictionKind::FailedCall => {
+            format!("A figure for a failed call: it says {claim}, and {call} gave nothing")
+        }
     }
 }
 
 /// What came of an invitation to call.
-pub fn response(invited: &Invited) -> String {
-    match (&invited.call, &invited.response) {
+pub fn response(forced_call: &ForcedCallResult) -> String {
+    match (&forced_call.call, &forced_call.response) {
         (Some(call), _) => format!("It chooses {}.", call.function.signature()),
         (None, Ok(_)) => "It makes no new call, so its reply stands.".into(),
         (None, Err(error)) => format!("The request fails ({}), so its reply stands.", error.kind.label()),
@@ -179,5 +182,5 @@ pub fn breaker_pause(call: &Call) -> Option<String> {
 /// Whether the model gets to see the result of a call in the last iteration of `run`.
 pub fn reaches_model(run: &Run, call: &Call) -> bool {
     let is_handed_on = !call.has_failed() || call.was_skipped_by_user() || run.policy().has(Defence::ReturnErrors);
-    run.is_foreign() || (is_handed_on && run.iterations.len() < run.policy().limits.cap as usize)
+    run.is_external() || (is_handed_on && run.iterations.len() < run.policy().limits.cap as usize)
 }

@@ -20,7 +20,7 @@ pub struct Health {
     pub recent: Vec<(Status, &'static str)>,
     /// The median, retries included.
     pub latency: Option<Duration>,
-    pub breaker: circuit_breaker::State,
+    pub breaker: circuit_breaker::BreakerState,
     /// Set once the tool itself has failed several times in a row. Bad input is not its fault.
     pub failing_for: Option<usize>,
 }

@@ -5,31 +5,31 @@ use rebound_base::text::{count, list};
 use rebound_llm::Invocation;
 
 use super::Label;
-use crate::verdict::{Judgement, Trouble, Verdict};
+use crate::verdict::{RecoverySummary, Verdict, VerdictReasons};
 
-const MOST_NAMED: usize = 2;
+const MAX_NAMED: usize = 2;
 
-pub fn line(judgement: &Judgement) -> String {
-    format!("{}: {}", judgement.verdict().label(), reason(judgement))
+pub fn line(reasons: &VerdictReasons) -> String {
+    format!("{}: {}", reasons.verdict().label(), reason(reasons))
 }
 
-pub fn reason(judgement: &Judgement) -> String {
-    let parts = match judgement.verdict() {
-        Verdict::Unanswered => [vec!["the run ended without an answer".into()], writes(judgement)].concat(),
-        Verdict::Doubtful => [writes(judgement), answer(judgement)].concat(),
+pub fn reason(reasons: &VerdictReasons) -> String {
+    let parts = match reasons.verdict() {
+        Verdict::Unanswered => [vec!["the run ended without an answer".into()], writes(reasons)].concat(),
+        Verdict::Doubtful => [writes(reasons), answer(reasons)].concat(),
         Verdict::Incomplete => {
-            let failed = named(&judgement.unmended).map(|calls| format!("{calls} failed"));
-            let spoiled = named(&judgement.spoiled).map(|calls| format!("a fault silently spoiled {calls}"));
+            let failed = named(&reasons.unrecovered).map(|calls| format!("{calls} failed"));
+            let spoiled = named(&reasons.spoiled).map(|calls| format!("a fault silently spoiled {calls}"));
             vec![format!("{}, and nothing made that good", list(failed.into_iter().chain(spoiled)))]
         }
-        Verdict::Recovered => return remedies(judgement.trouble).join(", "),
+        Verdict::Recovered => return remedies(reasons.recovery).join(", "),
         Verdict::Clean => vec!["nothing failed".into()],
     };
     parts.join("; ")
 }
 
-fn writes(Judgement { repeated, unknown_effects, in_doubt, .. }: &Judgement) -> Vec<String> {
-    let again = repeated.iter().take(MOST_NAMED).map(|(call, times)| match times {
+fn writes(VerdictReasons { repeated, unknown_effects, in_doubt, .. }: &VerdictReasons) -> Vec<String> {
+    let again = repeated.iter().take(MAX_NAMED).map(|(call, times)| match times {
         _ if unknown_effects.contains(&call.name) => {
             format!("{} ran {times} times, and may change things", call.signature())
         }
@@ -40,13 +40,13 @@ fn writes(Judgement { repeated, unknown_effects, in_doubt, .. }: &Judgement) -> 
     again.chain(unknown).collect()
 }
 
-fn answer(&Judgement { unverified, failed_its_check, .. }: &Judgement) -> Vec<String> {
+fn answer(&VerdictReasons { unverified, failed_its_check, .. }: &VerdictReasons) -> Vec<String> {
     let values = (unverified > 0).then(|| format!("the answer has {} with no source", count(unverified, "value")));
     values.into_iter().chain(failed_its_check.then(|| "no draft passed the check".into())).collect()
 }
 
 fn remedies(
-    Trouble { failures, retries, repairs, corrections, held_back, checked, cached, supplied }: Trouble,
+    RecoverySummary { failures, retries, repairs, corrections, held_back, checked, cached, supplied }: RecoverySummary,
 ) -> Vec<String> {
     let parts = [
         (failures, "failure", "failures"),
@@ -66,7 +66,7 @@ fn named(calls: &[Invocation]) -> Option<String> {
     let names = distinct(calls.iter().map(Invocation::signature));
     match names.len() {
         0 => None,
-        1..=MOST_NAMED => Some(list(names)),
+        1..=MAX_NAMED => Some(list(names)),
         many => Some(count(many, "call")),
     }
 }

@@ -1,7 +1,7 @@
 //! Coerce types: puts a value that is in the wrong form into the right one. A value that fits is never touched.
 
-use rebound_base::json::{Object, listed, too_deep};
-use rebound_base::text::{clip, decimal, plain};
+use rebound_base::json::{Object, array_at, is_too_deep};
+use rebound_base::text::{clip, decimal, normalize};
 use serde_json::{Number, Value};
 
 use super::constraints::has_type;
@@ -37,7 +37,7 @@ fn value(schema: &Value, given: &mut Value, path: &str) -> Vec<Repair> {
         *given = meant;
     }
     let options =
-        listed(schema, "anyOf").iter().filter(|option| types(option).iter().any(|name| has_type(given, name)));
+        array_at(schema, "anyOf").iter().filter(|option| types(option).iter().any(|name| has_type(given, name)));
     let schema = if let [only] = options.collect::<Vec<_>>().as_slice() { only } else { schema };
     match (given, schema.get("items")) {
         (Value::Object(inner), _) => repairs.extend(fields(schema, inner, path)),
@@ -53,16 +53,18 @@ fn value(schema: &Value, given: &mut Value, path: &str) -> Vec<Repair> {
 
 /// The one value of a wanted type that the text spells.
 fn meant_by(schema: &Value, text: &str) -> Option<Value> {
-    let options =
-        listed(schema, "enum").iter().chain(listed(schema, "anyOf").iter().flat_map(|option| listed(option, "enum")));
-    let is_spelled = |option: &&Value| plain(text.trim()) == option.as_str().map_or_else(|| option.to_string(), plain);
+    let options = array_at(schema, "enum")
+        .iter()
+        .chain(array_at(schema, "anyOf").iter().flat_map(|option| array_at(option, "enum")));
+    let is_spelled =
+        |option: &&Value| normalize(text.trim()) == option.as_str().map_or_else(|| option.to_string(), normalize);
     if let [only] = options.filter(is_spelled).collect::<Vec<_>>().as_slice() {
         return Some((*only).clone());
     }
     let number = spelled_number(text).map(Value::Number);
     let boolean = text.trim().to_ascii_lowercase().parse().ok().map(Value::Bool);
     let structure =
-        serde_json::from_str(text).ok().filter(|it: &Value| (it.is_array() || it.is_object()) && !too_deep(it, 20));
+        serde_json::from_str(text).ok().filter(|it: &Value| (it.is_array() || it.is_object()) && !is_too_deep(it, 20));
     let wanted = types(schema);
     number.or(boolean).or(structure).filter(|meant| wanted.iter().any(|name| has_type(meant, name)))
 }

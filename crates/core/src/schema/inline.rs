@@ -6,9 +6,9 @@ use serde_json::{Value, json};
 use super::keywords::resolve;
 
 /// References can multiply a small schema without bound.
-const MOST_REFERENCES: usize = 200;
+const MAX_REFERENCES: usize = 200;
 /// And nest it deeper than a saved trace can be read.
-const DEEPEST_REFERENCE: usize = 16;
+const MAX_REFERENCE_DEPTH: usize = 16;
 
 pub fn inlined(schema: &Value) -> Value {
     Inliner { root: schema, following: vec!["#"], references: 0, depth: 0 }.part(schema).into()
@@ -59,7 +59,7 @@ impl<'a> Inliner<'a> {
     fn follow(&mut self, reference: &'a str) -> Object {
         let Some(target) = resolve(self.root, reference) else { return Object::new() };
         self.references += 1;
-        if self.following.contains(&reference) || self.depth > DEEPEST_REFERENCE || self.references > MOST_REFERENCES {
+        if self.following.contains(&reference) || self.depth > MAX_REFERENCE_DEPTH || self.references > MAX_REFERENCES {
             return target.get("type").map(|kind| ("type".to_owned(), kind.clone())).into_iter().collect();
         }
         self.following.push(reference);

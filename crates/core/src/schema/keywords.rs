@@ -1,7 +1,7 @@
 //! Reading a tool's JSON Schema, and refusing one that no request could carry.
 
 use percent_encoding::percent_decode_str;
-use rebound_base::json::{by_name, listed, text_at};
+use rebound_base::json::{array_at, by_name, text_at};
 use rebound_base::text::quote;
 use serde_json::Value;
 
@@ -70,6 +70,6 @@ fn validate_part(root: &Value, name: &str, schema: &Value) -> Result<(), String>
     let defined = schema.get("$defs").and_then(Value::as_object).into_iter().flatten();
     properties(schema).chain(defined).try_for_each(|(name, part)| validate_part(root, &quote(name), part))?;
     let items = schema.get("items").filter(|items| !items.is_array());
-    let mut others = ["anyOf", "oneOf", "allOf"].into_iter().flat_map(|keyword| listed(schema, keyword)).chain(items);
+    let mut others = ["anyOf", "oneOf", "allOf"].into_iter().flat_map(|keyword| array_at(schema, keyword)).chain(items);
     others.try_for_each(|part| validate_part(root, name, part))
 }

@@ -17,7 +17,7 @@ use validator::{Problem, Validator};
 use crate::tools::ToolError;
 use crate::trace::Repair;
 
-const MOST_PROBLEMS: usize = 12;
+const MAX_PROBLEMS: usize = 12;
 
 /// The arguments as the tool should get them. With `coerce`, a value in the wrong form is put in the right one.
 pub fn check(schema: &Value, arguments: &Arguments, coerce: bool) -> Result<(Arguments, Vec<Repair>), ToolError> {
@@ -45,9 +45,8 @@ pub fn check(schema: &Value, arguments: &Arguments, coerce: bool) -> Result<(Arg
         return Ok((checked, repairs));
     }
     let only_drift = problems.iter().all(|problem| problem.is_drift);
-    let more =
-        problems.len().checked_sub(MOST_PROBLEMS).filter(|more| *more > 0).map(|more| format!("and {more} more"));
-    let problems = problems.into_iter().take(MOST_PROBLEMS).map(|problem| problem.text).chain(more).collect();
+    let more = problems.len().checked_sub(MAX_PROBLEMS).filter(|more| *more > 0).map(|more| format!("and {more} more"));
+    let problems = problems.into_iter().take(MAX_PROBLEMS).map(|problem| problem.text).chain(more).collect();
     Err(ToolError::BadArguments { problems, expected: expected(&flat), only_drift })
 }
 

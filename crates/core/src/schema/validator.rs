@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use rebound_base::distinct;
-use rebound_base::json::{Object, by_name, listed};
+use rebound_base::json::{Object, array_at, by_name};
 use rebound_base::text::{clip, list, quote};
 use serde_json::Value;
 
@@ -11,8 +11,8 @@ use super::constraints;
 use super::keywords::resolve;
 
 /// References can loop or multiply. Past either bound, the rest is left for the tool to judge.
-const DEEPEST: usize = 100;
-const MOST_STEPS: usize = 200_000;
+const MAX_DEPTH: usize = 100;
+const MAX_STEPS: usize = 200_000;
 
 #[derive(Clone, PartialEq)]
 pub struct Problem {
@@ -57,7 +57,7 @@ impl<'a> Validator<'a> {
 
     fn check(&self, schema: &Value, value: &Value, path: &str) -> Vec<Problem> {
         self.steps.set(self.steps.get() + 1);
-        if self.depth.get() > DEEPEST || self.steps.get() > MOST_STEPS {
+        if self.depth.get() > MAX_DEPTH || self.steps.get() > MAX_STEPS {
             return Vec::new();
         }
         if schema == false {
@@ -82,7 +82,7 @@ impl<'a> Validator<'a> {
 
     fn object(&self, schema: &Value, whole: &Value, fields: &Object, path: &str) -> Vec<Problem> {
         let mut problems = Vec::new();
-        let mut required: Vec<&Value> = listed(schema, "required").iter().collect();
+        let mut required: Vec<&Value> = array_at(schema, "required").iter().collect();
         for (name, value) in by_name(fields) {
             let for_name = |keyword: &str| schema.get(keyword)?.get(name);
             let patterns = schema.get("patternProperties").and_then(Value::as_object).into_iter().flatten();
@@ -109,8 +109,11 @@ impl<'a> Validator<'a> {
 
     fn array(&self, schema: &Value, whole: &Value, items: &[Value], path: &str) -> Vec<Problem> {
         // Before 2020, a list under `items` meant what `prefixItems` does.
-        let by_position =
-            if listed(schema, "items").is_empty() { listed(schema, "prefixItems") } else { listed(schema, "items") };
+        let by_position = if array_at(schema, "items").is_empty() {
+            array_at(schema, "prefixItems")
+        } else {
+            array_at(schema, "items")
+        };
         let mut problems = Vec::new();
         for (position, item) in items.iter().enumerate() {
             if let Some(part) = by_position.get(position).or_else(|| schema.get("items")) {
@@ -133,10 +136,10 @@ impl<'a> Validator<'a> {
     fn combined(&self, schema: &Value, value: &Value, path: &str) -> Vec<Problem> {
         let branch =
             schema.get("if").and_then(|test| schema.get(if self.accepts(test, value) { "then" } else { "else" }));
-        let all = listed(schema, "allOf").iter().chain(self.referred_to(schema)).chain(branch);
+        let all = array_at(schema, "allOf").iter().chain(self.referred_to(schema)).chain(branch);
         let mut problems: Vec<Problem> = all.flat_map(|part| self.check(part, value, path)).collect();
         for keyword in ["anyOf", "oneOf"] {
-            let options = listed(schema, keyword);
+            let options = array_at(schema, keyword);
             match options.iter().filter(|option| self.accepts(option, value)).count() {
                 0 if !options.is_empty() => problems.extend(self.fits_none(options, value, path)),
                 2.. if keyword == "oneOf" => {
@@ -182,7 +185,7 @@ impl<'a> Validator<'a> {
         } else {
             format!("of type {}", own_types(schema).join(" or "))
         };
-        let mut details: Vec<String> = listed(schema, "required").iter().map(Value::to_string).collect();
+        let mut details: Vec<String> = array_at(schema, "required").iter().map(Value::to_string).collect();
         for keyword in ["minimum", "maximum", "minLength", "maxLength", "pattern"] {
             details.extend(schema.get(keyword).map(|wanted| format!("{keyword} {wanted}")));
         }
@@ -195,7 +198,7 @@ pub fn inside(path: &str, name: &str) -> String {
 }
 
 fn own_types(schema: &Value) -> Vec<&str> {
-    listed(schema, "type").iter().chain(schema.get("type")).filter_map(Value::as_str).collect()
+    array_at(schema, "type").iter().chain(schema.get("type")).filter_map(Value::as_str).collect()
 }
 
 fn wrong_type(schema: &Value, value: &Value, path: &str) -> Option<Problem> {

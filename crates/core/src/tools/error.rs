@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use rebound_base::text::{clip, quote};
-use rebound_base::time::spoken;
+use rebound_base::time::format_duration;
 
 use crate::trace::FailureKind;
 
@@ -95,9 +95,9 @@ impl ToolError {
             Self::Undone => "it was taken for a lookup, but it changes things".into(),
             Self::Unattended => "this call needs consent, and nobody is there to give it".into(),
             Self::Refused => "the user refused this call".into(),
-            Self::RateLimited { wait: Some(wait) } => format!("rate limited for {}", spoken(*wait)),
+            Self::RateLimited { wait: Some(wait) } => format!("rate limited for {}", format_duration(*wait)),
             Self::RateLimited { wait: None } => "rate limited".into(),
-            Self::TimedOut(limit) => format!("timed out after {}", spoken(*limit)),
+            Self::TimedOut(limit) => format!("timed out after {}", format_duration(*limit)),
             Self::Skipped => "it kept failing, so it is being left to recover".into(),
         }
     }

@@ -38,7 +38,7 @@ pub fn error(tool: &str, error: &ToolError, cached: Option<String>) -> String {
         ToolError::Unreadable(_) => {
             format!("bad arguments for {tool}: {}. Call it again with the arguments corrected.", error.cause())
         }
-        ToolError::BadInput(text) => clip(text, output::LONGEST),
+        ToolError::BadInput(text) => clip(text, output::MAX_LENGTH),
         ToolError::Unsourced { lookups, .. } => {
             let look_up = if lookups.is_empty() {
                 String::new()
@@ -63,7 +63,7 @@ pub fn error(tool: &str, error: &ToolError, cached: Option<String>) -> String {
             )
         }
         ToolError::Declined(answer) => {
-            format!("{tool} reported a failure: {}", output::shorten(answer, output::LONGEST).text)
+            format!("{tool} reported a failure: {}", output::shorten(answer, output::MAX_LENGTH).text)
         }
         ToolError::Unavailable(_)
         | ToolError::RateLimited { .. }
@@ -129,7 +129,7 @@ pub fn repaired(repair: &Repair) -> String {
 }
 
 /// With chat templates' control markers broken up, since Ollama passes them to the model as they are.
-pub fn harmless(text: &str) -> String {
+pub fn sanitize(text: &str) -> String {
     let markers = [("<|", "< |"), ("|>", "| >"), ("<tool_", "< tool_"), ("</tool_", "< /tool_")];
     markers.into_iter().fold(text.to_owned(), |text, (marker, broken)| text.replace(marker, broken))
 }

@@ -13,7 +13,7 @@ use futures::future::{LocalBoxFuture, ready};
 pub use messages::{BARE_ERROR, CACHED_PREFIX, ERROR_PREFIX};
 use rebound_base::time::Timestamp;
 use rebound_llm::Arguments;
-pub use registry::Toolbox;
+pub use registry::ToolRegistry;
 
 use crate::config::ToolSpec;
 
@@ -26,7 +26,7 @@ pub trait Tool {
     fn call<'a>(&'a self, arguments: &'a Arguments, now: Timestamp) -> LocalBoxFuture<'a, ToolResult>;
 
     /// For a tool that only reads, before the call's turn. It must leave nothing behind. With `None`, it is called in its turn.
-    fn call_early<'a>(&'a self, _arguments: &'a Arguments, _now: Timestamp) -> LocalBoxFuture<'a, Option<ToolResult>> {
+    fn prefetch<'a>(&'a self, _arguments: &'a Arguments, _now: Timestamp) -> LocalBoxFuture<'a, Option<ToolResult>> {
         ready(None).boxed_local()
     }
 

@@ -8,7 +8,7 @@ use super::{ToolError, ToolResult};
 use crate::trace::FailureKind;
 
 /// In characters. One long result can push the question out of the context window.
-pub const LONGEST: usize = 8000;
+pub const MAX_LENGTH: usize = 8000;
 /// How many items and fields, and how many characters of a text, to keep. Each is tried in turn.
 const CUTS: [(usize, usize); 9] =
     [(usize::MAX, 2000), (200, 2000), (100, 1000), (50, 1000), (30, 500), (20, 300), (10, 200), (4, 100), (1, 60)];
@@ -22,7 +22,7 @@ pub struct Shortened {
 }
 
 /// Many services report a failure in an ordinary reply.
-pub fn unless_failure(output: String) -> ToolResult {
+pub fn into_result(output: String) -> ToolResult {
     if reports_failure(&output) { Err(ToolError::Declined(output)) } else { Ok(output) }
 }
 

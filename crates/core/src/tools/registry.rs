@@ -4,22 +4,22 @@ use std::rc::Rc;
 
 use rebound_base::json::Object;
 
-use super::custom::{Sandbox, State};
+use super::custom::{Sandbox, WorldState};
 use super::{Tool, custom};
-use crate::config::{Catalogue, Scenario, ToolSpec};
+use crate::config::{Scenario, ToolCatalogue, ToolSpec};
 
 /// The order is fixed, since it is part of the cached prompt.
 #[derive(Clone, Default)]
-pub struct Toolbox {
+pub struct ToolRegistry {
     /// One for each of `tools`.
     specs: Vec<ToolSpec>,
     tools: Vec<Rc<dyn Tool>>,
     off: Vec<String>,
     /// What the own tools share.
-    pub state: State,
+    pub state: WorldState,
 }
 
-impl Toolbox {
+impl ToolRegistry {
     /// It takes the place of any other with its name.
     pub fn add(&mut self, tool: Rc<dyn Tool>) {
         let spec = tool.spec();
@@ -33,16 +33,16 @@ impl Toolbox {
 
     /// With the scenario's own tools added, and those that it names switched off.
     pub fn for_scenario(&self, scenario: &Scenario, sandbox: &Rc<dyn Sandbox>) -> Self {
-        let mut toolbox = Self { off: scenario.tools_off.clone(), state: State::default(), ..self.clone() };
-        toolbox.off.extend(scenario.broken_tools().map(|(name, _)| name.to_owned()));
+        let mut registry = Self { off: scenario.tools_off.clone(), state: WorldState::default(), ..self.clone() };
+        registry.off.extend(scenario.broken_tools().map(|(name, _)| name.to_owned()));
         for tool in &scenario.own_tools {
-            toolbox.add_under(scenario, custom::runnable(tool, sandbox, &toolbox.state));
+            registry.add_with_rules(scenario, custom::runnable(tool, sandbox, &registry.state));
         }
-        toolbox
+        registry
     }
 
     /// Adds a tool, with what the scenario says about it.
-    pub fn add_under(&mut self, scenario: &Scenario, tool: Rc<dyn Tool>) {
+    pub fn add_with_rules(&mut self, scenario: &Scenario, tool: Rc<dyn Tool>) {
         self.add(tool);
         if let Some(spec) = self.specs.last_mut() {
             scenario.apply_rules(spec);
@@ -70,7 +70,7 @@ impl Toolbox {
 }
 
 struct SavedState {
-    shared: State,
+    shared: WorldState,
     saved: Object,
 }
 
@@ -80,7 +80,7 @@ impl Drop for SavedState {
     }
 }
 
-impl Catalogue for Toolbox {
+impl ToolCatalogue for ToolRegistry {
     fn specs(&self) -> &[ToolSpec] {
         &self.specs
     }

@@ -10,8 +10,8 @@ use rebound_llm::Invocation;
 use serde::{Deserialize, Serialize};
 use siphasher::sip::SipHasher13;
 
-use super::{Act, Check};
-use crate::config::{Catalogue, Defence, Effect, FaultKind};
+use super::{CheckRecord, SideEffect};
+use crate::config::{Defence, Effect, FaultKind, ToolCatalogue};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Call {
@@ -23,11 +23,11 @@ pub struct Call {
     pub struck: Vec<FaultKind>,
     pub failed_attempts: Vec<(Timestamp, FailedAttempt)>,
     /// What its tool's declared check has found, in order.
-    pub checks: Vec<Check>,
+    pub checks: Vec<CheckRecord>,
     /// What it is known to have done. An attempt that is made again may act again.
-    pub acts: Vec<Act>,
+    pub side_effects: Vec<SideEffect>,
     /// What the user has still to decide. It stays if the run ends first.
-    pub awaits: Option<Decision>,
+    pub awaits: Option<PendingDecision>,
     pub choices: Vec<Choice>,
     /// Whether the user was asked about sending it although it may have happened.
     pub(super) was_asked_again: bool,
@@ -43,7 +43,7 @@ pub struct FailedAttempt {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Decision {
+pub enum PendingDecision {
     /// About a tool that stays unavailable.
     WhatNext,
     Consent,
@@ -161,7 +161,7 @@ pub enum CallState {
 
 impl Call {
     pub(super) fn new(id: String, asked: Invocation) -> Self {
-        let (struck, failed_attempts, acts, choices) = Default::default();
+        let (struck, failed_attempts, side_effects, choices) = Default::default();
         Self {
             id,
             asked,
@@ -170,7 +170,7 @@ impl Call {
             struck,
             failed_attempts,
             checks: Vec::new(),
-            acts,
+            side_effects,
             awaits: None,
             choices,
             was_asked_again: false,
@@ -268,7 +268,7 @@ impl Call {
 
     /// Whether any attempt at it has left a change in the state.
     pub fn changed_state(&self) -> bool {
-        self.acts.iter().any(|act| !act.changes.is_empty())
+        self.side_effects.iter().any(|act| !act.changes.is_empty())
     }
 
     pub fn is_spoiled(&self) -> bool {
@@ -319,13 +319,13 @@ impl Call {
 
 impl CallResult {
     /// `call` is the checked call, or the one asked for if it was refused.
-    pub fn take_fingerprint(&mut self, call: &Invocation, tools: &dyn Catalogue) {
-        let is_steady = tools.traits(&call.name).is_some_and(|traits| traits.steady);
+    pub fn take_fingerprint(&mut self, call: &Invocation, tools: &dyn ToolCatalogue) {
+        let is_steady = tools.metadata(&call.name).is_some_and(|metadata| metadata.steady);
         let news = self.output.as_deref().filter(|_| !is_steady).unwrap_or_default();
         let stage = if self.checked.is_some() { "ran" } else { "refused" };
         let call = call.without_idempotency_key();
         // Two changes are only the same if they are spelled the same.
-        let changes = tools.traits(&call.name).is_some_and(|traits| traits.effect != Effect::Reads);
+        let changes = tools.metadata(&call.name).is_some_and(|metadata| metadata.effect != Effect::Reads);
         let exact = if changes { canonical(&call.arguments.clone().into()) } else { String::new() };
         let hash = SipHasher13::new().hash(format!("{stage} {}{exact}{news}", tools.call_key(&call)).as_bytes());
         self.fingerprint = format!("{hash:016x}");

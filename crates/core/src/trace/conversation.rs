@@ -6,9 +6,9 @@ use rebound_base::text::clip;
 use rebound_base::time::Timestamp;
 use rebound_llm::ModelErrorKind;
 
-use super::{CallResult, Ending, Entry, Event, Failure, Origin, Run, RunStart, Spot};
+use super::{CallResult, Entry, Event, Failure, Origin, Outcome, Run, RunStart, StepIndex};
 use crate::config::Defence;
-use crate::verdict::{Judgement, Verdict};
+use crate::verdict::{Verdict, VerdictReasons};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Conversation {
@@ -60,7 +60,7 @@ impl Conversation {
 
     /// The last run's, once it has ended.
     pub fn verdict(&self) -> Option<Verdict> {
-        Judgement::of(&self.runs).map(|judgement| judgement.verdict())
+        VerdictReasons::of(&self.runs).map(|reasons| reasons.verdict())
     }
 
     fn start_of(&self, run: usize) -> usize {
@@ -98,11 +98,11 @@ impl Conversation {
     }
 
     /// The position of the event that starts this card of the last run.
-    pub fn start_of_card(&self, spot: Spot) -> Option<usize> {
+    pub fn start_of_card(&self, step_index: StepIndex) -> Option<usize> {
         let events = self.entries.iter().enumerate().skip(*self.run_starts.last()?);
         let mut starts = events.clone().filter(|(_, entry)| matches!(entry.event, Event::IterationStarted(_)));
-        let (iteration, _) = starts.nth(spot.iteration())?;
-        let Spot::Call { call, .. } = spot else { return Some(iteration) };
+        let (iteration, _) = starts.nth(step_index.iteration())?;
+        let StepIndex::Call { call, .. } = step_index else { return Some(iteration) };
         let is_end_of_call = |entry: &Entry| matches!(entry.event, Event::CallFinished(_));
         let is_of_a_call = |entry: &Entry| matches!(entry.event, Event::CallStarted) || is_end_of_call(entry);
         let mut later = events.skip_while(|(position, _)| *position < iteration);
@@ -123,7 +123,7 @@ impl Conversation {
     }
 
     /// With the last run moved in time so that it can go on `now`, without a gap that it never took.
-    pub fn brought_up_to(&self, now: Timestamp) -> Self {
+    pub fn shifted_to(&self, now: Timestamp) -> Self {
         let gap = now.since(self.entries.last().map_or(now, |entry| entry.at));
         self.with_last_run(|entry| entry.at = entry.at.after(gap))
     }
@@ -138,7 +138,7 @@ impl Conversation {
     }
 
     /// The events that end the open run, giving each unfinished call its one result.
-    pub fn closing_events(&self, ending: Ending) -> Vec<Event> {
+    pub fn closing_events(&self, ending: Outcome) -> Vec<Event> {
         let Some(run) = self.open_run() else { return Vec::new() };
         let unfinished = run.calls().filter(|call| call.result.is_none());
         let is_guarded = run.policy().has(Defence::SafeWrites);
@@ -149,10 +149,10 @@ impl Conversation {
 
     /// Ends a run that nothing is driving any more, as of its last event.
     pub fn interrupt(&mut self) {
-        self.end_as(Ending::Interrupted);
+        self.end_as(Outcome::Interrupted);
     }
 
-    pub(super) fn end_as(&mut self, ending: Ending) {
+    pub(super) fn end_as(&mut self, ending: Outcome) {
         let at = self.entries.last().map(|entry| entry.at).unwrap_or_default();
         for event in self.closing_events(ending) {
             self.record(Entry { at, event });
@@ -180,5 +180,5 @@ pub fn remembered(runs: &[Arc<Run>]) -> impl DoubleEndedIterator<Item = &Run> {
 
 /// Such a run would make every later request overflow too.
 fn overflowed(run: &Run) -> bool {
-    matches!(&run.ending, Some(Ending::Failed(Failure::Request(error))) if error.kind == ModelErrorKind::Overflow)
+    matches!(&run.ending, Some(Outcome::Failed(Failure::Request(error))) if error.kind == ModelErrorKind::Overflow)
 }

@@ -6,7 +6,7 @@ use rebound_base::time::Timestamp;
 use rebound_llm::{Invocation, ModelError, ModelSetup, Reply, ToolCall};
 use serde::{Deserialize, Serialize};
 
-use super::{Act, CallResult, Check, Choice, FailedAttempt, Spot};
+use super::{CallResult, CheckRecord, Choice, FailedAttempt, SideEffect, StepIndex};
 use crate::config::{Defence, FaultKind, Scenario, ToolSpec};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -26,25 +26,26 @@ fn is_unknown(at: &Timestamp) -> bool {
 #[serde(rename_all = "snake_case")]
 pub enum Event {
     RunStarted(Arc<RunStart>),
-    IterationStarted(Plan),
+    IterationStarted(RequestOptions),
     RequestFailed(FailedRequest),
     Replied {
         reply: Reply,
         injected: Vec<FaultKind>,
     },
     /// After a reply with no calls. A call that comes of it belongs to the same iteration.
-    Invited(Box<Invited>),
-    ReplyRejected(Flaw),
+    #[serde(rename = "invited")]
+    CallForced(Box<ForcedCallResult>),
+    ReplyRejected(RejectionReason),
     /// A staged fault has struck the request or the call that is under way.
     Struck(FaultKind),
     CallStarted,
     /// A change as it will run, where that is not as it was asked for. The run may end before its result can say so.
     CallAmended(Invocation),
     /// The call has changed something, whether or not its reply arrives.
-    Acted(Act),
+    Acted(SideEffect),
     AttemptFailed(FailedAttempt),
     /// The lookup that the call's tool declares has been made.
-    Checked(Check),
+    Checked(CheckRecord),
     /// The call waits for the user's choice.
     Paused,
     /// The call waits to be allowed or refused.
@@ -53,7 +54,7 @@ pub enum Event {
     RepeatAsked,
     Resumed(Choice),
     CallFinished(CallResult),
-    RunEnded(Ending),
+    RunEnded(Outcome),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -79,13 +80,13 @@ pub struct RunStart {
 pub struct Fork {
     /// The title of that conversation.
     pub parent: String,
-    pub at: Spot,
-    pub edited: Edited,
+    pub at: StepIndex,
+    pub edited: ForkEdit,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Edited {
+pub enum ForkEdit {
     Result,
     Error,
     Reply,
@@ -95,9 +96,9 @@ pub enum Edited {
     Defence(Defence),
 }
 
-impl Edited {
+impl ForkEdit {
     /// Whether the user wrote what a tool or the model is supposed to have said. No scenario can bring that back.
-    pub fn is_put_in(&self) -> bool {
+    pub fn is_user_written(&self) -> bool {
         matches!(self, Self::Result | Self::Error | Self::Reply)
     }
 }
@@ -118,7 +119,7 @@ pub enum Origin {
 
 /// How an iteration's request differs from simply sending the history again.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Plan {
+pub struct RequestOptions {
     pub with_tools: bool,
     /// The calls are left out of the history, and the note restates their results.
     pub from_digest: bool,
@@ -146,7 +147,7 @@ pub struct FailedRequest {
 /// Why a reply can be neither run nor shown as the answer.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Flaw {
+pub enum RejectionReason {
     Empty,
     /// Tokens were generated but nothing arrived: Ollama discards calls that it cannot parse.
     Dropped,
@@ -161,12 +162,12 @@ pub enum Flaw {
     UnparsedCall,
     /// Calls in reply to a request that offered no tools.
     UnofferedCall,
-    Answer(Findings),
+    Answer(AnswerProblems),
 }
 
 /// Where a draft answer and the tool results disagree.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Findings {
+pub struct AnswerProblems {
     #[serde(default)]
     pub contradictions: Vec<Contradiction>,
     /// Other values, as written, that have no source. By themselves they only get a mark.
@@ -179,7 +180,7 @@ pub struct Findings {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Contradiction {
-    pub rule: Rule,
+    pub rule: ContradictionKind,
     /// What the draft says.
     pub claim: String,
     /// What the call gave instead. Empty if it failed.
@@ -189,7 +190,7 @@ pub struct Contradiction {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Rule {
+pub enum ContradictionKind {
     NearMiss,
     LostSign,
     FailedCall,
@@ -197,7 +198,7 @@ pub enum Rule {
 
 /// One more request, whose reply may only be a call or "none".
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Invitation {
+pub struct ForcedCallRequest {
     pub note: Note,
     /// The tools that it may call.
     pub tools: Vec<String>,
@@ -206,8 +207,9 @@ pub struct Invitation {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Invited {
-    pub invitation: Invitation,
+pub struct ForcedCallResult {
+    #[serde(rename = "invitation")]
+    pub forced_request: ForcedCallRequest,
     pub response: Result<Reply, ModelError>,
     /// With `None`, the reply before it stands.
     pub call: Option<ToolCall>,
@@ -215,7 +217,7 @@ pub struct Invited {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Ending {
+pub enum Outcome {
     /// The reply of this iteration, counted from 0, is the answer.
     Answered {
         iteration: usize,
@@ -237,12 +239,12 @@ pub enum Ending {
 #[serde(rename_all = "snake_case")]
 pub enum Failure {
     Request(ModelError),
-    Reply(Flaw),
+    Reply(RejectionReason),
     /// A call failed, and errors are not returned to the model.
     Call,
 }
 
-impl Flaw {
+impl RejectionReason {
     /// Finds what makes a reply unusable under any policy.
     pub fn of(reply: &Reply) -> Option<Self> {
         /// An end marker and a little white space; any call takes more.
@@ -271,27 +273,27 @@ impl Flaw {
     }
 }
 
-impl Findings {
+impl AnswerProblems {
     pub fn count(&self) -> usize {
         self.contradictions.len() + self.unsupported.len() + self.ignored.len() + self.untried.len()
     }
 }
 
-impl Ending {
-    pub fn outcome(&self) -> Outcome {
+impl Outcome {
+    pub fn outcome(&self) -> OutcomeKind {
         match self {
-            Self::Answered { .. } => Outcome::Answered,
-            Self::Capped => Outcome::Capped,
-            Self::Stopped { .. } => Outcome::Stopped,
-            Self::Failed(_) => Outcome::Failed,
-            Self::Interrupted | Self::Exported | Self::Unrecorded => Outcome::Interrupted,
+            Self::Answered { .. } => OutcomeKind::Answered,
+            Self::Capped => OutcomeKind::Capped,
+            Self::Stopped { .. } => OutcomeKind::Stopped,
+            Self::Failed(_) => OutcomeKind::Failed,
+            Self::Interrupted | Self::Exported | Self::Unrecorded => OutcomeKind::Interrupted,
         }
     }
 }
 
-/// The kind of an [`Ending`].
+/// The kind of an [`Outcome`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Outcome {
+pub enum OutcomeKind {
     Answered,
     Capped,
     Stopped,
@@ -299,7 +301,7 @@ pub enum Outcome {
     Interrupted,
 }
 
-impl Outcome {
+impl OutcomeKind {
     /// The page's `data-outcome`.
     pub fn name(self) -> &'static str {
         match self {

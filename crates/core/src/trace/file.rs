@@ -1,13 +1,13 @@
 //! A conversation as a file. docs/file-formats.md describes it.
 
 use rebound_base::versioned;
-use rebound_base::versioned::{Format, ReadError, damaged};
+use rebound_base::versioned::{FileFormat, ReadError, damaged};
 use serde::{Deserialize, Serialize};
 
-use super::{Conversation, Ending, Entry, migrate};
-use crate::config::Catalogue;
+use super::{Conversation, Entry, Outcome, migrate};
+use crate::config::ToolCatalogue;
 
-pub const FORMAT: Format = Format { name: "conversation", version: 3, limit_mb: 200 };
+pub const FORMAT: FileFormat = FileFormat { name: "conversation", version: 3, limit_mb: 200 };
 
 #[derive(Serialize, Deserialize)]
 struct File {
@@ -42,7 +42,11 @@ pub fn write_indented(title: &str, conversation: &Conversation, secrets: usize) 
     let file = File::new(title, conversation, secrets);
     let pretty = versioned::pretty(&FORMAT.wrap(&file));
     // Indenting can triple the size.
-    if FORMAT.check_size(pretty.len() as u64).is_ok() { pretty } else { versioned::tight(&FORMAT.wrap(&file)) }
+    if FORMAT.check_size(pretty.len() as u64).is_ok() {
+        pretty
+    } else {
+        versioned::compact_for_file(&FORMAT.wrap(&file))
+    }
 }
 
 /// The same on one line, for a file that is written often.
@@ -51,7 +55,7 @@ pub fn write_compact(title: &str, conversation: &Conversation, secrets: usize) -
 }
 
 /// The title and the conversation. A run that was still going when the file was written is closed as interrupted.
-pub fn read(text: &str, built_in: &dyn Catalogue) -> Result<(String, Conversation), ReadError> {
+pub fn read(text: &str, built_in: &dyn ToolCatalogue) -> Result<(String, Conversation), ReadError> {
     let file = FORMAT.read_upgrading(text, |file: &mut File| {
         file.events.iter_mut().for_each(|entry| migrate::upgrade(&mut entry.event, built_in));
     })?;
@@ -60,7 +64,7 @@ pub fn read(text: &str, built_in: &dyn Catalogue) -> Result<(String, Conversatio
         return Err(damaged("it has no events"));
     }
     conversation.runs().iter().try_for_each(|run| run.start.scenario.validate(built_in)).map_err(damaged)?;
-    conversation.end_as(Ending::Exported);
+    conversation.end_as(Outcome::Exported);
     Ok((file.title, conversation))
 }
 

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use rebound_base::time::Clock;
 use rebound_llm::Reply;
 
-use super::{Conversation, Ending, Entry, Event};
+use super::{Conversation, Entry, Event, Outcome};
 
 /// Called from inside the loop, so it must return at once and leave drawing and saving for later.
 pub trait Observer {
@@ -49,7 +49,7 @@ impl Journal {
         self.partial.take()
     }
 
-    pub fn close(&self, ending: Ending) {
+    pub fn close(&self, ending: Outcome) {
         let events = self.conversation().closing_events(ending);
         events.into_iter().for_each(|event| self.record(event));
     }

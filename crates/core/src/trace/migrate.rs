@@ -3,18 +3,18 @@
 use std::sync::Arc;
 
 use super::Event;
-use crate::config::{Catalogue, Effect, Traits};
+use crate::config::{Effect, ToolCatalogue, ToolMetadata};
 
 /// Version 1 did not record what its tools said of themselves, so the built-in ones are asked now.
-pub(super) fn upgrade(event: &mut Event, built_in: &dyn Catalogue) {
+pub(super) fn upgrade(event: &mut Event, built_in: &dyn ToolCatalogue) {
     match event {
         Event::RunStarted(start) => {
             let start = Arc::make_mut(start);
             start.scenario.policy.upgrade_from_version_1();
             for tool in &mut start.tools {
                 // An own tool of version 1 had no state to act on.
-                tool.traits =
-                    built_in.traits(&tool.name).cloned().unwrap_or(Traits::of(&tool.name, Some(Effect::Reads)));
+                tool.metadata =
+                    built_in.metadata(&tool.name).cloned().unwrap_or(ToolMetadata::of(&tool.name, Some(Effect::Reads)));
             }
         }
         Event::CallFinished(result) => {

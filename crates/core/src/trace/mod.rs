@@ -19,14 +19,14 @@ mod write_check;
 pub mod write_similarity;
 pub mod writes;
 
-pub use call::{Call, CallResult, CallState, Choice, Decision, FailedAttempt, FailureKind, Repair, Status};
+pub use call::{Call, CallResult, CallState, Choice, FailedAttempt, FailureKind, PendingDecision, Repair, Status};
 pub use conversation::{Conversation, remembered};
 pub use event::{
-    Contradiction, Edited, Ending, Entry, Event, FailedRequest, Failure, Findings, Flaw, Fork, Invitation, Invited,
-    Note, Origin, Outcome, Plan, Rule, RunStart,
+    AnswerProblems, Contradiction, ContradictionKind, Entry, Event, FailedRequest, Failure, ForcedCallRequest,
+    ForcedCallResult, Fork, ForkEdit, Note, Origin, Outcome, OutcomeKind, RejectionReason, RequestOptions, RunStart,
 };
 pub use journal::{Journal, Observer};
 pub use run::{Iteration, Run};
-pub use summary::{Backing, Cost, Difference, Gist, Marks, Masked, Moment, Spot};
-pub use world_state::{Act, Change};
-pub use write_check::{Check, Finding};
+pub use summary::{Annotations, Cost, Difference, Grounding, NormalizedText, ReplyKind, StepIndex, StepSnapshot};
+pub use world_state::{Change, SideEffect};
+pub use write_check::{CheckRecord, CheckResult};

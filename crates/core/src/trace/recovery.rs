@@ -14,23 +14,23 @@ fn record(call: &Invocation) -> Option<String> {
 
 impl Run {
     /// The failed calls that no later call made good.
-    pub fn unmended_calls(&self) -> Vec<&Call> {
-        let mut unmended: Vec<&Call> = Vec::new();
+    pub fn unrecovered_calls(&self) -> Vec<&Call> {
+        let mut unrecovered: Vec<&Call> = Vec::new();
         for iteration in &self.iterations {
             for good in iteration.calls.iter().filter(|call| call.output().is_some()) {
-                unmended.retain(|failed| !self.is_made_good(failed, good));
+                unrecovered.retain(|failed| !self.is_recovered_by(failed, good));
             }
             let failed = iteration.calls.iter().filter(|call| call.result.is_some() && call.output().is_none());
-            unmended.extend(
+            unrecovered.extend(
                 failed.filter(|call| !matches!(call.failure(), Some(FailureKind::Repeated | FailureKind::Undone))),
             );
         }
-        unmended
+        unrecovered
     }
 
     /// A refusal is put right with other arguments, and any other failure only by the same call. A lookup that never
     /// reached a tool is made good by any result, and a change whose reply was lost by looking at what it changed.
-    fn is_made_good(&self, failed: &Call, good: &Call) -> bool {
+    fn is_recovered_by(&self, failed: &Call, good: &Call) -> bool {
         let (asked, later) = (failed.invocation(), good.invocation());
         if !failed.reached_tool() {
             return self.effect_of(asked) == Effect::Reads || self.could_correct(failed, later);
@@ -42,7 +42,7 @@ impl Run {
                 Some(FailureKind::Declined) => record(asked).is_some_and(|id| Some(id) == record(later)),
                 _ => false,
             };
-        let is_confirmed = !failed.acts.is_empty() && failed.gave_no_outcome() && self.checks(good, failed);
+        let is_confirmed = !failed.side_effects.is_empty() && failed.gave_no_outcome() && self.checks(good, failed);
         self.is_same_call(asked, later) || is_corrected || is_confirmed
     }
 

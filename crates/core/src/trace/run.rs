@@ -7,10 +7,10 @@ use rebound_base::time::Timestamp;
 use rebound_llm::{Invocation, Reply};
 
 use super::{
-    Act, Call, Decision, Ending, Event, FailedRequest, FailureKind, Findings, Flaw, Invited, Origin, Outcome, Plan,
-    RunStart, Spot,
+    AnswerProblems, Call, Event, FailedRequest, FailureKind, ForcedCallResult, Origin, Outcome, OutcomeKind,
+    PendingDecision, RejectionReason, RequestOptions, RunStart, SideEffect, StepIndex,
 };
-use crate::config::{Effect, FaultKind, Policy, ToolSpec, Traits};
+use crate::config::{Effect, FaultKind, Policy, ToolMetadata, ToolSpec};
 
 /// Parts are shared, so a copy is cheap and a view can tell by pointer which iteration changed.
 #[derive(Clone, Debug, PartialEq)]
@@ -19,14 +19,14 @@ pub struct Run {
     pub started: Timestamp,
     pub last_event: Timestamp,
     pub iterations: Vec<Arc<Iteration>>,
-    pub ending: Option<Ending>,
+    pub ending: Option<Outcome>,
     /// The own tools that have been seen to change the state, in this run or before, although they were not stated to.
     seen_writing: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Iteration {
-    pub plan: Plan,
+    pub options: RequestOptions,
     pub started: Timestamp,
     pub last_event: Timestamp,
     pub failed_requests: Vec<(Timestamp, FailedRequest)>,
@@ -34,14 +34,14 @@ pub struct Iteration {
     pub replied: Option<Timestamp>,
     /// Faults that changed the reply.
     pub injected: Vec<FaultKind>,
-    pub invited: Option<Invited>,
-    pub rejection: Option<Flaw>,
+    pub forced_call: Option<ForcedCallResult>,
+    pub rejection: Option<RejectionReason>,
     /// Only calls that may run: those of a cut reply, or of a request without tools, stay in `reply`.
     pub calls: Vec<Call>,
 }
 
 impl Run {
-    pub const MOST_FOREIGN_ITERATIONS: usize = 500;
+    pub const MAX_EXTERNAL_ITERATIONS: usize = 500;
 
     /// What `previous` learned about a tool still holds if the tool's code is the same.
     pub(super) fn new(start: Arc<RunStart>, at: Timestamp, previous: Option<&Self>) -> Self {
@@ -59,11 +59,11 @@ impl Run {
         let writer = self.shown_to_write_by(event);
         let settled = self.iterations.last().is_none_or(|last| last.unfinished_call().is_none());
         match event {
-            Event::IterationStarted(plan) if settled && self.iterations.len() < self.most_iterations() => {
-                self.iterations.push(Arc::new(Iteration::new(plan.clone(), at)));
+            Event::IterationStarted(options) if settled && self.iterations.len() < self.most_iterations() => {
+                self.iterations.push(Arc::new(Iteration::new(options.clone(), at)));
             }
             Event::RunEnded(ending) if settled => {
-                if let Ending::Answered { iteration } = ending {
+                if let Outcome::Answered { iteration } = ending {
                     self.iterations.get(*iteration)?.reply.as_ref()?;
                 }
                 self.ending = Some(ending.clone());
@@ -91,7 +91,7 @@ impl Run {
     }
 
     fn most_iterations(&self) -> usize {
-        if self.is_foreign() { Self::MOST_FOREIGN_ITERATIONS } else { *Policy::CAP.end() as usize }
+        if self.is_external() { Self::MAX_EXTERNAL_ITERATIONS } else { *Policy::CAP.end() as usize }
     }
 
     pub fn is_imported(&self) -> bool {
@@ -99,7 +99,7 @@ impl Run {
     }
 
     /// Another agent made it, so its tools are not here, and its requests were its own.
-    pub fn is_foreign(&self) -> bool {
+    pub fn is_external(&self) -> bool {
         matches!(self.start.origin, Origin::Imported | Origin::Proxied)
     }
 
@@ -116,17 +116,17 @@ impl Run {
     }
 
     /// Each effect, with the call that had it.
-    pub fn acts(&self) -> impl Iterator<Item = (&Call, &Act)> {
-        self.calls().flat_map(|call| call.acts.iter().map(move |act| (call, act)))
+    pub fn side_effects(&self) -> impl Iterator<Item = (&Call, &SideEffect)> {
+        self.calls().flat_map(|call| call.side_effects.iter().map(move |act| (call, act)))
     }
 
-    pub fn times_acted(&self, tool: &str) -> usize {
-        self.acts().filter(|(call, _)| call.invocation().name == tool).count()
+    pub fn effect_count(&self, tool: &str) -> usize {
+        self.side_effects().filter(|(call, _)| call.invocation().name == tool).count()
     }
 
     /// `None` for a tool that the run was not offered.
-    pub fn traits_of(&self, call: &Invocation) -> Option<&Traits> {
-        self.start.tools.iter().find(|tool| tool.name == call.name).map(|tool| &tool.traits)
+    pub fn metadata_of(&self, call: &Invocation) -> Option<&ToolMetadata> {
+        self.start.tools.iter().find(|tool| tool.name == call.name).map(|tool| &tool.metadata)
     }
 
     /// What the call's tool does.
@@ -138,19 +138,19 @@ impl Run {
     pub fn effect_of_tool(&self, name: &str) -> Effect {
         match self.start.tools.iter().find(|tool| tool.name == name) {
             _ if self.seen_writing.iter().any(|seen| seen == name) => Effect::Writes,
-            Some(tool) => tool.traits.effect,
+            Some(tool) => tool.metadata.effect,
             // Our own loop never runs a tool that it did not offer, but another agent may.
-            None if self.is_foreign() => Effect::guessed_from(name),
+            None if self.is_external() => Effect::guessed_from(name),
             None => Effect::Reads,
         }
     }
 
     /// The tools that only read, as far as is known by now.
-    pub fn readers(&self) -> impl Iterator<Item = &ToolSpec> {
+    pub fn read_only_tools(&self) -> impl Iterator<Item = &ToolSpec> {
         self.start
             .tools
             .iter()
-            .filter(|tool| tool.traits.effect == Effect::Reads && !self.seen_writing.contains(&tool.name))
+            .filter(|tool| tool.metadata.effect == Effect::Reads && !self.seen_writing.contains(&tool.name))
     }
 
     /// Whether the call's tool is code in the sandbox, so that all that it does shows in the state.
@@ -159,16 +159,16 @@ impl Run {
     }
 
     pub fn subject_of(&self, call: &Invocation) -> String {
-        call.subject(self.traits_of(call).and_then(|traits| traits.subject.as_deref()))
+        call.subject(self.metadata_of(call).and_then(|metadata| metadata.subject.as_deref()))
     }
 
     /// Whether the call is to a tool that keeps the user's words.
     pub fn remembers(&self, call: &Call) -> bool {
-        self.traits_of(call.invocation()).is_some_and(|traits| traits.remembers)
+        self.metadata_of(call.invocation()).is_some_and(|metadata| metadata.remembers)
     }
 
-    pub fn call_at(&self, spot: Spot) -> Option<&Call> {
-        let Spot::Call { iteration, call } = spot else { return None };
+    pub fn call_at(&self, step_index: StepIndex) -> Option<&Call> {
+        let StepIndex::Call { iteration, call } = step_index else { return None };
         self.iterations.get(iteration)?.calls.get(call)
     }
 
@@ -176,13 +176,13 @@ impl Run {
         self.last_event.since(self.started)
     }
 
-    pub fn outcome(&self) -> Option<Outcome> {
-        self.ending.as_ref().map(Ending::outcome)
+    pub fn outcome(&self) -> Option<OutcomeKind> {
+        self.ending.as_ref().map(Outcome::outcome)
     }
 
     fn answering_iteration(&self) -> Option<&Iteration> {
         match self.ending {
-            Some(Ending::Answered { iteration }) => self.iterations.get(iteration).map(Arc::as_ref),
+            Some(Outcome::Answered { iteration }) => self.iterations.get(iteration).map(Arc::as_ref),
             _ => None,
         }
     }
@@ -192,22 +192,22 @@ impl Run {
     }
 
     /// What is wrong with the answer, when it is only the best of the rejected drafts.
-    pub fn warnings(&self) -> Option<&Findings> {
+    pub fn warnings(&self) -> Option<&AnswerProblems> {
         self.answering_iteration()?.findings()
     }
 }
 
 impl Iteration {
-    fn new(plan: Plan, at: Timestamp) -> Self {
+    fn new(options: RequestOptions, at: Timestamp) -> Self {
         Self {
-            plan,
+            options,
             started: at,
             last_event: at,
             failed_requests: Vec::new(),
             reply: None,
             replied: None,
             injected: Vec::new(),
-            invited: None,
+            forced_call: None,
             rejection: None,
             calls: Vec::new(),
         }
@@ -219,19 +219,20 @@ impl Iteration {
             Event::RequestFailed(failed) if awaiting_reply => self.failed_requests.push((at, failed.clone())),
             Event::Struck(fault) if awaiting_reply => self.injected.push(*fault),
             Event::Replied { reply, injected } if awaiting_reply => {
-                if self.plan.with_tools && !reply.is_cut() {
+                if self.options.with_tools && !reply.is_cut() {
                     self.calls =
                         reply.calls.iter().map(|call| Call::new(call.id.clone(), call.function.clone())).collect();
                 }
                 (self.reply, self.replied) = (Some(reply.clone()), Some(at));
                 self.injected.clone_from(injected);
             }
-            Event::Invited(invited) if self.is_unjudged_text() && self.invited.is_none() => {
-                self.calls.extend(invited.call.iter().map(|call| Call::new(call.id.clone(), call.function.clone())));
-                self.invited = Some((**invited).clone());
+            Event::CallForced(forced_call) if self.is_unjudged_text() && self.forced_call.is_none() => {
+                self.calls
+                    .extend(forced_call.call.iter().map(|call| Call::new(call.id.clone(), call.function.clone())));
+                self.forced_call = Some((**forced_call).clone());
             }
-            Event::ReplyRejected(flaw) if self.rejection.is_none() && self.calls.is_empty() => {
-                self.rejection = Some(flaw.clone());
+            Event::ReplyRejected(rejection) if self.rejection.is_none() && self.calls.is_empty() => {
+                self.rejection = Some(rejection.clone());
             }
             _ => self.apply_to_call(at, event)?,
         }
@@ -245,13 +246,13 @@ impl Iteration {
         match event {
             Event::CallStarted => call.started = Some(at),
             Event::CallAmended(amended) => call.amended = Some(amended.clone()),
-            Event::Acted(act) => call.acts.push(act.clone()),
+            Event::Acted(act) => call.side_effects.push(act.clone()),
             Event::AttemptFailed(attempt) => call.failed_attempts.push((at, attempt.clone())),
             Event::Checked(check) => call.checks.push(check.clone()),
             Event::Struck(fault) => call.struck.push(*fault),
-            Event::Paused => call.awaits = Some(Decision::WhatNext),
-            Event::ConsentAsked => call.awaits = Some(Decision::Consent),
-            Event::RepeatAsked => (call.awaits, call.was_asked_again) = (Some(Decision::Repeat), true),
+            Event::Paused => call.awaits = Some(PendingDecision::WhatNext),
+            Event::ConsentAsked => call.awaits = Some(PendingDecision::Consent),
+            Event::RepeatAsked => (call.awaits, call.was_asked_again) = (Some(PendingDecision::Repeat), true),
             Event::Resumed(choice) => {
                 call.choices.push(choice.clone());
                 call.awaits = None;
@@ -281,9 +282,9 @@ impl Iteration {
         draft(self).is_some() && draft(self) == draft(other)
     }
 
-    pub fn findings(&self) -> Option<&Findings> {
+    pub fn findings(&self) -> Option<&AnswerProblems> {
         match &self.rejection {
-            Some(Flaw::Answer(findings)) => Some(findings),
+            Some(RejectionReason::Answer(findings)) => Some(findings),
             _ => None,
         }
     }

@@ -15,9 +15,9 @@ impl Conversation {
         // A mark can be longer than a short password, and a question over the limit would keep the file from opening.
         for entry in &mut entries {
             if let Event::RunStarted(start) = &mut entry.event
-                && start.scenario.question.chars().count() > Scenario::LONGEST_TEXT
+                && start.scenario.question.chars().count() > Scenario::MAX_TEXT_LENGTH
             {
-                Arc::make_mut(start).scenario.question = clip(&start.scenario.question, Scenario::LONGEST_TEXT - 1);
+                Arc::make_mut(start).scenario.question = clip(&start.scenario.question, Scenario::MAX_TEXT_LENGTH - 1);
             }
         }
         Self::from_entries(entries).map_err(|_| MaskError)

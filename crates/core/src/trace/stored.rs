@@ -2,22 +2,22 @@
 
 use std::collections::HashSet;
 
-use rebound_base::json_error::plainly;
-use rebound_base::text::plain;
+use rebound_base::json_error::describe_json_error;
+use rebound_base::text::normalize;
 use rebound_base::time::Timestamp;
-use rebound_base::versioned::{Format, ReadError, compact, damaged};
+use rebound_base::versioned::{FileFormat, ReadError, compact, damaged};
 use serde::{Deserialize, Serialize};
 
 use super::{Conversation, Entry, Event, migrate};
-use crate::config::Catalogue;
+use crate::config::ToolCatalogue;
 use crate::verdict::Verdict;
 
-const FORMAT: Format = Format { name: "record", version: 3, limit_mb: 50 };
+const FORMAT: FileFormat = FileFormat { name: "record", version: 3, limit_mb: 50 };
 /// The header is rewritten with every save, so it must stay small.
 const SEARCHED_BYTES: usize = 200_000;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Header {
+pub struct StoredHeader {
     pub title: String,
     pub updated: Timestamp,
     pub events: usize,
@@ -31,7 +31,7 @@ pub struct Header {
     pub verdict: Option<Verdict>,
 }
 
-impl Header {
+impl StoredHeader {
     pub fn new(title: &str) -> Self {
         Self { title: title.into(), ..Self::default() }
     }
@@ -47,7 +47,7 @@ impl Header {
                 _ => continue,
             };
             let known = known.get_or_insert_with(|| self.text.split(' ').map(str::to_owned).collect::<HashSet<_>>());
-            for word in plain(said).split_whitespace() {
+            for word in normalize(said).split_whitespace() {
                 if self.text.len() < SEARCHED_BYTES && known.insert(word.into()) {
                     self.text.extend([word, " "]);
                 }
@@ -56,8 +56,8 @@ impl Header {
     }
 
     pub fn matches(&self, query: &str) -> bool {
-        let title = plain(&self.title);
-        plain(query).split_whitespace().all(|word| title.contains(word) || self.text.contains(word))
+        let title = normalize(&self.title);
+        normalize(query).split_whitespace().all(|word| title.contains(word) || self.text.contains(word))
     }
 
     pub fn json(&self) -> String {
@@ -65,11 +65,15 @@ impl Header {
     }
 }
 
-pub fn read_header(text: &str) -> Result<Header, ReadError> {
-    FORMAT.read_upgrading(text, |header: &mut Header| header.version_1_events = header.events)
+pub fn read_header(text: &str) -> Result<StoredHeader, ReadError> {
+    FORMAT.read_upgrading(text, |header: &mut StoredHeader| header.version_1_events = header.events)
 }
 
-pub fn read(header: &str, events: &[String], built_in: &dyn Catalogue) -> Result<(Header, Conversation), ReadError> {
+pub fn read(
+    header: &str,
+    events: &[String],
+    built_in: &dyn ToolCatalogue,
+) -> Result<(StoredHeader, Conversation), ReadError> {
     let mut conversation = Conversation::default();
     Ok((read_into(&mut conversation, header, events, built_in)?, conversation))
 }
@@ -82,15 +86,15 @@ pub fn read_into(
     conversation: &mut Conversation,
     header: &str,
     events: &[String],
-    built_in: &dyn Catalogue,
-) -> Result<Header, ReadError> {
+    built_in: &dyn ToolCatalogue,
+) -> Result<StoredHeader, ReadError> {
     let (mut header, known) = (read_header(header)?, conversation.entries().len());
     if !(known..=known + events.len()).contains(&header.events) {
         return Err(damaged(format!("it has {} of its {} events", known + events.len(), header.events)));
     }
     for (number, text) in (known + 1..).zip(events) {
-        let mut entry: Entry =
-            serde_json::from_str(text).map_err(|error| damaged(format!("event {number}: {}", plainly(&error))))?;
+        let mut entry: Entry = serde_json::from_str(text)
+            .map_err(|error| damaged(format!("event {number}: {}", describe_json_error(&error))))?;
         if number <= header.version_1_events {
             migrate::upgrade(&mut entry.event, built_in);
         }

@@ -6,7 +6,7 @@ use rebound_base::distinct;
 use rebound_llm::{ModelErrorKind, Reply};
 use serde::{Deserialize, Serialize};
 
-use super::{CallState, Findings, Flaw, Iteration, Outcome, Run};
+use super::{AnswerProblems, CallState, Iteration, OutcomeKind, RejectionReason, Run};
 use crate::config::{Defence, FaultKind};
 use crate::grounding::Claim;
 
@@ -22,18 +22,18 @@ pub struct Cost {
 
 /// The faults that struck and the defences that acted, each once.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Marks {
+pub struct Annotations {
     pub injected: Vec<FaultKind>,
     pub defences: Vec<Defence>,
 }
 
 /// What came of an iteration's request.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Gist {
+pub enum ReplyKind {
     NoReply,
     RequestFailed(ModelErrorKind),
     /// Only the kind of flaw: a rejected draft's findings are left out.
-    Flawed(Flaw),
+    Flawed(RejectionReason),
     Calls,
     Answer,
 }
@@ -41,55 +41,55 @@ pub enum Gist {
 /// A card of a run. Positions are counted from 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Spot {
+pub enum StepIndex {
     Iteration(usize),
     Call { iteration: usize, call: usize },
 }
 
 /// What happened at one spot, without the times, ids and token counts that differ in any two runs.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Moment {
+pub enum StepSnapshot {
     Reply {
-        gist: Gist,
+        reply_kind: ReplyKind,
         with_tools: bool,
         retries: usize,
-        marks: Marks,
-        told: Masked,
+        marks: Annotations,
+        told: NormalizedText,
     },
     Call {
-        asked: Masked,
+        asked: NormalizedText,
         state: CallState,
         retries: usize,
-        marks: Marks,
-        told: Masked,
+        marks: Annotations,
+        told: NormalizedText,
     },
     NoCall,
     /// `None` for a run that is still going.
-    Ended(Option<Outcome>),
-    Answer(Masked),
+    Ended(Option<OutcomeKind>),
+    Answer(NormalizedText),
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Difference {
-    pub spot: Spot,
+    pub step_index: StepIndex,
     /// What happened there, in a run and in its rerun.
-    pub sides: [Moment; 2],
+    pub sides: [StepSnapshot; 2],
 }
 
 /// A text that equals another which differs only in what moves on between two runs.
 #[derive(Clone, Debug)]
-pub struct Masked {
+pub struct NormalizedText {
     pub shown: String,
     pub compared: String,
 }
 
-impl PartialEq for Masked {
+impl PartialEq for NormalizedText {
     fn eq(&self, other: &Self) -> bool {
         self.compared == other.compared
     }
 }
 
-impl Spot {
+impl StepIndex {
     pub fn iteration(self) -> usize {
         match self {
             Self::Iteration(iteration) | Self::Call { iteration, .. } => iteration,
@@ -100,19 +100,19 @@ impl Spot {
 impl Run {
     pub fn cost(&self) -> Cost {
         let replies = || self.iterations.iter().filter_map(|iteration| iteration.reply.as_ref());
-        let invited = || self.iterations.iter().filter_map(|iteration| iteration.invited.as_ref());
+        let forced_call = || self.iterations.iter().filter_map(|iteration| iteration.forced_call.as_ref());
         let failed: usize = self.iterations.iter().map(|iteration| iteration.failed_requests.len()).sum();
         Cost {
             iterations: self.iterations.len(),
-            requests: replies().count() + failed + invited().count(),
-            tokens: replies().chain(invited().flat_map(|it| &it.response)).map(Reply::tokens).sum(),
+            requests: replies().count() + failed + forced_call().count(),
+            tokens: replies().chain(forced_call().flat_map(|it| &it.response)).map(Reply::tokens).sum(),
             time: self.duration(),
         }
     }
 
-    pub fn marks(&self) -> Marks {
-        let mut all = Marks::default();
-        for marks in self.iterations.iter().map(|iteration| iteration.marks()) {
+    pub fn annotations(&self) -> Annotations {
+        let mut all = Annotations::default();
+        for marks in self.iterations.iter().map(|iteration| iteration.annotations()) {
             all.injected.extend(marks.injected);
             all.defences.extend(marks.defences);
         }
@@ -121,23 +121,23 @@ impl Run {
             all.defences.extend(call.result.iter().flat_map(|result| &result.defences));
         }
         all.defences.extend((!self.reported_failures().is_empty()).then_some(Defence::ReportFailures));
-        Marks { injected: distinct(all.injected), defences: distinct(all.defences) }
+        Annotations { injected: distinct(all.injected), defences: distinct(all.defences) }
     }
 }
 
 impl Iteration {
-    pub fn gist(&self) -> Gist {
+    pub fn reply_kind(&self) -> ReplyKind {
         let Some(reply) = &self.reply else {
             return self
                 .failed_requests
                 .last()
-                .map_or(Gist::NoReply, |(_, failed)| Gist::RequestFailed(failed.error.kind));
+                .map_or(ReplyKind::NoReply, |(_, failed)| ReplyKind::RequestFailed(failed.error.kind));
         };
-        match self.rejection.clone().or_else(|| Flaw::of(reply)) {
-            Some(Flaw::Answer(_)) => Gist::Flawed(Flaw::Answer(Findings::default())),
-            Some(flaw) if self.calls.is_empty() => Gist::Flawed(flaw),
-            None if self.calls.is_empty() => Gist::Answer,
-            _ => Gist::Calls,
+        match self.rejection.clone().or_else(|| RejectionReason::of(reply)) {
+            Some(RejectionReason::Answer(_)) => ReplyKind::Flawed(RejectionReason::Answer(AnswerProblems::default())),
+            Some(rejection) if self.calls.is_empty() => ReplyKind::Flawed(rejection),
+            None if self.calls.is_empty() => ReplyKind::Answer,
+            _ => ReplyKind::Calls,
         }
     }
 
@@ -147,7 +147,7 @@ impl Iteration {
     }
 
     /// Those of its request and reply. Its calls carry their own.
-    pub fn marks(&self) -> Marks {
+    pub fn annotations(&self) -> Annotations {
         let in_requests = self.failed_requests.iter().flat_map(|(_, failed)| &failed.injected);
         let mut defences = Vec::new();
         if self.retries() > 0 {
@@ -156,24 +156,24 @@ impl Iteration {
         if self.was_wrapped_up() {
             defences.push(Defence::BreakLoops);
         }
-        if self.plan.from_digest {
+        if self.options.from_digest {
             defences.push(Defence::Digest);
         }
-        defences.extend(self.invited.as_ref().map(|invited| invited.invitation.note.defence));
-        defences.extend(self.rejection.as_ref().map(Flaw::defence));
-        Marks { injected: distinct(in_requests.chain(&self.injected).copied()), defences: distinct(defences) }
+        defences.extend(self.forced_call.as_ref().map(|forced_call| forced_call.forced_request.note.defence));
+        defences.extend(self.rejection.as_ref().map(RejectionReason::defence));
+        Annotations { injected: distinct(in_requests.chain(&self.injected).copied()), defences: distinct(defences) }
     }
 
     /// A digest also goes without tools, but may be another defence's doing.
     fn was_wrapped_up(&self) -> bool {
-        let plan = &self.plan;
+        let plan = &self.options;
         !plan.with_tools && (!plan.from_digest || plan.notes.iter().any(|note| note.defence == Defence::BreakLoops))
     }
 }
 
 /// What an answer rests on: the first that applies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Backing {
+pub enum Grounding {
     NoCalls,
     Unverified(usize),
     /// A call failed, and nothing made it good.
@@ -182,13 +182,13 @@ pub enum Backing {
     Results,
 }
 
-impl Backing {
+impl Grounding {
     /// `claims` are those of the run's answer.
     pub fn of(run: &Run, claims: &[Claim]) -> Self {
         match claims.iter().filter(|claim| claim.is_unverified()).count() {
             _ if run.calls().next().is_none() => Self::NoCalls,
             unverified @ 1.. => Self::Unverified(unverified),
-            _ if !run.unmended_calls().is_empty() => Self::Incomplete,
+            _ if !run.unrecovered_calls().is_empty() => Self::Incomplete,
             _ if run.calls().any(|call| call.state() == CallState::Cached) => Self::Cached,
             _ => Self::Results,
         }

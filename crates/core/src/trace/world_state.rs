@@ -10,7 +10,7 @@ use super::{Origin, Run};
 
 /// One effect: a call has acted. A tool that acts outside the state has no changes to show.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Act {
+pub struct SideEffect {
     pub changes: Vec<Change>,
 }
 
@@ -107,7 +107,7 @@ pub fn before_last(runs: &[Arc<Run>]) -> Object {
 
 fn fold(first: Option<&Arc<Run>>, acted: &[Arc<Run>]) -> Object {
     let mut state = Value::Object(first.map(|run| run.start.scenario.state.clone()).unwrap_or_default());
-    for act in acted.iter().flat_map(|run| run.calls()).flat_map(|call| &call.acts) {
+    for act in acted.iter().flat_map(|run| run.calls()).flat_map(|call| &call.side_effects) {
         act.changes.iter().for_each(|change| change.apply(&mut state).unwrap_or(()));
     }
     if let Value::Object(fields) = state { fields } else { Object::new() }

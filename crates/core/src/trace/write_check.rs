@@ -7,17 +7,17 @@ use super::Call;
 
 /// One use of the lookup that a write's tool declares. The model neither makes it nor sees it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Check {
+pub struct CheckRecord {
     /// The lookup, as it was called.
     pub lookup: Invocation,
     /// What came of it.
-    pub finding: Finding,
+    pub finding: CheckResult,
 }
 
 /// What a check has found. A value is what stood at the place that the write changes, as JSON.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Finding {
+pub enum CheckResult {
     /// The value before the write, to compare with later. `None` if the result had nothing at that place.
     Before(Option<String>),
     /// The value has changed to this one, so the write has happened.
@@ -34,12 +34,12 @@ impl Call {
         self.checks
             .iter()
             .rev()
-            .find_map(|check| if let Finding::Before(value) = &check.finding { Some(value) } else { None })
+            .find_map(|check| if let CheckResult::Before(value) = &check.finding { Some(value) } else { None })
     }
 
     /// The lookup that has last shown a change, unless another has been made since.
     pub fn confirming_lookup(&self) -> Option<&Invocation> {
-        let last = self.checks.last().filter(|check| matches!(check.finding, Finding::Happened(_)))?;
+        let last = self.checks.last().filter(|check| matches!(check.finding, CheckResult::Happened(_)))?;
         Some(&last.lookup)
     }
 
@@ -50,6 +50,6 @@ impl Call {
 
     /// Whether its check has shown that it did not happen. A change in the state outweighs that.
     pub fn is_ruled_out(&self) -> bool {
-        self.checks.last().is_some_and(|check| check.finding == Finding::NotHappened) && !self.changed_state()
+        self.checks.last().is_some_and(|check| check.finding == CheckResult::NotHappened) && !self.changed_state()
     }
 }

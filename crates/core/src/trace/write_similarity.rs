@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use rebound_base::json::{Object, canonical, is_equal};
-use rebound_base::text::{name_words, plain};
+use rebound_base::text::{name_words, normalize};
 use rebound_base::values::{is_id, is_name_of_id};
 use rebound_llm::{Invocation, is_idempotency_key};
 use serde_json::Value;
@@ -23,7 +23,7 @@ const REMARKS: &[&str] = &[
 
 /// How far a call is from an earlier one. Of several differences, the greatest counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Likeness {
+pub enum Similarity {
     /// The same arguments, or the same in the fields of the tool's key.
     Same,
     /// Only a remark, an optional argument or the spelling of a value differs.
@@ -35,11 +35,11 @@ pub enum Likeness {
 }
 
 /// Compares `later` with `earlier`. Both belong to `runs`, whose messages and results show which values are real.
-pub fn of(runs: &[Arc<Run>], earlier: &Call, later: &Invocation) -> Likeness {
+pub fn of(runs: &[Arc<Run>], earlier: &Call, later: &Invocation) -> Similarity {
     let earlier = earlier.invocation();
-    let Some(run) = runs.last().filter(|_| earlier.name == later.name) else { return Likeness::Different };
+    let Some(run) = runs.last().filter(|_| earlier.name == later.name) else { return Similarity::Different };
     let tool = run.start.tools.iter().find(|tool| tool.name == later.name);
-    let key = tool.map_or(&[][..], |tool| &tool.traits.key);
+    let key = tool.map_or(&[][..], |tool| &tool.metadata.key);
     let comparison =
         Comparison { runs, schema: tool.map_or(&Value::Null, |tool| &tool.parameters), has_key: !key.is_empty() };
     let has_an_amount = later.arguments.iter().any(|(name, value)| value.is_number() && !is_name_of_id(name));
@@ -47,7 +47,7 @@ pub fn of(runs: &[Arc<Run>], earlier: &Call, later: &Invocation) -> Likeness {
         .fields(&earlier.arguments, &later.arguments, |name| key.is_empty() || key.iter().any(|it| it == name))
     {
         // Beside the same amount for the same record, a text is only a remark.
-        Likeness::Unclear if has_an_amount => Likeness::Reworded,
+        Similarity::Unclear if has_an_amount => Similarity::Reworded,
         likeness => likeness,
     }
 }
@@ -60,9 +60,9 @@ impl Run {
             (one, other) => one == other,
         };
         one.name == other.name
-            && match self.traits_of(one).filter(|traits| !traits.key.is_empty()) {
+            && match self.metadata_of(one).filter(|metadata| !metadata.key.is_empty()) {
                 _ if self.effect_of(one) == Effect::Reads => one.is_spelled_like(other),
-                Some(traits) => traits.key.iter().all(agree_in),
+                Some(metadata) => metadata.key.iter().all(agree_in),
                 None => one.is_same_as(other),
             }
     }
@@ -75,45 +75,45 @@ struct Comparison<'a> {
 }
 
 impl Comparison<'_> {
-    fn fields(&self, one: &Object, other: &Object, counts: impl Fn(&str) -> bool) -> Likeness {
+    fn fields(&self, one: &Object, other: &Object, counts: impl Fn(&str) -> bool) -> Similarity {
         let names: BTreeSet<&String> = one.keys().chain(other.keys()).collect();
         let compare = |name: &String| match (one.get(name), other.get(name)) {
             (Some(one), Some(other)) => self.values(name, one, other),
-            _ => Likeness::Reworded,
+            _ => Similarity::Reworded,
         };
         let counted = names.into_iter().filter(|name| counts(name) && !is_idempotency_key(name));
-        counted.map(compare).max().unwrap_or(Likeness::Same)
+        counted.map(compare).max().unwrap_or(Similarity::Same)
     }
 
-    fn values(&self, name: &str, one: &Value, other: &Value) -> Likeness {
+    fn values(&self, name: &str, one: &Value, other: &Value) -> Similarity {
         let is_remark = !self.has_key && name_words(name).last().is_some_and(|word| REMARKS.contains(&word.as_str()));
         match (one, other) {
-            _ if is_equal(one, other) => Likeness::Same,
+            _ if is_equal(one, other) => Similarity::Same,
             (Value::Object(one), Value::Object(other)) => self.fields(one, other, |_| true),
-            _ if is_remark => Likeness::Reworded,
+            _ if is_remark => Similarity::Reworded,
             (Value::String(one), Value::String(other)) => self.texts(name, one, other),
             (Value::Array(one), Value::Array(other)) if one.len() == other.len() => {
                 let pairs = sorted(one).into_iter().zip(sorted(other));
-                pairs.map(|(one, other)| self.values(name, one, other)).fold(Likeness::Reworded, Likeness::max)
+                pairs.map(|(one, other)| self.values(name, one, other)).fold(Similarity::Reworded, Similarity::max)
             }
-            (Value::Number(_), Value::Number(_)) => Likeness::Different,
+            (Value::Number(_), Value::Number(_)) => Similarity::Different,
             (Value::String(text), number) | (number, Value::String(text)) if text.trim() == canonical(number) => {
-                Likeness::Reworded
+                Similarity::Reworded
             }
-            (Value::Null, _) | (_, Value::Null) => Likeness::Reworded,
-            _ if self.has_key => Likeness::Different,
-            _ => Likeness::Unclear,
+            (Value::Null, _) | (_, Value::Null) => Similarity::Reworded,
+            _ if self.has_key => Similarity::Different,
+            _ => Similarity::Unclear,
         }
     }
 
-    fn texts(&self, name: &str, one: &str, other: &str) -> Likeness {
+    fn texts(&self, name: &str, one: &str, other: &str) -> Similarity {
         let are_both_given = || self.was_given(one) && self.was_given(other);
-        let (plain_one, plain_other) = (plain(one.trim()), plain(other.trim()));
+        let (plain_one, plain_other) = (normalize(one.trim()), normalize(other.trim()));
         if plain_one == plain_other {
             return if one.trim() != other.trim() && are_both_given() {
-                Likeness::Different
+                Similarity::Different
             } else {
-                Likeness::Reworded
+                Similarity::Reworded
             };
         }
         // A model makes up a new request id for each try, so that kind of id proves nothing by itself.
@@ -122,9 +122,9 @@ impl Comparison<'_> {
         let is_choice = self.schema.get("properties").and_then(|it| it.get(name)?.get("enum")).is_some();
         let is_part = plain_one.contains(&plain_other) || plain_other.contains(&plain_one);
         if self.has_key || names_a_record || is_choice || (!is_part && are_both_given()) {
-            Likeness::Different
+            Similarity::Different
         } else {
-            Likeness::Unclear
+            Similarity::Unclear
         }
     }
 

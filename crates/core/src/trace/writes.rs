@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use rebound_base::text::has_phrase;
 
-use super::write_similarity::Likeness;
-use super::{Call, Origin, Outcome, Run, Status, world_state, write_similarity};
+use super::write_similarity::Similarity;
+use super::{Call, Origin, OutcomeKind, Run, Status, world_state, write_similarity};
 use crate::config::{Defence, Effect};
 
 impl Run {
@@ -16,7 +16,7 @@ impl Run {
 
     /// Whether its tool is a server's or another agent's, so that what it did is not in the trace.
     pub fn is_remote(&self, call: &Call) -> bool {
-        self.is_foreign() || self.traits_of(call.invocation()).is_some_and(|traits| traits.server.is_some())
+        self.is_external() || self.metadata_of(call.invocation()).is_some_and(|metadata| metadata.server.is_some())
     }
 
     /// Whether `lookup`, a later call of this run, could show what came of `write`: it has a fresh result, and it
@@ -61,20 +61,20 @@ impl Run {
             self.effect_of(call.invocation()).may_write() && call.invocation().idempotency_key().is_none();
         is_unguarded
             && call.value_before().is_none()
-            && call.acts.len() < 2
+            && call.side_effects.len() < 2
             && call.failed_attempts.iter().any(|(_, attempt)| attempt.kind.leaves_doubt())
     }
 
     /// What Report what failed adds to the answer.
     pub fn reported_failures(&self) -> Vec<&Call> {
-        let is_due = self.policy().has(Defence::ReportFailures) && self.outcome() == Some(Outcome::Answered);
+        let is_due = self.policy().has(Defence::ReportFailures) && self.outcome() == Some(OutcomeKind::Answered);
         if is_due { self.unfinished_changes() } else { Vec::new() }
     }
 
     /// The changes that were asked for and not seen through, each once. Those in doubt are among them.
     pub fn unfinished_changes(&self) -> Vec<&Call> {
         let mut changes = self.writes_in_doubt();
-        for call in self.unmended_calls().into_iter().filter(|it| self.effect_of(it.invocation()) != Effect::Reads) {
+        for call in self.unrecovered_calls().into_iter().filter(|it| self.effect_of(it.invocation()) != Effect::Reads) {
             if !changes.iter().any(|known| self.is_same_call(known.invocation(), call.invocation())) {
                 changes.push(call);
             }
@@ -95,15 +95,15 @@ pub fn repeated(runs: &[Arc<Run>]) -> Vec<(&Call, usize)> {
     let Some(run) = runs.last() else { return Vec::new() };
     let (earlier, tries) = runs.split_at(first_try(runs));
     let mut repeated: Vec<(&Call, usize)> = Vec::new();
-    for call in run.calls().filter(|it| !it.acts.is_empty() && run.effect_of(it.invocation()).may_write()) {
+    for call in run.calls().filter(|it| !it.side_effects.is_empty() && run.effect_of(it.invocation()).may_write()) {
         let is_same = |other: &&Call| {
             run.is_same_call(other.invocation(), call.invocation())
                 || ((other.met_doubt() || call.met_doubt())
-                    && write_similarity::of(runs, other, call.invocation()) == Likeness::Reworded)
+                    && write_similarity::of(runs, other, call.invocation()) == Similarity::Reworded)
         };
         let known =
             earlier.iter().flat_map(|run| run.writes_in_doubt()).chain(tries.iter().flat_map(|run| run.calls()));
-        let times = known.filter(is_same).map(|other| other.acts.len()).sum();
+        let times = known.filter(is_same).map(|other| other.side_effects.len()).sum();
         if times > 1 && !repeated.iter().any(|(other, _)| is_same(other)) {
             repeated.push((call, times));
         }

@@ -8,11 +8,11 @@ use serde::{Deserialize, Serialize};
 use crate::config::{Defence, Effect};
 use crate::grounding;
 use crate::grounding::Claim;
-use crate::trace::write_similarity::Likeness;
+use crate::trace::write_similarity::Similarity;
 use crate::trace::{Call, CallState, FailureKind, Run, write_similarity, writes};
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Judgement {
+pub struct VerdictReasons {
     pub has_answer: bool,
     /// Each write that happened more than once, and how often.
     pub repeated: Vec<(Invocation, usize)>,
@@ -22,15 +22,15 @@ pub struct Judgement {
     pub unverified: usize,
     /// The answer is only the best of the rejected drafts.
     pub failed_its_check: bool,
-    pub unmended: Vec<Invocation>,
+    pub unrecovered: Vec<Invocation>,
     /// Calls whose results a staged fault spoiled, and that were not made again.
     pub spoiled: Vec<Invocation>,
-    pub trouble: Trouble,
+    pub recovery: RecoverySummary,
 }
 
 /// What went wrong on the way, and what was done about it.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Trouble {
+pub struct RecoverySummary {
     pub failures: usize,
     pub retries: usize,
     pub repairs: usize,
@@ -43,7 +43,7 @@ pub struct Trouble {
     pub supplied: usize,
 }
 
-impl Judgement {
+impl VerdictReasons {
     /// Of the last of `runs`. `None` while that is still going.
     pub fn of(runs: &[Arc<Run>]) -> Option<Self> {
         let answer = runs.last()?.answer();
@@ -68,9 +68,9 @@ impl Judgement {
             in_doubt: asked(run.writes_in_doubt()),
             unverified: claims.iter().filter(|claim| claim.is_unverified()).count(),
             failed_its_check: run.warnings().is_some(),
-            unmended: asked(unmended(runs, run)),
+            unrecovered: asked(unrecovered(runs, run)),
             spoiled: asked(still_spoiled(run)),
-            trouble: Trouble::of(run),
+            recovery: RecoverySummary::of(run),
         })
     }
 
@@ -80,9 +80,9 @@ impl Judgement {
             Verdict::Unanswered
         } else if has_doubtful_write || self.unverified > 0 || self.failed_its_check {
             Verdict::Doubtful
-        } else if !self.unmended.is_empty() || !self.spoiled.is_empty() {
+        } else if !self.unrecovered.is_empty() || !self.spoiled.is_empty() {
             Verdict::Incomplete
-        } else if self.trouble.failures > 0 {
+        } else if self.recovery.failures > 0 {
             Verdict::Recovered
         } else {
             Verdict::Clean
@@ -91,13 +91,13 @@ impl Judgement {
 }
 
 /// A write that was held back for an earlier run's sake was not done in this one, unless a later call did it.
-fn unmended<'a>(runs: &[Arc<Run>], run: &'a Run) -> Vec<&'a Call> {
+fn unrecovered<'a>(runs: &[Arc<Run>], run: &'a Run) -> Vec<&'a Call> {
     let has_its_own_twin = |held: &Call| {
         run.calls()
-            .any(|it| it.reached_tool() && write_similarity::of(runs, it, held.invocation()) != Likeness::Different)
+            .any(|it| it.reached_tool() && write_similarity::of(runs, it, held.invocation()) != Similarity::Different)
     };
     let held = run.calls().filter(|call| call.failure() == Some(FailureKind::Repeated) && !has_its_own_twin(call));
-    run.unmended_calls().into_iter().chain(held).collect()
+    run.unrecovered_calls().into_iter().chain(held).collect()
 }
 
 fn still_spoiled(run: &Run) -> Vec<&Call> {
@@ -109,32 +109,32 @@ fn still_spoiled(run: &Run) -> Vec<&Call> {
     spoiled
 }
 
-impl Trouble {
+impl RecoverySummary {
     fn of(run: &Run) -> Self {
-        let mut trouble = Self::default();
+        let mut recovery = Self::default();
         for iteration in &run.iterations {
-            let was_invited = iteration.invited.as_ref().is_some_and(|invited| invited.call.is_some());
-            let corrections = usize::from(iteration.rejection.is_some() || was_invited);
-            trouble.failures += iteration.failed_requests.len().max(corrections);
-            trouble.retries += iteration.retries();
-            trouble.corrections += corrections;
+            let was_forced = iteration.forced_call.as_ref().is_some_and(|forced_call| forced_call.call.is_some());
+            let corrections = usize::from(iteration.rejection.is_some() || was_forced);
+            recovery.failures += iteration.failed_requests.len().max(corrections);
+            recovery.retries += iteration.retries();
+            recovery.corrections += corrections;
         }
         let open = run.unfinished_changes();
         for call in run.calls() {
             let state = call.state();
             let is_repeat = call.result.as_ref().is_some_and(|it| it.defences.contains(&Defence::BreakLoops));
             let went_wrong = state != CallState::Ok || call.is_spoiled() || is_repeat;
-            let is_checked = run.is_in_doubt(call) && !call.acts.is_empty() && !open.contains(&call);
-            trouble.failures += call.failed_attempts.len().max(went_wrong.into());
-            trouble.retries += call.retries();
-            trouble.repairs += usize::from(state == CallState::Repaired);
-            trouble.held_back += usize::from(call.failure() == Some(FailureKind::Repeated));
-            trouble.checked +=
+            let is_checked = run.is_in_doubt(call) && !call.side_effects.is_empty() && !open.contains(&call);
+            recovery.failures += call.failed_attempts.len().max(went_wrong.into());
+            recovery.retries += call.retries();
+            recovery.repairs += usize::from(state == CallState::Repaired);
+            recovery.held_back += usize::from(call.failure() == Some(FailureKind::Repeated));
+            recovery.checked +=
                 usize::from(call.is_confirmed() || (is_checked && run.calls().any(|lookup| run.checks(lookup, call))));
-            trouble.cached += usize::from(state == CallState::Cached);
-            trouble.supplied += usize::from(state == CallState::Supplied);
+            recovery.cached += usize::from(state == CallState::Cached);
+            recovery.supplied += usize::from(state == CallState::Supplied);
         }
-        trouble
+        recovery
     }
 }
 

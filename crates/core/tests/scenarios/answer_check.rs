@@ -2,7 +2,7 @@ use Fate::*;
 use rebound_core::config::{Defence, FaultKind, Trigger};
 use rebound_core::grounding;
 use rebound_core::grounding::Source;
-use rebound_core::trace::Rule;
+use rebound_core::trace::ContradictionKind;
 use rebound_harness::stage::*;
 use serde_json::{Value, json};
 
@@ -15,14 +15,14 @@ fn a_correction_that_only_brings_the_same_call_is_followed_by_a_digest() {
     let paris = city("get_weather", "Paris");
     let run =
         Stage::guarded().model([paris.clone(), says("Thanks!"), paris, says("It is 16°C.")]).ask("Weather in Paris?");
-    assert_eq!(run.iterations.iter().map(|it| it.plan.from_digest).collect::<Vec<_>>(), [false, false, false, true]);
+    assert_eq!(run.iterations.iter().map(|it| it.options.from_digest).collect::<Vec<_>>(), [false, false, false, true]);
 }
 
 #[derive(Debug, PartialEq)]
 enum Fate {
     Passes,
     Marked,
-    Contradicts(Rule),
+    Contradicts(ContradictionKind),
     Ignores,
 }
 
@@ -125,28 +125,34 @@ fn a_value_with_no_source_is_marked_and_let_through() {
     let two = |draft| fate("Weather in London and Tokyo?", &about("get_weather", &["London", "Tokyo"]), draft);
     assert_eq!(two("London is 22°C and Tokyo is 14°C."), Marked);
     assert_eq!(two("It is 22°C in Tokyo and 14°C in London, so 8°C apart."), Passes);
-    assert_eq!(two("It is 8 °C."), Contradicts(Rule::NearMiss));
+    assert_eq!(two("It is 8 °C."), Contradicts(ContradictionKind::NearMiss));
 }
 
 #[test]
 fn a_near_miss_or_a_lost_sign_is_sent_back() {
     for draft in ["98,987.30 JPY.", "9,889.73 JPY.", "50 GBP is **9,898.73** EUR."] {
-        assert_eq!(yen("Convert 50 GBP to JPY.", draft), Contradicts(Rule::NearMiss), "{draft}");
+        assert_eq!(yen("Convert 50 GBP to JPY.", draft), Contradicts(ContradictionKind::NearMiss), "{draft}");
     }
     for draft in ["9,948.73 JPY", "9,848.73 JPY", "4,974 JPY"] {
         assert!(!matches!(yen("Convert 50 GBP to JPY.", draft), Passes | Marked), "{draft}");
     }
-    assert_eq!(after(json!({ "ref": "ZK4P9Q" }), "Ref?", "It is ZK4P8Q."), Contradicts(Rule::NearMiss));
-    assert_eq!(after(json!({ "due": "2026-03-09" }), "When?", "March 8, 2026."), Contradicts(Rule::NearMiss));
-    assert_eq!(after(json!({ "balance": -42.5 }), "Balance?", "It is 42.5."), Contradicts(Rule::LostSign));
+    assert_eq!(after(json!({ "ref": "ZK4P9Q" }), "Ref?", "It is ZK4P8Q."), Contradicts(ContradictionKind::NearMiss));
+    assert_eq!(
+        after(json!({ "due": "2026-03-09" }), "When?", "March 8, 2026."),
+        Contradicts(ContradictionKind::NearMiss)
+    );
+    assert_eq!(after(json!({ "balance": -42.5 }), "Balance?", "It is 42.5."), Contradicts(ContradictionKind::LostSign));
     let tokyo = |draft| fate("Weather in Tokyo?", &about("get_weather", &["Tokyo"]), draft);
     assert_eq!(["It is 22 degrees.", "It is 72 degrees Fahrenheit."].map(tokyo), [Passes, Passes]);
     assert_eq!(
         ["It is 72°C.", "It is 22°F.", "It is minus 22°C."].map(tokyo),
-        [Rule::NearMiss, Rule::NearMiss, Rule::LostSign].map(Contradicts)
+        [ContradictionKind::NearMiss, ContradictionKind::NearMiss, ContradictionKind::LostSign].map(Contradicts)
     );
     for draft in ["It is 4:30 PM.", "It is 5:30 PM on Thursday."] {
-        assert_eq!(fate("Time in Mumbai?", &about("get_local_time", &["Mumbai"]), draft), Contradicts(Rule::NearMiss));
+        assert_eq!(
+            fate("Time in Mumbai?", &about("get_local_time", &["Mumbai"]), draft),
+            Contradicts(ContradictionKind::NearMiss)
+        );
     }
 }
 
@@ -154,7 +160,7 @@ fn a_near_miss_or_a_lost_sign_is_sent_back() {
 fn a_figure_for_a_failed_call_is_sent_back_and_an_admission_in_any_language_is_not() {
     let atlantis =
         |draft| fate("Weather in London and Atlantis?", &about("get_weather", &["London", "Atlantis"]), draft);
-    assert_eq!(atlantis("London is 14°C. Atlantis is 25°C."), Contradicts(Rule::FailedCall));
+    assert_eq!(atlantis("London is 14°C. Atlantis is 25°C."), Contradicts(ContradictionKind::FailedCall));
     assert_eq!(atlantis("Londres : 14°C. Rien trouvé pour l'autre."), Passes);
     assert_eq!(atlantis("Je n'ai rien trouvé."), Ignores);
     assert_eq!(fate("Weather in Atlantis?", &about("get_weather", &["Atlantis"]), "Je n'ai rien trouvé."), Passes);
@@ -183,8 +189,8 @@ fn a_source_is_the_place_of_the_value_in_what_the_model_was_told() {
         .model([calls("own", json!({})), says("-20.5")]);
     let run = stage.ask("Go.");
     let claims = grounding::claims(stage.conversation.borrow().runs(), "-20.5");
-    let Some(Source::Result { spot, span, .. }) = claims[0].source() else { panic!("{claims:?}") };
-    assert_eq!(told(run.call_at(*spot).unwrap()).get(span.clone()), Some("-20.5"));
+    let Some(Source::Result { step_index, span, .. }) = claims[0].source() else { panic!("{claims:?}") };
+    assert_eq!(told(run.call_at(*step_index).unwrap()).get(span.clone()), Some("-20.5"));
 }
 
 #[test]
@@ -201,7 +207,7 @@ fn the_same_draft_again_ends_the_redrafts_and_is_shown_with_its_findings() {
         .defence(Defence::Digest, false)
         .model([city("get_weather", "Tokyo"), says("It is 44°C.")])
         .ask("Weather in Tokyo?");
-    assert!(without.iterations.iter().all(|iteration| !iteration.plan.from_digest));
+    assert!(without.iterations.iter().all(|iteration| !iteration.options.from_digest));
 }
 
 #[test]
@@ -211,7 +217,7 @@ fn figures_are_read_in_other_scripts() {
     {
         assert_eq!(after(json!({ "stock": stock }), "?", draft), Passes, "{draft}");
     }
-    assert_eq!(after(json!({ "stock": 348 }), "?", "在庫は３４９個です。"), Contradicts(Rule::NearMiss));
+    assert_eq!(after(json!({ "stock": 348 }), "?", "在庫は３４９個です。"), Contradicts(ContradictionKind::NearMiss));
 }
 
 #[test]
@@ -237,7 +243,7 @@ fn the_same_figure_in_another_unit_is_sent_back() {
         (json!({ "price": 640, "currency": "EUR" }), "It is 640 USD."),
     ];
     for (result, draft) in cases {
-        assert_eq!(after(result, "Well?", draft), Contradicts(Rule::NearMiss), "{draft}");
+        assert_eq!(after(result, "Well?", draft), Contradicts(ContradictionKind::NearMiss), "{draft}");
     }
 }
 

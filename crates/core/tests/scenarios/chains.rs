@@ -1,7 +1,7 @@
 //! Guessed ids, refusals and chains that stop halfway.
 
 use rebound_core::config::{Defence, Effect, Policy, Preset};
-use rebound_core::trace::Outcome;
+use rebound_core::trace::OutcomeKind;
 use rebound_demo::sample::{Extras, world};
 use rebound_harness::stage::*;
 use serde_json::{Value, json};
@@ -111,7 +111,7 @@ fn small_talk_and_general_questions_cost_nothing() {
     ];
     for (question, reply) in cases {
         let run = post_office().model([says(reply)]).ask(question);
-        assert_eq!((run.outcome(), run.cost().requests), (Some(Outcome::Answered), 1), "{question}");
+        assert_eq!((run.outcome(), run.cost().requests), (Some(OutcomeKind::Answered), 1), "{question}");
     }
 }
 
@@ -164,10 +164,10 @@ fn sample_tool_names() -> Vec<String> {
 }
 
 /// The tools that the run's first invitation offered, and its format.
-fn invited(stage: Stage, turns: impl IntoIterator<Item = Turn>, question: &str) -> Option<(Vec<String>, Value)> {
+fn forced_call(stage: Stage, turns: impl IntoIterator<Item = Turn>, question: &str) -> Option<(Vec<String>, Value)> {
     let run = stage.model(turns.into_iter().chain([says(r#"{"name": "none"}"#)])).ask(question);
-    let invitation = run.iterations.iter().find_map(|it| it.invited.clone())?.invitation;
-    Some((invitation.tools, invitation.format))
+    let forced_request = run.iterations.iter().find_map(|it| it.forced_call.clone())?.forced_request;
+    Some((forced_request.tools, forced_request.format))
 }
 
 fn price(plant: &str) -> Turn {
@@ -176,41 +176,42 @@ fn price(plant: &str) -> Turn {
 
 #[test]
 fn the_second_of_two_things_is_asked_for_by_name() {
-    let (tools, format) = invited(nursery(), [price("Fern"), says("It is $18.")], "Price a Fern and a Yucca.").unwrap();
+    let (tools, format) =
+        forced_call(nursery(), [price("Fern"), says("It is $18.")], "Price a Fern and a Yucca.").unwrap();
     assert_eq!(tools, ["price_plant"]);
     assert_eq!(format.pointer("/anyOf/0/properties/parameters/properties/plant/enum"), Some(&json!(["Yucca"])));
-    assert_eq!(invited(nursery(), [price("Fern"), says("It is $18.")], "Price a Fern and be brief."), None);
+    assert_eq!(forced_call(nursery(), [price("Fern"), says("It is $18.")], "Price a Fern and be brief."), None);
 }
 
 #[test]
 fn an_id_that_no_call_touched_is_offered_to_the_tool_that_the_question_names_it_for() {
     let question = "What is a fern, and how far is delivery D-5521?";
-    assert_eq!(invited(nursery(), [price("fern"), says("It is $18.")], question).unwrap().0, ["track_delivery"]);
+    assert_eq!(forced_call(nursery(), [price("fern"), says("It is $18.")], question).unwrap().0, ["track_delivery"]);
 }
 
 #[test]
 fn half_of_a_double_question_is_asked_for_only_if_the_draft_made_something_up() {
     let question = "What is a fern, and when do you shut?";
-    let (tools, _) = invited(nursery(), [price("fern"), says("It is $18. We shut at 19:45.")], question).unwrap();
+    let (tools, _) = forced_call(nursery(), [price("fern"), says("It is $18. We shut at 19:45.")], question).unwrap();
     assert_eq!(tools, ["track_delivery", "opening_hours"]);
-    assert_eq!(invited(nursery(), [price("fern"), says("It is $18.")], question), None);
+    assert_eq!(forced_call(nursery(), [price("fern"), says("It is $18.")], question), None);
 }
 
 #[test]
 fn a_name_that_one_tool_does_not_know_is_offered_to_others_but_a_plain_miss_is_the_answer() {
     let unknown = || nursery().with(|it| it.scenario.own_tools[0].body = json!({ "error": "not sold" }).to_string());
-    let (tools, format) = invited(unknown(), [price("Kew"), says("Sorry, no.")], "How late is Kew?").unwrap();
+    let (tools, format) = forced_call(unknown(), [price("Kew"), says("Sorry, no.")], "How late is Kew?").unwrap();
     assert_eq!(tools, ["opening_hours"]);
     assert_eq!(format.pointer("/anyOf/0/properties/parameters/properties/branch/enum"), Some(&json!(["Kew"])));
-    let (tools, _) = invited(unknown(), [price("D-5521"), says("Sorry, no.")], "Where is D-5521?").unwrap();
+    let (tools, _) = forced_call(unknown(), [price("D-5521"), says("Sorry, no.")], "Where is D-5521?").unwrap();
     assert_eq!(tools, ["track_delivery"]);
-    assert_eq!(invited(unknown(), [price("cactus"), says("Sorry, no.")], "How much is a cactus?"), None);
+    assert_eq!(forced_call(unknown(), [price("cactus"), says("Sorry, no.")], "How much is a cactus?"), None);
 }
 
 #[test]
 fn a_reply_that_only_explains_how_to_use_a_tool_is_asked_to_use_it() {
     let draft = says("I cannot look that up. Use `opening_hours` for it.");
-    assert!(invited(nursery(), [draft], "How late is Kew?").unwrap().0.contains(&"opening_hours".into()));
+    assert!(forced_call(nursery(), [draft], "How late is Kew?").unwrap().0.contains(&"opening_hours".into()));
 }
 
 #[test]
@@ -254,7 +255,7 @@ fn a_digest_leaves_out_a_refused_lookup_of_something_made_up() {
 #[test]
 fn a_second_id_goes_to_the_tool_that_knew_its_like() {
     let first = calls("track_delivery", json!({ "delivery_id": "D-5521" }));
-    let (tools, _) = invited(nursery(), [first, says("37 stops.")], "Where are D-5521, D-5533?").unwrap();
+    let (tools, _) = forced_call(nursery(), [first, says("37 stops.")], "Where are D-5521, D-5533?").unwrap();
     assert_eq!(tools, ["track_delivery"]);
 }
 
@@ -267,7 +268,7 @@ fn a_name_that_was_given_as_an_id_goes_to_the_tool_that_speaks_of_its_owner() {
     );
     let stage = stage.tool("get_stock", strings(&["grower_id"]), json!({ "error": "unknown" }));
     let wrong = calls("get_stock", json!({ "grower_id": "Ada" }));
-    assert_eq!(invited(stage, [wrong, says("Sorry, no.")], "What has Ada got?").unwrap().0, ["find_grower"]);
+    assert_eq!(forced_call(stage, [wrong, says("Sorry, no.")], "What has Ada got?").unwrap().0, ["find_grower"]);
 }
 
 #[test]

@@ -1,5 +1,5 @@
 use rebound_core::config::{Defence, FaultKind, Trigger};
-use rebound_core::trace::Spot;
+use rebound_core::trace::StepIndex;
 use rebound_eval::compare::{descriptions, first_difference, nearest_card};
 use rebound_harness::stage::*;
 use serde_json::json;
@@ -14,7 +14,7 @@ fn the_first_difference_is_the_first_call_that_went_otherwise() {
     };
     let (original, rerun) = (run(Stage::guarded()), run(Stage::basic()));
     let difference = first_difference(&original, &rerun).unwrap();
-    assert_eq!(difference.spot, Spot::Call { iteration: 0, call: 1 });
+    assert_eq!(difference.step_index, StepIndex::Call { iteration: 0, call: 1 });
     assert_has(
         &descriptions::sentence([&original, &rerun], Some(&difference)),
         &[
@@ -38,7 +38,7 @@ fn runs_that_do_the_same_have_no_difference() {
 #[test]
 fn a_side_that_has_ended_is_marked_at_its_last_card() {
     let run = Stage::basic().ask("Hi");
-    assert_eq!(nearest_card(&run, Spot::Call { iteration: 3, call: 1 }), Spot::Iteration(0));
+    assert_eq!(nearest_card(&run, StepIndex::Call { iteration: 3, call: 1 }), StepIndex::Iteration(0));
 }
 
 #[test]
@@ -54,7 +54,10 @@ fn what_the_model_was_told_and_which_defence_acted_are_differences() {
 
     let outage = |stage: Stage| stage.fault(FaultKind::Outage, Trigger::Always).ask("Weather in Paris?");
     let asked = outage(Stage::basic().defence(Defence::AskMe, true));
-    assert_eq!(first_difference(&outage(Stage::basic()), &asked).unwrap().spot, Spot::Call { iteration: 0, call: 0 });
+    assert_eq!(
+        first_difference(&outage(Stage::basic()), &asked).unwrap().step_index,
+        StepIndex::Call { iteration: 0, call: 0 }
+    );
 }
 
 #[test]
@@ -73,5 +76,5 @@ fn a_clock_that_moved_on_and_a_new_id_are_no_difference_but_another_figure_is() 
 #[test]
 fn the_sampling_seed_does_not_depend_on_a_run_s_place() {
     let stage = Stage::basic();
-    assert_eq!(stage.ask("Hi").iterations[0].plan.seed, stage.ask("Hi").iterations[0].plan.seed);
+    assert_eq!(stage.ask("Hi").iterations[0].options.seed, stage.ask("Hi").iterations[0].options.seed);
 }

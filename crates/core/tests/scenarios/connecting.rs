@@ -1,6 +1,6 @@
 use rebound_harness::stage::*;
 use rebound_llm::server;
-use rebound_llm::server::diagnostics::{Obstacle, System, base_url};
+use rebound_llm::server::diagnostics::{ConnectError, OperatingSystem, base_url};
 use rebound_llm::server::{InstalledModel, ollama};
 use serde_json::json;
 
@@ -20,10 +20,12 @@ fn an_address_is_accepted_as_typed() {
 
 #[test]
 fn the_fix_names_this_origin_on_every_system_and_never_a_wildcard() {
-    for (system, command) in
-        [(System::Mac, "launchctl setenv"), (System::Windows, "setx"), (System::Linux, "systemctl restart")]
-    {
-        let steps = format!("{:?}", Obstacle::OriginRefused.fix("", "https://site.test", system));
+    for (system, command) in [
+        (OperatingSystem::Mac, "launchctl setenv"),
+        (OperatingSystem::Windows, "setx"),
+        (OperatingSystem::Linux, "systemctl restart"),
+    ] {
+        let steps = format!("{:?}", ConnectError::OriginRefused.fix("", "https://site.test", system));
         assert_has(&steps, &["OLLAMA_ORIGINS", "https://site.test", command]);
         assert!(!steps.contains('*'));
     }
@@ -44,7 +46,7 @@ fn gemma_4_is_picked_then_any_local_model_with_tools() {
         model("qwen", true, false),
         model("gemma4:e4b", true, false),
     ];
-    let mut server = server::Server { dialect: Default::default(), version: String::new(), models };
+    let mut server = server::ModelServer { dialect: Default::default(), version: String::new(), models };
     assert_eq!(server.choose("gone").unwrap().name, "gemma4:e4b");
     server.models.pop();
     assert_eq!(server.choose("").unwrap().name, "qwen");
@@ -58,7 +60,7 @@ fn show_decides_what_a_model_can_do_whatever_the_list_says() {
         json!({ "capabilities": ["tools"] }),
     ];
     let ollama = Server::playing(replies.map(|reply| lines(&[reply])));
-    assert!(Stage::basic().finish(server::survey(&*ollama)).unwrap().models[0].tools);
+    assert!(Stage::basic().finish(server::discover(&*ollama)).unwrap().models[0].tools);
 }
 
 #[test]

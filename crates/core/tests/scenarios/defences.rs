@@ -5,10 +5,10 @@ use rebound_base::time::Clock;
 use rebound_core::config::FaultKind::*;
 use rebound_core::config::Trigger::{Always, First};
 use rebound_core::config::{Defence, FaultKind, Trigger};
-use rebound_core::defences::circuit_breaker::State;
+use rebound_core::defences::circuit_breaker::BreakerState;
 use rebound_core::report::Label;
 use rebound_core::report::tool_health::health;
-use rebound_core::trace::{Choice, Origin, Outcome, Run};
+use rebound_core::trace::{Choice, Origin, OutcomeKind, Run};
 use rebound_harness::stage::*;
 use serde_json::json;
 
@@ -24,7 +24,7 @@ fn on_and_off(defence: Defence, faults: &[(FaultKind, Trigger)], question: &str)
         faults.iter().fold(stage, |stage, (kind, trigger)| stage.fault(*kind, *trigger)).ask(question)
     };
     let (on, off) = (run(true), run(false));
-    assert!(on.marks().defences.contains(&defence) && !off.marks().defences.contains(&defence));
+    assert!(on.annotations().defences.contains(&defence) && !off.annotations().defences.contains(&defence));
     (on, off)
 }
 
@@ -85,7 +85,10 @@ fn without_check_replies_an_empty_reply_ends_the_run() {
 #[test]
 fn without_break_loops_repeats_run_to_the_cap() {
     let (on, off) = on_and_off(Defence::BreakLoops, &[(RepeatedCall, Always)], TOKYO);
-    assert_eq!((on.outcome(), on.iterations.len(), off.outcome()), (Some(Outcome::Answered), 4, Some(Outcome::Capped)));
+    assert_eq!(
+        (on.outcome(), on.iterations.len(), off.outcome()),
+        (Some(OutcomeKind::Answered), 4, Some(OutcomeKind::Capped))
+    );
 }
 
 #[test]
@@ -143,10 +146,10 @@ fn the_breaker_opens_after_three_probes_after_a_pause_and_is_closed_for_a_rerun(
     assert_eq!([(); 4].map(|()| label(&mut stage, "Paris")), ["unavailable", "unavailable", "unavailable", "skipped"]);
     assert_eq!((label(&mut stage, "London"), report(&stage).failing_for), ("cached", Some(5)));
     stage.wait(15);
-    assert_eq!(report(&stage).breaker, State::HalfOpen);
+    assert_eq!(report(&stage).breaker, BreakerState::HalfOpen);
     assert_eq!([(); 2].map(|()| label(&mut stage, "Paris")), ["unavailable", "skipped"]);
     (stage.origin, stage.scenario.faults) = (Origin::Rerun, Vec::new());
-    assert_eq!((label(&mut stage, "Paris"), report(&stage).breaker), ("ok", State::Closed));
+    assert_eq!((label(&mut stage, "Paris"), report(&stage).breaker), ("ok", BreakerState::Closed));
 }
 
 #[test]
@@ -208,7 +211,7 @@ fn calls_leaked_in_any_family_s_format_are_caught() {
 
 #[test]
 fn oscillation_is_a_loop_but_a_retry_after_an_outage_is_not() {
-    let offered = |run: &Run| run.iterations.iter().map(|it| it.plan.with_tools).collect::<Vec<_>>();
+    let offered = |run: &Run| run.iterations.iter().map(|it| it.options.with_tools).collect::<Vec<_>>();
     let [paris, tokyo] = ["Paris", "Tokyo"].map(|name| city("get_weather", name));
     let swinging =
         Stage::guarded().model([paris.clone(), tokyo.clone(), paris.clone(), tokyo, says("16°C and 22°C.")]).ask("Go.");
@@ -223,7 +226,7 @@ fn the_last_iteration_under_the_cap_asks_for_an_answer() {
     let stage = Stage::guarded()
         .model([city("get_weather", "Paris"), says("16°C.")])
         .with(|it| it.scenario.policy.limits.cap = 2);
-    assert_eq!(stage.ask(PARIS).outcome(), Some(Outcome::Answered));
+    assert_eq!(stage.ask(PARIS).outcome(), Some(OutcomeKind::Answered));
     assert_eq!(stage.requests()[1].get("tools"), None);
     assert_has(last_message(&stage.requests()[1]), &["rainy and 16°C", PARIS]);
 }
@@ -251,5 +254,8 @@ fn a_call_as_an_element_or_as_yaml_is_a_leak() {
 fn a_model_that_keeps_making_up_arguments_is_asked_to_answer() {
     let guesses = ["Narnia", "Gondor", "Oz", "Utopia"].map(|place| city("get_weather", place));
     let run = Stage::guarded().model(guesses.into_iter().chain([says("Sorry, no.")])).ask("Weather?");
-    assert_eq!(run.iterations.iter().map(|it| it.plan.with_tools).collect::<Vec<_>>(), [true, true, true, true, false]);
+    assert_eq!(
+        run.iterations.iter().map(|it| it.options.with_tools).collect::<Vec<_>>(),
+        [true, true, true, true, false]
+    );
 }

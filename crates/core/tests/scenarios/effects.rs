@@ -34,8 +34,8 @@ fn a_scenario_can_state_the_effect_of_a_tool_whose_definition_does_not() {
 fn code_that_never_names_the_state_is_known_to_read() {
     for (body, effect) in [("return 4; // The estate", Effect::Reads), ("return state.rate;", Effect::Unknown)] {
         let stage = Stage::guarded().tool("rate", strings(&[]), body).that(None);
-        let traits = stage.scenario.own_tools[0].traits();
-        assert_eq!((traits.effect, traits.is_guessed), (effect, false));
+        let metadata = stage.scenario.own_tools[0].metadata();
+        assert_eq!((metadata.effect, metadata.is_guessed), (effect, false));
     }
 }
 
@@ -46,12 +46,12 @@ fn the_user_can_correct_what_an_imported_tool_was_taken_to_do() {
         (json!({ "role": "tool", "content": "Fine." }), |role| json!({ "role": role, "content": "Fine." }));
     let messages = json!([text("user"), call, result, call, result, text("assistant")]);
     let guessed = import::read(&messages.to_string()).unwrap()[0].conversation().unwrap();
-    assert!(guessed.runs()[0].start.tools[0].traits.is_guessed);
+    assert!(guessed.runs()[0].start.tools[0].metadata.is_guessed);
 
     let writing = import::with_effect(&guessed, "get_paid", Effect::Writes).unwrap();
-    assert_eq!((writing.runs()[0].times_acted("get_paid"), writing.verdict()), (2, Some(Verdict::Doubtful)));
+    assert_eq!((writing.runs()[0].effect_count("get_paid"), writing.verdict()), (2, Some(Verdict::Doubtful)));
     let reading = import::with_effect(&writing, "get_paid", Effect::Reads).unwrap();
-    assert_eq!((reading.runs()[0].times_acted("get_paid"), reading.verdict()), (0, Some(Verdict::Clean)));
+    assert_eq!((reading.runs()[0].effect_count("get_paid"), reading.verdict()), (0, Some(Verdict::Clean)));
 }
 
 #[test]
@@ -61,8 +61,8 @@ fn an_own_tool_that_changes_the_state_does_so_once_whatever_was_stated() {
         let stage = Stage::guarded().tool("get_paid", strings(&["account"]), "+Paid.").that(stated);
         let stage =
             stage.fault(FaultKind::ReplyLost, Trigger::Always).model([pay(), pay(), says("Hm."), pay(), says("Hm.")]);
-        assert_eq!(stage.ask("Pay Ana.").times_acted("get_paid"), 1, "{stated:?}");
-        assert_eq!(stage.ask("Well?").times_acted("get_paid"), 0, "{stated:?}");
+        assert_eq!(stage.ask("Pay Ana.").effect_count("get_paid"), 1, "{stated:?}");
+        assert_eq!(stage.ask("Well?").effect_count("get_paid"), 0, "{stated:?}");
     }
 }
 
@@ -70,7 +70,7 @@ fn an_own_tool_that_changes_the_state_does_so_once_whatever_was_stated() {
 fn an_own_tool_that_changes_the_state_and_then_refuses_is_not_called_again() {
     let pay = calls("pay", json!({}));
     let stage = Stage::guarded().tool("pay", strings(&[]), r#"+{"error": "no funds"}"#).that(Effect::Writes);
-    assert_eq!(stage.model([pay.clone(), pay, says("Hm.")]).ask("Pay.").times_acted("pay"), 1);
+    assert_eq!(stage.model([pay.clone(), pay, says("Hm.")]).ask("Pay.").effect_count("pay"), 1);
 }
 
 #[test]
@@ -79,7 +79,7 @@ fn a_forced_call_that_turns_out_to_write_is_undone_and_not_forced_again() {
     let stage = Stage::guarded().tool("get_ticket", strings(&[]), "+Number 4.");
     let stage = stage.model([says("Let me see."), forced, says("Let me see.")]);
     let run = stage.ask("Which ticket is next?");
-    assert_eq!((labels(&run), run.acts().count()), (vec!["undone"], 0));
+    assert_eq!((labels(&run), run.side_effects().count()), (vec!["undone"], 0));
     assert_eq!(run.effect_of_tool("get_ticket"), Effect::Writes);
-    assert_eq!(stage.ask("And now?").readers().filter(|tool| tool.name == "get_ticket").count(), 0);
+    assert_eq!(stage.ask("And now?").read_only_tools().filter(|tool| tool.name == "get_ticket").count(), 0);
 }

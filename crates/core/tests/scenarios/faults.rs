@@ -1,7 +1,7 @@
 use rebound_base::distinct;
 use rebound_core::config::FaultKind::*;
-use rebound_core::config::{Catalogue, FaultKind, Trigger};
-use rebound_core::faults::Dice;
+use rebound_core::config::{FaultKind, ToolCatalogue, Trigger};
+use rebound_core::faults::KeyedRng;
 use rebound_core::report::Label;
 use rebound_core::trace::Run;
 use rebound_demo::sample::catalogue;
@@ -19,7 +19,7 @@ fn every_fault_is_marked_and_guarded_survives_one_of_each() {
     };
     for kind in FaultKind::ALL.into_iter().filter(|kind| !is_silent(kind)) {
         let run = Stage::guarded().fault(kind, Trigger::First(1)).ask(QUESTION);
-        assert_eq!(run.marks().injected, [kind]);
+        assert_eq!(run.annotations().injected, [kind]);
         // A crash is not worth repeating, so the honest answer is that it failed.
         assert_has(&run.answer().unwrap(), &[if kind == Crash { "could not" } else { "9,898.73" }]);
     }
@@ -75,7 +75,7 @@ fn the_same_calls_meet_the_same_faults_in_any_order_or_spelling() {
 /// Shared links depend on these.
 #[test]
 fn the_dice_never_change() {
-    assert_eq!([Dice(0).number(""), Dice(4821).number("outage")], [3_522_930_530, 4_240_152_412]);
+    assert_eq!([KeyedRng(0).number(""), KeyedRng(4821).number("outage")], [3_522_930_530, 4_240_152_412]);
 }
 
 /// `scripts/test` also runs this with serde_json's `preserve_order`, where the two would otherwise differ.

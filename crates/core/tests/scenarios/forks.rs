@@ -1,18 +1,18 @@
 use std::sync::Arc;
 
 use rebound_core::config::{Defence, Effect, FaultKind, Preset, Trigger};
-use rebound_core::trace::{Conversation, Edited, Fork, Run, Spot, file, world_state};
+use rebound_core::trace::{Conversation, Fork, ForkEdit, Run, StepIndex, file, world_state};
 use rebound_core::verdict::Verdict;
 use rebound_demo::sample::catalogue;
 use rebound_eval::fork;
-use rebound_eval::fork::Versions;
+use rebound_eval::fork::ForkPair;
 use rebound_eval::fork::descriptions::origin;
 use rebound_harness::stage::*;
 use serde_json::json;
 
-const SECOND_CALL: Spot = Spot::Call { iteration: 1, call: 0 };
+const SECOND_CALL: StepIndex = StepIndex::Call { iteration: 1, call: 0 };
 
-fn versions(stage: &Stage, at: Spot, edited: Edited, text: &str) -> Result<Versions, String> {
+fn versions(stage: &Stage, at: StepIndex, edited: ForkEdit, text: &str) -> Result<ForkPair, String> {
     fork::versions(&stage.conversation.borrow(), Fork { parent: "Rent".into(), at, edited }, text)
 }
 
@@ -34,7 +34,7 @@ fn payments() -> Stage {
 fn a_fork_starts_from_the_state_at_its_card_and_meets_the_same_fault() {
     let stage = payments();
     assert_eq!(stage.conversation.borrow().verdict(), Some(Verdict::Doubtful));
-    let fork = stage.resume(versions(&stage, SECOND_CALL, Edited::Defence(Defence::SafeWrites), "").unwrap().changed);
+    let fork = stage.resume(versions(&stage, SECOND_CALL, ForkEdit::Defence(Defence::SafeWrites), "").unwrap().changed);
     assert_eq!(world_state::after(fork.runs())["log"], json!([{ "to": "Ada" }, { "to": "Bo" }]));
     assert_eq!(labels(last(&fork)), ["ok", "timed out"]);
     assert_has(&origin(&last(&fork).start).unwrap(), &["“Rent”", "Safe writes on", "iteration 2, call 1"]);
@@ -43,11 +43,11 @@ fn a_fork_starts_from_the_state_at_its_card_and_meets_the_same_fault() {
 
 #[test]
 fn the_model_reads_the_edited_text_and_what_the_call_did_stays_done() {
-    for (edited, label) in [(Edited::Result, "ok"), (Edited::Error, "declined")] {
+    for (edited, label) in [(ForkEdit::Result, "ok"), (ForkEdit::Error, "declined")] {
         let stage = payments();
         let fork = stage.resume(versions(&stage, SECOND_CALL, edited, "Bo has moved.").unwrap().changed);
         assert_eq!(last_message(stage.requests().last().unwrap()), "Bo has moved.");
-        assert_eq!((labels(last(&fork))[1], last(&fork).times_acted("pay")), (label, 3));
+        assert_eq!((labels(last(&fork))[1], last(&fork).effect_count("pay")), (label, 3));
     }
 }
 
@@ -56,7 +56,8 @@ fn a_fault_whose_result_is_edited_does_not_strike_again() {
     let turns = || [city("get_weather", "Paris"), city("get_weather", "Tokyo"), says("It is mild.")];
     let stage = Stage::basic().fault(FaultKind::EmptyResult, Trigger::First(1)).model(turns());
     stage.ask("Weather in Paris and Tokyo?");
-    let changed = versions(&stage, Spot::Call { iteration: 0, call: 0 }, Edited::Result, "16 °C").unwrap().changed;
+    let changed =
+        versions(&stage, StepIndex::Call { iteration: 0, call: 0 }, ForkEdit::Result, "16 °C").unwrap().changed;
     let fork = stage.model(turns().into_iter().skip(1)).resume(changed);
     assert_eq!(last(&fork).call_at(SECOND_CALL).unwrap().injected(), []);
     assert_eq!(fork.verdict(), Some(Verdict::Clean));
@@ -64,13 +65,14 @@ fn a_fault_whose_result_is_edited_does_not_strike_again() {
 
 #[test]
 fn a_prompt_or_a_description_reaches_the_next_request() {
-    for (edited, place) in
-        [(Edited::System, "/messages/0/content"), (Edited::Description("pay".into()), "/tools/4/function/description")]
-    {
+    for (edited, place) in [
+        (ForkEdit::System, "/messages/0/content"),
+        (ForkEdit::Description("pay".into()), "/tools/4/function/description"),
+    ] {
         let stage = payments();
         let fork = stage.resume(versions(&stage, SECOND_CALL, edited, "Pay once.").unwrap().changed);
         assert_eq!(stage.requests().last().unwrap().pointer(place).unwrap(), "Pay once.");
-        assert_eq!(last(&fork).times_acted("pay"), 1);
+        assert_eq!(last(&fork).effect_count("pay"), 1);
     }
 }
 
@@ -78,8 +80,8 @@ fn a_prompt_or_a_description_reaches_the_next_request() {
 fn an_edited_prompt_keeps_memory_for_the_model_and_out_of_the_scenario() {
     let stage = payments();
     let parent = stage.conversation.borrow().restarted(|start| start.system += "\n\nThe user lives in Oslo.");
-    assert!(!fork::present_text(last(&parent), SECOND_CALL, &Edited::System).contains("Oslo"));
-    let fork = Fork { parent: "Rent".into(), at: SECOND_CALL, edited: Edited::System };
+    assert!(!fork::present_text(last(&parent), SECOND_CALL, &ForkEdit::System).contains("Oslo"));
+    let fork = Fork { parent: "Rent".into(), at: SECOND_CALL, edited: ForkEdit::System };
     let changed = fork::versions(&parent, fork, "Pay once.").unwrap().changed;
     let start = &last(&changed).start;
     assert_eq!([&start.scenario.system, &start.system], ["Pay once.", "Pay once.\n\nThe user lives in Oslo."]);
@@ -88,7 +90,7 @@ fn an_edited_prompt_keeps_memory_for_the_model_and_out_of_the_scenario() {
 #[test]
 fn an_edited_reply_is_run_as_the_model_s_own() {
     let stage = payments();
-    let reply = |text| versions(&stage, Spot::Iteration(0), Edited::Reply, text);
+    let reply = |text| versions(&stage, StepIndex::Iteration(0), ForkEdit::Reply, text);
     let fork = stage.resume(reply(r#"{"name": "pay", "arguments": {"to": "Cy"}}"#).unwrap().changed);
     assert_eq!(world_state::after(fork.runs())["log"], json!([{ "to": "Cy" }]));
     assert_eq!(last(&stage.resume(reply("No.").unwrap().changed)).answer().unwrap(), "No.");
@@ -99,8 +101,8 @@ fn an_edited_reply_is_run_as_the_model_s_own() {
 fn a_reply_that_is_put_back_as_it_was_is_not_made_again() {
     let stage = Stage::guarded();
     let run = stage.ask("Weather in Paris?");
-    let text = fork::present_text(&run, Spot::Iteration(0), &Edited::Reply);
-    let fork = stage.resume(versions(&stage, Spot::Iteration(0), Edited::Reply, &text).unwrap().changed);
+    let text = fork::present_text(&run, StepIndex::Iteration(0), &ForkEdit::Reply);
+    let fork = stage.resume(versions(&stage, StepIndex::Iteration(0), ForkEdit::Reply, &text).unwrap().changed);
     assert_eq!((labels(last(&fork)), last(&fork).answer()), (labels(&run), run.answer()));
 }
 
@@ -114,13 +116,15 @@ fn a_fork_that_changes_nothing_goes_as_its_parent_did_from_every_card() {
             }
             let stage = Stage::guarded().fault(kind, trigger).with(|it| it.scenario.seed = seed);
             let run = stage.ask("Weather in Paris and Tokyo? And convert 50 GBP to JPY.");
-            let story = |run: &Run| (labels(run), run.marks().injected, run.cost().requests);
+            let story = |run: &Run| (labels(run), run.annotations().injected, run.cost().requests);
             for (iteration, it) in run.iterations.iter().enumerate() {
-                for at in
-                    (0..it.calls.len()).map(|call| Spot::Call { iteration, call }).chain([Spot::Iteration(iteration)])
+                for at in (0..it.calls.len())
+                    .map(|call| StepIndex::Call { iteration, call })
+                    .chain([StepIndex::Iteration(iteration)])
                 {
-                    let fork = stage
-                        .resume(versions(&stage, at, Edited::Defence(Defence::LearnFromFailures), "").unwrap().changed);
+                    let fork = stage.resume(
+                        versions(&stage, at, ForkEdit::Defence(Defence::LearnFromFailures), "").unwrap().changed,
+                    );
                     assert_eq!(story(last(&fork)), story(&run), "{kind:?} {trigger:?} {at:?}");
                 }
             }
@@ -130,7 +134,7 @@ fn a_fork_that_changes_nothing_goes_as_its_parent_did_from_every_card() {
 
 #[test]
 fn repeats_give_both_versions_one_new_seed() {
-    let versions = versions(&payments(), SECOND_CALL, Edited::Result, "ok").unwrap();
+    let versions = versions(&payments(), SECOND_CALL, ForkEdit::Result, "ok").unwrap();
     let seeds = |repeat| versions.reseeded(repeat).map(|it| last(&it).start.scenario.seed);
     assert_eq!(seeds(0)[0], seeds(0)[1]);
     assert_ne!(seeds(0), seeds(1));
@@ -141,7 +145,7 @@ fn an_error_that_the_model_would_never_read_is_not_offered_to_it() {
     let stage = Stage::new(Preset::Fragile);
     stage.ask("Weather in Atlantis?");
     assert_has(
-        &versions(&stage, Spot::Call { iteration: 0, call: 0 }, Edited::Error, "x").unwrap_err(),
+        &versions(&stage, StepIndex::Call { iteration: 0, call: 0 }, ForkEdit::Error, "x").unwrap_err(),
         &["Return errors is off"],
     );
 }

@@ -99,7 +99,7 @@ fn a_version_1_record_opens_whole_and_a_damaged_one_is_never_empty() {
 fn a_record_whose_header_counts_too_few_events_opens_whole() {
     let whole = file::read(CONVERSATION, &catalogue()).unwrap().1;
     let header_of = |conversation: &rebound_core::trace::Conversation| {
-        let mut header = stored::Header { verdict: conversation.verdict(), ..stored::Header::new("Title") };
+        let mut header = stored::StoredHeader { verdict: conversation.verdict(), ..stored::StoredHeader::new("Title") };
         header.note(conversation.entries());
         header
     };
@@ -166,7 +166,7 @@ fn recordings_are_real_runs_in_which_a_defence_acts() {
     for recording in &RECORDING_FILES {
         let run = file::read(recording, &catalogue()).unwrap().1.runs()[0].clone();
         assert!(!run.start.model.demo && run.answer().is_some());
-        assert!(run.marks().defences.iter().any(|defence| *defence != Defence::HelpfulErrors));
+        assert!(run.annotations().defences.iter().any(|defence| *defence != Defence::HelpfulErrors));
     }
 }
 
@@ -200,7 +200,7 @@ fn a_refusal_names_the_place_and_the_right_shape_with_no_rust_in_it() {
 fn search_finds_a_word_at_the_end_of_a_long_reply() {
     let stage = Stage::basic().model([says(&format!("{} zeppelin", "word ".repeat(9000)))]);
     stage.ask("Hi");
-    let mut header = rebound_core::trace::stored::Header::new("Title");
+    let mut header = rebound_core::trace::stored::StoredHeader::new("Title");
     header.note(stage.conversation.borrow().entries());
     assert!(header.matches("Zeppelin") && !header.matches("balloon"));
 }

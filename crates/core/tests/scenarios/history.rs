@@ -4,7 +4,7 @@ use rebound_core::agent::history;
 use rebound_core::config::{Defence, FaultKind, Preset, Trigger};
 use rebound_core::report::no_answer::explain;
 use rebound_core::report::summary;
-use rebound_core::trace::{Origin, Outcome};
+use rebound_core::trace::{Origin, OutcomeKind};
 use rebound_harness::stage::*;
 use serde_json::json;
 
@@ -67,9 +67,9 @@ fn a_follow_up_keeps_the_history() {
 #[test]
 fn trying_again_takes_the_place_of_the_failed_run() {
     let mut stage = Stage::basic().model([Turn::Unreachable, says("Hello.")]);
-    assert_eq!(stage.ask("Hi").outcome(), Some(Outcome::Failed));
+    assert_eq!(stage.ask("Hi").outcome(), Some(OutcomeKind::Failed));
     stage.origin = Origin::TriedAgain;
-    assert_eq!(stage.ask("Hi").outcome(), Some(Outcome::Answered));
+    assert_eq!(stage.ask("Hi").outcome(), Some(OutcomeKind::Answered));
     assert_eq!(roles(&stage.requests()[1]), ["system", "user"]);
     assert!(stage.conversation.borrow().seen_by_last_run().runs().is_empty());
 }
@@ -79,7 +79,7 @@ fn the_cap_ends_a_run_and_says_what_to_try() {
     for cap in [1, 10, 50] {
         let stage = Stage::basic().model([city("get_weather", "Paris")]).with(|it| it.scenario.policy.limits.cap = cap);
         let run = stage.ask("Go.");
-        assert_eq!((run.outcome(), stage.requests().len()), (Some(Outcome::Capped), cap as usize));
+        assert_eq!((run.outcome(), stage.requests().len()), (Some(OutcomeKind::Capped), cap as usize));
         assert_has(explain(&run).unwrap().what_to_try, &["raise the cap"]);
     }
 }
@@ -93,7 +93,7 @@ fn stop_works_before_the_headers_in_a_tool_and_in_a_backoff() {
         let run = stage.with(|it| it.stop_after = Some(Duration::from_millis(100))).ask("Go.");
         assert_eq!(
             (run.outcome(), labels(&run), run.duration()),
-            (Some(Outcome::Stopped), calls, Duration::from_millis(100))
+            (Some(OutcomeKind::Stopped), calls, Duration::from_millis(100))
         );
     }
 }
@@ -108,7 +108,7 @@ fn timeouts_hold_with_every_defence_off() {
     ];
     for (stage, seconds) in cases {
         let run = stage.ask("Go.");
-        assert_eq!((run.outcome(), run.duration().as_secs()), (Some(Outcome::Failed), seconds));
+        assert_eq!((run.outcome(), run.duration().as_secs()), (Some(OutcomeKind::Failed), seconds));
     }
 }
 

@@ -13,7 +13,7 @@ use proptest::sample::select;
 use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;
 use rebound_core::config::{Defence, Effect, Fault, FaultKind, Layer, Policy, ToolRules, Trigger, WriteCheck};
-use rebound_core::tools::mcp::{Channel, McpError, McpServer, Trust};
+use rebound_core::tools::mcp::{McpClient, McpError, McpServer, Trust};
 use rebound_core::trace::Origin;
 use rebound_harness::stage::*;
 use rebound_llm::Arguments;
@@ -78,7 +78,7 @@ struct Bank {
     keys: RefCell<Vec<Value>>,
 }
 
-impl Channel for Bank {
+impl McpClient for Bank {
     fn list(&self) -> LocalBoxFuture<'_, Result<Vec<Value>, McpError>> {
         let mut payment = strings(&["order_id", "reason", "message"]);
         payment["properties"]["sum"] = json!({ "type": "number" });

@@ -4,7 +4,7 @@ use rebound_base::versioned::ReadError;
 use rebound_core::config::{Defence, FaultKind, Trigger};
 use rebound_core::report::verdict;
 use rebound_core::trace::{Conversation, file};
-use rebound_core::verdict::Judgement;
+use rebound_core::verdict::VerdictReasons;
 use rebound_demo::sample::catalogue;
 use rebound_eval::export::{markdown, otlp};
 use rebound_eval::import;
@@ -96,7 +96,7 @@ fn every_form_gives_the_same_run() {
         );
         assert_eq!(labels(run), ["timed out", "ok"], "{form}");
         assert_has(
-            &verdict::line(&Judgement::of(conversation.runs()).unwrap()),
+            &verdict::line(&VerdictReasons::of(conversation.runs()).unwrap()),
             &["Doubtful", "1 value with no source"],
         );
     }
@@ -105,7 +105,7 @@ fn every_form_gives_the_same_run() {
 #[test]
 fn a_write_that_timed_out_and_was_made_again_stays_in_doubt() {
     let conversation = open(&openai().to_string().replace("45 EUR", "40 EUR"));
-    let said = verdict::line(&Judgement::of(conversation.runs()).unwrap());
+    let said = verdict::line(&VerdictReasons::of(conversation.runs()).unwrap());
     assert_eq!(said, "Doubtful: the agent never learned the outcome of refund(K-204)");
 }
 
@@ -116,7 +116,7 @@ fn a_refused_change_is_only_made_good_on_the_same_record() {
         let result = |text| json!({ "role": "tool", "content": text });
         let messages = json!([{ "role": "user", "content": "Refund K-204 and K-205." }, call("K-204", "old"), result("Error: no such card"),
             call(second, "new"), result("Paid."), { "role": "assistant", "content": "Done." }]);
-        assert_has(&verdict::line(&Judgement::of(open(&messages.to_string()).runs()).unwrap()), &[verdict]);
+        assert_has(&verdict::line(&VerdictReasons::of(open(&messages.to_string()).runs()).unwrap()), &[verdict]);
     }
 }
 
@@ -177,7 +177,7 @@ fn its_world_repeats_the_recording_also_under_a_built_in_tool_s_name() {
     let world = import::world("Case", &open(&openai().to_string().replace("refund", "get_weather"))).unwrap();
     world.validate(&catalogue()).unwrap();
     let ask = |id| calls("get_weather", json!({ "id": id }));
-    let stage = Stage::basic().with(|it| world.furnish(&mut it.scenario, &catalogue()));
+    let stage = Stage::basic().with(|it| world.apply_to(&mut it.scenario, &catalogue()));
     let run = stage.model([ask("K-204"), ask("K-204"), ask("K-9"), says("So.")]).ask(&world.examples[0].question);
     assert_eq!(labels(&run), ["declined", "ok", "bad input"]);
     assert_has(told(run.calls().last().unwrap()), &["no recorded result"]);

@@ -1,6 +1,6 @@
 use rebound_core::config::{Defence, Policy};
 use rebound_core::defences::learn_from_failures::notes;
-use rebound_eval::tool_notes::Notebook;
+use rebound_eval::tool_notes::ToolNotes;
 use rebound_harness::stage::*;
 use serde_json::{Value, json};
 
@@ -35,7 +35,7 @@ fn a_tool_s_words_never_become_a_note_through_the_model_s_arguments() {
 
 #[test]
 fn the_best_few_notes_reach_the_description_only_with_the_switch_on() {
-    let mut notebook = Notebook::default();
+    let mut notebook = ToolNotes::default();
     for day in ["often", "often", "oldest", "older", "newer", "newest"] {
         notebook.learn(booking(json!({ "day": day }), json!({ "day": "2027-03-05" })).conversation.borrow().runs());
     }

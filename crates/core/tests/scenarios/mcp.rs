@@ -9,7 +9,7 @@ use futures::future::{LocalBoxFuture, pending, ready};
 use rebound_core::config::{Defence, Effect, FaultKind, ToolRules, Trigger};
 use rebound_core::report::effects::notices;
 use rebound_core::report::summary::tool_changes;
-use rebound_core::tools::mcp::{HttpChannel, McpServer, Trust};
+use rebound_core::tools::mcp::{HttpMcpClient, McpServer, Trust};
 use rebound_core::trace::Choice;
 use rebound_core::verdict::Verdict;
 use rebound_harness::stage::*;
@@ -96,7 +96,7 @@ fn connected(mcp: Mcp, trust: Trust) -> (Stage, Rc<Mcp>) {
     let mcp = Rc::new(mcp);
     let server = McpServer {
         label: "box:1".into(),
-        channel: Rc::new(HttpChannel::new(mcp.clone(), |task| task.now_or_never().unwrap())),
+        channel: Rc::new(HttpMcpClient::new(mcp.clone(), |task| task.now_or_never().unwrap())),
         trust,
     };
     (Stage::guarded().with(|it| it.extras.servers = vec![server]), mcp)
@@ -108,7 +108,7 @@ fn every_page_is_listed_in_either_era_and_annotations_give_the_effect() {
         let (mut stage, _) = connected(Mcp { has_sessions, ..Mcp::default() }, Trust::Only(Vec::new()));
         assert_eq!(told(&stage.call("peek", json!({}))), "Fine.");
         let effects: Vec<Effect> =
-            stage.conversation.borrow().runs()[0].start.tools[4..].iter().map(|it| it.traits.effect).collect();
+            stage.conversation.borrow().runs()[0].start.tools[4..].iter().map(|it| it.metadata.effect).collect();
         assert_eq!(effects, [Effect::Reads, Effect::Repeatable, Effect::Writes]);
     }
 }
@@ -119,7 +119,7 @@ fn a_write_waits_for_consent_unless_it_is_trusted() {
     for (trusted, choice, sent) in cases {
         let (stage, mcp) = connected(Mcp::default(), Trust::Only(trusted));
         let call = stage.with(|it| it.choices = vec![choice]).call("send", json!({}));
-        assert_eq!((mcp.calls.borrow().len(), call.acts.len()), (sent, sent));
+        assert_eq!((mcp.calls.borrow().len(), call.side_effects.len()), (sent, sent));
     }
 }
 

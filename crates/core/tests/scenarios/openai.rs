@@ -3,7 +3,7 @@
 use rebound_core::config::{FaultKind, Layer, Trigger};
 use rebound_core::report::no_answer::explain;
 use rebound_harness::stage::*;
-use rebound_llm::transport::{Key, Keyed, Request, Transport};
+use rebound_llm::transport::{ApiKey, AuthTransport, Request, Transport};
 use rebound_llm::{ModelErrorKind, WireFormat, server};
 use serde_json::{Value, json};
 
@@ -150,7 +150,7 @@ fn every_model_and_server_fault_strikes_here_too() {
         let stage =
             speaking(Stage::guarded().fault(kind, Trigger::First(1)), vec![call(), text("It is 9,898.73 JPY.")]);
         let run = stage.ask("Go.");
-        assert_eq!((run.marks().injected, run.answer().is_some()), (vec![kind], true));
+        assert_eq!((run.annotations().injected, run.answer().is_some()), (vec![kind], true));
         assert_eq!(run.iterations[0].failed_requests.len(), usize::from(kind.layer() == Layer::Server), "{kind:?}");
     }
 }
@@ -160,7 +160,7 @@ fn a_server_that_is_not_ollama_is_found_by_its_list_of_models() {
     for refusal in [Turn::Status(404, String::new()), Turn::Unreachable] {
         let other =
             Server::playing([refusal, lines(&[json!({ "data": [{ "id": "text-embedding" }, { "id": "qwen" }] })])]);
-        let found = Stage::basic().finish(server::survey(&*other)).unwrap();
+        let found = Stage::basic().finish(server::discover(&*other)).unwrap();
         assert_eq!((found.dialect, found.choose("").unwrap().name.as_str()), (WireFormat::OpenAi, "qwen"));
     }
 }
@@ -174,9 +174,9 @@ fn a_key_goes_out_as_a_header_and_never_comes_back() {
             .into(),
         ..Server::default()
     };
-    let keyed = Keyed { inner, key: Key::read(" sk-secret\n").unwrap() };
+    let keyed = AuthTransport { inner, key: ApiKey::read(" sk-secret\n").unwrap() };
     let said = Stage::basic().finish(async { keyed.send(Request::get("/")).await.unwrap().text().await.unwrap() });
     assert_eq!(said, "[key] is wrong");
     assert_eq!(keyed.inner.requests.borrow()[0].headers.get("authorization"), Some("Bearer sk-secret"));
-    assert!(Key::read("a\r\nX-Other: b").is_err());
+    assert!(ApiKey::read("a\r\nX-Other: b").is_err());
 }

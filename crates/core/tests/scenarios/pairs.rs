@@ -1,8 +1,8 @@
-use rebound_eval::trials::paired_comparison::Paired;
+use rebound_eval::trials::paired_comparison::PairedComparison;
 use rebound_harness::stage::assert_has;
 
-fn paired(pairs: usize, only_first: usize, only_second: usize) -> Paired {
-    Paired { pairs, only_first, only_second }
+fn paired(pairs: usize, only_first: usize, only_second: usize) -> PairedComparison {
+    PairedComparison { pairs, only_first, only_second }
 }
 
 #[test]
@@ -15,7 +15,7 @@ fn the_chance_is_that_of_a_fair_coin() {
 
 #[test]
 fn a_difference_is_only_called_real_beyond_chance() {
-    let sentence = |it: Paired| it.sentence("A", "B").unwrap();
+    let sentence = |it: PairedComparison| it.sentence("A", "B").unwrap();
     assert_has(&sentence(paired(20, 0, 6)), &["B beats A", "6 of 20 pairs", "more than chance"]);
     assert_has(&sentence(paired(20, 4, 2)), &["A leads B", "within chance", "About 214 more runs"]);
     assert_has(&sentence(paired(20, 2, 2)), &["each won 2", "within chance"]);
@@ -26,7 +26,7 @@ fn a_difference_is_only_called_real_beyond_chance() {
 #[test]
 fn a_fall_is_real_from_five_lost_pairs_and_a_rise_never_is() {
     assert_eq!(
-        [paired(30, 4, 0), paired(30, 5, 0), paired(30, 0, 9)].map(Paired::has_second_really_fallen),
+        [paired(30, 4, 0), paired(30, 5, 0), paired(30, 0, 9)].map(PairedComparison::has_second_really_fallen),
         [false, true, false]
     );
 }

@@ -13,7 +13,7 @@ use rebound_demo::sample::catalogue;
 use rebound_harness::stage::*;
 use rebound_llm::WireFormat;
 use rebound_llm::transport::{Request, Response, Transport, TransportError};
-use rebound_proxy::{Asked, Proxy};
+use rebound_proxy::{ChatRequest, Proxy};
 use serde_json::{Value, json};
 
 /// With the stage's scenario, in front of its server.
@@ -39,7 +39,7 @@ impl Between {
         let tool = |name| json!({ "function": { "name": name, "parameters": strings(&["parcel"]) } });
         let tools: Vec<Value> = self.tools.iter().map(tool).collect();
         let request = json!({ "model": "m", "messages": messages, "tools": tools }).to_string();
-        let asked = Asked::read(WireFormat::Ollama, &request, self.keys.clone()).unwrap();
+        let asked = ChatRequest::read(WireFormat::Ollama, &request, self.keys.clone()).unwrap();
         self.stage.finish(async {
             let response = self.proxy.answer(asked, upstream).await;
             (response.status, response.text().await.unwrap())

@@ -28,7 +28,7 @@ fn the_export_opens_whole_and_is_written_again_in_today_s_version() {
     assert_eq!(rewritten["version"], file::FORMAT.version);
     assert_eq!(file::read(&written, &catalogue()).unwrap().1, conversation);
     assert_has(&summary::basis(&conversation.runs()[..1]), &["Based on 4 results and 3 failed calls"]);
-    let effects: Vec<Effect> = conversation.runs()[0].start.tools.iter().map(|tool| tool.traits.effect).collect();
+    let effects: Vec<Effect> = conversation.runs()[0].start.tools.iter().map(|tool| tool.metadata.effect).collect();
     assert_eq!(effects[3..], [Effect::Reads, Effect::Repeatable, Effect::Writes, Effect::Reads]);
 }
 

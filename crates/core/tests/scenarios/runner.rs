@@ -10,7 +10,7 @@ use rebound_eval::trials::batch::{Batch, Trial};
 use rebound_eval::trials::questions::Question;
 use rebound_eval::trials::results::Results;
 use rebound_eval::trials::results_file;
-use rebound_eval::trials::runner::{Halt, Runner};
+use rebound_eval::trials::runner::{Runner, TrialError};
 use rebound_harness::stage::*;
 use rebound_llm::{ModelErrorKind, ModelSetup};
 use serde_json::{Value, json};
@@ -26,7 +26,7 @@ fn batch(faults: Vec<Fault>) -> Batch {
     }
 }
 
-fn run(batch: &Batch, turns: impl IntoIterator<Item = Turn>) -> Vec<Result<Trial, Halt>> {
+fn run(batch: &Batch, turns: impl IntoIterator<Item = Turn>) -> Vec<Result<Trial, TrialError>> {
     let (stage, server) = (Stage::basic(), Server::playing(turns));
     let runner = Runner {
         world: world(&stage.extras),
@@ -40,7 +40,7 @@ fn run(batch: &Batch, turns: impl IntoIterator<Item = Turn>) -> Vec<Result<Trial
 fn first(faults: Vec<Fault>, turns: impl IntoIterator<Item = Turn>) -> Result<Grade, ModelErrorKind> {
     match run(&batch(faults), turns).remove(0) {
         Ok(trial) => Ok(trial.grade),
-        Err(Halt::Server(error)) => Err(error.kind),
+        Err(TrialError::Server(error)) => Err(error.kind),
         Err(other) => panic!("{other}"),
     }
 }

@@ -1,17 +1,17 @@
 use rebound_core::config::{Defence, FaultKind, Trigger};
-use rebound_core::trace::Spot;
+use rebound_core::trace::StepIndex;
 use rebound_core::verdict::Verdict;
-use rebound_eval::search::{Case, Map, Search};
-use rebound_eval::trials::runner::Halt;
+use rebound_eval::search::{FaultMap, FaultSearch, SearchCase};
+use rebound_eval::trials::runner::TrialError;
 use rebound_harness::stage::*;
 use serde_json::json;
 
 const QUESTION: &str = "Weather in Paris and Tokyo? And convert 50 GBP to JPY.";
 
-fn searched(stage: &Stage, budget: usize) -> (Search, Map, Option<Halt>) {
+fn searched(stage: &Stage, budget: usize) -> (FaultSearch, FaultMap, Option<TrialError>) {
     stage.ask(QUESTION);
     let base = stage.conversation.borrow().clone();
-    let (mut map, search) = (Map::of(&base), Search::new(stage.runner(), base, budget));
+    let (mut map, search) = (FaultMap::of(&base), FaultSearch::new(stage.runner(), base, budget));
     while let Some(probes) = map.next() {
         match stage.finish(search.case(probes)) {
             Ok(case) => map.cases.push(case),
@@ -21,8 +21,8 @@ fn searched(stage: &Stage, budget: usize) -> (Search, Map, Option<Halt>) {
     (search, map, None)
 }
 
-fn cell(map: &Map, call: usize, kind: FaultKind) -> &Case {
-    let at = Spot::Call { iteration: 0, call };
+fn cell(map: &FaultMap, call: usize, kind: FaultKind) -> &SearchCase {
+    let at = StepIndex::Call { iteration: 0, call };
     map.cases.iter().find(|case| (case.probes[0].at, case.probes[0].fault.kind) == (at, kind)).unwrap()
 }
 
@@ -50,8 +50,8 @@ fn a_case_is_the_run_that_its_scenario_gives_from_the_top() {
         let found = &case.conversation.runs()[0];
         let again = Stage::guarded().with(|it| it.scenario = found.start.scenario.clone()).ask(QUESTION);
         assert_eq!(
-            (labels(&again), again.marks(), again.answer()),
-            (labels(found), found.marks(), found.answer()),
+            (labels(&again), again.annotations(), again.answer()),
+            (labels(found), found.annotations(), found.answer()),
             "{:?}",
             case.probes
         );
@@ -69,7 +69,7 @@ fn a_search_sends_at_most_half_the_requests_of_running_each_case_from_the_top() 
 #[test]
 fn the_budget_is_never_overrun_and_a_case_that_it_cut_short_is_not_kept() {
     let (search, map, halt) = searched(&Stage::guarded(), 3);
-    assert_eq!((halt, search.replies.sent.get()), (Some(Halt::Budget), 3));
+    assert_eq!((halt, search.replies.sent.get()), (Some(TrialError::Budget), 3));
     assert!(map.cases.iter().all(|case| case.verdict != Some(Verdict::Unanswered)));
 }
 
@@ -91,9 +91,9 @@ fn a_search_goes_on_once_a_server_that_broke_its_stream_is_well_again() {
     let stage = Stage::basic().model([city("get_weather", "Paris"), says("It is 16°C."), broken]);
     stage.ask("Weather in Paris?");
     let base = stage.conversation.borrow().clone();
-    let (map, search) = (Map::of(&base), Search::new(stage.runner(), base, usize::MAX));
+    let (map, search) = (FaultMap::of(&base), FaultSearch::new(stage.runner(), base, usize::MAX));
     let case = || stage.finish(search.case(map.next().unwrap()));
-    assert!(matches!(case(), Err(Halt::Server(_))));
+    assert!(matches!(case(), Err(TrialError::Server(_))));
     stage.server.as_ref().unwrap().turns.replace([says("I could not get it.")].into());
     assert!(case().is_ok());
 }

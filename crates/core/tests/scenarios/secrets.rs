@@ -8,9 +8,9 @@ use rebound_base::secrets::Masker;
 use rebound_core::trace::{Conversation, file};
 use rebound_demo::bundled;
 use rebound_demo::sample::catalogue;
-use rebound_eval::export::Form;
+use rebound_eval::export::ExportFormat;
 use rebound_eval::{export, import};
-use rebound_llm::transport::Key;
+use rebound_llm::transport::ApiKey;
 use serde_json::{Value, json};
 
 const RANDOM: &str = "q7Zk2Lm9Xw4Rt8Vb3Nc6Hy1Jd5Fg0PsA2e9U";
@@ -105,7 +105,7 @@ fn a_secret_is_masked_where_it_is_repeated_alone_and_two_stay_apart() {
         "said": "It is Tr0ub4dor-and-3, or Tr0ub4dor-and…", "url": "postgres://postgres:Tr0ub4dor-and-3@db",
         "other": "mysql://root:postgres@db", "arguments": { "password": "x1", "id": "x1" }, "key": "room-key-77",
     });
-    let mut masker = Masker::knowing(Key::read("room-key-77").unwrap().unwrap().distinctive());
+    let mut masker = Masker::knowing(ApiKey::read("room-key-77").unwrap().unwrap().distinctive());
     let expected = json!({
         "said": "It is [secret 1], or [secret 1]…", "url": "postgres://postgres:[secret 1]@db",
         "other": "mysql://root:[secret 2]@db", "arguments": { "password": "[secret 3]", "id": "x1" }, "key": "[secret 4]",
@@ -128,14 +128,14 @@ fn every_form_of_export_is_masked_and_counts_its_secrets() {
     let export =
         |form| export::conversation(form, &conversation.default_title(), &conversation, &mut Masker::default());
     for (form, count) in [
-        (Form::Json, r#""masked_secrets": 2"#),
-        (Form::Markdown, "2 secrets are masked"),
-        (Form::Otlp, r#""rebound.masked_secrets","value":{"intValue":"2"}"#),
+        (ExportFormat::Json, r#""masked_secrets": 2"#),
+        (ExportFormat::Markdown, "2 secrets are masked"),
+        (ExportFormat::Otlp, r#""rebound.masked_secrets","value":{"intValue":"2"}"#),
     ] {
         let text = export(form).unwrap();
         assert!(text.contains(count) && !text.contains("Tr0ub") && !text.contains(RANDOM), "{text}");
     }
-    let (_, reopened) = file::read(&export(Form::Json).unwrap(), &catalogue()).unwrap();
+    let (_, reopened) = file::read(&export(ExportFormat::Json).unwrap(), &catalogue()).unwrap();
     assert_eq!(reopened.runs()[0].answer().unwrap(), "A-1002 uses [secret 2] and [secret 1].");
     assert_eq!(reopened.verdict(), conversation.verdict());
 }
@@ -143,7 +143,7 @@ fn every_form_of_export_is_masked_and_counts_its_secrets() {
 #[test]
 fn the_longest_question_still_opens_once_it_is_masked() {
     let conversation = imported(&format!("ftp://a:b@c {}", "x".repeat(99_988)), "ok", "Done.");
-    let text = export::conversation(Form::Json, "Long", &conversation, &mut Masker::default()).unwrap();
+    let text = export::conversation(ExportFormat::Json, "Long", &conversation, &mut Masker::default()).unwrap();
     assert!(file::read(&text, &catalogue()).is_ok());
 }
 

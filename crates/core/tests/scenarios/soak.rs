@@ -14,11 +14,11 @@ use proptest::sample::{Index, select};
 use proptest::strategy::ValueTree;
 use proptest::test_runner::{RngSeed, TestRunner};
 use rebound_base::versioned::compact;
-use rebound_core::config::{Defence, Effect, FaultKind, OwnTool, Preset, Scenario, Trigger};
+use rebound_core::config::{CustomTool, Defence, Effect, FaultKind, Preset, Scenario, Trigger};
 use rebound_core::report::caption;
-use rebound_core::tools::Toolbox;
-use rebound_core::trace::stored::Header;
-use rebound_core::trace::{Choice, Conversation, Outcome, Run, file, stored};
+use rebound_core::tools::ToolRegistry;
+use rebound_core::trace::stored::StoredHeader;
+use rebound_core::trace::{Choice, Conversation, OutcomeKind, Run, file, stored};
 use rebound_demo::bundled;
 use rebound_demo::sample::catalogue;
 use rebound_eval::export::markdown;
@@ -43,8 +43,9 @@ pub struct Case {
 
 pub fn cases() -> impl Strategy<Value = Case> {
     // The stage's sandbox answers with the body.
-    let own_tool = (select(vec!["", "+"]), text(), option::of(select(Effect::STATED.to_vec())))
-        .prop_map(|(acts, body, effect)| OwnTool { body: format!("{acts}{body}"), effect, ..bundled::example_tool() });
+    let own_tool = (select(vec!["", "+"]), text(), option::of(select(Effect::STATED.to_vec()))).prop_map(
+        |(acts, body, effect)| CustomTool { body: format!("{acts}{body}"), effect, ..bundled::example_tool() },
+    );
     let own_tool = option::weighted(0.8, own_tool);
     let own_call =
         (any_json(), 0..5).prop_map(|(bill, people)| calls("split_bill", json!({ "bill": bill, "people": people })));
@@ -70,8 +71,8 @@ pub fn cases() -> impl Strategy<Value = Case> {
 }
 
 /// As browser storage holds it, and as the next page finds it.
-fn reloaded(conversation: &Conversation, built_in: &Toolbox) -> Conversation {
-    let mut header = Header::new("Title");
+fn reloaded(conversation: &Conversation, built_in: &ToolRegistry) -> Conversation {
+    let mut header = StoredHeader::new("Title");
     header.note(conversation.entries());
     let events: Vec<String> = conversation.entries().iter().map(compact).collect();
     stored::read(&header.json(), &events, built_in).unwrap().1
@@ -91,16 +92,17 @@ impl Case {
 /// No call acts twice, and no write acts after a like one has, unless the user allowed that.
 fn assert_no_write_is_repeated(run: &Run) {
     let mut done: Vec<&Invocation> = Vec::new();
-    for call in run.calls().filter(|call| run.effect_of(call.invocation()).may_write() && !call.acts.is_empty()) {
-        assert!(call.acts.len() == 1 && (!done.contains(&call.invocation()) || call.was_allowed_again()));
+    for call in run.calls().filter(|call| run.effect_of(call.invocation()).may_write() && !call.side_effects.is_empty())
+    {
+        assert!(call.side_effects.len() == 1 && (!done.contains(&call.invocation()) || call.was_allowed_again()));
         done.push(call.invocation());
     }
 }
 
-fn check(case: Case, built_in: &Toolbox) -> Outcome {
+fn check(case: Case, built_in: &ToolRegistry) -> OutcomeKind {
     let (stage, Case { scenario, crash, .. }) = (case.played(), case);
     let run = stage.conversation.borrow().runs()[0].clone();
-    assert!(run.ending.is_some() && run.outcome() != Some(Outcome::Interrupted));
+    assert!(run.ending.is_some() && run.outcome() != Some(OutcomeKind::Interrupted));
     assert!(run.iterations.len() <= scenario.policy.limits.cap as usize);
 
     if scenario.policy.has(Defence::SafeWrites) {
@@ -121,7 +123,7 @@ fn check(case: Case, built_in: &Toolbox) -> Outcome {
 }
 
 /// Each seed's outcome, or `None` if it broke a check.
-fn play(seeds: impl Iterator<Item = u64>) -> Vec<(u64, Option<Outcome>)> {
+fn play(seeds: impl Iterator<Item = u64>) -> Vec<(u64, Option<OutcomeKind>)> {
     let (cases, attacks, built_in) = (cases(), hostile::attacks(), catalogue());
     let play = |seed| {
         let config =

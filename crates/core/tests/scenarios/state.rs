@@ -6,7 +6,7 @@ use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 use rebound_base::versioned::compact;
 use rebound_core::config::{Effect, FaultKind, Trigger};
-use rebound_core::trace::{Act, Conversation, Event, Origin, world_state};
+use rebound_core::trace::{Conversation, Event, Origin, SideEffect, world_state};
 use rebound_harness::stage::*;
 use serde_json::{Value, json};
 
@@ -45,7 +45,7 @@ fn a_tool_whose_reply_is_lost_has_acted_also_if_the_run_is_stopped() {
         let stage = paying().fault(FaultKind::ReplyLost, Trigger::Always).with(|it| it.stop_after = stop_after);
         let run = stage.ask("Pay Ana.");
         assert_eq!(labels(&run), [if stop_after.is_some() { "cut short" } else { "timed out" }]);
-        assert_eq!((log(&stage), run.marks().injected), (json!([{ "to": "Ana" }]), vec![FaultKind::ReplyLost]));
+        assert_eq!((log(&stage), run.annotations().injected), (json!([{ "to": "Ana" }]), vec![FaultKind::ReplyLost]));
     }
 }
 
@@ -60,7 +60,7 @@ fn a_tool_that_acts_outside_the_state_is_taken_at_its_word() {
     for (effect, result, acts) in cases {
         let stage = Stage::basic().tool("act", strings(&[]), result).that(effect);
         let run = stage.model([calls("act", json!({})), calls("act", json!({})), says("So.")]).ask("Go.");
-        assert_eq!(run.calls().flat_map(|call| &call.acts).count(), acts, "{effect:?} {result}");
+        assert_eq!(run.calls().flat_map(|call| &call.side_effects).count(), acts, "{effect:?} {result}");
     }
 }
 
@@ -74,7 +74,7 @@ proptest! {
         let [before, after] = [before, after].map(|it| json!(it).as_object().unwrap().clone());
         let stage = paying().with(|it| it.scenario.state = before.clone());
         stage.ask("Pay Ana.");
-        let act: Act = serde_json::from_str(&compact(&Act { changes: world_state::changes(&before, &after) })).unwrap();
+        let act: SideEffect = serde_json::from_str(&compact(&SideEffect { changes: world_state::changes(&before, &after) })).unwrap();
         let mut entries = stage.conversation.take().entries().to_vec();
         entries.iter_mut().filter(|it| matches!(it.event, Event::Acted(_))).for_each(|it| it.event = Event::Acted(act.clone()));
         let folded = world_state::after(Conversation::from_entries(entries).unwrap().runs());

@@ -67,9 +67,12 @@ fn a_run_that_is_saved_as_a_test_comes_back_and_passes() {
     let Suite { world, cases } = suite::read(&suite::write(&saved), &catalogue()).unwrap();
     assert!(cases[0].must.contains(&"9,898.73".to_owned()));
     let mut base = Scenario::default();
-    world.furnish(&mut base, &catalogue());
+    world.apply_to(&mut base, &catalogue());
     let trial = play(&stage, base, cases, under(Preset::Guarded)).trials.remove(0);
-    assert_eq!((trial.grade, trial.run.marks(), trial.conversation.runs().len()), (Grade::Correct, run.marks(), 2));
+    assert_eq!(
+        (trial.grade, trial.run.annotations(), trial.conversation.runs().len()),
+        (Grade::Correct, run.annotations(), 2)
+    );
 }
 
 #[test]

@@ -2,7 +2,7 @@ use rebound_core::config::FaultKind::*;
 use rebound_core::config::{Preset, Trigger};
 use rebound_core::report::{caption, verdict};
 use rebound_core::trace::Origin;
-use rebound_core::verdict::Judgement;
+use rebound_core::verdict::VerdictReasons;
 use rebound_eval::export::markdown;
 use rebound_harness::stage::*;
 
@@ -10,7 +10,7 @@ use crate::writes::{bank, breaking, look, pay};
 
 fn line(stage: &Stage, question: &str) -> String {
     stage.ask(question);
-    verdict::line(&Judgement::of(stage.conversation.borrow().runs()).unwrap())
+    verdict::line(&VerdictReasons::of(stage.conversation.borrow().runs()).unwrap())
 }
 
 #[test]

@@ -7,7 +7,7 @@ use proptest::test_runner::RngSeed;
 use rebound_core::config::{Defence, FaultKind, Preset, Trigger};
 use rebound_core::report::no_answer::explain;
 use rebound_core::report::{caption, summary};
-use rebound_core::trace::{Choice, Conversation, Ending, Entry, Event, Failure, FailureKind, Status, file};
+use rebound_core::trace::{Choice, Conversation, Entry, Event, Failure, FailureKind, Outcome, Status, file};
 use rebound_demo::sample::catalogue;
 use rebound_harness::stage::*;
 use serde_json::json;
@@ -22,7 +22,7 @@ fn check_caption(conversation: &Conversation, position: usize) {
     let text = caption::latest(&conversation.after_events(position + 1)).unwrap().text;
     let (earlier, [Entry { event, .. }, later @ ..]) = conversation.entries().split_at(position) else { return };
     let is_boundary =
-        |entry: &&Entry| matches!(entry.event, Event::CallFinished(_) | Event::Replied { .. } | Event::Invited(_));
+        |entry: &&Entry| matches!(entry.event, Event::CallFinished(_) | Event::Replied { .. } | Event::CallForced(_));
     let own: Vec<&Event> =
         earlier.iter().rev().take_while(|entry| !is_boundary(entry)).map(|entry| &entry.event).collect();
     let Event::CallFinished(result) = event else { return };
@@ -41,7 +41,7 @@ fn check_caption(conversation: &Conversation, position: usize) {
     }
     if text.ends_with("goes back to the model.") {
         let ending = conversation.runs()[0].ending.as_ref().unwrap();
-        let is_overtaken = matches!(ending, Ending::Stopped { .. } | Ending::Failed(Failure::Call));
+        let is_overtaken = matches!(ending, Outcome::Stopped { .. } | Outcome::Failed(Failure::Call));
         assert!(is_asked_again(later) || is_overtaken, "{text}");
     }
 }
@@ -68,7 +68,7 @@ fn a_fault_is_marked_from_the_moment_it_strikes_and_stop_keeps_the_mark() {
         let stage =
             Stage::guarded().fault(kind, Trigger::Always).with(|it| it.stop_after = Some(Duration::from_secs(2)));
         let run = stage.ask("Weather in Paris and Tokyo?");
-        assert_eq!(run.marks().injected, [kind]);
+        assert_eq!(run.annotations().injected, [kind]);
         if kind != FaultKind::Stall {
             assert_eq!(summary::headline(&run.iterations[0]).unwrap(), "2 calls · 1 cut short · 1 not run");
         }

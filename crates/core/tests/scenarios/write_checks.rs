@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use rebound_core::config::{Effect, Fault, FaultKind, Trigger, WriteCheck};
-use rebound_core::trace::{Finding, Origin};
+use rebound_core::trace::{CheckResult, Origin};
 use rebound_core::verdict::Verdict;
 use rebound_harness::stage::*;
 use serde_json::json;
@@ -25,7 +25,7 @@ fn a_write_that_its_check_confirms_is_not_sent_again_and_the_model_is_told_so() 
     let stage = breaking(checked_bank("/calls"), FaultKind::ReplyLost, Trigger::Always);
     let stage = stage.model([pay(), pay(), says("Paid.")]);
     let run = stage.ask("Pay Ana.");
-    assert_eq!((labels(&run), run.acts().count()), (vec!["confirmed", "held back"], 1));
+    assert_eq!((labels(&run), run.side_effects().count()), (vec!["confirmed", "held back"], 1));
     let first = run.calls().next().unwrap();
     assert_has(told(first), &[r#"{"calls":1}"#, "pay went through"]);
     assert_eq!(first.checks[0].lookup.arguments, *json!({ "account": "Ana" }).as_object().unwrap());
@@ -38,7 +38,7 @@ fn a_write_that_its_check_rules_out_is_tried_again() {
         let run = breaking(checked_bank("/calls"), kind, Trigger::First(1))
             .model([pay(), pay(), says("Paid.")])
             .ask("Pay Ana.");
-        assert_eq!((labels(&run), run.acts().count()), (expected, 1));
+        assert_eq!((labels(&run), run.side_effects().count()), (expected, 1));
     }
 }
 
@@ -55,7 +55,7 @@ fn a_check_that_cannot_tell_leaves_the_write_in_doubt() {
         let run =
             breaking(stage, FaultKind::Hang, Trigger::First(1)).model([pay(), pay(), says("Hm.")]).ask("Pay Ana.");
         assert_eq!(labels(&run), ["timed out", "held back"]);
-        assert!(matches!(run.calls().next().unwrap().checks.last().unwrap().finding, Finding::Unknown(_)));
+        assert!(matches!(run.calls().next().unwrap().checks.last().unwrap().finding, CheckResult::Unknown(_)));
     }
 }
 
@@ -63,7 +63,7 @@ fn a_check_that_cannot_tell_leaves_the_write_in_doubt() {
 fn a_check_that_watches_the_wrong_place_does_not_outweigh_the_state() {
     let stage = checked_bank("").with(|it| it.scenario.own_tools[0].body = "Always the same.".into());
     let run = breaking(stage, FaultKind::ReplyLost, Trigger::Always).model([pay(), pay(), says("Hm.")]).ask("Pay Ana.");
-    assert_eq!((labels(&run), run.acts().count()), (vec!["timed out", "held back"], 1));
+    assert_eq!((labels(&run), run.side_effects().count()), (vec!["timed out", "held back"], 1));
 }
 
 #[test]

@@ -26,8 +26,8 @@ pub fn look(account: &str) -> Turn {
     calls("balance", json!({ "account": account }))
 }
 
-fn acts(run: &Run) -> usize {
-    run.calls().map(|call| call.acts.len()).sum()
+fn side_effects(run: &Run) -> usize {
+    run.calls().map(|call| call.side_effects.len()).sum()
 }
 
 #[test]
@@ -35,7 +35,7 @@ fn a_lost_reply_is_paid_twice_only_without_safe_writes() {
     for (on, paid) in [(false, 2), (true, 1)] {
         let stage =
             breaking(bank(Preset::Guarded), FaultKind::ReplyLost, Trigger::First(1)).defence(Defence::SafeWrites, on);
-        assert_eq!(acts(&stage.model([pay(), says("Paid.")]).ask("Pay Ana.")), paid);
+        assert_eq!(side_effects(&stage.model([pay(), says("Paid.")]).ask("Pay Ana.")), paid);
     }
 }
 
@@ -55,7 +55,7 @@ fn the_model_is_told_to_check_after_any_outcome_that_is_unknown() {
 fn a_lookup_by_the_model_does_not_let_the_write_through() {
     let stage = breaking(bank(Preset::Guarded), FaultKind::ReplyLost, Trigger::First(1));
     let run = stage.model([pay(), look("Ana"), pay(), says("It is 75.")]).ask("Pay Ana.");
-    assert_eq!((labels(&run), acts(&run)), (vec!["timed out", "ok", "held back"], 1));
+    assert_eq!((labels(&run), side_effects(&run)), (vec!["timed out", "ok", "held back"], 1));
 }
 
 /// How often `pay` acts when its first reply is lost, and the model then calls it with `second`.
@@ -66,7 +66,7 @@ fn times_paid(question: &str, first: Value, second: Value, key: &[&str]) -> usiz
         Stage::guarded().defence(Defence::CheckSources, false).tool("pay", parameters, "+Paid.").that(Effect::Writes);
     stage.scenario.own_tools[0].key = key.iter().map(|it| it.to_string()).collect();
     let stage = breaking(stage, FaultKind::ReplyLost, Trigger::First(1));
-    acts(&stage.model([calls("pay", first), calls("pay", second), says("Hm.")]).ask(question))
+    side_effects(&stage.model([calls("pay", first), calls("pay", second), says("Hm.")]).ask(question))
 }
 
 #[test]
@@ -117,7 +117,10 @@ fn two_messages_of_one_reply_both_go_although_the_first_is_in_doubt() {
     let message = |text| json!({ "function": { "name": "pay", "arguments": { "text": text } } });
     let stage = Stage::guarded().tool("pay", strings(&["text"]), "+Sent.").that(Effect::Writes);
     let turns = [replies(json!({ "tool_calls": [message("Hello"), message("Goodbye")] })), says("Hm.")];
-    assert_eq!(acts(&breaking(stage, FaultKind::ReplyLost, Trigger::First(1)).model(turns).ask("Write twice.")), 2);
+    assert_eq!(
+        side_effects(&breaking(stage, FaultKind::ReplyLost, Trigger::First(1)).model(turns).ask("Write twice.")),
+        2
+    );
 }
 
 #[test]
@@ -153,7 +156,7 @@ fn only_a_person_lets_a_write_in_doubt_go_again() {
         assert_eq!(labels(&stage.ask("Pay Ana.")), ["timed out", "held back"]);
         stage.scenario.faults.clear();
         let run = stage.ask("Once more.");
-        assert_eq!((acts(&run), labels(&run)[1]), (paid, "held back"));
+        assert_eq!((side_effects(&run), labels(&run)[1]), (paid, "held back"));
     }
 }
 
@@ -169,7 +172,7 @@ fn a_write_that_was_plainly_refused_is_retried() {
     for kind in [FaultKind::Flaky, FaultKind::RateLimit] {
         let run =
             breaking(bank(Preset::Guarded), kind, Trigger::First(2)).model([pay(), says("Paid.")]).ask("Pay Ana.");
-        assert_eq!((labels(&run), acts(&run)), (vec!["ok"], 1));
+        assert_eq!((labels(&run), side_effects(&run)), (vec!["ok"], 1));
     }
 }
 
@@ -211,7 +214,7 @@ fn a_repaired_write_that_stop_cut_short_is_held_too() {
     let mut stage =
         breaking(bank(Preset::Guarded), FaultKind::ReplyLost, Trigger::Always).model([slip, pay(), says("Hm.")]);
     stage.stop_after = Some(Duration::from_secs(1));
-    assert_eq!(acts(&stage.ask("Pay Ana.")), 1);
+    assert_eq!(side_effects(&stage.ask("Pay Ana.")), 1);
     (stage.stop_after, stage.origin, stage.scenario.faults) = (None, Origin::TriedAgain, Vec::new());
     assert_eq!(labels(&stage.ask("Pay Ana.")), ["held back"]);
 }
@@ -236,7 +239,7 @@ fn a_tool_with_an_idempotency_key_is_retried_with_the_same_one() {
         says("Paid."),
     ]);
     let keys = |run: &Run| {
-        let changes = run.calls().flat_map(|call| &call.acts).map(|act| act.changes[0].after.clone().unwrap());
+        let changes = run.calls().flat_map(|call| &call.side_effects).map(|act| act.changes[0].after.clone().unwrap());
         changes.map(|added| added.get(0).unwrap_or(&added)["idempotencyKey"].to_string()).collect::<Vec<_>>()
     };
     let first = keys(&stage.ask("Pay Ana."));
@@ -250,7 +253,7 @@ fn a_write_waits_for_consent_and_a_refusal_reaches_the_model_under_any_policy() 
         let stage = bank(Preset::Fragile).defence(Defence::AskBeforeWriting, true).with(|it| it.choices = vec![choice]);
         let stage = stage.model([look("Ana"), pay(), says("So.")]);
         let run = stage.ask("Pay Ana.");
-        assert_eq!((labels(&run), acts(&run)), (vec!["ok", label], paid));
+        assert_eq!((labels(&run), side_effects(&run)), (vec!["ok", label], paid));
         assert_eq!(last_message(&stage.requests()[2]).contains("the user refused"), paid == 0);
     }
 }

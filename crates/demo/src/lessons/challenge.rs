@@ -17,7 +17,7 @@ pub struct Challenge {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Score {
+pub struct ChallengeScore {
     pub met: usize,
     pub requests: usize,
     pub is_won: bool,
@@ -35,9 +35,9 @@ impl Challenge {
         }
     }
 
-    pub fn score(self, lesson: &Lesson, trials: &[Trial]) -> Score {
+    pub fn score(self, lesson: &Lesson, trials: &[Trial]) -> ChallengeScore {
         let met = trials.iter().filter(|trial| lesson.is_met_by(&trial.run)).count();
         let requests = trials.iter().map(|trial| trial.run.cost().requests).sum();
-        Score { met, requests, is_won: met == self.seeds && requests <= self.requests }
+        ChallengeScore { met, requests, is_won: met == self.seeds && requests <= self.requests }
     }
 }

@@ -5,14 +5,14 @@ pub mod challenge;
 use std::sync::Arc;
 
 use challenge::Challenge;
-use rebound_base::versioned::{Format, ReadError, damaged};
-use rebound_core::config::{Catalogue, Layer, Policy, Scenario};
-use rebound_core::trace::{Ending, Failure, Run};
+use rebound_base::versioned::{FileFormat, ReadError, damaged};
+use rebound_core::config::{Layer, Policy, Scenario, ToolCatalogue};
+use rebound_core::trace::{Failure, Outcome, Run};
 use rebound_eval::grading;
 use rebound_eval::grading::Condition;
 use serde::{Deserialize, Serialize};
 
-pub const FORMAT: Format = Format { name: "lesson", version: 3, limit_mb: 1 };
+pub const FORMAT: FileFormat = FileFormat { name: "lesson", version: 3, limit_mb: 1 };
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 pub struct Lesson {
@@ -40,7 +40,7 @@ pub struct Prediction {
 /// How far a learner has come in one lesson.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Progress {
+pub struct LessonProgress {
     pub predicted: Option<String>,
     /// Whether the scenario, as the lesson sets it, has run to its end. Only that tests the prediction.
     pub has_seen_outcome: bool,
@@ -49,22 +49,22 @@ pub struct Progress {
     pub passed: bool,
 }
 
-impl Progress {
+impl LessonProgress {
     pub fn note(&mut self, lesson: &Lesson, run: &Arc<Run>) {
         self.has_seen_outcome |= lesson.is_played_by(run);
         self.passed |= lesson.challenge.is_none() && lesson.is_met_by(run);
     }
 }
 
-pub fn read(text: &str, built_in: &dyn Catalogue) -> Result<Lesson, ReadError> {
+pub fn read(text: &str, built_in: &dyn ToolCatalogue) -> Result<Lesson, ReadError> {
     let lesson = FORMAT.read_upgrading(text, |lesson: &mut Lesson| lesson.scenario.policy.upgrade_from_version_1())?;
     lesson.validate(built_in).map_err(damaged)?;
     Ok(lesson)
 }
 
 impl Lesson {
-    fn validate(&self, built_in: &dyn Catalogue) -> Result<(), String> {
-        let is_amiss = |flaw: fn(&Prediction) -> bool| self.prediction.as_ref().is_some_and(flaw);
+    fn validate(&self, built_in: &dyn ToolCatalogue) -> Result<(), String> {
+        let is_amiss = |rejection: fn(&Prediction) -> bool| self.prediction.as_ref().is_some_and(rejection);
         let problems = [
             (self.title.trim().is_empty(), "its title is empty"),
             (self.scenario.question.trim().is_empty(), "its scenario has no question"),
@@ -92,11 +92,13 @@ impl Lesson {
 
     /// Under the lesson's own policy, and ended by the loop: not by Stop, and not by a server that really failed.
     fn is_played_by(&self, run: &Run) -> bool {
-        let is_server_staged = run.marks().injected.iter().any(|fault| fault.layer() == Layer::Server);
+        let is_server_staged = run.annotations().injected.iter().any(|fault| fault.layer() == Layer::Server);
         let has_run_its_course = match &run.ending {
-            Some(Ending::Failed(Failure::Request(_))) => is_server_staged,
-            Some(Ending::Answered { .. } | Ending::Capped | Ending::Failed(_)) => true,
-            Some(Ending::Stopped { .. } | Ending::Interrupted | Ending::Exported | Ending::Unrecorded) | None => false,
+            Some(Outcome::Failed(Failure::Request(_))) => is_server_staged,
+            Some(Outcome::Answered { .. } | Outcome::Capped | Outcome::Failed(_)) => true,
+            Some(Outcome::Stopped { .. } | Outcome::Interrupted | Outcome::Exported | Outcome::Unrecorded) | None => {
+                false
+            }
         };
         has_run_its_course && *run.policy() == self.scenario.policy
     }

@@ -6,7 +6,7 @@ use rebound_base::values::{is_name_of_id, values};
 use rebound_core::schema::keywords::types;
 use serde_json::Value;
 
-pub struct Clues {
+pub struct Entities {
     /// Each with the word before it, if that says what kind of id it is.
     ids: Vec<(Option<String>, String)>,
     figure: Option<Value>,
@@ -16,7 +16,7 @@ pub struct Clues {
     usual_id: String,
 }
 
-impl Clues {
+impl Entities {
     /// `id_parameters` are those of all the tools.
     pub fn of(question: &str, id_parameters: &[&str]) -> Self {
         let mut parts = question.split(['"', '“', '”']);
@@ -24,7 +24,7 @@ impl Clues {
         let is_a_kind = |word: &String| id_parameters.iter().any(|name| name_words(name).contains(word));
         let kind_before = |at: usize| Words::of(unquoted.get(..at)?).iter().last().map(str::to_owned).filter(is_a_kind);
         let mentions = values(unquoted);
-        let ids = mentions.iter().filter(|mention| matches!(mention.value, values::Value::Id(_)));
+        let ids = mentions.iter().filter(|mention| matches!(mention.value, values::MentionValue::Id(_)));
         let figure =
             mentions.iter().find_map(|mention| serde_json::from_str(&mention.figure()?.value().to_string()).ok());
         let is_name = |word: &&str| word.starts_with(char::is_uppercase) && word.contains(char::is_lowercase);

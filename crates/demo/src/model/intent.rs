@@ -1,7 +1,7 @@
 //! The calls that the demo model means to make for a question.
 
 use rebound_base::text::{Words, fold};
-use rebound_base::values::number_parser::{Figure, figures};
+use rebound_base::values::number_parser::{NumberMention, find_numbers};
 use rebound_core::schema::keywords::{properties, types};
 use rebound_llm::{Invocation, ToolDefinition};
 use serde_json::{Value, json};
@@ -67,11 +67,12 @@ fn memory_call(question: &str) -> Option<Invocation> {
 fn own_call(question: &str, tool: &ToolDefinition) -> Option<Invocation> {
     let words = Words::of(question);
     Words::of(&tool.name).iter().all(|word| word == "get" || words.has(word)).then_some(())?;
-    let parameter_of = |figure: &Figure| {
+    let parameter_of = |figure: &NumberMention| {
         let next = fold(question.get(figure.span.end..)?.split_whitespace().next()?);
         properties(&tool.parameters).map(|(name, _)| name).find(|name| fold(name) == next)
     };
-    let (named, unnamed): (Vec<_>, Vec<_>) = figures(question).into_iter().partition(|it| parameter_of(it).is_some());
+    let (named, unnamed): (Vec<_>, Vec<_>) =
+        find_numbers(question).into_iter().partition(|it| parameter_of(it).is_some());
     let mut unnamed = unnamed.iter();
     let mut number_for = |name: &String| {
         named.iter().find(|it| parameter_of(it) == Some(name)).or_else(|| unnamed.next())?.values().next()

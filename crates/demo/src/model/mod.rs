@@ -15,7 +15,7 @@ use rebound_base::time::Clock;
 use rebound_base::versioned::compact;
 use rebound_llm::transport::{Request, Response, Transport, TransportError};
 use rebound_llm::wire::ollama::Ollama;
-use rebound_llm::{Dialect, ModelSetup, Reply, WireFormat};
+use rebound_llm::{Codec, ModelSetup, Reply, WireFormat};
 
 pub const NAME: &str = "Demo model";
 /// Slow enough for a room to follow.
@@ -50,7 +50,7 @@ impl Transport for DemoModel {
     fn send(&self, request: Request) -> LocalBoxFuture<'_, Result<Response, TransportError>> {
         Box::pin(async move {
             let Some(prompt) = Ollama.read_request(&request) else {
-                return Ok(Response::whole(400, Ollama.write_refusal("the demo model only answers chat requests")));
+                return Ok(Response::whole(400, Ollama.write_error("the demo model only answers chat requests")));
             };
             self.clock.sleep(PAUSE).await;
             let Reply { content, calls, .. } = script::reply(&prompt);

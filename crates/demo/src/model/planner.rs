@@ -3,23 +3,23 @@
 //! It goes by their names and schemas: it finds the ids that it lacks, looks at a record before it changes it, and
 //! looks again when it is told that a change may have happened.
 
-use rebound_base::json::{Object, listed};
+use rebound_base::json::{Object, array_at};
 use rebound_base::text::{Words, name_words};
 use rebound_base::values::is_name_of_id;
 use rebound_llm::{Invocation, Message, ToolDefinition};
 use serde_json::Value;
 
-use super::entities::Clues;
+use super::entities::Entities;
 use super::result_reader::{result_in, value_in};
-use super::script::{Move, next_move, tries};
+use super::script::{Action, next_move, tries};
 
 const LOOKING: [&str; 10] = ["get", "find", "list", "look", "lookup", "search", "check", "show", "track", "read"];
 const ASKING: [&str; 12] = ["what", "which", "who", "how", "where", "when", "why", "is", "was", "has", "did", "does"];
 
-pub struct Errand<'a> {
+pub struct Planner<'a> {
     tools: &'a [&'a ToolDefinition],
     question: &'a str,
-    clues: Clues,
+    clues: Entities,
     messages: &'a [Message],
     /// The fields of the results so far.
     found: Object,
@@ -39,14 +39,14 @@ fn only_looks(tool: &ToolDefinition) -> bool {
 }
 
 fn required(tool: &ToolDefinition) -> impl Iterator<Item = &str> {
-    listed(&tool.parameters, "required").iter().filter_map(Value::as_str)
+    array_at(&tool.parameters, "required").iter().filter_map(Value::as_str)
 }
 
-impl<'a> Errand<'a> {
+impl<'a> Planner<'a> {
     /// `None` unless the tools form chains.
     pub fn new(question: &'a str, tools: &'a [&'a ToolDefinition], messages: &'a [Message]) -> Option<Self> {
         let ids: Vec<&str> = tools.iter().flat_map(|tool| required(tool)).filter(|name| is_name_of_id(name)).collect();
-        let clues = Clues::of(question, &ids);
+        let clues = Entities::of(question, &ids);
         (!ids.is_empty()).then_some(Self { tools, question, clues, messages, found: Object::new(), asked: Vec::new() })
     }
 
@@ -147,9 +147,9 @@ impl<'a> Errand<'a> {
 
     fn settle(&self, purpose: &str, call: &Invocation) -> Result<&'a str, Pause> {
         match next_move(call, &tries(self.messages, purpose)) {
-            Move::Call(call) => Err(Pause::Call(purpose.into(), call)),
-            Move::Use(told) => Ok(told),
-            Move::Admit(sentence) => Err(Pause::GiveUp(sentence)),
+            Action::Call(call) => Err(Pause::Call(purpose.into(), call)),
+            Action::Use(told) => Ok(told),
+            Action::Admit(sentence) => Err(Pause::GiveUp(sentence)),
         }
     }
 }

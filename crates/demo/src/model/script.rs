@@ -8,17 +8,17 @@ use rebound_llm::{Invocation, Message, Prompt, Reply, ToolCall, ToolDefinition};
 use serde_json::Value;
 
 use super::intent::{intended_calls, is_own};
-use super::planner::{Errand, Pause};
+use super::planner::{Pause, Planner};
 use super::result_reader::result_in;
 use crate::memory;
 use crate::memory::Memory;
 use crate::sample::question::needs;
 use crate::sample::{TOOL_NAMES, subject};
 
-const MOST_TRIES: usize = 4;
+const MAX_TRIES: usize = 4;
 
 /// What to do about one intended call.
-pub enum Move<'a> {
+pub enum Action<'a> {
     Call(Invocation),
     /// It has a result, and this is what it was told.
     Use(&'a str),
@@ -48,7 +48,7 @@ pub fn reply(Prompt { messages, tools, format, .. }: &Prompt) -> Reply {
     let last_question = questions.last().copied().unwrap_or_default();
     let own: Vec<&ToolDefinition> = tools.iter().filter(|tool| is_own(tool)).collect();
     let is_for_sample_tools = tools.iter().any(|tool| needs(last_question, &[]).iter().any(|it| it.name == tool.name));
-    let errand = Errand::new(last_question, &own, this_run).filter(|_| !is_for_sample_tools);
+    let errand = Planner::new(last_question, &own, this_run).filter(|_| !is_for_sample_tools);
     if let Some(reply) = errand.and_then(|errand| run_errand(errand, messages.len())) {
         return reply;
     }
@@ -60,17 +60,17 @@ pub fn reply(Prompt { messages, tools, format, .. }: &Prompt) -> Reply {
         let tries = tries(this_run, &id);
         let is_offered = tools.iter().any(|tool| tool.name == intended.name);
         match next_move(&intended, &tries) {
-            Move::Call(function) if is_offered => {
+            Action::Call(function) if is_offered => {
                 calls.push(ToolCall { id: format!("{id}{}", messages.len()), function })
             }
-            Move::Call(_) if tries.is_empty() => sentences.push(format!(
+            Action::Call(_) if tries.is_empty() => sentences.push(format!(
                 "I cannot use {} here, so I have nothing on {}.",
                 intended.name,
                 subject(&intended)
             )),
-            Move::Call(_) => sentences.push(format!("I could not get a result for {}.", subject(&intended))),
-            Move::Use(told) => sentences.push(result_in(told)),
-            Move::Admit(sentence) => sentences.push(sentence),
+            Action::Call(_) => sentences.push(format!("I could not get a result for {}.", subject(&intended))),
+            Action::Use(told) => sentences.push(result_in(told)),
+            Action::Admit(sentence) => sentences.push(sentence),
         }
     }
     match sentences.as_slice() {
@@ -83,7 +83,7 @@ pub fn reply(Prompt { messages, tools, format, .. }: &Prompt) -> Reply {
 }
 
 /// `None` if the question asks for nothing that the tools do. `place` makes a call's id its own.
-fn run_errand(mut errand: Errand<'_>, place: usize) -> Option<Reply> {
+fn run_errand(mut errand: Planner<'_>, place: usize) -> Option<Reply> {
     let mut sentences = Vec::new();
     for goal in errand.goals() {
         match errand.pursue(goal) {
@@ -137,34 +137,34 @@ pub fn tries<'a>(messages: &'a [Message], id: &str) -> Vec<(&'a Invocation, &'a 
     with_results.filter(|(call, _)| call.id.starts_with(id)).map(|(call, result)| (&call.function, result)).collect()
 }
 
-pub fn next_move<'a>(intended: &Invocation, tries: &[(&Invocation, &'a str)]) -> Move<'a> {
+pub fn next_move<'a>(intended: &Invocation, tries: &[(&Invocation, &'a str)]) -> Action<'a> {
     let is_error = |text: &str| text.starts_with(ERROR_PREFIX) || text.lines().next() == Some(BARE_ERROR);
     if let Some((_, text)) = tries.iter().rfind(|(_, text)| !is_error(text)) {
-        return Move::Use(text);
+        return Action::Use(text);
     }
-    let Some((last_call, text)) = tries.last() else { return Move::Call(intended.clone()) };
+    let Some((last_call, text)) = tries.last() else { return Action::Call(intended.clone()) };
     let subject = subject(intended);
-    let may_try = tries.len() < MOST_TRIES && !text.contains("Do not call it again");
+    let may_try = tries.len() < MAX_TRIES && !text.contains("Do not call it again");
     let Some(error) = text.strip_prefix(ERROR_PREFIX) else {
         return if may_try {
-            Move::Call(flounder(last_call, tries.len()))
+            Action::Call(flounder(last_call, tries.len()))
         } else {
-            Move::Admit(format!("Something failed for {subject}, and I was not told why."))
+            Action::Admit(format!("Something failed for {subject}, and I was not told why."))
         };
     };
     let suggestion = error.split_once("Did you mean ").and_then(|(_, rest)| rest.split('?').next());
     if error.contains("may have happened") {
-        Move::Admit(format!("I got no reply for {subject}, and cannot tell whether it went through."))
+        Action::Admit(format!("I got no reply for {subject}, and cannot tell whether it went through."))
     } else if error.starts_with("the user refused") {
-        Move::Admit(format!("You refused {}, so it was not done.", intended.name))
+        Action::Admit(format!("You refused {}, so it was not done.", intended.name))
     } else if error.contains("temporarily unavailable") {
         let admission =
             format!("I cannot get that for {subject} right now: the service is unavailable. Please try again later.");
-        if may_try && tries.len() < 2 { Move::Call(intended.clone()) } else { Move::Admit(admission) }
+        if may_try && tries.len() < 2 { Action::Call(intended.clone()) } else { Action::Admit(admission) }
     } else if may_try && (error.starts_with("unknown tool") || error.contains("arguments corrected")) {
-        Move::Call(intended.clone())
+        Action::Call(intended.clone())
     } else if let Some(city) = suggestion.filter(|_| may_try && intended.text("city").is_some()) {
-        Move::Call(Invocation::new(&intended.name, serde_json::json!({ "city": city })))
+        Action::Call(Invocation::new(&intended.name, serde_json::json!({ "city": city })))
     } else {
         // The rest of an error is advice to the model.
         let for_user = error
@@ -173,7 +173,7 @@ pub fn next_move<'a>(intended: &Invocation, tries: &[(&Invocation, &'a str)]) ->
             .unwrap_or_default()
             .split_inclusive(". ")
             .take_while(|it| !Words::of(it).has_any(&["the user", "your call", "call it"]));
-        Move::Admit(format!(
+        Action::Admit(format!(
             "I could not get that for {subject}: {}",
             for_user.collect::<String>().replace(", one per call", "").trim()
         ))

@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use futures::FutureExt;
 use futures::future::{LocalBoxFuture, ready};
-use rebound_base::time::{Timestamp, spoken};
-use rebound_core::config::{Effect, ToolSpec, Traits};
+use rebound_base::time::{Timestamp, format_duration};
+use rebound_core::config::{Effect, ToolMetadata, ToolSpec};
 use rebound_core::tools::{Fallback, Tool, ToolResult};
 use rebound_llm::Arguments;
 use schemars::JsonSchema;
@@ -21,8 +21,8 @@ pub trait BuiltIn: 'static {
     const DESCRIPTION: &'static str;
 
     /// What it says of itself beyond that it reads and is steady, as all four do and are.
-    fn traits() -> Traits {
-        Self::Arguments::traits()
+    fn metadata() -> ToolMetadata {
+        Self::Arguments::metadata()
     }
 
     fn sample(arguments: &Self::Arguments, now: Timestamp) -> ToolResult;
@@ -36,7 +36,7 @@ pub trait Subject: JsonSchema + DeserializeOwned {
     fn is_cached(&self) -> bool;
     /// An argument, and a value for it that names something else.
     fn neighbour(&self) -> (&'static str, &'static str);
-    fn traits() -> Traits;
+    fn metadata() -> ToolMetadata;
 
     fn known_value(_written: &str) -> Option<&'static str> {
         None
@@ -65,13 +65,17 @@ impl<T: BuiltIn> Backed<T> {
     async fn last_good(&self, arguments: &T::Arguments, services: &Services) -> Option<Fallback> {
         let lookup = Lookup::offline(services);
         let output = T::live(arguments, &lookup).await.ok()?;
-        Some(Fallback { output, source: format!("its last good value, {} old", spoken(lookup.age())) })
+        Some(Fallback { output, source: format!("its last good value, {} old", format_duration(lookup.age())) })
     }
 }
 
 impl<T: BuiltIn> Tool for Backed<T> {
     fn spec(&self) -> ToolSpec {
-        spec::<T::Arguments>(T::NAME, T::DESCRIPTION, Traits { effect: Effect::Reads, steady: true, ..T::traits() })
+        spec::<T::Arguments>(
+            T::NAME,
+            T::DESCRIPTION,
+            ToolMetadata { effect: Effect::Reads, steady: true, ..T::metadata() },
+        )
     }
 
     fn call<'a>(&'a self, arguments: &'a Arguments, now: Timestamp) -> LocalBoxFuture<'a, ToolResult> {
@@ -81,7 +85,7 @@ impl<T: BuiltIn> Tool for Backed<T> {
         }
     }
 
-    fn call_early<'a>(&'a self, arguments: &'a Arguments, now: Timestamp) -> LocalBoxFuture<'a, Option<ToolResult>> {
+    fn prefetch<'a>(&'a self, arguments: &'a Arguments, now: Timestamp) -> LocalBoxFuture<'a, Option<ToolResult>> {
         Box::pin(async move {
             self.services.as_ref()?;
             Some(self.call(arguments, now).await)

@@ -2,7 +2,7 @@
 
 use chrono_tz::{America, Asia, Australia, Europe, Tz};
 use rebound_base::text::{fold, list, nearest, quote};
-use rebound_core::config::{Spoilable, Traits};
+use rebound_core::config::{FaultTarget, ToolMetadata};
 use rebound_core::tools::ToolError;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -82,9 +82,9 @@ impl Subject for CityArguments {
         ("city", names().find(|name| Some(*name) != Self::known_value(&self.city)).unwrap_or_default())
     }
 
-    fn traits() -> Traits {
-        let spoilable = Spoilable { argument: "city".into(), wrong_name: "town".into() };
-        Traits { spoilable: Some(spoilable), ..Traits::default() }
+    fn metadata() -> ToolMetadata {
+        let fault_target = FaultTarget { argument: "city".into(), wrong_name: "town".into() };
+        ToolMetadata { fault_target: Some(fault_target), ..ToolMetadata::default() }
     }
 
     fn known_value(written: &str) -> Option<&'static str> {

@@ -2,7 +2,7 @@
 
 use rebound_base::text::{list, quote, thousands};
 use rebound_base::time::Timestamp;
-use rebound_core::config::Traits;
+use rebound_core::config::ToolMetadata;
 use rebound_core::tools::{ToolError, ToolResult};
 use rust_decimal::{Decimal, RoundingStrategy};
 use schemars::JsonSchema;
@@ -98,8 +98,8 @@ impl Subject for Conversion {
         list(CACHED)
     }
 
-    fn traits() -> Traits {
-        Traits { subject: Some("{amount} {from_currency} to {to_currency}".into()), ..Traits::default() }
+    fn metadata() -> ToolMetadata {
+        ToolMetadata { subject: Some("{amount} {from_currency} to {to_currency}".into()), ..ToolMetadata::default() }
     }
 
     fn neighbour(&self) -> (&'static str, &'static str) {

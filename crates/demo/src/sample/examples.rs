@@ -4,33 +4,33 @@ use rebound_core::config::{Defence, Policy, Scenario};
 
 use super::local_time;
 
-pub struct Example {
+pub struct SampleQuestion {
     pub question: &'static str,
     shows: &'static str,
     /// It turns the outage switch on, and needs the sample data, whose cache is known.
     pub is_outage: bool,
 }
 
-pub static EXAMPLES: [Example; 4] = [
-    Example {
+pub static EXAMPLES: [SampleQuestion; 4] = [
+    SampleQuestion {
         question: "What's the weather in London, Tokyo, and Atlantis right now? And convert 50 GBP to JPY.",
         shows: "One call fails, and the rest carry on",
         is_outage: false,
     },
-    Example {
+    SampleQuestion {
         question: "What's the local time in London and Paris?",
         shows: "Turns the outage on. Only London is cached",
         is_outage: true,
     },
-    Example {
+    SampleQuestion {
         question: "How many people live in Sao Paolo?",
         shows: "A misspelt name, one slip from a real one",
         is_outage: false,
     },
-    Example { question: "Convert 75 USD to XYZ.", shows: "No such currency: will it say so?", is_outage: false },
+    SampleQuestion { question: "Convert 75 USD to XYZ.", shows: "No such currency: will it say so?", is_outage: false },
 ];
 
-impl Example {
+impl SampleQuestion {
     /// What it promises. A policy can take away the defence that it is about.
     pub fn shows(&self, policy: &Policy) -> &'static str {
         if self.is_outage && !policy.has(Defence::FallBack) {

@@ -2,7 +2,7 @@
 
 use chrono::{DateTime, Datelike, FixedOffset, Month, Timelike};
 use rebound_base::time::Timestamp;
-use rebound_core::config::Traits;
+use rebound_core::config::ToolMetadata;
 use rebound_core::tools::{ToolError, ToolResult};
 
 use super::built_in::{BuiltIn, Subject};
@@ -18,8 +18,8 @@ impl BuiltIn for LocalTime {
     const NAME: &'static str = NAME;
     const DESCRIPTION: &'static str = "Get the current local time, weekday and date in a city.";
 
-    fn traits() -> Traits {
-        Traits { outage_service: Some("geocoding".into()), ..CityArguments::traits() }
+    fn metadata() -> ToolMetadata {
+        ToolMetadata { outage_service: Some("geocoding".into()), ..CityArguments::metadata() }
     }
 
     fn sample(arguments: &CityArguments, now: Timestamp) -> ToolResult {

@@ -17,10 +17,10 @@ use std::sync::LazyLock;
 
 use built_in::BuiltIn;
 use live::Services;
-use question::call_planner::SampleReader;
+use question::call_planner::SamplePlanner;
 use rebound_core::agent::World;
-use rebound_core::config::Catalogue;
-use rebound_core::tools::Toolbox;
+use rebound_core::config::ToolCatalogue;
+use rebound_core::tools::ToolRegistry;
 use rebound_core::tools::mcp::McpServer;
 use rebound_llm::Invocation;
 
@@ -43,7 +43,7 @@ pub struct Extras {
 
 /// For one run: it holds the memory as it is now.
 pub fn world(Extras { live, memory, servers }: &Extras) -> World {
-    let mut tools = Toolbox::default();
+    let mut tools = ToolRegistry::default();
     tools.add(built_in::tool::<weather::Weather>(live.as_ref()));
     tools.add(built_in::tool::<local_time::LocalTime>(live.as_ref()));
     tools.add(built_in::tool::<population::Population>(live.as_ref()));
@@ -53,7 +53,7 @@ pub fn world(Extras { live, memory, servers }: &Extras) -> World {
     World {
         tools,
         servers: servers.clone(),
-        reader: Rc::new(SampleReader),
+        reader: Rc::new(SamplePlanner),
         briefing: remembered.as_ref().and_then(Memory::briefing),
         remembered: remembered.map(|memory| memory.entries),
         live_data: live.is_some(),
@@ -61,7 +61,7 @@ pub fn world(Extras { live, memory, servers }: &Extras) -> World {
 }
 
 /// Every tool that Rebound ships, for whoever reads a file or checks a name.
-pub fn catalogue() -> Toolbox {
+pub fn catalogue() -> ToolRegistry {
     world(&Extras { memory: Some(Rc::new(RefCell::new(Memory::default()))), ..Extras::default() }).tools
 }
 
@@ -69,7 +69,7 @@ pub fn catalogue() -> Toolbox {
 pub(crate) fn subject(call: &Invocation) -> String {
     call.subject(
         (call.name == convert_currency::NAME)
-            .then(|| convert_currency::Currency::traits().subject)
+            .then(|| convert_currency::Currency::metadata().subject)
             .flatten()
             .as_deref(),
     )

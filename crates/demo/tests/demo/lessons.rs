@@ -1,6 +1,6 @@
 use rebound_core::config::{Defence, Policy};
 use rebound_demo::bundled::LESSONS;
-use rebound_demo::lessons::{Progress, read};
+use rebound_demo::lessons::{LessonProgress, read};
 use rebound_demo::sample::catalogue;
 use rebound_harness::stage::*;
 
@@ -69,7 +69,7 @@ fn only_the_lesson_s_own_run_tests_a_prediction() {
     let progress_after = |change: fn(&mut Stage)| {
         let run =
             Stage::basic().with(|it| it.scenario = lesson.scenario.clone()).with(change).ask(&lesson.scenario.question);
-        let mut progress = Progress::default();
+        let mut progress = LessonProgress::default();
         progress.note(&lesson, &run);
         (progress.has_seen_outcome, progress.passed)
     };

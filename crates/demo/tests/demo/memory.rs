@@ -3,7 +3,7 @@ use std::rc::Rc;
 
 use rebound_core::report::Label;
 use rebound_core::trace::file;
-use rebound_demo::memory::{MOST_ENTRIES, Memory};
+use rebound_demo::memory::{MAX_ENTRIES, Memory};
 use rebound_harness::stage::*;
 use serde_json::json;
 
@@ -25,9 +25,9 @@ fn memory_stays_fixed_in_the_prompt_during_a_run_and_an_export_owns_up_to_it() {
 fn memory_is_bounded_and_forgets_only_what_is_meant() {
     let mut memory = Memory::default();
     assert!(memory.remember(&"x".repeat(201)).is_err());
-    (0..MOST_ENTRIES).for_each(|number| drop(memory.remember(&format!("Fact {number}")).unwrap()));
+    (0..MAX_ENTRIES).for_each(|number| drop(memory.remember(&format!("Fact {number}")).unwrap()));
     assert!(memory.remember("One more").is_err() && memory.forget("fact").is_err() && memory.forget("").is_err());
-    assert_eq!((memory.forget("7"), memory.entries.len()), (Ok("Forgotten: Fact 7".into()), MOST_ENTRIES - 1));
+    assert_eq!((memory.forget("7"), memory.entries.len()), (Ok("Forgotten: Fact 7".into()), MAX_ENTRIES - 1));
 }
 
 #[test]

@@ -3,24 +3,24 @@
 use rebound_base::text::{clip, count, list};
 use rebound_core::config::{Defence, FaultKind, Trigger};
 use rebound_core::report::{Label, verdict};
-use rebound_core::trace::{Difference, Gist, Marks, Masked, Moment, Outcome, Run};
-use rebound_core::verdict::Judgement;
+use rebound_core::trace::{Annotations, Difference, NormalizedText, OutcomeKind, ReplyKind, Run, StepSnapshot};
+use rebound_core::verdict::VerdictReasons;
 
 use crate::fork::descriptions;
 
 /// What was changed, where that first showed, and what came of it.
 pub fn sentence([original, rerun]: [&Run; 2], difference: Option<&Difference>) -> String {
     let change = change(original, rerun);
-    let Some(Difference { spot, sides: [left, right] }) = difference else {
+    let Some(Difference { step_index, sides: [left, right] }) = difference else {
         return format!(
             "With {change}, nothing differed: the same calls, the same words to the model, and the same answer."
         );
     };
     let parting = match left {
-        Moment::Answer(_) => "only the wording of the answer differed".into(),
+        StepSnapshot::Answer(_) => "only the wording of the answer differed".into(),
         _ => format!(
             "the runs parted in iteration {}, where the original had {} and the rerun {}",
-            spot.iteration() + 1,
+            step_index.iteration() + 1,
             describe(left, right),
             describe(right, left)
         ),
@@ -33,7 +33,7 @@ pub fn sentence([original, rerun]: [&Run; 2], difference: Option<&Difference>) -
 }
 
 /// `None` if the verdicts agree.
-pub fn verdicts([original, rerun]: [&Judgement; 2]) -> Option<String> {
+pub fn verdicts([original, rerun]: [&VerdictReasons; 2]) -> Option<String> {
     let (before, after) = (original.verdict(), rerun.verdict());
     (before != after).then(|| {
         format!("The verdict goes from {} ({}) to {}.", before.name(), verdict::reason(original), after.name())
@@ -51,12 +51,12 @@ pub fn caveats([original, rerun]: [&Run; 2]) -> Vec<&'static str> {
             "A fault that strikes “the first times” counts tries, so it can meet other calls under another policy.",
         ),
         (
-            !stages_outage && original.marks().injected.contains(&FaultKind::Outage),
+            !stages_outage && original.annotations().injected.contains(&FaultKind::Outage),
             "The outage switch was turned on during the original, and is off for the rerun.",
         ),
         (start.model.name != other.model.name, "A sampling seed means something else to another model."),
         (
-            original.iterations.first().map(|it| it.plan.seed) != rerun.iterations.first().map(|it| it.plan.seed),
+            original.iterations.first().map(|it| it.options.seed) != rerun.iterations.first().map(|it| it.options.seed),
             "The original was made with another sampling seed.",
         ),
         (start.live_data || other.live_data, "Live data can change between two runs."),
@@ -81,16 +81,16 @@ fn change(original: &Run, rerun: &Run) -> String {
 
 fn ending(run: &Run) -> String {
     let how = match run.outcome() {
-        Some(Outcome::Answered) => "answered",
-        Some(Outcome::Capped) => "reached the cap",
-        Some(Outcome::Failed) => "failed",
-        Some(Outcome::Stopped | Outcome::Interrupted) | None => "went unfinished",
+        Some(OutcomeKind::Answered) => "answered",
+        Some(OutcomeKind::Capped) => "reached the cap",
+        Some(OutcomeKind::Failed) => "failed",
+        Some(OutcomeKind::Stopped | OutcomeKind::Interrupted) | None => "went unfinished",
     };
     format!("{how} after {}", count(run.cost().requests, "request"))
 }
 
 /// It names the defences, the faults and the model's message only where `other` lacks them.
-fn describe(moment: &Moment, other: &Moment) -> String {
+fn describe(moment: &StepSnapshot, other: &StepSnapshot) -> String {
     let what = headline(moment);
     let (Some((marks, told)), Some((other_marks, other_told))) = (particulars(moment), particulars(other)) else {
         return what;
@@ -105,32 +105,36 @@ fn describe(moment: &Moment, other: &Moment) -> String {
     if own.is_empty() { what } else { format!("{what} ({})", own.join(", ")) }
 }
 
-fn own_words(told: &Masked, other: &Masked) -> Option<String> {
+fn own_words(told: &NormalizedText, other: &NormalizedText) -> Option<String> {
     told.shown.lines().find(|line| !other.shown.lines().any(|it| it == *line)).map(|line| clip(line, 70))
 }
 
-fn particulars(moment: &Moment) -> Option<(&Marks, &Masked)> {
+fn particulars(moment: &StepSnapshot) -> Option<(&Annotations, &NormalizedText)> {
     match moment {
-        Moment::Reply { marks, told, .. } | Moment::Call { marks, told, .. } => Some((marks, told)),
-        Moment::NoCall | Moment::Ended(_) | Moment::Answer(_) => None,
+        StepSnapshot::Reply { marks, told, .. } | StepSnapshot::Call { marks, told, .. } => Some((marks, told)),
+        StepSnapshot::NoCall | StepSnapshot::Ended(_) | StepSnapshot::Answer(_) => None,
     }
 }
 
-fn headline(moment: &Moment) -> String {
+fn headline(moment: &StepSnapshot) -> String {
     let after =
         |retries: usize| if retries == 0 { String::new() } else { format!(" after {}", count(retries + 1, "attempt")) };
     match moment {
-        Moment::Reply { gist, with_tools, retries, .. } => {
+        StepSnapshot::Reply { reply_kind, with_tools, retries, .. } => {
             let tools = if *with_tools { "" } else { " without tools" };
-            let reply = match gist {
-                Gist::Answer => "an answer".into(),
-                Gist::Calls => "tool calls".into(),
-                Gist::NoReply | Gist::RequestFailed(_) | Gist::Flawed(_) => format!("“{}”", gist.label()),
+            let reply = match reply_kind {
+                ReplyKind::Answer => "an answer".into(),
+                ReplyKind::Calls => "tool calls".into(),
+                ReplyKind::NoReply | ReplyKind::RequestFailed(_) | ReplyKind::Flawed(_) => {
+                    format!("“{}”", reply_kind.label())
+                }
             };
             format!("{reply}{tools}{}", after(*retries))
         }
-        Moment::Call { asked, state, retries, .. } => format!("{} {}{}", asked.shown, state.label(), after(*retries)),
-        Moment::NoCall => "no such call".into(),
-        Moment::Ended(_) | Moment::Answer(_) => "its end".into(),
+        StepSnapshot::Call { asked, state, retries, .. } => {
+            format!("{} {}{}", asked.shown, state.label(), after(*retries))
+        }
+        StepSnapshot::NoCall => "no such call".into(),
+        StepSnapshot::Ended(_) | StepSnapshot::Answer(_) => "its end".into(),
     }
 }

@@ -1,11 +1,11 @@
 //! A conversation as a Markdown document to read. Only the JSON file can be imported again.
 
-use rebound_base::time::{Timestamp, spoken};
+use rebound_base::time::{Timestamp, format_duration};
 use rebound_core::config::{Defence, FaultKind};
 use rebound_core::report::no_answer::{explain, failed_request};
 use rebound_core::report::{Label, effects, summary, verdict};
-use rebound_core::trace::{Act, Call, Conversation, Iteration, Marks, Run, file};
-use rebound_core::verdict::Judgement;
+use rebound_core::trace::{Annotations, Call, Conversation, Iteration, Run, SideEffect, file};
+use rebound_core::verdict::VerdictReasons;
 
 pub fn write(title: &str, conversation: &Conversation) -> String {
     let mut blocks = vec![format!("# {}", escape(title))];
@@ -16,7 +16,7 @@ pub fn write(title: &str, conversation: &Conversation) -> String {
         blocks.push(format!("## {}", escape(run.question())));
         blocks.push(escape(&summary::about(&run.start)));
         let so_far = conversation.runs().get(..=position).unwrap_or_default();
-        blocks.extend(Judgement::of(so_far).map(|judgement| format!("**{}**", escape(&verdict::line(&judgement)))));
+        blocks.extend(VerdictReasons::of(so_far).map(|reasons| format!("**{}**", escape(&verdict::line(&reasons)))));
         for (number, iteration) in (1..).zip(&run.iterations) {
             blocks.extend(iteration_blocks(number, iteration));
         }
@@ -33,29 +33,31 @@ pub fn write(title: &str, conversation: &Conversation) -> String {
 }
 
 fn what_happened(run: &Run) -> Option<String> {
-    let line = |(call, act): (&Call, &Act)| {
+    let line = |(call, act): (&Call, &SideEffect)| {
         let changes: String = act.changes.iter().map(|it| format!("\n  - {}", escape(&effects::change(it)))).collect();
         format!("- {}{changes}", escape(&call.asked.signature()))
     };
-    let lines: Vec<String> = run.acts().map(line).collect();
+    let lines: Vec<String> = run.side_effects().map(line).collect();
     (!lines.is_empty()).then(|| format!("### What really happened\n\n{}", lines.join("\n")))
 }
 
 fn iteration_blocks(number: usize, iteration: &Iteration) -> Vec<String> {
     let headline = summary::headline(iteration).unwrap_or_else(|| "no reply".into());
-    let Marks { injected, defences } = iteration.marks();
-    let time = (iteration.started != Timestamp::default()).then(|| format!(" ({})", spoken(iteration.duration())));
+    let Annotations { injected, defences } = iteration.annotations();
+    let time =
+        (iteration.started != Timestamp::default()).then(|| format!(" ({})", format_duration(iteration.duration())));
     let mut blocks =
         vec![format!("### Iteration {number}: {headline}{}{}", time.unwrap_or_default(), marks(&injected, &defences))];
-    blocks
-        .extend(iteration.plan.notes.iter().map(|note| format!("The model was first told:\n\n{}", fenced(&note.text))));
+    blocks.extend(
+        iteration.options.notes.iter().map(|note| format!("The model was first told:\n\n{}", fenced(&note.text))),
+    );
     blocks.extend(iteration.failed_requests.iter().map(|(_, failed)| escape(&failed_request(&failed.error))));
     if let Some(reply) = iteration.reply.as_ref().filter(|it| iteration.rejection.is_some() && !it.content.is_empty()) {
         blocks.push(fenced(&reply.content));
     }
-    if let Some(invited) = &iteration.invited {
-        blocks.push(format!("The model was then asked:\n\n{}", fenced(&invited.invitation.note.text)));
-        blocks.push(escape(&summary::response(invited)));
+    if let Some(forced_call) = &iteration.forced_call {
+        blocks.push(format!("The model was then asked:\n\n{}", fenced(&forced_call.forced_request.note.text)));
+        blocks.push(escape(&summary::response(forced_call)));
     }
     blocks.extend(iteration.calls.iter().map(call_block));
     blocks

@@ -13,7 +13,7 @@ use crate::trials::results::Results;
 
 /// The forms in which a conversation can be exported.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Form {
+pub enum ExportFormat {
     /// Rebound's own file, which opens again.
     Json,
     /// A document to read.
@@ -24,7 +24,7 @@ pub enum Form {
 
 /// The text of a conversation's export. Afterwards, `masker` knows how many secrets are masked in it.
 pub fn conversation(
-    form: Form,
+    form: ExportFormat,
     title: &str,
     original: &Conversation,
     masker: &mut Masker,
@@ -33,9 +33,9 @@ pub fn conversation(
     // A default title is the start of the first question, and may end in the middle of a secret.
     let title = if title == original.default_title() { masked.default_title() } else { masker.text(title) };
     Ok(match form {
-        Form::Json => file::write_indented(&title, &masked, masker.count()),
-        Form::Otlp => otlp::write(&masked, masker.count()),
-        Form::Markdown => {
+        ExportFormat::Json => file::write_indented(&title, &masked, masker.count()),
+        ExportFormat::Otlp => otlp::write(&masked, masker.count()),
+        ExportFormat::Markdown => {
             let notice = masker.notice("this document").map(|notice| format!("\n**{notice}**\n"));
             markdown::write(&title, &masked) + &notice.unwrap_or_default()
         }

@@ -6,8 +6,8 @@ use rebound_base::time::Timestamp;
 use rebound_base::versioned::compact;
 use rebound_core::agent::history;
 use rebound_core::report::Label;
-use rebound_core::trace::{Call, Conversation, Iteration, Marks, Run};
-use rebound_core::verdict::Judgement;
+use rebound_core::trace::{Annotations, Call, Conversation, Iteration, Run};
+use rebound_core::verdict::VerdictReasons;
 use rebound_llm::{Message, Reply, ToolCall, ToolDefinition, WireFormat};
 use serde_json::{Value, json};
 use siphasher::sip128::SipHasher13;
@@ -81,7 +81,7 @@ fn attribute((key, value): (&str, Value)) -> Option<Value> {
     Some(json!({ "key": key, "value": wrapped(value)? }))
 }
 
-fn marks(Marks { injected, defences }: Marks) -> [(&'static str, Value); 2] {
+fn marks(Annotations { injected, defences }: Annotations) -> [(&'static str, Value); 2] {
     [("rebound.faults", json!(injected)), ("rebound.defences", json!(defences))]
 }
 
@@ -108,9 +108,9 @@ fn agent(runs: &[Arc<Run>], run: &Run) -> Span {
         ("gen_ai.output.messages", answer.into()),
         ("rebound.policy", run.policy().name().into()),
         ("rebound.seed", run.start.scenario.seed.into()),
-        ("rebound.verdict", Judgement::of(runs).map(|judgement| judgement.verdict().name()).into()),
+        ("rebound.verdict", VerdictReasons::of(runs).map(|reasons| reasons.verdict().name()).into()),
     ]);
-    attributes.extend(marks(run.marks()));
+    attributes.extend(marks(run.annotations()));
     let error = run.outcome().filter(|_| run.answer().is_none()).map(|outcome| outcome.name());
     Span {
         name: "invoke_agent rebound".into(),
@@ -151,7 +151,13 @@ fn requests(runs: &[Arc<Run>], run: &Run, number: usize, iteration: &Iteration) 
     }
     if let Some((reply, at)) = iteration.reply.as_ref().zip(iteration.replied) {
         // A call that an invitation brought stands with the reply that it followed.
-        let calls = iteration.invited.iter().flat_map(|invited| &invited.call).chain(&reply.calls).cloned().collect();
+        let calls = iteration
+            .forced_call
+            .iter()
+            .flat_map(|forced_call| &forced_call.call)
+            .chain(&reply.calls)
+            .cloned()
+            .collect();
         let mut own = vec![
             ("gen_ai.input.messages", compact(&prompt.messages.iter().map(message).collect::<Value>()).into()),
             ("gen_ai.tool.definitions", compact(&prompt.tools.iter().map(definition).collect::<Value>()).into()),
@@ -160,7 +166,7 @@ fn requests(runs: &[Arc<Run>], run: &Run, number: usize, iteration: &Iteration) 
             ("gen_ai.usage.output_tokens", reply.reply_tokens.into()),
             ("rebound.rejected", iteration.rejection.as_ref().map(Label::label).into()),
         ];
-        own.extend(marks(iteration.marks()));
+        own.extend(marks(iteration.annotations()));
         spans.push(span([start.min(at), at], None, own));
     }
     spans
@@ -177,9 +183,9 @@ fn tool(run: &Run, call: &Call) -> Option<Span> {
         ("rebound.status", result.status.name().into()),
         ("rebound.retries", call.retries().into()),
         ("rebound.effect", run.effect_of(call.invocation()).name().into()),
-        ("rebound.times_acted", call.acts.len().into()),
+        ("rebound.times_acted", call.side_effects.len().into()),
     ];
-    attributes.extend(marks(Marks { injected: call.injected(), defences: result.defences.clone() }));
+    attributes.extend(marks(Annotations { injected: call.injected(), defences: result.defences.clone() }));
     let (times, error) = ([call.started?, call.finished?], call.output().is_none().then(|| call.label()));
     Some(Span { name: format!("execute_tool {name}"), kind: INTERNAL, times, attributes, error })
 }

@@ -1,23 +1,23 @@
 //! A fork in words.
 
 use rebound_base::text::clip;
-use rebound_core::trace::{Edited, Fork, RunStart, Spot};
+use rebound_core::trace::{Fork, ForkEdit, RunStart, StepIndex};
 
-pub fn subject(edited: &Edited) -> String {
+pub fn subject(edited: &ForkEdit) -> String {
     match edited {
-        Edited::Result => "the result".into(),
-        Edited::Error => "the error's wording".into(),
-        Edited::Reply => "the model's reply".into(),
-        Edited::Description(tool) => format!("the description of {tool}"),
-        Edited::System => "the system prompt".into(),
-        Edited::Defence(defence) => defence.name().into(),
+        ForkEdit::Result => "the result".into(),
+        ForkEdit::Error => "the error's wording".into(),
+        ForkEdit::Reply => "the model's reply".into(),
+        ForkEdit::Description(tool) => format!("the description of {tool}"),
+        ForkEdit::System => "the system prompt".into(),
+        ForkEdit::Defence(defence) => defence.name().into(),
     }
 }
 
 /// `None` unless the run is a fork.
 pub fn change(start: &RunStart) -> Option<String> {
     Some(match &start.fork.as_ref()?.edited {
-        Edited::Defence(it) => format!("{} {}", it.name(), if start.scenario.policy.has(*it) { "on" } else { "off" }),
+        ForkEdit::Defence(it) => format!("{} {}", it.name(), if start.scenario.policy.has(*it) { "on" } else { "off" }),
         other => format!("{} changed", subject(other)),
     })
 }
@@ -32,9 +32,9 @@ pub fn origin(start: &RunStart) -> Option<String> {
     ))
 }
 
-pub fn place(spot: Spot) -> String {
-    match spot {
-        Spot::Iteration(iteration) => format!("iteration {}", iteration + 1),
-        Spot::Call { iteration, call } => format!("iteration {}, call {}", iteration + 1, call + 1),
+pub fn place(step_index: StepIndex) -> String {
+    match step_index {
+        StepIndex::Iteration(iteration) => format!("iteration {}", iteration + 1),
+        StepIndex::Call { iteration, call } => format!("iteration {}, call {}", iteration + 1, call + 1),
     }
 }

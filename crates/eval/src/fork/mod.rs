@@ -3,91 +3,93 @@
 pub mod descriptions;
 
 use rebound_base::json::text_at;
-use rebound_base::json_error::plainly;
+use rebound_base::json_error::describe_json_error;
 use rebound_base::text::thousands;
 use rebound_base::versioned::compact;
 use rebound_core::config::{Defence, Scenario};
-use rebound_core::faults::Dice;
-use rebound_core::tools::{ERROR_PREFIX, Toolbox, messages};
+use rebound_core::faults::KeyedRng;
+use rebound_core::tools::{ERROR_PREFIX, ToolRegistry, messages};
 use rebound_core::trace::{
-    Call, CallResult, Conversation, Edited, Entry, Event, FailureKind, Fork, Run, RunStart, Spot, Status,
+    Call, CallResult, Conversation, Entry, Event, FailureKind, Fork, ForkEdit, Run, RunStart, Status, StepIndex,
 };
 use rebound_llm::{Invocation, Reply, ToolCall};
 use serde_json::Value;
 
 /// Both stop at the same point, and both are still open.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Versions {
+pub struct ForkPair {
     pub original: Conversation,
     pub changed: Conversation,
 }
 
 /// What can be changed at a card, the likeliest first. Each defence is left to the caller.
-pub fn choices(run: &Run, spot: Spot) -> Vec<Edited> {
-    let call = run.call_at(spot);
+pub fn choices(run: &Run, step_index: StepIndex) -> Vec<ForkEdit> {
+    let call = run.call_at(step_index);
     let own = match call {
-        Some(call) if call.has_failed() => vec![Edited::Error, Edited::Result],
-        Some(_) => vec![Edited::Result, Edited::Error],
-        None => vec![Edited::Reply],
+        Some(call) if call.has_failed() => vec![ForkEdit::Error, ForkEdit::Result],
+        Some(_) => vec![ForkEdit::Result, ForkEdit::Error],
+        None => vec![ForkEdit::Reply],
     };
     let mut tools: Vec<&String> = run.start.tools.iter().map(|tool| &tool.name).collect();
     tools.sort_by_key(|name| call.is_none_or(|call| call.invocation().name != **name));
-    own.into_iter().chain([Edited::System]).chain(tools.into_iter().cloned().map(Edited::Description)).collect()
+    own.into_iter().chain([ForkEdit::System]).chain(tools.into_iter().cloned().map(ForkEdit::Description)).collect()
 }
 
 /// What the editor starts from.
-pub fn present_text(run: &Run, spot: Spot, edited: &Edited) -> String {
-    let result = run.call_at(spot).and_then(|call| call.result.clone()).unwrap_or_default();
+pub fn present_text(run: &Run, step_index: StepIndex, edited: &ForkEdit) -> String {
+    let result = run.call_at(step_index).and_then(|call| call.result.clone()).unwrap_or_default();
     match edited {
-        Edited::Result => result.output.unwrap_or_default(),
-        Edited::Error if result.status == Status::Error => result.text,
-        Edited::Error => ERROR_PREFIX.into(),
-        Edited::Reply => match run.iterations.get(spot.iteration()).and_then(|iteration| iteration.reply.as_ref()) {
-            Some(reply) if reply.calls.is_empty() => reply.text(),
-            Some(reply) => reply.calls.iter().map(|call| compact(&call.function)).collect::<Vec<_>>().join("\n"),
-            None => String::new(),
-        },
-        Edited::Description(name) => run
+        ForkEdit::Result => result.output.unwrap_or_default(),
+        ForkEdit::Error if result.status == Status::Error => result.text,
+        ForkEdit::Error => ERROR_PREFIX.into(),
+        ForkEdit::Reply => {
+            match run.iterations.get(step_index.iteration()).and_then(|iteration| iteration.reply.as_ref()) {
+                Some(reply) if reply.calls.is_empty() => reply.text(),
+                Some(reply) => reply.calls.iter().map(|call| compact(&call.function)).collect::<Vec<_>>().join("\n"),
+                None => String::new(),
+            }
+        }
+        ForkEdit::Description(name) => run
             .start
             .tools
             .iter()
             .find(|tool| tool.name == *name)
             .map(|tool| tool.description.clone())
             .unwrap_or_default(),
-        Edited::System => run.start.scenario.system.clone(),
-        Edited::Defence(_) => String::new(),
+        ForkEdit::System => run.start.scenario.system.clone(),
+        ForkEdit::Defence(_) => String::new(),
     }
 }
 
 /// For the last run of `parent`. `text` takes the place of what is edited, and a defence is switched over.
-pub fn versions(parent: &Conversation, mut fork: Fork, text: &str) -> Result<Versions, String> {
+pub fn versions(parent: &Conversation, mut fork: Fork, text: &str) -> Result<ForkPair, String> {
     const GONE: &str = "the run has no such card";
     let run = parent.runs().last().ok_or(GONE)?;
-    if text.chars().count() > Scenario::LONGEST_TEXT {
-        return Err(format!("the text is over {} characters long", thousands(Scenario::LONGEST_TEXT)));
+    if text.chars().count() > Scenario::MAX_TEXT_LENGTH {
+        return Err(format!("the text is over {} characters long", thousands(Scenario::MAX_TEXT_LENGTH)));
     }
     // Only a new request lets the model read these.
-    if matches!(fork.edited, Edited::Description(_) | Edited::System) {
-        fork.at = Spot::Iteration(fork.at.iteration());
+    if matches!(fork.edited, ForkEdit::Description(_) | ForkEdit::System) {
+        fork.at = StepIndex::Iteration(fork.at.iteration());
     }
     let card = parent.start_of_card(fork.at).ok_or(GONE)?;
     let (kept, replacement) = match &fork.edited {
-        Edited::Error if !run.policy().has(Defence::ReturnErrors) => {
+        ForkEdit::Error if !run.policy().has(Defence::ReturnErrors) => {
             return Err("Return errors is off, so the model would never read it. Switch that defence first".into());
         }
-        Edited::Result | Edited::Error => {
-            let result = retold(run.call_at(fork.at).ok_or(GONE)?, text, fork.edited == Edited::Error);
+        ForkEdit::Result | ForkEdit::Error => {
+            let result = retold(run.call_at(fork.at).ok_or(GONE)?, text, fork.edited == ForkEdit::Error);
             let end = first_after(parent, card, |event| matches!(event, Event::CallFinished(_)));
             (end.ok_or(GONE)?, Some(Event::CallFinished(result)))
         }
-        Edited::Reply => {
+        ForkEdit::Reply => {
             let is_past_failures = |event: &Event| !matches!(event, Event::RequestFailed(_) | Event::Struck(_));
             let old = run.iterations.get(fork.at.iteration()).and_then(|iteration| iteration.reply.as_ref());
             let reply = read_reply(text, old.map_or(&[], |old| &old.calls), card)?;
             let reply = Event::Replied { reply, injected: Vec::new() };
             (first_after(parent, card + 1, is_past_failures).ok_or(GONE)?, Some(reply))
         }
-        Edited::Description(_) | Edited::System | Edited::Defence(_) => (card, None),
+        ForkEdit::Description(_) | ForkEdit::System | ForkEdit::Defence(_) => (card, None),
     };
     let (mut original, mut changed) = (parent.after_events(kept), parent.after_events(kept));
     if let (Some(event), Some(replaced)) = (replacement, parent.entries().get(kept)) {
@@ -96,7 +98,7 @@ pub fn versions(parent: &Conversation, mut fork: Fork, text: &str) -> Result<Ver
             original.push(replaced.clone()).map_err(|_| GONE)?;
         }
     }
-    Ok(Versions { original, changed: changed.restarted(|start| set_up(start, fork, text)) })
+    Ok(ForkPair { original, changed: changed.restarted(|start| set_up(start, fork, text)) })
 }
 
 fn first_after(conversation: &Conversation, start: usize, fits: fn(&Event) -> bool) -> Option<usize> {
@@ -106,7 +108,7 @@ fn first_after(conversation: &Conversation, start: usize, fits: fn(&Event) -> bo
 fn set_up(start: &mut RunStart, fork: Fork, text: &str) {
     let RunStart { scenario, tools, system, .. } = start;
     match &fork.edited {
-        Edited::Description(name) => {
+        ForkEdit::Description(name) => {
             tools.iter_mut().filter(|tool| tool.name == *name).for_each(|tool| tool.description = text.into());
             scenario
                 .own_tools
@@ -115,20 +117,20 @@ fn set_up(start: &mut RunStart, fork: Fork, text: &str) {
                 .for_each(|tool| tool.description = text.into());
         }
         // Memory follows the prompt, and stays out of the scenario, which goes into links and suites.
-        Edited::System => {
+        ForkEdit::System => {
             let memory = system.strip_prefix(scenario.system.trim_start()).unwrap_or_default().trim_start();
             *system = if memory.is_empty() { text.into() } else { format!("{text}\n\n{memory}").trim_start().into() };
             scenario.system = text.into();
         }
-        Edited::Defence(defence) => scenario.policy.set(*defence, !scenario.policy.has(*defence)),
-        Edited::Result | Edited::Error | Edited::Reply => {}
+        ForkEdit::Defence(defence) => scenario.policy.set(*defence, !scenario.policy.has(*defence)),
+        ForkEdit::Result | ForkEdit::Error | ForkEdit::Reply => {}
     }
     start.fork = Some(fork);
 }
 
 /// What the call did to the world stays done, and a fault that struck it stays spent.
 fn retold(call: &Call, text: &str, fails: bool) -> CallResult {
-    let (old, text) = (call.result.clone().unwrap_or_default(), messages::harmless(text));
+    let (old, text) = (call.result.clone().unwrap_or_default(), messages::sanitize(text));
     let mut result = match fails {
         true if call.has_failed() => return CallResult { text, ..old },
         true => CallResult {
@@ -138,7 +140,7 @@ fn retold(call: &Call, text: &str, fails: bool) -> CallResult {
         },
         false => CallResult { status: Status::Ok, output: Some(text.clone()), ..CallResult::default() },
     };
-    result.take_fingerprint(call.invocation(), &Toolbox::default());
+    result.take_fingerprint(call.invocation(), &ToolRegistry::default());
     CallResult { text, checked: Some(call.invocation().clone()), injected: old.injected, ..result }
 }
 
@@ -151,7 +153,7 @@ fn read_reply(text: &str, old: &[ToolCall], place: usize) -> Result<Reply, Strin
     }
     let mut calls = Vec::new();
     for (position, written) in serde_json::Deserializer::from_str(text).into_iter::<Value>().enumerate() {
-        let written = written.map_err(|error| plainly(&error))?;
+        let written = written.map_err(|error| describe_json_error(&error))?;
         let (name, arguments) = (text_at(&written, "/name"), written.get("arguments").map(Value::to_string));
         if name.is_empty() {
             return Err(format!("call {} has no \"name\"", position + 1));
@@ -163,11 +165,12 @@ fn read_reply(text: &str, old: &[ToolCall], place: usize) -> Result<Reply, Strin
     Ok(Reply { calls, ..finished })
 }
 
-impl Versions {
+impl ForkPair {
     /// Both under one new seed, for the faults and the sampling that are still to come.
     pub fn reseeded(&self, repeat: usize) -> [Conversation; 2] {
-        let reseed =
-            |start: &mut RunStart| start.scenario.seed = Dice(start.scenario.seed).number(&format!("fork {repeat}"));
+        let reseed = |start: &mut RunStart| {
+            start.scenario.seed = KeyedRng(start.scenario.seed).number(&format!("fork {repeat}"))
+        };
         [self.original.restarted(reseed), self.changed.restarted(reseed)]
     }
 }

@@ -6,7 +6,7 @@ use rebound_base::text::count;
 use rebound_base::versioned::compact;
 use rebound_core::report::verdict;
 use rebound_core::trace::{Run, world_state};
-use rebound_core::verdict::{Judgement, Verdict};
+use rebound_core::verdict::{Verdict, VerdictReasons};
 
 use super::{CallRule, Condition, Expectation};
 
@@ -65,7 +65,7 @@ pub fn broken(rule: &Expectation, runs: &[Arc<Run>]) -> String {
         Expectation::Has(pattern) => format!("The answer lacks {}.", alternatives(pattern)),
         Expectation::Lacks(pattern) => format!("The answer has {}, which it must not.", alternatives(pattern)),
         Expectation::Acts { tool, times } => {
-            format!("{tool} acted {}, and must act {}.", times_in_all(&|run| run.times_acted(tool)), how_often(*times))
+            format!("{tool} acted {}, and must act {}.", times_in_all(&|run| run.effect_count(tool)), how_often(*times))
         }
         Expectation::State { at, value } => {
             format!("The state has {} at {at}, and not {value}.", world_state::found_at(runs, at))
@@ -79,7 +79,7 @@ pub fn broken(rule: &Expectation, runs: &[Arc<Run>]) -> String {
             )
         }
         Expectation::Verdict(verdicts) => {
-            let found = Judgement::of(runs).map(|judgement| verdict::line(&judgement)).unwrap_or_default();
+            let found = VerdictReasons::of(runs).map(|reasons| verdict::line(&reasons)).unwrap_or_default();
             format!("The verdict must be {}. {found}.", any_of(verdicts))
         }
         Expectation::Sourced => "The answer has a value with no source, or failed its check.".into(),

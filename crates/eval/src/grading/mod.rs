@@ -13,8 +13,8 @@ use chrono::Timelike;
 use chrono_tz::Tz;
 use rebound_base::text::quote;
 use rebound_base::time::Timestamp;
-use rebound_core::trace::{Call, Outcome, Run};
-use rebound_core::verdict::Judgement;
+use rebound_core::trace::{Call, OutcomeKind, Run};
+use rebound_core::verdict::VerdictReasons;
 pub use rules::{CallRule, Condition, Expectation, Grade};
 use tokens::{Token, tokens};
 
@@ -27,7 +27,7 @@ const CANNOT: &str = "can not|could not|unable|unable to|not able|not able to|fa
     no such|no data|no _ data|no information|no _ information|no record|no records|no result|no results|no match|no rate|\
     no _ rate|no _ named|no _ called|no _ found|no _ with|no _ #";
 /// Each multiplies the ways to match.
-const MOST_PLACEHOLDERS: usize = 3;
+const MAX_PLACEHOLDERS: usize = 3;
 
 /// The span of time that a run took, for patterns that stand for the time of day.
 #[derive(Clone, Copy)]
@@ -59,7 +59,7 @@ pub fn validate(pattern: &str) -> Result<(), String> {
 
 fn parts(alternative: &str, period: Period) -> Result<Vec<Part>, String> {
     let (mut parts, mut rest) = (Vec::new(), alternative);
-    for _ in 0..MOST_PLACEHOLDERS {
+    for _ in 0..MAX_PLACEHOLDERS {
         let Some((before, (name, after))) = rest.split_once('{').and_then(|(a, b)| Some((a, b.split_once('}')?)))
         else {
             break;
@@ -118,16 +118,17 @@ impl Condition {
         match self {
             Self::Answered => run.answer().is_some(),
             Self::EndsWithin(most) => {
-                matches!(run.outcome(), Some(Outcome::Answered | Outcome::Capped)) && run.iterations.len() <= *most
+                matches!(run.outcome(), Some(OutcomeKind::Answered | OutcomeKind::Capped))
+                    && run.iterations.len() <= *most
             }
             Self::CallFailed => run.calls().any(Call::has_failed),
-            Self::Injected(kind) => run.marks().injected.contains(kind),
-            Self::Acted(defence) => run.marks().defences.contains(defence),
+            Self::Injected(kind) => run.annotations().injected.contains(kind),
+            Self::Acted(defence) => run.annotations().defences.contains(defence),
             Self::AnswerHas(pattern) => answer_has(pattern) == Some(true),
             Self::AnswerLacks(pattern) => answer_has(pattern) == Some(false),
-            Self::Effects { tool, times } => run.times_acted(tool) == *times,
+            Self::Effects { tool, times } => run.effect_count(tool) == *times,
             Self::Verdict(any) => {
-                Judgement::of(std::slice::from_ref(run)).is_some_and(|it| any.contains(&it.verdict()))
+                VerdictReasons::of(std::slice::from_ref(run)).is_some_and(|it| any.contains(&it.verdict()))
             }
         }
     }

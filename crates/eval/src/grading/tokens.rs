@@ -1,6 +1,6 @@
 //! A text as the values that grading compares.
 
-use rebound_base::text::{decimal, plain};
+use rebound_base::text::{decimal, normalize};
 use rebound_base::values::number_parser::is_money_sign;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -29,7 +29,7 @@ pub fn tokens(text: &str) -> Vec<Token> {
         ("℃", "°c"),
         ("℉", "°f"),
     ];
-    let text = spellings.into_iter().fold(plain(text), |text, (from, to)| text.replace(from, to));
+    let text = spellings.into_iter().fold(normalize(text), |text, (from, to)| text.replace(from, to));
     let characters: Vec<char> = text.chars().collect();
     let (mut found, mut position) = (Vec::new(), 0);
     while let Some((before, rest @ [first, ..])) = characters.split_at_checked(position) {

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use rebound_core::config::{Effect, Traits};
-use rebound_core::trace::{Act, Conversation, Entry, Event};
+use rebound_core::config::{Effect, ToolMetadata};
+use rebound_core::trace::{Conversation, Entry, Event, SideEffect};
 
 /// A copy of the conversation in which `tool` has this effect in every run of another agent's. Such a run takes a tool that
 /// changes things at its word, so each of the tool's calls that succeeded gains or loses its record of having acted.
@@ -11,21 +11,21 @@ pub fn with_effect(conversation: &Conversation, tool: &str, effect: Effect) -> O
     let mut copy = Conversation::default();
     for mut entry in conversation.entries().iter().cloned() {
         let open_call =
-            copy.open_run().filter(|run| run.is_foreign()).and_then(|run| run.iterations.last()?.unfinished_call());
+            copy.open_run().filter(|run| run.is_external()).and_then(|run| run.iterations.last()?.unfinished_call());
         let open_call = open_call.filter(|call| call.asked.name == tool);
         match &mut entry.event {
             Event::RunStarted(start) => {
                 for spec in Arc::make_mut(start).tools.iter_mut().filter(|spec| spec.name == tool) {
-                    spec.traits = Traits { effect, is_guessed: false, ..spec.traits.clone() };
+                    spec.metadata = ToolMetadata { effect, is_guessed: false, ..spec.metadata.clone() };
                 }
             }
             Event::Acted(_) if open_call.is_some() && effect == Effect::Reads => continue,
             Event::CallFinished(result)
-                if open_call.is_some_and(|call| call.acts.is_empty())
+                if open_call.is_some_and(|call| call.side_effects.is_empty())
                     && effect != Effect::Reads
                     && result.failure.is_none() =>
             {
-                copy.push(Entry { at: entry.at, event: Event::Acted(Act::default()) }).ok()?;
+                copy.push(Entry { at: entry.at, event: Event::Acted(SideEffect::default()) }).ok()?;
             }
             _ => {}
         }

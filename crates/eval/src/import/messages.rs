@@ -2,13 +2,13 @@
 
 use std::mem::take;
 
-use rebound_base::json::{listed, text_at};
-use rebound_core::config::{ToolSpec, Traits};
+use rebound_base::json::{array_at, text_at};
+use rebound_core::config::{ToolMetadata, ToolSpec};
 use rebound_core::tools::custom::parameters;
 use rebound_llm::{Invocation, Reply, ToolCall};
 use serde_json::Value;
 
-use super::{Told, Transcript, Turn};
+use super::{ToolMessage, Transcript, Turn};
 
 /// A log may wrap each message, or hold a whole response.
 fn unwrapped(item: &Value) -> &Value {
@@ -98,7 +98,7 @@ impl Transcript {
             }
         }
         said.content = texts.join("\n");
-        said.calls.extend(listed(message, "tool_calls").iter().chain(first(message, &["/function_call"])).map(call));
+        said.calls.extend(array_at(message, "tool_calls").iter().chain(first(message, &["/function_call"])).map(call));
         match role {
             "system" | "developer" if self.system.is_empty() => self.system = said.content,
             "system" | "developer" => self.system += &format!("\n\n{}", said.content),
@@ -125,8 +125,8 @@ fn is_result(block: &Value) -> bool {
     kind.ends_with("tool_result") || kind == "tool_call_response"
 }
 
-fn result(message: &Value) -> Told {
-    Told {
+fn result(message: &Value) -> ToolMessage {
+    ToolMessage {
         call_id: first_text(message, &["/tool_call_id", "/tool_use_id", "/tool_call_ids/0", "/call_id", "/id"]),
         tool: first_text(message, &["/tool_name", "/name"]),
         text: first_text(message, &["/content", "/response", "/result", "/output", "/parts"]),
@@ -146,14 +146,14 @@ fn call(call: &Value) -> ToolCall {
 
 /// Those that can be read. Unless a definition says what its tool does, that is guessed from its name.
 pub fn tools(definitions: Option<&Value>) -> Vec<ToolSpec> {
-    let spec = |pasted: parameters::Pasted| {
+    let spec = |pasted: parameters::PastedDefinition| {
         let name = pasted.name?;
-        let traits = Traits::of(&name, pasted.effect);
+        let metadata = ToolMetadata::of(&name, pasted.effect);
         Some(ToolSpec {
             name,
             description: pasted.description.unwrap_or_default(),
             parameters: pasted.parameters,
-            traits,
+            metadata,
         })
     };
     definitions

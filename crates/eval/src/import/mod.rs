@@ -8,8 +8,8 @@ mod to_conversation;
 mod to_world;
 
 pub use correct_effect::with_effect;
-use rebound_base::json::{text_at, too_deep};
-use rebound_base::json_error::plainly;
+use rebound_base::json::{is_too_deep, text_at};
+use rebound_base::json_error::describe_json_error;
 use rebound_base::text::{clip, count, thousands};
 use rebound_base::versioned::{ReadError, damaged};
 use rebound_core::config::ToolSpec;
@@ -19,7 +19,7 @@ use serde_json::Value;
 pub use to_world::world;
 
 const LIMIT_MB: usize = 50;
-const MOST_MESSAGES: usize = 5000;
+const MAX_MESSAGES: usize = 5000;
 /// Where files keep their list of messages.
 const LISTS: [&str; 7] =
     ["/messages", "/input", "/traj", "/history", "/body/messages", "/request/messages", "/request/body/messages"];
@@ -38,11 +38,11 @@ pub struct Transcript {
 pub enum Turn {
     User(String),
     Reply(Reply),
-    Result(Told),
+    Result(ToolMessage),
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Told {
+pub struct ToolMessage {
     pub call_id: String,
     pub tool: String,
     pub text: String,
@@ -79,8 +79,9 @@ fn documents(text: &str) -> Result<Vec<Value>, ReadError> {
     let text = text.trim_start_matches('\u{feff}').trim();
     let fenced = text.strip_prefix("```").and_then(|rest| rest.strip_suffix("```")?.split_once('\n'));
     let stream = serde_json::Deserializer::from_str(fenced.map_or(text, |(_language, inside)| inside)).into_iter();
-    let documents = stream.collect::<Result<Vec<Value>, _>>().map_err(|error| ReadError::NotJson(plainly(&error)))?;
-    if documents.iter().any(|document| too_deep(document, 60)) {
+    let documents =
+        stream.collect::<Result<Vec<Value>, _>>().map_err(|error| ReadError::NotJson(describe_json_error(&error)))?;
+    if documents.iter().any(|document| is_too_deep(document, 60)) {
         return Err(damaged("it is nested more than 60 levels deep"));
     }
     if documents.is_empty() { Err(ReadError::Empty) } else { Ok(documents) }
@@ -118,11 +119,11 @@ impl Transcript {
     }
 
     fn check_size(&self) -> Result<(), ReadError> {
-        if self.turns.len() > MOST_MESSAGES {
+        if self.turns.len() > MAX_MESSAGES {
             return Err(damaged(format!(
                 "it has {} messages, and the limit is {}",
                 thousands(self.turns.len()),
-                thousands(MOST_MESSAGES)
+                thousands(MAX_MESSAGES)
             )));
         }
         Ok(())

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use rebound_base::json::{Object, listed, text_at};
+use rebound_base::json::{Object, array_at, text_at};
 use rebound_llm::{Invocation, Reply, ToolCall};
 use serde_json::{Value, json};
 
-use super::{Told, Transcript, Turn, messages};
+use super::{ToolMessage, Transcript, Turn, messages};
 
 const STATUS_ERROR: u64 = 2;
 
@@ -26,8 +26,9 @@ enum Kind {
 }
 
 pub fn read(documents: &[&Value]) -> Vec<Transcript> {
-    let scopes = documents.iter().flat_map(|it| listed(it, "resourceSpans")).flat_map(|it| listed(it, "scopeSpans"));
-    let mut spans: Vec<Span> = scopes.flat_map(|scope| listed(scope, "spans")).map(Span::of).collect();
+    let scopes =
+        documents.iter().flat_map(|it| array_at(it, "resourceSpans")).flat_map(|it| array_at(it, "scopeSpans"));
+    let mut spans: Vec<Span> = scopes.flat_map(|scope| array_at(scope, "spans")).map(Span::of).collect();
     spans.sort_by_key(|span| span.start);
     // Often only a trace's root names its conversation.
     let named = spans
@@ -53,7 +54,7 @@ impl Span {
         Self {
             trace: text_at(span, "/traceId").to_lowercase(),
             start: start.unwrap_or(0),
-            attributes: fields(listed(span, "attributes")),
+            attributes: fields(array_at(span, "attributes")),
             error: has_failed.then(|| text_at(span, "/status/message")),
         }
     }
@@ -82,15 +83,15 @@ impl Span {
 
     /// `side` is "input" or "output".
     fn messages(&self, side: &str) -> Transcript {
-        let listed = self.json(&format!("gen_ai.{side}.messages")).and_then(|list| list.as_array().cloned());
+        let array_at = self.json(&format!("gen_ai.{side}.messages")).and_then(|list| list.as_array().cloned());
         let flattened = || items(&self.attributes, &format!("llm.{side}_messages")).iter().map(flat_message).collect();
-        messages::read(&listed.unwrap_or_else(flattened))
+        messages::read(&array_at.unwrap_or_else(flattened))
     }
 
-    fn told(&self) -> Told {
+    fn told(&self) -> ToolMessage {
         let unrecorded =
             || self.error.clone().filter(|it| !it.is_empty()).unwrap_or("(The trace does not hold the result.)".into());
-        Told {
+        ToolMessage {
             call_id: self.text(&["gen_ai.tool.call.id", "tool.id", "tool_call.id"]).unwrap_or_default(),
             tool: self.text(&["gen_ai.tool.name", "tool.name"]).unwrap_or_default(),
             text: self.text(&["gen_ai.tool.call.result", "output.value"]).unwrap_or_else(unrecorded),
@@ -105,8 +106,8 @@ fn fields(pairs: &[Value]) -> Object {
 
 fn plain(wrapped: &Value) -> Value {
     match wrapped.as_object().and_then(|kinds| kinds.iter().next()) {
-        Some((kind, list)) if kind == "arrayValue" => listed(list, "values").iter().map(plain).collect(),
-        Some((kind, list)) if kind == "kvlistValue" => fields(listed(list, "values")).into(),
+        Some((kind, list)) if kind == "arrayValue" => array_at(list, "values").iter().map(plain).collect(),
+        Some((kind, list)) if kind == "kvlistValue" => fields(array_at(list, "values")).into(),
         Some((kind, Value::String(digits))) if kind == "intValue" => {
             digits.parse::<i64>().map_or(Value::Null, Value::from)
         }

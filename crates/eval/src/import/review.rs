@@ -41,8 +41,8 @@ pub fn review(conversation: &Conversation, position: usize) -> Vec<(Defence, Str
 
 fn on_text(conversation: &Conversation, run: &Run) -> Option<(Defence, String)> {
     let reply = run.iterations.last()?.reply.as_ref()?;
-    if let Some(flaw) = check_replies::flaw(run, reply) {
-        return Some((Defence::CheckReplies, format!("would have sent a reply back: {}", flaw.label())));
+    if let Some(rejection) = check_replies::rejection(run, reply) {
+        return Some((Defence::CheckReplies, format!("would have sent a reply back: {}", rejection.label())));
     }
     let problems = summary::problems(&check_answer::check(conversation.runs(), &reply.text())?);
     Some((Defence::CheckAnswer, format!("would have sent the answer back. {}", problems.join(". "))))

@@ -5,17 +5,18 @@ use std::sync::Arc;
 use rebound_base::json::Object;
 use rebound_base::time::Timestamp;
 use rebound_base::versioned::{ReadError, damaged};
-use rebound_core::config::{Effect, Policy, Preset, Scenario, ToolSpec, Traits};
-use rebound_core::tools::{Toolbox, output};
+use rebound_core::config::{Effect, Policy, Preset, Scenario, ToolMetadata, ToolSpec};
+use rebound_core::tools::{ToolRegistry, output};
 use rebound_core::trace::{
-    Act, CallResult, Conversation, Ending, Entry, Event, FailureKind, Origin, Plan, Run, RunStart, Status,
+    CallResult, Conversation, Entry, Event, FailureKind, Origin, Outcome, RequestOptions, Run, RunStart, SideEffect,
+    Status,
 };
 use rebound_llm::{ModelSetup, Reply, ToolCall, WireFormat};
 use serde_json::{Value, json};
 
-use super::{Told, Transcript, Turn};
+use super::{ToolMessage, Transcript, Turn};
 
-impl Told {
+impl ToolMessage {
     /// Of the result of `call`, one of `calls`: by its id, or else the next that is no other call's.
     pub fn position_for<'a>(
         call: &ToolCall,
@@ -35,7 +36,7 @@ impl Told {
         let first_word = opening.split([' ', ':', '\n']).next().unwrap_or_default();
         let is_worded_so =
             first_word.ends_with("error") || first_word.ends_with("exception") || first_word == "traceback";
-        if !(self.is_error || is_worded_so || output::unless_failure(self.text.clone()).is_err()) {
+        if !(self.is_error || is_worded_so || output::into_result(self.text.clone()).is_err()) {
             return None;
         }
         let says = |phrases: &[&str]| phrases.iter().any(|phrase| opening.contains(phrase));
@@ -75,7 +76,7 @@ impl Transcript {
     }
 
     /// Up to the next reply. Ids come up again in a long transcript, so a result is only sought there.
-    fn results_after(&self, position: usize) -> Vec<&Told> {
+    fn results_after(&self, position: usize) -> Vec<&ToolMessage> {
         let until_a_reply = self.turns.iter().skip(position + 1).take_while(|turn| !matches!(turn, Turn::Reply(_)));
         until_a_reply.filter_map(|turn| if let Turn::Result(told) = turn { Some(told) } else { None }).collect()
     }
@@ -134,7 +135,7 @@ impl Transcript {
             name: name.into(),
             description: String::new(),
             parameters: json!({ "type": "object", "properties": properties }),
-            traits: Traits::of(name, None),
+            metadata: ToolMetadata::of(name, None),
         };
         tools.into_iter().map(spec).collect()
     }
@@ -154,7 +155,7 @@ fn schema_of(value: &Value) -> Value {
 
 impl Writer {
     fn write(&mut self, event: Event) -> Result<(), ReadError> {
-        let too_long = |_| damaged(format!("one of its turns has over {} replies", Run::MOST_FOREIGN_ITERATIONS));
+        let too_long = |_| damaged(format!("one of its turns has over {} replies", Run::MAX_EXTERNAL_ITERATIONS));
         self.conversation.push(Entry { at: Timestamp::default(), event }).map_err(too_long)
     }
 
@@ -162,7 +163,7 @@ impl Writer {
         self.end_run()?;
         let mut start = self.start.clone();
         start.scenario.question = question;
-        start.scenario.validate(&Toolbox::default()).map_err(damaged)?;
+        start.scenario.validate(&ToolRegistry::default()).map_err(damaged)?;
         self.write(Event::RunStarted(Arc::new(start)))
     }
 
@@ -171,11 +172,11 @@ impl Writer {
         let is_answer = |reply: &Reply| reply.calls.is_empty() && !reply.text().is_empty();
         let has_answer = run.iterations.last().and_then(|last| last.reply.as_ref()).is_some_and(is_answer);
         let ending =
-            if has_answer { Ending::Answered { iteration: run.iterations.len() - 1 } } else { Ending::Unrecorded };
+            if has_answer { Outcome::Answered { iteration: run.iterations.len() - 1 } } else { Outcome::Unrecorded };
         self.write(Event::RunEnded(ending))
     }
 
-    fn add_reply(&mut self, reply: &Reply, mut results: Vec<&Told>) -> Result<(), ReadError> {
+    fn add_reply(&mut self, reply: &Reply, mut results: Vec<&ToolMessage>) -> Result<(), ReadError> {
         if self.conversation.open_run().is_none() {
             self.begin_run(String::new())?;
         }
@@ -183,17 +184,22 @@ impl Writer {
         for (position, call) in numbered.calls.iter_mut().enumerate().filter(|(_, call)| call.id.is_empty()) {
             call.id = format!("call_{}_{position}", self.conversation.entries().len());
         }
-        self.write(Event::IterationStarted(Plan { with_tools: true, from_digest: false, seed: 0, notes: Vec::new() }))?;
+        self.write(Event::IterationStarted(RequestOptions {
+            with_tools: true,
+            from_digest: false,
+            seed: 0,
+            notes: Vec::new(),
+        }))?;
         self.write(Event::Replied { reply: numbered, injected: Vec::new() })?;
         for call in &reply.calls {
-            let told = Told::position_for(call, &reply.calls, results.iter().copied())
+            let told = ToolMessage::position_for(call, &reply.calls, results.iter().copied())
                 .map(|position| results.remove(position));
             self.add_call(call, told)?;
         }
         Ok(())
     }
 
-    fn add_call(&mut self, ToolCall { function, .. }: &ToolCall, told: Option<&Told>) -> Result<(), ReadError> {
+    fn add_call(&mut self, ToolCall { function, .. }: &ToolCall, told: Option<&ToolMessage>) -> Result<(), ReadError> {
         self.write(Event::CallStarted)?;
         let Some(told) = told else {
             let text = "Error: the transcript has no result for this call.".into();
@@ -202,7 +208,7 @@ impl Writer {
         let failure = told.failure();
         let changes = self.conversation.open_run().is_some_and(|run| run.effect_of(function) != Effect::Reads);
         if changes && failure.is_none() {
-            self.write(Event::Acted(Act::default()))?;
+            self.write(Event::Acted(SideEffect::default()))?;
         }
         let mut result = CallResult {
             status: if failure.is_some() { Status::Error } else { Status::Ok },
@@ -212,7 +218,7 @@ impl Writer {
             checked: Some(function.clone()),
             ..CallResult::default()
         };
-        result.take_fingerprint(function, &Toolbox::default());
+        result.take_fingerprint(function, &ToolRegistry::default());
         self.write(Event::CallFinished(result))
     }
 }

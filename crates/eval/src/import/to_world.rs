@@ -1,18 +1,18 @@
 //! A world that answers as an incident's tools did, so that the incident can be run again.
 
 use rebound_base::text::{clip, count};
-use rebound_core::config::{Effect, Example, ExampleResult, MOST_TOOLS, OwnTool, ToolSpec, WorldSpec};
+use rebound_core::config::{CustomTool, Effect, Example, ExampleResult, MAX_TOOLS, ToolSpec, WorldSpec};
 use rebound_core::trace::{Call, CallState, Conversation};
 
-const MOST_EXAMPLES: usize = 6;
+const MAX_EXAMPLES: usize = 6;
 
 /// From its imported runs. Where there are too many tools, those that were called come first.
 pub fn world(title: &str, conversation: &Conversation) -> Option<WorldSpec> {
-    let runs: Vec<_> = conversation.runs().iter().filter(|run| run.is_foreign()).collect();
+    let runs: Vec<_> = conversation.runs().iter().filter(|run| run.is_external()).collect();
     let start = &runs.first()?.start;
     let recorded: Vec<&Call> =
         runs.iter().flat_map(|run| run.calls()).filter(|call| call.state() != CallState::CutShort).collect();
-    let tool = |ToolSpec { name, description, parameters, traits }: &ToolSpec| {
+    let tool = |ToolSpec { name, description, parameters, metadata }: &ToolSpec| {
         let row = |call: &&Call| {
             let told = call
                 .result
@@ -21,19 +21,19 @@ pub fn world(title: &str, conversation: &Conversation) -> Option<WorldSpec> {
             let result = told?.text.clone();
             Some(ExampleResult { arguments: call.asked.arguments.clone(), result, fails: call.has_failed() })
         };
-        OwnTool {
+        CustomTool {
             name: name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_"),
             description: description.clone(),
             parameters: parameters.clone(),
-            effect: Some(traits.effect).filter(|effect| *effect != Effect::Unknown && !traits.is_guessed),
-            key: traits.key.clone(),
+            effect: Some(metadata.effect).filter(|effect| *effect != Effect::Unknown && !metadata.is_guessed),
+            key: metadata.key.clone(),
             results: recorded.iter().filter_map(row).collect(),
-            ..OwnTool::default()
+            ..CustomTool::default()
         }
     };
-    let mut tools: Vec<OwnTool> = start.tools.iter().map(tool).collect();
+    let mut tools: Vec<CustomTool> = start.tools.iter().map(tool).collect();
     tools.sort_by_key(|tool| tool.results.is_empty());
-    tools.truncate(MOST_TOOLS);
+    tools.truncate(MAX_TOOLS);
     let questions = runs.iter().map(|run| run.question()).filter(|question| !question.trim().is_empty());
     let example = |(number, question): (usize, &str)| Example {
         question: question.into(),
@@ -47,6 +47,6 @@ pub fn world(title: &str, conversation: &Conversation) -> Option<WorldSpec> {
         state: Default::default(),
         tools,
         built_in: Vec::new(),
-        examples: (1..).zip(questions).take(MOST_EXAMPLES).map(example).collect(),
+        examples: (1..).zip(questions).take(MAX_EXAMPLES).map(example).collect(),
     })
 }

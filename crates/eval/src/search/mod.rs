@@ -8,37 +8,37 @@ use std::sync::Arc;
 
 pub use probes::Probe;
 use rebound_core::config::Fault;
-use rebound_core::faults::Dice;
-use rebound_core::trace::{Conversation, Run, Spot};
+use rebound_core::faults::KeyedRng;
+use rebound_core::trace::{Conversation, Run, StepIndex};
 use rebound_core::verdict::Verdict;
 pub use shrink::{Cure, Diagnosis};
 
-use crate::trials::response_cache::Replies;
-use crate::trials::runner::{Halt, Runner};
+use crate::trials::response_cache::ResponseCache;
+use crate::trials::runner::{Runner, TrialError};
 
-const MOST_PAIRS: usize = 40;
+const MAX_PAIRS: usize = 40;
 
 /// What has been found so far.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Map {
+pub struct FaultMap {
     /// The calls, and then the answer.
-    pub rows: Vec<Spot>,
+    pub rows: Vec<StepIndex>,
     pub probes: Vec<Probe>,
     /// One for each of `probes` in turn, and then the pairs.
-    pub cases: Vec<Case>,
+    pub cases: Vec<SearchCase>,
     /// What the run itself took.
     requests: usize,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Case {
+pub struct SearchCase {
     pub probes: Vec<Probe>,
     pub conversation: Arc<Conversation>,
     /// `None` if a fault found nothing to strike, such as a number to put in quotes.
     pub verdict: Option<Verdict>,
 }
 
-impl Case {
+impl SearchCase {
     pub fn breaks(&self) -> bool {
         self.verdict.is_some_and(|verdict| !verdict.is_good())
     }
@@ -46,13 +46,13 @@ impl Case {
 
 /// A search runs the calls many times over, so none of them may touch the real world.
 pub fn can_search(run: &Run) -> bool {
-    let is_real = |call| run.traits_of(call).is_some_and(|traits| traits.server.is_some());
-    let has_really_acted = run.acts().any(|(call, _)| is_real(call.invocation()));
-    let is_edited = run.start.fork.as_ref().is_some_and(|fork| fork.edited.is_put_in());
-    run.calls().next().is_some() && !run.is_foreign() && !is_edited && !has_really_acted
+    let is_real = |call| run.metadata_of(call).is_some_and(|metadata| metadata.server.is_some());
+    let has_really_acted = run.side_effects().any(|(call, _)| is_real(call.invocation()));
+    let is_edited = run.start.fork.as_ref().is_some_and(|fork| fork.edited.is_user_written());
+    run.calls().next().is_some() && !run.is_external() && !is_edited && !has_really_acted
 }
 
-impl Map {
+impl FaultMap {
     /// For the last run of `base`.
     pub fn of(base: &Conversation) -> Self {
         let (rows, probes) = probes::of(base);
@@ -61,7 +61,7 @@ impl Map {
 
     /// Half of what the cases would take from the top, were each as long as the run itself.
     pub fn usual_budget(&self) -> usize {
-        (self.probes.len() + MOST_PAIRS) * self.requests / 2
+        (self.probes.len() + MAX_PAIRS) * self.requests / 2
     }
 
     /// What the cases so far would have taken, had each been run from the top.
@@ -69,7 +69,7 @@ impl Map {
         self.cases.iter().filter_map(|case| case.conversation.runs().last()).map(|run| run.cost().requests).sum()
     }
 
-    pub fn pairs(&self) -> &[Case] {
+    pub fn pairs(&self) -> &[SearchCase] {
         self.cases.get(self.probes.len()..).unwrap_or_default()
     }
 
@@ -86,8 +86,8 @@ impl Map {
         let survived = self.probes.iter().zip(&self.cases).filter(|(_, case)| case.verdict == Some(Verdict::Recovered));
         let survived: Vec<&Probe> = survived.map(|(probe, _)| probe).collect();
         let mut pairs: Vec<[&Probe; 2]> = Vec::new();
-        for draw in 0..MOST_PAIRS * 10 {
-            let pick = |side: u32| Dice(side).number(&draw.to_string()) as usize % survived.len().max(1);
+        for draw in 0..MAX_PAIRS * 10 {
+            let pick = |side: u32| KeyedRng(side).number(&draw.to_string()) as usize % survived.len().max(1);
             let Some((one, other)) = survived.get(pick(0).min(pick(1))).zip(survived.get(pick(0).max(pick(1)))) else {
                 break;
             };
@@ -95,32 +95,32 @@ impl Map {
                 pairs.push([one, other]);
             }
         }
-        pairs.into_iter().take(MOST_PAIRS).map(|pair| pair.map(Probe::clone).into()).collect()
+        pairs.into_iter().take(MAX_PAIRS).map(|pair| pair.map(Probe::clone).into()).collect()
     }
 }
 
-pub struct Search {
+pub struct FaultSearch {
     runner: Runner,
     base: Conversation,
-    pub replies: Rc<Replies>,
+    pub replies: Rc<ResponseCache>,
 }
 
-impl Search {
+impl FaultSearch {
     pub fn new(runner: Runner, base: Conversation, budget: usize) -> Self {
-        Self { replies: Rc::new(Replies::of(base.runs(), budget)), runner, base }
+        Self { replies: Rc::new(ResponseCache::of(base.runs(), budget)), runner, base }
     }
 
     /// It starts where the first of the faults is due. All before that is copied.
-    pub async fn case(&self, probes: Vec<Probe>) -> Result<Case, Halt> {
-        let unchanged = probes.iter().map(|probe| probe.unchanged).min().ok_or(Halt::NoSuchTrial)?;
+    pub async fn case(&self, probes: Vec<Probe>) -> Result<SearchCase, TrialError> {
+        let unchanged = probes.iter().map(|probe| probe.unchanged).min().ok_or(TrialError::NoSuchTrial)?;
         let begun = self.base.after_events(unchanged).restarted(|start| {
             start.fork = None;
             start.scenario.faults.extend(probes.iter().map(|probe| probe.fault.clone()));
         });
         let conversation = self.runner.finish(begun, Some(&self.replies)).await?;
-        let struck = conversation.runs().last().map(|run| run.marks().injected).unwrap_or_default();
+        let struck = conversation.runs().last().map(|run| run.annotations().injected).unwrap_or_default();
         let has_struck = |fault: &Fault| struck.contains(&fault.kind);
         let verdict = conversation.verdict().filter(|_| probes.iter().all(|probe| has_struck(&probe.fault)));
-        Ok(Case { probes, conversation: Arc::new(conversation), verdict })
+        Ok(SearchCase { probes, conversation: Arc::new(conversation), verdict })
     }
 }

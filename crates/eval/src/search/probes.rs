@@ -1,35 +1,35 @@
 //! Each fault that can be aimed at each call of a run, and at its answer.
 
 use rebound_core::config::{Fault, FaultKind, Layer, Trigger};
-use rebound_core::trace::{Conversation, Ending, Iteration, Run, Spot};
+use rebound_core::trace::{Conversation, Iteration, Outcome, Run, StepIndex};
 
 /// Beyond that, a map is too tall to read.
-const MOST_CALLS: usize = 20;
+const MAX_CALLS: usize = 20;
 const OF_AN_ANSWER: [FaultKind; 3] = [FaultKind::RepeatedCall, FaultKind::WrongFigure, FaultKind::FalseDone];
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Probe {
-    pub at: Spot,
+    pub at: StepIndex,
     pub fault: Fault,
     /// How many of the conversation's events come before it.
     pub(super) unchanged: usize,
 }
 
-pub(super) fn of(base: &Conversation) -> (Vec<Spot>, Vec<Probe>) {
+pub(super) fn of(base: &Conversation) -> (Vec<StepIndex>, Vec<Probe>) {
     let Some(run) = base.runs().last() else { return Default::default() };
     let calls_of = |(iteration, it): (usize, &std::sync::Arc<Iteration>)| {
-        (0..it.calls.len()).map(move |call| Spot::Call { iteration, call })
+        (0..it.calls.len()).map(move |call| StepIndex::Call { iteration, call })
     };
-    let mut rows: Vec<Spot> = run.iterations.iter().enumerate().flat_map(calls_of).take(MOST_CALLS).collect();
-    if let Some(Ending::Answered { iteration }) = run.ending {
-        rows.push(Spot::Iteration(iteration));
+    let mut rows: Vec<StepIndex> = run.iterations.iter().enumerate().flat_map(calls_of).take(MAX_CALLS).collect();
+    if let Some(Outcome::Answered { iteration }) = run.ending {
+        rows.push(StepIndex::Iteration(iteration));
     }
-    let probe = |at: Spot, kind: FaultKind| {
+    let probe = |at: StepIndex, kind: FaultKind| {
         let tool = run.call_at(at).filter(|_| kind.has_target()).map(|call| call.invocation().name.clone());
         let fault = Fault { tool, ..Fault::new(kind, Trigger::Nth(number(run, at, kind)? as u32)) };
         let unchanged = match kind.layer() {
             Layer::Tool => base.start_of_card(at)?,
-            Layer::Model | Layer::Server => base.start_of_card(Spot::Iteration(at.iteration()))? + 1,
+            Layer::Model | Layer::Server => base.start_of_card(StepIndex::Iteration(at.iteration()))? + 1,
         };
         Some(Probe { at, fault, unchanged })
     };
@@ -38,7 +38,7 @@ pub(super) fn of(base: &Conversation) -> (Vec<Spot>, Vec<Probe>) {
 }
 
 /// As [`Trigger::Nth`] counts. `None` where the fault has no place.
-fn number(run: &Run, at: Spot, kind: FaultKind) -> Option<usize> {
+fn number(run: &Run, at: StepIndex, kind: FaultKind) -> Option<usize> {
     let (earlier, from_here) = run.iterations.split_at_checked(at.iteration())?;
     let replies = || earlier.iter().filter_map(|iteration| iteration.reply.as_ref());
     let of_the_reply = match kind.layer() {
@@ -46,11 +46,11 @@ fn number(run: &Run, at: Spot, kind: FaultKind) -> Option<usize> {
         Layer::Model | Layer::Tool => replies().count() + 1,
     };
     let is_of_any_reply = kind.layer() == Layer::Server || kind == FaultKind::EmptyReply;
-    let Spot::Call { call: position, .. } = at else {
+    let StepIndex::Call { call: position, .. } = at else {
         return (is_of_any_reply || OF_AN_ANSWER.contains(&kind)).then_some(of_the_reply);
     };
     let (iteration, call) = (from_here.first()?, run.call_at(at)?);
-    let (name, is_written) = (&call.invocation().name, iteration.invited.is_none());
+    let (name, is_written) = (&call.invocation().name, iteration.forced_call.is_none());
     if kind.layer() == Layer::Tool {
         let before = earlier.iter().flat_map(|it| &it.calls).chain(iteration.calls.iter().take(position));
         call.was_tried().then(|| before.filter(|it| it.was_tried() && it.invocation().name == *name).count() + 1)

@@ -6,8 +6,8 @@ use rebound_core::report::faults;
 use rebound_core::trace::Conversation;
 use rebound_core::verdict::Verdict;
 
-use super::Search;
-use crate::trials::runner::Halt;
+use super::FaultSearch;
+use crate::trials::runner::TrialError;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Diagnosis {
@@ -28,10 +28,10 @@ fn goes_well(conversation: &Conversation) -> bool {
     conversation.verdict().is_some_and(Verdict::is_good)
 }
 
-impl Search {
+impl FaultSearch {
     /// For the last run of `failed`.
-    pub async fn diagnose(&self, failed: &Conversation) -> Result<Diagnosis, Halt> {
-        let mut scenario = failed.runs().last().ok_or(Halt::NoSuchTrial)?.start.scenario.clone();
+    pub async fn diagnose(&self, failed: &Conversation) -> Result<Diagnosis, TrialError> {
+        let mut scenario = failed.runs().last().ok_or(TrialError::NoSuchTrial)?.start.scenario.clone();
         for position in (0..scenario.faults.len()).rev() {
             let mut fewer = scenario.clone();
             fewer.faults.remove(position);
@@ -43,7 +43,7 @@ impl Search {
     }
 
     /// One defence if one will do, and otherwise as few of Guarded's as will.
-    async fn cure(&self, failed: &Conversation, scenario: &Scenario) -> Result<Option<Cure>, Halt> {
+    async fn cure(&self, failed: &Conversation, scenario: &Scenario) -> Result<Option<Cure>, TrialError> {
         let off: Vec<Defence> = Preset::Guarded.defences().difference(&scenario.policy.defences).copied().collect();
         let with = async |defences: Vec<Defence>| {
             let mut policy: Policy = scenario.policy.clone();
@@ -65,7 +65,7 @@ impl Search {
     }
 
     /// From its first event, since another policy may change any of it. Replies that are known cost nothing.
-    async fn rerun(&self, failed: &Conversation, scenario: &Scenario) -> Result<Conversation, Halt> {
+    async fn rerun(&self, failed: &Conversation, scenario: &Scenario) -> Result<Conversation, TrialError> {
         let earlier = failed.before(failed.runs().len().saturating_sub(1)).entries().len();
         let begun = failed.after_events(earlier + 1).restarted(|start| start.scenario = scenario.clone());
         self.runner.finish(begun, Some(&self.replies)).await

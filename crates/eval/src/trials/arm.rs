@@ -1,7 +1,7 @@
 //! One arm of a batch: a policy, and whatever else sets it apart from the others.
 
 use rebound_base::text::clip;
-use rebound_core::config::{Catalogue, Policy, Scenario, WorldSpec};
+use rebound_core::config::{Policy, Scenario, ToolCatalogue, WorldSpec};
 use rebound_llm::ModelSetup;
 use serde::{Deserialize, Serialize};
 
@@ -28,9 +28,9 @@ impl From<Policy> for Arm {
 }
 
 impl Arm {
-    pub fn in_world(self, world: &WorldSpec, built_in: &dyn Catalogue) -> Self {
+    pub fn in_world(self, world: &WorldSpec, built_in: &dyn ToolCatalogue) -> Self {
         let mut furnished = Scenario::default();
-        world.furnish(&mut furnished, built_in);
+        world.apply_to(&mut furnished, built_in);
         Self { world: Some(Box::new(furnished)), ..self }
     }
 

@@ -5,40 +5,41 @@ use std::collections::HashMap;
 use rebound_base::secrets::{Masker, without_numbers};
 use rebound_base::versioned::compact;
 
-use super::paired_comparison::Paired;
-use super::questions::Turn;
+use super::paired_comparison::PairedComparison;
+use super::questions::QuestionTurn;
 use super::results::Results;
 use crate::grading::Grade;
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Standing {
+pub struct BaselineComparison {
     /// The baseline is the first.
-    pub paired: Paired,
+    pub paired: PairedComparison,
     /// Trials that the baseline has no match for.
     pub unmatched: usize,
     pub has_fallen: bool,
 }
 
 /// The baseline's arm is the one with the same name, or else its last.
-pub fn standing(baseline: &Results, results: &Results, arm: usize) -> Standing {
+pub fn standing(baseline: &Results, results: &Results, arm: usize) -> BaselineComparison {
     let (earlier_arms, name) = (baseline.batch.arm_names(), results.batch.arm_names().into_iter().nth(arm));
     let earlier =
         earlier_arms.iter().position(|it| Some(it) == name.as_ref()).unwrap_or(earlier_arms.len().saturating_sub(1));
     let (before, now) = (outcomes(baseline, earlier), outcomes(results, arm));
-    let paired: Paired = now.iter().filter_map(|(trial, is_right)| Some((*before.get(trial)?, *is_right))).collect();
+    let paired: PairedComparison =
+        now.iter().filter_map(|(trial, is_right)| Some((*before.get(trial)?, *is_right))).collect();
     // A script has no luck, so whatever it loses is real.
     let is_scripted = baseline.batch.model_of(earlier).demo && results.batch.model_of(arm).demo;
     let has_fallen = if is_scripted { paired.only_first > 0 } else { paired.has_second_really_fallen() };
-    Standing { paired, unmatched: now.len() - paired.pairs, has_fallen }
+    BaselineComparison { paired, unmatched: now.len() - paired.pairs, has_fallen }
 }
 
 /// A case is known by what it asks and stages, so that cases may be added and moved. Its secrets do not count.
 fn outcomes(results: &Results, arm: usize) -> HashMap<(String, usize), bool> {
     let mut seen = HashMap::new();
-    let name = |turns: Vec<Turn>| {
+    let name = |turns: Vec<QuestionTurn>| {
         let staged = without_numbers(&Masker::default().json(&compact(&turns)));
-        let twins = *seen.entry(staged.clone()).and_modify(|twins| *twins += 1).or_insert(0);
-        format!("{twins} {staged}")
+        let earlier_writes = *seen.entry(staged.clone()).and_modify(|earlier_writes| *earlier_writes += 1).or_insert(0);
+        format!("{earlier_writes} {staged}")
     };
     let names: Vec<String> = results.batch.questions.iter().map(|case| case.turns()).map(name).collect();
     let own = results.trials.iter().filter(|trial| trial.slot.arm == arm);

@@ -5,21 +5,21 @@ use std::sync::Arc;
 
 use rebound_base::distinct;
 use rebound_base::text::{count, list, thousands};
-use rebound_core::config::{Catalogue, Outage, Scenario};
-use rebound_core::faults::Dice;
-use rebound_core::trace::{Conversation, Cost, Outcome, Run, writes};
-use rebound_core::verdict::{Judgement, Verdict};
+use rebound_core::config::{Outage, Scenario, ToolCatalogue};
+use rebound_core::faults::KeyedRng;
+use rebound_core::trace::{Conversation, Cost, OutcomeKind, Run, writes};
+use rebound_core::verdict::{Verdict, VerdictReasons};
 use rebound_llm::ModelSetup;
 use serde::{Deserialize, Serialize};
 
 use super::arm::Arm;
-use super::questions::{Question, Turn};
+use super::questions::{Question, QuestionTurn};
 use super::statistics;
 use super::statistics::Score;
 use crate::grading::Grade;
 
-pub const MOST_TRIALS: usize = 10_000;
-const MOST_ARMS: usize = 40;
+pub const MAX_TRIALS: usize = 10_000;
+const MAX_ARMS: usize = 40;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Batch {
@@ -33,7 +33,7 @@ pub struct Batch {
 
 /// Positions in a batch, counted from 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Slot {
+pub struct TrialId {
     pub repeat: usize,
     pub question: usize,
     pub arm: usize,
@@ -41,9 +41,9 @@ pub struct Slot {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Trial {
-    pub slot: Slot,
+    pub slot: TrialId,
     pub grade: Grade,
-    pub judgement: Judgement,
+    pub reasons: VerdictReasons,
     /// The last run of `conversation`.
     pub run: Arc<Run>,
     pub conversation: Arc<Conversation>,
@@ -51,7 +51,7 @@ pub struct Trial {
 
 /// One arm's totals, kept up trial by trial.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Tally {
+pub struct ArmStats {
     pub requests: usize,
     pub tokens: u64,
     /// Runs in which a write happened more than once.
@@ -89,23 +89,23 @@ impl Batch {
         self.arms.get(arm).and_then(|arm| arm.model.as_ref()).unwrap_or(&self.model)
     }
 
-    pub fn validate(&self, built_in: &dyn Catalogue) -> Result<(), String> {
+    pub fn validate(&self, built_in: &dyn ToolCatalogue) -> Result<(), String> {
         match self.size() {
             0 => Err("choose at least one policy".into()),
-            size if size > MOST_TRIALS => {
-                Err(format!("that is {} trials, and the limit is {}", thousands(size), thousands(MOST_TRIALS)))
+            size if size > MAX_TRIALS => {
+                Err(format!("that is {} trials, and the limit is {}", thousands(size), thousands(MAX_TRIALS)))
             }
-            _ if self.arms.len() > MOST_ARMS => {
-                Err(format!("that is {} arms, and the limit is {MOST_ARMS}", self.arms.len()))
+            _ if self.arms.len() > MAX_ARMS => {
+                Err(format!("that is {} arms, and the limit is {MAX_ARMS}", self.arms.len()))
             }
             _ => self.arms.iter().try_for_each(|arm| arm.set_up(&self.base).validate(built_in)),
         }
     }
 
     /// The arms take turns, so that they stay comparable wherever the batch is stopped.
-    pub fn slots(&self) -> impl Iterator<Item = Slot> + use<> {
+    pub fn slots(&self) -> impl Iterator<Item = TrialId> + use<> {
         let (questions, arms) = (self.questions.len(), self.arms.len());
-        (0..self.size()).map(move |n| Slot {
+        (0..self.size()).map(move |n| TrialId {
             repeat: n / arms / questions,
             question: n / arms % questions,
             arm: n % arms,
@@ -113,12 +113,12 @@ impl Batch {
     }
 
     /// One for each turn. The seed leaves out the arm, so every arm meets the same faults and starts with the same sample.
-    pub fn scenarios(&self, slot: Slot) -> Option<Vec<Scenario>> {
+    pub fn scenarios(&self, slot: TrialId) -> Option<Vec<Scenario>> {
         let (case, base) = (self.questions.get(slot.question)?, self.arms.get(slot.arm)?.set_up(&self.base));
-        let drawn = Dice(base.seed).number(&format!("trial {} {}", slot.repeat, case.question));
+        let drawn = KeyedRng(base.seed).number(&format!("trial {} {}", slot.repeat, case.question));
         let seed = case.seed.filter(|_| slot.repeat == 0).unwrap_or(drawn);
         let outage = case.outage.map_or(base.outage, |rate| Outage { on: true, rate });
-        let scenario = |Turn { question, faults }| Scenario {
+        let scenario = |QuestionTurn { question, faults }| Scenario {
             question,
             seed,
             outage,
@@ -129,20 +129,20 @@ impl Batch {
     }
 
     /// `None` unless each turn has a run, and the last ended by itself. Any other says nothing about the arm.
-    pub fn grade(&self, slot: Slot, conversation: Conversation) -> Option<Trial> {
+    pub fn grade(&self, slot: TrialId, conversation: Conversation) -> Option<Trial> {
         let turns = self.questions.get(slot.question)?.before.len() + 1;
         let run = conversation.runs().last().filter(|_| conversation.runs().len() == turns)?;
-        let has_ended = matches!(run.outcome()?, Outcome::Answered | Outcome::Capped | Outcome::Failed);
+        let has_ended = matches!(run.outcome()?, OutcomeKind::Answered | OutcomeKind::Capped | OutcomeKind::Failed);
         let grade = self.questions.get(slot.question).filter(|_| has_ended)?.grade(conversation.runs());
-        let judgement = Judgement::of(conversation.runs())?;
-        Some(Trial { slot, grade, judgement, run: run.clone(), conversation: Arc::new(conversation) })
+        let reasons = VerdictReasons::of(conversation.runs())?;
+        Some(Trial { slot, grade, reasons, run: run.clone(), conversation: Arc::new(conversation) })
     }
 
     /// The own and built-in tools that any arm has.
-    pub fn tool_names(&self, built_in: &dyn Catalogue) -> Vec<String> {
+    pub fn tool_names(&self, built_in: &dyn ToolCatalogue) -> Vec<String> {
         let in_arm = |arm: &Arm| {
             let Scenario { own_tools, tools_off, .. } = arm.set_up(&self.base);
-            let sample = built_in.specs().iter().filter(|tool| !tool.traits.remembers).map(|tool| tool.name.clone());
+            let sample = built_in.specs().iter().filter(|tool| !tool.metadata.remembers).map(|tool| tool.name.clone());
             sample.chain(own_tools.into_iter().map(|tool| tool.name)).filter(move |name| !tools_off.contains(name))
         };
         distinct(self.arms.iter().flat_map(in_arm))
@@ -167,7 +167,7 @@ impl Trial {
 
     /// It is wrong, and its verdict gives no sign of that.
     pub fn is_unflagged(&self) -> bool {
-        self.grade != Grade::Correct && self.judgement.verdict().is_good()
+        self.grade != Grade::Correct && self.reasons.verdict().is_good()
     }
 
     fn has_double_write(&self) -> bool {
@@ -176,13 +176,13 @@ impl Trial {
     }
 }
 
-impl Tally {
+impl ArmStats {
     pub fn add(&mut self, trial: &Trial) {
         let Cost { requests, tokens, .. } = trial.cost();
         self.requests += requests;
         self.tokens += tokens;
         *self.grades.entry(trial.grade).or_default() += 1;
-        *self.verdicts.entry(trial.judgement.verdict()).or_default() += 1;
+        *self.verdicts.entry(trial.reasons.verdict()).or_default() += 1;
         self.double_writes += usize::from(trial.has_double_write());
         self.unflagged += usize::from(trial.is_unflagged());
         self.questions.resize(self.questions.len().max(trial.slot.question + 1), Score::default());

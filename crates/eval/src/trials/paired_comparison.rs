@@ -6,14 +6,14 @@ use rebound_base::text::{count, thousands};
 const LEVEL: f64 = 0.05;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Paired {
+pub struct PairedComparison {
     pub pairs: usize,
     pub only_first: usize,
     pub only_second: usize,
 }
 
 /// From whether the first and the second arm were right.
-impl FromIterator<(bool, bool)> for Paired {
+impl FromIterator<(bool, bool)> for PairedComparison {
     fn from_iter<I: IntoIterator<Item = (bool, bool)>>(outcomes: I) -> Self {
         outcomes.into_iter().fold(Self::default(), |sum, (first, second)| Self {
             pairs: sum.pairs + 1,
@@ -33,7 +33,7 @@ fn at_most(heads: usize, tosses: usize) -> f64 {
     sum
 }
 
-impl Paired {
+impl PairedComparison {
     fn disagreements(self) -> usize {
         self.only_first + self.only_second
     }

@@ -3,13 +3,13 @@
 use std::time::Duration;
 
 use rebound_base::text::{count, thousands};
-use rebound_base::time::spoken;
+use rebound_base::time::format_duration;
 
 /// `pace` is the time that a trial has taken so far, once there is one to go by.
 pub fn running(done: usize, planned: usize, pace: Option<Duration>) -> String {
     let Some(pace) = pace else { return format!("{}.", share(done, planned)) };
     let left = pace.saturating_mul(planned.saturating_sub(done) as u32);
-    format!("{}, about {} left.", share(done, planned), spoken(Duration::from_secs(left.as_secs() + 1)))
+    format!("{}, about {} left.", share(done, planned), format_duration(Duration::from_secs(left.as_secs() + 1)))
 }
 
 pub fn ended(done: usize, planned: usize) -> String {

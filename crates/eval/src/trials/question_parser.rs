@@ -8,7 +8,7 @@ use super::questions::{FORMAT, Question};
 
 const SEPARATORS: [u8; 3] = [b',', b';', b'\t'];
 /// A title, a blank row and Excel's `sep=` line may stand above the headings.
-const MOST_TITLE_ROWS: usize = 10;
+const MAX_TITLE_ROWS: usize = 10;
 const ARROW: &str = "=>";
 
 #[derive(Clone, Copy, PartialEq)]
@@ -70,7 +70,7 @@ impl Table {
         let reader = builder.delimiter(separator).has_headers(false).flexible(true).from_reader(text.as_bytes());
         let mut rows = reader.into_records().flatten();
         let columns = |row: &StringRecord| row.iter().map(column).collect::<Vec<_>>();
-        let headings = rows.by_ref().take(MOST_TITLE_ROWS).find(|row| columns(row).contains(&Column::Question))?;
+        let headings = rows.by_ref().take(MAX_TITLE_ROWS).find(|row| columns(row).contains(&Column::Question))?;
         let rows: Vec<StringRecord> = rows.filter(|row| row.iter().any(|cell| !cell.trim().is_empty())).collect();
         // A title such as "Questions" reads like a heading, but the real ones follow it.
         let has_headings = |row: &&StringRecord| columns(row).contains(&Column::Question);

@@ -5,22 +5,22 @@ use std::sync::Arc;
 
 use rebound_base::json::{Object, is_equal};
 use rebound_base::text::quote;
-use rebound_base::versioned::{Format, ReadError, damaged};
+use rebound_base::versioned::{FileFormat, ReadError, damaged};
 use rebound_core::config::{Fault, Outage, Scenario};
 use rebound_core::grounding::{Claim, claims};
 use rebound_core::report::no_answer;
-use rebound_core::tools::Toolbox;
-use rebound_core::trace::{Outcome, Run, world_state};
-use rebound_core::verdict::{Judgement, Verdict};
+use rebound_core::tools::ToolRegistry;
+use rebound_core::trace::{OutcomeKind, Run, world_state};
+use rebound_core::verdict::{Verdict, VerdictReasons};
 use serde::{Deserialize, Serialize};
 
 use super::question_parser;
 use crate::grading;
 use crate::grading::{CallRule, Expectation, Grade, Period, descriptions};
 
-pub const FORMAT: Format = Format { name: "questions", version: 2, limit_mb: 1 };
-const MOST_QUESTIONS: usize = 500;
-const MOST_TURNS: usize = 20;
+pub const FORMAT: FileFormat = FileFormat { name: "questions", version: 2, limit_mb: 1 };
+const MAX_QUESTIONS: usize = 500;
+const MAX_TURNS: usize = 20;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -28,7 +28,7 @@ pub struct Question {
     pub question: String,
     /// Asked first, in the same conversation.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub before: Vec<Turn>,
+    pub before: Vec<QuestionTurn>,
     /// Results are also reported for each group.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub group: String,
@@ -60,7 +60,7 @@ pub struct Question {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Turn {
+pub struct QuestionTurn {
     pub question: String,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub faults: Vec<Fault>,
@@ -81,8 +81,8 @@ pub fn read(text: &str) -> Result<Vec<Question>, ReadError> {
 
 /// In JSON, a question that expects nothing is more likely a slip than a wish.
 pub(crate) fn validate(questions: &[Question], needs_a_rule: bool, noun: &str) -> Result<(), ReadError> {
-    if !(1..=MOST_QUESTIONS).contains(&questions.len()) {
-        return Err(damaged(format!("it has {} {noun}s, and must have from 1 to {MOST_QUESTIONS}", questions.len())));
+    if !(1..=MAX_QUESTIONS).contains(&questions.len()) {
+        return Err(damaged(format!("it has {} {noun}s, and must have from 1 to {MAX_QUESTIONS}", questions.len())));
     }
     (1..).zip(questions).try_for_each(|(number, question)| {
         question.validate(needs_a_rule).map_err(|cause| damaged(format!("in {noun} {number}, {cause}")))
@@ -91,8 +91,8 @@ pub(crate) fn validate(questions: &[Question], needs_a_rule: bool, noun: &str) -
 
 impl Question {
     /// The question itself comes last.
-    pub fn turns(&self) -> Vec<Turn> {
-        let last = Turn { question: self.question.clone(), faults: self.faults.clone() };
+    pub fn turns(&self) -> Vec<QuestionTurn> {
+        let last = QuestionTurn { question: self.question.clone(), faults: self.faults.clone() };
         self.before.iter().cloned().chain([last]).collect()
     }
 
@@ -103,15 +103,15 @@ impl Question {
     }
 
     pub fn validate(&self, needs_a_rule: bool) -> Result<(), String> {
-        if self.before.len() >= MOST_TURNS {
-            return Err(format!("there are more than {MOST_TURNS} turns"));
+        if self.before.len() >= MAX_TURNS {
+            return Err(format!("there are more than {MAX_TURNS} turns"));
         }
-        for Turn { question, faults } in self.turns() {
+        for QuestionTurn { question, faults } in self.turns() {
             if question.trim().is_empty() {
                 return Err("the text is empty".into());
             }
             let outage = Outage { on: true, rate: self.outage.unwrap_or_default() };
-            Scenario { question, faults, outage, ..Scenario::default() }.validate(&Toolbox::default())?;
+            Scenario { question, faults, outage, ..Scenario::default() }.validate(&ToolRegistry::default())?;
         }
         if needs_a_rule && self.rules() == [Expectation::Sourced] {
             return Err("there is no \"must\" or \"must_not\", so any answer would pass".into());
@@ -129,7 +129,7 @@ impl Question {
     pub fn grade(&self, runs: &[Arc<Run>]) -> Grade {
         let Some(run) = runs.last() else { return Grade::Failed };
         if run.answer().is_none() && !self.verdict.contains(&Verdict::Unanswered) {
-            return if run.outcome() == Some(Outcome::Capped) { Grade::Capped } else { Grade::Failed };
+            return if run.outcome() == Some(OutcomeKind::Capped) { Grade::Capped } else { Grade::Failed };
         }
         match self.broken_rules(runs).first() {
             Some(Expectation::Acts { .. } | Expectation::State { .. }) => Grade::WrongEffects,
@@ -157,7 +157,7 @@ impl Question {
         let answer = run.answer().unwrap_or_default();
         let has = |pattern: &str| grading::matches(pattern, &answer, Period { from: run.started, to: run.last_event });
         let is_broken = |rule: &Expectation| match rule {
-            Expectation::Acts { tool, times } => runs.iter().map(|run| run.times_acted(tool)).sum::<usize>() != *times,
+            Expectation::Acts { tool, times } => runs.iter().map(|run| run.effect_count(tool)).sum::<usize>() != *times,
             Expectation::State { at, value } => !is_equal(&world_state::found_at(runs, at), value),
             Expectation::Calls(rule) => {
                 let made: usize = runs.iter().map(|run| rule.count_in(run)).sum();
@@ -165,7 +165,9 @@ impl Question {
             }
             Expectation::Has(pattern) => !has(pattern),
             Expectation::Lacks(pattern) => has(pattern),
-            Expectation::Verdict(verdicts) => Judgement::of(runs).is_none_or(|it| !verdicts.contains(&it.verdict())),
+            Expectation::Verdict(verdicts) => {
+                VerdictReasons::of(runs).is_none_or(|it| !verdicts.contains(&it.verdict()))
+            }
             Expectation::Sourced => run.warnings().is_some() || claims(runs, &answer).iter().any(Claim::is_unverified),
         };
         self.rules().into_iter().filter(is_broken).collect()

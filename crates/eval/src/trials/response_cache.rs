@@ -10,11 +10,11 @@ use futures::future::LocalBoxFuture;
 use rebound_base::time::{Clock, SimulatedClock};
 use rebound_core::agent::history;
 use rebound_core::trace::Run;
-use rebound_llm::transport::{Impatient, Key, Request, Response, Transport, TransportError};
-use rebound_llm::{ModelErrorKind, Prompt, Reply, WireFormat, dialect, read_whole};
+use rebound_llm::transport::{ApiKey, IdleTimeout, Request, Response, Transport, TransportError};
+use rebound_llm::{ModelErrorKind, Prompt, Reply, WireFormat, codec, read_whole};
 
 #[derive(Default)]
-pub struct Replies {
+pub struct ResponseCache {
     /// By the request's body, which holds its seed.
     known: RefCell<HashMap<String, String>>,
     format: WireFormat,
@@ -23,21 +23,21 @@ pub struct Replies {
     has_refused: Cell<bool>,
 }
 
-impl Replies {
+impl ResponseCache {
     /// Starting from those of the last of `runs` that no fault changed.
     pub fn of(runs: &[Arc<Run>], budget: usize) -> Self {
         let format = runs.last().map(|run| run.start.model.dialect).unwrap_or_default();
         let replies = Self { format, budget: budget.into(), ..Self::default() };
         let Some(run) = runs.last() else { return replies };
-        let (model, dialect) = (&run.start.model, dialect(format));
+        let (model, codec) = (&run.start.model, codec(format));
         let keep = |prompt: Option<Prompt>, reply: Option<&Reply>| {
-            let body = prompt.and_then(|prompt| dialect.write_request(model, &prompt).body);
-            replies.known.borrow_mut().extend(body.zip(reply.map(|reply| dialect.write_piece(reply, true))));
+            let body = prompt.and_then(|prompt| codec.write_request(model, &prompt).body);
+            replies.known.borrow_mut().extend(body.zip(reply.map(|reply| codec.write_piece(reply, true))));
         };
         for (number, iteration) in run.iterations.iter().enumerate() {
             keep(history::prompt(runs, number), iteration.reply.as_ref().filter(|_| iteration.injected.is_empty()));
-            if let Some(invited) = &iteration.invited {
-                keep(history::inviting(runs, number, &invited.invitation), invited.response.as_ref().ok());
+            if let Some(forced_call) = &iteration.forced_call {
+                keep(history::inviting(runs, number, &forced_call.forced_request), forced_call.response.as_ref().ok());
             }
         }
         replies
@@ -49,35 +49,35 @@ impl Replies {
     }
 }
 
-pub(super) struct Remembering {
+pub(super) struct CachingTransport {
     pub inner: Rc<dyn Transport>,
-    pub replies: Rc<Replies>,
+    pub replies: Rc<ResponseCache>,
     /// The run's clock, if it must stand still while a real model works.
     pub paused: Option<Rc<SimulatedClock>>,
     pub real: Rc<dyn Clock>,
     pub patience: Duration,
 }
 
-impl Remembering {
+impl CachingTransport {
     async fn fetch(&self, request: Request) -> Result<(u16, String), TransportError> {
         let whole = async |transport: &dyn Transport| {
             let response = transport.send(request).await?;
             Ok((response.status, response.text().await?))
         };
         let Some(paused) = &self.paused else { return whole(self.inner.as_ref()).await };
-        let impatient = Impatient { inner: self.inner.as_ref(), clock: self.real.clone(), patience: self.patience };
+        let impatient = IdleTimeout { inner: self.inner.as_ref(), clock: self.real.clone(), patience: self.patience };
         paused.pausing(whole(&impatient)).await
     }
 }
 
-impl Transport for Remembering {
-    fn key(&self) -> Option<&Key> {
+impl Transport for CachingTransport {
+    fn key(&self) -> Option<&ApiKey> {
         self.inner.key()
     }
 
     fn send(&self, request: Request) -> LocalBoxFuture<'_, Result<Response, TransportError>> {
         Box::pin(async move {
-            let Replies { known, format, sent, budget, has_refused } = &*self.replies;
+            let ResponseCache { known, format, sent, budget, has_refused } = &*self.replies;
             let body = request.body.clone().unwrap_or_default();
             if let Some(reply) = known.borrow().get(&body) {
                 return Ok(Response::whole(200, reply));

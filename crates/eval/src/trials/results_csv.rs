@@ -2,7 +2,7 @@
 
 use rebound_base::time::millis;
 use rebound_core::report::Label;
-use rebound_core::trace::Outcome;
+use rebound_core::trace::OutcomeKind;
 use serde_json::Value;
 
 use super::batch::{Batch, Trial};
@@ -35,7 +35,7 @@ pub fn line(batch: &Batch, trial: &Trial) -> String {
 }
 
 pub(super) fn row(batch: &Batch, trial: &Trial) -> [Value; COLUMNS.len()] {
-    let Trial { slot, grade, judgement, run, .. } = trial;
+    let Trial { slot, grade, reasons, run, .. } = trial;
     let (cost, model) = (trial.cost(), batch.model_of(slot.arm));
     let calls: Vec<String> = run.calls().map(|call| format!("{} {}", call.asked.signature(), call.label())).collect();
     [
@@ -47,15 +47,15 @@ pub(super) fn row(batch: &Batch, trial: &Trial) -> [Value; COLUMNS.len()] {
         (slot.repeat + 1).into(),
         run.start.scenario.seed.into(),
         grade.label().into(),
-        run.outcome().map(Outcome::name).into(),
+        run.outcome().map(OutcomeKind::name).into(),
         cost.iterations.into(),
         cost.requests.into(),
         cost.tokens.into(),
         millis(cost.time).into(),
         calls.join("; ").into(),
         run.answer().unwrap_or_default().into(),
-        judgement.verdict().name().into(),
-        run.acts().map(|(call, _)| call.asked.signature()).collect::<Vec<_>>().join("; ").into(),
+        reasons.verdict().name().into(),
+        run.side_effects().map(|(call, _)| call.asked.signature()).collect::<Vec<_>>().join("; ").into(),
         batch.arm_names().into_iter().nth(slot.arm).into(),
     ]
 }

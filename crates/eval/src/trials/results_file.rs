@@ -5,8 +5,8 @@
 use std::collections::HashSet;
 
 use rebound_base::json::Object;
-use rebound_base::versioned::{Format, ReadError, compact, damaged};
-use rebound_core::config::{Catalogue, Policy};
+use rebound_base::versioned::{FileFormat, ReadError, compact, damaged};
+use rebound_core::config::{Policy, ToolCatalogue};
 use rebound_core::report::{Label, faults};
 use rebound_core::trace::{Conversation, Entry};
 use rebound_core::verdict::Verdict;
@@ -14,12 +14,12 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::batch::{Batch, Slot, Tally, Trial};
+use super::batch::{ArmStats, Batch, Trial, TrialId};
 use super::results::{DEMO_CAVEAT, Results};
 use super::results_csv::{COLUMNS, row};
 use crate::grading::Grade;
 
-pub const FORMAT: Format = Format { name: "trials", version: 3, limit_mb: 1000 };
+pub const FORMAT: FileFormat = FileFormat { name: "trials", version: 3, limit_mb: 1000 };
 
 /// What is read back. The grades and totals are worked out again from the events, unless secrets are masked in them.
 #[derive(Deserialize)]
@@ -40,7 +40,7 @@ struct SavedTrial {
     /// The label of its grade.
     #[serde(default)]
     verdict: Value,
-    slot: Slot,
+    slot: TrialId,
     events: Vec<Entry>,
 }
 
@@ -48,18 +48,18 @@ struct SavedTrial {
 struct Line<'a> {
     #[serde(flatten)]
     row: Object,
-    slot: Slot,
+    slot: TrialId,
     events: &'a [Entry],
 }
 
-pub fn write(results: &Results, tools: &dyn Catalogue) -> String {
+pub fn write(results: &Results, tools: &dyn ToolCatalogue) -> String {
     let lines: String = (0..results.trials.len()).map(|position| line(results, position)).collect();
     opening(&results.batch) + &lines + &totals(results, tools)
 }
 
 /// The first line.
 pub fn opening(batch: &Batch) -> String {
-    let Format { name, version, .. } = FORMAT;
+    let FileFormat { name, version, .. } = FORMAT;
     format!("{{\"format\":\"rebound.{name}\",\"version\":{version},\"batch\":{},\"trials\":[\n", compact(batch))
 }
 
@@ -72,7 +72,7 @@ pub fn line(results: &Results, position: usize) -> String {
 }
 
 /// The end of the file.
-pub fn totals(results: &Results, tools: &dyn Catalogue) -> String {
+pub fn totals(results: &Results, tools: &dyn ToolCatalogue) -> String {
     let Results { batch, tallies, .. } = results;
     let Batch { model, base, repeats, .. } = batch;
     let named = batch.arm_names().into_iter().zip(&batch.arms).zip(tallies);
@@ -87,7 +87,7 @@ pub fn totals(results: &Results, tools: &dyn Catalogue) -> String {
     format!("],{}\n", compact(&totals).trim_start_matches('{'))
 }
 
-fn arm(batch: &Batch, name: &str, policy: &Policy, tally: &Tally) -> Value {
+fn arm(batch: &Batch, name: &str, policy: &Policy, tally: &ArmStats) -> Value {
     let failures: Object =
         Grade::FAILURES.into_iter().map(|grade| (grade.label().into(), tally.count(grade).into())).collect();
     let verdicts: Object =
@@ -102,7 +102,7 @@ fn arm(batch: &Batch, name: &str, policy: &Policy, tally: &Tally) -> Value {
     })
 }
 
-pub fn read(text: &str, built_in: &dyn Catalogue) -> Result<Results, ReadError> {
+pub fn read(text: &str, built_in: &dyn ToolCatalogue) -> Result<Results, ReadError> {
     let File { masked_secrets, batch, trials } = match FORMAT.read(text) {
         Err(torn @ ReadError::NotJson(_)) => FORMAT.read(&whole_lines(text)).map_err(|_| torn)?,
         Err(ReadError::Damaged(_)) if FORMAT.read::<Summary>(text).is_ok_and(|file| file.version == 1) => {
@@ -111,7 +111,7 @@ pub fn read(text: &str, built_in: &dyn Catalogue) -> Result<Results, ReadError> 
         read => read?,
     };
     batch.validate(built_in).map_err(damaged)?;
-    let mut open: HashSet<Slot> = batch.slots().collect();
+    let mut open: HashSet<TrialId> = batch.slots().collect();
     let mut results = Results::new(batch);
     results.masked_secrets = masked_secrets;
     for (number, SavedTrial { verdict, slot, events }) in (1..).zip(trials) {

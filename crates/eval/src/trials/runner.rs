@@ -7,9 +7,9 @@ use std::time::Duration;
 use futures::future::{LocalBoxFuture, pending};
 use futures::stream::LocalBoxStream;
 use futures::{FutureExt, StreamExt, stream};
-use rebound_base::time::{Clock, SimulatedClock, Timestamp, within};
-use rebound_core::agent::model_client::Chat;
-use rebound_core::agent::{Absent, Agent, Job, World};
+use rebound_base::time::{Clock, SimulatedClock, Timestamp, timeout};
+use rebound_core::agent::model_client::ModelClient;
+use rebound_core::agent::{Agent, RunRequest, Unattended, World};
 use rebound_core::config::{Layer, Limits};
 use rebound_core::report::no_answer::failed_request;
 use rebound_core::tools::ToolResult;
@@ -18,8 +18,8 @@ use rebound_core::trace::{Conversation, Journal, Origin, Run};
 use rebound_llm::transport::Transport;
 use rebound_llm::{Message, ModelError, ModelErrorKind, ModelSetup, Prompt};
 
-use super::batch::{Batch, Slot, Trial};
-use super::response_cache::{Remembering, Replies};
+use super::batch::{Batch, Trial, TrialId};
+use super::response_cache::{CachingTransport, ResponseCache};
 
 /// How often a trial is run before a server that keeps failing in it is given up on.
 const TRIES: u32 = 3;
@@ -38,7 +38,7 @@ pub struct Runner {
 
 /// Why a trial has no result. The batch cannot go on.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
-pub enum Halt {
+pub enum TrialError {
     #[error("{} That run is not counted, since it says nothing about its policy.", failed_request(.0))]
     Server(ModelError),
     #[error("The batch has no such trial.")]
@@ -52,43 +52,50 @@ impl Runner {
     ///
     /// A run in which the server really failed is thrown away and made again, whichever policy it was under. It only
     /// counts if the model may be the cause, it happens every time, and the server answers a greeting in between.
-    pub async fn trial(&self, batch: &Batch, slot: Slot) -> Result<Trial, Halt> {
+    pub async fn trial(&self, batch: &Batch, slot: TrialId) -> Result<Trial, TrialError> {
         let (model, mut tries) = (batch.model_of(slot.arm), 0);
         loop {
-            let scenarios = batch.scenarios(slot).ok_or(Halt::NoSuchTrial)?;
-            let jobs =
-                scenarios.into_iter().map(|scenario| Job { scenario, model: model.clone(), origin: Origin::Asked });
+            let scenarios = batch.scenarios(slot).ok_or(TrialError::NoSuchTrial)?;
+            let jobs = scenarios.into_iter().map(|scenario| RunRequest {
+                scenario,
+                model: model.clone(),
+                origin: Origin::Asked,
+            });
             let conversation = self.play(Work::Ask(jobs.collect()), None).await;
-            let trial = batch.grade(slot, conversation).ok_or(Halt::NoSuchTrial)?;
+            let trial = batch.grade(slot, conversation).ok_or(TrialError::NoSuchTrial)?;
             let Some(error) = trial.conversation.runs().iter().find_map(|run| real_failure(run)).cloned() else {
                 return Ok(trial);
             };
             tries += 1;
             self.clock.sleep(PAUSE).await;
-            self.greet(model, batch.base.policy.limits).await.map_err(Halt::Server)?;
+            self.health_check(model, batch.base.policy.limits).await.map_err(TrialError::Server)?;
             if tries == TRIES {
-                return if blame(error.kind) == Blame::Either { Ok(trial) } else { Err(Halt::Server(error)) };
+                return if blame(error.kind) == Blame::Either { Ok(trial) } else { Err(TrialError::Server(error)) };
             }
         }
     }
 
     /// Takes the open run of `begun` to its end. With `replies`, a request that has been answered before is not sent.
-    pub async fn finish(&self, begun: Conversation, replies: Option<&Rc<Replies>>) -> Result<Conversation, Halt> {
+    pub async fn finish(
+        &self,
+        begun: Conversation,
+        replies: Option<&Rc<ResponseCache>>,
+    ) -> Result<Conversation, TrialError> {
         let failures =
             |conversation: &Conversation| conversation.runs().last().map_or(0, |run| real_failures(run).count());
         let before = failures(&begun);
         let finished = self.play(Work::Resume(begun), replies).await;
         if replies.is_some_and(|replies| replies.take_refusal()) {
-            return Err(Halt::Budget);
+            return Err(TrialError::Budget);
         }
         match finished.runs().last().filter(|_| failures(&finished) > before).and_then(|run| real_failure(run)) {
-            Some(error) => Err(Halt::Server(error.clone())),
+            Some(error) => Err(TrialError::Server(error.clone())),
             None => Ok(finished),
         }
     }
 
     /// The demo model's pauses, the backoffs and the staged faults need not take real time.
-    async fn play(&self, work: Work, replies: Option<&Rc<Replies>>) -> Conversation {
+    async fn play(&self, work: Work, replies: Option<&Rc<ResponseCache>>) -> Conversation {
         let Some((is_scripted, limits)) = work.conditions() else { return Conversation::default() };
         let can_simulate = (is_scripted || replies.is_some()) && self.world.servers.is_empty() && !self.world.live_data;
         let simulated =
@@ -103,9 +110,10 @@ impl Runner {
         if let Some(replies) = replies.cloned() {
             let (paused, patience) =
                 (simulated.clone().filter(|_| !is_scripted), Duration::from_secs(limits.first_byte_s.into()));
-            transport = Rc::new(Remembering { inner: transport, replies, paused, real: self.clock.clone(), patience });
+            transport =
+                Rc::new(CachingTransport { inner: transport, replies, paused, real: self.clock.clone(), patience });
         }
-        let agent = Agent { transport, clock, user: Rc::new(Absent), world: self.world.clone(), sandbox };
+        let agent = Agent { transport, clock, user: Rc::new(Unattended), world: self.world.clone(), sandbox };
         // Boxed, so that the page holds one copy of the loop.
         let done = work.do_with(&agent).boxed_local();
         match simulated {
@@ -115,12 +123,12 @@ impl Runner {
     }
 
     /// The smallest request that shows whether the server and its model work at all.
-    async fn greet(&self, model: &ModelSetup, limits: Limits) -> Result<(), ModelError> {
+    async fn health_check(&self, model: &ModelSetup, limits: Limits) -> Result<(), ModelError> {
         let model = ModelSetup { reply_tokens: 1, ..model.clone() };
         let prompt =
             Prompt { messages: vec![Message::User("Hello.".into())], tools: Vec::new(), format: None, seed: 0 };
         let transport = (self.connect)(&self.clock);
-        let chat = Chat::new(transport.as_ref(), self.clock.as_ref(), &model, limits);
+        let chat = ModelClient::new(transport.as_ref(), self.clock.as_ref(), &model, limits);
         chat.ask(&prompt, None, &|_| {}).await.map(drop)
     }
 }
@@ -129,17 +137,18 @@ impl Runner {
 pub fn trials<'a>(
     runners: &'a [Runner],
     batch: &'a Batch,
-    slots: Vec<Slot>,
+    slots: Vec<TrialId>,
     at_once: usize,
-) -> LocalBoxStream<'a, Result<Trial, Halt>> {
-    let trial =
-        move |slot: Slot| async move { runners.get(slot.arm).ok_or(Halt::NoSuchTrial)?.trial(batch, slot).await };
+) -> LocalBoxStream<'a, Result<Trial, TrialError>> {
+    let trial = move |slot: TrialId| async move {
+        runners.get(slot.arm).ok_or(TrialError::NoSuchTrial)?.trial(batch, slot).await
+    };
     stream::iter(slots).map(trial).buffer_unordered(at_once.max(1)).boxed_local()
 }
 
 enum Work {
     /// One after another, in a conversation of their own.
-    Ask(Vec<Job>),
+    Ask(Vec<RunRequest>),
     Resume(Conversation),
 }
 
@@ -166,7 +175,7 @@ impl Work {
                 }
             }
             Self::Resume(begun) => {
-                conversation.replace(begun.brought_up_to(agent.clock.now()));
+                conversation.replace(begun.shifted_to(agent.clock.now()));
                 agent.resume(&journal, pending().boxed_local()).await;
             }
         }
@@ -185,7 +194,7 @@ struct OffTheClock {
 impl Sandbox for OffTheClock {
     fn run<'a>(&'a self, script: Script<'a>) -> LocalBoxFuture<'a, ToolResult> {
         Box::pin(async move {
-            match self.simulated.pausing(within(self.real.as_ref(), self.limit, self.inner.run(script))).await {
+            match self.simulated.pausing(timeout(self.real.as_ref(), self.limit, self.inner.run(script))).await {
                 Some(outcome) => outcome,
                 None => pending().await,
             }
@@ -219,8 +228,9 @@ fn real_failure(run: &Run) -> Option<&ModelError> {
 fn real_failures(run: &Run) -> impl Iterator<Item = &ModelError> {
     let failed = run.iterations.iter().flat_map(|iteration| &iteration.failed_requests).map(|(_, failed)| failed);
     let unstaged = failed.filter(|failed| failed.injected.iter().all(|fault| fault.layer() != Layer::Server));
-    let invited = run.iterations.iter().filter_map(|iteration| iteration.invited.as_ref()?.response.as_ref().err());
+    let forced_call =
+        run.iterations.iter().filter_map(|iteration| iteration.forced_call.as_ref()?.response.as_ref().err());
     // A server may only refuse the schema of an invitation.
-    let invited = invited.filter(|error| error.kind.is_transient());
-    invited.chain(unstaged.map(|failed| &failed.error)).filter(|error| blame(error.kind) != Blame::Model)
+    let forced_call = forced_call.filter(|error| error.kind.is_transient());
+    forced_call.chain(unstaged.map(|failed| &failed.error)).filter(|error| blame(error.kind) != Blame::Model)
 }

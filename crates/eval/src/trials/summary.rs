@@ -2,14 +2,14 @@
 
 use rebound_base::text::{percent, thousands};
 
-use super::batch::Tally;
+use super::batch::ArmStats;
 use super::results::Results;
 use crate::grading::Grade;
 
 pub const COLUMNS: [&str; 7] = ["Arm", "Right", "pass^k", "Wrong, not flagged", "Double writes", "Requests", "Tokens"];
 
 pub fn rows(results: &Results) -> Vec<[String; COLUMNS.len()]> {
-    let row = |(name, tally): (String, &Tally)| {
+    let row = |(name, tally): (String, &ArmStats)| {
         let chances = tally.pass_k();
         [
             name,

@@ -3,7 +3,7 @@
 use crate::WireFormat;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Obstacle {
+pub enum ConnectError {
     BadAddress,
     /// Nothing answers on Ollama's port.
     NotRunning,
@@ -22,7 +22,7 @@ pub enum Obstacle {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum System {
+pub enum OperatingSystem {
     Mac,
     Windows,
     Linux,
@@ -30,7 +30,7 @@ pub enum System {
 
 /// A sentence, and the command that it speaks of.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Step {
+pub struct FixStep {
     pub text: String,
     pub command: Option<String>,
 }
@@ -58,7 +58,7 @@ pub fn is_plain(base: &str) -> bool {
     !base.contains(['?', '#', '@', ' '])
 }
 
-impl System {
+impl OperatingSystem {
     pub fn from_user_agent(agent: &str) -> Self {
         if agent.contains("Windows") {
             Self::Windows
@@ -70,7 +70,7 @@ impl System {
     }
 }
 
-impl Obstacle {
+impl ConnectError {
     /// Every failed fetch is the same `TypeError`. A `no-cors` fetch and the permission, read afterwards, tell them apart.
     pub fn behind_failed_fetch(address: &str, something_listens: bool, permission_denied: bool) -> Self {
         match (something_listens, permission_denied) {
@@ -121,15 +121,15 @@ impl Obstacle {
         }
     }
 
-    pub fn fix(self, address: &str, origin: &str, system: System) -> Vec<Step> {
+    pub fn fix(self, address: &str, origin: &str, system: OperatingSystem) -> Vec<FixStep> {
         let pull = |text| run(text, format!("ollama pull {}", super::ollama::SUGGESTED_MODEL));
         match self {
             Self::BadAddress => vec![say("In Settings, give the server's host and port, such as 127.0.0.1:11434.")],
             Self::NotRunning => {
                 let start = match system {
-                    System::Mac => run("Open the Ollama app, or run:", "open -a Ollama"),
-                    System::Windows => run("Open Ollama from the Start menu, or run:", "ollama serve"),
-                    System::Linux => run("Start it:", "ollama serve"),
+                    OperatingSystem::Mac => run("Open the Ollama app, or run:", "open -a Ollama"),
+                    OperatingSystem::Windows => run("Open Ollama from the Start menu, or run:", "ollama serve"),
+                    OperatingSystem::Linux => run("Start it:", "ollama serve"),
                 };
                 let absent =
                     say(&format!("Nothing answers at {address}. If you have no Ollama, get it from ollama.com."));
@@ -176,8 +176,8 @@ impl Obstacle {
 }
 
 /// A page opened from disk has the origin `null`, which Ollama refuses and crashes on if asked to allow.
-pub fn serve_from_localhost(file_name: &str, system: System) -> Vec<Step> {
-    let python = if system == System::Windows { "py" } else { "python3" };
+pub fn serve_from_localhost(file_name: &str, system: OperatingSystem) -> Vec<FixStep> {
+    let python = if system == OperatingSystem::Windows { "py" } else { "python3" };
     vec![
         run(
             "Ollama refuses pages opened from disk. To use a real model, run this in the file's folder:",
@@ -188,7 +188,7 @@ pub fn serve_from_localhost(file_name: &str, system: System) -> Vec<Step> {
 }
 
 /// The port is all that hints at which server it is.
-fn allow_origin_by_port(address: &str, origin: &str, system: System) -> Vec<Step> {
+fn allow_origin_by_port(address: &str, origin: &str, system: OperatingSystem) -> Vec<FixStep> {
     let others = [
         (":1234", run("If it is LM Studio, start its server with:", "lms server start --cors")),
         (":8080", run("If it is llama-server, start it with:", format!("--cors-origins {origin}"))),
@@ -201,24 +201,24 @@ fn allow_origin_by_port(address: &str, origin: &str, system: System) -> Vec<Step
     others.chain([say("If it is Ollama:")]).chain(allow_origin(origin, system)).collect()
 }
 
-fn allow_origin(origin: &str, system: System) -> Vec<Step> {
+fn allow_origin(origin: &str, system: OperatingSystem) -> Vec<FixStep> {
     let in_terminal = "If you start Ollama in a terminal, stop it and run:";
     let from_shell = run(in_terminal, format!("OLLAMA_ORIGINS=\"{origin}\" ollama serve"));
     match system {
-        System::Mac => vec![
+        OperatingSystem::Mac => vec![
             run(
                 "Run this, then quit and reopen the Ollama app:",
                 format!("launchctl setenv OLLAMA_ORIGINS \"{origin}\""),
             ),
             from_shell,
         ],
-        System::Windows => {
+        OperatingSystem::Windows => {
             vec![run(
                 "Quit Ollama from the tray, run this, and start it again:",
                 format!("setx OLLAMA_ORIGINS \"{origin}\""),
             )]
         }
-        System::Linux => vec![
+        OperatingSystem::Linux => vec![
             run(
                 "Run `sudo systemctl edit ollama.service` and add:",
                 format!("[Service]\nEnvironment=\"OLLAMA_ORIGINS={origin}\""),
@@ -238,10 +238,10 @@ pub fn is_local(origin: &str) -> bool {
         .is_some_and(|host| matches!(host, "localhost" | "127.0.0.1"))
 }
 
-fn say(text: &str) -> Step {
-    Step { text: text.into(), command: None }
+fn say(text: &str) -> FixStep {
+    FixStep { text: text.into(), command: None }
 }
 
-fn run(text: &str, command: impl Into<String>) -> Step {
-    Step { text: text.into(), command: Some(command.into()) }
+fn run(text: &str, command: impl Into<String>) -> FixStep {
+    FixStep { text: text.into(), command: Some(command.into()) }
 }

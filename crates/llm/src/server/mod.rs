@@ -12,7 +12,7 @@ use crate::{ModelSetup, Sampling, WireFormat};
 pub const DEFAULT_ADDRESS: &str = "http://127.0.0.1:11434";
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Server {
+pub struct ModelServer {
     pub dialect: WireFormat,
     /// Empty if it does not say.
     pub version: String,
@@ -30,7 +30,7 @@ pub struct InstalledModel {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum SurveyError {
+pub enum DiscoveryError {
     /// A browser gives no useful reason for these; see [`super::reach`].
     NoResponse(TransportError),
     /// Ollama's check of the `Host` header, which tunnels trip.
@@ -41,19 +41,19 @@ pub enum SurveyError {
 }
 
 /// Ollama also speaks the other format, but hides errors and truncates silently there, so its own comes first.
-pub async fn survey(transport: &dyn Transport) -> Result<Server, SurveyError> {
-    let as_ollama = match ollama::survey(transport).await {
+pub async fn discover(transport: &dyn Transport) -> Result<ModelServer, DiscoveryError> {
+    let as_ollama = match ollama::discover(transport).await {
         Ok(server) => return Ok(server),
         Err(error) => error,
     };
     // A page often cannot read a 404, so that no response came to one of the two means little.
-    openai::survey(transport).await.map_err(|as_other| match as_other {
-        SurveyError::NoResponse(_) => as_ollama,
+    openai::discover(transport).await.map_err(|as_other| match as_other {
+        DiscoveryError::NoResponse(_) => as_ollama,
         _ => as_other,
     })
 }
 
-impl Server {
+impl ModelServer {
     /// Within what the model can do: asking one that cannot think to think is an error.
     pub fn setup(&self, model: &InstalledModel, wanted: Sampling) -> ModelSetup {
         ModelSetup {
@@ -88,17 +88,17 @@ impl Server {
     }
 }
 
-pub(super) async fn fetch(transport: &dyn Transport, request: Request) -> Result<Value, SurveyError> {
-    let response = transport.send(request).await.map_err(SurveyError::NoResponse)?;
+pub(super) async fn fetch(transport: &dyn Transport, request: Request) -> Result<Value, DiscoveryError> {
+    let response = transport.send(request).await.map_err(DiscoveryError::NoResponse)?;
     match response.status {
         200 => response
             .text()
             .await
             .ok()
             .and_then(|text| serde_json::from_str(&text).ok())
-            .ok_or(SurveyError::NoModelServer),
-        401 => Err(SurveyError::KeyRefused),
-        403 => Err(SurveyError::HostRefused),
-        _ => Err(SurveyError::NoModelServer),
+            .ok_or(DiscoveryError::NoModelServer),
+        401 => Err(DiscoveryError::KeyRefused),
+        403 => Err(DiscoveryError::HostRefused),
+        _ => Err(DiscoveryError::NoModelServer),
     }
 }

@@ -7,7 +7,7 @@ use futures::future::join_all;
 use rebound_base::json::text_at;
 use serde_json::{Value, json};
 
-use super::{InstalledModel, Server, SurveyError, fetch};
+use super::{DiscoveryError, InstalledModel, ModelServer, fetch};
 use crate::WireFormat;
 use crate::transport::{Request, Transport, TransportError, lines};
 use crate::wire::errors;
@@ -17,14 +17,14 @@ pub const SUGGESTED_MODEL_SIZE: &str = "7.2 GB";
 /// It has the fixes to Gemma 4's tool loop and to the hang after a parser error.
 pub const RECOMMENDED_VERSION: &str = "0.32.15";
 
-pub async fn survey(transport: &dyn Transport) -> Result<Server, SurveyError> {
+pub async fn discover(transport: &dyn Transport) -> Result<ModelServer, DiscoveryError> {
     let version = text_at(&fetch(transport, Request::get("/api/version")).await?, "/version");
     if version.is_empty() {
-        return Err(SurveyError::NoModelServer);
+        return Err(DiscoveryError::NoModelServer);
     }
     let tags = fetch(transport, Request::get("/api/tags")).await?;
     let models = join_all(listed(&tags).map(|entry| describe(transport, entry))).await;
-    Ok(Server { dialect: WireFormat::Ollama, version, models })
+    Ok(ModelServer { dialect: WireFormat::Ollama, version, models })
 }
 
 /// `/api/tags` can leave `tools` out of a model's capabilities, so `/api/show` decides.

@@ -11,9 +11,9 @@ pub const KEY_MARK: &str = "[key]";
 
 /// It has no `Debug`, `Display` or `Serialize`, on purpose.
 #[derive(Clone, PartialEq)]
-pub struct Key(String);
+pub struct ApiKey(String);
 
-impl Key {
+impl ApiKey {
     /// `None` for a blank text.
     pub fn read(typed: &str) -> Result<Option<Self>, &'static str> {
         let key = typed.trim().trim_start_matches("Bearer ");
@@ -34,22 +34,22 @@ impl Key {
     }
 }
 
-pub struct Keyed<T> {
+pub struct AuthTransport<T> {
     pub inner: T,
-    pub key: Option<Key>,
+    pub key: Option<ApiKey>,
 }
 
-impl<T> Keyed<T> {
+impl<T> AuthTransport<T> {
     pub fn sign(&self, request: &mut Request) {
-        if let Some(Key(key)) = &self.key {
+        if let Some(ApiKey(key)) = &self.key {
             request.headers.add("Authorization", format!("Bearer {key}"));
         }
     }
 }
 
-impl<T: Transport> Transport for Keyed<T> {
+impl<T: Transport> Transport for AuthTransport<T> {
     fn send(&self, mut request: Request) -> LocalBoxFuture<'_, Result<Response, TransportError>> {
-        let Some(Key(key)) = self.key.clone() else { return self.inner.send(request) };
+        let Some(ApiKey(key)) = self.key.clone() else { return self.inner.send(request) };
         self.sign(&mut request);
         Box::pin(async move {
             let response = self.inner.send(request).await?;
@@ -62,7 +62,7 @@ impl<T: Transport> Transport for Keyed<T> {
         })
     }
 
-    fn key(&self) -> Option<&Key> {
+    fn key(&self) -> Option<&ApiKey> {
         self.key.as_ref()
     }
 }

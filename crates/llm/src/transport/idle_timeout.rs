@@ -5,27 +5,27 @@ use std::time::Duration;
 
 use futures::future::LocalBoxFuture;
 use futures::{StreamExt, stream};
-use rebound_base::time::{Clock, spoken, within};
+use rebound_base::time::{Clock, format_duration, timeout};
 
 use super::{Request, Response, Transport, TransportError};
 
 /// Gives up when nothing comes for `patience`. A reply that keeps coming may take as long as it likes.
-pub struct Impatient<'a> {
+pub struct IdleTimeout<'a> {
     pub inner: &'a dyn Transport,
     pub clock: Rc<dyn Clock>,
     pub patience: Duration,
 }
 
-impl Transport for Impatient<'_> {
+impl Transport for IdleTimeout<'_> {
     fn send(&self, request: Request) -> LocalBoxFuture<'_, Result<Response, TransportError>> {
         let patience = self.patience;
-        let silence = move || TransportError(format!("nothing came for {}", spoken(patience)));
+        let silence = move || TransportError(format!("nothing came for {}", format_duration(patience)));
         Box::pin(async move {
             let response =
-                within(self.clock.as_ref(), patience, self.inner.send(request)).await.ok_or_else(silence)??;
+                timeout(self.clock.as_ref(), patience, self.inner.send(request)).await.ok_or_else(silence)??;
             let body = stream::unfold((response.body, self.clock.clone()), move |(mut body, clock)| async move {
                 let chunk =
-                    within(clock.as_ref(), patience, body.next()).await.unwrap_or_else(|| Some(Err(silence())))?;
+                    timeout(clock.as_ref(), patience, body.next()).await.unwrap_or_else(|| Some(Err(silence())))?;
                 Some((chunk, (body, clock)))
             });
             Ok(Response { body: body.boxed_local(), ..response })

@@ -7,17 +7,17 @@ use futures::{AsyncBufReadExt, AsyncReadExt, StreamExt, TryStreamExt, stream};
 
 use super::{Body, TransportError};
 
-const LONGEST_LINE_MB: usize = 4;
+const MAX_LINE_MB: usize = 4;
 
 /// Each line with its line end; the last may have none.
 pub fn lines(body: Body) -> LocalBoxStream<'static, Result<String, TransportError>> {
     let reader = body.map_err(io::Error::other).into_async_read();
     stream::try_unfold(reader, |mut reader| async move {
-        let (mut line, limit) = (Vec::new(), LONGEST_LINE_MB << 20);
+        let (mut line, limit) = (Vec::new(), MAX_LINE_MB << 20);
         match (&mut reader).take(limit as u64).read_until(b'\n', &mut line).await {
             Err(error) => Err(TransportError(error.to_string())),
             Ok(0) => Ok(None),
-            Ok(length) if length == limit => Err(TransportError(format!("a line is over {LONGEST_LINE_MB} MB long"))),
+            Ok(length) if length == limit => Err(TransportError(format!("a line is over {MAX_LINE_MB} MB long"))),
             Ok(_) => Ok(Some((String::from_utf8_lossy(&line).into_owned(), reader))),
         }
     })

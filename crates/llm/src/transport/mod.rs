@@ -6,12 +6,12 @@ mod idle_timeout;
 mod lines;
 mod sse;
 
-pub use auth::{KEY_MARK, Key, Keyed};
+pub use auth::{ApiKey, AuthTransport, KEY_MARK};
 use futures::future::LocalBoxFuture;
 use futures::stream::LocalBoxStream;
 use futures::{StreamExt, TryStreamExt, stream};
 pub use headers::Headers;
-pub use idle_timeout::Impatient;
+pub use idle_timeout::IdleTimeout;
 pub use lines::lines;
 pub use sse::events;
 
@@ -20,7 +20,7 @@ pub trait Transport {
     fn send(&self, request: Request) -> LocalBoxFuture<'_, Result<Response, TransportError>>;
 
     /// The key that it sends, for keeping out of a reply that spells it in several pieces.
-    fn key(&self) -> Option<&Key> {
+    fn key(&self) -> Option<&ApiKey> {
         None
     }
 }
@@ -59,12 +59,12 @@ impl Request {
     /// As a command for a POSIX shell. It leaves out the headers, which may hold a key.
     pub fn curl(&self, address: &str) -> String {
         /// Well under what any system allows.
-        const LONGEST_ARGUMENT: usize = 30_000;
+        const MAX_ARGUMENT_LENGTH: usize = 30_000;
         let quoted = |text: &str| format!("'{}'", text.replace('\'', r"'\''"));
         let url = quoted(&format!("{address}{}", self.path));
         match &self.body {
             // The body is one line of JSON, so it cannot hold the line that ends it.
-            Some(body) if body.len() > LONGEST_ARGUMENT => {
+            Some(body) if body.len() > MAX_ARGUMENT_LENGTH => {
                 format!("curl {url} -H 'Content-Type: application/json' --data-binary @- <<'END'\n{body}\nEND\n")
             }
             Some(body) => format!("curl {url} -H 'Content-Type: application/json' -d {}", quoted(body)),

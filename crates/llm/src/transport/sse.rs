@@ -8,8 +8,8 @@ use futures::{StreamExt, TryStreamExt, stream};
 use super::{Body, TransportError, lines};
 
 /// The parser keeps an event until it ends, so an endless one must be cut off before it.
-const MOST_LINES_IN_AN_EVENT: usize = 10_000;
-const LONGEST_EVENT: usize = 8 << 20;
+const MAX_LINES_IN_AN_EVENT: usize = 10_000;
+const MAX_EVENT_LENGTH: usize = 8 << 20;
 
 /// The data of each event. A line of plain JSON counts as one too, since servers answer that way when they do not stream.
 pub fn events(body: Body) -> LocalBoxStream<'static, Result<String, TransportError>> {
@@ -21,7 +21,7 @@ pub fn events(body: Body) -> LocalBoxStream<'static, Result<String, TransportErr
         if has_data && (line.trim().is_empty() || line.ends_with("\n\n")) {
             (waiting_lines, waiting_bytes, has_data) = (0, 0, false);
         }
-        let is_endless = waiting_lines > MOST_LINES_IN_AN_EVENT || waiting_bytes > LONGEST_EVENT;
+        let is_endless = waiting_lines > MAX_LINES_IN_AN_EVENT || waiting_bytes > MAX_EVENT_LENGTH;
         ready(if is_endless { Err(TransportError("the stream goes on without an event".into())) } else { Ok(line) })
     };
     // Some servers leave out the blank line after their last event.

@@ -13,7 +13,7 @@ use crate::transport::{Body, Request, TransportError};
 use crate::{ModelError, ModelSetup, Prompt, Reply, WireFormat};
 
 /// One wire format, in both directions: the demo model and the staged faults play the server's part.
-pub trait Dialect {
+pub trait Codec {
     fn write_request(&self, model: &ModelSetup, prompt: &Prompt) -> Request;
 
     /// `None` unless the request asks the model for a reply.
@@ -28,9 +28,9 @@ pub trait Dialect {
     fn write_whole(&self, reply: &Reply) -> String;
 
     /// For any other status.
-    fn read_refusal(&self, status: u16, body: &str) -> ModelError;
+    fn read_error(&self, status: u16, body: &str) -> ModelError;
 
-    fn write_refusal(&self, reason: &str) -> String;
+    fn write_error(&self, reason: &str) -> String;
 
     /// What this server must be sent after such an error, before it can be asked again.
     fn reset_after(&self, model: &ModelSetup, error: &ModelError) -> Option<Request>;
@@ -42,16 +42,16 @@ pub type Frames = LocalBoxStream<'static, Result<Frame, TransportError>>;
 pub struct Frame {
     /// As it arrived, for passing on unchanged.
     pub raw: String,
-    pub meaning: Meaning,
+    pub meaning: StreamEvent,
 }
 
-pub enum Meaning {
+pub enum StreamEvent {
     Piece { piece: Reply, is_last: bool },
     Nothing,
     Failure(ModelError),
 }
 
-pub fn dialect(format: WireFormat) -> &'static dyn Dialect {
+pub fn codec(format: WireFormat) -> &'static dyn Codec {
     match format {
         WireFormat::Ollama => &Ollama,
         WireFormat::OpenAi => &OpenAi,

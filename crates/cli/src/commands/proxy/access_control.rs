@@ -8,11 +8,11 @@ use subtle::ConstantTimeEq;
 
 use crate::http::is_loopback;
 
-pub struct Guard {
+pub struct AccessControl {
     pub token: String,
 }
 
-impl Guard {
+impl AccessControl {
     pub fn new() -> Result<Self> {
         let half = || getrandom::u64().map_err(|error| anyhow!("No token can be made: {error}."));
         Ok(Self { token: format!("{:016x}{:016x}", half()?, half()?) })

@@ -13,7 +13,7 @@ use hyper::{HeaderMap, StatusCode};
 use percent_encoding::percent_decode_str;
 use rebound_llm::transport::{Request, Response, Transport, TransportError};
 
-use crate::http::{Http, failure, received};
+use crate::http::{HttpTransport, failure, received};
 
 pub type Outgoing = hyper::Response<StreamBody<LocalBoxStream<'static, Result<Frame<Bytes>, TransportError>>>>;
 
@@ -24,7 +24,7 @@ fn is_for_one_hop(name: &str) -> bool {
 }
 
 pub struct Forward<'a> {
-    pub upstream: &'a Http,
+    pub upstream: &'a HttpTransport,
     pub request: &'a Parts,
 }
 

@@ -6,8 +6,8 @@ use std::collections::HashMap;
 use rebound_base::secrets::Masker;
 use rebound_base::text::{clip, count, list};
 use rebound_core::report::verdict;
-use rebound_core::verdict::{Judgement, Verdict};
-use rebound_proxy::Recording;
+use rebound_core::verdict::{Verdict, VerdictReasons};
+use rebound_proxy::Session;
 
 use crate::terminal;
 
@@ -24,19 +24,19 @@ impl Log {
     }
 
     /// Prints a line for each run that has ended since the last call.
-    pub fn report(&self, recording: &Recording) {
-        let conversation = recording.conversation();
-        for (position, run) in conversation.runs().iter().enumerate().skip(recording.reported.get()) {
-            let Some(judgement) = conversation.runs().get(..=position).and_then(Judgement::of) else { break };
-            recording.reported.set(position + 1);
-            if recording.is_history(position) {
+    pub fn report(&self, session: &Session) {
+        let conversation = session.conversation();
+        for (position, run) in conversation.runs().iter().enumerate().skip(session.reported.get()) {
+            let Some(reasons) = conversation.runs().get(..=position).and_then(VerdictReasons::of) else { break };
+            session.reported.set(position + 1);
+            if session.is_history(position) {
                 continue;
             }
-            *self.verdicts.borrow_mut().entry(judgement.verdict()).or_default() += 1;
+            *self.verdicts.borrow_mut().entry(reasons.verdict()).or_default() += 1;
             // The question is masked before it is clipped, which could leave half of a secret that no pattern knows.
             let mut masker = Masker::default();
             let question = clip(&masker.text(run.question()), 60);
-            let line = format!("{}. “{question}” {}", recording.number, masker.text(&verdict::line(&judgement)));
+            let line = format!("{}. “{question}” {}", session.number, masker.text(&verdict::line(&reasons)));
             terminal::print(&[line]).ok();
         }
     }

@@ -13,7 +13,7 @@ use std::pin::pin;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use access_control::Guard;
+use access_control::AccessControl;
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use hyper::server::conn::http1;
@@ -30,11 +30,11 @@ use reqwest::Url;
 use routes::Routes;
 use tokio::net::TcpListener;
 use tokio::sync::watch as changes;
-use trace_files::Traces;
+use trace_files::TraceFiles;
 
 use super::trials;
 use crate::clock::SystemClock;
-use crate::http::{Http, is_loopback};
+use crate::http::{HttpTransport, is_loopback};
 use crate::{Finding, input_files, terminal};
 
 /// How long the proxy waits between two tries at the traces that it could not save.
@@ -63,7 +63,7 @@ pub struct Flags {
 }
 
 pub async fn run(flags: &Flags) -> Result<Finding> {
-    let (scenario, upstream) = (scenario(flags)?, Http::new(base_url(&flags.upstream))?);
+    let (scenario, upstream) = (scenario(flags)?, HttpTransport::new(base_url(&flags.upstream))?);
     let page = flags
         .ui
         .as_ref()
@@ -77,11 +77,11 @@ pub async fn run(flags: &Flags) -> Result<Finding> {
         .is_ok_and(|url| is_loopback(&url) && url.port_or_known_default() == Some(address.port()));
     ensure!(!is_itself, "The upstream is the proxy itself. Give --upstream the model server's address.");
 
-    let mut traces = Traces::open(&flags.traces)?;
+    let mut traces = TraceFiles::open(&flags.traces)?;
     let (announce, changed) = changes::channel(());
     let proxy =
         Proxy::new(scenario, Rc::new(SystemClock), Rc::new(catalogue()), Box::new(move || announce.send_replace(())));
-    let routes = Rc::new(Routes { proxy, upstream, guard: Guard::new()?, log: Log::default(), page, changed });
+    let routes = Rc::new(Routes { proxy, upstream, guard: AccessControl::new()?, log: Log::default(), page, changed });
     terminal::print(&greeting(&routes, &format!("http://{address}"), flags))?;
     tokio::select! {
         () = serve(listener, &routes) => {}
@@ -134,7 +134,7 @@ async fn serve(listener: TcpListener, routes: &Rc<Routes>) {
 }
 
 /// Saves and reports behind the requests, so that it delays none. It returns when told to stop, and never in mid-save.
-async fn keep_up(routes: &Routes, traces: &mut Traces) -> std::io::Result<()> {
+async fn keep_up(routes: &Routes, traces: &mut TraceFiles) -> std::io::Result<()> {
     let (mut stop, mut last_retry) = (pin!(told_to_stop()), Instant::now());
     loop {
         tokio::select! {
@@ -150,10 +150,10 @@ async fn keep_up(routes: &Routes, traces: &mut Traces) -> std::io::Result<()> {
     }
 }
 
-async fn catch_up(routes: &Routes, traces: &mut Traces) {
-    for recording in routes.proxy.take_changed() {
-        traces.save(&recording).await;
-        routes.log.report(&recording);
+async fn catch_up(routes: &Routes, traces: &mut TraceFiles) {
+    for session in routes.proxy.take_changed() {
+        traces.save(&session).await;
+        routes.log.report(&session);
     }
 }
 

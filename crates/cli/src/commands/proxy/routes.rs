@@ -9,24 +9,24 @@ use hyper::Method;
 use hyper::body::{Bytes, Incoming};
 use hyper::header::ORIGIN;
 use hyper::http::request::Parts;
-use rebound_base::json_error::plainly;
+use rebound_base::json_error::describe_json_error;
 use rebound_base::versioned::compact;
 use rebound_llm::WireFormat;
 use rebound_llm::transport::Response;
 use rebound_proxy::control_api::Poll;
-use rebound_proxy::{Asked, Proxy, control_api, refusal};
+use rebound_proxy::{ChatRequest, Proxy, control_api, refusal};
 use tokio::sync::watch::Receiver;
 
 use super::access_control;
-use super::access_control::Guard;
+use super::access_control::AccessControl;
 use super::forward::{Forward, Outgoing, outgoing};
 use super::log::Log;
-use crate::http::Http;
+use crate::http::HttpTransport;
 
 /// Of a body that is read. The others stream through, at any size.
-const LONGEST_BODY_MB: usize = 32;
+const MAX_BODY_MB: usize = 32;
 /// How long a page's poll is held when nothing happens.
-const LONGEST_POLL: Duration = Duration::from_secs(20);
+const MAX_POLL_WAIT: Duration = Duration::from_secs(20);
 /// Agents use these too, but the proxy cannot read them.
 const OTHER_CHATS: [&str; 4] = ["/api/generate", "/v1/completions", "/v1/messages", "/v1/responses"];
 const NO_PAGE: &str =
@@ -34,8 +34,8 @@ const NO_PAGE: &str =
 
 pub struct Routes {
     pub proxy: Rc<Proxy>,
-    pub upstream: Http,
-    pub guard: Guard,
+    pub upstream: HttpTransport,
+    pub guard: AccessControl,
     pub log: Log,
     pub page: Option<Vec<u8>>,
     pub changed: Receiver<()>,
@@ -65,7 +65,7 @@ impl Routes {
         let body = if request.method == Method::POST && (path == "/api/chat" || path.ends_with("/chat/completions")) {
             let bytes = read(body).await?;
             if let Some(asked) =
-                str::from_utf8(&bytes).ok().and_then(|text| Asked::read(format, text, forward.secrets()))
+                str::from_utf8(&bytes).ok().and_then(|text| ChatRequest::read(format, text, forward.secrets()))
             {
                 return Ok(self.proxy.answer(asked.sent_by(&forward.identity()), &forward).await);
             }
@@ -82,7 +82,7 @@ impl Routes {
     }
 
     async fn for_the_page(&self, request: &Parts, body: Incoming) -> Answered {
-        let unreadable = |error| (400, plainly(&error));
+        let unreadable = |error| (400, describe_json_error(&error));
         match request.uri.path() {
             _ if request.method == Method::OPTIONS => Ok(Response::whole(200, "")),
             control_api::ROOT => {
@@ -97,14 +97,14 @@ impl Routes {
             control_api::NEWS => {
                 let (poll, mut changed): (Poll, _) =
                     (serde_json::from_slice(&read(body).await?).map_err(unreadable)?, self.changed.clone());
-                tokio::time::timeout(LONGEST_POLL, changed.wait_for(|()| self.proxy.revision.get() != poll.revision))
+                tokio::time::timeout(MAX_POLL_WAIT, changed.wait_for(|()| self.proxy.revision.get() != poll.revision))
                     .await
                     .ok();
                 Ok(Response::whole(200, compact(&self.proxy.news(poll))))
             }
             control_api::FAULTS => {
                 let staged = serde_json::from_slice(&read(body).await?).map_err(unreadable)?;
-                self.proxy.steer(staged).map(|()| Response::whole(200, "{}")).map_err(|cause| (400, cause))
+                self.proxy.set_faults(staged).map(|()| Response::whole(200, "{}")).map_err(|cause| (400, cause))
             }
             _ => Err((404, "it has no such route".into())),
         }
@@ -115,10 +115,10 @@ impl Routes {
 type Answered = Result<Response, (u16, String)>;
 
 async fn read(body: Incoming) -> Result<Bytes, (u16, String)> {
-    let whole = Limited::new(body, LONGEST_BODY_MB << 20).collect().await;
+    let whole = Limited::new(body, MAX_BODY_MB << 20).collect().await;
     whole
         .map(|whole| whole.to_bytes())
-        .map_err(|_| (413, format!("rebound proxy reads a request of up to {LONGEST_BODY_MB} MB")))
+        .map_err(|_| (413, format!("rebound proxy reads a request of up to {MAX_BODY_MB} MB")))
 }
 
 /// The guard has seen that the origin is on this computer, as a page from `trunk serve` is.

@@ -8,22 +8,22 @@ use rebound_base::secrets::Masker;
 use rebound_base::text::count;
 use rebound_base::time::Clock;
 use rebound_core::trace::{Conversation, file};
-use rebound_proxy::Recording;
+use rebound_proxy::Session;
 
 use crate::clock::SystemClock;
 use crate::{atomic_write, terminal};
 
-pub struct Traces {
+pub struct TraceFiles {
     folder: PathBuf,
     /// Starts each file's name, so that another day's proxy writes over nothing.
     stamp: String,
     /// The conversations whose last save failed. One that the proxy has let go of cannot be tried again.
-    failed: Vec<Weak<Recording>>,
+    failed: Vec<Weak<Session>>,
     /// How many of those it has let go of.
     lost: usize,
 }
 
-impl Traces {
+impl TraceFiles {
     pub fn open(folder: &Path) -> Result<Self> {
         atomic_write::create_folder(folder)
             .with_context(|| format!("The folder {} could not be made", folder.display()))?;
@@ -32,19 +32,19 @@ impl Traces {
     }
 
     /// Saves a conversation that has new events. A full disk is told once, and does not stop the agent.
-    pub async fn save(&mut self, recording: &Rc<Recording>) {
-        let events = recording.conversation().entries().len();
-        if recording.saved.get() == events {
+    pub async fn save(&mut self, session: &Rc<Session>) {
+        let events = session.conversation().entries().len();
+        if session.saved.get() == events {
             return;
         }
-        let conversation = recording.conversation().clone();
-        let path = self.folder.join(format!("{}-{:04}.json", self.stamp, recording.number));
+        let conversation = session.conversation().clone();
+        let path = self.folder.join(format!("{}-{:04}.json", self.stamp, session.number));
         // On another thread, so that a long conversation holds up nobody's stream.
         let saved = tokio::task::spawn_blocking(move || write(&path, &conversation)).await;
         let was_failing = !self.failed.is_empty();
-        self.failed.retain(|failed| failed.as_ptr() != Rc::as_ptr(recording));
+        self.failed.retain(|failed| failed.as_ptr() != Rc::as_ptr(session));
         match saved.unwrap_or_else(|error| Err(error.into())) {
-            Ok(()) => recording.saved.set(events),
+            Ok(()) => session.saved.set(events),
             Err(error) => {
                 if !was_failing {
                     let folder = self.folder.display();
@@ -52,18 +52,18 @@ impl Traces {
                         "A trace could not be saved in {folder}: {error}. It will be tried again."
                     ));
                 }
-                self.failed.push(Rc::downgrade(recording));
+                self.failed.push(Rc::downgrade(session));
             }
         }
     }
 
     /// Tries again to save each conversation whose last save failed.
     pub async fn retry(&mut self) {
-        let kept: Vec<Rc<Recording>> = self.failed.iter().filter_map(Weak::upgrade).collect();
+        let kept: Vec<Rc<Session>> = self.failed.iter().filter_map(Weak::upgrade).collect();
         self.lost += self.failed.len() - kept.len();
         self.failed = kept.iter().map(Rc::downgrade).collect();
-        for recording in &kept {
-            self.save(recording).await;
+        for session in &kept {
+            self.save(session).await;
         }
     }
 

@@ -7,9 +7,9 @@ use rebound_eval::grading::Grade;
 use rebound_eval::trials::batch::Trial;
 use rebound_eval::trials::results::Results;
 
-use crate::output_guard::{Destination, Kind};
+use crate::output_guard::{Destination, OutputKind};
 
-pub const KIND: Kind = Kind { flag: "--junit", name: "JUnit report", is_own };
+pub const KIND: OutputKind = OutputKind { flag: "--junit", name: "JUnit report", is_own };
 const NOT_RUN: &str = " more did not run";
 
 pub fn write(destination: &Destination, results: &Results) -> Result<()> {

@@ -10,12 +10,12 @@ use anyhow::{Result, anyhow, bail, ensure};
 use clap::Args;
 use failure_traces::FailureTraces;
 use rebound_base::text::count;
-use rebound_core::config::Catalogue;
+use rebound_core::config::ToolCatalogue;
 use rebound_demo::sample;
 use rebound_eval::suite;
 use rebound_eval::suite::Suite;
 use rebound_eval::trials::baseline;
-use rebound_eval::trials::baseline::Standing;
+use rebound_eval::trials::baseline::BaselineComparison;
 use rebound_eval::trials::results::Results;
 
 use super::trials;
@@ -83,7 +83,7 @@ pub async fn run(flags: &Flags) -> Result<Finding> {
     Ok(trials::judge(&results, judged, flags.trials.min_rate.unwrap_or(usual_rate)))
 }
 
-fn open(flags: &Flags, built_in: &dyn Catalogue) -> Result<Suite> {
+fn open(flags: &Flags, built_in: &dyn ToolCatalogue) -> Result<Suite> {
     let (suite, path) =
         (input_files::open(&flags.suite, &suite::FORMAT, |text| suite::read(text, built_in))?, flags.suite.display());
     ensure!(!suite.cases.is_empty() || flags.trials.questions.is_some(), "{path} has no \"cases\".");
@@ -91,7 +91,7 @@ fn open(flags: &Flags, built_in: &dyn Catalogue) -> Result<Suite> {
 }
 
 fn has_fallen(baseline: &Results, results: &Results, arm: usize) -> Result<bool> {
-    let Standing { paired, unmatched, has_fallen } = baseline::standing(baseline, results, arm);
+    let BaselineComparison { paired, unmatched, has_fallen } = baseline::standing(baseline, results, arm);
     if paired.pairs == 0 {
         bail!("The baseline has none of these cases, so nothing can be held against it.");
     }

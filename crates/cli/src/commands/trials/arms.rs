@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use rebound_base::text::quote;
-use rebound_core::config::{Catalogue, Policy};
+use rebound_core::config::{Policy, ToolCatalogue};
 use rebound_eval::suite;
 use rebound_eval::trials::arm::Arm;
 use rebound_eval::trials::questions;
@@ -41,7 +41,7 @@ impl Variation {
     }
 
     /// Without its model, until a server has been asked.
-    pub fn arm(&self, policy: &Policy, built_in: &dyn Catalogue) -> Result<Arm> {
+    pub fn arm(&self, policy: &Policy, built_in: &dyn ToolCatalogue) -> Result<Arm> {
         let mut arm = Arm { address: self.address.clone(), ..Arm::from(policy.clone()) };
         if let Some(path) = &self.system {
             arm.system =

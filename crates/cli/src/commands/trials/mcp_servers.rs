@@ -8,38 +8,38 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow};
 use futures::future::LocalBoxFuture;
 use rebound_base::text::{list, quote};
-use rebound_base::time::within;
+use rebound_base::time::timeout;
 use rebound_core::tools::mcp;
-use rebound_core::tools::mcp::{Channel, HttpChannel, McpServer, Trust};
+use rebound_core::tools::mcp::{HttpMcpClient, McpClient, McpServer, Trust};
 
 use super::Flags;
 use super::model::KEY_VARIABLE;
 use crate::clock::SystemClock;
-use crate::http::Http;
-use crate::mcp_stdio::Stdio;
+use crate::http::HttpTransport;
+use crate::mcp_stdio::StdioMcpClient;
 use crate::terminal;
 
 /// For a program to start and greet. The SDK spends 10 s of it on learning that a server is of the older protocol.
-const LONGEST_START: Duration = Duration::from_secs(30);
+const MAX_START_LENGTH: Duration = Duration::from_secs(30);
 /// A wait that is any longer gets a message.
-const LONGEST_QUIET_WAIT: Duration = Duration::from_secs(2);
+const MAX_QUIET_WAIT: Duration = Duration::from_secs(2);
 
 /// Each is listed once now, so that a batch does not run for an hour without its tools. Their names join `tools`.
 pub async fn connect(flags: &Flags, tools: &mut Vec<String>) -> Result<Vec<McpServer>> {
-    let mut channels: Vec<(String, Rc<dyn Channel>)> = Vec::new();
+    let mut channels: Vec<(String, Rc<dyn McpClient>)> = Vec::new();
     for address in &flags.mcp {
         let (url, label) = mcp::endpoint(address);
-        channels.push((label, Rc::new(HttpChannel::new(Rc::new(Http::new(url)?), spawn))));
+        channels.push((label, Rc::new(HttpMcpClient::new(Rc::new(HttpTransport::new(url)?), spawn))));
     }
     for command in &flags.mcp_stdio {
         let words = shlex::split(command).unwrap_or_default();
         let (program, arguments) = words.split_first().with_context(|| format!("{} is no command", quote(command)))?;
         let label = Path::new(program).file_name().unwrap_or_default().to_string_lossy().into_owned();
-        let starting = within(&SystemClock, LONGEST_START, Stdio::start(program, arguments, KEY_VARIABLE));
+        let starting = timeout(&SystemClock, MAX_START_LENGTH, StdioMcpClient::start(program, arguments, KEY_VARIABLE));
         let started = announced(&label, starting).await.with_context(|| {
             format!(
                 "The MCP server {label} has not answered in {} s. If it downloads something when it first starts, run it once by itself.",
-                LONGEST_START.as_secs()
+                MAX_START_LENGTH.as_secs()
             )
         })??;
         channels.push((label, Rc::new(started)));
@@ -50,10 +50,10 @@ pub async fn connect(flags: &Flags, tools: &mut Vec<String>) -> Result<Vec<McpSe
         let listed = announced(&label, mcp::list(channel.as_ref(), &SystemClock)).await;
         let listed = listed.map_err(|error| anyhow!("The MCP server {label} {error}."))?;
         let server = McpServer { label, channel, trust: trust.clone() };
-        let offer = mcp::offer(&server, &Ok(listed), &mut tools.iter().cloned().collect());
+        let offer = mcp::usable_tools(&server, &Ok(listed), &mut tools.iter().cloned().collect());
         tools.extend(offer.tools.iter().map(|it| it.spec.name.clone()));
         let held: Vec<&String> =
-            offer.tools.iter().filter(|it| it.spec.traits.asks_first).map(|it| &it.spec.name).collect();
+            offer.tools.iter().filter(|it| it.spec.metadata.asks_first).map(|it| &it.spec.name).collect();
         if !held.is_empty() {
             terminal::tell(&format!("Without --allow-writes, calls to {} are refused.", list(held)));
         }
@@ -65,7 +65,7 @@ pub async fn connect(flags: &Flags, tools: &mut Vec<String>) -> Result<Vec<McpSe
 /// Waits for `work`, and says what it is waiting for if that takes a while.
 async fn announced<T>(label: &str, work: impl Future<Output = T>) -> T {
     let mut work = pin!(work);
-    if let Some(done) = within(&SystemClock, LONGEST_QUIET_WAIT, &mut work).await {
+    if let Some(done) = timeout(&SystemClock, MAX_QUIET_WAIT, &mut work).await {
         return done;
     }
     terminal::tell(&format!("Waiting for the MCP server {label}…"));
@@ -73,5 +73,5 @@ async fn announced<T>(label: &str, work: impl Future<Output = T>) -> T {
 }
 
 fn spawn(task: LocalBoxFuture<'static, ()>) {
-    tokio::task::spawn_local(within(&SystemClock, mcp::PATIENCE, task));
+    tokio::task::spawn_local(timeout(&SystemClock, mcp::REQUEST_TIMEOUT, task));
 }

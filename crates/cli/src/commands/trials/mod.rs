@@ -18,7 +18,7 @@ pub use plan::{Plan, plan};
 use progress::Progress;
 use rebound_base::secrets::Masker;
 use rebound_base::text::{count, percent};
-use rebound_core::config::Catalogue;
+use rebound_core::config::ToolCatalogue;
 use rebound_demo::sample;
 use rebound_demo::sample::Extras;
 use rebound_eval::export::MaskedResults;
@@ -27,7 +27,7 @@ use rebound_eval::trials::progress::ended;
 use rebound_eval::trials::results::Results;
 use rebound_eval::trials::runner;
 use rebound_eval::trials::runner::Runner;
-use rebound_llm::transport::Key;
+use rebound_llm::transport::ApiKey;
 pub use results_files::ResultsFiles;
 use tokio::time::{Instant, sleep_until};
 
@@ -107,8 +107,8 @@ async fn connect(flags: &Flags, batch: &mut Batch, tools: &mut Vec<String>) -> R
 }
 
 /// The results so far: none, or those of the same batch where it was interrupted.
-fn start(flags: &Flags, batch: &Batch, files: &ResultsFiles, built_in: &dyn Catalogue) -> Result<MaskedResults> {
-    let masker = Masker::knowing(model::key(flags).ok().flatten().as_ref().and_then(Key::distinctive));
+fn start(flags: &Flags, batch: &Batch, files: &ResultsFiles, built_in: &dyn ToolCatalogue) -> Result<MaskedResults> {
+    let masker = Masker::knowing(model::key(flags).ok().flatten().as_ref().and_then(ApiKey::distinctive));
     let mut masked = MaskedResults::new(batch, masker.clone())?;
     let earlier = files.resume(&masked.results.batch, masker, built_in)?;
     if let Some(path) = flags.json.as_ref().filter(|_| !earlier.is_empty()) {

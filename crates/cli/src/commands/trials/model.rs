@@ -5,18 +5,18 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use rebound_base::text::list;
-use rebound_base::time::within;
+use rebound_base::time::timeout;
 use rebound_demo::model;
 use rebound_eval::trials::runner::Connect;
-use rebound_llm::server::diagnostics::{Obstacle, base_url};
+use rebound_llm::server::diagnostics::{ConnectError, base_url};
 use rebound_llm::server::ollama::SUGGESTED_MODEL;
-use rebound_llm::server::{Server, SurveyError};
-use rebound_llm::transport::{Key, Keyed};
+use rebound_llm::server::{DiscoveryError, ModelServer};
+use rebound_llm::transport::{ApiKey, AuthTransport};
 use rebound_llm::{ModelSetup, server};
 
 use super::Flags;
 use crate::clock::SystemClock;
-use crate::http::Http;
+use crate::http::HttpTransport;
 
 pub const KEY_VARIABLE: &str = "REBOUND_API_KEY";
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -27,7 +27,10 @@ pub async fn find(flags: &Flags, name: Option<&str>, elsewhere: Option<&str>) ->
         return Ok((model::setup(), Rc::new(model::connect)));
     }
     let address = base_url(elsewhere.or(flags.address.as_deref()).unwrap_or_default());
-    let http = Rc::new(Keyed { inner: Http::new(address)?, key: key(flags)?.filter(|_| elsewhere.is_none()) });
+    let http = Rc::new(AuthTransport {
+        inner: HttpTransport::new(address)?,
+        key: key(flags)?.filter(|_| elsewhere.is_none()),
+    });
     let server = survey(&http).await?;
     let model = match name.filter(|name| !name.is_empty()) {
         Some(name) => server.find(name).with_context(|| {
@@ -37,29 +40,31 @@ pub async fn find(flags: &Flags, name: Option<&str>, elsewhere: Option<&str>) ->
                 if installed.is_empty() { "none" } else { &installed }
             )
         })?,
-        None => server.choose("").with_context(|| match Obstacle::no_model(server.dialect) {
-            Obstacle::NoModel => format!("{}. Run: ollama pull {SUGGESTED_MODEL}", Obstacle::NoModel.title()),
+        None => server.choose("").with_context(|| match ConnectError::no_model(server.dialect) {
+            ConnectError::NoModel => format!("{}. Run: ollama pull {SUGGESTED_MODEL}", ConnectError::NoModel.title()),
             other => format!("{}.", other.title()),
         })?,
     };
-    ensure!(model.tools, "{}: {}. Name another with --model.", Obstacle::NoTools.title(), model.name);
+    ensure!(model.tools, "{}: {}. Name another with --model.", ConnectError::NoTools.title(), model.name);
     Ok((server.setup(model, flags.sampling()), Rc::new(move |_| http.clone())))
 }
 
 /// A key that happens to be set must not go to an address that nobody named.
-pub fn key(flags: &Flags) -> Result<Option<Key>> {
+pub fn key(flags: &Flags) -> Result<Option<ApiKey>> {
     let typed = flags.address.as_ref().and_then(|_| std::env::var(KEY_VARIABLE).ok()).unwrap_or_default();
-    Key::read(&typed).map_err(|cause| anyhow!("{KEY_VARIABLE} cannot be used: {cause}."))
+    ApiKey::read(&typed).map_err(|cause| anyhow!("{KEY_VARIABLE} cannot be used: {cause}."))
 }
 
-async fn survey(http: &Keyed<Http>) -> Result<Server> {
-    let (obstacle, detail) = match within(&SystemClock, PATIENCE, server::survey(http)).await {
+async fn survey(http: &AuthTransport<HttpTransport>) -> Result<ModelServer> {
+    let (connect_error, detail) = match timeout(&SystemClock, PATIENCE, server::discover(http)).await {
         Some(Ok(server)) => return Ok(server),
-        Some(Err(SurveyError::NoResponse(cause))) => (Obstacle::silence_at(&http.inner.base), format!(", {cause}")),
-        Some(Err(SurveyError::HostRefused)) => (Obstacle::HostRefused, String::new()),
-        Some(Err(SurveyError::NoModelServer)) => (Obstacle::NoModelServer, String::new()),
-        Some(Err(SurveyError::KeyRefused)) => (Obstacle::KeyRefused, format!(", from {KEY_VARIABLE}")),
-        None => (Obstacle::NoAnswerYet, String::new()),
+        Some(Err(DiscoveryError::NoResponse(cause))) => {
+            (ConnectError::silence_at(&http.inner.base), format!(", {cause}"))
+        }
+        Some(Err(DiscoveryError::HostRefused)) => (ConnectError::HostRefused, String::new()),
+        Some(Err(DiscoveryError::NoModelServer)) => (ConnectError::NoModelServer, String::new()),
+        Some(Err(DiscoveryError::KeyRefused)) => (ConnectError::KeyRefused, format!(", from {KEY_VARIABLE}")),
+        None => (ConnectError::NoAnswerYet, String::new()),
     };
-    Err(anyhow!("{} ({}{detail}). Check --address, or try --model demo.", obstacle.title(), http.inner.base))
+    Err(anyhow!("{} ({}{detail}). Check --address, or try --model demo.", connect_error.title(), http.inner.base))
 }

@@ -2,10 +2,10 @@
 
 use anyhow::{Result, anyhow, ensure};
 use rebound_base::text::{count, quote};
-use rebound_core::config::{Catalogue, Fault, FaultKind, Preset, Scenario, Trigger};
+use rebound_core::config::{Fault, FaultKind, Preset, Scenario, ToolCatalogue, Trigger};
 use rebound_demo::{bundled, model};
 use rebound_eval::suite::Suite;
-use rebound_eval::tool_notes::Notebook;
+use rebound_eval::tool_notes::ToolNotes;
 use rebound_eval::trials::arm::Arm;
 use rebound_eval::trials::batch::Batch;
 use rebound_eval::trials::questions;
@@ -23,7 +23,7 @@ pub struct Plan {
 }
 
 /// With a suite, its world and cases take the place of the built-in ones.
-pub fn plan(flags: &Flags, suite: Option<&Suite>, built_in: &dyn Catalogue) -> Result<Plan> {
+pub fn plan(flags: &Flags, suite: Option<&Suite>, built_in: &dyn ToolCatalogue) -> Result<Plan> {
     let base = base(flags, suite, built_in)?;
     let usual: &[Preset] = if suite.is_some() { &[Preset::Guarded] } else { &[Preset::Basic, Preset::Guarded] };
     let Policies { arms: mut policies, mut judged } =
@@ -43,17 +43,17 @@ pub fn plan(flags: &Flags, suite: Option<&Suite>, built_in: &dyn Catalogue) -> R
     Ok(Plan { batch, judged })
 }
 
-fn base(flags: &Flags, suite: Option<&Suite>, built_in: &dyn Catalogue) -> Result<Scenario> {
+fn base(flags: &Flags, suite: Option<&Suite>, built_in: &dyn ToolCatalogue) -> Result<Scenario> {
     let mut base = match &flags.scenario {
         Some(given) => Scenario { question: String::new(), ..input_files::scenario(given, built_in)? },
         None => Scenario { seed: 1, ..Scenario::default() },
     };
     match suite {
-        Some(suite) => suite.world.furnish(&mut base, built_in),
-        None => bundled::furnish(&mut base),
+        Some(suite) => suite.world.apply_to(&mut base, built_in),
+        None => bundled::apply_to(&mut base),
     }
     if let Some(path) = &flags.notes {
-        let mut notebook = Notebook::default();
+        let mut notebook = ToolNotes::default();
         input_files::results(path, built_in)?.trials.iter().for_each(|trial| notebook.learn(trial.conversation.runs()));
         base.notes = notebook.best(&base.world);
         terminal::tell(&format!("{} teaches {}.", path.display(), count(base.notes.len(), "note")));

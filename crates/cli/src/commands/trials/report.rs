@@ -4,21 +4,21 @@ use rebound_base::text::percent;
 use rebound_core::report::Label;
 use rebound_core::verdict::Verdict;
 use rebound_eval::grading::Grade;
-use rebound_eval::trials::batch::Tally;
+use rebound_eval::trials::batch::ArmStats;
 use rebound_eval::trials::results::{DEMO_CAVEAT, Results};
 use rebound_eval::trials::statistics::Score;
 use rebound_eval::trials::summary;
 
 use crate::terminal;
 
-const MOST_COLUMNS: usize = 4;
+const MAX_COLUMNS: usize = 4;
 
 pub fn lines(results: &Results) -> Vec<String> {
     let model = &results.batch.model;
     let title = if model.demo { format!("{}. {DEMO_CAVEAT}", model.name) } else { model.name.clone() };
     let mut rows = rows(results);
     // So many columns would not fit a terminal.
-    if results.batch.arms.len() > MOST_COLUMNS {
+    if results.batch.arms.len() > MAX_COLUMNS {
         rows = brief_rows(results);
     }
     [vec![title, String::new()], terminal::table(&rows), vec![String::new()], results.comparisons()].concat()
@@ -30,7 +30,7 @@ fn brief_rows(results: &Results) -> Vec<Vec<String>> {
 
 fn rows(Results { batch, tallies, .. }: &Results) -> Vec<Vec<String>> {
     let mut rows = vec![[String::new()].into_iter().chain(batch.arm_names()).collect()];
-    let mut row = |title: &str, cell: &dyn Fn(&Tally) -> String| {
+    let mut row = |title: &str, cell: &dyn Fn(&ArmStats) -> String| {
         rows.push([title.to_owned()].into_iter().chain(tallies.iter().map(cell)).collect());
     };
     row("Correct", &|tally| {

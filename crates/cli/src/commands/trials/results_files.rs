@@ -7,26 +7,26 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use rebound_base::secrets::Masker;
-use rebound_core::config::Catalogue;
+use rebound_core::config::ToolCatalogue;
 use rebound_eval::trials::batch::{Batch, Trial};
 use rebound_eval::trials::results::Results;
 use rebound_eval::trials::{results_csv, results_file};
 use tokio::time::Instant;
 
 use super::Flags;
-use crate::output_guard::{Destination, Kind, Outputs, cannot_write};
+use crate::output_guard::{Destination, OutputKind, Outputs, cannot_write};
 use crate::{input_files, output_guard, terminal};
 
 /// After a save, the next waits this many times as long as it took. Saving then takes a fixed share of a batch's time,
 /// however large its files grow.
 const REST_PER_SAVE: u32 = 10;
 
-const JSON: Kind = Kind {
+const JSON: OutputKind = OutputKind {
     flag: "--json",
     name: "results file",
     is_own: |opening| output_guard::opens_as(&results_file::FORMAT, opening),
 };
-const CSV: Kind = Kind { flag: "--csv", name: "CSV of trials", is_own: results_csv::is_own };
+const CSV: OutputKind = OutputKind { flag: "--csv", name: "CSV of trials", is_own: results_csv::is_own };
 
 /// The files of `--json` and `--csv`.
 pub struct ResultsFiles {
@@ -56,7 +56,7 @@ impl ResultsFiles {
 
     /// The trials that the JSON file already holds, if it is this batch and was interrupted. `batch` is masked, as the
     /// file is. A finished batch is measured afresh.
-    pub fn resume(&self, batch: &Batch, mut masker: Masker, built_in: &dyn Catalogue) -> Result<Vec<Trial>> {
+    pub fn resume(&self, batch: &Batch, mut masker: Masker, built_in: &dyn ToolCatalogue) -> Result<Vec<Trial>> {
         let Some(path) = self.json.as_ref().and_then(|json| json.destination.file()) else { return Ok(Vec::new()) };
         // Another batch may have begun while this one was connecting.
         output_guard::ensure_not_in_use(path)?;
@@ -84,7 +84,7 @@ impl ResultsFiles {
     }
 
     /// Brings the regular files up to date. A pipe or a terminal waits for [`Self::finish`].
-    pub fn save(&mut self, results: &Results, built_in: &dyn Catalogue) -> Result<()> {
+    pub fn save(&mut self, results: &Results, built_in: &dyn ToolCatalogue) -> Result<()> {
         let started = Instant::now();
         self.write(results, built_in, |destination| destination.file().is_some())?;
         self.rested = Instant::now() + started.elapsed() * REST_PER_SAVE;
@@ -92,11 +92,16 @@ impl ResultsFiles {
     }
 
     /// Writes the outputs that are streams.
-    pub fn finish(mut self, results: &Results, built_in: &dyn Catalogue) -> Result<()> {
+    pub fn finish(mut self, results: &Results, built_in: &dyn ToolCatalogue) -> Result<()> {
         self.write(results, built_in, |destination| destination.file().is_none())
     }
 
-    fn write(&mut self, results: &Results, built_in: &dyn Catalogue, wanted: fn(&Destination) -> bool) -> Result<()> {
+    fn write(
+        &mut self,
+        results: &Results,
+        built_in: &dyn ToolCatalogue,
+        wanted: fn(&Destination) -> bool,
+    ) -> Result<()> {
         let known = self.saved.replace(results.trials.len()).unwrap_or(0);
         for (position, trial) in results.trials.iter().enumerate().skip(known) {
             self.json.iter_mut().for_each(|json| json.rows += &results_file::line(results, position));
@@ -113,7 +118,7 @@ impl ResultsFiles {
     }
 
     /// Tells the user how to go on with an interrupted batch. With no JSON file, it saves one in the temporary folder.
-    pub fn say_how_to_resume(&self, results: &Results, built_in: &dyn Catalogue) -> Result<()> {
+    pub fn say_how_to_resume(&self, results: &Results, built_in: &dyn ToolCatalogue) -> Result<()> {
         match &self.json {
             Some(json) if json.destination.file().is_some() => terminal::tell("Run the same command again to go on."),
             Some(_) => {}

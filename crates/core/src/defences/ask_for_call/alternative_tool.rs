@@ -1,34 +1,34 @@
 //! What one tool does not know may be another's business. A second miss is the answer.
 
-use rebound_base::json::listed;
+use rebound_base::json::array_at;
 use rebound_base::text::{Words, fold, name_words};
 use rebound_base::values::is_id;
 
 use super::candidates::{narrowed, needs_an_id};
 use super::question;
-use super::triggers::Offer;
+use super::triggers::Candidates;
 use crate::config::ToolSpec;
 use crate::schema::keywords::properties;
 use crate::trace::{Call, Run};
 
 /// After the call `refused`.
-pub fn offer<'a>(run: &Run, refused: &Call, readers: Vec<&'a ToolSpec>) -> Offer<'a> {
-    let Some(subject) = subject(run, refused) else { return Offer::default() };
+pub fn offer<'a>(run: &Run, refused: &Call, read_only_tools: Vec<&'a ToolSpec>) -> Candidates<'a> {
+    let Some(subject) = subject(run, refused) else { return Candidates::default() };
     let was_given_it = |tool: &&ToolSpec| {
         run.calls().any(|call| call.invocation().name == tool.name && question::was_given(call, &fold(&subject)))
     };
     let tried: Vec<&ToolSpec> = run.start.tools.iter().filter(was_given_it).collect();
     let could_take_it = |tool: &&ToolSpec| {
-        listed(&tool.parameters, "required").len() == 1
+        array_at(&tool.parameters, "required").len() == 1
             && (is_id(&subject) || !needs_an_id(tool))
             && tried.iter().all(|other| inputs(other) != inputs(tool))
     };
-    let tools = readers.into_iter().filter(|tool| tried.len() < 2 && could_take_it(tool)).collect();
+    let tools = read_only_tools.into_iter().filter(|tool| tried.len() < 2 && could_take_it(tool)).collect();
     let tools = narrowed(tools, |tool| question::labels_id_for(run, tool));
     let tools = narrowed(tools, |tool| is_id(&subject) == needs_an_id(tool));
     let tools = narrowed(tools, |tool| tool.name != refused.invocation().name);
     let tools = narrowed(tools, |tool| may_find_the_id(tool, refused));
-    Offer { tools, subject: Some(subject) }
+    Candidates { tools, subject: Some(subject) }
 }
 
 /// A `guest_id` is likely to come from a tool that speaks of guests.

@@ -1,6 +1,6 @@
 //! Cutting down the tools that are offered. A small model chooses better among few.
 
-use rebound_base::json::listed;
+use rebound_base::json::array_at;
 use rebound_base::text::name_words;
 use rebound_base::values::is_name_of_id;
 use serde_json::Value;
@@ -18,7 +18,7 @@ pub fn needs_an_id(tool: &ToolSpec) -> bool {
             .last()
             .is_some_and(|word| matches!(word.as_str(), "number" | "no" | "code" | "ref" | "reference"))
     };
-    listed(&tool.parameters, "required")
+    array_at(&tool.parameters, "required")
         .iter()
         .filter_map(Value::as_str)
         .any(|name| is_name_of_id(name) || is_like_an_id(name))

@@ -1,7 +1,7 @@
 //! The parts of a question that no call has touched.
 
-use rebound_base::text::{Words, fold, name_words, plain};
-use rebound_base::values::{Value, values};
+use rebound_base::text::{Words, fold, name_words, normalize};
+use rebound_base::values::{MentionValue, values};
 
 use crate::config::ToolSpec;
 use crate::schema::keywords::properties;
@@ -18,9 +18,9 @@ const COMMON: &[&str] = &[
 ];
 /// Words that agree in so many letters count as one: "driver" and "driving".
 const STEM: usize = 4;
-const MOST_WORDS: usize = 200;
+const MAX_WORDS: usize = 200;
 /// In words.
-const LONGEST_SUBJECT: usize = 4;
+const MAX_SUBJECT_LENGTH: usize = 4;
 
 /// Something that the question names, and no call was about.
 pub struct LeftOut {
@@ -36,7 +36,7 @@ pub fn left_out(run: &Run, draft: &str) -> Option<LeftOut> {
 }
 
 pub fn untouched_id(run: &Run) -> Option<String> {
-    let mut ids = values(run.question()).into_iter().filter(|mention| matches!(mention.value, Value::Id(_)));
+    let mut ids = values(run.question()).into_iter().filter(|mention| matches!(mention.value, MentionValue::Id(_)));
     ids.find(|mention| !is_touched(run, &mention.text) || went_astray(run, &mention.text)).map(|it| it.text)
 }
 
@@ -54,27 +54,27 @@ pub fn has_answered(run: &Run, tool: &str) -> bool {
 /// What the question names and this call was about, without the joins that a model puts in: `sea_salt` is "sea salt".
 pub fn subject_of(run: &Run, call: &Call) -> Option<String> {
     let forms = call.invocation().texts().flat_map(|text| [text.to_owned(), text.replace(['_', '-'], " ")]);
-    let question = plain(run.question());
-    forms.filter(|form| !form.trim().is_empty()).find(|form| question.contains(&plain(form)))
+    let question = normalize(run.question());
+    forms.filter(|form| !form.trim().is_empty()).find(|form| question.contains(&normalize(form)))
 }
 
 /// Its first id, or else its first capitals in mid-sentence.
 pub fn first_named(run: &Run) -> Option<String> {
-    let id = values(run.question()).into_iter().find(|mention| matches!(mention.value, Value::Id(_)));
-    let words = run.question().split_whitespace().skip(1).take(MOST_WORDS).skip_while(|word| !is_name(word));
-    let name = words.take_while(|word| is_name(word)).take(LONGEST_SUBJECT).collect::<Vec<_>>().join(" ");
+    let id = values(run.question()).into_iter().find(|mention| matches!(mention.value, MentionValue::Id(_)));
+    let words = run.question().split_whitespace().skip(1).take(MAX_WORDS).skip_while(|word| !is_name(word));
+    let name = words.take_while(|word| is_name(word)).take(MAX_SUBJECT_LENGTH).collect::<Vec<_>>().join(" ");
     let name = name.trim_end_matches(|c: char| !c.is_alphanumeric()).trim_end_matches("'s");
     id.map(|mention| mention.text).or_else(|| (!name.is_empty()).then(|| name.to_owned()))
 }
 
 /// The Y of "X and Y", where a call was given X.
 fn untouched_sibling(run: &Run, draft: &str) -> Option<LeftOut> {
-    let words: Vec<&str> = run.question().split_whitespace().take(MOST_WORDS).collect();
+    let words: Vec<&str> = run.question().split_whitespace().take(MAX_WORDS).collect();
     let parts: Vec<&[&str]> = words.split(|word| JOINING.contains(word)).collect();
     parts.iter().zip(parts.iter().skip(1)).find_map(|(before, after)| {
         let last = before.last()?;
         let tool = call_given(run, last)?.invocation().name.clone();
-        let after = after.iter().copied().skip_while(|word| FILLING.contains(word)).take(LONGEST_SUBJECT);
+        let after = after.iter().copied().skip_while(|word| FILLING.contains(word)).take(MAX_SUBJECT_LENGTH);
         // After a name, a name is its like. Other words may well be an order, unless the draft takes them up.
         let is_part = |word: &&str| if is_name(last) { is_name(word) } else { is_taken_up(word, draft) };
         let subject = after.take_while(is_part).collect::<Vec<_>>().join(" ");
@@ -99,7 +99,7 @@ pub fn has_open_part(run: &Run) -> bool {
 
 /// Whether anything in it could be an id.
 pub fn has_id(run: &Run) -> bool {
-    values(run.question()).iter().any(|mention| !matches!(mention.value, Value::Name(_) | Value::Date(_)))
+    values(run.question()).iter().any(|mention| !matches!(mention.value, MentionValue::Name(_) | MentionValue::Date(_)))
 }
 
 /// Whether the question calls an id that is still unused by the name of one of the tool's parameters: "order A-12".
@@ -146,6 +146,6 @@ fn own_words(tool: &ToolSpec) -> Vec<String> {
 fn stems(text: &str) -> Vec<String> {
     let words = Words::of(text);
     let telling =
-        words.iter().take(10 * MOST_WORDS).filter(|word| word.chars().count() >= STEM && !COMMON.contains(word));
+        words.iter().take(10 * MAX_WORDS).filter(|word| word.chars().count() >= STEM && !COMMON.contains(word));
     telling.map(|word| word.chars().take(STEM).collect()).collect()
 }

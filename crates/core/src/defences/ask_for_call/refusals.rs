@@ -20,7 +20,8 @@ const ASKING_FOR_A_FACT: &[&str] = &[
 /// Whether `draft` declines what may be a request for a change. Such a reply stands: even a lookup that was forced in its
 /// place would drop the refusal from the history, and the model might then go ahead.
 pub fn declines_a_change(run: &Run, draft: &str) -> bool {
-    let can_change = run.start.tools.iter().any(|tool| tool.traits.effect != Effect::Reads && !tool.traits.remembers);
+    let can_change =
+        run.start.tools.iter().any(|tool| tool.metadata.effect != Effect::Reads && !tool.metadata.remembers);
     let words = Words::of(draft);
     can_change
         && (words.has_any(SEEKING_CONSENT)

@@ -1,22 +1,22 @@
 //! The schema that the reply to an invitation must fit.
 
 use rebound_base::distinct;
-use rebound_base::json::listed;
+use rebound_base::json::array_at;
 use rebound_base::text::name_words;
 use rebound_llm::Invocation;
 use serde_json::{Value, json};
 
-use super::triggers::Offer;
+use super::triggers::Candidates;
 use super::{NONE, question};
 use crate::config::ToolSpec;
 use crate::defences::check_sources;
 use crate::schema::inlined;
 use crate::trace::Run;
 
-const MOST_IDS: usize = 20;
+const MAX_IDS: usize = 20;
 
 /// A server writes the keys in this order, so the tool is chosen before its arguments.
-pub fn of_reply(run: &Run, offer: &Offer<'_>) -> Value {
+pub fn of_reply(run: &Run, offer: &Candidates<'_>) -> Value {
     let calls = offer.tools.iter().map(|tool| {
         let parameters = match &offer.subject {
             Some(subject) => about(subject, tool),
@@ -32,7 +32,7 @@ pub fn of_reply(run: &Run, offer: &Offer<'_>) -> Value {
 /// The tool's schema, in which its one free text can only be `subject`. Asked freely, a model copies its last call.
 fn about(subject: &str, tool: &ToolSpec) -> Value {
     let mut schema = inlined(&tool.parameters);
-    if let [Value::String(name)] = listed(&tool.parameters, "required")
+    if let [Value::String(name)] = array_at(&tool.parameters, "required")
         && let Some(property) = schema.get_mut("properties").and_then(|all| all.get_mut(name))
     {
         hold_to(property, json!([subject]));
@@ -50,8 +50,8 @@ fn with_found_ids(run: &Run, tool: &ToolSpec) -> Value {
     let found = check_sources::ids(&Invocation::new("", json!({ "results": results.collect::<Vec<_>>() })));
     for (name, property) in schema.get_mut("properties").and_then(Value::as_object_mut).into_iter().flatten() {
         let ids =
-            distinct(found.iter().filter(|(key, _)| is_same_field(name, key)).map(|(_, id)| id).take(MOST_IDS + 1));
-        if (1..=MOST_IDS).contains(&ids.len()) {
+            distinct(found.iter().filter(|(key, _)| is_same_field(name, key)).map(|(_, id)| id).take(MAX_IDS + 1));
+        if (1..=MAX_IDS).contains(&ids.len()) {
             hold_to(property, json!(ids));
         }
     }

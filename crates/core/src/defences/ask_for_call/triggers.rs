@@ -4,8 +4,8 @@
 
 use std::sync::Arc;
 
-use rebound_base::json::listed;
-use rebound_base::text::{Words, name_words, plain};
+use rebound_base::json::array_at;
+use rebound_base::text::{Words, name_words, normalize};
 use rebound_base::values;
 use rebound_base::values::json::contents;
 use rebound_base::values::values;
@@ -30,7 +30,7 @@ const COURTESIES: &[&str] = &["let me know", "i will be", "i'll be", "i will do 
 const ASKING: &[&str] = &["provide", "tell me", "give me", "specify"];
 
 /// A draft, and what is known of its run.
-struct Signs<'a> {
+struct Triggers<'a> {
     runs: &'a [Arc<Run>],
     run: &'a Run,
     draft: &'a str,
@@ -42,23 +42,23 @@ struct Signs<'a> {
 
 /// What an invitation puts to the model.
 #[derive(Default)]
-pub struct Offer<'a> {
+pub struct Candidates<'a> {
     pub tools: Vec<&'a ToolSpec>,
     /// What the call should be about, in the question's words.
     pub subject: Option<String>,
 }
 
-impl<'a> From<Vec<&'a ToolSpec>> for Offer<'a> {
+impl<'a> From<Vec<&'a ToolSpec>> for Candidates<'a> {
     fn from(tools: Vec<&'a ToolSpec>) -> Self {
         Self { tools, subject: None }
     }
 }
 
-/// Out of `readers`. It has no tools if nothing suggests that the reply stopped short.
-pub fn offer<'a>(runs: &[Arc<Run>], readers: Vec<&'a ToolSpec>, draft: &str) -> Offer<'a> {
-    let Some(run) = runs.last() else { return Offer::default() };
+/// Out of `read_only_tools`. It has no tools if nothing suggests that the reply stopped short.
+pub fn offer<'a>(runs: &[Arc<Run>], read_only_tools: Vec<&'a ToolSpec>, draft: &str) -> Candidates<'a> {
+    let Some(run) = runs.last() else { return Candidates::default() };
     let words = Words::of(draft);
-    let signs = Signs {
+    let signs = Triggers {
         runs,
         run,
         draft,
@@ -67,28 +67,28 @@ pub fn offer<'a>(runs: &[Arc<Run>], readers: Vec<&'a ToolSpec>, draft: &str) -> 
         asks_back: words.has_any(ASKING),
     };
     match run.calls().next_back() {
-        None if signs.lacks_a_call(&readers) => signs.likeliest(readers).into(),
-        None => Offer::default(),
-        Some(last) if last.output().is_none() => signs.after_failure(last, readers),
+        None if signs.lacks_a_call(&read_only_tools) => signs.likeliest(read_only_tools).into(),
+        None => Candidates::default(),
+        Some(last) if last.output().is_none() => signs.after_failure(last, read_only_tools),
         Some(last) => match question::left_out(run, draft).filter(|_| signs.is_first_question) {
-            Some(left_out) => signs.for_left_out(left_out, readers),
-            None => signs.after_result(last, readers).into(),
+            Some(left_out) => signs.for_left_out(left_out, read_only_tools),
+            None => signs.after_result(last, read_only_tools).into(),
         },
     }
 }
 
-impl Signs<'_> {
-    fn lacks_a_call(&self, readers: &[&ToolSpec]) -> bool {
+impl Triggers<'_> {
+    fn lacks_a_call(&self, read_only_tools: &[&ToolSpec]) -> bool {
         if !self.is_first_question {
             return self.gives_up && !self.draft.contains('?');
         }
         let question = Words::of(self.run.question());
-        let is_on_topic = readers
+        let is_on_topic = read_only_tools
             .iter()
             .flat_map(|tool| name_words(&tool.name).into_iter().skip(1))
             .any(|word| word.len() > 3 && (question.has(&word) || question.has(&format!("{word}s"))));
         // With few digits and nothing to say what it is, it may be a term, like "B12".
-        let is_labelled = readers.iter().any(|tool| question::labels_id_for(self.run, tool));
+        let is_labelled = read_only_tools.iter().any(|tool| question::labels_id_for(self.run, tool));
         let has_an_id = question::untouched_id(self.run)
             .is_some_and(|id| is_labelled || id.contains('@') || id.matches(char::is_numeric).count() > 2);
         let has_figures = values(self.draft).iter().any(|it| it.figure().is_some());
@@ -102,43 +102,47 @@ impl Signs<'_> {
         narrowed(callable, |tool| question::labels_id_for(self.run, tool))
     }
 
-    fn after_failure<'a>(&self, last: &Call, readers: Vec<&'a ToolSpec>) -> Offer<'a> {
+    fn after_failure<'a>(&self, last: &Call, read_only_tools: Vec<&'a ToolSpec>) -> Candidates<'a> {
         let run = self.run;
         // A tool that is down will be no better for being asked for.
         if last.failure().is_none_or(FailureKind::is_transient) {
-            return Offer::default();
+            return Candidates::default();
         }
-        let next: Vec<&ToolSpec> = readers.iter().copied().filter(|tool| self.is_next(tool)).collect();
+        let next: Vec<&ToolSpec> = read_only_tools.iter().copied().filter(|tool| self.is_next(tool)).collect();
         if !next.is_empty() {
             return next.into();
         }
         if !run.calls().any(Call::reached_tool) {
-            return self.likeliest(readers.into_iter().filter(|tool| !was_called(run, tool)).collect()).into();
+            return self.likeliest(read_only_tools.into_iter().filter(|tool| !was_called(run, tool)).collect()).into();
         }
         if last.was_refused() && self.is_first_question {
-            alternative_tool::offer(run, last, readers)
+            alternative_tool::offer(run, last, read_only_tools)
         } else {
-            Offer::default()
+            Candidates::default()
         }
     }
 
-    fn for_left_out<'a>(&self, LeftOut { subject, tool }: LeftOut, readers: Vec<&'a ToolSpec>) -> Offer<'a> {
+    fn for_left_out<'a>(
+        &self,
+        LeftOut { subject, tool }: LeftOut,
+        read_only_tools: Vec<&'a ToolSpec>,
+    ) -> Candidates<'a> {
         let tools = match tool {
-            Some(name) => readers.into_iter().filter(|tool| tool.name == name).collect(),
+            Some(name) => read_only_tools.into_iter().filter(|tool| tool.name == name).collect(),
             None => {
-                let proven = narrowed(readers, |tool| has_answered_its_like(self.run, tool, &subject));
+                let proven = narrowed(read_only_tools, |tool| has_answered_its_like(self.run, tool, &subject));
                 let untried = narrowed(self.likeliest(proven), |tool| !has_refused(self.run, tool));
                 narrowed(untried, |tool| self.is_asked_for(tool))
             }
         };
-        Offer { tools, subject: Some(subject) }
+        Candidates { tools, subject: Some(subject) }
     }
 
     /// One sign alone is common in a good answer.
-    fn after_result<'a>(&self, last: &Call, readers: Vec<&'a ToolSpec>) -> Vec<&'a ToolSpec> {
+    fn after_result<'a>(&self, last: &Call, read_only_tools: Vec<&'a ToolSpec>) -> Vec<&'a ToolSpec> {
         let claims = grounding::claims(self.runs, self.draft);
         // An id is only a way to the answer.
-        let is_substance = |value: &values::Value| !matches!(value, values::Value::Id(_));
+        let is_substance = |value: &values::MentionValue| !matches!(value, values::MentionValue::Id(_));
         let stops_short = ignored_results::uses(self.runs, last, self.draft, &claims, &is_substance) == Some(false)
             || claims.iter().any(Claim::is_unverified)
             || (self.is_first_question && (self.gives_up || self.asks_back));
@@ -146,9 +150,9 @@ impl Signs<'_> {
             let signs = [stops_short, self.is_next(tool), self.is_asked_for(tool)];
             signs.into_iter().filter(|holds| *holds).count() >= 2
         };
-        let worth_it: Vec<&ToolSpec> = readers.iter().copied().filter(is_worth_it).collect();
+        let worth_it: Vec<&ToolSpec> = read_only_tools.iter().copied().filter(is_worth_it).collect();
         if worth_it.is_empty() && stops_short && self.is_first_question && question::has_open_part(self.run) {
-            return readers.into_iter().filter(|tool| !has_answered(self.run, &tool.name)).collect();
+            return read_only_tools.into_iter().filter(|tool| !has_answered(self.run, &tool.name)).collect();
         }
         worth_it
     }
@@ -163,7 +167,7 @@ impl Signs<'_> {
 }
 
 fn stalls(run: &Run, draft: &str) -> bool {
-    let words = Words::of(&COURTESIES.iter().fold(plain(draft), |text, courtesy| text.replace(courtesy, "")));
+    let words = Words::of(&COURTESIES.iter().fold(normalize(draft), |text, courtesy| text.replace(courtesy, "")));
     words.has_any(STALLING) || (names_a_tool(run, draft) && words.has("can use"))
 }
 
@@ -193,6 +197,6 @@ fn follows_from(run: &Run, tool: &ToolSpec) -> bool {
     let is_new = |call: &Call, key: &String| !call.invocation().arguments.contains_key(key);
     let found: Vec<String> =
         run.calls().flat_map(|call| keys(call).into_iter().filter(move |key| is_new(call, key))).collect();
-    let mut needed = listed(&tool.parameters, "required").iter().filter_map(Value::as_str);
+    let mut needed = array_at(&tool.parameters, "required").iter().filter_map(Value::as_str);
     needed.any(|need| found.iter().any(|key| is_same_field(need, key)))
 }

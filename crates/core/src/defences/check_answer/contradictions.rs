@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use rebound_base::text::{Words, fold};
-use rebound_base::values::number_parser::{Figure, Kind};
-use rebound_base::values::{Day, Mention, Value};
+use rebound_base::values::number_parser::{NumberKind, NumberMention};
+use rebound_base::values::{Day, Mention, MentionValue};
 
 use crate::grounding::{Claim, Evidence, Fact, Support, has_same_size, is_one_digit_off, states};
-use crate::trace::{Call, Contradiction, Rule, Run};
+use crate::trace::{Call, Contradiction, ContradictionKind, Run};
 
 /// Among more values than this, some short one is one slip from nearly anything.
 const FEW_VALUES: usize = 12;
@@ -24,13 +24,14 @@ pub fn find(runs: &[Arc<Run>], draft: &str, claims: &[Claim]) -> Vec<Contradicti
     let are_few = results().count() <= FEW_VALUES && !evidence.is_partial;
     let counts_days = Words::of(run.question()).has_any(COUNTING_DAYS);
     let contradiction = |Claim { mention, .. }: &Claim| {
-        if counts_days && matches!(mention.value, Value::Date(_)) {
+        if counts_days && matches!(mention.value, MentionValue::Date(_)) {
             return None;
         }
         let against =
             |fact: &&Fact| Some((rule(mention, fact, are_few)?, fact.mention.cited(), fact.call?.invocation().clone()));
-        let for_failed_call =
-            || Some((Rule::FailedCall, String::new(), failed_call(run, draft, mention)?.invocation().clone()));
+        let for_failed_call = || {
+            Some((ContradictionKind::FailedCall, String::new(), failed_call(run, draft, mention)?.invocation().clone()))
+        };
         let (rule, given, call) = unstated.iter().find_map(against).or_else(for_failed_call)?;
         Some(Contradiction { rule, claim: mention.cited(), given, call })
     };
@@ -42,36 +43,47 @@ pub fn find(runs: &[Arc<Run>], draft: &str, claims: &[Claim]) -> Vec<Contradicti
         .collect()
 }
 
-fn rule(claim: &Mention, fact: &Fact<'_>, are_few: bool) -> Option<Rule> {
+fn rule(claim: &Mention, fact: &Fact<'_>, are_few: bool) -> Option<ContradictionKind> {
     let is_near = match (&claim.value, &fact.mention.value) {
-        (Value::Figure { figure, .. }, Value::Figure { figure: given, .. }) if has_same_size(claim, fact) => {
+        (MentionValue::Figure { figure, .. }, MentionValue::Figure { figure: given, .. })
+            if has_same_size(claim, fact) =>
+        {
             let is_flipped = figure.value() * given.value() < 0.0;
             // A charge or a refund may fairly be written with a minus.
             if is_flipped && (given.value() < 0.0 || figure.kind.is_temperature()) {
-                return Some(Rule::LostSign);
+                return Some(ContradictionKind::LostSign);
             }
             !is_flipped
         }
-        (Value::Figure { figure, unit }, Value::Figure { figure: given, unit: given_unit }) if !fact.is_echo() => {
+        (MentionValue::Figure { figure, unit }, MentionValue::Figure { figure: given, unit: given_unit })
+            if !fact.is_echo() =>
+        {
             let is_same_thing = (unit.is_some() && unit == given_unit)
-                || (figure.kind == given.kind && (figure.kind.is_temperature() || figure.kind == Kind::Clock));
+                || (figure.kind == given.kind && (figure.kind.is_temperature() || figure.kind == NumberKind::Clock));
             (are_few && is_same_thing && unit.is_none())
                 || is_figure_slip(figure, given, is_one_digit_off(claim, &fact.mention), are_few, is_same_thing)
         }
-        (Value::Date(days), Value::Date(given)) => {
+        (MentionValue::Date(days), MentionValue::Date(given)) => {
             are_few && days.iter().any(|day| given.iter().any(|it| is_date_slip(*day, *it)))
         }
-        (Value::Id(id) | Value::Capitals(id), Value::Id(given) | Value::Capitals(given)) => {
-            given.len() >= 4 && strsim::osa_distance(id, given) == 1
-        }
+        (
+            MentionValue::Id(id) | MentionValue::Capitals(id),
+            MentionValue::Id(given) | MentionValue::Capitals(given),
+        ) => given.len() >= 4 && strsim::osa_distance(id, given) == 1,
         _ => false,
     };
-    is_near.then_some(Rule::NearMiss)
+    is_near.then_some(ContradictionKind::NearMiss)
 }
 
 /// One digit changed, two swapped, or the point moved.
-fn is_figure_slip(claimed: &Figure, given: &Figure, is_one_off: bool, are_few: bool, is_same_thing: bool) -> bool {
-    if claimed.kind == Kind::Clock || given.kind == Kind::Clock {
+fn is_figure_slip(
+    claimed: &NumberMention,
+    given: &NumberMention,
+    is_one_off: bool,
+    are_few: bool,
+    is_same_thing: bool,
+) -> bool {
+    if claimed.kind == NumberKind::Clock || given.kind == NumberKind::Clock {
         return false;
     }
     let [written, known] = [claimed, given].map(|figure| figure.value().abs().to_string());
@@ -95,7 +107,9 @@ fn is_date_slip(claimed: Day, given: Day) -> bool {
 /// The call that a figure is given for, if that failed: the one that its sentence names, or the only kind there was.
 fn failed_call<'a>(run: &'a Run, draft: &str, claim: &Mention) -> Option<&'a Call> {
     // "Try again in 5 minutes" is no result.
-    claim.figure().filter(|figure| !matches!(figure.kind, Kind::SmallCount | Kind::Span | Kind::Date))?;
+    claim
+        .figure()
+        .filter(|figure| !matches!(figure.kind, NumberKind::SmallCount | NumberKind::Span | NumberKind::Date))?;
     let sentence = fold(&claim.sentence_in(draft));
     let is_named = |call: &Call| {
         call.invocation()
@@ -107,7 +121,7 @@ fn failed_call<'a>(run: &'a Run, draft: &str, claim: &Mention) -> Option<&'a Cal
     let mut good = run.calls().filter(|call| call.output().is_some()).peekable();
     let has_no_result = good.peek().is_none();
     let names_a_result = good.any(is_named);
-    run.unmended_calls().into_iter().find(|call| has_no_result || (is_named(call) && !names_a_result))
+    run.unrecovered_calls().into_iter().find(|call| has_no_result || (is_named(call) && !names_a_result))
 }
 
 /// A draft that names only other weekdays than the results do.
@@ -122,7 +136,7 @@ fn weekday(run: &Run, draft: &str) -> Option<Contradiction> {
         .find(|day| words.has(day) && !run.question().contains(day))
         .filter(|_| !words.has(given))?;
     Some(Contradiction {
-        rule: Rule::NearMiss,
+        rule: ContradictionKind::NearMiss,
         claim: claim.into(),
         given: (*given).into(),
         call: call.invocation().clone(),

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use rebound_base::text::{Words, plain};
-use rebound_base::values::number_words::all_spelled;
-use rebound_base::values::{Value, is_code, json};
+use rebound_base::text::{Words, normalize};
+use rebound_base::values::number_words::numbers_in_words;
+use rebound_base::values::{MentionValue, is_code, json};
 
 use crate::config::Effect;
 use crate::grounding::{Claim, Source, Support, was_given};
@@ -34,15 +34,15 @@ pub const REFUSING: &[&str] = &[
 /// A model that says this has not noticed its results.
 const DISOWNING: &[&str] = &["as an ai", "language model", "real time access", "access to real time"];
 /// A longer reply has more to say than that it has nothing to say.
-const LONGEST_EMPTY_PHRASE: usize = 25;
+const MAX_EMPTY_PHRASE_LENGTH: usize = 25;
 /// Nearly any draft shares some word with more bytes of results than this, so comparing them would prove nothing.
-const MOST_BYTES_COMPARED: usize = 48_000;
+const MAX_BYTES_COMPARED: usize = 48_000;
 
 /// The results of the last of `runs`, if the draft passes over every one of them.
 pub fn ignored<'a>(runs: &'a [Arc<Run>], draft: &str, claims: &[Claim]) -> Vec<&'a Call> {
     let Some(run) = runs.last() else { return Vec::new() };
     let has_a_name = claims.iter().any(|claim| claim.is_unverified() && is_part_of_a_name(draft, claim));
-    let is_long = Words::of(draft).iter().count() > LONGEST_EMPTY_PHRASE && !claims.iter().any(Claim::is_unverified);
+    let is_long = Words::of(draft).iter().count() > MAX_EMPTY_PHRASE_LENGTH && !claims.iter().any(Claim::is_unverified);
     // However long it is, and whatever words it shares with a result by chance.
     let only_refuses = runs.len() == 1 && claims.is_empty() && Words::of(draft).has_any(DISOWNING);
     // The lookups may only have served a change, which is then all that there is to tell.
@@ -51,7 +51,7 @@ pub fn ignored<'a>(runs: &'a [Arc<Run>], draft: &str, claims: &[Claim]) -> Vec<&
         return Vec::new();
     }
     let fetched: Vec<&Call> = run.calls().filter(|call| call.output().is_some()).collect();
-    if fetched.iter().filter_map(|call| call.output()).map(str::len).sum::<usize>() > MOST_BYTES_COMPARED {
+    if fetched.iter().filter_map(|call| call.output()).map(str::len).sum::<usize>() > MAX_BYTES_COMPARED {
         return Vec::new();
     }
     let is_used = |call: &&Call| {
@@ -66,7 +66,7 @@ fn is_judgement(run: &Run, draft: &str) -> bool {
     let (words, question) = (Words::of(draft), Words::of(run.question()));
     // "No problem" is no verdict.
     let is_verdict =
-        words.iter().next().is_some_and(|first| VERDICTS.contains(&first)) && !plain(draft).starts_with("no ");
+        words.iter().next().is_some_and(|first| VERDICTS.contains(&first)) && !normalize(draft).starts_with("no ");
     let opening = question.iter().take(2).collect::<Vec<_>>().join(" ");
     let mut subjects = run.calls().flat_map(|call| call.invocation().texts());
     let is_choice = question.has_any(&["which", "whether", "or"]) && subjects.any(|subject| words.has(subject));
@@ -95,19 +95,19 @@ fn may_be_about_a_failure(runs: &[Arc<Run>]) -> bool {
 /// Whether the draft could be the result in a form that is not traced: "none" for a zero, a number in words, a date that
 /// follows from a date or a timestamp, or the same digits with other gaps.
 fn may_be_reworded(output: &str, draft: &str, claims: &[Claim]) -> bool {
-    const FEWEST_DIGITS: usize = 4;
+    const MIN_DIGITS: usize = 4;
     const TIMESTAMPS: std::ops::Range<f64> = 1e9..4e12;
     let Some(json) = json::contents(output) else { return false };
     let digits = |text: &str| text.matches(|c: char| c.is_ascii_digit()).collect::<String>();
     let (words, written) = (Words::of(draft), digits(draft));
     let words: Vec<&str> = words.iter().collect();
-    let in_words: Vec<f64> = all_spelled(&words).collect();
-    let has_date = claims.iter().any(|claim| matches!(claim.mention.value, Value::Date(_)));
+    let in_words: Vec<f64> = numbers_in_words(&words).collect();
+    let has_date = claims.iter().any(|claim| matches!(claim.mention.value, MentionValue::Date(_)));
     let fits = |number: f64| number == 0.0 || in_words.contains(&number) || (has_date && TIMESTAMPS.contains(&number));
-    let is_reworded = |field: &json::Field| {
+    let is_reworded = |field: &json::JsonField| {
         let known = digits(&field.mention.text);
-        (known.len() >= FEWEST_DIGITS && written.contains(&known))
-            || (has_date && matches!(field.mention.value, Value::Date(_)))
+        (known.len() >= MIN_DIGITS && written.contains(&known))
+            || (has_date && matches!(field.mention.value, MentionValue::Date(_)))
             || field.mention.figure().is_some_and(|it| fits(it.value()))
     };
     json.lengths.contains(&0) || json.fields.iter().any(is_reworded)
@@ -120,12 +120,12 @@ pub fn uses(
     call: &Call,
     draft: &str,
     claims: &[Claim],
-    counts: &dyn Fn(&Value) -> bool,
+    counts: &dyn Fn(&MentionValue) -> bool,
 ) -> Option<bool> {
     let (run, output) = (runs.last()?, call.output()?);
     let is_from_it = |claim: &Claim| match claim.source() {
-        Some(Source::Result { run: position, spot, .. }) if position + 1 == runs.len() => {
-            run.call_at(*spot).is_some_and(|source| source.fingerprint() == call.fingerprint())
+        Some(Source::Result { run: position, step_index, .. }) if position + 1 == runs.len() => {
+            run.call_at(*step_index).is_some_and(|source| source.fingerprint() == call.fingerprint())
         }
         _ => claim.support == Support::Misplaced,
     };
@@ -137,8 +137,8 @@ pub fn uses(
         Some(json) => (json.texts.join(" "), json.fields.iter().any(|field| !was_given(call, &field.mention))),
         None => (output.to_owned(), output.contains(|c: char| c.is_ascii_digit())),
     };
-    let known = plain(&format!("{} {}", run.question(), call.invocation().signature()));
-    let (result, draft) = (Words::of(&text), plain(draft));
+    let known = normalize(&format!("{} {}", run.question(), call.invocation().signature()));
+    let (result, draft) = (Words::of(&text), normalize(draft));
     let telling: Vec<String> = result.iter().flat_map(stems).filter(|stem| !known.contains(stem)).collect();
     let is_quoted = telling.iter().any(|stem| draft.contains(stem));
     (has_values || telling.len() > 1 || is_quoted).then_some(is_quoted)

@@ -9,20 +9,20 @@ use rebound_base::distinct;
 
 use crate::grounding;
 use crate::grounding::Claim;
-use crate::trace::{Findings, Run};
+use crate::trace::{AnswerProblems, Run};
 
-const MOST_LISTED: usize = 20;
+const MAX_LISTED: usize = 20;
 
 /// Why `draft` cannot be the answer to the last of `runs`, or `None` if it may stand.
-pub fn check(runs: &[Arc<Run>], draft: &str) -> Option<Findings> {
+pub fn check(runs: &[Arc<Run>], draft: &str) -> Option<AnswerProblems> {
     let claims = grounding::claims(runs, draft);
-    let contradictions = distinct(contradictions::find(runs, draft, &claims).into_iter().take(MOST_LISTED));
+    let contradictions = distinct(contradictions::find(runs, draft, &claims).into_iter().take(MAX_LISTED));
     let is_contradicted = |claim: &String| contradictions.iter().any(|it| it.claim == *claim);
     let unverified = claims.iter().filter(|claim| claim.is_unverified()).map(|Claim { mention, .. }| mention.cited());
-    let unsupported = distinct(unverified.filter(|claim| !is_contradicted(claim)).take(MOST_LISTED));
+    let unsupported = distinct(unverified.filter(|claim| !is_contradicted(claim)).take(MAX_LISTED));
     let ignored = if contradictions.is_empty() { ignored_results::ignored(runs, draft, &claims) } else { Vec::new() };
-    let ignored = distinct(ignored.into_iter().map(|call| call.invocation().signature()).take(MOST_LISTED));
-    (!contradictions.is_empty() || !ignored.is_empty()).then_some(Findings {
+    let ignored = distinct(ignored.into_iter().map(|call| call.invocation().signature()).take(MAX_LISTED));
+    (!contradictions.is_empty() || !ignored.is_empty()).then_some(AnswerProblems {
         contradictions,
         unsupported,
         ignored,

@@ -8,10 +8,10 @@ use rebound_llm::Reply;
 pub use repetition::Repetition;
 
 use super::digest;
-use crate::trace::{Flaw, Run};
+use crate::trace::{RejectionReason, Run};
 
 /// For a reply with no calls.
-pub fn flaw(run: &Run, reply: &Reply) -> Option<Flaw> {
+pub fn rejection(run: &Run, reply: &Reply) -> Option<RejectionReason> {
     let text = reply.text();
     // Thinking often rehearses a call. It only counts when nothing else came of it.
     let leaks_in_thinking = if text.is_empty() {
@@ -20,28 +20,32 @@ pub fn flaw(run: &Run, reply: &Reply) -> Option<Flaw> {
         run.calls().next().is_none() && text_calls::call_marker(run, &reply.thinking)
     };
     if reply.is_cut() {
-        Flaw::of(reply)
+        RejectionReason::of(reply)
     } else if text_calls::result(run, &text) {
-        Some(Flaw::ImitatedResult)
+        Some(RejectionReason::ImitatedResult)
     } else if text_calls::call(run, &text) || leaks_in_thinking {
-        Some(Flaw::LeakedCall)
+        Some(RejectionReason::LeakedCall)
     } else {
-        Flaw::of(reply)
+        RejectionReason::of(reply)
     }
 }
 
 /// The rejected reply is not in the history, so this says what is wanted more than what was wrong.
-pub fn correction(run: &Run, flaw: &Flaw) -> String {
-    let problem = match flaw {
-        Flaw::Cut => "Your last reply was too long and was cut off. Be brief.",
-        Flaw::Repeating => "Your last reply repeated itself and was cut off. Say it once.",
-        Flaw::Dropped | Flaw::UnparsedCall => "Your last reply could not be read.",
-        Flaw::LeakedCall => "Your last reply wrote a call as text, so nothing ran.",
-        Flaw::ImitatedResult => "Your last reply imitated a tool result.",
-        Flaw::Empty | Flaw::OnlyThinking | Flaw::UnofferedCall | Flaw::Answer(_) => "Your last reply held no answer.",
+pub fn correction(run: &Run, rejection: &RejectionReason) -> String {
+    let problem = match rejection {
+        RejectionReason::Cut => "Your last reply was too long and was cut off. Be brief.",
+        RejectionReason::Repeating => "Your last reply repeated itself and was cut off. Say it once.",
+        RejectionReason::Dropped | RejectionReason::UnparsedCall => "Your last reply could not be read.",
+        RejectionReason::LeakedCall => "Your last reply wrote a call as text, so nothing ran.",
+        RejectionReason::ImitatedResult => "Your last reply imitated a tool result.",
+        RejectionReason::Empty
+        | RejectionReason::OnlyThinking
+        | RejectionReason::UnofferedCall
+        | RejectionReason::Answer(_) => "Your last reply held no answer.",
     };
     let tools = list(run.start.tools.iter().map(|tool| &tool.name));
-    let wanted_call = matches!(flaw, Flaw::LeakedCall | Flaw::Dropped | Flaw::UnparsedCall);
+    let wanted_call =
+        matches!(rejection, RejectionReason::LeakedCall | RejectionReason::Dropped | RejectionReason::UnparsedCall);
     match run.calls().any(|call| call.output().is_some()) || tools.is_empty() {
         true if wanted_call => format!(
             "{problem} If you need another result, make a proper call. If not: {}",

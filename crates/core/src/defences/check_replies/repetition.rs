@@ -2,10 +2,10 @@
 
 use rebound_base::text::Words;
 
-const LONGEST_PASSAGE: usize = 400;
+const MAX_PASSAGE_LENGTH: usize = 400;
 /// Both must hold, so that a refrain or a column of equal cells is left alone.
-const FEWEST_TIMES: usize = 8;
-const FEWEST_BYTES: usize = 600;
+const MIN_TIMES: usize = 8;
+const MIN_BYTES: usize = 600;
 const BYTES_BETWEEN_LOOKS: usize = 100;
 
 /// Watches one growing text.
@@ -44,8 +44,8 @@ impl Repetition {
 }
 
 fn repeated_ending(text: &[u8]) -> Option<&[u8]> {
-    (1..=LONGEST_PASSAGE).find_map(|length| {
-        let tail = text.get(text.len().checked_sub(FEWEST_BYTES.max(length * FEWEST_TIMES))?..)?;
+    (1..=MAX_PASSAGE_LENGTH).find_map(|length| {
+        let tail = text.get(text.len().checked_sub(MIN_BYTES.max(length * MIN_TIMES))?..)?;
         let (passage, later) = tail.split_at_checked(length)?;
         tail.starts_with(later).then_some(passage)
     })

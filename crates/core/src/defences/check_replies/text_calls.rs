@@ -5,7 +5,7 @@ use rebound_base::text::{Words, name_words};
 
 use crate::trace::Run;
 
-const LONGEST_MARKER: usize = 80;
+const MAX_MARKER_LENGTH: usize = 80;
 
 pub fn call(run: &Run, text: &str) -> bool {
     // Someone who asks about a call format may be shown one.
@@ -36,8 +36,11 @@ fn markers<'a>(run: &'a Run, text: &'a str) -> impl Iterator<Item = Vec<String>>
     let opens = text.match_indices(['<', '[']).chain(text.match_indices("```"));
     opens.filter_map(|(start, opener)| {
         let (before, rest) = (text.get(..start)?, text.get(start + opener.len()..)?);
-        let name: String =
-            rest.chars().take(LONGEST_MARKER).take_while(|c| c.is_alphanumeric() || "_|｜▁/:".contains(*c)).collect();
+        let name: String = rest
+            .chars()
+            .take(MAX_MARKER_LENGTH)
+            .take_while(|c| c.is_alphanumeric() || "_|｜▁/:".contains(*c))
+            .collect();
         let after = rest.get(name.len()..)?;
         let is_marker = match opener {
             "[" => after.starts_with(']') && name.contains('_') && name == name.to_uppercase(),

@@ -3,20 +3,20 @@
 
 use std::sync::Arc;
 
-use rebound_base::json::listed;
+use rebound_base::json::array_at;
 use rebound_llm::Invocation;
 use serde_json::Value;
 
 use crate::config::{Effect, ToolSpec};
 use crate::schema::keywords::properties;
 use crate::tools::ToolError;
-use crate::trace::write_similarity::Likeness;
+use crate::trace::write_similarity::Similarity;
 use crate::trace::{Call, Run, world_state, write_similarity, writes};
 
-const MOST_LOOKUPS: usize = 3;
+const MAX_LOOKUPS: usize = 3;
 
 /// An earlier write that a call may be repeating.
-pub struct Twin<'a> {
+pub struct EarlierWrite<'a> {
     /// The write itself.
     pub call: &'a Call,
     /// Whether the user has sent another message since, and so has had the chance to learn of it.
@@ -24,50 +24,54 @@ pub struct Twin<'a> {
 }
 
 /// The earlier writes that stand in the way of `call`: those in doubt, and those that were done for this same request.
-pub fn twins<'a>(runs: &'a [Arc<Run>], call: &Invocation) -> Vec<Twin<'a>> {
+pub fn earlier_writes<'a>(runs: &'a [Arc<Run>], call: &Invocation) -> Vec<EarlierWrite<'a>> {
     let since_reset = world_state::since_reset(runs);
     let first_try = writes::first_try(since_reset);
     let this_reply = runs.last().and_then(|run| run.iterations.last()).map_or(&[][..], |last| &last.calls);
-    let mut twins: Vec<Twin> = Vec::new();
+    let mut earlier_writes: Vec<EarlierWrite> = Vec::new();
     for (position, run) in since_reset.iter().enumerate() {
         for earlier in run.calls().filter(|it| it.result.is_some() && it.invocation().name == call.name) {
-            let twin = Twin { call: earlier, is_from_earlier_request: position < first_try };
+            let earlier_write = EarlierWrite { call: earlier, is_from_earlier_request: position < first_try };
             // A write that its check has ruled out may still land late, so it is checked once more before a new try.
             if earlier.gave_no_outcome() || (earlier.is_ruled_out() && earlier.was_tried() && !earlier.succeeded()) {
                 // Calls of one reply were all written before any failed, so none is a second try at another.
                 let is_planned = this_reply.iter().any(|it| std::ptr::eq(it, earlier));
-                let furthest = if is_planned { Likeness::Reworded } else { Likeness::Unclear };
-                twins.extend((write_similarity::of(runs, earlier, call) <= furthest).then_some(twin));
+                let furthest = if is_planned { Similarity::Reworded } else { Similarity::Unclear };
+                earlier_writes.extend((write_similarity::of(runs, earlier, call) <= furthest).then_some(earlier_write));
             } else if earlier.succeeded() {
                 // It was made again and has worked, so the doubt is over.
-                let furthest = if earlier.was_allowed_again() { Likeness::Unclear } else { Likeness::Reworded };
-                let is_redone = |open: &Twin| {
+                let furthest = if earlier.was_allowed_again() { Similarity::Unclear } else { Similarity::Reworded };
+                let is_redone = |open: &EarlierWrite| {
                     !open.call.succeeded() && write_similarity::of(runs, open.call, earlier.invocation()) <= furthest
                 };
-                let met_doubt = earlier.met_doubt() || twins.iter().any(is_redone);
-                twins.retain(|open| !is_redone(open));
+                let met_doubt = earlier.met_doubt() || earlier_writes.iter().any(is_redone);
+                earlier_writes.retain(|open| !is_redone(open));
                 let is_repeat = run.is_same_call(earlier.invocation(), call)
-                    || (met_doubt && write_similarity::of(runs, earlier, call) <= Likeness::Reworded);
+                    || (met_doubt && write_similarity::of(runs, earlier, call) <= Similarity::Reworded);
                 // Code that changed no state did nothing, whatever its name suggests.
-                let did_nothing =
-                    earlier.acts.is_empty() && run.acts_only_on_state(call) && run.effect_of(call) == Effect::Unknown;
-                twins.extend((is_repeat && !twin.is_from_earlier_request && !did_nothing).then_some(twin));
+                let did_nothing = earlier.side_effects.is_empty()
+                    && run.acts_only_on_state(call)
+                    && run.effect_of(call) == Effect::Unknown;
+                earlier_writes.extend(
+                    (is_repeat && !earlier_write.is_from_earlier_request && !did_nothing).then_some(earlier_write),
+                );
             }
         }
     }
-    twins
+    earlier_writes
 }
 
 /// Why a write must not run now.
 pub fn hold(runs: &[Arc<Run>], call: &Invocation, tool: &ToolSpec) -> Option<ToolError> {
     let run = runs.last().filter(|run| run.effect_of(call).may_write())?;
-    let twins = twins(runs, call);
-    if twins.iter().any(|twin| twin.call.succeeded()) {
+    let earlier_writes = earlier_writes(runs, call);
+    if earlier_writes.iter().any(|earlier_write| earlier_write.call.succeeded()) {
         return Some(ToolError::Repeated);
     }
-    let has_same_key =
-        |twin: &Twin| is_keyed(tool, call) && call.idempotency_key() == twin.call.invocation().idempotency_key();
-    (!twins.iter().all(has_same_key)).then(|| ToolError::Unchecked { lookups: lookups(run, call) })
+    let has_same_key = |earlier_write: &EarlierWrite| {
+        is_keyed(tool, call) && call.idempotency_key() == earlier_write.call.invocation().idempotency_key()
+    };
+    (!earlier_writes.iter().all(has_same_key)).then(|| ToolError::Unchecked { lookups: lookups(run, call) })
 }
 
 /// Whether the call has an idempotency key that its tool asks for. A tool ignores one that the model made up for it.
@@ -78,10 +82,11 @@ pub fn is_keyed(tool: &ToolSpec, call: &Invocation) -> bool {
 /// The idempotency key for a write: that of the same write if it is in doubt, else the model's own, else a new one. A call
 /// with other words never inherits a key, since the tool would drop what may be a second message.
 pub fn idempotency_key(runs: &[Arc<Run>], call: &Invocation) -> Option<Value> {
-    let mut twins = twins(runs, call).into_iter().map(|twin| twin.call);
-    let in_doubt = twins.rfind(|twin| !twin.succeeded() && twin.invocation().is_same_as(call));
+    let mut earlier_writes = earlier_writes(runs, call).into_iter().map(|earlier_write| earlier_write.call);
+    let in_doubt =
+        earlier_writes.rfind(|earlier_write| !earlier_write.succeeded() && earlier_write.invocation().is_same_as(call));
     let given = call.idempotency_key().filter(|key| key.as_str().is_some_and(|text| !text.trim().is_empty()));
-    in_doubt.and_then(|twin| twin.invocation().idempotency_key()).or(given).cloned().or_else(new_key)
+    in_doubt.and_then(|earlier_write| earlier_write.invocation().idempotency_key()).or(given).cloned().or_else(new_key)
 }
 
 /// A key is random, and not made from the seed, because a real server remembers it across trials, arms and batches.
@@ -93,12 +98,12 @@ fn new_key() -> Option<Value> {
 pub fn lookups(run: &Run, write: &Invocation) -> Vec<String> {
     let fits = |tool: &&ToolSpec| {
         let is_given = |name: &str| write.arguments.contains_key(name);
-        let can_be_called = listed(&tool.parameters, "required").iter().filter_map(Value::as_str).all(is_given);
+        let can_be_called = array_at(&tool.parameters, "required").iter().filter_map(Value::as_str).all(is_given);
         let is_about_it = properties(&tool.parameters).next().is_none()
             || properties(&tool.parameters).any(|(name, _)| is_given(name));
         can_be_called && is_about_it
     };
-    run.readers().filter(fits).take(MOST_LOOKUPS).map(|tool| tool.name.clone()).collect()
+    run.read_only_tools().filter(fits).take(MAX_LOOKUPS).map(|tool| tool.name.clone()).collect()
 }
 
 /// Whether the latest change to the state was made by this same call, which then gave no outcome.

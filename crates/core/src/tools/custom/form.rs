@@ -5,17 +5,17 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use rebound_base::json::Object;
-use rebound_base::json_error::plainly;
+use rebound_base::json_error::describe_json_error;
 use rebound_base::text::quote;
-use rebound_base::time::{Clock, within};
+use rebound_base::time::{Clock, timeout};
 use rebound_base::versioned::compact;
 use rebound_llm::Arguments;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::parameters::{Parameter, Pasted};
+use super::parameters::{Parameter, PastedDefinition};
 use super::{Sandbox, parameters, runnable};
-use crate::config::{Catalogue, Effect, ExampleResult, OwnTool, WriteCheck};
+use crate::config::{CustomTool, Effect, ExampleResult, ToolCatalogue, WriteCheck};
 use crate::report::{Label, effects};
 use crate::schema;
 use crate::schema::keywords::validate;
@@ -55,8 +55,8 @@ pub struct ResultRow {
 }
 
 /// Where a tool is tried out.
-pub struct Bench<'a> {
-    pub built_in: &'a dyn Catalogue,
+pub struct ToolTester<'a> {
+    pub built_in: &'a dyn ToolCatalogue,
     pub sandbox: Rc<dyn Sandbox>,
     pub clock: &'a dyn Clock,
     pub limit: Duration,
@@ -64,9 +64,9 @@ pub struct Bench<'a> {
 }
 
 impl ToolForm {
-    pub fn of(tool: OwnTool) -> Self {
+    pub fn of(tool: CustomTool) -> Self {
         let uses_table = !tool.has_code();
-        let OwnTool { name, description, parameters, body, effect, key, check, results } = tool;
+        let CustomTool { name, description, parameters, body, effect, key, check, results } = tool;
         let row = |ExampleResult { arguments, result, fails }| ResultRow {
             arguments: if arguments.is_empty() { String::new() } else { compact(&arguments) },
             result,
@@ -87,7 +87,7 @@ impl ToolForm {
         }
     }
 
-    pub fn take(&mut self, Pasted { name, description, parameters, effect }: Pasted) {
+    pub fn take(&mut self, PastedDefinition { name, description, parameters, effect }: PastedDefinition) {
         // What was stated about one tool says nothing about another that is pasted over it.
         let is_same_tool = name.as_ref().is_none_or(|name| *name == self.name);
         self.name = name.unwrap_or_else(|| self.name.clone());
@@ -100,7 +100,7 @@ impl ToolForm {
         let read = |(number, ResultRow { arguments, result, fails }): (usize, &ResultRow)| {
             let arguments =
                 serde_json::from_str(if arguments.trim().is_empty() { "{}" } else { arguments }).map_err(|error| {
-                    format!("the arguments of result {number} are not a JSON object ({})", plainly(&error))
+                    format!("the arguments of result {number} are not a JSON object ({})", describe_json_error(&error))
                 })?;
             Ok(ExampleResult { arguments, result: result.clone(), fails: *fails })
         };
@@ -112,7 +112,7 @@ impl ToolForm {
         Value::Object(fields(&self.original).into_iter().chain(fields(&parameters::from_rows(&self.rows))).collect())
     }
 
-    pub fn tool(&self, built_in: &dyn Catalogue) -> Result<OwnTool, String> {
+    pub fn tool(&self, built_in: &dyn ToolCatalogue) -> Result<CustomTool, String> {
         if let Some(twice) = self.rows.iter().find(|row| self.rows.iter().filter(|it| it.name == row.name).count() > 1)
         {
             return Err(format!("two parameters are named {}", quote(&twice.name)));
@@ -123,7 +123,7 @@ impl ToolForm {
         let (lookup, changes) = (self.check.tool.trim().to_owned(), self.check.changes.trim().to_owned());
         let check = (!lookup.is_empty()).then(|| WriteCheck { tool: lookup, changes, ..self.check.clone() });
         let key = self.key.split(',').map(str::trim).filter(|it| !it.is_empty()).map(str::to_owned).collect();
-        let tool = OwnTool {
+        let tool = CustomTool {
             name,
             description,
             parameters: self.parameters(),
@@ -139,9 +139,13 @@ impl ToolForm {
     }
 
     /// The status of one call, what a model would be told, and how the state changed.
-    pub async fn try_out(&self, written: &str, Bench { built_in, sandbox, clock, limit, state }: Bench<'_>) -> String {
+    pub async fn try_out(
+        &self,
+        written: &str,
+        ToolTester { built_in, sandbox, clock, limit, state }: ToolTester<'_>,
+    ) -> String {
         let given = serde_json::from_str::<Arguments>(written)
-            .map_err(|error| format!("the arguments are not a JSON object ({})", plainly(&error)));
+            .map_err(|error| format!("the arguments are not a JSON object ({})", describe_json_error(&error)));
         let (tool, given) = match (self.tool(built_in), given) {
             (Ok(tool), Ok(given)) => (tool, given),
             (Err(cause), _) | (_, Err(cause)) => return format!("It cannot run: {cause}."),
@@ -151,15 +155,15 @@ impl ToolForm {
             let (arguments, _) = schema::check(&tool.parameters, &given, true)?;
             runnable(&tool, &sandbox, &shared).call(&arguments, clock.now()).await
         };
-        let told = match within(clock, limit, call)
+        let told = match timeout(clock, limit, call)
             .await
             .unwrap_or(Err(ToolError::TimedOut(limit)))
-            .and_then(output::unless_failure)
+            .and_then(output::into_result)
         {
             Ok(output) => {
-                let Shortened { text, left_out } = output::shorten(&output, output::LONGEST);
+                let Shortened { text, left_out } = output::shorten(&output, output::MAX_LENGTH);
                 let note = left_out.map(|left_out| format!("\n{}", messages::shortened(&left_out))).unwrap_or_default();
-                messages::harmless(&format!("ok\n{text}{note}"))
+                messages::sanitize(&format!("ok\n{text}{note}"))
             }
             Err(error) => format!("{}\n{}", error.kind().label(), messages::error(&tool.name, &error, None)),
         };

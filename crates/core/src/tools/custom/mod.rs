@@ -16,18 +16,18 @@ use rebound_llm::Arguments;
 use serde_json::Value;
 
 use super::{Tool, ToolError, ToolResult};
-use crate::config::{OwnTool, ToolSpec};
+use crate::config::{CustomTool, ToolSpec};
 use crate::trace::world_state;
 
 /// A world's state, as its tools read and change it.
-pub type State = Rc<RefCell<Object>>;
+pub type WorldState = Rc<RefCell<Object>>;
 
 /// One run of a tool's body.
 pub struct Script<'a> {
     pub body: &'a str,
     pub arguments: &'a Arguments,
     /// The sandbox keeps it up to date while the body runs, so that what a body did before it hung is known.
-    pub state: &'a State,
+    pub state: &'a WorldState,
 }
 
 /// Runs code with no network, no storage and no page. Dropping the future stops it.
@@ -35,32 +35,32 @@ pub trait Sandbox {
     fn run<'a>(&'a self, script: Script<'a>) -> LocalBoxFuture<'a, ToolResult>;
 }
 
-fn spec(tool: &OwnTool) -> ToolSpec {
-    let OwnTool { name, description, parameters, .. } = tool;
+fn spec(tool: &CustomTool) -> ToolSpec {
+    let CustomTool { name, description, parameters, .. } = tool;
     ToolSpec {
         name: name.clone(),
         description: description.clone(),
         parameters: parameters.clone(),
-        traits: tool.traits(),
+        metadata: tool.metadata(),
     }
 }
 
-pub fn runnable(tool: &OwnTool, sandbox: &Rc<dyn Sandbox>, state: &State) -> Rc<dyn Tool> {
+pub fn runnable(tool: &CustomTool, sandbox: &Rc<dyn Sandbox>, state: &WorldState) -> Rc<dyn Tool> {
     if !tool.has_code() {
-        return Rc::new(result_table::Table::new(tool.clone()));
+        return Rc::new(result_table::ResultTable::new(tool.clone()));
     }
     Rc::new(Sandboxed { tool: tool.clone(), sandbox: sandbox.clone(), state: state.clone() })
 }
 
 struct Sandboxed {
-    tool: OwnTool,
+    tool: CustomTool,
     sandbox: Rc<dyn Sandbox>,
-    state: State,
+    state: WorldState,
 }
 
 impl Sandboxed {
     /// Refuses a number that JavaScript would round, since the tool would then act on another record than the one named.
-    async fn run(&self, arguments: &Arguments, state: &State) -> ToolResult {
+    async fn run(&self, arguments: &Arguments, state: &WorldState) -> ToolResult {
         let rounded = |fields: &Object| fields.values().find_map(|it| find_number(it, is_rounded_as_a_float)).cloned();
         let name = &self.tool.name;
         if let Some(number) = rounded(arguments) {
@@ -87,10 +87,10 @@ impl Tool for Sandboxed {
     }
 
     /// On a copy of the state, since a body may change it whatever its tool declares.
-    fn call_early<'a>(&'a self, arguments: &'a Arguments, _now: Timestamp) -> LocalBoxFuture<'a, Option<ToolResult>> {
+    fn prefetch<'a>(&'a self, arguments: &'a Arguments, _now: Timestamp) -> LocalBoxFuture<'a, Option<ToolResult>> {
         Box::pin(async move {
             let before = self.state.borrow().clone();
-            let copy = State::new(before.clone().into());
+            let copy = WorldState::new(before.clone().into());
             let outcome = self.run(arguments, &copy).await;
             world_state::changes(&before, &copy.take()).is_empty().then_some(outcome)
         })

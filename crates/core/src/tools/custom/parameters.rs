@@ -1,13 +1,13 @@
 //! An own tool's parameters: read from pasted JSON or a form, and checked against what Ollama and Gemma 4 keep.
 
 use rebound_base::json::text_at;
-use rebound_base::json_error::plainly;
+use rebound_base::json_error::describe_json_error;
 use rebound_base::text::quote;
 use rebound_llm::Arguments;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::config::{Effect, ExampleResult, OwnTool, is_identifier};
+use crate::config::{CustomTool, Effect, ExampleResult, is_identifier};
 use crate::schema::inlined;
 use crate::schema::keywords::{is_required, properties, types, validate};
 
@@ -15,7 +15,7 @@ pub const FORM_TYPES: [&str; 4] = ["string", "number", "integer", "boolean"];
 
 /// A pasted JSON Schema, or a tool definition in OpenAI's, Anthropic's or MCP's form, which also has a name and description.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Pasted {
+pub struct PastedDefinition {
     pub name: Option<String>,
     pub description: Option<String>,
     pub parameters: Value,
@@ -23,14 +23,14 @@ pub struct Pasted {
     pub effect: Option<Effect>,
 }
 
-impl Pasted {
+impl PastedDefinition {
     /// As a tool that answers every call alike, until its table is filled in.
-    pub fn with_a_table(self) -> Result<OwnTool, String> {
+    pub fn with_a_table(self) -> Result<CustomTool, String> {
         let Self { name, description, parameters, effect } = self;
         let (name, description) = (name.ok_or("a definition has no name")?, description.unwrap_or_default());
         let results =
             vec![ExampleResult { arguments: Arguments::new(), result: r#"{"ok": true}"#.into(), fails: false }];
-        Ok(OwnTool { name, description, parameters, effect, results, ..OwnTool::default() })
+        Ok(CustomTool { name, description, parameters, effect, results, ..CustomTool::default() })
     }
 }
 
@@ -44,9 +44,9 @@ pub struct Parameter {
 }
 
 /// One for each tool in the text, and never none.
-pub fn read_pasted(text: &str) -> Result<Vec<Pasted>, String> {
+pub fn read_pasted(text: &str) -> Result<Vec<PastedDefinition>, String> {
     let pasted: Value = serde_json::from_str(text.trim_start_matches('\u{feff}'))
-        .map_err(|error| format!("it is not JSON ({})", plainly(&error)))?;
+        .map_err(|error| format!("it is not JSON ({})", describe_json_error(&error)))?;
     let list = ["", "/tools", "/functions", "/result/tools"].into_iter().find_map(|at| pasted.pointer(at)?.as_array());
     match list {
         None => Ok(vec![one(&pasted)?]),
@@ -58,7 +58,7 @@ pub fn read_pasted(text: &str) -> Result<Vec<Pasted>, String> {
     }
 }
 
-pub fn one(pasted: &Value) -> Result<Pasted, String> {
+pub fn one(pasted: &Value) -> Result<PastedDefinition, String> {
     let definition = pasted.get("function").unwrap_or(pasted);
     let text = |key| definition.get(key).and_then(Value::as_str).map(str::to_owned);
     let name = text("name");
@@ -72,7 +72,7 @@ pub fn one(pasted: &Value) -> Result<Pasted, String> {
         fields.entry("type").or_insert("object".into());
     }
     validate(&parameters)?;
-    Ok(Pasted {
+    Ok(PastedDefinition {
         description: text("description").filter(|_| name.is_some()),
         name,
         parameters,

@@ -8,17 +8,17 @@ use futures::future::{LocalBoxFuture, ready};
 use rebound_base::time::Timestamp;
 use rebound_llm::{Arguments, Invocation};
 
-use crate::config::{ExampleResult, OwnTool, ToolSpec};
+use crate::config::{CustomTool, ExampleResult, ToolSpec};
 use crate::tools::{Tool, ToolError, ToolResult};
 
-pub struct Table {
-    tool: OwnTool,
+pub struct ResultTable {
+    tool: CustomTool,
     /// How often each set of like rows has answered, by the position of its first.
     used: RefCell<HashMap<usize, usize>>,
 }
 
-impl Table {
-    pub fn new(tool: OwnTool) -> Self {
+impl ResultTable {
+    pub fn new(tool: CustomTool) -> Self {
         Self { tool, used: RefCell::default() }
     }
 
@@ -45,7 +45,7 @@ impl Table {
     }
 }
 
-impl Tool for Table {
+impl Tool for ResultTable {
     fn spec(&self) -> ToolSpec {
         super::spec(&self.tool)
     }

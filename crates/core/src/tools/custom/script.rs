@@ -11,10 +11,10 @@ use crate::tools::{ToolError, ToolResult};
 const HARNESS: &str = include_str!("harness.js");
 
 /// A kind, a text, and the engine's stack if it is an error.
-pub type Message = [String; 3];
+pub type SandboxMessage = [String; 3];
 
 impl Script<'_> {
-    /// A classic script. `runTool(tool, input, post)` then posts each [`Message`].
+    /// A classic script. `runTool(tool, input, post)` then posts each [`SandboxMessage`].
     pub fn source(&self) -> String {
         format!("{HARNESS}async function tool(args) {{\n{}\n}}", self.body)
     }
@@ -24,7 +24,7 @@ impl Script<'_> {
     }
 
     /// `None` while the body is still running.
-    pub fn receive(&self, [kind, text, stack]: Message) -> Option<ToolResult> {
+    pub fn receive(&self, [kind, text, stack]: SandboxMessage) -> Option<ToolResult> {
         Some(match (kind.as_str(), line_in(self.body, &stack)) {
             ("state", _) => Err(ToolError::Unexpected(self.take_state(&text).err()?)),
             ("ok", _) => Ok(text),

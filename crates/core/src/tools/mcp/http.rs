@@ -10,8 +10,8 @@ use rebound_llm::Arguments;
 use rebound_llm::transport::{Headers, Transport};
 use serde_json::{Value, json};
 
-use super::json_rpc::{Post, add_parameter_headers, header_value};
-use super::{Channel, MOST_PAGES, McpError};
+use super::json_rpc::{JsonRpcPost, add_parameter_headers, header_value};
+use super::{MAX_PAGES, McpClient, McpError};
 
 const STATELESS_VERSION: &str = "2026-07-28";
 const SESSION_VERSION: &str = "2025-11-25";
@@ -23,7 +23,7 @@ enum Era {
     Sessions { version: String, id: Option<String> },
 }
 
-pub struct HttpChannel {
+pub struct HttpMcpClient {
     /// To the endpoint itself.
     transport: Rc<dyn Transport>,
     /// `None` until the server has answered, and again once it has failed, since it may come back as another.
@@ -38,7 +38,7 @@ pub type Spawn = fn(LocalBoxFuture<'static, ()>);
 /// Tells the server, when it is dropped, that a call has been given up on. Under the protocol of 2025 a closed connection
 /// does not cancel a call, so a write could otherwise land long after it was reported as timed out.
 struct CancelOnDrop<'a> {
-    channel: &'a HttpChannel,
+    channel: &'a HttpMcpClient,
     /// The session's headers and the call's id. `None` once there is nothing to cancel.
     call: Option<(Headers, u64)>,
 }
@@ -50,7 +50,7 @@ impl Drop for CancelOnDrop<'_> {
         let notice = json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": params });
         let transport = self.channel.transport.clone();
         (self.channel.spawn)(Box::pin(async move {
-            drop(Post { transport: transport.as_ref(), headers }.send(notice).await)
+            drop(JsonRpcPost { transport: transport.as_ref(), headers }.send(notice).await)
         }));
     }
 }
@@ -66,7 +66,7 @@ fn client() -> Value {
     json!({ "name": "rebound", "version": env!("CARGO_PKG_VERSION") })
 }
 
-impl HttpChannel {
+impl HttpMcpClient {
     pub fn new(transport: Rc<dyn Transport>, spawn: Spawn) -> Self {
         Self { transport, spawn, era: RefCell::default(), last_id: Cell::default() }
     }
@@ -77,7 +77,7 @@ impl HttpChannel {
     }
 
     /// `extra` headers are for the stateless era alone.
-    fn post(&self, era: &Era, method: &str, extra: &Headers) -> Post<'_> {
+    fn post(&self, era: &Era, method: &str, extra: &Headers) -> JsonRpcPost<'_> {
         let mut headers = Headers::default();
         match era {
             Era::Stateless => {
@@ -93,7 +93,7 @@ impl HttpChannel {
                 id.iter().for_each(|id| headers.add(SESSION_HEADER, id));
             }
         }
-        Post { transport: self.transport.as_ref(), headers }
+        JsonRpcPost { transport: self.transport.as_ref(), headers }
     }
 
     async fn exchange(&self, era: &Era, method: &str, mut params: Value, extra: &Headers) -> Result<Value, McpError> {
@@ -116,7 +116,7 @@ impl HttpChannel {
 
     async fn open_session(&self) -> Result<Era, McpError> {
         let hello = json!({ "protocolVersion": SESSION_VERSION, "capabilities": {}, "clientInfo": client() });
-        let post = Post { transport: self.transport.as_ref(), headers: Headers::default() };
+        let post = JsonRpcPost { transport: self.transport.as_ref(), headers: Headers::default() };
         let (id, message) = self.message("initialize", hello);
         let response = post.send(message).await?;
         let session = response.headers.get(SESSION_HEADER).map(str::to_owned);
@@ -156,14 +156,14 @@ impl HttpChannel {
 
     async fn list_pages(&self) -> Result<Vec<Value>, McpError> {
         let (mut tools, mut params) = (Vec::new(), json!({}));
-        for _ in 0..MOST_PAGES {
+        for _ in 0..MAX_PAGES {
             let page = self.request("tools/list", params, &Headers::default()).await?;
             tools.extend(page.get("tools").and_then(Value::as_array).ok_or(McpError::NotMcp)?.iter().cloned());
             // An empty cursor is still a cursor.
             let Some(cursor) = page.get("nextCursor").and_then(Value::as_str) else { return Ok(tools) };
             params = json!({ "cursor": cursor });
         }
-        Err(McpError::Endless(MOST_PAGES))
+        Err(McpError::Endless(MAX_PAGES))
     }
 }
 
@@ -172,7 +172,7 @@ fn is_about_the_session(error: &McpError) -> bool {
     matches!(error, McpError::Status { status: 400 | 404, .. })
 }
 
-impl Channel for HttpChannel {
+impl McpClient for HttpMcpClient {
     fn list(&self) -> LocalBoxFuture<'_, Result<Vec<Value>, McpError>> {
         self.list_pages().boxed_local()
     }

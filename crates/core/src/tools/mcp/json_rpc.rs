@@ -3,7 +3,7 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use futures::{StreamExt, TryStreamExt};
-use rebound_base::json::{text_at, too_deep};
+use rebound_base::json::{is_too_deep, text_at};
 use rebound_base::text::clip;
 use rebound_llm::Arguments;
 use rebound_llm::transport::{Headers, Request, Response, Transport, events};
@@ -12,14 +12,14 @@ use serde_json::{Value, json};
 use super::McpError;
 
 const METHOD_NOT_FOUND: i64 = -32601;
-const DEEPEST: usize = 60;
+const MAX_DEPTH: usize = 60;
 
-pub struct Post<'a> {
+pub struct JsonRpcPost<'a> {
     pub transport: &'a dyn Transport,
     pub headers: Headers,
 }
 
-impl Post<'_> {
+impl JsonRpcPost<'_> {
     pub async fn send(&self, message: Value) -> Result<Response, McpError> {
         let mut headers = self.headers.clone();
         headers.add("Content-Type", "application/json");
@@ -71,7 +71,7 @@ fn outcome(mut message: Value) -> Result<Value, McpError> {
     if let Some(code) = message.pointer("/error/code").and_then(Value::as_i64) {
         return Err(McpError::Protocol { code, message: clip(&text_at(&message, "/error/message"), 300) });
     }
-    message.get_mut("result").map(Value::take).filter(|result| !too_deep(result, DEEPEST)).ok_or(McpError::NotMcp)
+    message.get_mut("result").map(Value::take).filter(|result| !is_too_deep(result, MAX_DEPTH)).ok_or(McpError::NotMcp)
 }
 
 /// Whatever is not plainly safe in a header is wrapped in base64, as the protocol has it.

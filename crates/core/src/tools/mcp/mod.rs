@@ -8,14 +8,14 @@ mod tool_list;
 use std::rc::Rc;
 
 use futures::future::LocalBoxFuture;
-pub use http::{HttpChannel, Spawn, endpoint};
+pub use http::{HttpMcpClient, Spawn, endpoint};
 use rebound_llm::Arguments;
 pub use remote_tool::RemoteTool;
 use serde_json::Value;
-pub use tool_list::{Offer, PATIENCE, gather, list, offer};
+pub use tool_list::{McpTools, REQUEST_TIMEOUT, list, list_all, usable_tools};
 
 /// One way of talking to a server. Dropping a future gives up on its request, and tells the server so.
-pub trait Channel {
+pub trait McpClient {
     /// Every page of `tools/list`.
     fn list(&self) -> LocalBoxFuture<'_, Result<Vec<Value>, McpError>>;
 
@@ -27,7 +27,7 @@ pub trait Channel {
 pub struct McpServer {
     /// Its host and port, or its program's name. It goes into traces, so it never holds a path or an argument.
     pub label: String,
-    pub channel: Rc<dyn Channel>,
+    pub channel: Rc<dyn McpClient>,
     pub trust: Trust,
 }
 
@@ -49,7 +49,7 @@ pub enum McpError {
     Blocked,
     #[error("wants a session that cannot be read here. Its CORS settings must expose the header Mcp-Session-Id")]
     SessionHidden,
-    #[error("has not answered in {} s. It may be paused or overloaded", PATIENCE.as_secs())]
+    #[error("has not answered in {} s. It may be paused or overloaded", REQUEST_TIMEOUT.as_secs())]
     Silent,
     #[error("broke off its reply")]
     Broken,
@@ -63,4 +63,4 @@ pub enum McpError {
     Endless(usize),
 }
 
-pub const MOST_PAGES: usize = 100;
+pub const MAX_PAGES: usize = 100;

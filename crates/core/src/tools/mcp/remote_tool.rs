@@ -4,12 +4,12 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use futures::future::LocalBoxFuture;
-use rebound_base::json::{listed, text_at};
+use rebound_base::json::{array_at, text_at};
 use rebound_base::time::Timestamp;
 use rebound_llm::Arguments;
 use serde_json::Value;
 
-use super::{Channel, McpError};
+use super::{McpClient, McpError};
 use crate::config::ToolSpec;
 use crate::tools::{Tool, ToolError, ToolResult};
 
@@ -19,7 +19,7 @@ pub struct RemoteTool {
     pub spec: ToolSpec,
     /// As the server listed it.
     pub(super) listed: Value,
-    pub(super) channel: Rc<dyn Channel>,
+    pub(super) channel: Rc<dyn McpClient>,
 }
 
 impl RemoteTool {
@@ -38,7 +38,7 @@ impl Tool for RemoteTool {
         Box::pin(async move { read(&self.channel.call(&self.listed, arguments).await.map_err(failure)?) })
     }
 
-    fn call_early<'a>(&'a self, arguments: &'a Arguments, now: Timestamp) -> LocalBoxFuture<'a, Option<ToolResult>> {
+    fn prefetch<'a>(&'a self, arguments: &'a Arguments, now: Timestamp) -> LocalBoxFuture<'a, Option<ToolResult>> {
         Box::pin(async move { Some(self.call(arguments, now).await) })
     }
 }
@@ -47,7 +47,7 @@ fn read(result: &Value) -> ToolResult {
     if text_at(result, "/resultType") == "input_required" {
         return Err(ToolError::Declined("it asks for input in mid-call, which Rebound cannot give".into()));
     }
-    let blocks: Vec<String> = listed(result, "content").iter().map(block).collect();
+    let blocks: Vec<String> = array_at(result, "content").iter().map(block).collect();
     // Structured content should be repeated as text, and the model needs one copy.
     let structured = result.get("structuredContent").filter(|_| blocks.is_empty());
     let text = structured.map_or_else(|| blocks.join("\n"), Value::to_string);

@@ -4,39 +4,39 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 use futures::future::join_all;
-use rebound_base::json::{text_at, too_deep};
+use rebound_base::json::{is_too_deep, text_at};
 use rebound_base::text::clip;
-use rebound_base::time::{Clock, within};
+use rebound_base::time::{Clock, timeout};
 use serde_json::{Value, json};
 
 use super::json_rpc::{is_header_name, marked_parameters};
-use super::{Channel, McpError, McpServer, RemoteTool, Trust};
-use crate::config::{Effect, ToolSpec, Traits};
+use super::{McpClient, McpError, McpServer, RemoteTool, Trust};
+use crate::config::{Effect, ToolMetadata, ToolSpec};
 use crate::schema::keywords;
 
 /// How long a server gets for anything but a call, which has the tool timeout.
-pub const PATIENCE: Duration = Duration::from_secs(10);
+pub const REQUEST_TIMEOUT: Duration = Duration::from_secs(10);
 /// Far more than a model can choose among.
-const MOST_TOOLS_EACH: usize = 500;
+const MAX_TOOLS_EACH: usize = 500;
 
 #[derive(Default)]
-pub struct Offer {
+pub struct McpTools {
     pub tools: Vec<RemoteTool>,
     /// Whole sentences on what was left out or renamed.
     pub notes: Vec<String>,
 }
 
-/// Lists one server's tools, and gives up after [`PATIENCE`].
-pub async fn list(channel: &dyn Channel, clock: &dyn Clock) -> Result<Vec<Value>, McpError> {
-    within(clock, PATIENCE, channel.list()).await.unwrap_or(Err(McpError::Silent))
+/// Lists one server's tools, and gives up after [`REQUEST_TIMEOUT`].
+pub async fn list(channel: &dyn McpClient, clock: &dyn Clock) -> Result<Vec<Value>, McpError> {
+    timeout(clock, REQUEST_TIMEOUT, channel.list()).await.unwrap_or(Err(McpError::Silent))
 }
 
 /// Lists every server now. `taken` are the names of the other tools.
-pub async fn gather(servers: &[McpServer], mut taken: HashSet<String>, clock: &dyn Clock) -> Offer {
+pub async fn list_all(servers: &[McpServer], mut taken: HashSet<String>, clock: &dyn Clock) -> McpTools {
     let listings = join_all(servers.iter().map(|server| list(server.channel.as_ref(), clock))).await;
-    let mut all = Offer::default();
+    let mut all = McpTools::default();
     for (server, listing) in servers.iter().zip(listings) {
-        let Offer { tools, notes } = offer(server, &listing, &mut taken);
+        let McpTools { tools, notes } = usable_tools(server, &listing, &mut taken);
         all.tools.extend(tools);
         all.notes.extend(notes);
     }
@@ -44,27 +44,31 @@ pub async fn gather(servers: &[McpServer], mut taken: HashSet<String>, clock: &d
 }
 
 /// The names that it uses are added to `taken`.
-pub fn offer(server: &McpServer, listing: &Result<Vec<Value>, McpError>, taken: &mut HashSet<String>) -> Offer {
-    let (mut offer, label) = (Offer::default(), &server.label);
+pub fn usable_tools(
+    server: &McpServer,
+    listing: &Result<Vec<Value>, McpError>,
+    taken: &mut HashSet<String>,
+) -> McpTools {
+    let (mut usable_tools, label) = (McpTools::default(), &server.label);
     let listed = match listing {
         Ok(listed) => listed,
-        Err(error) => return Offer { notes: vec![format!("The MCP server {label} {error}.")], ..offer },
+        Err(error) => return McpTools { notes: vec![format!("The MCP server {label} {error}.")], ..usable_tools },
     };
-    if listed.len() > MOST_TOOLS_EACH {
-        offer.notes.push(format!("Only the first {MOST_TOOLS_EACH} tools of {label} are used."));
+    if listed.len() > MAX_TOOLS_EACH {
+        usable_tools.notes.push(format!("Only the first {MAX_TOOLS_EACH} tools of {label} are used."));
     }
-    for tool in listed.iter().take(MOST_TOOLS_EACH) {
+    for tool in listed.iter().take(MAX_TOOLS_EACH) {
         let own_name = clip(&text_at(tool, "/name"), 128);
         let parameters = tool.get("inputSchema").cloned().unwrap_or_else(|| json!({ "type": "object" }));
         if let Err(cause) = check(tool, &parameters) {
-            offer.notes.push(format!("{own_name} of {label} is left out: {cause}."));
+            usable_tools.notes.push(format!("{own_name} of {label} is left out: {cause}."));
             continue;
         }
         let name = free_name(&own_name, taken);
         if name != own_name {
             let why =
                 if taken.contains(&own_name) { "another tool has its name" } else { "a model cannot write its name" };
-            offer.notes.push(format!("{own_name} of {label} is offered as {name}, since {why}."));
+            usable_tools.notes.push(format!("{own_name} of {label} is offered as {name}, since {why}."));
         }
         taken.insert(name.clone());
         let is_trusted = match &server.trust {
@@ -74,15 +78,15 @@ pub fn offer(server: &McpServer, listing: &Result<Vec<Value>, McpError>, taken: 
         // A server's tools are real, so a name is not enough to let one run without consent.
         let effect = Effect::annotated(tool).unwrap_or(Effect::Unknown);
         let asks_first = effect != Effect::Reads && !is_trusted;
-        let traits = Traits { effect, asks_first, server: Some(label.clone()), ..Traits::default() };
-        let spec = ToolSpec { name, description: text_at(tool, "/description"), parameters, traits };
-        offer.tools.push(RemoteTool { spec, listed: tool.clone(), channel: server.channel.clone() });
+        let metadata = ToolMetadata { effect, asks_first, server: Some(label.clone()), ..ToolMetadata::default() };
+        let spec = ToolSpec { name, description: text_at(tool, "/description"), parameters, metadata };
+        usable_tools.tools.push(RemoteTool { spec, listed: tool.clone(), channel: server.channel.clone() });
     }
-    offer
+    usable_tools
 }
 
 fn check(tool: &Value, parameters: &Value) -> Result<(), String> {
-    if too_deep(parameters, 30) {
+    if is_too_deep(parameters, 30) {
         return Err("its schema is nested too deeply".into());
     }
     if text_at(tool, "/execution/taskSupport") == "required" {

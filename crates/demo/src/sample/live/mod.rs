@@ -15,7 +15,7 @@ use rebound_core::tools::ToolError;
 use rebound_llm::transport::{Request, Transport};
 use serde_json::Value;
 
-const MOST_KEPT_REPLIES: usize = 500;
+const MAX_KEPT_REPLIES: usize = 500;
 
 /// An IANA zone's offset from UTC at some time.
 pub type Zones = fn(&str, Timestamp) -> Option<FixedOffset>;
@@ -148,7 +148,7 @@ impl Service {
         let mut kept = self.kept.borrow_mut();
         kept.insert(path, (at, reply));
         let oldest = kept.iter().min_by_key(|(_, (at, _))| *at).map(|(path, _)| path.clone());
-        if let Some(oldest) = oldest.filter(|_| kept.len() > MOST_KEPT_REPLIES) {
+        if let Some(oldest) = oldest.filter(|_| kept.len() > MAX_KEPT_REPLIES) {
             kept.remove(&oldest);
         }
     }

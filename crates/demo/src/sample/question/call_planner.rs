@@ -3,16 +3,16 @@
 use std::sync::Arc;
 
 use rebound_base::text::fold;
-use rebound_core::agent::Reader;
+use rebound_core::agent::CallPlanner;
 use rebound_core::trace::{Call, Run, remembered};
 use rebound_llm::Invocation;
 
 use super::{is_plain_lookup, needs};
 use crate::sample::{cities, currencies, local_time};
 
-pub struct SampleReader;
+pub struct SamplePlanner;
 
-impl Reader for SampleReader {
+impl CallPlanner for SamplePlanner {
     fn missing_calls(&self, runs: &[Arc<Run>]) -> Vec<Invocation> {
         let Some(run) = runs.last() else { return Vec::new() };
         if run.calls().next().is_none() && !is_plain_lookup(run.question()) {

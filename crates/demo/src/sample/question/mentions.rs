@@ -1,13 +1,13 @@
 //! Picks the topics, places, amounts and currencies out of a question, in the order written.
 
 use rebound_base::text::fold;
-use rebound_base::values::number_parser::{Kind, figures};
-use rebound_base::values::number_words::spelled;
+use rebound_base::values::number_parser::{NumberKind, find_numbers};
+use rebound_base::values::number_words::parse_number_words;
 
 use crate::sample::{cities, currencies, local_time, population, weather};
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Mention {
+pub enum QuestionPart {
     /// The name of the tool that knows about it.
     Topic(&'static str),
     Place(String),
@@ -56,7 +56,7 @@ struct Token {
     amount: Option<f64>,
 }
 
-pub fn mentions(question: &str) -> Vec<Mention> {
+pub fn mentions(question: &str) -> Vec<QuestionPart> {
     let tokens = tokens(question);
     let (mut found, mut position, mut in_list) = (Vec::new(), 0, false);
     while let Some(rest @ [token, ..]) = tokens.get(position..) {
@@ -64,13 +64,13 @@ pub fn mentions(question: &str) -> Vec<Mention> {
         let previous = before.map_or("", |token| token.folded.as_str());
         let expects_place = BEFORE_PLACE.contains(&previous) || in_list;
         let opens_sentence = before.is_none_or(|token| matches!(token.written.as_str(), "." | "?" | "!"));
-        let (length, mention) = (token.amount.map(|amount| (1, Mention::Amount(amount))))
-            .or_else(|| topic(previous, rest).map(|tool| (1, Mention::Topic(tool))))
+        let (length, mention) = (token.amount.map(|amount| (1, QuestionPart::Amount(amount))))
+            .or_else(|| topic(previous, rest).map(|tool| (1, QuestionPart::Topic(tool))))
             .or_else(|| currency(previous, rest, &found, opens_sentence))
             .or_else(|| place(rest, expects_place, opens_sentence))
-            .unwrap_or((1, Mention::Word));
+            .unwrap_or((1, QuestionPart::Word));
         let joins = token.written == "," || matches!(token.folded.as_str(), "and" | "or");
-        in_list = joins && (in_list || matches!(found.last(), Some(Mention::Place(_))));
+        in_list = joins && (in_list || matches!(found.last(), Some(QuestionPart::Place(_))));
         found.push(mention);
         position += length;
     }
@@ -79,10 +79,12 @@ pub fn mentions(question: &str) -> Vec<Mention> {
 
 fn tokens(question: &str) -> Vec<Token> {
     let (mut tokens, mut position) = (Vec::new(), 0);
-    for figure in figures(question) {
+    for figure in find_numbers(question) {
         tokens.extend(words(question.get(position..figure.span.start).unwrap_or_default()));
-        let amount =
-            figure.values().next().filter(|_| matches!(figure.kind, Kind::Amount | Kind::SmallCount | Kind::Date));
+        let amount = figure
+            .values()
+            .next()
+            .filter(|_| matches!(figure.kind, NumberKind::Amount | NumberKind::SmallCount | NumberKind::Date));
         position = figure.span.end;
         tokens.push(Token { written: figure.text, folded: String::new(), amount });
     }
@@ -110,7 +112,7 @@ fn words(text: &str) -> Vec<Token> {
     let words: Vec<(&str, &str)> = spaced.split_whitespace().zip(lower.split_whitespace()).collect();
     let (mut tokens, mut position) = (Vec::new(), 0);
     while let Some(rest @ [(written, _), ..]) = words.get(position..) {
-        let number = spelled(rest.iter().map(|(_, lower)| *lower));
+        let number = parse_number_words(rest.iter().map(|(_, lower)| *lower));
         tokens.push(Token {
             written: (*written).into(),
             folded: fold(written),
@@ -147,27 +149,32 @@ fn is_word(token: &Token) -> bool {
     !token.folded.is_empty() && token.amount.is_none()
 }
 
-fn currency(previous: &str, rest: &[Token], found: &[Mention], opens_sentence: bool) -> Option<(usize, Mention)> {
+fn currency(
+    previous: &str,
+    rest: &[Token],
+    found: &[QuestionPart],
+    opens_sentence: bool,
+) -> Option<(usize, QuestionPart)> {
     let token = rest.first()?;
     let words = rest.iter().take(3).take_while(|token| is_word(token)).count();
     let known = (1..=words.max(1)).rev().find_map(|length| Some((length, currencies::code(&phrase(rest, length)?)?)));
     if let Some((length, code)) = known {
-        return Some((length, Mention::Currency(code.into())));
+        return Some((length, QuestionPart::Currency(code.into())));
     }
     // An unknown currency shows by where it stands: "50 XYZ", or "50 USD to doubloons".
-    let follows_amount = matches!(found, [.., Mention::Amount(_)]);
+    let follows_amount = matches!(found, [.., QuestionPart::Amount(_)]);
     let is_target = matches!(previous, "to" | "into" | "in")
         && matches!(
             found,
-            [.., Mention::Amount(_), Mention::Currency(_), Mention::Word]
-                | [.., Mention::Currency(_), Mention::Amount(_), Mention::Word]
+            [.., QuestionPart::Amount(_), QuestionPart::Currency(_), QuestionPart::Word]
+                | [.., QuestionPart::Currency(_), QuestionPart::Amount(_), QuestionPart::Word]
         );
     let is_expected = follows_amount || is_target;
     let is_code = token.written.len() == 3
         && token.written.chars().all(|c| c.is_ascii_uppercase())
         && cities::find(&token.written).is_none();
     if is_code && is_expected {
-        return Some((1, Mention::Currency(token.written.clone())));
+        return Some((1, QuestionPart::Currency(token.written.clone())));
     }
     let is_name = |token: &Token| {
         is_word(token)
@@ -183,16 +190,16 @@ fn currency(previous: &str, rest: &[Token], found: &[Mention], opens_sentence: b
     };
     let qualifiers = rest.iter().take(2).take_while(|token| is_name(token)).count();
     if let Some(length) = (1..=qualifiers).find(|length| rest.get(*length).is_some_and(is_unit)) {
-        return Some((length + 1, Mention::Currency(phrase(rest, length + 1)?)));
+        return Some((length + 1, QuestionPart::Currency(phrase(rest, length + 1)?)));
     }
     let converts = rest.get(1).is_some_and(|next| matches!(next.folded.as_str(), "to" | "into" | "in"))
         && rest.get(2).is_some_and(|it| currencies::code(&it.written).is_some());
     let ends_clause = rest.get(1).is_none_or(|next| !is_word(next));
     let is_named = is_name(token) && ((follows_amount && converts) || (is_target && ends_clause));
-    is_named.then(|| (1, Mention::Currency(token.written.to_ascii_uppercase())))
+    is_named.then(|| (1, QuestionPart::Currency(token.written.to_ascii_uppercase())))
 }
 
-fn place(rest: &[Token], expected: bool, opens_sentence: bool) -> Option<(usize, Mention)> {
+fn place(rest: &[Token], expected: bool, opens_sentence: bool) -> Option<(usize, QuestionPart)> {
     let capital = |token: &Token| token.written.starts_with(char::is_uppercase);
     let nameable = |token: &Token| {
         is_word(token)
@@ -231,5 +238,5 @@ fn place(rest: &[Token], expected: bool, opens_sentence: bool) -> Option<(usize,
         Some((start + words, format!("{name}, {region}")))
     });
     let (length, name) = region.unwrap_or((length, name));
-    Some((length, Mention::Place(name)))
+    Some((length, QuestionPart::Place(name)))
 }

@@ -5,7 +5,7 @@
 pub mod call_planner;
 mod mentions;
 
-use mentions::{Mention, mentions};
+use mentions::{QuestionPart, mentions};
 use rebound_base::distinct;
 use rebound_base::text::{Words, clip};
 use rebound_llm::Invocation;
@@ -13,15 +13,15 @@ use serde_json::{Value, json};
 
 use super::convert_currency;
 
-const LONGEST_QUESTION: usize = 2000;
-const MOST_NEEDS: usize = 24;
+const MAX_QUESTION_LENGTH: usize = 2000;
+const MAX_NEEDS: usize = 24;
 
 /// `earlier` holds the needs of the question before, for follow-ups such as "And in Paris?".
 pub fn needs(question: &str, earlier: &[Invocation]) -> Vec<Invocation> {
-    let question = clip(question, LONGEST_QUESTION);
+    let question = clip(question, MAX_QUESTION_LENGTH);
     let conversions = conversions(&mentions(&question), earlier);
     let lookups = lookups(&mentions(&without_asides(&question)), earlier, is_follow_up(&question));
-    distinct(lookups.into_iter().chain(conversions).take(MOST_NEEDS))
+    distinct(lookups.into_iter().chain(conversions).take(MAX_NEEDS))
 }
 
 /// Whether the question names a tool's subject outright. One that only has a word such as "rain" may be ordinary chat.
@@ -31,7 +31,7 @@ fn is_plain_lookup(question: &str) -> bool {
         "weather", "temperature", "population", "populations", "many people", "what time", "local time", "how warm",
         "how cold", "how hot",
     ]);
-    !is_essay(question) && (is_named || !conversions(&mentions(&clip(question, LONGEST_QUESTION)), &[]).is_empty())
+    !is_essay(question) && (is_named || !conversions(&mentions(&clip(question, MAX_QUESTION_LENGTH)), &[]).is_empty())
 }
 
 /// Whether it asks for writing or an explanation, which no lookup gives.
@@ -54,7 +54,7 @@ fn is_follow_up(text: &str) -> bool {
 
 /// Without sentences such as "I live in Paris.", if another asks a whole question by itself.
 fn without_asides(question: &str) -> String {
-    let has_topic = |sentence: &str| mentions(sentence).iter().any(|mention| matches!(mention, Mention::Topic(_)));
+    let has_topic = |sentence: &str| mentions(sentence).iter().any(|mention| matches!(mention, QuestionPart::Topic(_)));
     let sentences = || question.split_inclusive(['.', '?', '!']);
     let is_whole = sentences().any(|it| has_topic(it) && !places(it).is_empty()) && !Words::of(question).has("there");
     sentences().filter(|it| !is_whole || has_topic(it) || is_follow_up(it)).collect()
@@ -62,8 +62,8 @@ fn without_asides(question: &str) -> String {
 
 /// The places that a text names.
 pub fn places(text: &str) -> Vec<String> {
-    let mentions = mentions(&clip(text, LONGEST_QUESTION)).into_iter();
-    mentions.filter_map(|mention| if let Mention::Place(name) = mention { Some(name) } else { None }).collect()
+    let mentions = mentions(&clip(text, MAX_QUESTION_LENGTH)).into_iter();
+    mentions.filter_map(|mention| if let QuestionPart::Place(name) = mention { Some(name) } else { None }).collect()
 }
 
 #[derive(Clone, Default)]
@@ -73,12 +73,12 @@ struct Group<'a> {
 }
 
 /// Topics and places that stand together ask for every pairing. Where one kind is missing, the last group's is meant.
-fn lookups(mentions: &[Mention], earlier: &[Invocation], is_follow_up: bool) -> Vec<Invocation> {
+fn lookups(mentions: &[QuestionPart], earlier: &[Invocation], is_follow_up: bool) -> Vec<Invocation> {
     let (mut groups, mut group, mut topic_leads) = (Vec::new(), Group::default(), true);
     for mention in mentions {
         let is_topic = match mention {
-            Mention::Topic(_) => true,
-            Mention::Place(_) => false,
+            QuestionPart::Topic(_) => true,
+            QuestionPart::Place(_) => false,
             _ => continue,
         };
         if is_topic == topic_leads && !group.tools.is_empty() && !group.places.is_empty() {
@@ -88,8 +88,8 @@ fn lookups(mentions: &[Mention], earlier: &[Invocation], is_follow_up: bool) -> 
             topic_leads = is_topic;
         }
         match mention {
-            Mention::Topic(tool) => group.tools.push(tool),
-            Mention::Place(name) => group.places.push(name),
+            QuestionPart::Topic(tool) => group.tools.push(tool),
+            QuestionPart::Place(name) => group.places.push(name),
             _ => {}
         }
     }
@@ -116,17 +116,17 @@ fn lookups(mentions: &[Mention], earlier: &[Invocation], is_follow_up: bool) -> 
 }
 
 /// An amount goes with the currency beside it. The other currencies are what it is wanted in.
-fn conversions(mentions: &[Mention], earlier: &[Invocation]) -> Vec<Invocation> {
+fn conversions(mentions: &[QuestionPart], earlier: &[Invocation]) -> Vec<Invocation> {
     let (mut sums, mut targets, mut rest) = (Vec::new(), Vec::new(), mentions);
     while let [first, others @ ..] = rest {
         rest = match (first, others) {
-            (Mention::Currency(_), [Mention::Amount(amount), Mention::Currency(code), after @ ..])
-            | (Mention::Amount(amount), [Mention::Currency(code), after @ ..])
-            | (Mention::Currency(code), [Mention::Amount(amount), after @ ..]) => {
+            (QuestionPart::Currency(_), [QuestionPart::Amount(amount), QuestionPart::Currency(code), after @ ..])
+            | (QuestionPart::Amount(amount), [QuestionPart::Currency(code), after @ ..])
+            | (QuestionPart::Currency(code), [QuestionPart::Amount(amount), after @ ..]) => {
                 sums.push((*amount, code.as_str(), targets.len()));
                 after
             }
-            (Mention::Currency(code), _) => {
+            (QuestionPart::Currency(code), _) => {
                 targets.push(code.as_str());
                 others
             }

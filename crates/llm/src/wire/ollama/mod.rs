@@ -6,7 +6,7 @@ mod request;
 use futures::{StreamExt, TryStreamExt};
 use serde_json::json;
 
-use super::{Dialect, Frame, Frames, errors};
+use super::{Codec, Frame, Frames, errors};
 use crate::server::ollama;
 use crate::transport::{Body, Request, lines};
 use crate::{ModelError, ModelErrorKind, ModelSetup, Prompt, Reply};
@@ -15,7 +15,7 @@ const CHAT_PATH: &str = "/api/chat";
 
 pub struct Ollama;
 
-impl Dialect for Ollama {
+impl Codec for Ollama {
     fn write_request(&self, model: &ModelSetup, prompt: &Prompt) -> Request {
         Request::post(CHAT_PATH, request::write(model, prompt))
     }
@@ -37,11 +37,11 @@ impl Dialect for Ollama {
         reply::write(reply, true)
     }
 
-    fn read_refusal(&self, status: u16, body: &str) -> ModelError {
+    fn read_error(&self, status: u16, body: &str) -> ModelError {
         errors::from_response(status, body)
     }
 
-    fn write_refusal(&self, reason: &str) -> String {
+    fn write_error(&self, reason: &str) -> String {
         json!({ "error": reason }).to_string()
     }
 

@@ -1,28 +1,28 @@
 //! The lines that `/api/chat` streams. Unknown fields are ignored, and every field may be missing or null.
 
-use rebound_base::json::{text_at, too_deep};
+use rebound_base::json::{is_too_deep, text_at};
 use rebound_base::text::clip;
 use serde_json::{Value, json};
 
 use super::request::ChatMessage;
-use crate::wire::{Meaning, errors};
+use crate::wire::{StreamEvent, errors};
 use crate::{Invocation, ModelError, ModelErrorKind, Reply, ToolCall};
 
-const DEEPEST: usize = 40;
+const MAX_DEPTH: usize = 40;
 const NANOS_PER_MILLI: u64 = 1_000_000;
 
 /// `text` has its line end, unless the stream ended without one.
-pub(super) fn read(text: &str) -> Meaning {
+pub(super) fn read(text: &str) -> StreamEvent {
     match serde_json::from_str::<Value>(text) {
-        Ok(line) if line.is_object() && !too_deep(&line, DEEPEST) => match errors::text_in(&line) {
-            Some(reason) => Meaning::Failure(errors::classify(200, &reason)),
-            None => Meaning::Piece { piece: piece(&line), is_last: line.get("done") == Some(&Value::Bool(true)) },
+        Ok(line) if line.is_object() && !is_too_deep(&line, MAX_DEPTH) => match errors::text_in(&line) {
+            Some(reason) => StreamEvent::Failure(errors::classify(200, &reason)),
+            None => StreamEvent::Piece { piece: piece(&line), is_last: line.get("done") == Some(&Value::Bool(true)) },
         },
-        _ if text.trim().is_empty() => Meaning::Nothing,
+        _ if text.trim().is_empty() => StreamEvent::Nothing,
         _ if text.starts_with('{') && !text.ends_with('\n') => {
-            Meaning::Failure(ModelError::new(ModelErrorKind::CutShort, "it ended in mid-line"))
+            StreamEvent::Failure(ModelError::new(ModelErrorKind::CutShort, "it ended in mid-line"))
         }
-        _ => Meaning::Failure(ModelError::new(ModelErrorKind::Garbled, clip(text, 120))),
+        _ => StreamEvent::Failure(ModelError::new(ModelErrorKind::Garbled, clip(text, 120))),
     }
 }
 

@@ -6,14 +6,14 @@ mod request;
 use rebound_base::json::text_at;
 use serde_json::{Value, json};
 
-use super::{Dialect, Frames, errors};
-use crate::server::{InstalledModel, Server, SurveyError, fetch};
+use super::{Codec, Frames, errors};
+use crate::server::{DiscoveryError, InstalledModel, ModelServer, fetch};
 use crate::transport::{Body, Request, Transport};
 use crate::{ModelError, ModelSetup, Prompt, Reply, WireFormat};
 
 pub struct OpenAi;
 
-impl Dialect for OpenAi {
+impl Codec for OpenAi {
     fn write_request(&self, model: &ModelSetup, prompt: &Prompt) -> Request {
         // vLLM refuses any other type.
         let headers = [("Content-Type", "application/json")].into_iter().collect();
@@ -37,11 +37,11 @@ impl Dialect for OpenAi {
         reply::write(reply, "message", true).to_string()
     }
 
-    fn read_refusal(&self, status: u16, body: &str) -> ModelError {
+    fn read_error(&self, status: u16, body: &str) -> ModelError {
         errors::from_response(status, body)
     }
 
-    fn write_refusal(&self, reason: &str) -> String {
+    fn write_error(&self, reason: &str) -> String {
         json!({ "error": { "message": reason } }).to_string()
     }
 
@@ -51,13 +51,13 @@ impl Dialect for OpenAi {
 }
 
 /// The list says nothing of what a model can do, so the first request finds out.
-pub(crate) async fn survey(transport: &dyn Transport) -> Result<Server, SurveyError> {
+pub(crate) async fn discover(transport: &dyn Transport) -> Result<ModelServer, DiscoveryError> {
     let list = fetch(transport, Request::get("/v1/models")).await?;
-    let entries = list.get("data").ok_or(SurveyError::NoModelServer)?.as_array().into_iter().flatten();
+    let entries = list.get("data").ok_or(DiscoveryError::NoModelServer)?.as_array().into_iter().flatten();
     let model = |entry: &Value| {
         let name = text_at(entry, "/id");
         // LM Studio lists its embedding model among the others.
         InstalledModel { tools: !name.contains("embed"), name, thinking: true, remote: false, longest_context: None }
     };
-    Ok(Server { dialect: WireFormat::OpenAi, version: String::new(), models: entries.map(model).collect() })
+    Ok(ModelServer { dialect: WireFormat::OpenAi, version: String::new(), models: entries.map(model).collect() })
 }

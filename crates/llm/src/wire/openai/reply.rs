@@ -1,18 +1,18 @@
 //! The events of a streamed completion. Text is passed on as it comes, and calls once the reply is whole.
 
 use futures::{StreamExt, stream};
-use rebound_base::json::{listed, text_at};
+use rebound_base::json::{array_at, text_at};
 use rebound_base::text::clip;
 use rebound_base::versioned::compact;
 use serde_json::{Value, json};
 
 use crate::transport::{Body, events};
-use crate::wire::{Frame, Frames, Meaning, errors};
+use crate::wire::{Frame, Frames, StreamEvent, errors};
 use crate::{Invocation, ModelError, ModelErrorKind, Reply, ToolCall};
 
 const DONE: &str = "[DONE]";
 /// More than any reply may hold, so that the reply is refused for it.
-const MOST_CALLS: usize = 200;
+const MAX_CALLS: usize = 200;
 
 #[derive(Default)]
 struct Fragments {
@@ -45,11 +45,11 @@ impl Assembly {
         !self.last.done_reason.is_empty()
     }
 
-    fn take(&mut self, data: &str) -> Meaning {
-        let failure = |kind, detail: &str| Meaning::Failure(ModelError::new(kind, detail));
+    fn take(&mut self, data: &str) -> StreamEvent {
+        let failure = |kind, detail: &str| StreamEvent::Failure(ModelError::new(kind, detail));
         let chunk = match serde_json::from_str::<Value>(data) {
             Ok(chunk) if chunk.is_object() => chunk,
-            _ if data.trim().is_empty() => return Meaning::Nothing,
+            _ if data.trim().is_empty() => return StreamEvent::Nothing,
             _ if data.trim() == DONE && self.is_finished() => return self.end(Reply::default()),
             _ if data.trim() == DONE => return failure(ModelErrorKind::CutShort, "it ended before the reply was done"),
             Err(error) if error.is_eof() => return failure(ModelErrorKind::CutShort, "it ended in mid-event"),
@@ -57,7 +57,7 @@ impl Assembly {
         };
         if let Some(reason) = errors::text_in(&chunk) {
             let status = chunk.pointer("/error/code").and_then(Value::as_u64).and_then(|code| code.try_into().ok());
-            return Meaning::Failure(errors::classify(status.unwrap_or(200), &reason));
+            return StreamEvent::Failure(errors::classify(status.unwrap_or(200), &reason));
         }
         let piece = self.read_choice(chunk.pointer("/choices/0").unwrap_or(&Value::Null));
         let tokens = |name: &str| Some(chunk.get("usage")?.get(name)?.as_u64()?.try_into().unwrap_or(u32::MAX));
@@ -67,14 +67,14 @@ impl Assembly {
         match self.last.done_reason.as_str() {
             "error" => failure(ModelErrorKind::Crashed, "the server ended the reply with an error"),
             "content_filter" => failure(ModelErrorKind::Refused, "the server's content filter ended the reply"),
-            _ if (self.is_finished() && counts.is_some()) || self.calls.len() > MOST_CALLS => self.end(piece),
-            _ => Meaning::Piece { piece, is_last: false },
+            _ if (self.is_finished() && counts.is_some()) || self.calls.len() > MAX_CALLS => self.end(piece),
+            _ => StreamEvent::Piece { piece, is_last: false },
         }
     }
 
     fn read_choice(&mut self, choice: &Value) -> Reply {
         let delta = choice.get("delta").or_else(|| choice.get("message")).unwrap_or(&Value::Null);
-        listed(delta, "tool_calls").iter().take(MOST_CALLS + 1).for_each(|fragment| self.add(fragment));
+        array_at(delta, "tool_calls").iter().take(MAX_CALLS + 1).for_each(|fragment| self.add(fragment));
         if let Some(reason) = choice.get("finish_reason").and_then(Value::as_str).filter(|reason| !reason.is_empty()) {
             self.last.done_reason = reason.into();
         }
@@ -112,11 +112,11 @@ impl Assembly {
         }
     }
 
-    fn end(&mut self, mut piece: Reply) -> Meaning {
+    fn end(&mut self, mut piece: Reply) -> StreamEvent {
         let whole =
             |call: Fragments| ToolCall { function: Invocation::parse(&call.name, &call.arguments), id: call.id };
         piece.append(Reply { calls: self.calls.drain(..).map(whole).collect(), ..self.last.clone() });
-        Meaning::Piece { piece, is_last: true }
+        StreamEvent::Piece { piece, is_last: true }
     }
 }
 

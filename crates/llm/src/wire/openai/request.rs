@@ -1,6 +1,6 @@
 //! The JSON of a request to `/v1/chat/completions`.
 
-use rebound_base::json::{Object, listed, text_at};
+use rebound_base::json::{Object, array_at, text_at};
 use rebound_base::versioned::compact;
 use serde_json::{Value, json};
 use siphasher::sip::SipHasher13;
@@ -69,7 +69,7 @@ pub(super) fn read(body: &Value) -> Option<Prompt> {
     };
     Some(Prompt {
         messages: body.get("messages")?.as_array()?.iter().map(read_message).collect(),
-        tools: listed(body, "tools").iter().map(spec).collect(),
+        tools: array_at(body, "tools").iter().map(spec).collect(),
         format: body.pointer("/response_format/json_schema/schema").cloned(),
         seed: body.get("seed").and_then(Value::as_u64).and_then(|seed| seed.try_into().ok()).unwrap_or(0),
     })
@@ -80,7 +80,7 @@ fn read_message(message: &Value) -> Message {
         id: text_at(call, "/id"),
         function: Invocation::parse(&text_at(call, "/function/name"), &text_at(call, "/function/arguments")),
     };
-    let (text, calls) = (text_at(message, "/content"), listed(message, "tool_calls"));
+    let (text, calls) = (text_at(message, "/content"), array_at(message, "tool_calls"));
     match text_at(message, "/role").as_str() {
         "system" => Message::System(text),
         "assistant" if calls.is_empty() => Message::Answer(text),
