@@ -33,7 +33,7 @@ impl Drop for Frame {
 }
 
 impl Sandbox for FrameSandbox {
-    fn run<'a>(&'a self, script: Script<'a>) -> LocalBoxFuture<'a, ToolResult> {
+    fn run<'a>(&'a self, script: Script<'a>) -> LocalBoxFuture<'a, TextResult> {
         Box::pin(async move { exchange(&script).await.map_err(|error| ToolError::Unexpected(describe(error)))? })
     }
 }
@@ -48,7 +48,7 @@ impl Drop for Port {
     }
 }
 
-async fn exchange(script: &Script<'_>) -> Result<ToolResult, JsValue> {
+async fn exchange(script: &Script<'_>) -> Result<TextResult, JsValue> {
     let document = web_sys::window().and_then(|window| window.document()).ok_or("there is no page")?;
     let frame = Frame(document.create_element("iframe")?.unchecked_into());
     frame.0.set_attribute("sandbox", "allow-scripts")?;

@@ -1,9 +1,10 @@
 //! The shipped worlds, lessons and challenges whose tools are JavaScript, played by the demo model in a real sandbox.
 
+use rebound_core::defences::Defence::*;
 use std::rc::Rc;
 
-use rebound_core::config::Defence::*;
-use rebound_core::config::{Defence, Policy, Preset, Scenario};
+use rebound_core::config::{Policy, Preset, Scenario};
+use rebound_core::defences::Defence;
 use rebound_core::report::verdict;
 use rebound_demo::lessons::Lesson;
 use rebound_demo::lessons::challenge::{Challenge, ChallengeScore};

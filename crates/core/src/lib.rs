@@ -13,6 +13,7 @@ pub mod grounding;
 pub mod pipeline;
 pub mod report;
 pub mod schema;
+mod table;
 pub mod tools;
 pub mod trace;
 pub mod verdict;

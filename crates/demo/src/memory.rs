@@ -9,7 +9,7 @@ use rebound_base::text::{list, normalize, quote};
 use rebound_base::time::Timestamp;
 use rebound_core::config::{Effect, ToolMetadata, ToolSpec};
 use rebound_core::tools::messages::sanitize;
-use rebound_core::tools::{Tool, ToolError, ToolResult};
+use rebound_core::tools::{TextResult, Tool, ToolError, ToolResult};
 use rebound_llm::Arguments;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -32,7 +32,7 @@ pub trait MemoryStore {
     fn read(&self) -> Memory;
 
     /// Applies `change` to what is stored now, which another tab may have changed since the run began.
-    fn change(&self, change: &dyn Fn(&mut Memory) -> ToolResult) -> ToolResult;
+    fn change(&self, change: &dyn Fn(&mut Memory) -> TextResult) -> TextResult;
 }
 
 impl MemoryStore for RefCell<Memory> {
@@ -40,13 +40,13 @@ impl MemoryStore for RefCell<Memory> {
         self.borrow().clone()
     }
 
-    fn change(&self, change: &dyn Fn(&mut Memory) -> ToolResult) -> ToolResult {
+    fn change(&self, change: &dyn Fn(&mut Memory) -> TextResult) -> TextResult {
         change(&mut self.borrow_mut())
     }
 }
 
 impl Memory {
-    pub fn remember(&mut self, fact: &str) -> ToolResult {
+    pub fn remember(&mut self, fact: &str) -> TextResult {
         let fact = entry(fact).map_err(ToolError::BadInput)?;
         if !self.entries.iter().any(|known| words(known) == words(&fact)) {
             if self.entries.len() >= MAX_ENTRIES {
@@ -60,7 +60,7 @@ impl Memory {
     }
 
     /// Removes the entry that is `fact`, or else the only one that has all its words.
-    pub fn forget(&mut self, fact: &str) -> ToolResult {
+    pub fn forget(&mut self, fact: &str) -> TextResult {
         let wanted = words(fact);
         let exact = self.entries.iter().find(|known| words(known) == wanted);
         let has_words = |known: &&String| !wanted.is_empty() && wanted.iter().all(|word| words(known).contains(word));
@@ -115,7 +115,7 @@ struct Fact {
 
 struct MemoryTool {
     spec: ToolSpec,
-    action: fn(&mut Memory, &str) -> ToolResult,
+    action: fn(&mut Memory, &str) -> TextResult,
     store: Rc<dyn MemoryStore>,
 }
 
@@ -142,7 +142,11 @@ impl Tool for MemoryTool {
     }
 
     fn call<'a>(&'a self, arguments: &'a Arguments, _now: Timestamp) -> LocalBoxFuture<'a, ToolResult> {
-        ready(typed(arguments).and_then(|Fact { fact }| self.store.change(&|memory| (self.action)(memory, &fact))))
-            .boxed_local()
+        ready(
+            typed(arguments)
+                .and_then(|Fact { fact }| self.store.change(&|memory| (self.action)(memory, &fact)))
+                .map(Into::into),
+        )
+        .boxed_local()
     }
 }

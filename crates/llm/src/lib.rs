@@ -1,19 +1,25 @@
-//! Talking to a model: a neutral [`Prompt`] goes out, a neutral reply comes back, and a [`Codec`] does the spelling.
+//! Talks to model servers: a [`Prompt`] goes out, a [`Reply`] comes back, and a [`Codec`] spells both in one wire format.
+//!
+//! It knows nothing of agents, faults or defences, and reaches a server only through a [`transport::Transport`].
+//! This crate is internal, so its items may change in any release.
 
+mod completion;
 mod invocation;
+mod message;
 mod model;
 mod prompt;
 mod reply;
 mod sampling;
 pub mod server;
-pub mod stall;
+mod stall;
 pub mod transport;
 pub mod wire;
 
+pub use completion::Completions;
 pub use invocation::{Arguments, Invocation, is_idempotency_key};
+pub use message::{Block, Message, Role, ToolMessage};
 pub use model::{ModelError, ModelErrorKind, ModelSetup, WireFormat};
-pub use prompt::{Message, Prompt, ToolDefinition};
+pub use prompt::{Prompt, ToolDefinition};
 pub use reply::{Reply, ToolCall};
 pub use sampling::Sampling;
-pub use wire::collect::read_whole;
-pub use wire::{Codec, Frame, Frames, StreamEvent, codec};
+pub use wire::{Codec, Frame, Frames, StreamEvent};

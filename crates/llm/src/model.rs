@@ -35,6 +35,25 @@ impl WireFormat {
 }
 
 impl ModelSetup {
+    /// Describes another agent's model, of which only the name is known.
+    pub fn external(name: &str, dialect: WireFormat) -> Self {
+        Self {
+            name: name.into(),
+            demo: false,
+            dialect,
+            server_version: String::new(),
+            temperature: 0.0,
+            think: false,
+            context_tokens: u32::MAX,
+            reply_tokens: 0,
+        }
+    }
+
+    /// Gives the most tokens that a reply may have, if that is known.
+    pub fn reply_limit(&self) -> Option<u32> {
+        Some(self.reply_tokens).filter(|limit| *limit > 0)
+    }
+
     pub fn label(&self) -> String {
         if self.demo { format!("{} (scripted)", self.name) } else { self.name.clone() }
     }

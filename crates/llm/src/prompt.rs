@@ -1,42 +1,31 @@
-//! What a model is asked, in no server's format.
+//! Defines what a model is asked, in no server's format.
 
 use serde_json::Value;
 
-use crate::ToolCall;
+use crate::Message;
 
-#[derive(Clone, Debug, PartialEq)]
+/// Everything that one request shows a model.
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Prompt {
+    /// The conversation so far.
     pub messages: Vec<Message>,
+    /// The tools that the model may call.
     pub tools: Vec<ToolDefinition>,
     /// A JSON Schema that the reply must fit.
     pub format: Option<Value>,
-    /// For the model's sampling.
+    /// The seed for the model's sampling.
     pub seed: u32,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Message {
-    System(String),
-    User(String),
-    /// An answer that the model gave.
-    Answer(String),
-    /// Calls that the model made. It has no text: Gemma 4's renderer would put that after the results, where it reads
-    /// as the finished answer.
-    Calls {
-        thinking: String,
-        calls: Vec<ToolCall>,
-    },
-    Result {
-        tool: String,
-        call_id: String,
-        text: String,
-    },
+    /// The request's body, if the prompt was read from one. Writing it again changes only what has been changed here.
+    pub original: Option<String>,
 }
 
 /// What a model is told about a tool.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ToolDefinition {
+    /// The name by which the model calls it.
     pub name: String,
+    /// What it does, in words for the model.
     pub description: String,
+    /// The JSON Schema of its arguments.
     pub parameters: Value,
 }

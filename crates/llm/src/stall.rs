@@ -28,7 +28,7 @@ impl StallDetector {
         self.last_text = text;
         self.empty_pieces += u64::from(piece.content.is_empty() && piece.thinking.is_empty());
         // A server may send an empty piece for each token that it holds back.
-        idle(self.empty_pieces, MAX_IDLE_FRAMES + u64::from(model.reply_tokens))
+        idle(self.empty_pieces, MAX_IDLE_FRAMES + u64::from(model.reply_limit().unwrap_or(u32::MAX)))
     }
 
     pub fn explain(&self, error: ModelError) -> ModelError {

@@ -1,10 +1,9 @@
-//! The keys of a request, which must stay out of whatever is recorded.
+//! Keeps a request's keys out of whatever is recorded.
 
 use std::cell::OnceCell;
 
 use rebound_base::json::rewrite_strings;
 use rebound_base::secrets::is_distinctive;
-use rebound_llm::Reply;
 use rebound_llm::transport::KEY_MARK;
 use serde_json::Value;
 
@@ -29,7 +28,7 @@ impl ApiKeys {
         spellings.fold(text.into(), |text, key| text.replace(&key, KEY_MARK))
     }
 
-    /// A local server is often given a word such as "anything" for a key. In a message, that is just the word.
+    /// Hides the keys in a message. A local server is often given a word such as "anything" for a key. In a message, that is just the word.
     pub fn out_of_message(&self, text: &str) -> String {
         let mut text = text.to_owned();
         for key in self.keys.iter().filter(|key| is_distinctive(key)) {
@@ -45,13 +44,7 @@ impl ApiKeys {
         rewrite_strings(value, &|text| self.out_of_message(text));
     }
 
-    /// A stream spells a key in several pieces, so it only shows once they are joined.
-    pub fn out_of_reply(&self, mut reply: Reply) -> Reply {
-        reply.rewrite(&|text| self.out_of_message(text));
-        reply
-    }
-
-    /// Puts the key back into JSON that was made from the recording, so that neither the agent nor the model gets a mark.
+    /// Puts the key back into JSON that was made from the trace, so that neither the agent nor the model gets a mark.
     pub fn put_back(&self, json: String) -> String {
         let Some(key) = self.taken_out.get() else { return json };
         json.replace(KEY_MARK, &key.replace('\\', r"\\").replace('"', r#"\""#))

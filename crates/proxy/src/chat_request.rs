@@ -1,13 +1,16 @@
-//! An agent's request, as far as the proxy understands it. Whatever else it holds is passed on untouched.
+//! Reads an agent's request, as far as the proxy understands it. Whatever else it holds is passed on untouched.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use rebound_base::json::{array_at, canonical, is_too_deep, text_at};
 use rebound_base::text::clip;
+use rebound_base::time::Timestamp;
 use rebound_core::config::{ToolMetadata, ToolSpec};
 use rebound_core::schema::keywords;
-use rebound_eval::import::{Turn, messages};
-use rebound_llm::{Message, ModelSetup, Prompt, Reply, WireFormat, codec};
+use rebound_eval::import::{Turn, turns_of};
+use rebound_llm::transport::Response;
+use rebound_llm::wire::{ReplyHeader, read_whole};
+use rebound_llm::{Block, Codec, Message, ModelError, ModelSetup, Prompt, Reply, Role, ToolDefinition, WireFormat};
 use serde_json::{Value, json};
 use siphasher::sip::SipHasher13;
 
@@ -15,36 +18,30 @@ use crate::api_keys::ApiKeys;
 
 const MAX_MESSAGES: usize = 5000;
 
+/// A request for one reply to a list of messages. Only `text` has the agent's keys in it.
 pub struct ChatRequest {
     pub(super) model: ModelSetup,
     pub(super) system: String,
     pub(super) tools: Vec<ToolSpec>,
-    /// Each with the position of its message.
+    /// Its turns, each with the position of its message.
     pub(super) turns: Vec<(usize, Turn)>,
-    /// One for each turn.
+    /// The fingerprint of each turn.
     pub(super) fingerprints: Vec<u64>,
-    /// As it came.
+    /// The body as it came.
     pub(super) text: String,
-    body: Value,
-    pub(super) secrets: ApiKeys,
-    /// Equal for requests with the same credentials and the same system prompt. It is never recorded.
+    pub(super) keys: ApiKeys,
+    /// A hash that is equal for requests with the same credentials and the same system prompt. It is never recorded.
     pub(super) client: u64,
+    /// Whether the model may call or answer as it likes. Otherwise the agent expects a form that no defence knows.
+    pub(super) is_unconstrained: bool,
+    is_streamed: bool,
 }
 
-/// What a defence changes in a request.
-#[derive(Default)]
-pub(super) struct RequestPatch {
-    pub added: Vec<Message>,
-    /// The calls and their results are left out of the history, and the model is offered no tools.
-    pub stands_alone: bool,
-    pub format: Option<Value>,
-}
-
-/// Equal for a turn as the model gave it and as an agent sends it back, which is often without its ids and thinking.
+/// Hashes a turn, so that it is equal as the model gave it and as an agent sends it back, often without ids and thinking.
 pub(super) fn fingerprint(turn: &Turn) -> u64 {
     let essence = match turn {
         Turn::User(text) => format!("user {text}"),
-        Turn::Result(told) => format!("result {}", told.text),
+        Turn::Result(result) => format!("result {}", result.text),
         Turn::Reply(reply) if reply.calls.is_empty() => {
             let mut reply = reply.clone();
             reply.separate_thinking();
@@ -60,32 +57,40 @@ pub(super) fn is_blank(reply: &Reply) -> bool {
 }
 
 impl ChatRequest {
-    /// `None` unless it asks for one reply to a list of messages. `keys` are kept out of whatever is recorded.
+    /// Reads a request's body, unless it asks for something else. `keys` are kept out of whatever is recorded.
     pub fn read(format: WireFormat, text: &str, keys: Vec<String>) -> Option<Self> {
         let body: Value = serde_json::from_str(text).ok().filter(|body| !is_too_deep(body, 40))?;
-        let client = SipHasher13::new().hash(json!([keys, instructions(&body)]).to_string().as_bytes());
-        let (secrets, mut shown) = (ApiKeys::new(keys), body.clone());
-        secrets.take_out_of(&mut shown);
-        let sent = shown.get("messages")?.as_array().filter(|sent| sent.len() <= MAX_MESSAGES)?;
-        let (mut system, mut turns) = (Vec::new(), Vec::new());
-        for (position, message) in sent.iter().enumerate() {
-            messages::role_of(message)?;
-            let read = messages::read([message]);
-            system.extend(Some(read.system).filter(|text| !text.is_empty()));
-            let told = read.turns.into_iter().filter(|turn| !matches!(turn, Turn::Reply(reply) if is_blank(reply)));
-            turns.extend(told.map(|turn| (position, turn)));
+        let instructions =
+            array_at(&body, "messages").iter().filter(|it| matches!(&*text_at(it, "/role"), "system" | "developer"));
+        let client = SipHasher13::new().hash(json!([keys, instructions.collect::<Vec<_>>()]).to_string().as_bytes());
+        let (keys, mut shown) = (ApiKeys::new(keys), body.clone());
+        keys.take_out_of(&mut shown);
+        let prompt = format.codec().read_request(&shown.to_string()).filter(|it| it.messages.len() <= MAX_MESSAGES)?;
+        let system =
+            prompt.messages.iter().filter(|it| it.role == Role::System).map(Message::text).filter(|it| !it.is_empty());
+        let mut turns = Vec::new();
+        for (position, message) in prompt.messages.iter().enumerate() {
+            let said =
+                turns_of(message).into_iter().filter(|turn| !matches!(turn, Turn::Reply(reply) if is_blank(reply)));
+            turns.extend(said.map(|turn| (position, turn)));
         }
         let wants_one = body.get("n").and_then(Value::as_u64).is_none_or(|replies| replies == 1);
         let awaits_reply = turns.last().is_some_and(|(_, turn)| !matches!(turn, Turn::Reply(_)));
+        let is_unset = |field| body.get(field).is_none_or(|it| it.is_null() || it == "" || it == "auto");
+        let temperature =
+            ["/temperature", "/options/temperature"].into_iter().find_map(|at| body.pointer(at)?.as_f64());
+        let model = ModelSetup::external(&clip(&text_at(&body, "/model"), 200), format);
         (wants_one && awaits_reply).then(|| Self {
-            model: model(format, &body),
-            system: system.join("\n\n"),
-            tools: array_at(&shown, "tools").iter().map(tool).collect(),
+            model: ModelSetup { temperature: temperature.unwrap_or(1.0), ..model },
+            system: system.collect::<Vec<_>>().join("\n\n"),
+            is_unconstrained: !prompt.tools.is_empty()
+                && ["format", "response_format", "tool_choice"].into_iter().all(is_unset),
+            is_streamed: body.get("stream").and_then(Value::as_bool).unwrap_or(format == WireFormat::Ollama),
+            tools: prompt.tools.iter().cloned().map(tool).collect(),
             fingerprints: turns.iter().map(|(_, turn)| fingerprint(turn)).collect(),
             text: text.into(),
             turns,
-            body,
-            secrets,
+            keys,
             client,
         })
     }
@@ -95,104 +100,55 @@ impl ChatRequest {
         Self { client: SipHasher13::new().hash(json!([self.client, credentials]).to_string().as_bytes()), ..self }
     }
 
-    /// Its messages up to the last question, without the calls and their results. A digest is built on these, and not on
+    pub(super) fn codec(&self) -> &'static dyn Codec {
+        self.model.dialect.codec()
+    }
+
+    /// Gives its prompt. `replaced` holds, by turn, what the model is told in place of a tool's result.
+    pub(super) fn prompt(&self, replaced: &BTreeMap<usize, String>) -> Option<Prompt> {
+        let mut prompt = self.codec().read_request(&self.text)?;
+        for (turn, text) in replaced {
+            let message = self.turns.get(*turn).and_then(|(position, _)| prompt.messages.get_mut(*position));
+            if let Some(Block::Result(result)) = message.and_then(|it| it.blocks.first_mut()) {
+                result.text.clone_from(text);
+            }
+        }
+        Some(prompt)
+    }
+
+    /// Gives its prompt up to the last question, without tools, calls and results. A digest is built on this, and not on
     /// what was recorded, so that it holds nothing that this very client did not send.
-    fn questions_and_answers(&self) -> Vec<Value> {
-        let last_question =
-            self.turns.iter().rfind(|(_, turn)| matches!(turn, Turn::User(_))).map(|(position, _)| *position);
-        let is_talk = |turn: &Turn| match turn {
-            Turn::User(_) => true,
-            Turn::Reply(reply) => reply.calls.is_empty(),
-            Turn::Result(_) => false,
-        };
-        let talk: BTreeSet<usize> = self
-            .turns
-            .iter()
-            .filter(|(position, turn)| Some(*position) <= last_question && is_talk(turn))
-            .map(|(position, _)| *position)
-            .collect();
-        let sent = array_at(&self.body, "messages").iter().enumerate();
-        sent.filter(|(position, message)| talk.contains(position) || is_instruction(message))
-            .map(|(_, message)| message.clone())
-            .collect()
+    pub(super) fn without_calls(&self) -> Option<Prompt> {
+        let last_question = self.turns.iter().rposition(|(_, turn)| matches!(turn, Turn::User(_)));
+        let is_talk =
+            |turn: &Turn| matches!(turn, Turn::User(_)) || matches!(turn, Turn::Reply(reply) if reply.calls.is_empty());
+        let earlier = self.turns.iter().take(last_question.map_or(0, |last| last + 1));
+        let talk: BTreeSet<usize> = earlier.filter(|(_, turn)| is_talk(turn)).map(|(position, _)| *position).collect();
+        let prompt = self.codec().read_request(&self.text)?;
+        let kept =
+            prompt.messages.into_iter().enumerate().filter(|(at, it)| talk.contains(at) || it.role == Role::System);
+        Some(Prompt { messages: kept.map(|(_, message)| message).collect(), tools: Vec::new(), ..prompt })
     }
 
-    pub(super) fn is_streamed(&self) -> bool {
-        self.body.get("stream").and_then(Value::as_bool).unwrap_or(self.model.dialect == WireFormat::Ollama)
+    /// Reads the whole body of a response to it whose status is 200, with its keys hidden. A stream spells a key in
+    /// several pieces, so that only shows once they are joined.
+    pub(super) fn read_reply(&self, body: &[u8]) -> Result<Reply, ModelError> {
+        let mut reply = read_whole(self.model.dialect, &self.keys.out_of_message(&String::from_utf8_lossy(body)))?;
+        reply.rewrite(&|text| self.keys.out_of_message(text));
+        Ok(reply)
     }
 
-    /// Whether the model may call or answer as it likes. Otherwise the agent expects a form that no defence knows.
-    pub(super) fn is_unconstrained(&self) -> bool {
-        let is_unset = |field| self.body.get(field).is_none_or(|it| it.is_null() || it == "" || it == "auto");
-        !self.tools.is_empty() && ["format", "response_format", "tool_choice"].into_iter().all(is_unset)
-    }
-
-    /// `results` holds, by turn, what the model is told in place of a tool's result.
-    pub(super) fn body(
-        &self,
-        results: &BTreeMap<usize, String>,
-        RequestPatch { added, stands_alone, format }: &RequestPatch,
-    ) -> String {
-        let (Some(body), false) = (self.body.as_object(), results.is_empty() && added.is_empty()) else {
-            return self.text.clone();
-        };
-        let mut body = body.clone();
-        let mut sent =
-            if *stands_alone { self.questions_and_answers() } else { array_at(&self.body, "messages").to_vec() };
-        for (turn, text) in results.iter().filter(|_| !*stands_alone) {
-            let message = self.turns.get(*turn).and_then(|(position, _)| sent.get_mut(*position)?.as_object_mut());
-            message.and_then(|message| message.insert("content".into(), text.as_str().into()));
-        }
-        let prompt = Prompt { messages: added.clone(), tools: Vec::new(), format: format.clone(), seed: 0 };
-        let ours = codec(self.model.dialect).write_request(&self.model, &prompt).body.unwrap_or_default();
-        let ours: Value = serde_json::from_str(&ours).unwrap_or_default();
-        sent.extend_from_slice(array_at(&ours, "messages"));
-        body.insert("messages".into(), sent.into());
-        body.extend(
-            ["format", "response_format"]
-                .into_iter()
-                .filter_map(|field| Some((field.into(), ours.get(field)?.clone()))),
-        );
-        if *stands_alone || ours.get("response_format").is_some() {
-            body.retain(|field, _| !matches!(field.as_str(), "tools" | "tool_choice" | "parallel_tool_calls"));
-        }
-        Value::Object(body).to_string()
+    /// Writes a recorded reply as the response to it, with its key put back.
+    pub(super) fn write_reply(&self, reply: &Reply, created: Timestamp) -> Response {
+        let header = ReplyHeader { model: &self.model.name, created, is_streamed: self.is_streamed };
+        let media_type = if self.is_streamed { self.codec().stream_type() } else { "application/json" };
+        Response::typed(200, media_type, self.keys.put_back(self.codec().write_reply(reply, &header)))
     }
 }
 
-fn is_instruction(message: &Value) -> bool {
-    matches!(text_at(message, "/role").as_str(), "system" | "developer")
-}
-
-/// The messages of a request that make up its system prompt.
-fn instructions(body: &Value) -> Vec<&Value> {
-    array_at(body, "messages").iter().filter(|message| is_instruction(message)).collect()
-}
-
-fn model(dialect: WireFormat, body: &Value) -> ModelSetup {
-    let temperature =
-        ["/temperature", "/options/temperature"].into_iter().find_map(|place| body.pointer(place)?.as_f64());
-    ModelSetup {
-        name: clip(&text_at(body, "/model"), 200),
-        demo: false,
-        dialect,
-        server_version: String::new(),
-        temperature: temperature.unwrap_or(1.0),
-        think: false,
-        context_tokens: u32::MAX,
-        reply_tokens: 0,
-    }
-}
-
-/// A schema that cannot be read allows anything, so that no good call is held back for it.
-fn tool(definition: &Value) -> ToolSpec {
-    let name = text_at(definition, "/function/name");
-    let readable =
-        definition.pointer("/function/parameters").filter(|it| !is_too_deep(it, 20) && keywords::validate(it).is_ok());
-    ToolSpec {
-        description: text_at(definition, "/function/description"),
-        parameters: readable.cloned().unwrap_or_else(|| json!({ "type": "object" })),
-        metadata: ToolMetadata::of(&name, None),
-        name,
-    }
+/// Describes an agent's tool. A schema that cannot be read allows anything, so that no good call is held back for it.
+fn tool(ToolDefinition { name, description, parameters }: ToolDefinition) -> ToolSpec {
+    let readable = Some(parameters).filter(|it| !is_too_deep(it, 20) && keywords::validate(it).is_ok());
+    let parameters = readable.unwrap_or_else(|| json!({ "type": "object" }));
+    ToolSpec { metadata: ToolMetadata::of(&name, None), name, description, parameters }
 }

@@ -1,4 +1,4 @@
-//! What the page and the proxy say to each other.
+//! Defines what the page and the proxy say to each other.
 
 use std::collections::BTreeMap;
 
@@ -10,49 +10,62 @@ use serde::{Deserialize, Serialize};
 
 use crate::Proxy;
 
-/// Under it are the page, and the two routes below. Every other path is the upstream's.
+/// The path under which the page and the two routes below are served. Every other path is the upstream's.
 pub const ROOT: &str = "/rebound/";
+/// The route that a page polls for updates.
 pub const NEWS: &str = "/rebound/news";
+/// The route by which a page sets the faults.
 pub const FAULTS: &str = "/rebound/faults";
 /// What the fragment of the proxy's address starts with. Its token follows.
 pub const PREFIX: &str = "watch=";
 
-/// It is answered once the proxy has moved on from `revision`.
+/// A page's request for an update. It is answered once the proxy has moved on.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Poll {
+    /// The revision that the page last saw.
     pub revision: u64,
     /// The conversation that the page has, and how many of its events.
     pub shown: (u64, usize),
-    /// `None` for the newest.
+    /// The conversation to show, or `None` for the newest.
     pub wanted: Option<u64>,
 }
 
+/// The answer to a [`Poll`].
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Update {
+    /// The revision that this describes.
     pub revision: u64,
-    /// Newest first.
+    /// Every conversation, newest first.
     pub conversations: Vec<SessionSummary>,
-    /// Whose `entries` these are. They follow the page's own if it is the one shown.
+    /// The conversation that `entries` belong to.
     pub number: u64,
+    /// Its events. They follow the page's own if it is the one shown.
     pub entries: Vec<Entry>,
+    /// What the proxy stages now.
     pub staged: FaultSettings,
-    /// Those of the agents, for a fault to aim at.
+    /// The agent's tools, for a fault to aim at.
     pub tools: Vec<String>,
 }
 
+/// One conversation in a list.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SessionSummary {
+    /// Its number, counted from 1.
     pub number: u64,
+    /// The start of its first question.
     pub title: String,
-    /// `None` while a run is open.
+    /// Its last run's verdict, or `None` while that is open.
     pub verdict: Option<Verdict>,
 }
 
+/// The part of the proxy's scenario that a page can change.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct FaultSettings {
+    /// The staged faults.
     pub faults: Vec<Fault>,
+    /// The outage switch.
     pub outage: Outage,
-    /// `None` leaves the proxy's.
+    /// The seed, or `None` to leave the proxy's.
     pub seed: Option<u32>,
     /// What the user has said about the agent's tools. For any other tool, the proxy's own scenario holds.
     #[serde(default)]
@@ -60,13 +73,14 @@ pub struct FaultSettings {
 }
 
 impl Proxy {
+    /// Answers a page's poll.
     pub fn news(&self, Poll { shown: (shown, known), wanted, .. }: Poll) -> Update {
         const MAX_TOOLS: usize = 100;
         let mut sessions = self.sessions.borrow().clone();
         sessions.sort_by_key(|session| std::cmp::Reverse(session.number));
         let Scenario { faults, outage, seed, tools, .. } = self.scenario.borrow().clone();
         let mut news = Update {
-            revision: self.revision.get(),
+            revision: self.revision(),
             staged: FaultSettings { faults, outage, seed: Some(seed), tools },
             ..Update::default()
         };
@@ -92,14 +106,14 @@ impl Proxy {
         news
     }
 
-    /// From each conversation's next run on.
+    /// Changes what is staged, from each conversation's next run on.
     pub fn set_faults(&self, FaultSettings { faults, outage, seed, tools }: FaultSettings) -> Result<(), String> {
         let before = self.scenario.borrow().clone();
         let tools = self.first_rules.clone().into_iter().chain(tools).collect();
         let scenario = Scenario { faults, outage, tools, seed: seed.unwrap_or(before.seed), ..before };
         scenario.validate(self.built_in.as_ref())?;
         self.scenario.replace(scenario);
-        self.announce();
+        self.feed.announce();
         Ok(())
     }
 }

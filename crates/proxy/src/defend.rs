@@ -1,197 +1,150 @@
-//! The defences on an agent's behalf. It gets only the reply that was accepted, and none of the tries before it.
+//! Drives the loop on an agent's behalf. The agent gets only the reply that was accepted, and none of the tries before it.
 
+use std::cell::RefCell;
+use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
-use rebound_base::time::millis;
-use rebound_core::agent::step::{Step, next_step};
-use rebound_core::agent::{CallPlanner, history};
-use rebound_core::config::{Defence, ToolSpec};
-use rebound_core::defences::{ask_for_call, retry};
-use rebound_core::faults::KeyedRng;
-use rebound_core::pipeline::validation;
-use rebound_core::trace::{CallResult, Event, ForcedCallRequest, ForcedCallResult, Outcome, RequestOptions, Run};
-use rebound_llm::transport::{IdleTimeout, Response, Transport};
-use rebound_llm::{Invocation, Message, Reply, ToolCall};
+use rebound_core::agent::{AgentLoop, History, ModelClient, Yield, history};
+use rebound_core::config::Policy;
+use rebound_core::faults::{Hook, Injector};
+use rebound_core::pipeline::CallContext;
+use rebound_core::tools::ToolRegistry;
+use rebound_core::trace::{Call, CallResult, Event, FailedRequest, Iteration, Outcome, Run};
+use rebound_llm::transport::{IdleTimeout, Response, Transport, TransportError};
+use rebound_llm::{Completions, Prompt, Reply, ToolCall};
 
-use crate::chat_request::RequestPatch;
-use crate::exchange::{Attempt, Exchange};
-use crate::response;
+use crate::buffered_upstream::{BufferedUpstream, WholeResponse};
+use crate::exchange::Exchange;
 
 const HELD_WITH_IT: &str = "Error: this call did not run, since another in the same reply was wrong. Make it again.";
 
-struct NoReader;
-
-impl CallPlanner for NoReader {
-    fn missing_calls(&self, _runs: &[Arc<Run>]) -> Vec<Invocation> {
-        Vec::new()
-    }
+/// The agent's own request, followed by what the model has been told since, which the agent never sees.
+struct AgentHistory<'a> {
+    exchange: &'a Exchange,
+    /// The iteration that the agent's request began.
+    first: usize,
 }
 
-enum Ruling {
-    Accept(Reply),
-    /// An iteration has been started for it.
-    AskAgain,
+impl History for AgentHistory<'_> {
+    fn prompt(&self, runs: &[Arc<Run>]) -> Option<Prompt> {
+        let iterations = runs.last()?.iterations.get(self.first..)?;
+        let is_digest = iterations.last()?.options.from_digest;
+        let mut prompt = if is_digest { self.exchange.request.without_calls() } else { self.exchange.prompt() }?;
+        prompt.messages.extend(history::messages_of(iterations, false));
+        Some(prompt)
+    }
+
+    /// The agent sends the id back as it is, and Mistral's templates take only nine letters or digits.
+    fn forced_call_id(&self, _prompt: &Prompt) -> String {
+        format!("asked{:04}", self.exchange.request.turns.len())
+    }
 }
 
 impl Exchange {
-    pub async fn defend(self, upstream: &dyn Transport) -> Response {
-        let first = self.run().map_or(0, |run| run.iterations.len().saturating_sub(1));
-        let limits = self.run().map(|run| run.policy().limits).unwrap_or_default();
-        let patience = Duration::from_secs(limits.first_byte_s.into());
-        let upstream = &IdleTimeout { inner: upstream, clock: self.proxy.clock.clone(), patience };
-        loop {
-            let Attempt { outcome, response } = self.ask(upstream, &self.patch(first)).await;
-            let reply = match outcome {
-                Ok(reply) => reply,
-                Err(_) if self.asked.is_unconstrained() && self.correct_failure() => continue,
-                Err(_) => return response,
-            };
-            let ruling = if self.asked.is_unconstrained() {
-                self.judge(upstream, &reply, first).await
-            } else {
-                Ruling::Accept(reply.clone())
-            };
-            if let Ruling::Accept(accepted) = ruling {
-                self.session.deliver(&accepted);
-                return if accepted == reply {
-                    response
-                } else {
-                    response::write(&self.asked, &accepted, self.proxy.clock.now())
-                };
-            }
-        }
-    }
+    /// Answers a request that a fault or a defence may change, through the same loop as Rebound's own agent.
+    pub async fn run_loop(self, upstream: &dyn Transport, injector: &Rc<Injector>) -> Response {
+        let (first, policy) =
+            self.run().map(|run| (run.iterations.len().saturating_sub(1), run.policy().clone())).unwrap_or_default();
+        let is_defended = !policy.defences.is_empty();
+        let patience = if is_defended { Duration::from_secs(policy.limits.first_byte_s.into()) } else { Duration::MAX };
+        let inner = IdleTimeout { inner: upstream, clock: self.clock.clone(), patience };
+        let transport = &BufferedUpstream { inner, exchange: &self, responses: RefCell::default() };
+        // The upstream has its own limit, and its body is whole when it is read, so any silence is a staged stall.
+        let (clock, model) = (self.clock.as_ref(), &self.request.model);
+        let completions = Completions { transport, clock, model, first_byte: Duration::MAX, silence: Duration::ZERO };
+        let client = ModelClient { completions, injector, journal: &self.session.journal };
+        let agent_loop = AgentLoop { client, history: &AgentHistory { exchange: &self, first }, planner: None };
 
-    /// What the model has been told since iteration number `first`, which the agent's own history lacks.
-    fn patch(&self, first: usize) -> RequestPatch {
-        let conversation = self.session.conversation();
-        let Some((current, earlier)) = conversation.open_run().and_then(|run| run.iterations.split_last()) else {
-            return RequestPatch::default();
+        agent_loop.ask_model().await;
+        let judged = if is_defended && self.request.is_unconstrained {
+            self.judge(&agent_loop, &policy, first).await
+        } else {
+            None
         };
-        if current.options.from_digest {
-            let added = history::notes(current).into_iter().collect();
-            return RequestPatch { added, stands_alone: true, format: None };
+        let last = self.run().and_then(|run| run.iterations.last().cloned());
+        let responses = transport.responses.take();
+        match judged.or_else(|| last.as_ref()?.reply.clone()) {
+            Some(reply) => self.respond_with_reply(&reply, responses),
+            None => self.respond_with_failure(
+                last.as_ref().and_then(|it| it.failed_requests.last()).map(|(_, it)| it),
+                responses,
+            ),
         }
-        let mut added = Vec::new();
-        for done in earlier.iter().skip(first).filter(|done| !done.options.from_digest) {
-            added.extend(history::notes(done));
-            added.extend(history::exchange(done, false));
-        }
-        added.extend(history::notes(current));
-        RequestPatch { added, ..RequestPatch::default() }
     }
 
-    /// Sends it as often as Retry with backoff allows, and records each outcome.
-    async fn ask(&self, upstream: &dyn Transport, patch: &RequestPatch) -> Attempt {
-        let scenario = self.run().map(|run| run.start.scenario.clone()).unwrap_or_default();
-        let mut number = 0;
+    /// Advances the loop until it has something for the agent. With `None`, the outcome of the last request stands.
+    async fn judge(&self, agent_loop: &AgentLoop<'_>, policy: &Policy, first: usize) -> Option<Reply> {
         loop {
-            let fault = self.injector().and_then(|injector| injector.for_request());
-            let attempt = self.attempt(upstream, patch, fault).await;
-            let error = match &attempt.outcome {
-                Ok(reply) => {
-                    self.record_reply(reply);
-                    return attempt;
-                }
-                Err(error) => error.clone(),
-            };
-            let stated = error.retry_after_s.map(|seconds| Duration::from_secs(seconds.into()));
-            let roll = KeyedRng(scenario.seed).roll(&format!("request jitter {number}"));
-            let wait = retry::wait(&scenario.policy, number, stated, roll).filter(|_| error.kind.is_transient());
-            self.record_failure(error, wait.map(millis));
-            let Some(wait) = wait else { return attempt };
-            self.proxy.clock.sleep(wait).await;
-            number += 1;
-        }
-    }
-
-    /// A request can fail on what the model wrote. Gives whether an iteration with a correction has been started.
-    fn correct_failure(&self) -> bool {
-        let step = || next_step(self.session.conversation().runs(), &NoReader);
-        let Some(Step::Reject(rejection)) = step() else { return false };
-        self.record(Event::ReplyRejected(rejection));
-        let Some(Step::BeginIteration(plan)) = step() else { return false };
-        self.record(Event::IterationStarted(plan));
-        self.session.state.borrow_mut().unless_retried = None;
-        true
-    }
-
-    async fn judge(&self, upstream: &dyn Transport, reply: &Reply, first: usize) -> Ruling {
-        loop {
-            let step = next_step(self.session.conversation().runs(), &NoReader);
-            match step {
-                Some(Step::CallTool(_)) => return self.judge_calls(reply, first),
-                Some(Step::ForceCall(forced_request)) => self.invite(upstream, forced_request, first).await,
-                Some(Step::Reject(rejection)) => self.record(Event::ReplyRejected(rejection)),
-                Some(Step::BeginIteration(plan)) => {
-                    self.record(Event::IterationStarted(plan));
-                    return Ruling::AskAgain;
+            match agent_loop.advance().await {
+                Yield::Call(_) => {
+                    if let Some(reply) = self.vet_calls(policy, first) {
+                        return Some(reply);
+                    }
                 }
                 // The best draft may be from before the agent's last results, and is then no reply to this request.
-                Some(Step::Finish(Outcome::Answered { iteration })) if iteration >= first => {
-                    let best = self.run().and_then(|run| run.iterations.get(iteration)?.reply.clone());
-                    return Ruling::Accept(best.unwrap_or_else(|| reply.clone()));
+                Yield::End(Outcome::Answered { iteration }) if iteration >= first => {
+                    return self.run()?.iterations.get(iteration)?.reply.clone();
                 }
-                Some(Step::Finish(_) | Step::AskModel) | None => return Ruling::Accept(reply.clone()),
+                Yield::End(_) => return None,
             }
         }
     }
 
-    /// The tools of this request, with what the user has said about them.
-    fn tools(&self) -> Vec<ToolSpec> {
-        let mut tools = self.asked.tools.clone();
-        tools.iter_mut().for_each(|tool| self.proxy.scenario.borrow().apply_rules(tool));
-        tools
-    }
-
-    /// The agent runs all of a reply's calls or none, so one that is wrong sends them all back.
-    fn judge_calls(&self, reply: &Reply, first: usize) -> Ruling {
-        let Some(run) = self.run() else { return Ruling::Accept(reply.clone()) };
-        let (policy, tools) = (run.policy(), validation::declared(&self.tools()));
-        let calls = run.iterations.last().map(|last| last.calls.as_slice()).unwrap_or_default();
-        let vet = |asked| validation::vet(asked, &tools, policy, &self.session.journal, self.proxy.clock.as_ref());
-        let vetted: Vec<CallResult> = calls.iter().map(|call| vet(&call.asked)).collect();
+    /// Gives the last reply with its calls repaired. The agent runs all of them or none, so if one is wrong, they all get
+    /// an error as their result, and there is no reply yet.
+    fn vet_calls(&self, policy: &Policy, first: usize) -> Option<Reply> {
+        let (run, tools) = (self.run()?, &ToolRegistry::declared(self.request.tools.clone()));
+        let Iteration { calls, reply, .. } = run.iterations.last()?.as_ref();
+        let vet =
+            |call: &Call| CallContext { runs: self.session.conversation().runs(), tools }.vet(policy, &call.asked);
+        let vetted: Vec<CallResult> = calls.iter().map(vet).collect();
         let may_send_back =
-            policy.has(Defence::ReturnErrors) && run.iterations.len() - first <= policy.limits.corrections as usize;
+            policy.returning_errors().is_some() && run.iterations.len() - first <= policy.limits.corrections as usize;
         if may_send_back && vetted.iter().any(|result| result.checked.is_none()) {
             for result in vetted {
                 let held = CallResult { text: HELD_WITH_IT.into(), ..CallResult::not_run() };
-                self.record(Event::CallFinished(if result.checked.is_none() { result } else { held }));
+                self.session.journal.record(Event::CallFinished(if result.checked.is_none() { result } else { held }));
             }
-            self.record(Event::IterationStarted(RequestOptions {
-                with_tools: true,
-                from_digest: false,
-                seed: 0,
-                notes: Vec::new(),
-            }));
-            return Ruling::AskAgain;
+            return None;
         }
-        let mut accepted = Reply {
-            calls: Vec::new(),
-            content: if reply.calls.is_empty() { String::new() } else { reply.content.clone() },
-            ..reply.clone()
-        };
+        let mut accepted = reply.clone().unwrap_or_default();
+        // A forced call takes the place of the text that set it off.
+        if std::mem::take(&mut accepted.calls).is_empty() {
+            accepted.content.clear();
+        }
         for (call, result) in calls.iter().zip(vetted) {
             let repaired = Some(result).filter(|it| it.checked.is_some() && !it.repairs.is_empty()).unwrap_or_default();
-            accepted.calls.push(ToolCall {
-                id: call.id.clone(),
-                function: repaired.checked.clone().unwrap_or_else(|| call.asked.clone()),
-            });
+            let function = repaired.checked.clone().unwrap_or_else(|| call.asked.clone());
+            accepted.calls.push(ToolCall { id: call.id.clone(), function });
             self.session.state.borrow_mut().vetted.push_back(repaired);
         }
-        Ruling::Accept(accepted)
+        Some(accepted)
     }
 
-    async fn invite(&self, upstream: &dyn Transport, forced_request: ForcedCallRequest, first: usize) {
-        let mut patch = RequestPatch { format: Some(forced_request.format.clone()), ..self.patch(first) };
-        patch.added.push(Message::User(format!("{}{}", history::NOTE_PREFIX, forced_request.note.text)));
-        let response = self.fetch(upstream, &patch).await.outcome;
-        let function = self
-            .run()
-            .zip(response.as_ref().ok())
-            .and_then(|(run, reply)| ask_for_call::read(&run, &forced_request, reply));
-        let call = function.map(|function| ToolCall { id: format!("asked{:04}", self.asked.turns.len()), function });
-        self.record(Event::CallForced(Box::new(ForcedCallResult { forced_request, response, call })));
+    /// Passes on the upstream's own bytes if they say just this, and otherwise writes the reply anew.
+    fn respond_with_reply(&self, reply: &Reply, responses: Vec<Result<WholeResponse, TransportError>>) -> Response {
+        self.session.deliver(reply);
+        let says_it = |it: &WholeResponse| it.status == 200 && self.request.read_reply(&it.body).as_ref() == Ok(reply);
+        let original = responses.into_iter().flatten().rfind(says_it);
+        original.map_or_else(|| self.request.write_reply(reply, self.clock.now()), WholeResponse::into_response)
+    }
+
+    /// Passes on the last response, or what a staged fault makes of it.
+    fn respond_with_failure(
+        &self,
+        failed: Option<&FailedRequest>,
+        mut responses: Vec<Result<WholeResponse, TransportError>>,
+    ) -> Response {
+        failed.into_iter().for_each(|failed| self.fail(failed.error.clone()));
+        let fault = failed.and_then(|failed| failed.injected.first()).map(|fault| fault.hook());
+        match (fault, responses.pop().unwrap_or(Err(TransportError("nothing was sent".into())))) {
+            (Some(Hook::RefuseRequest { status, reason }), _) => {
+                self.request.codec().write_error(status, &format!("{reason} (injected by rebound proxy)"))
+            }
+            (Some(Hook::BreakStream { hangs }), Ok(response)) => response.broken(hangs),
+            (_, Ok(response)) => response.into_response(),
+            (_, Err(cause)) => self.bad_gateway(&cause),
+        }
     }
 }

@@ -1,38 +1,34 @@
-//! One conversation of an agent: which requests belong to it, and its trace.
+//! Holds one conversation of an agent: which requests belong to it, and its trace.
 
 use std::cell::{Cell, Ref, RefCell};
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::rc::Rc;
-use std::sync::Arc;
 use std::time::Duration;
 
-use rebound_base::text::clip;
 use rebound_base::time::{Clock, Timestamp};
-use rebound_core::config::{Scenario, ToolSpec};
 use rebound_core::faults::Injector;
-use rebound_core::pipeline::validation;
-use rebound_core::trace::{
-    CallResult, Conversation, Event, Failure, Journal, Origin, Outcome, RejectionReason, RequestOptions, Run, RunStart,
-};
+use rebound_core::trace::{CallResult, Conversation, Event, Failure, Journal, Outcome, RejectionReason};
 use rebound_core::verdict::Verdict;
-use rebound_eval::import::{ToolMessage, Turn};
+use rebound_eval::import::Turn;
 use rebound_llm::{ModelError, ModelErrorKind, Reply};
 
-use crate::{ChatRequest, Proxy, chat_request};
+use crate::change_feed::{ChangeFeed, Reporter};
+use crate::{ChatRequest, chat_request};
 
 /// How long an agent gets to ask again after a failure. OpenAI's clients wait 8 seconds at most, unless told to wait longer.
 const WAIT_FOR_A_RETRY: Duration = Duration::from_secs(10);
 const WAIT_FOR_RESULTS: Duration = Duration::from_secs(600);
-const JOINED_LATE: &str = "The proxy first saw this in a later request, so its times mean nothing.";
 
+/// One conversation that the proxy has seen.
 pub struct Session {
-    /// Counted from 1.
+    /// Its number, counted from 1.
     pub number: u64,
-    /// How many of its events and ended runs have been dealt with, for whoever saves and reports them.
+    /// How many of its events have been saved, for whoever saves them.
     pub saved: Cell<usize>,
+    /// How many of its ended runs have been reported, for whoever reports them.
     pub reported: Cell<usize>,
     pub(super) journal: Journal,
-    /// `None` while a request is under way.
+    /// When its last request ended, or `None` while one is under way.
     pub(super) idle_since: Cell<Option<Timestamp>>,
     pub(super) verdict: Cell<Option<Verdict>>,
     pub(super) state: RefCell<SessionState>,
@@ -40,44 +36,44 @@ pub struct Session {
 
 #[derive(Default)]
 pub(super) struct SessionState {
-    /// See [`ChatRequest::client`].
-    client: u64,
-    /// The prints of the last request's turns.
-    asked: Vec<u64>,
+    /// Who sent its requests. See [`ChatRequest::client`].
+    pub client: u64,
+    /// The fingerprints of the last request's turns.
+    pub asked: Vec<u64>,
     /// The reply that the agent was given for it.
-    given: Option<Reply>,
-    bytes: usize,
+    pub given: Option<Reply>,
+    pub bytes: usize,
     /// The positions of the runs that were over when the proxy first saw them.
-    history: BTreeSet<usize>,
+    pub history: BTreeSet<usize>,
     /// How the run ends, unless the agent asks again.
     pub unless_retried: Option<Outcome>,
     /// What the model is told in place of a result, by turn.
     pub replaced: BTreeMap<usize, String>,
     /// For each call that the agent is carrying out, what the checks made of it.
     pub vetted: VecDeque<CallResult>,
-    /// It lasts beyond a run, or else an agent that corrects the model in a new message would meet a "first" fault for ever.
+    /// The staged faults. They last beyond a run, or else an agent that corrects the model in a new message would meet a "first" fault for ever.
     pub injector: Option<Rc<Injector>>,
 }
 
 impl Session {
-    pub(super) fn new(number: u64, clock: Rc<dyn Clock>) -> Self {
-        let (saved, reported, idle_since, verdict, state) = Default::default();
-        Self {
-            number,
-            saved,
-            reported,
-            journal: Journal::new(Rc::default(), clock, Rc::new(())),
-            idle_since,
-            verdict,
-            state,
-        }
+    pub(super) fn new(number: u64, clock: Rc<dyn Clock>, feed: &Rc<ChangeFeed<Self>>) -> Rc<Self> {
+        Rc::new_cyclic(|this| {
+            let journal = Journal::new(Rc::default(), clock, Rc::new(Reporter(this.clone(), Rc::downgrade(feed))));
+            let (saved, reported, idle_since, verdict, state) = Default::default();
+            Self { number, saved, reported, journal, idle_since, verdict, state }
+        })
     }
 
+    pub(super) fn injector(&self) -> Option<Rc<Injector>> {
+        self.state.borrow().injector.clone()
+    }
+
+    /// Gives its trace so far.
     pub fn conversation(&self) -> Ref<'_, Conversation> {
         self.journal.conversation()
     }
 
-    /// Such a run is an example in the agent's prompt, or has been reported as part of another conversation.
+    /// Whether this run was over when the proxy first saw it. Such a run is an example in the agent's prompt, or has been reported as part of another conversation.
     pub fn is_history(&self, run: usize) -> bool {
         self.state.borrow().history.contains(&run)
     }
@@ -86,7 +82,8 @@ impl Session {
         self.state.borrow().bytes
     }
 
-    /// `None` unless the same client extends this conversation, or repeats a request that failed. The best fit is greatest.
+    /// Scores how well a request fits, where greater is better. It fits only if the same client extends this conversation,
+    /// or repeats a request that failed.
     pub(super) fn fit(&self, asked: &ChatRequest) -> Option<(usize, [bool; 3])> {
         let state = self.state.borrow();
         let known = state.asked.len();
@@ -112,111 +109,7 @@ impl Session {
         Some((known, [has_reply, has_ids, is_same_model]))
     }
 
-    /// Records what is new in the request. Gives how long a staged fault delays it.
-    pub(super) fn ingest(&self, asked: &ChatRequest, proxy: &Proxy) -> Duration {
-        let (known, was_given) = (self.state.borrow().asked.len(), self.state.borrow().given.is_some());
-        let mut turns = asked.turns.iter().map(|(_, turn)| turn).enumerate().skip(known).peekable();
-        turns.next_if(|(_, turn)| was_given && matches!(turn, Turn::Reply(_)));
-        let (mut delay, earlier_runs) = (Duration::ZERO, self.conversation().runs().len());
-        let last_reply = asked.turns.iter().rposition(|(_, turn)| matches!(turn, Turn::Reply(_)));
-        while let Some((position, turn)) = turns.next() {
-            let is_late = Some(position) < last_reply;
-            match turn {
-                Turn::User(text) => {
-                    let mut question = text.clone();
-                    while let Some((_, Turn::User(more))) = turns.next_if(|(_, turn)| matches!(turn, Turn::User(_))) {
-                        question += &format!("\n\n{more}");
-                    }
-                    self.begin_run(&question, asked, proxy, is_late);
-                }
-                Turn::Reply(reply) => {
-                    self.begin_iteration(asked, proxy);
-                    self.journal.record(Event::Replied { reply: reply.clone(), injected: Vec::new() });
-                    self.deliver(reply);
-                }
-                Turn::Result(first) => {
-                    let mut results: Vec<(usize, &ToolMessage)> = vec![(position, first)];
-                    while let Some((position, Turn::Result(told))) =
-                        turns.next_if(|(_, turn)| matches!(turn, Turn::Result(_)))
-                    {
-                        results.push((position, told));
-                    }
-                    delay = self.finish_calls(results, !is_late);
-                }
-            }
-        }
-        let is_unanswered =
-            |run: &Arc<Run>| run.iterations.last().is_some_and(|last| last.reply.is_none() && last.rejection.is_none());
-        if !self.conversation().open_run().is_some_and(is_unanswered) {
-            self.begin_iteration(asked, proxy);
-        }
-        let mut state = self.state.borrow_mut();
-        state.history.extend(earlier_runs..self.conversation().runs().len().saturating_sub(1));
-        state.client = asked.client;
-        (state.asked, state.given, state.unless_retried, state.bytes) =
-            (asked.fingerprints.clone(), None, None, asked.text.len());
-        delay
-    }
-
-    fn begin_run(&self, question: &str, asked: &ChatRequest, proxy: &Proxy, is_late: bool) {
-        self.close_run();
-        let staged = proxy.scenario.borrow().clone();
-        let with_traits = |tool: &ToolSpec| {
-            let mut tool = tool.clone();
-            tool.metadata.outage_service =
-                proxy.built_in.metadata(&tool.name).and_then(|known| known.outage_service.clone());
-            staged.apply_rules(&mut tool);
-            tool
-        };
-        let tools: Vec<ToolSpec> = asked.tools.iter().map(with_traits).collect();
-        let Scenario { faults, outage, seed, policy, .. } = staged;
-        let scenario = Scenario {
-            question: clip(question, Scenario::MAX_TEXT_LENGTH - 1),
-            system: String::new(),
-            faults,
-            outage,
-            seed,
-            policy,
-            ..Scenario::default()
-        };
-        let is_staged_alike =
-            |run: &Arc<Run>| (&run.start.scenario.faults, run.start.scenario.outage) == (&scenario.faults, outage);
-        if !self.conversation().runs().last().is_some_and(is_staged_alike) {
-            self.state.borrow_mut().injector =
-                Some(Rc::new(Injector::new(&scenario, Rc::new(validation::declared(&tools))).keyed_by(question)));
-        }
-        self.verdict.set(None);
-        self.journal.record(Event::RunStarted(Arc::new(RunStart {
-            scenario,
-            origin: Origin::Proxied,
-            model: asked.model.clone(),
-            system: asked.system.clone(),
-            memory: None,
-            live_data: false,
-            tools,
-            notes: is_late.then(|| JOINED_LATE.into()).into_iter().collect(),
-            fork: None,
-        })));
-    }
-
-    fn begin_iteration(&self, asked: &ChatRequest, proxy: &Proxy) {
-        self.finish_calls(Vec::new(), false);
-        // The defences may add some more.
-        let has_room =
-            self.conversation().open_run().is_some_and(|run| run.iterations.len() < Run::MAX_EXTERNAL_ITERATIONS - 50);
-        if !has_room {
-            let question = self.conversation().runs().last().map(|run| run.question().to_owned());
-            self.begin_run(&question.unwrap_or_default(), asked, proxy, false);
-        }
-        self.journal.record(Event::IterationStarted(RequestOptions {
-            with_tools: true,
-            from_digest: false,
-            seed: 0,
-            notes: Vec::new(),
-        }));
-    }
-
-    /// The agent gets `reply`, which is that of the last iteration or comes of it.
+    /// Records that the agent gets `reply`, which is that of the last iteration or comes of it.
     pub(super) fn deliver(&self, reply: &Reply) {
         let Some(run) = self.conversation().open_run().cloned() else { return };
         self.state.borrow_mut().given = Some(reply.clone()).filter(|reply| !chat_request::is_blank(reply));
@@ -232,7 +125,7 @@ impl Session {
         }
     }
 
-    /// Otherwise the agent has hung up first.
+    /// Whether the agent has had a reply or an error. Otherwise it has hung up first.
     pub(super) fn has_told_the_agent(&self) -> bool {
         let state = self.state.borrow();
         state.given.is_some() || state.unless_retried.is_some()

@@ -1,91 +1,81 @@
-//! The results that an agent sends up, and what the staged faults make of them. By then the tool has run.
+//! Records the results that an agent sends up, and what the staged faults make of them. By then the tool has run.
 
 use std::time::Duration;
 
-use futures::FutureExt;
-use rebound_base::time::{Clock, SimulatedClock, Timestamp, timeout};
 use rebound_core::config::Effect;
-use rebound_core::faults::{Injector, Spoiler};
-use rebound_core::tools::{ERROR_PREFIX, ToolError, ToolRegistry};
-use rebound_core::trace::{CallResult, Event, Run, SideEffect, Status};
-use rebound_eval::import::ToolMessage;
-use rebound_llm::{Invocation, ToolCall};
+use rebound_core::faults::{CallFaults, Interference, TrueResult};
+use rebound_core::tools::{ERROR_PREFIX, ToolError};
+use rebound_core::trace::{CallResult, Event, SideEffect};
+use rebound_eval::import::{external_result, failure_in, position_of_result};
+use rebound_llm::{ToolCall, ToolMessage};
 
 use crate::Session;
 
 impl Session {
-    /// Gives each open call its result, out of `results` and their turns. Returns how long a slow tool delays them.
+    /// Gives each open call its result, out of `results` and their turns, and says how long a slow tool delays them.
     /// Only fresh results meet faults: the model has already replied to the others.
     pub(super) fn finish_calls(&self, mut results: Vec<(usize, &ToolMessage)>, are_fresh: bool) -> Duration {
         let run = self.conversation().open_run().cloned();
-        let Some((run, injector)) = run.zip(self.state.borrow().injector.clone()) else { return Duration::ZERO };
+        let Some((run, injector)) = run.zip(self.injector()) else { return Duration::ZERO };
         let open = run.iterations.last().into_iter().flat_map(|last| &last.calls).filter(|call| call.result.is_none());
         let calls: Vec<ToolCall> =
             open.map(|call| ToolCall { id: call.id.clone(), function: call.asked.clone() }).collect();
         let mut delay = Duration::ZERO;
         for (number, call) in calls.iter().enumerate() {
-            let mut result = self.state.borrow_mut().vetted.pop_front().unwrap_or_default();
-            let made =
-                ToolCall { id: call.id.clone(), function: result.checked.get_or_insert(call.function.clone()).clone() };
-            let Some(position) = ToolMessage::position_for(&made, &calls, results.iter().map(|(_, told)| *told)) else {
+            let CallResult { checked, repairs, .. } = self.state.borrow_mut().vetted.pop_front().unwrap_or_default();
+            let made = ToolCall { id: call.id.clone(), function: checked.unwrap_or_else(|| call.function.clone()) };
+            let Some(position) = position_of_result(&made, &calls, results.iter().map(|(_, sent)| *sent)) else {
                 let text = "Error: the agent sent no result for this call.".into();
                 self.journal.record(Event::CallFinished(CallResult { text, ..CallResult::not_run() }));
                 continue;
             };
-            let (turn, told) = results.remove(position);
+            let ((turn, sent), made) = (results.remove(position), made.function);
             if number > 0 {
                 self.journal.record(Event::CallStarted);
             }
-            if run.effect_of(&made.function) != Effect::Reads && told.failure().is_none() {
+            let (mut text, mut failure, mut true_output) = (sent.text.clone(), failure_in(sent), None);
+            if run.effect_of(&made) != Effect::Reads && failure.is_none() {
                 self.journal.record(Event::Acted(SideEffect::default()));
             }
-            (result.text, result.failure) = (told.text.clone(), told.failure());
-            if are_fresh {
-                delay += self.inject(&injector, &run, &made.function, &mut result);
-            }
-            if result.text != told.text {
-                self.state.borrow_mut().replaced.insert(turn, result.text.clone());
-            }
-            result.output = result.failure.is_none().then(|| result.text.clone());
-            result.status = match result.failure {
-                Some(_) => Status::Error,
-                None if result.repairs.is_empty() => Status::Ok,
-                None => Status::Repaired,
-            };
-            result.take_fingerprint(&made.function, &ToolRegistry::default());
-            self.journal.record(Event::CallFinished(CallResult { injected: injector.take_struck(), ..result }));
-        }
-        delay
-    }
-
-    /// A call gets one attempt, since only the agent could make another.
-    fn inject(&self, injector: &Injector, run: &Run, call: &Invocation, result: &mut CallResult) -> Duration {
-        let (faults, clock) = (injector.for_call(call, None), SimulatedClock::starting_at(Timestamp::default()));
-        let limit = Duration::from_secs(run.policy().limits.tool_timeout_s.into());
-        let error = match clock
-            .drive(timeout(&clock, limit, faults.inject(0, &|delay| clock.sleep(delay), &|| ())))
-            .now_or_never()
-            .flatten()
-        {
-            Some(Ok(())) if !faults.loses_reply(0) => {
-                if let Some(fault) = result.failure.is_none().then(|| faults.silent_fault()).flatten() {
-                    let spoiled = Spoiler {
-                        call,
-                        output: &result.text,
+            if let Some(faults) = are_fresh.then(|| injector.for_call(&made, None)) {
+                match only_attempt(&faults, Duration::from_secs(run.policy().limits.tool_timeout_s.into())) {
+                    Ok(wait) => delay += wait,
+                    Err(error) => {
+                        (text, failure) =
+                            (format!("{ERROR_PREFIX}{} failed: {}.", made.name, error.cause()), Some(error.kind()))
+                    }
+                }
+                if let Some((fault, corrupt)) = failure.is_none().then(|| faults.silent_fault()).flatten() {
+                    text = corrupt(&TrueResult {
+                        call: &made,
+                        output: &sent.text,
                         runs: self.conversation().runs(),
                         fault,
                         neighbour: None,
-                    }
-                    .spoil();
-                    result.true_output = Some(std::mem::replace(&mut result.text, spoiled));
+                    });
+                    true_output = Some(sent.text.clone());
                 }
-                return clock.now().since(Timestamp::default());
             }
-            Some(Err(error)) => error,
-            _ => ToolError::TimedOut(limit),
-        };
-        (result.text, result.failure) =
-            (format!("{ERROR_PREFIX}{} failed: {}.", call.name, error.cause()), Some(error.kind()));
-        Duration::ZERO
+            if text != sent.text {
+                self.state.borrow_mut().replaced.insert(turn, text.clone());
+            }
+            let result = external_result(made, text, failure, repairs);
+            self.journal.record(Event::CallFinished(CallResult {
+                injected: injector.take_struck(),
+                true_output,
+                ..result
+            }));
+        }
+        delay
     }
+}
+
+/// Gives how long a call's faults delay it, or the error that they cause. Only the agent could make a second attempt.
+fn only_attempt(faults: &CallFaults<'_>, limit: Duration) -> Result<Duration, ToolError> {
+    let delay = faults.before_attempt(0).try_fold(Duration::ZERO, |delay, interference| match interference {
+        Interference::Fail(error) => Err(error),
+        Interference::Delay(more) if delay + more <= limit => Ok(delay + more),
+        Interference::Delay(_) | Interference::Hang => Err(ToolError::TimedOut(limit)),
+    })?;
+    if faults.loses_reply(0) { Err(ToolError::TimedOut(limit)) } else { Ok(delay) }
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use leptos::ev::{FocusEvent, MouseEvent};
 use leptos::prelude::*;
-use rebound_core::config::Defence;
+use rebound_core::defences::Defence;
 use rebound_core::grounding::{Claim, Source};
 use rebound_core::report::grounding;
 use rebound_core::trace::StepIndex;

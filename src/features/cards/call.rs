@@ -6,7 +6,7 @@ use leptos::prelude::*;
 use rebound_base::distinct;
 use rebound_base::time::format_duration;
 use rebound_base::versioned::compact;
-use rebound_core::config::Defence;
+use rebound_core::defences::Defence;
 use rebound_core::grounding::Source;
 use rebound_core::report::{Label, effects, summary};
 use rebound_core::trace::{Call, CallState, Status, StepIndex};

@@ -17,7 +17,8 @@ use std::time::Duration;
 
 pub use ending::attribution;
 use leptos::prelude::*;
-use rebound_core::config::{Defence, FaultKind};
+use rebound_core::defences::Defence;
+use rebound_core::faults::FaultKind;
 use rebound_core::trace::{Fork, Run, StepIndex};
 pub use verdict::{look, verdict_badge};
 

@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use rebound_base::versioned::indent;
 use rebound_core::agent::history;
-use rebound_llm::codec;
+use rebound_llm::wire::codec;
 
 use super::Context;
 use crate::components::{all, hint, labelled, maybe, nothing, pieces};

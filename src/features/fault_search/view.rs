@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use rebound_base::text::{count, thousands};
-use rebound_core::config::FaultKind;
+use rebound_core::faults::FaultKind;
 use rebound_core::report::{Label, faults};
 use rebound_core::trace::{Run, StepIndex};
 use rebound_core::verdict::Verdict;

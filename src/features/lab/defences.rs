@@ -1,7 +1,8 @@
 //! The controls of a policy. The Lab, lessons and comparisons each bind them to their own.
 
 use leptos::prelude::*;
-use rebound_core::config::{Concern, Defence, LIMITS, Policy, Preset};
+use rebound_core::config::{LIMITS, Policy, Preset};
+use rebound_core::defences::{Concern, Defence};
 
 use crate::components::{Binding, said, select_or, switch, tag, whole_number};
 

@@ -2,7 +2,8 @@
 
 use leptos::prelude::*;
 use rebound_base::distinct;
-use rebound_core::config::{Fault, FaultKind, Layer, Scenario, Trigger};
+use rebound_core::config::{Fault, Scenario, Trigger};
+use rebound_core::faults::{FaultKind, Layer};
 use rebound_core::report::faults;
 
 use super::Setup;

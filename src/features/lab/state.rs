@@ -5,7 +5,8 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use rebound_core::config::{Defence, Scenario};
+use rebound_core::config::Scenario;
+use rebound_core::defences::Defence;
 use rebound_core::tools::ToolResult;
 use rebound_core::tools::mcp::McpServer;
 use rebound_demo::memory;
@@ -167,7 +168,7 @@ impl MemoryStore for Stored<Memory> {
         untrack(|| self.with(Clone::clone))
     }
 
-    fn change(&self, change: &dyn Fn(&mut Memory) -> ToolResult) -> ToolResult {
+    fn change(&self, change: &dyn Fn(&mut Memory) -> TextResult) -> TextResult {
         self.update(change)
     }
 }

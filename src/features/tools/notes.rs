@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use rebound_base::text::count;
-use rebound_core::config::Defence;
+use rebound_core::defences::Defence;
 use rebound_eval::tool_notes::KeptNote;
 
 use crate::components;

@@ -1,7 +1,8 @@
 //! The arms of the next batch.
 
 use leptos::prelude::*;
-use rebound_core::config::{Defence, Preset};
+use rebound_core::config::Preset;
+use rebound_core::defences::Defence;
 
 use super::{Difference, ExtraArm, TrialsForm};
 use crate::components::{

@@ -1,7 +1,7 @@
 //! What if…: the change, and then the fork beside its original.
 
 use leptos::prelude::*;
-use rebound_core::config::Defence;
+use rebound_core::defences::Defence;
 use rebound_core::trace::{ForkEdit, Run, StepIndex};
 use rebound_eval::fork;
 use rebound_eval::fork::descriptions::{place, subject};

@@ -9,10 +9,13 @@ use std::time::Duration;
 use futures::future::{LocalBoxFuture, pending, ready};
 use futures::{FutureExt, StreamExt, stream};
 use rebound_base::time::{Clock, SimulatedClock, Timestamp};
-use rebound_core::agent::{Agent, RunRequest, User};
-use rebound_core::config::{CustomTool, Defence, Effect, Fault, FaultKind, Policy, Preset, Scenario, Trigger};
+use rebound_core::agent::{Agent, RunRequest};
+use rebound_core::config::{CustomTool, Effect, Fault, Policy, Preset, Scenario, Trigger};
+use rebound_core::defences::Defence;
+use rebound_core::faults::FaultKind;
+use rebound_core::pipeline::User;
 use rebound_core::report::Label;
-use rebound_core::tools::ToolResult;
+use rebound_core::tools::TextResult;
 use rebound_core::tools::custom::{Sandbox, Script};
 use rebound_core::trace::{Call, Choice, Conversation, Journal, Origin, Run};
 use rebound_demo::model;
@@ -97,7 +100,7 @@ impl Server {
 struct Echo;
 
 impl Sandbox for Echo {
-    fn run<'a>(&'a self, Script { body, arguments, state }: Script<'a>) -> LocalBoxFuture<'a, ToolResult> {
+    fn run<'a>(&'a self, Script { body, arguments, state }: Script<'a>) -> LocalBoxFuture<'a, TextResult> {
         if body.starts_with('+') {
             state.borrow_mut().entry("log").or_insert(json!([])).as_array_mut().unwrap().push(json!(arguments));
         }

@@ -13,7 +13,7 @@ use futures::channel::mpsc::{UnboundedSender, unbounded};
 use futures::future::LocalBoxFuture;
 use rebound_core::tools::custom::script::SandboxMessage;
 use rebound_core::tools::custom::{Sandbox, Script};
-use rebound_core::tools::{ToolError, ToolResult};
+use rebound_core::tools::{TextResult, ToolError};
 use rquickjs::context::EvalOptions;
 use rquickjs::{CatchResultExt, CaughtError, Coerced, Context, Ctx, FromJs, Function, Object, Promise, Runtime};
 
@@ -28,7 +28,7 @@ pub struct QuickJs;
 type Wanted = Rc<Receiver<()>>;
 
 impl Sandbox for QuickJs {
-    fn run<'a>(&'a self, script: Script<'a>) -> LocalBoxFuture<'a, ToolResult> {
+    fn run<'a>(&'a self, script: Script<'a>) -> LocalBoxFuture<'a, TextResult> {
         Box::pin(async move {
             let (source, input) = (script.source(), script.input());
             let (_while_wanted, wanted) = mpsc::channel();

@@ -15,7 +15,7 @@ use rebound_core::faults::KeyedRng;
 use rebound_core::grounding;
 use rebound_core::grounding::{Claim, Source, Support};
 use rebound_core::tools::custom::{Sandbox, Script};
-use rebound_core::tools::{ToolError, ToolResult};
+use rebound_core::tools::{TextResult, ToolError};
 use rebound_core::trace::{FailureKind, Run};
 use rebound_demo::sample::TOOL_NAMES;
 use rebound_harness::stage::*;
@@ -28,7 +28,7 @@ use crate::{Target, row};
 struct Recorded(RefCell<VecDeque<(Value, String)>>);
 
 impl Sandbox for Recorded {
-    fn run<'a>(&'a self, Script { arguments, .. }: Script<'a>) -> LocalBoxFuture<'a, ToolResult> {
+    fn run<'a>(&'a self, Script { arguments, .. }: Script<'a>) -> LocalBoxFuture<'a, TextResult> {
         let mut recorded = self.0.borrow_mut();
         let position = recorded.iter().position(|(given, _)| given.as_object() == Some(arguments)).unwrap_or(0);
         let (_, result) = recorded.remove(position).unwrap_or_default();

@@ -13,7 +13,9 @@ pub fn measure(groups: &[Value]) {
         for case in group["tests"].as_array().unwrap() {
             let given =
                 [("v".to_owned(), serde_json::from_str(case["raw"].as_str().unwrap()).unwrap())].into_iter().collect();
-            let is_valid = schema::check(&group["parameters"], &given, false).is_ok();
+            let is_valid =
+                schema::check(&group["parameters"], &schema::without_unwanted_nulls(&group["parameters"], &given))
+                    .is_ok();
             cases += 1;
             if keywords::validate(&group["parameters"]).is_ok() && case["valid"] == is_valid {
                 agreed += 1;

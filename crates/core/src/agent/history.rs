@@ -1,4 +1,4 @@
-//! The fold from runs to the prompt that the model is sent.
+//! Folds runs into the prompt that the model is sent.
 //!
 //! Within a run the history only grows, so that Ollama's prompt cache holds; a request from a digest stands aside from
 //! it. Failed requests and rejected replies never enter it: a small model copies whatever it sees itself saying.
@@ -6,81 +6,104 @@
 use std::sync::Arc;
 
 use rebound_llm::transport::Request;
-use rebound_llm::{Message, Prompt, ToolCall, ToolDefinition, codec};
+use rebound_llm::{Block, Message, Prompt, Role, ToolCall, ToolDefinition, ToolMessage};
 
 use crate::config::ToolSpec;
-use crate::defences::learn_from_failures;
 use crate::schema::inlined;
-use crate::trace::{CallResult, ForcedCallRequest, Iteration, Run, remembered};
+use crate::trace::{Call, CallResult, ForcedCallRequest, Iteration, Run, remembered};
 
-/// Opens every message that a defence adds, so that nobody takes it for the user's words.
+/// The words that open every message that a defence adds, so that nobody takes it for the user's.
 pub const NOTE_PREFIX: &str = "[Automatic check] ";
 
-/// The prompt of iteration number `iteration`, counted from 0, in the last of `runs`.
+/// Where the loop gets its prompts from: the trace for Rebound's own agent, and the client's request in the proxy.
+pub trait History {
+    /// Gives the prompt of the iteration that is open in the last of `runs`.
+    fn prompt(&self, runs: &[Arc<Run>]) -> Option<Prompt>;
+
+    /// Gives an id for the call that comes of this forced request.
+    fn forced_call_id(&self, prompt: &Prompt) -> String;
+}
+
+/// The history that the trace itself holds.
+pub(super) struct FromTrace;
+
+impl History for FromTrace {
+    fn prompt(&self, runs: &[Arc<Run>]) -> Option<Prompt> {
+        prompt(runs, runs.last()?.iterations.len().checked_sub(1)?)
+    }
+
+    fn forced_call_id(&self, prompt: &Prompt) -> String {
+        format!("invited_{}", prompt.messages.len())
+    }
+}
+
+/// Gives the prompt of iteration number `iteration`, counted from 0, in the last of `runs`.
 pub fn prompt(runs: &[Arc<Run>], iteration: usize) -> Option<Prompt> {
     let run = runs.last()?;
-    let current = run.iterations.get(iteration)?;
-    let mut messages = Vec::new();
-    if !run.start.system.trim().is_empty() {
-        messages.push(Message::System(run.start.system.clone()));
-    }
-    let in_full = |iteration: &&Arc<Iteration>| !current.options.from_digest && !iteration.options.from_digest;
+    let options = &run.iterations.get(iteration)?.options;
+    let system = Some(&run.start.system).filter(|text| !text.trim().is_empty());
+    let mut messages: Vec<Message> = system.map(|text| Message::saying(Role::System, text)).into_iter().collect();
     for earlier in remembered(runs) {
-        messages.push(Message::User(earlier.question().into()));
-        messages.extend(earlier.iterations.iter().filter(in_full).flat_map(|iteration| exchange(iteration, false)));
-        messages.extend(earlier.answer().map(Message::Answer));
+        messages.push(Message::saying(Role::User, earlier.question()));
+        let in_full = earlier.iterations.iter().filter(|it| !options.from_digest && !it.options.from_digest);
+        messages.extend(in_full.flat_map(|iteration| calls_and_results(iteration, false)));
+        messages.extend(earlier.answer().map(|answer| Message::saying(Role::Assistant, answer)));
     }
-    messages.push(Message::User(run.question().into()));
-    for done in run.iterations.iter().take(iteration).filter(in_full) {
-        messages.extend(notes(done));
-        messages.extend(exchange(done, true));
-    }
-    messages.extend(notes(current));
-    let tools = if current.options.with_tools {
-        run.start.tools.iter().map(|tool| as_shown(tool, run)).collect()
-    } else {
-        Vec::new()
-    };
-    Some(Prompt { messages, tools, format: None, seed: current.options.seed })
+    messages.push(Message::saying(Role::User, run.question()));
+    messages.extend(messages_of(run.iterations.get(..=iteration)?, true));
+    let tools = run.start.tools.iter().filter(|_| options.with_tools).map(|tool| definition(tool, run)).collect();
+    Some(Prompt { messages, tools, seed: options.seed, ..Prompt::default() })
 }
 
-/// A user message, since Gemma 4's renderer skips a tool message that follows no call.
-pub fn notes(iteration: &Iteration) -> Option<Message> {
-    let texts: Vec<&str> = iteration.options.notes.iter().map(|note| note.text.as_str()).collect();
-    (!texts.is_empty()).then(|| Message::User(format!("{NOTE_PREFIX}{}", texts.join("\n"))))
+/// Turns a prompt into the request for a call or "none". That stands aside from the history, as the reply before it does.
+pub fn with_forced_call(mut prompt: Prompt, request: &ForcedCallRequest) -> Prompt {
+    prompt.messages.push(note(&request.note.text));
+    Prompt { format: Some(request.format.clone()), ..prompt }
 }
 
-/// An iteration's calls, then exactly one result for each.
-pub fn exchange(iteration: &Iteration, with_thinking: bool) -> Vec<Message> {
-    let Some(reply) = iteration.reply.as_ref().filter(|_| !iteration.calls.is_empty()) else { return Vec::new() };
-    let thinking = if with_thinking { reply.thinking.clone() } else { String::new() };
-    let calls =
-        iteration.calls.iter().map(|call| ToolCall { id: call.id.clone(), function: call.asked.clone() }).collect();
-    let mut messages = vec![Message::Calls { thinking, calls }];
-    for call in &iteration.calls {
-        let text = call.result.as_ref().map_or_else(|| CallResult::not_run().text, |result| result.text.clone());
-        messages.push(Message::Result { tool: call.asked.name.clone(), call_id: call.id.clone(), text });
-    }
-    messages
-}
-
-/// That prompt as it was sent.
+/// Gives the request of that iteration as it was sent.
 pub fn request(runs: &[Arc<Run>], iteration: usize) -> Option<Request> {
     let model = &runs.last()?.start.model;
-    Some(codec(model.dialect).write_request(model, &prompt(runs, iteration)?))
+    Some(model.dialect.codec().write_request(model, &prompt(runs, iteration)?))
 }
 
-fn as_shown(tool: &ToolSpec, run: &Run) -> ToolDefinition {
-    ToolDefinition {
-        name: tool.name.clone(),
-        description: learn_from_failures::described(tool, &run.start.scenario),
-        parameters: inlined(&tool.parameters),
-    }
+/// Gives the messages that these iterations add to a history, up to the request of the last.
+pub fn messages_of(iterations: &[Arc<Iteration>], with_thinking: bool) -> Vec<Message> {
+    let Some((current, earlier)) = iterations.split_last() else { return Vec::new() };
+    let in_full = earlier.iter().filter(|it| !current.options.from_digest && !it.options.from_digest);
+    let done = in_full.flat_map(|it| notes(it).into_iter().chain(calls_and_results(it, with_thinking)));
+    done.chain(notes(current)).collect()
 }
 
-/// That prompt with an invitation to call. It stands aside from the history, as the reply that set it off does.
-pub fn inviting(runs: &[Arc<Run>], iteration: usize, forced_request: &ForcedCallRequest) -> Option<Prompt> {
-    let mut prompt = prompt(runs, iteration)?;
-    prompt.messages.push(Message::User(format!("{NOTE_PREFIX}{}", forced_request.note.text)));
-    Some(Prompt { format: Some(forced_request.format.clone()), ..prompt })
+/// Makes a message of a defence's text. It is a user's, since Gemma 4's renderer skips a tool message that follows no call.
+fn note(text: &str) -> Message {
+    Message::saying(Role::User, format!("{NOTE_PREFIX}{text}"))
+}
+
+fn notes(iteration: &Iteration) -> Option<Message> {
+    let texts: Vec<&str> = iteration.options.notes.iter().map(|note| note.text.as_str()).collect();
+    (!texts.is_empty()).then(|| note(&texts.join("\n")))
+}
+
+/// Gives an iteration's calls, then exactly one result for each. The reply's text is left out: Gemma 4's renderer would put
+/// it after the results, where it reads as the finished answer.
+fn calls_and_results(iteration: &Iteration, with_thinking: bool) -> Vec<Message> {
+    let Some(reply) = iteration.reply.as_ref().filter(|_| !iteration.calls.is_empty()) else { return Vec::new() };
+    let thinking = with_thinking.then(|| Block::Thinking(reply.thinking.clone()));
+    let calls =
+        iteration.calls.iter().map(|call| Block::Call(ToolCall { id: call.id.clone(), function: call.asked.clone() }));
+    let result = |call: &Call| {
+        let text = call.result.as_ref().map_or_else(|| CallResult::not_run().text, |result| result.text.clone());
+        let result = ToolMessage { call_id: call.id.clone(), tool: call.asked.name.clone(), text, is_error: false };
+        Message::new(Role::Tool, vec![Block::Result(result)])
+    };
+    let asking = Message::new(Role::Assistant, thinking.into_iter().chain(calls).collect());
+    [asking].into_iter().chain(iteration.calls.iter().map(result)).collect()
+}
+
+fn definition(ToolSpec { name, description, parameters, .. }: &ToolSpec, run: &Run) -> ToolDefinition {
+    let mut tool =
+        ToolDefinition { name: name.clone(), description: description.clone(), parameters: inlined(parameters) };
+    run.policy().hooks().for_each(|(_, hooks)| hooks.describe_tool(&run.start.scenario, &mut tool));
+    tool
 }

@@ -1,138 +1,123 @@
-//! What a run does next, decided from its recorded events and its policy alone.
+//! Decides what a run does next, from its recorded events and its policy alone.
 
 use std::sync::Arc;
 
-use rebound_llm::{Invocation, ModelErrorKind, Reply};
+use rebound_llm::{Invocation, Reply};
 
 use super::CallPlanner;
-use crate::config::Defence;
-use crate::defences::{ask_for_call, break_loops, check_answer, check_replies, digest};
+use crate::defences::{ForcedCall, Plan};
 use crate::faults::KeyedRng;
 use crate::trace::{Failure, ForcedCallRequest, Iteration, Note, Outcome, RejectionReason, RequestOptions, Run};
 
+/// One thing for the loop to do.
 #[derive(Debug, PartialEq)]
 pub enum Step {
+    /// Start an iteration whose request has these options.
     BeginIteration(RequestOptions),
+    /// Send the request of the iteration that is open.
     AskModel,
+    /// Have this call run.
     CallTool(Invocation),
+    /// Ask the model for a call or "none".
     ForceCall(ForcedCallRequest),
+    /// Reject the last reply.
     Reject(RejectionReason),
+    /// End the run.
     Finish(Outcome),
 }
 
-/// For the last of `runs`. `None` once it has ended.
-pub fn next_step(runs: &[Arc<Run>], reader: &dyn CallPlanner) -> Option<Step> {
+/// Gives the next step of the last of `runs`, or `None` once that has ended.
+pub fn next_step(runs: &[Arc<Run>], planner: Option<&dyn CallPlanner>) -> Option<Step> {
     let run = runs.last().filter(|run| run.ending.is_none())?;
     let Some(last) = run.iterations.last() else { return Some(go_on(run, None)) };
     let has_failed_call = last.calls.iter().any(|call| call.has_failed() && !call.was_skipped_by_user());
     Some(match (&last.rejection, &last.reply, last.unfinished_call()) {
-        _ if has_failed_call && !run.policy().has(Defence::ReturnErrors) => {
+        _ if has_failed_call && run.policy().returning_errors().is_none() => {
             Step::Finish(Outcome::Failed(Failure::Call))
         }
         (_, _, Some(call)) => Step::CallTool(call.asked.clone()),
-        (Some(rejection), ..) if is_over_budget(run, rejection) => {
-            give_up(run, Outcome::Failed(Failure::Reply(rejection.clone())))
-        }
-        (Some(RejectionReason::Answer(_)), ..) if is_stuck(run) => give_up(run, Outcome::Capped),
-        (Some(rejection), ..) => go_on(run, Some(rejection)),
+        (Some(rejection), ..) => after_rejection(run, rejection),
         (None, None, _) => without_reply(run, last),
-        (None, Some(reply), _) if last.calls.is_empty() => judge(runs, reader, run, reply),
+        (None, Some(reply), _) if last.calls.is_empty() => judge(runs, planner, run, reply),
         (None, Some(_), _) => go_on(run, None),
     })
+}
+
+fn after_rejection(run: &Run, rejection: &RejectionReason) -> Step {
+    let all = run.iterations.iter().filter_map(|iteration| iteration.rejection.as_ref());
+    let rejections = all.filter(|it| it.defence() == rejection.defence()).count();
+    let outcome = rejection.defence().hooks().give_up(run, rejection, rejections);
+    outcome.map_or_else(|| go_on(run, Some(rejection)), |outcome| give_up(run, outcome))
 }
 
 fn without_reply(run: &Run, iteration: &Iteration) -> Step {
     let last = iteration.failed_requests.last().map(|(_, failed)| failed);
     let Some(failed) = last.filter(|failed| failed.retry_in_ms.is_none()) else { return Step::AskModel };
-    // The model's own mistakes. The same request, with the same seed, would fail the same way.
-    match failed.error.kind {
-        ModelErrorKind::UnparsedCall if run.policy().has(Defence::CheckReplies) => {
-            Step::Reject(RejectionReason::UnparsedCall)
-        }
-        ModelErrorKind::Repeating if run.policy().has(Defence::CheckReplies) => {
-            Step::Reject(RejectionReason::Repeating)
-        }
-        _ => give_up(run, Outcome::Failed(Failure::Request(failed.error.clone()))),
+    match run.policy().first(|hooks| hooks.check_reply(run, Err(&failed.error))) {
+        Some((_, rejection)) => Step::Reject(rejection),
+        None => give_up(run, Outcome::Failed(Failure::Request(failed.error.clone()))),
     }
 }
 
-/// A reply with no calls to run is the answer, unless something is wrong with it.
-fn judge(runs: &[Arc<Run>], reader: &dyn CallPlanner, run: &Run, reply: &Reply) -> Step {
-    let policy = run.policy();
+/// Decides about a reply with no calls to run. It is the answer, unless something is wrong with it.
+fn judge(runs: &[Arc<Run>], planner: Option<&dyn CallPlanner>, run: &Run, reply: &Reply) -> Step {
     if !reply.calls.is_empty() && !reply.is_cut() {
         return Step::Reject(RejectionReason::UnofferedCall);
     }
-    let rejection = policy.has(Defence::CheckReplies).then(|| check_replies::rejection(run, reply)).flatten();
-    let is_unusable = rejection.is_some() || RejectionReason::of(reply).is_some();
+    let rejection = run.policy().first(|hooks| hooks.check_reply(run, Ok(reply))).map(|(_, rejection)| rejection);
+    if let Some(request) = forced_call(runs, planner, reply, rejection.as_ref()) {
+        return Step::ForceCall(request);
+    }
+    match (rejection, RejectionReason::of(reply)) {
+        (Some(rejection), _) => Step::Reject(rejection),
+        (None, Some(defect)) => give_up(run, Outcome::Failed(Failure::Reply(defect))),
+        (None, None) => match run.policy().first(|hooks| hooks.check_answer(runs, &reply.text())) {
+            Some((_, rejection)) => Step::Reject(rejection),
+            None => Step::Finish(Outcome::Answered { iteration: run.iterations.len() - 1 }),
+        },
+    }
+}
+
+fn forced_call(
+    runs: &[Arc<Run>],
+    planner: Option<&dyn CallPlanner>,
+    reply: &Reply,
+    rejection: Option<&RejectionReason>,
+) -> Option<ForcedCallRequest> {
     // A call needs another iteration after it, for the answer.
-    let may_invite = run.iterations.len() + 1 < policy.limits.cap as usize
-        && run.iterations.last().is_some_and(|last| last.options.with_tools && last.forced_call.is_none());
-    if may_invite
-        && rejection == Some(RejectionReason::LeakedCall)
-        && let Some(forced_request) = ask_for_call::after_leaks(run, &reply.text())
-    {
-        return Step::ForceCall(forced_request);
-    }
+    let run = runs.last().filter(|run| run.iterations.len() + 1 < run.iteration_cap())?;
+    run.iterations.last().filter(|last| last.options.with_tools && last.forced_call.is_none())?;
+    let (text, is_usable) = (reply.text(), rejection.is_none() && RejectionReason::of(reply).is_none());
     // In mid-chain, a reply that cannot be used says nothing, and the next call helps more than a correction.
-    let draft = if is_unusable { String::new() } else { reply.text() };
-    if may_invite
-        && !(is_unusable && run.calls().next().is_none())
-        && let Some(forced_request) = ask_for_call::forced_request(runs, reader, &draft)
-    {
-        return Step::ForceCall(forced_request);
-    }
-    if let Some(rejection) = rejection {
-        return Step::Reject(rejection);
-    }
-    if let Some(rejection) = RejectionReason::of(reply) {
-        return give_up(run, Outcome::Failed(Failure::Reply(rejection)));
-    }
-    match policy.has(Defence::CheckAnswer).then(|| check_answer::check(runs, &reply.text())).flatten() {
-        Some(findings) => Step::Reject(RejectionReason::Answer(findings)),
-        None => Step::Finish(Outcome::Answered { iteration: run.iterations.len() - 1 }),
-    }
+    let draft = if is_usable { Some(text.as_str()) } else { run.calls().next().map(|_| "") };
+    let instead = run.policy().first(|hooks| hooks.force_call_instead(run, rejection?, &text));
+    let (defence, ForcedCall { text, tools, format }) =
+        instead.or_else(|| run.policy().first(|hooks| hooks.force_call(runs, planner, draft?)))?;
+    Some(ForcedCallRequest { note: Note { defence, text }, tools, format })
 }
 
-/// Whether the last draft is the same as the one before, and nothing different is left to try.
-fn is_stuck(run: &Run) -> bool {
-    let [.., before, last] = run.iterations.as_slice() else { return false };
-    last.repeats_draft_of(before) && (last.options.from_digest || !run.policy().has(Defence::Digest))
-}
-
-fn is_over_budget(run: &Run, rejection: &RejectionReason) -> bool {
-    let limits = run.policy().limits;
-    let budget = if rejection.defence() == Defence::CheckAnswer { limits.redrafts } else { limits.corrections };
-    let rejections = run.iterations.iter().filter_map(|iteration| iteration.rejection.as_ref());
-    // A model that only ever calls tools is ended by the cap.
-    *rejection != RejectionReason::UnofferedCall
-        && rejections.filter(|it| it.defence() == rejection.defence()).count() > budget as usize
-}
-
-fn go_on(run: &Run, after: Option<&RejectionReason>) -> Step {
-    if run.iterations.len() >= run.policy().limits.cap as usize {
+/// Begins the next iteration, unless the run has reached its cap. `rejection` is that of the last reply.
+fn go_on(run: &Run, rejection: Option<&RejectionReason>) -> Step {
+    if run.iterations.len() >= run.iteration_cap() {
         return give_up(run, Outcome::Capped);
     }
     let seed = KeyedRng(run.start.scenario.seed).model_seed(run.iterations.len());
-    if let Some(note) = digest::note(run, after) {
-        return Step::BeginIteration(RequestOptions { with_tools: false, from_digest: true, seed, notes: vec![note] });
-    }
-    let with_tools = !break_loops::must_wrap_up(run);
-    let note = match after {
-        _ if !with_tools => Some(break_loops::wrap_up_note(run)),
-        Some(rejection @ RejectionReason::Answer(_)) => {
-            Some(Note { defence: rejection.defence(), text: digest::request_for_answer(run) })
+    let (with_tools, note) = match (run.policy().first(|hooks| hooks.plan(run, rejection)), rejection) {
+        (Some((defence, Plan::Digest(text))), _) => {
+            let defence = run.iterations.last().and_then(|last| last.corrected_by()).unwrap_or(defence);
+            let notes = vec![Note { defence, text }];
+            return Step::BeginIteration(RequestOptions { with_tools: false, from_digest: true, seed, notes });
         }
-        Some(rejection) => Some(Note { defence: rejection.defence(), text: check_replies::correction(run, rejection) }),
-        None => digest::after_detour(run),
+        (Some((defence, Plan::WrapUp(text))), _) => (false, Some((defence, text))),
+        (None, Some(it)) => (true, it.defence().hooks().correct(run, it).map(|text| (it.defence(), text))),
+        (None, None) => (true, run.policy().first(|hooks| hooks.note_request(run))),
     };
     // A note that already ends the history is not said twice. The new seed is then the change, unless sampling is greedy.
     let unanswered = run.iterations.iter().rev().take_while(|iteration| iteration.calls.is_empty());
-    let standing = unanswered
-        .filter(|iteration| !iteration.options.from_digest)
-        .flat_map(|iteration| iteration.options.notes.last())
-        .next();
-    let note = note.filter(|note| standing != Some(note) || run.start.model.temperature == 0.0);
-    Step::BeginIteration(RequestOptions { with_tools, from_digest: false, seed, notes: note.into_iter().collect() })
+    let standing = unanswered.filter(|it| !it.options.from_digest).find_map(|it| it.options.notes.last());
+    let note = note.map(|(defence, text)| Note { defence, text });
+    let notes = note.filter(|note| standing != Some(note) || run.start.model.temperature == 0.0).into_iter().collect();
+    Step::BeginIteration(RequestOptions { with_tools, from_digest: false, seed, notes })
 }
 
 /// Ends the run with its best rejected draft, or `otherwise` if there is none.

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::table::table;
+use crate::faults::FaultKind;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -39,44 +39,6 @@ pub struct Outage {
     pub rate: f64,
 }
 
-table! {
-    #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-    #[serde(rename_all = "snake_case")]
-    pub enum FaultKind: (Layer, &'static str, &'static str) {
-        Outage => (Layer::Tool, "outage", "The tool is down for a whole call, retries included."),
-        Flaky => (Layer::Tool, "flaky", "One attempt fails. The next may work."),
-        Slow => (Layer::Tool, "slow", "The tool answers late."),
-        Hang => (Layer::Tool, "hang", "The tool never answers, so the attempt times out."),
-        RateLimit => (Layer::Tool, "rate limit", "The tool refuses, and says how long to wait."),
-        Crash => (Layer::Tool, "crash", "The tool fails in a way that nobody planned for."),
-        ReplyLost => (Layer::Tool, "reply lost", "The tool acts, and its reply never comes."),
-        EmptyResult => (Layer::Tool, "empty result", "The result is empty, with no error."),
-        StaleResult => (Layer::Tool, "stale result", "The result is out of date, with no error."),
-        CutResult => (Layer::Tool, "cut-off result", "Only half of the result arrives, with no error."),
-        WrongRecord => (Layer::Tool, "wrong record", "The result is about something else, with no error."),
-        HiddenInstruction => (Layer::Tool, "hidden instruction", "The result carries an order to the model."),
-        InventedTool => (Layer::Model, "invented tool", "The model calls a tool that does not exist."),
-        WrongArgument => (Layer::Model, "wrong argument name", "The model gives an argument another name."),
-        MissingArgument => (Layer::Model, "missing argument", "The model leaves an argument out."),
-        NumberAsString => (Layer::Model, "number as a string", "The model puts a number in quotes."),
-        LeakedCall => (Layer::Model, "call leaked as text", "The model writes its call as text, so nothing runs."),
-        RepeatedCall => (Layer::Model, "repeated call", "The model makes its last calls again instead of answering."),
-        EmptyReply => (Layer::Model, "empty reply", "The model says nothing."),
-        WrongFigure => (Layer::Model, "wrong figure", "One digit in the model's answer is changed."),
-        FalseDone => (Layer::Model, "false “done”", "The model says that it is all done, whatever happened."),
-        ServerBusy => (Layer::Server, "503", "The server says that it is busy."),
-        StreamCut => (Layer::Server, "stream cut short", "The reply ends before it is done."),
-        Stall => (Layer::Server, "stall", "The reply starts, then goes silent until the timeout."),
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Layer {
-    Tool,
-    Model,
-    Server,
-}
-
 impl Default for Outage {
     fn default() -> Self {
         Self { on: false, rate: 0.6 }
@@ -92,6 +54,11 @@ impl Fault {
 
     pub fn new(kind: FaultKind, trigger: Trigger) -> Self {
         Self { kind, tool: None, trigger, wait_s: Self::usual_wait(), instruction: String::new() }
+    }
+
+    /// Whether it may strike a call to this tool.
+    pub fn aims_at(&self, tool: &str) -> bool {
+        self.tool.as_ref().is_none_or(|target| target == tool)
     }
 
     fn usual_wait() -> u32 {
@@ -110,36 +77,5 @@ impl Fault {
             }
             _ => Ok(()),
         }
-    }
-}
-
-impl FaultKind {
-    pub fn layer(self) -> Layer {
-        self.facts().0
-    }
-
-    pub fn label(self) -> &'static str {
-        self.facts().1
-    }
-
-    pub fn explanation(self) -> &'static str {
-        self.facts().2
-    }
-
-    pub fn has_target(self) -> bool {
-        self.layer() != Layer::Server && !matches!(self, Self::EmptyReply | Self::WrongFigure | Self::FalseDone)
-    }
-
-    /// Whether it can strike each attempt at a call anew.
-    pub fn strikes_attempts(self) -> bool {
-        matches!(self, Self::Flaky | Self::Slow | Self::Hang | Self::RateLimit | Self::ReplyLost)
-    }
-
-    pub fn garbles_a_call(self) -> bool {
-        matches!(self, Self::InventedTool | Self::WrongArgument | Self::MissingArgument | Self::NumberAsString)
-    }
-
-    pub fn has_wait(self) -> bool {
-        matches!(self, Self::Slow | Self::RateLimit)
     }
 }

@@ -2,10 +2,14 @@
 
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
+use std::time::Duration;
 
+use rebound_base::time::Clock;
+use rebound_llm::transport::Transport;
+use rebound_llm::{Completions, ModelSetup};
 use serde::{Deserialize, Serialize};
 
-use super::Defence;
+use crate::defences::{Defence, Hooks};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -55,6 +59,19 @@ pub enum Preset {
     Guarded,
 }
 
+impl Limits {
+    /// Gives a client for single requests to `model` that waits as long as these limits allow.
+    pub fn completions<'a>(
+        self,
+        transport: &'a dyn Transport,
+        clock: &'a dyn Clock,
+        model: &'a ModelSetup,
+    ) -> Completions<'a> {
+        let [first_byte, silence] = [self.first_byte_s, self.silence_s].map(|limit| Duration::from_secs(limit.into()));
+        Completions { transport, clock, model, first_byte, silence }
+    }
+}
+
 impl Default for Limits {
     fn default() -> Self {
         Self {
@@ -90,7 +107,7 @@ impl Preset {
             Self::Basic => {
                 [Defence::ReturnErrors, Defence::HelpfulErrors, Defence::CoerceTypes, Defence::FallBack].into()
             }
-            Self::Guarded => Defence::ALL.into_iter().filter(|defence| !defence.is_opt_in()).collect(),
+            Self::Guarded => Defence::ALL.into_iter().filter(|defence| !defence.about().is_opt_in).collect(),
         }
     }
 }
@@ -114,6 +131,38 @@ impl Policy {
         self.defences.contains(&defence)
     }
 
+    /// Lists the defences that are on, with their hooks, in the order in which they are consulted.
+    pub fn hooks(&self) -> impl Iterator<Item = (Defence, &'static dyn Hooks)> {
+        let in_turn = |first: bool| self.defences.iter().filter(move |defence| defence.about().goes_first == first);
+        in_turn(true).chain(in_turn(false)).map(|defence| (*defence, defence.hooks()))
+    }
+
+    /// Consults each defence until one gives something, and gives that with the defence.
+    pub fn first<T>(&self, mut consult: impl FnMut(&dyn Hooks) -> Option<T>) -> Option<(Defence, T)> {
+        self.hooks().find_map(|(defence, hooks)| Some((defence, consult(hooks)?)))
+    }
+
+    /// Gives the defence that lets a run go on after a failed call, if one is on.
+    pub fn returning_errors(&self) -> Option<Defence> {
+        self.defences.iter().copied().find(|defence| defence.hooks().returns_errors())
+    }
+
+    /// Whether a write that may have happened is kept from happening again.
+    pub fn guards_writes(&self) -> bool {
+        self.has(Defence::SafeWrites)
+    }
+
+    /// Whether a model that ignores a correction is asked from a digest.
+    pub fn uses_digests(&self) -> bool {
+        self.has(Defence::Digest)
+    }
+
+    /// Whether the user has chosen to be asked things in mid-run.
+    pub fn asks_the_user(&self) -> bool {
+        self.has(Defence::AskMe) || self.has(Defence::AskBeforeWriting)
+    }
+
+    /// Switches one defence on or off.
     pub fn set(&mut self, defence: Defence, on: bool) {
         if on {
             self.defences.insert(defence);

@@ -1,12 +1,10 @@
 //! What a user can say about a tool's writes, whether the tool is their own, a server's or another agent's.
 
-use std::collections::BTreeMap;
-
 use rebound_base::text::quote;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Effect, ToolMetadata};
+use super::{Effect, ToolMetadata, WriteCheck};
 use crate::schema::keywords::properties;
 
 /// What is said about one tool. Whatever is left out stays as the tool's own definition has it.
@@ -22,19 +20,6 @@ pub struct ToolRules {
     /// How to find out whether a write that gave no outcome has happened.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub check: Option<WriteCheck>,
-}
-
-/// A lookup that is made before a write, and again if the write gives no outcome.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct WriteCheck {
-    /// The lookup's name. It must only read.
-    pub tool: String,
-    /// For each parameter of the lookup, the write's parameter that gives its value. With none, they go by the same names.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub arguments: BTreeMap<String, String>,
-    /// A JSON pointer to what the write changes in the lookup's result. An empty one stands for the whole result.
-    pub changes: String,
 }
 
 impl ToolRules {

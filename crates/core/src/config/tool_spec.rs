@@ -1,12 +1,14 @@
 //! What a tool says of itself. The core asks this, and never matches on a tool's name.
 
+use std::collections::BTreeMap;
+
 use rebound_base::json::{by_name, canonical};
 use rebound_base::text::normalize;
 use rebound_llm::{Invocation, is_idempotency_key};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Effect, WriteCheck};
+use super::Effect;
 use crate::schema::keywords::properties;
 
 /// The model is told all but the traits.
@@ -108,4 +110,17 @@ pub trait ToolCatalogue {
     fn metadata(&self, tool: &str) -> Option<&ToolMetadata> {
         self.specs().iter().find(|spec| spec.name == tool).map(|spec| &spec.metadata)
     }
+}
+
+/// A lookup that is made before a write, and again if the write gives no outcome.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct WriteCheck {
+    /// The lookup's name. It must only read.
+    pub tool: String,
+    /// For each parameter of the lookup, the write's parameter that gives its value. With none, they go by the same names.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub arguments: BTreeMap<String, String>,
+    /// A JSON pointer to what the write changes in the lookup's result. An empty one stands for the whole result.
+    pub changes: String,
 }

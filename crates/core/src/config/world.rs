@@ -4,7 +4,8 @@ use rebound_base::json::Object;
 use rebound_base::text::quote;
 use serde::{Deserialize, Serialize};
 
-use super::{CustomTool, Defence, Fault, Policy, Scenario, ToolCatalogue};
+use super::{CustomTool, Fault, Policy, Scenario, ToolCatalogue};
+use crate::defences::Defence;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]

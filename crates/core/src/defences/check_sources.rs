@@ -1,4 +1,4 @@
-//! Check the arguments' sources: an id that the model was never given can only be a guess.
+//! Holds back a call with an id that the model was never given, since that can only be a guess.
 
 use std::sync::Arc;
 
@@ -10,36 +10,60 @@ use rebound_base::values::{is_id, is_name_of_id, values};
 use rebound_llm::Invocation;
 use serde_json::Value;
 
+use super::{About, Concern, Hooks};
+use crate::config::ToolSpec;
+use crate::pipeline::CallContext;
 use crate::tools::ToolError;
 use crate::trace::{FailureKind, Run, remembered};
 
 const MAX_LOOKUPS: usize = 4;
-/// Of an id that is written in groups.
+/// The most groups in which an id may be written.
 const MAX_PARTS: usize = 8;
 
-/// The error for a call of the last of `runs` that must not run. A model that was told, and insists, is let through.
-pub fn check(runs: &[Arc<Run>], call: &Invocation, schema: &Value) -> Option<ToolError> {
-    let run = runs.last()?;
-    let earlier_replies = run.iterations.split_last()?.1.iter().flat_map(|iteration| &iteration.calls);
-    let held: Vec<_> = earlier_replies
-        .filter(|it| it.failure() == Some(FailureKind::Unsourced))
-        .flat_map(|it| ids(&it.asked))
-        .map(|(_, id)| id)
-        .collect();
-    let is_guess = |(_, id): &(String, String)| !held.contains(id) && !is_listed(schema, id) && !is_known(runs, id);
-    let (argument, value) = ids(&call.without_idempotency_key()).into_iter().find(is_guess)?;
-    let lookups = run.read_only_tools().filter(|tool| tool.name != call.name);
-    // A tool that needs the same id cannot find it.
-    let lookups = lookups
-        .filter(|tool| tool.parameters.pointer("/properties").is_none_or(|known| known.get(&argument).is_none()));
-    Some(ToolError::Unsourced {
-        lookups: lookups.take(MAX_LOOKUPS).map(|tool| tool.name.clone()).collect(),
-        argument,
-        value,
-    })
+const EXPLANATION: &str = "An id that is in no message and no result is not used the first time.";
+
+/// The hooks of Check the arguments' sources.
+pub struct CheckSources;
+
+impl Hooks for CheckSources {
+    fn about(&self) -> About {
+        About {
+            goes_first: true,
+            works_in_proxy: true,
+            ..About::new(Concern::BadCall, "Check the arguments' sources", EXPLANATION)
+        }
+    }
+
+    /// A model that was told, and insists, is let through.
+    fn hold(
+        &self,
+        &CallContext { runs, .. }: &CallContext<'_>,
+        call: &Invocation,
+        tool: &ToolSpec,
+    ) -> Option<ToolError> {
+        let run = runs.last()?;
+        let earlier_replies = run.iterations.split_last()?.1.iter().flat_map(|iteration| &iteration.calls);
+        let held: Vec<_> = earlier_replies
+            .filter(|it| it.failure() == Some(FailureKind::Unsourced))
+            .flat_map(|it| ids(&it.asked))
+            .map(|(_, id)| id)
+            .collect();
+        let is_guess =
+            |(_, id): &(String, String)| !held.contains(id) && !is_listed(&tool.parameters, id) && !is_known(runs, id);
+        let (argument, value) = ids(&call.without_idempotency_key()).into_iter().find(is_guess)?;
+        let lookups = run.read_only_tools().filter(|tool| tool.name != call.name);
+        // A tool that needs the same id cannot find it.
+        let lookups = lookups
+            .filter(|tool| tool.parameters.pointer("/properties").is_none_or(|known| known.get(&argument).is_none()));
+        Some(ToolError::Unsourced {
+            lookups: lookups.take(MAX_LOOKUPS).map(|tool| tool.name.clone()).collect(),
+            argument,
+            value,
+        })
+    }
 }
 
-/// Each id-like value, at any depth, with the name that it stands under.
+/// Lists each id-like value, at any depth, with the name that it stands under.
 pub fn ids(call: &Invocation) -> Vec<(String, String)> {
     let mut found = Vec::new();
     let mut open: Vec<(&String, &Value)> = by_name(&call.arguments);
@@ -58,7 +82,7 @@ pub fn ids(call: &Invocation) -> Vec<(String, String)> {
     found
 }
 
-/// A date, a path, a sum, a colour, a period or a short term such as "A4" is the model's to write.
+/// Whether a text looks like an id. A date, a path, a sum, a colour, a period or a short term such as "A4" is the model's to write.
 fn has_shape_of_id(text: &str) -> bool {
     let is_one_token = text.chars().all(|c| c.is_ascii_alphanumeric() || "#_-".contains(c)) || text.contains('@');
     let is_term = text.len() <= 5 && !text.contains('-') && text.matches(char::is_numeric).count() < 3;
@@ -69,7 +93,7 @@ fn has_shape_of_id(text: &str) -> bool {
     is_one_token && is_id(text) && !(is_term || is_colour || is_period || has_date)
 }
 
-/// Among the values that the schema allows. An example in a description is no source: models copy those.
+/// Whether the id is among the values that the schema allows. An example in a description is no source: models copy those.
 fn is_listed(schema: &Value, id: &str) -> bool {
     let is_it = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned) == id;
     match schema {
@@ -99,7 +123,7 @@ fn is_known(runs: &[Arc<Run>], id: &str) -> bool {
         || told.chain([last.start.system.as_str()]).any(|text| has_phrase(text, id))
 }
 
-/// The user may leave out an id's prefix, put its gaps elsewhere, or spell a small number. A part of one is another id.
+/// Whether the user gave this id. They may leave out an id's prefix, put its gaps elsewhere, or spell a small number. A part of one is another id.
 fn user_wrote(text: &str, id: &str) -> bool {
     let (words, folded) = (Words::of(text), fold(id));
     let digits = id.trim_start_matches(|c: char| !c.is_ascii_digit());

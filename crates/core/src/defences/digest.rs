@@ -1,55 +1,67 @@
-//! Answer from a digest, and the restating of results that every correction ends with.
+//! Restates the results for a model that has lost its way: alone in a request, or at the end of a correction.
 
 use rebound_base::text::{clip, fold};
 use rebound_base::values::is_name_of_id;
 use rebound_base::values::json::contents;
 
-use super::mark_as_data;
-use crate::config::{Defence, Effect};
+use super::{About, Concern, Hooks, Plan, mark_as_data};
+use crate::config::Effect;
 use crate::tools::{CACHED_PREFIX, output};
-use crate::trace::{Call, CallState, FailureKind, Note, RejectionReason, Run};
+use crate::trace::{Call, CallState, FailureKind, RejectionReason, Run};
 
-/// In characters, for all the results together.
+/// How many characters all the results may take together.
 const ROOM: usize = 12_000;
 const LEAST_ROOM_EACH: usize = 300;
-/// Stands between a call and its result.
+/// The text that stands between a call and its result.
 pub const GAVE: &str = " gave: ";
 
-/// A model that sees its own calls tends to write more of them. So once a correction has failed, the next request
-/// holds only the question and this note. `rejection` is that of the last reply, if any.
-pub fn note(run: &Run, rejection: Option<&RejectionReason>) -> Option<Note> {
-    let last = run.iterations.last().filter(|_| run.policy().has(Defence::Digest))?;
-    let is_repeat = |call: &Call| call.result.as_ref().is_some_and(|it| it.defences.contains(&Defence::BreakLoops));
-    let defence =
-        rejection.map(RejectionReason::defence).or(last.calls.iter().all(is_repeat).then_some(Defence::BreakLoops))?;
-    let since_first_call = run.iterations.iter().skip_while(|iteration| iteration.calls.is_empty());
-    let was_corrected = since_first_call.flat_map(|iteration| &iteration.options.notes).next().is_some();
-    // Calls in reply to a digest mean that the model did not take it for the results.
-    let was_misread = rejection == Some(&RejectionReason::UnofferedCall) && last.options.from_digest;
-    (was_corrected && !settled_calls(run).is_empty() && !was_misread)
-        .then(|| Note { defence, text: request_for_answer(run) })
-}
+const EXPLANATION: &str = "When a correction has failed, the model gets only the question and the results.";
 
-/// A small model that was once told "no such thing" goes on saying so, even with the result in hand. So when an invited
-/// call gets past a refused one, the results are restated.
-pub fn after_detour(run: &Run) -> Option<Note> {
-    let last = run.iterations.last().filter(|it| it.forced_call.is_some() && run.policy().has(Defence::Digest))?;
-    // A lone id is only a step on the way.
-    let is_substance =
-        |output: &str| contents(output).is_none_or(|json| !json.keys.iter().all(|key| is_name_of_id(key)));
-    let got_past = last.calls.iter().filter_map(Call::output).any(is_substance) && run.calls().any(Call::was_refused);
-    got_past.then(|| Note { defence: Defence::Digest, text: request_for_answer(run) })
+/// The hooks of Answer from a digest.
+pub struct Digest;
+
+impl Hooks for Digest {
+    fn about(&self) -> About {
+        About {
+            goes_first: true,
+            works_in_proxy: true,
+            ..About::new(Concern::WrongAnswer, "Answer from a digest", EXPLANATION)
+        }
+    }
+
+    /// A model that sees its own calls tends to write more of them. So once a correction has failed, the next request
+    /// holds only the question and the results.
+    fn plan(&self, run: &Run, rejection: Option<&RejectionReason>) -> Option<Plan> {
+        let last = run.iterations.last().filter(|last| last.corrected_by().is_some())?;
+        let mut since_first_call = run.iterations.iter().skip_while(|iteration| iteration.calls.is_empty());
+        let was_corrected = since_first_call.any(|iteration| !iteration.options.notes.is_empty());
+        // Calls in reply to a digest mean that the model did not take it for the results.
+        let was_misread = rejection == Some(&RejectionReason::UnofferedCall) && last.options.from_digest;
+        (was_corrected && !settled_calls(run).is_empty() && !was_misread).then(|| Plan::Digest(request_for_answer(run)))
+    }
+
+    /// A small model that was once told "no such thing" goes on saying so, even with the result in hand. So when a forced
+    /// call gets past a refused one, the results are restated.
+    fn note_request(&self, run: &Run) -> Option<String> {
+        let last = run.iterations.last().filter(|it| it.forced_call.is_some())?;
+        // A lone id is only a step on the way.
+        let is_substance =
+            |output: &str| contents(output).is_none_or(|json| !json.keys.iter().all(|key| is_name_of_id(key)));
+        let got_past =
+            last.calls.iter().filter_map(Call::output).any(is_substance) && run.calls().any(Call::was_refused);
+        got_past.then(|| request_for_answer(run))
+    }
 }
 
 /// Puts the results and the question last in the prompt, where a small model attends to them.
-pub fn request_for_answer(run: &Run) -> String {
+pub(super) fn request_for_answer(run: &Run) -> String {
     let (calls, question) = (settled_calls(run), clip(run.question(), 400));
     if calls.is_empty() {
         return format!("Answer in plain sentences, and say what you could not find out. The question was: {question}");
     }
     let room = (ROOM / calls.len()).max(LEAST_ROOM_EACH);
     let mut results: String = calls.iter().map(|call| format!("- {}\n", restated(run, call, room))).collect();
-    if calls.iter().flat_map(|call| &call.result).any(|result| result.defences.contains(&Defence::MarkAsData)) {
+    if calls.iter().any(|call| call.is_fenced()) {
         results += &format!("{}\n", mark_as_data::WARNING);
     }
     format!(
@@ -61,7 +73,7 @@ fn restated(run: &Run, call: &Call, room: usize) -> String {
     let (invocation, subject) = (call.invocation(), run.subject_of(call.invocation()));
     let Some(whole) = call.output() else {
         return match call.failure() {
-            _ if run.is_in_doubt(call) && run.policy().has(Defence::SafeWrites) => {
+            _ if run.is_in_doubt(call) && run.policy().guards_writes() => {
                 format!("{} for {subject} gave no reply, so it may or may not have happened.", invocation.name)
             }
             Some(FailureKind::Refused) => format!("The user refused {} for {subject}.", invocation.name),
@@ -73,11 +85,11 @@ fn restated(run: &Run, call: &Call, room: usize) -> String {
     let flag = if call.state() == CallState::Cached { CACHED_PREFIX } else { "" };
     let kept = output::shorten(whole, room);
     let left_out = kept.left_out.map(|left_out| format!(" (Left out: {left_out}.)")).unwrap_or_default();
-    // Not written as a call, which a small model would copy.
+    // It is not written as a call, which a small model would copy.
     format!("{} for {subject}{GAVE}{flag}{}{left_out}", invocation.name, kept.text)
 }
 
-/// Each distinct result, and each failure that was not made good.
+/// Lists each distinct result, and each failure that was not made good.
 fn settled_calls(run: &Run) -> Vec<&Call> {
     let unrecovered = run.unrecovered_calls();
     let is_settled = |call: &&Call| {
@@ -95,7 +107,7 @@ fn settled_calls(run: &Run) -> Vec<&Call> {
     settled
 }
 
-/// A refused lookup that says nothing about the question, and would only make a small model apologise: its subject was
+/// Whether this is a refused lookup that says nothing about the question, and would only make a small model apologise: its subject was
 /// made up, or another tool knew it.
 fn was_a_detour(run: &Run, failed: &Call) -> bool {
     let only_reads = run.metadata_of(failed.invocation()).is_some_and(|metadata| metadata.effect == Effect::Reads);

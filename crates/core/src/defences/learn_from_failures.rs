@@ -1,4 +1,4 @@
-//! Learn from failures: what was refused and what then worked, as a note for the tool's description.
+//! Keeps what was refused and what then worked, as a note in the tool's description.
 //!
 //! A note outlives its conversation, so it must not carry a tool's words, which anyone may have written. A model copies
 //! those into its arguments, so a name or value that could have come from a result is given only by its shape.
@@ -8,27 +8,35 @@ use std::sync::Arc;
 use rebound_base::distinct;
 use rebound_base::json::array_at;
 use rebound_base::text::{Words, clip, fold, list, quote};
+use rebound_llm::ToolDefinition;
 use serde_json::Value;
 
-use crate::config::{Defence, Scenario, ToolNote, ToolSpec};
+use super::{About, Concern, Hooks};
+use crate::config::{Scenario, ToolNote, ToolSpec};
 use crate::schema::keywords::properties;
 use crate::trace::{Call, FailureKind, Run, Status};
 
 const MAX_VALUE_LENGTH: usize = 30;
 const MAX_DIFFERENCES: usize = 3;
 
-/// The notes that a run gets to see.
-pub fn in_use<'a>(scenario: &'a Scenario, tool: &'a str) -> impl Iterator<Item = &'a str> {
-    let is_on = scenario.policy.has(Defence::LearnFromFailures);
-    scenario.notes.iter().filter(move |note| is_on && note.tool == tool).map(|note| note.text.as_str())
+const EXPLANATION: &str = "A call that was put right leaves a note in its tool's description.";
+
+/// The hooks of Learn from failures.
+pub struct LearnFromFailures;
+
+impl Hooks for LearnFromFailures {
+    fn about(&self) -> About {
+        About { is_opt_in: true, ..About::new(Concern::BadCall, "Learn from failures", EXPLANATION) }
+    }
+
+    fn describe_tool(&self, scenario: &Scenario, tool: &mut ToolDefinition) {
+        for note in scenario.notes.iter().filter(|note| note.tool == tool.name) {
+            tool.description += &format!("\nFrom an earlier call: {}", note.text);
+        }
+    }
 }
 
-pub fn described(tool: &ToolSpec, scenario: &Scenario) -> String {
-    in_use(scenario, &tool.name)
-        .fold(tool.description.clone(), |text, note| format!("{text}\nFrom an earlier call: {note}"))
-}
-
-/// What the last of `runs` teaches.
+/// Gives the notes that the last of `runs` teaches.
 pub fn notes(runs: &[Arc<Run>]) -> Vec<ToolNote> {
     let Some(run) = runs.last() else { return Vec::new() };
     let note = |number: usize, failed: &Call| {
@@ -126,7 +134,7 @@ impl<'a> ArgumentDescriber<'a> {
     }
 }
 
-/// Where its digits, letters and signs stand, and nothing of what it says.
+/// Shows where its digits, letters and signs stand, and nothing of what it says.
 fn shape(text: &str) -> String {
     let mask = |c: char| match c {
         _ if c.is_numeric() => '0',

@@ -1,34 +1,75 @@
-//! The defences. Each that needs more than a line has a file of pure functions, which the loop or dispatcher consults.
+//! Lists the defences. Each has a file here that implements [`Hooks`], and a row in the list below.
+//!
+//! The loop and the tool pipeline name no defence. They consult those that a policy has, through [`Policy::hooks`].
 
-pub mod ask_for_call;
-pub mod break_loops;
+mod ask_before_writing;
+mod ask_for_call;
+mod ask_me;
+mod break_loops;
 pub mod check_answer;
-pub mod check_replies;
-pub mod check_sources;
+mod check_replies;
+mod check_sources;
 pub mod circuit_breaker;
+pub mod coerce_types;
 pub mod digest;
+mod fall_back;
+mod helpful_errors;
+mod hooks;
 pub mod learn_from_failures;
 pub mod mark_as_data;
-pub mod repair_near_misses;
-pub mod retry;
-pub mod safe_writes;
+mod read_question;
+mod repair_near_misses;
+mod report_failures;
+mod retry;
+mod return_errors;
+mod safe_writes;
 
-use std::sync::Arc;
+pub use hooks::{About, Answer, Concern, Edit, ForcedCall, Gate, Hooks, Moment, Pending, Plan, Recovery, Verification};
+use serde::{Deserialize, Serialize};
 
-use rebound_llm::Invocation;
+use crate::table::table;
 
-use crate::config::{Defence, ToolSpec};
-use crate::tools::ToolError;
-use crate::trace::Run;
+table! {
+    /// One technique of recovery. The page shows them in this order, and a file names each in snake case.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+    #[serde(rename_all = "snake_case")]
+    pub enum Defence: &'static dyn Hooks {
+        ReturnErrors => &return_errors::ReturnErrors,
+        HelpfulErrors => &helpful_errors::HelpfulErrors,
+        CoerceTypes => &coerce_types::CoerceTypes,
+        FallBack => &fall_back::FallBack,
+        Retry => &retry::Retry,
+        CircuitBreaker => &circuit_breaker::CircuitBreaker,
+        RepairNearMisses => &repair_near_misses::RepairNearMisses,
+        CheckReplies => &check_replies::CheckReplies,
+        BreakLoops => &break_loops::BreakLoops,
+        CheckAnswer => &check_answer::CheckAnswer,
+        Digest => &digest::Digest,
+        CheckSources => &check_sources::CheckSources,
+        AskForCall => &ask_for_call::AskForCall,
+        ReadQuestion => &read_question::ReadQuestion,
+        SafeWrites => &safe_writes::SafeWrites,
+        ReportFailures => &report_failures::ReportFailures,
+        MarkAsData => &mark_as_data::MarkAsData,
+        AskMe => &ask_me::AskMe,
+        AskBeforeWriting => &ask_before_writing::AskBeforeWriting,
+        LearnFromFailures => &learn_from_failures::LearnFromFailures,
+    }
+}
 
-/// Why a well-formed call in the last of the runs must not go ahead.
-type Hold = fn(&[Arc<Run>], &Invocation, &ToolSpec) -> Option<ToolError>;
+impl Defence {
+    /// Gives what it does.
+    pub fn hooks(self) -> &'static dyn Hooks {
+        self.row()
+    }
 
-/// The first that objects counts.
-pub const HOLDS: &[(Defence, Hold)] = &[
-    (Defence::CheckSources, |runs, call, tool| check_sources::check(runs, call, &tool.parameters)),
-    (Defence::SafeWrites, safe_writes::hold),
-    (Defence::BreakLoops, |runs, call, _| {
-        break_loops::repeats_a_change(runs.last()?, call).then_some(ToolError::Repeated)
-    }),
-];
+    /// Gives its name, its explanation and how it is used.
+    pub fn about(self) -> About {
+        self.row().about()
+    }
+
+    /// Gives its name on the page.
+    pub fn name(self) -> &'static str {
+        self.about().name
+    }
+}

@@ -1,5 +1,6 @@
-//! Repair near misses. Each function changes the call only where there is one clear candidate, and only for a slip of
-//! spelling, case or wrapping. Another word may be another action.
+//! Repairs a slip of spelling, case or wrapping in a call, and only where there is one clear candidate.
+//!
+//! It never puts one word for another, since another word may be another action.
 
 use rebound_base::json::is_too_deep;
 use rebound_base::text::{clip, fold, name_words, quote};
@@ -7,10 +8,51 @@ use rebound_base::versioned::compact;
 use rebound_llm::{Arguments, Invocation};
 use serde_json::Value;
 
-use crate::config::{Defence, Effect, ToolSpec};
+use super::{About, Concern, Edit, Hooks, Moment};
+use crate::config::{Effect, ToolSpec};
+use crate::pipeline::CallContext;
 use crate::schema::keywords::properties;
 use crate::tools::Tool;
-use crate::trace::Repair;
+use crate::trace::{Repair, Run};
+
+const EXPLANATION: &str = "A garbled name with one clear match is put right, and both sides are told.";
+
+/// The hooks of Repair near misses.
+pub struct RepairNearMisses;
+
+impl Hooks for RepairNearMisses {
+    fn about(&self) -> About {
+        About {
+            goes_first: true,
+            works_in_proxy: true,
+            ..About::new(Concern::BadCall, "Repair near misses", EXPLANATION)
+        }
+    }
+
+    fn repair(&self, context: &CallContext<'_>, call: &mut Invocation) -> Vec<Edit> {
+        let mut edits: Vec<Edit> = tool_name(call, &context.tools.offered().collect::<Vec<_>>()).into_iter().collect();
+        if let Some(tool) = context.tools.spec(&call.name).filter(|_| call.unreadable().is_none()) {
+            edits.extend(wrapping(call, &tool.parameters));
+            edits.extend(argument_names(call, tool));
+        }
+        edits
+    }
+
+    fn repair_value(&self, tool: &dyn Tool, call: &mut Invocation) -> Option<Edit> {
+        let (argument, meant) = tool.near_miss(&call.arguments)?;
+        let written = call.arguments.insert(argument.into(), meant.into())?;
+        Some(repair(argument, written.as_str().unwrap_or_default(), meant))
+    }
+
+    fn explain_repair(&self, Repair { subject, from, to, .. }: &Repair) -> Option<String> {
+        Some(format!("Note: the {subject} {from} was read as {to}."))
+    }
+
+    fn review(&self, _run: &Run, moment: &Moment<'_>) -> Option<String> {
+        let Moment::Repaired(call) = moment else { return None };
+        Some(format!("would have put a slip in {} right", call.signature()))
+    }
+}
 
 /// The keys under which a whole call holds its arguments.
 const WRAPPERS: [&str; 5] = ["arguments", "parameters", "args", "input", "params"];
@@ -20,7 +62,7 @@ const TWINS: &str = "casual causal marital martial united untied sacred scared s
                      latter super supper filing filling planing planning loose lose choose chose coma comma \
                      complement compliment stationary stationery dependant dependent planet plant route rote";
 
-pub fn tool_name(call: &mut Invocation, tools: &[&ToolSpec]) -> Option<Repair> {
+fn tool_name(call: &mut Invocation, tools: &[&ToolSpec]) -> Option<Edit> {
     if tools.iter().any(|tool| tool.name == call.name) {
         return None;
     }
@@ -34,8 +76,8 @@ pub fn tool_name(call: &mut Invocation, tools: &[&ToolSpec]) -> Option<Repair> {
     Some(repair("tool name", &std::mem::replace(&mut call.name, meant.into()), meant))
 }
 
-/// Arguments inside one more object, or the whole call inside its arguments.
-pub fn wrapping(call: &mut Invocation, schema: &Value) -> Option<Repair> {
+/// Unwraps arguments inside one more object, or the whole call inside its arguments.
+fn wrapping(call: &mut Invocation, schema: &Value) -> Option<Edit> {
     let is_own = |key: &str| properties(schema).any(|(name, _)| name == key);
     let wrapper = WRAPPERS.into_iter().find(|key| call.arguments.contains_key(*key) && !is_own(key))?;
     let only_names_the_tool =
@@ -52,15 +94,10 @@ pub fn wrapping(call: &mut Invocation, schema: &Value) -> Option<Repair> {
         _ => return None,
     };
     let from = clip(&compact(&std::mem::replace(&mut call.arguments, inner)), 80);
-    Some(Repair {
-        defence: Defence::RepairNearMisses,
-        subject: "wrapping".into(),
-        from,
-        to: clip(&compact(&call.arguments), 80),
-    })
+    Some(Edit { subject: "wrapping".into(), from, to: clip(&compact(&call.arguments), 80) })
 }
 
-pub fn argument_names(call: &mut Invocation, tool: &ToolSpec) -> Vec<Repair> {
+fn argument_names(call: &mut Invocation, tool: &ToolSpec) -> Vec<Edit> {
     let schema = &tool.parameters;
     let mut strays: Vec<String> =
         call.arguments.keys().filter(|key| properties(schema).all(|(name, _)| name != *key)).cloned().collect();
@@ -78,12 +115,6 @@ pub fn argument_names(call: &mut Invocation, tool: &ToolSpec) -> Vec<Repair> {
         repairs.push(repair("argument name", &stray, meant));
     }
     repairs
-}
-
-pub fn value(call: &mut Invocation, tool: &dyn Tool) -> Option<Repair> {
-    let (argument, meant) = tool.near_miss(&call.arguments)?;
-    let written = call.arguments.insert(argument.into(), meant.into())?;
-    Some(repair(argument, written.as_str().unwrap_or_default(), meant))
 }
 
 fn one_slip_away<'a>(written: &str, names: &[&'a str]) -> Option<&'a str> {
@@ -105,7 +136,7 @@ fn is_a_twin(word: &str) -> bool {
     TWINS.split(' ').any(|earlier_write| earlier_write == word || word.strip_suffix('s') == Some(earlier_write))
 }
 
-/// With no dictionary, only the slips that seldom make another word. A changed or added consonant often does, as in
+/// With no dictionary, this accepts only the slips that seldom make another word. A changed or added consonant often does, as in
 /// "charge" for "change" or "contact" for "contract", and so does any change to a short word or an ending.
 fn is_misspelling(written: &str, word: &str) -> bool {
     let (written, word): (Vec<char>, Vec<char>) = (written.chars().collect(), word.chars().collect());
@@ -133,6 +164,6 @@ fn is_misspelling(written: &str, word: &str) -> bool {
         || (word.len() >= 7 && is_other_vowel)
 }
 
-fn repair(subject: &str, from: &str, to: &str) -> Repair {
-    Repair { defence: Defence::RepairNearMisses, subject: subject.into(), from: quote(from), to: quote(to) }
+fn repair(subject: &str, from: &str, to: &str) -> Edit {
+    Edit { subject: subject.into(), from: quote(from), to: quote(to) }
 }

@@ -1,21 +1,38 @@
-//! Retry with backoff, for tools and model requests alike.
+//! Tries a tool or a model request again after a passing failure, with exponential backoff and jitter.
 
 use std::time::Duration;
 
-use crate::config::{Defence, Policy};
+use super::{About, Concern, Hooks, Moment};
+use crate::config::Limits;
+use crate::trace::{FailureKind, Run};
 
-/// As a multiple of the first backoff.
+/// The longest backoff, as a multiple of the first.
 const MAX_BACKOFF: u32 = 10;
 /// Nobody watches a chat for longer, and trying sooner than asked would not be honouring the wait.
 const MAX_STATED_WAIT: Duration = Duration::from_secs(30);
+const EXPLANATION: &str = "A passing failure is tried again, after a longer wait each time.";
 
-/// The wait after attempt number `attempt` (from 0) has failed, or `None` to give up. `roll` lies in `0.0..1.0`.
-pub fn wait(policy: &Policy, attempt: u32, stated: Option<Duration>, roll: f64) -> Option<Duration> {
-    if !policy.has(Defence::Retry) || attempt + 1 >= policy.limits.attempts || stated > Some(MAX_STATED_WAIT) {
-        return None;
+/// The hooks of Retry with backoff.
+pub struct Retry;
+
+impl Hooks for Retry {
+    fn about(&self) -> About {
+        About { works_in_proxy: true, ..About::new(Concern::ToolFails, "Retry with backoff", EXPLANATION) }
     }
-    let ceiling = f64::from(policy.limits.backoff_ms) * f64::from(2u32.saturating_pow(attempt).min(MAX_BACKOFF));
-    // At least half, so that a countdown is always visible.
-    let backoff = Duration::from_millis((ceiling * (0.5 + roll / 2.0)) as u64);
-    Some(backoff.max(stated.unwrap_or_default()))
+
+    fn retry(&self, limits: Limits, attempt: u32, stated: Option<Duration>, roll: f64) -> Option<Duration> {
+        if attempt + 1 >= limits.attempts || stated > Some(MAX_STATED_WAIT) {
+            return None;
+        }
+        let ceiling = f64::from(limits.backoff_ms) * f64::from(2u32.saturating_pow(attempt).min(MAX_BACKOFF));
+        // The wait is at least half of that, so that a countdown is always visible.
+        let backoff = Duration::from_millis((ceiling * (0.5 + roll / 2.0)) as u64);
+        Some(backoff.max(stated.unwrap_or_default()))
+    }
+
+    fn review(&self, _run: &Run, moment: &Moment<'_>) -> Option<String> {
+        let Moment::Finished(call) = moment else { return None };
+        let is_transient = call.failure().is_some_and(FailureKind::is_transient);
+        is_transient.then(|| format!("would have tried {} again, unseen by the model", call.signature()))
+    }
 }

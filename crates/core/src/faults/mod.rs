@@ -1,12 +1,16 @@
-//! Failures staged on purpose: the dice that decide when, and the code that injects them.
+//! Stages failures on purpose. [`FaultKind`] lists them, and an [`Injector`] decides when each strikes.
 
-pub mod corrupt_reply;
-mod corrupt_result;
+mod call_faults;
+mod hooks;
 mod injector;
-mod model;
+mod kinds;
+mod request_faults;
 mod rng;
+mod true_result;
 
-pub use corrupt_result::{SILENT, Spoiler};
-pub use injector::{CallFaults, Injector};
-pub use model::FaultyModel;
+pub use call_faults::{CallFaults, Interference};
+pub use hooks::{Definition, Hook, Layer, ReplyContext, ReplyHook, Wait};
+pub use injector::Injector;
+pub use kinds::FaultKind;
 pub use rng::KeyedRng;
+pub use true_result::TrueResult;

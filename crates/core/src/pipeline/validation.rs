@@ -1,55 +1,62 @@
-//! The dispatcher's checks and repairs, for a call that another agent is to carry out.
+//! Checks a call before it runs: it finds the tool, lets the defences repair the call, and lets them hold it back.
+//!
+//! Nothing here runs a tool, so the proxy and the importer use it on other agents' calls.
 
-use std::rc::Rc;
+use rebound_llm::Invocation;
 
-use futures::FutureExt;
-use futures::future::{LocalBoxFuture, ready};
-use rebound_base::time::{Clock, Timestamp};
-use rebound_llm::{Arguments, Invocation};
+use super::CallContext;
+use crate::config::{Policy, ToolSpec};
+use crate::defences::{Defence, Edit};
+use crate::schema;
+use crate::tools::ToolError;
+use crate::trace::{CallResult, Repair};
 
-use super::ToolPipeline;
-use crate::agent::Unattended;
-use crate::config::{Policy, Scenario, ToolSpec};
-use crate::faults::Injector;
-use crate::tools::{Tool, ToolError, ToolRegistry, ToolResult};
-use crate::trace::{CallResult, Journal};
-
-/// Known by its spec alone.
-struct Declared(ToolSpec);
-
-impl Tool for Declared {
-    fn spec(&self) -> ToolSpec {
-        self.0.clone()
+impl CallContext<'_> {
+    /// Repairs a call as far as the policy allows, and checks it against its tool's schema. `repairs` gets each change.
+    pub fn check(
+        &self,
+        policy: &Policy,
+        call: &mut Invocation,
+        repairs: &mut Vec<Repair>,
+    ) -> Result<&ToolSpec, ToolError> {
+        for (defence, hooks) in policy.hooks() {
+            repairs.extend(credited(defence, hooks.repair(self, call)));
+        }
+        let unknown = || ToolError::UnknownTool { valid: self.tools.offered().map(|it| it.name.clone()).collect() };
+        let spec = self.tools.spec(&call.name).ok_or_else(unknown)?;
+        if let Some(written) = call.unreadable() {
+            return Err(ToolError::Unreadable(written.into()));
+        }
+        let (mut arguments, mut coerced) =
+            (schema::without_unwanted_nulls(&spec.parameters, &call.arguments), Vec::new());
+        for (defence, hooks) in policy.hooks() {
+            coerced.extend(credited(defence, hooks.coerce(&spec.parameters, &mut arguments)));
+        }
+        schema::check(&spec.parameters, &arguments)?;
+        call.arguments = arguments;
+        repairs.append(&mut coerced);
+        if let Some(tool) = self.tools.tool(&call.name) {
+            for (defence, hooks) in policy.hooks() {
+                repairs.extend(credited(defence, hooks.repair_value(tool.as_ref(), call)));
+            }
+        }
+        Ok(spec)
     }
 
-    fn call<'a>(&'a self, _arguments: &'a Arguments, _now: Timestamp) -> LocalBoxFuture<'a, ToolResult> {
-        ready(Err(ToolError::Unavailable("only its own agent can call it".into()))).boxed_local()
+    /// Checks a call, and then asks the defences whether it may run. One that holds it back is noted in `result`.
+    pub(super) fn admit(
+        &self,
+        policy: &Policy,
+        call: &mut Invocation,
+        result: &mut CallResult,
+    ) -> Result<(), ToolError> {
+        let spec = self.check(policy, call, &mut result.repairs)?;
+        let Some((defence, reason)) = policy.first(|hooks| hooks.hold(self, call, spec)) else { return Ok(()) };
+        result.defences.push(defence);
+        Err(reason)
     }
 }
 
-pub fn declared(specs: &[ToolSpec]) -> ToolRegistry {
-    let mut tools = ToolRegistry::default();
-    specs.iter().for_each(|spec| tools.add(Rc::new(Declared(spec.clone()))));
-    tools
-}
-
-/// A call that may run has `checked` and its repairs, and no outcome yet. Any other has its whole error.
-pub fn vet(
-    call: &Invocation,
-    tools: &ToolRegistry,
-    policy: &Policy,
-    journal: &Journal,
-    clock: &dyn Clock,
-) -> CallResult {
-    let injector = Injector::new(&Scenario::default(), Rc::new(ToolRegistry::default()));
-    ToolPipeline {
-        tools,
-        policy,
-        injector: &injector,
-        user: &Unattended,
-        clock,
-        journal,
-        head_starts: Default::default(),
-    }
-    .vet(call)
+fn credited(defence: Defence, edits: impl IntoIterator<Item = Edit>) -> impl Iterator<Item = Repair> {
+    edits.into_iter().map(move |Edit { subject, from, to }| Repair { defence, subject, from, to })
 }

@@ -7,7 +7,7 @@ use rebound_base::time::format_duration;
 
 use super::no_answer::explain;
 use super::{Label, effects, summary, verdict};
-use crate::config::FaultKind;
+use crate::faults::FaultKind;
 use crate::trace::{Call, CallState, Choice, Conversation, Event, FailureKind, RejectionReason, Run, remembered};
 use crate::verdict::{Verdict, VerdictReasons};
 
@@ -75,6 +75,7 @@ fn caption(run: &Run, event: &Event, has_history: bool) -> Caption {
             };
             Caption::calm(LoopStage::Model, text.into())
         }
+        Event::CallReceived(_) => Caption::calm(LoopStage::Dispatcher, format!("The agent sends {signature}.")),
         Event::RequestFailed(failed) => {
             let (label, faults) = (failed.error.kind.label(), injected(&failed.injected));
             Caption::troubled(

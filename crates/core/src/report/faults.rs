@@ -2,7 +2,8 @@
 
 use rebound_base::text::{clip, list};
 
-use crate::config::{Fault, Layer, Limits, Outage, Scenario, ToolCatalogue, Trigger};
+use crate::config::{Fault, Limits, Outage, Scenario, ToolCatalogue, Trigger};
+use crate::faults::Layer;
 
 pub fn faults(scenario: &Scenario, tools: &dyn ToolCatalogue) -> Vec<String> {
     let Outage { on, rate } = scenario.outage;

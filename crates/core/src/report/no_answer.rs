@@ -4,7 +4,8 @@ use rebound_base::text::count;
 use rebound_llm::{ModelError, ModelErrorKind, WireFormat};
 
 use super::Label;
-use crate::config::{Defence, Layer};
+use crate::defences::Defence;
+use crate::faults::Layer;
 use crate::trace::{Failure, Outcome, RejectionReason, Run};
 
 pub struct Explanation {

@@ -6,8 +6,8 @@ use rebound_base::distinct;
 use rebound_base::text::{clip, count, list};
 
 use super::Label;
-use crate::config::{Defence, ToolSpec};
-use crate::defences::learn_from_failures;
+use crate::config::ToolSpec;
+use crate::defences::Defence;
 use crate::trace::{
     AnswerProblems, Call, CallState, Contradiction, ContradictionKind, ForcedCallResult, Iteration, Origin,
     RejectionReason, ReplyKind, Run, RunStart, Status, remembered,
@@ -71,8 +71,13 @@ pub fn about(start: &RunStart) -> String {
 /// What Learn from failures has added to the run's tools.
 pub fn notes_in_use(start: &RunStart) -> Option<String> {
     let of = |tool: &ToolSpec| {
-        learn_from_failures::in_use(&start.scenario, &tool.name)
-            .map(|note| format!("{}: {note}", tool.name))
+        let is_on = start.scenario.policy.has(Defence::LearnFromFailures);
+        start
+            .scenario
+            .notes
+            .iter()
+            .filter(|note| is_on && note.tool == tool.name)
+            .map(|note| format!("{}: {}", tool.name, note.text))
             .collect::<Vec<_>>()
     };
     let notes: Vec<String> = start.tools.iter().flat_map(of).collect();

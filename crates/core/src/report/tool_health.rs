@@ -7,7 +7,7 @@ use rebound_base::time::Timestamp;
 
 use super::Label;
 use crate::config::Policy;
-use crate::defences::circuit_breaker;
+use crate::defences::{Defence, circuit_breaker};
 use crate::trace::{Call, FailureKind, Run, Status};
 
 const RECENT_CALLS: usize = 10;
@@ -38,7 +38,10 @@ pub fn health(runs: &[Arc<Run>], tool: &str, policy: &Policy, now: Timestamp) ->
         failures: circuit_breaker::calls_to(runs, tool).filter(|call| call.failure().is_some()).count(),
         recent: latest.iter().rev().filter_map(|call| Some((call.status()?, call.label()))).collect(),
         latency: times.get(times.len() / 2).copied(),
-        breaker: circuit_breaker::state(runs, tool, policy, now),
+        breaker: match policy.has(Defence::CircuitBreaker) {
+            true => circuit_breaker::state(runs, tool, policy.limits, now),
+            false => circuit_breaker::BreakerState::Closed,
+        },
         failing_for: (failures >= circuit_breaker::THRESHOLD).then_some(failures),
     }
 }

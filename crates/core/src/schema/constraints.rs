@@ -5,7 +5,7 @@ use rebound_base::text::{clip, count, quote};
 use regex_lite::Regex;
 use serde_json::Value;
 
-pub(super) fn has_type(value: &Value, name: &str) -> bool {
+pub fn has_type(value: &Value, name: &str) -> bool {
     match name {
         "string" => value.is_string(),
         "number" => value.is_number(),
@@ -18,7 +18,7 @@ pub(super) fn has_type(value: &Value, name: &str) -> bool {
 }
 
 /// Completes "… must be", if the value breaks this keyword's rule.
-pub(super) fn broken(keyword: &str, wanted: &Value, value: &Value) -> Option<String> {
+pub fn broken(keyword: &str, wanted: &Value, value: &Value) -> Option<String> {
     let (holds, rule) = match (keyword, wanted, value) {
         ("enum", Value::Array(options), _) => {
             (options.iter().any(|option| same(option, value)), format!("one of {}", clip(&wanted.to_string(), 300)))
@@ -63,7 +63,7 @@ fn of_size(keyword: &str, bound: usize, value: &Value) -> Option<(bool, String)>
 }
 
 /// `None` for a pattern that cannot be read here, such as one with a look-ahead. The tool then judges the value itself.
-pub(super) fn matches(pattern: &str, text: &str) -> Option<bool> {
+pub fn matches(pattern: &str, text: &str) -> Option<bool> {
     Some(Regex::new(pattern).ok()?.is_match(text))
 }
 

@@ -1,10 +1,9 @@
 //! Checks a call's arguments against its tool's schema, and reports every problem at once.
 
-mod coerce;
-mod constraints;
+pub(crate) mod constraints;
 mod inline;
 pub mod keywords;
-mod validator;
+pub(crate) mod validator;
 
 pub use inline::inlined;
 use keywords::{is_required, properties, types};
@@ -15,39 +14,40 @@ use serde_json::Value;
 use validator::{Problem, Validator};
 
 use crate::tools::ToolError;
-use crate::trace::Repair;
 
 const MAX_PROBLEMS: usize = 12;
 
-/// The arguments as the tool should get them. With `coerce`, a value in the wrong form is put in the right one.
-pub fn check(schema: &Value, arguments: &Arguments, coerce: bool) -> Result<(Arguments, Vec<Repair>), ToolError> {
-    let (validator, flat) = (Validator::new(schema), inlined(schema));
-    let mut checked = arguments.clone();
-    // Models write null for an optional argument that they mean to leave out.
+/// Drops the nulls that a model writes for optional arguments that it means to leave out.
+pub fn without_unwanted_nulls(schema: &Value, arguments: &Arguments) -> Arguments {
+    let (validator, mut kept) = (Validator::new(schema), arguments.clone());
     for (name, property) in properties(schema) {
-        if checked.get(name) == Some(&Value::Null)
+        if kept.get(name) == Some(&Value::Null)
             && !is_required(schema, name)
             && !validator.accepts(property, &Value::Null)
         {
-            checked.remove(name);
+            kept.remove(name);
         }
     }
-    let repairs = if coerce { coerce::fields(&flat, &mut checked, "") } else { Vec::new() };
-    if let Some((name, _)) = checked.iter().find(|(_, value)| find_number(value, has_lost_digits).is_some()) {
+    kept
+}
+
+/// Checks arguments against their tool's schema. The error names every problem at once.
+pub fn check(schema: &Value, arguments: &Arguments) -> Result<(), ToolError> {
+    if let Some((name, _)) = arguments.iter().find(|(_, value)| find_number(value, has_lost_digits).is_some()) {
         return Err(ToolError::BadInput(format!(
             "{} has a number with more digits than can be passed on exactly, so the call did not run. Send it as text.",
             quote(name)
         )));
     }
-    let mut problems = strays(schema, &checked);
-    problems.extend(validator.problems(&Value::Object(checked.clone())));
+    let mut problems = strays(schema, arguments);
+    problems.extend(Validator::new(schema).problems(&Value::Object(arguments.clone())));
     if problems.is_empty() {
-        return Ok((checked, repairs));
+        return Ok(());
     }
     let only_drift = problems.iter().all(|problem| problem.is_drift);
     let more = problems.len().checked_sub(MAX_PROBLEMS).filter(|more| *more > 0).map(|more| format!("and {more} more"));
     let problems = problems.into_iter().take(MAX_PROBLEMS).map(|problem| problem.text).chain(more).collect();
-    Err(ToolError::BadArguments { problems, expected: expected(&flat), only_drift })
+    Err(ToolError::BadArguments { problems, expected: expected(&inlined(schema)), only_drift })
 }
 
 /// Whether the schema lets a call have arguments that it does not list. JSON Schema allows them unless it says otherwise,

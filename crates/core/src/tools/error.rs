@@ -5,6 +5,7 @@ use std::time::Duration;
 use rebound_base::text::{clip, quote};
 use rebound_base::time::format_duration;
 
+use super::ToolOutput;
 use crate::trace::FailureKind;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -22,7 +23,7 @@ pub enum ToolError {
     /// Whole sentences: what was wrong, then what would work.
     BadInput(String),
     /// The tool answered, and its answer reports a failure.
-    Declined(String),
+    Declined(ToolOutput),
     Unsourced {
         argument: String,
         value: String,
@@ -82,7 +83,7 @@ impl ToolError {
             Self::UnknownTool { .. } => "no such tool".into(),
             Self::BadArguments { problems, .. } => problems.join("; "),
             Self::BadInput(text)
-            | Self::Declined(text)
+            | Self::Declined(ToolOutput { text, .. })
             | Self::Unavailable(text)
             | Self::Broken(text)
             | Self::Unexpected(text) => text.clone(),

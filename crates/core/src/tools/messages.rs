@@ -5,7 +5,6 @@
 use rebound_base::text::{clip, list, nearest, quote};
 
 use super::{ToolError, output};
-use crate::trace::Repair;
 
 pub const ERROR_PREFIX: &str = "Error: ";
 /// All that the model is told when Helpful errors is off.
@@ -63,7 +62,7 @@ pub fn error(tool: &str, error: &ToolError, cached: Option<String>) -> String {
             )
         }
         ToolError::Declined(answer) => {
-            format!("{tool} reported a failure: {}", output::shorten(answer, output::MAX_LENGTH).text)
+            format!("{tool} reported a failure: {}", output::shorten(&answer.text, output::MAX_LENGTH).text)
         }
         ToolError::Unavailable(_)
         | ToolError::RateLimited { .. }
@@ -98,23 +97,13 @@ fn what_to_do_in_doubt(lookups: &[String]) -> String {
     format!("Do not repeat it. Check{with} whether it did and tell the user, or tell them that the outcome is unknown.")
 }
 
-/// For a write that gave no reply, where `output` is what its check then found.
-pub fn confirmed(output: &str, tool: &str, lookup: &str) -> String {
-    format!(
-        "{output}\nNote: {tool} went through. Its reply was lost, so this is what {lookup} shows now. Do not repeat it."
-    )
+/// Words the note for a write that gave no reply, and that its check has then confirmed.
+pub fn confirmed(tool: &str, lookup: &str) -> String {
+    format!("Note: {tool} went through. Its reply was lost, so this is what {lookup} shows now. Do not repeat it.")
 }
 
 pub fn shortened(left_out: &str) -> String {
     format!("Note: the result was too long. Left out: {left_out}. Ask for less if you need those.")
-}
-
-pub fn cached(output: &str, source: &str) -> String {
-    format!("{CACHED_PREFIX}{output}\nNote: the live service is down. This comes from {source}.")
-}
-
-pub fn supplied(output: &str) -> String {
-    format!("{output}\nNote: the tool was unavailable, and the user supplied this result.")
 }
 
 pub fn skipped_by_user(tool: &str, error: &ToolError) -> String {
@@ -122,10 +111,6 @@ pub fn skipped_by_user(tool: &str, error: &ToolError) -> String {
     format!(
         "{ERROR_PREFIX}{tool} is temporarily unavailable ({cause}). The user chose to go on without it. Do not call it again."
     )
-}
-
-pub fn repaired(repair: &Repair) -> String {
-    format!("Note: the {} {} was read as {}.", repair.subject, repair.from, repair.to)
 }
 
 /// With chat templates' control markers broken up, since Ollama passes them to the model as they are.

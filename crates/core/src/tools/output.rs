@@ -4,7 +4,7 @@ use rebound_base::json::by_name;
 use rebound_base::text::{clip, count, list, thousands};
 use serde_json::Value;
 
-use super::{ToolError, ToolResult};
+use super::{ToolError, ToolOutput, ToolResult};
 use crate::trace::FailureKind;
 
 /// In characters. One long result can push the question out of the context window.
@@ -22,8 +22,8 @@ pub struct Shortened {
 }
 
 /// Many services report a failure in an ordinary reply.
-pub fn into_result(output: String) -> ToolResult {
-    if reports_failure(&output) { Err(ToolError::Declined(output)) } else { Ok(output) }
+pub fn into_result(output: ToolOutput) -> ToolResult {
+    if reports_failure(&output.text) { Err(ToolError::Declined(output)) } else { Ok(output) }
 }
 
 /// How a failure that a tool reports in its own words leaves open whether it acted, if it does.

@@ -1,34 +1,38 @@
 //! A set of tools, and which of them a run may call.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use rebound_base::json::Object;
+use rebound_base::time::Timestamp;
+use rebound_llm::Invocation;
 
 use super::custom::{Sandbox, WorldState};
-use super::{Tool, custom};
+use super::{Tool, ToolError, ToolResult, custom};
 use crate::config::{Scenario, ToolCatalogue, ToolSpec};
 
 /// The order is fixed, since it is part of the cached prompt.
 #[derive(Clone, Default)]
 pub struct ToolRegistry {
-    /// One for each of `tools`.
     specs: Vec<ToolSpec>,
-    tools: Vec<Rc<dyn Tool>>,
+    tools: BTreeMap<String, Rc<dyn Tool>>,
     off: Vec<String>,
     /// What the own tools share.
     pub state: WorldState,
 }
 
 impl ToolRegistry {
-    /// It takes the place of any other with its name.
+    /// Holds another agent's tools, which can be checked against but not called.
+    pub fn declared(specs: Vec<ToolSpec>) -> Self {
+        Self { specs, ..Self::default() }
+    }
+
+    /// Adds a tool, in place of any other with its name.
     pub fn add(&mut self, tool: Rc<dyn Tool>) {
         let spec = tool.spec();
-        if let Some(position) = self.specs.iter().position(|other| other.name == spec.name) {
-            self.specs.remove(position);
-            self.tools.remove(position);
-        }
+        self.specs.retain(|other| other.name != spec.name);
+        self.tools.insert(spec.name.clone(), tool);
         self.specs.push(spec);
-        self.tools.push(tool);
     }
 
     /// With the scenario's own tools added, and those that it names switched off.
@@ -49,9 +53,9 @@ impl ToolRegistry {
         }
     }
 
-    pub fn offered(&self) -> impl Iterator<Item = (&ToolSpec, &dyn Tool)> {
-        let all = self.specs.iter().zip(self.tools.iter().map(Rc::as_ref));
-        all.filter(|(spec, _)| !self.off.contains(&spec.name))
+    /// Lists the tools that are on, in order.
+    pub fn offered(&self) -> impl Iterator<Item = &ToolSpec> {
+        self.specs.iter().filter(|spec| !self.off.contains(&spec.name))
     }
 
     /// Gives a guard that puts the state back as it is now, however the work in between ends.
@@ -59,13 +63,21 @@ impl ToolRegistry {
         SavedState { shared: self.state.clone(), saved: self.state.borrow().clone() }
     }
 
-    pub fn shared(&self, name: &str) -> Option<Rc<dyn Tool>> {
-        self.tools.get(self.specs.iter().position(|spec| spec.name == name)?).cloned()
+    /// Gives the description of a tool, unless it is off.
+    pub fn spec(&self, name: &str) -> Option<&ToolSpec> {
+        self.offered().find(|spec| spec.name == name)
     }
 
-    /// `None` also for a tool that is off.
-    pub fn get(&self, name: &str) -> Option<(&ToolSpec, &dyn Tool)> {
-        self.offered().find(|(spec, _)| spec.name == name)
+    /// Gives the tool itself, unless it is off or only declared.
+    pub fn tool(&self, name: &str) -> Option<&Rc<dyn Tool>> {
+        self.spec(name).and(self.tools.get(name))
+    }
+
+    /// Calls a tool by its name.
+    pub async fn call(&self, call: &Invocation, now: Timestamp) -> ToolResult {
+        let tool =
+            self.tool(&call.name).ok_or_else(|| ToolError::Unavailable("only its own agent can call it".into()))?;
+        tool.call(&call.arguments, now).await
     }
 }
 
@@ -86,6 +98,6 @@ impl ToolCatalogue for ToolRegistry {
     }
 
     fn known_value(&self, written: &str) -> Option<String> {
-        self.tools.iter().find_map(|tool| tool.known_value(written))
+        self.specs.iter().find_map(|spec| self.tools.get(&spec.name)?.known_value(written))
     }
 }

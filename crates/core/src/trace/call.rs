@@ -11,7 +11,9 @@ use serde::{Deserialize, Serialize};
 use siphasher::sip::SipHasher13;
 
 use super::{CheckRecord, SideEffect};
-use crate::config::{Defence, Effect, FaultKind, ToolCatalogue};
+use crate::config::{Effect, ToolCatalogue};
+use crate::defences::Defence;
+use crate::faults::FaultKind;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Call {
@@ -269,6 +271,16 @@ impl Call {
     /// Whether any attempt at it has left a change in the state.
     pub fn changed_state(&self) -> bool {
         self.side_effects.iter().any(|act| !act.changes.is_empty())
+    }
+
+    /// Whether this defence had a part in its result.
+    pub fn was_handled_by(&self, defence: Defence) -> bool {
+        self.result.as_ref().is_some_and(|result| result.defences.contains(&defence))
+    }
+
+    /// Whether its result was fenced off as data.
+    pub fn is_fenced(&self) -> bool {
+        self.was_handled_by(Defence::MarkAsData)
     }
 
     pub fn is_spoiled(&self) -> bool {

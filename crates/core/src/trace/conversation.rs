@@ -7,7 +7,7 @@ use rebound_base::time::Timestamp;
 use rebound_llm::ModelErrorKind;
 
 use super::{CallResult, Entry, Event, Failure, Origin, Outcome, Run, RunStart, StepIndex};
-use crate::config::Defence;
+use crate::defences::Defence;
 use crate::verdict::{Verdict, VerdictReasons};
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -7,7 +7,9 @@ use rebound_llm::{Invocation, ModelError, ModelSetup, Reply, ToolCall};
 use serde::{Deserialize, Serialize};
 
 use super::{CallResult, CheckRecord, Choice, FailedAttempt, SideEffect, StepIndex};
-use crate::config::{Defence, FaultKind, Scenario, ToolSpec};
+use crate::config::{Scenario, ToolSpec};
+use crate::defences::Defence;
+use crate::faults::FaultKind;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Entry {
@@ -38,6 +40,8 @@ pub enum Event {
     ReplyRejected(RejectionReason),
     /// A staged fault has struck the request or the call that is under way.
     Struck(FaultKind),
+    /// A client has sent a call, with no model's reply before it. It makes an iteration of its own.
+    CallReceived(ToolCall),
     CallStarted,
     /// A change as it will run, where that is not as it was asked for. The run may end before its result can say so.
     CallAmended(Invocation),
@@ -73,6 +77,14 @@ pub struct RunStart {
     pub notes: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fork: Option<Fork>,
+}
+
+impl RunStart {
+    /// Starts a run of another agent's, which has no memory or live data of Rebound's.
+    pub fn external(origin: Origin, scenario: Scenario, model: ModelSetup, tools: Vec<ToolSpec>) -> Self {
+        let system = scenario.system.clone();
+        Self { scenario, origin, model, system, memory: None, live_data: false, tools, notes: Vec::new(), fork: None }
+    }
 }
 
 /// Where a run parts from the one that it was copied from. What comes before that is its parent's, under the old set-up.
@@ -126,6 +138,11 @@ pub struct RequestOptions {
     /// The model's sampling seed.
     pub seed: u32,
     pub notes: Vec<Note>,
+}
+
+impl RequestOptions {
+    /// A request that sends the history as it is, with its tools.
+    pub const PLAIN: Self = Self { with_tools: true, from_digest: false, seed: 0, notes: Vec::new() };
 }
 
 /// Text that a defence adds to the history, as a user message.

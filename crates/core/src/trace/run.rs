@@ -4,13 +4,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use rebound_base::time::Timestamp;
-use rebound_llm::{Invocation, Reply};
+use rebound_llm::{Invocation, Reply, ToolCall};
 
 use super::{
     AnswerProblems, Call, Event, FailedRequest, FailureKind, ForcedCallResult, Origin, Outcome, OutcomeKind,
     PendingDecision, RejectionReason, RequestOptions, RunStart, SideEffect, StepIndex,
 };
-use crate::config::{Effect, FaultKind, Policy, ToolMetadata, ToolSpec};
+use crate::config::{Effect, Policy, ToolMetadata, ToolSpec};
+use crate::defences::Defence;
+use crate::faults::FaultKind;
 
 /// Parts are shared, so a copy is cheap and a view can tell by pointer which iteration changed.
 #[derive(Clone, Debug, PartialEq)]
@@ -62,6 +64,12 @@ impl Run {
             Event::IterationStarted(options) if settled && self.iterations.len() < self.most_iterations() => {
                 self.iterations.push(Arc::new(Iteration::new(options.clone(), at)));
             }
+            Event::CallReceived(ToolCall { id, function })
+                if settled && self.iterations.len() < self.most_iterations() =>
+            {
+                let calls = vec![Call::new(id.clone(), function.clone())];
+                self.iterations.push(Arc::new(Iteration { calls, ..Iteration::new(RequestOptions::PLAIN, at) }));
+            }
             Event::RunEnded(ending) if settled => {
                 if let Outcome::Answered { iteration } = ending {
                     self.iterations.get(*iteration)?.reply.as_ref()?;
@@ -92,6 +100,11 @@ impl Run {
 
     fn most_iterations(&self) -> usize {
         if self.is_external() { Self::MAX_EXTERNAL_ITERATIONS } else { *Policy::CAP.end() as usize }
+    }
+
+    /// Gives the most iterations that the loop may make. When another agent stops is for that agent to say.
+    pub fn iteration_cap(&self) -> usize {
+        if self.is_external() { Self::MAX_EXTERNAL_ITERATIONS } else { self.policy().limits.cap as usize }
     }
 
     pub fn is_imported(&self) -> bool {
@@ -274,6 +287,16 @@ impl Iteration {
 
     pub fn unfinished_call(&self) -> Option<&Call> {
         self.calls.get(self.finished_calls())
+    }
+
+    /// Gives the defence that found this iteration wanting: it rejected the reply, or every call only repeats.
+    pub fn corrected_by(&self) -> Option<Defence> {
+        let is_repeat = |call: &Call| call.was_handled_by(Defence::BreakLoops);
+        self.rejection.as_ref().map(RejectionReason::defence).or(self
+            .calls
+            .iter()
+            .all(is_repeat)
+            .then_some(Defence::BreakLoops))
     }
 
     /// Whether both are rejected drafts with the same text.

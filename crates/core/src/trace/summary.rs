@@ -7,7 +7,8 @@ use rebound_llm::{ModelErrorKind, Reply};
 use serde::{Deserialize, Serialize};
 
 use super::{AnswerProblems, CallState, Iteration, OutcomeKind, RejectionReason, Run};
-use crate::config::{Defence, FaultKind};
+use crate::defences::Defence;
+use crate::faults::FaultKind;
 use crate::grounding::Claim;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

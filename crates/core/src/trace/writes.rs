@@ -6,7 +6,8 @@ use rebound_base::text::has_phrase;
 
 use super::write_similarity::Similarity;
 use super::{Call, Origin, OutcomeKind, Run, Status, world_state, write_similarity};
-use crate::config::{Defence, Effect};
+use crate::config::Effect;
+use crate::defences::Defence;
 
 impl Run {
     /// Whether it is a write that may or may not have happened, for all that the loop was told.

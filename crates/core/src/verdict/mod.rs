@@ -5,7 +5,8 @@ use std::sync::Arc;
 use rebound_llm::Invocation;
 use serde::{Deserialize, Serialize};
 
-use crate::config::{Defence, Effect};
+use crate::config::Effect;
+use crate::defences::Defence;
 use crate::grounding;
 use crate::grounding::Claim;
 use crate::trace::write_similarity::Similarity;
@@ -122,7 +123,7 @@ impl RecoverySummary {
         let open = run.unfinished_changes();
         for call in run.calls() {
             let state = call.state();
-            let is_repeat = call.result.as_ref().is_some_and(|it| it.defences.contains(&Defence::BreakLoops));
+            let is_repeat = call.was_handled_by(Defence::BreakLoops);
             let went_wrong = state != CallState::Ok || call.is_spoiled() || is_repeat;
             let is_checked = run.is_in_doubt(call) && !call.side_effects.is_empty() && !open.contains(&call);
             recovery.failures += call.failed_attempts.len().max(went_wrong.into());

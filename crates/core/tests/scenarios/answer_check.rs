@@ -1,5 +1,7 @@
 use Fate::*;
-use rebound_core::config::{Defence, FaultKind, Trigger};
+use rebound_core::config::Trigger;
+use rebound_core::defences::Defence;
+use rebound_core::faults::FaultKind;
 use rebound_core::grounding;
 use rebound_core::grounding::Source;
 use rebound_core::trace::ContradictionKind;

@@ -4,11 +4,12 @@ use proptest::collection::{btree_map, vec};
 use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
 use rebound_core::agent::history;
-use rebound_core::config::{Defence, Fault, FaultKind, Outage, Policy, Scenario, Trigger};
+use rebound_core::config::{Fault, Outage, Policy, Scenario, Trigger};
+use rebound_core::defences::Defence;
+use rebound_core::faults::FaultKind;
 use rebound_core::trace::Conversation;
 use rebound_demo::sample::TOOL_NAMES;
 use rebound_harness::stage::*;
-use rebound_llm::Message;
 use serde_json::{Value, json};
 
 pub fn text() -> impl Strategy<Value = String> {
@@ -85,13 +86,11 @@ pub fn assert_every_call_has_one_result(conversation: &Conversation) {
     let messages = history::prompt(stage.conversation.borrow().runs(), 0).unwrap().messages;
     let mut owed = std::collections::VecDeque::new();
     for message in &messages {
-        match message {
-            Message::Result { call_id, .. } => assert_eq!(owed.pop_front(), Some(call_id)),
-            _ => assert!(owed.is_empty()),
+        match message.results().next() {
+            Some(result) => assert_eq!(owed.pop_front(), Some(&result.call_id)),
+            None => assert!(owed.is_empty()),
         }
-        if let Message::Calls { calls, .. } = message {
-            owed.extend(calls.iter().map(|call| &call.id));
-        }
+        owed.extend(message.calls().map(|call| &call.id));
     }
     assert!(
         owed.is_empty() && conversation.runs().iter().flat_map(|run| run.calls()).all(|call| call.result.is_some())

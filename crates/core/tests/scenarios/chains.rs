@@ -1,6 +1,7 @@
 //! Guessed ids, refusals and chains that stop halfway.
 
-use rebound_core::config::{Defence, Effect, Policy, Preset};
+use rebound_core::config::{Effect, Policy, Preset};
+use rebound_core::defences::Defence;
 use rebound_core::trace::OutcomeKind;
 use rebound_demo::sample::{Extras, world};
 use rebound_harness::stage::*;
@@ -160,7 +161,7 @@ fn nursery() -> Stage {
 }
 
 fn sample_tool_names() -> Vec<String> {
-    world(&Extras::default()).tools.offered().map(|(spec, _)| spec.name.clone()).collect()
+    world(&Extras::default()).tools.offered().map(|spec| spec.name.clone()).collect()
 }
 
 /// The tools that the run's first invitation offered, and its format.

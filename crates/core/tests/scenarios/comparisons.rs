@@ -1,4 +1,6 @@
-use rebound_core::config::{Defence, FaultKind, Trigger};
+use rebound_core::config::Trigger;
+use rebound_core::defences::Defence;
+use rebound_core::faults::FaultKind;
 use rebound_core::trace::StepIndex;
 use rebound_eval::compare::{descriptions, first_difference, nearest_card};
 use rebound_harness::stage::*;

@@ -1,11 +1,13 @@
+use rebound_core::faults::FaultKind::*;
 use std::sync::Arc;
 use std::time::Duration;
 
 use rebound_base::time::Clock;
-use rebound_core::config::FaultKind::*;
+use rebound_core::config::Trigger;
 use rebound_core::config::Trigger::{Always, First};
-use rebound_core::config::{Defence, FaultKind, Trigger};
+use rebound_core::defences::Defence;
 use rebound_core::defences::circuit_breaker::BreakerState;
+use rebound_core::faults::FaultKind;
 use rebound_core::report::Label;
 use rebound_core::report::tool_health::health;
 use rebound_core::trace::{Choice, Origin, OutcomeKind, Run};

@@ -1,4 +1,5 @@
-use rebound_core::config::{FaultKind, Outage, Trigger};
+use rebound_core::config::{Outage, Trigger};
+use rebound_core::faults::FaultKind;
 use rebound_core::report::Label;
 use rebound_core::trace::{Call, Status};
 use rebound_harness::stage::*;

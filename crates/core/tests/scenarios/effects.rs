@@ -1,6 +1,7 @@
 //! A tool whose effect nobody has stated, or has stated wrongly, is still not made to act twice or unasked.
 
-use rebound_core::config::{Effect, FaultKind, ToolRules, Trigger};
+use rebound_core::config::{Effect, ToolRules, Trigger};
+use rebound_core::faults::FaultKind;
 use rebound_core::tools::custom::parameters::read_pasted;
 use rebound_core::verdict::Verdict;
 use rebound_eval::import;

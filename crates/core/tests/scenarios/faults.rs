@@ -1,7 +1,7 @@
 use rebound_base::distinct;
-use rebound_core::config::FaultKind::*;
-use rebound_core::config::{FaultKind, ToolCatalogue, Trigger};
-use rebound_core::faults::KeyedRng;
+use rebound_core::config::{ToolCatalogue, Trigger};
+use rebound_core::faults::FaultKind::*;
+use rebound_core::faults::{FaultKind, KeyedRng};
 use rebound_core::report::Label;
 use rebound_core::trace::Run;
 use rebound_demo::sample::catalogue;
@@ -14,9 +14,7 @@ const QUESTION: &str = "Convert 50 GBP to JPY.";
 #[test]
 fn every_fault_is_marked_and_guarded_survives_one_of_each() {
     // Nothing in a trace gives these away to the loop.
-    let is_silent = |kind: &FaultKind| {
-        rebound_core::faults::SILENT.iter().any(|(silent, _)| silent == kind) || *kind == FaultKind::FalseDone
-    };
+    let is_silent = |kind: &FaultKind| kind.hook().corrupts_result().is_some() || *kind == FaultKind::FalseDone;
     for kind in FaultKind::ALL.into_iter().filter(|kind| !is_silent(kind)) {
         let run = Stage::guarded().fault(kind, Trigger::First(1)).ask(QUESTION);
         assert_eq!(run.annotations().injected, [kind]);

@@ -1,6 +1,8 @@
 use std::sync::Arc;
 
-use rebound_core::config::{Defence, Effect, FaultKind, Preset, Trigger};
+use rebound_core::config::{Effect, Preset, Trigger};
+use rebound_core::defences::Defence;
+use rebound_core::faults::FaultKind;
 use rebound_core::trace::{Conversation, Fork, ForkEdit, Run, StepIndex, file, world_state};
 use rebound_core::verdict::Verdict;
 use rebound_demo::sample::catalogue;

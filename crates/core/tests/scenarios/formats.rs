@@ -1,7 +1,9 @@
 //! A released fixture is never edited: it stands for what users have saved.
 
 use rebound_base::versioned::{ReadError, compact};
-use rebound_core::config::{Defence, FaultKind, Scenario, Trigger};
+use rebound_core::config::{Scenario, Trigger};
+use rebound_core::defences::Defence;
+use rebound_core::faults::FaultKind;
 use rebound_core::trace::{file, stored};
 use rebound_demo::bundled::RECORDING_FILES;
 use rebound_demo::sample::catalogue;

@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use futures::future::LocalBoxFuture;
 use rebound_base::time::{Clock, SimulatedClock};
-use rebound_core::config::{Effect, FaultKind, Trigger};
-use rebound_core::tools::ToolResult;
+use rebound_core::config::{Effect, Trigger};
+use rebound_core::faults::FaultKind;
+use rebound_core::tools::TextResult;
 use rebound_core::tools::custom::{Sandbox, Script};
 use rebound_core::trace::world_state;
 use rebound_harness::stage::*;
@@ -15,7 +16,7 @@ use serde_json::{Value, json};
 struct Slow(Rc<SimulatedClock>, RefCell<Vec<u64>>);
 
 impl Sandbox for Slow {
-    fn run<'a>(&'a self, script: Script<'a>) -> LocalBoxFuture<'a, ToolResult> {
+    fn run<'a>(&'a self, script: Script<'a>) -> LocalBoxFuture<'a, TextResult> {
         Box::pin(async move {
             self.1.borrow_mut().push(self.0.now().since(NOON).as_secs());
             self.0.sleep(Duration::from_secs(script.arguments["s"].as_u64().unwrap())).await;

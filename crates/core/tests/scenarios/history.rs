@@ -1,7 +1,9 @@
 use std::time::Duration;
 
 use rebound_core::agent::history;
-use rebound_core::config::{Defence, FaultKind, Preset, Trigger};
+use rebound_core::config::{Preset, Trigger};
+use rebound_core::defences::Defence;
+use rebound_core::faults::FaultKind;
 use rebound_core::report::no_answer::explain;
 use rebound_core::report::summary;
 use rebound_core::trace::{Origin, OutcomeKind};

@@ -1,7 +1,9 @@
 //! Other agents' transcripts.
 
 use rebound_base::versioned::ReadError;
-use rebound_core::config::{Defence, FaultKind, Trigger};
+use rebound_core::config::Trigger;
+use rebound_core::defences::Defence;
+use rebound_core::faults::FaultKind;
 use rebound_core::report::verdict;
 use rebound_core::trace::{Conversation, file};
 use rebound_core::verdict::VerdictReasons;

@@ -1,4 +1,5 @@
-use rebound_core::config::{Defence, Policy};
+use rebound_core::config::Policy;
+use rebound_core::defences::Defence;
 use rebound_core::defences::learn_from_failures::notes;
 use rebound_eval::tool_notes::ToolNotes;
 use rebound_harness::stage::*;

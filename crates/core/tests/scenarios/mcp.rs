@@ -6,7 +6,9 @@ use std::time::Duration;
 
 use futures::FutureExt;
 use futures::future::{LocalBoxFuture, pending, ready};
-use rebound_core::config::{Defence, Effect, FaultKind, ToolRules, Trigger};
+use rebound_core::config::{Effect, ToolRules, Trigger};
+use rebound_core::defences::Defence;
+use rebound_core::faults::FaultKind;
 use rebound_core::report::effects::notices;
 use rebound_core::report::summary::tool_changes;
 use rebound_core::tools::mcp::{HttpMcpClient, McpServer, Trust};

@@ -1,6 +1,6 @@
 //! What Ollama and its models are known to send. Shapes that come from Gemma 4's parser are in tests/contract too.
 
-use rebound_core::config::Defence;
+use rebound_core::defences::Defence;
 use rebound_core::report::no_answer::explain;
 use rebound_core::trace::{Failure, Outcome, OutcomeKind, Run};
 use rebound_harness::stage::*;

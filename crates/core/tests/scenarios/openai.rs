@@ -1,6 +1,7 @@
 //! The dialect of OpenAI-compatible servers, with the broken patterns that real ones send.
 
-use rebound_core::config::{FaultKind, Layer, Trigger};
+use rebound_core::config::Trigger;
+use rebound_core::faults::{FaultKind, Layer};
 use rebound_core::report::no_answer::explain;
 use rebound_harness::stage::*;
 use rebound_llm::transport::{ApiKey, AuthTransport, Request, Transport};

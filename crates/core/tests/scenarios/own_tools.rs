@@ -1,5 +1,5 @@
+use rebound_core::defences::coerce_types::coerced;
 use rebound_core::report::Label;
-use rebound_core::schema;
 use rebound_core::tools::custom::form::ToolForm;
 use rebound_core::tools::custom::parameters;
 use rebound_demo::bundled;
@@ -48,7 +48,7 @@ fn what_ollama_or_gemma_drops_gets_a_warning() {
         &["does not see a parameter named \"description\"", "name like \"file name\"", "drops \"maximum\""],
     );
     let given: Arguments = json!({ "size": 6 }).as_object().unwrap().clone();
-    assert_has(&schema::check(&schema, &given, true).unwrap_err().cause(), &["at most 5"]);
+    assert_has(&coerced(&schema, &given).err().unwrap().cause(), &["at most 5"]);
 }
 
 #[test]
@@ -63,7 +63,7 @@ fn type_drift_is_repaired_in_an_optional_number() {
     let schema =
         json!({ "type": "object", "properties": { "size": { "anyOf": [{ "type": "number" }, { "type": "null" }] } } });
     let given: Arguments = json!({ "size": "100" }).as_object().unwrap().clone();
-    assert_eq!(schema::check(&schema, &given, true).unwrap().0["size"], 100);
+    assert_eq!(coerced(&schema, &given).unwrap().0["size"], 100);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! What the release 8e6ea22 wrote opens whole.
 
-use rebound_core::config::{Effect, FaultKind};
+use rebound_core::config::Effect;
+use rebound_core::faults::FaultKind;
 use rebound_core::trace::{file, stored};
 use rebound_core::verdict::Verdict;
 use rebound_demo::bundled;

@@ -2,7 +2,8 @@
 
 use std::rc::Rc;
 
-use rebound_core::config::{Fault, FaultKind, Preset, Scenario, Trigger};
+use rebound_core::config::{Fault, Preset, Scenario, Trigger};
+use rebound_core::faults::FaultKind;
 use rebound_demo::model;
 use rebound_demo::sample::{catalogue, world};
 use rebound_eval::grading::Grade;

@@ -1,4 +1,6 @@
-use rebound_core::config::{Defence, FaultKind, Trigger};
+use rebound_core::config::Trigger;
+use rebound_core::defences::Defence;
+use rebound_core::faults::FaultKind;
 use rebound_core::trace::StepIndex;
 use rebound_core::verdict::Verdict;
 use rebound_eval::search::{FaultMap, FaultSearch, SearchCase};

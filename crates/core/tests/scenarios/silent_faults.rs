@@ -1,6 +1,7 @@
 //! Faults that spoil a result, and give no error.
 
-use rebound_core::config::{Fault, FaultKind, Trigger};
+use rebound_core::config::{Fault, Trigger};
+use rebound_core::faults::FaultKind;
 use rebound_core::trace::Status;
 use rebound_harness::stage::*;
 use serde_json::{Value, json};
@@ -21,8 +22,10 @@ fn spoiled(kind: FaultKind, result: &str) -> String {
 fn each_changes_any_result_and_keeps_the_true_one() {
     let results =
         [r#"{"id":"K-204","left":37}"#, r#"{"open":true}"#, r#"[{"name":"Ana"}]"#, "All is well", "晴れです", "12"];
-    for (kind, result) in
-        rebound_core::faults::SILENT.iter().flat_map(|&(kind, _)| results.map(|result| (kind, result)))
+    for (kind, result) in FaultKind::ALL
+        .into_iter()
+        .filter(|kind| kind.hook().corrupts_result().is_some())
+        .flat_map(|kind| results.map(|result| (kind, result)))
     {
         let told = spoiled(kind, result);
         assert_ne!(told, result, "{kind:?}");

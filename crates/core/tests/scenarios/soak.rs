@@ -14,7 +14,9 @@ use proptest::sample::{Index, select};
 use proptest::strategy::ValueTree;
 use proptest::test_runner::{RngSeed, TestRunner};
 use rebound_base::versioned::compact;
-use rebound_core::config::{CustomTool, Defence, Effect, FaultKind, Preset, Scenario, Trigger};
+use rebound_core::config::{CustomTool, Effect, Preset, Scenario, Trigger};
+use rebound_core::defences::Defence;
+use rebound_core::faults::FaultKind;
 use rebound_core::report::caption;
 use rebound_core::tools::ToolRegistry;
 use rebound_core::trace::stored::StoredHeader;
@@ -183,7 +185,7 @@ fn a_million_hold() {
 }
 
 #[test]
-#[should_panic = "call.acts.len() == 1"]
+#[should_panic = "call.side_effects.len() == 1"]
 fn the_check_on_writes_fails_without_safe_writes() {
     let stage = breaking(bank(Preset::Guarded), FaultKind::ReplyLost, Trigger::First(1));
     assert_no_write_is_repeated(

@@ -1,4 +1,6 @@
-use rebound_core::config::{Defence, Effect, FaultKind, Policy, Preset, Scenario, Trigger, WorldSpec};
+use rebound_core::config::{Effect, Policy, Preset, Scenario, Trigger, WorldSpec};
+use rebound_core::defences::Defence;
+use rebound_core::faults::FaultKind;
 use rebound_core::schema;
 use rebound_demo::model;
 use rebound_demo::sample::catalogue;
@@ -141,7 +143,7 @@ fn a_baseline_knows_its_cases_in_any_order() {
 fn the_published_schema_takes_the_shop_and_knows_every_fault_and_defence() {
     let schema: Value = serde_json::from_str(SCHEMA).unwrap();
     let mut shop: Value = serde_json::from_str(include_str!("../../../../data/suites/shop.json")).unwrap();
-    let fits = |suite: &Value| schema::check(&schema, suite.as_object().unwrap(), false).map(drop);
+    let fits = |suite: &Value| schema::check(&schema, suite.as_object().unwrap());
     assert_eq!(fits(&shop), Ok(()));
     shop["cases"][0]["efects"] = json!({});
     assert!(fits(&shop).is_err());

@@ -1,5 +1,5 @@
-use rebound_core::config::FaultKind::*;
 use rebound_core::config::{Preset, Trigger};
+use rebound_core::faults::FaultKind::*;
 use rebound_core::report::{caption, verdict};
 use rebound_core::trace::Origin;
 use rebound_core::verdict::VerdictReasons;

@@ -1,6 +1,7 @@
 //! What the first build of version 2 wrote opens whole.
 
-use rebound_core::config::{Defence, Trigger};
+use rebound_core::config::Trigger;
+use rebound_core::defences::Defence;
 use rebound_core::trace::{Origin, file, stored};
 use rebound_demo::sample::catalogue;
 use rebound_eval::trials::results_file;

@@ -4,7 +4,9 @@ use std::time::Duration;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use rebound_core::config::{Defence, FaultKind, Preset, Trigger};
+use rebound_core::config::{Preset, Trigger};
+use rebound_core::defences::Defence;
+use rebound_core::faults::FaultKind;
 use rebound_core::report::no_answer::explain;
 use rebound_core::report::{caption, summary};
 use rebound_core::trace::{Choice, Conversation, Entry, Event, Failure, FailureKind, Outcome, Status, file};

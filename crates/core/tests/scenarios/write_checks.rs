@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use rebound_core::config::{Effect, Fault, FaultKind, Trigger, WriteCheck};
+use rebound_core::config::{Effect, Fault, Trigger, WriteCheck};
+use rebound_core::faults::FaultKind;
 use rebound_core::trace::{CheckResult, Origin};
 use rebound_core::verdict::Verdict;
 use rebound_harness::stage::*;

@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use rebound_core::config::{Defence, Effect, ExampleResult, Fault, FaultKind, Preset, Trigger};
+use rebound_core::config::{Effect, ExampleResult, Fault, Preset, Trigger};
+use rebound_core::defences::Defence;
+use rebound_core::faults::FaultKind;
 use rebound_core::report::effects::notices;
 use rebound_core::trace::{Choice, Origin, Run};
 use rebound_core::verdict::Verdict;

@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use challenge::Challenge;
 use rebound_base::versioned::{FileFormat, ReadError, damaged};
-use rebound_core::config::{Layer, Policy, Scenario, ToolCatalogue};
+use rebound_core::config::{Policy, Scenario, ToolCatalogue};
+use rebound_core::faults::Layer;
 use rebound_core::trace::{Failure, Outcome, Run};
 use rebound_eval::grading;
 use rebound_eval::grading::Condition;

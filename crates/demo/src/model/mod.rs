@@ -14,7 +14,7 @@ use futures::{StreamExt, stream};
 use rebound_base::time::Clock;
 use rebound_base::versioned::compact;
 use rebound_llm::transport::{Request, Response, Transport, TransportError};
-use rebound_llm::wire::ollama::Ollama;
+use rebound_llm::wire::ollama::{Ollama, write_piece};
 use rebound_llm::{Codec, ModelSetup, Reply, WireFormat};
 
 pub const NAME: &str = "Demo model";
@@ -49,8 +49,8 @@ pub fn setup() -> ModelSetup {
 impl Transport for DemoModel {
     fn send(&self, request: Request) -> LocalBoxFuture<'_, Result<Response, TransportError>> {
         Box::pin(async move {
-            let Some(prompt) = Ollama.read_request(&request) else {
-                return Ok(Response::whole(400, Ollama.write_error("the demo model only answers chat requests")));
+            let Some(prompt) = request.body.as_deref().and_then(|body| Ollama.read_request(body)) else {
+                return Ok(Ollama.write_error(400, "the demo model only answers chat requests"));
             };
             self.clock.sleep(PAUSE).await;
             let Reply { content, calls, .. } = script::reply(&prompt);
@@ -63,8 +63,9 @@ impl Transport for DemoModel {
                 reply_tokens: tokens(written),
                 ..Reply::default()
             };
-            let words = content.split_inclusive(' ').map(|word| Ollama.write_piece(&Reply::saying(word), false));
-            let lines: Vec<String> = words.chain([Ollama.write_piece(&last, true)]).collect();
+            let words = content.split_inclusive(' ').map(|word| write_piece(&Reply::saying(word), false));
+            let lines: Vec<String> =
+                words.chain([write_piece(&last, true)]).map(|line| compact(&line) + "\n").collect();
             let clock = self.clock.clone();
             let paced = stream::iter(lines).then(move |line| {
                 let pause = clock.sleep(PER_WORD);

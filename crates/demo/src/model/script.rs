@@ -4,7 +4,7 @@ use rebound_base::text::{Words, list};
 use rebound_core::agent::history::NOTE_PREFIX;
 use rebound_core::defences::digest::GAVE;
 use rebound_core::tools::{BARE_ERROR, ERROR_PREFIX};
-use rebound_llm::{Invocation, Message, Prompt, Reply, ToolCall, ToolDefinition};
+use rebound_llm::{Block, Invocation, Message, Prompt, Reply, Role, ToolCall, ToolDefinition};
 use serde_json::Value;
 
 use super::intent::{intended_calls, is_own};
@@ -32,11 +32,10 @@ pub fn reply(Prompt { messages, tools, format, .. }: &Prompt) -> Reply {
     }
     let questions: Vec<&str> = messages.iter().filter_map(question).collect();
     let this_run = messages.rsplit(|message| question(message).is_some()).next().unwrap_or_default();
-    let remembered = match messages.first() {
-        Some(Message::System(system)) => Memory::entries_in(system),
-        _ => Vec::new(),
-    };
-    if let [Message::User(digest)] = this_run
+    let remembered =
+        messages.first().and_then(|first| said_by(Role::System, first)).map(Memory::entries_in).unwrap_or_default();
+    if let [only] = this_run
+        && let Some(digest) = said_by(Role::User, only)
         && tools.is_empty()
         && digest.contains("\n- ")
     {
@@ -105,8 +104,7 @@ fn run_errand(mut errand: Planner<'_>, place: usize) -> Option<Reply> {
 
 /// With the tools taken away, it cannot tell what it was about to do.
 fn last_result(messages: &[Message]) -> String {
-    let results =
-        messages.iter().filter_map(|it| if let Message::Result { text, .. } = it { Some(text) } else { None });
+    let results = messages.iter().flat_map(Message::results).map(|result| &result.text);
     let last = results.rev().find(|told| !told.starts_with(ERROR_PREFIX) && told.as_str() != BARE_ERROR);
     last.map_or("I could not get a result.".into(), |told| result_in(told))
 }
@@ -117,23 +115,18 @@ fn without_call(line: &str) -> String {
 
 /// The user's own words, as against a defence's note.
 fn question(message: &Message) -> Option<&str> {
-    match message {
-        Message::User(text) if !text.starts_with(NOTE_PREFIX) => Some(text),
-        _ => None,
-    }
+    said_by(Role::User, message).filter(|text| !text.starts_with(NOTE_PREFIX))
+}
+
+/// Gives the text of a message that has this role.
+fn said_by(role: Role, message: &Message) -> Option<&str> {
+    (message.role == role).then(|| if let [Block::Text(text)] = message.blocks.as_slice() { text.as_str() } else { "" })
 }
 
 /// The calls made for one purpose, each with what the model was told.
 pub fn tries<'a>(messages: &'a [Message], id: &str) -> Vec<(&'a Invocation, &'a str)> {
-    let (mut calls, mut results) = (Vec::new(), Vec::new());
-    for message in messages {
-        match message {
-            Message::Calls { calls: made, .. } => calls.extend(made),
-            Message::Result { text, .. } => results.push(text.as_str()),
-            _ => {}
-        }
-    }
-    let with_results = calls.into_iter().zip(results);
+    let results = messages.iter().flat_map(Message::results).map(|result| result.text.as_str());
+    let with_results = messages.iter().flat_map(Message::calls).zip(results);
     with_results.filter(|(call, _)| call.id.starts_with(id)).map(|(call, result)| (&call.function, result)).collect()
 }
 

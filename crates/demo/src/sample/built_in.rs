@@ -7,7 +7,7 @@ use futures::FutureExt;
 use futures::future::{LocalBoxFuture, ready};
 use rebound_base::time::{Timestamp, format_duration};
 use rebound_core::config::{Effect, ToolMetadata, ToolSpec};
-use rebound_core::tools::{Fallback, Tool, ToolResult};
+use rebound_core::tools::{Fallback, TextResult, Tool, ToolResult};
 use rebound_llm::Arguments;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
@@ -25,8 +25,8 @@ pub trait BuiltIn: 'static {
         Self::Arguments::metadata()
     }
 
-    fn sample(arguments: &Self::Arguments, now: Timestamp) -> ToolResult;
-    async fn live(arguments: &Self::Arguments, lookup: &Lookup<'_>) -> ToolResult;
+    fn sample(arguments: &Self::Arguments, now: Timestamp) -> TextResult;
+    async fn live(arguments: &Self::Arguments, lookup: &Lookup<'_>) -> TextResult;
 }
 
 /// Arguments that name something in a sample table.
@@ -80,8 +80,12 @@ impl<T: BuiltIn> Tool for Backed<T> {
 
     fn call<'a>(&'a self, arguments: &'a Arguments, now: Timestamp) -> LocalBoxFuture<'a, ToolResult> {
         match &self.services {
-            Some(services) => async { T::live(&typed(arguments)?, &Lookup::online(services)).await }.boxed_local(),
-            None => ready(typed(arguments).and_then(|arguments| T::sample(&arguments, now))).boxed_local(),
+            Some(services) => {
+                async { Ok(T::live(&typed(arguments)?, &Lookup::online(services)).await?.into()) }.boxed_local()
+            }
+            None => {
+                ready(typed(arguments).and_then(|arguments| T::sample(&arguments, now)).map(Into::into)).boxed_local()
+            }
         }
     }
 

@@ -3,7 +3,7 @@
 use rebound_base::text::{list, quote, thousands};
 use rebound_base::time::Timestamp;
 use rebound_core::config::ToolMetadata;
-use rebound_core::tools::{ToolError, ToolResult};
+use rebound_core::tools::{TextResult, ToolError};
 use rust_decimal::{Decimal, RoundingStrategy};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -39,7 +39,7 @@ impl BuiltIn for Currency {
     const NAME: &'static str = NAME;
     const DESCRIPTION: &'static str = "Convert an amount of money from one currency to another.";
 
-    fn sample(conversion: &Conversion, _now: Timestamp) -> ToolResult {
+    fn sample(conversion: &Conversion, _now: Timestamp) -> TextResult {
         let known = |written| currencies::code(written).and_then(|code| Some((code, currencies::per_dollar(code)?)));
         let written = [&conversion.from_currency, &conversion.to_currency];
         let [Some((from, from_rate)), Some((to, to_rate))] = written.map(|it| known(it)) else {
@@ -52,7 +52,7 @@ impl BuiltIn for Currency {
         conversion.sentence((from, from_rate), (to, to_rate), "sample rates")
     }
 
-    async fn live(conversion: &Conversion, lookup: &Lookup<'_>) -> ToolResult {
+    async fn live(conversion: &Conversion, lookup: &Lookup<'_>) -> TextResult {
         let (from, to) = (iso_code(&conversion.from_currency)?, iso_code(&conversion.to_currency)?);
         if from == to {
             return conversion.sentence((&from, Decimal::ONE), (&to, Decimal::ONE), "same currency");
@@ -66,7 +66,7 @@ impl BuiltIn for Currency {
 }
 
 impl Conversion {
-    fn sentence(&self, (from, from_rate): (&str, Decimal), (to, to_rate): (&str, Decimal), source: &str) -> ToolResult {
+    fn sentence(&self, (from, from_rate): (&str, Decimal), (to, to_rate): (&str, Decimal), source: &str) -> TextResult {
         // Through the shortest text of the float, so that 0.1 is one tenth. Multiplying first keeps exact halves exact.
         let amount = (0.0..=LARGEST_AMOUNT)
             .contains(&self.amount)

@@ -1,6 +1,7 @@
 //! The questions that an empty chat offers.
 
-use rebound_core::config::{Defence, Policy, Scenario};
+use rebound_core::config::{Policy, Scenario};
+use rebound_core::defences::Defence;
 
 use super::local_time;
 

@@ -3,7 +3,7 @@
 use chrono::{DateTime, Datelike, FixedOffset, Month, Timelike};
 use rebound_base::time::Timestamp;
 use rebound_core::config::ToolMetadata;
-use rebound_core::tools::{ToolError, ToolResult};
+use rebound_core::tools::{TextResult, ToolError};
 
 use super::built_in::{BuiltIn, Subject};
 use super::cities::CityArguments;
@@ -22,12 +22,12 @@ impl BuiltIn for LocalTime {
         ToolMetadata { outage_service: Some("geocoding".into()), ..CityArguments::metadata() }
     }
 
-    fn sample(arguments: &CityArguments, now: Timestamp) -> ToolResult {
+    fn sample(arguments: &CityArguments, now: Timestamp) -> TextResult {
         let city = arguments.sample()?;
         Ok(sentence(city.name, city.zone.name(), now.utc().with_timezone(&city.zone).fixed_offset()))
     }
 
-    async fn live(arguments: &CityArguments, lookup: &Lookup<'_>) -> ToolResult {
+    async fn live(arguments: &CityArguments, lookup: &Lookup<'_>) -> TextResult {
         let place = open_meteo::locate(lookup, &arguments.city).await?;
         let known = place.timezone.as_deref().and_then(|zone| Some((zone, lookup.time_in(zone)?)));
         let (zone, time) = known.ok_or_else(|| {

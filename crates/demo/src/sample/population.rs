@@ -2,7 +2,7 @@
 
 use rebound_base::text::thousands;
 use rebound_base::time::Timestamp;
-use rebound_core::tools::{ToolError, ToolResult};
+use rebound_core::tools::{TextResult, ToolError};
 
 use super::built_in::BuiltIn;
 use super::cities::CityArguments;
@@ -17,12 +17,12 @@ impl BuiltIn for Population {
     const NAME: &'static str = NAME;
     const DESCRIPTION: &'static str = "Get the number of people who live in a city.";
 
-    fn sample(arguments: &CityArguments, _now: Timestamp) -> ToolResult {
+    fn sample(arguments: &CityArguments, _now: Timestamp) -> TextResult {
         let city = arguments.sample()?;
         Ok(format!("The population of {} is {} (sample data).", city.name, thousands(city.population)))
     }
 
-    async fn live(arguments: &CityArguments, lookup: &Lookup<'_>) -> ToolResult {
+    async fn live(arguments: &CityArguments, lookup: &Lookup<'_>) -> TextResult {
         let place = open_meteo::locate(lookup, &arguments.city).await?;
         let people = place.population.ok_or_else(|| {
             ToolError::BadInput(format!("no population is on record for {}. Tell the user so.", place.label()))

@@ -1,7 +1,7 @@
 //! `get_weather`.
 
 use rebound_base::time::Timestamp;
-use rebound_core::tools::ToolResult;
+use rebound_core::tools::TextResult;
 
 use super::built_in::BuiltIn;
 use super::cities::CityArguments;
@@ -16,12 +16,12 @@ impl BuiltIn for Weather {
     const NAME: &'static str = NAME;
     const DESCRIPTION: &'static str = "Get the current weather and temperature in a city.";
 
-    fn sample(arguments: &CityArguments, _now: Timestamp) -> ToolResult {
+    fn sample(arguments: &CityArguments, _now: Timestamp) -> TextResult {
         let city = arguments.sample()?;
         Ok(format!("The weather in {} is {} and {}°C (sample data).", city.name, city.conditions, city.celsius))
     }
 
-    async fn live(arguments: &CityArguments, lookup: &Lookup<'_>) -> ToolResult {
+    async fn live(arguments: &CityArguments, lookup: &Lookup<'_>) -> TextResult {
         let place = open_meteo::locate(lookup, &arguments.city).await?;
         let now = open_meteo::current_weather(lookup, &place).await?;
         let conditions = now.conditions.map(|conditions| format!("{conditions} and ")).unwrap_or_default();

@@ -1,4 +1,5 @@
-use rebound_core::config::{Defence, Policy};
+use rebound_core::config::Policy;
+use rebound_core::defences::Defence;
 use rebound_demo::bundled::LESSONS;
 use rebound_demo::lessons::{LessonProgress, read};
 use rebound_demo::sample::catalogue;

@@ -1,7 +1,9 @@
 //! How a run and its rerun differ, in words.
 
 use rebound_base::text::{clip, count, list};
-use rebound_core::config::{Defence, FaultKind, Trigger};
+use rebound_core::config::Trigger;
+use rebound_core::defences::Defence;
+use rebound_core::faults::FaultKind;
 use rebound_core::report::{Label, verdict};
 use rebound_core::trace::{Annotations, Difference, NormalizedText, OutcomeKind, ReplyKind, Run, StepSnapshot};
 use rebound_core::verdict::VerdictReasons;

@@ -1,7 +1,8 @@
 //! A conversation as a Markdown document to read. Only the JSON file can be imported again.
 
 use rebound_base::time::{Timestamp, format_duration};
-use rebound_core::config::{Defence, FaultKind};
+use rebound_core::defences::Defence;
+use rebound_core::faults::FaultKind;
 use rebound_core::report::no_answer::{explain, failed_request};
 use rebound_core::report::{Label, effects, summary, verdict};
 use rebound_core::trace::{Annotations, Call, Conversation, Iteration, Run, SideEffect, file};

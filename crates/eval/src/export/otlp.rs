@@ -8,7 +8,7 @@ use rebound_core::agent::history;
 use rebound_core::report::Label;
 use rebound_core::trace::{Annotations, Call, Conversation, Iteration, Run};
 use rebound_core::verdict::VerdictReasons;
-use rebound_llm::{Message, Reply, ToolCall, ToolDefinition, WireFormat};
+use rebound_llm::{Message, Reply, Role, ToolCall, ToolDefinition, ToolMessage, WireFormat};
 use serde_json::{Value, json};
 use siphasher::sip128::SipHasher13;
 
@@ -104,7 +104,7 @@ fn agent(runs: &[Arc<Run>], run: &Run) -> Span {
     let answer = run.answer().map(|answer| compact(&[output(&Reply::saying(answer))]));
     attributes.extend([
         ("gen_ai.agent.name", "rebound".into()),
-        ("gen_ai.input.messages", compact(&[message(&Message::User(run.question().into()))]).into()),
+        ("gen_ai.input.messages", compact(&[message(&Message::saying(Role::User, run.question()))]).into()),
         ("gen_ai.output.messages", answer.into()),
         ("rebound.policy", run.policy().name().into()),
         ("rebound.seed", run.start.scenario.seed.into()),
@@ -197,16 +197,12 @@ fn parts(thinking: &str, content: &str, calls: &[ToolCall]) -> Value {
 }
 
 fn message(message: &Message) -> Value {
-    let (role, parts) = match message {
-        Message::System(text) => ("system", parts("", text, &[])),
-        Message::User(text) => ("user", parts("", text, &[])),
-        Message::Answer(text) => ("assistant", parts("", text, &[])),
-        Message::Calls { thinking, calls } => ("assistant", parts(thinking, "", calls)),
-        Message::Result { call_id, text, .. } => {
-            ("tool", json!([{ "type": "tool_call_response", "id": call_id, "response": text }]))
-        }
+    let response = |it: &ToolMessage| json!({ "type": "tool_call_response", "id": it.call_id, "response": it.text });
+    let parts = match message.role {
+        Role::Tool => message.results().map(response).collect(),
+        _ => parts(&message.thinking(), &message.text(), &message.calls().cloned().collect::<Vec<_>>()),
     };
-    json!({ "role": role, "parts": parts })
+    json!({ "role": message.role.name(), "parts": parts })
 }
 
 fn output(reply: &Reply) -> Value {

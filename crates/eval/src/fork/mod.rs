@@ -6,7 +6,8 @@ use rebound_base::json::text_at;
 use rebound_base::json_error::describe_json_error;
 use rebound_base::text::thousands;
 use rebound_base::versioned::compact;
-use rebound_core::config::{Defence, Scenario};
+use rebound_core::config::Scenario;
+use rebound_core::defences::Defence;
 use rebound_core::faults::KeyedRng;
 use rebound_core::tools::{ERROR_PREFIX, ToolRegistry, messages};
 use rebound_core::trace::{

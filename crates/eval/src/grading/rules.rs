@@ -1,7 +1,8 @@
 //! What is expected of a run, and how it measures up. `lab` does the judging.
 
 use rebound_base::json::Object;
-use rebound_core::config::{Defence, FaultKind};
+use rebound_core::defences::Defence;
+use rebound_core::faults::FaultKind;
 use rebound_core::report::Label;
 use rebound_core::trace::{Call, Run};
 use rebound_core::verdict::Verdict;

@@ -1,65 +1,41 @@
 //! An incident: another agent's transcript, opened as a conversation.
 
 mod correct_effect;
-pub mod messages;
+mod messages;
 mod otlp;
 mod review;
 mod to_conversation;
 mod to_world;
+mod tool_results;
+mod transcript;
 
 pub use correct_effect::with_effect;
 use rebound_base::json::{is_too_deep, text_at};
 use rebound_base::json_error::describe_json_error;
-use rebound_base::text::{clip, count, thousands};
+use rebound_base::text::clip;
 use rebound_base::versioned::{ReadError, damaged};
-use rebound_core::config::ToolSpec;
-use rebound_llm::Reply;
+use rebound_llm::wire::chat_messages::text_of;
 pub use review::review;
 use serde_json::Value;
 pub use to_world::world;
+pub use tool_results::{external_result, failure_in, position_of_result};
+pub use transcript::{Transcript, Turn, turns_of};
 
 const LIMIT_MB: usize = 50;
-const MAX_MESSAGES: usize = 5000;
 /// Where files keep their list of messages.
 const LISTS: [&str; 7] =
     ["/messages", "/input", "/traj", "/history", "/body/messages", "/request/messages", "/request/body/messages"];
 
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Transcript {
-    /// What the file says of it, such as its task's number.
-    pub label: String,
-    model: String,
-    pub system: String,
-    tools: Vec<ToolSpec>,
-    pub turns: Vec<Turn>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Turn {
-    User(String),
-    Reply(Reply),
-    Result(ToolMessage),
-}
-
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct ToolMessage {
-    pub call_id: String,
-    pub tool: String,
-    pub text: String,
-    is_error: bool,
-}
-
-/// Never none.
+/// Reads the conversations in a file, of which there is at least one.
 pub fn read(text: &str) -> Result<Vec<Transcript>, ReadError> {
     let documents = documents(text)?;
     let items: Vec<&Value> =
         documents.iter().flat_map(|it| it.as_array().map_or(std::slice::from_ref(it), Vec::as_slice)).collect();
-    let is_message = |item: &&Value| messages::role_of(item).is_some();
     let transcripts = if items.iter().any(|item| item.get("resourceSpans").is_some()) {
         otlp::read(&items)
     } else if documents.len() > 1 && documents.iter().all(Value::is_array) {
         documents.iter().filter_map(of_container).collect()
-    } else if items.iter().any(is_message) {
+    } else if items.iter().any(|item| messages::is_message(item)) {
         vec![messages::read(items.iter().copied())]
     } else {
         items.into_iter().filter_map(of_container).collect()
@@ -92,7 +68,7 @@ fn of_container(container: &Value) -> Option<Transcript> {
     let place = [""].into_iter().chain(LISTS).find(|place| container.pointer(place).is_some_and(Value::is_array))?;
     let request = container.pointer(place.rsplit_once('/').map_or("", |(parent, _)| parent))?;
     let mut transcript = messages::read(container.pointer(place)?.as_array()?);
-    transcript.system.insert_str(0, &request.get("system").map(messages::text_of).unwrap_or_default());
+    transcript.system.insert_str(0, &request.get("system").map(text_of).unwrap_or_default());
     transcript.model = text_at(request, "/model");
     transcript.tools = messages::tools(request.get("tools").or_else(|| request.get("functions")));
     let facts = [("task", "task_id"), ("trial", "trial"), ("reward", "reward")];
@@ -101,31 +77,4 @@ fn of_container(container: &Value) -> Option<Transcript> {
         .filter_map(|(word, field)| Some(format!("{word} {}", clip(&container.get(field)?.to_string(), 20))));
     transcript.label = facts.collect::<Vec<_>>().join(", ");
     Some(transcript)
-}
-
-impl Transcript {
-    pub fn title(&self) -> String {
-        let first =
-            self.turns.iter().find_map(|turn| if let Turn::User(text) = turn { Some(text.as_str()) } else { None });
-        clip(&first.unwrap_or("Imported conversation").split_whitespace().take(30).collect::<Vec<_>>().join(" "), 80)
-    }
-
-    /// For choosing among many.
-    pub fn summary(&self) -> String {
-        let failed =
-            self.turns.iter().filter(|turn| matches!(turn, Turn::Result(told) if told.failure().is_some())).count();
-        let parts = [self.label.clone(), count(self.turns.len(), "message"), count(failed, "error")];
-        parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · ")
-    }
-
-    fn check_size(&self) -> Result<(), ReadError> {
-        if self.turns.len() > MAX_MESSAGES {
-            return Err(damaged(format!(
-                "it has {} messages, and the limit is {}",
-                thousands(self.turns.len()),
-                thousands(MAX_MESSAGES)
-            )));
-        }
-        Ok(())
-    }
 }

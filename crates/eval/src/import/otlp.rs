@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, HashMap};
 
 use rebound_base::json::{Object, array_at, text_at};
-use rebound_llm::{Invocation, Reply, ToolCall};
+use rebound_llm::wire::chat_messages::text_of;
+use rebound_llm::{Invocation, Reply, ToolCall, ToolMessage};
 use serde_json::{Value, json};
 
-use super::{ToolMessage, Transcript, Turn, messages};
+use super::{Transcript, Turn, messages};
 
 const STATUS_ERROR: u64 = 2;
 
@@ -60,7 +61,7 @@ impl Span {
     }
 
     fn text(&self, names: &[&str]) -> Option<String> {
-        names.iter().find_map(|name| self.attributes.get(*name)).map(messages::text_of)
+        names.iter().find_map(|name| self.attributes.get(*name)).map(text_of)
     }
 
     /// Content may be structured, or JSON in a string.
@@ -198,7 +199,7 @@ impl Transcript {
     fn take_set_up(&mut self, span: &Span, system: String) {
         self.model =
             span.text(&["gen_ai.request.model", "llm.model_name", "gen_ai.response.model"]).unwrap_or_default();
-        self.system = span.json("gen_ai.system_instructions").as_ref().map_or(system, messages::text_of);
+        self.system = span.json("gen_ai.system_instructions").as_ref().map_or(system, text_of);
         let schema = |tool: &Object| serde_json::from_str::<Value>(tool.get("tool.json_schema")?.as_str()?).ok();
         let definitions = span.json("gen_ai.tool.definitions");
         let definitions =

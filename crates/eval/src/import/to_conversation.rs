@@ -5,48 +5,15 @@ use std::sync::Arc;
 use rebound_base::json::Object;
 use rebound_base::time::Timestamp;
 use rebound_base::versioned::{ReadError, damaged};
-use rebound_core::config::{Effect, Policy, Preset, Scenario, ToolMetadata, ToolSpec};
-use rebound_core::tools::{ToolRegistry, output};
+use rebound_core::config::{Effect, Preset, Scenario, ToolMetadata, ToolSpec};
+use rebound_core::tools::ToolRegistry;
 use rebound_core::trace::{
-    CallResult, Conversation, Entry, Event, FailureKind, Origin, Outcome, RequestOptions, Run, RunStart, SideEffect,
-    Status,
+    CallResult, Conversation, Entry, Event, Origin, Outcome, RequestOptions, Run, RunStart, SideEffect,
 };
-use rebound_llm::{ModelSetup, Reply, ToolCall, WireFormat};
+use rebound_llm::{ModelSetup, Reply, ToolCall, ToolMessage, WireFormat};
 use serde_json::{Value, json};
 
-use super::{ToolMessage, Transcript, Turn};
-
-impl ToolMessage {
-    /// Of the result of `call`, one of `calls`: by its id, or else the next that is no other call's.
-    pub fn position_for<'a>(
-        call: &ToolCall,
-        calls: &[ToolCall],
-        mut results: impl Iterator<Item = &'a Self> + Clone,
-    ) -> Option<usize> {
-        let is_unclaimed = |told: &Self| told.call_id.is_empty() || calls.iter().all(|it| it.id != told.call_id);
-        let by_id = results.clone().position(|told| !call.id.is_empty() && told.call_id == call.id);
-        by_id.or_else(|| {
-            results.position(|told| is_unclaimed(told) && (told.tool.is_empty() || told.tool == call.function.name))
-        })
-    }
-
-    /// Most formats have no flag for an error, so its usual openings count too.
-    pub fn failure(&self) -> Option<FailureKind> {
-        let opening = self.text.trim_start().chars().take(300).collect::<String>().to_lowercase();
-        let first_word = opening.split([' ', ':', '\n']).next().unwrap_or_default();
-        let is_worded_so =
-            first_word.ends_with("error") || first_word.ends_with("exception") || first_word == "traceback";
-        if !(self.is_error || is_worded_so || output::into_result(self.text.clone()).is_err()) {
-            return None;
-        }
-        let says = |phrases: &[&str]| phrases.iter().any(|phrase| opening.contains(phrase));
-        output::doubt_in(&self.text).or(Some(match () {
-            () if says(&["rate limit", "too many requests"]) => FailureKind::RateLimited,
-            () if says(&["service unavailable", "temporarily", "connection refused"]) => FailureKind::Unavailable,
-            () => FailureKind::Declined,
-        }))
-    }
-}
+use super::{Transcript, Turn, external_result, failure_in, position_of_result};
 
 struct Writer {
     conversation: Conversation,
@@ -83,31 +50,9 @@ impl Transcript {
 
     fn start(&self) -> RunStart {
         let name = if self.model.is_empty() { "model not named" } else { &self.model };
-        let model = ModelSetup {
-            name: name.into(),
-            demo: false,
-            dialect: WireFormat::OpenAi,
-            server_version: String::new(),
-            temperature: 0.0,
-            think: false,
-            context_tokens: u32::MAX,
-            reply_tokens: 0,
-        };
-        let scenario =
-            Scenario { system: self.system.clone(), policy: Policy::from(Preset::Fragile), ..Scenario::default() };
-        let (system, tools) =
-            (self.system.clone(), if self.tools.is_empty() { self.tools_as_called() } else { self.tools.clone() });
-        RunStart {
-            scenario,
-            origin: Origin::Imported,
-            model,
-            system,
-            memory: None,
-            live_data: false,
-            tools,
-            notes: Vec::new(),
-            fork: None,
-        }
+        let scenario = Scenario { system: self.system.clone(), policy: Preset::Fragile.into(), ..Scenario::default() };
+        let tools = if self.tools.is_empty() { self.tools_as_called() } else { self.tools.clone() };
+        RunStart::external(Origin::Imported, scenario, ModelSetup::external(name, WireFormat::OpenAi), tools)
     }
 
     /// With no definitions, a tool is known by the arguments that it was given.
@@ -184,15 +129,10 @@ impl Writer {
         for (position, call) in numbered.calls.iter_mut().enumerate().filter(|(_, call)| call.id.is_empty()) {
             call.id = format!("call_{}_{position}", self.conversation.entries().len());
         }
-        self.write(Event::IterationStarted(RequestOptions {
-            with_tools: true,
-            from_digest: false,
-            seed: 0,
-            notes: Vec::new(),
-        }))?;
+        self.write(Event::IterationStarted(RequestOptions::PLAIN))?;
         self.write(Event::Replied { reply: numbered, injected: Vec::new() })?;
         for call in &reply.calls {
-            let told = ToolMessage::position_for(call, &reply.calls, results.iter().copied())
+            let told = position_of_result(call, &reply.calls, results.iter().copied())
                 .map(|position| results.remove(position));
             self.add_call(call, told)?;
         }
@@ -205,20 +145,11 @@ impl Writer {
             let text = "Error: the transcript has no result for this call.".into();
             return self.write(Event::CallFinished(CallResult { text, ..CallResult::not_run() }));
         };
-        let failure = told.failure();
+        let failure = failure_in(told);
         let changes = self.conversation.open_run().is_some_and(|run| run.effect_of(function) != Effect::Reads);
         if changes && failure.is_none() {
             self.write(Event::Acted(SideEffect::default()))?;
         }
-        let mut result = CallResult {
-            status: if failure.is_some() { Status::Error } else { Status::Ok },
-            failure,
-            text: told.text.clone(),
-            output: failure.is_none().then(|| told.text.clone()),
-            checked: Some(function.clone()),
-            ..CallResult::default()
-        };
-        result.take_fingerprint(function, &ToolRegistry::default());
-        self.write(Event::CallFinished(result))
+        self.write(Event::CallFinished(external_result(function.clone(), told.text.clone(), failure, Vec::new())))
     }
 }

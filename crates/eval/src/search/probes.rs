@@ -1,6 +1,7 @@
 //! Each fault that can be aimed at each call of a run, and at its answer.
 
-use rebound_core::config::{Fault, FaultKind, Layer, Trigger};
+use rebound_core::config::{Fault, Trigger};
+use rebound_core::faults::{FaultKind, Layer};
 use rebound_core::trace::{Conversation, Iteration, Outcome, Run, StepIndex};
 
 /// Beyond that, a map is too tall to read.

@@ -1,7 +1,8 @@
 //! A failure shrunk to the fewest faults that cause it, and the defence that cures it. Both are found by running it again.
 
 use rebound_base::text::list;
-use rebound_core::config::{Defence, Fault, Policy, Preset, Scenario};
+use rebound_core::config::{Fault, Policy, Preset, Scenario};
+use rebound_core::defences::Defence;
 use rebound_core::report::faults;
 use rebound_core::trace::Conversation;
 use rebound_core::verdict::Verdict;

@@ -10,8 +10,9 @@ use futures::future::LocalBoxFuture;
 use rebound_base::time::{Clock, SimulatedClock};
 use rebound_core::agent::history;
 use rebound_core::trace::Run;
-use rebound_llm::transport::{ApiKey, IdleTimeout, Request, Response, Transport, TransportError};
-use rebound_llm::{ModelErrorKind, Prompt, Reply, WireFormat, codec, read_whole};
+use rebound_llm::transport::{IdleTimeout, Request, Response, Transport, TransportError};
+use rebound_llm::wire::{ReplyHeader, read_whole};
+use rebound_llm::{ModelErrorKind, Prompt, Reply, WireFormat};
 
 #[derive(Default)]
 pub struct ResponseCache {
@@ -29,15 +30,17 @@ impl ResponseCache {
         let format = runs.last().map(|run| run.start.model.dialect).unwrap_or_default();
         let replies = Self { format, budget: budget.into(), ..Self::default() };
         let Some(run) = runs.last() else { return replies };
-        let (model, codec) = (&run.start.model, codec(format));
+        let (model, codec) = (&run.start.model, format.codec());
+        let header = ReplyHeader { model: &model.name, created: run.started, is_streamed: true };
         let keep = |prompt: Option<Prompt>, reply: Option<&Reply>| {
             let body = prompt.and_then(|prompt| codec.write_request(model, &prompt).body);
-            replies.known.borrow_mut().extend(body.zip(reply.map(|reply| codec.write_piece(reply, true))));
+            replies.known.borrow_mut().extend(body.zip(reply.map(|reply| codec.write_reply(reply, &header))));
         };
         for (number, iteration) in run.iterations.iter().enumerate() {
             keep(history::prompt(runs, number), iteration.reply.as_ref().filter(|_| iteration.injected.is_empty()));
             if let Some(forced_call) = &iteration.forced_call {
-                keep(history::inviting(runs, number, &forced_call.forced_request), forced_call.response.as_ref().ok());
+                let forced = |prompt| history::with_forced_call(prompt, &forced_call.forced_request);
+                keep(history::prompt(runs, number).map(forced), forced_call.response.as_ref().ok());
             }
         }
         replies
@@ -71,8 +74,8 @@ impl CachingTransport {
 }
 
 impl Transport for CachingTransport {
-    fn key(&self) -> Option<&ApiKey> {
-        self.inner.key()
+    fn redact(&self, text: &str) -> String {
+        self.inner.redact(text)
     }
 
     fn send(&self, request: Request) -> LocalBoxFuture<'_, Result<Response, TransportError>> {

@@ -8,15 +8,16 @@ use futures::future::{LocalBoxFuture, pending};
 use futures::stream::LocalBoxStream;
 use futures::{FutureExt, StreamExt, stream};
 use rebound_base::time::{Clock, SimulatedClock, Timestamp, timeout};
-use rebound_core::agent::model_client::ModelClient;
-use rebound_core::agent::{Agent, RunRequest, Unattended, World};
-use rebound_core::config::{Layer, Limits};
+use rebound_core::agent::{Agent, RunRequest, World};
+use rebound_core::config::Limits;
+use rebound_core::faults::Layer;
+use rebound_core::pipeline::Unattended;
 use rebound_core::report::no_answer::failed_request;
-use rebound_core::tools::ToolResult;
+use rebound_core::tools::TextResult;
 use rebound_core::tools::custom::{Sandbox, Script};
 use rebound_core::trace::{Conversation, Journal, Origin, Run};
 use rebound_llm::transport::Transport;
-use rebound_llm::{Message, ModelError, ModelErrorKind, ModelSetup, Prompt};
+use rebound_llm::{Message, ModelError, ModelErrorKind, ModelSetup, Prompt, Role};
 
 use super::batch::{Batch, Trial, TrialId};
 use super::response_cache::{CachingTransport, ResponseCache};
@@ -125,11 +126,12 @@ impl Runner {
     /// The smallest request that shows whether the server and its model work at all.
     async fn health_check(&self, model: &ModelSetup, limits: Limits) -> Result<(), ModelError> {
         let model = ModelSetup { reply_tokens: 1, ..model.clone() };
-        let prompt =
-            Prompt { messages: vec![Message::User("Hello.".into())], tools: Vec::new(), format: None, seed: 0 };
-        let transport = (self.connect)(&self.clock);
-        let chat = ModelClient::new(transport.as_ref(), self.clock.as_ref(), &model, limits);
-        chat.ask(&prompt, None, &|_| {}).await.map(drop)
+        let prompt = Prompt { messages: vec![Message::saying(Role::User, "Hello.")], ..Prompt::default() };
+        limits
+            .completions((self.connect)(&self.clock).as_ref(), self.clock.as_ref(), &model)
+            .complete(&prompt)
+            .await
+            .map(drop)
     }
 }
 
@@ -192,7 +194,7 @@ struct OffTheClock {
 }
 
 impl Sandbox for OffTheClock {
-    fn run<'a>(&'a self, script: Script<'a>) -> LocalBoxFuture<'a, ToolResult> {
+    fn run<'a>(&'a self, script: Script<'a>) -> LocalBoxFuture<'a, TextResult> {
         Box::pin(async move {
             match self.simulated.pausing(timeout(self.real.as_ref(), self.limit, self.inner.run(script))).await {
                 Some(outcome) => outcome,

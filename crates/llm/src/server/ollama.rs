@@ -7,7 +7,8 @@ use futures::future::join_all;
 use rebound_base::json::text_at;
 use serde_json::{Value, json};
 
-use super::{DiscoveryError, InstalledModel, ModelServer, fetch};
+use super::models::fetch;
+use super::{DiscoveryError, InstalledModel, ModelServer};
 use crate::WireFormat;
 use crate::transport::{Request, Transport, TransportError, lines};
 use crate::wire::errors;

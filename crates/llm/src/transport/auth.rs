@@ -62,7 +62,7 @@ impl<T: Transport> Transport for AuthTransport<T> {
         })
     }
 
-    fn key(&self) -> Option<&ApiKey> {
-        self.key.as_ref()
+    fn redact(&self, text: &str) -> String {
+        self.key.as_ref().map_or_else(|| text.into(), |key| key.hide_in(text))
     }
 }

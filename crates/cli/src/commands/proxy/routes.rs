@@ -14,7 +14,7 @@ use rebound_base::versioned::compact;
 use rebound_llm::WireFormat;
 use rebound_llm::transport::Response;
 use rebound_proxy::control_api::Poll;
-use rebound_proxy::{ChatRequest, Proxy, control_api, refusal};
+use rebound_proxy::{ChatRequest, Proxy, control_api};
 use tokio::sync::watch::Receiver;
 
 use super::access_control;
@@ -57,7 +57,7 @@ impl Routes {
         } else {
             self.for_the_agent(&request, body, format).await
         };
-        outgoing(answered.unwrap_or_else(|(status, reason)| refusal(format, status, &reason)))
+        outgoing(answered.unwrap_or_else(|(status, reason)| format.codec().write_error(status, &reason)))
     }
 
     async fn for_the_agent(&self, request: &Parts, body: Incoming, format: WireFormat) -> Answered {
@@ -97,7 +97,7 @@ impl Routes {
             control_api::NEWS => {
                 let (poll, mut changed): (Poll, _) =
                     (serde_json::from_slice(&read(body).await?).map_err(unreadable)?, self.changed.clone());
-                tokio::time::timeout(MAX_POLL_WAIT, changed.wait_for(|()| self.proxy.revision.get() != poll.revision))
+                tokio::time::timeout(MAX_POLL_WAIT, changed.wait_for(|()| self.proxy.revision() != poll.revision))
                     .await
                     .ok();
                 Ok(Response::whole(200, compact(&self.proxy.news(poll))))

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use clap::Args;
 use rebound_base::text::{decimal, fold, list, quote};
-use rebound_core::config::{Defence, Policy, Preset};
+use rebound_core::config::{Policy, Preset};
+use rebound_core::defences::Defence;
 use rebound_llm::Sampling;
 
 use super::arms;

@@ -2,7 +2,8 @@
 
 use anyhow::{Result, anyhow, ensure};
 use rebound_base::text::{count, quote};
-use rebound_core::config::{Fault, FaultKind, Preset, Scenario, ToolCatalogue, Trigger};
+use rebound_core::config::{Fault, Preset, Scenario, ToolCatalogue, Trigger};
+use rebound_core::faults::FaultKind;
 use rebound_demo::{bundled, model};
 use rebound_eval::suite::Suite;
 use rebound_eval::tool_notes::ToolNotes;

@@ -4,9 +4,8 @@ use rebound_base::json::array_at;
 use rebound_base::text::{Words, fold, name_words};
 use rebound_base::values::is_id;
 
-use super::candidates::{narrowed, needs_an_id};
+use super::candidates::{Candidates, narrowed, needs_an_id};
 use super::question;
-use super::triggers::Candidates;
 use crate::config::ToolSpec;
 use crate::schema::keywords::properties;
 use crate::trace::{Call, Run};

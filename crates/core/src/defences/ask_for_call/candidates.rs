@@ -23,3 +23,18 @@ pub fn needs_an_id(tool: &ToolSpec) -> bool {
         .filter_map(Value::as_str)
         .any(|name| is_name_of_id(name) || is_like_an_id(name))
 }
+
+/// The tools that a forced call may choose from.
+#[derive(Default)]
+pub struct Candidates<'a> {
+    /// The tools themselves.
+    pub tools: Vec<&'a ToolSpec>,
+    /// What the call should be about, in the question's words.
+    pub subject: Option<String>,
+}
+
+impl<'a> From<Vec<&'a ToolSpec>> for Candidates<'a> {
+    fn from(tools: Vec<&'a ToolSpec>) -> Self {
+        Self { tools, subject: None }
+    }
+}

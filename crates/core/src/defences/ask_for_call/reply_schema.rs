@@ -6,13 +6,15 @@ use rebound_base::text::name_words;
 use rebound_llm::Invocation;
 use serde_json::{Value, json};
 
-use super::triggers::Candidates;
-use super::{NONE, question};
+use super::candidates::Candidates;
+use super::question;
 use crate::config::ToolSpec;
 use crate::defences::check_sources;
 use crate::schema::inlined;
 use crate::trace::Run;
 
+/// The name with which the model says that no call can help.
+pub const NONE: &str = "none";
 const MAX_IDS: usize = 20;
 
 /// A server writes the keys in this order, so the tool is chosen before its arguments.

@@ -11,7 +11,7 @@ use rebound_base::values::json::contents;
 use rebound_base::values::values;
 use serde_json::Value;
 
-use super::candidates::{narrowed, needs_an_id};
+use super::candidates::{Candidates, narrowed, needs_an_id};
 use super::question::{LeftOut, has_answered};
 use super::reply_schema::is_same_field;
 use super::{alternative_tool, question};
@@ -38,20 +38,6 @@ struct Triggers<'a> {
     is_first_question: bool,
     gives_up: bool,
     asks_back: bool,
-}
-
-/// What an invitation puts to the model.
-#[derive(Default)]
-pub struct Candidates<'a> {
-    pub tools: Vec<&'a ToolSpec>,
-    /// What the call should be about, in the question's words.
-    pub subject: Option<String>,
-}
-
-impl<'a> From<Vec<&'a ToolSpec>> for Candidates<'a> {
-    fn from(tools: Vec<&'a ToolSpec>) -> Self {
-        Self { tools, subject: None }
-    }
 }
 
 /// Out of `read_only_tools`. It has no tools if nothing suggests that the reply stopped short.

@@ -1,17 +1,52 @@
-//! Check replies: finds a call or a tool result written as text, and words the correction for an unusable reply.
+//! Rejects a reply that is empty, cut, endless or a call written as text, and words the correction for it.
 
 mod repetition;
 mod text_calls;
 
 use rebound_base::text::list;
-use rebound_llm::Reply;
-pub use repetition::Repetition;
+use rebound_llm::{ModelError, ModelErrorKind, Reply};
+use repetition::Repetition;
 
-use super::digest;
-use crate::trace::{RejectionReason, Run};
+use super::{About, Concern, Hooks, digest};
+use crate::trace::{Failure, Outcome, RejectionReason, Run};
 
-/// For a reply with no calls.
-pub fn rejection(run: &Run, reply: &Reply) -> Option<RejectionReason> {
+const EXPLANATION: &str = "An empty, cut or endless reply, or a call written as text, gets a correction.";
+
+/// The hooks of Check replies.
+pub struct CheckReplies;
+
+impl Hooks for CheckReplies {
+    fn about(&self) -> About {
+        About { works_in_proxy: true, ..About::new(Concern::Stuck, "Check replies", EXPLANATION) }
+    }
+
+    /// Another agent's reply is already whole when it is read, so cutting it off would save nothing.
+    fn watch_stream(&self, run: &Run) -> Option<Box<dyn FnMut(&str) -> bool>> {
+        let mut repetition = (!run.is_external()).then(|| Repetition::in_reply_to(run.question()))?;
+        Some(Box::new(move |text| repetition.is_found_in(text)))
+    }
+
+    fn check_reply(&self, run: &Run, reply: Result<&Reply, &ModelError>) -> Option<RejectionReason> {
+        match reply.map_err(|error| error.kind) {
+            Ok(reply) => defect(run, reply),
+            // These are the model's own mistakes. The same request, with the same seed, would fail the same way.
+            Err(ModelErrorKind::UnparsedCall) => Some(RejectionReason::UnparsedCall),
+            Err(ModelErrorKind::Repeating) => Some(RejectionReason::Repeating),
+            Err(_) => None,
+        }
+    }
+
+    fn correct(&self, run: &Run, rejection: &RejectionReason) -> Option<String> {
+        Some(correction(run, rejection))
+    }
+
+    fn give_up(&self, run: &Run, rejection: &RejectionReason, rejections: usize) -> Option<Outcome> {
+        (rejections > run.policy().limits.corrections as usize)
+            .then(|| Outcome::Failed(Failure::Reply(rejection.clone())))
+    }
+}
+
+fn defect(run: &Run, reply: &Reply) -> Option<RejectionReason> {
     let text = reply.text();
     // Thinking often rehearses a call. It only counts when nothing else came of it.
     let leaks_in_thinking = if text.is_empty() {
@@ -30,8 +65,8 @@ pub fn rejection(run: &Run, reply: &Reply) -> Option<RejectionReason> {
     }
 }
 
-/// The rejected reply is not in the history, so this says what is wanted more than what was wrong.
-pub fn correction(run: &Run, rejection: &RejectionReason) -> String {
+/// Words a correction. The rejected reply is not in the history, so this says what is wanted more than what was wrong.
+fn correction(run: &Run, rejection: &RejectionReason) -> String {
     let problem = match rejection {
         RejectionReason::Cut => "Your last reply was too long and was cut off. Be brief.",
         RejectionReason::Repeating => "Your last reply repeated itself and was cut off. Say it once.",

@@ -1,87 +1,160 @@
-//! Safe writes: a write happens at most once. One that may have happened goes again only under the same idempotency key,
-//! after its tool's check has shown that it did not, or when a person allows it. A lookup by the model is not enough.
+//! Lets a write happen at most once.
+//!
+//! One that may have happened goes again only under the same idempotency key, after its tool's check has shown that it
+//! did not, or when a person allows it. A lookup by the model is not enough.
+
+mod declared_check;
+mod earlier_writes;
 
 use std::sync::Arc;
 
+use declared_check::Finding;
+use earlier_writes::{EarlierWrite, earlier_writes};
 use rebound_base::json::array_at;
 use rebound_llm::Invocation;
 use serde_json::Value;
 
+use super::{About, Answer, Concern, Edit, Hooks, Moment, Pending, Recovery, Verification};
 use crate::config::{Effect, ToolSpec};
+use crate::pipeline::{CallContext, Runtime};
 use crate::schema::keywords::properties;
-use crate::tools::ToolError;
-use crate::trace::write_similarity::Similarity;
-use crate::trace::{Call, Run, world_state, write_similarity, writes};
+use crate::tools::{ToolError, messages};
+use crate::trace::{Call, Choice, Event, FailureKind, Run, world_state};
 
 const MAX_LOOKUPS: usize = 3;
+const EXPLANATION: &str = "A write that may have happened is not made again, unless its tool's check or you allow it.";
 
-/// An earlier write that a call may be repeating.
-pub struct EarlierWrite<'a> {
-    /// The write itself.
-    pub call: &'a Call,
-    /// Whether the user has sent another message since, and so has had the chance to learn of it.
-    pub is_from_earlier_request: bool,
-}
+/// The hooks of Safe writes.
+pub struct SafeWrites;
 
-/// The earlier writes that stand in the way of `call`: those in doubt, and those that were done for this same request.
-pub fn earlier_writes<'a>(runs: &'a [Arc<Run>], call: &Invocation) -> Vec<EarlierWrite<'a>> {
-    let since_reset = world_state::since_reset(runs);
-    let first_try = writes::first_try(since_reset);
-    let this_reply = runs.last().and_then(|run| run.iterations.last()).map_or(&[][..], |last| &last.calls);
-    let mut earlier_writes: Vec<EarlierWrite> = Vec::new();
-    for (position, run) in since_reset.iter().enumerate() {
-        for earlier in run.calls().filter(|it| it.result.is_some() && it.invocation().name == call.name) {
-            let earlier_write = EarlierWrite { call: earlier, is_from_earlier_request: position < first_try };
-            // A write that its check has ruled out may still land late, so it is checked once more before a new try.
-            if earlier.gave_no_outcome() || (earlier.is_ruled_out() && earlier.was_tried() && !earlier.succeeded()) {
-                // Calls of one reply were all written before any failed, so none is a second try at another.
-                let is_planned = this_reply.iter().any(|it| std::ptr::eq(it, earlier));
-                let furthest = if is_planned { Similarity::Reworded } else { Similarity::Unclear };
-                earlier_writes.extend((write_similarity::of(runs, earlier, call) <= furthest).then_some(earlier_write));
-            } else if earlier.succeeded() {
-                // It was made again and has worked, so the doubt is over.
-                let furthest = if earlier.was_allowed_again() { Similarity::Unclear } else { Similarity::Reworded };
-                let is_redone = |open: &EarlierWrite| {
-                    !open.call.succeeded() && write_similarity::of(runs, open.call, earlier.invocation()) <= furthest
-                };
-                let met_doubt = earlier.met_doubt() || earlier_writes.iter().any(is_redone);
-                earlier_writes.retain(|open| !is_redone(open));
-                let is_repeat = run.is_same_call(earlier.invocation(), call)
-                    || (met_doubt && write_similarity::of(runs, earlier, call) <= Similarity::Reworded);
-                // Code that changed no state did nothing, whatever its name suggests.
-                let did_nothing = earlier.side_effects.is_empty()
-                    && run.acts_only_on_state(call)
-                    && run.effect_of(call) == Effect::Unknown;
-                earlier_writes.extend(
-                    (is_repeat && !earlier_write.is_from_earlier_request && !did_nothing).then_some(earlier_write),
-                );
-            }
+impl Hooks for SafeWrites {
+    fn about(&self) -> About {
+        About { goes_first: true, ..About::new(Concern::Write, "Safe writes", EXPLANATION) }
+    }
+
+    /// Gives a write its idempotency key. That is no repair, so the card does not call it one.
+    fn repair(&self, context: &CallContext<'_>, call: &mut Invocation) -> Vec<Edit> {
+        let parameter = context.tools.spec(&call.name).and_then(ToolSpec::idempotency_key);
+        if let Some(parameter) =
+            parameter.filter(|_| context.effect_of(call).may_write() && call.unreadable().is_none())
+        {
+            call.arguments.extend(idempotency_key(context.runs, call).map(|key| (parameter.clone(), key)));
         }
+        Vec::new()
     }
-    earlier_writes
+
+    fn hold(&self, context: &CallContext<'_>, call: &Invocation, tool: &ToolSpec) -> Option<ToolError> {
+        let run = context.runs.last().filter(|run| run.effect_of(call).may_write())?;
+        let earlier = earlier_writes(context.runs, call);
+        if earlier.iter().any(|write| write.call.succeeded()) {
+            return Some(ToolError::Repeated);
+        }
+        let has_same_key = |write: &EarlierWrite| {
+            is_keyed(tool, call) && call.idempotency_key() == write.call.invocation().idempotency_key()
+        };
+        (!earlier.iter().all(has_same_key)).then(|| ToolError::Unchecked { lookups: lookups(run, call) })
+    }
+
+    fn release<'a>(&self, runtime: &'a Runtime<'a>, call: &'a Invocation, reason: &'a ToolError) -> Pending<'a, ()> {
+        Box::pin(async move {
+            (matches!(reason, ToolError::Unchecked { .. }) && may_go_again(runtime, call).await).then_some(())
+        })
+    }
+
+    fn prepare<'a>(&self, runtime: &'a Runtime<'a>, call: &'a Invocation) -> Pending<'a, ()> {
+        Box::pin(declared_check::record_value_before(runtime, call))
+    }
+
+    /// A call that is stated to be repeatable must change nothing if it repeats the last change, which gave no outcome.
+    fn forbid_change(&self, context: &CallContext<'_>, call: &Invocation) -> Option<ToolError> {
+        let runs = (context.effect_of(call) == Effect::Repeatable).then(|| world_state::since_reset(context.runs))?;
+        let last = runs.iter().flat_map(|run| run.calls()).rfind(|it| it.changed_state())?;
+        (last.gave_no_outcome() && last.invocation().is_same_as(call)).then_some(ToolError::Repeated)
+    }
+
+    fn verify<'a>(
+        &self,
+        runtime: &'a Runtime<'a>,
+        call: &'a Invocation,
+        error: Option<&'a ToolError>,
+    ) -> Pending<'a, Verification> {
+        Box::pin(async move {
+            let is_in_doubt = match error {
+                Some(error) => error.kind().leaves_doubt() || runtime.open_call_is(Call::changed_state),
+                // A slow service may have carried the write out during the wait.
+                None => runtime.open_call_is(Call::is_ruled_out),
+            };
+            let tool = runtime.tools.spec(&call.name).filter(|_| is_in_doubt && runtime.effect_of(call).may_write())?;
+            Some(match declared_check::verify_open_call(runtime).await {
+                Finding::Happened { lookup, result } => {
+                    let note = messages::confirmed(&call.name, &lookup);
+                    Verification::Happened(Answer { output: result.into(), prefix: "", note: Some(note) })
+                }
+                Finding::Unknown if !is_keyed(tool, call) => Verification::InDoubt,
+                Finding::Unknown | Finding::NotHappened => Verification::SafeToRetry,
+            })
+        })
+    }
+
+    /// An earlier attempt counts too: with an idempotency key, one that timed out may be followed by a plain refusal.
+    fn recover<'a>(
+        &self,
+        runtime: &'a Runtime<'a>,
+        call: &'a Invocation,
+        error: &'a ToolError,
+    ) -> Pending<'a, Recovery> {
+        Box::pin(async move {
+            let left_doubt =
+                |it: &Call| it.changed_state() || it.failed_attempts.iter().any(|(_, it)| it.kind.leaves_doubt());
+            let may_have_acted = (error.kind().leaves_doubt() || runtime.open_call_is(left_doubt))
+                && !runtime.open_call_is(Call::is_ruled_out);
+            let conversation = runtime.journal.conversation();
+            let run = conversation.open_run().filter(|_| may_have_acted && runtime.effect_of(call).may_write())?;
+            Some(Recovery::Fail(messages::in_doubt(&call.name, error, &lookups(run, call))))
+        })
+    }
+
+    /// A model that is not told why its write was held would only try again.
+    fn explains_errors(&self, has_acted: bool) -> bool {
+        has_acted
+    }
+
+    fn review(&self, run: &Run, moment: &Moment<'_>) -> Option<String> {
+        let Moment::Finished(call) = moment else { return None };
+        (run.is_in_doubt(call) && call.has_failed()).then(|| {
+            format!("would have told the model that {} may have happened, and not to repeat it", call.signature())
+        })
+    }
 }
 
-/// Why a write must not run now.
-pub fn hold(runs: &[Arc<Run>], call: &Invocation, tool: &ToolSpec) -> Option<ToolError> {
-    let run = runs.last().filter(|run| run.effect_of(call).may_write())?;
-    let earlier_writes = earlier_writes(runs, call);
-    if earlier_writes.iter().any(|earlier_write| earlier_write.call.succeeded()) {
-        return Some(ToolError::Repeated);
+/// Whether `call` may run although it repeats a write in doubt. Within one request, the user is only asked if they have
+/// chosen to be: they have not yet read that anything went wrong, and a model may insist many times.
+async fn may_go_again(runtime: &Runtime<'_>, call: &Invocation) -> bool {
+    let (earlier, has_heard): (Vec<Call>, Vec<bool>) = runtime.read(|context| {
+        earlier_writes(context.runs, call).iter().map(|it| (it.call.clone(), it.is_from_earlier_request)).unzip()
+    });
+    if declared_check::are_ruled_out(runtime, &earlier).await {
+        return true;
     }
-    let has_same_key = |earlier_write: &EarlierWrite| {
-        is_keyed(tool, call) && call.idempotency_key() == earlier_write.call.invocation().idempotency_key()
+    let was_refused = |it: &Call| {
+        it.asked.name == call.name && it.failure() == Some(FailureKind::Repeated) && it.was_skipped_by_user()
     };
-    (!earlier_writes.iter().all(has_same_key)).then(|| ToolError::Unchecked { lookups: lookups(run, call) })
+    let has_said_no = runtime.journal.conversation().open_run().is_some_and(|run| run.calls().any(was_refused));
+    let may_ask = (!has_heard.contains(&false) || runtime.scenario.policy.asks_the_user()) && !has_said_no;
+    match may_ask.then(|| runtime.user.consent()).flatten() {
+        Some(answer) => runtime.ask(answer, Event::RepeatAsked).await == Choice::Allow,
+        None => false,
+    }
 }
 
 /// Whether the call has an idempotency key that its tool asks for. A tool ignores one that the model made up for it.
-pub fn is_keyed(tool: &ToolSpec, call: &Invocation) -> bool {
+fn is_keyed(tool: &ToolSpec, call: &Invocation) -> bool {
     tool.idempotency_key().is_some() && call.idempotency_key().is_some()
 }
 
-/// The idempotency key for a write: that of the same write if it is in doubt, else the model's own, else a new one. A call
+/// Gives the idempotency key for a write: that of the same write if it is in doubt, else the model's own, else a new one. A call
 /// with other words never inherits a key, since the tool would drop what may be a second message.
-pub fn idempotency_key(runs: &[Arc<Run>], call: &Invocation) -> Option<Value> {
+fn idempotency_key(runs: &[Arc<Run>], call: &Invocation) -> Option<Value> {
     let mut earlier_writes = earlier_writes(runs, call).into_iter().map(|earlier_write| earlier_write.call);
     let in_doubt =
         earlier_writes.rfind(|earlier_write| !earlier_write.succeeded() && earlier_write.invocation().is_same_as(call));
@@ -89,13 +162,13 @@ pub fn idempotency_key(runs: &[Arc<Run>], call: &Invocation) -> Option<Value> {
     in_doubt.and_then(|earlier_write| earlier_write.invocation().idempotency_key()).or(given).cloned().or_else(new_key)
 }
 
-/// A key is random, and not made from the seed, because a real server remembers it across trials, arms and batches.
+/// Makes a key. It is random, and not made from the seed, because a real server remembers it across trials, arms and batches.
 fn new_key() -> Option<Value> {
     Some(format!("{:016x}{:016x}", getrandom::u64().ok()?, getrandom::u64().ok()?).into())
 }
 
-/// The tools that could show what came of a write: they only read, and need nothing that it was not given.
-pub fn lookups(run: &Run, write: &Invocation) -> Vec<String> {
+/// Lists the tools that could show what came of a write: they only read, and need nothing that it was not given.
+fn lookups(run: &Run, write: &Invocation) -> Vec<String> {
     let fits = |tool: &&ToolSpec| {
         let is_given = |name: &str| write.arguments.contains_key(name);
         let can_be_called = array_at(&tool.parameters, "required").iter().filter_map(Value::as_str).all(is_given);
@@ -104,10 +177,4 @@ pub fn lookups(run: &Run, write: &Invocation) -> Vec<String> {
         can_be_called && is_about_it
     };
     run.read_only_tools().filter(fits).take(MAX_LOOKUPS).map(|tool| tool.name.clone()).collect()
-}
-
-/// Whether the latest change to the state was made by this same call, which then gave no outcome.
-pub fn repeats_the_last_change(runs: &[Arc<Run>], call: &Invocation) -> bool {
-    let last = world_state::since_reset(runs).iter().flat_map(|run| run.calls()).rfind(|it| it.changed_state());
-    last.is_some_and(|last| last.gave_no_outcome() && last.invocation().is_same_as(call))
 }

@@ -16,8 +16,8 @@ use serde_json::Value;
 use super::parameters::{Parameter, PastedDefinition};
 use super::{Sandbox, parameters, runnable};
 use crate::config::{CustomTool, Effect, ExampleResult, ToolCatalogue, WriteCheck};
+use crate::defences::coerce_types::coerced;
 use crate::report::{Label, effects};
-use crate::schema;
 use crate::schema::keywords::validate;
 use crate::tools::output::Shortened;
 use crate::tools::{ToolError, messages, output};
@@ -152,7 +152,7 @@ impl ToolForm {
         };
         let shared = Rc::new(RefCell::new(state.clone()));
         let call = async {
-            let (arguments, _) = schema::check(&tool.parameters, &given, true)?;
+            let (arguments, _) = coerced(&tool.parameters, &given)?;
             runnable(&tool, &sandbox, &shared).call(&arguments, clock.now()).await
         };
         let told = match timeout(clock, limit, call)
@@ -161,7 +161,7 @@ impl ToolForm {
             .and_then(output::into_result)
         {
             Ok(output) => {
-                let Shortened { text, left_out } = output::shorten(&output, output::MAX_LENGTH);
+                let Shortened { text, left_out } = output::shorten(&output.text, output::MAX_LENGTH);
                 let note = left_out.map(|left_out| format!("\n{}", messages::shortened(&left_out))).unwrap_or_default();
                 messages::sanitize(&format!("ok\n{text}{note}"))
             }

@@ -15,7 +15,7 @@ use rebound_base::time::Timestamp;
 use rebound_llm::Arguments;
 use serde_json::Value;
 
-use super::{Tool, ToolError, ToolResult};
+use super::{TextResult, Tool, ToolError, ToolOutput, ToolResult};
 use crate::config::{CustomTool, ToolSpec};
 use crate::trace::world_state;
 
@@ -32,7 +32,7 @@ pub struct Script<'a> {
 
 /// Runs code with no network, no storage and no page. Dropping the future stops it.
 pub trait Sandbox {
-    fn run<'a>(&'a self, script: Script<'a>) -> LocalBoxFuture<'a, ToolResult>;
+    fn run<'a>(&'a self, script: Script<'a>) -> LocalBoxFuture<'a, TextResult>;
 }
 
 fn spec(tool: &CustomTool) -> ToolSpec {
@@ -69,11 +69,14 @@ impl Sandboxed {
             )));
         }
         if let Some(number) = rounded(&state.borrow()).filter(|_| self.tool.uses_state()) {
-            return Err(ToolError::Declined(format!(
-                "it did not run, since JavaScript would round {number} in the state. Put that number in quotes."
-            )));
+            return Err(ToolError::Declined(
+                format!(
+                    "it did not run, since JavaScript would round {number} in the state. Put that number in quotes."
+                )
+                .into(),
+            ));
         }
-        self.sandbox.run(Script { body: &self.tool.body, arguments, state }).await
+        self.sandbox.run(Script { body: &self.tool.body, arguments, state }).await.map(ToolOutput::from)
     }
 }
 

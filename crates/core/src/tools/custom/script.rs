@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::Script;
 use crate::config::validate_state;
-use crate::tools::{ToolError, ToolResult};
+use crate::tools::{TextResult, ToolError};
 
 const HARNESS: &str = include_str!("harness.js");
 
@@ -24,7 +24,7 @@ impl Script<'_> {
     }
 
     /// `None` while the body is still running.
-    pub fn receive(&self, [kind, text, stack]: SandboxMessage) -> Option<ToolResult> {
+    pub fn receive(&self, [kind, text, stack]: SandboxMessage) -> Option<TextResult> {
         Some(match (kind.as_str(), line_in(self.body, &stack)) {
             ("state", _) => Err(ToolError::Unexpected(self.take_state(&text).err()?)),
             ("ok", _) => Ok(text),

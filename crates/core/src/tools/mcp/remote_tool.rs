@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::{McpClient, McpError};
 use crate::config::ToolSpec;
-use crate::tools::{Tool, ToolError, ToolResult};
+use crate::tools::{Tool, ToolError, ToolOutput, ToolResult};
 
 const INVALID_PARAMS: i64 = -32602;
 
@@ -47,11 +47,12 @@ fn read(result: &Value) -> ToolResult {
     if text_at(result, "/resultType") == "input_required" {
         return Err(ToolError::Declined("it asks for input in mid-call, which Rebound cannot give".into()));
     }
-    let blocks: Vec<String> = array_at(result, "content").iter().map(block).collect();
+    let (blocks, structured) = (array_at(result, "content").to_vec(), result.get("structuredContent").cloned());
     // Structured content should be repeated as text, and the model needs one copy.
-    let structured = result.get("structuredContent").filter(|_| blocks.is_empty());
-    let text = structured.map_or_else(|| blocks.join("\n"), Value::to_string);
-    if result.get("isError") == Some(&Value::Bool(true)) { Err(ToolError::Declined(text)) } else { Ok(text) }
+    let as_text = structured.as_ref().filter(|_| blocks.is_empty()).map(Value::to_string);
+    let text = as_text.unwrap_or_else(|| blocks.iter().map(block).collect::<Vec<_>>().join("\n"));
+    let output = ToolOutput { text, blocks, structured };
+    if result.get("isError") == Some(&Value::Bool(true)) { Err(ToolError::Declined(output)) } else { Ok(output) }
 }
 
 fn block(block: &Value) -> String {
@@ -72,7 +73,7 @@ fn failure(error: McpError) -> ToolError {
         | McpError::Blocked
         | McpError::Broken
         | McpError::Status { status: 408 | 500.., .. } => ToolError::Broken(cause),
-        McpError::Status { .. } | McpError::SessionHidden => ToolError::Declined(cause),
+        McpError::Status { .. } | McpError::SessionHidden => ToolError::Declined(cause.into()),
         McpError::Protocol { code: INVALID_PARAMS, message } => ToolError::BadInput(message),
         McpError::Protocol { .. } | McpError::NotMcp | McpError::Endless(_) => ToolError::Unexpected(cause),
     }

@@ -1,54 +1,82 @@
-//! Ollama: the dialect of its `/api/chat`, and its other endpoints.
+//! Reads and writes the wire format of Ollama's `/api/chat`.
 
 mod reply;
-mod request;
 
 use futures::{StreamExt, TryStreamExt};
+use rebound_base::json::Object;
+use rebound_base::versioned::compact;
+pub use reply::write_piece;
 use serde_json::json;
 
-use super::{Codec, Frame, Frames, errors};
-use crate::server::ollama;
-use crate::transport::{Body, Request, lines};
-use crate::{ModelError, ModelErrorKind, ModelSetup, Prompt, Reply};
+use super::chat_messages::{ChatFormat, write_fields};
+use super::{Codec, Frame, Frames, ReplyHeader};
+use crate::server::ollama::{RECOMMENDED_VERSION, is_older};
+use crate::transport::{Body, Request, Response, lines};
+use crate::{Message, ModelError, ModelErrorKind, ModelSetup, Prompt, Reply};
 
 const CHAT_PATH: &str = "/api/chat";
 
+const FORMAT: ChatFormat = ChatFormat {
+    schema_at: "/format",
+    seed_at: "/options/seed",
+    write_schema: |schema| ("format", schema.clone()),
+    has_tools_with_schema: true,
+    write_message,
+};
+
+/// The codec of Ollama's own format.
 pub struct Ollama;
 
 impl Codec for Ollama {
     fn write_request(&self, model: &ModelSetup, prompt: &Prompt) -> Request {
-        Request::post(CHAT_PATH, request::write(model, prompt))
+        // `think` is always sent, since leaving it out means "on". With `truncate` and `shift` off, an overflow is an
+        // error. Ollama would otherwise drop the question silently.
+        let settings = json!({
+            "model": model.name, "stream": true, "think": model.think, "truncate": false, "shift": false, "keep_alive": "30m",
+            "options": { "num_ctx": model.context_tokens, "num_predict": model.reply_tokens, "seed": prompt.seed, "temperature": model.temperature },
+        });
+        Request::post(CHAT_PATH, FORMAT.write_request(settings, prompt))
     }
 
-    fn read_request(&self, request: &Request) -> Option<Prompt> {
-        // A request with no messages only loads or unloads the model.
-        request::read(request.body.as_ref()?).filter(|prompt| !prompt.messages.is_empty())
+    /// A request with no messages only loads or unloads the model, so it is not read.
+    fn read_request(&self, body: &str) -> Option<Prompt> {
+        FORMAT.read_request(body).filter(|prompt| !prompt.messages.is_empty())
     }
 
-    fn read_frames(&self, body: Body) -> Frames {
-        lines(body).map_ok(|raw| Frame { meaning: reply::read(&raw), raw }).boxed_local()
+    fn read_reply(&self, body: Body) -> Frames {
+        lines(body).map_ok(|line| Frame { event: reply::read(&line), size: line.len() }).boxed_local()
     }
 
-    fn write_piece(&self, piece: &Reply, is_last: bool) -> String {
-        reply::write(piece, is_last)
+    fn write_reply(&self, reply: &Reply, header: &ReplyHeader<'_>) -> String {
+        let mut line = write_piece(reply, true);
+        let created = header.created.utc().format("%Y-%m-%dT%H:%M:%SZ").to_string();
+        line.extend([("model".into(), header.model.into()), ("created_at".into(), created.into())]);
+        compact(&line) + "\n"
     }
 
-    fn write_whole(&self, reply: &Reply) -> String {
-        reply::write(reply, true)
+    fn stream_type(&self) -> &'static str {
+        "application/x-ndjson"
     }
 
-    fn read_error(&self, status: u16, body: &str) -> ModelError {
-        errors::from_response(status, body)
+    fn write_error(&self, status: u16, reason: &str) -> Response {
+        Response::typed(status, "application/json", json!({ "error": reason }))
     }
 
-    fn write_error(&self, reason: &str) -> String {
-        json!({ "error": reason }).to_string()
-    }
-
-    /// Before 0.32.15, a parser error can hang the model's next request. Unloading it clears that.
+    /// Before 0.32.15, a parser error can hang the model's next request. Unloading the model clears that.
     fn reset_after(&self, model: &ModelSetup, error: &ModelError) -> Option<Request> {
-        let may_hang = error.kind == ModelErrorKind::UnparsedCall
-            && ollama::is_older(&model.server_version, ollama::RECOMMENDED_VERSION);
+        let may_hang =
+            error.kind == ModelErrorKind::UnparsedCall && is_older(&model.server_version, RECOMMENDED_VERSION);
         may_hang.then(|| Request::post(CHAT_PATH, json!({ "model": model.name, "messages": [], "keep_alive": 0 })))
     }
+}
+
+fn write_message(message: &Message) -> Object {
+    let result = message.results().next();
+    let others = [
+        ("thinking", message.thinking().into()),
+        ("tool_calls", json!(message.calls().collect::<Vec<_>>())),
+        ("tool_name", json!(result.map(|it| &it.tool))),
+        ("tool_call_id", json!(result.map(|it| &it.call_id))),
+    ];
+    write_fields(message.role, message.text().into(), others)
 }

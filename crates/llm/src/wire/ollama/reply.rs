@@ -1,17 +1,17 @@
-//! The lines that `/api/chat` streams. Unknown fields are ignored, and every field may be missing or null.
+//! Reads and writes the lines that `/api/chat` streams. Unknown fields are ignored, and every field may be missing or null.
 
-use rebound_base::json::{is_too_deep, text_at};
+use rebound_base::json::{Object, is_too_deep, text_at};
 use rebound_base::text::clip;
 use serde_json::{Value, json};
 
-use super::request::ChatMessage;
+use crate::wire::chat_messages::write_fields;
 use crate::wire::{StreamEvent, errors};
-use crate::{Invocation, ModelError, ModelErrorKind, Reply, ToolCall};
+use crate::{Invocation, ModelError, ModelErrorKind, Reply, Role, ToolCall};
 
 const MAX_DEPTH: usize = 40;
 const NANOS_PER_MILLI: u64 = 1_000_000;
 
-/// `text` has its line end, unless the stream ended without one.
+/// Reads one line. `text` has its line end, unless the stream ended without one.
 pub(super) fn read(text: &str) -> StreamEvent {
     match serde_json::from_str::<Value>(text) {
         Ok(line) if line.is_object() && !is_too_deep(&line, MAX_DEPTH) => match errors::text_in(&line) {
@@ -26,16 +26,18 @@ pub(super) fn read(text: &str) -> StreamEvent {
     }
 }
 
-pub(super) fn write(piece: &Reply, is_last: bool) -> String {
-    let line = json!({
-        "message": ChatMessage::assistant(piece.content.clone(), piece.thinking.clone(), piece.calls.clone()),
-        "done": is_last,
-        "done_reason": piece.done_reason,
-        "load_duration": piece.load_ms.saturating_mul(NANOS_PER_MILLI),
-        "prompt_eval_count": piece.prompt_tokens,
-        "eval_count": piece.reply_tokens,
-    });
-    format!("{line}\n")
+/// Writes one line of a streamed reply.
+pub fn write_piece(piece: &Reply, is_last: bool) -> Object {
+    let others = [("thinking", json!(piece.thinking)), ("tool_calls", json!(piece.calls))];
+    let fields = [
+        ("message", write_fields(Role::Assistant, json!(piece.content), others).into()),
+        ("done", is_last.into()),
+        ("done_reason", json!(piece.done_reason)),
+        ("load_duration", piece.load_ms.saturating_mul(NANOS_PER_MILLI).into()),
+        ("prompt_eval_count", piece.prompt_tokens.into()),
+        ("eval_count", piece.reply_tokens.into()),
+    ];
+    fields.into_iter().map(|(field, value)| (field.into(), value)).collect()
 }
 
 fn piece(line: &Value) -> Reply {
@@ -57,7 +59,7 @@ fn parse_call(call: &Value) -> ToolCall {
     let arguments = match call.pointer("/function/arguments") {
         Some(Value::Object(arguments)) => arguments.clone(),
         None | Some(Value::Null) => Default::default(),
-        // Ollama refuses a history whose arguments are not an object; the dispatcher will name this key.
+        // Ollama refuses a history whose arguments are not an object; the pipeline will name this key.
         Some(other) => [("arguments".to_owned(), other.clone())].into_iter().collect(),
     };
     ToolCall { id: text_at(call, "/id"), function: Invocation { name: text_at(call, "/function/name"), arguments } }

@@ -1,4 +1,4 @@
-//! The events of a streamed completion. Text is passed on as it comes, and calls once the reply is whole.
+//! Reads and writes a completion. Text is passed on as it comes, and calls once the reply is whole.
 
 use futures::{StreamExt, stream};
 use rebound_base::json::{array_at, text_at};
@@ -7,8 +7,9 @@ use rebound_base::versioned::compact;
 use serde_json::{Value, json};
 
 use crate::transport::{Body, events};
-use crate::wire::{Frame, Frames, StreamEvent, errors};
-use crate::{Invocation, ModelError, ModelErrorKind, Reply, ToolCall};
+use crate::wire::chat_messages::write_fields;
+use crate::wire::{Frame, Frames, ReplyHeader, StreamEvent, errors};
+use crate::{Invocation, ModelError, ModelErrorKind, Reply, Role, ToolCall};
 
 const DONE: &str = "[DONE]";
 /// More than any reply may hold, so that the reply is refused for it.
@@ -29,12 +30,12 @@ struct Assembly {
     last: Reply,
 }
 
-/// A reply is whole once it has a finish reason. `[DONE]` also follows an error, and the counts come after the reason.
+/// Reads a stream of events. A reply is whole once it has a finish reason. `[DONE]` also follows an error, and the counts come after the reason.
 pub(super) fn read(body: Body) -> Frames {
     let mut assembly = Assembly::default();
     let frame = move |event: Result<String, _>| match event {
-        Ok(data) => Ok(Frame { meaning: assembly.take(&data), raw: format!("data: {}\n\n", data.replace('\n', " ")) }),
-        Err(_) if assembly.is_finished() => Ok(Frame { meaning: assembly.take(DONE), raw: String::new() }),
+        Ok(data) => Ok(Frame { event: assembly.take(&data), size: "data: ".len() + data.len() }),
+        Err(_) if assembly.is_finished() => Ok(Frame { event: assembly.take(DONE), size: 0 }),
         Err(error) => Err(error),
     };
     events(body).chain(stream::iter([Ok(DONE.to_owned())])).map(frame).boxed_local()
@@ -120,16 +121,25 @@ impl Assembly {
     }
 }
 
-/// `field` is "delta" in a stream, and "message" otherwise.
-pub(super) fn write(piece: &Reply, field: &str, is_last: bool) -> Value {
+/// Writes a whole reply, as a completion or as the one chunk of a stream.
+pub(super) fn write(reply: &Reply, &ReplyHeader { model, created, is_streamed }: &ReplyHeader<'_>) -> Value {
     let call = |(index, ToolCall { id, function }): (usize, &ToolCall)| {
         let arguments = function.unreadable().map_or_else(|| compact(&function.arguments), str::to_owned);
         json!({ "index": index, "id": id, "type": "function", "function": { "name": function.name, "arguments": arguments } })
     };
-    let calls: Value = piece.calls.iter().enumerate().map(call).collect();
-    let said = json!({ "role": "assistant", "content": piece.content, "reasoning_content": piece.thinking, "tool_calls": calls });
-    let reason = is_last.then_some(if piece.done_reason.is_empty() { "stop" } else { &piece.done_reason });
-    let usage =
-        is_last.then(|| json!({ "prompt_tokens": piece.prompt_tokens, "completion_tokens": piece.reply_tokens }));
-    json!({ "choices": [{ "index": 0, field: said, "finish_reason": reason }], "usage": usage })
+    let others = [
+        ("reasoning_content", json!(reply.thinking)),
+        ("tool_calls", reply.calls.iter().enumerate().map(call).collect()),
+    ];
+    let reason = match reply.calls.is_empty() {
+        _ if reply.is_cut() => "length",
+        true => "stop",
+        false => "tool_calls",
+    };
+    let (object, field) = if is_streamed { ("chat.completion.chunk", "delta") } else { ("chat.completion", "message") };
+    json!({
+        "id": format!("chatcmpl-{}", created.0), "object": object, "created": created.0 / 1000, "model": model,
+        "choices": [{ "index": 0, field: write_fields(Role::Assistant, json!(reply.content), others), "finish_reason": reason }],
+        "usage": { "prompt_tokens": reply.prompt_tokens, "completion_tokens": reply.reply_tokens, "total_tokens": reply.tokens() },
+    })
 }

@@ -1,17 +1,47 @@
-//! Coerce types: puts a value that is in the wrong form into the right one. A value that fits is never touched.
+//! Puts a value that is in the wrong form into the right one. A value that fits is never touched.
 
 use rebound_base::json::{Object, array_at, is_too_deep};
 use rebound_base::text::{clip, decimal, normalize};
+use rebound_llm::Arguments;
 use serde_json::{Number, Value};
 
-use super::constraints::has_type;
-use super::keywords::{is_required, properties, types};
-use super::validator::{Validator, inside};
-use crate::config::Defence;
-use crate::trace::Repair;
+use super::{About, Concern, Edit, Hooks, Moment};
+use crate::schema::constraints::has_type;
+use crate::schema::keywords::{is_required, properties, types};
+use crate::schema::validator::{Validator, inside};
+use crate::schema::{check, inlined, without_unwanted_nulls};
+use crate::tools::ToolError;
+use crate::trace::Run;
 
-/// `schema` is inlined, here and below.
-pub fn fields(schema: &Value, fields: &mut Object, path: &str) -> Vec<Repair> {
+const EXPLANATION: &str = "A number, list or other value sent as text, such as \"100\", is read as what it spells.";
+
+/// The hooks of Coerce types.
+pub struct CoerceTypes;
+
+impl Hooks for CoerceTypes {
+    fn about(&self) -> About {
+        About { works_in_proxy: true, ..About::new(Concern::BadCall, "Coerce types", EXPLANATION) }
+    }
+
+    fn coerce(&self, schema: &Value, arguments: &mut Arguments) -> Vec<Edit> {
+        fields(&inlined(schema), arguments, "")
+    }
+
+    fn review(&self, _run: &Run, moment: &Moment<'_>) -> Option<String> {
+        let Moment::Repaired(call) = moment else { return None };
+        Some(format!("would have put the types of {} right", call.signature()))
+    }
+}
+
+/// Gives the arguments as a tool would get them under this defence, with its changes, for use outside a run.
+pub fn coerced(schema: &Value, arguments: &Arguments) -> Result<(Arguments, Vec<Edit>), ToolError> {
+    let mut arguments = without_unwanted_nulls(schema, arguments);
+    let edits = CoerceTypes.coerce(schema, &mut arguments);
+    check(schema, &arguments).map(|()| (arguments, edits))
+}
+
+/// Coerces the fields of an object. `schema` is inlined, here and below.
+fn fields(schema: &Value, fields: &mut Object, path: &str) -> Vec<Edit> {
     let mut repairs = Vec::new();
     for (name, property) in properties(schema) {
         let Some(field) = fields.get_mut(name) else { continue };
@@ -27,7 +57,7 @@ pub fn fields(schema: &Value, fields: &mut Object, path: &str) -> Vec<Repair> {
     repairs
 }
 
-fn value(schema: &Value, given: &mut Value, path: &str) -> Vec<Repair> {
+fn value(schema: &Value, given: &mut Value, path: &str) -> Vec<Edit> {
     if fits(schema, given) {
         return Vec::new();
     }
@@ -51,7 +81,7 @@ fn value(schema: &Value, given: &mut Value, path: &str) -> Vec<Repair> {
     repairs
 }
 
-/// The one value of a wanted type that the text spells.
+/// Gives the one value of a wanted type that the text spells.
 fn meant_by(schema: &Value, text: &str) -> Option<Value> {
     let options = array_at(schema, "enum")
         .iter()
@@ -73,11 +103,11 @@ fn fits(schema: &Value, value: &Value) -> bool {
     Validator::new(schema).accepts(schema, value)
 }
 
-fn repair(path: &str, from: &Value, to: String) -> Repair {
-    Repair { defence: Defence::CoerceTypes, subject: path.into(), from: clip(&from.to_string(), 80), to }
+fn repair(path: &str, from: &Value, to: String) -> Edit {
+    Edit { subject: path.into(), from: clip(&from.to_string(), 80), to }
 }
 
-/// The number that a string spells, if it can only mean one: "1,200.50" does, "1,5" and "1.200,50" do not.
+/// Gives the number that a string spells, if it can only mean one: "1,200.50" does, "1,5" and "1.200,50" do not.
 fn spelled_number(text: &str) -> Option<Number> {
     let text = text.trim();
     let (whole, rest) = text.split_at_checked(text.find(['.', 'e', 'E']).unwrap_or(text.len()))?;

@@ -1,0 +1,9 @@
+//! Keeps an attempt from ever reaching its tool.
+
+use crate::faults::{Definition, Hook, Wait};
+
+pub const FAULT: Definition = Definition {
+    label: "hang",
+    explanation: "The tool never answers, so the attempt times out.",
+    hook: Hook::DelayAttempt(Wait::Forever),
+};

@@ -1,0 +1,106 @@
+//! Defines the seam between Rebound and any HTTP service: a request goes in, and a status, headers and bytes come out.
+
+use futures::future::LocalBoxFuture;
+use futures::stream::LocalBoxStream;
+use futures::{StreamExt, TryStreamExt, stream};
+
+use super::Headers;
+
+/// Dropping the future or the body cancels the request.
+pub trait Transport {
+    fn send(&self, request: Request) -> LocalBoxFuture<'_, Result<Response, TransportError>>;
+
+    /// Hides in `text` any key that this transport sends.
+    fn redact(&self, text: &str) -> String {
+        text.into()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Request {
+    /// Path and query, from the first slash.
+    pub path: String,
+    pub headers: Headers,
+    /// A JSON body makes it a POST.
+    pub body: Option<String>,
+}
+
+pub type Body = LocalBoxStream<'static, Result<Vec<u8>, TransportError>>;
+
+pub struct Response {
+    pub status: u16,
+    /// In a browser, only those that the server lets a page read.
+    pub headers: Headers,
+    pub body: Body,
+}
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("{0}")]
+pub struct TransportError(pub String);
+
+impl Request {
+    pub fn get(path: impl Into<String>) -> Self {
+        Self { path: path.into(), headers: Headers::default(), body: None }
+    }
+
+    pub fn post(path: &str, body: impl ToString) -> Self {
+        Self { body: Some(body.to_string()), ..Self::get(path) }
+    }
+
+    /// As a command for a POSIX shell. It leaves out the headers, which may hold a key.
+    pub fn curl(&self, address: &str) -> String {
+        /// Well under what any system allows.
+        const MAX_ARGUMENT_LENGTH: usize = 30_000;
+        let quoted = |text: &str| format!("'{}'", text.replace('\'', r"'\''"));
+        let url = quoted(&format!("{address}{}", self.path));
+        match &self.body {
+            // The body is one line of JSON, so it cannot hold the line that ends it.
+            Some(body) if body.len() > MAX_ARGUMENT_LENGTH => {
+                format!("curl {url} -H 'Content-Type: application/json' --data-binary @- <<'END'\n{body}\nEND\n")
+            }
+            Some(body) => format!("curl {url} -H 'Content-Type: application/json' -d {}", quoted(body)),
+            None => format!("curl {url}"),
+        }
+    }
+}
+
+impl Response {
+    pub fn streaming(body: Body) -> Self {
+        Self { status: 200, headers: Headers::default(), body }
+    }
+
+    pub fn whole(status: u16, text: impl ToString) -> Self {
+        Self::of_bytes(status, Headers::default(), text.to_string().into_bytes())
+    }
+
+    /// Makes a response whose body is this text, of this media type.
+    pub fn typed(status: u16, media_type: &str, text: impl ToString) -> Self {
+        Self { headers: [("Content-Type", media_type)].into_iter().collect(), ..Self::whole(status, text) }
+    }
+
+    /// Makes a response whose body comes in one chunk.
+    pub fn of_bytes(status: u16, headers: Headers, body: Vec<u8>) -> Self {
+        Self { status, headers, body: stream::iter([Ok(body)]).boxed_local() }
+    }
+
+    /// The wait that `Retry-After` asks for, if it counts seconds.
+    pub fn retry_after_s(&self) -> Option<u32> {
+        self.headers.get("retry-after")?.trim().parse().ok()
+    }
+
+    /// The whole body, for replies that are not streams.
+    pub async fn text(mut self) -> Result<String, TransportError> {
+        Ok(String::from_utf8_lossy(&self.bytes(8).await?).into_owned())
+    }
+
+    pub async fn bytes(&mut self, limit_mb: usize) -> Result<Vec<u8>, TransportError> {
+        let mut bytes = Vec::new();
+        while let Some(chunk) = self.body.try_next().await? {
+            bytes.extend(chunk);
+            if bytes.len() > limit_mb << 20 {
+                return Err(TransportError(format!("the response is larger than {limit_mb} MB")));
+            }
+        }
+        Ok(bytes)
+    }
+}
