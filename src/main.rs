@@ -8,9 +8,10 @@ mod components;
 mod features;
 #[cfg(target_arch = "wasm32")]
 mod platform;
-// Natively there is no page, and only the tests read settings.
 #[cfg_attr(not(target_arch = "wasm32"), allow(dead_code))]
 mod settings;
+
+// Natively there is no page, and only the tests read settings.
 
 #[cfg(target_arch = "wasm32")]
 fn main() {

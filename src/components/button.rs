@@ -11,8 +11,7 @@ use rebound_base::versioned::{FileFormat, ReadError};
 use web_sys::HtmlInputElement;
 
 use super::{Binding, Icon, maybe, text};
-use crate::features::storage::pending_work;
-use crate::platform::{files, window};
+use crate::platform::{files, pending_work, window};
 
 type Condition = Option<Arc<dyn Fn() -> bool + Send + Sync>>;
 

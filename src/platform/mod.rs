@@ -9,6 +9,7 @@ pub mod intl;
 pub mod lazy;
 pub mod list_db;
 pub mod panic_hook;
+pub mod pending_work;
 pub mod sandbox;
 pub mod web_locks;
 pub mod window;

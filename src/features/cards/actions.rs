@@ -13,9 +13,8 @@ use super::Context;
 use crate::components::{Button, Icon, all, maybe, tag, text, when};
 use crate::features::chat::Chat;
 use crate::features::compare;
+use crate::features::lazy_loading::Wish;
 use crate::features::runs::{Thread, Workbench};
-use crate::features::shell::lazy_views;
-use crate::features::shell::lazy_views::Wish;
 
 pub fn view(context: Context, position: usize, run: &Run, verdict: Option<Verdict>) -> AnyView {
     let thread = context.thread;
@@ -24,7 +23,7 @@ pub fn view(context: Context, position: usize, run: &Run, verdict: Option<Verdic
             Button::new("Make a world from this")
                 .icon(Icon::Flask)
                 .class("small")
-                .on_click(|| lazy_views::ask_for(Wish::MakeWorld))
+                .on_click(|| Wish::MakeWorld.perform())
         };
         let is_last_foreign = thread.read(|it| it.runs().get(position + 1).is_none_or(|next| !next.is_external()));
         return maybe(context.chat.filter(|_| is_last_foreign && !run.start.tools.is_empty()).map(make));
@@ -54,15 +53,14 @@ fn further(
     );
     // A new search would take the place of the map that this run is a cell of.
     let is_cell = thread.shows(&workbench.searching.inspected.shown());
-    let search = (verdict.is_some_and(Verdict::is_good) && can_search(run) && !is_cell).then(|| {
-        button("Find what breaks it", Icon::Bolt).on_click(move || lazy_views::ask_for(Wish::Search(up_to_it())))
-    });
+    let search = (verdict.is_some_and(Verdict::is_good) && can_search(run) && !is_cell)
+        .then(|| button("Find what breaks it", Icon::Bolt).on_click(move || Wish::Search(up_to_it()).perform()));
     let rival = format!("Compare with {}", compare::rival(run.policy()).name());
     let buttons = [
         beside,
         maybe(search),
-        button("Save as test", Icon::Check).on_click(move || lazy_views::ask_for(Wish::SaveAsTest(up_to_it()))),
-        button(&rival, Icon::Compare).on_click(move || lazy_views::ask_for(Wish::Compare(up_to_it()))),
+        button("Save as test", Icon::Check).on_click(move || Wish::SaveAsTest(up_to_it()).perform()),
+        button(&rival, Icon::Compare).on_click(move || Wish::Compare(up_to_it()).perform()),
     ];
     tag("div", "actions", buttons)
 }

@@ -11,8 +11,7 @@ use rebound_core::verdict::VerdictReasons;
 
 use super::{Context, actions, answer, effects};
 use crate::components::{Icon, all, bullets, code_block, link, maybe, said, side_by_side, tag};
-use crate::features::shell::lazy_views;
-use crate::features::shell::lazy_views::Part;
+use crate::features::lazy_loading::Part;
 
 pub fn view(context: Context, position: usize, run: &Run, claims: &[Claim]) -> AnyView {
     let answer = run.answer().map(|text| answer::view(context.thread, &text, claims, &notices(run)));
@@ -37,7 +36,7 @@ pub fn view(context: Context, position: usize, run: &Run, claims: &[Claim]) -> A
             "closing",
             [maybe(basis.map(|basis| said("p", "basis", &basis))), actions::view(context, position, run, verdict)],
         ),
-        maybe(run.is_imported().then(|| lazy_views::draw(Part::Review(context.thread, position)))),
+        maybe(run.is_imported().then(|| Part::Review(context.thread, position).draw())),
         maybe((run.start.live_data && run.calls().next().is_some()).then(attribution)),
     ])
 }

@@ -24,9 +24,8 @@ pub use verdict::{look, verdict_badge};
 
 use super::chat::Chat;
 use super::connection::Connection;
+use super::lazy_loading::Wish;
 use super::runs::{Thread, Workbench};
-use super::shell::lazy_views;
-use super::shell::lazy_views::Wish;
 use crate::components::{Button, Icon, Tone, after, all, badge, each, hint, maybe, nothing, said, tag, watch, when};
 
 /// About a screenful.
@@ -133,7 +132,7 @@ fn what_if(context: Context, position: usize, step_index: StepIndex) -> AnyView 
         Button::new("What if…")
             .icon(Icon::Fork)
             .class("small quiet")
-            .on_click(move || lazy_views::ask_for(Wish::WhatIf(context.thread, position, step_index)))
+            .on_click(move || Wish::WhatIf(context.thread, position, step_index).perform())
     };
     when(move || run.with(|run| run.ending.is_some() && !run.is_external()), button)
 }

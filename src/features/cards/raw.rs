@@ -7,8 +7,7 @@ use rebound_llm::wire::codec;
 
 use super::Context;
 use crate::components::{all, hint, labelled, maybe, nothing, pieces};
-use crate::features::shell::lazy_views;
-use crate::features::shell::lazy_views::Part;
+use crate::features::lazy_loading::Part;
 
 pub fn view(context: Context, position: usize, number: usize) -> AnyView {
     let found = context.thread.read(|conversation| {
@@ -23,7 +22,7 @@ pub fn view(context: Context, position: usize, number: usize) -> AnyView {
         codec(model.dialect).write_request(&model, &history::inviting(runs, number, &forced_call.forced_request)?).body
     });
     let shown = json("Request", indent(request.body.as_deref().unwrap_or_default()));
-    let curl = lazy_views::draw(Part::CurlButton(request, context.connection));
+    let curl = Part::CurlButton(request, context.connection).draw();
     let demo = model.demo.then(|| {
         hint("The demo model answered this inside the page. To send it to Ollama, change its model and num_ctx.")
     });

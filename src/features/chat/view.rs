@@ -5,11 +5,11 @@ use leptos::prelude::*;
 use super::{Chat, composer, welcome};
 use crate::components::{all, following, hint, tag, watch, when};
 use crate::features::cards::Context;
+use crate::features::lazy_loading::Part;
 use crate::features::links::banner;
 use crate::features::present::Presenter;
 use crate::features::runs::Workbench;
-use crate::features::shell::lazy_views::Part;
-use crate::features::shell::{Navigation, lazy_views};
+use crate::features::shell::Navigation;
 use crate::features::{cards, connection};
 
 pub fn page(
@@ -22,11 +22,7 @@ pub fn page(
     let thread = library.chat;
     let is_empty = move || thread.rows.with(Vec::is_empty) && thread.unstarted_question().is_none();
     let body = move |presenting| {
-        let runs = if presenting {
-            lazy_views::draw(Part::PresentedRun)
-        } else {
-            cards::all_runs(Context::chat(chat, workbench))
-        };
+        let runs = if presenting { Part::PresentedRun.draw() } else { cards::all_runs(Context::chat(chat, workbench)) };
         let content = all([
             when(move || library.restoring.get() && is_empty(), || hint("Opening your last conversation…")),
             when(move || !library.restoring.get() && is_empty(), move || welcome::intro(connection)),
@@ -42,7 +38,7 @@ pub fn page(
                 move || welcome::examples(chat),
             ),
         ]);
-        let stage = when(move || presenting, || lazy_views::draw(Part::Stage));
+        let stage = when(move || presenting, || Part::Stage.draw());
         all([stage, following(Signal::derive(move || (thread.generation.get(), thread.rows.with(Vec::len))), content)])
     };
     tag("div", "chat", [watch(move || presenter.on.get(), body), composer::view(chat, presenter)])

@@ -10,10 +10,9 @@ use rebound_eval::suite::Suite;
 use super::{Chat, Picked};
 use crate::components::{Button, Icon, all, hint, live, maybe, said, tag, text, watch};
 use crate::features::connection::Connection;
-use crate::features::links::code_approval;
-use crate::features::shell::lazy_views;
-use crate::features::shell::lazy_views::Wish;
+use crate::features::lazy_loading::Wish;
 use crate::features::tools;
+use crate::features::tools::code_approval;
 
 pub fn intro(connection: &'static Connection) -> AnyView {
     let way_back = move || {
@@ -62,10 +61,7 @@ pub fn examples(chat: &'static Chat) -> AnyView {
         }
     };
     let recording = |(position, title): (usize, &str)| {
-        Button::new(title)
-            .icon(Icon::Play)
-            .class("small")
-            .on_click(move || lazy_views::ask_for(Wish::PlayRecording(position)))
+        Button::new(title).icon(Icon::Play).class("small").on_click(move || Wish::PlayRecording(position).perform())
     };
     let recordings = [
         hint("Or step through a recording of a small real model:"),

@@ -6,7 +6,7 @@ use rebound_core::config::{Policy, Scenario};
 use rebound_core::trace::{Conversation, Origin, Run, world_state};
 use rebound_llm::ModelSetup;
 
-use crate::features::runs::launcher::Aside;
+use crate::features::runs::Aside;
 use crate::features::runs::{Launcher, Thread};
 use crate::features::shell::{Dialog, Navigation};
 

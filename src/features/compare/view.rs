@@ -16,10 +16,9 @@ use super::Comparison;
 use crate::components::{Binding, Button, Icon, all, fold, hint, live, maybe, row, said, select, table, tag, when};
 use crate::features::cards::Context;
 use crate::features::connection::Connection;
-use crate::features::links::code_approval;
 use crate::features::runs::Thread;
 use crate::features::shell::Navigation;
-use crate::features::tools::Shelf;
+use crate::features::tools::{Shelf, code_approval};
 use crate::features::{cards, connection, lab};
 
 /// What one click compares a policy with.

@@ -15,9 +15,8 @@ use crate::components::{
 };
 use crate::features::cards::Context;
 use crate::features::connection::Connection;
-use crate::features::links::code_approval;
 use crate::features::runs::Workbench;
-use crate::features::tools::Shelf;
+use crate::features::tools::{Shelf, code_approval};
 use crate::features::{background_job, cards};
 
 pub fn view(workbench: &'static Workbench, connection: &'static Connection, shelf: &'static Shelf) -> AnyView {

@@ -15,6 +15,7 @@ use web_sys::BroadcastChannel;
 
 use super::open_conversation::Held;
 use super::save_on_unload;
+use super::storage_errors::{READING, SAVING, cannot_save};
 use crate::features::notices::{Notices, Topic};
 use crate::features::runs::Thread;
 use crate::features::storage::tab_storage;
@@ -53,14 +54,6 @@ pub struct Library {
     /// The last conversation that another tab said it was running.
     pub(super) driven_elsewhere: StoredValue<String>,
     pub(super) notices: Notices,
-}
-
-pub(super) const SAVING: Topic = Topic::Saving("conversations");
-pub(super) const READING: Topic = Topic::Reading("conversations");
-
-pub(super) fn cannot_save(notices: Notices, error: &StorageError) {
-    let advice = "They are kept in memory until you close this tab: export any that you need.";
-    notices.tell(SAVING, format!("Conversations cannot be saved: {error}. {advice}"));
 }
 
 /// Notes which conversation a reload, or a new tab, is to open.

@@ -7,12 +7,12 @@ use leptos::task::spawn_local;
 use rebound_base::text::clip;
 
 use super::Library;
-use super::conversations::SAVING;
 use super::open_conversation::{Held, new_id, title_of_copy};
+use super::storage_errors::SAVING;
 use crate::features::notices::Topic;
-use crate::features::storage::pending_work;
 use crate::platform::conversation_db::Records;
 use crate::platform::indexed_db::StorageError;
+use crate::platform::pending_work;
 
 const RESTORED_AS_COPY: &str = "Another tab went on with that conversation in a different way, so it came back as a copy. Both are in the history.";
 

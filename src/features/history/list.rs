@@ -9,12 +9,11 @@ use rebound_core::trace::stored;
 use rebound_core::trace::stored::StoredHeader;
 
 use super::Library;
-use super::conversations::{READING, cannot_save};
 use super::open_conversation::Held;
+use super::storage_errors::{READING, cannot_save};
 use crate::features::notices::Topic;
-use crate::features::storage::pending_work;
 use crate::platform::conversation_db::Records;
-use crate::platform::files;
+use crate::platform::{files, pending_work};
 
 #[derive(Clone, PartialEq)]
 pub struct Listed {

@@ -5,6 +5,7 @@ mod delete;
 mod list;
 mod open_conversation;
 mod save_on_unload;
+mod storage_errors;
 mod tab_sync;
 mod view;
 

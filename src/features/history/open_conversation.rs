@@ -7,7 +7,7 @@ use rebound_base::time::Clock;
 use rebound_core::trace::Conversation;
 use rebound_core::trace::stored::StoredHeader;
 
-use crate::features::runs::thread::Shared;
+use crate::features::runs::Shared;
 use crate::platform::clock::BrowserClock;
 use crate::platform::conversation_db::{Addition, Archive};
 use crate::platform::indexed_db::StorageError;

@@ -9,14 +9,13 @@ use rebound_core::verdict::Verdict;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::conversations::{SAVING, cannot_save};
 use super::open_conversation::{Held, title_of_copy};
+use super::storage_errors::{SAVING, cannot_save};
 use crate::features::notices::Notices;
-use crate::features::storage::pending_work;
 use crate::platform::conversation_db::{Addition, Archive};
 use crate::platform::indexed_db::StorageError;
-use crate::platform::lazy;
 use crate::platform::window::Storage;
+use crate::platform::{lazy, pending_work};
 
 const KEY: &str = "rebound.unsaved";
 

@@ -17,12 +17,12 @@ use crate::components::{
     Binding, Button, all, bullets, file_button, fold, hint, maybe, open_file, row, said, tag, text_area, text_field,
     watch,
 };
+use crate::features::lazy_loading::Wish;
 use crate::features::notices::{Notices, Topic};
 use crate::features::runs::Thread;
-use crate::features::shell::lazy_views;
-use crate::features::shell::lazy_views::Wish;
-use crate::features::storage::pending_work::Pending;
-use crate::features::storage::{draft, pending_work};
+use crate::features::storage::draft;
+use crate::platform::pending_work;
+use crate::platform::pending_work::Pending;
 
 const MAX_LISTED: usize = 300;
 
@@ -63,7 +63,7 @@ pub fn take_drops() {
             event.prevent_default();
             let with_guard =
                 |file: &gloo_file::File| (file.clone(), pending_work::begin(format!("opening {}", file.name())));
-            lazy_views::ask_for(Wish::Import(files.iter().map(with_guard).collect()));
+            Wish::Import(files.iter().map(with_guard).collect()).perform();
         }
     });
 }

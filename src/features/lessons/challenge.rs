@@ -23,7 +23,7 @@ pub fn view(
     let start = Button::new(&format!("Try it on {}", count(challenge.seeds, "seed"))).icon(Icon::Play).class("primary");
     let start = start.disabled(move || attempts.at(&running).is_running).on_click(move || {
         lessons.thread.show_copy(Conversation::default());
-        attempts.start(listed.clone(), progress.clone(), shelf);
+        attempts.start(listed.key.clone(), listed.lesson.clone(), progress.clone(), shelf);
     });
     all([
         said("p", "", &format!("On every seed, with {} in all:", count(challenge.requests, "request"))),

@@ -2,20 +2,18 @@
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
-use std::time::Duration;
+use std::sync::Arc;
 
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use rebound_base::time::Clock;
-use rebound_demo::lessons::LessonProgress;
+use rebound_demo::lessons::{Lesson, LessonProgress};
 use rebound_demo::model;
 use rebound_eval::trials::batch::Trial;
 
-use super::ListedLesson;
 use crate::components::Binding;
+use crate::features::background_job::Errand;
+use crate::features::runs::runner;
 use crate::features::tools::Shelf;
-use crate::features::trials::runner;
-use crate::platform::clock::BrowserClock;
 
 #[derive(Clone, Default, PartialEq)]
 pub struct Attempt {
@@ -33,12 +31,7 @@ impl Attempts {
     }
 
     /// Always with the demo model, so that a win is the policy's and not luck.
-    pub fn start(
-        self,
-        ListedLesson { key, lesson, .. }: ListedLesson,
-        progress: Binding<LessonProgress>,
-        shelf: &Shelf,
-    ) {
+    pub fn start(self, key: String, lesson: Arc<Lesson>, progress: Binding<LessonProgress>, shelf: &Shelf) {
         let Some(challenge) = lesson.challenge.filter(|_| !self.at(&key).is_running) else { return };
         let policy = progress.get().policy.unwrap_or_else(|| lesson.scenario.policy.clone());
         let mut batch = challenge.batch(&lesson, policy, model::setup());
@@ -52,7 +45,7 @@ impl Attempts {
             for slot in batch.slots() {
                 trials.extend(runner.trial(&batch, slot).await);
                 show(&trials, true);
-                BrowserClock.sleep(Duration::ZERO).await;
+                Errand::pause().await;
             }
             show(&trials, false);
             progress.update(|progress| progress.passed |= challenge.score(&lesson, &trials).is_won);

@@ -17,10 +17,9 @@ use crate::components::{
 };
 use crate::features::cards::Context;
 use crate::features::connection::Connection;
-use crate::features::links::code_approval;
 use crate::features::runs::Workbench;
 use crate::features::shell::{Navigation, Page};
-use crate::features::tools::Shelf;
+use crate::features::tools::{Shelf, code_approval};
 use crate::features::{cards, connection, lab};
 
 pub fn page(

@@ -5,10 +5,10 @@ use rebound_core::config::Scenario;
 use rebound_core::report::faults;
 use rebound_demo::sample::catalogue;
 
-use super::code_approval;
 use crate::components::{Button, all, bullets, code_block, fold, maybe, nothing, row, said, tag, watch, when};
 use crate::features::chat::Chat;
 use crate::features::lab::Setup;
+use crate::features::tools::code_approval;
 
 const SET_ASIDE: &str = "This conversation runs with your own set-up. A new chat would use the link that you opened.";
 

@@ -1,5 +1,7 @@
 //! TODO.
 
 mod state;
+mod view;
 
-pub use state::{Notice, Notices, Topic};
+pub use state::{Notices, Topic};
+pub use view::view;

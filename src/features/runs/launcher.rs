@@ -14,7 +14,7 @@ use rebound_core::trace::{Conversation, Failure, Outcome, RunStart};
 use rebound_demo::memory::{Memory, MemoryStore};
 use rebound_demo::sample::live::Services;
 use rebound_demo::sample::{Extras, world};
-use rebound_eval::trials::runner::Runner;
+use rebound_eval::trials::runner::{Connect, Runner};
 use rebound_llm::{ModelErrorKind, ModelSetup};
 
 use super::Thread;
@@ -23,10 +23,10 @@ use crate::features::connection::Connection;
 use crate::features::lab::Setup;
 use crate::features::links::Link;
 use crate::features::notices::Notices;
-use crate::features::trials::runner;
 use crate::platform::clock::BrowserClock;
 use crate::platform::fetch::Fetch;
 use crate::platform::intl;
+use crate::platform::sandbox::FrameSandbox;
 
 pub struct Launcher {
     connection: &'static Connection,
@@ -52,6 +52,15 @@ impl Aside {
             servers: start.tools.iter().filter_map(|tool| tool.metadata.server.clone()).collect(),
             on_event: Box::new(|_| ()),
         }
+    }
+}
+
+pub fn runner(connect: Connect, servers: Vec<McpServer>) -> Runner {
+    Runner {
+        world: world(&Extras { servers, ..Extras::default() }),
+        sandbox: Rc::new(FrameSandbox),
+        clock: Rc::new(BrowserClock),
+        connect,
     }
 }
 

@@ -17,12 +17,15 @@ use rebound_demo::sample::{Extras, world};
 use rebound_llm::server::ollama;
 use rebound_llm::{ModelSetup, Reply};
 
-use super::Thread;
-use super::thread::Shared;
 use crate::components::Binding;
 use crate::features::connection::Connection;
 use crate::platform::clock::BrowserClock;
 use crate::platform::sandbox::FrameSandbox;
+
+pub type Shared = Rc<RefCell<Conversation>>;
+
+/// Brings the screen up to date. It gets each piece of a streaming reply, and `None` after each recorded event.
+type Redraw = Box<dyn Fn(Option<&Reply>)>;
 
 pub enum Task {
     Ask(Box<RunRequest>),
@@ -58,7 +61,7 @@ pub struct LiveRun {
     /// The question, while the MCP servers are listing their tools. Only then can the run have its first event.
     pub unstarted: RefCell<Option<String>>,
     has_heard_from_model: Cell<bool>,
-    thread: Thread,
+    redraw: Redraw,
     hookup: Hookup,
     stop: Cell<Option<oneshot::Sender<()>>>,
     choice: Cell<Option<oneshot::Sender<Choice>>>,
@@ -66,7 +69,12 @@ pub struct LiveRun {
 
 impl LiveRun {
     /// The run, and the work of driving it to its end.
-    pub fn start(thread: Thread, task: Task, hookup: Hookup) -> (Rc<Self>, LocalBoxFuture<'static, ()>) {
+    pub fn start(
+        conversation: Shared,
+        task: Task,
+        hookup: Hookup,
+        redraw: Redraw,
+    ) -> (Rc<Self>, LocalBoxFuture<'static, ()>) {
         let (stop, stopped) = oneshot::channel();
         let clock: Rc<dyn Clock> = Rc::new(BrowserClock);
         let (transport, world) = (hookup.connection.connect(task.model())(&clock), world(&hookup.extras));
@@ -76,12 +84,12 @@ impl LiveRun {
         };
         let run = Rc::new(Self {
             unstarted: unstarted.into(),
-            conversation: thread.shown(),
+            conversation,
             streamed: RefCell::default(),
             supplied: Binding::new(String::new()),
             loading_model: ArcRwSignal::default(),
             has_heard_from_model: Cell::default(),
-            thread,
+            redraw,
             hookup,
             stop: Cell::new(Some(stop)),
             choice: Cell::default(),
@@ -138,18 +146,14 @@ impl Observer for LiveRun {
         if let Some(Event::Replied { .. }) = conversation.entries().last().map(|entry| &entry.event) {
             self.note_model_is_up();
         }
-        if self.thread.shows(&self.conversation) {
-            self.thread.refresh();
-        }
+        (self.redraw)(None);
         (self.hookup.on_event)(conversation);
     }
 
     fn streamed(&self, piece: &Reply) {
         self.note_model_is_up();
         self.streamed.borrow_mut().append(piece.clone());
-        if self.thread.shows(&self.conversation) {
-            self.thread.incoming.add(piece);
-        }
+        (self.redraw)(Some(piece));
     }
 }
 

@@ -1,12 +1,13 @@
 //! TODO.
 
-pub mod launcher;
+mod launcher;
 mod live_run;
 mod run_actions;
 mod streaming_reply;
-pub mod thread;
+mod thread;
 
-pub use launcher::Launcher;
+pub use launcher::{Aside, Launcher, runner};
+pub use live_run::Shared;
 pub use run_actions::Workbench;
 pub use streaming_reply::StreamedText;
 pub use thread::Thread;

@@ -10,11 +10,10 @@ use leptos::prelude::*;
 use leptos::task::spawn_local;
 use rebound_core::grounding::Source;
 use rebound_core::trace::{Conversation, Run, StepIndex};
+use rebound_llm::Reply;
 
-use super::live_run::{Hookup, LiveRun, Task};
+use super::live_run::{Hookup, LiveRun, Shared, Task};
 use super::streaming_reply::Incoming;
-
-pub type Shared = Rc<RefCell<Conversation>>;
 
 /// There are only a few, and each lasts as long as the page.
 #[derive(Clone, Copy)]
@@ -131,7 +130,13 @@ impl Thread {
 
     /// In the conversation on screen.
     pub fn start(self, task: Task, hookup: Hookup) {
-        let (run, work) = LiveRun::start(self, task, hookup);
+        let conversation = self.shown();
+        let redraw = move |piece: Option<&Reply>| match piece {
+            _ if !self.shows(&conversation) => {}
+            Some(piece) => self.incoming.add(piece),
+            None => self.refresh(),
+        };
+        let (run, work) = LiveRun::start(self.shown(), task, hookup, Box::new(redraw));
         self.live_runs.update_value(|runs| runs.push(run.clone()));
         self.running.set(true);
         spawn_local(async move {

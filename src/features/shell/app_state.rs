@@ -5,11 +5,12 @@ use crate::features::chat::Chat;
 use crate::features::connection::Connection;
 use crate::features::history::Library;
 use crate::features::lab::Setup;
-use crate::features::notices::Notices;
+use crate::features::notices::{Notices, Topic};
 use crate::features::present::Presenter;
 use crate::features::runs::{Launcher, Workbench};
-use crate::features::storage::{Stored, pending_work};
+use crate::features::storage::Stored;
 use crate::features::tools::Shelf;
+use crate::platform::pending_work;
 use crate::settings;
 
 /// What the chat needs. `ui::rest` adds the other areas. Only for the few views that put the page together. Every other takes the areas that it draws.
@@ -33,7 +34,10 @@ pub fn keep<T>(area: T) -> &'static T {
 impl App {
     pub fn start() -> &'static Self {
         let notices = Notices::default();
-        pending_work::guard(notices);
+        if let Some(work) = pending_work::take_cut_short() {
+            notices.tell(Topic::CutShort, format!("The page was left while it was {work}, so that may be missing."));
+        }
+        pending_work::guard();
         let settings = Stored::load(&settings::SETTINGS, notices);
         let navigation = keep(Navigation::default());
         let connection = keep(Connection::new(settings, notices));

@@ -3,9 +3,9 @@
 use leptos::html;
 use leptos::prelude::*;
 
-use super::lazy_views::Part;
-use super::{Dialog, Navigation, lazy_views};
+use super::{Dialog, Navigation};
 use crate::components::{Button, Icon, maybe, tag, text, watch};
+use crate::features::lazy_loading::Part;
 
 pub fn host(navigation: &'static Navigation) -> AnyView {
     let node = NodeRef::<html::Dialog>::new();
@@ -28,7 +28,7 @@ pub fn host(navigation: &'static Navigation) -> AnyView {
         Some(Dialog::OwnTool(_)) => "Your own tool",
         None => "",
     };
-    let content = |dialog| lazy_views::draw(Part::Dialog(dialog));
+    let content = |dialog| Part::Dialog(dialog).draw();
     // `close` arrives late, and by then another dialog may have opened.
     let closed = move |_| {
         if node.get_untracked().is_some_and(|dialog| !dialog.open()) {

@@ -2,10 +2,10 @@
 
 use leptos::prelude::*;
 
-use super::lazy_views::Wish;
-use super::{App, Dialog, Navigation, Page, lazy_views};
+use super::{App, Dialog, Navigation, Page};
 use crate::components::{Button, Icon, all, said, switch, tag, text, watch};
 use crate::features::connection::{Connection, Status};
+use crate::features::lazy_loading::Wish;
 use crate::features::present::Presenter;
 
 pub fn bar(app: &'static App) -> AnyView {
@@ -56,7 +56,7 @@ pub fn bar(app: &'static App) -> AnyView {
 }
 
 fn present(presenter: &'static Presenter) -> AnyView {
-    let enter = || lazy_views::ask_for(Wish::Present);
+    let enter = || Wish::Present.perform();
     let button = |label| Button::new(label).icon(Icon::Screen).class("quiet shrinks");
     watch(
         move || presenter.on.get(),

@@ -3,8 +3,6 @@
 mod app_state;
 mod dialog;
 mod header;
-mod lazy_bundle;
-pub mod lazy_views;
 mod navigation;
 mod router;
 mod view;

@@ -5,8 +5,8 @@ use leptos::prelude::*;
 use rebound_eval::share_link;
 use rebound_proxy::control_api;
 
-use super::lazy_views::Wish;
-use super::{App, Page, lazy_views};
+use super::{App, Page};
+use crate::features::lazy_loading::Wish;
 use crate::features::notices::Topic;
 use crate::platform::{panic_hook, window};
 
@@ -44,10 +44,10 @@ fn follow(&App { navigation, presenter, .. }: &App) {
     }
     // Only ever of the proxy that serves this page, so no link can make it connect elsewhere.
     if fragment.starts_with(control_api::PREFIX) {
-        lazy_views::ask_for(Wish::Watch(format!("{}#{fragment}", window::origin())));
+        Wish::Watch(format!("{}#{fragment}", window::origin())).perform();
         window::replace_with(&Page::Watch.href());
     }
     if let Some(encoded) = share_link::in_fragment(&fragment) {
-        lazy_views::ask_for(Wish::OpenLink(encoded.into()));
+        Wish::OpenLink(encoded.into()).perform();
     }
 }

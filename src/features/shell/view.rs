@@ -3,17 +3,17 @@
 use leptos::ev;
 use leptos::prelude::*;
 
-use super::lazy_views::Part;
-use super::{App, Page, dialog, header, lazy_views, router};
+use super::{App, Page, dialog, header, router};
 use crate::components;
-use crate::components::{Button, Icon, text, watch, when};
-use crate::features::notices::{Notice, Notices, Topic};
-use crate::features::{chat, import, undo};
+use crate::components::{watch, when};
+use crate::features::lazy_loading::Part;
+use crate::features::notices::Topic;
+use crate::features::{chat, import, lazy_loading, notices};
 
 pub fn page() -> AnyView {
     let app = App::start();
     let &App { chat, workbench, connection, navigation, notices, presenter, .. } = app;
-    lazy_views::prepare(app);
+    lazy_loading::prepare(app);
     components::double_click::guard();
     components::focus::keep();
     router::start(app);
@@ -33,31 +33,18 @@ pub fn page() -> AnyView {
     });
     let content = move |page| match page {
         Page::Chat => chat::page(chat, presenter, workbench, navigation),
-        other => lazy_views::draw(Part::Page(other)),
+        other => Part::Page(other).draw(),
     };
     view! {
         <div class="app">
             {header::bar(app)}
             <div class="columns">
-                {when(move || navigation.history_open.get(), || lazy_views::draw(Part::History))}
-                <main>{notice_board(notices)} {watch(move || navigation.page.get(), content)}</main>
-                {when(move || navigation.lab_open.get(), || lazy_views::draw(Part::Lab))}
+                {when(move || navigation.history_open.get(), || Part::History.draw())}
+                <main>{notices::view(notices)} {watch(move || navigation.page.get(), content)}</main>
+                {when(move || navigation.lab_open.get(), || Part::Lab.draw())}
             </div>
             {dialog::host(navigation)}
         </div>
-    }
-    .into_any()
-}
-
-fn notice_board(notices: &'static Notices) -> AnyView {
-    let notice = move |Notice { topic, text }| {
-        let dismiss = Button::icon_only(Icon::Cross, "Dismiss").on_click(move || notices.clear(topic));
-        view! { <div class="notice" role="alert">{Icon::Warning.view()} <p>{text}</p> {dismiss}</div> }.into_any()
-    };
-    view! {
-        <div class="notices">{watch(move || notices.shown.get(), move |all| components::all(all.into_iter().map(notice)))}</div>
-        {undo::undo_bar(notices.undo)}
-        <p class="unseen" role="status">{text(move || notices.spoken.get())}</p>
     }
     .into_any()
 }

@@ -7,9 +7,9 @@ use futures::future::{LocalBoxFuture, Shared};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 
-use super::pending_work::Pending;
 use crate::features::notices::{Notices, Topic};
 use crate::platform::list_db::Logs;
+use crate::platform::pending_work::Pending;
 
 const NOT_SAVED: &str = "Trials and lessons' runs cannot be saved: this browser's storage is full or turned off. \
                          They last until you close this tab.";

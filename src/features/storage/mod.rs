@@ -2,7 +2,6 @@
 
 mod autosave;
 mod local_storage;
-pub mod pending_work;
 pub mod tab_storage;
 
 pub use autosave::Logbook;

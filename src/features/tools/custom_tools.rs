@@ -5,13 +5,12 @@ use rebound_base::text::count;
 use rebound_base::versioned::pretty;
 use rebound_core::config::{CustomTool, MAX_TOOLS, read_state};
 
-use super::Shelf;
 use super::tool_row::{Line, offered};
+use super::{Shelf, code_approval};
 use crate::components;
 use crate::components::{Binding, Button, Icon, all, fold, hint, maybe, problem, row, text_area, watch, when};
 use crate::features::chat::Chat;
 use crate::features::lab::Setup;
-use crate::features::links::code_approval;
 use crate::features::shell::{Dialog, Navigation};
 use crate::features::storage::draft;
 use crate::settings::SavedTool;

@@ -1,5 +1,6 @@
 //! The Tools page: worlds, own tools, MCP servers and memory.
 
+pub mod code_approval;
 mod custom_tools;
 mod custom_tools_state;
 mod editor;

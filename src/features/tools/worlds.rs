@@ -10,13 +10,13 @@ use rebound_demo::{bundled, sample};
 use rebound_eval::suite;
 use rebound_eval::suite::Suite;
 
+use super::code_approval;
 use super::tool_row::{Line, offered};
 use crate::components;
 use crate::components::{Button, Icon, all, file_button, maybe, row, tag, text, watch};
 use crate::features::chat::Chat;
 use crate::features::export;
 use crate::features::lab::Setup;
-use crate::features::links::code_approval;
 use crate::features::notices::Notices;
 
 pub fn choice(chat: &'static Chat) -> AnyView {

@@ -16,9 +16,8 @@ use crate::components::{
 };
 use crate::features::connection::Connection;
 use crate::features::lab::Setup;
-use crate::features::links::code_approval;
 use crate::features::notices::{Notices, Topic};
-use crate::features::tools::Worlds;
+use crate::features::tools::{Worlds, code_approval};
 use crate::features::undo::Undo;
 
 const FAULTS: [(&str, Faults); 4] = [

@@ -7,11 +7,11 @@ mod findings;
 mod form;
 mod form_state;
 mod grid;
-pub mod state;
+mod state;
 mod view;
 
 pub use extra_arm::{Difference, ExtraArm};
 pub use form_state::{Faults, QuestionSet, TrialsForm};
 pub use grid::inspector;
-pub use state::{MAX_BATCHES, SavedBatch, Stint, Trials, runner};
+pub use state::{MAX_BATCHES, SavedBatch, Stint, Trials};
 pub use view::page;

@@ -1,7 +1,6 @@
 //! The batch of trials that is shown or running, and those before it. Each is saved as it goes.
 
 use std::cell::Cell;
-use std::rc::Rc;
 use std::time::Duration;
 
 use futures::channel::oneshot;
@@ -12,11 +11,10 @@ use leptos::task::spawn_local;
 use rebound_base::text::list;
 use rebound_base::time::{Clock, Timestamp};
 use rebound_base::versioned::{FileFormat, ReadError};
-use rebound_core::tools::mcp::McpServer;
-use rebound_demo::sample::{Extras, catalogue, world};
+use rebound_demo::sample::catalogue;
 use rebound_eval::trials::arm::Arm;
 use rebound_eval::trials::results::Results;
-use rebound_eval::trials::runner::{Connect, Runner, TrialError};
+use rebound_eval::trials::runner::{Runner, TrialError};
 use rebound_eval::trials::{results_file, runner};
 use rebound_llm::ModelSetup;
 use serde::{Deserialize, Serialize};
@@ -25,11 +23,10 @@ use super::{TrialsForm, form_state};
 use crate::features::connection::Connection;
 use crate::features::lab::Setup;
 use crate::features::notices::{Notices, Topic};
-use crate::features::runs::Thread;
-use crate::features::storage::{Logbook, Stored, pending_work};
+use crate::features::runs::{Thread, runner};
+use crate::features::storage::{Logbook, Stored};
 use crate::platform::clock::BrowserClock;
-use crate::platform::sandbox::FrameSandbox;
-use crate::platform::web_locks;
+use crate::platform::{pending_work, web_locks};
 use crate::settings::Kept;
 
 pub const MAX_BATCHES: usize = 10;
@@ -88,15 +85,6 @@ pub struct Trials {
     setup: &'static Setup,
     logbook: Logbook,
     notices: Notices,
-}
-
-pub fn runner(connect: Connect, servers: Vec<McpServer>) -> Runner {
-    Runner {
-        world: world(&Extras { servers, ..Extras::default() }),
-        sandbox: Rc::new(FrameSandbox),
-        clock: Rc::new(BrowserClock),
-        connect,
-    }
 }
 
 impl Trials {

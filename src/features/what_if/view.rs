@@ -13,8 +13,7 @@ use crate::components::{
     Binding, Button, Icon, all, bind, hint, live, maybe, row, said, select, text_area, watch, when,
 };
 use crate::features::connection::Connection;
-use crate::features::links::code_approval;
-use crate::features::tools::Shelf;
+use crate::features::tools::{Shelf, code_approval};
 use crate::features::{background_job, compare};
 
 pub fn view(what_if: &'static WhatIf, connection: &'static Connection, shelf: &'static Shelf) -> AnyView {

@@ -3,8 +3,8 @@
 use leptos::prelude::*;
 use rebound_core::config::CustomTool;
 
+use super::Shelf;
 use crate::components::{Button, all, code_block, hint, row, said, tag, when};
-use crate::features::tools::Shelf;
 
 pub fn requests(shelf: &'static Shelf, tools: &[CustomTool]) -> AnyView {
     all(tools.iter().map(|tool| {

@@ -7,13 +7,13 @@ use rebound_demo::bundled::RECORDING_FILES;
 use rebound_demo::sample::catalogue;
 use rebound_eval::share_link;
 
-use super::lazy_views::{Part, Rest, Wish};
-use super::{App, Dialog, Page, keep};
+use super::requests::{Part, Rest, Wish};
 use crate::components::{all, nothing};
 use crate::features::import::Importer;
 use crate::features::lessons::Lessons;
 use crate::features::notices::Topic;
 use crate::features::proxy_watch::Watcher;
+use crate::features::shell::{App, Dialog, Page, keep};
 use crate::features::storage::Logbook;
 use crate::features::trials::Trials;
 use crate::features::{

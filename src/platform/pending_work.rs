@@ -9,8 +9,7 @@ use leptos::ev;
 use leptos::prelude::*;
 use rebound_base::text::list;
 
-use crate::features::notices::{Notices, Topic};
-use crate::platform::window::Storage;
+use super::window::Storage;
 
 /// The key of the work that was cut short, one description to a line.
 const CUT_SHORT: &str = "rebound.cut-short";
@@ -39,13 +38,15 @@ fn under_way() -> Vec<Rc<str>> {
     BEGUN.with_borrow(|begun| begun.iter().filter_map(Weak::upgrade).collect())
 }
 
-/// Says what an earlier page left unfinished, and starts guarding this one.
-pub fn guard(notices: Notices) {
-    if let Some(cut_short) = Storage::Browser.get(CUT_SHORT).filter(|lines| !lines.is_empty()) {
-        let work = list(cut_short.lines());
-        notices.tell(Topic::CutShort, format!("The page was left while it was {work}, so that may be missing."));
-        Storage::Browser.set(CUT_SHORT, "").ok();
-    }
+/// Gives the work that an earlier page left unfinished, in words, and forgets it.
+pub fn take_cut_short() -> Option<String> {
+    let cut_short = Storage::Browser.get(CUT_SHORT).filter(|lines| !lines.is_empty())?;
+    Storage::Browser.set(CUT_SHORT, "").ok();
+    Some(list(cut_short.lines()))
+}
+
+/// Makes the browser ask before it leaves while work is under way, and notes that work if it leaves anyway.
+pub fn guard() {
     window_event_listener(ev::beforeunload, |event| {
         if !under_way().is_empty() {
             event.prevent_default();

@@ -1,0 +1,12 @@
+//! The notices that say that conversations cannot be saved or read.
+
+use crate::features::notices::{Notices, Topic};
+use crate::platform::indexed_db::StorageError;
+
+pub const SAVING: Topic = Topic::Saving("conversations");
+pub const READING: Topic = Topic::Reading("conversations");
+
+pub fn cannot_save(notices: Notices, error: &StorageError) {
+    let advice = "They are kept in memory until you close this tab: export any that you need.";
+    notices.tell(SAVING, format!("Conversations cannot be saved: {error}. {advice}"));
+}

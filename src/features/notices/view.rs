@@ -1,0 +1,20 @@
+//! The notices at the top of the page, the Undo bar, and the text for screen readers.
+
+use leptos::prelude::*;
+
+use super::state::{Notice, Notices};
+use crate::components::{Button, Icon, all, text, watch};
+use crate::features::undo;
+
+pub fn view(notices: &'static Notices) -> AnyView {
+    let notice = move |Notice { topic, text }| {
+        let dismiss = Button::icon_only(Icon::Cross, "Dismiss").on_click(move || notices.clear(topic));
+        view! { <div class="notice" role="alert">{Icon::Warning.view()} <p>{text}</p> {dismiss}</div> }.into_any()
+    };
+    view! {
+        <div class="notices">{watch(move || notices.shown.get(), move |shown| all(shown.into_iter().map(notice)))}</div>
+        {undo::undo_bar(notices.undo)}
+        <p class="unseen" role="status">{text(move || notices.spoken.get())}</p>
+    }
+    .into_any()
+}
