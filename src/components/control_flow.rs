@@ -72,6 +72,14 @@ pub fn when(
     watch(condition, move |holds| maybe(holds.then(&draw)))
 }
 
+/// Draws the value of `key` while it has one, afresh whenever that changes, and otherwise draws nothing.
+pub fn when_some<K: Clone + PartialEq + Send + Sync + 'static>(
+    key: impl Fn() -> Option<K> + Send + Sync + 'static,
+    draw: impl Fn(K) -> AnyView + Send + Sync + 'static,
+) -> AnyView {
+    watch(key, move |key| maybe(key.map(&draw)))
+}
+
 /// Drawn once `delay` has passed.
 pub fn after(delay: Duration, draw: impl Fn() -> AnyView + Send + Sync + 'static) -> AnyView {
     let is_due = Binding::new(false);

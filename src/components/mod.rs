@@ -18,7 +18,7 @@ mod typography;
 pub use binding::{Binding, bind};
 pub use button::{Button, copy_button, file_button, open_file};
 pub use code_block::{code_block, code_block_marking, pieces};
-pub use control_flow::{after, all, each, keyed, live, maybe, nothing, now, text, watch, when};
+pub use control_flow::{after, all, each, keyed, live, maybe, nothing, now, text, watch, when, when_some};
 pub use fields::{form, number, secret_field, select, select_or, switch, text_area, text_field, whole_number};
 pub use icon::Icon;
 pub use live_edit::LiveEdit;

@@ -5,45 +5,44 @@ use std::sync::Arc;
 use leptos::prelude::*;
 use rebound_base::text::list;
 use rebound_core::report::faults;
-use rebound_core::trace::{Origin, Run, RunStart};
+use rebound_core::trace::{Origin, Run, RunStart, StepIndex};
 use rebound_core::verdict::Verdict;
 use rebound_eval::search::can_search;
 
-use super::Context;
-use crate::components::{Button, Icon, all, maybe, tag, text, when};
+use super::context::{CardButtons, Context};
+use crate::components::{Button, Icon, all, maybe, nothing, tag, text, when};
 use crate::features::chat::Chat;
 use crate::features::compare;
 use crate::features::lazy_loading::Wish;
-use crate::features::runs::{Thread, Workbench};
 
-pub fn view(context: Context, position: usize, run: &Run, verdict: Option<Verdict>) -> AnyView {
-    let thread = context.thread;
+pub fn view(context: Context, run: &Run, verdict: Option<Verdict>) -> AnyView {
+    let Context { app, thread, buttons, position } = context;
+    let is_in_chat = buttons == CardButtons::Chat;
     if run.is_external() {
-        let make = |_| {
-            Button::new("Make a world from this")
-                .icon(Icon::Flask)
-                .class("small")
-                .on_click(|| Wish::MakeWorld.perform())
-        };
-        let is_last_foreign = thread.read(|it| it.runs().get(position + 1).is_none_or(|next| !next.is_external()));
-        return maybe(context.chat.filter(|_| is_last_foreign && !run.start.tools.is_empty()).map(make));
+        let make = Button::new("Make a world from this").icon(Icon::Flask).class("small");
+        let is_last_external = thread.run_at(position + 1).is_none_or(|next| !next.is_external());
+        let may_make = is_in_chat && is_last_external && !run.start.tools.is_empty();
+        return maybe(may_make.then(|| make.on_click(|| Wish::MakeWorld.perform())));
     }
     let went_badly = run.answer().is_none() || run.warnings().is_some();
-    let again = context.chat.filter(|_| went_badly).map(|chat| {
+    let again = (is_in_chat && went_badly).then(|| {
         let start = run.start.clone();
-        when(move || thread.rows.with(Vec::len) == position + 1, move || try_again(chat, start.clone()))
+        when(move || thread.run_count() == position + 1, move || try_again(app.chat, start.clone()))
     });
-    all([maybe(again), maybe(context.workbench.map(|workbench| further(workbench, thread, position, run, verdict)))])
+    all([maybe(again), maybe((buttons != CardButtons::None).then(|| further(context, run, verdict)))])
 }
 
-fn further(
-    workbench: &'static Workbench,
-    thread: Thread,
-    position: usize,
-    run: &Run,
-    verdict: Option<Verdict>,
-) -> AnyView {
-    let what_if = &workbench.what_if;
+/// Draws the "What if…" button of one step's card, which appears once the run has ended.
+pub fn what_if(Context { thread, buttons, position, .. }: Context, step: StepIndex) -> AnyView {
+    let run = thread.rows.with_untracked(|rows| rows.get(position).cloned());
+    let Some(run) = run.filter(|_| buttons != CardButtons::None) else { return nothing() };
+    let open = move || Wish::WhatIf(thread, position, step).perform();
+    let button = move || Button::new("What if…").icon(Icon::Fork).class("small quiet").on_click(open);
+    when(move || run.with(|run| run.ending.is_some() && !run.is_external()), button)
+}
+
+fn further(Context { app, thread, position, .. }: Context, run: &Run, verdict: Option<Verdict>) -> AnyView {
+    let what_if = app.what_if;
     let button = |label: &str, icon| Button::new(label).icon(icon).class("small quiet");
     let up_to_it = move || thread.read(|conversation| conversation.before(position + 1));
     let is_last_fork = run.start.fork.is_some();
@@ -52,7 +51,7 @@ fn further(
         move || button("Beside the original", Icon::Fork).on_click(move || what_if.show()),
     );
     // A new search would take the place of the map that this run is a cell of.
-    let is_cell = thread.shows(&workbench.searching.inspected.shown());
+    let is_cell = thread.shows(&app.searching.inspected.shown());
     let search = (verdict.is_some_and(Verdict::is_good) && can_search(run) && !is_cell)
         .then(|| button("Find what breaks it", Icon::Bolt).on_click(move || Wish::Search(up_to_it()).perform()));
     let rival = format!("Compare with {}", compare::rival(run.policy()).name());

@@ -6,48 +6,36 @@ use leptos::prelude::*;
 use rebound_base::distinct;
 use rebound_base::time::format_duration;
 use rebound_base::versioned::compact;
-use rebound_core::defences::Defence;
+use rebound_core::config::{Defence, FaultKind};
 use rebound_core::grounding::Source;
 use rebound_core::report::{Label, effects, summary};
-use rebound_core::trace::{Call, CallState, Status, StepIndex};
+use rebound_core::trace::{Call, CallState, FailedAttempt, Status, StepIndex};
 
-use super::iteration::Current;
-use super::{Context, attempts, is_edited, marks, what_if};
+use super::actions::what_if;
+use super::attempts;
+use super::context::Context;
 use crate::components::{
     Icon, Tone, all, badge, bullets, code_block, code_block_marking, labelled, live, maybe, said, side_by_side, tag,
     text,
 };
 
-/// `run` and `number` are the positions of its run and its iteration.
-pub fn card(
-    context: Context,
-    iteration: &Current,
-    next_move: &ArcMemo<String>,
-    run: usize,
-    number: usize,
-    position: usize,
-) -> AnyView {
-    let (iteration, next_move) = (iteration.clone(), next_move.clone());
-    let call = ArcMemo::new(move |_| iteration.get()?.calls.get(position).cloned());
-    let step_index = StepIndex::Call { iteration: number, call: position };
-    let is_external = context.thread.read(|it| it.runs().get(run).is_some_and(|run| run.is_external()));
-    let is_marked = move || context.thread.marked.get() == Some(step_index);
+pub fn card(context: Context, call: ArcMemo<Option<Call>>, next_move: ArcMemo<String>, step: StepIndex) -> AnyView {
+    let is_external = context.is_external();
+    let is_marked = move || context.thread.marked.get() == Some(step);
     let pointed = ArcMemo::new(move |_| match context.thread.pointed.get()? {
-        Source::Result { run: its_run, step_index: its_spot, span } if (its_run, its_spot) == (run, step_index) => {
-            Some(span)
-        }
+        Source::Result { run, step_index, span } if (run, step_index) == (context.position, step) => Some(span),
         _ => None,
     });
     view! {
         <details
             class="call"
             class:marked=is_marked
-            class:edited=is_edited(context, run, step_index)
+            class:edited=context.is_edited(step)
             data-call=reading(&call, |call| Some(call.invocation().name.clone()))
             data-status=reading(&call, |call| call.status().map(Status::name))
         >
             {tag("summary", "", [drawing(&call, move |call| heading(context, call))])}
-            {tag("div", "inside", [drawing(&call, move |call| details(call, next_move.clone(), pointed.get(), is_external)), what_if(context, run, step_index)])}
+            {tag("div", "inside", [drawing(&call, move |call| details(call, next_move.clone(), pointed.get(), is_external)), what_if(context, step)])}
         </details>
     }
     .into_any()
@@ -127,20 +115,20 @@ fn told(text: &str, pointed: Option<Range<usize>>) -> AnyView {
 
 /// Attempts that failed alike, one after another, share a line.
 fn failures(call: &Call) -> Vec<String> {
-    let lines: Vec<String> = call
-        .failed_attempts
-        .iter()
-        .map(|(_, it)| {
-            if it.detail.starts_with(it.kind.label()) {
-                it.detail.clone()
-            } else {
-                format!("{}: {}", it.kind.label(), it.detail)
-            }
-        })
-        .collect();
+    let line = |(_, it): &(_, FailedAttempt)| {
+        let label = it.kind.label();
+        if it.detail.starts_with(label) { it.detail.clone() } else { format!("{label}: {}", it.detail) }
+    };
+    let lines: Vec<String> = call.failed_attempts.iter().map(line).collect();
     let once = |alike: &[String]| match alike {
         [line, _, ..] => format!("{line} ({} times)", alike.len()),
         _ => alike.concat(),
     };
     lines.chunk_by(|a, b| a == b).map(once).collect()
+}
+
+/// The faults that struck and the defences that acted.
+pub fn marks(injected: &[FaultKind], defences: &[Defence]) -> AnyView {
+    let faults = injected.iter().map(|kind| badge(Tone::Fault, Icon::Bolt, &format!("injected: {}", kind.label())));
+    all(faults.chain(defences.iter().map(|defence| badge(Tone::Defence, Icon::Shield, defence.name()))))
 }

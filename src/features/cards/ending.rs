@@ -9,17 +9,15 @@ use rebound_core::report::summary;
 use rebound_core::trace::{AnswerProblems, Outcome, Run};
 use rebound_core::verdict::VerdictReasons;
 
-use super::{Context, actions, answer, effects};
+use super::context::{CardButtons, Context};
+use super::{actions, answer, effects};
 use crate::components::{Icon, all, bullets, code_block, link, maybe, said, side_by_side, tag};
 use crate::features::lazy_loading::Part;
 
-pub fn view(context: Context, position: usize, run: &Run, claims: &[Claim]) -> AnyView {
+pub fn view(context: Context, run: &Run, claims: &[Claim]) -> AnyView {
     let answer = run.answer().map(|text| answer::view(context.thread, &text, claims, &notices(run)));
-    let basis = answer
-        .is_some()
-        .then(|| context.thread.read(|it| summary::basis(it.runs().get(..=position).unwrap_or_default())));
-    let verdict =
-        context.thread.read(|it| VerdictReasons::given(it.runs().get(..=position)?, claims)).map(|it| it.verdict());
+    let basis = answer.is_some().then(|| said("p", "basis", &context.read_runs(summary::basis)));
+    let verdict = context.read_runs(|runs| VerdictReasons::given(runs, claims)).map(|it| it.verdict());
     let told = match (answer, effects::view(run)) {
         (Some(answer), Some(effects)) => {
             side_by_side([("What the agent said", answer), ("What really happened", effects)])
@@ -31,12 +29,8 @@ pub fn view(context: Context, position: usize, run: &Run, claims: &[Claim]) -> A
         told,
         maybe(run.warnings().map(|findings| warnings(run, findings))),
         maybe(explain(run).map(|explanation| no_answer(context, run, explanation))),
-        tag(
-            "div",
-            "closing",
-            [maybe(basis.map(|basis| said("p", "basis", &basis))), actions::view(context, position, run, verdict)],
-        ),
-        maybe(run.is_imported().then(|| Part::Review(context.thread, position).draw())),
+        tag("div", "closing", [maybe(basis), actions::view(context, run, verdict)]),
+        maybe(run.is_imported().then(|| Part::Review(context.thread, context.position).draw())),
         maybe((run.start.live_data && run.calls().next().is_some()).then(attribution)),
     ])
 }
@@ -46,11 +40,8 @@ fn warnings(run: &Run, findings: &AnswerProblems) -> AnyView {
     let results = (!results.is_empty()).then(|| {
         all([said("strong", "", "What the tools said"), bullets(results.into_iter().map(str::to_owned).collect())])
     });
-    let title = tag(
-        "strong",
-        "",
-        [Icon::Warning.view(), "No draft passed the check. This is the best of them.".to_owned().into_any()],
-    );
+    let title = "No draft passed the check. This is the best of them.".to_owned();
+    let title = tag("strong", "", [Icon::Warning.view(), title.into_any()]);
     tag("div", "outcome warnings", [title, bullets(summary::problems(findings)), maybe(results)])
 }
 
@@ -61,7 +52,7 @@ fn no_answer(context: Context, run: &Run, Explanation { what_happened, what_to_t
     };
     let icon = if what_to_try.is_empty() { Icon::Stop } else { Icon::Warning };
     // The advice is about the Lab and Settings, which only the chat follows.
-    let advice = (context.chat.is_some() && !what_to_try.is_empty()).then(|| said("p", "", what_to_try));
+    let advice = (context.buttons == CardButtons::Chat && !what_to_try.is_empty()).then(|| said("p", "", what_to_try));
     tag("div", "outcome", [tag("strong", "", [icon.view(), what_happened.into_any()]), maybe(advice), maybe(partial)])
 }
 

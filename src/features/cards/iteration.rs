@@ -12,17 +12,20 @@ use rebound_core::trace::{
 };
 use rebound_llm::Reply;
 
-use super::run::Shown;
-use super::{CARDS_AT_ONCE_IN_A_RUN, Context, attempts, call, fork_of, gradually, is_edited, marks, raw, what_if};
+use super::actions::what_if;
+use super::call::marks;
+use super::context::{Context, Shown};
+use super::gradual_drawing::{CARDS_AT_ONCE_IN_A_RUN, gradually};
+use super::{attempts, call, raw};
 use crate::components::{
     Button, Icon, Tone, all, badge, bullets, code_block, fold, labelled, live, maybe, row, said, tag, watch,
 };
 
 /// The iteration as it is now. It is gone for a moment when Present mode steps back past its start.
-pub type Current = ArcMemo<Option<Arc<Iteration>>>;
+type Current = ArcMemo<Option<Arc<Iteration>>>;
 
 pub fn card(context: Context, shown: &Shown, number: usize) -> AnyView {
-    let &Shown { position, ref run, .. } = shown;
+    let run = &shown.run;
     let current = current(run.clone(), number);
     let is_over = of_run(run, |run| run.ending.is_some());
     let next_move = of_run(run, move |run| summary::next_move(run, number));
@@ -30,15 +33,15 @@ pub fn card(context: Context, shown: &Shown, number: usize) -> AnyView {
     let inside = [
         live_before_calls(context, current.clone(), is_over.clone()),
         repeats(shown, number),
-        calls(context, current.clone(), next_move, position, number),
-        footer(context, current.clone(), position, number),
+        calls(context, current.clone(), next_move, number),
+        footer(context, current.clone(), number),
     ];
     let is_rejected = of_run(run, move |run| run.iterations.get(number).is_some_and(|it| it.rejection.is_some()));
     let (is_repeat, unfolded) = (of_run(run, move |run| is_repeat(run, number)), shown.repeats_unfolded.clone());
     let is_open = move || current.get().is_some_and(|iteration| has_story(&iteration, &is_over));
     let is_marked = move || context.thread.marked.get() == Some(StepIndex::Iteration(number));
     view! {
-        <details class="iteration" class:marked=is_marked class:edited=is_edited(context, position, StepIndex::Iteration(number)) data-iteration=(number + 1).to_string() open=is_open data-rejected=move || is_rejected.get() hidden=move || is_repeat.get() && !unfolded.get()>
+        <details class="iteration" class:marked=is_marked class:edited=context.is_edited(StepIndex::Iteration(number)) data-iteration=(number + 1).to_string() open=is_open data-rejected=move || is_rejected.get() hidden=move || is_repeat.get() && !unfolded.get()>
             {tag("summary", "", [head])}
             {tag("div", "inside", inside)}
         </details>
@@ -90,13 +93,8 @@ fn repeats(shown: &Shown, number: usize) -> AnyView {
     let draw = move |times: usize| {
         let unfolded = unfolded.clone();
         let show = Button::new("Show each").class("small quiet").on_click(move || unfolded.set(true));
-        labelled(
-            "Repeated",
-            row([
-                said("span", "", &format!("The model wrote this draft {} in a row.", count(times + 1, "time"))),
-                show,
-            ]),
-        )
+        let words = format!("The model wrote this draft {} in a row.", count(times + 1, "time"));
+        labelled("Repeated", row([said("span", "", &words), show]))
     };
     watch(move || Some(times.get()).filter(|times| *times > 0 && !watched.get()), move |times| maybe(times.map(&draw)))
 }
@@ -107,22 +105,23 @@ fn live_before_calls(context: Context, current: Current, is_over: ArcMemo<bool>)
     })
 }
 
-fn calls(context: Context, current: Current, next_move: ArcMemo<String>, run: usize, number: usize) -> AnyView {
+fn calls(context: Context, current: Current, next_move: ArcMemo<String>, number: usize) -> AnyView {
     let counted = current.clone();
-    gradually(
-        vec![1; counted.get_untracked().map_or(0, |iteration| iteration.calls.len())],
-        CARDS_AT_ONCE_IN_A_RUN,
-        move || counted.get().map_or(0, |iteration| iteration.calls.len()),
-        move |position| call::card(context, &current, &next_move, run, number, position),
-    )
+    let call_count = move || counted.get().map_or(0, |iteration| iteration.calls.len());
+    let card = move |position| {
+        let iteration = current.clone();
+        let call = ArcMemo::new(move |_| iteration.get()?.calls.get(position).cloned());
+        call::card(context, call, next_move.clone(), StepIndex::Call { iteration: number, call: position })
+    };
+    gradually(vec![1; untrack(&call_count)], CARDS_AT_ONCE_IN_A_RUN, call_count, card)
 }
 
 /// Drawn again only when the reply arrives, so that an open fold stays open.
-fn footer(context: Context, current: Current, position: usize, number: usize) -> AnyView {
+fn footer(context: Context, current: Current, number: usize) -> AnyView {
     let watched = current.clone();
     watch(
         move || watched.get().map(|iteration| iteration.reply.is_some()),
-        move |_| maybe(current.get().map(|iteration| after_calls(context, position, number, iteration.reply.as_ref()))),
+        move |_| maybe(current.get().map(|iteration| after_calls(context, number, iteration.reply.as_ref()))),
     )
 }
 
@@ -170,18 +169,8 @@ fn heading(iteration: &Iteration, number: usize, is_over: &ArcMemo<bool>, shown:
     let Annotations { injected, defences } = iteration.annotations();
     let time = (iteration.last_event > iteration.started)
         .then(|| said("span", "time", &format_duration(iteration.duration())));
-    all([
-        tag(
-            "span",
-            "line",
-            [
-                said("strong", "", &format!("Iteration {}", number + 1)),
-                badge(tone, icon, &words),
-                marks(&injected, &defences),
-            ],
-        ),
-        maybe(time),
-    ])
+    let title = said("strong", "", &format!("Iteration {}", number + 1));
+    all([tag("span", "line", [title, badge(tone, icon, &words), marks(&injected, &defences)]), maybe(time)])
 }
 
 fn before_calls(context: Context, iteration: &Iteration, is_draft: bool) -> AnyView {
@@ -219,32 +208,19 @@ fn forced_request(forced_call: &ForcedCallResult) -> AnyView {
     all([asked, labelled("Its choice", said("p", "", &summary::response(forced_call)))])
 }
 
-fn after_calls(context: Context, position: usize, number: usize, reply: Option<&Reply>) -> AnyView {
+fn after_calls(context: Context, number: usize, reply: Option<&Reply>) -> AnyView {
     let thinking = reply.map(|reply| reply.thinking.clone()).filter(|thinking| !thinking.trim().is_empty());
-    let is_external = context.thread.read(|it| it.runs().get(position).is_some_and(|run| run.is_external()));
-    // Its request was made under the set-up of the fork's parent.
-    let is_copied = fork_of(context, position)
-        .is_some_and(|fork| number <= fork.at.iteration() && fork.at != StepIndex::Iteration(number));
+    // The request of a copied iteration was made under the set-up of the fork's parent.
+    let step = StepIndex::Iteration(number);
+    let is_copied = context.fork().is_some_and(|fork| number <= fork.at.iteration() && fork.at != step);
+    let has_request = !context.is_external() && !is_copied;
+    let raw = has_request.then(|| fold("Raw request and reply", move || raw::view(context, number)));
     let tokens = reply.filter(|reply| reply.tokens() > 0).map(|reply| {
-        said(
-            "span",
-            "hint",
-            &format!("{} in, {} out", count(reply.prompt_tokens as usize, "token"), thousands(reply.reply_tokens)),
-        )
+        let (prompt, reply) = (count(reply.prompt_tokens as usize, "token"), thousands(reply.reply_tokens));
+        said("span", "hint", &format!("{prompt} in, {reply} out"))
     });
     all([
         maybe(thinking.map(|thinking| labelled("Thinking", said("p", "thinking", thinking.trim())))),
-        tag(
-            "div",
-            "footer",
-            [
-                maybe(
-                    (!is_external && !is_copied)
-                        .then(|| fold("Raw request and reply", move || raw::view(context, position, number))),
-                ),
-                maybe(tokens),
-                what_if(context, position, StepIndex::Iteration(number)),
-            ],
-        ),
+        tag("div", "footer", [maybe(raw), maybe(tokens), what_if(context, step)]),
     ])
 }

@@ -5,24 +5,22 @@ use rebound_base::versioned::indent;
 use rebound_core::agent::history;
 use rebound_llm::wire::codec;
 
-use super::Context;
+use super::context::Context;
 use crate::components::{all, hint, labelled, maybe, nothing, pieces};
 use crate::features::lazy_loading::Part;
 
-pub fn view(context: Context, position: usize, number: usize) -> AnyView {
-    let found = context.thread.read(|conversation| {
-        let runs = conversation.runs().get(..=position)?;
+pub fn view(context: Context, number: usize) -> AnyView {
+    let found = context.read_runs(|runs| {
         let run = runs.last()?;
         Some((history::request(runs, number)?, run.iterations.get(number)?.reply.clone(), run.start.model.clone()))
     });
     let Some((request, reply, model)) = found else { return nothing() };
-    let forced_request = context.thread.read(|conversation| {
-        let runs = conversation.runs().get(..=position)?;
+    let forced_request = context.read_runs(|runs| {
         let forced_call = runs.last()?.iterations.get(number)?.forced_call.as_ref()?;
         codec(model.dialect).write_request(&model, &history::inviting(runs, number, &forced_call.forced_request)?).body
     });
     let shown = json("Request", indent(request.body.as_deref().unwrap_or_default()));
-    let curl = Part::CurlButton(request, context.connection).draw();
+    let curl = Part::CurlButton(request).draw();
     let demo = model.demo.then(|| {
         hint("The demo model answered this inside the page. To send it to Ollama, change its model and num_ctx.")
     });

@@ -4,67 +4,45 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use rebound_core::grounding;
-use rebound_core::grounding::Claim;
 use rebound_core::report::summary;
 use rebound_core::trace::{Origin, OutcomeKind, Run};
 use rebound_core::verdict::VerdictReasons;
 use rebound_eval::fork::descriptions;
 
-use super::{CARDS_AT_ONCE_IN_A_RUN, Context, effects, ending, gradually, iteration, progress, verdict};
+use super::context::{Context, Shown};
+use super::gradual_drawing::{CARDS_AT_ONCE_IN_A_RUN, gradually};
+use super::{effects, ending, iteration, progress, verdict};
 use crate::components::{all, hint, maybe, nothing, prepare_markdown, problem, said, tag, watch};
 
-/// A run, and what its cards share.
-#[derive(Clone)]
-pub struct Shown {
-    pub position: usize,
-    pub run: ArcRwSignal<Arc<Run>>,
-    /// The values in its answer.
-    pub claims: ArcMemo<Vec<Claim>>,
-    /// Whether drafts that repeat the one before have cards of their own.
-    pub repeats_unfolded: ArcRwSignal<bool>,
-}
-
-impl Shown {
-    fn of(context: Context, position: usize, run: ArcRwSignal<Arc<Run>>) -> Self {
-        let answered = run.clone();
-        let claims = ArcMemo::new(move |_| {
-            let Some(answer) = answered.with(|run| run.answer()) else { return Vec::new() };
-            context.thread.read(|it| grounding::claims(it.runs().get(..=position).unwrap_or_default(), &answer))
-        });
-        Self { position, run, claims, repeats_unfolded: ArcRwSignal::new(false) }
-    }
-
-    fn reasons(&self, context: Context) -> ArcMemo<Option<VerdictReasons>> {
-        let Self { position, run, claims, .. } = self.clone();
-        ArcMemo::new(move |_| {
-            let claims = run.with(|run| run.ending.is_some()).then(|| claims.get())?;
-            context.thread.read(|it| VerdictReasons::given(it.runs().get(..=position)?, &claims))
-        })
-    }
-}
-
-pub fn card(context: Context, position: usize) -> AnyView {
-    let Some(run) = context.thread.rows.with(|rows| rows.get(position).cloned()) else { return nothing() };
+pub fn card(context: Context) -> AnyView {
+    let Some(run) = context.thread.rows.with(|rows| rows.get(context.position).cloned()) else { return nothing() };
     prepare_markdown();
-    let first = run.get();
-    let shown = Shown::of(context, position, run.clone());
-    let reasons = shown.reasons(context);
+    let (first, answered) = (run.get(), run.clone());
+    let claims = ArcMemo::new(move |_| {
+        let Some(answer) = answered.with(|run| run.answer()) else { return Vec::new() };
+        context.read_runs(|runs| grounding::claims(runs, &answer))
+    });
+    let shown = Shown { run: run.clone(), claims, repeats_unfolded: ArcRwSignal::new(false) };
+    let reasons = verdict_reasons(context, shown.clone());
     let judged = reasons.clone();
     let parts = all([
         said("h2", "question", first.question()),
         about(&first),
-        all(context
-            .thread
-            .read(|it| summary::tool_changes(it.runs().get(..=position).unwrap_or_default()))
-            .iter()
-            .map(|change| hint(change))),
+        all(context.read_runs(summary::tool_changes).iter().map(|change| hint(change))),
         watch(move || judged.get(), verdict::line),
         iterations(context, shown.clone()),
         end(context, shown),
     ]);
     let outcome = move || run.with(|run| run.outcome().map(OutcomeKind::name));
     let verdict = move || reasons.with(|reasons| reasons.as_ref().map(|it| it.verdict().name()));
-    view! { <article class="run" data-run=(position + 1).to_string() data-outcome=outcome data-verdict=verdict>{parts}</article> }.into_any()
+    view! { <article class="run" data-run=(context.position + 1).to_string() data-outcome=outcome data-verdict=verdict>{parts}</article> }.into_any()
+}
+
+fn verdict_reasons(context: Context, Shown { run, claims, .. }: Shown) -> ArcMemo<Option<VerdictReasons>> {
+    ArcMemo::new(move |_| {
+        let claims = run.with(|run| run.ending.is_some()).then(|| claims.get())?;
+        context.read_runs(|runs| VerdictReasons::given(runs, &claims))
+    })
 }
 
 fn iterations(context: Context, shown: Shown) -> AnyView {
@@ -78,11 +56,11 @@ fn iterations(context: Context, shown: Shown) -> AnyView {
     )
 }
 
-fn end(context: Context, Shown { position, run, claims, .. }: Shown) -> AnyView {
+fn end(context: Context, Shown { run, claims, .. }: Shown) -> AnyView {
     let watched = run.clone();
     let draw = move |is_over| {
         if is_over {
-            ending::view(context, position, &run.get(), &claims.get())
+            ending::view(context, &run.get(), &claims.get())
         } else {
             let (acted, drawn) = (run.clone(), run.clone());
             let so_far = move |acts: usize| {

@@ -2,27 +2,20 @@
 
 use leptos::prelude::*;
 
-use super::{Chat, composer, welcome};
+use super::{composer, welcome};
 use crate::components::{all, following, hint, tag, watch, when};
-use crate::features::cards::Context;
+use crate::features::cards::CardButtons;
 use crate::features::lazy_loading::Part;
 use crate::features::links::banner;
-use crate::features::present::Presenter;
-use crate::features::runs::Workbench;
-use crate::features::shell::Navigation;
+use crate::features::shell::App;
 use crate::features::{cards, connection};
 
-pub fn page(
-    chat: &'static Chat,
-    presenter: &'static Presenter,
-    workbench: &'static Workbench,
-    navigation: &'static Navigation,
-) -> AnyView {
-    let &Chat { library, setup, connection, .. } = chat;
+pub fn page(app: &'static App) -> AnyView {
+    let &App { chat, connection, library, navigation, presenter, setup, .. } = app;
     let thread = library.chat;
-    let is_empty = move || thread.rows.with(Vec::is_empty) && thread.unstarted_question().is_none();
+    let is_empty = move || thread.run_count() == 0 && thread.unstarted_question().is_none();
     let body = move |presenting| {
-        let runs = if presenting { Part::PresentedRun.draw() } else { cards::all_runs(Context::chat(chat, workbench)) };
+        let runs = if presenting { Part::PresentedRun.draw() } else { cards::all_runs(app, thread, CardButtons::Chat) };
         let content = all([
             when(move || library.restoring.get() && is_empty(), || hint("Opening your last conversation…")),
             when(move || !library.restoring.get() && is_empty(), move || welcome::intro(connection)),
@@ -39,7 +32,7 @@ pub fn page(
             ),
         ]);
         let stage = when(move || presenting, || Part::Stage.draw());
-        all([stage, following(Signal::derive(move || (thread.generation.get(), thread.rows.with(Vec::len))), content)])
+        all([stage, following(Signal::derive(move || (thread.generation.get(), thread.run_count())), content)])
     };
     tag("div", "chat", [watch(move || presenter.on.get(), body), composer::view(chat, presenter)])
 }

@@ -1,25 +1,21 @@
 //! A finished run, and the rerun that it is compared with.
 
-use leptos::prelude::*;
 use rebound_core::agent::RunRequest;
 use rebound_core::config::{Policy, Scenario};
 use rebound_core::trace::{Conversation, Origin, Run, world_state};
 use rebound_llm::ModelSetup;
 
-use crate::features::runs::Aside;
-use crate::features::runs::{Launcher, Thread};
-use crate::features::shell::{Dialog, Navigation};
+use crate::features::runs::{Aside, Launcher, Thread};
 
 pub struct Comparison {
     pub original: Thread,
     pub rerun: Thread,
     launcher: &'static Launcher,
-    navigation: &'static Navigation,
 }
 
 impl Comparison {
-    pub fn new(launcher: &'static Launcher, navigation: &'static Navigation) -> Self {
-        Self { original: Thread::new(), rerun: Thread::new(), launcher, navigation }
+    pub fn new(launcher: &'static Launcher) -> Self {
+        Self { original: Thread::new(), rerun: Thread::new(), launcher }
     }
 
     /// For the last run of `original`. If that was the last to be compared, its rerun is still there.
@@ -28,7 +24,6 @@ impl Comparison {
             self.original.show_copy(original);
             self.rerun.show_copy(Conversation::default());
         }
-        self.navigation.dialog.set(Some(Dialog::Compare));
     }
 
     pub fn run_again(&self, original: &Run, policy: Policy, model: &ModelSetup) {

@@ -14,11 +14,10 @@ use rebound_llm::ModelSetup;
 
 use super::Comparison;
 use crate::components::{Binding, Button, Icon, all, fold, hint, live, maybe, row, said, select, table, tag, when};
-use crate::features::cards::Context;
-use crate::features::connection::Connection;
+use crate::features::cards::CardButtons;
 use crate::features::runs::Thread;
-use crate::features::shell::Navigation;
-use crate::features::tools::{Shelf, code_approval};
+use crate::features::shell::App;
+use crate::features::tools::code_approval;
 use crate::features::{cards, connection, lab};
 
 /// What one click compares a policy with.
@@ -26,12 +25,8 @@ pub fn rival(policy: &Policy) -> Preset {
     if policy.preset() == Some(Preset::Guarded) { Preset::Basic } else { Preset::Guarded }
 }
 
-pub fn sides(
-    comparison: &'static Comparison,
-    connection: &'static Connection,
-    shelf: &'static Shelf,
-    navigation: &'static Navigation,
-) -> AnyView {
+pub fn sides(app: &'static App, comparison: &'static Comparison) -> AnyView {
+    let (connection, shelf) = (app.connection, app.setup.shelf);
     let (left, right) = (comparison.original, comparison.rerun);
     let Some(run) = left.last_run() else { return maybe(None) };
     let earlier = right.last_run().filter(|rerun| rerun.start.origin == Origin::Rerun);
@@ -68,7 +63,7 @@ pub fn sides(
     );
     all([
         said("p", "asked", run.question()),
-        maybe(usable.is_none().then(|| connection::diagnosis(connection, navigation))),
+        maybe(usable.is_none().then(|| connection::diagnosis(connection, app.navigation))),
         code_approval::requests(shelf, &run.start.scenario.own_tools),
         row([all(controls), again, halt]),
         maybe(
@@ -77,12 +72,12 @@ pub fn sides(
         ),
         fold("Change single defences", move || lab::defence_switches(&edited)),
         hint(&format!("Both runs have seed {}, for the faults and for the model's sampling.", run.start.scenario.seed)),
-        beside(connection, [left, right], "Rerun"),
+        beside(app, [left, right], "Rerun"),
     ])
 }
 
 /// The last runs of two threads, with their first difference marked and put in words.
-pub fn beside(connection: &'static Connection, [left, right]: [Thread; 2], second: &'static str) -> AnyView {
+pub fn beside(app: &'static App, [left, right]: [Thread; 2], second: &'static str) -> AnyView {
     let finished = move || Some([left.last_run()?, right.last_run().filter(|it| it.ending.is_some())?]);
     let difference =
         ArcMemo::new(move |_| finished().and_then(|[original, rerun]| first_difference(&original, &rerun)));
@@ -90,14 +85,13 @@ pub fn beside(connection: &'static Connection, [left, right]: [Thread; 2], secon
     Effect::new(move || {
         let step_index = marked.get().map(|it| it.step_index);
         for thread in [left, right] {
-            thread
-                .marked
-                .set(step_index.zip(thread.last_run()).map(|(step_index, run)| nearest_card(&run, step_index)));
+            let nearest = step_index.zip(thread.last_run()).map(|(step, run)| nearest_card(&run, step));
+            thread.marked.set(nearest);
         }
     });
     on_cleanup(move || right.marked.set(None));
     let side = |title, thread| {
-        tag("section", "", [said("h2", "side", title), cards::last_run(Context::still(connection, thread))])
+        tag("section", "", [said("h2", "side", title), cards::last_run(app, thread, CardButtons::None)])
     };
     all([
         live(move || maybe(finished().map(|runs| findings([left, right], runs, difference.get().as_ref())))),

@@ -10,7 +10,6 @@ use rebound_eval::search::{Diagnosis, FaultMap, FaultSearch};
 use crate::components::Binding;
 use crate::features::background_job::Errand;
 use crate::features::runs::{Launcher, Thread};
-use crate::features::shell::{Dialog, Navigation};
 
 pub struct Searching {
     pub base: Thread,
@@ -26,27 +25,13 @@ pub struct Searching {
     pub diagnosing: Errand,
     search: StoredValue<Option<Rc<FaultSearch>>, LocalStorage>,
     launcher: &'static Launcher,
-    navigation: &'static Navigation,
 }
 
 impl Searching {
-    pub fn new(launcher: &'static Launcher, navigation: &'static Navigation) -> Self {
+    pub fn new(launcher: &'static Launcher) -> Self {
         let (map, sent, mapping, chosen, diagnosis, diagnosing, search) = Default::default();
         let (base, inspected, budget) = (Thread::new(), Thread::new(), Binding::new(0));
-        Self {
-            base,
-            map,
-            budget,
-            sent,
-            mapping,
-            chosen,
-            inspected,
-            diagnosis,
-            diagnosing,
-            search,
-            launcher,
-            navigation,
-        }
+        Self { base, map, budget, sent, mapping, chosen, inspected, diagnosis, diagnosing, search, launcher }
     }
 
     /// For the last run of `base`. If that was the last to be searched, its map is still there.
@@ -61,7 +46,6 @@ impl Searching {
             self.search.set_value(None);
             self.base.show_copy(base);
         }
-        self.navigation.dialog.set(Some(Dialog::Search));
     }
 
     fn search(&self) -> Result<Rc<FaultSearch>, &'static str> {

@@ -13,14 +13,13 @@ use crate::components;
 use crate::components::{
     Binding, Button, Icon, all, hint, maybe, revealed, row, said, table, tag, text, watch, whole_number,
 };
-use crate::features::cards::Context;
-use crate::features::connection::Connection;
-use crate::features::runs::Workbench;
-use crate::features::tools::{Shelf, code_approval};
+use crate::features::cards::CardButtons;
+use crate::features::shell::App;
+use crate::features::tools::code_approval;
 use crate::features::{background_job, cards};
 
-pub fn view(workbench: &'static Workbench, connection: &'static Connection, shelf: &'static Shelf) -> AnyView {
-    let searching = &workbench.searching;
+pub fn view(app: &'static App) -> AnyView {
+    let searching = app.searching;
     let Some((run, map)) = searching.base.last_run().zip(searching.map.get()) else { return maybe(None) };
     let refusal = Binding::new(None);
     let refused = components::refusal(&refusal);
@@ -39,7 +38,7 @@ pub fn view(workbench: &'static Workbench, connection: &'static Connection, shel
     all([
         said("p", "asked", run.question()),
         hint(&plan),
-        code_approval::requests(shelf, &run.start.scenario.own_tools),
+        code_approval::requests(app.setup.shelf, &run.start.scenario.own_tools),
         row([budget, background_job::control(searching.mapping, "Stop the search", start)]),
         refused,
         tag("p", "search-status", [text(move || status(searching))]),
@@ -47,10 +46,7 @@ pub fn view(workbench: &'static Workbench, connection: &'static Connection, shel
         row(Verdict::ALL.map(cards::verdict_badge)),
         hint("A dash means that the fault found nothing to strike. Waits are simulated where they can be."),
         pairs(searching),
-        watch(
-            move || searching.chosen.get(),
-            move |chosen| maybe(chosen.map(|position| case(workbench, connection, position))),
-        ),
+        watch(move || searching.chosen.get(), move |chosen| maybe(chosen.map(|position| case(app, position)))),
     ])
 }
 
@@ -115,9 +111,8 @@ fn pairs(searching: &'static Searching) -> AnyView {
     let broken = move || {
         read(searching, |map| {
             let broken = (map.probes.len()..).zip(map.pairs()).filter(|(_, case)| case.breaks());
-            Some(
-                broken.filter_map(|(position, case)| Some((position, case.verdict?, faults(case)))).collect::<Vec<_>>(),
-            )
+            let entry = |(position, case): (usize, &SearchCase)| Some((position, case.verdict?, faults(case)));
+            Some(broken.filter_map(entry).collect::<Vec<_>>())
         })
     };
     let tally = move || match read(searching, |map| Some(map.pairs().len())) {
@@ -132,8 +127,8 @@ fn pairs(searching: &'static Searching) -> AnyView {
     ])
 }
 
-fn case(workbench: &'static Workbench, connection: &'static Connection, position: usize) -> AnyView {
-    let searching = &workbench.searching;
+fn case(app: &'static App, position: usize) -> AnyView {
+    let searching = app.searching;
     let Some(case) = read(searching, |map| Some(map.cases.get(position).cloned())) else { return maybe(None) };
     let start =
         move || Button::new("Shrink it and find the cure").icon(Icon::Shield).on_click(move || searching.diagnose());
@@ -143,23 +138,15 @@ fn case(workbench: &'static Workbench, connection: &'static Connection, position
         };
         let sentences = said("p", "difference", &diagnosis.sentences().join(" "));
         let proof = diagnosis.cure.map(|cure| {
-            row([Button::new("Show the cured run")
-                .class("small")
-                .on_click(move || searching.inspected.show_copy(cure.proof.clone()))])
+            let show = move || searching.inspected.show_copy(cure.proof.clone());
+            row([Button::new("Show the cured run").class("small").on_click(show)])
         });
         all([sentences, maybe(proof)])
     };
     let heading = said("h2", "side", &format!("Injected: {}", faults(&case)));
+    let findings = case.breaks().then(|| watch(move || searching.diagnosis.get(), findings));
     all([
-        revealed(tag(
-            "div",
-            "stack",
-            [heading, maybe(case.breaks().then(|| watch(move || searching.diagnosis.get(), findings)))],
-        )),
-        tag(
-            "div",
-            "sides",
-            [tag("section", "", [cards::last_run(Context::comparable(connection, workbench, searching.inspected))])],
-        ),
+        revealed(tag("div", "stack", [heading, maybe(findings)])),
+        tag("div", "sides", [tag("section", "", [cards::last_run(app, searching.inspected, CardButtons::Analysis)])]),
     ])
 }

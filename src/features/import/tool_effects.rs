@@ -16,7 +16,7 @@ use crate::features::tools::effect;
 
 /// For the tools that an imported run called. A stored conversation never changes, so a correction opens a copy.
 pub fn of_import(thread: Thread, position: usize, library: &'static Library) -> AnyView {
-    let Some(run) = thread.read(|it| it.runs().get(position).cloned()) else { return maybe(None) };
+    let Some(run) = thread.run_at(position) else { return maybe(None) };
     let called = unstated(&run).filter(|tool| run.calls().any(|call| call.asked.name == tool.name)).cloned().collect();
     let correction = move |tool: &str| {
         let tool = tool.to_owned();

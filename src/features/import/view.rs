@@ -125,7 +125,7 @@ pub fn review(thread: Thread, position: usize) -> AnyView {
 
 fn review_notes(thread: Thread, position: usize) -> AnyView {
     let notes = thread.read(|conversation| import::review(conversation, position));
-    let has_calls = thread.read(|it| it.runs().get(position).is_some_and(|run| run.calls().next().is_some()));
+    let has_calls = thread.run_at(position).is_some_and(|run| run.calls().next().is_some());
     let notes: Vec<String> = notes.into_iter().map(|(defence, note)| format!("{} {note}.", defence.name())).collect();
     match (notes.is_empty(), has_calls) {
         (true, false) => maybe(None),

@@ -27,7 +27,7 @@ const LONG_LINK: usize = 8000;
 pub fn section(chat: &'static Chat, importer: &'static Importer, notices: &'static Notices) -> AnyView {
     let (library, thread) = (chat.library, chat.library.chat);
     let export = move |label, name, media_type, form| {
-        let button = Button::new(label).icon(Icon::Download).disabled(move || thread.rows.with(Vec::is_empty));
+        let button = Button::new(label).icon(Icon::Download).disabled(move || thread.run_count() == 0);
         let write = move |masker: &mut Masker| {
             let text = thread.read(|it| conversation(form, &library.title(), it, masker))?;
             file::FORMAT.check_size(text.len() as u64)?;

@@ -5,12 +5,11 @@ use leptos::prelude::*;
 use super::{defence_switches, faults, limit_fields, preset_choice, share};
 use crate::components::{fold, switch, tag, when};
 use crate::features::cards::attribution;
-use crate::features::chat::Chat;
 use crate::features::import::Importer;
-use crate::features::notices::Notices;
+use crate::features::shell::App;
 
-pub fn panel(chat: &'static Chat, importer: &'static Importer, notices: &'static Notices) -> AnyView {
-    let &Chat { setup, library, .. } = chat;
+pub fn panel(app: &'static App, importer: &'static Importer) -> AnyView {
+    let &App { chat, library, notices, setup, .. } = app;
     let policy = setup.scenario_binding().field(|scenario| &mut scenario.policy);
     let (switched, limited) = (policy.clone(), policy.clone());
     let defences = [

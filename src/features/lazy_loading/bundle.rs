@@ -9,10 +9,12 @@ use rebound_eval::share_link;
 
 use super::requests::{Part, Rest, Wish};
 use crate::components::{all, nothing};
-use crate::features::import::Importer;
+use crate::features::compare::Comparison;
+use crate::features::import::{Importer, tool_effects};
 use crate::features::lessons::Lessons;
 use crate::features::notices::Topic;
 use crate::features::proxy_watch::Watcher;
+use crate::features::save_as_test::NewTest;
 use crate::features::shell::{App, Dialog, Page, keep};
 use crate::features::storage::Logbook;
 use crate::features::trials::Trials;
@@ -24,8 +26,10 @@ use crate::platform::window;
 
 struct Areas {
     app: &'static App,
+    comparison: Comparison,
     importer: Importer,
     lessons: Lessons,
+    new_test: NewTest,
     trials: Trials,
     watcher: Watcher,
 }
@@ -34,8 +38,10 @@ pub fn start(app: &'static App) -> &'static dyn Rest {
     let (notices, logbook) = (*app.notices, Logbook::new(*app.notices));
     let areas = keep(Areas {
         app,
+        comparison: Comparison::new(app.launcher),
         importer: Importer::new(app.library, app.navigation),
         lessons: Lessons::new(app.launcher, logbook, notices),
+        new_test: NewTest::new(app.setup.shelf),
         trials: Trials::new(app.setup, logbook, notices),
         watcher: Watcher::new(app.setup),
     });
@@ -45,24 +51,23 @@ pub fn start(app: &'static App) -> &'static dyn Rest {
 
 impl Rest for Areas {
     fn draw(&'static self, part: Part) -> AnyView {
-        let &App { chat, library, navigation, notices, presenter, workbench, .. } = self.app;
+        let app = self.app;
         match part {
             Part::Page(page) => self.page(page),
             Part::Dialog(dialog) => self.dialog(dialog),
-            Part::History => history::panel(library, navigation),
-            Part::Lab => lab::panel(chat, &self.importer, notices),
-            Part::Stage => present::stage(chat, presenter, navigation),
-            Part::PresentedRun => present::run(chat, presenter, workbench),
-            Part::CurlButton(request, connection) => export::curl_button(request, connection),
-            Part::Review(thread, position) => all([
-                import::review(thread, position),
-                crate::features::import::tool_effects::of_import(thread, position, library),
-            ]),
+            Part::History => history::panel(app.library, app.navigation),
+            Part::Lab => lab::panel(app, &self.importer),
+            Part::Stage => present::stage(app),
+            Part::PresentedRun => present::run(app),
+            Part::CurlButton(request) => export::curl_button(request, app.connection),
+            Part::Review(thread, position) => {
+                all([import::review(thread, position), tool_effects::of_import(thread, position, app.library)])
+            }
         }
     }
 
     fn carry_out(&'static self, wish: Wish) {
-        let &App { chat, navigation, notices, presenter, workbench, .. } = self.app;
+        let &App { chat, navigation, notices, presenter, searching, what_if, .. } = self.app;
         match wish {
             // In a lesson, it is the lesson's run that the presenter wants to show.
             Wish::Present => match self.lessons.finished_on(navigation.page.get()) {
@@ -79,42 +84,47 @@ impl Rest for Areas {
             Wish::Import(dropped) => spawn_local(import::open(dropped, &self.importer, notices)),
             Wish::MakeWorld => chat.make_world(),
             Wish::Watch(address) => self.watcher.watch(address),
-            Wish::WhatIf(thread, position, step_index) => workbench.what_if.open(thread, position, step_index),
-            Wish::Compare(conversation) => workbench.comparison.open(conversation),
-            Wish::Search(conversation) => workbench.searching.open(conversation),
-            Wish::SaveAsTest(conversation) => workbench.new_test.open(conversation),
+            Wish::WhatIf(thread, position, step_index) => what_if.open(thread, position, step_index),
+            Wish::Compare(conversation) => {
+                self.comparison.open(conversation);
+                navigation.dialog.set(Some(Dialog::Compare));
+            }
+            Wish::Search(conversation) => {
+                searching.open(conversation);
+                navigation.dialog.set(Some(Dialog::Search));
+            }
+            Wish::SaveAsTest(conversation) => {
+                self.new_test.open(conversation);
+                navigation.dialog.set(Some(Dialog::SaveAsTest));
+            }
         }
     }
 }
 
 impl Areas {
     fn page(&'static self, page: Page) -> AnyView {
-        let &App { chat, connection, library, navigation, notices, setup, workbench, .. } = self.app;
+        let app = self.app;
         match page {
             Page::Chat => nothing(),
-            Page::Tools => tools::page(chat, &self.watcher, navigation, notices),
-            Page::Lesson(position) if position < self.lessons.count() => {
-                lessons::page(&self.lessons, connection, setup.shelf, workbench, navigation, position)
-            }
-            Page::Lessons | Page::Lesson(_) => lessons::index(&self.lessons, navigation, notices),
-            Page::Trials => trials::page(&self.trials, setup, connection, navigation, notices),
-            Page::Watch => proxy_watch::page(&self.watcher, connection, library, navigation),
+            Page::Tools => tools::page(app, &self.watcher),
+            Page::Lesson(position) if position < self.lessons.count() => lessons::page(app, &self.lessons, position),
+            Page::Lessons | Page::Lesson(_) => lessons::index(&self.lessons, app.navigation, app.notices),
+            Page::Trials => trials::page(app, &self.trials),
+            Page::Watch => proxy_watch::page(app, &self.watcher),
         }
     }
 
     fn dialog(&'static self, dialog: Dialog) -> AnyView {
-        let &App { connection, navigation, setup, workbench, .. } = self.app;
+        let app = self.app;
         match dialog {
-            Dialog::Settings => settings::form(setup, connection),
-            Dialog::Compare => compare::sides(&workbench.comparison, connection, setup.shelf, navigation),
-            Dialog::WhatIf => what_if::view(&workbench.what_if, connection, setup.shelf),
-            Dialog::Search => fault_search::view(workbench, connection, setup.shelf),
-            Dialog::SaveAsTest => save_as_test::view(&workbench.new_test, connection),
+            Dialog::Settings => settings::form(app.setup, app.connection),
+            Dialog::Compare => compare::sides(app, &self.comparison),
+            Dialog::WhatIf => what_if::view(app),
+            Dialog::Search => fault_search::view(app),
+            Dialog::SaveAsTest => save_as_test::view(&self.new_test, app.connection),
             Dialog::Transcripts => import::choice(&self.importer),
-            Dialog::Trial { question, arm, repeat } => {
-                trials::inspector(&self.trials, connection, workbench, question, arm, repeat)
-            }
-            Dialog::OwnTool(name) => tools::editor(setup, navigation, name),
+            Dialog::Trial { question, arm, repeat } => trials::inspector(app, &self.trials, question, arm, repeat),
+            Dialog::OwnTool(name) => tools::editor(app.setup, app.navigation, name),
         }
     }
 

@@ -4,7 +4,6 @@ use leptos::prelude::*;
 use rebound_core::trace::{Conversation, StepIndex};
 use rebound_llm::transport::Request;
 
-use crate::features::connection::Connection;
 use crate::features::runs::Thread;
 use crate::features::shell::{Dialog, Page};
 use crate::platform::pending_work::Pending;
@@ -25,7 +24,7 @@ pub enum Part {
     /// What the defences would have done in this run of an incident.
     Review(Thread, usize),
     /// The button that copies this request as a curl command.
-    CurlButton(Request, &'static Connection),
+    CurlButton(Request),
 }
 
 pub enum Wish {

@@ -15,21 +15,14 @@ use crate::components::{
     Binding, Button, Icon, Tone, all, badge, fold, hint, link, live, maybe, nothing, problem, row, said, section, tag,
     watch, when,
 };
-use crate::features::cards::Context;
+use crate::features::cards::CardButtons;
 use crate::features::connection::Connection;
-use crate::features::runs::Workbench;
-use crate::features::shell::{Navigation, Page};
-use crate::features::tools::{Shelf, code_approval};
+use crate::features::shell::{App, Page};
+use crate::features::tools::code_approval;
 use crate::features::{cards, connection, lab};
 
-pub fn page(
-    lessons: &'static Lessons,
-    connection: &'static Connection,
-    shelf: &'static Shelf,
-    workbench: &'static Workbench,
-    navigation: &'static Navigation,
-    position: usize,
-) -> AnyView {
+pub fn page(app: &'static App, lessons: &'static Lessons, position: usize) -> AnyView {
+    let (connection, shelf) = (app.connection, app.setup.shelf);
     let Some(listed) = lessons.get(position) else { return nothing() };
     lessons.show(&listed.key);
     let (thread, lesson, progress) = (lessons.thread, listed.lesson.clone(), lessons.progress(&listed.key));
@@ -54,11 +47,10 @@ pub fn page(
     ];
     let staged = faults::faults(&lesson.scenario, &catalogue());
     let missing = lesson.scenario.missing_targets(&catalogue());
-    let earlier = move || {
-        all([said("h2", "side", "The run before"), cards::last_run(Context::still(connection, lessons.earlier))])
-    };
+    let earlier =
+        move || all([said("h2", "side", "The run before"), cards::last_run(app, lessons.earlier, CardButtons::None)]);
     let doing = [
-        maybe(lesson.challenge.is_none().then(|| connection::diagnosis(connection, navigation))),
+        maybe(lesson.challenge.is_none().then(|| connection::diagnosis(connection, app.navigation))),
         code_approval::requests(shelf, &lesson.scenario.own_tools),
         tag(
             "div",
@@ -78,8 +70,8 @@ pub fn page(
                 },
             ],
         ),
-        cards::last_run(Context::comparable(connection, workbench, thread)),
-        when(move || !lessons.earlier.rows.with(Vec::is_empty), earlier),
+        cards::last_run(app, thread, CardButtons::Analysis),
+        when(move || lessons.earlier.run_count() > 0, earlier),
     ];
     tag("div", "scroller", [tag("div", "lesson", [tag("div", "stack", reading), tag("div", "stack doing", doing)])])
 }

@@ -85,27 +85,14 @@ impl Lessons {
         let all = Memo::new(move |_| {
             let list = |key: Option<String>, text: &str| {
                 let lesson = Arc::new(bundled::read_lesson(text).ok()?);
-                Some(ListedLesson {
-                    is_from_file: key.is_some(),
-                    key: key.unwrap_or_else(|| lesson.title.clone()),
-                    lesson,
-                })
+                let is_from_file = key.is_some();
+                Some(ListedLesson { key: key.unwrap_or_else(|| lesson.title.clone()), lesson, is_from_file })
             };
             let from_files = opened.get().into_iter().filter_map(|it| list(Some(it.key), &it.text));
             bundled::LESSONS.into_iter().filter_map(|text| list(None, text)).chain(from_files).collect()
         });
-        let runs = StoredValue::new_local(BTreeMap::new());
-        Self {
-            all,
-            thread: Thread::new(),
-            earlier: Thread::new(),
-            attempts: Attempts::default(),
-            study,
-            runs,
-            launcher,
-            logbook,
-            notices,
-        }
+        let (thread, earlier, (attempts, runs)) = (Thread::new(), Thread::new(), Default::default());
+        Self { all, thread, earlier, attempts, study, runs, launcher, logbook, notices }
     }
 
     pub fn count(&self) -> usize {
@@ -185,11 +172,8 @@ impl Lessons {
                 progress.update(|progress| progress.note(&lesson, run));
             }
         };
-        self.launcher.run_aside(
-            self.thread,
-            job,
-            Aside { memory: None, live_data: false, servers: Vec::new(), on_event: Box::new(on_event) },
-        );
+        let aside = Aside { memory: None, live_data: false, servers: Vec::new(), on_event: Box::new(on_event) };
+        self.launcher.run_aside(self.thread, job, aside);
     }
 
     /// The title and conversation of the lesson on this page, if its run has ended.

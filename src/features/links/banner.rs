@@ -36,7 +36,7 @@ pub fn view(chat: &'static Chat, presenting: bool) -> AnyView {
     };
     let is_set_aside = move || !presenting && setup.link.is_open() && setup.borrowed.with(Option::is_none);
     all([
-        watch(move || (setup.borrowed.get().map(|lab| lab.scenario), !thread.rows.with(Vec::is_empty)), draw),
+        watch(move || (setup.borrowed.get().map(|lab| lab.scenario), thread.run_count() > 0), draw),
         when(is_set_aside, move || tag("section", "borrowed", [said("p", "", SET_ASIDE), row([leave(setup)])])),
     ])
 }

@@ -9,30 +9,31 @@ use rebound_core::report::caption::Caption;
 use wasm_bindgen::JsCast;
 use web_sys::{Element, HtmlElement};
 
-use super::{Presenter, diagram};
+use super::diagram;
 use crate::components::{Button, Icon, hint, row, tag, text, watch};
 use crate::features::cards;
-use crate::features::cards::Context;
-use crate::features::chat::Chat;
-use crate::features::runs::{Thread, Workbench};
-use crate::features::shell::Navigation;
+use crate::features::cards::CardButtons;
+use crate::features::runs::Thread;
+use crate::features::shell::App;
 
 /// The live run while the newest event is shown, and otherwise a copy that ends at the chosen one.
-pub fn run(chat: &'static Chat, presenter: &'static Presenter, workbench: &'static Workbench) -> AnyView {
+pub fn run(app: &'static App) -> AnyView {
+    let &App { chat, presenter, .. } = app;
     let draw = move |(is_live, _)| {
         if is_live {
-            return cards::last_run(Context::chat(chat, workbench));
+            return cards::last_run(app, chat.library.chat, CardButtons::Chat);
         }
         let replay: Thread = presenter.replay;
         replay.show_copy(presenter.shown_so_far());
         Effect::new(move || replay.replace(presenter.shown_so_far()));
-        cards::last_run(Context::still(chat.connection, replay))
+        cards::last_run(app, replay, CardButtons::None)
     };
     watch(move || (presenter.step().is_none(), chat.library.chat.generation.get()), draw)
 }
 
-pub fn stage(chat: &'static Chat, presenter: &'static Presenter, navigation: &'static Navigation) -> AnyView {
-    let keys = window_event_listener(ev::keydown, move |event| untrack(|| on_key(chat, presenter, navigation, &event)));
+pub fn stage(app: &'static App) -> AnyView {
+    let &App { chat, presenter, .. } = app;
+    let keys = window_event_listener(ev::keydown, move |event| untrack(|| on_key(app, &event)));
     on_cleanup(move || keys.remove());
     let current: ArcMemo<Option<Caption>> = ArcMemo::new(move |_| caption::latest(&presenter.shown_so_far()));
     let (said, node) = (current.clone(), NodeRef::<Section>::new());
@@ -62,7 +63,7 @@ pub fn stage(chat: &'static Chat, presenter: &'static Presenter, navigation: &'s
     .into_any()
 }
 
-fn on_key(chat: &'static Chat, presenter: &'static Presenter, navigation: &'static Navigation, event: &KeyboardEvent) {
+fn on_key(&App { chat, presenter, navigation, .. }: &App, event: &KeyboardEvent) {
     let is_within = |selector| event_target::<Element>(event).closest(selector).is_ok_and(|it| it.is_some());
     let (in_box, is_writing) = (is_within(".composer textarea"), !chat.message.with(String::is_empty));
     let in_other_field = !in_box && is_within("input, select, textarea");

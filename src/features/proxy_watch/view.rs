@@ -14,11 +14,9 @@ use crate::components::{
     when,
 };
 use crate::features::cards;
-use crate::features::cards::Context;
-use crate::features::connection::Connection;
-use crate::features::history::Library;
+use crate::features::cards::CardButtons;
 use crate::features::import::tool_effects;
-use crate::features::shell::{Navigation, Page};
+use crate::features::shell::{App, Navigation, Page};
 
 /// The way in, on the Tools page.
 pub fn section(watcher: &'static Watcher, navigation: &'static Navigation) -> AnyView {
@@ -42,12 +40,8 @@ fn address_form(watcher: &'static Watcher, navigation: &'static Navigation) -> A
     ])
 }
 
-pub fn page(
-    watcher: &'static Watcher,
-    connection: &'static Connection,
-    library: &'static Library,
-    navigation: &'static Navigation,
-) -> AnyView {
+pub fn page(app: &'static App, watcher: &'static Watcher) -> AnyView {
+    let &App { library, navigation, .. } = app;
     let thread = watcher.thread;
     let keep = move || {
         let mut copy = thread.read(Conversation::clone);
@@ -61,7 +55,7 @@ pub fn page(
         let keep =
             move || row([Button::new("Keep it in the history").icon(Icon::Download).class("small").on_click(keep)]);
         let shown = [
-            cards::all_runs(Context::still(connection, thread)),
+            cards::all_runs(app, thread, CardButtons::None),
             tool_effects::of_proxy(thread, watcher.setup),
             when(move || thread.length.get() > 0, keep),
         ];

@@ -2,12 +2,10 @@
 
 mod launcher;
 mod live_run;
-mod run_actions;
 mod streaming_reply;
 mod thread;
 
 pub use launcher::{Aside, Launcher, runner};
 pub use live_run::Shared;
-pub use run_actions::Workbench;
 pub use streaming_reply::StreamedText;
 pub use thread::Thread;

@@ -55,6 +55,14 @@ impl Thread {
         read(&self.conversation.get_value().borrow())
     }
 
+    pub fn run_count(self) -> usize {
+        self.rows.with(Vec::len)
+    }
+
+    pub fn run_at(self, position: usize) -> Option<Arc<Run>> {
+        self.read(|conversation| conversation.runs().get(position).cloned())
+    }
+
     /// The first run of the conversation on screen.
     pub fn first_run(self) -> Option<Arc<Run>> {
         self.rows.with(|rows| rows.first().map(|row| row.get()))

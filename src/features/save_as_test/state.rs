@@ -11,7 +11,6 @@ use rebound_eval::suite::Suite;
 use rebound_eval::test_case;
 
 use crate::components::Binding;
-use crate::features::shell::{Dialog, Navigation};
 use crate::features::tools::Shelf;
 
 pub struct NewTest {
@@ -22,18 +21,12 @@ pub struct NewTest {
     /// The suite that it has been added to.
     pub saved_in: RwSignal<Option<Arc<Suite>>>,
     shelf: &'static Shelf,
-    navigation: &'static Navigation,
 }
 
 impl NewTest {
-    pub fn new(shelf: &'static Shelf, navigation: &'static Navigation) -> Self {
-        Self {
-            conversation: RwSignal::default(),
-            text: Binding::new(String::new()),
-            saved_in: RwSignal::default(),
-            shelf,
-            navigation,
-        }
+    pub fn new(shelf: &'static Shelf) -> Self {
+        let (conversation, saved_in) = Default::default();
+        Self { conversation, text: Binding::new(String::new()), saved_in, shelf }
     }
 
     pub fn open(&self, conversation: Conversation) {
@@ -42,7 +35,6 @@ impl NewTest {
             self.conversation.set(conversation);
             self.saved_in.set(None);
         }
-        self.navigation.dialog.set(Some(Dialog::SaveAsTest));
     }
 
     pub fn save(&self) -> Result<(), String> {
@@ -52,12 +44,8 @@ impl NewTest {
         let source = Some(run.start.scenario.world.as_str()).filter(|name| !name.is_empty()).unwrap_or(sample::NAME);
         let name = format!("{} tests", source.trim_end_matches(" tests"));
         let suite = self.shelf.worlds.add_case(WorldSpec { name, ..test_case::world(&run) }, case)?;
-        suite
-            .world
-            .tools
-            .iter()
-            .filter(|tool| self.shelf.is_trusted(tool))
-            .for_each(|tool| self.shelf.worlds.allow(tool));
+        let trusted = suite.world.tools.iter().filter(|tool| self.shelf.is_trusted(tool));
+        trusted.for_each(|tool| self.shelf.worlds.allow(tool));
         self.saved_in.set(Some(suite));
         Ok(())
     }

@@ -3,20 +3,23 @@
 use super::Navigation;
 use crate::features::chat::Chat;
 use crate::features::connection::Connection;
+use crate::features::fault_search::Searching;
 use crate::features::history::Library;
 use crate::features::lab::Setup;
 use crate::features::notices::{Notices, Topic};
 use crate::features::present::Presenter;
-use crate::features::runs::{Launcher, Workbench};
+use crate::features::runs::Launcher;
 use crate::features::storage::Stored;
 use crate::features::tools::Shelf;
+use crate::features::what_if::WhatIf;
 use crate::platform::pending_work;
 use crate::settings;
 
 /// What the chat needs. `ui::rest` adds the other areas. Only for the few views that put the page together. Every other takes the areas that it draws.
 pub struct App {
     pub chat: &'static Chat,
-    pub workbench: &'static Workbench,
+    pub what_if: &'static WhatIf,
+    pub searching: &'static Searching,
     pub connection: &'static Connection,
     pub launcher: &'static Launcher,
     pub library: &'static Library,
@@ -47,7 +50,8 @@ impl App {
         let presenter = keep(Presenter::new(library, navigation));
         keep(Self {
             chat: keep(Chat::new(library, setup, connection, presenter, launcher, notices)),
-            workbench: keep(Workbench::new(library, setup.shelf, launcher, navigation)),
+            what_if: keep(WhatIf::new(library, launcher, navigation)),
+            searching: keep(Searching::new(launcher)),
             connection,
             launcher,
             library,

@@ -12,7 +12,7 @@ use crate::features::{chat, import, lazy_loading, notices};
 
 pub fn page() -> AnyView {
     let app = App::start();
-    let &App { chat, workbench, connection, navigation, notices, presenter, .. } = app;
+    let &App { connection, navigation, notices, presenter, .. } = app;
     lazy_loading::prepare(app);
     components::double_click::guard();
     components::focus::keep();
@@ -32,7 +32,7 @@ pub fn page() -> AnyView {
         document().document_element().inspect(|root| root.set_class_name(class));
     });
     let content = move |page| match page {
-        Page::Chat => chat::page(chat, presenter, workbench, navigation),
+        Page::Chat => chat::page(app),
         other => Part::Page(other).draw(),
     };
     view! {

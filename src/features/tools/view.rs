@@ -4,18 +4,12 @@ use leptos::prelude::*;
 
 use super::{custom_tools, mcp_servers, memory, notes, worlds};
 use crate::components::{said, tag};
-use crate::features::chat::Chat;
-use crate::features::notices::Notices;
 use crate::features::proxy_watch;
 use crate::features::proxy_watch::Watcher;
-use crate::features::shell::Navigation;
+use crate::features::shell::App;
 
-pub fn page(
-    chat: &'static Chat,
-    watcher: &'static Watcher,
-    navigation: &'static Navigation,
-    notices: &'static Notices,
-) -> AnyView {
+pub fn page(app: &'static App, watcher: &'static Watcher) -> AnyView {
+    let &App { chat, navigation, notices, .. } = app;
     let content = [
         said("h2", "title", "Tools"),
         said("p", "lead", "What the model may call. Each tool's health is from the conversation that is open."),

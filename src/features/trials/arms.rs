@@ -9,9 +9,8 @@ use crate::components::{
     Binding, Button, Icon, all, each, hint, row, section, select, select_or, switch, tag, text_area, text_field, watch,
     when,
 };
-use crate::features::connection::Connection;
 use crate::features::lab::Setup;
-use crate::features::undo::Undo;
+use crate::features::shell::App;
 
 const DIFFERENCES: [(&str, Difference); 4] = [
     ("System prompt", Difference::System),
@@ -20,7 +19,8 @@ const DIFFERENCES: [(&str, Difference); 4] = [
     ("World", Difference::World),
 ];
 
-pub fn view(setup: &'static Setup, connection: &'static Connection, undo: Undo, form: &Binding<TrialsForm>) -> AnyView {
+pub fn view(app: &'static App, form: &Binding<TrialsForm>) -> AnyView {
+    let setup = app.setup;
     let extra = form.field(|it| &mut it.extra_arms);
     let (counted, added, with_notes) = (extra.clone(), form.clone(), form.field(|it| &mut it.with_notes));
     let add = move || {
@@ -37,7 +37,7 @@ pub fn view(setup: &'static Setup, connection: &'static Connection, undo: Undo, 
             when(learns, move || {
                 switch("Start with my notes", "Otherwise Learn from failures has none.", with_notes.clone())
             }),
-            each(move || counted.get().len(), move |position| editor(setup, connection, undo, &extra, position)),
+            each(move || counted.get().len(), move |position| editor(app, &extra, position)),
             row([Button::new("Add an arm").icon(Icon::Plus).class("small").on_click(add)]),
         ],
     )
@@ -67,13 +67,8 @@ fn policies(setup: &'static Setup, form: &Binding<TrialsForm>) -> AnyView {
     ])
 }
 
-fn editor(
-    setup: &'static Setup,
-    connection: &'static Connection,
-    undo: Undo,
-    arms: &Binding<Vec<ExtraArm>>,
-    position: usize,
-) -> AnyView {
+fn editor(app: &'static App, arms: &Binding<Vec<ExtraArm>>, position: usize) -> AnyView {
+    let &App { connection, notices, setup, .. } = app;
     let (arm, arms) = (arms.item(position, ExtraArm::default()), arms.clone());
     let (watched, value) = (arm.clone(), arm.field(|it| &mut it.value));
     let kind = arm.map(
@@ -101,7 +96,7 @@ fn editor(
     let fields = [
         select("The last policy, with another", DIFFERENCES.map(|(name, _)| name.to_owned()).into(), kind),
         watch(options, field),
-        row([remove.on_click(move || undo.remove(&arms, position, |_| "Removed an arm.".into()))]),
+        row([remove.on_click(move || notices.undo.remove(&arms, position, |_| "Removed an arm.".into()))]),
     ];
     tag("div", "stack extra-arm", fields)
 }

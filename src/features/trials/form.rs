@@ -14,9 +14,9 @@ use crate::components::{
     Binding, Button, Icon, all, file_button, fold, hint, live, maybe, number, problem, row, section, select, switch,
     tag, text_area, watch, when, whole_number,
 };
-use crate::features::connection::Connection;
 use crate::features::lab::Setup;
-use crate::features::notices::{Notices, Topic};
+use crate::features::notices::Topic;
+use crate::features::shell::App;
 use crate::features::tools::{Worlds, code_approval};
 use crate::features::undo::Undo;
 
@@ -27,12 +27,8 @@ const FAULTS: [(&str, Faults); 4] = [
     ("As in the Lab", Faults::FromLab),
 ];
 
-pub fn view(
-    trials: &'static Trials,
-    setup: &'static Setup,
-    connection: &'static Connection,
-    notices: &'static Notices,
-) -> AnyView {
+pub fn view(app: &'static App, trials: &'static Trials) -> AnyView {
+    let &App { connection, notices, setup, .. } = app;
     let form = trials.form.binding();
     let start = move |each_defence| {
         spawn_local(async move {
@@ -72,11 +68,7 @@ pub fn view(
         tag(
             "div",
             "trial-form",
-            [
-                question_set(trials, setup.shelf.worlds, notices, &form),
-                arms::view(setup, connection, notices.undo, &form),
-                conditions(trials, setup, &form),
-            ],
+            [question_set(app, trials, &form), arms::view(app, &form), conditions(trials, setup, &form)],
         ),
         watch(
             move || trials.form.with(|form| form.tools_brought(setup)),
@@ -87,12 +79,8 @@ pub fn view(
     ])
 }
 
-fn question_set(
-    trials: &'static Trials,
-    worlds: Worlds,
-    notices: &'static Notices,
-    form: &Binding<TrialsForm>,
-) -> AnyView {
+fn question_set(app: &'static App, trials: &'static Trials, form: &Binding<TrialsForm>) -> AnyView {
+    let (worlds, notices) = (app.setup.shelf.worlds, app.notices);
     let (signal, group) = (trials.form, form.field(|it| &mut it.group));
     let load = move |name: &str, text: &str| {
         let own = QuestionSet { source: name.into(), questions: questions::read(text)? };

@@ -13,10 +13,8 @@ use crate::components::{
     Binding, Button, Icon, all, bullets, labelled, maybe, problem, said, section, select, table, text, watch,
 };
 use crate::features::cards;
-use crate::features::cards::Context;
-use crate::features::connection::Connection;
-use crate::features::runs::Workbench;
-use crate::features::shell::{Dialog, Navigation};
+use crate::features::cards::CardButtons;
+use crate::features::shell::{App, Dialog, Navigation};
 
 pub fn view(trials: &'static Trials, navigation: &'static Navigation, batch: &Batch) -> AnyView {
     let names = batch.arm_names();
@@ -62,9 +60,8 @@ fn cell(trials: &'static Trials, navigation: &'static Navigation, question: usiz
 }
 
 pub fn inspector(
+    app: &'static App,
     trials: &'static Trials,
-    connection: &'static Connection,
-    workbench: &'static Workbench,
     question: usize,
     arm: usize,
     repeat: Option<usize>,
@@ -82,7 +79,7 @@ pub fn inspector(
         let Some(trial) = listed.get(position) else { return maybe(None) };
         thread.show_copy(Conversation::clone(&trial.conversation));
         let broken = all(asked.complaints(trial.conversation.runs()).iter().map(|complaint| problem(complaint)));
-        all([broken, cards::all_runs(Context::comparable(connection, workbench, thread))])
+        all([broken, cards::all_runs(app, thread, CardButtons::Analysis)])
     };
     all([choice, labelled("A right answer", bullets(rules)), watch(move || chosen.get(), cards)])
 }

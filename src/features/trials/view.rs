@@ -16,31 +16,19 @@ use super::{MAX_BATCHES, SavedBatch, Stint, Trials, charts, findings, form, grid
 use crate::components::{
     Button, Icon, all, bind, hint, live, maybe, problem, progress, row, said, select, tag, watch, when,
 };
-use crate::features::connection::Connection;
 use crate::features::export::Download;
-use crate::features::lab::Setup;
 use crate::features::links::banner;
-use crate::features::notices::Notices;
-use crate::features::shell::Navigation;
+use crate::features::shell::App;
 use crate::features::{connection, export};
 use crate::platform::clock::BrowserClock;
 use crate::platform::intl;
 
-pub fn page(
-    trials: &'static Trials,
-    setup: &'static Setup,
-    connection: &'static Connection,
-    navigation: &'static Navigation,
-    notices: &'static Notices,
-) -> AnyView {
+pub fn page(app: &'static App, trials: &'static Trials) -> AnyView {
+    let &App { connection, navigation, setup, .. } = app;
     trials.restore();
     let report = move |_| {
-        maybe(
-            trials
-                .results
-                .with(|results| results.as_ref().map(|results| results.batch.clone()))
-                .map(|batch| report(trials, connection, navigation, &batch)),
-        )
+        let batch = trials.results.with(|results| results.as_ref().map(|results| results.batch.clone()));
+        maybe(batch.map(|batch| report(app, trials, &batch)))
     };
     let content = [
         said("h2", "title", "Trials"),
@@ -51,7 +39,7 @@ pub fn page(
         ),
         connection::diagnosis(connection, navigation),
         banner::reminder(setup, "Trials take its prompt, limits and tools, and leave your servers out."),
-        form::view(trials, setup, connection, notices),
+        form::view(app, trials),
         watch(move || trials.saved.with(|saved| saved.newest_first.clone()), move |saved| history(trials, saved)),
         watch(move || trials.shown.get(), report),
     ];
@@ -73,12 +61,8 @@ fn history(trials: &'static Trials, saved: Vec<SavedBatch>) -> AnyView {
     when(move || has_choice && trials.running.get().is_none(), move || choice(saved.clone()))
 }
 
-fn report(
-    trials: &'static Trials,
-    connection: &'static Connection,
-    navigation: &'static Navigation,
-    batch: &Batch,
-) -> AnyView {
+fn report(app: &'static App, trials: &'static Trials, batch: &Batch) -> AnyView {
+    let &App { connection, navigation, .. } = app;
     let results = trials.results;
     let drawn = move |draw: fn(&'static Trials, &Results) -> AnyView| {
         live(move || maybe(results.with(|it| it.as_ref().map(|it| draw(trials, it)))))
@@ -94,25 +78,19 @@ fn report(
     };
     let is_unfinished =
         move || trials.running.get().is_none() && results.with(|it| it.as_ref().is_some_and(|it| !it.is_complete()));
+    let is_own = move || trials.shown.with(|it| it.as_ref().is_some_and(|it| !it.is_from_file));
+    let off = faults::switched_off(&batch.base);
     let mut faults = faults::faults(&batch.base, &catalogue());
     faults.extend(batch.questions.iter().any(|it| !it.faults.is_empty()).then(|| "each question's own faults".into()));
     let staged = if faults.is_empty() { "no faults".into() } else { format!("injected: {}", faults.join("; ")) };
     all([
         said("h2", "title", "Results"),
         hint(&format!("{} · sample data · {staged} · seed {}", batch.model.label(), batch.base.seed)),
-        maybe(
-            Some(faults::switched_off(&batch.base))
-                .filter(|off| !off.is_empty())
-                .map(|off| problem(&format!("Off in the Lab: {}.", list(off)))),
-        ),
+        maybe((!off.is_empty()).then(|| problem(&format!("Off in the Lab: {}.", list(off))))),
         maybe(batch.model.demo.then(|| problem(DEMO_CAVEAT))),
         drawn(status),
         when(
-            move || {
-                is_unfinished()
-                    && !trials.is_running_elsewhere()
-                    && trials.shown.with(|it| it.as_ref().is_some_and(|it| !it.is_from_file))
-            },
+            move || is_unfinished() && !trials.is_running_elsewhere() && is_own(),
             move || row([Button::new("Continue").icon(Icon::Play).on_click(move || trials.resume(*connection))]),
         ),
         drawn(|_, results| all([findings::summary(results), charts::view(results)])),
@@ -130,11 +108,8 @@ fn report(
 fn status(trials: &'static Trials, results: &Results) -> AnyView {
     let (done, planned) = (results.trials.len(), results.batch.size());
     if trials.is_running_elsewhere() {
-        return said(
-            "p",
-            "trial-status",
-            "Another tab is running this batch. All of its results show here when it ends.",
-        );
+        let words = "Another tab is running this batch. All of its results show here when it ends.";
+        return said("p", "trial-status", words);
     }
     let Some(Stint { since, done_before }) = trials.running.get() else {
         let halt = trials.halt.get().map(|halt| problem(&halt.to_string()));

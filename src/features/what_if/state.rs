@@ -36,19 +36,9 @@ pub struct WhatIf {
 impl WhatIf {
     pub fn new(library: &'static Library, launcher: &'static Launcher, navigation: &'static Navigation) -> Self {
         let fork = Binding::new(Fork { parent: String::new(), at: StepIndex::Iteration(0), edited: ForkEdit::Reply });
-        let (outcomes, repeating, made) = Default::default();
-        Self {
-            original: Thread::new(),
-            fork,
-            text: Binding::new(String::new()),
-            drafts: StoredValue::default(),
-            outcomes,
-            repeating,
-            made,
-            library,
-            launcher,
-            navigation,
-        }
+        let (drafts, outcomes, repeating, made) = Default::default();
+        let (original, text) = (Thread::new(), Binding::new(String::new()));
+        Self { original, fork, text, drafts, outcomes, repeating, made, library, launcher, navigation }
     }
 
     /// For a card of run number `position` in `thread`. What was being typed for the same card is still there.
@@ -100,12 +90,8 @@ impl WhatIf {
     pub fn go_on(&self) -> Result<(), String> {
         let parent = self.original.read(|parent| self.launcher.ready_again(parent))?;
         let versions = fork::versions(&parent, self.fork.get(), &self.text.get())?;
-        let change = versions
-            .changed
-            .runs()
-            .last()
-            .and_then(|run| rebound_eval::fork::descriptions::change(&run.start))
-            .unwrap_or_default();
+        let change =
+            versions.changed.runs().last().and_then(|run| fork::descriptions::change(&run.start)).unwrap_or_default();
         let title = format!("What if: {change} ({})", parent.default_title());
         let fork = versions.changed.shifted_to(BrowserClock.now());
         self.launcher.link_in_use().inspect(|link| link.include(&fork));

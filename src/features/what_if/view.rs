@@ -12,11 +12,12 @@ use crate::components;
 use crate::components::{
     Binding, Button, Icon, all, bind, hint, live, maybe, row, said, select, text_area, watch, when,
 };
-use crate::features::connection::Connection;
-use crate::features::tools::{Shelf, code_approval};
+use crate::features::shell::App;
+use crate::features::tools::code_approval;
 use crate::features::{background_job, compare};
 
-pub fn view(what_if: &'static WhatIf, connection: &'static Connection, shelf: &'static Shelf) -> AnyView {
+pub fn view(app: &'static App) -> AnyView {
+    let what_if = app.what_if;
     let (Some(run), at) = (what_if.original.last_run(), what_if.fork.get().at) else { return maybe(None) };
     let card = run.call_at(at).map(|call| format!(": {}", call.signature())).unwrap_or_default();
     let refusal = Binding::new(None);
@@ -24,12 +25,12 @@ pub fn view(what_if: &'static WhatIf, connection: &'static Connection, shelf: &'
     let go_on = move || refusal.set(what_if.go_on().err().map(|cause| format!("It cannot go on: {cause}.")));
     let outcome = move |generation: Option<u32>| {
         let fork = what_if.shown_fork().filter(|_| generation.is_some());
-        maybe(fork.map(|fork| all([repeats(what_if), compare::beside(connection, [what_if.original, fork], "Fork")])))
+        maybe(fork.map(|fork| all([repeats(what_if), compare::beside(app, [what_if.original, fork], "Fork")])))
     };
     all([
         said("p", "asked", run.question()),
         hint(&format!("From {}{card}. No earlier call is run again. The fork is a new conversation.", place(at))),
-        code_approval::requests(shelf, &run.start.scenario.own_tools),
+        code_approval::requests(app.setup.shelf, &run.start.scenario.own_tools),
         row([choice(what_if, &run, at)]),
         watch(move || what_if.fork.get().edited, move |edited| editor(what_if, &edited)),
         row([
