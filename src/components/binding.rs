@@ -53,6 +53,31 @@ impl<T: Clone + Send + Sync + 'static> Binding<T> {
     }
 }
 
+impl<T: Clone + PartialEq + Send + Sync + 'static> Binding<T> {
+    /// Binds the value's position in `values`, as a `select` wants it. It reads as `otherwise` while it is not among them.
+    pub fn position_in(&self, values: Vec<T>, otherwise: usize) -> Binding<usize> {
+        let known = values.clone();
+        self.map(
+            move |value| known.iter().position(|it| *it == value).unwrap_or(otherwise),
+            move |value, position| values.get(position).map_or((), |chosen| value.clone_from(chosen)),
+        )
+    }
+}
+
+impl<T: Clone + PartialEq + Send + Sync + 'static> Binding<Vec<T>> {
+    /// Binds whether the list contains `item`, as a `switch` wants it.
+    pub fn contains(&self, item: T) -> Binding<bool> {
+        let wanted = item.clone();
+        self.map(
+            move |items| items.contains(&wanted),
+            move |items, is_in: bool| {
+                items.retain(|it| *it != item);
+                items.extend(is_in.then(|| item.clone()));
+            },
+        )
+    }
+}
+
 impl<T: Clone + Send + Sync + 'static> Binding<Vec<T>> {
     /// `absent` is read for a moment after the item is removed, until its controls are gone too.
     pub fn item(&self, position: usize, absent: T) -> Binding<T> {

@@ -8,7 +8,7 @@ use leptos::html::{Input, Select};
 use leptos::prelude::*;
 use web_sys::{HtmlInputElement, HtmlSelectElement};
 
-use super::{Binding, LiveEdit, all, hint, maybe, said, watch};
+use super::{Binding, LiveEdit, all, hint, maybe, said, when_some};
 
 /// The label stands beside its control, not around it, so that its text is the name alone.
 fn field(label: &str, class: &'static str, control: Box<dyn FnOnce(String) -> AnyView + '_>) -> AnyView {
@@ -56,9 +56,9 @@ pub fn select_or(
     otherwise: Box<dyn Fn() -> String + Send + Sync>,
 ) -> AnyView {
     let (node, shown, outside, count) = (NodeRef::<Select>::new(), chosen.clone(), chosen.clone(), options.len());
-    let stand_in = watch(
+    let stand_in = when_some(
         move || (outside.get() >= count).then(&otherwise),
-        |name| maybe(name.map(|name| view! { <option disabled=true selected=true>{name}</option> }.into_any())),
+        |name| view! { <option disabled=true selected=true>{name}</option> }.into_any(),
     );
     let options = all(options.iter().map(|name| said("option", "", name)).chain([stand_in]));
     Effect::new(move || {

@@ -25,6 +25,6 @@ pub use live_edit::LiveEdit;
 pub use markdown::{Marked, markdown, prepare_markdown};
 pub use scroll::{following, revealed};
 pub use typography::{
-    Tone, badge, bullets, fold, hint, labelled, link, problem, progress, refusal, row, said, section, side_by_side,
-    table, tag,
+    Tone, badge, bullets, error_message, fold, hint, labelled, link, problem, progress, row, said, section,
+    side_by_side, table, tag,
 };

@@ -3,7 +3,7 @@
 use leptos::html::custom;
 use leptos::prelude::*;
 
-use super::{Binding, Icon, all, maybe, watch, when};
+use super::{Binding, Icon, all, when, when_some};
 
 /// How something went. Its colour never stands alone.
 #[derive(Clone, Copy, PartialEq)]
@@ -113,7 +113,7 @@ pub fn table(label: &'static str, columns: &[&str], rows: Vec<Vec<AnyView>>) -> 
 }
 
 /// Why something could not be done, for as long as there is a reason.
-pub fn refusal(cause: &Binding<Option<String>>) -> AnyView {
+pub fn error_message(cause: &Binding<Option<String>>) -> AnyView {
     let cause = cause.clone();
-    watch(move || cause.get(), |cause| maybe(cause.map(|cause| problem(&cause))))
+    when_some(move || cause.get(), |cause| problem(&cause))
 }

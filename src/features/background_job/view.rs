@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 
 use super::Errand;
-use crate::components::{Button, Icon, all, maybe, problem, watch};
+use crate::components::{Button, Icon, all, problem, watch, when_some};
 
 /// `start`, or while it runs a button that stops it.
 pub fn control(errand: Errand, stop: &'static str, start: impl Fn() -> AnyView + Send + Sync + 'static) -> AnyView {
@@ -12,6 +12,6 @@ pub fn control(errand: Errand, stop: &'static str, start: impl Fn() -> AnyView +
     };
     all([
         watch(move || errand.running.get(), button),
-        watch(move || errand.halt.get(), |halt| maybe(halt.map(|it| problem(&it.to_string())))),
+        when_some(move || errand.halt.get(), |it| problem(&it.to_string())),
     ])
 }

@@ -6,7 +6,7 @@ use leptos::prelude::*;
 use rebound_base::time::{Clock, Timestamp, format_duration};
 use rebound_core::trace::{Call, Iteration, Status};
 
-use crate::components::{Icon, Tone, all, maybe, now, said, tag, text};
+use crate::components::{Icon, Tone, all, maybe, nothing, now, said, tag, text};
 use crate::features::runs::Thread;
 use crate::platform::clock::BrowserClock;
 
@@ -19,7 +19,7 @@ pub fn of_call(thread: Thread, call: &Call) -> Option<AnyView> {
     let end = call.status().map(|status| match status {
         Status::Ok | Status::Repaired => point(Tone::Good, Icon::Check, "worked"),
         Status::Degraded => said("span", "", if call.is_supplied() { "→ you" } else { "→ cache" }),
-        Status::Error => maybe(None),
+        Status::Error => nothing(),
     });
     timeline(thread, &failed, end)
 }

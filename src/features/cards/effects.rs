@@ -20,12 +20,8 @@ pub fn view(run: &Run) -> Option<AnyView> {
     let effect = |(position, (call, act)): (usize, &(&Call, &SideEffect))| {
         let is_again =
             acts.iter().take(position).any(|(other, _)| run.is_same_call(other.invocation(), call.invocation()));
-        effect(
-            call,
-            act,
-            is_again && run.effect_of(call.invocation()).may_write(),
-            run.effect_of(call.invocation()) == Effect::Unknown,
-        )
+        let kind = run.effect_of(call.invocation());
+        effect(call, act, is_again && kind.may_write(), kind == Effect::Unknown)
     };
     Some(tag("div", "effects", [all(acts.iter().enumerate().map(effect))]))
 }

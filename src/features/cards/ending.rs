@@ -59,18 +59,15 @@ fn no_answer(context: Context, run: &Run, Explanation { what_happened, what_to_t
 pub fn attribution() -> AnyView {
     let words = |text: &str| text.to_owned().into_any();
     let site = |href, name| link(href, "", words(name));
-    tag(
-        "p",
-        "hint",
-        [
-            site("https://open-meteo.com/", "Weather data by Open-Meteo.com"),
-            words(" ("),
-            site("https://creativecommons.org/licenses/by/4.0/", "CC BY 4.0"),
-            words("; free for non-commercial use only, up to 10,000 calls a day). Places from "),
-            site("https://www.geonames.org/", "GeoNames"),
-            words(". Rates from "),
-            site("https://frankfurter.dev/", "Frankfurter"),
-            words("."),
-        ],
-    )
+    let parts = [
+        site("https://open-meteo.com/", "Weather data by Open-Meteo.com"),
+        words(" ("),
+        site("https://creativecommons.org/licenses/by/4.0/", "CC BY 4.0"),
+        words("; free for non-commercial use only, up to 10,000 calls a day). Places from "),
+        site("https://www.geonames.org/", "GeoNames"),
+        words(". Rates from "),
+        site("https://frankfurter.dev/", "Frankfurter"),
+        words("."),
+    ];
+    tag("p", "hint", parts)
 }

@@ -18,7 +18,7 @@ use super::context::{Context, Shown};
 use super::gradual_drawing::{CARDS_AT_ONCE_IN_A_RUN, gradually};
 use super::{attempts, call, raw};
 use crate::components::{
-    Button, Icon, Tone, all, badge, bullets, code_block, fold, labelled, live, maybe, row, said, tag, watch,
+    Button, Icon, Tone, all, badge, bullets, code_block, fold, labelled, live, maybe, row, said, tag, watch, when_some,
 };
 
 /// The iteration as it is now. It is gone for a moment when Present mode steps back past its start.
@@ -96,7 +96,7 @@ fn repeats(shown: &Shown, number: usize) -> AnyView {
         let words = format!("The model wrote this draft {} in a row.", count(times + 1, "time"));
         labelled("Repeated", row([said("span", "", &words), show]))
     };
-    watch(move || Some(times.get()).filter(|times| *times > 0 && !watched.get()), move |times| maybe(times.map(&draw)))
+    when_some(move || Some(times.get()).filter(|times| *times > 0 && !watched.get()), draw)
 }
 
 fn live_before_calls(context: Context, current: Current, is_over: ArcMemo<bool>) -> AnyView {

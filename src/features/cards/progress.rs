@@ -10,8 +10,8 @@ use rebound_core::trace::{Choice, PendingDecision, Run};
 use rebound_llm::Invocation;
 
 use crate::components::{
-    Binding, Button, Icon, all, code_block, each, form, maybe, nothing, now, revealed, row, said, tag, text,
-    text_field, watch, when,
+    Binding, Button, Icon, all, code_block, each, form, nothing, now, revealed, row, said, tag, text, text_field, when,
+    when_some,
 };
 use crate::features::runs::{StreamedText, Thread};
 use crate::platform::clock::BrowserClock;
@@ -44,7 +44,7 @@ pub fn view(thread: Thread, run: ArcRwSignal<Arc<Run>>) -> AnyView {
             }
         };
         all([
-            watch(paused, move |paused| maybe(paused.map(&question).map(revealed))),
+            when_some(paused, move |paused| revealed(question(paused))),
             streamed("incoming thinking", thread.incoming.thinking),
             streamed("incoming", thread.incoming.content),
             tag("p", "hint", [text(wait)]),
@@ -70,14 +70,11 @@ fn streamed(class: &'static str, streamed: StreamedText) -> AnyView {
     when(
         move || !streamed.is_empty(),
         move || {
-            tag(
-                "div",
-                class,
-                [
-                    each(move || streamed.blocks.with(Vec::len), block),
-                    tag("div", "", [text(move || streamed.tail.get())]),
-                ],
-            )
+            let parts = [
+                each(move || streamed.blocks.with(Vec::len), block),
+                tag("div", "", [text(move || streamed.tail.get())]),
+            ];
+            tag("div", class, parts)
         },
     )
 }
@@ -102,17 +99,14 @@ fn choices(thread: Thread, call: &str, result: Binding<String>) -> AnyView {
     let is_empty = move || typed.get().trim().is_empty();
     let own_result =
         [text_field("Or give the result yourself", result), Button::new("Supply it").disabled(is_empty).submits()];
-    tag(
-        "div",
-        "ask",
-        [
-            said("strong", "", &format!("{call} stays unavailable. What should the run do?")),
-            row([
-                Button::new("Retry").icon(Icon::Retry).on_click(move || decide(thread, Choice::Retry)),
-                Button::new("Skip").icon(Icon::Forward).on_click(move || decide(thread, Choice::Skip)),
-                Button::new("End the run").icon(Icon::Stop).on_click(move || thread.stop()),
-            ]),
-            form(own_result, move || decide(thread, Choice::Supply(supplied.get()))),
-        ],
-    )
+    let parts = [
+        said("strong", "", &format!("{call} stays unavailable. What should the run do?")),
+        row([
+            Button::new("Retry").icon(Icon::Retry).on_click(move || decide(thread, Choice::Retry)),
+            Button::new("Skip").icon(Icon::Forward).on_click(move || decide(thread, Choice::Skip)),
+            Button::new("End the run").icon(Icon::Stop).on_click(move || thread.stop()),
+        ]),
+        form(own_result, move || decide(thread, Choice::Supply(supplied.get()))),
+    ];
+    tag("div", "ask", parts)
 }

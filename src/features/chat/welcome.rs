@@ -16,27 +16,16 @@ use crate::features::tools::code_approval;
 
 pub fn intro(connection: &'static Connection) -> AnyView {
     let way_back = move || {
-        let real = connection
-            .models()
-            .into_iter()
-            .find(|model| !model.demo)
-            .filter(|_| connection.settings.with(|it| it.demo));
+        let is_ready = connection.models().iter().any(|model| !model.demo) && connection.settings.with(|it| it.demo);
         let switch = Button::new("A server is ready: use a real model").class("small");
-        maybe(real.map(|_| switch.on_click(move || connection.settings.update(|settings| settings.demo = false))))
+        maybe(is_ready.then(|| switch.on_click(move || connection.settings.update(|settings| settings.demo = false))))
     };
-    tag(
-        "div",
-        "intro",
-        [
-            said("h2", "", "Watch an agent recover"),
-            said(
-                "p",
-                "",
-                "Ask a question, break a tool, and see each call, each error and what the model does about it.",
-            ),
-            live(way_back),
-        ],
-    )
+    let parts = [
+        said("h2", "", "Watch an agent recover"),
+        said("p", "", "Ask a question, break a tool, and see each call, each error and what the model does about it."),
+        live(way_back),
+    ];
+    tag("div", "intro", parts)
 }
 
 pub fn examples(chat: &'static Chat) -> AnyView {

@@ -13,7 +13,9 @@ use rebound_eval::compare::{descriptions, first_difference, nearest_card};
 use rebound_llm::ModelSetup;
 
 use super::Comparison;
-use crate::components::{Binding, Button, Icon, all, fold, hint, live, maybe, row, said, select, table, tag, when};
+use crate::components::{
+    Binding, Button, Icon, all, fold, hint, live, maybe, nothing, row, said, select, table, tag, when,
+};
 use crate::features::cards::CardButtons;
 use crate::features::runs::Thread;
 use crate::features::shell::App;
@@ -28,7 +30,7 @@ pub fn rival(policy: &Policy) -> Preset {
 pub fn sides(app: &'static App, comparison: &'static Comparison) -> AnyView {
     let (connection, shelf) = (app.connection, app.setup.shelf);
     let (left, right) = (comparison.original, comparison.rerun);
-    let Some(run) = left.last_run() else { return maybe(None) };
+    let Some(run) = left.last_run() else { return nothing() };
     let earlier = right.last_run().filter(|rerun| rerun.start.origin == Origin::Rerun);
     let usual = Policy { defences: rival(run.policy()).defences(), limits: run.policy().limits };
     let policy = Binding::new(earlier.as_ref().map_or(usual, |rerun| rerun.policy().clone()));

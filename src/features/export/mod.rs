@@ -9,8 +9,7 @@ use rebound_eval::suite::Suite;
 use rebound_llm::transport::{ApiKey, Request};
 
 use super::connection::Connection;
-use crate::components;
-use crate::components::{Binding, Button, all, copy_button, hint, maybe, watch};
+use crate::components::{Binding, Button, all, copy_button, error_message, hint, nothing, when_some};
 use crate::platform::files;
 
 /// A file that is ready to be downloaded.
@@ -31,7 +30,7 @@ pub fn masker(connection: &Connection) -> Masker {
 /// Makes `button` download what `write` gives. How that went is said below the button's row.
 pub fn button(button: Button, connection: &'static Connection, write: Writer) -> AnyView {
     let (notice, refusal) = (Binding::new(None), Binding::new(None));
-    let outcome = outcome(&notice, components::refusal(&refusal));
+    let outcome = outcome(&notice, error_message(&refusal));
     let download = move || {
         let mut masker = masker(connection);
         let saved = write(&mut masker).map(|file| files::save(file.name, file.media_type, &file.text));
@@ -49,7 +48,7 @@ pub fn suite(name: &'static str, suite: &Suite, masker: &mut Masker) -> Download
 /// Copies a request as a curl command.
 pub fn curl_button(request: Request, connection: &'static Connection) -> AnyView {
     let notice = Binding::new(None);
-    let outcome = outcome(&notice, components::nothing());
+    let outcome = outcome(&notice, nothing());
     let command = move || {
         let mut masker = masker(connection);
         let body = request.body.as_deref().map(|body| masker.json(body));
@@ -61,6 +60,6 @@ pub fn curl_button(request: Request, connection: &'static Connection) -> AnyView
 
 fn outcome(notice: &Binding<Option<String>>, refusal: AnyView) -> AnyView {
     let notice = notice.clone();
-    let said = watch(move || notice.get(), |notice| maybe(notice.map(|notice| hint(&notice))));
+    let said = when_some(move || notice.get(), |notice| hint(&notice));
     view! { <div class="export-outcome" aria-live="polite">{said} {refusal}</div> }.into_any()
 }

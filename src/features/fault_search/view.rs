@@ -9,9 +9,9 @@ use rebound_core::verdict::Verdict;
 use rebound_eval::search::{Diagnosis, FaultMap, SearchCase};
 
 use super::Searching;
-use crate::components;
 use crate::components::{
-    Binding, Button, Icon, all, hint, maybe, revealed, row, said, table, tag, text, watch, whole_number,
+    Binding, Button, Icon, all, error_message, hint, maybe, nothing, revealed, row, said, table, tag, text, watch,
+    when_some, whole_number,
 };
 use crate::features::cards::CardButtons;
 use crate::features::shell::App;
@@ -20,9 +20,9 @@ use crate::features::{background_job, cards};
 
 pub fn view(app: &'static App) -> AnyView {
     let searching = app.searching;
-    let Some((run, map)) = searching.base.last_run().zip(searching.map.get()) else { return maybe(None) };
+    let Some((run, map)) = searching.base.last_run().zip(searching.map.get()) else { return nothing() };
     let refusal = Binding::new(None);
-    let refused = components::refusal(&refusal);
+    let refused = error_message(&refusal);
     let start = move || {
         let (refusal, has_begun) = (refusal.clone(), read(searching, |map| Some(!map.cases.is_empty())));
         let button =
@@ -46,7 +46,7 @@ pub fn view(app: &'static App) -> AnyView {
         row(Verdict::ALL.map(cards::verdict_badge)),
         hint("A dash means that the fault found nothing to strike. Waits are simulated where they can be."),
         pairs(searching),
-        watch(move || searching.chosen.get(), move |chosen| maybe(chosen.map(|position| case(app, position)))),
+        when_some(move || searching.chosen.get(), move |position| case(app, position)),
     ])
 }
 
@@ -129,7 +129,7 @@ fn pairs(searching: &'static Searching) -> AnyView {
 
 fn case(app: &'static App, position: usize) -> AnyView {
     let searching = app.searching;
-    let Some(case) = read(searching, |map| Some(map.cases.get(position).cloned())) else { return maybe(None) };
+    let Some(case) = read(searching, |map| Some(map.cases.get(position).cloned())) else { return nothing() };
     let start =
         move || Button::new("Shrink it and find the cure").icon(Icon::Shield).on_click(move || searching.diagnose());
     let findings = move |diagnosis: Option<Diagnosis>| {

@@ -191,12 +191,8 @@ impl Library {
     }
 
     pub(super) fn report_damage(self, id: &str, error: &ReadError) {
-        self.notices.tell(
-            READING,
-            format!(
-                "A saved conversation cannot be read: {error}. It is kept, and you can download it from the history."
-            ),
-        );
+        let advice = "It is kept, and you can download it from the history.";
+        self.notices.tell(READING, format!("A saved conversation cannot be read: {error}. {advice}"));
         self.damaged.update_value(|damaged| drop(damaged.insert(id.into(), error.to_string())));
         self.revision.update(|revision| *revision += 1);
     }

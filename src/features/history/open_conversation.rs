@@ -14,6 +14,7 @@ use crate::platform::indexed_db::StorageError;
 use crate::platform::web_locks::Lock;
 use crate::platform::{web_locks, window};
 
+#[derive(Default)]
 pub struct Held {
     id: RefCell<String>,
     /// `None` until it is renamed.
@@ -37,16 +38,8 @@ pub fn title_of_copy(title: &str) -> String {
 
 impl Held {
     pub fn unsaved(title: Option<String>, conversation: Conversation) -> Rc<Self> {
-        let (saved, writing, deleted, lock) = Default::default();
-        Rc::new(Self {
-            id: new_id().into(),
-            title: title.into(),
-            conversation: Rc::new(conversation.into()),
-            saved,
-            writing,
-            deleted,
-            lock,
-        })
+        let conversation = Rc::new(conversation.into());
+        Rc::new(Self { id: new_id().into(), title: title.into(), conversation, ..Self::default() })
     }
 
     pub fn loaded(id: &str, header: StoredHeader, conversation: Conversation) -> Rc<Self> {

@@ -133,13 +133,8 @@ impl Library {
         let closing = conversation.entries().get(saved..).unwrap_or_default();
         // A conflict means that another tab was quicker, and catching up shows what it wrote.
         if !closing.is_empty() && web_locks::try_acquire(&id).await.is_some() {
-            archive
-                .append(
-                    &id,
-                    Addition { title: &held.title(), saved, entries: closing, verdict: conversation.verdict() },
-                )
-                .await
-                .ok();
+            let added = Addition { title: &held.title(), saved, entries: closing, verdict: conversation.verdict() };
+            archive.append(&id, added).await.ok();
             self.announce(&id);
             self.catch_up(&id).await;
         }

@@ -9,7 +9,7 @@ use rebound_core::verdict::Verdict;
 
 use super::{Library, Listed};
 use crate::components::{
-    Binding, Button, Icon, Tone, all, badge, form, hint, keyed, maybe, said, tag, text_field, watch,
+    Binding, Button, Icon, Tone, all, badge, form, hint, keyed, maybe, said, tag, text_field, watch, when_some,
 };
 use crate::features::cards;
 use crate::features::shell::{Navigation, Page};
@@ -73,7 +73,7 @@ fn days(library: &'static Library, navigation: &'static Navigation, items: Memo<
         MAX_SHOWN => Some("Search to find older ones."),
         _ => None,
     };
-    all([keyed(names, day), watch(note, |note| maybe(note.map(hint)))])
+    all([keyed(names, day), when_some(note, hint)])
 }
 
 fn entry(library: &'static Library, navigation: &'static Navigation, item: Item) -> AnyView {
@@ -83,11 +83,8 @@ fn entry(library: &'static Library, navigation: &'static Navigation, item: Item)
     tag("li", "", [watch(is_renamed, draw)])
 }
 
-fn listed(
-    library: &'static Library,
-    navigation: &'static Navigation,
-    Item { id, title, running, verdict, .. }: Item,
-) -> AnyView {
+fn listed(library: &'static Library, navigation: &'static Navigation, item: Item) -> AnyView {
+    let Item { id, title, running, verdict, .. } = item;
     let deleted = (id.clone(), title.clone().unwrap_or_else(|_| "Unreadable conversation".into()));
     let delete = Button::icon_only(Icon::Trash, "Delete")
         .on_click(move || spawn_local(library.delete(deleted.0.clone(), deleted.1.clone())));

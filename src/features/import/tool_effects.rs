@@ -8,7 +8,7 @@ use rebound_core::config::{Effect, ToolSpec};
 use rebound_core::trace::Run;
 use rebound_eval::import;
 
-use crate::components::{Binding, all, bind, fold, hint, maybe, said, tag, watch};
+use crate::components::{Binding, all, bind, fold, hint, nothing, said, tag, watch};
 use crate::features::history::Library;
 use crate::features::lab::Setup;
 use crate::features::runs::Thread;
@@ -16,7 +16,7 @@ use crate::features::tools::effect;
 
 /// For the tools that an imported run called. A stored conversation never changes, so a correction opens a copy.
 pub fn of_import(thread: Thread, position: usize, library: &'static Library) -> AnyView {
-    let Some(run) = thread.run_at(position) else { return maybe(None) };
+    let Some(run) = thread.run_at(position) else { return nothing() };
     let called = unstated(&run).filter(|tool| run.calls().any(|call| call.asked.name == tool.name)).cloned().collect();
     let correction = move |tool: &str| {
         let tool = tool.to_owned();
@@ -57,7 +57,7 @@ type Correction = Arc<dyn Fn(&str) -> Binding<Option<Effect>> + Send + Sync>;
 
 fn list(tools: Vec<ToolSpec>, outcome: &'static str, correction: Correction) -> AnyView {
     if tools.is_empty() {
-        return maybe(None);
+        return nothing();
     }
     fold(&format!("The agent does not say what {} can change", count(tools.len(), "tool")), move || {
         let line = |ToolSpec { name, metadata, .. }: &ToolSpec| {

@@ -12,10 +12,9 @@ use rebound_eval::import;
 use rebound_eval::import::Transcript;
 
 use super::Importer;
-use crate::components;
 use crate::components::{
-    Binding, Button, all, bullets, file_button, fold, hint, maybe, open_file, row, said, tag, text_area, text_field,
-    watch,
+    Binding, Button, after, all, bullets, error_message, file_button, fold, hint, maybe, nothing, open_file, row, said,
+    tag, text_area, text_field, watch,
 };
 use crate::features::lazy_loading::Wish;
 use crate::features::notices::{Notices, Topic};
@@ -44,7 +43,7 @@ pub fn pasting(importer: &'static Importer) -> AnyView {
             let opened = importer.open(&text.get()).inspect(|()| text.set(String::new()));
             refusal.set(opened.err().map(|error| format!("It could not be opened: {error}.")))
         };
-        all([area, row([Button::new("Open it").class("small").on_click(open)]), components::refusal(&refused)])
+        all([area, row([Button::new("Open it").class("small").on_click(open)]), error_message(&refused)])
     })
 }
 
@@ -97,7 +96,7 @@ fn listed_choices(importer: &'static Importer) -> AnyView {
             .then(|| hint(&format!("Only {} are listed. Search for others.", thousands(MAX_LISTED))));
         all([tag("ul", "examples", entries), maybe(more)])
     };
-    all([hint(&intro), search, components::refusal(&refused), watch(move || query.get().to_lowercase(), draw)])
+    all([hint(&intro), search, error_message(&refused), watch(move || query.get().to_lowercase(), draw)])
 }
 
 /// Imports each of the files that were dropped together, and then says what became of them.
@@ -120,7 +119,7 @@ pub async fn open(dropped: Vec<(gloo_file::File, Pending)>, importer: &'static I
 /// What the defences would have done in an imported run. Each is worked out in a task of its own, since all the runs of
 /// a long transcript ask for theirs at the same moment.
 pub fn review(thread: Thread, position: usize) -> AnyView {
-    components::after(Duration::ZERO, move || review_notes(thread, position))
+    after(Duration::ZERO, move || review_notes(thread, position))
 }
 
 fn review_notes(thread: Thread, position: usize) -> AnyView {
@@ -128,7 +127,7 @@ fn review_notes(thread: Thread, position: usize) -> AnyView {
     let has_calls = thread.run_at(position).is_some_and(|run| run.calls().next().is_some());
     let notes: Vec<String> = notes.into_iter().map(|(defence, note)| format!("{} {note}.", defence.name())).collect();
     match (notes.is_empty(), has_calls) {
-        (true, false) => maybe(None),
+        (true, false) => nothing(),
         (true, true) => said("p", "basis", "No defence would have acted here."),
         (false, _) => tag("div", "review", [said("strong", "", "What the defences would have done"), bullets(notes)]),
     }

@@ -1,5 +1,7 @@
 //! Staging faults, and the seed that decides when they strike.
 
+use std::mem::discriminant;
+
 use leptos::prelude::*;
 use rebound_base::distinct;
 use rebound_core::config::{Fault, Scenario, Trigger};
@@ -8,8 +10,8 @@ use rebound_core::report::faults;
 
 use super::Setup;
 use crate::components::{
-    Binding, Button, Icon, all, each, fold, hint, maybe, number, said, select, switch, tag, text, text_area, watch,
-    when, whole_number,
+    Binding, Button, Icon, all, each, fold, hint, maybe, nothing, number, said, select, switch, tag, text, text_area,
+    watch, when, whole_number,
 };
 use crate::features::history::Library;
 use crate::features::undo::Undo;
@@ -91,17 +93,9 @@ fn staged(
 }
 
 fn editor(setup: &'static Setup, fault: Binding<Fault>) -> AnyView {
-    let kind = fault.map(
-        |fault| FaultKind::ALL.iter().position(|kind| *kind == fault.kind).unwrap_or(0),
-        |fault, chosen| fault.kind = FaultKind::ALL.get(chosen).copied().unwrap_or(fault.kind),
-    );
+    let kind = fault.field(|it| &mut it.kind).position_in(FaultKind::ALL.into(), 0);
     let trigger = fault.map(
-        |fault| {
-            TRIGGERS
-                .iter()
-                .position(|(_, it)| std::mem::discriminant(it) == std::mem::discriminant(&fault.trigger))
-                .unwrap_or(0)
-        },
+        |fault| TRIGGERS.iter().position(|(_, it)| discriminant(it) == discriminant(&fault.trigger)).unwrap_or(0),
         |fault, chosen| fault.trigger = TRIGGERS.get(chosen).map_or(fault.trigger, |(_, it)| *it),
     );
     let fields = [
@@ -146,39 +140,20 @@ fn name(kind: FaultKind) -> String {
 }
 
 fn target(tools: Vec<String>, tool: Binding<Option<String>>) -> AnyView {
-    let (options, known) = (["All tools".to_owned()].into_iter().chain(tools.clone()).collect(), tools.clone());
-    let chosen = tool.map(
-        move |tool| known.iter().position(|name| Some(name) == tool.as_ref()).map_or(0, |position| position + 1),
-        move |tool, chosen: usize| *tool = chosen.checked_sub(1).and_then(|position| tools.get(position).cloned()),
-    );
-    select("Target", options, chosen)
+    let options = ["All tools".to_owned()].into_iter().chain(tools.clone()).collect();
+    select("Target", options, tool.position_in([None].into_iter().chain(tools.into_iter().map(Some)).collect(), 0))
 }
 
 fn amount(trigger: &Binding<Trigger>) -> AnyView {
+    let count = |make: fn(u32) -> Trigger| {
+        let read = |it| if let Trigger::First(count) | Trigger::Nth(count) = it { count } else { 1 };
+        trigger.map(read, move |it, count| *it = make(count))
+    };
+    let rate = |it| if let Trigger::Rate(rate) = it { rate } else { 0.0 };
     match trigger.get() {
-        Trigger::Always => maybe(None),
-        Trigger::First(_) => whole_number(
-            "Times",
-            1..=1000,
-            trigger.map(
-                |it| if let Trigger::First(times) = it { times } else { 1 },
-                |it, times| *it = Trigger::First(times),
-            ),
-        ),
-        Trigger::Nth(_) => whole_number(
-            "At call or reply",
-            1..=1000,
-            trigger.map(
-                |it| if let Trigger::Nth(number) = it { number } else { 1 },
-                |it, number| *it = Trigger::Nth(number),
-            ),
-        ),
-        Trigger::Rate(_) => number(
-            "Rate",
-            0.0..=1.0,
-            0.1,
-            trigger
-                .map(|it| if let Trigger::Rate(rate) = it { rate } else { 0.0 }, |it, rate| *it = Trigger::Rate(rate)),
-        ),
+        Trigger::Always => nothing(),
+        Trigger::First(_) => whole_number("Times", 1..=1000, count(Trigger::First)),
+        Trigger::Nth(_) => whole_number("At call or reply", 1..=1000, count(Trigger::Nth)),
+        Trigger::Rate(_) => number("Rate", 0.0..=1.0, 0.1, trigger.map(rate, |it, rate| *it = Trigger::Rate(rate))),
     }
 }

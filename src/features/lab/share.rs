@@ -12,8 +12,9 @@ use rebound_eval::export::{ExportFormat, conversation};
 use rebound_eval::share_link;
 
 use super::Setup;
-use crate::components;
-use crate::components::{Binding, Button, Icon, copy_button, fold, hint, maybe, row, tag, watch, when};
+use crate::components::{
+    Binding, Button, Icon, all, bullets, copy_button, fold, hint, maybe, problem, row, tag, watch, when, when_some,
+};
 use crate::features::chat::Chat;
 use crate::features::export::Download;
 use crate::features::import::Importer;
@@ -52,7 +53,7 @@ pub fn section(chat: &'static Chat, importer: &'static Importer, notices: &'stat
             export("Export conversation", "rebound-conversation.json", "application/json", ExportFormat::Json),
             import::button(importer, notices),
         ]),
-        when(remembers, || components::problem("An export of this conversation contains remembered text.")),
+        when(remembers, || problem("An export of this conversation contains remembered text.")),
         fold("Share a link", move || tag("div", "stack", [scenario_link(chat, notices)])),
         fold("Other formats", more),
     ];
@@ -89,12 +90,12 @@ fn scenario_link(chat: &'static Chat, notices: &'static Notices) -> AnyView {
             made.set(fragment.ok().map(|fragment| window::url_with(&fragment)));
             made.get()
         };
-        components::all([
+        all([
             hint("A link holds no earlier messages, and names no model. It holds:"),
-            tag("div", "hint", [components::bullets(contents)]),
+            tag("div", "hint", [bullets(contents)]),
             maybe(masker.notice("the link").map(|notice| hint(&notice))),
             copy_button("Copy a scenario link", Box::new(make)),
-            watch(move || shown.get(), move |url| maybe(url.map(address))),
+            when_some(move || shown.get(), address),
         ])
     };
     watch(move || staged(chat, spare_seed), draw)
@@ -104,5 +105,5 @@ fn address(url: String) -> AnyView {
     let warning =
         (url.len() > LONG_LINK).then(|| hint("Some programs cut a link this long. An exported conversation is safer."));
     let field = view! { <input type="text" aria-label="Scenario link" readonly=true value=url /> };
-    components::all([field.into_any(), maybe(warning)])
+    all([field.into_any(), maybe(warning)])
 }

@@ -18,11 +18,9 @@ use rebound_llm::ModelSetup;
 use serde::{Deserialize, Serialize};
 
 use super::Attempts;
-use crate::components::Binding;
+use crate::components::{Binding, bind};
 use crate::features::notices::Notices;
-use crate::features::runs::Aside;
-use crate::features::runs::Shared;
-use crate::features::runs::{Launcher, Thread};
+use crate::features::runs::{Aside, Launcher, Shared, Thread};
 use crate::features::shell::Page;
 use crate::features::storage::{Logbook, Stored};
 use crate::platform::window;
@@ -105,7 +103,7 @@ impl Lessons {
 
     pub fn progress(&self, key: &str) -> Binding<LessonProgress> {
         let (study, read, written) = (self.study, key.to_owned(), key.to_owned());
-        crate::components::bind(
+        bind(
             move || study.with(|study| study.progress.get(&read).cloned().unwrap_or_default()),
             move |progress| study.update(|study| drop(study.progress.insert(written.clone(), progress))),
         )

@@ -41,17 +41,14 @@ fn entry(lessons: &'static Lessons, position: usize, listed: ListedLesson) -> An
         Button::icon_only(Icon::Trash, &format!("Remove {}", lesson.title)).on_click(move || lessons.remove(&listed))
     });
     let title = link(&Page::Lesson(position).href(), "", lesson.title.clone().into_any());
-    tag(
-        "li",
-        "",
-        [
-            row([
-                title,
-                maybe(lesson.challenge.map(|_| badge(Tone::Fault, Icon::Bolt, "challenge"))),
-                passed,
-                maybe(remove),
-            ]),
-            hint(lesson.prediction.as_ref().map_or(&lesson.task, |it| &it.question)),
-        ],
-    )
+    let parts = [
+        row([
+            title,
+            maybe(lesson.challenge.map(|_| badge(Tone::Fault, Icon::Bolt, "challenge"))),
+            passed,
+            maybe(remove),
+        ]),
+        hint(lesson.prediction.as_ref().map_or(&lesson.task, |it| &it.question)),
+    ];
+    tag("li", "", parts)
 }

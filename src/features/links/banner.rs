@@ -37,22 +37,18 @@ pub fn view(chat: &'static Chat, presenting: bool) -> AnyView {
     let is_set_aside = move || !presenting && setup.link.is_open() && setup.borrowed.with(Option::is_none);
     all([
         watch(move || (setup.borrowed.get().map(|lab| lab.scenario), thread.run_count() > 0), draw),
-        when(is_set_aside, move || tag("section", "borrowed", [said("p", "", SET_ASIDE), row([leave(setup)])])),
+        when(is_set_aside, move || note(setup, SET_ASIDE)),
     ])
 }
 
 /// For another page that the link bears on. `effect` says how.
 pub fn reminder(setup: &'static Setup, effect: &'static str) -> AnyView {
-    when(
-        move || setup.borrowed.with(Option::is_some),
-        move || {
-            tag(
-                "section",
-                "borrowed",
-                [said("p", "", &format!("A link's scenario is in use. {effect}")), row([leave(setup)])],
-            )
-        },
-    )
+    let words = move || note(setup, &format!("A link's scenario is in use. {effect}"));
+    when(move || setup.borrowed.with(Option::is_some), words)
+}
+
+fn note(setup: &'static Setup, text: &str) -> AnyView {
+    tag("section", "borrowed", [said("p", "", text), row([leave(setup)])])
 }
 
 fn leave(setup: &'static Setup) -> AnyView {

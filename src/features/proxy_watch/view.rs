@@ -11,7 +11,7 @@ use super::Watcher;
 use crate::components;
 use crate::components::{
     Binding, Button, Icon, Tone, all, badge, form, hint, link, maybe, problem, row, said, secret_field, tag, watch,
-    when,
+    when, when_some,
 };
 use crate::features::cards;
 use crate::features::cards::CardButtons;
@@ -21,10 +21,8 @@ use crate::features::shell::{App, Navigation, Page};
 /// The way in, on the Tools page.
 pub fn section(watcher: &'static Watcher, navigation: &'static Navigation) -> AnyView {
     let back = move || link(&Page::Watch.href(), "", "Back to the proxy that you are watching".to_owned().into_any());
-    components::section(
-        "Your own agent",
-        [address_form(watcher, navigation), when(move || watcher.news.with(Option::is_some), back)],
-    )
+    let parts = [address_form(watcher, navigation), when(move || watcher.news.with(Option::is_some), back)];
+    components::section("Your own agent", parts)
 }
 
 fn address_form(watcher: &'static Watcher, navigation: &'static Navigation) -> AnyView {
@@ -70,7 +68,7 @@ pub fn page(app: &'static App, watcher: &'static Watcher) -> AnyView {
     let stop = move || Button::new("Stop watching").class("small quiet").on_click(move || watcher.watch(String::new()));
     let content = [
         row([said("h2", "title", "Your agent"), when(move || watcher.news.with(Option::is_some), stop)]),
-        watch(move || watcher.recovery.get(), |recovery| maybe(recovery.map(|recovery| problem(&recovery)))),
+        when_some(move || watcher.recovery.get(), |recovery| problem(&recovery)),
         when(
             move || watcher.news.with(Option::is_none) || watcher.recovery.with(Option::is_some),
             move || address_form(watcher, navigation),
@@ -104,11 +102,9 @@ fn list(watcher: &'static Watcher, listed: Vec<SessionSummary>) -> AnyView {
         let is_shown = move || watcher.news.with(|news| news.as_ref().is_some_and(|news| news.number == number));
         let button = Button::new(&format!("{number}. {title}")).class("small quiet").pressed(is_shown);
         let state = verdict.map_or_else(|| badge(Tone::Plain, Icon::Waiting, "running"), cards::verdict_badge);
-        tag(
-            "li",
-            "",
-            [button.on_click(move || watcher.wanted.set(Some(number).filter(|_| Some(number) != newest))), state],
-        )
+        let parts =
+            [button.on_click(move || watcher.wanted.set(Some(number).filter(|_| Some(number) != newest))), state];
+        tag("li", "", parts)
     };
     tag("ul", "proxied", listed.into_iter().map(entry).collect::<Vec<_>>())
 }

@@ -10,10 +10,9 @@ use rebound_eval::suite::Suite;
 use rebound_eval::test_case;
 
 use super::NewTest;
-use crate::components;
 use crate::components::{
-    Binding, Button, Icon, Tone, all, badge, bullets, code_block, copy_button, fold, hint, labelled, maybe, problem,
-    row, said, text_area, watch,
+    Binding, Button, Icon, Tone, all, badge, bullets, code_block, copy_button, error_message, fold, hint, labelled,
+    maybe, nothing, problem, row, said, text_area, watch, when_some,
 };
 use crate::features::connection::Connection;
 use crate::features::export;
@@ -22,10 +21,10 @@ const FILE: &str = "rebound-suite.json";
 
 pub fn view(test: &'static NewTest, connection: &'static Connection) -> AnyView {
     let Some(run) = test.conversation.with(|conversation| conversation.runs().last().cloned()) else {
-        return maybe(None);
+        return nothing();
     };
     let refusal = Binding::new(None);
-    let refused = components::refusal(&refusal);
+    let refused = error_message(&refusal);
     let save = move || refusal.set(test.save().err().map(|cause| format!("It cannot be saved: {cause}.")));
     all([
         said("p", "asked", run.question()),
@@ -34,7 +33,7 @@ pub fn view(test: &'static NewTest, connection: &'static Connection) -> AnyView 
         fold("Edit the case", move || text_area("The case, as JSON", "mono", 14, test.text.clone())),
         row([Button::new("Add it to a suite").icon(Icon::Plus).class("primary").on_click(save)]),
         refused,
-        watch(move || test.saved_in.get(), move |suite| maybe(suite.map(|suite| next_steps(suite, &run, connection)))),
+        when_some(move || test.saved_in.get(), move |suite| next_steps(suite, &run, connection)),
     ])
 }
 

@@ -22,52 +22,31 @@ pub fn form(setup: &'static Setup, connection: &'static Connection) -> AnyView {
     let (settings, scenario) = (setup.settings.binding(), setup.scenario_binding());
     let system = scenario.field(|it| &mut it.system);
     let restore = restore_prompt(system.clone());
-    all([
-        section(
-            "Model",
-            [
-                address(connection, settings.field(|it| &mut it.address)),
-                fold("Key, if the server wants one", move || key(connection)),
-                row([live(move || status(connection)), connection::recheck(connection)]),
-                watch(
-                    move || connection.server().map(|server| server.models),
-                    move |models| model_choice(connection, models),
-                ),
-            ],
-        ),
-        section(
-            "Requests",
-            [
-                banner::reminder(setup, "The system prompt and the iteration cap are its own, and are not saved."),
-                text_area("System prompt", "", 4, system),
-                live(move || {
-                    maybe(setup.world().filter(|suite| !suite.world.system.is_empty()).map(|suite| {
-                        hint(&format!("The world {} brings its own prompt, which is used instead.", suite.world.name))
-                    }))
-                }),
-                restore,
-                number("Temperature", Sampling::TEMPERATURE, 0.1, settings.field(|it| &mut it.temperature)),
-                whole_number(
-                    "Context size (tokens)",
-                    Sampling::CONTEXT_TOKENS,
-                    settings.field(|it| &mut it.context_tokens),
-                ),
-                live(move || context_cap(connection)),
-                whole_number(
-                    "Longest reply (tokens)",
-                    Sampling::REPLY_TOKENS,
-                    settings.field(|it| &mut it.reply_tokens),
-                ),
-                whole_number("Iteration cap", Policy::CAP, scenario.field(|it| &mut it.policy.limits.cap)),
-                switch(
-                    "Thinking",
-                    "For models that can think. Slower, and often more careful.",
-                    settings.field(|it| &mut it.think),
-                ),
-            ],
-        ),
-        hint("Changes apply from the next run, and are saved in this browser."),
-    ])
+    let model = [
+        address(connection, settings.field(|it| &mut it.address)),
+        fold("Key, if the server wants one", move || key(connection)),
+        row([live(move || status(connection)), connection::recheck(connection)]),
+        watch(move || connection.server().map(|server| server.models), move |models| model_choice(connection, models)),
+    ];
+    let own_prompt = move || {
+        let suite = setup.world().filter(|suite| !suite.world.system.is_empty())?;
+        Some(hint(&format!("The world {} brings its own prompt, which is used instead.", suite.world.name)))
+    };
+    let think = settings.field(|it| &mut it.think);
+    let requests = [
+        banner::reminder(setup, "The system prompt and the iteration cap are its own, and are not saved."),
+        text_area("System prompt", "", 4, system),
+        live(move || maybe(own_prompt())),
+        restore,
+        number("Temperature", Sampling::TEMPERATURE, 0.1, settings.field(|it| &mut it.temperature)),
+        whole_number("Context size (tokens)", Sampling::CONTEXT_TOKENS, settings.field(|it| &mut it.context_tokens)),
+        live(move || context_cap(connection)),
+        whole_number("Longest reply (tokens)", Sampling::REPLY_TOKENS, settings.field(|it| &mut it.reply_tokens)),
+        whole_number("Iteration cap", Policy::CAP, scenario.field(|it| &mut it.policy.limits.cap)),
+        switch("Thinking", "For models that can think. Slower, and often more careful.", think),
+    ];
+    let note = hint("Changes apply from the next run, and are saved in this browser.");
+    all([section("Model", model), section("Requests", requests), note])
 }
 
 /// The button that restores the usual system prompt. It has an Undo of its own, since the page's is behind the dialog.
@@ -138,12 +117,8 @@ fn model_choice(connection: &'static Connection, installed: Option<Vec<Installed
         && installed.as_ref().is_some_and(|models| models.iter().all(|model| model.name != SUGGESTED_MODEL));
     let installed = installed.unwrap_or_default();
     let label = |model: &InstalledModel| {
-        format!(
-            "{}{}{}",
-            model.name,
-            if model.tools { "" } else { " (no tools)" },
-            if model.remote { " (cloud)" } else { "" }
-        )
+        let tools = if model.tools { "" } else { " (no tools)" };
+        format!("{}{tools}{}", model.name, if model.remote { " (cloud)" } else { "" })
     };
     let mut options: Vec<String> = installed.iter().map(label).collect();
     let unchosen = if options.is_empty() { 0 } else { usize::MAX };

@@ -4,7 +4,7 @@ use leptos::html;
 use leptos::prelude::*;
 
 use super::{Dialog, Navigation};
-use crate::components::{Button, Icon, maybe, tag, text, watch};
+use crate::components::{Button, Icon, tag, text, when_some};
 use crate::features::lazy_loading::Part;
 
 pub fn host(navigation: &'static Navigation) -> AnyView {
@@ -41,7 +41,7 @@ pub fn host(navigation: &'static Navigation) -> AnyView {
                 <h2 id="dialog-title">{text(move || title().into())}</h2>
                 {Button::icon_only(Icon::Cross, "Close").on_click(move || navigation.dialog.set(None))}
             </div>
-            {tag("div", "dialog-body", [watch(move || navigation.dialog.get(), move |dialog| maybe(dialog.map(content)))])}
+            {tag("div", "dialog-body", [when_some(move || navigation.dialog.get(), content)])}
         </dialog>
     }
     .into_any()

@@ -11,48 +11,29 @@ use crate::features::present::Presenter;
 pub fn bar(app: &'static App) -> AnyView {
     let &App { navigation, connection, library, presenter, setup, .. } = app;
     let toggle = move |panel: RwSignal<bool>, button: Button| {
-        button.expanded(move || panel.get()).on_click(move || {
-            panel.update(|open| *open = !*open);
-        })
+        button.expanded(move || panel.get()).on_click(move || panel.update(|open| *open = !*open))
     };
     let new_chat = move || {
         library.new_chat();
         navigation.go(Page::Chat);
     };
     let outage = setup.scenario_binding().field(|scenario| &mut scenario.outage.on);
-
-    tag(
-        "header",
-        "bar",
-        [
-            toggle(navigation.history_open, Button::icon_only(Icon::Sidebar, "History")),
-            tag("h1", "", [Icon::Logo.view(), said("span", "", "Rebound")]),
-            pill(connection, navigation),
-            tag(
-                "nav",
-                "",
-                [all([
-                    (Page::Chat, "Chat"),
-                    (Page::Tools, "Tools"),
-                    (Page::Lessons, "Lessons"),
-                    (Page::Trials, "Trials"),
-                ]
-                .map(|(page, name)| tab(navigation, page, name)))],
-            ),
-            switch("Geocoding outage", "", outage),
-            tag(
-                "div",
-                "tools",
-                [
-                    Button::new("New chat").icon(Icon::Plus).class("quiet shrinks").on_click(new_chat),
-                    toggle(navigation.lab_open, Button::new("Lab").icon(Icon::Flask).class("quiet shrinks")),
-                    present(presenter),
-                    Button::icon_only(Icon::Sliders, "Settings")
-                        .on_click(move || navigation.dialog.set(Some(Dialog::Settings))),
-                ],
-            ),
-        ],
-    )
+    let pages = [(Page::Chat, "Chat"), (Page::Tools, "Tools"), (Page::Lessons, "Lessons"), (Page::Trials, "Trials")];
+    let tools = [
+        Button::new("New chat").icon(Icon::Plus).class("quiet shrinks").on_click(new_chat),
+        toggle(navigation.lab_open, Button::new("Lab").icon(Icon::Flask).class("quiet shrinks")),
+        present(presenter),
+        Button::icon_only(Icon::Sliders, "Settings").on_click(move || navigation.dialog.set(Some(Dialog::Settings))),
+    ];
+    let parts = [
+        toggle(navigation.history_open, Button::icon_only(Icon::Sidebar, "History")),
+        tag("h1", "", [Icon::Logo.view(), said("span", "", "Rebound")]),
+        pill(connection, navigation),
+        tag("nav", "", [all(pages.map(|(page, name)| tab(navigation, page, name)))]),
+        switch("Geocoding outage", "", outage),
+        tag("div", "tools", tools),
+    ];
+    tag("header", "bar", parts)
 }
 
 fn present(presenter: &'static Presenter) -> AnyView {

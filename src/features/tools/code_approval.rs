@@ -14,15 +14,12 @@ pub fn requests(shelf: &'static Shelf, tools: &[CustomTool]) -> AnyView {
 }
 
 fn request(shelf: &'static Shelf, tool: CustomTool) -> AnyView {
-    tag(
-        "div",
-        "approval",
-        [
-            said("strong", "", &format!("This brings its own tool, {}. It is off until you agree.", tool.name)),
-            said("p", "", &tool.description),
-            code_block(&tool.body),
-            hint("Its code would run in a sandbox, with no network, no storage and no access to this page."),
-            row([Button::new(&format!("Allow {}", tool.name)).on_click(move || shelf.approve(tool.clone()))]),
-        ],
-    )
+    let parts = [
+        said("strong", "", &format!("This brings its own tool, {}. It is off until you agree.", tool.name)),
+        said("p", "", &tool.description),
+        code_block(&tool.body),
+        hint("Its code would run in a sandbox, with no network, no storage and no access to this page."),
+        row([Button::new(&format!("Allow {}", tool.name)).on_click(move || shelf.approve(tool.clone()))]),
+    ];
+    tag("div", "approval", parts)
 }

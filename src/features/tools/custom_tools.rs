@@ -8,7 +8,7 @@ use rebound_core::config::{CustomTool, MAX_TOOLS, read_state};
 use super::tool_row::{Line, offered};
 use super::{Shelf, code_approval};
 use crate::components;
-use crate::components::{Binding, Button, Icon, all, fold, hint, maybe, problem, row, text_area, watch, when};
+use crate::components::{Binding, Button, Icon, all, fold, hint, problem, row, text_area, watch, when, when_some};
 use crate::features::chat::Chat;
 use crate::features::lab::Setup;
 use crate::features::shell::{Dialog, Navigation};
@@ -85,7 +85,7 @@ fn pasting(shelf: &'static Shelf) -> AnyView {
             "In OpenAI's, Anthropic's or MCP's form. Each becomes a tool that answers from a table, with no JavaScript.",
         ),
         row([Button::new("Add these tools").class("small").on_click(add)]),
-        watch(move || shown.get(), move |outcome| maybe(outcome.map(report))),
+        when_some(move || shown.get(), report),
     ])
 }
 
@@ -100,10 +100,9 @@ fn starting_state(setup: &'static Setup) -> AnyView {
         },
     );
     let checked = typed.clone();
-    let refusal = |cause: Option<String>| maybe(cause.map(|cause| problem(&format!("It is not saved yet: {cause}."))));
     all([
         text_area("State, as a JSON object", "mono", 6, typed),
-        watch(move || read_state(&checked.get()).err(), refusal),
+        when_some(move || read_state(&checked.get()).err(), |cause| problem(&format!("It is not saved yet: {cause}."))),
         hint("Each conversation starts from it. A tool's body reads and changes it as state."),
     ])
 }

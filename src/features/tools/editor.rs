@@ -13,8 +13,8 @@ use rebound_demo::sample::catalogue;
 
 use super::{Shelf, effect, results_form};
 use crate::components::{
-    Binding, Button, Icon, all, bind, code_block, fold, hint, maybe, problem, row, section, switch, tag, text_area,
-    text_field, watch,
+    Binding, Button, Icon, all, bind, code_block, fold, hint, maybe, nothing, problem, row, section, switch, tag,
+    text_area, text_field, watch, when_some,
 };
 use crate::features::lab::Setup;
 use crate::features::shell::Navigation;
@@ -53,10 +53,7 @@ pub fn view(setup: &'static Setup, navigation: &'static Navigation, name: String
             "editor",
             [tag("div", "stack", definition), tag("div", "stack", [answering(&form), trial(setup, form)])],
         ),
-        watch(
-            move || refused.get().filter(|(form, _)| *form == current.get()),
-            |refusal| maybe(refusal.map(|(_, cause)| problem(&cause))),
-        ),
+        when_some(move || refused.get().filter(|(form, _)| *form == current.get()), |(_, cause)| problem(&cause)),
         row([Button::new("Save the tool").class("primary").on_click(save), discard, delete]),
     ])
 }
@@ -132,7 +129,7 @@ fn paste(form: Binding<ToolForm>) -> AnyView {
         Ok(tools) if tools.len() > 1 => {
             row([hint("Which one?"), all(tools.into_iter().map(|it| choice(&chosen_into, it)))])
         }
-        Ok(_) => maybe(None),
+        Ok(_) => nothing(),
     };
     all([area, row([Button::new("Use this JSON").class("small").on_click(apply)]), watch(move || shown.get(), draw)])
 }
@@ -180,7 +177,7 @@ fn trial(setup: &'static Setup, form: Binding<ToolForm>) -> AnyView {
         });
     };
     let still_true = move || shown.get().filter(|tried| tried.input == current()).map(|tried| tried.told);
-    let result = watch(still_true, |told| maybe(told.map(|told| code_block(&told))));
+    let result = when_some(still_true, |told| code_block(&told));
     all([
         area,
         row([Button::new("Try it").icon(Icon::Play).on_click(run)]),

@@ -28,10 +28,7 @@ pub fn view(metadata: &ToolMetadata) -> AnyView {
 /// Lets the user state an effect, or leave it unstated.
 pub fn choice(label: &str, stated: Binding<Option<Effect>>) -> AnyView {
     let options = ["not stated"].into_iter().chain(Effect::STATED.map(Effect::name)).map(str::to_owned);
-    let chosen = stated.map(
-        |stated| Effect::STATED.iter().position(|it| Some(*it) == stated).map_or(0, |position| position + 1),
-        |stated, chosen| *stated = chosen.checked_sub(1).and_then(|position| Effect::STATED.get(position).copied()),
-    );
+    let chosen = stated.position_in([None].into_iter().chain(Effect::STATED.map(Some)).collect(), 0);
     select(label, options.collect(), chosen)
 }
 

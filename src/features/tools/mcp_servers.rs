@@ -9,7 +9,7 @@ use super::tool_row::{Line, offered};
 use super::{Offered, SavedServer, Servers};
 use crate::components;
 use crate::components::{
-    Binding, Button, Icon, Tone, all, badge, each, form, hint, maybe, problem, row, said, switch, tag, text_field,
+    Binding, Button, Icon, Tone, all, badge, each, form, hint, nothing, problem, row, said, switch, tag, text_field,
     watch,
 };
 use crate::features::chat::Chat;
@@ -45,7 +45,7 @@ fn connecting(servers: Servers) -> AnyView {
         });
     };
     let report = |attempt| match attempt {
-        Attempt::Idle => maybe(None),
+        Attempt::Idle => nothing(),
         Attempt::Connecting => hint("Connecting…"),
         Attempt::Failed(cause) => problem(&cause),
     };
@@ -75,25 +75,15 @@ fn server(chat: &'static Chat, undo: Undo, all_offered: Memo<Vec<Offered>>, posi
         let remove =
             remove.on_click(move || undo.remove(&servers.saved(), position, |it| format!("Disconnected {}.", it.url)));
         let lines = tools.into_iter().map(|(spec, own_name)| tool(chat, &spec, own_name, &trusted));
-        tag(
-            "div",
-            "stack",
-            [row([name, status, again, remove]), all(notes.iter().map(|note| problem(note))), all(lines)],
-        )
+        let parts = [row([name, status, again, remove]), all(notes.iter().map(|note| problem(note))), all(lines)];
+        tag("div", "stack", parts)
     };
     watch(shown, draw)
 }
 
 fn tool(chat: &'static Chat, spec: &ToolSpec, own_name: String, trusted: &Binding<Vec<String>>) -> AnyView {
-    let (ToolSpec { name, description, metadata, .. }, read) = (spec, own_name.clone());
-    let is_trusted = trusted.map(
-        move |names| names.contains(&read),
-        move |names, on: bool| {
-            names.retain(|name| *name != own_name);
-            names.extend(on.then(|| own_name.clone()));
-        },
-    );
-    let extra = (metadata.effect != Effect::Reads).then(|| switch("Trust", "", is_trusted));
+    let ToolSpec { name, description, metadata, .. } = spec;
+    let extra = (metadata.effect != Effect::Reads).then(|| switch("Trust", "", trusted.contains(own_name)));
     let line = Line { name, description, metadata, on: offered(chat.setup, name), extra }.view(chat);
     view! { <div role="group" aria-label=name.clone()>{line}</div> }.into_any()
 }

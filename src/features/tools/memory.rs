@@ -27,15 +27,13 @@ pub fn section(chat: &'static Chat, notices: &'static Notices) -> AnyView {
     let entries = setup.memory.binding().field(|memory| &mut memory.entries);
     let number = move || setup.memory.with(|memory| memory.entries.len());
     let explanation = "The agent gets remember and forget tools. What it saves stays in this browser.";
-    components::section(
-        "Memory",
-        [
-            switch("Memory", explanation, setup.settings.binding().field(|settings| &mut settings.memory)),
-            when(move || setup.settings.with(|settings| settings.memory), tools),
-            each(number, move |position| entry(notices, entries.clone(), position)),
-            tag("p", "hint", [text(move || format!("{} of {MAX_ENTRIES} facts remembered.", number()))]),
-        ],
-    )
+    let parts = [
+        switch("Memory", explanation, setup.settings.binding().field(|settings| &mut settings.memory)),
+        when(move || setup.settings.with(|settings| settings.memory), tools),
+        each(number, move |position| entry(notices, entries.clone(), position)),
+        tag("p", "hint", [text(move || format!("{} of {MAX_ENTRIES} facts remembered.", number()))]),
+    ];
+    components::section("Memory", parts)
 }
 
 fn entry(notices: &'static Notices, entries: Binding<Vec<String>>, position: usize) -> AnyView {

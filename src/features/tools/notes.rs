@@ -20,14 +20,11 @@ pub fn section(setup: &'static Setup, undo: Undo) -> AnyView {
             remove.on_click(move || undo.remove(&notes, position, |it| format!("Deleted a note on {}.", it.note.tool)));
         let source =
             format!("From {}{}", count(times, "run"), if world.is_empty() { world } else { format!(" in {world}") });
-        tag(
-            "div",
-            "tool",
-            [
-                tag("div", "", [said("code", "", &note.tool), format!(": {}", note.text).into_any(), hint(&source)]),
-                remove,
-            ],
-        )
+        let parts = [
+            tag("div", "", [said("code", "", &note.tool), format!(": {}", note.text).into_any(), hint(&source)]),
+            remove,
+        ];
+        tag("div", "tool", parts)
     };
     let entries = move |notes: Vec<KeptNote>| match notes.is_empty() {
         true => hint("No notes yet."),

@@ -11,15 +11,12 @@ use crate::features::undo::{Undo, undo_bar};
 
 pub fn form(rows: Binding<Vec<Parameter>>) -> AnyView {
     let (counted, added) = (rows.clone(), rows.clone());
-    let add = Button::new("Add a parameter")
-        .icon(Icon::Plus)
-        .class("small")
-        .on_click(move || added.update(|rows| rows.push(blank())));
+    let add = Button::new("Add a parameter").icon(Icon::Plus).class("small");
     // Its own, since the page's is behind the dialog, and this one means nothing once the form is gone.
     let undo = Undo::default();
     all([
         each(move || counted.get().len(), move |position| line(undo, rows.clone(), position)),
-        row([add, undo_bar(undo)]),
+        row([add.on_click(move || added.update(|rows| rows.push(blank()))), undo_bar(undo)]),
     ])
 }
 
@@ -39,25 +36,15 @@ fn line(undo: Undo, rows: Binding<Vec<Parameter>>, position: usize) -> AnyView {
             },
         )
     };
-    let kind = keyword("type").map(
-        |kind| FORM_TYPES.iter().position(|it| *it == kind).unwrap_or(usize::MAX),
-        |kind, chosen| {
-            if let Some(name) = FORM_TYPES.get(chosen) {
-                *kind = (*name).into();
-            }
-        },
-    );
-    tag(
-        "div",
-        "parameter",
-        [
-            text_field("Parameter", parameter.field(|it| &mut it.name)),
-            select_or("Type", FORM_TYPES.map(str::to_owned).into(), kind, Box::new(|| "as in its schema".into())),
-            text_field("Meaning", keyword("description")),
-            switch("Required", "", parameter.field(|it| &mut it.required)),
-            Button::icon_only(Icon::Trash, "Remove this parameter").on_click(move || {
-                undo.remove(&rows, position, |it| format!("Removed the parameter {}.", quote(&it.name)))
-            }),
-        ],
-    )
+    let types = FORM_TYPES.map(str::to_owned).to_vec();
+    let kind = keyword("type").position_in(types.clone(), usize::MAX);
+    let parts = [
+        text_field("Parameter", parameter.field(|it| &mut it.name)),
+        select_or("Type", types, kind, Box::new(|| "as in its schema".into())),
+        text_field("Meaning", keyword("description")),
+        switch("Required", "", parameter.field(|it| &mut it.required)),
+        Button::icon_only(Icon::Trash, "Remove this parameter")
+            .on_click(move || undo.remove(&rows, position, |it| format!("Removed the parameter {}.", quote(&it.name)))),
+    ];
+    tag("div", "parameter", parts)
 }

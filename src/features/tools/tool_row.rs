@@ -41,12 +41,6 @@ fn open_effect(setup: &'static Setup, name: &str, metadata: ToolMetadata) -> Any
 
 /// The switch of a tool that is on unless the scenario names it.
 pub fn offered(setup: &'static Setup, name: &str) -> Binding<bool> {
-    let (read, written) = (name.to_owned(), name.to_owned());
-    setup.scenario_binding().map(
-        move |scenario| !scenario.tools_off.contains(&read),
-        move |scenario, on: bool| {
-            scenario.tools_off.retain(|off| *off != written);
-            scenario.tools_off.extend((!on).then(|| written.clone()));
-        },
-    )
+    let is_off = setup.scenario_binding().field(|scenario| &mut scenario.tools_off).contains(name.to_owned());
+    is_off.map(|is_off| !is_off, |is_off, on: bool| *is_off = !on)
 }

@@ -54,10 +54,8 @@ pub fn section(chat: &'static Chat, notices: &'static Notices) -> AnyView {
         save,
         watch(move || setup.world().map(|suite| suite.world.name.clone()), removal),
     ];
-    components::section(
-        "World",
-        [choice(chat), watch(move || setup.world(), move |suite| tools(chat, suite)), row(buttons)],
-    )
+    let parts = [choice(chat), watch(move || setup.world(), move |suite| tools(chat, suite)), row(buttons)];
+    components::section("World", parts)
 }
 
 fn tools(chat: &'static Chat, suite: Option<Arc<Suite>>) -> AnyView {

@@ -30,30 +30,19 @@ pub fn view(app: &'static App, form: &Binding<TrialsForm>) -> AnyView {
         });
     };
     let learns = move || setup.lab(|lab| lab.scenario.policy.has(Defence::LearnFromFailures));
-    section(
-        "Arms",
-        [
-            policies(setup, form),
-            when(learns, move || {
-                switch("Start with my notes", "Otherwise Learn from failures has none.", with_notes.clone())
-            }),
-            each(move || counted.get().len(), move |position| editor(app, &extra, position)),
-            row([Button::new("Add an arm").icon(Icon::Plus).class("small").on_click(add)]),
-        ],
-    )
+    let parts = [
+        policies(setup, form),
+        when(learns, move || {
+            switch("Start with my notes", "Otherwise Learn from failures has none.", with_notes.clone())
+        }),
+        each(move || counted.get().len(), move |position| editor(app, &extra, position)),
+        row([Button::new("Add an arm").icon(Icon::Plus).class("small").on_click(add)]),
+    ];
+    section("Arms", parts)
 }
 
 fn policies(setup: &'static Setup, form: &Binding<TrialsForm>) -> AnyView {
-    let preset = |preset: Preset| {
-        let on = form.map(
-            move |form| form.presets.contains(&preset),
-            move |form, on: bool| {
-                form.presets.retain(|it| *it != preset);
-                form.presets.extend(on.then_some(preset));
-            },
-        );
-        switch(preset.name(), "", on)
-    };
+    let preset = |preset: Preset| switch(preset.name(), "", form.field(|it| &mut it.presets).contains(preset));
     let custom = form.field(|it| &mut it.custom);
     let mix = move |name: Option<String>| {
         name.map_or_else(
@@ -74,10 +63,8 @@ fn editor(app: &'static App, arms: &Binding<Vec<ExtraArm>>, position: usize) -> 
     let kind = arm.map(
         |arm| DIFFERENCES.iter().position(|(_, it)| *it == arm.differs_in).unwrap_or(0),
         |arm, chosen| {
-            *arm = ExtraArm {
-                differs_in: DIFFERENCES.get(chosen).map_or(arm.differs_in, |(_, it)| *it),
-                value: String::new(),
-            }
+            let differs_in = DIFFERENCES.get(chosen).map_or(arm.differs_in, |(_, it)| *it);
+            *arm = ExtraArm { differs_in, value: String::new() };
         },
     );
     let options = move || match watched.get().differs_in {
@@ -90,7 +77,10 @@ fn editor(app: &'static App, arms: &Binding<Vec<ExtraArm>>, position: usize) -> 
     let field = move |(kind, names): (Difference, Vec<String>)| match kind {
         Difference::System => text_area("Its prompt", "", 3, value.clone()),
         Difference::Server => text_field("Its address", value.clone()),
-        Difference::Model | Difference::World => one_of(names, &value),
+        Difference::Model | Difference::World => {
+            let chosen = value.position_in(names.clone(), usize::MAX);
+            select_or("Which", names, chosen, Box::new(|| "Choose one".into()))
+        }
     };
     let remove = Button::new("Remove").icon(Icon::Trash).class("small quiet");
     let fields = [
@@ -99,13 +89,4 @@ fn editor(app: &'static App, arms: &Binding<Vec<ExtraArm>>, position: usize) -> 
         row([remove.on_click(move || notices.undo.remove(&arms, position, |_| "Removed an arm.".into()))]),
     ];
     tag("div", "stack extra-arm", fields)
-}
-
-fn one_of(names: Vec<String>, value: &Binding<String>) -> AnyView {
-    let (read, written) = (names.clone(), names.clone());
-    let chosen = value.map(
-        move |value| read.iter().position(|name| *name == value).unwrap_or(usize::MAX),
-        move |value, chosen: usize| *value = written.get(chosen).cloned().unwrap_or_default(),
-    );
-    select_or("Which", names, chosen, Box::new(|| "Choose one".into()))
 }

@@ -25,13 +25,8 @@ struct Bar {
 
 pub fn view(results: &Results) -> AnyView {
     let arms = || {
-        results
-            .batch
-            .arm_names()
-            .into_iter()
-            .zip(&results.tallies)
-            .enumerate()
-            .map(|(arm, (name, tally))| (arm, name, tally))
+        let named = results.batch.arm_names().into_iter().zip(&results.tallies);
+        named.enumerate().map(|(arm, (name, tally))| (arm, name, tally))
     };
     let bar = |arm, label, share, figure| Bar { arm, label, share, interval: None, figure };
     let success = arms().map(|(arm, name, tally)| {

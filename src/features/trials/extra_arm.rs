@@ -46,12 +46,8 @@ impl ExtraArm {
             Difference::Server if value.is_empty() => return Err(missing("address")),
             Difference::Server => Arm { address: Some(base_url(value)), ..arm },
             Difference::Model => {
-                let model = connection
-                    .models()
-                    .into_iter()
-                    .find(|model| model.name == value)
-                    .ok_or_else(|| missing("model"))?;
-                Arm { model: Some(model), ..arm }
+                let model = connection.models().into_iter().find(|model| model.name == value);
+                Arm { model: Some(model.ok_or_else(|| missing("model"))?), ..arm }
             }
             Difference::World => arm.in_world(&worlds.get(value).ok_or_else(|| missing("world"))?.world, &catalogue()),
         })

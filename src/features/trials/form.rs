@@ -11,8 +11,8 @@ use rebound_eval::trials::{questions, results_file};
 
 use super::{Faults, QuestionSet, Trials, TrialsForm, arms};
 use crate::components::{
-    Binding, Button, Icon, all, file_button, fold, hint, live, maybe, number, problem, row, section, select, switch,
-    tag, text_area, watch, when, whole_number,
+    Binding, Button, Icon, all, error_message, file_button, fold, hint, live, nothing, number, row, section, select,
+    switch, tag, text_area, watch, when, whole_number,
 };
 use crate::features::lab::Setup;
 use crate::features::notices::Topic;
@@ -40,20 +40,16 @@ pub fn view(app: &'static App, trials: &'static Trials) -> AnyView {
         if running {
             return Button::new("Stop").icon(Icon::Stop).on_click(move || trials.stop());
         }
+        let open = Rc::new(move |_: &str, text: &str| trials.open_file(text));
         let button = |label| Button::new(label).disabled(move || connection.model().is_none());
         all([
             button("Run trials").icon(Icon::Play).class("primary").on_click(move || start(false)),
             button("Measure each defence").icon(Icon::Shield).on_click(move || start(true)),
-            file_button(
-                "Open results",
-                &results_file::FORMAT,
-                Rc::new(move |_, text| trials.open_file(text)),
-                notices.about_files(),
-            ),
+            file_button("Open results", &results_file::FORMAT, open, notices.about_files()),
         ])
     };
     let size = move || {
-        let Ok(batch) = trials.form.with(|form| form.batch(setup, *connection)) else { return maybe(None) };
+        let Ok(batch) = trials.form.with(|form| form.batch(setup, *connection)) else { return nothing() };
         let last = batch.arms.last().map(|arm| arm.policy.clone()).unwrap_or_default();
         let each = batch.questions.len() * batch.repeats * (last.defences.len() + 1);
         hint(&format!(
@@ -93,16 +89,8 @@ fn question_set(app: &'static App, trials: &'static Trials, form: &Binding<Trial
         })
     };
     let choice = move |groups: Vec<String>| {
-        let (names, known) =
-            (groups.iter().map(|it| if it.is_empty() { "All" } else { it }.to_owned()).collect(), groups.clone());
-        select(
-            "Group",
-            names,
-            group.map(
-                move |group| known.iter().position(|it| *it == group).unwrap_or(0),
-                move |group, chosen| *group = groups.get(chosen).cloned().unwrap_or_default(),
-            ),
-        )
+        let names = groups.iter().map(|it| if it.is_empty() { "All" } else { it }.to_owned()).collect();
+        select("Group", names, group.position_in(groups, 0))
     };
     let restore = move || {
         let own = signal.update(|form| form.own.take());
@@ -113,20 +101,18 @@ fn question_set(app: &'static App, trials: &'static Trials, form: &Binding<Trial
         move || signal.with(|form| form.own.is_some()),
         move || Button::new("Use the built-in set").class("small quiet").on_click(restore),
     );
-    section(
-        "Questions",
-        [
-            world_choice(worlds, form),
-            live(move || {
-                let (number, source) = signal.with(|form| (form.questions(worlds).len(), form.source().to_owned()));
-                hint(&format!("{} from {source}.", count(number, "question")))
-            }),
-            watch(groups, choice),
-            whole_number("Trials each", 1..=1000, form.field(|it| &mut it.repeats)),
-            row([file_button("Load your own", &questions::FORMAT, Rc::new(load), notices.about_files()), built_in]),
-            fold("Type your own", move || typed(trials, notices.undo)),
-        ],
-    )
+    let parts = [
+        world_choice(worlds, form),
+        live(move || {
+            let (number, source) = signal.with(|form| (form.questions(worlds).len(), form.source().to_owned()));
+            hint(&format!("{} from {source}.", count(number, "question")))
+        }),
+        watch(groups, choice),
+        whole_number("Trials each", 1..=1000, form.field(|it| &mut it.repeats)),
+        row([file_button("Load your own", &questions::FORMAT, Rc::new(load), notices.about_files()), built_in]),
+        fold("Type your own", move || typed(trials, notices.undo)),
+    ];
+    section("Questions", parts)
 }
 
 fn world_choice(worlds: Worlds, form: &Binding<TrialsForm>) -> AnyView {
@@ -162,41 +148,33 @@ fn typed(trials: &'static Trials, undo: Undo) -> AnyView {
         let read = trials.form.with(|form| questions::read(&form.typed));
         refusal.set(read.map(&take).err().map(|error| format!("They cannot be used: {error}.")));
     };
-    tag(
-        "div",
-        "stack",
-        [
-            area,
-            hint("After a question, => and what its answer must have. For example: Weather in Paris? => 16; rainy"),
-            watch(move || refused.get(), |cause| maybe(cause.map(|cause| problem(&cause)))),
-            row([Button::new("Use these questions").class("small").on_click(apply)]),
-        ],
-    )
+    let parts = [
+        area,
+        hint("After a question, => and what its answer must have. For example: Weather in Paris? => 16; rainy"),
+        error_message(&refused),
+        row([Button::new("Use these questions").class("small").on_click(apply)]),
+    ];
+    tag("div", "stack", parts)
 }
 
 fn conditions(trials: &'static Trials, setup: &'static Setup, form: &Binding<TrialsForm>) -> AnyView {
-    let faults = form.map(
-        |form| FAULTS.iter().position(|(_, it)| *it == form.faults).unwrap_or(0),
-        |form, chosen| form.faults = FAULTS.get(chosen).map_or(form.faults, |(_, it)| *it),
-    );
+    let faults = form.field(|it| &mut it.faults).position_in(FAULTS.map(|(_, faults)| faults).into(), 0);
     let (offered, allowed) = (form.field(|it| &mut it.with_servers), form.field(|it| &mut it.with_real_writes));
     let servers = move || {
         let warning = "Every trial then really calls tools that change things. Otherwise they are refused.";
         all([switch("Use the MCP servers", "", offered.clone()), switch("Allow real writes", warning, allowed.clone())])
     };
     let rate = form.field(|it| &mut it.fault_rate);
-    section(
-        "Conditions",
-        [
-            select("Faults", FAULTS.map(|(name, _)| name.to_owned()).into(), faults),
-            when(
-                move || trials.form.with(|form| matches!(form.faults, Faults::Flaky | Faults::LostReplies)),
-                move || number("Failure rate", 0.0..=1.0, 0.1, rate.clone()),
-            ),
-            whole_number("Seed of the batch", 0..=u32::MAX, form.field(|it| &mut it.seed)),
-            when(move || !setup.servers.saved().get().is_empty(), servers),
-            whole_number("Trials at once", 1..=16, form.field(|it| &mut it.at_once)),
-            hint("Every arm gets the same seeds. Several at once help if the server allows it."),
-        ],
-    )
+    let parts = [
+        select("Faults", FAULTS.map(|(name, _)| name.to_owned()).into(), faults),
+        when(
+            move || trials.form.with(|form| matches!(form.faults, Faults::Flaky | Faults::LostReplies)),
+            move || number("Failure rate", 0.0..=1.0, 0.1, rate.clone()),
+        ),
+        whole_number("Seed of the batch", 0..=u32::MAX, form.field(|it| &mut it.seed)),
+        when(move || !setup.servers.saved().get().is_empty(), servers),
+        whole_number("Trials at once", 1..=16, form.field(|it| &mut it.at_once)),
+        hint("Every arm gets the same seeds. Several at once help if the server allows it."),
+    ];
+    section("Conditions", parts)
 }

@@ -132,12 +132,11 @@ impl TrialsForm {
         let presets = Preset::ALL.into_iter().filter(|preset| self.presets.contains(preset));
         let presets = presets.map(|preset| Policy { defences: preset.defences(), limits: lab.policy.limits });
         let custom = Some(lab.policy.clone()).filter(|policy| self.custom && policy.preset().is_none());
+        let at_rate = |kind| (vec![Fault::new(kind, Trigger::Rate(self.fault_rate))], Outage::default());
         let (faults, outage) = match self.faults {
             Faults::None => (Vec::new(), Outage::default()),
-            Faults::Flaky => (vec![Fault::new(FaultKind::Flaky, Trigger::Rate(self.fault_rate))], Outage::default()),
-            Faults::LostReplies => {
-                (vec![Fault::new(FaultKind::ReplyLost, Trigger::Rate(self.fault_rate))], Outage::default())
-            }
+            Faults::Flaky => at_rate(FaultKind::Flaky),
+            Faults::LostReplies => at_rate(FaultKind::ReplyLost),
             Faults::FromLab => (lab.faults.clone(), lab.outage),
         };
         let mut arms: Vec<Arm> = presets.chain(custom).map(Arm::from).collect();
@@ -150,17 +149,9 @@ impl TrialsForm {
         }
         let notes =
             if self.with_notes { setup.notebook.with(|notebook| notebook.best(&lab.world)) } else { Vec::new() };
-        Ok(Batch {
-            questions: self
-                .questions(setup.shelf.worlds)
-                .iter()
-                .filter(|it| self.group.is_empty() || it.group == self.group)
-                .cloned()
-                .collect(),
-            arms,
-            repeats: self.repeats as usize,
-            base: Scenario { faults, outage, seed: self.seed, notes, ..lab },
-            model,
-        })
+        let mut questions = self.questions(setup.shelf.worlds);
+        questions.retain(|it| self.group.is_empty() || it.group == self.group);
+        let base = Scenario { faults, outage, seed: self.seed, notes, ..lab };
+        Ok(Batch { questions, arms, repeats: self.repeats as usize, base, model })
     }
 }

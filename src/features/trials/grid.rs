@@ -10,7 +10,7 @@ use rebound_eval::trials::statistics::Score;
 
 use super::Trials;
 use crate::components::{
-    Binding, Button, Icon, all, bullets, labelled, maybe, problem, said, section, select, table, text, watch,
+    Binding, Button, Icon, all, bullets, labelled, maybe, nothing, problem, said, section, select, table, text, watch,
 };
 use crate::features::cards;
 use crate::features::cards::CardButtons;
@@ -30,10 +30,8 @@ pub fn view(trials: &'static Trials, navigation: &'static Navigation, batch: &Ba
         .iter()
         .enumerate()
         .map(|(question, it)| line(it.question.clone().into_any(), &|arm| cell(trials, navigation, question, arm)));
-    section(
-        "Right answers by question",
-        [table("Right answers by question", &columns, questions.chain(groups).collect())],
-    )
+    let parts = [table("Right answers by question", &columns, questions.chain(groups).collect())];
+    section("Right answers by question", parts)
 }
 
 fn read<T: Default>(trials: &'static Trials, read: impl FnOnce(&Results) -> Option<T>) -> T {
@@ -76,7 +74,7 @@ pub fn inspector(
     let (thread, chosen) = (trials.inspected, Binding::new(first_failed.unwrap_or(0)));
     let choice = select("Trial", names, chosen.clone());
     let cards = move |position: usize| {
-        let Some(trial) = listed.get(position) else { return maybe(None) };
+        let Some(trial) = listed.get(position) else { return nothing() };
         thread.show_copy(Conversation::clone(&trial.conversation));
         let broken = all(asked.complaints(trial.conversation.runs()).iter().map(|complaint| problem(complaint)));
         all([broken, cards::all_runs(app, thread, CardButtons::Analysis)])

@@ -20,6 +20,7 @@ use rebound_llm::ModelSetup;
 use serde::{Deserialize, Serialize};
 
 use super::{TrialsForm, form_state};
+use crate::features::background_job::Errand;
 use crate::features::connection::Connection;
 use crate::features::lab::Setup;
 use crate::features::notices::{Notices, Topic};
@@ -91,20 +92,8 @@ impl Trials {
     pub fn new(setup: &'static Setup, logbook: Logbook, notices: Notices) -> Self {
         let (shown, results, running, elsewhere, halt, stop) = Default::default();
         let (form, saved) = (Stored::load(&form_state::FORMAT, notices), Stored::load(&BATCHES, notices));
-        Self {
-            form,
-            saved,
-            shown,
-            results,
-            running,
-            elsewhere,
-            halt,
-            inspected: Thread::new(),
-            stop,
-            setup,
-            logbook,
-            notices,
-        }
+        let inspected = Thread::new();
+        Self { form, saved, shown, results, running, elsewhere, halt, inspected, stop, setup, logbook, notices }
     }
 
     /// Brings back the newest batch, unless one is shown.
@@ -266,7 +255,7 @@ impl Trials {
             if !before.batch.model.demo || BrowserClock.now().since(last_turn) > TURN {
                 save();
                 self.results.notify();
-                BrowserClock.sleep(Duration::ZERO).await;
+                Errand::pause().await;
                 last_turn = BrowserClock.now();
             }
         }

@@ -8,9 +8,9 @@ use rebound_eval::fork::descriptions::{place, subject};
 use rebound_eval::trials::paired_comparison::PairedComparison;
 
 use super::WhatIf;
-use crate::components;
 use crate::components::{
-    Binding, Button, Icon, all, bind, hint, live, maybe, row, said, select, text_area, watch, when,
+    Binding, Button, Icon, all, bind, error_message, hint, live, maybe, nothing, row, said, select, text_area, watch,
+    when,
 };
 use crate::features::shell::App;
 use crate::features::tools::code_approval;
@@ -18,10 +18,10 @@ use crate::features::{background_job, compare};
 
 pub fn view(app: &'static App) -> AnyView {
     let what_if = app.what_if;
-    let (Some(run), at) = (what_if.original.last_run(), what_if.fork.get().at) else { return maybe(None) };
+    let (Some(run), at) = (what_if.original.last_run(), what_if.fork.get().at) else { return nothing() };
     let card = run.call_at(at).map(|call| format!(": {}", call.signature())).unwrap_or_default();
     let refusal = Binding::new(None);
-    let refused = components::refusal(&refusal);
+    let refused = error_message(&refusal);
     let go_on = move || refusal.set(what_if.go_on().err().map(|cause| format!("It cannot go on: {cause}.")));
     let outcome = move |generation: Option<u32>| {
         let fork = what_if.shown_fork().filter(|_| generation.is_some());
@@ -79,7 +79,7 @@ fn repeats(what_if: &'static WhatIf) -> AnyView {
         let outcomes = what_if.outcomes.get();
         let paired: PairedComparison = outcomes.iter().copied().collect();
         let Some(sentence) = paired.sentence("The original", "The fork") else {
-            return maybe(None);
+            return nothing();
         };
         let (original, fork) = (outcomes.iter().filter(|it| it.0).count(), outcomes.iter().filter(|it| it.1).count());
         let counts =
