@@ -9,7 +9,7 @@ use rebound_llm::server::DEFAULT_ADDRESS;
 use serde::{Deserialize, Serialize};
 
 pub const SETTINGS: FileFormat = FileFormat { name: "settings", version: 3, limit_mb: 5 };
-pub const OWN_TOOLS: FileFormat = FileFormat { name: "tools", version: 3, limit_mb: 5 };
+pub const SAVED_TOOLS: FileFormat = FileFormat { name: "tools", version: 3, limit_mb: 5 };
 pub const NOTES: FileFormat = FileFormat { name: "notes", version: 1, limit_mb: 1 };
 pub const MEMORY: FileFormat = FileFormat { name: "memory", version: 1, limit_mb: 5 };
 
@@ -43,7 +43,7 @@ pub struct LabSetup {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct OwnTools {
+pub struct SavedTools {
     pub tools: Vec<SavedTool>,
 }
 
@@ -53,7 +53,7 @@ pub struct SavedTool {
     pub on: bool,
 }
 
-impl OwnTools {
+impl SavedTools {
     /// Replaces the tool that was named `old_name`, or else adds one that is on.
     pub fn save(&mut self, old_name: Option<&str>, tool: CustomTool) -> Result<(), String> {
         if self.tools.iter().any(|saved| saved.tool.name == tool.name && Some(tool.name.as_str()) != old_name) {
@@ -99,16 +99,16 @@ impl Default for Settings {
 }
 
 /// What is kept in `localStorage`.
-pub trait Kept {
+pub trait Persisted {
     fn upgrade_from_version_1(&mut self) {}
 }
 
-impl Kept for OwnTools {}
+impl Persisted for SavedTools {}
 
-impl Kept for Memory {}
-impl Kept for ToolNotes {}
+impl Persisted for Memory {}
+impl Persisted for ToolNotes {}
 
-impl Kept for Settings {
+impl Persisted for Settings {
     fn upgrade_from_version_1(&mut self) {
         self.lab.scenario.policy.upgrade_from_version_1();
     }
@@ -145,20 +145,20 @@ mod tests {
         let texts: Value = serde_json::from_str(include_str!("../tests/fixtures/8e6ea22/local-storage.json")).unwrap();
         let text = |key: &str| texts[key].as_str().unwrap();
         let (settings, tools) = (text("rebound.settings"), text("rebound.tools"));
-        let read: (Settings, OwnTools) = (SETTINGS.read(settings).unwrap(), OWN_TOOLS.read(tools).unwrap());
+        let read: (Settings, SavedTools) = (SETTINGS.read(settings).unwrap(), SAVED_TOOLS.read(tools).unwrap());
         assert_keeps(&serde_json::from_str(settings).unwrap(), &json!(SETTINGS.wrap(&read.0)));
-        assert_keeps(&serde_json::from_str(tools).unwrap(), &json!(OWN_TOOLS.wrap(&read.1)));
+        assert_keeps(&serde_json::from_str(tools).unwrap(), &json!(SAVED_TOOLS.wrap(&read.1)));
     }
 
     fn assert_opens_whole(stored: Value) {
         let text = |key: &str| stored[key].to_string();
         let saved = SETTINGS.read_upgrading(&text("rebound.settings"), Settings::upgrade_from_version_1).unwrap();
-        assert!(saved.lab.scenario.policy.has(rebound_core::defences::Defence::Digest));
-        let tools: OwnTools = OWN_TOOLS.read(&text("rebound.tools")).unwrap();
+        assert!(saved.lab.scenario.policy.has(rebound_core::config::Defence::Digest));
+        let tools: SavedTools = SAVED_TOOLS.read(&text("rebound.tools")).unwrap();
         let memory: Memory = MEMORY.read(&text("rebound.memory")).unwrap();
         let rewritten = json!({
             "rebound.settings": SETTINGS.wrap(&saved),
-            "rebound.tools": OWN_TOOLS.wrap(&tools),
+            "rebound.tools": SAVED_TOOLS.wrap(&tools),
             "rebound.memory": MEMORY.wrap(&memory),
         });
         assert_keeps(&stored, &rewritten);

@@ -7,31 +7,31 @@ use leptos::prelude::*;
 use wasm_bindgen::JsCast;
 use web_sys::HtmlElement;
 
-use super::{all, said, tag};
+use super::{all, tag, text_tag};
 
 /// A longer text is cut into pieces of about this many bytes, and the browser lays out only those that are in view.
-const PIECE: usize = 10_000;
+const CHUNK_BYTES: usize = 10_000;
 
 /// All of `text`. A long one scrolls inside its block.
 pub fn code_block(text: &str) -> AnyView {
-    block(text, pieces(text))
+    block(text, chunks(text))
 }
 
 /// The same, with the bytes of `span` marked and in view.
-pub fn code_block_marking(text: &str, span: Range<usize>) -> AnyView {
+pub fn code_block_with_mark(text: &str, span: Range<usize>) -> AnyView {
     let (Some(before), Some(value), Some(after)) =
         (text.get(..span.start), text.get(span.clone()), text.get(span.end..))
     else {
         return code_block(text);
     };
     // The lines around the mark are in no piece, so that they are not broken at the mark.
-    let near = before.floor_char_boundary(before.len().saturating_sub(PIECE / 2));
+    let near = before.floor_char_boundary(before.len().saturating_sub(CHUNK_BYTES / 2));
     let (far_before, before) = before.split_at(if near == 0 {
         0
     } else {
-        near + piece_length(before.get(near..).unwrap_or_default(), PIECE / 4)
+        near + chunk_length(before.get(near..).unwrap_or_default(), CHUNK_BYTES / 4)
     });
-    let (after, far_after) = after.split_at(piece_length(after, PIECE));
+    let (after, far_after) = after.split_at(chunk_length(after, CHUNK_BYTES));
     let node = NodeRef::<Mark>::new();
     node.on_load(|mark| request_animation_frame(move || centre(&mark)));
     let mark = view! { <mark class="source" node_ref=node>{value.to_owned()}</mark> }.into_any();
@@ -39,29 +39,29 @@ pub fn code_block_marking(text: &str, span: Range<usize>) -> AnyView {
 }
 
 /// `text` as it is if it is short, and otherwise in pieces.
-pub fn pieces(text: &str) -> AnyView {
-    if text.len() <= PIECE { text.to_owned().into_any() } else { cut(text) }
+pub fn chunks(text: &str) -> AnyView {
+    if text.len() <= CHUNK_BYTES { text.to_owned().into_any() } else { cut(text) }
 }
 
 fn block(text: &str, content: AnyView) -> AnyView {
-    if text.len() <= PIECE {
+    if text.len() <= CHUNK_BYTES {
         return tag("pre", "code", [content]);
     }
     view! { <pre class="code long" tabindex="0" role="group" aria-label="A long text">{content}</pre> }.into_any()
 }
 
 fn cut(mut text: &str) -> AnyView {
-    let mut pieces = Vec::new();
+    let mut chunks = Vec::new();
     while !text.is_empty() {
-        let (piece, rest) = text.split_at(piece_length(text, PIECE));
-        pieces.push(said("span", "piece", piece));
+        let (chunk, rest) = text.split_at(chunk_length(text, CHUNK_BYTES));
+        chunks.push(text_tag("span", "piece", chunk));
         text = rest;
     }
-    all(pieces)
+    all(chunks)
 }
 
 /// At most `limit` bytes, ending with a line if the text has lines.
-fn piece_length(text: &str, limit: usize) -> usize {
+fn chunk_length(text: &str, limit: usize) -> usize {
     let most = text.floor_char_boundary(limit);
     let line_end = text.get(..most).and_then(|start| start.rfind('\n')).filter(|_| most < text.len());
     line_end.filter(|end| *end > limit / 2).map_or(most, |end| end + 1)

@@ -11,7 +11,7 @@ use web_sys::{Element, MouseEvent};
 const CONTROLS: &str = "button, a, summary, label.button";
 const REPEATABLE: &str = "[role=switch], [aria-expanded], summary, .repeats";
 
-pub fn guard() {
+pub fn install() {
     let mut last_pressed: Option<Element> = None;
     let on_click = Closure::<dyn FnMut(MouseEvent)>::new(move |event: MouseEvent| {
         let target = event.target().and_then(|target| target.dyn_into::<Element>().ok());

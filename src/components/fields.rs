@@ -8,7 +8,7 @@ use leptos::html::{Input, Select};
 use leptos::prelude::*;
 use web_sys::{HtmlInputElement, HtmlSelectElement};
 
-use super::{Binding, LiveEdit, all, hint, maybe, said, when_some};
+use super::{Binding, LiveEdit, all, hint, maybe, text_tag, when_some};
 
 /// The label stands beside its control, not around it, so that its text is the name alone.
 fn field(label: &str, class: &'static str, control: Box<dyn FnOnce(String) -> AnyView + '_>) -> AnyView {
@@ -60,7 +60,7 @@ pub fn select_or(
         move || (outside.get() >= count).then(&otherwise),
         |name| view! { <option disabled=true selected=true>{name}</option> }.into_any(),
     );
-    let options = all(options.iter().map(|name| said("option", "", name)).chain([stand_in]));
+    let options = all(options.iter().map(|name| text_tag("option", "", name)).chain([stand_in]));
     Effect::new(move || {
         if let Some((select, position)) = node.get().zip(Some(shown.get()).filter(|position| *position < count)) {
             select.set_selected_index(position as i32);

@@ -8,13 +8,13 @@ use wasm_bindgen::closure::Closure;
 use web_sys::{Element, Event, FocusOptions, HtmlElement};
 
 /// A view may be redrawn at once, or only when storage has answered.
-const LOOKS_AFTER_MS: [u64; 3] = [0, 150, 600];
+const CHECK_AFTER_MS: [u64; 3] = [0, 150, 600];
 
-pub fn keep() {
+pub fn install() {
     let on_use = Closure::<dyn Fn(Event)>::new(move |event: Event| {
         let target = event.target().and_then(|target| target.dyn_into::<Element>().ok());
         let path: Vec<Element> = std::iter::successors(target, |element| element.parent_element()).collect();
-        for wait in LOOKS_AFTER_MS {
+        for wait in CHECK_AFTER_MS {
             let path = path.clone();
             set_timeout(move || rescue(&path).unwrap_or(()), Duration::from_millis(wait));
         }

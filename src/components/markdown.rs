@@ -7,7 +7,7 @@ use leptos::task::spawn_local;
 use pulldown_cmark::{Event, Options, Parser, Tag, TextMergeWithOffset};
 
 use super::{all, link, tag, watch};
-use crate::platform::lazy::door;
+use crate::platform::lazy::lazy_fn;
 
 /// Building and dropping a view both recurse, so anything deeper is flattened.
 const MAX_DEPTH: usize = 12;
@@ -17,16 +17,16 @@ const MAX_CELLS: usize = 5000;
 type DrawPart = dyn Fn(usize, &str) -> AnyView + Send + Sync;
 
 /// Parts of the source that are drawn in a way of their own.
-pub struct Marked {
+pub struct Highlights {
     /// Where each starts in the source, in order, and its text.
     pub parts: Vec<(usize, String)>,
     /// Takes a position in `parts`, and the text.
     pub draw: Box<DrawPart>,
 }
 
-type Format = fn(&str, &Marked) -> AnyView;
+type Format = fn(&str, &Highlights) -> AnyView;
 
-door!(chats, formatter: Format = formatted);
+lazy_fn!(chats, formatter: Format = formatted);
 
 thread_local! {
     static FORMAT: ArcRwSignal<Option<Format>> = ArcRwSignal::new(None);
@@ -44,24 +44,24 @@ pub fn prepare_markdown() {
 }
 
 /// Plain text with the same marks, until the parser has come.
-pub fn markdown(source: String, marked: Marked) -> AnyView {
+pub fn markdown(source: String, highlights: Highlights) -> AnyView {
     let draw = move |_| match FORMAT.with(|format| format.get()) {
-        Some(format) => format(&source, &marked),
-        None => tag("p", "", with_marks(&source, 0..source.len(), &marked)),
+        Some(format) => format(&source, &highlights),
+        None => tag("p", "", with_marks(&source, 0..source.len(), &highlights)),
     };
     prepare_markdown();
     watch(|| FORMAT.with(|format| format.get().is_some()), draw)
 }
 
-fn formatted(source: &str, marked: &Marked) -> AnyView {
+fn formatted(source: &str, highlights: &Highlights) -> AnyView {
     let mut options = Options::ENABLE_STRIKETHROUGH;
-    options.set(Options::ENABLE_TABLES, most_cells(source) <= MAX_CELLS);
+    options.set(Options::ENABLE_TABLES, max_cells(source) <= MAX_CELLS);
     let parser = Parser::new_ext(source, options);
-    all(nodes(&mut TextMergeWithOffset::new(parser.into_offset_iter()), marked, 0, false))
+    all(nodes(&mut TextMergeWithOffset::new(parser.into_offset_iter()), highlights, 0, false))
 }
 
 /// The parser fills every row up to its heading's width, so a short text can make a huge table. A blank line ends one.
-fn most_cells(source: &str) -> usize {
+fn max_cells(source: &str) -> usize {
     let lines: Vec<&str> = source.lines().collect();
     let cells = |block: &[&str]| {
         block.len().saturating_mul(block.iter().map(|line| line.matches('|').count()).max().unwrap_or(0))
@@ -72,7 +72,7 @@ fn most_cells(source: &str) -> usize {
 /// Up to the end of the enclosing element.
 fn nodes<'a>(
     events: &mut dyn Iterator<Item = (Event<'a>, Range<usize>)>,
-    marked: &Marked,
+    highlights: &Highlights,
     depth: usize,
     in_head: bool,
 ) -> Vec<AnyView> {
@@ -82,15 +82,15 @@ fn nodes<'a>(
             Event::Start(_) if depth >= MAX_DEPTH => flattened += 1,
             Event::End(_) if flattened > 0 => flattened -= 1,
             Event::End(_) => break,
-            Event::Start(Tag::List(Some(first))) => views.push(numbered(first, span.start, events, marked, depth)),
+            Event::Start(Tag::List(Some(first))) => views.push(numbered(first, span.start, events, highlights, depth)),
             Event::Start(start) => {
-                let children = nodes(events, marked, depth + 1, start == Tag::TableHead);
+                let children = nodes(events, highlights, depth + 1, start == Tag::TableHead);
                 views.push(element(start, children, in_head));
             }
             Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => {
-                views.extend(with_marks(&text, span, marked))
+                views.extend(with_marks(&text, span, highlights))
             }
-            Event::Code(code) => views.push(tag("code", "", with_marks(&code, span, marked))),
+            Event::Code(code) => views.push(tag("code", "", with_marks(&code, span, highlights))),
             Event::SoftBreak | Event::HardBreak => views.push("\n".to_owned().into_any()),
             Event::Rule => views.push(tag("hr", "", [])),
             _ => {}
@@ -104,18 +104,18 @@ fn numbered<'a>(
     first: u64,
     start: usize,
     events: &mut dyn Iterator<Item = (Event<'a>, Range<usize>)>,
-    marked: &Marked,
+    highlights: &Highlights,
     depth: usize,
 ) -> AnyView {
     let mut items = Vec::new();
     while let Some((Event::Start(_), _)) = events.next() {
-        items.push(nodes(events, marked, depth + 2, false));
+        items.push(nodes(events, highlights, depth + 2, false));
     }
     if matches!(items.as_slice(), [only] if only.len() <= 1) {
         return tag(
             "p",
             "",
-            [all(with_marks(&format!("{first}. "), start..start + 1, marked)), all(items.into_iter().flatten())],
+            [all(with_marks(&format!("{first}. "), start..start + 1, highlights)), all(items.into_iter().flatten())],
         );
     }
     let items = all(items.into_iter().map(|item| tag("li", "", item)));
@@ -150,12 +150,12 @@ fn element(start: Tag<'_>, children: Vec<AnyView>, in_head: bool) -> AnyView {
 }
 
 /// Escapes make `text` differ from its `span` in the source, so each part is looked for again.
-fn with_marks(text: &str, span: Range<usize>, marked: &Marked) -> Vec<AnyView> {
+fn with_marks(text: &str, span: Range<usize>, highlights: &Highlights) -> Vec<AnyView> {
     let (mut views, mut rest) = (Vec::new(), text);
-    for (position, (_, part)) in marked.parts.iter().enumerate().filter(|(_, (start, _))| span.contains(start)) {
+    for (position, (_, part)) in highlights.parts.iter().enumerate().filter(|(_, (start, _))| span.contains(start)) {
         let part = part.replace('\\', "");
         if let Some((before, after)) = rest.split_once(&part) {
-            views.extend([before.to_owned().into_any(), (marked.draw)(position, &part)]);
+            views.extend([before.to_owned().into_any(), (highlights.draw)(position, &part)]);
             rest = after;
         }
     }

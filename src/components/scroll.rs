@@ -8,7 +8,7 @@ use wasm_bindgen::closure::Closure;
 use web_sys::{Element, ResizeObserver, ScrollIntoViewOptions, ScrollLogicalPosition};
 
 /// Scrolls just far enough to show `content`, once.
-pub fn revealed(content: AnyView) -> AnyView {
+pub fn scrolled_into_view(content: AnyView) -> AnyView {
     let node = NodeRef::<Div>::new();
     node.on_load(|element| {
         let options = ScrollIntoViewOptions::new();
@@ -20,7 +20,7 @@ pub fn revealed(content: AnyView) -> AnyView {
 
 /// A scrolling area that follows its growing content, until the reader looks at something else.
 /// `runs` is which conversation is shown and how many runs it has. Following starts again whenever that changes.
-pub fn following(runs: Signal<(u32, usize)>, content: AnyView) -> AnyView {
+pub fn auto_scroll(runs: Signal<(u32, usize)>, content: AnyView) -> AnyView {
     let (area, pinned, last_top) = (NodeRef::<Div>::new(), StoredValue::new(false), StoredValue::new(0));
     let runs = Memo::new(move |_| runs.get());
     Effect::new(move || pinned.set_value(runs.get().1 > 0));

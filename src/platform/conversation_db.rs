@@ -14,15 +14,15 @@ use super::indexed_db::{StorageError, commit, key, keys_from, open, text};
 const HEADERS: &str = "conversations";
 const EVENTS: &str = "events";
 
-pub struct Archive(Database);
+pub struct ConversationDb(Database);
 
 /// A conversation's records as they are stored.
-pub struct Records {
+pub struct StoredRecords {
     pub header: String,
     pub events: Vec<String>,
 }
 
-impl Records {
+impl StoredRecords {
     /// Changes the header, unless it cannot be read.
     pub fn edit_header(&mut self, change: impl FnOnce(&mut StoredHeader)) {
         if let Ok(mut header) = stored::read_header(&self.header) {
@@ -32,7 +32,7 @@ impl Records {
     }
 }
 
-pub struct Addition<'a> {
+pub struct NewEvents<'a> {
     /// Only used for a conversation that is new.
     pub title: &'a str,
     /// How many events come before these.
@@ -41,7 +41,7 @@ pub struct Addition<'a> {
     pub verdict: Option<Verdict>,
 }
 
-impl Archive {
+impl ConversationDb {
     pub async fn open() -> Result<Self, StorageError> {
         open("rebound", &[HEADERS, EVENTS]).await.map(Self)
     }
@@ -60,7 +60,7 @@ impl Archive {
     }
 
     /// The header, and the events after the first `known`.
-    pub async fn load(&self, id: &str, known: usize) -> Result<Option<Records>, StorageError> {
+    pub async fn load(&self, id: &str, known: usize) -> Result<Option<StoredRecords>, StorageError> {
         let (_transaction, headers, events) = self.begin(TransactionMode::ReadOnly)?;
         read(&headers, &events, id, known).await
     }
@@ -77,7 +77,7 @@ impl Archive {
     pub async fn append(
         &self,
         id: &str,
-        Addition { title, saved, entries, verdict }: Addition<'_>,
+        NewEvents { title, saved, entries, verdict }: NewEvents<'_>,
     ) -> Result<(), StorageError> {
         let (transaction, headers, events) = self.begin(TransactionMode::ReadWrite)?;
         let mut header = match headers.get(JsValue::from(id))?.await? {
@@ -129,11 +129,11 @@ impl Archive {
         commit(transaction).await
     }
 
-    /// Puts back what [`Archive::delete`] gave, without ever shortening or changing what is stored.
+    /// Puts back what [`ConversationDb::delete`] gave, without ever shortening or changing what is stored.
     ///
     /// Another tab may have saved the conversation again since. If it has all of these events, nothing is written. If it has
     /// other events in their place, that is a conflict.
-    pub async fn restore(&self, id: &str, records: &Records) -> Result<(), StorageError> {
+    pub async fn restore(&self, id: &str, records: &StoredRecords) -> Result<(), StorageError> {
         let (transaction, headers, events) = self.begin(TransactionMode::ReadWrite)?;
         if let Some(stored) = read(&headers, &events, id, 0).await? {
             if stored.events.iter().zip(&records.events).any(|(stored, restored)| stored != restored) {
@@ -154,7 +154,7 @@ impl Archive {
     }
 
     /// Deletes a conversation and gives its records. One transaction does both, so no event can arrive in between.
-    pub async fn delete(&self, id: &str) -> Result<Option<Records>, StorageError> {
+    pub async fn delete(&self, id: &str) -> Result<Option<StoredRecords>, StorageError> {
         let (transaction, headers, events) = self.begin(TransactionMode::ReadWrite)?;
         let records = read(&headers, &events, id, 0).await?;
         headers.delete(JsValue::from(id))?;
@@ -168,10 +168,10 @@ async fn read(
     events: &ObjectStore,
     id: &str,
     known: usize,
-) -> Result<Option<Records>, StorageError> {
+) -> Result<Option<StoredRecords>, StorageError> {
     let Some(header) = headers.get(JsValue::from(id))?.await? else { return Ok(None) };
     let events = events.get_all(Some(keys_from(id, known)?), None)?.await?;
-    Ok(Some(Records { header: text(&header), events: events.iter().map(text).collect() }))
+    Ok(Some(StoredRecords { header: text(&header), events: events.iter().map(text).collect() }))
 }
 
 /// Aborts if a write failed, since the events before that one would otherwise be committed without their header.

@@ -70,7 +70,7 @@ impl Fetch {
     }
 
     /// Whether anything answers at all. A request that CORS forbids fails just as one to a closed port does.
-    pub async fn is_listened_at(&self, path: &str) -> bool {
+    pub async fn is_listening(&self, path: &str) -> bool {
         let Ok(guard) = AbortController::new().map(AbortOnDrop) else { return false };
         let probe = gloo_net::http::Request::get(&format!("{}{path}", self.base)).mode(RequestMode::NoCors);
         probe.cache(RequestCache::NoStore).abort_signal(Some(&guard.0.signal())).send().await.is_ok()
@@ -78,7 +78,7 @@ impl Fetch {
 
     /// For when an ordinary request got no response.
     pub async fn diagnose(&self) -> ConnectError {
-        let something_listens = self.is_listened_at("/api/version").await;
+        let something_listens = self.is_listening("/api/version").await;
         let state = match permission("loopback-network").await {
             None => permission("local-network-access").await,
             known => known,

@@ -8,10 +8,10 @@ use wasm_bindgen::prelude::*;
 // js-sys does not catch the error for an unknown zone.
 #[wasm_bindgen]
 extern "C" {
-    type Moment;
+    type JsDate;
 
     #[wasm_bindgen(method, catch, js_name = toLocaleTimeString)]
-    fn written(this: &Moment, locale: &str, options: &Object) -> Result<String, JsValue>;
+    fn written(this: &JsDate, locale: &str, options: &Object) -> Result<String, JsValue>;
 }
 
 fn date(time: Timestamp) -> Date {
@@ -24,7 +24,7 @@ pub fn utc_offset(zone: &str, at: Timestamp) -> Option<FixedOffset> {
     for (name, value) in [("timeZone", zone), ("timeZoneName", "longOffset")] {
         Reflect::set(&options, &name.into(), &value.into()).ok()?;
     }
-    match date(at).unchecked_into::<Moment>().written("en", &options).ok()?.split_once("GMT")? {
+    match date(at).unchecked_into::<JsDate>().written("en", &options).ok()?.split_once("GMT")? {
         (_, "") => FixedOffset::east_opt(0),
         (_, offset) => offset.parse().ok(),
     }

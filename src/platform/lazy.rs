@@ -14,7 +14,7 @@ use rebound_llm::transport::Transport;
 pub const NOT_FETCHED: &str = "A part of Rebound could not be fetched. Check your connection, or reload the page.";
 
 /// Declares `async fn $name() -> Option<$type>`, which is `None` if the file of `$part` could not be fetched.
-macro_rules! door {
+macro_rules! lazy_fn {
     ($part:ident, $name:ident: $type:ty = $value:expr) => {
         pub async fn $name() -> Option<$type> {
             #[cfg(feature = "split")]
@@ -33,12 +33,12 @@ macro_rules! door {
     };
 }
 
-pub(crate) use door;
+pub(crate) use lazy_fn;
 
 type ReadRecord = fn(&mut Conversation, &str, &[String], &dyn ToolCatalogue) -> Result<StoredHeader, ReadError>;
 type ReadEntries = fn(&str) -> Option<Vec<Entry>>;
-type OpenChannel = fn(Rc<dyn Transport>, Spawn) -> Rc<dyn McpClient>;
+type NewMcpClient = fn(Rc<dyn Transport>, Spawn) -> Rc<dyn McpClient>;
 
-door!(chats, record_reader: ReadRecord = stored::read_into);
-door!(chats, entries_reader: ReadEntries = |json| serde_json::from_str(json).ok());
-door!(mcp, mcp_client: OpenChannel = |transport, spawn| Rc::new(HttpMcpClient::new(transport, spawn)));
+lazy_fn!(chats, record_reader: ReadRecord = stored::read_into);
+lazy_fn!(chats, entries_reader: ReadEntries = |json| serde_json::from_str(json).ok());
+lazy_fn!(mcp, mcp_client: NewMcpClient = |transport, spawn| Rc::new(HttpMcpClient::new(transport, spawn)));

@@ -6,9 +6,9 @@ use super::indexed_db::{StorageError, commit, key, keys_from, open, text};
 
 const LINES: &str = "lines";
 
-pub struct Logs(Database);
+pub struct ListDb(Database);
 
-impl Logs {
+impl ListDb {
     /// A database of its own, so that a tab of an older Rebound can still open the conversations.
     pub async fn open() -> Result<Self, StorageError> {
         open("rebound-work", &[LINES]).await.map(Self)

@@ -1,6 +1,6 @@
 //! What is left to do after a panic. The wasm instance cannot go on, so this uses neither Leptos nor any state.
 
-use super::window::Storage;
+use super::window::WebStorage;
 
 const MARKER: &str = "rebound.crashed";
 
@@ -8,7 +8,7 @@ const MARKER: &str = "rebound.crashed";
 pub fn install_hook() {
     std::panic::set_hook(Box::new(|panic| {
         log::error!("{panic}");
-        Storage::Tab.set(MARKER, "yes").ok();
+        WebStorage::Session.set(MARKER, "yes").ok();
         let element = |id| web_sys::window()?.document()?.get_element_by_id(id);
         if let (Some(notice), Some(detail)) = (element("crash"), element("crash-detail")) {
             detail.set_text_content(Some(&panic.to_string()));
@@ -19,6 +19,6 @@ pub fn install_hook() {
 
 /// Whether this tab's last page ended in a panic. It is true only once.
 pub fn take_marker() -> bool {
-    let crashed = Storage::Tab.get(MARKER).is_some_and(|marker| !marker.is_empty());
-    crashed && Storage::Tab.set(MARKER, "").is_ok()
+    let crashed = WebStorage::Session.get(MARKER).is_some_and(|marker| !marker.is_empty());
+    crashed && WebStorage::Session.set(MARKER, "").is_ok()
 }

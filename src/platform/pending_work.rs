@@ -9,7 +9,7 @@ use leptos::ev;
 use leptos::prelude::*;
 use rebound_base::text::list;
 
-use super::window::Storage;
+use super::window::WebStorage;
 
 /// The key of the work that was cut short, one description to a line.
 const CUT_SHORT: &str = "rebound.cut-short";
@@ -20,18 +20,18 @@ thread_local! {
 
 /// Work that counts as under way until this is dropped.
 #[must_use]
-pub struct Pending {
+pub struct PendingWork {
     _description: Rc<str>,
 }
 
 /// Notes that work has begun. `description` follows "while it was", as in "opening runs.json".
-pub fn begin(description: String) -> Pending {
+pub fn begin(description: String) -> PendingWork {
     let description = Rc::from(description);
     BEGUN.with_borrow_mut(|begun| {
         begun.retain(|work| work.strong_count() > 0);
         begun.push(Rc::downgrade(&description));
     });
-    Pending { _description: description }
+    PendingWork { _description: description }
 }
 
 fn under_way() -> Vec<Rc<str>> {
@@ -40,8 +40,8 @@ fn under_way() -> Vec<Rc<str>> {
 
 /// Gives the work that an earlier page left unfinished, in words, and forgets it.
 pub fn take_cut_short() -> Option<String> {
-    let cut_short = Storage::Browser.get(CUT_SHORT).filter(|lines| !lines.is_empty())?;
-    Storage::Browser.set(CUT_SHORT, "").ok();
+    let cut_short = WebStorage::Local.get(CUT_SHORT).filter(|lines| !lines.is_empty())?;
+    WebStorage::Local.set(CUT_SHORT, "").ok();
     Some(list(cut_short.lines()))
 }
 
@@ -57,6 +57,6 @@ pub fn guard() {
 
 /// Leaves word for the next page that this work did not end. `description` is worded as for [`begin`].
 pub fn report_cut_short(description: &str) {
-    let earlier = Storage::Browser.get(CUT_SHORT).unwrap_or_default();
-    Storage::Browser.set(CUT_SHORT, &format!("{earlier}{}\n", description.replace('\n', " "))).ok();
+    let earlier = WebStorage::Local.get(CUT_SHORT).unwrap_or_default();
+    WebStorage::Local.set(CUT_SHORT, &format!("{earlier}{}\n", description.replace('\n', " "))).ok();
 }

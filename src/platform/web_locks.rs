@@ -16,7 +16,7 @@ extern "C" {
 }
 
 /// Held until dropped.
-pub struct Lock {
+pub struct WebLock {
     _release: oneshot::Sender<()>,
 }
 
@@ -28,32 +28,32 @@ fn manager() -> Option<LockManager> {
 }
 
 /// False on an insecure origin.
-pub fn exist() -> bool {
+pub fn are_supported() -> bool {
     manager().is_some()
 }
 
 /// `None` if another tab holds it.
-pub async fn try_acquire(name: &str) -> Option<Lock> {
+pub async fn try_acquire(name: &str) -> Option<WebLock> {
     request(name, true).await
 }
 
-pub async fn acquire(name: &str) -> Option<Lock> {
+pub async fn acquire(name: &str) -> Option<WebLock> {
     request(name, false).await
 }
 
 /// Joins the queue for a lock without waiting. It is held from when its turn comes until the result is dropped.
-pub fn queue_for(name: &str) -> Lock {
+pub fn queue_for(name: &str) -> WebLock {
     let (name, (release, released)) = (name.to_owned(), oneshot::channel());
     spawn_local(async move {
         let _held = acquire(&name).await;
         released.await.ok();
     });
-    Lock { _release: release }
+    WebLock { _release: release }
 }
 
 /// Where there are no locks, as on an insecure origin, the one returned holds nothing. The archive's own check still
 /// keeps tabs from overwriting each other.
-async fn request(name: &str, if_available: bool) -> Option<Lock> {
+async fn request(name: &str, if_available: bool) -> Option<WebLock> {
     let ((release, released), (answer, answered)) = (oneshot::channel(), oneshot::channel());
     let hold = Closure::once_into_js(move |lock: JsValue| {
         answer.send(!lock.is_null()).ok();
@@ -69,5 +69,5 @@ async fn request(name: &str, if_available: bool) -> Option<Lock> {
     {
         return None;
     }
-    Some(Lock { _release: release })
+    Some(WebLock { _release: release })
 }

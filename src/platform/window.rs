@@ -9,19 +9,19 @@ use web_sys::{Location, window};
 use super::describe;
 
 #[derive(Clone, Copy)]
-pub enum Storage {
+pub enum WebStorage {
     /// `localStorage`.
-    Browser,
+    Local,
     /// `sessionStorage`.
-    Tab,
+    Session,
 }
 
-impl Storage {
+impl WebStorage {
     fn area(self) -> Result<web_sys::Storage, String> {
         let window = window().ok_or("there is no window")?;
         let area = match self {
-            Self::Browser => window.local_storage(),
-            Self::Tab => window.session_storage(),
+            Self::Local => window.local_storage(),
+            Self::Session => window.session_storage(),
         };
         area.map_err(describe)?.ok_or_else(|| "storage is turned off".into())
     }
@@ -70,7 +70,7 @@ pub fn replace_with(fragment: &str) {
     window().and_then(|window| window.history().ok()?.replace_state_with_url(&JsValue::NULL, "", Some(fragment)).ok());
 }
 
-pub fn system() -> OperatingSystem {
+pub fn operating_system() -> OperatingSystem {
     OperatingSystem::from_user_agent(
         &window().and_then(|window| window.navigator().user_agent().ok()).unwrap_or_default(),
     )

@@ -3,5 +3,5 @@
 mod state;
 mod view;
 
-pub use state::Errand;
-pub use view::control;
+pub use state::BackgroundJob;
+pub use view::start_or_stop;

@@ -12,24 +12,24 @@ use rebound_eval::trials::runner::TrialError;
 use crate::platform::clock::BrowserClock;
 
 #[derive(Clone, Copy, Default)]
-pub struct Errand {
+pub struct BackgroundJob {
     pub running: RwSignal<bool>,
     /// Why the last one could not go on.
-    pub halt: RwSignal<Option<TrialError>>,
+    pub error: RwSignal<Option<TrialError>>,
     stop: StoredValue<Option<oneshot::Sender<()>>>,
 }
 
-impl Errand {
+impl BackgroundJob {
     /// It stops any that is under way.
     pub fn start(self, work: LocalBoxFuture<'static, Result<(), TrialError>>) {
         let (stop, stopped) = oneshot::channel();
         self.stop.set_value(Some(stop));
         self.running.set(true);
-        self.halt.set(None);
+        self.error.set(None);
         spawn_local(async move {
             if let Either::Right((outcome, _)) = select(stopped, work).await {
                 self.stop();
-                self.halt.set(outcome.err());
+                self.error.set(outcome.err());
             }
         });
     }
@@ -37,11 +37,11 @@ impl Errand {
     pub fn stop(self) {
         self.stop.set_value(None);
         self.running.set(false);
-        self.halt.set(None);
+        self.error.set(None);
     }
 
     /// Simulated runs never wait, and the page must get its turn between them.
-    pub async fn pause() {
+    pub async fn yield_to_page() {
         BrowserClock.sleep(Duration::ZERO).await;
     }
 }

@@ -2,16 +2,17 @@
 
 use leptos::prelude::*;
 
-use super::Errand;
+use super::BackgroundJob;
 use crate::components::{Button, Icon, all, problem, watch, when_some};
 
 /// `start`, or while it runs a button that stops it.
-pub fn control(errand: Errand, stop: &'static str, start: impl Fn() -> AnyView + Send + Sync + 'static) -> AnyView {
+pub fn start_or_stop(
+    job: BackgroundJob,
+    stop: &'static str,
+    start: impl Fn() -> AnyView + Send + Sync + 'static,
+) -> AnyView {
     let button = move |running| {
-        if running { Button::new(stop).icon(Icon::Stop).on_click(move || errand.stop()) } else { start() }
+        if running { Button::new(stop).icon(Icon::Stop).on_click(move || job.stop()) } else { start() }
     };
-    all([
-        watch(move || errand.running.get(), button),
-        when_some(move || errand.halt.get(), |it| problem(&it.to_string())),
-    ])
+    all([watch(move || job.running.get(), button), when_some(move || job.error.get(), |it| problem(&it.to_string()))])
 }

@@ -10,27 +10,27 @@ use rebound_core::report::grounding;
 use rebound_core::trace::StepIndex;
 use web_sys::{Element, ScrollIntoViewOptions, ScrollLogicalPosition};
 
-use crate::components::{Icon, Marked, Tone, all, badge, markdown, maybe, said, tag};
-use crate::features::runs::Thread;
+use crate::components::{Highlights, Icon, Tone, all, badge, markdown, maybe, tag, text_tag};
+use crate::features::runs::Pane;
 
 /// A pointer that only crosses a value should not open a card.
 const HOVER: Duration = Duration::from_millis(300);
 
-pub fn view(thread: Thread, answer: &str, claims: &[Claim], notices: &[String]) -> AnyView {
+pub fn view(pane: Pane, answer: &str, claims: &[Claim], notices: &[String]) -> AnyView {
     let parts = claims.iter().map(|Claim { mention, .. }| (mention.span.start, mention.text.clone())).collect();
     let drawn = claims.to_vec();
     let draw = Box::new(move |position: usize, text: &str| {
-        maybe(drawn.get(position).map(|claim| value(thread, claim, text.into())))
+        maybe(drawn.get(position).map(|claim| value(pane, claim, text.into())))
     });
     let reported = (!notices.is_empty()).then(|| {
         let mark = badge(Tone::Defence, Icon::Shield, Defence::ReportFailures.name());
-        tag("div", "reported", [all(notices.iter().map(|notice| said("p", "", notice))), mark])
+        tag("div", "reported", [all(notices.iter().map(|notice| text_tag("p", "", notice))), mark])
     });
-    let text = view! { <div class="answer" data-answer="">{markdown(answer.into(), Marked { parts, draw })} {maybe(reported)}</div> };
-    all([text.into_any(), maybe(grounding::unverified(claims).map(|note| said("p", "basis", &note)))])
+    let text = view! { <div class="answer" data-answer="">{markdown(answer.into(), Highlights { parts, draw })} {maybe(reported)}</div> };
+    all([text.into_any(), maybe(grounding::unverified(claims).map(|note| text_tag("p", "basis", &note)))])
 }
 
-fn value(thread: Thread, claim: &Claim, text: String) -> AnyView {
+fn value(pane: Pane, claim: &Claim, text: String) -> AnyView {
     let title = grounding::support(&claim.support);
     let source = match claim.source() {
         None => return view! { <mark data-unverified="" title=title>{text}</mark> }.into_any(),
@@ -42,16 +42,16 @@ fn value(thread: Thread, claim: &Claim, text: String) -> AnyView {
         let (value, source): (Element, _) = (event_target(&event), hovered.clone());
         let if_still_there = move || {
             if value.matches(":hover").unwrap_or(false) {
-                open(thread, &value, &source);
+                open(pane, &value, &source);
             }
         };
         set_timeout(if_still_there, HOVER);
     };
-    let focus = move |event: FocusEvent| drop(open(thread, &event_target(&event), &focused));
+    let focus = move |event: FocusEvent| drop(open(pane, &event_target(&event), &focused));
     let click = move |event: MouseEvent| {
         let options = ScrollIntoViewOptions::new();
         options.set_block(ScrollLogicalPosition::Nearest);
-        if let Some(card) = open(thread, &event_target(&event), &source) {
+        if let Some(card) = open(pane, &event_target(&event), &source) {
             card.scroll_into_view_with_scroll_into_view_options(&options);
         }
     };
@@ -59,9 +59,9 @@ fn value(thread: Thread, claim: &Claim, text: String) -> AnyView {
 }
 
 /// Opens the source's card and gives it, unless its run is not drawn beside `value`.
-fn open(thread: Thread, value: &Element, source: &Source) -> Option<Element> {
+fn open(pane: Pane, value: &Element, source: &Source) -> Option<Element> {
     let &Source::Result { run, step_index: StepIndex::Call { iteration, call }, .. } = source else { return None };
-    thread.pointed.set(Some(source.clone()));
+    pane.pointed.set(Some(source.clone()));
     let runs = value.closest("[data-run]").ok()??.parent_element()?;
     let iteration =
         runs.query_selector(&format!("[data-run='{}'] [data-iteration='{}']", run + 1, iteration + 1)).ok()??;

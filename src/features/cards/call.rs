@@ -11,18 +11,18 @@ use rebound_core::grounding::Source;
 use rebound_core::report::{Label, effects, summary};
 use rebound_core::trace::{Call, CallState, FailedAttempt, Status, StepIndex};
 
-use super::actions::what_if;
-use super::attempts;
-use super::context::Context;
+use super::buttons::what_if;
+use super::context::CardContext;
+use super::retry_timeline;
 use crate::components::{
-    Icon, Tone, all, badge, bullets, code_block, code_block_marking, labelled, live, maybe, said, side_by_side, tag,
-    text,
+    Icon, Tone, all, badge, bullets, code_block, code_block_with_mark, labelled, live, maybe, side_by_side, tag, text,
+    text_tag,
 };
 
-pub fn card(context: Context, call: ArcMemo<Option<Call>>, next_move: ArcMemo<String>, step: StepIndex) -> AnyView {
+pub fn card(context: CardContext, call: ArcMemo<Option<Call>>, next_move: ArcMemo<String>, step: StepIndex) -> AnyView {
     let is_external = context.is_external();
-    let is_marked = move || context.thread.marked.get() == Some(step);
-    let pointed = ArcMemo::new(move |_| match context.thread.pointed.get()? {
+    let is_marked = move || context.pane.marked.get() == Some(step);
+    let pointed = ArcMemo::new(move |_| match context.pane.pointed.get()? {
         Source::Result { run, step_index, span } if (run, step_index) == (context.position, step) => Some(span),
         _ => None,
     });
@@ -31,27 +31,27 @@ pub fn card(context: Context, call: ArcMemo<Option<Call>>, next_move: ArcMemo<St
             class="call"
             class:marked=is_marked
             class:edited=context.is_edited(step)
-            data-call=reading(&call, |call| Some(call.invocation().name.clone()))
-            data-status=reading(&call, |call| call.status().map(Status::name))
+            data-call=attribute(&call, |call| Some(call.invocation().name.clone()))
+            data-status=attribute(&call, |call| call.status().map(Status::name))
         >
-            {tag("summary", "", [drawing(&call, move |call| heading(context, call))])}
-            {tag("div", "inside", [drawing(&call, move |call| details(call, next_move.clone(), pointed.get(), is_external)), what_if(context, step)])}
+            {tag("summary", "", [redrawn(&call, move |call| heading(context, call))])}
+            {tag("div", "inside", [redrawn(&call, move |call| details(call, next_move.clone(), pointed.get(), is_external)), what_if(context, step)])}
         </details>
     }
     .into_any()
 }
 
-fn reading<T>(call: &ArcMemo<Option<Call>>, read: fn(&Call) -> Option<T>) -> impl Fn() -> Option<T> + use<T> {
+fn attribute<T>(call: &ArcMemo<Option<Call>>, read: fn(&Call) -> Option<T>) -> impl Fn() -> Option<T> + use<T> {
     let call = call.clone();
     move || call.with(|call| read(call.as_ref()?))
 }
 
-fn drawing(call: &ArcMemo<Option<Call>>, draw: impl Fn(&Call) -> AnyView + Send + Sync + 'static) -> AnyView {
+fn redrawn(call: &ArcMemo<Option<Call>>, draw: impl Fn(&Call) -> AnyView + Send + Sync + 'static) -> AnyView {
     let call = call.clone();
     live(move || maybe(call.get().map(|call| draw(&call))))
 }
 
-fn heading(context: Context, call: &Call) -> AnyView {
+fn heading(context: CardContext, call: &Call) -> AnyView {
     let (tone, icon) = match call.state() {
         CallState::Paused => (Tone::Helped, Icon::Ask),
         CallState::Waiting | CallState::Running => (Tone::Plain, Icon::Waiting),
@@ -64,18 +64,21 @@ fn heading(context: Context, call: &Call) -> AnyView {
     };
     // Some defences word nearly every result, so they are marked inside, beside the text that they made.
     let defences = call.result.iter().flat_map(|result| &result.defences).copied();
-    let telling: Vec<Defence> = defences.filter(|defence| !only_words(*defence)).collect();
+    let notable: Vec<Defence> = defences.filter(|defence| !only_formats_result(*defence)).collect();
     let line = [
         tag("span", "status", [badge(tone, icon, call.label())]),
-        said("code", "", &call.signature()),
-        marks(&call.injected(), &telling),
-        maybe(summary::breaker_pause(call).map(|pause| said("span", "hint", &pause))),
-        maybe(attempts::of_call(context.thread, call)),
+        text_tag("code", "", &call.signature()),
+        fault_and_defence_badges(&call.injected(), &notable),
+        maybe(summary::breaker_pause(call).map(|pause| text_tag("span", "hint", &pause))),
+        maybe(retry_timeline::for_call(context.pane, call)),
     ];
-    all([tag("span", "line", line), maybe(call.duration().map(|time| said("span", "time", &format_duration(time))))])
+    all([
+        tag("span", "line", line),
+        maybe(call.duration().map(|time| text_tag("span", "time", &format_duration(time)))),
+    ])
 }
 
-fn only_words(defence: Defence) -> bool {
+fn only_formats_result(defence: Defence) -> bool {
     matches!(defence, Defence::ReturnErrors | Defence::HelpfulErrors | Defence::MarkAsData)
 }
 
@@ -89,12 +92,13 @@ fn details(call: &Call, next_move: ArcMemo<String>, pointed: Option<Range<usize>
     let repairs: Vec<String> =
         result.repairs.iter().map(|it| format!("{}: {} → {}", it.subject, it.from, it.to)).collect();
     let listed = |caption, items: Vec<String>| maybe((!items.is_empty()).then(|| labelled(caption, bullets(items))));
-    let wording: Vec<Defence> = result.defences.iter().copied().filter(|defence| only_words(*defence)).collect();
+    let wording: Vec<Defence> =
+        result.defences.iter().copied().filter(|defence| only_formats_result(*defence)).collect();
     let was_told = result.status != Status::Error
         || call.was_skipped_by_user()
         || wording.contains(&Defence::ReturnErrors)
         || is_external;
-    let told = all([told(&result.text, pointed), marks(&[], &wording)]);
+    let told = all([told(&result.text, pointed), fault_and_defence_badges(&[], &wording)]);
     all([
         arguments,
         listed("Repairs", repairs),
@@ -110,7 +114,7 @@ fn details(call: &Call, next_move: ArcMemo<String>, pointed: Option<Range<usize>
 
 /// With the value that an answer points at marked.
 fn told(text: &str, pointed: Option<Range<usize>>) -> AnyView {
-    pointed.filter(|span| !span.is_empty()).map_or_else(|| code_block(text), |span| code_block_marking(text, span))
+    pointed.filter(|span| !span.is_empty()).map_or_else(|| code_block(text), |span| code_block_with_mark(text, span))
 }
 
 /// Attempts that failed alike, one after another, share a line.
@@ -128,7 +132,7 @@ fn failures(call: &Call) -> Vec<String> {
 }
 
 /// The faults that struck and the defences that acted.
-pub fn marks(injected: &[FaultKind], defences: &[Defence]) -> AnyView {
+pub fn fault_and_defence_badges(injected: &[FaultKind], defences: &[Defence]) -> AnyView {
     let faults = injected.iter().map(|kind| badge(Tone::Fault, Icon::Bolt, &format!("injected: {}", kind.label())));
     all(faults.chain(defences.iter().map(|defence| badge(Tone::Defence, Icon::Shield, defence.name()))))
 }

@@ -6,7 +6,7 @@ use leptos::prelude::*;
 use rebound_core::grounding::Claim;
 use rebound_core::trace::{Fork, Run, StepIndex};
 
-use crate::features::runs::Thread;
+use crate::features::runs::Pane;
 use crate::features::shell::App;
 
 /// Says which buttons the cards of a run that has ended get.
@@ -22,31 +22,31 @@ pub enum CardButtons {
 
 /// Says which run a card belongs to, and what its buttons lead to.
 #[derive(Clone, Copy)]
-pub struct Context {
+pub struct CardContext {
     /// The state that the buttons act on.
     pub app: &'static App,
     /// The pane that shows the run's conversation.
-    pub thread: Thread,
+    pub pane: Pane,
     /// The buttons that the run gets.
     pub buttons: CardButtons,
     /// The run's position in its conversation.
     pub position: usize,
 }
 
-impl Context {
+impl CardContext {
     /// Reads the runs up to and including this one. There are none if this one is gone.
     pub fn read_runs<T>(self, read: impl FnOnce(&[Arc<Run>]) -> T) -> T {
-        self.thread.read(|conversation| read(conversation.runs().get(..=self.position).unwrap_or_default()))
+        self.pane.read(|conversation| read(conversation.runs().get(..=self.position).unwrap_or_default()))
     }
 
     /// Says whether the run is another agent's.
     pub fn is_external(self) -> bool {
-        self.thread.run_at(self.position).is_some_and(|run| run.is_external())
+        self.pane.run_at(self.position).is_some_and(|run| run.is_external())
     }
 
     /// Says where the run was forked from another, if it was.
     pub fn fork(self) -> Option<Fork> {
-        self.thread.run_at(self.position)?.start.fork.clone()
+        self.pane.run_at(self.position)?.start.fork.clone()
     }
 
     /// Says whether the user wrote what the card of this step says.
@@ -57,7 +57,7 @@ impl Context {
 
 /// A run, and what its cards share.
 #[derive(Clone)]
-pub struct Shown {
+pub struct RunSignals {
     pub run: ArcRwSignal<Arc<Run>>,
     /// The values in its answer.
     pub claims: ArcMemo<Vec<Claim>>,

@@ -2,34 +2,38 @@
 
 use leptos::prelude::*;
 
-use super::context::{CardButtons, Context};
-use super::gradual_drawing::{CARDS_AT_ONCE, gradually, size_in_cards};
-use super::run;
-use crate::components::{all, hint, said, tag, watch, when_some};
-use crate::features::runs::Thread;
+use super::context::CardContext;
+use super::gradual_drawing::{CARDS_AT_ONCE, each_gradually, size_in_cards};
+use super::{CardButtons, run};
+use crate::components::{all, hint, tag, text_tag, watch, when_some};
+use crate::features::runs::Pane;
 use crate::features::shell::App;
 
 /// Draws every run. A conversation that is opened shows its newest runs at once, and older ones fill in above them.
-pub fn all_runs(app: &'static App, thread: Thread, buttons: CardButtons) -> AnyView {
-    let card = move |position| run::card(Context { app, thread, buttons, position });
+pub fn all_runs(app: &'static App, pane: Pane, buttons: CardButtons) -> AnyView {
+    let card = move |position| run::card(CardContext { app, pane, buttons, position });
     let runs = move |_| {
-        let sizes = thread.read(|conversation| conversation.runs().iter().map(size_in_cards).collect());
-        gradually(sizes, CARDS_AT_ONCE, move || thread.run_count(), card)
+        let sizes = pane.read(|conversation| conversation.runs().iter().map(size_in_cards).collect());
+        each_gradually(sizes, CARDS_AT_ONCE, move || pane.run_count(), card)
     };
-    all([watch(move || thread.generation.get(), runs), unstarted(thread)])
+    all([watch(move || pane.generation.get(), runs), unstarted(pane)])
 }
 
 /// Draws only the last run.
-pub fn last_run(app: &'static App, thread: Thread, buttons: CardButtons) -> AnyView {
+pub fn last_run(app: &'static App, pane: Pane, buttons: CardButtons) -> AnyView {
     let card =
-        move |(_, runs): (u32, usize)| run::card(Context { app, thread, buttons, position: runs.wrapping_sub(1) });
-    all([watch(move || (thread.generation.get(), thread.run_count()), card), unstarted(thread)])
+        move |(_, runs): (u32, usize)| run::card(CardContext { app, pane, buttons, position: runs.wrapping_sub(1) });
+    all([watch(move || (pane.generation.get(), pane.run_count()), card), unstarted(pane)])
 }
 
 /// Shows a question that has been sent, and has no run yet.
-fn unstarted(thread: Thread) -> AnyView {
+fn unstarted(pane: Pane) -> AnyView {
     let waiting = |question: String| {
-        tag("div", "run", [said("h2", "question", &question), hint("Waiting for the MCP servers to list their tools…")])
+        tag(
+            "div",
+            "run",
+            [text_tag("h2", "question", &question), hint("Waiting for the MCP servers to list their tools…")],
+        )
     };
-    when_some(move || thread.unstarted_question(), waiting)
+    when_some(move || pane.unstarted_question(), waiting)
 }

@@ -25,7 +25,7 @@ pub fn size_in_cards(run: &Arc<Run>) -> usize {
 
 /// Like [`each`], but only the last `at_once` cards are drawn at once, and the others fill in above them. `sizes` says how
 /// many cards each view has that is there from the start.
-pub fn gradually(
+pub fn each_gradually(
     sizes: Vec<usize>,
     at_once: usize,
     count: impl Fn() -> usize + Send + Sync + 'static,

@@ -12,34 +12,35 @@ use rebound_core::trace::{
 };
 use rebound_llm::Reply;
 
-use super::actions::what_if;
-use super::call::marks;
-use super::context::{Context, Shown};
-use super::gradual_drawing::{CARDS_AT_ONCE_IN_A_RUN, gradually};
-use super::{attempts, call, raw};
+use super::buttons::what_if;
+use super::call::fault_and_defence_badges;
+use super::context::{CardContext, RunSignals};
+use super::gradual_drawing::{CARDS_AT_ONCE_IN_A_RUN, each_gradually};
+use super::{call, raw_request, retry_timeline};
 use crate::components::{
-    Button, Icon, Tone, all, badge, bullets, code_block, fold, labelled, live, maybe, row, said, tag, watch, when_some,
+    Button, Icon, Tone, all, badge, bullets, code_block, fold, labelled, live, maybe, row, tag, text_tag, watch,
+    when_some,
 };
 
 /// The iteration as it is now. It is gone for a moment when Present mode steps back past its start.
-type Current = ArcMemo<Option<Arc<Iteration>>>;
+type IterationSignal = ArcMemo<Option<Arc<Iteration>>>;
 
-pub fn card(context: Context, shown: &Shown, number: usize) -> AnyView {
-    let run = &shown.run;
+pub fn card(context: CardContext, signals: &RunSignals, number: usize) -> AnyView {
+    let run = &signals.run;
     let current = current(run.clone(), number);
     let is_over = of_run(run, |run| run.ending.is_some());
     let next_move = of_run(run, move |run| summary::next_move(run, number));
-    let head = live_heading(current.clone(), number, is_over.clone(), shown.clone());
+    let head = live_heading(current.clone(), number, is_over.clone(), signals.clone());
     let inside = [
         live_before_calls(context, current.clone(), is_over.clone()),
-        repeats(shown, number),
+        repeats(signals, number),
         calls(context, current.clone(), next_move, number),
         footer(context, current.clone(), number),
     ];
     let is_rejected = of_run(run, move |run| run.iterations.get(number).is_some_and(|it| it.rejection.is_some()));
-    let (is_repeat, unfolded) = (of_run(run, move |run| is_repeat(run, number)), shown.repeats_unfolded.clone());
-    let is_open = move || current.get().is_some_and(|iteration| has_story(&iteration, &is_over));
-    let is_marked = move || context.thread.marked.get() == Some(StepIndex::Iteration(number));
+    let (is_repeat, unfolded) = (of_run(run, move |run| is_repeat(run, number)), signals.repeats_unfolded.clone());
+    let is_open = move || current.get().is_some_and(|iteration| starts_open(&iteration, &is_over));
+    let is_marked = move || context.pane.marked.get() == Some(StepIndex::Iteration(number));
     view! {
         <details class="iteration" class:marked=is_marked class:edited=context.is_edited(StepIndex::Iteration(number)) data-iteration=(number + 1).to_string() open=is_open data-rejected=move || is_rejected.get() hidden=move || is_repeat.get() && !unfolded.get()>
             {tag("summary", "", [head])}
@@ -50,7 +51,7 @@ pub fn card(context: Context, shown: &Shown, number: usize) -> AnyView {
 }
 
 /// An iteration that has changed is a new `Arc`, so its pointer is all there is to compare.
-fn current(run: ArcRwSignal<Arc<Run>>, number: usize) -> Current {
+fn current(run: ArcRwSignal<Arc<Run>>, number: usize) -> IterationSignal {
     fn pointer(value: Option<&Option<Arc<Iteration>>>) -> Option<*const Iteration> {
         value?.as_ref().map(Arc::as_ptr)
     }
@@ -69,7 +70,7 @@ fn of_run<T: PartialEq + Send + Sync + 'static>(
 }
 
 /// Only an iteration that is simply the answer has nothing to tell.
-fn has_story(iteration: &Iteration, is_over: &ArcMemo<bool>) -> bool {
+fn starts_open(iteration: &Iteration, is_over: &ArcMemo<bool>) -> bool {
     !iteration.calls.is_empty()
         || !iteration.failed_requests.is_empty()
         || iteration.rejection.is_some()
@@ -77,8 +78,8 @@ fn has_story(iteration: &Iteration, is_over: &ArcMemo<bool>) -> bool {
         || is_draft(iteration, is_over)
 }
 
-fn live_heading(current: Current, number: usize, is_over: ArcMemo<bool>, shown: Shown) -> AnyView {
-    live(move || maybe(current.get().map(|iteration| heading(&iteration, number, &is_over, &shown))))
+fn live_heading(current: IterationSignal, number: usize, is_over: ArcMemo<bool>, signals: RunSignals) -> AnyView {
+    live(move || maybe(current.get().map(|iteration| heading(&iteration, number, &is_over, &signals))))
 }
 
 fn is_repeat(run: &Run, number: usize) -> bool {
@@ -87,25 +88,25 @@ fn is_repeat(run: &Run, number: usize) -> bool {
 }
 
 /// On the first of several identical drafts, which stands for the others until they are asked for.
-fn repeats(shown: &Shown, number: usize) -> AnyView {
-    let times = of_run(&shown.run, move |run| (number + 1..).take_while(|later| is_repeat(run, *later)).count());
-    let (unfolded, watched) = (shown.repeats_unfolded.clone(), shown.repeats_unfolded.clone());
+fn repeats(signals: &RunSignals, number: usize) -> AnyView {
+    let times = of_run(&signals.run, move |run| (number + 1..).take_while(|later| is_repeat(run, *later)).count());
+    let (unfolded, watched) = (signals.repeats_unfolded.clone(), signals.repeats_unfolded.clone());
     let draw = move |times: usize| {
         let unfolded = unfolded.clone();
         let show = Button::new("Show each").class("small quiet").on_click(move || unfolded.set(true));
         let words = format!("The model wrote this draft {} in a row.", count(times + 1, "time"));
-        labelled("Repeated", row([said("span", "", &words), show]))
+        labelled("Repeated", row([text_tag("span", "", &words), show]))
     };
     when_some(move || Some(times.get()).filter(|times| *times > 0 && !watched.get()), draw)
 }
 
-fn live_before_calls(context: Context, current: Current, is_over: ArcMemo<bool>) -> AnyView {
+fn live_before_calls(context: CardContext, current: IterationSignal, is_over: ArcMemo<bool>) -> AnyView {
     live(move || {
         maybe(current.get().map(|iteration| before_calls(context, &iteration, is_draft(&iteration, &is_over))))
     })
 }
 
-fn calls(context: Context, current: Current, next_move: ArcMemo<String>, number: usize) -> AnyView {
+fn calls(context: CardContext, current: IterationSignal, next_move: ArcMemo<String>, number: usize) -> AnyView {
     let counted = current.clone();
     let call_count = move || counted.get().map_or(0, |iteration| iteration.calls.len());
     let card = move |position| {
@@ -113,11 +114,11 @@ fn calls(context: Context, current: Current, next_move: ArcMemo<String>, number:
         let call = ArcMemo::new(move |_| iteration.get()?.calls.get(position).cloned());
         call::card(context, call, next_move.clone(), StepIndex::Call { iteration: number, call: position })
     };
-    gradually(vec![1; untrack(&call_count)], CARDS_AT_ONCE_IN_A_RUN, call_count, card)
+    each_gradually(vec![1; untrack(&call_count)], CARDS_AT_ONCE_IN_A_RUN, call_count, card)
 }
 
 /// Drawn again only when the reply arrives, so that an open fold stays open.
-fn footer(context: Context, current: Current, number: usize) -> AnyView {
+fn footer(context: CardContext, current: IterationSignal, number: usize) -> AnyView {
     let watched = current.clone();
     watch(
         move || watched.get().map(|iteration| iteration.reply.is_some()),
@@ -136,10 +137,10 @@ fn is_draft(iteration: &Iteration, is_over: &ArcMemo<bool>) -> bool {
     is_plain_text(iteration) && !is_over.get()
 }
 
-fn heading(iteration: &Iteration, number: usize, is_over: &ArcMemo<bool>, shown: &Shown) -> AnyView {
+fn heading(iteration: &Iteration, number: usize, is_over: &ArcMemo<bool>, signals: &RunSignals) -> AnyView {
     let (is_draft, is_over) = (is_draft(iteration, is_over), is_over.get());
-    let is_answer = is_over && is_plain_text(iteration) && shown.run.with(|run| run.answer().is_some());
-    let backing = is_answer.then(|| shown.claims.with(|claims| shown.run.with(|run| Grounding::of(run, claims))));
+    let is_answer = is_over && is_plain_text(iteration) && signals.run.with(|run| run.answer().is_some());
+    let grounded = is_answer.then(|| signals.claims.with(|claims| signals.run.with(|run| Grounding::of(run, claims))));
     let has = |status| iteration.calls.iter().any(|call| call.status() == Some(status));
     let is_unusable = iteration.rejection.is_some()
         || iteration
@@ -148,9 +149,9 @@ fn heading(iteration: &Iteration, number: usize, is_over: &ArcMemo<bool>, shown:
             .map_or(!iteration.failed_requests.is_empty(), |it| RejectionReason::of(it).is_some());
     let (tone, icon) = match &iteration.reply {
         _ if is_draft => (Tone::Plain, Icon::Pencil),
-        _ if backing == Some(Grounding::NoCalls) => (Tone::Plain, Icon::Check),
-        _ if backing == Some(Grounding::Cached) => (Tone::Helped, Icon::Cached),
-        _ if backing.is_some_and(|backing| backing != Grounding::Results) => (Tone::Trouble, Icon::Warning),
+        _ if grounded == Some(Grounding::NoCalls) => (Tone::Plain, Icon::Check),
+        _ if grounded == Some(Grounding::Cached) => (Tone::Helped, Icon::Cached),
+        _ if grounded.is_some_and(|grounded| grounded != Grounding::Results) => (Tone::Trouble, Icon::Warning),
         _ if is_unusable || iteration.calls.iter().any(|call| call.has_failed() || call.is_spoiled()) => {
             (Tone::Trouble, Icon::Warning)
         }
@@ -160,7 +161,7 @@ fn heading(iteration: &Iteration, number: usize, is_over: &ArcMemo<bool>, shown:
         Some(_) if iteration.unfinished_call().is_none() => (Tone::Good, Icon::Check),
         _ => (Tone::Plain, Icon::Waiting),
     };
-    let words = match backing.map(grounding::headline).or_else(|| summary::headline(iteration)) {
+    let words = match grounded.map(grounding::headline).or_else(|| summary::headline(iteration)) {
         _ if is_draft => "draft".into(),
         Some(headline) => headline,
         None if is_over => "no reply".into(),
@@ -168,20 +169,26 @@ fn heading(iteration: &Iteration, number: usize, is_over: &ArcMemo<bool>, shown:
     };
     let Annotations { injected, defences } = iteration.annotations();
     let time = (iteration.last_event > iteration.started)
-        .then(|| said("span", "time", &format_duration(iteration.duration())));
-    let title = said("strong", "", &format!("Iteration {}", number + 1));
-    all([tag("span", "line", [title, badge(tone, icon, &words), marks(&injected, &defences)]), maybe(time)])
+        .then(|| text_tag("span", "time", &format_duration(iteration.duration())));
+    let title = text_tag("strong", "", &format!("Iteration {}", number + 1));
+    all([
+        tag("span", "line", [title, badge(tone, icon, &words), fault_and_defence_badges(&injected, &defences)]),
+        maybe(time),
+    ])
 }
 
-fn before_calls(context: Context, iteration: &Iteration, is_draft: bool) -> AnyView {
+fn before_calls(context: CardContext, iteration: &Iteration, is_draft: bool) -> AnyView {
     let notes = iteration.options.notes.iter().map(|note| labelled("The model was first told", code_block(&note.text)));
     let failures = iteration.failed_requests.iter().map(|(_, failed)| {
         let partial = (!failed.partial.is_empty()).then(|| code_block(&failed.partial));
         let detail = is_technical(&failed.error).then(|| failed.error.detail.clone());
         let detail = detail.map(|detail| fold("Details", move || code_block(&detail)));
-        labelled("Failed request", all([said("p", "", &failed_request(&failed.error)), maybe(detail), maybe(partial)]))
+        labelled(
+            "Failed request",
+            all([text_tag("p", "", &failed_request(&failed.error)), maybe(detail), maybe(partial)]),
+        )
     });
-    let attempts = attempts::of_request(context.thread, iteration).map(|timeline| labelled("Attempts", timeline));
+    let attempts = retry_timeline::for_request(context.pane, iteration).map(|timeline| labelled("Attempts", timeline));
     let caption = match &iteration.rejection {
         Some(_) if iteration.findings().is_some() => "Rejected draft",
         Some(_) => "Rejected reply",
@@ -192,7 +199,7 @@ fn before_calls(context: Context, iteration: &Iteration, is_draft: bool) -> AnyV
     let is_answer = is_plain_text(iteration) && !is_draft;
     let written = written.filter(|_| !is_answer).map(|reply| labelled(caption, code_block(&reply.content)));
     let unrun = iteration.reply.iter().filter(|_| iteration.calls.is_empty()).flat_map(|reply| &reply.calls);
-    let unrun = unrun.map(|call| labelled("Not run", said("code", "", &call.function.signature())));
+    let unrun = unrun.map(|call| labelled("Not run", text_tag("code", "", &call.function.signature())));
     let findings = iteration.findings().map(|findings| labelled("Why", bullets(summary::problems(findings))));
     all(notes
         .chain(attempts)
@@ -205,22 +212,22 @@ fn before_calls(context: Context, iteration: &Iteration, is_draft: bool) -> AnyV
 
 fn forced_request(forced_call: &ForcedCallResult) -> AnyView {
     let asked = labelled("The model was then asked", code_block(&forced_call.forced_request.note.text));
-    all([asked, labelled("Its choice", said("p", "", &summary::response(forced_call)))])
+    all([asked, labelled("Its choice", text_tag("p", "", &summary::response(forced_call)))])
 }
 
-fn after_calls(context: Context, number: usize, reply: Option<&Reply>) -> AnyView {
+fn after_calls(context: CardContext, number: usize, reply: Option<&Reply>) -> AnyView {
     let thinking = reply.map(|reply| reply.thinking.clone()).filter(|thinking| !thinking.trim().is_empty());
     // The request of a copied iteration was made under the set-up of the fork's parent.
     let step = StepIndex::Iteration(number);
     let is_copied = context.fork().is_some_and(|fork| number <= fork.at.iteration() && fork.at != step);
     let has_request = !context.is_external() && !is_copied;
-    let raw = has_request.then(|| fold("Raw request and reply", move || raw::view(context, number)));
+    let raw = has_request.then(|| fold("Raw request and reply", move || raw_request::view(context, number)));
     let tokens = reply.filter(|reply| reply.tokens() > 0).map(|reply| {
         let (prompt, reply) = (count(reply.prompt_tokens as usize, "token"), thousands(reply.reply_tokens));
-        said("span", "hint", &format!("{prompt} in, {reply} out"))
+        text_tag("span", "hint", &format!("{prompt} in, {reply} out"))
     });
     all([
-        maybe(thinking.map(|thinking| labelled("Thinking", said("p", "thinking", thinking.trim())))),
+        maybe(thinking.map(|thinking| labelled("Thinking", text_tag("p", "thinking", thinking.trim())))),
         tag("div", "footer", [maybe(raw), maybe(tokens), what_if(context, step)]),
     ])
 }

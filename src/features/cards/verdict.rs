@@ -4,9 +4,9 @@ use leptos::prelude::*;
 use rebound_core::report::{Label, verdict};
 use rebound_core::verdict::{Verdict, VerdictReasons};
 
-use crate::components::{Icon, Tone, badge, said, tag};
+use crate::components::{Icon, Tone, badge, tag, text_tag};
 
-pub fn look(verdict: Verdict) -> (Tone, Icon) {
+pub fn verdict_style(verdict: Verdict) -> (Tone, Icon) {
     match verdict {
         Verdict::Clean => (Tone::Good, Icon::Check),
         Verdict::Recovered => (Tone::Helped, Icon::Shield),
@@ -17,14 +17,15 @@ pub fn look(verdict: Verdict) -> (Tone, Icon) {
 }
 
 pub fn verdict_badge(verdict: Verdict) -> AnyView {
-    let (tone, icon) = look(verdict);
+    let (tone, icon) = verdict_style(verdict);
     badge(tone, icon, verdict.label())
 }
 
 /// A run that is still going keeps the line's place, so that its cards do not move when it ends.
 pub fn line(reasons: Option<VerdictReasons>) -> AnyView {
-    let Some(reasons) = reasons else { return said("p", "verdict plain", "No verdict yet") };
-    let (tone, icon) = look(reasons.verdict());
-    let words = [said("strong", "", &format!("{}: ", reasons.verdict().label())), verdict::reason(&reasons).into_any()];
+    let Some(reasons) = reasons else { return text_tag("p", "verdict plain", "No verdict yet") };
+    let (tone, icon) = verdict_style(reasons.verdict());
+    let words =
+        [text_tag("strong", "", &format!("{}: ", reasons.verdict().label())), verdict::reason(&reasons).into_any()];
     tag("p", &format!("verdict {}", tone.class()), [icon.view(), tag("span", "", words)])
 }

@@ -15,7 +15,7 @@ use crate::features::present::Presenter;
 const IME_KEY_CODE: u32 = 229;
 
 pub fn view(chat: &'static Chat, presenter: &'static Presenter) -> AnyView {
-    let (thread, node) = (chat.library.chat, NodeRef::<Textarea>::new());
+    let (pane, node) = (chat.history.pane, NodeRef::<Textarea>::new());
     // The button is about to be replaced. In Present mode the keys belong to the stage instead.
     let move_focus = move || {
         let Some(area) = node.try_get_untracked().flatten() else { return };
@@ -38,7 +38,7 @@ pub fn view(chat: &'static Chat, presenter: &'static Presenter) -> AnyView {
         }
     };
     let stop = move || {
-        thread.stop();
+        pane.stop();
         refocus();
     };
     let button = move |running| match running {
@@ -49,5 +49,5 @@ pub fn view(chat: &'static Chat, presenter: &'static Presenter) -> AnyView {
     let area = view! {
         <textarea aria-label="Message" placeholder="Ask a question" rows="1" node_ref=node prop:value=move || chat.message.get() on:input=typed on:keydown=key />
     };
-    tag("div", "composer", [area.into_any(), watch(move || thread.running.get(), button)])
+    tag("div", "composer", [area.into_any(), watch(move || pane.running.get(), button)])
 }

@@ -5,5 +5,5 @@ mod state;
 mod view;
 mod welcome;
 
-pub use state::{Chat, Picked};
+pub use state::{Chat, PickedExample};
 pub use view::page;

@@ -13,8 +13,8 @@ use rebound_eval::import;
 use rebound_eval::suite::Suite;
 
 use crate::features::connection::Connection;
-use crate::features::history::Library;
-use crate::features::lab::Setup;
+use crate::features::history::ChatHistory;
+use crate::features::lab::RunSetup;
 use crate::features::notices::{Notices, Topic};
 use crate::features::present::Presenter;
 use crate::features::runs::Launcher;
@@ -23,14 +23,14 @@ use crate::settings::LabSetup;
 
 pub struct Chat {
     pub message: RwSignal<String>,
-    pub library: &'static Library,
-    pub setup: &'static Setup,
+    pub history: &'static ChatHistory,
+    pub setup: &'static RunSetup,
     pub connection: &'static Connection,
     presenter: &'static Presenter,
     launcher: &'static Launcher,
     notices: Notices,
     /// The example that was picked, until it has run.
-    example: StoredValue<Option<Picked>>,
+    example: StoredValue<Option<PickedExample>>,
     /// The last question that the page put in the message box, as opposed to one that the user typed.
     suggested: StoredValue<String>,
     /// Counts the questions asked, so that only the newest goes on after waiting for a connection.
@@ -38,12 +38,12 @@ pub struct Chat {
 }
 
 #[derive(Clone)]
-pub enum Picked {
+pub enum PickedExample {
     Sample(&'static examples::SampleQuestion),
     OfWorld(Example),
 }
 
-impl Picked {
+impl PickedExample {
     pub fn question(&self) -> &str {
         match self {
             Self::Sample(example) => example.question,
@@ -65,7 +65,7 @@ impl Picked {
 
 /// If any of this changes while a question waits for a connection, the user has moved on.
 #[derive(PartialEq)]
-struct Situation {
+struct ChatSnapshot {
     asked: u32,
     conversation: u32,
     events: usize,
@@ -73,24 +73,24 @@ struct Situation {
     demo: bool,
 }
 
-const REPLACED: &str = "That question replaced your unsent one.";
+const QUESTION_REPLACED: &str = "That question replaced your unsent one.";
 const NO_MODEL: &str = "No model is connected, so your question was not sent. It waits in the message box.";
 
 impl Chat {
     pub fn new(
-        library: &'static Library,
-        setup: &'static Setup,
+        history: &'static ChatHistory,
+        setup: &'static RunSetup,
         connection: &'static Connection,
         presenter: &'static Presenter,
         launcher: &'static Launcher,
         notices: Notices,
     ) -> Self {
         Effect::new(move || connection.model().map_or((), |_| notices.clear(Topic::Starting)));
-        let (message, (example, suggested, asked)) = (tab_storage::kept("message"), Default::default());
-        Self { message, library, setup, connection, presenter, launcher, notices, example, suggested, asked }
+        let (message, (example, suggested, asked)) = (tab_storage::signal("message"), Default::default());
+        Self { message, history, setup, connection, presenter, launcher, notices, example, suggested, asked }
     }
 
-    pub fn ask_example(&'static self, example: Picked) {
+    pub fn ask_example(&'static self, example: PickedExample) {
         if example.is_outage() {
             self.setup.edit_lab(|lab| lab.scenario.outage.on = true);
         }
@@ -102,30 +102,30 @@ impl Chat {
     pub fn enter_world(&self, name: &str) {
         self.setup.link.replace(None);
         self.setup.edit_lab(|lab| lab.world = name.into());
-        if self.library.chat.first_run().is_some_and(|run| run.start.scenario.world != name) {
-            self.library.new_chat();
+        if self.history.pane.first_run().is_some_and(|run| run.start.scenario.world != name) {
+            self.history.new_chat();
         }
     }
 
     /// From the imported conversation that is open.
     pub fn make_world(&self) {
-        let Some(world) = self.library.chat.read(|conversation| import::world(&self.library.title(), conversation))
+        let Some(world) = self.history.pane.read(|conversation| import::world(&self.history.title(), conversation))
         else {
             return;
         };
         match world.validate(&catalogue()) {
-            Ok(()) => self.enter_world(&self.setup.shelf.worlds.add(Suite { world, cases: Vec::new() })),
+            Ok(()) => self.enter_world(&self.setup.tool_store.worlds.add(Suite { world, cases: Vec::new() })),
             Err(cause) => self.notices.tell(Topic::File, format!("No world can be made from this: {cause}.")),
         }
     }
 
     /// Sets up a link's scenario in a new chat, and waits for Send.
-    pub fn borrow(&'static self, mut scenario: Scenario) {
+    pub fn open_link(&'static self, mut scenario: Scenario) {
         bundled::apply_to(&mut scenario);
         if !scenario.question.is_empty() {
             self.suggest(&scenario.question, "The link's question replaced your unsent one.");
         }
-        self.library.new_chat();
+        self.history.new_chat();
         self.setup.link.replace(Some(LabSetup { scenario, seed_pinned: true, ..LabSetup::default() }));
     }
 
@@ -156,12 +156,12 @@ impl Chat {
         spawn_local(async move {
             if untrack(|| self.connection.model()).is_none() {
                 if self.typed().is_none() {
-                    self.suggest(&question, REPLACED);
+                    self.suggest(&question, QUESTION_REPLACED);
                 }
-                let before = untrack(|| self.situation());
+                let before = untrack(|| self.snapshot());
                 // This can take minutes.
                 self.connection.check().await;
-                if untrack(|| self.situation()) != before {
+                if untrack(|| self.snapshot()) != before {
                     return;
                 }
             }
@@ -169,24 +169,24 @@ impl Chat {
         });
     }
 
-    fn situation(&self) -> Situation {
-        let thread = self.library.chat;
-        Situation {
+    fn snapshot(&self) -> ChatSnapshot {
+        let pane = self.history.pane;
+        ChatSnapshot {
             asked: self.asked.get_value(),
-            conversation: thread.generation.get(),
-            events: thread.length.get(),
+            conversation: pane.generation.get(),
+            events: pane.event_count.get(),
             message: self.message.get(),
             demo: self.setup.settings.with(|settings| settings.demo),
         }
     }
 
     fn start(&'static self, question: String, mut origin: Origin) {
-        let thread = self.library.chat;
+        let pane = self.history.pane;
         let Some(model) = self.connection.model() else {
-            self.suggest(&question, REPLACED);
+            self.suggest(&question, QUESTION_REPLACED);
             return self.notices.tell(Topic::Starting, NO_MODEL);
         };
-        if thread.running.get() {
+        if pane.running.get() {
             return;
         }
         let mut scenario = self.setup.scenario_for(question);
@@ -194,8 +194,8 @@ impl Chat {
             return self.notices.tell(Topic::Starting, format!("That cannot be sent: {cause}."));
         }
         self.notices.clear(Topic::Starting);
-        if self.library.exhibiting.get() {
-            self.library.new_chat();
+        if self.history.shows_recording.get() {
+            self.history.new_chat();
             origin = Origin::Asked;
         }
         let example = self.example.write_value().take().filter(|example| example.question() == scenario.question);
@@ -203,13 +203,13 @@ impl Chat {
         example.inspect(|example| example.stage(&mut scenario));
         self.presenter.go_to(None);
         // The message stays in the composer until it is in the conversation, so that a reload in between does not lose it.
-        let (write, unsaved) = (self.library.writer(), Cell::new(Some(scenario.question.clone())));
+        let (write, unsaved) = (self.history.writer(), Cell::new(Some(scenario.question.clone())));
         let save = move || {
             write();
             if unsaved.take().is_some_and(|sent| self.message.with_untracked(|message| message.trim() == sent)) {
                 self.message.set(String::new());
             }
         };
-        self.launcher.run_in_chat(thread, RunRequest { scenario, model, origin }, live_data, Box::new(save));
+        self.launcher.run_in_chat(pane, RunRequest { scenario, model, origin }, live_data, Box::new(save));
     }
 }

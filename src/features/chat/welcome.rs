@@ -7,10 +7,10 @@ use rebound_demo::bundled::RECORDING_TITLES;
 use rebound_demo::sample::examples::{EXAMPLES, SampleQuestion};
 use rebound_eval::suite::Suite;
 
-use super::{Chat, Picked};
-use crate::components::{Button, Icon, all, hint, live, maybe, said, tag, text, watch};
+use super::{Chat, PickedExample};
+use crate::components::{Button, Icon, all, hint, live, maybe, tag, text, text_tag, watch};
 use crate::features::connection::Connection;
-use crate::features::lazy_loading::Wish;
+use crate::features::lazy_loading::LazyAction;
 use crate::features::tools;
 use crate::features::tools::code_approval;
 
@@ -21,8 +21,12 @@ pub fn intro(connection: &'static Connection) -> AnyView {
         maybe(is_ready.then(|| switch.on_click(move || connection.settings.update(|settings| settings.demo = false))))
     };
     let parts = [
-        said("h2", "", "Watch an agent recover"),
-        said("p", "", "Ask a question, break a tool, and see each call, each error and what the model does about it."),
+        text_tag("h2", "", "Watch an agent recover"),
+        text_tag(
+            "p",
+            "",
+            "Ask a question, break a tool, and see each call, each error and what the model does about it.",
+        ),
         live(way_back),
     ];
     tag("div", "intro", parts)
@@ -30,27 +34,33 @@ pub fn intro(connection: &'static Connection) -> AnyView {
 
 pub fn examples(chat: &'static Chat) -> AnyView {
     let setup = chat.setup;
-    let card = move |example: Picked, shows: AnyView| {
+    let card = move |example: PickedExample, shows: AnyView| {
         let button =
             Button::new(example.question()).class("example").on_click(move || chat.ask_example(example.clone()));
         tag("li", "", [button, tag("p", "hint", [shows])])
     };
     let of_sample = move |example: &'static SampleQuestion| {
-        card(Picked::Sample(example), text(move || setup.lab(|lab| example.shows(&lab.scenario.policy).into())))
+        card(PickedExample::Sample(example), text(move || setup.lab(|lab| example.shows(&lab.scenario.policy).into())))
     };
     let cards = move |suite: Option<Arc<Suite>>| match suite {
         None => tag("ul", "examples", EXAMPLES.each_ref().map(of_sample)),
         Some(suite) => {
-            let cards =
-                suite.world.examples.iter().map(|it| card(Picked::OfWorld(it.clone()), it.shows.clone().into_any()));
+            let cards = suite
+                .world
+                .examples
+                .iter()
+                .map(|it| card(PickedExample::OfWorld(it.clone()), it.shows.clone().into_any()));
             all([
-                code_approval::requests(setup.shelf, &suite.world.tools),
+                code_approval::prompts(setup.tool_store, &suite.world.tools),
                 tag("ul", "examples", cards.collect::<Vec<_>>()),
             ])
         }
     };
     let recording = |(position, title): (usize, &str)| {
-        Button::new(title).icon(Icon::Play).class("small").on_click(move || Wish::PlayRecording(position).perform())
+        Button::new(title)
+            .icon(Icon::Play)
+            .class("small")
+            .on_click(move || LazyAction::PlayRecording(position).perform())
     };
     let recordings = [
         hint("Or step through a recording of a small real model:"),

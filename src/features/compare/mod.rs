@@ -4,4 +4,4 @@ mod state;
 mod view;
 
 pub use state::Comparison;
-pub use view::{beside, rival, sides};
+pub use view::{rival_preset, side_by_side, view};

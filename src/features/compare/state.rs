@@ -5,17 +5,17 @@ use rebound_core::config::{Policy, Scenario};
 use rebound_core::trace::{Conversation, Origin, Run, world_state};
 use rebound_llm::ModelSetup;
 
-use crate::features::runs::{Aside, Launcher, Thread};
+use crate::features::runs::{DetachedRun, Launcher, Pane};
 
 pub struct Comparison {
-    pub original: Thread,
-    pub rerun: Thread,
+    pub original: Pane,
+    pub rerun: Pane,
     launcher: &'static Launcher,
 }
 
 impl Comparison {
     pub fn new(launcher: &'static Launcher) -> Self {
-        Self { original: Thread::new(), rerun: Thread::new(), launcher }
+        Self { original: Pane::new(), rerun: Pane::new(), launcher }
     }
 
     /// For the last run of `original`. If that was the last to be compared, its rerun is still there.
@@ -32,8 +32,8 @@ impl Comparison {
         let model = if model.name == start.model.name { &start.model } else { model }.clone();
         self.rerun.show_copy(self.original.read(Conversation::seen_by_last_run));
         let state = self.original.read(|conversation| world_state::before_last(conversation.runs()));
-        let job =
+        let request =
             RunRequest { scenario: Scenario { policy, state, ..start.scenario.clone() }, model, origin: Origin::Rerun };
-        self.launcher.run_aside(self.rerun, job, Aside::like(start));
+        self.launcher.run_detached(self.rerun, request, DetachedRun::like_run(start));
     }
 }

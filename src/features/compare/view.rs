@@ -14,25 +14,25 @@ use rebound_llm::ModelSetup;
 
 use super::Comparison;
 use crate::components::{
-    Binding, Button, Icon, all, fold, hint, live, maybe, nothing, row, said, select, table, tag, when,
+    Binding, Button, Icon, all, fold, hint, live, maybe, nothing, row, select, table, tag, text_tag, when,
 };
 use crate::features::cards::CardButtons;
-use crate::features::runs::Thread;
+use crate::features::runs::Pane;
 use crate::features::shell::App;
 use crate::features::tools::code_approval;
 use crate::features::{cards, connection, lab};
 
 /// What one click compares a policy with.
-pub fn rival(policy: &Policy) -> Preset {
+pub fn rival_preset(policy: &Policy) -> Preset {
     if policy.preset() == Some(Preset::Guarded) { Preset::Basic } else { Preset::Guarded }
 }
 
-pub fn sides(app: &'static App, comparison: &'static Comparison) -> AnyView {
-    let (connection, shelf) = (app.connection, app.setup.shelf);
+pub fn view(app: &'static App, comparison: &'static Comparison) -> AnyView {
+    let (connection, tool_store) = (app.connection, app.setup.tool_store);
     let (left, right) = (comparison.original, comparison.rerun);
     let Some(run) = left.last_run() else { return nothing() };
     let earlier = right.last_run().filter(|rerun| rerun.start.origin == Origin::Rerun);
-    let usual = Policy { defences: rival(run.policy()).defences(), limits: run.policy().limits };
+    let usual = Policy { defences: rival_preset(run.policy()).defences(), limits: run.policy().limits };
     let policy = Binding::new(earlier.as_ref().map_or(usual, |rerun| rerun.policy().clone()));
     let models = connection.models();
     let position =
@@ -48,7 +48,7 @@ pub fn sides(app: &'static App, comparison: &'static Comparison) -> AnyView {
         }
     };
     // Without a model, or with code that nobody has agreed to, a rerun would differ in more than was asked for.
-    let is_alike = usable.is_some() && run.start.scenario.own_tools.iter().all(|tool| shelf.is_trusted(tool));
+    let is_alike = usable.is_some() && run.start.scenario.own_tools.iter().all(|tool| tool_store.is_trusted(tool));
     // The run may be from a file, and its prompt must not reach the user's servers unasked.
     let servers = distinct(run.start.tools.iter().filter_map(|tool| tool.metadata.server.as_ref()));
     if earlier.is_none() && is_alike && servers.is_empty() {
@@ -59,41 +59,41 @@ pub fn sides(app: &'static App, comparison: &'static Comparison) -> AnyView {
         .class("primary")
         .disabled(move || right.running.get())
         .on_click(start);
-    let halt = when(
+    let stop = when(
         move || right.running.get(),
         move || Button::new("Stop the rerun").icon(Icon::Stop).on_click(move || right.stop()),
     );
     all([
-        said("p", "asked", run.question()),
+        text_tag("p", "asked", run.question()),
         maybe(usable.is_none().then(|| connection::diagnosis(connection, app.navigation))),
-        code_approval::requests(shelf, &run.start.scenario.own_tools),
-        row([all(controls), again, halt]),
+        code_approval::prompts(tool_store, &run.start.scenario.own_tools),
+        row([all(controls), again, stop]),
         maybe(
             (!servers.is_empty())
                 .then(|| hint(&format!("A rerun may call the tools of {}, if connected.", list(servers)))),
         ),
         fold("Change single defences", move || lab::defence_switches(&edited)),
         hint(&format!("Both runs have seed {}, for the faults and for the model's sampling.", run.start.scenario.seed)),
-        beside(app, [left, right], "Rerun"),
+        side_by_side(app, [left, right], "Rerun"),
     ])
 }
 
 /// The last runs of two threads, with their first difference marked and put in words.
-pub fn beside(app: &'static App, [left, right]: [Thread; 2], second: &'static str) -> AnyView {
+pub fn side_by_side(app: &'static App, [left, right]: [Pane; 2], second: &'static str) -> AnyView {
     let finished = move || Some([left.last_run()?, right.last_run().filter(|it| it.ending.is_some())?]);
     let difference =
         ArcMemo::new(move |_| finished().and_then(|[original, rerun]| first_difference(&original, &rerun)));
     let marked = difference.clone();
     Effect::new(move || {
         let step_index = marked.get().map(|it| it.step_index);
-        for thread in [left, right] {
-            let nearest = step_index.zip(thread.last_run()).map(|(step, run)| nearest_card(&run, step));
-            thread.marked.set(nearest);
+        for pane in [left, right] {
+            let nearest = step_index.zip(pane.last_run()).map(|(step, run)| nearest_card(&run, step));
+            pane.marked.set(nearest);
         }
     });
     on_cleanup(move || right.marked.set(None));
-    let side = |title, thread| {
-        tag("section", "", [said("h2", "side", title), cards::last_run(app, thread, CardButtons::None)])
+    let side = |title, pane| {
+        tag("section", "", [text_tag("h2", "side", title), cards::last_run(app, pane, CardButtons::None)])
     };
     all([
         live(move || maybe(finished().map(|runs| findings([left, right], runs, difference.get().as_ref())))),
@@ -102,12 +102,12 @@ pub fn beside(app: &'static App, [left, right]: [Thread; 2], second: &'static st
     ])
 }
 
-fn findings(threads: [Thread; 2], [original, rerun]: [Arc<Run>; 2], difference: Option<&Difference>) -> AnyView {
+fn findings(panes: [Pane; 2], [original, rerun]: [Arc<Run>; 2], difference: Option<&Difference>) -> AnyView {
     let mut sentence = descriptions::sentence([&original, &rerun], difference);
-    if let [Some(before), Some(after)] = threads.map(|thread| thread.read(|it| VerdictReasons::of(it.runs()))) {
+    if let [Some(before), Some(after)] = panes.map(|pane| pane.read(|it| VerdictReasons::of(it.runs()))) {
         sentence.extend(descriptions::verdicts([&before, &after]).map(|verdicts| format!(" {verdicts}")));
     }
-    all([said("p", "difference", &sentence), all(descriptions::caveats([&original, &rerun]).into_iter().map(hint))])
+    all([text_tag("p", "difference", &sentence), all(descriptions::caveats([&original, &rerun]).into_iter().map(hint))])
 }
 
 fn figures(runs: [Option<Arc<Run>>; 2], second: &str) -> AnyView {

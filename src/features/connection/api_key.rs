@@ -7,29 +7,29 @@ use serde::{Deserialize, Serialize};
 
 use crate::features::notices::Notices;
 use crate::features::storage::Stored;
-use crate::settings::Kept;
+use crate::settings::Persisted;
 
 const FORMAT: FileFormat = FileFormat { name: "key", version: 1, limit_mb: 1 };
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-struct Entered {
+struct EnteredKey {
     address: String,
     key: String,
 }
 
-impl Kept for Entered {}
+impl Persisted for EnteredKey {}
 
 #[derive(Clone, Copy)]
 pub struct ServerKey {
-    entered: RwSignal<Entered>,
+    entered: RwSignal<EnteredKey>,
     /// Blank unless the user has asked for it to be kept.
-    saved: Stored<Entered>,
+    saved: Stored<EnteredKey>,
     is_kept: RwSignal<bool>,
 }
 
 impl ServerKey {
     pub fn new(notices: Notices) -> Self {
-        let saved = Stored::<Entered>::load(&FORMAT, notices);
+        let saved = Stored::<EnteredKey>::load(&FORMAT, notices);
         let entered = untrack(|| saved.with(Clone::clone));
         Self { is_kept: RwSignal::new(!entered.key.is_empty()), entered: RwSignal::new(entered), saved }
     }
@@ -44,7 +44,7 @@ impl ServerKey {
     }
 
     pub fn enter(self, address: String, key: String) {
-        self.entered.set(Entered { address, key });
+        self.entered.set(EnteredKey { address, key });
         self.keep(self.is_kept.get_untracked());
     }
 
@@ -54,6 +54,6 @@ impl ServerKey {
 
     pub fn keep(self, is_kept: bool) {
         self.is_kept.set(is_kept);
-        self.saved.update(|saved| *saved = if is_kept { self.entered.get_untracked() } else { Entered::default() });
+        self.saved.update(|saved| *saved = if is_kept { self.entered.get_untracked() } else { EnteredKey::default() });
     }
 }

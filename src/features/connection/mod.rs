@@ -4,5 +4,5 @@ mod api_key;
 mod state;
 mod view;
 
-pub use state::{Connection, Status};
-pub use view::{diagnosis, pull, recheck};
+pub use state::{Connection, ConnectionStatus};
+pub use view::{diagnosis, pull_controls, recheck_button};

@@ -24,16 +24,16 @@ use crate::platform::fetch::Fetch;
 use crate::platform::window;
 use crate::settings::Settings;
 
-const PATIENCE: Duration = Duration::from_secs(3);
+const CHECK_TIMEOUT: Duration = Duration::from_secs(3);
 
 #[derive(Clone, Copy)]
 pub struct Connection {
     pub settings: Stored<Settings>,
     pub key: ServerKey,
     /// `None` until the first check is back.
-    survey: RwSignal<Option<Result<ModelServer, ConnectError>>>,
+    discovery: RwSignal<Option<Result<ModelServer, ConnectError>>>,
     /// The address that was last checked.
-    surveyed: StoredValue<String>,
+    checked_address: StoredValue<String>,
     pub checking: RwSignal<bool>,
     checks: StoredValue<u32>,
     pub pull: RwSignal<Option<Result<PullProgress, String>>>,
@@ -41,7 +41,7 @@ pub struct Connection {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Status {
+pub enum ConnectionStatus {
     Checking,
     Ready(ModelSetup),
     Blocked(ConnectError),
@@ -49,8 +49,8 @@ pub enum Status {
 
 impl Connection {
     pub fn new(settings: Stored<Settings>, notices: Notices) -> Self {
-        let (survey, surveyed, checking, checks, pull, pulling) = Default::default();
-        Self { settings, key: ServerKey::new(notices), survey, surveyed, checking, checks, pull, pulling }
+        let (discovery, checked_address, checking, checks, pull, pulling) = Default::default();
+        Self { settings, key: ServerKey::new(notices), discovery, checked_address, checking, checks, pull, pulling }
     }
 
     pub fn address(self) -> String {
@@ -80,7 +80,7 @@ impl Connection {
 
     /// The model of this name on another server, or else the one that would be chosen there.
     pub async fn model_at(self, address: String, wanted: &str) -> Result<ModelSetup, ConnectError> {
-        let server = timeout(&BrowserClock, PATIENCE * 3, survey(self.transport_to(address)))
+        let server = timeout(&BrowserClock, CHECK_TIMEOUT * 3, discover(self.transport_to(address)))
             .await
             .ok_or(ConnectError::NoAnswerYet)??;
         let model = server.choose(wanted).ok_or(ConnectError::no_model(server.dialect))?;
@@ -88,12 +88,12 @@ impl Connection {
     }
 
     pub fn server(self) -> Option<ModelServer> {
-        self.survey.get()?.ok()
+        self.discovery.get()?.ok()
     }
 
     /// Why the server cannot be reached, also while the demo model stands in.
     pub fn connect_error(self) -> Option<ConnectError> {
-        self.survey.get()?.err()
+        self.discovery.get()?.err()
     }
 
     /// The model that the user chose and that is gone, and the one that stands in for it.
@@ -107,21 +107,21 @@ impl Connection {
         self.server().is_some_and(|server| server.dialect == WireFormat::Ollama)
     }
 
-    pub fn status(self) -> Status {
-        self.settings.with(|settings| match self.survey.get() {
-            _ if settings.demo => Status::Ready(model::setup()),
-            None => Status::Checking,
-            Some(Err(connect_error)) => Status::Blocked(connect_error),
+    pub fn status(self) -> ConnectionStatus {
+        self.settings.with(|settings| match self.discovery.get() {
+            _ if settings.demo => ConnectionStatus::Ready(model::setup()),
+            None => ConnectionStatus::Checking,
+            Some(Err(connect_error)) => ConnectionStatus::Blocked(connect_error),
             Some(Ok(server)) => match server.choose(&settings.model) {
-                None => Status::Blocked(ConnectError::no_model(server.dialect)),
-                Some(model) if !model.tools => Status::Blocked(ConnectError::NoTools),
-                Some(model) => Status::Ready(server.setup(model, settings.sampling())),
+                None => ConnectionStatus::Blocked(ConnectError::no_model(server.dialect)),
+                Some(model) if !model.tools => ConnectionStatus::Blocked(ConnectError::NoTools),
+                Some(model) => ConnectionStatus::Ready(server.setup(model, settings.sampling())),
             },
         })
     }
 
     pub fn model(self) -> Option<ModelSetup> {
-        if let Status::Ready(model) = self.status() { Some(model) } else { None }
+        if let ConnectionStatus::Ready(model) = self.status() { Some(model) } else { None }
     }
 
     /// Every model that a run could use now, the demo model last.
@@ -136,8 +136,8 @@ impl Connection {
     }
 
     /// The user may have been in a terminal, following the advice, or have changed the address in another tab.
-    pub fn welcome_back(self) {
-        if untrack(|| self.model().is_none() || self.address() != self.surveyed.get_value()) {
+    pub fn recheck_on_return(self) {
+        if untrack(|| self.model().is_none() || self.address() != self.checked_address.get_value()) {
             self.recheck();
         }
     }
@@ -150,20 +150,20 @@ impl Connection {
         self.checks.update_value(|checks| *checks += 1);
         let this = self.checks.get_value();
         // A slow check of an old address must not replace a newer result.
-        let report = |survey, is_final: bool| {
+        let report = |discovery, is_final: bool| {
             if self.checks.get_value() == this {
-                self.survey.set(Some(survey));
+                self.discovery.set(Some(discovery));
                 self.checking.set(!is_final);
             }
         };
         self.checking.set(true);
-        self.surveyed.set_value(untrack(|| self.address()));
-        let mut survey = pin!(survey(self.transport()));
-        match timeout(&BrowserClock, PATIENCE, &mut survey).await {
+        self.checked_address.set_value(untrack(|| self.address()));
+        let mut discovery = pin!(discover(self.transport()));
+        match timeout(&BrowserClock, CHECK_TIMEOUT, &mut discovery).await {
             Some(found) => report(found, true),
             None => {
                 report(Err(ConnectError::NoAnswerYet), false);
-                report(survey.await, true);
+                report(discovery.await, true);
             }
         }
     }
@@ -194,7 +194,7 @@ impl Connection {
     }
 }
 
-async fn survey(transport: AuthTransport<Fetch>) -> Result<ModelServer, ConnectError> {
+async fn discover(transport: AuthTransport<Fetch>) -> Result<ModelServer, ConnectError> {
     // Ollama refuses such a page, but other servers may not.
     if window::file_on_disk().is_some() && transport.inner.base == server::DEFAULT_ADDRESS {
         return Err(ConnectError::OriginRefused);

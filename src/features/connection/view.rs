@@ -5,10 +5,10 @@ use rebound_llm::server::diagnostics;
 use rebound_llm::server::diagnostics::{ConnectError, FixStep};
 use rebound_llm::server::ollama::{PullProgress, SUGGESTED_MODEL, SUGGESTED_MODEL_SIZE};
 
-use super::{Connection, Status};
+use super::{Connection, ConnectionStatus};
 use crate::components::{
-    Button, Icon, all, code_block, copy_button, hint, live, maybe, nothing, problem, progress, row, said, tag, text,
-    watch,
+    Button, Icon, all, code_block, copy_button, hint, live, maybe, nothing, problem, progress, row, tag, text,
+    text_tag, watch,
 };
 use crate::features::shell::{Dialog, Navigation};
 use crate::platform::window;
@@ -18,11 +18,11 @@ pub fn diagnosis(connection: &'static Connection, navigation: &'static Navigatio
     watch(
         move || (connection.status(), connection.address()),
         move |(status, address)| match status {
-            Status::Blocked(connect_error) => card(connection, navigation, connect_error, &address),
-            Status::Checking if !diagnostics::is_local(&window::origin()) => hint(
+            ConnectionStatus::Blocked(connect_error) => card(connection, navigation, connect_error, &address),
+            ConnectionStatus::Checking if !diagnostics::is_local(&window::origin()) => hint(
                 "Looking for Ollama on your computer. If the browser asks whether this page may do that, allow it.",
             ),
-            Status::Checking | Status::Ready(_) => nothing(),
+            ConnectionStatus::Checking | ConnectionStatus::Ready(_) => nothing(),
         },
     )
 }
@@ -35,21 +35,21 @@ fn card(
 ) -> AnyView {
     let on_disk = window::file_on_disk().filter(|_| connect_error == ConnectError::OriginRefused);
     let steps = match &on_disk {
-        Some(name) => diagnostics::serve_from_localhost(name, window::system()),
-        None => connect_error.fix(address, &window::origin(), window::system()),
+        Some(name) => diagnostics::serve_from_localhost(name, window::operating_system()),
+        None => connect_error.fix(address, &window::origin(), window::operating_system()),
     };
     let use_demo = Button::new("Use the demo model").icon(Icon::Play).class("primary");
     let retry = on_disk.is_none().then(|| {
         let change =
             Button::new("Open Settings").class("quiet").on_click(move || navigation.dialog.set(Some(Dialog::Settings)));
-        row([recheck(connection), change])
+        row([recheck_button(connection), change])
     });
     let fix = [
         tag("h2", "", [Icon::Warning.view(), connect_error.title().to_owned().into_any()]),
         all(steps.into_iter().map(step)),
         maybe(
             (matches!(connect_error, ConnectError::NoModel | ConnectError::NoTools) && connection.is_ollama())
-                .then(|| pull(connection)),
+                .then(|| pull_controls(connection)),
         ),
         maybe(retry),
     ];
@@ -62,7 +62,7 @@ fn card(
     tag("section", "diagnosis", [tag("div", "fix", fix), tag("div", "offer", demo)])
 }
 
-pub fn recheck(connection: &'static Connection) -> AnyView {
+pub fn recheck_button(connection: &'static Connection) -> AnyView {
     let checking = text(move || if connection.checking.get() { "Checking…" } else { "" }.into());
     all([
         Button::new("Check again").icon(Icon::Retry).on_click(move || connection.recheck()),
@@ -75,16 +75,17 @@ fn step(FixStep { text, command }: FixStep) -> AnyView {
         tag("div", "command", [code_block(&command), copy_button("Copy", Box::new(move || Some(command.clone())))])
     });
     // The odd parts stood between backticks.
-    let parts = text.split('`').enumerate().map(|(n, part)| said(if n % 2 == 1 { "code" } else { "span" }, "", part));
+    let parts =
+        text.split('`').enumerate().map(|(n, part)| text_tag(if n % 2 == 1 { "code" } else { "span" }, "", part));
     all([tag("p", "", parts.collect::<Vec<_>>()), maybe(command)])
 }
 
-pub fn pull(connection: &'static Connection) -> AnyView {
+pub fn pull_controls(connection: &'static Connection) -> AnyView {
     let pulled = move || connection.pull.get().and_then(Result::ok);
     let controls = move |pulling| {
         if pulling {
             return row([
-                live(move || maybe(pulled().map(bar))),
+                live(move || maybe(pulled().map(pull_progress))),
                 Button::new("Cancel").on_click(move || connection.cancel_pull()),
             ]);
         }
@@ -101,7 +102,7 @@ pub fn pull(connection: &'static Connection) -> AnyView {
     all([watch(move || pulled().is_some(), controls), live(failure)])
 }
 
-fn bar(PullProgress { status, completed, total }: PullProgress) -> AnyView {
+fn pull_progress(PullProgress { status, completed, total }: PullProgress) -> AnyView {
     let gigabytes = |bytes: u64| bytes as f64 / 1e9;
     let words = if total == 0 { status } else { format!("{:.1} of {:.1} GB", gigabytes(completed), gigabytes(total)) };
     all([progress("Download", completed as f64 / total.max(1) as f64), hint(&words)])

@@ -60,6 +60,6 @@ pub fn curl_button(request: Request, connection: &'static Connection) -> AnyView
 
 fn outcome(notice: &Binding<Option<String>>, refusal: AnyView) -> AnyView {
     let notice = notice.clone();
-    let said = when_some(move || notice.get(), |notice| hint(&notice));
-    view! { <div class="export-outcome" aria-live="polite">{said} {refusal}</div> }.into_any()
+    let shown = when_some(move || notice.get(), |notice| hint(&notice));
+    view! { <div class="export-outcome" aria-live="polite">{shown} {refusal}</div> }.into_any()
 }

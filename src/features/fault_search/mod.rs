@@ -3,5 +3,5 @@
 mod state;
 mod view;
 
-pub use state::Searching;
+pub use state::FaultSearchState;
 pub use view::view;

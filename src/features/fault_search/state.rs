@@ -8,29 +8,29 @@ use rebound_core::trace::Conversation;
 use rebound_eval::search::{Diagnosis, FaultMap, FaultSearch};
 
 use crate::components::Binding;
-use crate::features::background_job::Errand;
-use crate::features::runs::{Launcher, Thread};
+use crate::features::background_job::BackgroundJob;
+use crate::features::runs::{Launcher, Pane};
 
-pub struct Searching {
-    pub base: Thread,
+pub struct FaultSearchState {
+    pub base: Pane,
     pub map: RwSignal<Option<FaultMap>>,
     pub budget: Binding<u32>,
     /// The requests that have gone to the model.
     pub sent: RwSignal<usize>,
-    pub mapping: Errand,
+    pub mapping: BackgroundJob,
     /// A position in the map's cases.
     pub chosen: RwSignal<Option<usize>>,
-    pub inspected: Thread,
+    pub inspected: Pane,
     pub diagnosis: RwSignal<Option<Diagnosis>>,
-    pub diagnosing: Errand,
+    pub diagnosing: BackgroundJob,
     search: StoredValue<Option<Rc<FaultSearch>>, LocalStorage>,
     launcher: &'static Launcher,
 }
 
-impl Searching {
+impl FaultSearchState {
     pub fn new(launcher: &'static Launcher) -> Self {
         let (map, sent, mapping, chosen, diagnosis, diagnosing, search) = Default::default();
-        let (base, inspected, budget) = (Thread::new(), Thread::new(), Binding::new(0));
+        let (base, inspected, budget) = (Pane::new(), Pane::new(), Binding::new(0));
         Self { base, map, budget, sent, mapping, chosen, inspected, diagnosis, diagnosing, search, launcher }
     }
 
@@ -49,8 +49,8 @@ impl Searching {
     }
 
     fn search(&self) -> Result<Rc<FaultSearch>, &'static str> {
-        let base = self.base.read(|base| self.launcher.ready_again(base))?;
-        let runner = self.launcher.runner_like(&base.runs().last().ok_or("there is no run")?.start);
+        let base = self.base.read(|base| self.launcher.prepare_rerun(base))?;
+        let runner = self.launcher.runner_for(&base.runs().last().ok_or("there is no run")?.start);
         let search =
             self.search.write_value().get_or_insert_with(|| Rc::new(FaultSearch::new(runner, base, 0))).clone();
         search.replies.budget.set(self.budget.get() as usize);
@@ -66,7 +66,7 @@ impl Searching {
                 self.sent.set(search.replies.sent.get());
                 let case = case?;
                 self.map.update(|map| map.iter_mut().for_each(|map| map.cases.push(case.clone())));
-                Errand::pause().await;
+                BackgroundJob::yield_to_page().await;
             }
             Ok(())
         };

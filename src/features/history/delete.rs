@@ -6,11 +6,11 @@ use leptos::prelude::*;
 use leptos::task::spawn_local;
 use rebound_base::text::clip;
 
-use super::Library;
-use super::open_conversation::{Held, new_id, title_of_copy};
+use super::ChatHistory;
+use super::open_conversation::{OpenConversation, new_id, title_of_copy};
 use super::storage_errors::SAVING;
 use crate::features::notices::Topic;
-use crate::platform::conversation_db::Records;
+use crate::platform::conversation_db::StoredRecords;
 use crate::platform::indexed_db::StorageError;
 use crate::platform::pending_work;
 
@@ -20,35 +20,35 @@ const RESTORED_AS_COPY: &str = "Another tab went on with that conversation in a 
 struct Deleted {
     id: String,
     title: String,
-    records: Option<Records>,
-    held: Option<Rc<Held>>,
+    records: Option<StoredRecords>,
+    open: Option<Rc<OpenConversation>>,
     was_shown: bool,
 }
 
-impl Library {
+impl ChatHistory {
     pub async fn delete(self, id: String, title: String) {
-        let (held, was_shown) = (self.held(&id), self.current.get_value().id() == id);
-        if let Some(held) = &held {
-            held.set_deleted(true);
-            self.chat.live_run_of(&held.conversation).inspect(|run| run.stop());
+        let (open, was_shown) = (self.find_open(&id), self.current.get_value().id() == id);
+        if let Some(open) = &open {
+            open.set_deleted(true);
+            self.pane.live_run_of(&open.conversation).inspect(|run| run.stop());
         }
-        self.unsaved.update_value(|unsaved| unsaved.retain(|held| held.id() != id));
+        self.unsaved.update_value(|unsaved| unsaved.retain(|open| open.id() != id));
         if was_shown {
             self.new_chat();
         }
-        let outcome = match self.archive.get_value().await {
-            Some(archive) => archive.delete(&id).await,
+        let outcome = match self.db.get_value().await {
+            Some(db) => db.delete(&id).await,
             None => Ok(None),
         };
         match outcome {
             Ok(records) => {
-                self.announce_deletion(&id);
-                self.offer_undo(Deleted { id, title: clip(&title, 40), records, held, was_shown });
+                self.broadcast_deletion(&id);
+                self.offer_undo(Deleted { id, title: clip(&title, 40), records, open, was_shown });
             }
             Err(error) => {
-                if let Some(held) = held {
-                    held.set_deleted(false);
-                    self.save(held);
+                if let Some(open) = open {
+                    open.set_deleted(false);
+                    self.save(open);
                 }
                 self.notices.tell(Topic::Conversation, format!("The conversation could not be deleted: {error}."));
             }
@@ -56,11 +56,11 @@ impl Library {
     }
 
     fn offer_undo(self, deleted: Deleted) {
-        let said = format!("Deleted “{}”.", deleted.title);
-        self.notices.undo.offer(said, move || spawn_local(self.bring_back(deleted)));
+        let message = format!("Deleted “{}”.", deleted.title);
+        self.notices.undo.offer(message, move || spawn_local(self.undo_delete(deleted)));
     }
 
-    async fn bring_back(self, mut deleted: Deleted) {
+    async fn undo_delete(self, mut deleted: Deleted) {
         let _pending = pending_work::begin(format!("bringing back “{}”", deleted.title));
         let id = match self.restore_records(&mut deleted).await {
             Ok(id) => id,
@@ -69,23 +69,23 @@ impl Library {
                 return self.offer_undo(deleted);
             }
         };
-        self.announce(&id);
-        if let Some(held) = &deleted.held {
-            held.set_deleted(false);
+        self.broadcast_change(&id);
+        if let Some(open) = &deleted.open {
+            open.set_deleted(false);
             if deleted.records.is_none() {
-                held.forget_saved();
+                open.forget_saved();
             }
         }
-        let should_show = deleted.was_shown && self.chat.rows.with_untracked(Vec::is_empty);
-        match deleted.held.filter(|held| !held.is_saved()) {
-            Some(held) => {
+        let should_show = deleted.was_shown && self.pane.run_signals.with_untracked(Vec::is_empty);
+        match deleted.open.filter(|open| !open.is_saved()) {
+            Some(open) => {
                 if id != deleted.id {
-                    held.branch_off();
+                    open.become_copy();
                 }
                 if should_show {
-                    self.show(held.clone());
+                    self.show(open.clone());
                 }
-                self.save(held);
+                self.save(open);
             }
             // It is read from the archive, which may have more of it than this tab ever saw.
             None if should_show => self.open(id.clone()).await,
@@ -98,14 +98,14 @@ impl Library {
 
     /// Puts the records back, and gives the id that they now have. That is a new one if other events have taken their place.
     async fn restore_records(self, Deleted { id, records, .. }: &mut Deleted) -> Result<String, StorageError> {
-        let Some((archive, records)) = self.archive.get_value().await.zip(records.as_mut()) else {
+        let Some((db, records)) = self.db.get_value().await.zip(records.as_mut()) else {
             return Ok(id.clone());
         };
-        match archive.restore(id, records).await {
+        match db.restore(id, records).await {
             Err(StorageError::Conflict) => {
                 let copy = new_id();
                 records.edit_header(|header| header.title = title_of_copy(&header.title));
-                archive.restore(&copy, records).await.map(|()| copy)
+                db.restore(&copy, records).await.map(|()| copy)
             }
             outcome => outcome.map(|()| id.clone()),
         }

@@ -1,14 +1,14 @@
 //! The sidebar of saved conversations.
 
-mod conversations;
 mod delete;
-mod list;
+mod list_and_rename;
 mod open_conversation;
 mod save_on_unload;
+mod state;
 mod storage_errors;
 mod tab_sync;
 mod view;
 
-pub use conversations::Library;
-pub use list::Listed;
+pub use list_and_rename::HistoryEntry;
+pub use state::ChatHistory;
 pub use view::panel;

@@ -7,23 +7,23 @@ use rebound_base::time::Clock;
 use rebound_core::trace::Conversation;
 use rebound_core::trace::stored::StoredHeader;
 
-use crate::features::runs::Shared;
+use crate::features::runs::SharedConversation;
 use crate::platform::clock::BrowserClock;
-use crate::platform::conversation_db::{Addition, Archive};
+use crate::platform::conversation_db::{ConversationDb, NewEvents};
 use crate::platform::indexed_db::StorageError;
-use crate::platform::web_locks::Lock;
+use crate::platform::web_locks::WebLock;
 use crate::platform::{web_locks, window};
 
 #[derive(Default)]
-pub struct Held {
+pub struct OpenConversation {
     id: RefCell<String>,
     /// `None` until it is renamed.
     title: RefCell<Option<String>>,
-    pub conversation: Shared,
+    pub conversation: SharedConversation,
     saved: Cell<usize>,
     writing: Cell<bool>,
     deleted: Cell<bool>,
-    lock: RefCell<Option<Lock>>,
+    lock: RefCell<Option<WebLock>>,
 }
 
 /// An id that no conversation has had.
@@ -36,20 +36,20 @@ pub fn title_of_copy(title: &str) -> String {
     format!("{title} (copy)")
 }
 
-impl Held {
+impl OpenConversation {
     pub fn unsaved(title: Option<String>, conversation: Conversation) -> Rc<Self> {
         let conversation = Rc::new(conversation.into());
         Rc::new(Self { id: new_id().into(), title: title.into(), conversation, ..Self::default() })
     }
 
     pub fn loaded(id: &str, header: StoredHeader, conversation: Conversation) -> Rc<Self> {
-        let held = Self::unsaved(None, conversation);
-        held.id.replace(id.into());
-        held.agree_with(header);
-        held
+        let open = Self::unsaved(None, conversation);
+        open.id.replace(id.into());
+        open.apply_header(header);
+        open
     }
 
-    pub fn agree_with(&self, header: StoredHeader) {
+    pub fn apply_header(&self, header: StoredHeader) {
         self.rename(header.title);
         self.saved.set(header.events);
     }
@@ -96,7 +96,7 @@ impl Held {
     }
 
     /// From here on it is a conversation of its own, and the original is left to the other tab.
-    pub fn branch_off(&self) {
+    pub fn become_copy(&self) {
         self.rename(title_of_copy(&self.title()));
         self.id.replace(new_id());
         self.forget_saved();
@@ -104,11 +104,11 @@ impl Held {
     }
 
     /// Writes until the archive has every event. If a write is already under way, that one picks up the new events.
-    pub async fn write(&self, archive: &Archive) -> Result<(), StorageError> {
+    pub async fn write(&self, db: &ConversationDb) -> Result<(), StorageError> {
         if self.writing.replace(true) {
             return Ok(());
         }
-        let outcome = self.catch_up(archive).await;
+        let outcome = self.catch_up(db).await;
         self.writing.set(false);
         if self.deleted.get() || self.conversation.borrow().open_run().is_none() {
             self.lock.take();
@@ -116,7 +116,7 @@ impl Held {
         outcome
     }
 
-    async fn catch_up(&self, archive: &Archive) -> Result<(), StorageError> {
+    async fn catch_up(&self, db: &ConversationDb) -> Result<(), StorageError> {
         while !self.is_saved() {
             let id = self.id();
             // Taken before a run's first event is written, so that no other tab finds the run open and unowned.
@@ -130,7 +130,7 @@ impl Held {
             let saved = self.saved.get();
             let entries = self.conversation.borrow().entries().get(saved..).unwrap_or_default().to_vec();
             let verdict = self.conversation.borrow().verdict();
-            archive.append(&id, Addition { title: &self.title(), saved, entries: &entries, verdict }).await?;
+            db.append(&id, NewEvents { title: &self.title(), saved, entries: &entries, verdict }).await?;
             self.saved.set(saved + entries.len());
         }
         Ok(())

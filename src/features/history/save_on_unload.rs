@@ -9,35 +9,36 @@ use rebound_core::verdict::Verdict;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::open_conversation::{Held, title_of_copy};
+use super::open_conversation::{OpenConversation, title_of_copy};
 use super::storage_errors::{SAVING, cannot_save};
 use crate::features::notices::Notices;
-use crate::platform::conversation_db::{Addition, Archive};
+use crate::platform::conversation_db::{ConversationDb, NewEvents};
 use crate::platform::indexed_db::StorageError;
-use crate::platform::window::Storage;
+use crate::platform::window::WebStorage;
 use crate::platform::{lazy, pending_work};
 
 const KEY: &str = "rebound.unsaved";
 
 /// A place to leave events in.
-struct Place {
-    storage: Storage,
+struct Stash {
+    storage: WebStorage,
     format: FileFormat,
 }
 
 /// Any tab can file what is left here. It is small, since it must leave room for the settings.
-const SHARED: Place =
-    Place { storage: Storage::Browser, format: FileFormat { name: "unsaved", version: 2, limit_mb: 1 } };
+const SHARED: Stash =
+    Stash { storage: WebStorage::Local, format: FileFormat { name: "unsaved", version: 2, limit_mb: 1 } };
 /// This takes what is too large for the shared place. It outlives a reload, but not the tab.
-const OWN: Place = Place { storage: Storage::Tab, format: FileFormat { name: "unsaved", version: 2, limit_mb: 5 } };
+const OWN: Stash =
+    Stash { storage: WebStorage::Session, format: FileFormat { name: "unsaved", version: 2, limit_mb: 5 } };
 
 #[derive(Default, Serialize, Deserialize)]
 struct Unsaved {
-    tails: Vec<Tail>,
+    tails: Vec<UnsavedEvents>,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-struct Tail {
+struct UnsavedEvents {
     id: String,
     title: String,
     /// How many events come before these.
@@ -47,43 +48,43 @@ struct Tail {
     verdict: Option<Verdict>,
 }
 
-impl Place {
-    fn read(&self) -> Vec<Tail> {
+impl Stash {
+    fn read(&self) -> Vec<UnsavedEvents> {
         self.storage.get(KEY).and_then(|text| self.format.read::<Unsaved>(&text).ok()).unwrap_or_default().tails
     }
 
     /// The text that would be stored, or `None` if it is too large.
-    fn text_of(&self, tails: Vec<Tail>) -> Option<String> {
+    fn text_of(&self, tails: Vec<UnsavedEvents>) -> Option<String> {
         Some(compact(&self.format.wrap(&Unsaved { tails })))
             .filter(|json| self.format.check_size(json.len() as u64).is_ok())
     }
 
     /// Changes the tails that are kept here, and says whether the result could be stored.
-    fn update(&self, change: &dyn Fn(&mut Vec<Tail>)) -> bool {
+    fn update(&self, change: &dyn Fn(&mut Vec<UnsavedEvents>)) -> bool {
         let mut tails = self.read();
         change(&mut tails);
         self.text_of(tails).is_some_and(|json| self.storage.set(KEY, &json).is_ok())
     }
 }
 
-fn tails_of(conversations: &[Rc<Held>]) -> Vec<Tail> {
-    let tail = |held: &Rc<Held>| {
-        let conversation = held.conversation.borrow();
-        let events = compact(&conversation.entries().get(held.saved()..).unwrap_or_default());
+fn tails_of(conversations: &[Rc<OpenConversation>]) -> Vec<UnsavedEvents> {
+    let tail = |open: &Rc<OpenConversation>| {
+        let conversation = open.conversation.borrow();
+        let events = compact(&conversation.entries().get(open.saved()..).unwrap_or_default());
         let (events, verdict) = (serde_json::from_str(&events).unwrap_or_default(), conversation.verdict());
-        Tail { id: held.id(), title: held.title(), after: held.saved(), events, verdict }
+        UnsavedEvents { id: open.id(), title: open.title(), after: open.saved(), events, verdict }
     };
-    conversations.iter().filter(|held| !held.is_saved()).map(tail).collect()
+    conversations.iter().filter(|open| !open.is_saved()).map(tail).collect()
 }
 
 /// Whether closing the tab now could lose events: the archive refuses them, or they are too many to leave for the next tab.
-pub fn risks_loss(conversations: &[Rc<Held>]) -> bool {
-    conversations.iter().any(|held| held.is_stuck())
+pub fn would_lose_events(conversations: &[Rc<OpenConversation>]) -> bool {
+    conversations.iter().any(|open| open.is_stuck())
         || SHARED.text_of(SHARED.read().into_iter().chain(tails_of(conversations)).collect()).is_none()
 }
 
 /// Leaves the unsaved events for the next page to file. If some fit nowhere, that page says so.
-pub fn leave(conversations: &[Rc<Held>]) {
+pub fn stash(conversations: &[Rc<OpenConversation>]) {
     for tail in tails_of(conversations) {
         if ![SHARED, OWN].iter().any(|place| place.update(&|tails| tails.push(tail.clone()))) {
             pending_work::report_cut_short(&format!("saving “{}”", clip(&tail.title, 40)));
@@ -92,12 +93,12 @@ pub fn leave(conversations: &[Rc<Held>]) {
 }
 
 /// Files the events that pages have left. Those that the archive refuses stay where they are, for another try.
-pub async fn recover(archive: &Archive, notices: Notices) {
+pub async fn recover(db: &ConversationDb, notices: Notices) {
     for place in [SHARED, OWN] {
         for tail in place.read() {
             let Some(read_entries) = lazy::entries_reader().await else { return };
             let entries = read_entries(&compact(&tail.events)).unwrap_or_default();
-            match file(archive, &tail, &entries).await {
+            match append_or_copy(db, &tail, &entries).await {
                 // A conversation that is gone was deleted on purpose.
                 Ok(()) | Err(StorageError::Gone) => {}
                 Err(error @ StorageError::Conflict) => {
@@ -115,13 +116,13 @@ pub async fn recover(archive: &Archive, notices: Notices) {
 }
 
 /// Adds a tail to its conversation, or to a copy if another tab has added other events in the meantime.
-async fn file(archive: &Archive, tail: &Tail, entries: &[Entry]) -> Result<(), StorageError> {
-    let addition = || Addition { title: &tail.title, saved: tail.after, entries, verdict: tail.verdict };
-    match archive.append(&tail.id, addition()).await {
+async fn append_or_copy(db: &ConversationDb, tail: &UnsavedEvents, entries: &[Entry]) -> Result<(), StorageError> {
+    let new_events = || NewEvents { title: &tail.title, saved: tail.after, entries, verdict: tail.verdict };
+    match db.append(&tail.id, new_events()).await {
         Err(StorageError::Conflict) => {}
         outcome => return outcome,
     }
-    let mut start = archive.load(&tail.id, 0).await?.ok_or(StorageError::Gone)?;
+    let mut start = db.load(&tail.id, 0).await?.ok_or(StorageError::Gone)?;
     if start.events.len() < tail.after {
         return Err(StorageError::Conflict);
     }
@@ -133,6 +134,6 @@ async fn file(archive: &Archive, tail: &Tail, entries: &[Entry]) -> Result<(), S
     });
     // The id comes from the tail, so that two tabs which file it at once make one copy.
     let copy = format!("{}-{}", tail.id, entries.last().map_or(0, |entry| entry.at.0));
-    archive.restore(&copy, &start).await?;
-    archive.append(&copy, addition()).await
+    db.restore(&copy, &start).await?;
+    db.append(&copy, new_events()).await
 }

@@ -12,11 +12,11 @@ use wasm_bindgen::JsCast;
 use wasm_bindgen::closure::Closure;
 use web_sys::MessageEvent;
 
-use super::open_conversation::Held;
-use super::{Library, save_on_unload};
+use super::open_conversation::OpenConversation;
+use super::{ChatHistory, save_on_unload};
 use crate::features::notices::Topic;
 use crate::platform::clock::BrowserClock;
-use crate::platform::conversation_db::{Addition, Records};
+use crate::platform::conversation_db::{NewEvents, StoredRecords};
 use crate::platform::{lazy, web_locks};
 
 /// A message is one of these, then a conversation's id.
@@ -25,7 +25,7 @@ const DELETED: &str = "deleted";
 const WHO_DRIVES: &str = "who";
 const I_DRIVE: &str = "me";
 
-impl Library {
+impl ChatHistory {
     pub(super) fn listen(self) {
         let on_message = Closure::<dyn Fn(MessageEvent)>::new(move |event: MessageEvent| {
             match event.data().as_string().unwrap_or_default().split_once(' ') {
@@ -34,8 +34,8 @@ impl Library {
                     spawn_local(self.follow(id.into()));
                 }
                 Some((DELETED, id)) => self.follow_deletion(id),
-                Some((WHO_DRIVES, id)) if self.held(id).is_some_and(|held| self.is_running(&held)) => {
-                    self.tell_tabs(I_DRIVE, id)
+                Some((WHO_DRIVES, id)) if self.find_open(id).is_some_and(|open| self.is_running(&open)) => {
+                    self.broadcast(I_DRIVE, id)
                 }
                 Some((I_DRIVE, id)) => self.driven_elsewhere.set_value(id.into()),
                 _ => {}
@@ -46,64 +46,64 @@ impl Library {
             .inspect(|channel| channel.set_onmessage(Some(on_message.into_js_value().unchecked_ref())));
     }
 
-    fn tell_tabs(self, what: &str, id: &str) {
+    fn broadcast(self, what: &str, id: &str) {
         self.other_tabs.get_value().and_then(|channel| channel.post_message(&format!("{what} {id}").into()).ok());
     }
 
-    pub(super) fn announce(self, id: &str) {
+    pub(super) fn broadcast_change(self, id: &str) {
         self.revision.update(|revision| *revision += 1);
-        self.tell_tabs(CHANGED, id);
+        self.broadcast(CHANGED, id);
     }
 
-    pub(super) fn announce_deletion(self, id: &str) {
+    pub(super) fn broadcast_deletion(self, id: &str) {
         self.revision.update(|revision| *revision += 1);
-        self.tell_tabs(DELETED, id);
+        self.broadcast(DELETED, id);
     }
 
     fn follow_deletion(self, id: &str) {
         self.revision.update(|revision| *revision += 1);
-        if self.idle(id).is_some() {
+        if self.current_if_idle(id).is_some() {
             self.new_chat();
             self.notices.tell(Topic::Conversation, "The conversation that was open here was deleted in another tab.");
         }
     }
 
     /// The conversation on screen, if it is `id` and this tab has nothing of its own in it.
-    fn idle(self, id: &str) -> Option<Rc<Held>> {
+    fn current_if_idle(self, id: &str) -> Option<Rc<OpenConversation>> {
         Some(self.current.get_value())
-            .filter(|held| held.id() == id && held.is_saved() && !self.chat.running.get_untracked())
+            .filter(|open| open.id() == id && open.is_saved() && !self.pane.running.get_untracked())
     }
 
-    async fn catch_up(self, id: &str) -> Option<Rc<Held>> {
-        let length = |held: &Held| held.conversation.borrow().entries().len();
-        let known = length(&*self.idle(id)?);
-        let Records { header, events } = self.records(id, known).await?;
+    async fn catch_up(self, id: &str) -> Option<Rc<OpenConversation>> {
+        let length = |open: &OpenConversation| open.conversation.borrow().entries().len();
+        let known = length(&*self.current_if_idle(id)?);
+        let StoredRecords { header, events } = self.records(id, known).await?;
         // Another tab's Undo can bring back less than this tab has. That is no damage, and a write from here makes a copy.
         if stored::read_header(&header).is_ok_and(|header| header.events < known) {
             return None;
         }
         let read = lazy::record_reader().await?;
-        let held = self.idle(id)?;
+        let open = self.current_if_idle(id)?;
         // An earlier message may have brought some of them in the meantime.
-        let new = events.get(length(&held).checked_sub(known)?..)?;
-        let header = read(&mut held.conversation.borrow_mut(), &header, new, &catalogue());
-        self.chat.refresh();
-        held.agree_with(header.inspect_err(|error| self.report_damage(id, error)).ok()?);
-        Some(held)
+        let new = events.get(length(&open).checked_sub(known)?..)?;
+        let header = read(&mut open.conversation.borrow_mut(), &header, new, &catalogue());
+        self.pane.refresh();
+        open.apply_header(header.inspect_err(|error| self.report_damage(id, error)).ok()?);
+        Some(open)
     }
 
     /// Takes over another tab's renaming, so that a conversation which is saved anew from here keeps that title.
     async fn follow_title(self, id: &str) -> Option<()> {
-        let held = self.held(id)?;
-        held.rename(self.archive.get_value().await?.header(id).await?.title);
+        let open = self.find_open(id)?;
+        open.rename(self.db.get_value().await?.header(id).await?.title);
         Some(())
     }
 
     async fn follow(self, id: String) {
-        if self.idle(&id).is_none() {
+        if self.current_if_idle(&id).is_none() {
             self.follow_title(&id).await;
         }
-        let had_open_run = self.chat.read(|conversation| conversation.open_run().is_some());
+        let had_open_run = self.pane.read(|conversation| conversation.open_run().is_some());
         if self.catch_up(&id).await.is_some() && !had_open_run {
             self.close_if_abandoned(id).await;
         }
@@ -111,31 +111,31 @@ impl Library {
 
     /// An open run belongs to whichever tab holds the lock, so this waits for it. Where there are no locks, it asks.
     async fn is_abandoned(self, id: &str) -> bool {
-        if web_locks::exist() {
+        if web_locks::are_supported() {
             return web_locks::acquire(id).await.is_some();
         }
         self.driven_elsewhere.set_value(String::new());
-        self.tell_tabs(WHO_DRIVES, id);
+        self.broadcast(WHO_DRIVES, id);
         BrowserClock.sleep(Duration::from_secs(1)).await;
         self.driven_elsewhere.with_value(|driven| driven != id)
     }
 
     pub(super) async fn close_if_abandoned(self, id: String) {
-        if self.chat.read(|conversation| conversation.open_run().is_none()) || !self.is_abandoned(&id).await {
+        if self.pane.read(|conversation| conversation.open_run().is_none()) || !self.is_abandoned(&id).await {
             return;
         }
-        let Some(archive) = self.archive.get_value().await else { return };
-        save_on_unload::recover(&archive, self.notices).await;
-        let Some(held) = self.catch_up(&id).await else { return };
-        let mut conversation = self.chat.read(Clone::clone);
+        let Some(db) = self.db.get_value().await else { return };
+        save_on_unload::recover(&db, self.notices).await;
+        let Some(open) = self.catch_up(&id).await else { return };
+        let mut conversation = self.pane.read(Clone::clone);
         let saved = conversation.entries().len();
         conversation.interrupt();
         let closing = conversation.entries().get(saved..).unwrap_or_default();
         // A conflict means that another tab was quicker, and catching up shows what it wrote.
         if !closing.is_empty() && web_locks::try_acquire(&id).await.is_some() {
-            let added = Addition { title: &held.title(), saved, entries: closing, verdict: conversation.verdict() };
-            archive.append(&id, added).await.ok();
-            self.announce(&id);
+            let added = NewEvents { title: &open.title(), saved, entries: closing, verdict: conversation.verdict() };
+            db.append(&id, added).await.ok();
+            self.broadcast_change(&id);
             self.catch_up(&id).await;
         }
     }

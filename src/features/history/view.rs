@@ -7,9 +7,9 @@ use leptos::task::spawn_local;
 use rebound_base::distinct;
 use rebound_core::verdict::Verdict;
 
-use super::{Library, Listed};
+use super::{ChatHistory, HistoryEntry};
 use crate::components::{
-    Binding, Button, Icon, Tone, all, badge, form, hint, keyed, maybe, said, tag, text_field, watch, when_some,
+    Binding, Button, Icon, Tone, all, badge, form, hint, keyed, maybe, tag, text_field, text_tag, watch, when_some,
 };
 use crate::features::cards;
 use crate::features::shell::{Navigation, Page};
@@ -29,19 +29,19 @@ struct Item {
     verdict: Option<Verdict>,
 }
 
-pub fn panel(library: &'static Library, navigation: &'static Navigation) -> AnyView {
-    let (listed, query) = (Binding::new(None::<Vec<Listed>>), Binding::new(String::new()));
+pub fn panel(history: &'static ChatHistory, navigation: &'static Navigation) -> AnyView {
+    let (listed, query) = (Binding::new(None::<Vec<HistoryEntry>>), Binding::new(String::new()));
     let (loaded, search) = (listed.clone(), text_field("Search", query.clone()));
     Effect::new(move || {
-        library.revision.track();
+        history.revision.track();
         let loaded = loaded.clone();
-        spawn_local(async move { loaded.set(Some(library.list().await)) });
+        spawn_local(async move { loaded.set(Some(history.list().await)) });
     });
     let found = move || {
         let query = query.get();
         let matching =
             listed.get()?.into_iter().filter(|it| it.header.as_ref().map_or(true, |header| header.matches(&query)));
-        let item = |Listed { id, header, running }| Item {
+        let item = |HistoryEntry { id, header, running }| Item {
             id,
             running,
             verdict: header.as_ref().ok().and_then(|header| header.verdict),
@@ -49,24 +49,24 @@ pub fn panel(library: &'static Library, navigation: &'static Navigation) -> AnyV
             title: header.map(|header| header.title),
         };
         // A row that is drawn afresh would take the title's field from under the user's fingers.
-        let renamed = library.renaming.get().map(|(id, _)| id);
+        let renamed = history.renaming.get().map(|(id, _)| id);
         let steady = |item: Item| match renamed.as_ref() == Some(&item.id) {
             true => Item { title: Ok(String::new()), running: false, verdict: None, ..item },
             false => item,
         };
         Some(matching.take(MAX_SHOWN).map(item).map(steady).collect::<Vec<_>>())
     };
-    let list = days(library, navigation, Memo::new(move |_| found()));
+    let list = days(history, navigation, Memo::new(move |_| found()));
     view! { <aside class="panel history" aria-label="History">{search} {list}</aside> }.into_any()
 }
 
 /// `items` is `None` until the list has been read.
-fn days(library: &'static Library, navigation: &'static Navigation, items: Memo<Option<Vec<Item>>>) -> AnyView {
+fn days(history: &'static ChatHistory, navigation: &'static Navigation, items: Memo<Option<Vec<Item>>>) -> AnyView {
     let names = move || distinct(items.get().into_iter().flatten().map(|item| item.day));
     let day = move |name: String| {
-        let heading = said("h2", "", &name);
+        let heading = text_tag("h2", "", &name);
         let rows = move || items.get().into_iter().flatten().filter(|item| item.day == name).collect();
-        all([heading, tag("ul", "", [keyed(rows, move |item| entry(library, navigation, item))])])
+        all([heading, tag("ul", "", [keyed(rows, move |item| entry(history, navigation, item))])])
     };
     let note = move || match items.with(|items| items.as_ref().map(Vec::len))? {
         0 => Some("No conversations found. Each is saved here, in this browser, as it happens."),
@@ -76,47 +76,49 @@ fn days(library: &'static Library, navigation: &'static Navigation, items: Memo<
     all([keyed(names, day), when_some(note, hint)])
 }
 
-fn entry(library: &'static Library, navigation: &'static Navigation, item: Item) -> AnyView {
+fn entry(history: &'static ChatHistory, navigation: &'static Navigation, item: Item) -> AnyView {
     let id = item.id.clone();
-    let is_renamed = move || library.renaming.with(|renaming| renaming.as_ref().is_some_and(|(it, _)| *it == id));
-    let draw = move |is_renamed| if is_renamed { rename(library) } else { listed(library, navigation, item.clone()) };
+    let is_renamed = move || history.renaming.with(|renaming| renaming.as_ref().is_some_and(|(it, _)| *it == id));
+    let draw = move |is_renamed| {
+        if is_renamed { title_form(history) } else { entry_controls(history, navigation, item.clone()) }
+    };
     tag("li", "", [watch(is_renamed, draw)])
 }
 
-fn listed(library: &'static Library, navigation: &'static Navigation, item: Item) -> AnyView {
+fn entry_controls(history: &'static ChatHistory, navigation: &'static Navigation, item: Item) -> AnyView {
     let Item { id, title, running, verdict, .. } = item;
     let deleted = (id.clone(), title.clone().unwrap_or_else(|_| "Unreadable conversation".into()));
     let delete = Button::icon_only(Icon::Trash, "Delete")
-        .on_click(move || spawn_local(library.delete(deleted.0.clone(), deleted.1.clone())));
+        .on_click(move || spawn_local(history.delete(deleted.0.clone(), deleted.1.clone())));
     match title {
         Ok(title) => all([
-            opener(library, navigation, id.clone(), title.clone()),
+            title_button(history, navigation, id.clone(), title.clone()),
             maybe(running.then(|| badge(Tone::Defence, Icon::Play, "running")).or(verdict.map(cards::verdict_badge))),
             Button::icon_only(Icon::Pencil, "Rename")
-                .on_click(move || library.start_renaming(id.clone(), title.clone())),
+                .on_click(move || history.start_renaming(id.clone(), title.clone())),
             delete,
         ]),
         Err(cause) => {
             let download = Button::icon_only(Icon::Download, "Download its records")
-                .on_click(move || spawn_local(library.download_records(id.clone())));
+                .on_click(move || spawn_local(history.download_records(id.clone())));
             all([hint(&format!("Kept, but {cause}.")), download, delete])
         }
     }
 }
 
-fn opener(library: &'static Library, navigation: &'static Navigation, id: String, title: String) -> AnyView {
+fn title_button(history: &'static ChatHistory, navigation: &'static Navigation, id: String, title: String) -> AnyView {
     let (opened, tooltip) = (id.clone(), title.clone());
     let open = move |_| {
-        spawn_local(library.open(opened.clone()));
+        spawn_local(history.open(opened.clone()));
         navigation.go(Page::Chat);
     };
-    let is_current = move || (library.current_id.get() == id).then_some("true");
+    let is_current = move || (history.current_id.get() == id).then_some("true");
     view! { <button type="button" class="title" title=tooltip aria-current=is_current on:click=open>{title}</button> }
         .into_any()
 }
 
-fn rename(library: &'static Library) -> AnyView {
-    let (node, renaming) = (NodeRef::<Input>::new(), library.renaming);
+fn title_form(history: &'static ChatHistory) -> AnyView {
+    let (node, renaming) = (NodeRef::<Input>::new(), history.renaming);
     node.on_load(|input| {
         input.focus().ok();
         input.select();
@@ -131,5 +133,5 @@ fn rename(library: &'static Library) -> AnyView {
     };
     let title = renaming.get().map(|(_, title)| title);
     let input = view! { <input type="text" aria-label="Title" maxlength="200" value=title node_ref=node on:input=typed on:keydown=key /> };
-    form([input.into_any(), Button::new("Save").class("small").submits()], move || library.finish_renaming())
+    form([input.into_any(), Button::new("Save").class("small").submits()], move || history.finish_renaming())
 }

@@ -5,4 +5,4 @@ pub mod tool_effects;
 mod view;
 
 pub use state::Importer;
-pub use view::{button, choice, open, pasting, review, take_drops};
+pub use view::{accept_dropped_files, button, choice, open, paste_box, review};

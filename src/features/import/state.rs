@@ -7,19 +7,19 @@ use rebound_demo::sample::catalogue;
 use rebound_eval::import;
 use rebound_eval::import::Transcript;
 
-use crate::features::history::Library;
+use crate::features::history::ChatHistory;
 use crate::features::shell::{Dialog, Navigation, Page};
 
 pub struct Importer {
     /// The conversations of the files that had several, for the user to choose from.
     pub choices: RwSignal<Vec<Transcript>>,
-    library: &'static Library,
+    history: &'static ChatHistory,
     navigation: &'static Navigation,
 }
 
 impl Importer {
-    pub fn new(library: &'static Library, navigation: &'static Navigation) -> Self {
-        Self { choices: RwSignal::default(), library, navigation }
+    pub fn new(history: &'static ChatHistory, navigation: &'static Navigation) -> Self {
+        Self { choices: RwSignal::default(), history, navigation }
     }
 
     pub fn open(&self, text: &str) -> Result<(), ReadError> {
@@ -39,7 +39,7 @@ impl Importer {
 
     /// Imports a conversation and turns to the chat. A choice that another file has opened stays open.
     fn import(&self, title: String, conversation: Conversation) {
-        self.library.import(title, conversation);
+        self.history.import(title, conversation);
         if self.is_choosing() {
             self.navigation.go_behind_dialog(Page::Chat);
         } else {

@@ -8,22 +8,22 @@ use rebound_core::config::{Effect, ToolSpec};
 use rebound_core::trace::Run;
 use rebound_eval::import;
 
-use crate::components::{Binding, all, bind, fold, hint, nothing, said, tag, watch};
-use crate::features::history::Library;
-use crate::features::lab::Setup;
-use crate::features::runs::Thread;
+use crate::components::{Binding, all, bind, fold, hint, nothing, tag, text_tag, watch};
+use crate::features::history::ChatHistory;
+use crate::features::lab::RunSetup;
+use crate::features::runs::Pane;
 use crate::features::tools::effect;
 
 /// For the tools that an imported run called. A stored conversation never changes, so a correction opens a copy.
-pub fn of_import(thread: Thread, position: usize, library: &'static Library) -> AnyView {
-    let Some(run) = thread.run_at(position) else { return nothing() };
+pub fn of_import(pane: Pane, position: usize, history: &'static ChatHistory) -> AnyView {
+    let Some(run) = pane.run_at(position) else { return nothing() };
     let called = unstated(&run).filter(|tool| run.calls().any(|call| call.asked.name == tool.name)).cloned().collect();
     let correction = move |tool: &str| {
         let tool = tool.to_owned();
         let correct = move |effect: Option<Effect>| {
             let Some(effect) = effect else { return };
-            if let Some(copy) = thread.read(|conversation| import::with_effect(conversation, &tool, effect)) {
-                library.import(format!("{} ({tool}: {})", copy.default_title(), effect.name()), copy);
+            if let Some(copy) = pane.read(|conversation| import::with_effect(conversation, &tool, effect)) {
+                history.import(format!("{} ({tool}: {})", copy.default_title(), effect.name()), copy);
             }
         };
         bind(|| None, correct)
@@ -32,9 +32,9 @@ pub fn of_import(thread: Thread, position: usize, library: &'static Library) -> 
 }
 
 /// For the tools of the agent behind a proxy, as its last run had them.
-pub fn of_proxy(thread: Thread, setup: &'static Setup) -> AnyView {
+pub fn of_proxy(pane: Pane, setup: &'static RunSetup) -> AnyView {
     let tools = move || {
-        let Some(run) = thread.last_run() else { return Vec::new() };
+        let Some(run) = pane.last_run() else { return Vec::new() };
         let stated = untrack(|| setup.lab(|lab| lab.scenario.tools.clone()));
         let is_open = |tool: &&ToolSpec| is_unstated(tool) || stated.contains_key(&tool.name);
         run.start.tools.iter().filter(is_open).cloned().collect()
@@ -62,7 +62,7 @@ fn list(tools: Vec<ToolSpec>, outcome: &'static str, correction: Correction) -> 
     fold(&format!("The agent does not say what {} can change", count(tools.len(), "tool")), move || {
         let line = |ToolSpec { name, metadata, .. }: &ToolSpec| {
             let choice = tag("div", "inline-field", [effect::choice(&format!("What {name} does"), correction(name))]);
-            tag("div", "tool", [said("code", "", name), tag("div", "row", [effect::view(metadata), choice])])
+            tag("div", "tool", [text_tag("code", "", name), tag("div", "row", [effect::view(metadata), choice])])
         };
         all([hint(outcome), all(tools.iter().map(line))])
     })

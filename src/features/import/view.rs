@@ -13,15 +13,15 @@ use rebound_eval::import::Transcript;
 
 use super::Importer;
 use crate::components::{
-    Binding, Button, after, all, bullets, error_message, file_button, fold, hint, maybe, nothing, open_file, row, said,
-    tag, text_area, text_field, watch,
+    Binding, Button, after, all, bullets, error_message, file_button, fold, hint, maybe, nothing, open_file, row, tag,
+    text_area, text_field, text_tag, watch,
 };
-use crate::features::lazy_loading::Wish;
+use crate::features::lazy_loading::LazyAction;
 use crate::features::notices::{Notices, Topic};
-use crate::features::runs::Thread;
+use crate::features::runs::Pane;
 use crate::features::storage::draft;
 use crate::platform::pending_work;
-use crate::platform::pending_work::Pending;
+use crate::platform::pending_work::PendingWork;
 
 const MAX_LISTED: usize = 300;
 
@@ -30,11 +30,11 @@ pub fn button(importer: &'static Importer, notices: &'static Notices) -> AnyView
         "Import conversation",
         &file::FORMAT,
         Rc::new(move |_, text| importer.open(text)),
-        notices.about_files(),
+        notices.file_reporter(),
     )
 }
 
-pub fn pasting(importer: &'static Importer) -> AnyView {
+pub fn paste_box(importer: &'static Importer) -> AnyView {
     let (text, refusal) = (draft("pasted-transcript"), Binding::new(None::<String>));
     fold("Paste a transcript", move || {
         let (text, refusal, refused) = (text.clone(), refusal.clone(), refusal.clone());
@@ -48,7 +48,7 @@ pub fn pasting(importer: &'static Importer) -> AnyView {
 }
 
 /// Anywhere on the page. Otherwise the browser would leave it, to show the file.
-pub fn take_drops() {
+pub fn accept_dropped_files() {
     let has_files =
         |event: &DragEvent| event.data_transfer().is_some_and(|data| data.types().includes(&"Files".into(), 0));
     window_event_listener(ev::dragover, move |event| {
@@ -62,7 +62,7 @@ pub fn take_drops() {
             event.prevent_default();
             let with_guard =
                 |file: &gloo_file::File| (file.clone(), pending_work::begin(format!("opening {}", file.name())));
-            Wish::Import(files.iter().map(with_guard).collect()).perform();
+            LazyAction::Import(files.iter().map(with_guard).collect()).perform();
         }
     });
 }
@@ -100,35 +100,41 @@ fn listed_choices(importer: &'static Importer) -> AnyView {
 }
 
 /// Imports each of the files that were dropped together, and then says what became of them.
-pub async fn open(dropped: Vec<(gloo_file::File, Pending)>, importer: &'static Importer, notices: &'static Notices) {
-    let (is_one, mut read, mut said) = (dropped.len() == 1, Vec::new(), Vec::new());
+pub async fn open(
+    dropped: Vec<(gloo_file::File, PendingWork)>,
+    importer: &'static Importer,
+    notices: &'static Notices,
+) {
+    let (is_one, mut read, mut message) = (dropped.len() == 1, Vec::new(), Vec::new());
     for (file, _pending) in dropped {
         match open_file(&file, &file::FORMAT, Rc::new(move |_, text| importer.open(text))).await {
             Ok(()) => read.push(file.name()),
-            Err(refusal) => said.push(refusal),
+            Err(refusal) => message.push(refusal),
         }
     }
     if read.is_empty() {
-        said.push("Nothing was changed.".into());
+        message.push("Nothing was changed.".into());
     } else if !is_one {
-        said.push(format!("Read {}. Each conversation that is imported is in the history.", list(read)));
+        message.push(format!("Read {}. Each conversation that is imported is in the history.", list(read)));
     }
-    notices.set(Topic::File, (!said.is_empty()).then(|| said.join(" ")));
+    notices.set(Topic::File, (!message.is_empty()).then(|| message.join(" ")));
 }
 
 /// What the defences would have done in an imported run. Each is worked out in a task of its own, since all the runs of
 /// a long transcript ask for theirs at the same moment.
-pub fn review(thread: Thread, position: usize) -> AnyView {
-    after(Duration::ZERO, move || review_notes(thread, position))
+pub fn review(pane: Pane, position: usize) -> AnyView {
+    after(Duration::ZERO, move || review_notes(pane, position))
 }
 
-fn review_notes(thread: Thread, position: usize) -> AnyView {
-    let notes = thread.read(|conversation| import::review(conversation, position));
-    let has_calls = thread.run_at(position).is_some_and(|run| run.calls().next().is_some());
+fn review_notes(pane: Pane, position: usize) -> AnyView {
+    let notes = pane.read(|conversation| import::review(conversation, position));
+    let has_calls = pane.run_at(position).is_some_and(|run| run.calls().next().is_some());
     let notes: Vec<String> = notes.into_iter().map(|(defence, note)| format!("{} {note}.", defence.name())).collect();
     match (notes.is_empty(), has_calls) {
         (true, false) => nothing(),
-        (true, true) => said("p", "basis", "No defence would have acted here."),
-        (false, _) => tag("div", "review", [said("strong", "", "What the defences would have done"), bullets(notes)]),
+        (true, true) => text_tag("p", "basis", "No defence would have acted here."),
+        (false, _) => {
+            tag("div", "review", [text_tag("strong", "", "What the defences would have done"), bullets(notes)])
+        }
     }
 }

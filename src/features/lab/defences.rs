@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use rebound_core::config::{LIMITS, Policy, Preset};
 use rebound_core::defences::{Concern, Defence};
 
-use crate::components::{Binding, said, select_or, switch, tag, whole_number};
+use crate::components::{Binding, select_or, switch, tag, text_tag, whole_number};
 
 /// A mix of the user's own is shown by its name.
 pub fn preset_choice(label: &'static str, policy: Binding<Policy>) -> AnyView {
@@ -31,7 +31,7 @@ pub fn defence_switches(policy: &Binding<Policy>) -> AnyView {
     let group = |concern: Concern| {
         let members: Vec<AnyView> =
             Defence::ALL.into_iter().filter(|defence| defence.concern() == concern).map(one).collect();
-        tag("fieldset", "concern", [said("legend", "caption", concern.title()), tag("div", "switches", members)])
+        tag("fieldset", "concern", [text_tag("legend", "caption", concern.title()), tag("div", "switches", members)])
     };
     tag("div", "stack", Concern::ALL.map(group))
 }

@@ -8,12 +8,12 @@ use rebound_core::config::{Fault, Scenario, Trigger};
 use rebound_core::faults::{FaultKind, Layer};
 use rebound_core::report::faults;
 
-use super::Setup;
+use super::RunSetup;
 use crate::components::{
-    Binding, Button, Icon, all, each, fold, hint, maybe, nothing, number, said, select, switch, tag, text, text_area,
-    watch, when, whole_number,
+    Binding, Button, Icon, all, each, fold, hint, maybe, nothing, number, select, switch, tag, text, text_area,
+    text_tag, watch, when, whole_number,
 };
-use crate::features::history::Library;
+use crate::features::history::ChatHistory;
 use crate::features::undo::Undo;
 
 const TRIGGERS: [(&str, Trigger); 4] = [
@@ -23,7 +23,7 @@ const TRIGGERS: [(&str, Trigger); 4] = [
     ("Only once", Trigger::Nth(1)),
 ];
 
-pub fn section(setup: &'static Setup, library: &'static Library, undo: Undo) -> AnyView {
+pub fn section(setup: &'static RunSetup, history: &'static ChatHistory, undo: Undo) -> AnyView {
     let scenario = setup.scenario_binding();
     let faults = scenario.field(|it| &mut it.faults);
     let (counted, full, added) = (faults.clone(), faults.clone(), faults.clone());
@@ -36,7 +36,7 @@ pub fn section(setup: &'static Setup, library: &'static Library, undo: Undo) -> 
         |lab| lab.seed_pinned,
         move |lab, pinned| {
             lab.seed_pinned = pinned;
-            untrack(|| library.chat.last_run()).inspect(|run| lab.scenario.seed = run.start.scenario.seed);
+            untrack(|| history.pane.last_run()).inspect(|run| lab.scenario.seed = run.start.scenario.seed);
         },
     );
     let seed = scenario.field(|it| &mut it.seed);
@@ -62,15 +62,15 @@ pub fn section(setup: &'static Setup, library: &'static Library, undo: Undo) -> 
         added.update(|faults| faults.push(Fault::new(FaultKind::Flaky, Trigger::First(2))));
     });
     let parts = [
-        tag("div", "heading", [said("h2", "", "Faults"), add]),
-        each(move || counted.get().len(), move |position| staged(setup, undo, &faults, position, edited)),
+        tag("div", "heading", [text_tag("h2", "", "Faults"), add]),
+        each(move || counted.get().len(), move |position| fault_row(setup, undo, &faults, position, edited)),
         fold("Outage and seed", chance),
     ];
     tag("section", "section", parts)
 }
 
-fn staged(
-    setup: &'static Setup,
+fn fault_row(
+    setup: &'static RunSetup,
     undo: Undo,
     faults: &Binding<Vec<Fault>>,
     position: usize,
@@ -80,7 +80,7 @@ fn staged(
     let (named, is_edited) = (fault.clone(), move || edited.get() == Some(position));
     let remove = Button::icon_only(Icon::Trash, "Remove").on_click(move || {
         edited.set(None);
-        let faults = setup.present_lab().field(|lab| &mut lab.scenario.faults);
+        let faults = setup.lab_in_use().field(|lab| &mut lab.scenario.faults);
         undo.remove(&faults, position, |it| format!("Removed the fault “{}”.", it.kind.label()));
     });
     let name = view! {
@@ -92,7 +92,7 @@ fn staged(
     tag("div", "staged", [name.into_any(), remove, when(is_edited, move || editor(setup, fault.clone()))])
 }
 
-fn editor(setup: &'static Setup, fault: Binding<Fault>) -> AnyView {
+fn editor(setup: &'static RunSetup, fault: Binding<Fault>) -> AnyView {
     let kind = fault.field(|it| &mut it.kind).position_in(FaultKind::ALL.into(), 0);
     let trigger = fault.map(
         |fault| TRIGGERS.iter().position(|(_, it)| discriminant(it) == discriminant(&fault.trigger)).unwrap_or(0),
@@ -100,7 +100,7 @@ fn editor(setup: &'static Setup, fault: Binding<Fault>) -> AnyView {
     );
     let fields = [
         select("Fault", FaultKind::ALL.map(name).into(), kind),
-        particulars(setup, fault.clone()),
+        kind_fields(setup, fault.clone()),
         select("When", TRIGGERS.map(|(name, _)| name.to_owned()).into(), trigger.clone()),
         watch(move || trigger.get(), move |_| amount(&fault.field(|it| &mut it.trigger))),
     ];
@@ -108,12 +108,12 @@ fn editor(setup: &'static Setup, fault: Binding<Fault>) -> AnyView {
 }
 
 /// The fields that only some kinds of fault have.
-fn particulars(setup: &'static Setup, fault: Binding<Fault>) -> AnyView {
+fn kind_fields(setup: &'static RunSetup, fault: Binding<Fault>) -> AnyView {
     let watched = fault.clone();
     let kind_and_targets = move || {
         let Fault { kind, tool, .. } = watched.get();
         // A target that is switched off stays in the list.
-        (kind, distinct(setup.tool_names().into_iter().chain(setup.watched_tools.get()).chain(tool)))
+        (kind, distinct(setup.tool_names().into_iter().chain(setup.proxy_tools.get()).chain(tool)))
     };
     watch(kind_and_targets, move |(kind, targets)| {
         let wait = || whole_number("Wait (s)", 0..=Fault::MAX_WAIT_S, fault.field(|it| &mut it.wait_s));

@@ -7,5 +7,5 @@ mod state;
 mod view;
 
 pub use defences::{defence_switches, limit_fields, preset_choice};
-pub use state::Setup;
+pub use state::RunSetup;
 pub use view::panel;

@@ -11,7 +11,7 @@ use rebound_demo::sample::catalogue;
 use rebound_eval::export::{ExportFormat, conversation};
 use rebound_eval::share_link;
 
-use super::Setup;
+use super::RunSetup;
 use crate::components::{
     Binding, Button, Icon, all, bullets, copy_button, fold, hint, maybe, problem, row, tag, watch, when, when_some,
 };
@@ -26,17 +26,17 @@ use crate::platform::window;
 const LONG_LINK: usize = 8000;
 
 pub fn section(chat: &'static Chat, importer: &'static Importer, notices: &'static Notices) -> AnyView {
-    let (library, thread) = (chat.library, chat.library.chat);
+    let (history, pane) = (chat.history, chat.history.pane);
     let export = move |label, name, media_type, form| {
-        let button = Button::new(label).icon(Icon::Download).disabled(move || thread.run_count() == 0);
+        let button = Button::new(label).icon(Icon::Download).disabled(move || pane.run_count() == 0);
         let write = move |masker: &mut Masker| {
-            let text = thread.read(|it| conversation(form, &library.title(), it, masker))?;
+            let text = pane.read(|it| conversation(form, &history.title(), it, masker))?;
             file::FORMAT.check_size(text.len() as u64)?;
             Ok(Download { name, media_type, text })
         };
         export::button(button, chat.connection, Box::new(write))
     };
-    let remembers = move || thread.length.get() > 0 && thread.read(file::contains_remembered_text);
+    let remembers = move || pane.event_count.get() > 0 && pane.read(file::contains_remembered_text);
     let more = move || {
         let limit = format!(
             "A file holds the whole conversation and opens with no model, up to {} MB. Import also takes another agent's transcript.",
@@ -46,7 +46,7 @@ pub fn section(chat: &'static Chat, importer: &'static Importer, notices: &'stat
             export("Save as Markdown", "rebound-conversation.md", "text/markdown", ExportFormat::Markdown),
             export("Export as OTLP", "rebound-spans.json", "application/json", ExportFormat::Otlp),
         ];
-        tag("div", "stack", [row(buttons), hint(&limit), import::pasting(importer)])
+        tag("div", "stack", [row(buttons), hint(&limit), import::paste_box(importer)])
     };
     let parts = [
         row([
@@ -61,16 +61,16 @@ pub fn section(chat: &'static Chat, importer: &'static Importer, notices: &'stat
 }
 
 /// The Lab as it is now. With nothing typed, the question and an unpinned seed are the last run's.
-fn staged(chat: &'static Chat, spare_seed: u32) -> Scenario {
+fn shared_scenario(chat: &'static Chat, spare_seed: u32) -> Scenario {
     let typed = chat.message.get().trim().to_owned();
-    let last = chat.library.chat.last_run().filter(|_| typed.is_empty());
+    let last = chat.history.pane.last_run().filter(|_| typed.is_empty());
     let (question, seed) = last.map_or((typed, spare_seed), |run| (run.question().into(), run.start.scenario.seed));
     let scenario = Scenario { question, ..chat.setup.scenario() };
     if chat.setup.lab(|lab| lab.seed_pinned) { scenario } else { Scenario { seed, ..scenario } }
 }
 
 fn scenario_link(chat: &'static Chat, notices: &'static Notices) -> AnyView {
-    let spare_seed = Setup::new_seed();
+    let spare_seed = RunSetup::new_seed();
     // Drawn afresh with every change, so that an address on screen is never an old one.
     let draw = move |scenario: Scenario| {
         let mut masker = export::masker(chat.connection);
@@ -98,7 +98,7 @@ fn scenario_link(chat: &'static Chat, notices: &'static Notices) -> AnyView {
             when_some(move || shown.get(), address),
         ])
     };
-    watch(move || staged(chat, spare_seed), draw)
+    watch(move || shared_scenario(chat, spare_seed), draw)
 }
 
 fn address(url: String) -> AnyView {

@@ -16,44 +16,49 @@ use rebound_eval::suite::Suite;
 use rebound_eval::tool_notes::ToolNotes;
 
 use crate::components::{Binding, bind};
-use crate::features::history::Library;
-use crate::features::links::Link;
+use crate::features::history::ChatHistory;
+use crate::features::links::ScenarioLink;
 use crate::features::notices::Notices;
 use crate::features::storage::Stored;
-use crate::features::tools::{Offered, Servers, Shelf};
+use crate::features::tools::{McpServers, ServerTools, ToolStore};
 use crate::platform::window;
 use crate::settings;
 use crate::settings::{LabSetup, Settings};
 
-pub struct Setup {
+pub struct RunSetup {
     pub settings: Stored<Settings>,
     /// The link that is open in this tab.
-    pub link: Link,
+    pub link: ScenarioLink,
     /// The link's set-up, while it applies to the chat. The Lab then shows and edits it.
-    pub borrowed: Memo<Option<LabSetup>>,
-    pub shelf: &'static Shelf,
-    pub servers: Servers,
+    pub link_lab: Memo<Option<LabSetup>>,
+    pub tool_store: &'static ToolStore,
+    pub servers: McpServers,
     pub memory: Stored<Memory>,
-    pub notebook: Stored<ToolNotes>,
+    pub tool_notes: Stored<ToolNotes>,
     /// Those of the agent behind a proxy.
-    pub watched_tools: RwSignal<Vec<String>>,
+    pub proxy_tools: RwSignal<Vec<String>>,
     /// That of the conversation in the chat, which keeps the world that it began in.
     world_in_use: Memo<Option<String>>,
 }
 
-impl Setup {
-    pub fn new(settings: Stored<Settings>, shelf: &'static Shelf, library: &'static Library, notices: Notices) -> Self {
-        let world_in_use = Memo::new(move |_| library.chat.first_run().map(|run| run.start.scenario.world.clone()));
-        let (link, memory) = (Link::restore(notices.undo), Stored::load(&settings::MEMORY, notices));
+impl RunSetup {
+    pub fn new(
+        settings: Stored<Settings>,
+        tool_store: &'static ToolStore,
+        history: &'static ChatHistory,
+        notices: Notices,
+    ) -> Self {
+        let world_in_use = Memo::new(move |_| history.pane.first_run().map(|run| run.start.scenario.world.clone()));
+        let (link, memory) = (ScenarioLink::restore(notices.undo), Stored::load(&settings::MEMORY, notices));
         Self {
             settings,
             link,
-            borrowed: Memo::new(move |_| link.lab_for_chat(library)),
-            shelf,
-            servers: Servers::new(notices),
+            link_lab: Memo::new(move |_| link.lab_for_chat(history)),
+            tool_store,
+            servers: McpServers::new(notices),
             memory,
-            notebook: Stored::load(&settings::NOTES, notices),
-            watched_tools: RwSignal::default(),
+            tool_notes: Stored::load(&settings::NOTES, notices),
+            proxy_tools: RwSignal::default(),
             world_in_use,
         }
     }
@@ -61,18 +66,18 @@ impl Setup {
     /// `None` for the sample world, and while a link brings its own tools.
     pub fn world(&self) -> Option<Arc<Suite>> {
         let name = self.world_in_use.get().unwrap_or_else(|| self.lab(|lab| lab.world.clone()));
-        self.shelf.worlds.get(&name).filter(|_| self.borrowed.with(Option::is_none))
+        self.tool_store.worlds.get(&name).filter(|_| self.link_lab.with(Option::is_none))
     }
 
     pub fn lab<T>(&self, read: impl FnOnce(&LabSetup) -> T) -> T {
-        self.borrowed.with(|borrowed| match borrowed {
+        self.link_lab.with(|link_lab| match link_lab {
             Some(lab) => read(lab),
             None => self.settings.with(|settings| read(&settings.lab)),
         })
     }
 
     pub fn edit_lab(&self, change: impl FnOnce(&mut LabSetup)) {
-        if let Some(mut lab) = self.borrowed.get_untracked() {
+        if let Some(mut lab) = self.link_lab.get_untracked() {
             change(&mut lab);
             self.link.edit(lab);
         } else {
@@ -85,8 +90,8 @@ impl Setup {
     }
 
     /// The set-up that is in use now, for a change that comes later, when a link may have been opened or left.
-    pub fn present_lab(&'static self) -> Binding<LabSetup> {
-        if self.borrowed.with_untracked(Option::is_none) {
+    pub fn lab_in_use(&'static self) -> Binding<LabSetup> {
+        if self.link_lab.with_untracked(Option::is_none) {
             return self.settings.binding().field(|settings| &mut settings.lab);
         }
         bind(move || self.link.lab().unwrap_or_default(), move |changed| self.link.edit(changed))
@@ -103,18 +108,18 @@ impl Setup {
         built_in.chain(self.scenario().own_tools.into_iter().map(|tool| tool.name)).collect()
     }
 
-    pub fn offered_by_servers(&self) -> Vec<Offered> {
+    pub fn offered_by_servers(&self) -> Vec<ServerTools> {
         self.servers.offered(self.local_tool_names().into_iter().collect())
     }
 
     /// A link's prompt must not be able to drive the user's real tools.
     pub fn servers_for_a_run(&self) -> Vec<McpServer> {
-        if self.borrowed.with(Option::is_some) { Vec::new() } else { self.servers.for_a_run() }
+        if self.link_lab.with(Option::is_some) { Vec::new() } else { self.servers.for_a_run() }
     }
 
     /// A link's run gets a copy, so that it can neither remember nor forget for the user.
     pub fn memory_for_a_run(&self) -> Rc<dyn MemoryStore> {
-        if self.borrowed.with(Option::is_some) {
+        if self.link_lab.with(Option::is_some) {
             Rc::new(RefCell::new(self.memory.read()))
         } else {
             Rc::new(self.memory)
@@ -135,11 +140,11 @@ impl Setup {
 
     pub fn scenario_in(&self, suite: Option<&Suite>) -> Scenario {
         let mut scenario = Scenario { question: String::new(), ..self.lab(|lab| lab.scenario.clone()) };
-        if self.borrowed.with(Option::is_none) {
-            scenario.own_tools = self.shelf.switched_on();
+        if self.link_lab.with(Option::is_none) {
+            scenario.own_tools = self.tool_store.switched_on();
         }
         suite.inspect(|suite| suite.world.apply_to(&mut scenario, &catalogue()));
-        scenario.own_tools.retain(|tool| self.shelf.is_trusted(tool));
+        scenario.own_tools.retain(|tool| self.tool_store.is_trusted(tool));
         scenario
     }
 
@@ -147,14 +152,14 @@ impl Setup {
     pub fn scenario_for(&self, question: String) -> Scenario {
         let mut scenario = Scenario { question, ..self.scenario() };
         if self.learns(&scenario) {
-            scenario.notes = self.notebook.with(|notebook| notebook.best(&scenario.world));
+            scenario.notes = self.tool_notes.with(|tool_notes| tool_notes.best(&scenario.world));
         }
         if self.lab(|lab| lab.seed_pinned) { scenario } else { Scenario { seed: Self::new_seed(), ..scenario } }
     }
 
     /// A link's run neither reads the user's notes nor adds to them.
     pub fn learns(&self, scenario: &Scenario) -> bool {
-        scenario.policy.has(Defence::LearnFromFailures) && self.borrowed.with(Option::is_none)
+        scenario.policy.has(Defence::LearnFromFailures) && self.link_lab.with(Option::is_none)
     }
 
     /// Short enough to read out to a room.

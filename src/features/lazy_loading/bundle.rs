@@ -7,16 +7,17 @@ use rebound_demo::bundled::RECORDING_FILES;
 use rebound_demo::sample::catalogue;
 use rebound_eval::share_link;
 
-use super::requests::{Part, Rest, Wish};
+use super::requests::LazyBundle;
+use super::{LazyAction, LazyView};
 use crate::components::{all, nothing};
 use crate::features::compare::Comparison;
 use crate::features::import::{Importer, tool_effects};
 use crate::features::lessons::Lessons;
 use crate::features::notices::Topic;
-use crate::features::proxy_watch::Watcher;
-use crate::features::save_as_test::NewTest;
-use crate::features::shell::{App, Dialog, Page, keep};
-use crate::features::storage::Logbook;
+use crate::features::proxy_watch::ProxyWatcher;
+use crate::features::save_as_test::TestDraft;
+use crate::features::shell::{App, Dialog, Page, leak};
+use crate::features::storage::Autosave;
 use crate::features::trials::Trials;
 use crate::features::{
     compare, export, fault_search, history, import, lab, lessons, present, proxy_watch, save_as_test, settings, tools,
@@ -24,84 +25,84 @@ use crate::features::{
 };
 use crate::platform::window;
 
-struct Areas {
+struct LazyState {
     app: &'static App,
     comparison: Comparison,
     importer: Importer,
     lessons: Lessons,
-    new_test: NewTest,
+    test_draft: TestDraft,
     trials: Trials,
-    watcher: Watcher,
+    watcher: ProxyWatcher,
 }
 
-pub fn start(app: &'static App) -> &'static dyn Rest {
-    let (notices, logbook) = (*app.notices, Logbook::new(*app.notices));
-    let areas = keep(Areas {
+pub fn start(app: &'static App) -> &'static dyn LazyBundle {
+    let (notices, autosave) = (*app.notices, Autosave::new(*app.notices));
+    let state = leak(LazyState {
         app,
         comparison: Comparison::new(app.launcher),
-        importer: Importer::new(app.library, app.navigation),
-        lessons: Lessons::new(app.launcher, logbook, notices),
-        new_test: NewTest::new(app.setup.shelf),
-        trials: Trials::new(app.setup, logbook, notices),
-        watcher: Watcher::new(app.setup),
+        importer: Importer::new(app.history, app.navigation),
+        lessons: Lessons::new(app.launcher, autosave, notices),
+        test_draft: TestDraft::new(app.setup.tool_store),
+        trials: Trials::new(app.setup, autosave, notices),
+        watcher: ProxyWatcher::new(app.setup),
     });
-    areas.watcher.start();
-    areas
+    state.watcher.start();
+    state
 }
 
-impl Rest for Areas {
-    fn draw(&'static self, part: Part) -> AnyView {
+impl LazyBundle for LazyState {
+    fn draw(&'static self, view: LazyView) -> AnyView {
         let app = self.app;
-        match part {
-            Part::Page(page) => self.page(page),
-            Part::Dialog(dialog) => self.dialog(dialog),
-            Part::History => history::panel(app.library, app.navigation),
-            Part::Lab => lab::panel(app, &self.importer),
-            Part::Stage => present::stage(app),
-            Part::PresentedRun => present::run(app),
-            Part::CurlButton(request) => export::curl_button(request, app.connection),
-            Part::Review(thread, position) => {
-                all([import::review(thread, position), tool_effects::of_import(thread, position, app.library)])
+        match view {
+            LazyView::Page(page) => self.page(page),
+            LazyView::Dialog(dialog) => self.dialog(dialog),
+            LazyView::History => history::panel(app.history, app.navigation),
+            LazyView::Lab => lab::panel(app, &self.importer),
+            LazyView::Stage => present::stage(app),
+            LazyView::PresentedRun => present::run(app),
+            LazyView::CurlButton(request) => export::curl_button(request, app.connection),
+            LazyView::Review(pane, position) => {
+                all([import::review(pane, position), tool_effects::of_import(pane, position, app.history)])
             }
         }
     }
 
-    fn carry_out(&'static self, wish: Wish) {
-        let &App { chat, navigation, notices, presenter, searching, what_if, .. } = self.app;
-        match wish {
+    fn perform(&'static self, action: LazyAction) {
+        let &App { chat, navigation, notices, presenter, fault_search, what_if, .. } = self.app;
+        match action {
             // In a lesson, it is the lesson's run that the presenter wants to show.
-            Wish::Present => match self.lessons.finished_on(navigation.page.get()) {
+            LazyAction::Present => match self.lessons.finished_on(navigation.page.get()) {
                 Some((title, conversation)) => presenter.play(title, conversation),
                 None => presenter.enter(),
             },
-            Wish::PlayRecording(position) => {
+            LazyAction::PlayRecording(position) => {
                 match file::read(RECORDING_FILES.get(position).unwrap_or(&""), &catalogue()) {
                     Ok((title, conversation)) => presenter.play(title, conversation),
                     Err(error) => notices.tell(Topic::File, format!("The recording could not be opened: {error}.")),
                 }
             }
-            Wish::OpenLink(encoded) => self.open_link(&encoded),
-            Wish::Import(dropped) => spawn_local(import::open(dropped, &self.importer, notices)),
-            Wish::MakeWorld => chat.make_world(),
-            Wish::Watch(address) => self.watcher.watch(address),
-            Wish::WhatIf(thread, position, step_index) => what_if.open(thread, position, step_index),
-            Wish::Compare(conversation) => {
+            LazyAction::OpenLink(encoded) => self.open_link(&encoded),
+            LazyAction::Import(dropped) => spawn_local(import::open(dropped, &self.importer, notices)),
+            LazyAction::MakeWorld => chat.make_world(),
+            LazyAction::Watch(address) => self.watcher.watch(address),
+            LazyAction::WhatIf(pane, position, step_index) => what_if.open(pane, position, step_index),
+            LazyAction::Compare(conversation) => {
                 self.comparison.open(conversation);
                 navigation.dialog.set(Some(Dialog::Compare));
             }
-            Wish::Search(conversation) => {
-                searching.open(conversation);
+            LazyAction::Search(conversation) => {
+                fault_search.open(conversation);
                 navigation.dialog.set(Some(Dialog::Search));
             }
-            Wish::SaveAsTest(conversation) => {
-                self.new_test.open(conversation);
+            LazyAction::SaveAsTest(conversation) => {
+                self.test_draft.open(conversation);
                 navigation.dialog.set(Some(Dialog::SaveAsTest));
             }
         }
     }
 }
 
-impl Areas {
+impl LazyState {
     fn page(&'static self, page: Page) -> AnyView {
         let app = self.app;
         match page {
@@ -118,10 +119,10 @@ impl Areas {
         let app = self.app;
         match dialog {
             Dialog::Settings => settings::form(app.setup, app.connection),
-            Dialog::Compare => compare::sides(app, &self.comparison),
+            Dialog::Compare => compare::view(app, &self.comparison),
             Dialog::WhatIf => what_if::view(app),
             Dialog::Search => fault_search::view(app),
-            Dialog::SaveAsTest => save_as_test::view(&self.new_test, app.connection),
+            Dialog::SaveAsTest => save_as_test::view(&self.test_draft, app.connection),
             Dialog::Transcripts => import::choice(&self.importer),
             Dialog::Trial { question, arm, repeat } => trials::inspector(app, &self.trials, question, arm, repeat),
             Dialog::OwnTool(name) => tools::editor(app.setup, app.navigation, name),
@@ -135,7 +136,7 @@ impl Areas {
                 // Or else Back and a reload would each open it again.
                 window::replace_with(&Page::Chat.href());
                 notices.clear(Topic::File);
-                chat.borrow(scenario);
+                chat.open_link(scenario);
             }
             Err(error) => {
                 notices.tell(Topic::File, format!("This link could not be opened: {error}. Nothing was changed."))

@@ -1,53 +1,53 @@
-//! The pages, panels and dialogs that the chat does not need. They lie behind a door, so it only names them through [`Rest`].
+//! The pages, panels and dialogs that the chat does not need. They lie behind a door, so it only names them through [`LazyBundle`].
 
 use std::cell::{Cell, OnceCell};
 
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 
-use super::bundle;
-use super::requests::{Part, Rest, Wish};
+use super::requests::LazyBundle;
+use super::{LazyAction, LazyView, bundle};
 use crate::components::{Binding, Button, hint, problem, row, tag, watch};
 use crate::features::notices::Topic;
 use crate::features::shell::App;
-use crate::platform::lazy::{NOT_FETCHED, door};
+use crate::platform::lazy::{NOT_FETCHED, lazy_fn};
 
 thread_local! {
     static APP: OnceCell<(&'static App, Owner)> = const { OnceCell::new() };
-    static REST: Cell<Option<&'static dyn Rest>> = const { Cell::new(None) };
+    static BUNDLE: Cell<Option<&'static dyn LazyBundle>> = const { Cell::new(None) };
 }
 
 pub fn prepare(app: &'static App) {
     APP.with(|known| known.set((app, Owner::current().unwrap_or_default())).ok());
 }
 
-type Start = fn(&'static App) -> &'static dyn Rest;
+type Start = fn(&'static App) -> &'static dyn LazyBundle;
 
-door!(rest, fetch: Start = bundle::start);
+lazy_fn!(rest, fetch: Start = bundle::start);
 
-async fn load() -> Option<&'static dyn Rest> {
+async fn load() -> Option<&'static dyn LazyBundle> {
     let (start, (app, owner)) = (fetch().await?, APP.with(|known| known.get().cloned())?);
     // Under the page's owner, since the view that asked may soon be gone.
-    REST.set(Some(REST.get().unwrap_or_else(|| owner.with(|| untrack(|| start(app))))));
-    REST.get()
+    BUNDLE.set(Some(BUNDLE.get().unwrap_or_else(|| owner.with(|| untrack(|| start(app))))));
+    BUNDLE.get()
 }
 
-impl Part {
+impl LazyView {
     pub fn draw(self) -> AnyView {
-        if let Some(rest) = REST.get() {
-            return rest.draw(self);
+        if let Some(bundle) = BUNDLE.get() {
+            return bundle.draw(self);
         }
-        let has_come = Binding::new(None::<bool>);
-        let (watched, written) = (has_come.clone(), has_come);
+        let is_loaded = Binding::new(None::<bool>);
+        let (watched, written) = (is_loaded.clone(), is_loaded);
         let fetch = move || {
-            let has_come = written.clone();
-            spawn_local(async move { has_come.set(Some(load().await.is_some())) });
+            let is_loaded = written.clone();
+            spawn_local(async move { is_loaded.set(Some(load().await.is_some())) });
         };
         fetch();
         watch(
             move || watched.get(),
-            move |has_come| match (REST.get(), has_come) {
-                (Some(rest), _) => rest.draw(self.clone()),
+            move |is_loaded| match (BUNDLE.get(), is_loaded) {
+                (Some(bundle), _) => bundle.draw(self.clone()),
                 (None, None) => tag("div", "fetching", [hint("Loading…")]),
                 (None, Some(_)) => tag(
                     "div",
@@ -59,14 +59,14 @@ impl Part {
     }
 }
 
-impl Wish {
+impl LazyAction {
     pub fn perform(self) {
-        if let Some(rest) = REST.get() {
-            return rest.carry_out(self);
+        if let Some(bundle) = BUNDLE.get() {
+            return bundle.perform(self);
         }
         spawn_local(async move {
             match (load().await, APP.with(|known| known.get().cloned())) {
-                (Some(rest), _) => untrack(|| rest.carry_out(self)),
+                (Some(bundle), _) => untrack(|| bundle.perform(self)),
                 (None, known) => known.into_iter().for_each(|(app, _)| app.notices.tell(Topic::File, NOT_FETCHED)),
             }
         });

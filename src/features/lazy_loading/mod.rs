@@ -1,6 +1,6 @@
 //! The pages, panels and dialogs that the chat does not need, which are fetched when they are first asked for.
 //!
-//! Other features ask through [`Part`] and [`Wish`]. Only `bundle` names the code behind them, and only `loader`
+//! Other features ask through [`LazyView`] and [`LazyAction`]. Only `bundle` names the code behind them, and only `loader`
 //! names `bundle`, since whatever the first screen can reach becomes part of the first download.
 
 mod bundle;
@@ -8,4 +8,4 @@ mod loader;
 mod requests;
 
 pub use loader::prepare;
-pub use requests::{Part, Wish};
+pub use requests::{LazyAction, LazyView};

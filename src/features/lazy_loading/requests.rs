@@ -4,17 +4,17 @@ use leptos::prelude::*;
 use rebound_core::trace::{Conversation, StepIndex};
 use rebound_llm::transport::Request;
 
-use crate::features::runs::Thread;
+use crate::features::runs::Pane;
 use crate::features::shell::{Dialog, Page};
-use crate::platform::pending_work::Pending;
+use crate::platform::pending_work::PendingWork;
 
-pub trait Rest {
-    fn draw(&'static self, part: Part) -> AnyView;
-    fn carry_out(&'static self, wish: Wish);
+pub trait LazyBundle {
+    fn draw(&'static self, view: LazyView) -> AnyView;
+    fn perform(&'static self, action: LazyAction);
 }
 
 #[derive(Clone)]
-pub enum Part {
+pub enum LazyView {
     Page(Page),
     Dialog(Dialog),
     History,
@@ -22,21 +22,21 @@ pub enum Part {
     Stage,
     PresentedRun,
     /// What the defences would have done in this run of an incident.
-    Review(Thread, usize),
+    Review(Pane, usize),
     /// The button that copies this request as a curl command.
     CurlButton(Request),
 }
 
-pub enum Wish {
+pub enum LazyAction {
     Present,
     PlayRecording(usize),
     /// What follows its prefix in the fragment.
     OpenLink(String),
     /// Files that were dropped together, each with the guard that lasts until it has been read.
-    Import(Vec<(gloo_file::File, Pending)>),
+    Import(Vec<(gloo_file::File, PendingWork)>),
     MakeWorld,
     Watch(String),
-    WhatIf(Thread, usize, StepIndex),
+    WhatIf(Pane, usize, StepIndex),
     Compare(Conversation),
     Search(Conversation),
     SaveAsTest(Conversation),

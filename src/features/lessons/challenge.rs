@@ -7,13 +7,13 @@ use rebound_demo::lessons::challenge::{Challenge, ChallengeScore};
 use rebound_demo::lessons::{Lesson, LessonProgress};
 use rebound_eval::trials::batch::Trial;
 
-use super::{Attempt, Lessons, ListedLesson};
-use crate::components::{Binding, Button, Icon, Tone, all, badge, bullets, hint, maybe, row, said, tag, watch};
-use crate::features::tools::Shelf;
+use super::{ChallengeAttempt, Lessons, ListedLesson};
+use crate::components::{Binding, Button, Icon, Tone, all, badge, bullets, hint, maybe, row, tag, text_tag, watch};
+use crate::features::tools::ToolStore;
 
 pub fn view(
     lessons: &'static Lessons,
-    shelf: &'static Shelf,
+    tool_store: &'static ToolStore,
     listed: ListedLesson,
     challenge: Challenge,
     progress: Binding<LessonProgress>,
@@ -22,11 +22,11 @@ pub fn view(
     let (running, watched, restored) = (listed.key.clone(), listed.key.clone(), progress.clone());
     let start = Button::new(&format!("Try it on {}", count(challenge.seeds, "seed"))).icon(Icon::Play).class("primary");
     let start = start.disabled(move || attempts.at(&running).is_running).on_click(move || {
-        lessons.thread.show_copy(Conversation::default());
-        attempts.start(listed.key.clone(), listed.lesson.clone(), progress.clone(), shelf);
+        lessons.pane.show_copy(Conversation::default());
+        attempts.start(listed.key.clone(), listed.lesson.clone(), progress.clone(), tool_store);
     });
     all([
-        said("p", "", &format!("On every seed, with {} in all:", count(challenge.requests, "request"))),
+        text_tag("p", "", &format!("On every seed, with {} in all:", count(challenge.requests, "request"))),
         bullets(lesson.goal.iter().map(rebound_eval::grading::descriptions::condition).collect()),
         row([
             start,
@@ -37,14 +37,14 @@ pub fn view(
     ])
 }
 
-fn result(lessons: &'static Lessons, lesson: &Lesson, challenge: Challenge, attempt: &Attempt) -> AnyView {
+fn result(lessons: &'static Lessons, lesson: &Lesson, challenge: Challenge, attempt: &ChallengeAttempt) -> AnyView {
     let ChallengeScore { met, requests, is_won } = challenge.score(lesson, &attempt.trials);
     let seed = |trial: &Trial| {
         let (icon, class) =
             if lesson.is_met_by(&trial.run) { (Icon::Check, "small good") } else { (Icon::Cross, "small trouble") };
         let conversation = trial.conversation.clone();
         let button = Button::new(&(trial.slot.repeat + 1).to_string()).icon(icon).class(class);
-        button.on_click(move || lessons.thread.show_copy(Conversation::clone(&conversation)))
+        button.on_click(move || lessons.pane.show_copy(Conversation::clone(&conversation)))
     };
     let mark = match (attempt.is_running, is_won) {
         (true, _) => badge(Tone::Plain, Icon::Waiting, "running"),
@@ -54,5 +54,5 @@ fn result(lessons: &'static Lessons, lesson: &Lesson, challenge: Challenge, atte
     let score =
         format!("{met} of {} met the goal, with {requests} of {} requests.", challenge.seeds, challenge.requests);
     let seeds = tag("div", "seeds", attempt.trials.iter().map(seed).collect::<Vec<_>>());
-    maybe((!attempt.trials.is_empty()).then(|| all([row([mark, said("span", "", &score)]), seeds])))
+    maybe((!attempt.trials.is_empty()).then(|| all([row([mark, text_tag("span", "", &score)]), seeds])))
 }

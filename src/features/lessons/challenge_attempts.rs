@@ -11,41 +11,43 @@ use rebound_demo::model;
 use rebound_eval::trials::batch::Trial;
 
 use crate::components::Binding;
-use crate::features::background_job::Errand;
-use crate::features::runs::runner;
-use crate::features::tools::Shelf;
+use crate::features::background_job::BackgroundJob;
+use crate::features::runs::unattended_runner;
+use crate::features::tools::ToolStore;
 
 #[derive(Clone, Default, PartialEq)]
-pub struct Attempt {
+pub struct ChallengeAttempt {
     pub trials: Vec<Trial>,
     pub is_running: bool,
 }
 
 /// By each lesson's key. They are not saved, since the same policy gives the same runs in seconds.
 #[derive(Clone, Copy, Default)]
-pub struct Attempts(RwSignal<BTreeMap<String, Attempt>>);
+pub struct ChallengeAttempts(RwSignal<BTreeMap<String, ChallengeAttempt>>);
 
-impl Attempts {
-    pub fn at(self, key: &str) -> Attempt {
+impl ChallengeAttempts {
+    pub fn at(self, key: &str) -> ChallengeAttempt {
         self.0.with(|attempts| attempts.get(key).cloned().unwrap_or_default())
     }
 
     /// Always with the demo model, so that a win is the policy's and not luck.
-    pub fn start(self, key: String, lesson: Arc<Lesson>, progress: Binding<LessonProgress>, shelf: &Shelf) {
+    pub fn start(self, key: String, lesson: Arc<Lesson>, progress: Binding<LessonProgress>, tool_store: &ToolStore) {
         let Some(challenge) = lesson.challenge.filter(|_| !self.at(&key).is_running) else { return };
         let policy = progress.get().policy.unwrap_or_else(|| lesson.scenario.policy.clone());
         let mut batch = challenge.batch(&lesson, policy, model::setup());
-        batch.base.own_tools.retain(|tool| shelf.is_trusted(tool));
+        batch.base.own_tools.retain(|tool| tool_store.is_trusted(tool));
         let show = move |trials: &[Trial], is_running| {
-            self.0.update(|attempts| drop(attempts.insert(key.clone(), Attempt { trials: trials.into(), is_running })));
+            self.0.update(|attempts| {
+                drop(attempts.insert(key.clone(), ChallengeAttempt { trials: trials.into(), is_running }))
+            });
         };
         show(&[], true);
         spawn_local(async move {
-            let (runner, mut trials) = (runner(Rc::new(model::connect), Vec::new()), Vec::new());
+            let (runner, mut trials) = (unattended_runner(Rc::new(model::connect), Vec::new()), Vec::new());
             for slot in batch.slots() {
                 trials.extend(runner.trial(&batch, slot).await);
                 show(&trials, true);
-                Errand::pause().await;
+                BackgroundJob::yield_to_page().await;
             }
             show(&trials, false);
             progress.update(|progress| progress.passed |= challenge.score(&lesson, &trials).is_won);

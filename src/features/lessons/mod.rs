@@ -2,11 +2,11 @@
 
 mod challenge;
 mod challenge_attempts;
-mod lesson;
+mod index_page;
+mod lesson_page;
 mod state;
-mod view;
 
-pub use challenge_attempts::{Attempt, Attempts};
-pub use lesson::page;
+pub use challenge_attempts::{ChallengeAttempt, ChallengeAttempts};
+pub use index_page::index;
+pub use lesson_page::page;
 pub use state::{Lessons, ListedLesson};
-pub use view::index;

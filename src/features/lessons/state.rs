@@ -17,30 +17,30 @@ use rebound_demo::sample::catalogue;
 use rebound_llm::ModelSetup;
 use serde::{Deserialize, Serialize};
 
-use super::Attempts;
+use super::ChallengeAttempts;
 use crate::components::{Binding, bind};
 use crate::features::notices::Notices;
-use crate::features::runs::{Aside, Launcher, Shared, Thread};
+use crate::features::runs::{DetachedRun, Launcher, Pane, SharedConversation};
 use crate::features::shell::Page;
-use crate::features::storage::{Logbook, Stored};
+use crate::features::storage::{Autosave, Stored};
 use crate::platform::window;
-use crate::settings::Kept;
+use crate::settings::Persisted;
 
-const STUDY: FileFormat = FileFormat { name: "lessons", version: 1, limit_mb: 5 };
+const LESSONS: FileFormat = FileFormat { name: "lessons", version: 1, limit_mb: 5 };
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
-struct Study {
-    opened: Vec<Opened>,
+struct SavedLessons {
+    opened: Vec<LessonFile>,
     /// By each lesson's key.
     progress: BTreeMap<String, LessonProgress>,
 }
 
-impl Kept for Study {}
+impl Persisted for SavedLessons {}
 
 /// A lesson file, as it was.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-struct Opened {
+struct LessonFile {
     key: String,
     text: String,
 }
@@ -56,30 +56,30 @@ pub struct ListedLesson {
 /// A lesson's last run, and the one before it. Either may be empty.
 #[derive(Clone, Default)]
 struct Runs {
-    last: Shared,
-    earlier: Shared,
+    last: SharedConversation,
+    earlier: SharedConversation,
 }
 
 pub struct Lessons {
     pub all: Memo<Vec<ListedLesson>>,
-    pub thread: Thread,
-    pub earlier: Thread,
-    pub attempts: Attempts,
-    study: Stored<Study>,
+    pub pane: Pane,
+    pub earlier: Pane,
+    pub attempts: ChallengeAttempts,
+    saved_lessons: Stored<SavedLessons>,
     runs: StoredValue<BTreeMap<String, Runs>, LocalStorage>,
     launcher: &'static Launcher,
-    logbook: Logbook,
+    autosave: Autosave,
     notices: Notices,
 }
 
-fn log_of(key: &str) -> String {
+fn list_name(key: &str) -> String {
     format!("lesson {key}")
 }
 
 impl Lessons {
-    pub fn new(launcher: &'static Launcher, logbook: Logbook, notices: Notices) -> Self {
-        let study = Stored::<Study>::load(&STUDY, notices);
-        let opened = Memo::new(move |_| study.with(|study| study.opened.clone()));
+    pub fn new(launcher: &'static Launcher, autosave: Autosave, notices: Notices) -> Self {
+        let saved_lessons = Stored::<SavedLessons>::load(&LESSONS, notices);
+        let opened = Memo::new(move |_| saved_lessons.with(|saved_lessons| saved_lessons.opened.clone()));
         let all = Memo::new(move |_| {
             let list = |key: Option<String>, text: &str| {
                 let lesson = Arc::new(bundled::read_lesson(text).ok()?);
@@ -89,8 +89,8 @@ impl Lessons {
             let from_files = opened.get().into_iter().filter_map(|it| list(Some(it.key), &it.text));
             bundled::LESSONS.into_iter().filter_map(|text| list(None, text)).chain(from_files).collect()
         });
-        let (thread, earlier, (attempts, runs)) = (Thread::new(), Thread::new(), Default::default());
-        Self { all, thread, earlier, attempts, study, runs, launcher, logbook, notices }
+        let (pane, earlier, (attempts, runs)) = (Pane::new(), Pane::new(), Default::default());
+        Self { all, pane, earlier, attempts, saved_lessons, runs, launcher, autosave, notices }
     }
 
     pub fn count(&self) -> usize {
@@ -102,10 +102,12 @@ impl Lessons {
     }
 
     pub fn progress(&self, key: &str) -> Binding<LessonProgress> {
-        let (study, read, written) = (self.study, key.to_owned(), key.to_owned());
+        let (saved_lessons, read, written) = (self.saved_lessons, key.to_owned(), key.to_owned());
         bind(
-            move || study.with(|study| study.progress.get(&read).cloned().unwrap_or_default()),
-            move |progress| study.update(|study| drop(study.progress.insert(written.clone(), progress))),
+            move || saved_lessons.with(|saved_lessons| saved_lessons.progress.get(&read).cloned().unwrap_or_default()),
+            move |progress| {
+                saved_lessons.update(|saved_lessons| drop(saved_lessons.progress.insert(written.clone(), progress)))
+            },
         )
     }
 
@@ -114,14 +116,14 @@ impl Lessons {
         let lesson = bundled::read_lesson(text)?;
         let known = self.all.with(|all| all.iter().position(|it| *it.lesson == lesson));
         Ok(known.unwrap_or_else(|| {
-            let opened = Opened { key: format!("file {:08x}", window::random()), text: text.into() };
-            self.study.update(|study| study.opened.push(opened));
+            let opened = LessonFile { key: format!("file {:08x}", window::random()), text: text.into() };
+            self.saved_lessons.update(|saved_lessons| saved_lessons.opened.push(opened));
             self.count() - 1
         }))
     }
 
     pub fn remove(&self, ListedLesson { key, lesson, .. }: &ListedLesson) {
-        let opened = self.study.binding().field(|study| &mut study.opened);
+        let opened = self.saved_lessons.binding().field(|saved_lessons| &mut saved_lessons.opened);
         if let Some(position) = opened.get().iter().position(|it| it.key == *key) {
             self.notices.undo.remove(&opened, position, |_| format!("Removed “{}”.", lesson.title));
         }
@@ -137,47 +139,49 @@ impl Lessons {
     }
 
     fn set_runs(&self, key: &str, runs: Runs) {
-        self.thread.show(runs.last.clone());
+        self.pane.show(runs.last.clone());
         self.earlier.show(runs.earlier.clone());
         self.runs.update_value(|all| drop(all.insert(key.into(), runs)));
     }
 
     async fn restore(&'static self, key: String) {
-        let saved = self.logbook.read(&log_of(&key)).await;
+        let saved = self.autosave.read(&list_name(&key)).await;
         let runs = self.runs.with_value(|runs| runs.get(&key).cloned());
         // The learner may have started a run in the meantime.
         let Some(Runs { last, earlier }) = runs.filter(|runs| runs.last.borrow().runs().is_empty()) else { return };
-        for (text, (conversation, thread)) in saved.iter().zip([(last, self.thread), (earlier, self.earlier)]) {
+        for (text, (conversation, pane)) in saved.iter().zip([(last, self.pane), (earlier, self.earlier)]) {
             conversation.replace(file::read(text, &catalogue()).map(|(_, read)| read).unwrap_or_default());
-            if thread.shows(&conversation) {
-                thread.refresh();
+            if pane.shows(&conversation) {
+                pane.refresh();
             }
         }
     }
 
     /// For the lesson on screen.
     pub fn run(&self, ListedLesson { key, lesson, .. }: ListedLesson, model: ModelSetup) {
-        let (progress, logbook, earlier) = (self.progress(&key), self.logbook, self.thread.shown());
+        let (progress, autosave, earlier) = (self.progress(&key), self.autosave, self.pane.shown());
         let policy = progress.get().policy.unwrap_or_else(|| lesson.scenario.policy.clone());
-        let job = RunRequest { scenario: Scenario { policy, ..lesson.scenario.clone() }, model, origin: Origin::Asked };
+        let request =
+            RunRequest { scenario: Scenario { policy, ..lesson.scenario.clone() }, model, origin: Origin::Asked };
         self.set_runs(&key, Runs { last: Rc::new(RefCell::default()), earlier: earlier.clone() });
         let on_event = move |conversation: &Conversation| {
             // Saved as it would stand if the page closed now.
             let mut closed = conversation.clone();
             closed.interrupt();
-            logbook.write(log_of(&key), 0, [&closed, &earlier.borrow()].map(|it| file::write(&key, it)).into());
+            autosave.write(list_name(&key), 0, [&closed, &earlier.borrow()].map(|it| file::write(&key, it)).into());
             if let Some(run) = conversation.runs().last().filter(|run| run.ending.is_some()) {
                 progress.update(|progress| progress.note(&lesson, run));
             }
         };
-        let aside = Aside { memory: None, live_data: false, servers: Vec::new(), on_event: Box::new(on_event) };
-        self.launcher.run_aside(self.thread, job, aside);
+        let detached =
+            DetachedRun { memory: None, live_data: false, servers: Vec::new(), on_event: Box::new(on_event) };
+        self.launcher.run_detached(self.pane, request, detached);
     }
 
     /// The title and conversation of the lesson on this page, if its run has ended.
     pub fn finished_on(&self, page: Page) -> Option<(String, Conversation)> {
         let Page::Lesson(position) = page else { return None };
-        self.thread.last_run()?.ending.as_ref()?;
-        Some((self.get(position)?.lesson.title.clone(), self.thread.read(Conversation::clone)))
+        self.pane.last_run()?.ending.as_ref()?;
+        Some((self.get(position)?.lesson.title.clone(), self.pane.read(Conversation::clone)))
     }
 }

@@ -5,19 +5,19 @@ use rebound_core::config::Scenario;
 use rebound_core::report::faults;
 use rebound_demo::sample::catalogue;
 
-use crate::components::{Button, all, bullets, code_block, fold, maybe, nothing, row, said, tag, watch, when};
+use crate::components::{Button, all, bullets, code_block, fold, maybe, nothing, row, tag, text_tag, watch, when};
 use crate::features::chat::Chat;
-use crate::features::lab::Setup;
+use crate::features::lab::RunSetup;
 use crate::features::tools::code_approval;
 
 const SET_ASIDE: &str = "This conversation runs with your own set-up. A new chat would use the link that you opened.";
 
 /// Once there are cards to look at, it shrinks to a line, and in Present mode to what still needs consent.
 pub fn view(chat: &'static Chat, presenting: bool) -> AnyView {
-    let (setup, thread) = (chat.setup, chat.library.chat);
+    let (setup, pane) = (chat.setup, chat.history.pane);
     let draw = move |(scenario, has_runs): (Option<Scenario>, bool)| {
         let Some(scenario) = scenario else { return nothing() };
-        let consent = code_approval::requests(setup.shelf, &scenario.own_tools);
+        let consent = code_approval::prompts(setup.tool_store, &scenario.own_tools);
         let leave = leave(setup);
         let parts = match (has_runs, presenting) {
             (true, true) => return consent,
@@ -25,8 +25,8 @@ pub fn view(chat: &'static Chat, presenting: bool) -> AnyView {
                 vec![fold("A link's scenario is in use", move || contents(&scenario)), consent, row([leave])]
             }
             (false, _) => vec![
-                said("h2", "", "A scenario from a link"),
-                said("p", "", "Nothing runs until you send a question, and your saved settings stay as they are."),
+                text_tag("h2", "", "A scenario from a link"),
+                text_tag("p", "", "Nothing runs until you send a question, and your saved settings stay as they are."),
                 contents(&scenario),
                 consent,
                 row([leave]),
@@ -34,24 +34,24 @@ pub fn view(chat: &'static Chat, presenting: bool) -> AnyView {
         };
         tag("section", "borrowed", parts)
     };
-    let is_set_aside = move || !presenting && setup.link.is_open() && setup.borrowed.with(Option::is_none);
+    let is_set_aside = move || !presenting && setup.link.is_open() && setup.link_lab.with(Option::is_none);
     all([
-        watch(move || (setup.borrowed.get().map(|lab| lab.scenario), thread.run_count() > 0), draw),
+        watch(move || (setup.link_lab.get().map(|lab| lab.scenario), pane.run_count() > 0), draw),
         when(is_set_aside, move || note(setup, SET_ASIDE)),
     ])
 }
 
 /// For another page that the link bears on. `effect` says how.
-pub fn reminder(setup: &'static Setup, effect: &'static str) -> AnyView {
+pub fn reminder(setup: &'static RunSetup, effect: &'static str) -> AnyView {
     let words = move || note(setup, &format!("A link's scenario is in use. {effect}"));
-    when(move || setup.borrowed.with(Option::is_some), words)
+    when(move || setup.link_lab.with(Option::is_some), words)
 }
 
-fn note(setup: &'static Setup, text: &str) -> AnyView {
-    tag("section", "borrowed", [said("p", "", text), row([leave(setup)])])
+fn note(setup: &'static RunSetup, text: &str) -> AnyView {
+    tag("section", "borrowed", [text_tag("p", "", text), row([leave(setup)])])
 }
 
-fn leave(setup: &'static Setup) -> AnyView {
+fn leave(setup: &'static RunSetup) -> AnyView {
     Button::new("Back to my own set-up").class("small").on_click(move || setup.link.leave())
 }
 

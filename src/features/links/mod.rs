@@ -3,4 +3,4 @@
 pub mod banner;
 mod state;
 
-pub use state::Link;
+pub use state::ScenarioLink;

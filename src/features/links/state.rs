@@ -8,14 +8,14 @@ use rebound_base::time::Timestamp;
 use rebound_core::trace::Conversation;
 use serde::{Deserialize, Serialize};
 
-use crate::features::history::Library;
+use crate::features::history::ChatHistory;
 use crate::features::storage::tab_storage;
 use crate::features::undo::Undo;
 use crate::settings::LabSetup;
 
 /// The open link, if there is one. It outlives a reload, and stays in this tab.
 #[derive(Clone, Copy)]
-pub struct Link {
+pub struct ScenarioLink {
     lab: RwSignal<Option<LabSetup>>,
     usage: RwSignal<Usage>,
     undo: Undo,
@@ -30,10 +30,10 @@ struct Usage {
     is_edited: bool,
 }
 
-impl Link {
+impl ScenarioLink {
     /// Takes up the link that this tab had before a reload, if any.
     pub fn restore(undo: Undo) -> Self {
-        Self { lab: tab_storage::kept("borrowed"), usage: tab_storage::kept("link-usage"), undo }
+        Self { lab: tab_storage::signal("borrowed"), usage: tab_storage::signal("link-usage"), undo }
     }
 
     /// The link's set-up, whether or not it applies to the conversation on screen.
@@ -47,11 +47,12 @@ impl Link {
     }
 
     /// The link's set-up, if the next question in the chat would run under it.
-    pub fn lab_for_chat(self, library: &Library) -> Option<LabSetup> {
+    pub fn lab_for_chat(self, history: &ChatHistory) -> Option<LabSetup> {
         let lab = self.lab()?;
         let is_its_own = |began| self.usage.with(|usage| usage.conversations.contains(&began));
         // A question that is asked during a recording starts a new chat.
-        let applies = library.exhibiting.get() || library.chat.first_run().is_none_or(|run| is_its_own(run.started));
+        let applies =
+            history.shows_recording.get() || history.pane.first_run().is_none_or(|run| is_its_own(run.started));
         applies.then_some(lab)
     }
 

@@ -11,7 +11,7 @@ pub struct Notices {
     /// Shown until dismissed, or until their cause is gone.
     pub shown: RwSignal<Vec<Notice>>,
     /// Only for screen readers.
-    pub spoken: RwSignal<String>,
+    pub announcement: RwSignal<String>,
     pub undo: Undo,
 }
 
@@ -60,7 +60,7 @@ impl Notices {
     }
 
     /// Takes why a file was refused, or `None` if it opened.
-    pub fn about_files(self) -> Rc<dyn Fn(Option<String>)> {
+    pub fn file_reporter(self) -> Rc<dyn Fn(Option<String>)> {
         Rc::new(move |refusal| self.set(Topic::File, refusal))
     }
 }

@@ -2,7 +2,8 @@
 
 use leptos::prelude::*;
 
-use super::state::{Notice, Notices};
+use super::Notices;
+use super::state::Notice;
 use crate::components::{Button, Icon, all, text, watch};
 use crate::features::undo;
 
@@ -14,7 +15,7 @@ pub fn view(notices: &'static Notices) -> AnyView {
     view! {
         <div class="notices">{watch(move || notices.shown.get(), move |shown| all(shown.into_iter().map(notice)))}</div>
         {undo::undo_bar(notices.undo)}
-        <p class="unseen" role="status">{text(move || notices.spoken.get())}</p>
+        <p class="unseen" role="status">{text(move || notices.announcement.get())}</p>
     }
     .into_any()
 }

@@ -1,6 +1,6 @@
 //! Present mode: one run at a time, stepped through event by event.
 
-mod diagram;
+mod loop_diagram;
 mod state;
 mod view;
 

@@ -3,8 +3,8 @@
 use leptos::prelude::*;
 use rebound_core::trace::Conversation;
 
-use crate::features::history::Library;
-use crate::features::runs::Thread;
+use crate::features::history::ChatHistory;
+use crate::features::runs::Pane;
 use crate::features::shell::{Navigation, Page};
 
 pub struct Presenter {
@@ -12,26 +12,26 @@ pub struct Presenter {
     /// With the chat's generation, so that it says nothing about another conversation.
     step: RwSignal<Option<(u32, usize)>>,
     /// The chat as it was at `step`.
-    pub replay: Thread,
-    library: &'static Library,
+    pub replay: Pane,
+    history: &'static ChatHistory,
     navigation: &'static Navigation,
 }
 
 impl Presenter {
-    pub fn new(library: &'static Library, navigation: &'static Navigation) -> Self {
-        Self { on: RwSignal::default(), step: RwSignal::default(), replay: Thread::new(), library, navigation }
+    pub fn new(history: &'static ChatHistory, navigation: &'static Navigation) -> Self {
+        Self { on: RwSignal::default(), step: RwSignal::default(), replay: Pane::new(), history, navigation }
     }
 
     /// The event that is shown. `None` follows the newest.
     pub fn step(&self) -> Option<usize> {
         self.step
             .get()
-            .filter(|(generation, _)| *generation == self.library.chat.generation.get())
+            .filter(|(generation, _)| *generation == self.history.pane.generation.get())
             .map(|(_, step)| step)
     }
 
     pub fn go_to(&self, step: Option<usize>) {
-        self.step.set(step.map(|step| (self.library.chat.generation.get_untracked(), step)));
+        self.step.set(step.map(|step| (self.history.pane.generation.get_untracked(), step)));
     }
 
     pub fn enter(&self) {
@@ -49,17 +49,17 @@ impl Presenter {
 
     /// From its first event.
     pub fn play(&self, title: String, conversation: Conversation) {
-        self.library.exhibit(title, conversation);
+        self.history.show_recording(title, conversation);
         self.enter();
         self.go_to(Some(0));
     }
 
     pub fn reset(&self) {
-        self.library.new_chat();
+        self.history.new_chat();
     }
 
     pub fn events(&self) -> usize {
-        self.library.chat.length.get()
+        self.history.pane.event_count.get()
     }
 
     pub fn events_shown(&self) -> usize {
@@ -73,6 +73,6 @@ impl Presenter {
 
     pub fn shown_so_far(&self) -> Conversation {
         let shown = self.events_shown();
-        self.library.chat.read(|conversation| conversation.after_events(shown))
+        self.history.pane.read(|conversation| conversation.after_events(shown))
     }
 }

@@ -9,11 +9,11 @@ use rebound_core::report::caption::Caption;
 use wasm_bindgen::JsCast;
 use web_sys::{Element, HtmlElement};
 
-use super::diagram;
+use super::loop_diagram;
 use crate::components::{Button, Icon, hint, row, tag, text, watch};
 use crate::features::cards;
 use crate::features::cards::CardButtons;
-use crate::features::runs::Thread;
+use crate::features::runs::Pane;
 use crate::features::shell::App;
 
 /// The live run while the newest event is shown, and otherwise a copy that ends at the chosen one.
@@ -21,14 +21,14 @@ pub fn run(app: &'static App) -> AnyView {
     let &App { chat, presenter, .. } = app;
     let draw = move |(is_live, _)| {
         if is_live {
-            return cards::last_run(app, chat.library.chat, CardButtons::Chat);
+            return cards::last_run(app, chat.history.pane, CardButtons::Chat);
         }
-        let replay: Thread = presenter.replay;
+        let replay: Pane = presenter.replay;
         replay.show_copy(presenter.shown_so_far());
         Effect::new(move || replay.replace(presenter.shown_so_far()));
         cards::last_run(app, replay, CardButtons::None)
     };
-    watch(move || (presenter.step().is_none(), chat.library.chat.generation.get()), draw)
+    watch(move || (presenter.step().is_none(), chat.history.pane.generation.get()), draw)
 }
 
 pub fn stage(app: &'static App) -> AnyView {
@@ -36,7 +36,7 @@ pub fn stage(app: &'static App) -> AnyView {
     let keys = window_event_listener(ev::keydown, move |event| untrack(|| on_key(app, &event)));
     on_cleanup(move || keys.remove());
     let current: ArcMemo<Option<Caption>> = ArcMemo::new(move |_| caption::latest(&presenter.shown_so_far()));
-    let (said, node) = (current.clone(), NodeRef::<Section>::new());
+    let (narrated, node) = (current.clone(), NodeRef::<Section>::new());
     node.on_load(|stage| stage.focus().unwrap_or(()));
     let counter = move || match presenter.events() {
         0 => String::new(),
@@ -51,10 +51,10 @@ pub fn stage(app: &'static App) -> AnyView {
     ];
     view! {
         <section class="stage" aria-label="The loop" tabindex="-1" node_ref=node>
-            {diagram::view(current)}
+            {loop_diagram::view(current)}
             <div class="telling">
-                <p class="narration" aria-live=move || if chat.library.chat.running.get() { "off" } else { "polite" }>
-                    {text(move || said.get().map_or("Ask a question, or pick a recording.".into(), |caption| caption.text))}
+                <p class="narration" aria-live=move || if chat.history.pane.running.get() { "off" } else { "polite" }>
+                    {text(move || narrated.get().map_or("Ask a question, or pick a recording.".into(), |caption| caption.text))}
                 </p>
                 {row(controls)}
             </div>
@@ -74,7 +74,7 @@ fn on_key(&App { chat, presenter, navigation, .. }: &App, event: &KeyboardEvent)
     if (event.ctrl_key() || event.meta_key() || event.alt_key()) && !event.get_modifier_state("AltGraph") {
         // Reset takes Alt, since a question may begin with any letter. On a Mac, Alt changes the key's name but not its code.
         let is_reset = event.alt_key() && !event.ctrl_key() && !event.meta_key() && event.code() == "KeyR";
-        if is_reset && !(in_box && is_writing) && !chat.library.chat.running.get() {
+        if is_reset && !(in_box && is_writing) && !chat.history.pane.running.get() {
             presenter.reset();
             event.prevent_default();
         }

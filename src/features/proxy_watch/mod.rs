@@ -3,5 +3,5 @@
 mod state;
 mod view;
 
-pub use state::Watcher;
+pub use state::ProxyWatcher;
 pub use view::{page, section};

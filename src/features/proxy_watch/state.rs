@@ -14,33 +14,33 @@ use rebound_llm::transport::{ApiKey, AuthTransport, Request, Transport};
 use rebound_proxy::control_api;
 use rebound_proxy::control_api::{FaultSettings, Poll, Update};
 
-use crate::features::background_job::Errand;
-use crate::features::lab::Setup;
-use crate::features::runs::Thread;
+use crate::features::background_job::BackgroundJob;
+use crate::features::lab::RunSetup;
+use crate::features::runs::Pane;
 use crate::features::storage::tab_storage;
 use crate::platform::clock::BrowserClock;
 use crate::platform::fetch::Fetch;
 
 /// Between two polls, so that a busy proxy does not keep the page busy too.
-const BREATH: Duration = Duration::from_millis(100);
-const AFTER_A_FAILURE: Duration = Duration::from_secs(2);
+const POLL_PAUSE: Duration = Duration::from_millis(100);
+const RETRY_PAUSE: Duration = Duration::from_secs(2);
 const MAX_UPDATE_MB: usize = 200;
 const NO_ADDRESS: &str = "That is not the address that rebound proxy printed. It ends in #watch= and a token.";
 const NO_ANSWER: &str =
     "The proxy does not answer. It may have stopped, and it only lets a page on this computer watch.";
 const WRONG_TOKEN: &str = "The proxy does not know this token. It prints a new address each time that it starts.";
 
-pub struct Watcher {
+pub struct ProxyWatcher {
     /// With its token, so it stays in this tab. Empty while nothing is watched.
     pub address: RwSignal<String>,
-    /// Without its entries, which are in `thread`.
-    pub news: RwSignal<Option<Update>>,
-    pub recovery: RwSignal<Option<String>>,
+    /// Without its entries, which are in `pane`.
+    pub update: RwSignal<Option<Update>>,
+    pub error: RwSignal<Option<String>>,
     /// `None` follows the newest conversation.
     pub wanted: RwSignal<Option<u64>>,
-    pub thread: Thread,
-    polling: Errand,
-    pub setup: &'static Setup,
+    pub pane: Pane,
+    polling: BackgroundJob,
+    pub setup: &'static RunSetup,
 }
 
 fn transport(address: &str) -> Option<AuthTransport<Fetch>> {
@@ -63,20 +63,20 @@ async fn post(proxy: &AuthTransport<Fetch>, path: &str, body: String) -> Result<
     }
 }
 
-impl Watcher {
-    pub fn new(setup: &'static Setup) -> Self {
-        let (news, recovery, wanted, polling) = Default::default();
-        Self { address: tab_storage::kept("proxy"), news, recovery, wanted, thread: Thread::new(), polling, setup }
+impl ProxyWatcher {
+    pub fn new(setup: &'static RunSetup) -> Self {
+        let (update, error, wanted, polling) = Default::default();
+        Self { address: tab_storage::signal("proxy"), update, error, wanted, pane: Pane::new(), polling, setup }
     }
 
     pub fn start(&'static self) {
         Effect::new(move |before: Option<String>| {
             let (address, wanted) = (self.address.get(), self.wanted.get());
             if before.as_ref() != Some(&address) {
-                self.news.set(None);
-                self.thread.show_copy(Conversation::default());
+                self.update.set(None);
+                self.pane.show_copy(Conversation::default());
             }
-            self.recovery.set((!address.is_empty() && transport(&address).is_none()).then(|| NO_ADDRESS.into()));
+            self.error.set((!address.is_empty() && transport(&address).is_none()).then(|| NO_ADDRESS.into()));
             match transport(&address) {
                 Some(proxy) => self.polling.start(self.follow(proxy, wanted).map(Ok).boxed_local()),
                 None => self.polling.stop(),
@@ -84,9 +84,9 @@ impl Watcher {
             address
         });
         // Only a change steers it, so that looking on leaves the proxy's own scenario alone.
-        let staged = Memo::new(move |_| self.in_the_lab());
+        let staged = Memo::new(move |_| self.lab_faults());
         Effect::new(move |before: Option<()>| {
-            staged.with(|_| before.inspect(|()| untrack(|| self.set_faults())));
+            staged.with(|_| before.inspect(|()| untrack(|| self.send_faults())));
         });
     }
 
@@ -95,7 +95,7 @@ impl Watcher {
         self.address.set(address);
     }
 
-    pub fn in_the_lab(&self) -> FaultSettings {
+    pub fn lab_faults(&self) -> FaultSettings {
         self.setup.lab(|lab| FaultSettings {
             faults: lab.scenario.faults.clone(),
             outage: lab.scenario.outage,
@@ -105,43 +105,43 @@ impl Watcher {
     }
 
     /// A link's faults are for its own run, and never reach the user's agent.
-    pub fn set_faults(&'static self) {
-        let Some(proxy) = transport(&self.address.get()).filter(|_| self.setup.borrowed.with(Option::is_none)) else {
+    pub fn send_faults(&'static self) {
+        let Some(proxy) = transport(&self.address.get()).filter(|_| self.setup.link_lab.with(Option::is_none)) else {
             return;
         };
-        let staged = compact(&self.in_the_lab());
-        spawn_local(async move { self.recovery.set(post(&proxy, control_api::FAULTS, staged).await.err()) });
+        let staged = compact(&self.lab_faults());
+        spawn_local(async move { self.error.set(post(&proxy, control_api::FAULTS, staged).await.err()) });
     }
 
     async fn follow(&'static self, proxy: AuthTransport<Fetch>, wanted: Option<u64>) {
         let mut revision = 0;
         loop {
-            let shown = self.news.with_untracked(|news| news.as_ref().map_or(0, |news| news.number));
-            let poll = Poll { revision, shown: (shown, self.thread.length.get_untracked()), wanted };
+            let shown = self.update.with_untracked(|update| update.as_ref().map_or(0, |update| update.number));
+            let poll = Poll { revision, shown: (shown, self.pane.event_count.get_untracked()), wanted };
             let read = |body: Vec<u8>| {
                 serde_json::from_str::<Update>(&String::from_utf8_lossy(&body)).map_err(|_| NO_ADDRESS.to_owned())
             };
-            let news = post(&proxy, control_api::NEWS, compact(&poll)).await.and_then(read);
-            let pause = if news.is_ok() { BREATH } else { AFTER_A_FAILURE };
-            self.recovery.set(news.as_ref().err().cloned());
-            revision = news.as_ref().map_or(0, |news| news.revision);
-            news.into_iter().for_each(|news| self.take(news, shown));
+            let update = post(&proxy, control_api::NEWS, compact(&poll)).await.and_then(read);
+            let pause = if update.is_ok() { POLL_PAUSE } else { RETRY_PAUSE };
+            self.error.set(update.as_ref().err().cloned());
+            revision = update.as_ref().map_or(0, |update| update.revision);
+            update.into_iter().for_each(|update| self.apply_update(update, shown));
             BrowserClock.sleep(pause).await;
         }
     }
 
-    fn take(&self, mut news: Update, shown: u64) {
-        if news.number != shown {
-            self.thread.show_copy(Conversation::default());
+    fn apply_update(&self, mut update: Update, shown: u64) {
+        if update.number != shown {
+            self.pane.show_copy(Conversation::default());
         }
-        let conversation = self.thread.shown();
-        if news.entries.drain(..).try_for_each(|entry| conversation.borrow_mut().push(entry)).is_err() {
-            self.recovery.set(Some("The proxy sent events that do not fit together.".into()));
+        let conversation = self.pane.shown();
+        if update.entries.drain(..).try_for_each(|entry| conversation.borrow_mut().push(entry)).is_err() {
+            self.error.set(Some("The proxy sent events that do not fit together.".into()));
         }
-        self.thread.refresh();
-        if !news.tools.is_empty() && self.setup.watched_tools.get_untracked() != news.tools {
-            self.setup.watched_tools.set(news.tools.clone());
+        self.pane.refresh();
+        if !update.tools.is_empty() && self.setup.proxy_tools.get_untracked() != update.tools {
+            self.setup.proxy_tools.set(update.tools.clone());
         }
-        self.news.set(Some(news));
+        self.update.set(Some(update));
     }
 }

@@ -7,10 +7,10 @@ use rebound_core::trace::Conversation;
 use rebound_demo::sample::catalogue;
 use rebound_proxy::control_api::{FaultSettings, SessionSummary};
 
-use super::Watcher;
+use super::ProxyWatcher;
 use crate::components;
 use crate::components::{
-    Binding, Button, Icon, Tone, all, badge, form, hint, link, maybe, problem, row, said, secret_field, tag, watch,
+    Binding, Button, Icon, Tone, all, badge, form, hint, link, maybe, problem, row, secret_field, tag, text_tag, watch,
     when, when_some,
 };
 use crate::features::cards;
@@ -19,13 +19,13 @@ use crate::features::import::tool_effects;
 use crate::features::shell::{App, Navigation, Page};
 
 /// The way in, on the Tools page.
-pub fn section(watcher: &'static Watcher, navigation: &'static Navigation) -> AnyView {
+pub fn section(watcher: &'static ProxyWatcher, navigation: &'static Navigation) -> AnyView {
     let back = move || link(&Page::Watch.href(), "", "Back to the proxy that you are watching".to_owned().into_any());
-    let parts = [address_form(watcher, navigation), when(move || watcher.news.with(Option::is_some), back)];
+    let parts = [address_form(watcher, navigation), when(move || watcher.update.with(Option::is_some), back)];
     components::section("Your own agent", parts)
 }
 
-fn address_form(watcher: &'static Watcher, navigation: &'static Navigation) -> AnyView {
+fn address_form(watcher: &'static ProxyWatcher, navigation: &'static Navigation) -> AnyView {
     let typed = Binding::new(String::new());
     let fields = [secret_field("Proxy address", typed.clone()), Button::new("Watch it").submits()];
     let start = move || {
@@ -38,28 +38,31 @@ fn address_form(watcher: &'static Watcher, navigation: &'static Navigation) -> A
     ])
 }
 
-pub fn page(app: &'static App, watcher: &'static Watcher) -> AnyView {
-    let &App { library, navigation, .. } = app;
-    let thread = watcher.thread;
+pub fn page(app: &'static App, watcher: &'static ProxyWatcher) -> AnyView {
+    let &App { history, navigation, .. } = app;
+    let pane = watcher.pane;
     let keep = move || {
-        let mut copy = thread.read(Conversation::clone);
+        let mut copy = pane.read(Conversation::clone);
         copy.interrupt();
-        library.import(copy.default_title(), copy);
+        history.import(copy.default_title(), copy);
         navigation.go(Page::Chat);
     };
     let watched = move || {
-        let listed =
-            move || watcher.news.with(|news| news.as_ref().map(|news| news.conversations.clone())).unwrap_or_default();
+        let listed = move || {
+            watcher.update.with(|update| update.as_ref().map(|update| update.conversations.clone())).unwrap_or_default()
+        };
         let keep =
             move || row([Button::new("Keep it in the history").icon(Icon::Download).class("small").on_click(keep)]);
         let shown = [
-            cards::all_runs(app, thread, CardButtons::None),
-            tool_effects::of_proxy(thread, watcher.setup),
-            when(move || thread.length.get() > 0, keep),
+            cards::all_runs(app, pane, CardButtons::None),
+            tool_effects::of_proxy(pane, watcher.setup),
+            when(move || pane.event_count.get() > 0, keep),
         ];
         all([
             watch(
-                move || (watcher.news.with(|news| news.as_ref().map(|it| it.staged.clone())), watcher.in_the_lab()),
+                move || {
+                    (watcher.update.with(|update| update.as_ref().map(|it| it.staged.clone())), watcher.lab_faults())
+                },
                 move |(there, here)| faults(watcher, there, &here),
             ),
             tag("div", "watched", [watch(listed, move |listed| list(watcher, listed)), tag("div", "stack", shown)]),
@@ -67,25 +70,25 @@ pub fn page(app: &'static App, watcher: &'static Watcher) -> AnyView {
     };
     let stop = move || Button::new("Stop watching").class("small quiet").on_click(move || watcher.watch(String::new()));
     let content = [
-        row([said("h2", "title", "Your agent"), when(move || watcher.news.with(Option::is_some), stop)]),
-        when_some(move || watcher.recovery.get(), |recovery| problem(&recovery)),
+        row([text_tag("h2", "title", "Your agent"), when(move || watcher.update.with(Option::is_some), stop)]),
+        when_some(move || watcher.error.get(), |error| problem(&error)),
         when(
-            move || watcher.news.with(Option::is_none) || watcher.recovery.with(Option::is_some),
+            move || watcher.update.with(Option::is_none) || watcher.error.with(Option::is_some),
             move || address_form(watcher, navigation),
         ),
-        when(move || watcher.news.with(Option::is_some), watched),
+        when(move || watcher.update.with(Option::is_some), watched),
     ];
     tag("div", "scroller", [tag("div", "sheet broad toolshed", content)])
 }
 
-fn faults(watcher: &'static Watcher, there: Option<FaultSettings>, here: &FaultSettings) -> AnyView {
+fn faults(watcher: &'static ProxyWatcher, there: Option<FaultSettings>, here: &FaultSettings) -> AnyView {
     let FaultSettings { faults, outage, .. } = there.unwrap_or_default();
     let differs = (&faults, outage) != (&here.faults, here.outage);
     let staged = faults::faults(&Scenario { faults, outage, ..Scenario::default() }, &catalogue());
     let badges = all(staged.iter().map(|fault| badge(Tone::Fault, Icon::Bolt, &format!("injected: {fault}"))));
     let state = if staged.is_empty() { "The proxy stages no faults. " } else { "" };
     let use_lab =
-        differs.then(|| Button::new("Use the Lab's faults").class("small").on_click(move || watcher.set_faults()));
+        differs.then(|| Button::new("Use the Lab's faults").class("small").on_click(move || watcher.send_faults()));
     row([
         badges,
         hint(&format!("{state}A change to the Lab's faults steers it, from the next run on.")),
@@ -93,13 +96,14 @@ fn faults(watcher: &'static Watcher, there: Option<FaultSettings>, here: &FaultS
     ])
 }
 
-fn list(watcher: &'static Watcher, listed: Vec<SessionSummary>) -> AnyView {
+fn list(watcher: &'static ProxyWatcher, listed: Vec<SessionSummary>) -> AnyView {
     if listed.is_empty() {
         return hint("Nothing has come through yet. Run your agent against the proxy.");
     }
     let newest = listed.first().map(|it| it.number);
     let entry = move |SessionSummary { number, title, verdict }| {
-        let is_shown = move || watcher.news.with(|news| news.as_ref().is_some_and(|news| news.number == number));
+        let is_shown =
+            move || watcher.update.with(|update| update.as_ref().is_some_and(|update| update.number == number));
         let button = Button::new(&format!("{number}. {title}")).class("small quiet").pressed(is_shown);
         let state = verdict.map_or_else(|| badge(Tone::Plain, Icon::Waiting, "running"), cards::verdict_badge);
         let parts =

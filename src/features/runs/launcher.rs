@@ -17,11 +17,11 @@ use rebound_demo::sample::{Extras, world};
 use rebound_eval::trials::runner::{Connect, Runner};
 use rebound_llm::{ModelErrorKind, ModelSetup};
 
-use super::Thread;
-use super::live_run::{Hookup, Task};
+use super::Pane;
+use super::live_run::{RunContext, RunTask};
 use crate::features::connection::Connection;
-use crate::features::lab::Setup;
-use crate::features::links::Link;
+use crate::features::lab::RunSetup;
+use crate::features::links::ScenarioLink;
 use crate::features::notices::Notices;
 use crate::platform::clock::BrowserClock;
 use crate::platform::fetch::Fetch;
@@ -30,13 +30,13 @@ use crate::platform::sandbox::FrameSandbox;
 
 pub struct Launcher {
     connection: &'static Connection,
-    setup: &'static Setup,
+    setup: &'static RunSetup,
     notices: Notices,
     services: StoredValue<Rc<Services>, LocalStorage>,
 }
 
 /// What a run outside the chat starts with, and who follows it.
-pub struct Aside {
+pub struct DetachedRun {
     pub memory: Option<Memory>,
     pub live_data: bool,
     /// Those of the connected servers that it may use.
@@ -44,8 +44,8 @@ pub struct Aside {
     pub on_event: Box<dyn Fn(&Conversation)>,
 }
 
-impl Aside {
-    pub fn like(start: &RunStart) -> Self {
+impl DetachedRun {
+    pub fn like_run(start: &RunStart) -> Self {
         Self {
             memory: start.memory.clone().map(|entries| Memory { entries }),
             live_data: start.live_data,
@@ -55,7 +55,7 @@ impl Aside {
     }
 }
 
-pub fn runner(connect: Connect, servers: Vec<McpServer>) -> Runner {
+pub fn unattended_runner(connect: Connect, servers: Vec<McpServer>) -> Runner {
     Runner {
         world: world(&Extras { servers, ..Extras::default() }),
         sandbox: Rc::new(FrameSandbox),
@@ -65,21 +65,21 @@ pub fn runner(connect: Connect, servers: Vec<McpServer>) -> Runner {
 }
 
 impl Launcher {
-    pub fn new(connection: &'static Connection, setup: &'static Setup, notices: Notices) -> Self {
+    pub fn new(connection: &'static Connection, setup: &'static RunSetup, notices: Notices) -> Self {
         let services =
             Services::new(Rc::new(BrowserClock), intl::utc_offset, &|origin| Rc::new(Fetch { base: origin.into() }));
         Self { connection, setup, notices, services: StoredValue::new_local(Rc::new(services)) }
     }
 
     /// With the user's own memory, and the outage switch as it is flipped. `save` follows every event.
-    pub fn run_in_chat(&'static self, thread: Thread, job: RunRequest, live_data: bool, save: Box<dyn Fn()>) {
-        let (setup, rate) = (self.setup, job.scenario.outage.rate);
-        let learns = setup.learns(&job.scenario);
+    pub fn run_in_chat(&'static self, pane: Pane, request: RunRequest, live_data: bool, save: Box<dyn Fn()>) {
+        let (setup, rate) = (self.setup, request.scenario.outage.rate);
+        let learns = setup.learns(&request.scenario);
         let has_memory = setup.settings.with(|settings| settings.memory);
         let memory = has_memory.then(|| setup.memory_for_a_run());
         // The user may turn to a conversation with another set-up while this run goes on.
-        let (lab, link) = (setup.present_lab(), self.link_in_use());
-        let hookup = Hookup {
+        let (lab, link) = (setup.lab_in_use(), self.link_in_use());
+        let context = RunContext {
             connection: self.connection,
             extras: Extras { servers: setup.servers_for_a_run(), ..self.extras(live_data, memory) },
             outage: Some(Box::new(move || Outage { on: untrack(|| lab.get().scenario.outage.on), rate })),
@@ -87,44 +87,44 @@ impl Launcher {
                 save();
                 link.inspect(|link| link.include(conversation));
                 if learns && conversation.open_run().is_none() {
-                    setup.notebook.update(|notebook| notebook.learn(conversation.runs()));
+                    setup.tool_notes.update(|tool_notes| tool_notes.learn(conversation.runs()));
                 }
                 self.report(conversation);
             }),
         };
-        thread.start(Task::Ask(Box::new(job)), hookup);
+        pane.start(RunTask::Ask(Box::new(request)), context);
     }
 
     /// The open link, if it applies to the conversation in the chat.
-    pub fn link_in_use(&self) -> Option<Link> {
-        self.setup.borrowed.with_untracked(Option::is_some).then_some(self.setup.link)
+    pub fn link_in_use(&self) -> Option<ScenarioLink> {
+        self.setup.link_lab.with_untracked(Option::is_some).then_some(self.setup.link)
     }
 
     /// Outside the chat. Nothing that it does reaches the user's memory or history.
-    pub fn run_aside(&'static self, thread: Thread, mut job: RunRequest, aside: Aside) {
-        job.scenario.own_tools.retain(|tool| self.setup.shelf.is_trusted(tool));
-        thread.start(Task::Ask(Box::new(job)), self.hook_up(aside));
+    pub fn run_detached(&'static self, pane: Pane, mut request: RunRequest, detached: DetachedRun) {
+        request.scenario.own_tools.retain(|tool| self.setup.tool_store.is_trusted(tool));
+        pane.start(RunTask::Ask(Box::new(request)), self.detached_context(detached));
     }
 
-    /// Goes on with the run that is open in `thread`, in the surroundings that it began in.
-    pub fn resume(&'static self, thread: Thread, save: Box<dyn Fn()>) {
-        let Some(run) = thread.last_run() else { return };
-        let aside = Aside { on_event: Box::new(move |_| save()), ..Aside::like(&run.start) };
-        thread.start(Task::Resume(run.start.model.clone()), self.hook_up(aside));
+    /// Goes on with the run that is open in `pane`, in the surroundings that it began in.
+    pub fn resume(&'static self, pane: Pane, save: Box<dyn Fn()>) {
+        let Some(run) = pane.last_run() else { return };
+        let detached = DetachedRun { on_event: Box::new(move |_| save()), ..DetachedRun::like_run(&run.start) };
+        pane.start(RunTask::Resume(run.start.model.clone()), self.detached_context(detached));
     }
 
     /// For running a run again many times, with nobody watching.
-    pub fn runner_like(&self, start: &RunStart) -> Runner {
+    pub fn runner_for(&self, start: &RunStart) -> Runner {
         Runner {
-            world: world(&self.extras_aside(&Aside::like(start))),
-            ..runner(self.connection.connect(&start.model), Vec::new())
+            world: world(&self.detached_extras(&DetachedRun::like_run(start))),
+            ..unattended_runner(self.connection.connect(&start.model), Vec::new())
         }
     }
 
     /// The conversation, ready for its last run to be taken up again, or why it cannot be.
-    pub fn ready_again(&self, conversation: &Conversation) -> Result<Conversation, &'static str> {
+    pub fn prepare_rerun(&self, conversation: &Conversation) -> Result<Conversation, &'static str> {
         let start = &conversation.runs().last().ok_or("there is no run")?.start;
-        if !start.scenario.own_tools.iter().all(|tool| self.setup.shelf.is_trusted(tool)) {
+        if !start.scenario.own_tools.iter().all(|tool| self.setup.tool_store.is_trusted(tool)) {
             return Err("its tools have code that you have not allowed yet");
         }
         let is_its_model = |it: &ModelSetup| {
@@ -140,19 +140,19 @@ impl Launcher {
         }))
     }
 
-    fn hook_up(&'static self, aside: Aside) -> Hookup {
-        Hookup {
+    fn detached_context(&'static self, detached: DetachedRun) -> RunContext {
+        RunContext {
             connection: self.connection,
-            extras: self.extras_aside(&aside),
+            extras: self.detached_extras(&detached),
             outage: None,
             on_event: Box::new(move |conversation| {
-                (aside.on_event)(conversation);
+                (detached.on_event)(conversation);
                 self.report(conversation);
             }),
         }
     }
 
-    fn extras_aside(&self, Aside { memory, live_data, servers, .. }: &Aside) -> Extras {
+    fn detached_extras(&self, DetachedRun { memory, live_data, servers, .. }: &DetachedRun) -> Extras {
         // Nobody should find that a rerun has really acted again, so every such tool asks.
         let wary = |server| McpServer { trust: Trust::Only(Vec::new()), ..server };
         let connected = self.setup.servers_for_a_run().into_iter();
@@ -171,14 +171,14 @@ impl Launcher {
     /// A screen reader hears how a run ends, and nothing of its stream.
     fn report(&self, conversation: &Conversation) {
         let Some(run) = conversation.runs().last() else { return };
-        let said = match (run.answer(), explain(run)) {
+        let message = match (run.answer(), explain(run)) {
             (Some(answer), _) => format!("Answer: {}. {}.", clip(&answer, 600), summary::basis(conversation.runs())),
             (_, Some(explanation)) => explanation.what_happened,
             _ if run.calls().any(|call| call.awaits.is_some()) => "A call waits for your decision.".into(),
             _ => String::new(),
         };
-        if self.notices.spoken.with_untracked(|spoken| *spoken != said) {
-            self.notices.spoken.set(said);
+        if self.notices.announcement.with_untracked(|announcement| *announcement != message) {
+            self.notices.announcement.set(message);
         }
         if let Some(Outcome::Failed(Failure::Request(error))) = &run.ending
             && matches!(error.kind, ModelErrorKind::Unreachable | ModelErrorKind::ModelMissing)

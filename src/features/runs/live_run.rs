@@ -22,28 +22,28 @@ use crate::features::connection::Connection;
 use crate::platform::clock::BrowserClock;
 use crate::platform::sandbox::FrameSandbox;
 
-pub type Shared = Rc<RefCell<Conversation>>;
+pub type SharedConversation = Rc<RefCell<Conversation>>;
 
 /// Brings the screen up to date. It gets each piece of a streaming reply, and `None` after each recorded event.
 type Redraw = Box<dyn Fn(Option<&Reply>)>;
 
-pub enum Task {
+pub enum RunTask {
     Ask(Box<RunRequest>),
     /// The conversation's open run, which has this model.
     Resume(ModelSetup),
 }
 
-impl Task {
+impl RunTask {
     fn model(&self) -> &ModelSetup {
         match self {
-            Self::Ask(job) => &job.model,
+            Self::Ask(request) => &request.model,
             Self::Resume(model) => model,
         }
     }
 }
 
 /// What a run needs from the rest of the page.
-pub struct Hookup {
+pub struct RunContext {
     pub connection: &'static Connection,
     pub extras: Extras,
     /// The outage switch, for a run that follows it.
@@ -52,7 +52,7 @@ pub struct Hookup {
 }
 
 pub struct LiveRun {
-    pub conversation: Shared,
+    pub conversation: SharedConversation,
     /// The reply since the last event, for when the user comes back to it.
     pub streamed: RefCell<Reply>,
     /// What the user has typed in answer to Ask me.
@@ -62,7 +62,7 @@ pub struct LiveRun {
     pub unstarted: RefCell<Option<String>>,
     has_heard_from_model: Cell<bool>,
     redraw: Redraw,
-    hookup: Hookup,
+    context: RunContext,
     stop: Cell<Option<oneshot::Sender<()>>>,
     choice: Cell<Option<oneshot::Sender<Choice>>>,
 }
@@ -70,16 +70,16 @@ pub struct LiveRun {
 impl LiveRun {
     /// The run, and the work of driving it to its end.
     pub fn start(
-        conversation: Shared,
-        task: Task,
-        hookup: Hookup,
+        conversation: SharedConversation,
+        task: RunTask,
+        context: RunContext,
         redraw: Redraw,
     ) -> (Rc<Self>, LocalBoxFuture<'static, ()>) {
         let (stop, stopped) = oneshot::channel();
         let clock: Rc<dyn Clock> = Rc::new(BrowserClock);
-        let (transport, world) = (hookup.connection.connect(task.model())(&clock), world(&hookup.extras));
+        let (transport, world) = (context.connection.connect(task.model())(&clock), world(&context.extras));
         let unstarted = match &task {
-            Task::Ask(job) if !world.servers.is_empty() => Some(job.scenario.question.clone()),
+            RunTask::Ask(request) if !world.servers.is_empty() => Some(request.scenario.question.clone()),
             _ => None,
         };
         let run = Rc::new(Self {
@@ -90,7 +90,7 @@ impl LiveRun {
             loading_model: ArcRwSignal::default(),
             has_heard_from_model: Cell::default(),
             redraw,
-            hookup,
+            context,
             stop: Cell::new(Some(stop)),
             choice: Cell::default(),
         });
@@ -101,8 +101,8 @@ impl LiveRun {
             let loading = watched.watch_loading(task.model().clone()).boxed_local();
             let stopped = stopped.map(drop).boxed_local();
             let driving = match task {
-                Task::Ask(job) => agent.run(*job, &journal, stopped).boxed_local(),
-                Task::Resume(_) => agent.resume(&journal, stopped).boxed_local(),
+                RunTask::Ask(request) => agent.run(*request, &journal, stopped).boxed_local(),
+                RunTask::Resume(_) => agent.resume(&journal, stopped).boxed_local(),
             };
             select(driving, loading).await;
         };
@@ -120,7 +120,7 @@ impl LiveRun {
 
     /// Ollama sends nothing while it loads a model, so only its list of loaded models can tell.
     async fn watch_loading(&self, model: ModelSetup) {
-        let connection = self.hookup.connection;
+        let connection = self.context.connection;
         let server = untrack(|| connection.server().filter(|_| connection.is_ollama()));
         let mut loading = server.as_ref().and_then(|server| server.find(&model.name)).is_some_and(|it| !it.remote);
         while loading {
@@ -147,7 +147,7 @@ impl Observer for LiveRun {
             self.note_model_is_up();
         }
         (self.redraw)(None);
-        (self.hookup.on_event)(conversation);
+        (self.context.on_event)(conversation);
     }
 
     fn streamed(&self, piece: &Reply) {
@@ -169,6 +169,6 @@ impl User for LiveRun {
     }
 
     fn outage(&self) -> Option<Outage> {
-        self.hookup.outage.as_ref().map(|outage| outage())
+        self.context.outage.as_ref().map(|outage| outage())
     }
 }

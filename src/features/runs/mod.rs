@@ -1,11 +1,11 @@
 //! TODO.
 
+mod conversation_pane;
 mod launcher;
 mod live_run;
 mod streaming_reply;
-mod thread;
 
-pub use launcher::{Aside, Launcher, runner};
-pub use live_run::Shared;
+pub use conversation_pane::Pane;
+pub use launcher::{DetachedRun, Launcher, unattended_runner};
+pub use live_run::SharedConversation;
 pub use streaming_reply::StreamedText;
-pub use thread::Thread;

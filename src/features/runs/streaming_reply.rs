@@ -5,7 +5,7 @@ use std::time::Duration;
 use leptos::prelude::*;
 use rebound_llm::Reply;
 
-const LOOK_EVERY: Duration = Duration::from_millis(100);
+const CHECK_EVERY: Duration = Duration::from_millis(100);
 /// A slow model is likely to share the page's processor, and pays for each repaint. So its words come a few at a time.
 const ENOUGH_PIECES: usize = 6;
 const MAX_WAIT: Duration = Duration::from_millis(700);
@@ -13,7 +13,7 @@ const MAX_WAIT: Duration = Duration::from_millis(700);
 const BLOCK_BYTES: (usize, usize) = (400, 3000);
 
 #[derive(Clone, Copy, Default)]
-pub struct Incoming {
+pub struct StreamingReply {
     pub thinking: StreamedText,
     pub content: StreamedText,
     undrawn: StoredValue<Vec<Reply>>,
@@ -26,10 +26,10 @@ pub struct StreamedText {
     pub tail: RwSignal<String>,
 }
 
-impl Incoming {
+impl StreamingReply {
     pub fn add(self, piece: &Reply) {
         if self.undrawn.with_value(Vec::is_empty) {
-            self.draw_when_due(LOOK_EVERY);
+            self.draw_when_due(CHECK_EVERY);
         }
         self.undrawn.write_value().push(piece.clone());
     }
@@ -40,10 +40,10 @@ impl Incoming {
             match self.undrawn.with_value(Vec::len) {
                 0 => {}
                 pieces if is_first || pieces >= ENOUGH_PIECES || waited >= MAX_WAIT => self.draw(),
-                _ => self.draw_when_due(waited + LOOK_EVERY),
+                _ => self.draw_when_due(waited + CHECK_EVERY),
             }
         };
-        set_timeout(look, LOOK_EVERY);
+        set_timeout(look, CHECK_EVERY);
     }
 
     fn draw(self) {

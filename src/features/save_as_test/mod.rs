@@ -3,5 +3,5 @@
 mod state;
 mod view;
 
-pub use state::NewTest;
+pub use state::TestDraft;
 pub use view::view;

@@ -11,22 +11,22 @@ use rebound_eval::suite::Suite;
 use rebound_eval::test_case;
 
 use crate::components::Binding;
-use crate::features::tools::Shelf;
+use crate::features::tools::ToolStore;
 
-pub struct NewTest {
+pub struct TestDraft {
     /// Its last run is the one.
     pub conversation: RwSignal<Conversation>,
     /// The case, as JSON.
     pub text: Binding<String>,
     /// The suite that it has been added to.
     pub saved_in: RwSignal<Option<Arc<Suite>>>,
-    shelf: &'static Shelf,
+    tool_store: &'static ToolStore,
 }
 
-impl NewTest {
-    pub fn new(shelf: &'static Shelf) -> Self {
+impl TestDraft {
+    pub fn new(tool_store: &'static ToolStore) -> Self {
         let (conversation, saved_in) = Default::default();
-        Self { conversation, text: Binding::new(String::new()), saved_in, shelf }
+        Self { conversation, text: Binding::new(String::new()), saved_in, tool_store }
     }
 
     pub fn open(&self, conversation: Conversation) {
@@ -43,9 +43,9 @@ impl NewTest {
             self.conversation.with(|conversation| conversation.runs().last().cloned()).ok_or("there is no run")?;
         let source = Some(run.start.scenario.world.as_str()).filter(|name| !name.is_empty()).unwrap_or(sample::NAME);
         let name = format!("{} tests", source.trim_end_matches(" tests"));
-        let suite = self.shelf.worlds.add_case(WorldSpec { name, ..test_case::world(&run) }, case)?;
-        let trusted = suite.world.tools.iter().filter(|tool| self.shelf.is_trusted(tool));
-        trusted.for_each(|tool| self.shelf.worlds.allow(tool));
+        let suite = self.tool_store.worlds.add_case(WorldSpec { name, ..test_case::world(&run) }, case)?;
+        let trusted = suite.world.tools.iter().filter(|tool| self.tool_store.is_trusted(tool));
+        trusted.for_each(|tool| self.tool_store.worlds.allow(tool));
         self.saved_in.set(Some(suite));
         Ok(())
     }

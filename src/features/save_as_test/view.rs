@@ -9,17 +9,17 @@ use rebound_eval::grading::descriptions;
 use rebound_eval::suite::Suite;
 use rebound_eval::test_case;
 
-use super::NewTest;
+use super::TestDraft;
 use crate::components::{
     Binding, Button, Icon, Tone, all, badge, bullets, code_block, copy_button, error_message, fold, hint, labelled,
-    maybe, nothing, problem, row, said, text_area, watch, when_some,
+    maybe, nothing, problem, row, text_area, text_tag, watch, when_some,
 };
 use crate::features::connection::Connection;
 use crate::features::export;
 
 const FILE: &str = "rebound-suite.json";
 
-pub fn view(test: &'static NewTest, connection: &'static Connection) -> AnyView {
+pub fn view(test: &'static TestDraft, connection: &'static Connection) -> AnyView {
     let Some(run) = test.conversation.with(|conversation| conversation.runs().last().cloned()) else {
         return nothing();
     };
@@ -27,7 +27,7 @@ pub fn view(test: &'static NewTest, connection: &'static Connection) -> AnyView 
     let refused = error_message(&refusal);
     let save = move || refusal.set(test.save().err().map(|cause| format!("It cannot be saved: {cause}.")));
     all([
-        said("p", "asked", run.question()),
+        text_tag("p", "asked", run.question()),
         watch(move || test.text.get(), move |text| expectations(test, &text)),
         maybe(left_out(&run).map(problem)),
         fold("Edit the case", move || text_area("The case, as JSON", "mono", 14, test.text.clone())),
@@ -37,7 +37,7 @@ pub fn view(test: &'static NewTest, connection: &'static Connection) -> AnyView 
     ])
 }
 
-fn expectations(test: &NewTest, text: &str) -> AnyView {
+fn expectations(test: &TestDraft, text: &str) -> AnyView {
     let case = match test_case::read(text) {
         Ok(case) => case,
         Err(cause) => return problem(&format!("The case has a mistake: {cause}.")),
@@ -76,7 +76,7 @@ fn next_steps(suite: Arc<Suite>, run: &Run, connection: &'static Connection) -> 
     );
     let download = Button::new("Download the suite").icon(Icon::Download).class("small");
     all([
-        said("p", "", &saved),
+        text_tag("p", "", &saved),
         code_block(&command),
         row([
             export::button(download, connection, Box::new(move |masker| Ok(export::suite(FILE, &suite, masker)))),

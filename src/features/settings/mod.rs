@@ -9,8 +9,8 @@ use rebound_llm::server::ollama::{RECOMMENDED_VERSION, SUGGESTED_MODEL};
 use rebound_llm::server::{InstalledModel, ollama};
 
 use super::connection;
-use super::connection::{Connection, Status};
-use super::lab::Setup;
+use super::connection::{Connection, ConnectionStatus};
+use super::lab::RunSetup;
 use super::links::banner;
 use super::undo::{Undo, undo_bar};
 use crate::components::{
@@ -18,14 +18,14 @@ use crate::components::{
     switch, text_area, text_field, watch, whole_number,
 };
 
-pub fn form(setup: &'static Setup, connection: &'static Connection) -> AnyView {
+pub fn form(setup: &'static RunSetup, connection: &'static Connection) -> AnyView {
     let (settings, scenario) = (setup.settings.binding(), setup.scenario_binding());
     let system = scenario.field(|it| &mut it.system);
     let restore = restore_prompt(system.clone());
     let model = [
         address(connection, settings.field(|it| &mut it.address)),
         fold("Key, if the server wants one", move || key(connection)),
-        row([live(move || status(connection)), connection::recheck(connection)]),
+        row([live(move || status(connection)), connection::recheck_button(connection)]),
         watch(move || connection.server().map(|server| server.models), move |models| model_choice(connection, models)),
     ];
     let own_prompt = move || {
@@ -89,7 +89,7 @@ fn key(connection: &'static Connection) -> AnyView {
 
 fn status(connection: &'static Connection) -> AnyView {
     hint(&match (connection.server(), connection.status()) {
-        (_, Status::Blocked(connect_error)) => format!("{}.", connect_error.title()),
+        (_, ConnectionStatus::Blocked(connect_error)) => format!("{}.", connect_error.title()),
         (Some(_), _) if !connection.is_ollama() => {
             "An OpenAI-compatible server answers. It sets its own context size.".into()
         }
@@ -142,6 +142,6 @@ fn model_choice(connection: &'static Connection, installed: Option<Vec<Installed
     );
     all([
         select_or("Model", options, choice, Box::new(|| "None chosen".into())),
-        maybe(may_pull.then(|| connection::pull(connection))),
+        maybe(may_pull.then(|| connection::pull_controls(connection))),
     ])
 }

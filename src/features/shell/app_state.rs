@@ -3,14 +3,14 @@
 use super::Navigation;
 use crate::features::chat::Chat;
 use crate::features::connection::Connection;
-use crate::features::fault_search::Searching;
-use crate::features::history::Library;
-use crate::features::lab::Setup;
+use crate::features::fault_search::FaultSearchState;
+use crate::features::history::ChatHistory;
+use crate::features::lab::RunSetup;
 use crate::features::notices::{Notices, Topic};
 use crate::features::present::Presenter;
 use crate::features::runs::Launcher;
 use crate::features::storage::Stored;
-use crate::features::tools::Shelf;
+use crate::features::tools::ToolStore;
 use crate::features::what_if::WhatIf;
 use crate::platform::pending_work;
 use crate::settings;
@@ -19,19 +19,19 @@ use crate::settings;
 pub struct App {
     pub chat: &'static Chat,
     pub what_if: &'static WhatIf,
-    pub searching: &'static Searching,
+    pub fault_search: &'static FaultSearchState,
     pub connection: &'static Connection,
     pub launcher: &'static Launcher,
-    pub library: &'static Library,
+    pub history: &'static ChatHistory,
     pub navigation: &'static Navigation,
     pub notices: &'static Notices,
     pub presenter: &'static Presenter,
-    pub setup: &'static Setup,
+    pub setup: &'static RunSetup,
 }
 
 /// An area lasts as long as the page, and hundreds of closures each hold it by one pointer.
-pub fn keep<T>(area: T) -> &'static T {
-    Box::leak(Box::new(area))
+pub fn leak<T>(state: T) -> &'static T {
+    Box::leak(Box::new(state))
 }
 
 impl App {
@@ -42,21 +42,21 @@ impl App {
         }
         pending_work::guard();
         let settings = Stored::load(&settings::SETTINGS, notices);
-        let navigation = keep(Navigation::default());
-        let connection = keep(Connection::new(settings, notices));
-        let library = keep(Library::new(notices));
-        let setup = keep(Setup::new(settings, keep(Shelf::new(notices)), library, notices));
-        let launcher = keep(Launcher::new(connection, setup, notices));
-        let presenter = keep(Presenter::new(library, navigation));
-        keep(Self {
-            chat: keep(Chat::new(library, setup, connection, presenter, launcher, notices)),
-            what_if: keep(WhatIf::new(library, launcher, navigation)),
-            searching: keep(Searching::new(launcher)),
+        let navigation = leak(Navigation::default());
+        let connection = leak(Connection::new(settings, notices));
+        let history = leak(ChatHistory::new(notices));
+        let setup = leak(RunSetup::new(settings, leak(ToolStore::new(notices)), history, notices));
+        let launcher = leak(Launcher::new(connection, setup, notices));
+        let presenter = leak(Presenter::new(history, navigation));
+        leak(Self {
+            chat: leak(Chat::new(history, setup, connection, presenter, launcher, notices)),
+            what_if: leak(WhatIf::new(history, launcher, navigation)),
+            fault_search: leak(FaultSearchState::new(launcher)),
             connection,
             launcher,
-            library,
+            history,
             navigation,
-            notices: keep(notices),
+            notices: leak(notices),
             presenter,
             setup,
         })

@@ -5,7 +5,7 @@ use leptos::prelude::*;
 
 use super::{Dialog, Navigation};
 use crate::components::{Button, Icon, tag, text, when_some};
-use crate::features::lazy_loading::Part;
+use crate::features::lazy_loading::LazyView;
 
 pub fn host(navigation: &'static Navigation) -> AnyView {
     let node = NodeRef::<html::Dialog>::new();
@@ -28,7 +28,7 @@ pub fn host(navigation: &'static Navigation) -> AnyView {
         Some(Dialog::OwnTool(_)) => "Your own tool",
         None => "",
     };
-    let content = |dialog| Part::Dialog(dialog).draw();
+    let content = |dialog| LazyView::Dialog(dialog).draw();
     // `close` arrives late, and by then another dialog may have opened.
     let closed = move |_| {
         if node.get_untracked().is_some_and(|dialog| !dialog.open()) {

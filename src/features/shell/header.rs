@@ -3,18 +3,18 @@
 use leptos::prelude::*;
 
 use super::{App, Dialog, Navigation, Page};
-use crate::components::{Button, Icon, all, said, switch, tag, text, watch};
-use crate::features::connection::{Connection, Status};
-use crate::features::lazy_loading::Wish;
+use crate::components::{Button, Icon, all, switch, tag, text, text_tag, watch};
+use crate::features::connection::{Connection, ConnectionStatus};
+use crate::features::lazy_loading::LazyAction;
 use crate::features::present::Presenter;
 
 pub fn bar(app: &'static App) -> AnyView {
-    let &App { navigation, connection, library, presenter, setup, .. } = app;
+    let &App { navigation, connection, history, presenter, setup, .. } = app;
     let toggle = move |panel: RwSignal<bool>, button: Button| {
         button.expanded(move || panel.get()).on_click(move || panel.update(|open| *open = !*open))
     };
     let new_chat = move || {
-        library.new_chat();
+        history.new_chat();
         navigation.go(Page::Chat);
     };
     let outage = setup.scenario_binding().field(|scenario| &mut scenario.outage.on);
@@ -27,8 +27,8 @@ pub fn bar(app: &'static App) -> AnyView {
     ];
     let parts = [
         toggle(navigation.history_open, Button::icon_only(Icon::Sidebar, "History")),
-        tag("h1", "", [Icon::Logo.view(), said("span", "", "Rebound")]),
-        pill(connection, navigation),
+        tag("h1", "", [Icon::Logo.view(), text_tag("span", "", "Rebound")]),
+        connection_button(connection, navigation),
         tag("nav", "", [all(pages.map(|(page, name)| tab(navigation, page, name)))]),
         switch("Geocoding outage", "", outage),
         tag("div", "tools", tools),
@@ -37,7 +37,7 @@ pub fn bar(app: &'static App) -> AnyView {
 }
 
 fn present(presenter: &'static Presenter) -> AnyView {
-    let enter = || Wish::Present.perform();
+    let enter = || LazyAction::Present.perform();
     let button = |label| Button::new(label).icon(Icon::Screen).class("quiet shrinks");
     watch(
         move || presenter.on.get(),
@@ -56,11 +56,11 @@ fn tab(navigation: &'static Navigation, page: Page, name: &'static str) -> AnyVi
     view! { <a href=page.href() aria-current=move || is_current().then_some("page")>{name}</a> }.into_any()
 }
 
-fn pill(connection: &'static Connection, navigation: &'static Navigation) -> AnyView {
+fn connection_button(connection: &'static Connection, navigation: &'static Navigation) -> AnyView {
     let status = Memo::new(move |_| match connection.status() {
-        Status::Checking => (None, "Looking for Ollama…".to_owned()),
-        Status::Ready(model) => (Some(if model.demo { "demo" } else { "ready" }), model.label()),
-        Status::Blocked(connect_error) => (Some(connect_error.state()), connect_error.title().into()),
+        ConnectionStatus::Checking => (None, "Looking for Ollama…".to_owned()),
+        ConnectionStatus::Ready(model) => (Some(if model.demo { "demo" } else { "ready" }), model.label()),
+        ConnectionStatus::Blocked(connect_error) => (Some(connect_error.state()), connect_error.title().into()),
     });
     view! {
         <button type="button" class="connection" title="Choose a model" data-connection=move || status.get().0 on:click=move |_| navigation.dialog.set(Some(Dialog::Settings))>

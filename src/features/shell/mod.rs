@@ -7,6 +7,6 @@ mod navigation;
 mod router;
 mod view;
 
-pub use app_state::{App, keep};
+pub use app_state::{App, leak};
 pub use navigation::{Dialog, Navigation, Page};
 pub use view::page;

@@ -6,12 +6,12 @@ use rebound_eval::share_link;
 use rebound_proxy::control_api;
 
 use super::{App, Page};
-use crate::features::lazy_loading::Wish;
+use crate::features::lazy_loading::LazyAction;
 use crate::features::notices::Topic;
 use crate::platform::{panic_hook, window};
 
 pub fn start(app: &'static App) {
-    let &App { library, notices, .. } = app;
+    let &App { history, notices, .. } = app;
     window_event_listener(ev::hashchange, move |_| untrack(|| follow(app)));
     // Whatever caused a panic may be in the last conversation or in the link.
     if panic_hook::take_marker() {
@@ -21,7 +21,7 @@ pub fn start(app: &'static App) {
         );
     }
     if share_link::in_fragment(&window::fragment()).is_none() {
-        library.restore();
+        history.restore();
     }
     untrack(|| follow(app));
 }
@@ -44,10 +44,10 @@ fn follow(&App { navigation, presenter, .. }: &App) {
     }
     // Only ever of the proxy that serves this page, so no link can make it connect elsewhere.
     if fragment.starts_with(control_api::PREFIX) {
-        Wish::Watch(format!("{}#{fragment}", window::origin())).perform();
+        LazyAction::Watch(format!("{}#{fragment}", window::origin())).perform();
         window::replace_with(&Page::Watch.href());
     }
     if let Some(encoded) = share_link::in_fragment(&fragment) {
-        Wish::OpenLink(encoded.into()).perform();
+        LazyAction::OpenLink(encoded.into()).perform();
     }
 }

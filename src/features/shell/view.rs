@@ -6,7 +6,7 @@ use leptos::prelude::*;
 use super::{App, Page, dialog, header, router};
 use crate::components;
 use crate::components::{watch, when};
-use crate::features::lazy_loading::Part;
+use crate::features::lazy_loading::LazyView;
 use crate::features::notices::Topic;
 use crate::features::{chat, import, lazy_loading, notices};
 
@@ -14,12 +14,12 @@ pub fn page() -> AnyView {
     let app = App::start();
     let &App { connection, navigation, notices, presenter, .. } = app;
     lazy_loading::prepare(app);
-    components::double_click::guard();
-    components::focus::keep();
+    components::double_click::install();
+    components::focus::install();
     router::start(app);
-    import::take_drops();
+    import::accept_dropped_files();
     connection.recheck();
-    window_event_listener(ev::focus, move |_| connection.welcome_back());
+    window_event_listener(ev::focus, move |_| connection.recheck_on_return());
     let replaced = Memo::new(move |_| connection.replaced_model());
     Effect::new(move || {
         let words = |(gone, used)| format!("{gone} is no longer installed, so {used} is used. Choose one in Settings.");
@@ -33,15 +33,15 @@ pub fn page() -> AnyView {
     });
     let content = move |page| match page {
         Page::Chat => chat::page(app),
-        other => Part::Page(other).draw(),
+        other => LazyView::Page(other).draw(),
     };
     view! {
         <div class="app">
             {header::bar(app)}
             <div class="columns">
-                {when(move || navigation.history_open.get(), || Part::History.draw())}
+                {when(move || navigation.history_open.get(), || LazyView::History.draw())}
                 <main>{notices::view(notices)} {watch(move || navigation.page.get(), content)}</main>
-                {when(move || navigation.lab_open.get(), || Part::Lab.draw())}
+                {when(move || navigation.lab_open.get(), || LazyView::Lab.draw())}
             </div>
             {dialog::host(navigation)}
         </div>

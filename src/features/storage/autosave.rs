@@ -8,29 +8,29 @@ use leptos::prelude::*;
 use leptos::task::spawn_local;
 
 use crate::features::notices::{Notices, Topic};
-use crate::platform::list_db::Logs;
-use crate::platform::pending_work::Pending;
+use crate::platform::list_db::ListDb;
+use crate::platform::pending_work::PendingWork;
 
 const NOT_SAVED: &str = "Trials and lessons' runs cannot be saved: this browser's storage is full or turned off. \
                          They last until you close this tab.";
 
 #[derive(Clone, Copy)]
-pub struct Logbook {
+pub struct Autosave {
     /// Opened when it is first needed.
-    logs: StoredValue<Shared<LocalBoxFuture<'static, Option<Rc<Logs>>>>, LocalStorage>,
+    db: StoredValue<Shared<LocalBoxFuture<'static, Option<Rc<ListDb>>>>, LocalStorage>,
     notices: Notices,
 }
 
-impl Logbook {
+impl Autosave {
     pub fn new(notices: Notices) -> Self {
-        let logs = async { Logs::open().await.ok().map(Rc::new) };
-        Self { logs: StoredValue::new_local(logs.boxed_local().shared()), notices }
+        let db = async { ListDb::open().await.ok().map(Rc::new) };
+        Self { db: StoredValue::new_local(db.boxed_local().shared()), notices }
     }
 
     /// Empty if there is none, or no storage.
     pub async fn read(self, name: &str) -> Vec<String> {
-        let Some(logs) = self.logs.get_value().await else { return Vec::new() };
-        logs.read(name).await.unwrap_or_default()
+        let Some(db) = self.db.get_value().await else { return Vec::new() };
+        db.read(name).await.unwrap_or_default()
     }
 
     /// Replaces all that follows the first `kept` lines, in the background.
@@ -39,13 +39,13 @@ impl Logbook {
     }
 
     /// Writes a new log in the background, and keeps `pending` under way until it is saved.
-    pub fn write_guarded(self, name: String, lines: Vec<String>, pending: Pending) {
+    pub fn write_guarded(self, name: String, lines: Vec<String>, pending: PendingWork) {
         spawn_local(self.save(name, 0, lines).map(|()| drop(pending)));
     }
 
     async fn save(self, name: String, kept: usize, lines: Vec<String>) {
-        let is_saved = match self.logs.get_value().await {
-            Some(logs) => logs.write(&name, kept, &lines).await.is_ok(),
+        let is_saved = match self.db.get_value().await {
+            Some(db) => db.write(&name, kept, &lines).await.is_ok(),
             None => false,
         };
         self.notices.set(Topic::Saving("work"), (!is_saved).then(|| NOT_SAVED.into()));

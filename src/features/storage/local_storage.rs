@@ -8,8 +8,8 @@ use serde::de::DeserializeOwned;
 
 use crate::components::{Binding, bind};
 use crate::features::notices::{Notices, Topic};
-use crate::platform::window::Storage;
-use crate::settings::Kept;
+use crate::platform::window::WebStorage;
+use crate::settings::Persisted;
 
 pub struct Stored<T> {
     value: RwSignal<T>,
@@ -25,7 +25,7 @@ impl<T> Clone for Stored<T> {
 
 impl<T> Copy for Stored<T> {}
 
-impl<T: Kept + Clone + Default + Serialize + DeserializeOwned + Send + Sync + 'static> Stored<T> {
+impl<T: Persisted + Clone + Default + Serialize + DeserializeOwned + Send + Sync + 'static> Stored<T> {
     pub fn load(format: &'static FileFormat, notices: Notices) -> Self {
         let stored = Self { value: RwSignal::default(), format, notices };
         stored.reload();
@@ -42,13 +42,13 @@ impl<T: Kept + Clone + Default + Serialize + DeserializeOwned + Send + Sync + 's
     }
 
     fn reload(self) {
-        let Some(text) = Storage::Browser.get(&self.key()) else { return };
+        let Some(text) = WebStorage::Local.get(&self.key()) else { return };
         match self.format.read_upgrading(&text, T::upgrade_from_version_1) {
             Ok(value) => self.value.set(value),
             Err(error) => {
                 // The next change will write over the original.
                 let copy = format!("{}.unreadable", self.key());
-                let kept = Storage::Browser
+                let kept = WebStorage::Local
                     .set(&copy, &text)
                     .map(|()| format!(" A copy is kept in this browser's local storage, as {copy}."));
                 let (name, kept) = (self.format.name, kept.unwrap_or_default());
@@ -74,7 +74,7 @@ impl<T: Kept + Clone + Default + Serialize + DeserializeOwned + Send + Sync + 's
     fn save(self) {
         let json = self.value.with_untracked(|value| compact(&self.format.wrap(value)));
         let name = self.format.name;
-        let refusal = Storage::Browser.set(&self.key(), &json).err().map(|_| {
+        let refusal = WebStorage::Local.set(&self.key(), &json).err().map(|_| {
             format!(
                 "Your {name} cannot be saved: this browser's storage is full or turned off. \
                  Changes last until you close this tab."

@@ -17,32 +17,32 @@ use crate::features::notices::Notices;
 use crate::features::storage::Stored;
 use crate::features::undo::Undo;
 use crate::settings;
-use crate::settings::{Kept, OwnTools};
+use crate::settings::{Persisted, SavedTools};
 
-pub struct Shelf {
-    pub saved: Stored<OwnTools>,
+pub struct ToolStore {
+    pub saved: Stored<SavedTools>,
     pub worlds: Worlds,
-    unfinished: Stored<Unfinished>,
+    drafts: Stored<Drafts>,
     /// Tools from links and files whose code the user has agreed to run.
     approved: RwSignal<Vec<CustomTool>>,
     undo: Undo,
 }
 
-const UNFINISHED: FileFormat = FileFormat { name: "unfinished-tools", version: 2, limit_mb: 5 };
+const DRAFTS: FileFormat = FileFormat { name: "unfinished-tools", version: 2, limit_mb: 5 };
 
 #[derive(Clone, Default, Serialize, Deserialize)]
-struct Unfinished {
+struct Drafts {
     /// By the name of the saved tool that is being changed. A new tool's is empty.
     forms: BTreeMap<String, ToolForm>,
 }
 
-impl Kept for Unfinished {}
+impl Persisted for Drafts {}
 
-impl Shelf {
+impl ToolStore {
     pub fn new(notices: Notices) -> Self {
         Self {
-            saved: Stored::load(&settings::OWN_TOOLS, notices),
-            unfinished: Stored::load(&UNFINISHED, notices),
+            saved: Stored::load(&settings::SAVED_TOOLS, notices),
+            drafts: Stored::load(&DRAFTS, notices),
             worlds: Worlds::new(notices),
             undo: notices.undo,
             approved: RwSignal::default(),
@@ -53,16 +53,16 @@ impl Shelf {
     pub fn form(&self, name: &str) -> Binding<ToolForm> {
         let saved = self.saved.with(|own| Some(own.tools.iter().find(|it| it.tool.name == name)?.tool.clone()));
         let fresh = ToolForm::of(saved.unwrap_or_else(bundled::example_tool));
-        let (unfinished, read, written) = (self.unfinished, name.to_owned(), name.to_owned());
+        let (drafts, read, written) = (self.drafts, name.to_owned(), name.to_owned());
         bind(
-            move || unfinished.with(|it| it.forms.get(&read).unwrap_or(&fresh).clone()),
-            move |form| unfinished.update(|it| drop(it.forms.insert(written.clone(), form))),
+            move || drafts.with(|it| it.forms.get(&read).unwrap_or(&fresh).clone()),
+            move |form| drafts.update(|it| drop(it.forms.insert(written.clone(), form))),
         )
     }
 
     pub fn save(&self, name: &str, tool: CustomTool) -> Result<(), String> {
         self.saved.update(|own| own.save(Some(name), tool))?;
-        self.unfinished.update(|it| it.forms.remove(name));
+        self.drafts.update(|it| it.forms.remove(name));
         Ok(())
     }
 
@@ -86,19 +86,19 @@ impl Shelf {
     }
 
     pub fn discard_changes(&self, name: &str) {
-        if let Some(discarded) = self.unfinished.update(|it| it.forms.remove(name)) {
+        if let Some(discarded) = self.drafts.update(|it| it.forms.remove(name)) {
             let form = self.form(name);
             self.undo.offer(format!("Discarded the changes to {}.", discarded.name), move || form.set(discarded));
         }
     }
 
     pub fn delete(&self, name: &str) {
-        let (saved, unfinished) = (self.saved, self.unfinished);
+        let (saved, drafts) = (self.saved, self.drafts);
         let Some(deleted) = saved.update(|own| own.take(name)) else { return };
-        let changes = unfinished.update(|it| it.forms.remove_entry(name));
+        let changes = drafts.update(|it| it.forms.remove_entry(name));
         self.undo.offer(format!("Deleted the tool {name}."), move || {
             saved.update(|own| own.put_back(deleted));
-            unfinished.update(|it| it.forms.extend(changes));
+            drafts.update(|it| it.forms.extend(changes));
         });
     }
 

@@ -11,32 +11,32 @@ use rebound_core::tools::custom::parameters;
 use rebound_core::tools::custom::parameters::PastedDefinition;
 use rebound_demo::sample::catalogue;
 
-use super::{Shelf, effect, results_form};
+use super::{ToolStore, effect, results_form};
 use crate::components::{
     Binding, Button, Icon, all, bind, code_block, fold, hint, maybe, nothing, problem, row, section, switch, tag,
     text_area, text_field, watch, when_some,
 };
-use crate::features::lab::Setup;
+use crate::features::lab::RunSetup;
 use crate::features::shell::Navigation;
 use crate::platform::clock::BrowserClock;
 use crate::platform::sandbox::FrameSandbox;
 
 /// `name` is a saved tool's, or empty for a new one.
-pub fn view(setup: &'static Setup, navigation: &'static Navigation, name: String) -> AnyView {
-    let (shelf, form) = (setup.shelf, setup.shelf.form(&name));
+pub fn view(setup: &'static RunSetup, navigation: &'static Navigation, name: String) -> AnyView {
+    let (tool_store, form) = (setup.tool_store, setup.tool_store.form(&name));
     let refusal = Binding::new(None::<(ToolForm, String)>);
     let (saving, refused, current) = (form.clone(), refusal.clone(), form.clone());
-    let closing = |act: fn(&Shelf, &str)| {
+    let closing = |act: fn(&ToolStore, &str)| {
         let name = name.clone();
         move || {
-            act(shelf, &name);
+            act(tool_store, &name);
             navigation.dialog.set(None);
         }
     };
-    let discard = Button::new("Discard changes").class("quiet").on_click(closing(Shelf::discard_changes));
+    let discard = Button::new("Discard changes").class("quiet").on_click(closing(ToolStore::discard_changes));
     let delete = Button::new("Delete this tool").icon(Icon::Trash).class("quiet");
-    let delete = maybe((!name.is_empty()).then(|| delete.on_click(closing(Shelf::delete))));
-    let save = move || match saving.get().tool(&catalogue()).and_then(|tool| shelf.save(&name, tool)) {
+    let delete = maybe((!name.is_empty()).then(|| delete.on_click(closing(ToolStore::delete))));
+    let save = move || match saving.get().tool(&catalogue()).and_then(|tool| tool_store.save(&name, tool)) {
         Ok(()) => navigation.dialog.set(None),
         Err(cause) => refusal.set(Some((saving.get(), format!("It cannot be saved: {cause}.")))),
     };
@@ -51,7 +51,7 @@ pub fn view(setup: &'static Setup, navigation: &'static Navigation, name: String
         tag(
             "div",
             "editor",
-            [tag("div", "stack", definition), tag("div", "stack", [answering(&form), trial(setup, form)])],
+            [tag("div", "stack", definition), tag("div", "stack", [answering(&form), try_out(setup, form)])],
         ),
         when_some(move || refused.get().filter(|(form, _)| *form == current.get()), |(_, cause)| problem(&cause)),
         row([Button::new("Save the tool").class("primary").on_click(save), discard, delete]),
@@ -141,14 +141,14 @@ fn choice(form: &Binding<ToolForm>, pasted: PastedDefinition) -> AnyView {
 
 /// What came of a form and its sample arguments. It is shown only while both are unchanged.
 #[derive(Clone)]
-struct Tried {
+struct TestResult {
     input: (ToolForm, String),
     told: String,
 }
 
-fn trial(setup: &'static Setup, form: Binding<ToolForm>) -> AnyView {
+fn try_out(setup: &'static RunSetup, form: Binding<ToolForm>) -> AnyView {
     // Until the user writes their own, the arguments follow the parameters.
-    let (written, outcome) = (Binding::new(None::<String>), Binding::new(None::<Tried>));
+    let (written, outcome) = (Binding::new(None::<String>), Binding::new(None::<TestResult>));
     let (own, sampled, shown) = (written.clone(), form.clone(), outcome.clone());
     let arguments = bind(
         move || own.get().unwrap_or_else(|| compact(&parameters::sample_arguments(&sampled.get().parameters()))),
@@ -160,17 +160,17 @@ fn trial(setup: &'static Setup, form: Binding<ToolForm>) -> AnyView {
     let run = move || {
         let limit = Duration::from_secs(setup.lab(|lab| lab.scenario.policy.limits.tool_timeout_s).into());
         let (input, outcome, state) = (input(), outcome.clone(), setup.scenario().state);
-        outcome.set(Some(Tried { input: input.clone(), told: "Running…".into() }));
+        outcome.set(Some(TestResult { input: input.clone(), told: "Running…".into() }));
         spawn_local(async move {
             let (form, arguments) = &input;
-            let bench = ToolTester {
+            let tester = ToolTester {
                 built_in: &catalogue(),
                 sandbox: Rc::new(FrameSandbox),
                 clock: &BrowserClock,
                 limit,
                 state,
             };
-            let told = form.try_out(arguments, bench).await;
+            let told = form.try_out(arguments, tester).await;
             outcome.update(|shown| {
                 shown.iter_mut().filter(|it| it.input == input).for_each(|it| it.told.clone_from(&told))
             });

@@ -10,23 +10,23 @@ use rebound_core::defences::circuit_breaker::BreakerState;
 use rebound_core::report::tool_health::{Health, health};
 use rebound_core::trace::Status;
 
-use crate::components::{all, maybe, now, problem, said, tag, text, watch};
+use crate::components::{all, maybe, now, problem, tag, text, text_tag, watch};
 use crate::features::chat::Chat;
 use crate::platform::clock::BrowserClock;
 
-pub fn view(&Chat { setup, library, .. }: &'static Chat, name: String) -> AnyView {
-    let chat = library.chat;
+pub fn view(&Chat { setup, history, .. }: &'static Chat, name: String) -> AnyView {
+    let pane = history.pane;
     let current = move || {
-        chat.length.track();
+        pane.event_count.track();
         let policy: Policy = setup.lab(|lab| lab.scenario.policy.clone());
-        chat.read(|conversation| health(conversation.runs(), &name, &policy, BrowserClock.now()))
+        pane.read(|conversation| health(conversation.runs(), &name, &policy, BrowserClock.now()))
     };
     tag("div", "health", [watch(current, report)])
 }
 
 fn report(Health { calls, failures, recent, latency, breaker, failing_for }: Health) -> AnyView {
     if recent.is_empty() {
-        return said("span", "hint", "no calls yet");
+        return text_tag("span", "hint", "no calls yet");
     }
     let labels: Vec<&str> = recent.iter().map(|(_, label)| *label).collect();
     let bars = all(recent.iter().map(|(status, _)| tag("i", Status::name(*status), [])));

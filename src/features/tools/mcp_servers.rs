@@ -5,18 +5,18 @@ use leptos::task::spawn_local;
 use rebound_base::text::count;
 use rebound_core::config::{Effect, ToolSpec};
 
-use super::tool_row::{Line, offered};
-use super::{Offered, SavedServer, Servers};
+use super::tool_row::{ToolRow, tool_switch};
+use super::{McpServers, SavedServer, ServerTools};
 use crate::components;
 use crate::components::{
-    Binding, Button, Icon, Tone, all, badge, each, form, hint, nothing, problem, row, said, switch, tag, text_field,
-    watch,
+    Binding, Button, Icon, Tone, all, badge, each, form, hint, nothing, problem, row, switch, tag, text_field,
+    text_tag, watch,
 };
 use crate::features::chat::Chat;
 use crate::features::undo::Undo;
 
 #[derive(Clone, PartialEq)]
-enum Attempt {
+enum ConnectState {
     Idle,
     Connecting,
     Failed(String),
@@ -31,28 +31,28 @@ pub fn section(chat: &'static Chat, undo: Undo) -> AnyView {
     components::section("MCP servers", [list, connecting(servers), about])
 }
 
-fn connecting(servers: Servers) -> AnyView {
-    let (address, attempt) = (Binding::new(String::new()), Binding::new(Attempt::Idle));
-    let (typed, shown) = (address.clone(), attempt.clone());
+fn connecting(servers: McpServers) -> AnyView {
+    let (address, state) = (Binding::new(String::new()), Binding::new(ConnectState::Idle));
+    let (typed, shown) = (address.clone(), state.clone());
     let button = Button::new("Connect server").icon(Icon::Plus).disabled(move || typed.get().trim().is_empty());
     let fields = [text_field("MCP server address", address.clone()), button.submits()];
     let connect = move || {
-        let (address, attempt, typed) = (address.clone(), attempt.clone(), address.get());
-        attempt.set(Attempt::Connecting);
+        let (address, state, typed) = (address.clone(), state.clone(), address.get());
+        state.set(ConnectState::Connecting);
         spawn_local(async move {
             let outcome = servers.connect(&typed).await.inspect(|()| address.set(String::new()));
-            attempt.set(outcome.err().map_or(Attempt::Idle, Attempt::Failed));
+            state.set(outcome.err().map_or(ConnectState::Idle, ConnectState::Failed));
         });
     };
-    let report = |attempt| match attempt {
-        Attempt::Idle => nothing(),
-        Attempt::Connecting => hint("Connecting…"),
-        Attempt::Failed(cause) => problem(&cause),
+    let report = |state| match state {
+        ConnectState::Idle => nothing(),
+        ConnectState::Connecting => hint("Connecting…"),
+        ConnectState::Failed(cause) => problem(&cause),
     };
     all([form(fields, connect), watch(move || shown.get(), report)])
 }
 
-fn server(chat: &'static Chat, undo: Undo, all_offered: Memo<Vec<Offered>>, position: usize) -> AnyView {
+fn server(chat: &'static Chat, undo: Undo, all_offered: Memo<Vec<ServerTools>>, position: usize) -> AnyView {
     let servers = chat.setup.servers;
     let saved = servers.saved().item(position, SavedServer::default());
     let (trusted, url) = (saved.field(|it| &mut it.trusted), saved.field(|it| &mut it.url));
@@ -62,13 +62,13 @@ fn server(chat: &'static Chat, undo: Undo, all_offered: Memo<Vec<Offered>>, posi
         offered.tools.iter_mut().for_each(|(spec, _)| spec.metadata.asks_first = false);
         (url.get(), offered)
     };
-    let draw = move |(url, Offered { is_up, tools, notes }): (String, Offered)| {
+    let draw = move |(url, ServerTools { is_up, tools, notes }): (String, ServerTools)| {
         let status = match is_up {
             None => badge(Tone::Plain, Icon::Waiting, "connecting"),
             Some(true) => badge(Tone::Good, Icon::Check, &count(tools.len(), "tool")),
             Some(false) => badge(Tone::Serious, Icon::Cross, "not connected"),
         };
-        let name = said("strong", "", &url);
+        let name = text_tag("strong", "", &url);
         let again =
             Button::new("List again").icon(Icon::Retry).class("small quiet").on_click(move || servers.refresh(&url));
         let remove = Button::new("Disconnect").icon(Icon::Trash).class("small quiet");
@@ -84,6 +84,6 @@ fn server(chat: &'static Chat, undo: Undo, all_offered: Memo<Vec<Offered>>, posi
 fn tool(chat: &'static Chat, spec: &ToolSpec, own_name: String, trusted: &Binding<Vec<String>>) -> AnyView {
     let ToolSpec { name, description, metadata, .. } = spec;
     let extra = (metadata.effect != Effect::Reads).then(|| switch("Trust", "", trusted.contains(own_name)));
-    let line = Line { name, description, metadata, on: offered(chat.setup, name), extra }.view(chat);
+    let line = ToolRow { name, description, metadata, on: tool_switch(chat.setup, name), extra }.view(chat);
     view! { <div role="group" aria-label=name.clone()>{line}</div> }.into_any()
 }

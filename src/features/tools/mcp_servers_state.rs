@@ -25,12 +25,12 @@ use crate::features::storage::Stored;
 use crate::platform::clock::BrowserClock;
 use crate::platform::fetch::Fetch;
 use crate::platform::lazy;
-use crate::settings::Kept;
+use crate::settings::Persisted;
 
 const FORMAT: FileFormat = FileFormat { name: "servers", version: 1, limit_mb: 1 };
 
 /// A server that takes longer to list its tools is shown as still connecting.
-const USUAL_WAIT: Duration = Duration::from_secs(1);
+const SLOW_LISTING: Duration = Duration::from_secs(1);
 
 type Listing = Result<Vec<Value>, McpError>;
 
@@ -39,7 +39,7 @@ struct Saved {
     servers: Vec<SavedServer>,
 }
 
-impl Kept for Saved {}
+impl Persisted for Saved {}
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct SavedServer {
@@ -50,7 +50,7 @@ pub struct SavedServer {
 
 /// What the Tools page shows of a server.
 #[derive(Clone, Default, PartialEq)]
-pub struct Offered {
+pub struct ServerTools {
     /// `None` until it has been listed.
     pub is_up: Option<bool>,
     /// Each with the server's own name for it.
@@ -59,17 +59,17 @@ pub struct Offered {
 }
 
 #[derive(Clone, Copy)]
-pub struct Servers {
+pub struct McpServers {
     saved: Stored<Saved>,
     listings: RwSignal<BTreeMap<String, Listing>>,
     /// A channel keeps its session from run to run.
-    channels: StoredValue<BTreeMap<String, Rc<Watched>>, LocalStorage>,
+    clients: StoredValue<BTreeMap<String, Rc<ObservedClient>>, LocalStorage>,
 }
 
-impl Servers {
+impl McpServers {
     pub fn new(notices: Notices) -> Self {
         let (saved, listings) = (Stored::load(&FORMAT, notices), RwSignal::default());
-        let servers = Self { saved, listings, channels: StoredValue::new_local(BTreeMap::new()) };
+        let servers = Self { saved, listings, clients: StoredValue::new_local(BTreeMap::new()) };
         Effect::new(move || {
             let is_new =
                 |server: &SavedServer| servers.listings.with_untracked(|known| !known.contains_key(&server.url));
@@ -88,7 +88,7 @@ impl Servers {
         if !(Fetch { base: url.clone() }).has_valid_base() {
             return Err("That is not a web address. One looks like http://127.0.0.1:3001/mcp.".into());
         }
-        self.channel(&url).list().await.map_err(|error| format!("The MCP server {label} {error}."))?;
+        self.client(&url).list().await.map_err(|error| format!("The MCP server {label} {error}."))?;
         self.saved.update(|Saved { servers }| {
             if servers.iter().all(|server| server.url != url) {
                 servers.push(SavedServer { url, trusted: Vec::new() });
@@ -98,17 +98,17 @@ impl Servers {
     }
 
     pub fn refresh(self, url: &str) {
-        let channel = self.channel(url);
-        spawn_local(async move { drop(channel.list().await) });
+        let client = self.client(url);
+        spawn_local(async move { drop(client.list().await) });
     }
 
-    fn channel(self, url: &str) -> Rc<Watched> {
-        let new = || Rc::new(Watched { inner: Rc::default(), url: url.into(), listings: self.listings });
-        self.channels.write_value().entry(url.into()).or_insert_with(new).clone()
+    fn client(self, url: &str) -> Rc<ObservedClient> {
+        let new = || Rc::new(ObservedClient { inner: Rc::default(), url: url.into(), listings: self.listings });
+        self.clients.write_value().entry(url.into()).or_insert_with(new).clone()
     }
 
     fn attach(self, SavedServer { url, trusted }: SavedServer) -> McpServer {
-        McpServer { label: mcp::endpoint(&url).1, channel: self.channel(&url), trust: Trust::Only(trusted) }
+        McpServer { label: mcp::endpoint(&url).1, channel: self.client(&url), trust: Trust::Only(trusted) }
     }
 
     pub fn for_a_run(self) -> Vec<McpServer> {
@@ -116,14 +116,14 @@ impl Servers {
     }
 
     /// One for each saved server, named as a run would name them beside the tools `taken`.
-    pub fn offered(self, mut taken: HashSet<String>) -> Vec<Offered> {
+    pub fn offered(self, mut taken: HashSet<String>) -> Vec<ServerTools> {
         let one = |server: SavedServer| {
             let Some(listing) = self.listings.with(|listings| listings.get(&server.url).cloned()) else {
-                return Offered::default();
+                return ServerTools::default();
             };
             let offer = mcp::usable_tools(&self.attach(server), &listing, &mut taken);
             let tools = offer.tools.iter().map(|tool| (tool.spec.clone(), tool.own_name())).collect();
-            Offered { is_up: Some(listing.is_ok()), tools, notes: offer.notes }
+            ServerTools { is_up: Some(listing.is_ok()), tools, notes: offer.notes }
         };
         self.saved().get().into_iter().map(one).collect()
     }
@@ -131,7 +131,7 @@ impl Servers {
 
 /// Shows each listing on the Tools page, whoever asked for it, and tells a dead server from one without CORS.
 #[derive(Clone)]
-struct Watched {
+struct ObservedClient {
     inner: Rc<OnceCell<Rc<dyn McpClient>>>,
     url: String,
     listings: RwSignal<BTreeMap<String, Listing>>,
@@ -141,7 +141,7 @@ fn in_the_background(task: LocalBoxFuture<'static, ()>) {
     spawn_local(timeout(&BrowserClock, mcp::REQUEST_TIMEOUT, task).map(drop));
 }
 
-impl Watched {
+impl ObservedClient {
     async fn inner(&self) -> Result<&Rc<dyn McpClient>, McpError> {
         let open = lazy::mcp_client().await.ok_or(McpError::NoResponse)?;
         Ok(self.inner.get_or_init(|| open(Rc::new(Fetch { base: self.url.clone() }), in_the_background)))
@@ -152,10 +152,10 @@ impl Watched {
             let listing = mcp::list(self.inner().await?.as_ref(), &BrowserClock).await;
             let server = Fetch { base: self.url.clone() };
             let is_blocked = listing == Err(McpError::NoResponse)
-                && timeout(&BrowserClock, mcp::REQUEST_TIMEOUT, server.is_listened_at("")).await == Some(true);
+                && timeout(&BrowserClock, mcp::REQUEST_TIMEOUT, server.is_listening("")).await == Some(true);
             if is_blocked { Err(McpError::Blocked) } else { listing }
         });
-        let listing = match timeout(&BrowserClock, USUAL_WAIT, &mut listing).await {
+        let listing = match timeout(&BrowserClock, SLOW_LISTING, &mut listing).await {
             Some(listing) => listing,
             None => {
                 // What it listed last time no longer shows that it is up.
@@ -168,7 +168,7 @@ impl Watched {
     }
 }
 
-impl McpClient for Watched {
+impl McpClient for ObservedClient {
     /// The listing goes on if its caller gives up, so that the Tools page still learns how it ended.
     fn list(&self) -> LocalBoxFuture<'_, Listing> {
         let listing = self.clone().list_and_show().boxed_local().shared();

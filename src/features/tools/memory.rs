@@ -10,7 +10,7 @@ use rebound_demo::memory::{MAX_ENTRIES, MAX_ENTRY_LENGTH};
 use rebound_demo::sample::catalogue;
 use web_sys::HtmlTextAreaElement;
 
-use super::tool_row::{Line, offered};
+use super::tool_row::{ToolRow, tool_switch};
 use crate::components;
 use crate::components::{Binding, Button, Icon, LiveEdit, all, each, switch, tag, text, when};
 use crate::features::chat::Chat;
@@ -20,7 +20,7 @@ pub fn section(chat: &'static Chat, notices: &'static Notices) -> AnyView {
     let setup = chat.setup;
     let tools = move || {
         let line = |ToolSpec { name, description, metadata, .. }: &ToolSpec| {
-            Line { name, description, metadata, on: offered(setup, name), extra: None }.view(chat)
+            ToolRow { name, description, metadata, on: tool_switch(setup, name), extra: None }.view(chat)
         };
         all(catalogue().specs().iter().filter(|spec| spec.metadata.remembers).map(line))
     };
@@ -39,8 +39,8 @@ pub fn section(chat: &'static Chat, notices: &'static Notices) -> AnyView {
 fn entry(notices: &'static Notices, entries: Binding<Vec<String>>, position: usize) -> AnyView {
     let remove = Button::icon_only(Icon::Trash, &format!("Delete fact {}", position + 1));
     let area = editor(notices, entries.item(position, String::new()), position);
-    let said = |fact: &String| format!("Deleted the fact “{}”.", clip(fact, 40));
-    tag("div", "fact", [area, remove.on_click(move || notices.undo.remove(&entries, position, said))])
+    let message = |fact: &String| format!("Deleted the fact “{}”.", clip(fact, 40));
+    tag("div", "fact", [area, remove.on_click(move || notices.undo.remove(&entries, position, message))])
 }
 
 /// Each keystroke that leaves a valid fact is saved. While the text is no valid fact, the one from before the edit is.

@@ -7,9 +7,9 @@ use rebound_core::config::{Effect, ToolMetadata};
 use super::{effect, health};
 use crate::components::{Binding, all, maybe, switch, tag, watch};
 use crate::features::chat::Chat;
-use crate::features::lab::Setup;
+use crate::features::lab::RunSetup;
 
-pub struct Line<'a> {
+pub struct ToolRow<'a> {
     pub name: &'a str,
     pub description: &'a str,
     /// As its definition has them.
@@ -19,7 +19,7 @@ pub struct Line<'a> {
     pub extra: Option<AnyView>,
 }
 
-impl Line<'_> {
+impl ToolRow<'_> {
     pub fn view(self, chat: &'static Chat) -> AnyView {
         let Self { name, description, metadata, on, extra } = self;
         let is_open = metadata.is_guessed || metadata.effect == Effect::Unknown;
@@ -30,7 +30,7 @@ impl Line<'_> {
 }
 
 /// The effect of a tool whose definition does not state one, with the control that lets the user do so.
-fn open_effect(setup: &'static Setup, name: &str, metadata: ToolMetadata) -> AnyView {
+fn open_effect(setup: &'static RunSetup, name: &str, metadata: ToolMetadata) -> AnyView {
     let stated = effect::stated_in(setup.scenario_binding(), name);
     let choice = effect::choice(&format!("What {name} does"), stated.clone());
     let draw = move |stated: Option<Effect>| {
@@ -40,7 +40,7 @@ fn open_effect(setup: &'static Setup, name: &str, metadata: ToolMetadata) -> Any
 }
 
 /// The switch of a tool that is on unless the scenario names it.
-pub fn offered(setup: &'static Setup, name: &str) -> Binding<bool> {
+pub fn tool_switch(setup: &'static RunSetup, name: &str) -> Binding<bool> {
     let is_off = setup.scenario_binding().field(|scenario| &mut scenario.tools_off).contains(name.to_owned());
     is_off.map(|is_off| !is_off, |is_off, on: bool| *is_off = !on)
 }

@@ -2,23 +2,23 @@
 
 use leptos::prelude::*;
 
-use super::{custom_tools, mcp_servers, memory, notes, worlds};
-use crate::components::{said, tag};
+use super::{custom_tools, learned_notes, mcp_servers, memory, worlds};
+use crate::components::{tag, text_tag};
 use crate::features::proxy_watch;
-use crate::features::proxy_watch::Watcher;
+use crate::features::proxy_watch::ProxyWatcher;
 use crate::features::shell::App;
 
-pub fn page(app: &'static App, watcher: &'static Watcher) -> AnyView {
+pub fn page(app: &'static App, watcher: &'static ProxyWatcher) -> AnyView {
     let &App { chat, navigation, notices, .. } = app;
     let content = [
-        said("h2", "title", "Tools"),
-        said("p", "lead", "What the model may call. Each tool's health is from the conversation that is open."),
+        text_tag("h2", "title", "Tools"),
+        text_tag("p", "lead", "What the model may call. Each tool's health is from the conversation that is open."),
         worlds::section(chat, notices),
         custom_tools::section(chat, navigation),
         mcp_servers::section(chat, notices.undo),
         proxy_watch::section(watcher, navigation),
         memory::section(chat, notices),
-        notes::section(chat.setup, notices.undo),
+        learned_notes::section(chat.setup, notices.undo),
     ];
     tag("div", "scroller", [tag("div", "sheet toolshed", content)])
 }

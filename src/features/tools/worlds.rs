@@ -11,12 +11,12 @@ use rebound_eval::suite;
 use rebound_eval::suite::Suite;
 
 use super::code_approval;
-use super::tool_row::{Line, offered};
+use super::tool_row::{ToolRow, tool_switch};
 use crate::components;
 use crate::components::{Button, Icon, all, file_button, maybe, row, tag, text, watch};
 use crate::features::chat::Chat;
 use crate::features::export;
-use crate::features::lab::Setup;
+use crate::features::lab::RunSetup;
 use crate::features::notices::Notices;
 
 pub fn choice(chat: &'static Chat) -> AnyView {
@@ -26,7 +26,7 @@ pub fn choice(chat: &'static Chat) -> AnyView {
         let is_chosen = move || setup.world().map(|suite| suite.world.name.clone()).unwrap_or_default() == own;
         button.class("small").pressed(is_chosen).on_click(move || chat.enter_world(&name))
     };
-    let names = move || setup.shelf.worlds.all().iter().map(|suite| suite.world.name.clone()).collect::<Vec<_>>();
+    let names = move || setup.tool_store.worlds.all().iter().map(|suite| suite.world.name.clone()).collect::<Vec<_>>();
     let options = watch(names, move |names| all([String::new()].into_iter().chain(names).map(option)));
     let about = move || setup.world().map_or(sample::DESCRIPTION.into(), |suite| suite.world.description.clone());
     view! { <div class="row" role="group" aria-label="World">{options} {tag("p", "hint", [text(about)])}</div> }
@@ -36,21 +36,21 @@ pub fn choice(chat: &'static Chat) -> AnyView {
 pub fn section(chat: &'static Chat, notices: &'static Notices) -> AnyView {
     let setup = chat.setup;
     let open = move |_: &str, text: &str| {
-        chat.enter_world(&setup.shelf.worlds.add(suite::read(text, &catalogue())?));
+        chat.enter_world(&setup.tool_store.worlds.add(suite::read(text, &catalogue())?));
         Ok(())
     };
     let save = Button::new("Save as a world")
         .icon(Icon::Download)
         .disabled(move || setup.world().is_none() && setup.scenario().own_tools.is_empty());
-    let write = move |masker: &mut _| Ok(export::suite("rebound-world.json", &as_it_is(setup), masker));
+    let write = move |masker: &mut _| Ok(export::suite("rebound-world.json", &current_suite(setup), masker));
     let save = export::button(save, chat.connection, Box::new(write));
     let removal = move |name: Option<String>| {
         let own = name.filter(|name| bundled::suite_of(name).is_none());
         let remove = Button::new("Remove this world").icon(Icon::Trash).class("quiet");
-        maybe(own.map(|name| remove.on_click(move || setup.shelf.worlds.remove(&name))))
+        maybe(own.map(|name| remove.on_click(move || setup.tool_store.worlds.remove(&name))))
     };
     let buttons = [
-        file_button("Open a world", &suite::FORMAT, Rc::new(open), notices.about_files()),
+        file_button("Open a world", &suite::FORMAT, Rc::new(open), notices.file_reporter()),
         save,
         watch(move || setup.world().map(|suite| suite.world.name.clone()), removal),
     ];
@@ -60,7 +60,7 @@ pub fn section(chat: &'static Chat, notices: &'static Notices) -> AnyView {
 
 fn tools(chat: &'static Chat, suite: Option<Arc<Suite>>) -> AnyView {
     let line = |name: &str, description: &str, metadata: &ToolMetadata| {
-        Line { name, description, metadata, on: offered(chat.setup, name), extra: None }.view(chat)
+        ToolRow { name, description, metadata, on: tool_switch(chat.setup, name), extra: None }.view(chat)
     };
     let catalogue = catalogue();
     let is_kept =
@@ -71,13 +71,13 @@ fn tools(chat: &'static Chat, suite: Option<Arc<Suite>>) -> AnyView {
         None => built_in,
         Some(suite) => {
             let lines = suite.world.tools.iter().map(|tool| line(&tool.name, &tool.description, &tool.metadata()));
-            all([code_approval::requests(chat.setup.shelf, &suite.world.tools), built_in, all(lines)])
+            all([code_approval::prompts(chat.setup.tool_store, &suite.world.tools), built_in, all(lines)])
         }
     }
 }
 
 /// The world that is in use, with the user's own tools that are on.
-fn as_it_is(setup: &Setup) -> Suite {
+fn current_suite(setup: &RunSetup) -> Suite {
     let Scenario { system, state, own_tools: tools, .. } = setup.scenario();
     let named = || Suite { world: WorldSpec { name: "My world".into(), ..WorldSpec::default() }, cases: Vec::new() };
     let Suite { world, cases } = setup.world().map_or_else(named, Arc::unwrap_or_clone);

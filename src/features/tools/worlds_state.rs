@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use crate::features::notices::Notices;
 use crate::features::storage::Stored;
 use crate::features::undo::Undo;
-use crate::settings::Kept;
+use crate::settings::Persisted;
 
 const FORMAT: FileFormat = FileFormat { name: "worlds", version: 2, limit_mb: 5 };
 
@@ -24,7 +24,7 @@ struct Saved {
     allowed: Vec<CustomTool>,
 }
 
-impl Kept for Saved {}
+impl Persisted for Saved {}
 
 #[derive(Clone, Copy)]
 pub struct Worlds {

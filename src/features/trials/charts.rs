@@ -7,7 +7,7 @@ use rebound_eval::grading::Grade;
 use rebound_eval::trials::batch::ArmStats;
 use rebound_eval::trials::results::Results;
 
-use crate::components::{all, hint, said, section, tag};
+use crate::components::{all, hint, section, tag, text_tag};
 
 /// More values of k would only crowd the chart. The JSON export has them all.
 const MAX_K: usize = 6;
@@ -26,50 +26,50 @@ struct Bar {
 pub fn view(results: &Results) -> AnyView {
     let arms = || {
         let named = results.batch.arm_names().into_iter().zip(&results.tallies);
-        named.enumerate().map(|(arm, (name, tally))| (arm, name, tally))
+        named.enumerate().map(|(arm, (name, stats))| (arm, name, stats))
     };
     let bar = |arm, label, share, figure| Bar { arm, label, share, interval: None, figure };
-    let success = arms().map(|(arm, name, tally)| {
-        if tally.trials() == 0 {
+    let success = arms().map(|(arm, name, stats)| {
+        if stats.trials() == 0 {
             return bar(arm, name, 0.0, "no trials yet".into());
         }
-        let (low, high) = tally.interval();
+        let (low, high) = stats.interval();
         let figure = format!(
             "{} ({} of {}), {} to {}",
-            percent(tally.rate()),
-            tally.count(Grade::Correct),
-            tally.trials(),
+            percent(stats.rate()),
+            stats.count(Grade::Correct),
+            stats.trials(),
             percent(low),
             percent(high)
         );
-        Bar { interval: Some((low, high)), ..bar(arm, name, tally.rate(), figure) }
+        Bar { interval: Some((low, high)), ..bar(arm, name, stats.rate(), figure) }
     });
-    let reliability = arms().flat_map(|(arm, name, tally)| {
-        let chances = tally.pass_k();
+    let reliability = arms().flat_map(|(arm, name, stats)| {
+        let chances = stats.pass_k();
         let (last, stride) = (chances.len(), chances.len().div_ceil(MAX_K).max(1));
         let shown = (1..).zip(chances).filter(move |(k, _)| (k - 1) % stride == 0 || *k == last);
         shown.map(move |(k, chance)| bar(arm, format!("{name}, k = {k}"), chance, percent(chance)))
     });
     let cost = |title, total: fn(&ArmStats) -> f64, words: fn(f64) -> String| {
-        let each = |tally: &ArmStats| tally.per_correct(total(tally));
+        let each = |stats: &ArmStats| stats.per_correct(total(stats));
         let most = results.tallies.iter().filter_map(each).fold(f64::EPSILON, f64::max);
-        let bars = arms().map(|(arm, name, tally)| {
-            bar(arm, name, each(tally).unwrap_or(0.0) / most, each(tally).map_or("none correct".into(), words))
+        let bars = arms().map(|(arm, name, stats)| {
+            bar(arm, name, each(stats).unwrap_or(0.0) / most, each(stats).map_or("none correct".into(), words))
         });
         chart(title, "", bars.collect())
     };
-    let verdicts = arms().flat_map(|(arm, name, tally)| {
-        let counts = Verdict::ALL.map(|verdict| (verdict.name(), tally.with_verdict(verdict)));
-        let counts = counts.into_iter().chain([("a double write", tally.double_writes)]).filter(|(_, runs)| *runs > 0);
+    let verdicts = arms().flat_map(|(arm, name, stats)| {
+        let counts = Verdict::ALL.map(|verdict| (verdict.name(), stats.with_verdict(verdict)));
+        let counts = counts.into_iter().chain([("a double write", stats.double_writes)]).filter(|(_, runs)| *runs > 0);
         counts.map(move |(what, runs)| {
-            bar(arm, format!("{name}: {what}"), runs as f64 / tally.trials() as f64, thousands(runs))
+            bar(arm, format!("{name}: {what}"), runs as f64 / stats.trials() as f64, thousands(runs))
         })
     });
     let mut charts = vec![chart("Success rate", "The line is the 95% Wilson interval.", success.collect())];
     if results.tallies.len() <= MAX_ARMS {
         charts.extend([
-            cost("Requests per correct answer", |tally| tally.requests as f64, |requests| format!("{requests:.1}")),
-            cost("Tokens per correct answer", |tally| tally.tokens as f64, |tokens| thousands(tokens.round())),
+            cost("Requests per correct answer", |stats| stats.requests as f64, |requests| format!("{requests:.1}")),
+            cost("Tokens per correct answer", |stats| stats.tokens as f64, |tokens| thousands(tokens.round())),
             chart("pass^k", "The chance that k trials of a question are all right.", reliability.collect()),
             chart("Verdicts", "From each trace alone, whatever the question expects.", verdicts.collect()),
         ]);
@@ -93,5 +93,5 @@ fn line(Bar { arm, label, share, interval, figure }: Bar) -> AnyView {
             <path d=whisker />
         </svg>
     };
-    all([said("span", "", &label), picture.into_any(), said("span", "figure", &figure)])
+    all([text_tag("span", "", &label), picture.into_any(), text_tag("span", "figure", &figure)])
 }

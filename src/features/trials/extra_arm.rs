@@ -12,13 +12,13 @@ use crate::features::tools::Worlds;
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct ExtraArm {
-    pub differs_in: Difference,
+    pub differs_in: ArmDifference,
     /// A model's or a world's name, an address, or a prompt.
     pub value: String,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-pub enum Difference {
+pub enum ArmDifference {
     #[default]
     System,
     Model,
@@ -28,7 +28,7 @@ pub enum Difference {
 
 impl ExtraArm {
     pub fn world(&self) -> Option<&str> {
-        (self.differs_in == Difference::World).then(|| self.value.trim())
+        (self.differs_in == ArmDifference::World).then(|| self.value.trim())
     }
 
     /// One on another server has no model until that has been asked.
@@ -42,14 +42,16 @@ impl ExtraArm {
             }
         };
         Ok(match self.differs_in {
-            Difference::System => Arm { system: Some(value.into()), ..arm },
-            Difference::Server if value.is_empty() => return Err(missing("address")),
-            Difference::Server => Arm { address: Some(base_url(value)), ..arm },
-            Difference::Model => {
+            ArmDifference::System => Arm { system: Some(value.into()), ..arm },
+            ArmDifference::Server if value.is_empty() => return Err(missing("address")),
+            ArmDifference::Server => Arm { address: Some(base_url(value)), ..arm },
+            ArmDifference::Model => {
                 let model = connection.models().into_iter().find(|model| model.name == value);
                 Arm { model: Some(model.ok_or_else(|| missing("model"))?), ..arm }
             }
-            Difference::World => arm.in_world(&worlds.get(value).ok_or_else(|| missing("world"))?.world, &catalogue()),
+            ArmDifference::World => {
+                arm.in_world(&worlds.get(value).ok_or_else(|| missing("world"))?.world, &catalogue())
+            }
         })
     }
 }

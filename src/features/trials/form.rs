@@ -9,22 +9,22 @@ use rebound_base::text::{count, thousands};
 use rebound_demo::sample;
 use rebound_eval::trials::{questions, results_file};
 
-use super::{Faults, QuestionSet, Trials, TrialsForm, arms};
+use super::{QuestionSet, TrialFaults, Trials, TrialsForm, arms_form};
 use crate::components::{
     Binding, Button, Icon, all, error_message, file_button, fold, hint, live, nothing, number, row, section, select,
     switch, tag, text_area, watch, when, whole_number,
 };
-use crate::features::lab::Setup;
+use crate::features::lab::RunSetup;
 use crate::features::notices::Topic;
 use crate::features::shell::App;
 use crate::features::tools::{Worlds, code_approval};
 use crate::features::undo::Undo;
 
-const FAULTS: [(&str, Faults); 4] = [
-    ("None", Faults::None),
-    ("Flaky tools", Faults::Flaky),
-    ("Lost replies", Faults::LostReplies),
-    ("As in the Lab", Faults::FromLab),
+const FAULTS: [(&str, TrialFaults); 4] = [
+    ("None", TrialFaults::None),
+    ("Flaky tools", TrialFaults::Flaky),
+    ("Lost replies", TrialFaults::LostReplies),
+    ("As in the Lab", TrialFaults::FromLab),
 ];
 
 pub fn view(app: &'static App, trials: &'static Trials) -> AnyView {
@@ -45,7 +45,7 @@ pub fn view(app: &'static App, trials: &'static Trials) -> AnyView {
         all([
             button("Run trials").icon(Icon::Play).class("primary").on_click(move || start(false)),
             button("Measure each defence").icon(Icon::Shield).on_click(move || start(true)),
-            file_button("Open results", &results_file::FORMAT, open, notices.about_files()),
+            file_button("Open results", &results_file::FORMAT, open, notices.file_reporter()),
         ])
     };
     let size = move || {
@@ -64,11 +64,11 @@ pub fn view(app: &'static App, trials: &'static Trials) -> AnyView {
         tag(
             "div",
             "trial-form",
-            [question_set(app, trials, &form), arms::view(app, &form), conditions(trials, setup, &form)],
+            [question_set(app, trials, &form), arms_form::view(app, &form), conditions(trials, setup, &form)],
         ),
         watch(
-            move || trials.form.with(|form| form.tools_brought(setup)),
-            move |tools| code_approval::requests(setup.shelf, &tools),
+            move || trials.form.with(|form| form.tools_to_approve(setup)),
+            move |tools| code_approval::prompts(setup.tool_store, &tools),
         ),
         row([watch(move || trials.running.get().is_some(), buttons)]),
         live(size),
@@ -76,7 +76,7 @@ pub fn view(app: &'static App, trials: &'static Trials) -> AnyView {
 }
 
 fn question_set(app: &'static App, trials: &'static Trials, form: &Binding<TrialsForm>) -> AnyView {
-    let (worlds, notices) = (app.setup.shelf.worlds, app.notices);
+    let (worlds, notices) = (app.setup.tool_store.worlds, app.notices);
     let (signal, group) = (trials.form, form.field(|it| &mut it.group));
     let load = move |name: &str, text: &str| {
         let own = QuestionSet { source: name.into(), questions: questions::read(text)? };
@@ -109,8 +109,8 @@ fn question_set(app: &'static App, trials: &'static Trials, form: &Binding<Trial
         }),
         watch(groups, choice),
         whole_number("Trials each", 1..=1000, form.field(|it| &mut it.repeats)),
-        row([file_button("Load your own", &questions::FORMAT, Rc::new(load), notices.about_files()), built_in]),
-        fold("Type your own", move || typed(trials, notices.undo)),
+        row([file_button("Load your own", &questions::FORMAT, Rc::new(load), notices.file_reporter()), built_in]),
+        fold("Type your own", move || typed_questions(trials, notices.undo)),
     ];
     section("Questions", parts)
 }
@@ -132,12 +132,12 @@ fn use_questions(trials: &'static Trials, undo: Undo, new: QuestionSet) {
     let replaced = trials.form.with(|form| form.own.clone()).filter(|own| own.questions != new.questions);
     trials.form.update(|form| form.choose(Some(new)));
     if let Some(own) = replaced {
-        let said = format!("Replaced the questions from {}.", own.source);
-        undo.offer(said, move || trials.form.update(|form| form.choose(Some(own))));
+        let message = format!("Replaced the questions from {}.", own.source);
+        undo.offer(message, move || trials.form.update(|form| form.choose(Some(own))));
     }
 }
 
-fn typed(trials: &'static Trials, undo: Undo) -> AnyView {
+fn typed_questions(trials: &'static Trials, undo: Undo) -> AnyView {
     let (form, refusal) = (trials.form.binding(), Binding::new(None::<String>));
     let (area, refused) =
         (text_area("Questions, one to a line", "", 5, form.field(|it| &mut it.typed)), refusal.clone());
@@ -157,7 +157,7 @@ fn typed(trials: &'static Trials, undo: Undo) -> AnyView {
     tag("div", "stack", parts)
 }
 
-fn conditions(trials: &'static Trials, setup: &'static Setup, form: &Binding<TrialsForm>) -> AnyView {
+fn conditions(trials: &'static Trials, setup: &'static RunSetup, form: &Binding<TrialsForm>) -> AnyView {
     let faults = form.field(|it| &mut it.faults).position_in(FAULTS.map(|(_, faults)| faults).into(), 0);
     let (offered, allowed) = (form.field(|it| &mut it.with_servers), form.field(|it| &mut it.with_real_writes));
     let servers = move || {
@@ -168,7 +168,7 @@ fn conditions(trials: &'static Trials, setup: &'static Setup, form: &Binding<Tri
     let parts = [
         select("Faults", FAULTS.map(|(name, _)| name.to_owned()).into(), faults),
         when(
-            move || trials.form.with(|form| matches!(form.faults, Faults::Flaky | Faults::LostReplies)),
+            move || trials.form.with(|form| matches!(form.faults, TrialFaults::Flaky | TrialFaults::LostReplies)),
             move || number("Failure rate", 0.0..=1.0, 0.1, rate.clone()),
         ),
         whole_number("Seed of the batch", 0..=u32::MAX, form.field(|it| &mut it.seed)),

@@ -17,9 +17,9 @@ use serde::{Deserialize, Serialize};
 
 use super::ExtraArm;
 use crate::features::connection::Connection;
-use crate::features::lab::Setup;
+use crate::features::lab::RunSetup;
 use crate::features::tools::Worlds;
-use crate::settings::Kept;
+use crate::settings::Persisted;
 
 pub const FORMAT: FileFormat = FileFormat { name: "trial-settings", version: 1, limit_mb: 5 };
 
@@ -49,7 +49,7 @@ pub struct TrialsForm {
     pub at_once: u32,
     /// For an arm that has Learn from failures.
     pub with_notes: bool,
-    pub faults: Faults,
+    pub faults: TrialFaults,
     pub fault_rate: f64,
     pub seed: u32,
     pub with_servers: bool,
@@ -59,7 +59,7 @@ pub struct TrialsForm {
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub enum Faults {
+pub enum TrialFaults {
     None,
     Flaky,
     LostReplies,
@@ -79,7 +79,7 @@ impl Default for TrialsForm {
             repeats: 3,
             at_once: 1,
             with_notes: false,
-            faults: Faults::None,
+            faults: TrialFaults::None,
             fault_rate: 0.3,
             seed: 1,
             with_servers: false,
@@ -88,7 +88,7 @@ impl Default for TrialsForm {
     }
 }
 
-impl Kept for TrialsForm {}
+impl Persisted for TrialsForm {}
 
 impl TrialsForm {
     /// A world with no cases is asked its examples.
@@ -106,18 +106,18 @@ impl TrialsForm {
         self.own.as_ref().map_or("the built-in set", |own| &own.source)
     }
 
-    pub fn servers(&self, setup: &Setup) -> Vec<McpServer> {
+    pub fn servers(&self, setup: &RunSetup) -> Vec<McpServer> {
         let trust = if self.with_real_writes { Trust::All } else { Trust::Only(Vec::new()) };
         let servers = setup.servers_for_a_run().into_iter().filter(|_| self.with_servers);
         servers.map(|server| McpServer { trust: trust.clone(), ..server }).collect()
     }
 
     /// Those of its worlds and of a link, which may still need the user's consent.
-    pub fn tools_brought(&self, setup: &Setup) -> Vec<CustomTool> {
+    pub fn tools_to_approve(&self, setup: &RunSetup) -> Vec<CustomTool> {
         let names = [self.world.as_str()].into_iter().chain(self.extra_arms.iter().filter_map(ExtraArm::world));
         let in_worlds =
-            names.filter_map(|name| setup.shelf.worlds.get(name)).flat_map(|suite| suite.world.tools.clone());
-        let lent = setup.borrowed.get().into_iter().flat_map(|lab| lab.scenario.own_tools);
+            names.filter_map(|name| setup.tool_store.worlds.get(name)).flat_map(|suite| suite.world.tools.clone());
+        let lent = setup.link_lab.get().into_iter().flat_map(|lab| lab.scenario.own_tools);
         distinct(in_worlds.chain(lent))
     }
 
@@ -125,31 +125,31 @@ impl TrialsForm {
         (self.own, self.group) = (own, String::new());
     }
 
-    pub fn batch(&self, setup: &Setup, connection: Connection) -> Result<Batch, String> {
+    pub fn batch(&self, setup: &RunSetup, connection: Connection) -> Result<Batch, String> {
         let model = connection.model().ok_or("no model is connected")?;
-        let world = setup.shelf.worlds.get(&self.world);
+        let world = setup.tool_store.worlds.get(&self.world);
         let lab = setup.scenario_in(world.as_deref());
         let presets = Preset::ALL.into_iter().filter(|preset| self.presets.contains(preset));
         let presets = presets.map(|preset| Policy { defences: preset.defences(), limits: lab.policy.limits });
         let custom = Some(lab.policy.clone()).filter(|policy| self.custom && policy.preset().is_none());
         let at_rate = |kind| (vec![Fault::new(kind, Trigger::Rate(self.fault_rate))], Outage::default());
         let (faults, outage) = match self.faults {
-            Faults::None => (Vec::new(), Outage::default()),
-            Faults::Flaky => at_rate(FaultKind::Flaky),
-            Faults::LostReplies => at_rate(FaultKind::ReplyLost),
-            Faults::FromLab => (lab.faults.clone(), lab.outage),
+            TrialFaults::None => (Vec::new(), Outage::default()),
+            TrialFaults::Flaky => at_rate(FaultKind::Flaky),
+            TrialFaults::LostReplies => at_rate(FaultKind::ReplyLost),
+            TrialFaults::FromLab => (lab.faults.clone(), lab.outage),
         };
         let mut arms: Vec<Arm> = presets.chain(custom).map(Arm::from).collect();
         let last = arms.last().map_or_else(|| lab.policy.clone(), |arm| arm.policy.clone());
         for extra in &self.extra_arms {
-            arms.push(extra.arm(last.clone(), connection, setup.shelf.worlds)?);
+            arms.push(extra.arm(last.clone(), connection, setup.tool_store.worlds)?);
         }
-        if let Some(tool) = self.tools_brought(setup).iter().find(|tool| !setup.shelf.is_trusted(tool)) {
+        if let Some(tool) = self.tools_to_approve(setup).iter().find(|tool| !setup.tool_store.is_trusted(tool)) {
             return Err(format!("{} has code that you have not allowed yet", tool.name));
         }
         let notes =
-            if self.with_notes { setup.notebook.with(|notebook| notebook.best(&lab.world)) } else { Vec::new() };
-        let mut questions = self.questions(setup.shelf.worlds);
+            if self.with_notes { setup.tool_notes.with(|tool_notes| tool_notes.best(&lab.world)) } else { Vec::new() };
+        let mut questions = self.questions(setup.tool_store.worlds);
         questions.retain(|it| self.group.is_empty() || it.group == self.group);
         let base = Scenario { faults, outage, seed: self.seed, notes, ..lab };
         Ok(Batch { questions, arms, repeats: self.repeats as usize, base, model })

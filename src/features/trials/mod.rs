@@ -1,17 +1,17 @@
 //! The Trials page.
 
-mod arms;
+mod arms_form;
 mod charts;
 mod extra_arm;
-mod findings;
 mod form;
 mod form_state;
-mod grid;
+mod question_table;
 mod state;
+mod summary_and_failures;
 mod view;
 
-pub use extra_arm::{Difference, ExtraArm};
-pub use form_state::{Faults, QuestionSet, TrialsForm};
-pub use grid::inspector;
-pub use state::{MAX_BATCHES, SavedBatch, Stint, Trials};
+pub use extra_arm::{ArmDifference, ExtraArm};
+pub use form_state::{QuestionSet, TrialFaults, TrialsForm};
+pub use question_table::inspector;
+pub use state::{BatchProgress, MAX_BATCHES, SavedBatch, Trials};
 pub use view::page;

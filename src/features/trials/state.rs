@@ -20,27 +20,27 @@ use rebound_llm::ModelSetup;
 use serde::{Deserialize, Serialize};
 
 use super::{TrialsForm, form_state};
-use crate::features::background_job::Errand;
+use crate::features::background_job::BackgroundJob;
 use crate::features::connection::Connection;
-use crate::features::lab::Setup;
+use crate::features::lab::RunSetup;
 use crate::features::notices::{Notices, Topic};
-use crate::features::runs::{Thread, runner};
-use crate::features::storage::{Logbook, Stored};
+use crate::features::runs::{Pane, unattended_runner};
+use crate::features::storage::{Autosave, Stored};
 use crate::platform::clock::BrowserClock;
 use crate::platform::{pending_work, web_locks};
-use crate::settings::Kept;
+use crate::settings::Persisted;
 
 pub const MAX_BATCHES: usize = 10;
 const BATCHES: FileFormat = FileFormat { name: "batches", version: 1, limit_mb: 1 };
 /// Simulated trials never wait, so they give the page a turn this often.
-const TURN: Duration = Duration::from_millis(20);
+const YIELD_EVERY: Duration = Duration::from_millis(20);
 
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Batches {
+pub struct SavedBatches {
     pub newest_first: Vec<SavedBatch>,
 }
 
-impl Kept for Batches {}
+impl Persisted for SavedBatches {}
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct SavedBatch {
@@ -63,7 +63,7 @@ impl SavedBatch {
 
 /// When the running batch began or went on, and how many trials it had by then.
 #[derive(Clone, Copy)]
-pub struct Stint {
+pub struct BatchProgress {
     pub since: Timestamp,
     pub done_before: usize,
 }
@@ -71,41 +71,41 @@ pub struct Stint {
 #[derive(Clone, Copy)]
 pub struct Trials {
     pub form: Stored<TrialsForm>,
-    pub saved: Stored<Batches>,
+    pub saved: Stored<SavedBatches>,
     /// The batch that `results` belong to.
     pub shown: RwSignal<Option<SavedBatch>>,
     pub results: RwSignal<Option<Results>>,
-    pub running: RwSignal<Option<Stint>>,
+    pub running: RwSignal<Option<BatchProgress>>,
     /// The batch that another tab is running, if this one has looked at it.
     elsewhere: RwSignal<Option<SavedBatch>>,
     /// Why the last batch could not go on.
-    pub halt: RwSignal<Option<TrialError>>,
+    pub error: RwSignal<Option<TrialError>>,
     /// The trial that is open as cards.
-    pub inspected: Thread,
+    pub inspected: Pane,
     stop: StoredValue<Option<oneshot::Sender<()>>>,
-    setup: &'static Setup,
-    logbook: Logbook,
+    setup: &'static RunSetup,
+    autosave: Autosave,
     notices: Notices,
 }
 
 impl Trials {
-    pub fn new(setup: &'static Setup, logbook: Logbook, notices: Notices) -> Self {
-        let (shown, results, running, elsewhere, halt, stop) = Default::default();
+    pub fn new(setup: &'static RunSetup, autosave: Autosave, notices: Notices) -> Self {
+        let (shown, results, running, elsewhere, error, stop) = Default::default();
         let (form, saved) = (Stored::load(&form_state::FORMAT, notices), Stored::load(&BATCHES, notices));
-        let inspected = Thread::new();
-        Self { form, saved, shown, results, running, elsewhere, halt, inspected, stop, setup, logbook, notices }
+        let inspected = Pane::new();
+        Self { form, saved, shown, results, running, elsewhere, error, inspected, stop, setup, autosave, notices }
     }
 
     /// Brings back the newest batch, unless one is shown.
     pub fn restore(self) {
         let newest = self.saved.with(|saved| saved.newest_first.first().cloned());
         if let Some(newest) = newest.filter(|_| self.shown.with(Option::is_none)) {
-            spawn_local(self.look_at(newest));
+            spawn_local(self.show_saved(newest));
         }
     }
 
     /// One that another tab is running is opened again when that ends.
-    pub async fn look_at(self, batch: SavedBatch) {
+    pub async fn show_saved(self, batch: SavedBatch) {
         let is_free = web_locks::try_acquire(&batch.name()).await.is_some();
         self.elsewhere.set((!is_free).then(|| batch.clone()));
         self.open(batch.clone()).await;
@@ -123,7 +123,7 @@ impl Trials {
     }
 
     async fn open(self, batch: SavedBatch) {
-        let lines = self.logbook.read(&batch.name()).await;
+        let lines = self.autosave.read(&batch.name()).await;
         if self.running.get_untracked().is_some() || lines.is_empty() {
             return;
         }
@@ -137,7 +137,7 @@ impl Trials {
 
     fn show(self, batch: SavedBatch, results: Results) {
         self.results.set(Some(results));
-        self.halt.set(None);
+        self.error.set(None);
         self.shown.set(Some(batch));
     }
 
@@ -155,8 +155,8 @@ impl Trials {
             }
         }
         if self.running.get_untracked().is_none() {
-            let servers = self.servers_for(&batch.model, connection);
-            self.run(self.keep(Results::new(batch), Some(servers)), connection);
+            let servers = self.describe_servers(&batch.model, connection);
+            self.run(self.add_batch(Results::new(batch), Some(servers)), connection);
         }
         Ok(())
     }
@@ -164,12 +164,12 @@ impl Trials {
     pub fn open_file(self, text: &str) -> Result<(), ReadError> {
         let results = results_file::read(text, &catalogue())?;
         if self.running.get_untracked().is_none() {
-            self.keep(results, None);
+            self.add_batch(results, None);
         }
         Ok(())
     }
 
-    fn servers_for(self, model: &ModelSetup, connection: Connection) -> String {
+    fn describe_servers(self, model: &ModelSetup, connection: Connection) -> String {
         untrack(|| {
             let (servers, writes) = self.form.with(|form| (form.servers(self.setup), form.with_real_writes));
             let tools = match list(servers.iter().map(|server| &server.label)) {
@@ -182,17 +182,17 @@ impl Trials {
     }
 
     /// Shows it, as the newest in the history. One from a file has no `servers`.
-    fn keep(self, results: Results, servers: Option<String>) -> SavedBatch {
+    fn add_batch(self, results: Results, servers: Option<String>) -> SavedBatch {
         let (is_from_file, servers) = (servers.is_none(), servers.unwrap_or_default());
         let saved = SavedBatch { started: BrowserClock.now(), title: results.batch.title(), is_from_file, servers };
         let trials = (0..results.trials.len()).map(|position| results_file::line(&results, position));
         let lines = [results_file::opening(&results.batch)].into_iter().chain(trials).collect();
-        self.logbook.write_guarded(saved.name(), lines, pending_work::begin("saving a batch of trials".into()));
-        let dropped = self.saved.update(|Batches { newest_first }| {
+        self.autosave.write_guarded(saved.name(), lines, pending_work::begin("saving a batch of trials".into()));
+        let dropped = self.saved.update(|SavedBatches { newest_first }| {
             newest_first.insert(0, saved.clone());
             newest_first.split_off(MAX_BATCHES.min(newest_first.len()))
         });
-        dropped.iter().for_each(|old| self.logbook.write(old.name(), 0, Vec::new()));
+        dropped.iter().for_each(|old| self.autosave.write(old.name(), 0, Vec::new()));
         self.show(saved.clone(), results);
         saved
     }
@@ -200,7 +200,7 @@ impl Trials {
     /// Runs the trials that the shown batch lacks.
     pub fn resume(self, connection: Connection) {
         let Some(saved) = self.shown.get() else { return };
-        let now = self.results.with(|results| Some(self.servers_for(&results.as_ref()?.batch.model, connection)));
+        let now = self.results.with(|results| Some(self.describe_servers(&results.as_ref()?.batch.model, connection)));
         if !saved.servers.is_empty() && now.is_some_and(|now| now != saved.servers) {
             let refusal = format!("This batch ran on {}. Set that again to continue it.", saved.servers);
             return self.notices.tell(Topic::Starting, refusal);
@@ -219,10 +219,13 @@ impl Trials {
         };
         let (stop, stopped) = oneshot::channel();
         self.stop.set_value(Some(stop));
-        self.running.set(Some(Stint { since: BrowserClock.now(), done_before: results.trials.len() }));
+        self.running.set(Some(BatchProgress { since: BrowserClock.now(), done_before: results.trials.len() }));
         let servers = untrack(|| self.form.with(|form| form.servers(self.setup)));
         let of_arm = |(position, arm): (usize, &Arm)| {
-            runner(connection.connect_at(results.batch.model_of(position), arm.address.clone()), servers.clone())
+            unattended_runner(
+                connection.connect_at(results.batch.model_of(position), arm.address.clone()),
+                servers.clone(),
+            )
         };
         let runners: Vec<Runner> = results.batch.arms.iter().enumerate().map(of_arm).collect();
         spawn_local(async move {
@@ -230,32 +233,32 @@ impl Trials {
                 Some(_held) => {
                     let written = Cell::new(results.trials.len());
                     let save = || self.save_new_trials(&saved, &written);
-                    select(stopped, self.play(&runners, &results, &save).boxed_local()).await;
+                    select(stopped, self.run_trials(&runners, &results, &save).boxed_local()).await;
                     save();
                 }
-                None => spawn_local(self.look_at(saved)),
+                None => spawn_local(self.show_saved(saved)),
             }
             self.results.notify();
             self.running.set(None);
         });
     }
 
-    async fn play(self, runners: &[Runner], before: &Results, save: &dyn Fn()) {
+    async fn run_trials(self, runners: &[Runner], before: &Results, save: &dyn Fn()) {
         let mut last_turn = BrowserClock.now();
         let at_once = untrack(|| self.form.with(|form| form.at_once)) as usize;
         let mut trials = runner::trials(runners, &before.batch, before.pending(), at_once);
         while let Some(outcome) = trials.next().await {
             let trial = match outcome {
                 Ok(trial) => trial,
-                Err(halt) => return self.halt.set(Some(halt)),
+                Err(error) => return self.error.set(Some(error)),
             };
             if let Some(results) = self.results.write_untracked().as_mut() {
                 results.add(trial);
             }
-            if !before.batch.model.demo || BrowserClock.now().since(last_turn) > TURN {
+            if !before.batch.model.demo || BrowserClock.now().since(last_turn) > YIELD_EVERY {
                 save();
                 self.results.notify();
-                Errand::pause().await;
+                BackgroundJob::yield_to_page().await;
                 last_turn = BrowserClock.now();
             }
         }
@@ -266,7 +269,7 @@ impl Trials {
         if let Some(results) = self.results.read_untracked().as_ref() {
             let first = written.replace(results.trials.len());
             let lines = (first..results.trials.len()).map(|position| results_file::line(results, position));
-            self.logbook.write(saved.name(), first + 1, lines.collect());
+            self.autosave.write(saved.name(), first + 1, lines.collect());
         }
     }
 

@@ -12,9 +12,9 @@ use rebound_eval::trials::batch::Batch;
 use rebound_eval::trials::results::{DEMO_CAVEAT, Results};
 use rebound_eval::trials::{results_csv, results_file};
 
-use super::{MAX_BATCHES, SavedBatch, Stint, Trials, charts, findings, form, grid};
+use super::{BatchProgress, MAX_BATCHES, SavedBatch, Trials, charts, form, question_table, summary_and_failures};
 use crate::components::{
-    Button, Icon, all, bind, hint, live, maybe, problem, progress, row, said, select, tag, watch, when,
+    Button, Icon, all, bind, hint, live, maybe, problem, progress, row, select, tag, text_tag, watch, when,
 };
 use crate::features::export::Download;
 use crate::features::links::banner;
@@ -31,8 +31,8 @@ pub fn page(app: &'static App, trials: &'static Trials) -> AnyView {
         maybe(batch.map(|batch| report(app, trials, &batch)))
     };
     let content = [
-        said("h2", "title", "Trials"),
-        said(
+        text_tag("h2", "title", "Trials"),
+        text_tag(
             "p",
             "lead",
             "One run proves little. Ask every question several times in each arm, with the same seeds, and count the right answers.",
@@ -40,20 +40,20 @@ pub fn page(app: &'static App, trials: &'static Trials) -> AnyView {
         connection::diagnosis(connection, navigation),
         banner::reminder(setup, "Trials take its prompt, limits and tools, and leave your servers out."),
         form::view(app, trials),
-        watch(move || trials.saved.with(|saved| saved.newest_first.clone()), move |saved| history(trials, saved)),
+        watch(move || trials.saved.with(|saved| saved.newest_first.clone()), move |saved| batch_choice(trials, saved)),
         watch(move || trials.shown.get(), report),
     ];
     tag("div", "scroller", [tag("div", "sheet broad", content)])
 }
 
-fn history(trials: &'static Trials, saved: Vec<SavedBatch>) -> AnyView {
+fn batch_choice(trials: &'static Trials, saved: Vec<SavedBatch>) -> AnyView {
     let choice = move |saved: Vec<SavedBatch>| {
         let name =
             |it: &SavedBatch| format!("{} {}: {}", intl::day_of(it.started), intl::time_of(it.started), it.title);
         let (names, listed) = (saved.iter().map(name).collect(), saved.clone());
         let chosen = bind(
             move || listed.iter().position(|it| Some(it) == trials.shown.get().as_ref()).unwrap_or(0),
-            move |position| saved.get(position).map_or((), |batch| spawn_local(trials.look_at(batch.clone()))),
+            move |position| saved.get(position).map_or((), |batch| spawn_local(trials.show_saved(batch.clone()))),
         );
         row([select("Batch", names, chosen), hint(&format!("The last {MAX_BATCHES} are kept in this browser."))])
     };
@@ -84,7 +84,7 @@ fn report(app: &'static App, trials: &'static Trials, batch: &Batch) -> AnyView 
     faults.extend(batch.questions.iter().any(|it| !it.faults.is_empty()).then(|| "each question's own faults".into()));
     let staged = if faults.is_empty() { "no faults".into() } else { format!("injected: {}", faults.join("; ")) };
     all([
-        said("h2", "title", "Results"),
+        text_tag("h2", "title", "Results"),
         hint(&format!("{} · sample data · {staged} · seed {}", batch.model.label(), batch.base.seed)),
         maybe((!off.is_empty()).then(|| problem(&format!("Off in the Lab: {}.", list(off))))),
         maybe(batch.model.demo.then(|| problem(DEMO_CAVEAT))),
@@ -93,9 +93,9 @@ fn report(app: &'static App, trials: &'static Trials, batch: &Batch) -> AnyView 
             move || is_unfinished() && !trials.is_running_elsewhere() && is_own(),
             move || row([Button::new("Continue").icon(Icon::Play).on_click(move || trials.resume(*connection))]),
         ),
-        drawn(|_, results| all([findings::summary(results), charts::view(results)])),
-        findings::failures(trials, navigation),
-        grid::view(trials, navigation, batch),
+        drawn(|_, results| all([summary_and_failures::summary(results), charts::view(results)])),
+        summary_and_failures::failures(trials, navigation),
+        question_table::view(trials, navigation, batch),
         row([
             export("Export JSON", "rebound-trials.json", "application/json", |results| {
                 results_file::write(results, &catalogue())
@@ -109,15 +109,18 @@ fn status(trials: &'static Trials, results: &Results) -> AnyView {
     let (done, planned) = (results.trials.len(), results.batch.size());
     if trials.is_running_elsewhere() {
         let words = "Another tab is running this batch. All of its results show here when it ends.";
-        return said("p", "trial-status", words);
+        return text_tag("p", "trial-status", words);
     }
-    let Some(Stint { since, done_before }) = trials.running.get() else {
-        let halt = trials.halt.get().map(|halt| problem(&halt.to_string()));
-        return all([said("p", "trial-status", &rebound_eval::trials::progress::ended(done, planned)), maybe(halt)]);
+    let Some(BatchProgress { since, done_before }) = trials.running.get() else {
+        let error = trials.error.get().map(|error| problem(&error.to_string()));
+        return all([
+            text_tag("p", "trial-status", &rebound_eval::trials::progress::ended(done, planned)),
+            maybe(error),
+        ]);
     };
     let pace = BrowserClock.now().since(since).checked_div(done.saturating_sub(done_before) as u32);
     all([
         progress("Trials", done as f64 / planned as f64),
-        said("p", "trial-status", &rebound_eval::trials::progress::running(done, planned, pace)),
+        text_tag("p", "trial-status", &rebound_eval::trials::progress::running(done, planned, pace)),
     ])
 }

@@ -8,25 +8,30 @@ use crate::components::Binding;
 pub struct Undo(RwSignal<Vec<Deletion>, LocalStorage>);
 
 struct Deletion {
-    said: String,
+    message: String,
     restore: Box<dyn FnOnce()>,
 }
 
 impl Undo {
-    pub fn offer(self, said: impl Into<String>, restore: impl FnOnce() + 'static) {
-        self.0.update(|deletions| deletions.push(Deletion { said: said.into(), restore: Box::new(restore) }));
+    pub fn offer(self, message: impl Into<String>, restore: impl FnOnce() + 'static) {
+        self.0.update(|deletions| deletions.push(Deletion { message: message.into(), restore: Box::new(restore) }));
     }
 
     /// Takes an item out of a list. It comes back where it was.
-    pub fn remove<T: Clone + 'static>(self, list: &Binding<Vec<T>>, position: usize, said: impl FnOnce(&T) -> String) {
+    pub fn remove<T: Clone + 'static>(
+        self,
+        list: &Binding<Vec<T>>,
+        position: usize,
+        message: impl FnOnce(&T) -> String,
+    ) {
         let Some(item) = untrack(|| list.get()).get(position).cloned() else { return };
         list.update(|items| drop(items.remove(position)));
         let list = list.clone();
-        self.offer(said(&item), move || list.update(|items| items.insert(position.min(items.len()), item)));
+        self.offer(message(&item), move || list.update(|items| items.insert(position.min(items.len()), item)));
     }
 
     pub fn newest(self) -> Option<String> {
-        self.0.with(|deletions| Some(deletions.last()?.said.clone()))
+        self.0.with(|deletions| Some(deletions.last()?.message.clone()))
     }
 
     pub fn restore_newest(self) {

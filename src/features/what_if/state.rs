@@ -9,44 +9,44 @@ use rebound_eval::fork;
 use rebound_eval::fork::ForkPair;
 
 use crate::components::Binding;
-use crate::features::background_job::Errand;
-use crate::features::history::Library;
-use crate::features::runs::{Launcher, Thread};
+use crate::features::background_job::BackgroundJob;
+use crate::features::history::ChatHistory;
+use crate::features::runs::{Launcher, Pane};
 use crate::features::shell::{Dialog, Navigation, Page};
 use crate::platform::clock::BrowserClock;
 
 const REPEATS: usize = 10;
 
 pub struct WhatIf {
-    pub original: Thread,
+    pub original: Pane,
     pub fork: Binding<Fork>,
     pub text: Binding<String>,
     /// What was typed for the other changes of this card, in case the user turns back to one.
     drafts: StoredValue<Vec<(ForkEdit, String)>>,
     /// For each repeat, whether the original and the fork ended well.
     pub outcomes: RwSignal<Vec<(bool, bool)>>,
-    pub repeating: Errand,
+    pub repeating: BackgroundJob,
     /// With the id of the fork's conversation.
     made: RwSignal<Option<(String, ForkPair)>>,
-    library: &'static Library,
+    history: &'static ChatHistory,
     launcher: &'static Launcher,
     navigation: &'static Navigation,
 }
 
 impl WhatIf {
-    pub fn new(library: &'static Library, launcher: &'static Launcher, navigation: &'static Navigation) -> Self {
+    pub fn new(history: &'static ChatHistory, launcher: &'static Launcher, navigation: &'static Navigation) -> Self {
         let fork = Binding::new(Fork { parent: String::new(), at: StepIndex::Iteration(0), edited: ForkEdit::Reply });
         let (drafts, outcomes, repeating, made) = Default::default();
-        let (original, text) = (Thread::new(), Binding::new(String::new()));
-        Self { original, fork, text, drafts, outcomes, repeating, made, library, launcher, navigation }
+        let (original, text) = (Pane::new(), Binding::new(String::new()));
+        Self { original, fork, text, drafts, outcomes, repeating, made, history, launcher, navigation }
     }
 
-    /// For a card of run number `position` in `thread`. What was being typed for the same card is still there.
-    pub fn open(&self, thread: Thread, position: usize, at: StepIndex) {
-        let parent = thread.read(|conversation| conversation.before(position + 1));
+    /// For a card of run number `position` in `pane`. What was being typed for the same card is still there.
+    pub fn open(&self, pane: Pane, position: usize, at: StepIndex) {
+        let parent = pane.read(|conversation| conversation.before(position + 1));
         if self.fork.get().at != at || self.original.read(|shown| *shown != parent) {
             let title =
-                if thread.shows(&self.library.chat.shown()) { self.library.title() } else { parent.default_title() };
+                if pane.shows(&self.history.pane.shown()) { self.history.title() } else { parent.default_title() };
             let likeliest = parent.runs().last().and_then(|run| fork::choices(run, at).into_iter().next());
             self.original.show_copy(parent);
             self.fork.update(|fork| (fork.parent, fork.at) = (title, at));
@@ -82,31 +82,31 @@ impl WhatIf {
     }
 
     /// The fork, while it is the conversation in the chat.
-    pub fn shown_fork(&self) -> Option<Thread> {
-        let is_shown = self.made.with(|made| made.as_ref().is_some_and(|(id, _)| *id == self.library.current_id.get()));
-        is_shown.then_some(self.library.chat)
+    pub fn shown_fork(&self) -> Option<Pane> {
+        let is_shown = self.made.with(|made| made.as_ref().is_some_and(|(id, _)| *id == self.history.current_id.get()));
+        is_shown.then_some(self.history.pane)
     }
 
-    pub fn go_on(&self) -> Result<(), String> {
-        let parent = self.original.read(|parent| self.launcher.ready_again(parent))?;
+    pub fn run_fork(&self) -> Result<(), String> {
+        let parent = self.original.read(|parent| self.launcher.prepare_rerun(parent))?;
         let versions = fork::versions(&parent, self.fork.get(), &self.text.get())?;
         let change =
             versions.changed.runs().last().and_then(|run| fork::descriptions::change(&run.start)).unwrap_or_default();
         let title = format!("What if: {change} ({})", parent.default_title());
         let fork = versions.changed.shifted_to(BrowserClock.now());
         self.launcher.link_in_use().inspect(|link| link.include(&fork));
-        let save = self.library.adopt(title, fork);
-        self.launcher.resume(self.library.chat, Box::new(save));
+        let save = self.history.show_for_resume(title, fork);
+        self.launcher.resume(self.history.pane, Box::new(save));
         self.repeating.stop();
         self.outcomes.set(Vec::new());
-        self.made.set(Some((self.library.current_id.get(), versions)));
+        self.made.set(Some((self.history.current_id.get(), versions)));
         self.navigation.go_behind_dialog(Page::Chat);
         Ok(())
     }
 
     pub fn repeat(&'static self) {
         let Some((_, versions)) = self.made.get() else { return };
-        let Some(runner) = versions.changed.runs().last().map(|run| self.launcher.runner_like(&run.start)) else {
+        let Some(runner) = versions.changed.runs().last().map(|run| self.launcher.runner_for(&run.start)) else {
             return;
         };
         self.outcomes.set(Vec::new());
@@ -118,7 +118,7 @@ impl WhatIf {
                 let [original, changed] = versions.reseeded(repeat);
                 let outcome = (ends_well(original).await?, ends_well(changed).await?);
                 self.outcomes.update(|outcomes| outcomes.push(outcome));
-                Errand::pause().await;
+                BackgroundJob::yield_to_page().await;
             }
             Ok(())
         };

@@ -9,8 +9,8 @@ use rebound_eval::trials::paired_comparison::PairedComparison;
 
 use super::WhatIf;
 use crate::components::{
-    Binding, Button, Icon, all, bind, error_message, hint, live, maybe, nothing, row, said, select, text_area, watch,
-    when,
+    Binding, Button, Icon, all, bind, error_message, hint, live, maybe, nothing, row, select, text_area, text_tag,
+    watch, when,
 };
 use crate::features::shell::App;
 use crate::features::tools::code_approval;
@@ -22,19 +22,19 @@ pub fn view(app: &'static App) -> AnyView {
     let card = run.call_at(at).map(|call| format!(": {}", call.signature())).unwrap_or_default();
     let refusal = Binding::new(None);
     let refused = error_message(&refusal);
-    let go_on = move || refusal.set(what_if.go_on().err().map(|cause| format!("It cannot go on: {cause}.")));
+    let run_fork = move || refusal.set(what_if.run_fork().err().map(|cause| format!("It cannot go on: {cause}.")));
     let outcome = move |generation: Option<u32>| {
         let fork = what_if.shown_fork().filter(|_| generation.is_some());
-        maybe(fork.map(|fork| all([repeats(what_if), compare::beside(app, [what_if.original, fork], "Fork")])))
+        maybe(fork.map(|fork| all([repeats(what_if), compare::side_by_side(app, [what_if.original, fork], "Fork")])))
     };
     all([
-        said("p", "asked", run.question()),
+        text_tag("p", "asked", run.question()),
         hint(&format!("From {}{card}. No earlier call is run again. The fork is a new conversation.", place(at))),
-        code_approval::requests(app.setup.shelf, &run.start.scenario.own_tools),
+        code_approval::prompts(app.setup.tool_store, &run.start.scenario.own_tools),
         row([choice(what_if, &run, at)]),
         watch(move || what_if.fork.get().edited, move |edited| editor(what_if, &edited)),
         row([
-            Button::new("Go on from here").icon(Icon::Play).class("primary").on_click(go_on),
+            Button::new("Go on from here").icon(Icon::Play).class("primary").on_click(run_fork),
             when(move || what_if.shown_fork().is_some(), move || repeat_button(what_if)),
         ]),
         refused,
@@ -71,7 +71,7 @@ fn editor(what_if: &'static WhatIf, edited: &ForkEdit) -> AnyView {
 
 fn repeat_button(what_if: &'static WhatIf) -> AnyView {
     let start = move || Button::new("Run ten times").icon(Icon::Retry).on_click(move || what_if.repeat());
-    background_job::control(what_if.repeating, "Stop the repeats", start)
+    background_job::start_or_stop(what_if.repeating, "Stop the repeats", start)
 }
 
 fn repeats(what_if: &'static WhatIf) -> AnyView {
@@ -86,7 +86,7 @@ fn repeats(what_if: &'static WhatIf) -> AnyView {
             format!("Clean or recovered: the original in {original} of {0}, the fork in {fork} of {0}.", paired.pairs);
         let is_scripted = what_if.shown_fork().and_then(|fork| fork.last_run()).is_some_and(|run| run.start.model.demo);
         all([
-            said("p", "difference", &format!("{counts} {}", sentence.replace(" The ", " the "))),
+            text_tag("p", "difference", &format!("{counts} {}", sentence.replace(" The ", " the "))),
             maybe(
                 is_scripted.then(|| hint("The demo model is a script, so only the faults differ from seed to seed.")),
             ),

@@ -12,31 +12,32 @@ use rebound_core::grounding::Source;
 use rebound_core::trace::{Conversation, Run, StepIndex};
 use rebound_llm::Reply;
 
-use super::live_run::{Hookup, LiveRun, Shared, Task};
-use super::streaming_reply::Incoming;
+use super::SharedConversation;
+use super::live_run::{LiveRun, RunContext, RunTask};
+use super::streaming_reply::StreamingReply;
 
 /// There are only a few, and each lasts as long as the page.
 #[derive(Clone, Copy)]
-pub struct Thread(&'static ThreadState);
+pub struct Pane(&'static PaneState);
 
-impl Deref for Thread {
-    type Target = ThreadState;
+impl Deref for Pane {
+    type Target = PaneState;
 
-    fn deref(&self) -> &ThreadState {
+    fn deref(&self) -> &PaneState {
         self.0
     }
 }
 
 #[derive(Default)]
-pub struct ThreadState {
-    conversation: StoredValue<Shared, LocalStorage>,
+pub struct PaneState {
+    conversation: StoredValue<SharedConversation, LocalStorage>,
     /// Each run has its own signal, so that an event redraws one run.
-    pub rows: RwSignal<Vec<ArcRwSignal<Arc<Run>>>>,
+    pub run_signals: RwSignal<Vec<ArcRwSignal<Arc<Run>>>>,
     /// Counts the conversations shown, so that one's cards are never kept for another.
     pub generation: RwSignal<u32>,
     /// Changes with every event.
-    pub length: RwSignal<usize>,
-    pub incoming: Incoming,
+    pub event_count: RwSignal<usize>,
+    pub streaming: StreamingReply,
     /// Whether the conversation on screen has a live run.
     pub running: RwSignal<bool>,
     /// The card that a comparison points at.
@@ -46,7 +47,7 @@ pub struct ThreadState {
     live_runs: StoredValue<Vec<Rc<LiveRun>>, LocalStorage>,
 }
 
-impl Thread {
+impl Pane {
     pub fn new() -> Self {
         Self(Box::leak(Box::default()))
     }
@@ -56,7 +57,7 @@ impl Thread {
     }
 
     pub fn run_count(self) -> usize {
-        self.rows.with(Vec::len)
+        self.run_signals.with(Vec::len)
     }
 
     pub fn run_at(self, position: usize) -> Option<Arc<Run>> {
@@ -65,22 +66,22 @@ impl Thread {
 
     /// The first run of the conversation on screen.
     pub fn first_run(self) -> Option<Arc<Run>> {
-        self.rows.with(|rows| rows.first().map(|row| row.get()))
+        self.run_signals.with(|rows| rows.first().map(|row| row.get()))
     }
 
     pub fn last_run(self) -> Option<Arc<Run>> {
-        self.rows.with(|rows| rows.last().map(|row| row.get()))
+        self.run_signals.with(|rows| rows.last().map(|row| row.get()))
     }
 
-    pub fn shown(self) -> Shared {
+    pub fn shown(self) -> SharedConversation {
         self.conversation.get_value()
     }
 
-    pub fn shows(self, conversation: &Shared) -> bool {
+    pub fn shows(self, conversation: &SharedConversation) -> bool {
         Rc::ptr_eq(&self.shown(), conversation)
     }
 
-    pub fn live_run_of(self, conversation: &Shared) -> Option<Rc<LiveRun>> {
+    pub fn live_run_of(self, conversation: &SharedConversation) -> Option<Rc<LiveRun>> {
         self.live_runs.with_value(|runs| runs.iter().find(|run| Rc::ptr_eq(&run.conversation, conversation)).cloned())
     }
 
@@ -90,19 +91,19 @@ impl Thread {
 
     /// The question of a run on screen that is still waiting for the MCP servers.
     pub fn unstarted_question(self) -> Option<String> {
-        self.length.track();
+        self.event_count.track();
         self.running.get().then(|| self.live_run())??.unstarted.borrow().clone()
     }
 
     /// A run in the conversation that was shown goes on out of sight.
-    pub fn show(self, conversation: Shared) {
+    pub fn show(self, conversation: SharedConversation) {
         self.marked.set(None);
         self.pointed.set(None);
         self.generation.update(|generation| *generation += 1);
-        self.rows.set(Vec::new());
+        self.run_signals.set(Vec::new());
         self.conversation.set_value(conversation);
         self.refresh();
-        self.running.set(self.live_run().inspect(|run| self.incoming.add(&run.streamed.borrow())).is_some());
+        self.running.set(self.live_run().inspect(|run| self.streaming.add(&run.streamed.borrow())).is_some());
     }
 
     /// Nothing leads back to the conversation that was shown, so its run is stopped.
@@ -118,10 +119,10 @@ impl Thread {
     }
 
     pub fn refresh(self) {
-        self.incoming.clear();
+        self.streaming.clear();
         self.read(|conversation| {
             let runs = conversation.runs();
-            self.rows.maybe_update(|rows| {
+            self.run_signals.maybe_update(|rows| {
                 for (row, run) in
                     rows.iter().zip(runs).filter(|(row, run)| row.with_untracked(|shown| !Arc::ptr_eq(shown, run)))
                 {
@@ -132,19 +133,19 @@ impl Thread {
                 rows.extend(runs.iter().skip(before).cloned().map(ArcRwSignal::new));
                 rows.len() != before
             });
-            self.length.set(conversation.entries().len());
+            self.event_count.set(conversation.entries().len());
         });
     }
 
     /// In the conversation on screen.
-    pub fn start(self, task: Task, hookup: Hookup) {
+    pub fn start(self, task: RunTask, context: RunContext) {
         let conversation = self.shown();
         let redraw = move |piece: Option<&Reply>| match piece {
             _ if !self.shows(&conversation) => {}
-            Some(piece) => self.incoming.add(piece),
+            Some(piece) => self.streaming.add(piece),
             None => self.refresh(),
         };
-        let (run, work) = LiveRun::start(self.shown(), task, hookup, Box::new(redraw));
+        let (run, work) = LiveRun::start(self.shown(), task, context, Box::new(redraw));
         self.live_runs.update_value(|runs| runs.push(run.clone()));
         self.running.set(true);
         spawn_local(async move {

@@ -9,57 +9,62 @@ use rebound_core::trace::{Origin, Run, RunStart, StepIndex};
 use rebound_core::verdict::Verdict;
 use rebound_eval::search::can_search;
 
-use super::context::{CardButtons, Context};
+use super::CardButtons;
+use super::context::CardContext;
 use crate::components::{Button, Icon, all, maybe, nothing, tag, text, when};
 use crate::features::chat::Chat;
 use crate::features::compare;
-use crate::features::lazy_loading::Wish;
+use crate::features::lazy_loading::LazyAction;
 
-pub fn view(context: Context, run: &Run, verdict: Option<Verdict>) -> AnyView {
-    let Context { app, thread, buttons, position } = context;
+pub fn view(context: CardContext, run: &Run, verdict: Option<Verdict>) -> AnyView {
+    let CardContext { app, pane, buttons, position } = context;
     let is_in_chat = buttons == CardButtons::Chat;
     if run.is_external() {
         let make = Button::new("Make a world from this").icon(Icon::Flask).class("small");
-        let is_last_external = thread.run_at(position + 1).is_none_or(|next| !next.is_external());
+        let is_last_external = pane.run_at(position + 1).is_none_or(|next| !next.is_external());
         let may_make = is_in_chat && is_last_external && !run.start.tools.is_empty();
-        return maybe(may_make.then(|| make.on_click(|| Wish::MakeWorld.perform())));
+        return maybe(may_make.then(|| make.on_click(|| LazyAction::MakeWorld.perform())));
     }
     let went_badly = run.answer().is_none() || run.warnings().is_some();
     let again = (is_in_chat && went_badly).then(|| {
         let start = run.start.clone();
-        when(move || thread.run_count() == position + 1, move || try_again(app.chat, start.clone()))
+        when(move || pane.run_count() == position + 1, move || try_again(app.chat, start.clone()))
     });
-    all([maybe(again), maybe((buttons != CardButtons::None).then(|| further(context, run, verdict)))])
+    all([maybe(again), maybe((buttons != CardButtons::None).then(|| analysis_buttons(context, run, verdict)))])
 }
 
 /// Draws the "What if…" button of one step's card, which appears once the run has ended.
-pub fn what_if(Context { thread, buttons, position, .. }: Context, step: StepIndex) -> AnyView {
-    let run = thread.rows.with_untracked(|rows| rows.get(position).cloned());
+pub fn what_if(CardContext { pane, buttons, position, .. }: CardContext, step: StepIndex) -> AnyView {
+    let run = pane.run_signals.with_untracked(|rows| rows.get(position).cloned());
     let Some(run) = run.filter(|_| buttons != CardButtons::None) else { return nothing() };
-    let open = move || Wish::WhatIf(thread, position, step).perform();
+    let open = move || LazyAction::WhatIf(pane, position, step).perform();
     let button = move || Button::new("What if…").icon(Icon::Fork).class("small quiet").on_click(open);
     when(move || run.with(|run| run.ending.is_some() && !run.is_external()), button)
 }
 
-fn further(Context { app, thread, position, .. }: Context, run: &Run, verdict: Option<Verdict>) -> AnyView {
+fn analysis_buttons(
+    CardContext { app, pane, position, .. }: CardContext,
+    run: &Run,
+    verdict: Option<Verdict>,
+) -> AnyView {
     let what_if = app.what_if;
     let button = |label: &str, icon| Button::new(label).icon(icon).class("small quiet");
-    let up_to_it = move || thread.read(|conversation| conversation.before(position + 1));
+    let up_to_it = move || pane.read(|conversation| conversation.before(position + 1));
     let is_last_fork = run.start.fork.is_some();
     let beside = when(
-        move || is_last_fork && what_if.shown_fork().is_some_and(|fork| fork.shows(&thread.shown())),
+        move || is_last_fork && what_if.shown_fork().is_some_and(|fork| fork.shows(&pane.shown())),
         move || button("Beside the original", Icon::Fork).on_click(move || what_if.show()),
     );
     // A new search would take the place of the map that this run is a cell of.
-    let is_cell = thread.shows(&app.searching.inspected.shown());
+    let is_cell = pane.shows(&app.fault_search.inspected.shown());
     let search = (verdict.is_some_and(Verdict::is_good) && can_search(run) && !is_cell)
-        .then(|| button("Find what breaks it", Icon::Bolt).on_click(move || Wish::Search(up_to_it()).perform()));
-    let rival = format!("Compare with {}", compare::rival(run.policy()).name());
+        .then(|| button("Find what breaks it", Icon::Bolt).on_click(move || LazyAction::Search(up_to_it()).perform()));
+    let rival_preset = format!("Compare with {}", compare::rival_preset(run.policy()).name());
     let buttons = [
         beside,
         maybe(search),
-        button("Save as test", Icon::Check).on_click(move || Wish::SaveAsTest(up_to_it()).perform()),
-        button(&rival, Icon::Compare).on_click(move || Wish::Compare(up_to_it()).perform()),
+        button("Save as test", Icon::Check).on_click(move || LazyAction::SaveAsTest(up_to_it()).perform()),
+        button(&rival_preset, Icon::Compare).on_click(move || LazyAction::Compare(up_to_it()).perform()),
     ];
     tag("div", "actions", buttons)
 }

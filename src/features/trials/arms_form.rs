@@ -4,19 +4,19 @@ use leptos::prelude::*;
 use rebound_core::config::Preset;
 use rebound_core::defences::Defence;
 
-use super::{Difference, ExtraArm, TrialsForm};
+use super::{ArmDifference, ExtraArm, TrialsForm};
 use crate::components::{
     Binding, Button, Icon, all, each, hint, row, section, select, select_or, switch, tag, text_area, text_field, watch,
     when,
 };
-use crate::features::lab::Setup;
+use crate::features::lab::RunSetup;
 use crate::features::shell::App;
 
-const DIFFERENCES: [(&str, Difference); 4] = [
-    ("System prompt", Difference::System),
-    ("Model", Difference::Model),
-    ("Server", Difference::Server),
-    ("World", Difference::World),
+const DIFFERENCES: [(&str, ArmDifference); 4] = [
+    ("System prompt", ArmDifference::System),
+    ("Model", ArmDifference::Model),
+    ("Server", ArmDifference::Server),
+    ("World", ArmDifference::World),
 ];
 
 pub fn view(app: &'static App, form: &Binding<TrialsForm>) -> AnyView {
@@ -25,7 +25,7 @@ pub fn view(app: &'static App, form: &Binding<TrialsForm>) -> AnyView {
     let (counted, added, with_notes) = (extra.clone(), form.clone(), form.field(|it| &mut it.with_notes));
     let add = move || {
         added.update(|form| {
-            let value = setup.scenario_in(setup.shelf.worlds.get(&form.world).as_deref()).system;
+            let value = setup.scenario_in(setup.tool_store.worlds.get(&form.world).as_deref()).system;
             form.extra_arms.push(ExtraArm { value, ..ExtraArm::default() });
         });
     };
@@ -41,7 +41,7 @@ pub fn view(app: &'static App, form: &Binding<TrialsForm>) -> AnyView {
     section("Arms", parts)
 }
 
-fn policies(setup: &'static Setup, form: &Binding<TrialsForm>) -> AnyView {
+fn policies(setup: &'static RunSetup, form: &Binding<TrialsForm>) -> AnyView {
     let preset = |preset: Preset| switch(preset.name(), "", form.field(|it| &mut it.presets).contains(preset));
     let custom = form.field(|it| &mut it.custom);
     let mix = move |name: Option<String>| {
@@ -68,16 +68,16 @@ fn editor(app: &'static App, arms: &Binding<Vec<ExtraArm>>, position: usize) -> 
         },
     );
     let options = move || match watched.get().differs_in {
-        kind @ Difference::Model => (kind, connection.models().into_iter().map(|model| model.name).collect()),
-        kind @ Difference::World => {
-            (kind, setup.shelf.worlds.all().iter().map(|suite| suite.world.name.clone()).collect())
+        kind @ ArmDifference::Model => (kind, connection.models().into_iter().map(|model| model.name).collect()),
+        kind @ ArmDifference::World => {
+            (kind, setup.tool_store.worlds.all().iter().map(|suite| suite.world.name.clone()).collect())
         }
-        kind @ (Difference::System | Difference::Server) => (kind, Vec::new()),
+        kind @ (ArmDifference::System | ArmDifference::Server) => (kind, Vec::new()),
     };
-    let field = move |(kind, names): (Difference, Vec<String>)| match kind {
-        Difference::System => text_area("Its prompt", "", 3, value.clone()),
-        Difference::Server => text_field("Its address", value.clone()),
-        Difference::Model | Difference::World => {
+    let field = move |(kind, names): (ArmDifference, Vec<String>)| match kind {
+        ArmDifference::System => text_area("Its prompt", "", 3, value.clone()),
+        ArmDifference::Server => text_field("Its address", value.clone()),
+        ArmDifference::Model | ArmDifference::World => {
             let chosen = value.position_in(names.clone(), usize::MAX);
             select_or("Which", names, chosen, Box::new(|| "Choose one".into()))
         }

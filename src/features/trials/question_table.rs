@@ -10,7 +10,8 @@ use rebound_eval::trials::statistics::Score;
 
 use super::Trials;
 use crate::components::{
-    Binding, Button, Icon, all, bullets, labelled, maybe, nothing, problem, said, section, select, table, text, watch,
+    Binding, Button, Icon, all, bullets, labelled, maybe, nothing, problem, section, select, table, text, text_tag,
+    watch,
 };
 use crate::features::cards;
 use crate::features::cards::CardButtons;
@@ -23,7 +24,7 @@ pub fn view(trials: &'static Trials, navigation: &'static Navigation, batch: &Ba
         [heading].into_iter().chain((0..names.len()).map(cell)).collect()
     };
     let groups = batch.groups().into_iter().map(|group| {
-        line(said("strong", "", &format!("All of “{group}”")), &|arm| total(trials, group.into(), arm))
+        line(text_tag("strong", "", &format!("All of “{group}”")), &|arm| total(trials, group.into(), arm))
     });
     let questions = batch
         .questions
@@ -71,13 +72,13 @@ pub fn inspector(
     let names = listed.iter().map(|trial| format!("{}: {}", trial.slot.repeat + 1, trial.grade.label())).collect();
     let first_failed =
         listed.iter().position(|it| repeat.map_or(it.grade != Grade::Correct, |repeat| it.slot.repeat == repeat));
-    let (thread, chosen) = (trials.inspected, Binding::new(first_failed.unwrap_or(0)));
+    let (pane, chosen) = (trials.inspected, Binding::new(first_failed.unwrap_or(0)));
     let choice = select("Trial", names, chosen.clone());
     let cards = move |position: usize| {
         let Some(trial) = listed.get(position) else { return nothing() };
-        thread.show_copy(Conversation::clone(&trial.conversation));
+        pane.show_copy(Conversation::clone(&trial.conversation));
         let broken = all(asked.complaints(trial.conversation.runs()).iter().map(|complaint| problem(complaint)));
-        all([broken, cards::all_runs(app, thread, CardButtons::Analysis)])
+        all([broken, cards::all_runs(app, pane, CardButtons::Analysis)])
     };
     all([choice, labelled("A right answer", bullets(rules)), watch(move || chosen.get(), cards)])
 }

@@ -5,11 +5,11 @@ use rebound_base::versioned::indent;
 use rebound_core::agent::history;
 use rebound_llm::wire::codec;
 
-use super::context::Context;
-use crate::components::{all, hint, labelled, maybe, nothing, pieces};
-use crate::features::lazy_loading::Part;
+use super::context::CardContext;
+use crate::components::{all, chunks, hint, labelled, maybe, nothing};
+use crate::features::lazy_loading::LazyView;
 
-pub fn view(context: Context, number: usize) -> AnyView {
+pub fn view(context: CardContext, number: usize) -> AnyView {
     let found = context.read_runs(|runs| {
         let run = runs.last()?;
         Some((history::request(runs, number)?, run.iterations.get(number)?.reply.clone(), run.start.model.clone()))
@@ -20,7 +20,7 @@ pub fn view(context: Context, number: usize) -> AnyView {
         codec(model.dialect).write_request(&model, &history::inviting(runs, number, &forced_call.forced_request)?).body
     });
     let shown = json("Request", indent(request.body.as_deref().unwrap_or_default()));
-    let curl = Part::CurlButton(request).draw();
+    let curl = LazyView::CurlButton(request).draw();
     let demo = model.demo.then(|| {
         hint("The demo model answered this inside the page. To send it to Ollama, change its model and num_ctx.")
     });
@@ -36,6 +36,6 @@ pub fn view(context: Context, number: usize) -> AnyView {
 fn json(caption: &'static str, text: String) -> AnyView {
     labelled(
         caption,
-        view! { <pre class="code long" tabindex="0" role="group" aria-label=caption>{pieces(&text)}</pre> }.into_any(),
+        view! { <pre class="code long" tabindex="0" role="group" aria-label=caption>{chunks(&text)}</pre> }.into_any(),
     )
 }

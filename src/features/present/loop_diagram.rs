@@ -18,14 +18,14 @@ const BACK: &str = "M360 46v14q0 8-8 8H132q-8 0-8-8V48m-5 6 5-6 5 6";
 pub fn view(current: ArcMemo<Option<Caption>>) -> AnyView {
     live(move || {
         let current = current.get();
-        let class = |station| match &current {
-            Some(caption) if caption.station == station && caption.recovery => "lit trouble",
-            Some(caption) if caption.station == station => "lit",
+        let class = |stage| match &current {
+            Some(caption) if caption.station == stage && caption.recovery => "lit trouble",
+            Some(caption) if caption.station == stage => "lit",
             _ => "unlit",
         };
-        let part = |(station, name, left, width): (LoopStage, &'static str, u16, u16)| {
+        let part = |(stage, name, left, width): (LoopStage, &'static str, u16, u16)| {
             view! {
-                <g class=class(station)>
+                <g class=class(stage)>
                     <rect x=left.to_string() y="4" width=width.to_string() height="40" rx="9" />
                     <text x=(left + width / 2).to_string() y="30">{name}</text>
                 </g>

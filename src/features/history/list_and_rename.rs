@@ -8,26 +8,26 @@ use rebound_base::secrets::Masker;
 use rebound_core::trace::stored;
 use rebound_core::trace::stored::StoredHeader;
 
-use super::Library;
-use super::open_conversation::Held;
+use super::ChatHistory;
+use super::open_conversation::OpenConversation;
 use super::storage_errors::{READING, cannot_save};
 use crate::features::notices::Topic;
-use crate::platform::conversation_db::Records;
+use crate::platform::conversation_db::StoredRecords;
 use crate::platform::{files, pending_work};
 
 #[derive(Clone, PartialEq)]
-pub struct Listed {
+pub struct HistoryEntry {
     pub id: String,
     /// Or why it cannot be read.
     pub header: Result<StoredHeader, String>,
     pub running: bool,
 }
 
-impl Library {
+impl ChatHistory {
     /// Unreadable ones first, so that no number of others hides them, and then the newest.
-    pub async fn list(self) -> Vec<Listed> {
-        let stored = match self.archive.get_value().await {
-            Some(archive) => archive
+    pub async fn list(self) -> Vec<HistoryEntry> {
+        let stored = match self.db.get_value().await {
+            Some(db) => db
                 .list()
                 .await
                 .inspect_err(|error| self.notices.tell(READING, format!("The history could not be read: {error}.")))
@@ -35,22 +35,22 @@ impl Library {
             None => Vec::new(),
         };
         let describe = |(id, text): (String, String)| {
-            let damage = self.damaged.with_value(|damaged| damaged.get(&id).cloned());
+            let damage = self.unreadable.with_value(|unreadable| unreadable.get(&id).cloned());
             let header = damage.map_or_else(|| stored::read_header(&text).map_err(|error| error.to_string()), Err);
-            Listed { running: self.in_memory(&id).is_some_and(|held| self.is_running(&held)), id, header }
+            HistoryEntry { running: self.in_memory(&id).is_some_and(|open| self.is_running(&open)), id, header }
         };
-        let mut listed: Vec<Listed> = stored.into_iter().map(describe).collect();
-        for held in self.unsaved.get_value() {
-            if listed.iter().all(|it| it.id != held.id()) {
-                listed.push(Listed { id: held.id(), header: Ok(held.header()), running: self.is_running(&held) });
+        let mut listed: Vec<HistoryEntry> = stored.into_iter().map(describe).collect();
+        for open in self.unsaved.get_value() {
+            if listed.iter().all(|it| it.id != open.id()) {
+                listed.push(HistoryEntry { id: open.id(), header: Ok(open.header()), running: self.is_running(&open) });
             }
         }
         listed.sort_unstable_by_key(|it| it.header.as_ref().ok().map(|header| std::cmp::Reverse(header.updated)));
         listed
     }
 
-    pub(super) fn held(self, id: &str) -> Option<Rc<Held>> {
-        self.in_memory(id).or_else(|| Some(self.current.get_value()).filter(|held| held.id() == id))
+    pub(super) fn find_open(self, id: &str) -> Option<Rc<OpenConversation>> {
+        self.in_memory(id).or_else(|| Some(self.current.get_value()).filter(|open| open.id() == id))
     }
 
     /// Starts renaming a conversation. A title that is being typed for another one is saved first.
@@ -69,16 +69,16 @@ impl Library {
 
     async fn rename(self, id: String, title: String) {
         let _pending = pending_work::begin(format!("saving the title “{title}”"));
-        self.held(&id).inspect(|held| held.rename(title.clone()));
-        if let Some(archive) = self.archive.get_value().await {
-            archive.rename(&id, &title).await.unwrap_or_else(|error| cannot_save(self.notices, &error));
+        self.find_open(&id).inspect(|open| open.rename(title.clone()));
+        if let Some(db) = self.db.get_value().await {
+            db.rename(&id, &title).await.unwrap_or_else(|error| cannot_save(self.notices, &error));
         }
-        self.announce(&id);
+        self.broadcast_change(&id);
     }
 
     /// The records as stored but for their secrets, one per line, for a conversation that cannot be opened.
     pub async fn download_records(self, id: String) {
-        if let Some(Records { header, events }) = self.records(&id, 0).await {
+        if let Some(StoredRecords { header, events }) = self.records(&id, 0).await {
             let mut masker = Masker::default();
             let lines: String = [header].iter().chain(&events).map(|record| masker.json(record) + "\n").collect();
             files::save("rebound-records.jsonl", "application/jsonl", &lines);

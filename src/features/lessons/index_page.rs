@@ -6,7 +6,9 @@ use leptos::prelude::*;
 use rebound_demo::lessons::FORMAT;
 
 use super::{Lessons, ListedLesson};
-use crate::components::{Button, Icon, Tone, all, badge, file_button, hint, link, maybe, row, said, tag, watch, when};
+use crate::components::{
+    Button, Icon, Tone, all, badge, file_button, hint, link, maybe, row, tag, text_tag, watch, when,
+};
 use crate::features::notices::Notices;
 use crate::features::shell::{Navigation, Page};
 
@@ -19,15 +21,15 @@ pub fn index(lessons: &'static Lessons, navigation: &'static Navigation, notices
         all(listed.into_iter().enumerate().map(|(position, listed)| entry(lessons, position, listed)))
     };
     let content = [
-        said("h2", "title", "Lessons"),
-        said(
+        text_tag("h2", "title", "Lessons"),
+        text_tag(
             "p",
             "lead",
             "Each takes about ten minutes: predict, run, change one thing, and run again. They work with the demo model or a real one.",
         ),
         tag("ol", "lessons", [watch(move || lessons.all.get(), entries)]),
         row([
-            file_button("Open a lesson file", &FORMAT, Rc::new(open), notices.about_files()),
+            file_button("Open a lesson file", &FORMAT, Rc::new(open), notices.file_reporter()),
             hint("A lesson is one JSON file, so you can write your own."),
         ]),
     ];

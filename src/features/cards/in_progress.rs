@@ -10,15 +10,15 @@ use rebound_core::trace::{Choice, PendingDecision, Run};
 use rebound_llm::Invocation;
 
 use crate::components::{
-    Binding, Button, Icon, all, code_block, each, form, nothing, now, revealed, row, said, tag, text, text_field, when,
-    when_some,
+    Binding, Button, Icon, all, code_block, each, form, nothing, now, row, scrolled_into_view, tag, text, text_field,
+    text_tag, when, when_some,
 };
-use crate::features::runs::{StreamedText, Thread};
+use crate::features::runs::{Pane, StreamedText};
 use crate::platform::clock::BrowserClock;
 
-pub fn view(thread: Thread, run: ArcRwSignal<Arc<Run>>) -> AnyView {
+pub fn view(pane: Pane, run: ArcRwSignal<Arc<Run>>) -> AnyView {
     let running = move || {
-        let Some(live) = thread.live_run() else { return nothing() };
+        let Some(live) = pane.live_run() else { return nothing() };
         let (loading, supplied) = (live.loading_model.clone(), live.supplied.clone());
         let (asking, waiting) = (run.clone(), run.clone());
         let paused = move || {
@@ -30,27 +30,27 @@ pub fn view(thread: Thread, run: ArcRwSignal<Arc<Run>>) -> AnyView {
         let wait = move || {
             let doing =
                 if loading.get() { "Loading the model, which can take a minute" } else { "Waiting for the model" };
-            let is_silent = thread.incoming.content.is_empty() && thread.incoming.thinking.is_empty();
+            let is_silent = pane.streaming.content.is_empty() && pane.streaming.thinking.is_empty();
             awaited_since()
                 .filter(|_| is_silent)
                 .map(|since| format!("{doing}… {} s", seconds_since(since)))
                 .unwrap_or_default()
         };
         let question = move |(decision, call): (PendingDecision, Invocation)| match decision {
-            PendingDecision::WhatNext => choices(thread, &call.signature(), supplied.clone()),
-            PendingDecision::Consent => consent(thread, &call, "would change something. May it run?"),
+            PendingDecision::WhatNext => choices(pane, &call.signature(), supplied.clone()),
+            PendingDecision::Consent => consent(pane, &call, "would change something. May it run?"),
             PendingDecision::Repeat => {
-                consent(thread, &call, "gave no result before, so it may have happened already. May it run again?")
+                consent(pane, &call, "gave no result before, so it may have happened already. May it run again?")
             }
         };
         all([
-            when_some(paused, move |paused| revealed(question(paused))),
-            streamed("incoming thinking", thread.incoming.thinking),
-            streamed("incoming", thread.incoming.content),
+            when_some(paused, move |paused| scrolled_into_view(question(paused))),
+            streamed("incoming thinking", pane.streaming.thinking),
+            streamed("incoming", pane.streaming.content),
             tag("p", "hint", [text(wait)]),
         ])
     };
-    when(move || thread.running.get(), running)
+    when(move || pane.running.get(), running)
 }
 
 /// In steps of five after the first few, since each repaint takes the processor from the model.
@@ -65,7 +65,7 @@ fn seconds_since(start: Timestamp) -> u64 {
 
 fn streamed(class: &'static str, streamed: StreamedText) -> AnyView {
     let block = move |position: usize| {
-        said("div", "", &streamed.blocks.with(|blocks| blocks.get(position).cloned()).unwrap_or_default())
+        text_tag("div", "", &streamed.blocks.with(|blocks| blocks.get(position).cloned()).unwrap_or_default())
     };
     when(
         move || !streamed.is_empty(),
@@ -79,34 +79,34 @@ fn streamed(class: &'static str, streamed: StreamedText) -> AnyView {
     )
 }
 
-fn decide(thread: Thread, choice: Choice) {
-    if let Some(run) = thread.live_run() {
+fn decide(pane: Pane, choice: Choice) {
+    if let Some(run) = pane.live_run() {
         run.decide(choice);
     }
 }
 
-fn consent(thread: Thread, call: &Invocation, question: &str) -> AnyView {
+fn consent(pane: Pane, call: &Invocation, question: &str) -> AnyView {
     let buttons = [
-        Button::new("Allow").icon(Icon::Check).on_click(move || decide(thread, Choice::Allow)),
-        Button::new("Refuse").icon(Icon::Cross).on_click(move || decide(thread, Choice::Refuse)),
+        Button::new("Allow").icon(Icon::Check).on_click(move || decide(pane, Choice::Allow)),
+        Button::new("Refuse").icon(Icon::Cross).on_click(move || decide(pane, Choice::Refuse)),
     ];
-    let question = said("strong", "", &format!("{} {question}", call.name));
+    let question = text_tag("strong", "", &format!("{} {question}", call.name));
     tag("div", "ask", [question, code_block(&compact(&call.arguments)), row(buttons)])
 }
 
-fn choices(thread: Thread, call: &str, result: Binding<String>) -> AnyView {
+fn choices(pane: Pane, call: &str, result: Binding<String>) -> AnyView {
     let (typed, supplied) = (result.clone(), result.clone());
     let is_empty = move || typed.get().trim().is_empty();
     let own_result =
         [text_field("Or give the result yourself", result), Button::new("Supply it").disabled(is_empty).submits()];
     let parts = [
-        said("strong", "", &format!("{call} stays unavailable. What should the run do?")),
+        text_tag("strong", "", &format!("{call} stays unavailable. What should the run do?")),
         row([
-            Button::new("Retry").icon(Icon::Retry).on_click(move || decide(thread, Choice::Retry)),
-            Button::new("Skip").icon(Icon::Forward).on_click(move || decide(thread, Choice::Skip)),
-            Button::new("End the run").icon(Icon::Stop).on_click(move || thread.stop()),
+            Button::new("Retry").icon(Icon::Retry).on_click(move || decide(pane, Choice::Retry)),
+            Button::new("Skip").icon(Icon::Forward).on_click(move || decide(pane, Choice::Skip)),
+            Button::new("End the run").icon(Icon::Stop).on_click(move || pane.stop()),
         ]),
-        form(own_result, move || decide(thread, Choice::Supply(supplied.get()))),
+        form(own_result, move || decide(pane, Choice::Supply(supplied.get()))),
     ];
     tag("div", "ask", parts)
 }

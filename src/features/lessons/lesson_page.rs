@@ -12,8 +12,8 @@ use rebound_eval::grading::Condition;
 
 use super::{Lessons, ListedLesson, challenge};
 use crate::components::{
-    Binding, Button, Icon, Tone, all, badge, fold, hint, link, live, maybe, nothing, problem, row, said, section, tag,
-    watch, when,
+    Binding, Button, Icon, Tone, all, badge, fold, hint, link, live, maybe, nothing, problem, row, section, tag,
+    text_tag, watch, when,
 };
 use crate::features::cards::CardButtons;
 use crate::features::connection::Connection;
@@ -22,24 +22,24 @@ use crate::features::tools::code_approval;
 use crate::features::{cards, connection, lab};
 
 pub fn page(app: &'static App, lessons: &'static Lessons, position: usize) -> AnyView {
-    let (connection, shelf) = (app.connection, app.setup.shelf);
+    let (connection, tool_store) = (app.connection, app.setup.tool_store);
     let Some(listed) = lessons.get(position) else { return nothing() };
     lessons.show(&listed.key);
-    let (thread, lesson, progress) = (lessons.thread, listed.lesson.clone(), lessons.progress(&listed.key));
+    let (pane, lesson, progress) = (lessons.pane, listed.lesson.clone(), lessons.progress(&listed.key));
     let usual = lesson.scenario.policy.clone();
     let policy =
         progress.map(move |it| it.policy.unwrap_or_else(|| usual.clone()), |it, policy| it.policy = Some(policy));
-    let finished = move || thread.last_run().filter(|run| run.ending.is_some());
+    let finished = move || pane.last_run().filter(|run| run.ending.is_some());
     let (limited, checked) = (policy.clone(), lesson.clone());
     let reading = [
-        link(&Page::Lessons.href(), "back", all([Icon::Back.view(), said("span", "", "All lessons")])),
-        said("h2", "title", &lesson.title),
-        said("p", "", &lesson.explanation),
+        link(&Page::Lessons.href(), "back", all([Icon::Back.view(), text_tag("span", "", "All lessons")])),
+        text_tag("h2", "title", &lesson.title),
+        text_tag("p", "", &lesson.explanation),
         maybe(lesson.prediction.as_ref().map(|it| section("1. Predict", [prediction(it, progress.clone())]))),
         section(
             if lesson.prediction.is_some() { "2. Run it, then change something" } else { "Your task" },
             [
-                said("p", "", &lesson.task),
+                text_tag("p", "", &lesson.task),
                 lab::defence_switches(&policy),
                 fold("Limits, such as the cap", move || lab::limit_fields(&limited)),
             ],
@@ -47,22 +47,23 @@ pub fn page(app: &'static App, lessons: &'static Lessons, position: usize) -> An
     ];
     let staged = faults::faults(&lesson.scenario, &catalogue());
     let missing = lesson.scenario.missing_targets(&catalogue());
-    let earlier =
-        move || all([said("h2", "side", "The run before"), cards::last_run(app, lessons.earlier, CardButtons::None)]);
+    let earlier = move || {
+        all([text_tag("h2", "side", "The run before"), cards::last_run(app, lessons.earlier, CardButtons::None)])
+    };
     let doing = [
         maybe(lesson.challenge.is_none().then(|| connection::diagnosis(connection, app.navigation))),
-        code_approval::requests(shelf, &lesson.scenario.own_tools),
+        code_approval::prompts(tool_store, &lesson.scenario.own_tools),
         tag(
             "div",
             "goal",
             [
-                said("p", "asked", &lesson.scenario.question),
+                text_tag("p", "asked", &lesson.scenario.question),
                 maybe((!staged.is_empty()).then(|| hint(&format!("Injected: {}.", staged.join("; "))))),
                 all(missing
                     .into_iter()
                     .map(|tool| problem(&format!("There is no tool {}, so its fault never strikes.", quote(tool))))),
                 match lesson.challenge {
-                    Some(challenge) => challenge::view(lessons, shelf, listed, challenge, progress),
+                    Some(challenge) => challenge::view(lessons, tool_store, listed, challenge, progress),
                     None => all([
                         controls(lessons, connection, listed, progress),
                         live(move || goal(lessons, position, &checked, finished().as_ref())),
@@ -70,7 +71,7 @@ pub fn page(app: &'static App, lessons: &'static Lessons, position: usize) -> An
                 },
             ],
         ),
-        cards::last_run(app, thread, CardButtons::Analysis),
+        cards::last_run(app, pane, CardButtons::Analysis),
         when(move || lessons.earlier.run_count() > 0, earlier),
     ];
     tag("div", "scroller", [tag("div", "lesson", [tag("div", "stack", reading), tag("div", "stack doing", doing)])])
@@ -89,10 +90,10 @@ fn prediction(prediction: &Prediction, progress: Binding<LessonProgress>) -> Any
                 on:change=move |_| chosen.set(own.clone())
             />
         };
-        tag("label", "", [radio.into_any(), said("span", "", text)])
+        tag("label", "", [radio.into_any(), text_tag("span", "", text)])
     };
     let options =
-        tag("fieldset", "", [said("legend", "", &prediction.question), all(prediction.options.iter().map(option))]);
+        tag("fieldset", "", [text_tag("legend", "", &prediction.question), all(prediction.options.iter().map(option))]);
     let Prediction { expected, because, .. } = prediction.clone();
     let reveal = move |LessonProgress { predicted, has_seen_outcome, passed, .. }| {
         let lead = if has_seen_outcome && predicted.as_ref() == Some(&expected) {
@@ -100,7 +101,7 @@ fn prediction(prediction: &Prediction, progress: Binding<LessonProgress>) -> Any
         } else {
             "What to expect"
         };
-        let words = [said("strong", "", &format!("{lead}: {expected}. ")), because.clone().into_any()];
+        let words = [text_tag("strong", "", &format!("{lead}: {expected}. ")), because.clone().into_any()];
         maybe((has_seen_outcome || passed).then(|| tag("p", "reveal", words)))
     };
     all([options, watch(move || progress.get(), reveal)])
@@ -112,15 +113,12 @@ fn controls(
     listed: ListedLesson,
     progress: Binding<LessonProgress>,
 ) -> AnyView {
-    let thread = lessons.thread;
+    let pane = lessons.pane;
     let start = move || connection.model().map_or((), |model| lessons.run(listed.clone(), model));
     let run = Button::new("Run").icon(Icon::Play).class("primary");
     row([
-        run.disabled(move || connection.model().is_none() || thread.running.get()).on_click(start),
-        when(
-            move || thread.running.get(),
-            move || Button::new("Stop").icon(Icon::Stop).on_click(move || thread.stop()),
-        ),
+        run.disabled(move || connection.model().is_none() || pane.running.get()).on_click(start),
+        when(move || pane.running.get(), move || Button::new("Stop").icon(Icon::Stop).on_click(move || pane.stop())),
         Button::new("Undo my changes").class("quiet").on_click(move || progress.update(|it| it.policy = None)),
     ])
 }
@@ -132,7 +130,7 @@ fn goal(lessons: &'static Lessons, position: usize, lesson: &Lesson, run: Option
             Some(true) => badge(Tone::Good, Icon::Check, "met"),
             Some(false) => badge(Tone::Trouble, Icon::Cross, "not yet"),
         };
-        tag("li", "", [mark, said("span", "", &rebound_eval::grading::descriptions::condition(condition))])
+        tag("li", "", [mark, text_tag("span", "", &rebound_eval::grading::descriptions::condition(condition))])
     };
     let (next, words) = if position + 1 < lessons.count() {
         (Page::Lesson(position + 1), "Next lesson")
@@ -141,6 +139,6 @@ fn goal(lessons: &'static Lessons, position: usize, lesson: &Lesson, run: Option
     };
     let passed = run
         .is_some_and(|run| lesson.is_met_by(run))
-        .then(|| row([said("strong", "", "Goal met."), link(&next.href(), "", words.to_owned().into_any())]));
+        .then(|| row([text_tag("strong", "", "Goal met."), link(&next.href(), "", words.to_owned().into_any())]));
     all([tag("ul", "conditions", lesson.goal.iter().map(condition).collect::<Vec<_>>()), maybe(passed)])
 }

@@ -9,54 +9,55 @@ use rebound_core::report::summary;
 use rebound_core::trace::{AnswerProblems, Outcome, Run};
 use rebound_core::verdict::VerdictReasons;
 
-use super::context::{CardButtons, Context};
-use super::{actions, answer, effects};
-use crate::components::{Icon, all, bullets, code_block, link, maybe, said, side_by_side, tag};
-use crate::features::lazy_loading::Part;
+use super::context::CardContext;
+use super::{CardButtons, answer, buttons, side_effects};
+use crate::components::{Icon, all, bullets, code_block, link, maybe, side_by_side, tag, text_tag};
+use crate::features::lazy_loading::LazyView;
 
-pub fn view(context: Context, run: &Run, claims: &[Claim]) -> AnyView {
-    let answer = run.answer().map(|text| answer::view(context.thread, &text, claims, &notices(run)));
-    let basis = answer.is_some().then(|| said("p", "basis", &context.read_runs(summary::basis)));
+pub fn view(context: CardContext, run: &Run, claims: &[Claim]) -> AnyView {
+    let answer = run.answer().map(|text| answer::view(context.pane, &text, claims, &notices(run)));
+    let basis = answer.is_some().then(|| text_tag("p", "basis", &context.read_runs(summary::basis)));
     let verdict = context.read_runs(|runs| VerdictReasons::given(runs, claims)).map(|it| it.verdict());
-    let told = match (answer, effects::view(run)) {
+    let told = match (answer, side_effects::view(run)) {
         (Some(answer), Some(effects)) => {
             side_by_side([("What the agent said", answer), ("What really happened", effects)])
         }
-        (None, Some(effects)) => all([said("p", "caption", "What really happened"), effects]),
+        (None, Some(effects)) => all([text_tag("p", "caption", "What really happened"), effects]),
         (answer, None) => maybe(answer),
     };
     all([
         told,
         maybe(run.warnings().map(|findings| warnings(run, findings))),
         maybe(explain(run).map(|explanation| no_answer(context, run, explanation))),
-        tag("div", "closing", [maybe(basis), actions::view(context, run, verdict)]),
-        maybe(run.is_imported().then(|| Part::Review(context.thread, context.position).draw())),
-        maybe((run.start.live_data && run.calls().next().is_some()).then(attribution)),
+        tag("div", "closing", [maybe(basis), buttons::view(context, run, verdict)]),
+        maybe(run.is_imported().then(|| LazyView::Review(context.pane, context.position).draw())),
+        maybe((run.start.live_data && run.calls().next().is_some()).then(live_data_credits)),
     ])
 }
 
 fn warnings(run: &Run, findings: &AnswerProblems) -> AnyView {
     let results = distinct(run.calls().filter_map(|call| call.output()));
     let results = (!results.is_empty()).then(|| {
-        all([said("strong", "", "What the tools said"), bullets(results.into_iter().map(str::to_owned).collect())])
+        all([text_tag("strong", "", "What the tools said"), bullets(results.into_iter().map(str::to_owned).collect())])
     });
     let title = "No draft passed the check. This is the best of them.".to_owned();
     let title = tag("strong", "", [Icon::Warning.view(), title.into_any()]);
     tag("div", "outcome warnings", [title, bullets(summary::problems(findings)), maybe(results)])
 }
 
-fn no_answer(context: Context, run: &Run, Explanation { what_happened, what_to_try }: Explanation) -> AnyView {
+fn no_answer(context: CardContext, run: &Run, Explanation { what_happened, what_to_try }: Explanation) -> AnyView {
     let partial = match &run.ending {
         Some(Outcome::Stopped { partial }) if !partial.is_empty() => Some(code_block(partial)),
         _ => None,
     };
     let icon = if what_to_try.is_empty() { Icon::Stop } else { Icon::Warning };
     // The advice is about the Lab and Settings, which only the chat follows.
-    let advice = (context.buttons == CardButtons::Chat && !what_to_try.is_empty()).then(|| said("p", "", what_to_try));
+    let advice =
+        (context.buttons == CardButtons::Chat && !what_to_try.is_empty()).then(|| text_tag("p", "", what_to_try));
     tag("div", "outcome", [tag("strong", "", [icon.view(), what_happened.into_any()]), maybe(advice), maybe(partial)])
 }
 
-pub fn attribution() -> AnyView {
+pub fn live_data_credits() -> AnyView {
     let words = |text: &str| text.to_owned().into_any();
     let site = |href, name| link(href, "", words(name));
     let parts = [

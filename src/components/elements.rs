@@ -42,7 +42,7 @@ pub fn tag(name: &'static str, class: &str, children: impl Into<Vec<AnyView>>) -
 }
 
 /// An element with nothing but a class and a text.
-pub fn said(name: &'static str, class: &str, text: &str) -> AnyView {
+pub fn text_tag(name: &'static str, class: &str, text: &str) -> AnyView {
     tag(name, class, [text.to_owned().into_any()])
 }
 
@@ -51,11 +51,11 @@ pub fn row(children: impl Into<Vec<AnyView>>) -> AnyView {
 }
 
 pub fn hint(text: &str) -> AnyView {
-    said("p", "hint", text)
+    text_tag("p", "hint", text)
 }
 
 pub fn problem(text: &str) -> AnyView {
-    view! { <p class="problem" role="alert">{Icon::Warning.view()} {said("span", "", text)}</p> }.into_any()
+    view! { <p class="problem" role="alert">{Icon::Warning.view()} {text_tag("span", "", text)}</p> }.into_any()
 }
 
 pub fn badge(tone: Tone, icon: Icon, text: &str) -> AnyView {
@@ -63,21 +63,21 @@ pub fn badge(tone: Tone, icon: Icon, text: &str) -> AnyView {
 }
 
 pub fn bullets(items: Vec<String>) -> AnyView {
-    tag("ul", "bullets", items.iter().map(|item| said("li", "", item)).collect::<Vec<_>>())
+    tag("ul", "bullets", items.iter().map(|item| text_tag("li", "", item)).collect::<Vec<_>>())
 }
 
 /// A caption beside a value.
 pub fn labelled(caption: &str, value: AnyView) -> AnyView {
-    tag("div", "labelled", [said("span", "caption", caption), tag("div", "", [value])])
+    tag("div", "labelled", [text_tag("span", "caption", caption), tag("div", "", [value])])
 }
 
 /// Two things to compare, each under its caption. They stack where there is no room.
 pub fn side_by_side(sides: [(&str, AnyView); 2]) -> AnyView {
-    tag("div", "pair", sides.map(|(caption, content)| tag("div", "", [said("p", "caption", caption), content])))
+    tag("div", "pair", sides.map(|(caption, content)| tag("div", "", [text_tag("p", "caption", caption), content])))
 }
 
 pub fn section(title: &str, children: impl Into<Vec<AnyView>>) -> AnyView {
-    tag("section", "section", [said("h2", "", title), all(children.into())])
+    tag("section", "section", [text_tag("h2", "", title), all(children.into())])
 }
 
 /// To another site, or to a page of ours if `href` is a fragment.
@@ -93,7 +93,7 @@ pub fn fold(title: &str, content: impl Fn() -> AnyView + Send + Sync + 'static) 
         let shown = open.clone();
         let toggled =
             move |event: leptos::ev::Event| open.set(event_target::<web_sys::HtmlDetailsElement>(&event).open());
-        view! { <details class="fold" on:toggle=toggled>{said("summary", "", title)} {when(move || shown.get(), content)}</details> }.into_any()
+        view! { <details class="fold" on:toggle=toggled>{text_tag("summary", "", title)} {when(move || shown.get(), content)}</details> }.into_any()
     }
     erased(title, Box::new(content))
 }
@@ -105,7 +105,7 @@ pub fn progress(label: &'static str, share: f64) -> AnyView {
 
 /// The first cell of each row is its heading. It scrolls sideways where it does not fit.
 pub fn table(label: &'static str, columns: &[&str], rows: Vec<Vec<AnyView>>) -> AnyView {
-    let head = tag("tr", "", columns.iter().map(|column| said("th", "", column)).collect::<Vec<_>>());
+    let head = tag("tr", "", columns.iter().map(|column| text_tag("th", "", column)).collect::<Vec<_>>());
     let cell = |(position, content)| tag(if position == 0 { "th" } else { "td" }, "", [content]);
     let line = |cells: Vec<AnyView>| tag("tr", "", cells.into_iter().enumerate().map(cell).collect::<Vec<_>>());
     let parts = [tag("thead", "", [head]), tag("tbody", "", rows.into_iter().map(line).collect::<Vec<_>>())];

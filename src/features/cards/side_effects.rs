@@ -5,33 +5,35 @@ use rebound_core::config::Effect;
 use rebound_core::report::effects;
 use rebound_core::trace::{Call, Run, SideEffect};
 
-use crate::components::{Icon, Tone, all, badge, bullets, hint, maybe, row, said, tag};
+use crate::components::{Icon, Tone, all, badge, bullets, hint, maybe, row, tag, text_tag};
 
 /// More would bury the next effect.
 const MAX_CHANGES: usize = 12;
 
 /// `None` for a run that neither changed anything nor tried to.
 pub fn view(run: &Run) -> Option<AnyView> {
-    let acts: Vec<(&Call, &SideEffect)> = run.side_effects().collect();
-    if acts.is_empty() {
+    let side_effects: Vec<(&Call, &SideEffect)> = run.side_effects().collect();
+    if side_effects.is_empty() {
         let tried = run.calls().any(|call| run.effect_of(call.invocation()) != Effect::Reads);
         return tried.then(|| tag("div", "effects", [hint("No change is known to have happened.")]));
     }
-    let effect = |(position, (call, act)): (usize, &(&Call, &SideEffect))| {
-        let is_again =
-            acts.iter().take(position).any(|(other, _)| run.is_same_call(other.invocation(), call.invocation()));
+    let effect = |(position, (call, side_effect)): (usize, &(&Call, &SideEffect))| {
+        let is_again = side_effects
+            .iter()
+            .take(position)
+            .any(|(other, _)| run.is_same_call(other.invocation(), call.invocation()));
         let kind = run.effect_of(call.invocation());
-        effect(call, act, is_again && kind.may_write(), kind == Effect::Unknown)
+        effect(call, side_effect, is_again && kind.may_write(), kind == Effect::Unknown)
     };
-    Some(tag("div", "effects", [all(acts.iter().enumerate().map(effect))]))
+    Some(tag("div", "effects", [all(side_effects.iter().enumerate().map(effect))]))
 }
 
-fn effect(call: &Call, act: &SideEffect, is_again: bool, is_unknown: bool) -> AnyView {
-    let mut changes: Vec<String> = act.changes.iter().take(MAX_CHANGES).map(effects::change).collect();
-    changes.extend(act.changes.len().checked_sub(MAX_CHANGES + 1).map(|more| format!("and {} more", more + 1)));
+fn effect(call: &Call, side_effect: &SideEffect, is_again: bool, is_unknown: bool) -> AnyView {
+    let mut changes: Vec<String> = side_effect.changes.iter().take(MAX_CHANGES).map(effects::change).collect();
+    changes.extend(side_effect.changes.len().checked_sub(MAX_CHANGES + 1).map(|more| format!("and {} more", more + 1)));
     let parts = [
         row([
-            said("code", "", &call.asked.signature()),
+            text_tag("code", "", &call.asked.signature()),
             maybe(is_again.then(|| badge(Tone::Serious, Icon::Warning, "again"))),
         ]),
         if changes.is_empty() && is_unknown {
