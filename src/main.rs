@@ -1,6 +1,7 @@
-//! Rebound's page: a tool-calling agent that runs in the browser, and recovers in plain sight.
+//! This is Rebound's page: a tool-calling agent that runs in the browser, and recovers in plain sight.
 //!
-//! The agent itself is in `rebound_core`. This crate gives it a browser, and draws its trace.
+//! The agent itself is in `rebound_core`. This crate gives it a browser, and draws its trace. `platform` wraps the
+//! browser's APIs, `components` holds the parts that views are built from, and `features` builds the app from both.
 
 #[cfg(target_arch = "wasm32")]
 mod components;

@@ -1,4 +1,4 @@
-//! What the user has chosen, as it is kept in the browser. docs/file-formats.md describes it.
+//! Defines what the user has chosen, as it is kept in the browser. docs/file-formats.md describes it.
 
 use rebound_base::versioned::FileFormat;
 use rebound_core::config::{CustomTool, Scenario};
@@ -8,48 +8,67 @@ use rebound_llm::Sampling;
 use rebound_llm::server::DEFAULT_ADDRESS;
 use serde::{Deserialize, Serialize};
 
+/// The format in which [`Settings`] are stored.
 pub const SETTINGS: FileFormat = FileFormat { name: "settings", version: 3, limit_mb: 5 };
+/// The format in which [`SavedTools`] are stored.
 pub const SAVED_TOOLS: FileFormat = FileFormat { name: "tools", version: 3, limit_mb: 5 };
+/// The format in which the notes of Learn from failures are stored.
 pub const NOTES: FileFormat = FileFormat { name: "notes", version: 1, limit_mb: 1 };
+/// The format in which the agent's remembered facts are stored.
 pub const MEMORY: FileFormat = FileFormat { name: "memory", version: 1, limit_mb: 5 };
 
+/// The user's choices in Settings and in the Lab.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Settings {
-    /// As typed.
+    /// The model server's address, as it was typed.
     pub address: String,
-    /// Empty to let the page choose.
+    /// The name of the wanted model, which is empty to let the page choose.
     pub model: String,
+    /// Whether the scripted demo model stands in for a real one.
     pub demo: bool,
+    /// The temperature at which the model samples.
     pub temperature: f64,
+    /// Whether a model that can think is asked to.
     pub think: bool,
+    /// The size of the context that is asked for, in tokens.
     pub context_tokens: u32,
+    /// The most tokens that one reply may have.
     pub reply_tokens: u32,
+    /// Whether the sample tools ask public services, instead of using sample data.
     pub live_data: bool,
+    /// Whether the agent gets the tools that remember and forget.
     pub memory: bool,
+    /// The user's own set-up of the Lab.
     pub lab: LabSetup,
 }
 
-/// What the Lab is set to. A link brings its own, which stands in for the saved one without replacing it.
+/// The values that the Lab is set to. A link brings its own, which stand in for the saved ones without replacing them.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct LabSetup {
+    /// The faults, policy, prompt and seed of the next run.
     pub scenario: Scenario,
-    /// Unpinned, each run draws a new seed.
+    /// Whether runs use the scenario's seed. Otherwise each run draws a new one.
     pub seed_pinned: bool,
-    /// For a new chat. Empty for the sample world.
+    /// The name of the world for a new chat, which is empty for the sample world.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub world: String,
 }
 
+/// The user's own tools, as they are stored.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct SavedTools {
+    /// The tools, no two of which have the same name.
     pub tools: Vec<SavedTool>,
 }
 
+/// One of the user's own tools, with its switch.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SavedTool {
+    /// The tool's definition.
     pub tool: CustomTool,
+    /// Whether runs are offered the tool.
     pub on: bool,
 }
 
@@ -66,12 +85,13 @@ impl SavedTools {
         Ok(())
     }
 
+    /// Removes the tool of this name, and gives it.
     pub fn take(&mut self, name: &str) -> Option<SavedTool> {
         let position = self.tools.iter().position(|saved| saved.tool.name == name)?;
         Some(self.tools.remove(position))
     }
 
-    /// If another has taken its name in the meantime, it gets a longer one.
+    /// Adds a tool that was removed. If another has taken its name in the meantime, it gets a longer one.
     pub fn put_back(&mut self, mut saved: SavedTool) {
         while self.tools.iter().any(|other| other.tool.name == saved.tool.name) {
             saved.tool.name.push_str("_2");
@@ -98,8 +118,9 @@ impl Default for Settings {
     }
 }
 
-/// What is kept in `localStorage`.
+/// A value that can be kept in `localStorage`.
 pub trait Persisted {
+    /// Adjusts a value that was stored in version 1 of its format. Most values need nothing.
     fn upgrade_from_version_1(&mut self) {}
 }
 
@@ -115,6 +136,7 @@ impl Persisted for Settings {
 }
 
 impl Settings {
+    /// Gives the settings that go into each request to the model.
     pub fn sampling(&self) -> Sampling {
         let Self { temperature, think, context_tokens, reply_tokens, .. } = *self;
         Sampling { temperature, think, context_tokens, reply_tokens }

@@ -1,35 +1,40 @@
-//! A value that a control shows and changes, wherever it is kept.
+//! Connects a control to the value that it shows and changes, wherever that value is kept.
 
 use std::sync::Arc;
 
 use leptos::prelude::*;
 
+/// A getter and a setter for one value. A view that reads it is drawn again when the value changes.
 #[derive(Clone)]
 pub struct Binding<T> {
     get: Arc<dyn Fn() -> T + Send + Sync>,
     set: Arc<dyn Fn(T) + Send + Sync>,
 }
 
+/// Makes a binding from a getter and a setter.
 pub fn bind<T>(get: impl Fn() -> T + Send + Sync + 'static, set: impl Fn(T) + Send + Sync + 'static) -> Binding<T> {
     Binding { get: Arc::new(get), set: Arc::new(set) }
 }
 
 impl<T: Clone + 'static> Binding<T> {
+    /// Reads the value, and subscribes the running view or effect to it.
     pub fn get(&self) -> T {
         (self.get)()
     }
 
+    /// Replaces the value.
     pub fn set(&self, value: T) {
         (self.set)(value);
     }
 
+    /// Changes a copy of the value and writes it back, without subscribing to it.
     pub fn update(&self, change: impl FnOnce(&mut T)) {
         let mut value = untrack(|| self.get());
         change(&mut value);
         self.set(value);
     }
 
-    /// A view of this value that is read one way and written back another.
+    /// Derives a binding that reads this value through `read`, and writes changes back through `write`.
     pub fn map<U>(
         &self,
         read: impl Fn(T) -> U + Send + Sync + 'static,
@@ -39,13 +44,15 @@ impl<T: Clone + 'static> Binding<T> {
         bind(move || read(reader.get()), move |part| writer.update(|whole| write(whole, part)))
     }
 
+    /// Derives a binding to one field of this value.
     pub fn field<U: Clone + 'static>(&self, field: fn(&mut T) -> &mut U) -> Binding<U> {
         self.map(move |mut whole| field(&mut whole).clone(), move |whole, part| *field(whole) = part)
     }
 }
 
 impl<T: Clone + Send + Sync + 'static> Binding<T> {
-    /// A value of its own. It lasts as long as any closure holds it, so work that outlives a view may still set it.
+    /// Makes a binding that owns its value. It lasts as long as any closure holds it, so work that outlives a view may
+    /// still set it.
     pub fn new(value: T) -> Self {
         let writer = ArcRwSignal::new(value);
         let reader = writer.clone();
@@ -54,7 +61,8 @@ impl<T: Clone + Send + Sync + 'static> Binding<T> {
 }
 
 impl<T: Clone + PartialEq + Send + Sync + 'static> Binding<T> {
-    /// Binds the value's position in `values`, as a `select` wants it. It reads as `otherwise` while it is not among them.
+    /// Binds the value's position in `values`, as a `select` wants it. It reads as `otherwise` while it is not among
+    /// them.
     pub fn position_in(&self, values: Vec<T>, otherwise: usize) -> Binding<usize> {
         let known = values.clone();
         self.map(
@@ -79,7 +87,8 @@ impl<T: Clone + PartialEq + Send + Sync + 'static> Binding<Vec<T>> {
 }
 
 impl<T: Clone + Send + Sync + 'static> Binding<Vec<T>> {
-    /// `absent` is read for a moment after the item is removed, until its controls are gone too.
+    /// Binds the item at `position`. `absent` is read for a moment after the item is removed, until its controls are
+    /// gone too.
     pub fn item(&self, position: usize, absent: T) -> Binding<T> {
         self.map(
             move |items| items.get(position).unwrap_or(&absent).clone(),

@@ -1,4 +1,4 @@
-//! Buttons, among them those that copy a text or open a file.
+//! Draws buttons, among them those that copy a text or open a file.
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -15,6 +15,7 @@ use crate::platform::{files, pending_work, window};
 
 type Condition = Option<Arc<dyn Fn() -> bool + Send + Sync>>;
 
+/// A builder for a button. [`Button::on_click`] or [`Button::submits`] turns it into a view.
 pub struct Button {
     label: String,
     icon: Option<Icon>,
@@ -25,41 +26,47 @@ pub struct Button {
 }
 
 impl Button {
+    /// Starts a plain button with this label.
     pub fn new(label: &str) -> Self {
         Self { label: label.into(), icon: None, class: "", disabled: None, expanded: None, pressed: None }
     }
 
-    /// The label is still its name, and its tooltip.
+    /// Starts a button that shows only an icon. The label is still its accessible name, and its tooltip.
     pub fn icon_only(icon: Icon, label: &str) -> Self {
         Self::new(label).icon(icon).class("bare")
     }
 
+    /// Puts an icon before the label.
     pub fn icon(self, icon: Icon) -> Self {
         Self { icon: Some(icon), ..self }
     }
 
-    /// From style/controls.css.
+    /// Sets the button's CSS classes, which style/controls.css defines.
     pub fn class(self, class: &'static str) -> Self {
         Self { class, ..self }
     }
 
+    /// Disables the button for as long as `when` holds.
     pub fn disabled(self, when: impl Fn() -> bool + Send + Sync + 'static) -> Self {
         Self { disabled: Some(Arc::new(when)), ..self }
     }
 
+    /// Tells screen readers whether the thing that this button opens is open.
     pub fn expanded(self, when: impl Fn() -> bool + Send + Sync + 'static) -> Self {
         Self { expanded: Some(Arc::new(when)), ..self }
     }
 
+    /// Makes it a toggle button, which is shown as pressed for as long as `when` holds.
     pub fn pressed(self, when: impl Fn() -> bool + Send + Sync + 'static) -> Self {
         Self { pressed: Some(Arc::new(when)), ..self }
     }
 
+    /// Draws the button, which runs `action` when it is clicked.
     pub fn on_click(self, action: impl Fn() + 'static) -> AnyView {
         self.view("button", Box::new(action))
     }
 
-    /// Inside a [`form`](super::form).
+    /// Draws the button as the one that submits the [`form`](super::form) around it.
     pub fn submits(self) -> AnyView {
         self.view("submit", Box::new(|| ()))
     }
@@ -85,7 +92,8 @@ impl Button {
     }
 }
 
-/// `content` gives `None` when there is nothing to copy.
+/// Draws a button that copies a text to the clipboard, and says whether that worked. `content` gives `None` when there
+/// is nothing to copy.
 pub fn copy_button(label: &str, content: Box<dyn Fn() -> Option<String>>) -> AnyView {
     let outcome = Binding::new("");
     let shown = outcome.clone();
@@ -109,7 +117,7 @@ pub fn copy_button(label: &str, content: Box<dyn Fn() -> Option<String>>) -> Any
     .into_any()
 }
 
-/// Takes a file's name and text.
+/// Opens a file, given its name and its text.
 type Opener = Rc<dyn Fn(&str, &str) -> Result<(), ReadError>>;
 
 /// Reads a file and opens it, or gives a sentence that says why it could not be opened.
@@ -118,7 +126,8 @@ pub async fn open_file(file: &gloo_file::File, format: &'static FileFormat, open
     opened.map_err(|error| format!("{} could not be opened: {error}.", file.name()))
 }
 
-/// A button that picks one file. `report` gets a sentence that says why it could not be opened, or `None` if it was.
+/// Draws a button that picks one file and opens it. `report` gets a sentence that says why the file could not be
+/// opened, or `None` if it was.
 pub fn file_button(
     label: &'static str,
     format: &'static FileFormat,
@@ -128,7 +137,7 @@ pub fn file_button(
     let chosen = move |event: Event| {
         let input: HtmlInputElement = event_target(&event);
         let Some(file) = input.files().and_then(|files| files.get(0)).map(gloo_file::File::from) else { return };
-        // Or else choosing the same file again would not count as a change.
+        // The input is cleared, or else choosing the same file again would not count as a change.
         input.set_value("");
         let (open, report) = (open.clone(), report.clone());
         spawn_local(async move {

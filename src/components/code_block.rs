@@ -1,4 +1,4 @@
-//! Blocks of text in a fixed-width font, which stay quick to show however long they are.
+//! Draws blocks of text in a fixed-width font, which stay quick to show however long they are.
 
 use std::ops::Range;
 
@@ -9,22 +9,22 @@ use web_sys::HtmlElement;
 
 use super::{all, tag, text_tag};
 
-/// A longer text is cut into pieces of about this many bytes, and the browser lays out only those that are in view.
+/// A longer text is cut into chunks of about this many bytes, and the browser lays out only those that are in view.
 const CHUNK_BYTES: usize = 10_000;
 
-/// All of `text`. A long one scrolls inside its block.
+/// Draws all of `text` in a block. A long text scrolls inside it.
 pub fn code_block(text: &str) -> AnyView {
     block(text, chunks(text))
 }
 
-/// The same, with the bytes of `span` marked and in view.
+/// Draws a [`code_block`] in which the bytes of `span` are marked and scrolled into view.
 pub fn code_block_with_mark(text: &str, span: Range<usize>) -> AnyView {
     let (Some(before), Some(value), Some(after)) =
         (text.get(..span.start), text.get(span.clone()), text.get(span.end..))
     else {
         return code_block(text);
     };
-    // The lines around the mark are in no piece, so that they are not broken at the mark.
+    // The lines around the mark are in no chunk, so that they are not broken at the mark.
     let near = before.floor_char_boundary(before.len().saturating_sub(CHUNK_BYTES / 2));
     let (far_before, before) = before.split_at(if near == 0 {
         0
@@ -38,7 +38,7 @@ pub fn code_block_with_mark(text: &str, span: Range<usize>) -> AnyView {
     block(text, all([cut(far_before), before.to_owned().into_any(), mark, after.to_owned().into_any(), cut(far_after)]))
 }
 
-/// `text` as it is if it is short, and otherwise in pieces.
+/// Draws `text` as it is if it is short, and otherwise in chunks.
 pub fn chunks(text: &str) -> AnyView {
     if text.len() <= CHUNK_BYTES { text.to_owned().into_any() } else { cut(text) }
 }
@@ -60,7 +60,7 @@ fn cut(mut text: &str) -> AnyView {
     all(chunks)
 }
 
-/// At most `limit` bytes, ending with a line if the text has lines.
+/// Gives the length of the first chunk of `text`: at most `limit` bytes, ending with a line if the text has lines.
 fn chunk_length(text: &str, limit: usize) -> usize {
     let most = text.floor_char_boundary(limit);
     let line_end = text.get(..most).and_then(|start| start.rfind('\n')).filter(|_| most < text.len());

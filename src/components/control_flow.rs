@@ -1,4 +1,4 @@
-//! Views that come, go and change.
+//! Builds views that come, go and change as the state does.
 
 use std::hash::Hash;
 use std::sync::Arc;
@@ -12,18 +12,22 @@ use crate::platform::clock::BrowserClock;
 
 type Shared<T> = Arc<dyn Fn() -> T + Send + Sync>;
 
+/// Gives an empty view.
 pub fn nothing() -> AnyView {
     ().into_any()
 }
 
+/// Gives the view if there is one, and otherwise an empty view.
 pub fn maybe(view: Option<AnyView>) -> AnyView {
     view.unwrap_or_else(nothing)
 }
 
+/// Puts views one after another, with no element around them.
 pub fn all(views: impl IntoIterator<Item = AnyView>) -> AnyView {
     views.into_iter().collect::<Vec<_>>().into_any()
 }
 
+/// Draws a text that follows whatever `read` reads.
 pub fn text(read: impl Fn() -> String + Send + Sync + 'static) -> AnyView {
     fn erased(read: Shared<String>) -> AnyView {
         (move || read()).into_any()
@@ -31,7 +35,7 @@ pub fn text(read: impl Fn() -> String + Send + Sync + 'static) -> AnyView {
     erased(Arc::new(read))
 }
 
-/// Drawn afresh whenever anything that it reads changes.
+/// Draws a view afresh whenever anything that `draw` reads changes.
 pub fn live(draw: impl Fn() -> AnyView + Send + Sync + 'static) -> AnyView {
     fn erased(draw: Shared<AnyView>) -> AnyView {
         (move || draw()).into_any()
@@ -39,7 +43,7 @@ pub fn live(draw: impl Fn() -> AnyView + Send + Sync + 'static) -> AnyView {
     erased(Arc::new(draw))
 }
 
-/// Drawn afresh only when `key` gives something new, so that focus and open cards survive other changes.
+/// Draws a view afresh only when `key` gives something new, so that focus and open cards survive other changes.
 pub fn watch<K: Clone + PartialEq + Send + Sync + 'static>(
     key: impl Fn() -> K + Send + Sync + 'static,
     draw: impl Fn(K) -> AnyView + Send + Sync + 'static,
@@ -65,6 +69,7 @@ pub fn watch<K: Clone + PartialEq + Send + Sync + 'static>(
     erased(Arc::new(key), Box::new(draw))
 }
 
+/// Draws a view for as long as `condition` holds.
 pub fn when(
     condition: impl Fn() -> bool + Send + Sync + 'static,
     draw: impl Fn() -> AnyView + Send + Sync + 'static,
@@ -80,7 +85,7 @@ pub fn when_some<K: Clone + PartialEq + Send + Sync + 'static>(
     watch(key, move |key| maybe(key.map(&draw)))
 }
 
-/// Drawn once `delay` has passed.
+/// Draws a view once `delay` has passed.
 pub fn after(delay: Duration, draw: impl Fn() -> AnyView + Send + Sync + 'static) -> AnyView {
     let is_due = Binding::new(false);
     let timed = is_due.clone();
@@ -88,7 +93,7 @@ pub fn after(delay: Duration, draw: impl Fn() -> AnyView + Send + Sync + 'static
     when(move || is_due.get(), draw)
 }
 
-/// One view for each position below `count`. Those that stay are left as they are.
+/// Draws one view for each position below `count`. Those that stay are left as they are.
 pub fn each(
     count: impl Fn() -> usize + Send + Sync + 'static,
     draw: impl Fn(usize) -> AnyView + Send + Sync + 'static,
@@ -100,7 +105,7 @@ pub fn each(
     erased(Arc::new(count), Arc::new(draw))
 }
 
-/// One view for each item, in their order. An item that stays the same keeps its view, wherever it moves.
+/// Draws one view for each item, in their order. An item that stays the same keeps its view, wherever it moves.
 pub fn keyed<T: Clone + Eq + Hash + Send + Sync + 'static>(
     items: impl Fn() -> Vec<T> + Send + Sync + 'static,
     draw: impl Fn(T) -> AnyView + Clone + Send + Sync + 'static,
@@ -108,7 +113,7 @@ pub fn keyed<T: Clone + Eq + Hash + Send + Sync + 'static>(
     view! { <For each=items key=T::clone children=move |item| untrack(|| draw(item)) /> }.into_any()
 }
 
-/// The time. Whatever reads it runs again after `period`, for as long as it keeps reading it.
+/// Gives the time. Whatever reads it runs again after `period`, for as long as it keeps reading it.
 pub fn now(period: Duration) -> Timestamp {
     let tick = ArcTrigger::new();
     tick.track();

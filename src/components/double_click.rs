@@ -1,4 +1,4 @@
-//! A control never changes its meaning under the pointer.
+//! Keeps the second half of a double click from landing on a control whose meaning has changed.
 //!
 //! A click often replaces what it landed on: Send becomes Stop, and the next row takes a deleted row's place. So the
 //! second half of a double click reaches only a control that is meant to be pressed again and again.
@@ -11,6 +11,7 @@ use web_sys::{Element, MouseEvent};
 const CONTROLS: &str = "button, a, summary, label.button";
 const REPEATABLE: &str = "[role=switch], [aria-expanded], summary, .repeats";
 
+/// Starts filtering the clicks of the whole page.
 pub fn install() {
     let mut last_pressed: Option<Element> = None;
     let on_click = Closure::<dyn FnMut(MouseEvent)>::new(move |event: MouseEvent| {

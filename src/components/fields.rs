@@ -1,4 +1,4 @@
-//! Labelled inputs. Each applies what is typed at once.
+//! Draws labelled inputs. Each applies what is typed at once.
 
 use std::ops::RangeInclusive;
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -10,7 +10,8 @@ use web_sys::{HtmlInputElement, HtmlSelectElement};
 
 use super::{Binding, LiveEdit, all, hint, maybe, text_tag, when_some};
 
-/// The label stands beside its control, not around it, so that its text is the name alone.
+/// Draws a label and its control, to which it gives an id. The label stands beside its control, not around it, so that
+/// its text is the name alone.
 fn field(label: &str, class: &'static str, control: Box<dyn FnOnce(String) -> AnyView + '_>) -> AnyView {
     static FIELDS: AtomicU32 = AtomicU32::new(0);
     let id = format!("field-{}", FIELDS.fetch_add(1, Ordering::Relaxed));
@@ -18,7 +19,7 @@ fn field(label: &str, class: &'static str, control: Box<dyn FnOnce(String) -> An
     view! { <div class=class><label for=id>{label.to_owned()}</label> {control}</div> }.into_any()
 }
 
-/// A row of fields that Enter submits.
+/// Draws a row of fields that Enter submits.
 pub fn form(children: impl Into<Vec<AnyView>>, submit: impl Fn() + 'static) -> AnyView {
     fn erased(children: Vec<AnyView>, submit: Box<dyn Fn()>) -> AnyView {
         let submitted = move |event: SubmitEvent| {
@@ -30,6 +31,7 @@ pub fn form(children: impl Into<Vec<AnyView>>, submit: impl Fn() + 'static) -> A
     erased(children.into(), Box::new(submit))
 }
 
+/// Draws a switch that turns something on and off, with its explanation unless that is empty.
 pub fn switch(label: &str, explanation: &str, on: Binding<bool>) -> AnyView {
     let shown = on.clone();
     view! {
@@ -43,12 +45,13 @@ pub fn switch(label: &str, explanation: &str, on: Binding<bool>) -> AnyView {
     .into_any()
 }
 
-/// `chosen` is a position in `options`.
+/// Draws a drop-down list. `chosen` is a position in `options`.
 pub fn select(label: &str, options: Vec<String>, chosen: Binding<usize>) -> AnyView {
     select_or(label, options, chosen, Box::new(String::new))
 }
 
-/// While `chosen` is past the end of `options`, it shows `otherwise`, which cannot be picked.
+/// Draws a drop-down list that may have nothing chosen. While `chosen` is past the end of `options`, it shows
+/// `otherwise`, which cannot be picked.
 pub fn select_or(
     label: &str,
     options: Vec<String>,
@@ -76,10 +79,12 @@ pub fn select_or(
     )
 }
 
+/// Draws a field for one line of text.
 pub fn text_field(label: &str, value: Binding<String>) -> AnyView {
     line_field(label, "text", value)
 }
 
+/// Draws a field for one line of text, whose characters are hidden.
 pub fn secret_field(label: &str, value: Binding<String>) -> AnyView {
     line_field(label, "password", value)
 }
@@ -91,6 +96,7 @@ fn line_field(label: &str, kind: &'static str, value: Binding<String>) -> AnyVie
     field(label, "field wide", Box::new(|id| input(id).into_any()))
 }
 
+/// Draws a field for several lines of text.
 pub fn text_area(label: &str, class: &'static str, rows: u8, value: Binding<String>) -> AnyView {
     let shown = value.clone();
     let typed = move |event: Event| value.set(event_target_value(&event));
@@ -98,8 +104,8 @@ pub fn text_area(label: &str, class: &'static str, rows: u8, value: Binding<Stri
     field(label, "field wide", Box::new(|id| area(id).into_any()))
 }
 
-/// A value out of range is not applied while it is being typed, and is brought into range when the field is left. A field
-/// that is left empty keeps the value that it had.
+/// Draws a field for a number. A value out of range is not applied while it is being typed, and is brought into range
+/// when the field is left. A field that is left empty keeps the value that it had.
 pub fn number(label: &str, range: RangeInclusive<f64>, step: f64, value: Binding<f64>) -> AnyView {
     let (node, least, most) = (NodeRef::<Input>::new(), *range.start(), *range.end());
     let edit = LiveEdit::new(value.clone());
@@ -126,6 +132,7 @@ pub fn number(label: &str, range: RangeInclusive<f64>, step: f64, value: Binding
     field(label, "field", Box::new(|id| input(id).into_any()))
 }
 
+/// Draws a [`number`] field that takes only whole numbers.
 pub fn whole_number(label: &str, range: RangeInclusive<u32>, value: Binding<u32>) -> AnyView {
     let value = value.map(f64::from, |whole, typed: f64| *whole = typed.round() as u32);
     number(label, f64::from(*range.start())..=f64::from(*range.end()), 1.0, value)

@@ -1,4 +1,4 @@
-//! The keyboard keeps its place when the control that it was on goes away.
+//! Keeps the keyboard's place when the control that it was on goes away.
 
 use std::time::Duration;
 
@@ -7,9 +7,11 @@ use wasm_bindgen::JsCast;
 use wasm_bindgen::closure::Closure;
 use web_sys::{Element, Event, FocusOptions, HtmlElement};
 
-/// A view may be redrawn at once, or only when storage has answered.
+/// The times after a click or a key at which the focus is checked. A view may be redrawn at once, or only when storage
+/// has answered.
 const CHECK_AFTER_MS: [u64; 3] = [0, 150, 600];
 
+/// Starts checking, after each click and key, that the focus has not been lost.
 pub fn install() {
     let on_use = Closure::<dyn Fn(Event)>::new(move |event: Event| {
         let target = event.target().and_then(|target| target.dyn_into::<Element>().ok());
@@ -25,7 +27,7 @@ pub fn install() {
     }
 }
 
-/// `path` leads from the control outwards. The focus goes to the nearest part of it that is still there.
+/// Moves a lost focus to the nearest part of `path` that is still there. `path` leads from the control outwards.
 fn rescue(path: &[Element]) -> Option<()> {
     let is_lost = document().active_element()?.tag_name() == "BODY" && !path.first()?.is_connected();
     let nearest = path.iter().find(|element| is_lost && element.is_connected())?.dyn_ref::<HtmlElement>()?;

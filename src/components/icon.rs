@@ -1,41 +1,70 @@
-//! Line icons on a 24-unit grid. Each stands beside a word, so none is announced.
+//! Draws line icons on a 24-unit grid. Each stands beside a word, so screen readers skip it.
 //!
-//! None moves: on a laptop the page shares its processor with the model.
+//! No icon moves, since on a laptop the page shares its processor with the model.
 
 use leptos::prelude::*;
 
+/// One of the page's icons.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Icon {
+    /// A question mark, for a question or a doubt.
     Ask,
+    /// An arrowhead that points left.
     Back,
+    /// A lightning bolt, for a fault.
     Bolt,
+    /// A half-shaded circle, for a result that is not fresh.
     Cached,
+    /// A tick, for success.
     Check,
+    /// Two columns side by side.
     Compare,
+    /// Two overlapping sheets.
     Copy,
+    /// A cross, for failure and for closing.
     Cross,
+    /// An arrow that points down to a line.
     Download,
+    /// A flask, for the Lab.
     Flask,
+    /// An arrow that splits in two.
     Fork,
+    /// An arrowhead that points right.
     Forward,
+    /// Rebound's bouncing arrow.
     Logo,
+    /// A pencil, for editing, drafts and writes.
     Pencil,
+    /// A triangle, for starting something.
     Play,
+    /// A plus sign, for adding something.
     Plus,
+    /// An arrow that goes round in a circle.
     Retry,
+    /// A monitor, for Present mode.
     Screen,
+    /// An arrow that points up.
     Send,
+    /// A shield, for a defence.
     Shield,
+    /// A window with a sidebar, for the history.
     Sidebar,
+    /// Two sliders, for Settings.
     Sliders,
+    /// A clock face.
     Waiting,
+    /// A square, for stopping something.
     Stop,
+    /// A bin, for deleting something.
     Trash,
+    /// An arrow that points up from a line.
     Upload,
+    /// A triangle with an exclamation mark.
     Warning,
 }
 
 impl Icon {
+    /// Draws the icon as an inline SVG.
     pub fn view(self) -> AnyView {
         view! { <svg class="icon" viewBox="0 0 24 24" aria-hidden="true"><path d=self.path() /></svg> }.into_any()
     }

@@ -1,4 +1,4 @@
-//! Editing a value that is saved with every keystroke.
+//! Tracks the editing of a value that is saved with every keystroke.
 
 use leptos::prelude::*;
 
@@ -21,7 +21,7 @@ struct Edit<T> {
 }
 
 impl<T: Clone + PartialEq + 'static> LiveEdit<T> {
-    /// An editor of `value`, with no edit under way.
+    /// Makes an editor of `value`, with no edit under way.
     pub fn new(value: Binding<T>) -> Self {
         Self { value, edit: ArcStoredValue::new(None) }
     }
@@ -35,7 +35,7 @@ impl<T: Clone + PartialEq + 'static> LiveEdit<T> {
         self.edit.set_value(Some(Edit { original, saved: untrack(|| self.value.get()) }));
     }
 
-    /// Whether `value` is what the edit under way saved, so that the field's text should be left as it was typed.
+    /// Says whether `value` is what the edit under way saved, so that the field's text should be left as it was typed.
     pub fn has_saved(&self, value: &T) -> bool {
         self.edit.with_value(|edit| edit.as_ref().is_some_and(|edit| edit.saved == *value))
     }

@@ -1,4 +1,4 @@
-//! Markdown as Leptos nodes. HTML in it stays text, and an image becomes a link, so nothing is ever loaded.
+//! Draws Markdown as Leptos nodes. HTML in it stays text, and an image becomes a link, so nothing is ever loaded.
 
 use std::ops::Range;
 
@@ -9,30 +9,31 @@ use pulldown_cmark::{Event, Options, Parser, Tag, TextMergeWithOffset};
 use super::{all, link, tag, watch};
 use crate::platform::lazy::lazy_fn;
 
-/// Building and dropping a view both recurse, so anything deeper is flattened.
+/// Anything that is nested more deeply is flattened, since building and dropping a view both recurse.
 const MAX_DEPTH: usize = 12;
-/// Tables with more stay text.
+/// Tables with more cells than this stay text.
 const MAX_CELLS: usize = 5000;
 
 type DrawPart = dyn Fn(usize, &str) -> AnyView + Send + Sync;
 
-/// Parts of the source that are drawn in a way of their own.
+/// The parts of the source that the caller draws in a way of its own.
 pub struct Highlights {
-    /// Where each starts in the source, in order, and its text.
+    /// The offset at which each part starts in the source, and its text, in order.
     pub parts: Vec<(usize, String)>,
-    /// Takes a position in `parts`, and the text.
+    /// Draws one part, given its position in `parts` and its text.
     pub draw: Box<DrawPart>,
 }
 
 type Format = fn(&str, &Highlights) -> AnyView;
 
+// Gives the function that parses and draws Markdown.
 lazy_fn!(chats, formatter: Format = formatted);
 
 thread_local! {
     static FORMAT: ArcRwSignal<Option<Format>> = ArcRwSignal::new(None);
 }
 
-/// The parser is large, and can come while the model is thinking.
+/// Starts fetching the parser. It is large, and can come while the model is thinking.
 pub fn prepare_markdown() {
     if FORMAT.with(|format| format.get_untracked().is_none()) {
         spawn_local(async {
@@ -43,7 +44,7 @@ pub fn prepare_markdown() {
     }
 }
 
-/// Plain text with the same marks, until the parser has come.
+/// Draws `source` as Markdown. Until the parser has been fetched, it is drawn as plain text with the same highlights.
 pub fn markdown(source: String, highlights: Highlights) -> AnyView {
     let draw = move |_| match FORMAT.with(|format| format.get()) {
         Some(format) => format(&source, &highlights),
@@ -60,7 +61,8 @@ fn formatted(source: &str, highlights: &Highlights) -> AnyView {
     all(nodes(&mut TextMergeWithOffset::new(parser.into_offset_iter()), highlights, 0, false))
 }
 
-/// The parser fills every row up to its heading's width, so a short text can make a huge table. A blank line ends one.
+/// Gives an upper bound on the table cells in `source`. The parser fills every row up to its heading's width, so a
+/// short text can make a huge table. A blank line ends a table.
 fn max_cells(source: &str) -> usize {
     let lines: Vec<&str> = source.lines().collect();
     let cells = |block: &[&str]| {
@@ -69,7 +71,7 @@ fn max_cells(source: &str) -> usize {
     lines.split(|line| line.trim().is_empty()).map(cells).fold(0, usize::saturating_add)
 }
 
-/// Up to the end of the enclosing element.
+/// Draws the events up to the end of the enclosing element.
 fn nodes<'a>(
     events: &mut dyn Iterator<Item = (Event<'a>, Range<usize>)>,
     highlights: &Highlights,
@@ -99,7 +101,8 @@ fn nodes<'a>(
     views
 }
 
-/// To Markdown the answer "391." is a list, with its figure as a mere marker. So a list of one plain item stays text.
+/// Draws a numbered list. To Markdown the answer "391." is a list, with its figure as a mere marker. So a list of one
+/// plain item stays text.
 fn numbered<'a>(
     first: u64,
     start: usize,
@@ -149,7 +152,8 @@ fn element(start: Tag<'_>, children: Vec<AnyView>, in_head: bool) -> AnyView {
     tag(name, "", children)
 }
 
-/// Escapes make `text` differ from its `span` in the source, so each part is looked for again.
+/// Draws a text with its highlights. Escapes make `text` differ from its `span` in the source, so each part is looked
+/// for again.
 fn with_marks(text: &str, span: Range<usize>, highlights: &Highlights) -> Vec<AnyView> {
     let (mut views, mut rest) = (Vec::new(), text);
     for (position, (_, part)) in highlights.parts.iter().enumerate().filter(|(_, (start, _))| span.contains(start)) {

@@ -1,6 +1,6 @@
-//! The parts that views are built from. They know nothing of the app.
+//! Holds the parts that views are built from. They know nothing of the features.
 //!
-//! Closures are boxed at the door, so that the build holds one copy of each part however often it is used.
+//! Each part boxes the closures that it is given, so that the build holds one copy of it however often it is used.
 
 mod binding;
 mod button;

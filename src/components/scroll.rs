@@ -1,4 +1,4 @@
-//! Keeping what is new in view.
+//! Scrolls so that what is new stays in view.
 
 use leptos::ev::{Event, MouseEvent, WheelEvent};
 use leptos::html::Div;
@@ -18,8 +18,8 @@ pub fn scrolled_into_view(content: AnyView) -> AnyView {
     view! { <div class="revealed" node_ref=node>{content}</div> }.into_any()
 }
 
-/// A scrolling area that follows its growing content, until the reader looks at something else.
-/// `runs` is which conversation is shown and how many runs it has. Following starts again whenever that changes.
+/// Draws a scrolling area that follows its growing content, until the reader looks at something else. `runs` says which
+/// conversation is shown and how many runs it has. Following starts again whenever that changes.
 pub fn auto_scroll(runs: Signal<(u32, usize)>, content: AnyView) -> AnyView {
     let (area, pinned, last_top) = (NodeRef::<Div>::new(), StoredValue::new(false), StoredValue::new(0));
     let runs = Memo::new(move |_| runs.get());

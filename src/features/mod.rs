@@ -1,4 +1,7 @@
-//! The page's state, one small struct for each area. It is all made once, so that a run outlives the view that started it.
+//! Holds the page's features, each in a folder with its state beside its views.
+//!
+//! `shell` puts them together. All state is made once and lasts as long as the page, so that a run outlives the view
+//! that started it.
 
 mod background_job;
 mod cards;

@@ -1,4 +1,4 @@
-//! The real clock.
+//! Gives the agent the browser's real time.
 
 use std::time::Duration;
 
@@ -7,6 +7,7 @@ use futures::future::LocalBoxFuture;
 use gloo_timers::future::TimeoutFuture;
 use rebound_base::time::{Clock, Timestamp, millis};
 
+/// The `Clock` that reads `Date.now` and sleeps with `setTimeout`.
 pub struct BrowserClock;
 
 impl Clock for BrowserClock {
@@ -15,7 +16,7 @@ impl Clock for BrowserClock {
     }
 
     fn sleep(&self, wait: Duration) -> LocalBoxFuture<'static, ()> {
-        // `setTimeout` fires at once for anything longer.
+        // The wait is capped, since `setTimeout` fires at once for anything longer.
         TimeoutFuture::new(millis(wait).min(i32::MAX as u64) as u32).boxed_local()
     }
 }

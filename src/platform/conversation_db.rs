@@ -1,4 +1,4 @@
-//! Conversations in IndexedDB: one header each, and one record per event. docs/file-formats.md describes them.
+//! Stores conversations in IndexedDB, as one header each and one record per event. docs/file-formats.md describes them.
 
 use idb::{Database, ObjectStore, Transaction, TransactionMode};
 use rebound_base::time::Clock;
@@ -14,11 +14,14 @@ use super::indexed_db::{StorageError, commit, key, keys_from, open, text};
 const HEADERS: &str = "conversations";
 const EVENTS: &str = "events";
 
+/// The open database of conversations, which all tabs share.
 pub struct ConversationDb(Database);
 
 /// A conversation's records as they are stored.
 pub struct StoredRecords {
+    /// The header, as JSON.
     pub header: String,
+    /// The events in their order, each as JSON.
     pub events: Vec<String>,
 }
 
@@ -32,16 +35,20 @@ impl StoredRecords {
     }
 }
 
+/// The events that are to be added to a stored conversation.
 pub struct NewEvents<'a> {
-    /// Only used for a conversation that is new.
+    /// The title, which is only used for a conversation that is new.
     pub title: &'a str,
-    /// How many events come before these.
+    /// The number of events that come before these.
     pub saved: usize,
+    /// The events to add, in their order.
     pub entries: &'a [Entry],
+    /// The conversation's verdict after them, for its header.
     pub verdict: Option<Verdict>,
 }
 
 impl ConversationDb {
+    /// Opens the database, and creates it on a first visit.
     pub async fn open() -> Result<Self, StorageError> {
         open("rebound", &[HEADERS, EVENTS]).await.map(Self)
     }
@@ -52,20 +59,20 @@ impl ConversationDb {
         Ok((transaction, headers, events))
     }
 
-    /// Each id with its stored header.
+    /// Gives each conversation's id with its stored header.
     pub async fn list(&self) -> Result<Vec<(String, String)>, StorageError> {
         let (_transaction, headers, _) = self.begin(TransactionMode::ReadOnly)?;
         let (ids, texts) = (headers.get_all_keys(None, None)?.await?, headers.get_all(None, None)?.await?);
         Ok(ids.iter().map(text).zip(texts.iter().map(text)).collect())
     }
 
-    /// The header, and the events after the first `known`.
+    /// Reads the header, and the events after the first `known`. It gives `None` if there is no such conversation.
     pub async fn load(&self, id: &str, known: usize) -> Result<Option<StoredRecords>, StorageError> {
         let (_transaction, headers, events) = self.begin(TransactionMode::ReadOnly)?;
         read(&headers, &events, id, known).await
     }
 
-    /// The header alone, or `None` if it is missing or cannot be read.
+    /// Reads the header alone, or gives `None` if it is missing or cannot be read.
     pub async fn header(&self, id: &str) -> Option<StoredHeader> {
         let (_transaction, headers, _) = self.begin(TransactionMode::ReadOnly).ok()?;
         stored::read_header(&text(&headers.get(JsValue::from(id)).ok()?.await.ok()??)).ok()
@@ -73,7 +80,7 @@ impl ConversationDb {
 
     /// Adds events after the first `saved`, skipping any that are there already.
     ///
-    /// If the archive holds other events in their place, or fewer than `saved`, nothing is written.
+    /// If the database holds other events in their place, or fewer than `saved`, nothing is written.
     pub async fn append(
         &self,
         id: &str,
@@ -110,6 +117,7 @@ impl ConversationDb {
         commit_whole(transaction, written).await
     }
 
+    /// Changes the title in a conversation's header, unless that is missing or cannot be read.
     pub async fn rename(&self, id: &str, title: &str) -> Result<(), StorageError> {
         let (transaction, headers, _) = self.begin(TransactionMode::ReadWrite)?;
         if let Some(Ok(header)) =
@@ -131,8 +139,8 @@ impl ConversationDb {
 
     /// Puts back what [`ConversationDb::delete`] gave, without ever shortening or changing what is stored.
     ///
-    /// Another tab may have saved the conversation again since. If it has all of these events, nothing is written. If it has
-    /// other events in their place, that is a conflict.
+    /// Another tab may have saved the conversation again since. If it has all of these events, nothing is written. If
+    /// it has other events in their place, that is a conflict.
     pub async fn restore(&self, id: &str, records: &StoredRecords) -> Result<(), StorageError> {
         let (transaction, headers, events) = self.begin(TransactionMode::ReadWrite)?;
         if let Some(stored) = read(&headers, &events, id, 0).await? {
@@ -174,7 +182,8 @@ async fn read(
     Ok(Some(StoredRecords { header: text(&header), events: events.iter().map(text).collect() }))
 }
 
-/// Aborts if a write failed, since the events before that one would otherwise be committed without their header.
+/// Commits, or aborts if a write failed, since the events before that one would otherwise be committed without their
+/// header.
 async fn commit_whole(transaction: Transaction, written: Result<(), idb::Error>) -> Result<(), StorageError> {
     match written {
         Ok(()) => commit(transaction).await,

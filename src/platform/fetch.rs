@@ -1,4 +1,4 @@
-//! `Transport` over `fetch`, and the probes that tell why a fetch failed.
+//! Implements `Transport` over `fetch`, with the probes that tell why a fetch failed.
 
 use futures::future::LocalBoxFuture;
 use futures::{StreamExt, stream};
@@ -13,8 +13,9 @@ use web_sys::{AbortController, PermissionState, PermissionStatus, RequestCache, 
 
 use super::{describe, window};
 
+/// The transport to one server. Dropping a response aborts its request.
 pub struct Fetch {
-    /// With no trailing slash.
+    /// The URL that each request's path is added to, with no trailing slash.
     pub base: String,
 }
 
@@ -54,7 +55,7 @@ impl Transport for Fetch {
     }
 }
 
-/// Built with the browser's own type, whose errors can be caught.
+/// Builds the headers with the browser's own type, whose errors can be caught.
 fn checked(headers: &Headers) -> Result<gloo_net::http::Headers, TransportError> {
     let checked = web_sys::Headers::new().map_err(|error| TransportError(describe(error)))?;
     for (name, value) in headers.iter() {
@@ -64,19 +65,21 @@ fn checked(headers: &Headers) -> Result<gloo_net::http::Headers, TransportError>
 }
 
 impl Fetch {
+    /// Says whether the base is a plain HTTP or HTTPS address.
     pub fn has_valid_base(&self) -> bool {
         is_plain(&self.base)
             && Url::new(&self.base).is_ok_and(|url| matches!(url.protocol().as_str(), "http:" | "https:"))
     }
 
-    /// Whether anything answers at all. A request that CORS forbids fails just as one to a closed port does.
+    /// Says whether anything answers at all. This is needed because a request that CORS forbids fails just as one to a
+    /// closed port does.
     pub async fn is_listening(&self, path: &str) -> bool {
         let Ok(guard) = AbortController::new().map(AbortOnDrop) else { return false };
         let probe = gloo_net::http::Request::get(&format!("{}{path}", self.base)).mode(RequestMode::NoCors);
         probe.cache(RequestCache::NoStore).abort_signal(Some(&guard.0.signal())).send().await.is_ok()
     }
 
-    /// For when an ordinary request got no response.
+    /// Works out why an ordinary request got no response.
     pub async fn diagnose(&self) -> ConnectError {
         let something_listens = self.is_listening("/api/version").await;
         let state = match permission("loopback-network").await {
@@ -89,7 +92,7 @@ impl Fetch {
     }
 }
 
-/// `None` where the browser does not know the name.
+/// Reads the state of a permission, or gives `None` where the browser does not know the name.
 async fn permission(name: &str) -> Option<PermissionState> {
     let descriptor = Object::new();
     Reflect::set(&descriptor, &"name".into(), &name.into()).ok()?;

@@ -1,4 +1,4 @@
-//! Opening and saving files.
+//! Reads the files that the user opens, and saves downloads.
 
 use gloo_file::{Blob, File, ObjectUrl};
 use gloo_timers::callback::Timeout;
@@ -6,12 +6,13 @@ use rebound_base::versioned::{FileFormat, ReadError, damaged};
 use wasm_bindgen::JsCast;
 use web_sys::HtmlAnchorElement;
 
-/// The size is checked before a byte is read.
+/// Reads a file as text. Its size is checked against the format's limit before a byte is read.
 pub async fn read(file: &File, format: &FileFormat) -> Result<String, ReadError> {
     format.check_size(file.size())?;
     gloo_file::futures::read_as_text(file).await.map_err(damaged)
 }
 
+/// Has the browser download `text` as a file of this name.
 pub fn save(name: &str, media_type: &str, text: &str) {
     let url = ObjectUrl::from(Blob::new_with_options(text, Some(media_type)));
     let link = web_sys::window()

@@ -1,21 +1,27 @@
-//! What the page's IndexedDB databases share. Each record is a text, and a list's keys are `[name, position]`.
+//! Holds what the page's IndexedDB databases share. Each record is a text, and a list's keys are `[name, position]`.
 
 use idb::{Database, DatabaseEvent, Factory, KeyRange, ObjectStoreParams, Query, Transaction};
 use js_sys::Array;
 use wasm_bindgen::JsValue;
 
+/// The reason why a database could not be read or written.
 #[derive(Debug, thiserror::Error)]
 pub enum StorageError {
+    /// The database holds something other than what the write builds on.
     #[error("another tab changed it first")]
     Conflict,
+    /// The conversation that the write adds to has been deleted.
     #[error("another tab deleted it")]
     Gone,
+    /// The transaction was not committed.
     #[error("this browser's storage is full, or it refused the write")]
     Aborted,
+    /// The browser refused a request.
     #[error("this browser's storage is full or turned off")]
     Browser(#[from] idb::Error),
 }
 
+/// Opens a database, and creates these stores in it if it is new.
 pub async fn open(name: &str, stores: &'static [&str]) -> Result<Database, StorageError> {
     let mut request = Factory::new()?.open(name, Some(1))?;
     request.on_upgrade_needed(move |event| {
@@ -32,19 +38,22 @@ pub async fn open(name: &str, stores: &'static [&str]) -> Result<Database, Stora
     Ok(database)
 }
 
+/// Waits until a transaction has been committed, or says that it was not.
 pub async fn commit(transaction: Transaction) -> Result<(), StorageError> {
     if transaction.await.is_ok_and(|result| result.is_committed()) { Ok(()) } else { Err(StorageError::Aborted) }
 }
 
+/// Makes the key of one item in the list of this name.
 pub fn key(name: &str, position: f64) -> JsValue {
     Array::of2(&name.into(), &position.into()).into()
 }
 
+/// Makes the range of a list's keys from position `first` on.
 pub fn keys_from(name: &str, first: usize) -> Result<Query, idb::Error> {
     Ok(KeyRange::bound(&key(name, first as f64), &key(name, f64::INFINITY), None, None)?.into())
 }
 
-/// Anything but a string is unreadable, and is reported as such when it is parsed.
+/// Reads a record as text. Anything but a string is unreadable, and is reported as such when it is parsed.
 pub fn text(value: &JsValue) -> String {
     value.as_string().unwrap_or_else(|| format!("{value:?}"))
 }

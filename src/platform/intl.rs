@@ -1,4 +1,5 @@
-//! Tables that every browser already has. Shipping our own would add 200 KB to the download.
+//! Uses the time zone, locale and Unicode tables that every browser already has. Shipping our own would add 200 KB to
+//! the download.
 
 use chrono::FixedOffset;
 use js_sys::{Date, JsString, Object, Reflect};
@@ -18,7 +19,7 @@ fn date(time: Timestamp) -> Date {
     Date::new(&(time.0 as f64).into())
 }
 
-/// `None` if the browser knows no such IANA zone.
+/// Gives an IANA zone's offset at that time, or `None` if the browser knows no such zone.
 pub fn utc_offset(zone: &str, at: Timestamp) -> Option<FixedOffset> {
     let options = Object::new();
     for (name, value) in [("timeZone", zone), ("timeZoneName", "longOffset")] {
@@ -30,17 +31,17 @@ pub fn utc_offset(zone: &str, at: Timestamp) -> Option<FixedOffset> {
     }
 }
 
-/// Unicode's NFD.
+/// Gives the text in Unicode's NFD, in which accents are apart from their letters.
 pub fn decomposed(text: &str) -> String {
     JsString::from(text).normalize("NFD").into()
 }
 
-/// The time of day as the user's locale writes it.
+/// Gives the time of day as the user's locale writes it.
 pub fn time_of(time: Timestamp) -> String {
     date(time).to_locale_time_string("default").into()
 }
 
-/// "Today", or the date as the user's locale writes it.
+/// Gives "Today", or the date as the user's locale writes it.
 pub fn day_of(time: Timestamp) -> String {
     let written = |date: Date| String::from(date.to_locale_date_string("default", &JsValue::UNDEFINED));
     let day = written(date(time));

@@ -1,4 +1,5 @@
-//! Named lists of texts in IndexedDB, for work that is not a conversation: a batch's trials, and a lesson's runs.
+//! Stores named lists of texts in IndexedDB, for work that is not a conversation: a batch's trials, and a lesson's
+//! runs.
 
 use idb::{Database, ObjectStore, Transaction, TransactionMode};
 
@@ -6,10 +7,11 @@ use super::indexed_db::{StorageError, commit, key, keys_from, open, text};
 
 const LINES: &str = "lines";
 
+/// The open database of lists.
 pub struct ListDb(Database);
 
 impl ListDb {
-    /// A database of its own, so that a tab of an older Rebound can still open the conversations.
+    /// Opens the database. It is one of its own, so that a tab of an older Rebound can still open the conversations.
     pub async fn open() -> Result<Self, StorageError> {
         open("rebound-work", &[LINES]).await.map(Self)
     }
@@ -20,6 +22,7 @@ impl ListDb {
         Ok((transaction, lines))
     }
 
+    /// Reads the list of this name, which is empty if there is none.
     pub async fn read(&self, name: &str) -> Result<Vec<String>, StorageError> {
         let (_transaction, lines) = self.begin(TransactionMode::ReadOnly)?;
         Ok(lines.get_all(Some(keys_from(name, 0)?), None)?.await?.iter().map(text).collect())

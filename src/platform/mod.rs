@@ -1,4 +1,5 @@
-//! The browser's side of each seam: fetch, the clock, storage, locks, files and the script sandbox. Nothing here draws.
+//! Wraps the browser's APIs: fetch, the clock, storage, locks, files and the script sandbox. Nothing here draws, or
+//! knows of a feature.
 
 pub mod clock;
 pub mod conversation_db;
@@ -16,7 +17,7 @@ pub mod window;
 
 use wasm_bindgen::{JsCast, JsValue};
 
-/// A JavaScript exception in words.
+/// Puts a JavaScript exception in words.
 fn describe(error: JsValue) -> String {
     error.dyn_ref::<js_sys::Error>().map_or_else(|| format!("{error:?}"), |error| error.to_string().into())
 }

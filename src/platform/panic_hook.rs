@@ -1,10 +1,10 @@
-//! What is left to do after a panic. The wasm instance cannot go on, so this uses neither Leptos nor any state.
+//! Shows the crash notice after a panic. The wasm instance cannot go on, so this uses neither Leptos nor any state.
 
 use super::window::WebStorage;
 
 const MARKER: &str = "rebound.crashed";
 
-/// Reveals the notice that `index.html` holds ready.
+/// Makes a panic reveal the notice that `index.html` holds ready, and leave a marker for the next page.
 pub fn install_hook() {
     std::panic::set_hook(Box::new(|panic| {
         log::error!("{panic}");
@@ -17,7 +17,7 @@ pub fn install_hook() {
     }));
 }
 
-/// Whether this tab's last page ended in a panic. It is true only once.
+/// Says whether this tab's last page ended in a panic. It is true only once.
 pub fn take_marker() -> bool {
     let crashed = WebStorage::Session.get(MARKER).is_some_and(|marker| !marker.is_empty());
     crashed && WebStorage::Session.set(MARKER, "").is_ok()

@@ -1,6 +1,7 @@
-//! Work that would be lost if the page were left before it ends, such as reading a dropped file.
+//! Tracks work that would be lost if the page were left before it ends, such as reading a dropped file.
 //!
-//! While there is any, the browser asks before it leaves. If the user leaves anyway, the next page says what was cut short.
+//! While there is any, the browser asks before it leaves. If the user leaves anyway, the next page says what was cut
+//! short.
 
 use std::cell::RefCell;
 use std::rc::{Rc, Weak};
@@ -18,7 +19,7 @@ thread_local! {
     static BEGUN: RefCell<Vec<Weak<str>>> = const { RefCell::new(Vec::new()) };
 }
 
-/// Work that counts as under way until this is dropped.
+/// A guard for work that counts as under way until this is dropped.
 #[must_use]
 pub struct PendingWork {
     _description: Rc<str>,

@@ -13,7 +13,8 @@ use web_sys::{HtmlIFrameElement, MessageChannel, MessageEvent, MessagePort};
 
 use super::describe;
 
-/// The `sandbox` attribute alone would let `fetch` through. The worker inherits this policy.
+/// The frame's document, with a policy that the worker inherits. The `sandbox` attribute alone would let `fetch`
+/// through.
 const DOCUMENT: &str = concat!(
     r#"<meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src 'unsafe-inline'; worker-src blob:">"#,
     "<script>",
@@ -21,9 +22,10 @@ const DOCUMENT: &str = concat!(
     "</script>",
 );
 
+/// The `Sandbox` that runs each script in a new frame.
 pub struct FrameSandbox;
 
-/// Removing the frame also ends its worker, even one in an endless loop.
+/// A frame that is removed when this is dropped. That also ends its worker, even one in an endless loop.
 struct Frame(HtmlIFrameElement);
 
 impl Drop for Frame {
@@ -38,7 +40,7 @@ impl Sandbox for FrameSandbox {
     }
 }
 
-/// Its listener must not be called once that is gone.
+/// A port that is closed when this is dropped, since its listener must not be called once that is gone.
 struct Port(MessagePort);
 
 impl Drop for Port {

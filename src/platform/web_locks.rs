@@ -1,4 +1,4 @@
-//! Web Locks, by which a tab shows that it is still driving a run. The browser frees a lock when its tab goes.
+//! Wraps Web Locks, by which a tab shows that it is still driving a run. The browser frees a lock when its tab goes.
 
 use futures::channel::oneshot;
 use futures::future::{Either, select};
@@ -15,7 +15,7 @@ extern "C" {
     fn request(this: &LockManager, name: &str, options: &Object, granted: &JsValue) -> Result<Promise, JsValue>;
 }
 
-/// Held until dropped.
+/// A lock that this tab holds until it is dropped.
 pub struct WebLock {
     _release: oneshot::Sender<()>,
 }
@@ -27,16 +27,17 @@ fn manager() -> Option<LockManager> {
         .map(JsCast::unchecked_into)
 }
 
-/// False on an insecure origin.
+/// Says whether the browser has locks, which it does not on an insecure origin.
 pub fn are_supported() -> bool {
     manager().is_some()
 }
 
-/// `None` if another tab holds it.
+/// Takes the lock of this name, or gives `None` if another tab holds it.
 pub async fn try_acquire(name: &str) -> Option<WebLock> {
     request(name, true).await
 }
 
+/// Waits until the lock of this name is free, and takes it.
 pub async fn acquire(name: &str) -> Option<WebLock> {
     request(name, false).await
 }
@@ -51,8 +52,8 @@ pub fn queue_for(name: &str) -> WebLock {
     WebLock { _release: release }
 }
 
-/// Where there are no locks, as on an insecure origin, the one returned holds nothing. The archive's own check still
-/// keeps tabs from overwriting each other.
+/// Asks the browser for a lock. Where there are no locks, as on an insecure origin, the one returned holds nothing. The
+/// database's own check still keeps tabs from overwriting each other.
 async fn request(name: &str, if_available: bool) -> Option<WebLock> {
     let ((release, released), (answer, answered)) = (oneshot::channel(), oneshot::channel());
     let hold = Closure::once_into_js(move |lock: JsValue| {

@@ -1,4 +1,4 @@
-//! Facts about the page, and its small services.
+//! Wraps the window's small services: web storage, the URL, the clipboard and random numbers.
 
 use js_sys::Date;
 use rebound_llm::server::diagnostics::OperatingSystem;
@@ -8,11 +8,12 @@ use web_sys::{Location, window};
 
 use super::describe;
 
+/// One of the browser's two stores of texts by key.
 #[derive(Clone, Copy)]
 pub enum WebStorage {
-    /// `localStorage`.
+    /// It is `localStorage`, which all tabs share.
     Local,
-    /// `sessionStorage`.
+    /// It is `sessionStorage`, which belongs to one tab and outlives its reloads.
     Session,
 }
 
@@ -26,10 +27,12 @@ impl WebStorage {
         area.map_err(describe)?.ok_or_else(|| "storage is turned off".into())
     }
 
+    /// Reads the text under this key, or gives `None` if there is none or storage is off.
     pub fn get(self, key: &str) -> Option<String> {
         self.area().ok()?.get_item(key).ok()?
     }
 
+    /// Stores a text under this key, or says why the browser refused.
     pub fn set(self, key: &str, value: &str) -> Result<(), String> {
         self.area()?.set_item(key, value).map_err(describe)
     }
@@ -39,11 +42,12 @@ fn location(part: fn(&Location) -> Result<String, JsValue>) -> String {
     window().and_then(|window| part(&window.location()).ok()).unwrap_or_default()
 }
 
+/// Gives the scheme, host and port that the page came from.
 pub fn origin() -> String {
     location(Location::origin)
 }
 
-/// The file's name, if the page was opened from disk.
+/// Gives the file's name, if the page was opened from disk.
 pub fn file_on_disk() -> Option<String> {
     location(Location::pathname)
         .rsplit('/')
@@ -52,37 +56,40 @@ pub fn file_on_disk() -> Option<String> {
         .map(str::to_owned)
 }
 
-/// Without its `#`.
+/// Gives the URL's fragment, without its `#`.
 pub fn fragment() -> String {
     location(Location::hash).trim_start_matches('#').into()
 }
 
+/// Gives the page's URL with another fragment.
 pub fn url_with(fragment: &str) -> String {
     format!("{}#{fragment}", location(Location::href).split('#').next().unwrap_or_default())
 }
 
+/// Changes the fragment, and adds an entry to the browser's history.
 pub fn go_to(fragment: &str) {
     window().and_then(|window| window.location().set_hash(fragment).ok());
 }
 
-/// Leaves no entry to go back to.
+/// Changes the fragment, and leaves no entry to go back to.
 pub fn replace_with(fragment: &str) {
     window().and_then(|window| window.history().ok()?.replace_state_with_url(&JsValue::NULL, "", Some(fragment)).ok());
 }
 
+/// Guesses the user's operating system from the browser's user agent.
 pub fn operating_system() -> OperatingSystem {
     OperatingSystem::from_user_agent(
         &window().and_then(|window| window.navigator().user_agent().ok()).unwrap_or_default(),
     )
 }
 
-/// False if the browser refuses. An insecure origin has no clipboard at all.
+/// Copies a text to the clipboard, and says whether the browser allowed it. An insecure origin has no clipboard at all.
 pub async fn copy(text: &str) -> bool {
     let Some(window) = window().filter(web_sys::Window::is_secure_context) else { return false };
     JsFuture::from(window.navigator().clipboard().write_text(text)).await.is_ok()
 }
 
-/// Only seeds and ids come from here. All other chance is keyed dice.
+/// Gives a random number. Only seeds and ids come from here, and all other chance is derived from a seed.
 pub fn random() -> u32 {
     getrandom::u32().unwrap_or_else(|_| Date::now() as u64 as u32)
 }

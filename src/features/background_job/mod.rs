@@ -1,4 +1,4 @@
-//! The control of something that runs in the background.
+//! Runs long work in the background, such as a fault search, and lets the user stop it.
 
 mod state;
 mod view;

@@ -1,4 +1,4 @@
-//! Many runs in the background, which can be stopped.
+//! Tracks one piece of background work: whether it is running, and why it last failed.
 
 use std::time::Duration;
 
@@ -11,16 +11,18 @@ use rebound_eval::trials::runner::TrialError;
 
 use crate::platform::clock::BrowserClock;
 
+/// A slot for one piece of stoppable work at a time.
 #[derive(Clone, Copy, Default)]
 pub struct BackgroundJob {
+    /// Whether work is under way.
     pub running: RwSignal<bool>,
-    /// Why the last one could not go on.
+    /// The reason why the last work could not go on.
     pub error: RwSignal<Option<TrialError>>,
     stop: StoredValue<Option<oneshot::Sender<()>>>,
 }
 
 impl BackgroundJob {
-    /// It stops any that is under way.
+    /// Starts `work`, and stops any work that is under way.
     pub fn start(self, work: LocalBoxFuture<'static, Result<(), TrialError>>) {
         let (stop, stopped) = oneshot::channel();
         self.stop.set_value(Some(stop));
@@ -34,13 +36,14 @@ impl BackgroundJob {
         });
     }
 
+    /// Drops the work that is under way, and forgets the last error.
     pub fn stop(self) {
         self.stop.set_value(None);
         self.running.set(false);
         self.error.set(None);
     }
 
-    /// Simulated runs never wait, and the page must get its turn between them.
+    /// Lets the page draw and take input. Simulated runs never wait, and the page must get its turn between them.
     pub async fn yield_to_page() {
         BrowserClock.sleep(Duration::ZERO).await;
     }

@@ -1,11 +1,11 @@
-//! The control of something that runs in the background.
+//! Draws the button that starts or stops a background job, and the job's error.
 
 use leptos::prelude::*;
 
 use super::BackgroundJob;
 use crate::components::{Button, Icon, all, problem, watch, when_some};
 
-/// `start`, or while it runs a button that stops it.
+/// Draws `start`, or while the job runs, a button with the label `stop` that stops it.
 pub fn start_or_stop(
     job: BackgroundJob,
     stop: &'static str,

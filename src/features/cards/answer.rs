@@ -1,4 +1,4 @@
-//! An answer, in which each value leads to its source or is marked as having none.
+//! Draws an answer, in which each value leads to its source or is marked as having none.
 
 use std::time::Duration;
 
@@ -13,9 +13,10 @@ use web_sys::{Element, ScrollIntoViewOptions, ScrollLogicalPosition};
 use crate::components::{Highlights, Icon, Tone, all, badge, markdown, maybe, tag, text_tag};
 use crate::features::runs::Pane;
 
-/// A pointer that only crosses a value should not open a card.
+/// The time for which the pointer must rest on a value, since one that only crosses it should not open a card.
 const HOVER: Duration = Duration::from_millis(300);
 
+/// Draws the answer's text, the notices of Report failures, and a note on the values that have no source.
 pub fn view(pane: Pane, answer: &str, claims: &[Claim], notices: &[String]) -> AnyView {
     let parts = claims.iter().map(|Claim { mention, .. }| (mention.span.start, mention.text.clone())).collect();
     let drawn = claims.to_vec();

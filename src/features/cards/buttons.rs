@@ -1,4 +1,4 @@
-//! The buttons under a run that has ended.
+//! Draws the buttons of a run that has ended, such as Try again, Compare and What if….
 
 use std::sync::Arc;
 
@@ -16,6 +16,7 @@ use crate::features::chat::Chat;
 use crate::features::compare;
 use crate::features::lazy_loading::LazyAction;
 
+/// Draws the buttons that stand under the run.
 pub fn view(context: CardContext, run: &Run, verdict: Option<Verdict>) -> AnyView {
     let CardContext { app, pane, buttons, position } = context;
     let is_in_chat = buttons == CardButtons::Chat;
@@ -69,7 +70,8 @@ fn analysis_buttons(
     tag("div", "actions", buttons)
 }
 
-/// It runs as the Lab is now, so that a change can be tried. It says where that differs from the run.
+/// Draws the button that asks the question again as the Lab is set now, so that a change can be tried. A note beside it
+/// says where that differs from the run.
 fn try_again(chat: &'static Chat, start: Arc<RunStart>) -> AnyView {
     let question = start.scenario.question.clone();
     let changes = move || {

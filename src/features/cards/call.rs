@@ -1,4 +1,4 @@
-//! One call's card.
+//! Draws the card of one tool call.
 
 use std::ops::Range;
 
@@ -19,6 +19,7 @@ use crate::components::{
     text_tag,
 };
 
+/// Draws the call's status line and, inside, its arguments, its result and what the model did next.
 pub fn card(context: CardContext, call: ArcMemo<Option<Call>>, next_move: ArcMemo<String>, step: StepIndex) -> AnyView {
     let is_external = context.is_external();
     let is_marked = move || context.pane.marked.get() == Some(step);
@@ -112,12 +113,12 @@ fn details(call: &Call, next_move: ArcMemo<String>, pointed: Option<Range<usize>
     ])
 }
 
-/// With the value that an answer points at marked.
+/// Draws what the model was told, and marks the value that an answer points at.
 fn told(text: &str, pointed: Option<Range<usize>>) -> AnyView {
     pointed.filter(|span| !span.is_empty()).map_or_else(|| code_block(text), |span| code_block_with_mark(text, span))
 }
 
-/// Attempts that failed alike, one after another, share a line.
+/// Describes the call's failed attempts. Attempts that failed alike, one after another, share a line.
 fn failures(call: &Call) -> Vec<String> {
     let line = |(_, it): &(_, FailedAttempt)| {
         let label = it.kind.label();
@@ -131,7 +132,7 @@ fn failures(call: &Call) -> Vec<String> {
     lines.chunk_by(|a, b| a == b).map(once).collect()
 }
 
-/// The faults that struck and the defences that acted.
+/// Draws a badge for each fault that struck and each defence that acted.
 pub fn fault_and_defence_badges(injected: &[FaultKind], defences: &[Defence]) -> AnyView {
     let faults = injected.iter().map(|kind| badge(Tone::Fault, Icon::Bolt, &format!("injected: {}", kind.label())));
     all(faults.chain(defences.iter().map(|defence| badge(Tone::Defence, Icon::Shield, defence.name()))))

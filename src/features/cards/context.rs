@@ -1,4 +1,4 @@
-//! What the cards of one run share: where the run is, which buttons it gets, and its signals.
+//! Holds what the cards of one run share: where the run is, which buttons it gets, and its signals.
 
 use std::sync::Arc;
 
@@ -55,11 +55,12 @@ impl CardContext {
     }
 }
 
-/// A run, and what its cards share.
+/// The signals that all the cards of one run read.
 #[derive(Clone)]
 pub struct RunSignals {
+    /// The run as it is now.
     pub run: ArcRwSignal<Arc<Run>>,
-    /// The values in its answer.
+    /// The values in the run's answer, each with its source.
     pub claims: ArcMemo<Vec<Claim>>,
     /// Whether drafts that repeat the one before have cards of their own.
     pub repeats_unfolded: ArcRwSignal<bool>,

@@ -1,4 +1,4 @@
-//! The end of a run that is still going: the reply streaming in, or the question that Ask me puts.
+//! Draws the end of a run that is still going: the reply that streams in, or the question that Ask me puts.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -16,6 +16,7 @@ use crate::components::{
 use crate::features::runs::{Pane, StreamedText};
 use crate::platform::clock::BrowserClock;
 
+/// Draws what the run is doing or waiting for, for as long as this tab is driving it.
 pub fn view(pane: Pane, run: ArcRwSignal<Arc<Run>>) -> AnyView {
     let running = move || {
         let Some(live) = pane.live_run() else { return nothing() };
@@ -53,7 +54,8 @@ pub fn view(pane: Pane, run: ArcRwSignal<Arc<Run>>) -> AnyView {
     when(move || pane.running.get(), running)
 }
 
-/// In steps of five after the first few, since each repaint takes the processor from the model.
+/// Counts the seconds since `start`, in steps of five after the first few, since each repaint takes the processor from
+/// the model.
 fn seconds_since(start: Timestamp) -> u64 {
     const STEP: u64 = 5;
     let waited = BrowserClock.now().since(start);

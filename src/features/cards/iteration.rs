@@ -1,4 +1,4 @@
-//! One iteration's card.
+//! Draws the card of one iteration: a reply of the model, and its calls.
 
 use std::sync::Arc;
 
@@ -25,6 +25,7 @@ use crate::components::{
 /// The iteration as it is now. It is gone for a moment when Present mode steps back past its start.
 type IterationSignal = ArcMemo<Option<Arc<Iteration>>>;
 
+/// Draws the card of the iteration at position `number` in its run.
 pub fn card(context: CardContext, signals: &RunSignals, number: usize) -> AnyView {
     let run = &signals.run;
     let current = current(run.clone(), number);
@@ -50,7 +51,8 @@ pub fn card(context: CardContext, signals: &RunSignals, number: usize) -> AnyVie
     .into_any()
 }
 
-/// An iteration that has changed is a new `Arc`, so its pointer is all there is to compare.
+/// Follows one iteration of the run. An iteration that has changed is a new `Arc`, so its pointer is all there is to
+/// compare.
 fn current(run: ArcRwSignal<Arc<Run>>, number: usize) -> IterationSignal {
     fn pointer(value: Option<&Option<Arc<Iteration>>>) -> Option<*const Iteration> {
         value?.as_ref().map(Arc::as_ptr)
@@ -69,7 +71,7 @@ fn of_run<T: PartialEq + Send + Sync + 'static>(
     ArcMemo::new(move |_| run.with(|run| read(run)))
 }
 
-/// Only an iteration that is simply the answer has nothing to tell.
+/// Says whether the card is drawn open. Only an iteration that is simply the answer has nothing to tell.
 fn starts_open(iteration: &Iteration, is_over: &ArcMemo<bool>) -> bool {
     !iteration.calls.is_empty()
         || !iteration.failed_requests.is_empty()
@@ -87,7 +89,7 @@ fn is_repeat(run: &Run, number: usize) -> bool {
     run.iterations.get(number).zip(before).is_some_and(|(iteration, before)| iteration.repeats_draft_of(before))
 }
 
-/// On the first of several identical drafts, which stands for the others until they are asked for.
+/// Draws a note on the first of several identical drafts, which stands for the others until they are asked for.
 fn repeats(signals: &RunSignals, number: usize) -> AnyView {
     let times = of_run(&signals.run, move |run| (number + 1..).take_while(|later| is_repeat(run, *later)).count());
     let (unfolded, watched) = (signals.repeats_unfolded.clone(), signals.repeats_unfolded.clone());
@@ -117,7 +119,7 @@ fn calls(context: CardContext, current: IterationSignal, next_move: ArcMemo<Stri
     each_gradually(vec![1; untrack(&call_count)], CARDS_AT_ONCE_IN_A_RUN, call_count, card)
 }
 
-/// Drawn again only when the reply arrives, so that an open fold stays open.
+/// Draws the end of the card. It is drawn again only when the reply arrives, so that an open fold stays open.
 fn footer(context: CardContext, current: IterationSignal, number: usize) -> AnyView {
     let watched = current.clone();
     watch(
@@ -132,7 +134,8 @@ fn is_plain_text(iteration: &Iteration) -> bool {
         && iteration.reply.as_ref().is_some_and(|reply| reply.calls.is_empty() && RejectionReason::of(reply).is_none())
 }
 
-/// Present mode can pause between a reply and its verdict.
+/// Says whether a plain reply has yet to be accepted as the answer. Present mode can pause between a reply and its
+/// verdict.
 fn is_draft(iteration: &Iteration, is_over: &ArcMemo<bool>) -> bool {
     is_plain_text(iteration) && !is_over.get()
 }

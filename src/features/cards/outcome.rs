@@ -1,4 +1,4 @@
-//! How a run ended: its answer and what that rests on, or why there is none.
+//! Draws how a run ended: its answer and what that rests on, or why there is none.
 
 use leptos::prelude::*;
 use rebound_base::distinct;
@@ -14,6 +14,7 @@ use super::{CardButtons, answer, buttons, side_effects};
 use crate::components::{Icon, all, bullets, code_block, link, maybe, side_by_side, tag, text_tag};
 use crate::features::lazy_loading::LazyView;
 
+/// Draws all that stands below the iterations of a run that has ended.
 pub fn view(context: CardContext, run: &Run, claims: &[Claim]) -> AnyView {
     let answer = run.answer().map(|text| answer::view(context.pane, &text, claims, &notices(run)));
     let basis = answer.is_some().then(|| text_tag("p", "basis", &context.read_runs(summary::basis)));
@@ -57,6 +58,7 @@ fn no_answer(context: CardContext, run: &Run, Explanation { what_happened, what_
     tag("div", "outcome", [tag("strong", "", [icon.view(), what_happened.into_any()]), maybe(advice), maybe(partial)])
 }
 
+/// Credits the public services that live data comes from.
 pub fn live_data_credits() -> AnyView {
     let words = |text: &str| text.to_owned().into_any();
     let site = |href, name| link(href, "", words(name));

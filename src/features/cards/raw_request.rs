@@ -1,4 +1,4 @@
-//! An iteration's request and reply as JSON. The request is folded from the trace again, by the code that sent it.
+//! Shows an iteration's request and reply as JSON. The request is built from the trace again, by the code that sent it.
 
 use leptos::prelude::*;
 use rebound_base::versioned::indent;
@@ -9,6 +9,7 @@ use super::context::CardContext;
 use crate::components::{all, chunks, hint, labelled, maybe, nothing};
 use crate::features::lazy_loading::LazyView;
 
+/// Draws the request and the reply of the iteration at position `number`, with a button that copies the request.
 pub fn view(context: CardContext, number: usize) -> AnyView {
     let found = context.read_runs(|runs| {
         let run = runs.last()?;

@@ -1,4 +1,4 @@
-//! Attempts on a timeline, with the wait between each two, and a countdown to the next.
+//! Draws attempts on a timeline, with the wait between each two, and a countdown to the next.
 
 use std::time::Duration;
 
@@ -10,10 +10,10 @@ use crate::components::{Icon, Tone, all, maybe, nothing, now, tag, text, text_ta
 use crate::features::runs::Pane;
 use crate::platform::clock::BrowserClock;
 
-/// When an attempt failed, and the wait before the next.
+/// The time at which an attempt failed, and the wait in milliseconds before the next.
 type Failed = (Timestamp, Option<u64>);
 
-/// `None` unless something was tried again.
+/// Draws the attempts of a tool call, or gives `None` if it was not tried again.
 pub fn for_call(pane: Pane, call: &Call) -> Option<AnyView> {
     let failed: Vec<Failed> = call.failed_attempts.iter().map(|(at, attempt)| (*at, attempt.retry_in_ms)).collect();
     let end = call.status().map(|status| match status {
@@ -24,6 +24,7 @@ pub fn for_call(pane: Pane, call: &Call) -> Option<AnyView> {
     timeline(pane, &failed, end)
 }
 
+/// Draws the attempts of a request to the model, or gives `None` if it was not tried again.
 pub fn for_request(pane: Pane, iteration: &Iteration) -> Option<AnyView> {
     let failed: Vec<Failed> =
         iteration.failed_requests.iter().map(|(at, request)| (*at, request.retry_in_ms)).collect();

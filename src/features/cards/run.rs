@@ -1,4 +1,4 @@
-//! One run: its question, its iterations, and how it ended.
+//! Draws one run: its question, its iterations, and how it ended.
 
 use std::sync::Arc;
 
@@ -14,6 +14,7 @@ use super::gradual_drawing::{CARDS_AT_ONCE_IN_A_RUN, each_gradually};
 use super::{in_progress, iteration, outcome, side_effects, verdict};
 use crate::components::{all, hint, maybe, nothing, prepare_markdown, problem, tag, text_tag, watch};
 
+/// Draws the run that `context` names, or nothing if the pane has no such run.
 pub fn card(context: CardContext) -> AnyView {
     let Some(run) = context.pane.run_signals.with(|rows| rows.get(context.position).cloned()) else { return nothing() };
     prepare_markdown();

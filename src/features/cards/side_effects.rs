@@ -1,4 +1,4 @@
-//! What a run really changed, to set beside what its answer says.
+//! Shows what a run really changed, to set beside what its answer says.
 
 use leptos::prelude::*;
 use rebound_core::config::Effect;
@@ -7,10 +7,10 @@ use rebound_core::trace::{Call, Run, SideEffect};
 
 use crate::components::{Icon, Tone, all, badge, bullets, hint, maybe, row, tag, text_tag};
 
-/// More would bury the next effect.
+/// The most changes that are listed for one effect. More would bury the next effect.
 const MAX_CHANGES: usize = 12;
 
-/// `None` for a run that neither changed anything nor tried to.
+/// Lists the run's effects, or gives `None` for a run that neither changed anything nor tried to.
 pub fn view(run: &Run) -> Option<AnyView> {
     let side_effects: Vec<(&Call, &SideEffect)> = run.side_effects().collect();
     if side_effects.is_empty() {

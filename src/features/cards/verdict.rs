@@ -1,4 +1,4 @@
-//! The line above a run's cards.
+//! Draws a run's verdict, as a badge or as the line above its cards.
 
 use leptos::prelude::*;
 use rebound_core::report::{Label, verdict};
@@ -6,6 +6,7 @@ use rebound_core::verdict::{Verdict, VerdictReasons};
 
 use crate::components::{Icon, Tone, badge, tag, text_tag};
 
+/// Gives the colour and the icon that stand for a verdict.
 pub fn verdict_style(verdict: Verdict) -> (Tone, Icon) {
     match verdict {
         Verdict::Clean => (Tone::Good, Icon::Check),
@@ -16,12 +17,14 @@ pub fn verdict_style(verdict: Verdict) -> (Tone, Icon) {
     }
 }
 
+/// Draws a verdict as a badge, for lists of runs.
 pub fn verdict_badge(verdict: Verdict) -> AnyView {
     let (tone, icon) = verdict_style(verdict);
     badge(tone, icon, verdict.label())
 }
 
-/// A run that is still going keeps the line's place, so that its cards do not move when it ends.
+/// Draws the verdict with its reason. A run that is still going keeps the line's place, so that its cards do not move
+/// when it ends.
 pub fn line(reasons: Option<VerdictReasons>) -> AnyView {
     let Some(reasons) = reasons else { return text_tag("p", "verdict plain", "No verdict yet") };
     let (tone, icon) = verdict_style(reasons.verdict());

@@ -1,4 +1,4 @@
-//! The message box.
+//! Draws the message box, with its Send or Stop button.
 
 use std::time::Duration;
 
@@ -11,9 +11,10 @@ use super::Chat;
 use crate::components::{Button, Icon, tag, watch};
 use crate::features::present::Presenter;
 
-/// What Safari reports for the Enter that ends a composition, when `isComposing` is already false.
+/// The key code that Safari reports for the Enter that ends a composition, when `isComposing` is already false.
 const IME_KEY_CODE: u32 = 229;
 
+/// Draws the box. Enter sends the question, and Shift+Enter starts a new line.
 pub fn view(chat: &'static Chat, presenter: &'static Presenter) -> AnyView {
     let (pane, node) = (chat.history.pane, NodeRef::<Textarea>::new());
     // The button is about to be replaced. In Present mode the keys belong to the stage instead.
@@ -22,7 +23,7 @@ pub fn view(chat: &'static Chat, presenter: &'static Presenter) -> AnyView {
         let moved = if presenter.on.get_untracked() { area.blur() } else { area.focus() };
         moved.ok();
     };
-    // In a task of its own: on a long page, focusing takes as long as starting the run.
+    // The focus moves in a task of its own, since on a long page that takes as long as starting the run.
     let refocus = move || set_timeout(move_focus, Duration::ZERO);
     let send = move || {
         let question = chat.message.get_untracked().trim().to_owned();

@@ -1,4 +1,4 @@
-//! The Chat page.
+//! Provides the Chat page, where the user asks a question and watches the run that answers it.
 
 mod composer;
 mod state;

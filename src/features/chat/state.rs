@@ -1,4 +1,4 @@
-//! The message box, and asking in the conversation that is open.
+//! Holds the text of the message box, and asks questions in the conversation that is open.
 
 use std::cell::Cell;
 
@@ -21,10 +21,15 @@ use crate::features::runs::Launcher;
 use crate::features::storage::tab_storage;
 use crate::settings::LabSetup;
 
+/// The state of the Chat page.
 pub struct Chat {
+    /// The text in the message box, which outlives a reload.
     pub message: RwSignal<String>,
+    /// The saved conversations, with the one that is open.
     pub history: &'static ChatHistory,
+    /// The set-up that the next run gets.
     pub setup: &'static RunSetup,
+    /// The model server that questions go to.
     pub connection: &'static Connection,
     presenter: &'static Presenter,
     launcher: &'static Launcher,
@@ -37,13 +42,17 @@ pub struct Chat {
     asked: StoredValue<u32>,
 }
 
+/// An example question that the user picked in an empty chat.
 #[derive(Clone)]
 pub enum PickedExample {
+    /// It is one of the sample world's questions.
     Sample(&'static examples::SampleQuestion),
+    /// It comes with another world.
     OfWorld(Example),
 }
 
 impl PickedExample {
+    /// Gives the example's question.
     pub fn question(&self) -> &str {
         match self {
             Self::Sample(example) => example.question,
@@ -63,7 +72,8 @@ impl PickedExample {
     }
 }
 
-/// If any of this changes while a question waits for a connection, the user has moved on.
+/// The state of the chat at one moment. If any of this changes while a question waits for a connection, the user has
+/// moved on.
 #[derive(PartialEq)]
 struct ChatSnapshot {
     asked: u32,
@@ -77,6 +87,7 @@ const QUESTION_REPLACED: &str = "That question replaced your unsent one.";
 const NO_MODEL: &str = "No model is connected, so your question was not sent. It waits in the message box.";
 
 impl Chat {
+    /// Makes the chat's state, with the message that this tab had before a reload.
     pub fn new(
         history: &'static ChatHistory,
         setup: &'static RunSetup,
@@ -90,6 +101,7 @@ impl Chat {
         Self { message, history, setup, connection, presenter, launcher, notices, example, suggested, asked }
     }
 
+    /// Asks an example's question, with the faults that the example stages.
     pub fn ask_example(&'static self, example: PickedExample) {
         if example.is_outage() {
             self.setup.edit_lab(|lab| lab.scenario.outage.on = true);
@@ -98,7 +110,8 @@ impl Chat {
         self.ask(example.question().into(), Origin::Asked);
     }
 
-    /// A conversation keeps its world, so another needs a new chat.
+    /// Switches to the world of this name, and leaves any open link. A conversation keeps its world, so another needs a
+    /// new chat.
     pub fn enter_world(&self, name: &str) {
         self.setup.link.replace(None);
         self.setup.edit_lab(|lab| lab.world = name.into());
@@ -107,7 +120,7 @@ impl Chat {
         }
     }
 
-    /// From the imported conversation that is open.
+    /// Makes a world from the imported conversation that is open, and switches to it.
     pub fn make_world(&self) {
         let Some(world) = self.history.pane.read(|conversation| import::world(&self.history.title(), conversation))
         else {
@@ -129,7 +142,7 @@ impl Chat {
         self.setup.link.replace(Some(LabSetup { scenario, seed_pinned: true, ..LabSetup::default() }));
     }
 
-    /// What is in the message box, if the user typed or changed it.
+    /// Gives the text in the message box, if the user typed or changed it.
     fn typed(&self) -> Option<String> {
         Some(self.message.get_untracked()).filter(|text| !text.trim().is_empty() && *text != self.suggested.get_value())
     }
@@ -150,7 +163,7 @@ impl Chat {
         self.suggested.set_value(question.into());
     }
 
-    /// If that cannot be done now, the question waits in the message box.
+    /// Starts a run for `question`. If that cannot be done now, the question waits in the message box.
     pub fn ask(&'static self, question: String, origin: Origin) {
         self.asked.update_value(|asked| *asked += 1);
         spawn_local(async move {
@@ -159,7 +172,7 @@ impl Chat {
                     self.suggest(&question, QUESTION_REPLACED);
                 }
                 let before = untrack(|| self.snapshot());
-                // This can take minutes.
+                // The check can take minutes.
                 self.connection.check().await;
                 if untrack(|| self.snapshot()) != before {
                     return;
@@ -202,7 +215,8 @@ impl Chat {
         let live_data = example.as_ref().is_none_or(|example| !example.is_outage());
         example.inspect(|example| example.stage(&mut scenario));
         self.presenter.go_to(None);
-        // The message stays in the composer until it is in the conversation, so that a reload in between does not lose it.
+        // The message stays in the composer until it is in the conversation, so that a reload in between does not lose
+        // it.
         let (write, unsaved) = (self.history.writer(), Cell::new(Some(scenario.question.clone())));
         let save = move || {
             write();

@@ -1,4 +1,4 @@
-//! The Chat page.
+//! Lays out the Chat page.
 
 use leptos::prelude::*;
 
@@ -10,6 +10,7 @@ use crate::features::links::banner;
 use crate::features::shell::App;
 use crate::features::{cards, connection};
 
+/// Draws the open conversation, or the welcome while it is empty, above the message box.
 pub fn page(app: &'static App) -> AnyView {
     let &App { chat, connection, history, navigation, presenter, setup, .. } = app;
     let pane = history.pane;

@@ -1,4 +1,4 @@
-//! What an empty chat offers: example questions, and recordings of a real model.
+//! Draws what an empty chat offers: example questions, and recordings of a real model.
 
 use std::sync::Arc;
 
@@ -14,6 +14,7 @@ use crate::features::lazy_loading::LazyAction;
 use crate::features::tools;
 use crate::features::tools::code_approval;
 
+/// Says what Rebound is for, and offers a real model if one is ready while the demo model is in use.
 pub fn intro(connection: &'static Connection) -> AnyView {
     let way_back = move || {
         let is_ready = connection.models().iter().any(|model| !model.demo) && connection.settings.with(|it| it.demo);
@@ -32,6 +33,7 @@ pub fn intro(connection: &'static Connection) -> AnyView {
     tag("div", "intro", parts)
 }
 
+/// Draws the choice of worlds, the chosen world's example questions, and the recordings.
 pub fn examples(chat: &'static Chat) -> AnyView {
     let setup = chat.setup;
     let card = move |example: PickedExample, shows: AnyView| {

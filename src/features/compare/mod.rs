@@ -1,4 +1,4 @@
-//! A finished run beside a rerun of its scenario, with the same seed and another policy or model.
+//! Compares a finished run with a rerun of its scenario, which has the same seed and another policy or model.
 
 mod state;
 mod view;

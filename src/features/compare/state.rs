@@ -1,4 +1,4 @@
-//! A finished run, and the rerun that it is compared with.
+//! Holds a finished run, and the rerun that it is compared with.
 
 use rebound_core::agent::RunRequest;
 use rebound_core::config::{Policy, Scenario};
@@ -7,18 +7,22 @@ use rebound_llm::ModelSetup;
 
 use crate::features::runs::{DetachedRun, Launcher, Pane};
 
+/// The state of the Compare dialog.
 pub struct Comparison {
+    /// The conversation whose last run is compared.
     pub original: Pane,
+    /// The conversation in which that run is made again.
     pub rerun: Pane,
     launcher: &'static Launcher,
 }
 
 impl Comparison {
+    /// Makes a comparison with two empty panes.
     pub fn new(launcher: &'static Launcher) -> Self {
         Self { original: Pane::new(), rerun: Pane::new(), launcher }
     }
 
-    /// For the last run of `original`. If that was the last to be compared, its rerun is still there.
+    /// Turns to the last run of `original`. If that was the last to be compared, its rerun is still there.
     pub fn open(&self, original: Conversation) {
         if self.original.read(|shown| *shown != original) {
             self.original.show_copy(original);
@@ -26,6 +30,7 @@ impl Comparison {
         }
     }
 
+    /// Runs the original's scenario again from the same state, under this policy and with this model.
     pub fn run_again(&self, original: &Run, policy: Policy, model: &ModelSetup) {
         let start = &original.start;
         // The same model keeps the original's sampling, so that only one thing changes.

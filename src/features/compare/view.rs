@@ -1,4 +1,4 @@
-//! A finished run beside a rerun of its scenario, with the same seed and another policy or model.
+//! Draws the Compare dialog, and any two runs side by side.
 
 use std::sync::Arc;
 
@@ -22,11 +22,12 @@ use crate::features::shell::App;
 use crate::features::tools::code_approval;
 use crate::features::{cards, connection, lab};
 
-/// What one click compares a policy with.
+/// Gives the preset that one click compares this policy with.
 pub fn rival_preset(policy: &Policy) -> Preset {
     if policy.preset() == Some(Preset::Guarded) { Preset::Basic } else { Preset::Guarded }
 }
 
+/// Draws the dialog's content. It starts the rerun at once, unless that needs a model or the user's consent.
 pub fn view(app: &'static App, comparison: &'static Comparison) -> AnyView {
     let (connection, tool_store) = (app.connection, app.setup.tool_store);
     let (left, right) = (comparison.original, comparison.rerun);
@@ -78,7 +79,8 @@ pub fn view(app: &'static App, comparison: &'static Comparison) -> AnyView {
     ])
 }
 
-/// The last runs of two threads, with their first difference marked and put in words.
+/// Draws the last runs of two panes, with their first difference marked and put in words. `second` is the title of the
+/// right one.
 pub fn side_by_side(app: &'static App, [left, right]: [Pane; 2], second: &'static str) -> AnyView {
     let finished = move || Some([left.last_run()?, right.last_run().filter(|it| it.ending.is_some())?]);
     let difference =

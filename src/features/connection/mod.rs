@@ -1,4 +1,4 @@
-//! Why no model can be used, and the ways forward.
+//! Finds the model server and its models, and tells the user how to get one working when none can be used.
 
 mod api_key;
 mod state;

@@ -1,4 +1,4 @@
-//! Whether the model server can be used, and with which model.
+//! Checks whether the model server can be used, and with which model.
 
 use std::pin::pin;
 use std::rc::Rc;
@@ -26,37 +26,49 @@ use crate::settings::Settings;
 
 const CHECK_TIMEOUT: Duration = Duration::from_secs(3);
 
+/// All that the page knows about the model server.
 #[derive(Clone, Copy)]
 pub struct Connection {
+    /// The user's settings, which name the server's address and the wanted model.
     pub settings: Stored<Settings>,
+    /// The API key for the server.
     pub key: ServerKey,
-    /// `None` until the first check is back.
+    /// The result of the last check, or `None` until the first is back.
     discovery: RwSignal<Option<Result<ModelServer, ConnectError>>>,
     /// The address that was last checked.
     checked_address: StoredValue<String>,
+    /// Whether a check is under way.
     pub checking: RwSignal<bool>,
     checks: StoredValue<u32>,
+    /// The progress of a model's download, or the reason why it failed.
     pub pull: RwSignal<Option<Result<PullProgress, String>>>,
     pulling: StoredValue<Option<AbortHandle>>,
 }
 
+/// Says whether a run could start now.
 #[derive(Clone, Debug, PartialEq)]
 pub enum ConnectionStatus {
+    /// The first check is not back yet.
     Checking,
+    /// A run would use this model.
     Ready(ModelSetup),
+    /// No model can be used, for this reason.
     Blocked(ConnectError),
 }
 
 impl Connection {
+    /// Makes a connection that has not been checked yet.
     pub fn new(settings: Stored<Settings>, notices: Notices) -> Self {
         let (discovery, checked_address, checking, checks, pull, pulling) = Default::default();
         Self { settings, key: ServerKey::new(notices), discovery, checked_address, checking, checks, pull, pulling }
     }
 
+    /// Gives the server's base URL, from the address that the user typed.
     pub fn address(self) -> String {
         self.settings.with(|settings| base_url(&settings.address))
     }
 
+    /// Gives a transport to the server, which sends the key if there is one.
     pub fn transport(self) -> AuthTransport<Fetch> {
         self.transport_to(untrack(|| self.address()))
     }
@@ -65,11 +77,12 @@ impl Connection {
         AuthTransport { key: untrack(|| self.key.key_for(&base).ok().flatten()), inner: Fetch { base } }
     }
 
-    /// To the address as it is now, whatever is typed later.
+    /// Connects runs to `model` at the address as it is now, whatever is typed later.
     pub fn connect(self, model: &ModelSetup) -> Connect {
         self.connect_at(model, None)
     }
 
+    /// Works like [`Connection::connect`], but uses the address `elsewhere` if there is one.
     pub fn connect_at(self, model: &ModelSetup, elsewhere: Option<String>) -> Connect {
         if model.demo {
             return Rc::new(model::connect);
@@ -78,7 +91,7 @@ impl Connection {
         Rc::new(move |_| transport.clone())
     }
 
-    /// The model of this name on another server, or else the one that would be chosen there.
+    /// Finds the model of this name on another server, or else the one that would be chosen there.
     pub async fn model_at(self, address: String, wanted: &str) -> Result<ModelSetup, ConnectError> {
         let server = timeout(&BrowserClock, CHECK_TIMEOUT * 3, discover(self.transport_to(address)))
             .await
@@ -87,26 +100,29 @@ impl Connection {
         Ok(server.setup(model, untrack(|| self.settings.with(Settings::sampling))))
     }
 
+    /// Gives the server that the last check found.
     pub fn server(self) -> Option<ModelServer> {
         self.discovery.get()?.ok()
     }
 
-    /// Why the server cannot be reached, also while the demo model stands in.
+    /// Says why the server cannot be reached, also while the demo model stands in.
     pub fn connect_error(self) -> Option<ConnectError> {
         self.discovery.get()?.err()
     }
 
-    /// The model that the user chose and that is gone, and the one that stands in for it.
+    /// Names the model that the user chose and that is gone, and the one that stands in for it.
     pub fn replaced_model(self) -> Option<(String, String)> {
         let (server, used) = (self.server()?, self.model().filter(|model| !model.demo)?);
         let wanted = self.settings.with(|settings| settings.model.clone());
         (!wanted.is_empty() && server.find(&wanted).is_none()).then_some((wanted, used.name))
     }
 
+    /// Says whether the server that was found is Ollama.
     pub fn is_ollama(self) -> bool {
         self.server().is_some_and(|server| server.dialect == WireFormat::Ollama)
     }
 
+    /// Says which model a run would use now, or why there is none.
     pub fn status(self) -> ConnectionStatus {
         self.settings.with(|settings| match self.discovery.get() {
             _ if settings.demo => ConnectionStatus::Ready(model::setup()),
@@ -120,11 +136,12 @@ impl Connection {
         })
     }
 
+    /// Gives the model that a run would use now.
     pub fn model(self) -> Option<ModelSetup> {
         if let ConnectionStatus::Ready(model) = self.status() { Some(model) } else { None }
     }
 
-    /// Every model that a run could use now, the demo model last.
+    /// Lists every model that a run could use now, with the demo model last.
     pub fn models(self) -> Vec<ModelSetup> {
         let sampling = self.settings.with(Settings::sampling);
         let mut models = Vec::new();
@@ -135,17 +152,20 @@ impl Connection {
         models
     }
 
-    /// The user may have been in a terminal, following the advice, or have changed the address in another tab.
+    /// Checks again when the user comes back to the tab, unless all is well. They may have been in a terminal,
+    /// following the advice, or have changed the address in another tab.
     pub fn recheck_on_return(self) {
         if untrack(|| self.model().is_none() || self.address() != self.checked_address.get_value()) {
             self.recheck();
         }
     }
 
+    /// Starts a check in the background.
     pub fn recheck(self) {
         spawn_local(self.check());
     }
 
+    /// Asks the server for its models. A server that is slow to answer is reported as such in the meantime.
     pub async fn check(self) {
         self.checks.update_value(|checks| *checks += 1);
         let this = self.checks.get_value();
@@ -168,6 +188,7 @@ impl Connection {
         }
     }
 
+    /// Has Ollama download the suggested model, and chooses that model once it is there.
     pub fn start_pull(self) {
         let (handle, registration) = AbortHandle::new_pair();
         self.pulling.set_value(Some(handle));
@@ -189,6 +210,7 @@ impl Connection {
         });
     }
 
+    /// Stops the download.
     pub fn cancel_pull(self) {
         self.pulling.with_value(|handle| handle.iter().for_each(AbortHandle::abort));
     }

@@ -1,4 +1,4 @@
-//! Why no model can be used, and the ways forward.
+//! Says why no model can be used, and offers the ways forward.
 
 use leptos::prelude::*;
 use rebound_llm::server::diagnostics;
@@ -13,7 +13,7 @@ use crate::components::{
 use crate::features::shell::{Dialog, Navigation};
 use crate::platform::window;
 
-/// Nothing while a model is ready.
+/// Draws the cause with the steps that fix it, or nothing while a model is ready.
 pub fn diagnosis(connection: &'static Connection, navigation: &'static Navigation) -> AnyView {
     watch(
         move || (connection.status(), connection.address()),
@@ -62,6 +62,7 @@ fn card(
     tag("section", "diagnosis", [tag("div", "fix", fix), tag("div", "offer", demo)])
 }
 
+/// Draws the Check again button, with a note while it checks.
 pub fn recheck_button(connection: &'static Connection) -> AnyView {
     let checking = text(move || if connection.checking.get() { "Checking…" } else { "" }.into());
     all([
@@ -80,6 +81,7 @@ fn step(FixStep { text, command }: FixStep) -> AnyView {
     all([tag("p", "", parts.collect::<Vec<_>>()), maybe(command)])
 }
 
+/// Draws the button that downloads the suggested model, or that download's progress.
 pub fn pull_controls(connection: &'static Connection) -> AnyView {
     let pulled = move || connection.pull.get().and_then(Result::ok);
     let controls = move |pulling| {

@@ -1,4 +1,4 @@
-//! The buttons by which something leaves the page. Each masks the secrets in it, and says how many there were.
+//! Draws the buttons by which something leaves the page. Each masks the secrets in it, and says how many there were.
 
 use std::error::Error;
 
@@ -14,15 +14,18 @@ use crate::platform::files;
 
 /// A file that is ready to be downloaded.
 pub struct Download {
+    /// The name under which the browser saves the file.
     pub name: &'static str,
+    /// The file's MIME type.
     pub media_type: &'static str,
+    /// The file's content, with its secrets masked.
     pub text: String,
 }
 
 /// Makes the file with the masker that it is given, or says why there is none.
 type Writer = Box<dyn Fn(&mut Masker) -> Result<Download, Box<dyn Error>>>;
 
-/// A masker that also knows the key of the model server.
+/// Makes a masker that also knows the key of the model server.
 pub fn masker(connection: &Connection) -> Masker {
     Masker::knowing(untrack(|| connection.transport()).key.as_ref().and_then(ApiKey::distinctive))
 }
@@ -40,12 +43,12 @@ pub fn button(button: Button, connection: &'static Connection, write: Writer) ->
     all([button.on_click(download), outcome])
 }
 
-/// A world or a suite as a download.
+/// Writes a world or a suite as a download.
 pub fn suite(name: &'static str, suite: &Suite, masker: &mut Masker) -> Download {
     Download { name, media_type: "application/json", text: masker.json(&suite::write(suite)) }
 }
 
-/// Copies a request as a curl command.
+/// Draws a button that copies a request as a curl command.
 pub fn curl_button(request: Request, connection: &'static Connection) -> AnyView {
     let notice = Binding::new(None);
     let outcome = outcome(&notice, nothing());

@@ -1,4 +1,4 @@
-//! Find what breaks it: the budget, the map, and the case that is open.
+//! Provides "Find what breaks it", which tries a good run again under one fault after another and maps the results.
 
 mod state;
 mod view;

@@ -1,4 +1,4 @@
-//! The search for what breaks a run: its map so far, and the case that is open.
+//! Holds the search for what breaks a run: its map so far, and the case that is open.
 
 use std::rc::Rc;
 
@@ -11,30 +11,39 @@ use crate::components::Binding;
 use crate::features::background_job::BackgroundJob;
 use crate::features::runs::{Launcher, Pane};
 
+/// The state of the search's dialog. The search goes on while the dialog is closed.
 pub struct FaultSearchState {
+    /// The conversation whose last run is searched.
     pub base: Pane,
+    /// The faults to try, with the results of those that have been tried.
     pub map: RwSignal<Option<FaultMap>>,
+    /// The most requests that the search may send to the model.
     pub budget: Binding<u32>,
-    /// The requests that have gone to the model.
+    /// The number of requests that have gone to the model.
     pub sent: RwSignal<usize>,
+    /// The job that fills in the map.
     pub mapping: BackgroundJob,
-    /// A position in the map's cases.
+    /// The position, among the map's cases, of the one that is open.
     pub chosen: RwSignal<Option<usize>>,
+    /// The pane that shows the open case's run, or its cured run.
     pub inspected: Pane,
+    /// The result of shrinking the open case and looking for its cure.
     pub diagnosis: RwSignal<Option<Diagnosis>>,
+    /// The job that works out the diagnosis.
     pub diagnosing: BackgroundJob,
     search: StoredValue<Option<Rc<FaultSearch>>, LocalStorage>,
     launcher: &'static Launcher,
 }
 
 impl FaultSearchState {
+    /// Makes the state, with no run to search yet.
     pub fn new(launcher: &'static Launcher) -> Self {
         let (map, sent, mapping, chosen, diagnosis, diagnosing, search) = Default::default();
         let (base, inspected, budget) = (Pane::new(), Pane::new(), Binding::new(0));
         Self { base, map, budget, sent, mapping, chosen, inspected, diagnosis, diagnosing, search, launcher }
     }
 
-    /// For the last run of `base`. If that was the last to be searched, its map is still there.
+    /// Turns to the last run of `base`. If that was the last to be searched, its map is still there.
     pub fn open(&self, base: Conversation) {
         if self.base.read(|shown| *shown != base) {
             let map = FaultMap::of(&base);
@@ -57,7 +66,7 @@ impl FaultSearchState {
         Ok(search)
     }
 
-    /// Goes on from where the map stands.
+    /// Goes on from where the map stands, or says why it cannot.
     pub fn start(&'static self) -> Result<(), &'static str> {
         let search = self.search()?;
         let work = async move {
@@ -74,6 +83,7 @@ impl FaultSearchState {
         Ok(())
     }
 
+    /// Opens the case at this position, or closes the open one.
     pub fn choose(&self, position: Option<usize>) {
         let case = self.map.with_untracked(|map| map.as_ref()?.cases.get(position?).cloned());
         self.diagnosing.stop();
@@ -82,6 +92,7 @@ impl FaultSearchState {
         self.chosen.set(position);
     }
 
+    /// Starts shrinking the open case and looking for its cure.
     pub fn diagnose(&'static self) {
         let (Ok(search), failed) = (self.search(), self.inspected.read(Conversation::clone)) else { return };
         let work = async move {

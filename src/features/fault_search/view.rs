@@ -1,4 +1,4 @@
-//! Find what breaks it: the budget, the map, and the case that is open.
+//! Draws the dialog "Find what breaks it".
 
 use leptos::prelude::*;
 use rebound_base::text::{count, thousands};
@@ -18,6 +18,7 @@ use crate::features::shell::App;
 use crate::features::tools::code_approval;
 use crate::features::{background_job, cards};
 
+/// Draws the budget, the map of calls against faults, and the case that is open.
 pub fn view(app: &'static App) -> AnyView {
     let search = app.fault_search;
     let Some((run, map)) = search.base.last_run().zip(search.map.get()) else { return nothing() };

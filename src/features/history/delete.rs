@@ -1,4 +1,4 @@
-//! Deleting a conversation, and bringing it back.
+//! Deletes a conversation, and brings it back on Undo.
 
 use std::rc::Rc;
 
@@ -16,7 +16,7 @@ use crate::platform::pending_work;
 
 const RESTORED_AS_COPY: &str = "Another tab went on with that conversation in a different way, so it came back as a copy. Both are in the history.";
 
-/// All that is needed to undo it.
+/// All that is needed to undo a deletion.
 struct Deleted {
     id: String,
     title: String,
@@ -26,6 +26,7 @@ struct Deleted {
 }
 
 impl ChatHistory {
+    /// Stops the conversation's run, deletes it here and in the database, and offers Undo.
     pub async fn delete(self, id: String, title: String) {
         let (open, was_shown) = (self.find_open(&id), self.current.get_value().id() == id);
         if let Some(open) = &open {
@@ -87,7 +88,7 @@ impl ChatHistory {
                 }
                 self.save(open);
             }
-            // It is read from the archive, which may have more of it than this tab ever saw.
+            // It is read from the database, which may have more of it than this tab ever saw.
             None if should_show => self.open(id.clone()).await,
             None => {}
         }
@@ -96,7 +97,8 @@ impl ChatHistory {
         }
     }
 
-    /// Puts the records back, and gives the id that they now have. That is a new one if other events have taken their place.
+    /// Puts the records back, and gives the id that they now have. That is a new one if other events have taken their
+    /// place.
     async fn restore_records(self, Deleted { id, records, .. }: &mut Deleted) -> Result<String, StorageError> {
         let Some((db, records)) = self.db.get_value().await.zip(records.as_mut()) else {
             return Ok(id.clone());

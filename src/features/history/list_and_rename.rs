@@ -1,4 +1,4 @@
-//! What the history's sidebar does with the saved conversations.
+//! Lists, renames and downloads the saved conversations, for the history's sidebar.
 
 use std::rc::Rc;
 
@@ -15,16 +15,20 @@ use crate::features::notices::Topic;
 use crate::platform::conversation_db::StoredRecords;
 use crate::platform::{files, pending_work};
 
+/// One conversation in the history's list.
 #[derive(Clone, PartialEq)]
 pub struct HistoryEntry {
+    /// The id under which the conversation is stored.
     pub id: String,
-    /// Or why it cannot be read.
+    /// The conversation's header, or the reason why it cannot be read.
     pub header: Result<StoredHeader, String>,
+    /// Whether this tab is driving a run in it.
     pub running: bool,
 }
 
 impl ChatHistory {
-    /// Unreadable ones first, so that no number of others hides them, and then the newest.
+    /// Lists the conversations. Unreadable ones come first, so that no number of others hides them, and then the
+    /// newest.
     pub async fn list(self) -> Vec<HistoryEntry> {
         let stored = match self.db.get_value().await {
             Some(db) => db
@@ -49,6 +53,7 @@ impl ChatHistory {
         listed
     }
 
+    /// Finds a conversation in this tab's memory, whether it is on screen or still being saved.
     pub(super) fn find_open(self, id: &str) -> Option<Rc<OpenConversation>> {
         self.in_memory(id).or_else(|| Some(self.current.get_value()).filter(|open| open.id() == id))
     }
@@ -76,7 +81,7 @@ impl ChatHistory {
         self.broadcast_change(&id);
     }
 
-    /// The records as stored but for their secrets, one per line, for a conversation that cannot be opened.
+    /// Downloads the records of a conversation that cannot be opened, one per line, as stored but for their secrets.
     pub async fn download_records(self, id: String) {
         if let Some(StoredRecords { header, events }) = self.records(&id, 0).await {
             let mut masker = Masker::default();

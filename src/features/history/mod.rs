@@ -1,4 +1,4 @@
-//! The sidebar of saved conversations.
+//! Saves every conversation in the browser as it happens, keeps tabs in step, and lists the conversations in a sidebar.
 
 mod delete;
 mod list_and_rename;

@@ -1,4 +1,4 @@
-//! The last events of a tab that is closing. IndexedDB would not finish writing them, but `localStorage` does.
+//! Rescues the last events of a tab that is closing. IndexedDB would not finish writing them, but `localStorage` does.
 
 use std::rc::Rc;
 
@@ -19,16 +19,16 @@ use crate::platform::{lazy, pending_work};
 
 const KEY: &str = "rebound.unsaved";
 
-/// A place to leave events in.
+/// A place in web storage to leave events in.
 struct Stash {
     storage: WebStorage,
     format: FileFormat,
 }
 
-/// Any tab can file what is left here. It is small, since it must leave room for the settings.
+/// The stash from which any tab can recover events. It is small, since it must leave room for the settings.
 const SHARED: Stash =
     Stash { storage: WebStorage::Local, format: FileFormat { name: "unsaved", version: 2, limit_mb: 1 } };
-/// This takes what is too large for the shared place. It outlives a reload, but not the tab.
+/// The stash for what is too large for the shared one. It outlives a reload, but not the tab.
 const OWN: Stash =
     Stash { storage: WebStorage::Session, format: FileFormat { name: "unsaved", version: 2, limit_mb: 5 } };
 
@@ -37,13 +37,14 @@ struct Unsaved {
     tails: Vec<UnsavedEvents>,
 }
 
+/// The tail of a conversation: its last events, which the database does not have.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 struct UnsavedEvents {
     id: String,
     title: String,
-    /// How many events come before these.
+    /// The number of events that come before these.
     after: usize,
-    /// As plain JSON, so that a tab which has none to file needs no reader for them.
+    /// The events as plain JSON, so that a tab which has none to recover needs no reader for them.
     events: Value,
     verdict: Option<Verdict>,
 }
@@ -53,7 +54,7 @@ impl Stash {
         self.storage.get(KEY).and_then(|text| self.format.read::<Unsaved>(&text).ok()).unwrap_or_default().tails
     }
 
-    /// The text that would be stored, or `None` if it is too large.
+    /// Gives the text that would be stored, or `None` if it is too large.
     fn text_of(&self, tails: Vec<UnsavedEvents>) -> Option<String> {
         Some(compact(&self.format.wrap(&Unsaved { tails })))
             .filter(|json| self.format.check_size(json.len() as u64).is_ok())
@@ -77,13 +78,14 @@ fn tails_of(conversations: &[Rc<OpenConversation>]) -> Vec<UnsavedEvents> {
     conversations.iter().filter(|open| !open.is_saved()).map(tail).collect()
 }
 
-/// Whether closing the tab now could lose events: the archive refuses them, or they are too many to leave for the next tab.
+/// Says whether closing the tab now could lose events: the database refuses them, or they are too many to leave for the
+/// next tab.
 pub fn would_lose_events(conversations: &[Rc<OpenConversation>]) -> bool {
     conversations.iter().any(|open| open.is_stuck())
         || SHARED.text_of(SHARED.read().into_iter().chain(tails_of(conversations)).collect()).is_none()
 }
 
-/// Leaves the unsaved events for the next page to file. If some fit nowhere, that page says so.
+/// Leaves the unsaved events for the next page to recover. If some fit nowhere, that page says so.
 pub fn stash(conversations: &[Rc<OpenConversation>]) {
     for tail in tails_of(conversations) {
         if ![SHARED, OWN].iter().any(|place| place.update(&|tails| tails.push(tail.clone()))) {
@@ -92,7 +94,7 @@ pub fn stash(conversations: &[Rc<OpenConversation>]) {
     }
 }
 
-/// Files the events that pages have left. Those that the archive refuses stay where they are, for another try.
+/// Moves the events that pages have left into the database. Those that it refuses stay where they are, for another try.
 pub async fn recover(db: &ConversationDb, notices: Notices) {
     for place in [SHARED, OWN] {
         for tail in place.read() {
@@ -132,7 +134,7 @@ async fn append_or_copy(db: &ConversationDb, tail: &UnsavedEvents, entries: &[En
         header.events = tail.after;
         header.version_1_events = header.version_1_events.min(tail.after);
     });
-    // The id comes from the tail, so that two tabs which file it at once make one copy.
+    // The id comes from the tail, so that two tabs which recover it at once make one copy.
     let copy = format!("{}-{}", tail.id, entries.last().map_or(0, |entry| entry.at.0));
     db.restore(&copy, &start).await?;
     db.append(&copy, new_events()).await

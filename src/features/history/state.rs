@@ -1,4 +1,4 @@
-//! The saved conversations, and which of them the chat shows.
+//! Opens and saves conversations, and knows which of them the chat shows.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -31,29 +31,36 @@ const CONTINUED_IN_COPY: &str =
 const DELETED_ELSEWHERE: &str =
     "Another tab deleted this conversation while it went on here, so it is in the history again.";
 
+/// The user's conversations, in the database and in this tab's memory.
 #[derive(Clone, Copy)]
 pub struct ChatHistory {
+    /// The pane in which the chat shows the open conversation.
     pub pane: Pane,
+    /// The id of the conversation on screen.
     pub current_id: RwSignal<String>,
-    /// Changes whenever the list may have.
+    /// A counter that changes whenever the list of conversations may have.
     pub revision: RwSignal<u32>,
-    /// True until the last conversation is back after a reload.
+    /// Whether the last conversation is still being brought back after a reload.
     pub restoring: RwSignal<bool>,
+    /// The conversation on screen.
     pub(super) current: StoredValue<Rc<OpenConversation>, LocalStorage>,
-    /// True while the chat shows a recording, which nothing is added to.
+    /// Whether the chat shows a recording, which nothing is added to.
     pub shows_recording: RwSignal<bool>,
-    /// The conversation that is being renamed, and the title so far.
+    /// The id of the conversation that is being renamed, and the title so far.
     pub renaming: RwSignal<Option<(String, String)>>,
     /// The id of the import that is shown once it is saved, unless the user turns to something else first.
     importing: StoredValue<Option<String>>,
-    /// Those with a live run, or with events that the archive does not have.
+    /// The conversations with a live run, or with events that the database does not have.
     pub(super) unsaved: StoredValue<Vec<Rc<OpenConversation>>, LocalStorage>,
-    /// Those that were listed, and then failed to open, each with the cause.
+    /// The ids of the conversations that were listed and then failed to open, each with the cause.
     pub(super) unreadable: StoredValue<BTreeMap<String, String>>,
+    /// The database once it has opened, or `None` if it cannot be.
     pub(super) db: StoredValue<Shared<LocalBoxFuture<'static, Option<Rc<ConversationDb>>>>, LocalStorage>,
+    /// The channel on which Rebound's tabs tell each other of changes.
     pub(super) other_tabs: StoredValue<Option<BroadcastChannel>, LocalStorage>,
-    /// The last conversation that another tab said it was running.
+    /// The id of the last conversation that another tab said it was running.
     pub(super) driven_elsewhere: StoredValue<String>,
+    /// The place to report what goes wrong.
     pub(super) notices: Notices,
 }
 
@@ -65,6 +72,7 @@ fn remember_as_current(id: &str) {
 }
 
 impl ChatHistory {
+    /// Starts with an empty chat, and begins to listen to other tabs and for the page's closing.
     pub fn new(notices: Notices) -> Self {
         let db = async move {
             let db = ConversationDb::open().await.inspect_err(|error| cannot_save(notices, error)).ok()?;
@@ -98,7 +106,7 @@ impl ChatHistory {
         history
     }
 
-    /// This tab's conversation, or in a new tab the one that was last open.
+    /// Opens this tab's conversation again, or in a new tab the one that was last open.
     pub fn restore(self) {
         let id = WebStorage::Session.get(CURRENT_ID_KEY).or_else(|| WebStorage::Local.get(CURRENT_ID_KEY));
         self.restoring.set(id.is_some());
@@ -108,15 +116,18 @@ impl ChatHistory {
         });
     }
 
+    /// Gives the title of the conversation on screen.
     pub fn title(self) -> String {
         self.current.get_value().title()
     }
 
+    /// Shows an empty conversation. A run in the one that was shown goes on out of sight.
     pub fn new_chat(self) {
         self.show(OpenConversation::unsaved(None, Conversation::default()));
     }
 
-    /// Saves a conversation from elsewhere, and then shows it. Drawing a long one first would hold up its saving for seconds.
+    /// Saves a conversation from elsewhere, and then shows it. Drawing a long one first would hold up its saving for
+    /// seconds.
     pub fn import(self, title: String, conversation: Conversation) {
         let open = OpenConversation::unsaved(Some(title), conversation);
         self.importing.set_value(Some(open.id()));
@@ -143,6 +154,7 @@ impl ChatHistory {
         self.shows_recording.set(true);
     }
 
+    /// Puts a conversation on screen, and makes it the one that a reload opens.
     pub(super) fn show(self, open: Rc<OpenConversation>) {
         self.put_on_screen(open);
         self.note_current();
@@ -163,6 +175,7 @@ impl ChatHistory {
         self.current_id.set(id);
     }
 
+    /// Loads a conversation's header, and its events after the first `known`. A failure is reported to the user.
     pub(super) async fn records(self, id: &str, known: usize) -> Option<StoredRecords> {
         let loaded = self.db.get_value().await?.load(id, known).await;
         loaded
@@ -191,6 +204,7 @@ impl ChatHistory {
         Some((header, conversation))
     }
 
+    /// Tells the user that a saved conversation cannot be read, and marks it so in the list.
     pub(super) fn report_damage(self, id: &str, error: &ReadError) {
         let advice = "It is kept, and you can download it from the history.";
         self.notices.tell(READING, format!("A saved conversation cannot be read: {error}. {advice}"));
@@ -198,6 +212,7 @@ impl ChatHistory {
         self.revision.update(|revision| *revision += 1);
     }
 
+    /// Shows the conversation with this id, unless the user moves on while it loads.
     pub async fn open(self, id: String) {
         let snapshot = || (self.pane.generation.get_untracked(), self.importing.get_value());
         let before = snapshot();
@@ -215,10 +230,12 @@ impl ChatHistory {
         }
     }
 
+    /// Says whether this tab is driving a run in the conversation.
     pub(super) fn is_running(self, open: &OpenConversation) -> bool {
         open.conversation.borrow().open_run().is_some() && self.pane.live_run_of(&open.conversation).is_some()
     }
 
+    /// Finds a conversation among those that are running or not yet saved.
     pub(super) fn in_memory(self, id: &str) -> Option<Rc<OpenConversation>> {
         self.unsaved.with_value(|unsaved| unsaved.iter().find(|open| open.id() == id).cloned())
     }
@@ -236,6 +253,7 @@ impl ChatHistory {
         move || self.save(open.clone())
     }
 
+    /// Saves a conversation's new events in the background.
     pub(super) fn save(self, open: Rc<OpenConversation>) {
         self.mark_unsaved(&open);
         spawn_local(async move { self.write(&open).await });
@@ -247,7 +265,7 @@ impl ChatHistory {
         }
     }
 
-    /// Brings the archive up to date with a conversation, whatever other tabs have done to it.
+    /// Brings the database up to date with a conversation, whatever other tabs have done to it.
     async fn write(self, open: &OpenConversation) {
         if let Some(db) = self.db.get_value().await {
             let mut outcome = open.write(&db).await;

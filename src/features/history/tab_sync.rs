@@ -1,4 +1,4 @@
-//! Keeping up with other tabs, and closing a run that none of them is driving.
+//! Keeps up with what other tabs do to a conversation, and closes a run that none of them is driving.
 
 use std::rc::Rc;
 use std::time::Duration;
@@ -19,13 +19,14 @@ use crate::platform::clock::BrowserClock;
 use crate::platform::conversation_db::{NewEvents, StoredRecords};
 use crate::platform::{lazy, web_locks};
 
-/// A message is one of these, then a conversation's id.
+/// A message between tabs is one of these words, followed by a conversation's id.
 const CHANGED: &str = "changed";
 const DELETED: &str = "deleted";
 const WHO_DRIVES: &str = "who";
 const I_DRIVE: &str = "me";
 
 impl ChatHistory {
+    /// Starts following the messages of other tabs.
     pub(super) fn listen(self) {
         let on_message = Closure::<dyn Fn(MessageEvent)>::new(move |event: MessageEvent| {
             match event.data().as_string().unwrap_or_default().split_once(' ') {
@@ -50,11 +51,13 @@ impl ChatHistory {
         self.other_tabs.get_value().and_then(|channel| channel.post_message(&format!("{what} {id}").into()).ok());
     }
 
+    /// Tells this tab's list and the other tabs that a conversation has changed.
     pub(super) fn broadcast_change(self, id: &str) {
         self.revision.update(|revision| *revision += 1);
         self.broadcast(CHANGED, id);
     }
 
+    /// Tells this tab's list and the other tabs that a conversation was deleted.
     pub(super) fn broadcast_deletion(self, id: &str) {
         self.revision.update(|revision| *revision += 1);
         self.broadcast(DELETED, id);
@@ -68,7 +71,7 @@ impl ChatHistory {
         }
     }
 
-    /// The conversation on screen, if it is `id` and this tab has nothing of its own in it.
+    /// Gives the conversation on screen, if it is `id` and this tab has nothing of its own in it.
     fn current_if_idle(self, id: &str) -> Option<Rc<OpenConversation>> {
         Some(self.current.get_value())
             .filter(|open| open.id() == id && open.is_saved() && !self.pane.running.get_untracked())
@@ -78,7 +81,8 @@ impl ChatHistory {
         let length = |open: &OpenConversation| open.conversation.borrow().entries().len();
         let known = length(&*self.current_if_idle(id)?);
         let StoredRecords { header, events } = self.records(id, known).await?;
-        // Another tab's Undo can bring back less than this tab has. That is no damage, and a write from here makes a copy.
+        // Another tab's Undo can bring back less than this tab has. That is no damage, and a write from here makes a
+        // copy.
         if stored::read_header(&header).is_ok_and(|header| header.events < known) {
             return None;
         }
@@ -109,7 +113,8 @@ impl ChatHistory {
         }
     }
 
-    /// An open run belongs to whichever tab holds the lock, so this waits for it. Where there are no locks, it asks.
+    /// Says whether no tab is driving the open run. The run belongs to whichever tab holds the lock, so this waits for
+    /// the lock. Where there are no locks, it asks the other tabs.
     async fn is_abandoned(self, id: &str) -> bool {
         if web_locks::are_supported() {
             return web_locks::acquire(id).await.is_some();
@@ -120,6 +125,7 @@ impl ChatHistory {
         self.driven_elsewhere.with_value(|driven| driven != id)
     }
 
+    /// Ends the open run on screen as interrupted, once no tab is driving it.
     pub(super) async fn close_if_abandoned(self, id: String) {
         if self.pane.read(|conversation| conversation.open_run().is_none()) || !self.is_abandoned(&id).await {
             return;

@@ -1,4 +1,4 @@
-//! The sidebar of saved conversations.
+//! Draws the sidebar of saved conversations.
 
 use leptos::ev::{Event, KeyboardEvent};
 use leptos::html::Input;
@@ -15,20 +15,21 @@ use crate::features::cards;
 use crate::features::shell::{Navigation, Page};
 use crate::platform::intl;
 
-/// Search finds the rest.
+/// The most conversations that are listed. Search finds the rest.
 const MAX_SHOWN: usize = 200;
 
-/// What a row shows. It leaves out the exact time, so that saving an event does not redraw the list.
+/// The content of one row. It leaves out the exact time, so that saving an event does not redraw the list.
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Item {
     id: String,
-    /// Or why it cannot be read.
+    /// The conversation's title, or the reason why it cannot be read.
     title: Result<String, String>,
     day: String,
     running: bool,
     verdict: Option<Verdict>,
 }
 
+/// Draws the search field, and the conversations that match it.
 pub fn panel(history: &'static ChatHistory, navigation: &'static Navigation) -> AnyView {
     let (listed, query) = (Binding::new(None::<Vec<HistoryEntry>>), Binding::new(String::new()));
     let (loaded, search) = (listed.clone(), text_field("Search", query.clone()));
@@ -60,7 +61,7 @@ pub fn panel(history: &'static ChatHistory, navigation: &'static Navigation) -> 
     view! { <aside class="panel history" aria-label="History">{search} {list}</aside> }.into_any()
 }
 
-/// `items` is `None` until the list has been read.
+/// Draws the rows under a heading for each day. `items` is `None` until the list has been read.
 fn days(history: &'static ChatHistory, navigation: &'static Navigation, items: Memo<Option<Vec<Item>>>) -> AnyView {
     let names = move || distinct(items.get().into_iter().flatten().map(|item| item.day));
     let day = move |name: String| {

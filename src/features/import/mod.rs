@@ -1,4 +1,4 @@
-//! The ways in for a conversation: a file, a paste or a drop, and the choice among several.
+//! Imports conversations from a file, a paste or a drop: Rebound's own, or the transcripts of another agent.
 
 mod state;
 pub mod tool_effects;

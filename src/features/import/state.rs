@@ -1,4 +1,4 @@
-//! Opening a conversation from a file or a paste: Rebound's own, or another agent's transcript.
+//! Reads the text of a file or a paste, and adds the conversation in it to the history.
 
 use leptos::prelude::*;
 use rebound_base::versioned::ReadError;
@@ -10,6 +10,7 @@ use rebound_eval::import::Transcript;
 use crate::features::history::ChatHistory;
 use crate::features::shell::{Dialog, Navigation, Page};
 
+/// Imports conversations, and keeps those that wait for the user's choice.
 pub struct Importer {
     /// The conversations of the files that had several, for the user to choose from.
     pub choices: RwSignal<Vec<Transcript>>,
@@ -18,14 +19,16 @@ pub struct Importer {
 }
 
 impl Importer {
+    /// Makes an importer with nothing to choose from.
     pub fn new(history: &'static ChatHistory, navigation: &'static Navigation) -> Self {
         Self { choices: RwSignal::default(), history, navigation }
     }
 
+    /// Imports the conversation in `text`. If there are several, it opens a dialog to choose one.
     pub fn open(&self, text: &str) -> Result<(), ReadError> {
         let (title, conversation) = match file::read(text, &catalogue()) {
             Err(ReadError::Foreign { found, .. }) if !found.contains("rebound.") => return self.open_transcripts(text),
-            // One message to a line is no single document.
+            // A transcript with one message to a line is not a single JSON document.
             Err(ReadError::NotJson(_)) => return self.open_transcripts(text),
             read => read?,
         };
@@ -63,6 +66,7 @@ impl Importer {
         Ok(())
     }
 
+    /// Imports the transcript that the user chose, and closes the dialog.
     pub fn choose(&self, transcript: &Transcript) -> Result<(), ReadError> {
         let conversation = transcript.conversation()?;
         self.navigation.dialog.set(None);

@@ -1,4 +1,4 @@
-//! What another agent's tools were taken to do, where the user can put that right.
+//! Shows what another agent's tools were taken to do, and lets the user put that right.
 
 use std::sync::Arc;
 
@@ -14,7 +14,8 @@ use crate::features::lab::RunSetup;
 use crate::features::runs::Pane;
 use crate::features::tools::effect;
 
-/// For the tools that an imported run called. A stored conversation never changes, so a correction opens a copy.
+/// Lists the tools of unstated effect that an imported run called. A stored conversation never changes, so a correction
+/// opens a copy.
 pub fn of_import(pane: Pane, position: usize, history: &'static ChatHistory) -> AnyView {
     let Some(run) = pane.run_at(position) else { return nothing() };
     let called = unstated(&run).filter(|tool| run.calls().any(|call| call.asked.name == tool.name)).cloned().collect();
@@ -31,7 +32,7 @@ pub fn of_import(pane: Pane, position: usize, history: &'static ChatHistory) -> 
     list(called, "If you state one, a copy of this conversation opens, judged by what you said.", Arc::new(correction))
 }
 
-/// For the tools of the agent behind a proxy, as its last run had them.
+/// Lists the tools of unstated effect that the agent behind a proxy had in its last run.
 pub fn of_proxy(pane: Pane, setup: &'static RunSetup) -> AnyView {
     let tools = move || {
         let Some(run) = pane.last_run() else { return Vec::new() };

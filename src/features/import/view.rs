@@ -1,4 +1,4 @@
-//! The ways in for a conversation: a file, a paste or a drop, and the choice among several.
+//! Draws the ways in for a conversation, the choice among several, and the review of an imported run.
 
 use std::rc::Rc;
 use std::time::Duration;
@@ -25,6 +25,7 @@ use crate::platform::pending_work::PendingWork;
 
 const MAX_LISTED: usize = 300;
 
+/// Draws the button that imports a file.
 pub fn button(importer: &'static Importer, notices: &'static Notices) -> AnyView {
     file_button(
         "Import conversation",
@@ -34,6 +35,7 @@ pub fn button(importer: &'static Importer, notices: &'static Notices) -> AnyView
     )
 }
 
+/// Draws a fold in which a transcript can be pasted and opened.
 pub fn paste_box(importer: &'static Importer) -> AnyView {
     let (text, refusal) = (draft("pasted-transcript"), Binding::new(None::<String>));
     fold("Paste a transcript", move || {
@@ -47,7 +49,7 @@ pub fn paste_box(importer: &'static Importer) -> AnyView {
     })
 }
 
-/// Anywhere on the page. Otherwise the browser would leave it, to show the file.
+/// Imports files that are dropped anywhere on the page. Otherwise the browser would leave the page, to show the file.
 pub fn accept_dropped_files() {
     let has_files =
         |event: &DragEvent| event.data_transfer().is_some_and(|data| data.types().includes(&"Files".into(), 0));
@@ -67,7 +69,7 @@ pub fn accept_dropped_files() {
     });
 }
 
-/// The conversations to choose from. The list grows if another file with several is read while it is open.
+/// Lists the conversations to choose from. The list grows if another file with several is read while it is open.
 pub fn choice(importer: &'static Importer) -> AnyView {
     watch(move || importer.choices.with(Vec::len), move |_| listed_choices(importer))
 }
@@ -120,8 +122,8 @@ pub async fn open(
     notices.set(Topic::File, (!message.is_empty()).then(|| message.join(" ")));
 }
 
-/// What the defences would have done in an imported run. Each is worked out in a task of its own, since all the runs of
-/// a long transcript ask for theirs at the same moment.
+/// Says what the defences would have done in an imported run. Each review is worked out in a task of its own, since all
+/// the runs of a long transcript ask for theirs at the same moment.
 pub fn review(pane: Pane, position: usize) -> AnyView {
     after(Duration::ZERO, move || review_notes(pane, position))
 }

@@ -1,4 +1,4 @@
-//! The controls of a policy. The Lab, lessons and comparisons each bind them to their own.
+//! Draws the controls of a policy. The Lab, lessons and comparisons each bind them to their own policy.
 
 use leptos::prelude::*;
 use rebound_core::config::{LIMITS, Policy, Preset};
@@ -6,7 +6,7 @@ use rebound_core::defences::{Concern, Defence};
 
 use crate::components::{Binding, select_or, switch, tag, text_tag, whole_number};
 
-/// A mix of the user's own is shown by its name.
+/// Draws the list of presets. A mix of the user's own is shown by its name.
 pub fn preset_choice(label: &'static str, policy: Binding<Policy>) -> AnyView {
     let chosen = policy.map(
         |policy| Preset::ALL.iter().position(|preset| Some(*preset) == policy.preset()).unwrap_or(usize::MAX),
@@ -20,6 +20,7 @@ pub fn preset_choice(label: &'static str, policy: Binding<Policy>) -> AnyView {
     select_or(label, presets, chosen, Box::new(move || policy.get().name()))
 }
 
+/// Draws a switch for each defence, grouped by what it is concerned with.
 pub fn defence_switches(policy: &Binding<Policy>) -> AnyView {
     let one = |defence: Defence| {
         switch(
@@ -36,6 +37,7 @@ pub fn defence_switches(policy: &Binding<Policy>) -> AnyView {
     tag("div", "stack", Concern::ALL.map(group))
 }
 
+/// Draws a number field for each of the policy's limits.
 pub fn limit_fields(policy: &Binding<Policy>) -> AnyView {
     let limits = policy.field(|policy| &mut policy.limits);
     tag(

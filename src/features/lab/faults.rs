@@ -1,4 +1,4 @@
-//! Staging faults, and the seed that decides when they strike.
+//! Draws the controls that stage faults, and the seed that decides when they strike.
 
 use std::mem::discriminant;
 
@@ -23,6 +23,7 @@ const TRIGGERS: [(&str, Trigger); 4] = [
     ("Only once", Trigger::Nth(1)),
 ];
 
+/// Draws the Lab's list of faults, with the outage's probability and the seed.
 pub fn section(setup: &'static RunSetup, history: &'static ChatHistory, undo: Undo) -> AnyView {
     let scenario = setup.scenario_binding();
     let faults = scenario.field(|it| &mut it.faults);
@@ -55,7 +56,7 @@ pub fn section(setup: &'static RunSetup, history: &'static ChatHistory, undo: Un
         ];
         tag("div", "stack", fields)
     };
-    // One is edited at a time, so that the others stay a line each.
+    // One fault is edited at a time, so that the others stay a line each.
     let edited = RwSignal::new(None);
     let add = add.on_click(move || {
         edited.set(Some(added.get().len()));
@@ -107,7 +108,7 @@ fn editor(setup: &'static RunSetup, fault: Binding<Fault>) -> AnyView {
     tag("div", "fault-editor", fields)
 }
 
-/// The fields that only some kinds of fault have.
+/// Draws the fields that only some kinds of fault have.
 fn kind_fields(setup: &'static RunSetup, fault: Binding<Fault>) -> AnyView {
     let watched = fault.clone();
     let kind_and_targets = move || {

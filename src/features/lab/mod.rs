@@ -1,4 +1,4 @@
-//! The Lab panel.
+//! Provides the Lab, the panel in which the user sets the faults and defences of the next run and shares the result.
 
 mod defences;
 mod faults;

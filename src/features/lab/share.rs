@@ -1,4 +1,4 @@
-//! A conversation as a file, and a scenario as a link.
+//! Shares a conversation as a file, and a scenario as a link.
 
 use leptos::prelude::*;
 use rebound_base::secrets::Masker;
@@ -25,6 +25,7 @@ use crate::platform::window;
 /// Chat programs cut links at about this length.
 const LONG_LINK: usize = 8000;
 
+/// Draws the Lab's controls for exporting, importing and making a link.
 pub fn section(chat: &'static Chat, importer: &'static Importer, notices: &'static Notices) -> AnyView {
     let (history, pane) = (chat.history, chat.history.pane);
     let export = move |label, name, media_type, form| {
@@ -60,7 +61,8 @@ pub fn section(chat: &'static Chat, importer: &'static Importer, notices: &'stat
     tag("div", "section sharing", parts)
 }
 
-/// The Lab as it is now. With nothing typed, the question and an unpinned seed are the last run's.
+/// Gives the scenario for a link, which is the Lab as it is now. With nothing typed, the question and an unpinned seed
+/// are the last run's.
 fn shared_scenario(chat: &'static Chat, spare_seed: u32) -> Scenario {
     let typed = chat.message.get().trim().to_owned();
     let last = chat.history.pane.last_run().filter(|_| typed.is_empty());
@@ -71,7 +73,7 @@ fn shared_scenario(chat: &'static Chat, spare_seed: u32) -> Scenario {
 
 fn scenario_link(chat: &'static Chat, notices: &'static Notices) -> AnyView {
     let spare_seed = RunSetup::new_seed();
-    // Drawn afresh with every change, so that an address on screen is never an old one.
+    // This is drawn afresh with every change, so that an address on screen is never an old one.
     let draw = move |scenario: Scenario| {
         let mut masker = export::masker(chat.connection);
         let masked = masker.value(&scenario);

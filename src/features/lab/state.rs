@@ -1,4 +1,4 @@
-//! What the next run is set to: the user's own settings, or those that a link lends.
+//! Works out what the next run is set to, from the user's own settings or from those of an open link.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -25,23 +25,30 @@ use crate::platform::window;
 use crate::settings;
 use crate::settings::{LabSetup, Settings};
 
+/// Everything that decides what the next run gets: its faults, policy, tools, memory and notes.
 pub struct RunSetup {
+    /// The user's saved settings.
     pub settings: Stored<Settings>,
     /// The link that is open in this tab.
     pub link: ScenarioLink,
     /// The link's set-up, while it applies to the chat. The Lab then shows and edits it.
     pub link_lab: Memo<Option<LabSetup>>,
+    /// The user's own tools and worlds.
     pub tool_store: &'static ToolStore,
+    /// The MCP servers that the user has connected.
     pub servers: McpServers,
+    /// The facts that the agent has been asked to remember.
     pub memory: Stored<Memory>,
+    /// The notes that Learn from failures has kept.
     pub tool_notes: Stored<ToolNotes>,
-    /// Those of the agent behind a proxy.
+    /// The names of the tools of the agent behind a proxy, so that faults can target them.
     pub proxy_tools: RwSignal<Vec<String>>,
-    /// That of the conversation in the chat, which keeps the world that it began in.
+    /// The world of the conversation in the chat, which keeps the world that it began in.
     world_in_use: Memo<Option<String>>,
 }
 
 impl RunSetup {
+    /// Loads the memory, the notes, the servers and this tab's link from the browser's storage.
     pub fn new(
         settings: Stored<Settings>,
         tool_store: &'static ToolStore,
@@ -63,12 +70,13 @@ impl RunSetup {
         }
     }
 
-    /// `None` for the sample world, and while a link brings its own tools.
+    /// Gives the world in use. It is `None` for the sample world, and while a link brings its own tools.
     pub fn world(&self) -> Option<Arc<Suite>> {
         let name = self.world_in_use.get().unwrap_or_else(|| self.lab(|lab| lab.world.clone()));
         self.tool_store.worlds.get(&name).filter(|_| self.link_lab.with(Option::is_none))
     }
 
+    /// Reads the Lab's set-up, which is the link's while that applies and otherwise the user's own.
     pub fn lab<T>(&self, read: impl FnOnce(&LabSetup) -> T) -> T {
         self.link_lab.with(|link_lab| match link_lab {
             Some(lab) => read(lab),
@@ -76,6 +84,7 @@ impl RunSetup {
         })
     }
 
+    /// Changes the set-up that the Lab shows.
     pub fn edit_lab(&self, change: impl FnOnce(&mut LabSetup)) {
         if let Some(mut lab) = self.link_lab.get_untracked() {
             change(&mut lab);
@@ -85,11 +94,12 @@ impl RunSetup {
         }
     }
 
+    /// Binds whichever set-up the Lab shows at the time of each read and write.
     pub fn lab_binding(&'static self) -> Binding<LabSetup> {
         bind(move || self.lab(Clone::clone), move |changed| self.edit_lab(|lab| *lab = changed))
     }
 
-    /// The set-up that is in use now, for a change that comes later, when a link may have been opened or left.
+    /// Binds the set-up that is in use now, for a change that comes later, when a link may have been opened or left.
     pub fn lab_in_use(&'static self) -> Binding<LabSetup> {
         if self.link_lab.with_untracked(Option::is_none) {
             return self.settings.binding().field(|settings| &mut settings.lab);
@@ -97,27 +107,31 @@ impl RunSetup {
         bind(move || self.link.lab().unwrap_or_default(), move |changed| self.link.edit(changed))
     }
 
+    /// Binds the scenario that the Lab shows.
     pub fn scenario_binding(&'static self) -> Binding<Scenario> {
         self.lab_binding().field(|lab| &mut lab.scenario)
     }
 
-    /// Without the servers' tools, and with those that are off.
+    /// Names the built-in tools and the user's own, with those that the scenario turns off, but not the servers' tools.
     fn local_tool_names(&self) -> Vec<String> {
         let remembering = memory::TOOL_NAMES.into_iter().filter(|_| self.settings.with(|settings| settings.memory));
         let built_in = TOOL_NAMES.iter().cloned().chain(remembering.map(str::to_owned));
         built_in.chain(self.scenario().own_tools.into_iter().map(|tool| tool.name)).collect()
     }
 
+    /// Lists each server's tools, under the names that a run would give them.
     pub fn offered_by_servers(&self) -> Vec<ServerTools> {
         self.servers.offered(self.local_tool_names().into_iter().collect())
     }
 
-    /// A link's prompt must not be able to drive the user's real tools.
+    /// Gives the MCP servers that a run may use. A link's run gets none, since its prompt must not be able to drive the
+    /// user's real tools.
     pub fn servers_for_a_run(&self) -> Vec<McpServer> {
         if self.link_lab.with(Option::is_some) { Vec::new() } else { self.servers.for_a_run() }
     }
 
-    /// A link's run gets a copy, so that it can neither remember nor forget for the user.
+    /// Gives the memory that a run works on. A link's run gets a copy, so that it can neither remember nor forget for
+    /// the user.
     pub fn memory_for_a_run(&self) -> Rc<dyn MemoryStore> {
         if self.link_lab.with(Option::is_some) {
             Rc::new(RefCell::new(self.memory.read()))
@@ -126,18 +140,19 @@ impl RunSetup {
         }
     }
 
-    /// The tools that a run would be offered now.
+    /// Names the tools that a run would be offered now.
     pub fn tool_names(&self) -> Vec<String> {
         let (off, servers) = (self.scenario().tools_off, self.offered_by_servers());
         let remote = servers.into_iter().flat_map(|server| server.tools).map(|(spec, _)| spec.name);
         self.local_tool_names().into_iter().chain(remote).filter(|name| !off.contains(name)).collect()
     }
 
-    /// What the Lab is set to, with the own tools that are on. Its question is empty.
+    /// Gives the scenario that the Lab is set to, with the own tools that are on. Its question is empty.
     pub fn scenario(&self) -> Scenario {
         self.scenario_in(self.world().as_deref())
     }
 
+    /// Gives the Lab's scenario in this world, or in the sample world, without any tool whose code is not trusted.
     pub fn scenario_in(&self, suite: Option<&Suite>) -> Scenario {
         let mut scenario = Scenario { question: String::new(), ..self.lab(|lab| lab.scenario.clone()) };
         if self.link_lab.with(Option::is_none) {
@@ -148,7 +163,7 @@ impl RunSetup {
         scenario
     }
 
-    /// The scenario that asking `question` now would run.
+    /// Gives the scenario that asking `question` now would run.
     pub fn scenario_for(&self, question: String) -> Scenario {
         let mut scenario = Scenario { question, ..self.scenario() };
         if self.learns(&scenario) {
@@ -157,12 +172,13 @@ impl RunSetup {
         if self.lab(|lab| lab.seed_pinned) { scenario } else { Scenario { seed: Self::new_seed(), ..scenario } }
     }
 
-    /// A link's run neither reads the user's notes nor adds to them.
+    /// Says whether a run of this scenario learns from failures. A link's run neither reads the user's notes nor adds
+    /// to them.
     pub fn learns(&self, scenario: &Scenario) -> bool {
         scenario.policy.has(Defence::LearnFromFailures) && self.link_lab.with(Option::is_none)
     }
 
-    /// Short enough to read out to a room.
+    /// Draws a random seed that is short enough to read out to a room.
     pub fn new_seed() -> u32 {
         window::random() % 100_000
     }

@@ -1,4 +1,4 @@
-//! The Lab panel.
+//! Lays out the Lab panel.
 
 use leptos::prelude::*;
 
@@ -8,6 +8,7 @@ use crate::features::cards::live_data_credits;
 use crate::features::import::Importer;
 use crate::features::shell::App;
 
+/// Draws the policy, the faults, the switch for live data, and the ways to share.
 pub fn panel(app: &'static App, importer: &'static Importer) -> AnyView {
     let &App { chat, history, notices, setup, .. } = app;
     let policy = setup.scenario_binding().field(|scenario| &mut scenario.policy);

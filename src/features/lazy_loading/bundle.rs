@@ -1,4 +1,4 @@
-//! All that lies behind `later`'s door, and the areas of the state that only it needs.
+//! Names all the code that is loaded lazily, and holds the state that only that code needs.
 
 use leptos::prelude::*;
 use leptos::task::spawn_local;
@@ -35,6 +35,7 @@ struct LazyState {
     watcher: ProxyWatcher,
 }
 
+/// Makes the lazy features' state, once their code has been fetched.
 pub fn start(app: &'static App) -> &'static dyn LazyBundle {
     let (notices, autosave) = (*app.notices, Autosave::new(*app.notices));
     let state = leak(LazyState {
@@ -133,7 +134,7 @@ impl LazyState {
         let &App { chat, notices, .. } = self.app;
         match share_link::decode(encoded, &catalogue()) {
             Ok(scenario) => {
-                // Or else Back and a reload would each open it again.
+                // The link leaves the URL, or else Back and a reload would each open it again.
                 window::replace_with(&Page::Chat.href());
                 notices.clear(Topic::File);
                 chat.open_link(scenario);

@@ -1,4 +1,4 @@
-//! The pages, panels and dialogs that the chat does not need. They lie behind a door, so it only names them through [`LazyBundle`].
+//! Fetches the bundle when it is first needed, and passes requests on to it.
 
 use std::cell::{Cell, OnceCell};
 
@@ -17,22 +17,27 @@ thread_local! {
     static BUNDLE: Cell<Option<&'static dyn LazyBundle>> = const { Cell::new(None) };
 }
 
+/// Remembers the app and the page's reactive owner, for the bundle to start with. The page calls this once, as it
+/// starts.
 pub fn prepare(app: &'static App) {
     APP.with(|known| known.set((app, Owner::current().unwrap_or_default())).ok());
 }
 
 type Start = fn(&'static App) -> &'static dyn LazyBundle;
 
+// Gives the function that starts the bundle. `rest` is the name of its part of the build.
 lazy_fn!(rest, fetch: Start = bundle::start);
 
 async fn load() -> Option<&'static dyn LazyBundle> {
     let (start, (app, owner)) = (fetch().await?, APP.with(|known| known.get().cloned())?);
-    // Under the page's owner, since the view that asked may soon be gone.
+    // The bundle starts under the page's owner, since the view that asked may soon be gone.
     BUNDLE.set(Some(BUNDLE.get().unwrap_or_else(|| owner.with(|| untrack(|| start(app))))));
     BUNDLE.get()
 }
 
 impl LazyView {
+    /// Draws this view. Until the bundle has come, a note stands in its place, with a button to try again if the fetch
+    /// fails.
     pub fn draw(self) -> AnyView {
         if let Some(bundle) = BUNDLE.get() {
             return bundle.draw(self);
@@ -60,6 +65,7 @@ impl LazyView {
 }
 
 impl LazyAction {
+    /// Does this as soon as the bundle has come, or tells the user that it could not be fetched.
     pub fn perform(self) {
         if let Some(bundle) = BUNDLE.get() {
             return bundle.perform(self);

@@ -1,4 +1,4 @@
-//! An attempt at a challenge: its score, and a button for each seed that opens the run.
+//! Draws a challenge, which is a lesson whose goal must be met on several seeds within a budget of requests.
 
 use leptos::prelude::*;
 use rebound_base::text::count;
@@ -11,6 +11,7 @@ use super::{ChallengeAttempt, Lessons, ListedLesson};
 use crate::components::{Binding, Button, Icon, Tone, all, badge, bullets, hint, maybe, row, tag, text_tag, watch};
 use crate::features::tools::ToolStore;
 
+/// Draws the goal, the button that starts an attempt, its score, and a button for each seed that opens the run.
 pub fn view(
     lessons: &'static Lessons,
     tool_store: &'static ToolStore,

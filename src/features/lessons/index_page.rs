@@ -1,4 +1,4 @@
-//! The list of lessons.
+//! Draws the page that lists the lessons.
 
 use std::rc::Rc;
 
@@ -12,6 +12,7 @@ use crate::components::{
 use crate::features::notices::Notices;
 use crate::features::shell::{Navigation, Page};
 
+/// Draws each lesson with a mark if its goal was met, and a button that opens a lesson file.
 pub fn index(lessons: &'static Lessons, navigation: &'static Navigation, notices: &'static Notices) -> AnyView {
     let open = move |_: &str, text: &str| {
         navigation.go(Page::Lesson(lessons.open_file(text)?));

@@ -1,4 +1,4 @@
-//! One lesson: read, predict, run, change something, and meet the goal.
+//! Draws one lesson, in which the learner reads, predicts, runs, changes something, and meets the goal.
 
 use std::sync::Arc;
 
@@ -21,6 +21,7 @@ use crate::features::shell::{App, Page};
 use crate::features::tools::code_approval;
 use crate::features::{cards, connection, lab};
 
+/// Draws the lesson at this position in the list, with its last two runs.
 pub fn page(app: &'static App, lessons: &'static Lessons, position: usize) -> AnyView {
     let (connection, tool_store) = (app.connection, app.setup.tool_store);
     let Some(listed) = lessons.get(position) else { return nothing() };

@@ -1,4 +1,4 @@
-//! The list of lessons.
+//! Provides the lessons: guided exercises in which the learner changes a policy until a run meets a goal.
 
 mod challenge;
 mod challenge_attempts;

@@ -1,4 +1,4 @@
-//! The lessons, how far the learner has come in each, and their runs.
+//! Holds the lessons, how far the learner has come in each, and their runs.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -32,24 +32,27 @@ const LESSONS: FileFormat = FileFormat { name: "lessons", version: 1, limit_mb: 
 #[serde(default)]
 struct SavedLessons {
     opened: Vec<LessonFile>,
-    /// By each lesson's key.
+    /// The learner's progress, by each lesson's key.
     progress: BTreeMap<String, LessonProgress>,
 }
 
 impl Persisted for SavedLessons {}
 
-/// A lesson file, as it was.
+/// A lesson file that the user opened, with its text as it was.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 struct LessonFile {
     key: String,
     text: String,
 }
 
+/// A lesson as it stands in the list.
 #[derive(Clone, PartialEq)]
 pub struct ListedLesson {
-    /// A shipped lesson's title, or an id for one from a file.
+    /// The name under which its progress is saved: a shipped lesson's title, or an id for one from a file.
     pub key: String,
+    /// The lesson's text, scenario and goal.
     pub lesson: Arc<Lesson>,
+    /// Whether the user opened it from a file, and so may remove it.
     pub is_from_file: bool,
 }
 
@@ -60,10 +63,15 @@ struct Runs {
     earlier: SharedConversation,
 }
 
+/// The state of the lesson pages.
 pub struct Lessons {
+    /// The shipped lessons, followed by those from files.
     pub all: Memo<Vec<ListedLesson>>,
+    /// The pane that shows the open lesson's last run.
     pub pane: Pane,
+    /// The pane that shows the run before that.
     pub earlier: Pane,
+    /// The last attempt at each challenge.
     pub attempts: ChallengeAttempts,
     saved_lessons: Stored<SavedLessons>,
     runs: StoredValue<BTreeMap<String, Runs>, LocalStorage>,
@@ -77,6 +85,7 @@ fn list_name(key: &str) -> String {
 }
 
 impl Lessons {
+    /// Reads the shipped lessons, and loads the learner's files and progress.
     pub fn new(launcher: &'static Launcher, autosave: Autosave, notices: Notices) -> Self {
         let saved_lessons = Stored::<SavedLessons>::load(&LESSONS, notices);
         let opened = Memo::new(move |_| saved_lessons.with(|saved_lessons| saved_lessons.opened.clone()));
@@ -93,14 +102,17 @@ impl Lessons {
         Self { all, pane, earlier, attempts, saved_lessons, runs, launcher, autosave, notices }
     }
 
+    /// Says how many lessons are listed.
     pub fn count(&self) -> usize {
         self.all.with(Vec::len)
     }
 
+    /// Gives the lesson at this position in the list.
     pub fn get(&self, position: usize) -> Option<ListedLesson> {
         self.all.with(|all| all.get(position).cloned())
     }
 
+    /// Binds the saved progress in the lesson with this key.
     pub fn progress(&self, key: &str) -> Binding<LessonProgress> {
         let (saved_lessons, read, written) = (self.saved_lessons, key.to_owned(), key.to_owned());
         bind(
@@ -111,7 +123,7 @@ impl Lessons {
         )
     }
 
-    /// Gives its position. A lesson that is already listed is not listed again.
+    /// Adds a lesson from a file, and gives its position. A lesson that is already listed is not listed again.
     pub fn open_file(&self, text: &str) -> Result<usize, ReadError> {
         let lesson = bundled::read_lesson(text)?;
         let known = self.all.with(|all| all.iter().position(|it| *it.lesson == lesson));
@@ -122,6 +134,7 @@ impl Lessons {
         }))
     }
 
+    /// Removes a lesson that came from a file, and offers Undo.
     pub fn remove(&self, ListedLesson { key, lesson, .. }: &ListedLesson) {
         let opened = self.saved_lessons.binding().field(|saved_lessons| &mut saved_lessons.opened);
         if let Some(position) = opened.get().iter().position(|it| it.key == *key) {
@@ -157,7 +170,7 @@ impl Lessons {
         }
     }
 
-    /// For the lesson on screen.
+    /// Runs the lesson on screen under the learner's policy, and saves the run as it goes.
     pub fn run(&self, ListedLesson { key, lesson, .. }: ListedLesson, model: ModelSetup) {
         let (progress, autosave, earlier) = (self.progress(&key), self.autosave, self.pane.shown());
         let policy = progress.get().policy.unwrap_or_else(|| lesson.scenario.policy.clone());
@@ -165,7 +178,7 @@ impl Lessons {
             RunRequest { scenario: Scenario { policy, ..lesson.scenario.clone() }, model, origin: Origin::Asked };
         self.set_runs(&key, Runs { last: Rc::new(RefCell::default()), earlier: earlier.clone() });
         let on_event = move |conversation: &Conversation| {
-            // Saved as it would stand if the page closed now.
+            // The run is saved as it would stand if the page closed now.
             let mut closed = conversation.clone();
             closed.interrupt();
             autosave.write(list_name(&key), 0, [&closed, &earlier.borrow()].map(|it| file::write(&key, it)).into());
@@ -178,7 +191,7 @@ impl Lessons {
         self.launcher.run_detached(self.pane, request, detached);
     }
 
-    /// The title and conversation of the lesson on this page, if its run has ended.
+    /// Gives the title and conversation of the lesson on this page, if its run has ended.
     pub fn finished_on(&self, page: Page) -> Option<(String, Conversation)> {
         let Page::Lesson(position) = page else { return None };
         self.pane.last_run()?.ending.as_ref()?;

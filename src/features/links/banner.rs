@@ -12,7 +12,8 @@ use crate::features::tools::code_approval;
 
 const SET_ASIDE: &str = "This conversation runs with your own set-up. A new chat would use the link that you opened.";
 
-/// Once there are cards to look at, it shrinks to a line, and in Present mode to what still needs consent.
+/// Draws the banner in the chat. Once there are cards to look at, it shrinks to a line, and in Present mode to what
+/// still needs consent.
 pub fn view(chat: &'static Chat, presenting: bool) -> AnyView {
     let (setup, pane) = (chat.setup, chat.history.pane);
     let draw = move |(scenario, has_runs): (Option<Scenario>, bool)| {
@@ -41,7 +42,7 @@ pub fn view(chat: &'static Chat, presenting: bool) -> AnyView {
     ])
 }
 
-/// For another page that the link bears on. `effect` says how.
+/// Draws a shorter banner, for another page that the link bears on. `effect` says how it does.
 pub fn reminder(setup: &'static RunSetup, effect: &'static str) -> AnyView {
     let words = move || note(setup, &format!("A link's scenario is in use. {effect}"));
     when(move || setup.link_lab.with(Option::is_some), words)

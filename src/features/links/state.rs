@@ -1,4 +1,4 @@
-//! The scenario link that is open in this tab, and the conversations that it applies to.
+//! Tracks the scenario link that is open in this tab, and the conversations that it applies to.
 //!
 //! A link stands in for the user's set-up in a new chat, and in the conversations that were begun under it. Any other
 //! conversation keeps the user's own set-up, since a run with other tools would also start its state afresh.
@@ -21,10 +21,10 @@ pub struct ScenarioLink {
     undo: Undo,
 }
 
-/// What the user has done under the link.
+/// The record of what the user has done under the link.
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct Usage {
-    /// When each of its conversations began. Unlike an id, that stays the same in a copy.
+    /// The time at which each of its conversations began. Unlike an id, that stays the same in a copy.
     conversations: Vec<Timestamp>,
     /// Whether its set-up was changed, so that opening the link again would not bring it back.
     is_edited: bool,
@@ -36,17 +36,17 @@ impl ScenarioLink {
         Self { lab: tab_storage::signal("borrowed"), usage: tab_storage::signal("link-usage"), undo }
     }
 
-    /// The link's set-up, whether or not it applies to the conversation on screen.
+    /// Gives the link's set-up, whether or not it applies to the conversation on screen.
     pub fn lab(self) -> Option<LabSetup> {
         self.lab.get()
     }
 
-    /// Whether a link is open.
+    /// Says whether a link is open.
     pub fn is_open(self) -> bool {
         self.lab.with(Option::is_some)
     }
 
-    /// The link's set-up, if the next question in the chat would run under it.
+    /// Gives the link's set-up, if the next question in the chat would run under it.
     pub fn lab_for_chat(self, history: &ChatHistory) -> Option<LabSetup> {
         let lab = self.lab()?;
         let is_its_own = |began| self.usage.with(|usage| usage.conversations.contains(&began));
@@ -78,7 +78,8 @@ impl ScenarioLink {
         self.set(None, Usage::default());
     }
 
-    /// Puts another link's set-up, or none, in this one's place. Changes that the user made to it can be had back with Undo.
+    /// Puts another link's set-up, or none, in this one's place. Changes that the user made to it can be had back with
+    /// Undo.
     pub fn replace(self, lab: Option<LabSetup>) {
         let (before, usage) = (self.lab.get_untracked(), self.usage.get_untracked());
         if before == lab {

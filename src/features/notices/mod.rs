@@ -1,4 +1,4 @@
-//! TODO.
+//! Tells the user, at the top of the page, what has gone wrong or happened out of sight.
 
 mod state;
 mod view;

@@ -1,4 +1,4 @@
-//! The notices at the top of the page, the Undo bar, and the text for screen readers.
+//! Draws the notices at the top of the page.
 
 use leptos::prelude::*;
 
@@ -7,6 +7,7 @@ use super::state::Notice;
 use crate::components::{Button, Icon, all, text, watch};
 use crate::features::undo;
 
+/// Draws each notice with its Dismiss button, the Undo bar, and the text for screen readers.
 pub fn view(notices: &'static Notices) -> AnyView {
     let notice = move |Notice { topic, text }| {
         let dismiss = Button::icon_only(Icon::Cross, "Dismiss").on_click(move || notices.clear(topic));

@@ -1,11 +1,11 @@
-//! The loop as a picture, lit where the run is.
+//! Draws the agent's loop as a picture, lit where the run is.
 
 use leptos::prelude::*;
 use rebound_core::report::caption::{Caption, LoopStage};
 
 use crate::components::{all, live};
 
-/// Each box's left edge and width.
+/// The boxes of the picture, each with its stage, label, left edge and width.
 const BOXES: [(LoopStage, &str, u16, u16); 4] = [
     (LoopStage::User, "You", 2, 56),
     (LoopStage::Model, "Model", 86, 76),
@@ -15,6 +15,7 @@ const BOXES: [(LoopStage, &str, u16, u16); 4] = [
 const FORWARD: &str = "M60 24h23m-6-5 6 5-6 5M164 24h23m-6-5 6 5-6 5M302 24h23m-6-5 6 5-6 5";
 const BACK: &str = "M360 46v14q0 8-8 8H132q-8 0-8-8V48m-5 6 5-6 5 6";
 
+/// Draws the diagram, and lights the stage that the current caption is about.
 pub fn view(current: ArcMemo<Option<Caption>>) -> AnyView {
     live(move || {
         let current = current.get();

@@ -1,4 +1,4 @@
-//! Present mode: one run at a time, stepped through event by event.
+//! Provides Present mode, which shows one run at a time to a room and steps through it event by event.
 
 mod loop_diagram;
 mod state;

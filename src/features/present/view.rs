@@ -1,4 +1,4 @@
-//! Present mode: one run at a time, stepped through event by event.
+//! Draws Present mode, and handles its keys.
 
 use leptos::ev;
 use leptos::ev::KeyboardEvent;
@@ -16,7 +16,7 @@ use crate::features::cards::CardButtons;
 use crate::features::runs::Pane;
 use crate::features::shell::App;
 
-/// The live run while the newest event is shown, and otherwise a copy that ends at the chosen one.
+/// Draws the live run while the newest event is shown, and otherwise a copy that ends at the chosen one.
 pub fn run(app: &'static App) -> AnyView {
     let &App { chat, presenter, .. } = app;
     let draw = move |(is_live, _)| {
@@ -31,6 +31,7 @@ pub fn run(app: &'static App) -> AnyView {
     watch(move || (presenter.step().is_none(), chat.history.pane.generation.get()), draw)
 }
 
+/// Draws the diagram, the narration and the controls, and listens for keys for as long as it is on screen.
 pub fn stage(app: &'static App) -> AnyView {
     let &App { chat, presenter, .. } = app;
     let keys = window_event_listener(ev::keydown, move |event| untrack(|| on_key(app, &event)));
@@ -72,7 +73,8 @@ fn on_key(&App { chat, presenter, navigation, .. }: &App, event: &KeyboardEvent)
     }
     // AltGr types a character, although some systems report it as Ctrl and Alt.
     if (event.ctrl_key() || event.meta_key() || event.alt_key()) && !event.get_modifier_state("AltGraph") {
-        // Reset takes Alt, since a question may begin with any letter. On a Mac, Alt changes the key's name but not its code.
+        // Reset takes Alt, since a question may begin with any letter. On a Mac, Alt changes the key's name but not its
+        // code.
         let is_reset = event.alt_key() && !event.ctrl_key() && !event.meta_key() && event.code() == "KeyR";
         if is_reset && !(in_box && is_writing) && !chat.history.pane.running.get() {
             presenter.reset();

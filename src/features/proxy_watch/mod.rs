@@ -1,4 +1,4 @@
-//! The user's own agent, seen through `rebound proxy`.
+//! Shows the user's own agent live, as `rebound proxy` sees it, and sends the Lab's faults to that proxy.
 
 mod state;
 mod view;

@@ -1,4 +1,4 @@
-//! The proxy that this tab watches: its conversations, and the faults that the Lab sends it.
+//! Polls the proxy that this tab watches for its conversations, and sends it the Lab's faults.
 
 use std::time::Duration;
 
@@ -21,7 +21,7 @@ use crate::features::storage::tab_storage;
 use crate::platform::clock::BrowserClock;
 use crate::platform::fetch::Fetch;
 
-/// Between two polls, so that a busy proxy does not keep the page busy too.
+/// The pause between two polls, so that a busy proxy does not keep the page busy too.
 const POLL_PAUSE: Duration = Duration::from_millis(100);
 const RETRY_PAUSE: Duration = Duration::from_secs(2);
 const MAX_UPDATE_MB: usize = 200;
@@ -30,16 +30,20 @@ const NO_ANSWER: &str =
     "The proxy does not answer. It may have stopped, and it only lets a page on this computer watch.";
 const WRONG_TOKEN: &str = "The proxy does not know this token. It prints a new address each time that it starts.";
 
+/// The state of the page that watches a proxy.
 pub struct ProxyWatcher {
-    /// With its token, so it stays in this tab. Empty while nothing is watched.
+    /// The proxy's address, which is empty while nothing is watched. It holds a token, so it stays in this tab.
     pub address: RwSignal<String>,
-    /// Without its entries, which are in `pane`.
+    /// The proxy's last update, without its entries, which are in `pane`.
     pub update: RwSignal<Option<Update>>,
+    /// The reason why the proxy cannot be watched or steered at the moment.
     pub error: RwSignal<Option<String>>,
-    /// `None` follows the newest conversation.
+    /// The number of the conversation that the user chose, or `None` to follow the newest.
     pub wanted: RwSignal<Option<u64>>,
+    /// The pane that shows the watched conversation.
     pub pane: Pane,
     polling: BackgroundJob,
+    /// The set-up whose faults are sent to the proxy.
     pub setup: &'static RunSetup,
 }
 
@@ -50,7 +54,7 @@ fn transport(address: &str) -> Option<AuthTransport<Fetch>> {
 }
 
 async fn post(proxy: &AuthTransport<Fetch>, path: &str, body: String) -> Result<Vec<u8>, String> {
-    // Not through `AuthTransport`'s own reading, which is made for a model's short lines.
+    // This avoids `AuthTransport`'s own reading, which is made for a model's short lines.
     let mut request = Request::post(path, body);
     proxy.sign(&mut request);
     let mut response = proxy.inner.send(request).await.map_err(|_| NO_ANSWER)?;
@@ -64,11 +68,13 @@ async fn post(proxy: &AuthTransport<Fetch>, path: &str, body: String) -> Result<
 }
 
 impl ProxyWatcher {
+    /// Makes the state, with the address that this tab watched before a reload.
     pub fn new(setup: &'static RunSetup) -> Self {
         let (update, error, wanted, polling) = Default::default();
         Self { address: tab_storage::signal("proxy"), update, error, wanted, pane: Pane::new(), polling, setup }
     }
 
+    /// Polls whichever address is set from now on, and sends the Lab's faults whenever they change.
     pub fn start(&'static self) {
         Effect::new(move |before: Option<String>| {
             let (address, wanted) = (self.address.get(), self.wanted.get());
@@ -83,18 +89,20 @@ impl ProxyWatcher {
             }
             address
         });
-        // Only a change steers it, so that looking on leaves the proxy's own scenario alone.
+        // Only a change in the Lab is sent, so that looking on leaves the proxy's own scenario alone.
         let staged = Memo::new(move |_| self.lab_faults());
         Effect::new(move |before: Option<()>| {
             staged.with(|_| before.inspect(|()| untrack(|| self.send_faults())));
         });
     }
 
+    /// Turns to the proxy at this address. An empty address stops the watching.
     pub fn watch(&self, address: String) {
         self.wanted.set(None);
         self.address.set(address);
     }
 
+    /// Gives the Lab's faults in the form that the proxy takes.
     pub fn lab_faults(&self) -> FaultSettings {
         self.setup.lab(|lab| FaultSettings {
             faults: lab.scenario.faults.clone(),
@@ -104,7 +112,7 @@ impl ProxyWatcher {
         })
     }
 
-    /// A link's faults are for its own run, and never reach the user's agent.
+    /// Sends the Lab's faults to the proxy. A link's faults are for its own run, and never reach the user's agent.
     pub fn send_faults(&'static self) {
         let Some(proxy) = transport(&self.address.get()).filter(|_| self.setup.link_lab.with(Option::is_none)) else {
             return;

@@ -1,4 +1,4 @@
-//! The user's own agent, seen through `rebound proxy`.
+//! Draws the user's own agent, as `rebound proxy` sees it.
 
 use leptos::prelude::*;
 use rebound_core::config::Scenario;
@@ -18,7 +18,7 @@ use crate::features::cards::CardButtons;
 use crate::features::import::tool_effects;
 use crate::features::shell::{App, Navigation, Page};
 
-/// The way in, on the Tools page.
+/// Draws the Tools page's section in which a proxy's address is entered.
 pub fn section(watcher: &'static ProxyWatcher, navigation: &'static Navigation) -> AnyView {
     let back = move || link(&Page::Watch.href(), "", "Back to the proxy that you are watching".to_owned().into_any());
     let parts = [address_form(watcher, navigation), when(move || watcher.update.with(Option::is_some), back)];
@@ -38,6 +38,7 @@ fn address_form(watcher: &'static ProxyWatcher, navigation: &'static Navigation)
     ])
 }
 
+/// Draws the proxy's faults, its list of conversations, and the cards of the chosen one.
 pub fn page(app: &'static App, watcher: &'static ProxyWatcher) -> AnyView {
     let &App { history, navigation, .. } = app;
     let pane = watcher.pane;

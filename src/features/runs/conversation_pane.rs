@@ -1,5 +1,5 @@
-//! A place on screen for a conversation, and the runs that were started there. The chat has one, as do lessons and
-//! comparisons.
+//! Provides a place on screen for a conversation, and tracks the runs that were started there. The chat has one pane,
+//! as do lessons and comparisons.
 
 use std::cell::RefCell;
 use std::ops::Deref;
@@ -16,7 +16,7 @@ use super::SharedConversation;
 use super::live_run::{LiveRun, RunContext, RunTask};
 use super::streaming_reply::StreamingReply;
 
-/// There are only a few, and each lasts as long as the page.
+/// A handle to a place that shows one conversation at a time. There are only a few, and each lasts as long as the page.
 #[derive(Clone, Copy)]
 pub struct Pane(&'static PaneState);
 
@@ -28,15 +28,17 @@ impl Deref for Pane {
     }
 }
 
+/// The signals behind a [`Pane`], which its cards read.
 #[derive(Default)]
 pub struct PaneState {
     conversation: StoredValue<SharedConversation, LocalStorage>,
-    /// Each run has its own signal, so that an event redraws one run.
+    /// The runs on screen. Each run has its own signal, so that an event redraws one run.
     pub run_signals: RwSignal<Vec<ArcRwSignal<Arc<Run>>>>,
-    /// Counts the conversations shown, so that one's cards are never kept for another.
+    /// A count of the conversations shown, so that one's cards are never kept for another.
     pub generation: RwSignal<u32>,
-    /// Changes with every event.
+    /// The number of events on screen. A view reads it to follow every event.
     pub event_count: RwSignal<usize>,
+    /// The reply that is streaming in.
     pub streaming: StreamingReply,
     /// Whether the conversation on screen has a live run.
     pub running: RwSignal<bool>,
@@ -48,54 +50,63 @@ pub struct PaneState {
 }
 
 impl Pane {
+    /// Makes a pane that shows an empty conversation.
     pub fn new() -> Self {
         Self(Box::leak(Box::default()))
     }
 
+    /// Reads the conversation on screen, without subscribing to it.
     pub fn read<T>(self, read: impl FnOnce(&Conversation) -> T) -> T {
         read(&self.conversation.get_value().borrow())
     }
 
+    /// Says how many runs are on screen, and subscribes to that.
     pub fn run_count(self) -> usize {
         self.run_signals.with(Vec::len)
     }
 
+    /// Gives the run at this position, without subscribing to it.
     pub fn run_at(self, position: usize) -> Option<Arc<Run>> {
         self.read(|conversation| conversation.runs().get(position).cloned())
     }
 
-    /// The first run of the conversation on screen.
+    /// Gives the first run on screen, and subscribes to it.
     pub fn first_run(self) -> Option<Arc<Run>> {
         self.run_signals.with(|rows| rows.first().map(|row| row.get()))
     }
 
+    /// Gives the last run on screen, and subscribes to it.
     pub fn last_run(self) -> Option<Arc<Run>> {
         self.run_signals.with(|rows| rows.last().map(|row| row.get()))
     }
 
+    /// Gives the conversation on screen.
     pub fn shown(self) -> SharedConversation {
         self.conversation.get_value()
     }
 
+    /// Says whether this very conversation is on screen, and not merely an equal one.
     pub fn shows(self, conversation: &SharedConversation) -> bool {
         Rc::ptr_eq(&self.shown(), conversation)
     }
 
+    /// Finds the run that was started here and is still going in this conversation.
     pub fn live_run_of(self, conversation: &SharedConversation) -> Option<Rc<LiveRun>> {
         self.live_runs.with_value(|runs| runs.iter().find(|run| Rc::ptr_eq(&run.conversation, conversation)).cloned())
     }
 
+    /// Finds the run that is still going in the conversation on screen.
     pub fn live_run(self) -> Option<Rc<LiveRun>> {
         self.live_run_of(&self.shown())
     }
 
-    /// The question of a run on screen that is still waiting for the MCP servers.
+    /// Gives the question of a run on screen that is still waiting for the MCP servers.
     pub fn unstarted_question(self) -> Option<String> {
         self.event_count.track();
         self.running.get().then(|| self.live_run())??.unstarted.borrow().clone()
     }
 
-    /// A run in the conversation that was shown goes on out of sight.
+    /// Puts a conversation on screen. A run in the conversation that was shown goes on out of sight.
     pub fn show(self, conversation: SharedConversation) {
         self.marked.set(None);
         self.pointed.set(None);
@@ -106,7 +117,8 @@ impl Pane {
         self.running.set(self.live_run().inspect(|run| self.streaming.add(&run.streamed.borrow())).is_some());
     }
 
-    /// Nothing leads back to the conversation that was shown, so its run is stopped.
+    /// Shows a conversation that only this pane holds. Nothing leads back to the conversation that was shown, so its
+    /// run is stopped.
     pub fn show_copy(self, conversation: Conversation) {
         self.stop();
         self.show(Rc::new(RefCell::new(conversation)));
@@ -118,6 +130,7 @@ impl Pane {
         self.refresh();
     }
 
+    /// Brings the signals up to date with the conversation, and touches only those of the runs that have changed.
     pub fn refresh(self) {
         self.streaming.clear();
         self.read(|conversation| {
@@ -137,7 +150,7 @@ impl Pane {
         });
     }
 
-    /// In the conversation on screen.
+    /// Starts a run in the conversation on screen.
     pub fn start(self, task: RunTask, context: RunContext) {
         let conversation = self.shown();
         let redraw = move |piece: Option<&Reply>| match piece {
@@ -155,6 +168,7 @@ impl Pane {
         });
     }
 
+    /// Stops the run in the conversation on screen, if there is one.
     pub fn stop(self) {
         self.live_run().inspect(|run| run.stop());
     }

@@ -1,4 +1,4 @@
-//! Starts runs, whichever thread they are for.
+//! Starts runs in any pane, and gives each the tools, memory and servers that it may use.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -28,6 +28,7 @@ use crate::platform::fetch::Fetch;
 use crate::platform::intl;
 use crate::platform::sandbox::FrameSandbox;
 
+/// Starts runs for the chat, and for the features that run a scenario again.
 pub struct Launcher {
     connection: &'static Connection,
     setup: &'static RunSetup,
@@ -35,16 +36,20 @@ pub struct Launcher {
     services: StoredValue<Rc<Services>, LocalStorage>,
 }
 
-/// What a run outside the chat starts with, and who follows it.
+/// The surroundings of a run outside the chat: what it starts with, and who follows it.
 pub struct DetachedRun {
+    /// The run's own copy of the memory, or `None` if it has no memory tools.
     pub memory: Option<Memory>,
+    /// Whether it uses live data, provided that the user's switch is on.
     pub live_data: bool,
-    /// Those of the connected servers that it may use.
+    /// The labels of the connected servers that it may use.
     pub servers: Vec<String>,
+    /// The callback that gets the conversation after each event.
     pub on_event: Box<dyn Fn(&Conversation)>,
 }
 
 impl DetachedRun {
+    /// Gives the surroundings that an earlier run began in.
     pub fn like_run(start: &RunStart) -> Self {
         Self {
             memory: start.memory.clone().map(|entries| Memory { entries }),
@@ -55,6 +60,7 @@ impl DetachedRun {
     }
 }
 
+/// Makes a runner for trials, which have sample data, these servers, and nobody to ask.
 pub fn unattended_runner(connect: Connect, servers: Vec<McpServer>) -> Runner {
     Runner {
         world: world(&Extras { servers, ..Extras::default() }),
@@ -65,13 +71,15 @@ pub fn unattended_runner(connect: Connect, servers: Vec<McpServer>) -> Runner {
 }
 
 impl Launcher {
+    /// Makes the launcher, with the live-data services that all its runs share.
     pub fn new(connection: &'static Connection, setup: &'static RunSetup, notices: Notices) -> Self {
         let services =
             Services::new(Rc::new(BrowserClock), intl::utc_offset, &|origin| Rc::new(Fetch { base: origin.into() }));
         Self { connection, setup, notices, services: StoredValue::new_local(Rc::new(services)) }
     }
 
-    /// With the user's own memory, and the outage switch as it is flipped. `save` follows every event.
+    /// Starts a run with the user's own memory, which follows the outage switch as it is flipped. `save` is called
+    /// after every event.
     pub fn run_in_chat(&'static self, pane: Pane, request: RunRequest, live_data: bool, save: Box<dyn Fn()>) {
         let (setup, rate) = (self.setup, request.scenario.outage.rate);
         let learns = setup.learns(&request.scenario);
@@ -95,12 +103,12 @@ impl Launcher {
         pane.start(RunTask::Ask(Box::new(request)), context);
     }
 
-    /// The open link, if it applies to the conversation in the chat.
+    /// Gives the open link, if it applies to the conversation in the chat.
     pub fn link_in_use(&self) -> Option<ScenarioLink> {
         self.setup.link_lab.with_untracked(Option::is_some).then_some(self.setup.link)
     }
 
-    /// Outside the chat. Nothing that it does reaches the user's memory or history.
+    /// Starts a run outside the chat. Nothing that it does reaches the user's memory or history.
     pub fn run_detached(&'static self, pane: Pane, mut request: RunRequest, detached: DetachedRun) {
         request.scenario.own_tools.retain(|tool| self.setup.tool_store.is_trusted(tool));
         pane.start(RunTask::Ask(Box::new(request)), self.detached_context(detached));
@@ -113,7 +121,7 @@ impl Launcher {
         pane.start(RunTask::Resume(run.start.model.clone()), self.detached_context(detached));
     }
 
-    /// For running a run again many times, with nobody watching.
+    /// Makes a runner that can run this run again many times, with nobody watching.
     pub fn runner_for(&self, start: &RunStart) -> Runner {
         Runner {
             world: world(&self.detached_extras(&DetachedRun::like_run(start))),
@@ -121,7 +129,7 @@ impl Launcher {
         }
     }
 
-    /// The conversation, ready for its last run to be taken up again, or why it cannot be.
+    /// Gives the conversation, ready for its last run to be taken up again, or says why that cannot be done.
     pub fn prepare_rerun(&self, conversation: &Conversation) -> Result<Conversation, &'static str> {
         let start = &conversation.runs().last().ok_or("there is no run")?.start;
         if !start.scenario.own_tools.iter().all(|tool| self.setup.tool_store.is_trusted(tool)) {
@@ -161,14 +169,15 @@ impl Launcher {
         Extras { servers, ..self.extras(*live_data, memory) }
     }
 
-    /// Live data is only ever used while the user's own switch is on.
+    /// Gathers a run's live data and memory. Live data is only ever used while the user's own switch is on.
     fn extras(&self, live_data: bool, memory: Option<Rc<dyn MemoryStore>>) -> Extras {
         let live =
             (live_data && self.setup.settings.with(|settings| settings.live_data)).then(|| self.services.get_value());
         Extras { live, memory, servers: Vec::new() }
     }
 
-    /// A screen reader hears how a run ends, and nothing of its stream.
+    /// Tells screen readers how a run ends, though nothing of its stream, and checks the connection again if the model
+    /// was out of reach.
     fn report(&self, conversation: &Conversation) {
         let Some(run) = conversation.runs().last() else { return };
         let message = match (run.answer(), explain(run)) {

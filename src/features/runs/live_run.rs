@@ -1,4 +1,4 @@
-//! A run that this tab is driving, whether or not its conversation is on screen.
+//! Drives one run in this tab, whether or not its conversation is on screen.
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -22,14 +22,17 @@ use crate::features::connection::Connection;
 use crate::platform::clock::BrowserClock;
 use crate::platform::sandbox::FrameSandbox;
 
+/// A conversation that a run adds to while a pane and the history read it.
 pub type SharedConversation = Rc<RefCell<Conversation>>;
 
 /// Brings the screen up to date. It gets each piece of a streaming reply, and `None` after each recorded event.
 type Redraw = Box<dyn Fn(Option<&Reply>)>;
 
+/// Says what a live run is to do.
 pub enum RunTask {
+    /// It answers a new question.
     Ask(Box<RunRequest>),
-    /// The conversation's open run, which has this model.
+    /// It goes on with the conversation's open run, which has this model.
     Resume(ModelSetup),
 }
 
@@ -42,21 +45,27 @@ impl RunTask {
     }
 }
 
-/// What a run needs from the rest of the page.
+/// All that a run needs from the rest of the page.
 pub struct RunContext {
+    /// The model server that it asks.
     pub connection: &'static Connection,
+    /// The live data, memory and MCP servers that its tools may use.
     pub extras: Extras,
-    /// The outage switch, for a run that follows it.
+    /// The reader of the outage switch, for a run that follows that switch.
     pub outage: Option<Box<dyn Fn() -> Outage>>,
+    /// The callback that gets the conversation after each event.
     pub on_event: Box<dyn Fn(&Conversation)>,
 }
 
+/// A run that is going. It is the agent's link to the user, and passes each event on to the page.
 pub struct LiveRun {
+    /// The conversation that the run adds to.
     pub conversation: SharedConversation,
     /// The reply since the last event, for when the user comes back to it.
     pub streamed: RefCell<Reply>,
-    /// What the user has typed in answer to Ask me.
+    /// The text that the user has typed in answer to Ask me.
     pub supplied: Binding<String>,
+    /// Whether Ollama is still loading the model.
     pub loading_model: ArcRwSignal<bool>,
     /// The question, while the MCP servers are listing their tools. Only then can the run have its first event.
     pub unstarted: RefCell<Option<String>>,
@@ -68,7 +77,7 @@ pub struct LiveRun {
 }
 
 impl LiveRun {
-    /// The run, and the work of driving it to its end.
+    /// Gives the run, and the future that drives it to its end.
     pub fn start(
         conversation: SharedConversation,
         task: RunTask,
@@ -109,16 +118,19 @@ impl LiveRun {
         (run, work.boxed_local())
     }
 
+    /// Tells the agent to stop, which then records the run as stopped.
     pub fn stop(&self) {
         self.stop.take();
     }
 
+    /// Gives the user's choice to the call that waits for it.
     pub fn decide(&self, choice: Choice) {
         self.supplied.set(String::new());
         self.choice.take().and_then(|waiting| waiting.send(choice).ok());
     }
 
-    /// Ollama sends nothing while it loads a model, so only its list of loaded models can tell.
+    /// Keeps `loading_model` up to date, and never returns. Ollama sends nothing while it loads a model, so only its
+    /// list of loaded models can tell.
     async fn watch_loading(&self, model: ModelSetup) {
         let connection = self.context.connection;
         let server = untrack(|| connection.server().filter(|_| connection.is_ollama()));

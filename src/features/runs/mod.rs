@@ -1,4 +1,5 @@
-//! TODO.
+//! Runs the agent in the page: the launcher starts a run, a live run drives it, and a pane holds its conversation for
+//! the cards to draw.
 
 mod conversation_pane;
 mod launcher;

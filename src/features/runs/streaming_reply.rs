@@ -1,4 +1,4 @@
-//! The reply that is streaming in. It is drawn a few times a second, not once per token.
+//! Gathers the reply that is streaming in, so that it is drawn a few times a second and not once per token.
 
 use std::time::Duration;
 
@@ -6,27 +6,34 @@ use leptos::prelude::*;
 use rebound_llm::Reply;
 
 const CHECK_EVERY: Duration = Duration::from_millis(100);
-/// A slow model is likely to share the page's processor, and pays for each repaint. So its words come a few at a time.
+/// The number of pieces that is worth a repaint. A slow model is likely to share the page's processor, and pays for
+/// each repaint. So its words come a few at a time.
 const ENOUGH_PIECES: usize = 6;
 const MAX_WAIT: Duration = Duration::from_millis(700);
 /// A block is closed at a line end after the first length, or anywhere after the second.
 const BLOCK_BYTES: (usize, usize) = (400, 3000);
 
+/// The part of the model's reply that has arrived so far.
 #[derive(Clone, Copy, Default)]
 pub struct StreamingReply {
+    /// The model's thinking so far.
     pub thinking: StreamedText,
+    /// The reply's text so far.
     pub content: StreamedText,
     undrawn: StoredValue<Vec<Reply>>,
 }
 
-/// Text in closed blocks and an open tail, so that the browser only lays out the tail again.
+/// A growing text, kept in closed blocks and an open tail, so that the browser only lays out the tail again.
 #[derive(Clone, Copy, Default)]
 pub struct StreamedText {
+    /// The parts that no longer change.
     pub blocks: RwSignal<Vec<String>>,
+    /// The part that is still growing.
     pub tail: RwSignal<String>,
 }
 
 impl StreamingReply {
+    /// Takes a piece of the reply, which is drawn with the next few.
     pub fn add(self, piece: &Reply) {
         if self.undrawn.with_value(Vec::is_empty) {
             self.draw_when_due(CHECK_EVERY);
@@ -53,6 +60,7 @@ impl StreamingReply {
         self.content.add(&gathered.content);
     }
 
+    /// Forgets the reply, as when it has been recorded or another conversation is shown.
     pub fn clear(self) {
         self.undrawn.set_value(Vec::new());
         self.thinking.clear();
@@ -61,6 +69,7 @@ impl StreamingReply {
 }
 
 impl StreamedText {
+    /// Says whether no text has been drawn yet.
     pub fn is_empty(self) -> bool {
         self.tail.with(String::is_empty) && self.blocks.with(Vec::is_empty)
     }

@@ -1,4 +1,4 @@
-//! Save as test: the proposed case, whether the run meets it, and how to run the suite.
+//! Provides Save as test, which turns a finished run into a case of a suite that `rebound test` can run.
 
 mod state;
 mod view;

@@ -1,4 +1,4 @@
-//! The run that is being saved as a test.
+//! Holds the run that is being saved as a test, and adds its case to a suite.
 
 use std::sync::Arc;
 
@@ -13,22 +13,26 @@ use rebound_eval::test_case;
 use crate::components::Binding;
 use crate::features::tools::ToolStore;
 
+/// The state of the Save as test dialog.
 pub struct TestDraft {
-    /// Its last run is the one.
+    /// The conversation whose last run is being saved.
     pub conversation: RwSignal<Conversation>,
-    /// The case, as JSON.
+    /// The case as JSON, which the user may edit.
     pub text: Binding<String>,
-    /// The suite that it has been added to.
+    /// The suite that the case has been added to.
     pub saved_in: RwSignal<Option<Arc<Suite>>>,
     tool_store: &'static ToolStore,
 }
 
 impl TestDraft {
+    /// Makes an empty draft.
     pub fn new(tool_store: &'static ToolStore) -> Self {
         let (conversation, saved_in) = Default::default();
         Self { conversation, text: Binding::new(String::new()), saved_in, tool_store }
     }
 
+    /// Proposes a case for the conversation's last run. If that was the last to be opened, the user's edits are still
+    /// there.
     pub fn open(&self, conversation: Conversation) {
         if self.conversation.with(|shown| *shown != conversation) {
             self.text.set(pretty(&test_case::case(conversation.runs())));
@@ -37,6 +41,7 @@ impl TestDraft {
         }
     }
 
+    /// Adds the case to the suite for the run's world, or says why it cannot.
     pub fn save(&self) -> Result<(), String> {
         let case = test_case::read(&self.text.get())?;
         let run =

@@ -1,4 +1,4 @@
-//! Save as test: the proposed case, whether the run meets it, and how to run the suite.
+//! Draws the Save as test dialog.
 
 use std::sync::Arc;
 
@@ -19,6 +19,7 @@ use crate::features::export;
 
 const FILE: &str = "rebound-suite.json";
 
+/// Draws the proposed case, whether the run meets it and, once it is saved, how to run the suite.
 pub fn view(test: &'static TestDraft, connection: &'static Connection) -> AnyView {
     let Some(run) = test.conversation.with(|conversation| conversation.runs().last().cloned()) else {
         return nothing();

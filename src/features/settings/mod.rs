@@ -1,4 +1,4 @@
-//! The Settings dialog.
+//! Draws the Settings dialog. What it changes is stored as `crate::settings` describes.
 
 use leptos::prelude::*;
 use rebound_base::text::thousands;
@@ -18,6 +18,7 @@ use crate::components::{
     switch, text_area, text_field, watch, whole_number,
 };
 
+/// Draws the fields for the model server, the model, and the requests that are sent to it.
 pub fn form(setup: &'static RunSetup, connection: &'static Connection) -> AnyView {
     let (settings, scenario) = (setup.settings.binding(), setup.scenario_binding());
     let system = scenario.field(|it| &mut it.system);
@@ -49,7 +50,8 @@ pub fn form(setup: &'static RunSetup, connection: &'static Connection) -> AnyVie
     all([section("Model", model), section("Requests", requests), note])
 }
 
-/// The button that restores the usual system prompt. It has an Undo of its own, since the page's is behind the dialog.
+/// Draws the button that restores the usual system prompt. It has an Undo of its own, since the page's is behind the
+/// dialog.
 fn restore_prompt(system: Binding<String>) -> AnyView {
     let undo = Undo::default();
     let restore = move || {
@@ -62,7 +64,8 @@ fn restore_prompt(system: Binding<String>) -> AnyView {
     row([Button::new("Restore the usual prompt").class("small").on_click(restore), undo_bar(undo)])
 }
 
-/// Checked once the field is left: half an address could be somebody else's machine.
+/// Draws the address field. The address is only checked once the field is left, since half an address could be somebody
+/// else's machine.
 fn address(connection: &'static Connection, address: Binding<String>) -> AnyView {
     view! { <div on:change=move |_| connection.recheck()>{text_field("Server address", address)}</div> }.into_any()
 }
@@ -111,7 +114,7 @@ fn context_cap(connection: &'static Connection) -> AnyView {
     }))
 }
 
-/// `installed` is `None` while there is no connection.
+/// Draws the list of models, with the demo model last. `installed` is `None` while there is no connection.
 fn model_choice(connection: &'static Connection, installed: Option<Vec<InstalledModel>>) -> AnyView {
     let may_pull = connection.is_ollama()
         && installed.as_ref().is_some_and(|models| models.iter().all(|model| model.name != SUGGESTED_MODEL));

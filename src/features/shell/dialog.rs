@@ -1,4 +1,4 @@
-//! The page's one modal dialog. The browser traps the focus in it, and hands it back afterwards.
+//! Draws the page's one modal dialog. The browser traps the focus in it, and hands it back afterwards.
 
 use leptos::html;
 use leptos::prelude::*;
@@ -7,6 +7,7 @@ use super::{Dialog, Navigation};
 use crate::components::{Button, Icon, tag, text, when_some};
 use crate::features::lazy_loading::LazyView;
 
+/// Draws the `dialog` element, which opens, closes and changes its content as `navigation` says.
 pub fn host(navigation: &'static Navigation) -> AnyView {
     let node = NodeRef::<html::Dialog>::new();
     Effect::new(move || match (node.get(), navigation.dialog.get()) {

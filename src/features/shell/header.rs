@@ -1,4 +1,4 @@
-//! The bar that is always in view.
+//! Draws the bar that is always in view at the top of the page.
 
 use leptos::prelude::*;
 
@@ -8,6 +8,7 @@ use crate::features::connection::{Connection, ConnectionStatus};
 use crate::features::lazy_loading::LazyAction;
 use crate::features::present::Presenter;
 
+/// Draws the connection's status, the tabs, the outage switch, and the buttons that open the panels.
 pub fn bar(app: &'static App) -> AnyView {
     let &App { navigation, connection, history, presenter, setup, .. } = app;
     let toggle = move |panel: RwSignal<bool>, button: Button| {

@@ -1,4 +1,4 @@
-//! The page. `kit` holds the parts that views are built from, and every other module one view.
+//! Puts the features together: it makes their state, follows the URL, and draws the frame around the current page.
 
 mod app_state;
 mod dialog;

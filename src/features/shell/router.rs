@@ -1,4 +1,4 @@
-//! The URL's fragment: which page is shown, or the scenario of a link.
+//! Follows the URL's fragment, which names a page, the scenario of a link, or a proxy to watch.
 
 use leptos::ev;
 use leptos::prelude::*;
@@ -10,6 +10,7 @@ use crate::features::lazy_loading::LazyAction;
 use crate::features::notices::Topic;
 use crate::platform::{panic_hook, window};
 
+/// Follows the fragment from now on, and opens the last conversation again unless a link or a crash says otherwise.
 pub fn start(app: &'static App) {
     let &App { history, notices, .. } = app;
     window_event_listener(ev::hashchange, move |_| untrack(|| follow(app)));
@@ -42,7 +43,7 @@ fn follow(&App { navigation, presenter, .. }: &App) {
     if page != Page::Chat {
         presenter.on.set(false);
     }
-    // Only ever of the proxy that serves this page, so no link can make it connect elsewhere.
+    // The address is always that of the proxy that serves this page, so no link can make it connect elsewhere.
     if fragment.starts_with(control_api::PREFIX) {
         LazyAction::Watch(format!("{}#{fragment}", window::origin())).perform();
         window::replace_with(&Page::Watch.href());

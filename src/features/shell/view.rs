@@ -1,4 +1,4 @@
-//! The page. `kit` holds the parts that views are built from, and every other module one view.
+//! Starts the app, and lays out its frame: the header, the panels, the current page and the dialog.
 
 use leptos::ev;
 use leptos::prelude::*;
@@ -10,6 +10,7 @@ use crate::features::lazy_loading::LazyView;
 use crate::features::notices::Topic;
 use crate::features::{chat, import, lazy_loading, notices};
 
+/// Makes the state, installs the page's listeners, and draws the root view.
 pub fn page() -> AnyView {
     let app = App::start();
     let &App { connection, navigation, notices, presenter, .. } = app;
@@ -26,7 +27,8 @@ pub fn page() -> AnyView {
         notices.set(Topic::Model, replaced.get().map(words));
     });
     document().get_element_by_id("starting").inspect(|note| note.remove());
-    // On the root, since it changes what a rem is. A `:has()` there would restyle every card whenever one is added.
+    // The class goes on the root, since it changes what a rem is. A `:has()` there would restyle every card whenever
+    // one is added.
     Effect::new(move || {
         let class = if presenter.on.get() { "presenting" } else { "" };
         document().document_element().inspect(|root| root.set_class_name(class));

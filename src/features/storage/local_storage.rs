@@ -1,4 +1,4 @@
-//! A value that is kept in `localStorage`, and follows changes from other tabs.
+//! Keeps a value in `localStorage`, and follows the changes that other tabs make to it.
 
 use leptos::ev;
 use leptos::prelude::*;
@@ -11,6 +11,7 @@ use crate::features::notices::{Notices, Topic};
 use crate::platform::window::WebStorage;
 use crate::settings::Persisted;
 
+/// A signal that is saved with every change. It tells the user when it cannot be read or saved.
 pub struct Stored<T> {
     value: RwSignal<T>,
     format: &'static FileFormat,
@@ -26,6 +27,7 @@ impl<T> Clone for Stored<T> {
 impl<T> Copy for Stored<T> {}
 
 impl<T: Persisted + Clone + Default + Serialize + DeserializeOwned + Send + Sync + 'static> Stored<T> {
+    /// Reads the value that is stored under the format's name, or starts with the default.
     pub fn load(format: &'static FileFormat, notices: Notices) -> Self {
         let stored = Self { value: RwSignal::default(), format, notices };
         stored.reload();
@@ -57,16 +59,19 @@ impl<T: Persisted + Clone + Default + Serialize + DeserializeOwned + Send + Sync
         }
     }
 
+    /// Reads the value, and subscribes to it.
     pub fn with<U>(self, read: impl FnOnce(&T) -> U) -> U {
         self.value.with(read)
     }
 
+    /// Changes the value, and saves it.
     pub fn update<U>(self, change: impl FnOnce(&mut T) -> U) -> U {
         let outcome = change(&mut self.value.write());
         self.save();
         outcome
     }
 
+    /// Binds the value, so that a control can change and save it.
     pub fn binding(self) -> Binding<T> {
         bind(move || self.value.get(), move |changed| self.update(|value| *value = changed))
     }

@@ -1,4 +1,6 @@
-//! TODO.
+//! Keeps the features' state in the browser: for all tabs, for one tab, or as long lists in IndexedDB.
+//!
+//! Conversations are saved by `history` instead.
 
 mod autosave;
 mod local_storage;

@@ -1,4 +1,4 @@
-//! Values that belong to one tab, and outlive its reloads.
+//! Keeps values in `sessionStorage`, so that they belong to one tab and outlive its reloads.
 
 use leptos::prelude::*;
 use rebound_base::versioned::{FileFormat, compact};
@@ -13,7 +13,7 @@ struct Envelope<T> {
     value: T,
 }
 
-/// Where the browser keeps nothing, it is an ordinary signal.
+/// Makes a signal that is saved under this name. Where the browser keeps nothing, it is an ordinary signal.
 pub fn signal<T: Default + Serialize + DeserializeOwned + Send + Sync + 'static>(name: &'static str) -> RwSignal<T> {
     let (format, key) = (FileFormat { name, version: 1, limit_mb: 5 }, format!("rebound.{name}"));
     let before = WebStorage::Session.get(&key).and_then(|text| format.read::<Envelope<T>>(&text).ok());
@@ -24,7 +24,7 @@ pub fn signal<T: Default + Serialize + DeserializeOwned + Send + Sync + 'static>
     signal
 }
 
-/// Text that is being typed in a view, and is there again when the view is.
+/// Binds a text that is being typed in a view, and is there again when the view is.
 pub fn draft(name: &'static str) -> Binding<String> {
     let text = signal::<String>(name);
     bind(move || text.try_get().unwrap_or_default(), move |typed| text.set(typed))

@@ -1,4 +1,4 @@
-//! Own tools that came by link or file. Each stays off until the user has seen its code and agreed.
+//! Asks for consent to own tools that came by link or file. Each stays off until the user has seen its code and agreed.
 
 use leptos::prelude::*;
 use rebound_core::config::CustomTool;
@@ -6,6 +6,7 @@ use rebound_core::config::CustomTool;
 use super::ToolStore;
 use crate::components::{Button, all, code_block, hint, row, tag, text_tag, when};
 
+/// Shows the code of each of these tools that is not trusted yet, with a button that allows it.
 pub fn prompts(tool_store: &'static ToolStore, tools: &[CustomTool]) -> AnyView {
     all(tools.iter().map(|tool| {
         let (asked, shown) = (tool.clone(), tool.clone());

@@ -1,4 +1,4 @@
-//! The user's own tools, or while a link is in use, the link's.
+//! Lists the user's own tools, or while a link is in use, the link's.
 
 use leptos::prelude::*;
 use rebound_base::text::count;
@@ -15,6 +15,7 @@ use crate::features::shell::{Dialog, Navigation};
 use crate::features::storage::draft;
 use crate::settings::SavedTool;
 
+/// Draws the list, with the ways to add a tool and the tools' starting state.
 pub fn section(chat: &'static Chat, navigation: &'static Navigation) -> AnyView {
     let (setup, tool_store) = (chat.setup, chat.setup.tool_store);
     let listed = move || match setup.link_lab.get() {
@@ -46,7 +47,7 @@ pub fn section(chat: &'static Chat, navigation: &'static Navigation) -> AnyView 
     components::section("Your own tools", parts)
 }
 
-/// It has no switch until the user has agreed to it.
+/// Draws a link's tool. It has no switch until the user has agreed to it.
 fn link_tool_row(chat: &'static Chat, tool: CustomTool) -> AnyView {
     let asked = tool.clone();
     when(
@@ -89,7 +90,7 @@ fn paste_box(tool_store: &'static ToolStore) -> AnyView {
     ])
 }
 
-/// Each text that is a valid state is saved as it is typed.
+/// Draws the editor of the tools' starting state. Each text that is a valid state is saved as it is typed.
 fn starting_state(setup: &'static RunSetup) -> AnyView {
     let state = setup.scenario_binding().field(|scenario| &mut scenario.state);
     let typed = Binding::new(pretty(&state.get())).map(

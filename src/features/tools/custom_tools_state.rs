@@ -1,4 +1,4 @@
-//! The user's own tools: those saved, the one being written, and those from elsewhere that may run.
+//! Holds the user's own tools: those saved, those being written, and those from elsewhere that may run.
 
 use std::collections::BTreeMap;
 
@@ -19,11 +19,14 @@ use crate::features::undo::Undo;
 use crate::settings;
 use crate::settings::{Persisted, SavedTools};
 
+/// The user's own tools and worlds. It also decides whose code may run.
 pub struct ToolStore {
+    /// The tools that the user has saved.
     pub saved: Stored<SavedTools>,
+    /// The worlds beside the sample one.
     pub worlds: Worlds,
     drafts: Stored<Drafts>,
-    /// Tools from links and files whose code the user has agreed to run.
+    /// The tools from links and files whose code the user has agreed to run.
     approved: RwSignal<Vec<CustomTool>>,
     undo: Undo,
 }
@@ -32,13 +35,14 @@ const DRAFTS: FileFormat = FileFormat { name: "unfinished-tools", version: 2, li
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct Drafts {
-    /// By the name of the saved tool that is being changed. A new tool's is empty.
+    /// The editor's unsaved forms, by the name of the saved tool that is being changed. A new tool's name is empty.
     forms: BTreeMap<String, ToolForm>,
 }
 
 impl Persisted for Drafts {}
 
 impl ToolStore {
+    /// Loads the tools, their drafts and the worlds from the browser's storage.
     pub fn new(notices: Notices) -> Self {
         Self {
             saved: Stored::load(&settings::SAVED_TOOLS, notices),
@@ -49,7 +53,8 @@ impl ToolStore {
         }
     }
 
-    /// The editor's form for the saved tool of this name, or with an empty name for a new tool. Each change is kept.
+    /// Binds the editor's form for the saved tool of this name, or with an empty name for a new tool. Each change is
+    /// kept.
     pub fn form(&self, name: &str) -> Binding<ToolForm> {
         let saved = self.saved.with(|own| Some(own.tools.iter().find(|it| it.tool.name == name)?.tool.clone()));
         let fresh = ToolForm::of(saved.unwrap_or_else(bundled::example_tool));
@@ -60,13 +65,15 @@ impl ToolStore {
         )
     }
 
+    /// Saves `tool` in place of the one named `name`, or as a new one, and drops its draft.
     pub fn save(&self, name: &str, tool: CustomTool) -> Result<(), String> {
         self.saved.update(|own| own.save(Some(name), tool))?;
         self.drafts.update(|it| it.forms.remove(name));
         Ok(())
     }
 
-    /// From pasted definitions. Gives how many there were. If one cannot be added, none is.
+    /// Adds a tool that answers from a table for each pasted definition, and says how many there were. If one cannot be
+    /// added, none is.
     pub fn add_with_tables(&self, pasted: &str) -> Result<usize, String> {
         let (mut own, definitions) = (self.saved.with(Clone::clone), parameters::read_pasted(pasted)?);
         let number = definitions.len();
@@ -85,6 +92,7 @@ impl ToolStore {
         Ok(number)
     }
 
+    /// Drops the draft of the tool of this name, and offers Undo.
     pub fn discard_changes(&self, name: &str) {
         if let Some(discarded) = self.drafts.update(|it| it.forms.remove(name)) {
             let form = self.form(name);
@@ -92,6 +100,7 @@ impl ToolStore {
         }
     }
 
+    /// Deletes a tool with its draft, and offers Undo.
     pub fn delete(&self, name: &str) {
         let (saved, drafts) = (self.saved, self.drafts);
         let Some(deleted) = saved.update(|own| own.take(name)) else { return };
@@ -102,15 +111,18 @@ impl ToolStore {
         });
     }
 
+    /// Gives the saved tools that are on.
     pub fn switched_on(&self) -> Vec<CustomTool> {
         self.saved.with(|own| own.tools.iter().filter(|saved| saved.on).map(|saved| saved.tool.clone()).collect())
     }
 
+    /// Notes that the user has agreed to run this tool's code.
     pub fn approve(&self, tool: CustomTool) {
         self.worlds.allow(&tool);
         self.approved.update(|approved| approved.push(tool));
     }
 
+    /// Says whether a tool may run: it has no code, or its code is shipped, approved, or the user's own.
     pub fn is_trusted(&self, tool: &CustomTool) -> bool {
         !tool.has_code()
             || self.worlds.is_trusted(tool)

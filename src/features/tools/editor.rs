@@ -1,4 +1,4 @@
-//! Writing, trying and saving an own tool.
+//! Draws the dialog in which an own tool is written, tried and saved.
 
 use std::rc::Rc;
 use std::time::Duration;
@@ -21,7 +21,7 @@ use crate::features::shell::Navigation;
 use crate::platform::clock::BrowserClock;
 use crate::platform::sandbox::FrameSandbox;
 
-/// `name` is a saved tool's, or empty for a new one.
+/// Draws the editor of the saved tool named `name`, or with an empty name, of a new one.
 pub fn view(setup: &'static RunSetup, navigation: &'static Navigation, name: String) -> AnyView {
     let (tool_store, form) = (setup.tool_store, setup.tool_store.form(&name));
     let refusal = Binding::new(None::<(ToolForm, String)>);
@@ -83,7 +83,7 @@ fn effect_choice(form: &Binding<ToolForm>) -> AnyView {
     ])
 }
 
-/// What Safe writes can use, for a tool that changes things.
+/// Draws the fields that Safe writes can use, for a tool that changes things.
 fn write_rules(form: Binding<ToolForm>) -> AnyView {
     fold("If its reply is lost", move || {
         all([
@@ -139,7 +139,7 @@ fn choice(form: &Binding<ToolForm>, pasted: PastedDefinition) -> AnyView {
     button.on_click(move || form.update(|form| form.take(pasted.clone())))
 }
 
-/// What came of a form and its sample arguments. It is shown only while both are unchanged.
+/// The result of trying a form on its sample arguments. It is shown only while both are unchanged.
 #[derive(Clone)]
 struct TestResult {
     input: (ToolForm, String),

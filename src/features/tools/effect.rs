@@ -1,11 +1,11 @@
-//! A tool's effect: the badge that shows it, and the control with which the user states it.
+//! Draws a tool's effect: the badge that shows it, and the control with which the user states it.
 
 use leptos::prelude::*;
 use rebound_core::config::{Effect, Scenario, ToolMetadata};
 
 use crate::components::{Binding, Icon, Tone, badge, select};
 
-/// The effect in words, which say so where it is only guessed or not known.
+/// Puts the effect in words, which say so where it is only guessed or not known.
 pub fn words(metadata: &ToolMetadata) -> &'static str {
     match metadata.effect {
         Effect::Reads if metadata.is_guessed => "reads, guessed from its name",
@@ -14,7 +14,7 @@ pub fn words(metadata: &ToolMetadata) -> &'static str {
     }
 }
 
-/// The effect as a badge.
+/// Draws the effect as a badge.
 pub fn view(metadata: &ToolMetadata) -> AnyView {
     let (tone, icon) = match metadata.effect {
         Effect::Reads => (Tone::Plain, Icon::Download),
@@ -32,7 +32,7 @@ pub fn choice(label: &str, stated: Binding<Option<Effect>>) -> AnyView {
     select(label, options.collect(), chosen)
 }
 
-/// What a scenario states about the effect of a tool that it does not define.
+/// Binds what a scenario states about the effect of a tool that it does not define.
 pub fn stated_in(scenario: Binding<Scenario>, tool: &str) -> Binding<Option<Effect>> {
     let (read, written) = (tool.to_owned(), tool.to_owned());
     scenario.map(

@@ -1,4 +1,4 @@
-//! A tool's recent outcomes, latency and breaker, in this conversation.
+//! Shows a tool's recent outcomes, latency and breaker, in the conversation that is open.
 
 use std::time::Duration;
 
@@ -14,6 +14,7 @@ use crate::components::{all, maybe, now, problem, tag, text, text_tag, watch};
 use crate::features::chat::Chat;
 use crate::platform::clock::BrowserClock;
 
+/// Draws the health of the tool of this name, and keeps it up to date with every event.
 pub fn view(&Chat { setup, history, .. }: &'static Chat, name: String) -> AnyView {
     let pane = history.pane;
     let current = move || {

@@ -1,4 +1,4 @@
-//! The notes that Learn from failures has kept, for the user to read and delete.
+//! Lists the notes that Learn from failures has kept, for the user to read and delete.
 
 use leptos::prelude::*;
 use rebound_base::text::count;
@@ -10,6 +10,7 @@ use crate::components::{Button, Icon, all, hint, switch, tag, text_tag, watch};
 use crate::features::lab::RunSetup;
 use crate::features::undo::Undo;
 
+/// Draws that defence's switch, and its notes.
 pub fn section(setup: &'static RunSetup, undo: Undo) -> AnyView {
     const DEFENCE: Defence = Defence::LearnFromFailures;
     let on = setup.scenario_binding().map(|it| it.policy.has(DEFENCE), |it, on| it.policy.set(DEFENCE, on));

@@ -1,4 +1,4 @@
-//! Connecting MCP servers, and the tools that they list.
+//! Draws the connected MCP servers with their tools, and the form that connects another.
 
 use leptos::prelude::*;
 use leptos::task::spawn_local;
@@ -22,6 +22,7 @@ enum ConnectState {
     Failed(String),
 }
 
+/// Draws the Tools page's section on servers, and has each server list its tools again.
 pub fn section(chat: &'static Chat, undo: Undo) -> AnyView {
     let servers = chat.setup.servers;
     servers.saved().get().iter().for_each(|server| servers.refresh(&server.url));
@@ -58,7 +59,7 @@ fn server(chat: &'static Chat, undo: Undo, all_offered: Memo<Vec<ServerTools>>, 
     let (trusted, url) = (saved.field(|it| &mut it.trusted), saved.field(|it| &mut it.url));
     let shown = move || {
         let mut offered = all_offered.get().get(position).cloned().unwrap_or_default();
-        // So that trusting a tool does not draw its switch afresh.
+        // This flag is left out of the key, so that trusting a tool does not draw its switch afresh.
         offered.tools.iter_mut().for_each(|(spec, _)| spec.metadata.asks_first = false);
         (url.get(), offered)
     };

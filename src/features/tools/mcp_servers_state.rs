@@ -1,4 +1,4 @@
-//! The MCP servers that the user has connected, and what each last listed.
+//! Holds the MCP servers that the user has connected, and what each last listed.
 
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashSet};
@@ -41,32 +41,37 @@ struct Saved {
 
 impl Persisted for Saved {}
 
+/// A server that the user has connected, as it is stored.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct SavedServer {
+    /// The URL of the server's endpoint.
     pub url: String,
-    /// The tools that need not ask, by the server's own names.
+    /// The tools that need not ask before a call, by the server's own names.
     pub trusted: Vec<String>,
 }
 
-/// What the Tools page shows of a server.
+/// All that the Tools page shows of a server.
 #[derive(Clone, Default, PartialEq)]
 pub struct ServerTools {
-    /// `None` until it has been listed.
+    /// Whether its last listing worked, or `None` until it has been listed.
     pub is_up: Option<bool>,
-    /// Each with the server's own name for it.
+    /// Its usable tools, each with the server's own name for it.
     pub tools: Vec<(ToolSpec, String)>,
+    /// The problems with its listing, such as a tool that cannot be used.
     pub notes: Vec<String>,
 }
 
+/// The connected servers, with a client for each.
 #[derive(Clone, Copy)]
 pub struct McpServers {
     saved: Stored<Saved>,
     listings: RwSignal<BTreeMap<String, Listing>>,
-    /// A channel keeps its session from run to run.
+    /// The clients by their URLs. Each keeps its session from run to run.
     clients: StoredValue<BTreeMap<String, Rc<ObservedClient>>, LocalStorage>,
 }
 
 impl McpServers {
+    /// Loads the saved servers, and from then on lists the tools of each that is new.
     pub fn new(notices: Notices) -> Self {
         let (saved, listings) = (Stored::load(&FORMAT, notices), RwSignal::default());
         let servers = Self { saved, listings, clients: StoredValue::new_local(BTreeMap::new()) };
@@ -78,11 +83,12 @@ impl McpServers {
         servers
     }
 
+    /// Binds the list of saved servers.
     pub fn saved(self) -> Binding<Vec<SavedServer>> {
         self.saved.binding().field(|saved| &mut saved.servers)
     }
 
-    /// Only one that answers is kept.
+    /// Connects the server at a typed address, or says why it cannot. Only a server that answers is kept.
     pub async fn connect(self, typed: &str) -> Result<(), String> {
         let (url, label) = mcp::endpoint(typed);
         if !(Fetch { base: url.clone() }).has_valid_base() {
@@ -97,6 +103,7 @@ impl McpServers {
         Ok(())
     }
 
+    /// Has the server list its tools again, in the background.
     pub fn refresh(self, url: &str) {
         let client = self.client(url);
         spawn_local(async move { drop(client.list().await) });
@@ -111,11 +118,12 @@ impl McpServers {
         McpServer { label: mcp::endpoint(&url).1, channel: self.client(&url), trust: Trust::Only(trusted) }
     }
 
+    /// Gives the saved servers in the form that a run uses.
     pub fn for_a_run(self) -> Vec<McpServer> {
         self.saved().get().into_iter().map(|server| self.attach(server)).collect()
     }
 
-    /// One for each saved server, named as a run would name them beside the tools `taken`.
+    /// Lists each saved server's tools, named as a run would name them beside the tools `taken`.
     pub fn offered(self, mut taken: HashSet<String>) -> Vec<ServerTools> {
         let one = |server: SavedServer| {
             let Some(listing) = self.listings.with(|listings| listings.get(&server.url).cloned()) else {
@@ -129,7 +137,8 @@ impl McpServers {
     }
 }
 
-/// Shows each listing on the Tools page, whoever asked for it, and tells a dead server from one without CORS.
+/// A client that shows each listing on the Tools page, whoever asked for it, and tells a dead server from one without
+/// CORS.
 #[derive(Clone)]
 struct ObservedClient {
     inner: Rc<OnceCell<Rc<dyn McpClient>>>,
@@ -169,7 +178,8 @@ impl ObservedClient {
 }
 
 impl McpClient for ObservedClient {
-    /// The listing goes on if its caller gives up, so that the Tools page still learns how it ended.
+    /// Lists the server's tools. The listing goes on if its caller gives up, so that the Tools page still learns how it
+    /// ended.
     fn list(&self) -> LocalBoxFuture<'_, Listing> {
         let listing = self.clone().list_and_show().boxed_local().shared();
         spawn_local(listing.clone().map(drop));

@@ -1,4 +1,4 @@
-//! What the agent remembers, for the user to read, change and delete.
+//! Shows what the agent remembers, for the user to read, change and delete.
 
 use leptos::ev::{Event, FocusEvent};
 use leptos::html::Textarea;
@@ -16,6 +16,7 @@ use crate::components::{Binding, Button, Icon, LiveEdit, all, each, switch, tag,
 use crate::features::chat::Chat;
 use crate::features::notices::{Notices, Topic};
 
+/// Draws the Memory switch, the memory tools, and the remembered facts.
 pub fn section(chat: &'static Chat, notices: &'static Notices) -> AnyView {
     let setup = chat.setup;
     let tools = move || {
@@ -43,7 +44,8 @@ fn entry(notices: &'static Notices, entries: Binding<Vec<String>>, position: usi
     tag("div", "fact", [area, remove.on_click(move || notices.undo.remove(&entries, position, message))])
 }
 
-/// Each keystroke that leaves a valid fact is saved. While the text is no valid fact, the one from before the edit is.
+/// Draws the field of one fact. Each keystroke that leaves a valid fact is saved. While the text is no valid fact, the
+/// one from before the edit is.
 fn editor(notices: &'static Notices, fact: Binding<String>, position: usize) -> AnyView {
     let (node, edit) = (NodeRef::<Textarea>::new(), LiveEdit::new(fact.clone()));
     let (shown, watched, on_input) = (fact.clone(), edit.clone(), edit.clone());

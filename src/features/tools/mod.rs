@@ -1,4 +1,4 @@
-//! The Tools page: worlds, own tools, MCP servers and memory.
+//! Provides the Tools page, where the user decides what the model may call: worlds, own tools, MCP servers and memory.
 
 pub mod code_approval;
 mod custom_tools;

@@ -1,4 +1,4 @@
-//! An own tool's parameters as a form.
+//! Draws an own tool's parameters as a form.
 
 use leptos::prelude::*;
 use rebound_base::json::text_at;
@@ -9,10 +9,11 @@ use serde_json::json;
 use crate::components::{Binding, Button, Icon, all, each, row, select_or, switch, tag, text_field};
 use crate::features::undo::{Undo, undo_bar};
 
+/// Draws a row of fields for each parameter, and a button that adds one.
 pub fn form(rows: Binding<Vec<Parameter>>) -> AnyView {
     let (counted, added) = (rows.clone(), rows.clone());
     let add = Button::new("Add a parameter").icon(Icon::Plus).class("small");
-    // Its own, since the page's is behind the dialog, and this one means nothing once the form is gone.
+    // The form has its own Undo, since the page's is behind the dialog, and this one means nothing without the form.
     let undo = Undo::default();
     all([
         each(move || counted.get().len(), move |position| line(undo, rows.clone(), position)),

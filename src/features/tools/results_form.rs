@@ -1,4 +1,4 @@
-//! An own tool's table of example results, as a form.
+//! Draws an own tool's table of example results as a form.
 
 use leptos::prelude::*;
 use rebound_core::tools::custom::form::ResultRow;
@@ -6,6 +6,7 @@ use rebound_core::tools::custom::form::ResultRow;
 use crate::components::{Binding, Button, Icon, all, each, hint, row, switch, tag, text_area};
 use crate::features::undo::{Undo, undo_bar};
 
+/// Draws a row of fields for each result, and a button that adds one.
 pub fn form(rows: Binding<Vec<ResultRow>>) -> AnyView {
     let (counted, added, undo) = (rows.clone(), rows.clone(), Undo::default());
     let add = Button::new("Add a result").icon(Icon::Plus).class("small");

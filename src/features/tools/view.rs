@@ -1,4 +1,4 @@
-//! The Tools page: worlds, own tools, MCP servers and memory.
+//! Lays out the Tools page.
 
 use leptos::prelude::*;
 
@@ -8,6 +8,7 @@ use crate::features::proxy_watch;
 use crate::features::proxy_watch::ProxyWatcher;
 use crate::features::shell::App;
 
+/// Draws the sections on the world, own tools, MCP servers, the user's agent, memory and notes.
 pub fn page(app: &'static App, watcher: &'static ProxyWatcher) -> AnyView {
     let &App { chat, navigation, notices, .. } = app;
     let content = [

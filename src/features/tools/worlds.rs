@@ -1,4 +1,4 @@
-//! Choosing, opening and saving a world, and the list of its tools.
+//! Draws the controls that choose, open and save a world, and the list of its tools.
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -19,6 +19,7 @@ use crate::features::export;
 use crate::features::lab::RunSetup;
 use crate::features::notices::Notices;
 
+/// Draws a button for each world, and the chosen one's description.
 pub fn choice(chat: &'static Chat) -> AnyView {
     let setup = chat.setup;
     let option = move |name: String| {
@@ -33,6 +34,7 @@ pub fn choice(chat: &'static Chat) -> AnyView {
         .into_any()
 }
 
+/// Draws the Tools page's section on the world.
 pub fn section(chat: &'static Chat, notices: &'static Notices) -> AnyView {
     let setup = chat.setup;
     let open = move |_: &str, text: &str| {
@@ -76,7 +78,7 @@ fn tools(chat: &'static Chat, suite: Option<Arc<Suite>>) -> AnyView {
     }
 }
 
-/// The world that is in use, with the user's own tools that are on.
+/// Gives the world that is in use, with the user's own tools that are on.
 fn current_suite(setup: &RunSetup) -> Suite {
     let Scenario { system, state, own_tools: tools, .. } = setup.scenario();
     let named = || Suite { world: WorldSpec { name: "My world".into(), ..WorldSpec::default() }, cases: Vec::new() };

@@ -1,4 +1,4 @@
-//! The worlds beside the sample one: those shipped, and those that the user has opened or made.
+//! Holds the worlds beside the sample one: those shipped, and those that the user has opened or made.
 
 use std::sync::Arc;
 
@@ -20,12 +20,13 @@ const FORMAT: FileFormat = FileFormat { name: "worlds", version: 2, limit_mb: 5 
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct Saved {
     suites: Vec<Arc<Suite>>,
-    /// The tools of those whose code the user has agreed to run.
+    /// The tools of these worlds whose code the user has agreed to run.
     allowed: Vec<CustomTool>,
 }
 
 impl Persisted for Saved {}
 
+/// The list of worlds. Each is kept as a suite, with any test cases that it has.
 #[derive(Clone, Copy)]
 pub struct Worlds {
     saved: Stored<Saved>,
@@ -33,19 +34,22 @@ pub struct Worlds {
 }
 
 impl Worlds {
+    /// Loads the user's worlds from the browser's storage.
     pub fn new(notices: Notices) -> Self {
         Self { saved: Stored::load(&FORMAT, notices), undo: notices.undo }
     }
 
+    /// Gives the shipped worlds, followed by the user's.
     pub fn all(self) -> Vec<Arc<Suite>> {
         self.saved.with(|saved| bundled::SUITES.iter().chain(&saved.suites).cloned().collect())
     }
 
+    /// Finds the world of this name.
     pub fn get(self, name: &str) -> Option<Arc<Suite>> {
         self.all().into_iter().find(|suite| suite.world.name == name)
     }
 
-    /// Gives its name, which gets a number if another world has it.
+    /// Adds a world, unless it is there already, and gives its name. That gets a number if another world has it.
     pub fn add(self, mut suite: Suite) -> String {
         let wanted = suite.world.name.clone();
         for number in 2.. {
@@ -60,7 +64,7 @@ impl Worlds {
         name
     }
 
-    /// To the user's suite that has these tools, this state and this prompt, or else to a new one.
+    /// Adds a case to the user's suite that has these tools, this state and this prompt, or else to a new one.
     pub fn add_case(self, world: WorldSpec, case: Question) -> Result<Arc<Suite>, String> {
         let essence = |it: &WorldSpec| (it.tools.clone(), it.built_in.clone(), it.state.clone(), it.system.clone());
         let known = self
@@ -83,6 +87,7 @@ impl Worlds {
         self.get(&name).ok_or_else(|| "the suite is gone".into())
     }
 
+    /// Removes one of the user's worlds, and offers Undo.
     pub fn remove(self, name: &str) {
         let suites = self.saved.binding().field(|saved| &mut saved.suites);
         if let Some(position) = suites.get().iter().position(|suite| suite.world.name == name) {
@@ -90,7 +95,7 @@ impl Worlds {
         }
     }
 
-    /// It is remembered if the tool belongs to one of the user's worlds.
+    /// Remembers that this tool's code may run, if the tool belongs to one of the user's worlds.
     pub fn allow(self, tool: &CustomTool) {
         if !self.is_trusted(tool)
             && self.saved.with(|saved| saved.suites.iter().any(|suite| suite.world.tools.contains(tool)))
@@ -99,6 +104,7 @@ impl Worlds {
         }
     }
 
+    /// Says whether a tool's code is that of a shipped world, or has been allowed.
     pub fn is_trusted(self, tool: &CustomTool) -> bool {
         let is_among = |tools: &[CustomTool]| tools.iter().any(|it| it.has_code_of(tool));
         bundled::SUITES.iter().any(|suite| is_among(&suite.world.tools))

@@ -1,4 +1,4 @@
-//! The arms of the next batch.
+//! Draws the part of the Trials form that chooses the arms, which are the variants that a batch compares.
 
 use leptos::prelude::*;
 use rebound_core::config::Preset;
@@ -19,6 +19,7 @@ const DIFFERENCES: [(&str, ArmDifference); 4] = [
     ("World", ArmDifference::World),
 ];
 
+/// Draws a switch for each policy, and an editor for each extra arm.
 pub fn view(app: &'static App, form: &Binding<TrialsForm>) -> AnyView {
     let setup = app.setup;
     let extra = form.field(|it| &mut it.extra_arms);

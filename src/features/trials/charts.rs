@@ -1,4 +1,4 @@
-//! A batch's totals as charts. Every bar has its figure beside it in words.
+//! Draws a batch's totals as charts. Every bar has its figure beside it in words.
 
 use leptos::prelude::*;
 use rebound_base::text::{percent, thousands};
@@ -9,12 +9,12 @@ use rebound_eval::trials::results::Results;
 
 use crate::components::{all, hint, section, tag, text_tag};
 
-/// More values of k would only crowd the chart. The JSON export has them all.
+/// The most values of k that are charted, since more would only crowd the chart. The JSON export has them all.
 const MAX_K: usize = 6;
-/// With more, the table says it better.
+/// With more arms than this, only the success rate is charted, since the table says the rest better.
 const MAX_ARMS: usize = 4;
 
-/// `share` and `interval` are fractions of the chart's width.
+/// One bar of a chart. `share` and `interval` are fractions of the chart's width.
 struct Bar {
     arm: usize,
     label: String,
@@ -23,6 +23,7 @@ struct Bar {
     figure: String,
 }
 
+/// Draws the charts of success, cost, pass^k and verdicts.
 pub fn view(results: &Results) -> AnyView {
     let arms = || {
         let named = results.batch.arm_names().into_iter().zip(&results.tallies);

@@ -1,4 +1,4 @@
-//! An arm of the Trials form that differs from the last policy in something other than its defences.
+//! Describes an arm of the Trials form that differs from the last policy in something other than its defences.
 
 use rebound_base::text::quote;
 use rebound_core::config::Policy;
@@ -10,28 +10,37 @@ use serde::{Deserialize, Serialize};
 use crate::features::connection::Connection;
 use crate::features::tools::Worlds;
 
+/// An extra arm, as the form stores it.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct ExtraArm {
+    /// The one thing that the arm changes.
     pub differs_in: ArmDifference,
-    /// A model's or a world's name, an address, or a prompt.
+    /// The new value of that thing: a model's or a world's name, an address, or a prompt.
     pub value: String,
 }
 
+/// Says what an extra arm changes.
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub enum ArmDifference {
+    /// It has another system prompt.
     #[default]
     System,
+    /// It asks another model on the same server.
     Model,
+    /// It asks a server at another address.
     Server,
+    /// It runs in another world.
     World,
 }
 
 impl ExtraArm {
+    /// Names the arm's world, if that is what it changes.
     pub fn world(&self) -> Option<&str> {
         (self.differs_in == ArmDifference::World).then(|| self.value.trim())
     }
 
-    /// One on another server has no model until that has been asked.
+    /// Builds the arm on `policy`, or says what is missing. An arm on another server has no model until that server has
+    /// been asked.
     pub fn arm(&self, policy: Policy, connection: Connection, worlds: Worlds) -> Result<Arm, String> {
         let (arm, value) = (Arm::from(policy), self.value.trim());
         let missing = |what| {

@@ -1,4 +1,4 @@
-//! What a batch of trials is to run.
+//! Draws the form that says what a batch of trials is to run.
 
 use std::rc::Rc;
 
@@ -27,6 +27,7 @@ const FAULTS: [(&str, TrialFaults); 4] = [
     ("As in the Lab", TrialFaults::FromLab),
 ];
 
+/// Draws the questions, the arms and the conditions, with the buttons that start and stop a batch.
 pub fn view(app: &'static App, trials: &'static Trials) -> AnyView {
     let &App { connection, notices, setup, .. } = app;
     let form = trials.form.binding();

@@ -1,4 +1,4 @@
-//! What the next batch of trials is to run.
+//! Holds the values of the Trials form, and builds the next batch from them.
 
 use std::sync::LazyLock;
 
@@ -21,48 +21,68 @@ use crate::features::lab::RunSetup;
 use crate::features::tools::Worlds;
 use crate::settings::Persisted;
 
+/// The format in which the form is stored.
 pub const FORMAT: FileFormat = FileFormat { name: "trial-settings", version: 1, limit_mb: 5 };
 
 static BUILT_IN: LazyLock<Vec<Question>> = LazyLock::new(|| questions::read(bundled::QUESTIONS).unwrap_or_default());
 
+/// Questions that the user has brought.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct QuestionSet {
+    /// The place that they came from, in words, such as a file's name.
     pub source: String,
+    /// The questions, each with what its answer must have.
     pub questions: Vec<Question>,
 }
 
+/// The values of the form, which are saved in the browser.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct TrialsForm {
-    /// Empty for the sample world.
+    /// The name of the world to run in, which is empty for the sample world.
     pub world: String,
-    /// `None` for the world's built-in set.
+    /// The user's own questions, or `None` for the world's built-in set.
     pub own: Option<QuestionSet>,
+    /// The text in the box for typing questions.
     pub typed: String,
-    /// Empty for every question.
+    /// The only group of questions to ask, which is empty for every question.
     pub group: String,
+    /// The presets that each get an arm.
     pub presets: Vec<Preset>,
-    /// Adds the Lab's own mix of defences as an arm.
+    /// Whether the Lab's own mix of defences gets an arm.
     pub custom: bool,
+    /// The arms that change something other than the policy.
     pub extra_arms: Vec<ExtraArm>,
+    /// The number of times that each arm is asked each question.
     pub repeats: u32,
+    /// The number of trials that run at the same time.
     pub at_once: u32,
-    /// For an arm that has Learn from failures.
+    /// Whether an arm that has Learn from failures starts with the user's notes.
     pub with_notes: bool,
+    /// The faults that every trial meets.
     pub faults: TrialFaults,
+    /// The share of calls that fail, for flaky tools and lost replies.
     pub fault_rate: f64,
+    /// The seed from which each trial's own is derived.
     pub seed: u32,
+    /// Whether trials may use the connected MCP servers.
     pub with_servers: bool,
-    /// Never saved, so that it is chosen afresh for each visit.
+    /// Whether trials may call the servers' tools that change things. It is never saved, so that it is chosen afresh
+    /// for each visit.
     #[serde(skip)]
     pub with_real_writes: bool,
 }
 
+/// Says which faults a batch stages.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum TrialFaults {
+    /// It stages no faults.
     None,
+    /// Tool calls fail at the form's rate.
     Flaky,
+    /// Tools' replies are lost at the form's rate.
     LostReplies,
+    /// It stages the Lab's faults and outage.
     FromLab,
 }
 
@@ -91,7 +111,7 @@ impl Default for TrialsForm {
 impl Persisted for TrialsForm {}
 
 impl TrialsForm {
-    /// A world with no cases is asked its examples.
+    /// Gives the user's own questions, or else the world's. A world with no cases is asked its examples.
     pub fn questions(&self, worlds: Worlds) -> Vec<Question> {
         let asked = |example: &Example| Question { question: example.question.clone(), ..Question::default() };
         match (&self.own, worlds.get(&self.world)) {
@@ -102,17 +122,19 @@ impl TrialsForm {
         }
     }
 
+    /// Says in words where the questions come from.
     pub fn source(&self) -> &str {
         self.own.as_ref().map_or("the built-in set", |own| &own.source)
     }
 
+    /// Gives the MCP servers that the trials may use, trusted with writes only if the form allows that.
     pub fn servers(&self, setup: &RunSetup) -> Vec<McpServer> {
         let trust = if self.with_real_writes { Trust::All } else { Trust::Only(Vec::new()) };
         let servers = setup.servers_for_a_run().into_iter().filter(|_| self.with_servers);
         servers.map(|server| McpServer { trust: trust.clone(), ..server }).collect()
     }
 
-    /// Those of its worlds and of a link, which may still need the user's consent.
+    /// Gives the tools of the form's worlds and of a link, which may still need the user's consent.
     pub fn tools_to_approve(&self, setup: &RunSetup) -> Vec<CustomTool> {
         let names = [self.world.as_str()].into_iter().chain(self.extra_arms.iter().filter_map(ExtraArm::world));
         let in_worlds =
@@ -121,10 +143,12 @@ impl TrialsForm {
         distinct(in_worlds.chain(lent))
     }
 
+    /// Turns to these questions, or with `None` to the built-in set, and to all of their groups.
     pub fn choose(&mut self, own: Option<QuestionSet>) {
         (self.own, self.group) = (own, String::new());
     }
 
+    /// Builds the batch that the form describes, or says why it cannot be run.
     pub fn batch(&self, setup: &RunSetup, connection: Connection) -> Result<Batch, String> {
         let model = connection.model().ok_or("no model is connected")?;
         let world = setup.tool_store.worlds.get(&self.world);

@@ -1,4 +1,5 @@
-//! The Trials page.
+//! Provides the Trials page, which asks many questions several times under different policies and counts the right
+//! answers.
 
 mod arms_form;
 mod charts;

@@ -1,4 +1,4 @@
-//! Results by question and arm, and any one trial as cards.
+//! Draws the results by question and arm, and any one trial as cards.
 
 use leptos::prelude::*;
 use rebound_core::report::Label;
@@ -17,6 +17,7 @@ use crate::features::cards;
 use crate::features::cards::CardButtons;
 use crate::features::shell::{App, Dialog, Navigation};
 
+/// Draws the table of right answers, in which each cell opens its trials.
 pub fn view(trials: &'static Trials, navigation: &'static Navigation, batch: &Batch) -> AnyView {
     let names = batch.arm_names();
     let columns: Vec<&str> = ["Question"].into_iter().chain(names.iter().map(String::as_str)).collect();
@@ -58,6 +59,7 @@ fn cell(trials: &'static Trials, navigation: &'static Navigation, question: usiz
     watch(move || read(trials, |results| Some(results.tallies.get(arm)?.of_question(question))), button)
 }
 
+/// Draws the dialog for one question in one arm. It starts at `repeat`, or else at the first trial that failed.
 pub fn inspector(
     app: &'static App,
     trials: &'static Trials,

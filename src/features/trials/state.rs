@@ -1,4 +1,4 @@
-//! The batch of trials that is shown or running, and those before it. Each is saved as it goes.
+//! Runs batches of trials, and holds the one that is shown and those before it. Each is saved as it goes.
 
 use std::cell::Cell;
 use std::time::Duration;
@@ -30,57 +30,71 @@ use crate::platform::clock::BrowserClock;
 use crate::platform::{pending_work, web_locks};
 use crate::settings::Persisted;
 
+/// The number of batches that are kept in the browser.
 pub const MAX_BATCHES: usize = 10;
 const BATCHES: FileFormat = FileFormat { name: "batches", version: 1, limit_mb: 1 };
 /// Simulated trials never wait, so they give the page a turn this often.
 const YIELD_EVERY: Duration = Duration::from_millis(20);
 
+/// The stored list of batches. Their trials are stored apart from it.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct SavedBatches {
+    /// The batches, at most [`MAX_BATCHES`] of them.
     pub newest_first: Vec<SavedBatch>,
 }
 
 impl Persisted for SavedBatches {}
 
+/// One batch in the stored list.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct SavedBatch {
+    /// The time at which it began or was opened, which also identifies it.
     pub started: Timestamp,
+    /// The words by which it is listed.
     pub title: String,
-    /// It may name servers and hold code that the user has not agreed to, so it is only read.
+    /// Whether it came from a file. Such a batch may name servers and hold code that the user has not agreed to, so it
+    /// is only read.
     #[serde(default)]
     pub is_from_file: bool,
-    /// The servers that it ran on, in words. The rest of it must run on the same.
+    /// The servers that it ran on, in words. The rest of it must run on the same ones.
     #[serde(default)]
     servers: String,
 }
 
 impl SavedBatch {
-    /// Of its log and its lock.
+    /// Gives the name of its stored trials and of its lock.
     fn name(&self) -> String {
         format!("trials {}", self.started.0)
     }
 }
 
-/// When the running batch began or went on, and how many trials it had by then.
+/// The point from which the running batch's pace is measured.
 #[derive(Clone, Copy)]
 pub struct BatchProgress {
+    /// The time at which the batch began or went on.
     pub since: Timestamp,
+    /// The number of trials that it had by then.
     pub done_before: usize,
 }
 
+/// The state of the Trials page.
 #[derive(Clone, Copy)]
 pub struct Trials {
+    /// The settings for the next batch.
     pub form: Stored<TrialsForm>,
+    /// The list of batches that are kept.
     pub saved: Stored<SavedBatches>,
     /// The batch that `results` belong to.
     pub shown: RwSignal<Option<SavedBatch>>,
+    /// The trials of the batch that is shown.
     pub results: RwSignal<Option<Results>>,
+    /// The progress of the batch that this tab is running, if it is running one.
     pub running: RwSignal<Option<BatchProgress>>,
     /// The batch that another tab is running, if this one has looked at it.
     elsewhere: RwSignal<Option<SavedBatch>>,
-    /// Why the last batch could not go on.
+    /// The reason why the last batch could not go on.
     pub error: RwSignal<Option<TrialError>>,
-    /// The trial that is open as cards.
+    /// The pane for the trial that is open as cards.
     pub inspected: Pane,
     stop: StoredValue<Option<oneshot::Sender<()>>>,
     setup: &'static RunSetup,
@@ -89,6 +103,7 @@ pub struct Trials {
 }
 
 impl Trials {
+    /// Loads the form and the list of batches from the browser's storage.
     pub fn new(setup: &'static RunSetup, autosave: Autosave, notices: Notices) -> Self {
         let (shown, results, running, elsewhere, error, stop) = Default::default();
         let (form, saved) = (Stored::load(&form_state::FORMAT, notices), Stored::load(&BATCHES, notices));
@@ -104,7 +119,7 @@ impl Trials {
         }
     }
 
-    /// One that another tab is running is opened again when that ends.
+    /// Shows a saved batch. One that another tab is running is opened again when that ends.
     pub async fn show_saved(self, batch: SavedBatch) {
         let is_free = web_locks::try_acquire(&batch.name()).await.is_some();
         self.elsewhere.set((!is_free).then(|| batch.clone()));
@@ -118,6 +133,7 @@ impl Trials {
         }
     }
 
+    /// Says whether another tab is running the batch that is shown.
     pub fn is_running_elsewhere(self) -> bool {
         self.elsewhere.with(|batch| batch.is_some() && *batch == self.shown.get())
     }
@@ -141,7 +157,8 @@ impl Trials {
         self.shown.set(Some(batch));
     }
 
-    /// With `each_defence`, the arms are the last policy with and without each of its defences.
+    /// Starts the batch that the form describes, or says why it cannot. With `each_defence`, the arms are the last
+    /// policy with and without each of its defences.
     pub async fn start(self, connection: Connection, each_defence: bool) -> Result<(), String> {
         let mut batch = untrack(|| self.form.with(|form| form.batch(self.setup, connection)))?;
         if let Some(last) = batch.arms.last().filter(|_| each_defence) {
@@ -161,6 +178,7 @@ impl Trials {
         Ok(())
     }
 
+    /// Shows the results in a file, and keeps them as a batch, unless one is running.
     pub fn open_file(self, text: &str) -> Result<(), ReadError> {
         let results = results_file::read(text, &catalogue())?;
         if self.running.get_untracked().is_none() {
@@ -181,7 +199,7 @@ impl Trials {
         })
     }
 
-    /// Shows it, as the newest in the history. One from a file has no `servers`.
+    /// Saves and shows a batch, as the newest in the list. One from a file has no `servers`.
     fn add_batch(self, results: Results, servers: Option<String>) -> SavedBatch {
         let (is_from_file, servers) = (servers.is_none(), servers.unwrap_or_default());
         let saved = SavedBatch { started: BrowserClock.now(), title: results.batch.title(), is_from_file, servers };
@@ -207,7 +225,7 @@ impl Trials {
         }
         self.notices.clear(Topic::Starting);
         spawn_local(async move {
-            // Another tab may have added some.
+            // Another tab may have added some trials.
             self.open(saved.clone()).await;
             self.run(saved, connection);
         });
@@ -264,7 +282,8 @@ impl Trials {
         }
     }
 
-    /// In one write, since storage would fall far behind the demo model with one for each.
+    /// Saves the trials after the first `written` in one write, since storage would fall far behind the demo model with
+    /// one for each.
     fn save_new_trials(self, saved: &SavedBatch, written: &Cell<usize>) {
         if let Some(results) = self.results.read_untracked().as_ref() {
             let first = written.replace(results.trials.len());
@@ -273,6 +292,7 @@ impl Trials {
         }
     }
 
+    /// Stops the running batch, which can be continued later.
     pub fn stop(self) {
         self.stop.set_value(None);
     }

@@ -1,4 +1,4 @@
-//! What a batch comes to: each arm's figures, which differences are real, and the failures by kind.
+//! Draws what a batch comes to: each arm's figures, which differences are real, and the failures by kind.
 
 use leptos::prelude::*;
 use rebound_base::text::{clip, thousands};
@@ -14,6 +14,7 @@ use crate::features::shell::{Dialog, Navigation};
 
 const MAX_LISTED: usize = 100;
 
+/// Draws the table of each arm's figures, and the comparisons between arms.
 pub fn summary(results: &Results) -> AnyView {
     let rows = summary::rows(results).into_iter().map(|row| row.map(IntoAny::into_any).into()).collect();
     all([
@@ -25,7 +26,8 @@ pub fn summary(results: &Results) -> AnyView {
     ])
 }
 
-/// Only once the batch has stopped, so that a fold that is open is not drawn anew with each trial.
+/// Lists the failed trials by kind, but only once the batch has stopped, so that a fold that is open is not drawn anew
+/// with each trial.
 pub fn failures(trials: &'static Trials, navigation: &'static Navigation) -> AnyView {
     let kinds = move || {
         let counted =

@@ -1,4 +1,4 @@
-//! The Trials page.
+//! Lays out the Trials page.
 
 use leptos::prelude::*;
 use leptos::task::spawn_local;
@@ -23,6 +23,7 @@ use crate::features::{connection, export};
 use crate::platform::clock::BrowserClock;
 use crate::platform::intl;
 
+/// Draws the form, the choice of saved batches, and the results of the one that is shown.
 pub fn page(app: &'static App, trials: &'static Trials) -> AnyView {
     let &App { connection, navigation, setup, .. } = app;
     trials.restore();

@@ -1,4 +1,4 @@
-//! Says what was last deleted, and brings it back.
+//! Lets the user bring back what they have deleted or replaced, so that nothing needs to ask "Are you sure?".
 
 mod state;
 mod view;

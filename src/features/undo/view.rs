@@ -1,11 +1,12 @@
-//! Says what was last deleted, and brings it back.
+//! Draws the bar that says what was last deleted, and brings it back.
 
 use leptos::prelude::*;
 
 use super::Undo;
 use crate::components::{Button, Icon, tag, text, when};
 
-/// It floats above the page, so that nothing moves under the pointer when it appears.
+/// Draws the bar while there is something to undo. It floats above the page, so that nothing moves under the pointer
+/// when it appears.
 pub fn undo_bar(undo: Undo) -> AnyView {
     let bar = move || {
         let parts = [

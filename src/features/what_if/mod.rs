@@ -1,4 +1,5 @@
-//! What if…: the change, and then the fork beside its original.
+//! Provides What if…, which changes one step of a finished run, goes on from there, and compares the fork with its
+//! original.
 
 mod state;
 mod view;

@@ -1,4 +1,4 @@
-//! The run that is being forked, the change, and how the two versions fare.
+//! Holds the run that is being forked, the change, and how the two versions fare.
 
 use futures::FutureExt;
 use leptos::prelude::*;
@@ -17,16 +17,21 @@ use crate::platform::clock::BrowserClock;
 
 const REPEATS: usize = 10;
 
+/// The state of the What if… dialog.
 pub struct WhatIf {
+    /// The conversation whose last run is forked.
     pub original: Pane,
+    /// The step at which the run is forked, and what is changed there.
     pub fork: Binding<Fork>,
+    /// The text that takes the place of what is changed.
     pub text: Binding<String>,
-    /// What was typed for the other changes of this card, in case the user turns back to one.
+    /// The texts that were typed for the other changes of this card, in case the user turns back to one.
     drafts: StoredValue<Vec<(ForkEdit, String)>>,
-    /// For each repeat, whether the original and the fork ended well.
+    /// Whether the original and the fork ended well, for each repeat.
     pub outcomes: RwSignal<Vec<(bool, bool)>>,
+    /// The job that runs both versions again on other seeds.
     pub repeating: BackgroundJob,
-    /// With the id of the fork's conversation.
+    /// The id of the fork's conversation, with the two versions, once the fork has been made.
     made: RwSignal<Option<(String, ForkPair)>>,
     history: &'static ChatHistory,
     launcher: &'static Launcher,
@@ -34,6 +39,7 @@ pub struct WhatIf {
 }
 
 impl WhatIf {
+    /// Makes the state, with no run to fork yet.
     pub fn new(history: &'static ChatHistory, launcher: &'static Launcher, navigation: &'static Navigation) -> Self {
         let fork = Binding::new(Fork { parent: String::new(), at: StepIndex::Iteration(0), edited: ForkEdit::Reply });
         let (drafts, outcomes, repeating, made) = Default::default();
@@ -41,7 +47,8 @@ impl WhatIf {
         Self { original, fork, text, drafts, outcomes, repeating, made, history, launcher, navigation }
     }
 
-    /// For a card of run number `position` in `pane`. What was being typed for the same card is still there.
+    /// Opens the dialog for a card of the run at `position` in `pane`. What was being typed for the same card is still
+    /// there.
     pub fn open(&self, pane: Pane, position: usize, at: StepIndex) {
         let parent = pane.read(|conversation| conversation.before(position + 1));
         if self.fork.get().at != at || self.original.read(|shown| *shown != parent) {
@@ -58,6 +65,7 @@ impl WhatIf {
         self.show();
     }
 
+    /// Opens the dialog as it was left.
     pub fn show(&self) {
         self.navigation.dialog.set(Some(Dialog::WhatIf));
     }
@@ -81,12 +89,13 @@ impl WhatIf {
         self.fork.update(|fork| fork.edited = edited);
     }
 
-    /// The fork, while it is the conversation in the chat.
+    /// Gives the chat's pane, while the fork is the conversation in it.
     pub fn shown_fork(&self) -> Option<Pane> {
         let is_shown = self.made.with(|made| made.as_ref().is_some_and(|(id, _)| *id == self.history.current_id.get()));
         is_shown.then_some(self.history.pane)
     }
 
+    /// Makes the fork as a new conversation in the chat and runs it from the change on, or says why it cannot.
     pub fn run_fork(&self) -> Result<(), String> {
         let parent = self.original.read(|parent| self.launcher.prepare_rerun(parent))?;
         let versions = fork::versions(&parent, self.fork.get(), &self.text.get())?;
@@ -104,6 +113,7 @@ impl WhatIf {
         Ok(())
     }
 
+    /// Runs both versions on several other seeds, in the background.
     pub fn repeat(&'static self) {
         let Some((_, versions)) = self.made.get() else { return };
         let Some(runner) = versions.changed.runs().last().map(|run| self.launcher.runner_for(&run.start)) else {

@@ -1,4 +1,4 @@
-//! What if…: the change, and then the fork beside its original.
+//! Draws the What if… dialog.
 
 use leptos::prelude::*;
 use rebound_core::defences::Defence;
@@ -16,6 +16,7 @@ use crate::features::shell::App;
 use crate::features::tools::code_approval;
 use crate::features::{background_job, compare};
 
+/// Draws the editor of the change, and then the fork beside its original.
 pub fn view(app: &'static App) -> AnyView {
     let what_if = app.what_if;
     let (Some(run), at) = (what_if.original.last_run(), what_if.fork.get().at) else { return nothing() };
