@@ -1,0 +1,86 @@
+//! Each test runs the program in a temporary folder, and reads and writes files there.
+
+use std::fs;
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+use tokio::process::Command;
+
+use super::process::Running;
+
+const PROGRAM: &str = env!("CARGO_BIN_EXE_rebound");
+
+/// The path of the bundled shop suite, quoted for a command line.
+pub const SHOP: &str = concat!('"', env!("CARGO_MANIFEST_DIR"), "/../../data/suites/shop.json\"");
+/// The text of the bundled shop suite.
+pub const SHOP_TEXT: &str = include_str!("../../../../../data/suites/shop.json");
+
+/// A temporary folder, which is deleted when it is dropped.
+pub struct Folder {
+    root: TempDir,
+    variables: Vec<(String, String)>,
+}
+
+impl Folder {
+    /// Makes an empty folder.
+    pub fn new() -> Self {
+        Self { root: TempDir::new().unwrap(), variables: Vec::new() }
+    }
+
+    /// Sets an environment variable for whatever is started here from now on.
+    pub fn set_env(&mut self, name: &str, value: &str) {
+        self.variables.push((name.into(), value.into()));
+    }
+
+    /// Starts `rebound` here. `arguments` is split into words as a shell would split it, and nothing is expanded.
+    pub fn rebound(&self, arguments: impl AsRef<str>) -> Running {
+        self.start(Command::new(PROGRAM).args(shlex::split(arguments.as_ref()).unwrap()))
+    }
+
+    /// Starts a shell script here, in which `"$REBOUND"` is the program.
+    pub fn shell(&self, script: impl AsRef<str>) -> Running {
+        self.start(Command::new("sh").args(["-c", script.as_ref()]).env("REBOUND", PROGRAM))
+    }
+
+    /// Starts a command that gets no key from the developer's environment, and keeps its temporary files here.
+    fn start(&self, command: &mut Command) -> Running {
+        command.current_dir(&self.root).env_remove("REBOUND_API_KEY").env("TMPDIR", self.root.path());
+        Running::start(command.envs(self.variables.clone()))
+    }
+
+    /// Returns the full path of a name in this folder.
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.root.path().join(name)
+    }
+
+    /// Writes a file. `content` is text or a JSON value.
+    pub fn write(&self, name: &str, content: impl ToString) {
+        fs::write(self.path(name), content.to_string()).unwrap();
+    }
+
+    /// Writes `scenario.json`, with the fields of `scenario`.
+    pub fn write_scenario(&self, scenario: Value) {
+        self.write("scenario.json", json!({ "format": "rebound.scenario", "version": 1, "scenario": scenario }));
+    }
+
+    /// Reads a file as text.
+    #[track_caller]
+    pub fn text(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    /// Reads a file as JSON.
+    #[track_caller]
+    pub fn json(&self, name: &str) -> Value {
+        serde_json::from_str(&self.text(name)).unwrap()
+    }
+
+    /// Lists the names in a subfolder, sorted. With `"."` it lists this folder.
+    pub fn list(&self, subfolder: &str) -> Vec<String> {
+        let entries = fs::read_dir(self.path(subfolder)).unwrap();
+        let mut names: Vec<_> = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        names.sort();
+        names
+    }
+}

@@ -1,0 +1,21 @@
+//! This is what the program's tests share. Whatever they start ends when its value is dropped.
+//!
+//! A test makes a [`Folder`] and runs the program in it, with `--model demo` or the address of a [`MockModel`].
+//! [`Proxy`] puts `rebound proxy` in front of the mock, and an [`Agent`] talks through it.
+
+mod agent;
+mod checks;
+mod folder;
+mod mock_model;
+mod process;
+mod proxy;
+mod server;
+
+pub use agent::{Agent, chat, client, messages_in, post, text_of, user};
+pub use checks::{assert_contains, assert_lacks, assert_matches, wait_until};
+pub use folder::{Folder, SHOP, SHOP_TEXT};
+pub use mock_model::{MockModel, Turn, calls, last_message, says};
+pub use nix::sys::signal::Signal;
+pub use process::{Output, Running};
+pub use proxy::{Proxy, events};
+pub use server::{Reply, Server};
