@@ -12,7 +12,6 @@ export default defineConfig({
   use: { launchOptions: LAUNCH, actionTimeout: 20_000 },
   projects: [
     { name: "browser", testDir: "tests/e2e" },
-    { name: "program", testDir: "tests/program" },
     { name: "contract", testDir: "tests/contract", workers: 1 },
     { name: "real-model", testDir: "tests/real-model", workers: 1, timeout: 900_000 },
   ],

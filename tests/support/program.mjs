@@ -12,13 +12,11 @@ class Folder {
     mkdirSync(path, { recursive: true });
   }
 
-  /** A promise of `{ code, stdout, stderr }`, which also has the `child`. */
+  /** Runs a command here, and gives a promise of `{ code, stdout, stderr }`. */
   run(command, flags, env = process.env) {
-    let child;
-    const ended = new Promise((done) => {
-      child = execFile(command, flags.map(String), { cwd: this.path, env }, (_, stdout, stderr) => done({ code: child.exitCode, stdout, stderr }));
+    return new Promise((done) => {
+      const child = execFile(command, flags.map(String), { cwd: this.path, env }, (_, stdout, stderr) => done({ code: child.exitCode, stdout, stderr }));
     });
-    return Object.assign(ended, { child });
   }
 
   trials = (...flags) => this.run(resolve("target/release/rebound"), ["trials", ...flags]);

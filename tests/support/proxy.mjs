@@ -12,10 +12,10 @@ export const results = (trace) => events(trace, "call_finished");
 export const test = base.extend({
   startProxy: async ({ folder, ollama }, use) => {
     const started = [];
-    await use(async ({ upstream = ollama.url, faults, tools = {}, flags = [] } = {}) => {
+    await use(async ({ upstream = ollama.url, faults, tools, flags = [] } = {}) => {
       const name = `traces-${started.length}`;
-      const hasScenario = faults || Object.keys(tools).length > 0;
-      if (hasScenario) folder.write("scenario.json", { format: "rebound.scenario", version: 3, scenario: { faults, tools } });
+      const hasScenario = Boolean(faults ?? tools);
+      if (hasScenario) folder.write("scenario.json", { format: "rebound.scenario", version: 1, scenario: { faults, tools } });
       const proxy = await startProxy(["--upstream", upstream, "--traces", name, ...(hasScenario ? ["--scenario", "scenario.json"] : []), ...flags], folder.path);
       started.push(proxy);
       const traces = () => readdirSync(join(folder.path, name)).map((file) => folder.json(join(name, file)));

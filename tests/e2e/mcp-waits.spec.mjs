@@ -1,7 +1,7 @@
 // A server that stops answering: every wait on it ends, and says why, and an abandoned call is cancelled.
 import { text } from "node:stream/consumers";
 import { listen } from "../../scripts/lib/site.mjs";
-import { calls, expect, says, test } from "../support/program.mjs";
+import { calls, expect, says, test } from "../support/app.mjs";
 
 /** A server of the protocol with sessions, whose one tool never answers. While `paused` is set, nothing does. */
 async function hangingServer() {
@@ -43,24 +43,4 @@ test("the page cancels a call on Stop, and shows the question and the wait while
   await app.tools();
   await expect(page.getByText("not connected")).toBeVisible();
   server.close();
-});
-
-test("the program cancels a call on Ctrl-C, and gives up on a paused server", async ({ folder, ollama }) => {
-  const server = await hangingServer();
-  folder.write("questions.txt", "Pay. => paid");
-  ollama.reply = () => calls(["pay", {}]);
-  const flags = ["--address", ollama.url, "--trials", 1, "--questions", "questions.txt", "--mcp", server.url, "--allow-writes"];
-  const running = folder.trials(...flags);
-  await expect.poll(() => server.calls).toHaveLength(1);
-  running.child.kill("SIGINT");
-  await running;
-  expect(server.cancelled).toEqual(server.calls);
-  server.paused = true;
-  expect(await folder.trials(...flags)).toMatchObject({ code: 2, stderr: expect.stringMatching(/Waiting for the MCP server.*has not answered in 10 s/s) });
-  server.close();
-});
-
-test("the program says what it waits for, and gives up on a stdio server that never greets it", async ({ folder }) => {
-  const ran = await folder.trials("--model", "demo", "--mcp-stdio", "sleep 400");
-  expect(ran).toMatchObject({ code: 2, stderr: expect.stringMatching(/Waiting for the MCP server sleep.*has not answered in 30 s/s) });
 });

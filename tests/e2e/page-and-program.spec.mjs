@@ -1,3 +1,6 @@
+// What the page saves, the program runs, and what the program saves, the page opens.
+import { readdirSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { expect, test } from "../support/program.mjs";
 
 test("a failed shop run becomes a fork that fixes it, a saved test, and a green rebound test", async ({ app, folder, page }) => {
@@ -34,5 +37,19 @@ test("the page opens the program's results", async ({ app, folder, page }) => {
   await app.load("Open results", folder.text("results.json"));
   await page.getByText(/^failed: \d+$/).click();
   await page.getByRole("button", { name: /^Fragile, trial/ }).first().click();
+  await expect(app.runs).toHaveAttribute("data-outcome", "failed");
+});
+
+test("under Fragile the shop fails, with reasons, JUnit XML, and traces that the page opens", async ({ app, folder, page }) => {
+  const { code, stdout } = await folder.test(resolve("data/suites/shop.json"), "--model", "demo", "--trials", 1, "--policies", "Fragile", "--junit", "out.xml");
+  expect([code, stdout]).toEqual([1, expect.stringMatching(/FAIL 0 of 1 +7\. Refund 25 EUR/)]);
+  await app.open({ demo: true });
+  const counted = await page.evaluate((xml) => {
+    const report = new DOMParser().parseFromString(xml, "application/xml");
+    return ["parsererror", "testcase", "failure"].map((name) => report.querySelectorAll(name).length);
+  }, folder.text("out.xml"));
+  expect(counted).toEqual([0, 10, readdirSync(join(folder.path, "rebound-failures")).length]);
+  await app.lab();
+  await app.load("Import conversation", folder.text("rebound-failures/case-7-trial-1.json"));
   await expect(app.runs).toHaveAttribute("data-outcome", "failed");
 });
