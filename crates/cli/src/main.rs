@@ -1,15 +1,16 @@
 //! The `rebound` program: the page's core, with a native clock, HTTP client and script sandbox.
 
 mod atomic_write;
+mod batch;
 mod clock;
 mod commands;
+mod exit_status;
 mod http;
 mod input_files;
 mod mcp_stdio;
 mod output_guard;
+mod policy_flag;
 mod sandbox;
-#[cfg(test)]
-mod shipped;
 mod terminal;
 
 use std::process::ExitCode;
@@ -17,6 +18,7 @@ use std::time::Duration;
 
 use clap::{Parser, Subcommand};
 use commands::{proxy, test, trials};
+use exit_status::Finding;
 use tokio::task::LocalSet;
 
 /// Measure how a tool-calling agent recovers, without a browser.
@@ -31,20 +33,12 @@ struct Program {
 enum Command {
     /// Ask every question several times in each arm, with the same seeds, and count the right answers
     #[command(after_help = trials::EXIT_STATUSES)]
-    Trials(trials::Flags),
+    Trials(batch::Flags),
     /// Run the cases of a suite, and say whether it holds
     #[command(after_help = test::EXIT_STATUSES)]
     Test(test::Flags),
     /// Sit between your own agent and its model server, to record it, break it and defend it
     Proxy(proxy::Flags),
-}
-
-/// What a command found, as its exit status.
-enum Finding {
-    Holds = 0,
-    FallsShort = 1,
-    /// Also what clap exits with on a bad flag.
-    NotMeasured = 2,
 }
 
 #[tokio::main(flavor = "current_thread")]
@@ -67,4 +61,9 @@ async fn with_cancellations<T>(command: impl Future<Output = T>) -> T {
     let outcome = tasks.run_until(command).await;
     tokio::time::timeout(Duration::from_secs(2), tasks).await.ok();
     outcome
+}
+
+#[cfg(test)]
+mod tests {
+    mod bundled_worlds;
 }

@@ -32,10 +32,10 @@ use tokio::net::TcpListener;
 use tokio::sync::watch as changes;
 use trace_files::TraceFiles;
 
-use super::trials;
 use crate::clock::SystemClock;
+use crate::exit_status::Finding;
 use crate::http::{HttpTransport, is_loopback};
-use crate::{Finding, input_files, terminal};
+use crate::{input_files, policy_flag, terminal};
 
 /// How long the proxy waits between two tries at the traces that it could not save.
 const RETRY_PAUSE: Duration = Duration::from_secs(1);
@@ -52,7 +52,7 @@ pub struct Flags {
     #[arg(long, value_name = "FILE|LINK")]
     scenario: Option<String>,
     /// Defend the agent, as Basic, Guarded, or a mix such as Fragile+retry would
-    #[arg(long, value_name = "NAME", value_parser = trials::policy)]
+    #[arg(long, value_name = "NAME", value_parser = policy_flag::policy)]
     policy: Option<Policy>,
     /// Where each conversation is saved as it grows
     #[arg(long, value_name = "FOLDER", default_value = "rebound-traces")]

@@ -18,10 +18,10 @@ use rebound_eval::trials::baseline;
 use rebound_eval::trials::baseline::BaselineComparison;
 use rebound_eval::trials::results::Results;
 
-use super::trials;
-use super::trials::{Plan, ResultsFiles};
+use crate::batch::{self, Plan, ResultsFiles};
+use crate::exit_status::Finding;
 use crate::output_guard::Outputs;
-use crate::{Finding, input_files, terminal};
+use crate::{input_files, terminal};
 
 pub const EXIT_STATUSES: &str = "Exits with 0 when the suite holds, 1 when it does not, and 2 when it could not run.";
 
@@ -40,7 +40,7 @@ pub struct Flags {
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
     #[command(flatten)]
-    trials: trials::Flags,
+    trials: batch::Flags,
 }
 
 pub async fn run(flags: &Flags) -> Result<Finding> {
@@ -51,7 +51,7 @@ pub async fn run(flags: &Flags) -> Result<Finding> {
     let built_in = sample::catalogue();
     let suite = open(flags, &built_in)?;
     let baseline = flags.baseline.as_ref().map(|path| input_files::results(path, &built_in)).transpose()?;
-    let Plan { batch, judged } = trials::plan(&flags.trials, Some(&suite), &built_in)?;
+    let Plan { batch, judged } = batch::plan(&flags.trials, Some(&suite), &built_in)?;
     let traces = FailureTraces::allow(&flags.traces, &batch, &mut outputs)?;
     let (cases, path) = match &flags.trials.questions {
         Some(path) => (batch.questions.clone(), path.display()),
@@ -65,13 +65,13 @@ pub async fn run(flags: &Flags) -> Result<Finding> {
         check_tools(&batch.tool_names(&built_in))?;
     }
     if flags.trials.check {
-        return Ok(trials::say_size(&batch));
+        return Ok(batch::say_size(&batch));
     }
     let report = |results: &Results| {
         terminal::print(&report::lines(results, judged, &traces)?)?;
         junit.as_ref().map_or(Ok(()), |destination| junit::write(destination, results))
     };
-    let Some(results) = trials::carry_out(&flags.trials, batch, results_files, &check_tools, &report).await? else {
+    let Some(results) = batch::carry_out(&flags.trials, batch, results_files, &check_tools, &report).await? else {
         return Ok(Finding::NotMeasured);
     };
     if let Some(baseline) = &baseline
@@ -80,7 +80,7 @@ pub async fn run(flags: &Flags) -> Result<Finding> {
         return Ok(Finding::FallsShort);
     }
     let usual_rate = if baseline.is_some() { 0.0 } else { 1.0 };
-    Ok(trials::judge(&results, judged, flags.trials.min_rate.unwrap_or(usual_rate)))
+    Ok(batch::judge(&results, judged, flags.trials.min_rate.unwrap_or(usual_rate)))
 }
 
 fn open(flags: &Flags, built_in: &dyn ToolCatalogue) -> Result<Suite> {

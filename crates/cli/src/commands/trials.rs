@@ -1,19 +1,38 @@
 //! A batch's totals as a table, with one column for each arm.
 
+use anyhow::Result;
 use rebound_base::text::percent;
 use rebound_core::report::Label;
 use rebound_core::verdict::Verdict;
+use rebound_demo::sample;
 use rebound_eval::grading::Grade;
 use rebound_eval::trials::batch::ArmStats;
 use rebound_eval::trials::results::{DEMO_CAVEAT, Results};
 use rebound_eval::trials::statistics::Score;
 use rebound_eval::trials::summary;
 
+use crate::batch::{self, Flags, Plan, ResultsFiles};
+use crate::exit_status::Finding;
+use crate::output_guard::Outputs;
 use crate::terminal;
 
 const MAX_COLUMNS: usize = 4;
 
-pub fn lines(results: &Results) -> Vec<String> {
+pub const EXIT_STATUSES: &str = "Exits with 0 when --min-rate holds, 1 when it does not, and 2 when the trials could not all run.\n\
+    Ctrl-C stops them, and reports those that finished.";
+
+pub async fn run(flags: &Flags) -> Result<Finding> {
+    let files = ResultsFiles::allow(flags, &mut Outputs::new(flags.inputs(), flags.force))?;
+    let Plan { batch, judged } = batch::plan(flags, None, &sample::catalogue())?;
+    if flags.check {
+        return Ok(batch::say_size(&batch));
+    }
+    let results =
+        batch::carry_out(flags, batch, files, &|_| Ok(()), &|results| Ok(terminal::print(&lines(results))?)).await?;
+    Ok(results.map_or(Finding::NotMeasured, |results| batch::judge(&results, judged, flags.min_rate.unwrap_or(0.0))))
+}
+
+fn lines(results: &Results) -> Vec<String> {
     let model = &results.batch.model;
     let title = if model.demo { format!("{}. {DEMO_CAVEAT}", model.name) } else { model.name.clone() };
     let mut rows = rows(results);

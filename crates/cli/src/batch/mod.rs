@@ -6,13 +6,12 @@ mod mcp_servers;
 mod model;
 mod plan;
 mod progress;
-mod report;
 mod results_files;
 
 use std::rc::Rc;
 
 use anyhow::Result;
-pub use flags::{Flags, policy};
+pub use flags::Flags;
 use futures::TryStreamExt;
 pub use plan::{Plan, plan};
 use progress::Progress;
@@ -32,23 +31,9 @@ pub use results_files::ResultsFiles;
 use tokio::time::{Instant, sleep_until};
 
 use crate::clock::SystemClock;
-use crate::output_guard::Outputs;
+use crate::exit_status::Finding;
 use crate::sandbox::QuickJs;
-use crate::{Finding, terminal};
-
-pub const EXIT_STATUSES: &str = "Exits with 0 when --min-rate holds, 1 when it does not, and 2 when the trials could not all run.\n\
-    Ctrl-C stops them, and reports those that finished.";
-
-pub async fn run(flags: &Flags) -> Result<Finding> {
-    let files = ResultsFiles::allow(flags, &mut Outputs::new(flags.inputs(), flags.force))?;
-    let Plan { batch, judged } = plan(flags, None, &sample::catalogue())?;
-    if flags.check {
-        return Ok(say_size(&batch));
-    }
-    let results =
-        carry_out(flags, batch, files, &|_| Ok(()), &|results| Ok(terminal::print(&report::lines(results))?)).await?;
-    Ok(results.map_or(Finding::NotMeasured, |results| judge(&results, judged, flags.min_rate.unwrap_or(0.0))))
-}
+use crate::terminal;
 
 pub fn say_size(batch: &Batch) -> Finding {
     terminal::tell(&format!("That is {}.", count(batch.size(), "trial")));

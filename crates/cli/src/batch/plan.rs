@@ -13,7 +13,7 @@ use rebound_eval::trials::questions;
 use rebound_eval::trials::questions::Question;
 
 use super::Flags;
-use super::flags::Policies;
+use crate::policy_flag::Policies;
 use crate::{input_files, terminal};
 
 pub struct Plan {

@@ -1,0 +1,55 @@
+//! This reads the values of `--policy` and `--policies`, such as `Basic+retry`.
+
+use rebound_base::text::{fold, list, quote};
+use rebound_core::config::{Defence, Policy, Preset};
+
+#[derive(Clone)]
+pub struct Policies {
+    /// The presets in the page's order, and then any mixes.
+    pub arms: Vec<Policy>,
+    /// The position in `arms` of the one named last.
+    pub judged: usize,
+}
+
+impl Policies {
+    /// The last is judged.
+    pub fn presets(presets: &[Preset]) -> Self {
+        Self { arms: presets.iter().copied().map(Policy::from).collect(), judged: presets.len().saturating_sub(1) }
+    }
+}
+
+pub fn policies(text: &str) -> Result<Policies, String> {
+    let named = text.split(',').map(policy).collect::<Result<Vec<_>, _>>()?;
+    let mut arms = rebound_base::distinct(named.clone());
+    arms.sort_by_key(|arm| Preset::ALL.iter().position(|preset| Some(*preset) == arm.preset()).unwrap_or(usize::MAX));
+    let judged = arms.iter().position(|arm| Some(arm) == named.last()).unwrap_or(0);
+    Ok(Policies { arms, judged })
+}
+
+/// A preset, and then any number of defences, each after a plus or a minus.
+pub fn policy(text: &str) -> Result<Policy, String> {
+    const SIGNS: [char; 3] = ['+', '-', '−'];
+    let mut names = text.split(SIGNS);
+    let name = names.next().unwrap_or_default();
+    let Some(preset) = Preset::ALL.into_iter().find(|preset| fold(preset.name()) == fold(name)) else {
+        return Err(format!(
+            "There is no policy {}. The policies are {}.",
+            quote(name),
+            list(Preset::ALL.map(Preset::name))
+        ));
+    };
+    let mut policy = Policy::from(preset);
+    for (sign, name) in text.matches(SIGNS).zip(names) {
+        policy.set(defence(name)?, sign == "+");
+    }
+    Ok(policy)
+}
+
+/// By its name on the page, or in a file.
+fn defence(name: &str) -> Result<Defence, String> {
+    let in_files = |defence: Defence| serde_json::json!(defence).as_str().unwrap_or_default().to_owned();
+    let found = Defence::ALL.into_iter().find(|it| [fold(it.name()), fold(&in_files(*it))].contains(&fold(name)));
+    found.ok_or_else(|| {
+        format!("There is no defence {}. The defences are {}.", quote(name), list(Defence::ALL.map(in_files)))
+    })
+}
