@@ -1,7 +1,7 @@
 //! The exit status says what a command found.
 
 /// What a command found, as its exit status.
-pub enum Finding {
+pub enum ExitStatus {
     Holds = 0,
     FallsShort = 1,
     /// Also what clap exits with on a bad flag.

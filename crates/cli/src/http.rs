@@ -50,24 +50,24 @@ impl Transport for HttpTransport {
             for (name, value) in request.headers.iter() {
                 builder = builder.header(name, value);
             }
-            Ok(received(builder.send().await.map_err(failure)?))
+            Ok(into_response(builder.send().await.map_err(transport_error)?))
         })
     }
 }
 
-pub fn received(response: reqwest::Response) -> Response {
+pub fn into_response(response: reqwest::Response) -> Response {
     let status = response.status().as_u16();
     let headers =
         response.headers().iter().filter_map(|(name, value)| Some((name.as_str(), value.to_str().ok()?))).collect();
     let body = stream::try_unfold(response, |mut response| async move {
-        let chunk = response.chunk().await.map_err(failure)?;
+        let chunk = response.chunk().await.map_err(transport_error)?;
         Ok(chunk.map(|chunk| (chunk.to_vec(), response)))
     });
     Response { status, headers, body: body.boxed_local() }
 }
 
 /// The outer layers only say that a request failed.
-pub fn failure(error: reqwest::Error) -> TransportError {
+pub fn transport_error(error: reqwest::Error) -> TransportError {
     TransportError(anyhow::Error::new(error).root_cause().to_string())
 }
 

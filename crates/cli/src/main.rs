@@ -18,7 +18,7 @@ use std::time::Duration;
 
 use clap::{Parser, Subcommand};
 use commands::{proxy, test, trials};
-use exit_status::Finding;
+use exit_status::ExitStatus;
 use tokio::task::LocalSet;
 
 /// Measure how a tool-calling agent recovers, without a browser.
@@ -48,11 +48,11 @@ async fn main() -> ExitCode {
         Command::Test(flags) => with_cancellations(test::run(&flags)).await,
         Command::Proxy(flags) => LocalSet::new().run_until(proxy::run(&flags)).await,
     };
-    let finding = outcome.unwrap_or_else(|error| {
-        terminal::tell(&format!("error: {error:#}"));
-        Finding::NotMeasured
+    let status = outcome.unwrap_or_else(|error| {
+        terminal::eprint(&format!("error: {error:#}"));
+        ExitStatus::NotMeasured
     });
-    ExitCode::from(finding as u8)
+    ExitCode::from(status as u8)
 }
 
 /// Runs a command, and then gives the cancellations of the MCP calls that it abandoned a moment to get out.

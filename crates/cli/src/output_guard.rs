@@ -45,14 +45,14 @@ enum Target {
 }
 
 /// The files that one command reads, and the places that it has been allowed to write.
-pub struct Outputs {
+pub struct OutputGuard {
     inputs: Vec<PathBuf>,
     /// Each place with the flag that named it.
     claimed: HashMap<PathBuf, &'static str>,
     force: bool,
 }
 
-impl Outputs {
+impl OutputGuard {
     /// With `force`, any file but an input may be replaced.
     pub fn new(inputs: Vec<PathBuf>, force: bool) -> Self {
         Self { inputs, claimed: HashMap::new(), force }

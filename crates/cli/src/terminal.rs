@@ -6,7 +6,7 @@ use std::io::Write;
 use rebound_base::secrets::Masker;
 
 /// On standard error. If that is closed, there is nobody to tell.
-pub fn tell(text: &str) {
+pub fn eprint(text: &str) {
     writeln!(io::stderr(), "{}", printable(text)).ok();
 }
 

@@ -13,28 +13,28 @@ use rebound_llm::server::diagnostics::base_url;
 use crate::input_files;
 
 #[derive(Clone, Default)]
-pub struct Variation {
+pub struct ExtraArm {
     pub model: Option<String>,
     pub address: Option<String>,
     system: Option<PathBuf>,
     world: Option<PathBuf>,
 }
 
-pub fn variation(text: &str) -> Result<Variation, String> {
-    let mut variation = Variation::default();
+pub fn parse(text: &str) -> Result<ExtraArm, String> {
+    let mut extra = ExtraArm::default();
     for part in text.split(',') {
         match part.split_once('=').map(|(key, value)| (key.trim(), value.trim())) {
-            Some(("model", name)) => variation.model = Some(name.into()),
-            Some(("address", address)) => variation.address = Some(base_url(address)),
-            Some(("system", path)) => variation.system = Some(path.into()),
-            Some(("world", path)) => variation.world = Some(path.into()),
+            Some(("model", name)) => extra.model = Some(name.into()),
+            Some(("address", address)) => extra.address = Some(base_url(address)),
+            Some(("system", path)) => extra.system = Some(path.into()),
+            Some(("world", path)) => extra.world = Some(path.into()),
             _ => return Err(format!("{} is not model=NAME, address=URL, system=FILE or world=SUITE", quote(part))),
         }
     }
-    Ok(variation)
+    Ok(extra)
 }
 
-impl Variation {
+impl ExtraArm {
     /// The files that it reads.
     pub fn inputs(&self) -> impl Iterator<Item = PathBuf> {
         self.system.iter().chain(&self.world).cloned()

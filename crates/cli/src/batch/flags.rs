@@ -8,7 +8,7 @@ use rebound_base::text::decimal;
 use rebound_llm::Sampling;
 
 use super::arms;
-use super::arms::Variation;
+use super::arms::ExtraArm;
 use crate::policy_flag::{Policies, policies};
 
 #[derive(Args)]
@@ -26,13 +26,13 @@ pub struct Flags {
     pub policies: Option<Policies>,
     /// One more arm: the last policy with model=NAME, address=URL, system=FILE or world=SUITE, or several with commas
     /// between. It may be given more than once
-    #[arg(long, value_name = "KEY=VALUE", value_parser = arms::variation)]
-    pub arm: Vec<Variation>,
+    #[arg(long, value_name = "KEY=VALUE", value_parser = arms::parse)]
+    pub arm: Vec<ExtraArm>,
     /// Measure the last policy, and the same without each of its defences in turn
     #[arg(long)]
     pub each_defence: bool,
     /// How many trials run at once. The server must allow it too
-    #[arg(long, value_name = "N", default_value = "1", value_parser = whole(1..=16))]
+    #[arg(long, value_name = "N", default_value = "1", value_parser = whole_number(1..=16))]
     pub parallel: u32,
     /// Start a policy that has learn_from_failures with the notes that this results file teaches
     #[arg(long, value_name = "FILE")]
@@ -44,10 +44,10 @@ pub struct Flags {
     #[arg(long, value_name = "NAME")]
     pub group: Option<String>,
     /// Only the first N questions
-    #[arg(long, value_name = "N", value_parser = whole(1..=500))]
+    #[arg(long, value_name = "N", value_parser = whole_number(1..=500))]
     pub first: Option<u32>,
     /// Runs per question and policy
-    #[arg(long, value_name = "N", default_value = "3", value_parser = whole(1..=1000))]
+    #[arg(long, value_name = "N", default_value = "3", value_parser = whole_number(1..=1000))]
     pub trials: u32,
     /// Take the own tools, faults, limits, system prompt and seed of a scenario file, or of a link copied from the page
     #[arg(long, value_name = "FILE|LINK")]
@@ -65,16 +65,16 @@ pub struct Flags {
     #[arg(long, value_name = "R", default_value = "0", value_parser = number(0.0..=1.0))]
     pub fault_rate: f64,
     /// By default 1, or the scenario's
-    #[arg(long, value_name = "N", value_parser = whole(0..=u32::MAX))]
+    #[arg(long, value_name = "N", value_parser = whole_number(0..=u32::MAX))]
     pub seed: Option<u32>,
     /// The model's sampling temperature
     #[arg(long, value_name = "T", default_value_t = Sampling::USUAL.temperature, value_parser = number(Sampling::TEMPERATURE))]
     temperature: f64,
     /// The size of the model's context window
-    #[arg(long, value_name = "TOKENS", default_value_t = Sampling::USUAL.context_tokens, value_parser = whole(Sampling::CONTEXT_TOKENS))]
+    #[arg(long, value_name = "TOKENS", default_value_t = Sampling::USUAL.context_tokens, value_parser = whole_number(Sampling::CONTEXT_TOKENS))]
     context: u32,
     /// Where a reply is cut off
-    #[arg(long, value_name = "TOKENS", default_value_t = Sampling::USUAL.reply_tokens, value_parser = whole(Sampling::REPLY_TOKENS))]
+    #[arg(long, value_name = "TOKENS", default_value_t = Sampling::USUAL.reply_tokens, value_parser = whole_number(Sampling::REPLY_TOKENS))]
     longest_reply: u32,
     /// The results file. Each run is added as it finishes, and the same command resumes a batch that was interrupted
     #[arg(long, value_name = "FILE")]
@@ -97,7 +97,7 @@ impl Flags {
     /// The files that these flags read.
     pub fn inputs(&self) -> Vec<PathBuf> {
         let named = [self.questions.clone(), self.scenario.as_ref().map(PathBuf::from), self.notes.clone()];
-        named.into_iter().flatten().chain(self.arm.iter().flat_map(Variation::inputs)).collect()
+        named.into_iter().flatten().chain(self.arm.iter().flat_map(ExtraArm::inputs)).collect()
     }
 
     pub fn sampling(&self) -> Sampling {
@@ -117,7 +117,7 @@ fn number(range: RangeInclusive<f64>) -> impl Fn(&str) -> Result<f64, String> + 
     }
 }
 
-fn whole(range: RangeInclusive<u32>) -> impl Fn(&str) -> Result<u32, String> + Clone {
+fn whole_number(range: RangeInclusive<u32>) -> impl Fn(&str) -> Result<u32, String> + Clone {
     move |text| {
         let exact = decimal(text.trim()).filter(|number| f64::from(*number as u32) == *number);
         let number = exact.map(|number| number as u32).filter(|number| range.contains(number));

@@ -20,34 +20,34 @@ use crate::mcp_stdio::StdioMcpClient;
 use crate::terminal;
 
 /// For a program to start and greet. The SDK spends 10 s of it on learning that a server is of the older protocol.
-const MAX_START_LENGTH: Duration = Duration::from_secs(30);
+const START_TIMEOUT: Duration = Duration::from_secs(30);
 /// A wait that is any longer gets a message.
 const MAX_QUIET_WAIT: Duration = Duration::from_secs(2);
 
 /// Each is listed once now, so that a batch does not run for an hour without its tools. Their names join `tools`.
 pub async fn connect(flags: &Flags, tools: &mut Vec<String>) -> Result<Vec<McpServer>> {
-    let mut channels: Vec<(String, Rc<dyn McpClient>)> = Vec::new();
+    let mut clients: Vec<(String, Rc<dyn McpClient>)> = Vec::new();
     for address in &flags.mcp {
         let (url, label) = mcp::endpoint(address);
-        channels.push((label, Rc::new(HttpMcpClient::new(Rc::new(HttpTransport::new(url)?), spawn))));
+        clients.push((label, Rc::new(HttpMcpClient::new(Rc::new(HttpTransport::new(url)?), spawn))));
     }
     for command in &flags.mcp_stdio {
         let words = shlex::split(command).unwrap_or_default();
         let (program, arguments) = words.split_first().with_context(|| format!("{} is no command", quote(command)))?;
         let label = Path::new(program).file_name().unwrap_or_default().to_string_lossy().into_owned();
-        let starting = timeout(&SystemClock, MAX_START_LENGTH, StdioMcpClient::start(program, arguments, KEY_VARIABLE));
-        let started = announced(&label, starting).await.with_context(|| {
+        let starting = timeout(&SystemClock, START_TIMEOUT, StdioMcpClient::start(program, arguments, KEY_VARIABLE));
+        let started = with_waiting_notice(&label, starting).await.with_context(|| {
             format!(
                 "The MCP server {label} has not answered in {} s. If it downloads something when it first starts, run it once by itself.",
-                MAX_START_LENGTH.as_secs()
+                START_TIMEOUT.as_secs()
             )
         })??;
-        channels.push((label, Rc::new(started)));
+        clients.push((label, Rc::new(started)));
     }
     let trust = if flags.allow_writes { Trust::All } else { Trust::Only(Vec::new()) };
     let mut servers = Vec::new();
-    for (label, channel) in channels {
-        let listed = announced(&label, mcp::list(channel.as_ref(), &SystemClock)).await;
+    for (label, channel) in clients {
+        let listed = with_waiting_notice(&label, mcp::list(channel.as_ref(), &SystemClock)).await;
         let listed = listed.map_err(|error| anyhow!("The MCP server {label} {error}."))?;
         let server = McpServer { label, channel, trust: trust.clone() };
         let offer = mcp::usable_tools(&server, &Ok(listed), &mut tools.iter().cloned().collect());
@@ -55,7 +55,7 @@ pub async fn connect(flags: &Flags, tools: &mut Vec<String>) -> Result<Vec<McpSe
         let held: Vec<&String> =
             offer.tools.iter().filter(|it| it.spec.metadata.asks_first).map(|it| &it.spec.name).collect();
         if !held.is_empty() {
-            terminal::tell(&format!("Without --allow-writes, calls to {} are refused.", list(held)));
+            terminal::eprint(&format!("Without --allow-writes, calls to {} are refused.", list(held)));
         }
         servers.push(server);
     }
@@ -63,12 +63,12 @@ pub async fn connect(flags: &Flags, tools: &mut Vec<String>) -> Result<Vec<McpSe
 }
 
 /// Waits for `work`, and says what it is waiting for if that takes a while.
-async fn announced<T>(label: &str, work: impl Future<Output = T>) -> T {
+async fn with_waiting_notice<T>(label: &str, work: impl Future<Output = T>) -> T {
     let mut work = pin!(work);
     if let Some(done) = timeout(&SystemClock, MAX_QUIET_WAIT, &mut work).await {
         return done;
     }
-    terminal::tell(&format!("Waiting for the MCP server {label}…"));
+    terminal::eprint(&format!("Waiting for the MCP server {label}…"));
     work.await
 }
 

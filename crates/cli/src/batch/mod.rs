@@ -31,18 +31,18 @@ pub use results_files::ResultsFiles;
 use tokio::time::{Instant, sleep_until};
 
 use crate::clock::SystemClock;
-use crate::exit_status::Finding;
+use crate::exit_status::ExitStatus;
 use crate::sandbox::QuickJs;
 use crate::terminal;
 
-pub fn say_size(batch: &Batch) -> Finding {
-    terminal::tell(&format!("That is {}.", count(batch.size(), "trial")));
-    Finding::Holds
+pub fn print_size(batch: &Batch) -> ExitStatus {
+    terminal::eprint(&format!("That is {}.", count(batch.size(), "trial")));
+    ExitStatus::Holds
 }
 
 /// Runs and saves the batch, unless `check_tools` refuses their names. `report` gets whatever finished, with its
 /// secrets masked. `None` means that Ctrl-C cut it short.
-pub async fn carry_out(
+pub async fn run(
     flags: &Flags,
     mut batch: Batch,
     mut files: ResultsFiles,
@@ -66,10 +66,10 @@ pub async fn carry_out(
     };
     let results = &masked.results;
     let saved = files.due(results).map_or(Ok(()), |_| files.save(results, &built_in));
-    terminal::tell(&ended(results.trials.len(), results.batch.size()));
-    masked.masker.notice("the results").inspect(|notice| terminal::tell(notice));
+    terminal::eprint(&ended(results.trials.len(), results.batch.size()));
+    masked.masker.notice("the results").inspect(|notice| terminal::eprint(notice));
     if !results.is_complete() && !results.trials.is_empty() {
-        files.say_how_to_resume(results, &built_in)?;
+        files.print_how_to_resume(results, &built_in)?;
     }
     report(results)?;
     files.finish(results, &built_in)?;
@@ -84,8 +84,8 @@ async fn connect(flags: &Flags, batch: &mut Batch, tools: &mut Vec<String>) -> R
         vec![Runner { world, sandbox: Rc::new(QuickJs), clock: Rc::new(SystemClock), connect }; batch.arms.len()];
     batch.model = model;
     let varied = batch.arms.iter_mut().zip(&mut runners).rev().zip(flags.arm.iter().rev());
-    for ((arm, runner), variation) in varied.filter(|(_, it)| it.model.is_some() || it.address.is_some()) {
-        let (model, connect) = model::find(flags, variation.model.as_deref(), variation.address.as_deref()).await?;
+    for ((arm, runner), extra) in varied.filter(|(_, it)| it.model.is_some() || it.address.is_some()) {
+        let (model, connect) = model::find(flags, extra.model.as_deref(), extra.address.as_deref()).await?;
         (arm.model, runner.connect) = (Some(model), connect);
     }
     Ok(runners)
@@ -97,7 +97,7 @@ fn start(flags: &Flags, batch: &Batch, files: &ResultsFiles, built_in: &dyn Tool
     let mut masked = MaskedResults::new(batch, masker.clone())?;
     let earlier = files.resume(&masked.results.batch, masker, built_in)?;
     if let Some(path) = flags.json.as_ref().filter(|_| !earlier.is_empty()) {
-        terminal::tell(&format!("Resuming after the {} in {}.", count(earlier.len(), "trial"), path.display()));
+        terminal::eprint(&format!("Resuming after the {} in {}.", count(earlier.len(), "trial"), path.display()));
     }
     earlier.iter().try_for_each(|trial| masked.add(trial))?;
     Ok(masked)
@@ -131,17 +131,17 @@ async fn measure(
     }
 }
 
-pub fn judge(results: &Results, arm: usize, min_rate: f64) -> Finding {
+pub fn judge(results: &Results, arm: usize, min_rate: f64) -> ExitStatus {
     match results.batch.arm_names().iter().zip(&results.tallies).nth(arm) {
-        None => Finding::NotMeasured,
-        Some((_, tally)) if tally.rate() >= min_rate => Finding::Holds,
+        None => ExitStatus::NotMeasured,
+        Some((_, tally)) if tally.rate() >= min_rate => ExitStatus::Holds,
         Some((name, tally)) => {
-            terminal::tell(&format!(
+            terminal::eprint(&format!(
                 "{name} is right in {} of runs, which is below {}.",
                 percent(tally.rate()),
                 percent(min_rate)
             ));
-            Finding::FallsShort
+            ExitStatus::FallsShort
         }
     }
 }

@@ -19,7 +19,7 @@ use crate::clock::SystemClock;
 use crate::http::HttpTransport;
 
 pub const KEY_VARIABLE: &str = "REBOUND_API_KEY";
-const PATIENCE: Duration = Duration::from_secs(30);
+const DISCOVERY_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// `elsewhere` is an arm's own server, which never gets the key.
 pub async fn find(flags: &Flags, name: Option<&str>, elsewhere: Option<&str>) -> Result<(ModelSetup, Connect)> {
@@ -31,7 +31,7 @@ pub async fn find(flags: &Flags, name: Option<&str>, elsewhere: Option<&str>) ->
         inner: HttpTransport::new(address)?,
         key: key(flags)?.filter(|_| elsewhere.is_none()),
     });
-    let server = survey(&http).await?;
+    let server = discover(&http).await?;
     let model = match name.filter(|name| !name.is_empty()) {
         Some(name) => server.find(name).with_context(|| {
             let installed = list(server.models.iter().map(|model| &model.name));
@@ -55,8 +55,8 @@ pub fn key(flags: &Flags) -> Result<Option<ApiKey>> {
     ApiKey::read(&typed).map_err(|cause| anyhow!("{KEY_VARIABLE} cannot be used: {cause}."))
 }
 
-async fn survey(http: &AuthTransport<HttpTransport>) -> Result<ModelServer> {
-    let (connect_error, detail) = match timeout(&SystemClock, PATIENCE, server::discover(http)).await {
+async fn discover(http: &AuthTransport<HttpTransport>) -> Result<ModelServer> {
+    let (connect_error, detail) = match timeout(&SystemClock, DISCOVERY_TIMEOUT, server::discover(http)).await {
         Some(Ok(server)) => return Ok(server),
         Some(Err(DiscoveryError::NoResponse(cause))) => {
             (ConnectError::silence_at(&http.inner.base), format!(", {cause}"))

@@ -25,7 +25,7 @@ pub struct Plan {
 
 /// With a suite, its world and cases take the place of the built-in ones.
 pub fn plan(flags: &Flags, suite: Option<&Suite>, built_in: &dyn ToolCatalogue) -> Result<Plan> {
-    let base = base(flags, suite, built_in)?;
+    let base = base_scenario(flags, suite, built_in)?;
     let usual: &[Preset] = if suite.is_some() { &[Preset::Guarded] } else { &[Preset::Basic, Preset::Guarded] };
     let Policies { arms: mut policies, mut judged } =
         flags.policies.clone().unwrap_or_else(|| Policies::presets(usual));
@@ -35,8 +35,8 @@ pub fn plan(flags: &Flags, suite: Option<&Suite>, built_in: &dyn ToolCatalogue) 
     if flags.each_defence {
         (arms, judged) = (Arm::each_defence_of(&last), 0);
     }
-    for variation in &flags.arm {
-        arms.push(variation.arm(&last, built_in)?);
+    for extra in &flags.arm {
+        arms.push(extra.arm(&last, built_in)?);
     }
     let questions = chosen_questions(flags, suite.or(bundled::suite_of(&base.world).map(|suite| &**suite)))?;
     let batch = Batch { questions, arms, repeats: flags.trials as usize, base, model: model::setup() };
@@ -44,7 +44,7 @@ pub fn plan(flags: &Flags, suite: Option<&Suite>, built_in: &dyn ToolCatalogue) 
     Ok(Plan { batch, judged })
 }
 
-fn base(flags: &Flags, suite: Option<&Suite>, built_in: &dyn ToolCatalogue) -> Result<Scenario> {
+fn base_scenario(flags: &Flags, suite: Option<&Suite>, built_in: &dyn ToolCatalogue) -> Result<Scenario> {
     let mut base = match &flags.scenario {
         Some(given) => Scenario { question: String::new(), ..input_files::scenario(given, built_in)? },
         None => Scenario { seed: 1, ..Scenario::default() },
@@ -54,10 +54,10 @@ fn base(flags: &Flags, suite: Option<&Suite>, built_in: &dyn ToolCatalogue) -> R
         None => bundled::apply_to(&mut base),
     }
     if let Some(path) = &flags.notes {
-        let mut notebook = ToolNotes::default();
-        input_files::results(path, built_in)?.trials.iter().for_each(|trial| notebook.learn(trial.conversation.runs()));
-        base.notes = notebook.best(&base.world);
-        terminal::tell(&format!("{} teaches {}.", path.display(), count(base.notes.len(), "note")));
+        let mut notes = ToolNotes::default();
+        input_files::results(path, built_in)?.trials.iter().for_each(|trial| notes.learn(trial.conversation.runs()));
+        base.notes = notes.best(&base.world);
+        terminal::eprint(&format!("{} teaches {}.", path.display(), count(base.notes.len(), "note")));
     }
     base.seed = flags.seed.unwrap_or(base.seed);
     if flags.fault_rate > 0.0 {

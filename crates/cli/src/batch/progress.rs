@@ -7,7 +7,7 @@ use rebound_eval::trials::progress;
 
 use crate::terminal;
 
-const BETWEEN_LINES: Duration = Duration::from_millis(500);
+const MIN_LINE_INTERVAL: Duration = Duration::from_millis(500);
 
 pub struct Progress {
     bar: ProgressBar,
@@ -32,8 +32,8 @@ impl Progress {
         if !self.bar.is_hidden() {
             self.bar.set_position(done as u64);
             self.bar.set_message(status);
-        } else if done < self.planned && self.last_line.is_none_or(|last| last.elapsed() > BETWEEN_LINES) {
-            terminal::tell(&status);
+        } else if done < self.planned && self.last_line.is_none_or(|last| last.elapsed() > MIN_LINE_INTERVAL) {
+            terminal::eprint(&status);
             self.last_line = Some(Instant::now());
         }
     }

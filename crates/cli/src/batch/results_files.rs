@@ -14,7 +14,7 @@ use rebound_eval::trials::{results_csv, results_file};
 use tokio::time::Instant;
 
 use super::Flags;
-use crate::output_guard::{Destination, OutputKind, Outputs, cannot_write};
+use crate::output_guard::{Destination, OutputGuard, OutputKind, cannot_write};
 use crate::{input_files, output_guard, terminal};
 
 /// After a save, the next waits this many times as long as it took. Saving then takes a fixed share of a batch's time,
@@ -34,7 +34,7 @@ pub struct ResultsFiles {
     csv: Option<Output>,
     /// How many trials the files hold. `None` before the first save.
     saved: Option<usize>,
-    rested: Instant,
+    next_save: Instant,
 }
 
 struct Output {
@@ -46,12 +46,17 @@ struct Output {
 
 impl ResultsFiles {
     /// Checks that both may be written, and writes nothing yet.
-    pub fn allow(flags: &Flags, outputs: &mut Outputs) -> Result<Self> {
+    pub fn allow(flags: &Flags, guard: &mut OutputGuard) -> Result<Self> {
         let mut allow = |kind, path: &Option<PathBuf>| -> Result<_> {
-            let destination = path.as_ref().map(|path| outputs.file(kind, path)).transpose()?;
+            let destination = path.as_ref().map(|path| guard.file(kind, path)).transpose()?;
             Ok(destination.map(|destination| Output { destination, rows: String::new(), lock: None }))
         };
-        Ok(Self { json: allow(JSON, &flags.json)?, csv: allow(CSV, &flags.csv)?, saved: None, rested: Instant::now() })
+        Ok(Self {
+            json: allow(JSON, &flags.json)?,
+            csv: allow(CSV, &flags.csv)?,
+            saved: None,
+            next_save: Instant::now(),
+        })
     }
 
     /// The trials that the JSON file already holds, if it is this batch and was interrupted. `batch` is masked, as the
@@ -70,7 +75,7 @@ impl ResultsFiles {
         let mut names = (1..).map(|number| path.with_added_extension(format!("unfinished-{number}")));
         let aside = names.find(|it| it.symlink_metadata().is_err()).unwrap_or_default();
         fs::rename(path, &aside).with_context(|| cannot_write(&aside))?;
-        terminal::tell(&format!(
+        terminal::eprint(&format!(
             "{} held another batch, unfinished. It is kept as {}.",
             path.display(),
             aside.display()
@@ -80,14 +85,14 @@ impl ResultsFiles {
 
     /// When the next save is due. `None` while the files hold every trial.
     pub fn due(&self, results: &Results) -> Option<Instant> {
-        (self.saved != Some(results.trials.len())).then_some(self.rested)
+        (self.saved != Some(results.trials.len())).then_some(self.next_save)
     }
 
     /// Brings the regular files up to date. A pipe or a terminal waits for [`Self::finish`].
     pub fn save(&mut self, results: &Results, built_in: &dyn ToolCatalogue) -> Result<()> {
         let started = Instant::now();
         self.write(results, built_in, |destination| destination.file().is_some())?;
-        self.rested = Instant::now() + started.elapsed() * REST_PER_SAVE;
+        self.next_save = Instant::now() + started.elapsed() * REST_PER_SAVE;
         Ok(())
     }
 
@@ -118,15 +123,15 @@ impl ResultsFiles {
     }
 
     /// Tells the user how to go on with an interrupted batch. With no JSON file, it saves one in the temporary folder.
-    pub fn say_how_to_resume(&self, results: &Results, built_in: &dyn ToolCatalogue) -> Result<()> {
+    pub fn print_how_to_resume(&self, results: &Results, built_in: &dyn ToolCatalogue) -> Result<()> {
         match &self.json {
-            Some(json) if json.destination.file().is_some() => terminal::tell("Run the same command again to go on."),
+            Some(json) if json.destination.file().is_some() => terminal::eprint("Run the same command again to go on."),
             Some(_) => {}
             None => {
                 let mut file = tempfile::Builder::new().prefix("rebound-trials-").suffix(".json").tempfile()?;
                 let text = results_file::write(results, built_in);
                 file.write_all(text.as_bytes()).with_context(|| cannot_write(file.path()))?;
-                terminal::tell(&format!("To go on, run it again with --json {}", file.keep()?.1.display()));
+                terminal::eprint(&format!("To go on, run it again with --json {}", file.keep()?.1.display()));
             }
         }
         Ok(())

@@ -12,8 +12,8 @@ use rebound_eval::trials::statistics::Score;
 use rebound_eval::trials::summary;
 
 use crate::batch::{self, Flags, Plan, ResultsFiles};
-use crate::exit_status::Finding;
-use crate::output_guard::Outputs;
+use crate::exit_status::ExitStatus;
+use crate::output_guard::OutputGuard;
 use crate::terminal;
 
 const MAX_COLUMNS: usize = 4;
@@ -21,15 +21,15 @@ const MAX_COLUMNS: usize = 4;
 pub const EXIT_STATUSES: &str = "Exits with 0 when --min-rate holds, 1 when it does not, and 2 when the trials could not all run.\n\
     Ctrl-C stops them, and reports those that finished.";
 
-pub async fn run(flags: &Flags) -> Result<Finding> {
-    let files = ResultsFiles::allow(flags, &mut Outputs::new(flags.inputs(), flags.force))?;
+pub async fn run(flags: &Flags) -> Result<ExitStatus> {
+    let files = ResultsFiles::allow(flags, &mut OutputGuard::new(flags.inputs(), flags.force))?;
     let Plan { batch, judged } = batch::plan(flags, None, &sample::catalogue())?;
     if flags.check {
-        return Ok(batch::say_size(&batch));
+        return Ok(batch::print_size(&batch));
     }
     let results =
-        batch::carry_out(flags, batch, files, &|_| Ok(()), &|results| Ok(terminal::print(&lines(results))?)).await?;
-    Ok(results.map_or(Finding::NotMeasured, |results| batch::judge(&results, judged, flags.min_rate.unwrap_or(0.0))))
+        batch::run(flags, batch, files, &|_| Ok(()), &|results| Ok(terminal::print(&lines(results))?)).await?;
+    Ok(results.map_or(ExitStatus::NotMeasured, |results| batch::judge(&results, judged, flags.min_rate.unwrap_or(0.0))))
 }
 
 fn lines(results: &Results) -> Vec<String> {

@@ -13,12 +13,12 @@ use hyper::{HeaderMap, StatusCode};
 use percent_encoding::percent_decode_str;
 use rebound_llm::transport::{Request, Response, Transport, TransportError};
 
-use crate::http::{HttpTransport, failure, received};
+use crate::http::{HttpTransport, into_response, transport_error};
 
 pub type Outgoing = hyper::Response<StreamBody<LocalBoxStream<'static, Result<Frame<Bytes>, TransportError>>>>;
 
 /// These are about one connection, and not about the message.
-fn is_for_one_hop(name: &str) -> bool {
+fn is_hop_by_hop(name: &str) -> bool {
     matches!(name, "connection" | "expect" | "host" | "keep-alive" | "te" | "trailer" | "transfer-encoding" | "upgrade")
         || name.starts_with("proxy-")
 }
@@ -30,26 +30,26 @@ pub struct Forward<'a> {
 
 impl Forward<'_> {
     fn headers(&self) -> HeaderMap {
-        let kept = self.request.headers.iter().filter(|(name, _)| !is_for_one_hop(name.as_str()));
+        let kept = self.request.headers.iter().filter(|(name, _)| !is_hop_by_hop(name.as_str()));
         kept.map(|(name, value)| (name.clone(), value.clone())).collect()
     }
 
     /// Only the path and the query are the client's to choose.
-    async fn with(&self, headers: HeaderMap, body: reqwest::Body) -> Result<Response, TransportError> {
+    async fn send_upstream(&self, headers: HeaderMap, body: reqwest::Body) -> Result<Response, TransportError> {
         let path = self.request.uri.path_and_query().map_or("", |path| path.as_str());
         let url = format!("{}/{}", self.upstream.base, path.strip_prefix('/').unwrap_or(path));
         let request = self.upstream.client.request(self.request.method.clone(), url).headers(headers).body(body);
-        Ok(received(request.send().await.map_err(failure)?))
+        Ok(into_response(request.send().await.map_err(transport_error)?))
     }
 
-    pub async fn unread(&self, body: reqwest::Body) -> Result<Response, TransportError> {
-        self.with(self.headers(), body).await
+    pub async fn pass_through(&self, body: reqwest::Body) -> Result<Response, TransportError> {
+        self.send_upstream(self.headers(), body).await
     }
 
     /// The headers that say who is asking, whether or not they are secret.
     pub fn identity(&self) -> Vec<String> {
-        const TELLING: [&str; 7] = ["account", "auth", "cookie", "organization", "project", "tenant", "user"];
-        let tells = |name: &str| name != "user-agent" && TELLING.iter().any(|word| name.contains(word));
+        const IDENTIFYING: [&str; 7] = ["account", "auth", "cookie", "organization", "project", "tenant", "user"];
+        let tells = |name: &str| name != "user-agent" && IDENTIFYING.iter().any(|word| name.contains(word));
         let headers = self.request.headers.iter().filter(|(name, _)| tells(name.as_str()));
         let mut identity: Vec<String> = headers.map(|(name, value)| format!("{name}: {value:?}")).collect();
         identity.sort();
@@ -78,7 +78,7 @@ impl Transport for Forward<'_> {
         let mut headers = self.headers();
         headers.remove(CONTENT_LENGTH);
         headers.remove(ACCEPT_ENCODING);
-        Box::pin(self.with(headers, request.body.unwrap_or_default().into()))
+        Box::pin(self.send_upstream(headers, request.body.unwrap_or_default().into()))
     }
 }
 
@@ -95,6 +95,6 @@ pub fn outgoing(Response { status, headers, body }: Response) -> Outgoing {
     let valid = headers
         .iter()
         .filter_map(|(name, value)| Some((HeaderName::try_from(name).ok()?, HeaderValue::try_from(value).ok()?)));
-    response.headers_mut().extend(valid.filter(|(name, _)| !is_for_one_hop(name.as_str())));
+    response.headers_mut().extend(valid.filter(|(name, _)| !is_hop_by_hop(name.as_str())));
     response
 }

@@ -20,7 +20,7 @@ pub struct Log {
 impl Log {
     pub fn note_unread(&self, path: &str) {
         self.unread.set(self.unread.get() + 1);
-        terminal::tell(&format!("A request to {} was not understood, so it was passed on as it is.", clip(path, 60)));
+        terminal::eprint(&format!("A request to {} was not understood, so it was passed on as it is.", clip(path, 60)));
     }
 
     /// Prints a line for each run that has ended since the last call.

@@ -33,7 +33,7 @@ use tokio::sync::watch as changes;
 use trace_files::TraceFiles;
 
 use crate::clock::SystemClock;
-use crate::exit_status::Finding;
+use crate::exit_status::ExitStatus;
 use crate::http::{HttpTransport, is_loopback};
 use crate::{input_files, policy_flag, terminal};
 
@@ -62,7 +62,7 @@ pub struct Flags {
     ui: Option<PathBuf>,
 }
 
-pub async fn run(flags: &Flags) -> Result<Finding> {
+pub async fn run(flags: &Flags) -> Result<ExitStatus> {
     let (scenario, upstream) = (scenario(flags)?, HttpTransport::new(base_url(&flags.upstream))?);
     let page = flags
         .ui
@@ -81,17 +81,17 @@ pub async fn run(flags: &Flags) -> Result<Finding> {
     let (announce, changed) = changes::channel(());
     let proxy =
         Proxy::new(scenario, Rc::new(SystemClock), Rc::new(catalogue()), Box::new(move || announce.send_replace(())));
-    let routes = Rc::new(Routes { proxy, upstream, guard: AccessControl::new()?, log: Log::default(), page, changed });
-    terminal::print(&greeting(&routes, &format!("http://{address}"), flags))?;
+    let routes = Rc::new(Routes { proxy, upstream, access: AccessControl::new()?, log: Log::default(), page, changed });
+    terminal::print(&start_message(&routes, &format!("http://{address}"), flags))?;
     tokio::select! {
         () = serve(listener, &routes) => {}
-        told = keep_up(&routes, &mut traces) => told?,
+        told = save_until_stopped(&routes, &mut traces) => told?,
     }
     routes.proxy.close_abandoned(true);
-    catch_up(&routes, &mut traces).await;
+    save_and_report(&routes, &mut traces).await;
     traces.retry().await;
-    terminal::print(&routes.log.summary().into_iter().chain(traces.shortfall()).collect::<Vec<_>>())?;
-    Ok(Finding::Holds)
+    terminal::print(&routes.log.summary().into_iter().chain(traces.unsaved_notice()).collect::<Vec<_>>())?;
+    Ok(ExitStatus::Holds)
 }
 
 /// A scenario's own defences are not used: only `--policy` turns any on.
@@ -102,7 +102,7 @@ fn scenario(flags: &Flags) -> Result<Scenario> {
     Ok(scenario)
 }
 
-fn greeting(routes: &Routes, address: &str, flags: &Flags) -> Vec<String> {
+fn start_message(routes: &Routes, address: &str, flags: &Flags) -> Vec<String> {
     let scenario = routes.proxy.scenario.borrow();
     let or_none = |text: String| if text.is_empty() { "none".into() } else { text };
     let how = if routes.page.is_some() { "open it in a browser" } else { "paste it on the page, under Tools" };
@@ -111,7 +111,7 @@ fn greeting(routes: &Routes, address: &str, flags: &Flags) -> Vec<String> {
         format!("Faults: {}", or_none(faults::faults(&scenario, &catalogue()).join("; "))),
         format!("Defences: {}", or_none(list(scenario.policy.defences.iter().map(|defence| defence.name())))),
         format!("Traces: {}", flags.traces.display()),
-        format!("To watch, {how}: {address}{}#{}{}", control_api::ROOT, control_api::PREFIX, routes.guard.token),
+        format!("To watch, {how}: {address}{}#{}{}", control_api::ROOT, control_api::PREFIX, routes.access.token),
     ]
 }
 
@@ -134,15 +134,15 @@ async fn serve(listener: TcpListener, routes: &Rc<Routes>) {
 }
 
 /// Saves and reports behind the requests, so that it delays none. It returns when told to stop, and never in mid-save.
-async fn keep_up(routes: &Routes, traces: &mut TraceFiles) -> std::io::Result<()> {
-    let (mut stop, mut last_retry) = (pin!(told_to_stop()), Instant::now());
+async fn save_until_stopped(routes: &Routes, traces: &mut TraceFiles) -> std::io::Result<()> {
+    let (mut stop, mut last_retry) = (pin!(stop_signal()), Instant::now());
     loop {
         tokio::select! {
             told = &mut stop => return told,
             () = tokio::time::sleep(Duration::from_millis(50)) => {}
         }
         routes.proxy.close_abandoned(false);
-        catch_up(routes, traces).await;
+        save_and_report(routes, traces).await;
         if last_retry.elapsed() > RETRY_PAUSE {
             traces.retry().await;
             last_retry = Instant::now();
@@ -150,7 +150,7 @@ async fn keep_up(routes: &Routes, traces: &mut TraceFiles) -> std::io::Result<()
     }
 }
 
-async fn catch_up(routes: &Routes, traces: &mut TraceFiles) {
+async fn save_and_report(routes: &Routes, traces: &mut TraceFiles) {
     for session in routes.proxy.take_changed() {
         traces.save(&session).await;
         routes.log.report(&session);
@@ -158,7 +158,7 @@ async fn catch_up(routes: &Routes, traces: &mut TraceFiles) {
 }
 
 #[cfg(unix)]
-async fn told_to_stop() -> std::io::Result<()> {
+async fn stop_signal() -> std::io::Result<()> {
     use tokio::signal::unix::{SignalKind, signal};
     let mut terminated = signal(SignalKind::terminate())?;
     tokio::select! {
@@ -168,6 +168,6 @@ async fn told_to_stop() -> std::io::Result<()> {
 }
 
 #[cfg(not(unix))]
-async fn told_to_stop() -> std::io::Result<()> {
+async fn stop_signal() -> std::io::Result<()> {
     tokio::signal::ctrl_c().await
 }

@@ -35,7 +35,7 @@ const NO_PAGE: &str =
 pub struct Routes {
     pub proxy: Rc<Proxy>,
     pub upstream: HttpTransport,
-    pub guard: AccessControl,
+    pub access: AccessControl,
     pub log: Log,
     pub page: Option<Vec<u8>>,
     pub changed: Receiver<()>,
@@ -60,7 +60,7 @@ impl Routes {
         outgoing(answered.unwrap_or_else(|(status, reason)| format.codec().write_error(status, &reason)))
     }
 
-    async fn for_the_agent(&self, request: &Parts, body: Incoming, format: WireFormat) -> Answered {
+    async fn for_the_agent(&self, request: &Parts, body: Incoming, format: WireFormat) -> RouteResult {
         let (forward, path) = (Forward { upstream: &self.upstream, request }, request.uri.path());
         let body = if request.method == Method::POST && (path == "/api/chat" || path.ends_with("/chat/completions")) {
             let bytes = read(body).await?;
@@ -76,12 +76,12 @@ impl Routes {
             reqwest::Body::wrap(body)
         };
         forward
-            .unread(body)
+            .pass_through(body)
             .await
             .map_err(|cause| (502, format!("rebound proxy got no reply from its upstream: {cause}")))
     }
 
-    async fn for_the_page(&self, request: &Parts, body: Incoming) -> Answered {
+    async fn for_the_page(&self, request: &Parts, body: Incoming) -> RouteResult {
         let unreadable = |error| (400, describe_json_error(&error));
         match request.uri.path() {
             _ if request.method == Method::OPTIONS => Ok(Response::whole(200, "")),
@@ -91,7 +91,7 @@ impl Routes {
                     [("Content-Type", "text/html; charset=utf-8"), ("X-Frame-Options", "DENY")].into_iter().collect();
                 Ok(Response { status: 200, headers, body })
             }
-            _ if !self.guard.has_token(&request.headers) => {
+            _ if !self.access.has_token(&request.headers) => {
                 Err((403, "it needs the token in the address that it printed".into()))
             }
             control_api::NEWS => {
@@ -112,7 +112,7 @@ impl Routes {
 }
 
 /// Or a status and its reason.
-type Answered = Result<Response, (u16, String)>;
+type RouteResult = Result<Response, (u16, String)>;
 
 async fn read(body: Incoming) -> Result<Bytes, (u16, String)> {
     let whole = Limited::new(body, MAX_BODY_MB << 20).collect().await;

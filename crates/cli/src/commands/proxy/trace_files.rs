@@ -48,7 +48,7 @@ impl TraceFiles {
             Err(error) => {
                 if !was_failing {
                     let folder = self.folder.display();
-                    terminal::tell(&format!(
+                    terminal::eprint(&format!(
                         "A trace could not be saved in {folder}: {error}. It will be tried again."
                     ));
                 }
@@ -68,7 +68,7 @@ impl TraceFiles {
     }
 
     /// A line for the summary, if some traces lack their latest events.
-    pub fn shortfall(&self) -> Option<String> {
+    pub fn unsaved_notice(&self) -> Option<String> {
         let unsaved = self.failed.len() + self.lost;
         (unsaved > 0).then(|| format!("Not saved to the end: {}.", count(unsaved, "conversation")))
     }

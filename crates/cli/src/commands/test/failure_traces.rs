@@ -11,7 +11,7 @@ use rebound_eval::export::ExportFormat;
 use rebound_eval::trials::batch::{Batch, Trial};
 
 use crate::output_guard;
-use crate::output_guard::{Destination, OutputKind, Outputs};
+use crate::output_guard::{Destination, OutputGuard, OutputKind};
 
 const KIND: OutputKind = OutputKind {
     flag: "--traces",
@@ -24,11 +24,11 @@ pub struct FailureTraces(HashMap<(usize, usize), Destination>);
 
 impl FailureTraces {
     /// Checks the place of every trace, since any trial may fail.
-    pub fn allow(folder: &Path, batch: &Batch, outputs: &mut Outputs) -> Result<Self> {
-        outputs.folder(KIND.flag, folder)?;
+    pub fn allow(folder: &Path, batch: &Batch, guard: &mut OutputGuard) -> Result<Self> {
+        guard.folder(KIND.flag, folder)?;
         let allow = |(case, repeat): (usize, usize)| {
             let path = folder.join(format!("case-{}-trial-{}.json", case + 1, repeat + 1));
-            Ok(((case, repeat), outputs.file_in_folder(KIND, &path)?))
+            Ok(((case, repeat), guard.file_in_folder(KIND, &path)?))
         };
         let trials = batch.slots().filter(|slot| slot.arm == 0).map(|slot| (slot.question, slot.repeat));
         trials.map(allow).collect::<Result<_>>().map(Self)

@@ -19,8 +19,8 @@ use rebound_eval::trials::baseline::BaselineComparison;
 use rebound_eval::trials::results::Results;
 
 use crate::batch::{self, Plan, ResultsFiles};
-use crate::exit_status::Finding;
-use crate::output_guard::Outputs;
+use crate::exit_status::ExitStatus;
+use crate::output_guard::OutputGuard;
 use crate::{input_files, terminal};
 
 pub const EXIT_STATUSES: &str = "Exits with 0 when the suite holds, 1 when it does not, and 2 when it could not run.";
@@ -43,16 +43,16 @@ pub struct Flags {
     trials: batch::Flags,
 }
 
-pub async fn run(flags: &Flags) -> Result<Finding> {
+pub async fn run(flags: &Flags) -> Result<ExitStatus> {
     let inputs = flags.trials.inputs().into_iter().chain([flags.suite.clone()]).chain(flags.baseline.clone());
-    let mut outputs = Outputs::new(inputs.collect(), flags.trials.force);
-    let results_files = ResultsFiles::allow(&flags.trials, &mut outputs)?;
-    let junit = flags.junit.as_ref().map(|path| outputs.file(junit::KIND, path)).transpose()?;
+    let mut guard = OutputGuard::new(inputs.collect(), flags.trials.force);
+    let results_files = ResultsFiles::allow(&flags.trials, &mut guard)?;
+    let junit = flags.junit.as_ref().map(|path| guard.file(junit::KIND, path)).transpose()?;
     let built_in = sample::catalogue();
     let suite = open(flags, &built_in)?;
     let baseline = flags.baseline.as_ref().map(|path| input_files::results(path, &built_in)).transpose()?;
     let Plan { batch, judged } = batch::plan(&flags.trials, Some(&suite), &built_in)?;
-    let traces = FailureTraces::allow(&flags.traces, &batch, &mut outputs)?;
+    let traces = FailureTraces::allow(&flags.traces, &batch, &mut guard)?;
     let (cases, path) = match &flags.trials.questions {
         Some(path) => (batch.questions.clone(), path.display()),
         None => (suite.cases, flags.suite.display()),
@@ -65,19 +65,19 @@ pub async fn run(flags: &Flags) -> Result<Finding> {
         check_tools(&batch.tool_names(&built_in))?;
     }
     if flags.trials.check {
-        return Ok(batch::say_size(&batch));
+        return Ok(batch::print_size(&batch));
     }
     let report = |results: &Results| {
         terminal::print(&report::lines(results, judged, &traces)?)?;
         junit.as_ref().map_or(Ok(()), |destination| junit::write(destination, results))
     };
-    let Some(results) = batch::carry_out(&flags.trials, batch, results_files, &check_tools, &report).await? else {
-        return Ok(Finding::NotMeasured);
+    let Some(results) = batch::run(&flags.trials, batch, results_files, &check_tools, &report).await? else {
+        return Ok(ExitStatus::NotMeasured);
     };
     if let Some(baseline) = &baseline
         && has_fallen(baseline, &results, judged)?
     {
-        return Ok(Finding::FallsShort);
+        return Ok(ExitStatus::FallsShort);
     }
     let usual_rate = if baseline.is_some() { 0.0 } else { 1.0 };
     Ok(batch::judge(&results, judged, flags.trials.min_rate.unwrap_or(usual_rate)))
