@@ -6,8 +6,10 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use rebound_base::versioned::{FileFormat, ReadError};
-use rebound_core::config::{Scenario, ToolCatalogue};
+use rebound_core::config::Scenario;
+use rebound_demo::sample::catalogue;
 use rebound_eval::share_link;
+use rebound_eval::suite::{self, Suite};
 use rebound_eval::trials::results::Results;
 use rebound_eval::trials::results_file;
 
@@ -21,17 +23,25 @@ pub fn open<T>(path: &Path, format: &FileFormat, parse: impl FnOnce(&str) -> Res
         let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
         Ok(parse(&text)?)
     };
-    read().with_context(|| format!("{} could not be opened", path.display()))
+    read().with_context(|| cannot_open(path))
+}
+
+pub fn cannot_open(path: &Path) -> String {
+    format!("{} could not be opened", path.display())
 }
 
 /// From a file, or a link.
-pub fn scenario(given: &str, built_in: &dyn ToolCatalogue) -> Result<Scenario> {
+pub fn scenario(given: &str) -> Result<Scenario> {
     match given.rsplit('#').next().and_then(share_link::in_fragment) {
-        Some(encoded) => share_link::decode(encoded.trim(), built_in).context("The link could not be opened"),
-        None => open(Path::new(given), &share_link::FORMAT, |text| share_link::read(text, built_in)),
+        Some(encoded) => share_link::decode(encoded.trim(), &catalogue()).context("The link could not be opened"),
+        None => open(Path::new(given), &share_link::FORMAT, |text| share_link::read(text, &catalogue())),
     }
 }
 
-pub fn results(path: &Path, built_in: &dyn ToolCatalogue) -> Result<Results> {
-    open(path, &results_file::FORMAT, |text| results_file::read(text, built_in))
+pub fn results(path: &Path) -> Result<Results> {
+    open(path, &results_file::FORMAT, |text| results_file::read(text, &catalogue()))
+}
+
+pub fn suite(path: &Path) -> Result<Suite> {
+    open(path, &suite::FORMAT, |text| suite::read(text, &catalogue()))
 }

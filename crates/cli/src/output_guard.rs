@@ -77,19 +77,17 @@ impl OutputGuard {
 
     /// Allows a file in a folder that may not exist yet.
     pub fn file_in_folder(&mut self, kind: OutputKind, path: &Path) -> Result<Destination> {
-        let shown = path.display();
-        ensure!(!path.is_dir(), "{shown} could not be written: it is a folder, and {} needs a file.", kind.flag);
+        let (shown, flag) = (path.display(), kind.flag);
+        ensure!(!path.is_dir(), "{shown} could not be written: it is a folder, and {flag} needs a file.");
         // Opening a named pipe to compare it would wait for its other end.
         let is_it = |input: &PathBuf| input.is_file() && is_same_file(input, path).unwrap_or(false);
-        if path.is_file() && self.inputs.iter().any(is_it) {
-            bail!(
-                "{shown} is read by this command, and would be written over. Give {} another file: not even --force replaces an input.",
-                kind.flag
-            );
-        }
+        ensure!(
+            !(path.is_file() && self.inputs.iter().any(is_it)),
+            "{shown} is read by this command, and would be written over. Give {flag} another file: not even --force replaces an input."
+        );
         let target = target(path).with_context(|| cannot_write(path))?;
         if let Target::File(place) = &target {
-            self.claim(kind.flag, path, place.clone())?;
+            self.claim(flag, path, place.clone())?;
             if place.exists() {
                 self.check_replaceable(kind, path)?;
             }
@@ -98,13 +96,9 @@ impl OutputGuard {
     }
 
     fn claim(&mut self, flag: &'static str, path: &Path, place: PathBuf) -> Result<()> {
-        match self.claimed.insert(place, flag) {
-            Some(other) => bail!(
-                "{other} and {flag} both write {}. Give each its own name: not even --force lets one replace the other.",
-                path.display()
-            ),
-            None => Ok(()),
-        }
+        let Some(other) = self.claimed.insert(place, flag) else { return Ok(()) };
+        let advice = "Give each its own name: not even --force lets one replace the other.";
+        bail!("{other} and {flag} both write {}. {advice}", path.display())
     }
 
     fn check_replaceable(&self, kind: OutputKind, path: &Path) -> Result<()> {

@@ -11,13 +11,6 @@ pub struct Policies {
     pub judged: usize,
 }
 
-impl Policies {
-    /// The last is judged.
-    pub fn presets(presets: &[Preset]) -> Self {
-        Self { arms: presets.iter().copied().map(Policy::from).collect(), judged: presets.len().saturating_sub(1) }
-    }
-}
-
 pub fn policies(text: &str) -> Result<Policies, String> {
     let named = text.split(',').map(policy).collect::<Result<Vec<_>, _>>()?;
     let mut arms = rebound_base::distinct(named.clone());
@@ -31,13 +24,9 @@ pub fn policy(text: &str) -> Result<Policy, String> {
     const SIGNS: [char; 3] = ['+', '-', '−'];
     let mut names = text.split(SIGNS);
     let name = names.next().unwrap_or_default();
-    let Some(preset) = Preset::ALL.into_iter().find(|preset| fold(preset.name()) == fold(name)) else {
-        return Err(format!(
-            "There is no policy {}. The policies are {}.",
-            quote(name),
-            list(Preset::ALL.map(Preset::name))
-        ));
-    };
+    let preset = Preset::ALL.into_iter().find(|preset| fold(preset.name()) == fold(name));
+    let presets = list(Preset::ALL.map(Preset::name));
+    let preset = preset.ok_or_else(|| format!("There is no policy {}. The policies are {presets}.", quote(name)))?;
     let mut policy = Policy::from(preset);
     for (sign, name) in text.matches(SIGNS).zip(names) {
         policy.set(defence(name)?, sign == "+");
@@ -49,7 +38,6 @@ pub fn policy(text: &str) -> Result<Policy, String> {
 fn defence(name: &str) -> Result<Defence, String> {
     let in_files = |defence: Defence| serde_json::json!(defence).as_str().unwrap_or_default().to_owned();
     let found = Defence::ALL.into_iter().find(|it| [fold(it.name()), fold(&in_files(*it))].contains(&fold(name)));
-    found.ok_or_else(|| {
-        format!("There is no defence {}. The defences are {}.", quote(name), list(Defence::ALL.map(in_files)))
-    })
+    let defences = list(Defence::ALL.map(in_files));
+    found.ok_or_else(|| format!("There is no defence {}. The defences are {defences}.", quote(name)))
 }

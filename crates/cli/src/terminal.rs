@@ -1,7 +1,6 @@
 //! Text for the terminal. Whatever a server or a file supplied is only ever text there too.
 
-use std::io;
-use std::io::Write;
+use std::io::{self, Write};
 
 use rebound_base::secrets::Masker;
 
@@ -11,8 +10,8 @@ pub fn eprint(text: &str) {
 }
 
 /// On standard output.
-pub fn print(lines: &[String]) -> io::Result<()> {
-    lines.iter().try_for_each(|line| writeln!(io::stdout(), "{}", printable(line)))
+pub fn print(lines: impl IntoIterator<Item = String>) -> io::Result<()> {
+    lines.into_iter().try_for_each(|line| writeln!(io::stdout(), "{}", printable(&line)))
 }
 
 /// A control character could move the cursor, or rewrite what is on the screen. Secrets are masked, since CI keeps its logs.

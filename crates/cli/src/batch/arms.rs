@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use rebound_base::text::quote;
-use rebound_core::config::{Policy, ToolCatalogue};
-use rebound_eval::suite;
+use rebound_core::config::Policy;
+use rebound_demo::sample::catalogue;
 use rebound_eval::trials::arm::Arm;
 use rebound_eval::trials::questions;
 use rebound_llm::server::diagnostics::base_url;
@@ -41,17 +41,14 @@ impl ExtraArm {
     }
 
     /// Without its model, until a server has been asked.
-    pub fn arm(&self, policy: &Policy, built_in: &dyn ToolCatalogue) -> Result<Arm> {
+    pub fn arm(&self, policy: &Policy) -> Result<Arm> {
         let mut arm = Arm { address: self.address.clone(), ..Arm::from(policy.clone()) };
         if let Some(path) = &self.system {
-            arm.system =
-                Some(input_files::open(path, &questions::FORMAT, |text| Ok(text.trim().replace("\r\n", "\n")))?);
+            let prompt = input_files::open(path, &questions::FORMAT, |text| Ok(text.trim().replace("\r\n", "\n")))?;
+            arm.system = Some(prompt);
         }
         if let Some(path) = &self.world {
-            arm = arm.in_world(
-                &input_files::open(path, &suite::FORMAT, |text| suite::read(text, built_in))?.world,
-                built_in,
-            );
+            arm = arm.in_world(&input_files::suite(path)?.world, &catalogue());
         }
         Ok(arm)
     }

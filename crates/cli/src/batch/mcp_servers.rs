@@ -9,10 +9,9 @@ use anyhow::{Context, Result, anyhow};
 use futures::future::LocalBoxFuture;
 use rebound_base::text::{list, quote};
 use rebound_base::time::timeout;
-use rebound_core::tools::mcp;
-use rebound_core::tools::mcp::{HttpMcpClient, McpClient, McpServer, Trust};
+use rebound_core::tools::mcp::{self, HttpMcpClient, McpClient, McpServer, Trust};
 
-use super::Flags;
+use super::flags::Flags;
 use super::model::KEY_VARIABLE;
 use crate::clock::SystemClock;
 use crate::http::HttpTransport;
@@ -37,10 +36,8 @@ pub async fn connect(flags: &Flags, tools: &mut Vec<String>) -> Result<Vec<McpSe
         let label = Path::new(program).file_name().unwrap_or_default().to_string_lossy().into_owned();
         let starting = timeout(&SystemClock, START_TIMEOUT, StdioMcpClient::start(program, arguments, KEY_VARIABLE));
         let started = with_waiting_notice(&label, starting).await.with_context(|| {
-            format!(
-                "The MCP server {label} has not answered in {} s. If it downloads something when it first starts, run it once by itself.",
-                START_TIMEOUT.as_secs()
-            )
+            let advice = "If it downloads something when it first starts, run it once by itself.";
+            format!("The MCP server {label} has not answered in {} s. {advice}", START_TIMEOUT.as_secs())
         })??;
         clients.push((label, Rc::new(started)));
     }

@@ -17,15 +17,12 @@ pub use plan::{Plan, plan};
 use progress::Progress;
 use rebound_base::secrets::Masker;
 use rebound_base::text::{count, percent};
-use rebound_core::config::ToolCatalogue;
-use rebound_demo::sample;
-use rebound_demo::sample::Extras;
+use rebound_demo::sample::{Extras, catalogue, world};
 use rebound_eval::export::MaskedResults;
 use rebound_eval::trials::batch::Batch;
 use rebound_eval::trials::progress::ended;
 use rebound_eval::trials::results::Results;
-use rebound_eval::trials::runner;
-use rebound_eval::trials::runner::Runner;
+use rebound_eval::trials::runner::{self, Runner};
 use rebound_llm::transport::ApiKey;
 pub use results_files::ResultsFiles;
 use tokio::time::{Instant, sleep_until};
@@ -49,15 +46,14 @@ pub async fn run(
     check_tools: &dyn Fn(&[String]) -> Result<()>,
     report: &dyn Fn(&Results) -> Result<()>,
 ) -> Result<Option<Results>> {
-    let built_in = sample::catalogue();
-    let mut tools = batch.tool_names(&built_in);
+    let mut tools = batch.tool_names(&catalogue());
     let runners = tokio::select! {
         runners = connect(flags, &mut batch, &mut tools) => runners?,
         _ = tokio::signal::ctrl_c() => return Ok(None),
     };
     check_tools(&tools)?;
-    let mut masked = start(flags, &batch, &files, &built_in)?;
-    files.save(&masked.results, &built_in)?;
+    let mut masked = start(flags, &batch, &files)?;
+    files.save(&masked.results)?;
 
     let ending = tokio::select! {
         biased;
@@ -65,21 +61,21 @@ pub async fn run(
         ending = measure(&runners, &batch, flags.parallel as usize, &mut masked, &mut files) => ending,
     };
     let results = &masked.results;
-    let saved = files.due(results).map_or(Ok(()), |_| files.save(results, &built_in));
+    let saved = files.due(results).map_or(Ok(()), |_| files.save(results));
     terminal::eprint(&ended(results.trials.len(), results.batch.size()));
     masked.masker.notice("the results").inspect(|notice| terminal::eprint(notice));
-    if !results.is_complete() && !results.trials.is_empty() {
-        files.print_how_to_resume(results, &built_in)?;
+    if results_files::is_interrupted(results) {
+        files.print_how_to_resume(results)?;
     }
     report(results)?;
-    files.finish(results, &built_in)?;
+    files.finish(results)?;
     ending.and(saved).map(|()| Some(masked.results).filter(Results::is_complete))
 }
 
 /// One runner for each arm. It gives the batch and its arms their models, and adds the servers' tools to `tools`.
 async fn connect(flags: &Flags, batch: &mut Batch, tools: &mut Vec<String>) -> Result<Vec<Runner>> {
     let (model, connect) = model::find(flags, flags.model.as_deref(), None).await?;
-    let world = sample::world(&Extras { servers: mcp_servers::connect(flags, tools).await?, ..Extras::default() });
+    let world = world(&Extras { servers: mcp_servers::connect(flags, tools).await?, ..Extras::default() });
     let mut runners =
         vec![Runner { world, sandbox: Rc::new(QuickJs), clock: Rc::new(SystemClock), connect }; batch.arms.len()];
     batch.model = model;
@@ -92,10 +88,10 @@ async fn connect(flags: &Flags, batch: &mut Batch, tools: &mut Vec<String>) -> R
 }
 
 /// The results so far: none, or those of the same batch where it was interrupted.
-fn start(flags: &Flags, batch: &Batch, files: &ResultsFiles, built_in: &dyn ToolCatalogue) -> Result<MaskedResults> {
+fn start(flags: &Flags, batch: &Batch, files: &ResultsFiles) -> Result<MaskedResults> {
     let masker = Masker::knowing(model::key(flags).ok().flatten().as_ref().and_then(ApiKey::distinctive));
     let mut masked = MaskedResults::new(batch, masker.clone())?;
-    let earlier = files.resume(&masked.results.batch, masker, built_in)?;
+    let earlier = files.resume(&masked.results.batch, masker)?;
     if let Some(path) = flags.json.as_ref().filter(|_| !earlier.is_empty()) {
         terminal::eprint(&format!("Resuming after the {} in {}.", count(earlier.len(), "trial"), path.display()));
     }
@@ -116,7 +112,7 @@ async fn measure(
     loop {
         let due = files.due(&masked.results);
         if due.is_some_and(|due| due <= Instant::now()) {
-            files.save(&masked.results, &sample::catalogue())?;
+            files.save(&masked.results)?;
             continue;
         }
         let trial = tokio::select! {
@@ -132,16 +128,13 @@ async fn measure(
 }
 
 pub fn judge(results: &Results, arm: usize, min_rate: f64) -> ExitStatus {
-    match results.batch.arm_names().iter().zip(&results.tallies).nth(arm) {
-        None => ExitStatus::NotMeasured,
-        Some((_, tally)) if tally.rate() >= min_rate => ExitStatus::Holds,
-        Some((name, tally)) => {
-            terminal::eprint(&format!(
-                "{name} is right in {} of runs, which is below {}.",
-                percent(tally.rate()),
-                percent(min_rate)
-            ));
-            ExitStatus::FallsShort
-        }
+    let Some((name, tally)) = results.batch.arm_names().into_iter().zip(&results.tallies).nth(arm) else {
+        return ExitStatus::NotMeasured;
+    };
+    if tally.rate() >= min_rate {
+        return ExitStatus::Holds;
     }
+    let (rate, min_rate) = (percent(tally.rate()), percent(min_rate));
+    terminal::eprint(&format!("{name} is right in {rate} of runs, which is below {min_rate}."));
+    ExitStatus::FallsShort
 }

@@ -14,7 +14,7 @@ use rebound_llm::server::{DiscoveryError, ModelServer};
 use rebound_llm::transport::{ApiKey, AuthTransport};
 use rebound_llm::{ModelSetup, server};
 
-use super::Flags;
+use super::flags::Flags;
 use crate::clock::SystemClock;
 use crate::http::HttpTransport;
 
@@ -27,18 +27,14 @@ pub async fn find(flags: &Flags, name: Option<&str>, elsewhere: Option<&str>) ->
         return Ok((model::setup(), Rc::new(model::connect)));
     }
     let address = base_url(elsewhere.or(flags.address.as_deref()).unwrap_or_default());
-    let http = Rc::new(AuthTransport {
-        inner: HttpTransport::new(address)?,
-        key: key(flags)?.filter(|_| elsewhere.is_none()),
-    });
+    let (inner, key) = (HttpTransport::new(address)?, key(flags)?.filter(|_| elsewhere.is_none()));
+    let http = Rc::new(AuthTransport { inner, key });
     let server = discover(&http).await?;
     let model = match name.filter(|name| !name.is_empty()) {
         Some(name) => server.find(name).with_context(|| {
             let installed = list(server.models.iter().map(|model| &model.name));
-            format!(
-                "The model {name} is not installed. The server has {}.",
-                if installed.is_empty() { "none" } else { &installed }
-            )
+            let installed = if installed.is_empty() { "none" } else { &installed };
+            format!("The model {name} is not installed. The server has {installed}.")
         })?,
         None => server.choose("").with_context(|| match ConnectError::no_model(server.dialect) {
             ConnectError::NoModel => format!("{}. Run: ollama pull {SUGGESTED_MODEL}", ConnectError::NoModel.title()),
@@ -56,15 +52,14 @@ pub fn key(flags: &Flags) -> Result<Option<ApiKey>> {
 }
 
 async fn discover(http: &AuthTransport<HttpTransport>) -> Result<ModelServer> {
-    let (connect_error, detail) = match timeout(&SystemClock, DISCOVERY_TIMEOUT, server::discover(http)).await {
+    let address = &http.inner.base;
+    let (error, detail) = match timeout(&SystemClock, DISCOVERY_TIMEOUT, server::discover(http)).await {
         Some(Ok(server)) => return Ok(server),
-        Some(Err(DiscoveryError::NoResponse(cause))) => {
-            (ConnectError::silence_at(&http.inner.base), format!(", {cause}"))
-        }
+        Some(Err(DiscoveryError::NoResponse(cause))) => (ConnectError::silence_at(address), format!(", {cause}")),
         Some(Err(DiscoveryError::HostRefused)) => (ConnectError::HostRefused, String::new()),
         Some(Err(DiscoveryError::NoModelServer)) => (ConnectError::NoModelServer, String::new()),
         Some(Err(DiscoveryError::KeyRefused)) => (ConnectError::KeyRefused, format!(", from {KEY_VARIABLE}")),
         None => (ConnectError::NoAnswerYet, String::new()),
     };
-    Err(anyhow!("{} ({}{detail}). Check --address, or try --model demo.", connect_error.title(), http.inner.base))
+    Err(anyhow!("{} ({address}{detail}). Check --address, or try --model demo.", error.title()))
 }

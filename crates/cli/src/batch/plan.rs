@@ -2,18 +2,17 @@
 
 use anyhow::{Result, anyhow, ensure};
 use rebound_base::text::{count, quote};
-use rebound_core::config::{Fault, Preset, Scenario, ToolCatalogue, Trigger};
-use rebound_core::faults::FaultKind;
+use rebound_core::config::{Fault, FaultKind, Scenario, Trigger};
+use rebound_demo::sample::catalogue;
 use rebound_demo::{bundled, model};
 use rebound_eval::suite::Suite;
 use rebound_eval::tool_notes::ToolNotes;
 use rebound_eval::trials::arm::Arm;
 use rebound_eval::trials::batch::Batch;
-use rebound_eval::trials::questions;
-use rebound_eval::trials::questions::Question;
+use rebound_eval::trials::questions::{self, Question};
 
-use super::Flags;
-use crate::policy_flag::Policies;
+use super::flags::Flags;
+use crate::policy_flag::{Policies, policies};
 use crate::{input_files, terminal};
 
 pub struct Plan {
@@ -24,11 +23,10 @@ pub struct Plan {
 }
 
 /// With a suite, its world and cases take the place of the built-in ones.
-pub fn plan(flags: &Flags, suite: Option<&Suite>, built_in: &dyn ToolCatalogue) -> Result<Plan> {
-    let base = base_scenario(flags, suite, built_in)?;
-    let usual: &[Preset] = if suite.is_some() { &[Preset::Guarded] } else { &[Preset::Basic, Preset::Guarded] };
-    let Policies { arms: mut policies, mut judged } =
-        flags.policies.clone().unwrap_or_else(|| Policies::presets(usual));
+pub fn plan(flags: &Flags, suite: Option<&Suite>) -> Result<Plan> {
+    let base = base_scenario(flags, suite)?;
+    let usual = policies(if suite.is_some() { "Guarded" } else { "Basic,Guarded" }).map_err(anyhow::Error::msg)?;
+    let Policies { arms: mut policies, mut judged } = flags.policies.clone().unwrap_or(usual);
     policies.iter_mut().for_each(|policy| policy.limits = base.policy.limits);
     let last = policies.get(judged).cloned().unwrap_or_default();
     let mut arms: Vec<Arm> = policies.into_iter().map(Arm::from).collect();
@@ -36,26 +34,26 @@ pub fn plan(flags: &Flags, suite: Option<&Suite>, built_in: &dyn ToolCatalogue) 
         (arms, judged) = (Arm::each_defence_of(&last), 0);
     }
     for extra in &flags.arm {
-        arms.push(extra.arm(&last, built_in)?);
+        arms.push(extra.arm(&last)?);
     }
     let questions = chosen_questions(flags, suite.or(bundled::suite_of(&base.world).map(|suite| &**suite)))?;
     let batch = Batch { questions, arms, repeats: flags.trials as usize, base, model: model::setup() };
-    batch.validate(built_in).map_err(|cause| anyhow!("The trials cannot start: {cause}."))?;
+    batch.validate(&catalogue()).map_err(|cause| anyhow!("The trials cannot start: {cause}."))?;
     Ok(Plan { batch, judged })
 }
 
-fn base_scenario(flags: &Flags, suite: Option<&Suite>, built_in: &dyn ToolCatalogue) -> Result<Scenario> {
+fn base_scenario(flags: &Flags, suite: Option<&Suite>) -> Result<Scenario> {
     let mut base = match &flags.scenario {
-        Some(given) => Scenario { question: String::new(), ..input_files::scenario(given, built_in)? },
+        Some(given) => Scenario { question: String::new(), ..input_files::scenario(given)? },
         None => Scenario { seed: 1, ..Scenario::default() },
     };
     match suite {
-        Some(suite) => suite.world.apply_to(&mut base, built_in),
+        Some(suite) => suite.world.apply_to(&mut base, &catalogue()),
         None => bundled::apply_to(&mut base),
     }
     if let Some(path) = &flags.notes {
         let mut notes = ToolNotes::default();
-        input_files::results(path, built_in)?.trials.iter().for_each(|trial| notes.learn(trial.conversation.runs()));
+        input_files::results(path)?.trials.iter().for_each(|trial| notes.learn(trial.conversation.runs()));
         base.notes = notes.best(&base.world);
         terminal::eprint(&format!("{} teaches {}.", path.display(), count(base.notes.len(), "note")));
     }
@@ -71,9 +69,7 @@ fn chosen_questions(flags: &Flags, suite: Option<&Suite>) -> Result<Vec<Question
         Some(path) => input_files::open(path, &questions::FORMAT, questions::read)?,
         None => suite.map_or_else(|| questions::read(bundled::QUESTIONS), |it| Ok(it.cases.clone()))?,
     };
-    if let Some(first) = flags.first {
-        chosen.truncate(first as usize);
-    }
+    chosen.truncate(flags.first.map_or(usize::MAX, |first| first as usize));
     // "All" is what the page calls no group.
     if let Some(group) = flags.group.as_deref().filter(|group| !matches!(*group, "" | "All")) {
         chosen.retain(|question| question.group == group);

@@ -4,7 +4,6 @@ use anyhow::Result;
 use rebound_base::text::percent;
 use rebound_core::report::Label;
 use rebound_core::verdict::Verdict;
-use rebound_demo::sample;
 use rebound_eval::grading::Grade;
 use rebound_eval::trials::batch::ArmStats;
 use rebound_eval::trials::results::{DEMO_CAVEAT, Results};
@@ -16,6 +15,7 @@ use crate::exit_status::ExitStatus;
 use crate::output_guard::OutputGuard;
 use crate::terminal;
 
+/// More arms than this would not fit a terminal as columns, so each gets a row instead.
 const MAX_COLUMNS: usize = 4;
 
 pub const EXIT_STATUSES: &str = "Exits with 0 when --min-rate holds, 1 when it does not, and 2 when the trials could not all run.\n\
@@ -23,23 +23,19 @@ pub const EXIT_STATUSES: &str = "Exits with 0 when --min-rate holds, 1 when it d
 
 pub async fn run(flags: &Flags) -> Result<ExitStatus> {
     let files = ResultsFiles::allow(flags, &mut OutputGuard::new(flags.inputs(), flags.force))?;
-    let Plan { batch, judged } = batch::plan(flags, None, &sample::catalogue())?;
+    let Plan { batch, judged } = batch::plan(flags, None)?;
     if flags.check {
         return Ok(batch::print_size(&batch));
     }
-    let results =
-        batch::run(flags, batch, files, &|_| Ok(()), &|results| Ok(terminal::print(&lines(results))?)).await?;
+    let report = |results: &Results| Ok(terminal::print(lines(results))?);
+    let results = batch::run(flags, batch, files, &|_| Ok(()), &report).await?;
     Ok(results.map_or(ExitStatus::NotMeasured, |results| batch::judge(&results, judged, flags.min_rate.unwrap_or(0.0))))
 }
 
 fn lines(results: &Results) -> Vec<String> {
     let model = &results.batch.model;
     let title = if model.demo { format!("{}. {DEMO_CAVEAT}", model.name) } else { model.name.clone() };
-    let mut rows = rows(results);
-    // So many columns would not fit a terminal.
-    if results.batch.arms.len() > MAX_COLUMNS {
-        rows = brief_rows(results);
-    }
+    let rows = if results.batch.arms.len() > MAX_COLUMNS { brief_rows(results) } else { rows(results) };
     [vec![title, String::new()], terminal::table(&rows), vec![String::new()], results.comparisons()].concat()
 }
 

@@ -19,9 +19,8 @@ impl AccessControl {
     }
 
     pub fn has_token(&self, headers: &HeaderMap) -> bool {
-        headers
-            .get(AUTHORIZATION)
-            .is_some_and(|given| given.as_bytes().ct_eq(format!("Bearer {}", self.token).as_bytes()).into())
+        let expected = format!("Bearer {}", self.token);
+        headers.get(AUTHORIZATION).is_some_and(|given| given.as_bytes().ct_eq(expected.as_bytes()).into())
     }
 }
 

@@ -37,21 +37,15 @@ impl Log {
             let mut masker = Masker::default();
             let question = clip(&masker.text(run.question()), 60);
             let line = format!("{}. “{question}” {}", session.number, masker.text(&verdict::line(&reasons)));
-            terminal::print(&[line]).ok();
+            terminal::print([line]).ok();
         }
     }
 
-    pub fn summary(&self) -> Vec<String> {
-        let verdicts = self.verdicts.borrow();
-        let counted = Verdict::ALL
-            .into_iter()
-            .filter_map(|verdict| Some(format!("{} {}", verdicts.get(&verdict)?, verdict.name())));
+    pub fn summary(&self) -> impl Iterator<Item = String> {
+        let (verdicts, unread) = (self.verdicts.borrow(), self.unread.get());
+        let counted = Verdict::ALL.into_iter().filter_map(|it| Some(format!("{} {}", verdicts.get(&it)?, it.name())));
         let runs = count(verdicts.values().sum(), "run");
-        let mut lines =
-            vec![if verdicts.is_empty() { format!("{runs}.") } else { format!("{runs}: {}.", list(counted)) }];
-        lines.extend(
-            (self.unread.get() > 0).then(|| format!("Passed on unread: {}.", count(self.unread.get(), "request"))),
-        );
-        lines
+        let runs = if verdicts.is_empty() { format!("{runs}.") } else { format!("{runs}: {}.", list(counted)) };
+        [runs].into_iter().chain((unread > 0).then(|| format!("Passed on unread: {}.", count(unread, "request"))))
     }
 }

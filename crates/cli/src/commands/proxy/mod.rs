@@ -64,11 +64,8 @@ pub struct Flags {
 
 pub async fn run(flags: &Flags) -> Result<ExitStatus> {
     let (scenario, upstream) = (scenario(flags)?, HttpTransport::new(base_url(&flags.upstream))?);
-    let page = flags
-        .ui
-        .as_ref()
-        .map(|path| std::fs::read(path).with_context(|| format!("{} could not be opened", path.display())));
-    let page = page.transpose()?;
+    let read = |path: &PathBuf| std::fs::read(path).with_context(|| input_files::cannot_open(path));
+    let page = flags.ui.as_ref().map(read).transpose()?;
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, flags.port)).await;
     let listener =
         listener.with_context(|| format!("Port {} cannot be used. Choose another with --port", flags.port))?;
@@ -82,7 +79,7 @@ pub async fn run(flags: &Flags) -> Result<ExitStatus> {
     let proxy =
         Proxy::new(scenario, Rc::new(SystemClock), Rc::new(catalogue()), Box::new(move || announce.send_replace(())));
     let routes = Rc::new(Routes { proxy, upstream, access: AccessControl::new()?, log: Log::default(), page, changed });
-    terminal::print(&start_message(&routes, &format!("http://{address}"), flags))?;
+    terminal::print(start_message(&routes, &format!("http://{address}"), flags))?;
     tokio::select! {
         () = serve(listener, &routes) => {}
         told = save_until_stopped(&routes, &mut traces) => told?,
@@ -90,14 +87,13 @@ pub async fn run(flags: &Flags) -> Result<ExitStatus> {
     routes.proxy.close_abandoned(true);
     save_and_report(&routes, &mut traces).await;
     traces.retry().await;
-    terminal::print(&routes.log.summary().into_iter().chain(traces.unsaved_notice()).collect::<Vec<_>>())?;
+    terminal::print(routes.log.summary().chain(traces.unsaved_notice()))?;
     Ok(ExitStatus::Holds)
 }
 
 /// A scenario's own defences are not used: only `--policy` turns any on.
 fn scenario(flags: &Flags) -> Result<Scenario> {
-    let mut scenario =
-        flags.scenario.as_ref().map_or(Ok(Scenario::default()), |given| input_files::scenario(given, &catalogue()))?;
+    let mut scenario = flags.scenario.as_deref().map(input_files::scenario).transpose()?.unwrap_or_default();
     scenario.policy.defences = flags.policy.clone().map(|policy| policy.defences).unwrap_or_default();
     Ok(scenario)
 }

@@ -17,8 +17,7 @@ use rebound_proxy::control_api::Poll;
 use rebound_proxy::{ChatRequest, Proxy, control_api};
 use tokio::sync::watch::Receiver;
 
-use super::access_control;
-use super::access_control::AccessControl;
+use super::access_control::{self, AccessControl};
 use super::forward::{Forward, Outgoing, outgoing};
 use super::log::Log;
 use crate::http::HttpTransport;
@@ -50,10 +49,7 @@ impl Routes {
             Err((403, "rebound proxy only serves this computer, and pages that are served from it".into()))
         } else if path.starts_with(control_api::ROOT) {
             let answered = self.for_the_page(&request, body).await;
-            return outgoing(with_cors(
-                &request,
-                answered.unwrap_or_else(|(status, reason)| Response::whole(status, reason)),
-            ));
+            Ok(with_cors(&request, answered.unwrap_or_else(|(status, reason)| Response::whole(status, reason))))
         } else {
             self.for_the_agent(&request, body, format).await
         };
@@ -75,10 +71,8 @@ impl Routes {
             OTHER_CHATS.into_iter().filter(|other| *other == path).for_each(|path| self.log.note_unread(path));
             reqwest::Body::wrap(body)
         };
-        forward
-            .pass_through(body)
-            .await
-            .map_err(|cause| (502, format!("rebound proxy got no reply from its upstream: {cause}")))
+        let passed = forward.pass_through(body).await;
+        passed.map_err(|cause| (502, format!("rebound proxy got no reply from its upstream: {cause}")))
     }
 
     async fn for_the_page(&self, request: &Parts, body: Incoming) -> RouteResult {
@@ -115,10 +109,8 @@ impl Routes {
 type RouteResult = Result<Response, (u16, String)>;
 
 async fn read(body: Incoming) -> Result<Bytes, (u16, String)> {
-    let whole = Limited::new(body, MAX_BODY_MB << 20).collect().await;
-    whole
-        .map(|whole| whole.to_bytes())
-        .map_err(|_| (413, format!("rebound proxy reads a request of up to {MAX_BODY_MB} MB")))
+    let too_large = |_| (413, format!("rebound proxy reads a request of up to {MAX_BODY_MB} MB"));
+    Ok(Limited::new(body, MAX_BODY_MB << 20).collect().await.map_err(too_large)?.to_bytes())
 }
 
 /// The guard has seen that the origin is on this computer, as a page from `trunk serve` is.

@@ -47,10 +47,8 @@ impl TraceFiles {
             Ok(()) => session.saved.set(events),
             Err(error) => {
                 if !was_failing {
-                    let folder = self.folder.display();
-                    terminal::eprint(&format!(
-                        "A trace could not be saved in {folder}: {error}. It will be tried again."
-                    ));
+                    let problem = format!("A trace could not be saved in {}: {error}.", self.folder.display());
+                    terminal::eprint(&format!("{problem} It will be tried again."));
                 }
                 self.failed.push(Rc::downgrade(session));
             }

@@ -6,18 +6,13 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use rebound_base::secrets::Masker;
 use rebound_core::trace::file;
-use rebound_eval::export;
-use rebound_eval::export::ExportFormat;
+use rebound_eval::export::{self, ExportFormat};
 use rebound_eval::trials::batch::{Batch, Trial};
 
-use crate::output_guard;
-use crate::output_guard::{Destination, OutputGuard, OutputKind};
+use crate::output_guard::{Destination, OutputGuard, OutputKind, opens_as};
 
-const KIND: OutputKind = OutputKind {
-    flag: "--traces",
-    name: "trace of a run",
-    is_own: |opening| output_guard::opens_as(&file::FORMAT, opening),
-};
+const KIND: OutputKind =
+    OutputKind { flag: "--traces", name: "trace of a run", is_own: |opening| opens_as(&file::FORMAT, opening) };
 
 /// Where each trial's trace would go, by the positions of its case and its repeat.
 pub struct FailureTraces(HashMap<(usize, usize), Destination>);
@@ -37,12 +32,8 @@ impl FailureTraces {
     /// Saves the trial's trace, and returns its path.
     pub fn save(&self, Trial { slot, conversation, .. }: &Trial) -> Result<&Path> {
         let destination = self.0.get(&(slot.question, slot.repeat)).context("The batch has no such trial")?;
-        let text = export::conversation(
-            ExportFormat::Json,
-            &conversation.default_title(),
-            conversation,
-            &mut Masker::default(),
-        )?;
+        let title = conversation.default_title();
+        let text = export::conversation(ExportFormat::Json, &title, conversation, &mut Masker::default())?;
         destination.write(&[&text])?;
         Ok(&destination.given)
     }

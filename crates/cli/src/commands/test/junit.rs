@@ -16,16 +16,13 @@ pub fn write(destination: &Destination, results: &Results) -> Result<()> {
     let mut report = Report::new(&results.batch.base.world);
     for (arm, name) in results.batch.arm_names().into_iter().enumerate() {
         let mut suite = TestSuite::new(name);
-        suite.add_test_cases(
-            results.trials.iter().filter(|trial| trial.slot.arm == arm).map(|trial| case(results, trial)),
-        );
+        let trials = results.trials.iter().filter(|trial| trial.slot.arm == arm);
+        suite.add_test_cases(trials.map(|trial| case(results, trial)));
         // Or else a batch that was cut short would look green.
         let missing = results.pending().into_iter().filter(|slot| slot.arm == arm).count();
         if missing > 0 {
-            suite.add_test_case(TestCase::new(
-                format!("{missing}{NOT_RUN}"),
-                TestCaseStatus::non_success(NonSuccessKind::Error),
-            ));
+            let status = TestCaseStatus::non_success(NonSuccessKind::Error);
+            suite.add_test_case(TestCase::new(format!("{missing}{NOT_RUN}"), status));
         }
         report.add_test_suite(suite);
     }

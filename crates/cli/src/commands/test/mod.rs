@@ -6,16 +6,13 @@ mod report;
 
 use std::path::PathBuf;
 
-use anyhow::{Result, anyhow, bail, ensure};
+use anyhow::{Result, anyhow, ensure};
 use clap::Args;
 use failure_traces::FailureTraces;
 use rebound_base::text::count;
-use rebound_core::config::ToolCatalogue;
-use rebound_demo::sample;
+use rebound_demo::sample::catalogue;
 use rebound_eval::suite;
-use rebound_eval::suite::Suite;
-use rebound_eval::trials::baseline;
-use rebound_eval::trials::baseline::BaselineComparison;
+use rebound_eval::trials::baseline::{self, BaselineComparison};
 use rebound_eval::trials::results::Results;
 
 use crate::batch::{self, Plan, ResultsFiles};
@@ -48,10 +45,10 @@ pub async fn run(flags: &Flags) -> Result<ExitStatus> {
     let mut guard = OutputGuard::new(inputs.collect(), flags.trials.force);
     let results_files = ResultsFiles::allow(&flags.trials, &mut guard)?;
     let junit = flags.junit.as_ref().map(|path| guard.file(junit::KIND, path)).transpose()?;
-    let built_in = sample::catalogue();
-    let suite = open(flags, &built_in)?;
-    let baseline = flags.baseline.as_ref().map(|path| input_files::results(path, &built_in)).transpose()?;
-    let Plan { batch, judged } = batch::plan(&flags.trials, Some(&suite), &built_in)?;
+    let suite = input_files::suite(&flags.suite)?;
+    ensure!(!suite.cases.is_empty() || flags.trials.questions.is_some(), "{} has no \"cases\".", flags.suite.display());
+    let baseline = flags.baseline.as_ref().map(|path| input_files::results(path)).transpose()?;
+    let Plan { batch, judged } = batch::plan(&flags.trials, Some(&suite))?;
     let traces = FailureTraces::allow(&flags.traces, &batch, &mut guard)?;
     let (cases, path) = match &flags.trials.questions {
         Some(path) => (batch.questions.clone(), path.display()),
@@ -62,13 +59,13 @@ pub async fn run(flags: &Flags) -> Result<ExitStatus> {
     };
     // A server's tools are only known once it has been asked.
     if flags.trials.mcp.is_empty() && flags.trials.mcp_stdio.is_empty() {
-        check_tools(&batch.tool_names(&built_in))?;
+        check_tools(&batch.tool_names(&catalogue()))?;
     }
     if flags.trials.check {
         return Ok(batch::print_size(&batch));
     }
     let report = |results: &Results| {
-        terminal::print(&report::lines(results, judged, &traces)?)?;
+        terminal::print(report::lines(results, judged, &traces)?)?;
         junit.as_ref().map_or(Ok(()), |destination| junit::write(destination, results))
     };
     let Some(results) = batch::run(&flags.trials, batch, results_files, &check_tools, &report).await? else {
@@ -83,31 +80,18 @@ pub async fn run(flags: &Flags) -> Result<ExitStatus> {
     Ok(batch::judge(&results, judged, flags.trials.min_rate.unwrap_or(usual_rate)))
 }
 
-fn open(flags: &Flags, built_in: &dyn ToolCatalogue) -> Result<Suite> {
-    let (suite, path) =
-        (input_files::open(&flags.suite, &suite::FORMAT, |text| suite::read(text, built_in))?, flags.suite.display());
-    ensure!(!suite.cases.is_empty() || flags.trials.questions.is_some(), "{path} has no \"cases\".");
-    Ok(suite)
-}
-
 fn has_fallen(baseline: &Results, results: &Results, arm: usize) -> Result<bool> {
     let BaselineComparison { paired, unmatched, has_fallen } = baseline::standing(baseline, results, arm);
-    if paired.pairs == 0 {
-        bail!("The baseline has none of these cases, so nothing can be held against it.");
-    }
+    ensure!(paired.pairs > 0, "The baseline has none of these cases, so nothing can be held against it.");
+    let (lost, won, pairs) = (paired.only_first, paired.only_second, count(paired.pairs, "pair"));
     let finding = match has_fallen {
         true => "That is a real fall.",
-        false if paired.only_first > paired.only_second => "That is within chance.",
+        false if lost > won => "That is within chance.",
         false => "That is no fall.",
     };
-    let pairs = count(paired.pairs, "pair");
-    let mut lines = vec![format!(
-        "Against the baseline: {} lost and {} won, of {pairs}. {finding}",
-        paired.only_first, paired.only_second
-    )];
-    lines.extend(
-        (unmatched > 0).then(|| format!("It has nothing to hold {} against.", count(unmatched, "other trial"))),
-    );
-    terminal::print(&lines)?;
+    terminal::print([format!("Against the baseline: {lost} lost and {won} won, of {pairs}. {finding}")])?;
+    if unmatched > 0 {
+        terminal::print([format!("It has nothing to hold {} against.", count(unmatched, "other trial"))])?;
+    }
     Ok(has_fallen)
 }

@@ -28,10 +28,8 @@ pub fn lines(results: &Results, arm: usize, traces: &FailureTraces) -> Result<Ve
         };
         lines.push(format!("{mark} {correct} of {trials}  {}. {}", position + 1, clip(&case.question, 80)));
         if let Some((first, saved)) = failed.first() {
-            let reasons = case.complaints(first.conversation.runs());
-            lines.extend(
-                reasons.into_iter().chain([format!("Trace: {}", saved.display())]).map(|line| format!("       {line}")),
-            );
+            lines.extend(case.complaints(first.conversation.runs()).iter().map(|reason| format!("       {reason}")));
+            lines.push(format!("       Trace: {}", saved.display()));
         }
     }
     lines.extend([String::new(), format!("{} of {} trials passed.", tally.count(Grade::Correct), tally.trials())]);
