@@ -1,4 +1,4 @@
-//! Saving a file all at once, so that a crash or a full disk leaves the earlier version whole.
+//! This saves a file all at once, so that a crash or a full disk leaves the earlier version whole.
 
 use std::fs::{DirBuilder, File};
 use std::io::{self, Write};
@@ -30,7 +30,7 @@ pub fn create_folder(path: &Path) -> io::Result<()> {
     builder.recursive(true).create(path)
 }
 
-/// An empty file in the folder of `path`, with mode 0600. It is deleted when it is dropped.
+/// Makes an empty file with mode 0600 in the folder of `path`. It is deleted when it is dropped.
 pub fn temporary_beside(path: &Path) -> io::Result<NamedTempFile> {
     tempfile::Builder::new().prefix(".rebound-").suffix(".tmp").tempfile_in(folder_of(path))
 }

@@ -1,4 +1,4 @@
-//! The real clock.
+//! This gives the core the real time, in place of the browser's or a simulated one.
 
 use std::time::{Duration, SystemTime};
 
@@ -6,6 +6,7 @@ use futures::FutureExt;
 use futures::future::LocalBoxFuture;
 use rebound_base::time::{Clock, Timestamp, millis};
 
+/// Reads the system's time, and sleeps on Tokio's timer.
 pub struct SystemClock;
 
 impl Clock for SystemClock {

@@ -1,4 +1,4 @@
-//! `Transport` over HTTP.
+//! This carries the core's requests over HTTP.
 
 use std::net::IpAddr;
 
@@ -12,14 +12,16 @@ use reqwest::header::CONTENT_TYPE;
 use reqwest::redirect::Policy;
 use reqwest::{Client, Url};
 
+/// Sends requests to one server.
 pub struct HttpTransport {
-    /// With no trailing slash.
+    /// A request's path is appended to this address, which has no trailing slash.
     pub base: String,
+    /// This client follows no redirects. The proxy forwards requests with it too.
     pub client: Client,
 }
 
 impl HttpTransport {
-    /// `base` is what a request's path follows.
+    /// Makes a transport for the server at `base`, or fails if that is not a plain web address.
     pub fn new(base: String) -> Result<Self> {
         let url = Url::parse(&base).ok().filter(|url| is_plain(&base) && matches!(url.scheme(), "http" | "https"));
         let url = url.with_context(|| {
@@ -31,7 +33,7 @@ impl HttpTransport {
             builder = builder.no_proxy();
         }
         if url.scheme() == "http" {
-            // Or else a machine with no certificates, such as a slim container, could not even reach its own Ollama.
+            // Loading certificates would keep a machine with none, such as a slim container, from its own Ollama.
             builder = builder.tls_certs_only([]);
         }
         Ok(Self { base, client: builder.build()? })
@@ -55,6 +57,7 @@ impl Transport for HttpTransport {
     }
 }
 
+/// Turns reqwest's response into the core's, whose body still streams.
 pub fn into_response(response: reqwest::Response) -> Response {
     let status = response.status().as_u16();
     let headers =
@@ -66,11 +69,12 @@ pub fn into_response(response: reqwest::Response) -> Response {
     Response { status, headers, body: body.boxed_local() }
 }
 
-/// The outer layers only say that a request failed.
+/// Keeps only the error's root cause, since the outer layers only say that a request failed.
 pub fn transport_error(error: reqwest::Error) -> TransportError {
     TransportError(anyhow::Error::new(error).root_cause().to_string())
 }
 
+/// Tells whether the address names this computer, as `localhost` or by a loopback IP address.
 pub fn is_loopback(url: &Url) -> bool {
     let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
     host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback())

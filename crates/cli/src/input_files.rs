@@ -1,4 +1,4 @@
-//! Reading the user's files.
+//! This reads the files that the user names.
 
 use std::fs::File;
 use std::io::Read;
@@ -13,24 +13,26 @@ use rebound_eval::suite::{self, Suite};
 use rebound_eval::trials::results::Results;
 use rebound_eval::trials::results_file;
 
+/// Reads a file within its format's size limit, and parses its text. An error names the file.
 pub fn open<T>(path: &Path, format: &FileFormat, parse: impl FnOnce(&str) -> Result<T, ReadError>) -> Result<T> {
     let read = || -> Result<T> {
         // A pipe has no size to ask for, so one byte too many is read instead.
         let mut bytes = Vec::new();
         File::open(path)?.take(format.limit_bytes() + 1).read_to_end(&mut bytes)?;
         format.check_size(bytes.len() as u64)?;
-        // The decoding that a browser does.
+        // This decodes as a browser does, so that the page and the program read the same text.
         let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
         Ok(parse(&text)?)
     };
     read().with_context(|| cannot_open(path))
 }
 
+/// Words the start of the error for a file that could not be read.
 pub fn cannot_open(path: &Path) -> String {
     format!("{} could not be opened", path.display())
 }
 
-/// From a file, or a link.
+/// Reads a scenario from a file, or from a link that was copied from the page.
 pub fn scenario(given: &str) -> Result<Scenario> {
     match given.rsplit('#').next().and_then(share_link::in_fragment) {
         Some(encoded) => share_link::decode(encoded.trim(), &catalogue()).context("The link could not be opened"),
@@ -38,10 +40,12 @@ pub fn scenario(given: &str) -> Result<Scenario> {
     }
 }
 
+/// Reads a results file, as `--json` writes it.
 pub fn results(path: &Path) -> Result<Results> {
     open(path, &results_file::FORMAT, |text| results_file::read(text, &catalogue()))
 }
 
+/// Reads a suite: a world and its cases.
 pub fn suite(path: &Path) -> Result<Suite> {
     open(path, &suite::FORMAT, |text| suite::read(text, &catalogue()))
 }

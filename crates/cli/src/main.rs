@@ -1,4 +1,4 @@
-//! The `rebound` program: the page's core, with a native clock, HTTP client and script sandbox.
+//! This is the `rebound` program. It runs the page's core with a native clock, HTTP client and script sandbox.
 
 mod atomic_write;
 mod batch;

@@ -1,4 +1,4 @@
-//! An MCP server that the program starts, and talks to over its standard input and output through the official SDK.
+//! This starts an MCP server, and talks to it over its standard input and output through the official SDK.
 
 use anyhow::{Context, Result};
 use futures::future::LocalBoxFuture;
@@ -11,11 +11,13 @@ use rmcp::{RoleClient, ServiceError};
 use serde_json::{Value, json};
 use tokio::process::Command;
 
-/// The server ends when this is dropped. The SDK cancels a call whose future is dropped.
+/// Talks to a server that is a child process, which ends when this is dropped. The SDK cancels a call whose future is
+/// dropped.
 pub struct StdioMcpClient(RunningService<RoleClient, ()>);
 
 impl StdioMcpClient {
-    /// No shell is involved, and it does not get the model server's key.
+    /// Starts the server and greets it. No shell is involved, and the server does not get `key_variable`, which holds
+    /// the model server's key.
     pub async fn start(program: &str, arguments: &[String], key_variable: &str) -> Result<Self> {
         let mut command = Command::new(program);
         command.args(arguments).env_remove(key_variable).kill_on_drop(true);

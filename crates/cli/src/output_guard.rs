@@ -1,4 +1,4 @@
-//! Decides, before any work is done, whether a command may write where its output flags point.
+//! This decides, before any work is done, whether a command may write where its output flags point.
 
 use std::collections::HashMap;
 use std::fs::{File, TryLockError};
@@ -12,48 +12,48 @@ use same_file::{Handle, is_same_file};
 
 use crate::atomic_write;
 
-/// How much of a file is read to tell whose it is.
+/// This much of a file is read to tell whose it is.
 const OPENING_BYTES: u64 = 1 << 20;
 /// Linux follows no more symbolic links in a row than this either.
 const MAX_LINKS: usize = 40;
 
-/// One kind of file that the program writes.
+/// Describes one kind of file that the program writes.
 #[derive(Clone, Copy)]
 pub struct OutputKind {
-    /// The flag that says where it goes.
+    /// This flag says where the file goes.
     pub flag: &'static str,
-    /// What it is called in a sentence.
+    /// A message calls the file by this name.
     pub name: &'static str,
-    /// Whether a file that starts with this text is of this kind, and was written by Rebound.
+    /// Tells whether a file that starts with this text is of this kind, and was written by Rebound.
     pub is_own: fn(&str) -> bool,
 }
 
-/// Where an output goes, once that has been allowed.
+/// Writes one output to a place that has been allowed.
 pub struct Destination {
-    /// The path as the user gave it, for messages.
+    /// Messages show this path, which is as the user gave it.
     pub given: PathBuf,
     target: Target,
 }
 
 enum Target {
-    /// A regular file, or a place for one, with its symbolic links followed.
+    /// The output is a regular file, which may not exist yet. The path's symbolic links have been followed.
     File(PathBuf),
     Stdout,
     Stderr,
-    /// A pipe, a device or an inherited descriptor. It is written to, and never replaced.
+    /// The output is a pipe, a device or an inherited descriptor. It is written to, and never replaced.
     Stream,
 }
 
-/// The files that one command reads, and the places that it has been allowed to write.
+/// Allows or refuses each output of one command, knowing the files that it reads and the places already taken.
 pub struct OutputGuard {
     inputs: Vec<PathBuf>,
-    /// Each place with the flag that named it.
+    /// Maps each place that has been allowed to the flag that named it.
     claimed: HashMap<PathBuf, &'static str>,
     force: bool,
 }
 
 impl OutputGuard {
-    /// With `force`, any file but an input may be replaced.
+    /// Makes a guard for a command that reads `inputs`. With `force`, any file but an input may be replaced.
     pub fn new(inputs: Vec<PathBuf>, force: bool) -> Self {
         Self { inputs, claimed: HashMap::new(), force }
     }
@@ -115,7 +115,7 @@ impl OutputGuard {
 }
 
 impl Destination {
-    /// The regular file that is replaced. `None` for a stream, which can only be written once.
+    /// Returns the regular file that is replaced, or `None` for a stream, which can only be written once.
     pub fn file(&self) -> Option<&Path> {
         if let Target::File(place) = &self.target { Some(place) } else { None }
     }
@@ -143,12 +143,13 @@ pub fn ensure_not_in_use(path: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Whether `opening` is the start of a JSON file in this format, however it is indented.
+/// Tells whether `opening` is the start of a JSON file in this format, however it is indented.
 pub fn opens_as(format: &FileFormat, opening: &str) -> bool {
     let tight: String = opening.trim_start_matches('\u{feff}').split_whitespace().take(4).collect();
     tight.starts_with(&format!("{{\"format\":\"rebound.{}\"", format.name))
 }
 
+/// Words the start of the error for a file that could not be written.
 pub fn cannot_write(path: &Path) -> String {
     format!("{} could not be written", path.display())
 }
@@ -159,7 +160,8 @@ fn opening(file: File) -> io::Result<String> {
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
-/// A shell may have sent standard output to a file, such as a CI log. That is still a stream, and is only added to.
+/// Finds out what kind of place `path` is. A shell may have sent standard output to a file, such as a CI log. That is
+/// still a stream, and is only added to.
 fn target(path: &Path) -> io::Result<Target> {
     let is = |name: &str, stream: fn() -> io::Result<Handle>| {
         path == Path::new(name) || (path.is_file() && Handle::from_path(path).is_ok_and(|it| stream().ok() == Some(it)))
@@ -176,7 +178,8 @@ fn target(path: &Path) -> io::Result<Target> {
     })
 }
 
-/// The one name of the place that `path` leads to. Unlike `canonicalize`, it works for a place that does not exist yet.
+/// Returns the one name of the place that `path` leads to. Unlike `canonicalize`, it works for a place that does not
+/// exist yet.
 fn resolve(path: &Path) -> io::Result<PathBuf> {
     let mut place = std::path::absolute(path)?;
     for _ in 0..MAX_LINKS {

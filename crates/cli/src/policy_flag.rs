@@ -3,14 +3,16 @@
 use rebound_base::text::{fold, list, quote};
 use rebound_core::config::{Defence, Policy, Preset};
 
+/// Holds the policies that `--policies` names, each of them once.
 #[derive(Clone)]
 pub struct Policies {
-    /// The presets in the page's order, and then any mixes.
+    /// The presets come first, in the page's order, and any mixes follow.
     pub arms: Vec<Policy>,
-    /// The position in `arms` of the one named last.
+    /// This is the position in `arms` of the policy that was named last, on which the exit status depends.
     pub judged: usize,
 }
 
+/// Reads policies with commas between them.
 pub fn policies(text: &str) -> Result<Policies, String> {
     let named = text.split(',').map(policy).collect::<Result<Vec<_>, _>>()?;
     let mut arms = rebound_base::distinct(named.clone());
@@ -19,7 +21,7 @@ pub fn policies(text: &str) -> Result<Policies, String> {
     Ok(Policies { arms, judged })
 }
 
-/// A preset, and then any number of defences, each after a plus or a minus.
+/// Reads one policy: a preset, and then any number of defences, each after a plus or a minus.
 pub fn policy(text: &str) -> Result<Policy, String> {
     const SIGNS: [char; 3] = ['+', '-', '−'];
     let mut names = text.split(SIGNS);
@@ -34,7 +36,7 @@ pub fn policy(text: &str) -> Result<Policy, String> {
     Ok(policy)
 }
 
-/// By its name on the page, or in a file.
+/// Finds a defence by its name on the page, or by its name in a file.
 fn defence(name: &str) -> Result<Defence, String> {
     let in_files = |defence: Defence| serde_json::json!(defence).as_str().unwrap_or_default().to_owned();
     let found = Defence::ALL.into_iter().find(|it| [fold(it.name()), fold(&in_files(*it))].contains(&fold(name)));

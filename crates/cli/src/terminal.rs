@@ -1,25 +1,26 @@
-//! Text for the terminal. Whatever a server or a file supplied is only ever text there too.
+//! This prints to the terminal. Whatever a server or a file supplied is only ever text there too.
 
 use std::io::{self, Write};
 
 use rebound_base::secrets::Masker;
 
-/// On standard error. If that is closed, there is nobody to tell.
+/// Prints a line to standard error. If that is closed, there is nobody to tell, so a failure is ignored.
 pub fn eprint(text: &str) {
     writeln!(io::stderr(), "{}", printable(text)).ok();
 }
 
-/// On standard output.
+/// Prints lines to standard output.
 pub fn print(lines: impl IntoIterator<Item = String>) -> io::Result<()> {
     lines.into_iter().try_for_each(|line| writeln!(io::stdout(), "{}", printable(&line)))
 }
 
-/// A control character could move the cursor, or rewrite what is on the screen. Secrets are masked, since CI keeps its logs.
+/// Masks secrets, since CI keeps its logs, and blanks control characters, which could move the cursor or rewrite what
+/// is on the screen.
 fn printable(text: &str) -> String {
     Masker::default().text(text).replace(char::is_control, " ")
 }
 
-/// A Markdown table, which reads in a terminal and pastes into a document. The first row is its heading.
+/// Lays out a Markdown table, which reads in a terminal and pastes into a document. The first row is its heading.
 pub fn table(rows: &[Vec<String>]) -> Vec<String> {
     let columns = rows.first().map_or(0, Vec::len);
     let width = |column| {

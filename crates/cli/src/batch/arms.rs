@@ -1,4 +1,4 @@
-//! The arms that `--arm` adds.
+//! This reads `--arm`, which adds an arm with another model, server, system prompt or world.
 
 use std::path::PathBuf;
 
@@ -12,14 +12,18 @@ use rebound_llm::server::diagnostics::base_url;
 
 use crate::input_files;
 
+/// Says how the arm of one `--arm` differs from the last policy's.
 #[derive(Clone, Default)]
 pub struct ExtraArm {
+    /// The arm uses this model, or `demo`.
     pub model: Option<String>,
+    /// The arm asks this model server instead of the one in `--address`.
     pub address: Option<String>,
     system: Option<PathBuf>,
     world: Option<PathBuf>,
 }
 
+/// Reads the flag's value: `KEY=VALUE` pairs with commas between them.
 pub fn parse(text: &str) -> Result<ExtraArm, String> {
     let mut extra = ExtraArm::default();
     for part in text.split(',') {
@@ -35,12 +39,12 @@ pub fn parse(text: &str) -> Result<ExtraArm, String> {
 }
 
 impl ExtraArm {
-    /// The files that it reads.
+    /// Lists the files that the arm reads.
     pub fn inputs(&self) -> impl Iterator<Item = PathBuf> {
         self.system.iter().chain(&self.world).cloned()
     }
 
-    /// Without its model, until a server has been asked.
+    /// Reads those files and makes the arm. It has no model yet, since a server must be asked for that.
     pub fn arm(&self, policy: &Policy) -> Result<Arm> {
         let mut arm = Arm { address: self.address.clone(), ..Arm::from(policy.clone()) };
         if let Some(path) = &self.system {

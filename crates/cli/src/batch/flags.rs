@@ -1,4 +1,4 @@
-//! The flags of `rebound trials`, which `rebound test` takes too.
+//! These are the flags of `rebound trials`, which `rebound test` takes too.
 
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
@@ -10,6 +10,7 @@ use rebound_llm::Sampling;
 use super::arms::{self, ExtraArm};
 use crate::policy_flag::{Policies, policies};
 
+/// Says which trials to run, on which model, and where their results go.
 #[derive(Args)]
 #[command(args_override_self = true)]
 pub struct Flags {
@@ -93,12 +94,13 @@ pub struct Flags {
 }
 
 impl Flags {
-    /// The files that these flags read.
+    /// Lists the files that these flags read, so that no output replaces one.
     pub fn inputs(&self) -> Vec<PathBuf> {
         let named = [self.questions.clone(), self.scenario.as_ref().map(PathBuf::from), self.notes.clone()];
         named.into_iter().flatten().chain(self.arm.iter().flat_map(ExtraArm::inputs)).collect()
     }
 
+    /// Returns the sampling settings for each request to the model.
     pub fn sampling(&self) -> Sampling {
         Sampling {
             temperature: self.temperature,

@@ -1,4 +1,4 @@
-//! The MCP servers that the flags name. Nothing in a file can name one.
+//! This connects to the MCP servers that the flags name. Nothing in a file can name one.
 
 use std::path::Path;
 use std::pin::pin;
@@ -18,12 +18,14 @@ use crate::http::HttpTransport;
 use crate::mcp_stdio::StdioMcpClient;
 use crate::terminal;
 
-/// For a program to start and greet. The SDK spends 10 s of it on learning that a server is of the older protocol.
+/// A server has this long to start and greet. The SDK spends 10 s of it on learning that a server is of the older
+/// protocol.
 const START_TIMEOUT: Duration = Duration::from_secs(30);
 /// A wait that is any longer gets a message.
 const MAX_QUIET_WAIT: Duration = Duration::from_secs(2);
 
-/// Each is listed once now, so that a batch does not run for an hour without its tools. Their names join `tools`.
+/// Connects to each server, and adds the names of its tools to `tools`. Each is listed once now, so that a batch does
+/// not run for an hour without its tools.
 pub async fn connect(flags: &Flags, tools: &mut Vec<String>) -> Result<Vec<McpServer>> {
     let mut clients: Vec<(String, Rc<dyn McpClient>)> = Vec::new();
     for address in &flags.mcp {

@@ -1,4 +1,4 @@
-//! `rebound trials`.
+//! This plans a batch of trials from the flags, runs it and saves it, for both `rebound trials` and `rebound test`.
 
 mod arms;
 mod flags;
@@ -32,13 +32,14 @@ use crate::exit_status::ExitStatus;
 use crate::sandbox::QuickJs;
 use crate::terminal;
 
+/// Says how many trials the batch has, which is how `--check` ends when all is well.
 pub fn print_size(batch: &Batch) -> ExitStatus {
     terminal::eprint(&format!("That is {}.", count(batch.size(), "trial")));
     ExitStatus::Holds
 }
 
-/// Runs and saves the batch, unless `check_tools` refuses their names. `report` gets whatever finished, with its
-/// secrets masked. `None` means that Ctrl-C cut it short.
+/// Runs and saves the batch, unless `check_tools` refuses the names of its tools. `report` gets whatever finished, with
+/// its secrets masked. It returns `None` if Ctrl-C cut the batch short.
 pub async fn run(
     flags: &Flags,
     mut batch: Batch,
@@ -72,7 +73,8 @@ pub async fn run(
     ending.and(saved).map(|()| Some(masked.results).filter(Results::is_complete))
 }
 
-/// One runner for each arm. It gives the batch and its arms their models, and adds the servers' tools to `tools`.
+/// Makes one runner for each arm. It gives the batch and its arms their models, and adds the names of the MCP servers'
+/// tools to `tools`.
 async fn connect(flags: &Flags, batch: &mut Batch, tools: &mut Vec<String>) -> Result<Vec<Runner>> {
     let (model, connect) = model::find(flags, flags.model.as_deref(), None).await?;
     let world = world(&Extras { servers: mcp_servers::connect(flags, tools).await?, ..Extras::default() });
@@ -87,7 +89,7 @@ async fn connect(flags: &Flags, batch: &mut Batch, tools: &mut Vec<String>) -> R
     Ok(runners)
 }
 
-/// The results so far: none, or those of the same batch where it was interrupted.
+/// Returns the results so far: none, or those of the same batch up to where it was interrupted.
 fn start(flags: &Flags, batch: &Batch, files: &ResultsFiles) -> Result<MaskedResults> {
     let masker = Masker::knowing(model::key(flags).ok().flatten().as_ref().and_then(ApiKey::distinctive));
     let mut masked = MaskedResults::new(batch, masker.clone())?;
@@ -99,7 +101,8 @@ fn start(flags: &Flags, batch: &Batch, files: &ResultsFiles) -> Result<MaskedRes
     Ok(masked)
 }
 
-/// The trials run on `batch` as it was given. Only what they leave behind is masked.
+/// Runs the trials that are missing, and saves as it goes. They run on `batch` as it was given, and only what they
+/// leave behind is masked.
 async fn measure(
     runners: &[Runner],
     batch: &Batch,
@@ -127,6 +130,7 @@ async fn measure(
     }
 }
 
+/// Holds an arm's success rate against `min_rate`, and says so if it falls short.
 pub fn judge(results: &Results, arm: usize, min_rate: f64) -> ExitStatus {
     let Some((name, tally)) = results.batch.arm_names().into_iter().zip(&results.tallies).nth(arm) else {
         return ExitStatus::NotMeasured;

@@ -1,4 +1,4 @@
-//! Finds the model that the flags ask for.
+//! This finds the model that the flags ask for.
 
 use std::rc::Rc;
 use std::time::Duration;
@@ -18,10 +18,12 @@ use super::flags::Flags;
 use crate::clock::SystemClock;
 use crate::http::HttpTransport;
 
+/// This environment variable holds the model server's key.
 pub const KEY_VARIABLE: &str = "REBOUND_API_KEY";
 const DISCOVERY_TIMEOUT: Duration = Duration::from_secs(30);
 
-/// `elsewhere` is an arm's own server, which never gets the key.
+/// Finds the model called `name`, or else the server's best, and returns its set-up and a way to reach it. `elsewhere`
+/// is an arm's own server, which never gets the key.
 pub async fn find(flags: &Flags, name: Option<&str>, elsewhere: Option<&str>) -> Result<(ModelSetup, Connect)> {
     if name == Some("demo") {
         return Ok((model::setup(), Rc::new(model::connect)));
@@ -45,7 +47,8 @@ pub async fn find(flags: &Flags, name: Option<&str>, elsewhere: Option<&str>) ->
     Ok((server.setup(model, flags.sampling()), Rc::new(move |_| http.clone())))
 }
 
-/// A key that happens to be set must not go to an address that nobody named.
+/// Reads the key from the environment, but only with `--address`: a key that happens to be set must not go to an
+/// address that nobody named.
 pub fn key(flags: &Flags) -> Result<Option<ApiKey>> {
     let typed = flags.address.as_ref().and_then(|_| std::env::var(KEY_VARIABLE).ok()).unwrap_or_default();
     ApiKey::read(&typed).map_err(|cause| anyhow!("{KEY_VARIABLE} cannot be used: {cause}."))

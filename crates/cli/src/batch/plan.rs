@@ -1,4 +1,4 @@
-//! The batch that the flags ask for.
+//! This turns the flags and their files into a batch, without asking any server.
 
 use anyhow::{Result, anyhow, ensure};
 use rebound_base::text::{count, quote};
@@ -15,14 +15,15 @@ use super::flags::Flags;
 use crate::policy_flag::{Policies, policies};
 use crate::{input_files, terminal};
 
+/// Holds a batch that is ready to run, and says which of its arms is judged.
 pub struct Plan {
-    /// With the demo model, until a server has been asked. The arms of `--arm` come last.
+    /// The batch has the demo model until a server has been asked. The arms of `--arm` come last.
     pub batch: Batch,
-    /// The arm of the policy that was named last.
+    /// This is the position of the arm whose policy was named last.
     pub judged: usize,
 }
 
-/// With a suite, its world and cases take the place of the built-in ones.
+/// Plans the batch that the flags ask for. With a suite, its world and cases take the place of the built-in ones.
 pub fn plan(flags: &Flags, suite: Option<&Suite>) -> Result<Plan> {
     let base = base_scenario(flags, suite)?;
     let usual = policies(if suite.is_some() { "Guarded" } else { "Basic,Guarded" }).map_err(anyhow::Error::msg)?;

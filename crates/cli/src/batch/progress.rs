@@ -1,4 +1,4 @@
-//! A progress bar on a terminal, and a line now and then in a log.
+//! This shows a progress bar on a terminal, and prints a line now and then in a log.
 
 use std::time::{Duration, Instant};
 
@@ -9,15 +9,17 @@ use crate::terminal;
 
 const MIN_LINE_INTERVAL: Duration = Duration::from_millis(500);
 
+/// Shows on standard error how far a batch has come. The bar is cleared when this is dropped.
 pub struct Progress {
     bar: ProgressBar,
     planned: usize,
-    /// The trials that a resumed batch began with. They say nothing of the pace.
+    /// A resumed batch began with this many trials, which say nothing of the pace.
     resumed: usize,
     last_line: Option<Instant>,
 }
 
 impl Progress {
+    /// Starts showing a batch of `planned` trials, of which `resumed` were done earlier.
     pub fn start(resumed: usize, planned: usize) -> Self {
         let style = ProgressStyle::with_template("{bar:30} {msg}").unwrap_or_else(|_| ProgressStyle::default_bar());
         let bar = ProgressBar::new(planned as u64).with_style(style).with_finish(ProgressFinish::AndClear);
@@ -26,6 +28,7 @@ impl Progress {
         progress
     }
 
+    /// Shows that `done` trials have finished, counting the resumed ones.
     pub fn show(&mut self, done: usize) {
         let pace = self.bar.elapsed().checked_div((done - self.resumed) as u32);
         let status = progress::running(done, self.planned, pace);

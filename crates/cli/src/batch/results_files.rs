@@ -1,4 +1,4 @@
-//! The results files. Each is replaced whole as trials finish, so it is valid however the program ends.
+//! This saves a batch's results. Each file is replaced whole as trials finish, so it is valid however the program ends.
 
 use std::fs::{self, File};
 use std::io::Write;
@@ -24,18 +24,18 @@ const JSON: OutputKind =
     OutputKind { flag: "--json", name: "results file", is_own: |opening| opens_as(&results_file::FORMAT, opening) };
 const CSV: OutputKind = OutputKind { flag: "--csv", name: "CSV of trials", is_own: results_csv::is_own };
 
-/// The files of `--json` and `--csv`.
+/// Keeps the files of `--json` and `--csv` up to date.
 pub struct ResultsFiles {
     json: Option<Output>,
     csv: Option<Output>,
-    /// How many trials the files hold. `None` before the first save.
+    /// Counts the trials that the files hold. It is `None` before the first save.
     saved: Option<usize>,
     next_save: Instant,
 }
 
 struct Output {
     destination: Destination,
-    /// The text of the trials so far, which is only made once.
+    /// Holds the text of the trials so far, so that each trial's is only made once.
     rows: String,
     lock: Option<File>,
 }
@@ -55,8 +55,8 @@ impl ResultsFiles {
         })
     }
 
-    /// The trials that the JSON file already holds, if it is this batch and was interrupted. `batch` is masked, as the
-    /// file is. A finished batch is measured afresh.
+    /// Returns the trials that the JSON file already holds, if it is this batch and was interrupted. `batch` is masked,
+    /// as the file is. A finished batch is measured afresh, and another unfinished one is moved aside.
     pub fn resume(&self, batch: &Batch, mut masker: Masker) -> Result<Vec<Trial>> {
         let Some(path) = self.json.as_ref().and_then(|json| json.destination.file()) else { return Ok(Vec::new()) };
         // Another batch may have begun while this one was connecting.
@@ -74,7 +74,7 @@ impl ResultsFiles {
         Ok(Vec::new())
     }
 
-    /// When the next save is due. `None` while the files hold every trial.
+    /// Says when the next save is due, or returns `None` while the files hold every trial.
     pub fn due(&self, results: &Results) -> Option<Instant> {
         (self.saved != Some(results.trials.len())).then_some(self.next_save)
     }

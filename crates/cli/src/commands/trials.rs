@@ -1,4 +1,4 @@
-//! A batch's totals as a table, with one column for each arm.
+//! `rebound trials` runs a batch, and prints its totals as a table with one column for each arm.
 
 use anyhow::Result;
 use rebound_base::text::percent;
@@ -18,9 +18,11 @@ use crate::terminal;
 /// More arms than this would not fit a terminal as columns, so each gets a row instead.
 const MAX_COLUMNS: usize = 4;
 
+/// The command's `--help` ends with this text.
 pub const EXIT_STATUSES: &str = "Exits with 0 when --min-rate holds, 1 when it does not, and 2 when the trials could not all run.\n\
     Ctrl-C stops them, and reports those that finished.";
 
+/// Runs the batch, prints its table, and holds the policy that was named last against `--min-rate`.
 pub async fn run(flags: &Flags) -> Result<ExitStatus> {
     let files = ResultsFiles::allow(flags, &mut OutputGuard::new(flags.inputs(), flags.force))?;
     let Plan { batch, judged } = batch::plan(flags, None)?;
@@ -82,7 +84,7 @@ fn rows(Results { batch, tallies, .. }: &Results) -> Vec<Vec<String>> {
     rows
 }
 
-/// Halves go up.
+/// Rounds a figure with halves going up, and gives a dash where there is none.
 fn rounded(figure: Option<f64>, decimals: usize) -> String {
     let scale = 10f64.powi(decimals as i32);
     figure.map_or("-".into(), |figure| format!("{:.decimals$}", (figure * scale).round() / scale))

@@ -22,9 +22,11 @@ const MEMORY_MB: usize = 256;
 const SCRIPT_STACK_MB: usize = 4;
 const THREAD_STACK_MB: usize = 16;
 
+/// Runs the scripts of custom tools, within limits on memory and stack.
 pub struct QuickJs;
 
-/// Nothing is ever sent. The call's future holds the other end, so dropping that ends the wait and the script.
+/// Tells the script's thread whether its call is still wanted. Nothing is ever sent: the call's future holds the other
+/// end, so dropping that ends the wait and the script.
 type Wanted = Rc<Receiver<()>>;
 
 impl Sandbox for QuickJs {
@@ -60,7 +62,7 @@ fn execute(source: &str, input: &str, post: &UnboundedSender<SandboxMessage>, wa
     Ok(())
 }
 
-/// The event loop: promises, then the next timer. A body that waits for nothing waits until its call times out.
+/// Runs the event loop: promises, then the next timer. A body that waits for nothing waits until its call times out.
 fn call(
     ctx: &Ctx<'_>,
     source: &str,
@@ -95,7 +97,7 @@ fn is_wanted(wanted: &Wanted) -> bool {
     wanted.try_recv() == Err(TryRecvError::Empty)
 }
 
-/// An error that nothing caught, in the words that a browser's worker reports it with.
+/// Words an error that nothing caught as a browser's worker reports it.
 fn thrown<'js>(ctx: &Ctx<'js>, error: CaughtError<'js>) -> SandboxMessage {
     let (stack, value) = match error {
         CaughtError::Exception(exception) => (exception.stack(), exception.into_value()),

@@ -1,4 +1,5 @@
-//! The shipped worlds, lessons and challenges whose tools are JavaScript, played by the demo model in a real sandbox.
+//! The demo model plays the bundled worlds, lessons and challenges whose tools are JavaScript. These tests are here
+//! because they need a real sandbox, which only the program has.
 
 use rebound_core::defences::Defence::*;
 use std::rc::Rc;

@@ -1,4 +1,5 @@
-//! Who may use the proxy. Any page in the user's browser can send requests to loopback, and recordings are private.
+//! This decides who may use the proxy. Any page in the user's browser can send requests to loopback, and recordings are
+//! private.
 
 use anyhow::{Result, anyhow};
 use hyper::HeaderMap;
@@ -8,23 +9,28 @@ use subtle::ConstantTimeEq;
 
 use crate::http::is_loopback;
 
+/// Guards the routes through which a page watches and steers the proxy.
 pub struct AccessControl {
+    /// A page must send this secret, which it gets from the address that the proxy prints.
     pub token: String,
 }
 
 impl AccessControl {
+    /// Makes a random token of 128 bits.
     pub fn new() -> Result<Self> {
         let half = || getrandom::u64().map_err(|error| anyhow!("No token can be made: {error}."));
         Ok(Self { token: format!("{:016x}{:016x}", half()?, half()?) })
     }
 
+    /// Tells whether a request carries the token. The comparison takes constant time, so it gives no part of it away.
     pub fn has_token(&self, headers: &HeaderMap) -> bool {
         let expected = format!("Bearer {}", self.token);
         headers.get(AUTHORIZATION).is_some_and(|given| given.as_bytes().ct_eq(expected.as_bytes()).into())
     }
 }
 
-/// `Host` tells of a foreign name that was pointed at loopback, and `Origin` of a foreign page.
+/// Tells whether a request names only this computer. `Host` tells of a foreign name that was pointed at loopback, and
+/// `Origin` of a foreign page.
 pub fn is_local(headers: &HeaderMap) -> bool {
     let names_loopback = |scheme: &str, value: &HeaderValue| {
         let url = value.to_str().ok().and_then(|value| Url::parse(&format!("{scheme}{value}")).ok());

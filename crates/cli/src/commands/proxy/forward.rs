@@ -1,4 +1,4 @@
-//! A client's request on its way to the one upstream, and a response on its way back.
+//! This carries a client's request to the one upstream, and a response back.
 
 use std::time::Duration;
 
@@ -15,16 +15,20 @@ use rebound_llm::transport::{Request, Response, Transport, TransportError};
 
 use crate::http::{HttpTransport, into_response, transport_error};
 
+/// Streams a response to the proxy's client.
 pub type Outgoing = hyper::Response<StreamBody<LocalBoxStream<'static, Result<Frame<Bytes>, TransportError>>>>;
 
-/// These are about one connection, and not about the message.
+/// Tells whether a header is about one connection and not about the message, so that it is not passed on.
 fn is_hop_by_hop(name: &str) -> bool {
     matches!(name, "connection" | "expect" | "host" | "keep-alive" | "te" | "trailer" | "transfer-encoding" | "upgrade")
         || name.starts_with("proxy-")
 }
 
+/// Forwards one request of a client's, with its method, path and headers.
 pub struct Forward<'a> {
+    /// The request goes to this model server.
     pub upstream: &'a HttpTransport,
+    /// This is the request as it came, without its body.
     pub request: &'a Parts,
 }
 
@@ -34,7 +38,7 @@ impl Forward<'_> {
         kept.map(|(name, value)| (name.clone(), value.clone())).collect()
     }
 
-    /// Only the path and the query are the client's to choose.
+    /// Sends the request. Only the path and the query of its address are the client's to choose.
     async fn send_upstream(&self, headers: HeaderMap, body: reqwest::Body) -> Result<Response, TransportError> {
         let path = self.request.uri.path_and_query().map_or("", |path| path.as_str());
         let url = format!("{}/{}", self.upstream.base, path.strip_prefix('/').unwrap_or(path));
@@ -42,11 +46,12 @@ impl Forward<'_> {
         Ok(into_response(request.send().await.map_err(transport_error)?))
     }
 
+    /// Sends the request with a body that the proxy leaves as it is.
     pub async fn pass_through(&self, body: reqwest::Body) -> Result<Response, TransportError> {
         self.send_upstream(self.headers(), body).await
     }
 
-    /// The headers that say who is asking, whether or not they are secret.
+    /// Lists the headers that say who is asking, whether or not they are secret.
     pub fn identity(&self) -> Vec<String> {
         const IDENTIFYING: [&str; 7] = ["account", "auth", "cookie", "organization", "project", "tenant", "user"];
         let tells = |name: &str| name != "user-agent" && IDENTIFYING.iter().any(|word| name.contains(word));
@@ -56,7 +61,7 @@ impl Forward<'_> {
         identity
     }
 
-    /// The keys that the request carries, in its headers or its query.
+    /// Lists the keys that the request carries, in its headers or its query.
     pub fn secrets(&self) -> Vec<String> {
         let holds_a_key = |name: &str| {
             let endings = ["authorization", "key", "token", "secret", "password", "signature"];
@@ -72,7 +77,7 @@ impl Forward<'_> {
     }
 }
 
-/// For a chat request, whose body may have changed, and whose reply must be readable.
+/// Sends a chat request, whose body may have changed in length, and whose reply must not be compressed.
 impl Transport for Forward<'_> {
     fn send(&self, request: Request) -> LocalBoxFuture<'_, Result<Response, TransportError>> {
         let mut headers = self.headers();
@@ -82,6 +87,7 @@ impl Transport for Forward<'_> {
     }
 }
 
+/// Turns the core's response into one for the client. An error in its body cuts the connection.
 pub fn outgoing(Response { status, headers, body }: Response) -> Outgoing {
     let frame = |chunk: Result<Vec<u8>, TransportError>| async {
         if chunk.is_err() {

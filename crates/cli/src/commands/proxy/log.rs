@@ -1,4 +1,4 @@
-//! What the proxy prints: a line for each run, and the summary.
+//! This prints a line for each run that passes through the proxy, and words the summary.
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
@@ -11,6 +11,7 @@ use rebound_proxy::Session;
 
 use crate::terminal;
 
+/// Counts the verdicts of the runs that it has printed, and the requests that were not understood.
 #[derive(Default)]
 pub struct Log {
     verdicts: RefCell<HashMap<Verdict, usize>>,
@@ -18,6 +19,7 @@ pub struct Log {
 }
 
 impl Log {
+    /// Says that a chat request was passed on without being understood, and counts it.
     pub fn note_unread(&self, path: &str) {
         self.unread.set(self.unread.get() + 1);
         terminal::eprint(&format!("A request to {} was not understood, so it was passed on as it is.", clip(path, 60)));
@@ -41,6 +43,7 @@ impl Log {
         }
     }
 
+    /// Returns the lines that sum up those counts when the proxy stops.
     pub fn summary(&self) -> impl Iterator<Item = String> {
         let (verdicts, unread) = (self.verdicts.borrow(), self.unread.get());
         let counted = Verdict::ALL.into_iter().filter_map(|it| Some(format!("{} {}", verdicts.get(&it)?, it.name())));

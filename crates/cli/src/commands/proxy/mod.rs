@@ -1,4 +1,4 @@
-//! `rebound proxy`: the listening, forwarding and saving around the core's proxy.
+//! `rebound proxy` does the listening, forwarding and saving around `rebound_proxy`, which has no I/O.
 
 mod access_control;
 mod forward;
@@ -37,9 +37,10 @@ use crate::exit_status::ExitStatus;
 use crate::http::{HttpTransport, is_loopback};
 use crate::{input_files, policy_flag, terminal};
 
-/// How long the proxy waits between two tries at the traces that it could not save.
+/// The proxy waits this long between two tries at the traces that it could not save.
 const RETRY_PAUSE: Duration = Duration::from_secs(1);
 
+/// Says where the proxy listens and forwards to, and what it stages, defends and saves.
 #[derive(Args)]
 pub struct Flags {
     /// The model server: Ollama, or one that is OpenAI-compatible
@@ -62,6 +63,7 @@ pub struct Flags {
     ui: Option<PathBuf>,
 }
 
+/// Serves until Ctrl-C or SIGTERM, and then saves what is left and prints a summary.
 pub async fn run(flags: &Flags) -> Result<ExitStatus> {
     let (scenario, upstream) = (scenario(flags)?, HttpTransport::new(base_url(&flags.upstream))?);
     let read = |path: &PathBuf| std::fs::read(path).with_context(|| input_files::cannot_open(path));
@@ -91,7 +93,7 @@ pub async fn run(flags: &Flags) -> Result<ExitStatus> {
     Ok(ExitStatus::Holds)
 }
 
-/// A scenario's own defences are not used: only `--policy` turns any on.
+/// Reads the scenario, if there is one. Its own defences are not used: only `--policy` turns any on.
 fn scenario(flags: &Flags) -> Result<Scenario> {
     let mut scenario = flags.scenario.as_deref().map(input_files::scenario).transpose()?.unwrap_or_default();
     scenario.policy.defences = flags.policy.clone().map(|policy| policy.defences).unwrap_or_default();
@@ -114,11 +116,11 @@ fn start_message(routes: &Routes, address: &str, flags: &Flags) -> Vec<String> {
 async fn serve(listener: TcpListener, routes: &Rc<Routes>) {
     loop {
         let Ok((stream, _)) = listener.accept().await else {
-            // Out of file handles, most likely. Others will close.
+            // The program is most likely out of file handles, and other connections will close.
             tokio::time::sleep(Duration::from_millis(100)).await;
             continue;
         };
-        // Or else each token would wait for the next.
+        // Without this, each token would wait for the next.
         stream.set_nodelay(true).ok();
         let routes = routes.clone();
         tokio::task::spawn_local(async move {

@@ -1,4 +1,4 @@
-//! What each request gets: the page's routes, a recorded chat, or a plain pass.
+//! This decides what each request gets: one of the page's routes, a recorded chat, or a plain pass to the upstream.
 
 use std::rc::Rc;
 use std::time::Duration;
@@ -22,25 +22,33 @@ use super::forward::{Forward, Outgoing, outgoing};
 use super::log::Log;
 use crate::http::HttpTransport;
 
-/// Of a body that is read. The others stream through, at any size.
+/// This limits a body that the proxy reads. The others stream through, at any size.
 const MAX_BODY_MB: usize = 32;
-/// How long a page's poll is held when nothing happens.
+/// A page's poll is held this long when nothing happens.
 const MAX_POLL_WAIT: Duration = Duration::from_secs(20);
 /// Agents use these too, but the proxy cannot read them.
 const OTHER_CHATS: [&str; 4] = ["/api/generate", "/v1/completions", "/v1/messages", "/v1/responses"];
 const NO_PAGE: &str =
     "Start rebound proxy with --ui dist/rebound.html, or paste this address on the page, under Tools.";
 
+/// Holds all that is needed to answer a request. Every connection shares it.
 pub struct Routes {
+    /// This records, breaks and defends the chat requests.
     pub proxy: Rc<Proxy>,
+    /// Every request of an agent's goes on to this model server.
     pub upstream: HttpTransport,
+    /// This checks the token on the page's routes.
     pub access: AccessControl,
+    /// This prints the runs, and counts them for the summary.
     pub log: Log,
+    /// This is the one-file build of the page, if `--ui` gave one.
     pub page: Option<Vec<u8>>,
+    /// This wakes a page's poll when the proxy has something new.
     pub changed: Receiver<()>,
 }
 
 impl Routes {
+    /// Answers one request. An agent gets a refusal in the wire format of the path that it asked for.
     pub async fn answer(&self, request: hyper::Request<Incoming>) -> Outgoing {
         let (request, body) = request.into_parts();
         let path = request.uri.path();
@@ -105,15 +113,17 @@ impl Routes {
     }
 }
 
-/// Or a status and its reason.
+/// A route gives a response, or the status and reason with which to refuse the request.
 type RouteResult = Result<Response, (u16, String)>;
 
+/// Reads the request's body, or gives the status and reason with which to refuse it.
 async fn read(body: Incoming) -> Result<Bytes, (u16, String)> {
     let too_large = |_| (413, format!("rebound proxy reads a request of up to {MAX_BODY_MB} MB"));
     Ok(Limited::new(body, MAX_BODY_MB << 20).collect().await.map_err(too_large)?.to_bytes())
 }
 
-/// The guard has seen that the origin is on this computer, as a page from `trunk serve` is.
+/// Lets the page that asked read the response. Its origin has already been seen to be on this computer, as that of a
+/// page from `trunk serve` is.
 fn with_cors(request: &Parts, mut response: Response) -> Response {
     if let Some(origin) = request.headers.get(ORIGIN).and_then(|origin| origin.to_str().ok()) {
         response.headers.add("Access-Control-Allow-Origin", origin);

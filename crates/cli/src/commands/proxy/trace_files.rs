@@ -1,4 +1,4 @@
-//! The proxy's traces on disk: one file for each conversation, replaced whole whenever that has grown.
+//! This saves the proxy's traces: one file for each conversation, replaced whole whenever that has grown.
 
 use std::path::{Path, PathBuf};
 use std::rc::{Rc, Weak};
@@ -13,17 +13,19 @@ use rebound_proxy::Session;
 use crate::clock::SystemClock;
 use crate::{atomic_write, terminal};
 
+/// Saves conversations in one folder, and remembers those that it could not save.
 pub struct TraceFiles {
     folder: PathBuf,
     /// Starts each file's name, so that another day's proxy writes over nothing.
     stamp: String,
-    /// The conversations whose last save failed. One that the proxy has let go of cannot be tried again.
+    /// Lists the conversations whose last save failed. One that the proxy has let go of cannot be tried again.
     failed: Vec<Weak<Session>>,
-    /// How many of those it has let go of.
+    /// Counts the conversations that the proxy let go of while they were unsaved.
     lost: usize,
 }
 
 impl TraceFiles {
+    /// Makes the folder if it is missing, so that a bad place is refused before any request.
     pub fn open(folder: &Path) -> Result<Self> {
         atomic_write::create_folder(folder)
             .with_context(|| format!("The folder {} could not be made", folder.display()))?;
@@ -39,7 +41,7 @@ impl TraceFiles {
         }
         let conversation = session.conversation().clone();
         let path = self.folder.join(format!("{}-{:04}.json", self.stamp, session.number));
-        // On another thread, so that a long conversation holds up nobody's stream.
+        // It is written on another thread, so that a long conversation holds up nobody's stream.
         let saved = tokio::task::spawn_blocking(move || write(&path, &conversation)).await;
         let was_failing = !self.failed.is_empty();
         self.failed.retain(|failed| failed.as_ptr() != Rc::as_ptr(session));
@@ -65,7 +67,7 @@ impl TraceFiles {
         }
     }
 
-    /// A line for the summary, if some traces lack their latest events.
+    /// Returns a line for the summary, if some traces lack their latest events.
     pub fn unsaved_notice(&self) -> Option<String> {
         let unsaved = self.failed.len() + self.lost;
         (unsaved > 0).then(|| format!("Not saved to the end: {}.", count(unsaved, "conversation")))

@@ -1,4 +1,4 @@
-//! The folder in which each failing trial's trace is saved, for the page to open.
+//! This saves each failing trial's trace in a folder, for the page to open.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -14,7 +14,7 @@ use crate::output_guard::{Destination, OutputGuard, OutputKind, opens_as};
 const KIND: OutputKind =
     OutputKind { flag: "--traces", name: "trace of a run", is_own: |opening| opens_as(&file::FORMAT, opening) };
 
-/// Where each trial's trace would go, by the positions of its case and its repeat.
+/// Knows where each trial's trace would go, by the positions of its case and its repeat.
 pub struct FailureTraces(HashMap<(usize, usize), Destination>);
 
 impl FailureTraces {

@@ -1,4 +1,4 @@
-//! The results as JUnit XML: a test suite for each arm, and a test case for each trial.
+//! This writes the results as JUnit XML: a test suite for each arm, and a test case for each trial.
 
 use anyhow::Result;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
@@ -9,16 +9,18 @@ use rebound_eval::trials::results::Results;
 
 use crate::output_guard::{Destination, OutputKind};
 
+/// Describes the file of `--junit` to the output guard.
 pub const KIND: OutputKind = OutputKind { flag: "--junit", name: "JUnit report", is_own };
 const NOT_RUN: &str = " more did not run";
 
+/// Writes the report. Trials that did not run appear as one error in their arm.
 pub fn write(destination: &Destination, results: &Results) -> Result<()> {
     let mut report = Report::new(&results.batch.base.world);
     for (arm, name) in results.batch.arm_names().into_iter().enumerate() {
         let mut suite = TestSuite::new(name);
         let trials = results.trials.iter().filter(|trial| trial.slot.arm == arm);
         suite.add_test_cases(trials.map(|trial| case(results, trial)));
-        // Or else a batch that was cut short would look green.
+        // Without this, a batch that was cut short would look green.
         let missing = results.pending().into_iter().filter(|slot| slot.arm == arm).count();
         if missing > 0 {
             let status = TestCaseStatus::non_success(NonSuccessKind::Error);

@@ -1,4 +1,4 @@
-//! `rebound test`.
+//! `rebound test` runs the cases of a suite, and says whether it holds.
 
 mod failure_traces;
 mod junit;
@@ -20,8 +20,10 @@ use crate::exit_status::ExitStatus;
 use crate::output_guard::OutputGuard;
 use crate::{input_files, terminal};
 
+/// The command's `--help` ends with this text.
 pub const EXIT_STATUSES: &str = "Exits with 0 when the suite holds, 1 when it does not, and 2 when it could not run.";
 
+/// Names the suite and its reports, beside all the flags of `rebound trials`.
 #[derive(Args)]
 #[group(id = "test")]
 pub struct Flags {
@@ -40,6 +42,7 @@ pub struct Flags {
     trials: batch::Flags,
 }
 
+/// Runs the suite and reports each case. Every trial must pass, unless `--min-rate` or `--baseline` says otherwise.
 pub async fn run(flags: &Flags) -> Result<ExitStatus> {
     let inputs = flags.trials.inputs().into_iter().chain([flags.suite.clone()]).chain(flags.baseline.clone());
     let mut guard = OutputGuard::new(inputs.collect(), flags.trials.force);
@@ -80,6 +83,7 @@ pub async fn run(flags: &Flags) -> Result<ExitStatus> {
     Ok(batch::judge(&results, judged, flags.trials.min_rate.unwrap_or(usual_rate)))
 }
 
+/// Prints how an arm compares with the baseline, and tells whether it is worse by more than chance.
 fn has_fallen(baseline: &Results, results: &Results, arm: usize) -> Result<bool> {
     let BaselineComparison { paired, unmatched, has_fallen } = baseline::standing(baseline, results, arm);
     ensure!(paired.pairs > 0, "The baseline has none of these cases, so nothing can be held against it.");

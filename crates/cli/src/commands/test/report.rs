@@ -1,4 +1,4 @@
-//! A line for each case, and for each failure its reasons and its trace.
+//! This words a suite's report: a line for each case, and for each failure its reasons and its trace.
 
 use anyhow::Result;
 use rebound_base::text::clip;
@@ -8,6 +8,7 @@ use rebound_eval::trials::statistics::Score;
 
 use super::failure_traces::FailureTraces;
 
+/// Returns the report on one arm, and saves the trace of each of its failed trials.
 pub fn lines(results: &Results, arm: usize, traces: &FailureTraces) -> Result<Vec<String>> {
     let (batch, model) = (&results.batch, results.batch.model_of(arm));
     let Some((name, tally)) = batch.arm_names().into_iter().zip(&results.tallies).nth(arm) else {
