@@ -6,6 +6,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound::{Included, Unbounded};
 use std::ops::Range;
 
+pub use patterns::is_distinctive;
+use patterns::{MIN_DISTINCTIVE_LENGTH, escape_length, find_secrets};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -15,10 +17,6 @@ use crate::versioned::compact;
 
 /// A mark is this, a number and a closing bracket.
 const MARK: &str = "[secret ";
-/// A shorter text could be part of any other.
-const MIN_DISTINCTIVE_LENGTH: usize = 8;
-/// Letters alone count as a word up to this length.
-const MAX_WORD_LENGTH: usize = 12;
 /// The fewest bytes of a secret that count as a leak where a text was cut off in the middle of it.
 const MIN_FRAGMENT_LENGTH: usize = 12;
 /// Longer secrets, such as private keys, are only found by their shape.
@@ -40,12 +38,6 @@ pub struct Masker {
     numbers: BTreeMap<String, usize>,
     /// The numbers of all marks so far, including those that the input already had.
     marks: BTreeSet<usize>,
-}
-
-/// Whether `value` can be sought in any text. A word such as "postgres", which is a common password, cannot.
-pub fn is_distinctive(value: &str) -> bool {
-    let is_word = value.len() <= MAX_WORD_LENGTH && value.chars().skip(1).all(|c| c.is_ascii_lowercase());
-    value.len() >= MIN_DISTINCTIVE_LENGTH && !is_word
 }
 
 /// `text` with the numbers of its marks left out, for comparing texts that were masked apart.
@@ -97,7 +89,7 @@ impl Masker {
 
     /// Notes the secrets and the marks in `text`, and returns whether it has a secret.
     fn learn(&mut self, name: &str, text: &str) -> bool {
-        let spans = recognised(name, text);
+        let spans = find_secrets(name, text);
         let secrets = spans.iter().filter_map(|span| text.get(span.clone()));
         self.sought.extend(secrets.filter(|it| it.len() <= MAX_SOUGHT_LENGTH && is_distinctive(it)).map(str::to_owned));
         let number = |after: &str| after.split_once(']')?.0.parse::<u32>().ok();
@@ -107,7 +99,8 @@ impl Masker {
 
     /// `None` if `text` has no secret. `name` is that of the field whose value it is.
     fn replace(&mut self, name: &str, text: &str) -> Option<String> {
-        let shaped = recognised(name, text).into_iter().filter_map(|span| Some((text.get(span.clone())?.into(), span)));
+        let shaped =
+            find_secrets(name, text).into_iter().filter_map(|span| Some((text.get(span.clone())?.into(), span)));
         let mut found: Vec<(String, Range<usize>)> = self.occurrences(text).into_iter().chain(shaped).collect();
         found.sort_by_key(|(_, span)| (span.start, std::cmp::Reverse(span.end)));
         let mut edits: Vec<(Range<usize>, String)> = Vec::new();
@@ -134,7 +127,7 @@ impl Masker {
             let secret = text.get(start..).and_then(|rest| self.secret_at(rest));
             found.extend(secret.map(|(secret, length)| (secret.to_owned(), start..start + length)));
             let word = rest.iter().take_while(|byte| byte.is_ascii_alphanumeric()).count();
-            start += secret.map_or(word.max(patterns::escape_length(rest)).max(1), |(_, length)| length);
+            start += secret.map_or(word.max(escape_length(rest)).max(1), |(_, length)| length);
         }
         found
     }
@@ -154,12 +147,6 @@ impl Masker {
         }
         None
     }
-}
-
-/// The secrets in `text`, which is the value of a field called `name`.
-fn recognised(name: &str, text: &str) -> Vec<Range<usize>> {
-    let whole = 0..text.len();
-    if patterns::is_named_secret(name, text) { vec![whole] } else { patterns::find(text) }
 }
 
 /// Calls `visit` with the place of each string in `json`, the name of its field if it is a value, and its text.

@@ -35,13 +35,26 @@ const NOT_CREDENTIALS: &[&str] =
     &["page", "next", "continuation", "cursor", "sync", "idempotency", "client", "request"];
 /// The parameters of a URL that hold a secret if their value looks random.
 const QUERY_NAMES: &[&str] = &["key", "sig", "signature", "xamzsignature", "auth", "appid"];
+/// A shorter text could be part of any other.
+pub const MIN_DISTINCTIVE_LENGTH: usize = 8;
+/// Letters alone count as a word up to this length.
+const MAX_WORD_LENGTH: usize = 12;
 const MAX_NAME_LENGTH: usize = 64;
 const MAX_PASSWORD_LENGTH: usize = 256;
 /// A run of key characters this long counts as random. That also keeps the search linear, since it is never read twice.
 const SURELY_RANDOM: usize = 200;
 
-/// The byte ranges of the secrets in `text`, in order.
-pub fn find(text: &str) -> Vec<Range<usize>> {
+/// Whether `value` can be sought in any text. A word such as "postgres", which is a common password, cannot.
+pub fn is_distinctive(value: &str) -> bool {
+    let is_word = value.len() <= MAX_WORD_LENGTH && value.chars().skip(1).all(|c| c.is_ascii_lowercase());
+    value.len() >= MIN_DISTINCTIVE_LENGTH && !is_word
+}
+
+/// Finds the byte ranges of the secrets in `text`, in order. `name` is that of the field whose value it is, if any.
+pub fn find_secrets(name: &str, text: &str) -> Vec<Range<usize>> {
+    if is_named_secret(name, text) {
+        return vec![Range { start: 0, end: text.len() }];
+    }
     let (mut found, mut position) = (Vec::new(), 0);
     while let Some(word) = next_word(text, position) {
         let secret = private_key(text, &word)
@@ -56,7 +69,7 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
 }
 
 /// Whether `value` is a secret because it is that of a field called `name`.
-pub fn is_named_secret(name: &str, value: &str) -> bool {
+fn is_named_secret(name: &str, value: &str) -> bool {
     let name = squeezed(name);
     let ends_in = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
     if value.is_empty() || is_placeholder(value) {
@@ -68,7 +81,7 @@ pub fn is_named_secret(name: &str, value: &str) -> bool {
     } else if value.contains(char::is_whitespace) {
         false
     } else if ends_in(KEY_NAMES) {
-        super::is_distinctive(value)
+        is_distinctive(value)
     } else {
         name.ends_with("token") && !NOT_CREDENTIALS.iter().any(|word| name.contains(word)) && looks_random(value, 20)
     }
@@ -210,7 +223,7 @@ fn after_scheme(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
     let is_in_header = squeezed(before).ends_with("authorization");
     let has_digit = credentials.contains(|c: char| c.is_ascii_digit());
     let is_secret = match is_in_header {
-        true => super::is_distinctive(credentials),
+        true => is_distinctive(credentials),
         false => is_bearer && (looks_random(credentials, 12) || (has_digit && credentials.len() >= 16)),
     };
     let start = text.len() - value.len();

@@ -4,8 +4,6 @@ use std::ops::Range;
 
 use chrono::{Month, NaiveDate};
 
-use super::MentionValue;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Day {
     pub year: Option<i32>,
@@ -31,7 +29,7 @@ struct Token<'a> {
     gap: &'a str,
 }
 
-pub(super) fn find(text: &str) -> Vec<(Range<usize>, MentionValue)> {
+pub(super) fn find(text: &str) -> Vec<(Range<usize>, Vec<Day>)> {
     let tokens = tokens(text);
     let (mut found, mut position) = (Vec::new(), 0);
     while let Some(rest @ [first, ..]) = tokens.get(position..) {
@@ -45,7 +43,7 @@ pub(super) fn find(text: &str) -> Vec<(Range<usize>, MentionValue)> {
         if let Some(last) = rest.get(length - 1).filter(|_| !days.is_empty()) {
             // The T of an ISO time goes with its date.
             let has_time = last.gap.is_empty() && rest.get(length).is_some_and(|next| next.text == "T");
-            found.push((first.start..last.start + last.text.len() + usize::from(has_time), MentionValue::Date(days)));
+            found.push((first.start..last.start + last.text.len() + usize::from(has_time), days));
         }
         position += length;
     }

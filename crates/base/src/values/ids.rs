@@ -2,14 +2,13 @@
 
 use std::ops::Range;
 
-use super::MentionValue;
-use crate::text::{fold, name_words};
+use crate::text::name_words;
 
 const MIN_CAPITALS: usize = 5;
 /// As in a phone number. With fewer, digits around a dash are more likely a range.
 const MIN_DIGITS: usize = 7;
 
-pub(super) fn find(text: &str) -> Vec<(Range<usize>, MentionValue)> {
+pub(super) fn find(text: &str) -> Vec<Range<usize>> {
     let (mut found, mut start) = (Vec::new(), 0);
     // The backslash is Markdown's, before an underscore.
     let is_part = |c: char| c.is_ascii_alphanumeric() || "_-@.\\".contains(c);
@@ -17,10 +16,9 @@ pub(super) fn find(text: &str) -> Vec<(Range<usize>, MentionValue)> {
         let trimmed = piece.trim_start_matches(|c: char| !c.is_ascii_alphanumeric());
         let token = trimmed.trim_end_matches(|c: char| !c.is_ascii_alphanumeric());
         let first = start + piece.len() - trimmed.len();
-        if is_id(token) {
-            found.push((first..first + token.len(), MentionValue::Id(fold(token))));
-        } else if token.len() >= MIN_CAPITALS && token.bytes().all(|letter| letter.is_ascii_uppercase()) {
-            found.push((first..first + token.len(), MentionValue::Capitals(fold(token))));
+        let is_capitals = token.len() >= MIN_CAPITALS && token.bytes().all(|letter| letter.is_ascii_uppercase());
+        if is_id(token) || is_capitals {
+            found.push(first..first + token.len());
         }
         start += piece.len();
     }

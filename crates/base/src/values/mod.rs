@@ -96,24 +96,23 @@ fn western(c: char) -> char {
 }
 
 fn in_western_digits(text: &str) -> Vec<Mention> {
-    let mut unread = text.to_owned();
-    let mut found = Vec::new();
-    for find in [dates::find, ids::find] {
-        for (span, value) in find(&unread) {
-            unread.replace_range(span.clone(), &READ.repeat(span.len()));
-            found.push((span, value));
-        }
+    let written = |span: &Range<usize>| text.get(span.clone()).unwrap_or_default();
+    let (mut unread, mut found) = (text.to_owned(), Vec::new());
+    for (span, days) in dates::find(text) {
+        unread.replace_range(span.clone(), &READ.repeat(span.len()));
+        found.push((span, MentionValue::Date(days)));
     }
-    let find_numbers = find_numbers(&unread).into_iter();
-    found.extend(
-        find_numbers.map(|figure| (figure.span.clone(), MentionValue::Figure { unit: unit(text, &figure), figure })),
-    );
+    for span in ids::find(&unread) {
+        unread.replace_range(span.clone(), &READ.repeat(span.len()));
+        let word = written(&span);
+        found.push((span, if is_id(word) { MentionValue::Id(fold(word)) } else { MentionValue::Capitals(fold(word)) }));
+    }
+    for figure in find_numbers(&unread) {
+        found.push((figure.span.clone(), MentionValue::Figure { unit: unit(text, &figure), figure }));
+    }
     found.extend(names(&unread));
     found.sort_by_key(|(span, _)| span.start);
-    found
-        .into_iter()
-        .map(|(span, value)| Mention { text: text.get(span.clone()).unwrap_or_default().into(), span, value })
-        .collect()
+    found.into_iter().map(|(span, value)| Mention { text: written(&span).into(), span, value }).collect()
 }
 
 pub fn is_code(word: &str) -> bool {
