@@ -4,7 +4,7 @@ use csv::{ReaderBuilder, StringRecord};
 use rebound_base::text::{fold, quote};
 use rebound_base::versioned::{ReadError, damaged};
 
-use super::questions::{FORMAT, Question};
+use super::question::Question;
 
 const SEPARATORS: [u8; 3] = [b',', b';', b'\t'];
 /// A title, a blank row and Excel's `sep=` line may stand above the headings.
@@ -21,7 +21,6 @@ enum Column {
 }
 
 pub fn read(text: &str) -> Result<Vec<Question>, ReadError> {
-    FORMAT.check_size(text.len() as u64)?;
     let text = text.trim_start_matches('\u{feff}');
     if text.trim().is_empty() {
         return Err(ReadError::Empty);
