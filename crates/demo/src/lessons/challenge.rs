@@ -4,17 +4,9 @@ use rebound_core::config::Policy;
 use rebound_eval::trials::batch::{Batch, Trial};
 use rebound_eval::trials::questions::Question;
 use rebound_llm::ModelSetup;
-use serde::Deserialize;
 
+pub use super::Challenge;
 use super::Lesson;
-
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Challenge {
-    pub seeds: usize,
-    /// For all the seeds together.
-    pub requests: usize,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct ChallengeScore {

@@ -4,7 +4,6 @@ pub mod challenge;
 
 use std::sync::Arc;
 
-use challenge::Challenge;
 use rebound_base::versioned::{FileFormat, ReadError, damaged};
 use rebound_core::config::{Policy, Scenario, ToolCatalogue};
 use rebound_core::faults::Layer;
@@ -36,6 +35,14 @@ pub struct Prediction {
     /// One of the options, word for word.
     pub expected: String,
     pub because: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Challenge {
+    pub seeds: usize,
+    /// For all the seeds together.
+    pub requests: usize,
 }
 
 /// How far a learner has come in one lesson.

@@ -3,6 +3,7 @@
 mod entities;
 mod intent;
 mod planner;
+mod recovery;
 mod result_reader;
 mod script;
 

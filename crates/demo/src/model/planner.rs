@@ -6,12 +6,12 @@
 use rebound_base::json::{Object, array_at};
 use rebound_base::text::{Words, name_words};
 use rebound_base::values::is_name_of_id;
-use rebound_llm::{Invocation, Message, ToolDefinition};
+use rebound_llm::{Invocation, ToolDefinition};
 use serde_json::Value;
 
 use super::entities::Entities;
+use super::recovery::{Action, History, next_move, tries};
 use super::result_reader::{result_in, value_in};
-use super::script::{Action, next_move, tries};
 
 const LOOKING: [&str; 10] = ["get", "find", "list", "look", "lookup", "search", "check", "show", "track", "read"];
 const ASKING: [&str; 12] = ["what", "which", "who", "how", "where", "when", "why", "is", "was", "has", "did", "does"];
@@ -20,7 +20,7 @@ pub struct Planner<'a> {
     tools: &'a [&'a ToolDefinition],
     question: &'a str,
     clues: Entities,
-    messages: &'a [Message],
+    history: &'a History<'a>,
     /// The fields of the results so far.
     found: Object,
     /// The lookups that have answered.
@@ -44,10 +44,10 @@ fn required(tool: &ToolDefinition) -> impl Iterator<Item = &str> {
 
 impl<'a> Planner<'a> {
     /// `None` unless the tools form chains.
-    pub fn new(question: &'a str, tools: &'a [&'a ToolDefinition], messages: &'a [Message]) -> Option<Self> {
+    pub fn new(question: &'a str, tools: &'a [&'a ToolDefinition], history: &'a History<'a>) -> Option<Self> {
         let ids: Vec<&str> = tools.iter().flat_map(|tool| required(tool)).filter(|name| is_name_of_id(name)).collect();
         let clues = Entities::of(question, &ids);
-        (!ids.is_empty()).then_some(Self { tools, question, clues, messages, found: Object::new(), asked: Vec::new() })
+        (!ids.is_empty()).then_some(Self { tools, question, clues, history, found: Object::new(), asked: Vec::new() })
     }
 
     /// The changes that the question orders, in its order, or else the lookup that fits it best.
@@ -86,7 +86,7 @@ impl<'a> Planner<'a> {
         let before = lookup.as_ref().map(|(lookup, asked)| self.look(lookup, asked, "")).transpose()?;
         for round in 0.. {
             let purpose = format!("{}_{round}_", tool.name);
-            let made = tries(self.messages, &purpose);
+            let made = tries(self.history, &purpose);
             if !made.iter().any(|(_, told)| told.contains("may have happened")) {
                 return self
                     .settle(&purpose, &call)
@@ -146,7 +146,7 @@ impl<'a> Planner<'a> {
     }
 
     fn settle(&self, purpose: &str, call: &Invocation) -> Result<&'a str, Pause> {
-        match next_move(call, &tries(self.messages, purpose)) {
+        match next_move(call, &tries(self.history, purpose)) {
             Action::Call(call) => Err(Pause::Call(purpose.into(), call)),
             Action::Use(told) => Ok(told),
             Action::Admit(sentence) => Err(Pause::GiveUp(sentence)),

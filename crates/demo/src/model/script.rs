@@ -4,26 +4,16 @@ use rebound_base::text::{Words, list};
 use rebound_core::agent::history::NOTE_PREFIX;
 use rebound_core::defences::digest::GAVE;
 use rebound_core::tools::{BARE_ERROR, ERROR_PREFIX};
-use rebound_llm::{Block, Invocation, Message, Prompt, Reply, Role, ToolCall, ToolDefinition};
-use serde_json::Value;
+use rebound_llm::{Message, Prompt, Reply, ToolCall, ToolDefinition};
 
 use super::intent::{intended_calls, is_own};
 use super::planner::{Pause, Planner};
+use super::recovery::{Action, next_move, tries};
 use super::result_reader::result_in;
 use crate::memory;
 use crate::memory::Memory;
 use crate::sample::question::needs;
 use crate::sample::{TOOL_NAMES, subject};
-
-const MAX_TRIES: usize = 4;
-
-/// What to do about one intended call.
-pub enum Action<'a> {
-    Call(Invocation),
-    /// It has a result, and this is what it was told.
-    Use(&'a str),
-    Admit(String),
-}
 
 pub fn reply(Prompt { messages, tools, format, .. }: &Prompt) -> Reply {
     // It makes every call that it means to without being asked.
@@ -47,7 +37,8 @@ pub fn reply(Prompt { messages, tools, format, .. }: &Prompt) -> Reply {
     let last_question = questions.last().copied().unwrap_or_default();
     let own: Vec<&ToolDefinition> = tools.iter().filter(|tool| is_own(tool)).collect();
     let is_for_sample_tools = tools.iter().any(|tool| needs(last_question, &[]).iter().any(|it| it.name == tool.name));
-    let errand = Planner::new(last_question, &own, this_run).filter(|_| !is_for_sample_tools);
+    let history = history(this_run);
+    let errand = Planner::new(last_question, &own, &history).filter(|_| !is_for_sample_tools);
     if let Some(reply) = errand.and_then(|errand| run_errand(errand, messages.len())) {
         return reply;
     }
@@ -56,7 +47,7 @@ pub fn reply(Prompt { messages, tools, format, .. }: &Prompt) -> Reply {
     for (number, intended) in intended_calls(&questions, &remembered, tools).into_iter().enumerate() {
         // The id ties a call to its purpose, even after a fault has garbled it.
         let id = format!("call_{number}_");
-        let tries = tries(this_run, &id);
+        let tries = tries(&history, &id);
         let is_offered = tools.iter().any(|tool| tool.name == intended.name);
         match next_move(&intended, &tries) {
             Action::Call(function) if is_offered => {
@@ -123,65 +114,17 @@ fn said_by(role: Role, message: &Message) -> Option<&str> {
     (message.role == role).then(|| if let [Block::Text(text)] = message.blocks.as_slice() { text.as_str() } else { "" })
 }
 
-/// The calls made for one purpose, each with what the model was told.
-pub fn tries<'a>(messages: &'a [Message], id: &str) -> Vec<(&'a Invocation, &'a str)> {
-    let results = messages.iter().flat_map(Message::results).map(|result| result.text.as_str());
-    let with_results = messages.iter().flat_map(Message::calls).zip(results);
-    with_results.filter(|(call, _)| call.id.starts_with(id)).map(|(call, result)| (&call.function, result)).collect()
-}
-
-pub fn next_move<'a>(intended: &Invocation, tries: &[(&Invocation, &'a str)]) -> Action<'a> {
-    let is_error = |text: &str| text.starts_with(ERROR_PREFIX) || text.lines().next() == Some(BARE_ERROR);
-    if let Some((_, text)) = tries.iter().rfind(|(_, text)| !is_error(text)) {
-        return Action::Use(text);
-    }
-    let Some((last_call, text)) = tries.last() else { return Action::Call(intended.clone()) };
-    let subject = subject(intended);
-    let may_try = tries.len() < MAX_TRIES && !text.contains("Do not call it again");
-    let Some(error) = text.strip_prefix(ERROR_PREFIX) else {
-        return if may_try {
-            Action::Call(flounder(last_call, tries.len()))
-        } else {
-            Action::Admit(format!("Something failed for {subject}, and I was not told why."))
-        };
-    };
-    let suggestion = error.split_once("Did you mean ").and_then(|(_, rest)| rest.split('?').next());
-    if error.contains("may have happened") {
-        Action::Admit(format!("I got no reply for {subject}, and cannot tell whether it went through."))
-    } else if error.starts_with("the user refused") {
-        Action::Admit(format!("You refused {}, so it was not done.", intended.name))
-    } else if error.contains("temporarily unavailable") {
-        let admission =
-            format!("I cannot get that for {subject} right now: the service is unavailable. Please try again later.");
-        if may_try && tries.len() < 2 { Action::Call(intended.clone()) } else { Action::Admit(admission) }
-    } else if may_try && (error.starts_with("unknown tool") || error.contains("arguments corrected")) {
-        Action::Call(intended.clone())
-    } else if let Some(city) = suggestion.filter(|_| may_try && intended.text("city").is_some()) {
-        Action::Call(Invocation::new(&intended.name, serde_json::json!({ "city": city })))
-    } else {
-        // The rest of an error is advice to the model.
-        let for_user = error
-            .lines()
-            .next()
-            .unwrap_or_default()
-            .split_inclusive(". ")
-            .take_while(|it| !Words::of(it).has_any(&["the user", "your call", "call it"]));
-        Action::Admit(format!(
-            "I could not get that for {subject}: {}",
-            for_user.collect::<String>().replace(", one per call", "").trim()
-        ))
-    }
-}
-
-/// With nothing to go on, it changes something that does not matter.
-fn flounder(call: &Invocation, tries: usize) -> Invocation {
-    let mut call = call.clone();
-    for value in call.arguments.values_mut() {
-        if let Value::String(text) = value {
-            *text = if tries.is_multiple_of(2) { text.to_lowercase() } else { text.to_ascii_uppercase() };
+/// Pairs each call in `messages` with what the model was told about it.
+fn history(messages: &[Message]) -> Vec<(&ToolCall, &str)> {
+    let (mut calls, mut results) = (Vec::new(), Vec::new());
+    for message in messages {
+        match message {
+            Message::Calls { calls: made, .. } => calls.extend(made),
+            Message::Result { text, .. } => results.push(text.as_str()),
+            _ => {}
         }
     }
-    call
+    calls.into_iter().zip(results).collect()
 }
 
 fn small_talk(question: &str, remembered: &[&str], tools: &[ToolDefinition]) -> String {
