@@ -25,11 +25,8 @@ pub fn normalize(text: &str) -> String {
         return text.to_ascii_lowercase();
     }
     let is_accent = |c: &char| ('\u{300}'..='\u{36f}').contains(c);
+    let straight_apostrophe = |c| if c == '’' { '\'' } else { c };
     decomposed(text).chars().filter(|c| !is_accent(c)).flat_map(char::to_lowercase).map(straight_apostrophe).collect()
-}
-
-fn straight_apostrophe(c: char) -> char {
-    if c == '’' { '\'' } else { c }
 }
 
 /// A name reduced to its letters and digits, so that `Crème-Brûlée` equals `creme brulee`.
@@ -42,9 +39,8 @@ pub struct Words(String);
 
 impl Words {
     pub fn of(text: &str) -> Self {
-        let normalize = normalize(text).replace("n't", " not");
-        let words: Vec<&str> =
-            normalize.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+        let plain = normalize(text).replace("n't", " not");
+        let words: Vec<&str> = plain.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
         Self(format!(" {} ", words.join(" ")))
     }
 
@@ -89,6 +85,11 @@ pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
     let scored: Vec<_> = candidates.into_iter().map(|it| (strsim::osa_distance(&name, &fold(it)), it)).collect();
     let least = scored.iter().map(|(distance, _)| *distance).min()?;
     Some((least, scored.into_iter().filter(|(distance, _)| *distance == least).map(|(_, it)| it).collect()))
+}
+
+/// Gives `text` from this byte on, or nothing if no character starts there.
+pub(crate) fn tail(text: &str, position: usize) -> &str {
+    text.get(position..).unwrap_or_default()
 }
 
 /// At most `limit` characters, and an ellipsis if any were left out.

@@ -117,11 +117,8 @@ pub fn damaged(cause: impl ToString) -> ReadError {
 
 pub fn compact(value: &impl Serialize) -> String {
     // Serialising fails only for maps with keys that are not strings, and we have none.
-    escape_replacements(&serde_json::to_string(value).unwrap_or_default())
-}
-
-/// On opening, a literal U+FFFD means that the file was saved in the wrong encoding.
-fn escape_replacements(json: &str) -> String {
+    let json = serde_json::to_string(value).unwrap_or_default();
+    // On opening, a literal U+FFFD means that the file was saved in the wrong encoding.
     json.replace(char::REPLACEMENT_CHARACTER, "\\ufffd")
 }
 
@@ -143,9 +140,8 @@ pub fn indent(json: &str) -> String {
 
 fn for_a_file(json: &str) -> Option<Value> {
     let mut value: Value = serde_json::from_str(json).ok()?;
-    if let Some(fields) =
-        value.as_object_mut().filter(|fields| fields.contains_key("format") && json.contains("\\ufffd"))
-    {
+    let is_unreadable = value.get("format").is_some() && json.contains("\\ufffd");
+    if let Some(fields) = value.as_object_mut().filter(|_| is_unreadable) {
         fields.insert("has_unreadable_characters".into(), true.into());
     }
     Some(value)

@@ -4,6 +4,8 @@
 
 use std::ops::Range;
 
+use crate::text::tail;
+
 /// How each issuer's keys start, and the fewest characters that follow.
 const PREFIXES: [(&[&str], usize); 8] = [
     // OpenAI, Anthropic, xAI, Groq, Hugging Face, Perplexity, Replicate, NVIDIA, Tavily and LangSmith.
@@ -101,10 +103,6 @@ fn is_in_word(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '_' || c == '-'
 }
 
-fn from(text: &str, position: usize) -> &str {
-    text.get(position..).unwrap_or_default()
-}
-
 /// The longest start of `text` whose characters all fit.
 fn leading(text: &str, fits: impl Fn(char) -> bool) -> &str {
     text.split(|c| !fits(c)).next().unwrap_or_default()
@@ -114,7 +112,7 @@ fn next_word(text: &str, mut start: usize) -> Option<Range<usize>> {
     while !is_in_word(char::from(*text.as_bytes().get(start)?)) {
         start += escape_length(text.as_bytes().get(start..)?).max(1);
     }
-    Some(start..start + leading(from(text, start), is_in_word).len())
+    Some(start..start + leading(tail(text, start), is_in_word).len())
 }
 
 /// A name in lower case and without its gaps, so that `API_KEY` equals `apiKey`. Only its end is kept.
@@ -149,12 +147,12 @@ fn looks_random(value: &str, shortest: usize) -> bool {
 fn private_key(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
     const DASHES: &str = "-----";
     text.get(word.clone())?.strip_suffix("-----BEGIN")?;
-    let label = leading(from(text, word.end), |c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == ' ');
-    let body = from(text, word.end + label.len()).strip_prefix(DASHES).filter(|_| label.contains("PRIVATE KEY"))?;
+    let label = leading(tail(text, word.end), |c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == ' ');
+    let body = tail(text, word.end + label.len()).strip_prefix(DASHES).filter(|_| label.contains("PRIVATE KEY"))?;
     let (start, body_start) = (word.end - "-----BEGIN".len(), text.len() - body.len());
     let inside = body.split(DASHES).next()?;
     let closing = format!("{DASHES}END{label}{DASHES}");
-    if from(body, inside.len()).starts_with(&closing) {
+    if tail(body, inside.len()).starts_with(&closing) {
         return Some(start..body_start + inside.len() + closing.len());
     }
     let encoded = leading(inside, |c| c.is_ascii_alphanumeric() || "+/=\\\r\n".contains(c)).trim_end_matches('\\');
@@ -163,14 +161,14 @@ fn private_key(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
 
 /// A key whose first characters name its issuer, or a JSON Web Token.
 fn issued_key(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
-    let (rest, key) = (from(text, word.start), text.get(word.clone())?);
+    let (rest, key) = (tail(text, word.start), text.get(word.clone())?);
     let dotted = || leading(rest, |c| is_in_word(c) || c == '.').trim_end_matches('.');
     let is_aws = key.len() == 20
         && ["AKIA", "ASIA", "ABIA", "ACCA"].iter().any(|prefix| key.starts_with(prefix))
         && key.bytes().all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit());
     let key = if is_aws {
         key
-    } else if key.starts_with("eyJ") && key.len() >= 12 && from(text, word.end).starts_with(".ey") {
+    } else if key.starts_with("eyJ") && key.len() >= 12 && tail(text, word.end).starts_with(".ey") {
         dotted()
     } else {
         let (prefix, fewest) = PREFIXES.iter().find_map(|(prefixes, fewest)| {
@@ -189,7 +187,7 @@ fn issued_key(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
 
 /// The password of `scheme://user:password@host`, or the path of a webhook, which is all that it takes to post there.
 fn in_url(text: &str, scheme: &Range<usize>) -> Option<Range<usize>> {
-    let after = from(text, scheme.end).strip_prefix(':')?;
+    let after = tail(text, scheme.end).strip_prefix(':')?;
     let address = after.strip_prefix("//").or_else(|| after.strip_prefix(r"\/\/"))?;
     let webhooks = ["hooks.slack.com/services/", "discord.com/api/webhooks/"];
     if let Some(path) = webhooks.iter().find_map(|webhook| address.strip_prefix(webhook)) {
@@ -197,16 +195,15 @@ fn in_url(text: &str, scheme: &Range<usize>) -> Option<Range<usize>> {
         return looks_random(secret, 20).then_some(start..start + secret.len());
     }
     let user = leading(address, |c| c.is_ascii_graphic() && !":/?#\"'\\<>[".contains(c));
-    let rest = from(address, user.len()).strip_prefix(':')?;
+    let rest = tail(address, user.len()).strip_prefix(':')?;
     let start = text.len() - rest.len();
     let near = rest.get(..rest.floor_char_boundary(MAX_PASSWORD_LENGTH))?;
     let rest = leading(near, |c| !c.is_whitespace() && !"\"\\<>".contains(c));
-    let is_port =
-        rest.trim_start_matches(|c: char| c.is_ascii_digit()).starts_with(['/', '?', '#', ',', ';', '|', '\''])
-            && rest.starts_with(|c: char| c.is_ascii_digit());
+    let after_digits = rest.trim_start_matches(|c: char| c.is_ascii_digit());
+    let is_port = after_digits.len() < rest.len() && after_digits.starts_with(['/', '?', '#', ',', ';', '|', '\'']);
     // A password that nobody escaped may hold an @ itself, so it runs to the last one before the path.
     let first = rest.find('@').filter(|_| !is_port)?;
-    let password = rest.get(..first + leading(from(rest, first), |c| !"/?,;'".contains(c)).rfind('@')?)?;
+    let password = rest.get(..first + leading(tail(rest, first), |c| !"/?,;'".contains(c)).rfind('@')?)?;
     (!is_placeholder(password)).then_some(start..start + password.len())
 }
 
@@ -217,7 +214,7 @@ fn after_scheme(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
     if !is_bearer && !matches!(scheme, "Basic" | "Token" | "token") {
         return None;
     }
-    let value = from(text, word.end).strip_prefix(' ')?.trim_start_matches(' ');
+    let value = tail(text, word.end).strip_prefix(' ')?.trim_start_matches(' ');
     let credentials = leading(value, |c| is_in_word(c) || ".~+/=|:".contains(c)).trim_end_matches(['.', ':']);
     let before = text.get(..word.start)?.trim_end_matches([' ', ':', '=', '"', '\'', '\\']);
     let is_in_header = squeezed(before).ends_with("authorization");
@@ -232,14 +229,12 @@ fn after_scheme(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
 
 /// The value of `name=value`, `name: value` or `"name": "value"`, if the name is that of a secret.
 fn after_name(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
-    let after = from(text, word.end).trim_start_matches(['\\', '"', '\'']);
+    let after = tail(text, word.end).trim_start_matches(['\\', '"', '\'']);
     let assigned = after.trim_start_matches(' ').strip_prefix([':', '='])?;
     let (name, opened) = (text.get(word.clone())?, assigned.trim_start_matches(' '));
     let is_setting = after.starts_with('=') && opened.len() == assigned.len();
-    let is_in_query = is_setting
-        && ["?", "&", "&amp;", r"\u0026"]
-            .iter()
-            .any(|it| text.get(..word.start).is_some_and(|before| before.ends_with(it)));
+    let before = text.get(..word.start)?;
+    let is_in_query = is_setting && ["?", "&", "&amp;", r"\u0026"].iter().any(|it| before.ends_with(it));
     let (start, value) = match quoted(opened) {
         Some((offset, value)) => (text.len() - opened.len() + offset, value),
         None => (text.len() - opened.len(), unquoted(name, opened, is_setting)?),
@@ -254,8 +249,8 @@ fn after_name(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
 /// What stands between the quotes that `text` starts with, and its offset. In JSON inside JSON, the quotes are escaped.
 fn quoted(text: &str) -> Option<(usize, &str)> {
     let backslashes = leading(text, |c| c == '\\').len();
-    let quote = from(text, backslashes).chars().next().filter(|c| matches!(c, '"' | '\''))?;
-    let inside = from(text, backslashes + 1);
+    let quote = tail(text, backslashes).chars().next().filter(|c| matches!(c, '"' | '\''))?;
+    let inside = tail(text, backslashes + 1);
     let is_closing = |(end, _): &(usize, char)| {
         inside.as_bytes().iter().take(*end).rev().take_while(|byte| **byte == b'\\').count() == backslashes
     };
@@ -273,7 +268,7 @@ fn unquoted<'a>(name: &str, text: &'a str, is_setting: bool) -> Option<&'a str> 
         leading(near, |c| !c.is_whitespace() && !ends.contains(c))
     } else {
         let length = leading(text, |c| is_in_word(c) || ".~+/%".contains(c)).len();
-        text.get(..length + leading(from(text, length), |c| c == '=').len())?
+        text.get(..length + leading(tail(text, length), |c| c == '=').len())?
     };
     let value = value.trim_end_matches('.');
     (is_setting || (value.len() >= 6 && value.contains(|c: char| c.is_ascii_digit()))).then_some(value)

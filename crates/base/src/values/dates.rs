@@ -34,10 +34,8 @@ pub(super) fn find(text: &str) -> Vec<(Range<usize>, Vec<Day>)> {
     let (mut found, mut position) = (Vec::new(), 0);
     while let Some(rest @ [first, ..]) = tokens.get(position..) {
         // Otherwise it is the end of an id.
-        let stands_alone = !text
-            .get(..first.start)
-            .unwrap_or_default()
-            .ends_with(|c: char| c.is_ascii_alphanumeric() || "-_".contains(c));
+        let before = text.get(..first.start).unwrap_or_default();
+        let stands_alone = !before.ends_with(|c: char| c.is_ascii_alphanumeric() || "-_".contains(c));
         let date = in_digits(rest).or_else(|| with_month(rest)).filter(|(_, days)| stands_alone && !days.is_empty());
         let (length, days) = date.unwrap_or((1, Vec::new()));
         if let Some(last) = rest.get(length - 1).filter(|_| !days.is_empty()) {
@@ -90,10 +88,7 @@ fn in_digits(tokens: &[Token<'_>]) -> Option<(usize, Vec<Day>)> {
 fn with_month(tokens: &[Token<'_>]) -> Option<(usize, Vec<Day>)> {
     let month = |token: &Token<'_>| {
         let name = if token.text == "Sept" { "Sep" } else { token.text };
-        name.parse::<Month>()
-            .ok()
-            .filter(|_| name.starts_with(char::is_uppercase))
-            .map(|month| month.number_from_month())
+        Some(name.parse::<Month>().ok().filter(|_| name.starts_with(char::is_uppercase))?.number_from_month())
     };
     let is_filler = |token: &Token<'_>| matches!(token.text, "st" | "nd" | "rd" | "th" | "of");
     let joined = tokens.iter().take(5).take_while(|token| matches!(token.gap, "" | " " | ", " | ". ")).count() + 1;
@@ -103,8 +98,7 @@ fn with_month(tokens: &[Token<'_>]) -> Option<(usize, Vec<Day>)> {
     if second.gap == ":" || !(1..=31).contains(&day) {
         return None;
     }
-    match parts.next().and_then(|(length, token)| Some((length, year(token)?))) {
-        Some((length, year)) => Some((length, vec![Day { year: Some(year), month, day }])),
-        None => Some((length, vec![Day { year: None, month, day }])),
-    }
+    let with_year = parts.next().and_then(|(length, token)| Some((length, Some(year(token)?))));
+    let (length, year) = with_year.unwrap_or((length, None));
+    Some((length, vec![Day { year, month, day }]))
 }

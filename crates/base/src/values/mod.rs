@@ -120,10 +120,8 @@ pub fn is_code(word: &str) -> bool {
 }
 
 fn unit(text: &str, figure: &NumberMention) -> Option<String> {
-    let after = text
-        .get(figure.span.end..)
-        .filter(|_| figure.kind != NumberKind::Clock)?
-        .trim_start_matches([' ', '*', '\u{a0}']);
+    let after = text.get(figure.span.end..).filter(|_| figure.kind != NumberKind::Clock)?;
+    let after = after.trim_start_matches([' ', '*', '\u{a0}']);
     let code = after.split(|c: char| !c.is_ascii_alphabetic()).next().filter(|word| is_code(word));
     let sign_before = text.get(..figure.span.start)?.chars().next_back().filter(|c| is_money_sign(*c));
     let sign_after = after.chars().next().filter(|c| is_money_sign(*c) || *c == '%');
@@ -133,6 +131,7 @@ fn unit(text: &str, figure: &NumberMention) -> Option<String> {
 /// A few words in quotes. Any that hold another value are traced by that.
 fn names(text: &str) -> Vec<(Range<usize>, MentionValue)> {
     let (mut found, mut open) = (Vec::new(), None);
+    let closing_quote = |c| QUOTES.iter().find(|(opener, _)| *opener == c).map(|(_, close)| *close);
     for (position, c) in text.char_indices() {
         match open {
             Some((start, close)) if c == close => {
@@ -145,10 +144,7 @@ fn names(text: &str) -> Vec<(Range<usize>, MentionValue)> {
             }
             Some(_) if c == '\n' => open = None,
             Some(_) => {}
-            None => {
-                open =
-                    QUOTES.iter().find(|(opener, _)| *opener == c).map(|(_, close)| (position + c.len_utf8(), *close))
-            }
+            None => open = closing_quote(c).map(|close| (position + c.len_utf8(), close)),
         }
     }
     found

@@ -2,7 +2,7 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use crate::text::decimal;
+use crate::text::{decimal, tail};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct NumberMention {
@@ -68,13 +68,8 @@ impl NumberKind {
 impl NumberMention {
     /// A number that is known exactly, such as one in JSON.
     pub fn exact(text: &str, span: Range<usize>, value: f64) -> Self {
-        Self {
-            text: text.into(),
-            span,
-            kind: NumberKind::Amount,
-            readings: vec![Reading { value, step: 0.0 }],
-            measure: None,
-        }
+        let readings = vec![Reading { value, step: 0.0 }];
+        Self { text: text.into(), span, kind: NumberKind::Amount, readings, measure: None }
     }
 
     /// Its likeliest reading.
@@ -126,7 +121,7 @@ pub fn find_numbers(text: &str) -> Vec<NumberMention> {
             clock(rest).map_or_else(|| number(before, rest), |(length, it)| (length, Some((NumberKind::Clock, it))));
         position = start + length;
         let span = start..position;
-        let (word_after, _) = next_word(from(text, position));
+        let (word_after, _) = next_word(tail(text, position));
         found.extend(read.map(|(kind, readings)| NumberMention {
             text: text.get(span.clone()).unwrap_or_default().into(),
             span,
@@ -140,10 +135,6 @@ pub fn find_numbers(text: &str) -> Vec<NumberMention> {
 
 fn digits(text: &str) -> usize {
     text.bytes().take_while(u8::is_ascii_digit).count()
-}
-
-fn from(text: &str, position: usize) -> &str {
-    text.get(position..).unwrap_or_default()
 }
 
 /// The next word in lower case, and how far its end is.
@@ -162,12 +153,12 @@ fn previous_word(text: &str) -> String {
 /// "14:05", "2:05:30 pm" or "2 pm": its length and readings.
 fn clock(text: &str) -> Option<(usize, Vec<Reading>)> {
     let sixtieths =
-        |at: usize| from(text, at).strip_prefix(':').filter(|it| digits(it) == 2)?.get(..2)?.parse::<u8>().ok();
+        |at: usize| tail(text, at).strip_prefix(':').filter(|it| digits(it) == 2)?.get(..2)?.parse::<u8>().ok();
     let mut length = digits(text);
     let hour: u8 = text.get(..length)?.parse().ok().filter(|_| length <= 2)?;
     let minute = sixtieths(length);
     length += minute.map_or(0, |_| 3 + sixtieths(length + 3).map_or(0, |_| 3));
-    let suffix: String = from(text, length).chars().take(6).collect::<String>().to_lowercase();
+    let suffix: String = tail(text, length).chars().take(6).collect::<String>().to_lowercase();
     let half = [" a.m.", " p.m.", " am", " pm", "am", "pm"]
         .into_iter()
         .find(|half| suffix.strip_prefix(half).is_some_and(|rest| !rest.starts_with(char::is_alphabetic)));
@@ -190,7 +181,7 @@ fn clock(text: &str) -> Option<(usize, Vec<Reading>)> {
 /// The length of the number that `text` starts with, and what it is unless it is only a label.
 fn number(before: &str, text: &str) -> (usize, Option<(NumberKind, Vec<Reading>)>) {
     let length = numeral_length(text);
-    let (numeral, after) = (text.get(..length).unwrap_or_default(), from(text, length));
+    let (numeral, after) = (text.get(..length).unwrap_or_default(), tail(text, length));
     if is_label(before, numeral, after) {
         return (length, None);
     }
@@ -220,8 +211,8 @@ fn number(before: &str, text: &str) -> (usize, Option<(NumberKind, Vec<Reading>)
 pub fn numeral_length(text: &str) -> usize {
     let mut length = digits(text);
     let may_group = length <= 3;
-    while let Some(mark) = from(text, length).chars().next() {
-        let group = digits(from(text, length + mark.len_utf8()));
+    while let Some(mark) = tail(text, length).chars().next() {
+        let group = digits(tail(text, length + mark.len_utf8()));
         let joins = match mark {
             '.' | ',' => group > 0,
             ' ' | '\u{a0}' | '\u{202f}' | '\u{2009}' | '\'' | '’' => group == 3 && may_group,
