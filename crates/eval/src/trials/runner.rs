@@ -7,11 +7,10 @@ use std::time::Duration;
 use futures::future::{LocalBoxFuture, pending};
 use futures::stream::LocalBoxStream;
 use futures::{FutureExt, StreamExt, stream};
-use rebound_base::time::{Clock, SimulatedClock, Timestamp, timeout};
-use rebound_core::agent::{Agent, RunRequest, World};
-use rebound_core::config::Limits;
-use rebound_core::faults::Layer;
-use rebound_core::pipeline::Unattended;
+use rebound_base::time::{Clock, SimulatedClock, timeout};
+use rebound_core::agent::model_client::ModelClient;
+use rebound_core::agent::{Agent, RunRequest, Unattended, World};
+use rebound_core::config::{Layer, Limits};
 use rebound_core::report::no_answer::failed_request;
 use rebound_core::tools::TextResult;
 use rebound_core::tools::custom::{Sandbox, Script};
@@ -57,14 +56,12 @@ impl Runner {
         let (model, mut tries) = (batch.model_of(slot.arm), 0);
         loop {
             let scenarios = batch.scenarios(slot).ok_or(TrialError::NoSuchTrial)?;
-            let jobs = scenarios.into_iter().map(|scenario| RunRequest {
-                scenario,
-                model: model.clone(),
-                origin: Origin::Asked,
-            });
-            let conversation = self.play(Work::Ask(jobs.collect()), None).await;
+            let request = |scenario| RunRequest { scenario, model: model.clone(), origin: Origin::Asked };
+            let requests = scenarios.into_iter().map(request).collect();
+            let conversation = self.play(Conversation::default(), requests, None).await;
             let trial = batch.grade(slot, conversation).ok_or(TrialError::NoSuchTrial)?;
-            let Some(error) = trial.conversation.runs().iter().find_map(|run| real_failure(run)).cloned() else {
+            let Some(error) = trial.conversation.runs().iter().find_map(|run| real_failures(run).last()).cloned()
+            else {
                 return Ok(trial);
             };
             tries += 1;
@@ -82,25 +79,30 @@ impl Runner {
         begun: Conversation,
         replies: Option<&Rc<ResponseCache>>,
     ) -> Result<Conversation, TrialError> {
-        let failures =
-            |conversation: &Conversation| conversation.runs().last().map_or(0, |run| real_failures(run).count());
-        let before = failures(&begun);
-        let finished = self.play(Work::Resume(begun), replies).await;
+        let before = begun.runs().last().map_or(0, |run| real_failures(run).count());
+        let finished = self.play(begun, Vec::new(), replies).await;
         if replies.is_some_and(|replies| replies.take_refusal()) {
             return Err(TrialError::Budget);
         }
-        match finished.runs().last().filter(|_| failures(&finished) > before).and_then(|run| real_failure(run)) {
+        match finished.runs().last().and_then(|run| real_failures(run).skip(before).last()) {
             Some(error) => Err(TrialError::Server(error.clone())),
             None => Ok(finished),
         }
     }
 
     /// The demo model's pauses, the backoffs and the staged faults need not take real time.
-    async fn play(&self, work: Work, replies: Option<&Rc<ResponseCache>>) -> Conversation {
-        let Some((is_scripted, limits)) = work.conditions() else { return Conversation::default() };
-        let can_simulate = (is_scripted || replies.is_some()) && self.world.servers.is_empty() && !self.world.live_data;
-        let simulated =
-            can_simulate.then(|| Rc::new(SimulatedClock::starting_at(work.last_event().unwrap_or(self.clock.now()))));
+    async fn play(
+        &self,
+        begun: Conversation,
+        requests: Vec<RunRequest>,
+        cache: Option<&Rc<ResponseCache>>,
+    ) -> Conversation {
+        let asked = requests.first().map(|request| (request.model.demo, request.scenario.policy.limits));
+        let resumed = begun.runs().last().map(|run| (run.start.model.demo, run.policy().limits));
+        let Some((is_scripted, limits)) = asked.or(resumed) else { return Conversation::default() };
+        let can_simulate = (is_scripted || cache.is_some()) && self.world.servers.is_empty() && !self.world.live_data;
+        let start = begun.entries().last().map_or(self.clock.now(), |entry| entry.at);
+        let simulated = can_simulate.then(|| Rc::new(SimulatedClock::starting_at(start)));
         let (mut clock, mut sandbox) = (self.clock.clone(), self.sandbox.clone());
         if let Some(simulated) = &simulated {
             let limit = Duration::from_secs(limits.tool_timeout_s.into());
@@ -108,7 +110,7 @@ impl Runner {
             clock = simulated.clone();
         }
         let mut transport = (self.connect)(&clock);
-        if let Some(replies) = replies.cloned() {
+        if let Some(replies) = cache.cloned() {
             let (paused, patience) =
                 (simulated.clone().filter(|_| !is_scripted), Duration::from_secs(limits.first_byte_s.into()));
             transport =
@@ -116,7 +118,7 @@ impl Runner {
         }
         let agent = Agent { transport, clock, user: Rc::new(Unattended), world: self.world.clone(), sandbox };
         // Boxed, so that the page holds one copy of the loop.
-        let done = work.do_with(&agent).boxed_local();
+        let done = converse(&agent, begun, requests).boxed_local();
         match simulated {
             Some(simulated) => simulated.drive(done).await,
             None => done.await,
@@ -148,41 +150,17 @@ pub fn trials<'a>(
     stream::iter(slots).map(trial).buffer_unordered(at_once.max(1)).boxed_local()
 }
 
-enum Work {
-    /// One after another, in a conversation of their own.
-    Ask(Vec<RunRequest>),
-    Resume(Conversation),
-}
-
-impl Work {
-    /// Whether its model is the scripted one, and its limits.
-    fn conditions(&self) -> Option<(bool, Limits)> {
-        match self {
-            Self::Ask(jobs) => jobs.first().map(|job| (job.model.demo, job.scenario.policy.limits)),
-            Self::Resume(begun) => begun.runs().last().map(|run| (run.start.model.demo, run.policy().limits)),
-        }
+/// Has `agent` answer each of `requests` in turn, or resume the open run of `begun` if there are none.
+async fn converse(agent: &Agent, begun: Conversation, requests: Vec<RunRequest>) -> Conversation {
+    let conversation = Rc::new(RefCell::new(begun.shifted_to(agent.clock.now())));
+    let journal = Journal::new(conversation.clone(), agent.clock.clone(), Rc::new(()));
+    if requests.is_empty() {
+        agent.resume(&journal, pending().boxed_local()).await;
     }
-
-    fn last_event(&self) -> Option<Timestamp> {
-        if let Self::Resume(begun) = self { begun.entries().last().map(|entry| entry.at) } else { None }
+    for request in requests {
+        agent.run(request, &journal, pending().boxed_local()).await;
     }
-
-    async fn do_with(self, agent: &Agent) -> Conversation {
-        let conversation = Rc::new(RefCell::default());
-        let journal = Journal::new(conversation.clone(), agent.clock.clone(), Rc::new(()));
-        match self {
-            Self::Ask(jobs) => {
-                for job in jobs {
-                    agent.run(job, &journal, pending().boxed_local()).await;
-                }
-            }
-            Self::Resume(begun) => {
-                conversation.replace(begun.shifted_to(agent.clock.now()));
-                agent.resume(&journal, pending().boxed_local()).await;
-            }
-        }
-        conversation.take()
-    }
+    conversation.take()
 }
 
 /// A real sandbox in a simulated run. A body that really outlasts the timeout then meets it on the simulated clock.
@@ -220,10 +198,6 @@ fn blame(kind: ModelErrorKind) -> Blame {
         Unreachable | Busy | NoFirstByte | Stalled | OutOfMemory | ModelMissing | NoTools | NoThinking | Refused
         | BadRequest => Blame::Server,
     }
-}
-
-fn real_failure(run: &Run) -> Option<&ModelError> {
-    real_failures(run).last()
 }
 
 /// The failed requests that were neither staged nor plainly the model's doing.
