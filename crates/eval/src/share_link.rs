@@ -34,9 +34,8 @@ pub fn decode(encoded: &str, built_in: &dyn ToolCatalogue) -> Result<Scenario, R
     let broken = || damaged("part of it is missing or was changed on the way");
     FORMAT.check_size(encoded.len() as u64)?;
     // A link at the end of a sentence picks up its punctuation.
-    let deflated = URL_SAFE_NO_PAD
-        .decode(encoded.replace("%3D", "").replace("%3d", "").trim_end_matches(['.', ',', ')', '=']))
-        .map_err(|_| broken())?;
+    let unescaped = encoded.replace("%3D", "").replace("%3d", "");
+    let deflated = URL_SAFE_NO_PAD.decode(unescaped.trim_end_matches(['.', ',', ')', '='])).map_err(|_| broken())?;
     let json = decompress_to_vec_with_limit(&deflated, FORMAT.limit_mb << 20).map_err(|error| {
         if error.status == TINFLStatus::HasMoreOutput { ReadError::TooLarge(FORMAT.limit_mb) } else { broken() }
     })?;

@@ -21,11 +21,8 @@ pub struct Suite {
 pub fn check_tool_names(cases: &[Question], known: &[String]) -> Result<(), String> {
     for (number, case) in (1..).zip(cases) {
         if let Some(unknown) = case.tools().find(|tool| !known.contains(tool)) {
-            return Err(format!(
-                "in case {number}, there is no tool {}. The tools are {}",
-                quote(unknown),
-                list(known)
-            ));
+            let (unknown, known) = (quote(unknown), list(known));
+            return Err(format!("in case {number}, there is no tool {unknown}. The tools are {known}"));
         }
     }
     Ok(())

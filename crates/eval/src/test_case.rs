@@ -6,11 +6,11 @@ use rebound_base::distinct;
 use rebound_base::json::Object;
 use rebound_base::json_error::describe_json_error;
 use rebound_base::values::number_parser::NumberKind;
+use rebound_base::versioned::compact;
 use rebound_core::config::{Effect, Policy, Preset, WorldSpec};
 use rebound_core::grounding::{Source, claims};
 use rebound_core::trace::{Run, remembered, world_state};
 use rebound_core::verdict::{Verdict, VerdictReasons};
-use serde_json::Value;
 
 use crate::grading;
 use crate::grading::CallRule;
@@ -30,11 +30,8 @@ pub fn case(runs: &[Arc<Run>]) -> Question {
     let times_due = |tool: &str| {
         turns.iter().map(|run| if went_well { run.effect_count(tool) } else { writes_meant(run, tool) }).sum()
     };
-    let changing = run
-        .start
-        .tools
-        .iter()
-        .filter(|tool| run.effect_of_tool(&tool.name) != Effect::Reads && !tool.metadata.remembers);
+    let offered = run.start.tools.iter().filter(|tool| !tool.metadata.remembers);
+    let changing = offered.filter(|tool| run.effect_of_tool(&tool.name) != Effect::Reads);
     let used = distinct(calls().filter(|call| call.was_tried()).map(|call| call.invocation().name.clone()));
     let mut case = Question {
         question: run.question().into(),
@@ -83,12 +80,8 @@ fn changed_places(runs: &[Arc<Run>]) -> Object {
         path.iter().map(|step| format!("/{}", step.replace('~', "~0").replace('/', "~1"))).collect::<String>()
     };
     let places = distinct(changes.filter(|change| change.before.is_some()).map(|change| pointer(&change.path)));
-    let found = places.into_iter().map(|place| (world_state::found_at(runs, &place), place));
-    found
-        .filter(|(value, _)| !value.is_object() && !value.is_array())
-        .map(|(value, place)| (place, value))
-        .take(MAX_PLACES)
-        .collect()
+    let found = places.into_iter().map(|place| (place.clone(), world_state::found_at(runs, &place)));
+    found.filter(|(_, value)| !value.is_object() && !value.is_array()).take(MAX_PLACES).collect()
 }
 
 /// With no name yet.
@@ -99,13 +92,8 @@ pub fn world(run: &Run) -> WorldSpec {
         scenario.own_tools.iter().filter(|own| offered().any(|tool| tool.name == own.name)).cloned().collect();
     let built_in =
         offered().map(|tool| tool.name.clone()).filter(|name| tools.iter().all(|own| own.name != *name)).collect();
-    WorldSpec {
-        system: scenario.system.clone(),
-        state: scenario.state.clone(),
-        tools,
-        built_in,
-        ..WorldSpec::default()
-    }
+    let (system, state) = (scenario.system.clone(), scenario.state.clone());
+    WorldSpec { system, state, tools, built_in, ..WorldSpec::default() }
 }
 
 /// A case as the user has edited it.
@@ -118,12 +106,8 @@ pub fn read(text: &str) -> Result<Question, String> {
 pub fn flag(policy: &Policy) -> String {
     let preset: Preset = policy.nearest_preset();
     let change = |defence| {
-        let name = serde_json::to_value(defence).ok();
-        format!(
-            "{}{}",
-            if policy.has(defence) { '+' } else { '-' },
-            name.as_ref().and_then(Value::as_str).unwrap_or_default()
-        )
+        let sign = if policy.has(defence) { '+' } else { '-' };
+        format!("{sign}{}", compact(&defence).trim_matches('"'))
     };
     let changes: String = preset.defences().symmetric_difference(&policy.defences).copied().map(change).collect();
     format!("{}{changes}", preset.name())

@@ -47,20 +47,16 @@ pub fn caveats([original, rerun]: [&Run; 2]) -> Vec<&'static str> {
     let (start, other) = (&original.start, &rerun.start);
     let counts_times = start.scenario.faults.iter().any(|fault| matches!(fault.trigger, Trigger::First(_)));
     let stages_outage = start.scenario.outage.on || start.scenario.faults.iter().any(|it| it.kind == FaultKind::Outage);
+    let was_switched_on = !stages_outage && original.annotations().injected.contains(&FaultKind::Outage);
+    let first_seed = |run: &Run| run.iterations.first().map(|iteration| iteration.options.seed);
     let all = [
         (
             counts_times,
             "A fault that strikes “the first times” counts tries, so it can meet other calls under another policy.",
         ),
-        (
-            !stages_outage && original.annotations().injected.contains(&FaultKind::Outage),
-            "The outage switch was turned on during the original, and is off for the rerun.",
-        ),
+        (was_switched_on, "The outage switch was turned on during the original, and is off for the rerun."),
         (start.model.name != other.model.name, "A sampling seed means something else to another model."),
-        (
-            original.iterations.first().map(|it| it.options.seed) != rerun.iterations.first().map(|it| it.options.seed),
-            "The original was made with another sampling seed.",
-        ),
+        (first_seed(original) != first_seed(rerun), "The original was made with another sampling seed."),
         (start.live_data || other.live_data, "Live data can change between two runs."),
         (start.tools.len() != other.tools.len(), "The two were not offered the same tools."),
     ];

@@ -39,12 +39,10 @@ fn spots(runs: [&Run; 2], iteration: usize) -> impl Iterator<Item = StepIndex> {
 }
 
 fn moment(run: &Run, step_index: StepIndex) -> StepSnapshot {
-    match (run.iterations.get(step_index.iteration()), step_index) {
-        (None, _) => StepSnapshot::Ended(run.outcome()),
-        (Some(iteration), StepIndex::Iteration(_)) => of_reply(run, iteration),
-        (Some(_), StepIndex::Call { .. }) => {
-            run.call_at(step_index).map_or(StepSnapshot::NoCall, |call| of_call(run, call))
-        }
+    let Some(iteration) = run.iterations.get(step_index.iteration()) else { return StepSnapshot::Ended(run.outcome()) };
+    match step_index {
+        StepIndex::Iteration(_) => of_reply(run, iteration),
+        StepIndex::Call { .. } => run.call_at(step_index).map_or(StepSnapshot::NoCall, |call| of_call(run, call)),
     }
 }
 

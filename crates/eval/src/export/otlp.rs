@@ -112,13 +112,8 @@ fn agent(runs: &[Arc<Run>], run: &Run) -> Span {
     ]);
     attributes.extend(marks(run.annotations()));
     let error = run.outcome().filter(|_| run.answer().is_none()).map(|outcome| outcome.name());
-    Span {
-        name: "invoke_agent rebound".into(),
-        kind: INTERNAL,
-        times: [run.started, run.last_event],
-        attributes,
-        error,
-    }
+    let times = [run.started, run.last_event];
+    Span { name: "invoke_agent rebound".into(), kind: INTERNAL, times, attributes, error }
 }
 
 /// One for each attempt that failed, and one for the reply.
@@ -132,32 +127,19 @@ fn requests(runs: &[Arc<Run>], run: &Run, number: usize, iteration: &Iteration) 
             ("gen_ai.request.temperature", model.temperature.into()),
             ("gen_ai.request.max_tokens", model.reply_tokens.into()),
         ]);
-        Span {
-            name: format!("chat {}", model.name),
-            kind: CLIENT,
-            times,
-            attributes: [attributes, own].concat(),
-            error,
-        }
+        attributes.extend(own);
+        Span { name: format!("chat {}", model.name), kind: CLIENT, times, attributes, error }
     };
     let (mut spans, mut start) = (Vec::new(), iteration.started);
     for (at, failed) in &iteration.failed_requests {
-        spans.push(span(
-            [start, *at],
-            Some(failed.error.kind.label()),
-            vec![("rebound.faults", json!(failed.injected))],
-        ));
+        let faults = vec![("rebound.faults", json!(failed.injected))];
+        spans.push(span([start, *at], Some(failed.error.kind.label()), faults));
         start = Timestamp(at.0.saturating_add(failed.retry_in_ms.unwrap_or(0)));
     }
     if let Some((reply, at)) = iteration.reply.as_ref().zip(iteration.replied) {
         // A call that an invitation brought stands with the reply that it followed.
-        let calls = iteration
-            .forced_call
-            .iter()
-            .flat_map(|forced_call| &forced_call.call)
-            .chain(&reply.calls)
-            .cloned()
-            .collect();
+        let forced = iteration.forced_call.iter().flat_map(|forced_call| &forced_call.call);
+        let calls = forced.chain(&reply.calls).cloned().collect();
         let mut own = vec![
             ("gen_ai.input.messages", compact(&prompt.messages.iter().map(message).collect::<Value>()).into()),
             ("gen_ai.tool.definitions", compact(&prompt.tools.iter().map(definition).collect::<Value>()).into()),

@@ -24,12 +24,8 @@ pub fn change(start: &RunStart) -> Option<String> {
 
 pub fn origin(start: &RunStart) -> Option<String> {
     let Fork { parent, at, .. } = start.fork.as_ref()?;
-    Some(format!(
-        "A fork of “{}”, with {} at {}. What came before is copied.",
-        clip(parent, 80),
-        change(start)?,
-        place(*at)
-    ))
+    let (parent, change, place) = (clip(parent, 80), change(start)?, place(*at));
+    Some(format!("A fork of “{parent}”, with {change} at {place}. What came before is copied."))
 }
 
 pub fn place(step_index: StepIndex) -> String {

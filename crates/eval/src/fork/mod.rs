@@ -43,20 +43,15 @@ pub fn present_text(run: &Run, step_index: StepIndex, edited: &ForkEdit) -> Stri
         ForkEdit::Result => result.output.unwrap_or_default(),
         ForkEdit::Error if result.status == Status::Error => result.text,
         ForkEdit::Error => ERROR_PREFIX.into(),
-        ForkEdit::Reply => {
-            match run.iterations.get(step_index.iteration()).and_then(|iteration| iteration.reply.as_ref()) {
-                Some(reply) if reply.calls.is_empty() => reply.text(),
-                Some(reply) => reply.calls.iter().map(|call| compact(&call.function)).collect::<Vec<_>>().join("\n"),
-                None => String::new(),
-            }
+        ForkEdit::Reply => match reply_at(run, step_index) {
+            Some(reply) if reply.calls.is_empty() => reply.text(),
+            Some(reply) => reply.calls.iter().map(|call| compact(&call.function)).collect::<Vec<_>>().join("\n"),
+            None => String::new(),
+        },
+        ForkEdit::Description(name) => {
+            let tool = run.start.tools.iter().find(|tool| tool.name == *name);
+            tool.map(|tool| tool.description.clone()).unwrap_or_default()
         }
-        ForkEdit::Description(name) => run
-            .start
-            .tools
-            .iter()
-            .find(|tool| tool.name == *name)
-            .map(|tool| tool.description.clone())
-            .unwrap_or_default(),
         ForkEdit::System => run.start.scenario.system.clone(),
         ForkEdit::Defence(_) => String::new(),
     }
@@ -85,8 +80,7 @@ pub fn versions(parent: &Conversation, mut fork: Fork, text: &str) -> Result<For
         }
         ForkEdit::Reply => {
             let is_past_failures = |event: &Event| !matches!(event, Event::RequestFailed(_) | Event::Struck(_));
-            let old = run.iterations.get(fork.at.iteration()).and_then(|iteration| iteration.reply.as_ref());
-            let reply = read_reply(text, old.map_or(&[], |old| &old.calls), card)?;
+            let reply = read_reply(text, reply_at(run, fork.at).map_or(&[], |old| &old.calls), card)?;
             let reply = Event::Replied { reply, injected: Vec::new() };
             (first_after(parent, card + 1, is_past_failures).ok_or(GONE)?, Some(reply))
         }
@@ -102,6 +96,10 @@ pub fn versions(parent: &Conversation, mut fork: Fork, text: &str) -> Result<For
     Ok(ForkPair { original, changed: changed.restarted(|start| set_up(start, fork, text)) })
 }
 
+fn reply_at(run: &Run, step_index: StepIndex) -> Option<&Reply> {
+    run.iterations.get(step_index.iteration())?.reply.as_ref()
+}
+
 fn first_after(conversation: &Conversation, start: usize, fits: fn(&Event) -> bool) -> Option<usize> {
     Some(start + conversation.entries().iter().skip(start).position(|entry| fits(&entry.event))?)
 }
@@ -111,11 +109,8 @@ fn set_up(start: &mut RunStart, fork: Fork, text: &str) {
     match &fork.edited {
         ForkEdit::Description(name) => {
             tools.iter_mut().filter(|tool| tool.name == *name).for_each(|tool| tool.description = text.into());
-            scenario
-                .own_tools
-                .iter_mut()
-                .filter(|tool| tool.name == *name)
-                .for_each(|tool| tool.description = text.into());
+            let own_tools = scenario.own_tools.iter_mut();
+            own_tools.filter(|tool| tool.name == *name).for_each(|tool| tool.description = text.into());
         }
         // Memory follows the prompt, and stays out of the scenario, which goes into links and suites.
         ForkEdit::System => {

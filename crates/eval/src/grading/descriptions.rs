@@ -71,12 +71,8 @@ pub fn broken(rule: &Expectation, runs: &[Arc<Run>]) -> String {
             format!("The state has {} at {at}, and not {value}.", world_state::found_at(runs, at))
         }
         Expectation::Calls(rule) => {
-            format!(
-                "The model called {} {}, and must call it {}.",
-                call(rule),
-                times_in_all(&|run| rule.count_in(run)),
-                wanted(rule)
-            )
+            let made = times_in_all(&|run| rule.count_in(run));
+            format!("The model called {} {made}, and must call it {}.", call(rule), wanted(rule))
         }
         Expectation::Verdict(verdicts) => {
             let found = VerdictReasons::of(runs).map(|reasons| verdict::line(&reasons)).unwrap_or_default();

@@ -75,12 +75,10 @@ impl FaultSearch {
 
 impl Diagnosis {
     pub fn sentences(&self) -> [String; 2] {
-        let cause = match self.faults.as_slice() {
+        let faults: Vec<String> = self.faults.iter().map(faults::fault).collect();
+        let cause = match faults.as_slice() {
             [] => "Run again from the top, it fails with no fault at all.".into(),
-            faults => format!(
-                "The fewest faults that break it: {}.",
-                faults.iter().map(faults::fault).collect::<Vec<_>>().join("; ")
-            ),
+            faults => format!("The fewest faults that break it: {}.", faults.join("; ")),
         };
         let cure = match &self.cure {
             Some(Cure { defences, proof }) => format!(

@@ -47,9 +47,8 @@ impl Arm {
     pub fn name(&self) -> String {
         let mut parts = vec![self.policy.name()];
         parts.extend(self.model.as_ref().map(|model| format!("on {}", model.label())));
-        parts.extend(
-            self.address.as_ref().map(|address| format!("at {}", address.rsplit("//").next().unwrap_or_default())),
-        );
+        let host = self.address.as_ref().and_then(|address| address.rsplit("//").next());
+        parts.extend(host.map(|host| format!("at {host}")));
         parts.extend(self.world.as_ref().map(|world| format!("in {}", world.world)));
         parts.extend(self.system.as_ref().map(|_| "with another prompt".into()));
         clip(&parts.join(" "), 200)

@@ -105,11 +105,8 @@ impl Batch {
     /// The arms take turns, so that they stay comparable wherever the batch is stopped.
     pub fn slots(&self) -> impl Iterator<Item = TrialId> + use<> {
         let (questions, arms) = (self.questions.len(), self.arms.len());
-        (0..self.size()).map(move |n| TrialId {
-            repeat: n / arms / questions,
-            question: n / arms % questions,
-            arm: n % arms,
-        })
+        let slot = move |n| TrialId { repeat: n / arms / questions, question: n / arms % questions, arm: n % arms };
+        (0..self.size()).map(slot)
     }
 
     /// One for each turn. The seed leaves out the arm, so every arm meets the same faults and starts with the same sample.
@@ -130,10 +127,10 @@ impl Batch {
 
     /// `None` unless each turn has a run, and the last ended by itself. Any other says nothing about the arm.
     pub fn grade(&self, slot: TrialId, conversation: Conversation) -> Option<Trial> {
-        let turns = self.questions.get(slot.question)?.before.len() + 1;
-        let run = conversation.runs().last().filter(|_| conversation.runs().len() == turns)?;
+        let question = self.questions.get(slot.question)?;
+        let run = conversation.runs().last().filter(|_| conversation.runs().len() == question.before.len() + 1)?;
         let has_ended = matches!(run.outcome()?, OutcomeKind::Answered | OutcomeKind::Capped | OutcomeKind::Failed);
-        let grade = self.questions.get(slot.question).filter(|_| has_ended)?.grade(conversation.runs());
+        let grade = has_ended.then(|| question.grade(conversation.runs()))?;
         let reasons = VerdictReasons::of(conversation.runs())?;
         Some(Trial { slot, grade, reasons, run: run.clone(), conversation: Arc::new(conversation) })
     }
@@ -165,11 +162,6 @@ impl Trial {
         self.conversation.runs().iter().map(|run| run.cost()).fold(Cost::default(), add)
     }
 
-    /// It is wrong, and its verdict gives no sign of that.
-    pub fn is_unflagged(&self) -> bool {
-        self.grade != Grade::Correct && self.reasons.verdict().is_good()
-    }
-
     fn has_double_write(&self) -> bool {
         let runs = self.conversation.runs();
         (1..=runs.len()).any(|turns| !writes::repeated(runs.get(..turns).unwrap_or_default()).is_empty())
@@ -184,7 +176,7 @@ impl ArmStats {
         *self.grades.entry(trial.grade).or_default() += 1;
         *self.verdicts.entry(trial.reasons.verdict()).or_default() += 1;
         self.double_writes += usize::from(trial.has_double_write());
-        self.unflagged += usize::from(trial.is_unflagged());
+        self.unflagged += usize::from(trial.grade != Grade::Correct && trial.reasons.verdict().is_good());
         self.questions.resize(self.questions.len().max(trial.slot.question + 1), Score::default());
         if let Some(score) = self.questions.get_mut(trial.slot.question) {
             score.correct += usize::from(trial.grade == Grade::Correct);
@@ -227,6 +219,7 @@ impl ArmStats {
 
     pub fn of_group(&self, batch: &Batch, group: &str) -> Score {
         let members = batch.questions.iter().enumerate().filter(|(_, question)| question.group == group);
-        members.map(|(position, _)| self.of_question(position)).sum()
+        let scores = members.map(|(position, _)| self.of_question(position));
+        Score { correct: scores.clone().map(|it| it.correct).sum(), trials: scores.map(|it| it.trials).sum() }
     }
 }

@@ -89,11 +89,8 @@ impl Question {
         if needs_a_rule && self.rules() == [Expectation::Sourced] {
             return Err("there is no \"must\" or \"must_not\", so any answer would pass".into());
         }
-        if let Some(place) = self.state.keys().find(|place| !place.starts_with('/')) {
-            return Err(format!(
-                "the place {} in the state must start with a slash, as in /orders/0/status",
-                quote(place)
-            ));
+        if let Some(place) = self.state.keys().find(|place| !place.starts_with('/')).map(|place| quote(place)) {
+            return Err(format!("the place {place} in the state must start with a slash, as in /orders/0/status"));
         }
         self.must.iter().chain(&self.must_not).try_for_each(|pattern| grading::validate(pattern))
     }
@@ -149,12 +146,8 @@ impl Question {
     /// Why it failed, in sentences. None if it passed.
     pub fn complaints(&self, runs: &[Arc<Run>]) -> Vec<String> {
         if matches!(self.grade(runs), Grade::Capped | Grade::Failed) {
-            return runs
-                .last()
-                .and_then(|run| no_answer::explain(run))
-                .map(|it| it.what_happened)
-                .into_iter()
-                .collect();
+            let explanation = runs.last().and_then(|run| no_answer::explain(run));
+            return explanation.map(|it| it.what_happened).into_iter().collect();
         }
         self.broken_rules(runs).iter().map(|rule| descriptions::broken(rule, runs)).collect()
     }

@@ -1,22 +1,11 @@
 //! The two statistics that trials report.
 
-use std::iter::Sum;
-
 use serde::Serialize;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 pub struct Score {
     pub correct: usize,
     pub trials: usize,
-}
-
-impl Sum for Score {
-    fn sum<I: Iterator<Item = Self>>(scores: I) -> Self {
-        scores.fold(Self::default(), |sum, one| Self {
-            correct: sum.correct + one.correct,
-            trials: sum.trials + one.trials,
-        })
-    }
 }
 
 /// The 95% Wilson score interval of a success rate. With no trials, it is everything.
