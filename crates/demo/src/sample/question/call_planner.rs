@@ -25,7 +25,10 @@ impl CallPlanner for SamplePlanner {
         let is_met = |need: &Invocation| {
             tried.iter().any(|call| meets(call, need)) && tried.iter().any(|call| starts_from(call, need))
         };
-        offered_needs(runs).into_iter().filter(|need| !is_excused(run, need) && !is_met(need)).collect()
+        let is_offered = |need: &Invocation| run.start.tools.iter().any(|tool| tool.name == need.name);
+        let is_missing = |need: &Invocation| is_offered(need) && !is_excused(run, need) && !is_met(need);
+        let earlier_needs = remembered(runs).next_back().map(|run| needs(run.question(), &[])).unwrap_or_default();
+        needs(run.question(), &earlier_needs).into_iter().filter(is_missing).collect()
     }
 }
 
@@ -35,15 +38,6 @@ fn is_excused(run: &Run, need: &Invocation) -> bool {
     let is_doubtful = need.text("city").is_some_and(|city| cities::find(city).is_none())
         || need.text("to_currency").is_some_and(|name| currencies::code(name).is_none());
     is_doubtful && run.calls().any(|call| call.invocation().name == need.name && call.reached_tool())
-}
-
-fn offered_needs(runs: &[Arc<Run>]) -> Vec<Invocation> {
-    let Some(run) = runs.last() else { return Vec::new() };
-    let earlier = remembered(runs).next_back().map(|run| needs(run.question(), &[])).unwrap_or_default();
-    needs(run.question(), &earlier)
-        .into_iter()
-        .filter(|need| run.start.tools.iter().any(|tool| tool.name == need.name))
-        .collect()
 }
 
 fn canonical(call: &Invocation, argument: &str) -> Option<String> {

@@ -1,6 +1,7 @@
 //! Picks the topics, places, amounts and currencies out of a question, in the order written.
 
 use rebound_base::text::fold;
+use rebound_base::values::is_code;
 use rebound_base::values::number_parser::{NumberKind, find_numbers};
 use rebound_base::values::number_words::parse_number_words;
 
@@ -56,6 +57,24 @@ struct Token {
     amount: Option<f64>,
 }
 
+impl Token {
+    fn is_any(&self, words: &[&str]) -> bool {
+        words.contains(&self.folded.as_str())
+    }
+
+    fn has_capital(&self) -> bool {
+        self.written.starts_with(char::is_uppercase)
+    }
+
+    fn is_city(&self) -> bool {
+        cities::find(&self.written).is_some()
+    }
+
+    fn is_currency(&self) -> bool {
+        currencies::code(&self.written).is_some()
+    }
+}
+
 pub fn mentions(question: &str) -> Vec<QuestionPart> {
     let tokens = tokens(question);
     let (mut found, mut position, mut in_list) = (Vec::new(), 0, false);
@@ -69,7 +88,7 @@ pub fn mentions(question: &str) -> Vec<QuestionPart> {
             .or_else(|| currency(previous, rest, &found, opens_sentence))
             .or_else(|| place(rest, expects_place, opens_sentence))
             .unwrap_or((1, QuestionPart::Word));
-        let joins = token.written == "," || matches!(token.folded.as_str(), "and" | "or");
+        let joins = token.written == "," || token.is_any(&["and", "or"]);
         in_list = joins && (in_list || matches!(found.last(), Some(QuestionPart::Place(_))));
         found.push(mention);
         position += length;
@@ -81,16 +100,15 @@ fn tokens(question: &str) -> Vec<Token> {
     let (mut tokens, mut position) = (Vec::new(), 0);
     for figure in find_numbers(question) {
         tokens.extend(words(question.get(position..figure.span.start).unwrap_or_default()));
-        let amount = figure
-            .values()
-            .next()
-            .filter(|_| matches!(figure.kind, NumberKind::Amount | NumberKind::SmallCount | NumberKind::Date));
+        let is_amount = matches!(figure.kind, NumberKind::Amount | NumberKind::SmallCount | NumberKind::Date);
+        let amount = figure.values().next().filter(|_| is_amount);
         position = figure.span.end;
         tokens.push(Token { written: figure.text, folded: String::new(), amount });
     }
     tokens.extend(words(question.get(position..).unwrap_or_default()));
     // "How many yen is a dollar?"
-    let is_one = |pair: &[Token]| matches!(pair, [word, next] if matches!(word.folded.as_str(), "a" | "an" | "per") && currencies::code(&next.written).is_some());
+    let is_one =
+        |pair: &[Token]| matches!(pair, [word, next] if word.is_any(&["a", "an", "per"]) && next.is_currency());
     let one = tokens.windows(2).position(is_one).filter(|_| tokens.iter().all(|token| token.amount.is_none()));
     if let Some(token) = one.and_then(|position| tokens.get_mut(position)) {
         token.amount = Some(1.0);
@@ -113,11 +131,8 @@ fn words(text: &str) -> Vec<Token> {
     let (mut tokens, mut position) = (Vec::new(), 0);
     while let Some(rest @ [(written, _), ..]) = words.get(position..) {
         let number = parse_number_words(rest.iter().map(|(_, lower)| *lower));
-        tokens.push(Token {
-            written: (*written).into(),
-            folded: fold(written),
-            amount: number.map(|(_, amount)| amount),
-        });
+        let amount = number.map(|(_, amount)| amount);
+        tokens.push(Token { written: (*written).into(), folded: fold(written), amount });
         position += number.map_or(1, |(length, _)| length);
     }
     tokens
@@ -170,53 +185,37 @@ fn currency(
                 | [.., QuestionPart::Currency(_), QuestionPart::Amount(_), QuestionPart::Word]
         );
     let is_expected = follows_amount || is_target;
-    let is_code = token.written.len() == 3
-        && token.written.chars().all(|c| c.is_ascii_uppercase())
-        && cities::find(&token.written).is_none();
-    if is_code && is_expected {
+    if is_expected && is_code(&token.written) && !token.is_city() {
         return Some((1, QuestionPart::Currency(token.written.clone())));
     }
-    let is_name = |token: &Token| {
-        is_word(token)
-            && !COMMON.contains(&token.folded.as_str())
-            && cities::find(&token.written).is_none()
-            && currencies::code(&token.written).is_none()
-    };
+    let is_name = |token: &Token| is_word(token) && !token.is_any(COMMON) && !token.is_city() && !token.is_currency();
     // Or by its unit. "Hong Kong dollars" must never be read as plain dollars.
-    let is_proper = !opens_sentence && token.written.starts_with(char::is_uppercase);
+    let is_proper = !opens_sentence && token.has_capital();
     let is_unit = |token: &Token| {
-        (OUR_UNITS.contains(&token.folded.as_str()) && (is_expected || is_proper))
-            || (OTHER_UNITS.contains(&token.folded.as_str()) && is_expected)
+        (token.is_any(OUR_UNITS) && (is_expected || is_proper)) || (token.is_any(OTHER_UNITS) && is_expected)
     };
     let qualifiers = rest.iter().take(2).take_while(|token| is_name(token)).count();
     if let Some(length) = (1..=qualifiers).find(|length| rest.get(*length).is_some_and(is_unit)) {
         return Some((length + 1, QuestionPart::Currency(phrase(rest, length + 1)?)));
     }
-    let converts = rest.get(1).is_some_and(|next| matches!(next.folded.as_str(), "to" | "into" | "in"))
-        && rest.get(2).is_some_and(|it| currencies::code(&it.written).is_some());
+    let converts = rest.get(1).is_some_and(|next| next.is_any(&["to", "into", "in"]))
+        && rest.get(2).is_some_and(Token::is_currency);
     let ends_clause = rest.get(1).is_none_or(|next| !is_word(next));
     let is_named = is_name(token) && ((follows_amount && converts) || (is_target && ends_clause));
     is_named.then(|| (1, QuestionPart::Currency(token.written.to_ascii_uppercase())))
 }
 
 fn place(rest: &[Token], expected: bool, opens_sentence: bool) -> Option<(usize, QuestionPart)> {
-    let capital = |token: &Token| token.written.starts_with(char::is_uppercase);
-    let nameable = |token: &Token| {
-        is_word(token)
-            && !COMMON.contains(&token.folded.as_str())
-            && !WEATHER.contains(&token.folded.as_str())
-            && !POPULATION.contains(&token.folded.as_str())
-    };
-    let is_ours = |token: &Token| cities::find(&token.written).is_some();
+    let nameable = |token: &Token| is_word(token) && ![COMMON, WEATHER, POPULATION].iter().any(|it| token.is_any(it));
     let words = rest.iter().take(3).take_while(|token| is_word(token)).count();
     let known =
         (1..=words).rev().find(|length| phrase(rest, *length).is_some_and(|name| cities::find(&name).is_some()));
     let first = rest.first()?;
-    let length = known.unwrap_or_else(|| match (capital(first), expected) {
+    let length = known.unwrap_or_else(|| match (first.has_capital(), expected) {
         (true, _) if expected || !opens_sentence => {
             let continues = |token: &&Token| {
                 (nameable(token) || token.written == "City")
-                    && (capital(token) || matches!(token.folded.as_str(), "de" | "del" | "da"))
+                    && (token.has_capital() || token.is_any(&["de", "del", "da"]))
             };
             rest.iter().take(4).take_while(continues).count()
         }
@@ -233,7 +232,7 @@ fn place(rest: &[Token], expected: bool, opens_sentence: bool) -> Option<(usize,
         let is_clear = |region: &String| region.len() > 3 || (has_comma && region.starts_with(char::is_uppercase));
         let goes_on = after
             .get(words)
-            .is_some_and(|next| next.written == "City" || (capital(next) && nameable(next) && !is_ours(next)));
+            .is_some_and(|next| next.written == "City" || (next.has_capital() && nameable(next) && !next.is_city()));
         let region = phrase(after, words).filter(|it| cities::is_region(it) && is_clear(it) && !goes_on)?;
         Some((start + words, format!("{name}, {region}")))
     });

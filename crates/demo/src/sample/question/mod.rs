@@ -75,12 +75,8 @@ struct Group<'a> {
 /// Topics and places that stand together ask for every pairing. Where one kind is missing, the last group's is meant.
 fn lookups(mentions: &[QuestionPart], earlier: &[Invocation], is_follow_up: bool) -> Vec<Invocation> {
     let (mut groups, mut group, mut topic_leads) = (Vec::new(), Group::default(), true);
-    for mention in mentions {
-        let is_topic = match mention {
-            QuestionPart::Topic(_) => true,
-            QuestionPart::Place(_) => false,
-            _ => continue,
-        };
+    for mention in mentions.iter().filter(|it| matches!(it, QuestionPart::Topic(_) | QuestionPart::Place(_))) {
+        let is_topic = matches!(mention, QuestionPart::Topic(_));
         if is_topic == topic_leads && !group.tools.is_empty() && !group.places.is_empty() {
             groups.push(std::mem::take(&mut group));
         }
@@ -106,11 +102,9 @@ fn lookups(mentions: &[QuestionPart], earlier: &[Invocation], is_follow_up: bool
             tools: if tools.is_empty() { last.tools } else { tools },
             places: if places.is_empty() { last.places } else { places },
         };
-        needs.extend(
-            last.tools
-                .iter()
-                .flat_map(|tool| last.places.iter().map(|city| Invocation::new(tool, json!({ "city": city })))),
-        );
+        for tool in &last.tools {
+            needs.extend(last.places.iter().map(|city| Invocation::new(tool, json!({ "city": city }))));
+        }
     }
     needs
 }
@@ -144,17 +138,10 @@ fn conversions(mentions: &[QuestionPart], earlier: &[Invocation]) -> Vec<Invocat
     for (amount, from, first_target) in &sums {
         let end = sums.iter().map(|(_, _, first)| *first).find(|first| first > first_target).unwrap_or(targets.len());
         let own = targets.get(*first_target..end).filter(|own| !own.is_empty()).unwrap_or(&targets);
-        let amount = if amount.fract() == 0.0 && amount.abs() < 1e15 {
-            Value::from(*amount as i64)
-        } else {
-            Value::from(*amount)
-        };
-        needs.extend(own.iter().map(|to| {
-            Invocation::new(
-                convert_currency::NAME,
-                json!({ "amount": amount, "from_currency": from, "to_currency": to }),
-            )
-        }));
+        let is_whole = amount.fract() == 0.0 && amount.abs() < 1e15;
+        let amount = if is_whole { Value::from(*amount as i64) } else { Value::from(*amount) };
+        let arguments = |to| json!({ "amount": amount, "from_currency": from, "to_currency": to });
+        needs.extend(own.iter().map(|to| Invocation::new(convert_currency::NAME, arguments(to))));
     }
     needs
 }
