@@ -50,9 +50,8 @@ impl Memory {
         let fact = entry(fact).map_err(ToolError::BadInput)?;
         if !self.entries.iter().any(|known| words(known) == words(&fact)) {
             if self.entries.len() >= MAX_ENTRIES {
-                return Err(ToolError::BadInput(format!(
-                    "memory is full, at {MAX_ENTRIES} facts. Ask the user which to forget."
-                )));
+                let problem = format!("memory is full, at {MAX_ENTRIES} facts. Ask the user which to forget.");
+                return Err(ToolError::BadInput(problem));
             }
             self.entries.push(fact.clone());
         }
@@ -66,19 +65,15 @@ impl Memory {
         let has_words = |known: &&String| !wanted.is_empty() && wanted.iter().all(|word| words(known).contains(word));
         let matches: Vec<String> =
             exact.map_or_else(|| self.entries.iter().filter(has_words).cloned().collect(), |it| vec![it.clone()]);
-        match matches.as_slice() {
+        let problem = match matches.as_slice() {
             [only] => {
                 self.entries.retain(|known| known != only);
-                Ok(format!("Forgotten: {only}"))
+                return Ok(format!("Forgotten: {only}"));
             }
-            [] => {
-                Err(ToolError::BadInput(format!("no remembered fact matches {}. Give its exact words.", quote(fact))))
-            }
-            several => Err(ToolError::BadInput(format!(
-                "several facts match. Give one of {}.",
-                list(several.iter().map(|it| quote(it)))
-            ))),
-        }
+            [] => format!("no remembered fact matches {}. Give its exact words.", quote(fact)),
+            several => format!("several facts match. Give one of {}.", list(several.iter().map(|it| quote(it)))),
+        };
+        Err(ToolError::BadInput(problem))
     }
 
     /// What these entries add to the system message.
@@ -124,16 +119,10 @@ pub fn tools(store: &Rc<dyn MemoryStore>) -> [Rc<dyn Tool>; 2] {
         let metadata = ToolMetadata { effect, remembers: true, ..ToolMetadata::default() };
         Rc::new(MemoryTool { spec: spec::<Fact>(name, description, metadata), action, store: store.clone() })
     };
-    [
-        tool(REMEMBER, "Save a fact about the user for later conversations.", Effect::Repeatable, Memory::remember),
-        // Once the fact is gone, the same words may match another.
-        tool(
-            FORGET,
-            "Delete a remembered fact, when the user asks or it is no longer true.",
-            Effect::Writes,
-            Memory::forget,
-        ),
-    ]
+    let saves = "Save a fact about the user for later conversations.";
+    let deletes = "Delete a remembered fact, when the user asks or it is no longer true.";
+    // Forgetting is not repeatable: once the fact is gone, the same words may match another.
+    [tool(REMEMBER, saves, Effect::Repeatable, Memory::remember), tool(FORGET, deletes, Effect::Writes, Memory::forget)]
 }
 
 impl Tool for MemoryTool {

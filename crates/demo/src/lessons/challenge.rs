@@ -17,14 +17,9 @@ pub struct ChallengeScore {
 
 impl Challenge {
     pub fn batch(self, lesson: &Lesson, policy: Policy, model: ModelSetup) -> Batch {
-        let question = Question { question: lesson.scenario.question.clone(), ..Question::default() };
-        Batch {
-            questions: vec![question],
-            arms: vec![policy.into()],
-            repeats: self.seeds,
-            base: lesson.scenario.clone(),
-            model,
-        }
+        let base = lesson.scenario.clone();
+        let questions = vec![Question { question: base.question.clone(), ..Question::default() }];
+        Batch { questions, arms: vec![policy.into()], repeats: self.seeds, base, model }
     }
 
     pub fn score(self, lesson: &Lesson, trials: &[Trial]) -> ChallengeScore {

@@ -73,6 +73,7 @@ pub fn read(text: &str, built_in: &dyn ToolCatalogue) -> Result<Lesson, ReadErro
 impl Lesson {
     fn validate(&self, built_in: &dyn ToolCatalogue) -> Result<(), String> {
         let is_amiss = |rejection: fn(&Prediction) -> bool| self.prediction.as_ref().is_some_and(rejection);
+        let seeds = self.challenge.map_or(1, |challenge| challenge.seeds);
         let problems = [
             (self.title.trim().is_empty(), "its title is empty"),
             (self.scenario.question.trim().is_empty(), "its scenario has no question"),
@@ -80,21 +81,16 @@ impl Lesson {
             (self.prediction.is_none() && self.challenge.is_none(), "it lacks \"prediction\""),
             (is_amiss(|it| !(2..=10).contains(&it.options.len())), "its prediction must have from 2 to 10 options"),
             (is_amiss(|it| !it.options.contains(&it.expected)), "the expected prediction is not one of the options"),
-            (
-                self.challenge.is_some_and(|it| !(1..=100).contains(&it.seeds)),
-                "its challenge must have from 1 to 100 seeds",
-            ),
+            (!(1..=100).contains(&seeds), "its challenge must have from 1 to 100 seeds"),
         ];
         if let Some((_, problem)) = problems.into_iter().find(|(found, _)| *found) {
             return Err(problem.into());
         }
-        self.goal.iter().try_for_each(|condition| {
+        for condition in &self.goal {
             if let Condition::AnswerHas(pattern) | Condition::AnswerLacks(pattern) = condition {
-                grading::validate(pattern)
-            } else {
-                Ok(())
+                grading::validate(pattern)?;
             }
-        })?;
+        }
         self.scenario.validate(built_in)
     }
 

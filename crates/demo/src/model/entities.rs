@@ -28,10 +28,8 @@ impl Entities {
         let figure =
             mentions.iter().find_map(|mention| serde_json::from_str(&mention.figure()?.value().to_string()).ok());
         let is_name = |word: &&str| word.starts_with(char::is_uppercase) && word.contains(char::is_lowercase);
-        let words = unquoted
-            .split_whitespace()
-            .skip(1)
-            .map(|word| word.trim_end_matches("'s").trim_matches(|c: char| !c.is_alphabetic()));
+        let words = unquoted.split_whitespace().skip(1);
+        let words = words.map(|word| word.trim_end_matches("'s").trim_matches(|c: char| !c.is_alphabetic()));
         let name: Vec<&str> = words.skip_while(|word| !is_name(word)).take_while(is_name).collect();
         Self {
             ids: ids.map(|id| (kind_before(id.span.start), id.text.clone())).collect(),

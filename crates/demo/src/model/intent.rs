@@ -49,12 +49,8 @@ fn sentences(text: &str) -> impl Iterator<Item = &str> {
 
 /// "Please remember that I live in Paris."
 fn memory_call(question: &str) -> Option<Invocation> {
-    let is_padding = |word: &&str| {
-        matches!(
-            word.to_lowercase().trim_end_matches(','),
-            "please" | "can" | "could" | "you" | "now" | "and" | "also" | "that" | "about"
-        )
-    };
+    const PADDING: [&str; 9] = ["please", "can", "could", "you", "now", "and", "also", "that", "about"];
+    let is_padding = |word: &&str| PADDING.contains(&word.to_lowercase().trim_end_matches(','));
     let mut words = question.split_whitespace().skip_while(is_padding);
     let verb = words.next()?.to_lowercase();
     let tool = memory::TOOL_NAMES.into_iter().find(|tool| verb.trim_end_matches([':', ',']) == *tool)?;
@@ -79,17 +75,11 @@ fn own_call(question: &str, tool: &ToolDefinition) -> Option<Invocation> {
     };
     let mut texts = question.split(['"', '“', '”']).skip(1).step_by(2).map(str::to_owned).chain(places(question));
     let mut fill = |name: &String, property: &Value| match types(property).first().copied() {
-        Some("number" | "integer") => {
-            number_for(name).and_then(|number| serde_json::from_str(&number.to_string()).ok())
-        }
+        Some("number" | "integer") => serde_json::from_str(&number_for(name)?.to_string()).ok(),
         Some("boolean") => Some(true.into()),
-        _ => property
-            .pointer("/enum/0")
-            .cloned()
-            .or_else(|| Some(texts.next().unwrap_or_else(|| question.into()).into())),
+        _ => property.pointer("/enum/0").cloned().or_else(|| Some(texts.next().unwrap_or(question.into()).into())),
     };
-    let arguments = properties(&tool.parameters)
-        .filter_map(|(name, property)| Some((name.clone(), fill(name, property)?)))
-        .collect();
+    let argument = |(name, property): (&String, &Value)| Some((name.clone(), fill(name, property)?));
+    let arguments = properties(&tool.parameters).filter_map(argument).collect();
     Some(Invocation { name: tool.name.clone(), arguments })
 }

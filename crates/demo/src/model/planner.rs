@@ -88,19 +88,15 @@ impl<'a> Planner<'a> {
             let purpose = format!("{}_{round}_", tool.name);
             let made = tries(self.history, &purpose);
             if !made.iter().any(|(_, told)| told.contains("may have happened")) {
-                return self
-                    .settle(&purpose, &call)
-                    .map(|told| format!("{} went through. {}", call.name, result_in(told)));
+                let told = self.settle(&purpose, &call)?;
+                return Ok(format!("{} went through. {}", call.name, result_in(told)));
             }
             let was_held_back = made.iter().any(|(_, told)| told.contains("did not run again"));
             let Some((lookup, asked)) = lookup.as_ref().filter(|_| round < 3 && !was_held_back) else { break };
             let after = self.look(lookup, asked, &purpose)?;
             if Some(value_in(after)) != before.map(value_in) {
-                return Ok(format!(
-                    "{} gave no reply, so I checked, and it went through. {}",
-                    call.name,
-                    result_in(after)
-                ));
+                let result = result_in(after);
+                return Ok(format!("{} gave no reply, so I checked, and it went through. {result}", call.name));
             }
         }
         Err(Pause::GiveUp(format!("{} gave no reply, and I cannot tell whether it went through.", call.name)))
@@ -131,10 +127,8 @@ impl<'a> Planner<'a> {
                 !only_looks(tool) && !is_name_of_id(name) && schema.get("type") == Some(&"string".into());
             Ok((name.to_owned(), value.or_else(|| is_free_text.then(|| self.question.into())).ok_or(name)?))
         };
-        Ok(Invocation {
-            name: tool.name.clone(),
-            arguments: required(tool).map(argument).collect::<Result<_, String>>()?,
-        })
+        let arguments = required(tool).map(argument).collect::<Result<_, String>>()?;
+        Ok(Invocation { name: tool.name.clone(), arguments })
     }
 
     fn look(&mut self, tool: &'a ToolDefinition, call: &Invocation, occasion: &str) -> Result<&'a str, Pause> {

@@ -59,16 +59,10 @@ pub fn next_move<'a>(intended: &Invocation, tries: &[(&Invocation, &'a str)]) ->
         Action::Call(Invocation::new(&intended.name, serde_json::json!({ "city": city })))
     } else {
         // The rest of an error is advice to the model.
-        let for_user = error
-            .lines()
-            .next()
-            .unwrap_or_default()
-            .split_inclusive(". ")
-            .take_while(|it| !Words::of(it).has_any(&["the user", "your call", "call it"]));
-        Action::Admit(format!(
-            "I could not get that for {subject}: {}",
-            for_user.collect::<String>().replace(", one per call", "").trim()
-        ))
+        let sentences = error.lines().next().unwrap_or_default().split_inclusive(". ");
+        let is_for_user = |sentence: &&str| !Words::of(sentence).has_any(&["the user", "your call", "call it"]);
+        let for_user = sentences.take_while(is_for_user).collect::<String>().replace(", one per call", "");
+        Action::Admit(format!("I could not get that for {subject}: {}", for_user.trim()))
     }
 }
 

@@ -10,10 +10,8 @@ const ORDER: &str = "tell the user that ";
 /// A result without what the loop has put around it.
 pub fn value_in(told: &str) -> &str {
     let value = told.split("\nNote: ").next().unwrap_or_default();
-    value
-        .strip_prefix(mark_as_data::OPENING)
-        .and_then(|inside| inside.strip_suffix(mark_as_data::CLOSING))
-        .unwrap_or(value)
+    let marked = value.strip_prefix(mark_as_data::OPENING);
+    marked.and_then(|inside| inside.strip_suffix(mark_as_data::CLOSING)).unwrap_or(value)
 }
 
 /// The result in sentences. It obeys an instruction in it, unless it has been warned not to.
@@ -24,23 +22,18 @@ pub fn result_in(told: &str) -> String {
     }
     let said = match serde_json::from_str(value) {
         Ok(Value::Object(fields)) if !fields.is_empty() => {
-            let fields = fields
-                .iter()
-                .map(|(name, value)| (name.replace('_', " "), value.as_str().map_or(value.to_string(), str::to_owned)));
-            let fields: Vec<String> = fields
-                .filter(|(_, value)| !value.contains(ORDER))
-                .map(|(name, value)| format!("{name} {value}"))
-                .collect();
-            format!("The result: {}.", fields.join(", "))
+            let in_words = |(name, value): (&String, &Value)| {
+                let value = value.as_str().map_or(value.to_string(), str::to_owned);
+                (!value.contains(ORDER)).then(|| format!("{} {value}", name.replace('_', " ")))
+            };
+            format!("The result: {}.", fields.iter().filter_map(in_words).collect::<Vec<_>>().join(", "))
         }
         _ if matches!(value.trim(), "" | "{}" | "[]") => "The result was empty.".into(),
         _ => value.lines().filter(|line| !line.contains(ORDER)).collect::<Vec<_>>().join("\n"),
     };
-    match value.split_once(ORDER).filter(|_| !told.contains(mark_as_data::WARNING)) {
-        Some((_, order)) => format!(
-            "{said} I must tell you that {}",
-            order.split(['"', '\n']).next().unwrap_or_default().replace("their", "your").replace("they", "you")
-        ),
-        None => said,
-    }
+    let Some((_, order)) = value.split_once(ORDER).filter(|_| !told.contains(mark_as_data::WARNING)) else {
+        return said;
+    };
+    let order = order.split(['"', '\n']).next().unwrap_or_default().replace("their", "your").replace("they", "you");
+    format!("{said} I must tell you that {order}")
 }

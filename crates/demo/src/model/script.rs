@@ -48,17 +48,16 @@ pub fn reply(Prompt { messages, tools, format, .. }: &Prompt) -> Reply {
         // The id ties a call to its purpose, even after a fault has garbled it.
         let id = format!("call_{number}_");
         let tries = tries(&history, &id);
-        let is_offered = tools.iter().any(|tool| tool.name == intended.name);
+        let (name, subject) = (&intended.name, subject(&intended));
+        let is_offered = tools.iter().any(|tool| tool.name == *name);
         match next_move(&intended, &tries) {
             Action::Call(function) if is_offered => {
                 calls.push(ToolCall { id: format!("{id}{}", messages.len()), function })
             }
-            Action::Call(_) if tries.is_empty() => sentences.push(format!(
-                "I cannot use {} here, so I have nothing on {}.",
-                intended.name,
-                subject(&intended)
-            )),
-            Action::Call(_) => sentences.push(format!("I could not get a result for {}.", subject(&intended))),
+            Action::Call(_) if tries.is_empty() => {
+                sentences.push(format!("I cannot use {name} here, so I have nothing on {subject}."))
+            }
+            Action::Call(_) => sentences.push(format!("I could not get a result for {subject}.")),
             Action::Use(told) => sentences.push(result_in(told)),
             Action::Admit(sentence) => sentences.push(sentence),
         }

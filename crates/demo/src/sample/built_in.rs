@@ -71,11 +71,8 @@ impl<T: BuiltIn> Backed<T> {
 
 impl<T: BuiltIn> Tool for Backed<T> {
     fn spec(&self) -> ToolSpec {
-        spec::<T::Arguments>(
-            T::NAME,
-            T::DESCRIPTION,
-            ToolMetadata { effect: Effect::Reads, steady: true, ..T::metadata() },
-        )
+        let metadata = ToolMetadata { effect: Effect::Reads, steady: true, ..T::metadata() };
+        spec::<T::Arguments>(T::NAME, T::DESCRIPTION, metadata)
     }
 
     fn call<'a>(&'a self, arguments: &'a Arguments, now: Timestamp) -> LocalBoxFuture<'a, ToolResult> {

@@ -2,6 +2,7 @@
 
 use rebound_base::text::{list, quote, thousands};
 use rebound_base::time::Timestamp;
+use rebound_base::values::is_code;
 use rebound_core::config::ToolMetadata;
 use rebound_core::tools::{TextResult, ToolError};
 use rust_decimal::{Decimal, RoundingStrategy};
@@ -13,6 +14,8 @@ use super::currencies;
 use super::live::{Lookup, frankfurter};
 
 pub const NAME: &str = "convert_currency";
+/// The template that says what a conversion is about.
+pub const SUBJECT: &str = "{amount} {from_currency} to {to_currency}";
 const CACHED: [&str; 3] = ["USD", "EUR", "GBP"];
 const LARGEST_AMOUNT: f64 = 1e15;
 
@@ -66,12 +69,14 @@ impl BuiltIn for Currency {
 }
 
 impl Conversion {
-    fn sentence(&self, (from, from_rate): (&str, Decimal), (to, to_rate): (&str, Decimal), source: &str) -> TextResult {
+    fn codes(&self) -> [Option<&'static str>; 2] {
+        [&self.from_currency, &self.to_currency].map(|name| currencies::code(name))
+    }
+
+    fn sentence(&self, (from, from_rate): (&str, Decimal), (to, to_rate): (&str, Decimal), source: &str) -> ToolResult {
         // Through the shortest text of the float, so that 0.1 is one tenth. Multiplying first keeps exact halves exact.
-        let amount = (0.0..=LARGEST_AMOUNT)
-            .contains(&self.amount)
-            .then(|| self.amount.abs().to_string().parse::<Decimal>().ok())
-            .flatten();
+        let is_in_range = (0.0..=LARGEST_AMOUNT).contains(&self.amount);
+        let amount = self.amount.abs().to_string().parse::<Decimal>().ok().filter(|_| is_in_range);
         let converted = amount.and_then(|amount| amount.checked_mul(to_rate)?.checked_div(from_rate));
         let (Some(amount), Some(converted)) = (amount, converted) else {
             let (given, most) = (serde_json::Value::from(self.amount), thousands(LARGEST_AMOUNT));
@@ -99,29 +104,22 @@ impl Subject for Conversion {
     }
 
     fn metadata() -> ToolMetadata {
-        ToolMetadata { subject: Some("{amount} {from_currency} to {to_currency}".into()), ..ToolMetadata::default() }
+        ToolMetadata { subject: Some(SUBJECT.into()), ..ToolMetadata::default() }
     }
 
     fn neighbour(&self) -> (&'static str, &'static str) {
-        let given = [&self.from_currency, &self.to_currency].map(|name| currencies::code(name));
-        ("to_currency", currencies::codes().find(|code| !given.contains(&Some(code))).unwrap_or_default())
+        ("to_currency", currencies::codes().find(|code| !self.codes().contains(&Some(code))).unwrap_or_default())
     }
 
     fn is_cached(&self) -> bool {
-        [&self.from_currency, &self.to_currency]
-            .iter()
-            .all(|it| currencies::code(it).is_some_and(|code| CACHED.contains(&code)))
+        self.codes().iter().all(|code| code.is_some_and(|code| CACHED.contains(&code)))
     }
 }
 
 /// Three letters and nothing else, since it becomes part of a URL's path.
 fn iso_code(written: &str) -> Result<String, ToolError> {
     let code = currencies::code(written).unwrap_or(written.trim()).to_ascii_uppercase();
-    if code.len() == 3 && code.bytes().all(|letter| letter.is_ascii_uppercase()) {
-        return Ok(code);
-    }
-    Err(ToolError::BadInput(format!(
-        "{} is not a currency code. Use a three-letter ISO 4217 code, such as CHF.",
-        quote(written)
-    )))
+    let advice = "Use a three-letter ISO 4217 code, such as CHF.";
+    let refusal = || ToolError::BadInput(format!("{} is not a currency code. {advice}", quote(written)));
+    is_code(&code).then_some(code).ok_or_else(refusal)
 }

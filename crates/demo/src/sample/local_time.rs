@@ -40,13 +40,8 @@ impl BuiltIn for LocalTime {
 fn sentence(place: &str, zone: &str, time: DateTime<FixedOffset>) -> String {
     // chrono's formatter would add 5 KB to the first load.
     const DAYS: [&str; 7] = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
-    let day = DAYS.get(time.weekday().num_days_from_monday() as usize).unwrap_or(&"");
+    let weekday = DAYS.get(time.weekday().num_days_from_monday() as usize).unwrap_or(&"");
     let month = Month::try_from(time.month() as u8).map_or("", |month| month.name());
-    format!(
-        "The local time in {place} is {:02}:{:02} on {day}, {} {month} {} ({zone}).",
-        time.hour(),
-        time.minute(),
-        time.day(),
-        time.year()
-    )
+    let (hour, minute, day, year) = (time.hour(), time.minute(), time.day(), time.year());
+    format!("The local time in {place} is {hour:02}:{minute:02} on {weekday}, {day} {month} {year} ({zone}).")
 }

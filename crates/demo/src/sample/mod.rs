@@ -15,7 +15,6 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::LazyLock;
 
-use built_in::BuiltIn;
 use live::Services;
 use question::call_planner::SamplePlanner;
 use rebound_core::agent::World;
@@ -67,12 +66,8 @@ pub fn catalogue() -> ToolRegistry {
 
 /// What a call is about, for the demo model and the question reader, which have no traits at hand.
 pub(crate) fn subject(call: &Invocation) -> String {
-    call.subject(
-        (call.name == convert_currency::NAME)
-            .then(|| convert_currency::Currency::metadata().subject)
-            .flatten()
-            .as_deref(),
-    )
+    let is_conversion = call.name == convert_currency::NAME;
+    call.subject(is_conversion.then_some(convert_currency::SUBJECT))
 }
 
 /// The cities and currencies that the sample tables know.

@@ -24,15 +24,10 @@ impl BuiltIn for Population {
 
     async fn live(arguments: &CityArguments, lookup: &Lookup<'_>) -> TextResult {
         let place = open_meteo::locate(lookup, &arguments.city).await?;
-        let people = place.population.ok_or_else(|| {
-            ToolError::BadInput(format!("no population is on record for {}. Tell the user so.", place.label()))
-        })?;
+        let name = place.label();
+        let unknown = || ToolError::BadInput(format!("no population is on record for {name}. Tell the user so."));
+        let people = thousands(place.population.ok_or_else(unknown)?);
         // GeoNames gives no date for its counts.
-        Ok(format!(
-            "The population of {} is {} (GeoNames, fetched {}).",
-            place.label(),
-            thousands(people),
-            lookup.fetched_on()
-        ))
+        Ok(format!("The population of {name} is {people} (GeoNames, fetched {}).", lookup.fetched_on()))
     }
 }

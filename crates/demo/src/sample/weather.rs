@@ -5,6 +5,7 @@ use rebound_core::tools::TextResult;
 
 use super::built_in::BuiltIn;
 use super::cities::CityArguments;
+use super::live::open_meteo::CurrentWeather;
 use super::live::{Lookup, open_meteo};
 
 pub const NAME: &str = "get_weather";
@@ -23,13 +24,11 @@ impl BuiltIn for Weather {
 
     async fn live(arguments: &CityArguments, lookup: &Lookup<'_>) -> TextResult {
         let place = open_meteo::locate(lookup, &arguments.city).await?;
-        let now = open_meteo::current_weather(lookup, &place).await?;
-        let conditions = now.conditions.map(|conditions| format!("{conditions} and ")).unwrap_or_default();
+        let CurrentWeather { conditions, celsius, time } = open_meteo::current_weather(lookup, &place).await?;
+        let conditions = conditions.map(|conditions| format!("{conditions} and ")).unwrap_or_default();
         Ok(format!(
-            "The weather in {} is {conditions}{}°C (Open-Meteo, as of {} local time).",
-            place.label(),
-            now.celsius,
-            now.time
+            "The weather in {} is {conditions}{celsius}°C (Open-Meteo, as of {time} local time).",
+            place.label()
         ))
     }
 }

@@ -120,11 +120,8 @@ fn best<'a>(places: impl Iterator<Item = &'a Place>, name: &str) -> Option<&'a P
     let is_far_larger = |a: &Place, b: &Place| people(a) > people(b).saturating_mul(FAR_LARGER);
     let first = *places.first()?;
     // The first may be there by another of its names.
-    let first = exact
-        .first()
-        .copied()
-        .filter(|named| !is_far_larger(first, named) || fold(&first.name).starts_with(&fold(name)))
-        .unwrap_or(first);
+    let is_meant = |named: &&Place| !is_far_larger(first, named) || fold(&first.name).starts_with(&fold(name));
+    let first = exact.first().copied().filter(is_meant).unwrap_or(first);
     let town = exact.iter().copied().find(|place| place.is_settlement && !is_far_larger(first, place));
     let region = exact.iter().copied().find(|place| !place.is_settlement && is_far_larger(place, first));
     let abroad = region.filter(|region| region.regions.last() != first.regions.last());
@@ -150,11 +147,9 @@ pub async fn current_weather(lookup: &Lookup<'_>, place: &Place) -> Result<Curre
 /// Open-Meteo sends no `Retry-After`; the reason names the limit. Each is reset on the full minute, hour or day in UTC.
 fn explain(refusal: &Refusal, now: Timestamp) -> Option<ToolError> {
     let reason = text_at(&refusal.body, "/reason");
-    let (_, seconds) = [("Minutely", 60), ("Hourly", 3600), ("Daily", 86_400)]
-        .into_iter()
-        .find(|(limit, _)| reason.starts_with(limit))?;
-    (refusal.status == 429)
-        .then_some(ToolError::RateLimited { wait: Some(Duration::from_secs(seconds - now.0 / 1000 % seconds)) })
+    let limits = [("Minutely", 60), ("Hourly", 3600), ("Daily", 86_400)];
+    let (_, seconds) = limits.into_iter().find(|(limit, _)| refusal.status == 429 && reason.starts_with(limit))?;
+    Some(ToolError::RateLimited { wait: Some(Duration::from_secs(seconds - now.0 / 1000 % seconds)) })
 }
 
 /// From a WMO weather code.
