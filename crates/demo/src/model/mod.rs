@@ -1,9 +1,9 @@
 //! The demo model: a script, not a language model. It speaks Ollama's wire format, and knows only what a request tells it.
 
-mod entities;
-mod intent;
-mod planner;
-mod recovery;
+mod chain_planner;
+mod intended_calls;
+mod next_action;
+mod question_values;
 mod result_reader;
 mod script;
 

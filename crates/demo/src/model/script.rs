@@ -6,9 +6,9 @@ use rebound_core::defences::digest::GAVE;
 use rebound_core::tools::{BARE_ERROR, ERROR_PREFIX};
 use rebound_llm::{Message, Prompt, Reply, ToolCall, ToolDefinition};
 
-use super::intent::{intended_calls, is_own};
-use super::planner::{Pause, Planner};
-use super::recovery::{Action, next_move, tries};
+use super::chain_planner::{Pause, Planner};
+use super::intended_calls::{intended_calls, is_own};
+use super::next_action::{Action, next_move, tries};
 use super::result_reader::result_in;
 use crate::memory;
 use crate::memory::Memory;

@@ -1,17 +1,17 @@
 //! Find what breaks it: a run that went well, tried again under each fault at each call, and then under pairs.
 
+mod diagnosis;
 mod probes;
-mod shrink;
 
 use std::rc::Rc;
 use std::sync::Arc;
 
+pub use diagnosis::{Cure, Diagnosis};
 pub use probes::Probe;
 use rebound_core::config::Fault;
 use rebound_core::faults::KeyedRng;
 use rebound_core::trace::{Conversation, Run, StepIndex};
 use rebound_core::verdict::Verdict;
-pub use shrink::{Cure, Diagnosis};
 
 use crate::trials::response_cache::ResponseCache;
 use crate::trials::runner::{Runner, TrialError};

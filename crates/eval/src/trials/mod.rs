@@ -5,8 +5,6 @@ pub mod baseline;
 pub mod batch;
 pub mod paired_comparison;
 pub mod progress;
-mod question;
-mod question_parser;
 pub mod questions;
 pub mod response_cache;
 pub mod results;

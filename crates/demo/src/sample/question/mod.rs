@@ -2,10 +2,10 @@
 //!
 //! The demo model makes these calls, and Check the answer notices when a real model has not.
 
-pub mod call_planner;
-mod mentions;
+pub mod missing_calls;
+mod parts;
 
-use mentions::{QuestionPart, mentions};
+use parts::{QuestionPart, mentions};
 use rebound_base::distinct;
 use rebound_base::text::{Words, clip};
 use rebound_llm::Invocation;

@@ -1,10 +1,11 @@
 //! Reads a file of questions for trials, whether it is JSON, a spreadsheet's CSV or typed lines.
 
+mod question;
+mod text_parser;
+
+pub use question::{Question, QuestionTurn};
 use rebound_base::versioned::{FileFormat, ReadError, damaged};
 use serde::Deserialize;
-
-pub use super::question::{Question, QuestionTurn};
-use super::question_parser;
 
 pub const FORMAT: FileFormat = FileFormat { name: "questions", version: 2, limit_mb: 1 };
 const MAX_QUESTIONS: usize = 500;
@@ -18,7 +19,7 @@ struct File {
 pub fn read(text: &str) -> Result<Vec<Question>, ReadError> {
     FORMAT.check_size(text.len() as u64)?;
     let is_json = text.trim_start_matches('\u{feff}').trim_start().starts_with(['{', '[']);
-    let questions = if is_json { FORMAT.read::<File>(text)?.questions } else { question_parser::read(text)? };
+    let questions = if is_json { FORMAT.read::<File>(text)?.questions } else { text_parser::read(text)? };
     validate(&questions, is_json, "question")?;
     Ok(questions)
 }

@@ -9,8 +9,8 @@ use rebound_base::values::is_name_of_id;
 use rebound_llm::{Invocation, ToolDefinition};
 use serde_json::Value;
 
-use super::entities::Entities;
-use super::recovery::{Action, History, next_move, tries};
+use super::next_action::{Action, History, next_move, tries};
+use super::question_values::Entities;
 use super::result_reader::{result_in, value_in};
 
 const LOOKING: [&str; 10] = ["get", "find", "list", "look", "lookup", "search", "check", "show", "track", "read"];
