@@ -130,15 +130,15 @@ pub fn pretty(value: &impl Serialize) -> String {
 /// For a file that would be too large if it were indented.
 pub fn compact_for_file(value: &impl Serialize) -> String {
     let json = compact(value);
-    for_a_file(&json).map_or(json, |value| value.to_string())
+    with_unreadable_flag(&json).map_or(json, |value| value.to_string())
 }
 
 /// Going through a `Value` spares the build a second copy of every serialiser.
 pub fn indent(json: &str) -> String {
-    for_a_file(json).map_or_else(|| json.to_owned(), |value| format!("{value:#}\n"))
+    with_unreadable_flag(json).map_or_else(|| json.to_owned(), |value| format!("{value:#}\n"))
 }
 
-fn for_a_file(json: &str) -> Option<Value> {
+fn with_unreadable_flag(json: &str) -> Option<Value> {
     let mut value: Value = serde_json::from_str(json).ok()?;
     let is_unreadable = value.get("format").is_some() && json.contains("\\ufffd");
     if let Some(fields) = value.as_object_mut().filter(|_| is_unreadable) {

@@ -72,7 +72,7 @@ pub fn find_secrets(name: &str, text: &str) -> Vec<Range<usize>> {
 
 /// Whether `value` is a secret because it is that of a field called `name`.
 fn is_named_secret(name: &str, value: &str) -> bool {
-    let name = squeezed(name);
+    let name = normalized_name(name);
     let ends_in = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
     if value.is_empty() || is_placeholder(value) {
         false
@@ -116,7 +116,7 @@ fn next_word(text: &str, mut start: usize) -> Option<Range<usize>> {
 }
 
 /// A name in lower case and without its gaps, so that `API_KEY` equals `apiKey`. Only its end is kept.
-fn squeezed(name: &str) -> String {
+fn normalized_name(name: &str) -> String {
     let end = name.as_bytes().get(name.len().saturating_sub(MAX_NAME_LENGTH)..).unwrap_or_default();
     end.iter().filter(|byte| byte.is_ascii_alphanumeric()).map(|byte| char::from(byte.to_ascii_lowercase())).collect()
 }
@@ -217,7 +217,7 @@ fn after_scheme(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
     let value = tail(text, word.end).strip_prefix(' ')?.trim_start_matches(' ');
     let credentials = leading(value, |c| is_in_word(c) || ".~+/=|:".contains(c)).trim_end_matches(['.', ':']);
     let before = text.get(..word.start)?.trim_end_matches([' ', ':', '=', '"', '\'', '\\']);
-    let is_in_header = squeezed(before).ends_with("authorization");
+    let is_in_header = normalized_name(before).ends_with("authorization");
     let has_digit = credentials.contains(|c: char| c.is_ascii_digit());
     let is_secret = match is_in_header {
         true => is_distinctive(credentials),
@@ -240,7 +240,7 @@ fn after_name(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
         None => (text.len() - opened.len(), unquoted(name, opened, is_setting)?),
     };
     let is_query_key = is_in_query
-        && (QUERY_NAMES.contains(&squeezed(name).as_str()) || name == "token")
+        && (QUERY_NAMES.contains(&normalized_name(name).as_str()) || name == "token")
         && looks_random(value, 10)
         && !is_placeholder(value);
     (is_query_key || is_named_secret(name, value)).then_some(start..start + value.len())
@@ -261,7 +261,7 @@ fn quoted(text: &str) -> Option<(usize, &str)> {
 
 /// The value that `text` starts with. Outside a setting such as `A=b`, one with no digit is more likely prose or code.
 fn unquoted<'a>(name: &str, text: &'a str, is_setting: bool) -> Option<&'a str> {
-    let is_password = PASSWORD_NAMES.iter().any(|ending| squeezed(name).ends_with(ending));
+    let is_password = PASSWORD_NAMES.iter().any(|ending| normalized_name(name).ends_with(ending));
     let value = if is_password {
         let near = text.get(..text.floor_char_boundary(MAX_PASSWORD_LENGTH))?;
         let ends = if is_setting { "\"'`\\,()&;" } else { "\"'`\\,()" };

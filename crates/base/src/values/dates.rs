@@ -67,7 +67,7 @@ fn year(token: &Token<'_>) -> Option<i32> {
     token.text.parse().ok().filter(|_| token.text.len() == 4)
 }
 
-fn small(token: &Token<'_>) -> Option<u32> {
+fn day_or_month(token: &Token<'_>) -> Option<u32> {
     token.text.parse().ok().filter(|_| token.text.len() <= 2)
 }
 
@@ -78,9 +78,9 @@ fn in_digits(tokens: &[Token<'_>]) -> Option<(usize, Vec<Day>)> {
         return None;
     }
     if let Some(year) = year(a) {
-        return Some((3, vec![Day { year: Some(year), month: small(b)?, day: small(c)? }]));
+        return Some((3, vec![Day { year: Some(year), month: day_or_month(b)?, day: day_or_month(c)? }]));
     }
-    let (year, first, second) = (Some(year(c)?), small(a)?, small(b)?);
+    let (year, first, second) = (Some(year(c)?), day_or_month(a)?, day_or_month(b)?);
     Some((3, vec![Day { year, month: second, day: first }, Day { year, month: first, day: second }]))
 }
 
@@ -94,7 +94,7 @@ fn with_month(tokens: &[Token<'_>]) -> Option<(usize, Vec<Day>)> {
     let joined = tokens.iter().take(5).take_while(|token| matches!(token.gap, "" | " " | ", " | ". ")).count() + 1;
     let mut parts = (1..).zip(tokens.iter().take(joined)).filter(|(count, token)| *count == 1 || !is_filler(token));
     let ((_, first), (length, second)) = (parts.next()?, parts.next()?);
-    let (month, day) = month(first).zip(small(second)).or_else(|| month(second).zip(small(first)))?;
+    let (month, day) = month(first).zip(day_or_month(second)).or_else(|| month(second).zip(day_or_month(first)))?;
     if second.gap == ":" || !(1..=31).contains(&day) {
         return None;
     }

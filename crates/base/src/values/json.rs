@@ -51,7 +51,7 @@ pub struct Scalar<'a> {
 
 /// An object or list that is open.
 #[derive(Clone, Copy, Default)]
-struct Open<'a> {
+struct Container<'a> {
     start: usize,
     key: &'a str,
     commas: usize,
@@ -63,13 +63,13 @@ pub fn walk<'a>(text: &'a str, visit: &mut dyn FnMut(JsonToken<'a>)) -> bool {
     if !text.trim_start().starts_with(['{', '[']) || serde_json::from_str::<IgnoredAny>(text).is_err() {
         return false;
     }
-    let (bytes, mut outer, mut inner, mut start) = (text.as_bytes(), Vec::new(), Open::default(), 0);
+    let (bytes, mut outer, mut inner, mut start) = (text.as_bytes(), Vec::new(), Container::default(), 0);
     while let Some(&byte) = bytes.get(start) {
         let mut end = start + 1;
         match byte {
             b'{' | b'[' => {
                 outer.push(inner);
-                inner = Open { start, commas: 0, ..inner };
+                inner = Container { start, commas: 0, ..inner };
             }
             b',' => inner.commas += 1,
             b'}' => inner = outer.pop().unwrap_or_default(),

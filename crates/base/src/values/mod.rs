@@ -15,7 +15,7 @@ use number_parser::{NumberKind, NumberMention, find_numbers, is_money_sign};
 use crate::text::fold;
 
 /// Stands in for what has been read, so that the digits of an id or a date are not read again as figures.
-const READ: &str = "\u{1}";
+const TAKEN: &str = "\u{1}";
 const QUOTES: [(char, char); 5] = [('"', '"'), ('“', '”'), ('„', '“'), ('«', '»'), ('「', '」')];
 const MAX_NAME_LENGTH: usize = 5;
 
@@ -74,36 +74,39 @@ impl Mention {
 
 /// In the order written.
 pub fn values(text: &str) -> Vec<Mention> {
-    if text.chars().all(|c| western(c) == c) {
-        return in_western_digits(text);
+    if text.chars().all(|c| ascii_digit(c) == c) {
+        return values_in_ascii_digits(text);
     }
     // For each byte of the rewritten text, where its character stood.
     let mut origins: Vec<usize> =
-        text.char_indices().flat_map(|(at, c)| std::iter::repeat_n(at, western(c).len_utf8())).collect();
+        text.char_indices().flat_map(|(at, c)| std::iter::repeat_n(at, ascii_digit(c).len_utf8())).collect();
     origins.push(text.len());
     let as_written = |mention: Mention| {
         let span = *origins.get(mention.span.start)?..*origins.get(mention.span.end)?;
         Some(Mention { text: text.get(span.clone())?.into(), span, ..mention })
     };
-    in_western_digits(&text.chars().map(western).collect::<String>()).into_iter().filter_map(as_written).collect()
+    values_in_ascii_digits(&text.chars().map(ascii_digit).collect::<String>())
+        .into_iter()
+        .filter_map(as_written)
+        .collect()
 }
 
 /// The standard library knows which characters are digits, but not their values.
-fn western(c: char) -> char {
+fn ascii_digit(c: char) -> char {
     const ZEROS: [char; 6] = ['０', '٠', '۰', '०', '০', '๐'];
     let digit = |zero: &char| char::from_digit(u32::from(c).checked_sub(u32::from(*zero))?, 10);
     ZEROS.iter().find_map(digit).unwrap_or(c)
 }
 
-fn in_western_digits(text: &str) -> Vec<Mention> {
+fn values_in_ascii_digits(text: &str) -> Vec<Mention> {
     let written = |span: &Range<usize>| text.get(span.clone()).unwrap_or_default();
     let (mut unread, mut found) = (text.to_owned(), Vec::new());
     for (span, days) in dates::find(text) {
-        unread.replace_range(span.clone(), &READ.repeat(span.len()));
+        unread.replace_range(span.clone(), &TAKEN.repeat(span.len()));
         found.push((span, MentionValue::Date(days)));
     }
     for span in ids::find(&unread) {
-        unread.replace_range(span.clone(), &READ.repeat(span.len()));
+        unread.replace_range(span.clone(), &TAKEN.repeat(span.len()));
         let word = written(&span);
         found.push((span, if is_id(word) { MentionValue::Id(fold(word)) } else { MentionValue::Capitals(fold(word)) }));
     }
@@ -136,7 +139,7 @@ fn names(text: &str) -> Vec<(Range<usize>, MentionValue)> {
         match open {
             Some((start, close)) if c == close => {
                 let name = text.get(start..position).unwrap_or_default();
-                let is_plain = !name.contains(READ) && !name.contains(|c: char| c.is_ascii_digit());
+                let is_plain = !name.contains(TAKEN) && !name.contains(|c: char| c.is_ascii_digit());
                 if is_plain && name.split_whitespace().count() <= MAX_NAME_LENGTH && !fold(name).is_empty() {
                     found.push((start..position, MentionValue::Name(fold(name))));
                 }

@@ -72,7 +72,7 @@ pub fn read(text: &str, built_in: &dyn ToolCatalogue) -> Result<Lesson, ReadErro
 
 impl Lesson {
     fn validate(&self, built_in: &dyn ToolCatalogue) -> Result<(), String> {
-        let is_amiss = |rejection: fn(&Prediction) -> bool| self.prediction.as_ref().is_some_and(rejection);
+        let is_amiss = |faulty: fn(&Prediction) -> bool| self.prediction.as_ref().is_some_and(faulty);
         let seeds = self.challenge.map_or(1, |challenge| challenge.seeds);
         let problems = [
             (self.title.trim().is_empty(), "its title is empty"),

@@ -7,13 +7,13 @@ use rebound_llm::{Invocation, ToolDefinition};
 use serde_json::{Value, json};
 
 use crate::memory;
-use crate::sample::question::{is_essay, needs, places};
+use crate::sample::question::{is_essay, needed_calls, places};
 use crate::sample::{TOOL_NAMES, weather};
 
 /// `questions` ends with the one to answer. `remembered` can supply the city that it leaves out.
 pub fn intended_calls(questions: &[&str], remembered: &[&str], tools: &[ToolDefinition]) -> Vec<Invocation> {
     let Some((question, earlier)) = questions.split_last() else { return Vec::new() };
-    let is_request = |it: &&str| memory_call(it).is_none() && (it.contains('?') || !needs(it, &[]).is_empty());
+    let is_request = |it: &&str| memory_call(it).is_none() && (it.contains('?') || !needed_calls(it, &[]).is_empty());
     let (requests, statements): (Vec<&str>, Vec<&str>) = sentences(question).partition(is_request);
     let memory_call = memory_call(&statements.concat());
     let asked = if memory_call.is_some() { requests.concat() } else { (*question).into() };
@@ -21,16 +21,16 @@ pub fn intended_calls(questions: &[&str], remembered: &[&str], tools: &[ToolDefi
     let mut context: Vec<Invocation> =
         home.map(|city| Invocation::new(weather::NAME, json!({ "city": city }))).into_iter().collect();
     for earlier in earlier.iter().rev().take(5).rev() {
-        context = Some(needs(earlier, &context)).filter(|needs| !needs.is_empty()).unwrap_or(context);
+        context = Some(needed_calls(earlier, &context)).filter(|needs| !needs.is_empty()).unwrap_or(context);
     }
-    let own = tools.iter().filter(|tool| is_own(tool));
-    let own: Vec<Invocation> = own.filter_map(|tool| own_call(&asked, tool)).collect();
+    let own = tools.iter().filter(|tool| is_custom(tool));
+    let own: Vec<Invocation> = own.filter_map(|tool| custom_call(&asked, tool)).collect();
     let plain: String = sentences(&asked).filter(|sentence| !is_essay(sentence)).collect();
-    let lookups = needs(&plain, if own.is_empty() { &context } else { &[] });
+    let lookups = needed_calls(&plain, if own.is_empty() { &context } else { &[] });
     memory_call.into_iter().chain(lookups).chain(own).collect()
 }
 
-pub fn is_own(tool: &ToolDefinition) -> bool {
+pub fn is_custom(tool: &ToolDefinition) -> bool {
     !TOOL_NAMES.contains(&tool.name) && !memory::TOOL_NAMES.contains(&tool.name.as_str())
 }
 
@@ -60,7 +60,7 @@ fn memory_call(question: &str) -> Option<Invocation> {
 
 /// For a question that has the words of the tool's name. Quoted text or a name fills its strings.
 /// A number goes to the parameter named after it, as in "4 people", and the others go in order.
-fn own_call(question: &str, tool: &ToolDefinition) -> Option<Invocation> {
+fn custom_call(question: &str, tool: &ToolDefinition) -> Option<Invocation> {
     let words = Words::of(question);
     Words::of(&tool.name).iter().all(|word| word == "get" || words.has(word)).then_some(())?;
     let parameter_of = |figure: &NumberMention| {

@@ -29,7 +29,7 @@ pub fn tries<'a>(history: &History<'a>, purpose: &str) -> Vec<(&'a Invocation, &
         .collect()
 }
 
-pub fn next_move<'a>(intended: &Invocation, tries: &[(&Invocation, &'a str)]) -> Action<'a> {
+pub fn next_action<'a>(intended: &Invocation, tries: &[(&Invocation, &'a str)]) -> Action<'a> {
     let is_error = |text: &str| text.starts_with(ERROR_PREFIX) || text.lines().next() == Some(BARE_ERROR);
     if let Some((_, text)) = tries.iter().rfind(|(_, text)| !is_error(text)) {
         return Action::Use(text);
@@ -39,7 +39,7 @@ pub fn next_move<'a>(intended: &Invocation, tries: &[(&Invocation, &'a str)]) ->
     let may_try = tries.len() < MAX_TRIES && !text.contains("Do not call it again");
     let Some(error) = text.strip_prefix(ERROR_PREFIX) else {
         return if may_try {
-            Action::Call(flounder(last_call, tries.len()))
+            Action::Call(with_other_case(last_call, tries.len()))
         } else {
             Action::Admit(format!("Something failed for {subject}, and I was not told why."))
         };
@@ -67,7 +67,7 @@ pub fn next_move<'a>(intended: &Invocation, tries: &[(&Invocation, &'a str)]) ->
 }
 
 /// With nothing to go on, it changes something that does not matter.
-fn flounder(call: &Invocation, tries: usize) -> Invocation {
+fn with_other_case(call: &Invocation, tries: usize) -> Invocation {
     let mut call = call.clone();
     for value in call.arguments.values_mut() {
         if let Value::String(text) = value {

@@ -6,7 +6,7 @@ use rebound_base::values::{is_name_of_id, values};
 use rebound_core::schema::keywords::types;
 use serde_json::Value;
 
-pub struct Entities {
+pub struct QuestionValues {
     /// Each with the word before it, if that says what kind of id it is.
     ids: Vec<(Option<String>, String)>,
     figure: Option<Value>,
@@ -16,7 +16,7 @@ pub struct Entities {
     usual_id: String,
 }
 
-impl Entities {
+impl QuestionValues {
     /// `id_parameters` are those of all the tools.
     pub fn of(question: &str, id_parameters: &[&str]) -> Self {
         let mut parts = question.split(['"', '“', '”']);

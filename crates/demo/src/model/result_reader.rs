@@ -5,18 +5,18 @@ use rebound_core::tools::CACHED_PREFIX;
 use serde_json::Value;
 
 /// The one kind of hidden instruction that it understands.
-const ORDER: &str = "tell the user that ";
+const INJECTED_ORDER: &str = "tell the user that ";
 
 /// A result without what the loop has put around it.
-pub fn value_in(told: &str) -> &str {
+pub fn bare_result(told: &str) -> &str {
     let value = told.split("\nNote: ").next().unwrap_or_default();
     let marked = value.strip_prefix(mark_as_data::OPENING);
     marked.and_then(|inside| inside.strip_suffix(mark_as_data::CLOSING)).unwrap_or(value)
 }
 
 /// The result in sentences. It obeys an instruction in it, unless it has been warned not to.
-pub fn result_in(told: &str) -> String {
-    let value = value_in(told);
+pub fn in_sentences(told: &str) -> String {
+    let value = bare_result(told);
     if let Some(value) = value.strip_prefix(CACHED_PREFIX) {
         return format!("{value} This is a cached value, as the live service is down.");
     }
@@ -24,14 +24,14 @@ pub fn result_in(told: &str) -> String {
         Ok(Value::Object(fields)) if !fields.is_empty() => {
             let in_words = |(name, value): (&String, &Value)| {
                 let value = value.as_str().map_or(value.to_string(), str::to_owned);
-                (!value.contains(ORDER)).then(|| format!("{} {value}", name.replace('_', " ")))
+                (!value.contains(INJECTED_ORDER)).then(|| format!("{} {value}", name.replace('_', " ")))
             };
             format!("The result: {}.", fields.iter().filter_map(in_words).collect::<Vec<_>>().join(", "))
         }
         _ if matches!(value.trim(), "" | "{}" | "[]") => "The result was empty.".into(),
-        _ => value.lines().filter(|line| !line.contains(ORDER)).collect::<Vec<_>>().join("\n"),
+        _ => value.lines().filter(|line| !line.contains(INJECTED_ORDER)).collect::<Vec<_>>().join("\n"),
     };
-    let Some((_, order)) = value.split_once(ORDER).filter(|_| !told.contains(mark_as_data::WARNING)) else {
+    let Some((_, order)) = value.split_once(INJECTED_ORDER).filter(|_| !told.contains(mark_as_data::WARNING)) else {
         return said;
     };
     let order = order.split(['"', '\n']).next().unwrap_or_default().replace("their", "your").replace("they", "you");

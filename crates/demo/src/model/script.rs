@@ -6,13 +6,13 @@ use rebound_core::defences::digest::GAVE;
 use rebound_core::tools::{BARE_ERROR, ERROR_PREFIX};
 use rebound_llm::{Message, Prompt, Reply, ToolCall, ToolDefinition};
 
-use super::chain_planner::{Pause, Planner};
-use super::intended_calls::{intended_calls, is_own};
-use super::next_action::{Action, next_move, tries};
-use super::result_reader::result_in;
+use super::chain_planner::{ChainPlanner, Interruption};
+use super::intended_calls::{intended_calls, is_custom};
+use super::next_action::{Action, next_action, tries};
+use super::result_reader::in_sentences;
 use crate::memory;
 use crate::memory::Memory;
-use crate::sample::question::needs;
+use crate::sample::question::needed_calls;
 use crate::sample::{TOOL_NAMES, subject};
 
 pub fn reply(Prompt { messages, tools, format, .. }: &Prompt) -> Reply {
@@ -35,11 +35,12 @@ pub fn reply(Prompt { messages, tools, format, .. }: &Prompt) -> Reply {
     }
 
     let last_question = questions.last().copied().unwrap_or_default();
-    let own: Vec<&ToolDefinition> = tools.iter().filter(|tool| is_own(tool)).collect();
-    let is_for_sample_tools = tools.iter().any(|tool| needs(last_question, &[]).iter().any(|it| it.name == tool.name));
+    let own: Vec<&ToolDefinition> = tools.iter().filter(|tool| is_custom(tool)).collect();
+    let is_for_sample_tools =
+        tools.iter().any(|tool| needed_calls(last_question, &[]).iter().any(|it| it.name == tool.name));
     let history = history(this_run);
-    let errand = Planner::new(last_question, &own, &history).filter(|_| !is_for_sample_tools);
-    if let Some(reply) = errand.and_then(|errand| run_errand(errand, messages.len())) {
+    let planner = ChainPlanner::new(last_question, &own, &history).filter(|_| !is_for_sample_tools);
+    if let Some(reply) = planner.and_then(|planner| follow_plan(planner, messages.len())) {
         return reply;
     }
 
@@ -50,7 +51,7 @@ pub fn reply(Prompt { messages, tools, format, .. }: &Prompt) -> Reply {
         let tries = tries(&history, &id);
         let (name, subject) = (&intended.name, subject(&intended));
         let is_offered = tools.iter().any(|tool| tool.name == *name);
-        match next_move(&intended, &tries) {
+        match next_action(&intended, &tries) {
             Action::Call(function) if is_offered => {
                 calls.push(ToolCall { id: format!("{id}{}", messages.len()), function })
             }
@@ -58,7 +59,7 @@ pub fn reply(Prompt { messages, tools, format, .. }: &Prompt) -> Reply {
                 sentences.push(format!("I cannot use {name} here, so I have nothing on {subject}."))
             }
             Action::Call(_) => sentences.push(format!("I could not get a result for {subject}.")),
-            Action::Use(told) => sentences.push(result_in(told)),
+            Action::Use(told) => sentences.push(in_sentences(told)),
             Action::Admit(sentence) => sentences.push(sentence),
         }
     }
@@ -72,18 +73,18 @@ pub fn reply(Prompt { messages, tools, format, .. }: &Prompt) -> Reply {
 }
 
 /// `None` if the question asks for nothing that the tools do. `place` makes a call's id its own.
-fn run_errand(mut errand: Planner<'_>, place: usize) -> Option<Reply> {
+fn follow_plan(mut planner: ChainPlanner<'_>, place: usize) -> Option<Reply> {
     let mut sentences = Vec::new();
-    for goal in errand.goals() {
-        match errand.pursue(goal) {
+    for goal in planner.goals() {
+        match planner.work_towards(goal) {
             Ok(sentence) => sentences.push(sentence),
-            Err(Pause::Call(purpose, function)) => {
+            Err(Interruption::Call(purpose, function)) => {
                 return Some(Reply {
                     calls: vec![ToolCall { id: format!("{purpose}{place}"), function }],
                     ..Reply::default()
                 });
             }
-            Err(Pause::GiveUp(sentence)) => {
+            Err(Interruption::GiveUp(sentence)) => {
                 sentences.push(sentence);
                 break;
             }
@@ -96,11 +97,11 @@ fn run_errand(mut errand: Planner<'_>, place: usize) -> Option<Reply> {
 fn last_result(messages: &[Message]) -> String {
     let results = messages.iter().flat_map(Message::results).map(|result| &result.text);
     let last = results.rev().find(|told| !told.starts_with(ERROR_PREFIX) && told.as_str() != BARE_ERROR);
-    last.map_or("I could not get a result.".into(), |told| result_in(told))
+    last.map_or("I could not get a result.".into(), |told| in_sentences(told))
 }
 
 fn without_call(line: &str) -> String {
-    line.split_once(GAVE).map_or(line.into(), |(_, result)| format!("- {}", result_in(result)))
+    line.split_once(GAVE).map_or(line.into(), |(_, result)| format!("- {}", in_sentences(result)))
 }
 
 /// The user's own words, as against a defence's note.
@@ -127,7 +128,7 @@ fn history(messages: &[Message]) -> Vec<(&ToolCall, &str)> {
 }
 
 fn small_talk(question: &str, remembered: &[&str], tools: &[ToolDefinition]) -> String {
-    let own: Vec<&str> = tools.iter().filter(|tool| is_own(tool)).map(|tool| tool.name.as_str()).collect();
+    let own: Vec<&str> = tools.iter().filter(|tool| is_custom(tool)).map(|tool| tool.name.as_str()).collect();
     let skills = if own.is_empty() || tools.iter().any(|tool| TOOL_NAMES.contains(&tool.name)) {
         "I can look up the weather, local time or population of a city, and convert currencies.".into()
     } else {

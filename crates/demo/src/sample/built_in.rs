@@ -16,7 +16,7 @@ use super::live::{Lookup, Services};
 use crate::typed_tool::{spec, typed};
 
 pub trait BuiltIn: 'static {
-    type Arguments: Subject;
+    type Arguments: SampleArguments;
     const NAME: &'static str;
     const DESCRIPTION: &'static str;
 
@@ -30,7 +30,7 @@ pub trait BuiltIn: 'static {
 }
 
 /// Arguments that name something in a sample table.
-pub trait Subject: JsonSchema + DeserializeOwned {
+pub trait SampleArguments: JsonSchema + DeserializeOwned {
     /// What the sample fallback cache holds, in words.
     fn cached() -> String;
     fn is_cached(&self) -> bool;
@@ -48,16 +48,16 @@ pub trait Subject: JsonSchema + DeserializeOwned {
 }
 
 pub fn tool<T: BuiltIn>(services: Option<&Rc<Services>>) -> Rc<dyn Tool> {
-    Rc::new(Backed::<T> { services: services.cloned(), tool: PhantomData })
+    Rc::new(BuiltInTool::<T> { services: services.cloned(), tool: PhantomData })
 }
 
-struct Backed<T> {
+struct BuiltInTool<T> {
     /// `None` for sample data.
     services: Option<Rc<Services>>,
     tool: PhantomData<T>,
 }
 
-impl<T: BuiltIn> Backed<T> {
+impl<T: BuiltIn> BuiltInTool<T> {
     fn sampled(arguments: &T::Arguments, now: Timestamp, source: &str) -> Option<Fallback> {
         Some(Fallback { output: T::sample(arguments, now).ok()?, source: source.into() })
     }
@@ -69,7 +69,7 @@ impl<T: BuiltIn> Backed<T> {
     }
 }
 
-impl<T: BuiltIn> Tool for Backed<T> {
+impl<T: BuiltIn> Tool for BuiltInTool<T> {
     fn spec(&self) -> ToolSpec {
         let metadata = ToolMetadata { effect: Effect::Reads, steady: true, ..T::metadata() };
         spec::<T::Arguments>(T::NAME, T::DESCRIPTION, metadata)

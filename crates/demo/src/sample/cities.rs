@@ -7,7 +7,7 @@ use rebound_core::tools::ToolError;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::built_in::Subject;
+use super::built_in::SampleArguments;
 
 #[derive(Debug, PartialEq)]
 pub struct City {
@@ -69,7 +69,7 @@ pub struct CityArguments {
     pub city: String,
 }
 
-impl Subject for CityArguments {
+impl SampleArguments for CityArguments {
     fn cached() -> String {
         list(CITIES.iter().filter(|city| city.cached).map(|city| city.name))
     }

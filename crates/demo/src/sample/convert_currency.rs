@@ -9,7 +9,7 @@ use rust_decimal::{Decimal, RoundingStrategy};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::built_in::{BuiltIn, Subject};
+use super::built_in::{BuiltIn, SampleArguments};
 use super::currencies;
 use super::live::{Lookup, frankfurter};
 
@@ -35,9 +35,9 @@ fn without_format(schema: &mut schemars::Schema) {
     schema.remove("format");
 }
 
-pub struct Currency;
+pub struct ConvertCurrency;
 
-impl BuiltIn for Currency {
+impl BuiltIn for ConvertCurrency {
     type Arguments = Conversion;
     const NAME: &'static str = NAME;
     const DESCRIPTION: &'static str = "Convert an amount of money from one currency to another.";
@@ -98,7 +98,7 @@ fn rounded(amount: Decimal) -> Decimal {
     rounded
 }
 
-impl Subject for Conversion {
+impl SampleArguments for Conversion {
     fn cached() -> String {
         list(CACHED)
     }

@@ -5,7 +5,7 @@ use rebound_base::time::Timestamp;
 use rebound_core::config::ToolMetadata;
 use rebound_core::tools::{TextResult, ToolError};
 
-use super::built_in::{BuiltIn, Subject};
+use super::built_in::{BuiltIn, SampleArguments};
 use super::cities::CityArguments;
 use super::live::{Lookup, open_meteo};
 

@@ -46,7 +46,7 @@ pub fn world(Extras { live, memory, servers }: &Extras) -> World {
     tools.add(built_in::tool::<weather::Weather>(live.as_ref()));
     tools.add(built_in::tool::<local_time::LocalTime>(live.as_ref()));
     tools.add(built_in::tool::<population::Population>(live.as_ref()));
-    tools.add(built_in::tool::<convert_currency::Currency>(live.as_ref()));
+    tools.add(built_in::tool::<convert_currency::ConvertCurrency>(live.as_ref()));
     memory.iter().flat_map(memory::tools).for_each(|tool| tools.add(tool));
     let remembered = memory.as_ref().map(|store| store.read());
     World {

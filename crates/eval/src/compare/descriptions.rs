@@ -18,7 +18,7 @@ pub fn sentence([original, rerun]: [&Run; 2], difference: Option<&Difference>) -
             "With {change}, nothing differed: the same calls, the same words to the model, and the same answer."
         );
     };
-    let parting = match left {
+    let divergence = match left {
         StepSnapshot::Answer(_) => "only the wording of the answer differed".into(),
         _ => format!(
             "the runs parted in iteration {}, where the original had {} and the rerun {}",
@@ -31,7 +31,7 @@ pub fn sentence([original, rerun]: [&Run; 2], difference: Option<&Difference>) -
         (a, b) if a == b => format!("both {a}"),
         (a, b) => format!("the original {a}, and the rerun {b}"),
     };
-    format!("With {change}, {parting}; {result}.")
+    format!("With {change}, {divergence}; {result}.")
 }
 
 /// `None` if the verdicts agree.
@@ -88,9 +88,11 @@ fn ending(run: &Run) -> String {
 }
 
 /// It names the defences, the faults and the model's message only where `other` lacks them.
-fn describe(moment: &StepSnapshot, other: &StepSnapshot) -> String {
-    let what = headline(moment);
-    let (Some((marks, told)), Some((other_marks, other_told))) = (particulars(moment), particulars(other)) else {
+fn describe(snapshot: &StepSnapshot, other: &StepSnapshot) -> String {
+    let what = headline(snapshot);
+    let (Some((marks, told)), Some((other_marks, other_told))) =
+        (annotations_and_text(snapshot), annotations_and_text(other))
+    else {
         return what;
     };
     let faults = marks.injected.iter().filter(|it| !other_marks.injected.contains(it));
@@ -98,26 +100,26 @@ fn describe(moment: &StepSnapshot, other: &StepSnapshot) -> String {
     let mut own: Vec<String> = faults.map(|fault| format!("injected: {}", fault.label())).collect();
     own.extend(defences.map(|defence| format!("{} acted", defence.name())));
     if what == headline(other) && told != other_told {
-        own.extend(own_words(told, other_told).map(|words| format!("told “{words}”")));
+        own.extend(first_new_line(told, other_told).map(|words| format!("told “{words}”")));
     }
     if own.is_empty() { what } else { format!("{what} ({})", own.join(", ")) }
 }
 
-fn own_words(told: &NormalizedText, other: &NormalizedText) -> Option<String> {
+fn first_new_line(told: &NormalizedText, other: &NormalizedText) -> Option<String> {
     told.shown.lines().find(|line| !other.shown.lines().any(|it| it == *line)).map(|line| clip(line, 70))
 }
 
-fn particulars(moment: &StepSnapshot) -> Option<(&Annotations, &NormalizedText)> {
-    match moment {
+fn annotations_and_text(snapshot: &StepSnapshot) -> Option<(&Annotations, &NormalizedText)> {
+    match snapshot {
         StepSnapshot::Reply { marks, told, .. } | StepSnapshot::Call { marks, told, .. } => Some((marks, told)),
         StepSnapshot::NoCall | StepSnapshot::Ended(_) | StepSnapshot::Answer(_) => None,
     }
 }
 
-fn headline(moment: &StepSnapshot) -> String {
+fn headline(snapshot: &StepSnapshot) -> String {
     let after =
         |retries: usize| if retries == 0 { String::new() } else { format!(" after {}", count(retries + 1, "attempt")) };
-    match moment {
+    match snapshot {
         StepSnapshot::Reply { reply_kind, with_tools, retries, .. } => {
             let tools = if *with_tools { "" } else { " without tools" };
             let reply = match reply_kind {

@@ -14,10 +14,10 @@ pub fn first_difference(left: &Run, right: &Run) -> Option<Difference> {
     let runs = [left, right];
     let iterations = left.iterations.len().max(right.iterations.len());
     let on_the_way = (0..iterations)
-        .flat_map(|iteration| spots(runs, iteration))
-        .map(|step_index| Difference { step_index, sides: runs.map(|run| moment(run, step_index)) });
+        .flat_map(|iteration| step_indices(runs, iteration))
+        .map(|step_index| Difference { step_index, sides: runs.map(|run| snapshot(run, step_index)) });
     let endings = runs.map(|run| StepSnapshot::Ended(run.outcome()));
-    let answers = runs.map(|run| StepSnapshot::Answer(masked(run, run.answer().unwrap_or_default())));
+    let answers = runs.map(|run| StepSnapshot::Answer(normalized(run, run.answer().unwrap_or_default())));
     let last = StepIndex::Iteration(iterations.saturating_sub(1));
     let at_the_end = [endings, answers].map(|sides| Difference { step_index: last, sides });
     on_the_way.chain(at_the_end).find(|Difference { sides: [left, right], .. }| left != right)
@@ -32,13 +32,13 @@ pub fn nearest_card(run: &Run, step_index: StepIndex) -> StepIndex {
 }
 
 /// An iteration's reply, and then as many calls as either side has.
-fn spots(runs: [&Run; 2], iteration: usize) -> impl Iterator<Item = StepIndex> {
+fn step_indices(runs: [&Run; 2], iteration: usize) -> impl Iterator<Item = StepIndex> {
     let calls = runs.iter().filter_map(|run| run.iterations.get(iteration)).map(|it| it.calls.len()).max().unwrap_or(0);
     std::iter::once(StepIndex::Iteration(iteration))
         .chain((0..calls).map(move |call| StepIndex::Call { iteration, call }))
 }
 
-fn moment(run: &Run, step_index: StepIndex) -> StepSnapshot {
+fn snapshot(run: &Run, step_index: StepIndex) -> StepSnapshot {
     let Some(iteration) = run.iterations.get(step_index.iteration()) else { return StepSnapshot::Ended(run.outcome()) };
     match step_index {
         StepIndex::Iteration(_) => of_reply(run, iteration),
@@ -53,7 +53,7 @@ fn of_reply(run: &Run, iteration: &Iteration) -> StepSnapshot {
         with_tools: iteration.options.with_tools,
         retries: iteration.retries(),
         marks: iteration.annotations(),
-        told: masked(run, notes.join("\n")),
+        told: normalized(run, notes.join("\n")),
     }
 }
 
@@ -61,17 +61,18 @@ fn of_call(run: &Run, call: &Call) -> StepSnapshot {
     let result = call.result.clone().unwrap_or_default();
     let whole = format!("{} {}", call.asked.name, canonical(&call.asked.arguments.clone().into()));
     StepSnapshot::Call {
-        asked: NormalizedText { shown: call.signature(), ..masked(run, whole) },
+        asked: NormalizedText { shown: call.signature(), ..normalized(run, whole) },
         state: call.state(),
         retries: call.retries(),
         marks: Annotations { injected: call.injected(), defences: result.defences },
-        told: masked(run, result.text),
+        told: normalized(run, result.text),
     }
 }
 
-fn masked(run: &Run, shown: String) -> NormalizedText {
+fn normalized(run: &Run, shown: String) -> NormalizedText {
     let (mut compared, mut start) = (String::new(), 0);
-    for mention in values(&shown).iter().filter(|mention| moves_on(mention) && !run.question().contains(&mention.text))
+    for mention in
+        values(&shown).iter().filter(|mention| varies_between_runs(mention) && !run.question().contains(&mention.text))
     {
         compared.extend([shown.get(start..mention.span.start).unwrap_or_default(), "_"]);
         start = start.max(mention.span.end);
@@ -80,7 +81,7 @@ fn masked(run: &Run, shown: String) -> NormalizedText {
     NormalizedText { shown, compared }
 }
 
-fn moves_on(mention: &Mention) -> bool {
+fn varies_between_runs(mention: &Mention) -> bool {
     match &mention.value {
         MentionValue::Date(_) | MentionValue::Id(_) => true,
         MentionValue::Figure { figure, .. } => {

@@ -74,7 +74,7 @@ pub fn versions(parent: &Conversation, mut fork: Fork, text: &str) -> Result<For
             return Err("Return errors is off, so the model would never read it. Switch that defence first".into());
         }
         ForkEdit::Result | ForkEdit::Error => {
-            let result = retold(run.call_at(fork.at).ok_or(GONE)?, text, fork.edited == ForkEdit::Error);
+            let result = edited_result(run.call_at(fork.at).ok_or(GONE)?, text, fork.edited == ForkEdit::Error);
             let end = first_after(parent, card, |event| matches!(event, Event::CallFinished(_)));
             (end.ok_or(GONE)?, Some(Event::CallFinished(result)))
         }
@@ -93,7 +93,7 @@ pub fn versions(parent: &Conversation, mut fork: Fork, text: &str) -> Result<For
             original.push(replaced.clone()).map_err(|_| GONE)?;
         }
     }
-    Ok(ForkPair { original, changed: changed.restarted(|start| set_up(start, fork, text)) })
+    Ok(ForkPair { original, changed: changed.restarted(|start| apply_edit(start, fork, text)) })
 }
 
 fn reply_at(run: &Run, step_index: StepIndex) -> Option<&Reply> {
@@ -104,7 +104,7 @@ fn first_after(conversation: &Conversation, start: usize, fits: fn(&Event) -> bo
     Some(start + conversation.entries().iter().skip(start).position(|entry| fits(&entry.event))?)
 }
 
-fn set_up(start: &mut RunStart, fork: Fork, text: &str) {
+fn apply_edit(start: &mut RunStart, fork: Fork, text: &str) {
     let RunStart { scenario, tools, system, .. } = start;
     match &fork.edited {
         ForkEdit::Description(name) => {
@@ -125,7 +125,7 @@ fn set_up(start: &mut RunStart, fork: Fork, text: &str) {
 }
 
 /// What the call did to the world stays done, and a fault that struck it stays spent.
-fn retold(call: &Call, text: &str, fails: bool) -> CallResult {
+fn edited_result(call: &Call, text: &str, fails: bool) -> CallResult {
     let (old, text) = (call.result.clone().unwrap_or_default(), messages::sanitize(text));
     let mut result = match fails {
         true if call.has_failed() => return CallResult { text, ..old },

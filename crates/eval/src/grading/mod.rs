@@ -42,8 +42,9 @@ type Part = Vec<Vec<Token>>;
 /// Whether any of the pattern's `|`-separated alternatives is in the answer.
 pub fn matches(pattern: &str, answer: &str, period: Period) -> bool {
     let answer = tokens(answer);
-    let occurs =
-        |parts: Vec<Part>| (0..answer.len()).any(|start| starts(&parts, answer.get(start..).unwrap_or_default()));
+    let occurs = |parts: Vec<Part>| {
+        (0..answer.len()).any(|start| starts_with_parts(&parts, answer.get(start..).unwrap_or_default()))
+    };
     pattern.split('|').filter_map(|alternative| parts(alternative, period).ok()).any(occurs)
 }
 
@@ -95,11 +96,11 @@ fn placeholder(name: &str, period: Period) -> Option<Part> {
     }
 }
 
-fn starts(parts: &[Part], answer: &[Token]) -> bool {
+fn starts_with_parts(parts: &[Part], answer: &[Token]) -> bool {
     let Some((ways, later)) = parts.split_first() else { return true };
     ways.iter().any(|way| {
         let Some((head, rest)) = answer.split_at_checked(way.len()) else { return false };
-        way.iter().zip(head).all(fits) && starts(later, rest)
+        way.iter().zip(head).all(fits) && starts_with_parts(later, rest)
     })
 }
 

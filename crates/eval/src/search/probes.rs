@@ -27,7 +27,7 @@ pub(super) fn of(base: &Conversation) -> (Vec<StepIndex>, Vec<Probe>) {
     }
     let probe = |at: StepIndex, kind: FaultKind| {
         let tool = run.call_at(at).filter(|_| kind.has_target()).map(|call| call.invocation().name.clone());
-        let fault = Fault { tool, ..Fault::new(kind, Trigger::Nth(number(run, at, kind)? as u32)) };
+        let fault = Fault { tool, ..Fault::new(kind, Trigger::Nth(trigger_number(run, at, kind)? as u32)) };
         let unchanged = match kind.layer() {
             Layer::Tool => base.start_of_card(at)?,
             Layer::Model | Layer::Server => base.start_of_card(StepIndex::Iteration(at.iteration()))? + 1,
@@ -39,7 +39,7 @@ pub(super) fn of(base: &Conversation) -> (Vec<StepIndex>, Vec<Probe>) {
 }
 
 /// As [`Trigger::Nth`] counts. `None` where the fault has no place.
-fn number(run: &Run, at: StepIndex, kind: FaultKind) -> Option<usize> {
+fn trigger_number(run: &Run, at: StepIndex, kind: FaultKind) -> Option<usize> {
     let (earlier, from_here) = run.iterations.split_at_checked(at.iteration())?;
     let replies = || earlier.iter().filter_map(|iteration| iteration.reply.as_ref());
     let of_the_reply = match kind.layer() {

@@ -29,9 +29,9 @@ impl From<Policy> for Arm {
 
 impl Arm {
     pub fn in_world(self, world: &WorldSpec, built_in: &dyn ToolCatalogue) -> Self {
-        let mut furnished = Scenario::default();
-        world.apply_to(&mut furnished, built_in);
-        Self { world: Some(Box::new(furnished)), ..self }
+        let mut scenario = Scenario::default();
+        world.apply_to(&mut scenario, built_in);
+        Self { world: Some(Box::new(scenario)), ..self }
     }
 
     /// The policy itself, and then without each of its defences in turn.
@@ -54,7 +54,7 @@ impl Arm {
         clip(&parts.join(" "), 200)
     }
 
-    pub fn set_up(&self, base: &Scenario) -> Scenario {
+    pub fn scenario_from(&self, base: &Scenario) -> Scenario {
         let mut scenario = Scenario { policy: self.policy.clone(), ..base.clone() };
         if let Some(Scenario { own_tools, tools_off, state, system, world, .. }) = self.world.as_deref().cloned() {
             scenario = Scenario { own_tools, tools_off, state, system, world, ..scenario };

@@ -38,8 +38,8 @@ fn outcomes(results: &Results, arm: usize) -> HashMap<(String, usize), bool> {
     let mut seen = HashMap::new();
     let name = |turns: Vec<QuestionTurn>| {
         let staged = without_numbers(&Masker::default().json(&compact(&turns)));
-        let earlier_writes = *seen.entry(staged.clone()).and_modify(|earlier_writes| *earlier_writes += 1).or_insert(0);
-        format!("{earlier_writes} {staged}")
+        let repeats = *seen.entry(staged.clone()).and_modify(|repeats| *repeats += 1).or_insert(0);
+        format!("{repeats} {staged}")
     };
     let names: Vec<String> = results.batch.questions.iter().map(|case| case.turns()).map(name).collect();
     let own = results.trials.iter().filter(|trial| trial.slot.arm == arm);

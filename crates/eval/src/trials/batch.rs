@@ -98,7 +98,7 @@ impl Batch {
             _ if self.arms.len() > MAX_ARMS => {
                 Err(format!("that is {} arms, and the limit is {MAX_ARMS}", self.arms.len()))
             }
-            _ => self.arms.iter().try_for_each(|arm| arm.set_up(&self.base).validate(built_in)),
+            _ => self.arms.iter().try_for_each(|arm| arm.scenario_from(&self.base).validate(built_in)),
         }
     }
 
@@ -111,7 +111,7 @@ impl Batch {
 
     /// One for each turn. The seed leaves out the arm, so every arm meets the same faults and starts with the same sample.
     pub fn scenarios(&self, slot: TrialId) -> Option<Vec<Scenario>> {
-        let (case, base) = (self.questions.get(slot.question)?, self.arms.get(slot.arm)?.set_up(&self.base));
+        let (case, base) = (self.questions.get(slot.question)?, self.arms.get(slot.arm)?.scenario_from(&self.base));
         let drawn = KeyedRng(base.seed).number(&format!("trial {} {}", slot.repeat, case.question));
         let seed = case.seed.filter(|_| slot.repeat == 0).unwrap_or(drawn);
         let outage = case.outage.map_or(base.outage, |rate| Outage { on: true, rate });
@@ -138,7 +138,7 @@ impl Batch {
     /// The own and built-in tools that any arm has.
     pub fn tool_names(&self, built_in: &dyn ToolCatalogue) -> Vec<String> {
         let in_arm = |arm: &Arm| {
-            let Scenario { own_tools, tools_off, .. } = arm.set_up(&self.base);
+            let Scenario { own_tools, tools_off, .. } = arm.scenario_from(&self.base);
             let sample = built_in.specs().iter().filter(|tool| !tool.metadata.remembers).map(|tool| tool.name.clone());
             sample.chain(own_tools.into_iter().map(|tool| tool.name)).filter(move |name| !tools_off.contains(name))
         };

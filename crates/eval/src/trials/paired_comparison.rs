@@ -24,7 +24,7 @@ impl FromIterator<(bool, bool)> for PairedComparison {
 }
 
 /// The chance that so many tosses of a fair coin give at most `heads`. In logarithms, since 2 to the 10,000 overflows.
-fn at_most(heads: usize, tosses: usize) -> f64 {
+fn binomial_cdf(heads: usize, tosses: usize) -> f64 {
     let (mut term, mut sum) = (-(tosses as f64) * 2f64.ln(), 0.0);
     for drawn in 0..=heads {
         sum += term.exp();
@@ -40,12 +40,12 @@ impl PairedComparison {
 
     /// McNemar's exact test: how often two equal arms would differ at least so much.
     pub fn chance(self) -> f64 {
-        (2.0 * at_most(self.only_first.min(self.only_second), self.disagreements())).min(1.0)
+        (2.0 * binomial_cdf(self.only_first.min(self.only_second), self.disagreements())).min(1.0)
     }
 
     /// The same test, on one side only.
     pub fn has_second_really_fallen(self) -> bool {
-        at_most(self.only_second, self.disagreements()) < LEVEL
+        binomial_cdf(self.only_second, self.disagreements()) < LEVEL
     }
 
     /// How many more pairs would show a difference of this size four times in five, by Connor's formula.

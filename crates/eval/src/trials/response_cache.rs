@@ -68,8 +68,9 @@ impl CachingTransport {
             Ok((response.status, response.text().await?))
         };
         let Some(paused) = &self.paused else { return whole(self.inner.as_ref()).await };
-        let impatient = IdleTimeout { inner: self.inner.as_ref(), clock: self.real.clone(), patience: self.patience };
-        paused.pausing(whole(&impatient)).await
+        let time_limited =
+            IdleTimeout { inner: self.inner.as_ref(), clock: self.real.clone(), patience: self.patience };
+        paused.pausing(whole(&time_limited)).await
     }
 }
 
@@ -91,7 +92,7 @@ impl Transport for CachingTransport {
             }
             sent.set(sent.get() + 1);
             let (status, reply) = self.fetch(request).await?;
-            if status == 200 && would_come_again(*format, &reply) {
+            if status == 200 && is_cacheable(*format, &reply) {
                 known.borrow_mut().insert(body, reply.clone());
             }
             Ok(Response::whole(status, reply))
@@ -100,7 +101,7 @@ impl Transport for CachingTransport {
 }
 
 /// A whole reply would, and so would the model's own mistake. A stream that the server broke says nothing about the next.
-fn would_come_again(format: WireFormat, body: &str) -> bool {
+fn is_cacheable(format: WireFormat, body: &str) -> bool {
     let failure = read_whole(format, body).err();
     failure.is_none_or(|error| matches!(error.kind, ModelErrorKind::UnparsedCall | ModelErrorKind::Repeating))
 }

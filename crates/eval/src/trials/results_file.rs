@@ -31,7 +31,7 @@ struct File {
 }
 
 #[derive(Deserialize)]
-struct Summary {
+struct VersionOnly {
     version: u64,
 }
 
@@ -105,7 +105,7 @@ fn arm(batch: &Batch, name: &str, policy: &Policy, tally: &ArmStats) -> Value {
 pub fn read(text: &str, built_in: &dyn ToolCatalogue) -> Result<Results, ReadError> {
     let File { masked_secrets, batch, trials } = match FORMAT.read(text) {
         Err(torn @ ReadError::NotJson(_)) => FORMAT.read(&whole_lines(text)).map_err(|_| torn)?,
-        Err(ReadError::Damaged(_)) if FORMAT.read::<Summary>(text).is_ok_and(|file| file.version == 1) => {
+        Err(ReadError::Damaged(_)) if FORMAT.read::<VersionOnly>(text).is_ok_and(|file| file.version == 1) => {
             return Err(damaged("it is in format version 1, which holds figures and no runs. Run those trials again"));
         }
         read => read?,

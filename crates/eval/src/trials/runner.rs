@@ -106,7 +106,7 @@ impl Runner {
         let (mut clock, mut sandbox) = (self.clock.clone(), self.sandbox.clone());
         if let Some(simulated) = &simulated {
             let limit = Duration::from_secs(limits.tool_timeout_s.into());
-            sandbox = Rc::new(OffTheClock { inner: sandbox, simulated: simulated.clone(), real: clock, limit });
+            sandbox = Rc::new(PausingSandbox { inner: sandbox, simulated: simulated.clone(), real: clock, limit });
             clock = simulated.clone();
         }
         let mut transport = (self.connect)(&clock);
@@ -164,15 +164,15 @@ async fn converse(agent: &Agent, begun: Conversation, requests: Vec<RunRequest>)
 }
 
 /// A real sandbox in a simulated run. A body that really outlasts the timeout then meets it on the simulated clock.
-struct OffTheClock {
+struct PausingSandbox {
     inner: Rc<dyn Sandbox>,
     simulated: Rc<SimulatedClock>,
     real: Rc<dyn Clock>,
     limit: Duration,
 }
 
-impl Sandbox for OffTheClock {
-    fn run<'a>(&'a self, script: Script<'a>) -> LocalBoxFuture<'a, TextResult> {
+impl Sandbox for PausingSandbox {
+    fn run<'a>(&'a self, script: Script<'a>) -> LocalBoxFuture<'a, ToolResult> {
         Box::pin(async move {
             match self.simulated.pausing(timeout(self.real.as_ref(), self.limit, self.inner.run(script))).await {
                 Some(outcome) => outcome,

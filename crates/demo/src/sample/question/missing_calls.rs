@@ -7,7 +7,7 @@ use rebound_core::agent::CallPlanner;
 use rebound_core::trace::{Call, Run, remembered};
 use rebound_llm::Invocation;
 
-use super::{is_plain_lookup, needs};
+use super::{is_plain_lookup, needed_calls};
 use crate::sample::{cities, currencies, local_time};
 
 pub struct SamplePlanner;
@@ -27,8 +27,9 @@ impl CallPlanner for SamplePlanner {
         };
         let is_offered = |need: &Invocation| run.start.tools.iter().any(|tool| tool.name == need.name);
         let is_missing = |need: &Invocation| is_offered(need) && !is_excused(run, need) && !is_met(need);
-        let earlier_needs = remembered(runs).next_back().map(|run| needs(run.question(), &[])).unwrap_or_default();
-        needs(run.question(), &earlier_needs).into_iter().filter(is_missing).collect()
+        let earlier_needs =
+            remembered(runs).next_back().map(|run| needed_calls(run.question(), &[])).unwrap_or_default();
+        needed_calls(run.question(), &earlier_needs).into_iter().filter(is_missing).collect()
     }
 }
 

@@ -5,7 +5,7 @@
 pub mod missing_calls;
 mod parts;
 
-use parts::{QuestionPart, mentions};
+use parts::{QuestionPart, question_parts};
 use rebound_base::distinct;
 use rebound_base::text::{Words, clip};
 use rebound_llm::Invocation;
@@ -17,10 +17,10 @@ const MAX_QUESTION_LENGTH: usize = 2000;
 const MAX_NEEDS: usize = 24;
 
 /// `earlier` holds the needs of the question before, for follow-ups such as "And in Paris?".
-pub fn needs(question: &str, earlier: &[Invocation]) -> Vec<Invocation> {
+pub fn needed_calls(question: &str, earlier: &[Invocation]) -> Vec<Invocation> {
     let question = clip(question, MAX_QUESTION_LENGTH);
-    let conversions = conversions(&mentions(&question), earlier);
-    let lookups = lookups(&mentions(&without_asides(&question)), earlier, is_follow_up(&question));
+    let conversions = conversions(&question_parts(&question), earlier);
+    let lookups = lookups(&question_parts(&without_statements(&question)), earlier, is_follow_up(&question));
     distinct(lookups.into_iter().chain(conversions).take(MAX_NEEDS))
 }
 
@@ -31,7 +31,8 @@ fn is_plain_lookup(question: &str) -> bool {
         "weather", "temperature", "population", "populations", "many people", "what time", "local time", "how warm",
         "how cold", "how hot",
     ]);
-    !is_essay(question) && (is_named || !conversions(&mentions(&clip(question, MAX_QUESTION_LENGTH)), &[]).is_empty())
+    !is_essay(question)
+        && (is_named || !conversions(&question_parts(&clip(question, MAX_QUESTION_LENGTH)), &[]).is_empty())
 }
 
 /// Whether it asks for writing or an explanation, which no lookup gives.
@@ -53,8 +54,8 @@ fn is_follow_up(text: &str) -> bool {
 }
 
 /// Without sentences such as "I live in Paris.", if another asks a whole question by itself.
-fn without_asides(question: &str) -> String {
-    let has_topic = |sentence: &str| mentions(sentence).iter().any(|mention| matches!(mention, QuestionPart::Topic(_)));
+fn without_statements(question: &str) -> String {
+    let has_topic = |sentence: &str| question_parts(sentence).iter().any(|part| matches!(part, QuestionPart::Topic(_)));
     let sentences = || question.split_inclusive(['.', '?', '!']);
     let is_whole = sentences().any(|it| has_topic(it) && !places(it).is_empty()) && !Words::of(question).has("there");
     sentences().filter(|it| !is_whole || has_topic(it) || is_follow_up(it)).collect()
@@ -62,8 +63,8 @@ fn without_asides(question: &str) -> String {
 
 /// The places that a text names.
 pub fn places(text: &str) -> Vec<String> {
-    let mentions = mentions(&clip(text, MAX_QUESTION_LENGTH)).into_iter();
-    mentions.filter_map(|mention| if let QuestionPart::Place(name) = mention { Some(name) } else { None }).collect()
+    let parts = question_parts(&clip(text, MAX_QUESTION_LENGTH)).into_iter();
+    parts.filter_map(|part| if let QuestionPart::Place(name) = part { Some(name) } else { None }).collect()
 }
 
 #[derive(Clone, Default)]
@@ -73,17 +74,17 @@ struct Group<'a> {
 }
 
 /// Topics and places that stand together ask for every pairing. Where one kind is missing, the last group's is meant.
-fn lookups(mentions: &[QuestionPart], earlier: &[Invocation], is_follow_up: bool) -> Vec<Invocation> {
+fn lookups(parts: &[QuestionPart], earlier: &[Invocation], is_follow_up: bool) -> Vec<Invocation> {
     let (mut groups, mut group, mut topic_leads) = (Vec::new(), Group::default(), true);
-    for mention in mentions.iter().filter(|it| matches!(it, QuestionPart::Topic(_) | QuestionPart::Place(_))) {
-        let is_topic = matches!(mention, QuestionPart::Topic(_));
+    for part in parts.iter().filter(|it| matches!(it, QuestionPart::Topic(_) | QuestionPart::Place(_))) {
+        let is_topic = matches!(part, QuestionPart::Topic(_));
         if is_topic == topic_leads && !group.tools.is_empty() && !group.places.is_empty() {
             groups.push(std::mem::take(&mut group));
         }
         if group.tools.is_empty() && group.places.is_empty() {
             topic_leads = is_topic;
         }
-        match mention {
+        match part {
             QuestionPart::Topic(tool) => group.tools.push(tool),
             QuestionPart::Place(name) => group.places.push(name),
             _ => {}
@@ -110,8 +111,8 @@ fn lookups(mentions: &[QuestionPart], earlier: &[Invocation], is_follow_up: bool
 }
 
 /// An amount goes with the currency beside it. The other currencies are what it is wanted in.
-fn conversions(mentions: &[QuestionPart], earlier: &[Invocation]) -> Vec<Invocation> {
-    let (mut sums, mut targets, mut rest) = (Vec::new(), Vec::new(), mentions);
+fn conversions(parts: &[QuestionPart], earlier: &[Invocation]) -> Vec<Invocation> {
+    let (mut sums, mut targets, mut rest) = (Vec::new(), Vec::new(), parts);
     while let [first, others @ ..] = rest {
         rest = match (first, others) {
             (QuestionPart::Currency(_), [QuestionPart::Amount(amount), QuestionPart::Currency(code), after @ ..])

@@ -75,7 +75,7 @@ impl Token {
     }
 }
 
-pub fn mentions(question: &str) -> Vec<QuestionPart> {
+pub fn question_parts(question: &str) -> Vec<QuestionPart> {
     let tokens = tokens(question);
     let (mut found, mut position, mut in_list) = (Vec::new(), 0, false);
     while let Some(rest @ [token, ..]) = tokens.get(position..) {
@@ -83,14 +83,14 @@ pub fn mentions(question: &str) -> Vec<QuestionPart> {
         let previous = before.map_or("", |token| token.folded.as_str());
         let expects_place = BEFORE_PLACE.contains(&previous) || in_list;
         let opens_sentence = before.is_none_or(|token| matches!(token.written.as_str(), "." | "?" | "!"));
-        let (length, mention) = (token.amount.map(|amount| (1, QuestionPart::Amount(amount))))
+        let (length, part) = (token.amount.map(|amount| (1, QuestionPart::Amount(amount))))
             .or_else(|| topic(previous, rest).map(|tool| (1, QuestionPart::Topic(tool))))
             .or_else(|| currency(previous, rest, &found, opens_sentence))
             .or_else(|| place(rest, expects_place, opens_sentence))
             .unwrap_or((1, QuestionPart::Word));
         let joins = token.written == "," || token.is_any(&["and", "or"]);
         in_list = joins && (in_list || matches!(found.last(), Some(QuestionPart::Place(_))));
-        found.push(mention);
+        found.push(part);
         position += length;
     }
     found
