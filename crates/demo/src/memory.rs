@@ -16,8 +16,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::typed_tool::{spec, typed};
 
-pub const REMEMBER: &str = "remember";
-pub const FORGET: &str = "forget";
+pub(crate) const REMEMBER: &str = "remember";
+const FORGET: &str = "forget";
 pub const TOOL_NAMES: [&str; 2] = [REMEMBER, FORGET];
 pub const MAX_ENTRIES: usize = 40;
 pub const MAX_ENTRY_LENGTH: usize = 200;
@@ -77,11 +77,11 @@ impl Memory {
     }
 
     /// What these entries add to the system message.
-    pub fn briefing(&self) -> Option<String> {
+    pub(crate) fn briefing(&self) -> Option<String> {
         (!self.entries.is_empty()).then(|| format!("{HEADING}\n- {}", self.entries.join("\n- ")))
     }
 
-    pub fn entries_in(system: &str) -> Vec<&str> {
+    pub(crate) fn entries_in(system: &str) -> Vec<&str> {
         let listed = system.rsplit_once(HEADING).map_or("", |(_, listed)| listed);
         listed.lines().filter_map(|line| line.strip_prefix("- ")).collect()
     }
@@ -114,7 +114,7 @@ struct MemoryTool {
     store: Rc<dyn MemoryStore>,
 }
 
-pub fn tools(store: &Rc<dyn MemoryStore>) -> [Rc<dyn Tool>; 2] {
+pub(crate) fn tools(store: &Rc<dyn MemoryStore>) -> [Rc<dyn Tool>; 2] {
     let tool = |name, description, effect, action| -> Rc<dyn Tool> {
         let metadata = ToolMetadata { effect, remembers: true, ..ToolMetadata::default() };
         Rc::new(MemoryTool { spec: spec::<Fact>(name, description, metadata), action, store: store.clone() })

@@ -12,13 +12,13 @@ pub struct NumberMention {
     pub span: Range<usize>,
     pub kind: NumberKind,
     /// More than one where locales disagree, as on "1.200". The English reading comes first.
-    pub readings: Vec<Reading>,
+    pub(super) readings: Vec<Reading>,
     /// One of [`MEASURES`].
     pub measure: Option<&'static str>,
 }
 
 /// Units of mass, volume and length whose abbreviations mean little else.
-pub const MEASURES: [&str; 11] = ["mg", "g", "kg", "lb", "oz", "ml", "l", "mm", "cm", "km", "mi"];
+pub(super) const MEASURES: [&str; 11] = ["mg", "g", "kg", "lb", "oz", "ml", "l", "mm", "cm", "km", "mi"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum NumberKind {
@@ -38,8 +38,8 @@ pub enum NumberKind {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Reading {
-    pub value: f64,
+pub(super) struct Reading {
+    value: f64,
     /// The place value of the last digit that counts: 0.01 for "9.25", 100,000 for "8.9 million".
     step: f64,
 }

@@ -8,8 +8,8 @@ pub mod examples;
 pub mod live;
 mod local_time;
 mod population;
-pub mod question;
-pub mod weather;
+pub(crate) mod question;
+pub(crate) mod weather;
 
 use std::cell::RefCell;
 use std::rc::Rc;

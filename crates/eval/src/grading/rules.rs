@@ -111,7 +111,7 @@ impl Label for Grade {
 
 impl CallRule {
     /// Counts the calls of `run` that this rule is about.
-    pub fn count_in(&self, run: &Run) -> usize {
+    pub(crate) fn count_in(&self, run: &Run) -> usize {
         let Self { tool, arguments, .. } = self;
         let wanted = Invocation { name: tool.clone(), arguments: arguments.clone() };
         let fits = |call: &&Call| {

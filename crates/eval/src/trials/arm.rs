@@ -54,7 +54,7 @@ impl Arm {
         clip(&parts.join(" "), 200)
     }
 
-    pub fn scenario_from(&self, base: &Scenario) -> Scenario {
+    pub(super) fn scenario_from(&self, base: &Scenario) -> Scenario {
         let mut scenario = Scenario { policy: self.policy.clone(), ..base.clone() };
         if let Some(Scenario { own_tools, tools_off, state, system, world, .. }) = self.world.as_deref().cloned() {
             scenario = Scenario { own_tools, tools_off, state, system, world, ..scenario };

@@ -18,7 +18,7 @@ use super::statistics;
 use super::statistics::Score;
 use crate::grading::Grade;
 
-pub const MAX_TRIALS: usize = 10_000;
+const MAX_TRIALS: usize = 10_000;
 const MAX_ARMS: usize = 40;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

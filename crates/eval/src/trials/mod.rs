@@ -6,7 +6,7 @@ pub mod batch;
 pub mod paired_comparison;
 pub mod progress;
 pub mod questions;
-pub mod response_cache;
+pub(crate) mod response_cache;
 pub mod results;
 pub mod results_csv;
 pub mod results_file;

@@ -49,7 +49,7 @@ impl PairedComparison {
     }
 
     /// How many more pairs would show a difference of this size four times in five, by Connor's formula.
-    pub fn more_needed(self) -> Option<usize> {
+    fn more_needed(self) -> Option<usize> {
         const Z_LEVEL: f64 = 1.960;
         const Z_POWER: f64 = 0.842;
         let pairs = self.pairs as f64;

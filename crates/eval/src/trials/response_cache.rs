@@ -26,7 +26,7 @@ pub struct ResponseCache {
 
 impl ResponseCache {
     /// Starting from those of the last of `runs` that no fault changed.
-    pub fn of(runs: &[Arc<Run>], budget: usize) -> Self {
+    pub(crate) fn of(runs: &[Arc<Run>], budget: usize) -> Self {
         let format = runs.last().map(|run| run.start.model.dialect).unwrap_or_default();
         let replies = Self { format, budget: budget.into(), ..Self::default() };
         let Some(run) = runs.last() else { return replies };

@@ -1,7 +1,7 @@
 //! The public services behind Live data. A room shares one address, so each gets one request at a time, and replies are kept.
 
-pub mod frankfurter;
-pub mod open_meteo;
+pub(super) mod frankfurter;
+pub(super) mod open_meteo;
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
@@ -65,7 +65,7 @@ impl Services {
 }
 
 /// The requests of one call.
-pub struct Lookup<'a> {
+pub(super) struct Lookup<'a> {
     services: &'a Services,
     /// Offline, only kept replies are read, whatever their age.
     online: bool,
