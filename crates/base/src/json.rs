@@ -1,15 +1,16 @@
-//! Reading JSON that came from outside.
+//! Reads, searches and compares JSON that came from outside, and so may have any shape.
 
 use serde_json::{Number, Value};
 
+/// The fields of a JSON object, in the order in which they were written.
 pub type Object = serde_json::Map<String, Value>;
 
-/// The string at a JSON pointer, or nothing.
+/// Gives the string at a JSON pointer, or an empty one if there is no string there.
 pub fn text_at(value: &Value, pointer: &str) -> String {
     value.pointer(pointer).and_then(Value::as_str).unwrap_or_default().to_owned()
 }
 
-/// The length in bytes of the JSON string that `text` starts with, including its quotes. An unclosed one runs to the end.
+/// Measures the JSON string that `text` starts with, in bytes and with its quotes. An unclosed one runs to the end.
 pub fn string_length(text: &str) -> usize {
     let mut length = 1;
     while let Some(byte) = text.as_bytes().get(length) {
@@ -31,7 +32,8 @@ pub fn rewrite_strings(value: &mut Value, rewrite: &dyn Fn(&str) -> String) {
     }
 }
 
-/// A value near serde_json's depth limit would parse here, and then not from inside a saved trace.
+/// Tells whether `value` has contents more than `allowed` levels down. A value near serde_json's depth limit would
+/// parse here, and then not from inside a saved trace.
 pub fn is_too_deep(value: &Value, allowed: usize) -> bool {
     let deeper = |inner| allowed == 0 || is_too_deep(inner, allowed - 1);
     match value {
@@ -41,7 +43,7 @@ pub fn is_too_deep(value: &Value, allowed: usize) -> bool {
     }
 }
 
-/// The first number, at any depth, for which `fits` holds.
+/// Finds the first number, at any depth, for which `fits` holds.
 pub fn find_number(value: &Value, fits: fn(&Number) -> bool) -> Option<&Number> {
     match value {
         Value::Number(number) => fits(number).then_some(number),
@@ -51,12 +53,13 @@ pub fn find_number(value: &Value, fits: fn(&Number) -> bool) -> Option<&Number> 
     }
 }
 
-/// Whether this whole number comes out with other digits from a language that has only 64-bit floats, as JavaScript does.
+/// Tells whether this whole number comes out with other digits from a language that has only 64-bit floats, as
+/// JavaScript does.
 pub fn is_rounded_as_a_float(number: &Number) -> bool {
     !number.is_f64() && number.as_f64().is_some_and(|float| float.to_string() != number.to_string())
 }
 
-/// Whether this is a whole number that was too long for 64 bits, and so lost its last digits when it was read. A
+/// Tells whether this is a whole number that was too long for 64 bits, and so lost its last digits when it was read. A
 /// measurement such as 5.97e24 has too few digits to be one.
 pub fn has_lost_digits(number: &Number) -> bool {
     const LARGEST_EXACT: f64 = (1_u64 << 53) as f64;
@@ -66,22 +69,22 @@ pub fn has_lost_digits(number: &Number) -> bool {
         && number.as_f64().is_some_and(|it| it.abs() > LARGEST_EXACT && digits(it) > MAX_DIGITS_OF_A_MEASUREMENT)
 }
 
-/// An object's fields by name. The map keeps the order in which they were written, and nothing that feeds the dice
-/// or a duplicate check may rely on that.
+/// Lists an object's fields, sorted by name. The map keeps the order in which they were written, and nothing that feeds
+/// a random draw or a duplicate check may rely on that.
 pub fn by_name(object: &Object) -> Vec<(&String, &Value)> {
     let mut fields: Vec<_> = object.iter().collect();
     fields.sort_unstable_by_key(|(name, _)| *name);
     fields
 }
 
-/// Compact JSON with every object's fields by name.
+/// Writes compact JSON with every object's fields sorted by name, so that their order makes no difference.
 pub fn canonical(value: &Value) -> String {
     let mut sorted = value.clone();
     sorted.sort_all_objects();
     sorted.to_string()
 }
 
-/// As JSON means it, where 20 and 20.0 are one number.
+/// Compares two values as JSON means them, where 20 and 20.0 are one number.
 pub fn is_equal(one: &Value, other: &Value) -> bool {
     match (one, other) {
         (Value::Number(a), Value::Number(b)) => a == b || ((a.is_f64() || b.is_f64()) && a.as_f64() == b.as_f64()),
@@ -93,7 +96,7 @@ pub fn is_equal(one: &Value, other: &Value) -> bool {
     }
 }
 
-/// The items of the list under `key`, or none if there is no such list.
+/// Gives the items of the list under `key`, or no items if there is no such list.
 pub fn array_at<'a>(object: &'a Value, key: &str) -> &'a [Value] {
     object.get(key).and_then(Value::as_array).map_or(&[], Vec::as_slice)
 }

@@ -1,5 +1,6 @@
-//! serde's complaints about a file, in the words of someone who writes JSON and not Rust.
+//! Rewords serde's errors for someone who writes JSON and not Rust.
 
+/// Each of serde's phrases, and the words that replace it. They are applied in this order.
 const TERMS: [(&str, &str); 25] = [
     ("invalid type: ", "found "),
     ("invalid value: ", "found "),
@@ -28,7 +29,8 @@ const TERMS: [(&str, &str); 25] = [
     ("expected usize", "expected a whole number from 0"),
 ];
 
-/// With the place first, so that it survives a long list of options being cut.
+/// Says where a JSON text is wrong, and how. The place comes first, so that it survives when a long list of options is
+/// cut.
 pub fn describe_json_error(error: &serde_json::Error) -> String {
     let whole = error.to_string();
     let cause = whole.rsplit_once(" at line ").map_or(whole.as_str(), |(cause, _)| cause);

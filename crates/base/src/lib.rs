@@ -1,4 +1,7 @@
-//! What every other module stands on: time, text, saved documents and the byte-level [`Transport`].
+//! The helpers that every other crate stands on: clocks, text, JSON, the values in a text, versioned files and secret
+//! masking.
+//!
+//! This crate knows nothing of models, tools or runs. It is internal, so its items may change in any release.
 
 pub mod json;
 pub mod json_error;
@@ -8,7 +11,8 @@ pub mod time;
 pub mod values;
 pub mod versioned;
 
-/// In order of first appearance. For short lists.
+/// Drops the repeats from `items`, and keeps the order in which they first appear. It takes quadratic time, so it is
+/// meant for short lists.
 pub fn distinct<T: PartialEq>(items: impl IntoIterator<Item = T>) -> Vec<T> {
     let mut seen = Vec::new();
     for item in items {

@@ -1,4 +1,4 @@
-//! Reading and writing plain English: names and words.
+//! Compares names and words, and writes lists, counts and numbers in plain English.
 
 #[cfg(target_arch = "wasm32")]
 static DECOMPOSE: std::sync::OnceLock<fn(&str) -> String> = std::sync::OnceLock::new();
@@ -19,7 +19,7 @@ fn decomposed(text: &str) -> String {
     unicode_normalization::UnicodeNormalization::nfd(text).collect()
 }
 
-/// Lower case, with accents removed.
+/// Puts a text in lower case, removes its accents and straightens its apostrophes.
 pub fn normalize(text: &str) -> String {
     if text.is_ascii() {
         return text.to_ascii_lowercase();
@@ -29,38 +29,43 @@ pub fn normalize(text: &str) -> String {
     decomposed(text).chars().filter(|c| !is_accent(c)).flat_map(char::to_lowercase).map(straight_apostrophe).collect()
 }
 
-/// A name reduced to its letters and digits, so that `Crème-Brûlée` equals `creme brulee`.
+/// Reduces a name to its letters and digits, so that `Crème-Brûlée` equals `creme brulee`.
 pub fn fold(name: &str) -> String {
     normalize(name).chars().filter(|c| c.is_alphanumeric()).collect()
 }
 
-/// A text prepared for finding whole words and phrases in it.
+/// A text that is prepared for finding whole words and phrases in it.
 pub struct Words(String);
 
 impl Words {
+    /// Splits a text into its words, without case, accents or punctuation. "Don't" becomes "do not".
     pub fn of(text: &str) -> Self {
         let plain = normalize(text).replace("n't", " not");
         let words: Vec<&str> = plain.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
         Self(format!(" {} ", words.join(" ")))
     }
 
+    /// Tells whether the words of `phrase` stand in the text, whole and in a row. A phrase with no words never does.
     pub fn has(&self, phrase: &str) -> bool {
         let phrase = Self::of(phrase).0;
         !phrase.trim().is_empty() && self.0.contains(&phrase)
     }
 
+    /// Tells whether the text [has](Self::has) at least one of these phrases.
     pub fn has_any(&self, phrases: &[&str]) -> bool {
         phrases.iter().any(|phrase| self.has(phrase))
     }
 
+    /// Goes through the words in the order written.
     pub fn iter(&self) -> impl Iterator<Item = &str> {
         self.0.split_whitespace()
     }
 }
 
-/// The same as `Words::of(text).has(phrase)`, but quick in a long text if the phrase has digits, as an id does.
+/// Gives the same answer as `Words::of(text).has(phrase)`, but is quick in a long text if the phrase has digits, as an
+/// id does.
 pub fn has_phrase(text: &str, phrase: &str) -> bool {
-    /// How many bytes around its digits a phrase may take up in the text, beyond its own length.
+    /// A phrase may take up this many bytes around its digits in the text, beyond its own length.
     const MARGIN: usize = 64;
     let digits = phrase.split(|c: char| !c.is_ascii_digit()).max_by_key(|digits| digits.len()).unwrap_or_default();
     if digits.is_empty() {
@@ -79,7 +84,7 @@ pub fn has_phrase(text: &str, phrase: &str) -> bool {
     })
 }
 
-/// The candidates at the smallest edit distance from `name`, with that distance.
+/// Finds the smallest edit distance from `name` to any candidate, and all the candidates at that distance.
 pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<(usize, Vec<&'a str>)> {
     let name = fold(&clip(name, 80));
     let scored: Vec<_> = candidates.into_iter().map(|it| (strsim::osa_distance(&name, &fold(it)), it)).collect();
@@ -92,7 +97,7 @@ pub(crate) fn tail(text: &str, position: usize) -> &str {
     text.get(position..).unwrap_or_default()
 }
 
-/// At most `limit` characters, and an ellipsis if any were left out.
+/// Keeps at most `limit` characters, and adds an ellipsis if any were left out.
 pub fn clip(text: &str, limit: usize) -> String {
     let mut characters = text.chars();
     let mut kept: String = characters.by_ref().take(limit).collect();
@@ -100,12 +105,12 @@ pub fn clip(text: &str, limit: usize) -> String {
     kept
 }
 
-/// Text from outside, made safe to cite in a message: short, in quotes, on one line.
+/// Makes text from outside safe to cite in a message: short, in quotes and on one line.
 pub fn quote(text: &str) -> String {
     serde_json::Value::from(clip(text, 80)).to_string()
 }
 
-/// "a", "a and b", "a, b and c".
+/// Joins items as a sentence does: "a", "a and b", "a, b and c".
 pub fn list<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
     let items: Vec<String> = items.into_iter().map(|item| item.as_ref().to_owned()).collect();
     match items.split_last() {
@@ -114,12 +119,12 @@ pub fn list<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
     }
 }
 
-/// "1 call", "2 calls".
+/// Writes a number with its noun in the singular or the plural: "1 call", "2 calls".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{} {noun}{}", thousands(number), if number == 1 { "" } else { "s" })
 }
 
-/// A non-negative number with commas between its thousands.
+/// Writes a non-negative number with commas between its thousands.
 pub fn thousands(number: impl ToString) -> String {
     let text = number.to_string();
     let whole = text.find('.').unwrap_or(text.len());
@@ -133,7 +138,7 @@ pub fn thousands(number: impl ToString) -> String {
     grouped
 }
 
-/// A finite number. It is read as JSON, since the standard library's parser would add 13 KB to the download.
+/// Reads a finite number. It is read as JSON, since the standard library's parser would add 13 KB to the download.
 pub fn decimal(text: &str) -> Option<f64> {
     let (sign, digits) =
         text.strip_prefix('-').map_or((1.0, text.strip_prefix('+').unwrap_or(text)), |digits| (-1.0, digits));
@@ -146,12 +151,12 @@ pub fn decimal(text: &str) -> Option<f64> {
     serde_json::from_str::<f64>(&format!("{zero}{digits}")).ok().map(|number| sign * number)
 }
 
-/// A share from 0 to 1, to the nearest whole.
+/// Writes a share from 0 to 1 as the nearest whole percentage.
 pub fn percent(share: f64) -> String {
     format!("{}%", (share * 100.0).round())
 }
 
-/// The words of a name in code, in lower case: `findRoom` and `find_room` have the same.
+/// Splits a name in code into its lower-case words, so that `findRoom` and `find_room` have the same.
 pub fn name_words(name: &str) -> Vec<String> {
     let (mut spaced, mut after_lower) = (String::new(), false);
     for c in name.chars().take(200) {

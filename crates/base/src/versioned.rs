@@ -1,4 +1,4 @@
-//! The envelope of everything that Rebound saves or opens: JSON that names its `format` and `version`.
+//! Reads and writes the envelope of everything that Rebound saves or opens: JSON that names its `format` and `version`.
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -7,33 +7,55 @@ use serde_json::Value;
 use crate::json_error::describe_json_error;
 use crate::text::{clip, quote};
 
+/// One kind of file, with the version that is written and the size that is accepted.
 pub struct FileFormat {
     /// The `format` field, without its `rebound.` prefix.
     pub name: &'static str,
+    /// The version that is written, which is also the newest that can be read.
     pub version: u64,
+    /// The size of the largest file that is read, in megabytes.
     pub limit_mb: usize,
 }
 
+/// The reason why a file cannot be read. Its text is a clause about the file, to follow the file's name.
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum ReadError {
+    /// The file is larger than its format's limit, which is given in megabytes.
     #[error("it is larger than the limit of {0} MB")]
     TooLarge(usize),
+    /// The file holds nothing but white space.
     #[error("it is empty")]
     Empty,
+    /// The file was saved in an encoding other than UTF-8.
     #[error("some of its characters are unreadable. Save it again as UTF-8")]
     NotUnicode,
+    /// The file is not JSON. The text says where and why.
     #[error("it is not JSON, or was cut short ({0})")]
     NotJson(String),
     #[error(
         "it is not a Rebound {expected} file (its format is {found}). One starts with {{\"format\": \"rebound.{expected}\", \"version\": 1"
     )]
-    Foreign { expected: &'static str, found: String },
+    /// The file is JSON, but of another format.
+    Foreign {
+        /// The name of the format that was asked for.
+        expected: &'static str,
+        /// The format that the file names, in quotes, or "not stated".
+        found: String,
+    },
+    /// The file is in a later version of its format than this build knows.
     #[error("it is from a newer Rebound (format version {found}; this one reads up to {supported})")]
-    Newer { found: u64, supported: u64 },
+    Newer {
+        /// The version that the file names.
+        found: u64,
+        /// The newest version that can be read.
+        supported: u64,
+    },
     #[error(
         "it is not a Rebound conversation, and has no list of messages and no agent's spans. One list looks like [{{\"role\": \"user\", \"content\": \"Hi\"}}]"
     )]
+    /// The file was given as a conversation, and holds none in any form that can be imported.
     NoConversation,
+    /// The file is of the right format, but its contents are wrong. The text says how.
     #[error("it is damaged: {0}")]
     Damaged(String),
 }
@@ -42,7 +64,7 @@ pub enum ReadError {
 struct Header {
     format: Option<Value>,
     version: Option<Value>,
-    /// Tells characters that were always unreadable from those that saving in a wrong encoding has made so.
+    /// This tells characters that were always unreadable from those that saving in a wrong encoding has made so.
     has_unreadable_characters: Option<Value>,
 }
 
@@ -55,23 +77,27 @@ struct Envelope<'a, T> {
 }
 
 impl FileFormat {
+    /// Puts this format's name and version before the fields of `body`, ready to be written.
     pub fn wrap<'a, T: Serialize>(&self, body: &'a T) -> impl Serialize + 'a {
         Envelope { format: format!("rebound.{}", self.name), version: self.version, body }
     }
 
+    /// Gives the size limit in bytes.
     pub fn limit_bytes(&self) -> u64 {
         (self.limit_mb as u64) << 20
     }
 
+    /// Refuses a size that is over the limit, so that such a file need not be read at all.
     pub fn check_size(&self, bytes: u64) -> Result<(), ReadError> {
         if bytes > self.limit_bytes() { Err(ReadError::TooLarge(self.limit_mb)) } else { Ok(()) }
     }
 
+    /// Reads a file of this format, once its size, format, encoding and version have been checked.
     pub fn read<T: DeserializeOwned>(&self, text: &str) -> Result<T, ReadError> {
         self.read_upgrading(text, |_| {})
     }
 
-    /// `upgrade` is applied to what was written in version 1.
+    /// Reads a file as [`read`](Self::read) does, and applies `upgrade` if it was written in version 1.
     pub fn read_upgrading<T: DeserializeOwned>(
         &self,
         text: &str,
@@ -85,7 +111,8 @@ impl FileFormat {
         Ok(read)
     }
 
-    /// The header comes first, so that a newer file is called newer and not damaged.
+    /// Gives the text without its byte order mark, and its version. The header is checked before the body is read, so
+    /// that a newer file is called newer and not damaged.
     fn check<'a>(&self, text: &'a str) -> Result<(&'a str, u64), ReadError> {
         self.check_size(text.len() as u64)?;
         let text = text.trim_start_matches('\u{feff}');
@@ -111,10 +138,12 @@ impl FileFormat {
     }
 }
 
+/// Makes the error for a file whose contents are wrong. A long `cause` is cut, since it may cite the file.
 pub fn damaged(cause: impl ToString) -> ReadError {
     ReadError::Damaged(clip(&cause.to_string(), 300))
 }
 
+/// Writes a value as JSON on one line.
 pub fn compact(value: &impl Serialize) -> String {
     // Serialising fails only for maps with keys that are not strings, and we have none.
     let json = serde_json::to_string(value).unwrap_or_default();
@@ -122,22 +151,24 @@ pub fn compact(value: &impl Serialize) -> String {
     json.replace(char::REPLACEMENT_CHARACTER, "\\ufffd")
 }
 
-/// Indented, for a file.
+/// Writes a value as indented JSON, for a file.
 pub fn pretty(value: &impl Serialize) -> String {
     indent(&compact(value))
 }
 
-/// For a file that would be too large if it were indented.
+/// Writes a value on one line, for a file that would be too large if it were indented.
 pub fn compact_for_file(value: &impl Serialize) -> String {
     let json = compact(value);
     with_unreadable_flag(&json).map_or(json, |value| value.to_string())
 }
 
-/// Going through a `Value` spares the build a second copy of every serialiser.
+/// Indents a JSON text, and returns any other text as it is. Going through a `Value` spares the build a second copy of
+/// every serialiser.
 pub fn indent(json: &str) -> String {
     with_unreadable_flag(json).map_or_else(|| json.to_owned(), |value| format!("{value:#}\n"))
 }
 
+/// Parses `json`, and flags it if it is a versioned file that has a U+FFFD on purpose.
 fn with_unreadable_flag(json: &str) -> Option<Value> {
     let mut value: Value = serde_json::from_str(json).ok()?;
     let is_unreadable = value.get("format").is_some() && json.contains("\\ufffd");

@@ -15,14 +15,14 @@ use crate::json::string_length;
 use crate::text::count;
 use crate::versioned::compact;
 
-/// A mark is this, a number and a closing bracket.
+/// A mark consists of this text, a number and a closing bracket.
 const MARK: &str = "[secret ";
-/// The fewest bytes of a secret that count as a leak where a text was cut off in the middle of it.
+/// This many bytes of a secret count as a leak where a text was cut off in the middle of it.
 const MIN_FRAGMENT_LENGTH: usize = 12;
 /// Longer secrets, such as private keys, are only found by their shape.
 const MAX_SOUGHT_LENGTH: usize = 1000;
 
-/// Masking changed a name that the format itself relies on.
+/// The error for a value that no longer reads back, because masking changed a name that its format relies on.
 #[derive(Debug, PartialEq, thiserror::Error)]
 #[error("its secrets could not be masked without damaging it")]
 pub struct MaskError;
@@ -35,28 +35,29 @@ pub struct MaskError;
 pub struct Masker {
     /// The secrets that are sought wherever they stand.
     sought: BTreeSet<String>,
+    /// The number of the mark that each secret has been given.
     numbers: BTreeMap<String, usize>,
     /// The numbers of all marks so far, including those that the input already had.
     marks: BTreeSet<usize>,
 }
 
-/// `text` with the numbers of its marks left out, for comparing texts that were masked apart.
+/// Leaves the numbers out of the marks in `text`, so that texts which were masked apart can be compared.
 pub fn without_numbers(text: &str) -> String {
     text.split(MARK).map(|part| part.trim_start_matches(|c: char| c.is_ascii_digit())).collect::<Vec<_>>().join(MARK)
 }
 
 impl Masker {
-    /// A masker that also masks the key of a model server, whatever its shape.
+    /// Makes a masker that also masks the key of a model server, whatever its shape.
     pub fn knowing(key: Option<&str>) -> Self {
         Self { sought: key.map(str::to_owned).into_iter().collect(), ..Self::default() }
     }
 
-    /// How many different secrets are masked in all that it has returned.
+    /// Counts the different secrets that are masked in all that this masker has returned.
     pub fn count(&self) -> usize {
         self.marks.len()
     }
 
-    /// A sentence that says how many secrets are masked in `subject`, if any are.
+    /// Says in a sentence how many secrets are masked in `subject`, if any are.
     pub fn notice(&self, subject: &str) -> Option<String> {
         let verb = if self.count() == 1 { "is" } else { "are" };
         (self.count() > 0).then(|| format!("{} {verb} masked in {subject}.", count(self.count(), "secret")))
@@ -80,7 +81,7 @@ impl Masker {
         splice(json, edits)
     }
 
-    /// A copy of `value` with its strings masked.
+    /// Makes a copy of `value` with its strings masked.
     pub fn value<T: Clone + Serialize + DeserializeOwned>(&mut self, value: &T) -> Result<T, MaskError> {
         let json = compact(value);
         let masked = self.json(&json);
@@ -97,7 +98,7 @@ impl Masker {
         !spans.is_empty()
     }
 
-    /// `None` if `text` has no secret. `name` is that of the field whose value it is.
+    /// Masks the secrets in `text`, or gives `None` if it has none. `name` is that of the field whose value it is.
     fn replace(&mut self, name: &str, text: &str) -> Option<String> {
         let shaped =
             find_secrets(name, text).into_iter().filter_map(|span| Some((text.get(span.clone())?.into(), span)));
@@ -120,7 +121,7 @@ impl Masker {
         format!("{MARK}{number}]")
     }
 
-    /// Each sought secret that starts a word of `text`, and where it stands.
+    /// Finds each sought secret that starts a word of `text`, and where it stands.
     fn occurrences(&self, text: &str) -> Vec<(String, Range<usize>)> {
         let (mut found, mut start) = (Vec::new(), 0);
         while let Some(rest) = text.as_bytes().get(start..).filter(|rest| !rest.is_empty() && !self.sought.is_empty()) {
@@ -132,7 +133,7 @@ impl Masker {
         found
     }
 
-    /// The sought secret that `text` starts with, and how many of its bytes are there before the text is cut off.
+    /// Gives the sought secret that `text` starts with, and how many of its bytes are there before the text is cut off.
     fn secret_at(&self, text: &str) -> Option<(&str, usize)> {
         let mut start = text;
         // The nearest secret in sorted order shares the longest start with the text.
@@ -163,7 +164,7 @@ fn for_each_string(json: &str, mut visit: impl FnMut(Range<usize>, &str, &str)) 
     }
 }
 
-/// `text` with each range replaced. The ranges are in order, and do not overlap.
+/// Replaces each range of `text` with its new text. The ranges must be in order, and must not overlap.
 fn splice(text: &str, edits: Vec<(Range<usize>, String)>) -> String {
     let (mut spliced, mut kept_from) = (String::with_capacity(text.len()), 0);
     for (span, replacement) in edits {

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use crate::text::tail;
 
-/// How each issuer's keys start, and the fewest characters that follow.
+/// These are the starts of each issuer's keys, with the fewest characters that follow them.
 const PREFIXES: [(&[&str], usize); 8] = [
     // OpenAI, Anthropic, xAI, Groq, Hugging Face, Perplexity, Replicate, NVIDIA, Tavily and LangSmith.
     (&["sk-", "xai-", "gsk_", "hf_", "pplx-", "r8_", "nvapi-", "tvly-", "lsv2_"], 16),
@@ -25,9 +25,10 @@ const PREFIXES: [(&[&str], usize); 8] = [
     // Amazon Bedrock.
     (&["ABSK"], 100),
 ];
-/// How the names end whose values are secret whatever they look like. They are written in lower case, without gaps.
+/// A value under a name with one of these endings is secret whatever it looks like. The endings are written in lower
+/// case, without gaps.
 const PASSWORD_NAMES: &[&str] = &["password", "passwd", "passphrase", "pwd"];
-/// How the names end whose values are secret unless they are plain words.
+/// A value under a name with one of these endings is secret unless it is a plain word.
 const KEY_NAMES: &[&str] = &[
     "secret", "apikey", "accesskey", "secretkey", "privatekey", "accountkey", "subscriptionkey", "accesstoken",
     "refreshtoken", "authtoken", "apitoken", "sessiontoken", "securitytoken",
@@ -35,9 +36,9 @@ const KEY_NAMES: &[&str] = &[
 /// A token whose name has one of these words marks a place in a list or a request, and grants nothing.
 const NOT_CREDENTIALS: &[&str] =
     &["page", "next", "continuation", "cursor", "sync", "idempotency", "client", "request"];
-/// The parameters of a URL that hold a secret if their value looks random.
+/// These parameters of a URL hold a secret if their value looks random.
 const QUERY_NAMES: &[&str] = &["key", "sig", "signature", "xamzsignature", "auth", "appid"];
-/// A shorter text could be part of any other.
+/// A secret needs this many bytes to be sought everywhere, since a shorter text could be part of any other.
 pub const MIN_DISTINCTIVE_LENGTH: usize = 8;
 /// Letters alone count as a word up to this length.
 const MAX_WORD_LENGTH: usize = 12;
@@ -46,7 +47,7 @@ const MAX_PASSWORD_LENGTH: usize = 256;
 /// A run of key characters this long counts as random. That also keeps the search linear, since it is never read twice.
 const SURELY_RANDOM: usize = 200;
 
-/// Whether `value` can be sought in any text. A word such as "postgres", which is a common password, cannot.
+/// Tells whether `value` can be sought in any text. A word such as "postgres", which is a common password, cannot.
 pub fn is_distinctive(value: &str) -> bool {
     let is_word = value.len() <= MAX_WORD_LENGTH && value.chars().skip(1).all(|c| c.is_ascii_lowercase());
     value.len() >= MIN_DISTINCTIVE_LENGTH && !is_word
@@ -70,7 +71,7 @@ pub fn find_secrets(name: &str, text: &str) -> Vec<Range<usize>> {
     found
 }
 
-/// Whether `value` is a secret because it is that of a field called `name`.
+/// Tells whether `value` is a secret because it is that of a field called `name`.
 fn is_named_secret(name: &str, value: &str) -> bool {
     let name = normalized_name(name);
     let ends_in = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
@@ -89,7 +90,7 @@ fn is_named_secret(name: &str, value: &str) -> bool {
     }
 }
 
-/// How many bytes at the start of `text` are an escape such as `\n` or `%20`, whose letters belong to no word.
+/// Counts the bytes at the start of `text` that are an escape such as `\n` or `%20`, whose letters belong to no word.
 pub fn escape_length(text: &[u8]) -> usize {
     match text {
         [b'\\', b'n' | b'r' | b't', ..] => 2,
@@ -103,7 +104,7 @@ fn is_in_word(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '_' || c == '-'
 }
 
-/// The longest start of `text` whose characters all fit.
+/// Gives the longest start of `text` whose characters all fit.
 fn leading(text: &str, fits: impl Fn(char) -> bool) -> &str {
     text.split(|c| !fits(c)).next().unwrap_or_default()
 }
@@ -115,13 +116,13 @@ fn next_word(text: &str, mut start: usize) -> Option<Range<usize>> {
     Some(start..start + leading(tail(text, start), is_in_word).len())
 }
 
-/// A name in lower case and without its gaps, so that `API_KEY` equals `apiKey`. Only its end is kept.
+/// Writes a name in lower case and without its gaps, so that `API_KEY` equals `apiKey`. Only its end is kept.
 fn normalized_name(name: &str) -> String {
     let end = name.as_bytes().get(name.len().saturating_sub(MAX_NAME_LENGTH)..).unwrap_or_default();
     end.iter().filter(|byte| byte.is_ascii_alphanumeric()).map(|byte| char::from(byte.to_ascii_lowercase())).collect()
 }
 
-/// Whether it only stands for a secret, as `${PASSWORD}`, `<your key>`, `****` and our own marks do.
+/// Tells whether `value` only stands for a secret, as `${PASSWORD}`, `<your key>`, `****` and our own marks do.
 fn is_placeholder(value: &str) -> bool {
     let is_variable =
         value.strip_prefix('$').is_some_and(|name| name.chars().all(|c| c.is_ascii_uppercase() || c == '_'));
@@ -131,7 +132,8 @@ fn is_placeholder(value: &str) -> bool {
         || matches!(value, "null" | "None" | "true" | "false" | "string")
 }
 
-/// Whether it has at least `shortest` characters, and among them a stretch that is neither a word nor a number.
+/// Tells whether `value` has at least `shortest` characters, and among them a stretch that is neither a word nor a
+/// number.
 fn looks_random(value: &str, shortest: usize) -> bool {
     let is_mixed = |part: &str| {
         let classes = [u8::is_ascii_digit, u8::is_ascii_lowercase, u8::is_ascii_uppercase];
@@ -143,7 +145,7 @@ fn looks_random(value: &str, shortest: usize) -> bool {
         || (value.len() >= shortest && value.split(|c: char| !c.is_ascii_alphanumeric()).any(is_mixed))
 }
 
-/// A PEM block from its first line to its last, or as much of it as there is.
+/// Finds a private key's PEM block from its first line to its last, or as much of it as there is.
 fn private_key(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
     const DASHES: &str = "-----";
     text.get(word.clone())?.strip_suffix("-----BEGIN")?;
@@ -159,7 +161,7 @@ fn private_key(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
     (encoded.len() >= 16).then_some(start..body_start + encoded.trim_end().len())
 }
 
-/// A key whose first characters name its issuer, or a JSON Web Token.
+/// Finds a key whose first characters name its issuer, or a JSON Web Token.
 fn issued_key(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
     let (rest, key) = (tail(text, word.start), text.get(word.clone())?);
     let dotted = || leading(rest, |c| is_in_word(c) || c == '.').trim_end_matches('.');
@@ -185,7 +187,8 @@ fn issued_key(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
     Some(word.start..word.start + key.len())
 }
 
-/// The password of `scheme://user:password@host`, or the path of a webhook, which is all that it takes to post there.
+/// Finds the password of `scheme://user:password@host`, or the path of a webhook, which is all that it takes to post
+/// there.
 fn in_url(text: &str, scheme: &Range<usize>) -> Option<Range<usize>> {
     let after = tail(text, scheme.end).strip_prefix(':')?;
     let address = after.strip_prefix("//").or_else(|| after.strip_prefix(r"\/\/"))?;
@@ -207,7 +210,7 @@ fn in_url(text: &str, scheme: &Range<usize>) -> Option<Range<usize>> {
     (!is_placeholder(password)).then_some(start..start + password.len())
 }
 
-/// The credentials of `Bearer …` or `Authorization: Basic …`.
+/// Finds the credentials of `Bearer …` or `Authorization: Basic …`.
 fn after_scheme(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
     let scheme = text.get(word.clone())?;
     let is_bearer = scheme.eq_ignore_ascii_case("bearer");
@@ -227,7 +230,7 @@ fn after_scheme(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
     is_secret.then_some(start..start + credentials.len())
 }
 
-/// The value of `name=value`, `name: value` or `"name": "value"`, if the name is that of a secret.
+/// Finds the value of `name=value`, `name: value` or `"name": "value"`, if the name is that of a secret.
 fn after_name(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
     let after = tail(text, word.end).trim_start_matches(['\\', '"', '\'']);
     let assigned = after.trim_start_matches(' ').strip_prefix([':', '='])?;
@@ -246,7 +249,8 @@ fn after_name(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
     (is_query_key || is_named_secret(name, value)).then_some(start..start + value.len())
 }
 
-/// What stands between the quotes that `text` starts with, and its offset. In JSON inside JSON, the quotes are escaped.
+/// Gives what stands between the quotes that `text` starts with, after its offset. In JSON inside JSON, the quotes are
+/// escaped.
 fn quoted(text: &str) -> Option<(usize, &str)> {
     let backslashes = leading(text, |c| c == '\\').len();
     let quote = tail(text, backslashes).chars().next().filter(|c| matches!(c, '"' | '\''))?;
@@ -259,7 +263,8 @@ fn quoted(text: &str) -> Option<(usize, &str)> {
     Some((backslashes + 1, inside.get(..end - backslashes)?))
 }
 
-/// The value that `text` starts with. Outside a setting such as `A=b`, one with no digit is more likely prose or code.
+/// Gives the bare value that `text` starts with. Outside a setting such as `A=b`, one with no digit is more likely
+/// prose or code.
 fn unquoted<'a>(name: &str, text: &'a str, is_setting: bool) -> Option<&'a str> {
     let is_password = PASSWORD_NAMES.iter().any(|ending| normalized_name(name).ends_with(ending));
     let value = if is_password {

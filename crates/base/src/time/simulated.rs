@@ -1,4 +1,4 @@
-//! A clock that jumps to the next deadline instead of waiting for it.
+//! Simulates time, so that tests and scripted runs need not wait for their timeouts and backoffs.
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
@@ -12,14 +12,16 @@ use futures::future::{LocalBoxFuture, poll_fn};
 
 use super::{Clock, Timestamp};
 
+/// A clock that jumps to the next deadline instead of waiting for it.
 pub struct SimulatedClock {
     now: Cell<Timestamp>,
-    /// Time stands still while anyone else has a copy.
+    /// Time stands still while anyone else has a copy of this.
     hold: Rc<()>,
     sleepers: RefCell<BTreeMap<Timestamp, Vec<oneshot::Sender<()>>>>,
 }
 
 impl SimulatedClock {
+    /// Makes a clock that stands at `now` until it is [driven](Self::drive).
     pub fn starting_at(now: Timestamp) -> Self {
         Self { now: Cell::new(now), hold: Rc::default(), sleepers: RefCell::default() }
     }
@@ -38,7 +40,7 @@ impl SimulatedClock {
         .await
     }
 
-    /// Work that takes real time takes none on this clock.
+    /// Holds the clock still while `work` runs, so that work which takes real time takes none on this clock.
     pub async fn pausing<T>(&self, work: impl Future<Output = T>) -> T {
         let _held = self.hold.clone();
         work.await

@@ -1,22 +1,27 @@
-//! Dates, in digits or with an English month.
+//! Finds the dates in a text, whether they are written in digits or with an English month.
 
 use std::ops::Range;
 
 use chrono::{Month, NaiveDate};
 
+/// A day as a text names it. It need not exist in the calendar.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Day {
+    /// The year, if the text gives one.
     pub year: Option<i32>,
+    /// The month, where January is 1.
     pub month: u32,
+    /// The day of the month, counted from 1.
     pub day: u32,
 }
 
 impl Day {
-    /// A day with no year is that day of any year.
+    /// Tells whether two mentions mean the same day. A day with no year is that day of any year.
     pub fn is(self, other: Self) -> bool {
         (self.month, self.day) == (other.month, other.day) && self.year.zip(other.year).is_none_or(|(a, b)| a == b)
     }
 
+    /// Gives the calendar date, if the year is known and has such a day.
     pub fn date(self) -> Option<NaiveDate> {
         NaiveDate::from_ymd_opt(self.year?, self.month, self.day)
     }
@@ -29,11 +34,12 @@ struct Token<'a> {
     gap: &'a str,
 }
 
+/// Finds the place of each date in `text`, with the days that it may mean.
 pub(super) fn find(text: &str) -> Vec<(Range<usize>, Vec<Day>)> {
     let tokens = tokens(text);
     let (mut found, mut position) = (Vec::new(), 0);
     while let Some(rest @ [first, ..]) = tokens.get(position..) {
-        // Otherwise it is the end of an id.
+        // A date that does not stand alone is the end of an id.
         let before = text.get(..first.start).unwrap_or_default();
         let stands_alone = !before.ends_with(|c: char| c.is_ascii_alphanumeric() || "-_".contains(c));
         let date = in_digits(rest).or_else(|| with_month(rest)).filter(|(_, days)| stands_alone && !days.is_empty());
@@ -54,7 +60,7 @@ fn tokens(text: &str) -> Vec<Token<'_>> {
         let after = rest
             .trim_start_matches(|c: char| c.is_ascii_alphanumeric() && c.is_ascii_digit() == first.is_ascii_digit());
         let next = after.trim_start_matches(|c: char| !c.is_ascii_alphanumeric());
-        // By length, since `strip_suffix` would compare all the rest of the text, for every token.
+        // These are cut by length, since `strip_suffix` would compare all the rest of the text, for every token.
         let word = rest.get(..rest.len() - after.len()).unwrap_or_default();
         let gap = after.get(..after.len() - next.len()).unwrap_or_default();
         tokens.push(Token { start: text.len() - rest.len(), text: word, gap });
@@ -71,7 +77,8 @@ fn day_or_month(token: &Token<'_>) -> Option<u32> {
     token.text.parse().ok().filter(|_| token.text.len() <= 2)
 }
 
-/// How many tokens it takes, and its readings. A day that no month has is still a date, so that a slip in one shows.
+/// Reads a date such as 2026-05-23, and gives how many tokens it takes and its readings. A day that no month has is
+/// still a date, so that a slip in one shows.
 fn in_digits(tokens: &[Token<'_>]) -> Option<(usize, Vec<Day>)> {
     let [a, b, c, ..] = tokens else { return None };
     if !((a.gap == b.gap && matches!(a.gap, "-" | "/" | ".")) || (a.gap, b.gap) == ("年", "月")) {
@@ -84,7 +91,7 @@ fn in_digits(tokens: &[Token<'_>]) -> Option<(usize, Vec<Day>)> {
     Some((3, vec![Day { year, month: second, day: first }, Day { year, month: first, day: second }]))
 }
 
-/// "May 23rd, 2026" or "23rd of May".
+/// Reads a date such as "May 23rd, 2026" or "23rd of May", and gives how many tokens it takes and its reading.
 fn with_month(tokens: &[Token<'_>]) -> Option<(usize, Vec<Day>)> {
     let month = |token: &Token<'_>| {
         let name = if token.text == "Sept" { "Sep" } else { token.text };

@@ -1,13 +1,15 @@
-//! Ids, told from words and figures by their shape.
+//! Tells ids from words and figures by their shape.
 
 use std::ops::Range;
 
 use crate::text::name_words;
 
 const MIN_CAPITALS: usize = 5;
-/// As in a phone number. With fewer, digits around a dash are more likely a range.
+/// An id with no letters needs this many digits, as a phone number has. With fewer, digits around a dash are more
+/// likely a range.
 const MIN_DIGITS: usize = 7;
 
+/// Finds the place of each id in `text`, and of each long word in capitals, which may be one.
 pub(super) fn find(text: &str) -> Vec<Range<usize>> {
     let (mut found, mut start) = (Vec::new(), 0);
     // The backslash is Markdown's, before an underscore.
@@ -25,10 +27,12 @@ pub(super) fn find(text: &str) -> Vec<Range<usize>> {
     found
 }
 
+/// Tells whether a field or parameter with this name holds an id, as `order_id` and `userUuid` do.
 pub fn is_name_of_id(name: &str) -> bool {
     name_words(name).last().is_some_and(|word| matches!(word.as_str(), "id" | "ids" | "uuid"))
 }
 
+/// Tells whether a word has the shape of an id: letters with digits, an email address, or many digits around a dash.
 pub fn is_id(token: &str) -> bool {
     let digits = token.bytes().filter(u8::is_ascii_digit).count();
     if token.contains(char::is_whitespace) {
@@ -42,7 +46,7 @@ pub fn is_id(token: &str) -> bool {
     }
 }
 
-/// "5kg", "3rd", "24-hour", "22C".
+/// Tells whether a word is only a number with a unit or an ending, such as "5kg", "3rd", "24-hour" or "22C".
 fn is_figure_with_unit(token: &str) -> bool {
     let unit = token.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
     let is_word = unit.bytes().all(|letter| letter.is_ascii_lowercase() || letter == b'-');

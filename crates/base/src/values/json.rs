@@ -1,4 +1,4 @@
-//! The values in a JSON text, each with its place in the text and in the structure.
+//! Finds the values in a JSON text, each with its place in the text and in the structure.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -10,42 +10,49 @@ use super::{Mention, MentionValue, is_code, values};
 use crate::json::string_length;
 use crate::text::{decimal, name_words};
 
+/// One value that was found in a JSON text.
 pub struct JsonField {
+    /// The value, with its place in the whole JSON text.
     pub mention: Mention,
-    /// The nearest key.
+    /// The nearest key before the value.
     pub name: String,
-    /// Where its object starts. Fields of one record share it.
+    /// The byte at which its object starts. The fields of one record share it.
     pub record: usize,
 }
 
+/// Everything in a JSON text that an answer could draw on.
 #[derive(Default)]
 pub struct JsonContents {
+    /// The figures, dates, ids and names, in the order written.
     pub fields: Vec<JsonField>,
-    /// How many items each list has.
+    /// The number of items in each list.
     pub lengths: Vec<usize>,
+    /// The keys of all its objects.
     pub keys: Vec<String>,
     /// The strings that are values.
     pub texts: Vec<String>,
 }
 
-/// What [`walk`] meets.
+/// A part of a JSON text that [`walk`] meets.
 pub enum JsonToken<'a> {
+    /// The walk has met a key, a string or a number.
     Scalar(Scalar<'a>),
-    /// The end of a list.
+    /// The walk has reached the end of a list.
     List {
+        /// The number of items in the list.
         length: usize,
     },
 }
 
-/// A key, a string or a number, not yet decoded.
+/// A key, a string or a number that has not been decoded yet.
 pub struct Scalar<'a> {
-    /// As it is written, with any quotes.
+    /// Its text as it is written, with any quotes.
     written: &'a str,
     start: usize,
     /// The nearest key, as it is written.
     key: &'a str,
     is_key: bool,
-    /// Where its object starts.
+    /// The byte at which its object starts.
     pub record: usize,
 }
 
@@ -99,7 +106,7 @@ pub fn walk<'a>(text: &'a str, visit: &mut dyn FnMut(JsonToken<'a>)) -> bool {
     true
 }
 
-/// `None` unless `text` is a JSON object or list.
+/// Collects what a JSON object or list holds. It gives `None` for any other text.
 pub fn contents(text: &str) -> Option<JsonContents> {
     let mut contents = JsonContents::default();
     let is_json = walk(text, &mut |token| match token {
@@ -118,21 +125,23 @@ pub fn contents(text: &str) -> Option<JsonContents> {
 }
 
 impl<'a> Scalar<'a> {
+    /// Tells whether this is a key or a string, and not a number.
     pub fn is_string(&self) -> bool {
         matches!(self.written.as_bytes(), [b'"', ..])
     }
 
-    /// A string's text, or a number as it is written.
+    /// Gives a string's decoded text, or a number as it is written.
     pub fn text(&self) -> Cow<'a, str> {
         if self.is_string() { decoded(self.written) } else { self.written.into() }
     }
 
-    /// The nearest key.
+    /// Gives the nearest key before it, or its own text if it is a key.
     pub fn name(&self) -> String {
         decoded(self.key).into()
     }
 
-    /// The values in one `place` of its [`text`](Self::text), with their spans counted from the start of that place.
+    /// Finds the values in one `place` of its [`text`](Self::text), with their spans counted from the start of that
+    /// place.
     pub fn values_in(&self, text: &str, place: Range<usize>) -> Vec<Mention> {
         match self.is_string() {
             true => values(text.get(place).unwrap_or_default()),
@@ -160,7 +169,7 @@ fn decoded(string: &str) -> Cow<'_, str> {
 }
 
 impl JsonContents {
-    /// A result that names one currency in a field of its own has its amounts in that.
+    /// Gives a result's amounts its currency, if it names just one in a field of its own.
     fn spread_currency(&mut self) {
         let mut codes = self.texts.iter().filter(|text| is_code(text));
         let Some(code) = codes.next().filter(|first| codes.all(|other| other == *first)) else { return };
@@ -177,7 +186,7 @@ impl JsonContents {
     }
 }
 
-/// `key` is as it is written, with its quotes.
+/// Reads a JSON number, with the measure that its key ends in. `key` is as it is written, with its quotes.
 fn number(token: &str, key: &str) -> Option<Mention> {
     let ends_in = |measure: &&str| {
         // Splitting a name into words is slow, and few names end in these letters at all.

@@ -14,46 +14,54 @@ use number_parser::{NumberKind, NumberMention, find_numbers, is_money_sign};
 
 use crate::text::fold;
 
-/// Stands in for what has been read, so that the digits of an id or a date are not read again as figures.
+/// This stands in for what has been read, so that the digits of an id or a date are not read again as figures.
 const TAKEN: &str = "\u{1}";
 const QUOTES: [(char, char); 5] = [('"', '"'), ('“', '”'), ('„', '“'), ('«', '»'), ('「', '」')];
 const MAX_NAME_LENGTH: usize = 5;
 
+/// A value that a text mentions, with its place in that text.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Mention {
-    /// As written.
+    /// The value as it is written.
     pub text: String,
-    /// Where it is, in bytes.
+    /// The bytes of the text that it takes up.
     pub span: Range<usize>,
+    /// What it was read as.
     pub value: MentionValue,
 }
 
+/// The kinds of value that a text can mention.
 #[derive(Clone, Debug, PartialEq)]
 pub enum MentionValue {
-    /// `unit` is a money sign, a percent sign or a code of three capitals.
+    /// It is a number or a time of day.
     Figure {
+        /// The number's readings and kind.
         figure: NumberMention,
+        /// The money sign, percent sign or code of three capitals that stands beside the number.
         unit: Option<String>,
     },
-    /// More than one where locales disagree, as on 01/02/2026.
+    /// It is a date. It has more than one reading where locales disagree, as on 01/02/2026.
     Date(Vec<Day>),
-    /// Folded, like a name.
+    /// It is an id, [folded](fold) like a name.
     Id(String),
-    /// Capitals alone. It may be an id, or only a word that is shouted.
+    /// It is a word of capitals alone, folded. It may be an id, or only a word that is shouted.
     Capitals(String),
+    /// It is a few words in quotes, folded.
     Name(String),
 }
 
 impl Mention {
+    /// Gives its number, if it is a figure.
     pub fn figure(&self) -> Option<&NumberMention> {
         if let MentionValue::Figure { figure, .. } = &self.value { Some(figure) } else { None }
     }
 
+    /// Gives its currency or percent sign, if it is a figure that has one.
     pub fn unit(&self) -> Option<&str> {
         if let MentionValue::Figure { unit, .. } = &self.value { unit.as_deref() } else { None }
     }
 
-    /// `text` is the one that it was found in.
+    /// Gives the sentence that it stands in. `text` is the one that it was found in.
     pub fn sentence_in(&self, text: &str) -> String {
         let (before, after) = text.split_at_checked(self.span.start).unwrap_or_default();
         let ends_sentence = |c: char| "\n!?;。".contains(c);
@@ -62,7 +70,7 @@ impl Mention {
         before.into_iter().chain(after).collect()
     }
 
-    /// With the sign and scale that its text leaves out.
+    /// Writes it for a message, with the sign, scale and currency code that its own text leaves out.
     pub fn cited(&self) -> String {
         match &self.value {
             MentionValue::Figure { figure, unit: Some(code) } if is_code(code) => format!("{} {code}", figure.cited()),
@@ -72,12 +80,12 @@ impl Mention {
     }
 }
 
-/// In the order written.
+/// Finds all the values in `text`, in the order written.
 pub fn values(text: &str) -> Vec<Mention> {
     if text.chars().all(|c| ascii_digit(c) == c) {
         return values_in_ascii_digits(text);
     }
-    // For each byte of the rewritten text, where its character stood.
+    // This holds, for each byte of the rewritten text, where its character stood.
     let mut origins: Vec<usize> =
         text.char_indices().flat_map(|(at, c)| std::iter::repeat_n(at, ascii_digit(c).len_utf8())).collect();
     origins.push(text.len());
@@ -91,7 +99,8 @@ pub fn values(text: &str) -> Vec<Mention> {
         .collect()
 }
 
-/// The standard library knows which characters are digits, but not their values.
+/// Turns a digit of another script into its ASCII digit, and leaves any other character as it is. The standard library
+/// knows which characters are digits, but not their values.
 fn ascii_digit(c: char) -> char {
     const ZEROS: [char; 6] = ['０', '٠', '۰', '०', '০', '๐'];
     let digit = |zero: &char| char::from_digit(u32::from(c).checked_sub(u32::from(*zero))?, 10);
@@ -118,6 +127,7 @@ fn values_in_ascii_digits(text: &str) -> Vec<Mention> {
     found.into_iter().map(|(span, value)| Mention { text: written(&span).into(), span, value }).collect()
 }
 
+/// Tells whether a word is three capital letters, as a currency's code is.
 pub fn is_code(word: &str) -> bool {
     word.len() == 3 && word.bytes().all(|letter| letter.is_ascii_uppercase())
 }
@@ -131,7 +141,8 @@ fn unit(text: &str, figure: &NumberMention) -> Option<String> {
     code.map(str::to_owned).or_else(|| sign_before.or(sign_after).map(String::from))
 }
 
-/// A few words in quotes. Any that hold another value are traced by that.
+/// Finds the names in quotes, which are a few words long. One that holds another value is left out, since it is traced
+/// by that value.
 fn names(text: &str) -> Vec<(Range<usize>, MentionValue)> {
     let (mut found, mut open) = (Vec::new(), None);
     let closing_quote = |c| QUOTES.iter().find(|(opener, _)| *opener == c).map(|(_, close)| *close);

@@ -4,39 +4,47 @@ use std::ops::{Range, RangeInclusive};
 
 use crate::text::{decimal, tail};
 
+/// A number or a time of day in a text, with each way in which it can be read.
 #[derive(Clone, Debug, PartialEq)]
 pub struct NumberMention {
-    /// As written, with its scale word or am/pm.
+    /// The number as it is written, with its scale word or am/pm.
     pub text: String,
-    /// Where `text` is, in bytes.
+    /// The bytes that `text` takes up in the whole text.
     pub span: Range<usize>,
+    /// What the words around it say that it measures.
     pub kind: NumberKind,
-    /// More than one where locales disagree, as on "1.200". The English reading comes first.
+    /// The values that it may have. There are several where locales disagree, as on "1.200", and the English reading
+    /// comes first.
     pub(super) readings: Vec<Reading>,
-    /// One of [`MEASURES`].
+    /// The unit of mass, volume or length that goes with it, such as "kg".
     pub measure: Option<&'static str>,
 }
 
-/// Units of mass, volume and length whose abbreviations mean little else.
+/// These are the units of mass, volume and length whose abbreviations mean little else.
 pub(super) const MEASURES: [&str; 11] = ["mg", "g", "kg", "lb", "oz", "ml", "l", "mm", "cm", "km", "mi"];
 
+/// What a number measures, judged by the words around it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum NumberKind {
+    /// It is a quantity of any kind that is not listed below.
     Amount,
-    /// A whole number up to ten with no unit, as in "3 items".
+    /// It is a whole number up to ten with no unit, as in "3 items".
     SmallCount,
+    /// It is a temperature in degrees Celsius.
     Celsius,
+    /// It is a temperature in degrees Fahrenheit.
     Fahrenheit,
-    /// A temperature that names no scale.
+    /// It is a temperature that names no scale.
     Degrees,
-    /// A time of day, in minutes from midnight.
+    /// It is a time of day, in minutes from midnight.
     Clock,
-    /// A number of hours or minutes.
+    /// It is a number of hours or minutes.
     Span,
-    /// A day, month or year.
+    /// It is a day, a month or a year.
     Date,
 }
 
+/// One value that a written number may have, with how precisely it is given.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Reading {
     value: f64,
@@ -60,24 +68,25 @@ const SCALES: [(&[&str], f64); 8] = [
 ];
 
 impl NumberKind {
+    /// Tells whether this is a temperature, on any scale or none.
     pub fn is_temperature(self) -> bool {
         matches!(self, Self::Celsius | Self::Fahrenheit | Self::Degrees)
     }
 }
 
 impl NumberMention {
-    /// A number that is known exactly, such as one in JSON.
+    /// Makes a number that is known exactly, such as one in JSON.
     pub fn exact(text: &str, span: Range<usize>, value: f64) -> Self {
         let readings = vec![Reading { value, step: 0.0 }];
         Self { text: text.into(), span, kind: NumberKind::Amount, readings, measure: None }
     }
 
-    /// Its likeliest reading.
+    /// Gives the value of its likeliest reading.
     pub fn value(&self) -> f64 {
         self.values().next().unwrap_or_default()
     }
 
-    /// Whether this is a fair way to write `exact`.
+    /// Tells whether this is a fair way to write `exact`, by rounding it or by cutting it short.
     pub fn stands_for(&self, exact: f64) -> bool {
         self.readings.iter().any(|Reading { value, step }| {
             let error = (value - exact).abs();
@@ -87,7 +96,7 @@ impl NumberMention {
         })
     }
 
-    /// For each reading, a range that holds the size of every number that it [stands for](Self::stands_for).
+    /// Gives, for each reading, a range that holds the size of every number that it [stands for](Self::stands_for).
     pub fn sizes(&self) -> impl Iterator<Item = RangeInclusive<f64>> {
         self.readings.iter().map(|&Reading { value, step }| {
             let rounding = if step <= 1.0 { step * 0.500_001 } else { (step * 0.500_001).min(value.abs() * 0.12) };
@@ -95,7 +104,7 @@ impl NumberMention {
         })
     }
 
-    /// With its sign and scale, since a temperature can be wrong in those alone.
+    /// Writes it for a message with its sign and scale, since a temperature can be wrong in those alone.
     pub fn cited(&self) -> String {
         let sign = if self.values().any(|value| value < 0.0) { "-" } else { "" };
         let scale = match self.kind {
@@ -107,11 +116,13 @@ impl NumberMention {
         format!("{sign}{}{scale}{measure}", self.text)
     }
 
+    /// Gives the value of each reading, the likeliest first.
     pub fn values(&self) -> impl Iterator<Item = f64> {
         self.readings.iter().map(|reading| reading.value)
     }
 }
 
+/// Finds the numbers and times of day that `text` writes in ASCII digits, in order.
 pub fn find_numbers(text: &str) -> Vec<NumberMention> {
     let (mut found, mut position) = (Vec::new(), 0);
     while let Some(offset) = text.get(position..).and_then(|rest| rest.find(|c: char| c.is_ascii_digit())) {
@@ -137,7 +148,7 @@ fn digits(text: &str) -> usize {
     text.bytes().take_while(u8::is_ascii_digit).count()
 }
 
-/// The next word in lower case, and how far its end is.
+/// Gives the next word in lower case, and how many bytes away its end is.
 fn next_word(text: &str) -> (String, usize) {
     let rest = text.strip_prefix([' ', '\u{a0}', '\u{202f}']).unwrap_or(text);
     let word: String = rest.chars().take(12).take_while(|c| c.is_alphabetic()).collect();
@@ -150,7 +161,7 @@ fn previous_word(text: &str) -> String {
     letters.into_iter().rev().collect()
 }
 
-/// "14:05", "2:05:30 pm" or "2 pm": its length and readings.
+/// Reads a time such as "14:05", "2:05:30 pm" or "2 pm", and gives its length and readings.
 fn clock(text: &str) -> Option<(usize, Vec<Reading>)> {
     let sixtieths =
         |at: usize| tail(text, at).strip_prefix(':').filter(|it| digits(it) == 2)?.get(..2)?.parse::<u8>().ok();
@@ -162,7 +173,7 @@ fn clock(text: &str) -> Option<(usize, Vec<Reading>)> {
     let half = [" a.m.", " p.m.", " am", " pm", "am", "pm"]
         .into_iter()
         .find(|half| suffix.strip_prefix(half).is_some_and(|rest| !rest.starts_with(char::is_alphabetic)));
-    // No time of day, so it can only equal the same digits.
+    // This is no time of day, so it can only equal the same digits.
     if let Some(minute) = minute.filter(|minute| hour > 24 || *minute >= 60) {
         return Some((length, vec![Reading { value: 1e4 + f64::from(hour) * 100.0 + f64::from(minute), step: 1.0 }]));
     }
@@ -178,7 +189,7 @@ fn clock(text: &str) -> Option<(usize, Vec<Reading>)> {
     Some((length + half.map_or(0, str::len), hours.into_iter().map(reading).collect()))
 }
 
-/// The length of the number that `text` starts with, and what it is unless it is only a label.
+/// Gives the length of the number that `text` starts with, and its kind and readings unless it is only a label.
 fn number(before: &str, text: &str) -> (usize, Option<(NumberKind, Vec<Reading>)>) {
     let length = numeral_length(text);
     let (numeral, after) = (text.get(..length).unwrap_or_default(), tail(text, length));
@@ -207,7 +218,7 @@ fn number(before: &str, text: &str) -> (usize, Option<(NumberKind, Vec<Reading>)
     (length + scale.map_or(0, |_| word_length), (!readings.is_empty()).then_some((kind, readings)))
 }
 
-/// The length in bytes of the digits that `text` starts with, and of the groups and decimals that follow them.
+/// Counts the bytes of the digits that `text` starts with, and of the groups and decimals that follow them.
 pub fn numeral_length(text: &str) -> usize {
     let mut length = digits(text);
     let may_group = length <= 3;
@@ -226,7 +237,8 @@ pub fn numeral_length(text: &str) -> usize {
     length
 }
 
-/// List numbering, or digits inside a name such as "CO2" in a script with word gaps. After a code of three capitals they are a figure.
+/// Tells whether digits only number a list's item, or stand inside a name such as "CO2" in a script with word gaps.
+/// After a code of three capitals they are a figure.
 fn is_label(before: &str, numeral: &str, after: &str) -> bool {
     let line_start = before.trim_end_matches([' ', '*', '#', '(']);
     let numbering = numeral.len() <= 2
@@ -298,7 +310,7 @@ fn classify(before: &str, numeral: &str, after: &str, word: &str) -> NumberKind 
     }
 }
 
-/// Those of Latin-1, and Unicode's block of them.
+/// Tells whether `c` is a currency's sign: one of those in Latin-1, or in Unicode's block of them.
 pub fn is_money_sign(c: char) -> bool {
     matches!(c, '\u{24}' | '\u{a2}'..='\u{a5}' | '\u{20a0}'..='\u{20cf}')
 }

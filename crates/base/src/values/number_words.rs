@@ -1,10 +1,10 @@
-//! Numbers that are written out in words.
+//! Reads numbers that are written out in English words.
 
 const UNITS: &str = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen \
                      sixteen seventeen eighteen nineteen";
 const TENS: &str = "twenty thirty forty fifty sixty seventy eighty ninety";
 
-/// The number that the first of these lower-case words spell, and how many of them it takes.
+/// Reads the number that the first of these lower-case words spell. It gives how many words that takes, and the number.
 pub fn parse_number_words<'a>(words: impl Iterator<Item = &'a str>) -> Option<(usize, f64)> {
     let (mut total, mut group, mut length, mut after_scale) = (0.0, 0.0_f64, 0, false);
     for (position, word) in words.enumerate().take(12) {
@@ -21,7 +21,7 @@ pub fn parse_number_words<'a>(words: impl Iterator<Item = &'a str>) -> Option<(u
     (length > 0).then_some((length, total + group))
 }
 
-/// The number that starts at each of these lower-case words, where one does.
+/// Gives the number that starts at each of these lower-case words, where one does.
 pub fn numbers_in_words(words: &[&str]) -> impl Iterator<Item = f64> {
     (0..words.len()).filter_map(|start| Some(parse_number_words(words.iter().skip(start).copied())?.1))
 }
