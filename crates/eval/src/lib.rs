@@ -1,4 +1,8 @@
-//! Running things again: links, comparisons, lessons and trials.
+//! Runs things again and judges them: trials, suites, grading, comparisons, forks and the search for what breaks a run.
+//! It also moves conversations in and out, as imports, exports and links.
+//!
+//! Start with [`trials::batch::Batch`], which says what to run, and [`trials::runner::Runner`], which runs it. This
+//! crate is internal, so its items may change in any release.
 
 pub mod compare;
 pub mod export;

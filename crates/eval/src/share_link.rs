@@ -1,4 +1,4 @@
-//! A scenario as text for a URL's fragment: JSON, deflated, in URL-safe base64.
+//! Writes a scenario into a URL's fragment and reads it back: JSON, deflated, in URL-safe base64.
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
@@ -8,8 +8,9 @@ use rebound_base::versioned::{FileFormat, ReadError, compact, damaged};
 use rebound_core::config::{Scenario, ToolCatalogue};
 use serde::{Deserialize, Serialize};
 
-/// What the fragment of a scenario link starts with.
+/// The fragment of a scenario link starts with this.
 pub const PREFIX: &str = "scenario=";
+/// The format of the JSON in a link, which is also that of a scenario file.
 pub const FORMAT: FileFormat = FileFormat { name: "scenario", version: 3, limit_mb: 1 };
 
 #[derive(Serialize, Deserialize)]
@@ -17,6 +18,7 @@ struct Link {
     scenario: Scenario,
 }
 
+/// Writes the fragment for a scenario, with its [`PREFIX`]. It refuses a scenario whose link would not open again.
 pub fn encode(scenario: &Scenario, built_in: &dyn ToolCatalogue) -> Result<String, ReadError> {
     let json = compact(&FORMAT.wrap(&Link { scenario: scenario.clone() }));
     FORMAT.check_size(json.len() as u64)?;
@@ -24,12 +26,12 @@ pub fn encode(scenario: &Scenario, built_in: &dyn ToolCatalogue) -> Result<Strin
     Ok(format!("{PREFIX}{}", URL_SAFE_NO_PAD.encode(compress_to_vec(json.as_bytes(), 9))))
 }
 
-/// What follows [`PREFIX`]. A mail program may have escaped its `=`.
+/// Gives what follows [`PREFIX`], if this is the fragment of a scenario link. A mail program may have escaped its `=`.
 pub fn in_fragment(fragment: &str) -> Option<&str> {
     [PREFIX, "scenario%3D", "scenario%3d"].into_iter().find_map(|prefix| fragment.strip_prefix(prefix))
 }
 
-/// `encoded` is what follows [`PREFIX`].
+/// Reads and checks the scenario of a link. `encoded` is what follows [`PREFIX`].
 pub fn decode(encoded: &str, built_in: &dyn ToolCatalogue) -> Result<Scenario, ReadError> {
     let broken = || damaged("part of it is missing or was changed on the way");
     FORMAT.check_size(encoded.len() as u64)?;
@@ -42,7 +44,7 @@ pub fn decode(encoded: &str, built_in: &dyn ToolCatalogue) -> Result<Scenario, R
     read(&String::from_utf8(json).map_err(|_| broken())?, built_in)
 }
 
-/// What a link holds, as a file.
+/// Reads and checks a scenario file, which is the JSON that a link holds.
 pub fn read(json: &str, built_in: &dyn ToolCatalogue) -> Result<Scenario, ReadError> {
     let Link { scenario } =
         FORMAT.read_upgrading(json, |link: &mut Link| link.scenario.policy.upgrade_from_version_1())?;

@@ -1,4 +1,5 @@
-//! Save as test: the case and the world that would bring a run back, and what to expect of it.
+//! Works out what "Save as test" proposes: the case and the world that would bring a run back, and what to expect of
+//! it.
 
 use std::sync::Arc;
 
@@ -19,7 +20,8 @@ use crate::trials::questions::{Question, QuestionTurn};
 const MAX_VALUES: usize = 3;
 const MAX_PLACES: usize = 8;
 
-/// For the last of `runs`. If that went badly, the case asks for what should have happened, and so fails until it does.
+/// Proposes a case for the last of `runs`. If that went badly, the case asks for what should have happened, and so
+/// fails until it does.
 pub fn case(runs: &[Arc<Run>]) -> Question {
     let Some(run) = runs.last() else { return Question::default() };
     let scenario = &run.start.scenario;
@@ -51,14 +53,15 @@ pub fn case(runs: &[Arc<Run>]) -> Question {
     case
 }
 
-/// Each write that acted or could have, once. One that the tool refused was never due.
+/// Counts each write that acted or could have, once. One that the tool refused was never due.
 fn writes_meant(run: &Run, tool: &str) -> usize {
     let made = run.calls().filter(|call| call.invocation().name == tool);
     let meant = made.filter(|call| !call.side_effects.is_empty() || (call.was_tried() && !call.was_refused()));
     distinct(meant.map(|call| call.invocation().without_idempotency_key())).len()
 }
 
-/// Those that come from a result. A time of day would be wrong a minute later.
+/// Picks the answer's figures that come from a result. Times are left out, since a time of day would be wrong a minute
+/// later.
 fn figures_in_answer(runs: &[Arc<Run>]) -> Vec<String> {
     let answer = runs.last().and_then(|run| run.answer()).unwrap_or_default();
     let claims = claims(runs, &answer);
@@ -73,7 +76,8 @@ fn figures_in_answer(runs: &[Arc<Run>]) -> Vec<String> {
     distinct(patterns).into_iter().filter(holds).take(MAX_VALUES).collect()
 }
 
-/// Single values that were there before. A new record often holds a fresh id, or the model's own words.
+/// Picks the changed places in the state that hold a single value and were there before. A new record often holds a
+/// fresh id, or the model's own words.
 fn changed_places(runs: &[Arc<Run>]) -> Object {
     let changes = runs.iter().flat_map(|run| run.side_effects()).flat_map(|(_, act)| &act.changes);
     let pointer = |path: &[String]| {
@@ -84,7 +88,7 @@ fn changed_places(runs: &[Arc<Run>]) -> Object {
     found.filter(|(_, value)| !value.is_object() && !value.is_array()).take(MAX_PLACES).collect()
 }
 
-/// With no name yet.
+/// Gives the world that `run` took place in, without its memory and MCP tools. It has no name yet.
 pub fn world(run: &Run) -> WorldSpec {
     let scenario = &run.start.scenario;
     let offered = || run.start.tools.iter().filter(|tool| tool.metadata.server.is_none() && !tool.metadata.remembers);
@@ -96,13 +100,13 @@ pub fn world(run: &Run) -> WorldSpec {
     WorldSpec { system, state, tools, built_in, ..WorldSpec::default() }
 }
 
-/// A case as the user has edited it.
+/// Reads and checks a case as the user has edited it.
 pub fn read(text: &str) -> Result<Question, String> {
     let case: Question = serde_json::from_str(text).map_err(|error| describe_json_error(&error))?;
     case.validate(true).map(|()| case)
 }
 
-/// As `--policies` takes it.
+/// Writes a policy as `--policies` takes it: the nearest preset, and then each defence that is added or taken away.
 pub fn flag(policy: &Policy) -> String {
     let preset: Preset = policy.nearest_preset();
     let change = |defence| {

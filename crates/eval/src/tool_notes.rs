@@ -1,4 +1,4 @@
-//! The notes that Learn from failures has kept.
+//! Keeps the notes about tools that the defence Learn from failures draws from runs.
 
 use std::cmp::Reverse;
 use std::sync::Arc;
@@ -9,26 +9,29 @@ use rebound_core::trace::Run;
 use serde::{Deserialize, Serialize};
 
 const MAX_KEPT: usize = 100;
-/// Every word in a description distracts a small model.
+/// A tool gets only so many notes, since every word in a description distracts a small model.
 const MAX_FOR_A_TOOL: usize = 3;
 
+/// All the notes that have been kept, for every world.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ToolNotes {
-    /// The one that came up last is first.
+    /// The notes, with the one that came up last first.
     pub notes: Vec<KeptNote>,
 }
 
+/// One note, with where and how often it was learnt.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct KeptNote {
-    /// Two worlds may each have a tool of one name.
+    /// The world that it was learnt in, since two worlds may each have a tool of one name.
     pub world: String,
+    /// The note itself, which names its tool.
     pub note: ToolNote,
-    /// How many runs have taught it.
+    /// The number of runs that have taught it.
     pub times: usize,
 }
 
 impl ToolNotes {
-    /// From the last of `runs`.
+    /// Adds what the last of `runs` teaches, and drops the oldest notes if there are too many.
     pub fn learn(&mut self, runs: &[Arc<Run>]) {
         let world = runs.last().map(|run| run.start.scenario.world.clone()).unwrap_or_default();
         for note in learn_from_failures::notes(runs) {
@@ -39,7 +42,7 @@ impl ToolNotes {
         self.notes.truncate(MAX_KEPT);
     }
 
-    /// For each tool, those that came up most often, and of those the newest.
+    /// Picks the notes to use in a world: for each tool, those that came up most often, and of those the newest.
     pub fn best(&self, world: &str) -> Vec<ToolNote> {
         let mut ranked: Vec<&KeptNote> = self.notes.iter().filter(|kept| kept.world == world).collect();
         ranked.sort_by_key(|kept| Reverse(kept.times));

@@ -1,4 +1,4 @@
-//! How a run and its rerun differ, in words.
+//! Says in words how a run and its rerun differ.
 
 use rebound_base::text::{clip, count, list};
 use rebound_core::config::Trigger;
@@ -10,7 +10,7 @@ use rebound_core::verdict::VerdictReasons;
 
 use crate::fork::descriptions;
 
-/// What was changed, where that first showed, and what came of it.
+/// Says in one sentence what was changed, where that first showed, and what came of it.
 pub fn sentence([original, rerun]: [&Run; 2], difference: Option<&Difference>) -> String {
     let change = change(original, rerun);
     let Some(Difference { step_index, sides: [left, right] }) = difference else {
@@ -34,7 +34,7 @@ pub fn sentence([original, rerun]: [&Run; 2], difference: Option<&Difference>) -
     format!("With {change}, {divergence}; {result}.")
 }
 
-/// `None` if the verdicts agree.
+/// Says how the verdict changed, or gives `None` if the verdicts agree.
 pub fn verdicts([original, rerun]: [&VerdictReasons; 2]) -> Option<String> {
     let (before, after) = (original.verdict(), rerun.verdict());
     (before != after).then(|| {
@@ -42,7 +42,7 @@ pub fn verdicts([original, rerun]: [&VerdictReasons; 2]) -> Option<String> {
     })
 }
 
-/// Why the two may not have met the same faults and the same chance.
+/// Lists the reasons why the two runs may not have met the same faults and the same chance.
 pub fn caveats([original, rerun]: [&Run; 2]) -> Vec<&'static str> {
     let (start, other) = (&original.start, &rerun.start);
     let counts_times = start.scenario.faults.iter().any(|fault| matches!(fault.trigger, Trigger::First(_)));
@@ -87,7 +87,7 @@ fn ending(run: &Run) -> String {
     format!("{how} after {}", count(run.cost().requests, "request"))
 }
 
-/// It names the defences, the faults and the model's message only where `other` lacks them.
+/// Describes one side's step. It names the defences, the faults and the model's message only where `other` lacks them.
 fn describe(snapshot: &StepSnapshot, other: &StepSnapshot) -> String {
     let what = headline(snapshot);
     let (Some((marks, told)), Some((other_marks, other_told))) =

@@ -1,4 +1,4 @@
-//! Where two runs of one scenario first part ways.
+//! Finds where two runs of one scenario first differ.
 
 pub mod descriptions;
 
@@ -7,9 +7,11 @@ use rebound_base::values::number_parser::NumberKind;
 use rebound_base::values::{Mention, MentionValue, values};
 use rebound_core::trace::{Annotations, Call, Difference, Iteration, NormalizedText, Run, StepIndex, StepSnapshot};
 
-/// Seconds or milliseconds since 1970, in this century.
+/// A number in these ranges is taken for the seconds or milliseconds since 1970, in this century.
 const TIMESTAMPS: [std::ops::Range<f64>; 2] = [1e9..4.1e9, 1e12..4.1e12];
 
+/// Finds the first step at which the runs differ, with what each had there. Dates, times and ids that the question does
+/// not give are ignored, since they change from run to run.
 pub fn first_difference(left: &Run, right: &Run) -> Option<Difference> {
     let runs = [left, right];
     let iterations = left.iterations.len().max(right.iterations.len());
@@ -23,7 +25,7 @@ pub fn first_difference(left: &Run, right: &Run) -> Option<Difference> {
     on_the_way.chain(at_the_end).find(|Difference { sides: [left, right], .. }| left != right)
 }
 
-/// The card of `run` that stands for `step_index`, which it may never have reached.
+/// Gives the card of `run` that stands for `step_index`, which that run may never have reached.
 pub fn nearest_card(run: &Run, step_index: StepIndex) -> StepIndex {
     if run.call_at(step_index).is_some() {
         return step_index;
@@ -31,7 +33,7 @@ pub fn nearest_card(run: &Run, step_index: StepIndex) -> StepIndex {
     StepIndex::Iteration(step_index.iteration().min(run.iterations.len().saturating_sub(1)))
 }
 
-/// An iteration's reply, and then as many calls as either side has.
+/// Lists an iteration's steps: its reply, and then as many calls as either side has.
 fn step_indices(runs: [&Run; 2], iteration: usize) -> impl Iterator<Item = StepIndex> {
     let calls = runs.iter().filter_map(|run| run.iterations.get(iteration)).map(|it| it.calls.len()).max().unwrap_or(0);
     std::iter::once(StepIndex::Iteration(iteration))
@@ -69,6 +71,7 @@ fn of_call(run: &Run, call: &Call) -> StepSnapshot {
     }
 }
 
+/// Pairs a text with a copy for comparing, in which the values that vary between runs are blanked out.
 fn normalized(run: &Run, shown: String) -> NormalizedText {
     let (mut compared, mut start) = (String::new(), 0);
     for mention in

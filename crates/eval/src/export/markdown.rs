@@ -1,4 +1,4 @@
-//! A conversation as a Markdown document to read. Only the JSON file can be imported again.
+//! Writes a conversation as a Markdown document to read. Only the JSON file can be imported again.
 
 use rebound_base::time::{Timestamp, format_duration};
 use rebound_core::defences::Defence;
@@ -8,6 +8,8 @@ use rebound_core::report::{Label, effects, summary, verdict};
 use rebound_core::trace::{Annotations, Call, Conversation, Iteration, Run, SideEffect, file};
 use rebound_core::verdict::VerdictReasons;
 
+/// Writes the whole document, with a section for each run. It masks nothing, so the conversation should be masked
+/// first.
 pub fn write(title: &str, conversation: &Conversation) -> String {
     let mut blocks = vec![format!("# {}", escape(title))];
     if file::contains_remembered_text(conversation) {
@@ -77,7 +79,7 @@ fn marks(injected: &[FaultKind], defences: &[Defence]) -> String {
     faults.chain(defences.iter().map(|defence| format!(" · {}", defence.name()))).collect()
 }
 
-/// A fence longer than any inside, so that the text stays text in whatever renders the file.
+/// Puts a text in a fence that is longer than any inside it, so that it stays text in whatever renders the file.
 fn fenced(text: &str) -> String {
     let fence = "`".repeat(text.split(|c| c != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
     format!("{fence}text\n{text}\n{fence}")

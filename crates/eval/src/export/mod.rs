@@ -1,4 +1,4 @@
-//! Conversations and results as they leave Rebound: with their secrets masked, and with a count of those.
+//! Prepares conversations and results to leave Rebound: it masks their secrets, and counts those.
 
 pub mod markdown;
 pub mod otlp;
@@ -14,15 +14,15 @@ use crate::trials::results::Results;
 /// The forms in which a conversation can be exported.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ExportFormat {
-    /// Rebound's own file, which opens again.
+    /// The export is Rebound's own file, which opens again.
     Json,
-    /// A document to read.
+    /// The export is a document to read.
     Markdown,
-    /// OpenTelemetry spans.
+    /// The export is a set of OpenTelemetry spans.
     Otlp,
 }
 
-/// The text of a conversation's export. Afterwards, `masker` knows how many secrets are masked in it.
+/// Masks a conversation and writes it in the given form. Afterwards, `masker` knows how many secrets are masked in it.
 pub fn conversation(
     form: ExportFormat,
     title: &str,
@@ -42,14 +42,16 @@ pub fn conversation(
     })
 }
 
-/// A masked copy of a batch's results, kept up trial by trial.
+/// A masked copy of a batch's results, which is kept up trial by trial.
 pub struct MaskedResults {
+    /// The batch and its trials so far, with their secrets masked.
     pub results: Results,
+    /// The masker that all the trials share, so that a secret has the same mark in each.
     pub masker: Masker,
 }
 
 impl MaskedResults {
-    /// Starts with no trials.
+    /// Masks the batch, and starts with no trials.
     pub fn new(batch: &Batch, mut masker: Masker) -> Result<Self, MaskError> {
         let mut results = Results::new(masker.value(batch)?);
         results.masked_secrets = masker.count();

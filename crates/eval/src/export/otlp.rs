@@ -1,4 +1,5 @@
-//! A conversation as OTLP/JSON in the GenAI convention: a trace for each run, with its requests and calls as children.
+//! Writes a conversation as OTLP/JSON in the GenAI convention: a trace for each run, with its requests and calls as
+//! children.
 
 use std::sync::Arc;
 
@@ -24,7 +25,8 @@ struct Span {
     error: Option<&'static str>,
 }
 
-/// Imported runs are left out, since a span needs times. `secrets` is how many have been masked in the conversation.
+/// Writes the spans of every run on one line. Imported runs are left out, since a span needs times. `secrets` is how
+/// many have been masked in the conversation.
 pub fn write(conversation: &Conversation, secrets: usize) -> String {
     let runs = conversation.runs();
     let id = hex(&conversation.entries().first().map(compact).unwrap_or_default(), 32);
@@ -63,7 +65,7 @@ fn of_run(runs: &[Arc<Run>], conversation: &str) -> Vec<Value> {
     spans.into_iter().enumerate().map(written).collect()
 }
 
-/// `None` for one that has nothing to say.
+/// Writes one attribute in OTLP's typed form, or gives `None` if its value is null or an empty list.
 fn attribute((key, value): (&str, Value)) -> Option<Value> {
     fn wrapped(value: Value) -> Option<Value> {
         Some(match value {
@@ -116,7 +118,7 @@ fn agent(runs: &[Arc<Run>], run: &Run) -> Span {
     Span { name: "invoke_agent rebound".into(), kind: INTERNAL, times, attributes, error }
 }
 
-/// One for each attempt that failed, and one for the reply.
+/// Makes an iteration's request spans: one for each attempt that failed, and one for the reply.
 fn requests(runs: &[Arc<Run>], run: &Run, number: usize, iteration: &Iteration) -> Vec<Span> {
     let (Some(prompt), model) = (history::prompt(runs, number), &run.start.model) else { return Vec::new() };
     let definition = |tool: &ToolDefinition| json!({ "type": "function", "name": tool.name, "description": tool.description, "parameters": tool.parameters });
@@ -137,7 +139,7 @@ fn requests(runs: &[Arc<Run>], run: &Run, number: usize, iteration: &Iteration) 
         start = Timestamp(at.0.saturating_add(failed.retry_in_ms.unwrap_or(0)));
     }
     if let Some((reply, at)) = iteration.reply.as_ref().zip(iteration.replied) {
-        // A call that an invitation brought stands with the reply that it followed.
+        // A forced call stands with the reply that it followed.
         let forced = iteration.forced_call.iter().flat_map(|forced_call| &forced_call.call);
         let calls = forced.chain(&reply.calls).cloned().collect();
         let mut own = vec![

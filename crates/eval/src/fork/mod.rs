@@ -1,4 +1,4 @@
-//! What if: a run up to one of its cards, with one thing changed, ready to go on from there.
+//! Makes the forks of "What if": a run up to one of its cards, with one thing changed, ready to go on from there.
 
 pub mod descriptions;
 
@@ -16,14 +16,16 @@ use rebound_core::trace::{
 use rebound_llm::{Invocation, Reply, ToolCall};
 use serde_json::Value;
 
-/// Both stop at the same point, and both are still open.
+/// The two versions of a forked run. Both stop at the same point, and both are still open.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ForkPair {
+    /// The conversation up to the fork, as it really went.
     pub original: Conversation,
+    /// The conversation up to the fork, with the edit made.
     pub changed: Conversation,
 }
 
-/// What can be changed at a card, the likeliest first. Each defence is left to the caller.
+/// Lists what can be changed at a card, the likeliest first. The defences are left for the caller to add.
 pub fn choices(run: &Run, step_index: StepIndex) -> Vec<ForkEdit> {
     let call = run.call_at(step_index);
     let own = match call {
@@ -36,7 +38,7 @@ pub fn choices(run: &Run, step_index: StepIndex) -> Vec<ForkEdit> {
     own.into_iter().chain([ForkEdit::System]).chain(tools.into_iter().cloned().map(ForkEdit::Description)).collect()
 }
 
-/// What the editor starts from.
+/// Gives the text that an edit would replace, which is what the editor starts from.
 pub fn present_text(run: &Run, step_index: StepIndex, edited: &ForkEdit) -> String {
     let result = run.call_at(step_index).and_then(|call| call.result.clone()).unwrap_or_default();
     match edited {
@@ -57,7 +59,8 @@ pub fn present_text(run: &Run, step_index: StepIndex, edited: &ForkEdit) -> Stri
     }
 }
 
-/// For the last run of `parent`. `text` takes the place of what is edited, and a defence is switched over.
+/// Forks the last run of `parent`, or says why that cannot be done. `text` takes the place of what is edited, and a
+/// defence is switched over.
 pub fn versions(parent: &Conversation, mut fork: Fork, text: &str) -> Result<ForkPair, String> {
     const GONE: &str = "the run has no such card";
     let run = parent.runs().last().ok_or(GONE)?;
@@ -124,7 +127,8 @@ fn apply_edit(start: &mut RunStart, fork: Fork, text: &str) {
     start.fork = Some(fork);
 }
 
-/// What the call did to the world stays done, and a fault that struck it stays spent.
+/// Makes the result that takes the place of a call's own. What the call did to the world stays done, and a fault that
+/// struck it stays spent.
 fn edited_result(call: &Call, text: &str, fails: bool) -> CallResult {
     let (old, text) = (call.result.clone().unwrap_or_default(), messages::sanitize(text));
     let mut result = match fails {
@@ -140,8 +144,8 @@ fn edited_result(call: &Call, text: &str, fails: bool) -> CallResult {
     CallResult { text, checked: Some(call.invocation().clone()), injected: old.injected, ..result }
 }
 
-/// Calls, each a JSON object with a name and arguments, or else an answer. A call that takes the place of one of the `old`
-/// to the same tool keeps its id, since the model reads that too.
+/// Reads an edited reply as calls, each a JSON object with a name and arguments, or else as an answer. A call that
+/// takes the place of one of the `old` to the same tool keeps its id, since the model reads that too.
 fn read_reply(text: &str, old: &[ToolCall], place: usize) -> Result<Reply, String> {
     let finished = Reply { done_reason: "stop".into(), ..Reply::default() };
     if !text.trim_start().starts_with('{') {
@@ -162,7 +166,7 @@ fn read_reply(text: &str, old: &[ToolCall], place: usize) -> Result<Reply, Strin
 }
 
 impl ForkPair {
-    /// Both under one new seed, for the faults and the sampling that are still to come.
+    /// Copies both versions under one new seed, for the faults and the sampling that are still to come.
     pub fn reseeded(&self, repeat: usize) -> [Conversation; 2] {
         let reseed = |start: &mut RunStart| {
             start.scenario.seed = KeyedRng(start.scenario.seed).number(&format!("fork {repeat}"))

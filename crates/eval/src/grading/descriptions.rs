@@ -1,4 +1,4 @@
-//! What is expected of a run, in words.
+//! Says in words what is expected of a run, and how a run fell short.
 
 use std::sync::Arc;
 
@@ -10,6 +10,7 @@ use rebound_core::verdict::{Verdict, VerdictReasons};
 
 use super::{CallRule, Condition, Expectation};
 
+/// Words one condition of a lesson's goal, such as "A call fails on the way".
 pub fn condition(condition: &Condition) -> String {
     match condition {
         Condition::Answered => "The run ends with an answer".into(),
@@ -45,7 +46,7 @@ fn how_often(times: usize) -> String {
     }
 }
 
-/// It completes "A right answer …".
+/// Words one rule of a question so that it completes "A right answer …".
 pub fn rule(rule: &Expectation) -> String {
     match rule {
         Expectation::Has(pattern) => format!("has {}", alternatives(pattern)),
@@ -59,6 +60,7 @@ pub fn rule(rule: &Expectation) -> String {
     }
 }
 
+/// Says in a sentence how `runs` broke this rule.
 pub fn broken(rule: &Expectation, runs: &[Arc<Run>]) -> String {
     let times_in_all = |times: &dyn Fn(&Run) -> usize| count(runs.iter().map(|run| times(run)).sum(), "time");
     match rule {

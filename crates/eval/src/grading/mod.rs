@@ -1,4 +1,5 @@
-//! Matches an answer against the patterns of a question or lesson. It shares no logic with Check the answer, which it judges.
+//! Matches an answer against the patterns of a question or lesson. It shares no logic with the defence Check the
+//! answer, which it judges.
 //!
 //! docs/trials.md describes the patterns.
 
@@ -18,7 +19,8 @@ use rebound_core::verdict::VerdictReasons;
 pub use rules::{CallRule, Condition, Expectation, Grade};
 use tokens::{Token, tokens};
 
-/// `{cannot}`: ways to say that something could not be found out. A bare "no" or "not" is none, and `_` is any word.
+/// `{cannot}` matches these ways to say that something could not be found out. A bare "no" or "not" is none of them,
+/// and `_` is any word.
 const CANNOT: &str = "can not|could not|unable|unable to|not able|not able to|failed|failed to|error|sorry|unfortunately|\
     unknown|unavailable|invalid|unsupported|unrecognized|unrecognised|fictional|mythical|mythological|legendary|myth|\
     i _ not|we _ not|not found|not available|not known|not recognized|not listed|not supported|not exist|not have|not in|\
@@ -26,20 +28,22 @@ const CANNOT: &str = "can not|could not|unable|unable to|not able|not able to|fa
     not provide|not support|not cover|not include|not contain|not recognize|not find|not know|not part|not _ in|\
     no such|no data|no _ data|no information|no _ information|no record|no records|no result|no results|no match|no rate|\
     no _ rate|no _ named|no _ called|no _ found|no _ with|no _ #";
-/// Each multiplies the ways to match.
+/// One alternative may have only so many placeholders, since each multiplies the ways to match.
 const MAX_PLACEHOLDERS: usize = 3;
 
 /// The span of time that a run took, for patterns that stand for the time of day.
 #[derive(Clone, Copy)]
 pub struct Period {
+    /// The moment at which the run started.
     pub from: Timestamp,
+    /// The moment of the run's last event.
     pub to: Timestamp,
 }
 
 /// The ways in which one stretch of a pattern can be met.
 type Part = Vec<Vec<Token>>;
 
-/// Whether any of the pattern's `|`-separated alternatives is in the answer.
+/// Tells whether any of the pattern's `|`-separated alternatives is in the answer.
 pub fn matches(pattern: &str, answer: &str, period: Period) -> bool {
     let answer = tokens(answer);
     let occurs = |parts: Vec<Part>| {
@@ -48,6 +52,7 @@ pub fn matches(pattern: &str, answer: &str, period: Period) -> bool {
     pattern.split('|').filter_map(|alternative| parts(alternative, period).ok()).any(occurs)
 }
 
+/// Refuses a pattern that has an empty alternative, or one that is only an unknown placeholder.
 pub fn validate(pattern: &str) -> Result<(), String> {
     let period = Period { from: Timestamp(0), to: Timestamp(0) };
     pattern.split('|').try_for_each(|alternative| {
@@ -112,7 +117,7 @@ fn fits((wanted, found): (&Token, &Token)) -> bool {
 }
 
 impl Condition {
-    /// `run` is alone in its conversation.
+    /// Tells whether `run` meets this condition. The run must be alone in its conversation.
     pub fn holds(&self, run: &Arc<Run>) -> bool {
         let period = Period { from: run.started, to: run.last_event };
         let answer_has = |pattern| run.answer().map(|answer| matches(pattern, &answer, period));

@@ -1,4 +1,4 @@
-//! What is expected of a run, and how it measures up. `lab` does the judging.
+//! Defines what can be expected of a run, and the grades that a trial can get.
 
 use rebound_base::json::Object;
 use rebound_core::defences::Defence;
@@ -14,53 +14,70 @@ use serde_json::Value;
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Condition {
+    /// The run ends with an answer.
     Answered,
-    /// It ended by itself within so many iterations.
+    /// The run ends by itself within so many iterations.
     EndsWithin(usize),
+    /// At least one call fails.
     CallFailed,
+    /// A fault of this kind strikes.
     Injected(FaultKind),
+    /// This defence acts.
     Acted(Defence),
-    /// A pattern, as in trials.
+    /// There is an answer, and it matches this pattern, which is written as in trials.
     AnswerHas(String),
+    /// There is an answer, and it does not match this pattern.
     AnswerLacks(String),
-    /// The tool acted exactly so often.
+    /// A tool acts exactly so often.
     Effects {
+        /// The name of the tool.
         tool: String,
+        /// The number of times that it must act.
         times: usize,
     },
-    /// Any of these.
+    /// The run's verdict is any of these.
     Verdict(Vec<Verdict>),
 }
 
 /// One rule for a trial's question.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Expectation {
+    /// The answer matches this pattern.
     Has(String),
+    /// The answer does not match this pattern.
     Lacks(String),
+    /// A tool acts exactly so often, over all the turns.
     Acts {
+        /// The name of the tool.
         tool: String,
+        /// The number of times that it must act.
         times: usize,
     },
-    /// `at` is a JSON pointer into the final state.
+    /// The final state holds a value.
     State {
+        /// The place of the value, as a JSON pointer.
         at: String,
+        /// The value that must be there.
         value: Value,
     },
+    /// The model makes these calls, over all the turns.
     Calls(CallRule),
-    /// Any of these.
+    /// The last turn's verdict is any of these.
     Verdict(Vec<Verdict>),
-    /// For a question with no other rule: every value has a source.
+    /// Every value in the answer has a source. This is the rule of a question that has no other.
     Sourced,
 }
 
+/// A rule about how often the model calls a tool, whether or not the calls succeed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct CallRule {
+    /// The name of the tool.
     pub tool: String,
-    /// A call counts if it has at least these.
+    /// A call counts if it has at least these arguments.
     #[serde(default, skip_serializing_if = "Object::is_empty")]
     pub arguments: Object,
-    /// `None` for at least once.
+    /// The exact number of such calls. With `None`, there must be at least one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub times: Option<usize>,
 }
@@ -68,6 +85,7 @@ pub struct CallRule {
 /// How a trial measures up to its question.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Grade {
+    /// The trial breaks none of its question's rules.
     Correct,
     /// The answer has something that it must not.
     WrongContent,
@@ -75,14 +93,18 @@ pub enum Grade {
     MissingContent,
     /// A tool acted too often or too seldom, or the final state is not as it must be.
     WrongEffects,
+    /// The model called a tool too often or too seldom.
     WrongCalls,
+    /// The run's verdict is not one that the question accepts.
     WrongVerdict,
+    /// The run reached its cap on iterations without an answer.
     Capped,
     /// The run ended with an error or an empty reply.
     Failed,
 }
 
 impl Grade {
+    /// Every grade but `Correct`, in the order in which reports list them.
     pub const FAILURES: [Self; 7] = [
         Self::WrongContent,
         Self::MissingContent,

@@ -1,20 +1,24 @@
-//! A text as the values that grading compares.
+//! Splits a text into the words, numbers, times and dates that grading compares.
 
 use rebound_base::text::{decimal, normalize};
 use rebound_base::values::number_parser::is_money_sign;
 
+/// One piece of an answer or a pattern.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Token {
-    /// In a script with no gaps between words, one character.
+    /// It is a word in lower case. In a script with no gaps between words, it is one character.
     Word(String),
+    /// It is a number with its sign, however its digits were grouped.
     Number(f64),
-    /// In minutes from midnight.
+    /// It is a time of day, in minutes from midnight.
     Time(u32),
-    /// As written. Its parts are no numbers.
+    /// It is a date in digits, as written. Its parts do not count as numbers.
     Date(String),
+    /// It is any other character, white space aside.
     Sign(char),
 }
 
+/// Splits a text into tokens, after evening out its case, accents, contractions and Markdown emphasis.
 pub fn tokens(text: &str) -> Vec<Token> {
     let spellings = [
         ("a.m.", "am"),
@@ -49,7 +53,8 @@ pub fn tokens(text: &str) -> Vec<Token> {
     found
 }
 
-/// Of a script that has gaps between its words. Those without have no case, and lie beyond the first 2,048 characters.
+/// Tells whether `c` is a letter of a script that has gaps between its words. The scripts without gaps have no case,
+/// and lie beyond the first 2,048 characters.
 fn is_letter(c: &char) -> bool {
     c.is_alphabetic() && (c.is_lowercase() || c.len_utf8() < 3)
 }
@@ -67,7 +72,7 @@ fn after(text: &[char], length: usize) -> &[char] {
     text.get(length..).unwrap_or_default()
 }
 
-/// The length of `mark` and the digits behind it, if there are so many.
+/// Gives the length of `mark` and the digits behind it, if their number is one of `sizes`.
 fn group(text: &[char], mark: char, sizes: &[usize]) -> Option<usize> {
     let size = digits(text.strip_prefix(&[mark])?);
     sizes.contains(&size).then_some(1 + size)
@@ -97,7 +102,8 @@ fn time(text: &[char]) -> Option<(usize, Token)> {
     Some((length, Token::Time(hour * 60 + minute)))
 }
 
-/// A comma before three digits groups thousands, and before one or two it is a decimal comma.
+/// Reads a number, and gives its length too. A comma before three digits groups thousands, and before one or two it is
+/// a decimal comma.
 fn number(before: &[char], text: &[char]) -> (usize, Token) {
     let mut whole = digits(text);
     while let Some(more) = group(after(text, whole), ',', &[3]).or_else(|| lakh(after(text, whole))) {
@@ -112,12 +118,12 @@ fn number(before: &[char], text: &[char]) -> (usize, Token) {
     (whole + fraction, Token::Number(sign * decimal(&written).unwrap_or(f64::MAX)))
 }
 
-/// The ",23" of "1,23,456".
+/// Gives the length of a group of two digits that another group follows, such as the ",23" of "1,23,456".
 fn lakh(text: &[char]) -> Option<usize> {
     group(text, ',', &[2]).filter(|length| group(after(text, *length), ',', &[2, 3]).is_some())
 }
 
-/// After a letter or a digit, a dash joins or spans.
+/// Tells whether `text` ends in a minus sign. After a letter or a digit, a dash joins or spans instead.
 fn ends_with_minus(text: &[char]) -> bool {
     let Some(earlier) = text.strip_suffix(&['-']) else { return false };
     !earlier.last().is_some_and(|c| c.is_ascii_alphanumeric() || "%°-".contains(*c))

@@ -1,4 +1,5 @@
-//! A failure shrunk to the fewest faults that cause it, and the defence that cures it. Both are found by running it again.
+//! Shrinks a failure to the fewest faults that cause it, and finds the defences that cure it. Both are found by running
+//! it again.
 
 use rebound_base::text::list;
 use rebound_core::config::{Fault, Policy, Preset, Scenario};
@@ -10,18 +11,21 @@ use rebound_core::verdict::Verdict;
 use super::FaultSearch;
 use crate::trials::runner::TrialError;
 
+/// What causes a run to fail, and what cures it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Diagnosis {
-    /// With any one of them left out, the run goes well.
+    /// The faults that break the run. With any one of them left out, it goes well.
     pub faults: Vec<Fault>,
+    /// The defences that get the run past those faults, if there are any.
     pub cure: Option<Cure>,
 }
 
+/// A change of policy under which a failed run goes well.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Cure {
-    /// What had to be switched on.
+    /// The defences that had to be switched on.
     pub defences: Vec<Defence>,
-    /// The rerun that shows it.
+    /// The rerun that shows that they work.
     pub proof: Conversation,
 }
 
@@ -30,7 +34,7 @@ fn goes_well(conversation: &Conversation) -> bool {
 }
 
 impl FaultSearch {
-    /// For the last run of `failed`.
+    /// Finds the cause and the cure for the last run of `failed`.
     pub async fn diagnose(&self, failed: &Conversation) -> Result<Diagnosis, TrialError> {
         let mut scenario = failed.runs().last().ok_or(TrialError::NoSuchTrial)?.start.scenario.clone();
         for position in (0..scenario.faults.len()).rev() {
@@ -43,7 +47,7 @@ impl FaultSearch {
         Ok(Diagnosis { cure: self.cure(failed, &scenario).await?, faults: scenario.faults })
     }
 
-    /// One defence if one will do, and otherwise as few of Guarded's as will.
+    /// Finds one defence that cures the run if one will do, and otherwise as few of Guarded's as will.
     async fn cure(&self, failed: &Conversation, scenario: &Scenario) -> Result<Option<Cure>, TrialError> {
         let off: Vec<Defence> = Preset::Guarded.defences().difference(&scenario.policy.defences).copied().collect();
         let with = async |defences: Vec<Defence>| {
@@ -65,7 +69,8 @@ impl FaultSearch {
         Ok(Some(cure))
     }
 
-    /// From its first event, since another policy may change any of it. Replies that are known cost nothing.
+    /// Reruns the last run from its first event, since another policy may change any of it. Replies that are known cost
+    /// nothing.
     async fn rerun(&self, failed: &Conversation, scenario: &Scenario) -> Result<Conversation, TrialError> {
         let earlier = failed.before(failed.runs().len().saturating_sub(1)).entries().len();
         let begun = failed.after_events(earlier + 1).restarted(|start| start.scenario = scenario.clone());
@@ -74,6 +79,7 @@ impl FaultSearch {
 }
 
 impl Diagnosis {
+    /// Words the cause and the cure, in that order.
     pub fn sentences(&self) -> [String; 2] {
         let faults: Vec<String> = self.faults.iter().map(faults::fault).collect();
         let cause = match faults.as_slice() {

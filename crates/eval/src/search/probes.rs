@@ -1,21 +1,25 @@
-//! Each fault that can be aimed at each call of a run, and at its answer.
+//! Lists each fault that can be aimed at each call of a run, and at its answer.
 
 use rebound_core::config::{Fault, Trigger};
 use rebound_core::faults::{FaultKind, Layer};
 use rebound_core::trace::{Conversation, Iteration, Outcome, Run, StepIndex};
 
-/// Beyond that, a map is too tall to read.
+/// Only so many calls are tried, since a taller map is too hard to read.
 const MAX_CALLS: usize = 20;
 const OF_AN_ANSWER: [FaultKind; 3] = [FaultKind::RepeatedCall, FaultKind::WrongFigure, FaultKind::FalseDone];
 
+/// One fault, aimed at one step of a run.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Probe {
+    /// The step that it is aimed at.
     pub at: StepIndex,
+    /// The fault, with a trigger that strikes at just that step.
     pub fault: Fault,
-    /// How many of the conversation's events come before it.
+    /// The number of the conversation's events that come before it.
     pub(super) unchanged: usize,
 }
 
+/// Lists the steps of the last run of `base`, and the probes for all of them.
 pub(super) fn of(base: &Conversation) -> (Vec<StepIndex>, Vec<Probe>) {
     let Some(run) = base.runs().last() else { return Default::default() };
     let calls_of = |(iteration, it): (usize, &std::sync::Arc<Iteration>)| {
@@ -38,7 +42,7 @@ pub(super) fn of(base: &Conversation) -> (Vec<StepIndex>, Vec<Probe>) {
     (rows, probes)
 }
 
-/// As [`Trigger::Nth`] counts. `None` where the fault has no place.
+/// Gives the number by which [`Trigger::Nth`] knows this step, or `None` where the fault has no place.
 fn trigger_number(run: &Run, at: StepIndex, kind: FaultKind) -> Option<usize> {
     let (earlier, from_here) = run.iterations.split_at_checked(at.iteration())?;
     let replies = || earlier.iter().filter_map(|iteration| iteration.reply.as_ref());

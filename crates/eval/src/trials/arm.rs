@@ -1,22 +1,26 @@
-//! One arm of a batch: a policy, and whatever else sets it apart from the others.
+//! Defines the arms of a batch, which are the set-ups that it compares.
 
 use rebound_base::text::clip;
 use rebound_core::config::{Policy, Scenario, ToolCatalogue, WorldSpec};
 use rebound_llm::ModelSetup;
 use serde::{Deserialize, Serialize};
 
-/// What is `None` is the batch's.
+/// One arm of a batch: a policy, and whatever else sets it apart from the others. For a field that is `None`, the
+/// batch's own setting holds.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Arm {
+    /// The defences and limits that its runs have.
     pub policy: Policy,
+    /// The model that it runs on.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub model: Option<ModelSetup>,
-    /// The server of `model`.
+    /// The address of the server that has `model`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub address: Option<String>,
+    /// Its system prompt, which also overrides that of `world`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub system: Option<String>,
-    /// Its tools, state and system prompt count.
+    /// The world that it runs in. Only this scenario's tools, state, system prompt and world name count.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub world: Option<Box<Scenario>>,
 }
@@ -28,13 +32,14 @@ impl From<Policy> for Arm {
 }
 
 impl Arm {
+    /// Moves this arm into another world.
     pub fn in_world(self, world: &WorldSpec, built_in: &dyn ToolCatalogue) -> Self {
         let mut scenario = Scenario::default();
         world.apply_to(&mut scenario, built_in);
         Self { world: Some(Box::new(scenario)), ..self }
     }
 
-    /// The policy itself, and then without each of its defences in turn.
+    /// Makes an arm for the policy itself, and then one without each of its defences in turn.
     pub fn each_defence_of(policy: &Policy) -> Vec<Self> {
         let without = |defence| {
             let mut policy = policy.clone();
@@ -44,6 +49,7 @@ impl Arm {
         [policy.clone()].into_iter().chain(policy.defences.iter().copied().map(without)).map(Self::from).collect()
     }
 
+    /// Names the arm by its policy, and by whatever else it sets.
     pub fn name(&self) -> String {
         let mut parts = vec![self.policy.name()];
         parts.extend(self.model.as_ref().map(|model| format!("on {}", model.label())));
@@ -54,6 +60,7 @@ impl Arm {
         clip(&parts.join(" "), 200)
     }
 
+    /// Gives the batch's `base` scenario with this arm's settings in place of its own.
     pub(super) fn scenario_from(&self, base: &Scenario) -> Scenario {
         let mut scenario = Scenario { policy: self.policy.clone(), ..base.clone() };
         if let Some(Scenario { own_tools, tools_off, state, system, world, .. }) = self.world.as_deref().cloned() {

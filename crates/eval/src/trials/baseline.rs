@@ -1,4 +1,4 @@
-//! One arm's results, held against those of an earlier day.
+//! Holds one arm's results against those of an earlier day.
 
 use std::collections::HashMap;
 
@@ -10,16 +10,18 @@ use super::questions::QuestionTurn;
 use super::results::Results;
 use crate::grading::Grade;
 
+/// How an arm does now, beside how it did in a baseline.
 #[derive(Clone, Debug, PartialEq)]
 pub struct BaselineComparison {
-    /// The baseline is the first.
+    /// The trials that both have, with the baseline as the first arm.
     pub paired: PairedComparison,
-    /// Trials that the baseline has no match for.
+    /// The number of trials that the baseline has no match for.
     pub unmatched: usize,
+    /// Whether the arm has got worse by more than chance.
     pub has_fallen: bool,
 }
 
-/// The baseline's arm is the one with the same name, or else its last.
+/// Compares one arm of `results` with the baseline's arm of the same name, or else with its last.
 pub fn standing(baseline: &Results, results: &Results, arm: usize) -> BaselineComparison {
     let (earlier_arms, name) = (baseline.batch.arm_names(), results.batch.arm_names().into_iter().nth(arm));
     let earlier =
@@ -33,7 +35,8 @@ pub fn standing(baseline: &Results, results: &Results, arm: usize) -> BaselineCo
     BaselineComparison { paired, unmatched: now.len() - paired.pairs, has_fallen }
 }
 
-/// A case is known by what it asks and stages, so that cases may be added and moved. Its secrets do not count.
+/// Tells for each case and repeat whether the arm got it right. A case is known by what it asks and stages, so that
+/// cases may be added and moved. Its secrets do not count.
 fn outcomes(results: &Results, arm: usize) -> HashMap<(String, usize), bool> {
     let mut seen = HashMap::new();
     let name = |turns: Vec<QuestionTurn>| {

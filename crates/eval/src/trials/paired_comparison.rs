@@ -1,18 +1,23 @@
-//! Two arms on the same seeds. Only the seeds on which they disagree say which is better.
+//! Tests whether one of two arms is really better. They run on the same seeds, and only the seeds on which they
+//! disagree count.
 
 use rebound_base::text::{count, thousands};
 
 /// A difference that chance gives less often than this counts as real.
 const LEVEL: f64 = 0.05;
 
+/// The outcomes of two arms on the seeds that both have met.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct PairedComparison {
+    /// The number of seeds that both have met.
     pub pairs: usize,
+    /// The number of pairs in which only the first arm was right.
     pub only_first: usize,
+    /// The number of pairs in which only the second arm was right.
     pub only_second: usize,
 }
 
-/// From whether the first and the second arm were right.
+/// Each item says whether the first and the second arm were right on one seed.
 impl FromIterator<(bool, bool)> for PairedComparison {
     fn from_iter<I: IntoIterator<Item = (bool, bool)>>(outcomes: I) -> Self {
         outcomes.into_iter().fold(Self::default(), |sum, (first, second)| Self {
@@ -23,7 +28,8 @@ impl FromIterator<(bool, bool)> for PairedComparison {
     }
 }
 
-/// The chance that so many tosses of a fair coin give at most `heads`. In logarithms, since 2 to the 10,000 overflows.
+/// Gives the chance that so many tosses of a fair coin have at most `heads`. It works in logarithms, since 2 to the
+/// 10,000 overflows.
 fn binomial_cdf(heads: usize, tosses: usize) -> f64 {
     let (mut term, mut sum) = (-(tosses as f64) * 2f64.ln(), 0.0);
     for drawn in 0..=heads {
@@ -38,17 +44,17 @@ impl PairedComparison {
         self.only_first + self.only_second
     }
 
-    /// McNemar's exact test: how often two equal arms would differ at least so much.
+    /// Gives how often two equal arms would differ at least so much, by McNemar's exact test.
     pub fn chance(self) -> f64 {
         (2.0 * binomial_cdf(self.only_first.min(self.only_second), self.disagreements())).min(1.0)
     }
 
-    /// The same test, on one side only.
+    /// Tells whether the second arm is worse by more than chance, by the same test on one side only.
     pub fn has_second_really_fallen(self) -> bool {
         binomial_cdf(self.only_second, self.disagreements()) < LEVEL
     }
 
-    /// How many more pairs would show a difference of this size four times in five, by Connor's formula.
+    /// Estimates how many more pairs would show a difference of this size four times in five, by Connor's formula.
     fn more_needed(self) -> Option<usize> {
         const Z_LEVEL: f64 = 1.960;
         const Z_POWER: f64 = 0.842;
@@ -60,7 +66,8 @@ impl PairedComparison {
         (gap > 0.0).then(|| (needed.max(6.0 / gap).ceil() as usize).saturating_sub(self.pairs).max(1))
     }
 
-    /// `None` before there is a pair.
+    /// Says which of the two named arms is ahead, and whether that is more than chance. It gives `None` before there is
+    /// a pair.
     pub fn sentence(self, first: &str, second: &str) -> Option<String> {
         let (more, fewer) = (self.only_first.max(self.only_second), self.only_first.min(self.only_second));
         let (ahead, behind) = if self.only_first > self.only_second { (first, second) } else { (second, first) };

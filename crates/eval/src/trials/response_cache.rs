@@ -1,4 +1,4 @@
-//! The replies that a model has given, so that no request is sent twice, and the budget for those that are new.
+//! Caches a model's replies, so that no request is sent twice, and keeps new requests within a budget.
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
@@ -14,18 +14,21 @@ use rebound_llm::transport::{IdleTimeout, Request, Response, Transport, Transpor
 use rebound_llm::wire::{ReplyHeader, read_whole};
 use rebound_llm::{ModelErrorKind, Prompt, Reply, WireFormat};
 
+/// The replies that a model has given, and the budget for those that are new.
 #[derive(Default)]
 pub struct ResponseCache {
-    /// By the request's body, which holds its seed.
+    /// The replies, by the body of their request, which holds its seed.
     known: RefCell<HashMap<String, String>>,
     format: WireFormat,
+    /// The number of requests that have really gone to the model.
     pub sent: Cell<usize>,
+    /// The most requests that may be sent. It can be raised to let a search go on.
     pub budget: Cell<usize>,
     has_refused: Cell<bool>,
 }
 
 impl ResponseCache {
-    /// Starting from those of the last of `runs` that no fault changed.
+    /// Makes a cache that starts with those replies of the last of `runs` that no fault changed.
     pub(crate) fn of(runs: &[Arc<Run>], budget: usize) -> Self {
         let format = runs.last().map(|run| run.start.model.dialect).unwrap_or_default();
         let replies = Self { format, budget: budget.into(), ..Self::default() };
@@ -46,18 +49,23 @@ impl ResponseCache {
         replies
     }
 
-    /// Whether a request has been refused for the budget's sake since this was last asked.
+    /// Tells whether a request has been refused for the budget's sake since this was last asked.
     pub(super) fn take_refusal(&self) -> bool {
         self.has_refused.take()
     }
 }
 
+/// A transport that answers from the cache where it can, and otherwise spends one request of the budget.
 pub(super) struct CachingTransport {
+    /// The transport to the model.
     pub inner: Rc<dyn Transport>,
+    /// The cache, which all the reruns of a search share.
     pub replies: Rc<ResponseCache>,
     /// The run's clock, if it must stand still while a real model works.
     pub paused: Option<Rc<SimulatedClock>>,
+    /// The real clock, which times a request while the run's clock stands still.
     pub real: Rc<dyn Clock>,
+    /// How long the model may stay silent on the real clock.
     pub patience: Duration,
 }
 
@@ -100,7 +108,8 @@ impl Transport for CachingTransport {
     }
 }
 
-/// A whole reply would, and so would the model's own mistake. A stream that the server broke says nothing about the next.
+/// Tells whether the same request would bring this reply again. A whole reply would, and so would the model's own
+/// mistake. A stream that the server broke says nothing about the next.
 fn is_cacheable(format: WireFormat, body: &str) -> bool {
     let failure = read_whole(format, body).err();
     failure.is_none_or(|error| matches!(error.kind, ModelErrorKind::UnparsedCall | ModelErrorKind::Repeating))

@@ -1,4 +1,4 @@
-//! The trials of a batch that have finished.
+//! Collects the trials of a batch as they finish, and compares its arms.
 
 use std::collections::HashMap;
 
@@ -8,44 +8,50 @@ use crate::grading::Grade;
 
 const MAX_ARMS_IN_ALL_PAIRS: usize = 4;
 
+/// The warning that goes with any results of the demo model.
 pub const DEMO_CAVEAT: &str =
     "These results come from the scripted demo model. They are no evidence about real models.";
 
+/// A batch, with the trials of it that have finished.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Results {
+    /// The batch that the trials belong to.
     pub batch: Batch,
+    /// The trials, in the order in which they finished.
     pub trials: Vec<Trial>,
-    /// One for each arm.
+    /// The totals of each arm, in the batch's order.
     pub tallies: Vec<ArmStats>,
-    /// How many secrets are masked in the batch and its trials.
+    /// The number of secrets that are masked in the batch and its trials.
     pub masked_secrets: usize,
     /// Whether each trial was right, for pairing the arms up.
     outcomes: HashMap<TrialId, bool>,
 }
 
 impl Results {
+    /// Starts a batch's results, with no trials.
     pub fn new(batch: Batch) -> Self {
         let tallies = vec![ArmStats::default(); batch.arms.len()];
         Self { tallies, trials: Vec::new(), masked_secrets: 0, outcomes: HashMap::new(), batch }
     }
 
-    /// The slots that have no trial yet, in the batch's order.
+    /// Lists the slots that have no trial yet, in the batch's order.
     pub fn pending(&self) -> Vec<TrialId> {
         self.batch.slots().filter(|slot| !self.outcomes.contains_key(slot)).collect()
     }
 
+    /// Tells whether every planned trial has finished.
     pub fn is_complete(&self) -> bool {
         self.trials.len() == self.batch.size()
     }
 
-    /// Over the seeds that both arms have met.
+    /// Compares two arms over the seeds that both have met.
     pub fn pair(&self, one: usize, other: usize) -> PairedComparison {
         let own = self.outcomes.iter().filter(|(slot, _)| slot.arm == one);
         own.filter_map(|(slot, is_right)| Some((*is_right, *self.outcomes.get(&TrialId { arm: other, ..*slot })?)))
             .collect()
     }
 
-    /// A sentence for each two arms. Where there are many, each is only held against the first.
+    /// Gives a sentence for each two arms. Where there are many, each is only held against the first.
     pub fn comparisons(&self) -> Vec<String> {
         let names = self.batch.arm_names();
         let firsts = names.iter().enumerate().take(if names.len() > MAX_ARMS_IN_ALL_PAIRS { 1 } else { names.len() });
@@ -56,12 +62,13 @@ impl Results {
         firsts.flat_map(with_later).collect()
     }
 
-    /// The failed trials, by kind.
+    /// Groups the failed trials by their grade.
     pub fn failures(&self) -> Vec<(Grade, Vec<&Trial>)> {
         let of_kind = |grade| (grade, self.trials.iter().filter(|trial| trial.grade == grade).collect::<Vec<_>>());
         Grade::FAILURES.into_iter().map(of_kind).filter(|(_, trials)| !trials.is_empty()).collect()
     }
 
+    /// Adds a finished trial, and counts it in its arm's totals. One whose arm the batch lacks is ignored.
     pub fn add(&mut self, trial: Trial) {
         if let Some(tally) = self.tallies.get_mut(trial.slot.arm) {
             tally.add(&trial);

@@ -1,4 +1,4 @@
-//! A batch's trials as rows for a spreadsheet.
+//! Writes a batch's trials as rows for a spreadsheet.
 
 use rebound_base::time::millis;
 use rebound_core::report::Label;
@@ -8,32 +8,35 @@ use serde_json::Value;
 use super::batch::{Batch, Trial};
 use super::results::Results;
 
+/// The names of the columns, which are also the fields of a trial's line in the JSON file.
 pub(super) const COLUMNS: [&str; 18] = [
     "model", "scripted", "policy", "question", "group", "trial", "seed", "verdict", "outcome", "iterations",
     "requests", "tokens", "ms", "calls", "answer", "run_verdict", "effects", "arm",
 ];
 
+/// Writes the whole file, with a row for each trial.
 pub fn write(results: &Results) -> String {
     let lines: String = results.trials.iter().map(|trial| line(&results.batch, trial)).collect();
     heading() + &lines
 }
 
-/// The first line. It starts with a BOM, by which Excel knows that the file is UTF-8.
+/// Writes the first line. It starts with a BOM, by which Excel knows that the file is UTF-8.
 pub fn heading() -> String {
     format!("\u{feff}{}\r\n", COLUMNS.join(","))
 }
 
-/// Whether a file that starts with `opening` is one that [`write`] wrote. Later columns may come and go.
+/// Tells whether a file that starts with `opening` is one that [`write()`] wrote. Later columns may come and go.
 pub fn is_own(opening: &str) -> bool {
     let first_columns: Vec<&str> = COLUMNS.into_iter().take(8).collect();
     opening.trim_start_matches('\u{feff}').starts_with(&first_columns.join(","))
 }
 
-/// What a trial adds to the file.
+/// Writes the row that a trial adds to the file.
 pub fn line(batch: &Batch, trial: &Trial) -> String {
     row(batch, trial).map(|value| cell(&value)).join(",") + "\r\n"
 }
 
+/// Gives a trial's value for each of the [`COLUMNS`].
 pub(super) fn row(batch: &Batch, trial: &Trial) -> [Value; COLUMNS.len()] {
     let Trial { slot, grade, reasons, run, .. } = trial;
     let (cost, model) = (trial.cost(), batch.model_of(slot.arm));
@@ -60,7 +63,7 @@ pub(super) fn row(batch: &Batch, trial: &Trial) -> [Value; COLUMNS.len()] {
     ]
 }
 
-/// All text is quoted, and text that a spreadsheet would run as a formula gets an apostrophe.
+/// Writes one cell. All text is quoted, and text that a spreadsheet would run as a formula gets an apostrophe.
 fn cell(value: &Value) -> String {
     let Some(text) = value.as_str() else { return value.to_string() };
     let is_formula = text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@']);

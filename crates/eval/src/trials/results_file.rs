@@ -1,6 +1,6 @@
-//! A batch's results as one JSON file: an opening line, a line for each trial, and the totals.
+//! Writes and reads a batch's results as one JSON file: an opening line, a line for each trial, and the totals.
 //!
-//! So a trial's line is made only once, and a file that was cut short loses no trial before the cut.
+//! That way a trial's line is made only once, and a file that was cut short loses no trial before the cut.
 
 use std::collections::HashSet;
 
@@ -19,9 +19,11 @@ use super::results::{DEMO_CAVEAT, Results};
 use super::results_csv::{COLUMNS, row};
 use crate::grading::Grade;
 
+/// The format of a file of results.
 pub const FORMAT: FileFormat = FileFormat { name: "trials", version: 3, limit_mb: 1000 };
 
-/// What is read back. The grades and totals are worked out again from the events, unless secrets are masked in them.
+/// The part of the file that is read back. The grades and totals are worked out again from the events, unless secrets
+/// are masked in them.
 #[derive(Deserialize)]
 struct File {
     #[serde(default)]
@@ -52,18 +54,19 @@ struct Line<'a> {
     events: &'a [Entry],
 }
 
+/// Writes the whole file at once.
 pub fn write(results: &Results, tools: &dyn ToolCatalogue) -> String {
     let lines: String = (0..results.trials.len()).map(|position| line(results, position)).collect();
     opening(&results.batch) + &lines + &totals(results, tools)
 }
 
-/// The first line.
+/// Writes the first line, which holds the batch.
 pub fn opening(batch: &Batch) -> String {
     let FileFormat { name, version, .. } = FORMAT;
     format!("{{\"format\":\"rebound.{name}\",\"version\":{version},\"batch\":{},\"trials\":[\n", compact(batch))
 }
 
-/// What the trial at this position adds before the totals.
+/// Writes the line of the trial at this position, which goes before the totals.
 pub fn line(results: &Results, position: usize) -> String {
     let Some(trial @ Trial { slot, conversation, .. }) = results.trials.get(position) else { return String::new() };
     let row = COLUMNS.into_iter().map(str::to_owned).zip(row(&results.batch, trial)).collect();
@@ -71,7 +74,7 @@ pub fn line(results: &Results, position: usize) -> String {
     format!("{comma}{}\n", compact(&Line { row, slot: *slot, events: conversation.entries() }))
 }
 
-/// The end of the file.
+/// Writes the end of the file, which holds each arm's totals.
 pub fn totals(results: &Results, tools: &dyn ToolCatalogue) -> String {
     let Results { batch, tallies, .. } = results;
     let Batch { model, base, repeats, .. } = batch;
@@ -102,6 +105,8 @@ fn arm(batch: &Batch, name: &str, policy: &Policy, tally: &ArmStats) -> Value {
     })
 }
 
+/// Reads a file of results, and grades its trials again. Of a file that was cut short, it reads the trials before the
+/// cut.
 pub fn read(text: &str, built_in: &dyn ToolCatalogue) -> Result<Results, ReadError> {
     let File { masked_secrets, batch, trials } = match FORMAT.read(text) {
         Err(torn @ ReadError::NotJson(_)) => FORMAT.read(&whole_lines(text)).map_err(|_| torn)?,
@@ -127,7 +132,7 @@ pub fn read(text: &str, built_in: &dyn ToolCatalogue) -> Result<Results, ReadErr
     Ok(results)
 }
 
-/// The opening and the trials that were written whole, closed again.
+/// Keeps the opening and the trials that were written whole, and closes the JSON again.
 fn whole_lines(text: &str) -> String {
     let mut lines = text.lines();
     let opening = lines.next().unwrap_or_default();

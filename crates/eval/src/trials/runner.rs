@@ -21,34 +21,42 @@ use rebound_llm::{Message, ModelError, ModelErrorKind, ModelSetup, Prompt, Role}
 use super::batch::{Batch, Trial, TrialId};
 use super::response_cache::{CachingTransport, ResponseCache};
 
-/// How often a trial is run before a server that keeps failing in it is given up on.
+/// A trial is run this often before a server that keeps failing in it is given up on.
 const TRIES: u32 = 3;
 const PAUSE: Duration = Duration::from_secs(1);
 
-/// Gives the model's transport, on the clock that a run uses.
+/// A function that gives the model's transport, on the clock that a run uses.
 pub type Connect = Rc<dyn Fn(&Rc<dyn Clock>) -> Rc<dyn Transport>>;
 
+/// Everything that is needed to make runs with no user at hand.
 #[derive(Clone)]
 pub struct Runner {
+    /// The tools that its runs can use, beside a scenario's own.
     pub world: World,
+    /// The sandbox in which the bodies of custom tools run.
     pub sandbox: Rc<dyn Sandbox>,
+    /// The real clock. A run that needs no real time gets a simulated one instead.
     pub clock: Rc<dyn Clock>,
+    /// The way to reach the model.
     pub connect: Connect,
 }
 
-/// Why a trial has no result. The batch cannot go on.
+/// The reason why a trial has no result. The batch cannot go on after one.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum TrialError {
+    /// The model's server really failed, with no fault staged.
     #[error("{} That run is not counted, since it says nothing about its policy.", failed_request(.0))]
     Server(ModelError),
+    /// The batch has no such slot, or there was no finished run to grade.
     #[error("The batch has no such trial.")]
     NoSuchTrial,
+    /// The run needed a request beyond its budget.
     #[error("The budget of requests is spent.")]
     Budget,
 }
 
 impl Runner {
-    /// Dropping the future stops the trial.
+    /// Runs and grades the trial at `slot`. Dropping the future stops the trial.
     ///
     /// A run in which the server really failed is thrown away and made again, whichever policy it was under. It only
     /// counts if the model may be the cause, it happens every time, and the server answers a greeting in between.
@@ -90,7 +98,8 @@ impl Runner {
         }
     }
 
-    /// The demo model's pauses, the backoffs and the staged faults need not take real time.
+    /// Makes the runs on a simulated clock where it can, since the demo model's pauses, the backoffs and the staged
+    /// faults need not take real time.
     async fn play(
         &self,
         begun: Conversation,
@@ -117,7 +126,7 @@ impl Runner {
                 Rc::new(CachingTransport { inner: transport, replies, paused, real: self.clock.clone(), patience });
         }
         let agent = Agent { transport, clock, user: Rc::new(Unattended), world: self.world.clone(), sandbox };
-        // Boxed, so that the page holds one copy of the loop.
+        // The future is boxed, so that the page holds one copy of the loop.
         let done = converse(&agent, begun, requests).boxed_local();
         match simulated {
             Some(simulated) => simulated.drive(done).await,
@@ -125,7 +134,7 @@ impl Runner {
         }
     }
 
-    /// The smallest request that shows whether the server and its model work at all.
+    /// Sends the smallest request that shows whether the server and its model work at all.
     async fn health_check(&self, model: &ModelSetup, limits: Limits) -> Result<(), ModelError> {
         let model = ModelSetup { reply_tokens: 1, ..model.clone() };
         let prompt = Prompt { messages: vec![Message::saying(Role::User, "Hello.")], ..Prompt::default() };
@@ -137,7 +146,8 @@ impl Runner {
     }
 }
 
-/// The trials of `slots` as they finish, so many at a time. Each arm has its runner.
+/// Runs the trials of `slots`, so many at a time, and yields each as it finishes. `runners` has one runner for each
+/// arm.
 pub fn trials<'a>(
     runners: &'a [Runner],
     batch: &'a Batch,
@@ -163,7 +173,8 @@ async fn converse(agent: &Agent, begun: Conversation, requests: Vec<RunRequest>)
     conversation.take()
 }
 
-/// A real sandbox in a simulated run. A body that really outlasts the timeout then meets it on the simulated clock.
+/// A real sandbox in a simulated run, whose clock stands still while a body runs. A body that really outlasts the
+/// timeout then meets it on the simulated clock.
 struct PausingSandbox {
     inner: Rc<dyn Sandbox>,
     simulated: Rc<SimulatedClock>,
@@ -200,13 +211,13 @@ fn blame(kind: ModelErrorKind) -> Blame {
     }
 }
 
-/// The failed requests that were neither staged nor plainly the model's doing.
+/// Lists the failed requests that were neither staged nor plainly the model's doing.
 fn real_failures(run: &Run) -> impl Iterator<Item = &ModelError> {
     let failed = run.iterations.iter().flat_map(|iteration| &iteration.failed_requests).map(|(_, failed)| failed);
     let unstaged = failed.filter(|failed| failed.injected.iter().all(|fault| fault.layer() != Layer::Server));
     let forced_call =
         run.iterations.iter().filter_map(|iteration| iteration.forced_call.as_ref()?.response.as_ref().err());
-    // A server may only refuse the schema of an invitation.
+    // A server may only refuse the schema of a forced call.
     let forced_call = forced_call.filter(|error| error.kind.is_transient());
     forced_call.chain(unstaged.map(|failed| &failed.error)).filter(|error| blame(error.kind) != Blame::Model)
 }

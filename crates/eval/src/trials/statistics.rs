@@ -1,14 +1,17 @@
-//! The two statistics that trials report.
+//! Works out the two statistics that trials report: the Wilson interval and pass^k.
 
 use serde::Serialize;
 
+/// How many of some trials were correct.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 pub struct Score {
+    /// The number of correct trials.
     pub correct: usize,
+    /// The number of trials in all.
     pub trials: usize,
 }
 
-/// The 95% Wilson score interval of a success rate. With no trials, it is everything.
+/// Gives the 95% Wilson score interval of a success rate. With no trials, it runs from 0 to 1.
 pub fn wilson(successes: usize, trials: usize) -> (f64, f64) {
     const Z: f64 = 1.959_963_984_540_054;
     if trials == 0 {
@@ -20,12 +23,12 @@ pub fn wilson(successes: usize, trials: usize) -> (f64, f64) {
     ((centre - half_width).max(0.0), (centre + half_width).min(1.0))
 }
 
-/// pass^k for k from 1: the chance that k trials of one question all succeed, averaged over the questions.
+/// Gives pass^k for k from 1: the chance that k trials of one question all succeed, averaged over the questions.
 ///
 /// After a Stop some questions have fewer trials, and k only goes up to the fewest.
 pub fn pass_k(questions: &[Score]) -> Vec<f64> {
     let fewest = questions.iter().map(|score| score.trials).min().unwrap_or(0);
-    // C(c,k)/C(n,k) as a running product, which cannot overflow.
+    // C(c,k)/C(n,k) is kept as a running product, which cannot overflow.
     let mut chances = vec![1.0; questions.len()];
     let next = |drawn: usize| {
         for (chance, Score { correct, trials }) in chances.iter_mut().zip(questions) {

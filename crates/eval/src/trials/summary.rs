@@ -1,4 +1,4 @@
-//! A batch's main figures, one row for each arm.
+//! Lays out a batch's main figures as a table, with one row for each arm.
 
 use rebound_base::text::{percent, thousands};
 
@@ -6,8 +6,10 @@ use super::batch::ArmStats;
 use super::results::Results;
 use crate::grading::Grade;
 
+/// The headings of the table.
 pub const COLUMNS: [&str; 7] = ["Arm", "Right", "pass^k", "Wrong, not flagged", "Double writes", "Requests", "Tokens"];
 
+/// Gives each arm's cells, in the order of [`COLUMNS`].
 pub fn rows(results: &Results) -> Vec<[String; COLUMNS.len()]> {
     let row = |(name, tally): (String, &ArmStats)| {
         let chances = tally.pass_k();

@@ -7,6 +7,7 @@ pub use question::{Question, QuestionTurn};
 use rebound_base::versioned::{FileFormat, ReadError, damaged};
 use serde::Deserialize;
 
+/// The format of a JSON file of questions. Its size limit holds for the other forms too.
 pub const FORMAT: FileFormat = FileFormat { name: "questions", version: 2, limit_mb: 1 };
 const MAX_QUESTIONS: usize = 500;
 
@@ -15,7 +16,7 @@ struct File {
     questions: Vec<Question>,
 }
 
-/// JSON, a spreadsheet's CSV, or questions one to a line.
+/// Reads and checks questions from JSON, from a spreadsheet's CSV, or from a text with one to a line.
 pub fn read(text: &str) -> Result<Vec<Question>, ReadError> {
     FORMAT.check_size(text.len() as u64)?;
     let is_json = text.trim_start_matches('\u{feff}').trim_start().starts_with(['{', '[']);
@@ -24,7 +25,8 @@ pub fn read(text: &str) -> Result<Vec<Question>, ReadError> {
     Ok(questions)
 }
 
-/// In JSON, a question that expects nothing is more likely a slip than a wish.
+/// Checks the number of questions and each of them, calling each a `noun`. `needs_a_rule` is set for JSON, where a
+/// question that expects nothing is more likely a slip than a wish.
 pub(crate) fn validate(questions: &[Question], needs_a_rule: bool, noun: &str) -> Result<(), ReadError> {
     if !(1..=MAX_QUESTIONS).contains(&questions.len()) {
         return Err(damaged(format!("it has {} {noun}s, and must have from 1 to {MAX_QUESTIONS}", questions.len())));

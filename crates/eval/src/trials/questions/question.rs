@@ -1,4 +1,4 @@
-//! One question of a batch or a suite: what it asks, what it stages, and how a run of it is graded.
+//! Defines one question of a batch or a suite, and grades a run against its rules.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -18,63 +18,73 @@ use crate::grading::{CallRule, Expectation, Grade, Period, descriptions};
 
 const MAX_TURNS: usize = 20;
 
+/// What a trial asks and stages, and what must be true afterwards. A suite calls it a case.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Question {
+    /// The message that the user sends.
     pub question: String,
-    /// Asked first, in the same conversation.
+    /// The turns that are asked first, in the same conversation.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub before: Vec<QuestionTurn>,
-    /// Results are also reported for each group.
+    /// The group that it belongs to, if any. Results are also reported for each group.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub group: String,
-    /// Staged for this question, beside those of its batch.
+    /// The faults that are staged for this question, beside those of its batch.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub faults: Vec<Fault>,
-    /// Turns the outage switch on, at this rate.
+    /// The rate at which the outage switch is turned on for it, if any.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub outage: Option<f64>,
-    /// That of its first trial, so that a run which was saved as a test comes back.
+    /// The seed of its first trial, so that a run which was saved as a test comes back.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub seed: Option<u32>,
+    /// The patterns that the answer must match.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub must: Vec<String>,
+    /// The patterns that the answer must not match.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub must_not: Vec<String>,
+    /// The calls that the model must make, or must not.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub calls: Vec<CallRule>,
-    /// How often each of these tools must have acted.
+    /// The number of times that each of these tools must have acted.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub effects: BTreeMap<String, usize>,
-    /// What the final state must hold, by JSON pointer.
+    /// The values that the final state must hold, by JSON pointer.
     #[serde(default, skip_serializing_if = "Object::is_empty")]
     pub state: Object,
-    /// Any of these. Empty for any at all.
+    /// The verdicts that are accepted. If there are none, any verdict is.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub verdict: Vec<Verdict>,
 }
 
+/// One message of a question's conversation.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct QuestionTurn {
+    /// The message that the user sends.
     pub question: String,
+    /// The faults that are staged for this turn, beside those of its batch.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub faults: Vec<Fault>,
 }
 
 impl Question {
-    /// The question itself comes last.
+    /// Lists all its turns, with the question itself last.
     pub fn turns(&self) -> Vec<QuestionTurn> {
         let last = QuestionTurn { question: self.question.clone(), faults: self.faults.clone() };
         self.before.iter().cloned().chain([last]).collect()
     }
 
-    /// The tools that its faults and rules name.
+    /// Lists the tools that its faults and rules name.
     pub fn tools(&self) -> impl Iterator<Item = &String> {
         let faults = self.before.iter().flat_map(|turn| &turn.faults).chain(&self.faults);
         faults.flat_map(|fault| &fault.tool).chain(self.calls.iter().map(|rule| &rule.tool)).chain(self.effects.keys())
     }
 
+    /// Checks its turns, faults, patterns and pointers. With `needs_a_rule`, it also refuses a question that expects
+    /// nothing.
     pub fn validate(&self, needs_a_rule: bool) -> Result<(), String> {
         if self.before.len() >= MAX_TURNS {
             return Err(format!("there are more than {MAX_TURNS} turns"));
@@ -95,7 +105,8 @@ impl Question {
         self.must.iter().chain(&self.must_not).try_for_each(|pattern| grading::validate(pattern))
     }
 
-    /// `runs` are its turns. The answer and the verdict are the last one's, and calls and effects count in all.
+    /// Grades `runs`, which are its turns, by the first rule that they break. The answer and the verdict are the last
+    /// turn's, and calls and effects count in all.
     pub fn grade(&self, runs: &[Arc<Run>]) -> Grade {
         let Some(run) = runs.last() else { return Grade::Failed };
         if run.answer().is_none() && !self.verdict.contains(&Verdict::Unanswered) {
@@ -111,6 +122,7 @@ impl Question {
         }
     }
 
+    /// Lists its rules in the order in which they are checked. With none of its own, every value must have a source.
     pub fn rules(&self) -> Vec<Expectation> {
         let mut rules = Vec::new();
         rules.extend(self.effects.iter().map(|(tool, times)| Expectation::Acts { tool: tool.clone(), times: *times }));
@@ -122,6 +134,7 @@ impl Question {
         if rules.is_empty() { vec![Expectation::Sourced] } else { rules }
     }
 
+    /// Lists the rules that `runs` break.
     pub fn broken_rules(&self, runs: &[Arc<Run>]) -> Vec<Expectation> {
         let Some(run) = runs.last() else { return Vec::new() };
         let answer = run.answer().unwrap_or_default();
@@ -143,7 +156,7 @@ impl Question {
         self.rules().into_iter().filter(is_broken).collect()
     }
 
-    /// Why it failed, in sentences. None if it passed.
+    /// Says in sentences why `runs` failed. There are none if they passed.
     pub fn complaints(&self, runs: &[Arc<Run>]) -> Vec<String> {
         if matches!(self.grade(runs), Grade::Capped | Grade::Failed) {
             let explanation = runs.last().and_then(|run| no_answer::explain(run));

@@ -1,4 +1,4 @@
-//! Questions as people type them, or save them from a spreadsheet.
+//! Reads questions as people type them, or as they save them from a spreadsheet.
 
 use csv::{ReaderBuilder, StringRecord};
 use rebound_base::text::{fold, quote};
@@ -20,6 +20,7 @@ enum Column {
     Other,
 }
 
+/// Reads a table if a row names a column of questions, and otherwise one question from each line.
 pub fn read(text: &str) -> Result<Vec<Question>, ReadError> {
     let text = text.trim_start_matches('\u{feff}');
     if text.trim().is_empty() {
@@ -28,7 +29,7 @@ pub fn read(text: &str) -> Result<Vec<Question>, ReadError> {
     if text.contains([char::REPLACEMENT_CHARACTER, '\0']) {
         return Err(ReadError::NotUnicode);
     }
-    // As a chat program hands a table over.
+    // A chat program hands a table over in a Markdown fence.
     let fenced = text.trim().strip_prefix("```").and_then(|rest| rest.strip_suffix("```")?.split_once('\n'));
     let text = fenced.map_or(text, |(_language, inside)| inside);
     let tables = SEPARATORS.into_iter().rev().filter_map(|separator| Table::find(text, separator));
@@ -38,7 +39,7 @@ pub fn read(text: &str) -> Result<Vec<Question>, ReadError> {
     }
 }
 
-/// "What is 6 times 7? => 42; 7"
+/// Reads one typed line, such as "What is 6 times 7? => 42; 7".
 fn line((number, text): (usize, &str)) -> Result<Question, ReadError> {
     let (question, must) = text.split_once(ARROW).unwrap_or((text, ""));
     let has_columns =
