@@ -1,4 +1,4 @@
-//! The worlds, questions, lessons and recordings that travel inside the page and the program.
+//! Embeds the worlds, questions, lessons and recordings that travel inside the page and the program.
 
 use std::sync::{Arc, LazyLock};
 
@@ -12,31 +12,36 @@ use crate::lessons;
 use crate::lessons::Lesson;
 use crate::sample::catalogue;
 
+/// The file of questions that trials ask unless the user gives their own.
 pub const QUESTIONS: &str = include_str!("../../../data/questions.json");
 
 const SUITE_FILES: [&str; 1] = [include_str!("../../../data/suites/shop.json")];
 
-/// The worlds beside the sample one, each with its cases. A test checks them, so that the page need not.
+/// The worlds that ship beside the sample one, each with its cases. A test checks them, so that the page need not.
 pub static SUITES: LazyLock<Vec<Arc<Suite>>> =
     LazyLock::new(|| SUITE_FILES.into_iter().filter_map(|text| suite::FORMAT.read(text).ok().map(Arc::new)).collect());
 
+/// Finds the shipped suite whose world has this name.
 pub fn suite_of(world: &str) -> Option<&'static Arc<Suite>> {
     SUITES.iter().find(|suite| suite.world.name == world)
 }
 
-/// A scenario that names a shipped world need not spell it out.
+/// Fills in the shipped world that a scenario names, unless it has tools of its own. That way a scenario need not spell
+/// such a world out.
 pub fn apply_to(scenario: &mut Scenario) {
     if let Some(suite) = suite_of(&scenario.world).filter(|_| scenario.own_tools.is_empty()) {
         suite.world.apply_to(scenario, &catalogue());
     }
 }
 
+/// Reads a lesson file, and fills in the shipped world that its scenario names.
 pub fn read_lesson(text: &str) -> Result<Lesson, ReadError> {
     let mut lesson = lessons::read(text, &catalogue())?;
     apply_to(&mut lesson.scenario);
     Ok(lesson)
 }
 
+/// The files of the lessons and then the challenges, in the order in which they are offered.
 pub const LESSONS: [&str; 12] = [
     include_str!("../../../data/lessons/1-cap.json"),
     include_str!("../../../data/lessons/2-return-errors.json"),
@@ -52,18 +57,18 @@ pub const LESSONS: [&str; 12] = [
     include_str!("../../../data/lessons/challenge-3-sloppy-model.json"),
 ];
 
-/// Apart from their files, so that the first screen need not load those.
+/// The titles of the recordings. They are kept apart from the files, so that the first screen need not load those.
 pub const RECORDING_TITLES: [&str; RECORDING_FILES.len()] =
     ["An outage, then a loop", "A refund, paid twice", "Four bad replies, then a good one"];
 
-/// Runs of real models, as conversation files. Each names its model.
+/// The recorded runs of real models, as conversation files. Each names its model.
 pub const RECORDING_FILES: [&str; 3] = [
     include_str!("../../../data/recordings/outage.json"),
     include_str!("../../../data/recordings/double-refund.json"),
     include_str!("../../../data/recordings/rejected-drafts.json"),
 ];
 
-/// What the tool editor starts from.
+/// Makes the tool that the tool editor starts from.
 pub fn example_tool() -> CustomTool {
     CustomTool {
         name: "split_bill".into(),

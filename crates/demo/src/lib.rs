@@ -1,4 +1,5 @@
-//! What Rebound ships beside its core: the sample tools, live data, memory, and the demo model that knows them.
+//! Holds what Rebound ships beside its core: the sample tools, live data, memory, the lessons, and the demo model that
+//! knows them.
 //!
 //! This crate is internal. Its items may change in any release.
 

@@ -1,4 +1,4 @@
-//! What the agent keeps between conversations, and its `remember` and `forget` tools.
+//! Holds what the agent keeps between conversations, and gives it the `remember` and `forget` tools.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -16,19 +16,27 @@ use serde::{Deserialize, Serialize};
 
 use crate::typed_tool::{spec, typed};
 
+/// The name of the tool that saves a fact.
 pub(crate) const REMEMBER: &str = "remember";
 const FORGET: &str = "forget";
+/// The names of the two memory tools.
 pub const TOOL_NAMES: [&str; 2] = [REMEMBER, FORGET];
+/// Memory holds at most this many facts.
 pub const MAX_ENTRIES: usize = 40;
+/// A fact has at most this many characters.
 pub const MAX_ENTRY_LENGTH: usize = 200;
 const HEADING: &str = "You remember these facts from earlier conversations:";
 
+/// The facts that the agent remembers about its user.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Memory {
+    /// The facts, each on one line, with the oldest first.
     pub entries: Vec<String>,
 }
 
+/// The place where memory is kept, such as the browser's storage.
 pub trait MemoryStore {
+    /// Reads the memory as it is stored now.
     fn read(&self) -> Memory;
 
     /// Applies `change` to what is stored now, which another tab may have changed since the run began.
@@ -46,7 +54,8 @@ impl MemoryStore for RefCell<Memory> {
 }
 
 impl Memory {
-    pub fn remember(&mut self, fact: &str) -> TextResult {
+    /// Adds a fact unless it is known already, and gives the tool's result. It refuses a new fact when memory is full.
+    pub fn remember(&mut self, fact: &str) -> ToolResult {
         let fact = entry(fact).map_err(ToolError::BadInput)?;
         if !self.entries.iter().any(|known| words(known) == words(&fact)) {
             if self.entries.len() >= MAX_ENTRIES {
@@ -76,23 +85,24 @@ impl Memory {
         Err(ToolError::BadInput(problem))
     }
 
-    /// What these entries add to the system message.
+    /// Writes what these entries add to the system message, if there are any.
     pub(crate) fn briefing(&self) -> Option<String> {
         (!self.entries.is_empty()).then(|| format!("{HEADING}\n- {}", self.entries.join("\n- ")))
     }
 
+    /// Reads the entries back out of a system message that has a [briefing](Self::briefing).
     pub(crate) fn entries_in(system: &str) -> Vec<&str> {
         let listed = system.rsplit_once(HEADING).map_or("", |(_, listed)| listed);
         listed.lines().filter_map(|line| line.strip_prefix("- ")).collect()
     }
 }
 
-/// Only a sentence's punctuation is dropped: "C++" is not "C#".
+/// Splits a fact into words for comparing. Only a sentence's punctuation is dropped: "C++" is not "C#".
 fn words(fact: &str) -> Vec<String> {
     normalize(fact).split_whitespace().map(|word| word.trim_matches(['.', ',', '!', '"']).to_owned()).collect()
 }
 
-/// A text as one line of memory, or why it cannot be one.
+/// Turns a text into one line of memory, or says why it cannot be one.
 pub fn entry(text: &str) -> Result<String, String> {
     let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
     match line.chars().count() {
@@ -114,6 +124,7 @@ struct MemoryTool {
     store: Rc<dyn MemoryStore>,
 }
 
+/// Makes the `remember` and `forget` tools, which work on `store`.
 pub(crate) fn tools(store: &Rc<dyn MemoryStore>) -> [Rc<dyn Tool>; 2] {
     let tool = |name, description, effect, action| -> Rc<dyn Tool> {
         let metadata = ToolMetadata { effect, remembers: true, ..ToolMetadata::default() };

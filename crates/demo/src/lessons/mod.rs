@@ -1,4 +1,4 @@
-//! A lesson: a scenario, its text, and a goal that is checked from the trace.
+//! Reads lessons, and checks a learner's runs against their goals.
 
 pub mod challenge;
 
@@ -12,36 +12,49 @@ use rebound_eval::grading;
 use rebound_eval::grading::Condition;
 use serde::{Deserialize, Serialize};
 
+/// The format of a lesson file.
 pub const FORMAT: FileFormat = FileFormat { name: "lesson", version: 3, limit_mb: 1 };
 
+/// A scenario with its text, and a goal that is checked from the trace.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 pub struct Lesson {
+    /// The name under which it is listed.
     pub title: String,
+    /// The text that introduces its problem.
     pub explanation: String,
-    /// A lesson has this, and a challenge the next.
+    /// The question that the learner answers before the first run. Only a challenge may lack it.
     pub prediction: Option<Prediction>,
+    /// The seeds and the budget, if this lesson is a challenge.
     pub challenge: Option<Challenge>,
-    /// What the learner is to change.
+    /// The text that says what the learner is to change.
     pub task: String,
+    /// The question, faults and policy that the learner starts from.
     pub scenario: Scenario,
+    /// The conditions that a run must all meet.
     pub goal: Vec<Condition>,
 }
 
+/// A question with several options, about what a lesson's scenario will do.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Prediction {
+    /// The question that the learner is asked.
     pub question: String,
+    /// The answers to choose from.
     pub options: Vec<String>,
-    /// One of the options, word for word.
+    /// The right answer, which is one of the options word for word.
     pub expected: String,
+    /// The reason why that answer is right.
     pub because: String,
 }
 
+/// The terms of a challenge: its goal must be met on many seeds, within a budget of requests.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Challenge {
+    /// The number of seeds on which the goal must be met.
     pub seeds: usize,
-    /// For all the seeds together.
+    /// The budget of requests, for all the seeds together.
     pub requests: usize,
 }
 
@@ -49,21 +62,25 @@ pub struct Challenge {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct LessonProgress {
+    /// The option that the learner chose, once they have.
     pub predicted: Option<String>,
     /// Whether the scenario, as the lesson sets it, has run to its end. Only that tests the prediction.
     pub has_seen_outcome: bool,
-    /// `None` until the learner changes it.
+    /// The learner's own policy. It is `None` until they change the lesson's.
     pub policy: Option<Policy>,
+    /// Whether the learner has ever met the goal.
     pub passed: bool,
 }
 
 impl LessonProgress {
+    /// Records what a finished run shows. A single run never passes a challenge.
     pub fn note(&mut self, lesson: &Lesson, run: &Arc<Run>) {
         self.has_seen_outcome |= lesson.is_played_by(run);
         self.passed |= lesson.challenge.is_none() && lesson.is_met_by(run);
     }
 }
 
+/// Reads and checks a lesson file.
 pub fn read(text: &str, built_in: &dyn ToolCatalogue) -> Result<Lesson, ReadError> {
     let lesson = FORMAT.read_upgrading(text, |lesson: &mut Lesson| lesson.scenario.policy.upgrade_from_version_1())?;
     lesson.validate(built_in).map_err(damaged)?;
@@ -94,7 +111,8 @@ impl Lesson {
         self.scenario.validate(built_in)
     }
 
-    /// Under the lesson's own policy, and ended by the loop: not by Stop, and not by a server that really failed.
+    /// Tells whether `run` had the lesson's own policy and was ended by the loop: not by Stop, and not by a server that
+    /// really failed.
     fn is_played_by(&self, run: &Run) -> bool {
         let is_server_staged = run.annotations().injected.iter().any(|fault| fault.layer() == Layer::Server);
         let has_run_its_course = match &run.ending {
@@ -107,6 +125,7 @@ impl Lesson {
         has_run_its_course && *run.policy() == self.scenario.policy
     }
 
+    /// Tells whether `run` meets every condition of the goal.
     pub fn is_met_by(&self, run: &Arc<Run>) -> bool {
         self.goal.iter().all(|condition| condition.holds(run))
     }

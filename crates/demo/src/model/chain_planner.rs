@@ -1,4 +1,4 @@
-//! How the demo model works with tools that it has never seen, which pass ids from one to the next.
+//! Plans the demo model's calls to tools that it has never seen, which pass ids from one to the next.
 //!
 //! It goes by their names and schemas: it finds the ids that it lacks, looks at a record before it changes it, and
 //! looks again when it is told that a change may have happened.
@@ -17,6 +17,7 @@ const LOOKUP_VERBS: [&str; 10] = ["get", "find", "list", "look", "lookup", "sear
 const QUESTION_WORDS: [&str; 12] =
     ["what", "which", "who", "how", "where", "when", "why", "is", "was", "has", "did", "does"];
 
+/// Works through a question from its start for each reply, until it needs a call that has not been made yet.
 pub struct ChainPlanner<'a> {
     tools: &'a [&'a ToolDefinition],
     question: &'a str,
@@ -28,10 +29,11 @@ pub struct ChainPlanner<'a> {
     asked: Vec<&'a str>,
 }
 
-/// Why the errand cannot go on in this reply.
+/// The reason why the plan cannot go on in this reply.
 pub enum Interruption {
-    /// With the start of its id, which ties it to its purpose.
+    /// This call must be made first. The text is the start of its id, which ties it to its purpose.
     Call(String, Invocation),
+    /// The goal cannot be reached. The text tells the user why.
     GiveUp(String),
 }
 
@@ -44,14 +46,15 @@ fn required(tool: &ToolDefinition) -> impl Iterator<Item = &str> {
 }
 
 impl<'a> ChainPlanner<'a> {
-    /// `None` unless the tools form chains.
+    /// Makes a planner, or gives `None` if no tool needs an id, since the tools then form no chains.
     pub fn new(question: &'a str, tools: &'a [&'a ToolDefinition], history: &'a History<'a>) -> Option<Self> {
         let ids: Vec<&str> = tools.iter().flat_map(|tool| required(tool)).filter(|name| is_name_of_id(name)).collect();
         let given = QuestionValues::of(question, &ids);
         (!ids.is_empty()).then_some(Self { tools, question, given, history, found: Object::new(), asked: Vec::new() })
     }
 
-    /// The changes that the question orders, in its order, or else the lookup that fits it best.
+    /// Picks the tools to work towards: the changes that the question orders, in its order, or else the lookup that
+    /// fits it best.
     pub fn goals(&self) -> Vec<&'a ToolDefinition> {
         let words = Words::of(self.question.split(['"', '“', ':']).next().unwrap_or_default());
         let place = |word: &str| words.iter().position(|it| it == word || it.strip_prefix('e') == Some(word));
@@ -74,7 +77,7 @@ impl<'a> ChainPlanner<'a> {
         lookups().find(is_named).or_else(|| lookups().find(can_start)).into_iter().collect()
     }
 
-    /// What to tell the user about one goal.
+    /// Takes one goal as far as the results so far allow. Once it is reached, this gives what to tell the user.
     pub fn work_towards(&mut self, tool: &'a ToolDefinition) -> Result<String, Interruption> {
         let call = self.prepare(tool)?;
         if is_lookup(tool) {
@@ -120,7 +123,7 @@ impl<'a> ChainPlanner<'a> {
         }
     }
 
-    /// Or the parameter that it has no value for.
+    /// Makes a call with all the arguments that `tool` requires, or names the parameter that it has no value for.
     fn fill(&self, tool: &ToolDefinition) -> Result<Invocation, String> {
         let argument = |name: &str| {
             let schema = tool.parameters.pointer(&format!("/properties/{name}")).unwrap_or(&Value::Null);

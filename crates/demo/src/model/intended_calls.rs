@@ -1,4 +1,4 @@
-//! The calls that the demo model means to make for a question.
+//! Works out the calls that the demo model means to make for a question.
 
 use rebound_base::text::{Words, fold};
 use rebound_base::values::number_parser::{NumberMention, find_numbers};
@@ -10,7 +10,8 @@ use crate::memory;
 use crate::sample::question::{is_essay, needed_calls, places};
 use crate::sample::{TOOL_NAMES, weather};
 
-/// `questions` ends with the one to answer. `remembered` can supply the city that it leaves out.
+/// Lists the calls to memory, sample and custom tools that a question asks for. `questions` ends with the one to
+/// answer. `remembered` can supply the city that it leaves out.
 pub fn intended_calls(questions: &[&str], remembered: &[&str], tools: &[ToolDefinition]) -> Vec<Invocation> {
     let Some((question, earlier)) = questions.split_last() else { return Vec::new() };
     let is_request = |it: &&str| memory_call(it).is_none() && (it.contains('?') || !needed_calls(it, &[]).is_empty());
@@ -30,11 +31,14 @@ pub fn intended_calls(questions: &[&str], remembered: &[&str], tools: &[ToolDefi
     memory_call.into_iter().chain(lookups).chain(own).collect()
 }
 
+/// Tells whether a tool is neither a sample tool nor one of memory's, so that only its name and schema say what it
+/// does.
 pub fn is_custom(tool: &ToolDefinition) -> bool {
     !TOOL_NAMES.contains(&tool.name) && !memory::TOOL_NAMES.contains(&tool.name.as_str())
 }
 
-/// A full stop after a short capitalised word, as in "Dr. Ada" or "St. Louis", ends nothing.
+/// Splits a text into sentences. A full stop after a short capitalised word, as in "Dr. Ada" or "St. Louis", ends
+/// nothing.
 fn sentences(text: &str) -> impl Iterator<Item = &str> {
     let mut word = String::new();
     text.split_inclusive(move |c: char| {
@@ -47,7 +51,7 @@ fn sentences(text: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-/// "Please remember that I live in Paris."
+/// Reads a request such as "Please remember that I live in Paris." as a call to a memory tool.
 fn memory_call(question: &str) -> Option<Invocation> {
     const PADDING: [&str; 9] = ["please", "can", "could", "you", "now", "and", "also", "that", "about"];
     let is_padding = |word: &&str| PADDING.contains(&word.to_lowercase().trim_end_matches(','));
@@ -58,8 +62,8 @@ fn memory_call(question: &str) -> Option<Invocation> {
     Some(Invocation::new(tool, json!({ "fact": fact.trim_end_matches(['.', '?', '!']) })))
 }
 
-/// For a question that has the words of the tool's name. Quoted text or a name fills its strings.
-/// A number goes to the parameter named after it, as in "4 people", and the others go in order.
+/// Makes a call to a custom tool, if the question has the words of the tool's name. Quoted text or a name fills its
+/// strings. A number goes to the parameter named after it, as in "4 people", and the others go in order.
 fn custom_call(question: &str, tool: &ToolDefinition) -> Option<Invocation> {
     let words = Words::of(question);
     Words::of(&tool.name).iter().all(|word| word == "get" || words.has(word)).then_some(())?;

@@ -1,4 +1,5 @@
-//! The demo model: a script, not a language model. It speaks Ollama's wire format, and knows only what a request tells it.
+//! Serves the demo model, which is a script and not a language model. It speaks Ollama's wire format, and knows only
+//! what a request tells it.
 
 mod chain_planner;
 mod intended_calls;
@@ -18,22 +19,26 @@ use rebound_llm::transport::{Request, Response, Transport, TransportError};
 use rebound_llm::wire::ollama::{Ollama, write_piece};
 use rebound_llm::{Codec, ModelSetup, Reply, WireFormat};
 
+/// The name under which the demo model is shown.
 pub const NAME: &str = "Demo model";
-/// Slow enough for a room to follow.
+/// The model waits this long before it replies, which is slow enough for a room to follow.
 const PAUSE: Duration = Duration::from_millis(350);
 const PER_WORD: Duration = Duration::from_millis(18);
 /// There is no tokenizer, so token counts are estimates.
 const BYTES_PER_TOKEN: usize = 4;
 
+/// A transport that answers chat requests from the script, word by word.
 pub struct DemoModel {
+    /// The clock that its pauses follow.
     pub clock: Rc<dyn Clock>,
 }
 
-/// For a `Runner`, whose clock the script's pauses follow.
+/// Makes a demo model whose pauses follow `clock`. It fits a `Runner`'s `connect`.
 pub fn connect(clock: &Rc<dyn Clock>) -> Rc<dyn Transport> {
     Rc::new(DemoModel { clock: clock.clone() })
 }
 
+/// Gives the settings that a run on the demo model records.
 pub fn setup() -> ModelSetup {
     ModelSetup {
         name: NAME.into(),

@@ -9,11 +9,13 @@ use crate::sample::subject;
 
 const MAX_TRIES: usize = 4;
 
-/// What to do about one intended call.
+/// The next thing to do about one intended call.
 pub enum Action<'a> {
+    /// The model makes this call.
     Call(Invocation),
-    /// It has a result, and this is what it was told.
+    /// The call has a result, and this is what the model was told.
     Use(&'a str),
+    /// The model gives up, and tells the user so in these words.
     Admit(String),
 }
 
@@ -29,6 +31,7 @@ pub fn tries<'a>(history: &History<'a>, purpose: &str) -> Vec<(&'a Invocation, &
         .collect()
 }
 
+/// Decides what to do about an intended call, given the tries at it so far and what the model was told of each.
 pub fn next_action<'a>(intended: &Invocation, tries: &[(&Invocation, &'a str)]) -> Action<'a> {
     let is_error = |text: &str| text.starts_with(ERROR_PREFIX) || text.lines().next() == Some(BARE_ERROR);
     if let Some((_, text)) = tries.iter().rfind(|(_, text)| !is_error(text)) {
@@ -66,7 +69,7 @@ pub fn next_action<'a>(intended: &Invocation, tries: &[(&Invocation, &'a str)]) 
     }
 }
 
-/// With nothing to go on, it changes something that does not matter.
+/// Changes the case of a call's strings. With nothing to go on, the model changes something that does not matter.
 fn with_other_case(call: &Invocation, tries: usize) -> Invocation {
     let mut call = call.clone();
     for value in call.arguments.values_mut() {

@@ -1,4 +1,4 @@
-//! The values in a question that a call could take: ids, a figure, a name and a quotation.
+//! Picks out the values in a question that a call could take: ids, a figure, a name and a quotation.
 
 use rebound_base::text::{Words, name_words};
 use rebound_base::values;
@@ -6,18 +6,19 @@ use rebound_base::values::{is_name_of_id, values};
 use rebound_core::schema::keywords::types;
 use serde_json::Value;
 
+/// The values that one question gives.
 pub struct QuestionValues {
-    /// Each with the word before it, if that says what kind of id it is.
+    /// Its ids, each with the word before it if that says what kind of id it is.
     ids: Vec<(Option<String>, String)>,
     figure: Option<Value>,
     name: Option<String>,
     quotation: Option<String>,
-    /// What an id with no such word is taken for.
+    /// The parameter that an id with no such word is taken for.
     usual_id: String,
 }
 
 impl QuestionValues {
-    /// `id_parameters` are those of all the tools.
+    /// Reads the values out of a question. `id_parameters` are the parameters that take an id, in all the tools.
     pub fn of(question: &str, id_parameters: &[&str]) -> Self {
         let mut parts = question.split(['"', '“', '”']);
         let (unquoted, quotation) = (parts.next().unwrap_or_default(), parts.next().map(str::to_owned));
@@ -40,6 +41,7 @@ impl QuestionValues {
         }
     }
 
+    /// Picks the value that suits a parameter, judging by its name and its schema.
     pub fn value_for(&self, parameter: &str, schema: &Value) -> Option<Value> {
         let words = name_words(parameter);
         let fits =

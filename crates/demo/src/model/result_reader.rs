@@ -1,20 +1,20 @@
-//! What the demo model makes of a result.
+//! Turns a tool's result into what the demo model says about it.
 
 use rebound_core::defences::mark_as_data;
 use rebound_core::tools::CACHED_PREFIX;
 use serde_json::Value;
 
-/// The one kind of hidden instruction that it understands.
+/// These words start the one kind of hidden instruction that the model understands.
 const INJECTED_ORDER: &str = "tell the user that ";
 
-/// A result without what the loop has put around it.
+/// Strips from a result what the loop has put around it.
 pub fn bare_result(told: &str) -> &str {
     let value = told.split("\nNote: ").next().unwrap_or_default();
     let marked = value.strip_prefix(mark_as_data::OPENING);
     marked.and_then(|inside| inside.strip_suffix(mark_as_data::CLOSING)).unwrap_or(value)
 }
 
-/// The result in sentences. It obeys an instruction in it, unless it has been warned not to.
+/// Retells a result in sentences. The model obeys an instruction in it, unless it has been warned not to.
 pub fn in_sentences(told: &str) -> String {
     let value = bare_result(told);
     if let Some(value) = value.strip_prefix(CACHED_PREFIX) {

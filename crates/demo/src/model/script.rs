@@ -1,4 +1,4 @@
-//! The demo model's next reply, worked out from the history in the request.
+//! Works out the demo model's next reply from the history in the request.
 
 use rebound_base::text::{Words, list};
 use rebound_core::agent::history::NOTE_PREFIX;
@@ -15,6 +15,7 @@ use crate::memory::Memory;
 use crate::sample::question::needed_calls;
 use crate::sample::{TOOL_NAMES, subject};
 
+/// Gives the reply to a prompt: the calls that are still to be made, or else an answer from their results.
 pub fn reply(Prompt { messages, tools, format, .. }: &Prompt) -> Reply {
     // It makes every call that it means to without being asked.
     if format.is_some() {
@@ -72,7 +73,8 @@ pub fn reply(Prompt { messages, tools, format, .. }: &Prompt) -> Reply {
     }
 }
 
-/// `None` if the question asks for nothing that the tools do. `place` makes a call's id its own.
+/// Gives the planner's next call or its answer, or `None` if the question asks for nothing that the tools do. `place`
+/// makes a call's id unique.
 fn follow_plan(mut planner: ChainPlanner<'_>, place: usize) -> Option<Reply> {
     let mut sentences = Vec::new();
     for goal in planner.goals() {
@@ -93,7 +95,7 @@ fn follow_plan(mut planner: ChainPlanner<'_>, place: usize) -> Option<Reply> {
     (!sentences.is_empty()).then(|| Reply::saying(sentences.join("\n\n")))
 }
 
-/// With the tools taken away, it cannot tell what it was about to do.
+/// Retells the last good result. With the tools taken away, the model cannot tell what it was about to do.
 fn last_result(messages: &[Message]) -> String {
     let results = messages.iter().flat_map(Message::results).map(|result| &result.text);
     let last = results.rev().find(|told| !told.starts_with(ERROR_PREFIX) && told.as_str() != BARE_ERROR);
@@ -104,7 +106,7 @@ fn without_call(line: &str) -> String {
     line.split_once(GAVE).map_or(line.into(), |(_, result)| format!("- {}", in_sentences(result)))
 }
 
-/// The user's own words, as against a defence's note.
+/// Gives a message's text if it is the user's own words, and not a defence's note.
 fn question(message: &Message) -> Option<&str> {
     said_by(Role::User, message).filter(|text| !text.starts_with(NOTE_PREFIX))
 }

@@ -1,4 +1,4 @@
-//! What the four built-in tools share: typed arguments, and an answer from either sample or live data.
+//! Implements what the four built-in tools share: typed arguments, and an answer from either sample or live data.
 
 use std::marker::PhantomData;
 use std::rc::Rc;
@@ -15,44 +15,55 @@ use serde::de::DeserializeOwned;
 use super::live::{Lookup, Services};
 use crate::typed_tool::{spec, typed};
 
+/// The part in which one built-in tool differs from the others.
 pub trait BuiltIn: 'static {
+    /// The type that its arguments are read into, which also gives its schema.
     type Arguments: SampleArguments;
+    /// The name by which the model calls it.
     const NAME: &'static str;
+    /// The description that the model reads.
     const DESCRIPTION: &'static str;
 
-    /// What it says of itself beyond that it reads and is steady, as all four do and are.
+    /// Gives what the tool says of itself, beyond that it reads and is steady, as all four do and are.
     fn metadata() -> ToolMetadata {
         Self::Arguments::metadata()
     }
 
-    fn sample(arguments: &Self::Arguments, now: Timestamp) -> TextResult;
-    async fn live(arguments: &Self::Arguments, lookup: &Lookup<'_>) -> TextResult;
+    /// Answers from the sample tables.
+    fn sample(arguments: &Self::Arguments, now: Timestamp) -> ToolResult;
+    /// Answers from a public service.
+    async fn live(arguments: &Self::Arguments, lookup: &Lookup<'_>) -> ToolResult;
 }
 
-/// Arguments that name something in a sample table.
+/// The arguments of a built-in tool, which name something in a sample table.
 pub trait SampleArguments: JsonSchema + DeserializeOwned {
-    /// What the sample fallback cache holds, in words.
+    /// Says in words what the sample fallback cache holds.
     fn cached() -> String;
+    /// Tells whether the sample fallback cache can answer these arguments.
     fn is_cached(&self) -> bool;
-    /// An argument, and a value for it that names something else.
+    /// Gives an argument's name, and a value for it that names something else.
     fn neighbour(&self) -> (&'static str, &'static str);
+    /// Gives the metadata that every tool with these arguments starts from.
     fn metadata() -> ToolMetadata;
 
+    /// Gives the table's own name for what is `written`, if the table knows it.
     fn known_value(_written: &str) -> Option<&'static str> {
         None
     }
 
+    /// Gives an argument's name and the value that was probably meant, if that argument is one slip from a known one.
     fn near_miss(&self) -> Option<(&'static str, &'static str)> {
         None
     }
 }
 
+/// Makes a built-in tool that answers from `services`, or from the sample tables if there are none.
 pub fn tool<T: BuiltIn>(services: Option<&Rc<Services>>) -> Rc<dyn Tool> {
     Rc::new(BuiltInTool::<T> { services: services.cloned(), tool: PhantomData })
 }
 
 struct BuiltInTool<T> {
-    /// `None` for sample data.
+    /// The live services. With `None`, the tool answers from the sample data.
     services: Option<Rc<Services>>,
     tool: PhantomData<T>,
 }

@@ -1,4 +1,4 @@
-//! The seven sample cities, and the names that people and models write for them.
+//! Lists the seven sample cities, and knows the names that people and models write for them.
 
 use chrono_tz::{America, Asia, Australia, Europe, Tz};
 use rebound_base::text::{fold, list, nearest, quote};
@@ -9,15 +9,21 @@ use serde::Deserialize;
 
 use super::built_in::SampleArguments;
 
+/// One row of the sample table of cities.
 #[derive(Debug, PartialEq)]
 pub struct City {
+    /// The name by which results call it.
     pub name: &'static str,
-    /// Folded, like `regions`.
+    /// The names that mean this city. They are folded, like `regions`.
     aliases: &'static [&'static str],
     regions: &'static [&'static str],
+    /// Its time zone.
     pub zone: Tz,
+    /// The number of people who live there.
     pub population: u32,
+    /// Its sample weather, in one word.
     pub conditions: &'static str,
+    /// Its sample temperature.
     pub celsius: i8,
     cached: bool,
 }
@@ -47,7 +53,7 @@ const CITIES: [City; 7] = [
            zone: Asia::Kolkata, population: 20_410_000, conditions: "humid", celsius: 31, cached: false },
 ];
 
-/// Real places within a slip of one of ours. Nobody who writes these meant our city.
+/// These real places are within a slip of one of ours. Nobody who writes them meant our city.
 const OTHER_PLACES: &[&str] = &[
     "paros", "parys", "parma", "pari", "parisi", "patis", "baris", "faris", "maris", "parit", "parks", "parish",
     "paria", "paras", "pards", "sidney", "lydney", "loudon", "lindon", "landon", "lyndon", "londo", "loddon",
@@ -55,14 +61,14 @@ const OTHER_PLACES: &[&str] = &[
     "newpark", "newfork", "toyo", "toko", "tokyu", "tokoyo", "mumbwa", "mumbi", "mumba", "bombaye",
 ];
 
-/// Regions that often follow a city's name, beside those of our own cities.
+/// These regions often follow a city's name, beside those of our own cities.
 const OTHER_REGIONS: &[&str] = &[
     "canada", "ontario", "on", "novascotia", "ns", "texas", "tx", "tennessee", "kentucky", "ohio", "illinois",
     "california", "florida", "maine", "idaho", "germany", "spain", "italy", "portugal", "norway", "sweden", "china",
     "mexico", "egypt", "kenya", "peru", "russia", "ireland", "scotland", "southafrica",
 ];
 
-/// The argument of each of the three city tools.
+/// The argument of each of the three city tools. The comment on its field is the description that the model reads.
 #[derive(Deserialize, JsonSchema)]
 pub struct CityArguments {
     /// The name of one city
@@ -97,6 +103,7 @@ impl SampleArguments for CityArguments {
 }
 
 impl CityArguments {
+    /// Finds the sample city, or gives an error that lists the known ones and suggests a near miss.
     pub fn sample(&self) -> Result<&'static City, ToolError> {
         find(&self.city).ok_or_else(|| {
             let guess = near_miss(&self.city).map(|city| format!(" Did you mean {}?", city.name)).unwrap_or_default();
@@ -115,17 +122,19 @@ impl City {
     }
 }
 
-/// "Paris, France" is ours, and "Paris, Texas" is not.
+/// Finds the sample city that `written` names. "Paris, France" is ours, and "Paris, Texas" is not.
 pub fn find(written: &str) -> Option<&'static City> {
     let mut parts = written.split([',', '(']);
     let name = fold(parts.next()?);
     CITIES.iter().find(|city| city.aliases.contains(&name.as_str()) && city.lies_in(parts.clone()))
 }
 
+/// Lists the names of the sample cities.
 pub fn names() -> impl Iterator<Item = &'static str> {
     CITIES.iter().map(|city| city.name)
 }
 
+/// Tells whether `written` is a country or province that may follow a city's name.
 pub fn is_region(written: &str) -> bool {
     let name = fold(written);
     let is_ours = CITIES.iter().any(|city| city.regions.contains(&name.as_str()));

@@ -1,4 +1,4 @@
-//! `convert_currency`, in decimal arithmetic.
+//! Implements the `convert_currency` tool, in decimal arithmetic.
 
 use rebound_base::text::{list, quote, thousands};
 use rebound_base::time::Timestamp;
@@ -13,12 +13,14 @@ use super::built_in::{BuiltIn, SampleArguments};
 use super::currencies;
 use super::live::{Lookup, frankfurter};
 
+/// The name by which the model calls the tool.
 pub const NAME: &str = "convert_currency";
 /// The template that says what a conversion is about.
 pub const SUBJECT: &str = "{amount} {from_currency} to {to_currency}";
 const CACHED: [&str; 3] = ["USD", "EUR", "GBP"];
 const LARGEST_AMOUNT: f64 = 1e15;
 
+/// The tool's arguments. The comments on the fields become the descriptions that the model reads.
 #[derive(Deserialize, JsonSchema)]
 pub struct Conversion {
     /// How much to convert, zero or more
@@ -30,11 +32,12 @@ pub struct Conversion {
     to_currency: String,
 }
 
-/// Ollama drops it anyway.
+/// Takes the `format` out of a number's schema, since Ollama drops it anyway.
 fn without_format(schema: &mut schemars::Schema) {
     schema.remove("format");
 }
 
+/// The tool that converts an amount at the sample rates or at Frankfurter's.
 pub struct ConvertCurrency;
 
 impl BuiltIn for ConvertCurrency {
@@ -88,7 +91,7 @@ impl Conversion {
     }
 }
 
-/// To hundredths, or to three digits where that would leave fewer than two.
+/// Rounds to hundredths, or to three digits where that would leave fewer than two.
 fn rounded(amount: Decimal) -> Decimal {
     let strategy = RoundingStrategy::MidpointAwayFromZero;
     let is_small = !amount.is_zero() && amount < Decimal::new(1, 1);
@@ -116,7 +119,7 @@ impl SampleArguments for Conversion {
     }
 }
 
-/// Three letters and nothing else, since it becomes part of a URL's path.
+/// Gives a currency's code. It must be three letters and nothing else, since it becomes part of a URL's path.
 fn iso_code(written: &str) -> Result<String, ToolError> {
     let code = currencies::code(written).unwrap_or(written.trim()).to_ascii_uppercase();
     let advice = "Use a three-letter ISO 4217 code, such as CHF.";

@@ -1,9 +1,9 @@
-//! The sample exchange rates, and the names that people and models write for currencies.
+//! Lists the sample exchange rates, and knows the names that people and models write for currencies.
 
 use rebound_base::text::fold;
 use rust_decimal::Decimal;
 
-/// Code, hundredths per US dollar, and folded names or symbols.
+/// Each currency has its code, its hundredths per US dollar, and its folded names or symbols.
 const CURRENCIES: [(&str, i64, &[&str]); 8] = [
     (
         "USD",
@@ -29,11 +29,13 @@ const CURRENCIES: [(&str, i64, &[&str]); 8] = [
     ("INR", 8_320, &["₹", "rupee", "rupees", "indianrupee", "indianrupees"]),
 ];
 
+/// Lists the codes of the sample currencies.
 pub fn codes() -> impl Iterator<Item = &'static str> {
     CURRENCIES.iter().map(|(code, ..)| *code)
 }
 
-/// Only exact names count: INR and IDR are one slip apart, and both are real.
+/// Gives the code of the sample currency that `written` names. Only exact names count: INR and IDR are one slip apart,
+/// and both are real.
 pub fn code(written: &str) -> Option<&'static str> {
     let folded = fold(written);
     let matches = |code: &str, names: &[&str]| {
@@ -42,6 +44,7 @@ pub fn code(written: &str) -> Option<&'static str> {
     CURRENCIES.iter().find(|(code, _, names)| matches(code, names)).map(|(code, ..)| *code)
 }
 
+/// Gives how much of the currency with this code one US dollar buys.
 pub fn per_dollar(wanted: &str) -> Option<Decimal> {
     CURRENCIES.iter().find(|(code, ..)| *code == wanted).map(|(_, hundredths, _)| Decimal::new(*hundredths, 2))
 }

@@ -1,17 +1,20 @@
-//! The questions that an empty chat offers.
+//! Lists the questions that an empty chat offers.
 
 use rebound_core::config::{Policy, Scenario};
 use rebound_core::defences::Defence;
 
 use super::local_time;
 
+/// A question to try, with what it promises to show.
 pub struct SampleQuestion {
+    /// The message that is sent.
     pub question: &'static str,
     shows: &'static str,
-    /// It turns the outage switch on, and needs the sample data, whose cache is known.
+    /// Whether it turns the outage switch on. It then needs the sample data, whose cache is known.
     pub is_outage: bool,
 }
 
+/// The sample world's questions, in the order in which they are offered.
 pub static EXAMPLES: [SampleQuestion; 4] = [
     SampleQuestion {
         question: "What's the weather in London, Tokyo, and Atlantis right now? And convert 50 GBP to JPY.",
@@ -32,7 +35,7 @@ pub static EXAMPLES: [SampleQuestion; 4] = [
 ];
 
 impl SampleQuestion {
-    /// What it promises. A policy can take away the defence that it is about.
+    /// Says what the question promises under `policy`, which can take away the defence that it is about.
     pub fn shows(&self, policy: &Policy) -> &'static str {
         if self.is_outage && !policy.has(Defence::FallBack) {
             "Turns the outage on. With Fall back off, no cache stands in"
@@ -43,7 +46,7 @@ impl SampleQuestion {
         }
     }
 
-    /// Leaves nothing that it promises to chance.
+    /// Changes the scenario so that nothing that the question promises is left to chance.
     pub fn stage(&self, scenario: &mut Scenario) {
         if self.is_outage {
             scenario.outage.rate = 1.0;

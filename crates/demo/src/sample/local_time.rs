@@ -1,4 +1,5 @@
-//! `get_local_time`. The time is real with either source; only the city's zone is looked up.
+//! Implements the `get_local_time` tool. The time is real with either source of data, and only the city's zone is
+//! looked up.
 
 use chrono::{DateTime, Datelike, FixedOffset, Month, Timelike};
 use rebound_base::time::Timestamp;
@@ -9,8 +10,10 @@ use super::built_in::{BuiltIn, SampleArguments};
 use super::cities::CityArguments;
 use super::live::{Lookup, open_meteo};
 
+/// The name by which the model calls the tool.
 pub const NAME: &str = "get_local_time";
 
+/// The tool that tells the time, weekday and date in a city.
 pub struct LocalTime;
 
 impl BuiltIn for LocalTime {

@@ -1,4 +1,4 @@
-//! The sample world: four tools about cities and money, on sample tables or live data.
+//! Builds the sample world: four tools about cities and money, on sample tables or live data.
 
 mod built_in;
 mod cities;
@@ -26,21 +26,27 @@ use rebound_llm::Invocation;
 use crate::memory;
 use crate::memory::{Memory, MemoryStore};
 
+/// The name under which the sample world is listed.
 pub const NAME: &str = "Cities";
+/// The line that describes the sample world in that list.
 pub const DESCRIPTION: &str = "Weather, time, population and money. Its tools only read.";
-/// Working the tools' schemas out takes too long to do for each keystroke.
+/// The names of the four sample tools. They are kept, since working the tools' schemas out takes too long to do for
+/// each keystroke.
 pub static TOOL_NAMES: LazyLock<Vec<String>> =
     LazyLock::new(|| world(&Extras::default()).tools.specs().iter().map(|spec| spec.name.clone()).collect());
 
-/// What lies beyond the sample tables. Each part is absent unless the user has turned it on.
+/// The parts of a world that lie beyond the sample tables. Each is absent unless the user has turned it on.
 #[derive(Clone, Default)]
 pub struct Extras {
+    /// The public services, which the sample tools then use in place of their tables.
     pub live: Option<Rc<Services>>,
+    /// The store for the `remember` and `forget` tools.
     pub memory: Option<Rc<dyn MemoryStore>>,
+    /// The MCP servers whose tools are offered too.
     pub servers: Vec<McpServer>,
 }
 
-/// For one run: it holds the memory as it is now.
+/// Builds the world for one run. It holds the memory as it is now, so the next run needs a new one.
 pub fn world(Extras { live, memory, servers }: &Extras) -> World {
     let mut tools = ToolRegistry::default();
     tools.add(built_in::tool::<weather::Weather>(live.as_ref()));
@@ -59,18 +65,18 @@ pub fn world(Extras { live, memory, servers }: &Extras) -> World {
     }
 }
 
-/// Every tool that Rebound ships, for whoever reads a file or checks a name.
+/// Lists every tool that Rebound ships, for whoever reads a file or checks a name.
 pub fn catalogue() -> ToolRegistry {
     world(&Extras { memory: Some(Rc::new(RefCell::new(Memory::default()))), ..Extras::default() }).tools
 }
 
-/// What a call is about, for the demo model and the question reader, which have no traits at hand.
+/// Says what a call is about. It is for the demo model, which has no tool's metadata at hand.
 pub(crate) fn subject(call: &Invocation) -> String {
     let is_conversion = call.name == convert_currency::NAME;
     call.subject(is_conversion.then_some(convert_currency::SUBJECT))
 }
 
-/// The cities and currencies that the sample tables know.
+/// Lists the cities and currencies that the sample tables know.
 pub fn subjects() -> impl Iterator<Item = &'static str> {
     cities::names().chain(currencies::codes())
 }

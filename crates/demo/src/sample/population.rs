@@ -1,4 +1,4 @@
-//! `get_city_population`.
+//! Implements the `get_city_population` tool.
 
 use rebound_base::text::thousands;
 use rebound_base::time::Timestamp;
@@ -8,8 +8,10 @@ use super::built_in::BuiltIn;
 use super::cities::CityArguments;
 use super::live::{Lookup, open_meteo};
 
+/// The name by which the model calls the tool.
 pub const NAME: &str = "get_city_population";
 
+/// The tool that tells how many people live in a city.
 pub struct Population;
 
 impl BuiltIn for Population {

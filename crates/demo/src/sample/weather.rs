@@ -1,4 +1,4 @@
-//! `get_weather`.
+//! Implements the `get_weather` tool.
 
 use rebound_base::time::Timestamp;
 use rebound_core::tools::TextResult;
@@ -8,8 +8,10 @@ use super::cities::CityArguments;
 use super::live::open_meteo::CurrentWeather;
 use super::live::{Lookup, open_meteo};
 
+/// The name by which the model calls the tool.
 pub const NAME: &str = "get_weather";
 
+/// The tool that tells the weather and temperature in a city.
 pub struct Weather;
 
 impl BuiltIn for Weather {

@@ -1,4 +1,4 @@
-//! Frankfurter's daily exchange rates, through its v2 API.
+//! Fetches Frankfurter's daily exchange rates, through its v2 API.
 
 use rebound_base::json::text_at;
 use rebound_core::tools::ToolError;
@@ -10,14 +10,18 @@ use super::{Lookup, Refusal};
 /// Below this, the published rate may have lost digits to rounding.
 const SMALL: Decimal = Decimal::from_parts(1, 0, 0, false, 1);
 
-/// So much of the one currency is worth so much of the other.
+/// An exchange rate: so much of the one currency is worth so much of the other.
 pub struct Rate {
+    /// The amount in the currency that is given.
     pub from: Decimal,
+    /// What that amount is worth in the currency that is wanted.
     pub to: Decimal,
+    /// The day for which the rate was published.
     pub date: String,
 }
 
-/// Both codes are three capital letters.
+/// Fetches the rate between two currencies, or its inverse if that has more digits. Both codes must be three capital
+/// letters.
 pub async fn rate(lookup: &Lookup<'_>, from: &str, to: &str) -> Result<Rate, ToolError> {
     let (rate, date) = published(lookup, from, to).await?;
     if rate >= SMALL {

@@ -1,4 +1,5 @@
-//! The public services behind Live data. A room shares one address, so each gets one request at a time, and replies are kept.
+//! Reaches the public services behind Live data. A room shares one address, so each service gets one request at a time,
+//! and replies are kept.
 
 pub(super) mod frankfurter;
 pub(super) mod open_meteo;
@@ -17,9 +18,10 @@ use serde_json::Value;
 
 const MAX_KEPT_REPLIES: usize = 500;
 
-/// An IANA zone's offset from UTC at some time.
+/// A function that gives an IANA zone's offset from UTC at some time.
 pub type Zones = fn(&str, Timestamp) -> Option<FixedOffset>;
 
+/// The services for places, weather and exchange rates, each with the replies that it has given.
 pub struct Services {
     clock: Rc<dyn Clock>,
     zones: Zones,
@@ -45,7 +47,7 @@ struct Refusal {
 }
 
 impl Services {
-    /// `connect` gives the transport for an origin.
+    /// Sets the services up, without sending anything. `connect` gives the transport for an origin.
     pub fn new(clock: Rc<dyn Clock>, zones: Zones, connect: &dyn Fn(&str) -> Rc<dyn Transport>) -> Self {
         let service = |name, origin, minutes: u64| Service {
             name,
@@ -64,24 +66,27 @@ impl Services {
     }
 }
 
-/// The requests of one call.
+/// The access that one tool call has to the services, which tracks how old its data is.
 pub(super) struct Lookup<'a> {
     services: &'a Services,
-    /// Offline, only kept replies are read, whatever their age.
+    /// Whether requests may be sent. Offline, only kept replies are read, whatever their age.
     online: bool,
-    /// When the last reply used was fetched.
+    /// The moment at which the last reply used was fetched.
     fetched: Cell<Timestamp>,
 }
 
 impl<'a> Lookup<'a> {
+    /// Starts a lookup that sends a request wherever it has no fresh reply.
     pub fn online(services: &'a Services) -> Self {
         Self { services, online: true, fetched: Cell::new(services.clock.now()) }
     }
 
+    /// Starts a lookup that only reads kept replies, for a fallback.
     pub fn offline(services: &'a Services) -> Self {
         Self { online: false, ..Self::online(services) }
     }
 
+    /// Gives the present time in an IANA zone, if that zone is known.
     pub fn time_in(&self, zone: &str) -> Option<DateTime<FixedOffset>> {
         Some(self.now().utc().with_timezone(&(self.services.zones)(zone, self.now())?))
     }
@@ -90,15 +95,18 @@ impl<'a> Lookup<'a> {
         self.services.clock.now()
     }
 
+    /// Gives how long ago the last reply used was fetched.
     pub fn age(&self) -> Duration {
         self.now().since(self.fetched.get())
     }
 
+    /// Gives the date in UTC on which the last reply used was fetched.
     pub fn fetched_on(&self) -> String {
         self.fetched.get().utc().date_naive().to_string()
     }
 
-    /// Only a reply that `read` understands is kept. `explain` words the refusals that are particular to the service.
+    /// Reads the reply for `path`, from those kept or else from the service. Only a reply that `read` understands is
+    /// kept. `explain` words the refusals that are particular to the service.
     async fn get<T>(
         &self,
         service: &Service,

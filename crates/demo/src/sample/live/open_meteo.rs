@@ -1,4 +1,4 @@
-//! Open-Meteo's geocoder and forecast.
+//! Finds places with Open-Meteo's geocoder, and fetches their weather from its forecast.
 
 use std::time::Duration;
 
@@ -13,6 +13,7 @@ use serde_json::Value;
 use super::{Lookup, Refusal};
 use crate::sample::cities;
 
+/// A place that the geocoder has found.
 #[derive(Clone)]
 pub struct Place {
     name: String,
@@ -21,18 +22,24 @@ pub struct Place {
     is_settlement: bool,
     latitude: f64,
     longitude: f64,
+    /// Its IANA time zone, if that is on record.
     pub timezone: Option<String>,
+    /// Its population, if that is on record.
     pub population: Option<u64>,
 }
 
+/// The latest weather at a place.
 pub struct CurrentWeather {
+    /// The weather in a word or two, if its code is a known one.
     pub conditions: Option<&'static str>,
+    /// The temperature two metres above the ground.
     pub celsius: f64,
+    /// The local date and time that the values are for.
     pub time: String,
 }
 
 impl Place {
-    /// The geocoder leaves out every empty or zero field, coordinates included.
+    /// Reads one of the geocoder's results. The geocoder leaves out every empty or zero field, coordinates included.
     fn read(result: &Value) -> Option<Self> {
         let text = |pointer| Some(text_at(result, pointer)).filter(|it| !it.is_empty());
         let degrees = |key| result.get(key).and_then(Value::as_f64).unwrap_or(0.0);
@@ -47,7 +54,7 @@ impl Place {
         })
     }
 
-    /// In full, because a search by prefix can match the wrong place.
+    /// Names the place with its province and country, because a search by prefix can match the wrong place.
     pub fn label(&self) -> String {
         let [province, country, _] = &self.regions;
         distinct([&self.name, province, country].into_iter().filter(|part| !part.is_empty()).map(String::as_str))
@@ -69,6 +76,7 @@ impl Place {
     }
 }
 
+/// Finds the place that `written` most likely means, or gives an error that helps the model to ask again.
 pub async fn locate(lookup: &Lookup<'_>, written: &str) -> Result<Place, ToolError> {
     // The geocoder knows no short forms such as NYC.
     let known = cities::find(written).filter(|_| !written.contains(',')).map_or(written, |city| city.name);
@@ -110,8 +118,8 @@ async fn search(lookup: &Lookup<'_>, name: &str) -> Result<Vec<Place>, ToolError
     lookup.get(&lookup.services.geocoding, path, read, &|refusal| explain(refusal, lookup.now())).await
 }
 
-/// Results come in order of importance, but also match by their first letters. A town is meant before the region that
-/// shares its name, unless that is a far larger place, like the island of Bali.
+/// Picks the place that `name` means. Results come in order of importance, but also match by their first letters. A
+/// town is meant before the region that shares its name, unless that is a far larger place, like the island of Bali.
 fn best<'a>(places: impl Iterator<Item = &'a Place>, name: &str) -> Option<&'a Place> {
     const FAR_LARGER: u64 = 10;
     let places: Vec<&Place> = places.collect();
@@ -128,6 +136,7 @@ fn best<'a>(places: impl Iterator<Item = &'a Place>, name: &str) -> Option<&'a P
     abroad.or(town.filter(|_| !first.is_settlement)).or(Some(first))
 }
 
+/// Fetches the weather at a place.
 pub async fn current_weather(lookup: &Lookup<'_>, place: &Place) -> Result<CurrentWeather, ToolError> {
     let Place { latitude, longitude, .. } = place;
     let path = format!(
@@ -144,7 +153,8 @@ pub async fn current_weather(lookup: &Lookup<'_>, place: &Place) -> Result<Curre
     lookup.get(&lookup.services.forecast, path, read, &|refusal| explain(refusal, lookup.now())).await
 }
 
-/// Open-Meteo sends no `Retry-After`; the reason names the limit. Each is reset on the full minute, hour or day in UTC.
+/// Reads a refusal as a rate limit, with the wait until it is reset. Open-Meteo sends no `Retry-After`; the reason
+/// names the limit. Each is reset on the full minute, hour or day in UTC.
 fn explain(refusal: &Refusal, now: Timestamp) -> Option<ToolError> {
     let reason = text_at(&refusal.body, "/reason");
     let limits = [("Minutely", 60), ("Hourly", 3600), ("Daily", 86_400)];
@@ -152,7 +162,7 @@ fn explain(refusal: &Refusal, now: Timestamp) -> Option<ToolError> {
     Some(ToolError::RateLimited { wait: Some(Duration::from_secs(seconds - now.0 / 1000 % seconds)) })
 }
 
-/// From a WMO weather code.
+/// Words a WMO weather code.
 fn conditions(code: u64) -> Option<&'static str> {
     Some(match code {
         0 => "clear",

@@ -10,6 +10,7 @@ use rebound_llm::Invocation;
 use super::{is_plain_lookup, needed_calls};
 use crate::sample::{cities, currencies, local_time};
 
+/// The planner that tells the core which calls to the sample tools a run has left out.
 pub struct SamplePlanner;
 
 impl CallPlanner for SamplePlanner {
@@ -33,8 +34,8 @@ impl CallPlanner for SamplePlanner {
     }
 }
 
-/// A name that is not one of ours may not be a place at all, or the model may know its currency's code.
-/// So for such a need, any call to the tool will do.
+/// Tells whether any call to the tool will do for this need. That is so for a name that is not one of ours, which may
+/// not be a place at all, or whose currency's code the model may know.
 fn is_excused(run: &Run, need: &Invocation) -> bool {
     let is_doubtful = need.text("city").is_some_and(|city| cities::find(city).is_none())
         || need.text("to_currency").is_some_and(|name| currencies::code(name).is_none());
@@ -50,13 +51,15 @@ fn amount(call: &Invocation) -> Option<f64> {
     call.arguments.get("amount")?.as_f64()
 }
 
-/// Whether the call converts the sum that was asked about. For a bare rate, or a currency that we do not know, any will do.
+/// Tells whether the call converts the sum that was asked about. For a bare rate, or a currency that we do not know,
+/// any will do.
 fn starts_from(call: &Invocation, need: &Invocation) -> bool {
     let is_exact = amount(need) != Some(1.0) && need.text("from_currency").and_then(currencies::code).is_some();
     !is_exact || (amount(call), canonical(call, "from_currency")) == (amount(need), canonical(need, "from_currency"))
 }
 
-/// Loose on purpose: the model may qualify a city, reach a currency by way of another, or look a rate up backwards.
+/// Tells whether the call is about the city or currency that is needed. It is loose on purpose: the model may qualify a
+/// city, reach a currency by way of another, or look a rate up backwards.
 fn meets(call: &Invocation, need: &Invocation) -> bool {
     let target = |call: &Invocation| canonical(call, "city").or_else(|| canonical(call, "to_currency"));
     if amount(need) == Some(1.0) && canonical(call, "from_currency") == target(need) {

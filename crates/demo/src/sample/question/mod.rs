@@ -1,4 +1,4 @@
-//! Which calls to the built-in tools an English question asks for, judged by its words alone.
+//! Works out which calls to the built-in tools an English question asks for, judging by its words alone.
 //!
 //! The demo model makes these calls, and Check the answer notices when a real model has not.
 
@@ -16,7 +16,8 @@ use super::convert_currency;
 const MAX_QUESTION_LENGTH: usize = 2000;
 const MAX_NEEDS: usize = 24;
 
-/// `earlier` holds the needs of the question before, for follow-ups such as "And in Paris?".
+/// Lists the calls that a question asks for. `earlier` holds those of the question before, for follow-ups such as "And
+/// in Paris?".
 pub fn needed_calls(question: &str, earlier: &[Invocation]) -> Vec<Invocation> {
     let question = clip(question, MAX_QUESTION_LENGTH);
     let conversions = conversions(&question_parts(&question), earlier);
@@ -24,7 +25,8 @@ pub fn needed_calls(question: &str, earlier: &[Invocation]) -> Vec<Invocation> {
     distinct(lookups.into_iter().chain(conversions).take(MAX_NEEDS))
 }
 
-/// Whether the question names a tool's subject outright. One that only has a word such as "rain" may be ordinary chat.
+/// Tells whether the question names a tool's subject outright. One that only has a word such as "rain" may be ordinary
+/// chat.
 fn is_plain_lookup(question: &str) -> bool {
     let words = Words::of(question);
     let is_named = words.has_any(&[
@@ -35,7 +37,7 @@ fn is_plain_lookup(question: &str) -> bool {
         && (is_named || !conversions(&question_parts(&clip(question, MAX_QUESTION_LENGTH)), &[]).is_empty())
 }
 
-/// Whether it asks for writing or an explanation, which no lookup gives.
+/// Tells whether the question asks for writing or an explanation, which no lookup gives.
 pub fn is_essay(question: &str) -> bool {
     Words::of(question).has_any(&[
         "write", "poem", "haiku", "story", "joke", "essay", "explain", "why", "history", "usually", "how do i",
@@ -43,7 +45,7 @@ pub fn is_essay(question: &str) -> bool {
     ])
 }
 
-/// Places and nothing else of substance, as in "And what about Paris?".
+/// Tells whether a text has places and nothing else of substance, as in "And what about Paris?".
 fn is_follow_up(text: &str) -> bool {
     const FILLER: &[&str] = &[
         "and", "or", "what", "how", "about", "in", "for", "now", "then", "also", "too", "ok", "okay", "try", "please",
@@ -53,7 +55,7 @@ fn is_follow_up(text: &str) -> bool {
     Words::of(text).iter().all(|word| FILLER.contains(&word) || places.has(word))
 }
 
-/// Without sentences such as "I live in Paris.", if another asks a whole question by itself.
+/// Leaves out sentences such as "I live in Paris.", if another asks a whole question by itself.
 fn without_statements(question: &str) -> String {
     let has_topic = |sentence: &str| question_parts(sentence).iter().any(|part| matches!(part, QuestionPart::Topic(_)));
     let sentences = || question.split_inclusive(['.', '?', '!']);
@@ -61,7 +63,7 @@ fn without_statements(question: &str) -> String {
     sentences().filter(|it| !is_whole || has_topic(it) || is_follow_up(it)).collect()
 }
 
-/// The places that a text names.
+/// Lists the places that a text names.
 pub fn places(text: &str) -> Vec<String> {
     let parts = question_parts(&clip(text, MAX_QUESTION_LENGTH)).into_iter();
     parts.filter_map(|part| if let QuestionPart::Place(name) = part { Some(name) } else { None }).collect()
@@ -73,7 +75,8 @@ struct Group<'a> {
     places: Vec<&'a str>,
 }
 
-/// Topics and places that stand together ask for every pairing. Where one kind is missing, the last group's is meant.
+/// Lists the calls about cities. Topics and places that stand together ask for every pairing. Where one kind is
+/// missing, the last group's is meant.
 fn lookups(parts: &[QuestionPart], earlier: &[Invocation], is_follow_up: bool) -> Vec<Invocation> {
     let (mut groups, mut group, mut topic_leads) = (Vec::new(), Group::default(), true);
     for part in parts.iter().filter(|it| matches!(it, QuestionPart::Topic(_) | QuestionPart::Place(_))) {
@@ -110,7 +113,8 @@ fn lookups(parts: &[QuestionPart], earlier: &[Invocation], is_follow_up: bool) -
     needs
 }
 
-/// An amount goes with the currency beside it. The other currencies are what it is wanted in.
+/// Lists the currency conversions. An amount goes with the currency beside it. The other currencies are what it is
+/// wanted in.
 fn conversions(parts: &[QuestionPart], earlier: &[Invocation]) -> Vec<Invocation> {
     let (mut sums, mut targets, mut rest) = (Vec::new(), Vec::new(), parts);
     while let [first, others @ ..] = rest {

@@ -7,14 +7,18 @@ use rebound_base::values::number_words::parse_number_words;
 
 use crate::sample::{cities, currencies, local_time, population, weather};
 
+/// What one word or phrase of a question stands for.
 #[derive(Clone, Debug, PartialEq)]
 pub enum QuestionPart {
-    /// The name of the tool that knows about it.
+    /// It asks about the weather, the time or the population. The text is the name of the tool that knows about that.
     Topic(&'static str),
+    /// It names a place, with its region if one follows.
     Place(String),
+    /// It is a number that may be an amount of money.
     Amount(f64),
+    /// It names a currency, which is given by its code if it is a sample one.
     Currency(String),
-    /// Any other word. It keeps apart what does not belong together.
+    /// It is any other word, which keeps apart what does not belong together.
     Word,
 }
 
@@ -27,7 +31,7 @@ const POPULATION: &[&str] = &[
     "population", "populations", "populous", "inhabitants", "residents", "bigger", "biggest", "larger", "largest",
     "smaller", "smallest",
 ];
-/// Units that mean a sample currency on their own, and another country's when they follow its name.
+/// These units mean a sample currency on their own, and another country's when they follow its name.
 const OUR_UNITS: &[&str] = &["dollar", "dollars", "pound", "pounds", "rupee", "rupees"];
 const OTHER_UNITS: &[&str] = &[
     "peso", "pesos", "franc", "francs", "krona", "kronor", "krone", "kroner", "crowns", "koruna", "dinar", "dinars",
@@ -35,7 +39,7 @@ const OTHER_UNITS: &[&str] = &[
     "won", "rand", "baht", "rupiah", "ringgit", "dong", "zloty", "forint", "shekels", "naira",
 ];
 const BEFORE_PLACE: &[&str] = &["in", "of", "for", "at", "than", "about"];
-/// Words that can follow "in" or start a sentence, and name no place.
+/// These words can follow "in" or start a sentence, and name no place.
 const COMMON: &[&str] = &[
     "a", "about", "afternoon", "all", "also", "am", "an", "and", "any", "are", "at", "be", "both", "but", "by", "can",
     "celsius", "check", "cities", "city", "combined", "compare", "compared", "convert", "could", "current",
@@ -75,6 +79,7 @@ impl Token {
     }
 }
 
+/// Splits a question into its parts, in the order written.
 pub fn question_parts(question: &str) -> Vec<QuestionPart> {
     let tokens = tokens(question);
     let (mut found, mut position, mut in_list) = (Vec::new(), 0, false);
@@ -106,7 +111,7 @@ fn tokens(question: &str) -> Vec<Token> {
         tokens.push(Token { written: figure.text, folded: String::new(), amount });
     }
     tokens.extend(words(question.get(position..).unwrap_or_default()));
-    // "How many yen is a dollar?"
+    // An article stands for 1 in "How many yen is a dollar?"
     let is_one =
         |pair: &[Token]| matches!(pair, [word, next] if word.is_any(&["a", "an", "per"]) && next.is_currency());
     let one = tokens.windows(2).position(is_one).filter(|_| tokens.iter().all(|token| token.amount.is_none()));
@@ -120,7 +125,7 @@ fn words(text: &str) -> Vec<Token> {
     let mut spaced = String::new();
     for c in text.replace('’', "'").replace("'s", "").chars() {
         match c {
-            // As in "C$".
+            // The sign stays with the capitals before it, as in "C$".
             '$' if spaced.ends_with(|letter: char| letter.is_ascii_uppercase()) => spaced.push_str("$ "),
             _ if ",.?!;:()\"$€£¥₹".contains(c) => spaced.extend([' ', c, ' ']),
             _ => spaced.push(c),
@@ -189,7 +194,7 @@ fn currency(
         return Some((1, QuestionPart::Currency(token.written.clone())));
     }
     let is_name = |token: &Token| is_word(token) && !token.is_any(COMMON) && !token.is_city() && !token.is_currency();
-    // Or by its unit. "Hong Kong dollars" must never be read as plain dollars.
+    // It also shows by its unit. "Hong Kong dollars" must never be read as plain dollars.
     let is_proper = !opens_sentence && token.has_capital();
     let is_unit = |token: &Token| {
         (token.is_any(OUR_UNITS) && (is_expected || is_proper)) || (token.is_any(OTHER_UNITS) && is_expected)
