@@ -168,3 +168,16 @@ pub fn name_words(name: &str) -> Vec<String> {
     }
     Words::of(&spaced).iter().map(str::to_owned).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_phrase_is_found_in_a_long_text_as_it_is_among_its_words() {
+        let text = format!("{0} Order a_1002, XB-77 and Émile 42. {0}", "padding9 ".repeat(40));
+        for phrase in ["A-1002", "A-100", "1002", "002", "B-77", "xb 77", "emile 42", "order", "9", "padding9", ""] {
+            assert_eq!(has_phrase(&text, phrase), Words::of(&text).has(phrase), "{phrase}");
+        }
+    }
+}

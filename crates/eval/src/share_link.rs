@@ -51,3 +51,54 @@ pub fn read(json: &str, built_in: &dyn ToolCatalogue) -> Result<Scenario, ReadEr
     scenario.validate(built_in).map_err(damaged)?;
     Ok(scenario)
 }
+
+#[cfg(test)]
+mod tests {
+    use rebound_core::tools::ToolRegistry;
+    use serde_json::json;
+
+    use super::*;
+
+    fn assert_has(text: &str, phrases: &[&str]) {
+        assert!(phrases.iter().all(|phrase| text.contains(phrase)), "{text:?} lacks one of {phrases:?}");
+    }
+
+    #[test]
+    fn a_link_cannot_be_a_bomb_or_name_a_server() {
+        let open =
+            |json: &str| decode(&URL_SAFE_NO_PAD.encode(compress_to_vec(json.as_bytes(), 1)), &ToolRegistry::default());
+        assert_eq!(open(&" ".repeat(3 << 20)), Err(ReadError::TooLarge(1)));
+        let with_address =
+            json!({ "format": "rebound.scenario", "version": 1, "scenario": { "address": "elsewhere" } });
+        assert_has(&open(&compact(&with_address)).unwrap_err().to_string(), &["there is no field \"address\""]);
+        let whole = encode(&Scenario::default(), &ToolRegistry::default()).unwrap();
+        assert_has(
+            &decode(whole.get(PREFIX.len()..60).unwrap(), &ToolRegistry::default()).unwrap_err().to_string(),
+            &["part of it is missing"],
+        );
+    }
+
+    #[test]
+    fn a_refusal_names_the_place_and_the_right_shape_with_no_rust_in_it() {
+        let refusal = |scenario: &str| {
+            let file = format!("{{\"format\": \"rebound.scenario\", \"version\": 1,\n\"scenario\": {scenario}}}");
+            read(&file, &ToolRegistry::default()).unwrap_err().to_string()
+        };
+        let cases = [
+            (r#"{"seed": "7"}"#, "found the text \"7\", expected a whole number from 0"),
+            (r#"{"faults": {}}"#, "found an object, expected a list in [ ]"),
+            (r#"{"policy": "Basic"}"#, "expected an object in { }"),
+            (r#"{"sead": 1}"#, "there is no field \"sead\". What would work is one of \"question\""),
+        ];
+        for (scenario, words) in cases {
+            assert_has(&refusal(scenario), &["in line 2", words]);
+        }
+    }
+
+    #[test]
+    fn a_link_whose_equals_signs_were_escaped_opens() {
+        let scenario = Scenario::default();
+        let escaped = format!("{}%3D", encode(&scenario, &ToolRegistry::default()).unwrap().replace('=', "%3D"));
+        assert_eq!(decode(in_fragment(&escaped).unwrap(), &ToolRegistry::default()), Ok(scenario));
+    }
+}

@@ -173,3 +173,67 @@ fn splice(text: &str, edits: Vec<(Range<usize>, String)>) -> String {
     }
     spliced + text.get(kept_from..).unwrap_or_default()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The keys here are made up, and are put together at run time so that no scanner takes them for real ones.
+    const RANDOM: &str = "q7Zk2Lm9Xw4Rt8Vb3Nc6Hy1Jd5Fg0PsA2e9U";
+
+    fn masked(text: &str) -> String {
+        Masker::default().text(text)
+    }
+
+    #[test]
+    fn a_key_is_known_by_its_prefix_wherever_it_stands() {
+        let prefixes =
+            ["sk-", "sk-proj-", "sk-ant-api03-", "AIzaSy", "ya29.a0.", "ghp_", "glpat-", "sk_live_", "xoxb-1-", "hf_"];
+        let others = [["AKIA", "Q7ZK2LM4XW4RT6VB"].concat(), format!("eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.{RANDOM}")];
+        for key in prefixes.map(|prefix| format!("{prefix}{RANDOM}")).into_iter().chain(others) {
+            for place in ["@", "Use @.", "é@é", r"first\n@\nlast", "a%20@&b", "`@`"] {
+                assert_eq!(masked(&place.replace('@', &key)), place.replace('@', "[secret 1]"));
+            }
+        }
+    }
+
+    #[test]
+    fn a_secret_is_known_by_what_stands_around_it() {
+        for (before, secret, after) in [
+            ("postgres://app:", "hunter2", "@db.internal:5432/shop"),
+            ("redis://:", "p@ssw0rd", "@cache"),
+            ("mongodb+srv://app:", "pa/ss#1", "@cluster/a?b=c@d"),
+            ("mysql://root:", "12345", "@db"),
+            (r"amqp:\/\/guest:", "guest", r"@queue\/"),
+            ("Authorization: Bearer ", "abc.def-123", "\nAccept: */*"),
+            ("it sent bearer ", RANDOM, "."),
+            (r#"{"Authorization": "Basic "#, "dXNlcjpwYXNz", r#""}"#),
+            ("GET /v1/chat?alt=sse&key=", "Zk2Lm9Xw4Rt8", "&x=1 failed"),
+            ("https://files.example/a?sv=1&sig=", "Zk2Lm9%2BXw4Rt8%3D", ""),
+            ("DB_PASSWORD=", "tiger!", "\nDB_USER=app"),
+            ("Server=db;Pwd=", "tiger", ";"),
+            ("password: ", "Tr0ub4dor&3", ""),
+            ("aws_secret_access_key = ", "wJ7lr/K7MD+ENGbPxRfi9YzQ7Zk2Lm9Xw4Rt8Vb3", "\n"),
+            (r#"{"clientSecret":""#, "Zk2Lm9~Xw4", r#""}"#),
+            (r#""{\"password\": \""#, "tiger", r#"\"}""#),
+            ("CI_JOB_TOKEN=", RANDOM, ""),
+            ("https://hooks.slack.com/services/", &format!("T01/B02/{RANDOM}"), ""),
+        ] {
+            assert_eq!(masked(&format!("{before}{secret}{after}")), format!("{before}[secret 1]{after}"));
+        }
+    }
+
+    #[test]
+    fn a_private_key_is_masked_whole_or_as_far_as_it_goes() {
+        for (label, line_end) in [("RSA PRIVATE KEY", "\n"), ("PRIVATE KEY", r"\n"), ("OPENSSH PRIVATE KEY", "\r\n")] {
+            let opening = format!("-----BEGIN {label}-----{line_end}{RANDOM}{line_end}{RANDOM}+/==");
+            assert_eq!(masked(&format!("a: {opening}{line_end}-----END {label}-----, b")), "a: [secret 1], b");
+            assert_eq!(masked(&format!("{opening}… (cut)")), "[secret 1]… (cut)");
+        }
+    }
+
+    #[test]
+    fn a_new_secret_never_takes_the_mark_of_one_that_was_masked_before() {
+        assert_eq!(masked(&format!("ghp_{RANDOM} and [secret 1]")), "[secret 2] and [secret 1]");
+    }
+}

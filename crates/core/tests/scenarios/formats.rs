@@ -1,9 +1,6 @@
 //! A released fixture is never edited: it stands for what users have saved.
 
-use rebound_base::versioned::{ReadError, compact};
-use rebound_core::config::{Scenario, Trigger};
-use rebound_core::defences::Defence;
-use rebound_core::faults::FaultKind;
+use rebound_core::config::{Defence, FaultKind, Trigger};
 use rebound_core::trace::{file, stored};
 use rebound_demo::bundled::RECORDING_FILES;
 use rebound_demo::sample::catalogue;
@@ -131,26 +128,6 @@ fn a_version_1_link_stages_the_same_faults() {
 }
 
 #[test]
-fn a_link_cannot_be_a_bomb_or_name_a_server() {
-    let decode = |json: &str| {
-        use base64::Engine;
-        share_link::decode(
-            &base64::engine::general_purpose::URL_SAFE_NO_PAD
-                .encode(miniz_oxide::deflate::compress_to_vec(json.as_bytes(), 1)),
-            &catalogue(),
-        )
-    };
-    assert_eq!(decode(&" ".repeat(3 << 20)), Err(ReadError::TooLarge(1)));
-    let with_address = json!({ "format": "rebound.scenario", "version": 1, "scenario": { "address": "elsewhere" } });
-    assert_has(&decode(&compact(&with_address)).unwrap_err().to_string(), &["there is no field \"address\""]);
-    let whole = share_link::encode(&Scenario::default(), &catalogue()).unwrap();
-    assert_has(
-        &share_link::decode(whole.get(share_link::PREFIX.len()..60).unwrap(), &catalogue()).unwrap_err().to_string(),
-        &["part of it is missing"],
-    );
-}
-
-#[test]
 fn markdown_keeps_foreign_text_as_text_and_marks_what_was_staged() {
     let stage = Stage::basic()
         .fault(FaultKind::Outage, Trigger::Always)
@@ -182,35 +159,10 @@ fn a_replacement_character_that_a_model_wrote_survives_being_saved_again() {
 }
 
 #[test]
-fn a_refusal_names_the_place_and_the_right_shape_with_no_rust_in_it() {
-    let refusal = |scenario: &str| {
-        let file = format!("{{\"format\": \"rebound.scenario\", \"version\": 1,\n\"scenario\": {scenario}}}");
-        rebound_eval::share_link::read(&file, &catalogue()).unwrap_err().to_string()
-    };
-    let cases = [
-        (r#"{"seed": "7"}"#, "found the text \"7\", expected a whole number from 0"),
-        (r#"{"faults": {}}"#, "found an object, expected a list in [ ]"),
-        (r#"{"policy": "Basic"}"#, "expected an object in { }"),
-        (r#"{"sead": 1}"#, "there is no field \"sead\". What would work is one of \"question\""),
-    ];
-    for (scenario, words) in cases {
-        assert_has(&refusal(scenario), &["in line 2", words]);
-    }
-}
-
-#[test]
 fn search_finds_a_word_at_the_end_of_a_long_reply() {
     let stage = Stage::basic().model([says(&format!("{} zeppelin", "word ".repeat(9000)))]);
     stage.ask("Hi");
     let mut header = rebound_core::trace::stored::StoredHeader::new("Title");
     header.note(stage.conversation.borrow().entries());
     assert!(header.matches("Zeppelin") && !header.matches("balloon"));
-}
-
-#[test]
-fn a_link_whose_equals_signs_were_escaped_opens() {
-    use rebound_eval::share_link;
-    let scenario = rebound_core::config::Scenario::default();
-    let escaped = format!("{}%3D", share_link::encode(&scenario, &catalogue()).unwrap().replace('=', "%3D"));
-    assert_eq!(share_link::decode(share_link::in_fragment(&escaped).unwrap(), &catalogue()), Ok(scenario));
 }

@@ -1,6 +1,5 @@
 //! A result that is too long to read value by value still backs an answer. `scripts/bench` has the times.
 
-use rebound_base::text::{Words, has_phrase};
 use rebound_core::grounding;
 use rebound_core::grounding::{Evidence, Source};
 use rebound_core::trace::Conversation;
@@ -98,12 +97,4 @@ fn a_long_result_of_an_earlier_run_is_searched_too() {
 fn the_facts_that_are_held_do_not_grow_with_a_long_result() {
     let facts = |result: &str| Evidence::fresh(imported(&[(result, "Done.")]).runs()).facts.len();
     assert_eq!(facts(&log().repeat(2)), facts(&log()));
-}
-
-#[test]
-fn a_phrase_is_found_in_a_long_text_as_it_is_among_its_words() {
-    let text = format!("{0} Order a_1002, XB-77 and Émile 42. {0}", "padding9 ".repeat(40));
-    for phrase in ["A-1002", "A-100", "1002", "002", "B-77", "xb 77", "emile 42", "order", "9", "padding9", ""] {
-        assert_eq!(has_phrase(&text, phrase), Words::of(&text).has(phrase), "{phrase}");
-    }
 }

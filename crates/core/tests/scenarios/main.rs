@@ -23,7 +23,6 @@ mod mcp;
 mod ollama_bugs;
 mod openai;
 mod own_tools;
-mod pairs;
 mod properties;
 mod proxy;
 mod release_81040c4;

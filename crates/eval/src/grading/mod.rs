@@ -33,7 +33,7 @@ const MAX_PLACEHOLDERS: usize = 3;
 
 /// The span of time that a run took, for patterns that stand for the time of day.
 #[derive(Clone, Copy)]
-pub struct Period {
+pub(crate) struct Period {
     /// The moment at which the run started.
     pub from: Timestamp,
     /// The moment of the run's last event.
@@ -44,7 +44,7 @@ pub struct Period {
 type Part = Vec<Vec<Token>>;
 
 /// Tells whether any of the pattern's `|`-separated alternatives is in the answer.
-pub fn matches(pattern: &str, answer: &str, period: Period) -> bool {
+pub(crate) fn matches(pattern: &str, answer: &str, period: Period) -> bool {
     let answer = tokens(answer);
     let occurs = |parts: Vec<Part>| {
         (0..answer.len()).any(|start| starts_with_parts(&parts, answer.get(start..).unwrap_or_default()))
@@ -136,6 +136,51 @@ impl Condition {
             Self::Verdict(any) => {
                 VerdictReasons::of(std::slice::from_ref(run)).is_some_and(|it| any.contains(&it.verdict()))
             }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// This is 2026-07-15 12:00 UTC, a Wednesday.
+    const NOON: Timestamp = Timestamp(1_784_116_800_000);
+
+    #[test]
+    fn patterns_match_whole_words_and_numbers() {
+        let cases = [
+            ("14", "It is 14°C.", true),
+            ("14", "It is 140 or 14.5.", false),
+            ("9,898.73", "**9898.73** JPY", true),
+            ("92", "92.00 EUR", true),
+            ("sao paulo", "São Paulo", true),
+            ("# °c", "about 25°C", true),
+            ("{cannot}", "I don't know it.", true),
+            ("{cannot}", "Nothing is nicer.", false),
+            ("{time:Asia/Tokyo}", "9:00 PM", true),
+            ("{time:Asia/Tokyo}", "9:00 AM", false),
+            ("{weekday:Asia/Tokyo}", "Wednesday", true),
+            ("92 EUR", "92.00 EUR", true),
+            ("108.7", "108.70 USD", true),
+            ("108.70", "108.7 USD", true),
+            ("14", "-14°C", false),
+            ("22 °C", "−22 °C", false),
+            ("-5", "−5°C", true),
+            ("-42.5", "You have -$42.50.", true),
+            ("16", "From 14-16 degrees.", true),
+            ("22", "I could not get it on 2026-12-22", false),
+            ("2026-12-22", "On 2026-12-22.", true),
+            ("{time:Europe/London}", "1:00 AM", false),
+            ("{time:Europe/London}", "13:00:19", true),
+            ("{cannot}", "Warm, with no rain", false),
+            ("{cannot}", "The lookup failed", true),
+            ("{cannot} find", "I cannot find it", true),
+            ("晴れ", "東京の天気は晴れです。", true),
+            ("N640", "Shelf N640.", true),
+        ];
+        for (pattern, answer, expected) in cases {
+            assert_eq!(matches(pattern, answer, Period { from: NOON, to: NOON }), expected, "{pattern} in {answer}");
         }
     }
 }

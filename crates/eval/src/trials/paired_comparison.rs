@@ -45,12 +45,12 @@ impl PairedComparison {
     }
 
     /// Gives how often two equal arms would differ at least so much, by McNemar's exact test.
-    pub fn chance(self) -> f64 {
+    fn chance(self) -> f64 {
         (2.0 * binomial_cdf(self.only_first.min(self.only_second), self.disagreements())).min(1.0)
     }
 
     /// Tells whether the second arm is worse by more than chance, by the same test on one side only.
-    pub fn has_second_really_fallen(self) -> bool {
+    pub(super) fn has_second_really_fallen(self) -> bool {
         binomial_cdf(self.only_second, self.disagreements()) < LEVEL
     }
 
@@ -86,5 +86,44 @@ impl PairedComparison {
                 count(needed, "more run")
             ),
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn assert_has(text: &str, phrases: &[&str]) {
+        assert!(phrases.iter().all(|phrase| text.contains(phrase)), "{text:?} lacks one of {phrases:?}");
+    }
+
+    fn paired(pairs: usize, only_first: usize, only_second: usize) -> PairedComparison {
+        PairedComparison { pairs, only_first, only_second }
+    }
+
+    #[test]
+    fn the_chance_is_that_of_a_fair_coin() {
+        // 2 × (1 + 12 + 66) ÷ 2¹².
+        assert!((paired(40, 10, 2).chance() - 158.0 / 4096.0).abs() < 1e-12);
+        assert_eq!([paired(9, 0, 0).chance(), paired(9, 3, 3).chance()], [1.0, 1.0]);
+        assert!((0.04..0.05).contains(&paired(10_000, 5100, 4900).chance()));
+    }
+
+    #[test]
+    fn a_difference_is_only_called_real_beyond_chance() {
+        let sentence = |it: PairedComparison| it.sentence("A", "B").unwrap();
+        assert_has(&sentence(paired(20, 0, 6)), &["B beats A", "6 of 20 pairs", "more than chance"]);
+        assert_has(&sentence(paired(20, 4, 2)), &["A leads B", "within chance", "About 214 more runs"]);
+        assert_has(&sentence(paired(20, 2, 2)), &["each won 2", "within chance"]);
+        assert_has(&sentence(paired(20, 0, 0)), &["agreed"]);
+        assert_eq!(paired(0, 0, 0).sentence("A", "B"), None);
+    }
+
+    #[test]
+    fn a_fall_is_real_from_five_lost_pairs_and_a_rise_never_is() {
+        assert_eq!(
+            [paired(30, 4, 0), paired(30, 5, 0), paired(30, 0, 9)].map(PairedComparison::has_second_really_fallen),
+            [false, true, false]
+        );
     }
 }

@@ -12,7 +12,7 @@ pub struct Score {
 }
 
 /// Gives the 95% Wilson score interval of a success rate. With no trials, it runs from 0 to 1.
-pub fn wilson(successes: usize, trials: usize) -> (f64, f64) {
+pub(super) fn wilson(successes: usize, trials: usize) -> (f64, f64) {
     const Z: f64 = 1.959_963_984_540_054;
     if trials == 0 {
         return (0.0, 1.0);
@@ -26,7 +26,7 @@ pub fn wilson(successes: usize, trials: usize) -> (f64, f64) {
 /// Gives pass^k for k from 1: the chance that k trials of one question all succeed, averaged over the questions.
 ///
 /// After a Stop some questions have fewer trials, and k only goes up to the fewest.
-pub fn pass_k(questions: &[Score]) -> Vec<f64> {
+pub(super) fn pass_k(questions: &[Score]) -> Vec<f64> {
     let fewest = questions.iter().map(|score| score.trials).min().unwrap_or(0);
     // C(c,k)/C(n,k) is kept as a running product, which cannot overflow.
     let mut chances = vec![1.0; questions.len()];
@@ -37,4 +37,40 @@ pub fn pass_k(questions: &[Score]) -> Vec<f64> {
         chances.iter().sum::<f64>() / questions.len() as f64
     };
     (0..fewest).map(next).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The first four are the worked examples in Newcombe (1998), "Two-sided confidence intervals for the single proportion".
+    #[test]
+    fn wilson_intervals_match_published_values() {
+        for (successes, trials, low, high) in [
+            (81, 263, 0.2553, 0.3662),
+            (15, 148, 0.0624, 0.1605),
+            (0, 20, 0.0, 0.1611),
+            (1, 29, 0.0061, 0.1718),
+            (20, 20, 0.8389, 1.0),
+        ] {
+            let found = wilson(successes, trials);
+            assert!(
+                (found.0 - low).abs() < 5e-5 && (found.1 - high).abs() < 5e-5,
+                "{successes} of {trials}: {found:?}"
+            );
+        }
+    }
+
+    #[test]
+    fn pass_k_matches_a_count_of_subsets() {
+        let successes = [5, 3, 0, 4];
+        let found = pass_k(&successes.map(|correct| Score { correct, trials: 5 }));
+        assert_eq!(found.len(), 5);
+        for (k, chance) in (1..).zip(found) {
+            let subsets: Vec<u32> = (0..32u32).filter(|subset| subset.count_ones() == k).collect();
+            let all_right: usize =
+                successes.iter().map(|correct| subsets.iter().filter(|subset| **subset < 1 << correct).count()).sum();
+            assert!((chance - all_right as f64 / subsets.len() as f64 / 4.0).abs() < 1e-12, "k = {k}");
+        }
+    }
 }

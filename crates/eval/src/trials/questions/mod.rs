@@ -35,3 +35,40 @@ pub(crate) fn validate(questions: &[Question], needs_a_rule: bool, noun: &str) -
         question.validate(needs_a_rule).map_err(|cause| damaged(format!("in {noun} {number}, {cause}")))
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn assert_has(text: &str, phrases: &[&str]) {
+        assert!(phrases.iter().all(|phrase| text.contains(phrase)), "{text:?} lacks one of {phrases:?}");
+    }
+
+    #[test]
+    fn a_question_that_anything_would_pass_is_refused() {
+        let file = r#"{"format": "rebound.questions", "version": 1, "questions": [{"question": "Hi"}]}"#;
+        assert_has(&read(file).unwrap_err().to_string(), &["question 1", "any answer would pass"]);
+    }
+
+    #[test]
+    fn a_spreadsheet_s_csv_reads_the_same_however_it_was_saved() {
+        let clean = read("question,must,must_not\n\"Warm, or not?\",-5; rain,sun\nWhen?,9:30,\n").unwrap();
+        assert_eq!((clean[0].question.as_str(), clean[0].must.len(), clean.len()), ("Warm, or not?", 2, 2));
+        let variants = [
+            "\u{feff}Question,Must,Must not\r\n\"Warm, or not?\",'-5; rain,sun\r\nWhen?,9:30,\r\n,,\r\n",
+            "sep=;\nquestion;must;must_not\nWarm, or not?;\"-5\nrain\";sun\nWhen?;9:30;",
+            "Questions\t\t\n\t\t\nmust_not\tQuestion\tExpected\nsun\tWarm, or not?\t-5;rain\n\tWhen?\t9:30\n",
+        ];
+        for text in variants {
+            assert_eq!(read(text).unwrap(), clean, "{text}");
+        }
+        assert_has(&read("When?,9:30").unwrap_err().to_string(), &["line 1", "question,must"]);
+        assert_has(&read("question,must\nA, or b?,1").unwrap_err().to_string(), &["question 1", "quotes"]);
+    }
+
+    #[test]
+    fn a_table_in_a_markdown_fence_reads_as_it_does_without() {
+        let table = "question,must\nHow warm?,22\n";
+        assert_eq!(read(&format!("```csv\n{table}```\n")), read(table));
+    }
+}
