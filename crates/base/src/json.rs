@@ -100,3 +100,51 @@ pub fn is_equal(one: &Value, other: &Value) -> bool {
 pub fn array_at<'a>(object: &'a Value, key: &str) -> &'a [Value] {
     object.get(key).and_then(Value::as_array).map_or(&[], Vec::as_slice)
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_string_ends_at_its_first_unescaped_quote() {
+        assert_eq!(
+            [r#""a", "b""#, r#""a\"b" "#, r#""a\\" "#, r#""open"#, r#""a\"#].map(string_length),
+            [3, 6, 5, 5, 3]
+        );
+    }
+
+    #[test]
+    fn depth_counts_the_levels_that_have_contents() {
+        assert_eq!([1, 2].map(|allowed| is_too_deep(&json!({ "a": [1] }), allowed)), [true, false]);
+    }
+
+    #[test]
+    fn equality_ignores_the_order_of_fields_and_a_zero_fraction() {
+        assert!(is_equal(&json!({ "a": [20], "b": 1 }), &json!({ "b": 1, "a": [20.0] })));
+        assert!(!is_equal(&json!({ "a": 1 }), &json!({ "a": 1, "b": 1 })));
+        assert!(!is_equal(&json!(9_007_199_254_740_993_u64), &json!(9_007_199_254_740_992_u64)));
+        assert_eq!(canonical(&json!({ "b": { "d": 1, "c": 2 }, "a": 3 })), r#"{"a":3,"b":{"c":2,"d":1}}"#);
+    }
+
+    #[test]
+    fn a_long_id_loses_digits_and_a_large_measurement_does_not() {
+        let number = |text: &str| serde_json::from_str::<Number>(text).unwrap();
+        assert_eq!(
+            ["9007199254740992", "9007199254740993"].map(|it| is_rounded_as_a_float(&number(it))),
+            [false, true]
+        );
+        assert_eq!(
+            ["123456789012345678901234", "5.97e24", "12"].map(|it| has_lost_digits(&number(it))),
+            [true, false, false]
+        );
+    }
+
+    #[test]
+    fn a_missing_or_mistyped_field_reads_as_empty() {
+        let value = json!({ "text": "a", "list": [1] });
+        assert_eq!(["/text", "/list", "/none"].map(|pointer| text_at(&value, pointer)), ["a", "", ""]);
+        assert_eq!(["list", "text", "none"].map(|key| array_at(&value, key).len()), [1, 0, 0]);
+    }
+}

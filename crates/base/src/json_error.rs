@@ -43,3 +43,15 @@ pub fn describe_json_error(error: &serde_json::Error) -> String {
     let cause = TERMS.into_iter().fold(cause, |cause, (from, to)| cause.replace(from, to)).replace('`', "\"");
     format!("in line {}, column {}, {cause}", error.line(), error.column())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_error_starts_with_its_place_and_has_no_rust_in_it() {
+        let describe = |text| describe_json_error(&serde_json::from_str::<Vec<u32>>(text).unwrap_err());
+        assert_eq!(describe("[\n\"7\"]"), "in line 2, column 3, found the text \"7\", expected a whole number from 0");
+        assert_eq!(describe("[1"), "in line 1, column 2, it ends in the middle of a list");
+    }
+}

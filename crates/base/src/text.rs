@@ -180,4 +180,50 @@ mod tests {
             assert_eq!(has_phrase(&text, phrase), Words::of(&text).has(phrase), "{phrase}");
         }
     }
+
+    #[test]
+    fn names_are_equal_whatever_their_case_accents_and_gaps() {
+        assert_eq!(normalize("Crème d’Or"), "creme d'or");
+        assert_eq!(fold("Crème-Brûlée"), fold("creme brulee"));
+        assert_eq!([name_words("findRoom"), name_words("find_room")], [["find", "room"]; 2]);
+    }
+
+    #[test]
+    fn a_phrase_matches_only_whole_words_in_a_row() {
+        let words = Words::of("I don't know São Paulo.");
+        assert_eq!(
+            ["do not", "sao paulo", "paul", "know paulo", "?"].map(|it| words.has(it)),
+            [true, true, false, false, false]
+        );
+    }
+
+    #[test]
+    fn the_nearest_names_are_all_those_at_the_least_distance() {
+        assert_eq!(nearest("Pairs", ["Paris", "Tokyo"]), Some((1, vec!["Paris"])));
+        assert_eq!(nearest("cat", ["bat", "dog", "car"]), Some((1, vec!["bat", "car"])));
+        assert_eq!(nearest("cat", []), None);
+    }
+
+    #[test]
+    fn text_is_clipped_by_characters_and_quoted_on_one_line() {
+        assert_eq!([clip("ééé", 3), clip("éééé", 3)], ["ééé", "ééé…"]);
+        assert_eq!(quote("a\n\"b\""), r#""a\n\"b\"""#);
+    }
+
+    #[test]
+    fn lists_and_numbers_are_written_as_in_a_sentence() {
+        assert_eq!(
+            [list([""; 0]), list(["a"]), list(["a", "b"]), list(["a", "b", "c"])],
+            ["", "a", "a and b", "a, b and c"]
+        );
+        assert_eq!([0, 1, 1200].map(|number| count(number, "call")), ["0 calls", "1 call", "1,200 calls"]);
+        assert_eq!([thousands(999), thousands(1_000_000), thousands(1234.5678)], ["999", "1,000,000", "1,234.5678"]);
+        assert_eq!([0.0, 0.666, 1.0].map(percent), ["0%", "67%", "100%"]);
+    }
+
+    #[test]
+    fn a_decimal_is_any_finite_number() {
+        assert_eq!(["007", "+1.5", "-.5", "2.", "0", "1e3"].map(decimal), [7.0, 1.5, -0.5, 2.0, 0.0, 1000.0].map(Some));
+        assert_eq!(["", "-", ".", "NaN", "inf", "1e999", "1,5", "--1"].map(decimal), [None; 8]);
+    }
 }

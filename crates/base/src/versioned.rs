@@ -177,3 +177,48 @@ fn with_unreadable_flag(json: &str) -> Option<Value> {
     }
     Some(value)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const FORMAT: FileFormat = FileFormat { name: "note", version: 2, limit_mb: 1 };
+
+    #[derive(Debug, PartialEq, Serialize, serde::Deserialize)]
+    struct Note {
+        text: String,
+    }
+
+    fn file(format: &str, version: u64, text: &str) -> String {
+        format!(r#"{{"format": "{format}", "version": {version}, "text": {text}}}"#)
+    }
+
+    #[test]
+    fn what_is_written_reads_back_even_with_a_replacement_character() {
+        let note = Note { text: "a\u{fffd}".into() };
+        let wrapped = FORMAT.wrap(&note);
+        for text in [compact(&wrapped), pretty(&wrapped), format!("\u{feff}{}", compact_for_file(&wrapped))] {
+            assert_eq!(FORMAT.read::<Note>(&text).as_ref(), Ok(&note), "{text}");
+        }
+    }
+
+    #[test]
+    fn each_kind_of_bad_file_has_its_own_error() {
+        let error = |text: &str| FORMAT.read::<Note>(text).unwrap_err();
+        assert_eq!(error(" \n"), ReadError::Empty);
+        assert_eq!(error(&" ".repeat((1 << 20) + 1)), ReadError::TooLarge(1));
+        assert_eq!(error(&file("rebound.note", 2, "\"\u{fffd}\"")), ReadError::NotUnicode);
+        assert_eq!(error(&file("note", 2, "1")), ReadError::Foreign { expected: "note", found: "\"note\"".into() });
+        assert_eq!(error(&file("rebound.note", 3, "1")), ReadError::Newer { found: 3, supported: 2 });
+        assert!(matches!(error("{\"format\""), ReadError::NotJson(_)));
+        assert!(matches!(error(&file("rebound.note", 2, "1")), ReadError::Damaged(_)));
+        assert!(matches!(error(&file("rebound.note", 0, "\"a\"")), ReadError::Damaged(_)));
+    }
+
+    #[test]
+    fn only_version_1_is_upgraded() {
+        let read =
+            |version| FORMAT.read_upgrading(&file("rebound.note", version, "\"a\""), |it: &mut Note| it.text.push('!'));
+        assert_eq!([1, 2].map(|version| read(version).unwrap().text), ["a!", "a"]);
+    }
+}

@@ -278,3 +278,37 @@ fn unquoted<'a>(name: &str, text: &'a str, is_setting: bool) -> Option<&'a str> 
     let value = value.trim_end_matches('.');
     (is_setting || (value.len() >= 6 && value.contains(|c: char| c.is_ascii_digit()))).then_some(value)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_field_s_name_decides_how_secret_its_value_must_look() {
+        let random = "q7Zk2Lm9Xw4Rt8Vb3Nc6";
+        for (name, value, expected) in [
+            ("DB_PASSWORD", "tiger", true),
+            ("password", "${PASSWORD}", false),
+            ("password", "must not be empty", false),
+            ("passphrase", "correct horse battery", true),
+            ("PWD", "/home/ann", false),
+            ("apiKey", random, true),
+            ("apiKey", "missing", false),
+            ("token", random, true),
+            ("nextPageToken", random, false),
+            ("order", random, false),
+        ] {
+            assert_eq!(is_named_secret(name, value), expected, "{name}: {value}");
+        }
+    }
+
+    #[test]
+    fn only_a_long_value_that_is_no_plain_word_is_distinctive() {
+        assert_eq!(["hunter2", "postgres", "Postgres", "hunter22"].map(is_distinctive), [false, false, false, true]);
+    }
+
+    #[test]
+    fn the_ranges_cover_each_secret_and_nothing_else() {
+        assert_eq!(find_secrets("", "pwd=abc ftp://a:bc@d"), [4..7, 16..18]);
+    }
+}

@@ -67,3 +67,22 @@ pub fn format_duration(duration: Duration) -> String {
         _ => format!("{} h {} min", seconds / 3600, seconds % 3600 / 60),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_duration_is_written_in_the_units_that_suit_it() {
+        let written =
+            [40, 1050, 1890, 180_000, 185_000, 7_800_000].map(|it| format_duration(Duration::from_millis(it)));
+        assert_eq!(written, ["40 ms", "1 s", "1.8 s", "3 min", "3 min 5 s", "2 h 10 min"]);
+    }
+
+    #[test]
+    fn moments_from_an_edited_file_cannot_overflow() {
+        assert_eq!(Timestamp(1).since(Timestamp(2)), Duration::ZERO);
+        assert_eq!(Timestamp(1).after(Duration::MAX), Timestamp(u64::MAX));
+        assert_eq!(Timestamp(u64::MAX).utc().date_naive().to_string(), "9999-12-31");
+    }
+}

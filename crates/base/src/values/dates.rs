@@ -109,3 +109,38 @@ fn with_month(tokens: &[Token<'_>]) -> Option<(usize, Vec<Day>)> {
     let (length, year) = with_year.unwrap_or((length, None));
     Some((length, vec![Day { year, month, day }]))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn days(text: &str) -> Vec<(Option<i32>, u32, u32)> {
+        find(text).into_iter().flat_map(|(_, days)| days).map(|Day { year, month, day }| (year, month, day)).collect()
+    }
+
+    #[test]
+    fn a_day_is_read_however_it_is_written() {
+        for text in ["2026-05-23", "2026/5/23", "2026年5月23日", "May 23rd, 2026", "23rd of May 2026"] {
+            assert_eq!(days(text), [(Some(2026), 5, 23)], "{text}");
+        }
+        assert_eq!(days("on Sept 3."), [(None, 9, 3)]);
+    }
+
+    #[test]
+    fn digits_with_the_year_last_have_both_readings() {
+        assert_eq!(days("01/02/2026"), [(Some(2026), 2, 1), (Some(2026), 1, 2)]);
+    }
+
+    #[test]
+    fn ids_versions_verbs_and_times_are_no_dates() {
+        for text in ["INV-2026-05-23", "1.2.3", "you may 3 times", "May 32", "May 10:30", "2026-05/23"] {
+            assert_eq!(days(text), [], "{text}");
+        }
+    }
+
+    #[test]
+    fn a_day_with_no_year_is_that_day_of_any_year() {
+        let day = |year| Day { year, month: 5, day: 23 };
+        assert_eq!([None, Some(2026), Some(2025)].map(|year| day(year).is(day(Some(2026)))), [true, true, false]);
+    }
+}

@@ -53,3 +53,31 @@ fn is_figure_with_unit(token: &str) -> bool {
     let is_short = unit.len() <= 3 || unit.starts_with('-');
     unit.len() < token.len() && ((is_word && is_short) || matches!(unit, "C" | "F" | "K" | "M" | "AM" | "PM" | "Z"))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_id_is_told_from_words_figures_and_ranges() {
+        for id in ["A-1002", "ch_3Mml", "ann@example.com", "555-123-4567"] {
+            assert!(is_id(id), "{id}");
+        }
+        for other in ["order", "1002", "14-16", "5kg", "3rd", "24-hour", "22C", "A 1002", "@ann"] {
+            assert!(!is_id(other), "{other}");
+        }
+    }
+
+    #[test]
+    fn ids_and_long_capitals_are_found_without_their_punctuation() {
+        assert_eq!(find("(A-1002). USD URGENT"), [1..7, 14..20]);
+    }
+
+    #[test]
+    fn a_name_is_that_of_an_id_by_its_last_word() {
+        assert_eq!(
+            ["order_id", "userUuid", "ids", "paid", "id_card"].map(is_name_of_id),
+            [true, true, true, false, false]
+        );
+    }
+}

@@ -199,3 +199,36 @@ fn number(token: &str, key: &str) -> Option<Mention> {
         NumberMention { measure, ..NumberMention::exact(token.trim_start_matches('-'), span.clone(), decimal(token)?) };
     Some(Mention { text: token.into(), span, value: MentionValue::Figure { figure, unit: None } })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_an_object_or_a_list_has_contents() {
+        for text in ["12", "\"a\"", "{\"a\": 1", "[1] and more"] {
+            assert!(contents(text).is_none(), "{text}");
+        }
+    }
+
+    #[test]
+    fn each_value_has_its_key_its_record_and_its_place() {
+        let text = r#"[{"id": "A-1002", "total": -4.5}, {"total": 7}]"#;
+        let fields = contents(text).unwrap().fields;
+        let found: Vec<_> =
+            fields.iter().map(|it| (it.name.as_str(), text.get(it.mention.span.clone()).unwrap(), it.record)).collect();
+        assert_eq!(found, [("id", "A-1002", 1), ("total", "-4.5", 1), ("total", "7", 34)]);
+    }
+
+    #[test]
+    fn a_list_s_length_ignores_the_commas_inside_its_items() {
+        assert_eq!(contents(r#"[[ ], ["a,b"], {"a": 1, "b": 2}]"#).unwrap().lengths, [0, 1, 3]);
+    }
+
+    #[test]
+    fn the_one_currency_goes_with_each_amount_that_is_no_measure() {
+        let fields = contents(r#"{"currency": "EUR", "total": 40, "weight_kg": 2}"#).unwrap().fields;
+        let units: Vec<_> = fields.iter().map(|it| (it.mention.unit(), it.mention.figure().unwrap().measure)).collect();
+        assert_eq!(units, [(Some("EUR"), None), (None, Some("kg"))]);
+    }
+}

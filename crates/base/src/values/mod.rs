@@ -163,3 +163,38 @@ fn names(text: &str) -> Vec<(Range<usize>, MentionValue)> {
     }
     found
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn written(text: &str) -> Vec<String> {
+        values(text).into_iter().map(|mention| mention.text).collect()
+    }
+
+    #[test]
+    fn the_digits_of_an_id_or_a_date_are_not_read_again() {
+        assert_eq!(written("Pay 40 for A-1002 by 2026-05-23 to “Ann Lee”."), ["40", "A-1002", "2026-05-23", "Ann Lee"]);
+    }
+
+    #[test]
+    fn an_id_and_a_word_in_capitals_are_kept_apart_and_folded() {
+        let found: Vec<_> = values("URGENT: A-1002").into_iter().map(|mention| mention.value).collect();
+        assert_eq!(found, [MentionValue::Capitals("urgent".into()), MentionValue::Id("a1002".into())]);
+    }
+
+    #[test]
+    fn a_figure_has_the_unit_beside_it() {
+        let found = values("40 EUR, $15, 12% and 99 more");
+        assert_eq!(found.iter().map(Mention::unit).collect::<Vec<_>>(), [Some("EUR"), Some("$"), Some("%"), None]);
+    }
+
+    #[test]
+    fn digits_of_another_script_keep_their_place() {
+        let [mention] = values("é ٢٢").try_into().unwrap();
+        assert_eq!(
+            (mention.figure().unwrap().value(), mention.text.as_str(), mention.span.clone()),
+            (22.0, "٢٢", 3..7)
+        );
+    }
+}

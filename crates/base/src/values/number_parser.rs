@@ -314,3 +314,76 @@ fn classify(before: &str, numeral: &str, after: &str, word: &str) -> NumberKind 
 pub fn is_money_sign(c: char) -> bool {
     matches!(c, '\u{24}' | '\u{a2}'..='\u{a5}' | '\u{20a0}'..='\u{20cf}')
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn only(text: &str) -> NumberMention {
+        let [number] = find_numbers(text).try_into().unwrap();
+        number
+    }
+
+    fn readings(text: &str) -> Vec<f64> {
+        only(text).values().collect()
+    }
+
+    #[test]
+    fn groups_signs_and_scales_are_part_of_the_value() {
+        for (text, value) in [
+            ("1,234.5", 1234.5),
+            ("1.234,5", 1234.5),
+            ("1 234 567", 1_234_567.0),
+            ("12,34,567", 1_234_567.0),
+            ("-$42.50", -42.5),
+            ("minus 5", -5.0),
+            ("5 below zero", -5.0),
+            ("8.5 million", 8_500_000.0),
+            ("3万", 30_000.0),
+            ("14m", 14e6),
+            ("330 m", 330.0),
+        ] {
+            assert_eq!(only(text).value(), value, "{text}");
+        }
+    }
+
+    #[test]
+    fn an_ambiguous_number_or_time_has_each_reading() {
+        assert_eq!(readings("1.200"), [1.2, 1200.0]);
+        assert_eq!(readings("2:05"), [125.0, 845.0]);
+        assert_eq!(["02:05", "2:05 pm", "12 am"].map(readings), [[125.0], [845.0], [0.0]]);
+    }
+
+    #[test]
+    fn the_words_around_a_number_give_its_kind() {
+        use NumberKind::*;
+        for (text, kind) in [
+            ("22°C", Celsius),
+            ("72 degrees Fahrenheit", Fahrenheit),
+            ("22°", Degrees),
+            ("14:05", Clock),
+            ("3 hours", Span),
+            ("in 2026", Date),
+            ("3 items", SmallCount),
+            ("3 EUR", Amount),
+            ("11 items", Amount),
+        ] {
+            assert_eq!(only(text).kind, kind, "{text}");
+        }
+        assert_eq!(only("5 kg").measure, Some("kg"));
+    }
+
+    #[test]
+    fn list_numbers_and_digits_in_names_are_no_figures() {
+        assert_eq!(find_numbers("1. Cut CO2\n2) Rest"), []);
+    }
+
+    #[test]
+    fn a_number_stands_for_what_rounds_or_cuts_to_it() {
+        assert_eq!(
+            [8_860_000.0, 8_982_000.0, 8_840_000.0].map(|it| only("8.9 million").stands_for(it)),
+            [true, true, false]
+        );
+        assert_eq!([9.254, 9.27, -9.25].map(|it| only("9.25").stands_for(it)), [true, false, false]);
+    }
+}

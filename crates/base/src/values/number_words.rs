@@ -30,3 +30,23 @@ fn below_hundred(word: &str) -> Option<f64> {
     let place = |names: &str| names.split(' ').position(|name| name == word);
     place(UNITS).or_else(|| Some(20 + 10 * place(TENS)?)).map(|number| number as f64)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_number_takes_the_words_that_spell_it_and_no_more() {
+        for (text, expected) in [
+            ("zero", Some((1, 0.0))),
+            ("forty-two euros", Some((1, 42.0))),
+            ("two hundred and five yen", Some((4, 205.0))),
+            ("one million three thousand", Some((4, 1_003_000.0))),
+            ("hundred and then", Some((1, 100.0))),
+            ("two and three", Some((1, 2.0))),
+            ("many hundred", None),
+        ] {
+            assert_eq!(parse_number_words(text.split(' ')), expected, "{text}");
+        }
+    }
+}

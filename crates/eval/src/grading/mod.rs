@@ -183,4 +183,12 @@ mod tests {
             assert_eq!(matches(pattern, answer, Period { from: NOON, to: NOON }), expected, "{pattern} in {answer}");
         }
     }
+
+    #[test]
+    fn a_pattern_that_could_never_tell_answers_apart_is_refused() {
+        assert_eq!(
+            ["a|{cannot}", "a|", "{time:Nowhere}", "{typo}"].map(|it| validate(it).is_ok()),
+            [true, false, false, false]
+        );
+    }
 }

@@ -128,3 +128,35 @@ fn ends_with_minus(text: &[char]) -> bool {
     let Some(earlier) = text.strip_suffix(&['-']) else { return false };
     !earlier.last().is_some_and(|c| c.is_ascii_alphanumeric() || "%°-".contains(*c))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_value_is_one_token_however_it_is_written() {
+        for (text, token) in [
+            ("1,234.50", Token::Number(1234.5)),
+            ("1,23,456", Token::Number(123_456.0)),
+            ("3,5", Token::Number(3.5)),
+            ("minus 5", Token::Number(-5.0)),
+            ("9:05 p.m.", Token::Time(21 * 60 + 5)),
+            ("12:00:30 AM", Token::Time(0)),
+            ("2026-12-22", Token::Date("2026-12-22".into())),
+            ("**São**", Token::Word("sao".into())),
+        ] {
+            assert_eq!(tokens(text), [token], "{text}");
+        }
+    }
+
+    #[test]
+    fn a_dash_between_numbers_is_no_minus() {
+        assert_eq!(tokens("14-16"), [Token::Number(14.0), Token::Sign('-'), Token::Number(16.0)]);
+    }
+
+    #[test]
+    fn contractions_are_spelt_out_and_a_script_without_gaps_is_split() {
+        assert_eq!([tokens("can’t"), tokens("Cannot")], [tokens("can not"), tokens("can not")]);
+        assert_eq!(tokens("東京"), [Token::Word("東".into()), Token::Word("京".into())]);
+    }
+}

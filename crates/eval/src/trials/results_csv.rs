@@ -69,3 +69,23 @@ fn cell(value: &Value) -> String {
     let is_formula = text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@']);
     format!("\"{}{}\"", if is_formula { "'" } else { "" }, text.replace('"', "\"\""))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_is_quoted_and_never_a_formula() {
+        for (text, expected) in
+            [("a,\"b\"", r#""a,""b""""#), ("=1", "\"'=1\""), (" -1", "\"' -1\""), ("\ta", "\"'\ta\"")]
+        {
+            assert_eq!(cell(&text.into()), expected);
+        }
+        assert_eq!([cell(&(-1).into()), cell(&true.into())], ["-1", "true"]);
+    }
+
+    #[test]
+    fn only_our_own_heading_is_recognised() {
+        assert!(is_own(&heading()) && !is_own("model,price\r\n"));
+    }
+}

@@ -73,4 +73,10 @@ mod tests {
             assert!((chance - all_right as f64 / subsets.len() as f64 / 4.0).abs() < 1e-12, "k = {k}");
         }
     }
+
+    #[test]
+    fn no_trials_say_nothing_and_k_stops_at_the_fewest() {
+        assert_eq!(wilson(0, 0), (0.0, 1.0));
+        assert_eq!(pass_k(&[Score { correct: 1, trials: 1 }, Score { correct: 1, trials: 2 }]), [0.75]);
+    }
 }

@@ -150,3 +150,40 @@ fn conversions(parts: &[QuestionPart], earlier: &[Invocation]) -> Vec<Invocation
     }
     needs
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each call's tool and argument values, with gaps between them.
+    fn calls(question: &str, earlier: &[Invocation]) -> Vec<String> {
+        let written = |call: &Invocation| {
+            let values: Vec<String> = call.arguments.values().map(|it| it.to_string().replace('"', "")).collect();
+            format!("{} {}", call.name, values.join(" "))
+        };
+        needed_calls(question, earlier).iter().map(written).collect()
+    }
+
+    #[test]
+    fn topics_and_places_that_stand_together_are_all_paired() {
+        let expected =
+            ["get_weather Paris", "get_weather Tokyo", "get_city_population Paris", "get_city_population Tokyo"];
+        assert_eq!(calls("What are the weather and population of Paris and Tokyo?", &[]), expected);
+        assert_eq!(calls("Weather in Paris, Texas?", &[]), ["get_weather Paris, Texas"]);
+        assert_eq!(calls("I live in Paris. What is the weather in Tokyo?", &[]), ["get_weather Tokyo"]);
+    }
+
+    #[test]
+    fn an_amount_goes_with_the_currency_beside_it() {
+        assert_eq!(calls("Convert £50 to yen.", &[]), ["convert_currency 50 GBP JPY"]);
+        assert_eq!(calls("Convert 2.5 USD to XYZ.", &[]), ["convert_currency 2.5 USD XYZ"]);
+        assert_eq!(calls("How many yen is a dollar?", &[]), ["convert_currency 1 USD JPY"]);
+    }
+
+    #[test]
+    fn only_a_follow_up_takes_the_topic_of_the_question_before() {
+        let earlier = needed_calls("Weather in Tokyo?", &[]);
+        assert_eq!(calls("And in Paris?", &earlier), ["get_weather Paris"]);
+        assert_eq!(calls("I was born in Paris.", &earlier), [""; 0]);
+    }
+}

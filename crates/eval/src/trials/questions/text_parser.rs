@@ -122,3 +122,28 @@ fn column(heading: &str) -> Column {
         _ => Column::Other,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_typed_line_has_its_patterns_after_the_arrow() {
+        let asking = |question: &str| Question { question: question.into(), ..Question::default() };
+        let graded = Question { must: vec!["42".into(), "7".into()], ..asking("6 times 7?") };
+        assert_eq!(read("6 times 7? => 42; 7\r\n\r\nHi, you"), Ok(vec![graded, asking("Hi, you")]));
+    }
+
+    #[test]
+    fn a_column_is_known_by_any_of_its_headings() {
+        let [question] = read("Category,Prompt,Must 1,Must 2,Notes\nsums,Why?,a,b,c").unwrap().try_into().unwrap();
+        assert_eq!([question.group, question.question, question.must.join("|")], ["sums", "Why?", "a|b"]);
+    }
+
+    #[test]
+    fn a_file_that_would_be_misread_is_refused() {
+        assert_eq!(read("\u{feff} "), Err(ReadError::Empty));
+        assert_eq!(read("W\0h\0y\0"), Err(ReadError::NotUnicode));
+        assert!(matches!(read("question,solution\nWhy?,42"), Err(ReadError::Damaged(_))));
+    }
+}
