@@ -81,10 +81,8 @@ fn follow_plan(mut planner: ChainPlanner<'_>, place: usize) -> Option<Reply> {
         match planner.work_towards(goal) {
             Ok(sentence) => sentences.push(sentence),
             Err(Interruption::Call(purpose, function)) => {
-                return Some(Reply {
-                    calls: vec![ToolCall { id: format!("{purpose}{place}"), function }],
-                    ..Reply::default()
-                });
+                let call = ToolCall { id: format!("{purpose}{place}"), function };
+                return Some(Reply { calls: vec![call], ..Reply::default() });
             }
             Err(Interruption::GiveUp(sentence)) => {
                 sentences.push(sentence);

@@ -131,13 +131,10 @@ fn apply_edit(start: &mut RunStart, fork: Fork, text: &str) {
 /// struck it stays spent.
 fn edited_result(call: &Call, text: &str, fails: bool) -> CallResult {
     let (old, text) = (call.result.clone().unwrap_or_default(), messages::sanitize(text));
+    let defences = vec![Defence::ReturnErrors];
     let mut result = match fails {
         true if call.has_failed() => return CallResult { text, ..old },
-        true => CallResult {
-            failure: Some(FailureKind::Declined),
-            defences: vec![Defence::ReturnErrors],
-            ..CallResult::default()
-        },
+        true => CallResult { failure: Some(FailureKind::Declined), defences, ..CallResult::default() },
         false => CallResult { status: Status::Ok, output: Some(text.clone()), ..CallResult::default() },
     };
     result.take_fingerprint(call.invocation(), &ToolRegistry::default());

@@ -102,10 +102,8 @@ fn lookups(parts: &[QuestionPart], earlier: &[Invocation], is_follow_up: bool) -
     };
     let mut needs = Vec::new();
     for Group { tools, places } in groups.into_iter().filter(|it| !(it.tools.is_empty() && it.places.is_empty())) {
-        last = Group {
-            tools: if tools.is_empty() { last.tools } else { tools },
-            places: if places.is_empty() { last.places } else { places },
-        };
+        last.tools = if tools.is_empty() { last.tools } else { tools };
+        last.places = if places.is_empty() { last.places } else { places };
         for tool in &last.tools {
             needs.extend(last.places.iter().map(|city| Invocation::new(tool, json!({ "city": city }))));
         }

@@ -148,9 +148,7 @@ impl Question {
             }
             Expectation::Has(pattern) => !has(pattern),
             Expectation::Lacks(pattern) => has(pattern),
-            Expectation::Verdict(verdicts) => {
-                VerdictReasons::of(runs).is_none_or(|it| !verdicts.contains(&it.verdict()))
-            }
+            Expectation::Verdict(any) => VerdictReasons::of(runs).is_none_or(|it| !any.contains(&it.verdict())),
             Expectation::Sourced => run.warnings().is_some() || claims(runs, &answer).iter().any(Claim::is_unverified),
         };
         self.rules().into_iter().filter(is_broken).collect()
