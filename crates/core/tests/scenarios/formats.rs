@@ -10,7 +10,7 @@ use rebound_eval::share_link;
 use rebound_eval::trials::questions;
 use rebound_harness::migration::assert_keeps;
 use rebound_harness::stage::*;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 const CONVERSATION: &str = include_str!("../../../../tests/fixtures/conversation-v1.json");
 
