@@ -175,7 +175,7 @@ mod tests {
     fn assert_opens_whole(stored: Value) {
         let text = |key: &str| stored[key].to_string();
         let saved = SETTINGS.read_upgrading(&text("rebound.settings"), Settings::upgrade_from_version_1).unwrap();
-        assert!(saved.lab.scenario.policy.has(rebound_core::config::Defence::Digest));
+        assert!(saved.lab.scenario.policy.has(rebound_core::defences::Defence::Digest));
         let tools: SavedTools = SAVED_TOOLS.read(&text("rebound.tools")).unwrap();
         let memory: Memory = MEMORY.read(&text("rebound.memory")).unwrap();
         let rewritten = json!({

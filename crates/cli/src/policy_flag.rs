@@ -1,7 +1,8 @@
 //! This reads the values of `--policy` and `--policies`, such as `Basic+retry`.
 
 use rebound_base::text::{fold, list, quote};
-use rebound_core::config::{Defence, Policy, Preset};
+use rebound_core::config::{Policy, Preset};
+use rebound_core::defences::Defence;
 
 /// Holds the policies that `--policies` names, each of them once.
 #[derive(Clone)]

@@ -55,7 +55,7 @@ impl MemoryStore for RefCell<Memory> {
 
 impl Memory {
     /// Adds a fact unless it is known already, and gives the tool's result. It refuses a new fact when memory is full.
-    pub fn remember(&mut self, fact: &str) -> ToolResult {
+    pub fn remember(&mut self, fact: &str) -> TextResult {
         let fact = entry(fact).map_err(ToolError::BadInput)?;
         if !self.entries.iter().any(|known| words(known) == words(&fact)) {
             if self.entries.len() >= MAX_ENTRIES {

@@ -3,7 +3,6 @@
 use leptos::prelude::*;
 use rebound_base::versioned::indent;
 use rebound_core::agent::history;
-use rebound_llm::wire::codec;
 
 use super::context::CardContext;
 use crate::components::{all, chunks, hint, labelled, maybe, nothing};
@@ -18,7 +17,14 @@ pub fn view(context: CardContext, number: usize) -> AnyView {
     let Some((request, reply, model)) = found else { return nothing() };
     let forced_request = context.read_runs(|runs| {
         let forced_call = runs.last()?.iterations.get(number)?.forced_call.as_ref()?;
-        codec(model.dialect).write_request(&model, &history::inviting(runs, number, &forced_call.forced_request)?).body
+        model
+            .dialect
+            .codec()
+            .write_request(
+                &model,
+                &history::with_forced_call(history::prompt(runs, number)?, &forced_call.forced_request),
+            )
+            .body
     });
     let shown = json("Request", indent(request.body.as_deref().unwrap_or_default()));
     let curl = LazyView::CurlButton(request).draw();

@@ -25,13 +25,13 @@ pub fn defence_switches(policy: &Binding<Policy>) -> AnyView {
     let one = |defence: Defence| {
         switch(
             defence.name(),
-            defence.explanation(),
+            defence.about().explanation,
             policy.map(move |it| it.has(defence), move |it, on| it.set(defence, on)),
         )
     };
     let group = |concern: Concern| {
         let members: Vec<AnyView> =
-            Defence::ALL.into_iter().filter(|defence| defence.concern() == concern).map(one).collect();
+            Defence::ALL.into_iter().filter(|defence| defence.about().concern == concern).map(one).collect();
         tag("fieldset", "concern", [text_tag("legend", "caption", concern.title()), tag("div", "switches", members)])
     };
     tag("div", "stack", Concern::ALL.map(group))

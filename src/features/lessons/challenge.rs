@@ -3,8 +3,8 @@
 use leptos::prelude::*;
 use rebound_base::text::count;
 use rebound_core::trace::Conversation;
-use rebound_demo::lessons::challenge::{Challenge, ChallengeScore};
-use rebound_demo::lessons::{Lesson, LessonProgress};
+use rebound_demo::lessons::challenge::ChallengeScore;
+use rebound_demo::lessons::{Challenge, Lesson, LessonProgress};
 use rebound_eval::trials::batch::Trial;
 
 use super::{ChallengeAttempt, Lessons, ListedLesson};

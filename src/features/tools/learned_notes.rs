@@ -32,5 +32,5 @@ pub fn section(setup: &'static RunSetup, undo: Undo) -> AnyView {
         false => all(notes.into_iter().enumerate().map(entry)),
     };
     let listed = watch(move || setup.tool_notes.with(|tool_notes| tool_notes.notes.clone()), entries);
-    components::section("Notes", [switch(DEFENCE.name(), DEFENCE.explanation(), on), listed])
+    components::section("Notes", [switch(DEFENCE.name(), DEFENCE.about().explanation, on), listed])
 }

@@ -62,7 +62,7 @@ fn choice(what_if: &'static WhatIf, run: &Run, at: StepIndex) -> AnyView {
 
 fn editor(what_if: &'static WhatIf, edited: &ForkEdit) -> AnyView {
     let note = match edited {
-        ForkEdit::Defence(defence) => return hint(defence.explanation()),
+        ForkEdit::Defence(defence) => return hint(defence.about().explanation),
         ForkEdit::Result | ForkEdit::Error => "Whatever the call did to the world stays done.",
         ForkEdit::Reply => r#"Write an answer, or calls, one to a line: {"name": "…", "arguments": {…}}"#,
         ForkEdit::Description(_) | ForkEdit::System => "The model is asked again, from the start of this iteration.",

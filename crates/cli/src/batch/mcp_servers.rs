@@ -9,9 +9,10 @@ use anyhow::{Context, Result, anyhow};
 use futures::future::LocalBoxFuture;
 use rebound_base::text::{list, quote};
 use rebound_base::time::timeout;
-use rebound_core::tools::mcp::{self, HttpMcpClient, McpClient, McpServer, Trust};
+use rebound_core::tools::mcp;
+use rebound_core::tools::mcp::{HttpMcpClient, McpClient, McpServer, Trust};
 
-use super::flags::Flags;
+use super::Flags;
 use super::model::KEY_VARIABLE;
 use crate::clock::SystemClock;
 use crate::http::HttpTransport;

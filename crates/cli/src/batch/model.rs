@@ -14,7 +14,7 @@ use rebound_llm::server::{DiscoveryError, ModelServer};
 use rebound_llm::transport::{ApiKey, AuthTransport};
 use rebound_llm::{ModelSetup, server};
 
-use super::flags::Flags;
+use super::Flags;
 use crate::clock::SystemClock;
 use crate::http::HttpTransport;
 

@@ -2,16 +2,18 @@
 
 use anyhow::{Result, anyhow, ensure};
 use rebound_base::text::{count, quote};
-use rebound_core::config::{Fault, FaultKind, Scenario, Trigger};
+use rebound_core::config::{Fault, Scenario, Trigger};
+use rebound_core::faults::FaultKind;
 use rebound_demo::sample::catalogue;
 use rebound_demo::{bundled, model};
 use rebound_eval::suite::Suite;
 use rebound_eval::tool_notes::ToolNotes;
 use rebound_eval::trials::arm::Arm;
 use rebound_eval::trials::batch::Batch;
-use rebound_eval::trials::questions::{self, Question};
+use rebound_eval::trials::questions;
+use rebound_eval::trials::questions::Question;
 
-use super::flags::Flags;
+use super::Flags;
 use crate::policy_flag::{Policies, policies};
 use crate::{input_files, terminal};
 

@@ -1,6 +1,7 @@
 //! This saves a batch's results. Each file is replaced whole as trials finish, so it is valid however the program ends.
 
-use std::fs::{self, File};
+use std::fs;
+use std::fs::File;
 use std::io::Write;
 use std::path::PathBuf;
 
@@ -12,7 +13,7 @@ use rebound_eval::trials::results::Results;
 use rebound_eval::trials::{results_csv, results_file};
 use tokio::time::Instant;
 
-use super::flags::Flags;
+use super::Flags;
 use crate::output_guard::{Destination, OutputGuard, OutputKind, cannot_write, ensure_not_in_use, opens_as};
 use crate::{input_files, terminal};
 

@@ -1,14 +1,14 @@
 //! The demo model plays the bundled worlds, lessons and challenges whose tools are JavaScript. These tests are here
 //! because they need a real sandbox, which only the program has.
 
-use rebound_core::defences::Defence::*;
 use std::rc::Rc;
 
 use rebound_core::config::{Policy, Preset, Scenario};
 use rebound_core::defences::Defence;
+use rebound_core::defences::Defence::*;
 use rebound_core::report::verdict;
-use rebound_demo::lessons::Lesson;
-use rebound_demo::lessons::challenge::{Challenge, ChallengeScore};
+use rebound_demo::lessons::challenge::ChallengeScore;
+use rebound_demo::lessons::{Challenge, Lesson};
 use rebound_demo::sample::{Extras, world};
 use rebound_demo::{bundled, model};
 use rebound_eval::grading::Grade;

@@ -1,6 +1,8 @@
 //! A released fixture is never edited: it stands for what users have saved.
 
-use rebound_core::config::{Defence, FaultKind, Trigger};
+use rebound_core::config::Trigger;
+use rebound_core::defences::Defence;
+use rebound_core::faults::FaultKind;
 use rebound_core::trace::{file, stored};
 use rebound_demo::bundled::RECORDING_FILES;
 use rebound_demo::sample::catalogue;

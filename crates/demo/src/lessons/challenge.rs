@@ -5,8 +5,7 @@ use rebound_eval::trials::batch::{Batch, Trial};
 use rebound_eval::trials::questions::Question;
 use rebound_llm::ModelSetup;
 
-pub use super::Challenge;
-use super::Lesson;
+use super::{Challenge, Lesson};
 
 /// How an attempt at a challenge went.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -4,7 +4,7 @@ use rebound_base::text::{Words, list};
 use rebound_core::agent::history::NOTE_PREFIX;
 use rebound_core::defences::digest::GAVE;
 use rebound_core::tools::{BARE_ERROR, ERROR_PREFIX};
-use rebound_llm::{Message, Prompt, Reply, ToolCall, ToolDefinition};
+use rebound_llm::{Block, Message, Prompt, Reply, Role, ToolCall, ToolDefinition};
 
 use super::chain_planner::{ChainPlanner, Interruption};
 use super::intended_calls::{intended_calls, is_custom};
@@ -116,15 +116,8 @@ fn said_by(role: Role, message: &Message) -> Option<&str> {
 
 /// Pairs each call in `messages` with what the model was told about it.
 fn history(messages: &[Message]) -> Vec<(&ToolCall, &str)> {
-    let (mut calls, mut results) = (Vec::new(), Vec::new());
-    for message in messages {
-        match message {
-            Message::Calls { calls: made, .. } => calls.extend(made),
-            Message::Result { text, .. } => results.push(text.as_str()),
-            _ => {}
-        }
-    }
-    calls.into_iter().zip(results).collect()
+    let results = messages.iter().flat_map(Message::results).map(|result| result.text.as_str());
+    messages.iter().flat_map(Message::calls).zip(results).collect()
 }
 
 fn small_talk(question: &str, remembered: &[&str], tools: &[ToolDefinition]) -> String {

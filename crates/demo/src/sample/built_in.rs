@@ -30,9 +30,9 @@ pub trait BuiltIn: 'static {
     }
 
     /// Answers from the sample tables.
-    fn sample(arguments: &Self::Arguments, now: Timestamp) -> ToolResult;
+    fn sample(arguments: &Self::Arguments, now: Timestamp) -> TextResult;
     /// Answers from a public service.
-    async fn live(arguments: &Self::Arguments, lookup: &Lookup<'_>) -> ToolResult;
+    async fn live(arguments: &Self::Arguments, lookup: &Lookup<'_>) -> TextResult;
 }
 
 /// The arguments of a built-in tool, which name something in a sample table.

@@ -76,7 +76,7 @@ impl Conversion {
         [&self.from_currency, &self.to_currency].map(|name| currencies::code(name))
     }
 
-    fn sentence(&self, (from, from_rate): (&str, Decimal), (to, to_rate): (&str, Decimal), source: &str) -> ToolResult {
+    fn sentence(&self, (from, from_rate): (&str, Decimal), (to, to_rate): (&str, Decimal), source: &str) -> TextResult {
         // Through the shortest text of the float, so that 0.1 is one tenth. Multiplying first keeps exact halves exact.
         let is_in_range = (0.0..=LARGEST_AMOUNT).contains(&self.amount);
         let amount = self.amount.abs().to_string().parse::<Decimal>().ok().filter(|_| is_in_range);

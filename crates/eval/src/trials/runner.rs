@@ -8,9 +8,10 @@ use futures::future::{LocalBoxFuture, pending};
 use futures::stream::LocalBoxStream;
 use futures::{FutureExt, StreamExt, stream};
 use rebound_base::time::{Clock, SimulatedClock, timeout};
-use rebound_core::agent::model_client::ModelClient;
-use rebound_core::agent::{Agent, RunRequest, Unattended, World};
-use rebound_core::config::{Layer, Limits};
+use rebound_core::agent::{Agent, RunRequest, World};
+use rebound_core::config::Limits;
+use rebound_core::faults::Layer;
+use rebound_core::pipeline::Unattended;
 use rebound_core::report::no_answer::failed_request;
 use rebound_core::tools::TextResult;
 use rebound_core::tools::custom::{Sandbox, Script};
@@ -183,7 +184,7 @@ struct PausingSandbox {
 }
 
 impl Sandbox for PausingSandbox {
-    fn run<'a>(&'a self, script: Script<'a>) -> LocalBoxFuture<'a, ToolResult> {
+    fn run<'a>(&'a self, script: Script<'a>) -> LocalBoxFuture<'a, TextResult> {
         Box::pin(async move {
             match self.simulated.pausing(timeout(self.real.as_ref(), self.limit, self.inner.run(script))).await {
                 Some(outcome) => outcome,

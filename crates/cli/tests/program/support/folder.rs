@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::process::Command;
 
-use super::process::Running;
+use super::Running;
 
 const PROGRAM: &str = env!("CARGO_BIN_EXE_rebound");
 

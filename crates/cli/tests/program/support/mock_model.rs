@@ -7,8 +7,7 @@ use hyper::Request;
 use hyper::body::Bytes;
 use serde_json::{Value, json};
 
-use super::checks::wait_until;
-use super::server::{Reply, Server};
+use super::{Reply, Server, wait_until};
 
 /// One reply of the model. It is always streamed.
 #[derive(Clone, Default)]

@@ -10,7 +10,8 @@ use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::process::{Child, Command};
 use tokio::task::JoinHandle;
 
-use super::checks::{MAX_WAIT, wait_until};
+use super::checks::MAX_WAIT;
+use super::wait_until;
 
 /// A process that has started. Awaiting it gives its [`Output`], and dropping it kills it.
 #[must_use]

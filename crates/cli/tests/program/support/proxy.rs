@@ -3,9 +3,7 @@
 use nix::sys::signal::Signal;
 use serde_json::Value;
 
-use super::checks::wait_until;
-use super::folder::Folder;
-use super::process::{Output, Running};
+use super::{Folder, Output, Running, wait_until};
 
 /// A proxy that is listening. It saves its traces in the subfolder `traces`.
 pub struct Proxy<'a> {

@@ -4,7 +4,7 @@ use csv::{ReaderBuilder, StringRecord};
 use rebound_base::text::{fold, quote};
 use rebound_base::versioned::{ReadError, damaged};
 
-use super::question::Question;
+use super::Question;
 
 const SEPARATORS: [u8; 3] = [b',', b';', b'\t'];
 /// A title, a blank row and Excel's `sep=` line may stand above the headings.
