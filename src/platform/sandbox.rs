@@ -5,7 +5,7 @@ use futures::channel::mpsc;
 use futures::future::LocalBoxFuture;
 use js_sys::{Array, Promise};
 use rebound_core::tools::custom::{Sandbox, Script};
-use rebound_core::tools::{TextResult, ToolError, ToolResult};
+use rebound_core::tools::{TextResult, ToolError};
 use wasm_bindgen::closure::Closure;
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;

@@ -142,7 +142,7 @@ impl ChatRequest {
     pub(super) fn write_reply(&self, reply: &Reply, created: Timestamp) -> Response {
         let header = ReplyHeader { model: &self.model.name, created, is_streamed: self.is_streamed };
         let media_type = if self.is_streamed { self.codec().stream_type() } else { "application/json" };
-        Response::typed(200, media_type, self.keys.put_back(self.codec().write_reply(reply, &header)))
+        Response::typed(200, media_type, self.keys.put_back(self.codec().write_reply(reply, Some(header))))
     }
 }
 

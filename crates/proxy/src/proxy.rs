@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use rebound_base::time::Clock;
-use rebound_core::config::{Policy, Scenario, ToolCatalogue, ToolRules};
+use rebound_core::config::{Limits, Scenario, ToolCatalogue, ToolRules};
 use rebound_llm::transport::{Response, Transport};
 
 use crate::change_feed::ChangeFeed;
@@ -41,7 +41,7 @@ impl Proxy {
     ) -> Rc<Self> {
         scenario.policy.defences.retain(|defence| defence.about().works_in_proxy);
         // When to stop is for the agent to say.
-        scenario.policy.limits.cap = *Policy::CAP.end();
+        scenario.policy.limits.cap = *Limits::CAP.end();
         let feed = Rc::new(ChangeFeed { revision: 1.into(), changed: RefCell::default(), on_change });
         let (first_rules, (sessions, begun)) = (scenario.tools.clone(), Default::default());
         Rc::new(Self { scenario: scenario.into(), first_rules, sessions, feed, built_in, begun, clock })

@@ -33,7 +33,11 @@ pub fn view(context: CardContext, number: usize) -> AnyView {
     });
     all([
         shown,
-        maybe(reply.map(|reply| json("Reply, its pieces joined", indent(&codec(model.dialect).write_whole(&reply))))),
+        maybe(
+            reply.map(|reply| {
+                json("Reply, its pieces joined", indent(&model.dialect.codec().write_reply(&reply, None)))
+            }),
+        ),
         maybe(forced_request.map(|body| json("The request for a call", indent(&body)))),
         curl,
         maybe(demo),

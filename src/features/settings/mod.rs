@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use rebound_base::text::thousands;
-use rebound_core::config::{Policy, Scenario};
+use rebound_core::config::{Limits, Scenario};
 use rebound_llm::Sampling;
 use rebound_llm::server::diagnostics::ConnectError;
 use rebound_llm::server::ollama::{RECOMMENDED_VERSION, SUGGESTED_MODEL};
@@ -43,7 +43,7 @@ pub fn form(setup: &'static RunSetup, connection: &'static Connection) -> AnyVie
         whole_number("Context size (tokens)", Sampling::CONTEXT_TOKENS, settings.field(|it| &mut it.context_tokens)),
         live(move || context_cap(connection)),
         whole_number("Longest reply (tokens)", Sampling::REPLY_TOKENS, settings.field(|it| &mut it.reply_tokens)),
-        whole_number("Iteration cap", Policy::CAP, scenario.field(|it| &mut it.policy.limits.cap)),
+        whole_number("Iteration cap", Limits::CAP, scenario.field(|it| &mut it.policy.limits.cap)),
         switch("Thinking", "For models that can think. Slower, and often more careful.", think),
     ];
     let note = hint("Changes apply from the next run, and are saved in this browser.");

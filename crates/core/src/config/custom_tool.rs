@@ -5,7 +5,7 @@ use rebound_base::text::{quote, thousands};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Effect, ToolCatalogue, ToolMetadata, ToolRules, WriteCheck};
+use super::{Effect, ToolCatalogue, ToolMetadata, ToolRules, ToolSpec, WriteCheck};
 
 pub const MAX_TOOLS: usize = 20;
 
@@ -72,6 +72,12 @@ impl CustomTool {
         let mut metadata = ToolMetadata::of(&self.name, known);
         self.rules().apply(&mut metadata);
         metadata
+    }
+
+    /// Describes it for a run.
+    pub fn spec(&self) -> ToolSpec {
+        let (name, description) = (self.name.clone(), self.description.clone());
+        ToolSpec { name, description, parameters: self.parameters.clone(), metadata: self.metadata() }
     }
 
     pub fn validate(&self, built_in: &dyn ToolCatalogue) -> Result<(), String> {

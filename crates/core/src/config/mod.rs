@@ -3,6 +3,7 @@
 mod custom_tool;
 mod effect;
 mod fault;
+mod limits;
 mod policy;
 mod scenario;
 mod state_limits;
@@ -13,7 +14,8 @@ mod world;
 pub use custom_tool::{CustomTool, ExampleResult, MAX_TOOLS, is_identifier};
 pub use effect::Effect;
 pub use fault::{Fault, Outage, Trigger};
-pub use policy::{LIMITS, Limits, Policy, Preset};
+pub use limits::{LIMITS, Limit, Limits};
+pub use policy::{Policy, Preset};
 pub use scenario::Scenario;
 pub use state_limits::{read_state, validate_state};
 pub use tool_rules::ToolRules;

@@ -1,18 +1,22 @@
 //! Traces each value in an answer to where the model got it. It is a fold, so it holds under every policy.
 
 mod arithmetic;
+mod claim;
 mod conversions;
 mod evidence;
 mod long_results;
+mod matching;
 mod misattribution;
 mod prefilter;
 
 use std::sync::Arc;
 
 use arithmetic::{Derived, Operand};
+pub use claim::{Claim, Support};
 pub use evidence::{Evidence, Fact, Source, was_given, was_given_to};
+pub use matching::states;
 use rebound_base::values::number_parser::{NumberKind, NumberMention, find_numbers};
-use rebound_base::values::{Day, Mention, MentionValue, is_code, values};
+use rebound_base::values::{Mention, MentionValue, values};
 
 use crate::trace::Run;
 
@@ -21,36 +25,6 @@ const MAX_CLAIMS: usize = 300;
 const FEW_OPERANDS: usize = 4;
 /// How many steps of working are followed.
 const STEPS: usize = 2;
-
-/// A value in an answer.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Claim {
-    pub mention: Mention,
-    pub support: Support,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Support {
-    Stated(Source),
-    /// By arithmetic, of which this is an operand.
-    WorkedOut(Source),
-    /// It is in a result, but the answer gives it for what another call was about.
-    Misplaced,
-    None,
-}
-
-impl Claim {
-    pub fn is_unverified(&self) -> bool {
-        self.source().is_none()
-    }
-
-    pub fn source(&self) -> Option<&Source> {
-        match &self.support {
-            Support::Stated(source) | Support::WorkedOut(source) => Some(source),
-            Support::Misplaced | Support::None => None,
-        }
-    }
-}
 
 /// The values in `text`, as the answer to the last of `runs`. A run with no call has none to trace.
 pub fn claims(runs: &[Arc<Run>], text: &str) -> Vec<Claim> {
@@ -155,48 +129,6 @@ fn stating<'a>(evidence: &'a Evidence<'a>, mention: &Mention) -> Option<&'a Fact
     let is_inexact =
         |fact: &&Fact| mention.figure().map(NumberMention::value) != fact.mention.figure().map(NumberMention::value);
     evidence.facts.iter().filter(|fact| states(mention, &fact.mention)).min_by_key(is_inexact)
-}
-
-pub fn states(claim: &Mention, known: &Mention) -> bool {
-    match (&claim.value, &known.value) {
-        (MentionValue::Figure { figure, unit }, MentionValue::Figure { figure: given, unit: given_unit }) => {
-            let codes = unit.as_deref().filter(|it| is_code(it)).zip(given_unit.as_deref().filter(|it| is_code(it)));
-            are_comparable(figure.kind, given.kind)
-                && codes.is_none_or(|(a, b)| a == b)
-                && figure.measure.zip(given.measure).is_none_or(|(a, b)| a == b)
-                && given.values().any(|value| figure.stands_for(value))
-        }
-        (MentionValue::Figure { figure, .. }, MentionValue::Date(days))
-            if matches!(figure.kind, NumberKind::Date | NumberKind::SmallCount | NumberKind::Amount) =>
-        {
-            let is_part = |day: &Day| {
-                [day.day, day.month].map(f64::from).contains(&figure.value())
-                    || day.year.map(f64::from) == Some(figure.value())
-            };
-            claim.unit().is_none() && days.iter().any(is_part)
-        }
-        // "The card ending in 7334".
-        (MentionValue::Figure { figure, unit: None }, MentionValue::Id(id)) => {
-            figure.text.len() >= 3 && id.ends_with(&figure.text)
-        }
-        (MentionValue::Date(days), MentionValue::Date(given)) => {
-            days.iter().any(|day| given.iter().any(|it| it.is(*day)))
-        }
-        (
-            MentionValue::Id(id) | MentionValue::Capitals(id),
-            MentionValue::Id(given) | MentionValue::Capitals(given),
-        ) => id == given,
-        _ => false,
-    }
-}
-
-fn are_comparable(claimed: NumberKind, given: NumberKind) -> bool {
-    match (claimed, given) {
-        (NumberKind::Clock, _) | (_, NumberKind::Clock) => claimed == given,
-        (NumberKind::Celsius, NumberKind::Fahrenheit) | (NumberKind::Fahrenheit, NumberKind::Celsius) => false,
-        (_, NumberKind::Date) => !claimed.is_temperature(),
-        _ => true,
-    }
 }
 
 /// Names, counts, and a known value put another way.

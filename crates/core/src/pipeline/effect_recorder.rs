@@ -7,7 +7,7 @@ use rebound_llm::Invocation;
 
 use crate::config::Effect;
 use crate::tools::custom::WorldState;
-use crate::trace::{Call, Event, Journal, SideEffect, world_state};
+use crate::trace::{Call, Event, Journal, SideEffect, side_effect, world_state};
 
 /// It records when it is dropped, since a timeout and Stop both drop the attempt.
 pub struct EffectRecorder<'a> {
@@ -50,7 +50,7 @@ impl<'a> EffectRecorder<'a> {
 
 impl Drop for EffectRecorder<'_> {
     fn drop(&mut self) {
-        let changes = world_state::changes(&self.before, &self.state.borrow());
+        let changes = side_effect::changes(&self.before, &self.state.borrow());
         if let Some(was_undone) = self.undoes.filter(|_| !changes.is_empty()) {
             self.state.replace(std::mem::take(&mut self.before));
             was_undone.set(true);

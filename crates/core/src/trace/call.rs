@@ -10,7 +10,7 @@ use rebound_llm::Invocation;
 use serde::{Deserialize, Serialize};
 use siphasher::sip::SipHasher13;
 
-use super::{CheckRecord, SideEffect};
+use super::{CheckRecord, CheckResult, SideEffect};
 use crate::config::{Effect, ToolCatalogue};
 use crate::defences::Defence;
 use crate::faults::FaultKind;
@@ -326,6 +326,32 @@ impl Call {
     /// How often the tool was tried again.
     pub fn retries(&self) -> usize {
         self.failed_attempts.iter().filter(|(_, attempt)| attempt.retry_in_ms.is_some()).count()
+    }
+}
+
+impl Call {
+    /// The value that the check found just before the write was last tried. `None` if it found none to go by.
+    pub fn value_before(&self) -> Option<&Option<String>> {
+        self.checks
+            .iter()
+            .rev()
+            .find_map(|check| if let CheckResult::Before(value) = &check.finding { Some(value) } else { None })
+    }
+
+    /// The lookup that has last shown a change, unless another has been made since.
+    pub fn confirming_lookup(&self) -> Option<&Invocation> {
+        let last = self.checks.last().filter(|check| matches!(check.finding, CheckResult::Happened(_)))?;
+        Some(&last.lookup)
+    }
+
+    /// Whether its check has shown that it happened, although no reply came.
+    pub fn is_confirmed(&self) -> bool {
+        self.confirming_lookup().is_some() && self.succeeded()
+    }
+
+    /// Whether its check has shown that it did not happen. A change in the state outweighs that.
+    pub fn is_ruled_out(&self) -> bool {
+        self.checks.last().is_some_and(|check| check.finding == CheckResult::NotHappened) && !self.changed_state()
     }
 }
 

@@ -12,6 +12,8 @@ mod migrate;
 mod recovery;
 mod run;
 mod secret_masking;
+pub mod side_effect;
+mod step_index;
 pub mod stored;
 mod summary;
 pub mod world_state;
@@ -27,6 +29,7 @@ pub use event::{
 };
 pub use journal::{Journal, Observer};
 pub use run::{Iteration, Run};
-pub use summary::{Annotations, Cost, Difference, Grounding, NormalizedText, ReplyKind, StepIndex, StepSnapshot};
-pub use world_state::{Change, SideEffect};
+pub use side_effect::{Change, SideEffect};
+pub use step_index::StepIndex;
+pub use summary::{Annotations, Cost, Difference, Grounding, NormalizedText, ReplyKind, StepSnapshot};
 pub use write_check::{CheckRecord, CheckResult};

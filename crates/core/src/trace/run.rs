@@ -10,7 +10,7 @@ use super::{
     AnswerProblems, Call, Event, FailedRequest, FailureKind, ForcedCallResult, Origin, Outcome, OutcomeKind,
     PendingDecision, RejectionReason, RequestOptions, RunStart, SideEffect, StepIndex,
 };
-use crate::config::{Effect, Policy, ToolMetadata, ToolSpec};
+use crate::config::{Effect, Limits, Policy, ToolMetadata, ToolSpec};
 use crate::defences::Defence;
 use crate::faults::FaultKind;
 
@@ -99,7 +99,7 @@ impl Run {
     }
 
     fn most_iterations(&self) -> usize {
-        if self.is_external() { Self::MAX_EXTERNAL_ITERATIONS } else { *Policy::CAP.end() as usize }
+        if self.is_external() { Self::MAX_EXTERNAL_ITERATIONS } else { *Limits::CAP.end() as usize }
     }
 
     /// Gives the most iterations that the loop may make. When another agent stops is for that agent to say.

@@ -4,9 +4,8 @@ use std::time::Duration;
 
 use rebound_base::distinct;
 use rebound_llm::{ModelErrorKind, Reply};
-use serde::{Deserialize, Serialize};
 
-use super::{AnswerProblems, CallState, Iteration, OutcomeKind, RejectionReason, Run};
+use super::{AnswerProblems, CallState, Iteration, OutcomeKind, RejectionReason, Run, StepIndex};
 use crate::defences::Defence;
 use crate::faults::FaultKind;
 use crate::grounding::Claim;
@@ -37,14 +36,6 @@ pub enum ReplyKind {
     Flawed(RejectionReason),
     Calls,
     Answer,
-}
-
-/// A card of a run. Positions are counted from 0.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum StepIndex {
-    Iteration(usize),
-    Call { iteration: usize, call: usize },
 }
 
 /// What happened at one spot, without the times, ids and token counts that differ in any two runs.
@@ -87,14 +78,6 @@ pub struct NormalizedText {
 impl PartialEq for NormalizedText {
     fn eq(&self, other: &Self) -> bool {
         self.compared == other.compared
-    }
-}
-
-impl StepIndex {
-    pub fn iteration(self) -> usize {
-        match self {
-            Self::Iteration(iteration) | Self::Call { iteration, .. } => iteration,
-        }
     }
 }
 

@@ -3,8 +3,6 @@
 use rebound_llm::Invocation;
 use serde::{Deserialize, Serialize};
 
-use super::Call;
-
 /// One use of the lookup that a write's tool declares. The model neither makes it nor sees it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CheckRecord {
@@ -26,30 +24,4 @@ pub enum CheckResult {
     NotHappened,
     /// The check could not tell, for this reason.
     Unknown(String),
-}
-
-impl Call {
-    /// The value that the check found just before the write was last tried. `None` if it found none to go by.
-    pub fn value_before(&self) -> Option<&Option<String>> {
-        self.checks
-            .iter()
-            .rev()
-            .find_map(|check| if let CheckResult::Before(value) = &check.finding { Some(value) } else { None })
-    }
-
-    /// The lookup that has last shown a change, unless another has been made since.
-    pub fn confirming_lookup(&self) -> Option<&Invocation> {
-        let last = self.checks.last().filter(|check| matches!(check.finding, CheckResult::Happened(_)))?;
-        Some(&last.lookup)
-    }
-
-    /// Whether its check has shown that it happened, although no reply came.
-    pub fn is_confirmed(&self) -> bool {
-        self.confirming_lookup().is_some() && self.succeeded()
-    }
-
-    /// Whether its check has shown that it did not happen. A change in the state outweighs that.
-    pub fn is_ruled_out(&self) -> bool {
-        self.checks.last().is_some_and(|check| check.finding == CheckResult::NotHappened) && !self.changed_state()
-    }
 }

@@ -26,7 +26,7 @@ fn traced(conversation: &Conversation) -> Vec<(String, Option<String>)> {
     let claims = grounding::claims(runs, &runs.last().unwrap().answer().unwrap());
     let text = |source: &Source| match source {
         Source::Result { run, step_index, span } => {
-            runs[*run].call_at(*step_index).unwrap().result.as_ref().unwrap().text[span.clone()].to_owned()
+            runs[*run].call_at(*step_index).unwrap().result.as_ref().unwrap().text.get(span.clone()).unwrap().to_owned()
         }
         other => format!("{other:?}"),
     };

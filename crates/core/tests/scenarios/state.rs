@@ -7,7 +7,7 @@ use proptest::test_runner::RngSeed;
 use rebound_base::versioned::compact;
 use rebound_core::config::{Effect, Trigger};
 use rebound_core::faults::FaultKind;
-use rebound_core::trace::{Conversation, Event, Origin, SideEffect, world_state};
+use rebound_core::trace::{Conversation, Event, Origin, SideEffect, side_effect, world_state};
 use rebound_harness::stage::*;
 use serde_json::{Value, json};
 
@@ -75,10 +75,10 @@ proptest! {
         let [before, after] = [before, after].map(|it| json!(it).as_object().unwrap().clone());
         let stage = paying().with(|it| it.scenario.state = before.clone());
         stage.ask("Pay Ana.");
-        let act: SideEffect = serde_json::from_str(&compact(&SideEffect { changes: world_state::changes(&before, &after) })).unwrap();
+        let act: SideEffect = serde_json::from_str(&compact(&SideEffect { changes: side_effect::changes(&before, &after) })).unwrap();
         let mut entries = stage.conversation.take().entries().to_vec();
         entries.iter_mut().filter(|it| matches!(it.event, Event::Acted(_))).for_each(|it| it.event = Event::Acted(act.clone()));
         let folded = world_state::after(Conversation::from_entries(entries).unwrap().runs());
-        prop_assert_eq!(world_state::changes(&folded, &after), []);
+        prop_assert_eq!(side_effect::changes(&folded, &after), []);
     }
 }

@@ -11,7 +11,7 @@ use rebound_base::time::{Clock, SimulatedClock};
 use rebound_core::agent::history;
 use rebound_core::trace::Run;
 use rebound_llm::transport::{IdleTimeout, Request, Response, Transport, TransportError};
-use rebound_llm::wire::{ReplyHeader, read_whole};
+use rebound_llm::wire::read_whole;
 use rebound_llm::{ModelErrorKind, Prompt, Reply, WireFormat};
 
 /// The replies that a model has given, and the budget for those that are new.
@@ -34,10 +34,9 @@ impl ResponseCache {
         let replies = Self { format, budget: budget.into(), ..Self::default() };
         let Some(run) = runs.last() else { return replies };
         let (model, codec) = (&run.start.model, format.codec());
-        let header = ReplyHeader { model: &model.name, created: run.started, is_streamed: true };
         let keep = |prompt: Option<Prompt>, reply: Option<&Reply>| {
             let body = prompt.and_then(|prompt| codec.write_request(model, &prompt).body);
-            replies.known.borrow_mut().extend(body.zip(reply.map(|reply| codec.write_reply(reply, &header))));
+            replies.known.borrow_mut().extend(body.zip(reply.map(|reply| codec.write_reply(reply, None))));
         };
         for (number, iteration) in run.iterations.iter().enumerate() {
             keep(history::prompt(runs, number), iteration.reply.as_ref().filter(|_| iteration.injected.is_empty()));

@@ -17,8 +17,8 @@ pub trait Codec {
     /// Reads the body of a response whose status is 200, piece by piece.
     fn read_reply(&self, body: Body) -> Frames;
 
-    /// Writes a whole reply in one piece, with every field that a strict client wants.
-    fn write_reply(&self, reply: &Reply, header: &ReplyHeader<'_>) -> String;
+    /// Writes a whole reply in one piece. With a header, it has every field that a strict client wants.
+    fn write_reply(&self, reply: &Reply, header: Option<ReplyHeader<'_>>) -> String;
 
     /// Gives the media type of a streamed reply.
     fn stream_type(&self) -> &'static str;
@@ -33,6 +33,7 @@ pub trait Codec {
 }
 
 /// What a written reply says besides the model's words.
+#[derive(Clone, Copy)]
 pub struct ReplyHeader<'a> {
     /// The name of the model.
     pub model: &'a str,

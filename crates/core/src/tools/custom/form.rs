@@ -21,7 +21,7 @@ use crate::report::{Label, effects};
 use crate::schema::keywords::validate;
 use crate::tools::output::Shortened;
 use crate::tools::{ToolError, messages, output};
-use crate::trace::world_state;
+use crate::trace::side_effect;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ToolForm {
@@ -167,7 +167,7 @@ impl ToolForm {
             }
             Err(error) => format!("{}\n{}", error.kind().label(), messages::error(&tool.name, &error, None)),
         };
-        let changes = world_state::changes(&state, &shared.borrow());
+        let changes = side_effect::changes(&state, &shared.borrow());
         told + &changes.iter().map(|change| format!("\nIn the state, {}", effects::change(change))).collect::<String>()
     }
 }

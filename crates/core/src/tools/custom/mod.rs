@@ -17,7 +17,7 @@ use serde_json::Value;
 
 use super::{TextResult, Tool, ToolError, ToolOutput, ToolResult};
 use crate::config::{CustomTool, ToolSpec};
-use crate::trace::world_state;
+use crate::trace::side_effect;
 
 /// A world's state, as its tools read and change it.
 pub type WorldState = Rc<RefCell<Object>>;
@@ -33,16 +33,6 @@ pub struct Script<'a> {
 /// Runs code with no network, no storage and no page. Dropping the future stops it.
 pub trait Sandbox {
     fn run<'a>(&'a self, script: Script<'a>) -> LocalBoxFuture<'a, TextResult>;
-}
-
-fn spec(tool: &CustomTool) -> ToolSpec {
-    let CustomTool { name, description, parameters, .. } = tool;
-    ToolSpec {
-        name: name.clone(),
-        description: description.clone(),
-        parameters: parameters.clone(),
-        metadata: tool.metadata(),
-    }
 }
 
 pub fn runnable(tool: &CustomTool, sandbox: &Rc<dyn Sandbox>, state: &WorldState) -> Rc<dyn Tool> {
@@ -82,7 +72,7 @@ impl Sandboxed {
 
 impl Tool for Sandboxed {
     fn spec(&self) -> ToolSpec {
-        spec(&self.tool)
+        self.tool.spec()
     }
 
     fn call<'a>(&'a self, arguments: &'a Arguments, _now: Timestamp) -> LocalBoxFuture<'a, ToolResult> {
@@ -95,7 +85,7 @@ impl Tool for Sandboxed {
             let before = self.state.borrow().clone();
             let copy = WorldState::new(before.clone().into());
             let outcome = self.run(arguments, &copy).await;
-            world_state::changes(&before, &copy.take()).is_empty().then_some(outcome)
+            side_effect::changes(&before, &copy.take()).is_empty().then_some(outcome)
         })
     }
 

@@ -47,7 +47,7 @@ impl ResultTable {
 
 impl Tool for ResultTable {
     fn spec(&self) -> ToolSpec {
-        super::spec(&self.tool)
+        self.tool.spec()
     }
 
     fn call<'a>(&'a self, arguments: &'a Arguments, _now: Timestamp) -> LocalBoxFuture<'a, ToolResult> {

@@ -1,7 +1,6 @@
 //! From what servers list to what a run is offered.
 
 use std::collections::HashSet;
-use std::time::Duration;
 
 use futures::future::join_all;
 use rebound_base::json::{is_too_deep, text_at};
@@ -10,12 +9,10 @@ use rebound_base::time::{Clock, timeout};
 use serde_json::{Value, json};
 
 use super::json_rpc::{is_header_name, marked_parameters};
-use super::{McpClient, McpError, McpServer, RemoteTool, Trust};
+use super::{McpClient, McpError, McpServer, REQUEST_TIMEOUT, RemoteTool, Trust};
 use crate::config::{Effect, ToolMetadata, ToolSpec};
 use crate::schema::keywords;
 
-/// How long a server gets for anything but a call, which has the tool timeout.
-pub const REQUEST_TIMEOUT: Duration = Duration::from_secs(10);
 /// Far more than a model can choose among.
 const MAX_TOOLS_EACH: usize = 500;
 

@@ -47,10 +47,12 @@ impl Codec for Ollama {
         lines(body).map_ok(|line| Frame { event: reply::read(&line), size: line.len() }).boxed_local()
     }
 
-    fn write_reply(&self, reply: &Reply, header: &ReplyHeader<'_>) -> String {
+    fn write_reply(&self, reply: &Reply, header: Option<ReplyHeader<'_>>) -> String {
         let mut line = write_piece(reply, true);
-        let created = header.created.utc().format("%Y-%m-%dT%H:%M:%SZ").to_string();
-        line.extend([("model".into(), header.model.into()), ("created_at".into(), created.into())]);
+        if let Some(ReplyHeader { model, created, .. }) = header {
+            let created = created.utc().format("%Y-%m-%dT%H:%M:%SZ").to_string();
+            line.extend([("model".into(), model.into()), ("created_at".into(), created.into())]);
+        }
         compact(&line) + "\n"
     }
 

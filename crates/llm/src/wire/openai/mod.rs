@@ -49,9 +49,9 @@ impl Codec for OpenAi {
         reply::read(body)
     }
 
-    fn write_reply(&self, reply: &Reply, header: &ReplyHeader<'_>) -> String {
+    fn write_reply(&self, reply: &Reply, header: Option<ReplyHeader<'_>>) -> String {
         let body = compact(&reply::write(reply, header));
-        if header.is_streamed { format!("data: {body}\n\ndata: [DONE]\n\n") } else { body }
+        if header.is_some_and(|it| it.is_streamed) { format!("data: {body}\n\ndata: [DONE]\n\n") } else { body }
     }
 
     fn stream_type(&self) -> &'static str {

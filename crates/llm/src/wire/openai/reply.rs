@@ -3,6 +3,7 @@
 use futures::{StreamExt, stream};
 use rebound_base::json::{array_at, text_at};
 use rebound_base::text::clip;
+use rebound_base::time::Timestamp;
 use rebound_base::versioned::compact;
 use serde_json::{Value, json};
 
@@ -122,7 +123,7 @@ impl Assembly {
 }
 
 /// Writes a whole reply, as a completion or as the one chunk of a stream.
-pub(super) fn write(reply: &Reply, &ReplyHeader { model, created, is_streamed }: &ReplyHeader<'_>) -> Value {
+pub(super) fn write(reply: &Reply, header: Option<ReplyHeader<'_>>) -> Value {
     let call = |(index, ToolCall { id, function }): (usize, &ToolCall)| {
         let arguments = function.unreadable().map_or_else(|| compact(&function.arguments), str::to_owned);
         json!({ "index": index, "id": id, "type": "function", "function": { "name": function.name, "arguments": arguments } })
@@ -136,10 +137,12 @@ pub(super) fn write(reply: &Reply, &ReplyHeader { model, created, is_streamed }:
         true => "stop",
         false => "tool_calls",
     };
+    let is_streamed = header.is_some_and(|it| it.is_streamed);
     let (object, field) = if is_streamed { ("chat.completion.chunk", "delta") } else { ("chat.completion", "message") };
-    json!({
-        "id": format!("chatcmpl-{}", created.0), "object": object, "created": created.0 / 1000, "model": model,
-        "choices": [{ "index": 0, field: write_fields(Role::Assistant, json!(reply.content), others), "finish_reason": reason }],
-        "usage": { "prompt_tokens": reply.prompt_tokens, "completion_tokens": reply.reply_tokens, "total_tokens": reply.tokens() },
-    })
+    let choices = json!([{ "index": 0, field: write_fields(Role::Assistant, json!(reply.content), others), "finish_reason": reason }]);
+    let usage = json!({ "prompt_tokens": reply.prompt_tokens, "completion_tokens": reply.reply_tokens, "total_tokens": reply.tokens() });
+    let Some(ReplyHeader { model, created: Timestamp(ms), .. }) = header else {
+        return json!({ "choices": choices, "usage": usage });
+    };
+    json!({ "id": format!("chatcmpl-{ms}"), "object": object, "created": ms / 1000, "model": model, "choices": choices, "usage": usage })
 }
