@@ -38,7 +38,7 @@ impl Completions<'_> {
 
     /// Sends the request, and gives the frames of its reply.
     pub async fn open(&self, prompt: &Prompt) -> Result<Frames, ModelError> {
-        let codec = self.model.dialect.codec();
+        let codec = self.model.wire_format.codec();
         let sent = self.transport.send(codec.write_request(self.model, prompt));
         let response = self.in_time(self.first_byte, NoFirstByte, sent).await?;
         let response = response.map_err(|error| ModelError::new(Unreachable, error))?;
@@ -85,7 +85,7 @@ impl Completions<'_> {
 
     /// Does whatever the server needs after this error before it can be asked again.
     pub async fn recover_from(&self, error: &ModelError) {
-        if let Some(reset) = self.model.dialect.codec().reset_after(self.model, error) {
+        if let Some(reset) = self.model.wire_format.codec().reset_after(self.model, error) {
             timeout(self.clock, self.silence, async { self.transport.send(reset).await?.text().await }).await;
         }
     }

@@ -9,8 +9,8 @@ pub struct ModelSetup {
     pub name: String,
     /// The scripted demo model, not a language model.
     pub demo: bool,
-    #[serde(default, skip_serializing_if = "WireFormat::is_usual")]
-    pub dialect: WireFormat,
+    #[serde(default, skip_serializing_if = "WireFormat::is_usual", rename = "dialect")]
+    pub wire_format: WireFormat,
     pub server_version: String,
     pub temperature: f64,
     pub think: bool,
@@ -36,11 +36,11 @@ impl WireFormat {
 
 impl ModelSetup {
     /// Describes another agent's model, of which only the name is known.
-    pub fn external(name: &str, dialect: WireFormat) -> Self {
+    pub fn external(name: &str, wire_format: WireFormat) -> Self {
         Self {
             name: name.into(),
             demo: false,
-            dialect,
+            wire_format,
             server_version: String::new(),
             temperature: 0.0,
             think: false,

@@ -101,7 +101,7 @@ impl ChatRequest {
     }
 
     pub(super) fn codec(&self) -> &'static dyn Codec {
-        self.model.dialect.codec()
+        self.model.wire_format.codec()
     }
 
     /// Gives its prompt. `replaced` holds, by turn, what the model is told in place of a tool's result.
@@ -133,7 +133,7 @@ impl ChatRequest {
     /// Reads the whole body of a response to it whose status is 200, with its keys hidden. A stream spells a key in
     /// several pieces, so that only shows once they are joined.
     pub(super) fn read_reply(&self, body: &[u8]) -> Result<Reply, ModelError> {
-        let mut reply = read_whole(self.model.dialect, &self.keys.out_of_message(&String::from_utf8_lossy(body)))?;
+        let mut reply = read_whole(self.model.wire_format, &self.keys.out_of_message(&String::from_utf8_lossy(body)))?;
         reply.rewrite(&|text| self.keys.out_of_message(text));
         Ok(reply)
     }

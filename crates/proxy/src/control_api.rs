@@ -13,7 +13,7 @@ use crate::Proxy;
 /// The path under which the page and the two routes below are served. Every other path is the upstream's.
 pub const ROOT: &str = "/rebound/";
 /// The route that a page polls for updates.
-pub const NEWS: &str = "/rebound/news";
+pub const UPDATES: &str = "/rebound/news";
 /// The route by which a page sets the faults.
 pub const FAULTS: &str = "/rebound/faults";
 /// What the fragment of the proxy's address starts with. Its token follows.

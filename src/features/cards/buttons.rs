@@ -40,7 +40,7 @@ pub fn what_if(CardContext { pane, buttons, position, .. }: CardContext, step: S
     let Some(run) = run.filter(|_| buttons != CardButtons::None) else { return nothing() };
     let open = move || LazyAction::WhatIf(pane, position, step).perform();
     let button = move || Button::new("What if…").icon(Icon::Fork).class("small quiet").on_click(open);
-    when(move || run.with(|run| run.ending.is_some() && !run.is_external()), button)
+    when(move || run.with(|run| run.outcome.is_some() && !run.is_external()), button)
 }
 
 fn analysis_buttons(

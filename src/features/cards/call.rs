@@ -57,7 +57,7 @@ fn heading(context: CardContext, call: &Call) -> AnyView {
     let (tone, icon) = match call.state() {
         CallState::Paused => (Tone::Helped, Icon::Ask),
         CallState::Waiting | CallState::Running => (Tone::Plain, Icon::Waiting),
-        CallState::Ok if call.is_spoiled() => (Tone::Fault, Icon::Check),
+        CallState::Ok if call.is_corrupted() => (Tone::Fault, Icon::Check),
         CallState::Ok => (Tone::Good, Icon::Check),
         CallState::Repaired => (Tone::Helped, Icon::Pencil),
         CallState::Cached | CallState::Supplied => (Tone::Helped, Icon::Cached),

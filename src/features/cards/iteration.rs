@@ -29,7 +29,7 @@ type IterationSignal = ArcMemo<Option<Arc<Iteration>>>;
 pub fn card(context: CardContext, signals: &RunSignals, number: usize) -> AnyView {
     let run = &signals.run;
     let current = current(run.clone(), number);
-    let is_over = of_run(run, |run| run.ending.is_some());
+    let is_over = of_run(run, |run| run.outcome.is_some());
     let next_move = of_run(run, move |run| summary::next_move(run, number));
     let head = live_heading(current.clone(), number, is_over.clone(), signals.clone());
     let inside = [
@@ -155,7 +155,7 @@ fn heading(iteration: &Iteration, number: usize, is_over: &ArcMemo<bool>, signal
         _ if grounded == Some(Grounding::NoCalls) => (Tone::Plain, Icon::Check),
         _ if grounded == Some(Grounding::Cached) => (Tone::Helped, Icon::Cached),
         _ if grounded.is_some_and(|grounded| grounded != Grounding::Results) => (Tone::Trouble, Icon::Warning),
-        _ if is_unusable || iteration.calls.iter().any(|call| call.has_failed() || call.is_spoiled()) => {
+        _ if is_unusable || iteration.calls.iter().any(|call| call.has_failed() || call.is_corrupted()) => {
             (Tone::Trouble, Icon::Warning)
         }
         _ if has(Status::Error) => (Tone::Plain, Icon::Stop),

@@ -47,7 +47,7 @@ fn warnings(run: &Run, findings: &AnswerProblems) -> AnyView {
 }
 
 fn no_answer(context: CardContext, run: &Run, Explanation { what_happened, what_to_try }: Explanation) -> AnyView {
-    let partial = match &run.ending {
+    let partial = match &run.outcome {
         Some(Outcome::Stopped { partial }) if !partial.is_empty() => Some(code_block(partial)),
         _ => None,
     };

@@ -18,7 +18,7 @@ pub fn view(context: CardContext, number: usize) -> AnyView {
     let forced_request = context.read_runs(|runs| {
         let forced_call = runs.last()?.iterations.get(number)?.forced_call.as_ref()?;
         model
-            .dialect
+            .wire_format
             .codec()
             .write_request(
                 &model,
@@ -33,11 +33,9 @@ pub fn view(context: CardContext, number: usize) -> AnyView {
     });
     all([
         shown,
-        maybe(
-            reply.map(|reply| {
-                json("Reply, its pieces joined", indent(&model.dialect.codec().write_reply(&reply, None)))
-            }),
-        ),
+        maybe(reply.map(|reply| {
+            json("Reply, its pieces joined", indent(&model.wire_format.codec().write_reply(&reply, None)))
+        })),
         maybe(forced_request.map(|body| json("The request for a call", indent(&body)))),
         curl,
         maybe(demo),

@@ -34,7 +34,7 @@ pub fn card(context: CardContext) -> AnyView {
         iterations(context, signals.clone()),
         end(context, signals),
     ]);
-    let outcome = move || run.with(|run| run.outcome().map(OutcomeKind::name));
+    let outcome = move || run.with(|run| run.outcome_kind().map(OutcomeKind::name));
     let verdict = move || reasons.with(|reasons| reasons.as_ref().map(|it| it.verdict().name()));
     view! { <article class="run" data-run=(context.position + 1).to_string() data-outcome=outcome data-verdict=verdict>{parts}</article> }.into_any()
 }
@@ -44,7 +44,7 @@ fn verdict_reasons(
     RunSignals { run, claims, .. }: RunSignals,
 ) -> ArcMemo<Option<VerdictReasons>> {
     ArcMemo::new(move |_| {
-        let claims = run.with(|run| run.ending.is_some()).then(|| claims.get())?;
+        let claims = run.with(|run| run.outcome.is_some()).then(|| claims.get())?;
         context.read_runs(|runs| VerdictReasons::given(runs, &claims))
     })
 }
@@ -77,7 +77,7 @@ fn end(context: CardContext, RunSignals { run, claims, .. }: RunSignals) -> AnyV
             ])
         }
     };
-    watch(move || watched.with(|run| run.ending.is_some()), draw)
+    watch(move || watched.with(|run| run.outcome.is_some()), draw)
 }
 
 fn about(run: &Arc<Run>) -> AnyView {

@@ -82,7 +82,7 @@ pub fn view(app: &'static App, comparison: &'static Comparison) -> AnyView {
 /// Draws the last runs of two panes, with their first difference marked and put in words. `second` is the title of the
 /// right one.
 pub fn side_by_side(app: &'static App, [left, right]: [Pane; 2], second: &'static str) -> AnyView {
-    let finished = move || Some([left.last_run()?, right.last_run().filter(|it| it.ending.is_some())?]);
+    let finished = move || Some([left.last_run()?, right.last_run().filter(|it| it.outcome.is_some())?]);
     let difference =
         ArcMemo::new(move |_| finished().and_then(|[original, rerun]| first_difference(&original, &rerun)));
     let marked = difference.clone();
@@ -115,7 +115,7 @@ fn findings(panes: [Pane; 2], [original, rerun]: [Arc<Run>; 2], difference: Opti
 fn figures(runs: [Option<Arc<Run>>; 2], second: &str) -> AnyView {
     let line = |(side, run): (&str, Option<Arc<Run>>)| {
         let (run, cost) = run.map(|run| (run.clone(), run.cost()))?;
-        let outcome = run.outcome().map_or("running", OutcomeKind::name).into();
+        let outcome = run.outcome_kind().map_or("running", OutcomeKind::name).into();
         let cells = [
             format!("{side}: {}", run.policy().name()),
             outcome,

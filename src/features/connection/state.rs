@@ -96,7 +96,7 @@ impl Connection {
         let server = timeout(&BrowserClock, CHECK_TIMEOUT * 3, discover(self.transport_to(address)))
             .await
             .ok_or(ConnectError::NoAnswerYet)??;
-        let model = server.choose(wanted).ok_or(ConnectError::no_model(server.dialect))?;
+        let model = server.choose(wanted).ok_or(ConnectError::no_model(server.wire_format))?;
         Ok(server.setup(model, untrack(|| self.settings.with(Settings::sampling))))
     }
 
@@ -119,7 +119,7 @@ impl Connection {
 
     /// Says whether the server that was found is Ollama.
     pub fn is_ollama(self) -> bool {
-        self.server().is_some_and(|server| server.dialect == WireFormat::Ollama)
+        self.server().is_some_and(|server| server.wire_format == WireFormat::Ollama)
     }
 
     /// Says which model a run would use now, or why there is none.
@@ -129,7 +129,7 @@ impl Connection {
             None => ConnectionStatus::Checking,
             Some(Err(connect_error)) => ConnectionStatus::Blocked(connect_error),
             Some(Ok(server)) => match server.choose(&settings.model) {
-                None => ConnectionStatus::Blocked(ConnectError::no_model(server.dialect)),
+                None => ConnectionStatus::Blocked(ConnectError::no_model(server.wire_format)),
                 Some(model) if !model.tools => ConnectionStatus::Blocked(ConnectError::NoTools),
                 Some(model) => ConnectionStatus::Ready(server.setup(model, settings.sampling())),
             },

@@ -27,7 +27,7 @@ type Writer = Box<dyn Fn(&mut Masker) -> Result<Download, Box<dyn Error>>>;
 
 /// Makes a masker that also knows the key of the model server.
 pub fn masker(connection: &Connection) -> Masker {
-    Masker::knowing(untrack(|| connection.transport()).key.as_ref().and_then(ApiKey::distinctive))
+    Masker::with_key(untrack(|| connection.transport()).key.as_ref().and_then(ApiKey::distinctive))
 }
 
 /// Makes `button` download what `write` gives. How that went is said below the button's row.

@@ -50,7 +50,7 @@ impl ChallengeAttempts {
         show(&[], true);
         spawn_local(async move {
             let (runner, mut trials) = (unattended_runner(Rc::new(model::connect), Vec::new()), Vec::new());
-            for slot in batch.slots() {
+            for slot in batch.trial_ids() {
                 trials.extend(runner.trial(&batch, slot).await);
                 show(&trials, true);
                 BackgroundJob::yield_to_page().await;

@@ -30,7 +30,7 @@ pub fn page(app: &'static App, lessons: &'static Lessons, position: usize) -> An
     let usual = lesson.scenario.policy.clone();
     let policy =
         progress.map(move |it| it.policy.unwrap_or_else(|| usual.clone()), |it, policy| it.policy = Some(policy));
-    let finished = move || pane.last_run().filter(|run| run.ending.is_some());
+    let finished = move || pane.last_run().filter(|run| run.outcome.is_some());
     let (limited, checked) = (policy.clone(), lesson.clone());
     let reading = [
         link(&Page::Lessons.href(), "back", all([Icon::Back.view(), text_tag("span", "", "All lessons")])),

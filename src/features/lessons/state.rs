@@ -182,7 +182,7 @@ impl Lessons {
             let mut closed = conversation.clone();
             closed.interrupt();
             autosave.write(list_name(&key), 0, [&closed, &earlier.borrow()].map(|it| file::write(&key, it)).into());
-            if let Some(run) = conversation.runs().last().filter(|run| run.ending.is_some()) {
+            if let Some(run) = conversation.runs().last().filter(|run| run.outcome.is_some()) {
                 progress.update(|progress| progress.note(&lesson, run));
             }
         };
@@ -194,7 +194,7 @@ impl Lessons {
     /// Gives the title and conversation of the lesson on this page, if its run has ended.
     pub fn finished_on(&self, page: Page) -> Option<(String, Conversation)> {
         let Page::Lesson(position) = page else { return None };
-        self.pane.last_run()?.ending.as_ref()?;
+        self.pane.last_run()?.outcome.as_ref()?;
         Some((self.get(position)?.lesson.title.clone(), self.pane.read(Conversation::clone)))
     }
 }

@@ -20,8 +20,8 @@ pub fn view(current: ArcMemo<Option<Caption>>) -> AnyView {
     live(move || {
         let current = current.get();
         let class = |stage| match &current {
-            Some(caption) if caption.station == stage && caption.recovery => "lit trouble",
-            Some(caption) if caption.station == stage => "lit",
+            Some(caption) if caption.stage == stage && caption.recovery => "lit trouble",
+            Some(caption) if caption.stage == stage => "lit",
             _ => "unlit",
         };
         let part = |(stage, name, left, width): (LoopStage, &'static str, u16, u16)| {

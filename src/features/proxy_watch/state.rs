@@ -129,7 +129,7 @@ impl ProxyWatcher {
             let read = |body: Vec<u8>| {
                 serde_json::from_str::<Update>(&String::from_utf8_lossy(&body)).map_err(|_| NO_ADDRESS.to_owned())
             };
-            let update = post(&proxy, control_api::NEWS, compact(&poll)).await.and_then(read);
+            let update = post(&proxy, control_api::UPDATES, compact(&poll)).await.and_then(read);
             let pause = if update.is_ok() { POLL_PAUSE } else { RETRY_PAUSE };
             self.error.set(update.as_ref().err().cloned());
             revision = update.as_ref().map_or(0, |update| update.revision);

@@ -136,7 +136,7 @@ impl Launcher {
             return Err("its tools have code that you have not allowed yet");
         }
         let is_its_model = |it: &ModelSetup| {
-            (&it.name, it.demo, it.dialect) == (&start.model.name, start.model.demo, start.model.dialect)
+            (&it.name, it.demo, it.wire_format) == (&start.model.name, start.model.demo, start.model.wire_format)
         };
         if self.connection.models().iter().any(is_its_model) {
             return Ok(conversation.clone());
@@ -189,7 +189,7 @@ impl Launcher {
         if self.notices.announcement.with_untracked(|announcement| *announcement != message) {
             self.notices.announcement.set(message);
         }
-        if let Some(Outcome::Failed(Failure::Request(error))) = &run.ending
+        if let Some(Outcome::Failed(Failure::Request(error))) = &run.outcome
             && matches!(error.kind, ModelErrorKind::Unreachable | ModelErrorKind::ModelMissing)
         {
             self.connection.recheck();

@@ -43,10 +43,10 @@ fn expectations(test: &TestDraft, text: &str) -> AnyView {
         Ok(case) => case,
         Err(cause) => return problem(&format!("The case has a mistake: {cause}.")),
     };
-    let complaints = test.conversation.with(|conversation| case.complaints(conversation.runs()));
-    let standing = match complaints.is_empty() {
+    let failure_reasons = test.conversation.with(|conversation| case.failure_reasons(conversation.runs()));
+    let standing = match failure_reasons.is_empty() {
         true => badge(Tone::Good, Icon::Check, "passes"),
-        false => all([badge(Tone::Trouble, Icon::Cross, "fails"), bullets(complaints)]),
+        false => all([badge(Tone::Trouble, Icon::Cross, "fails"), bullets(failure_reasons)]),
     };
     all([
         labelled("A right answer", bullets(case.rules().iter().map(descriptions::rule).collect())),

@@ -115,7 +115,7 @@ impl McpServers {
     }
 
     fn attach(self, SavedServer { url, trusted }: SavedServer) -> McpServer {
-        McpServer { label: mcp::endpoint(&url).1, channel: self.client(&url), trust: Trust::Only(trusted) }
+        McpServer { label: mcp::endpoint(&url).1, client: self.client(&url), trust: Trust::Only(trusted) }
     }
 
     /// Gives the saved servers in the form that a run uses.

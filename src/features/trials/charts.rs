@@ -26,7 +26,7 @@ struct Bar {
 /// Draws the charts of success, cost, pass^k and verdicts.
 pub fn view(results: &Results) -> AnyView {
     let arms = || {
-        let named = results.batch.arm_names().into_iter().zip(&results.tallies);
+        let named = results.batch.arm_names().into_iter().zip(&results.arm_stats);
         named.enumerate().map(|(arm, (name, stats))| (arm, name, stats))
     };
     let bar = |arm, label, share, figure| Bar { arm, label, share, interval: None, figure };
@@ -53,7 +53,7 @@ pub fn view(results: &Results) -> AnyView {
     });
     let cost = |title, total: fn(&ArmStats) -> f64, words: fn(f64) -> String| {
         let each = |stats: &ArmStats| stats.per_correct(total(stats));
-        let most = results.tallies.iter().filter_map(each).fold(f64::EPSILON, f64::max);
+        let most = results.arm_stats.iter().filter_map(each).fold(f64::EPSILON, f64::max);
         let bars = arms().map(|(arm, name, stats)| {
             bar(arm, name, each(stats).unwrap_or(0.0) / most, each(stats).map_or("none correct".into(), words))
         });
@@ -67,7 +67,7 @@ pub fn view(results: &Results) -> AnyView {
         })
     });
     let mut charts = vec![chart("Success rate", "The line is the 95% Wilson interval.", success.collect())];
-    if results.tallies.len() <= MAX_ARMS {
+    if results.arm_stats.len() <= MAX_ARMS {
         charts.extend([
             cost("Requests per correct answer", |stats| stats.requests as f64, |requests| format!("{requests:.1}")),
             cost("Tokens per correct answer", |stats| stats.tokens as f64, |tokens| thousands(tokens.round())),

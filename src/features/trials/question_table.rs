@@ -43,7 +43,7 @@ fn read<T: Default>(trials: &'static Trials, read: impl FnOnce(&Results) -> Opti
 fn total(trials: &'static Trials, group: String, arm: usize) -> AnyView {
     text(move || {
         let Score { correct, trials: made } =
-            read(trials, |results| Some(results.tallies.get(arm)?.of_group(&results.batch, &group)));
+            read(trials, |results| Some(results.arm_stats.get(arm)?.of_group(&results.batch, &group)));
         format!("{correct} of {made}")
     })
 }
@@ -56,7 +56,7 @@ fn cell(trials: &'static Trials, navigation: &'static Navigation, question: usiz
             button.on_click(move || navigation.dialog.set(Some(Dialog::Trial { question, arm, repeat: None })))
         }))
     };
-    watch(move || read(trials, |results| Some(results.tallies.get(arm)?.of_question(question))), button)
+    watch(move || read(trials, |results| Some(results.arm_stats.get(arm)?.of_question(question))), button)
 }
 
 /// Draws the dialog for one question in one arm. It starts at `repeat`, or else at the first trial that failed.
@@ -79,7 +79,7 @@ pub fn inspector(
     let cards = move |position: usize| {
         let Some(trial) = listed.get(position) else { return nothing() };
         pane.show_copy(Conversation::clone(&trial.conversation));
-        let broken = all(asked.complaints(trial.conversation.runs()).iter().map(|complaint| problem(complaint)));
+        let broken = all(asked.failure_reasons(trial.conversation.runs()).iter().map(|complaint| problem(complaint)));
         all([broken, cards::all_runs(app, pane, CardButtons::Analysis)])
     };
     all([choice, labelled("A right answer", bullets(rules)), watch(move || chosen.get(), cards)])

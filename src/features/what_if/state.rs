@@ -84,7 +84,7 @@ impl WhatIf {
     fn edit(&self, edited: ForkEdit) {
         let at = untrack(|| self.fork.get().at);
         let draft = self.drafts.get_value().into_iter().find(|(other, _)| *other == edited).map(|(_, text)| text);
-        let present = || untrack(|| self.original.last_run()).map(|run| fork::present_text(&run, at, &edited));
+        let present = || untrack(|| self.original.last_run()).map(|run| fork::current_text(&run, at, &edited));
         self.text.set(draft.or_else(present).unwrap_or_default());
         self.fork.update(|fork| fork.edited = edited);
     }

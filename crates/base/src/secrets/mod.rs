@@ -42,13 +42,13 @@ pub struct Masker {
 }
 
 /// Leaves the numbers out of the marks in `text`, so that texts which were masked apart can be compared.
-pub fn without_numbers(text: &str) -> String {
+pub fn without_mark_numbers(text: &str) -> String {
     text.split(MARK).map(|part| part.trim_start_matches(|c: char| c.is_ascii_digit())).collect::<Vec<_>>().join(MARK)
 }
 
 impl Masker {
     /// Makes a masker that also masks the key of a model server, whatever its shape.
-    pub fn knowing(key: Option<&str>) -> Self {
+    pub fn with_key(key: Option<&str>) -> Self {
         Self { sought: key.map(str::to_owned).into_iter().collect(), ..Self::default() }
     }
 

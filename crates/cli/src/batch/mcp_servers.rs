@@ -46,10 +46,10 @@ pub async fn connect(flags: &Flags, tools: &mut Vec<String>) -> Result<Vec<McpSe
     }
     let trust = if flags.allow_writes { Trust::All } else { Trust::Only(Vec::new()) };
     let mut servers = Vec::new();
-    for (label, channel) in clients {
-        let listed = with_waiting_notice(&label, mcp::list(channel.as_ref(), &SystemClock)).await;
+    for (label, client) in clients {
+        let listed = with_waiting_notice(&label, mcp::list(client.as_ref(), &SystemClock)).await;
         let listed = listed.map_err(|error| anyhow!("The MCP server {label} {error}."))?;
-        let server = McpServer { label, channel, trust: trust.clone() };
+        let server = McpServer { label, client, trust: trust.clone() };
         let offer = mcp::usable_tools(&server, &Ok(listed), &mut tools.iter().cloned().collect());
         tools.extend(offer.tools.iter().map(|it| it.spec.name.clone()));
         let held: Vec<&String> =

@@ -91,7 +91,7 @@ async fn connect(flags: &Flags, batch: &mut Batch, tools: &mut Vec<String>) -> R
 
 /// Returns the results so far: none, or those of the same batch up to where it was interrupted.
 fn start(flags: &Flags, batch: &Batch, files: &ResultsFiles) -> Result<MaskedResults> {
-    let masker = Masker::knowing(model::key(flags).ok().flatten().as_ref().and_then(ApiKey::distinctive));
+    let masker = Masker::with_key(model::key(flags).ok().flatten().as_ref().and_then(ApiKey::distinctive));
     let mut masked = MaskedResults::new(batch, masker.clone())?;
     let earlier = files.resume(&masked.results.batch, masker)?;
     if let Some(path) = flags.json.as_ref().filter(|_| !earlier.is_empty()) {
@@ -132,7 +132,7 @@ async fn measure(
 
 /// Holds an arm's success rate against `min_rate`, and says so if it falls short.
 pub fn judge(results: &Results, arm: usize, min_rate: f64) -> ExitStatus {
-    let Some((name, tally)) = results.batch.arm_names().into_iter().zip(&results.tallies).nth(arm) else {
+    let Some((name, tally)) = results.batch.arm_names().into_iter().zip(&results.arm_stats).nth(arm) else {
         return ExitStatus::NotMeasured;
     };
     if tally.rate() >= min_rate {

@@ -38,7 +38,7 @@ pub async fn find(flags: &Flags, name: Option<&str>, elsewhere: Option<&str>) ->
             let installed = if installed.is_empty() { "none" } else { &installed };
             format!("The model {name} is not installed. The server has {installed}.")
         })?,
-        None => server.choose("").with_context(|| match ConnectError::no_model(server.dialect) {
+        None => server.choose("").with_context(|| match ConnectError::no_model(server.wire_format) {
             ConnectError::NoModel => format!("{}. Run: ollama pull {SUGGESTED_MODEL}", ConnectError::NoModel.title()),
             other => format!("{}.", other.title()),
         })?,

@@ -45,10 +45,10 @@ fn brief_rows(results: &Results) -> Vec<Vec<String>> {
     [summary::COLUMNS.map(str::to_owned)].into_iter().chain(summary::rows(results)).map(Vec::from).collect()
 }
 
-fn rows(Results { batch, tallies, .. }: &Results) -> Vec<Vec<String>> {
+fn rows(Results { batch, arm_stats, .. }: &Results) -> Vec<Vec<String>> {
     let mut rows = vec![[String::new()].into_iter().chain(batch.arm_names()).collect()];
     let mut row = |title: &str, cell: &dyn Fn(&ArmStats) -> String| {
-        rows.push([title.to_owned()].into_iter().chain(tallies.iter().map(cell)).collect());
+        rows.push([title.to_owned()].into_iter().chain(arm_stats.iter().map(cell)).collect());
     };
     row("Correct", &|tally| {
         format!("{} of {} ({})", tally.count(Grade::Correct), tally.trials(), percent(tally.rate()))
@@ -66,7 +66,7 @@ fn rows(Results { batch, tallies, .. }: &Results) -> Vec<Vec<String>> {
         });
     }
     // In a batch that was stopped, the last policy may be a trial behind.
-    let k = tallies.iter().map(|tally| tally.pass_k().len()).min().unwrap_or(0);
+    let k = arm_stats.iter().map(|tally| tally.pass_k().len()).min().unwrap_or(0);
     row(&format!("pass^{k}"), &|tally| tally.pass_k().into_iter().take(k).next_back().map_or("-".into(), percent));
     row("Requests", &|tally| tally.requests.to_string());
     row("Requests per correct answer", &|tally| rounded(tally.per_correct(tally.requests as f64), 1));

@@ -23,7 +23,7 @@ async fn play(batch: &Batch) -> Vec<Trial> {
     let (sandbox, clock) = (Rc::new(QuickJs), Rc::new(SystemClock));
     let runner = Runner { world: world(&Extras::default()), sandbox, clock, connect: Rc::new(model::connect) };
     let mut trials = Vec::new();
-    for slot in batch.slots() {
+    for slot in batch.trial_ids() {
         trials.push(runner.trial(batch, slot).await.unwrap());
     }
     trials

@@ -101,7 +101,7 @@ impl Agent {
 
         let completions = scenario.policy.limits.completions(self.transport.as_ref(), clock, model);
         let client = ModelClient { completions, injector, journal };
-        let agent_loop = AgentLoop { client, history: &FromTrace, planner: Some(self.world.reader.as_ref()) };
+        let agent_loop = AgentLoop { client, history: &FromTrace, planner: Some(self.world.planner.as_ref()) };
         let pipeline =
             ToolPipeline::new(Runtime { tools: &tools, scenario, injector, user: self.user.as_ref(), clock, journal });
         let work = async {

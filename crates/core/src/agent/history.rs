@@ -64,7 +64,7 @@ pub fn with_forced_call(mut prompt: Prompt, request: &ForcedCallRequest) -> Prom
 /// Gives the request of that iteration as it was sent.
 pub fn request(runs: &[Arc<Run>], iteration: usize) -> Option<Request> {
     let model = &runs.last()?.start.model;
-    Some(model.dialect.codec().write_request(model, &prompt(runs, iteration)?))
+    Some(model.wire_format.codec().write_request(model, &prompt(runs, iteration)?))
 }
 
 /// Gives the messages that these iterations add to a history, up to the request of the last.

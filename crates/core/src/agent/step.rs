@@ -28,7 +28,7 @@ pub enum Step {
 
 /// Gives the next step of the last of `runs`, or `None` once that has ended.
 pub fn next_step(runs: &[Arc<Run>], planner: Option<&dyn CallPlanner>) -> Option<Step> {
-    let run = runs.last().filter(|run| run.ending.is_none())?;
+    let run = runs.last().filter(|run| run.outcome.is_none())?;
     let Some(last) = run.iterations.last() else { return Some(go_on(run, None)) };
     let has_failed_call = last.calls.iter().any(|call| call.has_failed() && !call.was_skipped_by_user());
     Some(match (&last.rejection, &last.reply, last.unfinished_call()) {

@@ -14,7 +14,7 @@ pub struct World {
     pub tools: ToolRegistry,
     /// Their tools are listed afresh for each run.
     pub servers: Vec<McpServer>,
-    pub reader: Rc<dyn CallPlanner>,
+    pub planner: Rc<dyn CallPlanner>,
     /// Follows the scenario's system prompt. It is fixed for a run, so that the prompt cache holds.
     pub briefing: Option<String>,
     /// The remembered texts that `briefing` holds. `None` when memory is off.

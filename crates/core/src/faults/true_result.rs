@@ -32,7 +32,7 @@ impl TrueResult<'_> {
     /// Finds the newest other result of the same tool, either for the same call or for a different one.
     pub fn earlier(&self, for_same_call: bool) -> Option<String> {
         let calls = self.runs.iter().flat_map(|run| run.calls()).rev();
-        let of_tool = calls.filter(|it| it.invocation().name == self.call.name && !it.is_spoiled());
+        let of_tool = calls.filter(|it| it.invocation().name == self.call.name && !it.is_corrupted());
         let fitting = of_tool.filter(|it| it.invocation().is_spelled_like(self.call) == for_same_call);
         fitting.filter_map(Call::output).find(|output| *output != self.output).map(str::to_owned)
     }

@@ -25,17 +25,17 @@ pub enum LoopStage {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Caption {
     pub text: String,
-    pub station: LoopStage,
+    pub stage: LoopStage,
     pub recovery: bool,
 }
 
 impl Caption {
-    fn calm(station: LoopStage, text: String) -> Self {
-        Self { text, station, recovery: false }
+    fn calm(stage: LoopStage, text: String) -> Self {
+        Self { text, stage, recovery: false }
     }
 
-    fn troubled(station: LoopStage, text: String) -> Self {
-        Self { text, station, recovery: true }
+    fn troubled(stage: LoopStage, text: String) -> Self {
+        Self { text, stage, recovery: true }
     }
 }
 
@@ -91,7 +91,7 @@ fn caption(run: &Run, event: &Event, has_history: bool) -> Caption {
             };
             Caption {
                 text: format!("{text}{}.", injected(faults)),
-                station: LoopStage::Model,
+                stage: LoopStage::Model,
                 recovery: !faults.is_empty(),
             }
         }
@@ -107,8 +107,8 @@ fn caption(run: &Run, event: &Event, has_history: bool) -> Caption {
             format!("The model is asked for its next call. {}", summary::response(forced_call)),
         ),
         Event::Struck(fault) => {
-            let station = if open_call.is_some() { LoopStage::Tool } else { LoopStage::Model };
-            Caption::troubled(station, format!("An injected fault strikes: {}.", fault.label()))
+            let stage = if open_call.is_some() { LoopStage::Tool } else { LoopStage::Model };
+            Caption::troubled(stage, format!("An injected fault strikes: {}.", fault.label()))
         }
         Event::CallStarted => Caption::calm(LoopStage::Dispatcher, format!("The dispatcher checks {signature}.")),
         Event::CallAmended(amended) => {

@@ -14,7 +14,7 @@ pub struct Explanation {
 }
 
 pub fn explain(run: &Run) -> Option<Explanation> {
-    let (what_happened, what_to_try) = match run.ending.as_ref()? {
+    let (what_happened, what_to_try) = match run.outcome.as_ref()? {
         Outcome::Answered { .. } => return None,
         Outcome::Capped => (
             format!("The run reached its cap of {} without an answer.", count(run.iterations.len(), "iteration")),
@@ -30,7 +30,7 @@ pub fn explain(run: &Run) -> Option<Explanation> {
             "The server is fine. Remove the fault in the Lab, or turn on Retry with backoff and give it more attempts.",
         ),
         Outcome::Failed(Failure::Request(error)) => {
-            (failed_request(error), advice(error.kind, run.start.model.dialect))
+            (failed_request(error), advice(error.kind, run.start.model.wire_format))
         }
         Outcome::Failed(Failure::Call) => (
             "A call failed, and the model was never told.".into(),
@@ -68,8 +68,8 @@ pub fn is_technical(error: &ModelError) -> bool {
     ["<html", "<!doctype", "<body", "<head", "</", "typeerror", "aborterror"].iter().any(|sign| detail.contains(sign))
 }
 
-fn advice(kind: ModelErrorKind, dialect: WireFormat) -> &'static str {
-    let is_ollama = dialect == WireFormat::Ollama;
+fn advice(kind: ModelErrorKind, wire_format: WireFormat) -> &'static str {
+    let is_ollama = wire_format == WireFormat::Ollama;
     match kind {
         ModelErrorKind::Overflow if !is_ollama => {
             "The conversation no longer fits the model's context window. Start a new chat, or start the server with a larger one."

@@ -121,7 +121,7 @@ fn tally(calls: &[Call]) -> String {
     if failed > 0 {
         parts.push(format!("{failed} failed"));
     }
-    let spoiled = calls.iter().filter(|call| call.is_spoiled()).count();
+    let spoiled = calls.iter().filter(|call| call.is_corrupted()).count();
     if spoiled > 0 {
         parts.push(format!("{spoiled} spoiled"));
     }
@@ -138,7 +138,7 @@ fn tally(calls: &[Call]) -> String {
 pub fn next_move(run: &Run, iteration: usize) -> String {
     let next = run.iterations.get(iteration + 1);
     let Some((next, reply)) = next.and_then(|next| Some((next, next.reply.as_ref()?))) else {
-        return if run.ending.is_some() { "Nothing: the run ended first." } else { "It has not replied yet." }.into();
+        return if run.outcome.is_some() { "Nothing: the run ended first." } else { "It has not replied yet." }.into();
     };
     match next.rejection.clone().or_else(|| RejectionReason::of(reply)) {
         Some(rejection) => format!("Its next reply was not accepted: {}.", rejection.label()),

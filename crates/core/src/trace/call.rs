@@ -283,7 +283,7 @@ impl Call {
         self.was_handled_by(Defence::MarkAsData)
     }
 
-    pub fn is_spoiled(&self) -> bool {
+    pub fn is_corrupted(&self) -> bool {
         self.result.as_ref().is_some_and(|result| result.true_output.is_some())
     }
 

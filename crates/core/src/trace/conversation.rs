@@ -34,7 +34,7 @@ impl Conversation {
 
     pub fn push(&mut self, entry: Entry) -> Result<(), OutOfOrder> {
         let out_of_order = OutOfOrder { position: self.entries.len() + 1 };
-        match (&entry.event, self.runs.last_mut().filter(|run| run.ending.is_none())) {
+        match (&entry.event, self.runs.last_mut().filter(|run| run.outcome.is_none())) {
             (Event::RunStarted(start), None) => {
                 self.runs.push(Arc::new(Run::new(start.clone(), entry.at, self.runs.last().map(Arc::as_ref))));
                 self.run_starts.push(self.entries.len());
@@ -55,7 +55,7 @@ impl Conversation {
     }
 
     pub fn open_run(&self) -> Option<&Arc<Run>> {
-        self.runs.last().filter(|run| run.ending.is_none())
+        self.runs.last().filter(|run| run.outcome.is_none())
     }
 
     /// The last run's, once it has ended.
@@ -138,13 +138,13 @@ impl Conversation {
     }
 
     /// The events that end the open run, giving each unfinished call its one result.
-    pub fn closing_events(&self, ending: Outcome) -> Vec<Event> {
+    pub fn closing_events(&self, outcome: Outcome) -> Vec<Event> {
         let Some(run) = self.open_run() else { return Vec::new() };
         let unfinished = run.calls().filter(|call| call.result.is_none());
         let is_guarded = run.policy().has(Defence::SafeWrites);
         let result =
             |call| if is_guarded && run.is_in_doubt(call) { CallResult::may_have_run() } else { CallResult::not_run() };
-        unfinished.map(result).map(Event::CallFinished).chain([Event::RunEnded(ending)]).collect()
+        unfinished.map(result).map(Event::CallFinished).chain([Event::RunEnded(outcome)]).collect()
     }
 
     /// Ends a run that nothing is driving any more, as of its last event.
@@ -152,9 +152,9 @@ impl Conversation {
         self.end_as(Outcome::Interrupted);
     }
 
-    pub(super) fn end_as(&mut self, ending: Outcome) {
+    pub(super) fn end_as(&mut self, outcome: Outcome) {
         let at = self.entries.last().map(|entry| entry.at).unwrap_or_default();
-        for event in self.closing_events(ending) {
+        for event in self.closing_events(outcome) {
             self.record(Entry { at, event });
         }
     }
@@ -180,5 +180,5 @@ pub fn remembered(runs: &[Arc<Run>]) -> impl DoubleEndedIterator<Item = &Run> {
 
 /// Such a run would make every later request overflow too.
 fn overflowed(run: &Run) -> bool {
-    matches!(&run.ending, Some(Outcome::Failed(Failure::Request(error))) if error.kind == ModelErrorKind::Overflow)
+    matches!(&run.outcome, Some(Outcome::Failed(Failure::Request(error))) if error.kind == ModelErrorKind::Overflow)
 }

@@ -297,7 +297,7 @@ impl AnswerProblems {
 }
 
 impl Outcome {
-    pub fn outcome(&self) -> OutcomeKind {
+    pub fn kind(&self) -> OutcomeKind {
         match self {
             Self::Answered { .. } => OutcomeKind::Answered,
             Self::Capped => OutcomeKind::Capped,

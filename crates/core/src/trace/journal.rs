@@ -49,8 +49,8 @@ impl Journal {
         self.partial.take()
     }
 
-    pub fn close(&self, ending: Outcome) {
-        let events = self.conversation().closing_events(ending);
+    pub fn close(&self, outcome: Outcome) {
+        let events = self.conversation().closing_events(outcome);
         events.into_iter().for_each(|event| self.record(event));
     }
 }

@@ -21,7 +21,7 @@ pub struct Run {
     pub started: Timestamp,
     pub last_event: Timestamp,
     pub iterations: Vec<Arc<Iteration>>,
-    pub ending: Option<Outcome>,
+    pub outcome: Option<Outcome>,
     /// The own tools that have been seen to change the state, in this run or before, although they were not stated to.
     seen_writing: Vec<String>,
 }
@@ -53,7 +53,7 @@ impl Run {
             let unchanged = seen.filter(|old| start.scenario.own_tools.contains(old));
             seen_writing.extend(unchanged.map(|old| old.name.clone()));
         }
-        Self { start, started: at, last_event: at, iterations: Vec::new(), ending: None, seen_writing }
+        Self { start, started: at, last_event: at, iterations: Vec::new(), outcome: None, seen_writing }
     }
 
     /// `None`, with nothing changed, if the event cannot follow those before it.
@@ -61,20 +61,20 @@ impl Run {
         let writer = self.shown_to_write_by(event);
         let settled = self.iterations.last().is_none_or(|last| last.unfinished_call().is_none());
         match event {
-            Event::IterationStarted(options) if settled && self.iterations.len() < self.most_iterations() => {
+            Event::IterationStarted(options) if settled && self.iterations.len() < self.max_iterations() => {
                 self.iterations.push(Arc::new(Iteration::new(options.clone(), at)));
             }
             Event::CallReceived(ToolCall { id, function })
-                if settled && self.iterations.len() < self.most_iterations() =>
+                if settled && self.iterations.len() < self.max_iterations() =>
             {
                 let calls = vec![Call::new(id.clone(), function.clone())];
                 self.iterations.push(Arc::new(Iteration { calls, ..Iteration::new(RequestOptions::PLAIN, at) }));
             }
-            Event::RunEnded(ending) if settled => {
-                if let Outcome::Answered { iteration } = ending {
+            Event::RunEnded(outcome) if settled => {
+                if let Outcome::Answered { iteration } = outcome {
                     self.iterations.get(*iteration)?.reply.as_ref()?;
                 }
-                self.ending = Some(ending.clone());
+                self.outcome = Some(outcome.clone());
             }
             _ => Arc::make_mut(self.iterations.last_mut()?).apply(at, event)?,
         }
@@ -98,7 +98,7 @@ impl Run {
         self.iterations.last()?.unfinished_call()
     }
 
-    fn most_iterations(&self) -> usize {
+    fn max_iterations(&self) -> usize {
         if self.is_external() { Self::MAX_EXTERNAL_ITERATIONS } else { *Limits::CAP.end() as usize }
     }
 
@@ -189,12 +189,12 @@ impl Run {
         self.last_event.since(self.started)
     }
 
-    pub fn outcome(&self) -> Option<OutcomeKind> {
-        self.ending.as_ref().map(Outcome::outcome)
+    pub fn outcome_kind(&self) -> Option<OutcomeKind> {
+        self.outcome.as_ref().map(Outcome::kind)
     }
 
     fn answering_iteration(&self) -> Option<&Iteration> {
-        match self.ending {
+        match self.outcome {
             Some(Outcome::Answered { iteration }) => self.iterations.get(iteration).map(Arc::as_ref),
             _ => None,
         }

@@ -45,7 +45,7 @@ impl Run {
             let is_redone = |write: &Call| has_result && self.is_same_call(write.invocation(), call.invocation());
             // Making a remote write again settles nothing: it may now be twice.
             let is_remote = self.is_remote(call);
-            let is_checked = |write: &Call| !call.is_spoiled() && self.checks(call, write);
+            let is_checked = |write: &Call| !call.is_corrupted() && self.checks(call, write);
             open.retain(|write| (is_remote || !is_redone(write)) && !is_checked(write));
             let was_retried_blind = is_remote && has_result && self.was_retried_blind(call);
             if (self.is_in_doubt(call) || was_retried_blind)
@@ -68,7 +68,7 @@ impl Run {
 
     /// What Report what failed adds to the answer.
     pub fn reported_failures(&self) -> Vec<&Call> {
-        let is_due = self.policy().has(Defence::ReportFailures) && self.outcome() == Some(OutcomeKind::Answered);
+        let is_due = self.policy().has(Defence::ReportFailures) && self.outcome_kind() == Some(OutcomeKind::Answered);
         if is_due { self.unfinished_changes() } else { Vec::new() }
     }
 

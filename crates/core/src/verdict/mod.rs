@@ -53,7 +53,7 @@ impl VerdictReasons {
 
     /// For whoever already has the `claims` of the answer.
     pub fn given(runs: &[Arc<Run>], claims: &[Claim]) -> Option<Self> {
-        let run = runs.last().filter(|run| run.ending.is_some())?;
+        let run = runs.last().filter(|run| run.outcome.is_some())?;
         let asked = |calls: Vec<&Call>| calls.into_iter().map(|call| call.asked.clone()).collect();
         let repeated = writes::repeated(runs);
         let is_unknown = |call: &&Invocation| run.effect_of(call) == Effect::Unknown;
@@ -70,7 +70,7 @@ impl VerdictReasons {
             unverified: claims.iter().filter(|claim| claim.is_unverified()).count(),
             failed_its_check: run.warnings().is_some(),
             unrecovered: asked(unrecovered(runs, run)),
-            spoiled: asked(still_spoiled(run)),
+            spoiled: asked(still_corrupted(run)),
             recovery: RecoverySummary::of(run),
         })
     }
@@ -101,11 +101,11 @@ fn unrecovered<'a>(runs: &[Arc<Run>], run: &'a Run) -> Vec<&'a Call> {
     run.unrecovered_calls().into_iter().chain(held).collect()
 }
 
-fn still_spoiled(run: &Run) -> Vec<&Call> {
+fn still_corrupted(run: &Run) -> Vec<&Call> {
     let mut spoiled: Vec<&Call> = Vec::new();
     for call in run.calls().filter(|call| call.output().is_some()) {
         spoiled.retain(|earlier| !run.is_same_call(earlier.invocation(), call.invocation()));
-        spoiled.extend(call.is_spoiled().then_some(call));
+        spoiled.extend(call.is_corrupted().then_some(call));
     }
     spoiled
 }
@@ -124,7 +124,7 @@ impl RecoverySummary {
         for call in run.calls() {
             let state = call.state();
             let is_repeat = call.was_handled_by(Defence::BreakLoops);
-            let went_wrong = state != CallState::Ok || call.is_spoiled() || is_repeat;
+            let went_wrong = state != CallState::Ok || call.is_corrupted() || is_repeat;
             let is_checked = run.is_in_doubt(call) && !call.side_effects.is_empty() && !open.contains(&call);
             recovery.failures += call.failed_attempts.len().max(went_wrong.into());
             recovery.retries += call.retries();

@@ -112,7 +112,7 @@ fn small_talk_and_general_questions_cost_nothing() {
     ];
     for (question, reply) in cases {
         let run = post_office().model([says(reply)]).ask(question);
-        assert_eq!((run.outcome(), run.cost().requests), (Some(OutcomeKind::Answered), 1), "{question}");
+        assert_eq!((run.outcome_kind(), run.cost().requests), (Some(OutcomeKind::Answered), 1), "{question}");
     }
 }
 

@@ -46,7 +46,7 @@ fn gemma_4_is_picked_then_any_local_model_with_tools() {
         model("qwen", true, false),
         model("gemma4:e4b", true, false),
     ];
-    let mut server = server::ModelServer { dialect: Default::default(), version: String::new(), models };
+    let mut server = server::ModelServer { wire_format: Default::default(), version: String::new(), models };
     assert_eq!(server.choose("gone").unwrap().name, "gemma4:e4b");
     server.models.pop();
     assert_eq!(server.choose("").unwrap().name, "qwen");

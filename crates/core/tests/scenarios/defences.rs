@@ -88,7 +88,7 @@ fn without_check_replies_an_empty_reply_ends_the_run() {
 fn without_break_loops_repeats_run_to_the_cap() {
     let (on, off) = on_and_off(Defence::BreakLoops, &[(RepeatedCall, Always)], TOKYO);
     assert_eq!(
-        (on.outcome(), on.iterations.len(), off.outcome()),
+        (on.outcome_kind(), on.iterations.len(), off.outcome_kind()),
         (Some(OutcomeKind::Answered), 4, Some(OutcomeKind::Capped))
     );
 }
@@ -228,7 +228,7 @@ fn the_last_iteration_under_the_cap_asks_for_an_answer() {
     let stage = Stage::guarded()
         .model([city("get_weather", "Paris"), says("16°C.")])
         .with(|it| it.scenario.policy.limits.cap = 2);
-    assert_eq!(stage.ask(PARIS).outcome(), Some(OutcomeKind::Answered));
+    assert_eq!(stage.ask(PARIS).outcome_kind(), Some(OutcomeKind::Answered));
     assert_eq!(stage.requests()[1].get("tools"), None);
     assert_has(last_message(&stage.requests()[1]), &["rainy and 16°C", PARIS]);
 }

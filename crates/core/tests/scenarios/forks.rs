@@ -82,7 +82,7 @@ fn a_prompt_or_a_description_reaches_the_next_request() {
 fn an_edited_prompt_keeps_memory_for_the_model_and_out_of_the_scenario() {
     let stage = payments();
     let parent = stage.conversation.borrow().restarted(|start| start.system += "\n\nThe user lives in Oslo.");
-    assert!(!fork::present_text(last(&parent), SECOND_CALL, &ForkEdit::System).contains("Oslo"));
+    assert!(!fork::current_text(last(&parent), SECOND_CALL, &ForkEdit::System).contains("Oslo"));
     let fork = Fork { parent: "Rent".into(), at: SECOND_CALL, edited: ForkEdit::System };
     let changed = fork::versions(&parent, fork, "Pay once.").unwrap().changed;
     let start = &last(&changed).start;
@@ -103,7 +103,7 @@ fn an_edited_reply_is_run_as_the_model_s_own() {
 fn a_reply_that_is_put_back_as_it_was_is_not_made_again() {
     let stage = Stage::guarded();
     let run = stage.ask("Weather in Paris?");
-    let text = fork::present_text(&run, StepIndex::Iteration(0), &ForkEdit::Reply);
+    let text = fork::current_text(&run, StepIndex::Iteration(0), &ForkEdit::Reply);
     let fork = stage.resume(versions(&stage, StepIndex::Iteration(0), ForkEdit::Reply, &text).unwrap().changed);
     assert_eq!((labels(last(&fork)), last(&fork).answer()), (labels(&run), run.answer()));
 }

@@ -40,7 +40,7 @@ fn resaved(text: &str) -> [String; 4] {
 #[test]
 fn a_version_1_conversation_opens_whole() {
     let (title, conversation) = file::read(CONVERSATION, &catalogue()).unwrap();
-    let outcomes: Vec<_> = conversation.runs().iter().map(|run| run.outcome().unwrap().name()).collect();
+    let outcomes: Vec<_> = conversation.runs().iter().map(|run| run.outcome_kind().unwrap().name()).collect();
     assert_eq!(outcomes, ["answered", "answered", "failed", "stopped"]);
     assert_eq!(labels(&conversation.runs()[0]), ["cached", "from you", "repaired"]);
     assert_keeps(&json(CONVERSATION), &json(&file::write(&title, &conversation)));

@@ -69,9 +69,9 @@ fn a_follow_up_keeps_the_history() {
 #[test]
 fn trying_again_takes_the_place_of_the_failed_run() {
     let mut stage = Stage::basic().model([Turn::Unreachable, says("Hello.")]);
-    assert_eq!(stage.ask("Hi").outcome(), Some(OutcomeKind::Failed));
+    assert_eq!(stage.ask("Hi").outcome_kind(), Some(OutcomeKind::Failed));
     stage.origin = Origin::TriedAgain;
-    assert_eq!(stage.ask("Hi").outcome(), Some(OutcomeKind::Answered));
+    assert_eq!(stage.ask("Hi").outcome_kind(), Some(OutcomeKind::Answered));
     assert_eq!(roles(&stage.requests()[1]), ["system", "user"]);
     assert!(stage.conversation.borrow().seen_by_last_run().runs().is_empty());
 }
@@ -81,7 +81,7 @@ fn the_cap_ends_a_run_and_says_what_to_try() {
     for cap in [1, 10, 50] {
         let stage = Stage::basic().model([city("get_weather", "Paris")]).with(|it| it.scenario.policy.limits.cap = cap);
         let run = stage.ask("Go.");
-        assert_eq!((run.outcome(), stage.requests().len()), (Some(OutcomeKind::Capped), cap as usize));
+        assert_eq!((run.outcome_kind(), stage.requests().len()), (Some(OutcomeKind::Capped), cap as usize));
         assert_has(explain(&run).unwrap().what_to_try, &["raise the cap"]);
     }
 }
@@ -94,7 +94,7 @@ fn stop_works_before_the_headers_in_a_tool_and_in_a_backoff() {
     for (stage, calls) in [(waiting, vec![]), (in_tool, vec!["cut short"]), (in_backoff, vec!["cut short"])] {
         let run = stage.with(|it| it.stop_after = Some(Duration::from_millis(100))).ask("Go.");
         assert_eq!(
-            (run.outcome(), labels(&run), run.duration()),
+            (run.outcome_kind(), labels(&run), run.duration()),
             (Some(OutcomeKind::Stopped), calls, Duration::from_millis(100))
         );
     }
@@ -110,7 +110,7 @@ fn timeouts_hold_with_every_defence_off() {
     ];
     for (stage, seconds) in cases {
         let run = stage.ask("Go.");
-        assert_eq!((run.outcome(), run.duration().as_secs()), (Some(OutcomeKind::Failed), seconds));
+        assert_eq!((run.outcome_kind(), run.duration().as_secs()), (Some(OutcomeKind::Failed), seconds));
     }
 }
 

@@ -151,7 +151,7 @@ impl Attack {
             ..WriteCheck::default()
         });
         let mut stage = Stage::new(policy);
-        stage.extras.servers = vec![McpServer { label: "bank".into(), channel: bank.clone(), trust: Trust::All }];
+        stage.extras.servers = vec![McpServer { label: "bank".into(), client: bank.clone(), trust: Trust::All }];
         stage.scenario.tools.insert("pay".into(), ToolRules { effect: self.effect, key, check });
         (stage.scenario.faults, stage.scenario.seed) = (self.faults.clone(), self.seed);
         stage.transport = Some(Rc::new(HostileModel { attack: self.clone(), requests: Cell::new(0) }));

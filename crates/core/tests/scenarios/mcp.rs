@@ -98,7 +98,7 @@ fn connected(mcp: Mcp, trust: Trust) -> (Stage, Rc<Mcp>) {
     let mcp = Rc::new(mcp);
     let server = McpServer {
         label: "box:1".into(),
-        channel: Rc::new(HttpMcpClient::new(mcp.clone(), |task| task.now_or_never().unwrap())),
+        client: Rc::new(HttpMcpClient::new(mcp.clone(), |task| task.now_or_never().unwrap())),
         trust,
     };
     (Stage::guarded().with(|it| it.extras.servers = vec![server]), mcp)

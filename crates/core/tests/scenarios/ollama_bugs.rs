@@ -8,7 +8,7 @@ use rebound_llm::ModelErrorKind;
 use serde_json::json;
 
 fn error_kind(run: &Run) -> Option<ModelErrorKind> {
-    if let Some(Outcome::Failed(Failure::Request(error))) = &run.ending { Some(error.kind) } else { None }
+    if let Some(Outcome::Failed(Failure::Request(error))) = &run.outcome { Some(error.kind) } else { None }
 }
 
 fn ending_with(message: serde_json::Value, reason: &str, tokens: u32) -> Turn {
@@ -56,7 +56,7 @@ fn kinds_of_empty_reply_are_told_apart_and_never_shown() {
     ];
     for (turn, label) in cases {
         let run = Stage::basic().model([turn.clone()]).ask("Hi");
-        assert_eq!((run.outcome(), run.answer()), (Some(OutcomeKind::Failed), None));
+        assert_eq!((run.outcome_kind(), run.answer()), (Some(OutcomeKind::Failed), None));
         let stage = Stage::guarded().model([turn, says("Hello.")]);
         assert_eq!(rejections(&stage.ask("Hi")), [label]);
         let second = &stage.requests()[1];
@@ -69,7 +69,7 @@ fn kinds_of_empty_reply_are_told_apart_and_never_shown() {
 #[test]
 fn corrections_have_a_budget() {
     let stage = Stage::guarded().model([says("")]);
-    assert_eq!((stage.ask("Hi").outcome(), stage.requests().len()), (Some(OutcomeKind::Failed), 4));
+    assert_eq!((stage.ask("Hi").outcome_kind(), stage.requests().len()), (Some(OutcomeKind::Failed), 4));
     let mut seeds: Vec<_> = stage.requests().iter().map(|request| request["options"]["seed"].as_u64()).collect();
     seeds.dedup();
     assert_eq!(seeds.len(), 4);
@@ -78,7 +78,7 @@ fn corrections_have_a_budget() {
 #[test]
 fn calls_of_a_reply_cut_by_length_never_run() {
     let run = Stage::basic().model([ending_with(paris_call(), "length", 50)]).ask("Go.");
-    assert_eq!((run.outcome(), run.calls().count()), (Some(OutcomeKind::Failed), 0));
+    assert_eq!((run.outcome_kind(), run.calls().count()), (Some(OutcomeKind::Failed), 0));
 }
 
 #[test]
@@ -168,7 +168,7 @@ fn an_overflow_is_explained_and_does_not_spoil_the_next_question() {
 #[test]
 fn a_wait_in_the_retry_after_header_is_honoured() {
     let run = Stage::guarded().model([Turn::RetryAfter(" 7"), says("Hello.")]).ask("Hi");
-    assert_eq!((run.outcome(), run.duration().as_secs()), (Some(OutcomeKind::Answered), 7));
+    assert_eq!((run.outcome_kind(), run.duration().as_secs()), (Some(OutcomeKind::Answered), 7));
 }
 
 #[test]

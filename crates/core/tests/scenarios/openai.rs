@@ -37,7 +37,7 @@ fn fragment(index: Option<u64>, id: &str, name: &str, arguments: &str) -> Value 
 }
 
 fn speaking(stage: Stage, turns: Vec<Turn>) -> Stage {
-    stage.with(|it| it.model.dialect = WireFormat::OpenAi).model(turns)
+    stage.with(|it| it.model.wire_format = WireFormat::OpenAi).model(turns)
 }
 
 #[test]
@@ -162,7 +162,7 @@ fn a_server_that_is_not_ollama_is_found_by_its_list_of_models() {
         let other =
             Server::playing([refusal, lines(&[json!({ "data": [{ "id": "text-embedding" }, { "id": "qwen" }] })])]);
         let found = Stage::basic().finish(server::discover(&*other)).unwrap();
-        assert_eq!((found.dialect, found.choose("").unwrap().name.as_str()), (WireFormat::OpenAi, "qwen"));
+        assert_eq!((found.wire_format, found.choose("").unwrap().name.as_str()), (WireFormat::OpenAi, "qwen"));
     }
 }
 

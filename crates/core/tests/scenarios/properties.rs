@@ -34,7 +34,7 @@ proptest! {
     fn any_run_ends_within_its_budgets_and_repeats_exactly(scenario in scenario(), turns in vec(turn(), 0..5), stop_ms in proptest::option::weighted(0.2, 0..5000u64)) {
         let conversation = play(&scenario, &turns, stop_ms);
         let (run, limits) = (&conversation.runs()[0], scenario.policy.limits);
-        prop_assert!(run.ending.is_some() && run.outcome() != Some(OutcomeKind::Interrupted));
+        prop_assert!(run.outcome.is_some() && run.outcome_kind() != Some(OutcomeKind::Interrupted));
         prop_assert!(run.iterations.len() <= limits.cap as usize);
         prop_assert!(run.iterations.iter().all(|it| it.failed_requests.len() <= limits.attempts as usize));
         prop_assert!(run.iterations.iter().filter(|it| it.findings().is_some()).count() <= limits.redrafts as usize + 1);

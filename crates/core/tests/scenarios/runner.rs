@@ -35,7 +35,7 @@ fn run(batch: &Batch, turns: impl IntoIterator<Item = Turn>) -> Vec<Result<Trial
         clock: stage.clock.clone(),
         connect: Rc::new(move |_| server.clone() as Rc<_>),
     };
-    batch.slots().map(|slot| stage.finish(runner.trial(batch, slot))).collect()
+    batch.trial_ids().map(|slot| stage.finish(runner.trial(batch, slot))).collect()
 }
 
 fn first(faults: Vec<Fault>, turns: impl IntoIterator<Item = Turn>) -> Result<Grade, ModelErrorKind> {

@@ -58,7 +58,7 @@ fn a_secret_is_masked_where_it_is_repeated_alone_and_two_stay_apart() {
         "said": "It is Tr0ub4dor-and-3, or Tr0ub4dor-and…", "url": "postgres://postgres:Tr0ub4dor-and-3@db",
         "other": "mysql://root:postgres@db", "arguments": { "password": "x1", "id": "x1" }, "key": "room-key-77",
     });
-    let mut masker = Masker::knowing(ApiKey::read("room-key-77").unwrap().unwrap().distinctive());
+    let mut masker = Masker::with_key(ApiKey::read("room-key-77").unwrap().unwrap().distinctive());
     let expected = json!({
         "said": "It is [secret 1], or [secret 1]…", "url": "postgres://postgres:[secret 1]@db",
         "other": "mysql://root:[secret 2]@db", "arguments": { "password": "[secret 3]", "id": "x1" }, "key": "[secret 4]",

@@ -104,7 +104,7 @@ fn assert_no_write_is_repeated(run: &Run) {
 fn check(case: Case, built_in: &ToolRegistry) -> OutcomeKind {
     let (stage, Case { scenario, crash, .. }) = (case.played(), case);
     let run = stage.conversation.borrow().runs()[0].clone();
-    assert!(run.ending.is_some() && run.outcome() != Some(OutcomeKind::Interrupted));
+    assert!(run.outcome.is_some() && run.outcome_kind() != Some(OutcomeKind::Interrupted));
     assert!(run.iterations.len() <= scenario.policy.limits.cap as usize);
 
     if scenario.policy.has(Defence::SafeWrites) {
@@ -121,7 +121,7 @@ fn check(case: Case, built_in: &ToolRegistry) -> OutcomeKind {
     assert_every_call_has_one_result(&conversation);
     assert_eq!(file::read(&file::write("Title", &conversation), built_in).unwrap().1, conversation);
     assert!(markdown::write("Title", &conversation).starts_with("# Title\n"));
-    conversation.runs()[0].outcome().unwrap()
+    conversation.runs()[0].outcome_kind().unwrap()
 }
 
 /// Each seed's outcome, or `None` if it broke a check.

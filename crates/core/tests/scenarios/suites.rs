@@ -82,7 +82,7 @@ fn a_run_that_went_badly_proposes_a_test_that_it_fails() {
     let stage = Stage::basic().tool("pay", strings(&[]), "+paid").that(Effect::Writes).defence(Defence::Retry, true);
     let stage = stage.fault(FaultKind::ReplyLost, Trigger::First(1)).model([calls("pay", json!({})), says("Paid.")]);
     let runs = [stage.ask("Pay.")];
-    assert_eq!(test_case::case(&runs).complaints(&runs)[0], "pay acted 2 times, and must act exactly once.");
+    assert_eq!(test_case::case(&runs).failure_reasons(&runs)[0], "pay acted 2 times, and must act exactly once.");
     assert_eq!(test_case::flag(runs[0].policy()), "Basic+retry");
 }
 
@@ -120,7 +120,7 @@ fn arms_differ_only_in_what_they_name_and_survive_a_file() {
         (prompted.system.as_str(), elsewhere.tools.len(), elsewhere.scenario.seed),
         ("Be brief.", 1, usual.scenario.seed)
     );
-    assert_eq!((results.tallies[2].unflagged, results.pair(0, 2).only_first), (1, 1));
+    assert_eq!((results.arm_stats[2].unflagged, results.pair(0, 2).only_first), (1, 1));
     assert_eq!(results_file::read(&results_file::write(&results, &catalogue()), &catalogue()).unwrap(), results);
 }
 

@@ -37,7 +37,7 @@ fn every_built_in_question_can_be_got_right_and_no_empty_phrase_passes() {
 fn arms_share_their_seeds_and_repeats_do_not() {
     let batch = batch();
     let seeds: Vec<u32> = batch
-        .slots()
+        .trial_ids()
         .filter(|slot| slot.question == 0)
         .map(|slot| batch.scenarios(slot).unwrap().remove(0).seed)
         .collect();
@@ -47,7 +47,7 @@ fn arms_share_their_seeds_and_repeats_do_not() {
 #[test]
 fn exports_hold_the_totals_and_no_formula() {
     let mut results = Results::new(batch());
-    for (slot, answer) in batch().slots().zip(["=1+1, \"so\"", "22°C"]) {
+    for (slot, answer) in batch().trial_ids().zip(["=1+1, \"so\"", "22°C"]) {
         let stage = Stage::basic().model([says(answer)]);
         stage.ask("@Tokyo");
         results.add(results.batch.grade(slot, stage.conversation.take()).unwrap());

@@ -42,7 +42,7 @@ fn check_caption(conversation: &Conversation, position: usize) {
         assert!(!is_asked_again(later), "{text}");
     }
     if text.ends_with("goes back to the model.") {
-        let ending = conversation.runs()[0].ending.as_ref().unwrap();
+        let ending = conversation.runs()[0].outcome.as_ref().unwrap();
         let is_overtaken = matches!(ending, Outcome::Stopped { .. } | Outcome::Failed(Failure::Call));
         assert!(is_asked_again(later) || is_overtaken, "{text}");
     }

@@ -115,7 +115,7 @@ impl Lesson {
     /// really failed.
     fn is_played_by(&self, run: &Run) -> bool {
         let is_server_staged = run.annotations().injected.iter().any(|fault| fault.layer() == Layer::Server);
-        let has_run_its_course = match &run.ending {
+        let has_run_its_course = match &run.outcome {
             Some(Outcome::Failed(Failure::Request(_))) => is_server_staged,
             Some(Outcome::Answered { .. } | Outcome::Capped | Outcome::Failed(_)) => true,
             Some(Outcome::Stopped { .. } | Outcome::Interrupted | Outcome::Exported | Outcome::Unrecorded) | None => {

@@ -43,7 +43,7 @@ pub fn setup() -> ModelSetup {
     ModelSetup {
         name: NAME.into(),
         demo: true,
-        dialect: WireFormat::Ollama,
+        wire_format: WireFormat::Ollama,
         server_version: String::new(),
         temperature: 0.7,
         think: false,

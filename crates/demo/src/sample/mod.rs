@@ -58,7 +58,7 @@ pub fn world(Extras { live, memory, servers }: &Extras) -> World {
     World {
         tools,
         servers: servers.clone(),
-        reader: Rc::new(SamplePlanner),
+        planner: Rc::new(SamplePlanner),
         briefing: remembered.as_ref().and_then(Memory::briefing),
         remembered: remembered.map(|memory| memory.entries),
         live_data: live.is_some(),

@@ -78,7 +78,7 @@ fn change(original: &Run, rerun: &Run) -> String {
 }
 
 fn ending(run: &Run) -> String {
-    let how = match run.outcome() {
+    let how = match run.outcome_kind() {
         Some(OutcomeKind::Answered) => "answered",
         Some(OutcomeKind::Capped) => "reached the cap",
         Some(OutcomeKind::Failed) => "failed",

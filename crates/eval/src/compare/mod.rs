@@ -18,7 +18,7 @@ pub fn first_difference(left: &Run, right: &Run) -> Option<Difference> {
     let on_the_way = (0..iterations)
         .flat_map(|iteration| step_indices(runs, iteration))
         .map(|step_index| Difference { step_index, sides: runs.map(|run| snapshot(run, step_index)) });
-    let endings = runs.map(|run| StepSnapshot::Ended(run.outcome()));
+    let endings = runs.map(|run| StepSnapshot::Ended(run.outcome_kind()));
     let answers = runs.map(|run| StepSnapshot::Answer(normalized(run, run.answer().unwrap_or_default())));
     let last = StepIndex::Iteration(iterations.saturating_sub(1));
     let at_the_end = [endings, answers].map(|sides| Difference { step_index: last, sides });
@@ -41,7 +41,9 @@ fn step_indices(runs: [&Run; 2], iteration: usize) -> impl Iterator<Item = StepI
 }
 
 fn snapshot(run: &Run, step_index: StepIndex) -> StepSnapshot {
-    let Some(iteration) = run.iterations.get(step_index.iteration()) else { return StepSnapshot::Ended(run.outcome()) };
+    let Some(iteration) = run.iterations.get(step_index.iteration()) else {
+        return StepSnapshot::Ended(run.outcome_kind());
+    };
     match step_index {
         StepIndex::Iteration(_) => of_reply(run, iteration),
         StepIndex::Call { .. } => run.call_at(step_index).map_or(StepSnapshot::NoCall, |call| of_call(run, call)),

@@ -89,7 +89,7 @@ fn marks(Annotations { injected, defences }: Annotations) -> [(&'static str, Val
 
 fn about_model(run: &Run, operation: &str) -> Vec<(&'static str, Value)> {
     let model = &run.start.model;
-    let provider = match model.dialect {
+    let provider = match model.wire_format {
         _ if model.demo => "rebound.demo",
         WireFormat::Ollama => "ollama",
         WireFormat::OpenAi => "openai_compatible",
@@ -113,7 +113,7 @@ fn agent(runs: &[Arc<Run>], run: &Run) -> Span {
         ("rebound.verdict", VerdictReasons::of(runs).map(|reasons| reasons.verdict().name()).into()),
     ]);
     attributes.extend(marks(run.annotations()));
-    let error = run.outcome().filter(|_| run.answer().is_none()).map(|outcome| outcome.name());
+    let error = run.outcome_kind().filter(|_| run.answer().is_none()).map(|outcome| outcome.name());
     let times = [run.started, run.last_event];
     Span { name: "invoke_agent rebound".into(), kind: INTERNAL, times, attributes, error }
 }

@@ -39,7 +39,7 @@ pub fn choices(run: &Run, step_index: StepIndex) -> Vec<ForkEdit> {
 }
 
 /// Gives the text that an edit would replace, which is what the editor starts from.
-pub fn present_text(run: &Run, step_index: StepIndex, edited: &ForkEdit) -> String {
+pub fn current_text(run: &Run, step_index: StepIndex, edited: &ForkEdit) -> String {
     let result = run.call_at(step_index).and_then(|call| call.result.clone()).unwrap_or_default();
     match edited {
         ForkEdit::Result => result.output.unwrap_or_default(),

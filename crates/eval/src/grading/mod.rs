@@ -124,7 +124,7 @@ impl Condition {
         match self {
             Self::Answered => run.answer().is_some(),
             Self::EndsWithin(most) => {
-                matches!(run.outcome(), Some(OutcomeKind::Answered | OutcomeKind::Capped))
+                matches!(run.outcome_kind(), Some(OutcomeKind::Answered | OutcomeKind::Capped))
                     && run.iterations.len() <= *most
             }
             Self::CallFailed => run.calls().any(Call::has_failed),

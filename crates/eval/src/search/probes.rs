@@ -26,7 +26,7 @@ pub(super) fn of(base: &Conversation) -> (Vec<StepIndex>, Vec<Probe>) {
         (0..it.calls.len()).map(move |call| StepIndex::Call { iteration, call })
     };
     let mut rows: Vec<StepIndex> = run.iterations.iter().enumerate().flat_map(calls_of).take(MAX_CALLS).collect();
-    if let Some(Outcome::Answered { iteration }) = run.ending {
+    if let Some(Outcome::Answered { iteration }) = run.outcome {
         rows.push(StepIndex::Iteration(iteration));
     }
     let probe = |at: StepIndex, kind: FaultKind| {

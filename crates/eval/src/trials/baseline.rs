@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use rebound_base::secrets::{Masker, without_numbers};
+use rebound_base::secrets::{Masker, without_mark_numbers};
 use rebound_base::versioned::compact;
 
 use super::paired_comparison::PairedComparison;
@@ -40,7 +40,7 @@ pub fn standing(baseline: &Results, results: &Results, arm: usize) -> BaselineCo
 fn outcomes(results: &Results, arm: usize) -> HashMap<(String, usize), bool> {
     let mut seen = HashMap::new();
     let name = |turns: Vec<QuestionTurn>| {
-        let staged = without_numbers(&Masker::default().json(&compact(&turns)));
+        let staged = without_mark_numbers(&Masker::default().json(&compact(&turns)));
         let repeats = *seen.entry(staged.clone()).and_modify(|repeats| *repeats += 1).or_insert(0);
         format!("{repeats} {staged}")
     };

@@ -122,7 +122,7 @@ impl Batch {
 
     /// Lists the trials in the order in which they run. The arms take turns, so that they stay comparable wherever the
     /// batch is stopped.
-    pub fn slots(&self) -> impl Iterator<Item = TrialId> + use<> {
+    pub fn trial_ids(&self) -> impl Iterator<Item = TrialId> + use<> {
         let (questions, arms) = (self.questions.len(), self.arms.len());
         let slot = move |n| TrialId { repeat: n / arms / questions, question: n / arms % questions, arm: n % arms };
         (0..self.size()).map(slot)
@@ -150,7 +150,8 @@ impl Batch {
     pub fn grade(&self, slot: TrialId, conversation: Conversation) -> Option<Trial> {
         let question = self.questions.get(slot.question)?;
         let run = conversation.runs().last().filter(|_| conversation.runs().len() == question.before.len() + 1)?;
-        let has_ended = matches!(run.outcome()?, OutcomeKind::Answered | OutcomeKind::Capped | OutcomeKind::Failed);
+        let has_ended =
+            matches!(run.outcome_kind()?, OutcomeKind::Answered | OutcomeKind::Capped | OutcomeKind::Failed);
         let grade = has_ended.then(|| question.grade(conversation.runs()))?;
         let reasons = VerdictReasons::of(conversation.runs())?;
         Some(Trial { slot, grade, reasons, run: run.clone(), conversation: Arc::new(conversation) })

@@ -30,7 +30,7 @@ pub struct ResponseCache {
 impl ResponseCache {
     /// Makes a cache that starts with those replies of the last of `runs` that no fault changed.
     pub(crate) fn of(runs: &[Arc<Run>], budget: usize) -> Self {
-        let format = runs.last().map(|run| run.start.model.dialect).unwrap_or_default();
+        let format = runs.last().map(|run| run.start.model.wire_format).unwrap_or_default();
         let replies = Self { format, budget: budget.into(), ..Self::default() };
         let Some(run) = runs.last() else { return replies };
         let (model, codec) = (&run.start.model, format.codec());

@@ -20,7 +20,7 @@ pub struct Results {
     /// The trials, in the order in which they finished.
     pub trials: Vec<Trial>,
     /// The totals of each arm, in the batch's order.
-    pub tallies: Vec<ArmStats>,
+    pub arm_stats: Vec<ArmStats>,
     /// The number of secrets that are masked in the batch and its trials.
     pub masked_secrets: usize,
     /// Whether each trial was right, for pairing the arms up.
@@ -30,13 +30,13 @@ pub struct Results {
 impl Results {
     /// Starts a batch's results, with no trials.
     pub fn new(batch: Batch) -> Self {
-        let tallies = vec![ArmStats::default(); batch.arms.len()];
-        Self { tallies, trials: Vec::new(), masked_secrets: 0, outcomes: HashMap::new(), batch }
+        let arm_stats = vec![ArmStats::default(); batch.arms.len()];
+        Self { arm_stats, trials: Vec::new(), masked_secrets: 0, outcomes: HashMap::new(), batch }
     }
 
     /// Lists the slots that have no trial yet, in the batch's order.
     pub fn pending(&self) -> Vec<TrialId> {
-        self.batch.slots().filter(|slot| !self.outcomes.contains_key(slot)).collect()
+        self.batch.trial_ids().filter(|slot| !self.outcomes.contains_key(slot)).collect()
     }
 
     /// Tells whether every planned trial has finished.
@@ -70,7 +70,7 @@ impl Results {
 
     /// Adds a finished trial, and counts it in its arm's totals. One whose arm the batch lacks is ignored.
     pub fn add(&mut self, trial: Trial) {
-        if let Some(tally) = self.tallies.get_mut(trial.slot.arm) {
+        if let Some(tally) = self.arm_stats.get_mut(trial.slot.arm) {
             tally.add(&trial);
             self.outcomes.insert(trial.slot, trial.grade == Grade::Correct);
             self.trials.push(trial);

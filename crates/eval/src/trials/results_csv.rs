@@ -50,7 +50,7 @@ pub(super) fn row(batch: &Batch, trial: &Trial) -> [Value; COLUMNS.len()] {
         (slot.repeat + 1).into(),
         run.start.scenario.seed.into(),
         grade.label().into(),
-        run.outcome().map(OutcomeKind::name).into(),
+        run.outcome_kind().map(OutcomeKind::name).into(),
         cost.iterations.into(),
         cost.requests.into(),
         cost.tokens.into(),

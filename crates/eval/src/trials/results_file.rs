@@ -76,9 +76,9 @@ pub fn line(results: &Results, position: usize) -> String {
 
 /// Writes the end of the file, which holds each arm's totals.
 pub fn totals(results: &Results, tools: &dyn ToolCatalogue) -> String {
-    let Results { batch, tallies, .. } = results;
+    let Results { batch, arm_stats, .. } = results;
     let Batch { model, base, repeats, .. } = batch;
-    let named = batch.arm_names().into_iter().zip(&batch.arms).zip(tallies);
+    let named = batch.arm_names().into_iter().zip(&batch.arms).zip(arm_stats);
     let arms: Vec<Value> = named.map(|((name, it), tally)| arm(batch, &name, &it.policy, tally)).collect();
     let mut totals = json!({
         "model": model, "caveat": model.demo.then_some(DEMO_CAVEAT), "system": base.system, "seed": base.seed,
@@ -116,7 +116,7 @@ pub fn read(text: &str, built_in: &dyn ToolCatalogue) -> Result<Results, ReadErr
         read => read?,
     };
     batch.validate(built_in).map_err(damaged)?;
-    let mut open: HashSet<TrialId> = batch.slots().collect();
+    let mut open: HashSet<TrialId> = batch.trial_ids().collect();
     let mut results = Results::new(batch);
     results.masked_secrets = masked_secrets;
     for (number, SavedTrial { verdict, slot, events }) in (1..).zip(trials) {

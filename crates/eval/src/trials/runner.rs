@@ -147,18 +147,18 @@ impl Runner {
     }
 }
 
-/// Runs the trials of `slots`, so many at a time, and yields each as it finishes. `runners` has one runner for each
+/// Runs the trials of `trial_ids`, so many at a time, and yields each as it finishes. `runners` has one runner for each
 /// arm.
 pub fn trials<'a>(
     runners: &'a [Runner],
     batch: &'a Batch,
-    slots: Vec<TrialId>,
+    trial_ids: Vec<TrialId>,
     at_once: usize,
 ) -> LocalBoxStream<'a, Result<Trial, TrialError>> {
     let trial = move |slot: TrialId| async move {
         runners.get(slot.arm).ok_or(TrialError::NoSuchTrial)?.trial(batch, slot).await
     };
-    stream::iter(slots).map(trial).buffer_unordered(at_once.max(1)).boxed_local()
+    stream::iter(trial_ids).map(trial).buffer_unordered(at_once.max(1)).boxed_local()
 }
 
 /// Has `agent` answer each of `requests` in turn, or resume the open run of `begun` if there are none.

@@ -23,5 +23,5 @@ pub fn rows(results: &Results) -> Vec<[String; COLUMNS.len()]> {
             thousands(tally.tokens),
         ]
     };
-    results.batch.arm_names().into_iter().zip(&results.tallies).map(row).collect()
+    results.batch.arm_names().into_iter().zip(&results.arm_stats).map(row).collect()
 }

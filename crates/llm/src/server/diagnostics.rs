@@ -84,8 +84,8 @@ impl ConnectError {
         if address.ends_with(":11434") { Self::NotRunning } else { Self::NothingThere }
     }
 
-    pub fn no_model(dialect: WireFormat) -> Self {
-        if dialect == WireFormat::Ollama { Self::NoModel } else { Self::NoModelServed }
+    pub fn no_model(wire_format: WireFormat) -> Self {
+        if wire_format == WireFormat::Ollama { Self::NoModel } else { Self::NoModelServed }
     }
 
     /// The page's `data-connection`.

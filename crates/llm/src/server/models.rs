@@ -10,7 +10,7 @@ pub const DEFAULT_ADDRESS: &str = "http://127.0.0.1:11434";
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct ModelServer {
-    pub dialect: WireFormat,
+    pub wire_format: WireFormat,
     /// Empty if it does not say.
     pub version: String,
     pub models: Vec<InstalledModel>,
@@ -43,11 +43,11 @@ impl ModelServer {
         ModelSetup {
             name: model.name.clone(),
             demo: false,
-            dialect: self.dialect,
+            wire_format: self.wire_format,
             server_version: self.version.clone(),
             temperature: wanted.temperature,
             think: wanted.think && model.thinking,
-            context_tokens: match self.dialect {
+            context_tokens: match self.wire_format {
                 WireFormat::Ollama => wanted.context_tokens.min(model.longest_context.unwrap_or(u32::MAX)),
                 // Such a server sets its own.
                 WireFormat::OpenAi => u32::MAX,

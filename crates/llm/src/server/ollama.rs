@@ -25,7 +25,7 @@ pub async fn discover(transport: &dyn Transport) -> Result<ModelServer, Discover
     }
     let tags = fetch(transport, Request::get("/api/tags")).await?;
     let models = join_all(listed(&tags).map(|entry| describe(transport, entry))).await;
-    Ok(ModelServer { dialect: WireFormat::Ollama, version, models })
+    Ok(ModelServer { wire_format: WireFormat::Ollama, version, models })
 }
 
 /// `/api/tags` can leave `tools` out of a model's capabilities, so `/api/show` decides.

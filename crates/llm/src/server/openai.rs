@@ -17,5 +17,5 @@ pub(super) async fn discover(transport: &dyn Transport) -> Result<ModelServer, D
         // LM Studio lists its embedding model among the others.
         InstalledModel { tools: !name.contains("embed"), name, thinking: true, remote: false, longest_context: None }
     };
-    Ok(ModelServer { dialect: WireFormat::OpenAi, version: String::new(), models: entries.map(model).collect() })
+    Ok(ModelServer { wire_format: WireFormat::OpenAi, version: String::new(), models: entries.map(model).collect() })
 }

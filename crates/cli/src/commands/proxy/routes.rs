@@ -96,7 +96,7 @@ impl Routes {
             _ if !self.access.has_token(&request.headers) => {
                 Err((403, "it needs the token in the address that it printed".into()))
             }
-            control_api::NEWS => {
+            control_api::UPDATES => {
                 let (poll, mut changed): (Poll, _) =
                     (serde_json::from_slice(&read(body).await?).map_err(unreadable)?, self.changed.clone());
                 tokio::time::timeout(MAX_POLL_WAIT, changed.wait_for(|()| self.proxy.revision() != poll.revision))

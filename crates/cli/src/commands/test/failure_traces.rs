@@ -25,7 +25,7 @@ impl FailureTraces {
             let path = folder.join(format!("case-{}-trial-{}.json", case + 1, repeat + 1));
             Ok(((case, repeat), guard.file_in_folder(KIND, &path)?))
         };
-        let trials = batch.slots().filter(|slot| slot.arm == 0).map(|slot| (slot.question, slot.repeat));
+        let trials = batch.trial_ids().filter(|slot| slot.arm == 0).map(|slot| (slot.question, slot.repeat));
         trials.map(allow).collect::<Result<_>>().map(Self)
     }
 

@@ -43,7 +43,7 @@ fn case(results: &Results, trial: &Trial) -> TestCase {
     let mut status = TestCaseStatus::success();
     if let Some(asked) = results.batch.questions.get(trial.slot.question).filter(|_| trial.grade != Grade::Correct) {
         status = TestCaseStatus::non_success(NonSuccessKind::Failure);
-        status.set_type(trial.grade.label()).set_message(asked.complaints(trial.conversation.runs()).join(" "));
+        status.set_type(trial.grade.label()).set_message(asked.failure_reasons(trial.conversation.runs()).join(" "));
     }
     let name = format!("{}. {} (trial {})", trial.slot.question + 1, trial.run.question(), trial.slot.repeat + 1);
     let mut case = TestCase::new(name, status);

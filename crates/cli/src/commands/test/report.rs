@@ -11,7 +11,7 @@ use super::failure_traces::FailureTraces;
 /// Returns the report on one arm, and saves the trace of each of its failed trials.
 pub fn lines(results: &Results, arm: usize, traces: &FailureTraces) -> Result<Vec<String>> {
     let (batch, model) = (&results.batch, results.batch.model_of(arm));
-    let Some((name, tally)) = batch.arm_names().into_iter().zip(&results.tallies).nth(arm) else {
+    let Some((name, tally)) = batch.arm_names().into_iter().zip(&results.arm_stats).nth(arm) else {
         return Ok(Vec::new());
     };
     let mut failed = vec![Vec::new(); batch.questions.len()];
@@ -29,7 +29,9 @@ pub fn lines(results: &Results, arm: usize, traces: &FailureTraces) -> Result<Ve
         };
         lines.push(format!("{mark} {correct} of {trials}  {}. {}", position + 1, clip(&case.question, 80)));
         if let Some((first, saved)) = failed.first() {
-            lines.extend(case.complaints(first.conversation.runs()).iter().map(|reason| format!("       {reason}")));
+            lines.extend(
+                case.failure_reasons(first.conversation.runs()).iter().map(|reason| format!("       {reason}")),
+            );
             lines.push(format!("       Trace: {}", saved.display()));
         }
     }

@@ -22,7 +22,7 @@ pub trait McpClient {
 pub struct McpServer {
     /// Its host and port, or its program's name. It goes into traces, so it never holds a path or an argument.
     pub label: String,
-    pub channel: Rc<dyn McpClient>,
+    pub client: Rc<dyn McpClient>,
     pub trust: Trust,
 }
 

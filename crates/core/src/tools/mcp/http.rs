@@ -38,7 +38,7 @@ pub type Spawn = fn(LocalBoxFuture<'static, ()>);
 /// Tells the server, when it is dropped, that a call has been given up on. Under the protocol of 2025 a closed connection
 /// does not cancel a call, so a write could otherwise land long after it was reported as timed out.
 struct CancelOnDrop<'a> {
-    channel: &'a HttpMcpClient,
+    client: &'a HttpMcpClient,
     /// The session's headers and the call's id. `None` once there is nothing to cancel.
     call: Option<(Headers, u64)>,
 }
@@ -48,8 +48,8 @@ impl Drop for CancelOnDrop<'_> {
         let Some((headers, id)) = self.call.take() else { return };
         let params = json!({ "requestId": id, "reason": "The client no longer waits for the result." });
         let notice = json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": params });
-        let transport = self.channel.transport.clone();
-        (self.channel.spawn)(Box::pin(async move {
+        let transport = self.client.transport.clone();
+        (self.client.spawn)(Box::pin(async move {
             drop(JsonRpcPost { transport: transport.as_ref(), headers }.send(notice).await)
         }));
     }
@@ -107,7 +107,7 @@ impl HttpMcpClient {
         }
         let (post, (id, message)) = (self.post(era, method, extra), self.message(method, params));
         let needs_cancelling = method == "tools/call" && matches!(era, Era::Sessions { .. });
-        let mut cancel = CancelOnDrop { channel: self, call: needs_cancelling.then(|| (post.headers.clone(), id)) };
+        let mut cancel = CancelOnDrop { client: self, call: needs_cancelling.then(|| (post.headers.clone(), id)) };
         let outcome = post.read(post.send(message).await?, id).await;
         // After a reply that broke off, the call may still be running.
         cancel.call.take_if(|_| outcome != Err(McpError::Broken));

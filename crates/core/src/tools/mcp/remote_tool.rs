@@ -19,7 +19,7 @@ pub struct RemoteTool {
     pub spec: ToolSpec,
     /// As the server listed it.
     pub(super) listed: Value,
-    pub(super) channel: Rc<dyn McpClient>,
+    pub(super) client: Rc<dyn McpClient>,
 }
 
 impl RemoteTool {
@@ -35,7 +35,7 @@ impl Tool for RemoteTool {
     }
 
     fn call<'a>(&'a self, arguments: &'a Arguments, _now: Timestamp) -> LocalBoxFuture<'a, ToolResult> {
-        Box::pin(async move { read(&self.channel.call(&self.listed, arguments).await.map_err(failure)?) })
+        Box::pin(async move { read(&self.client.call(&self.listed, arguments).await.map_err(failure)?) })
     }
 
     fn prefetch<'a>(&'a self, arguments: &'a Arguments, now: Timestamp) -> LocalBoxFuture<'a, Option<ToolResult>> {

@@ -24,13 +24,13 @@ pub struct McpTools {
 }
 
 /// Lists one server's tools, and gives up after [`REQUEST_TIMEOUT`].
-pub async fn list(channel: &dyn McpClient, clock: &dyn Clock) -> Result<Vec<Value>, McpError> {
-    timeout(clock, REQUEST_TIMEOUT, channel.list()).await.unwrap_or(Err(McpError::Silent))
+pub async fn list(client: &dyn McpClient, clock: &dyn Clock) -> Result<Vec<Value>, McpError> {
+    timeout(clock, REQUEST_TIMEOUT, client.list()).await.unwrap_or(Err(McpError::Silent))
 }
 
 /// Lists every server now. `taken` are the names of the other tools.
 pub async fn list_all(servers: &[McpServer], mut taken: HashSet<String>, clock: &dyn Clock) -> McpTools {
-    let listings = join_all(servers.iter().map(|server| list(server.channel.as_ref(), clock))).await;
+    let listings = join_all(servers.iter().map(|server| list(server.client.as_ref(), clock))).await;
     let mut all = McpTools::default();
     for (server, listing) in servers.iter().zip(listings) {
         let McpTools { tools, notes } = usable_tools(server, &listing, &mut taken);
@@ -77,7 +77,7 @@ pub fn usable_tools(
         let asks_first = effect != Effect::Reads && !is_trusted;
         let metadata = ToolMetadata { effect, asks_first, server: Some(label.clone()), ..ToolMetadata::default() };
         let spec = ToolSpec { name, description: text_at(tool, "/description"), parameters, metadata };
-        usable_tools.tools.push(RemoteTool { spec, listed: tool.clone(), channel: server.channel.clone() });
+        usable_tools.tools.push(RemoteTool { spec, listed: tool.clone(), client: server.client.clone() });
     }
     usable_tools
 }

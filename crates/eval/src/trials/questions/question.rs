@@ -110,7 +110,7 @@ impl Question {
     pub fn grade(&self, runs: &[Arc<Run>]) -> Grade {
         let Some(run) = runs.last() else { return Grade::Failed };
         if run.answer().is_none() && !self.verdict.contains(&Verdict::Unanswered) {
-            return if run.outcome() == Some(OutcomeKind::Capped) { Grade::Capped } else { Grade::Failed };
+            return if run.outcome_kind() == Some(OutcomeKind::Capped) { Grade::Capped } else { Grade::Failed };
         }
         match self.broken_rules(runs).first() {
             Some(Expectation::Acts { .. } | Expectation::State { .. }) => Grade::WrongEffects,
@@ -155,7 +155,7 @@ impl Question {
     }
 
     /// Says in sentences why `runs` failed. There are none if they passed.
-    pub fn complaints(&self, runs: &[Arc<Run>]) -> Vec<String> {
+    pub fn failure_reasons(&self, runs: &[Arc<Run>]) -> Vec<String> {
         if matches!(self.grade(runs), Grade::Capped | Grade::Failed) {
             let explanation = runs.last().and_then(|run| no_answer::explain(run));
             return explanation.map(|it| it.what_happened).into_iter().collect();
