@@ -1,4 +1,6 @@
-//! The proxy's logic on a simulated clock. `tests/program` has its HTTP.
+//! Tests the proxy's logic on a simulated clock. The program's tests cover its HTTP.
+
+#![cfg(test)]
 
 use std::rc::Rc;
 use std::time::Duration;
