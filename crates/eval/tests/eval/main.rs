@@ -3,10 +3,10 @@
 #![cfg(test)]
 
 mod comparisons;
+mod fault_search;
 mod forks;
-mod incidents;
-mod runner;
-mod search;
+mod import;
 mod secrets;
 mod suites;
+mod trial_runner;
 mod trials;
