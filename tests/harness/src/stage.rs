@@ -14,10 +14,9 @@ use rebound_core::config::{CustomTool, Effect, Fault, Policy, Preset, Scenario, 
 use rebound_core::defences::Defence;
 use rebound_core::faults::FaultKind;
 use rebound_core::pipeline::User;
-use rebound_core::report::Label;
 use rebound_core::tools::TextResult;
 use rebound_core::tools::custom::{Sandbox, Script};
-use rebound_core::trace::{Call, Choice, Conversation, Journal, Origin, Run};
+use rebound_core::trace::{Call, CallState, Choice, Conversation, FailureKind, Journal, Origin, RejectionReason, Run};
 use rebound_demo::model;
 use rebound_demo::model::DemoModel;
 use rebound_demo::sample::{Extras, world};
@@ -263,12 +262,22 @@ pub fn told(call: &Call) -> &str {
     &call.result.as_ref().unwrap().text
 }
 
-pub fn labels(run: &Run) -> Vec<&'static str> {
-    run.calls().map(Call::label).collect()
+/// Lists where each call stands. A write that only its check confirmed would pass for an ordinary success here, so it
+/// fails the test: ask [`Call::is_confirmed`] about such a call.
+#[track_caller]
+pub fn states(run: &Run) -> Vec<CallState> {
+    assert!(!run.calls().any(Call::is_confirmed), "a check confirmed one of the calls");
+    run.calls().map(Call::state).collect()
 }
 
-pub fn rejections(run: &Run) -> Vec<&'static str> {
-    run.iterations.iter().filter_map(|iteration| Some(iteration.rejection.as_ref()?.label())).collect()
+/// Gives the state of a call that failed in this way.
+pub fn failed(kind: FailureKind) -> CallState {
+    CallState::Failed(Some(kind))
+}
+
+/// Lists why each rejected reply was rejected.
+pub fn rejections(run: &Run) -> Vec<RejectionReason> {
+    run.iterations.iter().filter_map(|iteration| iteration.rejection.clone()).collect()
 }
 
 #[track_caller]

@@ -1,7 +1,7 @@
 use rebound_core::defences::coerce_types::coerced;
-use rebound_core::report::Label;
 use rebound_core::tools::custom::form::ToolForm;
 use rebound_core::tools::custom::parameters;
+use rebound_core::trace::FailureKind::UnknownTool;
 use rebound_demo::bundled;
 use rebound_demo::sample::catalogue;
 use rebound_harness::stage::*;
@@ -54,7 +54,7 @@ fn what_ollama_or_gemma_drops_gets_a_warning() {
 #[test]
 fn a_built_in_tool_can_be_switched_off() {
     let mut stage = Stage::basic().with(|it| it.scenario.tools_off = vec!["get_weather".into()]);
-    assert_eq!(stage.call("get_weather", json!({ "city": "Paris" })).label(), "unknown tool");
+    assert_eq!(stage.call("get_weather", json!({ "city": "Paris" })).state(), failed(UnknownTool));
     assert_eq!(stage.requests()[0]["tools"].as_array().unwrap().len(), 3);
 }
 

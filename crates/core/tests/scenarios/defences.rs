@@ -8,9 +8,9 @@ use rebound_core::config::Trigger::{Always, First};
 use rebound_core::defences::Defence;
 use rebound_core::defences::circuit_breaker::BreakerState;
 use rebound_core::faults::FaultKind;
-use rebound_core::report::Label;
 use rebound_core::report::tool_health::health;
-use rebound_core::trace::{Choice, Origin, OutcomeKind, Run};
+use rebound_core::trace::FailureKind::{BadArguments, BadInput, RateLimited, Skipped, Unavailable, UnknownTool};
+use rebound_core::trace::{CallState, Choice, Origin, OutcomeKind, RejectionReason, Run};
 use rebound_harness::stage::*;
 use serde_json::json;
 
@@ -45,8 +45,8 @@ fn without_return_errors_one_failure_loses_every_result() {
 #[test]
 fn without_helpful_errors_the_model_flounders() {
     let (on, off) = on_and_off(Defence::HelpfulErrors, &[(WrongArgument, First(1))], TOKYO);
-    assert_eq!(labels(&on), ["bad arguments", "ok"]);
-    assert_eq!((told(off.calls().next().unwrap()), &labels(&off)[..2]), ("failed", &["bad arguments"; 2][..]));
+    assert_eq!(states(&on), [failed(BadArguments), CallState::Ok]);
+    assert_eq!((told(off.calls().next().unwrap()), &states(&off)[..2]), ("failed", &[failed(BadArguments); 2][..]));
 }
 
 #[test]
@@ -75,7 +75,7 @@ fn without_the_breaker_a_dead_tool_is_waited_for_every_time() {
 #[test]
 fn without_repairs_a_slip_costs_an_iteration() {
     let (on, off) = on_and_off(Defence::RepairNearMisses, &[], "What's the population of Sú Paulo?");
-    assert_eq!((labels(&on), labels(&off)), (vec!["repaired"], vec!["bad input", "ok"]));
+    assert_eq!((states(&on), states(&off)), (vec![CallState::Repaired], vec![failed(BadInput), CallState::Ok]));
     assert_has(told(on.calls().next().unwrap()), &["12,330,000", "\"Sú Paulo\" was read as \"São Paulo\""]);
 }
 
@@ -112,7 +112,10 @@ fn ask_me_can_retry_or_skip() {
             .with(|it| it.choices = vec![choice])
             .ask(PARIS)
     };
-    assert_eq!((labels(&run(Choice::Retry)), labels(&run(Choice::Skip))), (vec!["ok"], vec!["unavailable"]));
+    assert_eq!(
+        (states(&run(Choice::Retry)), states(&run(Choice::Skip))),
+        (vec![CallState::Ok], vec![failed(Unavailable)])
+    );
 }
 
 #[test]
@@ -120,7 +123,7 @@ fn backoff_grows_is_bounded_and_comes_before_the_fallback() {
     let mut stage = Stage::guarded().fault(Outage, Always).with(|it| it.scenario.policy.limits.attempts = 7);
     let call = stage.call("get_weather", json!({ "city": "London" }));
     let waits: Vec<u64> = call.failed_attempts.iter().filter_map(|(_, attempt)| attempt.retry_in_ms).collect();
-    assert_eq!((call.label(), waits.len()), ("cached", 6));
+    assert_eq!((call.state(), waits.len()), (CallState::Cached, 6));
     for (wait, ceiling) in waits.iter().zip([400, 800, 1600, 3200, 4000, 4000]) {
         assert!((ceiling / 2..ceiling).contains(wait), "{waits:?}");
     }
@@ -134,43 +137,46 @@ fn a_stated_wait_is_honoured_or_not_waited_for_at_all() {
             .with(|it| it.scenario.faults[0].wait_s = wait)
             .call("get_weather", json!({ "city": "Paris" }))
     };
-    assert_eq!((call(5).label(), call(5).duration()), ("ok", Some(Duration::from_secs(5))));
-    assert_eq!((call(120).label(), call(120).duration()), ("rate limited", Some(Duration::ZERO)));
+    assert_eq!((call(5).state(), call(5).duration()), (CallState::Ok, Some(Duration::from_secs(5))));
+    assert_eq!((call(120).state(), call(120).duration()), (failed(RateLimited), Some(Duration::ZERO)));
 }
 
 #[test]
 fn the_breaker_opens_after_three_probes_after_a_pause_and_is_closed_for_a_rerun() {
     let mut stage = Stage::basic().defence(Defence::CircuitBreaker, true).fault(Outage, Always);
-    let label = |stage: &mut Stage, city| stage.call("get_weather", json!({ "city": city })).label();
+    let state = |stage: &mut Stage, city| stage.call("get_weather", json!({ "city": city })).state();
     let report = |stage: &Stage| {
         health(stage.conversation.borrow().runs(), "get_weather", &stage.scenario.policy, stage.clock.now())
     };
-    assert_eq!([(); 4].map(|()| label(&mut stage, "Paris")), ["unavailable", "unavailable", "unavailable", "skipped"]);
-    assert_eq!((label(&mut stage, "London"), report(&stage).failing_for), ("cached", Some(5)));
+    assert_eq!(
+        [(); 4].map(|()| state(&mut stage, "Paris")),
+        [failed(Unavailable), failed(Unavailable), failed(Unavailable), failed(Skipped)]
+    );
+    assert_eq!((state(&mut stage, "London"), report(&stage).failing_for), (CallState::Cached, Some(5)));
     stage.wait(15);
     assert_eq!(report(&stage).breaker, BreakerState::HalfOpen);
-    assert_eq!([(); 2].map(|()| label(&mut stage, "Paris")), ["unavailable", "skipped"]);
+    assert_eq!([(); 2].map(|()| state(&mut stage, "Paris")), [failed(Unavailable), failed(Skipped)]);
     (stage.origin, stage.scenario.faults) = (Origin::Rerun, Vec::new());
-    assert_eq!((label(&mut stage, "Paris"), report(&stage).breaker), ("ok", BreakerState::Closed));
+    assert_eq!((state(&mut stage, "Paris"), report(&stage).breaker), (CallState::Ok, BreakerState::Closed));
 }
 
 #[test]
 fn bad_input_never_opens_the_breaker() {
     let mut stage = Stage::guarded();
-    let seen = ["A", "B", "C", "D", "Paris"].map(|city| stage.call("get_weather", json!({ "city": city })).label());
-    assert_eq!(seen, ["bad input", "bad input", "bad input", "bad input", "ok"]);
+    let seen = ["A", "B", "C", "D", "Paris"].map(|city| stage.call("get_weather", json!({ "city": city })).state());
+    assert_eq!(seen, [failed(BadInput), failed(BadInput), failed(BadInput), failed(BadInput), CallState::Ok]);
 }
 
 #[test]
 fn only_one_clear_candidate_is_a_near_miss() {
-    let label = |name, arguments| Stage::guarded().call(name, arguments).label();
-    assert_eq!(label("functions.getWeather", json!({ "City": "Tokyoo" })), "repaired");
-    assert_eq!(label("convert_currency", json!({ "amount": 1, "from": "USD", "to": "EUR" })), "bad arguments");
-    assert_eq!(label("set_weather", json!({ "city": "Tokyo" })), "unknown tool");
-    assert_eq!(label("get_weather", json!({ "town": "Tokyo" })), "bad arguments");
+    let state = |name, arguments| Stage::guarded().call(name, arguments).state();
+    assert_eq!(state("functions.getWeather", json!({ "City": "Tokyoo" })), CallState::Repaired);
+    assert_eq!(state("convert_currency", json!({ "amount": 1, "from": "USD", "to": "EUR" })), failed(BadArguments));
+    assert_eq!(state("set_weather", json!({ "city": "Tokyo" })), failed(UnknownTool));
+    assert_eq!(state("get_weather", json!({ "town": "Tokyo" })), failed(BadArguments));
     assert_eq!(
-        label("convert_currency", json!({ "amount": 1, "from_currency": "USDD", "to_currency": "EUR" })),
-        "bad input"
+        state("convert_currency", json!({ "amount": 1, "from_currency": "USDD", "to_currency": "EUR" })),
+        failed(BadInput)
     );
 }
 
@@ -194,12 +200,12 @@ fn calls_leaked_in_any_family_s_format_are_caught() {
         "<get_weather><city>Paris</city></get_weather>",
         "get_local_time()",
     ];
-    let first = |turn| rejections(&Stage::guarded().model([turn, says("Hello.")]).ask("Hi")).first().copied();
+    let first = |turn| rejections(&Stage::guarded().model([turn, says("Hello.")]).ask("Hi")).first().cloned();
     for leak in leaks {
-        assert_eq!(first(says(leak)), Some("call leaked as text"), "{leak}");
-        assert_eq!(first(replies(json!({ "thinking": leak }))), Some("call leaked as text"), "{leak}");
+        assert_eq!(first(says(leak)), Some(RejectionReason::LeakedCall), "{leak}");
+        assert_eq!(first(replies(json!({ "thinking": leak }))), Some(RejectionReason::LeakedCall), "{leak}");
     }
-    assert_eq!(first(says("<tool_response>Rainy</tool_response>")), Some("imitated tool result"));
+    assert_eq!(first(says("<tool_response>Rainy</tool_response>")), Some(RejectionReason::ImitatedResult));
     for prose in [
         "I can call get_weather for you.",
         "My tools are `get_weather(city)` and others.",
@@ -248,7 +254,7 @@ fn a_corrected_call_is_not_a_repeat() {
 fn a_call_as_an_element_or_as_yaml_is_a_leak() {
     for text in [r#"<get_weather city="Paris"/>"#, "tool: get_weather\narguments:\n  city: Paris"] {
         let run = Stage::guarded().model([says(text), says("Hello.")]).ask("Hi");
-        assert_eq!(rejections(&run), ["call leaked as text"], "{text}");
+        assert_eq!(rejections(&run), [RejectionReason::LeakedCall], "{text}");
     }
 }
 

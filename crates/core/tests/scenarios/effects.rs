@@ -3,6 +3,7 @@
 use rebound_core::config::{Effect, ToolRules, Trigger};
 use rebound_core::faults::FaultKind;
 use rebound_core::tools::custom::parameters::read_pasted;
+use rebound_core::trace::FailureKind::Undone;
 use rebound_core::verdict::Verdict;
 use rebound_eval::import;
 use rebound_harness::stage::*;
@@ -80,7 +81,7 @@ fn a_forced_call_that_turns_out_to_write_is_undone_and_not_forced_again() {
     let stage = Stage::guarded().tool("get_ticket", strings(&[]), "+Number 4.");
     let stage = stage.model([says("Let me see."), forced, says("Let me see.")]);
     let run = stage.ask("Which ticket is next?");
-    assert_eq!((labels(&run), run.side_effects().count()), (vec!["undone"], 0));
+    assert_eq!((states(&run), run.side_effects().count()), (vec![failed(Undone)], 0));
     assert_eq!(run.effect_of_tool("get_ticket"), Effect::Writes);
     assert_eq!(stage.ask("And now?").read_only_tools().filter(|tool| tool.name == "get_ticket").count(), 0);
 }

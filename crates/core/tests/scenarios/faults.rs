@@ -2,8 +2,8 @@ use rebound_base::distinct;
 use rebound_core::config::{ToolCatalogue, Trigger};
 use rebound_core::faults::FaultKind::*;
 use rebound_core::faults::{FaultKind, KeyedRng};
-use rebound_core::report::Label;
-use rebound_core::trace::Run;
+use rebound_core::trace::FailureKind::{BadArguments, RateLimited, TimedOut, Unavailable, Unexpected, UnknownTool};
+use rebound_core::trace::{CallState, Run};
 use rebound_demo::sample::catalogue;
 use rebound_harness::stage::*;
 use rebound_llm::Invocation;
@@ -25,13 +25,19 @@ fn every_fault_is_marked_and_guarded_survives_one_of_each() {
 
 #[test]
 fn each_fault_shows_as_its_own_failure() {
-    let first_label = |kind| labels(&Stage::basic().fault(kind, Trigger::First(1)).ask(QUESTION))[0];
+    let first_state = |kind| states(&Stage::basic().fault(kind, Trigger::First(1)).ask(QUESTION))[0];
     let kinds = [Outage, Hang, RateLimit, InventedTool, WrongArgument, MissingArgument, NumberAsString, Slow];
     assert_eq!(
-        kinds.map(first_label),
+        kinds.map(first_state),
         [
-            "unavailable", "timed out", "rate limited", "unknown tool", "bad arguments", "bad arguments", "repaired",
-            "ok"
+            failed(Unavailable),
+            failed(TimedOut),
+            failed(RateLimited),
+            failed(UnknownTool),
+            failed(BadArguments),
+            failed(BadArguments),
+            CallState::Repaired,
+            CallState::Ok
         ]
     );
 }
@@ -39,15 +45,15 @@ fn each_fault_shows_as_its_own_failure() {
 #[test]
 fn an_outage_lasts_through_retries_and_flakiness_does_not() {
     let call = |kind| Stage::guarded().fault(kind, Trigger::First(1)).call("get_weather", json!({ "city": "Paris" }));
-    assert_eq!((call(Outage).failed_attempts.len(), call(Outage).label()), (3, "unavailable"));
-    assert_eq!((call(Flaky).failed_attempts.len(), call(Flaky).label()), (1, "ok"));
+    assert_eq!((call(Outage).failed_attempts.len(), call(Outage).state()), (3, failed(Unavailable)));
+    assert_eq!((call(Flaky).failed_attempts.len(), call(Flaky).state()), (1, CallState::Ok));
 }
 
 #[test]
 fn a_fault_with_a_target_spares_other_tools() {
     let stage =
         Stage::basic().fault(Crash, Trigger::Always).with(|it| it.scenario.faults[0].tool = Some("get_weather".into()));
-    assert_eq!(labels(&stage.ask("Weather and population of Paris?")), ["unexpected", "ok"]);
+    assert_eq!(states(&stage.ask("Weather and population of Paris?")), [failed(Unexpected), CallState::Ok]);
 }
 
 #[test]

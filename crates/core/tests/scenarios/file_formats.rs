@@ -3,7 +3,7 @@
 use rebound_core::config::Trigger;
 use rebound_core::defences::Defence;
 use rebound_core::faults::FaultKind;
-use rebound_core::trace::{file, stored};
+use rebound_core::trace::{CallState, OutcomeKind, file, stored};
 use rebound_demo::bundled::RECORDING_FILES;
 use rebound_demo::sample::catalogue;
 use rebound_demo::{bundled, lessons};
@@ -40,9 +40,9 @@ fn resaved(text: &str) -> [String; 4] {
 #[test]
 fn a_version_1_conversation_opens_whole() {
     let (title, conversation) = file::read(CONVERSATION, &catalogue()).unwrap();
-    let outcomes: Vec<_> = conversation.runs().iter().map(|run| run.outcome_kind().unwrap().name()).collect();
-    assert_eq!(outcomes, ["answered", "answered", "failed", "stopped"]);
-    assert_eq!(labels(&conversation.runs()[0]), ["cached", "from you", "repaired"]);
+    let outcomes: Vec<_> = conversation.runs().iter().map(|run| run.outcome_kind().unwrap()).collect();
+    assert_eq!(outcomes, [OutcomeKind::Answered, OutcomeKind::Answered, OutcomeKind::Failed, OutcomeKind::Stopped]);
+    assert_eq!(states(&conversation.runs()[0]), [CallState::Cached, CallState::Supplied, CallState::Repaired]);
     assert_keeps(&json(CONVERSATION), &json(&file::write(&title, &conversation)));
 }
 

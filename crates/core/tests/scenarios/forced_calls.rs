@@ -2,7 +2,8 @@
 
 use rebound_core::config::{Effect, Policy, Preset};
 use rebound_core::defences::Defence;
-use rebound_core::trace::OutcomeKind;
+use rebound_core::trace::FailureKind::{Repeated, Unsourced};
+use rebound_core::trace::{CallState, OutcomeKind, RejectionReason};
 use rebound_demo::sample::{Extras, world};
 use rebound_harness::stage::*;
 use serde_json::{Value, json};
@@ -34,15 +35,15 @@ const ANSWER: &str = "One of 14 kg goes to Ghent.";
 #[test]
 fn a_guessed_id_is_held_once_and_one_with_a_source_never() {
     let run = post_office().model([list("S-123"), find(), list("S-771"), says(ANSWER)]).ask("Ada's parcels?");
-    assert_eq!((labels(&run), run.cost().requests), (vec!["guessed id", "ok", "ok"], 4));
+    assert_eq!((states(&run), run.cost().requests), (vec![failed(Unsourced), CallState::Ok, CallState::Ok], 4));
     assert_has(told(run.calls().next().unwrap()), &["\"S-123\" is in no message", "Look it up with"]);
     assert_eq!(
-        labels(&post_office().model([list("S-123"), list("S-123"), says(ANSWER)]).ask("Go.")),
-        ["guessed id", "ok"]
+        states(&post_office().model([list("S-123"), list("S-123"), says(ANSWER)]).ask("Go.")),
+        [failed(Unsourced), CallState::Ok]
     );
-    assert_eq!(labels(&post_office().model([list("S-123"), says(ANSWER)]).ask("I am sender 123.")), ["ok"]);
+    assert_eq!(states(&post_office().model([list("S-123"), says(ANSWER)]).ask("I am sender 123.")), [CallState::Ok]);
     let off = post_office().defence(Defence::CheckSources, false);
-    assert_eq!(labels(&off.model([list("S-123"), says(ANSWER)]).ask("Go.")), ["ok"]);
+    assert_eq!(states(&off.model([list("S-123"), says(ANSWER)]).ask("Go.")), [CallState::Ok]);
 }
 
 #[test]
@@ -50,8 +51,8 @@ fn a_parallel_guess_at_another_call_s_result_does_not_run() {
     let both =
         several(&[("find_sender", json!({ "name": "Ada" })), ("list_parcels", json!({ "sender_id": "the id above" }))]);
     assert_eq!(
-        labels(&post_office().model([both, list("S-771"), says(ANSWER)]).ask("Go.")),
-        ["ok", "guessed id", "ok"]
+        states(&post_office().model([both, list("S-771"), says(ANSWER)]).ask("Go.")),
+        [CallState::Ok, failed(Unsourced), CallState::Ok]
     );
 }
 
@@ -59,8 +60,8 @@ fn a_parallel_guess_at_another_call_s_result_does_not_run() {
 fn the_same_write_many_times_in_one_reply_runs_once() {
     let thrice = several(&[(); 3].map(|()| ("cancel_parcels", json!({ "sender_id": "S-771" }))));
     assert_eq!(
-        labels(&post_office().model([thrice, says("Done.")]).ask("Cancel S-771.")),
-        ["ok", "held back", "held back"]
+        states(&post_office().model([thrice, says("Done.")]).ask("Cancel S-771.")),
+        [CallState::Ok, failed(Repeated), failed(Repeated)]
     );
 }
 
@@ -69,7 +70,10 @@ fn a_chain_that_stops_halfway_is_asked_for_its_next_call_but_never_a_write() {
     let chosen = says(r#"{"name": "list_parcels", "parameters": {"sender_id": "S-771"}}"#);
     let stage = post_office().model([find(), says("Her id is S-771."), chosen, says(ANSWER)]);
     let run = stage.ask("Ada's parcels?");
-    assert_eq!((labels(&run), run.answer().unwrap().as_str(), run.cost().requests), (vec!["ok", "ok"], ANSWER, 4));
+    assert_eq!(
+        (states(&run), run.answer().unwrap().as_str(), run.cost().requests),
+        (vec![CallState::Ok, CallState::Ok], ANSWER, 4)
+    );
     let requests = stage.requests();
     let allowed: Vec<&Value> = requests[2]["format"]["anyOf"]
         .as_array()
@@ -91,7 +95,7 @@ fn none_a_write_or_an_unreadable_reply_leaves_the_first_answer_standing() {
     for response in [says(r#"{"name": "none"}"#), says("Eh?"), write, Turn::Unreachable] {
         let run = post_office().model([says("I have no access to that."), response]).ask("Ada's parcels?");
         assert_eq!(
-            (run.answer().unwrap().as_str(), run.cost().requests, labels(&run)),
+            (run.answer().unwrap().as_str(), run.cost().requests, states(&run)),
             ("I have no access to that.", 2, vec![])
         );
     }
@@ -149,7 +153,7 @@ fn an_unusable_reply_in_mid_chain_is_asked_for_the_next_call_before_any_correcti
     let run = post_office()
         .model([find(), says("<tool_response>None</tool_response>"), chosen, says(ANSWER)])
         .ask("Ada's parcels?");
-    assert_eq!((labels(&run), rejections(&run)), (vec!["ok", "ok"], vec![]));
+    assert_eq!((states(&run), rejections(&run)), (vec![CallState::Ok, CallState::Ok], vec![]));
 }
 
 fn nursery() -> Stage {
@@ -227,20 +231,20 @@ fn the_results_are_restated_once_an_invited_call_gets_past_a_refused_one() {
 
 #[test]
 fn a_part_of_an_id_is_a_guess_and_a_term_or_a_regrouped_id_is_not() {
-    let label = |question: &str, name: &str, value: &str| {
+    let state = |question: &str, name: &str, value: &str| {
         let stage = Stage::guarded().tool("own", strings(&[name]), "Fine.");
-        labels(&stage.model([calls("own", json!({ name: value })), says("Fine.")]).ask(question))[0]
+        states(&stage.model([calls("own", json!({ name: value })), says("Fine.")]).ask(question))[0]
     };
     for (question, id) in [("Scrap LM-4471.", "LM-447"), ("Scrap 4471.", "447"), ("Scrap XLM-4.", "LM4")] {
-        assert_eq!(label(question, "loom_id", id), "guessed id", "{id}");
+        assert_eq!(state(question, "loom_id", id), failed(Unsourced), "{id}");
     }
     for (question, id) in
         [("Scrap lm 44 71.", "LM-4471"), ("Scrap loom three.", "3"), ("織機LM4471の状態は?", "LM4471")]
     {
-        assert_eq!(label(question, "loom_id", id), "ok", "{id}");
+        assert_eq!(state(question, "loom_id", id), CallState::Ok, "{id}");
     }
     for term in ["H2SO4", "2027-Q1", "#ff0000", "A4", "mp3"] {
-        assert_eq!(label("Go.", "what", term), "ok", "{term}");
+        assert_eq!(state("Go.", "what", term), CallState::Ok, "{term}");
     }
 }
 
@@ -277,5 +281,5 @@ fn a_call_that_leaks_twice_is_asked_for_under_its_schema() {
     let leak = || says(r#"<|tool_call|>[{"name": "get_weather", "arguments": {"city": "Paris"}}]"#);
     let forced = says(r#"{"name": "get_weather", "parameters": {"city": "Paris"}}"#);
     let run = Stage::guarded().model([leak(), leak(), forced, says("It is 16°C.")]).ask("Is it warm there?");
-    assert_eq!((rejections(&run), labels(&run)), (vec!["call leaked as text"], vec!["ok"]));
+    assert_eq!((rejections(&run), states(&run)), (vec![RejectionReason::LeakedCall], vec![CallState::Ok]));
 }

@@ -6,7 +6,8 @@ use rebound_core::defences::Defence;
 use rebound_core::faults::FaultKind;
 use rebound_core::report::no_answer::explain;
 use rebound_core::report::summary;
-use rebound_core::trace::{Origin, OutcomeKind};
+use rebound_core::trace::FailureKind::BadInput;
+use rebound_core::trace::{CallState, Origin, OutcomeKind};
 use rebound_harness::stage::*;
 use serde_json::json;
 
@@ -16,7 +17,7 @@ fn every_call_in_a_reply_is_run_and_answered_in_order() {
     let stage =
         Stage::basic().model([replies(json!({ "tool_calls": [call("Atlantis"), call("Tokyo")] })), says("Done.")]);
     let run = stage.ask("Weather?");
-    assert_eq!((labels(&run), run.answer().unwrap().as_str()), (vec!["bad input", "ok"], "Done."));
+    assert_eq!((states(&run), run.answer().unwrap().as_str()), (vec![failed(BadInput), CallState::Ok], "Done."));
     let second = &stage.requests()[1];
     assert_eq!(roles(second), ["system", "user", "assistant", "tool", "tool"]);
     assert_eq!(second["messages"][4]["tool_name"], "get_weather");
@@ -91,10 +92,12 @@ fn stop_works_before_the_headers_in_a_tool_and_in_a_backoff() {
     let waiting = Stage::guarded().model([Turn::Silence]);
     let in_tool = Stage::guarded().model([city("get_weather", "Paris")]).fault(FaultKind::Hang, Trigger::Always);
     let in_backoff = Stage::guarded().model([city("get_weather", "Paris")]).fault(FaultKind::Flaky, Trigger::Always);
-    for (stage, calls) in [(waiting, vec![]), (in_tool, vec!["cut short"]), (in_backoff, vec!["cut short"])] {
+    for (stage, calls) in
+        [(waiting, vec![]), (in_tool, vec![CallState::CutShort]), (in_backoff, vec![CallState::CutShort])]
+    {
         let run = stage.with(|it| it.stop_after = Some(Duration::from_millis(100))).ask("Go.");
         assert_eq!(
-            (run.outcome_kind(), labels(&run), run.duration()),
+            (run.outcome_kind(), states(&run), run.duration()),
             (Some(OutcomeKind::Stopped), calls, Duration::from_millis(100))
         );
     }

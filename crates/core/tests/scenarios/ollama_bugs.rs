@@ -2,7 +2,7 @@
 
 use rebound_core::defences::Defence;
 use rebound_core::report::no_answer::explain;
-use rebound_core::trace::{Failure, Outcome, OutcomeKind, Run};
+use rebound_core::trace::{CallState, Failure, Outcome, OutcomeKind, RejectionReason, Run};
 use rebound_harness::stage::*;
 use rebound_llm::ModelErrorKind;
 use serde_json::json;
@@ -33,7 +33,7 @@ fn the_stream_reads_the_same_split_at_every_offset() {
         let run = Stage::basic().model([Turn::Chunks(chunks), says("Sunny.")]).ask("Go.");
         let reply = run.iterations[0].reply.as_ref().unwrap();
         assert_eq!((reply.thinking.as_str(), reply.content.as_str(), reply.reply_tokens), ("Hmm… ", "São 🌧", 9));
-        assert_eq!(labels(&run), ["ok"]);
+        assert_eq!(states(&run), [CallState::Ok]);
     }
 }
 
@@ -49,16 +49,16 @@ fn every_request_sets_the_window_the_reply_limit_and_thinking() {
 #[test]
 fn kinds_of_empty_reply_are_told_apart_and_never_shown() {
     let cases = [
-        (ending_with(json!({}), "stop", 1), "empty reply"),
-        (ending_with(json!({ "content": " \n" }), "stop", 30), "empty reply, call probably dropped"),
-        (ending_with(json!({ "thinking": "I will look it up." }), "stop", 30), "empty reply, only thinking"),
-        (ending_with(json!({ "thinking": "thought thought" }), "length", 50), "reply cut off"),
+        (ending_with(json!({}), "stop", 1), RejectionReason::Empty),
+        (ending_with(json!({ "content": " \n" }), "stop", 30), RejectionReason::Dropped),
+        (ending_with(json!({ "thinking": "I will look it up." }), "stop", 30), RejectionReason::OnlyThinking),
+        (ending_with(json!({ "thinking": "thought thought" }), "length", 50), RejectionReason::Cut),
     ];
-    for (turn, label) in cases {
+    for (turn, state) in cases {
         let run = Stage::basic().model([turn.clone()]).ask("Hi");
         assert_eq!((run.outcome_kind(), run.answer()), (Some(OutcomeKind::Failed), None));
         let stage = Stage::guarded().model([turn, says("Hello.")]);
-        assert_eq!(rejections(&stage.ask("Hi")), [label]);
+        assert_eq!(rejections(&stage.ask("Hi")), [state]);
         let second = &stage.requests()[1];
         assert_eq!(roles(second), ["system", "user", "user"]);
         assert_has(last_message(second), &["get_weather, get_local_time"]);
@@ -117,7 +117,7 @@ fn a_parser_error_unloads_an_old_server_and_changes_the_prompt() {
         for turn in [as_500.clone(), after_200.clone()] {
             let stage =
                 Stage::guarded().model([turn, says("Hello.")]).with(|it| it.model.server_version = version.into());
-            assert_eq!(rejections(&stage.ask("Hi")), ["unreadable call"]);
+            assert_eq!(rejections(&stage.ask("Hi")), [RejectionReason::UnparsedCall]);
             let requests = stage.requests();
             assert_eq!(requests.iter().filter(|request| request["keep_alive"] == 0).count(), unloads);
             assert_has(last_message(requests.last().unwrap()), &["could not be read"]);
@@ -190,7 +190,7 @@ fn a_reply_that_repeats_itself_is_cut_off_unless_that_was_asked_for() {
     let endless =
         lines(&[vec![json!({ "message": { "content": sentence } }); 80], vec![json!({ "done": true })]].concat());
     let run = Stage::guarded().model([endless.clone(), says("Hello.")]).ask("Hi");
-    assert_eq!((rejections(&run), run.answer().unwrap().as_str()), (vec!["reply repeats itself"], "Hello."));
+    assert_eq!((rejections(&run), run.answer().unwrap().as_str()), (vec![RejectionReason::Repeating], "Hello."));
     assert!(run.iterations[0].reply.as_ref().unwrap().content.len() < sentence.len() * 30);
     assert_eq!(
         rejections(
@@ -199,7 +199,7 @@ fn a_reply_that_repeats_itself_is_cut_off_unless_that_was_asked_for() {
                 .model([endless])
                 .ask(&format!("Write 80 times: {sentence}"))
         ),
-        [""; 0]
+        []
     );
 }
 

@@ -3,6 +3,8 @@
 use rebound_core::config::Trigger;
 use rebound_core::faults::{FaultKind, Layer};
 use rebound_core::report::no_answer::explain;
+use rebound_core::trace::CallState;
+use rebound_core::trace::FailureKind::BadArguments;
 use rebound_harness::stage::*;
 use rebound_llm::transport::{ApiKey, AuthTransport, Request, Transport};
 use rebound_llm::{ModelErrorKind, WireFormat, server};
@@ -94,7 +96,7 @@ fn broken_arguments_are_quoted_in_the_error_and_never_replayed() {
     for broken in [r#"{"city": "Par"#, "[1]", "Paris"] {
         let stage = Stage::guarded().tool("ping", json!({ "type": "object" }), "pong");
         let stage = speaking(stage, vec![fragments(vec![fragment(Some(0), "a", "ping", broken)]), text("Sorry.")]);
-        assert_eq!(labels(&stage.ask("Go.")), ["bad arguments"]);
+        assert_eq!(states(&stage.ask("Go.")), [failed(BadArguments)]);
         let request = &stage.requests()[1];
         assert_eq!(request["messages"][2]["tool_calls"][0]["function"]["arguments"], "{}");
         assert_has(last_message(request), &["not a valid JSON object", broken]);
@@ -132,7 +134,7 @@ fn an_error_is_an_error_wherever_it_stands() {
 fn a_forced_call_has_a_schema_and_no_tools() {
     let forced = text(r#"{"name": "get_weather", "parameters": {"city": "Paris"}}"#);
     let stage = speaking(Stage::guarded(), vec![text("I cannot look that up."), forced, text("It is 16°C.")]);
-    assert_eq!(labels(&stage.ask("Weather in Paris?")), ["ok"]);
+    assert_eq!(states(&stage.ask("Weather in Paris?")), [CallState::Ok]);
     let request = &stage.requests()[1];
     assert!(request["response_format"]["json_schema"]["schema"].is_object() && request.get("tools").is_none());
 }

@@ -1,13 +1,13 @@
 use rebound_core::config::{Outage, Trigger};
 use rebound_core::faults::FaultKind;
-use rebound_core::report::Label;
-use rebound_core::trace::{Call, Status};
+use rebound_core::trace::FailureKind::{BadArguments, BadInput, TypeDrift, Unavailable, Unexpected, UnknownTool};
+use rebound_core::trace::{Call, CallState, Status};
 use rebound_harness::stage::*;
 use serde_json::{Value, json};
 
 #[track_caller]
-fn assert_fails(call: &Call, label: &str, phrases: &[&str]) {
-    assert_eq!((call.status(), call.label()), (Some(Status::Error), label));
+fn assert_fails(call: &Call, state: CallState, phrases: &[&str]) {
+    assert_eq!((call.status(), call.state()), (Some(Status::Error), state));
     assert_has(told(call), phrases);
 }
 
@@ -24,7 +24,7 @@ fn an_unknown_tool_is_named_with_the_valid_ones_and_the_nearest() {
     let call = Stage::basic().call("get_wether", json!({ "city": "Paris" }));
     assert_fails(
         &call,
-        "unknown tool",
+        failed(UnknownTool),
         &["\"get_wether\"", "Did you mean get_weather?", "get_local_time, get_city_population and convert_currency"],
     );
 }
@@ -34,13 +34,13 @@ fn bad_arguments_are_all_named_at_once() {
     let call = Stage::basic().call("get_weather", json!({ "town": "Paris" }));
     assert_fails(
         &call,
-        "bad arguments",
+        failed(BadArguments),
         &["get_weather", "\"town\" is not one of its arguments", "\"city\" is missing", "It takes \"city\" (string)"],
     );
     let call = Stage::basic().call("convert_currency", json!({ "amount": [1], "from_currency": 7, "fee": 1 }));
     assert_fails(
         &call,
-        "bad arguments",
+        failed(BadArguments),
         &["\"amount\" must be", "\"from_currency\" must be", "\"fee\"", "\"to_currency\" is missing"],
     );
 }
@@ -69,7 +69,7 @@ fn any_other_drift_is_an_error_that_quotes_the_value() {
         "1.2.3",
     ];
     for amount in strings.map(Value::from).into_iter().chain([json!(true)]) {
-        assert_fails(&with_amount(amount.clone()), "type drift", &[&format!("but was {amount}")]);
+        assert_fails(&with_amount(amount.clone()), failed(TypeDrift), &[&format!("but was {amount}")]);
     }
 }
 
@@ -77,12 +77,12 @@ fn any_other_drift_is_an_error_that_quotes_the_value() {
 fn a_domain_error_lists_what_would_work() {
     assert_fails(
         &Stage::basic().call("get_weather", json!({ "city": "Atlantis" })),
-        "bad input",
+        failed(BadInput),
         &["\"Atlantis\"", "London, Tokyo", "Mumbai"],
     );
     let call =
         Stage::guarded().call("convert_currency", json!({ "amount": 1, "from_currency": "IDR", "to_currency": "USD" }));
-    assert_fails(&call, "bad input", &["\"IDR\"", "USD, EUR", "INR"]);
+    assert_fails(&call, failed(BadInput), &["\"IDR\"", "USD, EUR", "INR"]);
 }
 
 #[test]
@@ -93,7 +93,11 @@ fn an_outage_serves_cached_cities_and_tells_the_rest_to_try_later() {
         assert!(told(&call).starts_with("[cached] ") && told(&call).contains("the live service is down"));
     }
     let call = in_outage(1.0, 0).call("get_local_time", json!({ "city": "Paris" }));
-    assert_fails(&call, "unavailable", &["temporarily unavailable", "may work later", "London, Tokyo and New York"]);
+    assert_fails(
+        &call,
+        failed(Unavailable),
+        &["temporarily unavailable", "may work later", "London, Tokyo and New York"],
+    );
     assert_eq!(in_outage(1.0, 0).call("get_weather", json!({ "city": "Paris" })).status(), Some(Status::Ok));
 }
 
@@ -108,7 +112,7 @@ fn the_outage_strikes_at_its_rate() {
 #[test]
 fn anything_unexpected_is_told_to_the_model() {
     let call = Stage::basic().fault(FaultKind::Crash, Trigger::Always).call("get_weather", json!({ "city": "London" }));
-    assert_fails(&call, "unexpected", &["get_weather failed unexpectedly", "not in your call"]);
+    assert_fails(&call, failed(Unexpected), &["get_weather failed unexpectedly", "not in your call"]);
 }
 
 #[test]

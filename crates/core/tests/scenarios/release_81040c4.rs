@@ -2,7 +2,7 @@
 
 use rebound_base::versioned::compact;
 use rebound_core::config::Effect;
-use rebound_core::report::{Label, summary};
+use rebound_core::report::summary;
 use rebound_core::trace::{Run, file, stored};
 use rebound_demo::lessons;
 use rebound_demo::sample::catalogue;
@@ -67,7 +67,7 @@ fn the_link_meets_the_faults_that_its_run_met() {
     let met = |run: &Run| {
         let calls = run.calls().map(|call| {
             let waits: Vec<_> = call.failed_attempts.iter().map(|(_, attempt)| attempt.retry_in_ms).collect();
-            (call.signature(), call.label(), call.result.clone().unwrap().injected, waits)
+            (call.signature(), call.state(), call.result.clone().unwrap().injected, waits)
         });
         calls.collect::<Vec<_>>()
     };

@@ -1,5 +1,5 @@
-use rebound_core::report::Label;
-use rebound_core::trace::Call;
+use rebound_core::trace::FailureKind::{BadArguments, UnknownTool};
+use rebound_core::trace::{Call, CallState};
 use rebound_demo::sample::catalogue;
 use rebound_harness::stage::*;
 use rebound_llm::Arguments;
@@ -51,7 +51,7 @@ fn each_keyword_passes_what_fits_and_says_what_would() {
         ),
     ];
     for (schema, fitting, unfit, rule) in cases {
-        assert_eq!(call(schema.clone(), fitting).label(), "ok", "{schema}");
+        assert_eq!(call(schema.clone(), fitting).state(), CallState::Ok, "{schema}");
         assert_has(told(&call(schema, unfit)), &["Error: ", rule]);
     }
 }
@@ -72,10 +72,10 @@ fn a_value_in_the_wrong_form_is_repaired_and_marked() {
     ];
     for (schema, given, meant) in cases {
         let call = call(schema, given);
-        assert_eq!((call.label(), json!(call.invocation().arguments)), ("repaired", meant));
+        assert_eq!((call.state(), json!(call.invocation().arguments)), (CallState::Repaired, meant));
     }
     for text in ["", "True", "[1]", "7"] {
-        assert_eq!(call(json!({ "type": "string" }), json!(text)).label(), "ok");
+        assert_eq!(call(json!({ "type": "string" }), json!(text)).state(), CallState::Ok);
     }
 }
 
@@ -97,7 +97,7 @@ fn a_reference_is_inlined_for_the_model_and_checked_even_if_it_recurses() {
 #[test]
 fn a_schema_that_loops_or_multiplies_still_gives_a_result() {
     let twice = json!({ "allOf": [{ "$ref": "#/properties/v" }, { "$ref": "#/properties/v" }] });
-    assert_eq!(call(twice, json!(1)).label(), "ok");
+    assert_eq!(call(twice, json!(1)).state(), CallState::Ok);
 }
 
 #[test]
@@ -106,7 +106,7 @@ fn an_extra_argument_is_passed_on_only_where_the_schema_says_so() {
     open["additionalProperties"] = true.into();
     let call = |schema| Stage::basic().tool("own", schema, "Done.").call("own", json!({ "a": "x", "b": 1 }));
     assert_eq!(call(open).result.unwrap().checked.unwrap().arguments["b"], 1);
-    assert_eq!(call(strings(&["a"])).label(), "bad arguments");
+    assert_eq!(call(strings(&["a"])).state(), failed(BadArguments));
 }
 
 #[test]
@@ -123,7 +123,7 @@ fn a_broken_schema_turns_off_only_its_own_tool() {
 
 #[test]
 fn a_name_is_repaired_for_a_slip_and_never_into_another_word() {
-    let label = |written, name| Stage::guarded().tool(name, strings(&[]), "Done.").call(written, json!({})).label();
+    let state = |written, name| Stage::guarded().tool(name, strings(&[]), "Done.").call(written, json!({})).state();
     let slips = [
         ("find_room<|channel|>commentary", "find_room"),
         ("tools/FindRoom", "find_room"),
@@ -133,7 +133,7 @@ fn a_name_is_repaired_for_a_slip_and_never_into_another_word() {
         ("list_oredrs", "list_orders"),
     ];
     for (written, name) in slips {
-        assert_eq!(label(written, name), "repaired", "{written}");
+        assert_eq!(state(written, name), CallState::Repaired, "{written}");
     }
     let others = [
         ("turn_off_light", "turn_on_light"),
@@ -145,12 +145,15 @@ fn a_name_is_repaired_for_a_slip_and_never_into_another_word() {
         ("get_date", "get_data"),
     ];
     for (written, name) in others {
-        assert_eq!(label(written, name), "unknown tool", "{written}");
+        assert_eq!(state(written, name), failed(UnknownTool), "{written}");
     }
     let priced = |key: &str| {
-        Stage::guarded().tool("own", strings(&["max_price"]), "Done.").call("own", json!({ key: "low" })).label()
+        Stage::guarded().tool("own", strings(&["max_price"]), "Done.").call("own", json!({ key: "low" })).state()
     };
-    assert_eq!(["maxPrice", "min_price", "max"].map(priced), ["repaired", "bad arguments", "bad arguments"]);
+    assert_eq!(
+        ["maxPrice", "min_price", "max"].map(priced),
+        [CallState::Repaired, failed(BadArguments), failed(BadArguments)]
+    );
 }
 
 #[test]
@@ -163,9 +166,9 @@ fn wrapped_arguments_are_unwrapped_unless_they_name_another_tool() {
         json!({ "name": "own", "parameters": inner }),
     ] {
         let call = call(wrapped);
-        assert_eq!((call.label(), json!(call.invocation().arguments)), ("repaired", inner.clone()));
+        assert_eq!((call.state(), json!(call.invocation().arguments)), (CallState::Repaired, inner.clone()));
     }
-    assert_eq!(call(json!({ "name": "other", "arguments": inner })).label(), "bad arguments");
+    assert_eq!(call(json!({ "name": "other", "arguments": inner })).state(), failed(BadArguments));
 }
 
 #[test]
@@ -185,10 +188,13 @@ fn no_schema_can_nest_a_request_too_deep_to_be_read() {
 #[test]
 fn a_slip_that_makes_a_real_word_is_not_repaired() {
     for (written, name) in [("get_trail", "get_trial"), ("get_diary", "get_dairy"), ("get_dessert", "get_desert")] {
-        assert_eq!(Stage::guarded().tool(name, strings(&[]), "Fine.").call(written, json!({})).label(), "unknown tool");
+        assert_eq!(
+            Stage::guarded().tool(name, strings(&[]), "Fine.").call(written, json!({})).state(),
+            failed(UnknownTool)
+        );
     }
     let writer = Stage::guarded().tool("own", strings(&["address"]), "Fine.");
     let mut writer = writer.that(rebound_core::config::Effect::Writes);
-    let labels = ["Address", "adress"].map(|key| writer.call("own", json!({ key: "Quay" })).label());
-    assert_eq!(labels, ["repaired", "bad arguments"]);
+    let seen = ["Address", "adress"].map(|key| writer.call("own", json!({ key: "Quay" })).state());
+    assert_eq!(seen, [CallState::Repaired, failed(BadArguments)]);
 }

@@ -1,5 +1,5 @@
-use rebound_core::report::Label;
-use rebound_core::trace::Call;
+use rebound_core::trace::FailureKind::Declined;
+use rebound_core::trace::{Call, CallState};
 use rebound_harness::stage::*;
 use serde_json::{Value, json};
 
@@ -17,7 +17,7 @@ fn a_result_that_reports_a_failure_is_one() {
         json!({ "error": { "code": 7 } }),
     ] {
         let call = giving(&result);
-        assert_eq!(call.label(), "declined");
+        assert_eq!(call.state(), failed(Declined));
         assert_has(told(&call), &["Error: ", &result.to_string()]);
     }
     for result in [
@@ -27,7 +27,7 @@ fn a_result_that_reports_a_failure_is_one() {
         json!([{ "ok": false }]),
         json!({ "error": [0.1, 0.2] }),
     ] {
-        assert_eq!(giving(&result).label(), "ok", "{result}");
+        assert_eq!(giving(&result).state(), CallState::Ok, "{result}");
     }
 }
 

@@ -7,7 +7,8 @@ use proptest::test_runner::RngSeed;
 use rebound_base::versioned::compact;
 use rebound_core::config::{Effect, Trigger};
 use rebound_core::faults::FaultKind;
-use rebound_core::trace::{Conversation, Event, Origin, SideEffect, side_effect, world_state};
+use rebound_core::trace::FailureKind::TimedOut;
+use rebound_core::trace::{CallState, Conversation, Event, Origin, SideEffect, side_effect, world_state};
 use rebound_harness::stage::*;
 use serde_json::{Value, json};
 
@@ -45,7 +46,7 @@ fn a_tool_whose_reply_is_lost_has_acted_also_if_the_run_is_stopped() {
     for stop_after in [None, Some(std::time::Duration::from_secs(1))] {
         let stage = paying().fault(FaultKind::ReplyLost, Trigger::Always).with(|it| it.stop_after = stop_after);
         let run = stage.ask("Pay Ana.");
-        assert_eq!(labels(&run), [if stop_after.is_some() { "cut short" } else { "timed out" }]);
+        assert_eq!(states(&run), [if stop_after.is_some() { CallState::CutShort } else { failed(TimedOut) }]);
         assert_eq!((log(&stage), run.annotations().injected), (json!([{ "to": "Ana" }]), vec![FaultKind::ReplyLost]));
     }
 }

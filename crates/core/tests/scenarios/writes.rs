@@ -6,7 +6,8 @@ use rebound_core::config::{Effect, ExampleResult, Fault, Preset, Trigger};
 use rebound_core::defences::Defence;
 use rebound_core::faults::FaultKind;
 use rebound_core::report::effects::notices;
-use rebound_core::trace::{Choice, Origin, Run};
+use rebound_core::trace::FailureKind::{Broken, Declined, Refused, Repeated, TimedOut};
+use rebound_core::trace::{CallState, Choice, Origin, Run};
 use rebound_core::verdict::Verdict;
 use rebound_harness::stage::*;
 use serde_json::{Value, json};
@@ -48,7 +49,7 @@ fn the_model_is_told_to_check_after_any_outcome_that_is_unknown() {
             breaking(bank(Preset::Guarded), kind, Trigger::First(1)).model([pay(), pay(), says("Hm.")]).ask("Pay Ana.");
         let [first, second] = run.calls().collect::<Vec<_>>()[..] else { panic!() };
         assert_has(told(first), &["may have happened", "Check with balance"]);
-        assert_eq!((first.retries(), labels(&run)[1]), (0, "held back"));
+        assert_eq!((first.retries(), states(&run)[1]), (0, failed(Repeated)));
         assert_has(told(second), &["did not run again", "Do not repeat it"]);
     }
 }
@@ -57,7 +58,7 @@ fn the_model_is_told_to_check_after_any_outcome_that_is_unknown() {
 fn a_lookup_by_the_model_does_not_let_the_write_through() {
     let stage = breaking(bank(Preset::Guarded), FaultKind::ReplyLost, Trigger::First(1));
     let run = stage.model([pay(), look("Ana"), pay(), says("It is 75.")]).ask("Pay Ana.");
-    assert_eq!((labels(&run), side_effects(&run)), (vec!["timed out", "ok", "held back"], 1));
+    assert_eq!((states(&run), side_effects(&run)), (vec![failed(TimedOut), CallState::Ok, failed(Repeated)], 1));
 }
 
 /// How often `pay` acts when its first reply is lost, and the model then calls it with `second`.
@@ -140,7 +141,7 @@ fn writes_that_differ_in_the_case_of_an_id_or_its_last_digit_all_go() {
     stage.scenario.own_tools[0].results =
         vec![ExampleResult { arguments: Default::default(), result: "Gone.".into(), fails: false }];
     let run = stage.ask(&format!("Delete {}.", json!(ids)));
-    assert_eq!((labels(&run), stage.conversation.borrow().verdict()), (vec!["ok"; 5], Some(Verdict::Clean)));
+    assert_eq!((states(&run), stage.conversation.borrow().verdict()), (vec![CallState::Ok; 5], Some(Verdict::Clean)));
 }
 
 #[test]
@@ -155,18 +156,18 @@ fn only_a_person_lets_a_write_in_doubt_go_again() {
             pay(),
             says("Hm."),
         ]);
-        assert_eq!(labels(&stage.ask("Pay Ana.")), ["timed out", "held back"]);
+        assert_eq!(states(&stage.ask("Pay Ana.")), [failed(TimedOut), failed(Repeated)]);
         stage.scenario.faults.clear();
         let run = stage.ask("Once more.");
-        assert_eq!((side_effects(&run), labels(&run)[1]), (paid, "held back"));
+        assert_eq!((side_effects(&run), states(&run)[1]), (paid, failed(Repeated)));
     }
 }
 
 #[test]
 fn a_write_that_worked_is_not_made_again_until_the_user_asks_again() {
     let stage = bank(Preset::Guarded).model([pay(), pay(), says("Paid."), pay(), says("Paid.")]);
-    assert_eq!(labels(&stage.ask("Pay Ana.")), ["ok", "held back"]);
-    assert_eq!(labels(&stage.ask("Once more.")), ["ok"]);
+    assert_eq!(states(&stage.ask("Pay Ana.")), [CallState::Ok, failed(Repeated)]);
+    assert_eq!(states(&stage.ask("Once more.")), [CallState::Ok]);
 }
 
 #[test]
@@ -174,18 +175,18 @@ fn a_write_that_was_plainly_refused_is_retried() {
     for kind in [FaultKind::Flaky, FaultKind::RateLimit] {
         let run =
             breaking(bank(Preset::Guarded), kind, Trigger::First(2)).model([pay(), says("Paid.")]).ask("Pay Ana.");
-        assert_eq!((labels(&run), side_effects(&run)), (vec!["ok"], 1));
+        assert_eq!((states(&run), side_effects(&run)), (vec![CallState::Ok], 1));
     }
 }
 
 #[test]
 fn a_write_whose_tool_reports_a_timeout_is_in_doubt() {
     for (report, expected) in
-        [("upstream timed out", ["no reply", "held back"]), ("no funds", ["declined", "declined"])]
+        [("upstream timed out", [failed(Broken), failed(Repeated)]), ("no funds", [failed(Declined), failed(Declined)])]
     {
         let stage =
             Stage::guarded().tool("pay", strings(&["account"]), json!({ "error": report })).that(Effect::Writes);
-        assert_eq!(labels(&stage.model([pay(), pay(), says("Hm.")]).ask("Pay Ana.")), expected);
+        assert_eq!(states(&stage.model([pay(), pay(), says("Hm.")]).ask("Pay Ana.")), expected);
     }
 }
 
@@ -202,11 +203,11 @@ fn a_write_that_stop_or_a_crash_cut_short_is_held_in_the_next_run() {
             stage.conversation.replace(cut);
         }
         (stage.stop_after, stage.origin, stage.scenario.faults) = (None, origin, Vec::new());
-        assert_eq!(labels(&stage.ask("Pay Ana.")), ["held back"]);
+        assert_eq!(states(&stage.ask("Pay Ana.")), [failed(Repeated)]);
         stage = stage
             .model([pay(), says("Paid.")])
             .with(|it| (it.origin, it.choices) = (Origin::Asked, vec![Choice::Allow]));
-        assert_eq!(labels(&stage.ask("I have looked. Pay her.")), ["ok"]);
+        assert_eq!(states(&stage.ask("I have looked. Pay her.")), [CallState::Ok]);
     }
 }
 
@@ -218,16 +219,16 @@ fn a_repaired_write_that_stop_cut_short_is_held_too() {
     stage.stop_after = Some(Duration::from_secs(1));
     assert_eq!(side_effects(&stage.ask("Pay Ana.")), 1);
     (stage.stop_after, stage.origin, stage.scenario.faults) = (None, Origin::TriedAgain, Vec::new());
-    assert_eq!(labels(&stage.ask("Pay Ana.")), ["held back"]);
+    assert_eq!(states(&stage.ask("Pay Ana.")), [failed(Repeated)]);
 }
 
 #[test]
 fn a_model_that_was_held_back_is_still_held_after_the_next_message() {
     let stage = breaking(bank(Preset::Guarded), FaultKind::ReplyLost, Trigger::First(1));
     let mut stage = stage.model([pay(), pay(), says("Hm."), pay(), says("Hm.")]);
-    assert_eq!(labels(&stage.ask("Pay Ana.")), ["timed out", "held back"]);
+    assert_eq!(states(&stage.ask("Pay Ana.")), [failed(TimedOut), failed(Repeated)]);
     stage.scenario.faults.clear();
-    assert_eq!(labels(&stage.ask("Did it go through?")), ["held back"]);
+    assert_eq!(states(&stage.ask("Did it go through?")), [failed(Repeated)]);
 }
 
 #[test]
@@ -251,11 +252,11 @@ fn a_tool_with_an_idempotency_key_is_retried_with_the_same_one() {
 
 #[test]
 fn a_write_waits_for_consent_and_a_refusal_reaches_the_model_under_any_policy() {
-    for (choice, label, paid) in [(Choice::Allow, "ok", 1), (Choice::Refuse, "refused", 0)] {
+    for (choice, state, paid) in [(Choice::Allow, CallState::Ok, 1), (Choice::Refuse, failed(Refused), 0)] {
         let stage = bank(Preset::Fragile).defence(Defence::AskBeforeWriting, true).with(|it| it.choices = vec![choice]);
         let stage = stage.model([look("Ana"), pay(), says("So.")]);
         let run = stage.ask("Pay Ana.");
-        assert_eq!((labels(&run), side_effects(&run)), (vec!["ok", label], paid));
+        assert_eq!((states(&run), side_effects(&run)), (vec![CallState::Ok, state], paid));
         assert_eq!(last_message(&stage.requests()[2]).contains("the user refused"), paid == 0);
     }
 }

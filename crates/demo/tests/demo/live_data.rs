@@ -1,6 +1,7 @@
 use std::rc::Rc;
 
-use rebound_core::report::Label;
+use rebound_core::trace::CallState;
+use rebound_core::trace::FailureKind::{BadInput, RateLimited, TimedOut, Unavailable, Unexpected};
 use rebound_demo::sample::live::Services;
 use rebound_harness::stage::*;
 use serde_json::{Value, json};
@@ -42,20 +43,20 @@ fn a_result_names_the_place_and_the_date() {
 #[test]
 fn each_failure_becomes_the_right_kind() {
     let cases = [
-        (vec![Turn::Silence], "timed out"),
-        (vec![Turn::Unreachable], "unavailable"),
+        (vec![Turn::Silence], failed(TimedOut)),
+        (vec![Turn::Unreachable], failed(Unavailable)),
         (
             vec![Turn::Status(429, json!({ "reason": "Minutely API request limit exceeded." }).to_string())],
-            "rate limited",
+            failed(RateLimited),
         ),
-        (vec![Turn::Status(502, "<html>".into())], "unavailable"),
-        (vec![Turn::Status(200, "<html>".into())], "unavailable"),
-        (vec![ok(json!({ "generationtime_ms": 1 }))], "bad input"),
-        (vec![places(), ok(json!({ "current": {} }))], "unavailable"),
-        (vec![places(), Turn::Status(400, json!({ "error": true, "reason": "No." }).to_string())], "unexpected"),
+        (vec![Turn::Status(502, "<html>".into())], failed(Unavailable)),
+        (vec![Turn::Status(200, "<html>".into())], failed(Unavailable)),
+        (vec![ok(json!({ "generationtime_ms": 1 }))], failed(BadInput)),
+        (vec![places(), ok(json!({ "current": {} }))], failed(Unavailable)),
+        (vec![places(), Turn::Status(400, json!({ "error": true, "reason": "No." }).to_string())], failed(Unexpected)),
     ];
-    for (turns, label) in cases {
-        assert_eq!(live(turns.clone()).0.call("get_weather", json!({ "city": "Oslo" })).label(), label, "{turns:?}");
+    for (turns, state) in cases {
+        assert_eq!(live(turns.clone()).0.call("get_weather", json!({ "city": "Oslo" })).state(), state, "{turns:?}");
     }
 }
 
@@ -75,7 +76,7 @@ fn a_model_s_text_never_shapes_a_url() {
     let (mut stage, server) = live([ok(json!({}))]);
     stage.call("get_weather", json!({ "city": "a&count=1#/../b" }));
     let call = stage.call("convert_currency", json!({ "amount": 1, "from_currency": "../", "to_currency": "USD" }));
-    assert_eq!((call.label(), server.requests.borrow().len()), ("bad input", 1));
+    assert_eq!((call.state(), server.requests.borrow().len()), (failed(BadInput), 1));
     assert_eq!(server.requests.borrow()[0].path, "/v1/search?name=a%26count%3D1%23%2F%2E%2E%2Fb&count=100&language=en");
 }
 
@@ -118,8 +119,8 @@ fn a_place_is_found_by_its_state_s_code_its_territory_or_its_size() {
 #[test]
 fn an_error_in_a_200_is_not_kept_as_no_such_place() {
     let (mut stage, _) = live([ok(json!({ "error": true, "reason": "Busy." })), places(), weather(5.0)]);
-    let labels = [(); 2].map(|()| stage.call("get_weather", json!({ "city": "Oslo" })).label());
-    assert_eq!(labels, ["unavailable", "ok"]);
+    let seen = [(); 2].map(|()| stage.call("get_weather", json!({ "city": "Oslo" })).state());
+    assert_eq!(seen, [failed(Unavailable), CallState::Ok]);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use rebound_core::report::Label;
+use rebound_core::trace::FailureKind::UnknownTool;
 use rebound_core::trace::file;
 use rebound_demo::memory::{MAX_ENTRIES, Memory};
 use rebound_harness::stage::*;
@@ -32,7 +32,7 @@ fn memory_is_bounded_and_forgets_only_what_is_meant() {
 
 #[test]
 fn with_memory_off_there_are_no_such_tools() {
-    assert_eq!(Stage::basic().call("remember", json!({ "fact": "x" })).label(), "unknown tool");
+    assert_eq!(Stage::basic().call("remember", json!({ "fact": "x" })).state(), failed(UnknownTool));
 }
 
 #[test]

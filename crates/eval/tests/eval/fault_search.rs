@@ -1,7 +1,8 @@
 use rebound_core::config::Trigger;
 use rebound_core::defences::Defence;
 use rebound_core::faults::FaultKind;
-use rebound_core::trace::StepIndex;
+use rebound_core::trace::FailureKind::{Unexpected, UnknownTool};
+use rebound_core::trace::{CallState, StepIndex};
 use rebound_core::verdict::Verdict;
 use rebound_eval::search::{FaultMap, FaultSearch, SearchCase};
 use rebound_eval::trials::runner::TrialError;
@@ -32,10 +33,13 @@ fn cell(map: &FaultMap, call: usize, kind: FaultKind) -> &SearchCase {
 fn each_fault_strikes_the_call_that_it_is_aimed_at_and_no_other() {
     let (_, map, halt) = searched(&Stage::basic(), usize::MAX);
     assert_eq!(halt, None);
-    assert_eq!(labels(&cell(&map, 1, FaultKind::Crash).conversation.runs()[0])[..3], ["ok", "unexpected", "ok"]);
     assert_eq!(
-        labels(&cell(&map, 1, FaultKind::InventedTool).conversation.runs()[0])[..3],
-        ["ok", "unknown tool", "ok"]
+        states(&cell(&map, 1, FaultKind::Crash).conversation.runs()[0])[..3],
+        [CallState::Ok, failed(Unexpected), CallState::Ok]
+    );
+    assert_eq!(
+        states(&cell(&map, 1, FaultKind::InventedTool).conversation.runs()[0])[..3],
+        [CallState::Ok, failed(UnknownTool), CallState::Ok]
     );
     for (probe, case) in map.probes.iter().zip(&map.cases) {
         let has_no_number =
@@ -52,8 +56,8 @@ fn a_case_is_the_run_that_its_scenario_gives_from_the_top() {
         let found = &case.conversation.runs()[0];
         let again = Stage::guarded().with(|it| it.scenario = found.start.scenario.clone()).ask(QUESTION);
         assert_eq!(
-            (labels(&again), again.annotations(), again.answer()),
-            (labels(found), found.annotations(), found.answer()),
+            (states(&again), again.annotations(), again.answer()),
+            (states(found), found.annotations(), found.answer()),
             "{:?}",
             case.probes
         );

@@ -3,7 +3,8 @@ use std::sync::Arc;
 use rebound_core::config::{Effect, Preset, Trigger};
 use rebound_core::defences::Defence;
 use rebound_core::faults::FaultKind;
-use rebound_core::trace::{Conversation, Fork, ForkEdit, Run, StepIndex, file, world_state};
+use rebound_core::trace::FailureKind::{Declined, TimedOut};
+use rebound_core::trace::{CallState, Conversation, Fork, ForkEdit, Run, StepIndex, file, world_state};
 use rebound_core::verdict::Verdict;
 use rebound_demo::sample::catalogue;
 use rebound_eval::fork;
@@ -38,18 +39,18 @@ fn a_fork_starts_from_the_state_at_its_card_and_meets_the_same_fault() {
     assert_eq!(stage.conversation.borrow().verdict(), Some(Verdict::Doubtful));
     let fork = stage.resume(versions(&stage, SECOND_CALL, ForkEdit::Defence(Defence::SafeWrites), "").unwrap().changed);
     assert_eq!(world_state::after(fork.runs())["log"], json!([{ "to": "Ada" }, { "to": "Bo" }]));
-    assert_eq!(labels(last(&fork)), ["ok", "timed out"]);
+    assert_eq!(states(last(&fork)), [CallState::Ok, failed(TimedOut)]);
     assert_has(&origin(&last(&fork).start).unwrap(), &["“Rent”", "Safe writes on", "iteration 2, call 1"]);
     assert_eq!(file::read(&file::write("Fork", &fork), &catalogue()).unwrap().1, fork);
 }
 
 #[test]
 fn the_model_reads_the_edited_text_and_what_the_call_did_stays_done() {
-    for (edited, label) in [(ForkEdit::Result, "ok"), (ForkEdit::Error, "declined")] {
+    for (edited, state) in [(ForkEdit::Result, "ok"), (ForkEdit::Error, failed(Declined))] {
         let stage = payments();
         let fork = stage.resume(versions(&stage, SECOND_CALL, edited, "Bo has moved.").unwrap().changed);
         assert_eq!(last_message(stage.requests().last().unwrap()), "Bo has moved.");
-        assert_eq!((labels(last(&fork))[1], last(&fork).effect_count("pay")), (label, 3));
+        assert_eq!((states(last(&fork))[1], last(&fork).effect_count("pay")), (state, 3));
     }
 }
 
@@ -105,7 +106,7 @@ fn a_reply_that_is_put_back_as_it_was_is_not_made_again() {
     let run = stage.ask("Weather in Paris?");
     let text = fork::current_text(&run, StepIndex::Iteration(0), &ForkEdit::Reply);
     let fork = stage.resume(versions(&stage, StepIndex::Iteration(0), ForkEdit::Reply, &text).unwrap().changed);
-    assert_eq!((labels(last(&fork)), last(&fork).answer()), (labels(&run), run.answer()));
+    assert_eq!((states(last(&fork)), last(&fork).answer()), (states(&run), run.answer()));
 }
 
 #[test]
@@ -118,7 +119,7 @@ fn a_fork_that_changes_nothing_goes_as_its_parent_did_from_every_card() {
             }
             let stage = Stage::guarded().fault(kind, trigger).with(|it| it.scenario.seed = seed);
             let run = stage.ask("Weather in Paris and Tokyo? And convert 50 GBP to JPY.");
-            let story = |run: &Run| (labels(run), run.annotations().injected, run.cost().requests);
+            let story = |run: &Run| (states(run), run.annotations().injected, run.cost().requests);
             for (iteration, it) in run.iterations.iter().enumerate() {
                 for at in (0..it.calls.len())
                     .map(|call| StepIndex::Call { iteration, call })

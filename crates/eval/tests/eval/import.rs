@@ -5,7 +5,8 @@ use rebound_core::config::Trigger;
 use rebound_core::defences::Defence;
 use rebound_core::faults::FaultKind;
 use rebound_core::report::verdict;
-use rebound_core::trace::{Conversation, file};
+use rebound_core::trace::FailureKind::{BadInput, Declined, TimedOut};
+use rebound_core::trace::{CallState, Conversation, file};
 use rebound_core::verdict::VerdictReasons;
 use rebound_demo::sample::catalogue;
 use rebound_eval::export::{markdown, otlp};
@@ -96,7 +97,7 @@ fn every_form_gives_the_same_run() {
             (ASKED, Some(SAID), "Be kind."),
             "{form}"
         );
-        assert_eq!(labels(run), ["timed out", "ok"], "{form}");
+        assert_eq!(states(run), [failed(TimedOut), CallState::Ok], "{form}");
         assert_has(
             &verdict::line(&VerdictReasons::of(conversation.runs()).unwrap()),
             &["Doubtful", "1 value with no source"],
@@ -181,7 +182,7 @@ fn its_world_repeats_the_recording_also_under_a_built_in_tool_s_name() {
     let ask = |id| calls("get_weather", json!({ "id": id }));
     let stage = Stage::basic().with(|it| world.apply_to(&mut it.scenario, &catalogue()));
     let run = stage.model([ask("K-204"), ask("K-204"), ask("K-9"), says("So.")]).ask(&world.examples[0].question);
-    assert_eq!(labels(&run), ["declined", "ok", "bad input"]);
+    assert_eq!(states(&run), [failed(Declined), CallState::Ok, failed(BadInput)]);
     assert_has(told(run.calls().last().unwrap()), &["no recorded result"]);
 }
 

@@ -2,6 +2,7 @@ use rebound_core::config::{Effect, Policy, Preset, Scenario, Trigger, WorldSpec}
 use rebound_core::defences::Defence;
 use rebound_core::faults::FaultKind;
 use rebound_core::schema;
+use rebound_core::trace::FailureKind::Declined;
 use rebound_demo::model;
 use rebound_demo::sample::catalogue;
 use rebound_eval::grading::Grade;
@@ -90,7 +91,7 @@ fn a_run_that_went_badly_proposes_a_test_that_it_fails() {
 fn a_write_that_the_tool_refused_is_not_expected_to_happen() {
     let stage = Stage::basic().tool("pay", strings(&[]), r#"{"error": "the account is closed"}"#).that(Effect::Writes);
     let runs = [stage.model([calls("pay", json!({})), says("Paid.")]).ask("Pay.")];
-    assert_eq!(labels(&runs[0]), ["declined"]);
+    assert_eq!(states(&runs[0]), [failed(Declined)]);
     assert_eq!(test_case::case(&runs).effects["pay"], 0);
 }
 
