@@ -17,6 +17,7 @@ use rebound_core::pipeline::User;
 use rebound_core::tools::TextResult;
 use rebound_core::tools::custom::{Sandbox, Script};
 use rebound_core::trace::{Call, CallState, Choice, Conversation, FailureKind, Journal, Origin, RejectionReason, Run};
+use rebound_core::verdict::{Verdict, VerdictReasons};
 use rebound_demo::model;
 use rebound_demo::model::DemoModel;
 use rebound_demo::sample::{Extras, world};
@@ -278,6 +279,22 @@ pub fn failed(kind: FailureKind) -> CallState {
 /// Lists why each rejected reply was rejected.
 pub fn rejections(run: &Run) -> Vec<RejectionReason> {
     run.iterations.iter().filter_map(|iteration| iteration.rejection.clone()).collect()
+}
+
+/// Gives the last run's verdict with the reasons that decide it. All other reasons are left at their defaults.
+pub fn deciding_reasons(conversation: &Conversation) -> (Verdict, VerdictReasons) {
+    let all = VerdictReasons::of(conversation.runs()).unwrap();
+    let (verdict, none) = (all.verdict(), VerdictReasons::default());
+    let VerdictReasons { repeated, unknown_effects, in_doubt, unverified, failed_its_check, .. } = all;
+    let deciding = match verdict {
+        Verdict::Clean => none,
+        Verdict::Recovered => VerdictReasons { recovery: all.recovery, ..none },
+        Verdict::Incomplete => VerdictReasons { unrecovered: all.unrecovered, spoiled: all.spoiled, ..none },
+        Verdict::Doubtful | Verdict::Unanswered => {
+            VerdictReasons { repeated, unknown_effects, in_doubt, unverified, failed_its_check, ..none }
+        }
+    };
+    (verdict, deciding)
 }
 
 #[track_caller]

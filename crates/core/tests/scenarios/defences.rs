@@ -3,8 +3,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use rebound_base::time::Clock;
-use rebound_core::config::Trigger;
 use rebound_core::config::Trigger::{Always, First};
+use rebound_core::config::{Preset, Trigger};
 use rebound_core::defences::Defence;
 use rebound_core::defences::circuit_breaker::BreakerState;
 use rebound_core::faults::FaultKind;
@@ -266,4 +266,20 @@ fn a_model_that_keeps_making_up_arguments_is_asked_to_answer() {
         run.iterations.iter().map(|it| it.options.with_tools).collect::<Vec<_>>(),
         [true, true, true, true, false]
     );
+}
+
+#[test]
+fn skip_tells_the_model_one_thing_and_the_run_goes_on_under_any_policy() {
+    let stage = Stage::new(Preset::Fragile).defence(Defence::AskMe, true).fault(Outage, Always);
+    let stage = stage.with(|it| it.choices = vec![Choice::Skip]);
+    let run = stage.model([calls("get_weather", json!({ "city": "Paris" })), says("Sorry.")]).ask("Go.");
+    let text = told(run.calls().next().unwrap());
+    assert!(text.contains("Do not call it again") && !text.contains("Try once more") && run.answer().is_some());
+}
+
+#[test]
+fn a_call_that_the_breaker_skips_records_for_how_long() {
+    let run = Stage::guarded().fault(Outage, Always).ask("Weather in Paris, Sydney, Mumbai and London?");
+    let left_ms = run.calls().nth(3).unwrap().result.as_ref().unwrap().breaker_ms.unwrap();
+    assert_eq!(left_ms.div_ceil(1000), 15);
 }

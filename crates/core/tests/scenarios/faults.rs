@@ -1,3 +1,5 @@
+use std::time::Duration;
+
 use rebound_base::distinct;
 use rebound_core::config::{ToolCatalogue, Trigger};
 use rebound_core::faults::FaultKind::*;
@@ -100,4 +102,17 @@ fn the_order_of_keys_changes_neither_the_dice_nor_what_counts_as_a_repeat() {
     let garbled = |kind| Stage::basic().fault(kind, Trigger::Always).call("convert_currency", backwards.clone()).asked;
     assert!(garbled(WrongArgument).arguments.contains_key("input_amount"));
     assert_eq!(garbled(MissingArgument).signature(), "convert_currency(50, GBP)");
+}
+
+#[test]
+fn a_fault_is_marked_from_the_moment_it_strikes_and_stop_keeps_the_mark() {
+    for kind in [Hang, Slow, Stall] {
+        let stage =
+            Stage::guarded().fault(kind, Trigger::Always).with(|it| it.stop_after = Some(Duration::from_secs(2)));
+        let run = stage.ask("Weather in Paris and Tokyo?");
+        assert_eq!(run.annotations().injected, [kind]);
+        if kind != Stall {
+            assert_eq!(states(&run), [CallState::CutShort, CallState::NotRun]);
+        }
+    }
 }

@@ -3,7 +3,7 @@
 use rebound_core::config::Trigger;
 use rebound_core::defences::Defence;
 use rebound_core::faults::FaultKind;
-use rebound_core::trace::{CallState, OutcomeKind, file, stored};
+use rebound_core::trace::{CallState, Outcome, OutcomeKind, file, stored};
 use rebound_demo::bundled::RECORDING_FILES;
 use rebound_demo::sample::catalogue;
 use rebound_demo::{bundled, lessons};
@@ -130,16 +130,13 @@ fn a_version_1_link_stages_the_same_faults() {
 }
 
 #[test]
-fn markdown_keeps_foreign_text_as_text_and_marks_what_was_staged() {
+fn markdown_keeps_foreign_text_as_text() {
     let stage = Stage::basic()
         .fault(FaultKind::Outage, Trigger::Always)
         .model([city("get_weather", "London"), says("```\n<img src=x>")]);
     stage.ask("<b>Hi</b>\n# there");
     let text = markdown::write("Title", &stage.conversation.borrow());
-    assert_has(
-        &text,
-        &["## \\<b\\>Hi\\</b\\> \\# there", "````text\n```\n<img src=x>\n````", "injected: outage", "scripted"],
-    );
+    assert_has(&text, &["## \\<b\\>Hi\\</b\\> \\# there", "````text\n```\n<img src=x>\n````"]);
 }
 
 #[test]
@@ -167,4 +164,12 @@ fn search_finds_a_word_at_the_end_of_a_long_reply() {
     let mut header = rebound_core::trace::stored::StoredHeader::new("Title");
     header.note(stage.conversation.borrow().entries());
     assert!(header.matches("Zeppelin") && !header.matches("balloon"));
+}
+
+#[test]
+fn a_file_that_was_saved_in_mid_run_opens_as_exported() {
+    let stage = Stage::basic();
+    stage.ask("Weather in Paris?");
+    let text = file::write("T", &stage.conversation.borrow().after_events(3));
+    assert_eq!(file::read(&text, &catalogue()).unwrap().1.runs()[0].outcome, Some(Outcome::Exported));
 }

@@ -4,8 +4,6 @@ use rebound_core::agent::history;
 use rebound_core::config::{Preset, Trigger};
 use rebound_core::defences::Defence;
 use rebound_core::faults::FaultKind;
-use rebound_core::report::no_answer::explain;
-use rebound_core::report::summary;
 use rebound_core::trace::FailureKind::BadInput;
 use rebound_core::trace::{CallState, Origin, OutcomeKind};
 use rebound_harness::stage::*;
@@ -22,21 +20,6 @@ fn every_call_in_a_reply_is_run_and_answered_in_order() {
     assert_eq!(roles(second), ["system", "user", "assistant", "tool", "tool"]);
     assert_eq!(second["messages"][4]["tool_name"], "get_weather");
     assert_eq!(second["messages"][4]["tool_call_id"], second["messages"][2]["tool_calls"][1]["id"]);
-    assert_eq!(
-        summary::basis(stage.conversation.borrow().runs()),
-        "Based on 1 result and 1 failed call. Failed: get_weather(Atlantis)"
-    );
-}
-
-#[test]
-fn the_basis_counts_a_repeated_result_once_and_shows_what_was_wrong_with_a_call() {
-    let town = calls("get_weather", json!({ "town": "Paris" }));
-    let stage = Stage::basic().model([town, city("get_weather", "Paris"), city("get_weather", "paris"), says("Done.")]);
-    stage.ask("Weather?");
-    assert_eq!(
-        summary::basis(stage.conversation.borrow().runs()),
-        "Based on 1 result and 1 failed call. Failed: get_weather(town: \"Paris\")"
-    );
 }
 
 #[test]
@@ -78,12 +61,11 @@ fn trying_again_takes_the_place_of_the_failed_run() {
 }
 
 #[test]
-fn the_cap_ends_a_run_and_says_what_to_try() {
+fn the_cap_ends_a_run() {
     for cap in [1, 10, 50] {
         let stage = Stage::basic().model([city("get_weather", "Paris")]).with(|it| it.scenario.policy.limits.cap = cap);
         let run = stage.ask("Go.");
         assert_eq!((run.outcome_kind(), stage.requests().len()), (Some(OutcomeKind::Capped), cap as usize));
-        assert_has(explain(&run).unwrap().what_to_try, &["raise the cap"]);
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures::FutureExt;
@@ -9,10 +10,8 @@ use futures::future::{LocalBoxFuture, pending, ready};
 use rebound_core::config::{Effect, ToolRules, Trigger};
 use rebound_core::defences::Defence;
 use rebound_core::faults::FaultKind;
-use rebound_core::report::effects::notices;
-use rebound_core::report::summary::tool_changes;
 use rebound_core::tools::mcp::{HttpMcpClient, McpServer, Trust};
-use rebound_core::trace::Choice;
+use rebound_core::trace::{Choice, Conversation, Run};
 use rebound_core::verdict::Verdict;
 use rebound_harness::stage::*;
 use rebound_llm::transport::{Request, Response, Transport, TransportError};
@@ -135,11 +134,17 @@ fn after_a_5xx_a_read_is_tried_again_and_a_write_is_in_doubt() {
     }
 }
 
+/// Makes a run in which a server's write gets no reply, and a lookup follows it.
+pub fn unanswered_write() -> Arc<Run> {
+    let (stage, _) = connected(Mcp { statuses: vec![504].into(), ..Mcp::default() }, Trust::All);
+    stage.model([calls("send", json!({})), calls("peek", json!({})), says("Fine.")]).ask("Go.")
+}
+
 #[test]
 fn a_write_with_no_reply_is_not_said_to_have_failed_after_a_check() {
-    let (stage, _) = connected(Mcp { statuses: vec![504].into(), ..Mcp::default() }, Trust::All);
-    let run = stage.model([calls("send", json!({})), calls("peek", json!({})), says("Fine.")]).ask("Go.");
-    assert_has(&notices(&run).concat(), &["It may have gone through"]);
+    let run = unanswered_write();
+    let [reported] = run.reported_failures()[..] else { panic!("not one failure") };
+    assert!(reported.gave_no_outcome() && run.is_remote(reported) && run.writes_in_doubt().is_empty());
 }
 
 #[test]
@@ -159,19 +164,27 @@ fn a_staged_fault_strikes_a_server_s_tool() {
     assert_eq!(mcp.calls.borrow().len(), 1);
 }
 
-#[test]
-fn an_expired_session_is_opened_again_and_changes_in_the_list_show() {
+/// Makes two runs, between which the session expires and `set` gives way to a tool with a built-in tool's name.
+fn with_changed_list() -> (Conversation, Rc<Mcp>) {
     let (mut stage, mcp) = connected(Mcp { has_sessions: true, ..Mcp::default() }, Trust::All);
     stage.call("peek", json!({}));
     mcp.session.set(2);
     mcp.tools.borrow_mut()[1] = tool("get_weather", Value::Null);
     assert_eq!(told(&stage.call("mcp_get_weather", json!({}))), "Fine.");
+    (stage.conversation.take(), mcp)
+}
+
+/// Gives the conversation of [`with_changed_list`].
+pub fn changed_list() -> Conversation {
+    with_changed_list().0
+}
+
+#[test]
+fn an_expired_session_is_opened_again_and_changes_in_the_list_show() {
+    let (conversation, mcp) = with_changed_list();
     assert_has(mcp.calls.borrow()[1].body.as_ref().unwrap(), &[r#""name":"get_weather""#]);
-    let conversation = stage.conversation.take();
-    assert_eq!(
-        tool_changes(conversation.runs()),
-        ["New since the last run: mcp_get_weather.", "Gone since the last run: set."]
-    );
+    let listed = |run: usize| conversation.runs()[run].start.tools[4..].iter().map(|it| &it.name).collect::<Vec<_>>();
+    assert_eq!([listed(0), listed(1)], [["peek", "set", "send"], ["peek", "mcp_get_weather", "send"]]);
     assert_has(&conversation.runs()[1].start.notes[0], &["another tool has its name"]);
 }
 

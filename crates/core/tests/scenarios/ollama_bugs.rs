@@ -1,7 +1,6 @@
 //! What Ollama and its models are known to send. Shapes that come from Gemma 4's parser are in tests/contract too.
 
 use rebound_core::defences::Defence;
-use rebound_core::report::no_answer::explain;
 use rebound_core::trace::{CallState, Failure, Outcome, OutcomeKind, RejectionReason, Run};
 use rebound_harness::stage::*;
 use rebound_llm::ModelErrorKind;
@@ -157,10 +156,10 @@ fn errors_are_classified_by_their_text_and_only_transient_ones_retried() {
 }
 
 #[test]
-fn an_overflow_is_explained_and_does_not_spoil_the_next_question() {
+fn an_overflow_is_recognised_and_does_not_spoil_the_next_question() {
     let stage = Stage::guarded()
         .model([Turn::Status(400, json!({ "error": "exceeds the context length" }).to_string()), says("Hello.")]);
-    assert_has(explain(&stage.ask("A very long question")).unwrap().what_to_try, &["context size"]);
+    assert_eq!(error_kind(&stage.ask("A very long question")), Some(ModelErrorKind::Overflow));
     stage.ask("Hi");
     assert_eq!(roles(&stage.requests()[1]), ["system", "user"]);
 }

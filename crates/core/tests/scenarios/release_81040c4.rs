@@ -1,8 +1,8 @@
 //! What the release 81040c4 wrote in a browser opens whole, and its seeds still meet the same faults.
 
+use rebound_base::distinct;
 use rebound_base::versioned::compact;
 use rebound_core::config::Effect;
-use rebound_core::report::summary;
 use rebound_core::trace::{Run, file, stored};
 use rebound_demo::lessons;
 use rebound_demo::sample::catalogue;
@@ -27,7 +27,8 @@ fn the_export_opens_whole_and_is_written_again_in_today_s_version() {
     assert_keeps(&serde_json::from_str(fixture!("conversation.json")).unwrap(), &rewritten);
     assert_eq!(rewritten["version"], file::FORMAT.version);
     assert_eq!(file::read(&written, &catalogue()).unwrap().1, conversation);
-    assert_has(&summary::basis(&conversation.runs()[..1]), &["Based on 4 results and 3 failed calls"]);
+    let (failures, results): (Vec<_>, Vec<_>) = conversation.runs()[0].calls().partition(|call| call.has_failed());
+    assert_eq!((distinct(results.iter().map(|call| call.fingerprint())).len(), failures.len()), (4, 3));
     let effects: Vec<Effect> = conversation.runs()[0].start.tools.iter().map(|tool| tool.metadata.effect).collect();
     assert_eq!(effects[3..], [Effect::Reads, Effect::Repeatable, Effect::Writes, Effect::Reads]);
 }

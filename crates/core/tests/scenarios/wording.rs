@@ -1,20 +1,279 @@
-//! Each sentence is tied to the events that it speaks of.
+//! Holds the words that `report` shows to people, as snapshots. The other tests assert on enums, so that rewording only
+//! touches this file and its snapshots.
+//!
+//! After a change of wording, run the tests with `INSTA_UPDATE=always`, and read the diff of the `snapshots` folder.
 
+use std::fmt::Debug;
+use std::sync::Arc;
 use std::time::Duration;
 
+use insta::assert_snapshot;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
+use rebound_base::distinct;
 use rebound_core::config::{Preset, Trigger};
 use rebound_core::defences::Defence;
 use rebound_core::faults::FaultKind;
 use rebound_core::report::no_answer::explain;
-use rebound_core::report::{caption, summary};
-use rebound_core::trace::{Choice, Conversation, Entry, Event, Failure, FailureKind, Outcome, Status, file};
+use rebound_core::report::{Label, caption, effects, summary, verdict};
+use rebound_core::trace::{
+    AnswerProblems, CallState, Choice, Conversation, Entry, Event, Failure, FailureKind, Outcome, RejectionReason,
+    ReplyKind, Run, Status, file,
+};
+use rebound_core::verdict::{RecoverySummary, Verdict, VerdictReasons};
 use rebound_demo::sample::catalogue;
 use rebound_harness::stage::*;
+use rebound_llm::{Invocation, ModelError, ModelErrorKind, WireFormat};
 use serde_json::json;
 
+use crate::mcp::{changed_list, unanswered_write};
 use crate::soak::cases;
+use crate::write_checks::checked_bank;
+use crate::writes::{bank, breaking, claimed_payments, pay};
+
+const MODEL_ERRORS: [ModelErrorKind; 16] = {
+    use ModelErrorKind::*;
+    [
+        Unreachable, Busy, Crashed, CutShort, NoFirstByte, Stalled, Overflow, OutOfMemory, ModelMissing, NoTools,
+        NoThinking, Refused, UnparsedCall, Repeating, BadRequest, Garbled,
+    ]
+};
+
+/// Writes a line for each item: the item, and then its words.
+fn table<T: Debug>(items: impl IntoIterator<Item = T>, words: impl Fn(&T) -> String) -> String {
+    items.into_iter().map(|item| format!("{item:?}: {}\n", words(&item))).collect()
+}
+
+fn labelled<T: Debug + Label>(items: impl IntoIterator<Item = T>) -> String {
+    table(items, |item| item.label().into())
+}
+
+fn confirmed_payment() -> Stage {
+    breaking(checked_bank("/calls"), FaultKind::ReplyLost, Trigger::Always).model([pay(), pay(), says("Paid.")])
+}
+
+#[test]
+fn labels_of_calls() {
+    use CallState::*;
+    use FailureKind::*;
+    let failures = [
+        UnknownTool,
+        BadArguments,
+        TypeDrift,
+        BadInput,
+        Declined,
+        Unsourced,
+        Repeated,
+        Undone,
+        Refused,
+        Unavailable,
+        RateLimited,
+        TimedOut,
+        Broken,
+        Skipped,
+        Unexpected,
+        FailureKind::NotRun,
+    ];
+    let others = [Waiting, Running, Paused, Ok, Repaired, Cached, Supplied, CutShort, CallState::NotRun, Failed(None)];
+    let states = labelled(others.into_iter().chain(failures.map(failed)));
+    let confirmed = confirmed_payment().ask("Pay Ana.").calls().next().unwrap().label();
+    assert_snapshot!(format!("{states}A write that its check confirms: {confirmed}"));
+}
+
+#[test]
+fn labels_of_replies() {
+    use RejectionReason::*;
+    let rejections = [
+        Empty,
+        Dropped,
+        OnlyThinking,
+        Cut,
+        Repeating,
+        LeakedCall,
+        ImitatedResult,
+        UnparsedCall,
+        UnofferedCall,
+        Answer(AnswerProblems::default()),
+    ];
+    let kinds = [ReplyKind::NoReply, ReplyKind::Calls, ReplyKind::Answer].into_iter();
+    assert_snapshot!(labelled(
+        kinds.chain(rejections.map(ReplyKind::Flawed)).chain(MODEL_ERRORS.map(ReplyKind::RequestFailed))
+    ));
+}
+
+#[test]
+fn names_of_faults_and_defences() {
+    let faults = table(FaultKind::ALL, |kind| format!("{} | {}", kind.label(), kind.explanation()));
+    let defences = table(Defence::ALL, |defence| format!("{} | {}", defence.name(), defence.about().explanation));
+    assert_snapshot!(format!("{faults}\n{defences}"));
+}
+
+#[test]
+fn verdicts() {
+    let call = |name, value: &str| Invocation::new(name, json!({ "subject": value }));
+    let (payment, lookup) = (|| call("pay", "Ana"), || call("get_weather", "London"));
+    let answered = || VerdictReasons { has_answer: true, ..VerdictReasons::default() };
+    let once = RecoverySummary { failures: 1, ..RecoverySummary::default() };
+    let every_remedy = |n| RecoverySummary {
+        failures: n,
+        retries: n,
+        repairs: n,
+        corrections: n,
+        held_back: n,
+        checked: n,
+        cached: n,
+        supplied: n,
+    };
+    let recoveries = [
+        once,
+        RecoverySummary { failures: 2, retries: 2, ..once },
+        RecoverySummary { cached: 1, ..once },
+        RecoverySummary { corrections: 1, ..once },
+        RecoverySummary { checked: 1, ..once },
+        every_remedy(1),
+        every_remedy(2),
+    ];
+    let others = [
+        VerdictReasons { unrecovered: vec![lookup()], ..answered() },
+        VerdictReasons { unrecovered: ["Ana", "Bo", "Cy"].map(|to| call("pay", to)).into(), ..answered() },
+        VerdictReasons { spoiled: vec![lookup()], ..answered() },
+        VerdictReasons { unverified: 1, ..answered() },
+        VerdictReasons { unverified: 2, failed_its_check: true, ..answered() },
+        VerdictReasons { repeated: vec![(payment(), 2)], ..answered() },
+        VerdictReasons { repeated: vec![(payment(), 3)], ..answered() },
+        VerdictReasons { repeated: vec![(payment(), 2)], unknown_effects: vec!["pay".into()], ..answered() },
+        VerdictReasons { in_doubt: vec![payment()], ..answered() },
+        VerdictReasons::default(),
+        VerdictReasons { in_doubt: vec![payment()], ..VerdictReasons::default() },
+    ];
+    let recovered = recoveries.map(|recovery| VerdictReasons { recovery, ..answered() });
+    let lines: Vec<String> = [answered()].iter().chain(&recovered).chain(&others).map(verdict::line).collect();
+    assert_snapshot!(format!("{}\n{}", labelled(Verdict::ALL), lines.join("\n")));
+}
+
+fn ending_in(run: &Run, outcome: Outcome) -> Run {
+    let mut run = run.clone();
+    run.outcome = Some(outcome);
+    run
+}
+
+fn explained(run: &Run) -> String {
+    let explanation = explain(run).unwrap();
+    format!("{} | {}", explanation.what_happened, explanation.what_to_try).trim_end().into()
+}
+
+#[test]
+fn why_a_run_has_no_answer() {
+    let capped = Stage::basic().model([city("get_weather", "Paris")]).ask("Go.");
+    let endings = [
+        Outcome::Capped,
+        Outcome::Interrupted,
+        Outcome::Unrecorded,
+        Outcome::Exported,
+        Outcome::Failed(Failure::Call),
+        Outcome::Failed(Failure::Reply(RejectionReason::Cut)),
+        Outcome::Failed(Failure::Reply(RejectionReason::Empty)),
+    ];
+    let endings = table(endings, |outcome| explained(&ending_in(&capped, outcome.clone())));
+    let web_page = Turn::Status(502, "<html><body>Bad gateway</body></html>".into());
+    let stages = [
+        ("An injected 503", Stage::basic().fault(FaultKind::ServerBusy, Trigger::Always)),
+        ("A gateway's web page", Stage::basic().model([web_page])),
+        ("Corrections that do not help", Stage::guarded().model([says("")])),
+        ("Stop", Stage::basic().model([Turn::Silence]).with(|it| it.stop_after = Some(Duration::from_secs(1)))),
+    ];
+    let staged = stages.map(|(name, stage)| format!("{name}: {}\n", explained(&stage.ask("Hi"))));
+    assert_snapshot!(endings + &staged.concat());
+}
+
+#[test]
+fn advice_after_a_failed_request() {
+    let advice = |wire_format, kind| {
+        let run = Stage::basic().with(|it| it.model.wire_format = wire_format).model([Turn::Unreachable]).ask("Hi");
+        let outcome = Outcome::Failed(Failure::Request(ModelError::new(kind, "the server's words")));
+        explained(&ending_in(&run, outcome))
+    };
+    let both = |kind: &ModelErrorKind| {
+        distinct([WireFormat::Ollama, WireFormat::OpenAi].map(|format| advice(format, *kind)))
+            .join("\n  On other servers: ")
+    };
+    assert_snapshot!(table(MODEL_ERRORS, both));
+}
+
+#[test]
+fn what_an_answer_rests_on() {
+    let after = |turns: Vec<Turn>| {
+        summary::basis(&[Stage::basic().model([turns, vec![says("Done.")]].concat()).ask("Weather?")])
+    };
+    let weather = |name| city("get_weather", name);
+    let released = include_str!("../../../../tests/fixtures/81040c4/conversation.json");
+    let cases = [
+        ("No call", after(vec![])),
+        ("A failure and a result", after(vec![weather("Atlantis"), weather("Tokyo")])),
+        (
+            "A wrong argument, and one result twice",
+            after(vec![calls("get_weather", json!({ "town": "Paris" })), weather("Paris"), weather("paris")]),
+        ),
+        ("An export of 81040c4", summary::basis(&file::read(released, &catalogue()).unwrap().1.runs()[..1])),
+    ];
+    assert_snapshot!(cases.map(|(name, basis)| format!("{name}: {basis}\n")).concat());
+}
+
+#[test]
+fn notes_on_cards() {
+    let stopped = |kind| {
+        let stage =
+            Stage::guarded().fault(kind, Trigger::Always).with(|it| it.stop_after = Some(Duration::from_secs(2)));
+        summary::headline(&stage.ask("Weather in Paris and Tokyo?").iterations[0]).unwrap()
+    };
+    let outage =
+        Stage::guarded().fault(FaultKind::Outage, Trigger::Always).ask("Weather in Paris, Sydney, Mumbai and London?");
+    let notes = [
+        stopped(FaultKind::Hang),
+        stopped(FaultKind::Slow),
+        summary::headline(&outage.iterations[0]).unwrap(),
+        summary::breaker_pause(outage.calls().nth(3).unwrap()).unwrap(),
+    ];
+    assert_snapshot!([notes.to_vec(), summary::tool_changes(changed_list().runs())].concat().join("\n"));
+}
+
+#[test]
+fn notices_of_failed_writes() {
+    let notices = |run: Arc<Run>| format!("{:?}\n", effects::notices(&run));
+    assert_snapshot!(claimed_payments().into_iter().chain([unanswered_write()]).map(notices).collect::<String>());
+}
+
+/// Writes the caption of each event of the run that `question` starts.
+fn captions_of(stage: &Stage, question: &str) -> String {
+    let before = stage.conversation.borrow().entries().len();
+    stage.ask(question);
+    let conversation = stage.conversation.borrow();
+    let caption = |events| caption::latest(&conversation.after_events(events)).unwrap().text + "\n";
+    (before + 1..=conversation.entries().len()).map(caption).collect()
+}
+
+#[test]
+fn captions() {
+    let (chat, outage) = (Stage::basic(), |stage: Stage| stage.fault(FaultKind::Outage, Trigger::Always));
+    let slips = [FaultKind::ServerBusy, FaultKind::EmptyReply, FaultKind::Flaky, FaultKind::WrongFigure];
+    let slipping = slips.into_iter().fold(Stage::guarded(), |stage, kind| stage.fault(kind, Trigger::First(1)));
+    let asking = outage(Stage::basic().defence(Defence::AskMe, true))
+        .with(|it| it.choices = vec![Choice::Supply("19°C".into())]);
+    let paying_twice = breaking(bank(Preset::Basic), FaultKind::ReplyLost, Trigger::First(1));
+    let runs = [
+        captions_of(&chat, "Hi"),
+        captions_of(&chat, "Hello"),
+        captions_of(&slipping, "Weather in Paris?"),
+        captions_of(&outage(Stage::guarded()), "Weather in Tokyo, Paris, Sydney, Mumbai and London?"),
+        captions_of(&outage(Stage::new(Preset::Fragile)), "Weather in Paris and Tokyo?"),
+        captions_of(&asking, "Weather in Paris?"),
+        captions_of(&paying_twice.model([pay(), pay(), says("Paid.")]), "Pay Ana."),
+        captions_of(&confirmed_payment(), "Pay Ana."),
+    ];
+    assert_snapshot!(runs.join("\n"));
+}
+
+// The rest ties phrases to the events that they speak of, in any run. Reword its phrases together with the captions.
 
 fn is_asked_again(later: &[Entry]) -> bool {
     later.iter().any(|entry| matches!(entry.event, Event::IterationStarted(_)))
@@ -62,66 +321,4 @@ proptest! {
         let counted = |headline: String| headline.split(" · ").find_map(|part| part.strip_suffix(" failed")?.parse::<usize>().ok());
         prop_assert_eq!(headlines.filter_map(counted).sum::<usize>(), failed.count());
     }
-}
-
-#[test]
-fn a_fault_is_marked_from_the_moment_it_strikes_and_stop_keeps_the_mark() {
-    for kind in [FaultKind::Hang, FaultKind::Slow, FaultKind::Stall] {
-        let stage =
-            Stage::guarded().fault(kind, Trigger::Always).with(|it| it.stop_after = Some(Duration::from_secs(2)));
-        let run = stage.ask("Weather in Paris and Tokyo?");
-        assert_eq!(run.annotations().injected, [kind]);
-        if kind != FaultKind::Stall {
-            assert_eq!(summary::headline(&run.iterations[0]).unwrap(), "2 calls · 1 cut short · 1 not run");
-        }
-    }
-}
-
-#[test]
-fn an_injected_503_does_not_send_the_user_to_the_server_s_log() {
-    let run = Stage::basic().fault(FaultKind::ServerBusy, Trigger::Always).ask("Hi");
-    assert_has(explain(&run).unwrap().what_to_try, &["Remove the fault"]);
-}
-
-#[test]
-fn a_browser_s_exception_and_a_proxy_s_page_stay_out_of_the_sentence() {
-    let run = Stage::basic().model([Turn::Status(502, "<html><body>Bad gateway</body></html>".into())]).ask("Hi");
-    assert_eq!(explain(&run).unwrap().what_happened, "The model request failed: server busy.");
-}
-
-#[test]
-fn a_call_that_the_breaker_skips_says_for_how_long() {
-    let run =
-        Stage::guarded().fault(FaultKind::Outage, Trigger::Always).ask("Weather in Paris, Sydney, Mumbai and London?");
-    assert_eq!(summary::breaker_pause(run.calls().nth(3).unwrap()).unwrap(), "tool left alone for another 15 s");
-}
-
-#[test]
-fn a_follow_up_s_caption_names_the_earlier_messages() {
-    let stage = Stage::basic();
-    stage.ask("Hi");
-    let events = stage.conversation.borrow().entries().len();
-    stage.ask("Hello");
-    assert_has(
-        &caption::latest(&stage.conversation.borrow().after_events(events + 2)).unwrap().text,
-        &["earlier messages"],
-    );
-}
-
-#[test]
-fn a_file_that_was_saved_in_mid_run_says_so() {
-    let stage = Stage::basic();
-    stage.ask("Weather in Paris?");
-    let (_, opened) =
-        file::read(&file::write("T", &stage.conversation.borrow().after_events(3)), &catalogue()).unwrap();
-    assert_has(&explain(&opened.runs()[0]).unwrap().what_happened, &["still going"]);
-}
-
-#[test]
-fn skip_tells_the_model_one_thing_and_the_run_goes_on_under_any_policy() {
-    let stage = Stage::new(Preset::Fragile).defence(Defence::AskMe, true).fault(FaultKind::Outage, Trigger::Always);
-    let stage = stage.with(|it| it.choices = vec![Choice::Skip]);
-    let run = stage.model([calls("get_weather", json!({ "city": "Paris" })), says("Sorry.")]).ask("Go.");
-    let text = told(run.calls().next().unwrap());
-    assert!(text.contains("Do not call it again") && !text.contains("Try once more") && run.answer().is_some());
 }

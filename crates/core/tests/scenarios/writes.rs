@@ -1,12 +1,12 @@
 //! Safe writes, Ask before writing, Report what failed, and Mark results as data.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use rebound_core::config::{Effect, ExampleResult, Fault, Preset, Trigger};
 use rebound_core::defences::Defence;
 use rebound_core::faults::FaultKind;
-use rebound_core::report::effects::notices;
-use rebound_core::trace::FailureKind::{Broken, Declined, Refused, Repeated, TimedOut};
+use rebound_core::trace::FailureKind::{BadArguments, Broken, Declined, Refused, Repeated, TimedOut, Unavailable};
 use rebound_core::trace::{CallState, Choice, Origin, Run};
 use rebound_core::verdict::Verdict;
 use rebound_harness::stage::*;
@@ -261,24 +261,38 @@ fn a_write_waits_for_consent_and_a_refusal_reaches_the_model_under_any_policy() 
     }
 }
 
+/// Makes six runs under Guarded whose model says that it has paid, whatever became of the payment.
+pub fn claimed_payments() -> [Arc<Run>; 6] {
+    let cases = [
+        (FaultKind::Outage, vec![pay()]),
+        (FaultKind::ReplyLost, vec![pay()]),
+        (FaultKind::ReplyLost, vec![pay(), look("Ana")]),
+        (FaultKind::Hang, vec![pay(), look("Ana")]),
+        (FaultKind::Slow, vec![calls("pay", json!({})), look("Ana")]),
+        (FaultKind::Slow, vec![pay()]),
+    ];
+    cases.map(|(kind, turns)| {
+        let stage = breaking(bank(Preset::Guarded), kind, Trigger::Always);
+        stage.model([turns, vec![says("Paid: 75 left.")]].concat()).ask("Pay Ana.")
+    })
+}
+
 #[test]
 fn the_answer_carries_what_failed_whatever_the_model_wrote() {
-    let cases = [
-        (FaultKind::Outage, vec![pay()], Some("pay(Ana) was not done")),
-        (FaultKind::ReplyLost, vec![pay()], Some("cannot know whether it went through")),
-        (FaultKind::ReplyLost, vec![pay(), look("Ana")], None),
-        (FaultKind::Hang, vec![pay(), look("Ana")], Some("was not made again")),
-        (FaultKind::Slow, vec![calls("pay", json!({})), look("Ana")], Some("bad arguments")),
-        (FaultKind::Slow, vec![pay()], None),
+    let reported = |run: Arc<Run>| {
+        (run.reported_failures().iter().map(|call| call.state()).collect::<Vec<_>>(), run.writes_in_doubt().len())
+    };
+    let expected = [
+        (vec![failed(Unavailable)], 0),
+        (vec![failed(TimedOut)], 1),
+        (vec![], 0),
+        (vec![failed(TimedOut)], 0),
+        (vec![failed(BadArguments)], 0),
+        (vec![], 0),
     ];
-    for (kind, turns, expected) in cases {
-        let stage = breaking(bank(Preset::Guarded), kind, Trigger::Always)
-            .model([turns, vec![says("Paid: 75 left.")]].concat());
-        let said = notices(&stage.ask("Pay Ana.")).concat();
-        assert!(expected.map_or(said.is_empty(), |words| said.contains(words)), "{kind:?}: {said}");
-    }
+    assert_eq!(claimed_payments().map(reported), expected);
     let unguarded = breaking(bank(Preset::Basic), FaultKind::Outage, Trigger::Always).model([pay(), says("Paid.")]);
-    assert!(notices(&unguarded.ask("Pay Ana.")).is_empty());
+    assert!(unguarded.ask("Pay Ana.").reported_failures().is_empty());
 }
 
 #[test]
@@ -288,7 +302,7 @@ fn a_change_to_another_record_does_not_make_a_failed_one_good() {
         let turns =
             [calls("pay", json!({ "order_id": "K-204" })), calls("pay", json!({ "order_id": second, "sum": "5" }))];
         let run = stage.model([&turns[..], &[says("Both are paid.")]].concat()).ask("Pay 5 for K-204 and K-205.");
-        assert_eq!(notices(&run).len(), unfinished);
+        assert_eq!(run.reported_failures().len(), unfinished);
     }
 }
 

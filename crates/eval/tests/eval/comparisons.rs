@@ -1,32 +1,45 @@
+use std::sync::Arc;
+
 use rebound_core::config::Trigger;
 use rebound_core::defences::Defence;
 use rebound_core::faults::FaultKind;
-use rebound_core::trace::StepIndex;
-use rebound_eval::compare::{descriptions, first_difference, nearest_card};
+use rebound_core::trace::{CallState, FailureKind, Run, StepIndex, StepSnapshot};
+use rebound_eval::compare::{first_difference, nearest_card};
 use rebound_harness::stage::*;
 use serde_json::json;
 
-#[test]
-fn the_first_difference_is_the_first_call_that_went_otherwise() {
-    let run = |stage: Stage| {
+/// Makes a run under Guarded and one under Basic, in which the second call fails once.
+pub fn flaky_pair() -> [Arc<Run>; 2] {
+    [Stage::guarded(), Stage::basic()].map(|stage| {
         stage
             .fault(FaultKind::Flaky, Trigger::First(1))
             .with(|it| it.scenario.faults[0].tool = Some("get_city_population".into()))
             .ask("Weather and population of Paris?")
-    };
-    let (original, rerun) = (run(Stage::guarded()), run(Stage::basic()));
+    })
+}
+
+/// Makes a run under Guarded and one under Basic, in which the model repeats a call.
+pub fn repeating_pair() -> [Arc<Run>; 2] {
+    let paris = || city("get_weather", "Paris");
+    [Stage::guarded(), Stage::basic()].map(|it| it.model([paris(), paris(), says("16°C.")]).ask("Go."))
+}
+
+/// Gives one side's state, its retries, the defences that acted, and what the model was told.
+fn call_of(side: &StepSnapshot) -> (CallState, usize, &[Defence], &str) {
+    let StepSnapshot::Call { state, retries, marks, told, .. } = side else { panic!("{side:?} is no call") };
+    (*state, *retries, &marks.defences, &told.shown)
+}
+
+#[test]
+fn the_first_difference_is_the_first_call_that_went_otherwise() {
+    let [original, rerun] = flaky_pair();
     let difference = first_difference(&original, &rerun).unwrap();
     assert_eq!(difference.step_index, StepIndex::Call { iteration: 0, call: 1 });
-    assert_has(
-        &descriptions::sentence([&original, &rerun], Some(&difference)),
-        &[
-            "With Basic in place of Guarded, the runs parted in iteration 1, where the original had \
-             get_city_population(Paris) ok after 2 attempts (Retry with backoff acted) and the rerun \
-             get_city_population(Paris) unavailable",
-            "the original answered after 2 requests, and the rerun answered after 3 requests.",
-        ],
-    );
-    assert_has(&descriptions::caveats([&original, &rerun]).concat(), &["the first times"]);
+    let [left, right] = difference.sides.each_ref().map(call_of);
+    assert_eq!((left.0, left.1, left.2), (CallState::Ok, 1, &[Defence::Retry][..]));
+    assert_eq!((right.0, right.1), (failed(FailureKind::Unavailable), 0));
+    let endings = [original, rerun].map(|run| (run.answer().is_some(), run.cost().requests));
+    assert_eq!(endings, [(true, 2), (true, 3)]);
 }
 
 #[test]
@@ -45,14 +58,14 @@ fn a_side_that_has_ended_is_marked_at_its_last_card() {
 
 #[test]
 fn what_the_model_was_told_and_which_defence_acted_are_differences() {
-    let paris = || city("get_weather", "Paris");
-    let [original, rerun] =
-        [Stage::guarded(), Stage::basic()].map(|it| it.model([paris(), paris(), says("16°C.")]).ask("Go."));
-    let difference = first_difference(&original, &rerun);
-    assert_has(
-        &descriptions::sentence([&original, &rerun], difference.as_ref()),
-        &["iteration 2", "Break loops acted", "told “Note"],
+    let [original, rerun] = repeating_pair();
+    let difference = first_difference(&original, &rerun).unwrap();
+    let (_, _, defences, told) = call_of(&difference.sides[0]);
+    assert_eq!(
+        (difference.step_index, defences),
+        (StepIndex::Call { iteration: 1, call: 0 }, &[Defence::BreakLoops][..])
     );
+    assert_has(told, &["Note"]);
 
     let outage = |stage: Stage| stage.fault(FaultKind::Outage, Trigger::Always).ask("Weather in Paris?");
     let asked = outage(Stage::basic().defence(Defence::AskMe, true));

@@ -9,13 +9,12 @@ use rebound_core::verdict::Verdict;
 use rebound_demo::sample::catalogue;
 use rebound_eval::fork;
 use rebound_eval::fork::ForkPair;
-use rebound_eval::fork::descriptions::origin;
 use rebound_harness::stage::*;
 use serde_json::json;
 
-const SECOND_CALL: StepIndex = StepIndex::Call { iteration: 1, call: 0 };
+pub const SECOND_CALL: StepIndex = StepIndex::Call { iteration: 1, call: 0 };
 
-fn versions(stage: &Stage, at: StepIndex, edited: ForkEdit, text: &str) -> Result<ForkPair, String> {
+pub fn versions(stage: &Stage, at: StepIndex, edited: ForkEdit, text: &str) -> Result<ForkPair, String> {
     fork::versions(&stage.conversation.borrow(), Fork { parent: "Rent".into(), at, edited }, text)
 }
 
@@ -24,7 +23,7 @@ fn last(conversation: &Conversation) -> &Arc<Run> {
 }
 
 /// It pays Ada, and then Bo, whose reply is lost once.
-fn payments() -> Stage {
+pub fn payments() -> Stage {
     let pay = |to| calls("pay", json!({ "to": to }));
     let stage =
         Stage::basic().tool("pay", strings(&["to"]), "+paid").that(Effect::Writes).defence(Defence::Retry, true);
@@ -40,13 +39,15 @@ fn a_fork_starts_from_the_state_at_its_card_and_meets_the_same_fault() {
     let fork = stage.resume(versions(&stage, SECOND_CALL, ForkEdit::Defence(Defence::SafeWrites), "").unwrap().changed);
     assert_eq!(world_state::after(fork.runs())["log"], json!([{ "to": "Ada" }, { "to": "Bo" }]));
     assert_eq!(states(last(&fork)), [CallState::Ok, failed(TimedOut)]);
-    assert_has(&origin(&last(&fork).start).unwrap(), &["“Rent”", "Safe writes on", "iteration 2, call 1"]);
+    let edited = ForkEdit::Defence(Defence::SafeWrites);
+    assert_eq!(last(&fork).start.fork, Some(Fork { parent: "Rent".into(), at: SECOND_CALL, edited }));
+    assert!(last(&fork).policy().has(Defence::SafeWrites));
     assert_eq!(file::read(&file::write("Fork", &fork), &catalogue()).unwrap().1, fork);
 }
 
 #[test]
 fn the_model_reads_the_edited_text_and_what_the_call_did_stays_done() {
-    for (edited, state) in [(ForkEdit::Result, "ok"), (ForkEdit::Error, failed(Declined))] {
+    for (edited, state) in [(ForkEdit::Result, CallState::Ok), (ForkEdit::Error, failed(Declined))] {
         let stage = payments();
         let fork = stage.resume(versions(&stage, SECOND_CALL, edited, "Bo has moved.").unwrap().changed);
         assert_eq!(last_message(stage.requests().last().unwrap()), "Bo has moved.");

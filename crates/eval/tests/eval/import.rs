@@ -4,27 +4,27 @@ use rebound_base::versioned::ReadError;
 use rebound_core::config::Trigger;
 use rebound_core::defences::Defence;
 use rebound_core::faults::FaultKind;
-use rebound_core::report::verdict;
 use rebound_core::trace::FailureKind::{BadInput, Declined, TimedOut};
-use rebound_core::trace::{CallState, Conversation, file};
-use rebound_core::verdict::VerdictReasons;
+use rebound_core::trace::{CallState, Conversation, Outcome, file};
+use rebound_core::verdict::{Verdict, VerdictReasons};
 use rebound_demo::sample::catalogue;
 use rebound_eval::export::{markdown, otlp};
 use rebound_eval::import;
 use rebound_harness::stage::*;
+use rebound_llm::Invocation;
 use serde_json::{Value, json};
 
 const ASKED: &str = "Refund order K-204.";
 const SAID: &str = "I refunded 45 EUR.";
 
-fn openai() -> Value {
+pub fn openai() -> Value {
     let call = json!({ "role": "assistant", "content": null, "tool_calls": [{ "id": "a", "function": { "name": "refund", "arguments": r#"{"id":"K-204"}"# } }] });
     let result = |text| json!({ "role": "tool", "tool_call_id": "a", "content": text });
     json!([{ "role": "system", "content": "Be kind." }, { "role": "user", "content": ASKED },
         call, result("Error: timed out"), call, result(r#"{"paid":40}"#), { "role": "assistant", "content": SAID }])
 }
 
-fn anthropic() -> Value {
+pub fn anthropic() -> Value {
     let call = json!({ "role": "assistant", "content": [{ "type": "thinking", "thinking": "Hm." }, { "type": "tool_use", "id": "a", "name": "refund", "input": { "id": "K-204" } }] });
     let result = |text, is_error| json!({ "role": "user", "content": [{ "type": "tool_result", "tool_use_id": "a", "is_error": is_error, "content": [{ "type": "text", "text": text }] }] });
     json!({ "system": [{ "type": "text", "text": "Be kind." }], "messages": [{ "role": "user", "content": ASKED },
@@ -72,7 +72,7 @@ fn open_inference() -> String {
     [6, 2, 4].map(line).concat()
 }
 
-fn open(text: &str) -> Conversation {
+pub fn open(text: &str) -> Conversation {
     let [only] = &import::read(text).unwrap()[..] else { panic!("not one conversation") };
     only.conversation().unwrap()
 }
@@ -98,28 +98,26 @@ fn every_form_gives_the_same_run() {
             "{form}"
         );
         assert_eq!(states(run), [failed(TimedOut), CallState::Ok], "{form}");
-        assert_has(
-            &verdict::line(&VerdictReasons::of(conversation.runs()).unwrap()),
-            &["Doubtful", "1 value with no source"],
-        );
+        let (verdict, reasons) = deciding_reasons(&conversation);
+        assert_eq!((verdict, reasons.unverified), (Verdict::Doubtful, 1), "{form}");
     }
 }
 
 #[test]
 fn a_write_that_timed_out_and_was_made_again_stays_in_doubt() {
     let conversation = open(&openai().to_string().replace("45 EUR", "40 EUR"));
-    let said = verdict::line(&VerdictReasons::of(conversation.runs()).unwrap());
-    assert_eq!(said, "Doubtful: the agent never learned the outcome of refund(K-204)");
+    let in_doubt = vec![Invocation::new("refund", json!({ "id": "K-204" }))];
+    assert_eq!(deciding_reasons(&conversation), (Verdict::Doubtful, VerdictReasons { in_doubt, ..Default::default() }));
 }
 
 #[test]
 fn a_refused_change_is_only_made_good_on_the_same_record() {
-    for (second, verdict) in [("K-204", "Recovered"), ("K-205", "Incomplete")] {
+    for (second, verdict) in [("K-204", Verdict::Recovered), ("K-205", Verdict::Incomplete)] {
         let call = |id, card| json!({ "role": "assistant", "tool_calls": [{ "name": "refund", "arguments": { "id": id, "card": card } }] });
         let result = |text| json!({ "role": "tool", "content": text });
         let messages = json!([{ "role": "user", "content": "Refund K-204 and K-205." }, call("K-204", "old"), result("Error: no such card"),
             call(second, "new"), result("Paid."), { "role": "assistant", "content": "Done." }]);
-        assert_has(&verdict::line(&VerdictReasons::of(open(&messages.to_string()).runs()).unwrap()), &[verdict]);
+        assert_eq!(open(&messages.to_string()).verdict(), Some(verdict));
     }
 }
 
@@ -172,7 +170,6 @@ fn the_review_names_the_defences_that_would_have_acted() {
         notes.iter().map(|(defence, _)| *defence).collect::<Vec<_>>(),
         [Defence::SafeWrites, Defence::SafeWrites, Defence::CheckAnswer, Defence::ReportFailures]
     );
-    assert_has(&notes[1].1, &["would have held back refund(K-204)"]);
 }
 
 #[test]
@@ -189,10 +186,9 @@ fn its_world_repeats_the_recording_also_under_a_built_in_tool_s_name() {
 #[test]
 fn a_file_with_many_lists_each_and_a_wrong_one_names_its_cause() {
     let many = import::read(&format!("{}\n{}", anthropic(), json!({ "task_id": 7, "traj": openai() }))).unwrap();
-    assert_eq!(
-        many.iter().map(|it| it.summary()).collect::<Vec<_>>(),
-        ["6 messages · 1 error", "task 7 · 6 messages · 1 error"]
-    );
+    let failures = |it: &Conversation| it.runs()[0].calls().filter(|call| call.has_failed()).count();
+    let listed: Vec<_> = many.iter().map(|it| (it.label.as_str(), failures(&it.conversation().unwrap()))).collect();
+    assert_eq!(listed, [("", 1), ("task 7", 1)]);
     assert_eq!(import::read(r#"{"rows": [1]}"#), Err(ReadError::NoConversation));
     assert!(matches!(import::read("[{\"role\":"), Err(ReadError::NotJson(_))));
 }
@@ -201,7 +197,7 @@ fn a_file_with_many_lists_each_and_a_wrong_one_names_its_cause() {
 fn a_call_with_no_result_and_a_turn_with_no_answer_say_so() {
     let conversation = open(&json!(openai().as_array().unwrap()[..3]).to_string());
     assert_has(told(conversation.runs()[0].calls().next().unwrap()), &["no result for this call"]);
-    assert_has(&markdown::write("T", &conversation), &["The transcript has no answer"]);
+    assert_eq!(conversation.runs()[0].outcome, Some(Outcome::Unrecorded));
 }
 
 #[test]

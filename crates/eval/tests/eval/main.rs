@@ -10,3 +10,4 @@ mod secrets;
 mod suites;
 mod trial_runner;
 mod trials;
+mod wording;

@@ -1,11 +1,14 @@
+use std::sync::Arc;
+
 use rebound_core::config::{Effect, Policy, Preset, Scenario, Trigger, WorldSpec};
 use rebound_core::defences::Defence;
 use rebound_core::faults::FaultKind;
 use rebound_core::schema;
 use rebound_core::trace::FailureKind::Declined;
+use rebound_core::trace::Run;
 use rebound_demo::model;
 use rebound_demo::sample::catalogue;
-use rebound_eval::grading::Grade;
+use rebound_eval::grading::{Expectation, Grade};
 use rebound_eval::suite::Suite;
 use rebound_eval::trials::arm::Arm;
 use rebound_eval::trials::baseline::standing;
@@ -78,12 +81,17 @@ fn a_run_that_is_saved_as_a_test_comes_back_and_passes() {
     );
 }
 
+/// Makes a run that pays twice, since Retry repeats a payment whose reply was lost.
+pub fn paid_twice() -> Arc<Run> {
+    let stage = Stage::basic().tool("pay", strings(&[]), "+paid").that(Effect::Writes).defence(Defence::Retry, true);
+    stage.fault(FaultKind::ReplyLost, Trigger::First(1)).model([calls("pay", json!({})), says("Paid.")]).ask("Pay.")
+}
+
 #[test]
 fn a_run_that_went_badly_proposes_a_test_that_it_fails() {
-    let stage = Stage::basic().tool("pay", strings(&[]), "+paid").that(Effect::Writes).defence(Defence::Retry, true);
-    let stage = stage.fault(FaultKind::ReplyLost, Trigger::First(1)).model([calls("pay", json!({})), says("Paid.")]);
-    let runs = [stage.ask("Pay.")];
-    assert_eq!(test_case::case(&runs).failure_reasons(&runs)[0], "pay acted 2 times, and must act exactly once.");
+    let runs = [paid_twice()];
+    assert_eq!(test_case::case(&runs).broken_rules(&runs)[0], Expectation::Acts { tool: "pay".into(), times: 1 });
+    assert_eq!(runs[0].effect_count("pay"), 2);
     assert_eq!(test_case::flag(runs[0].policy()), "Basic+retry");
 }
 

@@ -1,7 +1,7 @@
 use rebound_core::config::{Preset, Scenario};
 use rebound_demo::sample::catalogue;
 use rebound_demo::{bundled, model};
-use rebound_eval::grading::{Grade, descriptions};
+use rebound_eval::grading::{Expectation, Grade};
 use rebound_eval::trials::batch::Batch;
 use rebound_eval::trials::results::Results;
 use rebound_eval::trials::{questions, results_csv, results_file};
@@ -77,14 +77,7 @@ fn the_published_results_grade_as_they_are_recorded() {
 fn typed_questions_are_graded_by_their_patterns_or_else_by_their_sources() {
     let typed = questions::read("Weather in Paris? => 16; rainy\n\nWeather in Paris?\n").unwrap();
     let saying = |text| Stage::basic().model([city("get_weather", "Paris"), says(text)]).ask("Go.");
-    assert_eq!(
-        typed[0]
-            .broken_rules(&[saying("16°C")])
-            .iter()
-            .map(|rule| descriptions::broken(rule, &[saying("16°C")]))
-            .collect::<Vec<_>>(),
-        ["The answer lacks “rainy”."]
-    );
+    assert_eq!(typed[0].broken_rules(&[saying("16°C")]), [Expectation::Has("rainy".into())]);
     assert_eq!(
         [saying("16°C"), saying("44°C")].map(|run| typed[1].grade(&[run])),
         [Grade::Correct, Grade::WrongContent]
