@@ -19,6 +19,7 @@ mod mcp;
 mod ollama_bugs;
 mod openai;
 mod pipeline;
+mod pipeline_alone;
 mod prefetch;
 mod properties;
 mod release_81040c4;
