@@ -25,6 +25,7 @@ mod properties;
 mod release_81040c4;
 mod release_8e6ea22;
 mod schemas;
+mod seeds;
 mod silent_faults;
 mod soak;
 mod tool_output;
