@@ -7,15 +7,16 @@ use std::time::Duration;
 
 use futures::future::LocalBoxFuture;
 use futures::{StreamExt, stream};
-use rebound_base::time::Clock;
+use rebound_base::time::{Clock, timeout};
 use rebound_core::config::{Policy, Trigger};
+use rebound_core::defences::Defence;
 use rebound_core::faults::FaultKind;
 use rebound_core::trace::file;
 use rebound_core::verdict::Verdict;
 use rebound_demo::sample::catalogue;
 use rebound_harness::stage::*;
-use rebound_llm::WireFormat;
 use rebound_llm::transport::{Request, Response, Transport, TransportError};
+use rebound_llm::{ModelErrorKind, WireFormat};
 use rebound_proxy::{ChatRequest, Proxy};
 use serde_json::{Value, json};
 
@@ -188,4 +189,163 @@ fn a_digest_holds_only_what_its_own_request_has() {
     let digest = between.stage.requests().into_iter().find(|request| request.get("tools").is_none()).unwrap();
     assert_eq!(roles(&digest), ["system", "user", "user", "user"]);
     assert!(last_message(&digest).contains("In Oslo.") && !digest.to_string().contains("plum"));
+}
+
+/// How the body of a response ends.
+#[derive(Debug, PartialEq)]
+enum Ending {
+    Whole,
+    Broken,
+    Silent,
+}
+
+/// What the agent gets for one request.
+#[derive(Debug, PartialEq)]
+struct Received {
+    status: u16,
+    body: String,
+    ending: Ending,
+}
+
+impl Between {
+    /// Sends a question in this format, and reads the response until it ends or has been silent for an hour.
+    fn receive(&self, format: WireFormat, is_streamed: bool) -> Received {
+        let tools =
+            [json!({ "type": "function", "function": { "name": "track", "parameters": strings(&["parcel"]) } })];
+        let request = json!({ "model": "m", "stream": is_streamed, "messages": [message("user", "Hi, about P-1.")], "tools": tools });
+        let asked = ChatRequest::read(format, &request.to_string(), Vec::new()).unwrap();
+        self.stage.finish(async {
+            let mut response = self.proxy.answer(asked, self.stage.server.as_deref().unwrap()).await;
+            let mut bytes = Vec::new();
+            let ending = loop {
+                match timeout(&*self.stage.clock, Duration::from_secs(3600), response.body.next()).await {
+                    Some(Some(Ok(chunk))) => bytes.extend(chunk),
+                    Some(Some(Err(_))) => break Ending::Broken,
+                    Some(None) => break Ending::Whole,
+                    None => break Ending::Silent,
+                }
+            };
+            Received { status: response.status, body: String::from_utf8(bytes).unwrap(), ending }
+        })
+    }
+
+    /// Gives the kind and the staged faults of each failed request that the proxy has recorded.
+    fn failed_requests(&self) -> Vec<(ModelErrorKind, Vec<FaultKind>)> {
+        let run = self.proxy.take_changed()[0].conversation().runs()[0].clone();
+        let failed = run.iterations.iter().flat_map(|iteration| &iteration.failed_requests);
+        failed.map(|(_, failed)| (failed.error.kind, failed.injected.clone())).collect()
+    }
+}
+
+/// A streamed answer in each format, with spacing, escapes and fields that Rebound would never write itself.
+const STREAMED_ANSWERS: [(WireFormat, &str); 2] = [
+    (
+        WireFormat::Ollama,
+        concat!(
+            "{\"model\": \"m\", \"message\": {\"role\": \"assistant\", \"content\": \"Ol\\u00e1\"}, \"done\": false}\r\n",
+            "{\"message\": {\"content\": \", there.\"}, \"done\": false, \"logprobs\": [-0.10]}\n",
+            "{\"done_reason\": \"stop\", \"done\": true, \"eval_count\": 3, \"total_duration\": 1e3}\n",
+        ),
+    ),
+    (
+        WireFormat::OpenAi,
+        concat!(
+            ": ping\r\n\r\ndata: {\"id\": \"c-1\", \"choices\": [{\"delta\": {\"content\": \"Ol\\u00e1\"}}]}\r\n\r\n",
+            "data: {\"choices\": [{\"delta\": {\"content\": \", there.\"}, \"logprobs\": [-0.10]}]}\n\n",
+            "data: {\"choices\": [{\"delta\": {}, \"finish_reason\": \"stop\"}], \"system_fingerprint\": \"f\"}\n\n",
+            "data: [DONE]\n\n",
+        ),
+    ),
+];
+
+const SERVER_FAULTS: [(FaultKind, ModelErrorKind); 3] = [
+    (FaultKind::ServerBusy, ModelErrorKind::Busy),
+    (FaultKind::StreamCut, ModelErrorKind::CutShort),
+    (FaultKind::Stall, ModelErrorKind::Stalled),
+];
+
+fn in_front_of(stage: Stage, body: &str) -> Between {
+    Between::new(stage.model([Turn::Chunks(body.as_bytes().chunks(7).map(<[u8]>::to_vec).collect())]))
+}
+
+fn whole(body: &str) -> Received {
+    Received { status: 200, body: body.into(), ending: Ending::Whole }
+}
+
+#[track_caller]
+fn assert_shows(fault: FaultKind, received: &Received, answer: &str) {
+    let expected = match fault {
+        FaultKind::ServerBusy => (503, &Ending::Whole),
+        FaultKind::StreamCut => (200, &Ending::Broken),
+        _ => (200, &Ending::Silent),
+    };
+    assert_eq!((received.status, &received.ending), expected, "{fault:?}");
+    if received.status == 200 {
+        assert!(
+            !received.body.is_empty() && received.body != answer && answer.starts_with(&received.body),
+            "{received:?}"
+        );
+    }
+}
+
+#[test]
+fn without_retry_a_server_fault_reaches_the_agent_whose_own_retry_then_works() {
+    for (format, answer) in STREAMED_ANSWERS {
+        for (fault, kind) in SERVER_FAULTS {
+            for stage in [undefended(), Stage::guarded().defence(Defence::Retry, false)] {
+                let between = in_front_of(stage.fault(fault, Trigger::First(1)), answer);
+                assert_shows(fault, &between.receive(format, true), answer);
+                assert_eq!(between.stage.requests().len(), usize::from(fault != FaultKind::ServerBusy));
+                assert_eq!(between.receive(format, true), whole(answer));
+                assert_eq!(between.failed_requests(), [(kind, vec![fault])], "{format:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn with_retry_the_agent_never_sees_a_server_fault_that_passes() {
+    for (format, answer) in STREAMED_ANSWERS {
+        for (fault, kind) in SERVER_FAULTS {
+            for stage in [undefended().defence(Defence::Retry, true), Stage::guarded()] {
+                let between = in_front_of(stage.fault(fault, Trigger::First(2)), answer);
+                assert_eq!(between.receive(format, true), whole(answer), "{fault:?}");
+                assert_eq!(between.failed_requests(), vec![(kind, vec![fault]); 2], "{format:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_server_fault_that_outlasts_the_retries_reaches_the_agent() {
+    for (format, answer) in STREAMED_ANSWERS {
+        for (fault, kind) in SERVER_FAULTS {
+            let between = in_front_of(Stage::guarded().fault(fault, Trigger::Always), answer);
+            assert_shows(fault, &between.receive(format, true), answer);
+            assert_eq!(between.failed_requests(), vec![(kind, vec![fault]); 3], "{format:?}");
+        }
+    }
+}
+
+#[test]
+fn a_reply_that_nothing_changes_reaches_the_agent_byte_for_byte_under_guarded() {
+    let ollama_call = r#"{
+  "message": {"content": "", "tool_calls": [{"function": {"index": 0, "name": "track", "arguments": {"parcel": "P-1"}}}]},
+  "done": true, "done_reason": "stop", "extra": 1.50
+}"#;
+    let openai_call = r#"{
+  "choices": [{"finish_reason": "tool_calls", "message": {"content": null, "tool_calls": [
+    {"id": "a", "function": {"name": "track", "arguments": "{ \"parcel\": \"P-1\" }"}, "signature": "s"}
+  ]}}], "extra": 1.50
+}"#;
+    let calls = [(WireFormat::Ollama, ollama_call, false), (WireFormat::OpenAi, openai_call, false)];
+    for (format, body, is_streamed) in
+        STREAMED_ANSWERS.map(|(format, body)| (format, body, true)).into_iter().chain(calls)
+    {
+        // A fault that is staged and never strikes makes the proxy hold the reply back too.
+        for stage in [Stage::guarded(), Stage::guarded().fault(FaultKind::EmptyReply, Trigger::Nth(9))] {
+            let between = in_front_of(stage, body);
+            assert_eq!((between.receive(format, is_streamed), between.stage.requests().len()), (whole(body), 1));
+        }
+    }
 }
