@@ -120,3 +120,17 @@ fn spelled_number(text: &str) -> Option<Number> {
     let text = text.replace(',', "");
     text.parse::<i128>().ok().and_then(Number::from_i128).or_else(|| Number::from_f64(decimal(&text)?))
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn type_drift_is_repaired_in_an_optional_number() {
+        let schema = json!({ "type": "object", "properties": { "size": { "anyOf": [{ "type": "number" }, { "type": "null" }] } } });
+        let given: Arguments = json!({ "size": "100" }).as_object().unwrap().clone();
+        assert_eq!(coerced(&schema, &given).unwrap().0["size"], 100);
+    }
+}

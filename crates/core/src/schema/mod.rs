@@ -77,3 +77,56 @@ fn expected(schema: &Value) -> String {
     };
     Some(list(properties(schema).map(describe))).filter(|it| !it.is_empty()).unwrap_or_else(|| "no arguments".into())
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn each_keyword_passes_what_fits_and_says_what_would() {
+        let cases = [
+            (json!({ "const": [1] }), json!([1.0]), json!([true]), "must be [1]"),
+            (json!({ "exclusiveMinimum": 0 }), json!(0.1), json!(0), "more than 0"),
+            (json!({ "multipleOf": 0.1 }), json!(0.3), json!(0.35), "a multiple of 0.1"),
+            (json!({ "maxLength": 2 }), json!("東京"), json!("abc"), "at most 2 characters long"),
+            (json!({ "pattern": "^[A-Z]\\d+$" }), json!("B12"), json!("12B"), "text that matches"),
+            (json!({ "minItems": 1, "uniqueItems": true }), json!([1, 2]), json!([1, 1.0]), "no item twice"),
+            (
+                json!({ "prefixItems": [{ "type": "null" }], "items": false }),
+                json!([null]),
+                json!([null, 1]),
+                "\"v[1]\" must be left out",
+            ),
+            (json!({ "required": ["a"] }), json!({ "a": 1, "b": 2 }), json!({}), "\"v.a\" is missing"),
+            (
+                json!({ "additionalProperties": false, "patternProperties": { "^x": {} } }),
+                json!({ "xy": 1 }),
+                json!({ "y": 1 }),
+                "\"v.y\" is not one",
+            ),
+            (
+                json!({ "anyOf": [{ "enum": ["all"], "type": "string" }, { "type": "integer", "minimum": 1 }] }),
+                json!(2),
+                json!([]),
+                "one of [\"all\"], or of type integer with minimum 1",
+            ),
+            (json!({ "oneOf": [{ "minimum": 2 }, { "maximum": 5 }] }), json!(9), json!(3), "only one of"),
+            (json!({ "not": { "const": 0 } }), json!(1), json!(0), "anything but 0"),
+            (
+                json!({ "if": { "required": ["a"] }, "then": { "required": ["b"] } }),
+                json!({}),
+                json!({ "a": 1 }),
+                "\"v.b\" is missing",
+            ),
+        ];
+        for (schema, fitting, unfit, rule) in cases {
+            let schema = json!({ "type": "object", "properties": { "v": schema } });
+            let checked = |value| check(&schema, json!({ "v": value }).as_object().unwrap());
+            assert_eq!(checked(fitting), Ok(()), "{schema}");
+            let cause = checked(unfit).unwrap_err().cause();
+            assert!(cause.contains(rule), "{rule:?} is not in {cause:?}");
+        }
+    }
+}

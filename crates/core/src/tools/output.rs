@@ -137,3 +137,36 @@ impl Cut {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn the_limit_counts_characters_and_a_result_at_the_limit_stays_whole() {
+        let (whole, cut) = (shorten("ééé", 3), shorten("éééé", 3));
+        assert_eq!((whole.text.as_str(), whole.left_out), ("ééé", None));
+        assert_eq!((cut.text.as_str(), cut.left_out.is_some()), ("ééé", true));
+    }
+
+    #[test]
+    fn text_is_cut_at_a_line_end_unless_that_would_lose_half_of_it() {
+        assert_eq!(shorten("one two\nthree four", 10).text, "one two");
+        assert_eq!(shorten("one\ntwo three four", 10).text, "one\ntwo th");
+    }
+
+    #[test]
+    fn json_loses_items_from_its_end_and_keeps_its_other_fields() {
+        let short = shorten(&json!({ "rows": (0..500).collect::<Vec<_>>(), "total": 500 }).to_string(), 50);
+        assert_eq!(short.text, r#"{"rows":[0,1,2,3,4,5,6,7,8,9],"total":500}"#);
+        assert_eq!(short.left_out.unwrap(), "the last 490 of the 500 items of rows");
+    }
+
+    #[test]
+    fn only_a_timeout_or_a_broken_connection_leaves_a_reported_failure_in_doubt() {
+        let doubts = ["Upstream TIMED OUT", "ECONNRESET", "no funds"].map(doubt_in);
+        assert_eq!(doubts, [Some(FailureKind::TimedOut), Some(FailureKind::Broken), None]);
+    }
+}

@@ -1,11 +1,9 @@
-use rebound_core::defences::coerce_types::coerced;
 use rebound_core::tools::custom::form::ToolForm;
 use rebound_core::tools::custom::parameters;
 use rebound_core::trace::FailureKind::UnknownTool;
 use rebound_demo::bundled;
 use rebound_demo::sample::catalogue;
 use rebound_harness::stage::*;
-use rebound_llm::Arguments;
 use serde_json::json;
 
 #[test]
@@ -47,8 +45,8 @@ fn what_ollama_or_gemma_drops_gets_a_warning() {
         &parameters::warnings(&schema).join("\n"),
         &["does not see a parameter named \"description\"", "name like \"file name\"", "drops \"maximum\""],
     );
-    let given: Arguments = json!({ "size": 6 }).as_object().unwrap().clone();
-    assert_has(&coerced(&schema, &given).err().unwrap().cause(), &["at most 5"]);
+    let call = Stage::basic().tool("own", schema, "Done.").call("own", json!({ "size": 6 }));
+    assert_has(told(&call), &["Error: ", "at most 5"]);
 }
 
 #[test]
@@ -56,14 +54,6 @@ fn a_built_in_tool_can_be_switched_off() {
     let mut stage = Stage::basic().with(|it| it.scenario.tools_off = vec!["get_weather".into()]);
     assert_eq!(stage.call("get_weather", json!({ "city": "Paris" })).state(), failed(UnknownTool));
     assert_eq!(stage.requests()[0]["tools"].as_array().unwrap().len(), 3);
-}
-
-#[test]
-fn type_drift_is_repaired_in_an_optional_number() {
-    let schema =
-        json!({ "type": "object", "properties": { "size": { "anyOf": [{ "type": "number" }, { "type": "null" }] } } });
-    let given: Arguments = json!({ "size": "100" }).as_object().unwrap().clone();
-    assert_eq!(coerced(&schema, &given).unwrap().0["size"], 100);
 }
 
 #[test]

@@ -106,9 +106,3 @@ fn a_curl_command_survives_quotes() {
     let request = history::request(stage.conversation.borrow().runs(), 0).unwrap();
     assert_has(&request.curl("http://127.0.0.1:1"), &["curl 'http://127.0.0.1:1/api/chat'", r"It'\''s $(x)"]);
 }
-
-#[test]
-fn a_long_request_goes_to_curl_on_its_input() {
-    let curl = rebound_llm::transport::Request::post("/api/chat", "x".repeat(150_000)).curl("http://127.0.0.1:1");
-    assert!(curl.lines().next().unwrap().ends_with("--data-binary @- <<'END'") && curl.ends_with("x\nEND\n"));
-}

@@ -245,3 +245,39 @@ fn say(text: &str) -> FixStep {
 fn run(text: &str, command: impl Into<String>) -> FixStep {
     FixStep { text: text.into(), command: Some(command.into()) }
 }
+
+#[cfg(test)]
+mod tests {
+
+    use super::*;
+
+    #[test]
+    fn an_address_is_accepted_as_typed() {
+        let cases = [
+            ("localhost:11434/", "http://localhost:11434"),
+            (" 127.0.0.1 ", "http://127.0.0.1:11434"),
+            ("[::1]", "http://[::1]:11434"),
+            ("HTTPS://box.test/ollama/api/", "https://box.test/ollama"),
+            ("", "http://127.0.0.1:11434"),
+        ];
+        for (typed, url) in cases {
+            assert_eq!(base_url(typed), url);
+        }
+    }
+
+    #[test]
+    fn the_fix_names_this_origin_on_every_system_and_never_a_wildcard() {
+        for (system, command) in [
+            (OperatingSystem::Mac, "launchctl setenv"),
+            (OperatingSystem::Windows, "setx"),
+            (OperatingSystem::Linux, "systemctl restart"),
+        ] {
+            let steps = format!("{:?}", ConnectError::OriginRefused.fix("", "https://site.test", system));
+            assert!(
+                ["OLLAMA_ORIGINS", "https://site.test", command].iter().all(|part| steps.contains(part)),
+                "{steps}"
+            );
+            assert!(!steps.contains('*'));
+        }
+    }
+}

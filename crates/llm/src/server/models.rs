@@ -86,3 +86,30 @@ pub(super) async fn fetch(transport: &dyn Transport, request: Request) -> Result
         _ => Err(DiscoveryError::NoModelServer),
     }
 }
+
+#[cfg(test)]
+mod tests {
+
+    use super::*;
+
+    #[test]
+    fn gemma_4_is_picked_then_any_local_model_with_tools() {
+        let model = |name: &str, tools, remote| InstalledModel {
+            name: name.into(),
+            tools,
+            thinking: false,
+            remote,
+            longest_context: None,
+        };
+        let models = vec![
+            model("embed", false, false),
+            model("gemma4:cloud", true, true),
+            model("qwen", true, false),
+            model("gemma4:e4b", true, false),
+        ];
+        let mut server = ModelServer { wire_format: Default::default(), version: String::new(), models };
+        assert_eq!(server.choose("gone").unwrap().name, "gemma4:e4b");
+        server.models.pop();
+        assert_eq!(server.choose("").unwrap().name, "qwen");
+    }
+}

@@ -104,3 +104,15 @@ impl Response {
         Ok(bytes)
     }
 }
+
+#[cfg(test)]
+mod tests {
+
+    use super::*;
+
+    #[test]
+    fn a_long_request_goes_to_curl_on_its_input() {
+        let curl = Request::post("/api/chat", "x".repeat(150_000)).curl("http://127.0.0.1:1");
+        assert!(curl.lines().next().unwrap().ends_with("--data-binary @- <<'END'") && curl.ends_with("x\nEND\n"));
+    }
+}

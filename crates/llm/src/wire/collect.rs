@@ -30,3 +30,40 @@ pub fn read_whole(format: WireFormat, body: &str) -> Result<Reply, ModelError> {
     }
     Err(ModelError::new(ModelErrorKind::CutShort, "it ended before the reply was done"))
 }
+
+#[cfg(test)]
+mod tests {
+
+    use super::*;
+
+    #[test]
+    fn the_pieces_of_a_stream_are_joined_and_think_tags_are_taken_out() {
+        let ollama = "{\"message\":{\"content\":\"<think>Hm.</think>Hel\"}}\r\n\n{\"message\":{\"content\":\"lo.\"},\"done\":true}";
+        let openai = concat!(
+            ": ping\n\ndata: {\"choices\":[{\"delta\":{\"content\":\"<think>Hm.</think>Hel\"}}]}\r\n\r\n",
+            "data: {\"choices\":[{\"delta\":{\"content\":\"lo.\"},\"finish_reason\":\"stop\"}]}\n\n",
+        );
+        for (format, body) in [(WireFormat::Ollama, ollama), (WireFormat::OpenAi, openai)] {
+            let reply = read_whole(format, body).unwrap();
+            assert_eq!([reply.thinking, reply.content], ["Hm.", "Hello."], "{format:?}");
+        }
+    }
+
+    #[test]
+    fn a_body_that_is_no_whole_reply_gives_the_kind_of_its_flaw() {
+        let cases = [
+            (WireFormat::Ollama, "", ModelErrorKind::CutShort),
+            (WireFormat::Ollama, "{\"done\":false}\n", ModelErrorKind::CutShort),
+            (WireFormat::Ollama, "{\"message\":{\"con", ModelErrorKind::CutShort),
+            (WireFormat::Ollama, "<html>\n", ModelErrorKind::Garbled),
+            (WireFormat::Ollama, "{\"error\":\"server busy\"}\n", ModelErrorKind::Busy),
+            (WireFormat::OpenAi, "data: [DONE]\n\n", ModelErrorKind::CutShort),
+            (WireFormat::OpenAi, "data: <html>\n\n", ModelErrorKind::Garbled),
+            (WireFormat::OpenAi, "data: {\"error\":{\"message\":\"no\",\"code\":429}}\n\n", ModelErrorKind::Busy),
+            (WireFormat::OpenAi, "{\"choices\":[{\"finish_reason\":\"content_filter\"}]}", ModelErrorKind::Refused),
+        ];
+        for (format, body, kind) in cases {
+            assert_eq!(read_whole(format, body).map_err(|error| error.kind), Err(kind), "{body}");
+        }
+    }
+}

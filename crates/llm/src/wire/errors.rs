@@ -98,3 +98,53 @@ pub fn text_in(body: &Value) -> Option<String> {
     let kinds = ["/type", "/code", "/metadata/error_type"].into_iter().filter_map(|at| error.pointer(at)?.as_str());
     Some(kinds.fold(message.into(), |text, kind| format!("{text} [{kind}]")))
 }
+
+#[cfg(test)]
+mod tests {
+
+    use super::*;
+
+    #[test]
+    fn an_error_with_no_known_phrase_is_classified_by_its_status() {
+        use ModelErrorKind::{BadRequest, Busy, Crashed, Refused};
+        let cases = [
+            (200, Crashed),
+            (400, BadRequest),
+            (401, Refused),
+            (403, Refused),
+            (408, Busy),
+            (429, Busy),
+            (500, Crashed),
+            (502, Busy),
+            (504, Busy),
+            (507, Crashed),
+        ];
+        for (status, kind) in cases {
+            assert_eq!(classify(status, "no").kind, kind, "{status}");
+        }
+    }
+
+    #[test]
+    fn a_phrase_outweighs_the_status_in_any_case() {
+        assert_eq!(classify(503, "CUDA error: Out Of Memory").kind, ModelErrorKind::OutOfMemory);
+    }
+
+    #[test]
+    fn bad_json_is_the_model_s_unless_the_status_says_that_it_was_ours() {
+        let kinds = [200, 500, 400].map(|status| classify(status, "invalid character 'x'").kind);
+        assert_eq!(kinds, [ModelErrorKind::UnparsedCall, ModelErrorKind::UnparsedCall, ModelErrorKind::BadRequest]);
+    }
+
+    #[test]
+    fn the_text_is_found_in_every_shape_of_body() {
+        let cases = [
+            (r#"{"error": "no"}"#, "HTTP 400 no"),
+            (r#"{"error": {"message": "no", "type": "a", "code": "b"}}"#, "HTTP 400 no [a] [b]"),
+            (r#"{"object": "error", "message": "no"}"#, "HTTP 400 no"),
+            ("no", "HTTP 400 no"),
+        ];
+        for (body, detail) in cases {
+            assert_eq!(from_response(400, body).detail, detail);
+        }
+    }
+}
