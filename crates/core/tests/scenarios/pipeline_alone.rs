@@ -156,15 +156,25 @@ fn a_call_that_was_dropped_is_cut_short_and_the_next_one_runs() {
     assert_eq!((all_states(&conversation), received), (vec![CallState::CutShort, CallState::Ok], vec![json!("look")]));
 }
 
-#[test]
-#[ignore = "the injector still holds the faults of a dropped call, and the next call reports them"]
-fn the_fault_of_a_dropped_call_is_not_blamed_on_the_next() {
+/// Gives the faults that are recorded for a call that hangs and is dropped, and for the call after it.
+fn faults_around_a_dropped_call() -> Vec<Vec<FaultKind>> {
     let (conversation, _) = serve(Stage::guarded().fault(FaultKind::Hang, Trigger::First(1)), fine(), |client| {
         client.abandon("look", "lamp");
         client.call("look", "desk");
     });
-    let injected: Vec<_> = conversation.runs().iter().flat_map(|run| run.calls()).map(|call| call.injected()).collect();
-    assert_eq!(injected, [vec![FaultKind::Hang], vec![]]);
+    conversation.runs().iter().flat_map(|run| run.calls()).map(|call| call.injected()).collect()
+}
+
+#[test]
+#[ignore = "in an iteration with no reply, a fault that strikes a call is recorded for the iteration"]
+fn a_dropped_call_keeps_the_mark_of_its_fault() {
+    assert_eq!(faults_around_a_dropped_call()[0], [FaultKind::Hang]);
+}
+
+#[test]
+#[ignore = "the injector still holds the faults of a dropped call, and the next call reports them"]
+fn the_fault_of_a_dropped_call_is_not_blamed_on_the_next() {
+    assert_eq!(faults_around_a_dropped_call()[1], []);
 }
 
 #[test]
