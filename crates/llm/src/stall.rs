@@ -18,8 +18,8 @@ pub struct StallDetector {
 }
 
 impl StallDetector {
-    pub fn note(&mut self, meaning: &StreamEvent, model: &ModelSetup) -> Result<(), ModelError> {
-        let StreamEvent::Piece { piece, .. } = meaning else {
+    pub fn note(&mut self, event: &StreamEvent, model: &ModelSetup) -> Result<(), ModelError> {
+        let StreamEvent::Piece { piece, .. } = event else {
             self.blank_frames += 1;
             return idle(self.blank_frames, MAX_IDLE_FRAMES);
         };

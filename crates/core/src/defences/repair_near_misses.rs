@@ -133,7 +133,7 @@ fn differs_by_a_slip(written: &str, name: &str) -> bool {
 }
 
 fn is_a_twin(word: &str) -> bool {
-    TWINS.split(' ').any(|earlier_write| earlier_write == word || word.strip_suffix('s') == Some(earlier_write))
+    TWINS.split(' ').any(|twin| twin == word || word.strip_suffix('s') == Some(twin))
 }
 
 /// With no dictionary, this accepts only the slips that seldom make another word. A changed or added consonant often does, as in

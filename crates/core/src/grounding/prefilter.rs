@@ -32,7 +32,7 @@ struct Word {
 
 impl Prefilter {
     pub fn of(values: &[&Mention]) -> Self {
-        let mut trial_ids = vec![Vec::new(); SLOTS];
+        let mut slots = vec![Vec::new(); SLOTS];
         for (position, cue) in
             values.iter().enumerate().flat_map(|(at, it)| cues(it).into_iter().map(move |it| (at, it)))
         {
@@ -41,10 +41,10 @@ impl Prefilter {
                 Cue::Amount(range) => size_class(*range.start())..=size_class(*range.end()),
             };
             for key in keys.take(SLOTS) {
-                trial_ids.get_mut(key as usize % SLOTS).into_iter().for_each(|slot| slot.push((position, cue.clone())));
+                slots.get_mut(key as usize % SLOTS).into_iter().for_each(|slot| slot.push((position, cue.clone())));
             }
         }
-        Self(trial_ids)
+        Self(slots)
     }
 
     /// Calls `found` with the position of a value, and a place in `text` where it may stand.

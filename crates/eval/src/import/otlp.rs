@@ -84,9 +84,9 @@ impl Span {
 
     /// `side` is "input" or "output".
     fn messages(&self, side: &str) -> Transcript {
-        let array_at = self.json(&format!("gen_ai.{side}.messages")).and_then(|list| list.as_array().cloned());
+        let listed = self.json(&format!("gen_ai.{side}.messages")).and_then(|list| list.as_array().cloned());
         let flattened = || items(&self.attributes, &format!("llm.{side}_messages")).iter().map(flat_message).collect();
-        messages::read(&array_at.unwrap_or_else(flattened))
+        messages::read(&listed.unwrap_or_else(flattened))
     }
 
     fn told(&self) -> ToolMessage {

@@ -24,13 +24,13 @@ pub fn earlier_writes<'a>(runs: &'a [Arc<Run>], call: &Invocation) -> Vec<Earlie
     let mut earlier_writes: Vec<EarlierWrite> = Vec::new();
     for (position, run) in since_reset.iter().enumerate() {
         for earlier in run.calls().filter(|it| it.result.is_some() && it.invocation().name == call.name) {
-            let earlier_write = EarlierWrite { call: earlier, is_from_earlier_request: position < first_try };
+            let write = EarlierWrite { call: earlier, is_from_earlier_request: position < first_try };
             // A write that its check has ruled out may still land late, so it is checked once more before a new try.
             if earlier.gave_no_outcome() || (earlier.is_ruled_out() && earlier.was_tried() && !earlier.succeeded()) {
                 // Calls of one reply were all written before any failed, so none is a second try at another.
                 let is_planned = this_reply.iter().any(|it| std::ptr::eq(it, earlier));
                 let furthest = if is_planned { Similarity::Reworded } else { Similarity::Unclear };
-                earlier_writes.extend((write_similarity::of(runs, earlier, call) <= furthest).then_some(earlier_write));
+                earlier_writes.extend((write_similarity::of(runs, earlier, call) <= furthest).then_some(write));
             } else if earlier.succeeded() {
                 // It was made again and has worked, so the doubt is over.
                 let furthest = if earlier.was_allowed_again() { Similarity::Unclear } else { Similarity::Reworded };
@@ -45,9 +45,7 @@ pub fn earlier_writes<'a>(runs: &'a [Arc<Run>], call: &Invocation) -> Vec<Earlie
                 let did_nothing = earlier.side_effects.is_empty()
                     && run.acts_only_on_state(call)
                     && run.effect_of(call) == Effect::Unknown;
-                earlier_writes.extend(
-                    (is_repeat && !earlier_write.is_from_earlier_request && !did_nothing).then_some(earlier_write),
-                );
+                earlier_writes.extend((is_repeat && !write.is_from_earlier_request && !did_nothing).then_some(write));
             }
         }
     }

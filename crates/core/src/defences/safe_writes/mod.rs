@@ -155,11 +155,10 @@ fn is_keyed(tool: &ToolSpec, call: &Invocation) -> bool {
 /// Gives the idempotency key for a write: that of the same write if it is in doubt, else the model's own, else a new one. A call
 /// with other words never inherits a key, since the tool would drop what may be a second message.
 fn idempotency_key(runs: &[Arc<Run>], call: &Invocation) -> Option<Value> {
-    let mut earlier_writes = earlier_writes(runs, call).into_iter().map(|earlier_write| earlier_write.call);
-    let in_doubt =
-        earlier_writes.rfind(|earlier_write| !earlier_write.succeeded() && earlier_write.invocation().is_same_as(call));
+    let mut earlier_writes = earlier_writes(runs, call).into_iter().map(|write| write.call);
+    let in_doubt = earlier_writes.rfind(|write| !write.succeeded() && write.invocation().is_same_as(call));
     let given = call.idempotency_key().filter(|key| key.as_str().is_some_and(|text| !text.trim().is_empty()));
-    in_doubt.and_then(|earlier_write| earlier_write.invocation().idempotency_key()).or(given).cloned().or_else(new_key)
+    in_doubt.and_then(|write| write.invocation().idempotency_key()).or(given).cloned().or_else(new_key)
 }
 
 /// Makes a key. It is random, and not made from the seed, because a real server remembers it across trials, arms and batches.

@@ -13,7 +13,7 @@ pub const FAULT: Definition = Definition {
 
 /// Changes the second digit of the longest figure, which keeps it plausible and a time of day valid.
 fn with_wrong_figure(text: &str) -> Option<String> {
-    let find_numbers =
+    let figures =
         find_numbers(text).into_iter().rev().filter(|it| !matches!(it.kind, NumberKind::Date | NumberKind::SmallCount));
-    with_other_digit(text, &find_numbers.max_by_key(|it| it.text.len())?)
+    with_other_digit(text, &figures.max_by_key(|it| it.text.len())?)
 }

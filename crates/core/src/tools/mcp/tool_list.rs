@@ -46,26 +46,26 @@ pub fn usable_tools(
     listing: &Result<Vec<Value>, McpError>,
     taken: &mut HashSet<String>,
 ) -> McpTools {
-    let (mut usable_tools, label) = (McpTools::default(), &server.label);
+    let (mut usable, label) = (McpTools::default(), &server.label);
     let listed = match listing {
         Ok(listed) => listed,
-        Err(error) => return McpTools { notes: vec![format!("The MCP server {label} {error}.")], ..usable_tools },
+        Err(error) => return McpTools { notes: vec![format!("The MCP server {label} {error}.")], ..usable },
     };
     if listed.len() > MAX_TOOLS_EACH {
-        usable_tools.notes.push(format!("Only the first {MAX_TOOLS_EACH} tools of {label} are used."));
+        usable.notes.push(format!("Only the first {MAX_TOOLS_EACH} tools of {label} are used."));
     }
     for tool in listed.iter().take(MAX_TOOLS_EACH) {
         let own_name = clip(&text_at(tool, "/name"), 128);
         let parameters = tool.get("inputSchema").cloned().unwrap_or_else(|| json!({ "type": "object" }));
         if let Err(cause) = check(tool, &parameters) {
-            usable_tools.notes.push(format!("{own_name} of {label} is left out: {cause}."));
+            usable.notes.push(format!("{own_name} of {label} is left out: {cause}."));
             continue;
         }
         let name = free_name(&own_name, taken);
         if name != own_name {
             let why =
                 if taken.contains(&own_name) { "another tool has its name" } else { "a model cannot write its name" };
-            usable_tools.notes.push(format!("{own_name} of {label} is offered as {name}, since {why}."));
+            usable.notes.push(format!("{own_name} of {label} is offered as {name}, since {why}."));
         }
         taken.insert(name.clone());
         let is_trusted = match &server.trust {
@@ -77,9 +77,9 @@ pub fn usable_tools(
         let asks_first = effect != Effect::Reads && !is_trusted;
         let metadata = ToolMetadata { effect, asks_first, server: Some(label.clone()), ..ToolMetadata::default() };
         let spec = ToolSpec { name, description: text_at(tool, "/description"), parameters, metadata };
-        usable_tools.tools.push(RemoteTool { spec, listed: tool.clone(), client: server.client.clone() });
+        usable.tools.push(RemoteTool { spec, listed: tool.clone(), client: server.client.clone() });
     }
-    usable_tools
+    usable
 }
 
 fn check(tool: &Value, parameters: &Value) -> Result<(), String> {
