@@ -11,7 +11,7 @@ pub type Arguments = Object;
 const UNREADABLE: &str = "(not JSON)";
 const MAX_DEPTH: usize = 35;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Invocation {
     pub name: String,
     pub arguments: Arguments,

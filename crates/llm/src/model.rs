@@ -4,7 +4,7 @@ use rebound_base::text::clip;
 use serde::{Deserialize, Serialize};
 
 /// The model and sampling that a run uses.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ModelSetup {
     pub name: String,
     /// The scripted demo model, not a language model.
@@ -37,16 +37,7 @@ impl WireFormat {
 impl ModelSetup {
     /// Describes another agent's model, of which only the name is known.
     pub fn external(name: &str, wire_format: WireFormat) -> Self {
-        Self {
-            name: name.into(),
-            demo: false,
-            wire_format,
-            server_version: String::new(),
-            temperature: 0.0,
-            think: false,
-            context_tokens: u32::MAX,
-            reply_tokens: 0,
-        }
+        Self { name: name.into(), wire_format, context_tokens: u32::MAX, ..Self::default() }
     }
 
     /// Gives the most tokens that a reply may have, if that is known.
@@ -105,16 +96,8 @@ impl ModelErrorKind {
     pub fn is_transient(self) -> bool {
         match self {
             Self::Unreachable | Self::Busy | Self::Crashed | Self::CutShort | Self::NoFirstByte | Self::Stalled => true,
-            Self::Overflow
-            | Self::OutOfMemory
-            | Self::ModelMissing
-            | Self::NoTools
-            | Self::NoThinking
-            | Self::Refused
-            | Self::UnparsedCall
-            | Self::Repeating
-            | Self::BadRequest
-            | Self::Garbled => false,
+            Self::Overflow | Self::OutOfMemory | Self::ModelMissing | Self::NoTools | Self::NoThinking => false,
+            Self::Refused | Self::UnparsedCall | Self::Repeating | Self::BadRequest | Self::Garbled => false,
         }
     }
 }

@@ -34,10 +34,8 @@ impl StallDetector {
     pub fn explain(&self, error: ModelError) -> ModelError {
         let has_repeated = self.repeats >= REPEATS_THAT_END_A_STREAM && !self.last_text.is_empty();
         if error.kind == ModelErrorKind::CutShort && has_repeated {
-            return ModelError::new(
-                ModelErrorKind::Repeating,
-                "the server ended it after one token came over and over",
-            );
+            let detail = "the server ended it after one token came over and over";
+            return ModelError::new(ModelErrorKind::Repeating, detail);
         }
         error
     }

@@ -43,10 +43,8 @@ pub fn base_url(typed: &str) -> String {
     }
     let (scheme, rest) = typed.split_once("://").map_or((None, typed), |(scheme, rest)| (Some(scheme), rest));
     let rest = rest.trim_end_matches('/');
-    let rest = ["/api/chat", "/api", "/v1/chat/completions", "/v1/models", "/v1"]
-        .iter()
-        .find_map(|path| rest.strip_suffix(path))
-        .unwrap_or(rest);
+    let endpoints = ["/api/chat", "/api", "/v1/chat/completions", "/v1/models", "/v1"];
+    let rest = endpoints.iter().find_map(|path| rest.strip_suffix(path)).unwrap_or(rest);
     let (host, path) = rest.split_at_checked(rest.find('/').unwrap_or(rest.len())).unwrap_or((rest, ""));
     // As in OLLAMA_HOST: no scheme and no port means Ollama's own port.
     let port = if scheme.is_none() && (!host.contains(':') || host.ends_with(']')) { ":11434" } else { "" };
@@ -91,12 +89,8 @@ impl ConnectError {
     /// The page's `data-connection`.
     pub fn state(self) -> &'static str {
         match self {
-            Self::BadAddress
-            | Self::NotRunning
-            | Self::NothingThere
-            | Self::NoAnswerYet
-            | Self::NoModelServer
-            | Self::KeyRefused => "unreachable",
+            Self::BadAddress | Self::NotRunning | Self::NothingThere | Self::NoAnswerYet => "unreachable",
+            Self::NoModelServer | Self::KeyRefused => "unreachable",
             Self::OriginRefused | Self::HostRefused => "origin-refused",
             Self::BrowserBlocked => "browser-blocked",
             Self::NoModel | Self::NoModelServed => "no-model",
@@ -204,25 +198,18 @@ fn allow_origin_by_port(address: &str, origin: &str, system: OperatingSystem) ->
 fn allow_origin(origin: &str, system: OperatingSystem) -> Vec<FixStep> {
     let in_terminal = "If you start Ollama in a terminal, stop it and run:";
     let from_shell = run(in_terminal, format!("OLLAMA_ORIGINS=\"{origin}\" ollama serve"));
+    let variable = format!("OLLAMA_ORIGINS \"{origin}\"");
+    let unit = format!("[Service]\nEnvironment=\"OLLAMA_ORIGINS={origin}\"");
     match system {
         OperatingSystem::Mac => vec![
-            run(
-                "Run this, then quit and reopen the Ollama app:",
-                format!("launchctl setenv OLLAMA_ORIGINS \"{origin}\""),
-            ),
+            run("Run this, then quit and reopen the Ollama app:", format!("launchctl setenv {variable}")),
             from_shell,
         ],
         OperatingSystem::Windows => {
-            vec![run(
-                "Quit Ollama from the tray, run this, and start it again:",
-                format!("setx OLLAMA_ORIGINS \"{origin}\""),
-            )]
+            vec![run("Quit Ollama from the tray, run this, and start it again:", format!("setx {variable}"))]
         }
         OperatingSystem::Linux => vec![
-            run(
-                "Run `sudo systemctl edit ollama.service` and add:",
-                format!("[Service]\nEnvironment=\"OLLAMA_ORIGINS={origin}\""),
-            ),
+            run("Run `sudo systemctl edit ollama.service` and add:", unit),
             run("Then restart it:", "sudo systemctl daemon-reload && sudo systemctl restart ollama"),
             from_shell,
         ],
@@ -231,11 +218,8 @@ fn allow_origin(origin: &str, system: OperatingSystem) -> Vec<FixStep> {
 
 /// Whether a page from this origin may reach Ollama with no set-up.
 pub fn is_local(origin: &str) -> bool {
-    origin
-        .split("://")
-        .nth(1)
-        .and_then(|rest| rest.split(':').next())
-        .is_some_and(|host| matches!(host, "localhost" | "127.0.0.1"))
+    let host = origin.split("://").nth(1).and_then(|rest| rest.split(':').next());
+    matches!(host, Some("localhost" | "127.0.0.1"))
 }
 
 fn say(text: &str) -> FixStep {

@@ -75,12 +75,10 @@ impl ModelServer {
 pub(super) async fn fetch(transport: &dyn Transport, request: Request) -> Result<Value, DiscoveryError> {
     let response = transport.send(request).await.map_err(DiscoveryError::NoResponse)?;
     match response.status {
-        200 => response
-            .text()
-            .await
-            .ok()
-            .and_then(|text| serde_json::from_str(&text).ok())
-            .ok_or(DiscoveryError::NoModelServer),
+        200 => {
+            let text = response.text().await.unwrap_or_default();
+            serde_json::from_str(&text).map_err(|_| DiscoveryError::NoModelServer)
+        }
         401 => Err(DiscoveryError::KeyRefused),
         403 => Err(DiscoveryError::HostRefused),
         _ => Err(DiscoveryError::NoModelServer),

@@ -171,9 +171,6 @@ fn write_tool(ToolDefinition { name, description, parameters }: &ToolDefinition)
 /// Writes a message's role and content, and then those of `others` that are not empty.
 pub(super) fn write_fields<const N: usize>(role: Role, content: Value, others: [(&str, Value); N]) -> Object {
     let others = others.into_iter().filter(|(_, value)| !value.is_null() && *value != "" && *value != json!([]));
-    [("role", role.name().into()), ("content", content)]
-        .into_iter()
-        .chain(others)
-        .map(|(it, value)| (it.into(), value))
-        .collect()
+    let fields = [("role", role.name().into()), ("content", content)];
+    fields.into_iter().chain(others).map(|(it, value)| (it.into(), value)).collect()
 }

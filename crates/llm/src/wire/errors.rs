@@ -2,67 +2,27 @@
 
 use serde_json::Value;
 
+use crate::ModelErrorKind::*;
 use crate::{ModelError, ModelErrorKind};
 
 /// Phrases in their error texts, in lower case. They say more than the status does. The first that fits counts.
-const PHRASES: [(ModelErrorKind, &[&str]); 9] = [
-    (
-        ModelErrorKind::Overflow,
-        &[
-            "exceeds the context length",
-            "exceed_context_size_error",
-            "longer than the context length",
-            "no user query found",
-            "maximum context length",
-            "exceeds the available context",
-            "context_length_exceeded",
-            "context size has been exceeded",
-            "context length of only",
-        ],
-    ),
-    (
-        ModelErrorKind::UnparsedCall,
-        &[
-            "error parsing tool call",
-            "xml syntax error",
-            "invalid tool call",
-            "failed to parse json",
-            "failed to parse xml",
-            "mismatched arg_key",
-            "empty function name",
-            "tool call parsing failed",
-            "tool '",
-            "failed to parse tool call",
-            "failed to parse input",
-        ],
-    ),
-    (ModelErrorKind::Repeating, &["token repeat limit"]),
-    (
-        ModelErrorKind::NoTools,
-        &["does not support tools", "does not support chat", "--jinja", "--enable-auto-tool-choice"],
-    ),
-    (ModelErrorKind::NoThinking, &["does not support thinking"]),
-    (ModelErrorKind::ModelMissing, &["try pulling it first", "' not found", "model_not_found", "` does not exist"]),
-    (
-        ModelErrorKind::OutOfMemory,
-        &[
-            "requires more system memory",
-            "out of memory",
-            "out of device memory",
-            "out_of_device_memory",
-            "outofmemory",
-            "malloc failed",
-            "failed to allocate",
-            "unable to allocate",
-            "allocation failed",
-            "not enough memory",
-            "insufficient memory",
-            "memory layout cannot be allocated",
-            "failed to reserve graph",
-        ],
-    ),
-    (ModelErrorKind::BadRequest, &["must be of type"]),
-    (ModelErrorKind::Busy, &["server busy"]),
+const PHRASES: &[(ModelErrorKind, &[&str])] = &[
+    (Overflow, &["exceeds the context length", "exceed_context_size_error", "longer than the context length"]),
+    (Overflow, &["no user query found", "maximum context length", "exceeds the available context"]),
+    (Overflow, &["context_length_exceeded", "context size has been exceeded", "context length of only"]),
+    (UnparsedCall, &["error parsing tool call", "xml syntax error", "invalid tool call", "failed to parse json"]),
+    (UnparsedCall, &["failed to parse xml", "mismatched arg_key", "empty function name"]),
+    (UnparsedCall, &["tool call parsing failed", "tool '", "failed to parse tool call", "failed to parse input"]),
+    (Repeating, &["token repeat limit"]),
+    (NoTools, &["does not support tools", "does not support chat", "--jinja", "--enable-auto-tool-choice"]),
+    (NoThinking, &["does not support thinking"]),
+    (ModelMissing, &["try pulling it first", "' not found", "model_not_found", "` does not exist"]),
+    (OutOfMemory, &["requires more system memory", "out of memory", "out of device memory"]),
+    (OutOfMemory, &["out_of_device_memory", "outofmemory", "malloc failed", "failed to allocate"]),
+    (OutOfMemory, &["unable to allocate", "allocation failed", "not enough memory", "insufficient memory"]),
+    (OutOfMemory, &["memory layout cannot be allocated", "failed to reserve graph"]),
+    (BadRequest, &["must be of type"]),
+    (Busy, &["server busy"]),
 ];
 
 /// From an error line, whose status is 200, or the text of an error response.
@@ -71,12 +31,12 @@ pub fn classify(status: u16, text: &str) -> ModelError {
     let fitting = PHRASES.iter().find(|(_, phrases)| phrases.iter().any(|phrase| lower.contains(phrase)));
     // Go's own words for bad JSON. With a 400, the JSON was ours.
     let is_bad_json = matches!(status, 200 | 500) && lower.starts_with("invalid character");
-    let by_phrase = fitting.map(|(kind, _)| *kind).or(is_bad_json.then_some(ModelErrorKind::UnparsedCall));
+    let by_phrase = fitting.map(|(kind, _)| *kind).or(is_bad_json.then_some(UnparsedCall));
     let kind = by_phrase.unwrap_or(match status {
-        401 | 403 => ModelErrorKind::Refused,
-        408 | 429 | 499 | 502..=504 => ModelErrorKind::Busy,
-        200 | 500.. => ModelErrorKind::Crashed,
-        _ => ModelErrorKind::BadRequest,
+        401 | 403 => Refused,
+        408 | 429 | 499 | 502..=504 => Busy,
+        200 | 500.. => Crashed,
+        _ => BadRequest,
     });
     if status == 200 { ModelError::new(kind, text) } else { ModelError::new(kind, format!("HTTP {status} {text}")) }
 }

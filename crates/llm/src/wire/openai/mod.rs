@@ -71,11 +71,8 @@ fn write_message(message: &Message) -> Object {
     let has_media = message.blocks.iter().any(|block| matches!(block, Block::Media(_)));
     let content = if has_media { message.blocks.iter().filter_map(part).collect() } else { message.text().into() };
     let call_id = message.results().next().map(|result| wire_id(&result.call_id));
-    write_fields(
-        message.role,
-        content,
-        [("tool_calls", message.calls().map(write_call).collect()), ("tool_call_id", json!(call_id))],
-    )
+    let calls = message.calls().map(write_call).collect();
+    write_fields(message.role, content, [("tool_calls", calls), ("tool_call_id", json!(call_id))])
 }
 
 /// Writes a call for the history. Broken arguments there would fail every later request, so only its result quotes them.
