@@ -74,11 +74,7 @@ impl Agent {
     }
 
     /// Gathers the run's tools, with notes for the user on those of the servers.
-    async fn load_tools(
-        &self,
-        scenario: &Scenario,
-        stop: impl Future<Output = ()> + Unpin,
-    ) -> (ToolRegistry, Vec<String>) {
+    async fn load_tools(&self, scenario: &Scenario, stop: impl Future + Unpin) -> (ToolRegistry, Vec<String>) {
         let mut tools = self.world.tools.for_scenario(scenario, &self.sandbox);
         let taken = tools.specs().iter().map(|spec| spec.name.clone()).collect();
         let listing = mcp::list_all(&self.world.servers, taken, self.clock.as_ref()).boxed_local();

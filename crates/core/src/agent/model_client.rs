@@ -7,7 +7,7 @@ use std::time::Duration;
 use rebound_base::time::millis;
 use rebound_llm::{Completions, ModelError, Prompt, Reply};
 
-use crate::faults::{Hook, Injector, KeyedRng};
+use crate::faults::{FaultKind, Hook, Injector, KeyedRng};
 use crate::trace::{Event, FailedRequest, Journal};
 
 /// The one way in which a run reaches its model, in the page and in the proxy.
@@ -56,9 +56,8 @@ impl ModelClient<'_> {
         let mut is_repeating = watch.map_or_else(|| Box::new(|_: &str| false) as Box<_>, |(_, watch)| watch);
         let frames = self.injector.around_request(self.completions.open(prompt), !prompt.tools.is_empty()).await?;
         // A stall is shown while it lasts. Every other fault of a request shows at once, with its outcome.
-        let stall = Cell::new(
-            self.injector.struck().into_iter().find(|it| matches!(it.hook(), Hook::BreakStream { hangs: true })),
-        );
+        let hangs = |fault: &FaultKind| matches!(fault.hook(), Hook::BreakStream { hangs: true });
+        let stall = Cell::new(self.injector.struck().into_iter().find(hangs));
         let on_piece = |piece: &Reply| {
             stall.take().into_iter().for_each(|fault| self.journal.record(Event::Struck(fault)));
             self.journal.stream(piece);

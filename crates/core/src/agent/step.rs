@@ -123,12 +123,8 @@ fn go_on(run: &Run, rejection: Option<&RejectionReason>) -> Step {
 /// Ends the run with its best rejected draft, or `otherwise` if there is none.
 fn give_up(run: &Run, otherwise: Outcome) -> Step {
     let last_calls = run.iterations.iter().rposition(|iteration| !iteration.calls.is_empty());
-    let drafts = run
-        .iterations
-        .iter()
-        .enumerate()
-        .rev()
-        .filter_map(|(position, iteration)| Some((position, iteration.findings()?)));
+    let newest_first = run.iterations.iter().enumerate().rev();
+    let drafts = newest_first.filter_map(|(position, iteration)| Some((position, iteration.findings()?)));
     // A draft written with all the results in hand beats one written before, and one that uses them beats one that says nothing.
     let best = drafts
         .min_by_key(|(position, findings)| (Some(*position) < last_calls, findings.ignored.len(), findings.count()));

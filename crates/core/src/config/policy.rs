@@ -132,11 +132,8 @@ impl Policy {
     pub fn name(&self) -> String {
         let nearest = self.nearest_preset();
         let change = |defence: &Defence| format!(" {} {}", if self.has(*defence) { '+' } else { '−' }, defence.name());
-        format!(
-            "{}{}",
-            nearest.name(),
-            nearest.defences().symmetric_difference(&self.defences).map(change).collect::<String>()
-        )
+        let changes: String = nearest.defences().symmetric_difference(&self.defences).map(change).collect();
+        format!("{}{changes}", nearest.name())
     }
 
     pub fn validate(&self) -> Result<(), String> {

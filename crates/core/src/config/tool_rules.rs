@@ -39,13 +39,10 @@ impl ToolRules {
     /// Says what is wrong with these rules for a tool that has this name and these parameters.
     pub fn validate(&self, name: &str, parameters: &Value) -> Result<(), String> {
         let is_stray = |field: &&String| properties(parameters).all(|(known, _)| known != *field);
-        let given_to_check = self.check.iter().flat_map(|check| check.arguments.values());
-        for (rule, stray) in
-            [("key", self.key.iter().find(is_stray)), ("check", given_to_check.into_iter().find(is_stray))]
-        {
-            if let Some(stray) = stray {
-                return Err(format!("the {rule} of {name} names {}, which is not one of its parameters", quote(stray)));
-            }
+        let mut given_to_check = self.check.iter().flat_map(|check| check.arguments.values());
+        let in_key = self.key.iter().find(is_stray).map(|stray| ("key", stray));
+        if let Some((rule, stray)) = in_key.or_else(|| Some(("check", given_to_check.find(is_stray)?))) {
+            return Err(format!("the {rule} of {name} names {}, which is not one of its parameters", quote(stray)));
         }
         match &self.check {
             Some(check) if !check.changes.is_empty() && !check.changes.starts_with('/') => Err(format!(

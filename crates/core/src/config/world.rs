@@ -4,7 +4,7 @@ use rebound_base::json::Object;
 use rebound_base::text::quote;
 use serde::{Deserialize, Serialize};
 
-use super::{CustomTool, Fault, Policy, Scenario, ToolCatalogue};
+use super::{CustomTool, Fault, Policy, Scenario, ToolCatalogue, ToolSpec};
 use crate::defences::Defence;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -55,9 +55,8 @@ impl WorldSpec {
     pub fn apply_to(&self, scenario: &mut Scenario, built_in: &dyn ToolCatalogue) {
         let own = std::mem::replace(&mut scenario.own_tools, self.tools.clone());
         scenario.own_tools.extend(own.into_iter().filter(|own| self.tools.iter().all(|tool| tool.name != own.name)));
-        for tool in
-            built_in.specs().iter().filter(|tool| !tool.metadata.remembers && !self.built_in.contains(&tool.name))
-        {
+        let is_replaced = |tool: &&ToolSpec| !tool.metadata.remembers && !self.built_in.contains(&tool.name);
+        for tool in built_in.specs().iter().filter(is_replaced) {
             if !scenario.tools_off.contains(&tool.name) && self.tools.iter().all(|own| own.name != tool.name) {
                 scenario.tools_off.push(tool.name.clone());
             }

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use rebound_base::json::by_name;
 use rebound_base::text::{Words, fold, has_phrase};
-use rebound_base::values;
+
 use rebound_base::values::number_words::numbers_in_words;
-use rebound_base::values::{is_id, is_name_of_id, values};
+use rebound_base::values::{MentionValue, is_id, is_name_of_id, values};
 use rebound_llm::Invocation;
 use serde_json::Value;
 
@@ -27,39 +27,26 @@ pub struct CheckSources;
 
 impl Hooks for CheckSources {
     fn about(&self) -> About {
-        About {
-            goes_first: true,
-            works_in_proxy: true,
-            ..About::new(Concern::BadCall, "Check the arguments' sources", EXPLANATION)
-        }
+        let about = About::new(Concern::BadCall, "Check the arguments' sources", EXPLANATION);
+        About { goes_first: true, works_in_proxy: true, ..about }
     }
 
     /// A model that was told, and insists, is let through.
-    fn hold(
-        &self,
-        &CallContext { runs, .. }: &CallContext<'_>,
-        call: &Invocation,
-        tool: &ToolSpec,
-    ) -> Option<ToolError> {
-        let run = runs.last()?;
+    fn hold(&self, context: &CallContext<'_>, call: &Invocation, tool: &ToolSpec) -> Option<ToolError> {
+        let run = context.runs.last()?;
         let earlier_replies = run.iterations.split_last()?.1.iter().flat_map(|iteration| &iteration.calls);
-        let held: Vec<_> = earlier_replies
-            .filter(|it| it.failure() == Some(FailureKind::Unsourced))
-            .flat_map(|it| ids(&it.asked))
-            .map(|(_, id)| id)
-            .collect();
-        let is_guess =
-            |(_, id): &(String, String)| !held.contains(id) && !is_listed(&tool.parameters, id) && !is_known(runs, id);
+        let held_back = earlier_replies.filter(|it| it.failure() == Some(FailureKind::Unsourced));
+        let held: Vec<_> = held_back.flat_map(|it| ids(&it.asked)).map(|(_, id)| id).collect();
+        let is_guess = |(_, id): &(String, String)| {
+            !held.contains(id) && !is_listed(&tool.parameters, id) && !is_known(context.runs, id)
+        };
         let (argument, value) = ids(&call.without_idempotency_key()).into_iter().find(is_guess)?;
-        let lookups = run.read_only_tools().filter(|tool| tool.name != call.name);
         // A tool that needs the same id cannot find it.
-        let lookups = lookups
-            .filter(|tool| tool.parameters.pointer("/properties").is_none_or(|known| known.get(&argument).is_none()));
-        Some(ToolError::Unsourced {
-            lookups: lookups.take(MAX_LOOKUPS).map(|tool| tool.name.clone()).collect(),
-            argument,
-            value,
-        })
+        let needs_it =
+            |tool: &ToolSpec| tool.parameters.get("properties").is_some_and(|it| it.get(&argument).is_some());
+        let lookups = run.read_only_tools().filter(|tool| tool.name != call.name && !needs_it(tool));
+        let lookups = lookups.take(MAX_LOOKUPS).map(|tool| tool.name.clone()).collect();
+        Some(ToolError::Unsourced { argument, value, lookups })
     }
 }
 
@@ -89,7 +76,7 @@ fn has_shape_of_id(text: &str) -> bool {
     let is_colour = text.strip_prefix('#').is_some_and(|hex| hex.len() == 6 && u32::from_str_radix(hex, 16).is_ok());
     let is_year = |part: &str| part.parse().is_ok_and(|year: u32| (1900..2100).contains(&year));
     let is_period = text.len() <= 8 && text.split(['-', '_']).any(is_year);
-    let has_date = values(text).iter().any(|mention| matches!(mention.value, values::MentionValue::Date(_)));
+    let has_date = values(text).iter().any(|mention| matches!(mention.value, MentionValue::Date(_)));
     is_one_token && is_id(text) && !(is_term || is_colour || is_period || has_date)
 }
 
@@ -113,11 +100,8 @@ fn is_known(runs: &[Arc<Run>], id: &str) -> bool {
     let told = all().flat_map(Run::calls).filter_map(|call| match call.output() {
         Some(output) => Some(output),
         // An error may repeat the guess, or offer the right id.
-        None => call
-            .result
-            .as_ref()
-            .filter(|_| ids(&call.asked).iter().all(|(_, given)| given != id))
-            .map(|result| result.text.as_str()),
+        None if ids(&call.asked).iter().any(|(_, given)| given == id) => None,
+        None => call.result.as_ref().map(|result| result.text.as_str()),
     });
     all().any(|run| user_wrote(run.question(), id))
         || told.chain([last.start.system.as_str()]).any(|text| has_phrase(text, id))

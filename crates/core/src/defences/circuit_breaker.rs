@@ -64,12 +64,8 @@ pub enum BreakerState {
 /// Works out where a tool's breaker stands at this time.
 pub fn state(runs: &[Arc<Run>], tool: &str, limits: Limits, now: Timestamp) -> BreakerState {
     // Bad input says nothing about the tool's health, and neither does a call that never reached it.
-    let telling = |call: &&Call| {
-        !matches!(
-            call.failure(),
-            Some(FailureKind::Skipped | FailureKind::BadInput | FailureKind::Declined | FailureKind::Refused)
-        )
-    };
+    let neutral = [FailureKind::Skipped, FailureKind::BadInput, FailureKind::Declined, FailureKind::Refused];
+    let telling = |call: &&Call| call.failure().is_none_or(|kind| !neutral.contains(&kind));
     let failed = |call: &&Call| call.failure().is_some_and(FailureKind::is_transient);
     let failures: Vec<&Call> = calls_to(runs, tool).filter(telling).take_while(failed).take(THRESHOLD).collect();
     let Some(latest) = failures.first().filter(|_| failures.len() == THRESHOLD) else {
@@ -83,7 +79,5 @@ pub fn state(runs: &[Arc<Run>], tool: &str, limits: Limits, now: Timestamp) -> B
 pub fn calls_to<'a>(runs: &'a [Arc<Run>], tool: &'a str) -> impl Iterator<Item = &'a Call> {
     let first = runs.iter().rposition(|run| run.start.origin == Origin::Rerun).unwrap_or(0);
     let calls = runs.iter().skip(first).rev().flat_map(|run| run.calls().rev());
-    calls.filter(move |call| {
-        call.result.as_ref().and_then(|result| result.checked.as_ref()).is_some_and(|it| it.name == tool)
-    })
+    calls.filter(move |call| call.reached_tool() && call.invocation().name == tool)
 }

@@ -83,9 +83,8 @@ fn value(schema: &Value, given: &mut Value, path: &str) -> Vec<Edit> {
 
 /// Gives the one value of a wanted type that the text spells.
 fn meant_by(schema: &Value, text: &str) -> Option<Value> {
-    let options = array_at(schema, "enum")
-        .iter()
-        .chain(array_at(schema, "anyOf").iter().flat_map(|option| array_at(option, "enum")));
+    let in_branches = array_at(schema, "anyOf").iter().flat_map(|option| array_at(option, "enum"));
+    let options = array_at(schema, "enum").iter().chain(in_branches);
     let is_spelled =
         |option: &&Value| normalize(text.trim()) == option.as_str().map_or_else(|| option.to_string(), normalize);
     if let [only] = options.filter(is_spelled).collect::<Vec<_>>().as_slice() {

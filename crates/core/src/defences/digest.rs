@@ -22,11 +22,8 @@ pub struct Digest;
 
 impl Hooks for Digest {
     fn about(&self) -> About {
-        About {
-            goes_first: true,
-            works_in_proxy: true,
-            ..About::new(Concern::WrongAnswer, "Answer from a digest", EXPLANATION)
-        }
+        let about = About::new(Concern::WrongAnswer, "Answer from a digest", EXPLANATION);
+        About { goes_first: true, works_in_proxy: true, ..about }
     }
 
     /// A model that sees its own calls tends to write more of them. So once a correction has failed, the next request

@@ -14,7 +14,7 @@ use serde_json::Value;
 use super::{About, Concern, Hooks};
 use crate::config::{Scenario, ToolNote, ToolSpec};
 use crate::schema::keywords::properties;
-use crate::trace::{Call, FailureKind, Run, Status};
+use crate::trace::{Call, FailureKind, Run};
 
 const MAX_VALUE_LENGTH: usize = 30;
 const MAX_DIFFERENCES: usize = 3;
@@ -41,19 +41,17 @@ pub fn notes(runs: &[Arc<Run>]) -> Vec<ToolNote> {
     let Some(run) = runs.last() else { return Vec::new() };
     let note = |number: usize, failed: &Call| {
         let name = &failed.invocation().name;
-        let tool = run.start.tools.iter().find(|tool| tool.name == *name)?;
+        let tool = run.tool(name)?;
         let mut later = run.iterations.iter().skip(number + 1).flat_map(|iteration| &iteration.calls);
-        let good = later
-            .find(|it| it.invocation().name == *name && matches!(it.status(), Some(Status::Ok | Status::Repaired)))?;
+        let good = later.find(|it| it.invocation().name == *name && it.succeeded())?;
         Some(ToolNote { tool: name.clone(), text: lesson([failed, good], tool, runs)? })
     };
     let mut notes = Vec::new();
     for (number, iteration) in run.iterations.iter().enumerate() {
         // What a staged fault garbled is no habit of the model's.
         let is_its_own = !iteration.injected.iter().any(|fault| fault.garbles_a_call());
-        notes.extend(
-            iteration.calls.iter().filter(|call| is_its_own && call.has_failed()).filter_map(|call| note(number, call)),
-        );
+        let failed = iteration.calls.iter().filter(|call| is_its_own && call.has_failed());
+        notes.extend(failed.filter_map(|call| note(number, call)));
     }
     distinct(notes)
 }
@@ -65,16 +63,12 @@ fn lesson([failed, good]: [&Call; 2], tool: &ToolSpec, runs: &[Arc<Run>]) -> Opt
         return (is_same && !runs.last()?.effect_of_tool(&tool.name).may_write())
             .then(|| "it was down, and the same call worked on another try.".into());
     }
-    if !matches!(
-        kind,
-        FailureKind::BadArguments | FailureKind::TypeDrift | FailureKind::BadInput | FailureKind::Declined
-    ) {
+    if !failed.was_refused() && !matches!(kind, FailureKind::BadArguments | FailureKind::TypeDrift) {
         return None;
     }
     let (first, second) = (ArgumentDescriber::before(failed, tool, runs), ArgumentDescriber::before(good, tool, runs));
-    let changed = distinct(refused.keys().chain(worked.keys()))
-        .into_iter()
-        .filter(|name| refused.get(*name) != worked.get(*name));
+    let names = distinct(refused.keys().chain(worked.keys()));
+    let changed = names.into_iter().filter(|name| refused.get(*name) != worked.get(*name));
     let sides = |name: &String| {
         // A name that only one of the two has is judged by what had been said when it was written.
         let of_refused = if refused.contains_key(name) { &first } else { &second };

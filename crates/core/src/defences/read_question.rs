@@ -21,10 +21,7 @@ impl Hooks for ReadQuestion {
         let run = runs.last().filter(|run| ask_for_call::may_ask(run, draft))?;
         let missing = planner?.missing_calls(runs).into_iter().next()?;
         let tools: Vec<&ToolSpec> = run.read_only_tools().filter(|tool| tool.name == missing.name).collect();
-        ask_for_call::request(
-            run,
-            &tools.into(),
-            &format!(" It seems to need {} for {}.", missing.name, run.subject_of(&missing)),
-        )
+        let hint = format!(" It seems to need {} for {}.", missing.name, run.subject_of(&missing));
+        ask_for_call::request(run, &tools.into(), &hint)
     }
 }

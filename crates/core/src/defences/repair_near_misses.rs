@@ -22,11 +22,8 @@ pub struct RepairNearMisses;
 
 impl Hooks for RepairNearMisses {
     fn about(&self) -> About {
-        About {
-            goes_first: true,
-            works_in_proxy: true,
-            ..About::new(Concern::BadCall, "Repair near misses", EXPLANATION)
-        }
+        let about = About::new(Concern::BadCall, "Repair near misses", EXPLANATION);
+        About { goes_first: true, works_in_proxy: true, ..about }
     }
 
     fn repair(&self, context: &CallContext<'_>, call: &mut Invocation) -> Vec<Edit> {
@@ -86,12 +83,10 @@ fn wrapping(call: &mut Invocation, schema: &Value) -> Option<Edit> {
         return None;
     }
     let inner: Arguments = match call.arguments.get(wrapper)? {
-        Value::Object(inner) => inner.clone(),
-        Value::String(text) => serde_json::from_str(text)
-            .ok()
-            .filter(|inner| !is_too_deep(inner, 20))
-            .and_then(|inner: Value| inner.as_object().cloned())?,
-        _ => return None,
+        Value::String(text) => {
+            serde_json::from_str::<Value>(text).ok().filter(|it| !is_too_deep(it, 20))?.as_object()?.clone()
+        }
+        other => other.as_object()?.clone(),
     };
     let from = clip(&compact(&std::mem::replace(&mut call.arguments, inner)), 80);
     Some(Edit { subject: "wrapping".into(), from, to: clip(&compact(&call.arguments), 80) })

@@ -129,10 +129,9 @@ impl Injector {
 /// Gives the first few frames of a reply, and never says that it is whole.
 fn opening(frames: Frames) -> Frames {
     let unfinished = |has_ended: &mut bool, mut frame: Result<Frame, TransportError>| {
-        let is_last = if let Ok(Frame { event: StreamEvent::Piece { is_last, .. }, .. }) = &mut frame {
-            take(is_last)
-        } else {
-            false
+        let is_last = match &mut frame {
+            Ok(Frame { event: StreamEvent::Piece { is_last, .. }, .. }) => take(is_last),
+            _ => false,
         };
         ready((!std::mem::replace(has_ended, is_last)).then_some(frame))
     };

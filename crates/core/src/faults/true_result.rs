@@ -62,10 +62,6 @@ pub(super) fn with_other_digit(text: &str, figure: &NumberMention) -> Option<Str
     let (offset, digit) =
         figure.text.char_indices().filter_map(|(offset, c)| Some((offset, c.to_digit(10)?))).take(2).last()?;
     let position = figure.span.start + offset;
-    Some(format!(
-        "{}{}{}",
-        text.get(..position)?,
-        if digit >= 3 { digit - 3 } else { digit + 1 },
-        text.get(position + 1..)?
-    ))
+    let other = if digit >= 3 { digit - 3 } else { digit + 1 };
+    Some(format!("{}{other}{}", text.get(..position)?, text.get(position + 1..)?))
 }

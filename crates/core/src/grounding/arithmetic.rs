@@ -76,10 +76,8 @@ impl Derived {
     }
 
     pub fn explains(&self, figure: &NumberMention) -> Option<Source> {
-        self.0
-            .iter()
-            .find(|(value, _)| figure.stands_for(*value) || figure.stands_for(-value))
-            .map(|(_, source)| source.clone())
+        let fitting = self.0.iter().find(|(value, _)| figure.stands_for(*value) || figure.stands_for(-value));
+        fitting.map(|(_, source)| source.clone())
     }
 
     fn add(&mut self, first: &Operand<'_>, values: impl IntoIterator<Item = f64>) {
@@ -125,24 +123,14 @@ impl Derived {
     fn with_the_question(&mut self, evidence: &Evidence<'_>, pool: &[Operand<'_>]) {
         let numbers: Vec<Operand> =
             evidence.facts.iter().filter(|fact| fact.source == Source::User).filter_map(Operand::of).take(6).collect();
-        let counts: Vec<f64> = evidence
-            .counts
-            .iter()
-            .filter(|(count, source)| *count > 1 && *source != Source::User)
-            .take(4)
-            .map(|(count, _)| *count as f64)
-            .collect();
-        for amount in
-            pool.iter().filter(|operand| !operand.is_temperature && operand.fact.is_none_or(|fact| !fact.is_echo()))
-        {
+        let lengths = evidence.counts.iter().filter(|(count, source)| *count > 1 && *source != Source::User);
+        let counts: Vec<f64> = lengths.take(4).map(|(count, _)| *count as f64).collect();
+        for amount in pool.iter().filter(|it| !it.is_temperature && it.fact.is_none_or(|fact| !fact.is_echo())) {
             self.add(amount, counts.iter().map(|count| amount.value * count));
             for number in &numbers {
                 let (a, n) = (amount.value, number.value);
-                let was_used = amount
-                    .fact
-                    .and_then(|fact| fact.call)
-                    .zip(number.fact)
-                    .is_some_and(|(call, fact)| was_given(call, &fact.mention));
+                let call = amount.fact.and_then(|fact| fact.call);
+                let was_used = call.zip(number.fact).is_some_and(|(call, fact)| was_given(call, &fact.mention));
                 if number.unit() == Some("%") {
                     self.add(amount, [a * n / 100.0, a * (1.0 + n / 100.0), a * (1.0 - n / 100.0)]);
                 } else if was_used {

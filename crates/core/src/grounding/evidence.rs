@@ -75,11 +75,8 @@ impl<'a> Told<'a> {
     /// The tool's output and the notes that follow it, each with its offset in the text. A failed call has only notes.
     fn parts(self) -> [(usize, &'a str); 2] {
         let (text, output) = (self.text(), self.call.output().unwrap_or_default());
-        let (before, notes) = text
-            .strip_prefix(output)
-            .map(|notes| ("", notes))
-            .or_else(|| text.split_once(output))
-            .unwrap_or(("", text));
+        let at_start = text.strip_prefix(output).map(|notes| ("", notes));
+        let (before, notes) = at_start.or_else(|| text.split_once(output)).unwrap_or(("", text));
         [(before.len(), output), (text.len() - notes.len(), notes)]
     }
 
@@ -132,11 +129,8 @@ impl<'a> Evidence<'a> {
         }
         self.add_text(&last.start.system, Source::SystemPrompt, false);
         for tool in &last.start.tools {
-            self.add_text(
-                &format!("{} {} {}", tool.name, tool.description, tool.parameters),
-                Source::ToolDescription,
-                false,
-            );
+            let definition = format!("{} {} {}", tool.name, tool.description, tool.parameters);
+            self.add_text(&definition, Source::ToolDescription, false);
         }
     }
 

@@ -62,21 +62,15 @@ impl<'a> LongResultSearch<'a> {
                 cues.scan(&inner, &mut |value, cue| {
                     let read = |place: Range<usize>| scalar.values_in(&inner, place);
                     let new = tries.read(value, &inner, cue, &read, &mut found.names);
-                    found
-                        .values
-                        .extend(new.into_iter().map(|it| (scalar.placed(it), Some((scalar.name(), scalar.record)))));
+                    let with_field = |mention| (scalar.placed(mention), Some((scalar.name(), scalar.record)));
+                    found.values.extend(new.into_iter().map(with_field));
                 });
             }
         });
         if !is_json {
             cues.scan(text, &mut |value, cue| {
-                let new = tries.read(
-                    value,
-                    text,
-                    cue,
-                    &|place| values(text.get(place).unwrap_or_default()),
-                    &mut found.names,
-                );
+                let read = |place: Range<usize>| values(text.get(place).unwrap_or_default());
+                let new = tries.read(value, text, cue, &read, &mut found.names);
                 found.values.extend(new.into_iter().map(|mention| (mention, None)));
             });
         }

@@ -1,18 +1,19 @@
 //! Decides whether a value in an answer says the same as one that the model was given.
 
+use rebound_base::values::MentionValue::{Capitals, Date, Figure, Id};
 use rebound_base::values::number_parser::NumberKind;
-use rebound_base::values::{Day, Mention, MentionValue, is_code};
+use rebound_base::values::{Day, Mention, is_code};
 
 pub fn states(claim: &Mention, known: &Mention) -> bool {
     match (&claim.value, &known.value) {
-        (MentionValue::Figure { figure, unit }, MentionValue::Figure { figure: given, unit: given_unit }) => {
+        (Figure { figure, unit }, Figure { figure: given, unit: given_unit }) => {
             let codes = unit.as_deref().filter(|it| is_code(it)).zip(given_unit.as_deref().filter(|it| is_code(it)));
             are_comparable(figure.kind, given.kind)
                 && codes.is_none_or(|(a, b)| a == b)
                 && figure.measure.zip(given.measure).is_none_or(|(a, b)| a == b)
                 && given.values().any(|value| figure.stands_for(value))
         }
-        (MentionValue::Figure { figure, .. }, MentionValue::Date(days))
+        (Figure { figure, .. }, Date(days))
             if matches!(figure.kind, NumberKind::Date | NumberKind::SmallCount | NumberKind::Amount) =>
         {
             let is_part = |day: &Day| {
@@ -22,16 +23,9 @@ pub fn states(claim: &Mention, known: &Mention) -> bool {
             claim.unit().is_none() && days.iter().any(is_part)
         }
         // "The card ending in 7334".
-        (MentionValue::Figure { figure, unit: None }, MentionValue::Id(id)) => {
-            figure.text.len() >= 3 && id.ends_with(&figure.text)
-        }
-        (MentionValue::Date(days), MentionValue::Date(given)) => {
-            days.iter().any(|day| given.iter().any(|it| it.is(*day)))
-        }
-        (
-            MentionValue::Id(id) | MentionValue::Capitals(id),
-            MentionValue::Id(given) | MentionValue::Capitals(given),
-        ) => id == given,
+        (Figure { figure, unit: None }, Id(id)) => figure.text.len() >= 3 && id.ends_with(&figure.text),
+        (Date(days), Date(given)) => days.iter().any(|day| given.iter().any(|it| it.is(*day))),
+        (Id(id) | Capitals(id), Id(given) | Capitals(given)) => id == given,
         _ => false,
     }
 }

@@ -24,11 +24,8 @@ pub fn mark_misplaced(claims: &mut [Claim], evidence: &Evidence<'_>, text: &str)
         // A line with no value is a heading, and may name all the subjects at once.
         if items.iter().any(|item| span.contains(&item.position)) {
             for (call, subject) in calls.iter().filter_map(|call| Some((*call, subject(call)?))) {
-                items.extend(line.match_indices(&subject).map(|(offset, _)| Item {
-                    position: start + offset,
-                    call,
-                    claim: None,
-                }));
+                let positions = line.match_indices(&subject).map(|(offset, _)| start + offset);
+                items.extend(positions.map(|position| Item { position, call, claim: None }));
             }
         }
         start = span.end;
@@ -56,10 +53,6 @@ fn value<'a>(evidence: &Evidence<'a>, claim: &Claim, number: usize) -> Option<It
 /// A call's only argument, if that is text.
 fn subject(call: &Call) -> Option<String> {
     let arguments = &call.invocation().arguments;
-    arguments
-        .values()
-        .next()?
-        .as_str()
-        .filter(|text| arguments.len() == 1 && text.len() > 1)
-        .map(str::to_ascii_lowercase)
+    let text = arguments.values().next()?.as_str()?;
+    (arguments.len() == 1 && text.len() > 1).then(|| text.to_ascii_lowercase())
 }

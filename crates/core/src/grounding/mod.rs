@@ -78,12 +78,8 @@ fn work_out(claims: &mut [Claim], evidence: &Evidence<'_>, question: &str, mut s
             if is_crowded && left_out.iter().any(|fact| is_one_digit_off(&claim.mention, &fact.mention)) {
                 continue;
             }
-            if let Some(source) = claim
-                .mention
-                .figure()
-                .filter(|it| it.kind != NumberKind::Clock)
-                .and_then(|figure| derived.explains(figure))
-            {
+            let figure = claim.mention.figure().filter(|it| it.kind != NumberKind::Clock);
+            if let Some(source) = figure.and_then(|figure| derived.explains(figure)) {
                 stated.extend(Operand::worked_out(&claim.mention, source.clone()));
                 claim.support = Support::WorkedOut(source);
             }

@@ -33,9 +33,8 @@ struct Word {
 impl Prefilter {
     pub fn of(values: &[&Mention]) -> Self {
         let mut slots = vec![Vec::new(); SLOTS];
-        for (position, cue) in
-            values.iter().enumerate().flat_map(|(at, it)| cues(it).into_iter().map(move |it| (at, it)))
-        {
+        let all = values.iter().enumerate().flat_map(|(at, value)| cues(value).into_iter().map(move |cue| (at, cue)));
+        for (position, cue) in all {
             let keys = match &cue {
                 Cue::Words(_, hash) => *hash..=*hash,
                 Cue::Amount(range) => size_class(*range.start())..=size_class(*range.end()),

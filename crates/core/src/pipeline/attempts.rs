@@ -118,13 +118,10 @@ impl Attempts<'_> {
         };
         let outcome = outcome.and_then(output::into_result);
         recorder.succeeded = outcome.is_ok();
+        let leaves_doubt = |text: &str| runtime.effect_of(call).may_write() && output::doubt_in(text).is_some();
         outcome.map_err(|error| match error {
             // A write whose tool reports a timeout further on is no plain refusal.
-            ToolError::Declined(report)
-                if runtime.effect_of(call).may_write() && output::doubt_in(&report.text).is_some() =>
-            {
-                ToolError::Broken(report.text)
-            }
+            ToolError::Declined(report) if leaves_doubt(&report.text) => ToolError::Broken(report.text),
             error => error,
         })
     }
@@ -149,16 +146,13 @@ impl Attempts<'_> {
         let Some((fault, corrupt)) = faults.silent_fault() else { return output };
         result.true_output = Some(output::shorten(&output.text, output::MAX_LENGTH).text);
         let may_ask = matches!(fault.kind.hook(), Hook::SwapResult(_)) && runtime.effect_of(call) == Effect::Reads;
-        let neighbour =
-            match runtime.tools.tool(&call.name).filter(|_| may_ask).and_then(|it| it.neighbour(&call.arguments)) {
-                Some(arguments) => {
-                    runtime.call_unrecorded(&Invocation { arguments, ..call.clone() }).await.ok().map(|it| it.text)
-                }
-                None => None,
-            };
-        runtime
-            .read(|context| corrupt(&TrueResult { call, output: &output.text, runs: context.runs, fault, neighbour }))
-            .into()
+        let other = runtime.tools.tool(&call.name).filter(|_| may_ask).and_then(|it| it.neighbour(&call.arguments));
+        let neighbour = match other.map(|arguments| Invocation { arguments, ..call.clone() }) {
+            Some(other) => runtime.call_unrecorded(&other).await.ok().map(|it| it.text),
+            None => None,
+        };
+        let output = &output.text;
+        runtime.read(|context| corrupt(&TrueResult { call, output, runs: context.runs, fault, neighbour })).into()
     }
 
     /// Records the faults that have struck so far, so that the card shows them while the call waits.

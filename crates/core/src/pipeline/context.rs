@@ -77,8 +77,7 @@ impl Runtime<'_> {
     /// Makes a call that the model did not make. It meets no faults, and leaves nothing behind in the state.
     pub async fn call_unrecorded(&self, call: &Invocation) -> ToolResult {
         let (limit, _restore) = (self.tool_timeout(), self.tools.state_restored_on_drop());
-        timeout(self.clock, limit, self.tools.call(call, self.clock.now()))
-            .await
-            .unwrap_or(Err(ToolError::TimedOut(limit)))
+        let outcome = timeout(self.clock, limit, self.tools.call(call, self.clock.now())).await;
+        outcome.unwrap_or(Err(ToolError::TimedOut(limit)))
     }
 }

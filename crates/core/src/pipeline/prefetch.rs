@@ -58,11 +58,8 @@ impl Prefetches {
 impl Prefetch {
     /// Gives the early outcome, if the very same call was made on the state as it is now.
     pub async fn outcome(prefetch: Option<Self>, runtime: &Runtime<'_>, call: &Invocation) -> Option<ToolResult> {
-        prefetch?
-            .early
-            .filter(|early| early.call == *call && early.state == *runtime.tools.state.borrow())?
-            .outcome
-            .await
+        let is_current = |early: &EarlyCall| early.call == *call && early.state == *runtime.tools.state.borrow();
+        prefetch?.early.filter(is_current)?.outcome.await
     }
 }
 

@@ -5,11 +5,12 @@ use std::time::Duration;
 use rebound_base::text::{clip, count, list};
 use rebound_base::time::format_duration;
 
+use self::LoopStage::{Back, Dispatcher, Model, Tool, User};
 use super::no_answer::explain;
 use super::{Label, effects, summary, verdict};
 use crate::faults::FaultKind;
 use crate::trace::{Call, CallState, Choice, Conversation, Event, FailureKind, RejectionReason, Run, remembered};
-use crate::verdict::{Verdict, VerdictReasons};
+use crate::verdict::VerdictReasons;
 
 /// A part of the loop, as Present mode draws it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,14 +30,12 @@ pub struct Caption {
     pub recovery: bool,
 }
 
-impl Caption {
-    fn calm(stage: LoopStage, text: String) -> Self {
-        Self { text, stage, recovery: false }
-    }
+fn calm(stage: LoopStage, text: String) -> Caption {
+    Caption { text, stage, recovery: false }
+}
 
-    fn troubled(stage: LoopStage, text: String) -> Self {
-        Self { text, stage, recovery: true }
-    }
+fn troubled(stage: LoopStage, text: String) -> Caption {
+    Caption { text, stage, recovery: true }
 }
 
 /// For the last event of `conversation`.
@@ -46,7 +45,7 @@ pub fn latest(conversation: &Conversation) -> Option<Caption> {
     Some(match VerdictReasons::of(conversation.runs()).filter(|reasons| reasons.has_answer) {
         Some(reasons) => Caption {
             text: format!("The loop ends. {}.", verdict::line(&reasons)),
-            recovery: !matches!(reasons.verdict(), Verdict::Clean | Verdict::Recovered),
+            recovery: !reasons.verdict().is_good(),
             ..caption
         },
         None => caption,
@@ -54,10 +53,10 @@ pub fn latest(conversation: &Conversation) -> Option<Caption> {
 }
 
 fn caption(run: &Run, event: &Event, has_history: bool) -> Caption {
-    let open_call = run.iterations.last().and_then(|iteration| iteration.unfinished_call());
+    let open_call = run.open_call();
     let signature = open_call.map(|call| call.asked.signature()).unwrap_or_default();
     match event {
-        Event::RunStarted(_) => Caption::calm(LoopStage::User, format!("You ask: {}", clip(run.question(), 110))),
+        Event::RunStarted(_) => calm(User, format!("You ask: {}", clip(run.question(), 110))),
         Event::IterationStarted(plan) => {
             let text = match run.iterations.iter().rev().nth(1) {
                 _ if plan.from_digest => "The model starts afresh, with only the question and the results.",
@@ -73,15 +72,12 @@ fn caption(run: &Run, event: &Event, has_history: bool) -> Caption {
                 None if has_history => "The model gets the earlier messages, the new question and the list of tools.",
                 None => "The model gets the question and the list of tools.",
             };
-            Caption::calm(LoopStage::Model, text.into())
+            calm(Model, text.into())
         }
-        Event::CallReceived(_) => Caption::calm(LoopStage::Dispatcher, format!("The agent sends {signature}.")),
+        Event::CallReceived(_) => calm(Dispatcher, format!("The agent sends {signature}.")),
         Event::RequestFailed(failed) => {
             let (label, faults) = (failed.error.kind.label(), injected(&failed.injected));
-            Caption::troubled(
-                LoopStage::Model,
-                format!("The request fails: {label}{faults}.{}", retry(failed.retry_in_ms)),
-            )
+            troubled(Model, format!("The request fails: {label}{faults}.{}", retry(failed.retry_in_ms)))
         }
         Event::Replied { reply, injected: faults } => {
             let text = match reply.calls.len() {
@@ -89,61 +85,45 @@ fn caption(run: &Run, event: &Event, has_history: bool) -> Caption {
                 0 => "The model replies with text and no calls".into(),
                 calls => format!("The model asks for {}", count(calls, "call")),
             };
-            Caption {
-                text: format!("{text}{}.", injected(faults)),
-                stage: LoopStage::Model,
-                recovery: !faults.is_empty(),
-            }
+            Caption { text: format!("{text}{}.", injected(faults)), stage: Model, recovery: !faults.is_empty() }
         }
-        Event::ReplyRejected(RejectionReason::Answer(findings)) => Caption::troubled(
-            LoopStage::Dispatcher,
+        Event::ReplyRejected(RejectionReason::Answer(findings)) => troubled(
+            Dispatcher,
             format!("The draft fails its check. {}.", clip(&summary::problems(findings).join(". "), 90)),
         ),
         Event::ReplyRejected(rejection) => {
-            Caption::troubled(LoopStage::Dispatcher, format!("The reply is not accepted: {}.", rejection.label()))
+            troubled(Dispatcher, format!("The reply is not accepted: {}.", rejection.label()))
         }
-        Event::CallForced(forced_call) => Caption::calm(
-            LoopStage::Model,
-            format!("The model is asked for its next call. {}", summary::response(forced_call)),
-        ),
+        Event::CallForced(forced_call) => {
+            calm(Model, format!("The model is asked for its next call. {}", summary::response(forced_call)))
+        }
         Event::Struck(fault) => {
-            let stage = if open_call.is_some() { LoopStage::Tool } else { LoopStage::Model };
-            Caption::troubled(stage, format!("An injected fault strikes: {}.", fault.label()))
+            let stage = if open_call.is_some() { Tool } else { Model };
+            troubled(stage, format!("An injected fault strikes: {}.", fault.label()))
         }
-        Event::CallStarted => Caption::calm(LoopStage::Dispatcher, format!("The dispatcher checks {signature}.")),
-        Event::CallAmended(amended) => {
-            Caption::calm(LoopStage::Dispatcher, format!("It will run as {}.", amended.signature()))
-        }
+        Event::CallStarted => calm(Dispatcher, format!("The dispatcher checks {signature}.")),
+        Event::CallAmended(amended) => calm(Dispatcher, format!("It will run as {}.", amended.signature())),
         Event::Acted(act) => {
             let first = act.changes.first().map(|change| format!(": {}", clip(&effects::change(change), 70)));
-            Caption::calm(LoopStage::Tool, format!("{signature} acts{}.", first.unwrap_or_default()))
+            calm(Tool, format!("{signature} acts{}.", first.unwrap_or_default()))
         }
-        Event::AttemptFailed(attempt) => Caption::troubled(
-            LoopStage::Tool,
-            format!("The tool fails: {}.{}", attempt.kind.label(), retry(attempt.retry_in_ms)),
-        ),
-        Event::Checked(check) => Caption::calm(LoopStage::Dispatcher, clip(&effects::check(check), 140)),
-        Event::Paused => {
-            Caption::troubled(LoopStage::User, format!("{signature} stays unavailable, so the run waits for you."))
+        Event::AttemptFailed(attempt) => {
+            troubled(Tool, format!("The tool fails: {}.{}", attempt.kind.label(), retry(attempt.retry_in_ms)))
         }
-        Event::ConsentAsked => {
-            Caption::calm(LoopStage::User, format!("{signature} would change something, so it waits for you."))
-        }
-        Event::RepeatAsked => {
-            Caption::troubled(LoopStage::User, format!("{signature} may have happened already, so it waits for you."))
-        }
-        Event::Resumed(Choice::Allow) => Caption::calm(LoopStage::User, "You allow it.".into()),
-        Event::Resumed(Choice::Refuse) => Caption::calm(LoopStage::User, "You refuse it.".into()),
-        Event::Resumed(Choice::Retry) => Caption::calm(LoopStage::User, "You choose to try the tool again.".into()),
-        Event::Resumed(Choice::Skip) => Caption::calm(LoopStage::User, "You choose to go on without it.".into()),
-        Event::Resumed(Choice::Supply(_)) => Caption::calm(LoopStage::User, "You supply the result yourself.".into()),
+        Event::Checked(check) => calm(Dispatcher, clip(&effects::check(check), 140)),
+        Event::Paused => troubled(User, format!("{signature} stays unavailable, so the run waits for you.")),
+        Event::ConsentAsked => calm(User, format!("{signature} would change something, so it waits for you.")),
+        Event::RepeatAsked => troubled(User, format!("{signature} may have happened already, so it waits for you.")),
+        Event::Resumed(Choice::Allow) => calm(User, "You allow it.".into()),
+        Event::Resumed(Choice::Refuse) => calm(User, "You refuse it.".into()),
+        Event::Resumed(Choice::Retry) => calm(User, "You choose to try the tool again.".into()),
+        Event::Resumed(Choice::Skip) => calm(User, "You choose to go on without it.".into()),
+        Event::Resumed(Choice::Supply(_)) => calm(User, "You supply the result yourself.".into()),
         Event::CallFinished(_) => {
             let finished = run.calls().rfind(|call| call.result.is_some());
-            finished.map_or(Caption::calm(LoopStage::Back, String::new()), |call| finished_call(run, call))
+            finished.map_or(calm(Back, String::new()), |call| finished_call(run, call))
         }
-        Event::RunEnded(_) => {
-            Caption::troubled(LoopStage::User, explain(run).map(|it| it.what_happened).unwrap_or_default())
-        }
+        Event::RunEnded(_) => troubled(User, explain(run).map(|it| it.what_happened).unwrap_or_default()),
     }
 }
 
@@ -153,52 +133,41 @@ fn finished_call(run: &Run, call: &Call) -> Caption {
     let onward = if summary::reaches_model(run, call) { "goes back to the model" } else { "never reaches the model" };
     let was_kept_away = call.failure() == Some(FailureKind::Skipped);
     match call.state() {
-        _ if call.is_confirmed() => Caption::calm(
-            LoopStage::Back,
-            format!("{signature} is not sent again. The model is told that it went through."),
-        ),
+        _ if call.is_confirmed() => {
+            calm(Back, format!("{signature} is not sent again. The model is told that it went through."))
+        }
         CallState::Waiting | CallState::Running | CallState::Paused | CallState::Ok => {
-            Caption::calm(LoopStage::Tool, format!("The tool answers {signature}{faults}."))
+            calm(Tool, format!("The tool answers {signature}{faults}."))
         }
-        CallState::Repaired => {
-            Caption::calm(LoopStage::Tool, format!("The dispatcher repairs {signature}, and the tool answers."))
-        }
-        CallState::Supplied => Caption::calm(LoopStage::Back, format!("Your result {onward}.")),
+        CallState::Repaired => calm(Tool, format!("The dispatcher repairs {signature}, and the tool answers.")),
+        CallState::Supplied => calm(Back, format!("Your result {onward}.")),
         CallState::Cached if was_kept_away => {
-            Caption::calm(LoopStage::Back, format!("The circuit breaker skips the tool. A cached value {onward}."))
+            calm(Back, format!("The circuit breaker skips the tool. A cached value {onward}."))
         }
-        CallState::Cached => {
-            Caption::calm(LoopStage::Back, format!("The tool is down{faults}. A cached value {onward}."))
-        }
-        CallState::NotRun => Caption::troubled(LoopStage::Dispatcher, format!("{signature} never runs.")),
-        CallState::CutShort => Caption::troubled(LoopStage::Dispatcher, format!("{signature} is cut short{faults}.")),
+        CallState::Cached => calm(Back, format!("The tool is down{faults}. A cached value {onward}.")),
+        CallState::NotRun => troubled(Dispatcher, format!("{signature} never runs.")),
+        CallState::CutShort => troubled(Dispatcher, format!("{signature} is cut short{faults}.")),
         CallState::Failed(Some(FailureKind::Repeated | FailureKind::Refused)) => {
-            Caption::calm(LoopStage::Back, format!("{signature} is {}. The reason {onward}.", call.label()))
+            calm(Back, format!("{signature} is {}. The reason {onward}.", call.label()))
         }
-        CallState::Failed(_) if run.is_in_doubt(call) => Caption::troubled(
-            LoopStage::Back,
-            format!("{signature} gives no result{faults}, and may have happened. The error {onward}."),
-        ),
+        CallState::Failed(_) if run.is_in_doubt(call) => {
+            troubled(Back, format!("{signature} gives no result{faults}, and may have happened. The error {onward}."))
+        }
         CallState::Failed(_) if was_kept_away => {
-            Caption::troubled(LoopStage::Back, format!("The circuit breaker skips {signature}. The error {onward}."))
+            troubled(Back, format!("The circuit breaker skips {signature}. The error {onward}."))
         }
-        CallState::Failed(_) => Caption::troubled(
-            LoopStage::Back,
-            format!("{signature} fails: {}{faults}. The error {onward}.", call.label()),
-        ),
+        CallState::Failed(_) => {
+            troubled(Back, format!("{signature} fails: {}{faults}. The error {onward}.", call.label()))
+        }
     }
 }
 
 fn injected(faults: &[FaultKind]) -> String {
-    if faults.is_empty() {
-        String::new()
-    } else {
-        format!(" (injected: {})", list(faults.iter().map(|kind| kind.label())))
-    }
+    let labels = list(faults.iter().map(|kind| kind.label()));
+    if faults.is_empty() { String::new() } else { format!(" (injected: {labels})") }
 }
 
 fn retry(wait_ms: Option<u64>) -> String {
-    wait_ms
-        .map(|ms| format!(" It is tried again in {}.", format_duration(Duration::from_millis(ms))))
-        .unwrap_or_default()
+    let wait = wait_ms.map(Duration::from_millis);
+    wait.map(|wait| format!(" It is tried again in {}.", format_duration(wait))).unwrap_or_default()
 }

@@ -46,16 +46,12 @@ pub fn differences(one: &Scenario, other: &Scenario) -> Vec<&'static str> {
 
 /// Its kind, its target if it has one, and its trigger.
 pub fn fault(fault: &Fault) -> String {
-    let (kind, when) = (
-        fault.kind.label(),
-        match fault.trigger {
-            Trigger::Nth(number) if fault.kind.layer() == Layer::Server => format!("at request {number}"),
-            Trigger::Nth(number) if fault.kind.layer() == Layer::Model && !fault.kind.garbles_a_call() => {
-                format!("at reply {number}")
-            }
-            other => how_often(other),
-        },
-    );
+    let (kind, layer) = (fault.kind.label(), fault.kind.layer());
+    let when = match fault.trigger {
+        Trigger::Nth(number) if layer == Layer::Server => format!("at request {number}"),
+        Trigger::Nth(number) if layer == Layer::Model && !fault.kind.garbles_a_call() => format!("at reply {number}"),
+        other => how_often(other),
+    };
     match &fault.tool {
         Some(tool) if fault.kind.has_target() => format!("{kind} on {tool}, {when}"),
         _ => format!("{kind}, {when}"),

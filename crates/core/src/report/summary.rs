@@ -17,7 +17,7 @@ use crate::trace::{
 pub fn basis(runs: &[Arc<Run>]) -> String {
     let Some(run) = runs.last() else { return String::new() };
     let calls = |wanted: fn(&Call) -> bool| run.calls().filter(|call| wanted(call)).collect::<Vec<_>>();
-    let fresh = calls(|call| matches!(call.status(), Some(Status::Ok | Status::Repaired)));
+    let fresh = calls(Call::succeeded);
     let cached = calls(|call| call.status() == Some(Status::Degraded) && !call.is_supplied());
     let failed = calls(Call::has_failed);
     // A lookup that was repeated is still one result.
@@ -70,17 +70,9 @@ pub fn about(start: &RunStart) -> String {
 
 /// What Learn from failures has added to the run's tools.
 pub fn notes_in_use(start: &RunStart) -> Option<String> {
-    let of = |tool: &ToolSpec| {
-        let is_on = start.scenario.policy.has(Defence::LearnFromFailures);
-        start
-            .scenario
-            .notes
-            .iter()
-            .filter(|note| is_on && note.tool == tool.name)
-            .map(|note| format!("{}: {}", tool.name, note.text))
-            .collect::<Vec<_>>()
-    };
-    let notes: Vec<String> = start.tools.iter().flat_map(of).collect();
+    let in_use = || start.scenario.notes.iter().filter(|_| start.scenario.policy.has(Defence::LearnFromFailures));
+    let by_tool = start.tools.iter().flat_map(|tool| in_use().filter(|note| note.tool == tool.name));
+    let notes: Vec<String> = by_tool.map(|note| format!("{}: {}", note.tool, note.text)).collect();
     (!notes.is_empty()).then(|| {
         format!("The model has {} from earlier failures. {}", count(notes.len(), "note"), clip(&notes.join(" "), 400))
     })
@@ -117,19 +109,14 @@ pub fn headline(iteration: &Iteration) -> Option<String> {
 
 fn tally(calls: &[Call]) -> String {
     let mut parts = vec![count(calls.len(), "call")];
-    let failed = calls.iter().filter(|call| call.has_failed()).count();
-    if failed > 0 {
-        parts.push(format!("{failed} failed"));
-    }
-    let spoiled = calls.iter().filter(|call| call.is_corrupted()).count();
-    if spoiled > 0 {
-        parts.push(format!("{spoiled} spoiled"));
-    }
+    let mut add = |word: &str, fits: &dyn Fn(&Call) -> bool| {
+        let number = calls.iter().filter(|call| fits(call)).count();
+        parts.extend((number > 0).then(|| format!("{number} {word}")));
+    };
+    add("failed", &Call::has_failed);
+    add("spoiled", &Call::is_corrupted);
     for state in [CallState::Cached, CallState::Repaired, CallState::Supplied, CallState::CutShort, CallState::NotRun] {
-        let number = calls.iter().filter(|call| call.state() == state).count();
-        if number > 0 {
-            parts.push(format!("{number} {}", state.label()));
-        }
+        add(state.label(), &|call| call.state() == state);
     }
     parts.join(" · ")
 }

@@ -10,7 +10,12 @@ pub fn properties(schema: &Value) -> impl Iterator<Item = (&String, &Value)> {
 }
 
 pub fn is_required(schema: &Value, name: &str) -> bool {
-    schema.get("required").and_then(Value::as_array).is_some_and(|names| names.iter().any(|it| it == name))
+    required(schema).any(|it| it == name)
+}
+
+/// Lists the names of the properties that a schema requires.
+pub fn required(schema: &Value) -> impl Iterator<Item = &str> {
+    array_at(schema, "required").iter().filter_map(Value::as_str)
 }
 
 pub fn types(schema: &Value) -> Vec<&str> {

@@ -21,10 +21,8 @@ const MAX_PROBLEMS: usize = 12;
 pub fn without_unwanted_nulls(schema: &Value, arguments: &Arguments) -> Arguments {
     let (validator, mut kept) = (Validator::new(schema), arguments.clone());
     for (name, property) in properties(schema) {
-        if kept.get(name) == Some(&Value::Null)
-            && !is_required(schema, name)
-            && !validator.accepts(property, &Value::Null)
-        {
+        let is_optional_null = kept.get(name) == Some(&Value::Null) && !is_required(schema, name);
+        if is_optional_null && !validator.accepts(property, &Value::Null) {
             kept.remove(name);
         }
     }
@@ -53,12 +51,9 @@ pub fn check(schema: &Value, arguments: &Arguments) -> Result<(), ToolError> {
 /// Whether the schema lets a call have arguments that it does not list. JSON Schema allows them unless it says otherwise,
 /// but in a call they are nearly always a misnamed argument, so here it must say so.
 pub fn is_open(schema: &Value) -> bool {
-    let says_more = ["patternProperties", "allOf", "anyOf", "oneOf", "$ref", "if"]
-        .iter()
-        .any(|keyword| schema.get(keyword).is_some());
-    says_more
-        || schema.get("properties").is_none()
-        || schema.get("additionalProperties").is_some_and(|others| others != false)
+    let combining = ["patternProperties", "allOf", "anyOf", "oneOf", "$ref", "if"];
+    let allows_others = schema.get("additionalProperties").is_some_and(|others| others != false);
+    allows_others || schema.get("properties").is_none() || combining.iter().any(|keyword| schema.get(keyword).is_some())
 }
 
 fn strays(schema: &Value, arguments: &Arguments) -> Vec<Problem> {

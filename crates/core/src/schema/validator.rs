@@ -109,25 +109,18 @@ impl<'a> Validator<'a> {
 
     fn array(&self, schema: &Value, whole: &Value, items: &[Value], path: &str) -> Vec<Problem> {
         // Before 2020, a list under `items` meant what `prefixItems` does.
-        let by_position = if array_at(schema, "items").is_empty() {
-            array_at(schema, "prefixItems")
-        } else {
-            array_at(schema, "items")
-        };
+        let keyword = if array_at(schema, "items").is_empty() { "prefixItems" } else { "items" };
+        let by_position = array_at(schema, keyword);
         let mut problems = Vec::new();
         for (position, item) in items.iter().enumerate() {
             if let Some(part) = by_position.get(position).or_else(|| schema.get("items")) {
                 problems.extend(self.check(part, item, &format!("{path}[{position}]")));
             }
         }
-        if let Some(wanted) =
-            schema.get("contains").filter(|wanted| !items.iter().any(|item| self.accepts(wanted, item)))
-        {
-            problems.push(Problem::must_be(
-                path,
-                &format!("a list with an item that is {}", self.describe(wanted)),
-                whole,
-            ));
+        let is_lacking = |wanted: &&Value| !items.iter().any(|item| self.accepts(wanted, item));
+        if let Some(wanted) = schema.get("contains").filter(is_lacking) {
+            let rule = format!("a list with an item that is {}", self.describe(wanted));
+            problems.push(Problem::must_be(path, &rule, whole));
         }
         problems
     }
@@ -180,11 +173,8 @@ impl<'a> Validator<'a> {
             (_, Some(options)) => return format!("one of {options}"),
             _ => {}
         }
-        let kind = if own_types(schema).is_empty() {
-            "a value".into()
-        } else {
-            format!("of type {}", own_types(schema).join(" or "))
-        };
+        let types = own_types(schema);
+        let kind = if types.is_empty() { "a value".into() } else { format!("of type {}", types.join(" or ")) };
         let mut details: Vec<String> = array_at(schema, "required").iter().map(Value::to_string).collect();
         for keyword in ["minimum", "maximum", "minLength", "maxLength", "pattern"] {
             details.extend(schema.get(keyword).map(|wanted| format!("{keyword} {wanted}")));

@@ -14,52 +14,38 @@ pub const REPEATED: &str = "Note: this is the same result as before. Now answer 
 
 /// `cached` says what the tool's fallback could still answer.
 pub fn error(tool: &str, error: &ToolError, cached: Option<String>) -> String {
+    let cause = error.cause();
     let text = match error {
         ToolError::UnknownTool { valid } if valid.is_empty() => {
             format!("unknown tool {}. There are no tools.", quote(tool))
         }
         ToolError::UnknownTool { valid } => {
             let closest = nearest(tool, valid.iter().map(String::as_str)).and_then(|(_, names)| names.first().copied());
-            format!(
-                "unknown tool {}. Did you mean {}? The tools are {}.",
-                quote(tool),
-                closest.unwrap_or_default(),
-                list(valid)
-            )
+            let closest = closest.unwrap_or_default();
+            format!("unknown tool {}. Did you mean {closest}? The tools are {}.", quote(tool), list(valid))
         }
         ToolError::BadArguments { expected, only_drift, .. } => {
             let what = if *only_drift { "not a number in the call to" } else { "bad arguments for" };
-            format!(
-                "{what} {tool}: {}. It takes {expected}. Call it again with the arguments corrected.",
-                error.cause()
-            )
+            format!("{what} {tool}: {cause}. It takes {expected}. Call it again with the arguments corrected.")
         }
         ToolError::Unreadable(_) => {
-            format!("bad arguments for {tool}: {}. Call it again with the arguments corrected.", error.cause())
+            format!("bad arguments for {tool}: {cause}. Call it again with the arguments corrected.")
         }
         ToolError::BadInput(text) => clip(text, output::MAX_LENGTH),
         ToolError::Unsourced { lookups, .. } => {
-            let look_up = if lookups.is_empty() {
-                String::new()
-            } else {
-                format!("Look it up with {}, or ", lookups.join(" or "))
-            };
-            let ask = if lookups.is_empty() { "Ask" } else { "ask" };
-            format!("{}, so {tool} did not run. Never guess an id. {look_up}{ask} the user for it.", error.cause())
+            let with = lookups.join(" or ");
+            let ask = if lookups.is_empty() { "Ask".into() } else { format!("Look it up with {with}, or ask") };
+            format!("{cause}, so {tool} did not run. Never guess an id. {ask} the user for it.")
         }
-        ToolError::Repeated => format!("{}, so {tool} did not run again.", error.cause()),
+        ToolError::Repeated => format!("{cause}, so {tool} did not run again."),
         ToolError::Unchecked { lookups } => {
-            format!("{}, so {tool} did not run again. {}", error.cause(), what_to_do_in_doubt(lookups))
+            format!("{cause}, so {tool} did not run again. {}", what_to_do_in_doubt(lookups))
         }
-        ToolError::Undone => format!(
-            "{tool} was undone: {}. Nothing has changed. Call it only if the user asked for that change.",
-            error.cause()
-        ),
+        ToolError::Undone => {
+            format!("{tool} was undone: {cause}. Nothing has changed. Call it only if the user asked for that change.")
+        }
         ToolError::Refused | ToolError::Unattended => {
-            format!(
-                "{}, so {tool} did not run. Do not call it again. Tell the user that it was not done.",
-                error.cause()
-            )
+            format!("{cause}, so {tool} did not run. Do not call it again. Tell the user that it was not done.")
         }
         ToolError::Declined(answer) => {
             format!("{tool} reported a failure: {}", output::shorten(&answer.text, output::MAX_LENGTH).text)
@@ -75,7 +61,7 @@ pub fn error(tool: &str, error: &ToolError, cached: Option<String>) -> String {
             format!(
                 "{tool} is temporarily unavailable ({}). Your arguments were fine, and the same call may work later.{cached} \
                  Try once more, or tell the user that this is unavailable for now.",
-                clip(&error.cause(), 300)
+                clip(&cause, 300)
             )
         }
         ToolError::Unexpected(detail) => format!(

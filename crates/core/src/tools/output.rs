@@ -63,27 +63,18 @@ pub fn shorten(output: &str, limit: usize) -> Shortened {
     if output.chars().nth(limit).is_none() {
         return Shortened { text: output.into(), left_out: None };
     }
-    serde_json::from_str(output)
-        .ok()
-        .and_then(|json| by_structure(&json, limit))
-        .unwrap_or_else(|| by_lines(output, limit))
+    let json = serde_json::from_str(output).ok();
+    json.and_then(|json| by_structure(&json, limit)).unwrap_or_else(|| by_lines(output, limit))
 }
 
 fn by_structure(json: &Value, limit: usize) -> Option<Shortened> {
     CUTS.into_iter().find_map(|(items, characters)| {
         let mut cut = Cut { items, characters, left_out: Vec::new() };
         let text = cut.apply(json, "the result").to_string();
-        let more = cut
-            .left_out
-            .len()
-            .checked_sub(4)
-            .filter(|more| *more > 0)
-            .map(|more| format!("parts of {}", count(more, "other field")));
-        let left_out = list(cut.left_out.into_iter().take(4).chain(more));
-        text.chars()
-            .nth(limit)
-            .is_none()
-            .then(|| Shortened { text, left_out: (!left_out.is_empty()).then_some(left_out) })
+        let others = cut.left_out.len().saturating_sub(4);
+        let more = (others > 0).then(|| format!("parts of {}", count(others, "other field")));
+        let left_out = Some(list(cut.left_out.into_iter().take(4).chain(more))).filter(|it| !it.is_empty());
+        text.chars().nth(limit).is_none().then_some(Shortened { text, left_out })
     })
 }
 
@@ -116,11 +107,8 @@ impl Cut {
             Value::Object(fields) => {
                 let kept = self.items.max(FIELDS_OF_A_RECORD);
                 self.note(fields.len(), kept, "field", name);
-                by_name(fields)
-                    .into_iter()
-                    .take(kept)
-                    .map(|(key, field)| (key.clone(), self.apply(field, key)))
-                    .collect()
+                let first = by_name(fields).into_iter().take(kept);
+                first.map(|(key, field)| (key.clone(), self.apply(field, key))).collect()
             }
             other => other.clone(),
         }
@@ -128,12 +116,8 @@ impl Cut {
 
     fn note(&mut self, size: usize, kept: usize, unit: &str, name: &str) {
         if size > kept {
-            self.left_out.push(format!(
-                "the last {} of the {} of {}",
-                thousands(size - kept),
-                count(size, unit),
-                clip(name, 40)
-            ));
+            let (rest, whole) = (thousands(size - kept), count(size, unit));
+            self.left_out.push(format!("the last {rest} of the {whole} of {}", clip(name, 40)));
         }
     }
 }

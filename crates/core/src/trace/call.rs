@@ -6,7 +6,7 @@ use rebound_base::distinct;
 use rebound_base::json::{by_name, canonical};
 use rebound_base::text::clip;
 use rebound_base::time::Timestamp;
-use rebound_llm::Invocation;
+use rebound_llm::{Invocation, ToolCall};
 use serde::{Deserialize, Serialize};
 use siphasher::sip::SipHasher13;
 
@@ -15,7 +15,7 @@ use crate::config::{Effect, ToolCatalogue};
 use crate::defences::Defence;
 use crate::faults::FaultKind;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Call {
     pub id: String,
     pub asked: Invocation,
@@ -162,23 +162,8 @@ pub enum CallState {
 }
 
 impl Call {
-    pub(super) fn new(id: String, asked: Invocation) -> Self {
-        let (struck, failed_attempts, side_effects, choices) = Default::default();
-        Self {
-            id,
-            asked,
-            amended: None,
-            started: None,
-            struck,
-            failed_attempts,
-            checks: Vec::new(),
-            side_effects,
-            awaits: None,
-            choices,
-            was_asked_again: false,
-            result: None,
-            finished: None,
-        }
+    pub(super) fn new(call: &ToolCall) -> Self {
+        Self { id: call.id.clone(), asked: call.function.clone(), ..Self::default() }
     }
 
     /// The call as it ran, or as it was asked for if it never did.
@@ -198,10 +183,8 @@ impl Call {
         if !is_malformed {
             return self.asked.signature();
         }
-        let arguments: Vec<String> = by_name(&self.asked.arguments)
-            .into_iter()
-            .map(|(name, value)| format!("{name}: {}", canonical(value)))
-            .collect();
+        let named = |(name, value)| format!("{name}: {}", canonical(value));
+        let arguments: Vec<String> = by_name(&self.asked.arguments).into_iter().map(named).collect();
         format!("{}({})", clip(&self.asked.name, 64), clip(&arguments.join(", "), 100))
     }
 
@@ -240,7 +223,7 @@ impl Call {
     /// Whether the tool may have been at work, and never said what came of it. A plain refusal is an outcome,
     /// unless the tool has changed the state all the same.
     pub fn gave_no_outcome(&self) -> bool {
-        let has_doubt = self.changed_state() || self.failed_attempts.iter().any(|(_, it)| it.kind.leaves_doubt());
+        let has_doubt = self.changed_state() || self.had_doubtful_attempt();
         match self.state() {
             CallState::Running | CallState::CutShort => has_doubt || self.awaits.is_none(),
             CallState::Failed(_) | CallState::Paused if self.is_ruled_out() => false,
@@ -252,10 +235,12 @@ impl Call {
 
     /// Whether it was in doubt at any time, even if a later attempt settled that.
     pub fn met_doubt(&self) -> bool {
-        self.gave_no_outcome()
-            || self.is_ruled_out()
-            || self.is_confirmed()
-            || self.failed_attempts.iter().any(|(_, attempt)| attempt.kind.leaves_doubt())
+        self.gave_no_outcome() || self.is_ruled_out() || self.is_confirmed() || self.had_doubtful_attempt()
+    }
+
+    /// Whether any attempt at it failed in a way that leaves open whether the tool acted.
+    pub fn had_doubtful_attempt(&self) -> bool {
+        self.failed_attempts.iter().any(|(_, attempt)| attempt.kind.leaves_doubt())
     }
 
     /// Whether the user let it go although the same write may have happened.
@@ -327,15 +312,11 @@ impl Call {
     pub fn retries(&self) -> usize {
         self.failed_attempts.iter().filter(|(_, attempt)| attempt.retry_in_ms.is_some()).count()
     }
-}
 
-impl Call {
     /// The value that the check found just before the write was last tried. `None` if it found none to go by.
     pub fn value_before(&self) -> Option<&Option<String>> {
-        self.checks
-            .iter()
-            .rev()
-            .find_map(|check| if let CheckResult::Before(value) = &check.finding { Some(value) } else { None })
+        let mut newest_first = self.checks.iter().rev();
+        newest_first.find_map(|check| if let CheckResult::Before(value) = &check.finding { Some(value) } else { None })
     }
 
     /// The lookup that has last shown a change, unless another has been made since.
@@ -404,17 +385,8 @@ impl FailureKind {
     pub fn is_transient(self) -> bool {
         match self {
             Self::Unavailable | Self::RateLimited | Self::TimedOut | Self::Broken | Self::Skipped => true,
-            Self::UnknownTool
-            | Self::BadArguments
-            | Self::TypeDrift
-            | Self::BadInput
-            | Self::Declined
-            | Self::Unsourced
-            | Self::Repeated
-            | Self::Undone
-            | Self::Refused
-            | Self::Unexpected
-            | Self::NotRun => false,
+            Self::UnknownTool | Self::BadArguments | Self::TypeDrift | Self::BadInput | Self::Declined => false,
+            Self::Unsourced | Self::Repeated | Self::Undone | Self::Refused | Self::Unexpected | Self::NotRun => false,
         }
     }
 }

@@ -6,6 +6,7 @@ use rebound_base::text::clip;
 use rebound_base::time::Timestamp;
 use rebound_llm::ModelErrorKind;
 
+use super::writes::first_try;
 use super::{CallResult, Entry, Event, Failure, Origin, Outcome, Run, RunStart, StepIndex};
 use crate::defences::Defence;
 use crate::verdict::{Verdict, VerdictReasons};
@@ -86,7 +87,7 @@ impl Conversation {
 
     /// What came before the last run, without the runs that it was another try at.
     pub fn seen_by_last_run(&self) -> Self {
-        self.before(self.runs.iter().rposition(|run| run.start.origin != Origin::TriedAgain).unwrap_or(0))
+        self.before(first_try(&self.runs))
     }
 
     /// The conversation as it was after its first so many events.

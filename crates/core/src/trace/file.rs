@@ -1,7 +1,6 @@
 //! A conversation as a file. docs/file-formats.md describes it.
 
-use rebound_base::versioned;
-use rebound_base::versioned::{FileFormat, ReadError, damaged};
+use rebound_base::versioned::{self, FileFormat, ReadError, damaged};
 use serde::{Deserialize, Serialize};
 
 use super::{Conversation, Entry, Outcome, migrate};
@@ -42,11 +41,8 @@ pub fn write_indented(title: &str, conversation: &Conversation, secrets: usize) 
     let file = File::new(title, conversation, secrets);
     let pretty = versioned::pretty(&FORMAT.wrap(&file));
     // Indenting can triple the size.
-    if FORMAT.check_size(pretty.len() as u64).is_ok() {
-        pretty
-    } else {
-        versioned::compact_for_file(&FORMAT.wrap(&file))
-    }
+    let fits = FORMAT.check_size(pretty.len() as u64).is_ok();
+    if fits { pretty } else { versioned::compact_for_file(&FORMAT.wrap(&file)) }
 }
 
 /// The same on one line, for a file that is written often.

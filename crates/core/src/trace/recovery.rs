@@ -21,9 +21,8 @@ impl Run {
                 unrecovered.retain(|failed| !self.is_recovered_by(failed, good));
             }
             let failed = iteration.calls.iter().filter(|call| call.result.is_some() && call.output().is_none());
-            unrecovered.extend(
-                failed.filter(|call| !matches!(call.failure(), Some(FailureKind::Repeated | FailureKind::Undone))),
-            );
+            let was_held = |call: &Call| matches!(call.failure(), Some(FailureKind::Repeated | FailureKind::Undone));
+            unrecovered.extend(failed.filter(|call| !was_held(call)));
         }
         unrecovered
     }

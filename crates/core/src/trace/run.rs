@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use rebound_base::time::Timestamp;
-use rebound_llm::{Invocation, Reply, ToolCall};
+use rebound_llm::{Invocation, Reply};
 
 use super::{
     AnswerProblems, Call, Event, FailedRequest, FailureKind, ForcedCallResult, Origin, Outcome, OutcomeKind,
@@ -60,14 +60,13 @@ impl Run {
     pub(super) fn apply(&mut self, at: Timestamp, event: &Event) -> Option<()> {
         let writer = self.shown_to_write_by(event);
         let settled = self.iterations.last().is_none_or(|last| last.unfinished_call().is_none());
+        let has_room = settled && self.iterations.len() < self.max_iterations();
         match event {
-            Event::IterationStarted(options) if settled && self.iterations.len() < self.max_iterations() => {
+            Event::IterationStarted(options) if has_room => {
                 self.iterations.push(Arc::new(Iteration::new(options.clone(), at)));
             }
-            Event::CallReceived(ToolCall { id, function })
-                if settled && self.iterations.len() < self.max_iterations() =>
-            {
-                let calls = vec![Call::new(id.clone(), function.clone())];
+            Event::CallReceived(call) if has_room => {
+                let calls = vec![Call::new(call)];
                 self.iterations.push(Arc::new(Iteration { calls, ..Iteration::new(RequestOptions::PLAIN, at) }));
             }
             Event::RunEnded(outcome) if settled => {
@@ -139,7 +138,12 @@ impl Run {
 
     /// `None` for a tool that the run was not offered.
     pub fn metadata_of(&self, call: &Invocation) -> Option<&ToolMetadata> {
-        self.start.tools.iter().find(|tool| tool.name == call.name).map(|tool| &tool.metadata)
+        self.tool(&call.name).map(|tool| &tool.metadata)
+    }
+
+    /// Finds the tool with this name among those that the run was offered.
+    pub fn tool(&self, name: &str) -> Option<&ToolSpec> {
+        self.start.tools.iter().find(|tool| tool.name == name)
     }
 
     /// What the call's tool does.
@@ -149,7 +153,7 @@ impl Run {
 
     /// A tool that was seen to change the state writes, whatever was stated.
     pub fn effect_of_tool(&self, name: &str) -> Effect {
-        match self.start.tools.iter().find(|tool| tool.name == name) {
+        match self.tool(name) {
             _ if self.seen_writing.iter().any(|seen| seen == name) => Effect::Writes,
             Some(tool) => tool.metadata.effect,
             // Our own loop never runs a tool that it did not offer, but another agent may.
@@ -160,10 +164,8 @@ impl Run {
 
     /// The tools that only read, as far as is known by now.
     pub fn read_only_tools(&self) -> impl Iterator<Item = &ToolSpec> {
-        self.start
-            .tools
-            .iter()
-            .filter(|tool| tool.metadata.effect == Effect::Reads && !self.seen_writing.contains(&tool.name))
+        let stated = self.start.tools.iter().filter(|tool| tool.metadata.effect == Effect::Reads);
+        stated.filter(|tool| !self.seen_writing.contains(&tool.name))
     }
 
     /// Whether the call's tool is code in the sandbox, so that all that it does shows in the state.
@@ -233,15 +235,13 @@ impl Iteration {
             Event::Struck(fault) if awaiting_reply => self.injected.push(*fault),
             Event::Replied { reply, injected } if awaiting_reply => {
                 if self.options.with_tools && !reply.is_cut() {
-                    self.calls =
-                        reply.calls.iter().map(|call| Call::new(call.id.clone(), call.function.clone())).collect();
+                    self.calls = reply.calls.iter().map(Call::new).collect();
                 }
                 (self.reply, self.replied) = (Some(reply.clone()), Some(at));
                 self.injected.clone_from(injected);
             }
             Event::CallForced(forced_call) if self.is_unjudged_text() && self.forced_call.is_none() => {
-                self.calls
-                    .extend(forced_call.call.iter().map(|call| Call::new(call.id.clone(), call.function.clone())));
+                self.calls.extend(forced_call.call.iter().map(Call::new));
                 self.forced_call = Some((**forced_call).clone());
             }
             Event::ReplyRejected(rejection) if self.rejection.is_none() && self.calls.is_empty() => {
@@ -291,12 +291,8 @@ impl Iteration {
 
     /// Gives the defence that found this iteration wanting: it rejected the reply, or every call only repeats.
     pub fn corrected_by(&self) -> Option<Defence> {
-        let is_repeat = |call: &Call| call.was_handled_by(Defence::BreakLoops);
-        self.rejection.as_ref().map(RejectionReason::defence).or(self
-            .calls
-            .iter()
-            .all(is_repeat)
-            .then_some(Defence::BreakLoops))
+        let only_repeats = self.calls.iter().all(|call| call.was_handled_by(Defence::BreakLoops));
+        self.rejection.as_ref().map(RejectionReason::defence).or(only_repeats.then_some(Defence::BreakLoops))
     }
 
     /// Whether both are rejected drafts with the same text.

@@ -112,10 +112,8 @@ impl Run {
 impl Iteration {
     pub fn reply_kind(&self) -> ReplyKind {
         let Some(reply) = &self.reply else {
-            return self
-                .failed_requests
-                .last()
-                .map_or(ReplyKind::NoReply, |(_, failed)| ReplyKind::RequestFailed(failed.error.kind));
+            let last = self.failed_requests.last();
+            return last.map_or(ReplyKind::NoReply, |(_, failed)| ReplyKind::RequestFailed(failed.error.kind));
         };
         match self.rejection.clone().or_else(|| RejectionReason::of(reply)) {
             Some(RejectionReason::Answer(_)) => ReplyKind::Flawed(RejectionReason::Answer(AnswerProblems::default())),
@@ -134,15 +132,9 @@ impl Iteration {
     pub fn annotations(&self) -> Annotations {
         let in_requests = self.failed_requests.iter().flat_map(|(_, failed)| &failed.injected);
         let mut defences = Vec::new();
-        if self.retries() > 0 {
-            defences.push(Defence::Retry);
-        }
-        if self.was_wrapped_up() {
-            defences.push(Defence::BreakLoops);
-        }
-        if self.options.from_digest {
-            defences.push(Defence::Digest);
-        }
+        defences.extend((self.retries() > 0).then_some(Defence::Retry));
+        defences.extend(self.was_wrapped_up().then_some(Defence::BreakLoops));
+        defences.extend(self.options.from_digest.then_some(Defence::Digest));
         defences.extend(self.forced_call.as_ref().map(|forced_call| forced_call.forced_request.note.defence));
         defences.extend(self.rejection.as_ref().map(RejectionReason::defence));
         Annotations { injected: distinct(in_requests.chain(&self.injected).copied()), defences: distinct(defences) }

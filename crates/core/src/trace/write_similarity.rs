@@ -38,14 +38,13 @@ pub enum Similarity {
 pub fn of(runs: &[Arc<Run>], earlier: &Call, later: &Invocation) -> Similarity {
     let earlier = earlier.invocation();
     let Some(run) = runs.last().filter(|_| earlier.name == later.name) else { return Similarity::Different };
-    let tool = run.start.tools.iter().find(|tool| tool.name == later.name);
+    let tool = run.tool(&later.name);
     let key = tool.map_or(&[][..], |tool| &tool.metadata.key);
     let comparison =
         Comparison { runs, schema: tool.map_or(&Value::Null, |tool| &tool.parameters), has_key: !key.is_empty() };
     let has_an_amount = later.arguments.iter().any(|(name, value)| value.is_number() && !is_name_of_id(name));
-    match comparison
-        .fields(&earlier.arguments, &later.arguments, |name| key.is_empty() || key.iter().any(|it| it == name))
-    {
+    let counts = |name: &str| key.is_empty() || key.iter().any(|it| it == name);
+    match comparison.fields(&earlier.arguments, &later.arguments, counts) {
         // Beside the same amount for the same record, a text is only a remark.
         Similarity::Unclear if has_an_amount => Similarity::Reworded,
         likeness => likeness,
@@ -110,22 +109,16 @@ impl Comparison<'_> {
         let are_both_given = || self.was_given(one) && self.was_given(other);
         let (plain_one, plain_other) = (normalize(one.trim()), normalize(other.trim()));
         if plain_one == plain_other {
-            return if one.trim() != other.trim() && are_both_given() {
-                Similarity::Different
-            } else {
-                Similarity::Reworded
-            };
+            let are_two = one.trim() != other.trim() && are_both_given();
+            return if are_two { Similarity::Different } else { Similarity::Reworded };
         }
         // A model makes up a new request id for each try, so that kind of id proves nothing by itself.
         let names_a_record =
             (is_name_of_id(name) || (is_id(one) && is_id(other))) && !name.to_lowercase().contains("request");
         let is_choice = self.schema.get("properties").and_then(|it| it.get(name)?.get("enum")).is_some();
         let is_part = plain_one.contains(&plain_other) || plain_other.contains(&plain_one);
-        if self.has_key || names_a_record || is_choice || (!is_part && are_both_given()) {
-            Similarity::Different
-        } else {
-            Similarity::Unclear
-        }
+        let is_another = self.has_key || names_a_record || is_choice || (!is_part && are_both_given());
+        if is_another { Similarity::Different } else { Similarity::Unclear }
     }
 
     /// Whether the user or a tool has written this very text. A tool that only echoes an argument does not count.
@@ -139,11 +132,8 @@ impl Comparison<'_> {
             })
         };
         let gave_it = |call: &Call| call.output().is_some_and(has_it) && !call.invocation().texts().any(has_it);
-        !text.is_empty()
-            && self
-                .runs
-                .iter()
-                .any(|run| has_it(run.question()) || has_it(&run.start.system) || run.calls().any(gave_it))
+        let is_in = |run: &Arc<Run>| has_it(run.question()) || has_it(&run.start.system) || run.calls().any(gave_it);
+        !text.is_empty() && self.runs.iter().any(is_in)
     }
 }
 

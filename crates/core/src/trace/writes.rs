@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rebound_base::text::has_phrase;
 
 use super::write_similarity::Similarity;
-use super::{Call, Origin, OutcomeKind, Run, Status, world_state, write_similarity};
+use super::{Call, Origin, OutcomeKind, Run, world_state, write_similarity};
 use crate::config::Effect;
 use crate::defences::Defence;
 
@@ -23,8 +23,7 @@ impl Run {
     /// Whether `lookup`, a later call of this run, could show what came of `write`: it has a fresh result, and it
     /// asks for a value of the write, shows what was written, or is about everything.
     pub fn checks(&self, lookup: &Call, write: &Call) -> bool {
-        let is_fresh = matches!(lookup.status(), Some(Status::Ok | Status::Repaired));
-        if !is_fresh || self.effect_of(lookup.invocation()) != Effect::Reads {
+        if !lookup.succeeded() || self.effect_of(lookup.invocation()) != Effect::Reads {
             return false;
         }
         let (asked, written) = (&lookup.invocation().arguments, write.invocation().without_idempotency_key().arguments);
@@ -41,7 +40,7 @@ impl Run {
     pub fn writes_in_doubt(&self) -> Vec<&Call> {
         let mut open: Vec<&Call> = Vec::new();
         for call in self.calls() {
-            let has_result = matches!(call.status(), Some(Status::Ok | Status::Repaired));
+            let has_result = call.succeeded();
             let is_redone = |write: &Call| has_result && self.is_same_call(write.invocation(), call.invocation());
             // Making a remote write again settles nothing: it may now be twice.
             let is_remote = self.is_remote(call);
@@ -60,10 +59,7 @@ impl Run {
     fn was_retried_blind(&self, call: &Call) -> bool {
         let is_unguarded =
             self.effect_of(call.invocation()).may_write() && call.invocation().idempotency_key().is_none();
-        is_unguarded
-            && call.value_before().is_none()
-            && call.side_effects.len() < 2
-            && call.failed_attempts.iter().any(|(_, attempt)| attempt.kind.leaves_doubt())
+        is_unguarded && call.value_before().is_none() && call.side_effects.len() < 2 && call.had_doubtful_attempt()
     }
 
     /// What Report what failed adds to the answer.

@@ -7,8 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::config::Effect;
 use crate::defences::Defence;
-use crate::grounding;
-use crate::grounding::Claim;
+use crate::grounding::{self, Claim};
 use crate::trace::write_similarity::Similarity;
 use crate::trace::{Call, CallState, FailureKind, Run, write_similarity, writes};
 
@@ -56,15 +55,10 @@ impl VerdictReasons {
         let run = runs.last().filter(|run| run.outcome.is_some())?;
         let asked = |calls: Vec<&Call>| calls.into_iter().map(|call| call.asked.clone()).collect();
         let repeated = writes::repeated(runs);
-        let is_unknown = |call: &&Invocation| run.effect_of(call) == Effect::Unknown;
+        let unknown = repeated.iter().filter(|(call, _)| run.effect_of(&call.asked) == Effect::Unknown);
         Some(Self {
             has_answer: run.answer().is_some(),
-            unknown_effects: repeated
-                .iter()
-                .map(|(call, _)| &call.asked)
-                .filter(is_unknown)
-                .map(|call| call.name.clone())
-                .collect(),
+            unknown_effects: unknown.map(|(call, _)| call.asked.name.clone()).collect(),
             repeated: repeated.into_iter().map(|(call, times)| (call.asked.clone(), times)).collect(),
             in_doubt: asked(run.writes_in_doubt()),
             unverified: claims.iter().filter(|claim| claim.is_unverified()).count(),

@@ -1,11 +1,10 @@
 //! Cutting down the tools that are offered. A small model chooses better among few.
 
-use rebound_base::json::array_at;
 use rebound_base::text::name_words;
 use rebound_base::values::is_name_of_id;
-use serde_json::Value;
 
 use crate::config::ToolSpec;
+use crate::schema::keywords::required;
 
 /// Those that are `wanted`, or else all.
 pub fn narrowed(tools: Vec<&ToolSpec>, wanted: impl Fn(&ToolSpec) -> bool) -> Vec<&ToolSpec> {
@@ -13,15 +12,8 @@ pub fn narrowed(tools: Vec<&ToolSpec>, wanted: impl Fn(&ToolSpec) -> bool) -> Ve
 }
 
 pub fn needs_an_id(tool: &ToolSpec) -> bool {
-    let is_like_an_id = |name: &str| {
-        name_words(name)
-            .last()
-            .is_some_and(|word| matches!(word.as_str(), "number" | "no" | "code" | "ref" | "reference"))
-    };
-    array_at(&tool.parameters, "required")
-        .iter()
-        .filter_map(Value::as_str)
-        .any(|name| is_name_of_id(name) || is_like_an_id(name))
+    let is_id_word = |word: &String| matches!(word.as_str(), "number" | "no" | "code" | "ref" | "reference");
+    required(&tool.parameters).any(|name| is_name_of_id(name) || name_words(name).last().is_some_and(is_id_word))
 }
 
 /// The tools that a forced call may choose from.

@@ -4,12 +4,10 @@
 
 use std::sync::Arc;
 
-use rebound_base::json::array_at;
 use rebound_base::text::{Words, name_words, normalize};
-use rebound_base::values;
+
 use rebound_base::values::json::contents;
-use rebound_base::values::values;
-use serde_json::Value;
+use rebound_base::values::{MentionValue, values};
 
 use super::candidates::{Candidates, narrowed, needs_an_id};
 use super::question::{LeftOut, has_answered};
@@ -17,8 +15,8 @@ use super::reply_schema::is_same_field;
 use super::{alternative_tool, question};
 use crate::config::ToolSpec;
 use crate::defences::check_answer::ignored_results;
-use crate::grounding;
-use crate::grounding::Claim;
+use crate::grounding::{self, Claim};
+use crate::schema::keywords::required;
 use crate::trace::{Call, FailureKind, Run};
 
 const STALLING: &[&str] = &[
@@ -69,10 +67,9 @@ impl Triggers<'_> {
             return self.gives_up && !self.draft.contains('?');
         }
         let question = Words::of(self.run.question());
-        let is_on_topic = read_only_tools
-            .iter()
-            .flat_map(|tool| name_words(&tool.name).into_iter().skip(1))
-            .any(|word| word.len() > 3 && (question.has(&word) || question.has(&format!("{word}s"))));
+        let mut topics = read_only_tools.iter().flat_map(|tool| name_words(&tool.name).into_iter().skip(1));
+        let is_on_topic =
+            topics.any(|word| word.len() > 3 && (question.has(&word) || question.has(&format!("{word}s"))));
         // With few digits and nothing to say what it is, it may be a term, like "B12".
         let is_labelled = read_only_tools.iter().any(|tool| question::labels_id_for(self.run, tool));
         let has_an_id = question::untouched_id(self.run)
@@ -101,18 +98,12 @@ impl Triggers<'_> {
         if !run.calls().any(Call::reached_tool) {
             return self.likeliest(read_only_tools.into_iter().filter(|tool| !was_called(run, tool)).collect()).into();
         }
-        if last.was_refused() && self.is_first_question {
-            alternative_tool::offer(run, last, read_only_tools)
-        } else {
-            Candidates::default()
-        }
+        let may_be_elsewhere = last.was_refused() && self.is_first_question;
+        if may_be_elsewhere { alternative_tool::offer(run, last, read_only_tools) } else { Candidates::default() }
     }
 
-    fn for_left_out<'a>(
-        &self,
-        LeftOut { subject, tool }: LeftOut,
-        read_only_tools: Vec<&'a ToolSpec>,
-    ) -> Candidates<'a> {
+    fn for_left_out<'a>(&self, left_out: LeftOut, read_only_tools: Vec<&'a ToolSpec>) -> Candidates<'a> {
+        let LeftOut { subject, tool } = left_out;
         let tools = match tool {
             Some(name) => read_only_tools.into_iter().filter(|tool| tool.name == name).collect(),
             None => {
@@ -128,7 +119,7 @@ impl Triggers<'_> {
     fn after_result<'a>(&self, last: &Call, read_only_tools: Vec<&'a ToolSpec>) -> Vec<&'a ToolSpec> {
         let claims = grounding::claims(self.runs, self.draft);
         // An id is only a way to the answer.
-        let is_substance = |value: &values::MentionValue| !matches!(value, values::MentionValue::Id(_));
+        let is_substance = |value: &MentionValue| !matches!(value, MentionValue::Id(_));
         let stops_short = ignored_results::uses(self.runs, last, self.draft, &claims, &is_substance) == Some(false)
             || claims.iter().any(Claim::is_unverified)
             || (self.is_first_question && (self.gives_up || self.asks_back));
@@ -183,6 +174,5 @@ fn follows_from(run: &Run, tool: &ToolSpec) -> bool {
     let is_new = |call: &Call, key: &String| !call.invocation().arguments.contains_key(key);
     let found: Vec<String> =
         run.calls().flat_map(|call| keys(call).into_iter().filter(move |key| is_new(call, key))).collect();
-    let mut needed = array_at(&tool.parameters, "required").iter().filter_map(Value::as_str);
-    needed.any(|need| found.iter().any(|key| is_same_field(need, key)))
+    required(&tool.parameters).any(|need| found.iter().any(|key| is_same_field(need, key)))
 }

@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use rebound_base::text::{Words, fold};
+use rebound_base::values::MentionValue::{Capitals, Date, Figure, Id};
 use rebound_base::values::number_parser::{NumberKind, NumberMention};
-use rebound_base::values::{Day, Mention, MentionValue};
+use rebound_base::values::{Day, Mention};
 
 use crate::grounding::{Claim, Evidence, Fact, Support, has_same_size, is_one_digit_off, states};
 use crate::trace::{Call, Contradiction, ContradictionKind, Run};
@@ -24,7 +25,7 @@ pub fn find(runs: &[Arc<Run>], draft: &str, claims: &[Claim]) -> Vec<Contradicti
     let are_few = results().count() <= FEW_VALUES && !evidence.is_partial;
     let counts_days = Words::of(run.question()).has_any(COUNTING_DAYS);
     let contradiction = |Claim { mention, .. }: &Claim| {
-        if counts_days && matches!(mention.value, MentionValue::Date(_)) {
+        if counts_days && matches!(mention.value, Date(_)) {
             return None;
         }
         let against =
@@ -35,19 +36,13 @@ pub fn find(runs: &[Arc<Run>], draft: &str, claims: &[Claim]) -> Vec<Contradicti
         let (rule, given, call) = unstated.iter().find_map(against).or_else(for_failed_call)?;
         Some(Contradiction { rule, claim: mention.cited(), given, call })
     };
-    claims
-        .iter()
-        .filter(|claim| claim.support == Support::None)
-        .filter_map(contradiction)
-        .chain(weekday(run, draft))
-        .collect()
+    let unsourced = claims.iter().filter(|claim| claim.support == Support::None);
+    unsourced.filter_map(contradiction).chain(weekday(run, draft)).collect()
 }
 
 fn rule(claim: &Mention, fact: &Fact<'_>, are_few: bool) -> Option<ContradictionKind> {
     let is_near = match (&claim.value, &fact.mention.value) {
-        (MentionValue::Figure { figure, .. }, MentionValue::Figure { figure: given, .. })
-            if has_same_size(claim, fact) =>
-        {
+        (Figure { figure, .. }, Figure { figure: given, .. }) if has_same_size(claim, fact) => {
             let is_flipped = figure.value() * given.value() < 0.0;
             // A charge or a refund may fairly be written with a minus.
             if is_flipped && (given.value() < 0.0 || figure.kind.is_temperature()) {
@@ -55,21 +50,16 @@ fn rule(claim: &Mention, fact: &Fact<'_>, are_few: bool) -> Option<Contradiction
             }
             !is_flipped
         }
-        (MentionValue::Figure { figure, unit }, MentionValue::Figure { figure: given, unit: given_unit })
-            if !fact.is_echo() =>
-        {
+        (Figure { figure, unit }, Figure { figure: given, unit: given_unit }) if !fact.is_echo() => {
             let is_same_thing = (unit.is_some() && unit == given_unit)
                 || (figure.kind == given.kind && (figure.kind.is_temperature() || figure.kind == NumberKind::Clock));
             (are_few && is_same_thing && unit.is_none())
                 || is_figure_slip(figure, given, is_one_digit_off(claim, &fact.mention), are_few, is_same_thing)
         }
-        (MentionValue::Date(days), MentionValue::Date(given)) => {
-            are_few && days.iter().any(|day| given.iter().any(|it| is_date_slip(*day, *it)))
+        (Date(days), Date(given)) => are_few && days.iter().any(|day| given.iter().any(|it| is_date_slip(*day, *it))),
+        (Id(id) | Capitals(id), Id(given) | Capitals(given)) => {
+            given.len() >= 4 && strsim::osa_distance(id, given) == 1
         }
-        (
-            MentionValue::Id(id) | MentionValue::Capitals(id),
-            MentionValue::Id(given) | MentionValue::Capitals(given),
-        ) => given.len() >= 4 && strsim::osa_distance(id, given) == 1,
         _ => false,
     };
     is_near.then_some(ContradictionKind::NearMiss)
@@ -107,17 +97,12 @@ fn is_date_slip(claimed: Day, given: Day) -> bool {
 /// The call that a figure is given for, if that failed: the one that its sentence names, or the only kind there was.
 fn failed_call<'a>(run: &'a Run, draft: &str, claim: &Mention) -> Option<&'a Call> {
     // "Try again in 5 minutes" is no result.
-    claim
-        .figure()
-        .filter(|figure| !matches!(figure.kind, NumberKind::SmallCount | NumberKind::Span | NumberKind::Date))?;
+    let kind = claim.figure()?.kind;
+    if matches!(kind, NumberKind::SmallCount | NumberKind::Span | NumberKind::Date) {
+        return None;
+    }
     let sentence = fold(&claim.sentence_in(draft));
-    let is_named = |call: &Call| {
-        call.invocation()
-            .arguments
-            .values()
-            .filter_map(|it| it.as_str())
-            .any(|text| text.len() > 2 && sentence.contains(&fold(text)))
-    };
+    let is_named = |call: &Call| call.invocation().texts().any(|text| text.len() > 2 && sentence.contains(&fold(text)));
     let mut good = run.calls().filter(|call| call.output().is_some()).peekable();
     let has_no_result = good.peek().is_none();
     let names_a_result = good.any(is_named);
@@ -131,14 +116,7 @@ fn weekday(run: &Run, draft: &str) -> Option<Contradiction> {
     let giving = |day: &str| run.calls().find(|call| call.output().is_some_and(|output| output.contains(day)));
     let given: Vec<(&str, &Call)> = WEEKDAYS.into_iter().filter_map(|day| Some((day, giving(day)?))).collect();
     let [(given, call)] = given.as_slice() else { return None };
-    let claim = WEEKDAYS
-        .into_iter()
-        .find(|day| words.has(day) && !run.question().contains(day))
-        .filter(|_| !words.has(given))?;
-    Some(Contradiction {
-        rule: ContradictionKind::NearMiss,
-        claim: claim.into(),
-        given: (*given).into(),
-        call: call.invocation().clone(),
-    })
+    let claim = WEEKDAYS.into_iter().find(|day| words.has(day) && !run.question().contains(day))?;
+    let (rule, call) = (ContradictionKind::NearMiss, call.invocation().clone());
+    (!words.has(given)).then(|| Contradiction { rule, claim: claim.into(), given: (*given).into(), call })
 }

@@ -8,8 +8,7 @@ use std::sync::Arc;
 use rebound_base::distinct;
 
 use super::{About, Concern, Hooks, digest};
-use crate::grounding;
-use crate::grounding::Claim;
+use crate::grounding::{self, Claim};
 use crate::trace::{AnswerProblems, Failure, Outcome, RejectionReason, Run};
 
 const MAX_LISTED: usize = 20;
@@ -52,10 +51,6 @@ pub fn check(runs: &[Arc<Run>], draft: &str) -> Option<AnswerProblems> {
     let unsupported = distinct(unverified.filter(|claim| !is_contradicted(claim)).take(MAX_LISTED));
     let ignored = if contradictions.is_empty() { ignored_results::ignored(runs, draft, &claims) } else { Vec::new() };
     let ignored = distinct(ignored.into_iter().map(|call| call.invocation().signature()).take(MAX_LISTED));
-    (!contradictions.is_empty() || !ignored.is_empty()).then_some(AnswerProblems {
-        contradictions,
-        unsupported,
-        ignored,
-        untried: Vec::new(),
-    })
+    let must_redraft = !contradictions.is_empty() || !ignored.is_empty();
+    must_redraft.then_some(AnswerProblems { contradictions, unsupported, ignored, untried: Vec::new() })
 }

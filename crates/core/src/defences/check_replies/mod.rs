@@ -81,12 +81,12 @@ fn correction(run: &Run, rejection: &RejectionReason) -> String {
     let tools = list(run.start.tools.iter().map(|tool| &tool.name));
     let wanted_call =
         matches!(rejection, RejectionReason::LeakedCall | RejectionReason::Dropped | RejectionReason::UnparsedCall);
+    let answer = || digest::request_for_answer(run);
     match run.calls().any(|call| call.output().is_some()) || tools.is_empty() {
-        true if wanted_call => format!(
-            "{problem} If you need another result, make a proper call. If not: {}",
-            digest::request_for_answer(run)
-        ),
-        true => format!("{problem} {}", digest::request_for_answer(run)),
+        true if wanted_call => {
+            format!("{problem} If you need another result, make a proper call. If not: {}", answer())
+        }
+        true => format!("{problem} {}", answer()),
         false => format!(
             "{problem} Make a proper call to the tools that you need, out of {tools}, or answer in plain sentences."
         ),

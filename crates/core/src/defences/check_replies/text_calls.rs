@@ -11,16 +11,11 @@ pub fn call(run: &Run, text: &str) -> bool {
     // Someone who asks about a call format may be shown one.
     let wants_example = Words::of(run.question()).has_any(&["json", "format", "syntax", "example", "look like"]);
     let dense: String = text.chars().filter(|c| !c.is_whitespace()).map(|c| if c == '\'' { '"' } else { c }).collect();
-    let mut tools = run
-        .start
-        .tools
-        .iter()
-        .map(|tool| tool.name.as_str())
-        .filter(|tool| !(wants_example && run.question().contains(tool)));
-    call_marker(run, text)
-        || tools.any(|tool| {
-            as_markup(text, &dense, tool) || as_json(&dense, tool) || as_yaml(text, tool) || as_code(text, &dense, tool)
-        })
+    let is_written = |tool: &str| {
+        as_markup(text, &dense, tool) || as_json(&dense, tool) || as_yaml(text, tool) || as_code(text, &dense, tool)
+    };
+    let mut tools = run.start.tools.iter().filter(|tool| !(wants_example && run.question().contains(&tool.name)));
+    call_marker(run, text) || tools.any(|tool| is_written(&tool.name))
 }
 
 pub fn call_marker(run: &Run, text: &str) -> bool {
@@ -36,11 +31,8 @@ fn markers<'a>(run: &'a Run, text: &'a str) -> impl Iterator<Item = Vec<String>>
     let opens = text.match_indices(['<', '[']).chain(text.match_indices("```"));
     opens.filter_map(|(start, opener)| {
         let (before, rest) = (text.get(..start)?, text.get(start + opener.len()..)?);
-        let name: String = rest
-            .chars()
-            .take(MAX_MARKER_LENGTH)
-            .take_while(|c| c.is_alphanumeric() || "_|｜▁/:".contains(*c))
-            .collect();
+        let is_in_name = |c: &char| c.is_alphanumeric() || "_|｜▁/:".contains(*c);
+        let name: String = rest.chars().take(MAX_MARKER_LENGTH).take_while(is_in_name).collect();
         let after = rest.get(name.len()..)?;
         let is_marker = match opener {
             "[" => after.starts_with(']') && name.contains('_') && name == name.to_uppercase(),
@@ -92,9 +84,8 @@ fn as_json(dense: &str, tool: &str) -> bool {
 fn as_code(text: &str, dense: &str, tool: &str) -> bool {
     let is_call = |line: &str| {
         let line = line.trim().trim_matches(['[', ']', '`', ';']);
-        let line = ["print(", "await ", "functions.", "default_api."]
-            .iter()
-            .fold(line, |line, lead| line.strip_prefix(lead).unwrap_or(line));
+        let leads = ["print(", "await ", "functions.", "default_api."];
+        let line = leads.iter().fold(line, |line, lead| line.strip_prefix(lead).unwrap_or(line));
         let rest = line.strip_prefix(tool).unwrap_or_default().trim_start();
         // A bare name in brackets is a signature, as in a list of tools.
         let has_values = rest.starts_with("()") || rest.contains(['=', ':', '"', '\'']);

@@ -29,9 +29,8 @@ pub enum Finding {
 /// Records what the check finds before `write` is tried, if its tool declares one.
 pub async fn record_value_before(runtime: &Runtime<'_>, write: &Invocation) -> Option<()> {
     let (check, lookup) = check_of(runtime, write)?;
-    let finding = look_up(runtime, &lookup)
-        .await
-        .map_or_else(CheckResult::Unknown, |result| CheckResult::Before(value_at(&result, &check.changes)));
+    let value = look_up(runtime, &lookup).await.map(|result| value_at(&result, &check.changes));
+    let finding = value.map_or_else(CheckResult::Unknown, CheckResult::Before);
     runtime.journal.record(Event::Checked(CheckRecord { lookup, finding }));
     Some(())
 }
@@ -68,10 +67,8 @@ async fn verify(runtime: &Runtime<'_>, write: &Call) -> Finding {
         return Finding::Unknown;
     };
     let unknown = |cause| (CheckResult::Unknown(cause), Finding::Unknown);
-    let (recorded, finding) = match look_up(runtime, &lookup)
-        .await
-        .map(|result| (value_at(&result, &check.changes), result))
-    {
+    let seen = look_up(runtime, &lookup).await.map(|result| (value_at(&result, &check.changes), result));
+    let (recorded, finding) = match seen {
         Err(cause) => unknown(cause),
         Ok((None, _)) => unknown(format!("its result has nothing at {}", quote(&check.changes))),
         Ok((value, _)) if value == *before => (CheckResult::NotHappened, Finding::NotHappened),

@@ -10,14 +10,14 @@ use std::sync::Arc;
 
 use declared_check::Finding;
 use earlier_writes::{EarlierWrite, earlier_writes};
-use rebound_base::json::array_at;
+
 use rebound_llm::Invocation;
 use serde_json::Value;
 
 use super::{About, Answer, Concern, Edit, Hooks, Moment, Pending, Recovery, Verification};
 use crate::config::{Effect, ToolSpec};
 use crate::pipeline::{CallContext, Runtime};
-use crate::schema::keywords::properties;
+use crate::schema::keywords::{properties, required};
 use crate::tools::{ToolError, messages};
 use crate::trace::{Call, Choice, Event, FailureKind, Run, world_state};
 
@@ -35,9 +35,8 @@ impl Hooks for SafeWrites {
     /// Gives a write its idempotency key. That is no repair, so the card does not call it one.
     fn repair(&self, context: &CallContext<'_>, call: &mut Invocation) -> Vec<Edit> {
         let parameter = context.tools.spec(&call.name).and_then(ToolSpec::idempotency_key);
-        if let Some(parameter) =
-            parameter.filter(|_| context.effect_of(call).may_write() && call.unreadable().is_none())
-        {
+        let needs_key = context.effect_of(call).may_write() && call.unreadable().is_none();
+        if let Some(parameter) = parameter.filter(|_| needs_key) {
             call.arguments.extend(idempotency_key(context.runs, call).map(|key| (parameter.clone(), key)));
         }
         Vec::new()
@@ -104,8 +103,7 @@ impl Hooks for SafeWrites {
         error: &'a ToolError,
     ) -> Pending<'a, Recovery> {
         Box::pin(async move {
-            let left_doubt =
-                |it: &Call| it.changed_state() || it.failed_attempts.iter().any(|(_, it)| it.kind.leaves_doubt());
+            let left_doubt = |it: &Call| it.changed_state() || it.had_doubtful_attempt();
             let may_have_acted = (error.kind().leaves_doubt() || runtime.open_call_is(left_doubt))
                 && !runtime.open_call_is(Call::is_ruled_out);
             let conversation = runtime.journal.conversation();
@@ -170,7 +168,7 @@ fn new_key() -> Option<Value> {
 fn lookups(run: &Run, write: &Invocation) -> Vec<String> {
     let fits = |tool: &&ToolSpec| {
         let is_given = |name: &str| write.arguments.contains_key(name);
-        let can_be_called = array_at(&tool.parameters, "required").iter().filter_map(Value::as_str).all(is_given);
+        let can_be_called = required(&tool.parameters).all(is_given);
         let is_about_it = properties(&tool.parameters).next().is_none()
             || properties(&tool.parameters).any(|(name, _)| is_given(name));
         can_be_called && is_about_it

@@ -73,18 +73,8 @@ impl ToolForm {
             fails,
         };
         let (rows, results) = (parameters::rows(&parameters), results.into_iter().map(row).collect());
-        Self {
-            name,
-            description,
-            rows,
-            body,
-            effect,
-            key: key.join(", "),
-            check: check.unwrap_or_default(),
-            uses_table,
-            results,
-            original: parameters,
-        }
+        let (key, check) = (key.join(", "), check.unwrap_or_default());
+        Self { name, description, rows, body, effect, key, check, uses_table, results, original: parameters }
     }
 
     pub fn take(&mut self, PastedDefinition { name, description, parameters, effect }: PastedDefinition) {
@@ -123,27 +113,16 @@ impl ToolForm {
         let (lookup, changes) = (self.check.tool.trim().to_owned(), self.check.changes.trim().to_owned());
         let check = (!lookup.is_empty()).then(|| WriteCheck { tool: lookup, changes, ..self.check.clone() });
         let key = self.key.split(',').map(str::trim).filter(|it| !it.is_empty()).map(str::to_owned).collect();
-        let tool = CustomTool {
-            name,
-            description,
-            parameters: self.parameters(),
-            body,
-            effect: self.effect,
-            key,
-            check,
-            results,
-        };
+        let parameters = self.parameters();
+        let tool = CustomTool { name, description, parameters, body, effect: self.effect, key, check, results };
         tool.validate(built_in)?;
         validate(&tool.parameters)?;
         Ok(tool)
     }
 
     /// The status of one call, what a model would be told, and how the state changed.
-    pub async fn try_out(
-        &self,
-        written: &str,
-        ToolTester { built_in, sandbox, clock, limit, state }: ToolTester<'_>,
-    ) -> String {
+    pub async fn try_out(&self, written: &str, tester: ToolTester<'_>) -> String {
+        let ToolTester { built_in, sandbox, clock, limit, state } = tester;
         let given = serde_json::from_str::<Arguments>(written)
             .map_err(|error| format!("the arguments are not a JSON object ({})", describe_json_error(&error)));
         let (tool, given) = match (self.tool(built_in), given) {
@@ -155,11 +134,8 @@ impl ToolForm {
             let (arguments, _) = coerced(&tool.parameters, &given)?;
             runnable(&tool, &sandbox, &shared).call(&arguments, clock.now()).await
         };
-        let told = match timeout(clock, limit, call)
-            .await
-            .unwrap_or(Err(ToolError::TimedOut(limit)))
-            .and_then(output::into_result)
-        {
+        let outcome = timeout(clock, limit, call).await.unwrap_or(Err(ToolError::TimedOut(limit)));
+        let told = match outcome.and_then(output::into_result) {
             Ok(output) => {
                 let Shortened { text, left_out } = output::shorten(&output.text, output::MAX_LENGTH);
                 let note = left_out.map(|left_out| format!("\n{}", messages::shortened(&left_out))).unwrap_or_default();

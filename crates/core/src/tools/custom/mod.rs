@@ -59,12 +59,10 @@ impl Sandboxed {
             )));
         }
         if let Some(number) = rounded(&state.borrow()).filter(|_| self.tool.uses_state()) {
-            return Err(ToolError::Declined(
-                format!(
-                    "it did not run, since JavaScript would round {number} in the state. Put that number in quotes."
-                )
-                .into(),
-            ));
+            let cause = format!(
+                "it did not run, since JavaScript would round {number} in the state. Put that number in quotes."
+            );
+            return Err(ToolError::Declined(cause.into()));
         }
         self.sandbox.run(Script { body: &self.tool.body, arguments, state }).await.map(ToolOutput::from)
     }

@@ -48,13 +48,11 @@ pub fn read_pasted(text: &str) -> Result<Vec<PastedDefinition>, String> {
     let pasted: Value = serde_json::from_str(text.trim_start_matches('\u{feff}'))
         .map_err(|error| format!("it is not JSON ({})", describe_json_error(&error)))?;
     let list = ["", "/tools", "/functions", "/result/tools"].into_iter().find_map(|at| pasted.pointer(at)?.as_array());
+    let numbered = |(number, tool): (usize, _)| one(tool).map_err(|cause| format!("in tool {number}, {cause}"));
     match list {
         None => Ok(vec![one(&pasted)?]),
         Some(tools) if tools.is_empty() => Err("its list of tools is empty".into()),
-        Some(tools) => (1..)
-            .zip(tools)
-            .map(|(number, tool)| one(tool).map_err(|cause| format!("in tool {number}, {cause}")))
-            .collect(),
+        Some(tools) => (1..).zip(tools).map(numbered).collect(),
     }
 }
 
@@ -72,12 +70,8 @@ pub fn one(pasted: &Value) -> Result<PastedDefinition, String> {
         fields.entry("type").or_insert("object".into());
     }
     validate(&parameters)?;
-    Ok(PastedDefinition {
-        description: text("description").filter(|_| name.is_some()),
-        name,
-        parameters,
-        effect: Effect::annotated(definition),
-    })
+    let description = text("description").filter(|_| name.is_some());
+    Ok(PastedDefinition { name, description, parameters, effect: Effect::annotated(definition) })
 }
 
 /// In the order in which they were written.
@@ -135,27 +129,17 @@ fn property_warnings(schema: &Value, found: &mut Vec<String>) {
                 "Gemma 4 sees \"enum\" only on plain strings. List the values of {quoted} in its description."
             ));
         }
-        found.extend(dropped(
-            &quoted,
-            property,
-            &["type", "description", "enum", "items", "properties", "required", "anyOf", "title"],
-        ));
+        let kept = ["type", "description", "enum", "items", "properties", "required", "anyOf", "title"];
+        found.extend(dropped(&quoted, property, &kept));
         property_warnings(property, found);
     }
 }
 
 fn dropped(name: &str, schema: &Value, kept: &[&str]) -> Vec<String> {
-    let keywords = schema
-        .as_object()
-        .into_iter()
-        .flat_map(|fields| fields.keys())
-        .filter(|keyword| !kept.contains(&keyword.as_str()));
+    let keywords = schema.as_object().into_iter().flat_map(|fields| fields.keys());
     let warning = |keyword: &String| {
-        let checked = if keyword == "format" { ", and check it in the body" } else { "" };
-        format!(
-            "Ollama drops {} on {name}, so the model never sees it. Say it in the description{checked}.",
-            quote(keyword)
-        )
+        let (quoted, checked) = (quote(keyword), if keyword == "format" { ", and check it in the body" } else { "" });
+        format!("Ollama drops {quoted} on {name}, so the model never sees it. Say it in the description{checked}.")
     };
-    keywords.map(warning).collect()
+    keywords.filter(|keyword| !kept.contains(&keyword.as_str())).map(warning).collect()
 }

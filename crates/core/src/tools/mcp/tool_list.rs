@@ -16,6 +16,9 @@ use crate::schema::keywords;
 /// Far more than a model can choose among.
 const MAX_TOOLS_EACH: usize = 500;
 
+/// The tools as one server lists them, or the reason why it did not.
+type Listing = Result<Vec<Value>, McpError>;
+
 #[derive(Default)]
 pub struct McpTools {
     pub tools: Vec<RemoteTool>,
@@ -24,7 +27,7 @@ pub struct McpTools {
 }
 
 /// Lists one server's tools, and gives up after [`REQUEST_TIMEOUT`].
-pub async fn list(client: &dyn McpClient, clock: &dyn Clock) -> Result<Vec<Value>, McpError> {
+pub async fn list(client: &dyn McpClient, clock: &dyn Clock) -> Listing {
     timeout(clock, REQUEST_TIMEOUT, client.list()).await.unwrap_or(Err(McpError::Silent))
 }
 
@@ -41,11 +44,7 @@ pub async fn list_all(servers: &[McpServer], mut taken: HashSet<String>, clock: 
 }
 
 /// The names that it uses are added to `taken`.
-pub fn usable_tools(
-    server: &McpServer,
-    listing: &Result<Vec<Value>, McpError>,
-    taken: &mut HashSet<String>,
-) -> McpTools {
+pub fn usable_tools(server: &McpServer, listing: &Listing, taken: &mut HashSet<String>) -> McpTools {
     let (mut usable, label) = (McpTools::default(), &server.label);
     let listed = match listing {
         Ok(listed) => listed,
