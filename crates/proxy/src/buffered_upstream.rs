@@ -14,8 +14,11 @@ pub struct BufferedUpstream<'a> {
     pub inner: IdleTimeout<'a>,
     pub exchange: &'a Exchange,
     /// What came of each request so far.
-    pub responses: RefCell<Vec<Result<WholeResponse, TransportError>>>,
+    pub responses: RefCell<Responses>,
 }
+
+/// What came of each request to the upstream, in order.
+pub type Responses = Vec<Result<WholeResponse, TransportError>>;
 
 /// A response as it came.
 pub struct WholeResponse {
@@ -62,11 +65,8 @@ impl WholeResponse {
         let half = self.body.get(..self.body.len() / 2).unwrap_or_default();
         let lines = half.split_inclusive(|byte| *byte == b'\n').filter(|line| line.ends_with(b"\n"));
         let opening = Some(lines.take(LINES).collect::<Vec<_>>().concat()).filter(|lines| !lines.is_empty());
-        let end = if hangs {
-            stream::pending().boxed_local()
-        } else {
-            stream::iter([Err(TransportError("cut".into()))]).boxed_local()
-        };
+        let cut = Err(TransportError("cut".into()));
+        let end = if hangs { stream::pending().boxed_local() } else { stream::iter([cut]).boxed_local() };
         let body = stream::iter([Ok(opening.unwrap_or_else(|| half.to_vec()))]).chain(end).boxed_local();
         Response { status: self.status, headers: self.headers, body }
     }

@@ -93,15 +93,8 @@ impl Proxy {
             news.number = open.number;
             news.entries =
                 conversation.entries().iter().skip(if open.number == shown { known } else { 0 }).cloned().collect();
-            news.tools = distinct(
-                conversation
-                    .runs()
-                    .iter()
-                    .rev()
-                    .flat_map(|run| &run.start.tools)
-                    .take(MAX_TOOLS)
-                    .map(|tool| tool.name.clone()),
-            );
+            let tools = conversation.runs().iter().rev().flat_map(|run| &run.start.tools);
+            news.tools = distinct(tools.take(MAX_TOOLS).map(|tool| tool.name.clone()));
         }
         news
     }

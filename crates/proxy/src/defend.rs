@@ -10,11 +10,11 @@ use rebound_core::config::Policy;
 use rebound_core::faults::{Hook, Injector};
 use rebound_core::pipeline::CallContext;
 use rebound_core::tools::ToolRegistry;
-use rebound_core::trace::{Call, CallResult, Event, FailedRequest, Iteration, Outcome, Run};
+use rebound_core::trace::{Call, CallResult, Event, Iteration, Outcome, Run};
 use rebound_llm::transport::{IdleTimeout, Response, Transport, TransportError};
 use rebound_llm::{Completions, Prompt, Reply, ToolCall};
 
-use crate::buffered_upstream::{BufferedUpstream, WholeResponse};
+use crate::buffered_upstream::{BufferedUpstream, Responses, WholeResponse};
 use crate::exchange::Exchange;
 
 const HELD_WITH_IT: &str = "Error: this call did not run, since another in the same reply was wrong. Make it again.";
@@ -57,19 +57,13 @@ impl Exchange {
         let agent_loop = AgentLoop { client, history: &AgentHistory { exchange: &self, first }, planner: None };
 
         agent_loop.ask_model().await;
-        let judged = if is_defended && self.request.is_unconstrained {
-            self.judge(&agent_loop, &policy, first).await
-        } else {
-            None
-        };
+        let may_judge = is_defended && self.request.is_unconstrained;
+        let judged = if may_judge { self.judge(&agent_loop, &policy, first).await } else { None };
         let last = self.run().and_then(|run| run.iterations.last().cloned());
         let responses = transport.responses.take();
         match judged.or_else(|| last.as_ref()?.reply.clone()) {
             Some(reply) => self.respond_with_reply(&reply, responses),
-            None => self.respond_with_failure(
-                last.as_ref().and_then(|it| it.failed_requests.last()).map(|(_, it)| it),
-                responses,
-            ),
+            None => self.respond_with_failure(last.as_deref(), responses),
         }
     }
 
@@ -123,7 +117,7 @@ impl Exchange {
     }
 
     /// Passes on the upstream's own bytes if they say just this, and otherwise writes the reply anew.
-    fn respond_with_reply(&self, reply: &Reply, responses: Vec<Result<WholeResponse, TransportError>>) -> Response {
+    fn respond_with_reply(&self, reply: &Reply, responses: Responses) -> Response {
         self.session.deliver(reply);
         let says_it = |it: &WholeResponse| it.status == 200 && self.request.read_reply(&it.body).as_ref() == Ok(reply);
         let original = responses.into_iter().flatten().rfind(says_it);
@@ -131,11 +125,8 @@ impl Exchange {
     }
 
     /// Passes on the last response, or what a staged fault makes of it.
-    fn respond_with_failure(
-        &self,
-        failed: Option<&FailedRequest>,
-        mut responses: Vec<Result<WholeResponse, TransportError>>,
-    ) -> Response {
+    fn respond_with_failure(&self, last: Option<&Iteration>, mut responses: Responses) -> Response {
+        let failed = last.and_then(|it| it.failed_requests.last()).map(|(_, failed)| failed);
         failed.into_iter().for_each(|failed| self.fail(failed.error.clone()));
         let fault = failed.and_then(|failed| failed.injected.first()).map(|fault| fault.hook());
         match (fault, responses.pop().unwrap_or(Err(TransportError("nothing was sent".into())))) {

@@ -61,10 +61,8 @@ impl Exchange {
             }
             std::future::ready(chunk)
         };
-        Response {
-            body: response.body.map(Some).chain(stream::iter([None])).filter_map(listen).boxed_local(),
-            ..response
-        }
+        let body = response.body.map(Some).chain(stream::iter([None])).filter_map(listen).boxed_local();
+        Response { body, ..response }
     }
 
     fn record(&self, outcome: Result<Reply, ModelError>) {

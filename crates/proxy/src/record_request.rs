@@ -66,21 +66,13 @@ impl Session {
     fn begin_run(&self, question: &str, request: &ChatRequest, staged: &Scenario, is_late: bool) {
         self.close_run();
         let Scenario { faults, outage, seed, policy, .. } = staged.clone();
-        let scenario = Scenario {
-            question: clip(question, Scenario::MAX_TEXT_LENGTH - 1),
-            system: String::new(),
-            faults,
-            outage,
-            seed,
-            policy,
-            ..Scenario::default()
-        };
+        let (clipped, system) = (clip(question, Scenario::MAX_TEXT_LENGTH - 1), String::new());
+        let scenario = Scenario { question: clipped, system, faults, outage, seed, policy, ..Scenario::default() };
         let is_staged_alike =
             |run: &Arc<Run>| (&run.start.scenario.faults, run.start.scenario.outage) == (&scenario.faults, outage);
         if !self.conversation().runs().last().is_some_and(is_staged_alike) {
-            self.state.borrow_mut().injector = Some(Rc::new(
-                Injector::new(&scenario, Rc::new(ToolRegistry::declared(request.tools.clone()))).keyed_by(question),
-            ));
+            let tools = Rc::new(ToolRegistry::declared(request.tools.clone()));
+            self.state.borrow_mut().injector = Some(Rc::new(Injector::new(&scenario, tools).keyed_by(question)));
         }
         self.verdict.set(None);
         let start = RunStart::external(Origin::Proxied, scenario, request.model.clone(), request.tools.clone());

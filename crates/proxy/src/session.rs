@@ -87,10 +87,8 @@ impl Session {
     pub(super) fn fit(&self, asked: &ChatRequest) -> Option<(usize, [bool; 3])> {
         let state = self.state.borrow();
         let known = state.asked.len();
-        if self.idle_since.get().is_none()
-            || asked.client != state.client
-            || !asked.fingerprints.starts_with(&state.asked)
-        {
+        let goes_on = asked.client == state.client && asked.fingerprints.starts_with(&state.asked);
+        if self.idle_since.get().is_none() || !goes_on {
             return None;
         }
         let ids = |reply: &Reply| reply.calls.iter().map(|call| call.id.clone()).collect::<Vec<_>>();

@@ -46,13 +46,8 @@ impl Session {
                     }
                 }
                 if let Some((fault, corrupt)) = failure.is_none().then(|| faults.silent_fault()).flatten() {
-                    text = corrupt(&TrueResult {
-                        call: &made,
-                        output: &sent.text,
-                        runs: self.conversation().runs(),
-                        fault,
-                        neighbour: None,
-                    });
+                    let (call, output, conversation) = (&made, &sent.text, self.conversation());
+                    text = corrupt(&TrueResult { call, output, runs: conversation.runs(), fault, neighbour: None });
                     true_output = Some(sent.text.clone());
                 }
             }
@@ -60,11 +55,8 @@ impl Session {
                 self.state.borrow_mut().replaced.insert(turn, text.clone());
             }
             let result = external_result(made, text, failure, repairs);
-            self.journal.record(Event::CallFinished(CallResult {
-                injected: injector.take_struck(),
-                true_output,
-                ..result
-            }));
+            let injected = injector.take_struck();
+            self.journal.record(Event::CallFinished(CallResult { injected, true_output, ..result }));
         }
         delay
     }

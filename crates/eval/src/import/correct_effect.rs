@@ -10,8 +10,7 @@ use rebound_core::trace::{Conversation, Entry, Event, SideEffect};
 pub fn with_effect(conversation: &Conversation, tool: &str, effect: Effect) -> Option<Conversation> {
     let mut copy = Conversation::default();
     for mut entry in conversation.entries().iter().cloned() {
-        let open_call =
-            copy.open_run().filter(|run| run.is_external()).and_then(|run| run.iterations.last()?.unfinished_call());
+        let open_call = copy.open_run().filter(|run| run.is_external()).and_then(|run| run.open_call());
         let open_call = open_call.filter(|call| call.asked.name == tool);
         match &mut entry.event {
             Event::RunStarted(start) => {

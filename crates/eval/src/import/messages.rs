@@ -1,7 +1,7 @@
 //! Reads a list of messages and tool definitions, as logs and requests hold them.
 
 use rebound_core::config::{ToolMetadata, ToolSpec};
-use rebound_core::tools::custom::parameters;
+use rebound_core::tools::custom::parameters::{self, PastedDefinition};
 use rebound_llm::wire::chat_messages::read_message;
 use serde_json::Value;
 
@@ -26,20 +26,10 @@ pub fn read<'a>(items: impl IntoIterator<Item = &'a Value>) -> Transcript {
 
 /// Reads the definitions that can be read. Unless a definition says what its tool does, that is guessed from its name.
 pub fn tools(definitions: Option<&Value>) -> Vec<ToolSpec> {
-    let spec = |pasted: parameters::PastedDefinition| {
-        let name = pasted.name?;
-        let metadata = ToolMetadata::of(&name, pasted.effect);
-        Some(ToolSpec {
-            name,
-            description: pasted.description.unwrap_or_default(),
-            parameters: pasted.parameters,
-            metadata,
-        })
+    let spec = |definition: &Value| {
+        let PastedDefinition { name, description, parameters, effect } = parameters::one(definition).ok()?;
+        let (name, description) = (name?, description.unwrap_or_default());
+        Some(ToolSpec { metadata: ToolMetadata::of(&name, effect), name, description, parameters })
     };
-    definitions
-        .and_then(Value::as_array)
-        .into_iter()
-        .flatten()
-        .filter_map(|it| spec(parameters::one(it).ok()?))
-        .collect()
+    definitions.and_then(Value::as_array).into_iter().flatten().filter_map(spec).collect()
 }

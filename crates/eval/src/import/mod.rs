@@ -72,9 +72,7 @@ fn of_container(container: &Value) -> Option<Transcript> {
     transcript.model = text_at(request, "/model");
     transcript.tools = messages::tools(request.get("tools").or_else(|| request.get("functions")));
     let facts = [("task", "task_id"), ("trial", "trial"), ("reward", "reward")];
-    let facts = facts
-        .into_iter()
-        .filter_map(|(word, field)| Some(format!("{word} {}", clip(&container.get(field)?.to_string(), 20))));
-    transcript.label = facts.collect::<Vec<_>>().join(", ");
+    let fact = |(word, field): (&str, &str)| Some(format!("{word} {}", clip(&container.get(field)?.to_string(), 20)));
+    transcript.label = facts.into_iter().filter_map(fact).collect::<Vec<_>>().join(", ");
     Some(transcript)
 }

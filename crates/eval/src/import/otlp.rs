@@ -32,10 +32,8 @@ pub fn read(documents: &[&Value]) -> Vec<Transcript> {
     let mut spans: Vec<Span> = scopes.flat_map(|scope| array_at(scope, "spans")).map(Span::of).collect();
     spans.sort_by_key(|span| span.start);
     // Often only a trace's root names its conversation.
-    let named = spans
-        .iter()
-        .filter_map(|span| Some((span.trace.as_str(), span.text(&["gen_ai.conversation.id", "session.id"])?)));
-    let conversations: HashMap<&str, String> = named.collect();
+    let name_in = |span: &Span| span.text(&["gen_ai.conversation.id", "session.id"]);
+    let conversations: HashMap<&str, String> = spans.iter().filter_map(|it| Some((&*it.trace, name_in(it)?))).collect();
     let (mut groups, mut places) = (Vec::<Vec<&Span>>::new(), HashMap::new());
     for span in &spans {
         let place =
@@ -136,11 +134,8 @@ fn flat_message(flat: &Object) -> Value {
     let (inline_calls, blocks): (Vec<_>, Vec<_>) =
         contents.iter().partition(|it| it.contains_key("tool_call.function.name"));
     let listed_calls = items(flat, "message.tool_calls");
-    let calls: Value = if listed_calls.is_empty() {
-        inline_calls.into_iter().map(call).collect()
-    } else {
-        listed_calls.iter().map(call).collect()
-    };
+    let calls = if listed_calls.is_empty() { inline_calls } else { listed_calls.iter().collect() };
+    let calls: Value = calls.into_iter().map(call).collect();
     json!({
         "role": flat.get("message.role"), "name": flat.get("message.name"), "tool_call_id": flat.get("message.tool_call_id"),
         "content": flat.get("message.content").cloned().unwrap_or_else(|| blocks.into_iter().map(block).collect()), "tool_calls": calls,
@@ -161,11 +156,8 @@ fn transcript(spans: &[&Span]) -> Transcript {
         }
     }
     if !has_messages {
-        whole.frame_with(
-            spans
-                .iter()
-                .find(|span| span.kind() == Kind::Other && span.attributes.keys().any(|key| key.contains("input"))),
-        );
+        let has_input = |span: &Span| span.attributes.keys().any(|key| key.contains("input"));
+        whole.frame_with(spans.iter().find(|span| span.kind() == Kind::Other && has_input(span)));
     }
     whole
 }
@@ -247,10 +239,8 @@ impl Transcript {
         if last_reply.is_none_or(|reply| reply.calls.len() <= answered) {
             let arguments =
                 span.json("gen_ai.tool.call.arguments").or_else(|| span.json("input.value")).filter(Value::is_object);
-            let call = ToolCall {
-                id: told.call_id.clone(),
-                function: Invocation::new(&told.tool, arguments.unwrap_or_default()),
-            };
+            let function = Invocation::new(&told.tool, arguments.unwrap_or_default());
+            let call = ToolCall { id: told.call_id.clone(), function };
             self.turns.push(Turn::Reply(Reply { calls: vec![call], ..Reply::default() }));
         }
         self.turns.push(Turn::Result(told));

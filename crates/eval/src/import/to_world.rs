@@ -14,11 +14,8 @@ pub fn world(title: &str, conversation: &Conversation) -> Option<WorldSpec> {
         runs.iter().flat_map(|run| run.calls()).filter(|call| call.state() != CallState::CutShort).collect();
     let tool = |ToolSpec { name, description, parameters, metadata }: &ToolSpec| {
         let row = |call: &&Call| {
-            let told = call
-                .result
-                .as_ref()
-                .filter(|it| call.asked.name == *name && it.checked.is_some() && it.injected.is_empty());
-            let result = told?.text.clone();
+            let recorded = call.result.as_ref().filter(|it| it.checked.is_some() && it.injected.is_empty());
+            let result = recorded.filter(|_| call.asked.name == *name)?.text.clone();
             Some(ExampleResult { arguments: call.asked.arguments.clone(), result, fails: call.has_failed() })
         };
         CustomTool {
@@ -44,9 +41,8 @@ pub fn world(title: &str, conversation: &Conversation) -> Option<WorldSpec> {
         name: clip(title, 30),
         description: format!("From a transcript. Its tools can only repeat its {}.", count(recorded.len(), "result")),
         system: start.system.clone(),
-        state: Default::default(),
         tools,
-        built_in: Vec::new(),
         examples: (1..).zip(questions).take(MAX_EXAMPLES).map(example).collect(),
+        ..WorldSpec::default()
     })
 }

@@ -48,16 +48,8 @@ pub fn external_result(
         None => Status::Repaired,
     };
     let (output, defences) = (failure.is_none().then(|| text.clone()), distinct(repairs.iter().map(|it| it.defence)));
-    let mut result = CallResult {
-        status,
-        failure,
-        text,
-        output,
-        checked: Some(call.clone()),
-        repairs,
-        defences,
-        ..CallResult::default()
-    };
+    let checked = Some(call.clone());
+    let mut result = CallResult { status, failure, text, output, checked, repairs, defences, ..CallResult::default() };
     result.take_fingerprint(&call, &ToolRegistry::default());
     result
 }

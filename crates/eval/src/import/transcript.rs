@@ -91,11 +91,8 @@ impl Transcript {
 
     pub(super) fn check_size(&self) -> Result<(), ReadError> {
         if self.turns.len() > MAX_MESSAGES {
-            return Err(damaged(format!(
-                "it has {} messages, and the limit is {}",
-                thousands(self.turns.len()),
-                thousands(MAX_MESSAGES)
-            )));
+            let [size, limit] = [self.turns.len(), MAX_MESSAGES].map(thousands);
+            return Err(damaged(format!("it has {size} messages, and the limit is {limit}")));
         }
         Ok(())
     }
