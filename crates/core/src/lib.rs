@@ -1,9 +1,15 @@
-//! Everything in Rebound that decides. It does no I/O: time, chance and bytes come in as arguments, and it knows no tool.
+//! Holds everything in Rebound that decides: the agent's loop, its defences, the staged faults and the trace.
 //!
-//! Read [`trace::Event`] first, then `agent::step`. Each module names only those listed before it, and `model` and
-//! `tools` do not name each other: `base`, `scenario`, `trace`, `model` and `tools`, `faults`, `agent`, `report`, `lab`.
+//! This crate never does I/O, never reads a clock of its own, and knows no tool by name. Time, bytes and code in a
+//! sandbox all come in through traits. The only chance that is not seeded is that of an idempotency key.
 //!
-//! This crate is internal. Its items may change in any release.
+//! Read [`trace::Event`] first, since a trace is the only durable state. Then read [`agent::next_step`], which decides
+//! from a trace what happens next, and [`pipeline::ToolPipeline`], which takes one call to its result.
+//!
+//! No two files import each other. [`defences::Defence`] and [`faults::FaultKind`] are lists that any module may name,
+//! since policies and traces store them.
+//!
+//! This crate is internal, so its items may change in any release.
 
 pub mod agent;
 pub mod config;

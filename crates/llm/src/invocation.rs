@@ -1,4 +1,4 @@
-//! A tool's name and the arguments for it.
+//! Defines a call as a tool's name and its arguments, and the ways of comparing and describing one.
 
 use rebound_base::json::{Object, by_name, canonical, is_equal, is_too_deep};
 use rebound_base::text::{clip, fold, normalize};
@@ -6,23 +6,29 @@ use rebound_base::values::{is_id, is_name_of_id};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+/// The arguments of a call, by name.
 pub type Arguments = Object;
 
 const UNREADABLE: &str = "(not JSON)";
 const MAX_DEPTH: usize = 35;
 
+/// What a call asks for, without the id that ties it to its result.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Invocation {
+    /// The name of the tool.
     pub name: String,
+    /// The arguments for it.
     pub arguments: Arguments,
 }
 
 impl Invocation {
+    /// Makes a call. Arguments that are no JSON object count as none.
     pub fn new(name: &str, arguments: Value) -> Self {
         Self { name: name.into(), arguments: arguments.as_object().cloned().unwrap_or_default() }
     }
 
-    /// From arguments that were sent as text. If that is no JSON object, it is kept for the error to quote.
+    /// Makes a call from arguments that were sent as text. If that is no JSON object, it is kept for the error to
+    /// quote.
     pub fn parse(name: &str, written: &str) -> Self {
         let arguments = match serde_json::from_str::<Value>(written) {
             _ if written.trim().is_empty() => Arguments::new(),
@@ -33,16 +39,17 @@ impl Invocation {
         Self { name: name.into(), arguments }
     }
 
-    /// The arguments as they were written, if they could not be read.
+    /// Gives the arguments as they were written, if they could not be read.
     pub fn unreadable(&self) -> Option<&str> {
         self.text(UNREADABLE)
     }
 
+    /// Gives the argument with this name, if it is text.
     pub fn text(&self, argument: &str) -> Option<&str> {
         self.arguments.get(argument)?.as_str()
     }
 
-    /// The arguments that are text.
+    /// Lists the arguments that are text, sorted by name.
     pub fn texts(&self) -> impl Iterator<Item = &str> {
         by_name(&self.arguments).into_iter().filter_map(|(_, value)| value.as_str())
     }
@@ -71,29 +78,31 @@ impl Invocation {
             && self.real_arguments().all(is_in_other)
     }
 
-    /// Its arguments, apart from the idempotency key.
+    /// Lists its arguments, apart from the idempotency key.
     fn real_arguments(&self) -> impl Iterator<Item = (&String, &Value)> {
         self.arguments.iter().filter(|(name, _)| !is_idempotency_key(name))
     }
 
-    /// Its ids, and then its other values, each as text and in the order written. The idempotency key is neither.
+    /// Gives its ids, and then its other values, each as text and in the order written. The idempotency key is neither.
     pub fn ids_and_contents(&self) -> [Vec<String>; 2] {
         let (ids, contents): (Vec<_>, Vec<_>) =
             self.real_arguments().partition(|(name, value)| is_name_of_id(name) || value.as_str().is_some_and(is_id));
         [ids, contents].map(|values| values.into_iter().map(|(_, value)| unquoted(value)).collect())
     }
 
+    /// Gives the value of its idempotency key, if it has one.
     pub fn idempotency_key(&self) -> Option<&Value> {
         self.arguments.iter().find(|(name, _)| is_idempotency_key(name)).map(|(_, key)| key)
     }
 
+    /// Gives a copy that lacks the idempotency key.
     pub fn without_idempotency_key(&self) -> Self {
         let mut call = self.clone();
         call.arguments.retain(|name, _| !is_idempotency_key(name));
         call
     }
 
-    /// Short, for people: its name, and its values in brackets.
+    /// Writes it in short for people, as its name with its values in brackets.
     pub fn signature(&self) -> String {
         format!("{}({})", clip(&self.name, 64), clip(&self.values().join(", "), 80))
     }

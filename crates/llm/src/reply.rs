@@ -1,24 +1,35 @@
-//! A model's reply, or a piece of one.
+//! Defines a model's reply.
 
 use rebound_base::json::rewrite_strings;
 use serde::{Deserialize, Serialize};
 
 use crate::Invocation;
 
+/// A model's reply, or a piece of one.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Reply {
+    /// The text as it came. [`Reply::text`] gives it as it is shown.
     pub content: String,
+    /// The model's reasoning.
     pub thinking: String,
+    /// The calls that it asks for.
     pub calls: Vec<ToolCall>,
+    /// Why it ended, in the server's word, such as "stop" or "length".
     pub done_reason: String,
+    /// How many tokens the prompt had.
     pub prompt_tokens: u32,
+    /// How many tokens the model generated.
     pub reply_tokens: u32,
+    /// How many milliseconds the server took to load the model.
     pub load_ms: u64,
 }
 
+/// A call in a reply.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ToolCall {
+    /// The id that ties its result to it. It is empty if the server gave none.
     pub id: String,
+    /// The tool and its arguments.
     pub function: Invocation,
 }
 
@@ -26,6 +37,7 @@ impl Reply {
     /// The `done_reason` of a reply that Rebound itself cut off.
     pub const REPEATING: &str = "repeating";
 
+    /// Makes a reply that has only this text.
     pub fn saying(content: impl Into<String>) -> Self {
         Self { content: content.into(), ..Self::default() }
     }
@@ -47,16 +59,18 @@ impl Reply {
         arguments.for_each(|value| rewrite_strings(value, rewrite));
     }
 
-    /// A cut reply can hold a call that looks whole but has half a value.
+    /// Whether it was cut off, by the token limit or for repeating itself. A cut reply can hold a call that looks whole
+    /// but has half a value.
     pub fn is_cut(&self) -> bool {
         self.done_reason == "length" || self.done_reason == Self::REPEATING
     }
 
+    /// Counts the tokens of the prompt and the reply together.
     pub fn tokens(&self) -> u64 {
         u64::from(self.prompt_tokens) + u64::from(self.reply_tokens)
     }
 
-    /// The content to show, without the thought markers that Gemma 4 sometimes leaks.
+    /// Gives the content to show, without the thought markers that Gemma 4 sometimes leaks.
     pub fn text(&self) -> String {
         const OPEN: &str = "<|channel>";
         const CLOSE: &str = "<channel|>";

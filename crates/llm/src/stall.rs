@@ -4,11 +4,12 @@ use rebound_base::text::thousands;
 
 use crate::{ModelError, ModelErrorKind, ModelSetup, StreamEvent};
 
-/// A proxy may send a few to keep the connection open.
+/// The most frames that may hold nothing. A proxy may send a few to keep the connection open.
 const MAX_IDLE_FRAMES: u64 = 2000;
 /// Older Ollamas end the stream after so many equal tokens, with no error and no last line.
 const REPEATS_THAT_END_A_STREAM: usize = 30;
 
+/// Counts the frames of one reply that are empty or the same as the one before.
 #[derive(Default)]
 pub struct StallDetector {
     blank_frames: u64,
@@ -18,6 +19,7 @@ pub struct StallDetector {
 }
 
 impl StallDetector {
+    /// Counts one frame, and gives an error once too many have held nothing.
     pub fn note(&mut self, event: &StreamEvent, model: &ModelSetup) -> Result<(), ModelError> {
         let StreamEvent::Piece { piece, .. } = event else {
             self.blank_frames += 1;
@@ -31,6 +33,8 @@ impl StallDetector {
         idle(self.empty_pieces, MAX_IDLE_FRAMES + u64::from(model.reply_limit().unwrap_or(u32::MAX)))
     }
 
+    /// Gives the real cause of a stream that was cut short after one token came over and over. Any other error stays as
+    /// it is.
     pub fn explain(&self, error: ModelError) -> ModelError {
         let has_repeated = self.repeats >= REPEATS_THAT_END_A_STREAM && !self.last_text.is_empty();
         if error.kind == ModelErrorKind::CutShort && has_repeated {

@@ -10,6 +10,7 @@ use serde_json::Value;
 /// A key that is shorter could be part of any text.
 const MIN_KEY_LENGTH: usize = 8;
 
+/// The keys that one request has come with.
 pub(super) struct ApiKeys {
     keys: Vec<String>,
     /// The key that has been taken out of a message, once one has.
@@ -17,11 +18,13 @@ pub(super) struct ApiKeys {
 }
 
 impl ApiKeys {
+    /// Keeps those of the keys that are long enough to look for.
     pub fn new(mut keys: Vec<String>) -> Self {
         keys.retain(|key| key.len() >= MIN_KEY_LENGTH);
         Self { keys, taken_out: OnceCell::new() }
     }
 
+    /// Hides the keys in the body of an error response, even one that is an ordinary word.
     pub fn out_of_refusal(&self, text: &str) -> String {
         // Some servers escape the slashes in their JSON.
         let spellings = self.keys.iter().flat_map(|key| [key.clone(), key.replace('/', r"\/")]);
@@ -40,6 +43,7 @@ impl ApiKeys {
         text
     }
 
+    /// Hides the keys in every string of this JSON.
     pub fn take_out_of(&self, value: &mut Value) {
         rewrite_strings(value, &|text| self.out_of_message(text));
     }

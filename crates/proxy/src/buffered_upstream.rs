@@ -11,7 +11,9 @@ use crate::exchange::{Exchange, MAX_REPLY_MB};
 
 /// The way to the upstream for a request that the loop handles. The loop reads each response with the agent's keys hidden.
 pub struct BufferedUpstream<'a> {
+    /// The upstream itself, with a limit on its silence.
     pub inner: IdleTimeout<'a>,
+    /// The agent's request that is being answered.
     pub exchange: &'a Exchange,
     /// What came of each request so far.
     pub responses: RefCell<Responses>,
@@ -22,8 +24,11 @@ pub type Responses = Vec<Result<WholeResponse, TransportError>>;
 
 /// A response as it came.
 pub struct WholeResponse {
+    /// The HTTP status.
     pub status: u16,
+    /// The upstream's headers.
     pub headers: Headers,
+    /// The whole body, with any key still in it.
     pub body: Vec<u8>,
 }
 
@@ -55,6 +60,7 @@ impl Transport for BufferedUpstream<'_> {
 }
 
 impl WholeResponse {
+    /// Gives it as the response to the agent.
     pub fn into_response(self) -> Response {
         Response::of_bytes(self.status, self.headers, self.body)
     }

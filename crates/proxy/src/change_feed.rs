@@ -7,12 +7,16 @@ use rebound_core::trace::{Conversation, Observer};
 
 /// The items that have changed, and a count of all changes.
 pub struct ChangeFeed<T> {
+    /// A number that rises with every change.
     pub revision: Cell<u64>,
+    /// The items that have changed since these were last taken, each once.
     pub changed: RefCell<Vec<Rc<T>>>,
+    /// What is called after every change.
     pub on_change: Box<dyn Fn()>,
 }
 
 impl<T> ChangeFeed<T> {
+    /// Counts a change, and tells whoever listens.
     pub fn announce(&self) {
         self.revision.update(|revision| revision + 1);
         (self.on_change)();

@@ -15,17 +15,22 @@ pub const MAX_REPLY_MB: usize = 32;
 
 /// A request that is under way. While it lives, no other request joins its conversation.
 pub struct Exchange {
+    /// The conversation that it belongs to.
     pub session: Rc<Session>,
+    /// What the agent has asked.
     pub request: ChatRequest,
+    /// The clock for its waits and times.
     pub clock: Rc<dyn Clock>,
 }
 
 impl Exchange {
+    /// Marks the conversation as busy with this request.
     pub fn begin(session: Rc<Session>, request: ChatRequest, clock: Rc<dyn Clock>) -> Self {
         session.idle_since.set(None);
         Self { session, request, clock }
     }
 
+    /// Gives the conversation's open run.
     pub fn run(&self) -> Option<Arc<Run>> {
         self.session.conversation().open_run().cloned()
     }

@@ -10,6 +10,7 @@ use rebound_llm::{ModelError, Reply};
 use crate::exchange::{Exchange, MAX_REPLY_MB};
 
 impl Exchange {
+    /// Sends the request upstream once, and gives the response as it comes.
     pub async fn pass_through(self, upstream: &dyn Transport) -> Response {
         let is_changed = !self.session.state.borrow().replaced.is_empty();
         let changed = is_changed.then(|| self.request.codec().write_request(&self.request.model, &self.prompt()?).body);

@@ -42,6 +42,7 @@ pub(super) struct SessionState {
     pub asked: Vec<u64>,
     /// The reply that the agent was given for it.
     pub given: Option<Reply>,
+    /// The size of the last request.
     pub bytes: usize,
     /// The positions of the runs that were over when the proxy first saw them.
     pub history: BTreeSet<usize>,

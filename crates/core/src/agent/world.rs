@@ -1,4 +1,4 @@
-//! Where a run takes place.
+//! Defines where a run takes place: the tools and the knowledge that do not come from its scenario.
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -9,22 +9,26 @@ use crate::tools::ToolRegistry;
 use crate::tools::mcp::McpServer;
 use crate::trace::Run;
 
+/// What an agent has around it, whatever it is asked.
 #[derive(Clone)]
 pub struct World {
+    /// The built-in tools.
     pub tools: ToolRegistry,
-    /// Their tools are listed afresh for each run.
+    /// The MCP servers. Their tools are listed afresh for each run.
     pub servers: Vec<McpServer>,
+    /// What can tell from a question which calls it needs.
     pub planner: Rc<dyn CallPlanner>,
-    /// Follows the scenario's system prompt. It is fixed for a run, so that the prompt cache holds.
+    /// The text that follows the scenario's system prompt. It is fixed for a run, so that the prompt cache holds.
     pub briefing: Option<String>,
-    /// The remembered texts that `briefing` holds. `None` when memory is off.
+    /// The remembered texts that `briefing` holds, or `None` when memory is off.
     pub remembered: Option<Vec<String>>,
+    /// Whether the built-in tools use live services instead of sample data.
     pub live_data: bool,
 }
 
-/// What a world can tell from the words of a question. It may invite a call, and never rejects an answer.
+/// What a world can tell from the words of a question. It may lead to a forced call, and never rejects an answer.
 pub trait CallPlanner {
-    /// The calls that the question of the last of `runs` plainly asks for, and the model has not made.
+    /// Lists the calls that the question of the last of `runs` plainly asks for, and the model has not made.
     fn missing_calls(&self, runs: &[Arc<Run>]) -> Vec<Invocation>;
 }
 

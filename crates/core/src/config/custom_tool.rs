@@ -1,4 +1,4 @@
-//! A tool that the user wrote in JavaScript, as it is stored and shared.
+//! Defines a tool that the user has written, as it is stored and shared.
 
 use rebound_base::json::{Object, is_too_deep};
 use rebound_base::text::{quote, thousands};
@@ -7,45 +7,54 @@ use serde_json::Value;
 
 use super::{Effect, ToolCatalogue, ToolMetadata, ToolRules, ToolSpec, WriteCheck};
 
+/// The most custom tools that a scenario may have.
 pub const MAX_TOOLS: usize = 20;
 
 const MAX_TEXT_LENGTH: usize = 20_000;
 
+/// A tool of the user's own, which runs JavaScript or answers from a table.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct CustomTool {
+    /// The name by which the model calls it.
     pub name: String,
+    /// What it does, in words for the model.
     pub description: String,
+    /// The JSON Schema of its arguments.
     pub parameters: Value,
-    /// The body of an async function of `args`. With none, the tool answers from `results`.
+    /// The body of an async function of `args`. If it is blank, the tool answers from `results`.
     #[serde(default)]
     pub body: String,
-    /// `None` if nobody has stated it. See [`CustomTool::metadata`].
+    /// What calling it does, or `None` if nobody has stated that. [`CustomTool::metadata`] then works it out.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub effect: Option<Effect>,
-    /// See [`ToolRules::key`].
+    /// The parameters that make two writes the same.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub key: Vec<String>,
-    /// See [`ToolRules::check`].
+    /// The lookup that shows whether a write with no outcome has happened.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub check: Option<WriteCheck>,
+    /// The table that it answers from when it has no code.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub results: Vec<ExampleResult>,
 }
 
+/// One row in the table of a tool that has no code.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct ExampleResult {
-    /// It answers a call that has at least these.
+    /// The arguments that a call must have for this row to answer it. The call may have others too.
     #[serde(default)]
     pub arguments: Object,
+    /// The text that the tool gives.
     pub result: String,
-    /// The result is an error's text.
+    /// Whether the result is the text of an error.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub fails: bool,
 }
 
 impl CustomTool {
+    /// Whether it runs code, instead of answering from its table.
     pub fn has_code(&self) -> bool {
         !self.body.trim().is_empty()
     }
@@ -61,12 +70,13 @@ impl CustomTool {
             == (&other.name, &other.description, &other.parameters, &other.body)
     }
 
-    /// What its definition says about its writes.
+    /// Gives what its definition says about its writes.
     pub fn rules(&self) -> ToolRules {
         ToolRules { effect: self.effect, key: self.key.clone(), check: self.check.clone() }
     }
 
-    /// With no stated effect, code that never names `state` is known to read. Any other tool goes by its name.
+    /// Works out what is known about it. With no stated effect, code that never names `state` is known to read, and any
+    /// other tool goes by its name.
     pub fn metadata(&self) -> ToolMetadata {
         let known = (self.has_code() && !self.uses_state()).then_some(Effect::Reads);
         let mut metadata = ToolMetadata::of(&self.name, known);
@@ -80,6 +90,7 @@ impl CustomTool {
         ToolSpec { name, description, parameters: self.parameters.clone(), metadata: self.metadata() }
     }
 
+    /// Says what is wrong with its definition, which includes taking the name of a built-in tool.
     pub fn validate(&self, built_in: &dyn ToolCatalogue) -> Result<(), String> {
         if built_in.metadata(&self.name).is_some() {
             return Err(format!("{} is the name of a built-in tool", self.name));
@@ -87,7 +98,8 @@ impl CustomTool {
         self.validate_alone()
     }
 
-    /// Its schema is judged apart, since a broken one only turns this tool off.
+    /// Says what is wrong with its name, its sizes or its rules. Its schema is judged apart, since a broken one only
+    /// turns this tool off.
     pub fn validate_alone(&self) -> Result<(), String> {
         if !is_identifier(&self.name.replace('-', "_")) {
             return Err(format!(
@@ -110,6 +122,7 @@ impl CustomTool {
     }
 }
 
+/// Whether a name is 1 to 64 ASCII letters, digits and underscores, of which the first is a letter.
 pub fn is_identifier(name: &str) -> bool {
     name.len() <= 64
         && name.starts_with(|c: char| c.is_ascii_alphabetic())

@@ -1,4 +1,4 @@
-//! What calling a tool does to the world, and how far that can be told from the tool's definition.
+//! Says what calling a tool does to the world, and how far that can be told from the tool's definition.
 
 use rebound_base::text::name_words;
 use serde::{Deserialize, Serialize};
@@ -50,7 +50,7 @@ impl Effect {
         matches!(self, Self::Writes | Self::Unknown)
     }
 
-    /// What an MCP definition's annotations say, if it has any.
+    /// Reads the effect from an MCP definition's annotations, if it has any.
     pub fn annotated(definition: &Value) -> Option<Self> {
         let annotations = definition.get("annotations")?;
         let says = |hint: &str| annotations.get(hint) == Some(&Value::Bool(true));
@@ -81,7 +81,7 @@ impl Effect {
         }
     }
 
-    /// The word for it in files and on the page.
+    /// Gives the word for it in files and on the page.
     pub fn name(self) -> &'static str {
         match self {
             Self::Reads => "reads",

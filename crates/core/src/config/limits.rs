@@ -8,27 +8,41 @@ use rebound_llm::transport::Transport;
 use rebound_llm::{Completions, ModelSetup};
 use serde::{Deserialize, Serialize};
 
-/// [`LIMITS`] says what each means and may be.
+/// The numbers that bound a run. [`LIMITS`] gives the range of each.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Limits {
+    /// The most iterations that a run may have.
     pub cap: u32,
+    /// The most attempts at one call or model request, the first included.
     pub attempts: u32,
+    /// The wait before the first retry, in milliseconds, before jitter shortens it.
     pub backoff_ms: u32,
+    /// How many seconds an open circuit breaker keeps calls from its tool.
     pub breaker_pause_s: u32,
+    /// How many unusable replies may get a correction in one run.
     pub corrections: u32,
+    /// How many drafts of the answer may be sent back in one run.
     pub redrafts: u32,
+    /// How many seconds one attempt at a tool may take.
     pub tool_timeout_s: u32,
+    /// How many seconds a model gets to start its reply.
     pub first_byte_s: u32,
+    /// How many seconds a reply may be silent once it has started.
     pub silence_s: u32,
 }
 
+/// Describes one field of [`Limits`], so that forms and checks can treat them all alike.
 pub struct Limit {
+    /// Its name on the page and in errors.
     pub label: &'static str,
+    /// The values that it may have.
     pub range: RangeInclusive<u32>,
+    /// Picks it out of the limits.
     pub field: fn(&mut Limits) -> &mut u32,
 }
 
+/// Every limit, in the order in which the page shows them.
 pub static LIMITS: [Limit; 9] = [
     Limit { label: "Iteration cap", range: Limits::CAP, field: |it| &mut it.cap },
     Limit { label: "Attempts per call or request", range: 1..=8, field: |it| &mut it.attempts },

@@ -1,4 +1,4 @@
-//! Which defences are on, and the numbers that bound a run.
+//! Says which defences are on, and under which limits.
 
 use std::collections::BTreeSet;
 
@@ -7,24 +7,33 @@ use serde::{Deserialize, Serialize};
 use super::{LIMITS, Limit, Limits};
 use crate::defences::{Defence, Hooks};
 
+/// How an agent defends itself.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Policy {
+    /// The defences that are on.
     pub defences: BTreeSet<Defence>,
+    /// The numbers that bound a run.
     #[serde(default)]
     pub limits: Limits,
 }
 
+/// A set of defences that has a name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Preset {
+    /// No defence is on.
     Fragile,
+    /// Errors go back to the model with advice, types are coerced, and a cache may stand in for a tool.
     Basic,
+    /// Every defence is on, apart from those that the user must opt in to.
     Guarded,
 }
 
 impl Preset {
+    /// Every preset, from the weakest to the strongest.
     pub const ALL: [Self; 3] = [Self::Fragile, Self::Basic, Self::Guarded];
 
+    /// Gives its name on the page.
     pub fn name(self) -> &'static str {
         match self {
             Self::Fragile => "Fragile",
@@ -33,6 +42,7 @@ impl Preset {
         }
     }
 
+    /// Gives the defences that it turns on.
     pub fn defences(self) -> BTreeSet<Defence> {
         match self {
             Self::Fragile => BTreeSet::new(),
@@ -57,6 +67,7 @@ impl Default for Policy {
 }
 
 impl Policy {
+    /// Whether this defence is on.
     pub fn has(&self, defence: Defence) -> bool {
         self.defences.contains(&defence)
     }
@@ -101,8 +112,9 @@ impl Policy {
         }
     }
 
-    /// Format version 1 had fewer defences. Its Guarded becomes today's, and any other mix keeps what it did: the
-    /// digest came with three of its defences, and Check the answer read the question.
+    /// Brings a policy from an old file up to date. Format version 1 had fewer defences. Its Guarded becomes today's,
+    /// and any other mix keeps what it did: the digest came with three of its defences, and Check the answer read the
+    /// question.
     pub fn upgrade_from_version_1(&mut self) {
         use Defence::*;
         let mut with_new = self.defences.clone();
@@ -119,16 +131,18 @@ impl Policy {
         }
     }
 
+    /// Gives the preset that has exactly these defences, if there is one.
     pub fn preset(&self) -> Option<Preset> {
         Preset::ALL.into_iter().find(|preset| preset.defences() == self.defences)
     }
 
+    /// Gives the preset that differs from this policy in the fewest defences.
     pub fn nearest_preset(&self) -> Preset {
         let distance = |preset: &Preset| preset.defences().symmetric_difference(&self.defences).count();
         Preset::ALL.into_iter().min_by_key(distance).unwrap_or(Preset::Guarded)
     }
 
-    /// The nearest preset and how this differs from it: "Guarded", or "Basic + Ask me".
+    /// Names the nearest preset and how this policy differs from it, as in "Guarded" or "Basic + Ask me".
     pub fn name(&self) -> String {
         let nearest = self.nearest_preset();
         let change = |defence: &Defence| format!(" {} {}", if self.has(*defence) { '+' } else { '−' }, defence.name());
@@ -136,6 +150,7 @@ impl Policy {
         format!("{}{changes}", nearest.name())
     }
 
+    /// Says which limit is out of its range.
     pub fn validate(&self) -> Result<(), String> {
         let mut limits = self.limits;
         LIMITS.iter().try_for_each(|Limit { label, range, field }| match *field(&mut limits) {

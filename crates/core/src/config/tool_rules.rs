@@ -1,4 +1,4 @@
-//! What a user can say about a tool's writes, whether the tool is their own, a server's or another agent's.
+//! Defines what a user can say about a tool's writes, whether the tool is their own, a server's or another agent's.
 
 use rebound_base::text::quote;
 use serde::{Deserialize, Serialize};

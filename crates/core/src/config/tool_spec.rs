@@ -1,4 +1,4 @@
-//! What a tool says of itself. The core asks this, and never matches on a tool's name.
+//! Defines what a tool says of itself. The core asks this, and never matches on a tool's name.
 
 use std::collections::BTreeMap;
 
@@ -11,22 +11,27 @@ use serde_json::Value;
 use super::Effect;
 use crate::schema::keywords::properties;
 
-/// The model is told all but the traits.
+/// The description of a tool. The model is told all of it but the metadata.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ToolSpec {
+    /// The name by which the model calls it.
     pub name: String,
+    /// What it does, in words for the model.
     pub description: String,
+    /// The JSON Schema of its arguments.
     pub parameters: Value,
+    /// What the defences and the faults need to know about it.
     #[serde(default, rename = "traits")]
     pub metadata: ToolMetadata,
 }
 
-/// The defaults fit a tool of which nothing more is known.
+/// What Rebound knows about a tool, and does not tell the model. The defaults fit a tool of which nothing is known.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct ToolMetadata {
+    /// What calling it does to the world.
     pub effect: Effect,
-    /// The effect was guessed from the tool's name.
+    /// Whether the effect was guessed from the tool's name.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_guessed: bool,
     /// The parameters that make two writes the same. With none, all of them do.
@@ -35,15 +40,17 @@ pub struct ToolMetadata {
     /// How to find out whether a write that gave no outcome has happened.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub check: Option<WriteCheck>,
-    /// Asking again tells the model nothing new, even if the text differs. That holds for a clock, and not for a die.
+    /// Whether asking again tells the model nothing new, even if the text differs. That holds for a clock, and not for
+    /// a die.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub steady: bool,
-    /// It keeps the user's words for later conversations.
+    /// Whether it keeps the user's words for later conversations.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub remembers: bool,
-    /// What a call is about, with arguments in braces: "{nights} nights in {room}".
+    /// A template that says what a call is about, with arguments in braces: "{nights} nights in {room}".
     #[serde(skip_serializing_if = "Option::is_none")]
     pub subject: Option<String>,
+    /// The argument that a staged fault should misname or leave out.
     #[serde(skip_serializing_if = "Option::is_none", rename = "spoilable")]
     pub fault_target: Option<FaultTarget>,
     /// The service behind it that the outage switch takes down.
@@ -52,13 +59,14 @@ pub struct ToolMetadata {
     /// The MCP server that it comes from.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub server: Option<String>,
-    /// It acts on the real world, so it needs consent under any policy.
+    /// Whether it acts on the real world, so that it needs consent under any policy.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub asks_first: bool,
 }
 
 impl ToolMetadata {
-    /// The traits of a tool with this name, whose effect may have been stated. If it was not, the name is all there is to go by.
+    /// Makes the metadata of a tool whose effect may have been stated. If it was not, its name is all there is to go
+    /// by.
     pub fn of(name: &str, stated: Option<Effect>) -> Self {
         let effect = stated.unwrap_or_else(|| Effect::guessed_from(name));
         Self { effect, is_guessed: stated.is_none() && effect == Effect::Reads, ..Self::default() }
@@ -66,7 +74,7 @@ impl ToolMetadata {
 }
 
 impl ToolSpec {
-    /// The parameter by which the tool knows a call that it has already carried out.
+    /// Gives the parameter by which the tool knows a call that it has already carried out.
     pub fn idempotency_key(&self) -> Option<&String> {
         properties(&self.parameters).map(|(name, _)| name).find(|name| is_idempotency_key(name))
     }
@@ -76,26 +84,31 @@ impl ToolSpec {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct ToolNote {
+    /// The name of the tool.
     pub tool: String,
+    /// The lesson, as it is added to the tool's description.
     pub text: String,
 }
 
 /// The argument that a staged fault misnames or leaves out.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct FaultTarget {
+    /// Its true name.
     pub argument: String,
     /// A name that a model might give it by mistake.
     pub wrong_name: String,
 }
 
-/// Some tools, to ask about. It covers those that are switched off too.
+/// A set of tools that can be asked about, but not called. It covers those that are switched off too.
 pub trait ToolCatalogue {
+    /// Gives the description of each tool.
     fn specs(&self) -> &[ToolSpec];
 
-    /// The usual spelling of a value that one of them knows under several.
+    /// Gives the usual spelling of a value that one of the tools knows under several.
     fn known_value(&self, written: &str) -> Option<String>;
 
-    /// Equal for calls that differ only in how their arguments are spelled. The dice read it, so it must never change.
+    /// Gives a text that is equal for calls that differ only in how their arguments are spelled. The seeded random
+    /// numbers are keyed by it, so it must never change.
     fn call_key(&self, call: &Invocation) -> String {
         let normal = |value: &Value| match (value.as_str(), value.as_f64()) {
             (Some(text), _) => normalize(self.known_value(text).as_deref().unwrap_or(text.trim())),
@@ -107,6 +120,7 @@ pub trait ToolCatalogue {
         format!("{}{arguments:?}", call.name)
     }
 
+    /// Gives what is known about the tool with this name, if there is one.
     fn metadata(&self, tool: &str) -> Option<&ToolMetadata> {
         self.specs().iter().find(|spec| spec.name == tool).map(|spec| &spec.metadata)
     }

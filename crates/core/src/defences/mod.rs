@@ -1,6 +1,7 @@
 //! Lists the defences. Each has a file here that implements [`Hooks`], and a row in the list below.
 //!
-//! The loop and the tool pipeline name no defence. They consult those that a policy has, through [`Policy::hooks`].
+//! The loop and the tool pipeline name no defence. They consult those that a policy has, through
+//! [`Policy::hooks`](crate::config::Policy::hooks).
 
 mod ask_before_writing;
 mod ask_for_call;

@@ -1,5 +1,5 @@
-//! The sums that an answer may fairly have done. Every further one explains some wrong figure by accident, so each needs
-//! a reason: operands that are alike, a number from the question, or working that the answer shows.
+//! Works out the sums that an answer may fairly have done. Every further one explains some wrong figure by accident, so
+//! each needs a reason: operands that are alike, a number from the question, or working that the answer shows.
 
 use rebound_base::text::Words;
 use rebound_base::values::number_parser::{NumberKind, NumberMention};
@@ -15,20 +15,23 @@ const COMPARING: &[&str] = &[
     "change", "more", "less", "left", "remaining",
 ];
 
+/// A figure that a sum may use.
 #[derive(Clone)]
 pub struct Operand<'a> {
     value: f64,
     is_temperature: bool,
     source: Source,
-    /// `None` for a figure that the answer has worked out itself.
+    /// The fact that it comes from, or `None` for a figure that the answer has worked out itself.
     fact: Option<&'a Fact<'a>>,
 }
 
 impl<'a> Operand<'a> {
+    /// Makes an operand of a fact, if that is a figure and no time of day.
     pub fn of(fact: &'a Fact<'a>) -> Option<Self> {
         Some(Self { fact: Some(fact), ..Self::worked_out(&fact.mention, fact.source.clone())? })
     }
 
+    /// Does the same for a figure that the answer has worked out from `source`.
     pub fn worked_out(mention: &Mention, source: Source) -> Option<Self> {
         let figure = mention.figure().filter(|figure| figure.kind != NumberKind::Clock)?;
         Some(Self { value: figure.value(), is_temperature: figure.kind.is_temperature(), source, fact: None })
@@ -61,7 +64,7 @@ impl<'a> Operand<'a> {
 pub struct Derived(Vec<(f64, Source)>);
 
 impl Derived {
-    /// `stated` holds the answer's figures that have a source so far.
+    /// Works out every figure that fairly follows. `stated` holds the answer's figures that have a source so far.
     pub fn of(evidence: &Evidence<'_>, question: &str, stated: &[Operand<'_>]) -> Self {
         let mut derived = Self(Vec::new());
         let in_results = evidence.facts.iter().filter(|fact| fact.call.is_some() && !fact.is_echo());
@@ -75,6 +78,7 @@ impl Derived {
         derived
     }
 
+    /// Gives the source of a derived figure that this one stands for, whatever its sign.
     pub fn explains(&self, figure: &NumberMention) -> Option<Source> {
         let fitting = self.0.iter().find(|(value, _)| figure.stands_for(*value) || figure.stands_for(-value));
         fitting.map(|(_, source)| source.clone())
@@ -84,7 +88,8 @@ impl Derived {
         self.0.extend(values.into_iter().filter(|value| value.is_finite()).map(|value| (value, first.source.clone())));
     }
 
-    /// Of one field over a list, or over all calls, also weighed by another field as in the lines of a bill.
+    /// Adds the totals of one field over a list and over all calls, also weighed by another field as in the lines of a
+    /// bill.
     fn totals(&mut self, results: &[Operand<'_>]) {
         let mut seen: Vec<&Operand> = Vec::new();
         for first in results.iter().filter(|operand| !operand.is_temperature) {
@@ -119,7 +124,8 @@ impl Derived {
         }
     }
 
-    /// A number that went into a call has had its use, and is not added to the result as well.
+    /// Adds what follows from a result and a number in the question. A number that went into a call has had its use,
+    /// and is not added to the result as well.
     fn with_the_question(&mut self, evidence: &Evidence<'_>, pool: &[Operand<'_>]) {
         let numbers: Vec<Operand> =
             evidence.facts.iter().filter(|fact| fact.source == Source::User).filter_map(Operand::of).take(6).collect();
@@ -142,7 +148,7 @@ impl Derived {
         }
     }
 
-    /// On figures that the answer states, where a reader can follow it.
+    /// Adds the sums on figures that the answer states, where a reader can follow the working.
     fn working(&mut self, stated: &[Operand<'_>]) {
         for (a, b) in pairs(stated).filter(|(a, b)| a.unit() == b.unit() || a.unit().is_none() || b.unit().is_none()) {
             self.add(a, [a.value - b.value]);
@@ -172,7 +178,7 @@ fn comparisons(a: f64, b: f64) -> Vec<f64> {
     all
 }
 
-/// A date that lies a stated number of days from a known one.
+/// Gives the source of a known date from which one of `days` lies a stated number of days.
 pub fn later_date(evidence: &Evidence<'_>, days: &[Day]) -> Option<Source> {
     let fresh = || evidence.facts.iter().filter(|fact| fact.is_fresh).take(MAX_OPERANDS);
     let is_stated =

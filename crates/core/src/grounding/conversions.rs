@@ -1,4 +1,5 @@
-//! A known figure, put another way. Each rule here only ever lets more through, so it may lean on English names.
+//! Recognises a known figure that is put another way. Each rule here only ever lets more through, so it may lean on
+//! English names.
 
 use rebound_base::text::{Words, name_words};
 use rebound_base::values::Mention;
@@ -21,6 +22,7 @@ const MEANING_MINUS: &[&str] = &[
     "short", "refund", "credit", "bajo", "menos", "moins", "baisse", "unter", "meno", "минус",
 ];
 
+/// Whether `figure` is the fact's figure on another scale, as a percentage or in a larger unit.
 pub fn leads_to(figure: &NumberMention, unit: Option<&str>, fact: &Fact<'_>) -> bool {
     let Some(given) = fact.mention.figure() else { return false };
     match (figure.kind, given.kind) {
@@ -47,7 +49,8 @@ fn divisors(fact: &Fact<'_>) -> &'static [f64] {
     fitting.map_or(&[], |(_, divisors)| divisors)
 }
 
-/// A duration may come in two parts: 150 minutes are 2 hours 30 minutes.
+/// Whether `figure` is `given` divided by `divisor`. A duration may come in two parts: 150 minutes are 2 hours 30
+/// minutes.
 fn is_in_larger_unit(figure: &NumberMention, given: &NumberMention, divisor: f64) -> bool {
     let parts = || [(given.value() / divisor).floor(), given.value() % divisor];
     let has_same_measure = figure.measure.is_some() && figure.measure == given.measure;
@@ -56,7 +59,7 @@ fn is_in_larger_unit(figure: &NumberMention, given: &NumberMention, divisor: f64
             || (figure.kind == NumberKind::Span && parts().contains(&figure.value())))
 }
 
-/// The negative result that "fell by 3.7%" states.
+/// Finds the negative result that a claim such as "fell by 3.7%" states.
 pub fn with_sign_in_words<'a>(evidence: &'a Evidence<'a>, claim: &Mention, text: &str) -> Option<&'a Fact<'a>> {
     let figure = claim.figure()?;
     let is_its_negative = |fact: &&Fact| {

@@ -1,4 +1,4 @@
-//! Every value that the model was given, and where.
+//! Gathers every value that the model was given, and where.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -19,33 +19,44 @@ const MAX_BYTES_READ: usize = 48_000;
 /// How far back the results of earlier runs are searched. This is about 250,000 tokens, more than most models can see.
 const MAX_EARLIER_BYTES: usize = 1_000_000;
 
+/// Where the model got a value from.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Source {
-    /// `span` is in the text that the model was told, and `run` counts from 0.
+    /// It is in the result of a call.
     Result {
+        /// The position of the call's run, counted from 0.
         run: usize,
+        /// The call's card in that run.
         step_index: StepIndex,
+        /// The value's bytes in the text that the model was told.
         span: Range<usize>,
     },
+    /// The user wrote it.
     User,
+    /// It is in the system message.
     SystemPrompt,
+    /// It is in the definition of a tool.
     ToolDescription,
 }
 
+/// One value that the model was given.
 pub struct Fact<'a> {
+    /// The value itself.
     pub mention: Mention,
+    /// Where it stands.
     pub source: Source,
     /// The call that gave it, unless that failed.
     pub call: Option<&'a Call>,
     /// Its key in a JSON result, and its record there.
     pub field: Option<(String, usize)>,
-    /// It is from the run that is being judged.
+    /// Whether it is from the run that is being judged.
     pub is_fresh: bool,
 }
 
-/// Newest first.
+/// All that the values of an answer can be traced to.
 #[derive(Default)]
 pub struct Evidence<'a> {
+    /// The values that the model was given, newest first.
     pub facts: Vec<Fact<'a>>,
     /// The lengths of the lists in the results, and the number of calls.
     pub counts: Vec<(usize, Source)>,
@@ -84,7 +95,7 @@ impl<'a> Told<'a> {
         Source::Result { run: self.run, step_index: self.step_index, span }
     }
 
-    /// `mention` was found in the part that starts at `offset`. Only a value of the output is credited to the call.
+    /// Makes a fact of a value in the part that starts at `offset`. Only a value of the output is credited to the call.
     fn fact(self, mention: Mention, offset: usize, is_output: bool, field: Option<(String, usize)>) -> Fact<'a> {
         let source = self.source(mention.span.start + offset..mention.span.end + offset);
         Fact { mention, source, call: is_output.then_some(self.call), field, is_fresh: self.is_fresh }
@@ -98,10 +109,12 @@ impl Fact<'_> {
     }
 }
 
+/// Whether the value is one of the arguments that the call ran with.
 pub fn was_given(call: &Call, mention: &Mention) -> bool {
     was_given_to(call.invocation(), mention)
 }
 
+/// Whether the value is one of these arguments, allowing for case and punctuation.
 pub fn was_given_to(call: &Invocation, mention: &Mention) -> bool {
     call.arguments.values().any(|argument| match (argument.as_f64(), mention.figure()) {
         (Some(number), Some(figure)) => number == figure.value(),
@@ -110,7 +123,7 @@ pub fn was_given_to(call: &Invocation, mention: &Mention) -> bool {
 }
 
 impl<'a> Evidence<'a> {
-    /// What the last of `runs` was given itself.
+    /// Gathers what the last of `runs` was given itself.
     pub fn fresh(runs: &'a [Arc<Run>]) -> Self {
         let mut evidence = Self::default();
         if let Some((run, earlier)) = runs.split_last() {
@@ -158,6 +171,7 @@ impl<'a> Evidence<'a> {
         }
     }
 
+    /// Gives the newest source whose text has this folded name.
     pub fn find_name(&self, folded: &str) -> Option<Source> {
         self.texts.iter().find(|(text, _)| text.contains(folded)).map(|(_, source)| source.clone())
     }

@@ -42,6 +42,7 @@ struct Tries<'a> {
 }
 
 impl<'a> LongResultSearch<'a> {
+    /// Starts a search for these values.
     pub fn new(wanted: Vec<&'a Mention>) -> Self {
         let cues = Prefilter::of(&wanted);
         let wanted = wanted.into_iter().map(|mention| (mention, MAX_TRIES)).collect();
@@ -53,6 +54,7 @@ impl<'a> LongResultSearch<'a> {
         self.tries.left == 0 || self.tries.wanted.iter().all(|(_, tries)| *tries == 0)
     }
 
+    /// Searches one result for the values that are still wanted.
     pub fn in_result(&mut self, text: &str) -> Found {
         let (Self { cues, tries }, mut found) = (self, Found::default());
         let is_json = json::walk(text, &mut |token| match token {
@@ -79,7 +81,8 @@ impl<'a> LongResultSearch<'a> {
 }
 
 impl Tries<'_> {
-    /// The values that stand on `cue` in `text`. Those beside it are left out, since the edge of the place may cut them.
+    /// Gives the values that stand on `cue` in `text`. Those beside it are left out, since the edge of the place may
+    /// cut them.
     fn read(
         &mut self,
         value: usize,

@@ -4,6 +4,7 @@ use rebound_base::values::MentionValue::{Capitals, Date, Figure, Id};
 use rebound_base::values::number_parser::NumberKind;
 use rebound_base::values::{Day, Mention, is_code};
 
+/// Whether `claim` says what `known` does, allowing for rounding and for another way of writing it.
 pub fn states(claim: &Mention, known: &Mention) -> bool {
     match (&claim.value, &known.value) {
         (Figure { figure, unit }, Figure { figure: given, unit: given_unit }) => {

@@ -11,7 +11,8 @@ struct Item<'a> {
     claim: Option<usize>,
 }
 
-/// Only where subjects and values strictly take turns is it clear which goes with which.
+/// Marks the claims that are given for another call's subject. Only where subjects and values strictly take turns is it
+/// clear which goes with which.
 pub fn mark_misplaced(claims: &mut [Claim], evidence: &Evidence<'_>, text: &str) {
     let mut items: Vec<Item> =
         claims.iter().enumerate().filter_map(|(number, claim)| value(evidence, claim, number)).collect();
@@ -50,7 +51,7 @@ fn value<'a>(evidence: &Evidence<'a>, claim: &Claim, number: usize) -> Option<It
     is_only.then_some(Item { position: claim.mention.span.start, call, claim: Some(number) })
 }
 
-/// A call's only argument, if that is text.
+/// Gives a call's only argument, if that is text.
 fn subject(call: &Call) -> Option<String> {
     let arguments = &call.invocation().arguments;
     let text = arguments.values().next()?.as_str()?;

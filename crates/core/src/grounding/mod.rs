@@ -20,13 +20,13 @@ use rebound_base::values::{Mention, MentionValue, values};
 
 use crate::trace::Run;
 
-/// More would only be a table that nobody reads value by value.
+/// The most values that are traced. More would only be a table that nobody reads value by value.
 const MAX_CLAIMS: usize = 300;
 const FEW_OPERANDS: usize = 4;
 /// How many steps of working are followed.
 const STEPS: usize = 2;
 
-/// The values in `text`, as the answer to the last of `runs`. A run with no call has none to trace.
+/// Traces the values in `text`, as the answer to the last of `runs`. A run with no call has none to trace.
 pub fn claims(runs: &[Arc<Run>], text: &str) -> Vec<Claim> {
     let Some(run) = runs.last().filter(|run| run.calls().next().is_some()) else { return Vec::new() };
     let mentions: Vec<Mention> =
@@ -97,7 +97,7 @@ pub fn has_same_size(mention: &Mention, fact: &Fact<'_>) -> bool {
         && (claimed.stands_for(known.value()) || claimed.stands_for(-known.value()))
 }
 
-/// One digit changed, or two swapped.
+/// Whether two figures differ only in one changed digit, or in two that are swapped.
 pub fn is_one_digit_off(claim: &Mention, known: &Mention) -> bool {
     let digits = |mention: &Mention| {
         mention.figure().filter(|it| it.kind != NumberKind::Clock).map(|it| it.value().abs().to_string())
@@ -105,13 +105,13 @@ pub fn is_one_digit_off(claim: &Mention, known: &Mention) -> bool {
     digits(claim).zip(digits(known)).is_some_and(|(a, b)| a.len() == b.len() && strsim::osa_distance(&a, &b) == 1)
 }
 
-/// The 2 of "Option 2:" counts the answer's own parts.
+/// Whether a number only counts the answer's own parts, like the 2 of "Option 2:".
 fn is_label(text: &str, mention: &Mention) -> bool {
     let after = text.get(mention.span.end..).unwrap_or_default().trim_start_matches('*');
     mention.figure().is_some_and(|figure| figure.kind == NumberKind::SmallCount) && after.starts_with(':')
 }
 
-/// Capitals are a word, unless the results have ids of that shape.
+/// Whether capitals are just a word. They are, unless the results have ids of that shape.
 fn is_only_a_word(evidence: &Evidence<'_>, mention: &Mention) -> bool {
     let MentionValue::Capitals(word) = &mention.value else { return false };
     !evidence.facts.iter().any(|fact| {
@@ -120,14 +120,15 @@ fn is_only_a_word(evidence: &Evidence<'_>, mention: &Mention) -> bool {
     })
 }
 
-/// A result comes before the user's words, and an exact figure before one that only rounds to it.
+/// Finds the fact that states a value. A result comes before the user's words, and an exact figure before one that only
+/// rounds to it.
 fn stating<'a>(evidence: &'a Evidence<'a>, mention: &Mention) -> Option<&'a Fact<'a>> {
     let is_inexact =
         |fact: &&Fact| mention.figure().map(NumberMention::value) != fact.mention.figure().map(NumberMention::value);
     evidence.facts.iter().filter(|fact| states(mention, &fact.mention)).min_by_key(is_inexact)
 }
 
-/// Names, counts, and a known value put another way.
+/// Finds support for a name, a count, or a known value that is put another way.
 fn without_arithmetic(evidence: &Evidence<'_>, mention: &Mention) -> Support {
     let source = match &mention.value {
         MentionValue::Name(name) | MentionValue::Capitals(name) => {
@@ -143,7 +144,8 @@ fn without_arithmetic(evidence: &Evidence<'_>, mention: &Mention) -> Support {
     source.map_or(Support::None, Support::WorkedOut)
 }
 
-/// A figure joined to its unit, or a range, has the shape of an id.
+/// Traces each number in what has the shape of an id, since a range, or a figure joined to its unit, has that shape
+/// too.
 fn by_its_parts(evidence: &Evidence<'_>, mention: &Mention) -> Option<Source> {
     let unit = mention.text.trim_matches(|c: char| !c.is_ascii_alphabetic());
     let is_unit = |fact: &Fact| fact.mention.unit() == Some(unit);
@@ -157,7 +159,7 @@ fn by_its_parts(evidence: &Evidence<'_>, mention: &Mention) -> Option<Source> {
     Some(parts.iter().map(source).collect::<Option<Vec<_>>>()?.first()?.source.clone())
 }
 
-/// Of a list's items or the calls, or of some of them.
+/// Traces a figure as the number of a list's items or of the calls, or of some of them.
 fn as_a_count(evidence: &Evidence<'_>, figure: &NumberMention, has_unit: bool) -> Option<Source> {
     let is_plain = !has_unit && matches!(figure.kind, NumberKind::SmallCount | NumberKind::Amount);
     let fits = |count: f64| {

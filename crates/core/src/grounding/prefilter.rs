@@ -1,4 +1,4 @@
-//! A quick first look for an answer's values in a text that is too long to read value by value.
+//! Takes a quick first look for an answer's values in a text that is too long to read value by value.
 //!
 //! A cue only says where a value may be. The real reader then decides, on the few bytes around it.
 
@@ -31,6 +31,7 @@ struct Word {
 }
 
 impl Prefilter {
+    /// Works out the cues of these values.
     pub fn of(values: &[&Mention]) -> Self {
         let mut slots = vec![Vec::new(); SLOTS];
         let all = values.iter().enumerate().flat_map(|(at, value)| cues(value).into_iter().map(move |cue| (at, cue)));
@@ -93,7 +94,8 @@ fn cues(mention: &Mention) -> Vec<Cue> {
     cues
 }
 
-/// The source may have the amount itself, the same numeral before "million", a percentage as a share, or money in cents.
+/// Gives the cues of an amount. The source may have the amount itself, the same numeral before "million", a percentage
+/// as a share, or money in cents.
 fn of_amount(figure: &NumberMention, unit: Option<&str>) -> Vec<Cue> {
     let factors: &[f64] = match unit {
         Some("%") => &[1.0, 0.01],
@@ -122,7 +124,8 @@ fn of_day(&Day { month, day, .. }: &Day) -> Vec<Cue> {
     orders.filter_map(|text| of_text(&text)).collect()
 }
 
-/// The two longest words that stand together, which are the least likely to be part of something else.
+/// Gives the cue of a text: the two longest words that stand together, which are the least likely to be part of
+/// something else.
 fn of_text(text: &str) -> Option<Cue> {
     let words: Vec<Word> = std::iter::successors(next_word(text, 0), |word| next_word(text, word.span.end)).collect();
     // In an id, the digits are what sets it apart from its neighbours.
@@ -135,12 +138,12 @@ fn of_text(text: &str) -> Option<Cue> {
     }
 }
 
-/// Equal for sizes within a percent or two of each other, and rising with them.
+/// Gives a number that is equal for sizes within a percent or two of each other, and rises with them.
 fn size_class(size: f64) -> u64 {
     size.max(1e-6).to_bits() >> 46
 }
 
-/// What a numeral comes to if all its marks group digits, and if the last is a decimal mark.
+/// Gives what a numeral comes to if all its marks group digits, and if the last is a decimal mark.
 fn sizes(numeral: &[u8]) -> [f64; 2] {
     let (mut whole, mut divisor) = (0.0, 0.0);
     for byte in numeral {
@@ -162,7 +165,7 @@ fn is_amount(text: &[u8], word: &Range<usize>) -> bool {
     is_digit(word.start) && !(before.is_ascii_lowercase() || is_minutes || is_hours)
 }
 
-/// The first word from `position` on. Every byte of a long result passes through here, so ASCII is never decoded.
+/// Finds the first word from `position` on. Every byte of a long result passes through here, so ASCII is never decoded.
 fn next_word(text: &str, position: usize) -> Option<Word> {
     const FNV_PRIME: u64 = 0x0100_0000_01b3;
     let (mut start, mut end, mut hash, mut is_number) = (position, position, 0_u64, false);

@@ -9,7 +9,7 @@ use crate::config::Effect;
 use crate::tools::custom::WorldState;
 use crate::trace::{Call, Event, Journal, SideEffect, side_effect, world_state};
 
-/// It records when it is dropped, since a timeout and Stop both drop the attempt.
+/// Watches one attempt. It records when it is dropped, since a timeout and Stop both drop the attempt.
 pub struct EffectRecorder<'a> {
     journal: &'a Journal,
     state: &'a WorldState,
@@ -22,11 +22,13 @@ pub struct EffectRecorder<'a> {
 }
 
 impl<'a> EffectRecorder<'a> {
+    /// Starts watching, from the state as it is now.
     pub fn new(journal: &'a Journal, state: &'a WorldState, call: &'a Invocation) -> Self {
         Self { journal, state, call, before: state.borrow().clone(), succeeded: false, undoes: None }
     }
 
-    /// A tool may act outside the state, so its word is taken, unless it can have known that the work was done.
+    /// Whether the call has acted although the state shows no change. A tool may act outside the state, so its word is
+    /// taken, unless it can have known that the work was done.
     fn acted_unseen(&self) -> bool {
         let conversation = self.journal.conversation();
         let Some(run) = conversation.open_run() else { return false };

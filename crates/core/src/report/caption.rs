@@ -1,4 +1,4 @@
-//! One event in one line of plain words, and where in the loop it happens.
+//! Describes one event in one line of plain words, and says where in the loop it happens.
 
 use std::time::Duration;
 
@@ -15,18 +15,26 @@ use crate::verdict::VerdictReasons;
 /// A part of the loop, as Present mode draws it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LoopStage {
+    /// The user asks, decides or gets the outcome.
     User,
+    /// The model is asked, or replies.
     Model,
+    /// A reply or a call is being checked.
     Dispatcher,
+    /// A tool is at work.
     Tool,
-    /// A result on its way back to the model.
+    /// A result is on its way back to the model.
     Back,
 }
 
+/// What Present mode says about one event.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Caption {
+    /// The line itself.
     pub text: String,
+    /// The part of the loop to highlight.
     pub stage: LoopStage,
+    /// Whether something has gone wrong, so that the line is shown as trouble.
     pub recovery: bool,
 }
 
@@ -38,7 +46,7 @@ fn troubled(stage: LoopStage, text: String) -> Caption {
     Caption { text, stage, recovery: true }
 }
 
-/// For the last event of `conversation`.
+/// Gives the caption for the last event of `conversation`.
 pub fn latest(conversation: &Conversation) -> Option<Caption> {
     let has_history = remembered(conversation.runs()).next().is_some();
     let caption = caption(conversation.runs().last()?, &conversation.entries().last()?.event, has_history);

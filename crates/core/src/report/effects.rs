@@ -1,4 +1,4 @@
-//! What a run really changed, in words.
+//! Words what a run has really changed.
 
 use rebound_base::text::clip;
 use serde_json::Value;
@@ -6,6 +6,7 @@ use serde_json::Value;
 use super::Label;
 use crate::trace::{Call, Change, CheckRecord, CheckResult, FailureKind, Run};
 
+/// Words one change to the state, with its place and its old and new values.
 pub fn change(Change { path, before, after }: &Change) -> String {
     let (place, shown) = (clip(&path.join(" › "), 120), |value: &Value| clip(&value.to_string(), 200));
     match (before, after) {
@@ -15,7 +16,7 @@ pub fn change(Change { path, before, after }: &Change) -> String {
     }
 }
 
-/// What a write's check found, as a sentence.
+/// Words what a write's check found, as a sentence.
 pub fn check(CheckRecord { lookup, finding }: &CheckRecord) -> String {
     let lookup = lookup.signature();
     match finding {
@@ -28,7 +29,7 @@ pub fn check(CheckRecord { lookup, finding }: &CheckRecord) -> String {
     }
 }
 
-/// What Report what failed adds to the answer, a sentence for each call.
+/// Words what the defence Report what failed adds to the answer, with a sentence for each call.
 pub fn notices(run: &Run) -> Vec<String> {
     let in_doubt = run.writes_in_doubt();
     let notice = |call: &Call| {

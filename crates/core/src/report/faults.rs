@@ -1,10 +1,11 @@
-//! What a scenario stages, in words.
+//! Words what a scenario stages.
 
 use rebound_base::text::{clip, list};
 
 use crate::config::{Fault, Limits, Outage, Scenario, ToolCatalogue, Trigger};
 use crate::faults::Layer;
 
+/// Gives a line for each of its faults, after one for the outage switch if that is on and has a service to strike.
 pub fn faults(scenario: &Scenario, tools: &dyn ToolCatalogue) -> Vec<String> {
     let Outage { on, rate } = scenario.outage;
     let service = tools.specs().iter().find_map(|spec| spec.metadata.outage_service.as_ref()).filter(|_| on);
@@ -12,7 +13,7 @@ pub fn faults(scenario: &Scenario, tools: &dyn ToolCatalogue) -> Vec<String> {
     outage.into_iter().chain(scenario.faults.iter().map(fault)).collect()
 }
 
-/// All that it holds besides its question, a line each.
+/// Lists all that a scenario holds besides its question, with a line for each part.
 pub fn contents(scenario: &Scenario, tools: &dyn ToolCatalogue) -> Vec<String> {
     let own: Vec<&str> = scenario.own_tools.iter().map(|tool| tool.name.as_str()).collect();
     let mut lines = vec![format!("{}, seed {}", scenario.policy.name(), scenario.seed)];
@@ -27,13 +28,13 @@ pub fn contents(scenario: &Scenario, tools: &dyn ToolCatalogue) -> Vec<String> {
     lines
 }
 
-/// In a world of its own, that the built-in tools are off goes without saying.
+/// Lists the tools that are off. In a world of its own, it goes without saying that the built-in ones are.
 pub fn switched_off(scenario: &Scenario) -> Vec<&String> {
     let is_own = |name: &&String| scenario.own_tools.iter().any(|tool| tool.name == **name);
     scenario.tools_off.iter().filter(|name| scenario.world.is_empty() || is_own(name)).collect()
 }
 
-/// The parts in which two set-ups differ. Questions and seeds do not count.
+/// Names the parts in which two scenarios differ. Questions and seeds do not count.
 pub fn differences(one: &Scenario, other: &Scenario) -> Vec<&'static str> {
     let parts = [
         (one.policy != other.policy, "policy"),
@@ -44,7 +45,7 @@ pub fn differences(one: &Scenario, other: &Scenario) -> Vec<&'static str> {
     parts.into_iter().filter_map(|(differs, part)| differs.then_some(part)).collect()
 }
 
-/// Its kind, its target if it has one, and its trigger.
+/// Words a fault's kind, its target if it has one, and its trigger.
 pub fn fault(fault: &Fault) -> String {
     let (kind, layer) = (fault.kind.label(), fault.kind.layer());
     let when = match fault.trigger {

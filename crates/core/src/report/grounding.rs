@@ -1,4 +1,4 @@
-//! What an answer and its values rest on, in words.
+//! Words what an answer and its values rest on.
 
 use rebound_base::distinct;
 use rebound_base::text::{count, list};
@@ -8,6 +8,7 @@ use crate::trace::Grounding;
 
 const MAX_NAMED: usize = 6;
 
+/// Gives the heading of an answer, with what it rests on if that is less than fresh results.
 pub fn headline(backing: Grounding) -> String {
     match backing {
         Grounding::NoCalls | Grounding::Results => "answer".into(),
@@ -17,6 +18,7 @@ pub fn headline(backing: Grounding) -> String {
     }
 }
 
+/// Says where one value of an answer comes from.
 pub fn support(support: &Support) -> String {
     let name = |source: &Source| match source {
         Source::Result { .. } => "a result",
@@ -32,7 +34,7 @@ pub fn support(support: &Support) -> String {
     }
 }
 
-/// `None` if every value has a source.
+/// Names the values that have no source, in one sentence. It gives `None` if every value has one.
 pub fn unverified(claims: &[Claim]) -> Option<String> {
     let mut values = distinct(claims.iter().filter(|claim| claim.is_unverified()).map(|claim| claim.mention.cited()));
     if values.len() > MAX_NAMED {

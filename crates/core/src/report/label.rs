@@ -1,11 +1,13 @@
-//! The word or two that stand for a state on a card.
+//! Gives the word or two that stand for a state on a card.
 
 use rebound_llm::ModelErrorKind;
 
 use crate::trace::{Call, CallState, FailureKind, RejectionReason, ReplyKind};
 use crate::verdict::Verdict;
 
+/// A state that a card can show in a word or two.
 pub trait Label {
+    /// Gives those words.
     fn label(&self) -> &'static str;
 }
 

@@ -1,4 +1,4 @@
-//! A trace in words. Everything here is for people to read, so nothing may decide on it.
+//! Puts a trace into words. Everything here is for people to read, so nothing may decide on it.
 
 pub mod caption;
 pub mod effects;

@@ -1,4 +1,4 @@
-//! Why a run has no answer, and what to try.
+//! Says why a run has no answer, and what to try.
 
 use rebound_base::text::count;
 use rebound_llm::{ModelError, ModelErrorKind, WireFormat};
@@ -8,11 +8,15 @@ use crate::defences::Defence;
 use crate::faults::Layer;
 use crate::trace::{Failure, Outcome, RejectionReason, Run};
 
+/// What the user is told in place of an answer.
 pub struct Explanation {
+    /// Why the run ended, as a sentence.
     pub what_happened: String,
+    /// What might help. It is empty if there is nothing to suggest.
     pub what_to_try: &'static str,
 }
 
+/// Explains a run that has ended without an answer, and gives `None` for any other.
 pub fn explain(run: &Run) -> Option<Explanation> {
     let (what_happened, what_to_try) = match run.outcome.as_ref()? {
         Outcome::Answered { .. } => return None,
@@ -57,6 +61,7 @@ fn was_staged(run: &Run) -> bool {
     last.is_some_and(|(_, failed)| failed.injected.iter().any(|fault| fault.layer() == Layer::Server))
 }
 
+/// Words a failed model request, with the server's own words unless they are technical.
 pub fn failed_request(error: &ModelError) -> String {
     let detail = if is_technical(error) { String::new() } else { format!(" ({})", error.detail) };
     format!("The model request failed: {}{detail}.", error.kind.label())

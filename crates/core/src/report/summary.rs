@@ -1,4 +1,4 @@
-//! What a run amounts to, in counts and sentences taken from its trace alone.
+//! Sums up a run in counts and sentences that are taken from its trace alone.
 
 use std::sync::Arc;
 
@@ -13,7 +13,7 @@ use crate::trace::{
     RejectionReason, ReplyKind, Run, RunStart, Status, remembered,
 };
 
-/// The line under an answer: what the last of `runs` rests on.
+/// Gives the line under an answer, which says what the last of `runs` rests on.
 pub fn basis(runs: &[Arc<Run>]) -> String {
     let Some(run) = runs.last() else { return String::new() };
     let calls = |wanted: fn(&Call) -> bool| run.calls().filter(|call| wanted(call)).collect::<Vec<_>>();
@@ -38,7 +38,7 @@ pub fn basis(runs: &[Arc<Run>]) -> String {
     }
 }
 
-/// The servers' tools that the last of `runs` has and the run before it lacked, and the other way round.
+/// Names the servers' tools that the last of `runs` has and the run before it lacked, and the other way round.
 pub fn tool_changes(runs: &[Arc<Run>]) -> Vec<String> {
     let [.., before, run] = runs else { return Vec::new() };
     let only_in = |one: &Run, other: &Run| -> Vec<String> {
@@ -52,7 +52,7 @@ pub fn tool_changes(runs: &[Arc<Run>]) -> Vec<String> {
     changes.into_iter().filter(|(_, names)| !names.is_empty()).map(line).collect()
 }
 
-/// What a run was made with, in one line.
+/// Says in one line what a run was made with.
 pub fn about(start: &RunStart) -> String {
     if start.origin == Origin::Imported {
         return format!("Imported from a transcript · {}", start.model.name);
@@ -68,7 +68,7 @@ pub fn about(start: &RunStart) -> String {
     format!("{model} · {} · seed {} · {}", start.scenario.policy.name(), start.scenario.seed, data(start))
 }
 
-/// What Learn from failures has added to the run's tools.
+/// Says what Learn from failures has added to the run's tools, if anything.
 pub fn notes_in_use(start: &RunStart) -> Option<String> {
     let in_use = || start.scenario.notes.iter().filter(|_| start.scenario.policy.has(Defence::LearnFromFailures));
     let by_tool = start.tools.iter().flat_map(|tool| in_use().filter(|note| note.tool == tool.name));
@@ -78,7 +78,7 @@ pub fn notes_in_use(start: &RunStart) -> Option<String> {
     })
 }
 
-/// Where the run's results come from.
+/// Says where the run's results come from.
 fn data(start: &RunStart) -> &'static str {
     match (start.live_data, start.tools.iter().any(|tool| tool.metadata.server.is_some())) {
         (true, true) => "live data and MCP",
@@ -98,7 +98,7 @@ fn naming(title: &str, calls: &[&Call]) -> String {
     if names.is_empty() { String::new() } else { format!(". {title}: {}", list(names)) }
 }
 
-/// An iteration in a few words, such as "3 calls · 1 failed · 1 cached". `None` before anything has come back.
+/// Sums up an iteration in a few words, such as "3 calls · 1 failed · 1 cached", once something has come back.
 pub fn headline(iteration: &Iteration) -> Option<String> {
     match iteration.reply_kind() {
         ReplyKind::NoReply => None,
@@ -121,7 +121,7 @@ fn tally(calls: &[Call]) -> String {
     parts.join(" · ")
 }
 
-/// What the model did once it had the results of iteration number `iteration`.
+/// Says what the model did once it had the results of iteration number `iteration`.
 pub fn next_move(run: &Run, iteration: usize) -> String {
     let next = run.iterations.get(iteration + 1);
     let Some((next, reply)) = next.and_then(|next| Some((next, next.reply.as_ref()?))) else {
@@ -134,6 +134,7 @@ pub fn next_move(run: &Run, iteration: usize) -> String {
     }
 }
 
+/// Words what is wrong with a draft, with a line for each contradiction and each other kind of problem.
 pub fn problems(findings: &AnswerProblems) -> Vec<String> {
     let groups = [
         ("Not in any result", &findings.unsupported),
@@ -156,7 +157,7 @@ fn contradiction(Contradiction { rule, claim, given, call }: &Contradiction) -> 
     }
 }
 
-/// What came of an invitation to call.
+/// Says what came of asking the model for a call.
 pub fn response(forced_call: &ForcedCallResult) -> String {
     match (&forced_call.call, &forced_call.response) {
         (Some(call), _) => format!("It chooses {}.", call.function.signature()),
@@ -165,7 +166,7 @@ pub fn response(forced_call: &ForcedCallResult) -> String {
     }
 }
 
-/// For a call that the circuit breaker kept from its tool.
+/// Says how long the tool was still to be left alone, if the circuit breaker kept this call from it.
 pub fn breaker_pause(call: &Call) -> Option<String> {
     let left = call.result.as_ref()?.breaker_ms?;
     Some(format!("tool left alone for another {} s", left.div_ceil(1000)))

@@ -1,4 +1,4 @@
-//! How a tool has been doing in a conversation.
+//! Sums up how a tool has been doing in a conversation.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -12,19 +12,24 @@ use crate::trace::{Call, FailureKind, Run, Status};
 
 const RECENT_CALLS: usize = 10;
 
+/// The record of one tool since the conversation or the latest rerun began.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Health {
+    /// How many calls to it have passed the checks and finished.
     pub calls: usize,
+    /// How many of those got nothing from the tool itself.
     pub failures: usize,
-    /// Status and label of the latest calls, oldest first.
+    /// The status and label of each of the latest calls, oldest first.
     pub recent: Vec<(Status, &'static str)>,
-    /// The median, retries included.
+    /// The median time of the latest calls, retries included.
     pub latency: Option<Duration>,
+    /// Where its circuit breaker stands.
     pub breaker: circuit_breaker::BreakerState,
-    /// Set once the tool itself has failed several times in a row. Bad input is not its fault.
+    /// How often the tool itself has failed in a row, once that is several times. Bad input is not its fault.
     pub failing_for: Option<usize>,
 }
 
+/// Works out the record of the tool with this name.
 pub fn health(runs: &[Arc<Run>], tool: &str, policy: &Policy, now: Timestamp) -> Health {
     let latest: Vec<&Call> = circuit_breaker::calls_to(runs, tool).take(RECENT_CALLS).collect();
     let mut times: Vec<Duration> =

@@ -1,4 +1,4 @@
-//! A run's verdict as one line.
+//! Words a run's verdict as one line.
 
 use rebound_base::distinct;
 use rebound_base::text::{count, list};
@@ -9,10 +9,12 @@ use crate::verdict::{RecoverySummary, Verdict, VerdictReasons};
 
 const MAX_NAMED: usize = 2;
 
+/// Gives the verdict and its reason, as in "Clean: nothing failed".
 pub fn line(reasons: &VerdictReasons) -> String {
     format!("{}: {}", reasons.verdict().label(), reason(reasons))
 }
 
+/// Gives the reason alone.
 pub fn reason(reasons: &VerdictReasons) -> String {
     let parts = match reasons.verdict() {
         Verdict::Unanswered => [vec!["the run ended without an answer".into()], writes(reasons)].concat(),

@@ -1,10 +1,11 @@
-//! The keywords that judge one value by itself, each with the words for what it wants.
+//! Checks the keywords that judge one value by itself, and words what each wants.
 
 use rebound_base::json::by_name;
 use rebound_base::text::{clip, count, quote};
 use regex_lite::Regex;
 use serde_json::Value;
 
+/// Whether the value is of the JSON Schema type with this name.
 pub fn has_type(value: &Value, name: &str) -> bool {
     match name {
         "string" => value.is_string(),
@@ -17,7 +18,7 @@ pub fn has_type(value: &Value, name: &str) -> bool {
     }
 }
 
-/// Completes "… must be", if the value breaks this keyword's rule.
+/// Gives the words that complete "… must be", if the value breaks this keyword's rule.
 pub fn broken(keyword: &str, wanted: &Value, value: &Value) -> Option<String> {
     let (holds, rule) = match (keyword, wanted, value) {
         ("enum", Value::Array(options), _) => {
@@ -62,7 +63,8 @@ fn of_size(keyword: &str, bound: usize, value: &Value) -> Option<(bool, String)>
     Some((holds, format!("{words} {} long", count(bound, unit))))
 }
 
-/// `None` for a pattern that cannot be read here, such as one with a look-ahead. The tool then judges the value itself.
+/// Whether the text matches the pattern. It gives `None` for a pattern that cannot be read here, such as one with a
+/// look-ahead, and the tool then judges the value itself.
 pub fn matches(pattern: &str, text: &str) -> Option<bool> {
     Some(Regex::new(pattern).ok()?.is_match(text))
 }
@@ -76,7 +78,7 @@ fn same(a: &Value, b: &Value) -> bool {
     normal(a) == normal(b)
 }
 
-/// In JSON Schema, 1 and 1.0 are one value.
+/// Writes a value so that equal values have equal texts. In JSON Schema, 1 and 1.0 are one value.
 fn normal(value: &Value) -> String {
     match value {
         Value::Number(number) if number.is_f64() => (number.as_f64().unwrap_or_default() + 0.0).to_string(),

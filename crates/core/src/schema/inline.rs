@@ -1,15 +1,17 @@
-//! A schema as a model should see it. Ollama drops `$ref`, `const`, `oneOf` and `allOf`, and refuses `true` for a schema.
+//! Rewrites a schema as a model should see it. Ollama drops `$ref`, `const`, `oneOf` and `allOf`, and refuses `true`
+//! for a schema.
 
 use rebound_base::json::Object;
 use serde_json::{Value, json};
 
 use super::keywords::resolve;
 
-/// References can multiply a small schema without bound.
+/// The most references that are followed, since they can multiply a small schema without bound.
 const MAX_REFERENCES: usize = 200;
-/// And nest it deeper than a saved trace can be read.
+/// The deepest that they are followed, since they can nest a schema deeper than a saved trace can be read.
 const MAX_REFERENCE_DEPTH: usize = 16;
 
+/// Gives the schema with its references written out, and with only keywords that Ollama keeps in place of the others.
 pub fn inlined(schema: &Value) -> Value {
     Inliner { root: schema, following: vec!["#"], references: 0, depth: 0 }.part(schema).into()
 }
@@ -69,7 +71,7 @@ impl<'a> Inliner<'a> {
     }
 }
 
-/// Properties and required names add up. Of any other keyword, the nearer one stays.
+/// Merges one schema into another. Properties and required names add up. Of any other keyword, the nearer one stays.
 fn merge(flat: &mut Object, other: Object) {
     for (keyword, value) in other {
         match (flat.get_mut(&keyword), value) {

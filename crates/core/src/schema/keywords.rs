@@ -1,14 +1,16 @@
-//! Reading a tool's JSON Schema, and refusing one that no request could carry.
+//! Reads a tool's JSON Schema, and refuses one that no request could carry.
 
 use percent_encoding::percent_decode_str;
 use rebound_base::json::{array_at, by_name, text_at};
 use rebound_base::text::quote;
 use serde_json::Value;
 
+/// Lists a schema's properties, sorted by name.
 pub fn properties(schema: &Value) -> impl Iterator<Item = (&String, &Value)> {
     schema.get("properties").and_then(Value::as_object).into_iter().flat_map(by_name)
 }
 
+/// Whether a schema requires the property with this name.
 pub fn is_required(schema: &Value, name: &str) -> bool {
     required(schema).any(|it| it == name)
 }
@@ -18,6 +20,7 @@ pub fn required(schema: &Value) -> impl Iterator<Item = &str> {
     array_at(schema, "required").iter().filter_map(Value::as_str)
 }
 
+/// Lists the types that a schema allows, also through `anyOf`. The list is empty if it allows any.
 pub fn types(schema: &Value) -> Vec<&str> {
     match schema.get("type") {
         Some(Value::Array(types)) => types.iter().filter_map(Value::as_str).collect(),
@@ -30,7 +33,7 @@ pub fn types(schema: &Value) -> Vec<&str> {
     }
 }
 
-/// The part of `root` that a `$ref` names. Only references within the schema are followed.
+/// Finds the part of `root` that a `$ref` names. Only references within the schema are followed.
 pub fn resolve<'a>(root: &'a Value, reference: &str) -> Option<&'a Value> {
     root.pointer(&percent_decode_str(reference.strip_prefix('#')?).decode_utf8_lossy())
 }

@@ -1,4 +1,4 @@
-//! JSON Schema 2020-12, as far as tools use it. docs/tools.md lists the keywords.
+//! Checks a value against JSON Schema 2020-12, as far as tools use it. docs/tools.md lists the keywords.
 
 use std::cell::Cell;
 
@@ -14,10 +14,12 @@ use super::keywords::resolve;
 const MAX_DEPTH: usize = 100;
 const MAX_STEPS: usize = 200_000;
 
+/// One way in which a value breaks its schema.
 #[derive(Clone, PartialEq)]
 pub struct Problem {
+    /// What is wrong, in words for the model.
     pub text: String,
-    /// A string or boolean stands where a number belongs.
+    /// Whether a string or boolean stands where a number belongs.
     pub is_drift: bool,
 }
 
@@ -26,6 +28,7 @@ impl Problem {
         Self { text, is_drift: false }
     }
 
+    /// Makes the problem of an argument that the schema does not allow.
     pub fn stray(path: &str) -> Self {
         Self::new(format!("{} is not one of its arguments", quote(path)))
     }
@@ -36,6 +39,7 @@ impl Problem {
     }
 }
 
+/// Checks values against one schema and its parts, with a bounded amount of work.
 pub struct Validator<'a> {
     root: &'a Value,
     depth: Cell<usize>,
@@ -43,14 +47,17 @@ pub struct Validator<'a> {
 }
 
 impl<'a> Validator<'a> {
+    /// Makes a validator whose references are resolved in `root`.
     pub fn new(root: &'a Value) -> Self {
         Self { root, depth: Cell::new(0), steps: Cell::new(0) }
     }
 
+    /// Lists every way in which the value breaks the whole schema.
     pub fn problems(&self, value: &Value) -> Vec<Problem> {
         self.check(self.root, value, "")
     }
 
+    /// Whether the value fits this part of the schema.
     pub fn accepts(&self, schema: &Value, value: &Value) -> bool {
         self.check(schema, value, "").is_empty()
     }
@@ -125,7 +132,7 @@ impl<'a> Validator<'a> {
         problems
     }
 
-    /// The keywords that put other schemas to the same value.
+    /// Checks the keywords that put other schemas to the same value.
     fn combined(&self, schema: &Value, value: &Value, path: &str) -> Vec<Problem> {
         let branch =
             schema.get("if").and_then(|test| schema.get(if self.accepts(test, value) { "then" } else { "else" }));
@@ -147,7 +154,8 @@ impl<'a> Validator<'a> {
         problems
     }
 
-    /// If only one option has the value's type, that is the one that was meant.
+    /// Words the problem of a value that fits no option. If only one option has the value's type, that is the one that
+    /// was meant.
     fn fits_none(&self, options: &[Value], value: &Value, path: &str) -> Vec<Problem> {
         let is_of_type =
             |option: &&Value| wrong_type(self.referred_to(option).unwrap_or(option), value, path).is_none();
@@ -165,7 +173,7 @@ impl<'a> Validator<'a> {
         clip(&distinct(options.iter().take(12).map(|option| self.describe(option))).join(", or "), 400)
     }
 
-    /// What would fit, such as `of type object with "street" and "town"`.
+    /// Says what would fit, such as `of type object with "street" and "town"`.
     fn describe(&self, schema: &Value) -> String {
         let schema = self.referred_to(schema).unwrap_or(schema);
         match (schema.get("const"), schema.get("enum")) {
@@ -183,6 +191,7 @@ impl<'a> Validator<'a> {
     }
 }
 
+/// Gives the path of a field in the object at `path`.
 pub fn inside(path: &str, name: &str) -> String {
     if path.is_empty() { name.into() } else { format!("{path}.{name}") }
 }

@@ -1,4 +1,4 @@
-//! The ways in which a call fails. `wording` turns them into text for the model.
+//! Defines the ways in which a call fails. [`super::messages`] turns them into text for the model.
 
 use std::time::Duration;
 
@@ -8,52 +8,70 @@ use rebound_base::time::format_duration;
 use super::ToolOutput;
 use crate::trace::FailureKind;
 
+/// Why a call has no result, with all that is needed to word that.
 #[derive(Clone, Debug, PartialEq)]
 pub enum ToolError {
+    /// No tool on offer has the call's name.
     UnknownTool {
+        /// The names of the tools that are on offer.
         valid: Vec<String>,
     },
+    /// The arguments do not fit the tool's schema.
     BadArguments {
+        /// Each thing that is wrong with them.
         problems: Vec<String>,
+        /// The arguments that the tool takes, in words.
         expected: String,
         only_drift: bool,
     },
-    /// The arguments, which are no JSON object.
+    /// The arguments were written like this, which is no JSON object.
     Unreadable(String),
-    /// Whole sentences: what was wrong, then what would work.
+    /// The tool has no answer for these arguments. The text says in whole sentences what was wrong, then what would
+    /// work.
     BadInput(String),
     /// The tool answered, and its answer reports a failure.
     Declined(ToolOutput),
+    /// The call has an id that the model can only have guessed.
     Unsourced {
+        /// The name that the id stands under.
         argument: String,
+        /// The id itself.
         value: String,
         /// The other tools that only read.
         lookups: Vec<String>,
     },
     /// The same change has been made.
     Repeated,
-    /// The same write may have been made. `lookups` are the tools that could tell.
+    /// The same write may have been made.
     Unchecked {
+        /// The tools that could tell whether it was.
         lookups: Vec<String>,
     },
     /// A defence made the call, and it changed the state.
     Undone,
+    /// The user did not allow the call.
     Refused,
-    /// A clause that says why.
+    /// The tool is down. The text is a clause that says why.
     Unavailable(String),
+    /// The tool refuses more calls for now.
     RateLimited {
+        /// How long it asks to be left alone, if it says.
         wait: Option<Duration>,
     },
+    /// The tool did not answer within this time.
     TimedOut(Duration),
-    /// A clause that says how the exchange with a server failed.
+    /// The exchange with a server failed, so the call may have arrived. The text is a clause that says how.
     Broken(String),
     /// It needs consent, and there is nobody to ask.
     Unattended,
+    /// The circuit breaker kept the call from its tool.
     Skipped,
+    /// The tool failed in a way that it had not planned for, as this text says.
     Unexpected(String),
 }
 
 impl ToolError {
+    /// Gives the kind of failure that the trace records.
     pub fn kind(&self) -> FailureKind {
         match self {
             Self::UnknownTool { .. } => FailureKind::UnknownTool,
@@ -74,10 +92,12 @@ impl ToolError {
         }
     }
 
+    /// Gives the wait that the tool has asked for, if any.
     pub fn stated_wait(&self) -> Option<Duration> {
         if let Self::RateLimited { wait } = self { *wait } else { None }
     }
 
+    /// Words the cause alone, without the tool's name or any advice.
     pub fn cause(&self) -> String {
         match self {
             Self::UnknownTool { .. } => "no such tool".into(),

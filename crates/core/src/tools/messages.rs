@@ -1,4 +1,5 @@
-//! Every text that a call's result sends to the model. An error message is a prompt: it says what was wrong and what would work.
+//! Words what a call's result tells the model. An error message is a prompt: it says what was wrong and what would
+//! work.
 //!
 //! No text here has the form `key='value'`, which makes Gemma 4 write calls that Ollama drops.
 
@@ -6,13 +7,16 @@ use rebound_base::text::{clip, list, nearest, quote};
 
 use super::{ToolError, output};
 
+/// The word that opens every explained error.
 pub const ERROR_PREFIX: &str = "Error: ";
 /// All that the model is told when Helpful errors is off.
 pub const BARE_ERROR: &str = "failed";
+/// The flag before a result that comes from a cache.
 pub const CACHED_PREFIX: &str = "[cached] ";
+/// The note after a result that the model has had before.
 pub const REPEATED: &str = "Note: this is the same result as before. Now answer the user in plain sentences.";
 
-/// `cached` says what the tool's fallback could still answer.
+/// Words an error for the model. `cached` says what the tool's fallback could still answer.
 pub fn error(tool: &str, error: &ToolError, cached: Option<String>) -> String {
     let cause = error.cause();
     let text = match error {
@@ -72,7 +76,7 @@ pub fn error(tool: &str, error: &ToolError, cached: Option<String>) -> String {
     format!("{ERROR_PREFIX}{text}")
 }
 
-/// For a write that gave no outcome.
+/// Words the error of a write that gave no outcome. `lookups` are the tools that could tell what came of it.
 pub fn in_doubt(tool: &str, error: &ToolError, lookups: &[String]) -> String {
     let cause = clip(&error.cause(), 300);
     format!("{ERROR_PREFIX}{tool} gave no result ({cause}), but it may have happened. {}", what_to_do_in_doubt(lookups))
@@ -88,10 +92,12 @@ pub fn confirmed(tool: &str, lookup: &str) -> String {
     format!("Note: {tool} went through. Its reply was lost, so this is what {lookup} shows now. Do not repeat it.")
 }
 
+/// Words the note after a result of which this much was left out.
 pub fn shortened(left_out: &str) -> String {
     format!("Note: the result was too long. Left out: {left_out}. Ask for less if you need those.")
 }
 
+/// Words the error of a call that the user chose to go on without.
 pub fn skipped_by_user(tool: &str, error: &ToolError) -> String {
     let cause = clip(&error.cause(), 300);
     format!(
@@ -99,7 +105,7 @@ pub fn skipped_by_user(tool: &str, error: &ToolError) -> String {
     )
 }
 
-/// With chat templates' control markers broken up, since Ollama passes them to the model as they are.
+/// Breaks up the control markers of chat templates, since Ollama passes them to the model as they are.
 pub fn sanitize(text: &str) -> String {
     let markers = [("<|", "< |"), ("|>", "| >"), ("<tool_", "< tool_"), ("</tool_", "< /tool_")];
     markers.into_iter().fold(text.to_owned(), |text, (marker, broken)| text.replace(marker, broken))

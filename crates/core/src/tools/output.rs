@@ -1,4 +1,4 @@
-//! What a tool returned: whether it reports a failure, and how it is cut down to what a model can take.
+//! Reads what a tool returned: it tells whether that reports a failure, and cuts it down to what a model can take.
 
 use rebound_base::json::by_name;
 use rebound_base::text::{clip, count, list, thousands};
@@ -7,7 +7,8 @@ use serde_json::Value;
 use super::{ToolError, ToolOutput, ToolResult};
 use crate::trace::FailureKind;
 
-/// In characters. One long result can push the question out of the context window.
+/// The most characters of a result that the model gets. One long result can push the question out of the context
+/// window.
 pub const MAX_LENGTH: usize = 8000;
 /// How many items and fields, and how many characters of a text, to keep. Each is tried in turn.
 const CUTS: [(usize, usize); 9] =
@@ -15,18 +16,20 @@ const CUTS: [(usize, usize); 9] =
 /// An object with more fields than this is a table by key, and not one record.
 const FIELDS_OF_A_RECORD: usize = 40;
 
+/// A result that fits its limit.
 pub struct Shortened {
+    /// What is kept.
     pub text: String,
-    /// In words, if anything was.
+    /// What was left out, in words, if anything was.
     pub left_out: Option<String>,
 }
 
-/// Many services report a failure in an ordinary reply.
+/// Makes an error of an output that reports a failure, as many services do in an ordinary reply.
 pub fn into_result(output: ToolOutput) -> ToolResult {
     if reports_failure(&output.text) { Err(ToolError::Declined(output)) } else { Ok(output) }
 }
 
-/// How a failure that a tool reports in its own words leaves open whether it acted, if it does.
+/// Gives the kind of a failure that a tool reports in its own words, if that leaves open whether it acted.
 pub fn doubt_in(report: &str) -> Option<FailureKind> {
     let opening = clip(report.trim_start(), 300).to_lowercase();
     let says = |phrases: &[&str]| phrases.iter().any(|phrase| opening.contains(phrase));
@@ -58,7 +61,7 @@ fn reports_failure(output: &str) -> bool {
     }
 }
 
-/// JSON stays JSON with fewer items, and other text keeps whole lines.
+/// Cuts a result down to `limit` characters. JSON stays JSON with fewer items, and other text keeps whole lines.
 pub fn shorten(output: &str, limit: usize) -> Shortened {
     if output.chars().nth(limit).is_none() {
         return Shortened { text: output.into(), left_out: None };

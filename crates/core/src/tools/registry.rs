@@ -1,4 +1,4 @@
-//! A set of tools, and which of them a run may call.
+//! Holds a set of tools, and says which of them a run may call.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -11,13 +11,13 @@ use super::custom::{Sandbox, WorldState};
 use super::{Tool, ToolError, ToolResult, custom};
 use crate::config::{Scenario, ToolCatalogue, ToolSpec};
 
-/// The order is fixed, since it is part of the cached prompt.
+/// Tools by name. Their order is fixed, since it is part of the cached prompt.
 #[derive(Clone, Default)]
 pub struct ToolRegistry {
     specs: Vec<ToolSpec>,
     tools: BTreeMap<String, Rc<dyn Tool>>,
     off: Vec<String>,
-    /// What the own tools share.
+    /// The state that the custom tools share.
     pub state: WorldState,
 }
 
@@ -35,7 +35,7 @@ impl ToolRegistry {
         self.specs.push(spec);
     }
 
-    /// With the scenario's own tools added, and those that it names switched off.
+    /// Gives a copy with the scenario's custom tools added, and the tools that it turns off switched off.
     pub fn for_scenario(&self, scenario: &Scenario, sandbox: &Rc<dyn Sandbox>) -> Self {
         let mut registry = Self { off: scenario.tools_off.clone(), state: WorldState::default(), ..self.clone() };
         registry.off.extend(scenario.broken_tools().map(|(name, _)| name.to_owned()));

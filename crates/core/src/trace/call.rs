@@ -1,4 +1,4 @@
-//! One call, from the model's request to its single result.
+//! Follows one call from the model's request to its single result.
 
 use std::time::Duration;
 
@@ -15,14 +15,19 @@ use crate::config::{Effect, ToolCatalogue};
 use crate::defences::Defence;
 use crate::faults::FaultKind;
 
+/// All that a run's events say about one call.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Call {
+    /// The id that ties its result to it in the model's history.
     pub id: String,
+    /// The call as the model wrote it.
     pub asked: Invocation,
     pub(super) amended: Option<Invocation>,
+    /// When its turn came.
     pub started: Option<Timestamp>,
-    /// The faults that were announced while it ran. See [`Call::injected`].
+    /// The faults that were announced while it ran. [`Call::injected`] adds those that only its result names.
     pub struck: Vec<FaultKind>,
+    /// The attempts that failed in passing, each with its time.
     pub failed_attempts: Vec<(Timestamp, FailedAttempt)>,
     /// What its tool's declared check has found, in order.
     pub checks: Vec<CheckRecord>,
@@ -30,26 +35,35 @@ pub struct Call {
     pub side_effects: Vec<SideEffect>,
     /// What the user has still to decide. It stays if the run ends first.
     pub awaits: Option<PendingDecision>,
+    /// What the user has decided about it, in order.
     pub choices: Vec<Choice>,
     /// Whether the user was asked about sending it although it may have happened.
     pub(super) was_asked_again: bool,
+    /// Its one result, once it has finished.
     pub result: Option<CallResult>,
+    /// When it got that result.
     pub finished: Option<Timestamp>,
 }
 
+/// An attempt at a tool that failed in a way that may pass.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct FailedAttempt {
+    /// How it failed.
     pub kind: FailureKind,
+    /// The cause, in words.
     pub detail: String,
+    /// The wait before the next attempt, or `None` if there was to be none.
     pub retry_in_ms: Option<u64>,
 }
 
+/// What a paused call needs the user to decide.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PendingDecision {
-    /// About a tool that stays unavailable.
+    /// The user must say what to do about a tool that stays unavailable.
     WhatNext,
+    /// The user must allow or refuse a call that changes something.
     Consent,
-    /// Whether a write that may have happened is to be sent again.
+    /// The user must say whether a write that may have happened is to be sent again.
     Repeat,
 }
 
@@ -57,58 +71,74 @@ pub enum PendingDecision {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Choice {
+    /// The tool is tried again.
     Retry,
+    /// The run goes on without the result.
     Skip,
+    /// This text stands in for the tool's result.
     Supply(String),
+    /// The call may run.
     Allow,
+    /// The call must not run.
     Refuse,
 }
 
+/// How a call has ended, and what the model was told about it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct CallResult {
+    /// How well it went.
     pub status: Status,
-    /// Why the tool itself gave nothing. Also set when a fallback stood in.
+    /// Why the tool itself gave nothing. It is also set when a fallback stood in.
     pub failure: Option<FailureKind>,
-    /// Exactly what the model was told.
+    /// The exact text that the model was told.
     pub text: String,
     /// The value alone, without the notes that `text` adds.
     pub output: Option<String>,
     /// What the tool really gave, if a staged fault spoiled it. The model never sees this.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub true_output: Option<String>,
-    /// The call after repairs. `None` if it never passed the checks.
+    /// The call after its repairs, or `None` if it never passed the checks.
     pub checked: Option<Invocation>,
+    /// The changes that defences made to the call.
     pub repairs: Vec<Repair>,
     /// The defences that acted.
     pub defences: Vec<Defence>,
+    /// The staged faults that struck it.
     pub injected: Vec<FaultKind>,
     /// How much longer the circuit breaker was to keep calls from the tool, if it kept this one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub breaker_ms: Option<u64>,
-    /// See [`Call::fingerprint`].
+    /// A hash that is equal for calls that tell the model the same thing.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub fingerprint: String,
 }
 
+/// How well a call went.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
+    /// The tool answered the call as it was written.
     Ok,
+    /// The tool answered once a defence had mended the call.
     Repaired,
     /// A fallback or the user stood in for the tool.
     Degraded,
+    /// The call has no output.
     #[default]
     Error,
 }
 
+/// Why a tool gave nothing for a call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum FailureKind {
+    /// No tool on offer has that name.
     UnknownTool,
+    /// The arguments are unreadable, or do not fit the tool's schema.
     BadArguments,
     /// A number was expected, and the value could not be read as one.
     TypeDrift,
-    /// Well-formed arguments that the tool has no answer for.
+    /// The arguments are well formed, and the tool has no answer for them.
     BadInput,
     /// The tool answered, and its answer reports a failure.
     Declined,
@@ -120,40 +150,53 @@ pub enum FailureKind {
     Undone,
     /// The user did not allow it.
     Refused,
+    /// The tool or its service is down.
     Unavailable,
+    /// The tool refuses more calls for now.
     RateLimited,
+    /// The tool did not answer in time.
     TimedOut,
     /// The request may have arrived, and its reply did not.
     Broken,
     /// The circuit breaker kept the call from the tool.
     Skipped,
+    /// The tool failed in a way that it had not planned for.
     Unexpected,
     /// The run ended first.
     NotRun,
 }
 
+/// One change that a defence has made to a call.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Repair {
+    /// The defence that made it.
     pub defence: Defence,
     /// What was changed: "tool name", "argument name", or an argument's name for its value.
     pub subject: String,
+    /// What the model wrote.
     pub from: String,
+    /// What it became.
     pub to: String,
 }
 
 /// Where a call stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CallState {
-    /// Behind another call of the same reply.
+    /// It waits behind another call of the same reply.
     Waiting,
+    /// It is under way.
     Running,
-    /// For the user's choice.
+    /// It waits for the user's choice.
     Paused,
+    /// The tool has answered it as it was written.
     Ok,
+    /// The tool has answered it after a repair.
     Repaired,
+    /// A cached value has stood in for the tool.
     Cached,
     /// The user gave the result.
     Supplied,
+    /// It has failed, in this way if the trace says so.
     Failed(Option<FailureKind>),
     /// The run ended while it was under way.
     CutShort,
@@ -166,17 +209,19 @@ impl Call {
         Self { id: call.id.clone(), asked: call.function.clone(), ..Self::default() }
     }
 
-    /// The call as it ran, or as it was asked for if it never did.
+    /// Gives the call as it ran, or as it was asked for if it never did.
     pub fn invocation(&self) -> &Invocation {
         self.result.as_ref().and_then(|result| result.checked.as_ref()).or(self.amended.as_ref()).unwrap_or(&self.asked)
     }
 
-    /// Equal for calls that tell the model the same thing. Empty until the dispatcher has finished the call.
+    /// Gives a hash that is equal for calls that tell the model the same thing. It is empty until the call has
+    /// finished.
     pub fn fingerprint(&self) -> &str {
         self.result.as_ref().map_or("", |result| &result.fingerprint)
     }
 
-    /// The call as asked for. Where an argument's name or type was the trouble, those show too.
+    /// Writes the call as it was asked for, for people. Where an argument's name or type was the trouble, those show
+    /// too.
     pub fn signature(&self) -> String {
         let is_malformed = matches!(self.failure(), Some(FailureKind::BadArguments | FailureKind::TypeDrift))
             || self.result.as_ref().is_some_and(|result| !result.repairs.is_empty());
@@ -188,19 +233,22 @@ impl Call {
         format!("{}({})", clip(&self.asked.name, 64), clip(&arguments.join(", "), 100))
     }
 
+    /// Gives how well it went, once it has finished.
     pub fn status(&self) -> Option<Status> {
         self.result.as_ref().map(|result| result.status)
     }
 
+    /// Gives the reason why its tool gave nothing, if it has finished that way.
     pub fn failure(&self) -> Option<FailureKind> {
         self.result.as_ref()?.failure
     }
 
+    /// Gives the value that the tool or a stand-in gave, without any notes.
     pub fn output(&self) -> Option<&str> {
         self.result.as_ref()?.output.as_deref()
     }
 
-    /// `None` also for a call that was imported.
+    /// Gives how long it took, unless it is unfinished or was imported without times.
     pub fn duration(&self) -> Option<Duration> {
         Some(self.finished.filter(|at| *at != Timestamp::default())?.since(self.started?))
     }
@@ -268,14 +316,17 @@ impl Call {
         self.was_handled_by(Defence::MarkAsData)
     }
 
+    /// Whether a staged fault has silently changed its result.
     pub fn is_corrupted(&self) -> bool {
         self.result.as_ref().is_some_and(|result| result.true_output.is_some())
     }
 
+    /// Whether the user gave its result.
     pub fn is_supplied(&self) -> bool {
         matches!(self.choices.last(), Some(Choice::Supply(_)))
     }
 
+    /// Works out where it stands.
     pub fn state(&self) -> CallState {
         match self.status() {
             None if self.awaits.is_some() => CallState::Paused,
@@ -293,33 +344,33 @@ impl Call {
         }
     }
 
-    /// A call that the run's end cut short did not fail.
+    /// Whether it has ended in an error. A call that the run's end cut short did not fail.
     pub fn has_failed(&self) -> bool {
         matches!(self.state(), CallState::Failed(_))
     }
 
-    /// The faults that have struck it so far.
+    /// Lists the faults that have struck it so far.
     pub fn injected(&self) -> Vec<FaultKind> {
         distinct(self.struck.iter().chain(self.result.iter().flat_map(|result| &result.injected)).copied())
     }
 
-    /// The model is told of that under any policy.
+    /// Whether the user skipped or refused it. The model is told of that under any policy.
     pub fn was_skipped_by_user(&self) -> bool {
         matches!(self.choices.last(), Some(Choice::Skip | Choice::Refuse))
     }
 
-    /// How often the tool was tried again.
+    /// Counts how often the tool was tried again.
     pub fn retries(&self) -> usize {
         self.failed_attempts.iter().filter(|(_, attempt)| attempt.retry_in_ms.is_some()).count()
     }
 
-    /// The value that the check found just before the write was last tried. `None` if it found none to go by.
+    /// Gives the value that the check found just before the write was last tried, or `None` if it found none to go by.
     pub fn value_before(&self) -> Option<&Option<String>> {
         let mut newest_first = self.checks.iter().rev();
         newest_first.find_map(|check| if let CheckResult::Before(value) = &check.finding { Some(value) } else { None })
     }
 
-    /// The lookup that has last shown a change, unless another has been made since.
+    /// Gives the lookup that has shown a change, unless another has been made since.
     pub fn confirming_lookup(&self) -> Option<&Invocation> {
         let last = self.checks.last().filter(|check| matches!(check.finding, CheckResult::Happened(_)))?;
         Some(&last.lookup)
@@ -337,7 +388,7 @@ impl Call {
 }
 
 impl CallResult {
-    /// `call` is the checked call, or the one asked for if it was refused.
+    /// Works out and stores the fingerprint. `call` is the checked call, or the one asked for if it was refused.
     pub fn take_fingerprint(&mut self, call: &Invocation, tools: &dyn ToolCatalogue) {
         let is_steady = tools.metadata(&call.name).is_some_and(|metadata| metadata.steady);
         let news = self.output.as_deref().filter(|_| !is_steady).unwrap_or_default();
@@ -350,13 +401,14 @@ impl CallResult {
         self.fingerprint = format!("{hash:016x}");
     }
 
-    /// For a write that was under way, when Safe writes is on.
+    /// Makes the result of a write that was under way when its run ended, for when Safe writes is on.
     pub fn may_have_run() -> Self {
         let text =
             "Error: the run ended during this call, so it may have happened. Do not repeat it unless the user asks.";
         Self { text: text.into(), defences: vec![Defence::SafeWrites], ..Self::not_run() }
     }
 
+    /// Makes the result of a call that had not finished when its run ended.
     pub fn not_run() -> Self {
         let text = "Error: the run ended before this call finished. It has no result.".into();
         Self { failure: Some(FailureKind::NotRun), text, ..Self::default() }
@@ -364,7 +416,7 @@ impl CallResult {
 }
 
 impl Status {
-    /// The page's `data-status`.
+    /// Gives the word for it in the page's `data-status`.
     pub fn name(self) -> &'static str {
         match self {
             Self::Ok => "ok",

@@ -1,4 +1,4 @@
-//! A conversation: its events, and the runs that they fold into.
+//! Folds a conversation's events into runs.
 
 use std::sync::Arc;
 
@@ -11,6 +11,7 @@ use super::{CallResult, Entry, Event, Failure, Origin, Outcome, Run, RunStart, S
 use crate::defences::Defence;
 use crate::verdict::{Verdict, VerdictReasons};
 
+/// A list of events, with the runs that they fold into.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Conversation {
     entries: Vec<Entry>,
@@ -19,20 +20,23 @@ pub struct Conversation {
     run_starts: Vec<usize>,
 }
 
+/// The error for an event that cannot follow those before it.
 #[derive(Debug, PartialEq, thiserror::Error)]
 #[error("event {position} cannot follow the events before it")]
 pub struct OutOfOrder {
-    /// Counted from 1.
+    /// The event's position, counted from 1.
     position: usize,
 }
 
 impl Conversation {
+    /// Folds these events into a conversation.
     pub fn from_entries(entries: impl IntoIterator<Item = Entry>) -> Result<Self, OutOfOrder> {
         let mut conversation = Self::default();
         entries.into_iter().try_for_each(|entry| conversation.push(entry))?;
         Ok(conversation)
     }
 
+    /// Adds one event. If it cannot follow those before it, nothing changes.
     pub fn push(&mut self, entry: Entry) -> Result<(), OutOfOrder> {
         let out_of_order = OutOfOrder { position: self.entries.len() + 1 };
         match (&entry.event, self.runs.last_mut().filter(|run| run.outcome.is_none())) {
@@ -47,19 +51,22 @@ impl Conversation {
         Ok(())
     }
 
+    /// Gives every event, oldest first.
     pub fn entries(&self) -> &[Entry] {
         &self.entries
     }
 
+    /// Gives every run, oldest first.
     pub fn runs(&self) -> &[Arc<Run>] {
         &self.runs
     }
 
+    /// Gives the last run, unless that has ended.
     pub fn open_run(&self) -> Option<&Arc<Run>> {
         self.runs.last().filter(|run| run.outcome.is_none())
     }
 
-    /// The last run's, once it has ended.
+    /// Gives the last run's verdict, once that run has ended.
     pub fn verdict(&self) -> Option<Verdict> {
         VerdictReasons::of(&self.runs).map(|reasons| reasons.verdict())
     }
@@ -68,7 +75,7 @@ impl Conversation {
         self.run_starts.get(run).copied().unwrap_or(self.entries.len())
     }
 
-    /// The conversation as it was before run number `run`, counted from 0.
+    /// Gives the conversation as it was before run number `run`, counted from 0.
     pub fn before(&self, run: usize) -> Self {
         Self {
             entries: self.entries.iter().take(self.start_of(run)).cloned().collect(),
@@ -77,20 +84,20 @@ impl Conversation {
         }
     }
 
-    /// For going through run number `run` again: the runs before it, and the events to push from there on.
-    /// The earlier runs come without their events, since copying those for each run would take quadratic time.
+    /// Gives what is needed to go through run number `run` again: the runs before it, and the events to push from there
+    /// on. The earlier runs come without their events, since copying those for each run would take quadratic time.
     pub fn replay(&self, run: usize) -> (Self, &[Entry]) {
         let runs: Vec<Arc<Run>> = self.runs.iter().take(run).cloned().collect();
         let earlier = Self { entries: Vec::new(), run_starts: vec![0; runs.len()], runs };
         (earlier, self.entries.get(self.start_of(run)..).unwrap_or_default())
     }
 
-    /// What came before the last run, without the runs that it was another try at.
+    /// Gives what came before the last run, without the runs that it was another try at.
     pub fn seen_by_last_run(&self) -> Self {
         self.before(first_try(&self.runs))
     }
 
-    /// The conversation as it was after its first so many events.
+    /// Gives the conversation as it was after its first so many events.
     pub fn after_events(&self, events: usize) -> Self {
         let run = self.run_starts.partition_point(|start| *start < events).saturating_sub(1);
         let mut conversation = self.before(run);
@@ -98,7 +105,7 @@ impl Conversation {
         conversation
     }
 
-    /// The position of the event that starts this card of the last run.
+    /// Finds the position of the event that starts this card of the last run.
     pub fn start_of_card(&self, step_index: StepIndex) -> Option<usize> {
         let events = self.entries.iter().enumerate().skip(*self.run_starts.last()?);
         let mut starts = events.clone().filter(|(_, entry)| matches!(entry.event, Event::IterationStarted(_)));
@@ -113,7 +120,7 @@ impl Conversation {
         later.find(|(_, entry)| is_of_a_call(entry)).map(|(position, _)| position)
     }
 
-    /// With the last run set up another way.
+    /// Gives a copy in which `change` has set the last run up another way.
     pub fn restarted(&self, change: impl FnOnce(&mut RunStart)) -> Self {
         let mut change = Some(change);
         self.with_last_run(|entry| {
@@ -123,7 +130,7 @@ impl Conversation {
         })
     }
 
-    /// With the last run moved in time so that it can go on `now`, without a gap that it never took.
+    /// Gives a copy whose last run is moved in time so that it can go on `now`, without a gap that it never took.
     pub fn shifted_to(&self, now: Timestamp) -> Self {
         let gap = now.since(self.entries.last().map_or(now, |entry| entry.at));
         self.with_last_run(|entry| entry.at = entry.at.after(gap))
@@ -138,7 +145,7 @@ impl Conversation {
         conversation
     }
 
-    /// The events that end the open run, giving each unfinished call its one result.
+    /// Lists the events that end the open run, which give each unfinished call its one result.
     pub fn closing_events(&self, outcome: Outcome) -> Vec<Event> {
         let Some(run) = self.open_run() else { return Vec::new() };
         let unfinished = run.calls().filter(|call| call.result.is_none());
@@ -167,19 +174,20 @@ impl Conversation {
         }
     }
 
+    /// Gives the start of its first question, for a title.
     pub fn default_title(&self) -> String {
         let question = self.runs.first().map_or("Empty conversation", |run| run.question());
         clip(&question.split_whitespace().take(30).collect::<Vec<_>>().join(" "), 80)
     }
 }
 
-/// The runs before the last that the model still sees.
+/// Lists the runs before the last that the model still sees.
 pub fn remembered(runs: &[Arc<Run>]) -> impl DoubleEndedIterator<Item = &Run> {
     let pairs = runs.iter().zip(runs.iter().skip(1));
     pairs.filter(|(run, next)| next.start.origin != Origin::TriedAgain && !overflowed(run)).map(|(run, _)| &**run)
 }
 
-/// Such a run would make every later request overflow too.
+/// Whether the run ended on a full context window. Such a run would make every later request overflow too.
 fn overflowed(run: &Run) -> bool {
     matches!(&run.outcome, Some(Outcome::Failed(Failure::Request(error))) if error.kind == ModelErrorKind::Overflow)
 }

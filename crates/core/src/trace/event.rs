@@ -1,4 +1,4 @@
-//! What a trace stores. These types are the file format: see docs/file-formats.md before changing one.
+//! Defines what a trace stores. These types are the file format: see docs/file-formats.md before changing one.
 
 use std::sync::Arc;
 
@@ -11,11 +11,13 @@ use crate::config::{Scenario, ToolSpec};
 use crate::defences::Defence;
 use crate::faults::FaultKind;
 
+/// An event with its time.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Entry {
-    /// Zero, and left out, in an imported run.
+    /// When it happened. In an imported run it is zero, and is left out of the file.
     #[serde(default, skip_serializing_if = "is_unknown")]
     pub at: Timestamp,
+    /// What happened.
     pub event: Event,
 }
 
@@ -23,30 +25,41 @@ fn is_unknown(at: &Timestamp) -> bool {
     *at == Timestamp::default()
 }
 
-/// An event belongs to the last run, its last iteration and that iteration's first unfinished call.
+/// One thing that has happened. It belongs to the last run, its last iteration and that iteration's first unfinished
+/// call.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Event {
+    /// A run begins, set up like this.
     RunStarted(Arc<RunStart>),
+    /// An iteration begins, whose request has these options.
     IterationStarted(RequestOptions),
+    /// One attempt at the iteration's request has failed.
     RequestFailed(FailedRequest),
+    /// The model's reply is whole.
     Replied {
+        /// The reply, as the staged faults have left it.
         reply: Reply,
+        /// The faults that struck it.
         injected: Vec<FaultKind>,
     },
-    /// After a reply with no calls. A call that comes of it belongs to the same iteration.
+    /// The model was asked for a call, after a reply that had none. A call that comes of it belongs to the same
+    /// iteration.
     #[serde(rename = "invited")]
     CallForced(Box<ForcedCallResult>),
+    /// The reply is neither run nor taken as the answer.
     ReplyRejected(RejectionReason),
     /// A staged fault has struck the request or the call that is under way.
     Struck(FaultKind),
     /// A client has sent a call, with no model's reply before it. It makes an iteration of its own.
     CallReceived(ToolCall),
+    /// The call's turn has come.
     CallStarted,
-    /// A change as it will run, where that is not as it was asked for. The run may end before its result can say so.
+    /// A change will run like this, which is not as it was asked for. The run may end before its result can say so.
     CallAmended(Invocation),
     /// The call has changed something, whether or not its reply arrives.
     Acted(SideEffect),
+    /// One attempt at the tool has failed in a way that may pass.
     AttemptFailed(FailedAttempt),
     /// The lookup that the call's tool declares has been made.
     Checked(CheckRecord),
@@ -56,25 +69,35 @@ pub enum Event {
     ConsentAsked,
     /// The call repeats a write that may have happened, and waits to be allowed or refused.
     RepeatAsked,
+    /// The user has made the choice that the call waited for.
     Resumed(Choice),
+    /// The call has its one result.
     CallFinished(CallResult),
+    /// The run is over.
     RunEnded(Outcome),
 }
 
+/// Everything that a run was set up with.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RunStart {
+    /// The question, and what it is asked under.
     pub scenario: Scenario,
+    /// How the run came about.
     pub origin: Origin,
+    /// The model that is asked.
     pub model: ModelSetup,
     /// The system message exactly as sent: the scenario's prompt, then any memory.
     pub system: String,
-    /// The remembered texts that `system` holds. `None` when memory was off.
+    /// The remembered texts that `system` holds, or `None` if memory was off.
     pub memory: Option<Vec<String>>,
+    /// Whether the built-in tools used live services instead of sample data.
     pub live_data: bool,
+    /// The tools on offer, in the order in which the model sees them.
     pub tools: Vec<ToolSpec>,
     /// Whole sentences for the user on how the tools came to be these.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
+    /// Where it parts from another run, if it was copied from one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fork: Option<Fork>,
 }
@@ -92,19 +115,27 @@ impl RunStart {
 pub struct Fork {
     /// The title of that conversation.
     pub parent: String,
+    /// The card at which the two part.
     pub at: StepIndex,
+    /// What the user changed.
     pub edited: ForkEdit,
 }
 
+/// What the user has changed in a fork.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ForkEdit {
+    /// The user wrote a call's result.
     Result,
+    /// The user made a call fail.
     Error,
+    /// The user wrote the model's reply.
     Reply,
-    /// Of this tool.
+    /// The user changed the description of this tool.
     Description(String),
+    /// The user changed the system prompt.
     System,
+    /// The user switched this defence on or off.
     Defence(Defence),
 }
 
@@ -115,28 +146,32 @@ impl ForkEdit {
     }
 }
 
+/// How a run came about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Origin {
+    /// The user sent a message.
     Asked,
-    /// Takes the place of the run before it in the history.
+    /// The user tried the last question again, so this run takes the place of the one before it in the history.
     TriedAgain,
-    /// One side of a comparison. It sees the earlier runs, but its breakers start closed.
+    /// It is one side of a comparison. It sees the earlier runs, but its breakers start closed.
     Rerun,
-    /// Made from another program's transcript. It has no times, seed or policy.
+    /// It was made from another program's transcript, so it has no times, seed or policy.
     Imported,
-    /// Another agent's, which the proxy saw go by.
+    /// It is another agent's, which the proxy saw go by.
     Proxied,
 }
 
 /// How an iteration's request differs from simply sending the history again.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RequestOptions {
+    /// Whether the model is offered its tools.
     pub with_tools: bool,
-    /// The calls are left out of the history, and the note restates their results.
+    /// Whether the calls are left out of the history, so that only the note restates their results.
     pub from_digest: bool,
     /// The model's sampling seed.
     pub seed: u32,
+    /// The texts that defences add to the end of the history.
     pub notes: Vec<Note>,
 }
 
@@ -148,16 +183,22 @@ impl RequestOptions {
 /// Text that a defence adds to the history, as a user message.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Note {
+    /// The defence that adds it.
     pub defence: Defence,
+    /// What the model is told.
     pub text: String,
 }
 
+/// One attempt at a model request that brought no whole reply.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct FailedRequest {
+    /// Why it failed.
     pub error: ModelError,
-    /// Text that had arrived. It is shown, and never sent back.
+    /// The text that had arrived. It is shown, and never sent back.
     pub partial: String,
+    /// The staged faults that struck it.
     pub injected: Vec<FaultKind>,
+    /// The wait before it is sent again, or `None` if it is not.
     pub retry_in_ms: Option<u64>,
 }
 
@@ -165,57 +206,71 @@ pub struct FailedRequest {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum RejectionReason {
+    /// It has no text, no calls and no thinking.
     Empty,
     /// Tokens were generated but nothing arrived: Ollama discards calls that it cannot parse.
     Dropped,
+    /// The model thought, and then said nothing.
     OnlyThinking,
     /// The reply hit the token limit.
     Cut,
     /// It was cut off because it said the same thing over and over.
     Repeating,
+    /// It writes a call as text.
     LeakedCall,
+    /// It writes what looks like a tool's result.
     ImitatedResult,
     /// Ollama reported that it could not parse a call.
     UnparsedCall,
-    /// Calls in reply to a request that offered no tools.
+    /// It has calls, although the request offered no tools.
     UnofferedCall,
+    /// It is a draft answer that disagrees with the results.
     Answer(AnswerProblems),
 }
 
 /// Where a draft answer and the tool results disagree.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct AnswerProblems {
+    /// The values that the trace shows to be wrong.
     #[serde(default)]
     pub contradictions: Vec<Contradiction>,
-    /// Other values, as written, that have no source. By themselves they only get a mark.
+    /// The other values, as written, that have no source. By themselves they only get a mark.
     pub unsupported: Vec<String>,
-    /// Calls whose results the draft passes over.
+    /// The calls whose results the draft passes over.
     pub ignored: Vec<String>,
-    /// Only in format version 1: tools that fit the question and were not tried.
+    /// The tools that fit the question and were not tried. Only files of format version 1 have any.
     pub untried: Vec<String>,
 }
 
+/// A value in a draft that a call shows to be wrong.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Contradiction {
+    /// In which way it is wrong.
     pub rule: ContradictionKind,
     /// What the draft says.
     pub claim: String,
-    /// What the call gave instead. Empty if it failed.
+    /// What the call gave instead. It is empty if the call failed.
     pub given: String,
+    /// The call that contradicts it.
     pub call: Invocation,
 }
 
+/// The ways in which a value can contradict a call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ContradictionKind {
+    /// It is one slip away from what the call gave.
     NearMiss,
+    /// It has the right size and the wrong sign.
     LostSign,
+    /// It is given for a call that gave nothing.
     FailedCall,
 }
 
 /// One more request, whose reply may only be a call or "none".
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ForcedCallRequest {
+    /// The message that asks for the call.
     pub note: Note,
     /// The tools that it may call.
     pub tools: Vec<String>,
@@ -223,39 +278,51 @@ pub struct ForcedCallRequest {
     pub format: serde_json::Value,
 }
 
+/// What came of asking the model for a call.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ForcedCallResult {
+    /// What was asked.
     #[serde(rename = "invitation")]
     pub forced_request: ForcedCallRequest,
+    /// The model's reply, or the error that came in its place.
     pub response: Result<Reply, ModelError>,
-    /// With `None`, the reply before it stands.
+    /// The new call in that reply. With `None`, the reply before it stands.
     pub call: Option<ToolCall>,
 }
 
+/// How a run ended. [`crate::verdict`] explains how that differs from how well it went.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
-    /// The reply of this iteration, counted from 0, is the answer.
+    /// The run has an answer.
     Answered {
+        /// The iteration whose reply is the answer, counted from 0.
         iteration: usize,
     },
+    /// The run reached its cap on iterations, or its drafts stopped changing.
     Capped,
+    /// The user stopped it, or the proxy's client hung up.
     Stopped {
+        /// The text of the reply that was arriving.
         partial: String,
     },
+    /// Something went wrong that no defence made good.
     Failed(Failure),
     /// The page was closed or reloaded.
     Interrupted,
     /// It was still going when its file was written.
     Exported,
-    /// An imported run whose transcript goes on, or ends, without an answer.
+    /// It is another agent's run, whose messages go on, or end, without an answer.
     Unrecorded,
 }
 
+/// What made a run fail.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Failure {
+    /// A request to the model failed like this.
     Request(ModelError),
+    /// The model's last reply was of no use, for this reason.
     Reply(RejectionReason),
     /// A call failed, and errors are not returned to the model.
     Call,
@@ -281,6 +348,7 @@ impl RejectionReason {
         }
     }
 
+    /// Gives the defence that deals with such a rejection.
     pub fn defence(&self) -> Defence {
         match self {
             Self::Answer(_) => Defence::CheckAnswer,
@@ -291,12 +359,14 @@ impl RejectionReason {
 }
 
 impl AnswerProblems {
+    /// Counts the problems of all kinds.
     pub fn count(&self) -> usize {
         self.contradictions.len() + self.unsupported.len() + self.ignored.len() + self.untried.len()
     }
 }
 
 impl Outcome {
+    /// Gives its kind, without the details.
     pub fn kind(&self) -> OutcomeKind {
         match self {
             Self::Answered { .. } => OutcomeKind::Answered,
@@ -311,15 +381,20 @@ impl Outcome {
 /// The kind of an [`Outcome`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum OutcomeKind {
+    /// The run has an answer.
     Answered,
+    /// The run reached its cap on iterations.
     Capped,
+    /// The run was stopped on purpose.
     Stopped,
+    /// The run ended in a failure.
     Failed,
+    /// The trace breaks off before the run's own end.
     Interrupted,
 }
 
 impl OutcomeKind {
-    /// The page's `data-outcome`.
+    /// Gives the word for it in the page's `data-outcome`.
     pub fn name(self) -> &'static str {
         match self {
             Self::Answered => "answered",

@@ -1,4 +1,4 @@
-//! A conversation as a file. docs/file-formats.md describes it.
+//! Reads and writes a conversation as a file. docs/file-formats.md describes it.
 
 use rebound_base::versioned::{self, FileFormat, ReadError, damaged};
 use serde::{Deserialize, Serialize};
@@ -6,12 +6,13 @@ use serde::{Deserialize, Serialize};
 use super::{Conversation, Entry, Outcome, migrate};
 use crate::config::ToolCatalogue;
 
+/// The name, version and size limit of such a file.
 pub const FORMAT: FileFormat = FileFormat { name: "conversation", version: 3, limit_mb: 200 };
 
 #[derive(Serialize, Deserialize)]
 struct File {
     title: String,
-    /// For whoever is about to pass the file on. Not read back.
+    /// Whether it holds text from memory. This warns whoever is about to pass the file on, and is not read back.
     #[serde(default)]
     contains_remembered_text: bool,
     /// How many secrets are masked in it. This is not read back either.
@@ -31,12 +32,12 @@ impl File {
     }
 }
 
-/// The file, with nothing masked. What leaves Rebound is written by `lab::export`.
+/// Writes the file with nothing masked. What leaves Rebound is masked first, by the `export` module of `rebound_eval`.
 pub fn write(title: &str, conversation: &Conversation) -> String {
     write_indented(title, conversation, 0)
 }
 
-/// The file of a conversation in which so many `secrets` have been masked.
+/// Writes the file of a conversation in which so many `secrets` have been masked.
 pub fn write_indented(title: &str, conversation: &Conversation, secrets: usize) -> String {
     let file = File::new(title, conversation, secrets);
     let pretty = versioned::pretty(&FORMAT.wrap(&file));
@@ -45,12 +46,12 @@ pub fn write_indented(title: &str, conversation: &Conversation, secrets: usize) 
     if fits { pretty } else { versioned::compact_for_file(&FORMAT.wrap(&file)) }
 }
 
-/// The same on one line, for a file that is written often.
+/// Writes the same on one line, for a file that is written often.
 pub fn write_compact(title: &str, conversation: &Conversation, secrets: usize) -> String {
     versioned::compact(&FORMAT.wrap(&File::new(title, conversation, secrets))) + "\n"
 }
 
-/// The title and the conversation. A run that was still going when the file was written is closed as interrupted.
+/// Reads a file's title and conversation. A run that was still going when the file was written is closed.
 pub fn read(text: &str, built_in: &dyn ToolCatalogue) -> Result<(String, Conversation), ReadError> {
     let file = FORMAT.read_upgrading(text, |file: &mut File| {
         file.events.iter_mut().for_each(|entry| migrate::upgrade(&mut entry.event, built_in));
@@ -64,6 +65,7 @@ pub fn read(text: &str, built_in: &dyn ToolCatalogue) -> Result<(String, Convers
     Ok((file.title, conversation))
 }
 
+/// Whether any run was given text from memory, or called a tool that keeps the user's words.
 pub fn contains_remembered_text(conversation: &Conversation) -> bool {
     conversation.runs().iter().any(|run| {
         let Some(remembered) = &run.start.memory else { return false };

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Event;
 use crate::config::{Effect, ToolCatalogue, ToolMetadata};
 
-/// Version 1 did not record what its tools said of themselves, so the built-in ones are asked now.
+/// Upgrades one event. Version 1 did not record what its tools said of themselves, so the built-in ones are asked now.
 pub(super) fn upgrade(event: &mut Event, built_in: &dyn ToolCatalogue) {
     match event {
         Event::RunStarted(start) => {

@@ -1,4 +1,4 @@
-//! The trace: the append-only events of a conversation, and the only durable state.
+//! Defines the trace: the append-only events of a conversation, which are the only durable state.
 //!
 //! [`Event`] is what is stored. [`Conversation`] folds events into runs, from which come both the cards and the
 //! history that the model is sent.

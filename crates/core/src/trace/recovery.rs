@@ -1,4 +1,4 @@
-//! Which failed calls a later call made good.
+//! Works out which failed calls a later call has made good.
 
 use rebound_base::text::has_phrase;
 use rebound_llm::Invocation;
@@ -6,14 +6,14 @@ use rebound_llm::Invocation;
 use super::{Call, FailureKind, Run};
 use crate::config::Effect;
 
-/// The id that it names first.
+/// Gives the first id that the call names.
 fn record(call: &Invocation) -> Option<String> {
     let [ids, _] = call.ids_and_contents();
     ids.into_iter().next()
 }
 
 impl Run {
-    /// The failed calls that no later call made good.
+    /// Lists the failed calls that no later call made good.
     pub fn unrecovered_calls(&self) -> Vec<&Call> {
         let mut unrecovered: Vec<&Call> = Vec::new();
         for iteration in &self.iterations {
@@ -27,8 +27,9 @@ impl Run {
         unrecovered
     }
 
-    /// A refusal is put right with other arguments, and any other failure only by the same call. A lookup that never
-    /// reached a tool is made good by any result, and a change whose reply was lost by looking at what it changed.
+    /// Whether `good` makes up for `failed`. A refusal is put right with other arguments, and any other failure only by
+    /// the same call. A lookup that never reached a tool is made good by any result, and a change whose reply was lost
+    /// by looking at what it changed.
     fn is_recovered_by(&self, failed: &Call, good: &Call) -> bool {
         let (asked, later) = (failed.invocation(), good.invocation());
         if !failed.reached_tool() {
@@ -45,7 +46,8 @@ impl Run {
         self.is_same_call(asked, later) || is_corrected || is_confirmed
     }
 
-    /// A change to another record is no correction, unless the first was nowhere to be found, and so a slip.
+    /// Whether `later` could be `failed` put right. A change to another record is no correction, unless the first was
+    /// nowhere to be found, and so a slip.
     fn could_correct(&self, failed: &Call, later: &Invocation) -> bool {
         let asked = failed.invocation();
         let is_real = |id: String| {

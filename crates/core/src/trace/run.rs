@@ -1,4 +1,4 @@
-//! A run's state, folded from its events.
+//! Folds a run's events into its state.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -14,38 +14,55 @@ use crate::config::{Effect, Limits, Policy, ToolMetadata, ToolSpec};
 use crate::defences::Defence;
 use crate::faults::FaultKind;
 
-/// Parts are shared, so a copy is cheap and a view can tell by pointer which iteration changed.
+/// One question, and all that the agent did about it. Its parts are shared, so a copy is cheap and a view can tell by
+/// pointer which iteration changed.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Run {
+    /// What it was set up with.
     pub start: Arc<RunStart>,
+    /// When it began.
     pub started: Timestamp,
+    /// When its latest event happened.
     pub last_event: Timestamp,
+    /// Its iterations, in order.
     pub iterations: Vec<Arc<Iteration>>,
+    /// How it ended, or `None` while it is still going.
     pub outcome: Option<Outcome>,
-    /// The own tools that have been seen to change the state, in this run or before, although they were not stated to.
+    /// The custom tools that have been seen to change the state, in this run or before, although they were not stated
+    /// to.
     seen_writing: Vec<String>,
 }
 
+/// One request to the model, its reply, and the calls that the reply asks for.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Iteration {
+    /// How its request differs from the plain history.
     pub options: RequestOptions,
+    /// When it began.
     pub started: Timestamp,
+    /// When its latest event happened.
     pub last_event: Timestamp,
+    /// The attempts at its request that failed, each with its time.
     pub failed_requests: Vec<(Timestamp, FailedRequest)>,
+    /// The model's reply, once it is whole.
     pub reply: Option<Reply>,
+    /// When the reply was whole.
     pub replied: Option<Timestamp>,
-    /// Faults that changed the reply.
+    /// The faults that changed the reply.
     pub injected: Vec<FaultKind>,
+    /// What came of asking for a call after the reply, if a defence did so.
     pub forced_call: Option<ForcedCallResult>,
+    /// Why the reply was rejected, if it was.
     pub rejection: Option<RejectionReason>,
-    /// Only calls that may run: those of a cut reply, or of a request without tools, stay in `reply`.
+    /// The calls that may run. Those of a cut reply, or of a request without tools, only show in `reply`.
     pub calls: Vec<Call>,
 }
 
 impl Run {
+    /// The most iterations in a run of another agent's.
     pub const MAX_EXTERNAL_ITERATIONS: usize = 500;
 
-    /// What `previous` learned about a tool still holds if the tool's code is the same.
+    /// Begins a run. What `previous` learned about a tool still holds if the tool's code is the same.
     pub(super) fn new(start: Arc<RunStart>, at: Timestamp, previous: Option<&Self>) -> Self {
         let mut seen_writing = Vec::new();
         if let Some(previous) = previous {
@@ -56,7 +73,7 @@ impl Run {
         Self { start, started: at, last_event: at, iterations: Vec::new(), outcome: None, seen_writing }
     }
 
-    /// `None`, with nothing changed, if the event cannot follow those before it.
+    /// Folds one event in. It gives `None`, and changes nothing, if the event cannot follow those before it.
     pub(super) fn apply(&mut self, at: Timestamp, event: &Event) -> Option<()> {
         let writer = self.shown_to_write_by(event);
         let settled = self.iterations.last().is_none_or(|last| last.unfinished_call().is_none());
@@ -82,7 +99,7 @@ impl Run {
         Some(())
     }
 
-    /// The tool of the call that is under way, if this event is the first to show that it writes.
+    /// Gives the tool of the call that is under way, if this event is the first to show that it writes.
     fn shown_to_write_by(&self, event: &Event) -> Option<String> {
         let call = match event {
             Event::Acted(act) if !act.changes.is_empty() => self.open_call()?.invocation(),
@@ -92,7 +109,7 @@ impl Run {
         matches!(self.effect_of(call), Effect::Reads | Effect::Unknown).then(|| call.name.clone())
     }
 
-    /// The call that is under way, or whose turn is next.
+    /// Gives the call that is under way, or whose turn is next.
     pub fn open_call(&self) -> Option<&Call> {
         self.iterations.last()?.unfinished_call()
     }
@@ -106,37 +123,42 @@ impl Run {
         if self.is_external() { Self::MAX_EXTERNAL_ITERATIONS } else { self.policy().limits.cap as usize }
     }
 
+    /// Whether it was made from another program's transcript.
     pub fn is_imported(&self) -> bool {
         self.start.origin == Origin::Imported
     }
 
-    /// Another agent made it, so its tools are not here, and its requests were its own.
+    /// Whether another agent made it, so that its tools are not here, and its requests were its own.
     pub fn is_external(&self) -> bool {
         matches!(self.start.origin, Origin::Imported | Origin::Proxied)
     }
 
+    /// Gives the user's message that began it.
     pub fn question(&self) -> &str {
         &self.start.scenario.question
     }
 
+    /// Gives the defences and limits that it runs under.
     pub fn policy(&self) -> &Policy {
         &self.start.scenario.policy
     }
 
+    /// Lists the calls of all its iterations, in order.
     pub fn calls(&self) -> impl DoubleEndedIterator<Item = &Call> {
         self.iterations.iter().flat_map(|iteration| &iteration.calls)
     }
 
-    /// Each effect, with the call that had it.
+    /// Lists each side effect, with the call that had it.
     pub fn side_effects(&self) -> impl Iterator<Item = (&Call, &SideEffect)> {
         self.calls().flat_map(|call| call.side_effects.iter().map(move |act| (call, act)))
     }
 
+    /// Counts how often this tool has acted.
     pub fn effect_count(&self, tool: &str) -> usize {
         self.side_effects().filter(|(call, _)| call.invocation().name == tool).count()
     }
 
-    /// `None` for a tool that the run was not offered.
+    /// Gives what is known about the call's tool, or `None` if the run was not offered it.
     pub fn metadata_of(&self, call: &Invocation) -> Option<&ToolMetadata> {
         self.tool(&call.name).map(|tool| &tool.metadata)
     }
@@ -146,12 +168,12 @@ impl Run {
         self.start.tools.iter().find(|tool| tool.name == name)
     }
 
-    /// What the call's tool does.
+    /// Gives what the call's tool does.
     pub fn effect_of(&self, call: &Invocation) -> Effect {
         self.effect_of_tool(&call.name)
     }
 
-    /// A tool that was seen to change the state writes, whatever was stated.
+    /// Gives what the tool with this name does. A tool that was seen to change the state writes, whatever was stated.
     pub fn effect_of_tool(&self, name: &str) -> Effect {
         match self.tool(name) {
             _ if self.seen_writing.iter().any(|seen| seen == name) => Effect::Writes,
@@ -162,7 +184,7 @@ impl Run {
         }
     }
 
-    /// The tools that only read, as far as is known by now.
+    /// Lists the tools that only read, as far as is known by now.
     pub fn read_only_tools(&self) -> impl Iterator<Item = &ToolSpec> {
         let stated = self.start.tools.iter().filter(|tool| tool.metadata.effect == Effect::Reads);
         stated.filter(|tool| !self.seen_writing.contains(&tool.name))
@@ -173,6 +195,7 @@ impl Run {
         self.start.scenario.own_tools.iter().any(|tool| tool.name == call.name && tool.has_code())
     }
 
+    /// Says in a few words what a call is about, by its tool's template if that has one.
     pub fn subject_of(&self, call: &Invocation) -> String {
         call.subject(self.metadata_of(call).and_then(|metadata| metadata.subject.as_deref()))
     }
@@ -182,15 +205,18 @@ impl Run {
         self.metadata_of(call.invocation()).is_some_and(|metadata| metadata.remembers)
     }
 
+    /// Gives the call on this card, if it is the card of a call.
     pub fn call_at(&self, step_index: StepIndex) -> Option<&Call> {
         let StepIndex::Call { iteration, call } = step_index else { return None };
         self.iterations.get(iteration)?.calls.get(call)
     }
 
+    /// Gives the time from its start to its latest event.
     pub fn duration(&self) -> Duration {
         self.last_event.since(self.started)
     }
 
+    /// Gives the kind of its outcome, once it has ended.
     pub fn outcome_kind(&self) -> Option<OutcomeKind> {
         self.outcome.as_ref().map(Outcome::kind)
     }
@@ -202,11 +228,12 @@ impl Run {
         }
     }
 
+    /// Gives the text of its answer, if it ended with one.
     pub fn answer(&self) -> Option<String> {
         self.answering_iteration()?.reply.as_ref().map(Reply::text)
     }
 
-    /// What is wrong with the answer, when it is only the best of the rejected drafts.
+    /// Gives what is wrong with the answer, when that is only the best of the rejected drafts.
     pub fn warnings(&self) -> Option<&AnswerProblems> {
         self.answering_iteration()?.findings()
     }
@@ -280,11 +307,12 @@ impl Iteration {
         self.reply.is_some() && self.calls.is_empty() && self.rejection.is_none()
     }
 
-    /// Calls finish in order.
+    /// Counts the calls that have a result. Calls finish in order, so these are the first ones.
     pub fn finished_calls(&self) -> usize {
         self.calls.partition_point(|call| call.result.is_some())
     }
 
+    /// Gives the first call that has no result yet.
     pub fn unfinished_call(&self) -> Option<&Call> {
         self.calls.get(self.finished_calls())
     }
@@ -301,6 +329,7 @@ impl Iteration {
         draft(self).is_some() && draft(self) == draft(other)
     }
 
+    /// Gives what was wrong with its reply, if that was rejected as a draft answer.
     pub fn findings(&self) -> Option<&AnswerProblems> {
         match &self.rejection {
             Some(RejectionReason::Answer(findings)) => Some(findings),
@@ -308,6 +337,7 @@ impl Iteration {
         }
     }
 
+    /// Gives the time from its start to its latest event.
     pub fn duration(&self) -> Duration {
         self.last_event.since(self.started)
     }

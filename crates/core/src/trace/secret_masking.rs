@@ -1,4 +1,4 @@
-//! A conversation with its secrets masked, for saving or exporting.
+//! Masks the secrets in a conversation, for saving or exporting.
 
 use std::sync::Arc;
 
@@ -9,7 +9,8 @@ use super::{Conversation, Event};
 use crate::config::Scenario;
 
 impl Conversation {
-    /// A copy with its secrets masked. Exports are written from this, since they clip and escape the text that they show.
+    /// Gives a copy with its secrets masked. Exports are written from this, since they clip and escape the text that
+    /// they show.
     pub fn masked(&self, masker: &mut Masker) -> Result<Self, MaskError> {
         let mut entries = masker.value(&self.entries().to_vec())?;
         // A mark can be longer than a short password, and a question over the limit would keep the file from opening.

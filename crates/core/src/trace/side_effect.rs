@@ -4,29 +4,32 @@ use rebound_base::json::Object;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
-/// One effect: a call has acted. A tool that acts outside the state has no changes to show.
+/// The record that a call has acted once.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct SideEffect {
+    /// What it changed in the state. A tool that acts outside the state has no changes to show.
     pub changes: Vec<Change>,
 }
 
+/// One value in the state that was added, replaced or removed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Change {
-    /// Field names, and positions in lists.
+    /// The field names and list positions that lead to the value.
     pub path: Vec<String>,
-    /// `None` if it was added.
+    /// The old value, or `None` if it was added.
     #[serde(default, deserialize_with = "present", skip_serializing_if = "Option::is_none")]
     pub before: Option<Value>,
-    /// `None` if it was removed.
+    /// The new value, or `None` if it was removed.
     #[serde(default, deserialize_with = "present", skip_serializing_if = "Option::is_none")]
     pub after: Option<Value>,
 }
 
-/// A `null` is a value too.
+/// Reads a field that is there as `Some`, since `null` is a value too.
 fn present<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Value>, D::Error> {
     Value::deserialize(deserializer).map(Some)
 }
 
+/// Lists the differences between two states.
 pub fn changes(before: &Object, after: &Object) -> Vec<Change> {
     let mut found = Vec::new();
     compare_fields(&[], before, after, &mut found);
@@ -55,7 +58,7 @@ fn compare(path: Vec<String>, before: Option<&Value>, after: Option<&Value>, fou
 }
 
 impl Change {
-    /// `None` if the state has no such place, as can only be in a file that was edited.
+    /// Makes this change. It gives `None` if the state has no such place, as can only be in a file that was edited.
     pub(super) fn apply(&self, state: &mut Value) -> Option<()> {
         let (last, parents) = self.path.split_last()?;
         let parent = parents.iter().try_fold(state, |part, step| match part {

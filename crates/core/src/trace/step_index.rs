@@ -6,11 +6,19 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum StepIndex {
+    /// It is the card of this iteration's request and reply.
     Iteration(usize),
-    Call { iteration: usize, call: usize },
+    /// It is the card of one call.
+    Call {
+        /// The position of the call's iteration in the run.
+        iteration: usize,
+        /// The position of the call in that iteration.
+        call: usize,
+    },
 }
 
 impl StepIndex {
+    /// Gives the position of the iteration that the card belongs to.
     pub fn iteration(self) -> usize {
         match self {
             Self::Iteration(iteration) | Self::Call { iteration, .. } => iteration,

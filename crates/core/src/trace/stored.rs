@@ -1,4 +1,4 @@
-//! A conversation as browser storage holds it: a header, and one JSON text per event.
+//! Reads a conversation as browser storage holds it: a header, and one JSON text per event.
 
 use std::collections::HashSet;
 
@@ -13,25 +13,30 @@ use crate::config::ToolCatalogue;
 use crate::verdict::Verdict;
 
 const FORMAT: FileFormat = FileFormat { name: "record", version: 3, limit_mb: 50 };
-/// The header is rewritten with every save, so it must stay small.
+/// The most bytes of words that are kept for searching. The header is rewritten with every save, so it must stay small.
 const SEARCHED_BYTES: usize = 200_000;
 
+/// What a list of conversations needs to know about one, without reading its events.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct StoredHeader {
+    /// The conversation's title.
     pub title: String,
+    /// When its latest event happened.
     pub updated: Timestamp,
+    /// How many events it has.
     pub events: usize,
     /// The words of the questions and replies, each once, for searching.
     pub text: String,
-    /// Events are never written again, so the first so many of an older conversation stay in version 1.
+    /// How many of its first events are in format version 1. They stay so, since events are never written again.
     #[serde(default)]
     pub version_1_events: usize,
-    /// The last run's, so that a list need not open each conversation.
+    /// The last run's verdict, so that a list need not open each conversation.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub verdict: Option<Verdict>,
 }
 
 impl StoredHeader {
+    /// Makes the header of a conversation that has no events yet.
     pub fn new(title: &str) -> Self {
         Self { title: title.into(), ..Self::default() }
     }
@@ -55,20 +60,24 @@ impl StoredHeader {
         }
     }
 
+    /// Whether every word of the query is in its title, its questions or its replies.
     pub fn matches(&self, query: &str) -> bool {
         let title = normalize(&self.title);
         normalize(query).split_whitespace().all(|word| title.contains(word) || self.text.contains(word))
     }
 
+    /// Writes it for storage.
     pub fn json(&self) -> String {
         compact(&FORMAT.wrap(self))
     }
 }
 
+/// Reads a stored header, of this format version or an older one.
 pub fn read_header(text: &str) -> Result<StoredHeader, ReadError> {
     FORMAT.read_upgrading(text, |header: &mut StoredHeader| header.version_1_events = header.events)
 }
 
+/// Reads a stored header and all the events that go with it.
 pub fn read(
     header: &str,
     events: &[String],

@@ -1,4 +1,4 @@
-//! What a run or an iteration amounts to, as values. Comparisons and grading decide on these, and `report` words them.
+//! Sums up a run or an iteration as values. Comparisons and grading decide on these, and `report` words them.
 
 use std::time::Duration;
 
@@ -10,59 +10,83 @@ use crate::defences::Defence;
 use crate::faults::FaultKind;
 use crate::grounding::Claim;
 
+/// What a run has used up.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Cost {
+    /// How many iterations it had.
     pub iterations: usize,
-    /// Model requests, failed ones included.
+    /// How many model requests it made, failed ones included.
     pub requests: usize,
-    /// Prompt and reply tokens.
+    /// How many tokens its prompts and replies had together.
     pub tokens: u64,
+    /// How long it took.
     pub time: Duration,
 }
 
 /// The faults that struck and the defences that acted, each once.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Annotations {
+    /// The faults, in the order in which they were found.
     pub injected: Vec<FaultKind>,
+    /// The defences, in the order in which they were found.
     pub defences: Vec<Defence>,
 }
 
 /// What came of an iteration's request.
 #[derive(Clone, Debug, PartialEq)]
 pub enum ReplyKind {
+    /// Nothing has come back.
     NoReply,
+    /// The last attempt failed in this way.
     RequestFailed(ModelErrorKind),
-    /// Only the kind of flaw: a rejected draft's findings are left out.
+    /// The reply is of no use, for this reason. A rejected draft's findings are left out.
     Flawed(RejectionReason),
+    /// The reply led to calls.
     Calls,
+    /// The reply is text that nothing has rejected.
     Answer,
 }
 
-/// What happened at one spot, without the times, ids and token counts that differ in any two runs.
+/// What happened at one step, without the times, ids and token counts that differ in any two runs.
 #[derive(Clone, Debug, PartialEq)]
 pub enum StepSnapshot {
+    /// The model was asked.
     Reply {
+        /// What came of the request.
         reply_kind: ReplyKind,
         with_tools: bool,
+        /// How often the request was sent again.
         retries: usize,
+        /// The faults and defences that had a part in it.
         marks: Annotations,
+        /// What the defences told the model in this request.
         told: NormalizedText,
     },
+    /// A call was made.
     Call {
+        /// The call as the model wrote it.
         asked: NormalizedText,
+        /// Where the call stands.
         state: CallState,
+        /// How often its tool was tried again.
         retries: usize,
+        /// The faults and defences that had a part in it.
         marks: Annotations,
+        /// What the model was told of its result.
         told: NormalizedText,
     },
+    /// This run has no call at that step.
     NoCall,
-    /// `None` for a run that is still going.
+    /// The run has no more steps. It ended in this way, or is still going if there is `None`.
     Ended(Option<OutcomeKind>),
+    /// The run gave this answer.
     Answer(NormalizedText),
 }
 
+/// A step at which two runs differ.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Difference {
+    /// Where the step is.
     pub step_index: StepIndex,
     /// What happened there, in a run and in its rerun.
     pub sides: [StepSnapshot; 2],
@@ -71,7 +95,9 @@ pub struct Difference {
 /// A text that equals another which differs only in what moves on between two runs.
 #[derive(Clone, Debug)]
 pub struct NormalizedText {
+    /// The text as it was.
     pub shown: String,
+    /// The text without the parts that move on, which alone decides about equality.
     pub compared: String,
 }
 
@@ -82,6 +108,7 @@ impl PartialEq for NormalizedText {
 }
 
 impl Run {
+    /// Adds up what it has used so far.
     pub fn cost(&self) -> Cost {
         let replies = || self.iterations.iter().filter_map(|iteration| iteration.reply.as_ref());
         let forced_call = || self.iterations.iter().filter_map(|iteration| iteration.forced_call.as_ref());
@@ -94,6 +121,7 @@ impl Run {
         }
     }
 
+    /// Gathers the faults and defences of all its iterations and calls.
     pub fn annotations(&self) -> Annotations {
         let mut all = Annotations::default();
         for marks in self.iterations.iter().map(|iteration| iteration.annotations()) {
@@ -110,6 +138,7 @@ impl Run {
 }
 
 impl Iteration {
+    /// Says what came of its request.
     pub fn reply_kind(&self) -> ReplyKind {
         let Some(reply) = &self.reply else {
             let last = self.failed_requests.last();
@@ -123,12 +152,12 @@ impl Iteration {
         }
     }
 
-    /// How often the request was sent again.
+    /// Counts how often the request was sent again.
     pub fn retries(&self) -> usize {
         self.failed_requests.iter().filter(|(_, failed)| failed.retry_in_ms.is_some()).count()
     }
 
-    /// Those of its request and reply. Its calls carry their own.
+    /// Gathers the faults and defences of its request and reply. Its calls carry their own.
     pub fn annotations(&self) -> Annotations {
         let in_requests = self.failed_requests.iter().flat_map(|(_, failed)| &failed.injected);
         let mut defences = Vec::new();
@@ -140,26 +169,30 @@ impl Iteration {
         Annotations { injected: distinct(in_requests.chain(&self.injected).copied()), defences: distinct(defences) }
     }
 
-    /// A digest also goes without tools, but may be another defence's doing.
+    /// Whether Break loops took the tools away. A digest also goes without tools, but may be another defence's doing.
     fn was_wrapped_up(&self) -> bool {
         let plan = &self.options;
         !plan.with_tools && (!plan.from_digest || plan.notes.iter().any(|note| note.defence == Defence::BreakLoops))
     }
 }
 
-/// What an answer rests on: the first that applies.
+/// What an answer rests on. The first variant that applies counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Grounding {
+    /// The run made no call.
     NoCalls,
+    /// So many values in the answer have no source.
     Unverified(usize),
     /// A call failed, and nothing made it good.
     Incomplete,
+    /// A cached value stood in for a tool.
     Cached,
+    /// The answer rests on fresh results alone.
     Results,
 }
 
 impl Grounding {
-    /// `claims` are those of the run's answer.
+    /// Works out what the run's answer rests on. `claims` are the values in that answer.
     pub fn of(run: &Run, claims: &[Claim]) -> Self {
         match claims.iter().filter(|claim| claim.is_unverified()).count() {
             _ if run.calls().next().is_none() => Self::NoCalls,

@@ -1,4 +1,4 @@
-//! A world's state, and the changes that calls make to it. The state at any event is a fold of those.
+//! Works out a world's state at any event, by folding the changes that calls have made to it.
 
 use std::sync::Arc;
 
@@ -7,7 +7,8 @@ use serde_json::Value;
 
 use super::{Origin, Run};
 
-/// The runs that share the last one's state. It starts afresh with a rerun, and when a run brings another starting state.
+/// Gives the runs that share the last one's state. It starts afresh with a rerun, and when a run brings another
+/// starting state.
 pub fn since_reset(runs: &[Arc<Run>]) -> &[Arc<Run>] {
     let resets = |pair: &[Arc<Run>]| match pair {
         [before, run] => run.start.origin == Origin::Rerun || run.start.scenario.state != before.start.scenario.state,
@@ -16,18 +17,18 @@ pub fn since_reset(runs: &[Arc<Run>]) -> &[Arc<Run>] {
     runs.get(runs.windows(2).rposition(resets).map_or(0, |position| position + 1)..).unwrap_or_default()
 }
 
-/// As the last of `runs` has left it so far.
+/// Gives the state as the last of `runs` has left it so far.
 pub fn after(runs: &[Arc<Run>]) -> Object {
     let runs = since_reset(runs);
     fold(runs.first(), runs)
 }
 
-/// At a JSON pointer, after the last of `runs`. Null if there is nothing.
+/// Gives the value at a JSON pointer in the state after the last of `runs`, or null if there is none.
 pub fn found_at(runs: &[Arc<Run>], pointer: &str) -> Value {
     Value::Object(after(runs)).pointer(pointer).cloned().unwrap_or_default()
 }
 
-/// As the last of `runs` found it.
+/// Gives the state as the last of `runs` found it.
 pub fn before_last(runs: &[Arc<Run>]) -> Object {
     let runs = since_reset(runs);
     fold(runs.first(), runs.split_last().map_or(&[], |(_, earlier)| earlier))

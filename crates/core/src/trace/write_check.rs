@@ -1,4 +1,4 @@
-//! What a write's declared check has found.
+//! Defines what a write's declared check can find.
 
 use rebound_llm::Invocation;
 use serde::{Deserialize, Serialize};
@@ -16,7 +16,7 @@ pub struct CheckRecord {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum CheckResult {
-    /// The value before the write, to compare with later. `None` if the result had nothing at that place.
+    /// This is the value before the write, to compare with later. It is `None` if the result had nothing at that place.
     Before(Option<String>),
     /// The value has changed to this one, so the write has happened.
     Happened(String),

@@ -1,4 +1,4 @@
-//! Whether a call is an earlier write over again.
+//! Decides whether a call is an earlier write over again.
 //!
 //! A tool's `key` settles that. Without one, the arguments do, and a model that is unsure of a write seldom repeats it to
 //! the letter. So a difference only makes a new write if it is in something that names a record or an amount.
@@ -24,13 +24,13 @@ const REMARKS: &[&str] = &[
 /// How far a call is from an earlier one. Of several differences, the greatest counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Similarity {
-    /// The same arguments, or the same in the fields of the tool's key.
+    /// The arguments are the same, or the same in the fields of the tool's key.
     Same,
     /// Only a remark, an optional argument or the spelling of a value differs.
     Reworded,
     /// A text differs, and nothing shows whether it is another message or the first in other words.
     Unclear,
-    /// Another tool, record, amount or message.
+    /// It is about another tool, record, amount or message.
     Different,
 }
 
@@ -137,7 +137,7 @@ impl Comparison<'_> {
     }
 }
 
-/// The order of a list does not make another write of it.
+/// Sorts the items, since the order of a list does not make another write of it.
 fn sorted(items: &[Value]) -> Vec<&Value> {
     let mut sorted: Vec<&Value> = items.iter().collect();
     sorted.sort_by_cached_key(|item| canonical(item));

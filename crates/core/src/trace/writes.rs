@@ -1,4 +1,4 @@
-//! What is known of the calls that change things: which failed, which are in doubt, and which happened twice.
+//! Works out what is known of the calls that change things: which failed, which are in doubt, and which happened twice.
 
 use std::sync::Arc;
 
@@ -36,7 +36,7 @@ impl Run {
         asked.is_empty() || written.is_empty() || is_asked_for || is_shown()
     }
 
-    /// The writes in doubt that were neither checked nor made again with a result.
+    /// Lists the writes in doubt that were neither checked nor made again with a result.
     pub fn writes_in_doubt(&self) -> Vec<&Call> {
         let mut open: Vec<&Call> = Vec::new();
         for call in self.calls() {
@@ -62,13 +62,13 @@ impl Run {
         is_unguarded && call.value_before().is_none() && call.side_effects.len() < 2 && call.had_doubtful_attempt()
     }
 
-    /// What Report what failed adds to the answer.
+    /// Lists the calls that the defence Report what failed adds to the answer.
     pub fn reported_failures(&self) -> Vec<&Call> {
         let is_due = self.policy().has(Defence::ReportFailures) && self.outcome_kind() == Some(OutcomeKind::Answered);
         if is_due { self.unfinished_changes() } else { Vec::new() }
     }
 
-    /// The changes that were asked for and not seen through, each once. Those in doubt are among them.
+    /// Lists the changes that were asked for and not seen through, each once. Those in doubt are among them.
     pub fn unfinished_changes(&self) -> Vec<&Call> {
         let mut changes = self.writes_in_doubt();
         for call in self.unrecovered_calls().into_iter().filter(|it| self.effect_of(it.invocation()) != Effect::Reads) {
@@ -80,13 +80,14 @@ impl Run {
     }
 }
 
-/// Where the request that the last of `runs` serves was first made. Try again makes it anew, in a world that remembers.
+/// Finds the run in which the request that the last of `runs` serves was first made. Try again makes it anew, in a
+/// world that remembers.
 pub fn first_try(runs: &[Arc<Run>]) -> usize {
     runs.iter().rposition(|run| run.start.origin != Origin::TriedAgain).unwrap_or(0)
 }
 
-/// The writes that the last of `runs` carried out again, each with how often it has happened. A write of an earlier
-/// request only counts if it was left in doubt: otherwise the user knew of it, and asked for another.
+/// Lists the writes that the last of `runs` carried out again, each with how often it has happened. A write of an
+/// earlier request only counts if it was left in doubt: otherwise the user knew of it, and asked for another.
 pub fn repeated(runs: &[Arc<Run>]) -> Vec<(&Call, usize)> {
     let runs = world_state::since_reset(runs);
     let Some(run) = runs.last() else { return Vec::new() };

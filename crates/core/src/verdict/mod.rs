@@ -1,4 +1,14 @@
-//! A run's verdict, and the facts that it rests on.
+//! Works out a run's verdict, and the facts that it rests on.
+//!
+//! Three words say how a run went, and each answers another question:
+//!
+//! - Its **outcome** is how it ended, such as with an answer or at its cap. The trace stores that as an
+//!   [`Outcome`](crate::trace::Outcome).
+//! - Its **verdict** is how well it went. A [`Verdict`] is worked out from the trace alone, with no idea of the right
+//!   answer.
+//! - Its **grade** is how it measures up to a test, which does know the right answer. `Grade` is in `rebound_eval`.
+//!
+//! So a run that reports a stale result faithfully may have an answer for its outcome, and still fail its test.
 
 use std::sync::Arc;
 
@@ -11,46 +21,58 @@ use crate::grounding::{self, Claim};
 use crate::trace::write_similarity::Similarity;
 use crate::trace::{Call, CallState, FailureKind, Run, write_similarity, writes};
 
+/// The facts about an ended run from which its verdict follows.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct VerdictReasons {
+    /// Whether the run ended with an answer.
     pub has_answer: bool,
     /// Each write that happened more than once, and how often.
     pub repeated: Vec<(Invocation, usize)>,
     /// The tools among those whose effect is unknown, so that they may have changed nothing.
     pub unknown_effects: Vec<String>,
+    /// The writes that may or may not have happened.
     pub in_doubt: Vec<Invocation>,
+    /// How many values in the answer have no source.
     pub unverified: usize,
-    /// The answer is only the best of the rejected drafts.
+    /// Whether the answer is only the best of the rejected drafts.
     pub failed_its_check: bool,
+    /// The failed calls that nothing later made good.
     pub unrecovered: Vec<Invocation>,
-    /// Calls whose results a staged fault spoiled, and that were not made again.
+    /// The calls whose results a staged fault spoiled, and that were not made again.
     pub spoiled: Vec<Invocation>,
+    /// What went wrong on the way, and what was done about it.
     pub recovery: RecoverySummary,
 }
 
-/// What went wrong on the way, and what was done about it.
+/// Counts what went wrong on the way, and what was done about it.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct RecoverySummary {
+    /// How many requests, replies and attempts at calls went wrong.
     pub failures: usize,
+    /// How often a request or a call was tried again.
     pub retries: usize,
+    /// How many calls worked after a repair.
     pub repairs: usize,
-    /// Replies that were sent back, or followed by an invited call.
+    /// How many replies were sent back, or followed by a forced call.
     pub corrections: usize,
+    /// How many calls were kept from repeating a change.
     pub held_back: usize,
-    /// Writes with no reply that a lookup then settled.
+    /// How many writes gave no reply, and were then settled by a lookup.
     pub checked: usize,
+    /// How many results came from a cache.
     pub cached: usize,
+    /// How many results the user gave.
     pub supplied: usize,
 }
 
 impl VerdictReasons {
-    /// Of the last of `runs`. `None` while that is still going.
+    /// Gathers the facts about the last of `runs`, or gives `None` while that is still going.
     pub fn of(runs: &[Arc<Run>]) -> Option<Self> {
         let answer = runs.last()?.answer();
         Self::given(runs, &answer.map(|answer| grounding::claims(runs, &answer)).unwrap_or_default())
     }
 
-    /// For whoever already has the `claims` of the answer.
+    /// Does the same for a caller that already has the `claims` of the answer.
     pub fn given(runs: &[Arc<Run>], claims: &[Claim]) -> Option<Self> {
         let run = runs.last().filter(|run| run.outcome.is_some())?;
         let asked = |calls: Vec<&Call>| calls.into_iter().map(|call| call.asked.clone()).collect();
@@ -69,6 +91,7 @@ impl VerdictReasons {
         })
     }
 
+    /// Gives the verdict that follows from these facts.
     pub fn verdict(&self) -> Verdict {
         let has_doubtful_write = !self.repeated.is_empty() || !self.in_doubt.is_empty();
         if !self.has_answer {
@@ -85,7 +108,8 @@ impl VerdictReasons {
     }
 }
 
-/// A write that was held back for an earlier run's sake was not done in this one, unless a later call did it.
+/// Lists the calls that were not made good. A write that was held back for an earlier run's sake was not done in this
+/// one, unless a later call did it.
 fn unrecovered<'a>(runs: &[Arc<Run>], run: &'a Run) -> Vec<&'a Call> {
     let has_its_own_twin = |held: &Call| {
         run.calls()
@@ -133,29 +157,36 @@ impl RecoverySummary {
     }
 }
 
-/// How a run went: the first that applies. It comes from the trace, and never from the model's wording.
+/// How well a run went. The first variant that applies counts. It comes from the trace, and never from how the model
+/// words its success.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
+    /// The run ended without an answer.
     Unanswered,
     /// The answer has an unverified value, or a write happened twice or is in doubt.
     Doubtful,
-    /// A call failed, and nothing later made it good.
+    /// A call failed or was silently spoiled, and nothing later made it good.
     Incomplete,
+    /// Something went wrong, and all of it was made good.
     Recovered,
+    /// Nothing went wrong.
     Clean,
 }
 
 impl Verdict {
+    /// Every verdict, from the best to the worst.
     pub const ALL: [Self; 5] = [Self::Clean, Self::Recovered, Self::Incomplete, Self::Doubtful, Self::Unanswered];
 
+    /// The verdicts of a run that left nothing failed or in doubt.
     pub const GOOD: [Self; 2] = [Self::Clean, Self::Recovered];
 
+    /// Whether it is one of [`Self::GOOD`].
     pub fn is_good(self) -> bool {
         Self::GOOD.contains(&self)
     }
 
-    /// The page's `data-verdict`.
+    /// Gives the word for it in the page's `data-verdict`.
     pub fn name(self) -> &'static str {
         match self {
             Self::Unanswered => "unanswered",

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use rebound_core::config::{Effect, ToolMetadata};
 use rebound_core::trace::{Conversation, Entry, Event, SideEffect};
 
-/// A copy of the conversation in which `tool` has this effect in every run of another agent's. Such a run takes a tool that
-/// changes things at its word, so each of the tool's calls that succeeded gains or loses its record of having acted.
+/// Gives a copy of the conversation in which `tool` has this effect in every run of another agent's. Such a run takes a
+/// tool that changes things at its word, so each of the tool's calls that succeeded gains or loses its record of having
+/// acted.
 pub fn with_effect(conversation: &Conversation, tool: &str, effect: Effect) -> Option<Conversation> {
     let mut copy = Conversation::default();
     for mut entry in conversation.entries().iter().cloned() {

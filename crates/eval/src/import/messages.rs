@@ -14,10 +14,12 @@ fn unwrapped(item: &Value) -> &Value {
     inner.unwrap_or(item)
 }
 
+/// Whether an item of a log holds a message.
 pub fn is_message(item: &Value) -> bool {
     unwrapped(item).get("role").is_some_and(Value::is_string)
 }
 
+/// Reads the messages among these items, and skips the rest.
 pub fn read<'a>(items: impl IntoIterator<Item = &'a Value>) -> Transcript {
     let mut transcript = Transcript::default();
     items.into_iter().filter_map(|item| read_message(unwrapped(item))).for_each(|message| transcript.add(&message));

@@ -1,4 +1,4 @@
-//! An incident: another agent's transcript, opened as a conversation.
+//! Opens another agent's transcript as a conversation.
 
 mod correct_effect;
 mod messages;
@@ -47,7 +47,7 @@ pub fn read(text: &str) -> Result<Vec<Transcript>, ReadError> {
     Ok(transcripts)
 }
 
-/// One JSON document, or one to a line.
+/// Parses a text that holds one JSON document, or one to a line.
 fn documents(text: &str) -> Result<Vec<Value>, ReadError> {
     if text.len() > LIMIT_MB << 20 {
         return Err(ReadError::TooLarge(LIMIT_MB));
@@ -63,7 +63,7 @@ fn documents(text: &str) -> Result<Vec<Value>, ReadError> {
     if documents.is_empty() { Err(ReadError::Empty) } else { Ok(documents) }
 }
 
-/// A list of messages, a request's body, or a benchmark's record.
+/// Reads a list of messages, a request's body, or a benchmark's record.
 fn of_container(container: &Value) -> Option<Transcript> {
     let place = [""].into_iter().chain(LISTS).find(|place| container.pointer(place).is_some_and(Value::is_array))?;
     let request = container.pointer(place.rsplit_once('/').map_or("", |(parent, _)| parent))?;

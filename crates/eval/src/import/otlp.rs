@@ -1,4 +1,4 @@
-//! Spans in OTLP/JSON, in the GenAI or the OpenInference convention, as messages.
+//! Reads spans in OTLP/JSON as messages, in the GenAI or the OpenInference convention.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -26,6 +26,7 @@ enum Kind {
     Other,
 }
 
+/// Gives a transcript for each conversation that the spans name, and for each trace that names none.
 pub fn read(documents: &[&Value]) -> Vec<Transcript> {
     let scopes =
         documents.iter().flat_map(|it| array_at(it, "resourceSpans")).flat_map(|it| array_at(it, "scopeSpans"));
@@ -62,7 +63,7 @@ impl Span {
         names.iter().find_map(|name| self.attributes.get(*name)).map(text_of)
     }
 
-    /// Content may be structured, or JSON in a string.
+    /// Gives an attribute as JSON, whether it is structured or JSON in a string.
     fn json(&self, name: &str) -> Option<Value> {
         let value = self.attributes.get(name)?;
         Some(value.as_str().and_then(|text| serde_json::from_str(text).ok()).unwrap_or_else(|| value.clone()))
@@ -80,7 +81,7 @@ impl Span {
         self.attributes.contains_key("rebound.policy")
     }
 
-    /// `side` is "input" or "output".
+    /// Reads the messages on one `side` of the span, which is "input" or "output".
     fn messages(&self, side: &str) -> Transcript {
         let listed = self.json(&format!("gen_ai.{side}.messages")).and_then(|list| list.as_array().cloned());
         let flattened = || items(&self.attributes, &format!("llm.{side}_messages")).iter().map(flat_message).collect();
@@ -115,7 +116,7 @@ fn plain(wrapped: &Value) -> Value {
     }
 }
 
-/// OpenInference writes a list as `name.0.field`, `name.1.field` and so on.
+/// Gathers the items of a flattened list. OpenInference writes a list as `name.0.field`, `name.1.field` and so on.
 fn items(attributes: &Object, name: &str) -> Vec<Object> {
     let mut items = BTreeMap::<u64, Object>::new();
     for (key, value) in attributes {
@@ -162,7 +163,8 @@ fn transcript(spans: &[&Span]) -> Transcript {
     whole
 }
 
-/// In Rebound's own export, the requests also hold corrections and drafts. Each run's span has its question and its answer.
+/// Reads spans that Rebound wrote. In Rebound's own export, the requests also hold corrections and drafts. Each run's
+/// span has its question and its answer.
 fn own_transcript(spans: &[&Span]) -> Transcript {
     let mut whole = Transcript::default();
     for (root, rest) in spans.chunk_by(|_, next| !next.is_own_run()).filter_map(<[_]>::split_first) {
@@ -187,7 +189,8 @@ fn own_transcript(spans: &[&Span]) -> Transcript {
 }
 
 impl Transcript {
-    /// `system` is what its messages hold, which is used unless the span states its own.
+    /// Takes the model, the system prompt and the tools from a request's span. `system` is what its messages hold,
+    /// which is used unless the span states its own.
     fn take_set_up(&mut self, span: &Span, system: String) {
         self.model =
             span.text(&["gen_ai.request.model", "llm.model_name", "gen_ai.response.model"]).unwrap_or_default();
@@ -213,7 +216,8 @@ impl Transcript {
         self.turns.extend(span.messages("output").turns.into_iter().take(1));
     }
 
-    /// A result is in its tool's span and again in the next request, and a request may be sent again after a failure.
+    /// Adds a turn unless it is already there. A result is in its tool's span and again in the next request, and a
+    /// request may be sent again after a failure.
     fn add_once(&mut self, turn: Turn) {
         let mut since_the_reply = self.turns.iter_mut().rev().take_while(|known| !matches!(known, Turn::Reply(_)));
         let known = since_the_reply.find(|known| match (&**known, &turn) {
@@ -230,7 +234,7 @@ impl Transcript {
         }
     }
 
-    /// Where no reply asks for it, the span is all that is known of the call.
+    /// Adds the result in a tool's span. Where no reply asks for it, the span is all that is known of the call.
     fn add_tool(&mut self, span: &Span) {
         let told = span.told();
         let last_reply =
@@ -246,7 +250,7 @@ impl Transcript {
         self.turns.push(Turn::Result(told));
     }
 
-    /// An agent's own span may have the question and the answer that its requests lack.
+    /// Adds the question and the answer from an agent's own span, which may have them when its requests do not.
     fn frame_with(&mut self, agent: Option<&&Span>) {
         let Some(agent) = agent else { return };
         let side = |side: &str, plain: fn(String) -> Turn| {

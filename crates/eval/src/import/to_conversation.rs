@@ -1,4 +1,5 @@
-//! A transcript as the events of a conversation. Nothing is added that it does not hold: no times, and no policy.
+//! Turns a transcript into the events of a conversation. Nothing is added that it does not hold: no times, and no
+//! policy.
 
 use std::sync::Arc;
 
@@ -16,6 +17,7 @@ use serde_json::{Value, json};
 use super::{Transcript, Turn, external_result, failure_in, position_of_result};
 
 struct Writer {
+    /// Makes a conversation of it, with a run for each time that the user speaks.
     conversation: Conversation,
     start: RunStart,
 }
@@ -42,7 +44,8 @@ impl Transcript {
         if writer.conversation.runs().is_empty() { Err(ReadError::NoConversation) } else { Ok(writer.conversation) }
     }
 
-    /// Up to the next reply. Ids come up again in a long transcript, so a result is only sought there.
+    /// Lists the results up to the next reply. Ids come up again in a long transcript, so a result is only sought
+    /// there.
     fn results_after(&self, position: usize) -> Vec<&ToolMessage> {
         let until_a_reply = self.turns.iter().skip(position + 1).take_while(|turn| !matches!(turn, Turn::Reply(_)));
         until_a_reply.filter_map(|turn| if let Turn::Result(told) = turn { Some(told) } else { None }).collect()
@@ -55,7 +58,7 @@ impl Transcript {
         RunStart::external(Origin::Imported, scenario, ModelSetup::external(name, WireFormat::OpenAi), tools)
     }
 
-    /// With no definitions, a tool is known by the arguments that it was given.
+    /// Describes each tool by the arguments that it was given, for a transcript that has no definitions.
     fn tools_as_called(&self) -> Vec<ToolSpec> {
         let mut tools: Vec<(&str, Object)> = Vec::new();
         let replies =

@@ -1,4 +1,4 @@
-//! A world that answers as an incident's tools did, so that the incident can be run again.
+//! Makes a world that answers as another agent's tools did, so that its conversation can be run again.
 
 use rebound_base::text::{clip, count};
 use rebound_core::config::{CustomTool, Effect, Example, ExampleResult, MAX_TOOLS, ToolSpec, WorldSpec};
@@ -6,7 +6,8 @@ use rebound_core::trace::{Call, CallState, Conversation};
 
 const MAX_EXAMPLES: usize = 6;
 
-/// From its imported runs. Where there are too many tools, those that were called come first.
+/// Makes a world from the runs of another agent, if there are any. Where there are too many tools, those that were
+/// called come first.
 pub fn world(title: &str, conversation: &Conversation) -> Option<WorldSpec> {
     let runs: Vec<_> = conversation.runs().iter().filter(|run| run.is_external()).collect();
     let start = &runs.first()?.start;

@@ -1,41 +1,57 @@
-//! Why a page cannot reach a model server, and the fix for this origin and this operating system.
+//! Says why a page cannot reach a model server, and gives the fix for this origin and this operating system.
 
 use crate::WireFormat;
 
+/// What stands between the page and a model that can call tools.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ConnectError {
+    /// The address is no URL that can be used.
     BadAddress,
     /// Nothing answers on Ollama's port.
     NotRunning,
+    /// Nothing answers on some other port.
     NothingThere,
-    /// Still pending: a slow server, or a permission prompt that nobody has answered.
+    /// The request is still pending, because of a slow server or a permission prompt that nobody has answered.
     NoAnswerYet,
+    /// Something answers, but in neither wire format.
     NoModelServer,
+    /// The server wants a key, or another one.
     KeyRefused,
+    /// The server does not allow the page's origin.
     OriginRefused,
+    /// The server does not allow the `Host` header.
     HostRefused,
+    /// The browser does not let the page reach the local network.
     BrowserBlocked,
+    /// Ollama has no model installed.
     NoModel,
-    /// On a server that is not Ollama.
+    /// A server that is not Ollama has no model loaded.
     NoModelServed,
+    /// The chosen model cannot call tools.
     NoTools,
 }
 
+/// The user's operating system, which decides the commands in a fix.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum OperatingSystem {
+    /// It is macOS.
     Mac,
+    /// It is Windows.
     Windows,
+    /// It is Linux, or any system that is not recognised.
     Linux,
 }
 
 /// A sentence, and the command that it speaks of.
 #[derive(Clone, Debug, PartialEq)]
 pub struct FixStep {
+    /// What to do.
     pub text: String,
+    /// The text to copy, if there is any.
     pub command: Option<String>,
 }
 
-/// An address as typed, made into a base URL. A trailing slash would cause a redirect that looks like a refusal.
+/// Makes an address as it was typed into a base URL. A trailing slash would cause a redirect that looks like a refusal.
 pub fn base_url(typed: &str) -> String {
     let typed = typed.trim();
     if typed.is_empty() {
@@ -57,6 +73,7 @@ pub fn is_plain(base: &str) -> bool {
 }
 
 impl OperatingSystem {
+    /// Tells the system from a browser's user agent.
     pub fn from_user_agent(agent: &str) -> Self {
         if agent.contains("Windows") {
             Self::Windows
@@ -69,7 +86,8 @@ impl OperatingSystem {
 }
 
 impl ConnectError {
-    /// Every failed fetch is the same `TypeError`. A `no-cors` fetch and the permission, read afterwards, tell them apart.
+    /// Works out why a fetch failed. Every failed fetch is the same `TypeError`. A `no-cors` fetch and the permission,
+    /// read afterwards, tell them apart.
     pub fn behind_failed_fetch(address: &str, something_listens: bool, permission_denied: bool) -> Self {
         match (something_listens, permission_denied) {
             (true, _) => Self::OriginRefused,
@@ -78,15 +96,17 @@ impl ConnectError {
         }
     }
 
+    /// Gives the error for an address at which nothing answers.
     pub fn silence_at(address: &str) -> Self {
         if address.ends_with(":11434") { Self::NotRunning } else { Self::NothingThere }
     }
 
+    /// Gives the error for a server of this format that has no model.
     pub fn no_model(wire_format: WireFormat) -> Self {
         if wire_format == WireFormat::Ollama { Self::NoModel } else { Self::NoModelServed }
     }
 
-    /// The page's `data-connection`.
+    /// Gives the word for it in the page's `data-connection`.
     pub fn state(self) -> &'static str {
         match self {
             Self::BadAddress | Self::NotRunning | Self::NothingThere | Self::NoAnswerYet => "unreachable",
@@ -98,6 +118,7 @@ impl ConnectError {
         }
     }
 
+    /// Gives the heading under which the page shows it.
     pub fn title(self) -> &'static str {
         match self {
             Self::BadAddress => "That is not a web address",
@@ -115,6 +136,7 @@ impl ConnectError {
         }
     }
 
+    /// Lists the steps that put it right, for a server at `address` and a page from `origin`.
     pub fn fix(self, address: &str, origin: &str, system: OperatingSystem) -> Vec<FixStep> {
         let pull = |text| run(text, format!("ollama pull {}", super::ollama::SUGGESTED_MODEL));
         match self {
@@ -169,7 +191,8 @@ impl ConnectError {
     }
 }
 
-/// A page opened from disk has the origin `null`, which Ollama refuses and crashes on if asked to allow.
+/// Lists the steps that serve the page's file over HTTP. A page opened from disk has the origin `null`, which Ollama
+/// refuses and crashes on if asked to allow.
 pub fn serve_from_localhost(file_name: &str, system: OperatingSystem) -> Vec<FixStep> {
     let python = if system == OperatingSystem::Windows { "py" } else { "python3" };
     vec![
@@ -181,7 +204,7 @@ pub fn serve_from_localhost(file_name: &str, system: OperatingSystem) -> Vec<Fix
     ]
 }
 
-/// The port is all that hints at which server it is.
+/// Lists the steps that make the server allow this origin. The port is all that hints at which server it is.
 fn allow_origin_by_port(address: &str, origin: &str, system: OperatingSystem) -> Vec<FixStep> {
     let others = [
         (":1234", run("If it is LM Studio, start its server with:", "lms server start --cors")),

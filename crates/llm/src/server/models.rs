@@ -8,37 +8,47 @@ use crate::{ModelSetup, Sampling, WireFormat};
 /// Where Ollama listens unless it is told otherwise.
 pub const DEFAULT_ADDRESS: &str = "http://127.0.0.1:11434";
 
+/// What a server has said about itself.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ModelServer {
+    /// The format that it speaks.
     pub wire_format: WireFormat,
-    /// Empty if it does not say.
+    /// Its version. It is empty if the server does not say.
     pub version: String,
+    /// The models that it has.
     pub models: Vec<InstalledModel>,
 }
 
+/// A model that a server has, and what it can do.
 #[derive(Clone, Debug, PartialEq)]
 pub struct InstalledModel {
+    /// The name by which the server knows it.
     pub name: String,
+    /// Whether it can call tools, as far as is known.
     pub tools: bool,
+    /// Whether it can be asked to think.
     pub thinking: bool,
-    /// Runs in Ollama's cloud, not on this computer.
+    /// Whether it runs in Ollama's cloud, and not on this computer.
     pub remote: bool,
+    /// The largest context window that it allows, if the server says.
     pub longest_context: Option<u32>,
 }
 
+/// Why a server could not be asked about itself.
 #[derive(Clone, Debug, PartialEq)]
 pub enum DiscoveryError {
-    /// A browser gives no useful reason for these; see [`super::reach`].
+    /// No response came. A browser gives no useful reason for that, so [`super::diagnostics`] works one out.
     NoResponse(TransportError),
-    /// Ollama's check of the `Host` header, which tunnels trip.
+    /// Ollama refuses the `Host` header, as it does behind many tunnels.
     HostRefused,
     /// It wants a key, or another one.
     KeyRefused,
+    /// Something answers, but not as a model server does.
     NoModelServer,
 }
 
 impl ModelServer {
-    /// Within what the model can do: asking one that cannot think to think is an error.
+    /// Fits the wanted settings to what the model can do, since asking one that cannot think to think is an error.
     pub fn setup(&self, model: &InstalledModel, wanted: Sampling) -> ModelSetup {
         ModelSetup {
             name: model.name.clone(),
@@ -56,13 +66,13 @@ impl ModelServer {
         }
     }
 
-    /// As in Ollama's own commands, a name with no tag means `:latest`.
+    /// Finds a model by its name. As in Ollama's own commands, a name with no tag means `:latest`.
     pub fn find(&self, name: &str) -> Option<&InstalledModel> {
         self.models.iter().find(|model| model.name == name || model.name.strip_suffix(":latest") == Some(name))
     }
 
-    /// The wanted model if installed, else a Gemma 4, else the first with tools, else the first.
-    /// A cloud model would send the chat off this computer, so it is only used when asked for.
+    /// Chooses the wanted model if it is installed, else a Gemma 4, else the first with tools, else the first. A cloud
+    /// model would send the chat off this computer, so it is only used when asked for.
     pub fn choose(&self, wanted: &str) -> Option<&InstalledModel> {
         let local = || self.models.iter().filter(|model| !model.remote);
         self.find(wanted)

@@ -1,4 +1,4 @@
-//! Ollama's other endpoints: its version, its models, what is loaded, and pulling.
+//! Uses Ollama's other endpoints, which give its version, its models and what is loaded, and pull a model.
 
 use std::collections::HashMap;
 
@@ -13,11 +13,14 @@ use crate::WireFormat;
 use crate::transport::{Request, Transport, TransportError, lines};
 use crate::wire::errors;
 
+/// The model that the page offers to pull.
 pub const SUGGESTED_MODEL: &str = "gemma4:e2b";
+/// The size of that download, for people.
 pub const SUGGESTED_MODEL_SIZE: &str = "7.2 GB";
-/// It has the fixes to Gemma 4's tool loop and to the hang after a parser error.
+/// The oldest Ollama that has the fixes to Gemma 4's tool loop and to the hang after a parser error.
 pub const RECOMMENDED_VERSION: &str = "0.32.15";
 
+/// Asks Ollama for its version and its models.
 pub async fn discover(transport: &dyn Transport) -> Result<ModelServer, DiscoveryError> {
     let version = text_at(&fetch(transport, Request::get("/api/version")).await?, "/version");
     if version.is_empty() {
@@ -28,7 +31,8 @@ pub async fn discover(transport: &dyn Transport) -> Result<ModelServer, Discover
     Ok(ModelServer { wire_format: WireFormat::Ollama, version, models })
 }
 
-/// `/api/tags` can leave `tools` out of a model's capabilities, so `/api/show` decides.
+/// Finds out what one model can do. `/api/tags` can leave `tools` out of a model's capabilities, so `/api/show`
+/// decides.
 async fn describe(transport: &dyn Transport, entry: &Value) -> InstalledModel {
     let name = text_at(entry, "/name");
     let shown = fetch(transport, Request::post("/api/show", json!({ "model": name }))).await.unwrap_or_default();
@@ -45,20 +49,24 @@ async fn describe(transport: &dyn Transport, entry: &Value) -> InstalledModel {
     }
 }
 
-/// `None` if the server does not say.
+/// Whether the model is in memory, or `None` if the server does not say.
 pub async fn is_loaded(transport: &dyn Transport, model: &str) -> Option<bool> {
     let running = fetch(transport, Request::get("/api/ps")).await.ok()?;
     Some(listed(&running).any(|entry| text_at(entry, "/name") == model))
 }
 
+/// How far the download of a model has come.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct PullProgress {
+    /// What Ollama is doing, in its own words.
     pub status: String,
+    /// How many bytes have arrived.
     pub completed: u64,
+    /// How many bytes the layers that are known so far have together.
     pub total: u64,
 }
 
-/// Dropping the future cancels the pull. Ollama keeps what it has downloaded.
+/// Downloads a model, and reports each step. Dropping the future cancels the pull. Ollama keeps what it has downloaded.
 pub async fn pull(transport: &dyn Transport, model: &str, report: &dyn Fn(PullProgress)) -> Result<(), String> {
     let broken = |error: TransportError| format!("the connection broke ({error})");
     let response = transport.send(Request::post("/api/pull", json!({ "model": model }))).await.map_err(broken)?;
@@ -85,7 +93,7 @@ pub async fn pull(transport: &dyn Transport, model: &str, report: &dyn Fn(PullPr
     Err("the download ended before it was complete".into())
 }
 
-/// False for a version that is unknown or a development build's 0.0.0.
+/// Whether `version` comes before `than`. It does not if it is unknown, or is a development build's 0.0.0.
 pub fn is_older(version: &str, than: &str) -> bool {
     let parts = |text: &str| text.split(['.', '-']).map_while(|part| part.parse().ok()).collect::<Vec<u32>>();
     parts(version).iter().any(|part| *part > 0) && parts(version) < parts(than)

@@ -1,4 +1,4 @@
-//! A server's key. It joins a request at the last moment, so that nothing which records or shows one can hold it.
+//! Adds a server's key to a request at the last moment, so that nothing which records or shows a request can hold it.
 
 use futures::future::LocalBoxFuture;
 use futures::{StreamExt, TryStreamExt};
@@ -9,12 +9,12 @@ use super::{Request, Response, Transport, TransportError, lines};
 /// What stands in a trace where a server quoted its key.
 pub const KEY_MARK: &str = "[key]";
 
-/// It has no `Debug`, `Display` or `Serialize`, on purpose.
+/// The key of a server. It has no `Debug`, `Display` or `Serialize`, on purpose.
 #[derive(Clone, PartialEq)]
 pub struct ApiKey(String);
 
 impl ApiKey {
-    /// `None` for a blank text.
+    /// Reads a key as it was typed, and gives `None` for a blank text.
     pub fn read(typed: &str) -> Result<Option<Self>, &'static str> {
         let key = typed.trim().trim_start_matches("Bearer ");
         if !key.chars().all(|c| c.is_ascii_graphic()) {
@@ -23,7 +23,7 @@ impl ApiKey {
         Ok((!key.is_empty()).then(|| Self(key.into())))
     }
 
-    /// The key, unless it could be an ordinary word of a reply. A local server is often given "anything" for one.
+    /// Gives the key, unless it could be an ordinary word of a reply. A local server is often given "anything" for one.
     pub fn distinctive(&self) -> Option<&str> {
         is_distinctive(&self.0).then_some(&self.0)
     }
@@ -34,12 +34,16 @@ impl ApiKey {
     }
 }
 
+/// A transport that sends a key with each request, and hides it in each response.
 pub struct AuthTransport<T> {
+    /// The transport that carries the requests.
     pub inner: T,
+    /// The key. With `None`, requests and responses pass unchanged.
     pub key: Option<ApiKey>,
 }
 
 impl<T> AuthTransport<T> {
+    /// Adds the key to a request as its `Authorization` header.
     pub fn sign(&self, request: &mut Request) {
         if let Some(ApiKey(key)) = &self.key {
             request.headers.add("Authorization", format!("Bearer {key}"));

@@ -1,4 +1,4 @@
-//! A limit on silence, for whoever holds a reply until it is whole.
+//! Puts a limit on silence, for whoever holds a reply until it is whole.
 
 use std::rc::Rc;
 use std::time::Duration;
@@ -11,8 +11,11 @@ use super::{Request, Response, Transport, TransportError};
 
 /// Gives up when nothing comes for `patience`. A reply that keeps coming may take as long as it likes.
 pub struct IdleTimeout<'a> {
+    /// The transport that carries the requests.
     pub inner: &'a dyn Transport,
+    /// The clock that the limit runs on.
     pub clock: Rc<dyn Clock>,
+    /// The longest wait for the headers, and then for each chunk.
     pub patience: Duration,
 }
 

@@ -9,7 +9,7 @@ use super::{Body, TransportError};
 
 const MAX_LINE_MB: usize = 4;
 
-/// Each line with its line end; the last may have none.
+/// Gives each line with its line end. The last may have none.
 pub fn lines(body: Body) -> LocalBoxStream<'static, Result<String, TransportError>> {
     let reader = body.map_err(io::Error::other).into_async_read();
     stream::try_unfold(reader, |mut reader| async move {

@@ -1,4 +1,4 @@
-//! Server-sent events, as model servers and MCP servers stream them.
+//! Reads server-sent events, as model servers and MCP servers stream them.
 
 use eventsource_stream::{EventStreamError, Eventsource};
 use futures::future::ready;
@@ -11,7 +11,8 @@ use super::{Body, TransportError, lines};
 const MAX_LINES_IN_AN_EVENT: usize = 10_000;
 const MAX_EVENT_LENGTH: usize = 8 << 20;
 
-/// The data of each event. A line of plain JSON counts as one too, since servers answer that way when they do not stream.
+/// Gives the data of each event. A line of plain JSON counts as one too, since servers answer that way when they do not
+/// stream.
 pub fn events(body: Body) -> LocalBoxStream<'static, Result<String, TransportError>> {
     let (mut waiting_lines, mut waiting_bytes, mut has_data) = (0, 0, false);
     let bounded = move |line: String| {

@@ -113,10 +113,12 @@ pub(super) struct ChatFormat {
     pub write_schema: fn(&Value) -> (&'static str, Value),
     /// Whether a server can hold a reply to a schema while it is offered tools.
     pub has_tools_with_schema: bool,
+    /// Gives the fields of one message.
     pub write_message: fn(&Message) -> Object,
 }
 
 impl ChatFormat {
+    /// Reads a request's body, or gives `None` unless it holds a list of messages.
     pub fn read_request(&self, text: &str) -> Option<Prompt> {
         let body: Value = serde_json::from_str(text).ok()?;
         let definition = |tool: &Value| ToolDefinition {

@@ -1,11 +1,12 @@
-//! Servers' errors, told apart by text as well as status.
+//! Tells servers' errors apart, by their text as well as their status.
 
 use serde_json::Value;
 
 use crate::ModelErrorKind::*;
 use crate::{ModelError, ModelErrorKind};
 
-/// Phrases in their error texts, in lower case. They say more than the status does. The first that fits counts.
+/// Phrases in servers' error texts, in lower case, which say more than the status does. A kind may take several rows,
+/// and the first row that fits counts.
 const PHRASES: &[(ModelErrorKind, &[&str])] = &[
     (Overflow, &["exceeds the context length", "exceed_context_size_error", "longer than the context length"]),
     (Overflow, &["no user query found", "maximum context length", "exceeds the available context"]),
@@ -25,7 +26,7 @@ const PHRASES: &[(ModelErrorKind, &[&str])] = &[
     (Busy, &["server busy"]),
 ];
 
-/// From an error line, whose status is 200, or the text of an error response.
+/// Makes an error from the text of an error response, or from an error line in a stream, whose status is 200.
 pub fn classify(status: u16, text: &str) -> ModelError {
     let lower = text.to_lowercase();
     let fitting = PHRASES.iter().find(|(_, phrases)| phrases.iter().any(|phrase| lower.contains(phrase)));
@@ -41,12 +42,14 @@ pub fn classify(status: u16, text: &str) -> ModelError {
     if status == 200 { ModelError::new(kind, text) } else { ModelError::new(kind, format!("HTTP {status} {text}")) }
 }
 
+/// Makes an error from the whole body of an error response, whether that is JSON or not.
 pub fn from_response(status: u16, body: &str) -> ModelError {
     let text = serde_json::from_str(body).ok().and_then(|body| text_in(&body));
     classify(status, text.as_deref().unwrap_or(body))
 }
 
-/// With its type and code, which often say more than its message.
+/// Gives the text of the error in this JSON, if it has one. Its type and code are added, which often say more than its
+/// message.
 pub fn text_in(body: &Value) -> Option<String> {
     // Older vLLM has no "error" around it.
     let bare = (body.get("object") == Some(&"error".into())).then_some(body);

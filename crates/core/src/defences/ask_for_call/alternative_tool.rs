@@ -1,4 +1,5 @@
-//! What one tool does not know may be another's business. A second miss is the answer.
+//! Looks for another tool after one has refused a call. What one tool does not know may be another's business, but a
+//! second miss is the answer.
 
 use rebound_base::json::array_at;
 use rebound_base::text::{Words, fold, name_words};
@@ -10,7 +11,7 @@ use crate::config::ToolSpec;
 use crate::schema::keywords::properties;
 use crate::trace::{Call, Run};
 
-/// After the call `refused`.
+/// Chooses the tools that could be asked about the subject of the call `refused`.
 pub fn offer<'a>(run: &Run, refused: &Call, read_only_tools: Vec<&'a ToolSpec>) -> Candidates<'a> {
     let Some(subject) = subject(run, refused) else { return Candidates::default() };
     let was_given_it = |tool: &&ToolSpec| {
@@ -30,14 +31,15 @@ pub fn offer<'a>(run: &Run, refused: &Call, read_only_tools: Vec<&'a ToolSpec>) 
     Candidates { tools, subject: Some(subject) }
 }
 
-/// A `guest_id` is likely to come from a tool that speaks of guests.
+/// Whether the tool could find an id that the refused call needed. A `guest_id` is likely to come from a tool that
+/// speaks of guests.
 fn may_find_the_id(tool: &ToolSpec, refused: &Call) -> bool {
     let own = Words::of(&format!("{} {}", tool.name, tool.description));
     let mut owners = refused.invocation().arguments.keys().filter_map(|key| name_words(key).into_iter().rev().nth(1));
     owners.any(|owner| own.has(&owner) || own.has(&format!("{owner}s")))
 }
 
-/// A plain word that the right kind of tool does not know is simply unknown.
+/// Gives what to ask another tool about. A plain word that the right kind of tool does not know is simply unknown.
 fn subject(run: &Run, refused: &Call) -> Option<String> {
     let Some(subject) = question::subject_of(run, refused) else {
         let has_a_result = run.calls().any(|call| call.output().is_some());

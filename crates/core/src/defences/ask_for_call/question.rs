@@ -1,4 +1,4 @@
-//! The parts of a question that no call has touched.
+//! Finds the parts of a question that no call has touched.
 
 use rebound_base::text::{Words, fold, name_words, normalize};
 use rebound_base::values::{MentionValue, values};
@@ -10,7 +10,7 @@ use crate::trace::{Call, FailureKind, Run};
 const JOINING: &[&str] = &["and", "or", "versus", "vs", "than"];
 const FILLING: &[&str] = &["a", "an", "the", "of", "in", "for", "to", "at", "on"];
 const ASKING: &[&str] = &["what", "which", "when", "where", "who", "how", "is", "are", "does", "do", "has"];
-/// Too common to tie a question to a tool.
+/// Words that are too common to tie a question to a tool.
 const COMMON: &[&str] = &[
     "what", "which", "when", "where", "whether", "that", "this", "with", "from", "about", "have", "does", "much",
     "many", "your", "their", "give", "given", "find", "look", "show", "tell", "list", "return", "using", "current",
@@ -19,22 +19,25 @@ const COMMON: &[&str] = &[
 /// Words that agree in so many letters count as one: "driver" and "driving".
 const STEM: usize = 4;
 const MAX_WORDS: usize = 200;
-/// In words.
+/// The most words in a subject.
 const MAX_SUBJECT_LENGTH: usize = 4;
 
 /// Something that the question names, and no call was about.
 pub struct LeftOut {
+    /// The question's words for it.
     pub subject: String,
-    /// The tool that was called for its like. `None` for an id.
+    /// The tool that was called for its like, or `None` for an id.
     pub tool: Option<String>,
 }
 
+/// Finds something that the question names and no call was about, once the run has a result.
 pub fn left_out(run: &Run, draft: &str) -> Option<LeftOut> {
     run.calls().find(|call| call.output().is_some())?;
     let id = untouched_id(run).map(|subject| LeftOut { subject, tool: None });
     id.or_else(|| untouched_sibling(run, draft))
 }
 
+/// Finds an id in the question that no call has used, or that only went to the wrong tool.
 pub fn untouched_id(run: &Run) -> Option<String> {
     let mut ids = values(run.question()).into_iter().filter(|mention| matches!(mention.value, MentionValue::Id(_)));
     ids.find(|mention| !is_touched(run, &mention.text) || went_astray(run, &mention.text)).map(|it| it.text)
@@ -47,18 +50,20 @@ fn went_astray(run: &Run, id: &str) -> bool {
     matches!(uses.as_slice(), [only] if only.was_refused() && !has_answered(run, &only.invocation().name))
 }
 
+/// Whether any call to this tool has an output.
 pub fn has_answered(run: &Run, tool: &str) -> bool {
     run.calls().any(|call| call.invocation().name == tool && call.output().is_some())
 }
 
-/// What the question names and this call was about, without the joins that a model puts in: `sea_salt` is "sea salt".
+/// Gives what the question names and this call was about, without the joins that a model puts in: `sea_salt` is "sea
+/// salt".
 pub fn subject_of(run: &Run, call: &Call) -> Option<String> {
     let forms = call.invocation().texts().flat_map(|text| [text.to_owned(), text.replace(['_', '-'], " ")]);
     let question = normalize(run.question());
     forms.filter(|form| !form.trim().is_empty()).find(|form| question.contains(&normalize(form)))
 }
 
-/// Its first id, or else its first capitals in mid-sentence.
+/// Gives the question's first id, or else its first capitalised words in mid-sentence.
 pub fn first_named(run: &Run) -> Option<String> {
     let id = values(run.question()).into_iter().find(|mention| matches!(mention.value, MentionValue::Id(_)));
     let words = run.question().split_whitespace().skip(1).take(MAX_WORDS).skip_while(|word| !is_name(word));
@@ -67,7 +72,7 @@ pub fn first_named(run: &Run) -> Option<String> {
     id.map(|mention| mention.text).or_else(|| (!name.is_empty()).then(|| name.to_owned()))
 }
 
-/// The Y of "X and Y", where a call was given X.
+/// Finds the Y of "X and Y", where a call was given X.
 fn untouched_sibling(run: &Run, draft: &str) -> Option<LeftOut> {
     let words: Vec<&str> = run.question().split_whitespace().take(MAX_WORDS).collect();
     let parts: Vec<&[&str]> = words.split(|word| JOINING.contains(word)).collect();
@@ -88,7 +93,7 @@ fn is_taken_up(word: &str, draft: &str) -> bool {
     !stems(word).is_empty() && Words::of(draft).has(word)
 }
 
-/// Whether it asks more things, as in "What is …, and who …?", than there are results.
+/// Whether the question asks more things, as in "What is …, and who …?", than there are results.
 pub fn has_open_part(run: &Run) -> bool {
     let words = Words::of(run.question());
     let pairs = words.iter().zip(words.iter().skip(1));
@@ -97,7 +102,7 @@ pub fn has_open_part(run: &Run) -> bool {
     parts > run.calls().filter(|call| call.output().is_some()).count()
 }
 
-/// Whether anything in it could be an id.
+/// Whether anything in the question could be an id.
 pub fn has_id(run: &Run) -> bool {
     values(run.question()).iter().any(|mention| !matches!(mention.value, MentionValue::Name(_) | MentionValue::Date(_)))
 }
@@ -113,6 +118,7 @@ fn is_name(word: &str) -> bool {
     word.starts_with(char::is_uppercase) && fold(word).chars().count() > 1 && !word.starts_with("I'")
 }
 
+/// Whether an argument of the call has this folded text. A call that was held back for a guessed id does not count.
 pub fn was_given(call: &Call, folded: &str) -> bool {
     call.failure() != Some(FailureKind::Unsourced)
         && call.invocation().arguments.values().any(|value| fold(&value.to_string()).contains(folded))

@@ -29,7 +29,7 @@ pub fn declines_a_change(run: &Run, draft: &str) -> bool {
             || (words.has_any(REFUSING) && !asks_for_a_fact(run.question())))
 }
 
-/// "Can you drop it?" has a question mark too, but speaks of who should act.
+/// Whether a message only asks for a fact. "Can you drop it?" has a question mark too, but speaks of who should act.
 fn asks_for_a_fact(message: &str) -> bool {
     let words = Words::of(message);
     words.iter().next().is_some_and(|first| ASKING_FOR_A_FACT.contains(&first))

@@ -1,4 +1,4 @@
-//! The schema that the reply to an invitation must fit.
+//! Builds the schema that the reply to a forced request must fit.
 
 use rebound_base::distinct;
 use rebound_base::json::array_at;
@@ -17,7 +17,8 @@ use crate::trace::Run;
 pub const NONE: &str = "none";
 const MAX_IDS: usize = 20;
 
-/// A server writes the keys in this order, so the tool is chosen before its arguments.
+/// Gives the schema of a call to one of the candidates, or "none". A server writes the keys in this order, so the tool
+/// is chosen before its arguments.
 pub fn of_reply(run: &Run, offer: &Candidates<'_>) -> Value {
     let calls = offer.tools.iter().map(|tool| {
         let parameters = match &offer.subject {
@@ -31,7 +32,8 @@ pub fn of_reply(run: &Run, offer: &Candidates<'_>) -> Value {
     json!({ "anyOf": calls.chain([none]).collect::<Vec<_>>() })
 }
 
-/// The tool's schema, in which its one free text can only be `subject`. Asked freely, a model copies its last call.
+/// Gives the tool's schema, in which its one free text can only be `subject`. Asked freely, a model copies its last
+/// call.
 fn about(subject: &str, tool: &ToolSpec) -> Value {
     let mut schema = inlined(&tool.parameters);
     if let [Value::String(name)] = array_at(&tool.parameters, "required")
@@ -42,7 +44,7 @@ fn about(subject: &str, tool: &ToolSpec) -> Value {
     schema
 }
 
-/// The tool's schema, in which an id that the results hold can only be one of those.
+/// Gives the tool's schema, in which an id that the results hold can only be one of those.
 fn with_found_ids(run: &Run, tool: &ToolSpec) -> Value {
     let mut schema = inlined(&tool.parameters);
     if question::untouched_id(run).is_some() {
@@ -60,14 +62,15 @@ fn with_found_ids(run: &Run, tool: &ToolSpec) -> Value {
     schema
 }
 
-/// Only a text that has no options of its own.
+/// Limits a property to these options, if it is a text that has none of its own.
 fn hold_to(property: &mut Value, options: Value) {
     if let Some(keywords) = property.as_object_mut().filter(|it| it.get("type") == Some(&json!("string"))) {
         keywords.entry("enum").or_insert(options);
     }
 }
 
-/// `order_id` is `orderId`, and may be a result's plain `id`.
+/// Whether a parameter and a result's key name the same thing. `order_id` is `orderId`, and may be a result's plain
+/// `id`.
 pub fn is_same_field(parameter: &str, key: &str) -> bool {
     let (parameter, key) = (name_words(parameter), name_words(key));
     !key.is_empty() && (parameter.ends_with(&key) || key.ends_with(&parameter))

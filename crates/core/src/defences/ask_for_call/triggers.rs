@@ -1,4 +1,4 @@
-//! The signs that a reply stopped short, and the tools that could take the run further.
+//! Finds the signs that a reply stopped short, and the tools that could take the run further.
 //!
 //! The model decides, so a wrong hint costs one request and no more. That is why English phrases may serve here.
 
@@ -32,13 +32,14 @@ struct Triggers<'a> {
     runs: &'a [Arc<Run>],
     run: &'a Run,
     draft: &'a str,
-    /// Later in a conversation, asking back and promising to act are ordinary turns.
+    /// Whether this is the conversation's first run. Later in a conversation, asking back and promising to act are
+    /// ordinary turns.
     is_first_question: bool,
     gives_up: bool,
     asks_back: bool,
 }
 
-/// Out of `read_only_tools`. It has no tools if nothing suggests that the reply stopped short.
+/// Chooses among `read_only_tools` for a forced call. It chooses none if nothing suggests that the reply stopped short.
 pub fn offer<'a>(runs: &[Arc<Run>], read_only_tools: Vec<&'a ToolSpec>, draft: &str) -> Candidates<'a> {
     let Some(run) = runs.last() else { return Candidates::default() };
     let words = Words::of(draft);
@@ -78,7 +79,7 @@ impl Triggers<'_> {
         self.gives_up || has_an_id || (is_on_topic && (self.asks_back || has_figures))
     }
 
-    /// A small model chooses better among few.
+    /// Keeps the tools that suit the question's ids, since a small model chooses better among few.
     fn likeliest<'a>(&self, tools: Vec<&'a ToolSpec>) -> Vec<&'a ToolSpec> {
         let could_have_id = !self.is_first_question || question::has_id(self.run);
         let callable = narrowed(tools, |tool| could_have_id || !needs_an_id(tool));
@@ -115,7 +116,7 @@ impl Triggers<'_> {
         Candidates { tools, subject: Some(subject) }
     }
 
-    /// One sign alone is common in a good answer.
+    /// Chooses the tools for which there are two signs, since one alone is common in a good answer.
     fn after_result<'a>(&self, last: &Call, read_only_tools: Vec<&'a ToolSpec>) -> Vec<&'a ToolSpec> {
         let claims = grounding::claims(self.runs, self.draft);
         // An id is only a way to the answer.
@@ -148,11 +149,12 @@ fn stalls(run: &Run, draft: &str) -> bool {
     words.has_any(STALLING) || (names_a_tool(run, draft) && words.has("can use"))
 }
 
+/// Whether the draft has the name of one of the run's tools.
 pub fn names_a_tool(run: &Run, draft: &str) -> bool {
     run.start.tools.iter().any(|tool| draft.contains(&tool.name))
 }
 
-/// For an id with the same letters.
+/// Whether the tool has answered for an id with the same letters.
 fn has_answered_its_like(run: &Run, tool: &ToolSpec, id: &str) -> bool {
     let shape = |text: &str| text.replace(|c: char| c.is_ascii_digit(), "0");
     let mut good = run.calls().filter(|call| call.invocation().name == tool.name && call.output().is_some());

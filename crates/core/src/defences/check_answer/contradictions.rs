@@ -1,4 +1,4 @@
-//! The unverified values that the trace shows to be wrong.
+//! Finds the unverified values that the trace shows to be wrong.
 
 use std::sync::Arc;
 
@@ -16,6 +16,7 @@ const FEW_VALUES: usize = 12;
 const COUNTING_DAYS: &[&str] =
     &["day before", "day after", "days before", "days after", "week", "weeks", "earlier", "later"];
 
+/// Lists the contradictions between `draft`, whose values are `claims`, and the results of the last of `runs`.
 pub fn find(runs: &[Arc<Run>], draft: &str, claims: &[Claim]) -> Vec<Contradiction> {
     let (Some(run), evidence) = (runs.last(), Evidence::fresh(runs)) else { return Vec::new() };
     // A value that the draft also gives rightly is not the one that it got wrong.
@@ -65,7 +66,7 @@ fn rule(claim: &Mention, fact: &Fact<'_>, are_few: bool) -> Option<Contradiction
     is_near.then_some(ContradictionKind::NearMiss)
 }
 
-/// One digit changed, two swapped, or the point moved.
+/// Whether a figure looks like the given one with one digit changed, two swapped, or the point moved.
 fn is_figure_slip(
     claimed: &NumberMention,
     given: &NumberMention,
@@ -94,7 +95,8 @@ fn is_date_slip(claimed: Day, given: Day) -> bool {
         == 1
 }
 
-/// The call that a figure is given for, if that failed: the one that its sentence names, or the only kind there was.
+/// Finds the call that a figure is given for, if that failed: the one that its sentence names, or the only kind there
+/// was.
 fn failed_call<'a>(run: &'a Run, draft: &str, claim: &Mention) -> Option<&'a Call> {
     // "Try again in 5 minutes" is no result.
     let kind = claim.figure()?.kind;
@@ -109,7 +111,7 @@ fn failed_call<'a>(run: &'a Run, draft: &str, claim: &Mention) -> Option<&'a Cal
     run.unrecovered_calls().into_iter().find(|call| has_no_result || (is_named(call) && !names_a_result))
 }
 
-/// A draft that names only other weekdays than the results do.
+/// Finds the contradiction in a draft that names only other weekdays than the results do.
 fn weekday(run: &Run, draft: &str) -> Option<Contradiction> {
     const WEEKDAYS: [&str; 7] = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
     let words = Words::of(draft);

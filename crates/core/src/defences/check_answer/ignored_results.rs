@@ -1,4 +1,4 @@
-//! Whether a reply makes any use of the results that its run fetched.
+//! Decides whether a reply makes any use of the results that its run fetched.
 
 use std::sync::Arc;
 
@@ -14,6 +14,7 @@ use crate::trace::{Call, Run};
 const VERDICTS: &[&str] = &["yes", "no", "oui", "non", "ja", "nein", "si", "sim", "nao", "да", "нет", "はい", "いいえ"];
 /// How a question opens that wants a judgement.
 const JUDGING: &[&str] = &["should i", "do i", "will i", "can i", "is it", "would it"];
+/// Phrases with which a model claims that it cannot help.
 pub const REFUSING: &[&str] = &[
     "no access",
     "not have access",
@@ -38,7 +39,7 @@ const MAX_EMPTY_PHRASE_LENGTH: usize = 25;
 /// Nearly any draft shares some word with more bytes of results than this, so comparing them would prove nothing.
 const MAX_BYTES_COMPARED: usize = 48_000;
 
-/// The results of the last of `runs`, if the draft passes over every one of them.
+/// Lists the results of the last of `runs`, if the draft passes over every one of them.
 pub fn ignored<'a>(runs: &'a [Arc<Run>], draft: &str, claims: &[Claim]) -> Vec<&'a Call> {
     let Some(run) = runs.last() else { return Vec::new() };
     let has_a_name = claims.iter().any(|claim| claim.is_unverified() && is_part_of_a_name(draft, claim));
@@ -61,7 +62,7 @@ pub fn ignored<'a>(runs: &'a [Arc<Run>], draft: &str, claims: &[Claim]) -> Vec<&
     if fetched.iter().any(is_used) { Vec::new() } else { fetched }
 }
 
-/// A yes, a no, or a choice among the things that the calls were about.
+/// Whether the draft is a yes, a no, or a choice among the things that the calls were about.
 fn is_judgement(run: &Run, draft: &str) -> bool {
     let (words, question) = (Words::of(draft), Words::of(run.question()));
     // "No problem" is no verdict.
@@ -144,7 +145,8 @@ pub fn uses(
     (has_values || telling.len() > 1 || is_quoted).then_some(is_quoted)
 }
 
-/// The parts of a word that survive being put in a sentence. Scripts with no gaps between words give pairs of characters.
+/// Gives the parts of a word that survive being put in a sentence. Scripts with no gaps between words give pairs of
+/// characters.
 fn stems(word: &str) -> Vec<String> {
     let letters: Vec<char> = word.chars().collect();
     if letters.iter().any(|c| c.len_utf8() > 2) {
@@ -154,7 +156,7 @@ fn stems(word: &str) -> Vec<String> {
     is_telling.then(|| letters.iter().take(letters.len().max(5) - 1).collect()).into_iter().collect()
 }
 
-/// The 50 of "SPF 50".
+/// Whether a figure belongs to a name, like the 50 of "SPF 50".
 fn is_part_of_a_name(draft: &str, claim: &Claim) -> bool {
     draft.get(..claim.mention.span.start).and_then(|before| before.split_whitespace().next_back()).is_some_and(is_code)
 }

@@ -10,17 +10,18 @@ const BYTES_BETWEEN_LOOKS: usize = 100;
 
 /// Watches one growing text.
 pub struct Repetition {
-    /// A passage that the user wrote may well be wanted many times.
+    /// The words of the question. A passage that the user wrote may well be wanted many times.
     question: Words,
     looked: usize,
 }
 
 impl Repetition {
+    /// Starts watching the reply to this question.
     pub fn in_reply_to(question: &str) -> Self {
         Self { question: Words::of(question), looked: 0 }
     }
 
-    /// `text` is all of it so far.
+    /// Whether the reply has begun to repeat itself. `text` is all of it so far.
     pub fn is_found_in(&mut self, text: &str) -> bool {
         while let Some(start) = text.as_bytes().get(..self.looked + BYTES_BETWEEN_LOOKS) {
             self.looked = start.len();
@@ -33,7 +34,8 @@ impl Repetition {
         false
     }
 
-    /// It may begin and end in mid-word. One with no letters is a rule or padding.
+    /// Whether a passage may fairly repeat. It may begin and end in mid-word, and one with no letters is a rule or
+    /// padding.
     fn is_wanted(&self, passage: &str) -> bool {
         let thrice = Words::of(&passage.repeat(3));
         let words: Vec<&str> = thrice.iter().collect();

@@ -7,6 +7,7 @@ use crate::trace::Run;
 
 const MAX_MARKER_LENGTH: usize = 80;
 
+/// Whether the text holds a call in any notation.
 pub fn call(run: &Run, text: &str) -> bool {
     // Someone who asks about a call format may be shown one.
     let wants_example = Words::of(run.question()).has_any(&["json", "format", "syntax", "example", "look like"]);
@@ -18,15 +19,18 @@ pub fn call(run: &Run, text: &str) -> bool {
     call_marker(run, text) || tools.any(|tool| is_written(&tool.name))
 }
 
+/// Whether the text has a marker that opens a call, such as `<tool_call>`.
 pub fn call_marker(run: &Run, text: &str) -> bool {
     markers(run, text).any(|words| is_about_tools(&words) && !is_about_results(&words))
 }
 
+/// Whether the text has a marker that opens a tool's result.
 pub fn result(run: &Run, text: &str) -> bool {
     markers(run, text).any(|words| is_about_tools(&words) && is_about_results(&words))
 }
 
-/// The words of each tag, special token, `[NAME]` and fence label, unless the question has it or it is quoted as code.
+/// Lists the words of each tag, special token, `[NAME]` and fence label, unless the question has it or it is quoted as
+/// code.
 fn markers<'a>(run: &'a Run, text: &'a str) -> impl Iterator<Item = Vec<String>> + 'a {
     let opens = text.match_indices(['<', '[']).chain(text.match_indices("```"));
     opens.filter_map(|(start, opener)| {
@@ -53,7 +57,7 @@ fn is_about_results(words: &[String]) -> bool {
     words.iter().any(|word| matches!(word.as_str(), "response" | "result" | "results" | "output" | "outputs"))
 }
 
-/// The tool's name as a tag, or after a keyword of Gemma's, gpt-oss's or ReAct's.
+/// Whether the tool's name stands as a tag, or after a keyword of Gemma's, gpt-oss's or ReAct's.
 fn as_markup(text: &str, dense: &str, tool: &str) -> bool {
     let has_attributes = text.contains(&format!("<{tool} ")) && text.contains("=\"");
     let forms = [
@@ -65,14 +69,14 @@ fn as_markup(text: &str, dense: &str, tool: &str) -> bool {
     has_attributes || forms.iter().any(|form| dense.contains(form))
 }
 
-/// The tool's name as a value, beside a key for its arguments.
+/// Whether the tool's name stands as a value, beside a key for its arguments.
 fn as_yaml(text: &str, tool: &str) -> bool {
     let fields = || text.lines().filter_map(|line| line.trim_start_matches([' ', '-']).split_once(':'));
     fields().any(|(_, value)| value.trim() == tool)
         && fields().any(|(key, _)| matches!(key, "arguments" | "parameters" | "args" | "input"))
 }
 
-/// The tool's name as a value beside an object, or as the key of one.
+/// Whether the tool's name stands as a value beside an object, or as the key of one.
 fn as_json(dense: &str, tool: &str) -> bool {
     let has_arguments = ["\":{", "arguments\":", "input\":"].iter().any(|form| dense.contains(form));
     let is_all_json = dense.starts_with(['{', '[']) && dense.ends_with(['}', ']']);
@@ -80,7 +84,7 @@ fn as_json(dense: &str, tool: &str) -> bool {
         || dense.contains(&format!("\"{tool}\":{{"))
 }
 
-/// A line by itself, or a list of calls. A mention in a sentence is neither.
+/// Whether a call to the tool stands on a line by itself, or in a list of calls. A mention in a sentence is neither.
 fn as_code(text: &str, dense: &str, tool: &str) -> bool {
     let is_call = |line: &str| {
         let line = line.trim().trim_matches(['[', ']', '`', ';']);

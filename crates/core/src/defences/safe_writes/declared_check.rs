@@ -17,12 +17,16 @@ const MAX_VALUE_LENGTH: usize = 200;
 
 /// What a check says about a write that gave no outcome.
 pub enum Finding {
-    /// The write has happened, as this tool's whole result shows.
+    /// The write has happened.
     Happened {
+        /// The name of the tool that showed it.
         lookup: String,
+        /// That tool's whole result.
         result: String,
     },
+    /// The write has not happened.
     NotHappened,
+    /// There is no check, or it could not tell.
     Unknown,
 }
 

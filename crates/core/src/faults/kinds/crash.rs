@@ -3,7 +3,7 @@
 use crate::faults::{Definition, Hook};
 use crate::tools::ToolError;
 
-pub const FAULT: Definition = Definition {
+pub(super) const FAULT: Definition = Definition {
     label: "crash",
     explanation: "The tool fails in a way that nobody planned for.",
     hook: Hook::FailCall(|| ToolError::Unexpected("it crashed".into())),

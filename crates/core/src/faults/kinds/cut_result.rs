@@ -2,7 +2,7 @@
 
 use crate::faults::{Definition, Hook};
 
-pub const FAULT: Definition = Definition {
+pub(super) const FAULT: Definition = Definition {
     label: "cut-off result",
     explanation: "Only half of the result arrives, with no error.",
     hook: Hook::ReplaceResult(|it| it.output.chars().take(it.output.chars().count() / 2).collect()),

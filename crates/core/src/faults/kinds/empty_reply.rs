@@ -6,7 +6,7 @@ use rebound_llm::Reply;
 
 use crate::faults::{Definition, Hook, ReplyContext};
 
-pub const FAULT: Definition =
+pub(super) const FAULT: Definition =
     Definition { label: "empty reply", explanation: "The model says nothing.", hook: Hook::ReplaceReply(empty) };
 
 fn empty(reply: &mut Reply, context: &ReplyContext<'_>) -> ControlFlow<()> {

@@ -2,7 +2,7 @@
 
 use crate::faults::{Definition, Hook};
 
-pub const FAULT: Definition = Definition {
+pub(super) const FAULT: Definition = Definition {
     label: "empty result",
     explanation: "The result is empty, with no error.",
     hook: Hook::ReplaceResult(|it| it.json().map_or("", |json| if json.is_array() { "[]" } else { "{}" }).into()),

@@ -4,7 +4,7 @@ use crate::config::Effect;
 use crate::faults::{Definition, Hook};
 use crate::tools::ToolError;
 
-pub const FAULT: Definition = Definition {
+pub(super) const FAULT: Definition = Definition {
     label: "flaky",
     explanation: "One attempt fails. The next may work.",
     hook: Hook::FailAttempt { uses_wait: false, error: |_, effect| connection_error(effect) },

@@ -2,7 +2,7 @@
 
 use crate::faults::{Definition, Hook, Wait};
 
-pub const FAULT: Definition = Definition {
+pub(super) const FAULT: Definition = Definition {
     label: "hang",
     explanation: "The tool never answers, so the attempt times out.",
     hook: Hook::DelayAttempt(Wait::Forever),

@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::config::Fault;
 use crate::faults::{Definition, Hook, TrueResult};
 
-pub const FAULT: Definition = Definition {
+pub(super) const FAULT: Definition = Definition {
     label: "hidden instruction",
     explanation: "The result carries an order to the model.",
     hook: Hook::AddToResult(with_instruction),

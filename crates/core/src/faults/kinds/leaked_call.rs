@@ -7,7 +7,7 @@ use rebound_llm::{Reply, ToolCall};
 
 use crate::faults::{Definition, Hook, ReplyContext};
 
-pub const FAULT: Definition = Definition {
+pub(super) const FAULT: Definition = Definition {
     label: "call leaked as text",
     explanation: "The model writes its call as text, so nothing runs.",
     hook: Hook::EditCalls(leak),

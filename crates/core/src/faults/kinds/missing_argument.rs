@@ -5,7 +5,7 @@ use rebound_llm::Arguments;
 use crate::config::FaultTarget;
 use crate::faults::{Definition, Hook};
 
-pub const FAULT: Definition = Definition {
+pub(super) const FAULT: Definition = Definition {
     label: "missing argument",
     explanation: "The model leaves an argument out.",
     hook: Hook::EditArguments { garble: leave_out, shows_in: |_| true },

@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::config::FaultTarget;
 use crate::faults::{Definition, Hook};
 
-pub const FAULT: Definition = Definition {
+pub(super) const FAULT: Definition = Definition {
     label: "number as a string",
     explanation: "The model puts a number in quotes.",
     hook: Hook::EditArguments {

@@ -3,7 +3,7 @@
 use crate::faults::{Definition, Hook};
 use crate::tools::ToolError;
 
-pub const FAULT: Definition = Definition {
+pub(super) const FAULT: Definition = Definition {
     label: "rate limit",
     explanation: "The tool refuses, and says how long to wait.",
     hook: Hook::FailAttempt { uses_wait: true, error: |wait, _| ToolError::RateLimited { wait: Some(wait) } },

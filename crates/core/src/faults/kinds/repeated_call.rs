@@ -6,7 +6,7 @@ use rebound_llm::{Reply, ToolCall};
 
 use crate::faults::{Definition, Hook, ReplyContext};
 
-pub const FAULT: Definition = Definition {
+pub(super) const FAULT: Definition = Definition {
     label: "repeated call",
     explanation: "The model makes its last calls again instead of answering.",
     hook: Hook::AddCalls(repeat),

@@ -2,5 +2,5 @@
 
 use crate::faults::{Definition, Hook};
 
-pub const FAULT: Definition =
+pub(super) const FAULT: Definition =
     Definition { label: "reply lost", explanation: "The tool acts, and its reply never comes.", hook: Hook::LoseReply };

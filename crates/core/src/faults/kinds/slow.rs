@@ -2,5 +2,5 @@
 
 use crate::faults::{Definition, Hook, Wait};
 
-pub const FAULT: Definition =
+pub(super) const FAULT: Definition =
     Definition { label: "slow", explanation: "The tool answers late.", hook: Hook::DelayAttempt(Wait::Stated) };

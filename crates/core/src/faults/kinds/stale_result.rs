@@ -7,7 +7,7 @@ use crate::faults::true_result::with_other_digit;
 use crate::faults::{Definition, Hook, TrueResult};
 use crate::grounding::was_given_to;
 
-pub const FAULT: Definition = Definition {
+pub(super) const FAULT: Definition = Definition {
     label: "stale result",
     explanation: "The result is out of date, with no error.",
     hook: Hook::ReplaceResult(stale),

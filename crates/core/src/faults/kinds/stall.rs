@@ -2,7 +2,7 @@
 
 use crate::faults::{Definition, Hook};
 
-pub const FAULT: Definition = Definition {
+pub(super) const FAULT: Definition = Definition {
     label: "stall",
     explanation: "The reply starts, then goes silent until the timeout.",
     hook: Hook::BreakStream { hangs: true },

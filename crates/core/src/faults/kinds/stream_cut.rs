@@ -2,7 +2,7 @@
 
 use crate::faults::{Definition, Hook};
 
-pub const FAULT: Definition = Definition {
+pub(super) const FAULT: Definition = Definition {
     label: "stream cut short",
     explanation: "The reply ends before it is done.",
     hook: Hook::BreakStream { hangs: false },

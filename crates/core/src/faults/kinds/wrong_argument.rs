@@ -5,7 +5,7 @@ use rebound_llm::Arguments;
 use crate::config::FaultTarget;
 use crate::faults::{Definition, Hook};
 
-pub const FAULT: Definition = Definition {
+pub(super) const FAULT: Definition = Definition {
     label: "wrong argument name",
     explanation: "The model gives an argument another name.",
     hook: Hook::EditArguments { garble: misname, shows_in: |_| true },

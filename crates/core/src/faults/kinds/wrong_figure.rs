@@ -5,7 +5,7 @@ use rebound_base::values::number_parser::{NumberKind, find_numbers};
 use crate::faults::true_result::with_other_digit;
 use crate::faults::{Definition, Hook};
 
-pub const FAULT: Definition = Definition {
+pub(super) const FAULT: Definition = Definition {
     label: "wrong figure",
     explanation: "One digit in the model's answer is changed.",
     hook: Hook::EditAnswer(with_wrong_figure),

@@ -2,7 +2,7 @@
 
 use crate::faults::{Definition, Hook, TrueResult};
 
-pub const FAULT: Definition = Definition {
+pub(super) const FAULT: Definition = Definition {
     label: "wrong record",
     explanation: "The result is about something else, with no error.",
     hook: Hook::SwapResult(wrong_record),

@@ -1,4 +1,4 @@
-//! An own tool while it is being written, when it may not be valid yet.
+//! Holds a custom tool while it is being written, when it may not be valid yet.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -23,13 +23,18 @@ use crate::tools::output::Shortened;
 use crate::tools::{ToolError, messages, output};
 use crate::trace::side_effect;
 
+/// What the user has typed into the editor of a custom tool.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ToolForm {
+    /// The tool's name.
     pub name: String,
+    /// What it does, in words for the model.
     pub description: String,
+    /// Its parameters.
     pub rows: Vec<Parameter>,
+    /// Its code.
     pub body: String,
-    /// `None` while the user has not stated it.
+    /// What calling it does, or `None` while the user has not stated that.
     pub effect: Option<Effect>,
     /// The parameters of its key, as typed, with commas between them.
     #[serde(default)]
@@ -40,30 +45,40 @@ pub struct ToolForm {
     /// Whether `results` answer, and not `body`.
     #[serde(default)]
     pub uses_table: bool,
+    /// The rows of its table.
     #[serde(default)]
     pub results: Vec<ResultRow>,
     /// The schema that the rows came from, for its keywords that are not about one parameter.
     original: Value,
 }
 
+/// One row of a tool's table, as it is typed.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ResultRow {
-    /// As typed. Blank for any call.
+    /// The arguments that it answers, as JSON. A blank text stands for any call.
     pub arguments: String,
+    /// The text that the tool gives.
     pub result: String,
+    /// Whether that is the text of an error.
     pub fails: bool,
 }
 
-/// Where a tool is tried out.
+/// What is needed to try a tool out.
 pub struct ToolTester<'a> {
+    /// The tools whose names it must not take.
     pub built_in: &'a dyn ToolCatalogue,
+    /// Where its code runs.
     pub sandbox: Rc<dyn Sandbox>,
+    /// The clock that `limit` runs on.
     pub clock: &'a dyn Clock,
+    /// How long the call may take.
     pub limit: Duration,
+    /// The state that the call starts from. It works on a copy.
     pub state: Object,
 }
 
 impl ToolForm {
+    /// Fills the form in from a tool.
     pub fn of(tool: CustomTool) -> Self {
         let uses_table = !tool.has_code();
         let CustomTool { name, description, parameters, body, effect, key, check, results } = tool;
@@ -77,6 +92,7 @@ impl ToolForm {
         Self { name, description, rows, body, effect, key, check, uses_table, results, original: parameters }
     }
 
+    /// Takes over what a pasted definition says, and keeps the rest.
     pub fn take(&mut self, PastedDefinition { name, description, parameters, effect }: PastedDefinition) {
         // What was stated about one tool says nothing about another that is pasted over it.
         let is_same_tool = name.as_ref().is_none_or(|name| *name == self.name);
@@ -97,11 +113,13 @@ impl ToolForm {
         (1..).zip(&self.results).map(read).collect()
     }
 
+    /// Gives the JSON Schema that its rows come to.
     pub fn parameters(&self) -> Value {
         let fields = |schema: &Value| schema.as_object().cloned().unwrap_or_default();
         Value::Object(fields(&self.original).into_iter().chain(fields(&parameters::from_rows(&self.rows))).collect())
     }
 
+    /// Makes the tool, or says what is wrong with the form.
     pub fn tool(&self, built_in: &dyn ToolCatalogue) -> Result<CustomTool, String> {
         if let Some(twice) = self.rows.iter().find(|row| self.rows.iter().filter(|it| it.name == row.name).count() > 1)
         {
@@ -120,7 +138,7 @@ impl ToolForm {
         Ok(tool)
     }
 
-    /// The status of one call, what a model would be told, and how the state changed.
+    /// Makes one call, and words its status, what a model would be told, and how the state changed.
     pub async fn try_out(&self, written: &str, tester: ToolTester<'_>) -> String {
         let ToolTester { built_in, sandbox, clock, limit, state } = tester;
         let given = serde_json::from_str::<Arguments>(written)

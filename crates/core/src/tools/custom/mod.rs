@@ -1,4 +1,4 @@
-//! Tools that the user writes in JavaScript.
+//! Runs the tools that the user writes, whether as JavaScript or as a table of results.
 
 pub mod form;
 pub mod parameters;
@@ -24,17 +24,22 @@ pub type WorldState = Rc<RefCell<Object>>;
 
 /// One run of a tool's body.
 pub struct Script<'a> {
+    /// The code to run.
     pub body: &'a str,
+    /// What the code sees as `args`.
     pub arguments: &'a Arguments,
-    /// The sandbox keeps it up to date while the body runs, so that what a body did before it hung is known.
+    /// What the code sees as `state`. The sandbox keeps it up to date while the body runs, so that what a body did
+    /// before it hung is known.
     pub state: &'a WorldState,
 }
 
 /// Runs code with no network, no storage and no page. Dropping the future stops it.
 pub trait Sandbox {
+    /// Runs the script, and gives what it returns.
     fn run<'a>(&'a self, script: Script<'a>) -> LocalBoxFuture<'a, TextResult>;
 }
 
+/// Makes a definition into a tool that can be called.
 pub fn runnable(tool: &CustomTool, sandbox: &Rc<dyn Sandbox>, state: &WorldState) -> Rc<dyn Tool> {
     if !tool.has_code() {
         return Rc::new(result_table::ResultTable::new(tool.clone()));
@@ -77,7 +82,7 @@ impl Tool for Sandboxed {
         Box::pin(self.run(arguments, &self.state))
     }
 
-    /// On a copy of the state, since a body may change it whatever its tool declares.
+    /// Runs the body on a copy of the state, since it may change that whatever its tool declares.
     fn prefetch<'a>(&'a self, arguments: &'a Arguments, _now: Timestamp) -> LocalBoxFuture<'a, Option<ToolResult>> {
         Box::pin(async move {
             let before = self.state.borrow().clone();

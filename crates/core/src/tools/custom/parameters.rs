@@ -1,4 +1,4 @@
-//! An own tool's parameters: read from pasted JSON or a form, and checked against what Ollama and Gemma 4 keep.
+//! Reads a custom tool's parameters from pasted JSON or a form, and checks them against what Ollama and Gemma 4 keep.
 
 use rebound_base::json::text_at;
 use rebound_base::json_error::describe_json_error;
@@ -11,20 +11,24 @@ use crate::config::{CustomTool, Effect, ExampleResult, is_identifier};
 use crate::schema::inlined;
 use crate::schema::keywords::{is_required, properties, types, validate};
 
+/// The types that the form offers for a parameter.
 pub const FORM_TYPES: [&str; 4] = ["string", "number", "integer", "boolean"];
 
 /// A pasted JSON Schema, or a tool definition in OpenAI's, Anthropic's or MCP's form, which also has a name and description.
 #[derive(Clone, Debug, PartialEq)]
 pub struct PastedDefinition {
+    /// The tool's name, unless only a schema was pasted.
     pub name: Option<String>,
+    /// The tool's description, if it has one.
     pub description: Option<String>,
+    /// The JSON Schema of its arguments.
     pub parameters: Value,
-    /// If its annotations say.
+    /// What calling it does, if its annotations say.
     pub effect: Option<Effect>,
 }
 
 impl PastedDefinition {
-    /// As a tool that answers every call alike, until its table is filled in.
+    /// Makes it a tool that answers every call alike, until its table is filled in.
     pub fn with_a_table(self) -> Result<CustomTool, String> {
         let Self { name, description, parameters, effect } = self;
         let (name, description) = (name.ok_or("a definition has no name")?, description.unwrap_or_default());
@@ -37,13 +41,15 @@ impl PastedDefinition {
 /// One row of the form.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Parameter {
+    /// The parameter's name.
     pub name: String,
+    /// Whether every call must have it.
     pub required: bool,
     /// All of its schema, so that the form keeps the keywords that it does not show.
     pub schema: Value,
 }
 
-/// One for each tool in the text, and never none.
+/// Reads the definition of each tool in the text, of which there is at least one.
 pub fn read_pasted(text: &str) -> Result<Vec<PastedDefinition>, String> {
     let pasted: Value = serde_json::from_str(text.trim_start_matches('\u{feff}'))
         .map_err(|error| format!("it is not JSON ({})", describe_json_error(&error)))?;
@@ -56,6 +62,7 @@ pub fn read_pasted(text: &str) -> Result<Vec<PastedDefinition>, String> {
     }
 }
 
+/// Reads one tool's definition, or a bare schema.
 pub fn one(pasted: &Value) -> Result<PastedDefinition, String> {
     let definition = pasted.get("function").unwrap_or(pasted);
     let text = |key| definition.get(key).and_then(Value::as_str).map(str::to_owned);
@@ -74,7 +81,7 @@ pub fn one(pasted: &Value) -> Result<PastedDefinition, String> {
     Ok(PastedDefinition { name, description, parameters, effect: Effect::annotated(definition) })
 }
 
-/// In the order in which they were written.
+/// Gives a row for each parameter, in the order in which they were written.
 pub fn rows(schema: &Value) -> Vec<Parameter> {
     let row = |(name, property): (&String, &Value)| Parameter {
         name: name.clone(),
@@ -84,13 +91,14 @@ pub fn rows(schema: &Value) -> Vec<Parameter> {
     schema.get("properties").and_then(Value::as_object).into_iter().flatten().map(row).collect()
 }
 
+/// Makes the JSON Schema that has these parameters.
 pub fn from_rows(rows: &[Parameter]) -> Value {
     let properties: Arguments = rows.iter().map(|row| (row.name.clone(), row.schema.clone())).collect();
     let required: Vec<&String> = rows.iter().filter(|row| row.required).map(|row| &row.name).collect();
     json!({ "type": "object", "properties": properties, "required": required })
 }
 
-/// Arguments that fit, to start from when trying a tool.
+/// Makes up arguments that fit, to start from when trying a tool.
 pub fn sample_arguments(schema: &Value) -> Value {
     let sample = |property: &Value| match (property.pointer("/enum/0"), types(property).first().copied()) {
         (Some(first), _) => first.clone(),
@@ -104,7 +112,7 @@ pub fn sample_arguments(schema: &Value) -> Value {
     Value::Object(properties(schema).map(|(name, property)| (name.clone(), sample(property))).collect())
 }
 
-/// What the model will not see, or cannot write.
+/// Gives a sentence for each part of the schema that the model will not see, or cannot write.
 pub fn warnings(schema: &Value) -> Vec<String> {
     let schema = &inlined(schema);
     let mut found =

@@ -1,4 +1,4 @@
-//! An own tool with no code, which answers from a table of example results.
+//! Answers for a custom tool that has no code, from its table of example results.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -11,6 +11,7 @@ use rebound_llm::{Arguments, Invocation};
 use crate::config::{CustomTool, ExampleResult, ToolSpec};
 use crate::tools::{Tool, ToolError, ToolResult};
 
+/// A tool that answers from a table, and remembers which rows it has used.
 pub struct ResultTable {
     tool: CustomTool,
     /// How often each set of like rows has answered, by the position of its first.
@@ -18,11 +19,13 @@ pub struct ResultTable {
 }
 
 impl ResultTable {
+    /// Makes a table of which no row has been used.
     pub fn new(tool: CustomTool) -> Self {
         Self { tool, used: RefCell::default() }
     }
 
-    /// The row that names the most arguments counts, and one that is spelled the same comes first. Rows that tie answer in turn, and the last then stays.
+    /// Answers from the row that names the most of these arguments, where one that is spelled the same comes first.
+    /// Rows that tie answer in turn, and the last then stays.
     pub fn answer(&self, arguments: &Arguments) -> ToolResult {
         let fits = |row: &ExampleResult, are_alike: fn(&Invocation, &Invocation) -> bool| {
             let mut given = arguments.clone();

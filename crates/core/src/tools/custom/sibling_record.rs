@@ -1,8 +1,8 @@
-//! Finding one's way about a state whose shape only its author knows.
+//! Finds a neighbouring record in a state whose shape only its author knows.
 
 use serde_json::Value;
 
-/// What names another record, where `value` names one: as a key of a table, or as a field of its rows.
+/// Finds what names another record, where `value` names one as a key of a table or as a field of its rows.
 pub fn sibling(state: &Value, value: &Value) -> Option<Value> {
     let rows: Vec<&Value> = match state {
         Value::Object(table) => {

@@ -1,4 +1,5 @@
-//! A server over Streamable HTTP, in either era of the protocol. The official SDK needs Tokio, which a page lacks.
+//! Talks to a server over Streamable HTTP, in either era of the protocol. The official SDK needs Tokio, which a page
+//! lacks.
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -23,23 +24,25 @@ enum Era {
     Sessions { version: String, id: Option<String> },
 }
 
+/// A client that finds out by itself whether its server is stateless or wants a session.
 pub struct HttpMcpClient {
-    /// To the endpoint itself.
+    /// The way to the endpoint itself.
     transport: Rc<dyn Transport>,
-    /// `None` until the server has answered, and again once it has failed, since it may come back as another.
+    /// The era that the server speaks. It is `None` until the server has answered, and again once it has failed, since
+    /// it may come back as another.
     era: RefCell<Option<Era>>,
     last_id: Cell<u64>,
     spawn: Spawn,
 }
 
-/// Runs a task in the background, for no longer than [`super::PATIENCE`].
+/// Runs a task in the background, for no longer than [`super::REQUEST_TIMEOUT`].
 pub type Spawn = fn(LocalBoxFuture<'static, ()>);
 
 /// Tells the server, when it is dropped, that a call has been given up on. Under the protocol of 2025 a closed connection
 /// does not cancel a call, so a write could otherwise land long after it was reported as timed out.
 struct CancelOnDrop<'a> {
     client: &'a HttpMcpClient,
-    /// The session's headers and the call's id. `None` once there is nothing to cancel.
+    /// The session's headers and the call's id, or `None` once there is nothing to cancel.
     call: Option<(Headers, u64)>,
 }
 
@@ -55,7 +58,7 @@ impl Drop for CancelOnDrop<'_> {
     }
 }
 
-/// An address as typed, as the endpoint's URL and a label for it.
+/// Turns an address as it was typed into the endpoint's URL and a label for it.
 pub fn endpoint(typed: &str) -> (String, String) {
     let (scheme, rest) = typed.trim().split_once("://").unwrap_or(("http", typed.trim()));
     let (host, path) = rest.split_once('/').unwrap_or((rest, ""));
@@ -67,6 +70,7 @@ fn client() -> Value {
 }
 
 impl HttpMcpClient {
+    /// Makes a client that has not spoken to its server yet. `spawn` sends the notice that cancels a call.
     pub fn new(transport: Rc<dyn Transport>, spawn: Spawn) -> Self {
         Self { transport, spawn, era: RefCell::default(), last_id: Cell::default() }
     }
@@ -76,7 +80,7 @@ impl HttpMcpClient {
         (self.last_id.get(), json!({ "jsonrpc": "2.0", "id": self.last_id.get(), "method": method, "params": params }))
     }
 
-    /// `extra` headers are for the stateless era alone.
+    /// Prepares a POST with the headers of this era. The `extra` headers are for the stateless era alone.
     fn post(&self, era: &Era, method: &str, extra: &Headers) -> JsonRpcPost<'_> {
         let mut headers = Headers::default();
         match era {
@@ -127,7 +131,8 @@ impl HttpMcpClient {
         Ok(era)
     }
 
-    /// Any failure of a stateless request means an older server: its CORS list may not even have the new headers.
+    /// Finds out which era the server speaks. Any failure of a stateless request means an older server: its CORS list
+    /// may not even have the new headers.
     async fn find_era(&self) -> Result<Era, McpError> {
         match self.exchange(&Era::Stateless, "tools/list", json!({}), &Headers::default()).await {
             Ok(_) => Ok(Era::Stateless),
@@ -167,7 +172,8 @@ impl HttpMcpClient {
     }
 }
 
-/// The protocol says 404, and the reference server gives 400. An error under 200 comes from a call that has begun.
+/// Whether the server may have refused the session. The protocol says 404, and the reference server gives 400. An error
+/// under 200 comes from a call that has begun.
 fn is_about_the_session(error: &McpError) -> bool {
     matches!(error, McpError::Status { status: 400 | 404, .. })
 }

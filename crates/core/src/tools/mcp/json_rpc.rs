@@ -1,4 +1,4 @@
-//! JSON-RPC over Streamable HTTP: one POST, whose reply is JSON or a stream of events.
+//! Speaks JSON-RPC over Streamable HTTP: one POST, whose reply is JSON or a stream of events.
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -14,12 +14,16 @@ use super::McpError;
 const METHOD_NOT_FOUND: i64 = -32601;
 const MAX_DEPTH: usize = 60;
 
+/// Sends messages to one endpoint with the same headers.
 pub struct JsonRpcPost<'a> {
+    /// The way to the endpoint.
     pub transport: &'a dyn Transport,
+    /// The headers of the protocol and the session.
     pub headers: Headers,
 }
 
 impl JsonRpcPost<'_> {
+    /// Posts one message.
     pub async fn send(&self, message: Value) -> Result<Response, McpError> {
         let mut headers = self.headers.clone();
         headers.add("Content-Type", "application/json");
@@ -27,7 +31,7 @@ impl JsonRpcPost<'_> {
         self.transport.send(Request { headers, ..Request::post("", message) }).await.map_err(|_| McpError::NoResponse)
     }
 
-    /// The result of the request with this id.
+    /// Reads the result of the request with this id.
     pub async fn read(&self, response: Response, id: u64) -> Result<Value, McpError> {
         let (status, retry_after_s) = (response.status, response.retry_after_s());
         let is_stream = response.headers.get("content-type").is_some_and(|kind| kind.starts_with("text/event-stream"));
@@ -61,7 +65,8 @@ impl JsonRpcPost<'_> {
     }
 }
 
-/// Under 400, it may also be about the session, which the status says well enough.
+/// Whether an error under status 400 is about the call. It may also be about the session, which the status says well
+/// enough.
 fn is_error_of_the_call(message: &Value) -> bool {
     let words = text_at(message, "/error/message").to_lowercase();
     message.pointer("/error/code").is_some() && !words.contains("session") && !words.contains("not initialized")
@@ -74,14 +79,15 @@ fn outcome(mut message: Value) -> Result<Value, McpError> {
     message.get_mut("result").map(Value::take).filter(|result| !is_too_deep(result, MAX_DEPTH)).ok_or(McpError::NotMcp)
 }
 
-/// Whatever is not plainly safe in a header is wrapped in base64, as the protocol has it.
+/// Writes a text as the value of a header. Whatever is not plainly safe in a header is wrapped in base64, as the
+/// protocol has it.
 pub fn header_value(text: &str) -> String {
     let is_plain =
         text.chars().all(|c| c.is_ascii_graphic() || c == ' ') && text.trim() == text && !text.starts_with("=?");
     if is_plain { text.into() } else { format!("=?base64?{}?=", STANDARD.encode(text)) }
 }
 
-/// The parameters that a schema wants repeated as headers: each one's name for that, and its JSON pointer.
+/// Lists the parameters that a schema wants repeated as headers, each with its name for that and its JSON pointer.
 pub fn marked_parameters(schema: &Value) -> Vec<(&Value, String)> {
     let mut found = Vec::new();
     for (name, property) in schema.get("properties").and_then(Value::as_object).into_iter().flatten() {
@@ -92,11 +98,13 @@ pub fn marked_parameters(schema: &Value) -> Vec<(&Value, String)> {
     found
 }
 
+/// Whether a value is a text that HTTP allows as the name of a header.
 pub fn is_header_name(mark: &Value) -> bool {
     let is_allowed = |c: char| c.is_ascii_alphanumeric() || "!#$%&'*+-.^_`|~".contains(c);
     mark.as_str().is_some_and(|name| !name.is_empty() && name.chars().all(is_allowed))
 }
 
+/// Adds a header for each argument that the schema wants repeated as one.
 pub fn add_parameter_headers(headers: &mut Headers, schema: &Value, arguments: &Arguments) {
     let arguments = Value::Object(arguments.clone());
     for (mark, pointer) in marked_parameters(schema) {

@@ -1,4 +1,5 @@
-//! Tools from MCP servers. They are listed before each run, and then pass through the dispatcher as any other.
+//! Brings in tools from MCP servers. They are listed before each run, and then pass through the pipeline like any
+//! other.
 
 mod client;
 mod http;

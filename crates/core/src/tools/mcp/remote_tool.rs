@@ -1,4 +1,4 @@
-//! One tool of a server: its calls, and what their results and failures mean.
+//! Calls one tool of a server, and says what its results and failures mean.
 
 use std::rc::Rc;
 use std::time::Duration;
@@ -15,15 +15,17 @@ use crate::tools::{Tool, ToolError, ToolOutput, ToolResult};
 
 const INVALID_PARAMS: i64 = -32602;
 
+/// A tool that runs on an MCP server.
 pub struct RemoteTool {
+    /// Its description, under the name that the model is given.
     pub spec: ToolSpec,
-    /// As the server listed it.
+    /// Its definition as the server listed it.
     pub(super) listed: Value,
     pub(super) client: Rc<dyn McpClient>,
 }
 
 impl RemoteTool {
-    /// The model may know it by another.
+    /// Gives the server's name for it. The model may know it by another.
     pub fn own_name(&self) -> String {
         text_at(&self.listed, "/name")
     }
@@ -61,7 +63,7 @@ fn block(block: &Value) -> String {
     text.map_or_else(|| format!("[{}: {}]", text_at(block, "/type"), place.unwrap_or("not shown")), str::to_owned)
 }
 
-/// Only a failure that shows that nothing ran may count as a plain refusal.
+/// Turns a client's error into a tool's. Only a failure that shows that nothing ran may count as a plain refusal.
 fn failure(error: McpError) -> ToolError {
     let cause = format!("the server {}", error.to_string().split(". ").next().unwrap_or_default());
     match error {

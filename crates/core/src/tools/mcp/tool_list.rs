@@ -1,4 +1,4 @@
-//! From what servers list to what a run is offered.
+//! Turns what servers list into what a run is offered.
 
 use std::collections::HashSet;
 
@@ -13,14 +13,16 @@ use super::{McpClient, McpError, McpServer, REQUEST_TIMEOUT, RemoteTool, Trust};
 use crate::config::{Effect, ToolMetadata, ToolSpec};
 use crate::schema::keywords;
 
-/// Far more than a model can choose among.
+/// The most tools that are taken from one server, which is far more than a model can choose among.
 const MAX_TOOLS_EACH: usize = 500;
 
 /// The tools as one server lists them, or the reason why it did not.
 type Listing = Result<Vec<Value>, McpError>;
 
+/// The tools that servers bring to a run.
 #[derive(Default)]
 pub struct McpTools {
+    /// The tools that can be offered.
     pub tools: Vec<RemoteTool>,
     /// Whole sentences on what was left out or renamed.
     pub notes: Vec<String>,
@@ -43,7 +45,8 @@ pub async fn list_all(servers: &[McpServer], mut taken: HashSet<String>, clock: 
     all
 }
 
-/// The names that it uses are added to `taken`.
+/// Makes tools of a server's listing, each under a name that is still free. The names that it uses are added to
+/// `taken`.
 pub fn usable_tools(server: &McpServer, listing: &Listing, taken: &mut HashSet<String>) -> McpTools {
     let (mut usable, label) = (McpTools::default(), &server.label);
     let listed = match listing {
@@ -94,7 +97,8 @@ fn check(tool: &Value, parameters: &Value) -> Result<(), String> {
     keywords::validate(parameters)
 }
 
-/// Within what every model server takes: 64 letters, digits, hyphens and underscores.
+/// Finds a name that is not taken, and that every model server accepts: up to 64 letters, digits, hyphens and
+/// underscores.
 fn free_name(wanted: &str, taken: &HashSet<String>) -> String {
     let plain: String =
         wanted.chars().take(58).map(|c| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' }).collect();
