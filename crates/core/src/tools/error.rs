@@ -22,6 +22,7 @@ pub enum ToolError {
         problems: Vec<String>,
         /// The arguments that the tool takes, in words.
         expected: String,
+        /// Whether every problem is a string or boolean where a number belongs.
         only_drift: bool,
     },
     /// The arguments were written like this, which is no JSON object.

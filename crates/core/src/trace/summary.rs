@@ -54,6 +54,7 @@ pub enum StepSnapshot {
     Reply {
         /// What came of the request.
         reply_kind: ReplyKind,
+        /// Whether the request offered tools.
         with_tools: bool,
         /// How often the request was sent again.
         retries: usize,

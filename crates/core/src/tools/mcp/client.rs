@@ -69,6 +69,7 @@ pub enum McpError {
     /// The server gave a JSON-RPC error.
     #[error("reported an error: {message}")]
     Protocol {
+        /// The error's code.
         code: i64,
         /// The server's own words.
         message: String,
