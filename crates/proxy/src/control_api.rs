@@ -79,24 +79,24 @@ impl Proxy {
         let mut sessions = self.sessions.borrow().clone();
         sessions.sort_by_key(|session| std::cmp::Reverse(session.number));
         let Scenario { faults, outage, seed, tools, .. } = self.scenario.borrow().clone();
-        let mut news = Update {
+        let mut update = Update {
             revision: self.revision(),
             staged: FaultSettings { faults, outage, seed: Some(seed), tools },
             ..Update::default()
         };
         for session in &sessions {
             let title = session.conversation().default_title();
-            news.conversations.push(SessionSummary { number: session.number, title, verdict: session.verdict.get() });
+            update.conversations.push(SessionSummary { number: session.number, title, verdict: session.verdict.get() });
         }
         if let Some(open) = sessions.iter().find(|session| wanted.is_none_or(|wanted| session.number == wanted)) {
             let conversation = open.conversation();
-            news.number = open.number;
-            news.entries =
+            update.number = open.number;
+            update.entries =
                 conversation.entries().iter().skip(if open.number == shown { known } else { 0 }).cloned().collect();
             let tools = conversation.runs().iter().rev().flat_map(|run| &run.start.tools);
-            news.tools = distinct(tools.take(MAX_TOOLS).map(|tool| tool.name.clone()));
+            update.tools = distinct(tools.take(MAX_TOOLS).map(|tool| tool.name.clone()));
         }
-        news
+        update
     }
 
     /// Changes what is staged, from each conversation's next run on.

@@ -41,10 +41,10 @@ impl Session {
                 }
                 Turn::Result(first) => {
                     let mut results: Vec<(usize, &ToolMessage)> = vec![(position, first)];
-                    while let Some((position, Turn::Result(told))) =
+                    while let Some((position, Turn::Result(result))) =
                         turns.next_if(|(_, turn)| matches!(turn, Turn::Result(_)))
                     {
-                        results.push((position, told));
+                        results.push((position, result));
                     }
                     delay = self.finish_calls(results, !is_late);
                 }

@@ -144,13 +144,13 @@ impl Session {
     }
 
     pub(super) fn close_run(&self) {
-        let ending = self.state.borrow_mut().unless_retried.take();
-        self.end_run(ending.unwrap_or(Outcome::Unrecorded));
+        let outcome = self.state.borrow_mut().unless_retried.take();
+        self.end_run(outcome.unwrap_or(Outcome::Unrecorded));
     }
 
-    fn end_run(&self, ending: Outcome) {
+    fn end_run(&self, outcome: Outcome) {
         if self.conversation().open_run().is_some() {
-            self.journal.close(ending);
+            self.journal.close(outcome);
             self.state.borrow_mut().vetted.clear();
             self.verdict.set(self.conversation().verdict());
         }

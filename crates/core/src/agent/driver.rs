@@ -78,10 +78,10 @@ impl Agent {
         let mut tools = self.world.tools.for_scenario(scenario, &self.sandbox);
         let taken = tools.specs().iter().map(|spec| spec.name.clone()).collect();
         let listing = mcp::list_all(&self.world.servers, taken, self.clock.as_ref()).boxed_local();
-        let offer =
-            if let Either::Left((offer, _)) = select(listing, stop).await { offer } else { McpTools::default() };
-        offer.tools.into_iter().for_each(|tool| tools.add_with_rules(scenario, Rc::new(tool)));
-        let notes = [offer.notes, scenario.invalid_rules(tools.specs())].concat();
+        let listed =
+            if let Either::Left((listed, _)) = select(listing, stop).await { listed } else { McpTools::default() };
+        listed.tools.into_iter().for_each(|tool| tools.add_with_rules(scenario, Rc::new(tool)));
+        let notes = [listed.notes, scenario.invalid_rules(tools.specs())].concat();
         (tools, notes)
     }
 

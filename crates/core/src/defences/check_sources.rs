@@ -97,14 +97,14 @@ fn is_listed(schema: &Value, id: &str) -> bool {
 fn is_known(runs: &[Arc<Run>], id: &str) -> bool {
     let Some(last) = runs.last() else { return false };
     let all = || std::iter::once(last.as_ref()).chain(remembered(runs).rev());
-    let told = all().flat_map(Run::calls).filter_map(|call| match call.output() {
+    let results = all().flat_map(Run::calls).filter_map(|call| match call.output() {
         Some(output) => Some(output),
         // An error may repeat the guess, or offer the right id.
         None if ids(&call.asked).iter().any(|(_, given)| given == id) => None,
         None => call.result.as_ref().map(|result| result.text.as_str()),
     });
     all().any(|run| user_wrote(run.question(), id))
-        || told.chain([last.start.system.as_str()]).any(|text| has_phrase(text, id))
+        || results.chain([last.start.system.as_str()]).any(|text| has_phrase(text, id))
 }
 
 /// Whether the user gave this id. They may leave out an id's prefix, put its gaps elsewhere, or spell a small number. A part of one is another id.

@@ -65,9 +65,9 @@ pub enum BreakerState {
 pub fn state(runs: &[Arc<Run>], tool: &str, limits: Limits, now: Timestamp) -> BreakerState {
     // Bad input says nothing about the tool's health, and neither does a call that never reached it.
     let neutral = [FailureKind::Skipped, FailureKind::BadInput, FailureKind::Declined, FailureKind::Refused];
-    let telling = |call: &&Call| call.failure().is_none_or(|kind| !neutral.contains(&kind));
+    let counts = |call: &&Call| call.failure().is_none_or(|kind| !neutral.contains(&kind));
     let failed = |call: &&Call| call.failure().is_some_and(FailureKind::is_transient);
-    let failures: Vec<&Call> = calls_to(runs, tool).filter(telling).take_while(failed).take(THRESHOLD).collect();
+    let failures: Vec<&Call> = calls_to(runs, tool).filter(counts).take_while(failed).take(THRESHOLD).collect();
     let Some(latest) = failures.first().filter(|_| failures.len() == THRESHOLD) else {
         return BreakerState::Closed;
     };

@@ -42,43 +42,43 @@ pub fn coerced(schema: &Value, arguments: &Arguments) -> Result<(Arguments, Vec<
 
 /// Coerces the fields of an object. `schema` is inlined, here and below.
 fn fields(schema: &Value, fields: &mut Object, path: &str) -> Vec<Edit> {
-    let mut repairs = Vec::new();
+    let mut edits = Vec::new();
     for (name, property) in properties(schema) {
         let Some(field) = fields.get_mut(name) else { continue };
         let path = inside(path, name);
         let is_blank = field.is_null() || field.as_str().is_some_and(|text| text.trim().is_empty());
         if is_blank && !is_required(schema, name) && !fits(property, field) {
-            repairs.push(repair(&path, field, "left out".into()));
+            edits.push(repair(&path, field, "left out".into()));
             fields.remove(name);
         } else {
-            repairs.extend(value(property, field, &path));
+            edits.extend(value(property, field, &path));
         }
     }
-    repairs
+    edits
 }
 
 fn value(schema: &Value, given: &mut Value, path: &str) -> Vec<Edit> {
     if fits(schema, given) {
         return Vec::new();
     }
-    let mut repairs = Vec::new();
+    let mut edits = Vec::new();
     if let Some(meant) = given.as_str().and_then(|text| meant_by(schema, text)) {
-        repairs.push(repair(path, given, clip(&meant.to_string(), 80)));
+        edits.push(repair(path, given, clip(&meant.to_string(), 80)));
         *given = meant;
     }
     let options =
         array_at(schema, "anyOf").iter().filter(|option| types(option).iter().any(|name| has_type(given, name)));
     let schema = if let [only] = options.collect::<Vec<_>>().as_slice() { only } else { schema };
     match (given, schema.get("items")) {
-        (Value::Object(inner), _) => repairs.extend(fields(schema, inner, path)),
+        (Value::Object(inner), _) => edits.extend(fields(schema, inner, path)),
         (Value::Array(items), Some(each)) => {
             for (position, item) in items.iter_mut().enumerate() {
-                repairs.extend(value(each, item, &format!("{path}[{position}]")));
+                edits.extend(value(each, item, &format!("{path}[{position}]")));
             }
         }
         _ => {}
     }
-    repairs
+    edits
 }
 
 /// Gives the one value of a wanted type that the text spells.

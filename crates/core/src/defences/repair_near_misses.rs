@@ -97,7 +97,7 @@ fn argument_names(call: &mut Invocation, tool: &ToolSpec) -> Vec<Edit> {
     let mut strays: Vec<String> =
         call.arguments.keys().filter(|key| properties(schema).all(|(name, _)| name != *key)).cloned().collect();
     strays.sort_unstable();
-    let mut repairs = Vec::new();
+    let mut edits = Vec::new();
     for stray in strays {
         let missing: Vec<&str> = properties(schema)
             .map(|(name, _)| name.as_str())
@@ -107,9 +107,9 @@ fn argument_names(call: &mut Invocation, tool: &ToolSpec) -> Vec<Edit> {
         let Some(meant) = one_slip_away(&stray, &missing) else { continue };
         let value = call.arguments.remove(&stray).unwrap_or_default();
         call.arguments.insert(meant.into(), value);
-        repairs.push(repair("argument name", &stray, meant));
+        edits.push(repair("argument name", &stray, meant));
     }
-    repairs
+    edits
 }
 
 fn one_slip_away<'a>(written: &str, names: &[&'a str]) -> Option<&'a str> {

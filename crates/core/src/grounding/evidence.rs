@@ -66,19 +66,19 @@ pub struct Evidence<'a> {
     pub is_partial: bool,
     bytes_read: usize,
     /// The results that were not read, and have not been searched yet.
-    unread: Vec<Told<'a>>,
+    unread: Vec<PlacedResult<'a>>,
 }
 
 /// A result, and where it is in the conversation.
 #[derive(Clone, Copy)]
-struct Told<'a> {
+struct PlacedResult<'a> {
     call: &'a Call,
     run: usize,
     step_index: StepIndex,
     is_fresh: bool,
 }
 
-impl<'a> Told<'a> {
+impl<'a> PlacedResult<'a> {
     fn text(self) -> &'a str {
         self.call.result.as_ref().map_or("", |result| &result.text)
     }
@@ -157,16 +157,17 @@ impl<'a> Evidence<'a> {
             |it: &Mention| self.facts.iter().any(|fact| size(it) == size(&fact.mention) && states(it, &fact.mention));
         let mut search = LongResultSearch::new(mentions.iter().filter(|mention| !is_known(mention)).collect());
         let mut earlier_bytes = 0;
-        for told in std::mem::take(&mut self.unread) {
+        for result in std::mem::take(&mut self.unread) {
             if search.is_over() || earlier_bytes > MAX_EARLIER_BYTES {
                 break;
             }
-            earlier_bytes += if told.is_fresh { 0 } else { told.text().len() };
-            for ((offset, text), is_output) in told.parts().into_iter().zip([true, false]) {
+            earlier_bytes += if result.is_fresh { 0 } else { result.text().len() };
+            for ((offset, text), is_output) in result.parts().into_iter().zip([true, false]) {
                 let found = search.in_result(text);
-                self.facts.extend(found.values.into_iter().map(|(it, field)| told.fact(it, offset, is_output, field)));
-                self.counts.extend(found.lengths.into_iter().map(|length| (length, told.source(0..0))));
-                self.texts.extend(found.names.into_iter().map(|name| (name, told.source(0..0))));
+                self.facts
+                    .extend(found.values.into_iter().map(|(it, field)| result.fact(it, offset, is_output, field)));
+                self.counts.extend(found.lengths.into_iter().map(|length| (length, result.source(0..0))));
+                self.texts.extend(found.names.into_iter().map(|name| (name, result.source(0..0))));
             }
         }
     }
@@ -180,7 +181,7 @@ impl<'a> Evidence<'a> {
         for (iteration, calls) in run.iterations.iter().map(|it| &it.calls).enumerate().rev() {
             for (number, call) in calls.iter().enumerate().rev() {
                 let step_index = StepIndex::Call { iteration, call: number };
-                self.add_result(Told { call, run: position, step_index, is_fresh });
+                self.add_result(PlacedResult { call, run: position, step_index, is_fresh });
             }
         }
         self.counts.push((run.calls().count(), Source::User));
@@ -200,24 +201,24 @@ impl<'a> Evidence<'a> {
         self.texts.push((fold(text), source));
     }
 
-    fn add_result(&mut self, told: Told<'a>) {
-        if self.bytes_read + told.text().len() > MAX_BYTES_READ {
-            self.is_partial |= told.is_fresh;
-            return self.unread.push(told);
+    fn add_result(&mut self, result: PlacedResult<'a>) {
+        if self.bytes_read + result.text().len() > MAX_BYTES_READ {
+            self.is_partial |= result.is_fresh;
+            return self.unread.push(result);
         }
-        self.bytes_read += told.text().len();
-        let [(offset, output), (notes_offset, notes)] = told.parts();
-        let mut searched = told.text().to_owned();
+        self.bytes_read += result.text().len();
+        let [(offset, output), (notes_offset, notes)] = result.parts();
+        let mut searched = result.text().to_owned();
         match json::contents(output) {
             Some(json) => {
-                let fact = |it: json::JsonField| told.fact(it.mention, offset, true, Some((it.name, it.record)));
+                let fact = |it: json::JsonField| result.fact(it.mention, offset, true, Some((it.name, it.record)));
                 self.facts.extend(json.fields.into_iter().map(fact));
-                self.counts.extend(json.lengths.into_iter().map(|length| (length, told.source(0..0))));
+                self.counts.extend(json.lengths.into_iter().map(|length| (length, result.source(0..0))));
                 searched.extend(json.texts);
             }
-            None => self.facts.extend(values(output).into_iter().map(|it| told.fact(it, offset, true, None))),
+            None => self.facts.extend(values(output).into_iter().map(|it| result.fact(it, offset, true, None))),
         }
-        self.facts.extend(values(notes).into_iter().map(|it| told.fact(it, notes_offset, false, None)));
-        self.texts.push((fold(&searched), told.source(0..0)));
+        self.facts.extend(values(notes).into_iter().map(|it| result.fact(it, notes_offset, false, None)));
+        self.texts.push((fold(&searched), result.source(0..0)));
     }
 }

@@ -65,14 +65,16 @@ fn caption(run: &Run, event: &Event, has_history: bool) -> Caption {
     let signature = open_call.map(|call| call.asked.signature()).unwrap_or_default();
     match event {
         Event::RunStarted(_) => calm(User, format!("You ask: {}", clip(run.question(), 110))),
-        Event::IterationStarted(plan) => {
+        Event::IterationStarted(options) => {
             let text = match run.iterations.iter().rev().nth(1) {
-                _ if plan.from_digest => "The model starts afresh, with only the question and the results.",
-                _ if !plan.with_tools => "The tools are taken away, and the model is asked to answer with what it has.",
-                Some(previous) if !plan.notes.is_empty() && previous.rejection.is_none() => {
+                _ if options.from_digest => "The model starts afresh, with only the question and the results.",
+                _ if !options.with_tools => {
+                    "The tools are taken away, and the model is asked to answer with what it has."
+                }
+                Some(previous) if !options.notes.is_empty() && previous.rejection.is_none() => {
                     "The model gets the whole history again, with the results restated."
                 }
-                _ if !plan.notes.is_empty() => "The model is told what was wrong, and asked again.",
+                _ if !options.notes.is_empty() => "The model is told what was wrong, and asked again.",
                 Some(previous) if previous.rejection.is_some() => {
                     "That reply is dropped, and the model is asked again."
                 }
@@ -111,8 +113,8 @@ fn caption(run: &Run, event: &Event, has_history: bool) -> Caption {
         }
         Event::CallStarted => calm(Dispatcher, format!("The dispatcher checks {signature}.")),
         Event::CallAmended(amended) => calm(Dispatcher, format!("It will run as {}.", amended.signature())),
-        Event::Acted(act) => {
-            let first = act.changes.first().map(|change| format!(": {}", clip(&effects::change(change), 70)));
+        Event::Acted(effect) => {
+            let first = effect.changes.first().map(|change| format!(": {}", clip(&effects::change(change), 70)));
             calm(Tool, format!("{signature} acts{}.", first.unwrap_or_default()))
         }
         Event::AttemptFailed(attempt) => {

@@ -9,8 +9,8 @@ use crate::trace::Grounding;
 const MAX_NAMED: usize = 6;
 
 /// Gives the heading of an answer, with what it rests on if that is less than fresh results.
-pub fn headline(backing: Grounding) -> String {
-    match backing {
+pub fn headline(grounding: Grounding) -> String {
+    match grounding {
         Grounding::NoCalls | Grounding::Results => "answer".into(),
         Grounding::Unverified(values) => format!("answer · {values} unverified"),
         Grounding::Incomplete => "answer · a call failed".into(),

@@ -36,8 +36,8 @@ pub fn health(runs: &[Arc<Run>], tool: &str, policy: &Policy, now: Timestamp) ->
         latest.iter().filter(|it| it.failure() != Some(FailureKind::Skipped)).filter_map(|it| it.duration()).collect();
     times.sort_unstable();
     let own_fault = |kind: FailureKind| kind.is_transient() || kind == FailureKind::Unexpected;
-    let telling = circuit_breaker::calls_to(runs, tool).filter(|call| call.failure().is_none_or(own_fault));
-    let failures = telling.take_while(|call| call.failure().is_some()).count();
+    let counted = circuit_breaker::calls_to(runs, tool).filter(|call| call.failure().is_none_or(own_fault));
+    let failures = counted.take_while(|call| call.failure().is_some()).count();
     Health {
         calls: circuit_breaker::calls_to(runs, tool).count(),
         failures: circuit_breaker::calls_to(runs, tool).filter(|call| call.failure().is_some()).count(),

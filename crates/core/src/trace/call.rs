@@ -303,7 +303,7 @@ impl Call {
 
     /// Whether any attempt at it has left a change in the state.
     pub fn changed_state(&self) -> bool {
-        self.side_effects.iter().any(|act| !act.changes.is_empty())
+        self.side_effects.iter().any(|effect| !effect.changes.is_empty())
     }
 
     /// Whether this defence had a part in its result.
@@ -391,13 +391,13 @@ impl CallResult {
     /// Works out and stores the fingerprint. `call` is the checked call, or the one asked for if it was refused.
     pub fn take_fingerprint(&mut self, call: &Invocation, tools: &dyn ToolCatalogue) {
         let is_steady = tools.metadata(&call.name).is_some_and(|metadata| metadata.steady);
-        let news = self.output.as_deref().filter(|_| !is_steady).unwrap_or_default();
+        let output = self.output.as_deref().filter(|_| !is_steady).unwrap_or_default();
         let stage = if self.checked.is_some() { "ran" } else { "refused" };
         let call = call.without_idempotency_key();
         // Two changes are only the same if they are spelled the same.
         let changes = tools.metadata(&call.name).is_some_and(|metadata| metadata.effect != Effect::Reads);
         let exact = if changes { canonical(&call.arguments.clone().into()) } else { String::new() };
-        let hash = SipHasher13::new().hash(format!("{stage} {}{exact}{news}", tools.call_key(&call)).as_bytes());
+        let hash = SipHasher13::new().hash(format!("{stage} {}{exact}{output}", tools.call_key(&call)).as_bytes());
         self.fingerprint = format!("{hash:016x}");
     }
 

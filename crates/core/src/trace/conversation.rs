@@ -106,11 +106,11 @@ impl Conversation {
     }
 
     /// Finds the position of the event that starts this card of the last run.
-    pub fn start_of_card(&self, step_index: StepIndex) -> Option<usize> {
+    pub fn start_of_card(&self, card: StepIndex) -> Option<usize> {
         let events = self.entries.iter().enumerate().skip(*self.run_starts.last()?);
         let mut starts = events.clone().filter(|(_, entry)| matches!(entry.event, Event::IterationStarted(_)));
-        let (iteration, _) = starts.nth(step_index.iteration())?;
-        let StepIndex::Call { call, .. } = step_index else { return Some(iteration) };
+        let (iteration, _) = starts.nth(card.iteration())?;
+        let StepIndex::Call { call, .. } = card else { return Some(iteration) };
         let is_end_of_call = |entry: &Entry| matches!(entry.event, Event::CallFinished(_));
         let is_of_a_call = |entry: &Entry| matches!(entry.event, Event::CallStarted) || is_end_of_call(entry);
         let mut later = events.skip_while(|(position, _)| *position < iteration);

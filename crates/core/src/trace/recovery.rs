@@ -7,7 +7,7 @@ use super::{Call, FailureKind, Run};
 use crate::config::Effect;
 
 /// Gives the first id that the call names.
-fn record(call: &Invocation) -> Option<String> {
+fn first_id(call: &Invocation) -> Option<String> {
     let [ids, _] = call.ids_and_contents();
     ids.into_iter().next()
 }
@@ -39,7 +39,7 @@ impl Run {
             && match failed.failure() {
                 Some(FailureKind::BadInput) => true,
                 // It may be a no to the whole request, so only a call about the same record can put it right.
-                Some(FailureKind::Declined) => record(asked).is_some_and(|id| Some(id) == record(later)),
+                Some(FailureKind::Declined) => first_id(asked).is_some_and(|id| Some(id) == first_id(later)),
                 _ => false,
             };
         let is_confirmed = !failed.side_effects.is_empty() && failed.gave_no_outcome() && self.checks(good, failed);
@@ -55,7 +55,7 @@ impl Run {
             given.any(|text| has_phrase(text, &id))
         };
         let moves_on =
-            || record(asked).filter(|id| record(later).is_some_and(|other| other != *id)).is_some_and(is_real);
+            || first_id(asked).filter(|id| first_id(later).is_some_and(|other| other != *id)).is_some_and(is_real);
         asked.name == later.name && (self.effect_of(asked) == Effect::Reads || !moves_on())
     }
 }

@@ -102,7 +102,7 @@ impl Run {
     /// Gives the tool of the call that is under way, if this event is the first to show that it writes.
     fn shown_to_write_by(&self, event: &Event) -> Option<String> {
         let call = match event {
-            Event::Acted(act) if !act.changes.is_empty() => self.open_call()?.invocation(),
+            Event::Acted(effect) if !effect.changes.is_empty() => self.open_call()?.invocation(),
             Event::CallFinished(result) if result.failure == Some(FailureKind::Undone) => result.checked.as_ref()?,
             _ => return None,
         };
@@ -150,7 +150,7 @@ impl Run {
 
     /// Lists each side effect, with the call that had it.
     pub fn side_effects(&self) -> impl Iterator<Item = (&Call, &SideEffect)> {
-        self.calls().flat_map(|call| call.side_effects.iter().map(move |act| (call, act)))
+        self.calls().flat_map(|call| call.side_effects.iter().map(move |effect| (call, effect)))
     }
 
     /// Counts how often this tool has acted.
@@ -206,8 +206,8 @@ impl Run {
     }
 
     /// Gives the call on this card, if it is the card of a call.
-    pub fn call_at(&self, step_index: StepIndex) -> Option<&Call> {
-        let StepIndex::Call { iteration, call } = step_index else { return None };
+    pub fn call_at(&self, card: StepIndex) -> Option<&Call> {
+        let StepIndex::Call { iteration, call } = card else { return None };
         self.iterations.get(iteration)?.calls.get(call)
     }
 
@@ -286,7 +286,7 @@ impl Iteration {
         match event {
             Event::CallStarted => call.started = Some(at),
             Event::CallAmended(amended) => call.amended = Some(amended.clone()),
-            Event::Acted(act) => call.side_effects.push(act.clone()),
+            Event::Acted(effect) => call.side_effects.push(effect.clone()),
             Event::AttemptFailed(attempt) => call.failed_attempts.push((at, attempt.clone())),
             Event::Checked(check) => call.checks.push(check.clone()),
             Event::Struck(fault) => call.struck.push(*fault),

@@ -125,9 +125,9 @@ impl Run {
     /// Gathers the faults and defences of all its iterations and calls.
     pub fn annotations(&self) -> Annotations {
         let mut all = Annotations::default();
-        for marks in self.iterations.iter().map(|iteration| iteration.annotations()) {
-            all.injected.extend(marks.injected);
-            all.defences.extend(marks.defences);
+        for own in self.iterations.iter().map(|iteration| iteration.annotations()) {
+            all.injected.extend(own.injected);
+            all.defences.extend(own.defences);
         }
         for call in self.calls() {
             all.injected.extend(call.injected());
@@ -172,8 +172,9 @@ impl Iteration {
 
     /// Whether Break loops took the tools away. A digest also goes without tools, but may be another defence's doing.
     fn was_wrapped_up(&self) -> bool {
-        let plan = &self.options;
-        !plan.with_tools && (!plan.from_digest || plan.notes.iter().any(|note| note.defence == Defence::BreakLoops))
+        let options = &self.options;
+        !options.with_tools
+            && (!options.from_digest || options.notes.iter().any(|note| note.defence == Defence::BreakLoops))
     }
 }
 

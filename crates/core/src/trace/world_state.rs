@@ -36,8 +36,8 @@ pub fn before_last(runs: &[Arc<Run>]) -> Object {
 
 fn fold(first: Option<&Arc<Run>>, acted: &[Arc<Run>]) -> Object {
     let mut state = Value::Object(first.map(|run| run.start.scenario.state.clone()).unwrap_or_default());
-    for act in acted.iter().flat_map(|run| run.calls()).flat_map(|call| &call.side_effects) {
-        act.changes.iter().for_each(|change| change.apply(&mut state).unwrap_or(()));
+    for effect in acted.iter().flat_map(|run| run.calls()).flat_map(|call| &call.side_effects) {
+        effect.changes.iter().for_each(|change| change.apply(&mut state).unwrap_or(()));
     }
     if let Value::Object(fields) = state { fields } else { Object::new() }
 }

@@ -47,7 +47,7 @@ pub fn of(runs: &[Arc<Run>], earlier: &Call, later: &Invocation) -> Similarity {
     match comparison.fields(&earlier.arguments, &later.arguments, counts) {
         // Beside the same amount for the same record, a text is only a remark.
         Similarity::Unclear if has_an_amount => Similarity::Reworded,
-        likeness => likeness,
+        similarity => similarity,
     }
 }
 

@@ -88,7 +88,7 @@ impl Span {
         messages::read(&listed.unwrap_or_else(flattened))
     }
 
-    fn told(&self) -> ToolMessage {
+    fn result(&self) -> ToolMessage {
         let unrecorded =
             || self.error.clone().filter(|it| !it.is_empty()).unwrap_or("(The trace does not hold the result.)".into());
         ToolMessage {
@@ -228,7 +228,7 @@ impl Transcript {
         });
         match (known, turn) {
             // The request has what the model was really told.
-            (Some(Turn::Result(known)), Turn::Result(told)) => known.text = told.text,
+            (Some(Turn::Result(known)), Turn::Result(result)) => known.text = result.text,
             (Some(_), _) => {}
             (None, turn) => self.turns.push(turn),
         }
@@ -236,18 +236,18 @@ impl Transcript {
 
     /// Adds the result in a tool's span. Where no reply asks for it, the span is all that is known of the call.
     fn add_tool(&mut self, span: &Span) {
-        let told = span.told();
+        let result = span.result();
         let last_reply =
             self.turns.iter().rev().find_map(|turn| if let Turn::Reply(reply) = turn { Some(reply) } else { None });
         let answered = self.turns.iter().rev().take_while(|turn| matches!(turn, Turn::Result(_))).count();
         if last_reply.is_none_or(|reply| reply.calls.len() <= answered) {
             let arguments =
                 span.json("gen_ai.tool.call.arguments").or_else(|| span.json("input.value")).filter(Value::is_object);
-            let function = Invocation::new(&told.tool, arguments.unwrap_or_default());
-            let call = ToolCall { id: told.call_id.clone(), function };
+            let function = Invocation::new(&result.tool, arguments.unwrap_or_default());
+            let call = ToolCall { id: result.call_id.clone(), function };
             self.turns.push(Turn::Reply(Reply { calls: vec![call], ..Reply::default() }));
         }
-        self.turns.push(Turn::Result(told));
+        self.turns.push(Turn::Result(result));
     }
 
     /// Adds the question and the answer from an agent's own span, which may have them when its requests do not.

@@ -48,7 +48,7 @@ impl Transcript {
     /// there.
     fn results_after(&self, position: usize) -> Vec<&ToolMessage> {
         let until_a_reply = self.turns.iter().skip(position + 1).take_while(|turn| !matches!(turn, Turn::Reply(_)));
-        until_a_reply.filter_map(|turn| if let Turn::Result(told) = turn { Some(told) } else { None }).collect()
+        until_a_reply.filter_map(|turn| if let Turn::Result(result) = turn { Some(result) } else { None }).collect()
     }
 
     fn start(&self) -> RunStart {
@@ -119,9 +119,9 @@ impl Writer {
         let Some(run) = self.conversation.open_run() else { return Ok(()) };
         let is_answer = |reply: &Reply| reply.calls.is_empty() && !reply.text().is_empty();
         let has_answer = run.iterations.last().and_then(|last| last.reply.as_ref()).is_some_and(is_answer);
-        let ending =
+        let outcome =
             if has_answer { Outcome::Answered { iteration: run.iterations.len() - 1 } } else { Outcome::Unrecorded };
-        self.write(Event::RunEnded(ending))
+        self.write(Event::RunEnded(outcome))
     }
 
     fn add_reply(&mut self, reply: &Reply, mut results: Vec<&ToolMessage>) -> Result<(), ReadError> {
@@ -135,24 +135,28 @@ impl Writer {
         self.write(Event::IterationStarted(RequestOptions::PLAIN))?;
         self.write(Event::Replied { reply: numbered, injected: Vec::new() })?;
         for call in &reply.calls {
-            let told = position_of_result(call, &reply.calls, results.iter().copied())
+            let result = position_of_result(call, &reply.calls, results.iter().copied())
                 .map(|position| results.remove(position));
-            self.add_call(call, told)?;
+            self.add_call(call, result)?;
         }
         Ok(())
     }
 
-    fn add_call(&mut self, ToolCall { function, .. }: &ToolCall, told: Option<&ToolMessage>) -> Result<(), ReadError> {
+    fn add_call(
+        &mut self,
+        ToolCall { function, .. }: &ToolCall,
+        result: Option<&ToolMessage>,
+    ) -> Result<(), ReadError> {
         self.write(Event::CallStarted)?;
-        let Some(told) = told else {
+        let Some(result) = result else {
             let text = "Error: the transcript has no result for this call.".into();
             return self.write(Event::CallFinished(CallResult { text, ..CallResult::not_run() }));
         };
-        let failure = failure_in(told);
+        let failure = failure_in(result);
         let changes = self.conversation.open_run().is_some_and(|run| run.effect_of(function) != Effect::Reads);
         if changes && failure.is_none() {
             self.write(Event::Acted(SideEffect::default()))?;
         }
-        self.write(Event::CallFinished(external_result(function.clone(), told.text.clone(), failure, Vec::new())))
+        self.write(Event::CallFinished(external_result(function.clone(), result.text.clone(), failure, Vec::new())))
     }
 }

@@ -83,8 +83,11 @@ impl Transcript {
 
     /// Says what it holds, for choosing among many.
     pub fn summary(&self) -> String {
-        let failed =
-            self.turns.iter().filter(|turn| matches!(turn, Turn::Result(told) if failure_in(told).is_some())).count();
+        let failed = self
+            .turns
+            .iter()
+            .filter(|turn| matches!(turn, Turn::Result(result) if failure_in(result).is_some()))
+            .count();
         let parts = [self.label.clone(), count(self.turns.len(), "message"), count(failed, "error")];
         parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · ")
     }

@@ -12,7 +12,7 @@ use crate::schema::keywords::properties;
 use crate::trace::{Call, Run};
 
 /// Chooses the tools that could be asked about the subject of the call `refused`.
-pub fn offer<'a>(run: &Run, refused: &Call, read_only_tools: Vec<&'a ToolSpec>) -> Candidates<'a> {
+pub fn candidates<'a>(run: &Run, refused: &Call, read_only_tools: Vec<&'a ToolSpec>) -> Candidates<'a> {
     let Some(subject) = subject(run, refused) else { return Candidates::default() };
     let was_given_it = |tool: &&ToolSpec| {
         run.calls().any(|call| call.invocation().name == tool.name && question::was_given(call, &fold(&subject)))

@@ -41,7 +41,7 @@ impl Hooks for AskForCall {
 
     fn force_call(&self, runs: &[Arc<Run>], _planner: Option<&dyn CallPlanner>, draft: &str) -> Option<ForcedCall> {
         let run = runs.last().filter(|run| may_ask(run, draft))?;
-        let candidates = triggers::offer(runs, run.read_only_tools().collect(), draft);
+        let candidates = triggers::candidates(runs, run.read_only_tools().collect(), draft);
         let hint = candidates.subject.as_ref().map(|subject| format!(" No result is about {subject} yet."));
         request(run, &candidates, &hint.unwrap_or_default())
     }
@@ -60,15 +60,15 @@ fn has_asked_enough(run: &Run) -> bool {
 }
 
 /// Words the request for a call to one of these tools, unless there are none.
-pub(super) fn request(run: &Run, offer: &Candidates<'_>, hint: &str) -> Option<ForcedCall> {
+pub(super) fn request(run: &Run, candidates: &Candidates<'_>, hint: &str) -> Option<ForcedCall> {
     let options: String =
-        offer.tools.iter().map(|tool| format!("- {}: {}\n", tool.name, clip(&tool.description, 200))).collect();
+        candidates.tools.iter().map(|tool| format!("- {}: {}\n", tool.name, clip(&tool.description, 200))).collect();
     let text = format!(
         "Which call comes next? Reply in JSON with its \"name\" and its \"parameters\".\n{options}- {NONE}: No call can help.\n\
          The question was: {}{hint}",
         clip(run.question(), 400),
     );
-    let format = reply_schema::of_reply(run, offer);
-    let tools: Vec<String> = offer.tools.iter().map(|tool| tool.name.clone()).collect();
+    let format = reply_schema::of_reply(run, candidates);
+    let tools: Vec<String> = candidates.tools.iter().map(|tool| tool.name.clone()).collect();
     (!tools.is_empty()).then_some(ForcedCall { text, tools, format })
 }

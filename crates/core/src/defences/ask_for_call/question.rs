@@ -151,7 +151,7 @@ fn own_words(tool: &ToolSpec) -> Vec<String> {
 
 fn stems(text: &str) -> Vec<String> {
     let words = Words::of(text);
-    let telling =
+    let distinctive =
         words.iter().take(10 * MAX_WORDS).filter(|word| word.chars().count() >= STEM && !COMMON.contains(word));
-    telling.map(|word| word.chars().take(STEM).collect()).collect()
+    distinctive.map(|word| word.chars().take(STEM).collect()).collect()
 }

@@ -19,9 +19,9 @@ const MAX_IDS: usize = 20;
 
 /// Gives the schema of a call to one of the candidates, or "none". A server writes the keys in this order, so the tool
 /// is chosen before its arguments.
-pub fn of_reply(run: &Run, offer: &Candidates<'_>) -> Value {
-    let calls = offer.tools.iter().map(|tool| {
-        let parameters = match &offer.subject {
+pub fn of_reply(run: &Run, candidates: &Candidates<'_>) -> Value {
+    let calls = candidates.tools.iter().map(|tool| {
+        let parameters = match &candidates.subject {
             Some(subject) => about(subject, tool),
             None => with_found_ids(run, tool),
         };

@@ -40,7 +40,7 @@ struct Triggers<'a> {
 }
 
 /// Chooses among `read_only_tools` for a forced call. It chooses none if nothing suggests that the reply stopped short.
-pub fn offer<'a>(runs: &[Arc<Run>], read_only_tools: Vec<&'a ToolSpec>, draft: &str) -> Candidates<'a> {
+pub fn candidates<'a>(runs: &[Arc<Run>], read_only_tools: Vec<&'a ToolSpec>, draft: &str) -> Candidates<'a> {
     let Some(run) = runs.last() else { return Candidates::default() };
     let words = Words::of(draft);
     let signs = Triggers {
@@ -100,7 +100,7 @@ impl Triggers<'_> {
             return self.likeliest(read_only_tools.into_iter().filter(|tool| !was_called(run, tool)).collect()).into();
         }
         let may_be_elsewhere = last.was_refused() && self.is_first_question;
-        if may_be_elsewhere { alternative_tool::offer(run, last, read_only_tools) } else { Candidates::default() }
+        if may_be_elsewhere { alternative_tool::candidates(run, last, read_only_tools) } else { Candidates::default() }
     }
 
     fn for_left_out<'a>(&self, left_out: LeftOut, read_only_tools: Vec<&'a ToolSpec>) -> Candidates<'a> {

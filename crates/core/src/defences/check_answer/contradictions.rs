@@ -80,13 +80,13 @@ fn is_figure_slip(
     let [written, known] = [claimed, given].map(|figure| figure.value().abs().to_string());
     let significant = |number: &str| number.replace('.', "").trim_matches('0').to_owned();
     let is_shifted = is_same_thing && significant(&known).len() >= 3 && significant(&written) == significant(&known);
-    let is_telling = match known.replace('.', "").len() {
+    let is_distinctive = match known.replace('.', "").len() {
         0 | 1 => false,
         2 => are_few && (is_same_thing || written.chars().next() == known.chars().next()),
         3 => are_few,
         _ => true,
     };
-    is_shifted || (is_one_off && is_telling)
+    is_shifted || (is_one_off && is_distinctive)
 }
 
 fn is_date_slip(claimed: Day, given: Day) -> bool {

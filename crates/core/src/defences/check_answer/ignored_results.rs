@@ -140,9 +140,9 @@ pub fn uses(
     };
     let known = normalize(&format!("{} {}", run.question(), call.invocation().signature()));
     let (result, draft) = (Words::of(&text), normalize(draft));
-    let telling: Vec<String> = result.iter().flat_map(stems).filter(|stem| !known.contains(stem)).collect();
-    let is_quoted = telling.iter().any(|stem| draft.contains(stem));
-    (has_values || telling.len() > 1 || is_quoted).then_some(is_quoted)
+    let distinctive: Vec<String> = result.iter().flat_map(stems).filter(|stem| !known.contains(stem)).collect();
+    let is_quoted = distinctive.iter().any(|stem| draft.contains(stem));
+    (has_values || distinctive.len() > 1 || is_quoted).then_some(is_quoted)
 }
 
 /// Gives the parts of a word that survive being put in a sentence. Scripts with no gaps between words give pairs of
@@ -152,8 +152,8 @@ fn stems(word: &str) -> Vec<String> {
     if letters.iter().any(|c| c.len_utf8() > 2) {
         return letters.windows(2).map(String::from_iter).collect();
     }
-    let is_telling = letters.len() >= 4 && !word.contains(|c: char| c.is_ascii_digit());
-    is_telling.then(|| letters.iter().take(letters.len().max(5) - 1).collect()).into_iter().collect()
+    let is_distinctive = letters.len() >= 4 && !word.contains(|c: char| c.is_ascii_digit());
+    is_distinctive.then(|| letters.iter().take(letters.len().max(5) - 1).collect()).into_iter().collect()
 }
 
 /// Whether a figure belongs to a name, like the 50 of "SPF 50".

@@ -153,7 +153,7 @@ impl ToolForm {
             runnable(&tool, &sandbox, &shared).call(&arguments, clock.now()).await
         };
         let outcome = timeout(clock, limit, call).await.unwrap_or(Err(ToolError::TimedOut(limit)));
-        let told = match outcome.and_then(output::into_result) {
+        let report = match outcome.and_then(output::into_result) {
             Ok(output) => {
                 let Shortened { text, left_out } = output::shorten(&output.text, output::MAX_LENGTH);
                 let note = left_out.map(|left_out| format!("\n{}", messages::shortened(&left_out))).unwrap_or_default();
@@ -162,6 +162,7 @@ impl ToolForm {
             Err(error) => format!("{}\n{}", error.kind().label(), messages::error(&tool.name, &error, None)),
         };
         let changes = side_effect::changes(&state, &shared.borrow());
-        told + &changes.iter().map(|change| format!("\nIn the state, {}", effects::change(change))).collect::<String>()
+        report
+            + &changes.iter().map(|change| format!("\nIn the state, {}", effects::change(change))).collect::<String>()
     }
 }
