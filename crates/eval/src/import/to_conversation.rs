@@ -17,12 +17,12 @@ use serde_json::{Value, json};
 use super::{Transcript, Turn, external_result, failure_in, position_of_result};
 
 struct Writer {
-    /// Makes a conversation of it, with a run for each time that the user speaks.
     conversation: Conversation,
     start: RunStart,
 }
 
 impl Transcript {
+    /// Makes a conversation of it, with a run for each time that the user speaks.
     pub fn conversation(&self) -> Result<Conversation, ReadError> {
         self.check_size()?;
         let mut writer = Writer { conversation: Conversation::default(), start: self.start() };
