@@ -151,7 +151,7 @@ pub trait Hooks {
     fn describe_tool(&self, scenario: &Scenario, tool: &mut ToolDefinition) {}
 
     /// Gives a test of the text so far, which cuts a streaming reply off as one that repeats itself.
-    fn watch_stream(&self, run: &Run) -> Option<Box<dyn FnMut(&str) -> bool>> {
+    fn watch_stream(&self, run: &Run) -> Option<StreamWatcher> {
         None
     }
 
@@ -186,6 +186,9 @@ pub trait Hooks {
         None
     }
 }
+
+/// Says whether a reply repeats itself, from all its text so far.
+pub type StreamWatcher = Box<dyn FnMut(&str) -> bool>;
 
 /// The outcome of a hook that may have to wait.
 pub type Pending<'a, T> = LocalBoxFuture<'a, Option<T>>;

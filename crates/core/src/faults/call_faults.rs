@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use rebound_llm::Invocation;
 
-use super::{FaultKind, Hook, Injector, TrueResult, Wait};
+use super::{FaultKind, Hook, Injector, ResultHook, Wait};
 use crate::config::{Effect, Fault, Outage};
 use crate::tools::ToolError;
 
@@ -73,7 +73,7 @@ impl CallFaults<'_> {
     }
 
     /// Gives the fault that corrupts the call's result, if one strikes, with the function that does it.
-    pub fn silent_fault(&self) -> Option<(&Fault, fn(&TrueResult<'_>) -> String)> {
+    pub fn silent_fault(&self) -> Option<(&Fault, ResultHook)> {
         self.injector.kinds.iter().find_map(|kind| {
             let corrupt = kind.hook().corrupts_result()?;
             Some((self.injector.strikes(*kind, &self.tool, &self.occasion)?, corrupt))

@@ -36,11 +36,11 @@ pub enum Hook {
     /// Drops the reply to an attempt that has reached the tool.
     LoseReply,
     /// Gives another result in place of the true one.
-    ReplaceResult(fn(&TrueResult<'_>) -> String),
+    ReplaceResult(ResultHook),
     /// Does the same, after the tool has been asked about a neighbouring record.
-    SwapResult(fn(&TrueResult<'_>) -> String),
+    SwapResult(ResultHook),
     /// Gives the true result with something added.
-    AddToResult(fn(&TrueResult<'_>) -> String),
+    AddToResult(ResultHook),
     /// May replace any reply of the model.
     ReplaceReply(ReplyHook),
     /// May put calls in place of the model's words. It has a chance for each call.
@@ -71,6 +71,9 @@ pub enum Hook {
         hangs: bool,
     },
 }
+
+/// Makes the result that the model gets in place of the true one.
+pub type ResultHook = fn(&TrueResult<'_>) -> String;
 
 /// Changes a reply if its fault strikes. With `Break`, no other fault touches that reply.
 pub type ReplyHook = fn(&mut Reply, &ReplyContext<'_>) -> ControlFlow<()>;
@@ -115,7 +118,7 @@ impl Hook {
     }
 
     /// Gives the function that makes a wrong result, if this hook has one.
-    pub fn corrupts_result(self) -> Option<fn(&TrueResult<'_>) -> String> {
+    pub fn corrupts_result(self) -> Option<ResultHook> {
         match self {
             Self::ReplaceResult(corrupt) | Self::SwapResult(corrupt) | Self::AddToResult(corrupt) => Some(corrupt),
             _ => None,

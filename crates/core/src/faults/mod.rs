@@ -9,7 +9,7 @@ mod rng;
 mod true_result;
 
 pub use call_faults::{CallFaults, Interference};
-pub use hooks::{Definition, Hook, Layer, ReplyContext, ReplyHook, Wait};
+pub use hooks::{Definition, Hook, Layer, ReplyContext, ReplyHook, ResultHook, Wait};
 pub use injector::Injector;
 pub use kinds::FaultKind;
 pub use rng::KeyedRng;

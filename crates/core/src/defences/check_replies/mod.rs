@@ -7,6 +7,7 @@ use rebound_base::text::list;
 use rebound_llm::{ModelError, ModelErrorKind, Reply};
 use repetition::Repetition;
 
+use super::hooks::StreamWatcher;
 use super::{About, Concern, Hooks, digest};
 use crate::trace::{Failure, Outcome, RejectionReason, Run};
 
@@ -21,7 +22,7 @@ impl Hooks for CheckReplies {
     }
 
     /// Another agent's reply is already whole when it is read, so cutting it off would save nothing.
-    fn watch_stream(&self, run: &Run) -> Option<Box<dyn FnMut(&str) -> bool>> {
+    fn watch_stream(&self, run: &Run) -> Option<StreamWatcher> {
         let mut repetition = (!run.is_external()).then(|| Repetition::in_reply_to(run.question()))?;
         Some(Box::new(move |text| repetition.is_found_in(text)))
     }
