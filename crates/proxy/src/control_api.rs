@@ -79,11 +79,8 @@ impl Proxy {
         let mut sessions = self.sessions.borrow().clone();
         sessions.sort_by_key(|session| std::cmp::Reverse(session.number));
         let Scenario { faults, outage, seed, tools, .. } = self.scenario.borrow().clone();
-        let mut update = Update {
-            revision: self.revision(),
-            staged: FaultSettings { faults, outage, seed: Some(seed), tools },
-            ..Update::default()
-        };
+        let staged = FaultSettings { faults, outage, seed: Some(seed), tools };
+        let mut update = Update { revision: self.revision(), staged, ..Update::default() };
         for session in &sessions {
             let title = session.conversation().default_title();
             update.conversations.push(SessionSummary { number: session.number, title, verdict: session.verdict.get() });

@@ -45,11 +45,9 @@ impl Exchange {
             let bytes = chunk.as_ref().and_then(|chunk| chunk.as_deref().ok());
             heard.extend(bytes.filter(|_| exchange.is_some()).unwrap_or_default());
             let is_over = bytes.is_none() || Some(heard.len()) == length;
+            let too_long = || format!("the reply is over {MAX_REPLY_MB} MB, and was passed on unread");
             let outcome = exchange.as_ref().and_then(|exchange| match heard.len() > MAX_REPLY_MB << 20 {
-                true => Some(Err(ModelError::new(
-                    Garbled,
-                    format!("the reply is over {MAX_REPLY_MB} MB, and was passed on unread"),
-                ))),
+                true => Some(Err(ModelError::new(Garbled, too_long()))),
                 false if is_over || bytes.is_some_and(may_be_whole) => {
                     Some(exchange.request.read_reply(&heard)).filter(|it| is_over || it.is_ok())
                 }

@@ -41,9 +41,8 @@ impl Session {
                 }
                 Turn::Result(first) => {
                     let mut results: Vec<(usize, &ToolMessage)> = vec![(position, first)];
-                    while let Some((position, Turn::Result(result))) =
-                        turns.next_if(|(_, turn)| matches!(turn, Turn::Result(_)))
-                    {
+                    let is_result = |(_, turn): &(usize, &Turn)| matches!(turn, Turn::Result(_));
+                    while let Some((position, Turn::Result(result))) = turns.next_if(is_result) {
                         results.push((position, result));
                     }
                     delay = self.finish_calls(results, !is_late);

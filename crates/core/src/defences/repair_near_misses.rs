@@ -113,10 +113,9 @@ fn argument_names(call: &mut Invocation, tool: &ToolSpec) -> Vec<Edit> {
 }
 
 fn one_slip_away<'a>(written: &str, names: &[&'a str]) -> Option<&'a str> {
-    let only = |fits: &dyn Fn(&str) -> bool| match names.iter().filter(|name| fits(name)).collect::<Vec<_>>().as_slice()
-    {
-        [only] => Some(**only),
-        _ => None,
+    let only = |fits: &dyn Fn(&str) -> bool| {
+        let mut fitting = names.iter().copied().filter(|name| fits(name));
+        fitting.next().filter(|_| fitting.next().is_none())
     };
     only(&|name| fold(name) == fold(written)).or_else(|| only(&|name| differs_by_a_slip(written, name)))
 }
@@ -136,11 +135,8 @@ fn is_a_twin(word: &str) -> bool {
 fn is_misspelling(written: &str, word: &str) -> bool {
     let (written, word): (Vec<char>, Vec<char>) = (written.chars().collect(), word.chars().collect());
     let same = written.iter().zip(&word).take_while(|(a, b)| a == b).count();
-    let (Some(previous), Some(given), Some(wanted)) =
-        (same.checked_sub(1).and_then(|at| word.get(at)), written.get(same..), word.get(same..))
-    else {
-        return false;
-    };
+    let Some(previous) = same.checked_sub(1).and_then(|at| word.get(at)) else { return false };
+    let Some((given, wanted)) = written.get(same..).zip(word.get(same..)) else { return false };
     let is_vowel = |letter: &char| "aeiou".contains(*letter);
     let is_one_extra = |longer: &[char], shorter: &[char]| match longer {
         [extra, rest @ ..] if rest == shorter && extra.is_alphabetic() => {

@@ -27,8 +27,8 @@ impl CallContext<'_> {
         if let Some(written) = call.unreadable() {
             return Err(ToolError::Unreadable(written.into()));
         }
-        let (mut arguments, mut coerced) =
-            (schema::without_unwanted_nulls(&spec.parameters, &call.arguments), Vec::new());
+        let mut arguments = schema::without_unwanted_nulls(&spec.parameters, &call.arguments);
+        let mut coerced = Vec::new();
         for (defence, hooks) in policy.hooks() {
             coerced.extend(credited(defence, hooks.coerce(&spec.parameters, &mut arguments)));
         }

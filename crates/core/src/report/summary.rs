@@ -58,10 +58,8 @@ pub fn about(start: &RunStart) -> String {
         return format!("Imported from a transcript · {}", start.model.name);
     }
     if start.origin == Origin::Proxied {
-        let defences = match start.scenario.policy.defences.len() {
-            0 => "no defences".into(),
-            number => count(number, "defence"),
-        };
+        let number = start.scenario.policy.defences.len();
+        let defences = if number == 0 { "no defences".into() } else { count(number, "defence") };
         return format!("Through the proxy, with {defences} · {} · seed {}", start.model.name, start.scenario.seed);
     }
     let model = if start.model.demo { "Demo model: scripted, not a language model" } else { &start.model.name };
@@ -73,9 +71,8 @@ pub fn notes_in_use(start: &RunStart) -> Option<String> {
     let in_use = || start.scenario.notes.iter().filter(|_| start.scenario.policy.has(Defence::LearnFromFailures));
     let by_tool = start.tools.iter().flat_map(|tool| in_use().filter(|note| note.tool == tool.name));
     let notes: Vec<String> = by_tool.map(|note| format!("{}: {}", note.tool, note.text)).collect();
-    (!notes.is_empty()).then(|| {
-        format!("The model has {} from earlier failures. {}", count(notes.len(), "note"), clip(&notes.join(" "), 400))
-    })
+    let (number, texts) = (count(notes.len(), "note"), clip(&notes.join(" "), 400));
+    (!notes.is_empty()).then(|| format!("The model has {number} from earlier failures. {texts}"))
 }
 
 /// Says where the run's results come from.

@@ -103,11 +103,10 @@ impl ToolError {
         match self {
             Self::UnknownTool { .. } => "no such tool".into(),
             Self::BadArguments { problems, .. } => problems.join("; "),
-            Self::BadInput(text)
-            | Self::Declined(ToolOutput { text, .. })
-            | Self::Unavailable(text)
-            | Self::Broken(text)
-            | Self::Unexpected(text) => text.clone(),
+            Self::BadInput(text) | Self::Unavailable(text) | Self::Broken(text) | Self::Unexpected(text) => {
+                text.clone()
+            }
+            Self::Declined(report) => report.text.clone(),
             Self::Unsourced { argument, value, .. } => {
                 format!("the {argument} {} is in no message and no result", quote(value))
             }

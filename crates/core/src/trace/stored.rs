@@ -102,8 +102,8 @@ pub fn read_into(
         return Err(damaged(format!("it has {} of its {} events", known + events.len(), header.events)));
     }
     for (number, text) in (known + 1..).zip(events) {
-        let mut entry: Entry = serde_json::from_str(text)
-            .map_err(|error| damaged(format!("event {number}: {}", describe_json_error(&error))))?;
+        let unreadable = |error| damaged(format!("event {number}: {}", describe_json_error(&error)));
+        let mut entry: Entry = serde_json::from_str(text).map_err(unreadable)?;
         if number <= header.version_1_events {
             migrate::upgrade(&mut entry.event, built_in);
         }

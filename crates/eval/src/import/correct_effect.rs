@@ -13,6 +13,7 @@ pub fn with_effect(conversation: &Conversation, tool: &str, effect: Effect) -> O
     for mut entry in conversation.entries().iter().cloned() {
         let open_call = copy.open_run().filter(|run| run.is_external()).and_then(|run| run.open_call());
         let open_call = open_call.filter(|call| call.asked.name == tool);
+        let lacks_a_record = effect != Effect::Reads && open_call.is_some_and(|call| call.side_effects.is_empty());
         match &mut entry.event {
             Event::RunStarted(start) => {
                 for spec in Arc::make_mut(start).tools.iter_mut().filter(|spec| spec.name == tool) {
@@ -20,11 +21,7 @@ pub fn with_effect(conversation: &Conversation, tool: &str, effect: Effect) -> O
                 }
             }
             Event::Acted(_) if open_call.is_some() && effect == Effect::Reads => continue,
-            Event::CallFinished(result)
-                if open_call.is_some_and(|call| call.side_effects.is_empty())
-                    && effect != Effect::Reads
-                    && result.failure.is_none() =>
-            {
+            Event::CallFinished(result) if lacks_a_record && result.failure.is_none() => {
                 copy.push(Entry { at: entry.at, event: Event::Acted(SideEffect::default()) }).ok()?;
             }
             _ => {}

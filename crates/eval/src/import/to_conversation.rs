@@ -11,7 +11,7 @@ use rebound_core::tools::ToolRegistry;
 use rebound_core::trace::{
     CallResult, Conversation, Entry, Event, Origin, Outcome, RequestOptions, Run, RunStart, SideEffect,
 };
-use rebound_llm::{ModelSetup, Reply, ToolCall, ToolMessage, WireFormat};
+use rebound_llm::{Invocation, ModelSetup, Reply, ToolCall, ToolMessage, WireFormat};
 use serde_json::{Value, json};
 
 use super::{Transcript, Turn, external_result, failure_in, position_of_result};
@@ -67,9 +67,8 @@ impl Transcript {
             if tools.iter().all(|(name, _)| *name != function.name) {
                 tools.push((&function.name, Object::new()));
             }
-            for (_, properties) in
-                tools.iter_mut().filter(|(name, _)| *name == function.name && function.unreadable().is_none())
-            {
+            let own = tools.iter_mut().filter(|(name, _)| *name == function.name && function.unreadable().is_none());
+            for (_, properties) in own {
                 for (name, value) in &function.arguments {
                     let schema = schema_of(value);
                     let known = properties.entry(name).or_insert(schema.clone());
@@ -137,16 +136,12 @@ impl Writer {
         for call in &reply.calls {
             let result = position_of_result(call, &reply.calls, results.iter().copied())
                 .map(|position| results.remove(position));
-            self.add_call(call, result)?;
+            self.add_call(&call.function, result)?;
         }
         Ok(())
     }
 
-    fn add_call(
-        &mut self,
-        ToolCall { function, .. }: &ToolCall,
-        result: Option<&ToolMessage>,
-    ) -> Result<(), ReadError> {
+    fn add_call(&mut self, function: &Invocation, result: Option<&ToolMessage>) -> Result<(), ReadError> {
         self.write(Event::CallStarted)?;
         let Some(result) = result else {
             let text = "Error: the transcript has no result for this call.".into();

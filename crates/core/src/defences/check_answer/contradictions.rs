@@ -91,8 +91,8 @@ fn is_figure_slip(
 
 fn is_date_slip(claimed: Day, given: Day) -> bool {
     let other_year = claimed.year.zip(given.year).is_some_and(|(a, b)| a != b);
-    [other_year, claimed.month != given.month, claimed.day != given.day].into_iter().filter(|differs| *differs).count()
-        == 1
+    let differences = [other_year, claimed.month != given.month, claimed.day != given.day];
+    differences.into_iter().filter(|differs| *differs).count() == 1
 }
 
 /// Finds the call that a figure is given for, if that failed: the one that its sentence names, or the only kind there

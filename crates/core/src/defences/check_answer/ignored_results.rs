@@ -130,8 +130,8 @@ pub fn uses(
         }
         _ => claim.support == Support::Misplaced,
     };
-    if claims.iter().any(|claim| counts(&claim.mention.value) && is_from_it(claim) && !was_given(call, &claim.mention))
-    {
+    let is_new = |claim: &Claim| counts(&claim.mention.value) && !was_given(call, &claim.mention);
+    if claims.iter().any(|claim| is_from_it(claim) && is_new(claim)) {
         return Some(true);
     }
     let (text, has_values) = match json::contents(output) {

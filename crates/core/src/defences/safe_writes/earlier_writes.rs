@@ -45,7 +45,8 @@ pub fn earlier_writes<'a>(runs: &'a [Arc<Run>], call: &Invocation) -> Vec<Earlie
                 let did_nothing = earlier.side_effects.is_empty()
                     && run.acts_only_on_state(call)
                     && run.effect_of(call) == Effect::Unknown;
-                earlier_writes.extend((is_repeat && !write.is_from_earlier_request && !did_nothing).then_some(write));
+                let stands_in_the_way = is_repeat && !write.is_from_earlier_request && !did_nothing;
+                earlier_writes.extend(stands_in_the_way.then_some(write));
             }
         }
     }

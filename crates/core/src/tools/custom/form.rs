@@ -104,10 +104,9 @@ impl ToolForm {
 
     fn table(&self) -> Result<Vec<ExampleResult>, String> {
         let read = |(number, ResultRow { arguments, result, fails }): (usize, &ResultRow)| {
-            let arguments =
-                serde_json::from_str(if arguments.trim().is_empty() { "{}" } else { arguments }).map_err(|error| {
-                    format!("the arguments of result {number} are not a JSON object ({})", describe_json_error(&error))
-                })?;
+            let written = if arguments.trim().is_empty() { "{}" } else { arguments };
+            let refusal = |cause| format!("the arguments of result {number} are not a JSON object ({cause})");
+            let arguments = serde_json::from_str(written).map_err(|error| refusal(describe_json_error(&error)))?;
             Ok(ExampleResult { arguments, result: result.clone(), fails: *fails })
         };
         (1..).zip(&self.results).map(read).collect()
@@ -121,8 +120,8 @@ impl ToolForm {
 
     /// Makes the tool, or says what is wrong with the form.
     pub fn tool(&self, built_in: &dyn ToolCatalogue) -> Result<CustomTool, String> {
-        if let Some(twice) = self.rows.iter().find(|row| self.rows.iter().filter(|it| it.name == row.name).count() > 1)
-        {
+        let is_twice = |row: &&Parameter| self.rows.iter().filter(|it| it.name == row.name).count() > 1;
+        if let Some(twice) = self.rows.iter().find(is_twice) {
             return Err(format!("two parameters are named {}", quote(&twice.name)));
         }
         let (name, description) = (self.name.trim().into(), self.description.trim().into());

@@ -67,12 +67,8 @@ pub fn one(pasted: &Value) -> Result<PastedDefinition, String> {
     let definition = pasted.get("function").unwrap_or(pasted);
     let text = |key| definition.get(key).and_then(Value::as_str).map(str::to_owned);
     let name = text("name");
-    let mut parameters =
-        match ["parameters", "input_schema", "inputSchema"].into_iter().find_map(|key| definition.get(key)) {
-            Some(parameters) => parameters.clone(),
-            None if name.is_some() => from_rows(&[]),
-            None => pasted.clone(),
-        };
+    let given = ["parameters", "input_schema", "inputSchema"].into_iter().find_map(|key| definition.get(key));
+    let mut parameters = given.cloned().unwrap_or_else(|| if name.is_some() { from_rows(&[]) } else { pasted.clone() });
     if let Some(fields) = parameters.as_object_mut().filter(|fields| fields.contains_key("properties")) {
         fields.entry("type").or_insert("object".into());
     }

@@ -70,11 +70,8 @@ fn failure(error: McpError) -> ToolError {
         McpError::Status { status: 429, retry_after_s } => {
             ToolError::RateLimited { wait: retry_after_s.map(|seconds| Duration::from_secs(seconds.into())) }
         }
-        McpError::NoResponse
-        | McpError::Silent
-        | McpError::Blocked
-        | McpError::Broken
-        | McpError::Status { status: 408 | 500.., .. } => ToolError::Broken(cause),
+        McpError::NoResponse | McpError::Silent | McpError::Blocked | McpError::Broken => ToolError::Broken(cause),
+        McpError::Status { status: 408 | 500.., .. } => ToolError::Broken(cause),
         McpError::Status { .. } | McpError::SessionHidden => ToolError::Declined(cause.into()),
         McpError::Protocol { code: INVALID_PARAMS, message } => ToolError::BadInput(message),
         McpError::Protocol { .. } | McpError::NotMcp | McpError::Endless(_) => ToolError::Unexpected(cause),
