@@ -50,7 +50,7 @@ impl ModelSetup {
     }
 
     /// Gives the most tokens that a reply may have, if that is known.
-    pub fn reply_limit(&self) -> Option<u32> {
+    pub(crate) fn reply_limit(&self) -> Option<u32> {
         Some(self.reply_tokens).filter(|limit| *limit > 0)
     }
 

@@ -42,7 +42,7 @@ impl ModelClient<'_> {
 
     /// Sends `prompt` once, and records nothing. It meets no faults, so that the run's other requests meet the same
     /// ones under any policy.
-    pub async fn ask_aside(&self, prompt: &Prompt) -> Result<Reply, ModelError> {
+    pub(crate) async fn ask_aside(&self, prompt: &Prompt) -> Result<Reply, ModelError> {
         let outcome = self.completions.complete(prompt).await;
         if let Err(error) = &outcome {
             self.completions.recover_from(error).await;

@@ -60,7 +60,7 @@ impl CustomTool {
     }
 
     /// Whether its code names `state`, which is all that code in the sandbox can act on.
-    pub fn uses_state(&self) -> bool {
+    pub(crate) fn uses_state(&self) -> bool {
         self.body.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == "state")
     }
 

@@ -51,7 +51,7 @@ impl Effect {
     }
 
     /// Reads the effect from an MCP definition's annotations, if it has any.
-    pub fn annotated(definition: &Value) -> Option<Self> {
+    pub(crate) fn annotated(definition: &Value) -> Option<Self> {
         let annotations = definition.get("annotations")?;
         let says = |hint: &str| annotations.get(hint) == Some(&Value::Bool(true));
         Some(match (says("readOnlyHint"), says("idempotentHint")) {
@@ -63,7 +63,7 @@ impl Effect {
 
     /// Gives `Reads` for a name that plainly reads, and `Unknown` for any other. The reading verb must come first, after
     /// any namespace, because no list could hold every verb that might stand before it, as in `rebuild_search_index`.
-    pub fn guessed_from(name: &str) -> Self {
+    pub(crate) fn guessed_from(name: &str) -> Self {
         let own_name = name.rsplit("__").next().and_then(|it| it.rsplit(['.', '/', ':']).next()).unwrap_or(name);
         let (own_words, all_words) = (name_words(own_name), name_words(name));
         let starts_by_reading = match own_words.as_slice() {

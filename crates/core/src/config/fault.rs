@@ -67,7 +67,7 @@ impl Fault {
     }
 
     /// Whether it may strike a call to this tool.
-    pub fn aims_at(&self, tool: &str) -> bool {
+    pub(crate) fn aims_at(&self, tool: &str) -> bool {
         self.tool.as_ref().is_none_or(|target| target == tool)
     }
 

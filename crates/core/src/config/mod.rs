@@ -11,7 +11,8 @@ mod tool_rules;
 mod tool_spec;
 mod world;
 
-pub use custom_tool::{CustomTool, ExampleResult, MAX_TOOLS, is_identifier};
+pub(crate) use custom_tool::is_identifier;
+pub use custom_tool::{CustomTool, ExampleResult, MAX_TOOLS};
 pub use effect::Effect;
 pub use fault::{Fault, Outage, Trigger};
 pub use limits::{LIMITS, Limit, Limits};

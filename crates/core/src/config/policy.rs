@@ -89,17 +89,17 @@ impl Policy {
     }
 
     /// Whether a write that may have happened is kept from happening again.
-    pub fn guards_writes(&self) -> bool {
+    pub(crate) fn guards_writes(&self) -> bool {
         self.has(Defence::SafeWrites)
     }
 
     /// Whether a model that ignores a correction is asked from a digest.
-    pub fn uses_digests(&self) -> bool {
+    pub(crate) fn uses_digests(&self) -> bool {
         self.has(Defence::Digest)
     }
 
     /// Whether the user has chosen to be asked things in mid-run.
-    pub fn asks_the_user(&self) -> bool {
+    pub(crate) fn asks_the_user(&self) -> bool {
         self.has(Defence::AskMe) || self.has(Defence::AskBeforeWriting)
     }
 

@@ -15,7 +15,7 @@ use crate::pipeline::Runtime;
 use crate::trace::{Call, FailureKind, Origin, Run};
 
 /// How many calls in a row must fail before the breaker opens.
-pub const THRESHOLD: usize = 3;
+pub(crate) const THRESHOLD: usize = 3;
 
 const EXPLANATION: &str = "After three failed calls in a row, a tool is left alone for a while.";
 
@@ -76,7 +76,7 @@ pub fn state(runs: &[Arc<Run>], tool: &str, limits: Limits, now: Timestamp) -> B
 }
 
 /// Lists the finished calls that passed the checks, newest first, back to the start of the conversation or of a rerun.
-pub fn calls_to<'a>(runs: &'a [Arc<Run>], tool: &'a str) -> impl Iterator<Item = &'a Call> {
+pub(crate) fn calls_to<'a>(runs: &'a [Arc<Run>], tool: &'a str) -> impl Iterator<Item = &'a Call> {
     let first = runs.iter().rposition(|run| run.start.origin == Origin::Rerun).unwrap_or(0);
     let calls = runs.iter().skip(first).rev().flat_map(|run| run.calls().rev());
     calls.filter(move |call| call.reached_tool() && call.invocation().name == tool)

@@ -81,7 +81,7 @@ impl CallFaults<'_> {
     }
 
     /// Gives a seeded number in `0.0..1.0` for the wait after this attempt.
-    pub fn jitter(&self, attempt: u32) -> f64 {
+    pub(crate) fn jitter(&self, attempt: u32) -> f64 {
         self.injector.rng.roll(&format!("jitter {} attempt {attempt}", self.occasion))
     }
 

@@ -113,7 +113,7 @@ impl Injector {
     }
 
     /// Whether a fault could keep a call from its tool. `switch` is the outage switch, if it can be flipped during the run.
-    pub fn may_block_calls(&self, switch: Option<Outage>) -> bool {
+    pub(crate) fn may_block_calls(&self, switch: Option<Outage>) -> bool {
         let blocks = |kind: FaultKind| {
             matches!(kind.hook(), Hook::FailCall(_) | Hook::FailAttempt { .. } | Hook::DelayAttempt(Wait::Forever))
         };
@@ -122,7 +122,7 @@ impl Injector {
 
     /// Whether a staged fault spoils every call to this tool. A write's check meets no other faults, so that the model's own
     /// calls meet the same ones under any policy.
-    pub fn always_breaks(&self, tool: &str) -> bool {
+    pub(crate) fn always_breaks(&self, tool: &str) -> bool {
         self.faults.iter().any(|fault| {
             let is_harmless = matches!(fault.kind.hook(), Hook::DelayAttempt(Wait::Stated) | Hook::AddToResult(_));
             fault.kind.layer() == Layer::Tool && !is_harmless && fault.trigger == Trigger::Always && fault.aims_at(tool)

@@ -18,7 +18,7 @@ const OPENING_FRAMES: usize = 4;
 
 impl Injector {
     /// Gives the frames of the reply that `send` asks for, as the staged faults leave them.
-    pub async fn around_request(
+    pub(crate) async fn around_request(
         self: &Rc<Self>,
         send: impl Future<Output = Result<Frames, ModelError>>,
         with_tools: bool,

@@ -21,7 +21,7 @@ impl KeyedRng {
     /// Gives the model's sampling seed, which fits a signed 32-bit integer. It differs for every iteration, so that
     /// asking again does not replay a mistake. A run's place in its conversation plays no part, so that a link or a
     /// rerun samples alike.
-    pub fn model_seed(self, iteration: usize) -> u32 {
+    pub(crate) fn model_seed(self, iteration: usize) -> u32 {
         self.number(&format!("model 1 {iteration}")) >> 1
     }
 }

@@ -13,8 +13,9 @@ use std::sync::Arc;
 
 use arithmetic::{Derived, Operand};
 pub use claim::{Claim, Support};
-pub use evidence::{Evidence, Fact, Source, was_given, was_given_to};
-pub use matching::states;
+pub use evidence::{Evidence, Fact, Source};
+pub(crate) use evidence::{was_given, was_given_to};
+pub(crate) use matching::states;
 use rebound_base::values::number_parser::{NumberKind, NumberMention, find_numbers};
 use rebound_base::values::{Mention, MentionValue, values};
 
@@ -88,7 +89,7 @@ fn work_out(claims: &mut [Claim], evidence: &Evidence<'_>, question: &str, mut s
 }
 
 /// Whether both are the same figure, but for sign, scale or unit.
-pub fn has_same_size(mention: &Mention, fact: &Fact<'_>) -> bool {
+pub(crate) fn has_same_size(mention: &Mention, fact: &Fact<'_>) -> bool {
     let Some((claimed, known)) = mention.figure().zip(fact.mention.figure()).filter(|_| fact.call.is_some()) else {
         return false;
     };
@@ -98,7 +99,7 @@ pub fn has_same_size(mention: &Mention, fact: &Fact<'_>) -> bool {
 }
 
 /// Whether two figures differ only in one changed digit, or in two that are swapped.
-pub fn is_one_digit_off(claim: &Mention, known: &Mention) -> bool {
+pub(crate) fn is_one_digit_off(claim: &Mention, known: &Mention) -> bool {
     let digits = |mention: &Mention| {
         mention.figure().filter(|it| it.kind != NumberKind::Clock).map(|it| it.value().abs().to_string())
     };

@@ -57,7 +57,7 @@ impl Runtime<'_> {
     }
 
     /// Whether `holds` is true of what has been recorded about the call that is under way.
-    pub fn open_call_is(&self, holds: impl FnOnce(&Call) -> bool) -> bool {
+    pub(crate) fn open_call_is(&self, holds: impl FnOnce(&Call) -> bool) -> bool {
         self.journal.conversation().open_run().and_then(|run| run.open_call()).is_some_and(holds)
     }
 
@@ -70,12 +70,12 @@ impl Runtime<'_> {
     }
 
     /// Gives how long one attempt may take.
-    pub fn tool_timeout(&self) -> Duration {
+    pub(crate) fn tool_timeout(&self) -> Duration {
         Duration::from_secs(self.scenario.policy.limits.tool_timeout_s.into())
     }
 
     /// Makes a call that the model did not make. It meets no faults, and leaves nothing behind in the state.
-    pub async fn call_unrecorded(&self, call: &Invocation) -> ToolResult {
+    pub(crate) async fn call_unrecorded(&self, call: &Invocation) -> ToolResult {
         let (limit, _restore) = (self.tool_timeout(), self.tools.state_restored_on_drop());
         let outcome = timeout(self.clock, limit, self.tools.call(call, self.clock.now())).await;
         outcome.unwrap_or(Err(ToolError::TimedOut(limit)))

@@ -170,7 +170,7 @@ pub fn breaker_pause(call: &Call) -> Option<String> {
 }
 
 /// Whether the model gets to see the result of a call in the last iteration of `run`.
-pub fn reaches_model(run: &Run, call: &Call) -> bool {
+pub(crate) fn reaches_model(run: &Run, call: &Call) -> bool {
     let is_handed_on = !call.has_failed() || call.was_skipped_by_user() || run.policy().has(Defence::ReturnErrors);
     run.is_external() || (is_handed_on && run.iterations.len() < run.policy().limits.cap as usize)
 }

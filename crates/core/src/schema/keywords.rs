@@ -11,7 +11,7 @@ pub fn properties(schema: &Value) -> impl Iterator<Item = (&String, &Value)> {
 }
 
 /// Whether a schema requires the property with this name.
-pub fn is_required(schema: &Value, name: &str) -> bool {
+pub(crate) fn is_required(schema: &Value, name: &str) -> bool {
     required(schema).any(|it| it == name)
 }
 

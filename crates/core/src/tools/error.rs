@@ -94,7 +94,7 @@ impl ToolError {
     }
 
     /// Gives the wait that the tool has asked for, if any.
-    pub fn stated_wait(&self) -> Option<Duration> {
+    pub(crate) fn stated_wait(&self) -> Option<Duration> {
         if let Self::RateLimited { wait } = self { *wait } else { None }
     }
 

@@ -14,7 +14,7 @@ pub const BARE_ERROR: &str = "failed";
 /// The flag before a result that comes from a cache.
 pub const CACHED_PREFIX: &str = "[cached] ";
 /// The note after a result that the model has had before.
-pub const REPEATED: &str = "Note: this is the same result as before. Now answer the user in plain sentences.";
+pub(crate) const REPEATED: &str = "Note: this is the same result as before. Now answer the user in plain sentences.";
 
 /// Words an error for the model. `cached` says what the tool's fallback could still answer.
 pub fn error(tool: &str, error: &ToolError, cached: Option<String>) -> String {
@@ -93,12 +93,12 @@ pub fn confirmed(tool: &str, lookup: &str) -> String {
 }
 
 /// Words the note after a result of which this much was left out.
-pub fn shortened(left_out: &str) -> String {
+pub(crate) fn shortened(left_out: &str) -> String {
     format!("Note: the result was too long. Left out: {left_out}. Ask for less if you need those.")
 }
 
 /// Words the error of a call that the user chose to go on without.
-pub fn skipped_by_user(tool: &str, error: &ToolError) -> String {
+pub(crate) fn skipped_by_user(tool: &str, error: &ToolError) -> String {
     let cause = clip(&error.cause(), 300);
     format!(
         "{ERROR_PREFIX}{tool} is temporarily unavailable ({cause}). The user chose to go on without it. Do not call it again."

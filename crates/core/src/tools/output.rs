@@ -9,7 +9,7 @@ use crate::trace::FailureKind;
 
 /// The most characters of a result that the model gets. One long result can push the question out of the context
 /// window.
-pub const MAX_LENGTH: usize = 8000;
+pub(crate) const MAX_LENGTH: usize = 8000;
 /// How many items and fields, and how many characters of a text, to keep. Each is tried in turn.
 const CUTS: [(usize, usize); 9] =
     [(usize::MAX, 2000), (200, 2000), (100, 1000), (50, 1000), (30, 500), (20, 300), (10, 200), (4, 100), (1, 60)];
@@ -62,7 +62,7 @@ fn reports_failure(output: &str) -> bool {
 }
 
 /// Cuts a result down to `limit` characters. JSON stays JSON with fewer items, and other text keeps whole lines.
-pub fn shorten(output: &str, limit: usize) -> Shortened {
+pub(crate) fn shorten(output: &str, limit: usize) -> Shortened {
     if output.chars().nth(limit).is_none() {
         return Shortened { text: output.into(), left_out: None };
     }

@@ -36,7 +36,7 @@ impl ToolRegistry {
     }
 
     /// Gives a copy with the scenario's custom tools added, and the tools that it turns off switched off.
-    pub fn for_scenario(&self, scenario: &Scenario, sandbox: &Rc<dyn Sandbox>) -> Self {
+    pub(crate) fn for_scenario(&self, scenario: &Scenario, sandbox: &Rc<dyn Sandbox>) -> Self {
         let mut registry = Self { off: scenario.tools_off.clone(), state: WorldState::default(), ..self.clone() };
         registry.off.extend(scenario.broken_tools().map(|(name, _)| name.to_owned()));
         for tool in &scenario.own_tools {
@@ -46,7 +46,7 @@ impl ToolRegistry {
     }
 
     /// Adds a tool, with what the scenario says about it.
-    pub fn add_with_rules(&mut self, scenario: &Scenario, tool: Rc<dyn Tool>) {
+    pub(crate) fn add_with_rules(&mut self, scenario: &Scenario, tool: Rc<dyn Tool>) {
         self.add(tool);
         if let Some(spec) = self.specs.last_mut() {
             scenario.apply_rules(spec);
@@ -59,7 +59,7 @@ impl ToolRegistry {
     }
 
     /// Gives a guard that puts the state back as it is now, however the work in between ends.
-    pub fn state_restored_on_drop(&self) -> impl Drop + use<> {
+    pub(crate) fn state_restored_on_drop(&self) -> impl Drop + use<> {
         SavedState { shared: self.state.clone(), saved: self.state.borrow().clone() }
     }
 

@@ -282,12 +282,12 @@ impl Call {
     }
 
     /// Whether it was in doubt at any time, even if a later attempt settled that.
-    pub fn met_doubt(&self) -> bool {
+    pub(crate) fn met_doubt(&self) -> bool {
         self.gave_no_outcome() || self.is_ruled_out() || self.is_confirmed() || self.had_doubtful_attempt()
     }
 
     /// Whether any attempt at it failed in a way that leaves open whether the tool acted.
-    pub fn had_doubtful_attempt(&self) -> bool {
+    pub(crate) fn had_doubtful_attempt(&self) -> bool {
         self.failed_attempts.iter().any(|(_, attempt)| attempt.kind.leaves_doubt())
     }
 
@@ -302,17 +302,17 @@ impl Call {
     }
 
     /// Whether any attempt at it has left a change in the state.
-    pub fn changed_state(&self) -> bool {
+    pub(crate) fn changed_state(&self) -> bool {
         self.side_effects.iter().any(|effect| !effect.changes.is_empty())
     }
 
     /// Whether this defence had a part in its result.
-    pub fn was_handled_by(&self, defence: Defence) -> bool {
+    pub(crate) fn was_handled_by(&self, defence: Defence) -> bool {
         self.result.as_ref().is_some_and(|result| result.defences.contains(&defence))
     }
 
     /// Whether its result was fenced off as data.
-    pub fn is_fenced(&self) -> bool {
+    pub(crate) fn is_fenced(&self) -> bool {
         self.was_handled_by(Defence::MarkAsData)
     }
 
@@ -365,13 +365,13 @@ impl Call {
     }
 
     /// Gives the value that the check found just before the write was last tried, or `None` if it found none to go by.
-    pub fn value_before(&self) -> Option<&Option<String>> {
+    pub(crate) fn value_before(&self) -> Option<&Option<String>> {
         let mut newest_first = self.checks.iter().rev();
         newest_first.find_map(|check| if let CheckResult::Before(value) = &check.finding { Some(value) } else { None })
     }
 
     /// Gives the lookup that has shown a change, unless another has been made since.
-    pub fn confirming_lookup(&self) -> Option<&Invocation> {
+    pub(crate) fn confirming_lookup(&self) -> Option<&Invocation> {
         let last = self.checks.last().filter(|check| matches!(check.finding, CheckResult::Happened(_)))?;
         Some(&last.lookup)
     }
@@ -382,7 +382,7 @@ impl Call {
     }
 
     /// Whether its check has shown that it did not happen. A change in the state outweighs that.
-    pub fn is_ruled_out(&self) -> bool {
+    pub(crate) fn is_ruled_out(&self) -> bool {
         self.checks.last().is_some_and(|check| check.finding == CheckResult::NotHappened) && !self.changed_state()
     }
 }
@@ -402,7 +402,7 @@ impl CallResult {
     }
 
     /// Makes the result of a write that was under way when its run ended, for when Safe writes is on.
-    pub fn may_have_run() -> Self {
+    pub(crate) fn may_have_run() -> Self {
         let text =
             "Error: the run ended during this call, so it may have happened. Do not repeat it unless the user asks.";
         Self { text: text.into(), defences: vec![Defence::SafeWrites], ..Self::not_run() }
@@ -429,7 +429,7 @@ impl Status {
 
 impl FailureKind {
     /// Whether the tool may have acted all the same.
-    pub fn leaves_doubt(self) -> bool {
+    pub(crate) fn leaves_doubt(self) -> bool {
         matches!(self, Self::TimedOut | Self::Broken | Self::Unexpected)
     }
 

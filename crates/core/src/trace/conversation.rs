@@ -146,7 +146,7 @@ impl Conversation {
     }
 
     /// Lists the events that end the open run, which give each unfinished call its one result.
-    pub fn closing_events(&self, outcome: Outcome) -> Vec<Event> {
+    pub(crate) fn closing_events(&self, outcome: Outcome) -> Vec<Event> {
         let Some(run) = self.open_run() else { return Vec::new() };
         let unfinished = run.calls().filter(|call| call.result.is_none());
         let is_guarded = run.policy().has(Defence::SafeWrites);

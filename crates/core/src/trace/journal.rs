@@ -52,7 +52,7 @@ impl Journal {
     }
 
     /// Takes the text that has been streamed since the last event.
-    pub fn take_partial(&self) -> String {
+    pub(crate) fn take_partial(&self) -> String {
         self.partial.take()
     }
 

@@ -18,7 +18,7 @@ pub mod stored;
 mod summary;
 pub mod world_state;
 mod write_check;
-pub mod write_similarity;
+pub(crate) mod write_similarity;
 pub mod writes;
 
 pub use call::{Call, CallResult, CallState, Choice, FailedAttempt, FailureKind, PendingDecision, Repair, Status};

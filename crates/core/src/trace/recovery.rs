@@ -14,7 +14,7 @@ fn first_id(call: &Invocation) -> Option<String> {
 
 impl Run {
     /// Lists the failed calls that no later call made good.
-    pub fn unrecovered_calls(&self) -> Vec<&Call> {
+    pub(crate) fn unrecovered_calls(&self) -> Vec<&Call> {
         let mut unrecovered: Vec<&Call> = Vec::new();
         for iteration in &self.iterations {
             for good in iteration.calls.iter().filter(|call| call.output().is_some()) {

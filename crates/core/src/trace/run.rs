@@ -119,7 +119,7 @@ impl Run {
     }
 
     /// Gives the most iterations that the loop may make. When another agent stops is for that agent to say.
-    pub fn iteration_cap(&self) -> usize {
+    pub(crate) fn iteration_cap(&self) -> usize {
         if self.is_external() { Self::MAX_EXTERNAL_ITERATIONS } else { self.policy().limits.cap as usize }
     }
 
@@ -191,12 +191,12 @@ impl Run {
     }
 
     /// Whether the call's tool is code in the sandbox, so that all that it does shows in the state.
-    pub fn acts_only_on_state(&self, call: &Invocation) -> bool {
+    pub(crate) fn acts_only_on_state(&self, call: &Invocation) -> bool {
         self.start.scenario.own_tools.iter().any(|tool| tool.name == call.name && tool.has_code())
     }
 
     /// Says in a few words what a call is about, by its tool's template if that has one.
-    pub fn subject_of(&self, call: &Invocation) -> String {
+    pub(crate) fn subject_of(&self, call: &Invocation) -> String {
         call.subject(self.metadata_of(call).and_then(|metadata| metadata.subject.as_deref()))
     }
 
@@ -308,7 +308,7 @@ impl Iteration {
     }
 
     /// Counts the calls that have a result. Calls finish in order, so these are the first ones.
-    pub fn finished_calls(&self) -> usize {
+    pub(crate) fn finished_calls(&self) -> usize {
         self.calls.partition_point(|call| call.result.is_some())
     }
 
@@ -318,7 +318,7 @@ impl Iteration {
     }
 
     /// Gives the defence that found this iteration wanting: it rejected the reply, or every call only repeats.
-    pub fn corrected_by(&self) -> Option<Defence> {
+    pub(crate) fn corrected_by(&self) -> Option<Defence> {
         let only_repeats = self.calls.iter().all(|call| call.was_handled_by(Defence::BreakLoops));
         self.rejection.as_ref().map(RejectionReason::defence).or(only_repeats.then_some(Defence::BreakLoops))
     }

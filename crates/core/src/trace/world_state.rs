@@ -9,7 +9,7 @@ use super::{Origin, Run};
 
 /// Gives the runs that share the last one's state. It starts afresh with a rerun, and when a run brings another
 /// starting state.
-pub fn since_reset(runs: &[Arc<Run>]) -> &[Arc<Run>] {
+pub(crate) fn since_reset(runs: &[Arc<Run>]) -> &[Arc<Run>] {
     let resets = |pair: &[Arc<Run>]| match pair {
         [before, run] => run.start.origin == Origin::Rerun || run.start.scenario.state != before.start.scenario.state,
         _ => false,

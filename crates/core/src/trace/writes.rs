@@ -11,7 +11,7 @@ use crate::defences::Defence;
 
 impl Run {
     /// Whether it is a write that may or may not have happened, for all that the loop was told.
-    pub fn is_in_doubt(&self, call: &Call) -> bool {
+    pub(crate) fn is_in_doubt(&self, call: &Call) -> bool {
         self.effect_of(call.invocation()).may_write() && call.gave_no_outcome()
     }
 
@@ -82,7 +82,7 @@ impl Run {
 
 /// Finds the run in which the request that the last of `runs` serves was first made. Try again makes it anew, in a
 /// world that remembers.
-pub fn first_try(runs: &[Arc<Run>]) -> usize {
+pub(crate) fn first_try(runs: &[Arc<Run>]) -> usize {
     runs.iter().rposition(|run| run.start.origin != Origin::TriedAgain).unwrap_or(0)
 }
 

@@ -29,7 +29,7 @@ impl ApiKey {
     }
 
     /// Replaces the key with [`KEY_MARK`] wherever `text` has it.
-    pub fn hide_in(&self, text: &str) -> String {
+    pub(crate) fn hide_in(&self, text: &str) -> String {
         self.distinctive().map_or_else(|| text.into(), |key| text.replace(key, KEY_MARK))
     }
 }

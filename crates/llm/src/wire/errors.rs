@@ -50,7 +50,7 @@ pub fn from_response(status: u16, body: &str) -> ModelError {
 
 /// Gives the text of the error in this JSON, if it has one. Its type and code are added, which often say more than its
 /// message.
-pub fn text_in(body: &Value) -> Option<String> {
+pub(crate) fn text_in(body: &Value) -> Option<String> {
     // Older vLLM has no "error" around it.
     let bare = (body.get("object") == Some(&"error".into())).then_some(body);
     let error = body.get("error").filter(|error| !error.is_null()).or(bare)?;

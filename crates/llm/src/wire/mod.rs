@@ -5,7 +5,7 @@ mod codec;
 mod collect;
 pub mod errors;
 pub mod ollama;
-pub mod openai;
+mod openai;
 
 pub use codec::{Codec, Frame, Frames, ReplyHeader, StreamEvent};
 pub use collect::{as_stream, read_whole};

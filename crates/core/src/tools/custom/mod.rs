@@ -40,7 +40,7 @@ pub trait Sandbox {
 }
 
 /// Makes a definition into a tool that can be called.
-pub fn runnable(tool: &CustomTool, sandbox: &Rc<dyn Sandbox>, state: &WorldState) -> Rc<dyn Tool> {
+pub(crate) fn runnable(tool: &CustomTool, sandbox: &Rc<dyn Sandbox>, state: &WorldState) -> Rc<dyn Tool> {
     if !tool.has_code() {
         return Rc::new(result_table::ResultTable::new(tool.clone()));
     }

@@ -88,7 +88,7 @@ pub fn rows(schema: &Value) -> Vec<Parameter> {
 }
 
 /// Makes the JSON Schema that has these parameters.
-pub fn from_rows(rows: &[Parameter]) -> Value {
+pub(crate) fn from_rows(rows: &[Parameter]) -> Value {
     let properties: Arguments = rows.iter().map(|row| (row.name.clone(), row.schema.clone())).collect();
     let required: Vec<&String> = rows.iter().filter(|row| row.required).map(|row| &row.name).collect();
     json!({ "type": "object", "properties": properties, "required": required })
