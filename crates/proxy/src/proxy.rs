@@ -23,7 +23,7 @@ pub struct Proxy {
     pub scenario: RefCell<Scenario>,
     /// What the scenario said about the agent's tools, before any page changed it.
     pub(crate) first_rules: BTreeMap<String, ToolRules>,
-    /// The one that was last asked comes last.
+    /// The conversations, of which the one that was last asked comes last.
     pub(crate) sessions: RefCell<Vec<Rc<Session>>>,
     pub(crate) feed: Rc<ChangeFeed<Session>>,
     pub(crate) built_in: Rc<dyn ToolCatalogue>,

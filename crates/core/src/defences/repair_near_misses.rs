@@ -130,8 +130,9 @@ fn is_a_twin(word: &str) -> bool {
     TWINS.split(' ').any(|twin| twin == word || word.strip_suffix('s') == Some(twin))
 }
 
-/// With no dictionary, this accepts only the slips that seldom make another word. A changed or added consonant often does, as in
-/// "charge" for "change" or "contact" for "contract", and so does any change to a short word or an ending.
+/// Whether `written` is a likely slip for `word`. With no dictionary, this accepts only the slips that seldom make
+/// another word. A changed or added consonant often does, as in "charge" for "change" or "contact" for "contract", and
+/// so does any change to a short word or an ending.
 fn is_misspelling(written: &str, word: &str) -> bool {
     let (written, word): (Vec<char>, Vec<char>) = (written.chars().collect(), word.chars().collect());
     let same = written.iter().zip(&word).take_while(|(a, b)| a == b).count();

@@ -9,7 +9,8 @@ use super::{Evidence, Fact, Source, was_given};
 
 /// With more figures than this in the results, only those that the answer states are operands.
 const MAX_OPERANDS: usize = 24;
-/// These only ever let more through, so a question in another language gets a mark at worst.
+/// Words with which a question asks for a comparison. These only ever let more through, so a question in another
+/// language gets a mark at worst.
 const COMPARING: &[&str] = &[
     "than", "difference", "differ", "apart", "compare", "compared", "between", "average", "mean", "ratio", "times",
     "change", "more", "less", "left", "remaining",

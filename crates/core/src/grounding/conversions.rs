@@ -7,7 +7,7 @@ use rebound_base::values::number_parser::{NumberKind, NumberMention};
 
 use super::{Evidence, Fact};
 
-/// For a field whose name has one of these words, what its value may be divided by.
+/// What the value of a field may be divided by, if its name has one of these words.
 const LARGER_UNITS: [(&[&str], &[f64]); 6] = [
     (&["cents", "pence", "cm"], &[100.0]),
     (&["mg", "g", "grams", "kg", "ml", "mm", "m", "meters", "metres", "ms"], &[1000.0]),

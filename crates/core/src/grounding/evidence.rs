@@ -83,7 +83,8 @@ impl<'a> PlacedResult<'a> {
         self.call.result.as_ref().map_or("", |result| &result.text)
     }
 
-    /// The tool's output and the notes that follow it, each with its offset in the text. A failed call has only notes.
+    /// Gives the tool's output and the notes that follow it, each with its offset in the text. A failed call has only
+    /// notes.
     fn parts(self) -> [(usize, &'a str); 2] {
         let (text, output) = (self.text(), self.call.output().unwrap_or_default());
         let at_start = text.strip_prefix(output).map(|notes| ("", notes));

@@ -89,8 +89,8 @@ pub fn read(
 
 /// Adds `events`, which follow the conversation's own, and gives the header that describes the result.
 ///
-/// A header may count fewer events than are stored, since an Undo used to put an old header over a conversation that had
-/// gone on. Such events are read like any other, and the header that is returned takes them in.
+/// A header may count fewer events than are stored, since Undo in an older release could put an old header over a
+/// conversation that had gone on. Such events are read like any other, and the header that is returned takes them in.
 pub fn read_into(
     conversation: &mut Conversation,
     header: &str,
