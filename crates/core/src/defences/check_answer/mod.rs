@@ -43,7 +43,7 @@ impl Hooks for CheckAnswer {
 }
 
 /// Says why `draft` cannot be the answer to the last of `runs`, or `None` if it may stand.
-fn check(runs: &[Arc<Run>], draft: &str) -> Option<AnswerProblems> {
+pub fn check(runs: &[Arc<Run>], draft: &str) -> Option<AnswerProblems> {
     let claims = grounding::claims(runs, draft);
     let contradictions = distinct(contradictions::find(runs, draft, &claims).into_iter().take(MAX_LISTED));
     let is_contradicted = |claim: &String| contradictions.iter().any(|it| it.claim == *claim);
