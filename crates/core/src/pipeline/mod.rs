@@ -48,6 +48,8 @@ impl<'a> ToolPipeline<'a> {
     /// Runs a call that came straight from a client, with no model's reply before it.
     pub async fn call(&self, call: ToolCall) -> FinishedCall {
         let Runtime { journal, scenario, tools, .. } = self.runtime;
+        // A call that its client gave up on has left its faults behind.
+        self.runtime.injector.take_struck();
         // A run ends when it is full, or when one of its calls was given up on.
         let has_room = |run: &Arc<Run>| run.iterations.len() < run.iteration_cap() && run.open_call().is_none();
         if !journal.conversation().open_run().is_some_and(has_room) {

@@ -259,7 +259,7 @@ impl Iteration {
         let awaiting_reply = self.reply.is_none() && self.rejection.is_none();
         match event {
             Event::RequestFailed(failed) if awaiting_reply => self.failed_requests.push((at, failed.clone())),
-            Event::Struck(fault) if awaiting_reply => self.injected.push(*fault),
+            Event::Struck(fault) if awaiting_reply && self.calls.is_empty() => self.injected.push(*fault),
             Event::Replied { reply, injected } if awaiting_reply => {
                 if self.options.with_tools && !reply.is_cut() {
                     self.calls = reply.calls.iter().map(Call::new).collect();

@@ -166,13 +166,11 @@ fn faults_around_a_dropped_call() -> Vec<Vec<FaultKind>> {
 }
 
 #[test]
-#[ignore = "in an iteration with no reply, a fault that strikes a call is recorded for the iteration"]
 fn a_dropped_call_keeps_the_mark_of_its_fault() {
     assert_eq!(faults_around_a_dropped_call()[0], [FaultKind::Hang]);
 }
 
 #[test]
-#[ignore = "the injector still holds the faults of a dropped call, and the next call reports them"]
 fn the_fault_of_a_dropped_call_is_not_blamed_on_the_next() {
     assert_eq!(faults_around_a_dropped_call()[1], []);
 }
