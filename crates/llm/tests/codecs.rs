@@ -142,7 +142,6 @@ proptest! {
 }
 
 #[test]
-#[ignore = "a changed result is written as one string, in place of all its parts"]
 fn a_changed_result_that_came_in_parts_keeps_its_image_and_the_unknown_fields_of_its_parts() {
     let mut request = request(WireFormat::OpenAi, &Value::Null);
     request["messages"][RESULT]["content"] = json!([

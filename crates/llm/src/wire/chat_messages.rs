@@ -161,9 +161,22 @@ impl ChatFormat {
         };
         let (mut fields, before) = (fields.clone(), (self.write_message)(&as_read));
         fields.retain(|field, _| now.contains_key(field) || !before.contains_key(field));
-        fields.extend(now.into_iter().filter(|(field, value)| before.get(field) != Some(value)));
+        for (field, value) in now.into_iter().filter(|(field, value)| before.get(field) != Some(value)) {
+            match (fields.get_mut(&field), value) {
+                (Some(Value::Array(parts)), Value::String(text)) => replace_text(parts, text),
+                (_, value) => drop(fields.insert(field, value)),
+            }
+        }
         fields.into()
     }
+}
+
+/// Puts `text` in place of the text of content that came in parts. Its images and unknown fields stay.
+fn replace_text(parts: &mut Vec<Value>, text: String) {
+    let mut first = parts.iter().find(|part| part.get("text").is_some()).and_then(Value::as_object).cloned();
+    first.get_or_insert_default().extend([("type".into(), "text".into()), ("text".into(), text.into())]);
+    parts.retain(|part| part.get("text").is_none());
+    parts.insert(0, first.into());
 }
 
 fn write_tool(ToolDefinition { name, description, parameters }: &ToolDefinition) -> Value {
