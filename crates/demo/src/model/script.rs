@@ -111,7 +111,8 @@ fn question(message: &Message) -> Option<&str> {
 
 /// Gives the text of a message that has this role.
 fn said_by(role: Role, message: &Message) -> Option<&str> {
-    (message.role == role).then(|| if let [Block::Text(text)] = message.blocks.as_slice() { text.as_str() } else { "" })
+    let text = if let [Block::Text(text)] = message.blocks.as_slice() { text.as_str() } else { "" };
+    (message.role == role).then_some(text)
 }
 
 /// Pairs each call in `messages` with what the model was told about it.
