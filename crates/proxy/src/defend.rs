@@ -47,8 +47,8 @@ impl Exchange {
         let (first, policy) =
             self.run().map(|run| (run.iterations.len().saturating_sub(1), run.policy().clone())).unwrap_or_default();
         let is_defended = !policy.defences.is_empty();
-        let patience = if is_defended { Duration::from_secs(policy.limits.first_byte_s.into()) } else { Duration::MAX };
-        let inner = IdleTimeout { inner: upstream, clock: self.clock.clone(), patience };
+        let limit = if is_defended { Duration::from_secs(policy.limits.first_byte_s.into()) } else { Duration::MAX };
+        let inner = IdleTimeout { inner: upstream, clock: self.clock.clone(), limit };
         let transport = &BufferedUpstream { inner, exchange: &self, responses: RefCell::default() };
         // The upstream has its own limit, and its body is whole when it is read, so any silence is a staged stall.
         let (clock, model) = (self.clock.as_ref(), &self.request.model);

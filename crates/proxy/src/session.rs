@@ -131,7 +131,7 @@ impl Session {
     }
 
     pub(super) fn is_abandoned(&self, now: Timestamp) -> bool {
-        let patience = match &self.state.borrow().unless_retried {
+        let limit = match &self.state.borrow().unless_retried {
             // The agent is still reading that stream, and has its own timeout.
             Some(Outcome::Failed(Failure::Request(error))) if error.kind == ModelErrorKind::Stalled => WAIT_FOR_RESULTS,
             Some(Outcome::Failed(Failure::Request(ModelError { retry_after_s: Some(stated), .. }))) => {
@@ -140,7 +140,7 @@ impl Session {
             Some(_) => WAIT_FOR_A_RETRY,
             None => WAIT_FOR_RESULTS,
         };
-        self.idle_since.get().is_some_and(|since| now.since(since) > patience)
+        self.idle_since.get().is_some_and(|since| now.since(since) > limit)
     }
 
     pub(super) fn close_run(&self) {

@@ -9,7 +9,7 @@ use crate::components::{all, live};
 const BOXES: [(LoopStage, &str, u16, u16); 4] = [
     (LoopStage::User, "You", 2, 56),
     (LoopStage::Model, "Model", 86, 76),
-    (LoopStage::Dispatcher, "Dispatcher", 190, 110),
+    (LoopStage::Pipeline, "Dispatcher", 190, 110),
     (LoopStage::Tool, "Tool", 328, 64),
 ];
 const FORWARD: &str = "M60 24h23m-6-5 6 5-6 5M164 24h23m-6-5 6 5-6 5M302 24h23m-6-5 6 5-6 5";
@@ -20,7 +20,7 @@ pub fn view(current: ArcMemo<Option<Caption>>) -> AnyView {
     live(move || {
         let current = current.get();
         let class = |stage| match &current {
-            Some(caption) if caption.stage == stage && caption.recovery => "lit trouble",
+            Some(caption) if caption.stage == stage && caption.is_trouble => "lit trouble",
             Some(caption) if caption.stage == stage => "lit",
             _ => "unlit",
         };

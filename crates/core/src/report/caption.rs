@@ -5,7 +5,7 @@ use std::time::Duration;
 use rebound_base::text::{clip, count, list};
 use rebound_base::time::format_duration;
 
-use self::LoopStage::{Back, Dispatcher, Model, Tool, User};
+use self::LoopStage::{Back, Model, Pipeline, Tool, User};
 use super::no_answer::explain;
 use super::{Label, effects, summary, verdict};
 use crate::faults::FaultKind;
@@ -20,7 +20,7 @@ pub enum LoopStage {
     /// The model is asked, or replies.
     Model,
     /// A reply or a call is being checked.
-    Dispatcher,
+    Pipeline,
     /// A tool is at work.
     Tool,
     /// A result is on its way back to the model.
@@ -35,15 +35,15 @@ pub struct Caption {
     /// The part of the loop to highlight.
     pub stage: LoopStage,
     /// Whether something has gone wrong, so that the line is shown as trouble.
-    pub recovery: bool,
+    pub is_trouble: bool,
 }
 
 fn calm(stage: LoopStage, text: String) -> Caption {
-    Caption { text, stage, recovery: false }
+    Caption { text, stage, is_trouble: false }
 }
 
 fn troubled(stage: LoopStage, text: String) -> Caption {
-    Caption { text, stage, recovery: true }
+    Caption { text, stage, is_trouble: true }
 }
 
 /// Gives the caption for the last event of `conversation`.
@@ -53,7 +53,7 @@ pub fn latest(conversation: &Conversation) -> Option<Caption> {
     Some(match VerdictReasons::of(conversation.runs()).filter(|reasons| reasons.has_answer) {
         Some(reasons) => Caption {
             text: format!("The loop ends. {}.", verdict::line(&reasons)),
-            recovery: !reasons.verdict().is_good(),
+            is_trouble: !reasons.verdict().is_good(),
             ..caption
         },
         None => caption,
@@ -84,7 +84,7 @@ fn caption(run: &Run, event: &Event, has_history: bool) -> Caption {
             };
             calm(Model, text.into())
         }
-        Event::CallReceived(_) => calm(Dispatcher, format!("The agent sends {signature}.")),
+        Event::CallReceived(_) => calm(Pipeline, format!("The agent sends {signature}.")),
         Event::RequestFailed(failed) => {
             let (label, faults) = (failed.error.kind.label(), injected(&failed.injected));
             troubled(Model, format!("The request fails: {label}{faults}.{}", retry(failed.retry_in_ms)))
@@ -95,14 +95,14 @@ fn caption(run: &Run, event: &Event, has_history: bool) -> Caption {
                 0 => "The model replies with text and no calls".into(),
                 calls => format!("The model asks for {}", count(calls, "call")),
             };
-            Caption { text: format!("{text}{}.", injected(faults)), stage: Model, recovery: !faults.is_empty() }
+            Caption { text: format!("{text}{}.", injected(faults)), stage: Model, is_trouble: !faults.is_empty() }
         }
         Event::ReplyRejected(RejectionReason::Answer(findings)) => troubled(
-            Dispatcher,
+            Pipeline,
             format!("The draft fails its check. {}.", clip(&summary::problems(findings).join(". "), 90)),
         ),
         Event::ReplyRejected(rejection) => {
-            troubled(Dispatcher, format!("The reply is not accepted: {}.", rejection.label()))
+            troubled(Pipeline, format!("The reply is not accepted: {}.", rejection.label()))
         }
         Event::CallForced(forced_call) => {
             calm(Model, format!("The model is asked for its next call. {}", summary::response(forced_call)))
@@ -111,8 +111,8 @@ fn caption(run: &Run, event: &Event, has_history: bool) -> Caption {
             let stage = if open_call.is_some() { Tool } else { Model };
             troubled(stage, format!("An injected fault strikes: {}.", fault.label()))
         }
-        Event::CallStarted => calm(Dispatcher, format!("The dispatcher checks {signature}.")),
-        Event::CallAmended(amended) => calm(Dispatcher, format!("It will run as {}.", amended.signature())),
+        Event::CallStarted => calm(Pipeline, format!("The dispatcher checks {signature}.")),
+        Event::CallAmended(amended) => calm(Pipeline, format!("It will run as {}.", amended.signature())),
         Event::Acted(effect) => {
             let first = effect.changes.first().map(|change| format!(": {}", clip(&effects::change(change), 70)));
             calm(Tool, format!("{signature} acts{}.", first.unwrap_or_default()))
@@ -120,7 +120,7 @@ fn caption(run: &Run, event: &Event, has_history: bool) -> Caption {
         Event::AttemptFailed(attempt) => {
             troubled(Tool, format!("The tool fails: {}.{}", attempt.kind.label(), retry(attempt.retry_in_ms)))
         }
-        Event::Checked(check) => calm(Dispatcher, clip(&effects::check(check), 140)),
+        Event::Checked(check) => calm(Pipeline, clip(&effects::check(check), 140)),
         Event::Paused => troubled(User, format!("{signature} stays unavailable, so the run waits for you.")),
         Event::ConsentAsked => calm(User, format!("{signature} would change something, so it waits for you.")),
         Event::RepeatAsked => troubled(User, format!("{signature} may have happened already, so it waits for you.")),
@@ -155,8 +155,8 @@ fn finished_call(run: &Run, call: &Call) -> Caption {
             calm(Back, format!("The circuit breaker skips the tool. A cached value {onward}."))
         }
         CallState::Cached => calm(Back, format!("The tool is down{faults}. A cached value {onward}.")),
-        CallState::NotRun => troubled(Dispatcher, format!("{signature} never runs.")),
-        CallState::CutShort => troubled(Dispatcher, format!("{signature} is cut short{faults}.")),
+        CallState::NotRun => troubled(Pipeline, format!("{signature} never runs.")),
+        CallState::CutShort => troubled(Pipeline, format!("{signature} is cut short{faults}.")),
         CallState::Failed(Some(FailureKind::Repeated | FailureKind::Refused)) => {
             calm(Back, format!("{signature} is {}. The reason {onward}.", call.label()))
         }

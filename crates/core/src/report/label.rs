@@ -40,7 +40,7 @@ impl Label for ReplyKind {
         match self {
             Self::NoReply => "no reply",
             Self::RequestFailed(kind) => kind.label(),
-            Self::Flawed(rejection) => rejection.label(),
+            Self::Rejected(rejection) => rejection.label(),
             Self::Calls => "calls",
             Self::Answer => "answer",
         }

@@ -40,7 +40,7 @@ pub enum ReplyKind {
     /// The last attempt failed in this way.
     RequestFailed(ModelErrorKind),
     /// The reply is of no use, for this reason. A rejected draft's findings are left out.
-    Flawed(RejectionReason),
+    Rejected(RejectionReason),
     /// The reply led to calls.
     Calls,
     /// The reply is text that nothing has rejected.
@@ -146,8 +146,8 @@ impl Iteration {
             return last.map_or(ReplyKind::NoReply, |(_, failed)| ReplyKind::RequestFailed(failed.error.kind));
         };
         match self.rejection.clone().or_else(|| RejectionReason::of(reply)) {
-            Some(RejectionReason::Answer(_)) => ReplyKind::Flawed(RejectionReason::Answer(AnswerProblems::default())),
-            Some(rejection) if self.calls.is_empty() => ReplyKind::Flawed(rejection),
+            Some(RejectionReason::Answer(_)) => ReplyKind::Rejected(RejectionReason::Answer(AnswerProblems::default())),
+            Some(rejection) if self.calls.is_empty() => ReplyKind::Rejected(rejection),
             None if self.calls.is_empty() => ReplyKind::Answer,
             _ => ReplyKind::Calls,
         }

@@ -97,7 +97,7 @@ fn labels_of_replies() {
     ];
     let kinds = [ReplyKind::NoReply, ReplyKind::Calls, ReplyKind::Answer].into_iter();
     assert_snapshot!(labelled(
-        kinds.chain(rejections.map(ReplyKind::Flawed)).chain(MODEL_ERRORS.map(ReplyKind::RequestFailed))
+        kinds.chain(rejections.map(ReplyKind::Rejected)).chain(MODEL_ERRORS.map(ReplyKind::RequestFailed))
     ));
 }
 

@@ -125,7 +125,7 @@ fn headline(snapshot: &StepSnapshot) -> String {
             let reply = match reply_kind {
                 ReplyKind::Answer => "an answer".into(),
                 ReplyKind::Calls => "tool calls".into(),
-                ReplyKind::NoReply | ReplyKind::RequestFailed(_) | ReplyKind::Flawed(_) => {
+                ReplyKind::NoReply | ReplyKind::RequestFailed(_) | ReplyKind::Rejected(_) => {
                     format!("“{}”", reply_kind.label())
                 }
             };

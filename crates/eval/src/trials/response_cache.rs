@@ -65,7 +65,7 @@ pub(super) struct CachingTransport {
     /// The real clock, which times a request while the run's clock stands still.
     pub real: Rc<dyn Clock>,
     /// How long the model may stay silent on the real clock.
-    pub patience: Duration,
+    pub limit: Duration,
 }
 
 impl CachingTransport {
@@ -75,8 +75,7 @@ impl CachingTransport {
             Ok((response.status, response.text().await?))
         };
         let Some(paused) = &self.paused else { return whole(self.inner.as_ref()).await };
-        let time_limited =
-            IdleTimeout { inner: self.inner.as_ref(), clock: self.real.clone(), patience: self.patience };
+        let time_limited = IdleTimeout { inner: self.inner.as_ref(), clock: self.real.clone(), limit: self.limit };
         paused.pausing(whole(&time_limited)).await
     }
 }

@@ -121,10 +121,10 @@ impl Runner {
         }
         let mut transport = (self.connect)(&clock);
         if let Some(replies) = cache.cloned() {
-            let (paused, patience) =
+            let (paused, limit) =
                 (simulated.clone().filter(|_| !is_scripted), Duration::from_secs(limits.first_byte_s.into()));
             transport =
-                Rc::new(CachingTransport { inner: transport, replies, paused, real: self.clock.clone(), patience });
+                Rc::new(CachingTransport { inner: transport, replies, paused, real: self.clock.clone(), limit });
         }
         let agent = Agent { transport, clock, user: Rc::new(Unattended), world: self.world.clone(), sandbox };
         // The future is boxed, so that the page holds one copy of the loop.
