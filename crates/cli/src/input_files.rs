@@ -8,10 +8,10 @@ use anyhow::{Context, Result};
 use rebound_base::versioned::{FileFormat, ReadError};
 use rebound_core::config::Scenario;
 use rebound_demo::sample::catalogue;
-use rebound_eval::share_link;
-use rebound_eval::suite::{self, Suite};
+use rebound_eval::suite::Suite;
 use rebound_eval::trials::results::Results;
 use rebound_eval::trials::results_file;
+use rebound_eval::{share_link, suite};
 
 /// Reads a file within its format's size limit, and parses its text. An error names the file.
 pub fn open<T>(path: &Path, format: &FileFormat, parse: impl FnOnce(&str) -> Result<T, ReadError>) -> Result<T> {

@@ -1,6 +1,7 @@
 //! This prints to the terminal. Whatever a server or a file supplied is only ever text there too.
 
-use std::io::{self, Write};
+use std::io;
+use std::io::Write;
 
 use rebound_base::secrets::Masker;
 

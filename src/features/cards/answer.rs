@@ -6,8 +6,8 @@ use leptos::ev::{FocusEvent, MouseEvent};
 use leptos::prelude::*;
 use rebound_core::defences::Defence;
 use rebound_core::grounding::{Claim, Source};
-use rebound_core::report::grounding;
 use rebound_core::trace::StepIndex;
+use rebound_core::wording::grounding;
 use web_sys::{Element, ScrollIntoViewOptions, ScrollLogicalPosition};
 
 use crate::components::{Highlights, Icon, Tone, all, badge, markdown, maybe, tag, text_tag};

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use rebound_base::text::list;
-use rebound_core::report::faults;
 use rebound_core::trace::{Origin, Run, RunStart, StepIndex};
 use rebound_core::verdict::Verdict;
+use rebound_core::wording::faults;
 use rebound_eval::search::can_search;
 
 use super::CardButtons;

@@ -9,8 +9,8 @@ use rebound_base::versioned::compact;
 use rebound_core::defences::Defence;
 use rebound_core::faults::FaultKind;
 use rebound_core::grounding::Source;
-use rebound_core::report::{Label, effects, summary};
 use rebound_core::trace::{Call, CallState, FailedAttempt, Status, StepIndex};
+use rebound_core::wording::{Label, effects, summary};
 
 use super::buttons::what_if;
 use super::context::CardContext;

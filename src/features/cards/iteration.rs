@@ -5,11 +5,11 @@ use std::sync::Arc;
 use leptos::prelude::*;
 use rebound_base::text::{count, thousands};
 use rebound_base::time::format_duration;
-use rebound_core::report::no_answer::{failed_request, is_technical};
-use rebound_core::report::{grounding, summary};
 use rebound_core::trace::{
     Annotations, ForcedCallResult, Grounding, Iteration, RejectionReason, Run, Status, StepIndex,
 };
+use rebound_core::wording::no_answer::{failed_request, is_technical};
+use rebound_core::wording::{grounding, summary};
 use rebound_llm::Reply;
 
 use super::buttons::what_if;

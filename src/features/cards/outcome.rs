@@ -3,11 +3,11 @@
 use leptos::prelude::*;
 use rebound_base::distinct;
 use rebound_core::grounding::Claim;
-use rebound_core::report::effects::notices;
-use rebound_core::report::no_answer::{Explanation, explain};
-use rebound_core::report::summary;
 use rebound_core::trace::{AnswerProblems, Outcome, Run};
 use rebound_core::verdict::VerdictReasons;
+use rebound_core::wording::effects::notices;
+use rebound_core::wording::no_answer::{Explanation, explain};
+use rebound_core::wording::summary;
 
 use super::context::CardContext;
 use super::{CardButtons, answer, buttons, side_effects};

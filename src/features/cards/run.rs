@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use rebound_core::grounding;
-use rebound_core::report::summary;
 use rebound_core::trace::{Origin, OutcomeKind, Run};
 use rebound_core::verdict::VerdictReasons;
+use rebound_core::wording::summary;
 use rebound_eval::fork::descriptions;
 
 use super::context::{CardContext, RunSignals};

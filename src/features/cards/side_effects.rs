@@ -2,8 +2,8 @@
 
 use leptos::prelude::*;
 use rebound_core::config::Effect;
-use rebound_core::report::effects;
 use rebound_core::trace::{Call, Run, SideEffect};
+use rebound_core::wording::effects;
 
 use crate::components::{Icon, Tone, all, badge, bullets, hint, maybe, row, tag, text_tag};
 

@@ -1,8 +1,8 @@
 //! Draws a run's verdict, as a badge or as the line above its cards.
 
 use leptos::prelude::*;
-use rebound_core::report::{Label, verdict};
 use rebound_core::verdict::{Verdict, VerdictReasons};
+use rebound_core::wording::{Label, verdict};
 
 use crate::components::{Icon, Tone, badge, tag, text_tag};
 

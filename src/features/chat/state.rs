@@ -12,9 +12,9 @@ use rebound_demo::sample::{catalogue, examples};
 use rebound_eval::import;
 use rebound_eval::suite::Suite;
 
-use crate::features::connection::Connection;
 use crate::features::history::ChatHistory;
 use crate::features::lab::RunSetup;
+use crate::features::model_server::Connection;
 use crate::features::notices::{Notices, Topic};
 use crate::features::present::Presenter;
 use crate::features::runs::Launcher;

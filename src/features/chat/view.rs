@@ -8,7 +8,7 @@ use crate::features::cards::CardButtons;
 use crate::features::lazy_loading::LazyView;
 use crate::features::links::banner;
 use crate::features::shell::App;
-use crate::features::{cards, connection};
+use crate::features::{cards, model_server};
 
 /// Draws the open conversation, or the welcome while it is empty, above the message box.
 pub fn page(app: &'static App) -> AnyView {
@@ -26,7 +26,7 @@ pub fn page(app: &'static App) -> AnyView {
             // A recording needs no model.
             when(
                 move || !presenting || is_empty() || !chat.message.with(String::is_empty),
-                move || connection::diagnosis(connection, navigation),
+                move || model_server::diagnosis(connection, navigation),
             ),
             when(
                 move || !history.restoring.get() && is_empty() && setup.link_lab.with(Option::is_none),

@@ -9,8 +9,8 @@ use rebound_eval::suite::Suite;
 
 use super::{Chat, PickedExample};
 use crate::components::{Button, Icon, all, hint, live, maybe, tag, text, text_tag, watch};
-use crate::features::connection::Connection;
 use crate::features::lazy_loading::LazyAction;
+use crate::features::model_server::Connection;
 use crate::features::tools;
 use crate::features::tools::code_approval;
 

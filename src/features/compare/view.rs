@@ -20,7 +20,7 @@ use crate::features::cards::CardButtons;
 use crate::features::runs::Pane;
 use crate::features::shell::App;
 use crate::features::tools::code_approval;
-use crate::features::{cards, connection, lab};
+use crate::features::{cards, lab, model_server};
 
 /// Gives the preset that one click compares this policy with.
 pub fn rival_preset(policy: &Policy) -> Preset {
@@ -66,7 +66,7 @@ pub fn view(app: &'static App, comparison: &'static Comparison) -> AnyView {
     );
     all([
         text_tag("p", "asked", run.question()),
-        maybe(usable.is_none().then(|| connection::diagnosis(connection, app.navigation))),
+        maybe(usable.is_none().then(|| model_server::diagnosis(connection, app.navigation))),
         code_approval::prompts(tool_store, &run.start.scenario.own_tools),
         row([all(controls), again, stop]),
         maybe(

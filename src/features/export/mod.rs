@@ -8,7 +8,7 @@ use rebound_eval::suite;
 use rebound_eval::suite::Suite;
 use rebound_llm::transport::{ApiKey, Request};
 
-use super::connection::Connection;
+use super::model_server::Connection;
 use crate::components::{Binding, Button, all, copy_button, error_message, hint, nothing, when_some};
 use crate::platform::files;
 

@@ -3,9 +3,9 @@
 use leptos::prelude::*;
 use rebound_base::text::{count, thousands};
 use rebound_core::faults::FaultKind;
-use rebound_core::report::{Label, faults};
 use rebound_core::trace::{Run, StepIndex};
 use rebound_core::verdict::Verdict;
+use rebound_core::wording::{Label, faults};
 use rebound_eval::search::{Diagnosis, FaultMap, SearchCase};
 
 use super::FaultSearchState;

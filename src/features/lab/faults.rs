@@ -6,7 +6,7 @@ use leptos::prelude::*;
 use rebound_base::distinct;
 use rebound_core::config::{Fault, Scenario, Trigger};
 use rebound_core::faults::{FaultKind, Layer};
-use rebound_core::report::faults;
+use rebound_core::wording::faults;
 
 use super::RunSetup;
 use crate::components::{

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use rebound_base::text::quote;
-use rebound_core::report::faults;
 use rebound_core::trace::Run;
+use rebound_core::wording::faults;
 use rebound_demo::lessons::{Lesson, LessonProgress, Prediction};
 use rebound_demo::sample::catalogue;
 use rebound_eval::grading::Condition;
@@ -16,10 +16,10 @@ use crate::components::{
     text_tag, watch, when,
 };
 use crate::features::cards::CardButtons;
-use crate::features::connection::Connection;
+use crate::features::model_server::Connection;
 use crate::features::shell::{App, Page};
 use crate::features::tools::code_approval;
-use crate::features::{cards, connection, lab};
+use crate::features::{cards, lab, model_server};
 
 /// Draws the lesson at this position in the list, with its last two runs.
 pub fn page(app: &'static App, lessons: &'static Lessons, position: usize) -> AnyView {
@@ -52,7 +52,7 @@ pub fn page(app: &'static App, lessons: &'static Lessons, position: usize) -> An
         all([text_tag("h2", "side", "The run before"), cards::last_run(app, lessons.earlier, CardButtons::None)])
     };
     let doing = [
-        maybe(lesson.challenge.is_none().then(|| connection::diagnosis(connection, app.navigation))),
+        maybe(lesson.challenge.is_none().then(|| model_server::diagnosis(connection, app.navigation))),
         code_approval::prompts(tool_store, &lesson.scenario.own_tools),
         tag(
             "div",

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use rebound_core::config::Scenario;
-use rebound_core::report::faults;
+use rebound_core::wording::faults;
 use rebound_demo::sample::catalogue;
 
 use crate::components::{Button, all, bullets, code_block, fold, maybe, nothing, row, tag, text_tag, watch, when};

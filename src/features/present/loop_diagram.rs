@@ -1,7 +1,7 @@
 //! Draws the agent's loop as a picture, lit where the run is.
 
 use leptos::prelude::*;
-use rebound_core::report::caption::{Caption, LoopStage};
+use rebound_core::wording::caption::{Caption, LoopStage};
 
 use crate::components::{all, live};
 

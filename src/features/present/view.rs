@@ -4,8 +4,8 @@ use leptos::ev;
 use leptos::ev::KeyboardEvent;
 use leptos::html::Section;
 use leptos::prelude::*;
-use rebound_core::report::caption;
-use rebound_core::report::caption::Caption;
+use rebound_core::wording::caption;
+use rebound_core::wording::caption::Caption;
 use wasm_bindgen::JsCast;
 use web_sys::{Element, HtmlElement};
 

@@ -2,8 +2,8 @@
 
 use leptos::prelude::*;
 use rebound_core::config::Scenario;
-use rebound_core::report::faults;
 use rebound_core::trace::Conversation;
+use rebound_core::wording::faults;
 use rebound_demo::sample::catalogue;
 use rebound_proxy::control_api::{FaultSettings, SessionSummary};
 

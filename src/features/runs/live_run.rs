@@ -18,7 +18,7 @@ use rebound_llm::server::ollama;
 use rebound_llm::{ModelSetup, Reply};
 
 use crate::components::Binding;
-use crate::features::connection::Connection;
+use crate::features::model_server::Connection;
 use crate::platform::clock::BrowserClock;
 use crate::platform::sandbox::FrameSandbox;
 

@@ -14,8 +14,8 @@ use crate::components::{
     Binding, Button, Icon, Tone, all, badge, bullets, code_block, copy_button, error_message, fold, hint, labelled,
     maybe, nothing, problem, row, text_area, text_tag, watch, when_some,
 };
-use crate::features::connection::Connection;
 use crate::features::export;
+use crate::features::model_server::Connection;
 
 const FILE: &str = "rebound-suite.json";
 

@@ -8,10 +8,10 @@ use rebound_llm::server::diagnostics::ConnectError;
 use rebound_llm::server::ollama::{RECOMMENDED_VERSION, SUGGESTED_MODEL};
 use rebound_llm::server::{InstalledModel, ollama};
 
-use super::connection;
-use super::connection::{Connection, ConnectionStatus};
 use super::lab::RunSetup;
 use super::links::banner;
+use super::model_server;
+use super::model_server::{Connection, ConnectionStatus};
 use super::undo::{Undo, undo_bar};
 use crate::components::{
     Binding, Button, all, bind, fold, hint, live, maybe, number, problem, row, secret_field, section, select_or,
@@ -26,7 +26,7 @@ pub fn form(setup: &'static RunSetup, connection: &'static Connection) -> AnyVie
     let model = [
         address(connection, settings.field(|it| &mut it.address)),
         fold("Key, if the server wants one", move || key(connection)),
-        row([live(move || status(connection)), connection::recheck_button(connection)]),
+        row([live(move || status(connection)), model_server::recheck_button(connection)]),
         watch(move || connection.server().map(|server| server.models), move |models| model_choice(connection, models)),
     ];
     let own_prompt = move || {
@@ -145,6 +145,6 @@ fn model_choice(connection: &'static Connection, installed: Option<Vec<Installed
     );
     all([
         select_or("Model", options, choice, Box::new(|| "None chosen".into())),
-        maybe(may_pull.then(|| connection::pull_controls(connection))),
+        maybe(may_pull.then(|| model_server::pull_controls(connection))),
     ])
 }

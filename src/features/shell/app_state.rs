@@ -2,10 +2,10 @@
 
 use super::Navigation;
 use crate::features::chat::Chat;
-use crate::features::connection::Connection;
 use crate::features::fault_search::FaultSearchState;
 use crate::features::history::ChatHistory;
 use crate::features::lab::RunSetup;
+use crate::features::model_server::Connection;
 use crate::features::notices::{Notices, Topic};
 use crate::features::present::Presenter;
 use crate::features::runs::Launcher;

@@ -4,8 +4,8 @@ use leptos::prelude::*;
 
 use super::{App, Dialog, Navigation, Page};
 use crate::components::{Button, Icon, all, switch, tag, text, text_tag, watch};
-use crate::features::connection::{Connection, ConnectionStatus};
 use crate::features::lazy_loading::LazyAction;
+use crate::features::model_server::{Connection, ConnectionStatus};
 use crate::features::present::Presenter;
 
 /// Draws the connection's status, the tabs, the outage switch, and the buttons that open the panels.

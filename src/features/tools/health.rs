@@ -7,8 +7,8 @@ use rebound_base::text::count;
 use rebound_base::time::{Clock, format_duration};
 use rebound_core::config::Policy;
 use rebound_core::defences::circuit_breaker::BreakerState;
-use rebound_core::report::tool_health::{Health, health};
 use rebound_core::trace::Status;
+use rebound_core::wording::tool_health::{Health, health};
 
 use crate::components::{all, maybe, now, problem, tag, text, text_tag, watch};
 use crate::features::chat::Chat;

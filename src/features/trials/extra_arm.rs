@@ -7,7 +7,7 @@ use rebound_eval::trials::arm::Arm;
 use rebound_llm::server::diagnostics::base_url;
 use serde::{Deserialize, Serialize};
 
-use crate::features::connection::Connection;
+use crate::features::model_server::Connection;
 use crate::features::tools::Worlds;
 
 /// An extra arm, as the form stores it.

@@ -16,8 +16,8 @@ use rebound_eval::trials::questions::Question;
 use serde::{Deserialize, Serialize};
 
 use super::ExtraArm;
-use crate::features::connection::Connection;
 use crate::features::lab::RunSetup;
+use crate::features::model_server::Connection;
 use crate::features::tools::Worlds;
 use crate::settings::Persisted;
 

@@ -1,8 +1,8 @@
 //! Draws the results by question and arm, and any one trial as cards.
 
 use leptos::prelude::*;
-use rebound_core::report::Label;
 use rebound_core::trace::Conversation;
+use rebound_core::wording::Label;
 use rebound_eval::grading::{Grade, descriptions};
 use rebound_eval::trials::batch::{Batch, Trial};
 use rebound_eval::trials::results::Results;

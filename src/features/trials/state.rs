@@ -21,8 +21,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{TrialsForm, form_state};
 use crate::features::background_job::BackgroundJob;
-use crate::features::connection::Connection;
 use crate::features::lab::RunSetup;
+use crate::features::model_server::Connection;
 use crate::features::notices::{Notices, Topic};
 use crate::features::runs::{Pane, unattended_runner};
 use crate::features::storage::{Autosave, Stored};

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use rebound_base::text::{clip, thousands};
-use rebound_core::report::Label;
+use rebound_core::wording::Label;
 use rebound_eval::grading::Grade;
 use rebound_eval::trials::batch::TrialId;
 use rebound_eval::trials::results::Results;

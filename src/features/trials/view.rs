@@ -5,7 +5,7 @@ use leptos::task::spawn_local;
 use rebound_base::secrets::Masker;
 use rebound_base::text::list;
 use rebound_base::time::Clock;
-use rebound_core::report::faults;
+use rebound_core::wording::faults;
 use rebound_demo::sample::catalogue;
 use rebound_eval::export::MaskedResults;
 use rebound_eval::trials::batch::Batch;
@@ -19,7 +19,7 @@ use crate::components::{
 use crate::features::export::Download;
 use crate::features::links::banner;
 use crate::features::shell::App;
-use crate::features::{connection, export};
+use crate::features::{export, model_server};
 use crate::platform::clock::BrowserClock;
 use crate::platform::intl;
 
@@ -38,7 +38,7 @@ pub fn page(app: &'static App, trials: &'static Trials) -> AnyView {
             "lead",
             "One run proves little. Ask every question several times in each arm, with the same seeds, and count the right answers.",
         ),
-        connection::diagnosis(connection, navigation),
+        model_server::diagnosis(connection, navigation),
         banner::reminder(setup, "Trials take its prompt, limits and tools, and leave your servers out."),
         form::view(app, trials),
         watch(move || trials.saved.with(|saved| saved.newest_first.clone()), move |saved| batch_choice(trials, saved)),

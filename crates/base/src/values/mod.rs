@@ -2,7 +2,7 @@
 
 mod dates;
 mod ids;
-pub mod json;
+pub mod in_json;
 pub mod number_parser;
 pub mod number_words;
 

@@ -7,7 +7,8 @@ use clap::Args;
 use rebound_base::text::decimal;
 use rebound_llm::Sampling;
 
-use super::arms::{self, ExtraArm};
+use super::arms;
+use super::arms::ExtraArm;
 use crate::policy_flag::{Policies, policies};
 
 /// Says which trials to run, on which model, and where their results go.

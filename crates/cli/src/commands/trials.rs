@@ -2,18 +2,18 @@
 
 use anyhow::Result;
 use rebound_base::text::percent;
-use rebound_core::report::Label;
 use rebound_core::verdict::Verdict;
+use rebound_core::wording::Label;
 use rebound_eval::grading::Grade;
 use rebound_eval::trials::batch::ArmStats;
 use rebound_eval::trials::results::{DEMO_CAVEAT, Results};
 use rebound_eval::trials::statistics::Score;
 use rebound_eval::trials::summary;
 
-use crate::batch::{self, Flags, Plan, ResultsFiles};
+use crate::batch::{Flags, Plan, ResultsFiles};
 use crate::exit_status::ExitStatus;
 use crate::output_guard::OutputGuard;
-use crate::terminal;
+use crate::{batch, terminal};
 
 /// More arms than this would not fit a terminal as columns, so each gets a row instead.
 const MAX_COLUMNS: usize = 4;

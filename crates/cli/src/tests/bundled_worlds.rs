@@ -6,7 +6,7 @@ use std::rc::Rc;
 use rebound_core::config::{Policy, Preset, Scenario};
 use rebound_core::defences::Defence;
 use rebound_core::defences::Defence::*;
-use rebound_core::report::verdict;
+use rebound_core::wording::verdict;
 use rebound_demo::lessons::challenge::ChallengeScore;
 use rebound_demo::lessons::{Challenge, Lesson};
 use rebound_demo::sample::{Extras, world};

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use rebound_base::json::by_name;
 use rebound_base::text::{Words, fold, has_phrase};
-
 use rebound_base::values::number_words::numbers_in_words;
 use rebound_base::values::{MentionValue, is_id, is_name_of_id, values};
 use rebound_llm::Invocation;

@@ -1,8 +1,8 @@
 //! Restates the results for a model that has lost its way: alone in a request, or at the end of a correction.
 
 use rebound_base::text::{clip, fold};
+use rebound_base::values::in_json::contents;
 use rebound_base::values::is_name_of_id;
-use rebound_base::values::json::contents;
 
 use super::{About, Concern, Hooks, Plan, mark_as_data};
 use crate::config::Effect;

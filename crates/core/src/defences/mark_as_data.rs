@@ -1,6 +1,6 @@
 //! Fences off text in a result that could pass for an instruction, and tells the model not to obey it.
 
-use rebound_base::values::json::{JsonToken, walk};
+use rebound_base::values::in_json::{JsonToken, walk};
 
 use super::{About, Concern, Hooks, Moment};
 use crate::trace::Run;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rebound_base::text::{Words, fold};
 use rebound_base::values::number_parser::NumberMention;
 use rebound_base::values::number_words::numbers_in_words;
-use rebound_base::values::{Mention, MentionValue, json, values};
+use rebound_base::values::{Mention, MentionValue, in_json, values};
 use rebound_llm::Invocation;
 
 use super::long_results::LongResultSearch;
@@ -210,9 +210,9 @@ impl<'a> Evidence<'a> {
         self.bytes_read += result.text().len();
         let [(offset, output), (notes_offset, notes)] = result.parts();
         let mut searched = result.text().to_owned();
-        match json::contents(output) {
+        match in_json::contents(output) {
             Some(json) => {
-                let fact = |it: json::JsonField| result.fact(it.mention, offset, true, Some((it.name, it.record)));
+                let fact = |it: in_json::JsonField| result.fact(it.mention, offset, true, Some((it.name, it.record)));
                 self.facts.extend(json.fields.into_iter().map(fact));
                 self.counts.extend(json.lengths.into_iter().map(|length| (length, result.source(0..0))));
                 searched.extend(json.texts);

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use rebound_base::text::fold;
-use rebound_base::values::json::JsonToken;
-use rebound_base::values::{Mention, MentionValue, json, values};
+use rebound_base::values::in_json::JsonToken;
+use rebound_base::values::{Mention, MentionValue, in_json, values};
 
 use super::prefilter::Prefilter;
 use super::states;
@@ -57,7 +57,7 @@ impl<'a> LongResultSearch<'a> {
     /// Searches one result for the values that are still wanted.
     pub fn in_result(&mut self, text: &str) -> Found {
         let (Self { cues, tries }, mut found) = (self, Found::default());
-        let is_json = json::walk(text, &mut |token| match token {
+        let is_json = in_json::walk(text, &mut |token| match token {
             JsonToken::List { length } => drop(found.lengths.insert(length)),
             JsonToken::Scalar(scalar) => {
                 let inner = scalar.text();

@@ -1,4 +1,4 @@
-//! Sums up a run or an iteration as values. Comparisons and grading decide on these, and `report` words them.
+//! Sums up a run or an iteration as values. Comparisons and grading decide on these, and `wording` words them.
 
 use std::time::Duration;
 

@@ -17,7 +17,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::config::Effect;
 use crate::defences::Defence;
-use crate::grounding::{self, Claim};
+use crate::grounding;
+use crate::grounding::Claim;
 use crate::trace::write_similarity::Similarity;
 use crate::trace::{Call, CallState, FailureKind, Run, write_similarity, writes};
 

@@ -1,4 +1,3 @@
-use rebound_core::faults::FaultKind::*;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -8,9 +7,10 @@ use rebound_core::config::{Preset, Trigger};
 use rebound_core::defences::Defence;
 use rebound_core::defences::circuit_breaker::BreakerState;
 use rebound_core::faults::FaultKind;
-use rebound_core::report::tool_health::health;
+use rebound_core::faults::FaultKind::*;
 use rebound_core::trace::FailureKind::{BadArguments, BadInput, RateLimited, Skipped, Unavailable, UnknownTool};
 use rebound_core::trace::{CallState, Choice, Origin, OutcomeKind, RejectionReason, Run};
+use rebound_core::wording::tool_health::health;
 use rebound_harness::stage::*;
 use serde_json::json;
 

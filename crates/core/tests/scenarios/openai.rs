@@ -2,9 +2,9 @@
 
 use rebound_core::config::Trigger;
 use rebound_core::faults::{FaultKind, Layer};
-use rebound_core::report::no_answer::explain;
 use rebound_core::trace::CallState;
 use rebound_core::trace::FailureKind::BadArguments;
+use rebound_core::wording::no_answer::explain;
 use rebound_harness::stage::*;
 use rebound_llm::transport::{ApiKey, AuthTransport, Request, Transport};
 use rebound_llm::{ModelErrorKind, WireFormat, server};

@@ -2,9 +2,9 @@
 
 use rebound_core::config::{Preset, Trigger};
 use rebound_core::faults::FaultKind::*;
-use rebound_core::report::{caption, effects, verdict};
 use rebound_core::trace::Origin;
 use rebound_core::verdict::{RecoverySummary, Verdict, VerdictReasons};
+use rebound_core::wording::{caption, effects, verdict};
 use rebound_eval::export::markdown;
 use rebound_harness::stage::*;
 use rebound_llm::Invocation;

@@ -1,4 +1,4 @@
-//! Holds the words that `report` shows to people, as snapshots. The other tests assert on enums, so that rewording only
+//! Holds the words that `wording` shows to people, as snapshots. The other tests assert on enums, so that rewording only
 //! touches this file and its snapshots.
 //!
 //! After a change of wording, run the tests with `INSTA_UPDATE=always`, and read the diff of the `snapshots` folder.
@@ -14,13 +14,13 @@ use rebound_base::distinct;
 use rebound_core::config::{Preset, Trigger};
 use rebound_core::defences::Defence;
 use rebound_core::faults::FaultKind;
-use rebound_core::report::no_answer::explain;
-use rebound_core::report::{Label, caption, effects, summary, verdict};
 use rebound_core::trace::{
     AnswerProblems, CallState, Choice, Conversation, Entry, Event, Failure, FailureKind, Outcome, RejectionReason,
     ReplyKind, Run, Status, file,
 };
 use rebound_core::verdict::{RecoverySummary, Verdict, VerdictReasons};
+use rebound_core::wording::no_answer::explain;
+use rebound_core::wording::{Label, caption, effects, summary, verdict};
 use rebound_demo::sample::catalogue;
 use rebound_harness::stage::*;
 use rebound_llm::{Invocation, ModelError, ModelErrorKind, WireFormat};

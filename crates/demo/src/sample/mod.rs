@@ -16,7 +16,7 @@ use std::rc::Rc;
 use std::sync::LazyLock;
 
 use live::Services;
-use question::missing_calls::SamplePlanner;
+use question::call_planner::SamplePlanner;
 use rebound_core::agent::World;
 use rebound_core::config::ToolCatalogue;
 use rebound_core::tools::ToolRegistry;

@@ -4,9 +4,9 @@ use rebound_base::text::{clip, count, list};
 use rebound_core::config::Trigger;
 use rebound_core::defences::Defence;
 use rebound_core::faults::FaultKind;
-use rebound_core::report::{Label, verdict};
 use rebound_core::trace::{Annotations, Difference, NormalizedText, OutcomeKind, ReplyKind, Run, StepSnapshot};
 use rebound_core::verdict::VerdictReasons;
+use rebound_core::wording::{Label, verdict};
 
 use crate::fork::descriptions;
 

@@ -3,10 +3,10 @@
 use rebound_base::time::{Timestamp, format_duration};
 use rebound_core::defences::Defence;
 use rebound_core::faults::FaultKind;
-use rebound_core::report::no_answer::{explain, failed_request};
-use rebound_core::report::{Label, effects, summary, verdict};
 use rebound_core::trace::{Annotations, Call, Conversation, Iteration, Run, SideEffect, file};
 use rebound_core::verdict::VerdictReasons;
+use rebound_core::wording::no_answer::{explain, failed_request};
+use rebound_core::wording::{Label, effects, summary, verdict};
 
 /// Writes the whole document, with a section for each run. It masks nothing, so the conversation should be masked
 /// first.

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use rebound_base::text::count;
 use rebound_base::versioned::compact;
-use rebound_core::report::verdict;
 use rebound_core::trace::{Run, world_state};
 use rebound_core::verdict::{Verdict, VerdictReasons};
+use rebound_core::wording::verdict;
 
 use super::{CallRule, Condition, Expectation};
 

@@ -3,9 +3,9 @@
 use rebound_base::json::Object;
 use rebound_core::defences::Defence;
 use rebound_core::faults::FaultKind;
-use rebound_core::report::Label;
 use rebound_core::trace::{Call, Run};
 use rebound_core::verdict::Verdict;
+use rebound_core::wording::Label;
 use rebound_llm::Invocation;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;

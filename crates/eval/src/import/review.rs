@@ -6,9 +6,9 @@ use rebound_base::distinct;
 use rebound_core::config::{Policy, Preset};
 use rebound_core::defences::{Defence, Moment};
 use rebound_core::pipeline::CallContext;
-use rebound_core::report::{Label, summary};
 use rebound_core::tools::ToolRegistry;
 use rebound_core::trace::{Conversation, Event, RejectionReason, Repair, Run};
+use rebound_core::wording::{Label, summary};
 use rebound_llm::Reply;
 
 /// Gives notes on run number `position`. Each completes its defence's name, and none says what the model would then have done.

@@ -1,18 +1,18 @@
 //! Searches for what breaks a run that went well. It tries the run again under each fault at each call, and then under
 //! pairs of faults.
 
-mod diagnosis;
 mod probes;
+mod shrink_and_cure;
 
 use std::rc::Rc;
 use std::sync::Arc;
 
-pub use diagnosis::{Cure, Diagnosis};
 pub use probes::Probe;
 use rebound_core::config::Fault;
 use rebound_core::faults::KeyedRng;
 use rebound_core::trace::{Conversation, Run, StepIndex};
 use rebound_core::verdict::Verdict;
+pub use shrink_and_cure::{Cure, Diagnosis};
 
 use crate::trials::response_cache::ResponseCache;
 use crate::trials::runner::{Runner, TrialError};

@@ -1,8 +1,8 @@
 //! Writes a batch's trials as rows for a spreadsheet.
 
 use rebound_base::time::millis;
-use rebound_core::report::Label;
 use rebound_core::trace::OutcomeKind;
+use rebound_core::wording::Label;
 use serde_json::Value;
 
 use super::batch::{Batch, Trial};

@@ -12,10 +12,10 @@ use rebound_core::agent::{Agent, RunRequest, World};
 use rebound_core::config::Limits;
 use rebound_core::faults::Layer;
 use rebound_core::pipeline::Unattended;
-use rebound_core::report::no_answer::failed_request;
 use rebound_core::tools::TextResult;
 use rebound_core::tools::custom::{Sandbox, Script};
 use rebound_core::trace::{Conversation, Journal, Origin, Run};
+use rebound_core::wording::no_answer::failed_request;
 use rebound_llm::transport::Transport;
 use rebound_llm::{Message, ModelError, ModelErrorKind, ModelSetup, Prompt, Role};
 

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 
 use rebound_base::secrets::Masker;
 use rebound_base::text::{clip, count, list};
-use rebound_core::report::verdict;
 use rebound_core::verdict::{Verdict, VerdictReasons};
+use rebound_core::wording::verdict;
 use rebound_proxy::Session;
 
 use crate::terminal;

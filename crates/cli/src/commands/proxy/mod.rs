@@ -22,7 +22,7 @@ use hyper_util::rt::{TokioIo, TokioTimer};
 use log::Log;
 use rebound_base::text::list;
 use rebound_core::config::{Policy, Scenario};
-use rebound_core::report::faults;
+use rebound_core::wording::faults;
 use rebound_demo::sample::catalogue;
 use rebound_llm::server::diagnostics::base_url;
 use rebound_proxy::{Proxy, control_api};

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
-use rebound_core::report::Label;
+use rebound_core::wording::Label;
 use rebound_eval::grading::Grade;
 use rebound_eval::trials::batch::Trial;
 use rebound_eval::trials::results::Results;

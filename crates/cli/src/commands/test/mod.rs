@@ -12,13 +12,14 @@ use failure_traces::FailureTraces;
 use rebound_base::text::count;
 use rebound_demo::sample::catalogue;
 use rebound_eval::suite;
-use rebound_eval::trials::baseline::{self, BaselineComparison};
+use rebound_eval::trials::baseline;
+use rebound_eval::trials::baseline::BaselineComparison;
 use rebound_eval::trials::results::Results;
 
-use crate::batch::{self, Plan, ResultsFiles};
+use crate::batch::{Plan, ResultsFiles};
 use crate::exit_status::ExitStatus;
 use crate::output_guard::OutputGuard;
-use crate::{input_files, terminal};
+use crate::{batch, input_files, terminal};
 
 /// The command's `--help` ends with this text.
 pub const EXIT_STATUSES: &str = "Exits with 0 when the suite holds, 1 when it does not, and 2 when it could not run.";

@@ -5,8 +5,7 @@
 use std::sync::Arc;
 
 use rebound_base::text::{Words, name_words, normalize};
-
-use rebound_base::values::json::contents;
+use rebound_base::values::in_json::contents;
 use rebound_base::values::{MentionValue, values};
 
 use super::candidates::{Candidates, narrowed, needs_an_id};
@@ -15,7 +14,8 @@ use super::reply_schema::is_same_field;
 use super::{alternative_tool, question};
 use crate::config::ToolSpec;
 use crate::defences::check_answer::ignored_results;
-use crate::grounding::{self, Claim};
+use crate::grounding;
+use crate::grounding::Claim;
 use crate::schema::keywords::required;
 use crate::trace::{Call, FailureKind, Run};
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rebound_base::text::{Words, normalize};
 use rebound_base::values::number_words::numbers_in_words;
-use rebound_base::values::{MentionValue, is_code, json};
+use rebound_base::values::{MentionValue, in_json, is_code};
 
 use crate::config::Effect;
 use crate::grounding::{Claim, Source, Support, was_given};
@@ -82,7 +82,7 @@ fn may_be_about_a_failure(runs: &[Arc<Run>]) -> bool {
     let question = Words::of(run.question());
     let is_from_question = |call: &Call| call.invocation().texts().any(|text| question.has(text));
     let has_what_was_asked = |call: &Call| {
-        let keys = call.output().and_then(json::contents).map(|json| json.keys).unwrap_or_default();
+        let keys = call.output().and_then(in_json::contents).map(|json| json.keys).unwrap_or_default();
         let is_asked = |key: &String| !call.invocation().arguments.contains_key(key) && question.has(key);
         call.invocation().name != last.invocation().name && keys.iter().any(is_asked)
     };
@@ -98,14 +98,14 @@ fn may_be_about_a_failure(runs: &[Arc<Run>]) -> bool {
 fn may_be_reworded(output: &str, draft: &str, claims: &[Claim]) -> bool {
     const MIN_DIGITS: usize = 4;
     const TIMESTAMPS: std::ops::Range<f64> = 1e9..4e12;
-    let Some(json) = json::contents(output) else { return false };
+    let Some(json) = in_json::contents(output) else { return false };
     let digits = |text: &str| text.matches(|c: char| c.is_ascii_digit()).collect::<String>();
     let (words, written) = (Words::of(draft), digits(draft));
     let words: Vec<&str> = words.iter().collect();
     let in_words: Vec<f64> = numbers_in_words(&words).collect();
     let has_date = claims.iter().any(|claim| matches!(claim.mention.value, MentionValue::Date(_)));
     let fits = |number: f64| number == 0.0 || in_words.contains(&number) || (has_date && TIMESTAMPS.contains(&number));
-    let is_reworded = |field: &json::JsonField| {
+    let is_reworded = |field: &in_json::JsonField| {
         let known = digits(&field.mention.text);
         (known.len() >= MIN_DIGITS && written.contains(&known))
             || (has_date && matches!(field.mention.value, MentionValue::Date(_)))
@@ -134,7 +134,7 @@ pub fn uses(
     if claims.iter().any(|claim| is_from_it(claim) && is_new(claim)) {
         return Some(true);
     }
-    let (text, has_values) = match json::contents(output) {
+    let (text, has_values) = match in_json::contents(output) {
         Some(json) => (json.texts.join(" "), json.fields.iter().any(|field| !was_given(call, &field.mention))),
         None => (output.to_owned(), output.contains(|c: char| c.is_ascii_digit())),
     };

@@ -10,7 +10,6 @@ use std::sync::Arc;
 
 use declared_check::Finding;
 use earlier_writes::{EarlierWrite, earlier_writes};
-
 use rebound_llm::Invocation;
 use serde_json::Value;
 

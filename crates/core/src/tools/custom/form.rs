@@ -17,11 +17,11 @@ use super::parameters::{Parameter, PastedDefinition};
 use super::{Sandbox, parameters, runnable};
 use crate::config::{CustomTool, Effect, ExampleResult, ToolCatalogue, WriteCheck};
 use crate::defences::coerce_types::coerced;
-use crate::report::{Label, effects};
 use crate::schema::keywords::validate;
 use crate::tools::output::Shortened;
 use crate::tools::{ToolError, messages, output};
 use crate::trace::side_effect;
+use crate::wording::{Label, effects};
 
 /// What the user has typed into the editor of a custom tool.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -2,7 +2,7 @@
 //!
 //! The demo model makes these calls, and Check the answer notices when a real model has not.
 
-pub mod missing_calls;
+pub mod call_planner;
 mod parts;
 
 use parts::{QuestionPart, question_parts};

@@ -7,10 +7,10 @@ use rebound_base::json::{Object, is_equal};
 use rebound_base::text::quote;
 use rebound_core::config::{Fault, Outage, Scenario};
 use rebound_core::grounding::{Claim, claims};
-use rebound_core::report::no_answer;
 use rebound_core::tools::ToolRegistry;
 use rebound_core::trace::{OutcomeKind, Run, world_state};
 use rebound_core::verdict::{Verdict, VerdictReasons};
+use rebound_core::wording::no_answer;
 use serde::{Deserialize, Serialize};
 
 use crate::grading;

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
+use LoopStage::{Back, Model, Pipeline, Tool, User};
 use rebound_base::text::{clip, count, list};
 use rebound_base::time::format_duration;
 
-use self::LoopStage::{Back, Model, Pipeline, Tool, User};
 use super::no_answer::explain;
 use super::{Label, effects, summary, verdict};
 use crate::faults::FaultKind;

@@ -4,9 +4,9 @@
 use rebound_base::text::list;
 use rebound_core::config::{Fault, Policy, Preset, Scenario};
 use rebound_core::defences::Defence;
-use rebound_core::report::faults;
 use rebound_core::trace::Conversation;
 use rebound_core::verdict::Verdict;
+use rebound_core::wording::faults;
 
 use super::FaultSearch;
 use crate::trials::runner::TrialError;
