@@ -207,7 +207,7 @@ pub struct About {
     pub explanation: &'static str,
     /// Whether it is consulted before the others, whatever its place in the list.
     pub goes_first: bool,
-    /// Whether it stays out of Guarded, because it needs a person or carries something from one conversation to the next.
+    /// Whether it stays out of Guarded, because it is new, needs a person, or carries something between conversations.
     pub is_opt_in: bool,
     /// Whether it can act in the model proxy, which never runs a tool.
     pub works_in_proxy: bool,

@@ -11,7 +11,8 @@ pub struct NoBlanks;
 
 impl Hooks for NoBlanks {
     fn about(&self) -> About {
-        About::new(Concern::BadCall, "No blanks", "A write with a blank text is sent back to the model.")
+        let about = About::new(Concern::BadCall, "No blanks", "A write with a blank text is sent back to the model.");
+        About { is_opt_in: true, ..about }
     }
 
     fn hold(&self, context: &CallContext<'_>, call: &Invocation, _tool: &ToolSpec) -> Option<ToolError> {
