@@ -8,7 +8,7 @@ mod shouted_result;
 use rebound_core::config::{Fault, ToolMetadata, ToolSpec, Trigger};
 use rebound_core::defences::Hooks;
 use rebound_core::faults::{FaultKind, TrueResult};
-use rebound_core::{pipeline, tools};
+use rebound_core::{config, defences, faults, pipeline, tools};
 use rebound_llm::Invocation;
 use serde_json::json;
 

@@ -1,10 +1,11 @@
 //! Holds back a write that has a blank text among its arguments.
 
-use rebound_core::config::ToolSpec;
-use rebound_core::defences::{About, Concern, Hooks};
-use rebound_core::pipeline::CallContext;
-use rebound_core::tools::ToolError;
 use rebound_llm::Invocation;
+
+use crate::config::ToolSpec;
+use crate::defences::{About, Concern, Hooks};
+use crate::pipeline::CallContext;
+use crate::tools::ToolError;
 
 /// The hooks of No blanks.
 pub struct NoBlanks;

@@ -1,6 +1,6 @@
 //! Turns a result into capitals, as an old mainframe would.
 
-use rebound_core::faults::{Definition, Hook};
+use crate::faults::{Definition, Hook};
 
 pub const FAULT: Definition = Definition {
     label: "shouted result",
