@@ -1,8 +1,7 @@
 //! This saves a file all at once, so that a crash or a full disk leaves the earlier version whole.
 
 use std::fs::{DirBuilder, File};
-use std::io;
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::Path;
 
 use tempfile::NamedTempFile;

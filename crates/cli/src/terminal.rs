@@ -1,7 +1,6 @@
 //! This prints to the terminal. Whatever a server or a file supplied is only ever text there too.
 
-use std::io;
-use std::io::Write;
+use std::io::{self, Write};
 
 use rebound_base::secrets::Masker;
 

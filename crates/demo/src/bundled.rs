@@ -4,12 +4,10 @@ use std::sync::{Arc, LazyLock};
 
 use rebound_base::versioned::ReadError;
 use rebound_core::config::{CustomTool, Scenario};
-use rebound_eval::suite;
-use rebound_eval::suite::Suite;
+use rebound_eval::suite::{self, Suite};
 use serde_json::json;
 
-use crate::lessons;
-use crate::lessons::Lesson;
+use crate::lessons::{self, Lesson};
 use crate::sample::catalogue;
 
 /// The file of questions that trials ask unless the user gives their own.

@@ -5,8 +5,7 @@ use rebound_base::versioned::{FileFormat, ReadError, damaged, pretty};
 use rebound_core::config::{ToolCatalogue, WorldSpec};
 use serde::{Deserialize, Serialize};
 
-use crate::trials::questions;
-use crate::trials::questions::Question;
+use crate::trials::questions::{self, Question};
 
 /// The format of a suite file.
 pub const FORMAT: FileFormat = FileFormat { name: "suite", version: 2, limit_mb: 1 };

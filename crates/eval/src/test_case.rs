@@ -13,8 +13,7 @@ use rebound_core::grounding::{Source, claims};
 use rebound_core::trace::{Run, remembered, world_state};
 use rebound_core::verdict::{Verdict, VerdictReasons};
 
-use crate::grading;
-use crate::grading::CallRule;
+use crate::grading::{self, CallRule};
 use crate::trials::questions::{Question, QuestionTurn};
 
 const MAX_VALUES: usize = 3;

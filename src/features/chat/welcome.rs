@@ -11,8 +11,7 @@ use super::{Chat, PickedExample};
 use crate::components::{Button, Icon, all, hint, live, maybe, tag, text, text_tag, watch};
 use crate::features::lazy_loading::LazyAction;
 use crate::features::model_server::Connection;
-use crate::features::tools;
-use crate::features::tools::code_approval;
+use crate::features::tools::{self, code_approval};
 
 /// Says what Rebound is for, and offers a real model if one is ready while the demo model is in use.
 pub fn intro(connection: &'static Connection) -> AnyView {

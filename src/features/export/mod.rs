@@ -4,8 +4,7 @@ use std::error::Error;
 
 use leptos::prelude::*;
 use rebound_base::secrets::Masker;
-use rebound_eval::suite;
-use rebound_eval::suite::Suite;
+use rebound_eval::suite::{self, Suite};
 use rebound_llm::transport::{ApiKey, Request};
 
 use super::model_server::Connection;

@@ -5,8 +5,7 @@ use std::rc::Rc;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use rebound_base::secrets::Masker;
-use rebound_core::trace::stored;
-use rebound_core::trace::stored::StoredHeader;
+use rebound_core::trace::stored::{self, StoredHeader};
 
 use super::ChatHistory;
 use super::open_conversation::OpenConversation;

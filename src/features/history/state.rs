@@ -21,8 +21,7 @@ use crate::features::runs::Pane;
 use crate::features::storage::tab_storage;
 use crate::platform::conversation_db::{ConversationDb, StoredRecords};
 use crate::platform::indexed_db::StorageError;
-use crate::platform::lazy;
-use crate::platform::lazy::NOT_FETCHED;
+use crate::platform::lazy::{self, NOT_FETCHED};
 use crate::platform::window::WebStorage;
 
 const CURRENT_ID_KEY: &str = "rebound.current";

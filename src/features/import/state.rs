@@ -4,8 +4,7 @@ use leptos::prelude::*;
 use rebound_base::versioned::ReadError;
 use rebound_core::trace::{Conversation, file};
 use rebound_demo::sample::catalogue;
-use rebound_eval::import;
-use rebound_eval::import::Transcript;
+use rebound_eval::import::{self, Transcript};
 
 use crate::features::history::ChatHistory;
 use crate::features::shell::{Dialog, Navigation, Page};

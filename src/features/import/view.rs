@@ -3,13 +3,11 @@
 use std::rc::Rc;
 use std::time::Duration;
 
-use leptos::ev;
-use leptos::ev::DragEvent;
+use leptos::ev::{self, DragEvent};
 use leptos::prelude::*;
 use rebound_base::text::{count, list, thousands};
 use rebound_core::trace::file;
-use rebound_eval::import;
-use rebound_eval::import::Transcript;
+use rebound_eval::import::{self, Transcript};
 
 use super::Importer;
 use crate::components::{
@@ -20,8 +18,7 @@ use crate::features::lazy_loading::LazyAction;
 use crate::features::notices::{Notices, Topic};
 use crate::features::runs::Pane;
 use crate::features::storage::draft;
-use crate::platform::pending_work;
-use crate::platform::pending_work::PendingWork;
+use crate::platform::pending_work::{self, PendingWork};
 
 const MAX_LISTED: usize = 300;
 

@@ -9,8 +9,7 @@ use rebound_core::config::Scenario;
 use rebound_core::defences::Defence;
 use rebound_core::tools::TextResult;
 use rebound_core::tools::mcp::McpServer;
-use rebound_demo::memory;
-use rebound_demo::memory::{Memory, MemoryStore};
+use rebound_demo::memory::{self, Memory, MemoryStore};
 use rebound_demo::sample::{TOOL_NAMES, catalogue};
 use rebound_eval::suite::Suite;
 use rebound_eval::tool_notes::ToolNotes;
@@ -22,8 +21,7 @@ use crate::features::notices::Notices;
 use crate::features::storage::Stored;
 use crate::features::tools::{McpServers, ServerTools, ToolStore};
 use crate::platform::window;
-use crate::settings;
-use crate::settings::{LabSetup, Settings};
+use crate::settings::{self, LabSetup, Settings};
 
 /// Everything that decides what the next run gets: its faults, policy, tools, memory and notes.
 pub struct RunSetup {

@@ -1,8 +1,7 @@
 //! Says why no model can be used, and offers the ways forward.
 
 use leptos::prelude::*;
-use rebound_llm::server::diagnostics;
-use rebound_llm::server::diagnostics::{ConnectError, FixStep};
+use rebound_llm::server::diagnostics::{self, ConnectError, FixStep};
 use rebound_llm::server::ollama::{PullProgress, SUGGESTED_MODEL, SUGGESTED_MODEL_SIZE};
 
 use super::{Connection, ConnectionStatus};

@@ -1,18 +1,15 @@
 //! Draws Present mode, and handles its keys.
 
-use leptos::ev;
-use leptos::ev::KeyboardEvent;
+use leptos::ev::{self, KeyboardEvent};
 use leptos::html::Section;
 use leptos::prelude::*;
-use rebound_core::wording::caption;
-use rebound_core::wording::caption::Caption;
+use rebound_core::wording::caption::{self, Caption};
 use wasm_bindgen::JsCast;
 use web_sys::{Element, HtmlElement};
 
 use super::loop_diagram;
 use crate::components::{Button, Icon, hint, row, tag, text, watch};
-use crate::features::cards;
-use crate::features::cards::CardButtons;
+use crate::features::cards::{self, CardButtons};
 use crate::features::runs::Pane;
 use crate::features::shell::App;
 

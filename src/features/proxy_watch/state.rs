@@ -11,8 +11,7 @@ use rebound_base::versioned::compact;
 use rebound_core::trace::Conversation;
 use rebound_llm::server::diagnostics::base_url;
 use rebound_llm::transport::{ApiKey, AuthTransport, Request, Transport};
-use rebound_proxy::control_api;
-use rebound_proxy::control_api::{FaultSettings, Poll, Update};
+use rebound_proxy::control_api::{self, FaultSettings, Poll, Update};
 
 use crate::features::background_job::BackgroundJob;
 use crate::features::lab::RunSetup;

@@ -13,8 +13,7 @@ use crate::components::{
     Binding, Button, Icon, Tone, all, badge, form, hint, link, maybe, problem, row, secret_field, tag, text_tag, watch,
     when, when_some,
 };
-use crate::features::cards;
-use crate::features::cards::CardButtons;
+use crate::features::cards::{self, CardButtons};
 use crate::features::import::tool_effects;
 use crate::features::shell::{App, Navigation, Page};
 

@@ -10,8 +10,7 @@ use rebound_llm::server::{InstalledModel, ollama};
 
 use super::lab::RunSetup;
 use super::links::banner;
-use super::model_server;
-use super::model_server::{Connection, ConnectionStatus};
+use super::model_server::{self, Connection, ConnectionStatus};
 use super::undo::{Undo, undo_bar};
 use crate::components::{
     Binding, Button, all, bind, fold, hint, live, maybe, number, problem, row, secret_field, section, select_or,

@@ -4,8 +4,7 @@ use leptos::ev;
 use leptos::prelude::*;
 
 use super::{App, Page, dialog, header, router};
-use crate::components;
-use crate::components::{watch, when};
+use crate::components::{self, watch, when};
 use crate::features::lazy_loading::LazyView;
 use crate::features::notices::Topic;
 use crate::features::{chat, import, lazy_loading, notices};

@@ -7,8 +7,9 @@ use rebound_core::config::{CustomTool, MAX_TOOLS, read_state};
 
 use super::tool_row::{ToolRow, tool_switch};
 use super::{ToolStore, code_approval};
-use crate::components;
-use crate::components::{Binding, Button, Icon, all, fold, hint, problem, row, text_area, watch, when, when_some};
+use crate::components::{
+    self, Binding, Button, Icon, all, fold, hint, problem, row, text_area, watch, when, when_some,
+};
 use crate::features::chat::Chat;
 use crate::features::lab::RunSetup;
 use crate::features::shell::{Dialog, Navigation};

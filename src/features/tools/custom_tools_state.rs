@@ -16,8 +16,7 @@ use crate::components::{Binding, bind};
 use crate::features::notices::Notices;
 use crate::features::storage::Stored;
 use crate::features::undo::Undo;
-use crate::settings;
-use crate::settings::{Persisted, SavedTools};
+use crate::settings::{self, Persisted, SavedTools};
 
 /// The user's own tools and worlds. It also decides whose code may run.
 pub struct ToolStore {

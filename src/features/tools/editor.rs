@@ -7,8 +7,7 @@ use leptos::prelude::*;
 use leptos::task::spawn_local;
 use rebound_base::versioned::compact;
 use rebound_core::tools::custom::form::{ToolForm, ToolTester};
-use rebound_core::tools::custom::parameters;
-use rebound_core::tools::custom::parameters::PastedDefinition;
+use rebound_core::tools::custom::parameters::{self, PastedDefinition};
 use rebound_demo::sample::catalogue;
 
 use super::{ToolStore, effect, results_form};

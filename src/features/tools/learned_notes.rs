@@ -5,8 +5,7 @@ use rebound_base::text::count;
 use rebound_core::defences::Defence;
 use rebound_eval::tool_notes::KeptNote;
 
-use crate::components;
-use crate::components::{Button, Icon, all, hint, switch, tag, text_tag, watch};
+use crate::components::{self, Button, Icon, all, hint, switch, tag, text_tag, watch};
 use crate::features::lab::RunSetup;
 use crate::features::undo::Undo;
 

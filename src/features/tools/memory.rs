@@ -5,14 +5,12 @@ use leptos::html::Textarea;
 use leptos::prelude::*;
 use rebound_base::text::clip;
 use rebound_core::config::{ToolCatalogue, ToolSpec};
-use rebound_demo::memory;
-use rebound_demo::memory::{MAX_ENTRIES, MAX_ENTRY_LENGTH};
+use rebound_demo::memory::{self, MAX_ENTRIES, MAX_ENTRY_LENGTH};
 use rebound_demo::sample::catalogue;
 use web_sys::HtmlTextAreaElement;
 
 use super::tool_row::{ToolRow, tool_switch};
-use crate::components;
-use crate::components::{Binding, Button, Icon, LiveEdit, all, each, switch, tag, text, when};
+use crate::components::{self, Binding, Button, Icon, LiveEdit, all, each, switch, tag, text, when};
 use crate::features::chat::Chat;
 use crate::features::notices::{Notices, Topic};
 

@@ -4,8 +4,7 @@ use leptos::prelude::*;
 
 use super::{custom_tools, learned_notes, mcp_servers, memory, worlds};
 use crate::components::{tag, text_tag};
-use crate::features::proxy_watch;
-use crate::features::proxy_watch::ProxyWatcher;
+use crate::features::proxy_watch::{self, ProxyWatcher};
 use crate::features::shell::App;
 
 /// Draws the sections on the world, own tools, MCP servers, the user's agent, memory and notes.

@@ -7,13 +7,11 @@ use leptos::prelude::*;
 use rebound_core::config::{Scenario, ToolCatalogue, ToolMetadata, ToolSpec, WorldSpec};
 use rebound_demo::sample::catalogue;
 use rebound_demo::{bundled, sample};
-use rebound_eval::suite;
-use rebound_eval::suite::Suite;
+use rebound_eval::suite::{self, Suite};
 
 use super::code_approval;
 use super::tool_row::{ToolRow, tool_switch};
-use crate::components;
-use crate::components::{Button, Icon, all, file_button, maybe, row, tag, text, watch};
+use crate::components::{self, Button, Icon, all, file_button, maybe, row, tag, text, watch};
 use crate::features::chat::Chat;
 use crate::features::export;
 use crate::features::lab::RunSetup;

@@ -5,8 +5,7 @@ use std::sync::Arc;
 use rebound_base::versioned::FileFormat;
 use rebound_core::config::{CustomTool, WorldSpec};
 use rebound_demo::{bundled, sample};
-use rebound_eval::suite;
-use rebound_eval::suite::Suite;
+use rebound_eval::suite::{self, Suite};
 use rebound_eval::trials::questions::Question;
 use serde::{Deserialize, Serialize};
 

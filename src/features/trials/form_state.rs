@@ -11,8 +11,7 @@ use rebound_core::tools::mcp::{McpServer, Trust};
 use rebound_demo::bundled;
 use rebound_eval::trials::arm::Arm;
 use rebound_eval::trials::batch::Batch;
-use rebound_eval::trials::questions;
-use rebound_eval::trials::questions::Question;
+use rebound_eval::trials::questions::{self, Question};
 use serde::{Deserialize, Serialize};
 
 use super::ExtraArm;

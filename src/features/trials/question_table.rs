@@ -13,8 +13,7 @@ use crate::components::{
     Binding, Button, Icon, all, bullets, labelled, maybe, nothing, problem, section, select, table, text, text_tag,
     watch,
 };
-use crate::features::cards;
-use crate::features::cards::CardButtons;
+use crate::features::cards::{self, CardButtons};
 use crate::features::shell::{App, Dialog, Navigation};
 
 /// Draws the table of right answers, in which each cell opens its trials.

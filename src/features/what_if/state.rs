@@ -5,8 +5,7 @@ use leptos::prelude::*;
 use rebound_base::time::Clock;
 use rebound_core::trace::{Conversation, Fork, ForkEdit, StepIndex};
 use rebound_core::verdict::Verdict;
-use rebound_eval::fork;
-use rebound_eval::fork::ForkPair;
+use rebound_eval::fork::{self, ForkPair};
 
 use crate::components::Binding;
 use crate::features::background_job::BackgroundJob;

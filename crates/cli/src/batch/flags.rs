@@ -7,8 +7,7 @@ use clap::Args;
 use rebound_base::text::decimal;
 use rebound_llm::Sampling;
 
-use super::arms;
-use super::arms::ExtraArm;
+use super::arms::{self, ExtraArm};
 use crate::policy_flag::{Policies, policies};
 
 /// Says which trials to run, on which model, and where their results go.

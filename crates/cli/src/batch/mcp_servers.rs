@@ -9,8 +9,7 @@ use anyhow::{Context, Result, anyhow};
 use futures::future::LocalBoxFuture;
 use rebound_base::text::{list, quote};
 use rebound_base::time::timeout;
-use rebound_core::tools::mcp;
-use rebound_core::tools::mcp::{HttpMcpClient, McpClient, McpServer, Trust};
+use rebound_core::tools::mcp::{self, HttpMcpClient, McpClient, McpServer, Trust};
 
 use super::Flags;
 use super::model::KEY_VARIABLE;

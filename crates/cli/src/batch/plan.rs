@@ -10,8 +10,7 @@ use rebound_eval::suite::Suite;
 use rebound_eval::tool_notes::ToolNotes;
 use rebound_eval::trials::arm::Arm;
 use rebound_eval::trials::batch::Batch;
-use rebound_eval::trials::questions;
-use rebound_eval::trials::questions::Question;
+use rebound_eval::trials::questions::{self, Question};
 
 use super::Flags;
 use crate::policy_flag::{Policies, policies};

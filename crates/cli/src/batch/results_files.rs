@@ -1,7 +1,6 @@
 //! This saves a batch's results. Each file is replaced whole as trials finish, so it is valid however the program ends.
 
-use std::fs;
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::Write;
 use std::path::PathBuf;
 

@@ -3,8 +3,7 @@
 //! Each call gets a new engine on a thread of its own, as it gets a new worker in the page.
 
 use std::rc::Rc;
-use std::sync::mpsc;
-use std::sync::mpsc::{Receiver, RecvTimeoutError, TryRecvError};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, TryRecvError};
 use std::thread;
 use std::time::Duration;
 

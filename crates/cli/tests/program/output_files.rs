@@ -1,7 +1,6 @@
 //! These tests cover what the program writes over, what a failed save leaves behind, and who may read its files.
 
-use std::fs;
-use std::fs::Permissions;
+use std::fs::{self, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
 
 use crate::support::*;

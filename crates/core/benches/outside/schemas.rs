@@ -1,7 +1,6 @@
 //! The JSON Schema Test Suite's cases, each as a tool's parameter `v`.
 
-use rebound_core::schema;
-use rebound_core::schema::keywords;
+use rebound_core::schema::{self, keywords};
 use serde_json::Value;
 
 use crate::{Target, row};

@@ -1,7 +1,6 @@
 //! Reads and writes a conversation as a file. docs/file-formats.md describes it.
 
-use rebound_base::versioned;
-use rebound_base::versioned::{FileFormat, ReadError, damaged};
+use rebound_base::versioned::{self, FileFormat, ReadError, damaged};
 use serde::{Deserialize, Serialize};
 
 use super::{Conversation, Entry, Outcome, migrate};

@@ -17,8 +17,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::config::Effect;
 use crate::defences::Defence;
-use crate::grounding;
-use crate::grounding::Claim;
+use crate::grounding::{self, Claim};
 use crate::trace::write_similarity::Similarity;
 use crate::trace::{Call, CallState, FailureKind, Run, write_similarity, writes};
 

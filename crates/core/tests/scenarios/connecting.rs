@@ -1,6 +1,5 @@
 use rebound_harness::stage::*;
-use rebound_llm::server;
-use rebound_llm::server::ollama;
+use rebound_llm::server::{self, ollama};
 use serde_json::json;
 
 #[test]

@@ -1,7 +1,6 @@
 //! A result that is too long to read value by value still backs an answer. `scripts/bench` has the times.
 
-use rebound_core::grounding;
-use rebound_core::grounding::{Evidence, Source};
+use rebound_core::grounding::{self, Evidence, Source};
 use rebound_core::trace::Conversation;
 use rebound_eval::import;
 use serde_json::{Value, json};

@@ -8,8 +8,7 @@ use rebound_base::versioned::{FileFormat, ReadError, damaged};
 use rebound_core::config::{Policy, Scenario, ToolCatalogue};
 use rebound_core::faults::Layer;
 use rebound_core::trace::{Failure, Outcome, Run};
-use rebound_eval::grading;
-use rebound_eval::grading::Condition;
+use rebound_eval::grading::{self, Condition};
 use serde::{Deserialize, Serialize};
 
 /// The format of a lesson file.

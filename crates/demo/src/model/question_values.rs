@@ -1,8 +1,7 @@
 //! Picks out the values in a question that a call could take: ids, a figure, a name and a quotation.
 
 use rebound_base::text::{Words, name_words};
-use rebound_base::values;
-use rebound_base::values::{is_name_of_id, values};
+use rebound_base::values::{self, is_name_of_id, values};
 use rebound_core::schema::keywords::types;
 use serde_json::Value;
 

@@ -10,8 +10,7 @@ use super::chain_planner::{ChainPlanner, Interruption};
 use super::intended_calls::{intended_calls, is_custom};
 use super::next_action::{Action, next_action, tries};
 use super::result_reader::in_sentences;
-use crate::memory;
-use crate::memory::Memory;
+use crate::memory::{self, Memory};
 use crate::sample::question::needed_calls;
 use crate::sample::{TOOL_NAMES, subject};
 

@@ -23,8 +23,7 @@ use rebound_core::tools::ToolRegistry;
 use rebound_core::tools::mcp::McpServer;
 use rebound_llm::Invocation;
 
-use crate::memory;
-use crate::memory::{Memory, MemoryStore};
+use crate::memory::{self, Memory, MemoryStore};
 
 /// The name under which the sample world is listed.
 pub const NAME: &str = "Cities";

@@ -1,8 +1,7 @@
 //! Reads a list of messages and tool definitions, as logs and requests hold them.
 
 use rebound_core::config::{ToolMetadata, ToolSpec};
-use rebound_core::tools::custom::parameters;
-use rebound_core::tools::custom::parameters::PastedDefinition;
+use rebound_core::tools::custom::parameters::{self, PastedDefinition};
 use rebound_llm::wire::chat_messages::read_message;
 use serde_json::Value;
 

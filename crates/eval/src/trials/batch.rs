@@ -14,8 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use super::arm::Arm;
 use super::questions::{Question, QuestionTurn};
-use super::statistics;
-use super::statistics::Score;
+use super::statistics::{self, Score};
 use crate::grading::Grade;
 
 const MAX_TRIALS: usize = 10_000;

@@ -7,8 +7,7 @@ use rebound_core::trace::FailureKind::{Declined, TimedOut};
 use rebound_core::trace::{CallState, Conversation, Fork, ForkEdit, Run, StepIndex, file, world_state};
 use rebound_core::verdict::Verdict;
 use rebound_demo::sample::catalogue;
-use rebound_eval::fork;
-use rebound_eval::fork::ForkPair;
+use rebound_eval::fork::{self, ForkPair};
 use rebound_harness::stage::*;
 use serde_json::json;
 

@@ -17,8 +17,7 @@ use rebound_proxy::control_api::Poll;
 use rebound_proxy::{ChatRequest, Proxy, control_api};
 use tokio::sync::watch::Receiver;
 
-use super::access_control;
-use super::access_control::AccessControl;
+use super::access_control::{self, AccessControl};
 use super::forward::{Forward, Outgoing, outgoing};
 use super::log::Log;
 use crate::http::HttpTransport;

@@ -6,8 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use rebound_base::secrets::Masker;
 use rebound_core::trace::file;
-use rebound_eval::export;
-use rebound_eval::export::ExportFormat;
+use rebound_eval::export::{self, ExportFormat};
 use rebound_eval::trials::batch::{Batch, Trial};
 
 use crate::output_guard::{Destination, OutputGuard, OutputKind, opens_as};

@@ -12,8 +12,7 @@ use failure_traces::FailureTraces;
 use rebound_base::text::count;
 use rebound_demo::sample::catalogue;
 use rebound_eval::suite;
-use rebound_eval::trials::baseline;
-use rebound_eval::trials::baseline::BaselineComparison;
+use rebound_eval::trials::baseline::{self, BaselineComparison};
 use rebound_eval::trials::results::Results;
 
 use crate::batch::{Plan, ResultsFiles};

@@ -14,8 +14,7 @@ use super::reply_schema::is_same_field;
 use super::{alternative_tool, question};
 use crate::config::ToolSpec;
 use crate::defences::check_answer::ignored_results;
-use crate::grounding;
-use crate::grounding::Claim;
+use crate::grounding::{self, Claim};
 use crate::schema::keywords::required;
 use crate::trace::{Call, FailureKind, Run};
 

@@ -8,8 +8,7 @@ use std::sync::Arc;
 use rebound_base::distinct;
 
 use super::{About, Concern, Hooks, digest};
-use crate::grounding;
-use crate::grounding::Claim;
+use crate::grounding::{self, Claim};
 use crate::trace::{AnswerProblems, Failure, Outcome, RejectionReason, Run};
 
 const MAX_LISTED: usize = 20;

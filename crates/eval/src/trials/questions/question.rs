@@ -13,8 +13,7 @@ use rebound_core::verdict::{Verdict, VerdictReasons};
 use rebound_core::wording::no_answer;
 use serde::{Deserialize, Serialize};
 
-use crate::grading;
-use crate::grading::{CallRule, Expectation, Grade, Period, descriptions};
+use crate::grading::{self, CallRule, Expectation, Grade, Period, descriptions};
 
 const MAX_TURNS: usize = 20;
 
