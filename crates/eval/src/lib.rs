@@ -5,6 +5,7 @@
 //! crate is internal, so its items may change in any release.
 
 pub mod compare;
+pub mod corrections;
 pub mod export;
 pub mod fork;
 pub mod grading;

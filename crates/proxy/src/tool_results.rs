@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use rebound_core::config::Effect;
 use rebound_core::faults::{CallFaults, Interference, TrueResult};
-use rebound_core::tools::{ERROR_PREFIX, ToolError};
+use rebound_core::tools::{ERROR_PREFIX, ReportedFailure, ToolError, classifier};
 use rebound_core::trace::{CallResult, Event, SideEffect};
-use rebound_eval::import::{external_result, failure_in, position_of_result};
+use rebound_eval::import::{external_result, position_of_result};
 use rebound_llm::{ToolCall, ToolMessage};
 
 use crate::Session;
@@ -33,7 +33,8 @@ impl Session {
             if number > 0 {
                 self.journal.record(Event::CallStarted);
             }
-            let (mut text, mut failure, mut true_output) = (sent.text.clone(), failure_in(sent), None);
+            let mut failure = classifier::classify(&sent.text, sent.is_error, run.effect_of(&made));
+            let (mut text, mut true_output) = (sent.text.clone(), None);
             if run.effect_of(&made) != Effect::Reads && failure.is_none() {
                 self.journal.record(Event::Acted(SideEffect::default()));
             }
@@ -41,8 +42,8 @@ impl Session {
                 match only_attempt(&faults, Duration::from_secs(run.policy().limits.tool_timeout_s.into())) {
                     Ok(wait) => delay += wait,
                     Err(error) => {
-                        (text, failure) =
-                            (format!("{ERROR_PREFIX}{} failed: {}.", made.name, error.cause()), Some(error.kind()))
+                        text = format!("{ERROR_PREFIX}{} failed: {}.", made.name, error.cause());
+                        failure = Some(ReportedFailure { kind: error.kind(), is_guessed: false });
                     }
                 }
                 if let Some((fault, corrupt)) = failure.is_none().then(|| faults.silent_fault()).flatten() {

@@ -6,7 +6,7 @@ use leptos::prelude::*;
 use rebound_base::text::count;
 use rebound_core::config::{Effect, ToolSpec};
 use rebound_core::trace::Run;
-use rebound_eval::import;
+use rebound_eval::corrections;
 
 use crate::components::{Binding, all, bind, fold, hint, nothing, tag, text_tag, watch};
 use crate::features::history::ChatHistory;
@@ -23,7 +23,7 @@ pub fn of_import(pane: Pane, position: usize, history: &'static ChatHistory) -> 
         let tool = tool.to_owned();
         let correct = move |effect: Option<Effect>| {
             let Some(effect) = effect else { return };
-            if let Some(copy) = pane.read(|conversation| import::with_effect(conversation, &tool, effect)) {
+            if let Some(copy) = pane.read(|conversation| corrections::with_effect(conversation, &tool, effect)) {
                 history.import(format!("{} ({tool}: {})", copy.default_title(), effect.name()), copy);
             }
         };

@@ -14,7 +14,7 @@ use super::prefetch::Prefetch;
 use crate::config::Effect;
 use crate::defences::{Answer, Gate, Verification};
 use crate::faults::{CallFaults, Hook, Interference, TrueResult};
-use crate::tools::{ToolError, ToolOutput, ToolResult, messages, output};
+use crate::tools::{ToolError, ToolOutput, ToolResult, classifier, messages, output};
 use crate::trace::{CallResult, Event, FailedAttempt};
 
 /// The attempts at one call.
@@ -47,8 +47,12 @@ impl Attempts<'_> {
                 Err(error) => error,
             };
             let verification = self.verify(Some(&error), result).await;
-            let may_retry =
-                error.kind().is_transient() && gate.is_none() && matches!(verification, Verification::SafeToRetry);
+            // If the guess is wrong, the write has worked, and a retry would make it twice.
+            let is_guessed_refusal = error.is_guessed() && !error.kind().leaves_doubt();
+            let may_retry = error.kind().is_transient()
+                && gate.is_none()
+                && matches!(verification, Verification::SafeToRetry)
+                && !(is_guessed_refusal && runtime.effect_of(call).may_write());
             let retry = policy
                 .first(|hooks| hooks.retry(policy.limits, attempt, error.stated_wait(), faults.jitter(attempt)))
                 .filter(|_| may_retry);
@@ -116,14 +120,9 @@ impl Attempts<'_> {
             Some(outcome) => outcome,
             None => runtime.tools.call(call, runtime.clock.now()).await,
         };
-        let outcome = outcome.and_then(output::into_result);
+        let outcome = classifier::classified(outcome, runtime.effect_of(call));
         recorder.succeeded = outcome.is_ok();
-        let leaves_doubt = |text: &str| runtime.effect_of(call).may_write() && output::doubt_in(text).is_some();
-        outcome.map_err(|error| match error {
-            // A write whose tool reports a timeout further on is no plain refusal.
-            ToolError::Declined(report) if leaves_doubt(&report.text) => ToolError::Broken(report.text),
-            error => error,
-        })
+        outcome
     }
 
     /// Says why this attempt must leave the state as it is, if it must. A call that a defence forced or renamed only runs

@@ -67,7 +67,7 @@ impl CallContext<'_> {
 
     fn format_error(&self, policy: &Policy, call: &Invocation, error: &ToolError, result: &mut CallResult) -> String {
         result.failure = Some(error.kind());
-        if error.kind() == FailureKind::Unexpected {
+        if matches!(error, ToolError::Unexpected(_)) {
             log::error!("{} failed unexpectedly: {}", call.name, error.cause());
         }
         // These are no errors of a tool's, and a model that is not told why would only try again.

@@ -22,7 +22,7 @@ pub use user::{Unattended, User};
 use crate::config::{Effect, ToolCatalogue};
 use crate::defences::{Defence, Recovery};
 use crate::tools::{ToolError, ToolOutput};
-use crate::trace::{CallResult, Event, Origin, Outcome, Run, RunStart};
+use crate::trace::{CallResult, Event, KnownFrom, Origin, Outcome, Run, RunStart};
 
 /// Runs tool calls under a policy and its staged faults.
 pub struct ToolPipeline<'a> {
@@ -78,7 +78,7 @@ impl<'a> ToolPipeline<'a> {
         runtime.journal.record(Event::CallFinished(result.clone()));
         let output = match outcome {
             CallOutcome::Answered(answer) | CallOutcome::StoodIn(answer, _) => Some(answer.output),
-            CallOutcome::Failed(ToolError::Declined(report)) => Some(report),
+            CallOutcome::Failed(ToolError::Reported(_, report)) => Some(report),
             CallOutcome::Failed(_) | CallOutcome::Explained(..) => None,
         };
         FinishedCall { result, output }
@@ -119,6 +119,7 @@ impl<'a> ToolPipeline<'a> {
                 Ok(answer) => return CallOutcome::Answered(answer),
                 Err(error) => error,
             };
+            result.known_from = if error.is_guessed() { KnownFrom::Guess } else { KnownFrom::Tool };
             match self.recover(call, &error, result).await {
                 None => return CallOutcome::Failed(error),
                 Some(Recovery::StandIn(answer)) => return CallOutcome::StoodIn(answer, error.kind()),
@@ -127,7 +128,7 @@ impl<'a> ToolPipeline<'a> {
                     result.defences.extend(policy.returning_errors());
                     return CallOutcome::Explained(text, error.kind());
                 }
-                Some(Recovery::TryAgain) => {}
+                Some(Recovery::TryAgain) => result.known_from = KnownFrom::Tool,
             }
         }
     }

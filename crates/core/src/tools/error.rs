@@ -30,8 +30,10 @@ pub enum ToolError {
     /// The tool has no answer for these arguments. The text says in whole sentences what was wrong, then what would
     /// work.
     BadInput(String),
-    /// The tool answered, and its answer reports a failure.
-    Declined(ToolOutput),
+    /// The tool answered, and marked its answer as an error. The classifier makes [`Self::Reported`] of it.
+    Flagged(ToolOutput),
+    /// The tool answered, and the classifier has found this failure in its answer.
+    Reported(ReportedFailure, ToolOutput),
     /// The call has an id that the model can only have guessed.
     Unsourced {
         /// The name that the id stands under.
@@ -71,6 +73,15 @@ pub enum ToolError {
     Unexpected(String),
 }
 
+/// The failure that a tool's own result reports.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ReportedFailure {
+    /// What its words say went wrong.
+    pub kind: FailureKind,
+    /// Whether only its words show that it failed, with no flag.
+    pub is_guessed: bool,
+}
+
 impl ToolError {
     /// Gives the kind of failure that the trace records.
     pub fn kind(&self) -> FailureKind {
@@ -79,7 +90,8 @@ impl ToolError {
             Self::BadArguments { only_drift: true, .. } => FailureKind::TypeDrift,
             Self::BadArguments { .. } | Self::Unreadable(_) => FailureKind::BadArguments,
             Self::BadInput(_) => FailureKind::BadInput,
-            Self::Declined(_) => FailureKind::Declined,
+            Self::Flagged(_) => FailureKind::Declined,
+            Self::Reported(failure, _) => failure.kind,
             Self::Unsourced { .. } => FailureKind::Unsourced,
             Self::Repeated | Self::Unchecked { .. } => FailureKind::Repeated,
             Self::Undone => FailureKind::Undone,
@@ -91,6 +103,11 @@ impl ToolError {
             Self::Skipped => FailureKind::Skipped,
             Self::Unexpected(_) => FailureKind::Unexpected,
         }
+    }
+
+    /// Whether only the wording of a result suggests that the call failed.
+    pub(crate) fn is_guessed(&self) -> bool {
+        matches!(self, Self::Reported(ReportedFailure { is_guessed: true, .. }, _))
     }
 
     /// Gives the wait that the tool has asked for, if any.
@@ -106,7 +123,7 @@ impl ToolError {
             Self::BadInput(text) | Self::Unavailable(text) | Self::Broken(text) | Self::Unexpected(text) => {
                 text.clone()
             }
-            Self::Declined(report) => report.text.clone(),
+            Self::Flagged(report) | Self::Reported(_, report) => report.text.clone(),
             Self::Unsourced { argument, value, .. } => {
                 format!("the {argument} {} is in no message and no result", quote(value))
             }

@@ -51,10 +51,12 @@ pub fn error(tool: &str, error: &ToolError, cached: Option<String>) -> String {
         ToolError::Refused | ToolError::Unattended => {
             format!("{cause}, so {tool} did not run. Do not call it again. Tell the user that it was not done.")
         }
-        ToolError::Declined(answer) => {
+        ToolError::Flagged(answer) | ToolError::Reported(_, answer) if !error.kind().is_transient() => {
             format!("{tool} reported a failure: {}", output::shorten(&answer.text, output::MAX_LENGTH).text)
         }
-        ToolError::Unavailable(_)
+        ToolError::Flagged(_)
+        | ToolError::Reported(..)
+        | ToolError::Unavailable(_)
         | ToolError::RateLimited { .. }
         | ToolError::TimedOut(_)
         | ToolError::Broken(_)
@@ -65,7 +67,8 @@ pub fn error(tool: &str, error: &ToolError, cached: Option<String>) -> String {
             format!(
                 "{tool} is temporarily unavailable ({}). Your arguments were fine, and the same call may work later.{cached} \
                  Try once more, or tell the user that this is unavailable for now.",
-                clip(&cause, 300)
+                // A guess may be wrong, and then the model needs the whole result.
+                clip(&cause, if error.is_guessed() { output::MAX_LENGTH } else { 300 })
             )
         }
         ToolError::Unexpected(detail) => format!(

@@ -1,5 +1,6 @@
 //! Defines tools, the two kinds that users bring, and the texts in which a call's result reaches the model.
 
+pub mod classifier;
 mod content;
 pub mod custom;
 mod error;
@@ -10,7 +11,7 @@ mod registry;
 mod tool;
 
 pub use content::ToolOutput;
-pub use error::ToolError;
+pub use error::{ReportedFailure, ToolError};
 pub use messages::{BARE_ERROR, CACHED_PREFIX, ERROR_PREFIX};
 pub use registry::ToolRegistry;
 pub use tool::{Fallback, TextResult, Tool, ToolResult};

@@ -1,11 +1,8 @@
-//! Reads what a tool returned: it tells whether that reports a failure, and cuts it down to what a model can take.
+//! Cuts what a tool returned down to what a model can take.
 
 use rebound_base::json::by_name;
 use rebound_base::text::{clip, count, list, thousands};
 use serde_json::Value;
-
-use super::{ToolError, ToolOutput, ToolResult};
-use crate::trace::FailureKind;
 
 /// The most characters of a result that the model gets. One long result can push the question out of the context
 /// window.
@@ -22,43 +19,6 @@ pub struct Shortened {
     pub text: String,
     /// What was left out, in words, if anything was.
     pub left_out: Option<String>,
-}
-
-/// Makes an error of an output that reports a failure, as many services do in an ordinary reply.
-pub fn into_result(output: ToolOutput) -> ToolResult {
-    if reports_failure(&output.text) { Err(ToolError::Declined(output)) } else { Ok(output) }
-}
-
-/// Gives the kind of a failure that a tool reports in its own words, if that leaves open whether it acted.
-pub fn doubt_in(report: &str) -> Option<FailureKind> {
-    let opening = clip(report.trim_start(), 300).to_lowercase();
-    let says = |phrases: &[&str]| phrases.iter().any(|phrase| opening.contains(phrase));
-    if says(&["timed out", "timeout", "timedout", "deadline exceeded"]) {
-        return Some(FailureKind::TimedOut);
-    }
-    says(&["connection reset", "econnreset", "socket hang up", "bad gateway"]).then_some(FailureKind::Broken)
-}
-
-fn reports_failure(output: &str) -> bool {
-    /// The other fields are skipped, which is much quicker than building a long result as a `Value`.
-    #[derive(serde::Deserialize)]
-    struct Outcome {
-        ok: Option<Value>,
-        success: Option<Value>,
-        error: Option<Value>,
-    }
-    let object = Some(output).filter(|output| output.trim_start().starts_with('{'));
-    let Some(Ok(Outcome { ok, success, error })) = object.map(serde_json::from_str) else { return false };
-    if let Some(succeeded) = ok.iter().chain(&success).find_map(Value::as_bool) {
-        return !succeeded;
-    }
-    // A number could be a margin of error, and an empty one means that there was none.
-    match error.as_ref() {
-        Some(Value::String(text)) => !text.trim().is_empty(),
-        Some(Value::Object(details)) => !details.is_empty(),
-        Some(Value::Array(items)) => items.iter().any(|item| item.is_string() || item.is_object()),
-        other => other == Some(&Value::Bool(true)),
-    }
 }
 
 /// Cuts a result down to `limit` characters. JSON stays JSON with fewer items, and other text keeps whole lines.
@@ -149,11 +109,5 @@ mod tests {
         let short = shorten(&json!({ "rows": (0..500).collect::<Vec<_>>(), "total": 500 }).to_string(), 50);
         assert_eq!(short.text, r#"{"rows":[0,1,2,3,4,5,6,7,8,9],"total":500}"#);
         assert_eq!(short.left_out.unwrap(), "the last 490 of the 500 items of rows");
-    }
-
-    #[test]
-    fn only_a_timeout_or_a_broken_connection_leaves_a_reported_failure_in_doubt() {
-        let doubts = ["Upstream TIMED OUT", "ECONNRESET", "no funds"].map(doubt_in);
-        assert_eq!(doubts, [Some(FailureKind::TimedOut), Some(FailureKind::Broken), None]);
     }
 }

@@ -90,6 +90,9 @@ pub struct CallResult {
     pub status: Status,
     /// Why the tool itself gave nothing. It is also set when a fallback stood in.
     pub failure: Option<FailureKind>,
+    /// How it is known whether the tool failed.
+    #[serde(default, skip_serializing_if = "KnownFrom::is_tool")]
+    pub known_from: KnownFrom,
     /// The exact text that the model was told.
     pub text: String,
     /// The value alone, without the notes that `text` adds.
@@ -111,6 +114,25 @@ pub struct CallResult {
     /// A hash that is equal for calls that tell the model the same thing.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub fingerprint: String,
+}
+
+/// How it is known whether a tool failed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum KnownFrom {
+    /// The tool or a staged fault has said so, or nothing suggests a failure.
+    #[default]
+    Tool,
+    /// The failure was guessed from the wording of the result.
+    Guess,
+    /// The user has corrected what Rebound took the result for.
+    User,
+}
+
+impl KnownFrom {
+    fn is_tool(&self) -> bool {
+        *self == Self::Tool
+    }
 }
 
 /// How well a call went.

@@ -21,7 +21,7 @@ mod write_check;
 pub(crate) mod write_similarity;
 pub mod writes;
 
-pub use call::{Call, CallResult, CallState, Choice, FailedAttempt, FailureKind, PendingDecision, Repair, Status};
+pub use call::{Call, CallResult, CallState, Choice, FailedAttempt, FailureKind, KnownFrom, PendingDecision, Repair, Status};
 pub use conversation::{Conversation, remembered};
 pub use event::{
     AnswerProblems, Contradiction, ContradictionKind, Entry, Event, FailedRequest, Failure, ForcedCallRequest,

@@ -5,7 +5,7 @@ use rebound_core::faults::FaultKind;
 use rebound_core::tools::custom::parameters::read_pasted;
 use rebound_core::trace::FailureKind::Undone;
 use rebound_core::verdict::Verdict;
-use rebound_eval::import;
+use rebound_eval::{corrections, import};
 use rebound_harness::stage::*;
 use serde_json::json;
 
@@ -50,9 +50,9 @@ fn the_user_can_correct_what_an_imported_tool_was_taken_to_do() {
     let guessed = import::read(&messages.to_string()).unwrap()[0].conversation().unwrap();
     assert!(guessed.runs()[0].start.tools[0].metadata.is_guessed);
 
-    let writing = import::with_effect(&guessed, "get_paid", Effect::Writes).unwrap();
+    let writing = corrections::with_effect(&guessed, "get_paid", Effect::Writes).unwrap();
     assert_eq!((writing.runs()[0].effect_count("get_paid"), writing.verdict()), (2, Some(Verdict::Doubtful)));
-    let reading = import::with_effect(&writing, "get_paid", Effect::Reads).unwrap();
+    let reading = corrections::with_effect(&writing, "get_paid", Effect::Reads).unwrap();
     assert_eq!((reading.runs()[0].effect_count("get_paid"), reading.verdict()), (0, Some(Verdict::Clean)));
 }
 

@@ -1,6 +1,5 @@
 //! Opens another agent's transcript as a conversation.
 
-mod correct_effect;
 mod messages;
 mod otlp;
 mod review;
@@ -9,7 +8,6 @@ mod to_world;
 mod tool_results;
 mod transcript;
 
-pub use correct_effect::with_effect;
 use rebound_base::json::{is_too_deep, text_at};
 use rebound_base::json_error::describe_json_error;
 use rebound_base::text::clip;
@@ -18,7 +16,7 @@ use rebound_llm::wire::chat_messages::text_of;
 pub use review::review;
 use serde_json::Value;
 pub use to_world::world;
-pub use tool_results::{external_result, failure_in, position_of_result};
+pub use tool_results::{external_result, position_of_result};
 pub use transcript::{Transcript, Turn, turns_of};
 
 const LIMIT_MB: usize = 50;

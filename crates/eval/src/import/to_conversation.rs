@@ -7,14 +7,14 @@ use rebound_base::json::Object;
 use rebound_base::time::Timestamp;
 use rebound_base::versioned::{ReadError, damaged};
 use rebound_core::config::{Effect, Preset, Scenario, ToolMetadata, ToolSpec};
-use rebound_core::tools::ToolRegistry;
+use rebound_core::tools::{ToolRegistry, classifier};
 use rebound_core::trace::{
     CallResult, Conversation, Entry, Event, Origin, Outcome, RequestOptions, Run, RunStart, SideEffect,
 };
 use rebound_llm::{Invocation, ModelSetup, Reply, ToolCall, ToolMessage, WireFormat};
 use serde_json::{Value, json};
 
-use super::{Transcript, Turn, external_result, failure_in, position_of_result};
+use super::{Transcript, Turn, external_result, position_of_result};
 
 struct Writer {
     conversation: Conversation,
@@ -147,9 +147,9 @@ impl Writer {
             let text = "Error: the transcript has no result for this call.".into();
             return self.write(Event::CallFinished(CallResult { text, ..CallResult::not_run() }));
         };
-        let failure = failure_in(result);
-        let changes = self.conversation.open_run().is_some_and(|run| run.effect_of(function) != Effect::Reads);
-        if changes && failure.is_none() {
+        let effect = self.conversation.open_run().map_or(Effect::Unknown, |run| run.effect_of(function));
+        let failure = classifier::classify(&result.text, result.is_error, effect);
+        if effect != Effect::Reads && failure.is_none() {
             self.write(Event::Acted(SideEffect::default()))?;
         }
         self.write(Event::CallFinished(external_result(function.clone(), result.text.clone(), failure, Vec::new())))

@@ -1,8 +1,8 @@
-//! Matches another agent's results to its calls, and tells which of them report a failure.
+//! Matches another agent's results to its calls, and makes them into results of a trace.
 
 use rebound_base::distinct;
-use rebound_core::tools::{ToolRegistry, output};
-use rebound_core::trace::{CallResult, FailureKind, Repair, Status};
+use rebound_core::tools::{ReportedFailure, ToolRegistry};
+use rebound_core::trace::{CallResult, KnownFrom, Repair, Status};
 use rebound_llm::{Invocation, ToolCall, ToolMessage};
 
 /// Finds the result of `call`, which is one of `calls`: by its id, or else the next that is no other call's.
@@ -19,27 +19,11 @@ pub fn position_of_result<'a>(
     })
 }
 
-/// Gives the failure that a result reports, if any. Most formats have no flag for an error, so its usual openings count too.
-pub fn failure_in(result: &ToolMessage) -> Option<FailureKind> {
-    let opening = result.text.trim_start().chars().take(300).collect::<String>().to_lowercase();
-    let first_word = opening.split([' ', ':', '\n']).next().unwrap_or_default();
-    let is_worded_so = first_word.ends_with("error") || first_word.ends_with("exception") || first_word == "traceback";
-    if !(result.is_error || is_worded_so || output::into_result(result.text.clone().into()).is_err()) {
-        return None;
-    }
-    let says = |phrases: &[&str]| phrases.iter().any(|phrase| opening.contains(phrase));
-    output::doubt_in(&result.text).or(Some(match () {
-        () if says(&["rate limit", "too many requests"]) => FailureKind::RateLimited,
-        () if says(&["service unavailable", "temporarily", "connection refused"]) => FailureKind::Unavailable,
-        () => FailureKind::Declined,
-    }))
-}
-
 /// Makes the result that another agent's tool gave for `call`.
 pub fn external_result(
     call: Invocation,
     text: String,
-    failure: Option<FailureKind>,
+    failure: Option<ReportedFailure>,
     repairs: Vec<Repair>,
 ) -> CallResult {
     let status = match failure {
@@ -48,8 +32,9 @@ pub fn external_result(
         None => Status::Repaired,
     };
     let (output, defences) = (failure.is_none().then(|| text.clone()), distinct(repairs.iter().map(|it| it.defence)));
-    let checked = Some(call.clone());
-    let mut result = CallResult { status, failure, text, output, checked, repairs, defences, ..CallResult::default() };
+    let known_from = if failure.is_some_and(|it| it.is_guessed) { KnownFrom::Guess } else { KnownFrom::Tool };
+    let (failure, checked) = (failure.map(|it| it.kind), Some(call.clone()));
+    let mut result = CallResult { status, failure, known_from, text, output, checked, repairs, defences, ..CallResult::default() };
     result.take_fingerprint(&call, &ToolRegistry::default());
     result
 }

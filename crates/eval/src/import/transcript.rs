@@ -4,10 +4,9 @@ use std::mem::take;
 
 use rebound_base::text::{clip, count, thousands};
 use rebound_base::versioned::{ReadError, damaged};
-use rebound_core::config::ToolSpec;
+use rebound_core::config::{ToolMetadata, ToolSpec};
+use rebound_core::tools::classifier;
 use rebound_llm::{Block, Message, Reply, Role, ToolMessage};
-
-use super::failure_in;
 
 const MAX_MESSAGES: usize = 5000;
 
@@ -83,11 +82,10 @@ impl Transcript {
 
     /// Says what it holds, for choosing among many.
     pub fn summary(&self) -> String {
-        let failed = self
-            .turns
-            .iter()
-            .filter(|turn| matches!(turn, Turn::Result(result) if failure_in(result).is_some()))
-            .count();
+        let has_failed = |ToolMessage { tool, text, is_error, .. }: &ToolMessage| {
+            classifier::classify(text, *is_error, ToolMetadata::of(tool, None).effect).is_some()
+        };
+        let failed = self.turns.iter().filter(|turn| matches!(turn, Turn::Result(result) if has_failed(result))).count();
         let parts = [self.label.clone(), count(self.turns.len(), "message"), count(failed, "error")];
         parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · ")
     }

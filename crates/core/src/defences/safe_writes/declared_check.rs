@@ -9,7 +9,7 @@ use siphasher::sip::SipHasher13;
 use crate::config::{Effect, WriteCheck};
 use crate::pipeline::Runtime;
 use crate::schema::keywords::properties;
-use crate::tools::output;
+use crate::tools::classifier;
 use crate::trace::{Call, CheckRecord, CheckResult, Event, SideEffect};
 
 /// The longest value that the trace holds. A longer one is cut, and a hash stands for the rest.
@@ -103,7 +103,7 @@ async fn look_up(runtime: &Runtime<'_>, lookup: &Invocation) -> Result<String, S
     if runtime.injector.always_breaks(&lookup.name) {
         return Err("an injected fault breaks that tool".into());
     }
-    let outcome = runtime.call_unrecorded(lookup).await.and_then(output::into_result);
+    let outcome = classifier::classified(runtime.call_unrecorded(lookup).await, Effect::Reads);
     outcome.map(|output| output.text).map_err(|error| clip(&error.cause(), 200))
 }
 

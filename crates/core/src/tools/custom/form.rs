@@ -19,7 +19,7 @@ use crate::config::{CustomTool, Effect, ExampleResult, ToolCatalogue, WriteCheck
 use crate::defences::coerce_types::coerced;
 use crate::schema::keywords::validate;
 use crate::tools::output::Shortened;
-use crate::tools::{ToolError, messages, output};
+use crate::tools::{ToolError, classifier, messages, output};
 use crate::trace::side_effect;
 use crate::wording::{Label, effects};
 
@@ -152,7 +152,7 @@ impl ToolForm {
             runnable(&tool, &sandbox, &shared).call(&arguments, clock.now()).await
         };
         let outcome = timeout(clock, limit, call).await.unwrap_or(Err(ToolError::TimedOut(limit)));
-        let report = match outcome.and_then(output::into_result) {
+        let report = match classifier::classified(outcome, tool.spec().metadata.effect) {
             Ok(output) => {
                 let Shortened { text, left_out } = output::shorten(&output.text, output::MAX_LENGTH);
                 let note = left_out.map(|left_out| format!("\n{}", messages::shortened(&left_out))).unwrap_or_default();

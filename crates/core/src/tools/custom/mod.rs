@@ -67,7 +67,7 @@ impl Sandboxed {
             let cause = format!(
                 "it did not run, since JavaScript would round {number} in the state. Put that number in quotes."
             );
-            return Err(ToolError::Declined(cause.into()));
+            return Err(ToolError::Flagged(cause.into()));
         }
         self.sandbox.run(Script { body: &self.tool.body, arguments, state }).await.map(ToolOutput::from)
     }

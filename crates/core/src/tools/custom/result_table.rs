@@ -44,7 +44,7 @@ impl ResultTable {
         };
         let turn = *self.used.borrow_mut().entry(first).and_modify(|turn| *turn += 1).or_default();
         let row = rows.get(turn).map_or(last, |(_, row)| row);
-        if row.fails { Err(ToolError::Declined(row.result.clone().into())) } else { Ok(row.result.clone().into()) }
+        if row.fails { Err(ToolError::Flagged(row.result.clone().into())) } else { Ok(row.result.clone().into()) }
     }
 }
 

@@ -47,14 +47,14 @@ impl Tool for RemoteTool {
 
 fn read(result: &Value) -> ToolResult {
     if text_at(result, "/resultType") == "input_required" {
-        return Err(ToolError::Declined("it asks for input in mid-call, which Rebound cannot give".into()));
+        return Err(ToolError::Flagged("it asks for input in mid-call, which Rebound cannot give".into()));
     }
     let (blocks, structured) = (array_at(result, "content").to_vec(), result.get("structuredContent").cloned());
     // Structured content should be repeated as text, and the model needs one copy.
     let as_text = structured.as_ref().filter(|_| blocks.is_empty()).map(Value::to_string);
     let text = as_text.unwrap_or_else(|| blocks.iter().map(block).collect::<Vec<_>>().join("\n"));
     let output = ToolOutput { text, blocks, structured };
-    if result.get("isError") == Some(&Value::Bool(true)) { Err(ToolError::Declined(output)) } else { Ok(output) }
+    if result.get("isError") == Some(&Value::Bool(true)) { Err(ToolError::Flagged(output)) } else { Ok(output) }
 }
 
 fn block(block: &Value) -> String {
@@ -72,7 +72,7 @@ fn failure(error: McpError) -> ToolError {
         }
         McpError::NoResponse | McpError::Silent | McpError::Blocked | McpError::Broken => ToolError::Broken(cause),
         McpError::Status { status: 408 | 500.., .. } => ToolError::Broken(cause),
-        McpError::Status { .. } | McpError::SessionHidden => ToolError::Declined(cause.into()),
+        McpError::Status { .. } | McpError::SessionHidden => ToolError::Flagged(cause.into()),
         McpError::Protocol { code: INVALID_PARAMS, message } => ToolError::BadInput(message),
         McpError::Protocol { .. } | McpError::NotMcp | McpError::Endless(_) => ToolError::Unexpected(cause),
     }
