@@ -12,6 +12,7 @@
 //! This crate is internal, so its items may change in any release.
 
 pub mod agent;
+pub mod checks;
 pub mod config;
 pub mod defences;
 pub mod faults;

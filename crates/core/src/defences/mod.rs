@@ -7,7 +7,7 @@ mod ask_before_writing;
 mod ask_for_call;
 mod ask_me;
 mod break_loops;
-pub mod check_answer;
+mod check_answer;
 mod check_replies;
 mod check_sources;
 pub mod circuit_breaker;

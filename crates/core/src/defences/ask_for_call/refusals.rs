@@ -2,8 +2,8 @@
 
 use rebound_base::text::Words;
 
+use crate::checks::ignored_results::REFUSING;
 use crate::config::Effect;
-use crate::defences::check_answer::ignored_results::REFUSING;
 use crate::trace::Run;
 
 /// Phrases with which a reply leaves the decision to the user.

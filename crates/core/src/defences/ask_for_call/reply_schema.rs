@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 
 use super::candidates::Candidates;
 use super::question;
+use crate::checks::guessed_ids;
 use crate::config::ToolSpec;
-use crate::defences::check_sources;
 use crate::schema::inlined;
 use crate::trace::Run;
 
@@ -51,7 +51,7 @@ fn with_found_ids(run: &Run, tool: &ToolSpec) -> Value {
         return schema;
     }
     let results = run.calls().filter_map(|call| serde_json::from_str::<Value>(call.output()?).ok());
-    let found = check_sources::ids(&Invocation::new("", json!({ "results": results.collect::<Vec<_>>() })));
+    let found = guessed_ids::ids(&Invocation::new("", json!({ "results": results.collect::<Vec<_>>() })));
     for (name, property) in schema.get_mut("properties").and_then(Value::as_object_mut).into_iter().flatten() {
         let ids =
             distinct(found.iter().filter(|(key, _)| is_same_field(name, key)).map(|(_, id)| id).take(MAX_IDS + 1));

@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use rebound_base::text::{Words, name_words, normalize};
+use rebound_base::text::{Words, name_words};
 use rebound_base::values::in_json::contents;
 use rebound_base::values::{MentionValue, values};
 
@@ -12,18 +12,12 @@ use super::candidates::{Candidates, narrowed, needs_an_id};
 use super::question::{LeftOut, has_answered};
 use super::reply_schema::is_same_field;
 use super::{alternative_tool, question};
+use crate::checks::{ignored_results, promises};
 use crate::config::ToolSpec;
-use crate::defences::check_answer::ignored_results;
 use crate::grounding::{self, Claim};
 use crate::schema::keywords::required;
 use crate::trace::{Call, FailureKind, Run};
 
-const STALLING: &[&str] = &[
-    "let me", "i will", "i ll", "i am going to", "i m going to", "i need to", "i would need", "one moment",
-    "please wait", "hold on", "we need to",
-];
-/// These only sound like stalling.
-const COURTESIES: &[&str] = &["let me know", "i will be", "i'll be", "i will do my best", "i'll do my best"];
 const ASKING: &[&str] = &["provide", "tell me", "give me", "specify"];
 
 /// A draft, and what is known of its run.
@@ -144,8 +138,7 @@ impl Triggers<'_> {
 }
 
 fn stalls(run: &Run, draft: &str) -> bool {
-    let words = Words::of(&COURTESIES.iter().fold(normalize(draft), |text, courtesy| text.replace(courtesy, "")));
-    words.has_any(STALLING) || (names_a_tool(run, draft) && words.has("can use"))
+    promises::stalls(draft) || (names_a_tool(run, draft) && Words::of(draft).has("can use"))
 }
 
 /// Whether the draft has the name of one of the run's tools.

@@ -1,17 +1,11 @@
 //! Sends a draft back when the trace contradicts it. Where it cannot tell, the value is only marked.
 
-mod contradictions;
-pub(super) mod ignored_results;
-
 use std::sync::Arc;
 
-use rebound_base::distinct;
-
 use super::{About, Concern, Hooks, digest};
-use crate::grounding::{self, Claim};
-use crate::trace::{AnswerProblems, Failure, Outcome, RejectionReason, Run};
-
-const MAX_LISTED: usize = 20;
+use crate::checks::answer_problems;
+use crate::grounding;
+use crate::trace::{Failure, Outcome, RejectionReason, Run};
 
 const EXPLANATION: &str = "An answer that contradicts the results, or ignores them all, is drafted again.";
 
@@ -24,7 +18,7 @@ impl Hooks for CheckAnswer {
     }
 
     fn check_answer(&self, runs: &[Arc<Run>], draft: &str) -> Option<RejectionReason> {
-        check(runs, draft).map(RejectionReason::Answer)
+        answer_problems::find(runs, draft, &grounding::claims(runs, draft)).map(RejectionReason::Answer)
     }
 
     fn correct(&self, run: &Run, _rejection: &RejectionReason) -> Option<String> {
@@ -40,17 +34,4 @@ impl Hooks for CheckAnswer {
         (last.repeats_draft_of(before) && (last.options.from_digest || !run.policy().uses_digests()))
             .then_some(Outcome::Capped)
     }
-}
-
-/// Says why `draft` cannot be the answer to the last of `runs`, or `None` if it may stand.
-pub fn check(runs: &[Arc<Run>], draft: &str) -> Option<AnswerProblems> {
-    let claims = grounding::claims(runs, draft);
-    let contradictions = distinct(contradictions::find(runs, draft, &claims).into_iter().take(MAX_LISTED));
-    let is_contradicted = |claim: &String| contradictions.iter().any(|it| it.claim == *claim);
-    let unverified = claims.iter().filter(|claim| claim.is_unverified()).map(|Claim { mention, .. }| mention.cited());
-    let unsupported = distinct(unverified.filter(|claim| !is_contradicted(claim)).take(MAX_LISTED));
-    let ignored = if contradictions.is_empty() { ignored_results::ignored(runs, draft, &claims) } else { Vec::new() };
-    let ignored = distinct(ignored.into_iter().map(|call| call.invocation().signature()).take(MAX_LISTED));
-    let must_redraft = !contradictions.is_empty() || !ignored.is_empty();
-    must_redraft.then_some(AnswerProblems { contradictions, unsupported, ignored, untried: Vec::new() })
 }

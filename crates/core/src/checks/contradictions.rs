@@ -18,7 +18,12 @@ const COUNTING_DAYS: &[&str] =
 
 /// Lists the contradictions between `draft`, whose values are `claims`, and the results of the last of `runs`.
 pub fn find(runs: &[Arc<Run>], draft: &str, claims: &[Claim]) -> Vec<Contradiction> {
-    let (Some(run), evidence) = (runs.last(), Evidence::fresh(runs)) else { return Vec::new() };
+    let Some(run) = runs.last() else { return Vec::new() };
+    // Most answers have a source for every value, and gathering the evidence again is slow.
+    if claims.iter().all(|claim| claim.support != Support::None) {
+        return weekday(run, draft).into_iter().collect();
+    }
+    let evidence = Evidence::fresh(runs);
     // A value that the draft also gives rightly is not the one that it got wrong.
     let is_unstated = |fact: &&Fact| !claims.iter().any(|claim| states(&claim.mention, &fact.mention));
     let results = || evidence.facts.iter().filter(|fact| fact.call.is_some());

@@ -1,14 +1,12 @@
 //! Rejects a reply that is empty, cut, endless or a call written as text, and words the correction for it.
 
-mod repetition;
-mod text_calls;
-
 use rebound_base::text::list;
 use rebound_llm::{ModelError, ModelErrorKind, Reply};
-use repetition::Repetition;
 
 use super::hooks::StreamWatcher;
 use super::{About, Concern, Hooks, digest};
+use crate::checks::repetition::Repetition;
+use crate::checks::reply_defects;
 use crate::trace::{Failure, Outcome, RejectionReason, Run};
 
 const EXPLANATION: &str = "An empty, cut or endless reply, or a call written as text, gets a correction.";
@@ -29,7 +27,7 @@ impl Hooks for CheckReplies {
 
     fn check_reply(&self, run: &Run, reply: Result<&Reply, &ModelError>) -> Option<RejectionReason> {
         match reply.map_err(|error| error.kind) {
-            Ok(reply) => defect(run, reply),
+            Ok(reply) => reply_defects::find(run, reply),
             // These are the model's own mistakes. The same request, with the same seed, would fail the same way.
             Err(ModelErrorKind::UnparsedCall) => Some(RejectionReason::UnparsedCall),
             Err(ModelErrorKind::Repeating) => Some(RejectionReason::Repeating),
@@ -44,25 +42,6 @@ impl Hooks for CheckReplies {
     fn give_up(&self, run: &Run, rejection: &RejectionReason, rejections: usize) -> Option<Outcome> {
         (rejections > run.policy().limits.corrections as usize)
             .then(|| Outcome::Failed(Failure::Reply(rejection.clone())))
-    }
-}
-
-fn defect(run: &Run, reply: &Reply) -> Option<RejectionReason> {
-    let text = reply.text();
-    // Thinking often rehearses a call. It only counts when nothing else came of it.
-    let leaks_in_thinking = if text.is_empty() {
-        text_calls::call(run, &reply.thinking)
-    } else {
-        run.calls().next().is_none() && text_calls::call_marker(run, &reply.thinking)
-    };
-    if reply.is_cut() {
-        RejectionReason::of(reply)
-    } else if text_calls::result(run, &text) {
-        Some(RejectionReason::ImitatedResult)
-    } else if text_calls::call(run, &text) || leaks_in_thinking {
-        Some(RejectionReason::LeakedCall)
-    } else {
-        RejectionReason::of(reply)
     }
 }
 
