@@ -17,7 +17,7 @@ use crate::pipeline::{Runtime, ToolPipeline, User};
 use crate::tools::custom::Sandbox;
 use crate::tools::mcp::McpTools;
 use crate::tools::{ToolRegistry, mcp};
-use crate::trace::{Event, Journal, Origin, Outcome, RunStart, world_state};
+use crate::trace::{Event, Journal, Origin, Outcome, RunStart};
 
 /// An agent with its model, its tools and its user.
 pub struct Agent {
@@ -50,7 +50,7 @@ impl Agent {
         let RunRequest { scenario, model, origin } = request;
         // Once it has come, it stays: Stop may come before the run has its first event.
         let stop = stop.shared();
-        let (tools, notes) = self.load_tools(&scenario, stop.clone()).await;
+        let (tools, notes, missing_servers) = self.load_tools(&scenario, stop.clone()).await;
         journal.record(Event::RunStarted(Arc::new(RunStart {
             system: self.world.system_message(&scenario.system),
             memory: self.world.remembered.clone(),
@@ -60,6 +60,7 @@ impl Agent {
             origin,
             model,
             notes,
+            missing_servers,
             fork: None,
         })));
         self.run_loop(tools, journal, stop.boxed_local()).await;
@@ -69,12 +70,16 @@ impl Agent {
     pub async fn resume(&self, journal: &Journal, stop: impl Future<Output = ()>) {
         let Some(run) = journal.conversation().open_run().cloned() else { return };
         let stop = stop.shared();
-        let (tools, _) = self.load_tools(&run.start.scenario, stop.clone()).await;
+        let (tools, ..) = self.load_tools(&run.start.scenario, stop.clone()).await;
         self.run_loop(tools, journal, stop.boxed_local()).await;
     }
 
-    /// Gathers the run's tools, with notes for the user on those of the servers.
-    async fn load_tools(&self, scenario: &Scenario, stop: impl Future + Unpin) -> (ToolRegistry, Vec<String>) {
+    /// Gathers the run's tools. It also gives notes for the user on those of the servers, and the servers that are down.
+    async fn load_tools(
+        &self,
+        scenario: &Scenario,
+        stop: impl Future + Unpin,
+    ) -> (ToolRegistry, Vec<String>, Vec<String>) {
         let mut tools = self.world.tools.for_scenario(scenario, &self.sandbox);
         let taken = tools.specs().iter().map(|spec| spec.name.clone()).collect();
         let listing = mcp::list_all(&self.world.servers, taken, self.clock.as_ref()).boxed_local();
@@ -82,14 +87,14 @@ impl Agent {
             if let Either::Left((listed, _)) = select(listing, stop).await { listed } else { McpTools::default() };
         listed.tools.into_iter().for_each(|tool| tools.add_with_rules(scenario, Rc::new(tool)));
         let notes = [listed.notes, scenario.invalid_rules(tools.specs())].concat();
-        (tools, notes)
+        (tools, notes, listed.missing_servers)
     }
 
     async fn run_loop(&self, tools: ToolRegistry, journal: &Journal, stop: LocalBoxFuture<'_, ()>) {
         let Some(run) = journal.conversation().open_run().cloned() else { return };
         let (start, tools, clock) = (run.start.clone(), Rc::new(tools), self.clock.as_ref());
         let RunStart { scenario, model, .. } = &*start;
-        tools.state.replace(world_state::after(journal.conversation().runs()));
+        tools.catch_up(journal.conversation().runs());
         let injector = &Rc::new(Injector::new(scenario, tools.clone()));
         injector.catch_up(&run);
         // While the run is shared, each event would have to copy it.

@@ -25,9 +25,9 @@ impl ModelClient<'_> {
     pub async fn ask(&self, prompt: &Prompt) {
         loop {
             let outcome = self.attempt(prompt).await;
-            let injected = self.injector.take_struck();
+            let (injected, true_calls) = (self.injector.take_struck(), self.injector.take_true_calls());
             let error = match outcome {
-                Ok(reply) => return self.journal.record(Event::Replied { reply, injected }),
+                Ok(reply) => return self.journal.record(Event::Replied { reply, injected, true_calls }),
                 Err(error) => error,
             };
             let (wait, partial) =

@@ -32,6 +32,8 @@ pub struct Injector {
     pub(super) struck: RefCell<Vec<FaultKind>>,
     /// The calls that the model made last, for a fault that repeats them.
     pub(super) last_calls: RefCell<Vec<ToolCall>>,
+    /// The calls of the latest reply as the model wrote them, if a fault has changed or removed them.
+    pub(super) true_calls: RefCell<Vec<Invocation>>,
 }
 
 impl Injector {
@@ -40,8 +42,8 @@ impl Injector {
         let mut kinds = distinct(scenario.faults.iter().map(|fault| fault.kind));
         kinds.sort_unstable_by_key(|kind| kind.turn());
         let (faults, outage, rng) = (scenario.faults.clone(), scenario.outage, KeyedRng(scenario.seed));
-        let (counts, struck, last_calls) = Default::default();
-        Self { faults, kinds, outage, tools, rng, reply_rng: rng, counts, struck, last_calls }
+        let (counts, struck, last_calls, true_calls) = Default::default();
+        Self { faults, kinds, outage, tools, rng, reply_rng: rng, counts, struck, last_calls, true_calls }
     }
 
     /// Makes the faults of requests depend on the question too, for many conversations under one seed. A request is keyed
@@ -100,6 +102,11 @@ impl Injector {
     /// Gives the faults that have struck since this was last called.
     pub fn take_struck(&self) -> Vec<FaultKind> {
         distinct(self.struck.take())
+    }
+
+    /// Gives the calls that a fault took out of the latest reply, or changed in it.
+    pub(crate) fn take_true_calls(&self) -> Vec<Invocation> {
+        self.true_calls.take()
     }
 
     /// Gives the same faults, but leaves them noted.

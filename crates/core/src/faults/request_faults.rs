@@ -85,7 +85,7 @@ impl Injector {
     }
 
     fn corrupt(&self, mut reply: Reply, with_tools: bool) -> Reply {
-        let occasion = self.occasion(REPLY);
+        let (occasion, written) = (self.occasion(REPLY), reply.calls.clone());
         let last_calls = if with_tools { self.last_calls.borrow().clone() } else { Vec::new() };
         let flow = self.kinds.iter().try_for_each(|kind| {
             let strikes = |tool: &str| self.strikes(*kind, tool, &occasion).is_some();
@@ -103,6 +103,8 @@ impl Injector {
         if flow.is_continue() {
             reply.calls.iter_mut().for_each(|call| self.garble(&mut call.function));
         }
+        let changed = written.into_iter().filter(|call| !reply.calls.contains(call));
+        self.true_calls.replace(changed.map(|call| call.function).collect());
         if !reply.calls.is_empty() {
             self.last_calls.replace(reply.calls.clone());
         }

@@ -17,7 +17,7 @@ pub use context::{CallContext, Runtime};
 use format_result::CallOutcome;
 use prefetch::Prefetches;
 use rebound_llm::{Invocation, ModelSetup, ToolCall, WireFormat};
-pub use user::{Unattended, User};
+pub use user::{Refusing, Unattended, User};
 
 use crate::config::{Effect, ToolCatalogue};
 use crate::defences::{Defence, Recovery};

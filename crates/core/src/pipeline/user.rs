@@ -25,6 +25,19 @@ pub trait User {
 /// Stands for the user when nobody is watching, as in a trial.
 pub struct Unattended;
 
+/// Stands for a user who has refused a change, when the run is repeated with nobody watching.
+pub struct Refusing;
+
+impl User for Refusing {
+    fn choose(&self) -> LocalBoxFuture<'static, Choice> {
+        Unattended.choose()
+    }
+
+    fn consent(&self) -> Option<LocalBoxFuture<'static, Choice>> {
+        Some(ready(Choice::Refuse).boxed_local())
+    }
+}
+
 impl User for Unattended {
     fn choose(&self) -> LocalBoxFuture<'static, Choice> {
         ready(Choice::Skip).boxed_local()

@@ -9,7 +9,7 @@ use rebound_llm::ModelErrorKind;
 use super::writes::first_try;
 use super::{CallResult, Entry, Event, Failure, Origin, Outcome, Run, RunStart, StepIndex};
 use crate::defences::Defence;
-use crate::verdict::{Verdict, VerdictReasons};
+use crate::verdict::{self, CachedVerdict, Verdict, VerdictReasons};
 
 /// A list of events, with the runs that they fold into.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -18,6 +18,8 @@ pub struct Conversation {
     runs: Vec<Arc<Run>>,
     /// Where each run starts in `entries`.
     run_starts: Vec<usize>,
+    /// For each run, its part in [`Self::overall_verdict`].
+    verdicts: Vec<CachedVerdict>,
 }
 
 /// The error for an event that cannot follow those before it.
@@ -43,6 +45,7 @@ impl Conversation {
             (Event::RunStarted(start), None) => {
                 self.runs.push(Arc::new(Run::new(start.clone(), entry.at, self.runs.last().map(Arc::as_ref))));
                 self.run_starts.push(self.entries.len());
+                self.verdicts.push(CachedVerdict::default());
             }
             (event, Some(run)) => Arc::make_mut(run).apply(entry.at, event).ok_or(out_of_order)?,
             (_, None) => return Err(out_of_order),
@@ -71,6 +74,11 @@ impl Conversation {
         VerdictReasons::of(&self.runs).map(|reasons| reasons.verdict())
     }
 
+    /// Gives the gravest verdict among its runs, once the last has ended. A follow-up does not undo a double payment.
+    pub fn overall_verdict(&self) -> Option<Verdict> {
+        verdict::overall(&self.runs, &self.verdicts)
+    }
+
     fn start_of(&self, run: usize) -> usize {
         self.run_starts.get(run).copied().unwrap_or(self.entries.len())
     }
@@ -81,6 +89,7 @@ impl Conversation {
             entries: self.entries.iter().take(self.start_of(run)).cloned().collect(),
             runs: self.runs.iter().take(run).cloned().collect(),
             run_starts: self.run_starts.iter().take(run).copied().collect(),
+            verdicts: self.verdicts.iter().take(run).cloned().collect(),
         }
     }
 
@@ -88,7 +97,8 @@ impl Conversation {
     /// on. The earlier runs come without their events, since copying those for each run would take quadratic time.
     pub fn replay(&self, run: usize) -> (Self, &[Entry]) {
         let runs: Vec<Arc<Run>> = self.runs.iter().take(run).cloned().collect();
-        let earlier = Self { entries: Vec::new(), run_starts: vec![0; runs.len()], runs };
+        let verdicts = vec![CachedVerdict::default(); runs.len()];
+        let earlier = Self { entries: Vec::new(), run_starts: vec![0; runs.len()], verdicts, runs };
         (earlier, self.entries.get(self.start_of(run)..).unwrap_or_default())
     }
 

@@ -42,6 +42,9 @@ pub enum Event {
         reply: Reply,
         /// The faults that struck it.
         injected: Vec<FaultKind>,
+        /// The calls that the model really made, if a fault has changed or removed them.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        true_calls: Vec<Invocation>,
     },
     /// The model was asked for a call, after a reply that had none. A call that comes of it belongs to the same
     /// iteration.
@@ -77,6 +80,13 @@ pub enum Event {
     RunEnded(Outcome),
 }
 
+impl Event {
+    /// Makes the event of a reply that no fault has touched.
+    pub fn replied(reply: Reply) -> Self {
+        Self::Replied { reply, injected: Vec::new(), true_calls: Vec::new() }
+    }
+}
+
 /// Everything that a run was set up with.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RunStart {
@@ -97,6 +107,9 @@ pub struct RunStart {
     /// Whole sentences for the user on how the tools came to be these.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
+    /// The MCP servers that did not list their tools, so that the run went without those.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub missing_servers: Vec<String>,
     /// Where it parts from another run, if it was copied from one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fork: Option<Fork>,
@@ -106,7 +119,8 @@ impl RunStart {
     /// Starts a run of another agent's, which has no memory or live data of Rebound's.
     pub fn external(origin: Origin, scenario: Scenario, model: ModelSetup, tools: Vec<ToolSpec>) -> Self {
         let system = scenario.system.clone();
-        Self { scenario, origin, model, system, memory: None, live_data: false, tools, notes: Vec::new(), fork: None }
+        let (memory, live_data, notes, missing_servers, fork) = Default::default();
+        Self { scenario, origin, model, system, memory, live_data, tools, notes, missing_servers, fork }
     }
 }
 

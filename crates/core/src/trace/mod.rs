@@ -8,6 +8,7 @@ mod conversation;
 mod event;
 pub mod file;
 mod journal;
+mod lost_calls;
 mod migrate;
 mod recovery;
 mod run;
@@ -18,10 +19,12 @@ pub mod stored;
 mod summary;
 pub mod world_state;
 mod write_check;
-pub(crate) mod write_similarity;
+pub mod write_similarity;
 pub mod writes;
 
-pub use call::{Call, CallResult, CallState, Choice, FailedAttempt, FailureKind, KnownFrom, PendingDecision, Repair, Status};
+pub use call::{
+    Call, CallResult, CallState, Choice, FailedAttempt, FailureKind, KnownFrom, PendingDecision, Repair, Status,
+};
 pub use conversation::{Conversation, remembered};
 pub use event::{
     AnswerProblems, Contradiction, ContradictionKind, Entry, Event, FailedRequest, Failure, ForcedCallRequest,

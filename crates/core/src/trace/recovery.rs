@@ -14,11 +14,15 @@ fn first_id(call: &Invocation) -> Option<String> {
 
 impl Run {
     /// Lists the failed calls that no later call made good.
-    pub(crate) fn unrecovered_calls(&self) -> Vec<&Call> {
+    pub fn unrecovered_calls(&self) -> Vec<&Call> {
         let mut unrecovered: Vec<&Call> = Vec::new();
         for iteration in &self.iterations {
             for good in iteration.calls.iter().filter(|call| call.output().is_some()) {
                 unrecovered.retain(|failed| !self.is_recovered_by(failed, good));
+            }
+            // Once the same change has been made, its earlier failures are history, even if its reply was lost.
+            for acted in iteration.calls.iter().filter(|call| !call.side_effects.is_empty()) {
+                unrecovered.retain(|failed| !self.is_same_call(failed.invocation(), acted.invocation()));
             }
             let failed = iteration.calls.iter().filter(|call| call.result.is_some() && call.output().is_none());
             let was_held = |call: &Call| matches!(call.failure(), Some(FailureKind::Repeated | FailureKind::Undone));
@@ -32,6 +36,9 @@ impl Run {
     /// by looking at what it changed.
     fn is_recovered_by(&self, failed: &Call, good: &Call) -> bool {
         let (asked, later) = (failed.invocation(), good.invocation());
+        if self.is_another_part(asked, later) {
+            return false;
+        }
         if !failed.reached_tool() {
             return self.effect_of(asked) == Effect::Reads || self.could_correct(failed, later);
         }
@@ -44,6 +51,15 @@ impl Run {
             };
         let is_confirmed = !failed.side_effects.is_empty() && failed.gave_no_outcome() && self.checks(good, failed);
         self.is_same_call(asked, later) || is_corrected || is_confirmed
+    }
+
+    /// Whether two lookups are about different things that the question names, such as two towns.
+    fn is_another_part(&self, asked: &Invocation, later: &Invocation) -> bool {
+        let has_own_subject = |call: &Invocation, other: &Invocation| {
+            let is_shared = |text: &str| other.texts().any(|it| has_phrase(it, text) || has_phrase(text, it));
+            call.texts().any(|text| !is_shared(text) && has_phrase(self.question(), text))
+        };
+        self.effect_of(asked) == Effect::Reads && has_own_subject(asked, later) && has_own_subject(later, asked)
     }
 
     /// Whether `later` could be `failed` put right. A change to another record is no correction, unless the first was

@@ -50,6 +50,8 @@ pub struct Iteration {
     pub replied: Option<Timestamp>,
     /// The faults that changed the reply.
     pub injected: Vec<FaultKind>,
+    /// The calls that the model really made, if a fault has changed or removed them.
+    pub true_calls: Vec<Invocation>,
     /// What came of asking for a call after the reply, if a defence did so.
     pub forced_call: Option<ForcedCallResult>,
     /// Why the reply was rejected, if it was.
@@ -221,7 +223,8 @@ impl Run {
         self.outcome.as_ref().map(Outcome::kind)
     }
 
-    fn answering_iteration(&self) -> Option<&Iteration> {
+    /// Gives the iteration whose reply is the answer, if it ended with one.
+    pub(crate) fn answering_iteration(&self) -> Option<&Iteration> {
         match self.outcome {
             Some(Outcome::Answered { iteration }) => self.iterations.get(iteration).map(Arc::as_ref),
             _ => None,
@@ -249,6 +252,7 @@ impl Iteration {
             reply: None,
             replied: None,
             injected: Vec::new(),
+            true_calls: Vec::new(),
             forced_call: None,
             rejection: None,
             calls: Vec::new(),
@@ -260,12 +264,13 @@ impl Iteration {
         match event {
             Event::RequestFailed(failed) if awaiting_reply => self.failed_requests.push((at, failed.clone())),
             Event::Struck(fault) if awaiting_reply && self.calls.is_empty() => self.injected.push(*fault),
-            Event::Replied { reply, injected } if awaiting_reply => {
+            Event::Replied { reply, injected, true_calls } if awaiting_reply => {
                 if self.options.with_tools && !reply.is_cut() {
                     self.calls = reply.calls.iter().map(Call::new).collect();
                 }
                 (self.reply, self.replied) = (Some(reply.clone()), Some(at));
                 self.injected.clone_from(injected);
+                self.true_calls.clone_from(true_calls);
             }
             Event::CallForced(forced_call) if self.is_unjudged_text() && self.forced_call.is_none() => {
                 self.calls.extend(forced_call.call.iter().map(Call::new));

@@ -58,6 +58,11 @@ fn compare(path: Vec<String>, before: Option<&Value>, after: Option<&Value>, fou
 }
 
 impl Change {
+    /// Gives its place as a JSON pointer.
+    pub fn pointer(&self) -> String {
+        self.path.iter().map(|step| format!("/{}", step.replace('~', "~0").replace('/', "~1"))).collect()
+    }
+
     /// Makes this change. It gives `None` if the state has no such place, as can only be in a file that was edited.
     pub(super) fn apply(&self, state: &mut Value) -> Option<()> {
         let (last, parents) = self.path.split_last()?;

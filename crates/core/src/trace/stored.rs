@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::{Conversation, Entry, Event, migrate};
 use crate::config::ToolCatalogue;
 use crate::verdict::Verdict;
+use crate::wording::Label;
 
 const FORMAT: FileFormat = FileFormat { name: "record", version: 3, limit_mb: 50 };
 /// The most bytes of words that are kept for searching. The header is rewritten with every save, so it must stay small.
@@ -25,12 +26,12 @@ pub struct StoredHeader {
     pub updated: Timestamp,
     /// How many events it has.
     pub events: usize,
-    /// The words of the questions and replies, each once, for searching.
+    /// The words of the questions and replies and the names of the called tools, each once, for searching.
     pub text: String,
     /// How many of its first events are in format version 1. They stay so, since events are never written again.
     #[serde(default)]
     pub version_1_events: usize,
-    /// The last run's verdict, so that a list need not open each conversation.
+    /// The gravest verdict of its runs, so that a list need not open each conversation.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub verdict: Option<Verdict>,
 }
@@ -47,12 +48,14 @@ impl StoredHeader {
         for entry in entries {
             (self.updated, self.events) = (entry.at, self.events + 1);
             let said = match &entry.event {
-                Event::RunStarted(start) => &start.scenario.question,
-                Event::Replied { reply, .. } => &reply.content,
+                Event::RunStarted(start) => start.scenario.question.clone(),
+                Event::Replied { reply, .. } => {
+                    reply.calls.iter().fold(reply.content.clone(), |said, call| said + " " + &call.function.name)
+                }
                 _ => continue,
             };
             let known = known.get_or_insert_with(|| self.text.split(' ').map(str::to_owned).collect::<HashSet<_>>());
-            for word in normalize(said).split_whitespace() {
+            for word in normalize(&said).split_whitespace() {
                 if self.text.len() < SEARCHED_BYTES && known.insert(word.into()) {
                     self.text.extend([word, " "]);
                 }
@@ -60,9 +63,10 @@ impl StoredHeader {
         }
     }
 
-    /// Whether every word of the query is in its title, its questions or its replies.
+    /// Whether every word of the query is in its title, its verdict, its questions, its replies or its tools' names.
     pub fn matches(&self, query: &str) -> bool {
-        let title = normalize(&self.title);
+        let verdict = self.verdict.map(|it| format!("{} {}", it.name(), it.label())).unwrap_or_default();
+        let title = normalize(&format!("{} {verdict}", self.title));
         normalize(query).split_whitespace().all(|word| title.contains(word) || self.text.contains(word))
     }
 
@@ -112,7 +116,7 @@ pub fn read_into(
     let uncounted = conversation.entries().get(header.events..).unwrap_or_default();
     if !uncounted.is_empty() {
         header.note(uncounted);
-        header.verdict = conversation.verdict();
+        header.verdict = conversation.overall_verdict();
     }
     Ok(header)
 }

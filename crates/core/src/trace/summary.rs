@@ -6,8 +6,9 @@ use rebound_base::distinct;
 use rebound_llm::{ModelErrorKind, Reply};
 
 use super::{AnswerProblems, CallState, Iteration, OutcomeKind, RejectionReason, Run, StepIndex};
+use crate::config::Fault;
 use crate::defences::Defence;
-use crate::faults::FaultKind;
+use crate::faults::{FaultKind, Layer};
 use crate::grounding::Claim;
 
 /// What a run has used up.
@@ -120,6 +121,24 @@ impl Run {
             tokens: replies().chain(forced_call().flat_map(|it| &it.response)).map(Reply::tokens).sum(),
             time: self.duration(),
         }
+    }
+
+    /// Whether its last request failed because a staged fault stood in for the server.
+    pub fn ended_on_a_staged_request(&self) -> bool {
+        let last = self.iterations.last().and_then(|iteration| iteration.failed_requests.last());
+        last.is_some_and(|(_, failed)| failed.injected.iter().any(|fault| fault.layer() == Layer::Server))
+    }
+
+    /// Lists the faults that its scenario stages, and that have not struck in it.
+    pub fn unstruck_faults(&self) -> Vec<&Fault> {
+        let struck = self.annotations().injected;
+        let has_struck = |fault: &Fault| match fault.kind.layer() {
+            Layer::Tool => {
+                self.calls().any(|it| it.injected().contains(&fault.kind) && fault.aims_at(&it.invocation().name))
+            }
+            Layer::Model | Layer::Server => struck.contains(&fault.kind),
+        };
+        self.start.scenario.faults.iter().filter(|fault| !has_struck(fault)).collect()
     }
 
     /// Gathers the faults and defences of all its iterations and calls.

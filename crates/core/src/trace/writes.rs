@@ -20,6 +20,14 @@ impl Run {
         self.is_external() || self.metadata_of(call.invocation()).is_some_and(|metadata| metadata.server.is_some())
     }
 
+    /// Whether this call of the run carried out a write more than once, or one that an earlier call had carried out.
+    pub fn repeats_a_write(&self, call: &Call) -> bool {
+        let mut earlier = self.calls().take_while(|other| *other != call).filter(|it| !it.side_effects.is_empty());
+        !call.side_effects.is_empty()
+            && self.effect_of(call.invocation()).may_write()
+            && (call.side_effects.len() > 1 || earlier.any(|it| self.is_same_call(it.invocation(), call.invocation())))
+    }
+
     /// Whether `lookup`, a later call of this run, could show what came of `write`: it has a fresh result, and it
     /// asks for a value of the write, shows what was written, or is about everything.
     pub fn checks(&self, lookup: &Call, write: &Call) -> bool {
