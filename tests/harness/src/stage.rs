@@ -13,7 +13,7 @@ use rebound_core::agent::{Agent, RunRequest};
 use rebound_core::config::{CustomTool, Effect, Fault, Policy, Preset, Scenario, Trigger};
 use rebound_core::defences::Defence;
 use rebound_core::faults::FaultKind;
-use rebound_core::pipeline::User;
+use rebound_core::pipeline::{Unattended, User};
 use rebound_core::tools::TextResult;
 use rebound_core::tools::custom::{Sandbox, Script};
 use rebound_core::trace::{Call, CallState, Choice, Conversation, FailureKind, Journal, Origin, RejectionReason, Run};
@@ -231,6 +231,7 @@ impl Stage {
             sandbox: self.sandbox.clone(),
             clock: self.clock.clone(),
             connect: Rc::new(connect),
+            user: Rc::new(Unattended),
         }
     }
 
@@ -284,13 +285,24 @@ pub fn rejections(run: &Run) -> Vec<RejectionReason> {
 pub fn deciding_reasons(conversation: &Conversation) -> (Verdict, VerdictReasons) {
     let all = VerdictReasons::of(conversation.runs()).unwrap();
     let (verdict, none) = (all.verdict(), VerdictReasons::default());
-    let VerdictReasons { repeated, unknown_effects, in_doubt, unverified, failed_its_check, .. } = all;
     let deciding = match verdict {
         Verdict::Clean => none,
         Verdict::Recovered => VerdictReasons { recovery: all.recovery, ..none },
-        Verdict::Incomplete => VerdictReasons { unrecovered: all.unrecovered, spoiled: all.spoiled, ..none },
+        Verdict::Incomplete => {
+            let VerdictReasons { unrecovered, lost, spoiled, missing_tools, .. } = all;
+            VerdictReasons { unrecovered, lost, spoiled, missing_tools, ..none }
+        }
         Verdict::Doubtful | Verdict::Unanswered => {
-            VerdictReasons { repeated, unknown_effects, in_doubt, unverified, failed_its_check, ..none }
+            let (unrecovered, lost, spoiled) = Default::default();
+            VerdictReasons {
+                has_answer: false,
+                has_notices: false,
+                unrecovered,
+                lost,
+                spoiled,
+                recovery: none.recovery,
+                ..all
+            }
         }
     };
     (verdict, deciding)

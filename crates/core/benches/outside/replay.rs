@@ -9,13 +9,14 @@ use std::sync::Arc;
 
 use futures::FutureExt;
 use futures::future::{LocalBoxFuture, ready};
+use rebound_core::checks::answer_problems;
 use rebound_core::config::{CustomTool, Effect};
-use rebound_core::defences::check_answer;
 use rebound_core::faults::KeyedRng;
 use rebound_core::grounding::{self, Claim, Source, Support};
 use rebound_core::tools::custom::{Sandbox, Script};
 use rebound_core::tools::{TextResult, ToolError};
 use rebound_core::trace::{FailureKind, Run};
+use rebound_core::verdict::VerdictReasons;
 use rebound_demo::sample::TOOL_NAMES;
 use rebound_harness::stage::*;
 use serde_json::Value;
@@ -47,6 +48,9 @@ struct Counts {
     held: usize,
     changed: usize,
     noticed: usize,
+    turns: usize,
+    accused: usize,
+    dismissed: usize,
 }
 
 pub fn measure(conversations: &[Value], tools: &[Value]) {
@@ -64,6 +68,13 @@ pub fn measure(conversations: &[Value], tools: &[Value]) {
     );
     row("Calls held for a guessed id", counts.held, counts.calls, Target::AtMost(3.0));
     row("Changed values that are rejected or marked", counts.noticed, counts.changed, Target::AtLeast(85.0));
+    row("Turns accused of a false claim", counts.accused, counts.turns, Target::AtMost(2.0));
+    row(
+        "Turns taken for no answer, or for a change to a guessed id",
+        counts.dismissed,
+        counts.turns,
+        Target::AtMost(2.0),
+    );
 }
 
 fn replay(messages: &[Value], tools: &[Value], counts: &mut Counts) {
@@ -87,6 +98,7 @@ fn replay(messages: &[Value], tools: &[Value], counts: &mut Counts) {
         let made = turns.len();
         stage.server = Some(Server::playing(turns.into_iter().chain([says(&text(last))])));
         let run = stage.ask(&text(&turn[0]));
+        count_accusations(stage.conversation.borrow().runs(), counts);
         if made > 0 {
             counts.recorded_requests += made + 1;
             count(stage.conversation.borrow().runs(), &run, &text(last), counts);
@@ -109,6 +121,17 @@ fn own_tool(function: &Value) -> CustomTool {
     }
 }
 
+fn count_accusations(runs: &[Arc<Run>], counts: &mut Counts) {
+    let VerdictReasons { false_claims, non_answer, guessed_ids, .. } = VerdictReasons::of(runs).unwrap();
+    let is_dismissed = non_answer.is_some() || !guessed_ids.is_empty();
+    if is_dismissed || !false_claims.is_empty() {
+        eprintln!("accused: {false_claims:?}, {non_answer:?}, {guessed_ids:?}");
+    }
+    counts.turns += 1;
+    counts.accused += usize::from(!false_claims.is_empty());
+    counts.dismissed += usize::from(is_dismissed);
+}
+
 fn count(runs: &[Arc<Run>], run: &Run, reply: &str, counts: &mut Counts) {
     let claims = grounding::claims(runs, reply);
     let unverified: Vec<&str> =
@@ -128,9 +151,10 @@ fn count(runs: &[Arc<Run>], run: &Run, reply: &str, counts: &mut Counts) {
     }
     for claim in claims.iter().filter(|claim| matches!(claim.support, Support::Stated(Source::Result { .. }))) {
         let Some(changed) = with_one_character_changed(reply, claim) else { continue };
-        let marks = grounding::claims(runs, &changed).iter().filter(|claim| claim.is_unverified()).count();
+        let changed_claims = grounding::claims(runs, &changed);
+        let marks = changed_claims.iter().filter(|claim| claim.is_unverified()).count();
         counts.changed += 1;
-        if marks > unverified.len() || check_answer::check(runs, &changed).is_some() {
+        if marks > unverified.len() || answer_problems::find(runs, &changed, &changed_claims).is_some() {
             counts.noticed += 1;
         } else {
             let now = grounding::claims(runs, &changed)

@@ -6,7 +6,7 @@ use std::time::Duration;
 use rebound_core::config::{Effect, ExampleResult, Fault, Preset, Trigger};
 use rebound_core::defences::Defence;
 use rebound_core::faults::FaultKind;
-use rebound_core::trace::FailureKind::{BadArguments, Broken, Declined, Refused, Repeated, TimedOut, Unavailable};
+use rebound_core::trace::FailureKind::{BadArguments, Declined, Refused, Repeated, TimedOut, Unavailable};
 use rebound_core::trace::{CallState, Choice, Origin, Run};
 use rebound_core::verdict::Verdict;
 use rebound_harness::stage::*;
@@ -139,7 +139,7 @@ fn writes_that_differ_in_the_case_of_an_id_or_its_last_digit_all_go() {
     turns.push(says("Deleted."));
     let mut stage = Stage::guarded().tool("delete", json!({ "type": "object" }), "").that(Effect::Writes).model(turns);
     stage.scenario.own_tools[0].results =
-        vec![ExampleResult { arguments: Default::default(), result: "Gone.".into(), fails: false }];
+        vec![ExampleResult { arguments: Default::default(), result: "Gone.".into(), fails: false, exact: false }];
     let run = stage.ask(&format!("Delete {}.", json!(ids)));
     assert_eq!((states(&run), stage.conversation.borrow().verdict()), (vec![CallState::Ok; 5], Some(Verdict::Clean)));
 }
@@ -181,9 +181,10 @@ fn a_write_that_was_plainly_refused_is_retried() {
 
 #[test]
 fn a_write_whose_tool_reports_a_timeout_is_in_doubt() {
-    for (report, expected) in
-        [("upstream timed out", [failed(Broken), failed(Repeated)]), ("no funds", [failed(Declined), failed(Declined)])]
-    {
+    for (report, expected) in [
+        ("upstream timed out", [failed(TimedOut), failed(Repeated)]),
+        ("no funds", [failed(Declined), failed(Declined)]),
+    ] {
         let stage =
             Stage::guarded().tool("pay", strings(&["account"]), json!({ "error": report })).that(Effect::Writes);
         assert_eq!(states(&stage.model([pay(), pay(), says("Hm.")]).ask("Pay Ana.")), expected);
