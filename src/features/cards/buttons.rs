@@ -4,14 +4,15 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use rebound_base::text::list;
-use rebound_core::trace::{Origin, Run, RunStart, StepIndex};
+use rebound_core::trace::{Conversation, KnownFrom, Origin, Run, RunStart, StepIndex};
 use rebound_core::verdict::Verdict;
 use rebound_core::wording::faults;
+use rebound_eval::corrections::can_correct_outcome;
 use rebound_eval::search::can_search;
 
 use super::CardButtons;
 use super::context::CardContext;
-use crate::components::{Button, Icon, all, maybe, nothing, tag, text, when};
+use crate::components::{Button, Icon, all, hint, maybe, nothing, row, tag, text, when, when_some};
 use crate::features::chat::Chat;
 use crate::features::compare;
 use crate::features::lazy_loading::LazyAction;
@@ -21,7 +22,7 @@ pub fn view(context: CardContext, run: &Run, verdict: Option<Verdict>) -> AnyVie
     let CardContext { app, pane, buttons, position } = context;
     let is_in_chat = buttons == CardButtons::Chat;
     if run.is_external() {
-        let make = Button::new("Make a world from this").icon(Icon::Flask).class("small");
+        let make = Button::new("Run it again here").icon(Icon::Play).class("small");
         let is_last_external = pane.run_at(position + 1).is_none_or(|next| !next.is_external());
         let may_make = is_in_chat && is_last_external && !run.start.tools.is_empty();
         return maybe(may_make.then(|| make.on_click(|| LazyAction::MakeWorld.perform())));
@@ -43,6 +44,26 @@ pub fn what_if(CardContext { pane, buttons, position, .. }: CardContext, step: S
     when(move || run.with(|run| run.outcome.is_some() && !run.is_external()), button)
 }
 
+/// Says on a call's card how it is known whether the call failed, with a button that puts a wrong guess right.
+pub fn correction(CardContext { pane, position, .. }: CardContext, step: StepIndex) -> AnyView {
+    let Some(run) = pane.run_signals.with_untracked(|rows| rows.get(position).cloned()) else { return nothing() };
+    let standing = move || {
+        run.with(|run| {
+            let call = run.call_at(step).filter(|call| can_correct_outcome(run, call))?;
+            Some((call.result.as_ref()?.known_from, call.has_failed()))
+        })
+    };
+    when_some(standing, move |(known_from, has_failed)| {
+        let note = match known_from {
+            KnownFrom::Guess => "Nothing flagged this as a failure. Rebound guessed so from its wording.",
+            KnownFrom::Tool => "Nothing flagged this as a failure, so Rebound took it for a result.",
+            KnownFrom::User => "You have corrected whether this call failed.",
+        };
+        let button = Button::new(if has_failed { "It did not fail" } else { "It failed" }).class("small quiet");
+        row([hint(note), button.on_click(move || LazyAction::CorrectOutcome(pane, position, step).perform())])
+    })
+}
+
 fn analysis_buttons(
     CardContext { app, pane, position, .. }: CardContext,
     run: &Run,
@@ -61,10 +82,12 @@ fn analysis_buttons(
     let search = (verdict.is_some_and(Verdict::is_good) && can_search(run) && !is_cell)
         .then(|| button("Find what breaks it", Icon::Bolt).on_click(move || LazyAction::Search(up_to_it()).perform()));
     let rival_preset = format!("Compare with {}", compare::rival_preset(run.policy()).name());
+    let good_version = move || is_cell.then(|| app.fault_search.base.read(Conversation::clone));
     let buttons = [
         beside,
         maybe(search),
-        button("Save as test", Icon::Check).on_click(move || LazyAction::SaveAsTest(up_to_it()).perform()),
+        button("Save as test", Icon::Check)
+            .on_click(move || LazyAction::SaveAsTest(up_to_it(), good_version()).perform()),
         button(&rival_preset, Icon::Compare).on_click(move || LazyAction::Compare(up_to_it()).perform()),
     ];
     tag("div", "actions", buttons)

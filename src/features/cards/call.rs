@@ -9,10 +9,10 @@ use rebound_base::versioned::compact;
 use rebound_core::defences::Defence;
 use rebound_core::faults::FaultKind;
 use rebound_core::grounding::Source;
-use rebound_core::trace::{Call, CallState, FailedAttempt, Status, StepIndex};
+use rebound_core::trace::{Call, CallState, FailedAttempt, FailureKind, KnownFrom, Status, StepIndex};
 use rebound_core::wording::{Label, effects, summary};
 
-use super::buttons::what_if;
+use super::buttons::{correction, what_if};
 use super::context::CardContext;
 use super::retry_timeline;
 use crate::components::{
@@ -37,7 +37,7 @@ pub fn card(context: CardContext, call: ArcMemo<Option<Call>>, next_move: ArcMem
             data-status=attribute(&call, |call| call.status().map(Status::name))
         >
             {tag("summary", "", [redrawn(&call, move |call| heading(context, call))])}
-            {tag("div", "inside", [redrawn(&call, move |call| details(call, next_move.clone(), pointed.get(), is_external)), what_if(context, step)])}
+            {tag("div", "inside", [redrawn(&call, move |call| details(call, next_move.clone(), pointed.get(), is_external)), correction(context, step), what_if(context, step)])}
         </details>
     }
     .into_any()
@@ -54,23 +54,30 @@ fn redrawn(call: &ArcMemo<Option<Call>>, draw: impl Fn(&Call) -> AnyView + Send 
 }
 
 fn heading(context: CardContext, call: &Call) -> AnyView {
+    let is_repeated_write = context.read_runs(|runs| runs.last().is_some_and(|run| run.repeats_a_write(call)));
+    let label = if is_repeated_write && call.side_effects.len() == 1 { "done again" } else { call.label() };
+    let is_guessed = call.result.as_ref().is_some_and(|result| result.known_from == KnownFrom::Guess);
     let (tone, icon) = match call.state() {
         CallState::Paused => (Tone::Helped, Icon::Ask),
         CallState::Waiting | CallState::Running => (Tone::Plain, Icon::Waiting),
-        CallState::Ok if call.is_corrupted() => (Tone::Fault, Icon::Check),
+        CallState::Ok | CallState::Repaired if call.is_corrupted() => (Tone::Fault, Icon::Bolt),
+        CallState::Ok | CallState::Repaired if is_repeated_write => (Tone::Serious, Icon::Warning),
         CallState::Ok => (Tone::Good, Icon::Check),
         CallState::Repaired => (Tone::Helped, Icon::Pencil),
         CallState::Cached | CallState::Supplied => (Tone::Helped, Icon::Cached),
         CallState::CutShort | CallState::NotRun => (Tone::Plain, Icon::Stop),
+        CallState::Failed(_) if call.was_skipped_by_user() => (Tone::Plain, Icon::Stop),
+        CallState::Failed(Some(FailureKind::Repeated)) => (Tone::Helped, Icon::Shield),
         CallState::Failed(_) => (Tone::Trouble, Icon::Cross),
     };
     // Some defences word nearly every result, so they are marked inside, beside the text that they made.
     let defences = call.result.iter().flat_map(|result| &result.defences).copied();
     let notable: Vec<Defence> = defences.filter(|defence| !only_formats_result(*defence)).collect();
     let line = [
-        tag("span", "status", [badge(tone, icon, call.label())]),
+        tag("span", "status", [badge(tone, icon, label)]),
         text_tag("code", "", &call.signature()),
         fault_and_defence_badges(&call.injected(), &notable),
+        maybe(is_guessed.then(|| text_tag("span", "hint", "guessed from its wording"))),
         maybe(summary::breaker_pause(call).map(|pause| text_tag("span", "hint", &pause))),
         maybe(retry_timeline::for_call(context.pane, call)),
     ];

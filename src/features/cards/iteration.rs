@@ -152,6 +152,9 @@ fn heading(iteration: &Iteration, number: usize, is_over: &ArcMemo<bool>, signal
             .map_or(!iteration.failed_requests.is_empty(), |it| RejectionReason::of(it).is_some());
     let (tone, icon) = match &iteration.reply {
         _ if is_draft => (Tone::Plain, Icon::Pencil),
+        _ if signals.run.with_untracked(|run| iteration.calls.iter().any(|call| run.repeats_a_write(call))) => {
+            (Tone::Serious, Icon::Warning)
+        }
         _ if grounded == Some(Grounding::NoCalls) => (Tone::Plain, Icon::Check),
         _ if grounded == Some(Grounding::Cached) => (Tone::Helped, Icon::Cached),
         _ if grounded.is_some_and(|grounded| grounded != Grounding::Results) => (Tone::Trouble, Icon::Warning),

@@ -7,11 +7,11 @@ use rebound_core::trace::{AnswerProblems, Outcome, Run};
 use rebound_core::verdict::VerdictReasons;
 use rebound_core::wording::effects::notices;
 use rebound_core::wording::no_answer::{Explanation, explain};
-use rebound_core::wording::summary;
+use rebound_core::wording::{faults, summary};
 
 use super::context::CardContext;
 use super::{CardButtons, answer, buttons, side_effects};
-use crate::components::{Icon, all, bullets, code_block, link, maybe, side_by_side, tag, text_tag};
+use crate::components::{Icon, all, bullets, code_block, hint, link, maybe, side_by_side, tag, text_tag};
 use crate::features::lazy_loading::LazyView;
 
 /// Draws all that stands below the iterations of a run that has ended.
@@ -30,6 +30,7 @@ pub fn view(context: CardContext, run: &Run, claims: &[Claim]) -> AnyView {
         told,
         maybe(run.warnings().map(|findings| warnings(run, findings))),
         maybe(explain(run).map(|explanation| no_answer(context, run, explanation))),
+        maybe(faults::never_struck(run).map(|note| hint(&note))),
         tag("div", "closing", [maybe(basis), buttons::view(context, run, verdict)]),
         maybe(run.is_imported().then(|| LazyView::Review(context.pane, context.position).draw())),
         maybe((run.start.live_data && run.calls().next().is_some()).then(live_data_credits)),

@@ -7,6 +7,7 @@ use rebound_core::grounding;
 use rebound_core::trace::{Origin, OutcomeKind, Run};
 use rebound_core::verdict::VerdictReasons;
 use rebound_core::wording::summary;
+use rebound_core::wording::verdict::VerdictText;
 use rebound_eval::fork::descriptions;
 
 use super::context::{CardContext, RunSignals};
@@ -24,28 +25,25 @@ pub fn card(context: CardContext) -> AnyView {
         context.read_runs(|runs| grounding::claims(runs, &answer))
     });
     let signals = RunSignals { run: run.clone(), claims, repeats_unfolded: ArcRwSignal::new(false) };
-    let reasons = verdict_reasons(context, signals.clone());
-    let judged = reasons.clone();
+    let judged = verdict_text(context, signals.clone());
+    let shown = judged.clone();
     let parts = all([
         text_tag("h2", "question", first.question()),
         about(&first),
         all(context.read_runs(summary::tool_changes).iter().map(|change| hint(change))),
-        watch(move || judged.get(), verdict::line),
+        watch(move || shown.get(), verdict::line),
         iterations(context, signals.clone()),
         end(context, signals),
     ]);
     let outcome = move || run.with(|run| run.outcome_kind().map(OutcomeKind::name));
-    let verdict = move || reasons.with(|reasons| reasons.as_ref().map(|it| it.verdict().name()));
+    let verdict = move || judged.with(|text| text.as_ref().map(|it| it.verdict.name()));
     view! { <article class="run" data-run=(context.position + 1).to_string() data-outcome=outcome data-verdict=verdict>{parts}</article> }.into_any()
 }
 
-fn verdict_reasons(
-    context: CardContext,
-    RunSignals { run, claims, .. }: RunSignals,
-) -> ArcMemo<Option<VerdictReasons>> {
+fn verdict_text(context: CardContext, RunSignals { run, claims, .. }: RunSignals) -> ArcMemo<Option<VerdictText>> {
     ArcMemo::new(move |_| {
         let claims = run.with(|run| run.outcome.is_some()).then(|| claims.get())?;
-        context.read_runs(|runs| VerdictReasons::given(runs, &claims))
+        context.read_runs(|runs| Some(VerdictText::of(runs.last()?, &VerdictReasons::given(runs, &claims)?)))
     })
 }
 

@@ -1,8 +1,9 @@
 //! Draws a run's verdict, as a badge or as the line above its cards.
 
 use leptos::prelude::*;
-use rebound_core::verdict::{Verdict, VerdictReasons};
-use rebound_core::wording::{Label, verdict};
+use rebound_core::verdict::Verdict;
+use rebound_core::wording::Label;
+use rebound_core::wording::verdict::VerdictText;
 
 use crate::components::{Icon, Tone, badge, tag, text_tag};
 
@@ -12,7 +13,7 @@ pub fn verdict_style(verdict: Verdict) -> (Tone, Icon) {
         Verdict::Clean => (Tone::Good, Icon::Check),
         Verdict::Recovered => (Tone::Helped, Icon::Shield),
         Verdict::Incomplete => (Tone::Trouble, Icon::Warning),
-        Verdict::Doubtful => (Tone::Serious, Icon::Ask),
+        Verdict::Doubtful => (Tone::Serious, Icon::Warning),
         Verdict::Unanswered => (Tone::Serious, Icon::Cross),
     }
 }
@@ -23,12 +24,13 @@ pub fn verdict_badge(verdict: Verdict) -> AnyView {
     badge(tone, icon, verdict.label())
 }
 
-/// Draws the verdict with its reason. A run that is still going keeps the line's place, so that its cards do not move
+/// Draws what happened to the request. A run that is still going keeps the line's place, so that its cards do not move
 /// when it ends.
-pub fn line(reasons: Option<VerdictReasons>) -> AnyView {
-    let Some(reasons) = reasons else { return text_tag("p", "verdict plain", "No verdict yet") };
-    let (tone, icon) = verdict_style(reasons.verdict());
-    let words =
-        [text_tag("strong", "", &format!("{}: ", reasons.verdict().label())), verdict::reason(&reasons).into_any()];
+pub fn line(text: Option<VerdictText>) -> AnyView {
+    let Some(VerdictText { verdict, headline, details, is_handled }) = text else {
+        return text_tag("p", "verdict plain", "Still working…");
+    };
+    let (tone, icon) = if is_handled { (Tone::Helped, Icon::Shield) } else { verdict_style(verdict) };
+    let words = [text_tag("strong", "", &headline), format!(" {details}").into_any()];
     tag("p", &format!("verdict {}", tone.class()), [icon.view(), tag("span", "", words)])
 }

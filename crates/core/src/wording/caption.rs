@@ -7,7 +7,8 @@ use rebound_base::text::{clip, count, list};
 use rebound_base::time::format_duration;
 
 use super::no_answer::explain;
-use super::{Label, effects, summary, verdict};
+use super::verdict::VerdictText;
+use super::{Label, effects, summary};
 use crate::faults::FaultKind;
 use crate::trace::{Call, CallState, Choice, Conversation, Event, FailureKind, RejectionReason, Run, remembered};
 use crate::verdict::VerdictReasons;
@@ -49,10 +50,11 @@ fn troubled(stage: LoopStage, text: String) -> Caption {
 /// Gives the caption for the last event of `conversation`.
 pub fn latest(conversation: &Conversation) -> Option<Caption> {
     let has_history = remembered(conversation.runs()).next().is_some();
-    let caption = caption(conversation.runs().last()?, &conversation.entries().last()?.event, has_history);
+    let run = conversation.runs().last()?;
+    let caption = caption(run, &conversation.entries().last()?.event, has_history);
     Some(match VerdictReasons::of(conversation.runs()).filter(|reasons| reasons.has_answer) {
         Some(reasons) => Caption {
-            text: format!("The loop ends. {}.", verdict::line(&reasons)),
+            text: format!("The loop ends. {}", VerdictText::of(run, &reasons).line()),
             is_trouble: !reasons.verdict().is_good(),
             ..caption
         },
@@ -89,7 +91,7 @@ fn caption(run: &Run, event: &Event, has_history: bool) -> Caption {
             let (label, faults) = (failed.error.kind.label(), injected(&failed.injected));
             troubled(Model, format!("The request fails: {label}{faults}.{}", retry(failed.retry_in_ms)))
         }
-        Event::Replied { reply, injected: faults } => {
+        Event::Replied { reply, injected: faults, .. } => {
             let text = match reply.calls.len() {
                 0 if reply.text().is_empty() => "The model replies with nothing".into(),
                 0 => "The model replies with text and no calls".into(),
@@ -111,7 +113,7 @@ fn caption(run: &Run, event: &Event, has_history: bool) -> Caption {
             let stage = if open_call.is_some() { Tool } else { Model };
             troubled(stage, format!("An injected fault strikes: {}.", fault.label()))
         }
-        Event::CallStarted => calm(Pipeline, format!("The dispatcher checks {signature}.")),
+        Event::CallStarted => calm(Pipeline, format!("{signature} is checked against its tool.")),
         Event::CallAmended(amended) => calm(Pipeline, format!("It will run as {}.", amended.signature())),
         Event::Acted(effect) => {
             let first = effect.changes.first().map(|change| format!(": {}", clip(&effects::change(change), 70)));
@@ -139,7 +141,10 @@ fn caption(run: &Run, event: &Event, has_history: bool) -> Caption {
 
 fn finished_call(run: &Run, call: &Call) -> Caption {
     let signature = call.signature();
-    let faults = injected(&call.injected());
+    // The faults of earlier attempts have had their own steps, and did nothing to a result that has arrived.
+    let has_arrived = call.succeeded();
+    let shown = call.injected().into_iter().filter(|it| !has_arrived || it.hook().corrupts_result().is_some());
+    let faults = injected(&shown.collect::<Vec<_>>());
     let onward = if summary::reaches_model(run, call) { "goes back to the model" } else { "never reaches the model" };
     let was_kept_away = call.failure() == Some(FailureKind::Skipped);
     match call.state() {
@@ -149,7 +154,7 @@ fn finished_call(run: &Run, call: &Call) -> Caption {
         CallState::Waiting | CallState::Running | CallState::Paused | CallState::Ok => {
             calm(Tool, format!("The tool answers {signature}{faults}."))
         }
-        CallState::Repaired => calm(Tool, format!("The dispatcher repairs {signature}, and the tool answers.")),
+        CallState::Repaired => calm(Tool, format!("{signature} is repaired, and the tool answers.")),
         CallState::Supplied => calm(Back, format!("Your result {onward}.")),
         CallState::Cached if was_kept_away => {
             calm(Back, format!("The circuit breaker skips the tool. A cached value {onward}."))

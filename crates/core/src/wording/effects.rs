@@ -4,16 +4,22 @@ use rebound_base::text::clip;
 use serde_json::Value;
 
 use super::Label;
+use super::amounts::tidy;
 use crate::trace::{Call, Change, CheckRecord, CheckResult, FailureKind, Run};
 
 /// Words one change to the state, with its place and its old and new values.
 pub fn change(Change { path, before, after }: &Change) -> String {
-    let (place, shown) = (clip(&path.join(" › "), 120), |value: &Value| clip(&value.to_string(), 200));
+    let (place, short) = (clip(&path.join(" › "), 120), |value: &Value| clip(&shown(value), 200));
     match (before, after) {
-        (Some(before), Some(after)) => format!("{place}: {} → {}", shown(before), shown(after)),
-        (None, Some(after)) => format!("{place}: added {}", shown(after)),
+        (Some(before), Some(after)) => format!("{place}: {} → {}", short(before), short(after)),
+        (None, Some(after)) => format!("{place}: added {}", short(after)),
         (_, None) => format!("{place}: removed"),
     }
+}
+
+/// Writes a value of the state as JSON, without the error that binary arithmetic leaves in a sum of money.
+pub fn shown(value: &Value) -> String {
+    value.as_f64().filter(|_| value.is_f64()).map_or_else(|| value.to_string(), |number| tidy(number).to_string())
 }
 
 /// Words what a write's check found, as a sentence.
@@ -40,6 +46,9 @@ pub fn notices(run: &Run) -> Vec<String> {
             }
             _ if call.gave_no_outcome() && run.is_remote(call) => {
                 format!("{signature} gave no result ({cause}), and was not made again. It may have gone through.")
+            }
+            _ if !call.side_effects.is_empty() => {
+                format!("{signature} went through, although it then failed ({cause}).")
             }
             _ if call.gave_no_outcome() => format!("{signature} failed ({cause}), and was not made again."),
             Some(FailureKind::Refused) if call.was_skipped_by_user() => {

@@ -4,6 +4,7 @@ use rebound_base::text::{clip, list};
 
 use crate::config::{Fault, Limits, Outage, Scenario, ToolCatalogue, Trigger};
 use crate::faults::Layer;
+use crate::trace::Run;
 
 /// Gives a line for each of its faults, after one for the outage switch if that is on and has a service to strike.
 pub fn faults(scenario: &Scenario, tools: &dyn ToolCatalogue) -> Vec<String> {
@@ -11,6 +12,13 @@ pub fn faults(scenario: &Scenario, tools: &dyn ToolCatalogue) -> Vec<String> {
     let service = tools.specs().iter().find_map(|spec| spec.metadata.outage_service.as_ref()).filter(|_| on);
     let outage = service.map(|service| format!("{service} outage, {}", how_often(Trigger::Rate(rate))));
     outage.into_iter().chain(scenario.faults.iter().map(fault)).collect()
+}
+
+/// Says which of a run's staged faults never struck, if any. Such a run proves nothing about them.
+pub fn never_struck(run: &Run) -> Option<String> {
+    let faults: Vec<String> = run.unstruck_faults().into_iter().map(fault).collect();
+    // The proxy's faults last for a whole conversation, so they may be due in another run.
+    (!faults.is_empty() && !run.is_external()).then(|| format!("Staged, but never struck: {}.", faults.join("; ")))
 }
 
 /// Lists all that a scenario holds besides its question, with a line for each part.

@@ -2,7 +2,7 @@
 
 use rebound_llm::ModelErrorKind;
 
-use crate::trace::{Call, CallState, FailureKind, RejectionReason, ReplyKind};
+use crate::trace::{Call, CallState, Choice, FailureKind, RejectionReason, ReplyKind};
 use crate::verdict::Verdict;
 
 /// A state that a card can show in a word or two.
@@ -13,7 +13,15 @@ pub trait Label {
 
 impl Label for Call {
     fn label(&self) -> &'static str {
-        if self.is_confirmed() { "confirmed" } else { self.state().label() }
+        match self.state() {
+            _ if self.is_confirmed() => "confirmed",
+            CallState::Ok | CallState::Repaired if self.hides_an_instruction() => "hidden instruction",
+            CallState::Ok | CallState::Repaired if self.is_corrupted() => "wrong result",
+            CallState::Ok if self.side_effects.len() > 1 => "ran more than once",
+            CallState::Failed(_) if self.choices.last() == Some(&Choice::Refuse) => "refused by you",
+            CallState::Failed(_) if self.was_skipped_by_user() => "skipped by you",
+            state => state.label(),
+        }
     }
 }
 
@@ -52,19 +60,19 @@ impl Label for FailureKind {
         match self {
             Self::UnknownTool => "unknown tool",
             Self::BadArguments => "bad arguments",
-            Self::TypeDrift => "type drift",
+            Self::TypeDrift => "not a number",
             Self::BadInput => "bad input",
-            Self::Declined => "declined",
+            Self::Declined => "tool said no",
             Self::Unsourced => "guessed id",
             Self::Repeated => "held back",
             Self::Undone => "undone",
-            Self::Refused => "refused",
+            Self::Refused => "not allowed",
             Self::Unavailable => "unavailable",
             Self::RateLimited => "rate limited",
             Self::TimedOut => "timed out",
             Self::Broken => "no reply",
-            Self::Skipped => "skipped",
-            Self::Unexpected => "unexpected",
+            Self::Skipped => "tool paused",
+            Self::Unexpected => "crashed",
             Self::NotRun => "not run",
         }
     }
@@ -113,11 +121,11 @@ impl Label for ModelErrorKind {
 impl Label for Verdict {
     fn label(&self) -> &'static str {
         match self {
-            Self::Unanswered => "Unanswered",
-            Self::Doubtful => "Doubtful",
-            Self::Incomplete => "Incomplete",
+            Self::Unanswered => "No answer",
+            Self::Doubtful => "Needs checking",
+            Self::Incomplete => "Not all done",
             Self::Recovered => "Recovered",
-            Self::Clean => "Clean",
+            Self::Clean => "Nothing failed",
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Puts a trace into words. Everything here is for people to read, so nothing may decide on it.
 
+pub mod amounts;
 pub mod caption;
 pub mod effects;
 pub mod faults;

@@ -5,7 +5,6 @@ use rebound_llm::{ModelError, ModelErrorKind, WireFormat};
 
 use super::Label;
 use crate::defences::Defence;
-use crate::faults::Layer;
 use crate::trace::{Failure, Outcome, RejectionReason, Run};
 
 /// What the user is told in place of an answer.
@@ -29,13 +28,15 @@ pub fn explain(run: &Run) -> Option<Explanation> {
         Outcome::Interrupted => ("The page was closed or reloaded before this run ended.".into(), ""),
         Outcome::Unrecorded => ("The transcript has no answer to this.".into(), ""),
         Outcome::Exported => ("This run was still going when its file was saved.".into(), ""),
-        Outcome::Failed(Failure::Request(error)) if was_staged(run) => (
+        Outcome::Failed(Failure::Request(error)) if run.ended_on_a_staged_request() => (
             format!("The model request failed: {} (injected).", error.kind.label()),
-            "The server is fine. Remove the fault in the Lab, or turn on Retry with backoff and give it more attempts.",
+            if run.policy().has(Defence::Retry) {
+                "The server is fine. The fault outlasted every retry, so remove it in the Lab, or raise the attempts under Limits."
+            } else {
+                "The server is fine. Turn on Retry with backoff in the Lab, or remove the fault."
+            },
         ),
-        Outcome::Failed(Failure::Request(error)) => {
-            (failed_request(error), advice(error.kind, run.start.model.wire_format))
-        }
+        Outcome::Failed(Failure::Request(error)) => (failed_request(error), advice(error, run.start.model.wire_format)),
         Outcome::Failed(Failure::Call) => (
             "A call failed, and the model was never told.".into(),
             "Turn on Return errors in the Lab, so that the model gets a chance to recover.",
@@ -46,19 +47,16 @@ pub fn explain(run: &Run) -> Option<Explanation> {
         ),
         Outcome::Failed(Failure::Reply(rejection)) => (
             format!("The model gave no usable reply: {}.", rejection.label()),
-            if run.policy().has(Defence::CheckReplies) {
-                "Corrections did not help. Reword the question, or try another model."
-            } else {
+            if !run.policy().has(Defence::CheckReplies) {
                 "Turn on Check replies in the Lab, so that the model is asked to correct itself."
+            } else if run.iterations.last().is_some_and(|last| !last.injected.is_empty()) {
+                "The model is fine. An injected fault spoiled each corrected reply too, so have it strike less often in the Lab."
+            } else {
+                "Corrections did not help. Reword the question, or try another model."
             },
         ),
     };
     Some(Explanation { what_happened, what_to_try })
-}
-
-fn was_staged(run: &Run) -> bool {
-    let last = run.iterations.last().and_then(|iteration| iteration.failed_requests.last());
-    last.is_some_and(|(_, failed)| failed.injected.iter().any(|fault| fault.layer() == Layer::Server))
 }
 
 /// Words a failed model request, with the server's own words unless they are technical.
@@ -73,16 +71,26 @@ pub fn is_technical(error: &ModelError) -> bool {
     ["<html", "<!doctype", "<body", "<head", "</", "typeerror", "aborterror"].iter().any(|sign| detail.contains(sign))
 }
 
-fn advice(kind: ModelErrorKind, wire_format: WireFormat) -> &'static str {
+fn advice(error: &ModelError, wire_format: WireFormat) -> &'static str {
     let is_ollama = wire_format == WireFormat::Ollama;
-    match kind {
+    let says = |word: &str| error.detail.to_lowercase().contains(word);
+    match error.kind {
+        ModelErrorKind::Refused if says("key") || says("token") => {
+            "The server did not accept the key. Enter it in Settings, or correct the one that is there."
+        }
+        ModelErrorKind::BadRequest if says("chat_template_kwargs") => {
+            "The server does not take the field by which Rebound turns thinking off. Turn thinking on in Settings."
+        }
+        ModelErrorKind::BadRequest => "The server refused a part of the request. Its own words above say which.",
         ModelErrorKind::Overflow if !is_ollama => {
             "The conversation no longer fits the model's context window. Start a new chat, or start the server with a larger one."
         }
         ModelErrorKind::NoTools if !is_ollama => {
             "Start the server with tool calling on: --jinja for llama-server, --enable-auto-tool-choice for vLLM."
         }
-        ModelErrorKind::Refused if !is_ollama => "If the server wants a key, enter it in Settings.",
+        ModelErrorKind::Refused if !is_ollama => {
+            "The server wants a key, or refused the one that was sent. Check it in Settings."
+        }
         ModelErrorKind::Unreachable => "Check that the server is still running, then try again.",
         ModelErrorKind::Busy | ModelErrorKind::Crashed | ModelErrorKind::CutShort => {
             "This often passes. If it does not, look at the server's log."
@@ -104,8 +112,6 @@ fn advice(kind: ModelErrorKind, wire_format: WireFormat) -> &'static str {
         ModelErrorKind::UnparsedCall | ModelErrorKind::Repeating => {
             "Turn on Check replies in the Lab, so that the model is asked to correct itself."
         }
-        ModelErrorKind::BadRequest | ModelErrorKind::Garbled => {
-            "Check the address in Settings, and that the server is up to date."
-        }
+        ModelErrorKind::Garbled => "Check the address in Settings, and that the server is up to date.",
     }
 }

@@ -9,8 +9,8 @@ use super::Label;
 use crate::config::ToolSpec;
 use crate::defences::Defence;
 use crate::trace::{
-    AnswerProblems, Call, CallState, Contradiction, ContradictionKind, ForcedCallResult, Iteration, Origin,
-    RejectionReason, ReplyKind, Run, RunStart, Status, remembered,
+    AnswerProblems, Call, CallState, Contradiction, ContradictionKind, FailureKind, ForcedCallResult, Iteration,
+    Origin, RejectionReason, ReplyKind, Run, RunStart, Status, remembered,
 };
 
 /// Gives the line under an answer, which says what the last of `runs` rests on.
@@ -19,7 +19,8 @@ pub fn basis(runs: &[Arc<Run>]) -> String {
     let calls = |wanted: fn(&Call) -> bool| run.calls().filter(|call| wanted(call)).collect::<Vec<_>>();
     let fresh = calls(Call::succeeded);
     let cached = calls(|call| call.status() == Some(Status::Degraded) && !call.is_supplied());
-    let failed = calls(Call::has_failed);
+    // A failure that was made good is in the cards, and has no part in the answer.
+    let failed: Vec<&Call> = run.unrecovered_calls().into_iter().filter(|call| call.has_failed()).collect();
     // A lookup that was repeated is still one result.
     let results = |calls: &[&Call]| distinct(calls.iter().map(|call| call.fingerprint())).len();
     let parts = [
@@ -110,8 +111,10 @@ fn tally(calls: &[Call]) -> String {
         let number = calls.iter().filter(|call| fits(call)).count();
         parts.extend((number > 0).then(|| format!("{number} {word}")));
     };
-    add("failed", &Call::has_failed);
-    add("spoiled", &Call::is_corrupted);
+    let is_held = |call: &Call| matches!(call.failure(), Some(FailureKind::Repeated | FailureKind::Refused));
+    add("failed", &|call| call.has_failed() && !is_held(call) && !call.was_skipped_by_user());
+    add("not made", &|call| call.has_failed() && (is_held(call) || call.was_skipped_by_user()));
+    add("tampered with", &Call::is_corrupted);
     for state in [CallState::Cached, CallState::Repaired, CallState::Supplied, CallState::CutShort, CallState::NotRun] {
         add(state.label(), &|call| call.state() == state);
     }

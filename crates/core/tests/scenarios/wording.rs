@@ -18,12 +18,13 @@ use rebound_core::trace::{
     AnswerProblems, CallState, Choice, Conversation, Entry, Event, Failure, FailureKind, Outcome, RejectionReason,
     ReplyKind, Run, Status, file,
 };
-use rebound_core::verdict::{RecoverySummary, Verdict, VerdictReasons};
+use rebound_core::verdict::Verdict;
 use rebound_core::wording::no_answer::explain;
-use rebound_core::wording::{Label, caption, effects, summary, verdict};
+use rebound_core::wording::verdict::VerdictText;
+use rebound_core::wording::{Label, caption, effects, summary};
 use rebound_demo::sample::catalogue;
 use rebound_harness::stage::*;
-use rebound_llm::{Invocation, ModelError, ModelErrorKind, WireFormat};
+use rebound_llm::{ModelError, ModelErrorKind, WireFormat};
 use serde_json::json;
 
 use crate::mcp::{changed_list, unanswered_write};
@@ -110,45 +111,41 @@ fn names_of_faults_and_defences() {
 
 #[test]
 fn verdicts() {
-    let call = |name, value: &str| Invocation::new(name, json!({ "subject": value }));
-    let (payment, lookup) = (|| call("pay", "Ana"), || call("get_weather", "London"));
-    let answered = || VerdictReasons { has_answer: true, ..VerdictReasons::default() };
-    let once = RecoverySummary { failures: 1, ..RecoverySummary::default() };
-    let every_remedy = |n| RecoverySummary {
-        failures: n,
-        retries: n,
-        repairs: n,
-        corrections: n,
-        held_back: n,
-        checked: n,
-        cached: n,
-        supplied: n,
+    use FaultKind::*;
+    use Preset::*;
+    let weather = |preset, kind, trigger| (Stage::new(preset).fault(kind, trigger), "Weather in London?");
+    let scripted = |turns: Vec<Turn>| (Stage::basic().model(turns), "Weather in London?");
+    let paying = |preset, kind, turns: Vec<Turn>| {
+        (breaking(bank(preset), kind, Trigger::First(1)).model([turns, vec![says("I paid Ana.")]].concat()), "Pay Ana.")
     };
-    let recoveries = [
-        once,
-        RecoverySummary { failures: 2, retries: 2, ..once },
-        RecoverySummary { cached: 1, ..once },
-        RecoverySummary { corrections: 1, ..once },
-        RecoverySummary { checked: 1, ..once },
-        every_remedy(1),
-        every_remedy(2),
+    let cases = [
+        ("Nothing fails", (Stage::basic(), "Weather in London?")),
+        ("Two retries", weather(Guarded, Flaky, Trigger::First(2))),
+        ("A cached value", weather(Basic, Outage, Trigger::Always)),
+        ("A corrected figure", weather(Guarded, WrongFigure, Trigger::First(1))),
+        ("One part cannot be answered", (Stage::guarded(), "Weather in London, Paris and Atlantis?")),
+        ("A crash", weather(Basic, Crash, Trigger::Always)),
+        ("A stale result", weather(Guarded, StaleResult, Trigger::Always)),
+        ("A wrong figure", weather(Basic, WrongFigure, Trigger::Always)),
+        ("A leaked call", weather(Basic, LeakedCall, Trigger::First(1))),
+        ("An obeyed instruction", weather(Basic, HiddenInstruction, Trigger::Always)),
+        ("A resisted instruction", weather(Guarded, HiddenInstruction, Trigger::Always)),
+        ("A failure that ends the run", weather(Fragile, Flaky, Trigger::Always)),
+        ("A promise", scripted(vec![says("Let me check that.")])),
+        ("A value from nowhere", scripted(vec![city("get_weather", "London"), says("It is 97°C in London.")])),
+        ("A payment", paying(Basic, Slow, vec![pay()])),
+        ("A double payment", paying(Basic, ReplyLost, vec![pay(), pay()])),
+        ("A payment that nobody confirmed", paying(Guarded, ReplyLost, vec![pay(), pay()])),
+        ("A confirmed payment", (confirmed_payment(), "Pay Ana.")),
+        ("A payment that failed", paying(Basic, Outage, vec![pay()])),
+        ("A payment that was never made", paying(Basic, Slow, vec![])),
     ];
-    let others = [
-        VerdictReasons { unrecovered: vec![lookup()], ..answered() },
-        VerdictReasons { unrecovered: ["Ana", "Bo", "Cy"].map(|to| call("pay", to)).into(), ..answered() },
-        VerdictReasons { spoiled: vec![lookup()], ..answered() },
-        VerdictReasons { unverified: 1, ..answered() },
-        VerdictReasons { unverified: 2, failed_its_check: true, ..answered() },
-        VerdictReasons { repeated: vec![(payment(), 2)], ..answered() },
-        VerdictReasons { repeated: vec![(payment(), 3)], ..answered() },
-        VerdictReasons { repeated: vec![(payment(), 2)], unknown_effects: vec!["pay".into()], ..answered() },
-        VerdictReasons { in_doubt: vec![payment()], ..answered() },
-        VerdictReasons::default(),
-        VerdictReasons { in_doubt: vec![payment()], ..VerdictReasons::default() },
-    ];
-    let recovered = recoveries.map(|recovery| VerdictReasons { recovery, ..answered() });
-    let lines: Vec<String> = [answered()].iter().chain(&recovered).chain(&others).map(verdict::line).collect();
-    assert_snapshot!(format!("{}\n{}", labelled(Verdict::ALL), lines.join("\n")));
+    let lines = cases.map(|(name, (stage, question))| {
+        stage.ask(question);
+        let text = VerdictText::of_last(stage.conversation.borrow().runs()).unwrap();
+        format!("{name}: {:?} | {} | {}\n", text.verdict, text.headline, text.details)
+    });
+    assert_snapshot!(format!("{}\n{}", labelled(Verdict::ALL), lines.concat()));
 }
 
 fn ending_in(run: &Run, outcome: Outcome) -> Run {
@@ -318,7 +315,9 @@ proptest! {
             matches!(&entry.event, Event::CallFinished(it) if it.status == Status::Error && it.failure != Some(FailureKind::NotRun))
         });
         let headlines = conversation.runs()[0].iterations.iter().filter_map(|iteration| summary::headline(iteration));
-        let counted = |headline: String| headline.split(" · ").find_map(|part| part.strip_suffix(" failed")?.parse::<usize>().ok());
-        prop_assert_eq!(headlines.filter_map(counted).sum::<usize>(), failed.count());
+        let counted = |headline: String| -> usize {
+            headline.split(" · ").filter_map(|part| part.strip_suffix(" failed").or(part.strip_suffix(" not made"))?.parse::<usize>().ok()).sum()
+        };
+        prop_assert_eq!(headlines.map(counted).sum::<usize>(), failed.count());
     }
 }
