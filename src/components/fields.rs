@@ -58,12 +58,29 @@ pub fn select_or(
     chosen: Binding<usize>,
     otherwise: Box<dyn Fn() -> String + Send + Sync>,
 ) -> AnyView {
-    let (node, shown, outside, count) = (NodeRef::<Select>::new(), chosen.clone(), chosen.clone(), options.len());
+    let (outside, count) = (chosen.clone(), options.len());
     let stand_in = when_some(
         move || (outside.get() >= count).then(&otherwise),
         |name| view! { <option disabled=true selected=true>{name}</option> }.into_any(),
     );
-    let options = all(options.iter().map(|name| text_tag("option", "", name)).chain([stand_in]));
+    drop_down(label, all([option_tags(&options), stand_in]), count, chosen)
+}
+
+/// Draws a drop-down list whose options stand under headings. `chosen` counts through all the groups.
+pub fn grouped_select(label: &str, groups: &[(&'static str, Vec<String>)], chosen: Binding<usize>) -> AnyView {
+    let filled = groups.iter().filter(|(_, options)| !options.is_empty());
+    let drawn =
+        all(filled
+            .map(|(title, options)| view! { <optgroup label=*title>{option_tags(options)}</optgroup> }.into_any()));
+    drop_down(label, drawn, groups.iter().map(|(_, options)| options.len()).sum(), chosen)
+}
+
+fn option_tags(names: &[String]) -> AnyView {
+    all(names.iter().map(|name| text_tag("option", "", name)))
+}
+
+fn drop_down(label: &str, options: AnyView, count: usize, chosen: Binding<usize>) -> AnyView {
+    let (node, shown) = (NodeRef::<Select>::new(), chosen.clone());
     Effect::new(move || {
         if let Some((select, position)) = node.get().zip(Some(shown.get()).filter(|position| *position < count)) {
             select.set_selected_index(position as i32);

@@ -23,7 +23,9 @@ pub use elements::{
     Tone, badge, bullets, error_message, fold, hint, labelled, link, problem, progress, row, section, side_by_side,
     table, tag, text_tag,
 };
-pub use fields::{form, number, secret_field, select, select_or, switch, text_area, text_field, whole_number};
+pub use fields::{
+    form, grouped_select, number, secret_field, select, select_or, switch, text_area, text_field, whole_number,
+};
 pub use icon::Icon;
 pub use live_edit::LiveEdit;
 pub use markdown::{Highlights, markdown, prepare_markdown};

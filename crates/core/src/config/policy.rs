@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use rebound_base::text::list;
 use serde::{Deserialize, Serialize};
 
 use super::{LIMITS, Limit, Limits};
@@ -39,6 +40,15 @@ impl Preset {
             Self::Fragile => "Fragile",
             Self::Basic => "Basic",
             Self::Guarded => "Guarded",
+        }
+    }
+
+    /// Says in one sentence what it does.
+    pub fn explanation(self) -> &'static str {
+        match self {
+            Self::Fragile => "No defences: the first failed call ends the run.",
+            Self::Basic => "Tells the model what went wrong, and leaves the recovery to it.",
+            Self::Guarded => "Retries, keeps a write from happening twice, and checks the answer.",
         }
     }
 
@@ -112,6 +122,18 @@ impl Policy {
         }
     }
 
+    /// Gives the preset that it is, apart from the defences that the user must opt in to.
+    pub fn base_preset(&self) -> Option<Preset> {
+        let usual = self.defences.iter().copied().filter(|defence| !defence.about().is_opt_in).collect();
+        Self { defences: usual, limits: self.limits }.preset()
+    }
+
+    /// Turns to a preset. What the user has opted in to, such as being asked before a write, stays on.
+    pub fn choose(&mut self, preset: Preset) {
+        self.defences.retain(|defence| defence.about().is_opt_in);
+        self.defences.extend(preset.defences());
+    }
+
     /// Brings a policy from an old file up to date. Format version 1 had fewer defences. Its Guarded becomes today's,
     /// and any other mix keeps what it did: the digest came with three of its defences, and Check the answer read the
     /// question.
@@ -142,12 +164,16 @@ impl Policy {
         Preset::ALL.into_iter().min_by_key(distance).unwrap_or(Preset::Guarded)
     }
 
-    /// Names the nearest preset and how this policy differs from it, as in "Guarded" or "Basic + Ask me".
+    /// Names the nearest preset and how this policy differs from it, as in "Guarded without Safe writes".
     pub fn name(&self) -> String {
         let nearest = self.nearest_preset();
-        let change = |defence: &Defence| format!(" {} {}", if self.has(*defence) { '+' } else { '−' }, defence.name());
-        let changes: String = nearest.defences().symmetric_difference(&self.defences).map(change).collect();
-        format!("{}{changes}", nearest.name())
+        let part = |word: &str, these: &BTreeSet<Defence>, without: &BTreeSet<Defence>| {
+            let names = list(these.difference(without).map(|defence| defence.name()));
+            (!names.is_empty()).then(|| format!(" {word} {names}"))
+        };
+        let (usual, own) = (&nearest.defences(), &self.defences);
+        let changes: Vec<String> = part("with", own, usual).into_iter().chain(part("without", usual, own)).collect();
+        format!("{}{}", nearest.name(), changes.join(","))
     }
 
     /// Says which limit is out of its range.
