@@ -8,6 +8,7 @@ use leptos::task::spawn_local;
 use rebound_base::versioned::compact;
 use rebound_core::tools::custom::form::{ToolForm, ToolTester};
 use rebound_core::tools::custom::parameters::{self, PastedDefinition};
+use rebound_core::tools::custom::sample_arguments;
 use rebound_demo::sample::catalogue;
 
 use super::{ToolStore, effect, results_form};
@@ -150,7 +151,7 @@ fn try_out(setup: &'static RunSetup, form: Binding<ToolForm>) -> AnyView {
     let (written, outcome) = (Binding::new(None::<String>), Binding::new(None::<TestResult>));
     let (own, sampled, shown) = (written.clone(), form.clone(), outcome.clone());
     let arguments = bind(
-        move || own.get().unwrap_or_else(|| compact(&parameters::sample_arguments(&sampled.get().parameters()))),
+        move || own.get().unwrap_or_else(|| compact(&sample_arguments(&sampled.get().parameters()))),
         move |text| written.set(Some(text)),
     );
     let area = text_area("Sample arguments", "mono", 2, arguments.clone());

@@ -32,17 +32,22 @@ fn report(Health { calls, failures, recent, latency, breaker, failing_for }: Hea
     let labels: Vec<&str> = recent.iter().map(|(_, label)| *label).collect();
     let bars = all(recent.iter().map(|(status, _)| tag("i", Status::name(*status), [])));
     let breaker = move || match breaker {
-        BreakerState::Closed => "breaker closed".into(),
+        BreakerState::Closed => String::new(),
         BreakerState::Open { until } if now(Duration::from_secs(1)) < until => {
-            format!("breaker open for {} s", until.since(BrowserClock.now()).as_secs() + 1)
+            format!(
+                " · the circuit breaker holds its calls back for {} s more, even if it works again",
+                until.since(BrowserClock.now()).as_secs() + 1
+            )
         }
-        BreakerState::Open { .. } | BreakerState::HalfOpen => "breaker half open: the next call is a probe".into(),
+        BreakerState::Open { .. } | BreakerState::HalfOpen => {
+            " · the next call will test whether it works again".into()
+        }
     };
-    let median = latency.map(|time| format!("median {} · ", format_duration(time))).unwrap_or_default();
+    let median = latency.map(|time| format!(" · usually {}", format_duration(time))).unwrap_or_default();
     let words = format!("Recent calls: {}", labels.join(", "));
     all([
         view! { <span class="outcomes" role="img" title=words.clone() aria-label=words>{bars}</span> }.into_any(),
-        tag("p", "hint", [format!("{}, {failures} failed · {median}", count(calls, "call")).into_any(), text(breaker)]),
+        tag("p", "hint", [format!("{}, {failures} failed{median}", count(calls, "call")).into_any(), text(breaker)]),
         maybe(failing_for.map(|calls| problem(&format!("It keeps failing: {calls} calls in a row.")))),
     ])
 }

@@ -18,6 +18,8 @@ use rebound_llm::Arguments;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use rebound_llm::server::diagnostics::without_query;
+
 use crate::components::Binding;
 use crate::features::notices::Notices;
 use crate::features::storage::Stored;
@@ -90,7 +92,7 @@ impl McpServers {
     /// Connects the server at a typed address, or says why it cannot. Only a server that answers is kept.
     pub async fn connect(self, typed: &str) -> Result<(), String> {
         let (url, label) = mcp::endpoint(typed);
-        if !(Fetch { base: url.clone() }).has_valid_base() {
+        if !(Fetch { base: without_query(&url).into() }).has_valid_base() {
             return Err("That is not a web address. One looks like http://127.0.0.1:3001/mcp.".into());
         }
         self.client(&url).list().await.map_err(|error| format!("The MCP server {label} {error}."))?;

@@ -11,7 +11,9 @@ pub fn form(rows: Binding<Vec<ResultRow>>) -> AnyView {
     let (counted, added, undo) = (rows.clone(), rows.clone(), Undo::default());
     let add = Button::new("Add a result").icon(Icon::Plus).class("small");
     all([
-        hint("A row answers a call that has at least its arguments. With none, it answers any other call."),
+        hint(
+            "A call gets the result of the row whose arguments it has. For example, {\"city\": \"Oslo\"} answers every call about Oslo. A row with no arguments answers all other calls.",
+        ),
         each(move || counted.get().len(), move |position| line(undo, rows.clone(), position)),
         row([add.on_click(move || added.update(|rows| rows.push(ResultRow::default()))), undo_bar(undo)]),
     ])
@@ -23,6 +25,7 @@ fn line(undo: Undo, rows: Binding<Vec<ResultRow>>, position: usize) -> AnyView {
     let fields = [
         text_area("When given (JSON)", "mono", 2, item.field(|it| &mut it.arguments)),
         text_area("Result", "mono", 2, item.field(|it| &mut it.result)),
+        switch("No other arguments", "", item.field(|it| &mut it.exact)),
         switch("Fails", "", item.field(|it| &mut it.fails)),
         remove.on_click(move || undo.remove(&rows, position, |_| "Removed a result.".into())),
     ];

@@ -42,7 +42,7 @@ pub fn section(chat: &'static Chat, notices: &'static Notices) -> AnyView {
     let save = Button::new("Save as a world")
         .icon(Icon::Download)
         .disabled(move || setup.world().is_none() && setup.scenario().own_tools.is_empty());
-    let write = move |masker: &mut _| Ok(export::suite("rebound-world.json", &current_suite(setup), masker));
+    let write = move |masker: &mut _| Ok(export::suite(&current_suite(setup), masker));
     let save = export::button(save, chat.connection, Box::new(write));
     let removal = move |name: Option<String>| {
         let own = name.filter(|name| bundled::suite_of(name).is_none());
@@ -79,7 +79,7 @@ fn tools(chat: &'static Chat, suite: Option<Arc<Suite>>) -> AnyView {
 /// Gives the world that is in use, with the user's own tools that are on.
 fn current_suite(setup: &RunSetup) -> Suite {
     let Scenario { system, state, own_tools: tools, .. } = setup.scenario();
-    let named = || Suite { world: WorldSpec { name: "My world".into(), ..WorldSpec::default() }, cases: Vec::new() };
-    let Suite { world, cases } = setup.world().map_or_else(named, Arc::unwrap_or_clone);
-    Suite { world: WorldSpec { system, state, tools, ..world }, cases }
+    let named = || Suite::of_world(WorldSpec { name: "My world".into(), ..WorldSpec::default() });
+    let suite = setup.world().map_or_else(named, Arc::unwrap_or_clone);
+    Suite { world: WorldSpec { system, state, tools, ..suite.world }, ..suite }
 }

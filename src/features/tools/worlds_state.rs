@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use rebound_base::versioned::FileFormat;
-use rebound_core::config::{CustomTool, WorldSpec};
+use rebound_core::config::{CustomTool, Policy, WorldSpec};
 use rebound_demo::{bundled, sample};
 use rebound_eval::suite::{self, Suite};
 use rebound_eval::trials::questions::Question;
 use serde::{Deserialize, Serialize};
 
+use crate::components::{Binding, bind};
 use crate::features::notices::Notices;
 use crate::features::storage::Stored;
 use crate::features::undo::Undo;
@@ -25,7 +26,7 @@ struct Saved {
 
 impl Persisted for Saved {}
 
-/// The list of worlds. Each is kept as a suite, with any test cases that it has.
+/// The list of worlds. Each is kept as a suite, with any tests that it has.
 #[derive(Clone, Copy)]
 pub struct Worlds {
     saved: Stored<Saved>,
@@ -63,13 +64,15 @@ impl Worlds {
         name
     }
 
-    /// Adds a case to the user's suite that has these tools, this state and this prompt, or else to a new one.
-    pub fn add_case(self, world: WorldSpec, case: Question) -> Result<Arc<Suite>, String> {
+    /// Adds a test to the user's suite that has these tools, this state and this prompt, or else to a new one that runs
+    /// under `policy`.
+    pub fn add_test(self, world: WorldSpec, policy: &Policy, case: Question) -> Result<Arc<Suite>, String> {
         let essence = |it: &WorldSpec| (it.tools.clone(), it.built_in.clone(), it.state.clone(), it.system.clone());
         let known = self
             .saved
             .with(|saved| saved.suites.iter().find(|suite| essence(&suite.world) == essence(&world)).cloned());
-        let mut suite = known.as_deref().cloned().unwrap_or(Suite { world, cases: Vec::new() });
+        let mut suite =
+            known.as_deref().cloned().unwrap_or(Suite { policy: Some(policy.clone()), ..Suite::of_world(world) });
         if !suite.cases.contains(&case) {
             suite.cases.push(case);
         }
@@ -84,6 +87,21 @@ impl Worlds {
             None => self.add(suite),
         };
         self.get(&name).ok_or_else(|| "the suite is gone".into())
+    }
+
+    /// Binds the suite of this name. A shipped one cannot be changed, and one that is gone reads as empty.
+    pub fn suite(self, name: &str) -> Binding<Suite> {
+        let (read, written) = (name.to_owned(), name.to_owned());
+        bind(
+            move || self.get(&read).map_or_else(|| Suite::of_world(WorldSpec::default()), Arc::unwrap_or_clone),
+            move |changed: Suite| {
+                self.saved.update(|saved| {
+                    if let Some(suite) = saved.suites.iter_mut().find(|suite| suite.world.name == written) {
+                        *suite = Arc::new(changed.clone());
+                    }
+                });
+            },
+        )
     }
 
     /// Removes one of the user's worlds, and offers Undo.

@@ -137,14 +137,14 @@ mod tests {
         for case in cases {
             let [body, label, told] = ["body", "label", "told"].map(|field| case[field].as_str().unwrap());
             let outcome = try_out(body, if label == "timed out" { 1 } else { 60 }).await;
-            assert!(outcome.starts_with(&format!("{label}\n")) && outcome.contains(told), "{body} gave {outcome}");
+            assert!(outcome.lines().next().unwrap().contains(label) && outcome.contains(told), "{body} gave {outcome}");
         }
     }
 
     #[tokio::test]
     async fn a_tool_runs_out_of_memory_alone_and_has_no_network() {
         let hoarding = try_out("const kept = []; for (;;) kept.push(new Uint8Array(1e7))", 60).await;
-        assert!(hoarding.starts_with("unexpected") && hoarding.contains("out of memory"), "{hoarding}");
+        assert!(hoarding.starts_with("Your code crashed") && hoarding.contains("out of memory"), "{hoarding}");
         let network = try_out("return [typeof fetch, typeof XMLHttpRequest, typeof WebSocket].join()", 60).await;
         assert_eq!(network, "ok\nundefined,undefined,undefined");
     }

@@ -40,12 +40,16 @@ pub struct CustomTool {
 }
 
 /// One row in the table of a tool that has no code.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct ExampleResult {
-    /// The arguments that a call must have for this row to answer it. The call may have others too.
+    /// The arguments that a call must have for this row to answer it. The call may have others too, unless the row is
+    /// `exact`.
     #[serde(default)]
     pub arguments: Object,
+    /// Whether it only answers a call that has these arguments and no others.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub exact: bool,
     /// The text that the tool gives.
     pub result: String,
     /// Whether the result is the text of an error.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use rebound_base::json::Object;
 use rebound_base::time::Timestamp;
@@ -10,6 +11,7 @@ use rebound_llm::Invocation;
 use super::custom::{Sandbox, WorldState};
 use super::{Tool, ToolError, ToolResult, custom};
 use crate::config::{Scenario, ToolCatalogue, ToolSpec};
+use crate::trace::{Run, world_state};
 
 /// Tools by name. Their order is fixed, since it is part of the cached prompt.
 #[derive(Clone, Default)]
@@ -50,6 +52,18 @@ impl ToolRegistry {
         self.add(tool);
         if let Some(spec) = self.specs.last_mut() {
             scenario.apply_rules(spec);
+        }
+    }
+
+    /// Brings the state and the tools to where the calls of `runs` have left them.
+    pub(crate) fn catch_up(&self, runs: &[Arc<Run>]) {
+        self.state.replace(world_state::after(runs));
+        for call in world_state::since_reset(runs).iter().flat_map(|run| run.calls()).filter(|call| call.was_tried()) {
+            let Invocation { name, arguments } = call.invocation();
+            // An attempt that a staged fault failed never reached the tool.
+            let is_staged = !call.injected().is_empty();
+            let answers = if is_staged { usize::from(call.succeeded()) } else { call.retries() + 1 };
+            self.tools.get(name).inspect(|tool| (0..answers).for_each(|_| tool.recall(arguments)));
         }
     }
 

@@ -29,6 +29,9 @@ pub trait Tool {
         ready(None).boxed_local()
     }
 
+    /// Takes note of a call that it answered before this run was taken up, for a tool whose answers move on.
+    fn recall(&self, _arguments: &Arguments) {}
+
     /// Gives a value to stand in while the tool is down.
     fn fallback<'a>(&'a self, _arguments: &'a Arguments, _now: Timestamp) -> LocalBoxFuture<'a, Option<Fallback>> {
         ready(None).boxed_local()

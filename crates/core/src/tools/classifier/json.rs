@@ -33,7 +33,8 @@ pub fn read(result: &str, effect: Effect) -> Option<Outcome> {
     let object = Some(result).filter(|result| result.trim_start().starts_with('{'))?;
     let fields: BTreeMap<String, &RawValue> = serde_json::from_str(object).ok()?;
     let named = |names: &[&str]| -> Vec<Value> {
-        let wanted = fields.iter().filter(|(name, raw)| raw.get().len() <= MAX_FIELD_LENGTH && names.contains(&&*fold(name)));
+        let wanted =
+            fields.iter().filter(|(name, raw)| raw.get().len() <= MAX_FIELD_LENGTH && names.contains(&&*fold(name)));
         wanted.filter_map(|(_, raw)| serde_json::from_str(raw.get()).ok()).collect()
     };
     let flag = |names| named(names).iter().find_map(Value::as_bool);

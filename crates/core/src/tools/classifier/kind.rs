@@ -14,13 +14,24 @@ const KINDS: [(FailureKind, &[&str], &[&str]); 7] = [
         &["connection reset", "connection closed", "econnreset", "socket hang up", "broken pipe", "bad gateway"],
         &["502"],
     ),
-    (FailureKind::RateLimited, &["rate limit", "rate limited", "ratelimit", "too many requests", "throttled"], &["429"]),
+    (
+        FailureKind::RateLimited,
+        &["rate limit", "rate limited", "ratelimit", "too many requests", "throttled"],
+        &["429"],
+    ),
     (
         FailureKind::Unavailable,
-        &["service unavailable", "service is unavailable", "temporarily", "connection refused", "econnrefused", "overloaded"],
+        &[
+            "service unavailable", "service is unavailable", "temporarily", "connection refused", "econnrefused",
+            "overloaded",
+        ],
         &["503", "529"],
     ),
-    (FailureKind::BadInput, &["validation error", "validation errors", "fix the errors", "invalid arguments"], &["422"]),
+    (
+        FailureKind::BadInput,
+        &["validation error", "validation errors", "fix the errors", "invalid arguments"],
+        &["422"],
+    ),
     (
         FailureKind::Declined,
         &["not found", "no such", "denied", "declined", "insufficient", "invalid", "not allowed", "already"],
@@ -36,8 +47,10 @@ const KINDS: [(FailureKind, &[&str], &[&str]); 7] = [
 const BEFORE_A_STATUS: &[&str] = &["status", "code", "http"];
 /// With these, an error says that some of the work was done.
 const PARTLY_DONE: &[&str] = &["but", "partial", "partially", "succeeded", "successfully"];
-const WORK_DONE: &[&str] =
-    &["was made", "was sent", "was created", "was charged", "was saved", "went through", "partial", "partially", "succeeded"];
+const WORK_DONE: &[&str] = &[
+    "was made", "was sent", "was created", "was charged", "was saved", "went through", "partial", "partially",
+    "succeeded",
+];
 
 /// Gives the kind of failure that this text of an error describes. Where it says nothing more, the tool has declined.
 pub fn kind_of(error: &str, effect: Effect) -> FailureKind {

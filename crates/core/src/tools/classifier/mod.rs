@@ -74,7 +74,11 @@ mod tests {
             (r#"{"error":{"code":7}}"#, Declined),
             ("{'error': 'no such order'}", Declined),
         ] {
-            assert_eq!(classify(result, false, Effect::Reads), Some(ReportedFailure { kind, is_guessed: true }), "{result}");
+            assert_eq!(
+                classify(result, false, Effect::Reads),
+                Some(ReportedFailure { kind, is_guessed: true }),
+                "{result}"
+            );
         }
     }
 

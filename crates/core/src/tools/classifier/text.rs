@@ -5,21 +5,53 @@
 use rebound_base::text::{Words, clip, normalize};
 
 /// The word for an error in several languages, without accents.
-const ERROR_WORDS: &[&str] =
-    &["error", "err", "exception", "fatal", "failed", "failure", "fehler", "erreur", "errore", "erro", "ошибка", "错误", "エラー"];
+const ERROR_WORDS: &[&str] = &[
+    "error", "err", "exception", "fatal", "failed", "failure", "fehler", "erreur", "errore", "erro", "ошибка", "错误",
+    "エラー",
+];
 /// After one of these, "Error" opens a report, as in "Error calling the API". Before a noun it is a topic.
 const AFTER_ERROR: &[&str] = &[
-    "at", "calling", "code", "connecting", "creating", "deleting", "during", "executing", "fetching", "from", "getting",
-    "in", "invoking", "loading", "occurred", "on", "opening", "parsing", "processing", "reading", "retrieving",
-    "running", "sending", "updating", "when", "while", "with", "writing",
+    "at", "calling", "code", "connecting", "creating", "deleting", "during", "executing", "fetching", "from",
+    "getting", "in", "invoking", "loading", "occurred", "on", "opening", "parsing", "processing", "reading",
+    "retrieving", "running", "sending", "updating", "when", "while", "with", "writing",
 ];
 const OPENINGS: &[&str] = &[
-    "access denied", "an error", "an exception", "an internal error", "an unexpected error", "bad gateway",
-    "bad request", "can not", "cannot", "could not", "deadline exceeded", "econnrefused", "econnreset", "etimedout",
-    "failed to", "gateway timeout", "internal error", "internal server error", "mcp error", "permission denied",
-    "rate limit exceeded", "rate limit reached", "rate limited", "service temporarily unavailable",
-    "service unavailable", "socket hang up", "something went wrong", "timed out", "too many requests", "tool error",
-    "tool use error", "traceback most recent", "unable to", "unauthorized", "unexpected error", "unknown tool",
+    "access denied",
+    "an error",
+    "an exception",
+    "an internal error",
+    "an unexpected error",
+    "bad gateway",
+    "bad request",
+    "can not",
+    "cannot",
+    "could not",
+    "deadline exceeded",
+    "econnrefused",
+    "econnreset",
+    "etimedout",
+    "failed to",
+    "gateway timeout",
+    "internal error",
+    "internal server error",
+    "mcp error",
+    "permission denied",
+    "rate limit exceeded",
+    "rate limit reached",
+    "rate limited",
+    "service temporarily unavailable",
+    "service unavailable",
+    "socket hang up",
+    "something went wrong",
+    "timed out",
+    "too many requests",
+    "tool error",
+    "tool use error",
+    "traceback most recent",
+    "unable to",
+    "unauthorized",
+    "unexpected error",
+    "unknown tool",
 ];
 /// These end a short statement such as "Payment failed" or "The request timed out".
 const OUTCOMES: &[&str] =
@@ -75,7 +107,8 @@ fn states_an_outcome(words: &[&str]) -> bool {
     (0..=MAX_SUBJECT_WORDS).filter_map(|length| words.split_at_checked(length)).any(|(subject, rest)| {
         // With no subject, "failed" describes what follows it, as in "Failed logins".
         let is_outcome = |phrase: &&str| starts_with(rest, phrase) && (!subject.is_empty() || *phrase != "failed");
-        let is_a_tally = starts_with(rest, "failed") && rest.get(1).is_some_and(|next| next.len() < 3 && is_a_count(next));
+        let is_a_tally =
+            starts_with(rest, "failed") && rest.get(1).is_some_and(|next| next.len() < 3 && is_a_count(next));
         !subject.iter().any(is_a_count) && !is_a_tally && OUTCOMES.iter().any(is_outcome)
     })
 }
@@ -91,6 +124,7 @@ fn has_http_status(words: &[&str]) -> bool {
 
 fn has_exit_code(words: &[&str]) -> bool {
     let opening = words.get(..6).unwrap_or(words);
-    let is_not_zero = |pair: &[&str]| matches!(pair, ["code" | "status", code] if code.parse().is_ok_and(|it: u8| it > 0));
+    let is_not_zero =
+        |pair: &[&str]| matches!(pair, ["code" | "status", code] if code.parse().is_ok_and(|it: u8| it > 0));
     opening.iter().any(|word| matches!(*word, "exit" | "exited")) && opening.windows(2).any(is_not_zero)
 }

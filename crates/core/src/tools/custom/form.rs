@@ -57,6 +57,9 @@ pub struct ToolForm {
 pub struct ResultRow {
     /// The arguments that it answers, as JSON. A blank text stands for any call.
     pub arguments: String,
+    /// Whether it only answers a call that has no other arguments.
+    #[serde(default)]
+    pub exact: bool,
     /// The text that the tool gives.
     pub result: String,
     /// Whether that is the text of an error.
@@ -82,7 +85,8 @@ impl ToolForm {
     pub fn of(tool: CustomTool) -> Self {
         let uses_table = !tool.has_code();
         let CustomTool { name, description, parameters, body, effect, key, check, results } = tool;
-        let row = |ExampleResult { arguments, result, fails }| ResultRow {
+        let row = |ExampleResult { arguments, exact, result, fails }| ResultRow {
+            exact,
             arguments: if arguments.is_empty() { String::new() } else { compact(&arguments) },
             result,
             fails,
@@ -100,14 +104,21 @@ impl ToolForm {
         self.description = description.unwrap_or_else(|| self.description.clone());
         self.effect = effect.or(self.effect.filter(|_| is_same_tool));
         (self.rows, self.original) = (parameters::rows(&parameters), parameters);
+        // Code that reads none of the new parameters was written for another tool. It is kept, but a table answers.
+        let is_read = |row: &Parameter| self.body.contains(&format!("args.{}", row.name));
+        if !self.uses_table && self.body.contains("args.") && !self.rows.iter().any(is_read) {
+            self.uses_table = true;
+            let placeholder = ResultRow { result: parameters::PLACEHOLDER_RESULT.into(), ..ResultRow::default() };
+            self.results.extend(self.results.is_empty().then_some(placeholder));
+        }
     }
 
     fn table(&self) -> Result<Vec<ExampleResult>, String> {
-        let read = |(number, ResultRow { arguments, result, fails }): (usize, &ResultRow)| {
+        let read = |(number, ResultRow { arguments, exact, result, fails }): (usize, &ResultRow)| {
             let written = if arguments.trim().is_empty() { "{}" } else { arguments };
             let refusal = |cause| format!("the arguments of result {number} are not a JSON object ({cause})");
             let arguments = serde_json::from_str(written).map_err(|error| refusal(describe_json_error(&error)))?;
-            Ok(ExampleResult { arguments, result: result.clone(), fails: *fails })
+            Ok(ExampleResult { arguments, exact: *exact, result: result.clone(), fails: *fails })
         };
         (1..).zip(&self.results).map(read).collect()
     }
@@ -137,7 +148,7 @@ impl ToolForm {
         Ok(tool)
     }
 
-    /// Makes one call, and words its status, what a model would be told, and how the state changed.
+    /// Makes one call, and tells the tool's author what came of it and how the state changed.
     pub async fn try_out(&self, written: &str, tester: ToolTester<'_>) -> String {
         let ToolTester { built_in, sandbox, clock, limit, state } = tester;
         let given = serde_json::from_str::<Arguments>(written)
@@ -158,7 +169,14 @@ impl ToolForm {
                 let note = left_out.map(|left_out| format!("\n{}", messages::shortened(&left_out))).unwrap_or_default();
                 messages::sanitize(&format!("ok\n{text}{note}"))
             }
-            Err(error) => format!("{}\n{}", error.kind().label(), messages::error(&tool.name, &error, None)),
+            Err(error @ ToolError::BadArguments { .. }) => {
+                format!("Your sample arguments do not fit the parameters: {}.", error.cause())
+            }
+            Err(ToolError::Unexpected(cause)) => format!("Your code crashed: {cause}"),
+            Err(error) => {
+                let told = messages::error(&tool.name, &error, None);
+                format!("It failed ({}). A model would be told:\n{told}", error.kind().label())
+            }
         };
         let changes = side_effect::changes(&state, &shared.borrow());
         report

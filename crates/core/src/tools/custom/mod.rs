@@ -3,6 +3,7 @@
 pub mod form;
 pub mod parameters;
 mod result_table;
+mod sample_arguments;
 pub mod script;
 mod sibling_record;
 
@@ -13,6 +14,7 @@ use futures::future::LocalBoxFuture;
 use rebound_base::json::{Object, find_number, is_rounded_as_a_float};
 use rebound_base::time::Timestamp;
 use rebound_llm::Arguments;
+pub use sample_arguments::sample_arguments;
 use serde_json::Value;
 
 use super::{TextResult, Tool, ToolError, ToolOutput, ToolResult};

@@ -9,10 +9,13 @@ use serde_json::{Value, json};
 
 use crate::config::{CustomTool, Effect, ExampleResult, is_identifier};
 use crate::schema::inlined;
-use crate::schema::keywords::{is_required, properties, types, validate};
+use crate::schema::keywords::{is_required, properties, validate};
 
 /// The types that the form offers for a parameter.
 pub const FORM_TYPES: [&str; 4] = ["string", "number", "integer", "boolean"];
+
+/// What a pasted tool answers until its table is filled in.
+pub(crate) const PLACEHOLDER_RESULT: &str = r#"{"ok": true}"#;
 
 /// A pasted JSON Schema, or a tool definition in OpenAI's, Anthropic's or MCP's form, which also has a name and description.
 #[derive(Clone, Debug, PartialEq)]
@@ -32,8 +35,7 @@ impl PastedDefinition {
     pub fn with_a_table(self) -> Result<CustomTool, String> {
         let Self { name, description, parameters, effect } = self;
         let (name, description) = (name.ok_or("a definition has no name")?, description.unwrap_or_default());
-        let results =
-            vec![ExampleResult { arguments: Arguments::new(), result: r#"{"ok": true}"#.into(), fails: false }];
+        let results = vec![ExampleResult { result: PLACEHOLDER_RESULT.into(), ..ExampleResult::default() }];
         Ok(CustomTool { name, description, parameters, effect, results, ..CustomTool::default() })
     }
 }
@@ -92,20 +94,6 @@ pub(crate) fn from_rows(rows: &[Parameter]) -> Value {
     let properties: Arguments = rows.iter().map(|row| (row.name.clone(), row.schema.clone())).collect();
     let required: Vec<&String> = rows.iter().filter(|row| row.required).map(|row| &row.name).collect();
     json!({ "type": "object", "properties": properties, "required": required })
-}
-
-/// Makes up arguments that fit, to start from when trying a tool.
-pub fn sample_arguments(schema: &Value) -> Value {
-    let sample = |property: &Value| match (property.pointer("/enum/0"), types(property).first().copied()) {
-        (Some(first), _) => first.clone(),
-        (_, Some("number")) => json!(100),
-        (_, Some("integer")) => json!(4),
-        (_, Some("boolean")) => json!(true),
-        (_, Some("array")) => json!([]),
-        (_, Some("object")) => sample_arguments(property),
-        _ => json!("text"),
-    };
-    Value::Object(properties(schema).map(|(name, property)| (name.clone(), sample(property))).collect())
 }
 
 /// Gives a sentence for each part of the schema that the model will not see, or cannot write.

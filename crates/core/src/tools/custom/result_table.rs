@@ -29,7 +29,7 @@ impl ResultTable {
     pub fn answer(&self, arguments: &Arguments) -> ToolResult {
         let fits = |row: &ExampleResult, are_alike: fn(&Invocation, &Invocation) -> bool| {
             let mut given = arguments.clone();
-            given.retain(|name, _| row.arguments.contains_key(name));
+            given.retain(|name, _| row.exact || row.arguments.contains_key(name));
             are_alike(&Invocation::new("", given.into()), &Invocation::new("", row.arguments.clone().into()))
         };
         let mut rows: Vec<(usize, &ExampleResult)> =
@@ -55,6 +55,10 @@ impl Tool for ResultTable {
 
     fn call<'a>(&'a self, arguments: &'a Arguments, _now: Timestamp) -> LocalBoxFuture<'a, ToolResult> {
         ready(self.answer(arguments)).boxed_local()
+    }
+
+    fn recall(&self, arguments: &Arguments) {
+        self.answer(arguments).ok();
     }
 
     fn neighbour(&self, arguments: &Arguments) -> Option<Arguments> {

@@ -58,11 +58,13 @@ impl Drop for CancelOnDrop<'_> {
     }
 }
 
-/// Turns an address as it was typed into the endpoint's URL and a label for it.
+/// Turns an address as it was typed into the endpoint's URL and a label for it. A query stays in the URL,
+/// and out of the label, since it may hold a token.
 pub fn endpoint(typed: &str) -> (String, String) {
     let (scheme, rest) = typed.trim().split_once("://").unwrap_or(("http", typed.trim()));
+    let (rest, query) = rest.split_at(rest.find('?').unwrap_or(rest.len()));
     let (host, path) = rest.split_once('/').unwrap_or((rest, ""));
-    (format!("{}://{host}/{}", scheme.to_lowercase(), if path.is_empty() { "mcp" } else { path }), host.into())
+    (format!("{}://{host}/{}{query}", scheme.to_lowercase(), if path.is_empty() { "mcp" } else { path }), host.into())
 }
 
 fn client() -> Value {

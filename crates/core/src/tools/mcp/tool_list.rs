@@ -26,6 +26,8 @@ pub struct McpTools {
     pub tools: Vec<RemoteTool>,
     /// Whole sentences on what was left out or renamed.
     pub notes: Vec<String>,
+    /// The servers that did not list their tools.
+    pub missing_servers: Vec<String>,
 }
 
 /// Lists one server's tools, and gives up after [`REQUEST_TIMEOUT`].
@@ -38,7 +40,8 @@ pub async fn list_all(servers: &[McpServer], mut taken: HashSet<String>, clock: 
     let listings = join_all(servers.iter().map(|server| list(server.client.as_ref(), clock))).await;
     let mut all = McpTools::default();
     for (server, listing) in servers.iter().zip(listings) {
-        let McpTools { tools, notes } = usable_tools(server, &listing, &mut taken);
+        let McpTools { tools, notes, .. } = usable_tools(server, &listing, &mut taken);
+        all.missing_servers.extend(listing.is_err().then(|| server.label.clone()));
         all.tools.extend(tools);
         all.notes.extend(notes);
     }
