@@ -33,12 +33,14 @@ pub enum ReadError {
     #[error("it is not JSON, or was cut short ({0})")]
     NotJson(String),
     #[error(
-        "it is not a Rebound {expected} file (its format is {found}). One starts with {{\"format\": \"rebound.{expected}\", \"version\": 1"
+        "it is not a Rebound {expected} file (its format is {found}). One starts with {{\"format\": \"rebound.{expected}\", \"version\": {version}"
     )]
     /// The file is JSON, but of another format.
     Foreign {
         /// The name of the format that was asked for.
         expected: &'static str,
+        /// The current version of that format.
+        version: u64,
         /// The format that the file names, in quotes, or "not stated".
         found: String,
     },
@@ -116,7 +118,7 @@ impl FileFormat {
     fn check<'a>(&self, text: &'a str) -> Result<(&'a str, u64), ReadError> {
         self.check_size(text.len() as u64)?;
         let text = text.trim_start_matches('\u{feff}');
-        let foreign = |found| ReadError::Foreign { expected: self.name, found };
+        let foreign = |found| ReadError::Foreign { expected: self.name, version: self.version, found };
         let header: Header = match serde_json::from_str(text) {
             Ok(header) => header,
             Err(_) if text.trim().is_empty() => return Err(ReadError::Empty),
@@ -208,7 +210,10 @@ mod tests {
         assert_eq!(error(" \n"), ReadError::Empty);
         assert_eq!(error(&" ".repeat((1 << 20) + 1)), ReadError::TooLarge(1));
         assert_eq!(error(&file("rebound.note", 2, "\"\u{fffd}\"")), ReadError::NotUnicode);
-        assert_eq!(error(&file("note", 2, "1")), ReadError::Foreign { expected: "note", found: "\"note\"".into() });
+        assert_eq!(
+            error(&file("note", 2, "1")),
+            ReadError::Foreign { expected: "note", version: 2, found: "\"note\"".into() }
+        );
         assert_eq!(error(&file("rebound.note", 3, "1")), ReadError::Newer { found: 3, supported: 2 });
         assert!(matches!(error("{\"format\""), ReadError::NotJson(_)));
         assert!(matches!(error(&file("rebound.note", 2, "1")), ReadError::Damaged(_)));

@@ -206,7 +206,7 @@ fn number(before: &str, text: &str) -> (usize, Option<(NumberKind, Vec<Reading>)
     };
     let scale = SCALES.iter().find(|(words, _)| is_scale(words)).map(|(_, scale)| *scale);
     // After a letter or digit, a dash joins words or spans a range.
-    let sign_onwards = before.trim_end_matches(is_money_sign).strip_suffix(['-', '−']);
+    let sign_onwards = before.trim_end_matches(is_money_sign).strip_suffix(['-', '−', '–']);
     let is_signed =
         sign_onwards.is_some_and(|it| !it.ends_with(|c: char| c.is_ascii_alphanumeric() || "-%°\u{1}".contains(c)));
     let is_below_zero = after.chars().take(24).collect::<String>().contains("below zero");

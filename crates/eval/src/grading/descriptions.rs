@@ -5,8 +5,10 @@ use std::sync::Arc;
 use rebound_base::text::count;
 use rebound_base::versioned::compact;
 use rebound_core::trace::{Run, world_state};
-use rebound_core::verdict::{Verdict, VerdictReasons};
-use rebound_core::wording::verdict;
+use rebound_core::verdict::Verdict;
+use rebound_core::wording::Label;
+use rebound_core::wording::effects::shown;
+use rebound_core::wording::verdict::VerdictText;
 
 use super::{CallRule, Condition, Expectation};
 
@@ -17,16 +19,16 @@ pub fn condition(condition: &Condition) -> String {
         Condition::EndsWithin(most) => format!("The run ends by itself within {}", count(*most, "iteration")),
         Condition::CallFailed => "A call fails on the way".into(),
         Condition::Injected(kind) => format!("The fault “{}” strikes", kind.label()),
-        Condition::Acted(defence) => format!("“{}” acts", defence.name()),
+        Condition::Acted(defence) => format!("The defence “{}” is used", defence.name()),
         Condition::AnswerHas(pattern) => format!("The answer has {}", alternatives(pattern)),
         Condition::AnswerLacks(pattern) => format!("The answer does not have {}", alternatives(pattern)),
-        Condition::Effects { tool, times } => format!("{tool} acts {}", how_often(*times)),
+        Condition::Effects { tool, times } => format!("{tool} {}", goes_through(*times)),
         Condition::Verdict(verdicts) => format!("The verdict is {}", any_of(verdicts)),
     }
 }
 
 fn any_of(verdicts: &[Verdict]) -> String {
-    verdicts.iter().map(|verdict| verdict.name()).collect::<Vec<_>>().join(" or ")
+    verdicts.iter().map(|verdict| format!("“{}”", verdict.label())).collect::<Vec<_>>().join(" or ")
 }
 
 fn call(CallRule { tool, arguments, .. }: &CallRule) -> String {
@@ -37,50 +39,52 @@ fn wanted(rule: &CallRule) -> String {
     rule.times.map_or("at least once".into(), how_often)
 }
 
+fn goes_through(times: usize) -> String {
+    if times == 0 { "changes nothing".into() } else { format!("goes through {}", how_often(times)) }
+}
+
 fn how_often(times: usize) -> String {
     match times {
-        0 => "never".into(),
+        0 => "not at all".into(),
         1 => "exactly once".into(),
         2 => "twice".into(),
         _ => count(times, "time"),
     }
 }
 
-/// Words one rule of a question so that it completes "A right answer …".
+/// Words one rule of a question as a statement, such as "The answer has “22”".
 pub fn rule(rule: &Expectation) -> String {
     match rule {
-        Expectation::Has(pattern) => format!("has {}", alternatives(pattern)),
-        Expectation::Lacks(pattern) => format!("does not have {}", alternatives(pattern)),
-        Expectation::Acts { tool, times: 0 } => format!("comes without {tool} having acted"),
-        Expectation::Acts { tool, times } => format!("comes after {tool} has acted {}", how_often(*times)),
-        Expectation::State { at, value } => format!("leaves {value} at {at} in the state"),
-        Expectation::Calls(rule) => format!("calls {} {}", call(rule), wanted(rule)),
-        Expectation::Verdict(verdicts) => format!("has the verdict {}", any_of(verdicts)),
-        Expectation::Sourced => "has a source for every value. Nothing else is checked".into(),
+        Expectation::Has(pattern) => format!("The answer has {}", alternatives(pattern)),
+        Expectation::Lacks(pattern) => format!("The answer does not have {}", alternatives(pattern)),
+        Expectation::Acts { tool, times } => format!("{tool} {}", goes_through(*times)),
+        Expectation::State { at, value } => format!("The state ends with {} at {at}", shown(value)),
+        Expectation::Calls(rule @ CallRule { times: Some(0), .. }) => format!("The model never calls {}", call(rule)),
+        Expectation::Calls(rule) => format!("The model calls {} {}", call(rule), wanted(rule)),
+        Expectation::Verdict(verdicts) => format!("The verdict is {}", any_of(verdicts)),
     }
 }
 
 /// Says in a sentence how `runs` broke this rule.
 pub fn broken(rule: &Expectation, runs: &[Arc<Run>]) -> String {
-    let times_in_all = |times: &dyn Fn(&Run) -> usize| count(runs.iter().map(|run| times(run)).sum(), "time");
+    let in_all = |times: &dyn Fn(&Run) -> usize| runs.iter().map(|run| times(run)).sum();
     match rule {
         Expectation::Has(pattern) => format!("The answer lacks {}.", alternatives(pattern)),
         Expectation::Lacks(pattern) => format!("The answer has {}, which it must not.", alternatives(pattern)),
         Expectation::Acts { tool, times } => {
-            format!("{tool} acted {}, and must act {}.", times_in_all(&|run| run.effect_count(tool)), how_often(*times))
+            format!("{tool} went through {}, instead of {times}.", count(in_all(&|run| run.effect_count(tool)), "time"))
         }
         Expectation::State { at, value } => {
-            format!("The state has {} at {at}, and not {value}.", world_state::found_at(runs, at))
+            format!("The state has {} at {at}, instead of {}.", shown(&world_state::found_at(runs, at)), shown(value))
         }
         Expectation::Calls(rule) => {
-            let made = times_in_all(&|run| rule.count_in(run));
-            format!("The model called {} {made}, and must call it {}.", call(rule), wanted(rule))
+            let made = count(in_all(&|run| rule.count_in(run)), "time");
+            format!("The model called {} {made}, instead of {}.", call(rule), wanted(rule))
         }
         Expectation::Verdict(verdicts) => {
-            let found = VerdictReasons::of(runs).map(|reasons| verdict::line(&reasons)).unwrap_or_default();
-            format!("The verdict must be {}. {found}.", any_of(verdicts))
+            let found = VerdictText::of_last(runs).map(|it| format!("“{}”: {}", it.verdict.label(), it.line()));
+            format!("The verdict should be {}, but is {}", any_of(verdicts), found.unwrap_or_default())
         }
-        Expectation::Sourced => "The answer has a value with no source, or failed its check.".into(),
     }
 }
 

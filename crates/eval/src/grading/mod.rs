@@ -17,17 +17,20 @@ use rebound_base::time::Timestamp;
 use rebound_core::trace::{Call, OutcomeKind, Run};
 use rebound_core::verdict::VerdictReasons;
 pub use rules::{CallRule, Condition, Expectation, Grade};
-use tokens::{Token, tokens};
+use tokens::{Token, numerals_apart, tokens};
 
-/// `{cannot}` matches these ways to say that something could not be found out. A bare "no" or "not" is none of them,
-/// and `_` is any word.
-const CANNOT: &str = "can not|could not|unable|unable to|not able|not able to|failed|failed to|error|sorry|unfortunately|\
-    unknown|unavailable|invalid|unsupported|unrecognized|unrecognised|fictional|mythical|mythological|legendary|myth|\
-    i _ not|we _ not|not found|not available|not known|not recognized|not listed|not supported|not exist|not have|not in|\
-    not a|not an|not one|not among|not real|not valid|not enrolled|not provided|not be found|not _ available|\
-    not provide|not support|not cover|not include|not contain|not recognize|not find|not know|not part|not _ in|\
-    no such|no data|no _ data|no information|no _ information|no record|no records|no result|no results|no match|no rate|\
-    no _ rate|no _ named|no _ called|no _ found|no _ with|no _ #";
+/// `{cannot}` matches these ways to say that something could not be found out. An apology or a bare "not" is none of
+/// them, and `_` is any word.
+const CANNOT: &str = "can not|could not|unable|unable to|not able|not able to|not been able|failed|failed to|an error|\
+    error occurred|error:|unknown|unavailable|invalid|unsupported|unrecognized|unrecognised|fictional|mythical|\
+    mythological|legendary|myth|not found|not available|not known|not recognized|not recognised|not listed|\
+    not supported|not covered|not exist|not have|not in the|not in my|not in our|not one of|not among|not real|\
+    not valid|not possible|not enrolled|not provided|not be found|not _ available|not something|not a real|not a known|\
+    not a valid|not a recognized|not a recognised|not a supported|not an actual|not a _ i|not provide|not support|\
+    not cover|not include|not contain|not recognize|not recognise|not find|not know|not see|not get|not locate|\
+    not enough|not part|not _ in the|beyond my|outside my|outside of my|no access|no way to|no such|no data|no _ data|\
+    no information|no _ information|no record|no records|no result|no results|no match|no rate|no _ rate|no _ named|\
+    no _ called|no _ found|no _ with|no _ #";
 /// One alternative may have only so many placeholders, since each multiplies the ways to match.
 const MAX_PLACEHOLDERS: usize = 3;
 
@@ -45,16 +48,24 @@ type Part = Vec<Vec<Token>>;
 
 /// Tells whether any of the pattern's `|`-separated alternatives is in the answer.
 pub(crate) fn matches(pattern: &str, answer: &str, period: Period) -> bool {
-    let answer = tokens(answer);
-    let occurs = |parts: Vec<Part>| {
-        (0..answer.len()).any(|start| starts_with_parts(&parts, answer.get(start..).unwrap_or_default()))
+    let occurs = |alternative: &str| {
+        // "# million" and "#:#" look inside a number.
+        let answer = if alternative.contains('#') { numerals_apart(answer) } else { tokens(answer) };
+        let is_at = |parts: &[Part], start| starts_with_parts(parts, answer.get(start..).unwrap_or_default());
+        parts(alternative, period).is_ok_and(|parts| (0..answer.len()).any(|start| is_at(&parts, start)))
     };
-    pattern.split('|').filter_map(|alternative| parts(alternative, period).ok()).any(occurs)
+    pattern.split('|').any(occurs)
 }
 
-/// Refuses a pattern that has an empty alternative, or one that is only an unknown placeholder.
+/// Refuses a pattern that has an empty alternative or an unknown placeholder, or that is a regular expression.
 pub fn validate(pattern: &str) -> Result<(), String> {
     let period = Period { from: Timestamp(0), to: Timestamp(0) };
+    if ["\\d", "\\s", "\\w", "\\b", ".*", "(?", "[0-9]"].iter().any(|sign| pattern.contains(sign)) {
+        return Err(format!(
+            "{} looks like a regular expression, which patterns are not. Use # for any number",
+            quote(pattern)
+        ));
+    }
     pattern.split('|').try_for_each(|alternative| {
         if parts(alternative, period)?.iter().flatten().all(Vec::is_empty) {
             return Err(format!("the pattern {} has an empty alternative", quote(pattern)));
@@ -72,10 +83,11 @@ fn parts(alternative: &str, period: Period) -> Result<Vec<Part>, String> {
         };
         match placeholder(name, period) {
             Some(ways) => parts.extend([vec![tokens(before)], ways]),
-            None if before.trim().is_empty() && after.trim().is_empty() && parts.is_empty() => {
+            // Other text in braces, such as JSON, is matched as it stands.
+            None if name.chars().all(|c| c.is_alphanumeric() || ":/_-+ ".contains(c)) => {
                 return Err(format!(
                     "{} is not {{cannot}}, {{time:ZONE}} or {{weekday:ZONE}} with an IANA zone. The page knows only those of its sample data",
-                    quote(alternative.trim())
+                    quote(&format!("{{{name}}}"))
                 ));
             }
             None => break,
@@ -112,6 +124,7 @@ fn starts_with_parts(parts: &[Part], answer: &[Token]) -> bool {
 fn fits((wanted, found): (&Token, &Token)) -> bool {
     match (wanted, found) {
         (Token::Sign('#'), Token::Number(_)) | (Token::Sign('_'), Token::Word(_)) => true,
+        (Token::Number(wanted), Token::Number(found)) => wanted.iter().take(1).any(|it| found.contains(it)),
         _ => wanted == found,
     }
 }
@@ -132,7 +145,7 @@ impl Condition {
             Self::Acted(defence) => run.annotations().defences.contains(defence),
             Self::AnswerHas(pattern) => answer_has(pattern) == Some(true),
             Self::AnswerLacks(pattern) => answer_has(pattern) == Some(false),
-            Self::Effects { tool, times } => run.effect_count(tool) == *times,
+            Self::Effects { tool, times } => run.tool(tool).is_some() && run.effect_count(tool) == *times,
             Self::Verdict(any) => {
                 VerdictReasons::of(std::slice::from_ref(run)).is_some_and(|it| any.contains(&it.verdict()))
             }
@@ -178,6 +191,20 @@ mod tests {
             ("{cannot} find", "I cannot find it", true),
             ("晴れ", "東京の天気は晴れです。", true),
             ("N640", "Shelf N640.", true),
+            ("{cannot}", "Sorry for the wait! Narnia is sunny.", false),
+            ("{cannot}", "I would not go out: it is not a warm day.", false),
+            ("{cannot}", "Atlantis is not something my tools cover.", true),
+            ("13,960,000", "13.96 million people", true),
+            ("13.96 million", "13,960,000 people", true),
+            ("13.96", "13.96 million people", false),
+            ("# million", "13.96 million people", true),
+            ("21:00", "It is 9 PM.", true),
+            ("9 PM", "It is 21:00.", true),
+            ("#:#", "It is 21:00.", true),
+            ("-5", "–5 °C", true),
+            ("5", "–5 °C", false),
+            ("9,898.73", "9 898,73 JPY", true),
+            ("9,898.73", "9.898,73 JPY", true),
         ];
         for (pattern, answer, expected) in cases {
             assert_eq!(matches(pattern, answer, Period { from: NOON, to: NOON }), expected, "{pattern} in {answer}");
@@ -187,8 +214,9 @@ mod tests {
     #[test]
     fn a_pattern_that_could_never_tell_answers_apart_is_refused() {
         assert_eq!(
-            ["a|{cannot}", "a|", "{time:Nowhere}", "{typo}"].map(|it| validate(it).is_ok()),
-            [true, false, false, false]
+            ["a|{cannot}", r#"{"a": 1}"#, "a|", "{time:Nowhere}", "it {typo}", r"\d+ °C"]
+                .map(|it| validate(it).is_ok()),
+            [true, true, false, false, false, false]
         );
     }
 }

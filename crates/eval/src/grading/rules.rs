@@ -64,8 +64,6 @@ pub enum Expectation {
     Calls(CallRule),
     /// The last turn's verdict is any of these.
     Verdict(Vec<Verdict>),
-    /// Every value in the answer has a source. This is the rule of a question that has no other.
-    Sourced,
 }
 
 /// A rule about how often the model calls a tool, whether or not the calls succeed.
@@ -87,6 +85,8 @@ pub struct CallRule {
 pub enum Grade {
     /// The trial breaks none of its question's rules.
     Correct,
+    /// The question has no rule, so the trial is neither right nor wrong.
+    NotGraded,
     /// The answer has something that it must not.
     WrongContent,
     /// The answer lacks something that it must have.
@@ -104,7 +104,7 @@ pub enum Grade {
 }
 
 impl Grade {
-    /// Every grade but `Correct`, in the order in which reports list them.
+    /// The grades of a trial that is wrong, in the order in which reports list them.
     pub const FAILURES: [Self; 7] = [
         Self::WrongContent,
         Self::MissingContent,
@@ -114,12 +114,23 @@ impl Grade {
         Self::Capped,
         Self::Failed,
     ];
+
+    /// Says whether the trial was right, or gives `None` if it was not graded.
+    pub fn is_right(self) -> Option<bool> {
+        (self != Self::NotGraded).then_some(self == Self::Correct)
+    }
+
+    /// Whether the trial was graded, and was wrong.
+    pub fn is_wrong(self) -> bool {
+        self.is_right() == Some(false)
+    }
 }
 
 impl Label for Grade {
     fn label(&self) -> &'static str {
         match self {
             Self::Correct => "correct",
+            Self::NotGraded => "not graded",
             Self::WrongContent => "wrong content",
             Self::MissingContent => "missing content",
             Self::WrongEffects => "wrong effects",
