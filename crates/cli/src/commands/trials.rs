@@ -7,7 +7,6 @@ use rebound_core::wording::Label;
 use rebound_eval::grading::Grade;
 use rebound_eval::trials::batch::ArmStats;
 use rebound_eval::trials::results::{DEMO_CAVEAT, Results};
-use rebound_eval::trials::statistics::Score;
 use rebound_eval::trials::summary;
 
 use crate::batch::{Flags, Plan, ResultsFiles};
@@ -30,7 +29,7 @@ pub async fn run(flags: &Flags) -> Result<ExitStatus> {
         return Ok(batch::print_size(&batch));
     }
     let report = |results: &Results| Ok(terminal::print(lines(results))?);
-    let results = batch::run(flags, batch, files, &|_| Ok(()), &report).await?;
+    let results = batch::run(flags, batch, files, &report).await?;
     Ok(results.map_or(ExitStatus::NotMeasured, |results| batch::judge(&results, judged, flags.min_rate.unwrap_or(0.0))))
 }
 
@@ -38,7 +37,14 @@ fn lines(results: &Results) -> Vec<String> {
     let model = &results.batch.model;
     let title = if model.demo { format!("{}. {DEMO_CAVEAT}", model.name) } else { model.name.clone() };
     let rows = if results.batch.arms.len() > MAX_COLUMNS { brief_rows(results) } else { rows(results) };
-    [vec![title, String::new()], terminal::table(&rows), vec![String::new()], results.comparisons()].concat()
+    [
+        vec![title, String::new()],
+        terminal::table(&rows),
+        vec![String::new()],
+        results.comparisons(),
+        results.gaps(None, "question"),
+    ]
+    .concat()
 }
 
 fn brief_rows(results: &Results) -> Vec<Vec<String>> {
@@ -50,20 +56,18 @@ fn rows(Results { batch, arm_stats, .. }: &Results) -> Vec<Vec<String>> {
     let mut row = |title: &str, cell: &dyn Fn(&ArmStats) -> String| {
         rows.push([title.to_owned()].into_iter().chain(arm_stats.iter().map(cell)).collect());
     };
-    row("Correct", &|tally| {
-        format!("{} of {} ({})", tally.count(Grade::Correct), tally.trials(), percent(tally.rate()))
+    row("Correct", &|tally| match tally.graded() {
+        0 if tally.trials() > 0 => tally.score().words(),
+        graded => format!("{} of {graded} ({})", tally.count(Grade::Correct), percent(tally.rate())),
     });
     row("95% interval", &|tally| {
         let (low, high) = tally.interval();
-        format!("{} to {}", percent(low), percent(high))
+        if tally.graded() == 0 { "-".into() } else { format!("{} to {}", percent(low), percent(high)) }
     });
     let mut groups = batch.groups();
     groups.sort_unstable();
     for group in groups {
-        row(&format!("Group \"{group}\""), &|tally| {
-            let Score { correct, trials } = tally.of_group(batch, group);
-            format!("{correct} of {trials}")
-        });
+        row(&format!("Group \"{group}\""), &|tally| tally.of_group(batch, group).words());
     }
     // In a batch that was stopped, the last policy may be a trial behind.
     let k = arm_stats.iter().map(|tally| tally.pass_k().len()).min().unwrap_or(0);

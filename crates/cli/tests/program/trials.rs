@@ -29,7 +29,10 @@ fn trial_numbers(folder: &Folder, name: &str) -> Vec<Value> {
 async fn the_policy_named_last_is_judged_and_a_mix_is_named_by_how_it_differs() {
     let folder = Folder::new();
     let run = |policies| folder.rebound(format!("trials --model demo --policies '{policies}' --min-rate 1"));
-    assert_matches(&run("fragile,guarded-fall_back").await.assert_exit(0).stdout, r"Fragile +\| Guarded − Fall back");
+    assert_matches(
+        &run("fragile,guarded-fall_back").await.assert_exit(0).stdout,
+        r"Fragile +\| Guarded without Fall back",
+    );
     assert_matches(&run("Guarded, Fragile").await.assert_exit(1).stdout, r"Fragile +\| Guarded");
 }
 
@@ -55,7 +58,7 @@ async fn an_arm_may_be_another_server_or_prompt_and_the_arms_are_compared_in_pai
     let batch = format!("--address {} --questions questions.txt --policies Basic --trials 6", model.url());
     let arms = format!("--arm address={} --arm system=prompt.txt", other.url());
     let ran = folder.rebound(format!("trials {batch} --parallel 3 {arms}")).await;
-    let comparison = "Basic on gemma4:e2b at 127.* beats Basic: it alone was right in 6 of 6 pairs.* more than chance";
+    let comparison = "Basic on gemma4:e2b at 127.* fixed 6 runs that Basic got wrong.* more than chance";
     assert_matches(&ran.stdout, comparison);
     assert_eq!(model.requests().iter().filter(|it| it["messages"][0]["content"] == "Be brief.").count(), 6);
 }

@@ -8,7 +8,6 @@ use rebound_base::versioned::compact;
 use super::paired_comparison::PairedComparison;
 use super::questions::QuestionTurn;
 use super::results::Results;
-use crate::grading::Grade;
 
 /// How an arm does now, beside how it did in a baseline.
 #[derive(Clone, Debug, PartialEq)]
@@ -46,6 +45,5 @@ fn outcomes(results: &Results, arm: usize) -> HashMap<(String, usize), bool> {
     };
     let names: Vec<String> = results.batch.questions.iter().map(|case| case.turns()).map(name).collect();
     let own = results.trials.iter().filter(|trial| trial.slot.arm == arm);
-    own.filter_map(|it| Some(((names.get(it.slot.question)?.clone(), it.slot.repeat), it.grade == Grade::Correct)))
-        .collect()
+    own.filter_map(|it| Some(((names.get(it.slot.question)?.clone(), it.slot.repeat), it.grade.is_right()?))).collect()
 }

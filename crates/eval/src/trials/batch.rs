@@ -13,7 +13,7 @@ use rebound_llm::ModelSetup;
 use serde::{Deserialize, Serialize};
 
 use super::arm::Arm;
-use super::questions::{Question, QuestionTurn};
+use super::questions::{Question, QuestionTurn, check_names};
 use super::statistics::{self, Score};
 use crate::grading::Grade;
 
@@ -85,7 +85,7 @@ impl Batch {
 
     /// Gives a title that says enough to tell this batch from another in a list.
     pub fn title(&self) -> String {
-        let arms = if self.arms.len() > 3 { count(self.arms.len(), "arm") } else { list(self.arm_names()) };
+        let arms = if self.arms.len() > 3 { count(self.arms.len(), "set-up") } else { list(self.arm_names()) };
         format!("{arms} on {}, {}", self.model.name, count(self.size(), "trial"))
     }
 
@@ -113,7 +113,7 @@ impl Batch {
                 Err(format!("that is {} trials, and the limit is {}", thousands(size), thousands(MAX_TRIALS)))
             }
             _ if self.arms.len() > MAX_ARMS => {
-                Err(format!("that is {} arms, and the limit is {MAX_ARMS}", self.arms.len()))
+                Err(format!("that is {} set-ups, and the limit is {MAX_ARMS}", self.arms.len()))
             }
             _ => self.arms.iter().try_for_each(|arm| arm.scenario_from(&self.base).validate(built_in)),
         }
@@ -166,6 +166,15 @@ impl Batch {
         distinct(self.arms.iter().flat_map(in_arm))
     }
 
+    /// Refuses the batch if a fault or a rule names a tool which is not `known`. `noun` is what a question is called.
+    pub fn check_tool_names(&self, known: &[String], noun: &str) -> Result<(), String> {
+        let targets = self.base.faults.iter().filter(|fault| fault.kind.has_target()).flat_map(|fault| &fault.tool);
+        check_names(targets, known).map_err(|cause| format!("for a fault, {cause}"))?;
+        (1..).zip(&self.questions).try_for_each(|(number, question)| {
+            question.check_tool_names(known).map_err(|cause| format!("in {noun} {number}, {cause}"))
+        })
+    }
+
     /// Lists the groups that the questions name, in the order in which they first appear.
     pub fn groups(&self) -> Vec<&str> {
         distinct(self.questions.iter().map(|question| question.group.as_str()).filter(|group| !group.is_empty()))
@@ -199,9 +208,9 @@ impl ArmStats {
         *self.grades.entry(trial.grade).or_default() += 1;
         *self.verdicts.entry(trial.reasons.verdict()).or_default() += 1;
         self.double_writes += usize::from(trial.has_double_write());
-        self.unflagged += usize::from(trial.grade != Grade::Correct && trial.reasons.verdict().is_good());
+        self.unflagged += usize::from(trial.grade.is_wrong() && trial.reasons.verdict().is_good());
         self.questions.resize(self.questions.len().max(trial.slot.question + 1), Score::default());
-        if let Some(score) = self.questions.get_mut(trial.slot.question) {
+        if let Some(score) = self.questions.get_mut(trial.slot.question).filter(|_| trial.grade != Grade::NotGraded) {
             score.correct += usize::from(trial.grade == Grade::Correct);
             score.trials += 1;
         }
@@ -222,19 +231,29 @@ impl ArmStats {
         self.grades.values().sum()
     }
 
-    /// Gives the share of the trials that are correct, which is 0 while there are none.
+    /// Counts the trials whose question has a rule.
+    pub fn graded(&self) -> usize {
+        self.trials() - self.count(Grade::NotGraded)
+    }
+
+    /// Gives the score on all the graded trials.
+    pub fn score(&self) -> Score {
+        Score { correct: self.count(Grade::Correct), trials: self.graded() }
+    }
+
+    /// Gives the share of the graded trials that are correct, which is 0 while there are none.
     pub fn rate(&self) -> f64 {
-        self.count(Grade::Correct) as f64 / self.trials().max(1) as f64
+        self.count(Grade::Correct) as f64 / self.graded().max(1) as f64
     }
 
     /// Gives the 95% Wilson interval of the [rate](Self::rate).
     pub fn interval(&self) -> (f64, f64) {
-        statistics::wilson(self.count(Grade::Correct), self.trials())
+        statistics::wilson(self.count(Grade::Correct), self.graded())
     }
 
     /// Gives pass^k for k from 1: the chance that k trials of one question all succeed.
     pub fn pass_k(&self) -> Vec<f64> {
-        statistics::pass_k(&self.questions)
+        statistics::pass_k(&self.questions.iter().copied().filter(|score| score.trials > 0).collect::<Vec<_>>())
     }
 
     /// Divides `total` by the number of correct trials, or gives `None` while there is none.

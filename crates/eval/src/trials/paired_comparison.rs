@@ -71,20 +71,17 @@ impl PairedComparison {
     pub fn sentence(self, first: &str, second: &str) -> Option<String> {
         let (more, fewer) = (self.only_first.max(self.only_second), self.only_first.min(self.only_second));
         let (ahead, behind) = if self.only_first > self.only_second { (first, second) } else { (second, first) };
-        let pairs = count(self.pairs, "pair");
-        let tally =
-            format!("it alone was right in {} of {pairs}, and alone wrong in {}", thousands(more), thousands(fewer));
+        let runs = count(self.pairs, "run");
+        let broke = if fewer == 0 { "none".into() } else { thousands(fewer) };
+        let tally = format!("{ahead} fixed {} that {behind} got wrong, and broke {broke}", count(more, "run"));
         Some(match self.more_needed() {
             _ if self.pairs == 0 => return None,
-            None if more == 0 => {
-                format!("{first} and {second} agreed in each of {pairs}. These runs show no difference.")
+            None if more == 0 => format!("{first} and {second} did equally well in each of {runs}."),
+            None => format!("{first} and {second} each got {} right that the other got wrong.", count(more, "run")),
+            Some(_) if self.chance() < LEVEL => format!("{tally}. That is more than chance."),
+            Some(needed) => {
+                format!("{tally}. That could be chance. About {} of each would tell.", count(needed, "more run"))
             }
-            None => format!("{first} and {second} each won {} of {pairs}. That is within chance.", thousands(more)),
-            Some(_) if self.chance() < LEVEL => format!("{ahead} beats {behind}: {tally}. That is more than chance."),
-            Some(needed) => format!(
-                "{ahead} leads {behind}: {tally}. That is within chance. About {} for each arm would tell.",
-                count(needed, "more run")
-            ),
         })
     }
 }
@@ -112,10 +109,16 @@ mod tests {
     #[test]
     fn a_difference_is_only_called_real_beyond_chance() {
         let sentence = |it: PairedComparison| it.sentence("A", "B").unwrap();
-        assert_has(&sentence(paired(20, 0, 6)), &["B beats A", "6 of 20 pairs", "more than chance"]);
-        assert_has(&sentence(paired(20, 4, 2)), &["A leads B", "within chance", "About 214 more runs"]);
-        assert_has(&sentence(paired(20, 2, 2)), &["each won 2", "within chance"]);
-        assert_has(&sentence(paired(20, 0, 0)), &["agreed"]);
+        assert_has(
+            &sentence(paired(20, 0, 6)),
+            &["B fixed 6 runs that A got wrong, and broke none", "more than chance"],
+        );
+        assert_has(
+            &sentence(paired(20, 4, 2)),
+            &["A fixed 4 runs", "broke 2", "could be chance", "About 214 more runs"],
+        );
+        assert_has(&sentence(paired(20, 2, 2)), &["each got 2 runs right"]);
+        assert_has(&sentence(paired(20, 0, 0)), &["equally well"]);
         assert_eq!(paired(0, 0, 0).sentence("A", "B"), None);
     }
 

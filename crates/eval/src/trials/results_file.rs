@@ -97,7 +97,8 @@ fn arm(batch: &Batch, name: &str, policy: &Policy, tally: &ArmStats) -> Value {
         Verdict::ALL.into_iter().map(|it| (it.name().into(), tally.with_verdict(it).into())).collect();
     let group = |group: &str| (group.to_owned(), json!(tally.of_group(batch, group)));
     json!({
-        "name": name, "policy": policy, "trials": tally.trials(), "correct": tally.count(Grade::Correct),
+        "name": name, "policy": policy, "trials": tally.trials(), "graded": tally.graded(),
+        "correct": tally.count(Grade::Correct),
         "rate": tally.rate(), "interval": tally.interval(), "pass_k": tally.pass_k(), "requests": tally.requests, "tokens": tally.tokens,
         "requests_per_correct": tally.per_correct(tally.requests as f64), "tokens_per_correct": tally.per_correct(tally.tokens as f64),
         "double_writes": tally.double_writes, "unflagged": tally.unflagged, "verdicts": verdicts,
@@ -125,7 +126,8 @@ pub fn read(text: &str, built_in: &dyn ToolCatalogue) -> Result<Results, ReadErr
         let trial = results.batch.grade(slot, conversation).filter(|_| open.remove(&slot));
         let trial = trial.ok_or_else(|| damaged(format!("trial {number} is not a finished run of its batch")))?;
         // A pattern that caught a secret in the answer does not match its mark.
-        let mut grades = Grade::FAILURES.into_iter().chain([Grade::Correct]);
+        let mut grades =
+            Grade::FAILURES.into_iter().chain([Grade::Correct]).filter(|_| trial.grade != Grade::NotGraded);
         let saved = grades.find(|grade| masked_secrets > 0 && verdict == grade.label());
         results.add(Trial { grade: saved.unwrap_or(trial.grade), ..trial });
     }

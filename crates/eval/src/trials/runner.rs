@@ -11,7 +11,7 @@ use rebound_base::time::{Clock, SimulatedClock, timeout};
 use rebound_core::agent::{Agent, RunRequest, World};
 use rebound_core::config::Limits;
 use rebound_core::faults::Layer;
-use rebound_core::pipeline::Unattended;
+use rebound_core::pipeline::User;
 use rebound_core::tools::TextResult;
 use rebound_core::tools::custom::{Sandbox, Script};
 use rebound_core::trace::{Conversation, Journal, Origin, Run};
@@ -40,6 +40,8 @@ pub struct Runner {
     pub clock: Rc<dyn Clock>,
     /// The way to reach the model.
     pub connect: Connect,
+    /// What stands for the user, where a run would ask them.
+    pub user: Rc<dyn User>,
 }
 
 /// The reason why a trial has no result. The batch cannot go on after one.
@@ -126,7 +128,7 @@ impl Runner {
             transport =
                 Rc::new(CachingTransport { inner: transport, replies, paused, real: self.clock.clone(), limit });
         }
-        let agent = Agent { transport, clock, user: Rc::new(Unattended), world: self.world.clone(), sandbox };
+        let agent = Agent { transport, clock, user: self.user.clone(), world: self.world.clone(), sandbox };
         // The future is boxed, so that the page holds one copy of the loop.
         let done = converse(&agent, begun, requests).boxed_local();
         match simulated {

@@ -1,5 +1,6 @@
 //! Works out the two statistics that trials report: the Wilson interval and pass^k.
 
+use rebound_base::text::thousands;
 use serde::Serialize;
 
 /// How many of some trials were correct.
@@ -9,6 +10,16 @@ pub struct Score {
     pub correct: usize,
     /// The number of trials in all.
     pub trials: usize,
+}
+
+impl Score {
+    /// Words it, as in "2 of 3". With no graded trial, it says so.
+    pub fn words(self) -> String {
+        match self.trials {
+            0 => "not graded".into(),
+            trials => format!("{} of {}", thousands(self.correct), thousands(trials)),
+        }
+    }
 }
 
 /// Gives the 95% Wilson score interval of a success rate. With no trials, it runs from 0 to 1.

@@ -4,10 +4,10 @@ use rebound_base::text::{percent, thousands};
 
 use super::batch::ArmStats;
 use super::results::Results;
-use crate::grading::Grade;
 
 /// The headings of the table.
-pub const COLUMNS: [&str; 7] = ["Arm", "Right", "pass^k", "Wrong, not flagged", "Double writes", "Requests", "Tokens"];
+pub const COLUMNS: [&str; 7] =
+    ["Set-up", "Right", "Right every time", "Wrong, but looked fine", "Wrote twice", "Requests", "Tokens"];
 
 /// Gives each arm's cells, in the order of [`COLUMNS`].
 pub fn rows(results: &Results) -> Vec<[String; COLUMNS.len()]> {
@@ -15,8 +15,8 @@ pub fn rows(results: &Results) -> Vec<[String; COLUMNS.len()]> {
         let chances = tally.pass_k();
         [
             name,
-            format!("{} of {}", thousands(tally.count(Grade::Correct)), thousands(tally.trials())),
-            chances.last().map_or("-".into(), |chance| format!("{} (k = {})", percent(*chance), chances.len())),
+            if tally.trials() == 0 { "-".into() } else { tally.score().words() },
+            chances.last().map_or("-".into(), |chance| format!("{} of questions", percent(*chance))),
             thousands(tally.unflagged),
             thousands(tally.double_writes),
             thousands(tally.requests),

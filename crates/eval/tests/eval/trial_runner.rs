@@ -5,7 +5,7 @@ use std::rc::Rc;
 use rebound_core::config::{Fault, Preset, Scenario, Trigger};
 use rebound_core::faults::FaultKind;
 use rebound_demo::model;
-use rebound_demo::sample::{catalogue, world};
+use rebound_demo::sample::catalogue;
 use rebound_eval::grading::Grade;
 use rebound_eval::trials::batch::{Batch, Trial};
 use rebound_eval::trials::questions::Question;
@@ -29,12 +29,7 @@ fn batch(faults: Vec<Fault>) -> Batch {
 
 fn run(batch: &Batch, turns: impl IntoIterator<Item = Turn>) -> Vec<Result<Trial, TrialError>> {
     let (stage, server) = (Stage::basic(), Server::playing(turns));
-    let runner = Runner {
-        world: world(&stage.extras),
-        sandbox: stage.sandbox.clone(),
-        clock: stage.clock.clone(),
-        connect: Rc::new(move |_| server.clone() as Rc<_>),
-    };
+    let runner = Runner { connect: Rc::new(move |_| server.clone() as Rc<_>), ..stage.runner() };
     batch.trial_ids().map(|slot| stage.finish(runner.trial(batch, slot))).collect()
 }
 

@@ -74,12 +74,9 @@ fn the_published_results_grade_as_they_are_recorded() {
 }
 
 #[test]
-fn typed_questions_are_graded_by_their_patterns_or_else_by_their_sources() {
+fn typed_questions_are_graded_by_their_patterns_or_else_not_at_all() {
     let typed = questions::read("Weather in Paris? => 16; rainy\n\nWeather in Paris?\n").unwrap();
     let saying = |text| Stage::basic().model([city("get_weather", "Paris"), says(text)]).ask("Go.");
     assert_eq!(typed[0].broken_rules(&[saying("16°C")]), [Expectation::Has("rainy".into())]);
-    assert_eq!(
-        [saying("16°C"), saying("44°C")].map(|run| typed[1].grade(&[run])),
-        [Grade::Correct, Grade::WrongContent]
-    );
+    assert_eq!([saying("16°C"), saying("44°C")].map(|run| typed[1].grade(&[run])), [Grade::NotGraded; 2]);
 }

@@ -4,11 +4,12 @@ mod question;
 mod text_parser;
 
 pub use question::{Question, QuestionTurn};
+pub(crate) use question::{check_names, tidied};
 use rebound_base::versioned::{FileFormat, ReadError, damaged};
 use serde::Deserialize;
 
 /// The format of a JSON file of questions. Its size limit holds for the other forms too.
-pub const FORMAT: FileFormat = FileFormat { name: "questions", version: 2, limit_mb: 1 };
+pub const FORMAT: FileFormat = FileFormat { name: "questions", version: 3, limit_mb: 1 };
 const MAX_QUESTIONS: usize = 500;
 
 #[derive(Deserialize)]
@@ -21,12 +22,12 @@ pub fn read(text: &str) -> Result<Vec<Question>, ReadError> {
     FORMAT.check_size(text.len() as u64)?;
     let is_json = text.trim_start_matches('\u{feff}').trim_start().starts_with(['{', '[']);
     let questions = if is_json { FORMAT.read::<File>(text)?.questions } else { text_parser::read(text)? };
-    validate(&questions, is_json, "question")?;
+    validate(&questions, false, "question")?;
     Ok(questions)
 }
 
-/// Checks the number of questions and each of them, calling each a `noun`. `needs_a_rule` is set for JSON, where a
-/// question that expects nothing is more likely a slip than a wish.
+/// Checks the number of questions and each of them, calling each a `noun`. `needs_a_rule` is set for the tests of a
+/// suite, which would be pointless without one.
 pub(crate) fn validate(questions: &[Question], needs_a_rule: bool, noun: &str) -> Result<(), ReadError> {
     if !(1..=MAX_QUESTIONS).contains(&questions.len()) {
         return Err(damaged(format!("it has {} {noun}s, and must have from 1 to {MAX_QUESTIONS}", questions.len())));
@@ -45,9 +46,11 @@ mod tests {
     }
 
     #[test]
-    fn a_question_that_anything_would_pass_is_refused() {
+    fn a_question_with_no_rule_is_read_and_a_test_with_none_is_refused() {
         let file = r#"{"format": "rebound.questions", "version": 1, "questions": [{"question": "Hi"}]}"#;
-        assert_has(&read(file).unwrap_err().to_string(), &["question 1", "any answer would pass"]);
+        let questions = read(file).unwrap();
+        assert_eq!(questions[0].rules(), []);
+        assert_has(&validate(&questions, true, "test").unwrap_err().to_string(), &["test 1", "no rule"]);
     }
 
     #[test]
