@@ -9,6 +9,7 @@ use rebound_base::versioned::{FileFormat, ReadError};
 use rebound_core::config::Scenario;
 use rebound_demo::sample::catalogue;
 use rebound_eval::suite::Suite;
+use rebound_eval::trials::questions::{self, Question};
 use rebound_eval::trials::results::Results;
 use rebound_eval::trials::results_file;
 use rebound_eval::{share_link, suite};
@@ -38,6 +39,16 @@ pub fn scenario(given: &str) -> Result<Scenario> {
         Some(encoded) => share_link::decode(encoded.trim(), &catalogue()).context("The link could not be opened"),
         None => open(Path::new(given), &share_link::FORMAT, |text| share_link::read(text, &catalogue())),
     }
+}
+
+/// Reads a file of questions, or the tests of a suite.
+pub fn questions(path: &Path) -> Result<Vec<Question>> {
+    open(path, &questions::FORMAT, |text| match questions::read(text) {
+        Err(ReadError::Foreign { found, .. }) if found.contains(suite::FORMAT.name) => {
+            Ok(suite::read(text, &catalogue())?.cases)
+        }
+        read => read,
+    })
 }
 
 /// Reads a results file, as `--json` writes it.

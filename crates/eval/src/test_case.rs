@@ -8,55 +8,132 @@ use rebound_base::json::Object;
 use rebound_base::json_error::describe_json_error;
 use rebound_base::values::number_parser::NumberKind;
 use rebound_base::versioned::compact;
-use rebound_core::config::{Effect, Policy, Preset, WorldSpec};
+use rebound_core::config::{Effect, Fault, Policy, Preset, Scenario, Trigger, WorldSpec};
+use rebound_core::faults::{FaultKind, Hook, Layer, Wait};
 use rebound_core::grounding::{Source, claims};
-use rebound_core::trace::{Run, remembered, world_state};
-use rebound_core::verdict::{Verdict, VerdictReasons};
+use rebound_core::trace::write_similarity::{self, Similarity};
+use rebound_core::trace::{Call, Change, Run, remembered, world_state};
+use rebound_core::verdict::Verdict;
+use rebound_core::wording::verdict::VerdictText;
 
 use crate::grading::{self, CallRule};
-use crate::trials::questions::{Question, QuestionTurn};
+use crate::trials::questions::{Question, QuestionTurn, tidied};
 
 const MAX_VALUES: usize = 3;
 const MAX_PLACES: usize = 8;
 
-/// Proposes a case for the last of `runs`. If that went badly, the case asks for what should have happened, and so
-/// fails until it does.
-pub fn case(runs: &[Arc<Run>]) -> Question {
+/// Proposes a test for the last of `runs`. If that went badly, the test asks for what should have happened, and so fails
+/// until it does. `good` is the same conversation in a version that went well, if there is one.
+pub fn case(runs: &[Arc<Run>], good: Option<&[Arc<Run>]>) -> Question {
     let Some(run) = runs.last() else { return Question::default() };
     let scenario = &run.start.scenario;
-    let turn = |run: &Run| QuestionTurn { question: run.question().into(), faults: run.start.scenario.faults.clone() };
-    let turns: Vec<&Run> = remembered(runs).chain([&**run]).collect();
-    let calls = || turns.iter().flat_map(|run| run.calls());
-    let went_well = VerdictReasons::of(runs).is_some_and(|reasons| reasons.verdict().is_good());
-    let times_due = |tool: &str| {
-        turns.iter().map(|run| if went_well { run.effect_count(tool) } else { writes_meant(run, tool) }).sum()
-    };
-    let offered = run.start.tools.iter().filter(|tool| !tool.metadata.remembers);
-    let changing = offered.filter(|tool| run.effect_of_tool(&tool.name) != Effect::Reads);
-    let used = distinct(calls().filter(|call| call.was_tried()).map(|call| call.invocation().name.clone()));
+    let turn = |run: &Run| QuestionTurn { question: run.question().into(), faults: struck_faults(run) };
     let mut case = Question {
         question: run.question().into(),
         before: remembered(runs).map(turn).collect(),
-        faults: scenario.faults.clone(),
+        faults: struck_faults(run),
         outage: scenario.outage.on.then_some(scenario.outage.rate),
         seed: Some(scenario.seed),
-        effects: changing.map(|tool| (tool.name.clone(), times_due(&tool.name))).collect(),
         verdict: Verdict::GOOD.into(),
         ..Question::default()
     };
-    let lookups = used.into_iter().filter(|tool| !case.effects.contains_key(tool));
-    case.calls = lookups.map(|tool| CallRule { tool, arguments: Object::new(), times: None }).collect();
-    if went_well {
-        (case.must, case.state) = (figures_in_answer(runs), changed_places(runs));
+    let went_well =
+        VerdictText::of_last(runs).is_some_and(|it| it.verdict.is_good() || (it.is_handled && is_hopeless(run)));
+    match if went_well { Some(runs) } else { good } {
+        Some(good) => expect_the_same(&mut case, good),
+        None => expect_what_was_meant(&mut case, runs),
+    }
+    if is_hopeless(run) {
+        case.verdict.push(Verdict::Incomplete);
     }
     case
 }
 
-/// Counts each write that acted or could have, once. One that the tool refused was never due.
-fn writes_meant(run: &Run, tool: &str) -> usize {
-    let made = run.calls().filter(|call| call.invocation().name == tool);
-    let meant = made.filter(|call| !call.side_effects.is_empty() || (call.was_tried() && !call.was_refused()));
-    distinct(meant.map(|call| call.invocation().without_idempotency_key())).len()
+/// Lists the staged faults that had a part in the run. A test would only be told off for any other.
+fn struck_faults(run: &Run) -> Vec<Fault> {
+    let unstruck = run.unstruck_faults();
+    run.start.scenario.faults.iter().filter(|fault| !unstruck.contains(fault)).cloned().collect()
+}
+
+/// Whether the best that any agent could do is to say that it failed.
+fn is_hopeless(run: &Run) -> bool {
+    run.unrecovered_calls()
+        .into_iter()
+        .chain(run.calls().filter(|it| it.is_corrupted()))
+        .any(|it| can_never_work(run, it))
+}
+
+/// Whether the call was turned down by its tool or the user, or met a fault that never lets up.
+fn can_never_work(run: &Run, call: &Call) -> bool {
+    let Scenario { faults, outage, .. } = &run.start.scenario;
+    let is_lasting = |fault: &Fault| {
+        let is_survivable =
+            matches!(fault.kind.hook(), Hook::LoseReply | Hook::AddToResult(_) | Hook::DelayAttempt(Wait::Stated));
+        matches!(fault.trigger, Trigger::Always | Trigger::Rate(1.0))
+            && fault.kind.layer() == Layer::Tool
+            && !is_survivable
+            && call.injected().contains(&fault.kind)
+    };
+    let is_switched_off = outage.on && outage.rate == 1.0 && call.injected().contains(&FaultKind::Outage);
+    let was_turned_down =
+        call.was_refused() && call.injected().is_empty() && run.iterations.iter().all(|it| it.true_calls.is_empty());
+    was_turned_down || call.was_skipped_by_user() || is_switched_off || faults.iter().any(is_lasting)
+}
+
+fn turns(runs: &[Arc<Run>]) -> Vec<&Run> {
+    remembered(runs).chain(runs.last().map(Arc::as_ref)).collect()
+}
+
+fn changing_tools(run: &Run) -> impl Iterator<Item = (&String, Effect)> {
+    let offered = run.start.tools.iter().filter(|tool| !tool.metadata.remembers);
+    offered.map(|tool| (&tool.name, run.effect_of_tool(&tool.name))).filter(|(_, effect)| *effect != Effect::Reads)
+}
+
+/// Has the test expect the effects, state, figures and calls of a conversation that went well.
+fn expect_the_same(case: &mut Question, good: &[Arc<Run>]) {
+    let Some(last) = good.last() else { return };
+    for (tool, effect) in changing_tools(last) {
+        let times: usize = turns(good).iter().map(|run| run.effect_count(tool)).sum();
+        // Twice is the same as once for a repeatable tool, so only the state says whether it did its job.
+        if times == 0 || effect != Effect::Repeatable {
+            case.effects.insert(tool.clone(), times);
+        }
+    }
+    (case.must, case.state) = (figures_in_answer(good), changed_places(good));
+    expect_calls(case, good);
+}
+
+/// Has the test expect each write that was tried to happen once. It says nothing of a tool that the run never reached,
+/// since a better run may well need it.
+fn expect_what_was_meant(case: &mut Question, runs: &[Arc<Run>]) {
+    let Some(last) = runs.last() else { return };
+    for (tool, _) in changing_tools(last).filter(|(_, effect)| effect.may_write()) {
+        let is_tried = |call: &&Call| call.invocation().name == *tool && call.was_tried();
+        let meant = |run: &&Run| {
+            let mut writes: Vec<&Call> = Vec::new();
+            for call in
+                run.calls().filter(is_tried).filter(|it| !it.side_effects.is_empty() || !can_never_work(run, it))
+            {
+                let is_again =
+                    |earlier: &&Call| write_similarity::of(runs, earlier, call.invocation()) <= Similarity::Reworded;
+                writes.extend((!writes.iter().any(is_again)).then_some(call));
+            }
+            writes.len()
+        };
+        if last.calls().any(|call| is_tried(&call)) {
+            case.effects.insert(tool.clone(), turns(runs).iter().map(meant).sum());
+        }
+    }
+    expect_calls(case, runs);
+}
+
+/// Has the test expect a call to each tool that was used, and that has no rule on its effects.
+fn expect_calls(case: &mut Question, runs: &[Arc<Run>]) {
+    let tried =
+        turns(runs).into_iter().flat_map(|run| run.calls().filter(|call| call.was_tried() && !run.remembers(call)));
+    let tools = distinct(tried.map(|call| call.invocation().name.clone()));
+    let open = tools.into_iter().filter(|tool| !case.effects.contains_key(tool));
+    case.calls = open.map(|tool| CallRule { tool, arguments: Object::new(), times: None }).collect();
 }
 
 /// Picks the answer's figures that come from a result. Times are left out, since a time of day would be wrong a minute
@@ -79,11 +156,8 @@ fn figures_in_answer(runs: &[Arc<Run>]) -> Vec<String> {
 /// fresh id, or the model's own words.
 fn changed_places(runs: &[Arc<Run>]) -> Object {
     let changes = runs.iter().flat_map(|run| run.side_effects()).flat_map(|(_, act)| &act.changes);
-    let pointer = |path: &[String]| {
-        path.iter().map(|step| format!("/{}", step.replace('~', "~0").replace('/', "~1"))).collect::<String>()
-    };
-    let places = distinct(changes.filter(|change| change.before.is_some()).map(|change| pointer(&change.path)));
-    let found = places.into_iter().map(|place| (place.clone(), world_state::found_at(runs, &place)));
+    let places = distinct(changes.filter(|change| change.before.is_some()).map(Change::pointer));
+    let found = places.into_iter().map(|place| (place.clone(), tidied(&world_state::found_at(runs, &place))));
     found.filter(|(_, value)| !value.is_object() && !value.is_array()).take(MAX_PLACES).collect()
 }
 
@@ -99,10 +173,10 @@ pub fn world(run: &Run) -> WorldSpec {
     WorldSpec { system, state, tools, built_in, ..WorldSpec::default() }
 }
 
-/// Reads and checks a case as the user has edited it.
-pub fn read(text: &str) -> Result<Question, String> {
+/// Reads and checks a test as the user has edited it. `tools` are those that it may name.
+pub fn read(text: &str, tools: &[String]) -> Result<Question, String> {
     let case: Question = serde_json::from_str(text).map_err(|error| describe_json_error(&error))?;
-    case.validate(true).map(|()| case)
+    case.validate(true).and_then(|()| case.check_tool_names(tools)).map(|()| case)
 }
 
 /// Writes a policy as `--policies` takes it: the nearest preset, and then each defence that is added or taken away.

@@ -10,8 +10,8 @@ use rebound_eval::search::{Diagnosis, FaultMap, SearchCase};
 
 use super::FaultSearchState;
 use crate::components::{
-    Binding, Button, Icon, all, error_message, hint, maybe, nothing, row, scrolled_into_view, table, tag, text,
-    text_tag, watch, when_some, whole_number,
+    Binding, Button, Icon, Tone, all, badge, error_message, hint, maybe, nothing, row, scrolled_into_view, table, tag,
+    text, text_tag, watch, when_some, whole_number,
 };
 use crate::features::cards::CardButtons;
 use crate::features::shell::App;
@@ -32,10 +32,10 @@ pub fn view(app: &'static App) -> AnyView {
         maybe((!read(search, FaultMap::next).is_empty()).then(|| button.on_click(start)))
     };
     let plan = format!(
-        "The run is tried again in {}, with one injected fault in each, and then under pairs of those that it got past.",
-        count(map.probes.len(), "case")
+        "The run is tried again {}, with one injected fault each time, and then with pairs of the faults that it got past.",
+        count(map.probes.len(), "time")
     );
-    let budget = whole_number("Budget of requests", 0..=100_000, search.budget.clone());
+    let budget = whole_number("Most requests to the model", 0..=100_000, search.budget.clone());
     all([
         text_tag("p", "asked", run.question()),
         hint(&plan),
@@ -61,9 +61,9 @@ fn status(search: &FaultSearchState) -> String {
         let state = if map.next().is_none() { "Finished: " } else { "" };
         let broken = map.cases.iter().filter(|case| case.breaks()).count();
         Some(format!(
-            "{state}{} of {} broke it. {} sent, where running each from the top takes {}.",
+            "{state}{} of {} broke it. That took {} to the model, instead of {} with each rerun starting afresh.",
             thousands(broken),
-            count(map.cases.len(), "case"),
+            count(map.cases.len(), "rerun"),
             count(search.sent.get(), "request"),
             thousands(map.requests_from_the_top())
         ))
@@ -132,8 +132,7 @@ fn pairs(search: &'static FaultSearchState) -> AnyView {
 fn case(app: &'static App, position: usize) -> AnyView {
     let search = app.fault_search;
     let Some(case) = read(search, |map| Some(map.cases.get(position).cloned())) else { return nothing() };
-    let start =
-        move || Button::new("Shrink it and find the cure").icon(Icon::Shield).on_click(move || search.diagnose());
+    let start = move || Button::new("Find the cure").icon(Icon::Shield).on_click(move || search.diagnose());
     let findings = move |diagnosis: Option<Diagnosis>| {
         let Some(diagnosis) = diagnosis else {
             return row([background_job::start_or_stop(search.diagnosing, "Stop looking", start)]);
@@ -141,7 +140,15 @@ fn case(app: &'static App, position: usize) -> AnyView {
         let sentences = text_tag("p", "difference", &diagnosis.sentences().join(" "));
         let proof = diagnosis.cure.map(|cure| {
             let show = move || search.inspected.show_copy(cure.proof.clone());
-            row([Button::new("Show the cured run").class("small").on_click(show)])
+            let (setup, defences) = (app.setup, cure.defences.clone());
+            let is_on = move || setup.lab(|lab| defences.iter().all(|defence| lab.scenario.policy.has(*defence)));
+            let turn_on = move |is_on| {
+                let defences = cure.defences.clone();
+                let turn_on = move || setup.edit_lab(|lab| lab.scenario.policy.defences.extend(&defences));
+                let button = Button::new("Turn it on in the Lab").icon(Icon::Shield).class("small");
+                if is_on { badge(Tone::Good, Icon::Check, "On in the Lab") } else { button.on_click(turn_on) }
+            };
+            row([Button::new("Show the cured run").class("small").on_click(show), watch(is_on, turn_on)])
         });
         all([sentences, maybe(proof)])
     };

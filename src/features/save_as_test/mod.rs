@@ -1,4 +1,4 @@
-//! Provides Save as test, which turns a finished run into a case of a suite that `rebound test` can run.
+//! Provides Save as test, which turns a finished run into a test that the Tests page and `rebound test` can run.
 
 mod state;
 mod view;

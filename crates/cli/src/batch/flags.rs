@@ -21,7 +21,7 @@ pub struct Flags {
     #[arg(long, value_name = "URL")]
     pub address: Option<String>,
     /// Out of Fragile, Basic and Guarded. Basic+retry adds a defence, and Guarded-fall_back takes one away.
-    /// By default Basic,Guarded, and for a test Guarded
+    /// By default Basic,Guarded, and for a suite its own policy or else Guarded
     #[arg(long, value_name = "A,B", value_parser = policies)]
     pub policies: Option<Policies>,
     /// One more arm: the last policy with model=NAME, address=URL, system=FILE or world=SUITE, or several with commas
@@ -37,7 +37,7 @@ pub struct Flags {
     /// Start a policy that has learn_from_failures with the notes that this results file teaches
     #[arg(long, value_name = "FILE")]
     pub notes: Option<PathBuf>,
-    /// JSON, CSV, or one to a line. By default, the built-in set of the scenario's world
+    /// JSON, CSV, one to a line, or a suite. By default, the built-in set of the scenario's world
     #[arg(long, value_name = "FILE")]
     pub questions: Option<PathBuf>,
     /// Only the questions of this group

@@ -10,6 +10,7 @@ use futures::future::LocalBoxFuture;
 use rebound_base::text::{list, quote};
 use rebound_base::time::timeout;
 use rebound_core::tools::mcp::{self, HttpMcpClient, McpClient, McpServer, Trust};
+use rebound_llm::server::diagnostics::without_query;
 
 use super::Flags;
 use super::model::KEY_VARIABLE;
@@ -30,7 +31,8 @@ pub async fn connect(flags: &Flags, tools: &mut Vec<String>) -> Result<Vec<McpSe
     let mut clients: Vec<(String, Rc<dyn McpClient>)> = Vec::new();
     for address in &flags.mcp {
         let (url, label) = mcp::endpoint(address);
-        clients.push((label, Rc::new(HttpMcpClient::new(Rc::new(HttpTransport::new(url)?), spawn))));
+        let client = HttpTransport::new(without_query(&url).into())?.client;
+        clients.push((label, Rc::new(HttpMcpClient::new(Rc::new(HttpTransport { base: url, client }), spawn))));
     }
     for command in &flags.mcp_stdio {
         let words = shlex::split(command).unwrap_or_default();

@@ -17,6 +17,7 @@ pub use plan::{Plan, plan};
 use progress::Progress;
 use rebound_base::secrets::Masker;
 use rebound_base::text::{count, percent};
+use rebound_core::pipeline::Unattended;
 use rebound_demo::sample::{Extras, catalogue, world};
 use rebound_eval::export::MaskedResults;
 use rebound_eval::trials::batch::Batch;
@@ -38,13 +39,12 @@ pub fn print_size(batch: &Batch) -> ExitStatus {
     ExitStatus::Holds
 }
 
-/// Runs and saves the batch, unless `check_tools` refuses the names of its tools. `report` gets whatever finished, with
+/// Runs and saves the batch, unless it names a tool that does not exist. `report` gets whatever finished, with
 /// its secrets masked. It returns `None` if Ctrl-C cut the batch short.
 pub async fn run(
     flags: &Flags,
     mut batch: Batch,
     mut files: ResultsFiles,
-    check_tools: &dyn Fn(&[String]) -> Result<()>,
     report: &dyn Fn(&Results) -> Result<()>,
 ) -> Result<Option<Results>> {
     let mut tools = batch.tool_names(&catalogue());
@@ -52,7 +52,7 @@ pub async fn run(
         runners = connect(flags, &mut batch, &mut tools) => runners?,
         _ = tokio::signal::ctrl_c() => return Ok(None),
     };
-    check_tools(&tools)?;
+    plan::check_tool_names(&batch, &tools)?;
     let mut masked = start(flags, &batch, &files)?;
     files.save(&masked.results)?;
 
@@ -78,8 +78,8 @@ pub async fn run(
 async fn connect(flags: &Flags, batch: &mut Batch, tools: &mut Vec<String>) -> Result<Vec<Runner>> {
     let (model, connect) = model::find(flags, flags.model.as_deref(), None).await?;
     let world = world(&Extras { servers: mcp_servers::connect(flags, tools).await?, ..Extras::default() });
-    let mut runners =
-        vec![Runner { world, sandbox: Rc::new(QuickJs), clock: Rc::new(SystemClock), connect }; batch.arms.len()];
+    let (sandbox, clock, user) = (Rc::new(QuickJs), Rc::new(SystemClock), Rc::new(Unattended));
+    let mut runners = vec![Runner { world, sandbox, clock, connect, user }; batch.arms.len()];
     batch.model = model;
     let varied = batch.arms.iter_mut().zip(&mut runners).rev().zip(flags.arm.iter().rev());
     for ((arm, runner), extra) in varied.filter(|(_, it)| it.model.is_some() || it.address.is_some()) {
@@ -135,6 +135,10 @@ pub fn judge(results: &Results, arm: usize, min_rate: f64) -> ExitStatus {
     let Some((name, tally)) = results.batch.arm_names().into_iter().zip(&results.arm_stats).nth(arm) else {
         return ExitStatus::NotMeasured;
     };
+    if tally.graded() == 0 && min_rate > 0.0 {
+        terminal::eprint("No question has a rule, so there is no success rate to hold against the minimum.");
+        return ExitStatus::NotMeasured;
+    }
     if tally.rate() >= min_rate {
         return ExitStatus::Holds;
     }

@@ -26,8 +26,16 @@ pub struct Plan {
 
 /// Plans the batch that the flags ask for. With a suite, its world and cases take the place of the built-in ones.
 pub fn plan(flags: &Flags, suite: Option<&Suite>) -> Result<Plan> {
+    // A suite that is given in place of questions brings its world too.
+    if let Some(given) = flags.questions.as_ref().filter(|_| suite.is_none()).and_then(|it| input_files::suite(it).ok())
+    {
+        return plan(flags, Some(&given));
+    }
     let base = base_scenario(flags, suite)?;
-    let usual = policies(if suite.is_some() { "Guarded" } else { "Basic,Guarded" }).map_err(anyhow::Error::msg)?;
+    let usual = match suite {
+        Some(suite) => Policies { arms: vec![suite.policy.clone().unwrap_or_default()], judged: 0 },
+        None => policies("Basic,Guarded").map_err(anyhow::Error::msg)?,
+    };
     let Policies { arms: mut policies, mut judged } = flags.policies.clone().unwrap_or(usual);
     policies.iter_mut().for_each(|policy| policy.limits = base.policy.limits);
     let last = policies.get(judged).cloned().unwrap_or_default();
@@ -41,13 +49,25 @@ pub fn plan(flags: &Flags, suite: Option<&Suite>) -> Result<Plan> {
     let questions = chosen_questions(flags, suite.or(bundled::suite_of(&base.world).map(|suite| &**suite)))?;
     let batch = Batch { questions, arms, repeats: flags.trials as usize, base, model: model::setup() };
     batch.validate(&catalogue()).map_err(|cause| anyhow!("The trials cannot start: {cause}."))?;
+    // A server's tools are only known once it has been asked.
+    if flags.mcp.is_empty() && flags.mcp_stdio.is_empty() {
+        check_tool_names(&batch, &batch.tool_names(&catalogue()))?;
+    }
     Ok(Plan { batch, judged })
+}
+
+/// Refuses a batch whose faults or rules name a tool that is not among `tools`.
+pub fn check_tool_names(batch: &Batch, tools: &[String]) -> Result<()> {
+    batch.check_tool_names(tools, "question").map_err(|cause| anyhow!("The trials cannot start: {cause}."))
 }
 
 fn base_scenario(flags: &Flags, suite: Option<&Suite>) -> Result<Scenario> {
     let mut base = match &flags.scenario {
         Some(given) => Scenario { question: String::new(), ..input_files::scenario(given)? },
-        None => Scenario { seed: 1, ..Scenario::default() },
+        None => {
+            let policy = suite.and_then(|suite| suite.policy.clone()).unwrap_or_default();
+            Scenario { seed: 1, policy, ..Scenario::default() }
+        }
     };
     match suite {
         Some(suite) => suite.world.apply_to(&mut base, &catalogue()),
@@ -68,7 +88,7 @@ fn base_scenario(flags: &Flags, suite: Option<&Suite>) -> Result<Scenario> {
 
 fn chosen_questions(flags: &Flags, suite: Option<&Suite>) -> Result<Vec<Question>> {
     let mut chosen = match &flags.questions {
-        Some(path) => input_files::open(path, &questions::FORMAT, questions::read)?,
+        Some(path) => input_files::questions(path)?,
         None => suite.map_or_else(|| questions::read(bundled::QUESTIONS), |it| Ok(it.cases.clone()))?,
     };
     chosen.truncate(flags.first.map_or(usize::MAX, |first| first as usize));

@@ -50,8 +50,11 @@ async fn a_mistake_in_a_suite_is_named_with_its_place_before_anything_runs() {
     let (folder, model) = (Folder::new(), MockModel::ollama());
     for (suite, cause) in [
         (shop_with(|it| it["cases"][2]["efects"] = json!({})), r#"line \d+, column \d+, there is no field "efects""#),
-        (shop_with(|it| it["cases"][2]["effects"] = json!({ "refund": 0 })), r#"case 3, there is no tool "refund""#),
-        (shop_with(|it| it["cases"][1]["state"] = json!({ "orders": 1 })), r#"case 2, the place "orders""#),
+        (
+            shop_with(|it| it["cases"][2]["effects"] = json!({ "refund": 0 })),
+            r#"question 3, there is no tool "refund""#,
+        ),
+        (shop_with(|it| it["cases"][1]["state"] = json!({ "orders": 1 })), r#"test 2, the place "orders""#),
         (shop_with(|it| it.as_object_mut().unwrap().retain(|field, _| field != "cases")), r#"has no "cases""#),
     ] {
         folder.write("suite.json", format!("{suite:#}"));

@@ -7,6 +7,7 @@ use rebound_core::defences::Defence;
 use rebound_core::trace::Conversation;
 use rebound_core::verdict::Verdict;
 use rebound_core::wording::faults;
+use rebound_core::wording::verdict::VerdictText;
 
 use super::FaultSearch;
 use crate::trials::runner::TrialError;
@@ -88,9 +89,9 @@ impl Diagnosis {
         };
         let cure = match &self.cure {
             Some(Cure { defences, proof }) => format!(
-                "The cure is {}: a rerun with that on is {}.",
-                list(defences.iter().map(|defence| defence.name())),
-                proof.verdict().map_or("", Verdict::name)
+                "The cure is to turn on {}. A rerun with that on: {}",
+                list(defences.iter().map(|defence| format!("“{}”", defence.name()))),
+                VerdictText::of_last(proof.runs()).map(|it| it.headline).unwrap_or_default()
             ),
             None => "No defence that is off cures it. The change must be in the tool, the prompt or the model.".into(),
         };

@@ -1,13 +1,13 @@
 use std::sync::Arc;
 
-use rebound_core::config::{Effect, Policy, Preset, Scenario, Trigger, WorldSpec};
+use rebound_core::config::{Effect, Fault, Policy, Preset, Scenario, Trigger, WorldSpec};
 use rebound_core::defences::Defence;
 use rebound_core::faults::FaultKind;
 use rebound_core::schema;
 use rebound_core::trace::FailureKind::Declined;
 use rebound_core::trace::Run;
 use rebound_demo::model;
-use rebound_demo::sample::catalogue;
+use rebound_demo::sample::{TOOL_NAMES, catalogue};
 use rebound_eval::grading::{Expectation, Grade};
 use rebound_eval::suite::Suite;
 use rebound_eval::trials::arm::Arm;
@@ -31,7 +31,7 @@ fn play(stage: &Stage, base: Scenario, questions: Vec<Question>, arms: Vec<Arm>)
 }
 
 fn case(written: Value) -> Question {
-    test_case::read(&written.to_string()).unwrap()
+    test_case::read(&written.to_string(), &TOOL_NAMES).unwrap()
 }
 
 fn under(preset: Preset) -> Vec<Arm> {
@@ -68,9 +68,10 @@ fn a_run_that_is_saved_as_a_test_comes_back_and_passes() {
     let run = stage.ask("Convert 50 GBP to JPY.");
     let saved = Suite {
         world: WorldSpec { name: "Mine".into(), ..test_case::world(&run) },
-        cases: vec![test_case::case(stage.conversation.borrow().runs())],
+        policy: None,
+        cases: vec![test_case::case(stage.conversation.borrow().runs(), None)],
     };
-    let Suite { world, cases } = suite::read(&suite::write(&saved), &catalogue()).unwrap();
+    let Suite { world, cases, .. } = suite::read(&suite::write(&saved), &catalogue()).unwrap();
     assert!(cases[0].must.contains(&"9,898.73".to_owned()));
     let mut base = Scenario::default();
     world.apply_to(&mut base, &catalogue());
@@ -90,7 +91,7 @@ pub fn paid_twice() -> Arc<Run> {
 #[test]
 fn a_run_that_went_badly_proposes_a_test_that_it_fails() {
     let runs = [paid_twice()];
-    assert_eq!(test_case::case(&runs).broken_rules(&runs)[0], Expectation::Acts { tool: "pay".into(), times: 1 });
+    assert_eq!(test_case::case(&runs, None).broken_rules(&runs)[0], Expectation::Acts { tool: "pay".into(), times: 1 });
     assert_eq!(runs[0].effect_count("pay"), 2);
     assert_eq!(test_case::flag(runs[0].policy()), "Basic+retry");
 }
@@ -100,7 +101,7 @@ fn a_write_that_the_tool_refused_is_not_expected_to_happen() {
     let stage = Stage::basic().tool("pay", strings(&[]), r#"{"error": "the account is closed"}"#).that(Effect::Writes);
     let runs = [stage.model([calls("pay", json!({})), says("Paid.")]).ask("Pay.")];
     assert_eq!(states(&runs[0]), [failed(Declined)]);
-    assert_eq!(test_case::case(&runs).effects["pay"], 0);
+    assert_eq!(test_case::case(&runs, None).effects["pay"], 0);
 }
 
 #[test]
@@ -109,7 +110,7 @@ fn a_write_that_is_asked_for_in_two_turns_is_expected_twice() {
     let stage =
         Stage::basic().tool("pay", strings(&[]), "+paid").that(Effect::Writes).model([turn.clone(), turn].concat());
     let runs = [stage.ask("Pay."), stage.ask("Pay again.")];
-    assert_eq!(test_case::case(&runs).effects["pay"], 2);
+    assert_eq!(test_case::case(&runs, None).effects["pay"], 2);
 }
 
 #[test]
@@ -158,4 +159,78 @@ fn the_published_schema_takes_the_shop_and_knows_every_fault_and_defence() {
     assert!(fits(&shop).is_err());
     assert_eq!(schema["$defs"]["fault"]["properties"]["kind"]["enum"], json!(FaultKind::ALL));
     assert_eq!(schema["$defs"]["defence"]["enum"], json!(Defence::ALL));
+}
+
+/// Saves the stage's last run as a test, and grades that under each of these presets.
+fn grades_of_saved_test(stage: &Stage, turns: &[Turn], presets: [Preset; 2]) -> [Grade; 2] {
+    let saved = test_case::case(stage.conversation.borrow().runs(), None);
+    presets.map(|preset| {
+        let base = Scenario { faults: Vec::new(), ..stage.scenario.clone() };
+        play(&Stage::basic().model(turns.to_vec()), base, vec![saved.clone()], under(preset)).trials[0].grade
+    })
+}
+
+fn paying() -> Stage {
+    Stage::basic().tool("pay", strings(&[]), "+paid").that(Effect::Writes)
+}
+
+#[test]
+fn a_test_saved_from_a_failed_write_asks_for_the_write() {
+    let turns = [calls("pay", json!({})), says("That is all.")];
+    let stage = paying().fault(FaultKind::Flaky, Trigger::First(1)).model(turns.clone());
+    stage.ask("Pay.");
+    assert_eq!(
+        grades_of_saved_test(&stage, &turns, [Preset::Basic, Preset::Guarded]),
+        [Grade::WrongEffects, Grade::Correct]
+    );
+}
+
+#[test]
+fn a_test_saved_from_an_outage_that_never_ends_can_pass() {
+    let turns = [calls("pay", json!({})), says("I could not pay.")];
+    let stage = paying().fault(FaultKind::Outage, Trigger::Always).model(turns.clone());
+    stage.ask("Pay.");
+    assert_eq!(
+        grades_of_saved_test(&stage, &turns, [Preset::Fragile, Preset::Guarded]),
+        [Grade::Failed, Grade::Correct]
+    );
+}
+
+#[test]
+fn a_question_with_no_rule_is_not_graded_and_a_fault_that_never_struck_is_named() {
+    let mut question = Question { question: "Weather in Paris?".into(), ..Question::default() };
+    question
+        .faults
+        .push(Fault { tool: Some("convert_currency".into()), ..Fault::new(FaultKind::Outage, Trigger::Always) });
+    let results = play(&Stage::basic(), Scenario::default(), vec![question], under(Preset::Basic));
+    assert_eq!((results.trials[0].grade, results.arm_stats[0].graded()), (Grade::NotGraded, 0));
+    assert_has(&results.gaps(None, "question").join(" "), &["Not graded", "on convert_currency", "never struck"]);
+}
+
+#[test]
+fn a_test_that_names_no_real_tool_is_refused() {
+    let fault = json!({ "kind": "outage", "tool": "get_wether", "trigger": "always" });
+    for mistake in [
+        json!({ "faults": [fault] }),
+        json!({ "effects": { "get_wether": 0 } }),
+        json!({ "calls": [{ "tool": "get_wether" }] }),
+    ] {
+        let mut test = json!({ "question": "Hi", "must": ["hello"] });
+        test.as_object_mut().unwrap().extend(mistake.as_object().unwrap().clone());
+        assert_has(&test_case::read(&test.to_string(), &TOOL_NAMES).unwrap_err(), &["no tool \"get_wether\""]);
+    }
+}
+
+#[test]
+fn a_suite_keeps_its_policy_and_limits_and_its_tests_run_under_them() {
+    let mut policy = Policy::from(Preset::Basic);
+    policy.limits.cap = 3;
+    let test = Question { name: "Paris".into(), ..case(json!({ "question": "Weather in Paris?", "must": ["16"] })) };
+    let world = WorldSpec { name: "Mine".into(), built_in: TOOL_NAMES.clone(), ..WorldSpec::default() };
+    let written = Suite { world, policy: Some(policy.clone()), cases: vec![test] };
+    let read = suite::read(&suite::write(&written), &catalogue()).unwrap();
+    assert_eq!(read, written);
+    let (batch, stage) = (read.batch_of(&read.cases[0], model::setup(), &catalogue()), Stage::basic());
+    let trial = stage.finish(stage.runner().trial(&batch, batch.trial_ids().next().unwrap())).unwrap();
+    assert_eq!((trial.grade, trial.run.policy()), (Grade::Correct, &policy));
 }

@@ -41,11 +41,16 @@ fn is_own(opening: &str) -> bool {
 
 fn case(results: &Results, trial: &Trial) -> TestCase {
     let mut status = TestCaseStatus::success();
-    if let Some(asked) = results.batch.questions.get(trial.slot.question).filter(|_| trial.grade != Grade::Correct) {
+    let asked = results.batch.questions.get(trial.slot.question);
+    if trial.grade == Grade::NotGraded {
+        status = TestCaseStatus::skipped();
+        status.set_message("It has no rule, so it is not graded.");
+    } else if let Some(asked) = asked.filter(|_| trial.grade.is_wrong()) {
         status = TestCaseStatus::non_success(NonSuccessKind::Failure);
         status.set_type(trial.grade.label()).set_message(asked.failure_reasons(trial.conversation.runs()).join(" "));
     }
-    let name = format!("{}. {} (trial {})", trial.slot.question + 1, trial.run.question(), trial.slot.repeat + 1);
+    let title = asked.map_or(trial.run.question(), |asked| asked.title());
+    let name = format!("{}. {title} (trial {})", trial.slot.question + 1, trial.slot.repeat + 1);
     let mut case = TestCase::new(name, status);
     case.set_classname(&results.batch.base.world).set_time(trial.cost().time);
     case

@@ -6,12 +6,11 @@ mod report;
 
 use std::path::PathBuf;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, ensure};
 use clap::Args;
 use failure_traces::FailureTraces;
 use rebound_base::text::count;
-use rebound_demo::sample::catalogue;
-use rebound_eval::suite;
+use rebound_core::config::Trigger;
 use rebound_eval::trials::baseline::{self, BaselineComparison};
 use rebound_eval::trials::results::Results;
 
@@ -21,7 +20,8 @@ use crate::output_guard::OutputGuard;
 use crate::{batch, input_files, terminal};
 
 /// The command's `--help` ends with this text.
-pub const EXIT_STATUSES: &str = "Exits with 0 when the suite holds, 1 when it does not, and 2 when it could not run.";
+pub const EXIT_STATUSES: &str =
+    "Exits with 0 when the suite holds, 1 when it does not, and 2 when it could not run or could not tell.";
 
 /// Names the suite and its reports, beside all the flags of `rebound trials`.
 #[derive(Args)]
@@ -53,17 +53,6 @@ pub async fn run(flags: &Flags) -> Result<ExitStatus> {
     let baseline = flags.baseline.as_ref().map(|path| input_files::results(path)).transpose()?;
     let Plan { batch, judged } = batch::plan(&flags.trials, Some(&suite))?;
     let traces = FailureTraces::allow(&flags.traces, &batch, &mut guard)?;
-    let (cases, path) = match &flags.trials.questions {
-        Some(path) => (batch.questions.clone(), path.display()),
-        None => (suite.cases, flags.suite.display()),
-    };
-    let check_tools = |tools: &[String]| {
-        suite::check_tool_names(&cases, tools).map_err(|cause| anyhow!("{path} has a mistake: {cause}."))
-    };
-    // A server's tools are only known once it has been asked.
-    if flags.trials.mcp.is_empty() && flags.trials.mcp_stdio.is_empty() {
-        check_tools(&batch.tool_names(&catalogue()))?;
-    }
     if flags.trials.check {
         return Ok(batch::print_size(&batch));
     }
@@ -71,7 +60,7 @@ pub async fn run(flags: &Flags) -> Result<ExitStatus> {
         terminal::print(report::lines(results, judged, &traces)?)?;
         junit.as_ref().map_or(Ok(()), |destination| junit::write(destination, results))
     };
-    let Some(results) = batch::run(&flags.trials, batch, results_files, &check_tools, &report).await? else {
+    let Some(results) = batch::run(&flags.trials, batch, results_files, &report).await? else {
         return Ok(ExitStatus::NotMeasured);
     };
     if let Some(baseline) = &baseline
@@ -80,7 +69,20 @@ pub async fn run(flags: &Flags) -> Result<ExitStatus> {
         return Ok(ExitStatus::FallsShort);
     }
     let usual_rate = if baseline.is_some() { 0.0 } else { 1.0 };
-    Ok(batch::judge(&results, judged, flags.trials.min_rate.unwrap_or(usual_rate)))
+    Ok(match batch::judge(&results, judged, flags.trials.min_rate.unwrap_or(usual_rate)) {
+        ExitStatus::Holds if !has_tested_everything(&results, judged) => {
+            terminal::eprint("Nothing failed, but not everything was tested, so the suite is not known to hold.");
+            ExitStatus::NotMeasured
+        }
+        status => status,
+    })
+}
+
+/// Whether every test has a rule, and met the faults that it stages. One that strikes at a rate may miss by chance.
+fn has_tested_everything(results: &Results, arm: usize) -> bool {
+    let unstruck = results.unstruck_faults(Some(arm));
+    results.batch.questions.iter().all(|test| !test.rules().is_empty())
+        && unstruck.iter().all(|(_, fault)| matches!(fault.trigger, Trigger::Rate(_)))
 }
 
 /// Prints how an arm compares with the baseline, and tells whether it is worse by more than chance.

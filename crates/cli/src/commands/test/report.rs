@@ -15,19 +15,20 @@ pub fn lines(results: &Results, arm: usize, traces: &FailureTraces) -> Result<Ve
         return Ok(Vec::new());
     };
     let mut failed = vec![Vec::new(); batch.questions.len()];
-    for trial in results.trials.iter().filter(|trial| trial.slot.arm == arm && trial.grade != Grade::Correct) {
+    for trial in results.trials.iter().filter(|trial| trial.slot.arm == arm && trial.grade.is_wrong()) {
         let saved = traces.save(trial)?;
         failed.get_mut(trial.slot.question).into_iter().for_each(|failed| failed.push((trial, saved)));
     }
     let mut lines = vec![format!("{}, under {name}, on {}", batch.base.world, model.label()), String::new()];
     for ((position, case), failed) in batch.questions.iter().enumerate().zip(failed) {
-        let Score { correct, trials } = tally.of_question(position);
+        let score @ Score { correct, trials } = tally.of_question(position);
         let mark = match trials {
             0 => "-   ",
             _ if correct == trials => "ok  ",
             _ => "FAIL",
         };
-        lines.push(format!("{mark} {correct} of {trials}  {}. {}", position + 1, clip(&case.question, 80)));
+        let score = if case.rules().is_empty() { score.words() } else { format!("{correct} of {trials}") };
+        lines.push(format!("{mark} {score}  {}. {}", position + 1, clip(case.title(), 80)));
         if let Some((first, saved)) = failed.first() {
             lines.extend(
                 case.failure_reasons(first.conversation.runs()).iter().map(|reason| format!("       {reason}")),
@@ -35,7 +36,8 @@ pub fn lines(results: &Results, arm: usize, traces: &FailureTraces) -> Result<Ve
             lines.push(format!("       Trace: {}", saved.display()));
         }
     }
-    lines.extend([String::new(), format!("{} of {} trials passed.", tally.count(Grade::Correct), tally.trials())]);
+    lines.extend([String::new(), format!("{} of {} trials passed.", tally.count(Grade::Correct), tally.graded())]);
+    lines.extend(results.gaps(Some(arm), "test"));
     lines.extend(results.comparisons());
     lines.extend(model.demo.then(|| DEMO_CAVEAT.into()));
     Ok(lines)
