@@ -8,13 +8,12 @@ use rebound_base::text::{list, thousands};
 use rebound_base::time::format_duration;
 use rebound_core::config::{Policy, Preset};
 use rebound_core::trace::{Difference, Origin, OutcomeKind, Run};
-use rebound_core::verdict::VerdictReasons;
-use rebound_eval::compare::{descriptions, first_difference, nearest_card};
+use rebound_eval::compare::{descriptions, first_difference, nearest_card, outcome};
 use rebound_llm::ModelSetup;
 
 use super::Comparison;
 use crate::components::{
-    Binding, Button, Icon, all, fold, hint, live, maybe, nothing, row, select, table, tag, text_tag, when,
+    Binding, Button, Icon, all, fold, hint, live, maybe, nothing, select, table, tag, text_tag, when,
 };
 use crate::features::cards::CardButtons;
 use crate::features::runs::Pane;
@@ -41,7 +40,8 @@ pub fn view(app: &'static App, comparison: &'static Comparison) -> AnyView {
     let usable = position(&earlier.as_ref().unwrap_or(&run).start.model).or_else(|| position(&connection.model()?));
     let model = Binding::new(usable.unwrap_or(0));
     let names = models.iter().map(ModelSetup::label).collect();
-    let controls = [lab::preset_choice("Rerun under", policy.clone()), select("With", names, model.clone())];
+    let (choice, models_choice) =
+        (lab::preset_choice("Rerun under", policy.clone()), select("With", names, model.clone()));
     let (original, edited) = (run.clone(), policy.clone());
     let start = move || {
         if let Some(model) = models.get(model.get()) {
@@ -68,13 +68,12 @@ pub fn view(app: &'static App, comparison: &'static Comparison) -> AnyView {
         text_tag("p", "asked", run.question()),
         maybe(usable.is_none().then(|| model_server::diagnosis(connection, app.navigation))),
         code_approval::prompts(tool_store, &run.start.scenario.own_tools),
-        row([all(controls), again, stop]),
+        tag("div", "row rerun", [choice, models_choice, again, stop]),
         maybe(
             (!servers.is_empty())
                 .then(|| hint(&format!("A rerun may call the tools of {}, if connected.", list(servers)))),
         ),
-        fold("Change single defences", move || lab::defence_switches(&edited)),
-        hint(&format!("Both runs have seed {}, for the faults and for the model's sampling.", run.start.scenario.seed)),
+        fold("Change single defences", move || lab::defence_switches(&edited, &[])),
         side_by_side(app, [left, right], "Rerun"),
     ])
 }
@@ -99,17 +98,21 @@ pub fn side_by_side(app: &'static App, [left, right]: [Pane; 2], second: &'stati
     };
     all([
         live(move || maybe(finished().map(|runs| findings([left, right], runs, difference.get().as_ref())))),
-        tag("div", "figures", [live(move || figures([left.last_run(), right.last_run()], second))]),
         tag("div", "sides", [side("Original", left), side(second, right)]),
+        fold("What each run cost", move || live(move || figures([left.last_run(), right.last_run()], second))),
     ])
 }
 
-fn findings(panes: [Pane; 2], [original, rerun]: [Arc<Run>; 2], difference: Option<&Difference>) -> AnyView {
-    let mut sentence = descriptions::sentence([&original, &rerun], difference);
-    if let [Some(before), Some(after)] = panes.map(|pane| pane.read(|it| VerdictReasons::of(it.runs()))) {
-        sentence.extend(descriptions::verdicts([&before, &after]).map(|verdicts| format!(" {verdicts}")));
-    }
-    all([text_tag("p", "difference", &sentence), all(descriptions::caveats([&original, &rerun]).into_iter().map(hint))])
+fn findings([left, right]: [Pane; 2], [original, rerun]: [Arc<Run>; 2], difference: Option<&Difference>) -> AnyView {
+    let headline = left.read(|left| right.read(|right| outcome::headline([left.runs(), right.runs()])));
+    let runs = [&*original, &*rerun];
+    let details = outcome::not_comparable(runs).is_none().then(|| {
+        all([
+            text_tag("p", "", &descriptions::sentence(runs, difference)),
+            all(descriptions::caveats(runs).into_iter().map(hint)),
+        ])
+    });
+    tag("div", "difference", [text_tag("strong", "headline", &headline.unwrap_or_default()), maybe(details)])
 }
 
 fn figures(runs: [Option<Arc<Run>>; 2], second: &str) -> AnyView {

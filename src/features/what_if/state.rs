@@ -1,9 +1,12 @@
 //! Holds the run that is being forked, the change, and how the two versions fare.
 
+use std::rc::Rc;
+
 use futures::FutureExt;
 use leptos::prelude::*;
 use rebound_base::time::Clock;
-use rebound_core::trace::{Conversation, Fork, ForkEdit, StepIndex};
+use rebound_core::pipeline::Refusing;
+use rebound_core::trace::{Choice, Conversation, Fork, ForkEdit, StepIndex};
 use rebound_core::verdict::Verdict;
 use rebound_eval::fork::{self, ForkPair};
 
@@ -112,12 +115,23 @@ impl WhatIf {
         Ok(())
     }
 
+    /// Says whether the user allowed every change that either version asked about, or gives `None` if neither asked.
+    pub fn consent(&self) -> Option<bool> {
+        let runs = [Some(self.original), self.shown_fork()].into_iter().flatten().filter_map(Pane::last_run);
+        let choices: Vec<Choice> =
+            runs.flat_map(|run| run.calls().flat_map(|call| call.choices.clone()).collect::<Vec<_>>()).collect();
+        if choices.contains(&Choice::Refuse) { Some(false) } else { choices.contains(&Choice::Allow).then_some(true) }
+    }
+
     /// Runs both versions on several other seeds, in the background.
     pub fn repeat(&'static self) {
         let Some((_, versions)) = self.made.get() else { return };
-        let Some(runner) = versions.changed.runs().last().map(|run| self.launcher.runner_for(&run.start)) else {
+        let Some(mut runner) = versions.changed.runs().last().map(|run| self.launcher.runner_for(&run.start)) else {
             return;
         };
+        if self.consent() == Some(false) {
+            runner.user = Rc::new(Refusing);
+        }
         self.outcomes.set(Vec::new());
         let work = async move {
             let ends_well = async |begun: Conversation| {

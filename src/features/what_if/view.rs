@@ -5,12 +5,11 @@ use rebound_core::defences::Defence;
 use rebound_core::trace::{ForkEdit, Run, StepIndex};
 use rebound_eval::fork;
 use rebound_eval::fork::descriptions::{place, subject};
-use rebound_eval::trials::paired_comparison::PairedComparison;
 
 use super::WhatIf;
 use crate::components::{
-    Binding, Button, Icon, all, bind, error_message, hint, live, maybe, nothing, row, select, text_area, text_tag,
-    watch, when,
+    Binding, Button, Icon, all, bind, error_message, grouped_select, hint, live, maybe, nothing, row, text_area,
+    text_tag, watch, when,
 };
 use crate::features::shell::App;
 use crate::features::tools::code_approval;
@@ -44,20 +43,24 @@ pub fn view(app: &'static App) -> AnyView {
 }
 
 fn choice(what_if: &'static WhatIf, run: &Run, at: StepIndex) -> AnyView {
-    let (on, off): (Vec<Defence>, Vec<Defence>) =
-        Defence::ALL.into_iter().partition(|defence| run.policy().has(*defence));
-    let choices: Vec<ForkEdit> =
-        fork::choices(run, at).into_iter().chain(off.into_iter().chain(on).map(ForkEdit::Defence)).collect();
+    let switches =
+        |on| Defence::ALL.into_iter().filter(|it| run.policy().has(*it) == on).map(ForkEdit::Defence).collect();
+    let groups: [(&str, Vec<ForkEdit>); 3] = [
+        ("Rewrite", fork::choices(run, at)),
+        ("Turn a defence on", switches(false)),
+        ("Turn a defence off", switches(true)),
+    ];
+    let choices: Vec<ForkEdit> = groups.iter().flat_map(|(_, edits)| edits.clone()).collect();
     let name = |edited: &ForkEdit| match edited {
         ForkEdit::Defence(it) => format!("{}: {}", it.name(), if run.policy().has(*it) { "off" } else { "on" }),
         other => subject(other).replacen("the", "The", 1),
     };
-    let (names, listed) = (choices.iter().map(name).collect(), choices.clone());
+    let (names, listed) = (groups.map(|(title, edits)| (title, edits.iter().map(name).collect())), choices.clone());
     let chosen = bind(
         move || listed.iter().position(|edited| *edited == what_if.fork.get().edited).unwrap_or(0),
         move |position| choices.get(position).map_or((), |edited| what_if.choose(edited.clone())),
     );
-    select("Change", names, chosen)
+    grouped_select("Change", &names, chosen)
 }
 
 fn editor(what_if: &'static WhatIf, edited: &ForkEdit) -> AnyView {
@@ -78,16 +81,25 @@ fn repeat_button(what_if: &'static WhatIf) -> AnyView {
 fn repeats(what_if: &'static WhatIf) -> AnyView {
     let tally = move || {
         let outcomes = what_if.outcomes.get();
-        let paired: PairedComparison = outcomes.iter().copied().collect();
-        let Some(sentence) = paired.sentence("The original", "The fork") else {
+        if outcomes.is_empty() {
             return nothing();
-        };
+        }
         let (original, fork) = (outcomes.iter().filter(|it| it.0).count(), outcomes.iter().filter(|it| it.1).count());
-        let counts =
-            format!("Clean or recovered: the original in {original} of {0}, the fork in {fork} of {0}.", paired.pairs);
+        let counts = format!(
+            "Nothing was left failed or in doubt in {original} of {0} repeats of the original, and in {fork} of {0} of the fork.",
+            outcomes.len()
+        );
         let is_scripted = what_if.shown_fork().and_then(|fork| fork.last_run()).is_some_and(|run| run.start.model.demo);
         all([
-            text_tag("p", "difference", &format!("{counts} {}", sentence.replace(" The ", " the "))),
+            text_tag("p", "difference", &counts),
+            hint("This counts verdicts. Whether an answer is right takes a test, which knows what to expect."),
+            maybe(what_if.consent().map(|is_given| {
+                hint(if is_given {
+                    "Nobody is there to ask in a repeat, so each change is allowed, as you allowed it."
+                } else {
+                    "You refused a change in this run, so the repeats refuse every change that they ask about."
+                })
+            })),
             maybe(
                 is_scripted.then(|| hint("The demo model is a script, so only the faults differ from seed to seed.")),
             ),

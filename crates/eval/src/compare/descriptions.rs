@@ -4,42 +4,26 @@ use rebound_base::text::{clip, count, list};
 use rebound_core::config::Trigger;
 use rebound_core::defences::Defence;
 use rebound_core::faults::FaultKind;
-use rebound_core::trace::{Annotations, Difference, NormalizedText, OutcomeKind, ReplyKind, Run, StepSnapshot};
-use rebound_core::verdict::VerdictReasons;
-use rebound_core::wording::{Label, verdict};
+use rebound_core::trace::{Annotations, Difference, NormalizedText, ReplyKind, Run, StepSnapshot};
+use rebound_core::wording::{Label, summary};
 
 use crate::fork::descriptions;
 
-/// Says in one sentence what was changed, where that first showed, and what came of it.
+/// Says what was changed between the runs, and where they first differ.
 pub fn sentence([original, rerun]: [&Run; 2], difference: Option<&Difference>) -> String {
-    let change = change(original, rerun);
-    let Some(Difference { step_index, sides: [left, right] }) = difference else {
-        return format!(
-            "With {change}, nothing differed: the same calls, the same words to the model, and the same answer."
-        );
-    };
-    let divergence = match left {
-        StepSnapshot::Answer(_) => "only the wording of the answer differed".into(),
-        _ => format!(
-            "the runs parted in iteration {}, where the original had {} and the rerun {}",
+    let finding = match difference {
+        None => "Both runs made the same calls, got the same results and gave the same answer.".into(),
+        Some(Difference { sides: [StepSnapshot::Answer(_), _], .. }) => {
+            "Both runs made the same calls and got the same results, but their answers differ.".into()
+        }
+        Some(Difference { step_index, sides: [left, right] }) => format!(
+            "They first differ in iteration {}: the original had {}, and the rerun {}.",
             step_index.iteration() + 1,
             describe(left, right),
             describe(right, left)
         ),
     };
-    let result = match (ending(original), ending(rerun)) {
-        (a, b) if a == b => format!("both {a}"),
-        (a, b) => format!("the original {a}, and the rerun {b}"),
-    };
-    format!("With {change}, {divergence}; {result}.")
-}
-
-/// Says how the verdict changed, or gives `None` if the verdicts agree.
-pub fn verdicts([original, rerun]: [&VerdictReasons; 2]) -> Option<String> {
-    let (before, after) = (original.verdict(), rerun.verdict());
-    (before != after).then(|| {
-        format!("The verdict goes from {} ({}) to {}.", before.name(), verdict::reason(original), after.name())
-    })
+    format!("{} {finding}", change(original, rerun))
 }
 
 /// Lists the reasons why the two runs may not have met the same faults and the same chance.
@@ -49,6 +33,7 @@ pub fn caveats([original, rerun]: [&Run; 2]) -> Vec<&'static str> {
     let stages_outage = start.scenario.outage.on || start.scenario.faults.iter().any(|it| it.kind == FaultKind::Outage);
     let was_switched_on = !stages_outage && original.annotations().injected.contains(&FaultKind::Outage);
     let first_seed = |run: &Run| run.iterations.first().map(|iteration| iteration.options.seed);
+    let notes = |run: &Run| summary::notes_in_use(&run.start);
     let all = [
         (
             counts_times,
@@ -59,32 +44,34 @@ pub fn caveats([original, rerun]: [&Run; 2]) -> Vec<&'static str> {
         (first_seed(original) != first_seed(rerun), "The original was made with another sampling seed."),
         (start.live_data || other.live_data, "Live data can change between two runs."),
         (start.tools.len() != other.tools.len(), "The two were not offered the same tools."),
+        (notes(original) != notes(rerun), "Only one of them was given notes from earlier failures."),
+        (
+            !start.model.demo || !other.model.demo,
+            "A real model can differ by chance too, so one pair of runs proves little.",
+        ),
     ];
     all.into_iter().filter(|(holds, _)| *holds).map(|(_, caveat)| caveat).collect()
 }
 
 fn change(original: &Run, rerun: &Run) -> String {
     if let Some(change) = descriptions::change(&rerun.start) {
-        return change;
+        return format!("The fork has {change}.");
     }
-    let names = |run: &Run| [run.policy().name(), run.start.model.label()];
-    let changed = names(rerun).into_iter().zip(names(original)).filter(|(new, old)| new != old);
-    let mut changes: Vec<String> = changed.map(|(new, old)| format!("{new} in place of {old}")).collect();
     let switched: Vec<&Defence> = original.policy().defences.symmetric_difference(&rerun.policy().defences).collect();
-    if let ([only], Some(policy)) = (switched.as_slice(), changes.first_mut()) {
-        *policy = format!("{} {}", only.name(), if rerun.policy().has(**only) { "on" } else { "off" });
-    }
-    if changes.is_empty() { "nothing changed".into() } else { list(changes) }
-}
-
-fn ending(run: &Run) -> String {
-    let how = match run.outcome_kind() {
-        Some(OutcomeKind::Answered) => "answered",
-        Some(OutcomeKind::Capped) => "reached the cap",
-        Some(OutcomeKind::Failed) => "failed",
-        Some(OutcomeKind::Stopped | OutcomeKind::Interrupted) | None => "went unfinished",
+    let policy = match switched.as_slice() {
+        [] => None,
+        [only] => Some(format!("{} {}", only.name(), if rerun.policy().has(**only) { "on" } else { "off" })),
+        several => {
+            Some(format!("the policy {}, which differs in {}", rerun.policy().name(), count(several.len(), "defence")))
+        }
     };
-    format!("{how} after {}", count(run.cost().requests, "request"))
+    let (old, new) = (original.start.model.label(), rerun.start.model.label());
+    let changes: Vec<String> = policy.into_iter().chain((old != new).then(|| format!("the model {new}"))).collect();
+    if changes.is_empty() {
+        "Nothing was changed for the rerun.".into()
+    } else {
+        format!("The rerun has {}.", list(changes))
+    }
 }
 
 /// Describes one side's step. It names the defences, the faults and the model's message only where `other` lacks them.
@@ -98,7 +85,7 @@ fn describe(snapshot: &StepSnapshot, other: &StepSnapshot) -> String {
     let faults = marks.injected.iter().filter(|it| !other_marks.injected.contains(it));
     let defences = marks.defences.iter().filter(|it| !other_marks.defences.contains(it));
     let mut own: Vec<String> = faults.map(|fault| format!("injected: {}", fault.label())).collect();
-    own.extend(defences.map(|defence| format!("{} acted", defence.name())));
+    own.extend(defences.map(|defence| format!("with “{}”", defence.name())));
     if what == headline(other) && told != other_told {
         own.extend(first_new_line(told, other_told).map(|words| format!("told “{words}”")));
     }

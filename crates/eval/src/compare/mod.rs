@@ -1,14 +1,12 @@
 //! Finds where two runs of one scenario first differ.
 
 pub mod descriptions;
+pub mod outcome;
+mod varying_values;
 
 use rebound_base::json::canonical;
-use rebound_base::values::number_parser::NumberKind;
-use rebound_base::values::{Mention, MentionValue, values};
 use rebound_core::trace::{Annotations, Call, Difference, Iteration, NormalizedText, Run, StepIndex, StepSnapshot};
-
-/// A number in these ranges is taken for the seconds or milliseconds since 1970, in this century.
-const TIMESTAMPS: [std::ops::Range<f64>; 2] = [1e9..4.1e9, 1e12..4.1e12];
+use varying_values::normalized;
 
 /// Finds the first step at which the runs differ, with what each had there. Dates, times and ids that the question does
 /// not give are ignored, since they change from run to run.
@@ -70,29 +68,5 @@ fn of_call(run: &Run, call: &Call) -> StepSnapshot {
         retries: call.retries(),
         marks: Annotations { injected: call.injected(), defences: result.defences },
         told: normalized(run, result.text),
-    }
-}
-
-/// Pairs a text with a copy for comparing, in which the values that vary between runs are blanked out.
-fn normalized(run: &Run, shown: String) -> NormalizedText {
-    let (mut compared, mut start) = (String::new(), 0);
-    for mention in
-        values(&shown).iter().filter(|mention| varies_between_runs(mention) && !run.question().contains(&mention.text))
-    {
-        compared.extend([shown.get(start..mention.span.start).unwrap_or_default(), "_"]);
-        start = start.max(mention.span.end);
-    }
-    compared.extend(shown.get(start..));
-    NormalizedText { shown, compared }
-}
-
-fn varies_between_runs(mention: &Mention) -> bool {
-    match &mention.value {
-        MentionValue::Date(_) | MentionValue::Id(_) => true,
-        MentionValue::Figure { figure, .. } => {
-            matches!(figure.kind, NumberKind::Clock | NumberKind::Span)
-                || TIMESTAMPS.iter().any(|it| it.contains(&figure.value()))
-        }
-        MentionValue::Capitals(_) | MentionValue::Name(_) => false,
     }
 }

@@ -84,7 +84,7 @@ pub fn versions(parent: &Conversation, mut fork: Fork, text: &str) -> Result<For
         ForkEdit::Reply => {
             let is_past_failures = |event: &Event| !matches!(event, Event::RequestFailed(_) | Event::Struck(_));
             let reply = read_reply(text, reply_at(run, fork.at).map_or(&[], |old| &old.calls), card)?;
-            let reply = Event::Replied { reply, injected: Vec::new() };
+            let reply = Event::replied(reply);
             (first_after(parent, card + 1, is_past_failures).ok_or(GONE)?, Some(reply))
         }
         ForkEdit::Description(_) | ForkEdit::System | ForkEdit::Defence(_) => (card, None),

@@ -1,10 +1,10 @@
 use std::sync::Arc;
 
-use rebound_core::config::Trigger;
+use rebound_core::config::{Effect, ToolNote, Trigger};
 use rebound_core::defences::Defence;
 use rebound_core::faults::FaultKind;
 use rebound_core::trace::{CallState, FailureKind, Run, StepIndex, StepSnapshot};
-use rebound_eval::compare::{first_difference, nearest_card};
+use rebound_eval::compare::{first_difference, nearest_card, outcome};
 use rebound_harness::stage::*;
 use serde_json::json;
 
@@ -92,4 +92,45 @@ fn a_clock_that_moved_on_and_a_new_id_are_no_difference_but_another_figure_is() 
 fn the_sampling_seed_does_not_depend_on_a_run_s_place() {
     let stage = Stage::basic();
     assert_eq!(stage.ask("Hi").iterations[0].options.seed, stage.ask("Hi").iterations[0].options.seed);
+}
+
+fn headline([original, rerun]: [Arc<Run>; 2]) -> String {
+    outcome::headline([&[original], &[rerun]]).unwrap()
+}
+
+#[test]
+fn a_comparison_leads_with_the_money() {
+    let refund = || calls("refund", json!({ "amount": 20, "currency": "GBP" }));
+    let runs = [Stage::basic(), Stage::guarded()].map(|stage| {
+        let stage = stage.tool("refund", json!({ "type": "object" }), "+Paid.").that(Effect::Writes);
+        stage
+            .fault(FaultKind::ReplyLost, Trigger::First(1))
+            .model([refund(), refund(), says("Hm.")])
+            .ask("Refund 20 GBP.")
+    });
+    assert_eq!(headline(runs), "Refunded: 40 GBP → 20 GBP");
+}
+
+#[test]
+fn answers_that_say_different_things_are_not_called_the_same() {
+    let runs = ["It has shipped.", "It was cancelled."]
+        .map(|answer| Stage::basic().model([says(answer)]).ask("And my parcel?"));
+    assert_eq!(headline(runs), "The answer changed");
+}
+
+#[test]
+fn a_rerun_that_was_stopped_or_lost_its_server_says_nothing_about_its_policy() {
+    let stopped =
+        Stage::basic().model([Turn::Silence]).with(|it| it.stop_after = Some(std::time::Duration::from_secs(1)));
+    for rerun in [stopped, Stage::basic().model([Turn::Status(500, "Broken".into())])] {
+        assert_has(&headline([Stage::guarded().ask("Hi"), rerun.ask("Hi")]), &["cannot be compared"]);
+    }
+}
+
+#[test]
+fn a_note_that_only_one_run_had_is_named() {
+    let note = ToolNote { tool: "get_weather".into(), text: "Use English names.".into() };
+    let noted = Stage::basic().defence(Defence::LearnFromFailures, true).with(|it| it.scenario.notes.push(note));
+    let runs = [noted, Stage::basic()].map(|stage| stage.ask("Weather in Paris?"));
+    assert_has(&rebound_eval::compare::descriptions::caveats([&runs[0], &runs[1]]).join(" "), &["notes"]);
 }

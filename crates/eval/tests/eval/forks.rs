@@ -56,7 +56,8 @@ fn the_model_reads_the_edited_text_and_what_the_call_did_stays_done() {
 
 #[test]
 fn a_fault_whose_result_is_edited_does_not_strike_again() {
-    let turns = || [city("get_weather", "Paris"), city("get_weather", "Tokyo"), says("It is mild.")];
+    let turns =
+        || [city("get_weather", "Paris"), city("get_weather", "Tokyo"), says("Paris has 16 °C, and Tokyo 22 °C.")];
     let stage = Stage::basic().fault(FaultKind::EmptyResult, Trigger::First(1)).model(turns());
     stage.ask("Weather in Paris and Tokyo?");
     let changed =
