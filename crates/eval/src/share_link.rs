@@ -6,7 +6,11 @@ use miniz_oxide::deflate::compress_to_vec;
 use miniz_oxide::inflate::{TINFLStatus, decompress_to_vec_with_limit};
 use rebound_base::versioned::{FileFormat, ReadError, compact, damaged};
 use rebound_core::config::{Scenario, ToolCatalogue};
+use rebound_core::defences::Defence;
+use rebound_core::trace::{Conversation, world_state};
 use serde::{Deserialize, Serialize};
+
+use crate::import;
 
 /// The fragment of a scenario link starts with this.
 pub const PREFIX: &str = "scenario=";
@@ -16,6 +20,19 @@ pub const FORMAT: FileFormat = FileFormat { name: "scenario", version: 3, limit_
 #[derive(Serialize, Deserialize)]
 struct Link {
     scenario: Scenario,
+}
+
+/// Gives the scenario that runs the last run of a conversation again, from the state that it found. Another agent's tools
+/// become tables of what they answered.
+pub fn scenario_of(title: &str, conversation: &Conversation, built_in: &dyn ToolCatalogue) -> Option<Scenario> {
+    let run = conversation.runs().last()?;
+    let mut scenario = Scenario { state: world_state::before_last(conversation.runs()), ..run.start.scenario.clone() };
+    if run.is_external() {
+        import::world(title, conversation)?.apply_to(&mut scenario, built_in);
+        // That agent's model was told of each error.
+        scenario.policy.defences.extend([Defence::ReturnErrors, Defence::HelpfulErrors]);
+    }
+    Some(scenario)
 }
 
 /// Writes the fragment for a scenario, with its [`PREFIX`]. It refuses a scenario whose link would not open again.

@@ -2,11 +2,13 @@
 
 use leptos::prelude::*;
 use rebound_base::versioned::ReadError;
-use rebound_core::trace::{Conversation, file};
+use rebound_core::trace::{Conversation, StepIndex, file};
 use rebound_demo::sample::catalogue;
+use rebound_eval::corrections;
 use rebound_eval::import::{self, Transcript};
 
 use crate::features::history::ChatHistory;
+use crate::features::runs::Pane;
 use crate::features::shell::{Dialog, Navigation, Page};
 
 /// Imports conversations, and keeps those that wait for the user's choice.
@@ -63,6 +65,13 @@ impl Importer {
         }
         self.navigation.dialog.set(Some(Dialog::Transcripts));
         Ok(())
+    }
+
+    /// Opens a copy of the pane's conversation in which a call has the other outcome, since a stored one never changes.
+    pub fn correct_outcome(&self, pane: Pane, run: usize, step: StepIndex) {
+        if let Some(copy) = pane.read(|conversation| corrections::with_other_outcome(conversation, run, step)) {
+            self.import(format!("{} (corrected)", copy.default_title()), copy);
+        }
     }
 
     /// Imports the transcript that the user chose, and closes the dialog.

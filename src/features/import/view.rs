@@ -128,12 +128,13 @@ pub fn review(pane: Pane, position: usize) -> AnyView {
 fn review_notes(pane: Pane, position: usize) -> AnyView {
     let notes = pane.read(|conversation| import::review(conversation, position));
     let has_calls = pane.run_at(position).is_some_and(|run| run.calls().next().is_some());
-    let notes: Vec<String> = notes.into_iter().map(|(defence, note)| format!("{} {note}.", defence.name())).collect();
+    let notes: Vec<String> =
+        notes.into_iter().map(|(defence, note)| format!("The defence “{}” {note}.", defence.name())).collect();
     match (notes.is_empty(), has_calls) {
         (true, false) => nothing(),
-        (true, true) => text_tag("p", "basis", "No defence would have acted here."),
+        (true, true) => text_tag("p", "basis", "None of Rebound's defences would have changed this run."),
         (false, _) => {
-            tag("div", "review", [text_tag("strong", "", "What the defences would have done"), bullets(notes)])
+            tag("div", "review", [text_tag("strong", "", "What Rebound's defences would have done"), bullets(notes)])
         }
     }
 }

@@ -13,7 +13,8 @@ use rebound_eval::share_link;
 
 use super::RunSetup;
 use crate::components::{
-    Binding, Button, Icon, all, bullets, copy_button, fold, hint, maybe, problem, row, tag, watch, when, when_some,
+    Binding, Button, Icon, all, bullets, copy_button, fold, hint, maybe, problem, row, select, tag, watch, when,
+    when_some,
 };
 use crate::features::chat::Chat;
 use crate::features::export::Download;
@@ -25,15 +26,15 @@ use crate::platform::window;
 /// Chat programs cut links at about this length.
 const LONG_LINK: usize = 8000;
 
-/// Draws the Lab's controls for exporting, importing and making a link.
+/// Draws the controls for exporting, importing and making a link.
 pub fn section(chat: &'static Chat, importer: &'static Importer, notices: &'static Notices) -> AnyView {
     let (history, pane) = (chat.history, chat.history.pane);
-    let export = move |label, name, media_type, form| {
+    let export = move |label, ending, media_type, form| {
         let button = Button::new(label).icon(Icon::Download).disabled(move || pane.run_count() == 0);
         let write = move |masker: &mut Masker| {
             let text = pane.read(|it| conversation(form, &history.title(), it, masker))?;
             file::FORMAT.check_size(text.len() as u64)?;
-            Ok(Download { name, media_type, text })
+            Ok(Download { name: export::file_name(&history.title(), ending, masker), media_type, text })
         };
         export::button(button, chat.connection, Box::new(write))
     };
@@ -44,14 +45,14 @@ pub fn section(chat: &'static Chat, importer: &'static Importer, notices: &'stat
             file::FORMAT.limit_mb
         );
         let buttons = [
-            export("Save as Markdown", "rebound-conversation.md", "text/markdown", ExportFormat::Markdown),
-            export("Export as OTLP", "rebound-spans.json", "application/json", ExportFormat::Otlp),
+            export("Save as Markdown", "md", "text/markdown", ExportFormat::Markdown),
+            export("Export as OTLP", "spans.json", "application/json", ExportFormat::Otlp),
         ];
         tag("div", "stack", [row(buttons), hint(&limit), import::paste_box(importer)])
     };
     let parts = [
         row([
-            export("Export conversation", "rebound-conversation.json", "application/json", ExportFormat::Json),
+            export("Export conversation", "json", "application/json", ExportFormat::Json),
             import::button(importer, notices),
         ]),
         when(remembers, || problem("An export of this conversation contains remembered text.")),
@@ -61,9 +62,15 @@ pub fn section(chat: &'static Chat, importer: &'static Importer, notices: &'stat
     tag("div", "section sharing", parts)
 }
 
-/// Gives the scenario for a link, which is the Lab as it is now. With nothing typed, the question and an unpinned seed
-/// are the last run's.
-fn shared_scenario(chat: &'static Chat, spare_seed: u32) -> Scenario {
+/// Gives the scenario that runs the last run on screen again, if there is one.
+fn scenario_on_screen(chat: &'static Chat) -> Option<Scenario> {
+    let history = chat.history;
+    history.pane.last_run()?;
+    history.pane.read(|conversation| share_link::scenario_of(&history.title(), conversation, &catalogue()))
+}
+
+/// Gives the scenario that Send would run now. With nothing typed, the question and an unpinned seed are the last run's.
+fn scenario_of_lab(chat: &'static Chat, spare_seed: u32) -> Scenario {
     let typed = chat.message.get().trim().to_owned();
     let last = chat.history.pane.last_run().filter(|_| typed.is_empty());
     let (question, seed) = last.map_or((typed, spare_seed), |run| (run.question().into(), run.start.scenario.seed));
@@ -72,7 +79,13 @@ fn shared_scenario(chat: &'static Chat, spare_seed: u32) -> Scenario {
 }
 
 fn scenario_link(chat: &'static Chat, notices: &'static Notices) -> AnyView {
-    let spare_seed = RunSetup::new_seed();
+    let (spare_seed, source) = (RunSetup::new_seed(), Binding::new(0));
+    let chosen = source.clone();
+    let choice =
+        move || select("Link to", vec!["The run on screen".into(), "The Lab as it is now".into()], chosen.clone());
+    let shared = move || {
+        scenario_on_screen(chat).filter(|_| source.get() == 0).unwrap_or_else(|| scenario_of_lab(chat, spare_seed))
+    };
     // This is drawn afresh with every change, so that an address on screen is never an old one.
     let draw = move |scenario: Scenario| {
         let mut masker = export::masker(chat.connection);
@@ -100,7 +113,7 @@ fn scenario_link(chat: &'static Chat, notices: &'static Notices) -> AnyView {
             when_some(move || shown.get(), address),
         ])
     };
-    watch(move || shared_scenario(chat, spare_seed), draw)
+    all([when(move || chat.history.pane.run_count() > 0, choice), watch(shared, draw)])
 }
 
 fn address(url: String) -> AnyView {

@@ -2,7 +2,9 @@
 
 use rebound_core::config::Effect;
 use rebound_core::tools::{ToolRegistry, classifier};
-use rebound_core::trace::{Call, CallResult, Conversation, Entry, Event, KnownFrom, Run, SideEffect, Status, StepIndex};
+use rebound_core::trace::{
+    Call, CallResult, Conversation, Entry, Event, KnownFrom, Run, SideEffect, Status, StepIndex,
+};
 
 /// Whether the user may know better than Rebound how this call went: its failure was guessed, or its tool is elsewhere
 /// and may have reported one in words that the classifier does not know.

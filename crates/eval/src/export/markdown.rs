@@ -4,9 +4,9 @@ use rebound_base::time::{Timestamp, format_duration};
 use rebound_core::defences::Defence;
 use rebound_core::faults::FaultKind;
 use rebound_core::trace::{Annotations, Call, Conversation, Iteration, Run, SideEffect, file};
-use rebound_core::verdict::VerdictReasons;
 use rebound_core::wording::no_answer::{explain, failed_request};
-use rebound_core::wording::{Label, effects, summary, verdict};
+use rebound_core::wording::verdict::VerdictText;
+use rebound_core::wording::{Label, effects, summary};
 
 /// Writes the whole document, with a section for each run. It masks nothing, so the conversation should be masked
 /// first.
@@ -19,7 +19,7 @@ pub fn write(title: &str, conversation: &Conversation) -> String {
         blocks.push(format!("## {}", escape(run.question())));
         blocks.push(escape(&summary::about(&run.start)));
         let so_far = conversation.runs().get(..=position).unwrap_or_default();
-        blocks.extend(VerdictReasons::of(so_far).map(|reasons| format!("**{}**", escape(&verdict::line(&reasons)))));
+        blocks.extend(VerdictText::of_last(so_far).map(|verdict| format!("**{}**", escape(&verdict.line()))));
         for (number, iteration) in (1..).zip(&run.iterations) {
             blocks.extend(iteration_blocks(number, iteration));
         }

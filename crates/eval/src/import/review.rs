@@ -11,7 +11,7 @@ use rebound_core::trace::{Conversation, Event, RejectionReason, Repair, Run};
 use rebound_core::wording::{Label, summary};
 use rebound_llm::Reply;
 
-/// Gives notes on run number `position`. Each completes its defence's name, and none says what the model would then have done.
+/// Gives notes on run number `position`. Each completes "The defence …", and none says what the model would then have done.
 pub fn review(conversation: &Conversation, position: usize) -> Vec<(Defence, String)> {
     let Some(start) = conversation.runs().get(position).map(|run| &run.start) else { return Vec::new() };
     let (policy, tools) = (&Policy::from(Preset::Guarded), &ToolRegistry::declared(start.tools.clone()));
@@ -43,7 +43,7 @@ fn on_text(policy: &Policy, runs: &[Arc<Run>], reply: &Reply) -> Option<(Defence
     let (defence, rejection) = unusable.or_else(|| policy.first(|hooks| hooks.check_answer(runs, &reply.text())))?;
     let note = match rejection {
         RejectionReason::Answer(found) => {
-            format!("would have sent the answer back. {}", summary::problems(&found).join(". "))
+            format!("would have sent the answer back to the model. {}", summary::problems(&found).join(". "))
         }
         other => format!("would have sent a reply back: {}", other.label()),
     };

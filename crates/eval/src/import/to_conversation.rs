@@ -132,7 +132,7 @@ impl Writer {
             call.id = format!("call_{}_{position}", self.conversation.entries().len());
         }
         self.write(Event::IterationStarted(RequestOptions::PLAIN))?;
-        self.write(Event::Replied { reply: numbered, injected: Vec::new() })?;
+        self.write(Event::replied(numbered))?;
         for call in &reply.calls {
             let result = position_of_result(call, &reply.calls, results.iter().copied())
                 .map(|position| results.remove(position));

@@ -4,7 +4,7 @@ use rebound_base::text::{clip, count};
 use rebound_core::config::{CustomTool, Effect, Example, ExampleResult, MAX_TOOLS, ToolSpec, WorldSpec};
 use rebound_core::trace::{Call, CallState, Conversation};
 
-const MAX_EXAMPLES: usize = 6;
+const MAX_EXAMPLES: usize = 20;
 
 /// Makes a world from the runs of another agent, if there are any. Where there are too many tools, those that were
 /// called come first.
@@ -17,7 +17,8 @@ pub fn world(title: &str, conversation: &Conversation) -> Option<WorldSpec> {
         let row = |call: &&Call| {
             let recorded = call.result.as_ref().filter(|it| it.checked.is_some() && it.injected.is_empty());
             let result = recorded.filter(|_| call.asked.name == *name)?.text.clone();
-            Some(ExampleResult { arguments: call.asked.arguments.clone(), result, fails: call.has_failed() })
+            let arguments = call.asked.without_idempotency_key().arguments;
+            Some(ExampleResult { arguments, exact: true, result, fails: call.has_failed() })
         };
         CustomTool {
             name: name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_"),

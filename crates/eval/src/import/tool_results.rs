@@ -34,7 +34,8 @@ pub fn external_result(
     let (output, defences) = (failure.is_none().then(|| text.clone()), distinct(repairs.iter().map(|it| it.defence)));
     let known_from = if failure.is_some_and(|it| it.is_guessed) { KnownFrom::Guess } else { KnownFrom::Tool };
     let (failure, checked) = (failure.map(|it| it.kind), Some(call.clone()));
-    let mut result = CallResult { status, failure, known_from, text, output, checked, repairs, defences, ..CallResult::default() };
+    let mut result =
+        CallResult { status, failure, known_from, text, output, checked, repairs, defences, ..CallResult::default() };
     result.take_fingerprint(&call, &ToolRegistry::default());
     result
 }

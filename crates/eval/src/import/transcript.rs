@@ -85,7 +85,8 @@ impl Transcript {
         let has_failed = |ToolMessage { tool, text, is_error, .. }: &ToolMessage| {
             classifier::classify(text, *is_error, ToolMetadata::of(tool, None).effect).is_some()
         };
-        let failed = self.turns.iter().filter(|turn| matches!(turn, Turn::Result(result) if has_failed(result))).count();
+        let failed =
+            self.turns.iter().filter(|turn| matches!(turn, Turn::Result(result) if has_failed(result))).count();
         let parts = [self.label.clone(), count(self.turns.len(), "message"), count(failed, "error")];
         parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · ")
     }

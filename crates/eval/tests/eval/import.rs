@@ -4,7 +4,7 @@ use rebound_base::versioned::ReadError;
 use rebound_core::config::Trigger;
 use rebound_core::defences::Defence;
 use rebound_core::faults::FaultKind;
-use rebound_core::trace::FailureKind::{BadInput, Declined, TimedOut};
+use rebound_core::trace::FailureKind::{BadInput, TimedOut};
 use rebound_core::trace::{CallState, Conversation, Outcome, file};
 use rebound_core::verdict::{Verdict, VerdictReasons};
 use rebound_demo::sample::catalogue;
@@ -179,7 +179,7 @@ fn its_world_repeats_the_recording_also_under_a_built_in_tool_s_name() {
     let ask = |id| calls("get_weather", json!({ "id": id }));
     let stage = Stage::basic().with(|it| world.apply_to(&mut it.scenario, &catalogue()));
     let run = stage.model([ask("K-204"), ask("K-204"), ask("K-9"), says("So.")]).ask(&world.examples[0].question);
-    assert_eq!(states(&run), [failed(Declined), CallState::Ok, failed(BadInput)]);
+    assert_eq!(states(&run), [failed(TimedOut), CallState::Ok, failed(BadInput)]);
     assert_has(told(run.calls().last().unwrap()), &["no recorded result"]);
 }
 

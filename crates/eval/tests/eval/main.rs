@@ -6,6 +6,7 @@ mod comparisons;
 mod fault_search;
 mod forks;
 mod import;
+mod incidents;
 mod secrets;
 mod suites;
 mod trial_runner;

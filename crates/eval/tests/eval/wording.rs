@@ -52,7 +52,7 @@ fn broken_rules() {
     let runs = [paid_twice()];
     let rules = [Expectation::Has("rainy".into()), Expectation::Lacks("Paid".into())];
     let of_the_answer = rules.map(|rule| grading::descriptions::broken(&rule, &runs));
-    assert_snapshot!([test_case::case(&runs).failure_reasons(&runs), of_the_answer.into()].concat().join("\n"));
+    assert_snapshot!([test_case::case(&runs, None).failure_reasons(&runs), of_the_answer.into()].concat().join("\n"));
 }
 
 #[test]
