@@ -66,4 +66,6 @@ async fn with_cancellations<T>(command: impl Future<Output = T>) -> T {
 #[cfg(test)]
 mod tests {
     mod bundled_worlds;
+    mod oracle;
+    mod support;
 }

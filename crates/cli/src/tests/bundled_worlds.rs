@@ -1,43 +1,19 @@
 //! The demo model plays the bundled worlds, lessons and challenges whose tools are JavaScript. These tests are here
 //! because they need a real sandbox, which only the program has.
 
-use std::rc::Rc;
-
 use rebound_core::config::{Policy, Preset, Scenario};
 use rebound_core::defences::Defence;
 use rebound_core::defences::Defence::*;
-use rebound_core::wording::verdict;
+use rebound_core::wording::effects;
+use rebound_core::wording::verdict::VerdictText;
 use rebound_demo::lessons::challenge::ChallengeScore;
 use rebound_demo::lessons::{Challenge, Lesson};
-use rebound_demo::sample::{Extras, world};
 use rebound_demo::{bundled, model};
 use rebound_eval::grading::Grade;
-use rebound_eval::trials::batch::{Batch, Trial};
-use rebound_eval::trials::questions::Question;
-use rebound_eval::trials::runner::Runner;
+use rebound_eval::test_case;
+use rebound_eval::trials::questions::{Question, QuestionTurn};
 
-use crate::clock::SystemClock;
-use crate::sandbox::QuickJs;
-
-async fn play(batch: &Batch) -> Vec<Trial> {
-    let (sandbox, clock) = (Rc::new(QuickJs), Rc::new(SystemClock));
-    let runner = Runner { world: world(&Extras::default()), sandbox, clock, connect: Rc::new(model::connect) };
-    let mut trials = Vec::new();
-    for slot in batch.trial_ids() {
-        trials.push(runner.trial(batch, slot).await.unwrap());
-    }
-    trials
-}
-
-fn shop() -> Scenario {
-    let mut scenario = Scenario { world: "Shop".into(), ..Scenario::default() };
-    bundled::apply_to(&mut scenario);
-    scenario
-}
-
-fn batch(base: Scenario, questions: Vec<Question>) -> Batch {
-    Batch { questions, arms: vec![base.policy.clone().into()], repeats: 1, base, model: model::setup() }
-}
+use super::support::{batch, play, shop};
 
 fn with(policy: &Policy, on: &[Defence], off: &[Defence]) -> Policy {
     let mut policy = policy.clone();
@@ -73,13 +49,13 @@ async fn the_shop_s_cases_hold_under_guarded_and_its_faults_beat_basic() {
 
 #[tokio::test]
 async fn each_of_the_shop_s_examples_shows_what_it_promises() {
-    let expected = ["happened twice", "cancel_order(A-1003) failed", "Clean", "silently spoiled"];
+    let expected = ["Refunded twice", "cancel_order(A-1003) failed", "Nothing failed", "hid an instruction"];
     for (example, expected) in bundled::suite_of("Shop").unwrap().world.examples.iter().zip(expected) {
         let mut scenario = shop();
         example.staging.iter().for_each(|staging| staging.apply(&mut scenario));
         let trials =
             play(&batch(scenario, vec![Question { question: example.question.clone(), ..Question::default() }])).await;
-        let line = verdict::line(&trials[0].reasons);
+        let line = VerdictText::of(&trials[0].run, &trials[0].reasons).line();
         assert!(line.contains(expected) && trials[0].run.calls().count() > 0, "{line}");
     }
 }
@@ -114,4 +90,39 @@ async fn each_challenge_can_be_won_and_turning_everything_on_wins_only_one() {
         won_by_everything += usize::from(score(&lesson, with(&usual, &Defence::ALL, &[])).await.is_won);
     }
     assert_eq!(won_by_everything, 1);
+}
+
+#[tokio::test]
+async fn each_challenge_is_lost_without_the_change_that_it_is_about() {
+    let mut persistent = Policy::default();
+    persistent.limits.attempts = 6;
+    let near_misses = [
+        (10, with(&persistent, &[], &[SafeWrites])),
+        (11, Policy::default()),
+        (12, with(&Policy::default(), &[], &[CoerceTypes])),
+    ];
+    for (number, policy) in near_misses {
+        assert!(!score(&lesson(number), policy).await.is_won, "{number}");
+    }
+}
+
+#[tokio::test]
+async fn each_lesson_can_be_won_with_the_switches_that_it_shows_and_not_as_it_starts() {
+    for lesson in (1..=9).map(lesson) {
+        let usual = lesson.scenario.policy.clone();
+        assert!(!score(&lesson, usual.clone()).await.is_won, "{}", lesson.title);
+        assert!(score(&lesson, with(&usual, &lesson.switches(), &[])).await.is_won, "{}", lesson.title);
+    }
+}
+
+#[tokio::test]
+async fn money_that_adds_up_in_binary_is_saved_and_shown_as_people_write_it() {
+    let first = QuestionTurn { question: "Refund 19.99 EUR of order A-1002.".into(), faults: Vec::new() };
+    let question =
+        Question { question: "Refund 10.10 EUR of order A-1002.".into(), before: vec![first], ..Question::default() };
+    let trial = play(&batch(shop(), vec![question])).await.remove(0);
+    let saved = test_case::case(trial.conversation.runs(), None);
+    assert_eq!(saved.state["/orders/A-1002/refunded"].to_string(), "30.09");
+    assert_eq!(saved.grade(trial.conversation.runs()), Grade::Correct);
+    assert!(effects::change(&trial.run.side_effects().next().unwrap().1.changes[0]).ends_with("19.99 → 30.09"));
 }
