@@ -67,7 +67,7 @@ impl Exchange {
     fn record(&self, outcome: Result<Reply, ModelError>) {
         match outcome {
             Ok(reply) => {
-                self.session.journal.record(Event::Replied { reply: reply.clone(), injected: Vec::new() });
+                self.session.journal.record(Event::replied(reply.clone()));
                 self.session.deliver(&reply);
             }
             Err(error) => {

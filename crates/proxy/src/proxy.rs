@@ -12,8 +12,10 @@ use crate::change_feed::ChangeFeed;
 use crate::exchange::Exchange;
 use crate::{ChatRequest, Session};
 
-/// The most conversations that are kept in memory. The oldest that are idle make room.
+/// The most conversations that are kept in memory. The oldest whose runs have ended make room.
 pub const MAX_CONVERSATIONS: usize = 200;
+/// The most that are kept while all of them wait for their agent's results.
+const MAX_OPEN_CONVERSATIONS: usize = 5000;
 /// The most megabytes that their last requests may take together.
 pub const MAX_KEPT_MB: usize = 64;
 
@@ -93,14 +95,13 @@ impl Proxy {
                 Session::new(self.begun.get(), self.clock.clone(), &self.feed)
             }
         };
-        let is_full = |kept: &[Rc<Session>]| {
-            kept.len() >= MAX_CONVERSATIONS || kept.iter().map(|it| it.bytes()).sum::<usize>() > MAX_KEPT_MB << 20
-        };
-        while is_full(&sessions) {
+        let bytes = |kept: &[Rc<Session>]| kept.iter().map(|it| it.bytes()).sum::<usize>();
+        while sessions.len() >= MAX_CONVERSATIONS || bytes(&sessions) > MAX_KEPT_MB << 20 {
             let finished = sessions.iter().position(|it| it.conversation().open_run().is_none());
-            let Some(oldest) = finished.or_else(|| sessions.iter().position(|it| it.idle_since.get().is_some())) else {
-                break;
-            };
+            // An agent that is still running its tools will come back, so its run is only given up to save memory.
+            let is_overfull = sessions.len() >= MAX_OPEN_CONVERSATIONS || bytes(&sessions) > MAX_KEPT_MB << 20;
+            let waiting = || sessions.iter().position(|it| it.idle_since.get().is_some()).filter(|_| is_overfull);
+            let Some(oldest) = finished.or_else(waiting) else { break };
             sessions.remove(oldest).close_run();
         }
         sessions.push(session.clone());

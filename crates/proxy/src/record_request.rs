@@ -36,7 +36,7 @@ impl Session {
                 }
                 Turn::Reply(reply) => {
                     self.begin_iteration(request, staged);
-                    self.journal.record(Event::Replied { reply: reply.clone(), injected: Vec::new() });
+                    self.journal.record(Event::replied(reply.clone()));
                     self.deliver(reply);
                 }
                 Turn::Result(first) => {

@@ -152,7 +152,7 @@ impl Session {
         if self.conversation().open_run().is_some() {
             self.journal.close(outcome);
             self.state.borrow_mut().vetted.clear();
-            self.verdict.set(self.conversation().verdict());
+            self.verdict.set(self.conversation().overall_verdict());
         }
     }
 }

@@ -349,3 +349,68 @@ fn a_reply_that_nothing_changes_reaches_the_agent_byte_for_byte_under_guarded() 
         }
     }
 }
+
+fn called(tool: &str, parcel: &str) -> Value {
+    json!({ "role": "assistant", "content": "", "tool_calls": [{ "function": { "name": tool, "arguments": { "parcel": parcel } } }] })
+}
+
+#[test]
+fn a_tool_with_an_unfamiliar_name_that_pays_twice_is_not_recovered() {
+    let pay = || calls("reimburse_customer", json!({ "parcel": "P-1" }));
+    let stage = undefended().fault(FaultKind::ReplyLost, Trigger::First(1)).model([pay(), pay(), says("That is all.")]);
+    let between = Between { tools: vec!["reimburse_customer"], ..Between::new(stage) };
+    let mut messages = vec![message("user", "P-1 was lost.")];
+    for _ in 0..3 {
+        between.send(&messages);
+        messages.extend([called("reimburse_customer", "P-1"), message("tool", "Paid.")]);
+    }
+    assert_eq!(between.proxy.take_changed()[0].conversation().verdict(), Some(Verdict::Doubtful));
+}
+
+#[test]
+fn each_of_many_conversations_that_are_open_at_once_gets_its_answer() {
+    let parcels: Vec<String> = (0..250).map(|number| format!("P-{number}")).collect();
+    let turns =
+        parcels.iter().map(|parcel| calls("track", json!({ "parcel": parcel }))).chain([says("It is on its way.")]);
+    let between = Between::new(undefended().model(turns));
+    let question = |parcel: &String| message("user", &format!("Where is {parcel}?"));
+    for parcel in &parcels {
+        between.send(&[question(parcel)]);
+    }
+    let mut verdicts = Vec::new();
+    for parcel in &parcels {
+        between.send(&[question(parcel), called("track", parcel), message("tool", "On its way.")]);
+        verdicts.extend(between.proxy.take_changed().iter().filter_map(|it| it.conversation().verdict()));
+    }
+    assert_eq!(verdicts, [Verdict::Clean; 250]);
+}
+
+#[test]
+fn a_server_s_own_500_is_not_called_injected() {
+    let stage =
+        undefended().fault(FaultKind::ServerBusy, Trigger::First(1)).model([Turn::Status(500, "Out of disk".into())]);
+    let between = Between::new(stage);
+    assert_eq!([0, 1].map(|_| between.send(&[message("user", "Hi")]).0), [503, 500]);
+    between.proxy.close_abandoned(true);
+    let run = between.proxy.take_changed()[0].conversation().runs()[0].clone();
+    let injected: Vec<bool> = run
+        .iterations
+        .iter()
+        .flat_map(|it| &it.failed_requests)
+        .map(|(_, it)| it.error.detail.contains("Out of disk"))
+        .collect();
+    assert_eq!((injected, run.ended_on_a_staged_request()), (vec![false, true], false));
+}
+
+#[test]
+fn replies_are_still_checked_after_many_iterations() {
+    let track = |number: usize| calls("track", json!({ "parcel": format!("P-{number}") }));
+    let stage = undefended().defence(Defence::CheckReplies, true);
+    let between = Between::new(stage.model((0..60).map(track).chain([says(""), says("All are on their way.")])));
+    let mut messages = vec![message("user", "Where are they all?")];
+    for number in 0..60 {
+        between.send(&messages);
+        messages.extend([called("track", &format!("P-{number}")), message("tool", "On its way.")]);
+    }
+    assert_has(&between.send(&messages).1, &["All are on their way."]);
+}

@@ -15,6 +15,7 @@ use crate::components::{
 };
 use crate::features::cards::{self, CardButtons};
 use crate::features::import::tool_effects;
+use crate::features::lab;
 use crate::features::shell::{App, Navigation, Page};
 
 /// Draws the Tools page's section in which a proxy's address is entered.
@@ -90,6 +91,7 @@ fn faults(watcher: &'static ProxyWatcher, there: Option<FaultSettings>, here: &F
     let use_lab =
         differs.then(|| Button::new("Use the Lab's faults").class("small").on_click(move || watcher.send_faults()));
     row([
+        lab::outage_switch(watcher.setup, move || watcher.setup.proxy_tools.get()),
         badges,
         hint(&format!("{state}A change to the Lab's faults steers it, from the next run on.")),
         maybe(use_lab),

@@ -67,7 +67,7 @@ async fn with_nothing_staged_every_route_passes_byte_for_byte_and_a_key_is_in_no
     assert_eq!(events(&stopped.traces[0], "replied").next().unwrap()["reply"]["content"], "Hé");
     assert_contains(&stopped.traces[1].to_string(), "bad key [key]");
     assert_lacks(&(stopped.output.printed() + &stopped.saved()), KEY);
-    let summary = r"(?s)“Hi” Clean.*2 runs: 1 clean and 1 unanswered\.\nPassed on unread: 2 requests";
+    let summary = r"(?s)“Hi” clean.*2 runs: 1 clean and 1 unanswered\.\nPassed on unread: 2 requests";
     assert_matches(&stopped.output.stdout, summary);
 }
 
@@ -116,7 +116,7 @@ async fn a_tool_s_fault_stays_the_same_on_every_later_request() {
     agent.ask("P-2").await.unwrap();
     let told: Vec<Value> = model.requests().iter().skip(1).map(|it| it["messages"][2]["content"].clone()).collect();
     assert_eq!(told, [RESET; 4]);
-    assert_matches(&proxy.stop().await.output.stdout, "“P-1” Recovered: 1 failure\n.*“P-2” Clean");
+    assert_matches(&proxy.stop().await.output.stdout, "“P-1” recovered: Answered, despite 1 failure.\n.*“P-2” clean");
 }
 
 #[tokio::test]

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use rebound_base::secrets::Masker;
 use rebound_base::text::{clip, count, list};
 use rebound_core::verdict::{Verdict, VerdictReasons};
-use rebound_core::wording::verdict;
+use rebound_core::wording::verdict::VerdictText;
 use rebound_proxy::Session;
 
 use crate::terminal;
@@ -38,7 +38,8 @@ impl Log {
             // The question is masked before it is clipped, which could leave half of a secret that no pattern knows.
             let mut masker = Masker::default();
             let question = clip(&masker.text(run.question()), 60);
-            let line = format!("{}. “{question}” {}", session.number, masker.text(&verdict::line(&reasons)));
+            let (verdict, words) = (reasons.verdict().name(), masker.text(&VerdictText::of(run, &reasons).line()));
+            let line = format!("{}. “{question}” {verdict}: {words}", session.number);
             terminal::print([line]).ok();
         }
     }
