@@ -219,7 +219,7 @@ impl Connection {
 async fn discover(transport: AuthTransport<Fetch>) -> Result<ModelServer, ConnectError> {
     // Ollama refuses such a page, but other servers may not.
     if window::file_on_disk().is_some() && transport.inner.base == server::DEFAULT_ADDRESS {
-        return Err(ConnectError::OriginRefused);
+        return Err(ConnectError::OnDisk);
     }
     if !transport.inner.has_valid_base() {
         return Err(ConnectError::BadAddress);
@@ -227,6 +227,7 @@ async fn discover(transport: AuthTransport<Fetch>) -> Result<ModelServer, Connec
     match server::discover(&transport).await {
         Ok(server) => Ok(server),
         Err(DiscoveryError::NoResponse(_)) => Err(transport.inner.diagnose().await),
+        Err(DiscoveryError::KeyRefused) if transport.key.is_none() => Err(ConnectError::KeyMissing),
         Err(DiscoveryError::KeyRefused) => Err(ConnectError::KeyRefused),
         Err(DiscoveryError::HostRefused) => Err(ConnectError::HostRefused),
         Err(DiscoveryError::NoModelServer) => Err(ConnectError::NoModelServer),

@@ -32,13 +32,11 @@ fn card(
     connect_error: ConnectError,
     address: &str,
 ) -> AnyView {
-    let on_disk = window::file_on_disk().filter(|_| connect_error == ConnectError::OriginRefused);
-    let steps = match &on_disk {
-        Some(name) => diagnostics::serve_from_localhost(name, window::operating_system()),
-        None => connect_error.fix(address, &window::origin(), window::operating_system()),
-    };
+    let file_name = window::file_on_disk().unwrap_or_default();
+    let steps = connect_error.fix(address, &window::origin(), &file_name, window::operating_system());
+    let has_none_with_tools = connection.models().iter().all(|model| model.demo);
     let use_demo = Button::new("Use the demo model").icon(Icon::Play).class("primary");
-    let retry = on_disk.is_none().then(|| {
+    let retry = (connect_error != ConnectError::OnDisk).then(|| {
         let change =
             Button::new("Open Settings").class("quiet").on_click(move || navigation.dialog.set(Some(Dialog::Settings)));
         row([recheck_button(connection), change])
@@ -47,8 +45,10 @@ fn card(
         tag("h2", "", [Icon::Warning.view(), connect_error.title().to_owned().into_any()]),
         all(steps.into_iter().map(step)),
         maybe(
-            (matches!(connect_error, ConnectError::NoModel | ConnectError::NoTools) && connection.is_ollama())
-                .then(|| pull_controls(connection)),
+            (matches!(connect_error, ConnectError::NoModel | ConnectError::NoTools)
+                && has_none_with_tools
+                && connection.is_ollama())
+            .then(|| pull_controls(connection)),
         ),
         maybe(retry),
     ];

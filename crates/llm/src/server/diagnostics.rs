@@ -15,8 +15,12 @@ pub enum ConnectError {
     NoAnswerYet,
     /// Something answers, but in neither wire format.
     NoModelServer,
-    /// The server wants a key, or another one.
+    /// The server wants a key, and none was sent.
+    KeyMissing,
+    /// The server does not accept the key that was sent.
     KeyRefused,
+    /// The page was opened from disk, and Ollama refuses such pages.
+    OnDisk,
     /// The server does not allow the page's origin.
     OriginRefused,
     /// The server does not allow the `Host` header.
@@ -72,6 +76,11 @@ pub fn is_plain(base: &str) -> bool {
     !base.contains(['?', '#', '@', ' '])
 }
 
+/// Gives the part of a URL that stands before its query.
+pub fn without_query(url: &str) -> &str {
+    url.split_once('?').map_or(url, |(before, _)| before)
+}
+
 impl OperatingSystem {
     /// Tells the system from a browser's user agent.
     pub fn from_user_agent(agent: &str) -> Self {
@@ -110,8 +119,8 @@ impl ConnectError {
     pub fn state(self) -> &'static str {
         match self {
             Self::BadAddress | Self::NotRunning | Self::NothingThere | Self::NoAnswerYet => "unreachable",
-            Self::NoModelServer | Self::KeyRefused => "unreachable",
-            Self::OriginRefused | Self::HostRefused => "origin-refused",
+            Self::NoModelServer | Self::KeyMissing | Self::KeyRefused => "unreachable",
+            Self::OriginRefused | Self::HostRefused | Self::OnDisk => "origin-refused",
             Self::BrowserBlocked => "browser-blocked",
             Self::NoModel | Self::NoModelServed => "no-model",
             Self::NoTools => "no-tools",
@@ -126,7 +135,9 @@ impl ConnectError {
             Self::NoAnswerYet => "No answer from the server yet",
             Self::NothingThere => "The server is not running",
             Self::NoModelServer => "That is no model server",
-            Self::KeyRefused => "The server wants a key",
+            Self::KeyMissing => "The server wants a key",
+            Self::KeyRefused => "The server refuses your key",
+            Self::OnDisk => "A real model needs this file on a web server",
             Self::NoModelServed => "The server has no model loaded",
             Self::OriginRefused => "The server refuses this page",
             Self::HostRefused => "The server refuses this host name",
@@ -136,8 +147,9 @@ impl ConnectError {
         }
     }
 
-    /// Lists the steps that put it right, for a server at `address` and a page from `origin`.
-    pub fn fix(self, address: &str, origin: &str, system: OperatingSystem) -> Vec<FixStep> {
+    /// Lists the steps that put it right, for a server at `address` and a page from `origin`. `file_name` is that of a
+    /// page on disk.
+    pub fn fix(self, address: &str, origin: &str, file_name: &str, system: OperatingSystem) -> Vec<FixStep> {
         let pull = |text| run(text, format!("ollama pull {}", super::ollama::SUGGESTED_MODEL));
         match self {
             Self::BadAddress => vec![say("In Settings, give the server's host and port, such as 127.0.0.1:11434.")],
@@ -164,13 +176,19 @@ impl ConnectError {
             Self::NoModelServer => vec![say(&format!(
                 "Something answers at {address}, but has neither Ollama's API nor `/v1/models`. Check the address in Settings."
             ))],
+            Self::KeyMissing => vec![say(&format!("Enter the key for {address} in Settings."))],
             Self::KeyRefused => {
-                vec![say(&format!("Enter the key for {address} in Settings, or correct the one that is there."))]
+                vec![say(&format!("The key in Settings was sent to {address}, and not accepted. Correct it there."))]
             }
+            Self::OnDisk => serve_from_localhost(file_name, system),
             Self::NoModelServed => vec![say("Load a model that can call tools on the server, and check again.")],
             Self::OriginRefused => {
                 // A browser hides the whole response, so nothing says which server gave it.
-                let doubt = if is_local(origin) { " Ollama would, so it may be another server." } else { "" };
+                let doubt = if is_local(origin) {
+                    " Ollama always allows pages on localhost, so this is probably another program."
+                } else {
+                    ""
+                };
                 let lead = say(&format!(
                     "Something answers at {address}, but does not allow this page (CORS).{doubt} \
                      Check the address in Settings."
@@ -186,14 +204,14 @@ impl ConnectError {
                 say("Or serve Rebound from localhost, which needs no permission."),
             ],
             Self::NoModel => vec![pull("Ollama is running. Pull a model with the button below, or in a terminal:")],
-            Self::NoTools => vec![pull("Choose another model in Settings, or pull one that can call tools:")],
+            Self::NoTools => vec![say("Choose a model that can call tools in Settings.")],
         }
     }
 }
 
 /// Lists the steps that serve the page's file over HTTP. A page opened from disk has the origin `null`, which Ollama
 /// refuses and crashes on if asked to allow.
-pub fn serve_from_localhost(file_name: &str, system: OperatingSystem) -> Vec<FixStep> {
+fn serve_from_localhost(file_name: &str, system: OperatingSystem) -> Vec<FixStep> {
     let python = if system == OperatingSystem::Windows { "py" } else { "python3" };
     vec![
         run(
@@ -279,7 +297,7 @@ mod tests {
             (OperatingSystem::Windows, "setx"),
             (OperatingSystem::Linux, "systemctl restart"),
         ] {
-            let steps = format!("{:?}", ConnectError::OriginRefused.fix("", "https://site.test", system));
+            let steps = format!("{:?}", ConnectError::OriginRefused.fix("", "https://site.test", "", system));
             assert!(
                 ["OLLAMA_ORIGINS", "https://site.test", command].iter().all(|part| steps.contains(part)),
                 "{steps}"

@@ -90,7 +90,11 @@ pub(super) async fn fetch(transport: &dyn Transport, request: Request) -> Result
             serde_json::from_str(&text).map_err(|_| DiscoveryError::NoModelServer)
         }
         401 => Err(DiscoveryError::KeyRefused),
-        403 => Err(DiscoveryError::HostRefused),
+        // Ollama refuses a host name with an empty body. Another server's 403 says why, and is about the key.
+        403 => match response.text().await.unwrap_or_default().trim() {
+            "" => Err(DiscoveryError::HostRefused),
+            _ => Err(DiscoveryError::KeyRefused),
+        },
         _ => Err(DiscoveryError::NoModelServer),
     }
 }
