@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use rebound_base::text::quote;
+use rebound_core::config::{Limits, Policy};
 use rebound_core::trace::Run;
 use rebound_core::wording::faults;
 use rebound_demo::lessons::{Lesson, LessonProgress, Prediction};
@@ -13,7 +14,7 @@ use rebound_eval::grading::Condition;
 use super::{Lessons, ListedLesson, challenge};
 use crate::components::{
     Binding, Button, Icon, Tone, all, badge, fold, hint, link, live, maybe, nothing, problem, row, section, tag,
-    text_tag, watch, when,
+    text_tag, watch, when, whole_number,
 };
 use crate::features::cards::CardButtons;
 use crate::features::model_server::Connection;
@@ -31,7 +32,7 @@ pub fn page(app: &'static App, lessons: &'static Lessons, position: usize) -> An
     let policy =
         progress.map(move |it| it.policy.unwrap_or_else(|| usual.clone()), |it, policy| it.policy = Some(policy));
     let finished = move || pane.last_run().filter(|run| run.outcome.is_some());
-    let (limited, checked) = (policy.clone(), lesson.clone());
+    let checked = lesson.clone();
     let reading = [
         link(&Page::Lessons.href(), "back", all([Icon::Back.view(), text_tag("span", "", "All lessons")])),
         text_tag("h2", "title", &lesson.title),
@@ -39,15 +40,11 @@ pub fn page(app: &'static App, lessons: &'static Lessons, position: usize) -> An
         maybe(lesson.prediction.as_ref().map(|it| section("1. Predict", [prediction(it, progress.clone())]))),
         section(
             if lesson.prediction.is_some() { "2. Run it, then change something" } else { "Your task" },
-            [
-                text_tag("p", "", &lesson.task),
-                lab::defence_switches(&policy),
-                fold("Limits, such as the cap", move || lab::limit_fields(&limited)),
-            ],
+            [text_tag("p", "", &lesson.task), switches(&lesson, policy)],
         ),
     ];
     let staged = faults::faults(&lesson.scenario, &catalogue());
-    let missing = lesson.scenario.missing_targets(&catalogue());
+    let missing = lesson.missing_tools(&catalogue());
     let earlier = move || {
         all([text_tag("h2", "side", "The run before"), cards::last_run(app, lessons.earlier, CardButtons::None)])
     };
@@ -60,9 +57,9 @@ pub fn page(app: &'static App, lessons: &'static Lessons, position: usize) -> An
             [
                 text_tag("p", "asked", &lesson.scenario.question),
                 maybe((!staged.is_empty()).then(|| hint(&format!("Injected: {}.", staged.join("; "))))),
-                all(missing
-                    .into_iter()
-                    .map(|tool| problem(&format!("There is no tool {}, so its fault never strikes.", quote(tool))))),
+                all(missing.into_iter().map(|tool| {
+                    problem(&format!("This lesson names the tool {}, which does not exist here.", quote(tool)))
+                })),
                 match lesson.challenge {
                     Some(challenge) => challenge::view(lessons, tool_store, listed, challenge, progress),
                     None => all([
@@ -76,6 +73,17 @@ pub fn page(app: &'static App, lessons: &'static Lessons, position: usize) -> An
         when(move || lessons.earlier.run_count() > 0, earlier),
     ];
     tag("div", "scroller", [tag("div", "lesson", [tag("div", "stack", reading), tag("div", "stack doing", doing)])])
+}
+
+/// Draws the switches that matter in this lesson, with all others behind More.
+fn switches(lesson: &Lesson, policy: Binding<Policy>) -> AnyView {
+    let main = lesson.switches();
+    let shown: Vec<AnyView> = main.iter().map(|defence| lab::defence_switch(&policy, *defence)).collect();
+    let is_about_the_cap = lesson.goal.iter().any(|condition| matches!(condition, Condition::EndsWithin(_)));
+    let cap = is_about_the_cap
+        .then(|| whole_number("Most iterations (the cap)", Limits::CAP, policy.field(|it| &mut it.limits.cap)));
+    let more = move || all([lab::defence_switches(&policy, &main), lab::limit_fields(&policy)]);
+    all([maybe(cap), tag("div", "switches", shown), fold("More defences, and limits", more)])
 }
 
 fn prediction(prediction: &Prediction, progress: Binding<LessonProgress>) -> AnyView {
@@ -138,8 +146,11 @@ fn goal(lessons: &'static Lessons, position: usize, lesson: &Lesson, run: Option
     } else {
         (Page::Trials, "Now measure it in Trials")
     };
-    let passed = run
-        .is_some_and(|run| lesson.is_met_by(run))
-        .then(|| row([text_tag("strong", "", "Goal met."), link(&next.href(), "", words.to_owned().into_any())]));
+    let passed = run.is_some_and(|run| lesson.is_met_by(run)).then(|| {
+        row([
+            text_tag("strong", "", "You have reached this lesson's goal."),
+            link(&next.href(), "", words.to_owned().into_any()),
+        ])
+    });
     all([tag("ul", "conditions", lesson.goal.iter().map(condition).collect::<Vec<_>>()), maybe(passed)])
 }

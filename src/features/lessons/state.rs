@@ -127,11 +127,27 @@ impl Lessons {
     pub fn open_file(&self, text: &str) -> Result<usize, ReadError> {
         let lesson = bundled::read_lesson(text)?;
         let known = self.all.with(|all| all.iter().position(|it| *it.lesson == lesson));
-        Ok(known.unwrap_or_else(|| {
+        Ok(known.or_else(|| self.replace_file(&lesson.title, text)).unwrap_or_else(|| {
             let opened = LessonFile { key: format!("file {:08x}", window::random()), text: text.into() };
             self.saved_lessons.update(|saved_lessons| saved_lessons.opened.push(opened));
             self.count() - 1
         }))
+    }
+
+    /// Puts an edited file in the place of the opened lesson with this title, if there is one, and offers Undo.
+    fn replace_file(&self, title: &str, text: &str) -> Option<usize> {
+        let position = self.all.with(|all| all.iter().position(|it| it.is_from_file && it.lesson.title == title))?;
+        let (key, saved_lessons) = (self.get(position)?.key, self.saved_lessons);
+        let swap = move |text: String| {
+            saved_lessons.update(|saved| {
+                saved.opened.iter_mut().find(|file| file.key == key).map(|file| std::mem::replace(&mut file.text, text))
+            })
+        };
+        let old = swap(text.into())?;
+        self.notices
+            .undo
+            .offer(format!("Replaced “{title}” with the file that you opened."), move || drop(swap(old)));
+        Some(position)
     }
 
     /// Removes a lesson that came from a file, and offers Undo.

@@ -4,8 +4,10 @@ pub mod challenge;
 
 use std::sync::Arc;
 
+use rebound_base::distinct;
 use rebound_base::versioned::{FileFormat, ReadError, damaged};
 use rebound_core::config::{Policy, Scenario, ToolCatalogue};
+use rebound_core::defences::Defence;
 use rebound_core::faults::Layer;
 use rebound_core::trace::{Failure, Outcome, Run};
 use rebound_eval::grading::{self, Condition};
@@ -27,6 +29,9 @@ pub struct Lesson {
     pub challenge: Option<Challenge>,
     /// The text that says what the learner is to change.
     pub task: String,
+    /// The defences whose switches are in view. With none named, those that the goal names are.
+    #[serde(default)]
+    switches: Vec<Defence>,
     /// The question, faults and policy that the learner starts from.
     pub scenario: Scenario,
     /// The conditions that a run must all meet.
@@ -108,6 +113,30 @@ impl Lesson {
             }
         }
         self.scenario.validate(built_in)
+    }
+
+    /// Lists the defences whose switches matter in this lesson.
+    pub fn switches(&self) -> Vec<Defence> {
+        let named =
+            self.goal.iter().filter_map(|it| if let Condition::Acted(defence) = it { Some(*defence) } else { None });
+        distinct(if self.switches.is_empty() { named.collect() } else { self.switches.clone() })
+    }
+
+    /// Lists the tools that its faults or its goal name, and that its scenario lacks.
+    pub fn missing_tools(&self, built_in: &dyn ToolCatalogue) -> Vec<&str> {
+        let Scenario { own_tools, tools_off, .. } = &self.scenario;
+        let exists = |tool: &String| {
+            own_tools.iter().any(|it| it.name == *tool)
+                || (built_in.metadata(tool).is_some() && !tools_off.contains(tool))
+        };
+        let in_goal =
+            self.goal.iter().filter_map(|it| if let Condition::Effects { tool, .. } = it { Some(tool) } else { None });
+        distinct(
+            self.scenario
+                .missing_targets(built_in)
+                .into_iter()
+                .chain(in_goal.filter(|tool| !exists(tool)).map(String::as_str)),
+        )
     }
 
     /// Tells whether `run` had the lesson's own policy and was ended by the loop: not by Stop, and not by a server that

@@ -87,3 +87,23 @@ fn a_fault_that_aims_at_no_tool_is_named() {
     scenario.faults[0].tool = Some("get_wether".into());
     assert_eq!(scenario.missing_targets(&catalogue()), ["get_wether"]);
 }
+
+#[test]
+fn a_model_that_ignores_the_planted_note_does_not_pass_the_lesson_without_its_change() {
+    let lesson = read(LESSONS[8], &catalogue()).unwrap();
+    let turns = [calls("get_order", serde_json::json!({})), says("It has shipped.")];
+    let stage = Stage::basic().with(|it| it.scenario = lesson.scenario.clone());
+    let stage = stage.tool("get_order", strings(&[]), "shipped").model([turns.clone(), turns].concat());
+    assert!(!lesson.is_met_by(&stage.ask(&lesson.scenario.question)));
+    stage.conversation.take();
+    assert!(lesson.is_met_by(&stage.defence(Defence::MarkAsData, true).ask(&lesson.scenario.question)));
+}
+
+#[test]
+fn a_goal_that_names_a_missing_tool_is_found_out() {
+    let text = LESSONS[1].replace("\"answered\"", r#"{"effects": {"tool": "refnd", "times": 0}}"#);
+    let lesson = read(&text, &catalogue()).unwrap();
+    assert_eq!(lesson.missing_tools(&catalogue()), ["refnd"]);
+    let stage = Stage::basic().with(|it| it.scenario.question = lesson.scenario.question.clone());
+    assert!(!lesson.is_met_by(&stage.ask(&lesson.scenario.question)));
+}
