@@ -24,6 +24,7 @@ mod save_as_test;
 mod settings;
 pub mod shell;
 pub mod storage;
+mod tests;
 mod tools;
 mod trials;
 mod undo;

@@ -18,10 +18,11 @@ use crate::features::proxy_watch::ProxyWatcher;
 use crate::features::save_as_test::TestDraft;
 use crate::features::shell::{App, Dialog, Page, leak};
 use crate::features::storage::Autosave;
+use crate::features::tests::Tests;
 use crate::features::trials::Trials;
 use crate::features::{
-    compare, export, fault_search, history, import, lab, lessons, present, proxy_watch, save_as_test, settings, tools,
-    trials, what_if,
+    compare, export, fault_search, history, import, lab, lessons, present, proxy_watch, save_as_test, settings, tests,
+    tools, trials, what_if,
 };
 use crate::platform::window;
 
@@ -31,6 +32,7 @@ struct LazyState {
     importer: Importer,
     lessons: Lessons,
     test_draft: TestDraft,
+    tests: Tests,
     trials: Trials,
     watcher: ProxyWatcher,
 }
@@ -44,6 +46,7 @@ pub fn start(app: &'static App) -> &'static dyn LazyBundle {
         importer: Importer::new(app.history, app.navigation),
         lessons: Lessons::new(app.launcher, autosave, notices),
         test_draft: TestDraft::new(app.setup.tool_store),
+        tests: Tests::new(app.setup.tool_store, app.connection),
         trials: Trials::new(app.setup, autosave, notices),
         watcher: ProxyWatcher::new(app.setup),
     });
@@ -57,7 +60,9 @@ impl LazyBundle for LazyState {
         match view {
             LazyView::Page(page) => self.page(page),
             LazyView::Dialog(dialog) => self.dialog(dialog),
-            LazyView::History => history::panel(app.history, app.navigation),
+            LazyView::History => {
+                history::panel(app.history, app.navigation, move || lab::sharing(app.chat, &self.importer, app.notices))
+            }
             LazyView::Lab => lab::panel(app, &self.importer),
             LazyView::Stage => present::stage(app),
             LazyView::PresentedRun => present::run(app),
@@ -95,8 +100,9 @@ impl LazyBundle for LazyState {
                 fault_search.open(conversation);
                 navigation.dialog.set(Some(Dialog::Search));
             }
-            LazyAction::SaveAsTest(conversation) => {
-                self.test_draft.open(conversation);
+            LazyAction::CorrectOutcome(pane, position, step) => self.importer.correct_outcome(pane, position, step),
+            LazyAction::SaveAsTest(conversation, good) => {
+                self.test_draft.open(conversation, good.as_ref());
                 navigation.dialog.set(Some(Dialog::SaveAsTest));
             }
         }
@@ -111,6 +117,7 @@ impl LazyState {
             Page::Tools => tools::page(app, &self.watcher),
             Page::Lesson(position) if position < self.lessons.count() => lessons::page(app, &self.lessons, position),
             Page::Lessons | Page::Lesson(_) => lessons::index(&self.lessons, app.navigation, app.notices),
+            Page::Tests => tests::page(app, &self.tests),
             Page::Trials => trials::page(app, &self.trials),
             Page::Watch => proxy_watch::page(app, &self.watcher),
         }

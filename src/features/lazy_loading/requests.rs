@@ -47,7 +47,7 @@ pub enum LazyAction {
     OpenLink(String),
     /// Imports files that were dropped together, each with the guard that lasts until it has been read.
     Import(Vec<(gloo_file::File, PendingWork)>),
-    /// Makes a world from the imported conversation that is open.
+    /// Makes a world from the imported conversation that is open, so that it can be run again.
     MakeWorld,
     /// Starts watching the proxy at this address.
     Watch(String),
@@ -57,6 +57,8 @@ pub enum LazyAction {
     Compare(Conversation),
     /// Opens the fault search for the conversation's last run.
     Search(Conversation),
-    /// Opens Save as test for the conversation's last run.
-    SaveAsTest(Conversation),
+    /// Opens Save as test for the conversation's last run, with a version of it that went well if there is one.
+    SaveAsTest(Conversation, Option<Conversation>),
+    /// Opens a copy of the pane's conversation in which this call of this run has the other outcome.
+    CorrectOutcome(Pane, usize, StepIndex),
 }

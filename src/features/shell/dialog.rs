@@ -20,7 +20,7 @@ pub fn host(navigation: &'static Navigation) -> AnyView {
     });
     let title = move || match navigation.dialog.get() {
         Some(Dialog::Settings) => "Settings",
-        Some(Dialog::Compare) => "Same seed, one change",
+        Some(Dialog::Compare) => "Compare two runs",
         Some(Dialog::WhatIf) => "What if…",
         Some(Dialog::Search) => "Find what breaks it",
         Some(Dialog::SaveAsTest) => "Save as test",

@@ -3,14 +3,14 @@
 use leptos::prelude::*;
 
 use super::{App, Dialog, Navigation, Page};
-use crate::components::{Button, Icon, all, switch, tag, text, text_tag, watch};
+use crate::components::{Button, Icon, all, tag, text, text_tag, watch};
 use crate::features::lazy_loading::LazyAction;
 use crate::features::model_server::{Connection, ConnectionStatus};
 use crate::features::present::Presenter;
 
-/// Draws the connection's status, the tabs, the outage switch, and the buttons that open the panels.
+/// Draws the connection's status, the tabs, and the buttons that open the panels.
 pub fn bar(app: &'static App) -> AnyView {
-    let &App { navigation, connection, history, presenter, setup, .. } = app;
+    let &App { navigation, connection, history, presenter, .. } = app;
     let toggle = move |panel: RwSignal<bool>, button: Button| {
         button.expanded(move || panel.get()).on_click(move || panel.update(|open| *open = !*open))
     };
@@ -18,8 +18,13 @@ pub fn bar(app: &'static App) -> AnyView {
         history.new_chat();
         navigation.go(Page::Chat);
     };
-    let outage = setup.scenario_binding().field(|scenario| &mut scenario.outage.on);
-    let pages = [(Page::Chat, "Chat"), (Page::Tools, "Tools"), (Page::Lessons, "Lessons"), (Page::Trials, "Trials")];
+    let pages = [
+        (Page::Chat, "Chat"),
+        (Page::Tools, "Tools"),
+        (Page::Lessons, "Lessons"),
+        (Page::Tests, "Tests"),
+        (Page::Trials, "Trials"),
+    ];
     let tools = [
         Button::new("New chat").icon(Icon::Plus).class("quiet shrinks").on_click(new_chat),
         toggle(navigation.lab_open, Button::new("Lab").icon(Icon::Flask).class("quiet shrinks")),
@@ -31,7 +36,6 @@ pub fn bar(app: &'static App) -> AnyView {
         tag("h1", "", [Icon::Logo.view(), text_tag("span", "", "Rebound")]),
         connection_button(connection, navigation),
         tag("nav", "", [all(pages.map(|(page, name)| tab(navigation, page, name)))]),
-        switch("Geocoding outage", "", outage),
         tag("div", "tools", tools),
     ];
     tag("header", "bar", parts)

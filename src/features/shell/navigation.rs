@@ -29,6 +29,8 @@ pub enum Page {
     Lessons,
     /// The lesson at this position in the list.
     Lesson(usize),
+    /// The saved tests, by suite.
+    Tests,
     /// The form and the results of batches of trials.
     Trials,
     /// The user's own agent, as a proxy sees it.
@@ -90,6 +92,7 @@ impl Page {
             Self::Tools => "#/tools".into(),
             Self::Lessons => "#/lessons".into(),
             Self::Lesson(position) => format!("#/lessons/{}", position + 1),
+            Self::Tests => "#/tests".into(),
             Self::Trials => "#/trials".into(),
             Self::Watch => "#/watch".into(),
         }

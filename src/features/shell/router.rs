@@ -34,6 +34,7 @@ fn follow(&App { navigation, presenter, .. }: &App) {
         Some(position) => Page::Lesson(position),
         None if fragment.starts_with("/lessons") => Page::Lessons,
         None if fragment == "/tools" => Page::Tools,
+        None if fragment == "/tests" => Page::Tests,
         None if fragment == "/trials" => Page::Trials,
         None if fragment == "/watch" || fragment.starts_with(control_api::PREFIX) => Page::Watch,
         None => Page::Chat,

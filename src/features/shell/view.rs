@@ -7,7 +7,7 @@ use super::{App, Page, dialog, header, router};
 use crate::components::{self, watch, when};
 use crate::features::lazy_loading::LazyView;
 use crate::features::notices::Topic;
-use crate::features::{chat, import, lazy_loading, notices};
+use crate::features::{chat, import, lazy_loading, notices, undo};
 
 /// Makes the state, installs the page's listeners, and draws the root view.
 pub fn page() -> AnyView {
@@ -23,7 +23,15 @@ pub fn page() -> AnyView {
     let replaced = Memo::new(move |_| connection.replaced_model());
     Effect::new(move || {
         let words = |(gone, used)| format!("{gone} is no longer installed, so {used} is used. Choose one in Settings.");
-        notices.set(Topic::Model, replaced.get().map(words));
+        let replaced = replaced.get();
+        let gone = replaced.as_ref().map(|(gone, _)| gone.clone());
+        // The user hears of each missing model once, and not again on every visit.
+        if gone.is_none() || gone != untrack(|| connection.settings.with(|it| it.reported_missing.clone())) {
+            notices.set(Topic::Model, replaced.map(words));
+        }
+        if gone.is_some() {
+            connection.settings.update(|settings| settings.reported_missing = gone);
+        }
     });
     document().get_element_by_id("starting").inspect(|note| note.remove());
     // The class goes on the root, since it changes what a rem is. A `:has()` there would restyle every card whenever
@@ -44,6 +52,7 @@ pub fn page() -> AnyView {
                 <main>{notices::view(notices)} {watch(move || navigation.page.get(), content)}</main>
                 {when(move || navigation.lab_open.get(), || LazyView::Lab.draw())}
             </div>
+            {undo::undo_bar(notices.undo)}
             {dialog::host(navigation)}
         </div>
     }
