@@ -37,13 +37,14 @@ pub fn view(app: &'static App, form: &Binding<TrialsForm>) -> AnyView {
             switch("Start with my notes", "Otherwise Learn from failures has none.", with_notes.clone())
         }),
         each(move || counted.get().len(), move |position| editor(app, &extra, position)),
-        row([Button::new("Add an arm").icon(Icon::Plus).class("small").on_click(add)]),
+        row([Button::new("Add a set-up").icon(Icon::Plus).class("small").on_click(add)]),
     ];
-    section("Arms", parts)
+    section("Set-ups to compare", parts)
 }
 
 fn policies(setup: &'static RunSetup, form: &Binding<TrialsForm>) -> AnyView {
-    let preset = |preset: Preset| switch(preset.name(), "", form.field(|it| &mut it.presets).contains(preset));
+    let preset =
+        |preset: Preset| switch(preset.name(), preset.explanation(), form.field(|it| &mut it.presets).contains(preset));
     let custom = form.field(|it| &mut it.custom);
     let mix = move |name: Option<String>| {
         name.map_or_else(
@@ -87,7 +88,7 @@ fn editor(app: &'static App, arms: &Binding<Vec<ExtraArm>>, position: usize) -> 
     let fields = [
         select("The last policy, with another", DIFFERENCES.map(|(name, _)| name.to_owned()).into(), kind),
         watch(options, field),
-        row([remove.on_click(move || notices.undo.remove(&arms, position, |_| "Removed an arm.".into()))]),
+        row([remove.on_click(move || notices.undo.remove(&arms, position, |_| "Removed a set-up.".into()))]),
     ];
     tag("div", "stack extra-arm", fields)
 }

@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use rebound_base::text::{percent, thousands};
 use rebound_core::verdict::Verdict;
-use rebound_eval::grading::Grade;
+use rebound_core::wording::Label;
 use rebound_eval::trials::batch::ArmStats;
 use rebound_eval::trials::results::Results;
 
@@ -31,15 +31,14 @@ pub fn view(results: &Results) -> AnyView {
     };
     let bar = |arm, label, share, figure| Bar { arm, label, share, interval: None, figure };
     let success = arms().map(|(arm, name, stats)| {
-        if stats.trials() == 0 {
-            return bar(arm, name, 0.0, "no trials yet".into());
+        if stats.graded() == 0 {
+            return bar(arm, name, 0.0, if stats.trials() == 0 { "no trials yet" } else { "not graded" }.into());
         }
         let (low, high) = stats.interval();
         let figure = format!(
-            "{} ({} of {}), {} to {}",
+            "{} ({}), likely {} to {}",
             percent(stats.rate()),
-            stats.count(Grade::Correct),
-            stats.trials(),
+            stats.score().words(),
             percent(low),
             percent(high)
         );
@@ -49,30 +48,38 @@ pub fn view(results: &Results) -> AnyView {
         let chances = stats.pass_k();
         let (last, stride) = (chances.len(), chances.len().div_ceil(MAX_K).max(1));
         let shown = (1..).zip(chances).filter(move |(k, _)| (k - 1) % stride == 0 || *k == last);
-        shown.map(move |(k, chance)| bar(arm, format!("{name}, k = {k}"), chance, percent(chance)))
+        shown.map(move |(k, chance)| bar(arm, format!("{name}, {k} in a row"), chance, percent(chance)))
     });
     let cost = |title, total: fn(&ArmStats) -> f64, words: fn(f64) -> String| {
         let each = |stats: &ArmStats| stats.per_correct(total(stats));
         let most = results.arm_stats.iter().filter_map(each).fold(f64::EPSILON, f64::max);
         let bars = arms().map(|(arm, name, stats)| {
-            bar(arm, name, each(stats).unwrap_or(0.0) / most, each(stats).map_or("none correct".into(), words))
+            bar(arm, name, each(stats).unwrap_or(0.0) / most, each(stats).map_or("none right".into(), words))
         });
         chart(title, "", bars.collect())
     };
     let verdicts = arms().flat_map(|(arm, name, stats)| {
-        let counts = Verdict::ALL.map(|verdict| (verdict.name(), stats.with_verdict(verdict)));
-        let counts = counts.into_iter().chain([("a double write", stats.double_writes)]).filter(|(_, runs)| *runs > 0);
+        let counts = Verdict::ALL.map(|verdict| (verdict.label(), stats.with_verdict(verdict)));
+        let counts = counts.into_iter().chain([("Wrote twice", stats.double_writes)]).filter(|(_, runs)| *runs > 0);
         counts.map(move |(what, runs)| {
             bar(arm, format!("{name}: {what}"), runs as f64 / stats.trials() as f64, thousands(runs))
         })
     });
-    let mut charts = vec![chart("Success rate", "The line is the 95% Wilson interval.", success.collect())];
+    let mut charts = vec![chart(
+        "Right answers",
+        "The line shows where the true rate lies, with 95% confidence (a Wilson interval).",
+        success.collect(),
+    )];
     if results.arm_stats.len() <= MAX_ARMS {
         charts.extend([
-            cost("Requests per correct answer", |stats| stats.requests as f64, |requests| format!("{requests:.1}")),
-            cost("Tokens per correct answer", |stats| stats.tokens as f64, |tokens| thousands(tokens.round())),
-            chart("pass^k", "The chance that k trials of a question are all right.", reliability.collect()),
-            chart("Verdicts", "From each trace alone, whatever the question expects.", verdicts.collect()),
+            cost("Requests per right answer", |stats| stats.requests as f64, |requests| format!("{requests:.1}")),
+            cost("Tokens per right answer", |stats| stats.tokens as f64, |tokens| thousands(tokens.round())),
+            chart(
+                "Right several times in a row",
+                "The chance that so many trials of one question are all right (pass^k).",
+                reliability.collect(),
+            ),
+            chart("Verdicts", "How each run looked by itself, without knowing the right answer.", verdicts.collect()),
         ]);
     }
     tag("div", "charts", charts)

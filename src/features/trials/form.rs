@@ -5,21 +5,26 @@ use std::rc::Rc;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use rebound_base::distinct;
-use rebound_base::text::{count, thousands};
-use rebound_demo::sample;
+use rebound_base::text::{clip, count, thousands};
+use rebound_base::versioned::ReadError;
+use rebound_demo::sample::{self, catalogue};
+use rebound_eval::suite;
+use rebound_eval::trials::questions::Question;
 use rebound_eval::trials::{questions, results_file};
 
 use super::{QuestionSet, TrialFaults, Trials, TrialsForm, arms_form};
 use crate::components::{
-    Binding, Button, Icon, all, error_message, file_button, fold, hint, live, nothing, number, row, section, select,
-    switch, tag, text_area, watch, when, whole_number,
+    Binding, Button, Icon, all, error_message, file_button, fold, hint, live, maybe, nothing, number, row, section,
+    select, switch, tag, text_area, text_tag, watch, when, whole_number,
 };
 use crate::features::lab::RunSetup;
 use crate::features::notices::Topic;
 use crate::features::shell::App;
+use crate::features::tests;
 use crate::features::tools::{Worlds, code_approval};
 use crate::features::undo::Undo;
 
+const MAX_PREVIEWED: usize = 100;
 const FAULTS: [(&str, TrialFaults); 4] = [
     ("None", TrialFaults::None),
     ("Flaky tools", TrialFaults::Flaky),
@@ -67,6 +72,7 @@ pub fn view(app: &'static App, trials: &'static Trials) -> AnyView {
             "trial-form",
             [question_set(app, trials, &form), arms_form::view(app, &form), conditions(trials, setup, &form)],
         ),
+        preview(trials, setup),
         watch(
             move || trials.form.with(|form| form.tools_to_approve(setup)),
             move |tools| code_approval::prompts(setup.tool_store, &tools),
@@ -77,35 +83,40 @@ pub fn view(app: &'static App, trials: &'static Trials) -> AnyView {
 }
 
 fn question_set(app: &'static App, trials: &'static Trials, form: &Binding<TrialsForm>) -> AnyView {
-    let (worlds, notices) = (app.setup.tool_store.worlds, app.notices);
+    let &App { setup, notices, .. } = app;
     let (signal, group) = (trials.form, form.field(|it| &mut it.group));
     let load = move |name: &str, text: &str| {
-        let own = QuestionSet { source: name.into(), questions: questions::read(text)? };
-        use_questions(trials, notices.undo, own);
+        match questions::read(text) {
+            Err(ReadError::Foreign { found, .. }) if found.contains("rebound.suite") => {
+                let world = setup.tool_store.worlds.add(suite::read(text, &catalogue())?);
+                put_own_away(trials, notices.undo);
+                signal.update(|form| form.world = world);
+            }
+            read => use_questions(trials, notices.undo, QuestionSet { source: name.into(), questions: read? }),
+        }
         Ok(())
     };
     let groups = move || {
         signal.with(|form| {
-            distinct([String::new()].into_iter().chain(form.questions(worlds).into_iter().map(|it| it.group)))
+            distinct([String::new()].into_iter().chain(form.questions(setup).into_iter().map(|it| it.group)))
         })
     };
     let choice = move |groups: Vec<String>| {
         let names = groups.iter().map(|it| if it.is_empty() { "All" } else { it }.to_owned()).collect();
         select("Group", names, group.position_in(groups, 0))
     };
-    let restore = move || {
-        let own = signal.update(|form| form.own.take());
-        signal.update(|form| form.choose(None));
-        notices.undo.offer("Your own questions were put away.", move || signal.update(|form| form.choose(own)));
-    };
+    let restore = move || put_own_away(trials, notices.undo);
+    let chosen_world = form.clone();
+    let worlds =
+        move || (TrialsForm::link_with_tools(setup).map(|link| link.world), setup.tool_store.worlds.all().len());
     let built_in = when(
         move || signal.with(|form| form.own.is_some()),
         move || Button::new("Use the built-in set").class("small quiet").on_click(restore),
     );
     let parts = [
-        world_choice(worlds, form),
+        watch(worlds, move |(of_link, _)| world_choice(setup.tool_store.worlds, of_link, &chosen_world)),
         live(move || {
-            let (number, source) = signal.with(|form| (form.questions(worlds).len(), form.source().to_owned()));
+            let (number, source) = signal.with(|form| (form.questions(setup).len(), form.source().to_owned()));
             hint(&format!("{} from {source}.", count(number, "question")))
         }),
         watch(groups, choice),
@@ -116,7 +127,7 @@ fn question_set(app: &'static App, trials: &'static Trials, form: &Binding<Trial
     section("Questions", parts)
 }
 
-fn world_choice(worlds: Worlds, form: &Binding<TrialsForm>) -> AnyView {
+fn world_choice(worlds: Worlds, of_link: Option<String>, form: &Binding<TrialsForm>) -> AnyView {
     let names = move || worlds.all().into_iter().map(|suite| suite.world.name.clone());
     let chosen = form.map(
         move |form| names().position(|name| name == form.world).map_or(0, |position| position + 1),
@@ -125,7 +136,38 @@ fn world_choice(worlds: Worlds, form: &Binding<TrialsForm>) -> AnyView {
             form.group.clear();
         },
     );
-    select("World", [sample::NAME.into()].into_iter().chain(names()).collect(), chosen)
+    let first = of_link.map_or(sample::NAME.into(), |world| format!("{}, from the link", clip(&world, 40)));
+    select("World", [first].into_iter().chain(names()).collect(), chosen)
+}
+
+/// Turns back to the world's own questions. If that drops the user's, Undo brings them back.
+fn put_own_away(trials: &'static Trials, undo: Undo) {
+    let own = trials.form.with(|form| form.own.clone());
+    trials.form.update(|form| form.choose(None));
+    if own.is_some() {
+        undo.offer("Your own questions were put away.", move || trials.form.update(|form| form.choose(own)));
+    }
+}
+
+/// Lists the first questions of the next batch, each with its rules as they were understood.
+fn preview(trials: &'static Trials, setup: &'static RunSetup) -> AnyView {
+    let draw = |questions: Vec<Question>| {
+        let entry = |it: &Question| tag("li", "", [text_tag("p", "asked", &it.question), tests::description(it)]);
+        let more = questions.len().checked_sub(MAX_PREVIEWED + 1).map(|more| hint(&format!("And {} more.", more + 1)));
+        all([tag("ol", "preview", questions.iter().take(MAX_PREVIEWED).map(entry).collect::<Vec<_>>()), maybe(more)])
+    };
+    let list = move || watch(move || trials.form.with(|form| form.questions(setup)), draw);
+    // The user's own questions are shown at once, since a rule may have been read otherwise than it was meant.
+    watch(
+        move || trials.form.with(|form| form.own.is_some()),
+        move |is_own| {
+            if is_own {
+                section("Your questions, as they were read", [list()])
+            } else {
+                fold("See the questions and their rules", list)
+            }
+        },
+    )
 }
 
 /// Makes these the questions of the next batch. If they replace others of the user's own, Undo brings those back.
@@ -175,7 +217,9 @@ fn conditions(trials: &'static Trials, setup: &'static RunSetup, form: &Binding<
         whole_number("Seed of the batch", 0..=u32::MAX, form.field(|it| &mut it.seed)),
         when(move || !setup.servers.saved().get().is_empty(), servers),
         whole_number("Trials at once", 1..=16, form.field(|it| &mut it.at_once)),
-        hint("Every arm gets the same seeds. Several at once help if the server allows it."),
+        hint(
+            "The seed decides which calls a fault strikes, and is the same for each set-up. Several trials at once are faster if the server allows it.",
+        ),
     ];
     section("Conditions", parts)
 }

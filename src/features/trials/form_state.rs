@@ -9,6 +9,7 @@ use rebound_core::config::{CustomTool, Example, Fault, Outage, Policy, Preset, S
 use rebound_core::faults::FaultKind;
 use rebound_core::tools::mcp::{McpServer, Trust};
 use rebound_demo::bundled;
+use rebound_demo::sample::catalogue;
 use rebound_eval::trials::arm::Arm;
 use rebound_eval::trials::batch::Batch;
 use rebound_eval::trials::questions::{self, Question};
@@ -17,7 +18,6 @@ use serde::{Deserialize, Serialize};
 use super::ExtraArm;
 use crate::features::lab::RunSetup;
 use crate::features::model_server::Connection;
-use crate::features::tools::Worlds;
 use crate::settings::Persisted;
 
 /// The format in which the form is stored.
@@ -110,15 +110,25 @@ impl Default for TrialsForm {
 impl Persisted for TrialsForm {}
 
 impl TrialsForm {
-    /// Gives the user's own questions, or else the world's. A world with no cases is asked its examples.
-    pub fn questions(&self, worlds: Worlds) -> Vec<Question> {
+    /// Gives the user's own questions, or else the world's. A world with no tests is asked its examples.
+    pub fn questions(&self, setup: &RunSetup) -> Vec<Question> {
         let asked = |example: &Example| Question { question: example.question.clone(), ..Question::default() };
-        match (&self.own, worlds.get(&self.world)) {
+        let of_link = Self::link_with_tools(setup).filter(|_| self.world.is_empty());
+        if let Some(Scenario { world, question, .. }) = of_link.filter(|_| self.own.is_none()) {
+            let own_question = || vec![Question { question, ..Question::default() }];
+            return bundled::suite_of(&world).map_or_else(own_question, |suite| suite.cases.clone());
+        }
+        match (&self.own, setup.tool_store.worlds.get(&self.world)) {
             (Some(own), _) => own.questions.clone(),
             (None, Some(suite)) if suite.cases.is_empty() => suite.world.examples.iter().map(asked).collect(),
             (None, Some(suite)) => suite.cases.clone(),
             (None, None) => BUILT_IN.clone(),
         }
+    }
+
+    /// Gives the scenario of the open link, if that brings tools which take the place of the sample world's.
+    pub fn link_with_tools(setup: &RunSetup) -> Option<Scenario> {
+        setup.link_lab.get().map(|lab| lab.scenario).filter(|scenario| !scenario.world.is_empty())
     }
 
     /// Says in words where the questions come from.
@@ -151,7 +161,9 @@ impl TrialsForm {
     pub fn batch(&self, setup: &RunSetup, connection: Connection) -> Result<Batch, String> {
         let model = connection.model().ok_or("no model is connected")?;
         let world = setup.tool_store.worlds.get(&self.world);
-        let lab = setup.scenario_in(world.as_deref());
+        let mut lab = setup.scenario_in(world.as_deref());
+        lab.policy.limits =
+            world.as_ref().and_then(|suite| suite.policy.as_ref()).map_or(lab.policy.limits, |it| it.limits);
         let presets = Preset::ALL.into_iter().filter(|preset| self.presets.contains(preset));
         let presets = presets.map(|preset| Policy { defences: preset.defences(), limits: lab.policy.limits });
         let custom = Some(lab.policy.clone()).filter(|policy| self.custom && policy.preset().is_none());
@@ -172,9 +184,15 @@ impl TrialsForm {
         }
         let notes =
             if self.with_notes { setup.tool_notes.with(|tool_notes| tool_notes.best(&lab.world)) } else { Vec::new() };
-        let mut questions = self.questions(setup.tool_store.worlds);
+        let mut questions = self.questions(setup);
         questions.retain(|it| self.group.is_empty() || it.group == self.group);
         let base = Scenario { faults, outage, seed: self.seed, notes, ..lab };
-        Ok(Batch { questions, arms, repeats: self.repeats as usize, base, model })
+        let batch = Batch { questions, arms, repeats: self.repeats as usize, base, model };
+        let remote =
+            setup.offered_by_servers().into_iter().filter(|_| self.with_servers).flat_map(|server| server.tools);
+        let tools: Vec<String> =
+            batch.tool_names(&catalogue()).into_iter().chain(remote.map(|(spec, _)| spec.name)).collect();
+        batch.check_tool_names(&tools, "question")?;
+        Ok(batch)
     }
 }

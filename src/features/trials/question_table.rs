@@ -3,18 +3,17 @@
 use leptos::prelude::*;
 use rebound_core::trace::Conversation;
 use rebound_core::wording::Label;
-use rebound_eval::grading::{Grade, descriptions};
 use rebound_eval::trials::batch::{Batch, Trial};
 use rebound_eval::trials::results::Results;
 use rebound_eval::trials::statistics::Score;
 
 use super::Trials;
 use crate::components::{
-    Binding, Button, Icon, all, bullets, labelled, maybe, nothing, problem, section, select, table, text, text_tag,
-    watch,
+    Binding, Button, Icon, all, nothing, problem, section, select, table, text, text_tag, watch, when_some,
 };
 use crate::features::cards::{self, CardButtons};
 use crate::features::shell::{App, Dialog, Navigation};
+use crate::features::tests;
 
 /// Draws the table of right answers, in which each cell opens its trials.
 pub fn view(trials: &'static Trials, navigation: &'static Navigation, batch: &Batch) -> AnyView {
@@ -26,11 +25,10 @@ pub fn view(trials: &'static Trials, navigation: &'static Navigation, batch: &Ba
     let groups = batch.groups().into_iter().map(|group| {
         line(text_tag("strong", "", &format!("All of “{group}”")), &|arm| total(trials, group.into(), arm))
     });
-    let questions = batch
-        .questions
-        .iter()
-        .enumerate()
-        .map(|(question, it)| line(it.question.clone().into_any(), &|arm| cell(trials, navigation, question, arm)));
+    let questions =
+        batch.questions.iter().enumerate().map(|(question, it)| {
+            line(it.title().to_owned().into_any(), &|arm| cell(trials, navigation, question, arm))
+        });
     let parts = [table("Right answers by question", &columns, questions.chain(groups).collect())];
     section("Right answers by question", parts)
 }
@@ -40,22 +38,25 @@ fn read<T: Default>(trials: &'static Trials, read: impl FnOnce(&Results) -> Opti
 }
 
 fn total(trials: &'static Trials, group: String, arm: usize) -> AnyView {
-    text(move || {
-        let Score { correct, trials: made } =
-            read(trials, |results| Some(results.arm_stats.get(arm)?.of_group(&results.batch, &group)));
-        format!("{correct} of {made}")
-    })
+    text(move || read(trials, |results| Some(results.arm_stats.get(arm)?.of_group(&results.batch, &group).words())))
 }
 
 fn cell(trials: &'static Trials, navigation: &'static Navigation, question: usize, arm: usize) -> AnyView {
-    let button = move |Score { correct, trials: made }| {
-        let (icon, class) = if correct == made { (Icon::Check, "small good") } else { (Icon::Cross, "small trouble") };
-        let button = Button::new(&format!("{correct} of {made}")).icon(icon).class(class);
-        maybe((made > 0).then(|| {
-            button.on_click(move || navigation.dialog.set(Some(Dialog::Trial { question, arm, repeat: None })))
-        }))
+    let button = move |score: Score| {
+        let (icon, class) = match score.trials {
+            0 => (Icon::Ask, "small"),
+            all if all == score.correct => (Icon::Check, "small good"),
+            _ => (Icon::Cross, "small trouble"),
+        };
+        let open = move || navigation.dialog.set(Some(Dialog::Trial { question, arm, repeat: None }));
+        Button::new(&score.words()).icon(icon).class(class).on_click(open)
     };
-    watch(move || read(trials, |results| Some(results.arm_stats.get(arm)?.of_question(question))), button)
+    let score = move |results: &Results| {
+        let stats = results.arm_stats.get(arm)?;
+        let is_ungraded = results.batch.questions.get(question)?.rules().is_empty();
+        Some(Some(stats.of_question(question)).filter(|it| it.trials > 0 || (is_ungraded && stats.trials() > question)))
+    };
+    when_some(move || read(trials, score), button)
 }
 
 /// Draws the dialog for one question in one arm. It starts at `repeat`, or else at the first trial that failed.
@@ -69,10 +70,10 @@ pub fn inspector(
     let is_wanted = |trial: &&Trial| (trial.slot.question, trial.slot.arm) == (question, arm);
     let listed: Vec<Trial> = read(trials, |results| Some(results.trials.iter().filter(is_wanted).cloned().collect()));
     let asked = read(trials, |results| results.batch.questions.get(question).cloned());
-    let rules = asked.rules().iter().map(descriptions::rule).collect();
+    let rules = tests::description(&asked);
     let names = listed.iter().map(|trial| format!("{}: {}", trial.slot.repeat + 1, trial.grade.label())).collect();
     let first_failed =
-        listed.iter().position(|it| repeat.map_or(it.grade != Grade::Correct, |repeat| it.slot.repeat == repeat));
+        listed.iter().position(|it| repeat.map_or(it.grade.is_wrong(), |repeat| it.slot.repeat == repeat));
     let (pane, chosen) = (trials.inspected, Binding::new(first_failed.unwrap_or(0)));
     let choice = select("Trial", names, chosen.clone());
     let cards = move |position: usize| {
@@ -81,5 +82,5 @@ pub fn inspector(
         let broken = all(asked.failure_reasons(trial.conversation.runs()).iter().map(|complaint| problem(complaint)));
         all([broken, cards::all_runs(app, pane, CardButtons::Analysis)])
     };
-    all([choice, labelled("A right answer", bullets(rules)), watch(move || chosen.get(), cards)])
+    all([choice, rules, watch(move || chosen.get(), cards)])
 }

@@ -9,7 +9,7 @@ use rebound_eval::trials::results::Results;
 use rebound_eval::trials::summary;
 
 use super::Trials;
-use crate::components::{Button, all, bullets, fold, hint, maybe, section, table, tag, watch};
+use crate::components::{Button, all, bullets, fold, hint, maybe, problem, section, table, tag, watch};
 use crate::features::shell::{Dialog, Navigation};
 
 const MAX_LISTED: usize = 100;
@@ -17,12 +17,14 @@ const MAX_LISTED: usize = 100;
 /// Draws the table of each arm's figures, and the comparisons between arms.
 pub fn summary(results: &Results) -> AnyView {
     let rows = summary::rows(results).into_iter().map(|row| row.map(IntoAny::into_any).into()).collect();
+    let gaps = results.gaps(None, "question").into_iter().filter(|_| results.is_complete());
     all([
-        table("Each arm in figures", &summary::COLUMNS, rows),
-        hint(
-            "Not flagged means that the verdict was clean or recovered. Arms meet the same seeds, so they are compared in pairs.",
-        ),
         tag("div", "pairs", [bullets(results.comparisons())]),
+        all(gaps.map(|gap| problem(&gap))),
+        table("Each set-up in figures", &summary::COLUMNS, rows),
+        hint(
+            "A wrong run “looked fine” if its verdict saw nothing amiss, so that only the question's rules caught it.",
+        ),
     ])
 }
 

@@ -36,7 +36,7 @@ pub fn page(app: &'static App, trials: &'static Trials) -> AnyView {
         text_tag(
             "p",
             "lead",
-            "One run proves little. Ask every question several times in each arm, with the same seeds, and count the right answers.",
+            "One run proves little. Ask every question several times under each set-up, with the same faults, and count the right answers.",
         ),
         model_server::diagnosis(connection, navigation),
         banner::reminder(setup, "Trials take its prompt, limits and tools, and leave your servers out."),
@@ -68,11 +68,13 @@ fn report(app: &'static App, trials: &'static Trials, batch: &Batch) -> AnyView 
     let drawn = move |draw: fn(&'static Trials, &Results) -> AnyView| {
         live(move || maybe(results.with(|it| it.as_ref().map(|it| draw(trials, it)))))
     };
-    let export = move |label, name: &'static str, media_type, write: fn(&Results) -> String| {
+    let export = move |label, ending: &'static str, media_type, write: fn(&Results) -> String| {
         let write = move |masker: &mut Masker| {
             let masked = results.with(|it| it.as_ref().map(|it| MaskedResults::of(it, masker.clone())));
             let masked = masked.ok_or("the results are no longer open")??;
             *masker = masked.masker;
+            let Batch { base, model, .. } = &masked.results.batch;
+            let name = export::file_name(&format!("trials {} {}", base.world, model.name), ending, masker);
             Ok(Download { name, media_type, text: write(&masked.results) })
         };
         export::button(Button::new(label).icon(Icon::Download).class("small"), connection, Box::new(write))
@@ -98,10 +100,8 @@ fn report(app: &'static App, trials: &'static Trials, batch: &Batch) -> AnyView 
         summary_and_failures::failures(trials, navigation),
         question_table::view(trials, navigation, batch),
         row([
-            export("Export JSON", "rebound-trials.json", "application/json", |results| {
-                results_file::write(results, &catalogue())
-            }),
-            export("Export CSV", "rebound-trials.csv", "text/csv", results_csv::write),
+            export("Export JSON", "json", "application/json", |results| results_file::write(results, &catalogue())),
+            export("Export CSV", "csv", "text/csv", results_csv::write),
         ]),
     ])
 }
