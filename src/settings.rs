@@ -8,6 +8,8 @@ use rebound_llm::Sampling;
 use rebound_llm::server::DEFAULT_ADDRESS;
 use serde::{Deserialize, Serialize};
 
+use crate::platform::window;
+
 /// The format in which [`Settings`] are stored.
 pub const SETTINGS: FileFormat = FileFormat { name: "settings", version: 3, limit_mb: 5 };
 /// The format in which [`SavedTools`] are stored.
@@ -25,6 +27,9 @@ pub struct Settings {
     pub address: String,
     /// The name of the wanted model, which is empty to let the page choose.
     pub model: String,
+    /// The wanted model, once the user has been told that it is no longer installed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reported_missing: Option<String>,
     /// Whether the scripted demo model stands in for a real one.
     pub demo: bool,
     /// The temperature at which the model samples.
@@ -106,7 +111,9 @@ impl Default for Settings {
         Self {
             address: DEFAULT_ADDRESS.into(),
             model: String::new(),
-            demo: false,
+            reported_missing: None,
+            // Ollama refuses a page that was opened from disk, so that starts with the model that needs nothing.
+            demo: window::file_on_disk().is_some(),
             temperature,
             think,
             context_tokens,

@@ -5,7 +5,6 @@ use std::time::Duration;
 use leptos::ev::{Event, KeyboardEvent};
 use leptos::html::Textarea;
 use leptos::prelude::*;
-use rebound_core::trace::Origin;
 
 use super::Chat;
 use crate::components::{Button, Icon, tag, watch};
@@ -26,10 +25,7 @@ pub fn view(chat: &'static Chat, presenter: &'static Presenter) -> AnyView {
     // The focus moves in a task of its own, since on a long page that takes as long as starting the run.
     let refocus = move || set_timeout(move_focus, Duration::ZERO);
     let send = move || {
-        let question = chat.message.get_untracked().trim().to_owned();
-        if !question.is_empty() {
-            chat.ask(question, Origin::Asked);
-        }
+        untrack(|| chat.send());
         refocus();
     };
     let key = move |event: KeyboardEvent| {

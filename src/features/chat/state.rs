@@ -84,6 +84,8 @@ struct ChatSnapshot {
 }
 
 const QUESTION_REPLACED: &str = "That question replaced your unsent one.";
+const STILL_RUNNING: &str =
+    "A run is still going, so your question was not sent. Send it when that ends, or press Stop.";
 const NO_MODEL: &str = "No model is connected, so your question was not sent. It waits in the message box.";
 
 impl Chat {
@@ -97,6 +99,11 @@ impl Chat {
         notices: Notices,
     ) -> Self {
         Effect::new(move || connection.model().map_or((), |_| notices.clear(Topic::Starting)));
+        Effect::new(move || {
+            if !history.pane.running.get() {
+                notices.clear(Topic::Busy);
+            }
+        });
         let (message, (example, suggested, asked)) = (tab_storage::signal("message"), Default::default());
         Self { message, history, setup, connection, presenter, launcher, notices, example, suggested, asked }
     }
@@ -120,16 +127,17 @@ impl Chat {
         }
     }
 
-    /// Makes a world from the imported conversation that is open, and switches to it.
-    pub fn make_world(&self) {
+    /// Makes a world from the imported conversation that is open, switches to it, and offers its first question.
+    pub fn make_world(&'static self) {
         let Some(world) = self.history.pane.read(|conversation| import::world(&self.history.title(), conversation))
         else {
             return;
         };
-        match world.validate(&catalogue()) {
-            Ok(()) => self.enter_world(&self.setup.tool_store.worlds.add(Suite { world, cases: Vec::new() })),
-            Err(cause) => self.notices.tell(Topic::File, format!("No world can be made from this: {cause}.")),
+        if let Err(cause) = world.validate(&catalogue()) {
+            return self.notices.tell(Topic::File, format!("This cannot be run again: {cause}."));
         }
+        world.examples.first().inspect(|first| self.suggest(&first.question, QUESTION_REPLACED));
+        self.enter_world(&self.setup.tool_store.worlds.add(Suite::of_world(world)));
     }
 
     /// Sets up a link's scenario in a new chat, and waits for Send.
@@ -161,6 +169,20 @@ impl Chat {
         }
         self.message.set(question.into());
         self.suggested.set_value(question.into());
+    }
+
+    /// Sends the text in the message box. While a run is going, it says why that has to wait.
+    pub fn send(&'static self) {
+        let question = self.message.get_untracked().trim().to_owned();
+        let is_being_asked = self.history.pane.unstarted_question().is_some_and(|asked| asked == question);
+        if question.is_empty() || is_being_asked {
+            return;
+        }
+        if self.history.pane.running.get_untracked() {
+            self.notices.tell(Topic::Busy, STILL_RUNNING);
+        } else {
+            self.ask(question, Origin::Asked);
+        }
     }
 
     /// Starts a run for `question`. If that cannot be done now, the question waits in the message box.

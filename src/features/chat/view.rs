@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 
-use super::{composer, welcome};
+use super::{composer, staged_faults, welcome};
 use crate::components::{all, auto_scroll, hint, tag, watch, when};
 use crate::features::cards::CardButtons;
 use crate::features::lazy_loading::LazyView;
@@ -36,5 +36,13 @@ pub fn page(app: &'static App) -> AnyView {
         let stage = when(move || presenting, || LazyView::Stage.draw());
         all([stage, auto_scroll(Signal::derive(move || (pane.generation.get(), pane.run_count())), content)])
     };
-    tag("div", "chat", [watch(move || presenter.on.get(), body), composer::view(chat, presenter)])
+    tag(
+        "div",
+        "chat",
+        [
+            watch(move || presenter.on.get(), body),
+            staged_faults::view(setup, navigation),
+            composer::view(chat, presenter),
+        ],
+    )
 }

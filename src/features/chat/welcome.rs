@@ -3,15 +3,19 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use rebound_demo::bundled::RECORDING_TITLES;
+use rebound_core::config::Example;
+use rebound_demo::bundled::{self, RECORDING_TITLES};
 use rebound_demo::sample::examples::{EXAMPLES, SampleQuestion};
 use rebound_eval::suite::Suite;
 
 use super::{Chat, PickedExample};
-use crate::components::{Button, Icon, all, hint, live, maybe, tag, text, text_tag, watch};
+use crate::components::{Button, Icon, all, hint, live, maybe, tag, text, text_tag, watch, when};
+use crate::features::lab::RunSetup;
 use crate::features::lazy_loading::LazyAction;
 use crate::features::model_server::Connection;
 use crate::features::tools::{self, code_approval};
+
+const UNREHEARSED: &str = "The demo model is a script that has not seen these tools, so it may call them wrongly or not at all. A real model can use any tool.";
 
 /// Says what Rebound is for, and offers a real model if one is ready while the demo model is in use.
 pub fn intro(connection: &'static Connection) -> AnyView {
@@ -46,12 +50,12 @@ pub fn examples(chat: &'static Chat) -> AnyView {
     let cards = move |suite: Option<Arc<Suite>>| match suite {
         None => tag("ul", "examples", EXAMPLES.each_ref().map(of_sample)),
         Some(suite) => {
-            let cards = suite
-                .world
-                .examples
-                .iter()
-                .map(|it| card(PickedExample::OfWorld(it.clone()), it.shows.clone().into_any()));
+            let cards =
+                suite.world.examples.iter().map(|it| card(PickedExample::OfWorld(it.clone()), text(shows(setup, it))));
+            let is_unrehearsed = bundled::suite_of(suite.world.name.trim_end_matches(" tests")).is_none()
+                && !suite.world.tools.is_empty();
             all([
+                when(move || is_unrehearsed && setup.settings.with(|it| it.demo), || hint(UNREHEARSED)),
                 code_approval::prompts(setup.tool_store, &suite.world.tools),
                 tag("ul", "examples", cards.collect::<Vec<_>>()),
             ])
@@ -66,6 +70,26 @@ pub fn examples(chat: &'static Chat) -> AnyView {
     let recordings = [
         hint("Or step through a recording of a small real model:"),
         tag("div", "row", RECORDING_TITLES.into_iter().enumerate().map(recording).collect::<Vec<_>>()),
+        hint("To see how your own agent did, drop its transcript anywhere on this page."),
     ];
     all([tools::world_choice(chat), watch(move || setup.world(), cards), tag("div", "recordings", recordings)])
+}
+
+/// Says what a world's example shows, and names its policy if that is not the Lab's.
+fn shows(setup: &'static RunSetup, example: &Example) -> impl Fn() -> String + use<> {
+    let example = example.clone();
+    move || {
+        let lab = setup.lab(|lab| lab.scenario.clone());
+        let mut staged = lab.clone();
+        example.staging.iter().for_each(|staging| staging.apply(&mut staged));
+        match staged.policy.defences == lab.policy.defences {
+            true => example.shows.clone(),
+            false => format!(
+                "{} It runs under {}, not the Lab's {}.",
+                example.shows,
+                staged.policy.name(),
+                lab.policy.name()
+            ),
+        }
+    }
 }

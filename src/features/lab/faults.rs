@@ -5,7 +5,7 @@ use std::mem::discriminant;
 use leptos::prelude::*;
 use rebound_base::distinct;
 use rebound_core::config::{Fault, Scenario, Trigger};
-use rebound_core::faults::{FaultKind, Layer};
+use rebound_core::faults::{FaultKind, Hook, Layer};
 use rebound_core::wording::faults;
 
 use super::RunSetup;
@@ -16,6 +16,8 @@ use crate::components::{
 use crate::features::history::ChatHistory;
 use crate::features::undo::Undo;
 
+const SILENT: &str =
+    "It raises no error, so no defence can notice it. The verdict knows of it only because it is staged.";
 const TRIGGERS: [(&str, Trigger); 4] = [
     ("Always", Trigger::Always),
     ("The first times", Trigger::First(1)),
@@ -49,7 +51,7 @@ pub fn section(setup: &'static RunSetup, history: &'static ChatHistory, undo: Un
             hint("For each get_local_time call while the geocoding outage is on. 1 is always."),
             switch(
                 "Pin the seed",
-                "The same seed meets the same faults. Unpinned, each run draws its own.",
+                "The seed decides which calls a fault strikes. Pin it, and every run meets the same faults.",
                 pinned.clone(),
             ),
             when(move || setup.lab(|lab| lab.seed_pinned), move || whole_number("Seed", 0..=u32::MAX, seed.clone())),
@@ -124,6 +126,7 @@ fn kind_fields(setup: &'static RunSetup, fault: Binding<Fault>) -> AnyView {
         };
         all([
             hint(kind.explanation()),
+            maybe(matches!(kind.hook(), Hook::ReplaceResult(_) | Hook::SwapResult(_)).then(|| hint(SILENT))),
             maybe(kind.has_target().then(|| target(targets, fault.field(|it| &mut it.tool)))),
             maybe(kind.has_wait().then(wait)),
             maybe((kind == FaultKind::HiddenInstruction).then(instruction)),

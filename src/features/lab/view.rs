@@ -15,7 +15,7 @@ pub fn panel(app: &'static App, importer: &'static Importer) -> AnyView {
     let (switched, limited) = (policy.clone(), policy.clone());
     let defences = [
         preset_choice("Policy", policy),
-        fold("Single defences", move || defence_switches(&switched)),
+        fold("Single defences", move || defence_switches(&switched, &[])),
         fold("Limits", move || limit_fields(&limited)),
     ];
     let live = setup.settings.binding().field(|it| &mut it.live_data);

@@ -7,6 +7,7 @@ use leptos::prelude::*;
 use rebound_base::text::clip;
 use rebound_core::agent::RunRequest;
 use rebound_core::config::Outage;
+use rebound_core::pipeline::Unattended;
 use rebound_core::tools::mcp::{McpServer, Trust};
 use rebound_core::trace::{Conversation, Failure, Outcome, RunStart};
 use rebound_core::wording::no_answer::explain;
@@ -67,6 +68,7 @@ pub fn unattended_runner(connect: Connect, servers: Vec<McpServer>) -> Runner {
         sandbox: Rc::new(FrameSandbox),
         clock: Rc::new(BrowserClock),
         connect,
+        user: Rc::new(Unattended),
     }
 }
 
