@@ -1,7 +1,7 @@
 //! Tracks whether Present mode is on, and how far into the conversation it has stepped.
 
 use leptos::prelude::*;
-use rebound_core::trace::Conversation;
+use rebound_core::trace::{CheckResult, Conversation, Event};
 
 use crate::features::history::ChatHistory;
 use crate::features::runs::Pane;
@@ -66,25 +66,47 @@ impl Presenter {
         self.history.new_chat();
     }
 
-    /// Says how many events the whole conversation has.
-    pub fn events(&self) -> usize {
-        self.history.pane.event_count.get()
+    /// Lists the steps of the conversation, each as the number of events that it shows.
+    fn steps(&self) -> Vec<usize> {
+        let events = self.history.pane.event_count.get();
+        self.history.pane.read(|conversation| {
+            let worth_a_step =
+                (1..).zip(conversation.entries()).filter(|(shown, it)| *shown == events || is_a_step(&it.event));
+            worth_a_step.map(|(shown, _)| shown).collect()
+        })
     }
 
     /// Says how many of the events are shown.
-    pub fn events_shown(&self) -> usize {
-        self.step().map_or(self.events(), |step| self.events().min(step + 1))
+    fn events_shown(&self) -> usize {
+        let events = self.history.pane.event_count.get();
+        self.step().map_or(events, |step| events.min(step + 1))
     }
 
-    /// Steps forward or back by this many events. From the last one on, the newest is followed.
+    /// Gives the number of the step that is shown, and how many there are.
+    pub fn progress(&self) -> (usize, usize) {
+        let (steps, shown) = (self.steps(), self.events_shown());
+        (steps.partition_point(|events| *events <= shown), steps.len())
+    }
+
+    /// Goes forward or back by this many steps. From the last one on, the newest event is followed.
     pub fn step_by(&self, change: isize) {
-        let shown = self.events_shown().saturating_add_signed(change).max(1);
-        self.go_to((shown < self.events()).then_some(shown - 1));
+        let (current, total) = self.progress();
+        let wanted = current.saturating_add_signed(change).max(1);
+        self.go_to(self.steps().get(wanted - 1).filter(|_| wanted < total).map(|events| events - 1));
     }
 
     /// Gives a copy of the conversation that ends at the event that is shown.
     pub fn shown_so_far(&self) -> Conversation {
         let shown = self.events_shown();
         self.history.pane.read(|conversation| conversation.after_events(shown))
+    }
+}
+
+/// Whether an event changes what an audience sees. The others only lead up to one that does.
+fn is_a_step(event: &Event) -> bool {
+    match event {
+        Event::IterationStarted(_) | Event::CallStarted | Event::CallAmended(_) | Event::Struck(_) => false,
+        Event::Checked(check) => !matches!(check.finding, CheckResult::Before(_)),
+        _ => true,
     }
 }

@@ -36,9 +36,9 @@ pub fn stage(app: &'static App) -> AnyView {
     let current: ArcMemo<Option<Caption>> = ArcMemo::new(move |_| caption::latest(&presenter.shown_so_far()));
     let (narrated, node) = (current.clone(), NodeRef::<Section>::new());
     node.on_load(|stage| stage.focus().unwrap_or(()));
-    let counter = move || match presenter.events() {
-        0 => String::new(),
-        events => format!("{} of {events}", presenter.events_shown()),
+    let counter = move || match presenter.progress() {
+        (_, 0) => String::new(),
+        (step, steps) => format!("{step} of {steps}"),
     };
     let controls = [
         Button::icon_only(Icon::Back, "Previous step").class("bare repeats").on_click(move || presenter.step_by(-1)),
