@@ -103,7 +103,7 @@ impl OpenConversation {
     pub fn header(&self) -> StoredHeader {
         let mut header = StoredHeader::new(&self.title());
         header.note(self.conversation.borrow().entries());
-        StoredHeader { updated: BrowserClock.now(), verdict: self.conversation.borrow().verdict(), ..header }
+        StoredHeader { updated: BrowserClock.now(), verdict: self.conversation.borrow().overall_verdict(), ..header }
     }
 
     /// Makes it a conversation of its own, with a new id, and leaves the original to the other tab.
@@ -140,7 +140,7 @@ impl OpenConversation {
             }
             let saved = self.saved.get();
             let entries = self.conversation.borrow().entries().get(saved..).unwrap_or_default().to_vec();
-            let verdict = self.conversation.borrow().verdict();
+            let verdict = self.conversation.borrow().overall_verdict();
             db.append(&id, NewEvents { title: &self.title(), saved, entries: &entries, verdict }).await?;
             self.saved.set(saved + entries.len());
         }

@@ -72,7 +72,7 @@ fn tails_of(conversations: &[Rc<OpenConversation>]) -> Vec<UnsavedEvents> {
     let tail = |open: &Rc<OpenConversation>| {
         let conversation = open.conversation.borrow();
         let events = compact(&conversation.entries().get(open.saved()..).unwrap_or_default());
-        let (events, verdict) = (serde_json::from_str(&events).unwrap_or_default(), conversation.verdict());
+        let (events, verdict) = (serde_json::from_str(&events).unwrap_or_default(), conversation.overall_verdict());
         UnsavedEvents { id: open.id(), title: open.title(), after: open.saved(), events, verdict }
     };
     conversations.iter().filter(|open| !open.is_saved()).map(tail).collect()

@@ -139,7 +139,8 @@ impl ChatHistory {
         let closing = conversation.entries().get(saved..).unwrap_or_default();
         // A conflict means that another tab was quicker, and catching up shows what it wrote.
         if !closing.is_empty() && web_locks::try_acquire(&id).await.is_some() {
-            let added = NewEvents { title: &open.title(), saved, entries: closing, verdict: conversation.verdict() };
+            let added =
+                NewEvents { title: &open.title(), saved, entries: closing, verdict: conversation.overall_verdict() };
             db.append(&id, added).await.ok();
             self.broadcast_change(&id);
             self.catch_up(&id).await;

@@ -9,7 +9,8 @@ use rebound_core::verdict::Verdict;
 
 use super::{ChatHistory, HistoryEntry};
 use crate::components::{
-    Binding, Button, Icon, Tone, all, badge, form, hint, keyed, maybe, tag, text_field, text_tag, watch, when_some,
+    Binding, Button, Icon, Tone, all, badge, fold, form, hint, keyed, maybe, tag, text_field, text_tag, watch,
+    when_some,
 };
 use crate::features::cards;
 use crate::features::shell::{Navigation, Page};
@@ -29,8 +30,12 @@ struct Item {
     verdict: Option<Verdict>,
 }
 
-/// Draws the search field, and the conversations that match it.
-pub fn panel(history: &'static ChatHistory, navigation: &'static Navigation) -> AnyView {
+/// Draws the search field, the conversations that match it, and a fold with `sharing` in it.
+pub fn panel(
+    history: &'static ChatHistory,
+    navigation: &'static Navigation,
+    sharing: impl Fn() -> AnyView + Send + Sync + 'static,
+) -> AnyView {
     let (listed, query) = (Binding::new(None::<Vec<HistoryEntry>>), Binding::new(String::new()));
     let (loaded, search) = (listed.clone(), text_field("Search", query.clone()));
     Effect::new(move || {
@@ -58,7 +63,7 @@ pub fn panel(history: &'static ChatHistory, navigation: &'static Navigation) -> 
         Some(matching.take(MAX_SHOWN).map(item).map(steady).collect::<Vec<_>>())
     };
     let list = days(history, navigation, Memo::new(move |_| found()));
-    view! { <aside class="panel history" aria-label="History">{search} {list}</aside> }.into_any()
+    view! { <aside class="panel history" aria-label="History">{search} {fold("Export, import and share", sharing)} {list}</aside> }.into_any()
 }
 
 /// Draws the rows under a heading for each day. `items` is `None` until the list has been read.
@@ -70,7 +75,9 @@ fn days(history: &'static ChatHistory, navigation: &'static Navigation, items: M
         all([heading, tag("ul", "", [keyed(rows, move |item| entry(history, navigation, item))])])
     };
     let note = move || match items.with(|items| items.as_ref().map(Vec::len))? {
-        0 => Some("No conversations found. Each is saved here, in this browser, as it happens."),
+        0 => Some(
+            "No conversations found. Each is saved here, in this browser, as it happens. To import a transcript, drop its file on this page.",
+        ),
         MAX_SHOWN => Some("Search to find older ones."),
         _ => None,
     };

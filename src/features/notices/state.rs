@@ -33,6 +33,8 @@ pub enum Topic {
     File,
     /// A run or a batch could not start.
     Starting,
+    /// A question has to wait for the run that is going.
+    Busy,
     /// The chosen model is gone, and another stands in for it.
     Model,
     /// An edit of a remembered fact was refused.

@@ -5,9 +5,8 @@ use leptos::prelude::*;
 use super::Notices;
 use super::state::Notice;
 use crate::components::{Button, Icon, all, text, watch};
-use crate::features::undo;
 
-/// Draws each notice with its Dismiss button, the Undo bar, and the text for screen readers.
+/// Draws each notice with its Dismiss button, and the text for screen readers.
 pub fn view(notices: &'static Notices) -> AnyView {
     let notice = move |Notice { topic, text }| {
         let dismiss = Button::icon_only(Icon::Cross, "Dismiss").on_click(move || notices.clear(topic));
@@ -15,7 +14,6 @@ pub fn view(notices: &'static Notices) -> AnyView {
     };
     view! {
         <div class="notices">{watch(move || notices.shown.get(), move |shown| all(shown.into_iter().map(notice)))}</div>
-        {undo::undo_bar(notices.undo)}
         <p class="unseen" role="status">{text(move || notices.announcement.get())}</p>
     }
     .into_any()

@@ -5,8 +5,7 @@ use leptos::prelude::*;
 use super::Undo;
 use crate::components::{Button, Icon, tag, text, when};
 
-/// Draws the bar while there is something to undo. It floats above the page, so that nothing moves under the pointer
-/// when it appears.
+/// Draws the bar while there is something to undo. It has a strip of its own, so that it covers no control.
 pub fn undo_bar(undo: Undo) -> AnyView {
     let bar = move || {
         let parts = [
