@@ -3,7 +3,7 @@
 use rebound_base::text::{clip, list};
 
 use crate::config::{Fault, Limits, Outage, Scenario, ToolCatalogue, Trigger};
-use crate::faults::Layer;
+use crate::faults::{FaultKind, Layer};
 use crate::trace::Run;
 
 /// Gives a line for each of its faults, after one for the outage switch if that is on and has a service to strike.
@@ -16,7 +16,13 @@ pub fn faults(scenario: &Scenario, tools: &dyn ToolCatalogue) -> Vec<String> {
 
 /// Says which of a run's staged faults never struck, if any. Such a run proves nothing about them.
 pub fn never_struck(run: &Run) -> Option<String> {
-    let faults: Vec<String> = run.unstruck_faults().into_iter().map(fault).collect();
+    let mut faults: Vec<String> = run.unstruck_faults().into_iter().map(fault).collect();
+    let Outage { on, rate } = run.start.scenario.outage;
+    let is_exposed =
+        run.calls().any(|call| run.metadata_of(call.invocation()).is_some_and(|it| it.outage_service.is_some()));
+    if on && is_exposed && !run.annotations().injected.contains(&FaultKind::Outage) {
+        faults.push(format!("the outage, which only fails a call {}", how_often(Trigger::Rate(rate))));
+    }
     // The proxy's faults last for a whole conversation, so they may be due in another run.
     (!faults.is_empty() && !run.is_external()).then(|| format!("Staged, but never struck: {}.", faults.join("; ")))
 }
