@@ -1,6 +1,6 @@
 //! Words how much a change was for, and what kind of change it was.
 
-use rebound_base::text::{name_words, thousands};
+use rebound_base::text::{decimal, name_words, thousands};
 use rebound_base::values::{is_code, values};
 use rebound_llm::Invocation;
 
@@ -26,7 +26,8 @@ impl Amount {
             same.find_map(|it| it.unit().filter(|unit| *unit != "%")).map(str::to_owned)
         };
         let is_sum = |name: &str| name_words(name).last().is_some_and(|word| SUMS.contains(&word.as_str()));
-        let value = call.arguments.iter().find_map(|(name, value)| value.as_f64().filter(|_| is_sum(name)))?;
+        let number = |value: &serde_json::Value| value.as_f64().or_else(|| decimal(value.as_str()?));
+        let value = call.arguments.iter().find_map(|(name, value)| number(value).filter(|_| is_sum(name)))?;
         Some(Self {
             value,
             unit: call.text("currency").filter(|it| is_code(it)).map(str::to_owned).or_else(|| unit_of(value)),
