@@ -57,7 +57,9 @@ async fn run_once(world: &Scenario, policy: &Policy, test: &Question) -> (Conver
 /// Lists the sentences under a run that its effects contradict.
 fn contradictions(runs: &[Arc<Run>]) -> Vec<String> {
     let (run, text) = (runs.last().unwrap(), VerdictText::of_last(runs).unwrap());
-    let words = [vec![text.line()], effects::notices(run)].concat().join(" ");
+    let line = [vec![text.line()], effects::notices(run)].concat().join(" ");
+    // What stands in quotation marks is the agent's claim, and not Rebound's.
+    let words: String = line.split(['“', '”']).step_by(2).collect();
     let times = |call: &Call| run.effect_count(&call.invocation().name);
     let most = run.calls().map(times).max().unwrap_or(0);
     let paid: f64 =
