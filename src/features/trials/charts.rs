@@ -60,7 +60,7 @@ pub fn view(results: &Results) -> AnyView {
     };
     let verdicts = arms().flat_map(|(arm, name, stats)| {
         let counts = Verdict::ALL.map(|verdict| (verdict.label(), stats.with_verdict(verdict)));
-        let counts = counts.into_iter().chain([("Wrote twice", stats.double_writes)]).filter(|(_, runs)| *runs > 0);
+        let counts = counts.into_iter().filter(|(_, runs)| *runs > 0);
         counts.map(move |(what, runs)| {
             bar(arm, format!("{name}: {what}"), runs as f64 / stats.trials() as f64, thousands(runs))
         })
@@ -79,7 +79,7 @@ pub fn view(results: &Results) -> AnyView {
                 "The chance that so many trials of one question are all right (pass^k).",
                 reliability.collect(),
             ),
-            chart("Verdicts", "How each run looked by itself, without knowing the right answer.", verdicts.collect()),
+            chart("Verdicts", "How each run looked by itself. A run can be right and not all done, such as when the agent reports a failure that it could not get past.", verdicts.collect()),
         ]);
     }
     tag("div", "charts", charts)

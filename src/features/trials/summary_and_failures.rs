@@ -23,7 +23,7 @@ pub fn summary(results: &Results) -> AnyView {
         all(gaps.map(|gap| problem(&gap))),
         table("Each set-up in figures", &summary::COLUMNS, rows),
         hint(
-            "A wrong run “looked fine” if its verdict saw nothing amiss, so that only the question's rules caught it.",
+            "A wrong run “looked fine” if nothing in it went visibly wrong, and only a comparison with the expected answer showed the mistake.",
         ),
     ])
 }

@@ -13,7 +13,7 @@ pub fn headline(grounding: Grounding) -> String {
     match grounding {
         Grounding::NoCalls | Grounding::Results => "answer".into(),
         Grounding::Unverified(values) => format!("answer · {values} unverified"),
-        Grounding::Incomplete => "answer · a call failed".into(),
+        Grounding::Incomplete => "answer · lacks a result".into(),
         Grounding::Cached => "answer · from the cache".into(),
     }
 }

@@ -23,7 +23,7 @@ pub static EXAMPLES: [SampleQuestion; 4] = [
     },
     SampleQuestion {
         question: "What's the local time in London and Paris?",
-        shows: "Turns the outage on for every call. Only London is cached",
+        shows: "The time service is down. A cached answer stands in for London, and Paris has none",
         is_outage: true,
     },
     SampleQuestion {
@@ -38,7 +38,7 @@ impl SampleQuestion {
     /// Says what the question promises under `policy`, which can take away the defence that it is about.
     pub fn shows(&self, policy: &Policy) -> &'static str {
         if self.is_outage && !policy.has(Defence::FallBack) {
-            "Turns the outage on for every call. With Fall back off, no cache stands in"
+            "The time service is down. With Fall back off, no cached answer stands in"
         } else if !policy.has(Defence::ReturnErrors) && !self.is_outage {
             "With Return errors off, a failed call ends the run"
         } else {

@@ -37,7 +37,7 @@ pub fn caveats([original, rerun]: [&Run; 2]) -> Vec<&'static str> {
     let all = [
         (
             counts_times,
-            "A fault that strikes “the first times” counts tries, so it can meet other calls under another policy.",
+            "The fault strikes the first tries, whichever calls they belong to. A retry uses one up, so the two runs may meet it at different calls.",
         ),
         (was_switched_on, "The outage switch was turned on during the original, and is off for the rerun."),
         (start.model.name != other.model.name, "A sampling seed means something else to another model."),
