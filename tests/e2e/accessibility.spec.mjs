@@ -40,8 +40,8 @@ for (const [colorScheme, width] of [["light", 1366], ["dark", 360]]) {
       await app.ask("Weather in Paris?");
       for (const [opener, action, sign] of [
         ["Find what breaks it", "Start the search", "Finished:"],
-        ["Save as test", "Add it to a suite", "rebound test"],
-        ["What if…", "Go on from here", "nothing differed"],
+        ["Save as test", "Save the test", "rebound test"],
+        ["What if…", "Go on from here", "Both runs made the same calls"],
       ]) {
         await app.button(opener).first().press("Enter");
         await app.button(action).press("Enter");
@@ -87,6 +87,8 @@ test("the keyboard reaches a card and a dialog, and gets its place back", async 
   await app.open({ demo: true });
   await app.ask("Weather in Paris?");
   await expect(app.message).toBeFocused();
+  await page.keyboard.press("Shift+Tab");
+  await expect(app.switch("Geocoding outage")).toBeFocused();
   await page.keyboard.press("Shift+Tab");
   await page.keyboard.press("Enter");
   await expect(page.getByRole("dialog")).toBeVisible();

@@ -19,7 +19,7 @@ test("a refused origin gets the fix for this origin, and a recheck", async ({ ap
   await app.open();
   await state(app, "origin-refused");
   await expect(app.page.locator(".diagnosis")).toContainText(new URL(app.url).origin);
-  await expect(app.page.locator(".diagnosis")).toContainText("it may be another server");
+  await expect(app.page.locator(".diagnosis")).toContainText("this is probably another program");
   ollama.allowsOrigin = true;
   await app.button("Check again").click();
   await state(app, "ready");

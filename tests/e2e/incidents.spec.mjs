@@ -9,9 +9,9 @@ test("a transcript shows where it went wrong, and its world runs it again", asyn
   await app.lab();
   await app.load("Import conversation", MESSAGES.map((message) => JSON.stringify(message)).join("\n"));
   await expect(app.runs).toHaveAttribute("data-verdict", "doubtful");
-  await expect(app.runs).toContainText(/Imported.*ran 2 times, and may change things.*Safe writes would have held back send_parcel\(Oslo\)/s);
+  await expect(app.runs).toContainText(/Imported.*Sent twice instead of once.*“Safe writes” would have held back send_parcel\(Oslo\)/s);
   await expect(app.runs.locator(".time")).toHaveCount(0);
-  await app.button("Make a world from this").click();
+  await app.button("Run it again here").click();
   ollama.play(calls(["send_parcel", { to: "Oslo" }]), calls(["send_parcel", { to: "Oslo" }]), says("It is sent."));
   await app.page.locator(".example").click();
   await expect(app.runs).toHaveAttribute("data-verdict", "recovered");
@@ -40,7 +40,7 @@ test("a guess about an imported tool can be corrected, which opens a copy that i
   await app.open();
   await app.lab();
   await app.load("Import conversation", JSON.stringify([{ role: "user", content: "Weather?" }, ...turn, ...turn, { role: "assistant", content: "Sunny." }]));
-  await expect(app.runs).toContainText("weather() ran 2 times, and may change things");
+  await expect(app.runs).toContainText("weather() ran twice, and may change things");
   await page.getByText("The agent does not say what 1 tool can change").click();
   await app.field("What weather does").selectOption("reads");
   await expect(app.runs).toHaveAttribute("data-verdict", "clean");

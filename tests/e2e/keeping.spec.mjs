@@ -120,7 +120,7 @@ test("a lesson's file, prediction, switches and runs outlive Back and a reload",
   await expect(page.getByText("As you predicted")).toBeVisible();
   await app.switch("Check the answer").check();
   await app.button("Run").click();
-  await expect(page.getByText("Goal met.")).toBeVisible();
+  await expect(page.getByText("You have reached this lesson's goal.")).toBeVisible();
   await page.reload();
   await expect(page.getByRole("radio").last()).toBeChecked();
   await expect(app.switch("Check the answer")).toBeChecked();

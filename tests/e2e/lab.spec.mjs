@@ -20,7 +20,7 @@ test("a tool that keeps failing opens its breaker and raises an alert, in this c
   await app.lab();
   await app.ask("Weather in Paris, Sydney, Mumbai and London?");
   await app.tools();
-  await expect(page.locator(".health").first()).toContainText(/failed.*breaker (half )?open.*It keeps failing/);
+  await expect(page.locator(".health").first()).toContainText(/failed.*(circuit breaker holds its calls back|next call will test).*It keeps failing/);
   await app.button("New chat").click();
   await app.tools();
   await expect(page.locator(".health").first()).toContainText("no calls yet");
@@ -45,11 +45,13 @@ test("one click reruns a scenario under another policy, and marks the first diff
   await expect((await app.ask("Weather in Paris?")).locator("[data-call] li")).toHaveText([/\(2 times\)$/]);
   await app.button("Compare with Basic").click();
   const dialog = page.getByRole("dialog");
-  await expect(dialog).toContainText(/original had get_weather\(Paris\) ok after 3 attempts.*rerun get_weather\(Paris\) unavailable.*counts tries/s);
+  await expect(dialog).toContainText(/original had get_weather\(Paris\) ok after 3 attempts.*rerun get_weather\(Paris\) unavailable.*strikes the first tries/s);
   await expect(dialog.locator(".marked")).toHaveCount(2);
   await app.field("Rerun under").selectOption("Fragile");
   await app.button("Run again").click();
-  await expect(dialog.getByRole("row", { name: "Rerun: Fragile" })).toContainText("failed");
+  await expect(dialog.locator("[data-run]").last()).toHaveAttribute("data-outcome", "failed");
+  await dialog.getByText("What each run cost").click();
+  await expect(dialog.getByRole("row", { name: "Rerun: Fragile" })).toBeVisible();
   await page.keyboard.press("Escape");
   await expect(app.runs).toHaveCount(1);
 });
@@ -58,8 +60,8 @@ test("a mix of defences is named in the Policy list", async ({ app }) => {
   await app.open();
   await app.policy("Basic");
   await app.unfold("Single defences");
-  await app.switch("Ask me").check();
-  await expect(app.field("Policy")).toHaveValue("Basic + Ask me");
+  await app.switch("Retry with backoff").check();
+  await expect(app.field("Policy")).toHaveValue(/^Basic .* Retry with backoff$/);
   await app.policy("Fragile");
   await expect(app.field("Policy").locator("option")).toHaveText(["Fragile", "Basic", "Guarded"]);
   await expect(app.field("Policy")).toHaveValue("Fragile");

@@ -36,7 +36,7 @@ test("a tool cannot reach the network", async ({ app, ollama }) => {
   const mock = await listen((_, response) => response.end(`${++requests}`));
   await app.open({ lab: { scenario: { policy: POLICY } } });
   await write(app, `try { importScripts("${mock.url}/a.js") } catch {}\nawait fetch("${mock.url}", { mode: "no-cors" }); return "reached"`);
-  await expect(await callIt(app, ollama)).toHaveText(/^unexpected.*Failed to fetch/);
+  await expect(await callIt(app, ollama)).toHaveText(/^crashed.*Failed to fetch/);
   mock.close();
   expect(requests).toBe(0);
 });

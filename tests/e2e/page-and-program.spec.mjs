@@ -17,18 +17,18 @@ test("a failed shop run becomes a fork that fixes it, a saved test, and a green 
   await expect(sides.last()).toHaveAttribute("data-verdict", "recovered");
   await expect(sides.last().locator("[data-effect]")).toHaveCount(1);
   await app.button("Run ten times").click();
-  await expect(page.getByText("the original in 0 of 10, the fork in 10 of 10")).toBeVisible();
+  await expect(page.getByText("in 0 of 10 repeats of the original, and in 10 of 10 of the fork")).toBeVisible();
 
   await page.reload();
   await expect(app.runs).toContainText("A fork of “Refund 20 EUR");
   await app.button("History").click();
   await expect(page.locator(".history li")).toHaveCount(2);
   await app.button("Save as test").click();
-  await app.button("Add it to a suite").click();
-  folder.write("rebound-suite.json", await app.download("Download the suite"));
+  await app.button("Save the test").click();
   const flags = (await page.locator("dialog .code").innerText()).split(" ").slice(2);
+  folder.write(flags[0], await app.download("Download the suite"));
   expect((await folder.test(...flags)).code).toBe(0);
-  expect(await folder.test(...flags, "--policies", "Guarded-safe_writes")).toMatchObject({ code: 1, stdout: expect.stringContaining("refund_order acted 2 times") });
+  expect(await folder.test(...flags, "--policies", "Guarded-safe_writes")).toMatchObject({ code: 1, stdout: expect.stringContaining("refund_order went through 2 times") });
 });
 
 test("the page opens the program's results", async ({ app, folder, page }) => {

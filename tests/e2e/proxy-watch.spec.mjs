@@ -47,7 +47,7 @@ test("the page that the proxy serves draws the agent live, the Lab steers it, an
   await expect(page.getByText("The proxy does not answer")).toBeVisible();
   await app.lab();
   await app.load("Import conversation", JSON.stringify(traces[1]));
-  await expect(app.button("Make a world from this")).toBeVisible();
+  await expect(app.button("Run it again here")).toBeVisible();
 });
 
 test("a page from elsewhere on this computer watches by the pasted address", async ({ app, page, startProxy }) => {

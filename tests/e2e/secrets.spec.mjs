@@ -30,7 +30,7 @@ test("a conversation's exports, link, curl command and suite are masked", async 
   await expect.poll(() => page.evaluate(() => navigator.clipboard.readText())).toContain(MASKED);
 
   await app.button("Save as test").click();
-  await app.button("Add it to a suite").click();
+  await app.button("Save the test").click();
   expect(await app.download("Download the suite")).not.toMatch(ANY_SECRET);
   await expect(page.getByRole("dialog")).toContainText("2 secrets are masked");
   expect(ollama.requests[0].messages.at(-1).content).toBe(CONFIG);

@@ -9,8 +9,7 @@ test("the one file, opened from disk with no network, answers a question of the 
   context.on("request", (request) => requested.push(request.url()));
   const file = pathToFileURL("dist/rebound.html").href;
   await page.goto(file);
-  await expect(page.locator(".diagnosis")).toContainText("http.server");
-  await app.button("Use the demo model").click();
+  await expect(app.connection).toHaveAttribute("data-connection", "demo");
   await expect((await app.ask("How many people are in Bombay, and what is 12 euros in rupees?")).locator("[data-answer]")).toContainText(/20,410,000.*1,085.22/s);
   await app.tools();
   await app.button("Write a tool").click();
@@ -83,6 +82,7 @@ test("a link holds what is staged now, says so, and keeps apart from the user's 
   await app.lab();
   await app.button("Add a fault").click();
   await app.unfold("Share a link");
+  await app.field("Link to").selectOption("The Lab as it is now");
   await expect(page.locator(".lab")).toContainText(/It holds:“Weather in Paris\?”.*Fault: flaky, the first 2 times/);
   await app.button("Copy a scenario link").click();
   const link = await app.field("Scenario link").inputValue();
@@ -155,7 +155,6 @@ test("Present mode does not call a draft the answer before it is judged", async 
   await page.locator(".recordings button").last().click();
   const heading = page.locator('[data-iteration="1"] > summary');
   await expect(page.locator(".narration")).toContainText("You ask");
-  await page.keyboard.press("ArrowRight");
   await page.keyboard.press("ArrowRight");
   await expect(heading).toContainText("draft");
   await expect(heading).not.toContainText("answer");

@@ -212,7 +212,7 @@ test("a browser profile and a link of 8e6ea22 open whole, and the shop's tools n
 test("a browser profile that 81040c4 wrote opens whole, and its conversation goes on", async ({ app, page }) => {
   await openProfile(app, page, "81040c4");
   await expect(app.runs).toHaveCount(3);
-  await expect(app.runs.first()).toContainText("Based on 4 results and 3 failed calls");
+  await expect(app.runs.first()).toContainText("Answered, despite 10 failures");
   await app.lab();
   await app.tools();
   await expect(app.switch("split_bill")).toBeChecked();

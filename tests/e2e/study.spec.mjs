@@ -12,7 +12,7 @@ test("an instructor's lesson takes a prediction, and its goal is met only after 
   await expect(page.locator(".conditions")).toContainText("not yet");
   await app.switch("Check the answer").check();
   await app.button("Run").click();
-  await expect(page.getByText("Goal met.")).toBeVisible();
+  await expect(page.getByText("You have reached this lesson's goal.")).toBeVisible();
 });
 
 test("trials chart their results, open as cards and export", async ({ app, page }) => {
@@ -23,7 +23,7 @@ test("trials chart their results, open as cards and export", async ({ app, page 
   await app.switch("Fragile").check();
   await app.button("Run trials").click();
   await expect(page.getByText("Finished: 18 of 18 trials.")).toBeVisible();
-  await expect(page.locator("main")).toContainText(/no evidence about real models.*50% \(3 of 6\), 19% to 81%/s);
+  await expect(page.locator("main")).toContainText(/no evidence about real models.*50%.*3 of 6.*19% to 81%/s);
   expect((await app.download("Export CSV")).trim().split("\r\n")).toHaveLength(19);
   await app.button("0 of 3").click();
   await expect(app.runs).toHaveAttribute("data-outcome", "failed");

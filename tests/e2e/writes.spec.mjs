@@ -8,10 +8,10 @@ test("a newcomer with no model sees the double refund in three clicks, and Compa
   await app.open();
   for (const name of ["Use the demo model", "Shop", REFUND]) await app.button(name).click();
   await expect(app.runs).toHaveAttribute("data-verdict", "doubtful");
-  await expect(app.runs.locator(".verdict")).toContainText("happened twice");
+  await expect(app.runs.locator(".verdict")).toContainText(/Refunded twice: 40 .*instead of 20/);
   await expect(app.runs.locator('[data-effect="refund_order"]')).toHaveText([/refunded: 0 → 20/, /again.*refunded: 20 → 40/]);
   await app.button("Compare with Guarded").click();
-  await expect(page.locator(".difference")).toContainText(/^With Safe writes on.*from doubtful.*to recovered/);
+  await expect(page.locator(".difference")).toContainText(/40 .*→ 20/);
   await expect(page.locator(".sides > section").last().locator("[data-effect]")).toHaveText([/refunded: 0 → 20/]);
 });
 
@@ -21,7 +21,7 @@ test("the state outlives a reload, keeps its world, and starts afresh in a new c
   await app.ask(REFUND);
   await page.reload();
   await app.button("History").click();
-  await expect(page.locator(".history li")).toContainText("Clean");
+  await expect(page.locator(".history li")).toContainText("Nothing failed");
   await app.button("New chat").click();
   await expect(await refunded()).toContainText("refunded 0");
   await app.button("New chat").click();
@@ -74,7 +74,7 @@ test("trials in the shop grade on effects", async ({ app, page }) => {
   await app.button("Run trials").click();
   await expect(page.getByText("Finished: 8 of 8")).toBeVisible();
   await app.button("0 of 1").first().click();
-  await expect(page.getByRole("dialog")).toContainText("refund_order acted 2 times, and must act exactly once.");
+  await expect(page.getByRole("dialog")).toContainText("refund_order went through 2 times, instead of 1.");
 });
 
 const LOST = { kind: "reply_lost", trigger: { first: 1 } };
