@@ -10,13 +10,14 @@ use crate::ModelErrorKind::{CutShort, Garbled, NoFirstByte, Overflow, Stalled, U
 use crate::stall::StallDetector;
 use crate::transport::Transport;
 use crate::wire::errors::from_response;
-use crate::{Frame, Frames, ModelError, ModelErrorKind, ModelSetup, Prompt, Reply, StreamEvent};
+use crate::{Frame, Frames, ModelError, ModelErrorKind, ModelSetup, Prompt, Reply, StreamEvent, WireFormat};
 
 /// These bound a reply that ignores its token limit.
 const MAX_BYTES: usize = 64 << 20;
 const MAX_CALLS: usize = 100;
 
 /// Makes single requests to one model. It never tries one again.
+#[derive(Clone, Copy)]
 pub struct Completions<'a> {
     /// The way to the server.
     pub transport: &'a dyn Transport,
@@ -45,7 +46,7 @@ impl Completions<'_> {
         if response.status == 200 {
             return Ok(codec.read_reply(response.body));
         }
-        let (status, retry_after_s) = (response.status, response.retry_after_s());
+        let (status, retry_after_s) = (response.status, response.retry_after_s(self.clock.now()));
         let body = timeout(self.clock, self.silence, response.text()).await.and_then(Result::ok);
         Err(ModelError { retry_after_s, ..from_response(status, &body.unwrap_or_default()) })
     }
@@ -118,8 +119,9 @@ impl Completions<'_> {
     }
 
     fn finish(&self, mut reply: Reply) -> Result<Reply, ModelError> {
-        // Ollama's /v1 gives this reason for any reply with a call, also one that the token limit has cut.
-        if reply.done_reason == "tool_calls" && self.model.reply_limit().is_some_and(|it| reply.reply_tokens >= it) {
+        // Ollama's /v1 does not say that the token limit has cut a reply with a call, nor any reply to /v1/responses.
+        let may_hide_a_cut = reply.done_reason == "tool_calls" || self.model.wire_format == WireFormat::Responses;
+        if may_hide_a_cut && self.model.reply_limit().is_some_and(|it| reply.reply_tokens >= it) {
             reply.done_reason = "length".into();
         }
         // With `shift` off, a full window ends the reply just as the token limit does, a token or two short of it.

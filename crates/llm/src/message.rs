@@ -1,9 +1,11 @@
 //! Defines a message of a conversation as a list of blocks, in no server's format.
 
 use rebound_base::json::text_at;
+use rebound_base::text::clip;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::ToolCall;
+use crate::Invocation;
 
 /// One message of a prompt.
 #[derive(Clone, Debug, PartialEq)]
@@ -43,6 +45,21 @@ pub enum Block {
     Result(ToolMessage),
     /// An image, a sound or a file, as its JSON came.
     Media(Value),
+    /// A call to a tool that the model's server runs itself.
+    ServerCall(ToolCall),
+    /// The result of such a call.
+    ServerResult(ToolMessage),
+    /// A part of this type, which Rebound cannot read.
+    Unknown(String),
+}
+
+/// A call in a reply.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ToolCall {
+    /// The id that ties its result to it. It is empty if the server gave none.
+    pub id: String,
+    /// The tool and its arguments.
+    pub function: Invocation,
 }
 
 /// What a model is told about one of its calls.
@@ -56,6 +73,16 @@ pub struct ToolMessage {
     pub text: String,
     /// Whether the message is flagged as an error. Most formats have no such flag.
     pub is_error: bool,
+    /// The images and files in it, as their JSON came. The text has a placeholder for each.
+    pub media: Vec<Value>,
+}
+
+/// What stands in a text for an image, a sound and any other file.
+const PLACEHOLDERS: [&str; 3] = ["[image]", "[audio]", "[file]"];
+
+/// Whether a message's text stands for an image or a file, from which a model may know what Rebound cannot see.
+pub fn mentions_media(text: &str) -> bool {
+    PLACEHOLDERS.iter().any(|placeholder| text.contains(placeholder))
 }
 
 impl Role {
@@ -107,8 +134,31 @@ impl Block {
     pub fn text(&self) -> Option<String> {
         match self {
             Self::Text(text) | Self::Result(ToolMessage { text, .. }) => Some(text.clone()),
-            Self::Media(media) => Some(format!("[{}]", text_at(media, "/type"))),
-            Self::Thinking(_) | Self::Call(_) => None,
+            Self::Media(media) => {
+                let (kind, [image, audio, file]) = (text_at(media, "/type"), PLACEHOLDERS);
+                Some(
+                    if kind.contains("image") {
+                        image
+                    } else if kind.contains("audio") {
+                        audio
+                    } else {
+                        file
+                    }
+                    .into(),
+                )
+            }
+            Self::Thinking(_) | Self::Call(_) | Self::ServerCall(_) | Self::ServerResult(_) | Self::Unknown(_) => None,
+        }
+    }
+
+    /// Describes the block, if it is one that Rebound passes on without following it.
+    pub fn unread(&self) -> Option<String> {
+        match self {
+            Self::ServerCall(call) => {
+                Some(format!("a call to {}, which the server ran", clip(&call.function.name, 60)))
+            }
+            Self::Unknown(kind) => Some(format!("a part of the type “{}”", clip(kind, 60))),
+            _ => None,
         }
     }
 }

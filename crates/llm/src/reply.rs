@@ -2,8 +2,10 @@
 
 use rebound_base::json::rewrite_strings;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use crate::Invocation;
+use crate::delta::accumulate;
+use crate::{Block, ToolCall};
 
 /// A model's reply, or a piece of one.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -22,20 +24,31 @@ pub struct Reply {
     pub reply_tokens: u32,
     /// How many milliseconds the server took to load the model.
     pub load_ms: u64,
-}
-
-/// A call in a reply.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct ToolCall {
-    /// The id that ties its result to it. It is empty if the server gave none.
-    pub id: String,
-    /// The tool and its arguments.
-    pub function: Invocation,
+    /// What the server must get back with the reply, such as signatures, in its own format. It is null if there is nothing.
+    #[serde(default, skip_serializing_if = "Value::is_null")]
+    pub original: Value,
+    /// The parts of it that Rebound passes on without following them, each in words.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unread: Vec<String>,
 }
 
 impl Reply {
     /// The `done_reason` of a reply that Rebound itself cut off.
     pub const REPEATING: &str = "repeating";
+
+    /// The `done_reason` of a reply in which the model declines.
+    pub const REFUSAL: &str = "refusal";
+
+    /// Whether the reply must stand as it is: the model has declined, or its server has paused it for the client to resume.
+    pub fn is_beyond_correction(&self) -> bool {
+        self.done_reason == Self::REFUSAL || self.done_reason == "pause_turn"
+    }
+
+    /// Gives its text and its calls as the blocks of a message.
+    pub fn blocks(&self) -> Vec<Block> {
+        let calls = self.calls.iter().cloned().map(Block::Call);
+        [Block::Thinking(self.thinking.clone()), Block::Text(self.content.clone())].into_iter().chain(calls).collect()
+    }
 
     /// Makes a reply that has only this text.
     pub fn saying(content: impl Into<String>) -> Self {
@@ -47,6 +60,8 @@ impl Reply {
         self.content.push_str(&piece.content);
         self.thinking.push_str(&piece.thinking);
         self.calls.extend(piece.calls);
+        self.unread.extend(piece.unread);
+        accumulate(&mut self.original, piece.original);
         self.done_reason = piece.done_reason;
         (self.prompt_tokens, self.reply_tokens, self.load_ms) =
             (piece.prompt_tokens, piece.reply_tokens, piece.load_ms);
@@ -56,7 +71,7 @@ impl Reply {
     pub fn rewrite(&mut self, rewrite: &dyn Fn(&str) -> String) {
         (self.content, self.thinking) = (rewrite(&self.content), rewrite(&self.thinking));
         let arguments = self.calls.iter_mut().flat_map(|call| call.function.arguments.values_mut());
-        arguments.for_each(|value| rewrite_strings(value, rewrite));
+        arguments.chain([&mut self.original]).for_each(|value| rewrite_strings(value, rewrite));
     }
 
     /// Whether it was cut off, by the token limit or for repeating itself. A cut reply can hold a call that looks whole

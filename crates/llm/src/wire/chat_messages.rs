@@ -1,29 +1,20 @@
-//! Reads and writes the list of messages that chat formats share.
+//! Reads the messages that chat formats share.
 //!
 //! OpenAI's, Ollama's, Anthropic's and the GenAI convention's messages differ little enough for one lenient reader.
 
-use rebound_base::json::{Object, array_at, text_at};
-use rebound_base::versioned::compact;
+use rebound_base::json::{array_at, text_at};
 use serde_json::{Value, json};
 
-use crate::{Block, Invocation, Message, Prompt, Role, ToolCall, ToolDefinition, ToolMessage};
+use crate::{Block, Demand, Invocation, Message, Role, ToolCall, ToolDefinition, ToolMessage};
 
 /// Reads one message, or gives `None` if the value is no message.
 pub fn read_message(original: &Value) -> Option<Message> {
-    let role = original.get("role").and_then(Value::as_str).map(str::to_lowercase);
-    let (role, blocks) = match (role.as_deref(), text_at(original, "/type").as_str()) {
-        (Some("system" | "developer"), _) => (Role::System, blocks(original)),
-        (Some("assistant" | "model" | "ai"), _) => (Role::Assistant, blocks(original)),
-        (Some("tool" | "function" | "ipython"), _) if content(original).iter().any(is_result) => {
-            (Role::Tool, blocks(original))
-        }
-        // OpenAI's Responses API lists calls and results beside the messages.
-        (Some("tool" | "function" | "ipython"), _) | (None, "function_call_output") => {
-            (Role::Tool, vec![result(original)])
-        }
-        (None, "function_call") => (Role::Assistant, vec![call(original)]),
-        (Some(_), _) => (Role::User, blocks(original)),
-        (None, _) => return None,
+    let (role, blocks) = match original.get("role")?.as_str()?.to_lowercase().as_str() {
+        "system" | "developer" => (Role::System, blocks(original)),
+        "assistant" | "model" | "ai" => (Role::Assistant, blocks(original)),
+        "tool" | "function" | "ipython" if content(original).iter().any(is_result) => (Role::Tool, blocks(original)),
+        "tool" | "function" | "ipython" => (Role::Tool, vec![Block::Result(read_result(original))]),
+        _ => (Role::User, blocks(original)),
     };
     Some(Message { role, blocks, original: original.clone() })
 }
@@ -43,11 +34,13 @@ pub fn text_of(content: &Value) -> String {
     }
 }
 
-fn first<'a>(value: &'a Value, places: &[&str]) -> Option<&'a Value> {
+/// Gives the first value that is not null at any of these JSON pointers.
+pub fn first<'a>(value: &'a Value, places: &[&str]) -> Option<&'a Value> {
     places.iter().find_map(|place| value.pointer(place).filter(|found| !found.is_null()))
 }
 
-fn first_text(value: &Value, places: &[&str]) -> String {
+/// Gives that value as text, or an empty text if there is none.
+pub fn first_text(value: &Value, places: &[&str]) -> String {
     first(value, places).map(text_of).unwrap_or_default()
 }
 
@@ -57,28 +50,48 @@ fn content(message: &Value) -> &[Value] {
 }
 
 fn blocks(message: &Value) -> Vec<Block> {
-    let block = |part: &Value| match text_at(part, "/type").as_str() {
-        _ if is_result(part) => result(part),
-        "tool_use" | "tool_call" | "server_tool_use" | "mcp_tool_use" => call(part),
-        "thinking" | "reasoning" => Block::Thinking(first_text(part, &["/thinking", "/content", "/text"])),
-        _ => text_or_media(part),
-    };
     let thinking = Block::Thinking(first_text(message, &["/thinking", "/reasoning_content", "/reasoning"]));
-    let calls = array_at(message, "tool_calls").iter().chain(first(message, &["/function_call"])).map(call);
-    let all = [thinking].into_iter().chain(content(message).iter().map(block)).chain(calls);
+    let refusal = Block::Text(text_at(message, "/refusal"));
+    let calls = array_at(message, "tool_calls").iter().chain(first(message, &["/function_call"]));
+    let said = [thinking].into_iter().chain(content(message).iter().map(read_part)).chain([refusal]);
+    let all = said.chain(images(message).map(Block::Media)).chain(calls.map(|call| Block::Call(read_call(call))));
     all.filter(|block| !matches!(block, Block::Text(text) | Block::Thinking(text) if text.is_empty())).collect()
 }
 
+/// Lists the images that Ollama's format keeps beside a message's content.
+fn images(message: &Value) -> impl Iterator<Item = Value> {
+    array_at(message, "images").iter().map(|data| json!({ "type": "image", "data": data }))
+}
+
+/// Reads one part of a message's content.
+pub fn read_part(part: &Value) -> Block {
+    match text_at(part, "/type").as_str() {
+        "tool_result" | "tool_call_response" => Block::Result(read_result(part)),
+        "tool_use" | "tool_call" => Block::Call(read_call(part)),
+        "server_tool_use" | "mcp_tool_use" => Block::ServerCall(read_call(part)),
+        _ if is_result(part) => Block::ServerResult(read_result(part)),
+        "thinking" | "reasoning" | "redacted_thinking" => {
+            Block::Thinking(first_text(part, &["/thinking", "/content", "/text", "/reasoning", "/summary"]))
+        }
+        _ => text_or_media(part),
+    }
+}
+
 fn text_or_media(part: &Value) -> Block {
-    match part.as_str() {
-        Some(text) => Block::Text(text.into()),
-        None if is_media(part) => Block::Media(part.clone()),
-        None => Block::Text(first_text(part, &["/text", "/content", "/refusal"])),
+    let kind = text_at(part, "/type");
+    match (part.as_str(), first(part, &["/text", "/content", "/refusal"])) {
+        (Some(text), _) => Block::Text(text.into()),
+        _ if is_media(part) => Block::Media(part.clone()),
+        (_, Some(text)) => Block::Text(text_of(text)),
+        _ if kind.ends_with("text") => Block::Text(String::new()),
+        _ if kind.is_empty() => Block::Text(part.to_string()),
+        _ => Block::Unknown(kind),
     }
 }
 
 fn is_media(part: &Value) -> bool {
-    ["image", "audio", "file", "document", "blob", "uri"].iter().any(|kind| text_at(part, "/type").contains(kind))
+    let kind = text_at(part, "/type");
+    ["image", "audio", "video", "file", "document", "blob", "uri"].iter().any(|word| kind.contains(word))
 }
 
 fn is_result(part: &Value) -> bool {
@@ -86,106 +99,61 @@ fn is_result(part: &Value) -> bool {
     kind.ends_with("tool_result") || kind == "tool_call_response"
 }
 
-fn result(message: &Value) -> Block {
-    Block::Result(ToolMessage {
+/// Reads a message or a part that holds one tool's result.
+pub fn read_result(message: &Value) -> ToolMessage {
+    let content = first(message, &["/content", "/response", "/result", "/output", "/parts"]);
+    let parts = content.and_then(Value::as_array).into_iter().flatten().filter(|part| is_media(part));
+    let lines = [content.map(text_of).unwrap_or_default()]
+        .into_iter()
+        .chain(images(message).filter_map(|it| Block::Media(it).text()));
+    let has_failed = matches!(text_at(message, "/status").as_str(), "error" | "failed");
+    ToolMessage {
         call_id: first_text(message, &["/tool_call_id", "/tool_use_id", "/tool_call_ids/0", "/call_id", "/id"]),
         tool: first_text(message, &["/tool_name", "/name"]),
-        text: first_text(message, &["/content", "/response", "/result", "/output", "/parts"]),
-        is_error: message.get("is_error") == Some(&Value::Bool(true)) || text_at(message, "/status") == "error",
-    })
-}
-
-fn call(call: &Value) -> Block {
-    let name = first_text(call, &["/function/name", "/name"]);
-    let arguments = first(call, &["/function/arguments", "/input", "/arguments", "/args"]);
-    let written = arguments.map(|given| given.as_str().map_or_else(|| given.to_string(), str::to_owned));
-    let function = Invocation::parse(&name, &written.unwrap_or_default());
-    Block::Call(ToolCall { id: first_text(call, &["/call_id", "/id"]), function })
-}
-
-/// How one chat format spells what the formats do not share.
-pub(super) struct ChatFormat {
-    /// The JSON pointer to the schema that a reply must fit.
-    pub schema_at: &'static str,
-    /// The JSON pointer to the sampling seed.
-    pub seed_at: &'static str,
-    /// Gives the request's field that holds a reply to this schema.
-    pub write_schema: fn(&Value) -> (&'static str, Value),
-    /// Whether a server can hold a reply to a schema while it is offered tools.
-    pub has_tools_with_schema: bool,
-    /// Gives the fields of one message.
-    pub write_message: fn(&Message) -> Object,
-}
-
-impl ChatFormat {
-    /// Reads a request's body, or gives `None` unless it holds a list of messages.
-    pub fn read_request(&self, text: &str) -> Option<Prompt> {
-        let body: Value = serde_json::from_str(text).ok()?;
-        let definition = |tool: &Value| ToolDefinition {
-            name: text_at(tool, "/function/name"),
-            description: text_at(tool, "/function/description"),
-            parameters: tool.pointer("/function/parameters").cloned().unwrap_or_default(),
-        };
-        Some(Prompt {
-            messages: body.get("messages")?.as_array()?.iter().map(read_message).collect::<Option<_>>()?,
-            tools: array_at(&body, "tools").iter().map(definition).collect(),
-            format: first(&body, &[self.schema_at]).cloned(),
-            seed: body.pointer(self.seed_at).and_then(Value::as_u64).and_then(|it| it.try_into().ok()).unwrap_or(0),
-            original: Some(text.into()),
-        })
+        text: lines.collect::<Vec<_>>().join("\n"),
+        is_error: message.get("is_error") == Some(&Value::Bool(true)) || has_failed,
+        media: parts.cloned().chain(images(message)).collect(),
     }
+}
 
-    /// Writes a request's body. A prompt that was read from a request keeps that request's settings in place of these.
-    pub fn write_request(&self, settings: Value, prompt: &Prompt) -> String {
-        let start = prompt.original.as_deref().and_then(|text| serde_json::from_str(text).ok()).unwrap_or(settings);
-        let mut body = start.as_object().cloned().unwrap_or_default();
-        let new_schema = prompt.format.as_ref().filter(|schema| start.pointer(self.schema_at) != Some(schema));
-        let offers_tools = !prompt.tools.is_empty() && (self.has_tools_with_schema || new_schema.is_none());
-        match (offers_tools, !array_at(&start, "tools").is_empty()) {
-            (true, false) => drop(body.insert("tools".into(), prompt.tools.iter().map(write_tool).collect())),
-            (false, true) => {
-                body.retain(|field, _| !matches!(&**field, "tools" | "tool_choice" | "parallel_tool_calls"))
-            }
-            _ => {}
+/// Reads one call. The free text of a call to a custom tool becomes its one argument, `input`.
+pub fn read_call(call: &Value) -> ToolCall {
+    let name = first_text(call, &["/function/name", "/custom/name", "/name"]);
+    let arguments = first(call, &["/function/arguments", "/custom/input", "/input", "/arguments", "/args"]);
+    let function = match arguments {
+        Some(input) if text_at(call, "/type").starts_with("custom") => {
+            Invocation::new(&name, json!({ "input": input }))
         }
-        body.extend(new_schema.map(self.write_schema).map(|(field, value)| (field.into(), value)));
-        body.insert("messages".into(), prompt.messages.iter().map(|message| self.over_original(message)).collect());
-        prompt.original.clone().filter(|_| start.as_object() == Some(&body)).unwrap_or_else(|| compact(&body))
+        Some(Value::String(written)) => Invocation::parse(&name, written),
+        other => Invocation::parse(&name, &other.map(Value::to_string).unwrap_or_default()),
+    };
+    ToolCall { id: first_text(call, &["/call_id", "/id"]), function }
+}
+
+/// Reads the tools that a request offers. A group stands for its members, and a built-in tool is named for its type.
+pub(super) fn read_tools(listed: &[Value]) -> Vec<ToolDefinition> {
+    let one = |tool: &Value| match array_at(tool, "tools") {
+        [] => vec![ToolDefinition {
+            name: first_text(tool, &["/function/name", "/custom/name", "/name", "/type"]).replace("_use_preview", ""),
+            description: first_text(tool, &["/function/description", "/custom/description", "/description"]),
+            parameters: first(tool, &["/function/parameters", "/parameters", "/input_schema"])
+                .cloned()
+                .unwrap_or_default(),
+        }],
+        members => read_tools(members),
+    };
+    listed.iter().flat_map(one).collect()
+}
+
+/// Reads what a request in any format demands of its reply. Many clients spell out the defaults, which demand nothing.
+pub(super) fn read_demand(body: &Value) -> Demand {
+    let forms =
+        ["/format", "/response_format", "/text/format", "/output_config/format", "/output_format", "/functions"];
+    let is_form = |form: &Value| !form.is_null() && form != "" && text_at(form, "/type") != "text";
+    match first_text(body, &["/tool_choice/mode", "/tool_choice/type", "/tool_choice"]).as_str() {
+        _ if forms.iter().filter_map(|place| body.pointer(place)).any(is_form) => Demand::Form,
+        "" | "auto" => Demand::Nothing,
+        "none" => Demand::Form,
+        _ => Demand::Call,
     }
-
-    /// Writes a message as it came, apart from the fields that its blocks have changed since.
-    fn over_original(&self, message: &Message) -> Value {
-        let now = (self.write_message)(message);
-        let Some((fields, as_read)) = message.original.as_object().zip(read_message(&message.original)) else {
-            return now.into();
-        };
-        let (mut fields, before) = (fields.clone(), (self.write_message)(&as_read));
-        fields.retain(|field, _| now.contains_key(field) || !before.contains_key(field));
-        for (field, value) in now.into_iter().filter(|(field, value)| before.get(field) != Some(value)) {
-            match (fields.get_mut(&field), value) {
-                (Some(Value::Array(parts)), Value::String(text)) => replace_text(parts, text),
-                (_, value) => drop(fields.insert(field, value)),
-            }
-        }
-        fields.into()
-    }
-}
-
-/// Puts `text` in place of the text of content that came in parts. Its images and unknown fields stay.
-fn replace_text(parts: &mut Vec<Value>, text: String) {
-    let mut first = parts.iter().find(|part| part.get("text").is_some()).and_then(Value::as_object).cloned();
-    first.get_or_insert_default().extend([("type".into(), "text".into()), ("text".into(), text.into())]);
-    parts.retain(|part| part.get("text").is_none());
-    parts.insert(0, first.into());
-}
-
-fn write_tool(ToolDefinition { name, description, parameters }: &ToolDefinition) -> Value {
-    json!({ "type": "function", "function": { "name": name, "description": description, "parameters": parameters } })
-}
-
-/// Writes a message's role and content, and then those of `others` that are not empty.
-pub(super) fn write_fields<const N: usize>(role: Role, content: Value, others: [(&str, Value); N]) -> Object {
-    let others = others.into_iter().filter(|(_, value)| !value.is_null() && *value != "" && *value != json!([]));
-    let fields = [("role", role.name().into()), ("content", content)];
-    fields.into_iter().chain(others).map(|(it, value)| (it.into(), value)).collect()
 }

@@ -11,6 +11,7 @@ const PHRASES: &[(ModelErrorKind, &[&str])] = &[
     (Overflow, &["exceeds the context length", "exceed_context_size_error", "longer than the context length"]),
     (Overflow, &["no user query found", "maximum context length", "exceeds the available context"]),
     (Overflow, &["context_length_exceeded", "context size has been exceeded", "context length of only"]),
+    (Overflow, &["prompt is too long", "exceeds the context window"]),
     (UnparsedCall, &["error parsing tool call", "xml syntax error", "invalid tool call", "failed to parse json"]),
     (UnparsedCall, &["failed to parse xml", "mismatched arg_key", "empty function name"]),
     (UnparsedCall, &["tool call parsing failed", "tool '", "failed to parse tool call", "failed to parse input"]),
@@ -23,7 +24,7 @@ const PHRASES: &[(ModelErrorKind, &[&str])] = &[
     (OutOfMemory, &["unable to allocate", "allocation failed", "not enough memory", "insufficient memory"]),
     (OutOfMemory, &["memory layout cannot be allocated", "failed to reserve graph"]),
     (BadRequest, &["must be of type"]),
-    (Busy, &["server busy"]),
+    (Busy, &["server busy", "[overloaded_error]", "[rate_limit_error]", "[rate_limit_exceeded]"]),
 ];
 
 /// Makes an error from the text of an error response, or from an error line in a stream, whose status is 200.
@@ -35,7 +36,7 @@ pub fn classify(status: u16, text: &str) -> ModelError {
     let by_phrase = fitting.map(|(kind, _)| *kind).or(is_bad_json.then_some(UnparsedCall));
     let kind = by_phrase.unwrap_or(match status {
         401 | 403 => Refused,
-        408 | 429 | 499 | 502..=504 => Busy,
+        408 | 429 | 499 | 502..=504 | 529 => Busy,
         200 | 500.. => Crashed,
         _ => BadRequest,
     });
@@ -51,8 +52,8 @@ pub fn from_response(status: u16, body: &str) -> ModelError {
 /// Gives the text of the error in this JSON, if it has one. Its type and code are added, which often say more than its
 /// message.
 pub(crate) fn text_in(body: &Value) -> Option<String> {
-    // Older vLLM has no "error" around it.
-    let bare = (body.get("object") == Some(&"error".into())).then_some(body);
+    // Older vLLM has no "error" around it, and neither has an event of the Responses API.
+    let bare = ["object", "type"].iter().any(|field| body.get(field).is_some_and(|it| it == "error")).then_some(body);
     let error = body.get("error").filter(|error| !error.is_null()).or(bare)?;
     if let Some(text) = error.as_str() {
         return Some(text.into());
@@ -81,6 +82,7 @@ mod tests {
             (502, Busy),
             (504, Busy),
             (507, Crashed),
+            (529, Busy),
         ];
         for (status, kind) in cases {
             assert_eq!(classify(status, "no").kind, kind, "{status}");

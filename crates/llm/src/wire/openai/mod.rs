@@ -4,13 +4,14 @@ mod reply;
 
 use rebound_base::json::Object;
 use rebound_base::versioned::compact;
+pub(super) use reply::ChunkReader;
 use serde_json::{Value, json};
 use siphasher::sip::SipHasher13;
 
-use super::chat_messages::{ChatFormat, write_fields};
-use super::{Codec, Frames, ReplyHeader};
+use super::chat_format::{ChatFormat, overlaid, write_fields, write_tool};
+use super::{Codec, Frames, ReplyHeader, assembly};
 use crate::transport::{Body, Request, Response};
-use crate::{Block, Message, ModelSetup, Prompt, Reply, ToolCall};
+use crate::{Block, Message, ModelSetup, Prompt, Reply, Role, ToolCall, WireFormat};
 
 const FORMAT: ChatFormat = ChatFormat {
     schema_at: "/response_format/json_schema/schema",
@@ -21,6 +22,7 @@ const FORMAT: ChatFormat = ChatFormat {
     // A server cannot hold a reply to a schema and to its own grammar for calls at once.
     has_tools_with_schema: false,
     write_message,
+    write_tool,
 };
 
 /// The codec of OpenAI's Chat Completions format.
@@ -28,17 +30,17 @@ pub struct OpenAi;
 
 impl Codec for OpenAi {
     fn write_request(&self, model: &ModelSetup, prompt: &Prompt) -> Request {
-        let mut settings = json!({
-            "model": model.name, "stream": true, "stream_options": { "include_usage": true },
-            "max_tokens": model.reply_tokens, "temperature": model.temperature, "seed": prompt.seed,
+        // OpenAI's reasoning models only know the second name, and many other servers only the first.
+        let limit = if model.refuses("max_tokens") { "max_completion_tokens" } else { "max_tokens" };
+        // This is not `reasoning_effort`, which servers that lack its value "none" refuse.
+        let template = (!model.think).then(|| json!({ "enable_thinking": false }));
+        let settings = json!({
+            "model": model.name, "stream": true, "stream_options": { "include_usage": true }, limit: model.reply_tokens,
+            "temperature": model.temperature, "seed": prompt.seed, "chat_template_kwargs": template,
         });
-        if let Some(settings) = settings.as_object_mut().filter(|_| !model.think) {
-            // This is not `reasoning_effort`, which servers that lack its value "none" refuse.
-            settings.insert("chat_template_kwargs".into(), json!({ "enable_thinking": false }));
-        }
         // vLLM refuses any other type.
         let headers = [("Content-Type", "application/json")].into_iter().collect();
-        Request { headers, ..Request::post("/v1/chat/completions", FORMAT.write_request(settings, prompt)) }
+        Request { headers, ..Request::post(WireFormat::OpenAi.path(), FORMAT.write_request(model, settings, prompt)) }
     }
 
     fn read_request(&self, body: &str) -> Option<Prompt> {
@@ -46,12 +48,11 @@ impl Codec for OpenAi {
     }
 
     fn read_reply(&self, body: Body) -> Frames {
-        reply::read(body)
+        assembly::frames::<ChunkReader>(body)
     }
 
     fn write_reply(&self, reply: &Reply, header: Option<ReplyHeader<'_>>) -> String {
-        let body = compact(&reply::write(reply, header));
-        if header.is_some_and(|it| it.is_streamed) { format!("data: {body}\n\ndata: [DONE]\n\n") } else { body }
+        as_body(&reply::write(reply, header), header)
     }
 
     fn stream_type(&self) -> &'static str {
@@ -59,8 +60,41 @@ impl Codec for OpenAi {
     }
 
     fn write_error(&self, status: u16, reason: &str) -> Response {
-        Response::typed(status, "application/json", json!({ "error": { "message": reason } }))
+        let kind = if status >= 500 { "server_error" } else { "invalid_request_error" };
+        let error = json!({ "message": reason, "type": kind, "param": null, "code": null });
+        Response::typed(status, "application/json", json!({ "error": error }))
     }
+}
+
+fn as_body(completion: &Value, header: Option<ReplyHeader<'_>>) -> String {
+    if header.is_some_and(|it| it.is_streamed) {
+        format!("data: {completion}\n\ndata: [DONE]\n\n")
+    } else {
+        compact(completion)
+    }
+}
+
+/// Writes a whole completion so that it says `reply`.
+pub(super) fn edit_response(whole: Value, reply: &Reply, header: ReplyHeader<'_>) -> String {
+    let mut choice = whole.pointer("/choices/0").and_then(Value::as_object).cloned().unwrap_or_default();
+    let original = choice.shift_remove("message").unwrap_or_default();
+    let is_legacy = original.get("function_call").is_some_and(Value::is_object);
+    let mut message = FORMAT.over_original(&Message { role: Role::Assistant, blocks: reply.blocks(), original });
+    let (usual, field) = (reply::write(reply, Some(header)), if header.is_streamed { "delta" } else { "message" });
+    if let Some(fields) = message.as_object_mut().filter(|_| is_legacy) {
+        fields.shift_remove("tool_calls");
+        fields.insert(
+            "function_call".into(),
+            usual.pointer(&format!("/choices/0/{field}/tool_calls/0/function")).cloned().into(),
+        );
+    }
+    for (index, call) in message.get_mut("tool_calls").and_then(Value::as_array_mut).into_iter().flatten().enumerate() {
+        *call = overlaid(call.take(), json!({ "index": index }));
+    }
+    let reason = if is_legacy && !reply.calls.is_empty() { "function_call" } else { reply::finish_reason(reply) };
+    let choice = overlaid(choice.into(), json!({ "index": 0, field: message, "finish_reason": reason }));
+    let changed = json!({ "object": usual.get("object"), "choices": [choice] });
+    as_body(&overlaid(overlaid(usual, whole), changed), Some(header))
 }
 
 fn write_message(message: &Message) -> Object {
@@ -84,6 +118,6 @@ fn write_call(ToolCall { id, function }: &ToolCall) -> Value {
 /// Gives the id to send. A server's own ids are kept, and ours become nine letters or digits, which is all that Mistral's templates take.
 fn wire_id(id: &str) -> String {
     let is_numbered = |rest: &str| rest.contains('_') && rest.chars().all(|c| c.is_ascii_digit() || "_r".contains(c));
-    let is_ours = id.starts_with("invited_") || id.strip_prefix("call_").is_some_and(is_numbered);
+    let is_ours = id.is_empty() || id.starts_with("invited_") || id.strip_prefix("call_").is_some_and(is_numbered);
     if is_ours { format!("{:09x}", SipHasher13::new().hash(id.as_bytes()) >> 28) } else { id.into() }
 }
