@@ -65,7 +65,8 @@ fn strays(schema: &Value, arguments: &Arguments) -> Vec<Problem> {
     by_name(arguments).into_iter().filter(|(name, _)| !is_known(name)).map(|(name, _)| Problem::stray(name)).collect()
 }
 
-fn expected(schema: &Value) -> String {
+/// Words the arguments that a schema takes.
+pub(crate) fn expected(schema: &Value) -> String {
     let describe = |(name, property): (&String, &Value)| {
         let kind = Some(types(property).join(" or ")).filter(|it| !it.is_empty()).unwrap_or_else(|| "any type".into());
         format!("{} ({kind}{})", quote(name), if is_required(schema, name) { "" } else { ", optional" })

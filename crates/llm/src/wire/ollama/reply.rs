@@ -1,10 +1,10 @@
-//! Reads and writes the lines that `/api/chat` streams. Unknown fields are ignored, and every field may be missing or null.
+//! Reads and writes the lines that `/api/chat` streams. Every field may be missing or null.
 
 use rebound_base::json::{Object, is_too_deep, text_at};
 use rebound_base::text::clip;
 use serde_json::{Value, json};
 
-use crate::wire::chat_messages::write_fields;
+use crate::wire::chat_format::{unknown_fields, write_fields};
 use crate::wire::{StreamEvent, errors};
 use crate::{Invocation, ModelError, ModelErrorKind, Reply, Role, ToolCall};
 
@@ -52,6 +52,8 @@ fn piece(line: &Value) -> Reply {
         prompt_tokens: tokens("prompt_eval_count"),
         reply_tokens: tokens("eval_count"),
         load_ms: number("load_duration") / NANOS_PER_MILLI,
+        original: line.get("message").map(unknown_fields).unwrap_or_default(),
+        unread: Vec::new(),
     }
 }
 
