@@ -9,9 +9,16 @@ use super::{Request, Response, Transport, TransportError, lines};
 /// What stands in a trace where a server quoted its key.
 pub const KEY_MARK: &str = "[key]";
 
+/// The header by which a request says that it is in Anthropic's format, and its value.
+pub const ANTHROPIC_VERSION: (&str, &str) = ("anthropic-version", "2023-06-01");
+
 /// The key of a server. It has no `Debug`, `Display` or `Serialize`, on purpose.
 #[derive(Clone, PartialEq)]
-pub struct ApiKey(String);
+pub struct ApiKey {
+    secret: String,
+    /// The header that carries it, if the user has named one.
+    header: Option<String>,
+}
 
 impl ApiKey {
     /// Reads a key as it was typed, and gives `None` for a blank text.
@@ -20,12 +27,22 @@ impl ApiKey {
         if !key.chars().all(|c| c.is_ascii_graphic()) {
             return Err("a key has only ASCII letters, digits and signs, and no gaps");
         }
-        Ok((!key.is_empty()).then(|| Self(key.into())))
+        Ok((!key.is_empty()).then(|| Self { secret: key.into(), header: None }))
+    }
+
+    /// Has the key sent in the header with this name. With a blank name, it stays a bearer token.
+    pub fn in_header(self, name: &str) -> Result<Self, &'static str> {
+        let name = name.trim().trim_end_matches(':');
+        if !name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c)) {
+            return Err("a header's name has only ASCII letters, digits and hyphens");
+        }
+        let is_usual = name.is_empty() || name.eq_ignore_ascii_case("authorization");
+        Ok(Self { header: (!is_usual).then(|| name.into()), ..self })
     }
 
     /// Gives the key, unless it could be an ordinary word of a reply. A local server is often given "anything" for one.
     pub fn distinctive(&self) -> Option<&str> {
-        is_distinctive(&self.0).then_some(&self.0)
+        is_distinctive(&self.secret).then_some(&self.secret)
     }
 
     /// Replaces the key with [`KEY_MARK`] wherever `text` has it.
@@ -43,17 +60,23 @@ pub struct AuthTransport<T> {
 }
 
 impl<T> AuthTransport<T> {
-    /// Adds the key to a request as its `Authorization` header.
+    /// Adds the key to a request as a bearer token, unless it belongs in another header.
     pub fn sign(&self, request: &mut Request) {
-        if let Some(ApiKey(key)) = &self.key {
-            request.headers.add("Authorization", format!("Bearer {key}"));
+        let Some(ApiKey { secret, header }) = &self.key else { return };
+        match header {
+            Some(name) => request.headers.add(name, secret),
+            None => request.headers.add("Authorization", format!("Bearer {secret}")),
+        }
+        // Anthropic reads this header, and most gateways that speak its format read the other.
+        if request.headers.get(ANTHROPIC_VERSION.0).is_some() {
+            request.headers.add("x-api-key", secret);
         }
     }
 }
 
 impl<T: Transport> Transport for AuthTransport<T> {
     fn send(&self, mut request: Request) -> LocalBoxFuture<'_, Result<Response, TransportError>> {
-        let Some(ApiKey(key)) = self.key.clone() else { return self.inner.send(request) };
+        let Some(ApiKey { secret: key, .. }) = self.key.clone() else { return self.inner.send(request) };
         self.sign(&mut request);
         Box::pin(async move {
             let response = self.inner.send(request).await?;

@@ -7,7 +7,7 @@ use futures::{AsyncBufReadExt, AsyncReadExt, StreamExt, TryStreamExt, stream};
 
 use super::{Body, TransportError};
 
-const MAX_LINE_MB: usize = 4;
+const MAX_LINE_MB: usize = 32;
 
 /// Gives each line with its line end. The last may have none.
 pub fn lines(body: Body) -> LocalBoxStream<'static, Result<String, TransportError>> {

@@ -7,9 +7,10 @@ mod idle_timeout;
 mod lines;
 mod sse;
 
-pub use auth::{ApiKey, AuthTransport, KEY_MARK};
+pub use auth::{ANTHROPIC_VERSION, ApiKey, AuthTransport, KEY_MARK};
 pub use headers::Headers;
-pub use http::{Body, Request, Response, Transport, TransportError};
+pub(crate) use http::names_a_version;
+pub use http::{Body, Method, Request, Response, Transport, TransportError, join_url};
 pub use idle_timeout::IdleTimeout;
 pub use lines::lines;
-pub use sse::events;
+pub use sse::{Event, events};

@@ -1,5 +1,6 @@
 //! Reads server-sent events, as model servers and MCP servers stream them.
 
+pub use eventsource_stream::Event;
 use eventsource_stream::{EventStreamError, Eventsource};
 use futures::future::ready;
 use futures::stream::LocalBoxStream;
@@ -9,11 +10,11 @@ use super::{Body, TransportError, lines};
 
 /// The parser keeps an event until it ends, so an endless one must be cut off before it.
 const MAX_LINES_IN_AN_EVENT: usize = 10_000;
-const MAX_EVENT_LENGTH: usize = 8 << 20;
+const MAX_EVENT_LENGTH: usize = 32 << 20;
 
-/// Gives the data of each event. A line of plain JSON counts as one too, since servers answer that way when they do not
+/// Gives each event. A line of plain JSON counts as one too, since servers answer that way when they do not
 /// stream.
-pub fn events(body: Body) -> LocalBoxStream<'static, Result<String, TransportError>> {
+pub fn events(body: Body) -> LocalBoxStream<'static, Result<Event, TransportError>> {
     let (mut waiting_lines, mut waiting_bytes, mut has_data) = (0, 0, false);
     let bounded = move |line: String| {
         let line = if line.starts_with('{') { format!("data: {line}\n\n") } else { line };
@@ -31,5 +32,5 @@ pub fn events(body: Body) -> LocalBoxStream<'static, Result<String, TransportErr
         EventStreamError::Transport(error) => error,
         other => TransportError(other.to_string()),
     };
-    closed.eventsource().map_ok(|event| event.data).map_err(plain_error).boxed_local()
+    closed.eventsource().map_err(plain_error).boxed_local()
 }
