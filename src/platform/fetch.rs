@@ -5,7 +5,9 @@ use futures::{StreamExt, stream};
 use gloo_net::http::{Method, RequestBuilder};
 use js_sys::{Object, Reflect, Uint8Array};
 use rebound_llm::server::diagnostics::{ConnectError, is_local, is_plain};
-use rebound_llm::transport::{Headers, Request, Response, Transport, TransportError};
+use rebound_llm::transport::{
+    self, ANTHROPIC_VERSION, Headers, Request, Response, Transport, TransportError, join_url,
+};
 use wasm_bindgen::JsCast;
 use wasm_bindgen_futures::JsFuture;
 use wasm_streams::ReadableStream;
@@ -32,10 +34,14 @@ impl Transport for Fetch {
         Box::pin(async move {
             let failed = |error: gloo_net::Error| TransportError(error.to_string());
             let guard = AbortOnDrop(AbortController::new().map_err(|error| TransportError(describe(error)))?);
-            let (url, signal) = (format!("{}{}", self.base, request.path), guard.0.signal());
+            let (url, signal) = (join_url(&self.base, &request.path), guard.0.signal());
             // Ollama reads JSON whatever the content type, and leaving it unset spares each request a preflight.
-            let method = if request.body.is_some() { Method::POST } else { Method::GET };
-            let headers = checked(&request.headers)?;
+            let method = match request.method {
+                transport::Method::Get => Method::GET,
+                transport::Method::Post => Method::POST,
+                transport::Method::Delete => Method::DELETE,
+            };
+            let headers = checked(&for_a_browser(request.headers))?;
             // Frankfurter lets a browser keep a rate, which would then pass for fresh.
             let builder = RequestBuilder::new(&url).method(method).cache(RequestCache::NoStore);
             let builder = builder.headers(headers).abort_signal(Some(&signal));
@@ -53,6 +59,16 @@ impl Transport for Fetch {
             Ok(Response { status: response.status(), headers, body: body.boxed_local() })
         })
     }
+}
+
+/// Fits the headers of Anthropic's format to CORS. Anthropic wants one more from a browser. A server that needs no key
+/// needs no version either, and Ollama's CORS list refuses it.
+fn for_a_browser(mut headers: Headers) -> Headers {
+    if headers.get(ANTHROPIC_VERSION.0).is_some() && headers.get("x-api-key").is_some() {
+        headers.add("anthropic-dangerous-direct-browser-access", "true");
+        return headers;
+    }
+    headers.iter().filter(|(name, _)| *name != ANTHROPIC_VERSION.0).collect()
 }
 
 /// Builds the headers with the browser's own type, whose errors can be caught.

@@ -7,7 +7,7 @@ use futures::future::LocalBoxFuture;
 use futures::{StreamExt, stream};
 use rebound_base::text::quote;
 use rebound_llm::server::diagnostics::is_plain;
-use rebound_llm::transport::{Request, Response, Transport, TransportError};
+use rebound_llm::transport::{Method, Request, Response, Transport, TransportError, join_url};
 use reqwest::header::CONTENT_TYPE;
 use reqwest::redirect::Policy;
 use reqwest::{Client, Url};
@@ -43,11 +43,12 @@ impl HttpTransport {
 impl Transport for HttpTransport {
     fn send(&self, request: Request) -> LocalBoxFuture<'_, Result<Response, TransportError>> {
         Box::pin(async move {
-            let url = format!("{}{}", self.base, request.path);
-            let mut builder = match request.body {
-                Some(body) if request.headers.get("content-type").is_some() => self.client.post(url).body(body),
-                Some(body) => self.client.post(url).header(CONTENT_TYPE, "application/json").body(body),
-                None => self.client.get(url),
+            let (url, body) = (join_url(&self.base, &request.path), request.body.unwrap_or_default());
+            let mut builder = match request.method {
+                Method::Post if request.headers.get("content-type").is_some() => self.client.post(url).body(body),
+                Method::Post => self.client.post(url).header(CONTENT_TYPE, "application/json").body(body),
+                Method::Get => self.client.get(url),
+                Method::Delete => self.client.delete(url),
             };
             for (name, value) in request.headers.iter() {
                 builder = builder.header(name, value);
@@ -101,7 +102,7 @@ mod tests {
         });
         let request = Request { headers: [("X-Room", "12")].into_iter().collect(), ..Request::get("/a") };
         let response = http.send(request).await.unwrap();
-        assert_eq!((response.status, response.retry_after_s()), (307, Some(7)));
+        assert_eq!((response.status, response.retry_after_s(Default::default())), (307, Some(7)));
         assert_eq!(response.text().await.unwrap(), "hi");
         assert!(server.join().unwrap().contains(&"x-room: 12".to_owned()));
     }

@@ -23,6 +23,12 @@ pub struct ModelSetup {
     pub context_tokens: u32,
     /// The most tokens that a reply may have, or 0 if that is not known.
     pub reply_tokens: u32,
+    /// Whether the model takes a level of thinking in place of on or off, as gpt-oss does.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_think_levels: bool,
+    /// The optional fields of a request that its server does not take, and that are left out.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub refused_fields: Vec<String>,
 }
 
 /// The form in which a server takes requests and gives replies.
@@ -35,9 +41,32 @@ pub enum WireFormat {
     /// It is `/v1/chat/completions`, as llama.cpp, LM Studio and vLLM serve it.
     #[serde(rename = "openai")]
     OpenAi,
+    /// It is OpenAI's `/v1/responses`.
+    Responses,
+    /// It is Anthropic's `/v1/messages`.
+    Anthropic,
 }
 
 impl WireFormat {
+    /// Every format.
+    pub const ALL: [Self; 4] = [Self::Ollama, Self::OpenAi, Self::Responses, Self::Anthropic];
+
+    /// Gives the usual path of its requests.
+    pub fn path(self) -> &'static str {
+        match self {
+            Self::Ollama => "/api/chat",
+            Self::OpenAi => "/v1/chat/completions",
+            Self::Responses => "/v1/responses",
+            Self::Anthropic => "/v1/messages",
+        }
+    }
+
+    /// Tells the format from the end of a path or an address. Providers put different things before that.
+    pub fn of_path(path: &str) -> Option<Self> {
+        let path = path.trim().trim_end_matches('/');
+        Self::ALL.into_iter().find(|format| path.ends_with(format.path().trim_start_matches("/v1")))
+    }
+
     fn is_usual(&self) -> bool {
         *self == Self::default()
     }
@@ -52,6 +81,11 @@ impl ModelSetup {
     /// Gives the most tokens that a reply may have, if that is known.
     pub(crate) fn reply_limit(&self) -> Option<u32> {
         Some(self.reply_tokens).filter(|limit| *limit > 0)
+    }
+
+    /// Whether its server is known not to take this field.
+    pub(crate) fn refuses(&self, field: &str) -> bool {
+        self.refused_fields.iter().any(|refused| refused == field)
     }
 
     /// Gives its name for people, which says so if it is scripted.

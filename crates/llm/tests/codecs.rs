@@ -43,7 +43,7 @@ fn request(format: WireFormat, unknown: &Value) -> Value {
             json!({ "images": ["aGk="], "role": "user", "content": "What is this?", "x_message": unknown }),
             json!({ "function": { "index": 0, "name": "look", "arguments": { "at": "it" }, "x_function": unknown }, "x_call": unknown }),
         ),
-        WireFormat::OpenAi => (
+        _ => (
             json!({ "x_message": unknown, "role": "user", "content": [
                 { "type": "text", "text": "What is this?", "x_part": unknown },
                 { "type": "image_url", "image_url": { "url": "data:image/png;base64,aGk=", "detail": "low" }, "x_part": unknown },
@@ -89,7 +89,15 @@ fn reply() -> impl Strategy<Value = Reply> {
                 (false, true) => "stop",
                 (false, false) => "tool_calls",
             };
-            Reply { content, thinking, calls, done_reason: reason.into(), prompt_tokens, reply_tokens, load_ms: 0 }
+            Reply {
+                content,
+                thinking,
+                calls,
+                done_reason: reason.into(),
+                prompt_tokens,
+                reply_tokens,
+                ..Reply::default()
+            }
         },
     )
 }
@@ -132,9 +140,12 @@ proptest! {
     #[test]
     fn a_written_reply_reads_back_the_same_streamed_or_not(reply in reply()) {
         let header = |is_streamed| Some(ReplyHeader { model: "m", created: Timestamp(1_784_116_800_000), is_streamed });
-        for format in FORMATS {
+        for format in WireFormat::ALL {
+            // In the other formats, only a server can write reasoning, since it is signed.
+            let reply = if FORMATS.contains(&format) { reply.clone() } else { Reply { thinking: String::new(), ..reply.clone() } };
             for header in [None, header(false), header(true)] {
                 let read = read_whole(format, &format.codec().write_reply(&reply, header));
+                let read = read.map(|read| Reply { original: Value::Null, ..read });
                 prop_assert_eq!(read.as_ref(), Ok(&reply), "{:?}", format);
             }
         }

@@ -93,7 +93,7 @@ impl Connection {
 
     /// Finds the model of this name on another server, or else the one that would be chosen there.
     pub async fn model_at(self, address: String, wanted: &str) -> Result<ModelSetup, ConnectError> {
-        let server = timeout(&BrowserClock, CHECK_TIMEOUT * 3, discover(self.transport_to(address)))
+        let server = timeout(&BrowserClock, CHECK_TIMEOUT * 3, discover(self.transport_to(address), "", wanted))
             .await
             .ok_or(ConnectError::NoAnswerYet)??;
         let model = server.choose(wanted).ok_or(ConnectError::no_model(server.wire_format))?;
@@ -178,7 +178,8 @@ impl Connection {
         };
         self.checking.set(true);
         self.checked_address.set_value(untrack(|| self.address()));
-        let mut discovery = pin!(discover(self.transport()));
+        let (typed, wanted) = untrack(|| self.settings.with(|it| (it.address.clone(), it.model.clone())));
+        let mut discovery = pin!(discover(self.transport(), &typed, &wanted));
         match timeout(&BrowserClock, CHECK_TIMEOUT, &mut discovery).await {
             Some(found) => report(found, true),
             None => {
@@ -216,7 +217,7 @@ impl Connection {
     }
 }
 
-async fn discover(transport: AuthTransport<Fetch>) -> Result<ModelServer, ConnectError> {
+async fn discover(transport: AuthTransport<Fetch>, typed: &str, wanted: &str) -> Result<ModelServer, ConnectError> {
     // Ollama refuses such a page, but other servers may not.
     if window::file_on_disk().is_some() && transport.inner.base == server::DEFAULT_ADDRESS {
         return Err(ConnectError::OnDisk);
@@ -224,7 +225,7 @@ async fn discover(transport: AuthTransport<Fetch>) -> Result<ModelServer, Connec
     if !transport.inner.has_valid_base() {
         return Err(ConnectError::BadAddress);
     }
-    match server::discover(&transport).await {
+    match server::discover_at(&transport, typed, wanted).await {
         Ok(server) => Ok(server),
         Err(DiscoveryError::NoResponse(_)) => Err(transport.inner.diagnose().await),
         Err(DiscoveryError::KeyRefused) if transport.key.is_none() => Err(ConnectError::KeyMissing),

@@ -3,10 +3,10 @@
 use leptos::prelude::*;
 use rebound_base::text::thousands;
 use rebound_core::config::{Limits, Scenario};
-use rebound_llm::Sampling;
 use rebound_llm::server::diagnostics::ConnectError;
 use rebound_llm::server::ollama::{RECOMMENDED_VERSION, SUGGESTED_MODEL};
 use rebound_llm::server::{InstalledModel, ollama};
+use rebound_llm::{Sampling, WireFormat};
 
 use super::lab::RunSetup;
 use super::links::banner;
@@ -14,7 +14,7 @@ use super::model_server::{self, Connection, ConnectionStatus};
 use super::undo::{Undo, undo_bar};
 use crate::components::{
     Binding, Button, all, bind, fold, hint, live, maybe, number, problem, row, secret_field, section, select_or,
-    switch, text_area, text_field, watch, whole_number,
+    switch, text_area, text_field, watch, when, whole_number,
 };
 
 /// Draws the fields for the model server, the model, and the requests that are sent to it.
@@ -26,6 +26,7 @@ pub fn form(setup: &'static RunSetup, connection: &'static Connection) -> AnyVie
         address(connection, settings.field(|it| &mut it.address)),
         fold("Key, if the server wants one", move || key(connection)),
         row([live(move || status(connection)), model_server::recheck_button(connection)]),
+        when(move || connection.server().is_some_and(|server| server.is_unlisted), move || model_name(connection)),
         watch(move || connection.server().map(|server| server.models), move |models| model_choice(connection, models)),
     ];
     let own_prompt = move || {
@@ -69,6 +70,12 @@ fn address(connection: &'static Connection, address: Binding<String>) -> AnyView
     view! { <div on:change=move |_| connection.recheck()>{text_field("Server address", address)}</div> }.into_any()
 }
 
+/// Draws the field that names the model of a server which lists none.
+fn model_name(connection: &'static Connection) -> AnyView {
+    let field = text_field("Model name", connection.settings.binding().field(|it| &mut it.model));
+    view! { <div on:change=move |_| connection.recheck()>{field}</div> }.into_any()
+}
+
 fn key(connection: &'static Connection) -> AnyView {
     let key = connection.key;
     let typed = bind(
@@ -91,7 +98,11 @@ fn key(connection: &'static Connection) -> AnyView {
 
 fn status(connection: &'static Connection) -> AnyView {
     hint(&match (connection.server(), connection.status()) {
+        (Some(found), _) if found.is_unlisted => "The server lists no models, so name one below.".into(),
         (_, ConnectionStatus::Blocked(connect_error)) => format!("{}.", connect_error.title()),
+        (Some(found), _) if found.wire_format == WireFormat::Anthropic => {
+            "A server with Anthropic's API answers.".into()
+        }
         (Some(_), _) if !connection.is_ollama() => {
             "An OpenAI-compatible server answers. It sets its own context size.".into()
         }

@@ -289,8 +289,8 @@ pub fn deciding_reasons(conversation: &Conversation) -> (Verdict, VerdictReasons
         Verdict::Clean => none,
         Verdict::Recovered => VerdictReasons { recovery: all.recovery, ..none },
         Verdict::Incomplete => {
-            let VerdictReasons { unrecovered, lost, spoiled, missing_tools, .. } = all;
-            VerdictReasons { unrecovered, lost, spoiled, missing_tools, ..none }
+            let VerdictReasons { unrecovered, lost, spoiled, missing_tools, unread, .. } = all;
+            VerdictReasons { unrecovered, lost, spoiled, missing_tools, unread, ..none }
         }
         Verdict::Doubtful | Verdict::Unanswered => {
             let (unrecovered, lost, spoiled) = Default::default();

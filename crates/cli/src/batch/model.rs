@@ -12,7 +12,7 @@ use rebound_llm::server::diagnostics::{ConnectError, base_url};
 use rebound_llm::server::ollama::SUGGESTED_MODEL;
 use rebound_llm::server::{DiscoveryError, ModelServer};
 use rebound_llm::transport::{ApiKey, AuthTransport};
-use rebound_llm::{ModelSetup, server};
+use rebound_llm::{ModelSetup, WireFormat, server};
 
 use super::Flags;
 use crate::clock::SystemClock;
@@ -28,10 +28,10 @@ pub async fn find(flags: &Flags, name: Option<&str>, elsewhere: Option<&str>) ->
     if name == Some("demo") {
         return Ok((model::setup(), Rc::new(model::connect)));
     }
-    let address = base_url(elsewhere.or(flags.address.as_deref()).unwrap_or_default());
-    let (inner, key) = (HttpTransport::new(address)?, key(flags)?.filter(|_| elsewhere.is_none()));
+    let typed = elsewhere.or(flags.address.as_deref()).unwrap_or_default();
+    let (inner, key) = (HttpTransport::new(base_url(typed))?, key(flags)?.filter(|_| elsewhere.is_none()));
     let http = Rc::new(AuthTransport { inner, key });
-    let server = discover(&http).await?;
+    let server = discover(&http, typed, name.unwrap_or_default()).await?;
     let model = match name.filter(|name| !name.is_empty()) {
         Some(name) => server.find(name).with_context(|| {
             let installed = list(server.models.iter().map(|model| &model.name));
@@ -40,6 +40,7 @@ pub async fn find(flags: &Flags, name: Option<&str>, elsewhere: Option<&str>) ->
         })?,
         None => server.choose("").with_context(|| match ConnectError::no_model(server.wire_format) {
             ConnectError::NoModel => format!("{}. Run: ollama pull {SUGGESTED_MODEL}", ConnectError::NoModel.title()),
+            _ if server.is_unlisted => "The server lists no models. Name one with --model.".into(),
             other => format!("{}.", other.title()),
         })?,
     };
@@ -54,12 +55,16 @@ pub fn key(flags: &Flags) -> Result<Option<ApiKey>> {
     ApiKey::read(&typed).map_err(|cause| anyhow!("{KEY_VARIABLE} cannot be used: {cause}."))
 }
 
-async fn discover(http: &AuthTransport<HttpTransport>) -> Result<ModelServer> {
+async fn discover(http: &AuthTransport<HttpTransport>, typed: &str, wanted: &str) -> Result<ModelServer> {
     let address = &http.inner.base;
-    let (error, detail) = match timeout(&SystemClock, DISCOVERY_TIMEOUT, server::discover(http)).await {
+    let (error, detail) = match timeout(&SystemClock, DISCOVERY_TIMEOUT, server::discover_at(http, typed, wanted)).await
+    {
         Some(Ok(server)) => return Ok(server),
         Some(Err(DiscoveryError::NoResponse(cause))) => (ConnectError::silence_at(address), format!(", {cause}")),
         Some(Err(DiscoveryError::HostRefused)) => (ConnectError::HostRefused, String::new()),
+        Some(Err(DiscoveryError::NoModelServer)) if !wanted.is_empty() => {
+            return Ok(ModelServer::unlisted(WireFormat::OpenAi, wanted));
+        }
         Some(Err(DiscoveryError::NoModelServer)) => (ConnectError::NoModelServer, String::new()),
         Some(Err(DiscoveryError::KeyRefused)) => (ConnectError::KeyRefused, format!(", from {KEY_VARIABLE}")),
         None => (ConnectError::NoAnswerYet, String::new()),

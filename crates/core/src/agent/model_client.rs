@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use rebound_base::time::millis;
-use rebound_llm::{Completions, ModelError, Prompt, Reply};
+use rebound_llm::{Completions, Frames, ModelError, ModelSetup, Prompt, Reply};
 
 use crate::faults::{FaultKind, Hook, Injector, KeyedRng};
 use crate::trace::{Event, FailedRequest, Journal};
@@ -43,7 +43,7 @@ impl ModelClient<'_> {
     /// Sends `prompt` once, and records nothing. It meets no faults, so that the run's other requests meet the same
     /// ones under any policy.
     pub(crate) async fn ask_aside(&self, prompt: &Prompt) -> Result<Reply, ModelError> {
-        let outcome = self.completions.complete(prompt).await;
+        let outcome = Completions { model: &self.model(), ..self.completions }.complete(prompt).await;
         if let Err(error) = &outcome {
             self.completions.recover_from(error).await;
         }
@@ -54,7 +54,7 @@ impl ModelClient<'_> {
         let watch =
             self.journal.conversation().open_run().and_then(|run| run.policy().first(|it| it.watch_stream(run)));
         let mut is_repeating = watch.map_or_else(|| Box::new(|_: &str| false) as Box<_>, |(_, watch)| watch);
-        let frames = self.injector.around_request(self.completions.open(prompt), !prompt.tools.is_empty()).await?;
+        let frames = self.injector.around_request(self.open(prompt), !prompt.tools.is_empty()).await?;
         // A stall is shown while it lasts. Every other fault of a request shows at once, with its outcome.
         let hangs = |fault: &FaultKind| matches!(fault.hook(), Hook::BreakStream { hangs: true });
         let stall = Cell::new(self.injector.struck().into_iter().find(hangs));
@@ -62,7 +62,32 @@ impl ModelClient<'_> {
             stall.take().into_iter().for_each(|fault| self.journal.record(Event::Struck(fault)));
             self.journal.stream(piece);
         };
-        Ok(self.with_call_ids(self.completions.read(frames, &on_piece, &mut is_repeating).await?, prompt))
+        let completions = Completions { model: &self.model(), ..self.completions };
+        Ok(self.with_call_ids(completions.read(frames, &on_piece, &mut is_repeating).await?, prompt))
+    }
+
+    /// Gives the model's set-up, as far as it has been fitted to its server by now. Another agent's requests are its own.
+    fn model(&self) -> ModelSetup {
+        let conversation = self.journal.conversation();
+        conversation
+            .open_run()
+            .filter(|run| !run.is_external())
+            .map_or(self.completions.model, |run| &run.start.model)
+            .clone()
+    }
+
+    /// Sends the request, and again in another form for as long as the server says what it does not take.
+    async fn open(&self, prompt: &Prompt) -> Result<Frames, ModelError> {
+        loop {
+            let model = &self.model();
+            let error = match (Completions { model, ..self.completions }).open(prompt).await {
+                Ok(frames) => return Ok(frames),
+                Err(error) => error,
+            };
+            let is_own = self.journal.conversation().open_run().is_some_and(|run| !run.is_external());
+            let adapted = model.adapted_to(&error).filter(|_| is_own).ok_or(error)?;
+            self.journal.record(Event::ModelAdapted(adapted));
+        }
     }
 
     /// Gives the wait before the request is sent again, or `None` to give up.

@@ -64,6 +64,9 @@ fn judge(runs: &[Arc<Run>], planner: Option<&dyn CallPlanner>, run: &Run, reply:
     if !reply.calls.is_empty() && !reply.is_cut() {
         return Step::Reject(RejectionReason::UnofferedCall);
     }
+    if reply.is_beyond_correction() {
+        return Step::Finish(Outcome::Answered { iteration: run.iterations.len() - 1 });
+    }
     let rejection = run.policy().first(|hooks| hooks.check_reply(run, Ok(reply))).map(|(_, rejection)| rejection);
     if let Some(request) = forced_call(runs, planner, reply, rejection.as_ref()) {
         return Step::ForceCall(request);

@@ -4,6 +4,7 @@ use rebound_core::config::Trigger;
 use rebound_core::faults::{FaultKind, Layer};
 use rebound_core::trace::CallState;
 use rebound_core::trace::FailureKind::BadArguments;
+use rebound_core::verdict::Verdict;
 use rebound_core::wording::no_answer::explain;
 use rebound_harness::stage::*;
 use rebound_llm::transport::{ApiKey, AuthTransport, Request, Transport};
@@ -69,6 +70,12 @@ fn two_calls_are_put_together_however_they_are_split() {
             fragment(None, "b", weather, tokyo),
         ],
         vec![fragment(first, "a", weather, paris), fragment(first, "b", weather, tokyo)],
+        vec![
+            fragment(first, "a", weather, ""),
+            fragment(first, "a2", "", paris.split_at(4).0),
+            fragment(first, "a3", "", paris.split_at(4).1),
+            fragment(second, "b", weather, tokyo),
+        ],
         vec![fragment(first, "", weather, paris), fragment(first, "", weather, tokyo)],
         vec![
             fragment(first, "a", "get_", ""),
@@ -182,4 +189,89 @@ fn a_key_goes_out_as_a_header_and_never_comes_back() {
     assert_eq!(said, "[key] is wrong");
     assert_eq!(keyed.inner.requests.borrow()[0].headers.get("authorization"), Some("Bearer sk-secret"));
     assert!(ApiKey::read("a\r\nX-Other: b").is_err());
+}
+
+#[test]
+fn reasoning_that_was_streamed_goes_back_under_the_name_that_it_came_by() {
+    let call = json!({ "tool_calls": [fragment(Some(0), "a", "get_weather", r#"{"city":"Paris"}"#)] });
+    let turn = whole(
+        vec![json!({ "reasoning_content": "Look " }), json!({ "reasoning_content": "it up." }), call],
+        "tool_calls",
+    );
+    let stage = speaking(Stage::basic(), vec![turn, text("Fine.")]);
+    stage.ask("Go.");
+    assert_eq!(stage.requests()[1]["messages"][2]["reasoning_content"], "Look it up.");
+}
+
+#[test]
+fn a_field_that_the_server_refuses_is_left_out_or_spelled_its_way() {
+    let refusal = |message: &str| Turn::Status(400, json!({ "error": { "message": message } }).to_string());
+    let turns = vec![
+        refusal("Unrecognized request argument supplied: chat_template_kwargs"),
+        refusal("'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead."),
+        refusal("'temperature' does not support 0.7 with this model."),
+        text("Hello."),
+    ];
+    let stage = speaking(Stage::basic(), turns);
+    assert_eq!(stage.ask("Hi").answer().as_deref(), Some("Hello."));
+    let last = &stage.requests()[3];
+    assert!(
+        ["chat_template_kwargs", "max_tokens", "temperature"].iter().all(|field| last.get(field).is_none()),
+        "{last}"
+    );
+    assert_eq!(
+        (&last["max_completion_tokens"], stage.conversation.borrow().verdict()),
+        (&json!(2048), Some(Verdict::Clean))
+    );
+}
+
+#[test]
+fn a_server_with_only_one_of_the_other_routes_is_spoken_to_there() {
+    let missing = || Turn::Status(404, "Not Found".into());
+    let response = lines(&[
+        json!({ "output": [{ "type": "message", "role": "assistant", "content": [{ "type": "output_text", "text": "Hello." }] }] }),
+    ]);
+    let message = lines(&[json!({ "type": "message", "content": [{ "type": "text", "text": "Hello." }] })]);
+    for (turns, format) in [
+        (vec![missing(), response], WireFormat::Responses),
+        (vec![missing(), missing(), message], WireFormat::Anthropic),
+    ] {
+        let stage = speaking(Stage::basic(), turns);
+        let run = stage.ask("Hi");
+        assert_eq!((run.answer().as_deref(), run.start.model.wire_format), (Some("Hello."), format));
+        assert_eq!(stage.server.unwrap().requests.borrow().last().unwrap().path, format.path());
+    }
+    assert_eq!(speaking(Stage::basic(), vec![missing()]).ask("Hi").iterations[0].failed_requests.len(), 1);
+}
+
+#[test]
+fn the_other_formats_fail_in_mid_stream_in_their_own_ways() {
+    use ModelErrorKind::{Busy, Crashed, CutShort};
+    let cases = [
+        (
+            WireFormat::Anthropic,
+            json!({ "type": "error", "error": { "type": "overloaded_error", "message": "Overloaded" } }),
+            Busy,
+        ),
+        (WireFormat::Anthropic, json!({ "type": "message_delta", "delta": { "stop_reason": "end_turn" } }), CutShort),
+        (WireFormat::Responses, json!({ "type": "error", "code": "server_error", "message": "No." }), Crashed),
+        (
+            WireFormat::Responses,
+            json!({ "type": "response.failed", "response": { "error": { "code": "rate_limit_exceeded", "message": "No." } } }),
+            Busy,
+        ),
+        (WireFormat::Responses, json!({ "type": "response.output_text.delta", "delta": "It is" }), CutShort),
+    ];
+    for (format, event, kind) in cases {
+        let run = Stage::basic().with(|it| it.model.wire_format = format).model([sse(&[event.to_string()])]).ask("Hi");
+        assert_eq!(run.iterations[0].failed_requests[0].1.error.kind, kind, "{event}");
+    }
+}
+
+#[test]
+fn a_model_that_thinks_in_levels_gets_one_and_a_cloud_model_no_schema() {
+    let stage = Stage::guarded().model([says("I cannot look that up."), says(r#"{"name": "none"}"#)]);
+    let stage = stage.with(|it| (it.model.has_think_levels, it.model.refused_fields) = (true, vec!["format".into()]));
+    stage.ask("Weather in Paris?");
+    assert_eq!((&stage.requests()[1]["think"], stage.requests()[1].get("format")), (&json!("low"), None));
 }

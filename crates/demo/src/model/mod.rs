@@ -49,6 +49,7 @@ pub fn setup() -> ModelSetup {
         think: false,
         context_tokens: u32::MAX,
         reply_tokens: 2048,
+        ..ModelSetup::default()
     }
 }
 

@@ -1,6 +1,7 @@
 //! Says why a page cannot reach a model server, and gives the fix for this origin and this operating system.
 
 use crate::WireFormat;
+use crate::transport::names_a_version;
 
 /// What stands between the page and a model that can call tools.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,7 +14,7 @@ pub enum ConnectError {
     NothingThere,
     /// The request is still pending, because of a slow server or a permission prompt that nobody has answered.
     NoAnswerYet,
-    /// Something answers, but in neither wire format.
+    /// Something answers, but lists no models.
     NoModelServer,
     /// The server wants a key, and none was sent.
     KeyMissing,
@@ -63,8 +64,9 @@ pub fn base_url(typed: &str) -> String {
     }
     let (scheme, rest) = typed.split_once("://").map_or((None, typed), |(scheme, rest)| (Some(scheme), rest));
     let rest = rest.trim_end_matches('/');
-    let endpoints = ["/api/chat", "/api", "/v1/chat/completions", "/v1/models", "/v1"];
+    let endpoints = ["/api/chat", "/api", "/chat/completions", "/responses", "/messages", "/v1/models"];
     let rest = endpoints.iter().find_map(|path| rest.strip_suffix(path)).unwrap_or(rest);
+    let rest = rest.strip_suffix("/v1").filter(|before| !names_a_version(before)).unwrap_or(rest);
     let (host, path) = rest.split_at_checked(rest.find('/').unwrap_or(rest.len())).unwrap_or((rest, ""));
     // As in OLLAMA_HOST: no scheme and no port means Ollama's own port.
     let port = if scheme.is_none() && (!host.contains(':') || host.ends_with(']')) { ":11434" } else { "" };
@@ -174,14 +176,17 @@ impl ConnectError {
                  port is 11434, llama-server's 8080, LM Studio's 1234 and vLLM's 8000."
             ))],
             Self::NoModelServer => vec![say(&format!(
-                "Something answers at {address}, but has neither Ollama's API nor `/v1/models`. Check the address in Settings."
+                "Something answers at {address}, but has neither Ollama's API nor `/v1/models`. Check the address in Settings. \
+                 For a server that lists no models, give the whole address that takes requests, such as `/v1/messages`."
             ))],
             Self::KeyMissing => vec![say(&format!("Enter the key for {address} in Settings."))],
             Self::KeyRefused => {
                 vec![say(&format!("The key in Settings was sent to {address}, and not accepted. Correct it there."))]
             }
             Self::OnDisk => serve_from_localhost(file_name, system),
-            Self::NoModelServed => vec![say("Load a model that can call tools on the server, and check again.")],
+            Self::NoModelServed => vec![say(
+                "Load a model that can call tools on the server, and check again. If the server lists none, name one in Settings.",
+            )],
             Self::OriginRefused => {
                 // A browser hides the whole response, so nothing says which server gave it.
                 let doubt = if is_local(origin) {
@@ -283,6 +288,9 @@ mod tests {
             (" 127.0.0.1 ", "http://127.0.0.1:11434"),
             ("[::1]", "http://[::1]:11434"),
             ("HTTPS://box.test/ollama/api/", "https://box.test/ollama"),
+            ("https://box.test/v1/messages", "https://box.test"),
+            ("https://box.test/v1beta/openai/chat/completions", "https://box.test/v1beta/openai"),
+            ("https://box.test/v1/team/openai/v1", "https://box.test/v1/team/openai/v1"),
             ("", "http://127.0.0.1:11434"),
         ];
         for (typed, url) in cases {

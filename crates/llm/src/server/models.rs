@@ -17,6 +17,8 @@ pub struct ModelServer {
     pub version: String,
     /// The models that it has.
     pub models: Vec<InstalledModel>,
+    /// Whether it has no list of models, so that `models` is only what the user has named.
+    pub is_unlisted: bool,
 }
 
 /// A model that a server has, and what it can do.
@@ -28,6 +30,8 @@ pub struct InstalledModel {
     pub tools: bool,
     /// Whether it can be asked to think.
     pub thinking: bool,
+    /// Whether it takes a level of thinking in place of on or off.
+    pub has_think_levels: bool,
     /// Whether it runs in Ollama's cloud, and not on this computer.
     pub remote: bool,
     /// The largest context window that it allows, if the server says.
@@ -60,9 +64,12 @@ impl ModelServer {
             context_tokens: match self.wire_format {
                 WireFormat::Ollama => wanted.context_tokens.min(model.longest_context.unwrap_or(u32::MAX)),
                 // Such a server sets its own.
-                WireFormat::OpenAi => u32::MAX,
+                WireFormat::OpenAi | WireFormat::Responses | WireFormat::Anthropic => u32::MAX,
             },
             reply_tokens: wanted.reply_tokens,
+            has_think_levels: model.has_think_levels,
+            // Ollama's cloud cannot hold a reply to a schema.
+            refused_fields: model.remote.then(|| "format".into()).into_iter().collect(),
         }
     }
 
@@ -110,6 +117,7 @@ mod tests {
             name: name.into(),
             tools,
             thinking: false,
+            has_think_levels: false,
             remote,
             longest_context: None,
         };
@@ -119,7 +127,8 @@ mod tests {
             model("qwen", true, false),
             model("gemma4:e4b", true, false),
         ];
-        let mut server = ModelServer { wire_format: Default::default(), version: String::new(), models };
+        let mut server =
+            ModelServer { wire_format: Default::default(), version: String::new(), models, is_unlisted: false };
         assert_eq!(server.choose("gone").unwrap().name, "gemma4:e4b");
         server.models.pop();
         assert_eq!(server.choose("").unwrap().name, "qwen");

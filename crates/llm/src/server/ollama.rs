@@ -28,7 +28,7 @@ pub async fn discover(transport: &dyn Transport) -> Result<ModelServer, Discover
     }
     let tags = fetch(transport, Request::get("/api/tags")).await?;
     let models = join_all(listed(&tags).map(|entry| describe(transport, entry))).await;
-    Ok(ModelServer { wire_format: WireFormat::Ollama, version, models })
+    Ok(ModelServer { wire_format: WireFormat::Ollama, version, models, is_unlisted: false })
 }
 
 /// Finds out what one model can do. `/api/tags` can leave `tools` out of a model's capabilities, so `/api/show`
@@ -44,6 +44,7 @@ async fn describe(transport: &dyn Transport, entry: &Value) -> InstalledModel {
         // With no list, let the chat request find out.
         tools: can("tools").unwrap_or(true),
         thinking: can("thinking").unwrap_or(false),
+        has_think_levels: architecture == "gptoss",
         remote: !text_at(entry, "/remote_host").is_empty(),
         longest_context: context.and_then(Value::as_u64).and_then(|tokens| tokens.try_into().ok()),
     }

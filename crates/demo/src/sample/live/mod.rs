@@ -124,7 +124,7 @@ impl<'a> Lookup<'a> {
         if !self.online {
             return Err(unusable());
         }
-        let reply = service.fetch(&path, explain).await?;
+        let reply = service.fetch(&path, self.now(), explain).await?;
         let value = read(&reply).ok_or_else(unusable)?;
         self.fetched.set(self.now());
         service.keep(path, self.now(), reply);
@@ -133,11 +133,16 @@ impl<'a> Lookup<'a> {
 }
 
 impl Service {
-    async fn fetch(&self, path: &str, explain: &dyn Fn(&Refusal) -> Option<ToolError>) -> Result<Value, ToolError> {
+    async fn fetch(
+        &self,
+        path: &str,
+        now: Timestamp,
+        explain: &dyn Fn(&Refusal) -> Option<ToolError>,
+    ) -> Result<Value, ToolError> {
         let unreachable = |_| ToolError::Unavailable(format!("{} could not be reached", self.name));
         let response = self.transport.send(Request::get(path)).await.map_err(unreachable)?;
         let (status, wait) =
-            (response.status, response.retry_after_s().map(|seconds| Duration::from_secs(seconds.into())));
+            (response.status, response.retry_after_s(now).map(|seconds| Duration::from_secs(seconds.into())));
         let body = serde_json::from_str(&response.text().await.map_err(unreachable)?).unwrap_or_default();
         if status == 200 {
             return Ok(body);
