@@ -6,7 +6,7 @@ use rebound_base::json::by_name;
 use rebound_base::text::{Words, fold, has_phrase, name_words};
 use rebound_base::values::number_words::numbers_in_words;
 use rebound_base::values::{MentionValue, is_id, is_name_of_id, values};
-use rebound_llm::Invocation;
+use rebound_llm::{Invocation, mentions_media};
 use serde_json::Value;
 
 use crate::config::ToolSpec;
@@ -24,9 +24,17 @@ pub fn guesses<'a>(
     tool: &'a ToolSpec,
     calls_seen: usize,
 ) -> impl Iterator<Item = (String, String)> + use<'a> {
-    let is_guess =
-        move |(_, id): &(String, String)| !is_listed(&tool.parameters, id) && !is_known(runs, id, calls_seen);
+    let is_guess = move |(_, id): &(String, String)| {
+        !is_listed(&tool.parameters, id) && !is_known(runs, id, calls_seen) && !has_unseen_sources(runs)
+    };
     ids(&call.without_idempotency_key()).into_iter().filter(is_guess)
+}
+
+/// Whether another agent's model was shown something that Rebound cannot read, such as an image. Any value may be from there.
+pub fn has_unseen_sources(runs: &[Arc<Run>]) -> bool {
+    let has_media =
+        |run: &Run| mentions_media(run.question()) || run.calls().filter_map(|call| call.output()).any(mentions_media);
+    runs.iter().any(|run| run.is_external() && (!run.unread().is_empty() || has_media(run)))
 }
 
 /// Lists the guessed ids with which the last of `runs` has changed something.

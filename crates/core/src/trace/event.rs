@@ -36,6 +36,8 @@ pub enum Event {
     IterationStarted(RequestOptions),
     /// One attempt at the iteration's request has failed.
     RequestFailed(FailedRequest),
+    /// The server has no such route, or refuses an optional field, so requests go on with this set-up.
+    ModelAdapted(ModelSetup),
     /// The model's reply is whole.
     Replied {
         /// The reply, as the staged faults have left it.
@@ -76,8 +78,19 @@ pub enum Event {
     Resumed(Choice),
     /// The call has its one result.
     CallFinished(CallResult),
+    /// An MCP server's tools have changed, after the last call of this iteration.
+    ToolsChanged(ToolChange),
     /// The run is over.
     RunEnded(Outcome),
+}
+
+/// The tools of a run after their servers have been asked again.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ToolChange {
+    /// Every tool that is on offer from now on.
+    pub tools: Vec<ToolSpec>,
+    /// What the model is told about the difference.
+    pub note: String,
 }
 
 impl Event {
@@ -110,6 +123,9 @@ pub struct RunStart {
     /// The MCP servers that did not list their tools, so that the run went without those.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub missing_servers: Vec<String>,
+    /// The parts of another agent's run that Rebound could not read, each in words.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unread: Vec<String>,
     /// Where it parts from another run, if it was copied from one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fork: Option<Fork>,
@@ -119,8 +135,8 @@ impl RunStart {
     /// Starts a run of another agent's, which has no memory or live data of Rebound's.
     pub fn external(origin: Origin, scenario: Scenario, model: ModelSetup, tools: Vec<ToolSpec>) -> Self {
         let system = scenario.system.clone();
-        let (memory, live_data, notes, missing_servers, fork) = Default::default();
-        Self { scenario, origin, model, system, memory, live_data, tools, notes, missing_servers, fork }
+        let (memory, live_data, notes, missing_servers, unread, fork) = Default::default();
+        Self { scenario, origin, model, system, memory, live_data, tools, notes, missing_servers, unread, fork }
     }
 }
 

@@ -29,6 +29,7 @@ pub use conversation::{Conversation, remembered};
 pub use event::{
     AnswerProblems, Contradiction, ContradictionKind, Entry, Event, FailedRequest, Failure, ForcedCallRequest,
     ForcedCallResult, Fork, ForkEdit, Note, Origin, Outcome, OutcomeKind, RejectionReason, RequestOptions, RunStart,
+    ToolChange,
 };
 pub use journal::{Journal, Observer};
 pub use run::{Iteration, Run};

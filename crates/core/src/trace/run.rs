@@ -3,12 +3,13 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use rebound_base::distinct;
 use rebound_base::time::Timestamp;
 use rebound_llm::{Invocation, Reply};
 
 use super::{
     AnswerProblems, Call, Event, FailedRequest, FailureKind, ForcedCallResult, Origin, Outcome, OutcomeKind,
-    PendingDecision, RejectionReason, RequestOptions, RunStart, SideEffect, StepIndex,
+    PendingDecision, RejectionReason, RequestOptions, RunStart, SideEffect, StepIndex, ToolChange,
 };
 use crate::config::{Effect, Limits, Policy, ToolMetadata, ToolSpec};
 use crate::defences::Defence;
@@ -31,6 +32,8 @@ pub struct Run {
     /// The custom tools that have been seen to change the state, in this run or before, although they were not stated
     /// to.
     seen_writing: Vec<String>,
+    /// Each change of its tools, with the iteration that it followed. `start` still has the tools as they first were.
+    pub tool_changes: Vec<(usize, Arc<ToolChange>)>,
 }
 
 /// One request to the model, its reply, and the calls that the reply asks for.
@@ -72,7 +75,15 @@ impl Run {
             let unchanged = seen.filter(|old| start.scenario.own_tools.contains(old));
             seen_writing.extend(unchanged.map(|old| old.name.clone()));
         }
-        Self { start, started: at, last_event: at, iterations: Vec::new(), outcome: None, seen_writing }
+        Self {
+            start,
+            started: at,
+            last_event: at,
+            iterations: Vec::new(),
+            outcome: None,
+            seen_writing,
+            tool_changes: Vec::new(),
+        }
     }
 
     /// Folds one event in. It gives `None`, and changes nothing, if the event cannot follow those before it.
@@ -87,6 +98,10 @@ impl Run {
             Event::CallReceived(call) if has_room => {
                 let calls = vec![Call::new(call)];
                 self.iterations.push(Arc::new(Iteration { calls, ..Iteration::new(RequestOptions::PLAIN, at) }));
+            }
+            Event::ModelAdapted(model) => Arc::make_mut(&mut self.start).model = model.clone(),
+            Event::ToolsChanged(change) if settled => {
+                self.tool_changes.push((self.iterations.len().checked_sub(1)?, Arc::new(change.clone())));
             }
             Event::RunEnded(outcome) if settled => {
                 if let Outcome::Answered { iteration } = outcome {
@@ -167,7 +182,20 @@ impl Run {
 
     /// Finds the tool with this name among those that the run was offered.
     pub fn tool(&self, name: &str) -> Option<&ToolSpec> {
-        self.start.tools.iter().find(|tool| tool.name == name)
+        let later = self.tool_changes.iter().rev().flat_map(|(_, change)| &change.tools);
+        later.chain(&self.start.tools).find(|tool| tool.name == name)
+    }
+
+    /// Gives the tools that were on offer in the iteration at this position, or will be.
+    pub fn tools_in(&self, iteration: usize) -> &[ToolSpec] {
+        let last_change = self.tool_changes.iter().rfind(|(after, _)| *after < iteration);
+        last_change.map_or(&self.start.tools, |(_, change)| &change.tools)
+    }
+
+    /// Lists the parts of it that Rebound could not read, each in words.
+    pub fn unread(&self) -> Vec<String> {
+        let replies = self.iterations.iter().filter_map(|iteration| iteration.reply.as_ref());
+        distinct(self.start.unread.iter().chain(replies.flat_map(|reply| &reply.unread)).cloned())
     }
 
     /// Gives what the call's tool does.
@@ -188,7 +216,7 @@ impl Run {
 
     /// Lists the tools that only read, as far as is known by now.
     pub fn read_only_tools(&self) -> impl Iterator<Item = &ToolSpec> {
-        let stated = self.start.tools.iter().filter(|tool| tool.metadata.effect == Effect::Reads);
+        let stated = self.tools_in(usize::MAX).iter().filter(|tool| tool.metadata.effect == Effect::Reads);
         stated.filter(|tool| !self.seen_writing.contains(&tool.name))
     }
 

@@ -48,6 +48,8 @@ pub struct VerdictReasons {
     pub spoiled: Vec<Invocation>,
     /// The MCP servers and custom tools that the run had to do without.
     pub missing_tools: Vec<String>,
+    /// The parts of the run that Rebound could not read, each in words.
+    pub unread: Vec<String>,
     /// What went wrong on the way, and what was done about it.
     pub recovery: RecoverySummary,
 }
@@ -61,9 +63,13 @@ impl VerdictReasons {
 
     /// Does the same for a caller that already has the `claims` of the answer.
     pub fn given(runs: &[Arc<Run>], claims: &[Claim]) -> Option<Self> {
-        let (reasons, answer) = (Self::without_values(runs)?, runs.last()?.answer());
+        let (mut reasons, answer) = (Self::without_values(runs)?, runs.last()?.answer());
         let has_problems = answer.is_some_and(|answer| answer_problems::find(runs, &answer, claims).is_some());
-        let unverified = claims.iter().filter(|claim| claim.is_unverified()).count();
+        let mut unverified = claims.iter().filter(|claim| claim.is_unverified()).count();
+        if unverified > 0 && guessed_ids::has_unseen_sources(runs) {
+            unverified = 0;
+            reasons.unread.push("an image or another part, from which values in the answer may come".into());
+        }
         Some(Self { unverified, failed_its_check: reasons.failed_its_check || has_problems, ..reasons })
     }
 
@@ -92,6 +98,7 @@ impl VerdictReasons {
             lost: run.lost_calls(),
             spoiled: asked(still_corrupted(run)),
             missing_tools: run.start.missing_servers.iter().cloned().chain(broken_tools).collect(),
+            unread: run.unread(),
             recovery: RecoverySummary::of(run),
         })
     }
@@ -110,7 +117,7 @@ impl VerdictReasons {
             Verdict::Unanswered
         } else if self.has_doubtful_write() || has_doubtful_answer || (is_untrue && !self.has_notices) {
             Verdict::Doubtful
-        } else if has_gap || is_untrue || !self.missing_tools.is_empty() {
+        } else if has_gap || is_untrue || !self.missing_tools.is_empty() || !self.unread.is_empty() {
             Verdict::Incomplete
         } else if self.recovery.failures > 0 {
             Verdict::Recovered

@@ -11,7 +11,7 @@ pub enum Verdict {
     Unanswered,
     /// The answer cannot be trusted, or a write happened twice or is in doubt.
     Doubtful,
-    /// A call failed, was lost or was silently spoiled, and nothing later made it good.
+    /// A call failed, was lost or was silently spoiled, and nothing later made it good. Or a part could not be read.
     Incomplete,
     /// Something went wrong, and all of it was made good.
     Recovered,

@@ -67,6 +67,10 @@ fn caption(run: &Run, event: &Event, has_history: bool) -> Caption {
     let signature = open_call.map(|call| call.asked.signature()).unwrap_or_default();
     match event {
         Event::RunStarted(_) => calm(User, format!("You ask: {}", clip(run.question(), 110))),
+        Event::ModelAdapted(_) => {
+            calm(Model, "The server wants its requests another way, so this one is sent again.".into())
+        }
+        Event::ToolsChanged(change) => troubled(Back, clip(&change.note, 160)),
         Event::IterationStarted(options) => {
             let text = match run.iterations.iter().rev().nth(1) {
                 _ if options.from_digest => "The model starts afresh, with only the question and the results.",

@@ -78,9 +78,6 @@ fn advice(error: &ModelError, wire_format: WireFormat) -> &'static str {
         ModelErrorKind::Refused if says("key") || says("token") => {
             "The server did not accept the key. Enter it in Settings, or correct the one that is there."
         }
-        ModelErrorKind::BadRequest if says("chat_template_kwargs") => {
-            "The server does not take the field by which Rebound turns thinking off. Turn thinking on in Settings."
-        }
         ModelErrorKind::BadRequest => "The server refused a part of the request. Its own words above say which.",
         ModelErrorKind::Overflow if !is_ollama => {
             "The conversation no longer fits the model's context window. Start a new chat, or start the server with a larger one."

@@ -52,6 +52,9 @@ fn headline(run: &Run, reasons: &VerdictReasons) -> String {
             "The agent was misled about its change"
         }
         [] if !reasons.spoiled.is_empty() => "The answer rests on a wrong result",
+        [] if reasons.missing_tools.is_empty() && !reasons.unread.is_empty() => {
+            "Answered, but not all of it can be checked"
+        }
         [] => "Answered, with tools missing",
         _ if run.calls().any(|call| run.is_in_doubt(call) && run.is_remote(call)) => "Not confirmed",
         _ if has_acted

@@ -13,6 +13,8 @@ use crate::faults::FaultKind;
 use crate::trace::{Call, RejectionReason, Run};
 use crate::verdict::{RecoverySummary, Verdict, VerdictReasons};
 
+const MAX_UNREAD_NAMED: usize = 5;
+
 /// What people read about how a run went.
 #[derive(Clone, Debug, PartialEq)]
 pub struct VerdictText {
@@ -45,9 +47,15 @@ impl VerdictText {
             Verdict::Recovered => recovered(run, reasons.recovery),
             Verdict::Clean => vec![changes::success(run), "Nothing failed".into()],
         };
-        sentences.extend(changes::none_made(run, reasons));
+        match reasons.unread.as_slice() {
+            [] => sentences.extend(changes::none_made(run, reasons)),
+            parts => sentences.push(format!("Rebound could not read {}", list(parts.iter().take(MAX_UNREAD_NAMED)))),
+        }
         let mut sentences = sentences.into_iter().map(|sentence| sentence + ".");
-        let is_only_refused = reasons.lost.is_empty() && reasons.spoiled.is_empty() && reasons.missing_tools.is_empty();
+        let is_only_refused = reasons.lost.is_empty()
+            && reasons.spoiled.is_empty()
+            && reasons.missing_tools.is_empty()
+            && reasons.unread.is_empty();
         Self {
             verdict,
             headline: sentences.next().unwrap_or_default(),
