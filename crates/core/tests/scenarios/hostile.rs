@@ -81,6 +81,10 @@ struct Bank {
 }
 
 impl McpClient for Bank {
+    fn take_list_changed(&self) -> bool {
+        false
+    }
+
     fn list(&self) -> LocalBoxFuture<'_, Result<Vec<Value>, McpError>> {
         let mut payment = strings(&["order_id", "reason", "message"]);
         payment["properties"]["sum"] = json!({ "type": "number" });

@@ -16,6 +16,7 @@ mod hostile;
 mod learn_from_failures;
 mod long_results;
 mod mcp;
+mod mcp_results;
 mod ollama_bugs;
 mod openai;
 mod pipeline;

@@ -14,7 +14,7 @@ use rebound_core::tools::mcp::{HttpMcpClient, McpServer, Trust};
 use rebound_core::trace::{Choice, Conversation, Run};
 use rebound_core::verdict::Verdict;
 use rebound_harness::stage::*;
-use rebound_llm::transport::{Request, Response, Transport, TransportError};
+use rebound_llm::transport::{Method, Request, Response, Transport, TransportError};
 use serde_json::{Value, json};
 
 #[derive(Default)]
@@ -77,6 +77,10 @@ impl Mcp {
 
 impl Transport for Mcp {
     fn send(&self, request: Request) -> LocalBoxFuture<'_, Result<Response, TransportError>> {
+        if request.method == Method::Delete {
+            self.session.set(self.session.get() + 1);
+            return ready(Ok(Response::whole(200, ""))).boxed_local();
+        }
         let is_ignored = request.body.as_ref().unwrap().contains(&format!(r#""method":"{}""#, self.ignores));
         let response = self.answer(request);
         if is_ignored { pending().boxed_local() } else { ready(Ok(response)).boxed_local() }
@@ -95,12 +99,10 @@ fn connected(mcp: Mcp, trust: Trust) -> (Stage, Rc<Mcp>) {
     ];
     mcp.tools.borrow_mut().extend(tools);
     let mcp = Rc::new(mcp);
-    let server = McpServer {
-        label: "box:1".into(),
-        client: Rc::new(HttpMcpClient::new(mcp.clone(), |task| task.now_or_never().unwrap())),
-        trust,
-    };
-    (Stage::guarded().with(|it| it.extras.servers = vec![server]), mcp)
+    let stage = Stage::guarded();
+    let client = Rc::new(HttpMcpClient::new(mcp.clone(), stage.clock.clone(), |task| task.now_or_never().unwrap()));
+    let server = McpServer { label: "box:1".into(), client, trust };
+    (stage.with(|it| it.extras.servers = vec![server]), mcp)
 }
 
 #[test]
@@ -254,4 +256,12 @@ fn a_scenario_that_calls_a_server_s_write_a_read_does_not_spare_it_consent() {
     let call = |name| json!({ "function": { "name": name, "arguments": {} } });
     stage.model([replies(json!({ "tool_calls": [call("peek"), call("send")] })), says("Fine.")]).ask("Go.");
     assert_eq!(mcp.calls.borrow().len(), 1);
+}
+
+#[test]
+fn a_session_is_ended_when_its_client_is_let_go_of() {
+    let (mut stage, mcp) = connected(Mcp { has_sessions: true, ..Mcp::default() }, Trust::All);
+    stage.call("peek", json!({}));
+    drop(stage);
+    assert_eq!(mcp.session.get(), 1);
 }

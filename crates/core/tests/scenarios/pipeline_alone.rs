@@ -26,6 +26,10 @@ struct Shop {
 }
 
 impl McpClient for Shop {
+    fn take_list_changed(&self) -> bool {
+        false
+    }
+
     fn list(&self) -> LocalBoxFuture<'_, Result<Vec<Value>, McpError>> {
         let tool = |name, reads| json!({ "name": name, "inputSchema": strings(&["item"]), "annotations": { "readOnlyHint": reads } });
         ready(Ok(vec![tool("look", true), tool("order", false)])).boxed_local()

@@ -16,6 +16,9 @@ pub trait McpClient {
 
     /// Gives the result of `tools/call`. `tool` is the definition as it was listed.
     fn call<'a>(&'a self, tool: &'a Value, arguments: &'a Arguments) -> LocalBoxFuture<'a, Result<Value, McpError>>;
+
+    /// Whether the server has announced a change to its tools since this was last asked.
+    fn take_list_changed(&self) -> bool;
 }
 
 /// A server that the user has added.
@@ -59,7 +62,7 @@ pub enum McpError {
     #[error("broke off its reply")]
     Broken,
     /// The server gave an HTTP error.
-    #[error("gave HTTP {status}{}", if *status == 404 || *status == 405 { ". An MCP address usually ends in /mcp" } else { "" })]
+    #[error("gave HTTP {status}{}", advice_for(*status))]
     Status {
         /// The HTTP status.
         status: u16,
@@ -80,6 +83,14 @@ pub enum McpError {
     /// The list of tools goes on past this many pages.
     #[error("lists more than {0} pages of tools")]
     Endless(usize),
+}
+
+fn advice_for(status: u16) -> &'static str {
+    match status {
+        401 | 403 => ". It wants a token, or does not accept the one that was sent",
+        404 | 405 => ". An MCP address usually ends in /mcp",
+        _ => "",
+    }
 }
 
 /// The most pages of a list of tools that are read.

@@ -7,15 +7,17 @@ use std::rc::Rc;
 use futures::FutureExt;
 use futures::future::LocalBoxFuture;
 use rebound_base::json::text_at;
+use rebound_base::time::Clock;
 use rebound_llm::Arguments;
-use rebound_llm::transport::{Headers, Transport};
+use rebound_llm::transport::{Headers, Method, Request, Transport};
 use serde_json::{Value, json};
 
-use super::json_rpc::{JsonRpcPost, add_parameter_headers, header_value};
-use super::{MAX_PAGES, McpClient, McpError};
+use super::json_rpc::{self, JsonRpcPost, add_parameter_headers, header_value};
+use super::protocol::{self, STATELESS_VERSION};
+use super::{McpClient, McpError};
 
-const STATELESS_VERSION: &str = "2026-07-28";
-const SESSION_VERSION: &str = "2025-11-25";
+/// The errors by which a stateless server refuses a request's headers, or wants a capability.
+const STATELESS_REFUSALS: [i64; 2] = [-32020, -32021];
 const SESSION_HEADER: &str = "Mcp-Session-Id";
 
 #[derive(Clone)]
@@ -32,6 +34,8 @@ pub struct HttpMcpClient {
     /// it may come back as another.
     era: RefCell<Option<Era>>,
     last_id: Cell<u64>,
+    list_changed: Cell<bool>,
+    clock: Rc<dyn Clock>,
     spawn: Spawn,
 }
 
@@ -49,12 +53,19 @@ struct CancelOnDrop<'a> {
 impl Drop for CancelOnDrop<'_> {
     fn drop(&mut self) {
         let Some((headers, id)) = self.call.take() else { return };
-        let params = json!({ "requestId": id, "reason": "The client no longer waits for the result." });
-        let notice = json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": params });
         let transport = self.client.transport.clone();
-        (self.client.spawn)(Box::pin(async move {
-            drop(JsonRpcPost { transport: transport.as_ref(), headers }.send(notice).await)
-        }));
+        let notice = async move { json_rpc::post(transport.as_ref(), headers, protocol::cancellation(id)).await };
+        (self.client.spawn)(notice.map(drop).boxed_local());
+    }
+}
+
+/// Ends the session, so that the server need not keep it until it times out.
+impl Drop for HttpMcpClient {
+    fn drop(&mut self) {
+        let Some(era @ Era::Sessions { id: Some(_), .. }) = self.era.take() else { return };
+        let (transport, headers) = (self.transport.clone(), self.post(&era, "", &Headers::default()).headers);
+        let request = Request { method: Method::Delete, headers, ..Request::get("") };
+        (self.spawn)(async move { drop(transport.send(request).await) }.boxed_local());
     }
 }
 
@@ -67,19 +78,22 @@ pub fn endpoint(typed: &str) -> (String, String) {
     (format!("{}://{host}/{}{query}", scheme.to_lowercase(), if path.is_empty() { "mcp" } else { path }), host.into())
 }
 
-fn client() -> Value {
-    json!({ "name": "rebound", "version": env!("CARGO_PKG_VERSION") })
-}
-
 impl HttpMcpClient {
-    /// Makes a client that has not spoken to its server yet. `spawn` sends the notice that cancels a call.
-    pub fn new(transport: Rc<dyn Transport>, spawn: Spawn) -> Self {
-        Self { transport, spawn, era: RefCell::default(), last_id: Cell::default() }
+    /// Makes a client that has not spoken to its server yet. `spawn` sends the requests that cancel a call and end a session.
+    pub fn new(transport: Rc<dyn Transport>, clock: Rc<dyn Clock>, spawn: Spawn) -> Self {
+        Self {
+            transport,
+            clock,
+            spawn,
+            era: RefCell::default(),
+            last_id: Cell::default(),
+            list_changed: Cell::default(),
+        }
     }
 
     fn message(&self, method: &str, params: Value) -> (u64, Value) {
         self.last_id.update(|id| id + 1);
-        (self.last_id.get(), json!({ "jsonrpc": "2.0", "id": self.last_id.get(), "method": method, "params": params }))
+        (self.last_id.get(), protocol::request(self.last_id.get(), method, params))
     }
 
     /// Prepares a POST with the headers of this era. The `extra` headers are for the stateless era alone.
@@ -99,18 +113,16 @@ impl HttpMcpClient {
                 id.iter().for_each(|id| headers.add(SESSION_HEADER, id));
             }
         }
-        JsonRpcPost { transport: self.transport.as_ref(), headers }
+        JsonRpcPost {
+            transport: self.transport.as_ref(),
+            clock: self.clock.as_ref(),
+            headers,
+            list_changed: &self.list_changed,
+        }
     }
 
-    async fn exchange(&self, era: &Era, method: &str, mut params: Value, extra: &Headers) -> Result<Value, McpError> {
-        if let (Era::Stateless, Some(params)) = (era, params.as_object_mut()) {
-            let meta = json!({
-                "io.modelcontextprotocol/protocolVersion": STATELESS_VERSION,
-                "io.modelcontextprotocol/clientCapabilities": {},
-                "io.modelcontextprotocol/clientInfo": client(),
-            });
-            params.insert("_meta".into(), meta);
-        }
+    async fn exchange(&self, era: &Era, method: &str, params: Value, extra: &Headers) -> Result<Value, McpError> {
+        let params = if matches!(era, Era::Stateless) { protocol::stateless(params) } else { params };
         let (post, (id, message)) = (self.post(era, method, extra), self.message(method, params));
         let needs_cancelling = method == "tools/call" && matches!(era, Era::Sessions { .. });
         let mut cancel = CancelOnDrop { client: self, call: needs_cancelling.then(|| (post.headers.clone(), id)) };
@@ -121,23 +133,23 @@ impl HttpMcpClient {
     }
 
     async fn open_session(&self) -> Result<Era, McpError> {
-        let hello = json!({ "protocolVersion": SESSION_VERSION, "capabilities": {}, "clientInfo": client() });
-        let post = JsonRpcPost { transport: self.transport.as_ref(), headers: Headers::default() };
-        let (id, message) = self.message("initialize", hello);
+        let post = self.post(&Era::Sessions { version: String::new(), id: None }, "", &Headers::default());
+        let (id, message) = self.message("initialize", protocol::greeting());
         let response = post.send(message).await?;
         let session = response.headers.get(SESSION_HEADER).map(str::to_owned);
         let version = header_value(&text_at(&post.read(response, id).await?, "/protocolVersion"));
         let era = Era::Sessions { version, id: session };
-        let greeting = json!({ "jsonrpc": "2.0", "method": "notifications/initialized" });
-        self.post(&era, "", &Headers::default()).send(greeting).await?;
+        self.post(&era, "", &Headers::default()).send(protocol::initialized()).await?;
         Ok(era)
     }
 
-    /// Finds out which era the server speaks. Any failure of a stateless request means an older server: its CORS list
-    /// may not even have the new headers.
+    /// Finds out which era the server speaks. Older servers refuse a stateless request in many ways, and their CORS list
+    /// may not even have its headers. So only a refusal that no session could cure counts as the answer.
     async fn find_era(&self) -> Result<Era, McpError> {
         match self.exchange(&Era::Stateless, "tools/list", json!({}), &Headers::default()).await {
             Ok(_) => Ok(Era::Stateless),
+            Err(error @ McpError::Status { status: 401 | 403 | 429 | 502..=504, .. }) => Err(error),
+            Err(error @ McpError::Protocol { code, .. }) if STATELESS_REFUSALS.contains(&code) => Err(error),
             Err(_) => self.open_session().await,
         }
     }
@@ -160,18 +172,6 @@ impl HttpMcpClient {
         self.era.replace((outcome.is_ok() || method == "tools/call").then_some(era));
         outcome
     }
-
-    async fn list_pages(&self) -> Result<Vec<Value>, McpError> {
-        let (mut tools, mut params) = (Vec::new(), json!({}));
-        for _ in 0..MAX_PAGES {
-            let page = self.request("tools/list", params, &Headers::default()).await?;
-            tools.extend(page.get("tools").and_then(Value::as_array).ok_or(McpError::NotMcp)?.iter().cloned());
-            // An empty cursor is still a cursor.
-            let Some(cursor) = page.get("nextCursor").and_then(Value::as_str) else { return Ok(tools) };
-            params = json!({ "cursor": cursor });
-        }
-        Err(McpError::Endless(MAX_PAGES))
-    }
 }
 
 /// Whether the server may have refused the session. The protocol says 404, and the reference server gives 400. An error
@@ -182,7 +182,7 @@ fn is_about_the_session(error: &McpError) -> bool {
 
 impl McpClient for HttpMcpClient {
     fn list(&self) -> LocalBoxFuture<'_, Result<Vec<Value>, McpError>> {
-        self.list_pages().boxed_local()
+        protocol::all_pages(async |params| self.request("tools/list", params, &Headers::default()).await).boxed_local()
     }
 
     fn call<'a>(&'a self, tool: &'a Value, arguments: &'a Arguments) -> LocalBoxFuture<'a, Result<Value, McpError>> {
@@ -190,7 +190,14 @@ impl McpClient for HttpMcpClient {
             let name = text_at(tool, "/name");
             let mut headers: Headers = [("Mcp-Name", header_value(&name))].into_iter().collect();
             add_parameter_headers(&mut headers, tool.get("inputSchema").unwrap_or(&Value::Null), arguments);
-            self.request("tools/call", json!({ "name": name, "arguments": arguments }), &headers).await
+            protocol::call_to_its_end(&name, arguments, async |params| {
+                self.request("tools/call", params, &headers).await
+            })
+            .await
         })
+    }
+
+    fn take_list_changed(&self) -> bool {
+        self.list_changed.take()
     }
 }

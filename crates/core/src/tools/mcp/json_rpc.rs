@@ -1,39 +1,53 @@
 //! Speaks JSON-RPC over Streamable HTTP: one POST, whose reply is JSON or a stream of events.
 
+use std::cell::Cell;
+use std::time::Duration;
+
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use futures::{StreamExt, TryStreamExt};
-use rebound_base::json::{is_too_deep, text_at};
-use rebound_base::text::clip;
+use futures::StreamExt;
+use rebound_base::json::text_at;
+use rebound_base::time::Clock;
 use rebound_llm::Arguments;
-use rebound_llm::transport::{Headers, Request, Response, Transport, events};
-use serde_json::{Value, json};
+use rebound_llm::transport::{Event, Headers, Request, Response, Transport, events};
+use serde_json::Value;
 
 use super::McpError;
+use super::protocol::{LIST_CHANGED, answer_to, outcome};
 
-const METHOD_NOT_FOUND: i64 = -32601;
-const MAX_DEPTH: usize = 60;
+/// How long to wait before a stream is resumed, unless the server says.
+const USUAL_RESUME_WAIT: Duration = Duration::from_millis(500);
+/// How often in a row a stream is resumed without a new event.
+const MAX_IDLE_RESUMES: usize = 3;
 
 /// Sends messages to one endpoint with the same headers.
 pub struct JsonRpcPost<'a> {
     /// The way to the endpoint.
     pub transport: &'a dyn Transport,
+    /// The clock for the wait before a stream is resumed.
+    pub clock: &'a dyn Clock,
     /// The headers of the protocol and the session.
     pub headers: Headers,
+    /// What is set when the server announces a change to its tools.
+    pub list_changed: &'a Cell<bool>,
+}
+
+/// Posts one message.
+pub async fn post(transport: &dyn Transport, mut headers: Headers, message: Value) -> Result<Response, McpError> {
+    headers.add("Content-Type", "application/json");
+    headers.add("Accept", "application/json, text/event-stream");
+    transport.send(Request { headers, ..Request::post("", message) }).await.map_err(|_| McpError::NoResponse)
 }
 
 impl JsonRpcPost<'_> {
     /// Posts one message.
     pub async fn send(&self, message: Value) -> Result<Response, McpError> {
-        let mut headers = self.headers.clone();
-        headers.add("Content-Type", "application/json");
-        headers.add("Accept", "application/json, text/event-stream");
-        self.transport.send(Request { headers, ..Request::post("", message) }).await.map_err(|_| McpError::NoResponse)
+        post(self.transport, self.headers.clone(), message).await
     }
 
     /// Reads the result of the request with this id.
     pub async fn read(&self, response: Response, id: u64) -> Result<Value, McpError> {
-        let (status, retry_after_s) = (response.status, response.retry_after_s());
+        let (status, retry_after_s) = (response.status, response.retry_after_s(self.clock.now()));
         let is_stream = response.headers.get("content-type").is_some_and(|kind| kind.starts_with("text/event-stream"));
         if status == 200 && is_stream {
             return self.read_stream(response, id).await;
@@ -46,22 +60,36 @@ impl JsonRpcPost<'_> {
         }
     }
 
-    async fn read_stream(&self, response: Response, id: u64) -> Result<Value, McpError> {
-        let mut events = events(response.body).map_err(|_| McpError::Broken);
-        while let Some(data) = events.next().await.transpose()? {
-            let Ok(message) = serde_json::from_str::<Value>(&data) else { continue };
-            match (message.get("id"), message.get("method")) {
-                (Some(its_id), None) if *its_id == id => return outcome(message),
-                // An older server may ask something of its own, and wait for the answer.
-                (Some(its_id), Some(method)) => {
-                    let refusal = json!({ "code": METHOD_NOT_FOUND, "message": "not supported" });
-                    let (field, answer) = if method == "ping" { ("result", json!({})) } else { ("error", refusal) };
-                    self.send(json!({ "jsonrpc": "2.0", "id": its_id, field: answer })).await.ok();
+    /// Reads events until the result comes. A server that numbers its events may close the stream, and expects its client
+    /// to ask for the rest.
+    async fn read_stream(&self, mut response: Response, id: u64) -> Result<Value, McpError> {
+        let (mut last_id, mut wait, mut idle_resumes) = (String::new(), USUAL_RESUME_WAIT, 0);
+        loop {
+            let mut events = events(response.body);
+            while let Some(Ok(Event { data, id: event_id, retry, .. })) = events.next().await {
+                wait = retry.unwrap_or(wait);
+                if !event_id.is_empty() && event_id != last_id {
+                    (last_id, idle_resumes) = (event_id, 0);
                 }
-                _ => {}
+                let Ok(message) = serde_json::from_str::<Value>(&data) else { continue };
+                match (message.get("id"), message.get("method")) {
+                    (Some(its_id), None) if *its_id == id => return outcome(message),
+                    (Some(_), Some(_)) => drop(self.send(answer_to(&message)).await),
+                    (None, Some(method)) if method == LIST_CHANGED => self.list_changed.set(true),
+                    _ => {}
+                }
             }
+            idle_resumes += 1;
+            if last_id.is_empty() || idle_resumes > MAX_IDLE_RESUMES {
+                return Err(McpError::Broken);
+            }
+            self.clock.sleep(wait).await;
+            let mut headers = self.headers.clone();
+            headers.add("Accept", "text/event-stream");
+            headers.add("Last-Event-ID", &last_id);
+            let resumed = self.transport.send(Request { headers, ..Request::get("") }).await;
+            response = resumed.ok().filter(|it| it.status == 200).ok_or(McpError::Broken)?;
         }
-        Err(McpError::Broken)
     }
 }
 
@@ -70,13 +98,6 @@ impl JsonRpcPost<'_> {
 fn is_error_of_the_call(message: &Value) -> bool {
     let words = text_at(message, "/error/message").to_lowercase();
     message.pointer("/error/code").is_some() && !words.contains("session") && !words.contains("not initialized")
-}
-
-fn outcome(mut message: Value) -> Result<Value, McpError> {
-    if let Some(code) = message.pointer("/error/code").and_then(Value::as_i64) {
-        return Err(McpError::Protocol { code, message: clip(&text_at(&message, "/error/message"), 300) });
-    }
-    message.get_mut("result").map(Value::take).filter(|result| !is_too_deep(result, MAX_DEPTH)).ok_or(McpError::NotMcp)
 }
 
 /// Writes a text as the value of a header. Whatever is not plainly safe in a header is wrapped in base64, as the

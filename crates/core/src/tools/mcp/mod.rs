@@ -4,6 +4,7 @@
 mod client;
 mod http;
 mod json_rpc;
+pub mod protocol;
 mod remote_tool;
 mod tool_list;
 

@@ -4,16 +4,20 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use futures::future::LocalBoxFuture;
-use rebound_base::json::{array_at, text_at};
+use rebound_base::json::{array_at, is_equal, text_at};
+use rebound_base::text::has_phrase;
 use rebound_base::time::Timestamp;
 use rebound_llm::Arguments;
 use serde_json::Value;
 
+use super::protocol::INVALID_PARAMS;
 use super::{McpClient, McpError};
 use crate::config::ToolSpec;
+use crate::schema::validator::Validator;
 use crate::tools::{Tool, ToolError, ToolOutput, ToolResult};
 
-const INVALID_PARAMS: i64 = -32602;
+/// The most values of structured content that are looked for in a text.
+const MAX_COMPARED: usize = 200;
 
 /// A tool that runs on an MCP server.
 pub struct RemoteTool {
@@ -37,7 +41,16 @@ impl Tool for RemoteTool {
     }
 
     fn call<'a>(&'a self, arguments: &'a Arguments, _now: Timestamp) -> LocalBoxFuture<'a, ToolResult> {
-        Box::pin(async move { read(&self.client.call(&self.listed, arguments).await.map_err(failure)?) })
+        Box::pin(async move {
+            let output = read(&self.client.call(&self.listed, arguments).await.map_err(failure)?)?;
+            let promised = self.listed.get("outputSchema").zip(output.structured.as_ref());
+            match promised.and_then(|(schema, data)| Validator::new(schema).problems(data).into_iter().next()) {
+                Some(problem) => {
+                    Err(ToolError::Unexpected(format!("its result breaks its own schema: {}", problem.text)))
+                }
+                None => Ok(output),
+            }
+        })
     }
 
     fn prefetch<'a>(&'a self, arguments: &'a Arguments, now: Timestamp) -> LocalBoxFuture<'a, Option<ToolResult>> {
@@ -50,11 +63,34 @@ fn read(result: &Value) -> ToolResult {
         return Err(ToolError::Flagged("it asks for input in mid-call, which Rebound cannot give".into()));
     }
     let (blocks, structured) = (array_at(result, "content").to_vec(), result.get("structuredContent").cloned());
-    // Structured content should be repeated as text, and the model needs one copy.
-    let as_text = structured.as_ref().filter(|_| blocks.is_empty()).map(Value::to_string);
-    let text = as_text.unwrap_or_else(|| blocks.iter().map(block).collect::<Vec<_>>().join("\n"));
-    let output = ToolOutput { text, blocks, structured };
+    let mut lines: Vec<String> = blocks.iter().map(block).collect();
+    // Structured content should be repeated as text, and the model needs one copy. Some servers only sum it up there.
+    let unsaid =
+        structured.as_ref().filter(|data| !data.is_null() && (lines.is_empty() || !is_said(data, &lines.join("\n"))));
+    lines.extend(unsaid.map(Value::to_string));
+    let output = ToolOutput { text: lines.join("\n"), blocks, structured };
     if result.get("isError") == Some(&Value::Bool(true)) { Err(ToolError::Flagged(output)) } else { Ok(output) }
+}
+
+/// Whether a text has all that this data holds: as the same JSON, or value by value.
+fn is_said(data: &Value, text: &str) -> bool {
+    if serde_json::from_str::<Value>(text).is_ok_and(|json| is_equal(&json, data)) {
+        return true;
+    }
+    let (mut open, mut compared) = (vec![data], 0);
+    while let Some(value) = open.pop() {
+        compared += 1;
+        match value {
+            _ if compared > MAX_COMPARED => return false,
+            Value::Array(items) => open.extend(items),
+            Value::Object(fields) => open.extend(fields.values()),
+            Value::String(part) if text.contains(part) => {}
+            Value::Null => {}
+            other if has_phrase(text, &other.to_string()) => {}
+            _ => return false,
+        }
+    }
+    true
 }
 
 fn block(block: &Value) -> String {
