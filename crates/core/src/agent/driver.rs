@@ -10,7 +10,7 @@ use rebound_llm::ModelSetup;
 use rebound_llm::transport::Transport;
 
 use super::history::FromTrace;
-use super::{AgentLoop, ModelClient, World, Yield};
+use super::{AgentLoop, ModelClient, World, Yield, relisting};
 use crate::config::{Scenario, ToolCatalogue};
 use crate::faults::Injector;
 use crate::pipeline::{Runtime, ToolPipeline, User};
@@ -61,6 +61,7 @@ impl Agent {
             model,
             notes,
             missing_servers,
+            unread: Vec::new(),
             fork: None,
         })));
         self.run_loop(tools, journal, stop.boxed_local()).await;
@@ -81,7 +82,7 @@ impl Agent {
         stop: impl Future + Unpin,
     ) -> (ToolRegistry, Vec<String>, Vec<String>) {
         let mut tools = self.world.tools.for_scenario(scenario, &self.sandbox);
-        let taken = tools.specs().iter().map(|spec| spec.name.clone()).collect();
+        let taken = tools.names().collect();
         let listing = mcp::list_all(&self.world.servers, taken, self.clock.as_ref()).boxed_local();
         let listed =
             if let Either::Left((listed, _)) = select(listing, stop).await { listed } else { McpTools::default() };
@@ -103,14 +104,23 @@ impl Agent {
         let completions = scenario.policy.limits.completions(self.transport.as_ref(), clock, model);
         let client = ModelClient { completions, injector, journal };
         let agent_loop = AgentLoop { client, history: &FromTrace, planner: Some(self.world.planner.as_ref()) };
-        let pipeline =
-            ToolPipeline::new(Runtime { tools: &tools, scenario, injector, user: self.user.as_ref(), clock, journal });
         let work = async {
+            let mut tools = tools;
             loop {
-                match agent_loop.advance().await {
-                    Yield::Call(call) => drop(pipeline.run(&call).await),
-                    Yield::End(outcome) => return outcome,
-                }
+                let runtime = Runtime { tools: &tools, scenario, injector, user: self.user.as_ref(), clock, journal };
+                let pipeline = ToolPipeline::new(runtime);
+                let relisted = loop {
+                    match agent_loop.advance().await {
+                        Yield::Call(call) => drop(pipeline.run(&call).await),
+                        Yield::End(outcome) => return outcome,
+                    }
+                    if let Some(relisted) = relisting::changed_tools(&self.world.servers, &tools, journal, clock).await
+                    {
+                        break relisted;
+                    }
+                };
+                drop(pipeline);
+                tools = Rc::new(relisted);
             }
         };
         // Losing the race drops the work, which aborts its request.

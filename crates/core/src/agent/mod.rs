@@ -5,6 +5,7 @@ mod agent_loop;
 mod driver;
 pub mod history;
 mod model_client;
+mod relisting;
 mod step;
 mod world;
 

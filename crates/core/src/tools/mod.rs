@@ -4,6 +4,7 @@ pub mod classifier;
 mod content;
 pub mod custom;
 mod error;
+pub mod list_changes;
 pub mod mcp;
 pub mod messages;
 pub mod output;

@@ -55,6 +55,18 @@ impl ToolRegistry {
         }
     }
 
+    /// Gives a copy that shares the state, and lacks the tools of MCP servers.
+    pub(crate) fn without_remote_tools(&self) -> Self {
+        let mut registry = self.clone();
+        registry.specs.retain(|spec| spec.metadata.server.is_none());
+        registry
+    }
+
+    /// Lists the names of all its tools, also of those that are off.
+    pub(crate) fn names(&self) -> impl Iterator<Item = String> {
+        self.specs.iter().map(|spec| spec.name.clone())
+    }
+
     /// Brings the state and the tools to where the calls of `runs` have left them.
     pub(crate) fn catch_up(&self, runs: &[Arc<Run>]) {
         self.state.replace(world_state::after(runs));
