@@ -7,7 +7,7 @@ mod commands;
 mod exit_status;
 mod http;
 mod input_files;
-mod mcp_stdio;
+mod mcp;
 mod output_guard;
 mod policy_flag;
 mod sandbox;

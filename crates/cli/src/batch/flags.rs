@@ -17,7 +17,7 @@ pub struct Flags {
     /// An installed model, or "demo". By default a Gemma 4, else the first that can use tools
     #[arg(long, value_name = "NAME")]
     pub model: Option<String>,
-    /// Ollama, or an OpenAI-compatible server, whose key is read from REBOUND_API_KEY. By default 127.0.0.1:11434
+    /// Ollama, or a server that speaks OpenAI's or Anthropic's API, whose key is read from REBOUND_API_KEY. By default 127.0.0.1:11434
     #[arg(long, value_name = "URL")]
     pub address: Option<String>,
     /// Out of Fragile, Basic and Guarded. Basic+retry adds a defence, and Guarded-fall_back takes one away.
@@ -55,7 +55,11 @@ pub struct Flags {
     /// Offer the tools of this MCP server. It may be given more than once
     #[arg(long, value_name = "URL")]
     pub mcp: Vec<String>,
-    /// The same, for a server that this command starts, such as "node server.js"
+    /// The environment variable that holds the token of the --mcp in the same place. With HEADER=VARIABLE it goes in that
+    /// header, and not as a bearer token. A dash stands for none
+    #[arg(long, value_name = "VARIABLE")]
+    pub mcp_key: Vec<String>,
+    /// Offer the tools of an MCP server that this command starts, such as "node server.js"
     #[arg(long, value_name = "COMMAND")]
     pub mcp_stdio: Vec<String>,
     /// Let every trial really call the servers' tools that change things

@@ -5,22 +5,22 @@ use std::pin::pin;
 use std::rc::Rc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use futures::future::LocalBoxFuture;
 use rebound_base::text::{list, quote};
 use rebound_base::time::timeout;
 use rebound_core::tools::mcp::{self, HttpMcpClient, McpClient, McpServer, Trust};
 use rebound_llm::server::diagnostics::without_query;
+use rebound_llm::transport::{ApiKey, AuthTransport};
 
 use super::Flags;
 use super::model::KEY_VARIABLE;
 use crate::clock::SystemClock;
 use crate::http::HttpTransport;
-use crate::mcp_stdio::StdioMcpClient;
+use crate::mcp::StdioMcpClient;
 use crate::terminal;
 
-/// A server has this long to start and greet. The SDK spends 10 s of it on learning that a server is of the older
-/// protocol.
+/// A server has this long to start and greet.
 const START_TIMEOUT: Duration = Duration::from_secs(30);
 /// A wait that is any longer gets a message.
 const MAX_QUIET_WAIT: Duration = Duration::from_secs(2);
@@ -29,16 +29,23 @@ const MAX_QUIET_WAIT: Duration = Duration::from_secs(2);
 /// not run for an hour without its tools.
 pub async fn connect(flags: &Flags, tools: &mut Vec<String>) -> Result<Vec<McpServer>> {
     let mut clients: Vec<(String, Rc<dyn McpClient>)> = Vec::new();
-    for address in &flags.mcp {
+    let is_paired = flags.mcp_key.is_empty() || flags.mcp_key.len() == flags.mcp.len();
+    ensure!(is_paired, "Give one --mcp-key for each --mcp, with a dash for a server that needs none.");
+    let keys: Vec<(&str, &str)> = flags.mcp_key.iter().map(|it| it.rsplit_once('=').unwrap_or(("", it))).collect();
+    let hidden: Vec<&str> = keys.iter().map(|(_, variable)| *variable).chain([KEY_VARIABLE]).collect();
+    for (position, address) in flags.mcp.iter().enumerate() {
         let (url, label) = mcp::endpoint(address);
         let client = HttpTransport::new(without_query(&url).into())?.client;
-        clients.push((label, Rc::new(HttpMcpClient::new(Rc::new(HttpTransport { base: url, client }), spawn))));
+        let key =
+            keys.get(position).filter(|(_, variable)| *variable != "-").map(|(header, variable)| key(header, variable));
+        let transport = AuthTransport { inner: HttpTransport { base: url, client }, key: key.transpose()? };
+        clients.push((label, Rc::new(HttpMcpClient::new(Rc::new(transport), Rc::new(SystemClock), spawn))));
     }
     for command in &flags.mcp_stdio {
         let words = shlex::split(command).unwrap_or_default();
         let (program, arguments) = words.split_first().with_context(|| format!("{} is no command", quote(command)))?;
         let label = Path::new(program).file_name().unwrap_or_default().to_string_lossy().into_owned();
-        let starting = timeout(&SystemClock, START_TIMEOUT, StdioMcpClient::start(program, arguments, KEY_VARIABLE));
+        let starting = timeout(&SystemClock, START_TIMEOUT, StdioMcpClient::start(program, arguments, &hidden));
         let started = with_waiting_notice(&label, starting).await.with_context(|| {
             let advice = "If it downloads something when it first starts, run it once by itself.";
             format!("The MCP server {label} has not answered in {} s. {advice}", START_TIMEOUT.as_secs())
@@ -61,6 +68,13 @@ pub async fn connect(flags: &Flags, tools: &mut Vec<String>) -> Result<Vec<McpSe
         servers.push(server);
     }
     Ok(servers)
+}
+
+/// Reads a server's key from the environment. What was given is not repeated, since it may be the key itself.
+fn key(header: &str, variable: &str) -> Result<ApiKey> {
+    let unset = "--mcp-key takes the name of an environment variable that holds the token, and that one is not set.";
+    let key = ApiKey::read(&std::env::var(variable).unwrap_or_default()).transpose().context(unset)?;
+    key.and_then(|key| key.in_header(header)).map_err(|cause| anyhow!("--mcp-key cannot be used: {cause}."))
 }
 
 /// Waits for `work`, and says what it is waiting for if that takes a while.

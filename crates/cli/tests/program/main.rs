@@ -8,6 +8,7 @@
 
 // Tests start in the order of their names. `mcp_timeouts` is first, so that the others run during its long waits.
 mod mcp_timeouts;
+mod mcp_tools;
 mod output_files;
 mod proxy;
 mod secrets;
