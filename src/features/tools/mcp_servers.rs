@@ -6,11 +6,11 @@ use rebound_base::text::count;
 use rebound_core::config::{Effect, ToolSpec};
 
 use super::tool_row::{ToolRow, tool_switch};
-use super::{McpServers, SavedServer, ServerTools};
+use super::{McpServers, SavedServer, ServerTools, Token};
 use crate::components;
 use crate::components::{
-    Binding, Button, Icon, Tone, all, badge, each, form, hint, nothing, problem, row, switch, tag, text_field,
-    text_tag, watch,
+    Binding, Button, Icon, Tone, all, badge, each, fold, form, hint, nothing, problem, row, secret_field, switch, tag,
+    text_field, text_tag, watch,
 };
 use crate::features::chat::Chat;
 use crate::features::undo::Undo;
@@ -37,11 +37,19 @@ fn connecting(servers: McpServers) -> AnyView {
     let (typed, shown) = (address.clone(), state.clone());
     let button = Button::new("Connect server").icon(Icon::Plus).disabled(move || typed.get().trim().is_empty());
     let fields = [text_field("MCP server address", address.clone()), button.submits()];
+    let (token, keeps_token) = (Binding::new(Token::default()), Binding::new(false));
+    let token_fields = token_fields(token.clone(), keeps_token.clone());
     let connect = move || {
         let (address, state, typed) = (address.clone(), state.clone(), address.get());
+        let (token, keeps_token) = (token.clone(), keeps_token.get());
         state.set(ConnectState::Connecting);
         spawn_local(async move {
-            let outcome = servers.connect(&typed).await.inspect(|()| address.set(String::new()));
+            let outcome = servers.connect(&typed, token.get(), keeps_token).await;
+            if outcome.is_ok() {
+                // The next server must not be sent this one's token.
+                address.set(String::new());
+                token.set(Token::default());
+            }
             state.set(outcome.err().map_or(ConnectState::Idle, ConnectState::Failed));
         });
     };
@@ -50,7 +58,22 @@ fn connecting(servers: McpServers) -> AnyView {
         ConnectState::Connecting => hint("Connecting…"),
         ConnectState::Failed(cause) => problem(&cause),
     };
-    all([form(fields, connect), watch(move || shown.get(), report)])
+    all([form(fields, connect), token_fields, watch(move || shown.get(), report)])
+}
+
+fn token_fields(token: Binding<Token>, is_kept: Binding<bool>) -> AnyView {
+    fold("Token, if the server wants one", move || {
+        let fields = [
+            secret_field("Token", token.field(|it| &mut it.secret)),
+            text_field("Its header, unless it is a bearer token", token.field(|it| &mut it.header)),
+            switch(
+                "Keep the token in this browser",
+                "Otherwise a reload forgets it, and you connect again. It is sent only to the address above.",
+                is_kept.clone(),
+            ),
+        ];
+        tag("div", "stack", fields)
+    })
 }
 
 fn server(chat: &'static Chat, undo: Undo, all_offered: Memo<Vec<ServerTools>>, position: usize) -> AnyView {

@@ -15,10 +15,10 @@ use rebound_base::versioned::FileFormat;
 use rebound_core::config::ToolSpec;
 use rebound_core::tools::mcp::{self, McpClient, McpError, McpServer, Trust};
 use rebound_llm::Arguments;
+use rebound_llm::server::diagnostics::without_query;
+use rebound_llm::transport::{ApiKey, AuthTransport};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-
-use rebound_llm::server::diagnostics::without_query;
 
 use crate::components::Binding;
 use crate::features::notices::Notices;
@@ -28,7 +28,7 @@ use crate::platform::fetch::Fetch;
 use crate::platform::lazy;
 use crate::settings::Persisted;
 
-const FORMAT: FileFormat = FileFormat { name: "servers", version: 1, limit_mb: 1 };
+const FORMAT: FileFormat = FileFormat { name: "servers", version: 2, limit_mb: 1 };
 
 /// A server that takes longer to list its tools is shown as still connecting.
 const SLOW_LISTING: Duration = Duration::from_secs(1);
@@ -49,6 +49,24 @@ pub struct SavedServer {
     pub url: String,
     /// The tools that need not ask before a call, by the server's own names.
     pub trusted: Vec<String>,
+    /// Its token, if the user has asked for that to be kept in this browser.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub token: Option<Token>,
+}
+
+/// What a server is sent to let the user in.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Token {
+    /// The secret, as it was typed. It is empty for a server that needs none.
+    pub secret: String,
+    /// The header that carries it, which is empty for a bearer token.
+    pub header: String,
+}
+
+impl Token {
+    fn key(&self) -> Result<Option<ApiKey>, &'static str> {
+        ApiKey::read(&self.secret)?.map(|key| key.in_header(&self.header)).transpose()
+    }
 }
 
 /// All that the Tools page shows of a server.
@@ -79,7 +97,14 @@ impl McpServers {
         Effect::new(move || {
             let is_new =
                 |server: &SavedServer| servers.listings.with_untracked(|known| !known.contains_key(&server.url));
-            servers.saved().get().into_iter().filter(is_new).for_each(|server| servers.refresh(&server.url));
+            let saved = servers.saved().get();
+            // A client that is let go of ends its session. Its token stays, for an Undo.
+            for (url, client) in servers.clients.write_value().iter_mut() {
+                if saved.iter().all(|server| server.url != *url) {
+                    *client = servers.new_client(url, client.key.clone());
+                }
+            }
+            saved.into_iter().filter(is_new).for_each(|server| servers.refresh(&server.url));
         });
         servers
     }
@@ -89,17 +114,21 @@ impl McpServers {
         self.saved.binding().field(|saved| &mut saved.servers)
     }
 
-    /// Connects the server at a typed address, or says why it cannot. Only a server that answers is kept.
-    pub async fn connect(self, typed: &str) -> Result<(), String> {
+    /// Connects the server at a typed address, or says why it cannot. Only a server that answers is kept, and its token
+    /// only outlives the page if `keeps_token` says so.
+    pub async fn connect(self, typed: &str, token: Token, keeps_token: bool) -> Result<(), String> {
         let (url, label) = mcp::endpoint(typed);
         if !(Fetch { base: without_query(&url).into() }).has_valid_base() {
             return Err("That is not a web address. One looks like http://127.0.0.1:3001/mcp.".into());
         }
-        self.client(&url).list().await.map_err(|error| format!("The MCP server {label} {error}."))?;
-        self.saved.update(|Saved { servers }| {
-            if servers.iter().all(|server| server.url != url) {
-                servers.push(SavedServer { url, trusted: Vec::new() });
-            }
+        let key = token.key().map_err(|cause| format!("The token cannot be sent: {cause}."))?;
+        let token = key.as_ref().filter(|_| keeps_token).map(|_| token);
+        let client = self.new_client(&url, key);
+        client.list().await.map_err(|error| format!("The MCP server {label} {error}."))?;
+        self.clients.write_value().insert(url.clone(), client);
+        self.saved.update(|Saved { servers }| match servers.iter_mut().find(|server| server.url == url) {
+            Some(known) => known.token = token,
+            None => servers.push(SavedServer { url, trusted: Vec::new(), token }),
         });
         Ok(())
     }
@@ -111,11 +140,15 @@ impl McpServers {
     }
 
     fn client(self, url: &str) -> Rc<ObservedClient> {
-        let new = || Rc::new(ObservedClient { inner: Rc::default(), url: url.into(), listings: self.listings });
-        self.clients.write_value().entry(url.into()).or_insert_with(new).clone()
+        let kept_key = || untrack(|| self.saved().get()).into_iter().find(|it| it.url == url)?.token?.key().ok()?;
+        self.clients.write_value().entry(url.into()).or_insert_with(|| self.new_client(url, kept_key())).clone()
     }
 
-    fn attach(self, SavedServer { url, trusted }: SavedServer) -> McpServer {
+    fn new_client(self, url: &str, key: Option<ApiKey>) -> Rc<ObservedClient> {
+        Rc::new(ObservedClient { inner: Rc::default(), url: url.into(), key, listings: self.listings })
+    }
+
+    fn attach(self, SavedServer { url, trusted, .. }: SavedServer) -> McpServer {
         McpServer { label: mcp::endpoint(&url).1, client: self.client(&url), trust: Trust::Only(trusted) }
     }
 
@@ -144,6 +177,7 @@ impl McpServers {
 struct ObservedClient {
     inner: Rc<OnceCell<Rc<dyn McpClient>>>,
     url: String,
+    key: Option<ApiKey>,
     listings: RwSignal<BTreeMap<String, Listing>>,
 }
 
@@ -154,7 +188,8 @@ fn in_the_background(task: LocalBoxFuture<'static, ()>) {
 impl ObservedClient {
     async fn inner(&self) -> Result<&Rc<dyn McpClient>, McpError> {
         let open = lazy::mcp_client().await.ok_or(McpError::NoResponse)?;
-        Ok(self.inner.get_or_init(|| open(Rc::new(Fetch { base: self.url.clone() }), in_the_background)))
+        let transport = || AuthTransport { inner: Fetch { base: self.url.clone() }, key: self.key.clone() };
+        Ok(self.inner.get_or_init(|| open(Rc::new(transport()), in_the_background)))
     }
 
     async fn list_and_show(self) -> Listing {
@@ -189,5 +224,9 @@ impl McpClient for ObservedClient {
 
     fn call<'a>(&'a self, tool: &'a Value, arguments: &'a Arguments) -> LocalBoxFuture<'a, Result<Value, McpError>> {
         Box::pin(async move { self.inner().await?.call(tool, arguments).await })
+    }
+
+    fn take_list_changed(&self) -> bool {
+        self.inner.get().is_some_and(|client| client.take_list_changed())
     }
 }

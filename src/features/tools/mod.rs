@@ -19,7 +19,7 @@ mod worlds_state;
 
 pub use custom_tools_state::ToolStore;
 pub use editor::view as editor;
-pub use mcp_servers_state::{McpServers, SavedServer, ServerTools};
+pub use mcp_servers_state::{McpServers, SavedServer, ServerTools, Token};
 pub use view::page;
 pub use worlds::choice as world_choice;
 pub use worlds_state::Worlds;
