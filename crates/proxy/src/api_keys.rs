@@ -24,6 +24,11 @@ impl ApiKeys {
         Self { keys, taken_out: OnceCell::new() }
     }
 
+    /// Lists the keys.
+    pub fn list(&self) -> Vec<String> {
+        self.keys.clone()
+    }
+
     /// Hides the keys in the body of an error response, even one that is an ordinary word.
     pub fn out_of_refusal(&self, text: &str) -> String {
         // Some servers escape the slashes in their JSON.

@@ -45,6 +45,9 @@ pub struct Update {
     pub staged: FaultSettings,
     /// The agent's tools, for a fault to aim at.
     pub tools: Vec<String>,
+    /// What the proxy could not read, and the defences that cannot act.
+    #[serde(default)]
+    pub notices: Vec<String>,
 }
 
 /// One conversation in a list.
@@ -80,7 +83,7 @@ impl Proxy {
         sessions.sort_by_key(|session| std::cmp::Reverse(session.number));
         let Scenario { faults, outage, seed, tools, .. } = self.scenario.borrow().clone();
         let staged = FaultSettings { faults, outage, seed: Some(seed), tools };
-        let mut update = Update { revision: self.revision(), staged, ..Update::default() };
+        let mut update = Update { revision: self.revision(), staged, notices: self.notices.all(), ..Update::default() };
         for session in &sessions {
             let title = session.conversation().default_title();
             update.conversations.push(SessionSummary { number: session.number, title, verdict: session.verdict.get() });

@@ -1,6 +1,6 @@
 //! Drives the loop on an agent's behalf. The agent gets only the reply that was accepted, and none of the tries before it.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
@@ -24,14 +24,19 @@ struct AgentHistory<'a> {
     exchange: &'a Exchange,
     /// The iteration that the agent's request began.
     first: usize,
+    /// Whether a prompt has been given. A server may let only one request go on from a reply that it holds.
+    has_asked: Cell<bool>,
 }
 
 impl History for AgentHistory<'_> {
     fn prompt(&self, runs: &[Arc<Run>]) -> Option<Prompt> {
-        let iterations = runs.last()?.iterations.get(self.first..)?;
-        let is_digest = iterations.last()?.options.from_digest;
-        let mut prompt = if is_digest { self.exchange.request.without_calls() } else { self.exchange.prompt() }?;
-        prompt.messages.extend(history::messages_of(iterations, false));
+        let (run, is_first) = (runs.last()?, !self.has_asked.replace(true));
+        let mut prompt = match run.iterations.last()?.options.from_digest {
+            true => self.exchange.request.without_calls(),
+            false if is_first => self.exchange.first_prompt(),
+            false => self.exchange.prompt(),
+        }?;
+        prompt.messages.extend(history::messages_of(run, self.first..=run.iterations.len() - 1)?);
         Some(prompt)
     }
 
@@ -54,10 +59,12 @@ impl Exchange {
         let (clock, model) = (self.clock.as_ref(), &self.request.model);
         let completions = Completions { transport, clock, model, first_byte: Duration::MAX, silence: Duration::ZERO };
         let client = ModelClient { completions, injector, journal: &self.session.journal };
-        let agent_loop = AgentLoop { client, history: &AgentHistory { exchange: &self, first }, planner: None };
+        let history = &AgentHistory { exchange: &self, first, has_asked: Cell::default() };
+        let agent_loop = AgentLoop { client, history, planner: None };
 
         agent_loop.ask_model().await;
-        let may_judge = is_defended && self.request.is_unconstrained;
+        let fits_policy = policy.defences.iter().all(|defence| self.request.rules_out(*defence).is_none());
+        let may_judge = is_defended && fits_policy && !self.request.tools.is_empty() && !self.request.is_partial;
         let judged = if may_judge { self.judge(&agent_loop, &policy, first).await } else { None };
         let last = self.run().and_then(|run| run.iterations.last().cloned());
         let responses = transport.responses.take();
@@ -116,12 +123,30 @@ impl Exchange {
         Some(accepted)
     }
 
-    /// Passes on the upstream's own bytes if they say just this, and otherwise writes the reply anew.
+    /// Passes on the upstream's own bytes if they say just this, and otherwise edits the response that the reply came of.
     fn respond_with_reply(&self, reply: &Reply, responses: Responses) -> Response {
         self.session.deliver(reply);
-        let says_it = |it: &WholeResponse| it.status == 200 && self.request.read_reply(&it.body).as_ref() == Ok(reply);
-        let original = responses.into_iter().flatten().rfind(says_it);
-        original.map_or_else(|| self.request.write_reply(reply, self.clock.now()), WholeResponse::into_response)
+        let read = |it: WholeResponse| Some((self.request.read_reply(&it.body).ok().filter(|_| it.status == 200)?, it));
+        let (was_asked_once, replies) = (responses.len() == 1, responses.into_iter().flatten().filter_map(read));
+        let likeness = |(it, _): &(Reply, WholeResponse)| {
+            (
+                it == reply,
+                (&it.original, &it.thinking, it.tokens()) == (&reply.original, &reply.thinking, reply.tokens()),
+            )
+        };
+        let Some((as_it_came, response)) = replies.max_by_key(likeness) else {
+            return self.bad_gateway(&TransportError("its reply could not be read".into()));
+        };
+        if as_it_came == *reply {
+            self.remember(&response.body, was_asked_once);
+            return response.into_response();
+        }
+        let body = self.request.write_reply(reply, &response.body, self.clock.now());
+        self.remember(body.as_bytes(), false);
+        let is_about_the_body =
+            |name: &str| name.to_lowercase().starts_with("content-") || name.eq_ignore_ascii_case("etag");
+        let kept = response.headers.iter().filter(|(name, _)| !is_about_the_body(name));
+        Response::of_bytes(200, kept.chain([("Content-Type", self.request.media_type())]).collect(), body.into_bytes())
     }
 
     /// Passes on the last response, or what a staged fault makes of it.

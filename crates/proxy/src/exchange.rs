@@ -37,7 +37,25 @@ impl Exchange {
 
     /// Gives the agent's own prompt, with the results that faults have replaced.
     pub fn prompt(&self) -> Option<Prompt> {
-        self.request.prompt(&self.session.state.borrow().replaced)
+        self.request.prompt(&self.request.text, &self.session.state.borrow().replaced)
+    }
+
+    /// Gives the same for its first request to the upstream, which leaves out what the agent left out.
+    pub fn first_prompt(&self) -> Option<Prompt> {
+        self.request.prompt(self.first_text(), &self.session.state.borrow().replaced)
+    }
+
+    /// Gives the body of that request, before any fault has changed it.
+    pub fn first_text(&self) -> &str {
+        self.request.short_text.as_ref().unwrap_or(&self.request.text)
+    }
+
+    /// Notes the body that the agent gets, so that it can go on by the ids in it. `is_as_held` says that the server holds
+    /// the same reply to the same request.
+    pub fn remember(&self, response: &[u8], is_as_held: bool) {
+        let (mut state, ChatRequest { model, text, reference, .. }) = (self.session.state.borrow_mut(), &self.request);
+        state.held.extend(model.wire_format, text, reference.as_ref(), &String::from_utf8_lossy(response));
+        state.has_diverged |= !is_as_held;
     }
 
     /// Puts the agent's key back into a request's body. A mark that the agent wrote itself is no key.

@@ -10,6 +10,7 @@ mod chat_request;
 pub mod control_api;
 mod defend;
 mod exchange;
+mod notices;
 mod pass_through;
 mod proxy;
 mod record_request;
@@ -17,5 +18,6 @@ mod session;
 mod tool_results;
 
 pub use chat_request::ChatRequest;
+pub use notices::Notices;
 pub use proxy::{MAX_CONVERSATIONS, MAX_KEPT_MB, Proxy};
 pub use session::Session;

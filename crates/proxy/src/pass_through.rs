@@ -13,8 +13,9 @@ impl Exchange {
     /// Sends the request upstream once, and gives the response as it comes.
     pub async fn pass_through(self, upstream: &dyn Transport) -> Response {
         let is_changed = !self.session.state.borrow().replaced.is_empty();
-        let changed = is_changed.then(|| self.request.codec().write_request(&self.request.model, &self.prompt()?).body);
-        let request = self.with_key(changed.flatten().unwrap_or_else(|| self.request.text.clone()));
+        let changed =
+            is_changed.then(|| self.request.codec().write_request(&self.request.model, &self.first_prompt()?).body);
+        let request = self.with_key(changed.flatten().unwrap_or_else(|| self.first_text().into()));
         let sent = async {
             let mut response = upstream.send(request).await?;
             // A client may ask again without reading a refusal, so that is recorded before it is passed on.
@@ -22,7 +23,7 @@ impl Exchange {
                 let body = response.bytes(MAX_REPLY_MB).await?;
                 let error =
                     from_response(response.status, &self.request.keys.out_of_refusal(&String::from_utf8_lossy(&body)));
-                self.record(Err(ModelError { retry_after_s: response.retry_after_s(), ..error }));
+                self.record(Err(ModelError { retry_after_s: response.retry_after_s(self.clock.now()), ..error }));
                 response = Response::of_bytes(response.status, response.headers, body);
             }
             Ok(response)
@@ -48,7 +49,7 @@ impl Exchange {
             let too_long = || format!("the reply is over {MAX_REPLY_MB} MB, and was passed on unread");
             let outcome = exchange.as_ref().and_then(|exchange| match heard.len() > MAX_REPLY_MB << 20 {
                 true => Some(Err(ModelError::new(Garbled, too_long()))),
-                false if is_over || bytes.is_some_and(may_be_whole) => {
+                false if is_over || may_be_whole(&heard) => {
                     Some(exchange.request.read_reply(&heard)).filter(|it| is_over || it.is_ok())
                 }
                 false => None,
@@ -56,6 +57,9 @@ impl Exchange {
             if let Some(outcome) = outcome
                 && let Some(exchange) = exchange.take()
             {
+                if outcome.is_ok() {
+                    exchange.remember(&heard, true);
+                }
                 exchange.record(outcome);
             }
             std::future::ready(chunk)
@@ -79,8 +83,10 @@ impl Exchange {
     }
 }
 
-/// Whether a stream that ends in these bytes may be whole. A client may ask again before the connection says so.
-fn may_be_whole(ending: &[u8]) -> bool {
-    let ending = String::from_utf8_lossy(ending);
-    ending.ends_with('\n') && ["[DONE]", "\"done\":true", "\"done\": true"].iter().any(|sign| ending.contains(sign))
+/// Whether a stream may be whole after these bytes. A client may ask again before the connection says so.
+fn may_be_whole(heard: &[u8]) -> bool {
+    const SIGNS: [&str; 6] =
+        ["[DONE]", "\"done\":true", "\"done\": true", "message_stop", "response.completed", "response.incomplete"];
+    let last_line = || heard.trim_ascii_end().rsplit(|byte| *byte == b'\n').next().unwrap_or_default();
+    heard.ends_with(b"\n") && SIGNS.iter().any(|sign| String::from_utf8_lossy(last_line()).contains(sign))
 }

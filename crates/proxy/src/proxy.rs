@@ -4,13 +4,16 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use rebound_base::text::{clip, list};
 use rebound_base::time::Clock;
 use rebound_core::config::{Limits, Scenario, ToolCatalogue, ToolRules};
+use rebound_core::defences::Defence;
+use rebound_core::faults::Layer;
 use rebound_llm::transport::{Response, Transport};
 
 use crate::change_feed::ChangeFeed;
 use crate::exchange::Exchange;
-use crate::{ChatRequest, Session};
+use crate::{ChatRequest, Notices, Session};
 
 /// The most conversations that are kept in memory. The oldest whose runs have ended make room.
 pub const MAX_CONVERSATIONS: usize = 200;
@@ -23,6 +26,8 @@ pub const MAX_KEPT_MB: usize = 64;
 pub struct Proxy {
     /// What is staged and defended. Each run takes it as it is when the run begins.
     pub scenario: RefCell<Scenario>,
+    /// What the user must be told at once.
+    pub notices: Notices,
     /// What the scenario said about the agent's tools, before any page changed it.
     pub(crate) first_rules: BTreeMap<String, ToolRules>,
     /// The conversations, of which the one that was last asked comes last.
@@ -41,16 +46,23 @@ impl Proxy {
         built_in: Rc<dyn ToolCatalogue>,
         on_change: Box<dyn Fn()>,
     ) -> Rc<Self> {
-        scenario.policy.defences.retain(|defence| defence.about().works_in_proxy);
+        let (notices, defences) = (Notices::default(), &mut scenario.policy.defences);
+        let idle: Vec<&str> = defences.extract_if(.., |it| !it.about().works_in_proxy).map(Defence::name).collect();
+        if !idle.is_empty() {
+            notices
+                .add(format!("These defences cannot act in the model proxy, which never runs a tool: {}.", list(idle)));
+        }
         // When to stop is for the agent to say.
         scenario.policy.limits.cap = *Limits::CAP.end();
         let feed = Rc::new(ChangeFeed { revision: 1.into(), changed: RefCell::default(), on_change });
         let (first_rules, (sessions, begun)) = (scenario.tools.clone(), Default::default());
-        Rc::new(Self { scenario: scenario.into(), first_rules, sessions, feed, built_in, begun, clock })
+        Rc::new(Self { scenario: scenario.into(), notices, first_rules, sessions, feed, built_in, begun, clock })
     }
 
     /// Gives the response to an agent's request. Dropping the future or the body cancels what is under way upstream.
-    pub async fn answer(&self, mut request: ChatRequest, upstream: &dyn Transport) -> Response {
+    pub async fn answer(&self, request: ChatRequest, upstream: &dyn Transport) -> Response {
+        let mut request = self.with_earlier_turns(request);
+        self.note_idle_defences(&request);
         for tool in &mut request.tools {
             tool.metadata.outage_service = self.built_in.metadata(&tool.name).and_then(|it| it.outage_service.clone());
             self.scenario.borrow().apply_rules(tool);
@@ -65,6 +77,46 @@ impl Proxy {
             Some(injector) => exchange.run_loop(upstream, &injector).await,
             None => exchange.pass_through(upstream).await,
         }
+    }
+
+    /// Notes that a request which may be for a model was passed on without being read. `cause` follows "A request to PATH".
+    pub fn note_unread(&self, path: &str, cause: &str) {
+        self.notices.count_unread();
+        let path = clip(path, 60);
+        self.note(format!(
+            "A request to {path} {cause}, so it was passed on as it is. It meets no faults, and is not recorded."
+        ));
+    }
+
+    /// Adds a notice for the user, unless it is there already.
+    pub fn note(&self, text: String) {
+        if self.notices.add(text) {
+            self.feed.announce();
+        }
+    }
+
+    fn note_idle_defences(&self, request: &ChatRequest) {
+        let scenario = self.scenario.borrow();
+        let ruled_out = scenario.policy.defences.iter().filter_map(|it| Some((it.name(), request.rules_out(*it)?)));
+        let (names, causes): (Vec<_>, Vec<_>) = ruled_out.unzip();
+        if let Some(cause) = causes.first() {
+            self.note(format!("These defences cannot act where {cause}: {}.", list(names)));
+        }
+        if request.is_partial && scenario.faults.iter().any(|fault| fault.kind.layer() == Layer::Model) {
+            self.note(
+                "The model's faults cannot be staged where the server holds turns that the proxy cannot send again."
+                    .into(),
+            );
+        }
+    }
+
+    /// Adds the earlier turns to a request that only refers to them, as far as the proxy has seen them.
+    fn with_earlier_turns(&self, request: ChatRequest) -> ChatRequest {
+        if request.reference.is_none() {
+            return request;
+        }
+        let completed = self.sessions.borrow().iter().rev().find_map(|session| session.completed(&request));
+        completed.unwrap_or(ChatRequest { is_partial: true, ..request })
     }
 
     /// Gives a number that rises with every change.

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use rebound_base::text::clip;
 use rebound_core::config::Scenario;
-use rebound_core::faults::Injector;
+use rebound_core::faults::{Injector, Layer};
 use rebound_core::tools::ToolRegistry;
 use rebound_core::trace::{Event, Origin, RequestOptions, Run, RunStart};
 use rebound_eval::import::Turn;
@@ -56,7 +56,7 @@ impl Session {
         }
         let mut state = self.state.borrow_mut();
         state.history.extend(earlier_runs..self.conversation().runs().len().saturating_sub(1));
-        state.client = request.client;
+        (state.client, state.credentials, state.is_partial) = (request.client, request.credentials, request.is_partial);
         (state.asked, state.given, state.unless_retried, state.bytes) =
             (request.fingerprints.clone(), None, None, request.text.len());
         delay
@@ -64,7 +64,9 @@ impl Session {
 
     fn begin_run(&self, question: &str, request: &ChatRequest, staged: &Scenario, is_late: bool) {
         self.close_run();
-        let Scenario { faults, outage, seed, policy, .. } = staged.clone();
+        let Scenario { mut faults, outage, seed, mut policy, .. } = staged.clone();
+        policy.defences.retain(|defence| request.rules_out(*defence).is_none());
+        faults.retain(|fault| !request.is_partial || fault.kind.layer() != Layer::Model);
         let (clipped, system) = (clip(question, Scenario::MAX_TEXT_LENGTH - 1), String::new());
         let scenario = Scenario { question: clipped, system, faults, outage, seed, policy, ..Scenario::default() };
         let is_staged_alike =
@@ -76,7 +78,14 @@ impl Session {
         self.verdict.set(None);
         let start = RunStart::external(Origin::Proxied, scenario, request.model.clone(), request.tools.clone());
         let notes = is_late.then(|| JOINED_LATE.into()).into_iter().collect();
-        self.journal.record(Event::RunStarted(Arc::new(RunStart { system: request.system.clone(), notes, ..start })));
+        let unseen = request.is_partial.then(|| "the earlier turns, which the server holds".into());
+        let unread = request.unread.iter().filter(|_| !is_late).cloned().chain(unseen).collect();
+        self.journal.record(Event::RunStarted(Arc::new(RunStart {
+            system: request.system.clone(),
+            notes,
+            unread,
+            ..start
+        })));
     }
 
     fn begin_iteration(&self, request: &ChatRequest, staged: &Scenario) {

@@ -10,6 +10,7 @@ use rebound_core::faults::Injector;
 use rebound_core::trace::{CallResult, Conversation, Event, Failure, Journal, Outcome, RejectionReason};
 use rebound_core::verdict::Verdict;
 use rebound_eval::import::Turn;
+use rebound_llm::wire::server_history::ServerHistory;
 use rebound_llm::{ModelError, ModelErrorKind, Reply};
 
 use crate::change_feed::{ChangeFeed, Reporter};
@@ -38,6 +39,14 @@ pub struct Session {
 pub(super) struct SessionState {
     /// Who sent its requests. See [`ChatRequest::client`].
     pub client: u64,
+    /// The same for its credentials alone.
+    pub credentials: u64,
+    /// What its agent believes the server to hold.
+    pub held: ServerHistory,
+    /// Whether the server holds something else, since a reply was changed or asked for again.
+    pub has_diverged: bool,
+    /// Whether the server holds turns that only it has.
+    pub is_partial: bool,
     /// The fingerprints of the last request's turns.
     pub asked: Vec<u64>,
     /// The reply that the agent was given for it.
@@ -77,6 +86,22 @@ impl Session {
     /// Whether this run was over when the proxy first saw it. Such a run is an example in the agent's prompt, or has been reported as part of another conversation.
     pub fn is_history(&self, run: usize) -> bool {
         self.state.borrow().history.contains(&run)
+    }
+
+    /// Gives the request with the earlier turns that it refers to, if those are this conversation's and the same client's.
+    pub(super) fn completed(&self, request: &ChatRequest) -> Option<ChatRequest> {
+        let (state, format) = (self.state.borrow(), request.model.wire_format);
+        let reference = request.reference.as_ref().filter(|_| state.credentials == request.credentials)?;
+        state.held.length_before(reference)?;
+        let whole = state.held.standalone(format, &serde_json::from_str(&request.text).ok()?, reference)?;
+        Some(ChatRequest {
+            client: state.client,
+            credentials: state.credentials,
+            reference: request.reference.clone(),
+            short_text: (state.is_partial || !state.has_diverged).then(|| request.text.clone()),
+            is_partial: state.is_partial,
+            ..ChatRequest::read(format, &whole.to_string(), request.keys.list())?
+        })
     }
 
     pub(super) fn bytes(&self) -> usize {

@@ -1,6 +1,4 @@
-//! Tests the proxy's logic on a simulated clock. The program's tests cover its HTTP.
-
-#![cfg(test)]
+//! How the proxy follows, breaks and defends a conversation.
 
 use std::rc::Rc;
 use std::time::Duration;
