@@ -59,7 +59,10 @@ pub fn page(app: &'static App, watcher: &'static ProxyWatcher) -> AnyView {
             tool_effects::of_proxy(pane, watcher.setup),
             when(move || pane.event_count.get() > 0, keep),
         ];
+        let notices =
+            move || watcher.update.with(|update| update.as_ref().map(|it| it.notices.clone())).unwrap_or_default();
         all([
+            watch(notices, |notices| all(notices.iter().map(|notice| problem(notice)))),
             watch(
                 move || {
                     (watcher.update.with(|update| update.as_ref().map(|it| it.staged.clone())), watcher.lab_faults())

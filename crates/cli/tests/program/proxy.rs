@@ -205,7 +205,7 @@ async fn a_dead_upstream_gives_a_502_in_the_client_s_format() {
         assert_eq!(response.status(), 502);
         let body: Value = serde_json::from_str(&response.text().await.unwrap()).unwrap();
         let message = if is_nested { &body["error"]["message"] } else { &body["error"] }.as_str().unwrap();
-        assert_eq!(body, json!({ "error": if is_nested { json!({ "message": message }) } else { json!(message) } }));
+        assert!(message.contains("no reply from its upstream"), "{message}");
     }
 }
 
@@ -220,4 +220,27 @@ async fn clients_with_another_key_or_cookie_never_share_a_conversation() {
         text_of(request).await;
     }
     assert_eq!((proxy.stop().await.traces.len(), model.requests().len()), (4, 0));
+}
+
+#[tokio::test]
+async fn it_says_what_it_cannot_read_and_which_defences_cannot_act() {
+    let (folder, model) = (Folder::new(), MockModel::ollama());
+    let proxy = Proxy::start(&folder, model.url(), "--policy Fragile+safe_writes").await;
+    for path in ["/v1beta/models/m:generateContent", "/v1/messages/count_tokens"] {
+        text_of(post(format!("{}{path}", proxy.url), json!({}))).await;
+    }
+    let printed = proxy.stop().await.output.printed();
+    assert_matches(&printed, "cannot act in the model proxy.*Safe writes");
+    assert_matches(&printed, "generateContent was not understood.*meets no faults");
+    assert_contains(&printed, "Passed on unread: 1 request.");
+}
+
+#[tokio::test]
+async fn it_serves_a_container_and_an_editor_on_this_computer() {
+    let (folder, model) = (Folder::new(), MockModel::ollama());
+    let proxy = Proxy::start(&folder, model.url(), "").await;
+    for (name, value) in [("Host", "host.docker.internal:11435"), ("Origin", "vscode-webview://0a1b")] {
+        let response = client().get(format!("{}/api/version", proxy.url)).header(name, value).send().await.unwrap();
+        assert_eq!(response.status(), 200, "{value}");
+    }
 }

@@ -9,6 +9,11 @@ use subtle::ConstantTimeEq;
 
 use crate::http::is_loopback;
 
+/// The names by which a container knows the computer that it runs on. Nobody can register them.
+const CONTAINER_HOSTS: [&str; 2] = ["host.docker.internal", "host.containers.internal"];
+/// The schemes of desktop programs that are built on a browser. No web page can have such an origin.
+const APP_SCHEMES: [&str; 4] = ["app", "tauri", "vscode-file", "vscode-webview"];
+
 /// Guards the routes through which a page watches and steers the proxy.
 pub struct AccessControl {
     /// A page must send this secret, which it gets from the address that the proxy prints.
@@ -32,9 +37,16 @@ impl AccessControl {
 /// Tells whether a request names only this computer. `Host` tells of a foreign name that was pointed at loopback, and
 /// `Origin` of a foreign page.
 pub fn is_local(headers: &HeaderMap) -> bool {
+    let is_here = |url: &Url| {
+        let host = url.host_str().unwrap_or_default();
+        is_loopback(url)
+            || host.ends_with(".localhost")
+            || CONTAINER_HOSTS.contains(&host)
+            || APP_SCHEMES.contains(&url.scheme())
+    };
     let names_loopback = |scheme: &str, value: &HeaderValue| {
         let url = value.to_str().ok().and_then(|value| Url::parse(&format!("{scheme}{value}")).ok());
-        url.is_some_and(|url| is_loopback(&url) && url.username().is_empty())
+        url.is_some_and(|url| is_here(&url) && url.username().is_empty())
     };
     headers.contains_key(HOST)
         && headers.get_all(HOST).iter().all(|host| names_loopback("http://", host))

@@ -11,7 +11,7 @@ use hyper::header::{ACCEPT_ENCODING, CONTENT_LENGTH, HeaderName, HeaderValue};
 use hyper::http::request::Parts;
 use hyper::{HeaderMap, StatusCode};
 use percent_encoding::percent_decode_str;
-use rebound_llm::transport::{Request, Response, Transport, TransportError};
+use rebound_llm::transport::{Request, Response, Transport, TransportError, join_url};
 
 use crate::http::{HttpTransport, into_response, transport_error};
 
@@ -41,7 +41,7 @@ impl Forward<'_> {
     /// Sends the request. Only the path and the query of its address are the client's to choose.
     async fn send_upstream(&self, headers: HeaderMap, body: reqwest::Body) -> Result<Response, TransportError> {
         let path = self.request.uri.path_and_query().map_or("", |path| path.as_str());
-        let url = format!("{}/{}", self.upstream.base, path.strip_prefix('/').unwrap_or(path));
+        let url = join_url(&self.upstream.base, &format!("/{}", path.strip_prefix('/').unwrap_or(path)));
         let request = self.upstream.client.request(self.request.method.clone(), url).headers(headers).body(body);
         Ok(into_response(request.send().await.map_err(transport_error)?))
     }

@@ -7,22 +7,22 @@ use rebound_base::secrets::Masker;
 use rebound_base::text::{clip, count, list};
 use rebound_core::verdict::{Verdict, VerdictReasons};
 use rebound_core::wording::verdict::VerdictText;
-use rebound_proxy::Session;
+use rebound_proxy::{Notices, Session};
 
 use crate::terminal;
 
-/// Counts the verdicts of the runs that it has printed, and the requests that were not understood.
+/// Counts the verdicts of the runs that it has printed.
 #[derive(Default)]
 pub struct Log {
     verdicts: RefCell<HashMap<Verdict, usize>>,
-    unread: Cell<usize>,
+    notices_printed: Cell<usize>,
 }
 
 impl Log {
-    /// Says that a chat request was passed on without being understood, and counts it.
-    pub fn note_unread(&self, path: &str) {
-        self.unread.set(self.unread.get() + 1);
-        terminal::eprint(&format!("A request to {} was not understood, so it was passed on as it is.", clip(path, 60)));
+    /// Prints the notices that are new since the last call.
+    pub fn report_notices(&self, notices: &Notices) {
+        let all = notices.all();
+        all.iter().skip(self.notices_printed.replace(all.len())).for_each(|notice| terminal::eprint(notice));
     }
 
     /// Prints a line for each run that has ended since the last call.
@@ -45,8 +45,8 @@ impl Log {
     }
 
     /// Returns the lines that sum up those counts when the proxy stops.
-    pub fn summary(&self) -> impl Iterator<Item = String> {
-        let (verdicts, unread) = (self.verdicts.borrow(), self.unread.get());
+    pub fn summary(&self, notices: &Notices) -> impl Iterator<Item = String> {
+        let (verdicts, unread) = (self.verdicts.borrow(), notices.unread_requests());
         let counted = Verdict::ALL.into_iter().filter_map(|it| Some(format!("{} {}", verdicts.get(&it)?, it.name())));
         let runs = count(verdicts.values().sum(), "run");
         let runs = if verdicts.is_empty() { format!("{runs}.") } else { format!("{runs}: {}.", list(counted)) };

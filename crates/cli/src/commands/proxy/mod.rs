@@ -43,7 +43,7 @@ const RETRY_PAUSE: Duration = Duration::from_secs(1);
 /// Says where the proxy listens and forwards to, and what it stages, defends and saves.
 #[derive(Args)]
 pub struct Flags {
-    /// The model server: Ollama, or one that is OpenAI-compatible
+    /// The model server: Ollama, or one that speaks OpenAI's or Anthropic's API
     #[arg(long, value_name = "URL")]
     upstream: String,
     /// Where it listens, on 127.0.0.1 only. With 0, any free port
@@ -89,7 +89,7 @@ pub async fn run(flags: &Flags) -> Result<ExitStatus> {
     routes.proxy.close_abandoned(true);
     save_and_report(&routes, &mut traces).await;
     traces.retry().await;
-    terminal::print(routes.log.summary().chain(traces.unsaved_notice()))?;
+    terminal::print(routes.log.summary(&routes.proxy.notices).chain(traces.unsaved_notice()))?;
     Ok(ExitStatus::Holds)
 }
 
@@ -105,7 +105,10 @@ fn start_message(routes: &Routes, address: &str, flags: &Flags) -> Vec<String> {
     let or_none = |text: String| if text.is_empty() { "none".into() } else { text };
     let how = if routes.page.is_some() { "open it in a browser" } else { "paste it on the page, under Tools" };
     vec![
-        format!("Listening on {address} in front of {}. OpenAI's clients add /v1.", routes.upstream.base),
+        format!(
+            "Listening on {address} in front of {}. OpenAI's clients add /v1, and Anthropic's do not.",
+            routes.upstream.base
+        ),
         format!("Faults: {}", or_none(faults::faults(&scenario, &catalogue()).join("; "))),
         format!("Defences: {}", or_none(list(scenario.policy.defences.iter().map(|defence| defence.name())))),
         format!("Traces: {}", flags.traces.display()),
@@ -149,6 +152,7 @@ async fn save_until_stopped(routes: &Routes, traces: &mut TraceFiles) -> std::io
 }
 
 async fn save_and_report(routes: &Routes, traces: &mut TraceFiles) {
+    routes.log.report_notices(&routes.proxy.notices);
     for session in routes.proxy.take_changed() {
         traces.save(&session).await;
         routes.log.report(&session);

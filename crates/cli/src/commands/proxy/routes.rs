@@ -7,7 +7,7 @@ use futures::{StreamExt, stream};
 use http_body_util::{BodyExt, Limited};
 use hyper::Method;
 use hyper::body::{Bytes, Incoming};
-use hyper::header::ORIGIN;
+use hyper::header::{CONTENT_ENCODING, ORIGIN, UPGRADE};
 use hyper::http::request::Parts;
 use rebound_base::json_error::describe_json_error;
 use rebound_base::versioned::compact;
@@ -26,8 +26,11 @@ use crate::http::HttpTransport;
 const MAX_BODY_MB: usize = 32;
 /// A page's poll is held this long when nothing happens.
 const MAX_POLL_WAIT: Duration = Duration::from_secs(20);
-/// Agents use these too, but the proxy cannot read them.
-const OTHER_CHATS: [&str; 4] = ["/api/generate", "/v1/completions", "/v1/messages", "/v1/responses"];
+/// A POST to a path with one of these in it asks no model for a reply. Any other may, and is reported if it goes unread.
+const NOT_FOR_A_REPLY: [&str; 17] = [
+    "count_tokens", "input_tokens", "tokenize", "embed", "rerank", "moderations", "/files", "/uploads", "/traces",
+    "/conversations", "/api/show", "/api/pull", "/api/push", "/api/create", "/api/copy", "/api/blobs", "event_logging",
+];
 const NO_PAGE: &str =
     "Start rebound proxy with --ui dist/rebound.html, or paste this address on the page, under Tools.";
 
@@ -52,7 +55,8 @@ impl Routes {
     pub async fn answer(&self, request: hyper::Request<Incoming>) -> Outgoing {
         let (request, body) = request.into_parts();
         let path = request.uri.path();
-        let format = if path.starts_with("/api/") || path == "/" { WireFormat::Ollama } else { WireFormat::OpenAi };
+        let usual = if path.starts_with("/api/") || path == "/" { WireFormat::Ollama } else { WireFormat::OpenAi };
+        let format = chat_format(path).unwrap_or(usual);
         let answered = if !access_control::is_local(&request.headers) {
             Err((403, "rebound proxy only serves this computer, and pages that are served from it".into()))
         } else if path.starts_with(control_api::ROOT) {
@@ -66,17 +70,24 @@ impl Routes {
 
     async fn for_the_agent(&self, request: &Parts, body: Incoming, format: WireFormat) -> RouteResult {
         let (forward, path) = (Forward { upstream: &self.upstream, request }, request.uri.path());
-        let body = if request.method == Method::POST && (path == "/api/chat" || path.ends_with("/chat/completions")) {
+        let is_post = request.method == Method::POST;
+        let body = if is_post && chat_format(path).is_some() {
             let bytes = read(body).await?;
             if let Some(asked) =
                 str::from_utf8(&bytes).ok().and_then(|text| ChatRequest::read(format, text, forward.secrets()))
             {
                 return Ok(self.proxy.answer(asked.sent_by(&forward.identity()), &forward).await);
             }
-            self.log.note_unread(path);
+            let is_compressed = request.headers.contains_key(CONTENT_ENCODING);
+            self.proxy.note_unread(path, if is_compressed { "is compressed" } else { "was not understood" });
             bytes.into()
+        } else if request.headers.get(UPGRADE).is_some_and(|it| it.as_bytes().eq_ignore_ascii_case(b"websocket")) {
+            self.proxy.note("The agent asked for a WebSocket, which the proxy refuses. Have it use plain HTTP.".into());
+            return Err((426, "rebound proxy does not pass WebSockets on. Use plain HTTP".into()));
         } else {
-            OTHER_CHATS.into_iter().filter(|other| *other == path).for_each(|path| self.log.note_unread(path));
+            if is_post && !NOT_FOR_A_REPLY.iter().any(|part| path.contains(part)) {
+                self.proxy.note_unread(path, "was not understood");
+            }
             reqwest::Body::wrap(body)
         };
         let passed = forward.pass_through(body).await;
@@ -111,6 +122,11 @@ impl Routes {
             _ => Err((404, "it has no such route".into())),
         }
     }
+}
+
+/// Gives the format of the chat requests that go to this path, if any do. OpenAI's threads have messages of another kind.
+fn chat_format(path: &str) -> Option<WireFormat> {
+    WireFormat::of_path(path).filter(|_| !path.contains("/threads/"))
 }
 
 /// A route gives a response, or the status and reason with which to refuse the request.
