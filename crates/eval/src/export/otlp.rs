@@ -92,7 +92,8 @@ fn about_model(run: &Run, operation: &str) -> Vec<(&'static str, Value)> {
     let provider = match model.wire_format {
         _ if model.demo => "rebound.demo",
         WireFormat::Ollama => "ollama",
-        WireFormat::OpenAi => "openai_compatible",
+        WireFormat::OpenAi | WireFormat::Responses => "openai_compatible",
+        WireFormat::Anthropic => "anthropic_compatible",
     };
     vec![
         ("gen_ai.operation.name", operation.into()),
@@ -124,10 +125,13 @@ fn requests(runs: &[Arc<Run>], run: &Run, number: usize, iteration: &Iteration) 
     let definition = |tool: &ToolDefinition| json!({ "type": "function", "name": tool.name, "description": tool.description, "parameters": tool.parameters });
     let span = |times, error, own: Vec<(&'static str, Value)>| {
         let mut attributes = about_model(run, "chat");
+        // The trace does not hold the settings of another agent's requests.
+        let is_sent = |field: &str| !run.is_external() && !model.refused_fields.iter().any(|it| it == field);
+        let has_seed = matches!(model.wire_format, WireFormat::Ollama | WireFormat::OpenAi) && is_sent("seed");
         attributes.extend([
-            ("gen_ai.request.seed", prompt.seed.into()),
-            ("gen_ai.request.temperature", model.temperature.into()),
-            ("gen_ai.request.max_tokens", model.reply_tokens.into()),
+            ("gen_ai.request.seed", has_seed.then_some(prompt.seed).into()),
+            ("gen_ai.request.temperature", is_sent("temperature").then_some(model.temperature).into()),
+            ("gen_ai.request.max_tokens", (!run.is_external()).then_some(model.reply_tokens).into()),
         ]);
         attributes.extend(own);
         Span { name: format!("chat {}", model.name), kind: CLIENT, times, attributes, error }
@@ -163,7 +167,11 @@ fn tool(run: &Run, call: &Call) -> Option<Span> {
         ("gen_ai.tool.name", name.as_str().into()),
         ("gen_ai.tool.call.id", call.id.as_str().into()),
         ("gen_ai.tool.call.arguments", compact(&call.asked.arguments).into()),
-        ("gen_ai.tool.call.result", result.text.as_str().into()),
+        // The convention has a result only for a call that worked.
+        (
+            if call.output().is_some() { "gen_ai.tool.call.result" } else { "rebound.error" },
+            result.text.as_str().into(),
+        ),
         ("rebound.status", result.status.name().into()),
         ("rebound.retries", call.retries().into()),
         ("rebound.effect", run.effect_of(call.invocation()).name().into()),
