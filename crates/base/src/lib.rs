@@ -3,6 +3,7 @@
 //!
 //! This crate knows nothing of models, tools or runs. It is internal, so its items may change in any release.
 
+pub mod gradual_json;
 pub mod json;
 pub mod json_error;
 pub mod secrets;

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use rebound_base::gradual_json::Pause;
 use rebound_base::json::{Object, array_at, text_at};
 use rebound_llm::wire::chat_messages::text_of;
 use rebound_llm::{Invocation, Reply, ToolCall, ToolMessage};
@@ -27,10 +28,14 @@ enum Kind {
 }
 
 /// Gives a transcript for each conversation that the spans name, and for each trace that names none.
-pub fn read(documents: &[&Value]) -> Vec<Transcript> {
+pub async fn read(documents: &[&Value], pause: Pause<'_>) -> Vec<Transcript> {
     let scopes =
         documents.iter().flat_map(|it| array_at(it, "resourceSpans")).flat_map(|it| array_at(it, "scopeSpans"));
-    let mut spans: Vec<Span> = scopes.flat_map(|scope| array_at(scope, "spans")).map(Span::of).collect();
+    let mut spans = Vec::new();
+    for span in scopes.flat_map(|scope| array_at(scope, "spans")) {
+        pause(1.0).await;
+        spans.push(Span::of(span));
+    }
     spans.sort_by_key(|span| span.start);
     // Often only a trace's root names its conversation.
     let name_in = |span: &Span| span.text(&["gen_ai.conversation.id", "session.id"]);
@@ -42,7 +47,11 @@ pub fn read(documents: &[&Value]) -> Vec<Transcript> {
         groups.resize_with(groups.len().max(place + 1), Vec::new);
         groups.get_mut(place).into_iter().for_each(|group| group.push(span));
     }
-    groups.iter().map(|spans| transcript(spans)).collect()
+    let mut transcripts = Vec::new();
+    for spans in &groups {
+        transcripts.push(transcript(spans, pause).await);
+    }
+    transcripts
 }
 
 impl Span {
@@ -94,8 +103,9 @@ impl Span {
         ToolMessage {
             call_id: self.text(&["gen_ai.tool.call.id", "tool.id", "tool_call.id"]).unwrap_or_default(),
             tool: self.text(&["gen_ai.tool.name", "tool.name"]).unwrap_or_default(),
-            text: self.text(&["gen_ai.tool.call.result", "output.value"]).unwrap_or_else(unrecorded),
+            text: self.text(&["gen_ai.tool.call.result", "output.value", "rebound.error"]).unwrap_or_else(unrecorded),
             is_error: self.error.is_some() || self.attributes.contains_key("error.type"),
+            media: Vec::new(),
         }
     }
 }
@@ -143,13 +153,14 @@ fn flat_message(flat: &Object) -> Value {
     })
 }
 
-fn transcript(spans: &[&Span]) -> Transcript {
+async fn transcript(spans: &[&Span], pause: Pause<'_>) -> Transcript {
     if spans.iter().any(|span| span.is_own_run()) {
         return own_transcript(spans);
     }
     let mut whole = Transcript::default();
     let has_messages = spans.iter().any(|span| span.kind() == Kind::Model && !span.messages("output").turns.is_empty());
     for span in spans {
+        pause(1.0).await;
         match span.kind() {
             Kind::Model => whole.add_request(span),
             Kind::Tool => whole.add_tool(span),
@@ -213,7 +224,14 @@ impl Transcript {
         let last_reply = input.turns.iter().rposition(|turn| matches!(turn, Turn::Reply(_)));
         let known = last_reply.filter(|_| !self.turns.is_empty()).map_or(0, |position| position + 1);
         input.turns.into_iter().skip(known).for_each(|turn| self.add_once(turn));
-        self.turns.extend(span.messages("output").turns.into_iter().take(1));
+        let output = span.messages("output");
+        input
+            .skipped
+            .into_iter()
+            .filter(|(at, _)| *at >= known)
+            .chain(output.skipped)
+            .for_each(|(_, what)| self.skip(what));
+        self.turns.extend(output.turns);
     }
 
     /// Adds a turn unless it is already there. A result is in its tool's span and again in the next request, and a

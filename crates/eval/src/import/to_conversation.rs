@@ -3,7 +3,11 @@
 
 use std::sync::Arc;
 
+use futures::FutureExt;
+use rebound_base::distinct;
+use rebound_base::gradual_json::{Pause, no_pause};
 use rebound_base::json::Object;
+use rebound_base::text::clip;
 use rebound_base::time::Timestamp;
 use rebound_base::versioned::{ReadError, damaged};
 use rebound_core::config::{Effect, Preset, Scenario, ToolMetadata, ToolSpec};
@@ -24,24 +28,67 @@ struct Writer {
 impl Transcript {
     /// Makes a conversation of it, with a run for each time that the user speaks.
     pub fn conversation(&self) -> Result<Conversation, ReadError> {
-        self.check_size()?;
+        self.conversation_gradually(&no_pause).now_or_never().unwrap_or(Err(ReadError::NoConversation))
+    }
+
+    /// Does the same, with a pause before each turn.
+    pub async fn conversation_gradually(&self, pause: Pause<'_>) -> Result<Conversation, ReadError> {
         let mut writer = Writer { conversation: Conversation::default(), start: self.start() };
         let mut turns = self.turns.iter().enumerate().peekable();
         while let Some((position, turn)) = turns.next() {
+            pause(position as f64 / self.turns.len() as f64).await;
             match turn {
                 Turn::User(text) => {
                     let mut question = text.clone();
                     while let Some((_, Turn::User(more))) = turns.next_if(|(_, turn)| matches!(turn, Turn::User(_))) {
                         question += &format!("\n\n{more}");
                     }
-                    writer.begin_run(question)?;
+                    writer.begin_run(question, self.unread_in_run_at(position))?;
                 }
-                Turn::Reply(reply) => writer.add_reply(reply, self.results_after(position))?,
+                Turn::Reply(reply) => {
+                    let run = writer.conversation.open_run();
+                    match run.map(|run| {
+                        (run.iterations.len() >= Run::MAX_EXTERNAL_ITERATIONS).then(|| run.question().into())
+                    }) {
+                        None => writer.begin_run(String::new(), self.unread_in_run_at(position))?,
+                        Some(Some(question)) => writer.begin_run(question, self.unread_in_run_at(position))?,
+                        Some(None) => {}
+                    }
+                    writer.add_reply(reply, self.results_after(position))?;
+                }
                 Turn::Result(_) => {}
             }
         }
         writer.end_run()?;
         if writer.conversation.runs().is_empty() { Err(ReadError::NoConversation) } else { Ok(writer.conversation) }
+    }
+
+    /// Lists what is left out of the run that begins with the turn at `start`. The first also answers for all before it.
+    fn unread_in_run_at(&self, start: usize) -> Vec<String> {
+        let is_question = |turn: &Turn| matches!(turn, Turn::User(_));
+        let later = self.turns.iter().enumerate().skip(start).skip_while(|(_, turn)| is_question(turn));
+        let end = later
+            .map(|(position, _)| position)
+            .find(|at| self.turns.get(*at).is_some_and(is_question))
+            .unwrap_or(self.turns.len());
+        let is_first = self.turns.iter().take(start).all(|turn| matches!(turn, Turn::Result(_)));
+        let skipped =
+            self.skipped.iter().filter(|(at, _)| (is_first || *at > start) && *at <= end).map(|(_, what)| what.clone());
+        let (mut calls_left, mut has_stray_result) = (0, false);
+        for turn in self.turns.get(if is_first { 0 } else { start }..end).unwrap_or_default() {
+            match turn {
+                Turn::Reply(reply) => calls_left = reply.calls.len(),
+                Turn::Result(_) if calls_left > 0 => calls_left -= 1,
+                // The user may speak before a result comes in.
+                Turn::Result(_) => has_stray_result |= !self.follows_a_call(start),
+                Turn::User(_) => {}
+            }
+        }
+        distinct(skipped.chain(has_stray_result.then(|| "a result that belongs to no call".into())))
+    }
+
+    fn follows_a_call(&self, position: usize) -> bool {
+        matches!(position.checked_sub(1).and_then(|before| self.turns.get(before)), Some(Turn::Reply(it)) if !it.calls.is_empty())
     }
 
     /// Lists the results up to the next reply. Ids come up again in a long transcript, so a result is only sought
@@ -53,7 +100,11 @@ impl Transcript {
 
     fn start(&self) -> RunStart {
         let name = if self.model.is_empty() { "model not named" } else { &self.model };
-        let scenario = Scenario { system: self.system.clone(), policy: Preset::Fragile.into(), ..Scenario::default() };
+        let scenario = Scenario {
+            system: clip(&self.system, Scenario::MAX_TEXT_LENGTH - 1),
+            policy: Preset::Fragile.into(),
+            ..Scenario::default()
+        };
         let tools = if self.tools.is_empty() { self.tools_as_called() } else { self.tools.clone() };
         RunStart::external(Origin::Imported, scenario, ModelSetup::external(name, WireFormat::OpenAi), tools)
     }
@@ -102,14 +153,15 @@ fn schema_of(value: &Value) -> Value {
 
 impl Writer {
     fn write(&mut self, event: Event) -> Result<(), ReadError> {
-        let too_long = |_| damaged(format!("one of its turns has over {} replies", Run::MAX_EXTERNAL_ITERATIONS));
-        self.conversation.push(Entry { at: Timestamp::default(), event }).map_err(too_long)
+        self.conversation.push(Entry { at: Timestamp::default(), event }).map_err(damaged)
     }
 
-    fn begin_run(&mut self, question: String) -> Result<(), ReadError> {
+    fn begin_run(&mut self, question: String, mut unread: Vec<String>) -> Result<(), ReadError> {
         self.end_run()?;
-        let mut start = self.start.clone();
-        start.scenario.question = question;
+        let clipped = clip(&question, Scenario::MAX_TEXT_LENGTH - 1);
+        unread.extend((clipped != question).then(|| "the end of a very long message".into()));
+        let mut start = RunStart { unread, ..self.start.clone() };
+        start.scenario.question = clipped;
         start.scenario.validate(&ToolRegistry::default()).map_err(damaged)?;
         self.write(Event::RunStarted(Arc::new(start)))
     }
@@ -124,9 +176,6 @@ impl Writer {
     }
 
     fn add_reply(&mut self, reply: &Reply, mut results: Vec<&ToolMessage>) -> Result<(), ReadError> {
-        if self.conversation.open_run().is_none() {
-            self.begin_run(String::new())?;
-        }
         let mut numbered = reply.clone();
         for (position, call) in numbered.calls.iter_mut().enumerate().filter(|(_, call)| call.id.is_empty()) {
             call.id = format!("call_{}_{position}", self.conversation.entries().len());

@@ -7,6 +7,7 @@ mod fault_search;
 mod forks;
 mod import;
 mod incidents;
+mod saved_sessions;
 mod secrets;
 mod suites;
 mod trial_runner;
