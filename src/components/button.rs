@@ -121,7 +121,7 @@ pub fn copy_button(label: &str, content: Box<dyn Fn() -> Option<String>>) -> Any
 type Opener = Rc<dyn Fn(&str, &str) -> Result<(), ReadError>>;
 
 /// Reads a file and opens it, or gives a sentence that says why it could not be opened.
-pub async fn open_file(file: &gloo_file::File, format: &'static FileFormat, open: Opener) -> Result<(), String> {
+async fn open_file(file: &gloo_file::File, format: &'static FileFormat, open: Opener) -> Result<(), String> {
     let opened = files::read(file, format).await.and_then(|text| untrack(|| open(&file.name(), &text)));
     opened.map_err(|error| format!("{} could not be opened: {error}.", file.name()))
 }
@@ -134,16 +134,28 @@ pub fn file_button(
     open: Opener,
     report: Rc<dyn Fn(Option<String>)>,
 ) -> AnyView {
+    file_picker(
+        label,
+        Box::new(move |file| {
+            let (open, report) = (open.clone(), report.clone());
+            spawn_local(async move {
+                let _pending = pending_work::begin(format!("opening {}", file.name()));
+                report(
+                    open_file(&file, format, open).await.err().map(|refusal| format!("{refusal} Nothing was changed.")),
+                );
+            });
+        }),
+    )
+}
+
+/// Draws a button that picks one file, and hands it to `take` unread.
+pub fn file_picker(label: &'static str, take: Box<dyn Fn(gloo_file::File)>) -> AnyView {
     let chosen = move |event: Event| {
         let input: HtmlInputElement = event_target(&event);
         let Some(file) = input.files().and_then(|files| files.get(0)).map(gloo_file::File::from) else { return };
         // The input is cleared, or else choosing the same file again would not count as a change.
         input.set_value("");
-        let (open, report) = (open.clone(), report.clone());
-        spawn_local(async move {
-            let _pending = pending_work::begin(format!("opening {}", file.name()));
-            report(open_file(&file, format, open).await.err().map(|refusal| format!("{refusal} Nothing was changed.")));
-        });
+        take(file);
     };
     view! {
         <label class="button">

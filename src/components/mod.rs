@@ -16,7 +16,7 @@ pub mod markdown;
 mod scroll;
 
 pub use binding::{Binding, bind};
-pub use button::{Button, copy_button, file_button, open_file};
+pub use button::{Button, copy_button, file_button, file_picker};
 pub use code_block::{chunks, code_block, code_block_with_mark};
 pub use control_flow::{after, all, each, keyed, live, maybe, nothing, now, text, watch, when, when_some};
 pub use elements::{

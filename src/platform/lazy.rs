@@ -12,6 +12,8 @@ use rebound_core::trace::stored::StoredHeader;
 use rebound_core::trace::{Conversation, Entry, stored};
 use rebound_llm::transport::Transport;
 
+use super::clock::BrowserClock;
+
 /// The message for when a part's file could not be fetched.
 pub const NOT_FETCHED: &str = "A part of Rebound could not be fetched. Check your connection, or reload the page.";
 
@@ -47,4 +49,4 @@ lazy_fn!(chats, record_reader: ReadRecord = stored::read_into);
 // Gives the function that reads the events which a closing tab left behind.
 lazy_fn!(chats, entries_reader: ReadEntries = |json| serde_json::from_str(json).ok());
 // Gives the function that makes a client for an MCP server.
-lazy_fn!(mcp, mcp_client: NewMcpClient = |transport, spawn| Rc::new(HttpMcpClient::new(transport, spawn)));
+lazy_fn!(mcp, mcp_client: NewMcpClient = |transport, spawn| Rc::new(HttpMcpClient::new(transport, Rc::new(BrowserClock), spawn)));

@@ -9,6 +9,7 @@ pub mod indexed_db;
 pub mod intl;
 pub mod lazy;
 pub mod list_db;
+pub mod pacer;
 pub mod panic_hook;
 pub mod pending_work;
 pub mod sandbox;

@@ -1,6 +1,12 @@
 //! Reads the text of a file or a paste, and adds the conversation in it to the history.
 
+use std::ops::Range;
+use std::time::Duration;
+
+use futures::future::LocalBoxFuture;
 use leptos::prelude::*;
+use rebound_base::text::percent;
+use rebound_base::time::Clock;
 use rebound_base::versioned::ReadError;
 use rebound_core::trace::{Conversation, StepIndex, file};
 use rebound_demo::sample::catalogue;
@@ -8,8 +14,18 @@ use rebound_eval::corrections;
 use rebound_eval::import::{self, Transcript};
 
 use crate::features::history::ChatHistory;
+use crate::features::notices::{Notices, Topic};
 use crate::features::runs::Pane;
 use crate::features::shell::{Dialog, Navigation, Page};
+use crate::platform::clock::BrowserClock;
+use crate::platform::files;
+use crate::platform::pacer::Pacer;
+
+/// How a conversation that Rebound has exported names its format.
+const OWN_FORMAT: &str = "\"rebound.conversation\"";
+const MAX_TRIED_BYTES: usize = 1 << 20;
+/// About this much of the time of an import goes into reading its text.
+const READING_SHARE: f64 = 0.5;
 
 /// Imports conversations, and keeps those that wait for the user's choice.
 pub struct Importer {
@@ -17,24 +33,55 @@ pub struct Importer {
     pub choices: RwSignal<Vec<Transcript>>,
     history: &'static ChatHistory,
     navigation: &'static Navigation,
+    notices: &'static Notices,
 }
 
 impl Importer {
     /// Makes an importer with nothing to choose from.
-    pub fn new(history: &'static ChatHistory, navigation: &'static Navigation) -> Self {
-        Self { choices: RwSignal::default(), history, navigation }
+    pub fn new(history: &'static ChatHistory, navigation: &'static Navigation, notices: &'static Notices) -> Self {
+        Self { choices: RwSignal::default(), history, navigation, notices }
+    }
+
+    /// Imports the conversation in a file. One that is too large is refused before it is read.
+    pub async fn open_file(&self, file: &gloo_file::File) -> Result<(), ReadError> {
+        const END_BYTES: u64 = 4096;
+        // Only Rebound's own files may be larger than a transcript, and those name their format near one end.
+        if file.size() > (import::LIMIT_MB as u64) << 20 {
+            let mut ends = files::read(&file.slice(0, END_BYTES), &file::FORMAT).await?;
+            ends += &files::read(&file.slice(file.size() - END_BYTES, file.size()), &file::FORMAT).await?;
+            if !ends.contains(OWN_FORMAT) {
+                return Err(ReadError::TooLarge(import::LIMIT_MB));
+            }
+        }
+        self.open(&files::read(file, &file::FORMAT).await?).await
     }
 
     /// Imports the conversation in `text`. If there are several, it opens a dialog to choose one.
-    pub fn open(&self, text: &str) -> Result<(), ReadError> {
+    pub async fn open(&self, text: &str) -> Result<(), ReadError> {
+        // Finding out which format a text names means parsing all of it, which only a short one is worth.
+        if text.len() > MAX_TRIED_BYTES && !text.contains(OWN_FORMAT) {
+            return self.open_transcripts(text).await;
+        }
         let (title, conversation) = match file::read(text, &catalogue()) {
-            Err(ReadError::Foreign { found, .. }) if !found.contains("rebound.") => return self.open_transcripts(text),
+            Err(ReadError::Foreign { found, .. }) if !found.contains("rebound.") => {
+                return self.open_transcripts(text).await;
+            }
             // A transcript with one message to a line is not a single JSON document.
-            Err(ReadError::NotJson(_)) => return self.open_transcripts(text),
+            Err(ReadError::NotJson(_)) => return self.open_transcripts(text).await,
             read => read?,
         };
         self.import(title, conversation);
         Ok(())
+    }
+
+    /// Gives a pause for work that makes up this share of an import. It shows how far the import has come.
+    fn pause(&self, share: Range<f64>) -> impl Fn(f64) -> LocalBoxFuture<'static, ()> + use<> {
+        let (pacer, notices) = (Pacer::start(), self.notices);
+        move |done| {
+            let words =
+                || format!("Opening the transcript: {}", percent(share.start + done * (share.end - share.start)));
+            pacer.pause(|| notices.tell(Topic::Progress, words()))
+        }
     }
 
     fn is_choosing(&self) -> bool {
@@ -52,12 +99,13 @@ impl Importer {
         }
     }
 
-    fn open_transcripts(&self, text: &str) -> Result<(), ReadError> {
-        let transcripts = import::read(text)?;
-        if let [only] = transcripts.as_slice() {
-            self.import(only.title(), only.conversation()?);
-            return Ok(());
-        }
+    async fn open_transcripts(&self, text: &str) -> Result<(), ReadError> {
+        let read = import::read_gradually(text, &self.pause(0.0..READING_SHARE)).await;
+        self.notices.clear(Topic::Progress);
+        let transcripts = match <[Transcript; 1]>::try_from(read?) {
+            Ok([only]) => return self.import_parts(only).await,
+            Err(several) => several,
+        };
         if self.is_choosing() {
             self.choices.update(|choices| choices.extend(transcripts));
         } else {
@@ -75,10 +123,29 @@ impl Importer {
     }
 
     /// Imports the transcript that the user chose, and closes the dialog.
-    pub fn choose(&self, transcript: &Transcript) -> Result<(), ReadError> {
-        let conversation = transcript.conversation()?;
+    pub async fn choose(&self, transcript: Transcript) -> Result<(), ReadError> {
+        self.import_parts(transcript).await?;
         self.navigation.dialog.set(None);
-        self.import(transcript.title(), conversation);
+        Ok(())
+    }
+
+    /// Imports each part of a transcript as a conversation, and shows the last.
+    async fn import_parts(&self, transcript: Transcript) -> Result<(), ReadError> {
+        let (parts, mut conversations) = (transcript.into_parts(), Vec::new());
+        let (total, each) = (parts.len(), (1.0 - READING_SHARE) / parts.len() as f64);
+        for (position, (title, part)) in parts.into_iter().enumerate() {
+            let start = READING_SHARE + each * position as f64;
+            let conversation = part.conversation_gradually(&self.pause(start..start + each)).await;
+            conversations.push((title, conversation.inspect_err(|_| self.notices.clear(Topic::Progress))?));
+        }
+        for (title, conversation) in conversations {
+            self.import(title, conversation);
+            BrowserClock.sleep(Duration::ZERO).await;
+        }
+        let in_parts = format!(
+            "The transcript is long, so it has opened in {total} parts. This is the last, and History has the others."
+        );
+        self.notices.set(Topic::Progress, (total > 1).then_some(in_parts));
         Ok(())
     }
 }

@@ -1,18 +1,17 @@
 //! Draws the ways in for a conversation, the choice among several, and the review of an imported run.
 
-use std::rc::Rc;
 use std::time::Duration;
 
 use leptos::ev::{self, DragEvent};
 use leptos::prelude::*;
+use leptos::task::spawn_local;
 use rebound_base::text::{count, list, thousands};
-use rebound_core::trace::file;
 use rebound_eval::import::{self, Transcript};
 
 use super::Importer;
 use crate::components::{
-    Binding, Button, after, all, bullets, error_message, file_button, fold, hint, maybe, nothing, open_file, row, tag,
-    text_area, text_field, text_tag, watch,
+    Binding, Button, after, all, bullets, error_message, file_picker, fold, hint, maybe, nothing, row, tag, text_area,
+    text_field, text_tag, watch,
 };
 use crate::features::lazy_loading::LazyAction;
 use crate::features::notices::{Notices, Topic};
@@ -24,12 +23,11 @@ const MAX_LISTED: usize = 300;
 
 /// Draws the button that imports a file.
 pub fn button(importer: &'static Importer, notices: &'static Notices) -> AnyView {
-    file_button(
-        "Import conversation",
-        &file::FORMAT,
-        Rc::new(move |_, text| importer.open(text)),
-        notices.file_reporter(),
-    )
+    let take = move |file: gloo_file::File| {
+        let pending = pending_work::begin(format!("opening {}", file.name()));
+        spawn_local(open(vec![(file, pending)], importer, notices));
+    };
+    file_picker("Import conversation", Box::new(take))
 }
 
 /// Draws a fold in which a transcript can be pasted and opened.
@@ -39,8 +37,11 @@ pub fn paste_box(importer: &'static Importer) -> AnyView {
         let (text, refusal, refused) = (text.clone(), refusal.clone(), refusal.clone());
         let area = text_area("Messages or spans, as JSON", "mono", 5, text.clone());
         let open = move || {
-            let opened = importer.open(&text.get()).inspect(|()| text.set(String::new()));
-            refusal.set(opened.err().map(|error| format!("It could not be opened: {error}.")))
+            let (text, refusal) = (text.clone(), refusal.clone());
+            spawn_local(async move {
+                let opened = importer.open(&untrack(|| text.get())).await.inspect(|()| text.set(String::new()));
+                refusal.set(opened.err().map(|error| format!("It could not be opened: {error}.")));
+            });
         };
         all([area, row([Button::new("Open it").class("small").on_click(open)]), error_message(&refused)])
     })
@@ -85,8 +86,16 @@ fn listed_choices(importer: &'static Importer) -> AnyView {
             let refusal = refusal.clone();
             let open = move || {
                 let chosen = importer.choices.with(|choices| choices.get(position).cloned()).unwrap_or_default();
-                refusal
-                    .set(importer.choose(&chosen).err().map(|error| format!("That one could not be opened: {error}.")));
+                let refusal = refusal.clone();
+                spawn_local(async move {
+                    refusal.set(
+                        importer
+                            .choose(chosen)
+                            .await
+                            .err()
+                            .map(|error| format!("That one could not be opened: {error}.")),
+                    );
+                });
             };
             tag("li", "", [Button::new(title).class("example").on_click(open), hint(summary)])
         };
@@ -106,9 +115,9 @@ pub async fn open(
 ) {
     let (is_one, mut read, mut message) = (dropped.len() == 1, Vec::new(), Vec::new());
     for (file, _pending) in dropped {
-        match open_file(&file, &file::FORMAT, Rc::new(move |_, text| importer.open(text))).await {
+        match importer.open_file(&file).await {
             Ok(()) => read.push(file.name()),
-            Err(refusal) => message.push(refusal),
+            Err(error) => message.push(format!("{} could not be opened: {error}.", file.name())),
         }
     }
     if read.is_empty() {

@@ -43,7 +43,7 @@ pub fn start(app: &'static App) -> &'static dyn LazyBundle {
     let state = leak(LazyState {
         app,
         comparison: Comparison::new(app.launcher),
-        importer: Importer::new(app.history, app.navigation),
+        importer: Importer::new(app.history, app.navigation, app.notices),
         lessons: Lessons::new(app.launcher, autosave, notices),
         test_draft: TestDraft::new(app.setup.tool_store),
         tests: Tests::new(app.setup.tool_store, app.connection),

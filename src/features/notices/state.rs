@@ -31,6 +31,8 @@ pub struct Notice {
 pub enum Topic {
     /// A file or a link was opened or saved, or could not be.
     File,
+    /// A long file is being opened.
+    Progress,
     /// A run or a batch could not start.
     Starting,
     /// A question has to wait for the run that is going.
