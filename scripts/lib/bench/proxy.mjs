@@ -3,8 +3,11 @@ import { execFileSync } from "node:child_process";
 import { mkdtempSync, readFileSync, readdirSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { text } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
 import { says } from "../mock-ollama.mjs";
 import { startProxy } from "../proxy.mjs";
+import { listen } from "../site.mjs";
 import { median, ratio, repeat } from "./rig.mjs";
 
 /** @typedef {import("./rig.mjs").Row} Row */
@@ -17,6 +20,44 @@ async function chat(url, texts) {
   const first = performance.now() - started;
   await response.text();
   return { first, last: performance.now() - started };
+}
+
+/** For each format, a request's list, and the events that stream a word and that end the reply. */
+const FORMATS = {
+  "/v1/chat/completions": { list: "messages", word: { choices: [{ delta: { content: "word " } }] }, end: { choices: [{ delta: {}, finish_reason: "stop" }] } },
+  "/v1/responses": { list: "input", word: { type: "response.output_text.delta", delta: "word " }, end: { type: "response.completed", response: { id: "r" } } },
+  "/v1/messages": { list: "messages", word: { type: "content_block_delta", delta: { type: "text_delta", text: "word " } }, end: { type: "message_stop" } },
+};
+
+/** Measures the same stream in the formats that are not Ollama's. @returns {Promise<Row[]>} */
+async function otherFormats() {
+  const rows = [];
+  for (const [path, { list, word, end }] of Object.entries(FORMATS)) {
+    const server = await listen(async (request, response) => {
+      await text(request);
+      const started = performance.now();
+      for (const [position, event] of [...Array(40).fill(word), end].entries()) {
+        await sleep(started + 100 + 20 * position - performance.now());
+        response.write(`data: ${JSON.stringify(event)}\n\n`);
+      }
+      response.end();
+    });
+    const folder = mkdtempSync(join(tmpdir(), "rebound-bench-"));
+    const { url, stop } = await startProxy(["--upstream", server.url, "--traces", "."], folder);
+    const body = JSON.stringify({ model: "m", stream: true, [list]: [{ role: "user", content: "A long question. ".repeat(480) }] });
+    /** @type {(base: string) => Promise<number>} */
+    const time = async (base) => {
+      const started = performance.now();
+      await (await fetch(base + path, { method: "POST", body })).text();
+      return performance.now() - started;
+    };
+    const pairs = await repeat(7, async () => [await time(url), await time(server.url)]);
+    rows.push(ratio(`The same on ${path}`, median(pairs.map(([through]) => through)), median(pairs.map(([, direct]) => direct)), "ms", 1.02));
+    await stop();
+    server.close();
+    rmSync(folder, { recursive: true });
+  }
+  return rows;
 }
 
 /** @type {(ollama: import("../mock-ollama.mjs").MockOllama) => Promise<Row[]>} */
@@ -50,6 +91,7 @@ export async function proxy(ollama) {
     const [early, late] = [await residentAfter(1000), await residentAfter(9000)];
     return [
       ratio("Through the proxy, against a direct call", median(pairs.map(({ through }) => through.last)), median(pairs.map(({ direct }) => direct.last)), "ms", 1.02),
+      ...(await otherFormats()),
       ["The proxy adds to the first byte", `${added.toFixed(1)} ms`, "5 ms", added < 5],
       ["Of 50 conversations at once, mixed up", `${50 - whole}`, "0", whole === 50 && stories.length === 50],
       ratio("The proxy's memory after 10,000 requests, against 1,000", late, early, "KB", 1.1),
