@@ -13,6 +13,8 @@ use super::indexed_db::{StorageError, commit, key, keys_from, open, text};
 
 const HEADERS: &str = "conversations";
 const EVENTS: &str = "events";
+const MAX_EVENTS_IN_A_TASK: usize = 500;
+const MAX_BYTES_IN_A_TASK: usize = 1 << 20;
 
 /// The open database of conversations, which all tabs share.
 pub struct ConversationDb(Database);
@@ -107,13 +109,21 @@ impl ConversationDb {
         header.verdict = verdict;
         // An import is filed under today, whenever its events were.
         header.updated = BrowserClock.now();
-        let write = || {
-            for (position, entry) in (first..).zip(entries) {
-                events.add(&compact(entry).into(), Some(&key(id, position as f64)))?;
+        let write = async {
+            let mut bytes = 0;
+            for (count, (position, entry)) in (1..).zip((first..).zip(entries)) {
+                let json = compact(entry);
+                bytes += json.len();
+                let request = events.add(&json.into(), Some(&key(id, position as f64)))?;
+                // Waiting for a request gives the browser a turn, and keeps the transaction open.
+                if count % MAX_EVENTS_IN_A_TASK == 0 || bytes > MAX_BYTES_IN_A_TASK {
+                    request.await?;
+                    bytes = 0;
+                }
             }
             headers.put(&header.json().into(), Some(&id.into()))
         };
-        let written = write().map(drop);
+        let written = write.await.map(drop);
         commit_whole(transaction, written).await
     }
 

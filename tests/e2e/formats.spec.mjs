@@ -79,7 +79,7 @@ test("a long session opens in parts with its progress shown, and one over the li
   await expect(app.notice).toContainText("larger than the limit of 50 MB");
   await page.evaluate(() => new MutationObserver(() => (window.sawProgress ||= /Opening the transcript: \d+%/.test(document.body.textContent))).observe(document.body, { childList: true, subtree: true }));
   await app.field("Import conversation").setInputFiles(`${folder.path}/long.jsonl`);
-  await expect(app.notice).toContainText("opened in 2 parts");
+  await expect(app.notice.last()).toContainText("opened in 2 parts");
   await expect(app.runs.last()).toContainText("Read file 39.");
   expect(await page.evaluate(() => window.sawProgress)).toBe(true);
 });

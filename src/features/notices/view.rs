@@ -3,14 +3,15 @@
 use leptos::prelude::*;
 
 use super::Notices;
-use super::state::Notice;
+use super::state::{Notice, Topic};
 use crate::components::{Button, Icon, all, text, watch};
 
 /// Draws each notice with its Dismiss button, and the text for screen readers.
 pub fn view(notices: &'static Notices) -> AnyView {
     let notice = move |Notice { topic, text }| {
         let dismiss = Button::icon_only(Icon::Cross, "Dismiss").on_click(move || notices.clear(topic));
-        view! { <div class="notice" role="alert">{Icon::Warning.view()} <p>{text}</p> {dismiss}</div> }.into_any()
+        let (role, icon) = if topic == Topic::Progress { ("status", Icon::Download) } else { ("alert", Icon::Warning) };
+        view! { <div class="notice" role=role>{icon.view()} <p>{text}</p> {dismiss}</div> }.into_any()
     };
     view! {
         <div class="notices">{watch(move || notices.shown.get(), move |shown| all(shown.into_iter().map(notice)))}</div>
