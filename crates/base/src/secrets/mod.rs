@@ -43,7 +43,10 @@ pub struct Masker {
 
 /// Leaves the numbers out of the marks in `text`, so that texts which were masked apart can be compared.
 pub fn without_mark_numbers(text: &str) -> String {
-    text.split(MARK).map(|part| part.trim_start_matches(|c: char| c.is_ascii_digit())).collect::<Vec<_>>().join(MARK)
+    let mut parts = text.split(MARK);
+    let before_any = parts.next();
+    let rest = parts.map(|part| part.trim_start_matches(|c: char| c.is_ascii_digit()));
+    before_any.into_iter().chain(rest).collect::<Vec<_>>().join(MARK)
 }
 
 impl Masker {
@@ -177,6 +180,11 @@ fn splice(text: &str, edits: Vec<(Range<usize>, String)>) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_the_number_of_a_mark_is_left_out() {
+        assert_eq!(without_mark_numbers("20 EUR, [secret 12]"), "20 EUR, [secret ]");
+    }
 
     /// The keys here are made up, and are put together at run time so that no scanner takes them for real ones.
     const RANDOM: &str = "q7Zk2Lm9Xw4Rt8Vb3Nc6Hy1Jd5Fg0PsA2e9U";
