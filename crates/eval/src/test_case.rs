@@ -67,8 +67,10 @@ fn is_hopeless(run: &Run) -> bool {
 fn can_never_work(run: &Run, call: &Call) -> bool {
     let Scenario { faults, outage, .. } = &run.start.scenario;
     let is_lasting = |fault: &Fault| {
-        let is_survivable =
-            matches!(fault.kind.hook(), Hook::LoseReply | Hook::AddToResult(_) | Hook::DelayAttempt(Wait::Stated));
+        let is_survivable = matches!(
+            fault.kind.hook(),
+            Hook::LoseReply | Hook::KillServer | Hook::AddToResult(_) | Hook::DelayAttempt(Wait::Stated)
+        );
         matches!(fault.trigger, Trigger::Always | Trigger::Rate(1.0))
             && fault.kind.layer() == Layer::Tool
             && !is_survivable

@@ -98,6 +98,9 @@ impl Agent {
         tools.catch_up(journal.conversation().runs());
         let injector = &Rc::new(Injector::new(scenario, tools.clone()));
         injector.catch_up(&run);
+        // A run that is taken up goes on with the tools that its model has been told of.
+        let mut replaced = injector.replaced_tools();
+        replaced.retain(|(old, _)| run.tools_in(usize::MAX).iter().all(|tool| tool.name != *old));
         // While the run is shared, each event would have to copy it.
         drop(run);
 
@@ -105,7 +108,7 @@ impl Agent {
         let client = ModelClient { completions, injector, journal };
         let agent_loop = AgentLoop { client, history: &FromTrace, planner: Some(self.world.planner.as_ref()) };
         let work = async {
-            let mut tools = tools;
+            let mut tools = tools.with_replaced(&replaced);
             loop {
                 let runtime = Runtime { tools: &tools, scenario, injector, user: self.user.as_ref(), clock, journal };
                 let pipeline = ToolPipeline::new(runtime);
@@ -114,13 +117,12 @@ impl Agent {
                         Yield::Call(call) => drop(pipeline.run(&call).await),
                         Yield::End(outcome) => return outcome,
                     }
-                    if let Some(relisted) = relisting::changed_tools(&self.world.servers, &tools, journal, clock).await
-                    {
+                    if let Some(relisted) = relisting::changed_tools(&self.world, &runtime).await {
                         break relisted;
                     }
                 };
                 drop(pipeline);
-                tools = Rc::new(relisted);
+                tools = relisted;
             }
         };
         // Losing the race drops the work, which aborts its request.

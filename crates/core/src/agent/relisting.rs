@@ -1,41 +1,41 @@
-//! Lists a run's MCP tools again when they may have changed under it, and tells the model what has.
+//! Lists a run's tools again when they may have changed under it, and tells the model what has.
 
 use std::rc::Rc;
 
-use rebound_base::time::Clock;
+use super::World;
+use crate::pipeline::Runtime;
+use crate::tools::{ToolRegistry, list_changes, mcp};
+use crate::trace::{Call, Event, FailureKind, Run, ToolChange};
 
-use crate::tools::mcp::{self, McpServer};
-use crate::tools::{ToolRegistry, list_changes};
-use crate::trace::{Call, Event, FailureKind, Journal, Run, ToolChange};
-
-/// Gives the tools as they are now, and records that, if they differ from `tools`. It only asks between two iterations,
-/// and only if a server has announced a change or has turned a call down.
-pub async fn changed_tools(
-    servers: &[McpServer],
-    tools: &ToolRegistry,
-    journal: &Journal,
-    clock: &dyn Clock,
-) -> Option<ToolRegistry> {
-    let (start, was_refused) = {
-        let conversation = journal.conversation();
-        let run = conversation.open_run().filter(|run| !servers.is_empty() && run.open_call().is_none())?;
-        (run.start.clone(), run.iterations.last()?.calls.iter().any(|call| may_be_outdated(run, call)))
+/// Gives the tools as they are now, and records that, if they differ from the runtime's. It only looks between two
+/// iterations.
+pub async fn changed_tools(world: &World, runtime: &Runtime<'_>) -> Option<ToolRegistry> {
+    let was_refused = {
+        let conversation = runtime.journal.conversation();
+        let run = conversation.open_run().filter(|run| run.open_call().is_none())?;
+        run.iterations.last()?.calls.iter().any(|call| may_be_outdated(run, call))
     };
-    let announced = servers.iter().filter(|server| server.client.take_list_changed()).count();
-    if announced == 0 && !was_refused {
+    // Servers are only asked if one has announced a change, or has turned a call down.
+    let announced = world.servers.iter().filter(|server| server.client.take_list_changed()).count();
+    let relisted = if announced > 0 || was_refused { relisted(world, runtime).await } else { None };
+    let replaced = runtime.injector.replaced_tools();
+    if relisted.is_none() && replaced.is_empty() {
         return None;
     }
-    let mut relisted = tools.without_remote_tools();
-    let listed = mcp::list_all(servers, relisted.names().collect(), clock).await;
-    // A server that is down has not changed its tools.
-    if listed.missing_servers.iter().any(|server| !start.missing_servers.contains(server)) {
-        return None;
-    }
-    listed.tools.into_iter().for_each(|tool| relisted.add_with_rules(&start.scenario, Rc::new(tool)));
-    let [before, now] = [tools, &relisted].map(|tools| tools.offered().cloned().collect::<Vec<_>>());
+    let changed = relisted.as_ref().unwrap_or(runtime.tools).with_replaced(&replaced);
+    let [before, now] = [runtime.tools, &changed].map(|tools| tools.offered().cloned().collect::<Vec<_>>());
     let note = list_changes::describe(&before, &now)?;
-    journal.record(Event::ToolsChanged(ToolChange { tools: now, note }));
-    Some(relisted)
+    runtime.journal.record(Event::ToolsChanged(ToolChange { tools: now, note }));
+    Some(changed)
+}
+
+/// Asks the servers for their tools. It gives `None` if one has gone down, since that has not changed its tools.
+async fn relisted(world: &World, runtime: &Runtime<'_>) -> Option<ToolRegistry> {
+    let mut tools = runtime.tools.without_remote_tools();
+    let listed = mcp::list_all(&world.servers, tools.names().collect(), runtime.clock).await;
+    listed.tools.into_iter().for_each(|tool| tools.add_with_rules(runtime.scenario, Rc::new(tool)));
+    let start = runtime.journal.conversation().open_run()?.start.clone();
+    listed.missing_servers.iter().all(|server| start.missing_servers.contains(server)).then_some(tools)
 }
 
 /// Whether a call has failed as it would if its tool had been renamed, or had other parameters by now.

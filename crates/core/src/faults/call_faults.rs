@@ -1,5 +1,6 @@
 //! Injects the faults of a tool into one call.
 
+use std::ops::Deref;
 use std::time::Duration;
 
 use rebound_llm::Invocation;
@@ -9,8 +10,8 @@ use crate::config::{Effect, Fault, Outage};
 use crate::tools::ToolError;
 
 /// The faults that one call meets, from its first attempt to its result.
-pub struct CallFaults<'a> {
-    injector: &'a Injector,
+pub struct CallFaults<I> {
+    injector: I,
     tool: String,
     occasion: String,
     /// The error that every attempt meets.
@@ -29,15 +30,22 @@ pub enum Interference {
 
 impl Injector {
     /// Counts a call, and gives its faults. `switch` is the outage switch, if it can be flipped during this run.
-    pub fn for_call(&self, call: &Invocation, switch: Option<Outage>) -> CallFaults<'_> {
-        let occasion = self.occasion_of_call(call);
-        let lasting = self.switched_outage(&call.name, &occasion, switch.unwrap_or(self.outage)).or_else(|| {
-            self.kinds.iter().find_map(|kind| {
-                let Hook::FailCall(error) = kind.hook() else { return None };
-                self.strikes(*kind, &call.name, &occasion).map(|_| error())
-            })
-        });
-        CallFaults { injector: self, tool: call.name.clone(), occasion, lasting }
+    pub fn for_call(&self, call: &Invocation, switch: Option<Outage>) -> CallFaults<&Self> {
+        CallFaults::of(self, call, switch)
+    }
+
+    /// Gives the error of a call to a tool that a fault takes off the list, or has taken off before.
+    fn replaced_tool(&self, tool: &str, occasion: &str) -> Option<ToolError> {
+        if let Some((_, kind)) = self.replaced.borrow().iter().find(|(gone, _)| gone == tool) {
+            self.struck.borrow_mut().push(*kind);
+            return Some(ToolError::Gone);
+        }
+        // A tool is only replaced once, or else a fault that always strikes would rename it for ever.
+        let is_new = self.replaced_tools().iter().any(|(_, new_name)| new_name.as_deref() == Some(tool));
+        let mut replacing = self.kinds.iter().filter(|kind| !is_new && matches!(kind.hook(), Hook::ReplaceTool(_)));
+        let kind = replacing.find(|kind| self.strikes(**kind, tool, occasion).is_some())?;
+        self.replaced.borrow_mut().push((tool.into(), *kind));
+        Some(ToolError::Gone)
     }
 
     fn switched_outage(&self, tool: &str, occasion: &str, switch: Outage) -> Option<ToolError> {
@@ -49,7 +57,21 @@ impl Injector {
     }
 }
 
-impl CallFaults<'_> {
+impl<I: Deref<Target = Injector>> CallFaults<I> {
+    /// Does the same as [`Injector::for_call`], and keeps the injector.
+    pub fn of(injector: I, call: &Invocation, switch: Option<Outage>) -> Self {
+        let (tool, occasion) = (call.name.clone(), injector.occasion_of_call(call));
+        let staged = |kind: &FaultKind| {
+            let Hook::FailCall(error) = kind.hook() else { return None };
+            injector.strikes(*kind, &tool, &occasion).map(|_| error())
+        };
+        let lasting = injector
+            .replaced_tool(&tool, &occasion)
+            .or_else(|| injector.switched_outage(&tool, &occasion, switch.unwrap_or(injector.outage)))
+            .or_else(|| injector.kinds.iter().find_map(staged));
+        Self { injector, tool, occasion, lasting }
+    }
+
     /// Gives what happens to an attempt before it reaches its tool. A fault only strikes when its item is taken, so one
     /// that comes after a failure or a timeout keeps its chance.
     pub fn before_attempt(&self, attempt: u32) -> impl Iterator<Item = Interference> {
@@ -70,6 +92,13 @@ impl CallFaults<'_> {
     pub fn loses_reply(&self, attempt: u32) -> bool {
         let mut losing = self.injector.kinds.iter().filter(|kind| matches!(kind.hook(), Hook::LoseReply));
         losing.any(|kind| self.strikes_attempt(*kind, attempt).is_some())
+    }
+
+    /// Decides whether the tool's server ends, for an attempt that has reached its tool. It gives the attempt's error.
+    pub fn kills_server(&self, attempt: u32) -> Option<ToolError> {
+        let mut killing = self.injector.kinds.iter().filter(|kind| matches!(kind.hook(), Hook::KillServer));
+        let strikes = killing.any(|kind| self.strikes_attempt(*kind, attempt).is_some());
+        strikes.then(|| ToolError::Broken("its server ended in mid-call".into()))
     }
 
     /// Gives the fault that corrupts the call's result, if one strikes, with the function that does it.

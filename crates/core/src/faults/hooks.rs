@@ -35,6 +35,10 @@ pub enum Hook {
     DelayAttempt(Wait),
     /// Drops the reply to an attempt that has reached the tool.
     LoseReply,
+    /// Ends the tool's server once an attempt has reached the tool.
+    KillServer,
+    /// Takes a tool off the list as it is called, and gives the name under which it comes back, if it does.
+    ReplaceTool(fn(&str) -> Option<String>),
     /// Gives another result in place of the true one.
     ReplaceResult(ResultHook),
     /// Does the same, after the tool has been asked about a neighbouring record.
@@ -110,6 +114,7 @@ impl Hook {
     pub(super) fn layer(self) -> Layer {
         match self {
             Self::FailCall(_) | Self::FailAttempt { .. } | Self::DelayAttempt(_) | Self::LoseReply => Layer::Tool,
+            Self::KillServer | Self::ReplaceTool(_) => Layer::Tool,
             Self::ReplaceResult(_) | Self::SwapResult(_) | Self::AddToResult(_) => Layer::Tool,
             Self::ReplaceReply(_) | Self::AddCalls(_) | Self::EditCalls(_) | Self::EditAnswer(_) => Layer::Model,
             Self::EditArguments { .. } | Self::RenameTool(_) => Layer::Model,

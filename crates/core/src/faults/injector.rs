@@ -1,6 +1,6 @@
 //! Decides which of a run's faults strike, and keeps note of them for the cards.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
 
@@ -17,7 +17,10 @@ pub(super) const REPLY: &str = "reply";
 const CALL: &str = "call to ";
 const WRITING: &str = "writing a call to ";
 
-/// The faults that a scenario stages, and how far the run has come with each.
+/// An injector that serves calls without end forgets how often it has seen each once it has seen so many.
+const MAX_COUNTED: usize = 5000;
+
+/// The faults that a scenario stages, and how far the run has come with each. Its clones share that progress.
 #[derive(Clone)]
 pub struct Injector {
     faults: Vec<Fault>,
@@ -28,7 +31,11 @@ pub struct Injector {
     pub(super) rng: KeyedRng,
     /// The random numbers for the faults of the server and the model.
     reply_rng: KeyedRng,
-    pub(super) counts: RefCell<HashMap<String, u32>>,
+    pub(super) counts: Rc<RefCell<HashMap<String, u32>>>,
+    /// The number of the call that is under way, among all calls and among those to its tool.
+    call_numbers: Cell<(u32, u32)>,
+    /// The tools that a fault has taken off the list, each with that fault.
+    pub(super) replaced: Rc<RefCell<Vec<(String, FaultKind)>>>,
     pub(super) struck: RefCell<Vec<FaultKind>>,
     /// The calls that the model made last, for a fault that repeats them.
     pub(super) last_calls: RefCell<Vec<ToolCall>>,
@@ -42,8 +49,40 @@ impl Injector {
         let mut kinds = distinct(scenario.faults.iter().map(|fault| fault.kind));
         kinds.sort_unstable_by_key(|kind| kind.turn());
         let (faults, outage, rng) = (scenario.faults.clone(), scenario.outage, KeyedRng(scenario.seed));
-        let (counts, struck, last_calls, true_calls) = Default::default();
-        Self { faults, kinds, outage, tools, rng, reply_rng: rng, counts, struck, last_calls, true_calls }
+        let (counts, call_numbers, replaced, struck, last_calls, true_calls) = Default::default();
+        Self {
+            faults,
+            kinds,
+            outage,
+            tools,
+            rng,
+            reply_rng: rng,
+            counts,
+            call_numbers,
+            replaced,
+            struck,
+            last_calls,
+            true_calls,
+        }
+    }
+
+    /// Gives an injector for one call to these tools, which may be under way at the same time as others.
+    pub fn for_concurrent_call(&self, tools: Rc<dyn ToolCatalogue>) -> Self {
+        let mut counts = self.counts.borrow_mut();
+        if counts.len() > MAX_COUNTED {
+            // Only the key of a call has brackets.
+            counts.retain(|what, _| !what.ends_with(']'));
+        }
+        Self { tools, ..self.clone() }
+    }
+
+    /// Lists the tools that a fault has taken off the list, each with its new name if it has one.
+    pub fn replaced_tools(&self) -> Vec<(String, Option<String>)> {
+        let new_name = |(tool, kind): &(String, FaultKind)| match kind.hook() {
+            Hook::ReplaceTool(new_name) => (tool.clone(), new_name(tool)),
+            _ => (tool.clone(), None),
+        };
+        self.replaced.borrow().iter().map(new_name).collect()
     }
 
     /// Makes the faults of requests depend on the question too, for many conversations under one seed. A request is keyed
@@ -69,6 +108,12 @@ impl Injector {
             reply.calls.iter().for_each(|call| drop(self.occasion_of_writing(&call.function)));
             for call in iteration.calls.iter().filter(|call| call.was_tried()) {
                 self.occasion_of_call(call.invocation());
+                // A call to a tool that was already gone gave no fault a chance.
+                if self.replaced.borrow().iter().any(|(gone, _)| *gone == call.invocation().name) {
+                    continue;
+                }
+                let replacing = call.injected().into_iter().filter(|kind| matches!(kind.hook(), Hook::ReplaceTool(_)));
+                self.replaced.borrow_mut().extend(replacing.map(|kind| (call.invocation().name.clone(), kind)));
                 self.note_strikes(&call.injected(), &|fault| match &fault.tool {
                     Some(tool) if *tool != call.invocation().name => 0,
                     _ if strikes_attempts(fault) => call.failed_attempts.len().max(1),
@@ -122,14 +167,17 @@ impl Injector {
     /// Whether a fault could keep a call from its tool. `switch` is the outage switch, if it can be flipped during the run.
     pub(crate) fn may_block_calls(&self, switch: Option<Outage>) -> bool {
         let blocks = |kind: FaultKind| {
-            matches!(kind.hook(), Hook::FailCall(_) | Hook::FailAttempt { .. } | Hook::DelayAttempt(Wait::Forever))
+            matches!(
+                kind.hook(),
+                Hook::FailCall(_) | Hook::FailAttempt { .. } | Hook::DelayAttempt(Wait::Forever) | Hook::ReplaceTool(_)
+            )
         };
         self.stages(blocks) || switch.unwrap_or(self.outage).on
     }
 
     /// Whether a staged fault spoils every call to this tool. A write's check meets no other faults, so that the model's own
     /// calls meet the same ones under any policy.
-    pub(crate) fn always_breaks(&self, tool: &str) -> bool {
+    pub fn always_breaks(&self, tool: &str) -> bool {
         self.faults.iter().any(|fault| {
             let is_harmless = matches!(fault.kind.hook(), Hook::DelayAttempt(Wait::Stated) | Hook::AddToResult(_));
             fault.kind.layer() == Layer::Tool && !is_harmless && fault.trigger == Trigger::Always && fault.aims_at(tool)
@@ -142,8 +190,7 @@ impl Injector {
     }
 
     pub(super) fn occasion_of_call(&self, call: &Invocation) -> String {
-        self.count(CALL);
-        self.count(&format!("{CALL}{}", call.name));
+        self.call_numbers.set((self.count(CALL), self.count(&format!("{CALL}{}", call.name))));
         self.occasion(&self.tools.call_key(&call.without_idempotency_key()))
     }
 
@@ -158,7 +205,8 @@ impl Injector {
         let tool = fault.tool.as_deref().unwrap_or_default();
         let what = match fault.kind.layer() {
             Layer::Server => REQUEST.into(),
-            Layer::Tool => format!("{CALL}{tool}"),
+            Layer::Tool if tool.is_empty() => return self.call_numbers.get().0,
+            Layer::Tool => return self.call_numbers.get().1,
             Layer::Model if fault.kind.garbles_a_call() => format!("{WRITING}{tool}"),
             Layer::Model => REPLY.into(),
         };
@@ -191,5 +239,5 @@ impl Injector {
 
 /// Whether the fault has a new chance at each attempt at a call.
 fn strikes_attempts(fault: &Fault) -> bool {
-    matches!(fault.kind.hook(), Hook::FailAttempt { .. } | Hook::DelayAttempt(_) | Hook::LoseReply)
+    matches!(fault.kind.hook(), Hook::FailAttempt { .. } | Hook::DelayAttempt(_) | Hook::LoseReply | Hook::KillServer)
 }

@@ -38,7 +38,8 @@ impl Injector {
 
     /// Counts the next request and gives `true` if no fault can touch it. Otherwise nothing is counted.
     pub fn spares_next_request(&self) -> bool {
-        let trial = self.clone();
+        let mut trial = self.clone();
+        trial.counts = Rc::new(self.counts.as_ref().clone());
         let occasion = trial.occasion(REQUEST);
         let is_struck = trial.refusal(&occasion).is_some() || trial.breakage(&occasion).is_some();
         let is_spared = !is_struck && !self.stages(|kind| kind.layer() == Layer::Model);

@@ -13,7 +13,7 @@ use super::effect_recorder::EffectRecorder;
 use super::prefetch::Prefetch;
 use crate::config::Effect;
 use crate::defences::{Answer, Gate, Verification};
-use crate::faults::{CallFaults, Hook, Interference, TrueResult};
+use crate::faults::{CallFaults, Hook, Injector, Interference, TrueResult};
 use crate::tools::{ToolError, ToolOutput, ToolResult, classifier, messages, output};
 use crate::trace::{CallResult, Event, FailedAttempt};
 
@@ -85,7 +85,7 @@ impl Attempts<'_> {
         Verification::SafeToRetry
     }
 
-    async fn attempt(&mut self, faults: &CallFaults<'_>, attempt: u32) -> ToolResult {
+    async fn attempt(&mut self, faults: &CallFaults<&Injector>, attempt: u32) -> ToolResult {
         let (runtime, prefetch) = (self.runtime, self.prefetch.take());
         let (limit, objection, was_undone) = (runtime.tool_timeout(), self.objection_to_a_change(), Cell::new(false));
         let waited = prefetch.as_ref().map_or(Duration::ZERO, |it| runtime.clock.now().since(it.since));
@@ -105,7 +105,7 @@ impl Attempts<'_> {
                 self.announce_faults();
                 pending::<()>().await;
             }
-            outcome
+            faults.kills_server(attempt).map_or(outcome, Err)
         };
         let outcome = timeout(runtime.clock, limit, work).await.unwrap_or(Err(ToolError::TimedOut(limit)));
         objection.filter(|_| was_undone.get()).map_or(outcome, Err)
@@ -140,7 +140,12 @@ impl Attempts<'_> {
     }
 
     /// Gives the output as a silent fault leaves it, and keeps the true one in `result`.
-    async fn corrupted(&self, faults: &CallFaults<'_>, output: ToolOutput, result: &mut CallResult) -> ToolOutput {
+    async fn corrupted(
+        &self,
+        faults: &CallFaults<&Injector>,
+        output: ToolOutput,
+        result: &mut CallResult,
+    ) -> ToolOutput {
         let (runtime, call) = (self.runtime, self.call);
         let Some((fault, corrupt)) = faults.silent_fault() else { return output };
         result.true_output = Some(output::shorten(&output.text, output::MAX_LENGTH).text);

@@ -30,6 +30,7 @@ impl CallContext<'_> {
 }
 
 /// Everything that running a call needs. It has no model in it.
+#[derive(Clone, Copy)]
 pub struct Runtime<'a> {
     /// The tools that may be called.
     pub tools: &'a ToolRegistry,

@@ -16,6 +16,8 @@ pub enum ToolError {
         /// The names of the tools that are on offer.
         valid: Vec<String>,
     },
+    /// The tool was on offer when the call was written, and no longer is.
+    Gone,
     /// The arguments do not fit the tool's schema.
     BadArguments {
         /// Each thing that is wrong with them.
@@ -86,7 +88,7 @@ impl ToolError {
     /// Gives the kind of failure that the trace records.
     pub fn kind(&self) -> FailureKind {
         match self {
-            Self::UnknownTool { .. } => FailureKind::UnknownTool,
+            Self::UnknownTool { .. } | Self::Gone => FailureKind::UnknownTool,
             Self::BadArguments { only_drift: true, .. } => FailureKind::TypeDrift,
             Self::BadArguments { .. } | Self::Unreadable(_) => FailureKind::BadArguments,
             Self::BadInput(_) => FailureKind::BadInput,
@@ -119,6 +121,7 @@ impl ToolError {
     pub fn cause(&self) -> String {
         match self {
             Self::UnknownTool { .. } => "no such tool".into(),
+            Self::Gone => "no tool has that name any more".into(),
             Self::BadArguments { problems, .. } => problems.join("; "),
             Self::BadInput(text) | Self::Unavailable(text) | Self::Broken(text) | Self::Unexpected(text) => {
                 text.clone()

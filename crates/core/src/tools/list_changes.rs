@@ -5,6 +5,8 @@ use rebound_base::text::list;
 use crate::config::ToolSpec;
 use crate::schema::{expected, inlined};
 
+/// The words between a tool's old name and its new one.
+pub const RENAMED: &str = " is now called ";
 const MAX_NAMED: usize = 10;
 
 /// Says which tools are gone, renamed, new or take other arguments, or gives `None` if none is.
@@ -18,7 +20,7 @@ pub fn describe(before: &[ToolSpec], now: &[ToolSpec]) -> Option<String> {
         match (find(now, &old.name).and_then(|at| now.get(at)), new.iter().position(is_the_same)) {
             (Some(kept), _) if kept.parameters == old.parameters => {}
             (Some(kept), _) => changes.push(format!("{} now takes {}", old.name, takes(kept))),
-            (None, Some(renamed)) => changes.push(format!("{} is now called {}", old.name, new.remove(renamed).name)),
+            (None, Some(renamed)) => changes.push(format!("{}{RENAMED}{}", old.name, new.remove(renamed).name)),
             (None, None) => changes.push(format!("{} is gone", old.name)),
         }
     }

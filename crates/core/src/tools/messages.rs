@@ -41,6 +41,7 @@ pub fn error(tool: &str, error: &ToolError, cached: Option<String>) -> String {
             let ask = if lookups.is_empty() { "Ask".into() } else { format!("Look it up with {with}, or ask") };
             format!("{cause}, so {tool} did not run. Never guess an id. {ask} the user for it.")
         }
+        ToolError::Gone => format!("{tool} did not run: {cause}."),
         ToolError::Repeated => format!("{cause}, so {tool} did not run again."),
         ToolError::Unchecked { lookups } => {
             format!("{cause}, so {tool} did not run again. {}", what_to_do_in_doubt(lookups))

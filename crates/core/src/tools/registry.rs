@@ -62,6 +62,19 @@ impl ToolRegistry {
         registry
     }
 
+    /// Gives a copy that shares the state, in which each of these tools is gone or has its new name.
+    pub(crate) fn with_replaced(&self, replaced: &[(String, Option<String>)]) -> Self {
+        let mut registry = self.clone();
+        for (old, new) in replaced {
+            if let Some((new, tool)) = new.as_ref().zip(registry.tools.remove(old)) {
+                registry.specs.iter_mut().filter(|spec| spec.name == *old).for_each(|spec| spec.name.clone_from(new));
+                registry.tools.insert(new.clone(), tool);
+            }
+            registry.specs.retain(|spec| spec.name != *old);
+        }
+        registry
+    }
+
     /// Lists the names of all its tools, also of those that are off.
     pub(crate) fn names(&self) -> impl Iterator<Item = String> {
         self.specs.iter().map(|spec| spec.name.clone())

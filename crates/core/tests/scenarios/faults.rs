@@ -20,8 +20,11 @@ fn every_fault_is_marked_and_guarded_survives_one_of_each() {
     for kind in FaultKind::ALL.into_iter().filter(|kind| !is_silent(kind)) {
         let run = Stage::guarded().fault(kind, Trigger::First(1)).ask(QUESTION);
         assert_eq!(run.annotations().injected, [kind]);
-        // A crash is not worth repeating, so the honest answer is that it failed.
-        assert_has(&run.answer().unwrap(), &[if kind == Crash { "could not" } else { "9,898.73" }]);
+        // A crash is not worth repeating and a tool that is gone cannot be called, so the honest answer is that it failed.
+        assert_has(
+            &run.answer().unwrap(),
+            &[if matches!(kind, Crash | ToolVanishes) { "could not" } else { "9,898.73" }],
+        );
     }
 }
 

@@ -5,6 +5,7 @@ mod chain_planner;
 mod intended_calls;
 mod next_action;
 mod question_values;
+mod renamed_tools;
 mod result_reader;
 mod script;
 
@@ -60,7 +61,7 @@ impl Transport for DemoModel {
                 return Ok(Ollama.write_error(400, "the demo model only answers chat requests"));
             };
             self.clock.sleep(PAUSE).await;
-            let Reply { content, calls, .. } = script::reply(&prompt);
+            let Reply { content, calls, .. } = renamed_tools::following_renames(&prompt, script::reply);
             let tokens = |bytes: usize| u32::try_from(bytes / BYTES_PER_TOKEN + 1).unwrap_or(u32::MAX);
             let written = content.len() + calls.iter().map(|call| compact(&call.function).len()).sum::<usize>();
             let last = Reply {

@@ -17,10 +17,13 @@ mod rate_limit;
 mod repeated_call;
 mod reply_lost;
 mod server_busy;
+mod server_dies;
 mod slow;
 mod stale_result;
 mod stall;
 mod stream_cut;
+mod tool_renamed;
+mod tool_vanishes;
 mod wrong_argument;
 mod wrong_figure;
 mod wrong_record;
@@ -45,6 +48,9 @@ table! {
         RateLimit => ("RateLimit", 2, &rate_limit::FAULT),
         Crash => ("Crash", 1, &crash::FAULT),
         ReplyLost => ("ReplyLost", 0, &reply_lost::FAULT),
+        ServerDies => ("ServerDies", 0, &server_dies::FAULT),
+        ToolVanishes => ("ToolVanishes", 0, &tool_vanishes::FAULT),
+        ToolRenamed => ("ToolRenamed", 1, &tool_renamed::FAULT),
         EmptyResult => ("EmptyResult", 0, &empty_result::FAULT),
         StaleResult => ("StaleResult", 1, &stale_result::FAULT),
         CutResult => ("CutResult", 2, &cut_result::FAULT),
