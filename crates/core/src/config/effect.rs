@@ -51,7 +51,7 @@ impl Effect {
     }
 
     /// Reads the effect from an MCP definition's annotations, if it has any.
-    pub(crate) fn annotated(definition: &Value) -> Option<Self> {
+    pub fn annotated(definition: &Value) -> Option<Self> {
         let annotations = definition.get("annotations")?;
         let says = |hint: &str| annotations.get(hint) == Some(&Value::Bool(true));
         Some(match (says("readOnlyHint"), says("idempotentHint")) {

@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use rebound_base::json::{by_name, canonical};
+use rebound_base::json::{by_name, canonical, is_too_deep};
 use rebound_base::text::normalize;
-use rebound_llm::{Invocation, is_idempotency_key};
+use rebound_llm::{Invocation, ToolDefinition, is_idempotency_key};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::Effect;
-use crate::schema::keywords::properties;
+use crate::schema::keywords::{self, properties};
 
 /// The description of a tool. The model is told all of it but the metadata.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -65,6 +65,11 @@ pub struct ToolMetadata {
 }
 
 impl ToolMetadata {
+    /// Whether a defence may call the tool with this name on behalf of this one.
+    pub fn refers_to(&self, tool: &str) -> bool {
+        self.check.as_ref().is_some_and(|check| check.tool == tool)
+    }
+
     /// Makes the metadata of a tool whose effect may have been stated. If it was not, its name is all there is to go
     /// by.
     pub fn of(name: &str, stated: Option<Effect>) -> Self {
@@ -74,6 +79,19 @@ impl ToolMetadata {
 }
 
 impl ToolSpec {
+    /// Describes another agent's tool. A schema that cannot be read allows anything, so that no good call is held back for
+    /// it.
+    pub fn external(ToolDefinition { name, description, parameters }: ToolDefinition, stated: Option<Effect>) -> Self {
+        let readable = Some(parameters).filter(|it| !is_too_deep(it, 20) && keywords::validate(it).is_ok());
+        let parameters = readable.unwrap_or_else(|| json!({ "type": "object" }));
+        Self { metadata: ToolMetadata::of(&name, stated), name, description, parameters }
+    }
+
+    /// Whether it has the other tool's description and parameters, as a tool has that was only renamed.
+    pub fn is_defined_like(&self, other: &Self) -> bool {
+        self.description == other.description && self.parameters == other.parameters
+    }
+
     /// Gives the parameter by which the tool knows a call that it has already carried out.
     pub fn idempotency_key(&self) -> Option<&String> {
         properties(&self.parameters).map(|(name, _)| name).find(|name| is_idempotency_key(name))

@@ -36,19 +36,40 @@ pub enum Similarity {
 
 /// Compares `later` with `earlier`. Both belong to `runs`, whose messages and results show which values are real.
 pub fn of(runs: &[Arc<Run>], earlier: &Call, later: &Invocation) -> Similarity {
-    let earlier = earlier.invocation();
-    let Some(run) = runs.last().filter(|_| earlier.name == later.name) else { return Similarity::Different };
-    let tool = run.tool(&later.name);
-    let key = tool.map_or(&[][..], |tool| &tool.metadata.key);
-    let comparison =
-        Comparison { runs, schema: tool.map_or(&Value::Null, |tool| &tool.parameters), has_key: !key.is_empty() };
+    of_calls(runs, earlier.invocation(), later)
+}
+
+/// Does the same for an earlier call that is not in the trace.
+pub fn of_calls(runs: &[Arc<Run>], earlier: &Invocation, later: &Invocation) -> Similarity {
     let has_an_amount = later.arguments.iter().any(|(name, value)| value.is_number() && !is_name_of_id(name));
-    let counts = |name: &str| key.is_empty() || key.iter().any(|it| it == name);
-    match comparison.fields(&earlier.arguments, &later.arguments, counts) {
+    match of_arguments(runs, earlier, later) {
         // Beside the same amount for the same record, a text is only a remark.
         Similarity::Unclear if has_an_amount => Similarity::Reworded,
         similarity => similarity,
     }
+}
+
+/// Compares two calls argument by argument, and assumes nothing about a text that differs.
+pub fn of_arguments(runs: &[Arc<Run>], earlier: &Invocation, later: &Invocation) -> Similarity {
+    let run = runs.last().filter(|_| is_same_tool(runs, &earlier.name, &later.name));
+    let Some(run) = run else { return Similarity::Different };
+    let tool = run.tool(&later.name);
+    let key = tool.map_or(&[][..], |tool| &tool.metadata.key);
+    let comparison =
+        Comparison { runs, schema: tool.map_or(&Value::Null, |tool| &tool.parameters), has_key: !key.is_empty() };
+    let counts = |name: &str| key.is_empty() || key.iter().any(|it| it == name);
+    comparison.fields(&earlier.arguments, &later.arguments, counts)
+}
+
+/// Whether the tool that was called `earlier` is the one that the last of `runs` knows as `later`.
+pub fn is_same_tool(runs: &[Arc<Run>], earlier: &str, later: &str) -> bool {
+    let is_renamed = || {
+        let (run, old) = (runs.last()?, runs.iter().rev().find_map(|run| run.tool(earlier))?);
+        let are_both_offered =
+            run.tools_in(usize::MAX).iter().filter(|it| it.name == earlier || it.name == later).count() == 2;
+        Some(!are_both_offered && old.is_defined_like(run.tool(later)?))
+    };
+    earlier == later || is_renamed() == Some(true)
 }
 
 impl Run {
@@ -58,6 +79,9 @@ impl Run {
             (Some(one), Some(other)) => is_equal(one, other),
             (one, other) => one == other,
         };
+        if one.name != other.name && self.has_renamed(&one.name, &other.name) {
+            return self.is_same_call(one, &Invocation { name: one.name.clone(), ..other.clone() });
+        }
         one.name == other.name
             && match self.metadata_of(one).filter(|metadata| !metadata.key.is_empty()) {
                 _ if self.effect_of(one) == Effect::Reads => one.is_spelled_like(other),

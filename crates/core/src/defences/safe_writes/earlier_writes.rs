@@ -23,7 +23,8 @@ pub fn earlier_writes<'a>(runs: &'a [Arc<Run>], call: &Invocation) -> Vec<Earlie
     let this_reply = runs.last().and_then(|run| run.iterations.last()).map_or(&[][..], |last| &last.calls);
     let mut earlier_writes: Vec<EarlierWrite> = Vec::new();
     for (position, run) in since_reset.iter().enumerate() {
-        for earlier in run.calls().filter(|it| it.result.is_some() && it.invocation().name == call.name) {
+        let is_of_its_tool = |it: &Call| write_similarity::is_same_tool(runs, &it.invocation().name, &call.name);
+        for earlier in run.calls().filter(|it| it.result.is_some() && is_of_its_tool(it)) {
             let write = EarlierWrite { call: earlier, is_from_earlier_request: position < first_try };
             // A write that its check has ruled out may still land late, so it is checked once more before a new try.
             if earlier.gave_no_outcome() || (earlier.is_ruled_out() && earlier.was_tried() && !earlier.succeeded()) {

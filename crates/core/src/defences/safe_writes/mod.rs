@@ -28,7 +28,7 @@ pub struct SafeWrites;
 
 impl Hooks for SafeWrites {
     fn about(&self) -> About {
-        About { goes_first: true, ..About::new(Concern::Write, "Safe writes", EXPLANATION) }
+        About { goes_first: true, works_in_relay: true, ..About::new(Concern::Write, "Safe writes", EXPLANATION) }
     }
 
     /// Gives a write its idempotency key. That is no repair, so the card does not call it one.
@@ -164,7 +164,7 @@ fn new_key() -> Option<Value> {
 }
 
 /// Lists the tools that could show what came of a write: they only read, and need nothing that it was not given.
-fn lookups(run: &Run, write: &Invocation) -> Vec<String> {
+pub fn lookups(run: &Run, write: &Invocation) -> Vec<String> {
     let fits = |tool: &&ToolSpec| {
         let is_given = |name: &str| write.arguments.contains_key(name);
         let can_be_called = required(&tool.parameters).all(is_given);
