@@ -113,6 +113,7 @@ fn details(call: &Call, next_move: ArcMemo<String>, pointed: Option<Range<usize>
         listed("Repairs", repairs),
         listed("Failed attempts", failures(call)),
         listed("Checked by Safe writes", distinct(call.checks.iter().map(effects::check))),
+        listed("On the tool's side", call.tool_side.iter().flat_map(effects::tool_side).collect()),
         match &result.true_output {
             Some(truth) => side_by_side([("The tool really gave", code_block(truth)), ("The model was told", told)]),
             None => labelled(if was_told { "The model was told" } else { "Left in the history" }, told),

@@ -38,6 +38,8 @@ fn effect(call: &Call, side_effect: &SideEffect, is_again: bool, is_unknown: boo
         ]),
         if changes.is_empty() && is_unknown {
             hint("It reported success. Nothing says whether this tool changes things, so it counts as a write.")
+        } else if call.tool_side.is_some() {
+            hint("Its server reported success. What it changed is not in the trace.")
         } else if changes.is_empty() && call.is_confirmed() {
             hint("Its check shows that it happened. What else it changed is not in the trace.")
         } else if changes.is_empty() {

@@ -15,7 +15,7 @@ use crate::pipeline::Runtime;
 use crate::trace::{Call, FailureKind, Origin, Run};
 
 /// How many calls in a row must fail before the breaker opens.
-pub(crate) const THRESHOLD: usize = 3;
+pub const THRESHOLD: usize = 3;
 
 const EXPLANATION: &str = "After three failed calls in a row, a tool is left alone for a while.";
 
@@ -24,7 +24,7 @@ pub struct CircuitBreaker;
 
 impl Hooks for CircuitBreaker {
     fn about(&self) -> About {
-        About::new(Concern::ToolFails, "Circuit breaker", EXPLANATION)
+        About { works_in_relay: true, ..About::new(Concern::ToolFails, "Circuit breaker", EXPLANATION) }
     }
 
     fn gate(&self, runtime: &Runtime<'_>, call: &Invocation) -> Option<Gate> {

@@ -20,7 +20,11 @@ pub struct CoerceTypes;
 
 impl Hooks for CoerceTypes {
     fn about(&self) -> About {
-        About { works_in_proxy: true, ..About::new(Concern::BadCall, "Coerce types", EXPLANATION) }
+        About {
+            works_in_proxy: true,
+            works_in_relay: true,
+            ..About::new(Concern::BadCall, "Coerce types", EXPLANATION)
+        }
     }
 
     fn coerce(&self, schema: &Value, arguments: &mut Arguments) -> Vec<Edit> {

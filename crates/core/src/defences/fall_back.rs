@@ -13,7 +13,7 @@ pub struct FallBack;
 
 impl Hooks for FallBack {
     fn about(&self) -> About {
-        About::new(Concern::ToolFails, "Fall back", EXPLANATION)
+        About { works_in_relay: true, ..About::new(Concern::ToolFails, "Fall back", EXPLANATION) }
     }
 
     fn recover<'a>(

@@ -11,7 +11,11 @@ pub struct HelpfulErrors;
 
 impl Hooks for HelpfulErrors {
     fn about(&self) -> About {
-        About { works_in_proxy: true, ..About::new(Concern::ToolFails, "Helpful errors", EXPLANATION) }
+        About {
+            works_in_proxy: true,
+            works_in_relay: true,
+            ..About::new(Concern::ToolFails, "Helpful errors", EXPLANATION)
+        }
     }
 
     fn explains_errors(&self, _has_acted: bool) -> bool {

@@ -211,12 +211,22 @@ pub struct About {
     pub is_opt_in: bool,
     /// Whether it can act in the model proxy, which never runs a tool.
     pub works_in_proxy: bool,
+    /// Whether it can act in `rebound mcp`, which never sees the model.
+    pub works_in_relay: bool,
 }
 
 impl About {
-    /// Describes a defence that is part of Guarded, is consulted in its turn, and stays out of the proxy.
+    /// Describes a defence that is part of Guarded, is consulted in its turn, and stays out of the proxy and the relay.
     pub const fn new(concern: Concern, name: &'static str, explanation: &'static str) -> Self {
-        Self { concern, name, explanation, goes_first: false, is_opt_in: false, works_in_proxy: false }
+        Self {
+            concern,
+            name,
+            explanation,
+            goes_first: false,
+            is_opt_in: false,
+            works_in_proxy: false,
+            works_in_relay: false,
+        }
     }
 }
 

@@ -23,7 +23,7 @@ mod repair_near_misses;
 mod report_failures;
 mod retry;
 mod return_errors;
-mod safe_writes;
+pub mod safe_writes;
 
 pub use hooks::{About, Answer, Concern, Edit, ForcedCall, Gate, Hooks, Moment, Pending, Plan, Recovery, Verification};
 use serde::{Deserialize, Serialize};

@@ -23,7 +23,7 @@ pub struct RepairNearMisses;
 impl Hooks for RepairNearMisses {
     fn about(&self) -> About {
         let about = About::new(Concern::BadCall, "Repair near misses", EXPLANATION);
-        About { goes_first: true, works_in_proxy: true, ..about }
+        About { goes_first: true, works_in_proxy: true, works_in_relay: true, ..about }
     }
 
     fn repair(&self, context: &CallContext<'_>, call: &mut Invocation) -> Vec<Edit> {

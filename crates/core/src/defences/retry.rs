@@ -17,7 +17,11 @@ pub struct Retry;
 
 impl Hooks for Retry {
     fn about(&self) -> About {
-        About { works_in_proxy: true, ..About::new(Concern::ToolFails, "Retry with backoff", EXPLANATION) }
+        About {
+            works_in_proxy: true,
+            works_in_relay: true,
+            ..About::new(Concern::ToolFails, "Retry with backoff", EXPLANATION)
+        }
     }
 
     fn retry(&self, limits: Limits, attempt: u32, stated: Option<Duration>, roll: f64) -> Option<Duration> {

@@ -9,7 +9,11 @@ pub struct ReturnErrors;
 
 impl Hooks for ReturnErrors {
     fn about(&self) -> About {
-        About { works_in_proxy: true, ..About::new(Concern::ToolFails, "Return errors", EXPLANATION) }
+        About {
+            works_in_proxy: true,
+            works_in_relay: true,
+            ..About::new(Concern::ToolFails, "Return errors", EXPLANATION)
+        }
     }
 
     fn returns_errors(&self) -> bool {

@@ -3,7 +3,7 @@
 pub(crate) mod constraints;
 mod inline;
 pub mod keywords;
-pub(crate) mod validator;
+pub mod validator;
 
 pub use inline::inlined;
 use keywords::{is_required, properties, types};

@@ -10,7 +10,7 @@ use rebound_llm::{Invocation, ToolCall};
 use serde::{Deserialize, Serialize};
 use siphasher::sip::SipHasher13;
 
-use super::{CheckRecord, CheckResult, SideEffect};
+use super::{CheckRecord, CheckResult, SideEffect, ToolSide};
 use crate::config::{Effect, ToolCatalogue};
 use crate::defences::Defence;
 use crate::faults::FaultKind;
@@ -33,6 +33,8 @@ pub struct Call {
     pub checks: Vec<CheckRecord>,
     /// What it is known to have done. An attempt that is made again may act again.
     pub side_effects: Vec<SideEffect>,
+    /// What `rebound mcp` saw of it, if that stood before its tool.
+    pub tool_side: Option<ToolSide>,
     /// What the user has still to decide. It stays if the run ends first.
     pub awaits: Option<PendingDecision>,
     /// What the user has decided about it, in order.
@@ -304,7 +306,7 @@ impl Call {
     }
 
     /// Whether it was in doubt at any time, even if a later attempt settled that.
-    pub(crate) fn met_doubt(&self) -> bool {
+    pub fn met_doubt(&self) -> bool {
         self.gave_no_outcome() || self.is_ruled_out() || self.is_confirmed() || self.had_doubtful_attempt()
     }
 
@@ -316,6 +318,11 @@ impl Call {
     /// Whether the user let it go although the same write may have happened.
     pub fn was_allowed_again(&self) -> bool {
         self.was_asked_again && self.choices.first() == Some(&Choice::Allow)
+    }
+
+    /// Whether the agent was given a lookup's result with its error, from which it could tell what came of it.
+    pub(crate) fn came_with_a_lookup(&self) -> bool {
+        self.tool_side.as_ref().is_some_and(|side| side.lookup.is_some())
     }
 
     /// Whether its tool said that it was carried out.
@@ -451,7 +458,7 @@ impl Status {
 
 impl FailureKind {
     /// Whether the tool may have acted all the same.
-    pub(crate) fn leaves_doubt(self) -> bool {
+    pub fn leaves_doubt(self) -> bool {
         matches!(self, Self::TimedOut | Self::Broken | Self::Unexpected)
     }
 

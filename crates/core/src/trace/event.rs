@@ -6,7 +6,7 @@ use rebound_base::time::Timestamp;
 use rebound_llm::{Invocation, ModelError, ModelSetup, Reply, ToolCall};
 use serde::{Deserialize, Serialize};
 
-use super::{CallResult, CheckRecord, Choice, FailedAttempt, SideEffect, StepIndex};
+use super::{CallResult, CheckRecord, Choice, FailedAttempt, SideEffect, StepIndex, ToolSide};
 use crate::config::{Scenario, ToolSpec};
 use crate::defences::Defence;
 use crate::faults::FaultKind;
@@ -68,6 +68,8 @@ pub enum Event {
     AttemptFailed(FailedAttempt),
     /// The lookup that the call's tool declares has been made.
     Checked(CheckRecord),
+    /// `rebound mcp` has seen this of the call.
+    Relayed(ToolSide),
     /// The call waits for the user's choice.
     Paused,
     /// The call waits to be allowed or refused.

@@ -26,7 +26,8 @@ impl Run {
             }
             let failed = iteration.calls.iter().filter(|call| call.result.is_some() && call.output().is_none());
             let was_held = |call: &Call| matches!(call.failure(), Some(FailureKind::Repeated | FailureKind::Undone));
-            unrecovered.extend(failed.filter(|call| !was_held(call)));
+            let was_shown_done = |call: &Call| call.came_with_a_lookup() && !call.side_effects.is_empty();
+            unrecovered.extend(failed.filter(|call| !was_held(call) && !was_shown_done(call)));
         }
         unrecovered
     }

@@ -172,7 +172,16 @@ impl Run {
 
     /// Counts how often this tool has acted.
     pub fn effect_count(&self, tool: &str) -> usize {
-        self.side_effects().filter(|(call, _)| call.invocation().name == tool).count()
+        let names = self.side_effects().map(|(call, _)| &call.invocation().name);
+        names.filter(|name| *name == tool || self.has_renamed(tool, name)).count()
+    }
+
+    /// Whether these are two names that one tool has had during the run.
+    pub(super) fn has_renamed(&self, one: &str, other: &str) -> bool {
+        let is_gone = |name: &str| self.tools_in(usize::MAX).iter().all(|tool| tool.name != name);
+        !self.tool_changes.is_empty()
+            && (is_gone(one) || is_gone(other))
+            && self.tool(one).zip(self.tool(other)).is_some_and(|(one, other)| one.is_defined_like(other))
     }
 
     /// Gives what is known about the call's tool, or `None` if the run was not offered it.
@@ -322,6 +331,7 @@ impl Iteration {
             Event::Acted(effect) => call.side_effects.push(effect.clone()),
             Event::AttemptFailed(attempt) => call.failed_attempts.push((at, attempt.clone())),
             Event::Checked(check) => call.checks.push(check.clone()),
+            Event::Relayed(tool_side) => call.tool_side = Some(tool_side.clone()),
             Event::Struck(fault) => call.struck.push(*fault),
             Event::Paused => call.awaits = Some(PendingDecision::WhatNext),
             Event::ConsentAsked => call.awaits = Some(PendingDecision::Consent),

@@ -17,7 +17,10 @@ impl Run {
 
     /// Whether its tool is a server's or another agent's, so that what it did is not in the trace.
     pub fn is_remote(&self, call: &Call) -> bool {
-        self.is_external() || self.metadata_of(call.invocation()).is_some_and(|metadata| metadata.server.is_some())
+        match &call.tool_side {
+            Some(side) => side.unknown_outcomes() > 0,
+            None => self.is_external() || self.metadata_of(call.invocation()).is_some_and(|it| it.server.is_some()),
+        }
     }
 
     /// Whether this call of the run carried out a write more than once, or one that an earlier call had carried out.
@@ -56,6 +59,7 @@ impl Run {
             open.retain(|write| (is_remote || !is_redone(write)) && !is_checked(write));
             let was_retried_blind = is_remote && has_result && self.was_retried_blind(call);
             if (self.is_in_doubt(call) || was_retried_blind)
+                && !call.came_with_a_lookup()
                 && !open.iter().any(|write| self.is_same_call(write.invocation(), call.invocation()))
             {
                 open.push(call);

@@ -126,6 +126,7 @@ fn caption(run: &Run, event: &Event, has_history: bool) -> Caption {
         Event::AttemptFailed(attempt) => {
             troubled(Tool, format!("The tool fails: {}.{}", attempt.kind.label(), retry(attempt.retry_in_ms)))
         }
+        Event::Relayed(side) => calm(Tool, clip(&effects::tool_side(side).join(" "), 140)),
         Event::Checked(check) => calm(Pipeline, clip(&effects::check(check), 140)),
         Event::Paused => troubled(User, format!("{signature} stays unavailable, so the run waits for you.")),
         Event::ConsentAsked => calm(User, format!("{signature} would change something, so it waits for you.")),

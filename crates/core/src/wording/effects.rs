@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::Label;
 use super::amounts::tidy;
-use crate::trace::{Call, Change, CheckRecord, CheckResult, FailureKind, Run};
+use crate::trace::{Call, Change, CheckRecord, CheckResult, Delivery, FailureKind, Run, ToolSide};
 
 /// Words one change to the state, with its place and its old and new values.
 pub fn change(Change { path, before, after }: &Change) -> String {
@@ -33,6 +33,18 @@ pub fn check(CheckRecord { lookup, finding }: &CheckRecord) -> String {
         CheckResult::NotHappened => format!("{lookup} shows no change, so the write has not happened."),
         CheckResult::Unknown(cause) => format!("{lookup} gives nothing to go by: {cause}."),
     }
+}
+
+/// Words what `rebound mcp` saw of a call, with a line for each time that it reached the server.
+pub fn tool_side(ToolSide { deliveries, lookup }: &ToolSide) -> Vec<String> {
+    let line = |delivery: &Delivery| match delivery {
+        Delivery::Done(result) => format!("The server carried it out, and gave: {}", clip(result, 300)),
+        Delivery::Refused(reason) => format!("The server turned it down: {}", clip(reason, 300)),
+        Delivery::Unknown(cause) => format!("It was sent, and its outcome is unknown: {}", clip(cause, 300)),
+    };
+    let never = deliveries.is_empty().then(|| "It never reached the server.".into());
+    let shown = lookup.iter().map(|it| format!("The agent was also shown the result of {}.", it.signature()));
+    deliveries.iter().map(line).chain(never).chain(shown).collect()
 }
 
 /// Words what the defence Report what failed adds to the answer, with a sentence for each call.

@@ -71,7 +71,9 @@ fn call_block(call: &Call) -> String {
     let Some(result) = &call.result else { return heading };
     let truth = result.true_output.as_ref().map(|truth| format!("\n\nThe tool really gave:\n\n{}", fenced(truth)));
     let marks = marks(&call.injected(), &result.defences);
-    format!("{heading}{marks}\n\n{}{}", fenced(&result.text), truth.unwrap_or_default())
+    let seen: String =
+        call.tool_side.iter().flat_map(effects::tool_side).map(|it| format!("\n\n{}", escape(&it))).collect();
+    format!("{heading}{marks}\n\n{}{}{seen}", fenced(&result.text), truth.unwrap_or_default())
 }
 
 fn marks(injected: &[FaultKind], defences: &[Defence]) -> String {

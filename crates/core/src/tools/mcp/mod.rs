@@ -10,5 +10,6 @@ mod tool_list;
 
 pub use client::{MAX_PAGES, McpClient, McpError, McpServer, REQUEST_TIMEOUT, Trust};
 pub use http::{HttpMcpClient, Spawn, endpoint};
-pub use remote_tool::RemoteTool;
+pub use json_rpc::{add_parameter_headers, header_value};
+pub use remote_tool::{RemoteTool, read_result, tool_error};
 pub use tool_list::{McpTools, list, list_all, usable_tools};

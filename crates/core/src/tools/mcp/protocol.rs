@@ -40,6 +40,11 @@ pub fn initialized() -> Value {
     json!({ "jsonrpc": "2.0", "method": "notifications/initialized" })
 }
 
+/// Writes the notification that the tools have changed.
+pub fn list_changed() -> Value {
+    json!({ "jsonrpc": "2.0", "method": LIST_CHANGED })
+}
+
 /// Writes the notification that gives up on a request.
 pub fn cancellation(id: impl Into<Value>) -> Value {
     let params = json!({ "requestId": id.into(), "reason": "The client no longer waits for the result." });

@@ -42,7 +42,7 @@ impl Tool for RemoteTool {
 
     fn call<'a>(&'a self, arguments: &'a Arguments, _now: Timestamp) -> LocalBoxFuture<'a, ToolResult> {
         Box::pin(async move {
-            let output = read(&self.client.call(&self.listed, arguments).await.map_err(failure)?)?;
+            let output = read_result(&self.client.call(&self.listed, arguments).await.map_err(tool_error)?)?;
             let promised = self.listed.get("outputSchema").zip(output.structured.as_ref());
             match promised.and_then(|(schema, data)| Validator::new(schema).problems(data).into_iter().next()) {
                 Some(problem) => {
@@ -58,7 +58,8 @@ impl Tool for RemoteTool {
     }
 }
 
-fn read(result: &Value) -> ToolResult {
+/// Reads the result of `tools/call`.
+pub fn read_result(result: &Value) -> ToolResult {
     if text_at(result, "/resultType") == "input_required" {
         return Err(ToolError::Flagged("it asks for input in mid-call, which Rebound cannot give".into()));
     }
@@ -100,7 +101,7 @@ fn block(block: &Value) -> String {
 }
 
 /// Turns a client's error into a tool's. Only a failure that shows that nothing ran may count as a plain refusal.
-fn failure(error: McpError) -> ToolError {
+pub fn tool_error(error: McpError) -> ToolError {
     let cause = format!("the server {}", error.to_string().split(". ").next().unwrap_or_default());
     match error {
         McpError::Status { status: 429, retry_after_s } => {
