@@ -6,17 +6,14 @@ use rebound_base::distinct;
 use rebound_base::json::{array_at, canonical, is_too_deep, text_at};
 use rebound_base::text::clip;
 use rebound_base::time::Timestamp;
-use rebound_core::config::{ToolMetadata, ToolSpec};
+use rebound_core::config::ToolSpec;
 use rebound_core::defences::Defence;
-use rebound_core::schema::keywords;
 use rebound_core::tools::ERROR_PREFIX;
 use rebound_eval::import::{Turn, turns_of};
 use rebound_llm::wire::chat_messages::text_of;
 use rebound_llm::wire::server_history::Reference;
 use rebound_llm::wire::{ReplyHeader, read_whole};
-use rebound_llm::{
-    Block, Codec, Demand, Message, ModelError, ModelSetup, Prompt, Reply, Role, ToolDefinition, WireFormat,
-};
+use rebound_llm::{Block, Codec, Demand, Message, ModelError, ModelSetup, Prompt, Reply, Role, WireFormat};
 use serde_json::{Value, json};
 use siphasher::sip::SipHasher13;
 
@@ -118,7 +115,7 @@ impl ChatRequest {
             unread: distinct(unread),
             credentials,
             is_streamed: body.get("stream").and_then(Value::as_bool).unwrap_or(format == WireFormat::Ollama),
-            tools: prompt.tools.iter().cloned().map(tool).collect(),
+            tools: prompt.tools.iter().cloned().map(|tool| ToolSpec::external(tool, None)).collect(),
             fingerprints: turns.iter().map(|(_, turn)| fingerprint(turn)).collect(),
             text: text.into(),
             turns,
@@ -207,11 +204,4 @@ impl ChatRequest {
     pub(super) fn media_type(&self) -> &'static str {
         if self.is_streamed { self.codec().stream_type() } else { "application/json" }
     }
-}
-
-/// Describes an agent's tool. A schema that cannot be read allows anything, so that no good call is held back for it.
-fn tool(ToolDefinition { name, description, parameters }: ToolDefinition) -> ToolSpec {
-    let readable = Some(parameters).filter(|it| !is_too_deep(it, 20) && keywords::validate(it).is_ok());
-    let parameters = readable.unwrap_or_else(|| json!({ "type": "object" }));
-    ToolSpec { metadata: ToolMetadata::of(&name, None), name, description, parameters }
 }

@@ -9,10 +9,12 @@ use rebound_base::time::Clock;
 use rebound_core::config::{Limits, Scenario, ToolCatalogue, ToolRules};
 use rebound_core::defences::Defence;
 use rebound_core::faults::Layer;
+use rebound_core::trace::Conversation;
 use rebound_llm::transport::{Response, Transport};
 
 use crate::change_feed::ChangeFeed;
 use crate::exchange::Exchange;
+use crate::relay::CallLog;
 use crate::{ChatRequest, Notices, Session};
 
 /// The most conversations that are kept in memory. The oldest whose runs have ended make room.
@@ -28,6 +30,8 @@ pub struct Proxy {
     pub scenario: RefCell<Scenario>,
     /// What the user must be told at once.
     pub notices: Notices,
+    /// What relays have seen of the same agent. Their tools meet their faults there, and not here.
+    pub tool_side: Rc<CallLog>,
     /// What the scenario said about the agent's tools, before any page changed it.
     pub(crate) first_rules: BTreeMap<String, ToolRules>,
     /// The conversations, of which the one that was last asked comes last.
@@ -55,8 +59,18 @@ impl Proxy {
         // When to stop is for the agent to say.
         scenario.policy.limits.cap = *Limits::CAP.end();
         let feed = Rc::new(ChangeFeed { revision: 1.into(), changed: RefCell::default(), on_change });
-        let (first_rules, (sessions, begun)) = (scenario.tools.clone(), Default::default());
-        Rc::new(Self { scenario: scenario.into(), notices, first_rules, sessions, feed, built_in, begun, clock })
+        let (first_rules, (tool_side, sessions, begun)) = (scenario.tools.clone(), Default::default());
+        Rc::new(Self {
+            scenario: scenario.into(),
+            notices,
+            tool_side,
+            first_rules,
+            sessions,
+            feed,
+            built_in,
+            begun,
+            clock,
+        })
     }
 
     /// Gives the response to an agent's request. Dropping the future or the body cancels what is under way upstream.
@@ -66,6 +80,7 @@ impl Proxy {
         for tool in &mut request.tools {
             tool.metadata.outage_service = self.built_in.metadata(&tool.name).and_then(|it| it.outage_service.clone());
             self.scenario.borrow().apply_rules(tool);
+            self.tool_side.tool(&tool.name).into_iter().for_each(|relayed| tool.metadata = relayed.metadata);
         }
         let exchange = Exchange::begin(self.session_for(&request), request, self.clock.clone());
         let delay = exchange.session.record_request(&exchange.request, &self.scenario.borrow());
@@ -127,6 +142,13 @@ impl Proxy {
     /// Gives the conversations that have new events since this was last called.
     pub fn take_changed(&self) -> Vec<Rc<Session>> {
         self.feed.changed.take()
+    }
+
+    /// Gives the trace of each conversation, in the order in which they began.
+    pub fn conversations(&self) -> Vec<Conversation> {
+        let mut sessions = self.sessions.borrow().clone();
+        sessions.sort_by_key(|session| session.number);
+        sessions.iter().map(|session| session.conversation().clone()).collect()
     }
 
     /// Ends the runs whose agent has not come back. With `all`, it waits for none.

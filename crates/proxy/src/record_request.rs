@@ -45,7 +45,7 @@ impl Session {
                     while let Some((position, Turn::Result(result))) = turns.next_if(is_result) {
                         results.push((position, result));
                     }
-                    delay = self.finish_calls(results, !is_late);
+                    delay = self.finish_calls(results, (!is_late).then_some(&request.tools));
                 }
             }
         }
@@ -89,7 +89,7 @@ impl Session {
     }
 
     fn begin_iteration(&self, request: &ChatRequest, staged: &Scenario) {
-        self.finish_calls(Vec::new(), false);
+        self.finish_calls(Vec::new(), None);
         // The defences may add some more.
         let has_room =
             self.conversation().open_run().is_some_and(|run| run.iterations.len() < Run::MAX_EXTERNAL_ITERATIONS - 50);

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use rebound_core::config::Effect;
-use rebound_core::faults::{CallFaults, Interference, TrueResult};
+use rebound_core::config::{Effect, ToolSpec};
+use rebound_core::faults::{CallFaults, Injector, Interference, TrueResult};
 use rebound_core::tools::{ERROR_PREFIX, ReportedFailure, ToolError, classifier};
 use rebound_core::trace::{CallResult, Event, SideEffect};
 use rebound_eval::import::{external_result, position_of_result};
@@ -13,8 +13,9 @@ use crate::Session;
 
 impl Session {
     /// Gives each open call its result, out of `results` and their turns, and says how long a slow tool delays them.
-    /// Only fresh results meet faults: the model has already replied to the others.
-    pub(super) fn finish_calls(&self, mut results: Vec<(usize, &ToolMessage)>, are_fresh: bool) -> Duration {
+    /// Only fresh results meet faults, and those come with the tools of their request: the model has already replied to the
+    /// others.
+    pub(super) fn finish_calls(&self, mut results: Vec<(usize, &ToolMessage)>, tools: Option<&[ToolSpec]>) -> Duration {
         let run = self.conversation().open_run().cloned();
         let Some((run, injector)) = run.zip(self.injector()) else { return Duration::ZERO };
         let open = run.iterations.last().into_iter().flat_map(|last| &last.calls).filter(|call| call.result.is_none());
@@ -38,7 +39,9 @@ impl Session {
             if run.effect_of(&made) != Effect::Reads && failure.is_none() {
                 self.journal.record(Event::Acted(SideEffect::default()));
             }
-            if let Some(faults) = are_fresh.then(|| injector.for_call(&made, None)) {
+            let is_relayed = |tool: &ToolSpec| tool.name == made.name && tool.metadata.server.is_some();
+            let meets_faults = tools.is_some_and(|tools| !tools.iter().any(is_relayed));
+            if let Some(faults) = meets_faults.then(|| injector.for_call(&made, None)) {
                 match only_attempt(&faults, Duration::from_secs(run.policy().limits.tool_timeout_s.into())) {
                     Ok(wait) => delay += wait,
                     Err(error) => {
@@ -64,11 +67,11 @@ impl Session {
 }
 
 /// Gives how long a call's faults delay it, or the error that they cause. Only the agent could make a second attempt.
-fn only_attempt(faults: &CallFaults<'_>, limit: Duration) -> Result<Duration, ToolError> {
+fn only_attempt(faults: &CallFaults<&Injector>, limit: Duration) -> Result<Duration, ToolError> {
     let delay = faults.before_attempt(0).try_fold(Duration::ZERO, |delay, interference| match interference {
         Interference::Fail(error) => Err(error),
         Interference::Delay(more) if delay + more <= limit => Ok(delay + more),
         Interference::Delay(_) | Interference::Hang => Err(ToolError::TimedOut(limit)),
     })?;
-    if faults.loses_reply(0) { Err(ToolError::TimedOut(limit)) } else { Ok(delay) }
+    if faults.loses_reply(0) { Err(ToolError::TimedOut(limit)) } else { faults.kills_server(0).map_or(Ok(delay), Err) }
 }
