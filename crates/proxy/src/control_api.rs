@@ -41,6 +41,12 @@ pub struct Update {
     pub number: u64,
     /// Its events. They follow the page's own if it is the one shown.
     pub entries: Vec<Entry>,
+    /// Whether the events are all of the conversation's, and take the place of the page's own.
+    #[serde(default)]
+    pub is_whole: bool,
+    /// Whether the faults are those of a plan, which no page can change.
+    #[serde(default)]
+    pub is_planned: bool,
     /// What the proxy stages now.
     pub staged: FaultSettings,
     /// The agent's tools, for a fault to aim at.

@@ -1,8 +1,9 @@
-//! Stands between another agent and its model server: records its conversations, stages faults, and defends it.
+//! Stands on both sides of another agent, to record it, stage faults, and defend it.
 //!
-//! It only ever sees messages. The agent runs its own tools, and decides when to ask again. This crate does no I/O, and
-//! is internal, so its items may change in any release.
+//! [`Proxy`] stands before its model, and sees only messages. [`relay`] stands before its MCP servers, and sees what the
+//! tools really do. This crate does no I/O, and is internal, so its items may change in any release.
 
+pub mod agent_run;
 mod api_keys;
 mod buffered_upstream;
 mod change_feed;
@@ -14,6 +15,8 @@ mod notices;
 mod pass_through;
 mod proxy;
 mod record_request;
+pub mod recording;
+pub mod relay;
 mod session;
 mod tool_results;
 
