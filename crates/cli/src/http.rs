@@ -81,6 +81,11 @@ pub fn is_loopback(url: &Url) -> bool {
     host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback())
 }
 
+/// Tells whether an address names this port of this computer.
+pub fn names_port(address: &str, port: u16) -> bool {
+    Url::parse(address).is_ok_and(|url| is_loopback(&url) && url.port_or_known_default() == Some(port))
+}
+
 #[cfg(test)]
 mod tests {
     use std::io::{BufRead, BufReader, Write};

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use rebound_base::versioned::{FileFormat, ReadError};
-use rebound_core::config::Scenario;
+use rebound_core::config::{Policy, Scenario};
 use rebound_demo::sample::catalogue;
 use rebound_eval::suite::Suite;
 use rebound_eval::trials::questions::{self, Question};
@@ -39,6 +39,13 @@ pub fn scenario(given: &str) -> Result<Scenario> {
         Some(encoded) => share_link::decode(encoded.trim(), &catalogue()).context("The link could not be opened"),
         None => open(Path::new(given), &share_link::FORMAT, |text| share_link::read(text, &catalogue())),
     }
+}
+
+/// Reads the scenario for another agent, if there is one. Its own defences are not used: only `policy` turns any on.
+pub fn staging(given: Option<&str>, policy: Option<&Policy>) -> Result<Scenario> {
+    let mut staged = given.map(scenario).transpose()?.unwrap_or_default();
+    staged.policy.defences = policy.map(|policy| policy.defences.clone()).unwrap_or_default();
+    Ok(staged)
 }
 
 /// Reads a file of questions, or the tests of a suite.

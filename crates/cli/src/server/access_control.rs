@@ -4,6 +4,8 @@
 use anyhow::{Result, anyhow};
 use hyper::HeaderMap;
 use hyper::header::{AUTHORIZATION, HOST, HeaderValue, ORIGIN};
+use hyper::http::request::Parts;
+use rebound_llm::transport::Response;
 use reqwest::Url;
 use subtle::ConstantTimeEq;
 
@@ -51,4 +53,16 @@ pub fn is_local(headers: &HeaderMap) -> bool {
     headers.contains_key(HOST)
         && headers.get_all(HOST).iter().all(|host| names_loopback("http://", host))
         && headers.get_all(ORIGIN).iter().all(|origin| names_loopback("", origin))
+}
+
+/// Lets the page that asked read the response, unless that says so itself. The page's origin must already have been seen to
+/// be on this computer, as that of a page from `trunk serve` is.
+pub fn with_cors(request: &Parts, mut response: Response) -> Response {
+    let origin = request.headers.get(ORIGIN).and_then(|origin| origin.to_str().ok());
+    if let Some(origin) = origin.filter(|_| response.headers.get("Access-Control-Allow-Origin").is_none()) {
+        response.headers.add("Access-Control-Allow-Origin", origin);
+        response.headers.add("Access-Control-Allow-Headers", "Authorization");
+        response.headers.add("Access-Control-Max-Age", "600");
+    }
+    response
 }

@@ -1,41 +1,33 @@
 //! `rebound proxy` does the listening, forwarding and saving around `rebound_proxy`, which has no I/O.
 
-mod access_control;
-mod forward;
 mod log;
-mod routes;
 mod trace_files;
 
-use std::convert::Infallible;
-use std::net::Ipv4Addr;
 use std::path::PathBuf;
 use std::pin::pin;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use access_control::AccessControl;
 use anyhow::{Context, Result, ensure};
 use clap::Args;
-use hyper::server::conn::http1;
-use hyper::service::service_fn;
-use hyper_util::rt::{TokioIo, TokioTimer};
 use log::Log;
 use rebound_base::text::list;
-use rebound_core::config::{Policy, Scenario};
+use rebound_core::config::Policy;
 use rebound_core::wording::faults;
 use rebound_demo::sample::catalogue;
 use rebound_llm::server::diagnostics::base_url;
-use rebound_proxy::{Proxy, control_api};
-use reqwest::Url;
-use routes::Routes;
-use tokio::net::TcpListener;
+use rebound_proxy::Proxy;
+use rebound_proxy::control_api::{FaultSettings, Poll, Update};
 use tokio::sync::watch as changes;
 use trace_files::TraceFiles;
 
 use crate::clock::SystemClock;
 use crate::exit_status::ExitStatus;
-use crate::http::{HttpTransport, is_loopback};
-use crate::{input_files, policy_flag, terminal};
+use crate::http::{HttpTransport, names_port};
+use crate::processes::stop_signal;
+use crate::server::model_routes;
+use crate::server::watch_routes::{WatchRoutes, Watched};
+use crate::{input_files, policy_flag, server, terminal};
 
 /// The proxy waits this long between two tries at the traces that it could not save.
 const RETRY_PAUSE: Duration = Duration::from_secs(1);
@@ -63,27 +55,57 @@ pub struct Flags {
     ui: Option<PathBuf>,
 }
 
+/// Holds all that is needed to answer a request. Every connection shares it.
+struct Routes {
+    proxy: Rc<Proxy>,
+    upstream: HttpTransport,
+    watch: WatchRoutes,
+    /// This prints the runs, and counts them for the summary.
+    log: Log,
+}
+
+impl Watched for Proxy {
+    fn revision(&self) -> u64 {
+        self.revision()
+    }
+
+    fn news(&self, poll: Poll) -> Update {
+        self.news(poll)
+    }
+
+    fn set_faults(&self, settings: FaultSettings) -> Result<(), String> {
+        self.set_faults(settings)
+    }
+}
+
 /// Serves until Ctrl-C or SIGTERM, and then saves what is left and prints a summary.
 pub async fn run(flags: &Flags) -> Result<ExitStatus> {
-    let (scenario, upstream) = (scenario(flags)?, HttpTransport::new(base_url(&flags.upstream))?);
+    let (scenario, upstream) = (
+        input_files::staging(flags.scenario.as_deref(), flags.policy.as_ref())?,
+        HttpTransport::new(base_url(&flags.upstream))?,
+    );
     let read = |path: &PathBuf| std::fs::read(path).with_context(|| input_files::cannot_open(path));
     let page = flags.ui.as_ref().map(read).transpose()?;
-    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, flags.port)).await;
-    let listener =
-        listener.with_context(|| format!("Port {} cannot be used. Choose another with --port", flags.port))?;
+    let listener = server::listen(flags.port).await?;
     let address = listener.local_addr()?;
-    let is_itself = Url::parse(&upstream.base)
-        .is_ok_and(|url| is_loopback(&url) && url.port_or_known_default() == Some(address.port()));
+    let is_itself = names_port(&upstream.base, address.port());
     ensure!(!is_itself, "The upstream is the proxy itself. Give --upstream the model server's address.");
 
     let mut traces = TraceFiles::open(&flags.traces)?;
     let (announce, changed) = changes::channel(());
     let proxy =
         Proxy::new(scenario, Rc::new(SystemClock), Rc::new(catalogue()), Box::new(move || announce.send_replace(())));
-    let routes = Rc::new(Routes { proxy, upstream, access: AccessControl::new()?, log: Log::default(), page, changed });
+    let routes = Rc::new(Routes { proxy, upstream, watch: WatchRoutes::new(page, changed)?, log: Log::default() });
     terminal::print(start_message(&routes, &format!("http://{address}"), flags))?;
+    let connect = |_| {
+        let routes = routes.clone();
+        async move |request, body| match WatchRoutes::takes(&request) {
+            true => routes.watch.answer(routes.proxy.as_ref(), &request, body).await,
+            false => model_routes::answer(&routes.proxy, &routes.upstream, &request, body).await,
+        }
+    };
     tokio::select! {
-        () = serve(listener, &routes) => {}
+        () = server::serve(listener, connect) => {}
         told = save_until_stopped(&routes, &mut traces) => told?,
     }
     routes.proxy.close_abandoned(true);
@@ -93,17 +115,9 @@ pub async fn run(flags: &Flags) -> Result<ExitStatus> {
     Ok(ExitStatus::Holds)
 }
 
-/// Reads the scenario, if there is one. Its own defences are not used: only `--policy` turns any on.
-fn scenario(flags: &Flags) -> Result<Scenario> {
-    let mut scenario = flags.scenario.as_deref().map(input_files::scenario).transpose()?.unwrap_or_default();
-    scenario.policy.defences = flags.policy.clone().map(|policy| policy.defences).unwrap_or_default();
-    Ok(scenario)
-}
-
 fn start_message(routes: &Routes, address: &str, flags: &Flags) -> Vec<String> {
     let scenario = routes.proxy.scenario.borrow();
     let or_none = |text: String| if text.is_empty() { "none".into() } else { text };
-    let how = if routes.page.is_some() { "open it in a browser" } else { "paste it on the page, under Tools" };
     vec![
         format!(
             "Listening on {address} in front of {}. OpenAI's clients add /v1, and Anthropic's do not.",
@@ -112,26 +126,8 @@ fn start_message(routes: &Routes, address: &str, flags: &Flags) -> Vec<String> {
         format!("Faults: {}", or_none(faults::faults(&scenario, &catalogue()).join("; "))),
         format!("Defences: {}", or_none(list(scenario.policy.defences.iter().map(|defence| defence.name())))),
         format!("Traces: {}", flags.traces.display()),
-        format!("To watch, {how}: {address}{}#{}{}", control_api::ROOT, control_api::PREFIX, routes.access.token),
+        routes.watch.invitation(address),
     ]
-}
-
-async fn serve(listener: TcpListener, routes: &Rc<Routes>) {
-    loop {
-        let Ok((stream, _)) = listener.accept().await else {
-            // The program is most likely out of file handles, and other connections will close.
-            tokio::time::sleep(Duration::from_millis(100)).await;
-            continue;
-        };
-        // Without this, each token would wait for the next.
-        stream.set_nodelay(true).ok();
-        let routes = routes.clone();
-        tokio::task::spawn_local(async move {
-            let service = service_fn(|request| async { Ok::<_, Infallible>(routes.answer(request).await) });
-            // An error here is a client that hung up, or a stream that was cut on purpose.
-            http1::Builder::new().timer(TokioTimer::new()).serve_connection(TokioIo::new(stream), service).await.ok();
-        });
-    }
 }
 
 /// Saves and reports behind the requests, so that it delays none. It returns when told to stop, and never in mid-save.
@@ -157,19 +153,4 @@ async fn save_and_report(routes: &Routes, traces: &mut TraceFiles) {
         traces.save(&session).await;
         routes.log.report(&session);
     }
-}
-
-#[cfg(unix)]
-async fn stop_signal() -> std::io::Result<()> {
-    use tokio::signal::unix::{SignalKind, signal};
-    let mut terminated = signal(SignalKind::terminate())?;
-    tokio::select! {
-        interrupted = tokio::signal::ctrl_c() => interrupted,
-        _ = terminated.recv() => Ok(()),
-    }
-}
-
-#[cfg(not(unix))]
-async fn stop_signal() -> std::io::Result<()> {
-    tokio::signal::ctrl_c().await
 }

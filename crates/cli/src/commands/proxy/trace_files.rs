@@ -1,23 +1,18 @@
 //! This saves the proxy's traces: one file for each conversation, replaced whole whenever that has grown.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::rc::{Rc, Weak};
 
-use anyhow::{Context, Result};
-use rebound_base::secrets::Masker;
+use anyhow::Result;
 use rebound_base::text::count;
-use rebound_base::time::Clock;
-use rebound_core::trace::{Conversation, file};
 use rebound_proxy::Session;
 
-use crate::clock::SystemClock;
-use crate::{atomic_write, terminal};
+use crate::terminal;
+use crate::trace_folder::{self, TraceFolder};
 
 /// Saves conversations in one folder, and remembers those that it could not save.
 pub struct TraceFiles {
-    folder: PathBuf,
-    /// Starts each file's name, so that another day's proxy writes over nothing.
-    stamp: String,
+    folder: TraceFolder,
     /// Lists the conversations whose last save failed. One that the proxy has let go of cannot be tried again.
     failed: Vec<Weak<Session>>,
     /// Counts the conversations that the proxy let go of while they were unsaved.
@@ -27,10 +22,7 @@ pub struct TraceFiles {
 impl TraceFiles {
     /// Makes the folder if it is missing, so that a bad place is refused before any request.
     pub fn open(folder: &Path) -> Result<Self> {
-        atomic_write::create_folder(folder)
-            .with_context(|| format!("The folder {} could not be made", folder.display()))?;
-        let stamp = format!("{}-{}", SystemClock.now().utc().format("%Y%m%d-%H%M%S"), std::process::id());
-        Ok(Self { folder: folder.into(), stamp, failed: Vec::new(), lost: 0 })
+        Ok(Self { folder: TraceFolder::open(folder)?, failed: Vec::new(), lost: 0 })
     }
 
     /// Saves a conversation that has new events. A full disk is told once, and does not stop the agent.
@@ -40,16 +32,16 @@ impl TraceFiles {
             return;
         }
         let conversation = session.conversation().clone();
-        let path = self.folder.join(format!("{}-{:04}.json", self.stamp, session.number));
+        let path = self.folder.file(session.number);
         // It is written on another thread, so that a long conversation holds up nobody's stream.
-        let saved = tokio::task::spawn_blocking(move || write(&path, &conversation)).await;
+        let saved = tokio::task::spawn_blocking(move || trace_folder::write(&path, &conversation)).await;
         let was_failing = !self.failed.is_empty();
         self.failed.retain(|failed| failed.as_ptr() != Rc::as_ptr(session));
         match saved.unwrap_or_else(|error| Err(error.into())) {
             Ok(()) => session.saved.set(events),
             Err(error) => {
                 if !was_failing {
-                    let problem = format!("A trace could not be saved in {}: {error}.", self.folder.display());
+                    let problem = format!("A trace could not be saved in {}: {error}.", self.folder.path.display());
                     terminal::eprint(&format!("{problem} It will be tried again."));
                 }
                 self.failed.push(Rc::downgrade(session));
@@ -72,11 +64,4 @@ impl TraceFiles {
         let unsaved = self.failed.len() + self.lost;
         (unsaved > 0).then(|| format!("Not saved to the end: {}.", count(unsaved, "conversation")))
     }
-}
-
-fn write(path: &Path, conversation: &Conversation) -> Result<()> {
-    let mut masker = Masker::default();
-    let masked = conversation.masked(&mut masker)?;
-    atomic_write::write(path, &[&file::write_compact(&masked.default_title(), &masked, masker.count())])?;
-    Ok(())
 }
