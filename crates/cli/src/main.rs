@@ -5,20 +5,26 @@ mod batch;
 mod clock;
 mod commands;
 mod exit_status;
+mod fault_flag;
 mod http;
 mod input_files;
 mod mcp;
 mod output_guard;
 mod policy_flag;
+mod processes;
 mod sandbox;
+mod server;
 mod terminal;
+mod trace_folder;
 
 use std::process::ExitCode;
 use std::time::Duration;
 
+use anyhow::{Error, Result};
 use clap::{Parser, Subcommand};
-use commands::{proxy, test, trials};
+use commands::{proxy, run, test, trials, writes};
 use exit_status::ExitStatus;
+use tokio::runtime::Builder;
 use tokio::task::LocalSet;
 
 /// Measure how a tool-calling agent recovers, without a browser.
@@ -31,6 +37,14 @@ struct Program {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Run your own agent under faults, and say whether it hangs, crashes, writes twice or claims what did not happen
+    #[command(after_help = run::EXIT_STATUSES)]
+    Run(run::Flags),
+    /// Sit between your own agent and an MCP server, to break its tools for real or to defend it
+    #[command(after_help = commands::mcp::AFTER_HELP)]
+    Mcp(commands::mcp::Flags),
+    /// List or clear the writes that rebound mcp holds in doubt
+    Writes(writes::Flags),
     /// Ask every question several times in each arm, with the same seeds, and count the right answers
     #[command(after_help = trials::EXIT_STATUSES)]
     Trials(batch::Flags),
@@ -41,18 +55,39 @@ enum Command {
     Proxy(proxy::Flags),
 }
 
-#[tokio::main(flavor = "current_thread")]
-async fn main() -> ExitCode {
-    let outcome = match Program::parse().command {
+fn main() -> ExitCode {
+    let command = Program::parse().command;
+    let outcome = Builder::new_current_thread().enable_all().build().map_err(Error::from).and_then(|runtime| {
+        let outcome = runtime.block_on(dispatch(command));
+        // A thread may still be waiting for standard input, which nothing can interrupt.
+        runtime.shutdown_background();
+        outcome
+    });
+    outcome.unwrap_or_else(|error| {
+        terminal::eprint(&format!("error: {error:#}"));
+        ExitCode::from(ExitStatus::NotMeasured as u8)
+    })
+}
+
+async fn dispatch(command: Command) -> Result<ExitCode> {
+    let status = match command {
+        Command::Run(flags) => with_tasks(run::run(&flags)).await,
+        Command::Mcp(flags) => return with_tasks(commands::mcp::run(&flags)).await,
+        Command::Writes(flags) => writes::run(&flags),
         Command::Trials(flags) => with_cancellations(trials::run(&flags)).await,
         Command::Test(flags) => with_cancellations(test::run(&flags)).await,
-        Command::Proxy(flags) => LocalSet::new().run_until(proxy::run(&flags)).await,
+        Command::Proxy(flags) => with_tasks(proxy::run(&flags)).await,
     };
-    let status = outcome.unwrap_or_else(|error| {
-        terminal::eprint(&format!("error: {error:#}"));
-        ExitStatus::NotMeasured
-    });
-    ExitCode::from(status as u8)
+    Ok(ExitCode::from(status? as u8))
+}
+
+/// Runs a command, and drops the tasks that it leaves behind while those can still start others.
+async fn with_tasks<T>(command: impl Future<Output = T>) -> T {
+    let tasks = LocalSet::new();
+    let outcome = tasks.run_until(command).await;
+    let _context = tasks.enter();
+    drop(tasks);
+    outcome
 }
 
 /// Runs a command, and then gives the cancellations of the MCP calls that it abandoned a moment to get out.
