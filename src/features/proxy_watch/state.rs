@@ -101,6 +101,11 @@ impl ProxyWatcher {
         self.address.set(address);
     }
 
+    /// Whether it is `rebound run` that is watched, which chooses its faults by itself.
+    pub fn is_planned(&self) -> bool {
+        self.update.with(|update| update.as_ref().is_some_and(|update| update.is_planned))
+    }
+
     /// Gives the Lab's faults in the form that the proxy takes.
     pub fn lab_faults(&self) -> FaultSettings {
         self.setup.lab(|lab| FaultSettings {
@@ -116,6 +121,9 @@ impl ProxyWatcher {
         let Some(proxy) = transport(&self.address.get()).filter(|_| self.setup.link_lab.with(Option::is_none)) else {
             return;
         };
+        if self.is_planned() {
+            return;
+        }
         let staged = compact(&self.lab_faults());
         spawn_local(async move { self.error.set(post(&proxy, control_api::FAULTS, staged).await.err()) });
     }
@@ -138,7 +146,7 @@ impl ProxyWatcher {
     }
 
     fn apply_update(&self, mut update: Update, shown: u64) {
-        if update.number != shown {
+        if update.number != shown || update.is_whole {
             self.pane.show_copy(Conversation::default());
         }
         let conversation = self.pane.shown();

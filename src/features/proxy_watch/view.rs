@@ -34,7 +34,9 @@ fn address_form(watcher: &'static ProxyWatcher, navigation: &'static Navigation)
     };
     all([
         form(fields, start),
-        hint("Put rebound proxy between your agent and its model, and paste the address that it prints."),
+        hint(
+            "Start your agent with rebound run, or put rebound proxy before its model. Then paste the address that it prints.",
+        ),
     ])
 }
 
@@ -56,7 +58,7 @@ pub fn page(app: &'static App, watcher: &'static ProxyWatcher) -> AnyView {
             move || row([Button::new("Keep it in the history").icon(Icon::Download).class("small").on_click(keep)]);
         let shown = [
             cards::all_runs(app, pane, CardButtons::None),
-            tool_effects::of_proxy(pane, watcher.setup),
+            when(move || !watcher.is_planned(), move || tool_effects::of_proxy(pane, watcher.setup)),
             when(move || pane.event_count.get() > 0, keep),
         ];
         let notices =
@@ -90,6 +92,9 @@ fn faults(watcher: &'static ProxyWatcher, there: Option<FaultSettings>, here: &F
     let differs = (&faults, outage) != (&here.faults, here.outage);
     let staged = faults::faults(&Scenario { faults, outage, ..Scenario::default() }, &catalogue());
     let badges = all(staged.iter().map(|fault| badge(Tone::Fault, Icon::Bolt, &format!("injected: {fault}"))));
+    if watcher.is_planned() {
+        return row([badges]);
+    }
     let state = if staged.is_empty() { "The proxy stages no faults. " } else { "" };
     let use_lab =
         differs.then(|| Button::new("Use the Lab's faults").class("small").on_click(move || watcher.send_faults()));
