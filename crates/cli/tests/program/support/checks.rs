@@ -7,6 +7,14 @@ use regex_lite::Regex;
 /// How long a wait may last. It only keeps a broken test from hanging, so it is far more than any test needs.
 pub const MAX_WAIT: Duration = Duration::from_secs(120);
 
+/// Asserts that `text` contains each of `parts`.
+#[track_caller]
+pub fn assert_contains_all(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert_contains(text, part);
+    }
+}
+
 /// Asserts that `part` is in `text`.
 #[track_caller]
 pub fn assert_contains(text: &str, part: &str) {

@@ -1,7 +1,7 @@
 //! Each test runs the program in a temporary folder, and reads and writes files there.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -35,18 +35,28 @@ impl Folder {
 
     /// Starts `rebound` here. `arguments` is split into words as a shell would split it, and nothing is expanded.
     pub fn rebound(&self, arguments: impl AsRef<str>) -> Running {
-        self.start(Command::new(PROGRAM).args(shlex::split(arguments.as_ref()).unwrap()))
+        Running::start(&mut self.command(arguments.as_ref()))
+    }
+
+    /// Gives the same as a command that has not been started.
+    pub fn command(&self, arguments: &str) -> Command {
+        let mut command = self.prepare(PROGRAM);
+        command.args(shlex::split(arguments).unwrap());
+        command
     }
 
     /// Starts a shell script here, in which `"$REBOUND"` is the program.
     pub fn shell(&self, script: impl AsRef<str>) -> Running {
-        self.start(Command::new("sh").args(["-c", script.as_ref()]).env("REBOUND", PROGRAM))
+        Running::start(self.prepare("sh").args(["-c", script.as_ref()]).env("REBOUND", PROGRAM))
     }
 
-    /// Starts a command that gets no key from the developer's environment, and keeps its temporary files here.
-    fn start(&self, command: &mut Command) -> Running {
-        command.current_dir(&self.root).env_remove("REBOUND_API_KEY").env("TMPDIR", self.root.path());
-        Running::start(command.envs(self.variables.clone()))
+    /// Makes a command that gets no key from the developer's environment, has its home here, and finds this `rebound`.
+    fn prepare(&self, program: &str) -> Command {
+        let path = format!("{}:{}", Path::new(PROGRAM).parent().unwrap().display(), std::env::var("PATH").unwrap());
+        let mut command = Command::new(program);
+        command.current_dir(&self.root).env_remove("REBOUND_API_KEY").env("PATH", path);
+        command.env("TMPDIR", self.root.path()).env("HOME", self.root.path()).envs(self.variables.clone());
+        command
     }
 
     /// Returns the full path of a name in this folder.
@@ -68,6 +78,11 @@ impl Folder {
     #[track_caller]
     pub fn text(&self, name: &str) -> String {
         fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    /// Counts the lines of a file, which may be missing.
+    pub fn count_lines(&self, name: &str) -> usize {
+        fs::read_to_string(self.path(name)).unwrap_or_default().lines().count()
     }
 
     /// Reads a file as JSON.
