@@ -8,6 +8,7 @@ import { MockOllama, calls, says } from "../mock-ollama.mjs";
 import { serveSite } from "../site.mjs";
 import { printTable } from "../table.mjs";
 import { proxy } from "./proxy.mjs";
+import { relay } from "./relay.mjs";
 import { longResults } from "./results.mjs";
 import { firstPaint, idling, parallelTrials, realModel, slowReads } from "./waiting.mjs";
 import { ask, click, conversations, cost, load, median, ratio, repeat, withPage } from "./rig.mjs";
@@ -161,6 +162,7 @@ try {
     ],
     results: () => longResults(rig),
     proxy: () => proxy(ollama),
+    relay,
   };
   const rows = process.argv[2] === "--real-model" ? [await realModel(rig, process.env.OLLAMA_URL ?? "")] : [];
   for (const name of rows.length ? [] : (process.env.BENCH?.split(",") ?? Object.keys(benchmarks))) rows.push(...(await benchmarks[name]()));
