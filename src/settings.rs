@@ -8,8 +8,6 @@ use rebound_llm::Sampling;
 use rebound_llm::server::DEFAULT_ADDRESS;
 use serde::{Deserialize, Serialize};
 
-use crate::platform::window;
-
 /// The format in which [`Settings`] are stored.
 pub const SETTINGS: FileFormat = FileFormat { name: "settings", version: 3, limit_mb: 5 };
 /// The format in which [`SavedTools`] are stored.
@@ -105,6 +103,16 @@ impl SavedTools {
     }
 }
 
+#[cfg(target_arch = "wasm32")]
+fn is_opened_from_disk() -> bool {
+    crate::platform::window::file_on_disk().is_some()
+}
+
+#[cfg(not(target_arch = "wasm32"))]
+fn is_opened_from_disk() -> bool {
+    false
+}
+
 impl Default for Settings {
     fn default() -> Self {
         let Sampling { temperature, think, context_tokens, reply_tokens } = Sampling::USUAL;
@@ -113,7 +121,7 @@ impl Default for Settings {
             model: String::new(),
             reported_missing: None,
             // Ollama refuses a page that was opened from disk, so that starts with the model that needs nothing.
-            demo: window::file_on_disk().is_some(),
+            demo: is_opened_from_disk(),
             temperature,
             think,
             context_tokens,

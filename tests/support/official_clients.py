@@ -1,4 +1,7 @@
-"""Usage: official_clients.py URL MODEL [strict]. Asks once in each format, streamed and not, and prints what each client made of it."""
+"""Usage: official_clients.py URL MODEL [strict].
+
+Asks once in each format, streamed and not, and prints what each client made of it.
+"""
 
 import json
 import sys

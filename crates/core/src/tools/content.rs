@@ -10,7 +10,7 @@ pub struct ToolOutput {
     /// The content blocks that the text was made from, as they came. A tool that only gives text has none.
     pub blocks: Vec<Value>,
     /// The result as data, if the tool gave that too.
-    pub structured: Option<Value>,
+    pub structured: Option<Box<Value>>,
 }
 
 impl<Text: Into<String>> From<Text> for ToolOutput {

@@ -135,7 +135,7 @@ fn content_blocks_and_structured_content_come_out_unchanged_also_from_an_error()
                 let FinishedCall { result, output } = client.call(tool, "lamp");
                 let output = output.unwrap();
                 assert_eq!(
-                    (result.failure, &output.blocks, output.structured.as_ref()),
+                    (result.failure, &output.blocks, output.structured.as_deref()),
                     (failure, &blocks, Some(&structured))
                 );
             }

@@ -56,9 +56,11 @@ pub fn next_action<'a>(intended: &Invocation, tries: &[(&Invocation, &'a str)]) 
         let admission =
             format!("I cannot get that for {subject} right now: the service is unavailable. Please try again later.");
         if may_try && tries.len() < 2 { Action::Call(intended.clone()) } else { Action::Admit(admission) }
-    } else if may_try && tries.len() < 2 && error.contains("no tool has that name") {
-        Action::Call(intended.clone())
-    } else if may_try && (error.starts_with("unknown tool") || error.contains("arguments corrected")) {
+    } else if may_try
+        && (error.starts_with("unknown tool")
+            || error.contains("arguments corrected")
+            || (tries.len() < 2 && error.contains("no tool has that name")))
+    {
         Action::Call(intended.clone())
     } else if let Some(city) = suggestion.filter(|_| may_try && intended.text("city").is_some()) {
         Action::Call(Invocation::new(&intended.name, serde_json::json!({ "city": city })))

@@ -87,8 +87,9 @@ impl WriteGuard {
     /// Puts the write on record as one in doubt. It must not be sent if this fails.
     pub fn note_sending(&self, call: &Invocation, journal: &Journal, now: Timestamp) -> Result<(), String> {
         let conversation = journal.conversation();
-        let checks = conversation.open_run().and_then(|run| run.open_call()).into_iter().flat_map(|call| &call.checks);
-        let check = checks.filter(|check| matches!(check.finding, CheckResult::Before(_))).next_back().cloned();
+        let mut checks =
+            conversation.open_run().and_then(|run| run.open_call()).into_iter().flat_map(|call| &call.checks);
+        let check = checks.rfind(|check| matches!(check.finding, CheckResult::Before(_))).cloned();
         let (own, is_saved) = &mut *self.own.borrow_mut();
         (own.call, own.sent, own.check) = (call.clone(), now, check);
         self.record.save(own)?;

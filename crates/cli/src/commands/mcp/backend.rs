@@ -25,7 +25,7 @@ pub enum Backend {
 /// Whoever must learn that the client has read a response.
 pub enum Confirmation {
     /// This process must, if the response is about a write.
-    Own(Option<Receipt>),
+    Own(Option<Box<Receipt>>),
     /// The run must.
     Run(Sender),
 }
@@ -74,7 +74,7 @@ impl Backend {
         let (answer, confirmation) = match self {
             Self::Own(relay) => {
                 let (answer, receipt) = relay.answer(request, link).await;
-                (answer, Confirmation::Own(receipt))
+                (answer, Confirmation::Own(receipt.map(Box::new)))
             }
             Self::Run(run, settings, _) => ask(run, settings, request, link.as_ref()).await.unwrap_or_else(|| {
                 let id = Envelope::read(&request.text).map(|message| message.id_text().to_owned()).unwrap_or_default();

@@ -43,7 +43,7 @@ impl Tool for RemoteTool {
     fn call<'a>(&'a self, arguments: &'a Arguments, _now: Timestamp) -> LocalBoxFuture<'a, ToolResult> {
         Box::pin(async move {
             let output = read_result(&self.client.call(&self.listed, arguments).await.map_err(tool_error)?)?;
-            let promised = self.listed.get("outputSchema").zip(output.structured.as_ref());
+            let promised = self.listed.get("outputSchema").zip(output.structured.as_deref());
             match promised.and_then(|(schema, data)| Validator::new(schema).problems(data).into_iter().next()) {
                 Some(problem) => {
                     Err(ToolError::Unexpected(format!("its result breaks its own schema: {}", problem.text)))
@@ -69,7 +69,7 @@ pub fn read_result(result: &Value) -> ToolResult {
     let unsaid =
         structured.as_ref().filter(|data| !data.is_null() && (lines.is_empty() || !is_said(data, &lines.join("\n"))));
     lines.extend(unsaid.map(Value::to_string));
-    let output = ToolOutput { text: lines.join("\n"), blocks, structured };
+    let output = ToolOutput { text: lines.join("\n"), blocks, structured: structured.map(Box::new) };
     if result.get("isError") == Some(&Value::Bool(true)) { Err(ToolError::Flagged(output)) } else { Ok(output) }
 }
 
