@@ -1,6 +1,7 @@
 """A stdio MCP server whose every payment is a line in ledger.jsonl, and whose every message is one in received.jsonl.
 
-A call's `then` makes it wait so many seconds after paying, or "die". While a file `renamed` exists, get_order is find_order.
+A call's `then` makes it wait so many seconds after paying, or "die".
+While a file `renamed` exists, get_order is find_order. While a file `archived` exists, there is a second lookup.
 """
 
 import json
@@ -26,7 +27,8 @@ def tool(name, reads, required, **properties):
 
 
 def tools():
-    return [
+    archive = [tool("read_archive", True, ["number"], number="string")] if Path("archived").exists() else []
+    return archive + [
         tool("find_order" if Path("renamed").exists() else "get_order", True, ["order_id"], order_id="string"),
         tool(
             "refund_order",

@@ -2,10 +2,10 @@
 
 /// Declares the enum, with `ALL` in the order of the rows, and a private `row`.
 macro_rules! table {
-    ($(#[$meta:meta])* pub enum $name:ident: $row_type:ty { $($variant:ident => $row:expr,)+ }) => {
+    ($(#[$meta:meta])* pub enum $name:ident: $row_type:ty { $($(#[$variant_meta:meta])* $variant:ident => $row:expr,)+ }) => {
         $(#[$meta])*
         pub enum $name {
-            $(#[doc = concat!("The row `", stringify!($row), "`.")] $variant,)+
+            $(#[doc = concat!("The row `", stringify!($row), "`.")] $(#[$variant_meta])* $variant,)+
         }
 
         impl $name {

@@ -12,6 +12,7 @@ pub mod grading;
 pub mod import;
 pub mod search;
 pub mod share_link;
+pub mod stand_ins;
 pub mod suite;
 pub mod test_case;
 pub mod tool_notes;

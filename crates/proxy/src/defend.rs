@@ -41,8 +41,8 @@ impl History for AgentHistory<'_> {
     }
 
     /// The agent sends the id back as it is, and Mistral's templates take only nine letters or digits.
-    fn forced_call_id(&self, _prompt: &Prompt) -> String {
-        format!("asked{:04}", self.exchange.request.turns.len())
+    fn own_call_id(&self, _prompt: &Prompt, position: usize) -> String {
+        format!("ask{position:02}{:04}", self.exchange.request.turns.len())
     }
 }
 
@@ -60,7 +60,7 @@ impl Exchange {
         let completions = Completions { transport, clock, model, first_byte: Duration::MAX, silence: Duration::ZERO };
         let client = ModelClient { completions, injector, journal: &self.session.journal };
         let history = &AgentHistory { exchange: &self, first, has_asked: Cell::default() };
-        let agent_loop = AgentLoop { client, history, planner: None };
+        let agent_loop = AgentLoop { client, history };
 
         agent_loop.ask_model().await;
         let fits_policy = policy.defences.iter().all(|defence| self.request.rules_out(*defence).is_none());

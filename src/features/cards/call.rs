@@ -64,6 +64,7 @@ fn heading(context: CardContext, call: &Call) -> AnyView {
         CallState::Ok | CallState::Repaired if is_repeated_write => (Tone::Serious, Icon::Warning),
         CallState::Ok => (Tone::Good, Icon::Check),
         CallState::Repaired => (Tone::Helped, Icon::Pencil),
+        CallState::Switched => (Tone::Helped, Icon::Fork),
         CallState::Cached | CallState::Supplied => (Tone::Helped, Icon::Cached),
         CallState::CutShort | CallState::NotRun => (Tone::Plain, Icon::Stop),
         CallState::Failed(_) if call.was_skipped_by_user() => (Tone::Plain, Icon::Stop),
@@ -77,6 +78,7 @@ fn heading(context: CardContext, call: &Call) -> AnyView {
         tag("span", "status", [badge(tone, icon, label)]),
         text_tag("code", "", &call.signature()),
         fault_and_defence_badges(&call.injected(), &notable),
+        maybe(call.stand_in().map(|it| text_tag("span", "hint", &format!("answered by {}", it.name)))),
         maybe(is_guessed.then(|| text_tag("span", "hint", "guessed from its wording"))),
         maybe(summary::breaker_pause(call).map(|pause| text_tag("span", "hint", &pause))),
         maybe(retry_timeline::for_call(context.pane, call)),
@@ -113,6 +115,10 @@ fn details(call: &Call, next_move: ArcMemo<String>, pointed: Option<Range<usize>
         listed("Repairs", repairs),
         listed("Failed attempts", failures(call)),
         listed("Checked by Safe writes", distinct(call.checks.iter().map(effects::check))),
+        listed(
+            "Its stand-in",
+            call.stand_in().iter().map(|it| format!("{} {}", it.name, compact(&it.arguments))).collect(),
+        ),
         listed("On the tool's side", call.tool_side.iter().flat_map(effects::tool_side).collect()),
         match &result.true_output {
             Some(truth) => side_by_side([("The tool really gave", code_block(truth)), ("The model was told", told)]),

@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use rebound_base::distinct;
 use rebound_core::grounding::Claim;
-use rebound_core::trace::{AnswerProblems, Outcome, Run};
+use rebound_core::trace::{AnswerProblems, Call, Outcome, Run};
 use rebound_core::verdict::VerdictReasons;
 use rebound_core::wording::effects::notices;
 use rebound_core::wording::no_answer::{Explanation, explain};
@@ -26,11 +26,14 @@ pub fn view(context: CardContext, run: &Run, claims: &[Claim]) -> AnyView {
         (None, Some(effects)) => all([text_tag("p", "caption", "What really happened"), effects]),
         (answer, None) => maybe(answer),
     };
+    let may_propose =
+        context.buttons == CardButtons::Chat && !run.is_external() && run.calls().any(Call::was_left_down);
     all([
         told,
         maybe(run.warnings().map(|findings| warnings(run, findings))),
         maybe(explain(run).map(|explanation| no_answer(context, run, explanation))),
         maybe(faults::never_struck(run).map(|note| hint(&note))),
+        maybe(may_propose.then(|| LazyView::StandIns(context.pane, context.position).draw())),
         tag("div", "closing", [maybe(basis), buttons::view(context, run, verdict)]),
         maybe(run.is_imported().then(|| LazyView::Review(context.pane, context.position).draw())),
         maybe((run.start.live_data && run.calls().next().is_some()).then(live_data_credits)),

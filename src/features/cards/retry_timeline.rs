@@ -18,6 +18,7 @@ pub fn for_call(pane: Pane, call: &Call) -> Option<AnyView> {
     let failed: Vec<Failed> = call.failed_attempts.iter().map(|(at, attempt)| (*at, attempt.retry_in_ms)).collect();
     let end = call.status().map(|status| match status {
         Status::Ok | Status::Repaired => point(Tone::Good, Icon::Check, "worked"),
+        Status::Degraded if call.stand_in().is_some() => text_tag("span", "", "→ stand-in"),
         Status::Degraded => text_tag("span", "", if call.is_supplied() { "→ you" } else { "→ cache" }),
         Status::Error => nothing(),
     });

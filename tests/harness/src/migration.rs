@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-/// `new` may have more fields, more defences and another version, and nothing else may differ.
+/// `new` may have more fields, more defences and another version, and nothing else may differ. `read_question` names no
+/// defence now, so it is not written again.
 #[track_caller]
 pub fn assert_keeps(old: &Value, new: &Value) {
     match (old, new) {
@@ -11,7 +12,7 @@ pub fn assert_keeps(old: &Value, new: &Value) {
                 let kept = new.get(name).unwrap_or_else(|| panic!("{name} is lost"));
                 match (value.as_array(), kept.as_array()) {
                     (Some(old), Some(new)) if name == "defences" => {
-                        assert!(old.iter().all(|it| new.contains(it)), "{new:?}")
+                        assert!(old.iter().all(|it| new.contains(it) || it == "read_question"), "{new:?}")
                     }
                     _ => assert_keeps(value, kept),
                 }

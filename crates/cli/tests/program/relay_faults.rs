@@ -165,3 +165,21 @@ async fn what_cannot_be_started_or_cannot_act_is_named() {
     let ended = folder.rebound("mcp --policy Guarded --fault stall -- false").await.assert_exit(1);
     assert_contains_all(&ended.stderr, &["faults cannot act here: stall", "Check the answer"]);
 }
+
+#[tokio::test]
+async fn a_lookup_that_is_down_is_answered_from_its_last_result_or_by_a_stand_in() {
+    let folder = Folder::new();
+    let mut client =
+        McpClient::of_ledger(&folder, "--policy Basic --fault outage:get_order:2 --fault outage:get_order:3").await;
+    client.call("get_order", order()).await;
+    assert_matches(&client.call("get_order", order()).await, r#"^\[cached\] \{"refunded": 0\}\nNote: .* old"#);
+    client.call("refund_order", refund()).await;
+    assert_contains(&client.call("get_order", order()).await, "error: ");
+
+    folder.write("archived", "");
+    folder.write_scenario(json!({ "tools": { "get_order": { "stand_ins": [{ "tool": "read_archive", "arguments": { "number": "order_id" } }] } } }));
+    let mut client =
+        McpClient::of_ledger(&folder, "--policy Fragile+switch_tools --scenario scenario.json --fault outage").await;
+    assert_matches(&client.call("get_order", order()).await, r#"^\{"refunded": 20\}\nNote: .*read_archive answered"#);
+    assert_contains(&folder.text("received.jsonl"), r#"{"name":"read_archive","arguments":{"number":"A-7"}}"#);
+}

@@ -4,7 +4,8 @@ use rebound_base::json::is_too_deep;
 use rebound_llm::{Invocation, Prompt, Reply, ToolCall};
 use serde_json::Value;
 
-use super::{CallPlanner, History, ModelClient, Step, history, next_step};
+use super::{History, ModelClient, Step, history, next_step};
+use crate::defences::Defence;
 use crate::trace::{Event, ForcedCallRequest, ForcedCallResult, Outcome, Run};
 
 /// The loop around a model. It owns corrections and forced calls, and records all that it does in the client's journal.
@@ -13,8 +14,6 @@ pub struct AgentLoop<'a> {
     pub client: ModelClient<'a>,
     /// What the model is shown.
     pub history: &'a dyn History,
-    /// What the world can tell from a question, if anything.
-    pub planner: Option<&'a dyn CallPlanner>,
 }
 
 /// Why the loop has stopped advancing.
@@ -30,11 +29,12 @@ impl AgentLoop<'_> {
     pub async fn advance(&self) -> Yield {
         let journal = self.client.journal;
         loop {
-            let step = next_step(journal.conversation().runs(), self.planner);
+            let step = next_step(journal.conversation().runs());
             match step {
                 Some(Step::BeginIteration(options)) => journal.record(Event::IterationStarted(options)),
                 Some(Step::AskModel) => self.ask_model().await,
                 Some(Step::ForceCall(request)) => self.force_call(request).await,
+                Some(Step::Salvage(defence, calls)) => self.salvage(defence, calls),
                 Some(Step::Reject(rejection)) => journal.record(Event::ReplyRejected(rejection)),
                 Some(Step::CallTool(call)) => return Yield::Call(call),
                 Some(Step::Finish(outcome)) => return Yield::End(outcome),
@@ -60,8 +60,15 @@ impl AgentLoop<'_> {
         let response = self.client.ask_aside(&prompt).await;
         let run = journal.conversation().open_run().cloned();
         let function = run.zip(response.as_ref().ok()).and_then(|(run, reply)| call_in(reply, &request, &run));
-        let call = function.map(|function| ToolCall { id: self.history.forced_call_id(&prompt), function });
+        let call = function.map(|function| ToolCall { id: self.history.own_call_id(&prompt, 0), function });
         journal.record(Event::CallForced(Box::new(ForcedCallResult { forced_request: request, response, call })));
+    }
+
+    fn salvage(&self, defence: Defence, written: Vec<Invocation>) {
+        let prompt = self.prompt().unwrap_or_default();
+        let with_id = |(position, function)| ToolCall { id: self.history.own_call_id(&prompt, position), function };
+        let calls = written.into_iter().enumerate().map(with_id).collect();
+        self.client.journal.record(Event::CallsSalvaged { defence, calls });
     }
 
     fn prompt(&self) -> Option<Prompt> {

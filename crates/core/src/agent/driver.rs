@@ -106,7 +106,7 @@ impl Agent {
 
         let completions = scenario.policy.limits.completions(self.transport.as_ref(), clock, model);
         let client = ModelClient { completions, injector, journal };
-        let agent_loop = AgentLoop { client, history: &FromTrace, planner: Some(self.world.planner.as_ref()) };
+        let agent_loop = AgentLoop { client, history: &FromTrace };
         let work = async {
             let mut tools = tools.with_replaced(&replaced);
             loop {

@@ -22,8 +22,8 @@ pub trait History {
     /// Gives the prompt of the iteration that is open in the last of `runs`.
     fn prompt(&self, runs: &[Arc<Run>]) -> Option<Prompt>;
 
-    /// Gives an id for the call that comes of this forced request.
-    fn forced_call_id(&self, prompt: &Prompt) -> String;
+    /// Gives an id for a call that has none, since a defence made it of the reply to this prompt.
+    fn own_call_id(&self, prompt: &Prompt, position: usize) -> String;
 }
 
 /// The history that the trace itself holds.
@@ -34,8 +34,8 @@ impl History for FromTrace {
         prompt(runs, runs.last()?.iterations.len().checked_sub(1)?)
     }
 
-    fn forced_call_id(&self, prompt: &Prompt) -> String {
-        format!("invited_{}", prompt.messages.len())
+    fn own_call_id(&self, prompt: &Prompt, position: usize) -> String {
+        format!("invited_{}_{position}", prompt.messages.len())
     }
 }
 

@@ -14,4 +14,4 @@ pub use driver::{Agent, RunRequest};
 pub use history::History;
 pub use model_client::ModelClient;
 pub use step::{Step, next_step};
-pub use world::{CallPlanner, World};
+pub use world::World;

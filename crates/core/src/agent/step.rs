@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use rebound_llm::{Invocation, Reply};
 
-use super::CallPlanner;
-use crate::defences::{ForcedCall, Plan};
+use crate::defences::{Defence, ForcedCall, Plan};
 use crate::faults::KeyedRng;
 use crate::trace::{Failure, ForcedCallRequest, Iteration, Note, Outcome, RejectionReason, RequestOptions, Run};
 
@@ -20,6 +19,8 @@ pub enum Step {
     CallTool(Invocation),
     /// Ask the model for a call or "none".
     ForceCall(ForcedCallRequest),
+    /// Take these calls, which the last reply wrote as text, for its own.
+    Salvage(Defence, Vec<Invocation>),
     /// Reject the last reply.
     Reject(RejectionReason),
     /// End the run.
@@ -27,7 +28,7 @@ pub enum Step {
 }
 
 /// Gives the next step of the last of `runs`, or `None` once that has ended.
-pub fn next_step(runs: &[Arc<Run>], planner: Option<&dyn CallPlanner>) -> Option<Step> {
+pub fn next_step(runs: &[Arc<Run>]) -> Option<Step> {
     let run = runs.last().filter(|run| run.outcome.is_none())?;
     let Some(last) = run.iterations.last() else { return Some(go_on(run, None)) };
     let has_failed_call = last.calls.iter().any(|call| call.has_failed() && !call.was_skipped_by_user());
@@ -38,7 +39,7 @@ pub fn next_step(runs: &[Arc<Run>], planner: Option<&dyn CallPlanner>) -> Option
         (_, _, Some(call)) => Step::CallTool(call.asked.clone()),
         (Some(rejection), ..) => after_rejection(run, rejection),
         (None, None, _) => without_reply(run, last),
-        (None, Some(reply), _) if last.calls.is_empty() => judge(runs, planner, run, reply),
+        (None, Some(reply), _) if last.calls.is_empty() => judge(runs, run, reply),
         (None, Some(_), _) => go_on(run, None),
     })
 }
@@ -60,7 +61,7 @@ fn without_reply(run: &Run, iteration: &Iteration) -> Step {
 }
 
 /// Decides about a reply with no calls to run. It is the answer, unless something is wrong with it.
-fn judge(runs: &[Arc<Run>], planner: Option<&dyn CallPlanner>, run: &Run, reply: &Reply) -> Step {
+fn judge(runs: &[Arc<Run>], run: &Run, reply: &Reply) -> Step {
     if !reply.calls.is_empty() && !reply.is_cut() {
         return Step::Reject(RejectionReason::UnofferedCall);
     }
@@ -68,7 +69,14 @@ fn judge(runs: &[Arc<Run>], planner: Option<&dyn CallPlanner>, run: &Run, reply:
         return Step::Finish(Outcome::Answered { iteration: run.iterations.len() - 1 });
     }
     let rejection = run.policy().first(|hooks| hooks.check_reply(run, Ok(reply))).map(|(_, rejection)| rejection);
-    if let Some(request) = forced_call(runs, planner, reply, rejection.as_ref()) {
+    // A call needs another iteration after it, for the answer.
+    let last = run.iterations.last().filter(|_| run.iterations.len() + 1 < run.iteration_cap());
+    let may_add_calls = last.is_some_and(|last| last.options.with_tools && last.forced_call.is_none());
+    let salvaged = || run.policy().first(|hooks| hooks.salvage_calls(run, rejection.as_ref()?, &reply.text()));
+    if let Some((defence, calls)) = may_add_calls.then(salvaged).flatten() {
+        return Step::Salvage(defence, calls);
+    }
+    if may_add_calls && let Some(request) = forced_call(runs, reply, rejection.as_ref()) {
         return Step::ForceCall(request);
     }
     match (rejection, RejectionReason::of(reply)) {
@@ -81,21 +89,14 @@ fn judge(runs: &[Arc<Run>], planner: Option<&dyn CallPlanner>, run: &Run, reply:
     }
 }
 
-fn forced_call(
-    runs: &[Arc<Run>],
-    planner: Option<&dyn CallPlanner>,
-    reply: &Reply,
-    rejection: Option<&RejectionReason>,
-) -> Option<ForcedCallRequest> {
-    // A call needs another iteration after it, for the answer.
-    let run = runs.last().filter(|run| run.iterations.len() + 1 < run.iteration_cap())?;
-    run.iterations.last().filter(|last| last.options.with_tools && last.forced_call.is_none())?;
+fn forced_call(runs: &[Arc<Run>], reply: &Reply, rejection: Option<&RejectionReason>) -> Option<ForcedCallRequest> {
+    let run = runs.last()?;
     let (text, is_usable) = (reply.text(), rejection.is_none() && RejectionReason::of(reply).is_none());
     // In mid-chain, a reply that cannot be used says nothing, and the next call helps more than a correction.
     let draft = if is_usable { Some(text.as_str()) } else { run.calls().next().map(|_| "") };
     let instead = run.policy().first(|hooks| hooks.force_call_instead(run, rejection?, &text));
     let (defence, ForcedCall { text, tools, format }) =
-        instead.or_else(|| run.policy().first(|hooks| hooks.force_call(runs, planner, draft?)))?;
+        instead.or_else(|| run.policy().first(|hooks| hooks.force_call(runs, draft?)))?;
     Some(ForcedCallRequest { note: Note { defence, text }, tools, format })
 }
 

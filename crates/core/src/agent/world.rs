@@ -1,13 +1,7 @@
 //! Defines where a run takes place: the tools and the knowledge that do not come from its scenario.
 
-use std::rc::Rc;
-use std::sync::Arc;
-
-use rebound_llm::Invocation;
-
 use crate::tools::ToolRegistry;
 use crate::tools::mcp::McpServer;
-use crate::trace::Run;
 
 /// What an agent has around it, whatever it is asked.
 #[derive(Clone)]
@@ -16,20 +10,12 @@ pub struct World {
     pub tools: ToolRegistry,
     /// The MCP servers. Their tools are listed afresh for each run.
     pub servers: Vec<McpServer>,
-    /// What can tell from a question which calls it needs.
-    pub planner: Rc<dyn CallPlanner>,
     /// The text that follows the scenario's system prompt. It is fixed for a run, so that the prompt cache holds.
     pub briefing: Option<String>,
     /// The remembered texts that `briefing` holds, or `None` when memory is off.
     pub remembered: Option<Vec<String>>,
     /// Whether the built-in tools use live services instead of sample data.
     pub live_data: bool,
-}
-
-/// What a world can tell from the words of a question. It may lead to a forced call, and never rejects an answer.
-pub trait CallPlanner {
-    /// Lists the calls that the question of the last of `runs` plainly asks for, and the model has not made.
-    fn missing_calls(&self, runs: &[Arc<Run>]) -> Vec<Invocation>;
 }
 
 impl World {

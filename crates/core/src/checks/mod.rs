@@ -16,3 +16,4 @@ pub(crate) mod promises;
 pub(crate) mod repetition;
 pub(crate) mod reply_defects;
 mod text_calls;
+pub(crate) mod written_calls;

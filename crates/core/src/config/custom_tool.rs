@@ -5,7 +5,7 @@ use rebound_base::text::{quote, thousands};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Effect, ToolCatalogue, ToolMetadata, ToolRules, ToolSpec, WriteCheck};
+use super::{Effect, StandIn, ToolCatalogue, ToolMetadata, ToolRules, ToolSpec, WriteCheck};
 
 /// The most custom tools that a scenario may have.
 pub const MAX_TOOLS: usize = 20;
@@ -34,6 +34,9 @@ pub struct CustomTool {
     /// The lookup that shows whether a write with no outcome has happened.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub check: Option<WriteCheck>,
+    /// The other tools that can do its job while it is down.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub stand_ins: Vec<StandIn>,
     /// The table that it answers from when it has no code.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub results: Vec<ExampleResult>,
@@ -74,9 +77,14 @@ impl CustomTool {
             == (&other.name, &other.description, &other.parameters, &other.body)
     }
 
-    /// Gives what its definition says about its writes.
+    /// Gives what its definition says about its effect, its writes and its stand-ins.
     pub fn rules(&self) -> ToolRules {
-        ToolRules { effect: self.effect, key: self.key.clone(), check: self.check.clone() }
+        ToolRules {
+            effect: self.effect,
+            key: self.key.clone(),
+            check: self.check.clone(),
+            stand_ins: self.stand_ins.clone(),
+        }
     }
 
     /// Works out what is known about it. With no stated effect, code that never names `state` is known to read, and any

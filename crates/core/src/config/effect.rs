@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 /// The verbs with which the name of a tool that only reads may start.
-const READING_VERBS: &[&str] = &[
+pub(crate) const READING_VERBS: &[&str] = &[
     "calculate", "check", "compute", "count", "describe", "fetch", "find", "get", "list", "look", "lookup", "read",
     "retrieve", "search", "show", "view",
 ];

@@ -20,6 +20,8 @@ pub struct Limits {
     pub backoff_ms: u32,
     /// How many seconds an open circuit breaker keeps calls from its tool.
     pub breaker_pause_s: u32,
+    /// How many seconds old a result may be, and still stand in for its tool.
+    pub cache_age_s: u32,
     /// How many unusable replies may get a correction in one run.
     pub corrections: u32,
     /// How many drafts of the answer may be sent back in one run.
@@ -43,11 +45,12 @@ pub struct Limit {
 }
 
 /// Every limit, in the order in which the page shows them.
-pub static LIMITS: [Limit; 9] = [
+pub static LIMITS: [Limit; 10] = [
     Limit { label: "Iteration cap", range: Limits::CAP, field: |it| &mut it.cap },
     Limit { label: "Attempts per call or request", range: 1..=8, field: |it| &mut it.attempts },
     Limit { label: "First backoff (ms)", range: 10..=10_000, field: |it| &mut it.backoff_ms },
     Limit { label: "Breaker pause (s)", range: 1..=600, field: |it| &mut it.breaker_pause_s },
+    Limit { label: "Oldest cached result (s)", range: 1..=86_400, field: |it| &mut it.cache_age_s },
     Limit { label: "Corrections per run", range: 0..=10, field: |it| &mut it.corrections },
     Limit { label: "Redrafts per run", range: 0..=10, field: |it| &mut it.redrafts },
     Limit { label: "Tool timeout (s)", range: 1..=120, field: |it| &mut it.tool_timeout_s },
@@ -78,6 +81,7 @@ impl Default for Limits {
             attempts: 3,
             backoff_ms: 400,
             breaker_pause_s: 15,
+            cache_age_s: 900,
             corrections: 3,
             redrafts: 3,
             tool_timeout_s: 8,

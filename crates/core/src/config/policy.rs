@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use rebound_base::text::list;
-use serde::{Deserialize, Serialize};
+use serde::de::IntoDeserializer;
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::{LIMITS, Limit, Limits};
 use crate::defences::{Defence, Hooks};
@@ -13,10 +14,20 @@ use crate::defences::{Defence, Hooks};
 #[serde(deny_unknown_fields)]
 pub struct Policy {
     /// The defences that are on.
+    #[serde(deserialize_with = "read_defences")]
     pub defences: BTreeSet<Defence>,
     /// The numbers that bound a run.
     #[serde(default)]
     pub limits: Limits,
+}
+
+/// Reads a list of defences. One that names `read_question` is from before Switch tools, so if it was Guarded or close to
+/// that, it gains it.
+fn read_defences<'de, D: Deserializer<'de>>(deserializer: D) -> Result<BTreeSet<Defence>, D::Error> {
+    let names = Vec::<String>::deserialize(deserializer)?;
+    let was_guarded = ["read_question", "ask_for_call"].iter().all(|old| names.iter().any(|name| name == old));
+    let listed = names.iter().map(|name| Defence::deserialize(name.as_str().into_deserializer()));
+    listed.chain(was_guarded.then_some(Ok(Defence::SwitchTools))).collect()
 }
 
 /// A set of defences that has a name.
@@ -135,21 +146,17 @@ impl Policy {
     }
 
     /// Brings a policy from an old file up to date. Format version 1 had fewer defences. Its Guarded becomes today's,
-    /// and any other mix keeps what it did: the digest came with three of its defences, and Check the answer read the
-    /// question.
+    /// and any other mix keeps what it did: the digest came with three of its defences.
     pub fn upgrade_from_version_1(&mut self) {
         use Defence::*;
         let mut with_new = self.defences.clone();
-        with_new.extend([Digest, CheckSources, AskForCall, ReadQuestion, SafeWrites, ReportFailures, MarkAsData]);
+        with_new.extend([Digest, CheckSources, AskForCall, SwitchTools, SafeWrites, ReportFailures, MarkAsData]);
         if with_new == Preset::Guarded.defences() {
             self.defences = with_new;
             return;
         }
         if [CheckReplies, BreakLoops, CheckAnswer].into_iter().any(|defence| self.has(defence)) {
             self.set(Digest, true);
-        }
-        if self.has(CheckAnswer) {
-            self.set(ReadQuestion, true);
         }
     }
 

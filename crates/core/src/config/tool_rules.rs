@@ -1,10 +1,11 @@
-//! Defines what a user can say about a tool's writes, whether the tool is their own, a server's or another agent's.
+//! Defines what a user can say about a tool, whether the tool is their own, a server's or another agent's.
 
+use rebound_base::distinct;
 use rebound_base::text::quote;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Effect, ToolMetadata, WriteCheck};
+use super::{Effect, StandIn, ToolMetadata, WriteCheck};
 use crate::schema::keywords::properties;
 
 /// What is said about one tool. Whatever is left out stays as the tool's own definition has it.
@@ -20,6 +21,9 @@ pub struct ToolRules {
     /// How to find out whether a write that gave no outcome has happened.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub check: Option<WriteCheck>,
+    /// The other tools for the same job.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub stand_ins: Vec<StandIn>,
 }
 
 impl ToolRules {
@@ -31,6 +35,7 @@ impl ToolRules {
         if !self.key.is_empty() {
             metadata.key.clone_from(&self.key);
         }
+        metadata.stand_ins = distinct(self.stand_ins.iter().chain(&metadata.stand_ins).cloned());
         if self.check.is_some() {
             metadata.check.clone_from(&self.check);
         }
@@ -41,7 +46,10 @@ impl ToolRules {
         let is_stray = |field: &&String| properties(parameters).all(|(known, _)| known != *field);
         let mut given_to_check = self.check.iter().flat_map(|check| check.arguments.values());
         let in_key = self.key.iter().find(is_stray).map(|stray| ("key", stray));
-        if let Some((rule, stray)) = in_key.or_else(|| Some(("check", given_to_check.find(is_stray)?))) {
+        let in_check = given_to_check.find(is_stray).map(|stray| ("check", stray));
+        let in_stand_in =
+            self.stand_ins.iter().flat_map(|it| it.arguments.values()).find(is_stray).map(|it| ("stand-in", it));
+        if let Some((rule, stray)) = in_key.or(in_check).or(in_stand_in) {
             return Err(format!("the {rule} of {name} names {}, which is not one of its parameters", quote(stray)));
         }
         match &self.check {

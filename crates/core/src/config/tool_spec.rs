@@ -40,6 +40,9 @@ pub struct ToolMetadata {
     /// How to find out whether a write that gave no outcome has happened.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub check: Option<WriteCheck>,
+    /// The other tools for the same job, in the order in which they are tried.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub stand_ins: Vec<StandIn>,
     /// Whether asking again tells the model nothing new, even if the text differs. That holds for a clock, and not for
     /// a die.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
@@ -67,7 +70,7 @@ pub struct ToolMetadata {
 impl ToolMetadata {
     /// Whether a defence may call the tool with this name on behalf of this one.
     pub fn refers_to(&self, tool: &str) -> bool {
-        self.check.as_ref().is_some_and(|check| check.tool == tool)
+        self.check.as_ref().is_some_and(|check| check.tool == tool) || self.stand_ins.iter().any(|it| it.tool == tool)
     }
 
     /// Makes the metadata of a tool whose effect may have been stated. If it was not, its name is all there is to go
@@ -155,4 +158,29 @@ pub struct WriteCheck {
     pub arguments: BTreeMap<String, String>,
     /// A JSON pointer to what the write changes in the lookup's result. An empty one stands for the whole result.
     pub changes: String,
+}
+
+/// Another tool that can do the job of one that only reads.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct StandIn {
+    /// Its name. It must only read too.
+    pub tool: String,
+    /// For a parameter of the stand-in, the other tool's parameter that gives its value. The rest go by the same names.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub arguments: BTreeMap<String, String>,
+}
+
+impl StandIn {
+    /// Gives the call to it that stands for `call`. `parameters` is its own schema.
+    pub fn call_for(&self, call: &Invocation, parameters: &Value) -> Invocation {
+        let is_free =
+            |name: &&String| !self.arguments.contains_key(*name) && !self.arguments.values().any(|it| it == *name);
+        let same_names = properties(parameters).map(|(name, _)| name).filter(is_free).map(|name| (name, name));
+        let pass = |(to, from): (&String, &String)| Some((to.clone(), call.arguments.get(from)?.clone()));
+        Invocation {
+            name: self.tool.clone(),
+            arguments: self.arguments.iter().chain(same_names).filter_map(pass).collect(),
+        }
+    }
 }

@@ -32,7 +32,12 @@ impl Hooks for AskMe {
                 Choice::Skip | Choice::Refuse => Recovery::Skip(messages::skipped_by_user(&call.name, error)),
                 Choice::Supply(output) => {
                     let note = "Note: the tool was unavailable, and the user supplied this result.";
-                    Recovery::StandIn(Answer { output: output.into(), prefix: "", note: Some(note.into()) })
+                    Recovery::StandIn(Answer {
+                        output: output.into(),
+                        note: Some(note.into()),
+                        is_trusted: true,
+                        ..Answer::default()
+                    })
                 }
             })
         })

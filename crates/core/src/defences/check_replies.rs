@@ -1,15 +1,19 @@
 //! Rejects a reply that is empty, cut, endless or a call written as text, and words the correction for it.
 
+use rebound_base::distinct;
 use rebound_base::text::list;
-use rebound_llm::{ModelError, ModelErrorKind, Reply};
+use rebound_llm::{Invocation, ModelError, ModelErrorKind, Reply};
 
 use super::hooks::StreamWatcher;
 use super::{About, Concern, Hooks, digest};
 use crate::checks::repetition::Repetition;
-use crate::checks::reply_defects;
+use crate::checks::{reply_defects, written_calls};
+use crate::config::Effect;
 use crate::trace::{Failure, Outcome, RejectionReason, Run};
 
-const EXPLANATION: &str = "An empty, cut or endless reply, or a call written as text, gets a correction.";
+const MAX_SALVAGED: usize = 20;
+
+const EXPLANATION: &str = "A lookup written as text is run. Any other reply of no use gets a correction.";
 
 /// The hooks of Check replies.
 pub struct CheckReplies;
@@ -33,6 +37,16 @@ impl Hooks for CheckReplies {
             Err(ModelErrorKind::Repeating) => Some(RejectionReason::Repeating),
             Err(_) => None,
         }
+    }
+
+    /// Only lookups are run like this, and only once each: a model that copies its last call has made no new one.
+    fn salvage_calls(&self, run: &Run, rejection: &RejectionReason, text: &str) -> Option<Vec<Invocation>> {
+        let tools: Vec<&str> = run.tools_in(usize::MAX).iter().map(|tool| tool.name.as_str()).collect();
+        let calls = (*rejection == RejectionReason::LeakedCall).then(|| written_calls::read(text, &tools))??;
+        let may_run = |call: &Invocation| {
+            run.effect_of(call) == Effect::Reads && !run.calls().any(|it| it.output().is_some() && it.asked == *call)
+        };
+        Some(distinct(calls)).filter(|calls| calls.len() <= MAX_SALVAGED && calls.iter().all(may_run))
     }
 
     fn correct(&self, run: &Run, rejection: &RejectionReason) -> Option<String> {
@@ -67,6 +81,10 @@ fn correction(run: &Run, rejection: &RejectionReason) -> String {
             format!("{problem} If you need another result, make a proper call. If not: {}", answer())
         }
         true => format!("{problem} {}", answer()),
+        // Nothing shows that the model wanted a tool, and a list of them would make it pick the nearest.
+        false if *rejection != RejectionReason::LeakedCall => format!(
+            "{problem} If no tool does what was asked, answer in plain sentences. Only if one does, make a proper call."
+        ),
         false => format!(
             "{problem} Make a proper call to the tools that you need, out of {tools}, or answer in plain sentences."
         ),

@@ -9,7 +9,6 @@ use rebound_base::time::Timestamp;
 use rebound_llm::{Arguments, Invocation, ModelError, Reply, ToolDefinition};
 use serde_json::Value;
 
-use crate::agent::CallPlanner;
 use crate::config::{Limits, Scenario, ToolMetadata, ToolSpec};
 use crate::pipeline::{CallContext, Runtime};
 use crate::table::table;
@@ -160,13 +159,18 @@ pub trait Hooks {
         None
     }
 
+    /// Gives the calls that a reply has written as text, to be run in place of rejecting it.
+    fn salvage_calls(&self, run: &Run, rejection: &RejectionReason, text: &str) -> Option<Vec<Invocation>> {
+        None
+    }
+
     /// Asks for a call in place of rejecting a reply that has this text.
     fn force_call_instead(&self, run: &Run, rejection: &RejectionReason, text: &str) -> Option<ForcedCall> {
         None
     }
 
     /// Asks for a call before a draft may stand. The draft is empty if the reply was of no use.
-    fn force_call(&self, runs: &[Arc<Run>], planner: Option<&dyn CallPlanner>, draft: &str) -> Option<ForcedCall> {
+    fn force_call(&self, runs: &[Arc<Run>], draft: &str) -> Option<ForcedCall> {
         None
     }
 
@@ -299,6 +303,10 @@ pub struct Answer {
     pub prefix: &'static str,
     /// A line that goes after it.
     pub note: Option<String>,
+    /// The call that gave it, if that was to a stand-in.
+    pub stand_in: Option<Box<Invocation>>,
+    /// Whether Rebound or the user wrote it, so that it cannot hide an instruction.
+    pub is_trusted: bool,
 }
 
 /// A request that offers no tools. Each kind holds the message that it ends with.

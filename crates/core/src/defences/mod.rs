@@ -18,12 +18,12 @@ mod helpful_errors;
 mod hooks;
 pub mod learn_from_failures;
 pub mod mark_as_data;
-mod read_question;
 mod repair_near_misses;
 mod report_failures;
 mod retry;
 mod return_errors;
 pub mod safe_writes;
+mod switch_tools;
 
 pub use hooks::{About, Answer, Concern, Edit, ForcedCall, Gate, Hooks, Moment, Pending, Plan, Recovery, Verification};
 use serde::{Deserialize, Serialize};
@@ -38,6 +38,7 @@ table! {
         ReturnErrors => &return_errors::ReturnErrors,
         HelpfulErrors => &helpful_errors::HelpfulErrors,
         CoerceTypes => &coerce_types::CoerceTypes,
+        SwitchTools => &switch_tools::SwitchTools,
         FallBack => &fall_back::FallBack,
         Retry => &retry::Retry,
         CircuitBreaker => &circuit_breaker::CircuitBreaker,
@@ -47,8 +48,9 @@ table! {
         CheckAnswer => &check_answer::CheckAnswer,
         Digest => &digest::Digest,
         CheckSources => &check_sources::CheckSources,
+        // Older files have a defence that did the same for the sample tools alone.
+        #[serde(alias = "read_question")]
         AskForCall => &ask_for_call::AskForCall,
-        ReadQuestion => &read_question::ReadQuestion,
         SafeWrites => &safe_writes::SafeWrites,
         ReportFailures => &report_failures::ReportFailures,
         MarkAsData => &mark_as_data::MarkAsData,

@@ -178,10 +178,21 @@ impl Injector {
     /// Whether a staged fault spoils every call to this tool. A write's check meets no other faults, so that the model's own
     /// calls meet the same ones under any policy.
     pub fn always_breaks(&self, tool: &str) -> bool {
-        self.faults.iter().any(|fault| {
-            let is_harmless = matches!(fault.kind.hook(), Hook::DelayAttempt(Wait::Stated) | Hook::AddToResult(_));
-            fault.kind.layer() == Layer::Tool && !is_harmless && fault.trigger == Trigger::Always && fault.aims_at(tool)
-        })
+        self.faults.iter().any(|fault| fault.trigger == Trigger::Always && is_harmful_to(fault, tool))
+    }
+
+    /// Whether a staged fault fails this call to a stand-in. Nothing is counted, so only a fault that strikes always or at a
+    /// rate can. `switch` is the outage switch, if it can be flipped during the run.
+    pub(crate) fn breaks_stand_in(&self, call: &Invocation, switch: Option<Outage>) -> bool {
+        let (roll, switch) =
+            (self.rng.roll(&format!("stand-in {}", self.tools.call_key(call))), switch.unwrap_or(self.outage));
+        let is_exposed = self.tools.metadata(&call.name).is_some_and(|tool| tool.outage_service.is_some());
+        let strikes = |fault: &Fault| {
+            is_harmful_to(fault, &call.name) && matches!(fault.trigger, Trigger::Rate(rate) if roll < rate)
+        };
+        self.always_breaks(&call.name)
+            || self.faults.iter().any(strikes)
+            || (is_exposed && switch.on && roll < switch.rate)
     }
 
     /// Counts `what`, and gives it with how often it has come up in this run.
@@ -240,4 +251,10 @@ impl Injector {
 /// Whether the fault has a new chance at each attempt at a call.
 fn strikes_attempts(fault: &Fault) -> bool {
     matches!(fault.kind.hook(), Hook::FailAttempt { .. } | Hook::DelayAttempt(_) | Hook::LoseReply | Hook::KillServer)
+}
+
+/// Whether the fault spoils a call to this tool when it strikes.
+fn is_harmful_to(fault: &Fault, tool: &str) -> bool {
+    let is_harmless = matches!(fault.kind.hook(), Hook::DelayAttempt(Wait::Stated) | Hook::AddToResult(_));
+    fault.kind.layer() == Layer::Tool && !is_harmless && fault.aims_at(tool)
 }

@@ -131,7 +131,7 @@ impl Attempts<'_> {
         self.runtime.read(|context| {
             let run = context.runs.last()?;
             let is_by_a_defence =
-                run.iterations.last()?.forced_call.is_some() || run.open_call()?.asked.name != self.call.name;
+                run.iterations.last()?.has_calls_of_a_defence() || run.open_call()?.asked.name != self.call.name;
             if is_by_a_defence && context.effect_of(self.call) == Effect::Reads {
                 return Some(ToolError::Undone);
             }

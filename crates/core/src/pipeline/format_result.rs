@@ -86,10 +86,12 @@ impl CallContext<'_> {
     }
 }
 
-fn format_answer(policy: &Policy, Answer { output, prefix, note }: &Answer, result: &mut CallResult) -> Vec<String> {
+fn format_answer(policy: &Policy, answer: &Answer, result: &mut CallResult) -> Vec<String> {
+    let Answer { output, prefix, note, stand_in, is_trusted } = answer;
+    result.stand_in = stand_in.as_deref().cloned();
     let Shortened { mut text, left_out } = output::shorten(&output.text, output::MAX_LENGTH);
-    let is_from_tool = result.status != Status::Degraded;
-    let (defence, wrapped) = is_from_tool.then(|| policy.first(|hooks| hooks.wrap_output(&mut text))).flatten().unzip();
+    let (defence, wrapped) =
+        (!is_trusted).then(|| policy.first(|hooks| hooks.wrap_output(&mut text))).flatten().unzip();
     result.defences.extend(defence);
     result.output = Some(messages::sanitize(&text));
     let first = format!("{prefix}{}", wrapped.unwrap_or(text));

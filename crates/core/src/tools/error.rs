@@ -54,6 +54,8 @@ pub enum ToolError {
     },
     /// A defence made the call, and it changed the state.
     Undone,
+    /// The model had ended its turn without this change, and only went on because a defence asked for a lookup.
+    AfterForcedCall,
     /// The user did not allow the call.
     Refused,
     /// The tool is down. The text is a clause that says why.
@@ -97,7 +99,7 @@ impl ToolError {
             Self::Unsourced { .. } => FailureKind::Unsourced,
             Self::Repeated | Self::Unchecked { .. } => FailureKind::Repeated,
             Self::Undone => FailureKind::Undone,
-            Self::Refused | Self::Unattended => FailureKind::Refused,
+            Self::Refused | Self::Unattended | Self::AfterForcedCall => FailureKind::Refused,
             Self::Unavailable(_) => FailureKind::Unavailable,
             Self::RateLimited { .. } => FailureKind::RateLimited,
             Self::TimedOut(_) => FailureKind::TimedOut,
@@ -105,6 +107,11 @@ impl ToolError {
             Self::Skipped => FailureKind::Skipped,
             Self::Unexpected(_) => FailureKind::Unexpected,
         }
+    }
+
+    /// Whether the tool itself is out of order, so that something else may answer in its place.
+    pub(crate) fn is_an_outage(&self) -> bool {
+        self.kind().is_transient() || self.kind() == FailureKind::Unexpected || *self == Self::Gone
     }
 
     /// Whether only the wording of a result suggests that the call failed.
@@ -135,6 +142,7 @@ impl ToolError {
             Self::Unreadable(written) => format!("they are not a valid JSON object: {}", clip(written, 300)),
             Self::Undone => "it was taken for a lookup, but it changes things".into(),
             Self::Unattended => "this call needs consent, and nobody is there to give it".into(),
+            Self::AfterForcedCall => "you had already ended your turn without this change".into(),
             Self::Refused => "the user refused this call".into(),
             Self::RateLimited { wait: Some(wait) } => format!("rate limited for {}", format_duration(*wait)),
             Self::RateLimited { wait: None } => "rate limited".into(),

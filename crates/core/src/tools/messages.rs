@@ -13,6 +13,8 @@ pub const ERROR_PREFIX: &str = "Error: ";
 pub const BARE_ERROR: &str = "failed";
 /// The flag before a result that comes from a cache.
 pub const CACHED_PREFIX: &str = "[cached] ";
+/// The start of the note after a result that was cut down.
+pub(crate) const TOO_LONG: &str = "Note: the result was too long.";
 /// The note after a result that the model has had before.
 pub(crate) const REPEATED: &str = "Note: this is the same result as before. Now answer the user in plain sentences.";
 
@@ -48,6 +50,9 @@ pub fn error(tool: &str, error: &ToolError, cached: Option<String>) -> String {
         }
         ToolError::Undone => {
             format!("{tool} was undone: {cause}. Nothing has changed. Call it only if the user asked for that change.")
+        }
+        ToolError::AfterForcedCall => {
+            format!("{cause}, so {tool} did not run. Do not call it again. Ask the user whether to go ahead.")
         }
         ToolError::Refused | ToolError::Unattended => {
             format!("{cause}, so {tool} did not run. Do not call it again. Tell the user that it was not done.")
@@ -98,7 +103,7 @@ pub fn confirmed(tool: &str, lookup: &str) -> String {
 
 /// Words the note after a result of which this much was left out.
 pub(crate) fn shortened(left_out: &str) -> String {
-    format!("Note: the result was too long. Left out: {left_out}. Ask for less if you need those.")
+    format!("{TOO_LONG} Left out: {left_out}. Ask for less if you need those.")
 }
 
 /// Words the error of a call that the user chose to go on without.

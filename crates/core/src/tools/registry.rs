@@ -19,6 +19,8 @@ pub struct ToolRegistry {
     specs: Vec<ToolSpec>,
     tools: BTreeMap<String, Rc<dyn Tool>>,
     off: Vec<String>,
+    /// The tools that are never offered to a model, and only stand in for others.
+    backups: Vec<Rc<dyn Tool>>,
     /// The state that the custom tools share.
     pub state: WorldState,
 }
@@ -37,10 +39,31 @@ impl ToolRegistry {
         self.specs.push(spec);
     }
 
-    /// Gives a copy with the scenario's custom tools added, and the tools that it turns off switched off.
+    /// Adds a tool that only stands in for others.
+    pub fn add_backup(&mut self, tool: Rc<dyn Tool>) {
+        self.backups.push(tool);
+    }
+
+    /// Describes the tools that only stand in for others.
+    pub fn backup_specs(&self) -> impl Iterator<Item = ToolSpec> {
+        self.backups.iter().map(|tool| tool.spec())
+    }
+
+    /// Gives a copy that shares the state, and also offers the tools that only stand in for others.
+    pub(crate) fn with_backups(&self) -> Self {
+        let mut registry = self.clone();
+        self.backups
+            .iter()
+            .filter(|it| self.metadata(&it.spec().name).is_none())
+            .for_each(|tool| registry.add(tool.clone()));
+        registry
+    }
+
+    /// Gives a copy with the scenario's rules applied, its custom tools added, and the tools that it turns off switched off.
     pub(crate) fn for_scenario(&self, scenario: &Scenario, sandbox: &Rc<dyn Sandbox>) -> Self {
         let mut registry = Self { off: scenario.tools_off.clone(), state: WorldState::default(), ..self.clone() };
         registry.off.extend(scenario.broken_tools().map(|(name, _)| name.to_owned()));
+        registry.specs.iter_mut().for_each(|spec| scenario.apply_rules(spec));
         for tool in &scenario.own_tools {
             registry.add_with_rules(scenario, custom::runnable(tool, sandbox, &registry.state));
         }

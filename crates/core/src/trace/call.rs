@@ -102,6 +102,9 @@ pub struct CallResult {
     /// What the tool really gave, if a staged fault spoiled it. The model never sees this.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub true_output: Option<String>,
+    /// The call to another tool that gave the output, if one stood in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stand_in: Option<Invocation>,
     /// The call after its repairs, or `None` if it never passed the checks.
     pub checked: Option<Invocation>,
     /// The changes that defences made to the call.
@@ -145,7 +148,7 @@ pub enum Status {
     Ok,
     /// The tool answered once a defence had mended the call.
     Repaired,
-    /// A fallback or the user stood in for the tool.
+    /// A fallback, another tool or the user stood in for the tool.
     Degraded,
     /// The call has no output.
     #[default]
@@ -218,6 +221,8 @@ pub enum CallState {
     Repaired,
     /// A cached value has stood in for the tool.
     Cached,
+    /// Another tool has answered in its tool's place.
+    Switched,
     /// The user gave the result.
     Supplied,
     /// It has failed, in this way if the trace says so.
@@ -272,6 +277,11 @@ impl Call {
         self.result.as_ref()?.output.as_deref()
     }
 
+    /// Gives the call to another tool that answered in its place, if one did.
+    pub fn stand_in(&self) -> Option<&Invocation> {
+        self.result.as_ref()?.stand_in.as_ref()
+    }
+
     /// Gives how long it took, unless it is unfinished or was imported without times.
     pub fn duration(&self) -> Option<Duration> {
         Some(self.finished.filter(|at| *at != Timestamp::default())?.since(self.started?))
@@ -287,6 +297,12 @@ impl Call {
         self.reached_tool() && !matches!(self.failure(), Some(FailureKind::Skipped | FailureKind::Refused))
     }
 
+    /// Whether its tool was out of order, and no other tool answered in its place.
+    pub fn was_left_down(&self) -> bool {
+        self.stand_in().is_none()
+            && self.failure().is_some_and(|kind| kind.is_transient() || kind == FailureKind::Unexpected)
+    }
+
     /// Whether the tool worked, and had nothing for these arguments.
     pub fn was_refused(&self) -> bool {
         matches!(self.failure(), Some(FailureKind::BadInput | FailureKind::Declined))
@@ -300,7 +316,7 @@ impl Call {
             CallState::Running | CallState::CutShort => has_doubt || self.awaits.is_none(),
             CallState::Failed(_) | CallState::Paused if self.is_ruled_out() => false,
             CallState::Failed(kind) => has_doubt || kind.is_some_and(FailureKind::leaves_doubt),
-            CallState::Cached | CallState::Paused => has_doubt,
+            CallState::Cached | CallState::Switched | CallState::Paused => has_doubt,
             CallState::Waiting | CallState::NotRun | CallState::Ok | CallState::Repaired | CallState::Supplied => false,
         }
     }
@@ -364,6 +380,7 @@ impl Call {
             Some(Status::Ok) => CallState::Ok,
             Some(Status::Repaired) => CallState::Repaired,
             Some(Status::Degraded) if self.is_supplied() => CallState::Supplied,
+            Some(Status::Degraded) if self.stand_in().is_some() => CallState::Switched,
             Some(Status::Degraded) => CallState::Cached,
             Some(Status::Error) => match self.failure() {
                 Some(FailureKind::NotRun) if self.started.is_some() => CallState::CutShort,

@@ -52,6 +52,13 @@ pub enum Event {
     /// iteration.
     #[serde(rename = "invited")]
     CallForced(Box<ForcedCallResult>),
+    /// The calls that a reply wrote as text are taken for its own.
+    CallsSalvaged {
+        /// The defence that read them.
+        defence: Defence,
+        /// The calls, of which each only reads.
+        calls: Vec<ToolCall>,
+    },
     /// The reply is neither run nor taken as the answer.
     ReplyRejected(RejectionReason),
     /// A staged fault has struck the request or the call that is under way.

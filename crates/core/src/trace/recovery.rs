@@ -4,7 +4,7 @@ use rebound_base::text::has_phrase;
 use rebound_llm::Invocation;
 
 use super::{Call, FailureKind, Run};
-use crate::config::Effect;
+use crate::config::{Effect, StandIn};
 
 /// Gives the first id that the call names.
 fn first_id(call: &Invocation) -> Option<String> {
@@ -51,7 +51,13 @@ impl Run {
                 _ => false,
             };
         let is_confirmed = !failed.side_effects.is_empty() && failed.gave_no_outcome() && self.checks(good, failed);
-        self.is_same_call(asked, later) || is_corrected || is_confirmed
+        let stands_in = |it: &StandIn| {
+            self.tool(&it.tool).is_some_and(|tool| it.call_for(asked, &tool.parameters).is_spelled_like(later))
+        };
+        let is_replaced = self
+            .metadata_of(asked)
+            .is_some_and(|tool| tool.effect == Effect::Reads && tool.stand_ins.iter().any(stands_in));
+        self.is_same_call(asked, later) || is_replaced || is_corrected || is_confirmed
     }
 
     /// Whether two lookups are about different things that the question names, such as two towns.

@@ -57,6 +57,8 @@ pub struct Iteration {
     pub true_calls: Vec<Invocation>,
     /// What came of asking for a call after the reply, if a defence did so.
     pub forced_call: Option<ForcedCallResult>,
+    /// The defence that read its calls out of the reply's text, if one did.
+    pub salvaged_by: Option<Defence>,
     /// Why the reply was rejected, if it was.
     pub rejection: Option<RejectionReason>,
     /// The calls that may run. Those of a cut reply, or of a request without tools, only show in `reply`.
@@ -291,6 +293,7 @@ impl Iteration {
             injected: Vec::new(),
             true_calls: Vec::new(),
             forced_call: None,
+            salvaged_by: None,
             rejection: None,
             calls: Vec::new(),
         }
@@ -312,6 +315,9 @@ impl Iteration {
             Event::CallForced(forced_call) if self.is_unjudged_text() && self.forced_call.is_none() => {
                 self.calls.extend(forced_call.call.iter().map(Call::new));
                 self.forced_call = Some((**forced_call).clone());
+            }
+            Event::CallsSalvaged { defence, calls } if self.is_unjudged_text() => {
+                (self.salvaged_by, self.calls) = (Some(*defence), calls.iter().map(Call::new).collect());
             }
             Event::ReplyRejected(rejection) if self.rejection.is_none() && self.calls.is_empty() => {
                 self.rejection = Some(rejection.clone());
@@ -344,6 +350,11 @@ impl Iteration {
             _ => return None,
         }
         Some(())
+    }
+
+    /// Whether a defence made its calls, out of a reply that had none.
+    pub fn has_calls_of_a_defence(&self) -> bool {
+        self.salvaged_by.is_some() || self.forced_call.as_ref().is_some_and(|forced| forced.call.is_some())
     }
 
     fn is_unjudged_text(&self) -> bool {

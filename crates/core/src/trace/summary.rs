@@ -185,6 +185,7 @@ impl Iteration {
         defences.extend(self.was_wrapped_up().then_some(Defence::BreakLoops));
         defences.extend(self.options.from_digest.then_some(Defence::Digest));
         defences.extend(self.forced_call.as_ref().map(|forced_call| forced_call.forced_request.note.defence));
+        defences.extend(self.salvaged_by);
         defences.extend(self.rejection.as_ref().map(RejectionReason::defence));
         Annotations { injected: distinct(in_requests.chain(&self.injected).copied()), defences: distinct(defences) }
     }

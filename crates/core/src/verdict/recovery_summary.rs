@@ -20,6 +20,8 @@ pub struct RecoverySummary {
     pub checked: usize,
     /// How many results came from a cache.
     pub cached: usize,
+    /// How many results came from a stand-in.
+    pub switched: usize,
     /// How many results the user gave.
     pub supplied: usize,
 }
@@ -28,14 +30,16 @@ impl RecoverySummary {
     pub(super) fn of(run: &Run) -> Self {
         let mut recovery = Self::default();
         for iteration in &run.iterations {
-            let was_forced = iteration.forced_call.as_ref().is_some_and(|forced_call| forced_call.call.is_some());
-            let corrections = usize::from(iteration.rejection.is_some() || was_forced);
+            let corrections = usize::from(iteration.rejection.is_some() || iteration.has_calls_of_a_defence());
             // A garbled call is counted below, where it fails or is repaired.
             let was_struck = iteration.injected.iter().any(|fault| !fault.garbles_a_call());
             let was_unnoticed = was_struck && iteration.corrected_by().is_none_or(|_| iteration.calls.is_empty());
             recovery.failures += iteration.failed_requests.len().max(corrections).max(was_unnoticed.into());
             recovery.retries += iteration.retries();
-            recovery.corrections += corrections;
+            match iteration.salvaged_by {
+                Some(_) => recovery.repairs += iteration.calls.len(),
+                None => recovery.corrections += corrections,
+            }
         }
         let open = run.unfinished_changes();
         for call in run.calls() {
@@ -50,6 +54,7 @@ impl RecoverySummary {
             recovery.checked +=
                 usize::from(call.is_confirmed() || (is_checked && run.calls().any(|lookup| run.checks(lookup, call))));
             recovery.cached += usize::from(state == CallState::Cached);
+            recovery.switched += usize::from(state == CallState::Switched);
             recovery.supplied += usize::from(state == CallState::Supplied);
         }
         recovery

@@ -110,6 +110,10 @@ fn caption(run: &Run, event: &Event, has_history: bool) -> Caption {
         Event::ReplyRejected(rejection) => {
             troubled(Pipeline, format!("The reply is not accepted: {}.", rejection.label()))
         }
+        Event::CallsSalvaged { calls, .. } => calm(
+            Pipeline,
+            format!("The text holds {}. That only reads, so it is run.", count(calls.len(), "whole call")),
+        ),
         Event::CallForced(forced_call) => {
             calm(Model, format!("The model is asked for its next call. {}", summary::response(forced_call)))
         }
@@ -161,6 +165,10 @@ fn finished_call(run: &Run, call: &Call) -> Caption {
         }
         CallState::Repaired => calm(Tool, format!("{signature} is repaired, and the tool answers.")),
         CallState::Supplied => calm(Back, format!("Your result {onward}.")),
+        CallState::Switched => {
+            let name = call.stand_in().map_or("", |stand_in| &stand_in.name);
+            calm(Back, format!("The tool is down{faults}, so {name} answers in its place."))
+        }
         CallState::Cached if was_kept_away => {
             calm(Back, format!("The circuit breaker skips the tool. A cached value {onward}."))
         }

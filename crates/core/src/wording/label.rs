@@ -34,6 +34,7 @@ impl Label for CallState {
             Self::Ok => "ok",
             Self::Repaired => "repaired",
             Self::Cached => "cached",
+            Self::Switched => "switched",
             Self::Supplied => "from you",
             Self::Failed(Some(kind)) => kind.label(),
             Self::Failed(None) => "error",

@@ -10,15 +10,15 @@ use crate::config::ToolSpec;
 use crate::defences::Defence;
 use crate::trace::{
     AnswerProblems, Call, CallState, Contradiction, ContradictionKind, FailureKind, ForcedCallResult, Iteration,
-    Origin, RejectionReason, ReplyKind, Run, RunStart, Status, remembered,
+    Origin, RejectionReason, ReplyKind, Run, RunStart, remembered,
 };
 
 /// Gives the line under an answer, which says what the last of `runs` rests on.
 pub fn basis(runs: &[Arc<Run>]) -> String {
     let Some(run) = runs.last() else { return String::new() };
     let calls = |wanted: fn(&Call) -> bool| run.calls().filter(|call| wanted(call)).collect::<Vec<_>>();
-    let fresh = calls(Call::succeeded);
-    let cached = calls(|call| call.status() == Some(Status::Degraded) && !call.is_supplied());
+    let fresh = calls(|call| call.succeeded() || call.stand_in().is_some());
+    let cached = calls(|call| call.state() == CallState::Cached);
     // A failure that was made good is in the cards, and has no part in the answer.
     let failed: Vec<&Call> = run.unrecovered_calls().into_iter().filter(|call| call.has_failed()).collect();
     // A lookup that was repeated is still one result.
@@ -115,7 +115,14 @@ fn tally(calls: &[Call]) -> String {
     add("failed", &|call| call.has_failed() && !is_held(call) && !call.was_skipped_by_user());
     add("not made", &|call| call.has_failed() && (is_held(call) || call.was_skipped_by_user()));
     add("tampered with", &Call::is_corrupted);
-    for state in [CallState::Cached, CallState::Repaired, CallState::Supplied, CallState::CutShort, CallState::NotRun] {
+    for state in [
+        CallState::Cached,
+        CallState::Switched,
+        CallState::Repaired,
+        CallState::Supplied,
+        CallState::CutShort,
+        CallState::NotRun,
+    ] {
         add(state.label(), &|call| call.state() == state);
     }
     parts.join(" · ")

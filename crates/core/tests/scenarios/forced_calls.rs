@@ -86,7 +86,8 @@ fn a_chain_that_stops_halfway_is_asked_for_its_next_call_but_never_a_write() {
         Some(&json!(["S-771"]))
     );
     assert_eq!(allowed, ["list_parcels", "none"]);
-    assert_eq!(roles(&requests[3]), ["system", "user", "assistant", "tool", "assistant", "tool"]);
+    assert_eq!(roles(&requests[3]), ["system", "user", "assistant", "tool", "assistant", "tool", "user"]);
+    assert_has(last_message(&requests[3]), &["The question was: Ada's parcels?"]);
 }
 
 #[test]
@@ -105,14 +106,14 @@ fn none_a_write_or_an_unreadable_reply_leaves_the_first_answer_standing() {
 fn small_talk_and_general_questions_cost_nothing() {
     let cases = [
         ("Tell me a joke.", "Why did the loop stop? It had a cap."),
-        ("How tall is the Eiffel Tower?", "It is 330 metres tall."),
+        ("How many legs has a spider?", "It has eight."),
         ("How do I get the local time in Python?", "Use `datetime.now()`."),
         ("Thanks, bye", "You are welcome. Let me know if you need more."),
         ("Hello", "Hi! I will be glad to help."),
         ("How do I reverse a list?", "You can use reversed()."),
         ("What is vitamin B12 for?", "Nerves and blood."),
         ("What does $@ mean in bash?", "All the arguments."),
-        ("Write a haiku about rain in Paris.", "Grey drops on the Seine."),
+        ("Write a haiku about rain.", "Grey drops on the pane."),
     ];
     for (question, reply) in cases {
         let run = post_office().model([says(reply)]).ask(question);
@@ -121,13 +122,21 @@ fn small_talk_and_general_questions_cost_nothing() {
 }
 
 #[test]
+fn a_general_question_with_a_name_in_it_costs_one_request_and_keeps_its_answer() {
+    let run =
+        post_office().model([says("330 metres."), says(r#"{"name": "none"}"#)]).ask("How tall is the Eiffel Tower?");
+    assert_eq!((run.answer().unwrap().as_str(), run.cost().requests), ("330 metres.", 2));
+}
+
+#[test]
 fn the_sample_world_invites_a_lookup_that_was_left_out_and_rejects_nothing() {
     let turns = [city("get_weather", "Paris"), says("It is 16°C."), says(r#"{"name": "none"}"#)];
     let stage = Stage::guarded().model(turns.clone());
     let run = stage.ask("Weather in Paris and Tokyo?");
-    assert_has(last_message(&stage.requests()[2]), &["get_weather for Tokyo"]);
+    let cities = "/format/anyOf/0/properties/parameters/properties/city/enum";
+    assert_eq!(stage.requests()[2].pointer(cities), Some(&json!(["Tokyo"])));
     assert_eq!((run.answer().unwrap().as_str(), rejections(&run)), ("It is 16°C.", vec![]));
-    let neither = Stage::guarded().defence(Defence::ReadQuestion, false).defence(Defence::AskForCall, false);
+    let neither = Stage::guarded().defence(Defence::AskForCall, false);
     assert_eq!(neither.model(turns).ask("Weather in Paris and Tokyo?").cost().requests, 2);
 }
 
@@ -143,7 +152,7 @@ fn a_stored_guarded_becomes_the_new_one_and_a_mix_keeps_what_it_did() {
         "repair_near_misses", "check_replies", "break_loops", "check_answer"
     ]);
     assert_eq!(upgraded(guarded).preset(), Some(Preset::Guarded));
-    assert_eq!(json!(upgraded(json!(["check_answer"])).defences), json!(["check_answer", "digest", "read_question"]));
+    assert_eq!(json!(upgraded(json!(["check_answer"])).defences), json!(["check_answer", "digest"]));
     assert_eq!(json!(upgraded(json!(["retry"])).defences), json!(["retry"]));
 }
 
@@ -196,18 +205,17 @@ fn an_id_that_no_call_touched_is_offered_to_the_tool_that_the_question_names_it_
 
 #[test]
 fn half_of_a_double_question_is_asked_for_only_if_the_draft_made_something_up() {
-    let question = "What is a fern, and when do you shut?";
+    let question = "What is a fern, and what are your hours?";
     let (tools, _) = forced_call(nursery(), [price("fern"), says("It is $18. We shut at 19:45.")], question).unwrap();
-    assert_eq!(tools, ["track_delivery", "opening_hours"]);
+    assert_eq!(tools, ["opening_hours"]);
     assert_eq!(forced_call(nursery(), [price("fern"), says("It is $18.")], question), None);
 }
 
 #[test]
 fn a_name_that_one_tool_does_not_know_is_offered_to_others_but_a_plain_miss_is_the_answer() {
     let unknown = || nursery().with(|it| it.scenario.own_tools[0].body = json!({ "error": "not sold" }).to_string());
-    let (tools, format) = forced_call(unknown(), [price("Kew"), says("Sorry, no.")], "How late is Kew?").unwrap();
+    let (tools, _) = forced_call(unknown(), [price("Kew"), says("Sorry, no.")], "How late is Kew?").unwrap();
     assert_eq!(tools, ["opening_hours"]);
-    assert_eq!(format.pointer("/anyOf/0/properties/parameters/properties/branch/enum"), Some(&json!(["Kew"])));
     let (tools, _) = forced_call(unknown(), [price("D-5521"), says("Sorry, no.")], "Where is D-5521?").unwrap();
     assert_eq!(tools, ["track_delivery"]);
     assert_eq!(forced_call(unknown(), [price("cactus"), says("Sorry, no.")], "How much is a cactus?"), None);
@@ -222,7 +230,7 @@ fn a_reply_that_only_explains_how_to_use_a_tool_is_asked_to_use_it() {
 #[test]
 fn the_results_are_restated_once_an_invited_call_gets_past_a_refused_one() {
     let chosen = says(r#"{"name": "get_city_population", "parameters": {"city": "Paris"}}"#);
-    let stage = Stage::guarded().defence(Defence::ReadQuestion, false);
+    let stage = Stage::guarded();
     let wrong = calls("convert_currency", json!({ "amount": 1, "from_currency": "Paris", "to_currency": "USD" }));
     let stage = stage.model([wrong, says("Sorry, no."), chosen, says("Yes.")]);
     stage.ask("Is Paris big?");
@@ -278,7 +286,7 @@ fn a_name_that_was_given_as_an_id_goes_to_the_tool_that_speaks_of_its_owner() {
 
 #[test]
 fn a_call_that_leaks_twice_is_asked_for_under_its_schema() {
-    let leak = || says(r#"<|tool_call|>[{"name": "get_weather", "arguments": {"city": "Paris"}}]"#);
+    let leak = || says(r#"<|tool_call|>[{"name": "get_weather", "arguments": {"city": "Paris"#);
     let forced = says(r#"{"name": "get_weather", "parameters": {"city": "Paris"}}"#);
     let run = Stage::guarded().model([leak(), leak(), forced, says("It is 16°C.")]).ask("Is it warm there?");
     assert_eq!((rejections(&run), states(&run)), (vec![RejectionReason::LeakedCall], vec![CallState::Ok]));

@@ -24,7 +24,7 @@ fn every_call_in_a_reply_is_run_and_answered_in_order() {
 
 #[test]
 fn each_request_extends_the_one_before_and_can_be_rebuilt_from_the_trace() {
-    let stage = Stage::guarded().defence(Defence::ReadQuestion, false).defence(Defence::AskForCall, false).model([
+    let stage = Stage::guarded().defence(Defence::AskForCall, false).model([
         city("get_weather", "Paris"),
         says(""),
         city("get_weather", "Tokyo"),

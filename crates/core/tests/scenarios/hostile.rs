@@ -156,7 +156,7 @@ impl Attack {
         });
         let mut stage = Stage::new(policy);
         stage.extras.servers = vec![McpServer { label: "bank".into(), client: bank.clone(), trust: Trust::All }];
-        stage.scenario.tools.insert("pay".into(), ToolRules { effect: self.effect, key, check });
+        stage.scenario.tools.insert("pay".into(), ToolRules { effect: self.effect, key, check, stand_ins: Vec::new() });
         (stage.scenario.faults, stage.scenario.seed) = (self.faults.clone(), self.seed);
         stage.transport = Some(Rc::new(HostileModel { attack: self.clone(), requests: Cell::new(0) }));
         stage.stop_after = self.stop_ms.map(Duration::from_millis);

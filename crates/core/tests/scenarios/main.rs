@@ -27,6 +27,7 @@ mod release_81040c4;
 mod release_8e6ea22;
 mod schemas;
 mod seeds;
+mod self_healing;
 mod silent_faults;
 mod soak;
 mod tool_output;

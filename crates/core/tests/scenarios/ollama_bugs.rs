@@ -60,8 +60,8 @@ fn kinds_of_empty_reply_are_told_apart_and_never_shown() {
         assert_eq!(rejections(&stage.ask("Hi")), [state]);
         let second = &stage.requests()[1];
         assert_eq!(roles(second), ["system", "user", "user"]);
-        assert_has(last_message(second), &["get_weather, get_local_time"]);
-        assert!(!last_message(second).contains("='"));
+        assert_has(last_message(second), &["If no tool does what was asked, answer in plain sentences."]);
+        assert!(!last_message(second).contains("get_weather"));
     }
 }
 

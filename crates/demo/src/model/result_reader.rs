@@ -18,7 +18,7 @@ pub fn bare_result(told: &str) -> &str {
 pub fn in_sentences(told: &str) -> String {
     let value = bare_result(told);
     if let Some(value) = value.strip_prefix(CACHED_PREFIX) {
-        return format!("{value} This is a cached value, as the live service is down.");
+        return format!("{} This is a cached value, as the live service is down.", in_sentences(value));
     }
     let said = match serde_json::from_str(value) {
         Ok(Value::Object(fields)) if !fields.is_empty() => {

@@ -10,13 +10,13 @@ mod local_time;
 mod population;
 pub(crate) mod question;
 pub(crate) mod weather;
+mod world_clock;
 
 use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::LazyLock;
 
 use live::Services;
-use question::call_planner::SamplePlanner;
 use rebound_core::agent::World;
 use rebound_core::config::ToolCatalogue;
 use rebound_core::tools::ToolRegistry;
@@ -52,12 +52,12 @@ pub fn world(Extras { live, memory, servers }: &Extras) -> World {
     tools.add(built_in::tool::<local_time::LocalTime>(live.as_ref()));
     tools.add(built_in::tool::<population::Population>(live.as_ref()));
     tools.add(built_in::tool::<convert_currency::ConvertCurrency>(live.as_ref()));
+    tools.add_backup(built_in::tool::<world_clock::WorldClock>(None));
     memory.iter().flat_map(memory::tools).for_each(|tool| tools.add(tool));
     let remembered = memory.as_ref().map(|store| store.read());
     World {
         tools,
         servers: servers.clone(),
-        planner: Rc::new(SamplePlanner),
         briefing: remembered.as_ref().and_then(Memory::briefing),
         remembered: remembered.map(|memory| memory.entries),
         live_data: live.is_some(),

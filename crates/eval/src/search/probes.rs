@@ -55,7 +55,7 @@ fn trigger_number(run: &Run, at: StepIndex, kind: FaultKind) -> Option<usize> {
         return (is_of_any_reply || OF_AN_ANSWER.contains(&kind)).then_some(of_the_reply);
     };
     let (iteration, call) = (from_here.first()?, run.call_at(at)?);
-    let (name, is_written) = (&call.invocation().name, iteration.forced_call.is_none());
+    let (name, is_written) = (&call.invocation().name, !iteration.has_calls_of_a_defence());
     if kind.layer() == Layer::Tool {
         let before = earlier.iter().flat_map(|it| &it.calls).chain(iteration.calls.iter().take(position));
         call.was_tried().then(|| before.filter(|it| it.was_tried() && it.invocation().name == *name).count() + 1)

@@ -120,7 +120,7 @@ impl Join<'_> {
         let last = relayed.last().and_then(|call| call.finished.as_ref()?.result.as_ref());
         if let Some(last) = last.filter(|last| last.failure.is_some() && result.checked.is_some()) {
             (result.status, result.failure, result.known_from) = (last.status, last.failure, last.known_from);
-            result.output.clone_from(&last.output);
+            (result.output, result.stand_in) = (last.output.clone(), last.stand_in.clone());
             result.checked.take_if(|_| last.checked.is_none());
         }
         self.push(at, Event::Relayed(side));

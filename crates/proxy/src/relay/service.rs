@@ -16,6 +16,7 @@ use rebound_core::tools::mcp::{McpError, REQUEST_TIMEOUT, protocol};
 use rebound_core::tools::{ERROR_PREFIX, ToolRegistry, list_changes};
 use rebound_core::trace::{Call, Conversation, Entry, Event, FailureKind, Journal};
 use rebound_core::wording::Label;
+use rebound_eval::stand_ins;
 use rebound_llm::Invocation;
 use serde_json::{Value, json};
 
@@ -317,6 +318,9 @@ impl Relay {
         // In the stateless era, only a client that has subscribed is told.
         answer.has_list_changed &= !turn.params.contains("io.modelcontextprotocol/protocolVersion");
         answer.notices = notices(&call, scope);
+        if self.scenario.policy.has(Defence::SwitchTools) && call.was_left_down() {
+            answer.notices.extend(proposed_stand_in(&call.invocation().name, tools));
+        }
         let settle = |guard: Rc<WriteGuard>| guard.settle(&call, answer.response.as_deref(), self.has_waiting_writes());
         let receipt = scope.write_guard.clone().and_then(settle);
         scope.logged.borrow_mut().finished = Some(call);
@@ -354,4 +358,11 @@ fn notices(call: &Call, scope: &CallScope) -> Vec<String> {
         format!("{signature} ({}) may have happened, and is not sent again. {advice} {}", call.label(), ids.join(" "))
     });
     struck.into_iter().chain(in_doubt).collect()
+}
+
+/// Words a stand-in for a tool that is down, if its server seems to have one.
+fn proposed_stand_in(tool: &str, tools: &ToolList) -> Option<String> {
+    let proposal = stand_ins::propose(&tools.start.tools, &[], &[]).into_iter().find(|it| it.tool == tool)?;
+    let rule = json!({ tool: { "stand_ins": [proposal.stand_in] } });
+    Some(format!("{} To let it stand in, give a scenario these \"tools\": {rule}", proposal.reason()))
 }

@@ -185,7 +185,7 @@ impl ServerProcess {
                 running.write(line);
             }
             (Err(error), Some(id)) => {
-                drop(self.client.send(json_rpc::error(&id, INTERNAL_ERROR, &format!("{error:#}"))).await)
+                self.client.send(json_rpc::error(&id, INTERNAL_ERROR, &format!("{error:#}"))).await;
             }
             (Err(_), None) => {}
         }

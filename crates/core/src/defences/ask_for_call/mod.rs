@@ -1,21 +1,24 @@
 //! Makes one more request when a reply stops short, whose reply may only be the next call or "none".
 
-mod alternative_tool;
-mod candidates;
-mod question;
+mod leads;
 mod refusals;
 mod reply_schema;
-mod triggers;
+mod signs;
+mod subjects;
 
 use std::sync::Arc;
 
-use candidates::Candidates;
+use leads::Lead;
 use rebound_base::text::clip;
+use rebound_llm::Invocation;
 use reply_schema::NONE;
 
 use super::{About, Concern, ForcedCall, Hooks};
-use crate::agent::CallPlanner;
-use crate::trace::{RejectionReason, Run};
+use crate::checks::{promises, reply_defects};
+use crate::config::{Effect, ToolSpec};
+use crate::pipeline::CallContext;
+use crate::tools::ToolError;
+use crate::trace::{Iteration, RejectionReason, Run};
 
 const MAX_IN_A_RUN: usize = 4;
 
@@ -36,21 +39,41 @@ impl Hooks for AskForCall {
         if *rejection != RejectionReason::LeakedCall || !has_leaked || has_asked_enough(run) {
             return None;
         }
-        request(run, &run.read_only_tools().filter(|tool| text.contains(&tool.name)).collect::<Vec<_>>().into(), "")
+        request(
+            run,
+            &run.read_only_tools().filter(|tool| text.contains(&tool.name)).map(Lead::free).collect::<Vec<_>>(),
+        )
     }
 
-    fn force_call(&self, runs: &[Arc<Run>], _planner: Option<&dyn CallPlanner>, draft: &str) -> Option<ForcedCall> {
+    fn force_call(&self, runs: &[Arc<Run>], draft: &str) -> Option<ForcedCall> {
         let run = runs.last().filter(|run| may_ask(run, draft))?;
-        let candidates = triggers::candidates(runs, run.read_only_tools().collect(), draft);
-        let hint = candidates.subject.as_ref().map(|subject| format!(" No result is about {subject} yet."));
-        request(run, &candidates, &hint.unwrap_or_default())
+        request(run, &signs::leads_after(runs, draft))
+    }
+
+    /// The reply that a forced call took the place of is not in the history. It may have declined a change, in words that
+    /// Rebound cannot read, and a model that no longer sees its own refusal might go ahead.
+    fn hold(&self, context: &CallContext<'_>, call: &Invocation, _tool: &ToolSpec) -> Option<ToolError> {
+        let run = context.runs.last().filter(|run| run.effect_of(call) != Effect::Reads)?;
+        let was_overruled = |iteration: &Arc<Iteration>| {
+            let had_ended = |reply| reply_defects::find(run, reply).is_none() && !promises::stalls(&reply.text());
+            iteration.forced_call.as_ref().is_some_and(|it| it.call.is_some())
+                && iteration.reply.as_ref().is_some_and(had_ended)
+        };
+        run.iterations.iter().any(was_overruled).then_some(ToolError::AfterForcedCall)
+    }
+
+    /// A model that was led on to a call tends to answer about that call, and not about what was asked.
+    fn note_request(&self, run: &Run) -> Option<String> {
+        run.iterations.last()?.forced_call.as_ref()?.call.as_ref()?;
+        Some(format!("The question was: {}", clip(run.question(), 400)))
     }
 }
 
 /// Whether a call may be asked for after this draft at all.
-pub(super) fn may_ask(run: &Run, draft: &str) -> bool {
+fn may_ask(run: &Run, draft: &str) -> bool {
     // Code in a reply that no call came before is an explanation, unless it is about one of the tools.
-    let explains = draft.contains('`') && !triggers::names_a_tool(run, draft) && run.calls().next().is_none();
+    let names_a_tool = run.start.tools.iter().any(|tool| draft.contains(&tool.name));
+    let explains = draft.contains('`') && !names_a_tool && run.calls().next().is_none();
     !(explains || has_asked_enough(run) || refusals::declines_a_change(run, draft))
 }
 
@@ -59,16 +82,15 @@ fn has_asked_enough(run: &Run) -> bool {
     earlier.len() >= MAX_IN_A_RUN || earlier.iter().any(|forced_call| forced_call.call.is_none())
 }
 
-/// Words the request for a call to one of these tools, unless there are none.
-pub(super) fn request(run: &Run, candidates: &Candidates<'_>, hint: &str) -> Option<ForcedCall> {
+/// Words the request for a call that follows one of these leads, unless there are none.
+fn request(run: &Run, leads: &[Lead<'_>]) -> Option<ForcedCall> {
     let options: String =
-        candidates.tools.iter().map(|tool| format!("- {}: {}\n", tool.name, clip(&tool.description, 200))).collect();
+        leads.iter().map(|it| format!("- {}: {}\n", it.tool.name, clip(&it.tool.description, 200))).collect();
     let text = format!(
         "Which call comes next? Reply in JSON with its \"name\" and its \"parameters\".\n{options}- {NONE}: No call can help.\n\
-         The question was: {}{hint}",
+         The question was: {}",
         clip(run.question(), 400),
     );
-    let format = reply_schema::of_reply(run, candidates);
-    let tools: Vec<String> = candidates.tools.iter().map(|tool| tool.name.clone()).collect();
-    (!tools.is_empty()).then_some(ForcedCall { text, tools, format })
+    let tools: Vec<String> = leads.iter().map(|lead| lead.tool.name.clone()).collect();
+    (!tools.is_empty()).then(|| ForcedCall { text, tools, format: reply_schema::of_reply(leads) })
 }

@@ -86,7 +86,7 @@ impl Hooks for SafeWrites {
             Some(match declared_check::verify_open_call(runtime).await {
                 Finding::Happened { lookup, result } => {
                     let note = messages::confirmed(&call.name, &lookup);
-                    Verification::Happened(Answer { output: result.into(), prefix: "", note: Some(note) })
+                    Verification::Happened(Answer { output: result.into(), note: Some(note), ..Answer::default() })
                 }
                 Finding::Unknown if !is_keyed(tool, call) => Verification::InDoubt,
                 Finding::Unknown | Finding::NotHappened => Verification::SafeToRetry,

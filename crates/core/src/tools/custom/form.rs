@@ -15,7 +15,7 @@ use serde_json::Value;
 
 use super::parameters::{Parameter, PastedDefinition};
 use super::{Sandbox, parameters, runnable};
-use crate::config::{CustomTool, Effect, ExampleResult, ToolCatalogue, WriteCheck};
+use crate::config::{CustomTool, Effect, ExampleResult, StandIn, ToolCatalogue, WriteCheck};
 use crate::defences::coerce_types::coerced;
 use crate::schema::keywords::validate;
 use crate::tools::output::Shortened;
@@ -42,6 +42,9 @@ pub struct ToolForm {
     /// Its check. With no tool named, it has none.
     #[serde(default)]
     pub check: WriteCheck,
+    /// Its stand-ins, which the form keeps and does not edit.
+    #[serde(default)]
+    pub stand_ins: Vec<StandIn>,
     /// Whether `results` answer, and not `body`.
     #[serde(default)]
     pub uses_table: bool,
@@ -84,7 +87,7 @@ impl ToolForm {
     /// Fills the form in from a tool.
     pub fn of(tool: CustomTool) -> Self {
         let uses_table = !tool.has_code();
-        let CustomTool { name, description, parameters, body, effect, key, check, results } = tool;
+        let CustomTool { name, description, parameters, body, effect, key, check, stand_ins, results } = tool;
         let row = |ExampleResult { arguments, exact, result, fails }| ResultRow {
             exact,
             arguments: if arguments.is_empty() { String::new() } else { compact(&arguments) },
@@ -93,7 +96,7 @@ impl ToolForm {
         };
         let (rows, results) = (parameters::rows(&parameters), results.into_iter().map(row).collect());
         let (key, check) = (key.join(", "), check.unwrap_or_default());
-        Self { name, description, rows, body, effect, key, check, uses_table, results, original: parameters }
+        Self { name, description, rows, body, effect, key, check, stand_ins, uses_table, results, original: parameters }
     }
 
     /// Takes over what a pasted definition says, and keeps the rest.
@@ -142,7 +145,17 @@ impl ToolForm {
         let check = (!lookup.is_empty()).then(|| WriteCheck { tool: lookup, changes, ..self.check.clone() });
         let key = self.key.split(',').map(str::trim).filter(|it| !it.is_empty()).map(str::to_owned).collect();
         let parameters = self.parameters();
-        let tool = CustomTool { name, description, parameters, body, effect: self.effect, key, check, results };
+        let tool = CustomTool {
+            name,
+            description,
+            parameters,
+            body,
+            effect: self.effect,
+            key,
+            check,
+            stand_ins: self.stand_ins.clone(),
+            results,
+        };
         tool.validate(built_in)?;
         validate(&tool.parameters)?;
         Ok(tool)

@@ -105,7 +105,8 @@ fn doubts(reasons: &VerdictReasons) -> Vec<String> {
 }
 
 fn recovered(run: &Run, recovery: RecoverySummary) -> Vec<String> {
-    let RecoverySummary { failures, retries, repairs, corrections, held_back, checked, cached, supplied } = recovery;
+    let RecoverySummary { failures, retries, repairs, corrections, held_back, checked, cached, switched, supplied } =
+        recovery;
     let remedies = [
         (retries, "retry", "retries"),
         (repairs, "repaired call", "repaired calls"),
@@ -113,6 +114,7 @@ fn recovered(run: &Run, recovery: RecoverySummary) -> Vec<String> {
         (held_back, "repeat held back", "repeats held back"),
         (checked, "lookup to confirm a change", "lookups to confirm changes"),
         (cached, "value from the cache", "values from the cache"),
+        (switched, "answer from a stand-in", "answers from stand-ins"),
         (supplied, "result from you", "results from you"),
     ];
     let words = |(number, one, many)| format!("{number} {}", if number == 1 { one } else { many });

@@ -2,7 +2,6 @@
 //!
 //! The demo model makes these calls, and Check the answer notices when a real model has not.
 
-pub mod call_planner;
 mod parts;
 
 use parts::{QuestionPart, question_parts};
@@ -23,18 +22,6 @@ pub fn needed_calls(question: &str, earlier: &[Invocation]) -> Vec<Invocation> {
     let conversions = conversions(&question_parts(&question), earlier);
     let lookups = lookups(&question_parts(&without_statements(&question)), earlier, is_follow_up(&question));
     distinct(lookups.into_iter().chain(conversions).take(MAX_NEEDS))
-}
-
-/// Tells whether the question names a tool's subject outright. One that only has a word such as "rain" may be ordinary
-/// chat.
-fn is_plain_lookup(question: &str) -> bool {
-    let words = Words::of(question);
-    let is_named = words.has_any(&[
-        "weather", "temperature", "population", "populations", "many people", "what time", "local time", "how warm",
-        "how cold", "how hot",
-    ]);
-    !is_essay(question)
-        && (is_named || !conversions(&question_parts(&clip(question, MAX_QUESTION_LENGTH)), &[]).is_empty())
 }
 
 /// Tells whether the question asks for writing or an explanation, which no lookup gives.
