@@ -9,6 +9,7 @@ mod import;
 mod incidents;
 mod saved_sessions;
 mod secrets;
+mod stand_ins;
 mod suites;
 mod trial_runner;
 mod trials;
