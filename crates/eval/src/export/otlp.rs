@@ -143,9 +143,13 @@ fn requests(runs: &[Arc<Run>], run: &Run, number: usize, iteration: &Iteration) 
         start = Timestamp(at.0.saturating_add(failed.retry_in_ms.unwrap_or(0)));
     }
     if let Some((reply, at)) = iteration.reply.as_ref().zip(iteration.replied) {
-        // A forced call stands with the reply that it followed.
-        let forced = iteration.forced_call.iter().flat_map(|forced_call| &forced_call.call);
-        let calls = forced.chain(&reply.calls).cloned().collect();
+        // A forced or salvaged call stands with the reply that it followed.
+        let calls = match iteration.has_calls_of_a_defence() {
+            true => {
+                iteration.calls.iter().map(|it| ToolCall { id: it.id.clone(), function: it.asked.clone() }).collect()
+            }
+            false => reply.calls.clone(),
+        };
         let mut own = vec![
             ("gen_ai.input.messages", compact(&prompt.messages.iter().map(message).collect::<Value>()).into()),
             ("gen_ai.tool.definitions", compact(&prompt.tools.iter().map(definition).collect::<Value>()).into()),

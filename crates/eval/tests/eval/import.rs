@@ -201,6 +201,18 @@ fn a_call_with_no_result_and_a_turn_with_no_answer_say_so() {
 }
 
 #[test]
+fn a_leaked_call_that_was_run_is_a_call_in_an_otlp_export() {
+    let stage = Stage::guarded().fault(FaultKind::LeakedCall, Trigger::First(1));
+    stage.ask("Weather in Paris?");
+    let document: Value = serde_json::from_str(&otlp::write(&stage.conversation.borrow(), 0)).unwrap();
+    let attributes = document["resourceSpans"][0]["scopeSpans"][0]["spans"][1]["attributes"].as_array().unwrap();
+    let output = attributes.iter().find(|it| it["key"] == "gen_ai.output.messages").unwrap();
+    let messages: Value = serde_json::from_str(output["value"]["stringValue"].as_str().unwrap()).unwrap();
+    let parts = messages[0]["parts"].as_array().unwrap();
+    assert!(parts.iter().any(|part| part["type"] == "tool_call" && part["name"] == "get_weather"), "{messages}");
+}
+
+#[test]
 fn an_otlp_export_marks_faults_and_defences_and_opens_again_as_the_same_runs() {
     let stage =
         Stage::guarded().fault(FaultKind::Flaky, Trigger::First(1)).fault(FaultKind::ServerBusy, Trigger::First(1));
