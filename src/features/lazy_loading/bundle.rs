@@ -67,6 +67,7 @@ impl LazyBundle for LazyState {
             LazyView::Stage => present::stage(app),
             LazyView::PresentedRun => present::run(app),
             LazyView::CurlButton(request) => export::curl_button(request, app.connection),
+            LazyView::StandIns(pane, position) => tools::stand_ins::for_run(app.chat.setup, pane, position),
             LazyView::Review(pane, position) => {
                 all([import::review(pane, position), tool_effects::of_import(pane, position, app.history)])
             }

@@ -33,6 +33,8 @@ pub enum LazyView {
     PresentedRun,
     /// The notes on what the defences would have done in the imported run at this position.
     Review(Pane, usize),
+    /// The stand-ins that are proposed for the tools that were down in the run at this position.
+    StandIns(Pane, usize),
     /// The button that copies this request as a curl command.
     CurlButton(Request),
 }

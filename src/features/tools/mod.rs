@@ -12,6 +12,7 @@ mod mcp_servers_state;
 mod memory;
 mod parameters_form;
 mod results_form;
+pub mod stand_ins;
 mod tool_row;
 mod view;
 mod worlds;

@@ -2,12 +2,12 @@
 
 use leptos::prelude::*;
 
-use super::{custom_tools, learned_notes, mcp_servers, memory, worlds};
+use super::{custom_tools, learned_notes, mcp_servers, memory, stand_ins, worlds};
 use crate::components::{tag, text_tag};
 use crate::features::proxy_watch::{self, ProxyWatcher};
 use crate::features::shell::App;
 
-/// Draws the sections on the world, own tools, MCP servers, the user's agent, memory and notes.
+/// Draws the sections on the world, own tools, MCP servers, stand-ins, the user's agent, memory and notes.
 pub fn page(app: &'static App, watcher: &'static ProxyWatcher) -> AnyView {
     let &App { chat, navigation, notices, .. } = app;
     let content = [
@@ -16,6 +16,7 @@ pub fn page(app: &'static App, watcher: &'static ProxyWatcher) -> AnyView {
         worlds::section(chat, notices),
         custom_tools::section(chat, navigation),
         mcp_servers::section(chat, notices.undo),
+        stand_ins::section(chat),
         proxy_watch::section(watcher, navigation),
         memory::section(chat, notices),
         learned_notes::section(chat.setup, notices.undo),
