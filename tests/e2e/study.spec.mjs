@@ -4,7 +4,7 @@ import { expect, says, test } from "../support/app.mjs";
 test("an instructor's lesson takes a prediction, and its goal is met only after the change", async ({ app, page }) => {
   await app.open({ demo: true });
   await app.link("Lessons").click();
-  await expect(page.locator(".lessons li")).toHaveCount(12);
+  await expect(page.locator(".lessons li")).toHaveCount(13);
   await app.load("Open a lesson file", readFileSync("tests/fixtures/lesson-v1.json"));
   await page.getByRole("radio").last().check();
   await app.button("Run").click();
@@ -85,7 +85,7 @@ test("typed questions run, a cell says which rule failed, and the built-in set c
 });
 
 test("a challenge is lost with everything on, won with the right switch off, and each seed opens", async ({ app, page }) => {
-  await app.open({}, `${app.url}#/lessons/11`);
+  await app.open({}, `${app.url}#/lessons/12`);
   for (const defence of ["Retry with backoff", "Circuit breaker"]) await app.switch(defence).check();
   await app.button("Try it on 20 seeds").click();
   await expect(page.locator(".goal")).toContainText(/not yet0 of 20 met/);

@@ -40,7 +40,7 @@ pub fn read_lesson(text: &str) -> Result<Lesson, ReadError> {
 }
 
 /// The files of the lessons and then the challenges, in the order in which they are offered.
-pub const LESSONS: [&str; 12] = [
+pub const LESSONS: [&str; 13] = [
     include_str!("../../../data/lessons/1-cap.json"),
     include_str!("../../../data/lessons/2-return-errors.json"),
     include_str!("../../../data/lessons/3-malformed-calls.json"),
@@ -50,6 +50,7 @@ pub const LESSONS: [&str; 12] = [
     include_str!("../../../data/lessons/7-lost-reply.json"),
     include_str!("../../../data/lessons/8-false-done.json"),
     include_str!("../../../data/lessons/9-silent-fault.json"),
+    include_str!("../../../data/lessons/10-switch-tools.json"),
     include_str!("../../../data/lessons/challenge-1-exactly-once.json"),
     include_str!("../../../data/lessons/challenge-2-false-alarm.json"),
     include_str!("../../../data/lessons/challenge-3-sloppy-model.json"),

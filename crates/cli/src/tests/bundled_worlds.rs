@@ -83,7 +83,7 @@ async fn each_challenge_can_be_won_and_turning_everything_on_wins_only_one() {
     let mut persistent = guarded.clone();
     persistent.limits.attempts = 6;
     let mut won_by_everything = 0;
-    for (number, solution) in [(10, persistent), (11, with(&guarded, &[], &[CircuitBreaker])), (12, guarded)] {
+    for (number, solution) in [(11, persistent), (12, with(&guarded, &[], &[CircuitBreaker])), (13, guarded)] {
         let (lesson, usual) = (lesson(number), lesson(number).scenario.policy);
         assert!(!score(&lesson, usual.clone()).await.is_won, "{number}");
         assert!(score(&lesson, solution).await.is_won, "{number}");
@@ -97,9 +97,9 @@ async fn each_challenge_is_lost_without_the_change_that_it_is_about() {
     let mut persistent = Policy::default();
     persistent.limits.attempts = 6;
     let near_misses = [
-        (10, with(&persistent, &[], &[SafeWrites])),
-        (11, Policy::default()),
-        (12, with(&Policy::default(), &[], &[CoerceTypes])),
+        (11, with(&persistent, &[], &[SafeWrites])),
+        (12, Policy::default()),
+        (13, with(&Policy::default(), &[], &[CoerceTypes])),
     ];
     for (number, policy) in near_misses {
         assert!(!score(&lesson(number), policy).await.is_won, "{number}");
@@ -108,7 +108,7 @@ async fn each_challenge_is_lost_without_the_change_that_it_is_about() {
 
 #[tokio::test]
 async fn each_lesson_can_be_won_with_the_switches_that_it_shows_and_not_as_it_starts() {
-    for lesson in (1..=9).map(lesson) {
+    for lesson in (1..=10).map(lesson) {
         let usual = lesson.scenario.policy.clone();
         assert!(!score(&lesson, usual.clone()).await.is_won, "{}", lesson.title);
         assert!(score(&lesson, with(&usual, &lesson.switches(), &[])).await.is_won, "{}", lesson.title);
