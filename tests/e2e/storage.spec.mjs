@@ -61,9 +61,9 @@ test("the history lists, searches, renames, opens and deletes", async ({ app, pa
   await app.open();
   await app.ask("About São Paulo");
   await app.button("New chat").click();
-  await app.ask("About Oslo");
+  await app.ask("About skiing");
   await app.button("History").click();
-  await expect(titles(app)).toHaveText(["About Oslo", "About São Paulo"]);
+  await expect(titles(app)).toHaveText(["About skiing", "About São Paulo"]);
   await app.field("Search").fill("sao");
   await expect(titles(app)).toHaveCount(1);
   await app.button("Rename").click();
@@ -73,13 +73,13 @@ test("the history lists, searches, renames, opens and deletes", async ({ app, pa
   await expect(app.runs).toContainText("About São Paulo");
   await app.button("Delete").click();
   await app.field("Search").fill("");
-  await expect(titles(app)).toHaveText(["About Oslo"]);
+  await expect(titles(app)).toHaveText(["About skiing"]);
   await saved(page, 4);
   await app.button("Undo").click();
   await expect(app.runs).toContainText("About São Paulo");
   await page.reload();
   await app.button("History").click();
-  await expect(titles(app)).toHaveText(["About Oslo", "Brazil"]);
+  await expect(titles(app)).toHaveText(["About skiing", "Brazil"]);
 });
 
 test("a conversation that another tab deletes stays deleted", async ({ app }) => {

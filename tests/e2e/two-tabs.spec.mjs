@@ -19,10 +19,10 @@ async function holdReplies(tab) {
 }
 
 /** Starts a run in the first tab, and gives a second tab that shows it with its history open. */
-async function watchRun(app) {
+async function watchRun(app, question = "Weather?") {
   await app.open();
   const replies = await holdReplies(app);
-  await app.send("Weather?");
+  await app.send(question);
   await saved(app, 2);
   const other = await app.secondTab();
   await other.button("History").click();
@@ -46,7 +46,7 @@ test("Undo of a deletion keeps what the other tab has added since", async ({ app
 });
 
 test("a conversation that is deleted during its last reply is saved again, under its newest title", async ({ app }) => {
-  const { other, replies } = await watchRun(app);
+  const { other, replies } = await watchRun(app, "Hello");
   await app.button("History").click();
   await other.button("Rename").click();
   await other.page.keyboard.type("Forecast\n");
