@@ -31,14 +31,15 @@ fn is_covered(run: &Run, text: &str) -> bool {
 }
 
 /// Lists the names in the question, each with the number of words since the one before. A name is a run of capitalised
-/// words that does not open a sentence.
+/// words without digits that does not open a sentence.
 fn names_with_gaps(question: &str) -> Vec<(String, usize)> {
     let (mut names, mut gap, mut opens_sentence) = (Vec::<(String, usize)>::new(), usize::MAX, true);
     let mut continues = false;
     for written in question.split_whitespace().take(MAX_WORDS) {
         let word = written.trim_matches(|c: char| !c.is_alphanumeric());
         let word = word.split(['\'', '’']).next().unwrap_or_default();
-        let is_name = !opens_sentence && word.starts_with(char::is_uppercase) && word.chars().count() > 1;
+        let is_capitalised = word.starts_with(char::is_uppercase) && word.chars().count() > 1;
+        let is_name = !opens_sentence && is_capitalised && !word.contains(char::is_numeric);
         match names.last_mut() {
             Some((name, _)) if is_name && continues => *name += &format!(" {word}"),
             _ if is_name => names.push((word.into(), gap)),
