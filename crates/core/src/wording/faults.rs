@@ -18,8 +18,9 @@ pub fn faults(scenario: &Scenario, tools: &dyn ToolCatalogue) -> Vec<String> {
 pub fn never_struck(run: &Run) -> Option<String> {
     let mut faults: Vec<String> = run.unstruck_faults().into_iter().map(fault).collect();
     let Outage { on, rate } = run.start.scenario.outage;
-    let is_exposed =
-        run.calls().any(|call| run.metadata_of(call.invocation()).is_some_and(|it| it.outage_service.is_some()));
+    // A call that the breaker kept from its tool never met the outage, and its card says why.
+    let mut tried = run.calls().filter(|call| call.was_tried());
+    let is_exposed = tried.any(|call| run.metadata_of(call.invocation()).is_some_and(|it| it.outage_service.is_some()));
     if on && is_exposed && !run.annotations().injected.contains(&FaultKind::Outage) {
         faults.push(format!("the outage, which only fails a call {}", how_often(Trigger::Rate(rate))));
     }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use rebound_base::time::Clock;
-use rebound_core::config::{Effect, Fault, Policy, Preset, StandIn, Trigger};
+use rebound_core::config::{Effect, Fault, Outage, Policy, Preset, StandIn, Trigger};
 use rebound_core::defences::Defence;
 use rebound_core::faults::FaultKind;
 use rebound_core::trace::FailureKind::{Refused, Unavailable, UnknownTool};
@@ -153,4 +153,13 @@ fn the_guarded_of_an_older_file_is_today_s() {
     let read = |defences| serde_json::from_value::<Policy>(json!({ "defences": defences })).unwrap();
     assert_eq!(read(old).preset(), Some(Preset::Guarded));
     assert_eq!(read(json!(["read_question"])).defences, [Defence::AskForCall].into());
+}
+
+#[test]
+fn an_outage_is_not_called_unstruck_while_the_breaker_keeps_calls_from_it() {
+    let stage = Stage::guarded().with(|it| it.scenario.outage = Outage { on: true, rate: 1.0 });
+    stage.ask("What's the local time in London and Paris?");
+    let run = stage.ask("What's the local time in London?");
+    assert!(run.calls().count() > 0 && run.calls().all(|call| !call.was_tried()));
+    assert_eq!(rebound_core::wording::faults::never_struck(&run), None);
 }
