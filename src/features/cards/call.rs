@@ -74,13 +74,19 @@ fn heading(context: CardContext, call: &Call) -> AnyView {
     // Some defences word nearly every result, so they are marked inside, beside the text that they made.
     let defences = call.result.iter().flat_map(|result| &result.defences).copied();
     let notable: Vec<Defence> = defences.filter(|defence| !only_formats_result(*defence)).collect();
+    let hints: Vec<String> = [
+        call.stand_in().map(|it| format!("answered by {}", it.name)),
+        is_guessed.then(|| "guessed from its wording".into()),
+        summary::breaker_pause(call),
+    ]
+    .into_iter()
+    .flatten()
+    .collect();
     let line = [
         tag("span", "status", [badge(tone, icon, label)]),
         text_tag("code", "", &call.signature()),
         fault_and_defence_badges(&call.injected(), &notable),
-        maybe(call.stand_in().map(|it| text_tag("span", "hint", &format!("answered by {}", it.name)))),
-        maybe(is_guessed.then(|| text_tag("span", "hint", "guessed from its wording"))),
-        maybe(summary::breaker_pause(call).map(|pause| text_tag("span", "hint", &pause))),
+        maybe((!hints.is_empty()).then(|| text_tag("span", "hint", &hints.join(" · ")))),
         maybe(retry_timeline::for_call(context.pane, call)),
     ];
     all([
