@@ -58,13 +58,13 @@ pub fn measure(conversations: &[Value], tools: &[Value]) {
     for conversation in conversations {
         replay(conversation["traj"].as_array().unwrap(), tools, &mut counts);
     }
-    row("Solved replies after a call that are rejected", counts.rejected, counts.replies, Target::AtMost(3.0));
+    row("Solved replies after a call that are rejected", counts.rejected, counts.replies, Target::AtMost(1.0));
     row("Those that are marked", counts.marked, counts.replies, Target::AtMost(15.0));
     row(
         "Requests in those turns, against the recording",
         counts.requests,
         counts.recorded_requests,
-        Target::AtMost(115.0),
+        Target::AtMost(110.0),
     );
     row("Calls held for a guessed id", counts.held, counts.calls, Target::AtMost(3.0));
     row("Changed values that are rejected or marked", counts.noticed, counts.changed, Target::AtLeast(85.0));
