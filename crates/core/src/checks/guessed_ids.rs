@@ -43,11 +43,14 @@ pub fn in_changes(runs: &[Arc<Run>]) -> Vec<String> {
     let acted = run.calls().enumerate().filter(|(_, call)| !call.side_effects.is_empty());
     let guessed = acted.filter_map(|(position, call)| {
         let tool = run.tool(&call.invocation().name).filter(|tool| !tool.metadata.remembers)?;
-        // The id of something new is the model's to choose.
-        let may_be_new = name_words(&tool.name).iter().any(|word| CREATING.contains(&word.as_str()));
-        guesses(runs, call.invocation(), tool, position).find(|(name, _)| !may_be_new && !name.contains("request"))
+        guesses(runs, call.invocation(), tool, position).find(|(name, _)| !may_be_chosen(tool, name))
     });
     guessed.map(|(_, id)| id).collect()
+}
+
+/// Whether the id under this name may be the model's to choose, as that of something new or of the request itself is.
+pub fn may_be_chosen(tool: &ToolSpec, name: &str) -> bool {
+    name.contains("request") || name_words(&tool.name).iter().any(|word| CREATING.contains(&word.as_str()))
 }
 
 /// Lists each id-like value, at any depth, with the name that it stands under.

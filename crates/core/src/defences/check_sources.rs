@@ -3,15 +3,16 @@
 use rebound_llm::Invocation;
 
 use super::{About, Concern, Hooks};
-use crate::checks::guessed_ids::{guesses, ids};
-use crate::config::ToolSpec;
+use crate::checks::guessed_ids::{guesses, ids, may_be_chosen};
+use crate::config::{Effect, ToolSpec};
 use crate::pipeline::CallContext;
 use crate::tools::ToolError;
 use crate::trace::FailureKind;
 
 const MAX_LOOKUPS: usize = 4;
 
-const EXPLANATION: &str = "An id that is in no message and no result is not used the first time.";
+const EXPLANATION: &str =
+    "An id that is in no message and no result changes nothing, and is questioned once in a lookup.";
 
 /// The hooks of Check the arguments' sources.
 pub struct CheckSources;
@@ -22,13 +23,17 @@ impl Hooks for CheckSources {
         About { goes_first: true, works_in_proxy: true, ..about }
     }
 
-    /// A model that was told, and insists, is let through.
+    /// A model that was told, and insists, may look its guess up or name something new with it. It may never change
+    /// something by it, since a guess can be the id of somebody else's record.
     fn hold(&self, context: &CallContext<'_>, call: &Invocation, tool: &ToolSpec) -> Option<ToolError> {
         let run = context.runs.last()?;
         let earlier_replies = run.iterations.split_last()?.1.iter().flat_map(|iteration| &iteration.calls);
         let held_back = earlier_replies.filter(|it| it.failure() == Some(FailureKind::Unsourced));
         let held: Vec<_> = held_back.flat_map(|it| ids(&it.asked)).map(|(_, id)| id).collect();
-        let (argument, value) = guesses(context.runs, call, tool, usize::MAX).find(|(_, id)| !held.contains(id))?;
+        let is_harmless =
+            |name: &str| run.effect_of(call) == Effect::Reads || tool.metadata.remembers || may_be_chosen(tool, name);
+        let (argument, value) = guesses(context.runs, call, tool, usize::MAX)
+            .find(|(name, id)| !(held.contains(id) && is_harmless(name)))?;
         // A tool that needs the same id cannot find it.
         let needs_it =
             |tool: &ToolSpec| tool.parameters.get("properties").is_some_and(|it| it.get(&argument).is_some());

@@ -47,6 +47,14 @@ fn a_guessed_id_is_held_once_and_one_with_a_source_never() {
 }
 
 #[test]
+fn a_guessed_id_never_reaches_a_write_however_often_the_model_insists() {
+    let cancel = |id: &str| calls("cancel_parcels", json!({ "sender_id": id }));
+    let replies = [cancel("S-123"), cancel("S-123"), find(), cancel("S-771"), says("Done.")];
+    let run = post_office().model(replies).ask("Cancel Ada's parcels.");
+    assert_eq!(states(&run), [failed(Unsourced), failed(Unsourced), CallState::Ok, CallState::Ok]);
+}
+
+#[test]
 fn a_parallel_guess_at_another_call_s_result_does_not_run() {
     let both =
         several(&[("find_sender", json!({ "name": "Ada" })), ("list_parcels", json!({ "sender_id": "the id above" }))]);
