@@ -100,7 +100,7 @@ impl Agent {
         injector.catch_up(&run);
         // A run that is taken up goes on with the tools that its model has been told of.
         let mut replaced = injector.replaced_tools();
-        replaced.retain(|(old, _)| run.tools_in(usize::MAX).iter().all(|tool| tool.name != *old));
+        replaced.retain(|(old, _)| run.current_tools().iter().all(|tool| tool.name != *old));
         // While the run is shared, each event would have to copy it.
         drop(run);
 

@@ -76,7 +76,7 @@ fn reports_in(clause: &str) -> Vec<Report> {
 }
 
 fn changing_tools(run: &Run) -> impl Iterator<Item = &ToolSpec> {
-    run.start.tools.iter().filter(|tool| run.effect_of_tool(&tool.name) != Effect::Reads)
+    run.tools_ever_offered().filter(|tool| run.effect_of_tool(&tool.name) != Effect::Reads)
 }
 
 fn does(tool: &str, verb: Verb) -> bool {

@@ -15,7 +15,7 @@ pub fn call(run: &Run, text: &str) -> bool {
     let is_written = |tool: &str| {
         as_markup(text, &dense, tool) || as_json(&dense, tool) || as_yaml(text, tool) || as_code(text, &dense, tool)
     };
-    let mut tools = run.start.tools.iter().filter(|tool| !(wants_example && run.question().contains(&tool.name)));
+    let mut tools = run.tools_ever_offered().filter(|tool| !(wants_example && run.question().contains(&tool.name)));
     call_marker(run, text) || tools.any(|tool| is_written(&tool.name))
 }
 

@@ -41,7 +41,7 @@ impl Hooks for CheckReplies {
 
     /// Only lookups are run like this, and only once each: a model that copies its last call has made no new one.
     fn salvage_calls(&self, run: &Run, rejection: &RejectionReason, text: &str) -> Option<Vec<Invocation>> {
-        let tools: Vec<&str> = run.tools_in(usize::MAX).iter().map(|tool| tool.name.as_str()).collect();
+        let tools: Vec<&str> = run.current_tools().iter().map(|tool| tool.name.as_str()).collect();
         let calls = (*rejection == RejectionReason::LeakedCall).then(|| written_calls::read(text, &tools))??;
         let may_run = |call: &Invocation| {
             run.effect_of(call) == Effect::Reads && !run.calls().any(|it| it.output().is_some() && it.asked == *call)
@@ -72,7 +72,7 @@ fn correction(run: &Run, rejection: &RejectionReason) -> String {
         | RejectionReason::UnofferedCall
         | RejectionReason::Answer(_) => "Your last reply held no answer.",
     };
-    let tools = list(run.start.tools.iter().map(|tool| &tool.name));
+    let tools = list(run.current_tools().iter().map(|tool| &tool.name));
     let wanted_call =
         matches!(rejection, RejectionReason::LeakedCall | RejectionReason::Dropped | RejectionReason::UnparsedCall);
     let answer = || digest::request_for_answer(run);

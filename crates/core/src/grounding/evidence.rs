@@ -142,7 +142,7 @@ impl<'a> Evidence<'a> {
             self.add_run(run, position, false);
         }
         self.add_text(&last.start.system, Source::SystemPrompt, false);
-        for tool in &last.start.tools {
+        for tool in last.tools_ever_offered() {
             let definition = format!("{} {} {}", tool.name, tool.description, tool.parameters);
             self.add_text(&definition, Source::ToolDescription, false);
         }

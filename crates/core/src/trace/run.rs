@@ -180,7 +180,7 @@ impl Run {
 
     /// Whether these are two names that one tool has had during the run.
     pub(super) fn has_renamed(&self, one: &str, other: &str) -> bool {
-        let is_gone = |name: &str| self.tools_in(usize::MAX).iter().all(|tool| tool.name != name);
+        let is_gone = |name: &str| self.current_tools().iter().all(|tool| tool.name != name);
         !self.tool_changes.is_empty()
             && (is_gone(one) || is_gone(other))
             && self.tool(one).zip(self.tool(other)).is_some_and(|(one, other)| one.is_defined_like(other))
@@ -193,14 +193,23 @@ impl Run {
 
     /// Finds the tool with this name among those that the run was offered.
     pub fn tool(&self, name: &str) -> Option<&ToolSpec> {
-        let later = self.tool_changes.iter().rev().flat_map(|(_, change)| &change.tools);
-        later.chain(&self.start.tools).find(|tool| tool.name == name)
+        self.tools_ever_offered().find(|tool| tool.name == name)
+    }
+
+    /// Lists the tools of every list that the run has had, the latest first. A tool is there once for each list.
+    pub fn tools_ever_offered(&self) -> impl Iterator<Item = &ToolSpec> {
+        self.tool_changes.iter().rev().flat_map(|(_, change)| &change.tools).chain(&self.start.tools)
     }
 
     /// Gives the tools that were on offer in the iteration at this position, or will be.
     pub fn tools_in(&self, iteration: usize) -> &[ToolSpec] {
         let last_change = self.tool_changes.iter().rfind(|(after, _)| *after < iteration);
         last_change.map_or(&self.start.tools, |(_, change)| &change.tools)
+    }
+
+    /// Gives the tools that are on offer now, after any changes to the list.
+    pub fn current_tools(&self) -> &[ToolSpec] {
+        self.tools_in(usize::MAX)
     }
 
     /// Lists the parts of it that Rebound could not read, each in words.
@@ -227,7 +236,7 @@ impl Run {
 
     /// Lists the tools that only read, as far as is known by now.
     pub fn read_only_tools(&self) -> impl Iterator<Item = &ToolSpec> {
-        let stated = self.tools_in(usize::MAX).iter().filter(|tool| tool.metadata.effect == Effect::Reads);
+        let stated = self.current_tools().iter().filter(|tool| tool.metadata.effect == Effect::Reads);
         stated.filter(|tool| !self.seen_writing.contains(&tool.name))
     }
 

@@ -66,7 +66,7 @@ pub fn is_same_tool(runs: &[Arc<Run>], earlier: &str, later: &str) -> bool {
     let is_renamed = || {
         let (run, old) = (runs.last()?, runs.iter().rev().find_map(|run| run.tool(earlier))?);
         let are_both_offered =
-            run.tools_in(usize::MAX).iter().filter(|it| it.name == earlier || it.name == later).count() == 2;
+            run.current_tools().iter().filter(|it| it.name == earlier || it.name == later).count() == 2;
         Some(!are_both_offered && old.is_defined_like(run.tool(later)?))
     };
     earlier == later || is_renamed() == Some(true)

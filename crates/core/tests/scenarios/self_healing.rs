@@ -117,6 +117,14 @@ fn the_model_is_told_of_a_renamed_tool_and_a_write_in_doubt_stays_held_under_the
 }
 
 #[test]
+fn a_call_that_is_written_as_text_is_noticed_under_a_tool_s_new_name() {
+    let written = says(r#"{"name": "get_tide_v2", "arguments": {"port": "Brest"}}"#);
+    let stage = harbour().fault(FaultKind::ToolRenamed, Trigger::Always);
+    let run = stage.model([tide("Brest"), written, says("It is 6.8.")]).ask("Go.");
+    assert_eq!(states(&run), [failed(UnknownTool), CallState::Ok]);
+}
+
+#[test]
 fn a_lookup_that_was_written_as_text_runs_with_no_further_request_and_a_write_does_not() {
     let leak =
         |tool: &str| says(&format!(r#"<tool_call>{{"name": "{tool}", "arguments": {{"port": "Brest"}}}}</tool_call>"#));

@@ -72,7 +72,7 @@ impl Hooks for AskForCall {
 /// Whether a call may be asked for after this draft at all.
 fn may_ask(run: &Run, draft: &str) -> bool {
     // Code in a reply that no call came before is an explanation, unless it is about one of the tools.
-    let names_a_tool = run.start.tools.iter().any(|tool| draft.contains(&tool.name));
+    let names_a_tool = run.current_tools().iter().any(|tool| draft.contains(&tool.name));
     let explains = draft.contains('`') && !names_a_tool && run.calls().next().is_none();
     !(explains || has_asked_enough(run) || refusals::declines_a_change(run, draft))
 }

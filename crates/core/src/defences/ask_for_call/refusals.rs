@@ -21,7 +21,7 @@ const ASKING_FOR_A_FACT: &[&str] = &[
 /// place would drop the refusal from the history, and the model might then go ahead.
 pub fn declines_a_change(run: &Run, draft: &str) -> bool {
     let can_change =
-        run.start.tools.iter().any(|tool| tool.metadata.effect != Effect::Reads && !tool.metadata.remembers);
+        run.current_tools().iter().any(|tool| tool.metadata.effect != Effect::Reads && !tool.metadata.remembers);
     let words = Words::of(draft);
     can_change
         && (words.has_any(SEEKING_CONSENT)

@@ -89,7 +89,7 @@ pub fn asks_for(run: &Run, tool: &ToolSpec) -> bool {
     let mut known: Vec<String> = answered.flat_map(|call| stems(call.output().unwrap_or_default())).collect();
     let has_answered =
         |other: &&ToolSpec| run.calls().any(|call| call.invocation().name == other.name && call.output().is_some());
-    known.extend(run.tools_in(usize::MAX).iter().filter(has_answered).flat_map(about));
+    known.extend(run.current_tools().iter().filter(has_answered).flat_map(about));
     let own = about(tool);
     stems(run.question()).any(|stem| own.contains(&stem) && !known.contains(&stem))
 }
