@@ -5,13 +5,13 @@ use std::rc::Rc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-use futures::StreamExt;
 use futures::future::LocalBoxFuture;
 use hyper::HeaderMap;
 use hyper::header::{HeaderName, HeaderValue};
 use rebound_base::time::Clock;
+use rebound_core::tools::mcp::ResumableStream;
 use rebound_core::tools::mcp::protocol::{self, LIST_CHANGED};
-use rebound_llm::transport::{Event, Headers, Response, events};
+use rebound_llm::transport::{Headers, Response};
 use rebound_proxy::relay::json_rpc::{self, Envelope};
 use rebound_proxy::relay::{LinkError, ServerLink, ServerRequest};
 use reqwest::RequestBuilder;
@@ -21,10 +21,6 @@ use crate::http::{HttpTransport, into_response, transport_error};
 
 /// Only the stateless era has this header.
 const METHOD_HEADER: &str = "mcp-method";
-/// This is the wait before a stream is resumed, unless the server states another.
-const USUAL_RESUME_WAIT: Duration = Duration::from_millis(500);
-/// A stream is resumed this often in a row without a new event.
-const MAX_IDLE_RESUMES: usize = 3;
 
 static LAST_ID: AtomicU64 = AtomicU64::new(0);
 
@@ -86,32 +82,22 @@ impl HttpLink {
         Err(LinkError::Status { status, retry_after_s })
     }
 
-    /// Reads events until the response comes. A server that numbers its events may close the stream before that.
-    async fn read_stream(&self, mut response: Response, id: &str) -> Result<String, LinkError> {
-        let (mut last_event, mut wait, mut idle_resumes) = (String::new(), USUAL_RESUME_WAIT, 0);
-        loop {
-            let mut events = events(response.body);
-            while let Some(Ok(Event { data, id: event_id, retry, .. })) = events.next().await {
-                wait = retry.unwrap_or(wait);
-                if !event_id.is_empty() && event_id != last_event {
-                    (last_event, idle_resumes) = (event_id, 0);
-                }
-                let Some(message) = Envelope::read(&data) else { continue };
-                if message.method.is_none() && message.id_text() == id {
-                    return Ok(data);
-                }
-                self.list_changed.update(|before| before || message.is(LIST_CHANGED));
-                (self.pass_to_client)(data);
+    /// Reads events until the response comes, and passes the others on.
+    async fn read_stream(&self, response: Response, id: &str) -> Result<String, LinkError> {
+        let resume = async |last_id: &str| {
+            let request = self.server.client.get(&self.server.base).headers(self.headers.clone());
+            request.header("Last-Event-ID", last_id).send().await.ok().map(into_response)
+        };
+        let mut stream = ResumableStream::new(response, &SystemClock);
+        while let Some(data) = stream.next(&resume).await {
+            let Some(message) = Envelope::read(&data) else { continue };
+            if message.method.is_none() && message.id_text() == id {
+                return Ok(data);
             }
-            idle_resumes += 1;
-            if last_event.is_empty() || idle_resumes > MAX_IDLE_RESUMES {
-                return Err(LinkError::Broken);
-            }
-            tokio::time::sleep(wait).await;
-            let resume = self.server.client.get(&self.server.base).headers(self.headers.clone());
-            let resumed = resume.header("Last-Event-ID", &last_event).send().await.ok().map(into_response);
-            response = resumed.filter(|it| it.status == 200).ok_or(LinkError::Broken)?;
+            self.list_changed.update(|before| before || message.is(LIST_CHANGED));
+            (self.pass_to_client)(data);
         }
+        Err(LinkError::Broken)
     }
 }
 

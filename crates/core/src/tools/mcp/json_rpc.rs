@@ -1,24 +1,18 @@
 //! Speaks JSON-RPC over Streamable HTTP: one POST, whose reply is JSON or a stream of events.
 
 use std::cell::Cell;
-use std::time::Duration;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use futures::StreamExt;
 use rebound_base::json::text_at;
 use rebound_base::time::Clock;
 use rebound_llm::Arguments;
-use rebound_llm::transport::{Event, Headers, Request, Response, Transport, events};
+use rebound_llm::transport::{Headers, Request, Response, Transport};
 use serde_json::Value;
 
 use super::McpError;
 use super::protocol::{LIST_CHANGED, answer_to, outcome};
-
-/// How long to wait before a stream is resumed, unless the server says.
-const USUAL_RESUME_WAIT: Duration = Duration::from_millis(500);
-/// How often in a row a stream is resumed without a new event.
-const MAX_IDLE_RESUMES: usize = 3;
+use super::resumable_stream::ResumableStream;
 
 /// Sends messages to one endpoint with the same headers.
 pub struct JsonRpcPost<'a> {
@@ -60,36 +54,25 @@ impl JsonRpcPost<'_> {
         }
     }
 
-    /// Reads events until the result comes. A server that numbers its events may close the stream, and expects its client
-    /// to ask for the rest.
-    async fn read_stream(&self, mut response: Response, id: u64) -> Result<Value, McpError> {
-        let (mut last_id, mut wait, mut idle_resumes) = (String::new(), USUAL_RESUME_WAIT, 0);
-        loop {
-            let mut events = events(response.body);
-            while let Some(Ok(Event { data, id: event_id, retry, .. })) = events.next().await {
-                wait = retry.unwrap_or(wait);
-                if !event_id.is_empty() && event_id != last_id {
-                    (last_id, idle_resumes) = (event_id, 0);
-                }
-                let Ok(message) = serde_json::from_str::<Value>(&data) else { continue };
-                match (message.get("id"), message.get("method")) {
-                    (Some(its_id), None) if *its_id == id => return outcome(message),
-                    (Some(_), Some(_)) => drop(self.send(answer_to(&message)).await),
-                    (None, Some(method)) if method == LIST_CHANGED => self.list_changed.set(true),
-                    _ => {}
-                }
-            }
-            idle_resumes += 1;
-            if last_id.is_empty() || idle_resumes > MAX_IDLE_RESUMES {
-                return Err(McpError::Broken);
-            }
-            self.clock.sleep(wait).await;
+    /// Reads events until the result comes.
+    async fn read_stream(&self, response: Response, id: u64) -> Result<Value, McpError> {
+        let resume = async |last_id: &str| {
             let mut headers = self.headers.clone();
             headers.add("Accept", "text/event-stream");
-            headers.add("Last-Event-ID", &last_id);
-            let resumed = self.transport.send(Request { headers, ..Request::get("") }).await;
-            response = resumed.ok().filter(|it| it.status == 200).ok_or(McpError::Broken)?;
+            headers.add("Last-Event-ID", last_id);
+            self.transport.send(Request { headers, ..Request::get("") }).await.ok()
+        };
+        let mut stream = ResumableStream::new(response, self.clock);
+        while let Some(data) = stream.next(&resume).await {
+            let Ok(message) = serde_json::from_str::<Value>(&data) else { continue };
+            match (message.get("id"), message.get("method")) {
+                (Some(its_id), None) if *its_id == id => return outcome(message),
+                (Some(_), Some(_)) => drop(self.send(answer_to(&message)).await),
+                (None, Some(method)) if method == LIST_CHANGED => self.list_changed.set(true),
+                _ => {}
+            }
         }
+        Err(McpError::Broken)
     }
 }
 
