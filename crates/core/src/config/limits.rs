@@ -72,6 +72,11 @@ impl Limits {
         let [first_byte, silence] = [self.first_byte_s, self.silence_s].map(|limit| Duration::from_secs(limit.into()));
         Completions { transport, clock, model, first_byte, silence }
     }
+
+    /// Gives how long one attempt at a tool may take.
+    pub fn tool_timeout(self) -> Duration {
+        Duration::from_secs(self.tool_timeout_s.into())
+    }
 }
 
 impl Default for Limits {

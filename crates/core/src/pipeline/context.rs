@@ -72,7 +72,7 @@ impl Runtime<'_> {
 
     /// Gives how long one attempt may take.
     pub(crate) fn tool_timeout(&self) -> Duration {
-        Duration::from_secs(self.scenario.policy.limits.tool_timeout_s.into())
+        self.scenario.policy.limits.tool_timeout()
     }
 
     /// Makes a call that the model did not make. It meets no faults, and leaves nothing behind in the state.

@@ -1,22 +1,17 @@
 //! Answers a client's requests about one server's tools.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
 use std::rc::Rc;
-use std::time::Duration;
 
 use rebound_base::json::{array_at, text_at};
-use rebound_base::text::list;
 use rebound_base::time::{Clock, format_duration, timeout};
 use rebound_core::config::{Effect, Scenario};
 use rebound_core::defences::Defence;
 use rebound_core::faults::Injector;
 use rebound_core::pipeline::CallContext;
 use rebound_core::tools::mcp::{McpError, REQUEST_TIMEOUT, protocol};
-use rebound_core::tools::{ERROR_PREFIX, ToolRegistry, list_changes};
+use rebound_core::tools::{ERROR_PREFIX, ToolRegistry};
 use rebound_core::trace::{Call, Conversation, Entry, Event, FailureKind, Journal};
-use rebound_core::wording::Label;
-use rebound_eval::stand_ins;
 use rebound_llm::Invocation;
 use serde_json::{Value, json};
 
@@ -24,15 +19,13 @@ use super::answer::{Answer, ClientRequest};
 use super::call_log::{CallLog, RelayedCall};
 use super::history::History;
 use super::json_rpc::{self, Envelope, LIST};
+use super::known_tools::KnownTools;
 use super::link::{ServerLink, ServerRequest};
 use super::staged_tool::{CallScope, with_clients_meta};
 use super::tool_list::{ListedTool, ToolList, offered_name};
 use super::write_guard::{Receipt, WriteGuard};
 use super::write_record::{Write, WriteRecord};
-use super::{guarded_call, results};
-
-/// The most clients whose lists of tools are kept. A server may list other tools for other credentials.
-const MAX_LISTS: usize = 100;
+use super::{guarded_call, notices, results};
 
 /// The faults and defences in front of one MCP server.
 pub struct Relay {
@@ -42,15 +35,11 @@ pub struct Relay {
     clock: Rc<dyn Clock>,
     record: Rc<dyn WriteRecord>,
     log: Option<Rc<CallLog>>,
-    /// What is known of the tools, by credentials.
-    lists: RefCell<HashMap<u64, Lists>>,
+    lists: KnownTools,
     history: RefCell<History>,
     /// Each write that waits for its tool's turn holds a clone of this.
     queue: Rc<()>,
 }
-
-/// The tools as they are, and as their client was last told.
-type Lists = (Option<Rc<ToolList>>, Option<Rc<ToolList>>);
 
 /// One request while it is being answered.
 struct Turn<'a> {
@@ -89,7 +78,7 @@ impl Relay {
     pub async fn answer(&self, request: &ClientRequest, link: Rc<dyn ServerLink>) -> (Answer, Option<Receipt>) {
         let Some(message) = Envelope::read(&request.text) else { return Default::default() };
         if request.has_list_changed {
-            self.lists.borrow_mut().values_mut().for_each(|(now, _)| *now = None);
+            self.lists.invalidate();
         }
         let turn =
             Turn { id: message.id_text(), params: message.params_text(), credentials: request.credentials, link };
@@ -105,7 +94,7 @@ impl Relay {
             let definitions = array_at(&result, "tools").to_vec();
             let is_whole = json_rpc::field(turn.params, "cursor").is_none_or(|cursor| cursor == "null")
                 && result.get("nextCursor").is_none_or(Value::is_null);
-            self.lists.borrow_mut().remove(&turn.credentials);
+            self.lists.forget(turn.credentials);
             if is_whole {
                 notices = self.unused_settings(&self.remember(definitions, turn.credentials));
             }
@@ -123,24 +112,15 @@ impl Relay {
 
     /// Says which of the scenario's faults and rules fit none of these tools.
     fn unused_settings(&self, tools: &ToolList) -> Vec<String> {
-        let is_missing = |name: &&String| tools.definitions.iter().all(|it| text_at(it, "/name") != **name);
-        let named = self.scenario.faults.iter().flat_map(|fault| &fault.tool).chain(self.scenario.tools.keys());
-        // In a run, the tool may be another server's.
-        let missing = named.filter(|_| self.log.is_none()).filter(is_missing);
-        let missing = missing.map(|name| format!("The scenario names {name}, and {} has no such tool.", self.label));
-        missing.chain(self.scenario.invalid_rules(&tools.start.tools)).collect()
+        // In a run, a tool may be another server's.
+        let missing = self.log.is_none().then(|| notices::missing_tools(&self.scenario, &self.label, tools));
+        missing.into_iter().flatten().chain(self.scenario.invalid_rules(&tools.start.tools)).collect()
     }
 
     fn remember(&self, definitions: Vec<Value>, credentials: u64) -> Rc<ToolList> {
         let tools = Rc::new(ToolList::new(definitions, &self.label, &self.scenario, &self.injector.replaced_tools()));
         self.log.iter().for_each(|log| log.add_tools(tools.start.tools.iter()));
-        let mut lists = self.lists.borrow_mut();
-        if lists.len() > MAX_LISTS {
-            lists.clear();
-        }
-        let (now, told) = lists.entry(credentials).or_default();
-        *now = Some(tools.clone());
-        told.get_or_insert_with(|| tools.clone());
+        self.lists.update(credentials, &tools);
         tools
     }
 
@@ -167,7 +147,7 @@ impl Relay {
             let fits = !self.is_defended() || context.check(&self.scenario.policy, &mut call, &mut Vec::new()).is_ok();
             (fits && tools.find(&call.name).is_some(), call)
         };
-        let known = self.lists.borrow().get(&turn.credentials).and_then(|(now, _)| now.clone());
+        let known = self.lists.current(turn.credentials);
         if let Some((tools, (true, call))) = known.clone().zip(known.as_deref().map(mended)) {
             return (tools, call);
         }
@@ -236,12 +216,8 @@ impl Relay {
             Write { id, server, call: call.clone(), sent, credentials, check: None, response: None, expires: None };
         let runs = journal.conversation().runs().to_vec();
         let guard = WriteGuard::take(self.record.clone(), own, &runs).await?;
-        guard.recall(journal, self.clock.now(), self.tool_timeout());
+        guard.recall(journal, self.clock.now(), self.scenario.policy.limits.tool_timeout());
         Ok(Rc::new(guard))
-    }
-
-    fn tool_timeout(&self) -> Duration {
-        Duration::from_secs(self.scenario.policy.limits.tool_timeout_s.into())
     }
 
     fn has_waiting_writes(&self) -> bool {
@@ -295,7 +271,7 @@ impl Relay {
         let last_call = scope.journal.conversation().runs().last().and_then(|run| run.calls().next_back().cloned());
         let call = last_call.unwrap_or_default();
         if self.injector.replaced_tools().len() > replaced_before {
-            self.lists.borrow_mut().values_mut().for_each(|(now, _)| *now = None);
+            self.lists.invalidate();
             self.remember(tools.definitions.clone(), turn.credentials);
             answer.has_list_changed = true;
         }
@@ -310,16 +286,24 @@ impl Relay {
             let is_open = scope.write_guard.is_some()
                 && (call.gave_no_outcome() || call.failure() == Some(FailureKind::Repeated));
             let shown = match is_open {
-                true => guarded_call::look_at_record(scope, tools, call.invocation(), self.tool_timeout()).await,
+                true => {
+                    guarded_call::look_at_record(
+                        scope,
+                        tools,
+                        call.invocation(),
+                        self.scenario.policy.limits.tool_timeout(),
+                    )
+                    .await
+                }
                 false => None,
             };
             answer.response = guarded_call::response(scope, turn.id, &call, change.into_iter().chain(shown).collect());
         }
         // In the stateless era, only a client that has subscribed is told.
         answer.has_list_changed &= !turn.params.contains("io.modelcontextprotocol/protocolVersion");
-        answer.notices = notices(&call, scope);
+        answer.notices = notices::of_call(&call, scope);
         if self.scenario.policy.has(Defence::SwitchTools) && call.was_left_down() {
-            answer.notices.extend(proposed_stand_in(&call.invocation().name, tools));
+            answer.notices.extend(notices::proposed_stand_in(&call.invocation().name, tools));
         }
         let settle = |guard: Rc<WriteGuard>| guard.settle(&call, answer.response.as_deref(), self.has_waiting_writes());
         let receipt = scope.write_guard.clone().and_then(settle);
@@ -335,8 +319,7 @@ impl Relay {
             UnknownTool | BadArguments | TypeDrift => {}
             _ => return None,
         }
-        let (now, told) = self.lists.borrow().get(&turn.credentials)?.clone();
-        list_changes::describe(&told?.start.tools, &now?.start.tools)
+        self.lists.describe_changes(turn.credentials)
     }
 }
 
@@ -345,24 +328,4 @@ fn refused_write(id: &str, tool: &str, cause: &str) -> Answer {
     let text = format!("{tool} did not run, since {cause}.");
     let response = Some(results::failure(id, &format!("{ERROR_PREFIX}{text} Tell the user that it was not done.")));
     Answer { response, notices: vec![text], ..Answer::default() }
-}
-
-/// Words the faults that struck a call, and how to clear the record if it is in doubt.
-fn notices(call: &Call, scope: &CallScope) -> Vec<String> {
-    let (signature, injected) =
-        (call.asked.signature(), list(scope.logged.borrow().injected.iter().map(|it| it.label())));
-    let struck = (!injected.is_empty()).then(|| format!("Injected into {signature}: {injected}."));
-    let ids = scope.write_guard.as_ref().map(|guard| guard.open_ids(call)).unwrap_or_default();
-    let in_doubt = (!ids.is_empty()).then(|| {
-        let advice = "Once you know whether it happened, run: rebound writes --clear";
-        format!("{signature} ({}) may have happened, and is not sent again. {advice} {}", call.label(), ids.join(" "))
-    });
-    struck.into_iter().chain(in_doubt).collect()
-}
-
-/// Words a stand-in for a tool that is down, if its server seems to have one.
-fn proposed_stand_in(tool: &str, tools: &ToolList) -> Option<String> {
-    let proposal = stand_ins::propose(&tools.start.tools, &[], &[]).into_iter().find(|it| it.tool == tool)?;
-    let rule = json!({ tool: { "stand_ins": [proposal.stand_in] } });
-    Some(format!("{} To let it stand in, give a scenario these \"tools\": {rule}", proposal.reason()))
 }
