@@ -1,7 +1,7 @@
 // What rebound mcp adds to a call, and what rebound run adds to a batch.
 import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
@@ -52,7 +52,7 @@ function batch(folder) {
   // The agent needs a model by itself too, so one run serves all ten, and times them from the inside.
   const loop = `const t = performance.now(); for (let i = 0; i < 10; i++) child_process.spawnSync("sh", ["-c", 'sleep 1; "$@"', "sh", ...process.argv.slice(1)]); fs.writeFileSync("time", String(performance.now() - t))`;
   time(1, [process.execPath, "-e", loop, ...agent, ...server]);
-  return ratio("A batch of rebound run, against the agent's own time", whole, Number(execFileSync("cat", [join(folder, "time")])), "ms", 1.05);
+  return ratio("A batch of rebound run, against the agent's own time", whole, Number(readFileSync(join(folder, "time"), "utf8")), "ms", 1.05);
 }
 
 /** @returns {Promise<Row[]>} */
