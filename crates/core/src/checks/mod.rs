@@ -5,6 +5,7 @@
 
 pub(crate) mod admissions;
 pub mod answer_problems;
+pub(crate) mod change_requests;
 pub(crate) mod change_verbs;
 pub mod claimed_changes;
 mod contradictions;

@@ -5,6 +5,7 @@ use rebound_base::values::in_json::contents;
 use rebound_base::values::is_name_of_id;
 
 use super::{About, Concern, Hooks, Plan, mark_as_data};
+use crate::checks::change_requests;
 use crate::config::Effect;
 use crate::tools::{CACHED_PREFIX, output};
 use crate::trace::{Call, CallState, FailureKind, RejectionReason, Run};
@@ -27,9 +28,13 @@ impl Hooks for Digest {
     }
 
     /// A model that sees its own calls tends to write more of them. So once a correction has failed, the next request
-    /// holds only the question and the results.
+    /// holds only the question and the results. It offers no tools, so it waits while a change may still be to make,
+    /// unless the model has already gone on to answer.
     fn plan(&self, run: &Run, rejection: Option<&RejectionReason>) -> Option<Plan> {
         let last = run.iterations.last().filter(|last| last.corrected_by().is_some())?;
+        if change_requests::may_be_open(run) && !matches!(rejection, Some(RejectionReason::Answer(_))) {
+            return None;
+        }
         let mut since_first_call = run.iterations.iter().skip_while(|iteration| iteration.calls.is_empty());
         let was_corrected = since_first_call.any(|iteration| !iteration.options.notes.is_empty());
         // Calls in reply to a digest mean that the model did not take it for the results.

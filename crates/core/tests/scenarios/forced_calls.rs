@@ -55,6 +55,17 @@ fn a_guessed_id_never_reaches_a_write_however_often_the_model_insists() {
 }
 
 #[test]
+fn no_digest_takes_the_tools_away_while_a_change_is_still_to_make() {
+    let cancel = calls("cancel_parcels", json!({ "sender_id": "S-771" }));
+    let replies = || [find(), says(""), says(""), cancel.clone(), says("Done.")];
+    let has_digest = |run: &rebound_core::trace::Run| run.iterations.iter().any(|it| it.options.from_digest);
+    let stage = || post_office().defence(Defence::AskForCall, false).model(replies());
+    let run = stage().ask("Cancel Ada's parcels.");
+    assert_eq!((states(&run), has_digest(&run)), (vec![CallState::Ok; 2], false));
+    assert!(has_digest(&stage().ask("What is Ada's id?")));
+}
+
+#[test]
 fn a_parallel_guess_at_another_call_s_result_does_not_run() {
     let both =
         several(&[("find_sender", json!({ "name": "Ada" })), ("list_parcels", json!({ "sender_id": "the id above" }))]);
