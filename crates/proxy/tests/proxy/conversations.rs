@@ -150,9 +150,19 @@ fn a_model_that_declines_a_change_is_not_asked_for_a_call() {
 fn a_model_that_gives_up_on_a_question_is_offered_only_the_tools_that_read() {
     let stage = Stage::guarded().model([says("I cannot see that."), says(r#"{"name": "none"}"#)]);
     let between = Between { tools: vec!["drop_table", "list_tables"], ..Between::new(stage) };
-    between.send(&[message("user", "Which tables are there?")]);
+    between.send(&[message("user", "Which tables does Acme have?")]);
     let format = between.stage.requests()[1]["format"].to_string();
     assert!(format.contains("list_tables") && !format.contains("drop_table"), "{format}");
+}
+
+#[test]
+fn an_answer_with_no_call_is_not_overruled_for_a_name_or_a_word_alone() {
+    for question in ["Who designed the Eiffel Tower?", "Why do tables have four legs?"] {
+        let stage = Stage::guarded().model([says("I cannot say."), says(r#"{"name": "none"}"#)]);
+        let between = Between { tools: vec!["list_tables"], ..Between::new(stage) };
+        between.send(&[message("user", question)]);
+        assert_eq!(between.stage.requests().len(), 1, "{question}");
+    }
 }
 
 #[test]
