@@ -89,9 +89,11 @@ need_native_rust() {
   have cc || from_debian build-essential || fail "This needs a C compiler. Install your system's, then run this again."
 }
 
-# Sets PROGRAM to the release build of `rebound`.
+# Sets PROGRAM to the release build of `rebound`. It carries the page that scripts/build last wrote, if there is one.
 build_program() {
   need_native_rust
+  export REBOUND_PAGE=
+  if [[ -e dist/rebound.html ]]; then REBOUND_PAGE=$PWD/dist/rebound.html; fi
   PROGRAM=$PWD/target/release/rebound
   if [[ ! -x $PROGRAM ]]; then say "Building the program. The first time takes a few minutes."; fi
   cargo build --quiet --release --locked --package rebound-cli --target-dir target >&2 || fail "The program could not be built."

@@ -1,5 +1,4 @@
 // The page watches an agent that talks through `rebound proxy`.
-import { resolve } from "node:path";
 import { calls, expect, says, statuses, test } from "../support/proxy.mjs";
 
 const schema = { type: "object", properties: { parcel: { type: "string" }, days: { type: "integer" } }, required: ["parcel"] };
@@ -27,7 +26,7 @@ function tracking({ messages }) {
 
 test("the page that the proxy serves draws the agent live, the Lab steers it, and its traces open", async ({ app, ollama, page, startProxy }) => {
   ollama.reply = tracking;
-  const proxy = await startProxy({ tools: { track: { effect: "reads" } }, flags: ["--ui", resolve("dist/rebound.html")] });
+  const proxy = await startProxy({ tools: { track: { effect: "reads" } } });
   await app.open({ demo: true }, proxy.watch);
   await agent(proxy, "P-1");
   await expect(app.runs).toHaveAttribute("data-verdict", "clean");

@@ -3,6 +3,7 @@
 pub mod access_control;
 pub mod forward;
 pub mod model_routes;
+pub mod page;
 pub mod watch_routes;
 
 use std::convert::Infallible;
@@ -27,8 +28,15 @@ pub type RouteResult = Result<Response, (u16, String)>;
 
 /// Listens on loopback. With port 0, that is on any free port.
 pub async fn listen(port: u16) -> Result<TcpListener> {
-    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await;
-    listener.with_context(|| format!("Port {port} cannot be used. Choose another with --port"))
+    listen_on((Ipv4Addr::LOCALHOST, port).into()).await
+}
+
+/// Listens at this address, which other computers may be able to reach.
+pub async fn listen_on(address: SocketAddr) -> Result<TcpListener> {
+    let listener = TcpListener::bind(address).await;
+    listener.with_context(|| {
+        format!("Port {} cannot be used on {}. Choose another with --port", address.port(), address.ip())
+    })
 }
 
 /// Serves for ever. `connect` gives the function that answers the requests of one connection.
@@ -58,6 +66,11 @@ where
 
 /// Reads a request's body, or gives the status and reason with which to refuse it.
 pub async fn read_body(body: Incoming) -> Result<Bytes, (u16, String)> {
-    let too_large = |_| (413, format!("rebound reads a request of up to {MAX_BODY_MB} MB"));
-    Ok(Limited::new(body, MAX_BODY_MB << 20).collect().await.map_err(too_large)?.to_bytes())
+    read_body_within(body, MAX_BODY_MB).await
+}
+
+/// Does the same under a lower limit.
+pub async fn read_body_within(body: Incoming, limit_mb: usize) -> Result<Bytes, (u16, String)> {
+    let too_large = |_| (413, format!("rebound reads a request of up to {limit_mb} MB"));
+    Ok(Limited::new(body, limit_mb << 20).collect().await.map_err(too_large)?.to_bytes())
 }

@@ -13,6 +13,7 @@ use rebound_proxy::control_api::{self, FaultSettings, Poll, Update};
 use tokio::sync::watch::Receiver;
 
 use super::access_control::{self, AccessControl};
+use super::page::Page;
 use super::{RouteResult, read_body};
 
 /// A page's poll is held this long when nothing happens.
@@ -34,15 +35,15 @@ pub trait Watched {
 /// Guards and answers the routes under [`control_api::ROOT`].
 pub struct WatchRoutes {
     access: AccessControl,
-    /// This is the one-file build of the page, if there is one.
-    page: Option<Vec<u8>>,
+    /// This is the page, unless the program was built without it.
+    page: Option<Page>,
     /// This wakes a page's poll when there is something new.
     changed: Receiver<()>,
 }
 
 impl WatchRoutes {
     /// Makes the routes, with a new token.
-    pub fn new(page: Option<Vec<u8>>, changed: Receiver<()>) -> Result<Self> {
+    pub fn new(page: Option<Page>, changed: Receiver<()>) -> Result<Self> {
         Ok(Self { access: AccessControl::new()?, page, changed })
     }
 
@@ -67,14 +68,7 @@ impl WatchRoutes {
         let unreadable = |error| (400, describe_json_error(&error));
         match request.uri.path() {
             _ if request.method == Method::OPTIONS => Ok(Response::whole(200, "")),
-            control_api::ROOT => {
-                let headers = [("Content-Type", "text/html; charset=utf-8"), ("X-Frame-Options", "DENY")];
-                Ok(Response::of_bytes(
-                    200,
-                    headers.into_iter().collect(),
-                    self.page.clone().ok_or((404, NO_PAGE.into()))?,
-                ))
-            }
+            control_api::ROOT => Ok(self.page.as_ref().ok_or((404, NO_PAGE.into()))?.answer(request)),
             _ if !self.access.has_token(&request.headers) => {
                 Err((403, "it needs the token in the address that it printed".into()))
             }

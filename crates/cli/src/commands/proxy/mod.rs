@@ -8,7 +8,7 @@ use std::pin::pin;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::Args;
 use log::Log;
 use rebound_base::text::list;
@@ -26,6 +26,7 @@ use crate::exit_status::ExitStatus;
 use crate::http::{HttpTransport, names_port};
 use crate::processes::stop_signal;
 use crate::server::model_routes;
+use crate::server::page::PageFlag;
 use crate::server::watch_routes::{WatchRoutes, Watched};
 use crate::{input_files, policy_flag, server, terminal};
 
@@ -50,9 +51,8 @@ pub struct Flags {
     /// Where each conversation is saved as it grows
     #[arg(long, value_name = "FOLDER", default_value = "rebound-traces")]
     traces: PathBuf,
-    /// Serve this one-file build of the page, dist/rebound.html, for watching
-    #[arg(long, value_name = "FILE")]
-    ui: Option<PathBuf>,
+    #[command(flatten)]
+    page: PageFlag,
 }
 
 /// Holds all that is needed to answer a request. Every connection shares it.
@@ -84,8 +84,7 @@ pub async fn run(flags: &Flags) -> Result<ExitStatus> {
         input_files::staging(flags.scenario.as_deref(), flags.policy.as_ref())?,
         HttpTransport::new(base_url(&flags.upstream))?,
     );
-    let read = |path: &PathBuf| std::fs::read(path).with_context(|| input_files::cannot_open(path));
-    let page = flags.ui.as_ref().map(read).transpose()?;
+    let page = flags.page.page()?;
     let listener = server::listen(flags.port).await?;
     let address = listener.local_addr()?;
     let is_itself = names_port(&upstream.base, address.port());

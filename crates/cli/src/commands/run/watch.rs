@@ -12,6 +12,7 @@ use rebound_proxy::control_api::{FaultSettings, Poll, SessionSummary, Update};
 use tokio::sync::watch::Sender;
 
 use crate::server;
+use crate::server::page::PageFlag;
 use crate::server::watch_routes::{WatchRoutes, Watched};
 
 /// Every run so far.
@@ -37,7 +38,7 @@ impl Board {
     /// Starts serving a new board, and gives it with the line that says how to watch it.
     pub async fn start() -> Result<(Rc<Self>, String)> {
         let (board, listener) = (Rc::new(Self::default()), server::listen(0).await?);
-        let routes = Rc::new(WatchRoutes::new(None, board.changed.subscribe())?);
+        let routes = Rc::new(WatchRoutes::new(PageFlag::default().page()?, board.changed.subscribe())?);
         let (invitation, shared) = (routes.invitation(&format!("http://{}", listener.local_addr()?)), board.clone());
         tokio::task::spawn_local(server::serve(listener, move |_| {
             let (routes, board) = (routes.clone(), shared.clone());
