@@ -41,7 +41,7 @@ impl Completions<'_> {
     pub async fn open(&self, prompt: &Prompt) -> Result<Frames, ModelError> {
         let codec = self.model.wire_format.codec();
         let sent = self.transport.send(codec.write_request(self.model, prompt));
-        let response = self.in_time(self.first_byte, NoFirstByte, sent).await?;
+        let response = self.in_time(self.first_byte + self.transport.longest_queue(), NoFirstByte, sent).await?;
         let response = response.map_err(|error| ModelError::new(Unreachable, error))?;
         if response.status == 200 {
             return Ok(codec.read_reply(response.body));

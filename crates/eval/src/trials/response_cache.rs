@@ -81,6 +81,10 @@ impl CachingTransport {
 }
 
 impl Transport for CachingTransport {
+    fn longest_queue(&self) -> Duration {
+        self.inner.longest_queue()
+    }
+
     fn redact(&self, text: &str) -> String {
         self.inner.redact(text)
     }

@@ -1,5 +1,7 @@
 //! Adds a server's key to a request at the last moment, so that nothing which records or shows a request can hold it.
 
+use std::time::Duration;
+
 use futures::future::LocalBoxFuture;
 use futures::{StreamExt, TryStreamExt};
 use rebound_base::secrets::is_distinctive;
@@ -87,6 +89,10 @@ impl<T: Transport> Transport for AuthTransport<T> {
             let body = lines(response.body).map_ok(move |line| line.replace(&key, KEY_MARK).into_bytes());
             Ok(Response { body: body.boxed_local(), ..response })
         })
+    }
+
+    fn longest_queue(&self) -> Duration {
+        self.inner.longest_queue()
     }
 
     fn redact(&self, text: &str) -> String {

@@ -18,6 +18,11 @@ pub trait Transport {
     fn redact(&self, text: &str) -> String {
         text.into()
     }
+
+    /// Gives how long a request may wait for its turn before the server even starts on it. That wait is no timeout.
+    fn longest_queue(&self) -> Duration {
+        Duration::ZERO
+    }
 }
 
 /// A request to the service that a transport leads to.

@@ -24,8 +24,9 @@ impl Transport for IdleTimeout<'_> {
         let limit = self.limit;
         let silence = move || TransportError(format!("nothing came for {}", format_duration(limit)));
         Box::pin(async move {
-            let response =
-                timeout(self.clock.as_ref(), limit, self.inner.send(request)).await.ok_or_else(silence)??;
+            let response = timeout(self.clock.as_ref(), limit + self.inner.longest_queue(), self.inner.send(request))
+                .await
+                .ok_or_else(silence)??;
             let body = stream::unfold((response.body, self.clock.clone()), move |(mut body, clock)| async move {
                 let chunk =
                     timeout(clock.as_ref(), limit, body.next()).await.unwrap_or_else(|| Some(Err(silence())))?;
