@@ -17,6 +17,7 @@ mod proxy;
 mod record_request;
 pub mod recording;
 pub mod relay;
+pub mod room;
 mod session;
 mod tool_results;
 
