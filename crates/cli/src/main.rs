@@ -9,6 +9,7 @@ mod fault_flag;
 mod http;
 mod input_files;
 mod mcp;
+mod model_server;
 mod output_guard;
 mod policy_flag;
 mod processes;
@@ -22,12 +23,12 @@ use std::time::Duration;
 
 use anyhow::{Error, Result};
 use clap::{Parser, Subcommand};
-use commands::{proxy, run, test, trials, writes};
+use commands::{proxy, run, serve, test, trials, writes};
 use exit_status::ExitStatus;
 use tokio::runtime::Builder;
 use tokio::task::LocalSet;
 
-/// Measure how a tool-calling agent recovers, without a browser.
+/// See, break and prove how a tool-calling agent recovers.
 #[derive(Parser)]
 #[command(name = "rebound", version)]
 struct Program {
@@ -37,6 +38,8 @@ struct Program {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Open the page, with your model server behind it, for yourself or for a room
+    Serve(serve::Flags),
     /// Run your own agent under faults, and say whether it hangs, crashes, writes twice or claims what did not happen
     #[command(after_help = run::EXIT_STATUSES)]
     Run(run::Flags),
@@ -71,6 +74,7 @@ fn main() -> ExitCode {
 
 async fn dispatch(command: Command) -> Result<ExitCode> {
     let status = match command {
+        Command::Serve(flags) => with_tasks(serve::run(&flags)).await,
         Command::Run(flags) => with_tasks(run::run(&flags)).await,
         Command::Mcp(flags) => return with_tasks(commands::mcp::run(&flags)).await,
         Command::Writes(flags) => writes::run(&flags),

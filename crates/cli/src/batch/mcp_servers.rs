@@ -14,10 +14,10 @@ use rebound_llm::server::diagnostics::without_query;
 use rebound_llm::transport::{ApiKey, AuthTransport};
 
 use super::Flags;
-use super::model::KEY_VARIABLE;
 use crate::clock::SystemClock;
 use crate::http::HttpTransport;
 use crate::mcp::StdioMcpClient;
+use crate::model_server::KEY_VARIABLE;
 use crate::terminal;
 
 /// A server has this long to start and greet.

@@ -3,6 +3,7 @@
 pub mod mcp;
 pub mod proxy;
 pub mod run;
+pub mod serve;
 pub mod test;
 pub mod trials;
 pub mod writes;
