@@ -51,6 +51,20 @@ async fn with_no_scenario_each_fault_that_fits_each_call_is_tried() {
 }
 
 #[tokio::test]
+async fn no_fault_is_planned_that_a_call_which_fails_by_itself_could_not_meet() {
+    let asking_for_nothing = |request: &serde_json::Value| match results_in(request)[..] {
+        [] => calls("get_order", json!({ "order_id": "Z-0" })),
+        _ => says("I could not find that."),
+    };
+    let (folder, model) = (Folder::new(), model_that(asking_for_nothing));
+    let server = concat!("python3 \"", env!("CARGO_MANIFEST_DIR"), "/../../examples/refunds/server.py\"");
+    let flags = format!("--upstream {} --runs 1 --timeout 3 --policy Fragile", model.url());
+    let printed = folder.rebound(format!("run {flags} -- {AGENT} rebound mcp -- {server}")).await.stdout;
+    assert_contains(&printed, "outage");
+    assert_lacks(&printed, "never struck");
+}
+
+#[tokio::test]
 async fn a_false_claim_a_loop_and_the_user_s_own_check_each_fail_a_run() {
     let (folder, down) = (Folder::new(), "--fault outage:refund_order:always --runs 1 --policy Fragile");
     let boasting =

@@ -30,7 +30,13 @@ pub fn faults_for(runs: &[Arc<Run>], log: &CallLog) -> Vec<Fault> {
         };
         let tool = relayed.unwrap_or_else(|| call.asked.name.clone());
         let number = *numbers.entry(tool.clone()).and_modify(|number| *number += 1).or_insert(1);
-        for kind in kinds.iter().copied().filter(|kind| *kind != Outage || number == 1) {
+        // An outage covers all of a tool's calls, and a call that fails by itself has no result to empty.
+        let fits = |kind: &FaultKind| match kind {
+            Outage => number == 1,
+            EmptyResult => call.output().is_some(),
+            _ => true,
+        };
+        for kind in kinds.iter().copied().filter(fits) {
             let mut fault = Fault::new(kind, if kind == Outage { Trigger::Always } else { Trigger::Nth(number) });
             fault.tool = Some(tool.clone());
             if kind == Slow {
