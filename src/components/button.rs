@@ -11,7 +11,7 @@ use rebound_base::versioned::{FileFormat, ReadError};
 use web_sys::HtmlInputElement;
 
 use super::{Binding, Icon, maybe, text};
-use crate::platform::{files, pending_work, window};
+use crate::platform::{clipboard, files, pending_work};
 
 type Condition = Option<Arc<dyn Fn() -> bool + Send + Sync>>;
 
@@ -100,7 +100,7 @@ pub fn copy_button(label: &str, content: Box<dyn Fn() -> Option<String>>) -> Any
     let copy = move || {
         let (Some(content), outcome) = (content(), outcome.clone()) else { return };
         spawn_local(async move {
-            outcome.set(if window::copy(&content).await {
+            outcome.set(if clipboard::copy(&content).await {
                 "Copied"
             } else {
                 "The browser refused. Select the text and copy it."

@@ -1,9 +1,8 @@
-//! Wraps the window's small services: web storage, the URL, the clipboard and random numbers.
+//! Wraps the window's small services: web storage, the URL and random numbers.
 
 use js_sys::Date;
 use rebound_llm::server::diagnostics::OperatingSystem;
 use wasm_bindgen::JsValue;
-use wasm_bindgen_futures::JsFuture;
 use web_sys::{Location, window};
 
 use super::describe;
@@ -81,12 +80,6 @@ pub fn operating_system() -> OperatingSystem {
     OperatingSystem::from_user_agent(
         &window().and_then(|window| window.navigator().user_agent().ok()).unwrap_or_default(),
     )
-}
-
-/// Copies a text to the clipboard, and says whether the browser allowed it. An insecure origin has no clipboard at all.
-pub async fn copy(text: &str) -> bool {
-    let Some(window) = window().filter(web_sys::Window::is_secure_context) else { return false };
-    JsFuture::from(window.navigator().clipboard().write_text(text)).await.is_ok()
 }
 
 /// Gives a random number. Only seeds and ids come from here, and all other chance is derived from a seed.
