@@ -1,4 +1,4 @@
-//! Stores conversations in IndexedDB, as one header each and one record per event. docs/file-formats.md describes them.
+//! Stores conversations in IndexedDB, as one header each and one record per event.
 
 use idb::{Database, ObjectStore, Transaction, TransactionMode};
 use rebound_base::time::Clock;

@@ -1,5 +1,7 @@
 //! Implements `Transport` over `fetch`, with the probes that tell why a fetch failed.
 
+use std::time::Duration;
+
 use futures::future::LocalBoxFuture;
 use futures::{StreamExt, stream};
 use gloo_net::http::{Method, RequestBuilder};
@@ -8,12 +10,13 @@ use rebound_llm::server::diagnostics::{ConnectError, is_local, is_plain};
 use rebound_llm::transport::{
     self, ANTHROPIC_VERSION, Headers, Request, Response, Transport, TransportError, join_url,
 };
+use rebound_proxy::room::LONGEST_WAIT;
 use wasm_bindgen::JsCast;
 use wasm_bindgen_futures::JsFuture;
 use wasm_streams::ReadableStream;
 use web_sys::{AbortController, PermissionState, PermissionStatus, RequestCache, RequestMode, Url};
 
-use super::{describe, window};
+use super::{describe, served, window};
 
 /// The transport to one server. Dropping a response aborts its request.
 pub struct Fetch {
@@ -58,6 +61,10 @@ impl Transport for Fetch {
             let headers = response.headers().entries().collect();
             Ok(Response { status: response.status(), headers, body: body.boxed_local() })
         })
+    }
+
+    fn longest_queue(&self) -> Duration {
+        if served::is_in_a_room() && self.base == window::origin() { LONGEST_WAIT } else { Duration::ZERO }
     }
 }
 

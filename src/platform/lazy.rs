@@ -2,6 +2,7 @@
 //! fetched when one of its [`lazy_fn!`] functions is first called.
 //!
 //! The build is cut by what can be reached from where, so what such a function gives must be named nowhere else.
+//! `BENCH=load scripts/bench` shows if it is. Only `scripts/build` cuts the build, and Trunk leaves it whole.
 
 use std::rc::Rc;
 

@@ -1,6 +1,7 @@
 //! Wraps the browser's APIs: fetch, the clock, storage, locks, files and the script sandbox. Nothing here draws, or
 //! knows of a feature.
 
+pub mod clipboard;
 pub mod clock;
 pub mod conversation_db;
 pub mod fetch;
@@ -13,6 +14,7 @@ pub mod pacer;
 pub mod panic_hook;
 pub mod pending_work;
 pub mod sandbox;
+pub mod served;
 pub mod web_locks;
 pub mod window;
 

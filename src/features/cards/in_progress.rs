@@ -21,6 +21,7 @@ pub fn view(pane: Pane, run: ArcRwSignal<Arc<Run>>) -> AnyView {
     let running = move || {
         let Some(live) = pane.live_run() else { return nothing() };
         let (loading, supplied) = (live.loading_model.clone(), live.supplied.clone());
+        let place = live.place_in_queue.clone();
         let (asking, waiting) = (run.clone(), run.clone());
         let paused = move || {
             let call = asking.with(|run| run.iterations.last()?.unfinished_call().cloned())?;
@@ -29,8 +30,12 @@ pub fn view(pane: Pane, run: ArcRwSignal<Arc<Run>>) -> AnyView {
         let awaited_since =
             move || waiting.with(|run| run.iterations.last().filter(|it| it.reply.is_none()).map(|it| it.started));
         let wait = move || {
-            let doing =
-                if loading.get() { "Loading the model, which can take a minute" } else { "Waiting for the model" };
+            let doing = match place.get() {
+                Some(1) => "You are next in the room's queue".into(),
+                Some(place) => format!("You are number {place} in the room's queue"),
+                None if loading.get() => "Loading the model, which can take a minute".into(),
+                None => "Waiting for the model".to_owned(),
+            };
             let is_silent = pane.streaming.content.is_empty() && pane.streaming.thinking.is_empty();
             awaited_since()
                 .filter(|_| is_silent)

@@ -21,7 +21,7 @@ use crate::features::notices::Notices;
 use crate::features::storage::Stored;
 use crate::platform::clock::BrowserClock;
 use crate::platform::fetch::Fetch;
-use crate::platform::window;
+use crate::platform::{served, window};
 use crate::settings::Settings;
 
 const CHECK_TIMEOUT: Duration = Duration::from_secs(3);
@@ -63,9 +63,14 @@ impl Connection {
         Self { settings, key: ServerKey::new(notices), discovery, checked_address, checking, checks, pull, pulling }
     }
 
-    /// Gives the server's base URL, from the address that the user typed.
+    /// Gives the address that the user typed. A page from `rebound serve` always uses that, and leaves the setting alone.
+    fn typed_address(self) -> String {
+        served::relay_address().unwrap_or_else(|| self.settings.with(|settings| settings.address.clone()))
+    }
+
+    /// Gives the server's base URL.
     pub fn address(self) -> String {
-        self.settings.with(|settings| base_url(&settings.address))
+        base_url(&self.typed_address())
     }
 
     /// Gives a transport to the server, which sends the key if there is one.
@@ -178,7 +183,7 @@ impl Connection {
         };
         self.checking.set(true);
         self.checked_address.set_value(untrack(|| self.address()));
-        let (typed, wanted) = untrack(|| self.settings.with(|it| (it.address.clone(), it.model.clone())));
+        let (typed, wanted) = untrack(|| (self.typed_address(), self.settings.with(|it| it.model.clone())));
         let mut discovery = pin!(discover(self.transport(), &typed, &wanted));
         match timeout(&BrowserClock, CHECK_TIMEOUT, &mut discovery).await {
             Some(found) => report(found, true),
@@ -227,6 +232,13 @@ async fn discover(transport: AuthTransport<Fetch>, typed: &str, wanted: &str) ->
     }
     match server::discover_at(&transport, typed, wanted).await {
         Ok(server) => Ok(server),
+        Err(error) if served::relay_address().is_some() && transport.inner.base == window::origin() => {
+            Err(match error {
+                DiscoveryError::NoResponse(_) => ConnectError::RelayStopped,
+                DiscoveryError::KeyRefused if served::is_in_a_room() => ConnectError::NotInRoom,
+                _ => ConnectError::NothingBehindRelay,
+            })
+        }
         Err(DiscoveryError::NoResponse(_)) => Err(transport.inner.diagnose().await),
         Err(DiscoveryError::KeyRefused) if transport.key.is_none() => Err(ConnectError::KeyMissing),
         Err(DiscoveryError::KeyRefused) => Err(ConnectError::KeyRefused),

@@ -10,7 +10,7 @@ use crate::components::{
     text_tag, watch,
 };
 use crate::features::shell::{Dialog, Navigation};
-use crate::platform::window;
+use crate::platform::{served, window};
 
 /// Draws the cause with the steps that fix it, or nothing while a model is ready.
 pub fn diagnosis(connection: &'static Connection, navigation: &'static Navigation) -> AnyView {
@@ -18,7 +18,7 @@ pub fn diagnosis(connection: &'static Connection, navigation: &'static Navigatio
         move || (connection.status(), connection.address()),
         move |(status, address)| match status {
             ConnectionStatus::Blocked(connect_error) => card(connection, navigation, connect_error, &address),
-            ConnectionStatus::Checking if !diagnostics::is_local(&window::origin()) => hint(
+            ConnectionStatus::Checking if !diagnostics::is_local(&window::origin()) && !served::is_in_a_room() => hint(
                 "Looking for Ollama on your computer. If the browser asks whether this page may do that, allow it.",
             ),
             ConnectionStatus::Checking | ConnectionStatus::Ready(_) => nothing(),

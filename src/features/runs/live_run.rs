@@ -19,8 +19,10 @@ use rebound_llm::{ModelSetup, Reply};
 
 use crate::components::Binding;
 use crate::features::model_server::Connection;
+use crate::features::room;
 use crate::platform::clock::BrowserClock;
 use crate::platform::sandbox::FrameSandbox;
+use crate::platform::served;
 
 /// A conversation that a run adds to while a pane and the history read it.
 pub type SharedConversation = Rc<RefCell<Conversation>>;
@@ -67,6 +69,8 @@ pub struct LiveRun {
     pub supplied: Binding<String>,
     /// Whether Ollama is still loading the model.
     pub loading_model: ArcRwSignal<bool>,
+    /// The place in a room's queue, while a request waits there.
+    pub place_in_queue: ArcRwSignal<Option<usize>>,
     /// The question, while the MCP servers are listing their tools. Only then can the run have its first event.
     pub unstarted: RefCell<Option<String>>,
     has_heard_from_model: Cell<bool>,
@@ -97,6 +101,7 @@ impl LiveRun {
             streamed: RefCell::default(),
             supplied: Binding::new(String::new()),
             loading_model: ArcRwSignal::default(),
+            place_in_queue: ArcRwSignal::default(),
             has_heard_from_model: Cell::default(),
             redraw,
             context,
@@ -107,13 +112,16 @@ impl LiveRun {
         let agent = Agent { transport, clock, user: run.clone(), world, sandbox: Rc::new(FrameSandbox) };
         let watched = run.clone();
         let work = async move {
-            let loading = watched.watch_loading(task.model().clone()).boxed_local();
+            let waiting = match served::is_in_a_room() && !task.model().demo {
+                true => watched.watch_queue().boxed_local(),
+                false => watched.watch_loading(task.model().clone()).boxed_local(),
+            };
             let stopped = stopped.map(drop).boxed_local();
             let driving = match task {
                 RunTask::Ask(request) => agent.run(*request, &journal, stopped).boxed_local(),
                 RunTask::Resume(_) => agent.resume(&journal, stopped).boxed_local(),
             };
-            select(driving, loading).await;
+            select(driving, waiting).await;
         };
         (run, work.boxed_local())
     }
@@ -142,6 +150,15 @@ impl LiveRun {
             self.loading_model.set(loading && !self.has_heard_from_model.get());
         }
         pending().await
+    }
+
+    /// Keeps `place_in_queue` up to date, and never returns.
+    async fn watch_queue(&self) {
+        loop {
+            BrowserClock.sleep(Duration::from_secs(1)).await;
+            let is_waiting = self.streamed.borrow().content.is_empty();
+            self.place_in_queue.set(if is_waiting { room::place_in_queue().await } else { None });
+        }
     }
 
     fn note_model_is_up(&self) {

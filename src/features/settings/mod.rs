@@ -16,6 +16,7 @@ use crate::components::{
     Binding, Button, all, bind, fold, hint, live, maybe, number, problem, row, secret_field, section, select_or,
     switch, text_area, text_field, watch, when, whole_number,
 };
+use crate::platform::served;
 
 /// Draws the fields for the model server, the model, and the requests that are sent to it.
 pub fn form(setup: &'static RunSetup, connection: &'static Connection) -> AnyView {
@@ -23,8 +24,14 @@ pub fn form(setup: &'static RunSetup, connection: &'static Connection) -> AnyVie
     let system = scenario.field(|it| &mut it.system);
     let restore = restore_prompt(system.clone());
     let model = [
-        address(connection, settings.field(|it| &mut it.address)),
-        fold("Key, if the server wants one", move || key(connection)),
+        match served::relay_address() {
+            Some(_) if served::is_in_a_room() => hint(&room_limits()),
+            Some(_) => hint("The model comes through rebound serve. For another server, start that with --upstream."),
+            None => all([
+                address(connection, settings.field(|it| &mut it.address)),
+                fold("Key, if the server wants one", move || key(connection)),
+            ]),
+        },
         row([live(move || status(connection)), model_server::recheck_button(connection)]),
         when(move || connection.server().is_some_and(|server| server.is_unlisted), move || model_name(connection)),
         watch(move || connection.server().map(|server| server.models), move |models| model_choice(connection, models)),
@@ -48,6 +55,13 @@ pub fn form(setup: &'static RunSetup, connection: &'static Connection) -> AnyVie
     ];
     let note = hint("Changes apply from the next run, and are saved in this browser.");
     all([section("Model", model), section("Requests", requests), note])
+}
+
+fn room_limits() -> String {
+    let [context, reply] = [Sampling::USUAL.context_tokens, Sampling::USUAL.reply_tokens].map(thousands);
+    format!(
+        "You share the host's model. Replies have at most {reply} tokens, and on Ollama the context is always {context}."
+    )
 }
 
 /// Draws the button that restores the usual system prompt. It has an Undo of its own, since the page's is behind the
@@ -127,6 +141,7 @@ fn context_cap(connection: &'static Connection) -> AnyView {
 /// Draws the list of models, with the demo model last. `installed` is `None` while there is no connection.
 fn model_choice(connection: &'static Connection, installed: Option<Vec<InstalledModel>>) -> AnyView {
     let may_pull = connection.is_ollama()
+        && !served::is_in_a_room()
         && installed.as_ref().is_some_and(|models| models.iter().all(|model| model.name != SUGGESTED_MODEL));
     let installed = installed.unwrap_or_default();
     let label = |model: &InstalledModel| {

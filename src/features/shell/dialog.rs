@@ -25,6 +25,7 @@ pub fn host(navigation: &'static Navigation) -> AnyView {
         Some(Dialog::Search) => "Find what breaks it",
         Some(Dialog::SaveAsTest) => "Save as test",
         Some(Dialog::Transcripts) => "Choose a conversation",
+        Some(Dialog::Invitation) => "Join the room",
         Some(Dialog::Trial { .. }) => "One trial",
         Some(Dialog::OwnTool(_)) => "Your own tool",
         None => "",

@@ -63,7 +63,7 @@ fn tab(navigation: &'static Navigation, page: Page, name: &'static str) -> AnyVi
 
 fn connection_button(connection: &'static Connection, navigation: &'static Navigation) -> AnyView {
     let status = Memo::new(move |_| match connection.status() {
-        ConnectionStatus::Checking => (None, "Looking for Ollama…".to_owned()),
+        ConnectionStatus::Checking => (None, "Looking for a model…".to_owned()),
         ConnectionStatus::Ready(model) => (Some(if model.demo { "demo" } else { "ready" }), model.label()),
         ConnectionStatus::Blocked(connect_error) => (Some(connect_error.state()), connect_error.title().into()),
     });

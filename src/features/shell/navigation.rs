@@ -52,6 +52,8 @@ pub enum Dialog {
     SaveAsTest,
     /// The choice among the conversations of a file that has several.
     Transcripts,
+    /// The address and code with which people join a room.
+    Invitation,
     /// One trial of the batch that is shown, as cards.
     Trial {
         /// The position of the trial's question in the batch.

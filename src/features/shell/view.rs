@@ -18,6 +18,7 @@ pub fn page() -> AnyView {
     components::focus::install();
     router::start(app);
     import::accept_dropped_files();
+    chat::prefetch_when_used();
     connection.recheck();
     window_event_listener(ev::focus, move |_| connection.recheck_on_return());
     let replaced = Memo::new(move |_| connection.replaced_model());

@@ -34,6 +34,12 @@ pub enum ConnectError {
     NoModelServed,
     /// The chosen model cannot call tools.
     NoTools,
+    /// The `rebound serve` that served the page no longer answers.
+    RelayStopped,
+    /// `rebound serve` answers, but cannot use the model server behind it.
+    NothingBehindRelay,
+    /// The room has been opened again, under another join code.
+    NotInRoom,
 }
 
 /// The user's operating system, which decides the commands in a fix.
@@ -122,6 +128,7 @@ impl ConnectError {
         match self {
             Self::BadAddress | Self::NotRunning | Self::NothingThere | Self::NoAnswerYet => "unreachable",
             Self::NoModelServer | Self::KeyMissing | Self::KeyRefused => "unreachable",
+            Self::RelayStopped | Self::NothingBehindRelay | Self::NotInRoom => "unreachable",
             Self::OriginRefused | Self::HostRefused | Self::OnDisk => "origin-refused",
             Self::BrowserBlocked => "browser-blocked",
             Self::NoModel | Self::NoModelServed => "no-model",
@@ -146,6 +153,9 @@ impl ConnectError {
             Self::BrowserBlocked => "The browser blocks the server",
             Self::NoModel => "No model is installed",
             Self::NoTools => "This model cannot use tools",
+            Self::RelayStopped => "rebound serve does not answer",
+            Self::NothingBehindRelay => "The model server does not answer",
+            Self::NotInRoom => "The room has a new join code",
         }
     }
 
@@ -210,6 +220,15 @@ impl ConnectError {
             ],
             Self::NoModel => vec![pull("Ollama is running. Pull a model with the button below, or in a terminal:")],
             Self::NoTools => vec![say("Choose a model that can call tools in Settings.")],
+            Self::RelayStopped => vec![say(
+                "This page gets its model through `rebound serve`. That has stopped, or its computer is out of reach.",
+            )],
+            Self::NothingBehindRelay => vec![
+                say("`rebound serve` cannot use its model server, and its terminal says why. For a server other than \
+                     Ollama, start it with `--upstream`."),
+                run("If you have Ollama, from ollama.com, start it:", "ollama serve"),
+            ],
+            Self::NotInRoom => vec![say("Reload the page, and enter the code that the host shows. Your work is kept.")],
         }
     }
 }
