@@ -1,7 +1,7 @@
 //! Tracks whether Present mode is on, and how far into the conversation it has stepped.
 
 use leptos::prelude::*;
-use rebound_core::trace::{CheckResult, Conversation, Event};
+use rebound_core::trace::{Conversation, steps};
 
 use crate::features::history::ChatHistory;
 use crate::features::runs::Pane;
@@ -14,6 +14,8 @@ pub struct Presenter {
     /// The chat's generation and the event that is shown. The generation keeps the step from applying to another
     /// conversation.
     step: RwSignal<Option<(u32, usize)>>,
+    /// Whether a recording is played with its retries and repeats too.
+    pub every_step: RwSignal<bool>,
     /// The pane that shows the chat as it was at `step`.
     pub replay: Pane,
     history: &'static ChatHistory,
@@ -23,7 +25,8 @@ pub struct Presenter {
 impl Presenter {
     /// Makes the state, with Present mode off.
     pub fn new(history: &'static ChatHistory, navigation: &'static Navigation) -> Self {
-        Self { on: RwSignal::default(), step: RwSignal::default(), replay: Pane::new(), history, navigation }
+        let (on, step, every_step) = Default::default();
+        Self { on, step, every_step, replay: Pane::new(), history, navigation }
     }
 
     /// Gives the position of the event that is shown, or `None` while the newest is followed.
@@ -68,12 +71,13 @@ impl Presenter {
 
     /// Lists the steps of the conversation, each as the number of events that it shows.
     fn steps(&self) -> Vec<usize> {
-        let events = self.history.pane.event_count.get();
-        self.history.pane.read(|conversation| {
-            let worth_a_step =
-                (1..).zip(conversation.entries()).filter(|(shown, it)| *shown == events || is_a_step(&it.event));
-            worth_a_step.map(|(shown, _)| shown).collect()
-        })
+        self.history.pane.event_count.track();
+        self.history.pane.read(if self.plays_recording() && !self.every_step.get() { steps::key } else { steps::all })
+    }
+
+    /// Says whether a recording is on stage. Only its key steps are played, unless `every_step` is set.
+    pub fn plays_recording(&self) -> bool {
+        self.history.shows_recording.get()
     }
 
     /// Says how many of the events are shown.
@@ -99,14 +103,5 @@ impl Presenter {
     pub fn shown_so_far(&self) -> Conversation {
         let shown = self.events_shown();
         self.history.pane.read(|conversation| conversation.after_events(shown))
-    }
-}
-
-/// Whether an event changes what an audience sees. The others only lead up to one that does.
-fn is_a_step(event: &Event) -> bool {
-    match event {
-        Event::IterationStarted(_) | Event::CallStarted | Event::CallAmended(_) | Event::Struck(_) => false,
-        Event::Checked(check) => !matches!(check.finding, CheckResult::Before(_)),
-        _ => true,
     }
 }

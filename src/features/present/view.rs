@@ -8,10 +8,11 @@ use wasm_bindgen::JsCast;
 use web_sys::{Element, HtmlElement};
 
 use super::loop_diagram;
-use crate::components::{Button, Icon, hint, row, tag, text, watch};
+use crate::components::{Button, Icon, hint, maybe, row, tag, text, watch, when};
 use crate::features::cards::{self, CardButtons};
 use crate::features::runs::Pane;
-use crate::features::shell::App;
+use crate::features::shell::{App, Dialog};
+use crate::platform::served;
 
 /// Draws the live run while the newest event is shown, and otherwise a copy that ends at the chosen one.
 pub fn run(app: &'static App) -> AnyView {
@@ -30,7 +31,7 @@ pub fn run(app: &'static App) -> AnyView {
 
 /// Draws the diagram, the narration and the controls, and listens for keys for as long as it is on screen.
 pub fn stage(app: &'static App) -> AnyView {
-    let &App { chat, presenter, .. } = app;
+    let &App { chat, navigation, presenter, .. } = app;
     let keys = window_event_listener(ev::keydown, move |event| untrack(|| on_key(app, &event)));
     on_cleanup(move || keys.remove());
     let current: ArcMemo<Option<Caption>> = ArcMemo::new(move |_| caption::latest(&presenter.shown_so_far()));
@@ -40,11 +41,21 @@ pub fn stage(app: &'static App) -> AnyView {
         (_, 0) => String::new(),
         (step, steps) => format!("{step} of {steps}"),
     };
+    let pace = move |every_step: bool| {
+        let button = Button::new(if every_step { "Key steps only" } else { "Every step" }).class("small quiet");
+        button.on_click(move || presenter.every_step.set(!every_step))
+    };
+    let invite = move || {
+        let button = Button::new("Show the join code").class("small");
+        button.on_click(move || navigation.dialog.set(Some(Dialog::Invitation)))
+    };
     let controls = [
         Button::icon_only(Icon::Back, "Previous step").class("bare repeats").on_click(move || presenter.step_by(-1)),
         tag("span", "counter", [text(counter)]),
         Button::icon_only(Icon::Forward, "Next step").class("bare repeats").on_click(move || presenter.step_by(1)),
         Button::new("Reset").icon(Icon::Retry).class("small quiet").on_click(move || presenter.reset()),
+        when(move || presenter.plays_recording(), move || watch(move || presenter.every_step.get(), pace)),
+        maybe(served::is_in_a_room().then(invite)),
         hint("← → step · Home, End · / asks · Alt+R resets · Esc leaves"),
     ];
     view! {

@@ -1,4 +1,4 @@
-//! Defines what a trace stores. These types are the file format: see docs/file-formats.md before changing one.
+//! Defines what a trace stores. These types are the file format: read `rebound_base::versioned` before changing one.
 
 use std::sync::Arc;
 

@@ -15,6 +15,7 @@ mod run;
 mod secret_masking;
 pub mod side_effect;
 mod step_index;
+pub mod steps;
 pub mod stored;
 mod summary;
 mod tool_side;
