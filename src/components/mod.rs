@@ -13,6 +13,7 @@ pub mod focus;
 mod icon;
 mod live_edit;
 pub mod markdown;
+mod once_fetched;
 mod scroll;
 
 pub use binding::{Binding, bind};
@@ -29,4 +30,5 @@ pub use fields::{
 pub use icon::Icon;
 pub use live_edit::LiveEdit;
 pub use markdown::{Highlights, markdown, prepare_markdown};
+pub use once_fetched::once_fetched;
 pub use scroll::{auto_scroll, scrolled_into_view};

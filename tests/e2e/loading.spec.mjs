@@ -6,7 +6,7 @@ test("the shell shows while the WebAssembly is still on its way", async ({ app, 
   await expect(page.getByRole("heading", { name: "Watch an agent recover" })).toBeVisible();
 });
 
-test("the outage example needs only the first part, and a part that failed to come can be fetched again", async ({ app, page }) => {
+test("the outage example needs no page but the chat, and a part that failed to come can be fetched again", async ({ app, page }) => {
   await page.route("**/*_rest.wasm", (route) => route.abort());
   await app.open({ demo: true });
   await page.locator(".example", { hasText: "local time" }).click();
@@ -28,4 +28,20 @@ test("an answer shows with its marks even if the Markdown parser does not come, 
   await page.unroute("**/*_chats.wasm");
   await app.ask("Hi");
   await expect(page.locator("[data-answer] strong")).toHaveText("warm");
+});
+
+test("a question waits for the agent's code, and is kept if that does not come", async ({ app, page }) => {
+  await page.route("**/*_runs.wasm", (route) => route.abort());
+  await app.open({ demo: true });
+  await app.message.fill("Weather in Paris?");
+  await app.button("Send").click();
+  await expect(app.notice).toContainText("could not be fetched");
+  let allow;
+  const allowed = new Promise((done) => (allow = done));
+  await page.route("**/*_runs.wasm", (route) => allowed.then(() => route.continue()));
+  await app.button("Send").dblclick();
+  await expect(app.notice).toContainText("still loading");
+  allow();
+  await expect(app.runs).toHaveAttribute("data-outcome", "answered");
+  await expect(app.notice).toHaveCount(0);
 });

@@ -1,9 +1,12 @@
 //! Holds the text of the message box, and asks questions in the conversation that is open.
 
 use std::cell::Cell;
+use std::pin::pin;
+use std::time::Duration;
 
 use leptos::prelude::*;
 use leptos::task::spawn_local;
+use rebound_base::time::timeout;
 use rebound_core::agent::RunRequest;
 use rebound_core::config::{Example, Scenario};
 use rebound_core::trace::Origin;
@@ -19,6 +22,8 @@ use crate::features::notices::{Notices, Topic};
 use crate::features::present::Presenter;
 use crate::features::runs::Launcher;
 use crate::features::storage::tab_storage;
+use crate::platform::clock::BrowserClock;
+use crate::platform::lazy::{NOT_FETCHED, lazy_fn};
 use crate::settings::LabSetup;
 
 /// The state of the Chat page.
@@ -87,6 +92,12 @@ const QUESTION_REPLACED: &str = "That question replaced your unsent one.";
 const STILL_RUNNING: &str =
     "A run is still going, so your question was not sent. Send it when that ends, or press Stop.";
 const NO_MODEL: &str = "No model is connected, so your question was not sent. It waits in the message box.";
+const STILL_LOADING: &str = "The rest of Rebound is still loading. Your question will be sent in a moment.";
+
+type Start = fn(&'static Chat, String, Origin);
+
+// Gives the function that starts a run, and with it the whole agent.
+lazy_fn!(runs, starter: Start = Chat::start);
 
 impl Chat {
     /// Makes the chat's state, with the message that this tab had before a reload.
@@ -200,8 +211,28 @@ impl Chat {
                     return;
                 }
             }
-            untrack(|| self.start(question, origin));
+            if let Some(start) = self.fetch_agent(&question).await {
+                untrack(|| start(self, question, origin));
+            }
         });
+    }
+
+    /// Waits for the agent's code, and says so if that takes a while. It gives nothing if the user has moved on by then.
+    async fn fetch_agent(&'static self, question: &str) -> Option<Start> {
+        let place = || (self.asked.get_value(), self.history.pane.generation.get_untracked());
+        let (before, mut fetching) = (place(), pin!(starter()));
+        let start = match timeout(&BrowserClock, Duration::from_millis(500), &mut fetching).await {
+            Some(start) => start,
+            None => {
+                self.notices.tell(Topic::Starting, STILL_LOADING);
+                fetching.await.inspect(|_| self.notices.clear(Topic::Starting))
+            }
+        };
+        if start.is_none() {
+            self.suggest(question, QUESTION_REPLACED);
+            self.notices.tell(Topic::Starting, NOT_FETCHED);
+        }
+        start.filter(|_| place() == before)
     }
 
     fn snapshot(&self) -> ChatSnapshot {

@@ -2,13 +2,12 @@
 
 use leptos::prelude::*;
 
-use super::{composer, staged_faults, welcome};
+use super::{composer, lazy_cards, staged_faults, welcome};
 use crate::components::{all, auto_scroll, hint, tag, watch, when};
-use crate::features::cards::CardButtons;
 use crate::features::lazy_loading::LazyView;
 use crate::features::links::banner;
+use crate::features::model_server;
 use crate::features::shell::App;
-use crate::features::{cards, model_server};
 
 /// Draws the open conversation, or the welcome while it is empty, above the message box.
 pub fn page(app: &'static App) -> AnyView {
@@ -16,8 +15,10 @@ pub fn page(app: &'static App) -> AnyView {
     let pane = history.pane;
     let is_empty = move || pane.run_count() == 0 && pane.unstarted_question().is_none();
     let body = move |presenting| {
-        let runs =
-            if presenting { LazyView::PresentedRun.draw() } else { cards::all_runs(app, pane, CardButtons::Chat) };
+        let runs = match presenting {
+            true => LazyView::PresentedRun.draw(),
+            false => when(move || !is_empty(), move || lazy_cards::view(app)),
+        };
         let content = all([
             when(move || history.restoring.get() && is_empty(), || hint("Opening your last conversation…")),
             when(move || !history.restoring.get() && is_empty(), move || welcome::intro(connection)),

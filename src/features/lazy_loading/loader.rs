@@ -2,12 +2,13 @@
 
 use std::cell::{Cell, OnceCell};
 
+use futures::FutureExt;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 
 use super::requests::LazyBundle;
 use super::{LazyAction, LazyView, bundle};
-use crate::components::{Binding, Button, hint, problem, row, tag, watch};
+use crate::components::{maybe, once_fetched};
 use crate::features::notices::Topic;
 use crate::features::shell::App;
 use crate::platform::lazy::{NOT_FETCHED, lazy_fn};
@@ -36,31 +37,15 @@ async fn load() -> Option<&'static dyn LazyBundle> {
 }
 
 impl LazyView {
-    /// Draws this view. Until the bundle has come, a note stands in its place, with a button to try again if the fetch
-    /// fails.
+    /// Draws this view. Until the bundle has come, a note stands in its place.
     pub fn draw(self) -> AnyView {
-        if let Some(bundle) = BUNDLE.get() {
-            return bundle.draw(self);
+        match BUNDLE.get() {
+            Some(bundle) => bundle.draw(self),
+            None => once_fetched(
+                || load().map(|bundle| bundle.is_some()).boxed_local(),
+                Box::new(move || maybe(BUNDLE.get().map(|bundle| bundle.draw(self.clone())))),
+            ),
         }
-        let is_loaded = Binding::new(None::<bool>);
-        let (watched, written) = (is_loaded.clone(), is_loaded);
-        let fetch = move || {
-            let is_loaded = written.clone();
-            spawn_local(async move { is_loaded.set(Some(load().await.is_some())) });
-        };
-        fetch();
-        watch(
-            move || watched.get(),
-            move |is_loaded| match (BUNDLE.get(), is_loaded) {
-                (Some(bundle), _) => bundle.draw(self.clone()),
-                (None, None) => tag("div", "fetching", [hint("Loading…")]),
-                (None, Some(_)) => tag(
-                    "div",
-                    "fetching stack",
-                    [problem(NOT_FETCHED), row([Button::new("Fetch it again").on_click(fetch.clone())])],
-                ),
-            },
-        )
     }
 }
 

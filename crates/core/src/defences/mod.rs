@@ -58,17 +58,15 @@ table! {
         AskBeforeWriting => &ask_before_writing::AskBeforeWriting,
         LearnFromFailures => &learn_from_failures::LearnFromFailures,
     }
+
+    /// Gives its name, its explanation and how it is used.
+    pub fn about(self) -> About;
 }
 
 impl Defence {
     /// Gives what it does.
     pub fn hooks(self) -> &'static dyn Hooks {
         self.row()
-    }
-
-    /// Gives its name, its explanation and how it is used.
-    pub fn about(self) -> About {
-        self.row().about()
     }
 
     /// Gives its name on the page.
