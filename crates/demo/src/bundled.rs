@@ -56,6 +56,27 @@ pub const LESSONS: [&str; 13] = [
     include_str!("../../../data/lessons/challenge-3-sloppy-model.json"),
 ];
 
+/// The defence of each lesson as Python, in the lessons' order. They are files of their own, so that CI can run them.
+const SNIPPETS: [&str; 10] = [
+    include_str!("../../../data/snippets/cap.py"),
+    include_str!("../../../data/snippets/return_errors.py"),
+    include_str!("../../../data/snippets/coerce_types.py"),
+    include_str!("../../../data/snippets/helpful_errors.py"),
+    include_str!("../../../data/snippets/outages.py"),
+    include_str!("../../../data/snippets/check_the_answer.py"),
+    include_str!("../../../data/snippets/lost_reply.py"),
+    include_str!("../../../data/snippets/false_done.py"),
+    include_str!("../../../data/snippets/silent_fault.py"),
+    include_str!("../../../data/snippets/switch_tools.py"),
+];
+
+/// Reads the shipped lessons and challenges.
+pub fn lessons() -> impl Iterator<Item = Lesson> {
+    LESSONS.into_iter().enumerate().filter_map(|(position, text)| {
+        Some(Lesson { python: SNIPPETS.get(position).map(|it| (*it).into()), ..read_lesson(text).ok()? })
+    })
+}
+
 /// The titles of the recordings. They are kept apart from the files, so that the first screen need not load those.
 pub const RECORDING_TITLES: [&str; RECORDING_FILES.len()] =
     ["An outage, then a loop", "A refund, paid twice", "Four bad replies, then a good one"];

@@ -1,6 +1,7 @@
 //! Reads lessons, and checks a learner's runs against their goals.
 
 pub mod challenge;
+pub mod take_home;
 
 use std::sync::Arc;
 
@@ -31,11 +32,13 @@ pub struct Lesson {
     pub task: String,
     /// The defences whose switches are in view. With none named, those that the goal names are.
     #[serde(default)]
-    switches: Vec<Defence>,
+    pub(crate) switches: Vec<Defence>,
     /// The question, faults and policy that the learner starts from.
     pub scenario: Scenario,
     /// The conditions that a run must all meet.
     pub goal: Vec<Condition>,
+    /// The lesson's defence as a few lines of Python, which are only ever shown.
+    pub python: Option<String>,
 }
 
 /// A question with several options, about what a lesson's scenario will do.
@@ -113,6 +116,11 @@ impl Lesson {
             }
         }
         self.scenario.validate(built_in)
+    }
+
+    /// Whether `file` is this lesson. A shipped lesson's snippet is not in its file.
+    pub fn is_same_as(&self, file: &Self) -> bool {
+        *self == Self { python: file.python.clone().or_else(|| self.python.clone()), ..file.clone() }
     }
 
     /// Lists the defences whose switches matter in this lesson.
