@@ -21,8 +21,8 @@ use crate::features::storage::Autosave;
 use crate::features::tests::Tests;
 use crate::features::trials::Trials;
 use crate::features::{
-    compare, export, fault_search, history, import, lab, lessons, present, proxy_watch, save_as_test, settings, tests,
-    tools, trials, what_if,
+    compare, export, fault_search, history, import, lab, lessons, present, proxy_watch, room, save_as_test, settings,
+    tests, tools, trials, what_if,
 };
 use crate::platform::window;
 
@@ -117,7 +117,7 @@ impl LazyState {
             Page::Chat => nothing(),
             Page::Tools => tools::page(app, &self.watcher),
             Page::Lesson(position) if position < self.lessons.count() => lessons::page(app, &self.lessons, position),
-            Page::Lessons | Page::Lesson(_) => lessons::index(&self.lessons, app.navigation, app.notices),
+            Page::Lessons | Page::Lesson(_) => lessons::index(app, &self.lessons),
             Page::Tests => tests::page(app, &self.tests),
             Page::Trials => trials::page(app, &self.trials),
             Page::Watch => proxy_watch::page(app, &self.watcher),
@@ -133,6 +133,7 @@ impl LazyState {
             Dialog::Search => fault_search::view(app),
             Dialog::SaveAsTest => save_as_test::view(&self.test_draft, app.connection),
             Dialog::Transcripts => import::choice(&self.importer),
+            Dialog::Invitation => room::invitation(),
             Dialog::Trial { question, arm, repeat } => trials::inspector(app, &self.trials, question, arm, repeat),
             Dialog::OwnTool(name) => tools::editor(app.setup, app.navigation, name),
         }

@@ -5,15 +5,14 @@ use std::rc::Rc;
 use leptos::prelude::*;
 use rebound_demo::lessons::FORMAT;
 
-use super::{Lessons, ListedLesson};
+use super::{Lessons, ListedLesson, take_home};
 use crate::components::{
     Button, Icon, Tone, all, badge, file_button, hint, link, maybe, row, tag, text_tag, watch, when,
 };
-use crate::features::notices::Notices;
-use crate::features::shell::{Navigation, Page};
+use crate::features::shell::{App, Page};
 
 /// Draws each lesson with a mark if its goal was met, and a button that opens a lesson file.
-pub fn index(lessons: &'static Lessons, navigation: &'static Navigation, notices: &'static Notices) -> AnyView {
+pub fn index(&App { connection, navigation, notices, .. }: &'static App, lessons: &'static Lessons) -> AnyView {
     let open = move |_: &str, text: &str| {
         navigation.go(Page::Lesson(lessons.open_file(text)?));
         Ok(())
@@ -26,8 +25,12 @@ pub fn index(lessons: &'static Lessons, navigation: &'static Navigation, notices
         text_tag(
             "p",
             "lead",
-            "Each takes about ten minutes: predict, run, change one thing, and run again. They work with the demo model or a real one.",
+            "Each takes about seven minutes: predict, run, change one thing, and run again. They work with the demo model or a real one.",
         ),
+        row([
+            take_home::button(lessons, connection),
+            hint("One page with your results, each defence in Python, and a checklist for your own agent."),
+        ]),
         tag("ol", "lessons", [watch(move || lessons.all.get(), entries)]),
         row([
             file_button("Open a lesson file", &FORMAT, Rc::new(open), notices.file_reporter()),

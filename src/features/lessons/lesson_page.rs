@@ -11,7 +11,7 @@ use rebound_demo::lessons::{Lesson, LessonProgress, Prediction};
 use rebound_demo::sample::catalogue;
 use rebound_eval::grading::Condition;
 
-use super::{Lessons, ListedLesson, challenge};
+use super::{Lessons, ListedLesson, challenge, take_home};
 use crate::components::{
     Binding, Button, Icon, Tone, all, badge, fold, hint, link, live, maybe, nothing, problem, row, section, tag,
     text_tag, watch, when, whole_number,
@@ -43,6 +43,8 @@ pub fn page(app: &'static App, lessons: &'static Lessons, position: usize) -> An
             [text_tag("p", "", &lesson.task), switches(&lesson, policy)],
         ),
     ];
+    let snippet =
+        lesson.python.clone().map(|python| tag("div", "snippet", [take_home::snippet(python, progress.clone())]));
     let staged = faults::faults(&lesson.scenario, &catalogue());
     let missing = lesson.missing_tools(&catalogue());
     let earlier = move || {
@@ -72,7 +74,8 @@ pub fn page(app: &'static App, lessons: &'static Lessons, position: usize) -> An
         cards::last_run(app, pane, CardButtons::Analysis),
         when(move || lessons.earlier.run_count() > 0, earlier),
     ];
-    tag("div", "scroller", [tag("div", "lesson", [tag("div", "stack", reading), tag("div", "stack doing", doing)])])
+    let parts = [tag("div", "stack", reading), tag("div", "stack doing", doing), maybe(snippet)];
+    tag("div", "scroller", [tag("div", "lesson", parts)])
 }
 
 /// Draws the switches that matter in this lesson, with all others behind More.

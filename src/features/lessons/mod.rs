@@ -5,6 +5,7 @@ mod challenge_attempts;
 mod index_page;
 mod lesson_page;
 mod state;
+mod take_home;
 
 pub use challenge_attempts::{ChallengeAttempt, ChallengeAttempts};
 pub use index_page::index;

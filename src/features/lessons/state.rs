@@ -90,13 +90,15 @@ impl Lessons {
         let saved_lessons = Stored::<SavedLessons>::load(&LESSONS, notices);
         let opened = Memo::new(move |_| saved_lessons.with(|saved_lessons| saved_lessons.opened.clone()));
         let all = Memo::new(move |_| {
-            let list = |key: Option<String>, text: &str| {
-                let lesson = Arc::new(bundled::read_lesson(text).ok()?);
-                let is_from_file = key.is_some();
-                Some(ListedLesson { key: key.unwrap_or_else(|| lesson.title.clone()), lesson, is_from_file })
-            };
-            let from_files = opened.get().into_iter().filter_map(|it| list(Some(it.key), &it.text));
-            bundled::LESSONS.into_iter().filter_map(|text| list(None, text)).chain(from_files).collect()
+            let shipped = bundled::lessons().map(|it| ListedLesson {
+                key: it.title.clone(),
+                lesson: Arc::new(it),
+                is_from_file: false,
+            });
+            let from_files = opened.get().into_iter().filter_map(|LessonFile { key, text }| {
+                Some(ListedLesson { key, lesson: Arc::new(bundled::read_lesson(&text).ok()?), is_from_file: true })
+            });
+            shipped.chain(from_files).collect()
         });
         let (pane, earlier, (attempts, runs)) = (Pane::new(), Pane::new(), Default::default());
         Self { all, pane, earlier, attempts, saved_lessons, runs, launcher, autosave, notices }
@@ -126,7 +128,7 @@ impl Lessons {
     /// Adds a lesson from a file, and gives its position. A lesson that is already listed is not listed again.
     pub fn open_file(&self, text: &str) -> Result<usize, ReadError> {
         let lesson = bundled::read_lesson(text)?;
-        let known = self.all.with(|all| all.iter().position(|it| *it.lesson == lesson));
+        let known = self.all.with(|all| all.iter().position(|it| it.lesson.is_same_as(&lesson)));
         Ok(known.or_else(|| self.replace_file(&lesson.title, text)).unwrap_or_else(|| {
             let opened = LessonFile { key: format!("file {:08x}", window::random()), text: text.into() };
             self.saved_lessons.update(|saved_lessons| saved_lessons.opened.push(opened));

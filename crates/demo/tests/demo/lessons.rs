@@ -1,7 +1,9 @@
+use rebound_base::secrets::Masker;
 use rebound_core::config::Policy;
 use rebound_core::defences::Defence;
-use rebound_demo::bundled::LESSONS;
-use rebound_demo::lessons::{LessonProgress, read};
+use rebound_core::trace::{Event, file, steps};
+use rebound_demo::bundled::{self, LESSONS};
+use rebound_demo::lessons::{LessonProgress, read, take_home};
 use rebound_demo::sample::catalogue;
 use rebound_harness::stage::*;
 
@@ -106,4 +108,35 @@ fn a_goal_that_names_a_missing_tool_is_found_out() {
     assert_eq!(lesson.missing_tools(&catalogue()), ["refnd"]);
     let stage = Stage::basic().with(|it| it.scenario.question = lesson.scenario.question.clone());
     assert!(!lesson.is_met_by(&stage.ask(&lesson.scenario.question)));
+}
+
+#[test]
+fn the_page_to_take_home_has_the_learner_s_results_and_every_snippet_whole() {
+    let mut lessons: Vec<_> = bundled::lessons().collect();
+    assert_eq!(lessons.len(), LESSONS.len());
+    assert!(lessons.iter().all(|lesson| lesson.python.is_some() != lesson.challenge.is_some()));
+    lessons[0].title = "<script>".into();
+    let mut results: Vec<_> = lessons.iter().map(|lesson| (lesson, LessonProgress::default())).collect();
+    let mut policy = lessons[6].scenario.policy.clone();
+    policy.set(Defence::SafeWrites, true);
+    results[6].1 =
+        LessonProgress { predicted: Some("20 EUR".into()), has_seen_outcome: true, policy: Some(policy), passed: true };
+    let mut masker = Masker::default();
+    let page = take_home::page(&results, &mut masker);
+    assert_has(
+        &page,
+        &["1 of 13", "You predicted: 20 EUR.", "You turned on: Safe writes.", "&lt;script&gt;", "def as_data("],
+    );
+    assert_eq!((masker.count(), page.contains("No answer at all")), (0, false));
+}
+
+#[test]
+fn each_recording_plays_in_about_ten_presses_and_skips_no_change() {
+    for text in bundled::RECORDING_FILES {
+        let (title, conversation) = file::read(text, &catalogue()).unwrap();
+        let (steps, entries) = (steps::key(&conversation), conversation.entries());
+        assert!((6..=12).contains(&(steps.len() - 1)), "{title}: {steps:?}");
+        let mut changes = (1..).zip(entries).filter(|(_, it)| matches!(it.event, Event::Acted(_)));
+        assert!(changes.all(|(shown, _)| steps.contains(&shown)) && steps.last() == Some(&entries.len()), "{title}");
+    }
 }
