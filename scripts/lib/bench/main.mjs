@@ -10,6 +10,7 @@ import { printTable } from "../table.mjs";
 import { proxy } from "./proxy.mjs";
 import { relay } from "./relay.mjs";
 import { longResults } from "./results.mjs";
+import { room } from "./room.mjs";
 import { firstPaint, idling, parallelTrials, realModel, slowReads } from "./waiting.mjs";
 import { ask, click, conversations, cost, load, median, ratio, repeat, withPage } from "./rig.mjs";
 
@@ -26,10 +27,16 @@ function longReply(tokens, pause) {
 
 /** @type {(rig: Rig) => Promise<Row[]>} */
 async function firstLoad(rig) {
-  const urls = await withPage(rig, {}, (page) => page.evaluate(() => performance.getEntriesByType("resource").map(({ name }) => name)));
-  const names = new Set(["index.html", ...urls.filter((url) => url.startsWith(rig.url)).map((url) => basename(url))]);
-  const kilobytes = [...names].reduce((sum, name) => sum + gzipSync(readFileSync(join("dist", name)), { level: 9 }).length, 0) / 1000;
-  return [[`First load, ${names.size} files, gzipped`, `${kilobytes.toFixed(0)} KB`, "750 KB", kilobytes <= 750]];
+  /** @type {(page: import("@playwright/test").Page) => Promise<number>} */
+  const kilobytes = async (page) => {
+    await page.waitForTimeout(1000);
+    const urls = await page.evaluate(() => performance.getEntriesByType("resource").map(({ name }) => name));
+    const names = new Set(["index.html", ...urls.filter((url) => url.startsWith(rig.url)).map((url) => basename(url))]);
+    return [...names].reduce((sum, name) => sum + gzipSync(readFileSync(join("dist", name)), { level: 9 }).length, 0) / 1000;
+  };
+  rig.ollama.play(says("Hello."));
+  const [first, answered] = await withPage(rig, {}, async (page) => [await kilobytes(page), await ask(page, "Hi").then(() => kilobytes(page))]);
+  return [["First load, gzipped", `${first.toFixed(0)} KB, and ${answered.toFixed(0)} KB by the first answer`, "720 KB", first <= 720]];
 }
 
 /** @type {(rig: Rig) => Promise<Row[]>} */
@@ -163,6 +170,7 @@ try {
     results: () => longResults(rig),
     proxy: () => proxy(ollama),
     relay,
+    room: () => room(ollama),
   };
   const rows = process.argv[2] === "--real-model" ? [await realModel(rig, process.env.OLLAMA_URL ?? "")] : [];
   for (const name of rows.length ? [] : (process.env.BENCH?.split(",") ?? Object.keys(benchmarks))) rows.push(...(await benchmarks[name]()));

@@ -1,5 +1,4 @@
 // What it costs an agent to go through `rebound proxy`.
-import { execFileSync } from "node:child_process";
 import { mkdtempSync, readFileSync, readdirSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -8,7 +7,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { says } from "../mock-ollama.mjs";
 import { startProxy } from "../proxy.mjs";
 import { listen } from "../site.mjs";
-import { median, ratio, repeat } from "./rig.mjs";
+import { median, ratio, repeat, residentMemory } from "./rig.mjs";
 
 /** @typedef {import("./rig.mjs").Row} Row */
 
@@ -86,7 +85,7 @@ export async function proxy(ollama) {
     /** @type {(requests: number) => Promise<number>} */
     const residentAfter = async (requests) => {
       await repeat(requests / 10, () => Promise.all(Array.from({ length: 10 }, () => chat(url, prompt))).then(() => (ollama.requests = [])));
-      return Number(execFileSync("ps", ["-o", "rss=", "-p", `${pid}`]).toString());
+      return residentMemory(pid);
     };
     const [early, late] = [await residentAfter(1000), await residentAfter(9000)];
     return [

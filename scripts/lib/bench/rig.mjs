@@ -1,4 +1,5 @@
 // A page in a fresh browser profile, and the instruments that watch it.
+import { execFileSync } from "node:child_process";
 import { download, presetSettings } from "../browser.mjs";
 import { calls, says } from "../mock-ollama.mjs";
 
@@ -10,6 +11,9 @@ import { calls, says } from "../mock-ollama.mjs";
 
 /** @type {(what: string, value: number, base: number, unit: string, most: number) => Row} */
 export const ratio = (what, value, base, unit, most) => [what, `${(value / base).toFixed(2)} times (${value.toFixed(0)} against ${base.toFixed(0)} ${unit})`, `${most} times`, value / base <= most];
+
+/** In kilobytes. @type {(pid: number) => number} */
+export const residentMemory = (pid) => Number(execFileSync("ps", ["-o", "rss=", "-p", `${pid}`]).toString());
 
 /** Two iterations and eight calls. */
 const CARDS_PER_RUN = 10;
