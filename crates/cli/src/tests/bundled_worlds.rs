@@ -115,6 +115,40 @@ async fn each_lesson_can_be_won_with_the_switches_that_it_shows_and_not_as_it_st
     }
 }
 
+const WORKSHOP: &str = include_str!("../../../../docs/workshops.md");
+
+/// Gives the cells of each row of the table under this heading of the workshop's page.
+fn workshop_table(heading: &str) -> Vec<Vec<&'static str>> {
+    let lines = WORKSHOP.split_once(heading).unwrap().1.lines().skip_while(|line| !line.starts_with('|'));
+    lines
+        .take_while(|line| line.starts_with('|'))
+        .skip(2)
+        .map(|row| row.split('|').skip(1).map(str::trim).collect())
+        .collect()
+}
+
+#[test]
+fn the_workshop_s_plan_adds_up_to_90_minutes() {
+    let minutes = workshop_table("## A 90-minute plan").into_iter().map(|row| row[0].parse::<u32>().unwrap());
+    assert_eq!(minutes.sum::<u32>(), 90);
+}
+
+#[tokio::test]
+async fn the_workshop_s_answer_key_has_each_prediction_and_wins_each_lesson() {
+    let key = workshop_table("## Answer key");
+    assert_eq!(key.len(), bundled::LESSONS.len());
+    for (lesson, row) in bundled::lessons().zip(key) {
+        assert!(row[0].ends_with(&lesson.title), "{row:?}");
+        assert_eq!(row[1], lesson.prediction.as_ref().map_or("", |it| &it.expected));
+        let named: Vec<Defence> = Defence::ALL.into_iter().filter(|it| row[2].contains(it.name())).collect();
+        let mut policy = with(&lesson.scenario.policy, &named, &[]);
+        if let Some((before, _)) = row[2].split_once(" attempts") {
+            policy.limits.attempts = before.rsplit(' ').next().unwrap().parse().unwrap();
+        }
+        assert!(score(&lesson, policy).await.is_won, "{row:?}");
+    }
+}
+
 #[tokio::test]
 async fn money_that_adds_up_in_binary_is_saved_and_shown_as_people_write_it() {
     let first = QuestionTurn { question: "Refund 19.99 EUR of order A-1002.".into(), faults: Vec::new() };
