@@ -1,4 +1,4 @@
-//! Defines what the user has chosen, as it is kept in the browser. docs/file-formats.md describes it.
+//! Defines what the user has chosen, as it is kept in the browser.
 
 use rebound_base::versioned::FileFormat;
 use rebound_core::config::{CustomTool, Scenario};

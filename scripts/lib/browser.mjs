@@ -6,7 +6,7 @@ export const LAUNCH = { executablePath: process.env.CHROMIUM || undefined };
 /**
  * Saves settings for the page to find, unless it has saved its own since.
  * @param {import("@playwright/test").BrowserContext} context
- * @param {Record<string, unknown>} settings As in docs/file-formats.md. What is left out has its default.
+ * @param {Record<string, unknown>} settings As in src/settings.rs. What is left out has its default.
  */
 export async function presetSettings(context, settings) {
   await context.addInitScript(

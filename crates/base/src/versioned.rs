@@ -1,4 +1,7 @@
 //! Reads and writes the envelope of everything that Rebound saves or opens: JSON that names its `format` and `version`.
+//!
+//! A format's version rises at most once between two releases. No version renames or removes a field, and what it adds
+//! has a default or a migration. `tests/fixtures` holds what each release wrote, and is never edited.
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;

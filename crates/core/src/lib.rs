@@ -10,6 +10,20 @@
 //! since policies and traces store them.
 //!
 //! This crate is internal, so its items may change in any release.
+//!
+//! # Rules
+//!
+//! - The trace is the only durable state. It holds the exact text that the model was told, so rewording an error never
+//!   rewrites an old conversation. Streamed tokens are not events.
+//! - Every call gets exactly one result, also after Stop, a crash or a reload.
+//! - The loop and the pipeline name no defence, and nothing here names a tool. A tool describes itself.
+//! - A defence acts on evidence in the trace. Where it cannot tell, it marks an answer and lets it through, but holds a
+//!   write back. It never causes a write, and never overrides a model that declines one.
+//! - Decisions are made on values, and `wording` words the outcome last.
+//! - Random numbers are keyed by seed, fault, tool, arguments and attempt, so that two policies meet the same faults even
+//!   when the model orders its calls differently.
+//! - The lookups of one reply wait together, but each is checked, struck and recorded in its turn.
+//! - Within a run, each request extends the one before, which keeps Ollama's prompt cache.
 
 pub mod agent;
 pub mod checks;

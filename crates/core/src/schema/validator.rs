@@ -1,4 +1,6 @@
-//! Checks a value against JSON Schema 2020-12, as far as tools use it. docs/tools.md lists the keywords.
+//! Checks a value against JSON Schema 2020-12, as far as tools use it. docs/tools.md says what is left out.
+//!
+//! The JSON Schema crates do not fit the page: as gzipped WebAssembly, boon 0.6 adds 428 KB and jsonschema 0.66 adds 705 KB.
 
 use std::cell::Cell;
 
