@@ -4,7 +4,7 @@ import jsQR from "jsqr";
 import UPNG from "upng-js";
 import { LAUNCH } from "../../scripts/lib/browser.mjs";
 import { startServe } from "../../scripts/lib/serve.mjs";
-import { App, calls, expect, says, test as base } from "../support/app.mjs";
+import { App, calls, expect, piece, says, test as base } from "../support/app.mjs";
 
 const ROOM = ["--share", "--listen", "127.0.0.1", "--name", "room.test"];
 
@@ -73,7 +73,7 @@ test("an attendee types the code, finishes a lesson on the host's model, and tak
 });
 
 test("an attendee sees their place in the queue, waits past the usual timeout, and sees nobody else's chat", async ({ ollama, serve, visit }) => {
-  ollama.play({ ...says("For the first only"), hang: true }, says("For the second."), says("For the third."));
+  ollama.play({ lines: [piece({ content: "For the first only" })], hang: true }, says("For the second."), says("For the third."));
   const { link } = await serve(...ROOM);
   const [first, second, third] = [await visit(link), await visit(link), await visit(link)];
   await second.unfold("Limits");
