@@ -79,6 +79,20 @@ pub fn reap_orphans() {
     while let Ok(Some(_)) = rustix::process::wait(rustix::process::WaitOptions::NOHANG) {}
 }
 
+/// Raises this process's limit on open files, which on macOS starts below what a room needs.
+pub fn allow_many_connections() {
+    #[cfg(unix)]
+    {
+        use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+        const ENOUGH: u64 = 4096;
+        let limit = getrlimit(Resource::Nofile);
+        if limit.current.is_some_and(|current| current < ENOUGH) {
+            setrlimit(Resource::Nofile, Rlimit { current: Some(limit.maximum.unwrap_or(ENOUGH).min(ENOUGH)), ..limit })
+                .ok();
+        }
+    }
+}
+
 /// Waits for Ctrl-C or SIGTERM.
 #[cfg(unix)]
 pub async fn stop_signal() -> std::io::Result<()> {

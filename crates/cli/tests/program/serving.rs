@@ -127,7 +127,7 @@ async fn a_room_answers_only_with_its_code_and_only_about_its_one_model() {
             assert_eq!(sent(request).await.0, 403);
         }
     }
-    for path in ["/api/pull", "/api/delete", "/api/ps", "/api/generate"] {
+    for path in ["/api/pull", "/api/delete", "/api/ps", "/api/generate", "/v1/chat/completions"] {
         assert_eq!(sent(attendee.post(path, json!({ "model": "gemma4:e2b" }))).await.0, 404);
     }
     assert_eq!(sent(attendee.ask("/api/chat", &"a".repeat(1 << 20))).await.0, 413);

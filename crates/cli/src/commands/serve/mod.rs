@@ -3,6 +3,7 @@
 mod admission;
 mod invitation;
 mod queue;
+mod read_ahead;
 mod room;
 mod upstream;
 
@@ -25,7 +26,7 @@ use upstream::Upstream;
 
 use crate::exit_status::ExitStatus;
 use crate::http::names_port;
-use crate::processes::stop_signal;
+use crate::processes::{self, stop_signal};
 use crate::server::page::{Page, PageFlag};
 use crate::server::{RouteResult, access_control, model_routes};
 use crate::{model_server, server, terminal};
@@ -119,6 +120,7 @@ async fn serve_a_room(flags: &Flags, listener: TcpListener, page: Page, upstream
     let server =
         upstream.discover(flags.model.as_deref().unwrap_or_default(), "Start it, or check --upstream.").await?;
     let model = model_server::choose(&server, flags.model.as_deref())?.clone();
+    processes::allow_many_connections();
     let (code, address) = (admission::new_code()?, listener.local_addr()?);
     let (invitation, lines) = invitation::make(&code, address, flags.name.as_deref())?;
     let sharing = format!("Sharing {} from {}. Ctrl-C closes the room.", model.name, upstream.address());

@@ -31,10 +31,12 @@ struct Seats {
     requests: HashMap<Seat, (usize, Arc<Mutex<()>>)>,
 }
 
-/// One request's place, and then its turn. Dropping it gives up either.
-pub struct Turn {
+/// One request, from before its upload until its reply has been delivered. Dropping it leaves the queue.
+pub struct Ticket {
     seat: Seat,
     seats: Rc<RefCell<Seats>>,
+    model: Arc<Semaphore>,
+    seat_lock: Arc<Mutex<()>>,
     foremost: Option<OwnedMutexGuard<()>>,
     permit: Option<OwnedSemaphorePermit>,
 }
@@ -45,15 +47,19 @@ impl Queue {
         Self { model: Arc::new(Semaphore::new(parallel)), seats: Rc::default() }
     }
 
-    /// Waits for this seat's turn, or gives `None` at once if the queue is full.
-    pub async fn turn_for(&self, seat: Seat) -> Option<Turn> {
-        let lock = self.seats.borrow_mut().add_request(seat)?;
-        let mut turn = Turn { seat, seats: self.seats.clone(), foremost: None, permit: None };
-        turn.foremost = Some(lock.lock_owned().await);
-        self.seats.borrow_mut().line.push(seat);
-        turn.permit = self.model.clone().acquire_owned().await.ok();
-        self.seats.borrow_mut().line.retain(|other| *other != seat);
-        Some(turn)
+    /// Counts one more request of this seat's, or says why there is no room for it.
+    pub fn ticket_for(&self, seat: Seat) -> Result<Ticket, &'static str> {
+        let requests = &mut self.seats.borrow_mut().requests;
+        if requests.values().map(|(count, _)| count).sum::<usize>() >= MAX_IN_ALL {
+            return Err("the room's queue is full");
+        }
+        let (count, seat_lock) = requests.entry(seat).or_default();
+        if *count >= MAX_FOR_A_SEAT {
+            return Err("this browser has too many requests in the room's queue");
+        }
+        *count += 1;
+        let (seats, model, seat_lock) = (self.seats.clone(), self.model.clone(), seat_lock.clone());
+        Ok(Ticket { seat, seats, model, seat_lock, foremost: None, permit: None })
     }
 
     /// Gives a seat's place in the line, counted from 1, or `None` if it is not waiting.
@@ -62,24 +68,31 @@ impl Queue {
     }
 }
 
-impl Seats {
-    fn add_request(&mut self, seat: Seat) -> Option<Arc<Mutex<()>>> {
-        let in_all: usize = self.requests.values().map(|(count, _)| count).sum();
-        if in_all >= MAX_IN_ALL || self.requests.get(&seat).is_some_and(|(count, _)| *count >= MAX_FOR_A_SEAT) {
-            return None;
-        }
-        let (count, lock) = self.requests.entry(seat).or_default();
-        *count += 1;
-        Some(lock.clone())
+impl Ticket {
+    /// Waits until the model is this request's.
+    pub async fn wait_for_turn(&mut self) {
+        self.foremost = Some(self.seat_lock.clone().lock_owned().await);
+        self.seats.borrow_mut().line.push(self.seat);
+        self.permit = self.model.clone().acquire_owned().await.ok();
+        self.leave_the_line();
+    }
+
+    /// Frees the model for the next request. This one still counts towards the limits.
+    pub fn end_turn(&mut self) {
+        (self.permit, self.foremost) = (None, None);
+    }
+
+    fn leave_the_line(&self) {
+        self.seats.borrow_mut().line.retain(|other| *other != self.seat);
     }
 }
 
-impl Drop for Turn {
+impl Drop for Ticket {
     fn drop(&mut self) {
-        let mut seats = self.seats.borrow_mut();
         if self.foremost.is_some() {
-            seats.line.retain(|other| *other != self.seat);
+            self.leave_the_line();
         }
+        let mut seats = self.seats.borrow_mut();
         seats.requests.entry(self.seat).and_modify(|(count, _)| *count -= 1);
         seats.requests.retain(|_, (count, _)| *count > 0);
     }
@@ -92,11 +105,17 @@ mod tests {
 
     use super::*;
 
+    async fn turn(queue: &Queue, seat: u64) -> Ticket {
+        let mut ticket = queue.ticket_for(Seat(seat)).unwrap();
+        ticket.wait_for_turn().await;
+        ticket
+    }
+
     #[tokio::test]
     async fn a_seat_with_many_requests_takes_turns_with_the_others() {
         let (queue, served) = (Queue::new(1), RefCell::new(Vec::new()));
         let ask = async |seat| {
-            let _turn = queue.turn_for(Seat(seat)).await.unwrap();
+            let _turn = turn(&queue, seat).await;
             served.borrow_mut().push(seat);
             tokio::task::yield_now().await;
         };
@@ -108,8 +127,8 @@ mod tests {
     #[tokio::test]
     async fn a_request_that_is_given_up_leaves_the_line() {
         let queue = Queue::new(1);
-        let _first = queue.turn_for(Seat(1)).await;
-        let [mut second, mut third] = [2, 3].map(|seat| queue.turn_for(Seat(seat)).boxed_local());
+        let _first = turn(&queue, 1).await;
+        let [mut second, mut third] = [2, 3].map(|seat| turn(&queue, seat).boxed_local());
         assert!((&mut second).now_or_never().is_none() && (&mut third).now_or_never().is_none());
         assert_eq!([1, 2, 3].map(|seat| queue.place_of(Seat(seat))), [None, Some(1), Some(2)]);
         drop(second);
@@ -117,11 +136,13 @@ mod tests {
     }
 
     #[tokio::test]
-    async fn one_seat_cannot_fill_the_queue() {
-        let queue = Queue::new(0);
-        let mut waiting: Vec<_> = (0..MAX_FOR_A_SEAT).map(|_| queue.turn_for(Seat(1)).boxed_local()).collect();
-        assert!(waiting.iter_mut().all(|turn| turn.now_or_never().is_none()));
-        assert!(matches!(queue.turn_for(Seat(1)).now_or_never(), Some(None)));
-        assert!(queue.turn_for(Seat(2)).now_or_never().is_none());
+    async fn one_seat_cannot_fill_the_queue_even_with_replies_that_it_never_reads() {
+        let (queue, mut unread) = (Queue::new(1), Vec::new());
+        for _ in 0..MAX_FOR_A_SEAT {
+            unread.push(turn(&queue, 1).await);
+            unread.last_mut().unwrap().end_turn();
+        }
+        assert!(queue.ticket_for(Seat(1)).is_err());
+        assert!(turn(&queue, 2).now_or_never().is_some());
     }
 }

@@ -2,26 +2,24 @@
 
 use std::time::Duration;
 
-use futures::StreamExt;
 use hyper::Method;
 use hyper::body::Incoming;
 use hyper::http::request::Parts;
 use rebound_base::versioned::compact;
 use rebound_llm::WireFormat;
 use rebound_llm::server::{InstalledModel, ModelServer};
-use rebound_llm::transport::{Body, Response, TransportError};
+use rebound_llm::transport::Response;
 use rebound_proxy::room::{self, Invitation, LONGEST_WAIT};
-use tokio::sync::mpsc;
 use tokio::time::{Instant, timeout, timeout_at};
 
 use super::admission::{Admission, Seat};
-use super::queue::{Queue, Turn};
+use super::queue::Queue;
+use super::read_ahead::read_ahead;
 use super::upstream::Upstream;
 use crate::server::page::Page;
 use crate::server::{RouteResult, read_body_within};
 
 const MAX_REQUEST_MB: usize = 1;
-const MAX_REPLY_BYTES: usize = 4 << 20;
 const LONGEST_UPLOAD: Duration = Duration::from_secs(30);
 /// One request may keep the model for this long.
 const LONGEST_TURN: Duration = Duration::from_secs(5 * 60);
@@ -55,7 +53,9 @@ impl Room {
             self.admission.seat(request).ok_or((403, "this room needs its join code. Reload the page".into()))?;
         let json = |text| Response::typed(200, "application/json", text);
         match WireFormat::ALL.into_iter().find(|format| format.path() == path) {
-            Some(format) if request.method == Method::POST => self.chat(seat, format, body).await,
+            Some(format) if request.method == Method::POST && self.speaks(format) => {
+                self.chat(seat, format, body).await
+            }
             _ if path == room::PLACE => Ok(json(compact(&self.queue.place_of(seat)))),
             _ if path == room::INVITATION => Ok(json(compact(&self.invitation))),
             _ => room::model_list(&self.server, &self.model, path)
@@ -65,45 +65,31 @@ impl Room {
     }
 
     async fn chat(&self, seat: Seat, format: WireFormat, body: Incoming) -> RouteResult {
+        let mut ticket = self.queue.ticket_for(seat).map_err(|cause| (429, cause.into()))?;
         let body = self.read_request(format, body).await?;
-        let turn = timeout(LONGEST_WAIT, self.queue.turn_for(seat)).await.ok().flatten();
-        let turn = turn.ok_or((429, "the room's queue is full. Try again in a moment".into()))?;
+        let turn = timeout(LONGEST_WAIT, ticket.wait_for_turn()).await;
+        turn.map_err(|_| (503, "the request has waited too long in the room's queue".into()))?;
         let deadline = Instant::now() + LONGEST_TURN;
         let response = timeout_at(deadline, self.upstream.send(format.path(), Some(body))).await;
         let response = response.map_err(|_| (504, "the room's model did not answer in time".into()))??;
-        Ok(Response { body: read_ahead(response.body, turn, deadline), ..response })
+        Ok(Response { body: read_ahead(response.body, ticket, deadline), ..response })
+    }
+
+    /// Ollama has the other formats too, but the size of its context cannot be held there.
+    fn speaks(&self, format: WireFormat) -> bool {
+        (format == WireFormat::Ollama) == (self.server.wire_format == WireFormat::Ollama)
     }
 
     async fn read_request(&self, format: WireFormat, body: Incoming) -> Result<String, (u16, String)> {
         let read = timeout(LONGEST_UPLOAD, read_body_within(body, MAX_REQUEST_MB)).await;
         let bytes = read.map_err(|_| (408, "the request did not arrive in time".into()))??;
-        room::within_limits(format, &String::from_utf8_lossy(&bytes), &self.model.name)
-            .map_err(|cause| (400, cause.into()))
+        let text = String::from_utf8_lossy(&bytes);
+        let limited = room::reset_request(&self.server, &self.model.name, &text)
+            .map_or_else(|| room::within_limits(format, &text, &self.model.name), Ok);
+        // A number can be longer once it is written again.
+        let is_small = |body: &String| body.len() <= MAX_REQUEST_MB << 20;
+        Some(limited.map_err(|cause| (400, cause.into()))?)
+            .filter(is_small)
+            .ok_or((413, "the request is too long".into()))
     }
-}
-
-/// Reads a reply at the model's pace, and then ends the turn. An attendee whose laptop has gone to sleep in mid-reply
-/// would otherwise hold up the room.
-fn read_ahead(mut reply: Body, turn: Turn, deadline: Instant) -> Body {
-    let (sender, mut receiver) = mpsc::unbounded_channel();
-    tokio::task::spawn_local(async move {
-        let copy = async {
-            let mut size = 0;
-            while let Some(chunk) = reply.next().await {
-                size += chunk.as_ref().map_or(0, Vec::len);
-                sender.send(chunk).ok().filter(|()| size <= MAX_REPLY_BYTES)?;
-            }
-            Some(())
-        };
-        tokio::select! {
-            () = sender.closed() => {}
-            copied = timeout_at(deadline, copy) => {
-                if copied != Ok(Some(())) {
-                    sender.send(Err(TransportError("the reply is over the room's limits".into()))).ok();
-                }
-            }
-        }
-        drop(turn);
-    });
-    futures::stream::poll_fn(move |context| receiver.poll_recv(context)).boxed_local()
 }
