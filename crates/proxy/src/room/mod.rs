@@ -5,7 +5,7 @@ mod model_list;
 
 use std::time::Duration;
 
-pub use chat_limits::within_limits;
+pub use chat_limits::{reset_request, within_limits};
 pub use model_list::model_list;
 use serde::{Deserialize, Serialize};
 
