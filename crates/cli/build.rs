@@ -46,7 +46,7 @@ fn page_if_possible(out: &Path) -> Result<String> {
 
 fn build_page(out: &Path) -> Result<String> {
     let checkout = Path::new(CHECKOUT);
-    for source in ["src", "crates", "style", "data", "index.html", "Cargo.lock"] {
+    for source in ["src", "crates", "style", "data", "index.html", "Cargo.toml", "Cargo.lock"] {
         depend_on(&checkout.join(source));
     }
     let mut cargo = Command::new(env::var("CARGO")?);

@@ -68,6 +68,9 @@ impl Upstream {
                 Err(self.failure(format!("{} refuses the request. Check {KEY_VARIABLE}.", self.address())))
             }
             Ok(response) => {
+                if response.status == 200 {
+                    self.last_problem.take();
+                }
                 let headers =
                     PASSED_BACK.iter().filter_map(|name| Some((*name, response.headers.get(name)?))).collect();
                 Ok(Response { headers, ..response })
