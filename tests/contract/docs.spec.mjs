@@ -5,7 +5,7 @@ import { expect, test } from "../support/program.mjs";
 
 const PAGES = ["README.md", "CHANGELOG.md", ...readdirSync("docs").map((name) => `docs/${name}`)].filter((name) => name.endsWith(".md"));
 /** These need a model or the network, or never end. Other tests run `rebound serve` and the scripts. */
-const NOT_RUN = /^(scripts\/|ollama pull |cargo install |rebound serve)/;
+const NOT_RUN = /^(scripts\/|ollama pull |rustup |cargo install |rebound serve)/;
 
 const read = (page) => readFileSync(page, "utf8");
 const prose = (page) => read(page).replace(/^```[^]*?^```/gm, "");

@@ -155,6 +155,7 @@ test("Present mode does not call a draft the answer before it is judged", async 
   await page.locator(".recordings button").last().click();
   const heading = page.locator('[data-iteration="1"] > summary');
   await expect(page.locator(".narration")).toContainText("You ask");
+  await app.button("Every step").click();
   await page.keyboard.press("ArrowRight");
   await expect(heading).toContainText("draft");
   await expect(heading).not.toContainText("answer");
