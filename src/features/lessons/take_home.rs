@@ -5,7 +5,7 @@ use rebound_base::secrets::Masker;
 use rebound_demo::lessons::{LessonProgress, take_home};
 
 use super::Lessons;
-use crate::components::{Binding, Button, Icon, all, code_block, copy_button, fold, row, section, watch};
+use crate::components::{Binding, Button, Icon, all, copy_button, fold, row, section, watch};
 use crate::features::export::{self, Download};
 use crate::features::model_server::Connection;
 
@@ -13,8 +13,10 @@ use crate::features::model_server::Connection;
 pub fn snippet(python: String, progress: Binding<LessonProgress>) -> AnyView {
     let code = move || {
         let copied = python.clone();
+        let shown = python.trim_end().to_owned();
         all([
-            code_block(python.trim_end()),
+            view! { <pre class="code python" tabindex="0" role="group" aria-label="Python code">{shown}</pre> }
+                .into_any(),
             row([copy_button("Copy the code", Box::new(move || Some(copied.clone())))]),
         ])
     };

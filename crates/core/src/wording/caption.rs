@@ -170,7 +170,7 @@ fn finished_call(run: &Run, call: &Call) -> Caption {
             calm(Back, format!("The tool is down{faults}, so {name} answers in its place."))
         }
         CallState::Cached if was_kept_away => {
-            calm(Back, format!("The circuit breaker skips the tool. A cached value {onward}."))
+            calm(Back, format!("The circuit breaker skips {signature}. A cached value {onward}."))
         }
         CallState::Cached => calm(Back, format!("The tool is down{faults}. A cached value {onward}.")),
         CallState::NotRun => troubled(Pipeline, format!("{signature} never runs.")),

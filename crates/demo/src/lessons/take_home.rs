@@ -16,7 +16,7 @@ const CHECKLIST: [&str; 9] = [
     "The user is told of a failed write by your code, and not by the model.",
     "A cached value, or a stand-in's, says that it is one.",
     "The figures in an answer are held against the results.",
-    "No result can make the agent do something that the user would have to approve.",
+    "A change that matters waits for the user's approval, whatever a result says.",
 ];
 
 /// Writes one HTML file that needs nothing else, and has no script.
