@@ -5,9 +5,11 @@ use std::cell::RefCell;
 use std::ops::Deref;
 use std::rc::Rc;
 use std::sync::Arc;
+use std::time::Duration;
 
 use leptos::prelude::*;
 use leptos::task::spawn_local;
+use rebound_base::time::Clock;
 use rebound_core::grounding::Source;
 use rebound_core::trace::{Conversation, Run, StepIndex};
 use rebound_llm::Reply;
@@ -15,6 +17,7 @@ use rebound_llm::Reply;
 use super::SharedConversation;
 use super::live_run::{LiveRun, RunContext, RunTask};
 use super::streaming_reply::StreamingReply;
+use crate::platform::clock::BrowserClock;
 
 /// A handle to a place that shows one conversation at a time. There are only a few, and each lasts as long as the page.
 #[derive(Clone, Copy)]
@@ -156,6 +159,8 @@ impl Pane {
         let redraw = move |piece: Option<&Reply>| match piece {
             _ if !self.shows(&conversation) => {}
             Some(piece) => self.streaming.add(piece),
+            // Judging a long reply and drawing it each take a while, so they get a task each.
+            None if self.streaming.is_long() => set_timeout(move || self.refresh(), Duration::ZERO),
             None => self.refresh(),
         };
         let (run, work) = LiveRun::start(self.shown(), task, context, Box::new(redraw));
@@ -163,6 +168,9 @@ impl Pane {
         self.running.set(true);
         spawn_local(async move {
             work.await;
+            if self.streaming.is_long() {
+                BrowserClock.sleep(Duration::ZERO).await;
+            }
             self.live_runs.update_value(|runs| runs.retain(|other| !Rc::ptr_eq(other, &run)));
             self.running.set(self.live_run().is_some());
         });

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::rc::Rc;
+use std::time::Duration;
 
 use leptos::prelude::*;
 use rebound_base::text::clip;
@@ -182,14 +183,22 @@ impl Launcher {
     /// was out of reach.
     fn report(&self, conversation: &Conversation) {
         let Some(run) = conversation.runs().last() else { return };
-        let message = match (run.answer(), explain(run)) {
-            (Some(answer), _) => format!("Answer: {}. {}.", clip(&answer, 600), summary::basis(conversation.runs())),
-            (_, Some(explanation)) => explanation.what_happened,
-            _ if run.calls().any(|call| call.awaits.is_some()) => "A call waits for your decision.".into(),
-            _ => String::new(),
+        let announcement = self.notices.announcement;
+        let announce = move |message: String| {
+            if announcement.with_untracked(|announcement| *announcement != message) {
+                announcement.set(message);
+            }
         };
-        if self.notices.announcement.with_untracked(|announcement| *announcement != message) {
-            self.notices.announcement.set(message);
+        match (run.answer(), explain(run)) {
+            (Some(answer), _) => {
+                // Tracing the answer's values takes a while, so it gets a task of its own.
+                let runs = conversation.runs().to_vec();
+                let message = move || format!("Answer: {}. {}.", clip(&answer, 600), summary::basis(&runs));
+                set_timeout(move || announce(message()), Duration::ZERO);
+            }
+            (_, Some(explanation)) => announce(explanation.what_happened),
+            _ if run.calls().any(|call| call.awaits.is_some()) => announce("A call waits for your decision.".into()),
+            _ => announce(String::new()),
         }
         if let Some(Outcome::Failed(Failure::Request(error))) = &run.outcome
             && matches!(error.kind, ModelErrorKind::Unreachable | ModelErrorKind::ModelMissing)

@@ -60,6 +60,11 @@ impl StreamingReply {
         self.content.add(&gathered.content);
     }
 
+    /// Says whether the text so far has several paragraphs' worth.
+    pub fn is_long(self) -> bool {
+        self.content.blocks.with_untracked(|blocks| blocks.len() > 2)
+    }
+
     /// Forgets the reply, as when it has been recorded or another conversation is shown.
     pub fn clear(self) {
         self.undrawn.set_value(Vec::new());
