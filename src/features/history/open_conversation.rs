@@ -11,6 +11,7 @@ use crate::features::runs::SharedConversation;
 use crate::platform::clock::BrowserClock;
 use crate::platform::conversation_db::{ConversationDb, NewEvents};
 use crate::platform::indexed_db::StorageError;
+use crate::platform::pacer::Pacer;
 use crate::platform::web_locks::WebLock;
 use crate::platform::{web_locks, window};
 
@@ -128,6 +129,12 @@ impl OpenConversation {
     }
 
     async fn catch_up(&self, db: &ConversationDb) -> Result<(), StorageError> {
+        // The header holds a verdict on every run, and judging a whole import in one task would block the page.
+        let (pacer, runs) = (Pacer::start(), self.conversation.borrow().runs().len());
+        for position in 0..runs {
+            pacer.pause(|| ()).await;
+            self.conversation.borrow().prepare_verdict(position);
+        }
         while !self.is_saved() {
             let id = self.id();
             // The lock comes before a run's first event, so that no other tab finds the run open and unowned.

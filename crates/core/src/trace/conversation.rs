@@ -79,6 +79,11 @@ impl Conversation {
         verdict::overall(&self.runs, &self.verdicts)
     }
 
+    /// Does one run's share of the work of [`Self::overall_verdict`] ahead of time, so that a caller can pause in between.
+    pub fn prepare_verdict(&self, position: usize) {
+        verdict::cached_verdict(&self.runs, &self.verdicts, position);
+    }
+
     fn start_of(&self, run: usize) -> usize {
         self.run_starts.get(run).copied().unwrap_or(self.entries.len())
     }

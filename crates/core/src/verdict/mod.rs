@@ -15,7 +15,7 @@ mod reasons;
 mod recovery_summary;
 mod value;
 
-pub(crate) use overall::{CachedVerdict, overall};
+pub(crate) use overall::{CachedVerdict, cached_verdict, overall};
 pub use reasons::VerdictReasons;
 pub use recovery_summary::RecoverySummary;
 pub use value::Verdict;

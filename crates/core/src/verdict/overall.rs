@@ -25,13 +25,8 @@ impl PartialEq for CachedVerdict {
 /// Gives the gravest verdict among `runs`, or `None` while the last is still going. `cache` has an entry for each run.
 pub fn overall(runs: &[Arc<Run>], cache: &[CachedVerdict]) -> Option<Verdict> {
     runs.last()?.outcome.as_ref()?;
-    let part_of = |(position, CachedVerdict(cached)): (usize, &CachedVerdict)| {
-        let so_far = runs.get(..=position)?;
-        let verdict = (*cached.get_or_init(|| {
-            let is_recent = position + MAX_TRACED >= runs.len();
-            let reasons = if is_recent { VerdictReasons::of(so_far) } else { VerdictReasons::without_values(so_far) }?;
-            Some(if reasons.has_doubtful_write() { Verdict::Doubtful } else { reasons.verdict() })
-        }))?;
+    let part_of = |position: usize| {
+        let (so_far, verdict) = (runs.get(..=position)?, cached_verdict(runs, cache, position)?);
         match runs.get(position + 1) {
             // A run that was tried again has been replaced, unless it has changed something.
             Some(next) if next.start.origin == Origin::TriedAgain && so_far.last()?.side_effects().next().is_none() => {
@@ -41,5 +36,15 @@ pub fn overall(runs: &[Arc<Run>], cache: &[CachedVerdict]) -> Option<Verdict> {
             _ => Some(verdict),
         }
     };
-    cache.iter().enumerate().filter_map(part_of).max_by_key(|verdict| BY_GRAVITY.iter().position(|it| it == verdict))
+    (0..runs.len()).filter_map(part_of).max_by_key(|verdict| BY_GRAVITY.iter().position(|it| it == verdict))
+}
+
+/// Gives the verdict of the ended run at this position, and works it out if the cache lacks it.
+pub fn cached_verdict(runs: &[Arc<Run>], cache: &[CachedVerdict], position: usize) -> Option<Verdict> {
+    let so_far = runs.get(..=position).filter(|so_far| so_far.last().is_some_and(|run| run.outcome.is_some()))?;
+    *cache.get(position)?.0.get_or_init(|| {
+        let is_recent = position + MAX_TRACED >= runs.len();
+        let reasons = if is_recent { VerdictReasons::of(so_far) } else { VerdictReasons::without_values(so_far) }?;
+        Some(if reasons.has_doubtful_write() { Verdict::Doubtful } else { reasons.verdict() })
+    })
 }
