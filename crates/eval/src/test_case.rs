@@ -37,8 +37,10 @@ pub fn case(runs: &[Arc<Run>], good: Option<&[Arc<Run>]>) -> Question {
         verdict: Verdict::GOOD.into(),
         ..Question::default()
     };
+    // One hopeless call does not excuse another that a better run would have got past.
+    let did_its_best = is_hopeless(run) && run.unrecovered_calls().into_iter().all(|call| can_never_work(run, call));
     let went_well =
-        VerdictText::of_last(runs).is_some_and(|it| it.verdict.is_good() || (it.is_handled && is_hopeless(run)));
+        VerdictText::of_last(runs).is_some_and(|it| it.verdict.is_good() || (it.is_handled && did_its_best));
     match if went_well { Some(runs) } else { good } {
         Some(good) => expect_the_same(&mut case, good),
         None => expect_what_was_meant(&mut case, runs),

@@ -4,8 +4,8 @@
 
 use std::sync::Arc;
 
-use rebound_core::config::{Policy, Preset, Scenario};
-use rebound_core::faults::KeyedRng;
+use rebound_core::config::{Fault, Policy, Preset, Scenario, Trigger};
+use rebound_core::faults::{FaultKind, KeyedRng};
 use rebound_core::trace::{Call, Conversation, Run, world_state};
 use rebound_core::verdict::Verdict;
 use rebound_core::wording::verdict::VerdictText;
@@ -166,6 +166,16 @@ async fn check(one_in: u32) -> Tally {
     }
     assert!(tally.violations.is_empty(), "{} violations:\n{}", tally.violations.len(), tally.violations.join("\n"));
     tally
+}
+
+#[tokio::test]
+async fn a_refused_detour_does_not_make_a_test_accept_a_change_that_was_never_made() {
+    let question = "Send customer C-23 a mail: “Your mixer ships on Monday.”".into();
+    let (test, policy) = (Question { question, ..Question::default() }, Policy::default());
+    let fault = Fault { tool: Some("send_mail".into()), ..Fault::new(FaultKind::ToolVanishes, Trigger::Nth(1)) };
+    let (good, _) = run_once(&shop(), &policy, &test).await;
+    let (broken, _) = run_once(&shop(), &policy, &Question { faults: vec![fault], ..test }).await;
+    assert_ne!(run_once(&shop(), &policy, &test_case::case(broken.runs(), Some(good.runs()))).await.1, Grade::Correct);
 }
 
 #[tokio::test]
