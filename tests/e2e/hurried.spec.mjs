@@ -5,6 +5,7 @@ const HANG = { lines: [piece({ content: "So far" })], hang: true };
 
 test("a link's run leaves the user's memory as it is", async ({ app }) => {
   await app.open({ demo: true, memory: true }, linkTo(app, {}));
+  await app.page.waitForURL(/#\/$/);
   await expect((await app.ask("Remember that I like tea.")).locator('[data-call="remember"]')).toHaveAttribute("data-status", "ok");
   await app.button("Back to my own set-up").click();
   await app.ask("Remember that I like cake.");

@@ -5,6 +5,7 @@ const ACCEPT = "Let world_clock stand in for get_local_time";
 
 test("a run that lost a tool proposes a stand-in, and the next run uses it", async ({ app }) => {
   await app.open({ demo: true }, linkTo(app, { outage: { on: true, rate: 1 } }));
+  await app.page.waitForURL(/#\/$/);
   const first = await app.ask(TIME_EXAMPLE);
   expect(await statuses(first)).toContain("error");
   await app.button(ACCEPT).click();

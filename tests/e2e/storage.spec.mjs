@@ -204,6 +204,7 @@ test("a browser profile and a link of 8e6ea22 open whole, and the shop's tools n
   await expect(app.notice).toHaveCount(0);
   await page.goto(`${app.url}blank`);
   await page.goto(`${app.url}#${readFileSync("tests/fixtures/8e6ea22/link.txt", "utf8").trim()}`);
+  await expect(app.message).toHaveValue(/^Send customer/);
   const run = await app.ask("Refund 20 EUR of order A-1002.");
   await expect(run.locator('[data-effect="refund_order"]')).toHaveCount(1);
   await expect(page.locator(".approval")).toHaveCount(0);
