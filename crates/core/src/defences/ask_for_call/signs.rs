@@ -42,10 +42,11 @@ fn with_no_call<'a>(runs: &[Arc<Run>], run: &Run, mut leads: Vec<Lead<'a>>, has_
     let is_new = |subject: &String| {
         !runs.iter().flat_map(|run| run.calls()).filter_map(Call::output).any(|it| it.contains(subject))
     };
-    let has_subject = subjects::open_ids(run).into_iter().chain(subjects::open_names(run)).any(|it| is_new(&it));
+    let has_id = subjects::open_ids(run).iter().any(is_new);
+    let has_subject = has_id || subjects::open_names(run).iter().any(is_new);
     // Another agent's model may have been told when to do without its tools, and a small one seldom chooses "none". So
     // overruling it takes an id, or a word of the tool's together with a name for any arguments that it needs.
-    if run.is_external() && !subjects::open_ids(run).iter().any(is_new) {
+    if run.is_external() && !has_id {
         let has_arguments = |tool: &ToolSpec| has_subject || required(&tool.parameters).next().is_none();
         leads.retain(|lead| has_arguments(lead.tool) && subjects::asks_for(run, lead.tool));
         return leads;
