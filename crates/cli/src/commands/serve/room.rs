@@ -84,12 +84,14 @@ impl Room {
         let read = timeout(LONGEST_UPLOAD, read_body_within(body, MAX_REQUEST_MB)).await;
         let bytes = read.map_err(|_| (408, "the request did not arrive in time".into()))??;
         let text = String::from_utf8_lossy(&bytes);
-        let limited = room::reset_request(&self.server, &self.model.name, &text)
-            .map_or_else(|| room::within_limits(format, &text, &self.model.name), Ok);
+        let limited = match room::reset_request(&self.server, &self.model.name, &text) {
+            Some(reset) => reset,
+            None => room::within_limits(format, &text, &self.model.name).map_err(|cause| (400, cause.into()))?,
+        };
         // A number can be longer once it is written again.
-        let is_small = |body: &String| body.len() <= MAX_REQUEST_MB << 20;
-        Some(limited.map_err(|cause| (400, cause.into()))?)
-            .filter(is_small)
-            .ok_or((413, "the request is too long".into()))
+        if limited.len() > MAX_REQUEST_MB << 20 {
+            return Err((413, "the request is too long".into()));
+        }
+        Ok(limited)
     }
 }
