@@ -1,11 +1,11 @@
 // What rebound mcp adds to a call, and what rebound run adds to a batch.
-import { execFileSync, spawn, spawnSync } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
-import { median, ratio } from "./rig.mjs";
+import { median, ratio, residentMemory } from "./rig.mjs";
 
 /** @typedef {import("./rig.mjs").Row} Row */
 
@@ -34,7 +34,7 @@ function connect([program, ...words]) {
     }
     return median(times);
   };
-  const resident = () => Number(execFileSync("ps", ["-o", "rss=", "-p", String(child.pid)]));
+  const resident = () => residentMemory(child.pid ?? 0);
   return { time, resident, close: () => (child.stdin.end(), once(child, "close")) };
 }
 
